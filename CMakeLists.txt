@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.25)
+project(varve VERSION 0.0.1 LANGUAGES C
+        DESCRIPTION "An entity component system whose snapshots cost what changed")
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+
+get_property(multi_config GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+if(PROJECT_IS_TOP_LEVEL AND NOT multi_config AND NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Debug, Release, RelWithDebInfo or MinSizeRel" FORCE)
+endif()
+
+option(VARVE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(VARVE_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(VARVE_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(VARVE_BUILD_TOOLS "Build the tools and the demo" ${PROJECT_IS_TOP_LEVEL})
+option(VARVE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+set(VARVE_SANITIZE "" CACHE STRING "Sanitizers as -fsanitize= takes them, such as address,undefined")
+
+# A static library hands its dependencies to the host's link, where mimalloc would replace the
+# host's malloc. A shared library keeps them to itself.
+option(VARVE_USE_MIMALLOC "Make mimalloc the library's default allocator" ${BUILD_SHARED_LIBS})
+if(VARVE_SANITIZE)
+    set(VARVE_USE_MIMALLOC OFF) # sanitizers cannot see inside its blocks
+endif()
+
+include(GNUInstallDirs)
+include(VarveCompiler)
+include(VarveLibrary)
+include(VarveInstall)
+
+if(VARVE_BUILD_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()
+if(VARVE_BUILD_EXAMPLES)
+    add_subdirectory(examples)
+endif()
+if(VARVE_BUILD_TOOLS)
+    add_subdirectory(tools)
+endif()
+if(VARVE_BUILD_BENCHMARKS AND EXISTS "${PROJECT_SOURCE_DIR}/benchmarks/CMakeLists.txt")
+    add_subdirectory(benchmarks)
+endif()

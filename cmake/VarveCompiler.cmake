@@ -1,0 +1,53 @@
+# How everything in this project is compiled. These settings have directory scope, so a host that
+# adds varve as a subdirectory keeps its own.
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+
+if(NOT MSVC)
+    # A fused multiply-add rounds differently, and checksums must agree between processors.
+    add_compile_options(-ffp-contract=off)
+endif()
+
+if(VARVE_SANITIZE)
+    # Undefined behaviour is only printed unless recovery is off.
+    add_compile_options(-fsanitize=${VARVE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${VARVE_SANITIZE})
+endif()
+
+set(VARVE_LIBM "")
+if(UNIX AND NOT APPLE)
+    set(VARVE_LIBM m)
+endif()
+
+# varve_enable_warnings(<target> [RELAXED])
+# RELAXED is for tests and other code built on third-party macros: it leaves out the warnings about
+# conversions and prototypes.
+function(varve_enable_warnings target)
+    cmake_parse_arguments(PARSE_ARGV 1 arg RELAXED "" "")
+    set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${VARVE_WARNINGS_AS_ERRORS})
+    if(MSVC)
+        target_compile_options(${target} PRIVATE /W4)
+        return()
+    endif()
+    target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wvla -Wundef)
+    if(NOT arg_RELAXED)
+        target_compile_options(${target} PRIVATE
+            -Wconversion "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
+    endif()
+endfunction()
+
+# varve_use_process_allocator(<executable>)
+# Makes mimalloc the malloc of the whole process, except under sanitizers, which need their own.
+function(varve_use_process_allocator target)
+    if(VARVE_SANITIZE)
+        return()
+    endif()
+    find_package(mimalloc CONFIG REQUIRED)
+    target_link_libraries(${target} PRIVATE mimalloc)
+    if(LINUX)
+        # Otherwise the linker drops it from a program that allocates only through other libraries.
+        target_link_options(${target} PRIVATE LINKER:--no-as-needed)
+    endif()
+endfunction()

@@ -1,0 +1,39 @@
+# The installed package, for find_package and pkg-config. It holds no absolute path, so it can be moved.
+
+include(CMakePackageConfigHelpers)
+
+set(package_directory "${CMAKE_INSTALL_LIBDIR}/cmake/varve")
+
+install(TARGETS varve EXPORT varve-targets INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+install(DIRECTORY include/varve TYPE INCLUDE)
+install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/varve")
+install(EXPORT varve-targets NAMESPACE varve:: DESTINATION "${package_directory}")
+
+configure_file(cmake/varve-config.cmake.in varve-config.cmake @ONLY)
+write_basic_package_version_file(varve-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES "${PROJECT_BINARY_DIR}/varve-config.cmake" "${PROJECT_BINARY_DIR}/varve-config-version.cmake"
+        DESTINATION "${package_directory}")
+
+block()
+    file(RELATIVE_PATH prefix "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_PREFIX}")
+    string(REGEX REPLACE "/$" "" prefix "${prefix}")
+    file(RELATIVE_PATH libdir "${CMAKE_INSTALL_PREFIX}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+    file(RELATIVE_PATH includedir "${CMAKE_INSTALL_PREFIX}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
+
+    set(cflags [[-I${includedir}]])
+    set(libs [[-L${libdir}]] -lvarve)
+    if(BUILD_SHARED_LIBS)
+        list(APPEND cflags -DVARVE_SHARED)
+    else()
+        # Not Libs.private: with only an archive installed, every link needs these.
+        if(VARVE_USE_MIMALLOC)
+            list(APPEND libs -lmimalloc)
+        endif()
+        list(TRANSFORM VARVE_LIBM PREPEND -l)
+        list(APPEND libs ${CMAKE_THREAD_LIBS_INIT} ${VARVE_LIBM})
+    endif()
+    list(JOIN cflags " " cflags)
+    list(JOIN libs " " libs)
+    configure_file(cmake/varve.pc.in varve.pc @ONLY)
+endblock()
+install(FILES "${PROJECT_BINARY_DIR}/varve.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")

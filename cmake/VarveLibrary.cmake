@@ -1,0 +1,72 @@
+# The library: every C file under the layers' folders, so a new file needs no edit here.
+
+find_package(xxHash 0.8.0 MODULE REQUIRED) # XXH3's output is stable from this version on
+set(THREADS_PREFER_PTHREAD_FLAG ON)
+find_package(Threads REQUIRED)
+if(VARVE_USE_MIMALLOC)
+    find_package(mimalloc CONFIG REQUIRED)
+endif()
+
+file(GLOB_RECURSE VARVE_SOURCES CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
+     storage/*.c query/*.c core/*.c serialize/*.c)
+list(FILTER VARVE_SOURCES EXCLUDE REGEX "^serialize/json/")
+
+# What is needed to include the library's private headers, for the library and for its tests.
+add_library(varve_private_headers INTERFACE)
+target_include_directories(varve_private_headers INTERFACE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(varve_private_headers INTERFACE xxHash::header)
+if(VARVE_USE_MIMALLOC)
+    target_compile_definitions(varve_private_headers INTERFACE VARVE_USE_MIMALLOC)
+endif()
+
+# One file may use AVX2, and is called only on processors that have it. The compiler is asked for its
+# target because CMAKE_SYSTEM_PROCESSOR is wrong under -m32 and in universal builds.
+include(CheckSymbolExists)
+check_symbol_exists(__x86_64__ "" VARVE_TARGET_IS_X86_64)
+if(VARVE_TARGET_IS_X86_64 AND NOT MSVC)
+    set_source_files_properties(storage/hash_avx2.c PROPERTIES COMPILE_OPTIONS -mavx2)
+    target_compile_definitions(varve_private_headers INTERFACE VARVE_HAS_AVX2_HASH)
+endif()
+
+function(varve_add_library target)
+    add_library(${target} ${ARGN} ${VARVE_SOURCES} LICENSE)
+    set_target_properties(${target} PROPERTIES
+        LINKER_LANGUAGE C
+        C_VISIBILITY_PRESET hidden
+        POSITION_INDEPENDENT_CODE ON)
+    target_compile_features(${target} PUBLIC c_std_11)
+    target_compile_definitions(${target} PRIVATE VARVE_BUILDING)
+    target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+    target_link_libraries(${target} PRIVATE
+        $<BUILD_INTERFACE:varve_private_headers> Threads::Threads ${VARVE_LIBM})
+    if(VARVE_USE_MIMALLOC)
+        target_link_libraries(${target} PRIVATE mimalloc)
+    endif()
+    varve_enable_warnings(${target})
+endfunction()
+
+varve_add_library(varve)
+add_library(varve::varve ALIAS varve)
+
+if(BUILD_SHARED_LIBS)
+    # Before 1.0, any minor version may change the ABI.
+    set_target_properties(varve PROPERTIES
+        VERSION ${PROJECT_VERSION}
+        SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+    target_compile_definitions(varve PUBLIC VARVE_SHARED)
+    if(LINUX)
+        # Lets the library inline calls to its own exported functions.
+        target_compile_options(varve PRIVATE -fno-semantic-interposition)
+    endif()
+endif()
+
+# varve_internals is the library with its private headers and hidden functions in reach, which takes
+# a second, static copy when the library is shared.
+add_library(varve_internals INTERFACE)
+target_link_libraries(varve_internals INTERFACE varve_private_headers)
+if(BUILD_SHARED_LIBS)
+    varve_add_library(varve_static STATIC EXCLUDE_FROM_ALL)
+    target_link_libraries(varve_internals INTERFACE varve_static)
+else()
+    target_link_libraries(varve_internals INTERFACE varve)
+endif()
