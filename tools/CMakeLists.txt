@@ -1,1 +1,6 @@
-# The programs that come with the library.
+file(GLOB demo_sources CONFIGURE_DEPENDS demo/*.c)
+add_executable(varve_demo ${demo_sources})
+target_include_directories(varve_demo PRIVATE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(varve_demo PRIVATE varve::varve)
+varve_enable_warnings(varve_demo)
+varve_use_process_allocator(varve_demo)
