@@ -13,7 +13,7 @@ ReportHook(POST_ALL)(struct criterion_global_stats *stats) {
 
 /* AddressSanitizer calls this by name. Criterion ignores a worker's exit code, but not its death by signal.
  */
-const char *__asan_default_options(void) { // NOLINT(bugprone-reserved-identifier)
+const char *__asan_default_options(void) {
     return "abort_on_error=1";
 }
 
