@@ -1,0 +1,73 @@
+/* Handles, linkage, and the conventions that every other header follows.
+ *
+ * - Zero is null for every id and the default for every member of a desc. NULL is an all-default desc.
+ * - A call that makes something returns it, or 0/NULL. Any other call that can fail returns a status.
+ *   Either way the reason goes to varve_last_error and on_error, and a call that fails has changed
+ *   nothing. The one exception is VARVE_ERR_PARTIAL.
+ * - Calls that take a const world accept any handle, record no error and may run on many threads.
+ *   All others belong to the one thread that changes the world, unless they say otherwise.
+ * - A structural call is one that may create, destroy or move entities. From inside an observer, a hook,
+ *   on_error or a parallel system it fails with VARVE_ERR_BUSY: use a command buffer there.
+ * - A pointer to a value lasts until the next structural change. A mutable one may be written until
+ *   the next structural change, mark, snapshot or checksum: later writes go unrecorded.
+ * - A value passed in is copied, through the type's copy hook if it has one. A type with a destroy
+ *   hook and no copy hook is move-only: on success the world takes the value over. A NULL value
+ *   means the component's initial value.
+ * - A call that fills an array and returns a count returns how many there are, which may be more than
+ *   the capacity. Pass NULL and 0 to learn the count.
+ * - Each family of flags has its own bits, and a call refuses flags that are not its own.
+ * - A handle does not name its world, so that copies of a world can share handles.
+ */
+#ifndef VARVE_BASE_H
+#define VARVE_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(_WIN32) && defined(VARVE_SHARED) && defined(VARVE_BUILDING)
+#define VARVE_API __declspec(dllexport)
+#elif defined(_WIN32) && defined(VARVE_SHARED)
+#define VARVE_API __declspec(dllimport)
+#elif defined(__GNUC__) && defined(VARVE_SHARED)
+#define VARVE_API __attribute__((visibility("default")))
+#else
+#define VARVE_API
+#endif
+
+/* Inline for C and C++. The library also exports these functions, for other languages. */
+#ifndef VARVE_INLINE
+#define VARVE_INLINE static inline
+#endif
+
+/* clang-format off */
+#ifdef __cplusplus
+#define VARVE_BEGIN_DECLARATIONS extern "C" {
+#define VARVE_END_DECLARATIONS }
+#define VARVE_LITERAL(type, ...) (type{__VA_ARGS__})
+#define VARVE_ALIGNOF(type) alignof(type)
+#else
+#define VARVE_BEGIN_DECLARATIONS
+#define VARVE_END_DECLARATIONS
+#define VARVE_LITERAL(type, ...) ((type){__VA_ARGS__})
+#define VARVE_ALIGNOF(type) _Alignof(type)
+#endif
+/* clang-format on */
+
+typedef struct varve_world varve_world;
+typedef struct varve_query varve_query;
+typedef struct varve_commands varve_commands;
+typedef struct varve_snapshot varve_snapshot;
+
+/** A slot in the low 32 bits and a generation in the high 32. */
+typedef uint64_t varve_entity;
+
+/** A component type of one world, and of worlds made `like` it. */
+typedef struct varve_component {
+    uint32_t id;
+} varve_component;
+
+/** A moment in one world's history. See varve_mark. */
+typedef uint64_t varve_tick;
+
+#endif

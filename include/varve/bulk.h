@@ -1,0 +1,73 @@
+/* Many entities in one call. Each call is all or nothing, and works on whole columns where it can. */
+#ifndef VARVE_BULK_H
+#define VARVE_BULK_H
+
+#include <varve/error.h>
+
+VARVE_BEGIN_DECLARATIONS
+
+typedef struct varve_column {
+    varve_component component;
+    const void *data; /**< NULL gives all the initial value */
+    size_t stride;    /**< bytes from one entity's value to the next; 0 gives all the same one */
+} varve_column;
+
+/** Makes the entities that as many calls of varve_spawn would. Structural. */
+VARVE_API varve_status varve_spawn_many(varve_world *world, const varve_column *columns, size_t column_count,
+                                        size_t entity_count, varve_entity *out_or_null);
+
+/** Gives every entity that the query matches a copy of the value, unless it has the component already.
+ * Rows keep their order, and whole chunks change tables when the component is a tag. Structural. */
+VARVE_API varve_status varve_add_all(varve_world *world, const varve_query *query, varve_component component,
+                                     const void *value);
+
+/** Removes a component from every entity that the query matches. Structural. */
+VARVE_API varve_status varve_remove_all(varve_world *world, const varve_query *query,
+                                        varve_component component);
+
+/** Destroys every entity that the query matches, and their subtrees. Structural. */
+VARVE_API varve_status varve_destroy_all(varve_world *world, const varve_query *query);
+
+/** varve_get for a list of handles, overlapping their cache misses. Returns how many were found. */
+VARVE_API size_t varve_get_many(const varve_world *world, const varve_entity *entities, size_t count,
+                                varve_component component, const void **out);
+
+/** The same for writing: what it finds it stamps. A handle that gives NULL is no error. */
+VARVE_API size_t varve_get_mut_many(varve_world *world, const varve_entity *entities, size_t count,
+                                    varve_component component, void **out);
+
+/** Consecutive values of one component and their entities, good until the next structural change. */
+typedef struct varve_slice {
+    size_t count;
+    const varve_entity *entities;
+    const void *values;
+} varve_slice;
+
+typedef struct varve_slice_mut {
+    size_t count;
+    const varve_entity *entities;
+    void *values;
+} varve_slice_mut;
+
+/** Lists all values of a component in iteration order, a slice per chunk, and returns how many slices
+ * there are. Prefabs and disabled entities are included. A local component is one slice. */
+VARVE_API size_t varve_slices(const varve_world *world, varve_component component, varve_slice *out,
+                              size_t capacity);
+
+/** The same for writing. It stamps the slices that it lists, so any threads may then write them. */
+VARVE_API size_t varve_slices_mut(varve_world *world, varve_component component, varve_slice_mut *out,
+                                  size_t capacity);
+
+/** Copies all varve_count values of a component, in the order of varve_slices, and their entities. Either
+ * array may be NULL. The caller owns the copies. VARVE_ERR_LIMIT if they would not fit the capacity. */
+VARVE_API varve_status varve_copy_all(varve_world *world, varve_component component, varve_entity *entities,
+                                      void *values, size_t capacity);
+
+/** Moves all values out in the same way, and destroys the entities that had them, with their subtrees.
+ * With NULL for values, they are destroyed too. Structural. */
+VARVE_API varve_status varve_drain(varve_world *world, varve_component component, varve_entity *entities,
+                                   void *values, size_t capacity);
+
+VARVE_END_DECLARATIONS
+
+#endif

@@ -1,0 +1,61 @@
+/* The inline functions of entity.h. */
+#ifndef VARVE_DETAIL_ENTITY_INLINE_H
+#define VARVE_DETAIL_ENTITY_INLINE_H
+
+#include <varve/detail/layout.h>
+
+VARVE_BEGIN_DECLARATIONS
+
+/* What is left when the entity's table has no such column: local components, and errors. */
+VARVE_API VARVE_PURE const void *varve_detail_get_local(const varve_world *world, varve_entity entity,
+                                                        varve_component component);
+VARVE_API void *varve_detail_get_mut_elsewhere(varve_world *world, varve_entity entity,
+                                               varve_component component);
+
+VARVE_INLINE uint32_t varve_slot(varve_entity entity) {
+    return (uint32_t)entity;
+}
+
+VARVE_INLINE uint32_t varve_generation(varve_entity entity) {
+    return (uint32_t)(entity >> 32);
+}
+
+VARVE_INLINE bool varve_is_alive(const varve_world *world, varve_entity entity) {
+    return world && varve_detail_locate((const varve_world_head *)world, entity) >= VARVE_CHUNK_ROWS;
+}
+
+VARVE_INLINE const void *varve_get(const varve_world *world, varve_entity entity, varve_component component) {
+    const varve_world_head *head = (const varve_world_head *)world;
+    if (VARVE_UNLIKELY(!head)) {
+        return NULL;
+    }
+    const uint32_t location = varve_detail_locate(head, entity);
+    const varve_chunk *chunk = &head->chunks[location >> VARVE_ROW_BITS];
+    const varve_column_layout *column = varve_detail_column(chunk, component.id);
+    if (VARVE_LIKELY(column->id != 0)) {
+        return varve_detail_cell(chunk, column, location % VARVE_CHUNK_ROWS);
+    }
+    return head->local_type_count ? varve_detail_get_local(world, entity, component) : NULL;
+}
+
+VARVE_INLINE bool varve_has(const varve_world *world, varve_entity entity, varve_component component) {
+    return varve_get(world, entity, component) != NULL;
+}
+
+VARVE_INLINE void *varve_get_mut(varve_world *world, varve_entity entity, varve_component component) {
+    varve_world_head *head = (varve_world_head *)world;
+    if (VARVE_UNLIKELY(!head)) {
+        return NULL;
+    }
+    const uint32_t location = varve_detail_locate(head, entity);
+    const varve_chunk *chunk = &head->chunks[location >> VARVE_ROW_BITS];
+    const varve_column_layout *column = varve_detail_column(chunk, component.id);
+    if (VARVE_LIKELY(column->id != 0)) {
+        return varve_detail_write_row(head, chunk, column, location % VARVE_CHUNK_ROWS);
+    }
+    return varve_detail_get_mut_elsewhere(world, entity, component);
+}
+
+VARVE_END_DECLARATIONS
+
+#endif

@@ -1,0 +1,184 @@
+/* The part of a world that inline accessors read. Nothing under detail/ is API: it changes with the soname.
+ *
+ *     handle --slot--> record --location--> chunk --component id--> column --row--> value
+ */
+#ifndef VARVE_DETAIL_LAYOUT_H
+#define VARVE_DETAIL_LAYOUT_H
+
+#include <varve/base.h>
+
+#if defined(__GNUC__)
+#define VARVE_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define VARVE_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define VARVE_PURE __attribute__((pure))
+#define VARVE_COLD __attribute__((cold))
+#else
+#define VARVE_LIKELY(condition) (condition)
+#define VARVE_UNLIKELY(condition) (condition)
+#define VARVE_PURE
+#define VARVE_COLD
+#endif
+
+VARVE_BEGIN_DECLARATIONS
+
+enum {
+    VARVE_PAGE_SLOT_BITS = 12, /* the entity index is kept in pages of this many slots */
+    VARVE_PAGE_SLOTS = 1 << VARVE_PAGE_SLOT_BITS,
+    VARVE_ROW_BITS = 12,
+    VARVE_CHUNK_ROWS = 1 << VARVE_ROW_BITS, /* the most that a chunk holds */
+};
+
+/* A slot of the entity index. A dead slot points into chunk 0, which has no columns. */
+typedef struct varve_record {
+    uint32_t generation;
+    uint32_t location; /* chunk number above VARVE_ROW_BITS, row below */
+} varve_record;
+
+/* Where a component lies in each chunk of a table. */
+typedef struct varve_column_layout {
+    uint32_t id; /* 0 in an empty entry of a lookup, and for the handles */
+    uint32_t offset;
+    uint32_t size;
+    uint16_t index; /* among the table's columns, and so among a chunk's stamps */
+    bool tracks_rows;
+} varve_column_layout;
+
+/* What has happened to one column of one chunk. The masks have a bit for each of its 64 pages. */
+typedef struct varve_stamp {
+    varve_tick written; /* or added */
+    varve_tick added;
+    uint64_t unsaved;  /* since the last snapshot was taken or restored */
+    uint64_t unhashed; /* since the last checksum */
+} varve_stamp;
+
+typedef struct varve_chunk {
+    char *data;
+    const varve_column_layout *lookup; /* its table's columns, hashed by id */
+    varve_stamp *stamps;
+    uint32_t ordinal; /* among its table's chunks */
+    uint16_t lookup_mask;
+    uint8_t page_shift; /* row >> page_shift is a bit of a stamp's masks */
+} varve_chunk;
+
+typedef struct varve_component_ticks {
+    varve_tick row_written;
+    varve_tick run_written;
+    varve_tick added;
+    varve_tick removed;
+} varve_component_ticks;
+
+/* The first member of every world. */
+typedef struct varve_world_head {
+    varve_record **records; /* per page of the index */
+    varve_chunk *chunks;    /* by chunk number */
+    varve_component_ticks *ticks;
+    uint32_t page_count;
+    uint32_t local_type_count;
+    varve_tick tick;    /* what a write stamps now */
+    uint64_t structure; /* moves with every structural change */
+} varve_world_head;
+
+/* The first member of every query. */
+typedef struct varve_query_head {
+    varve_world_head *world;
+    const uint32_t *ids; /* per term */
+    uint32_t term_count;
+    uint32_t writable; /* a bit per term */
+} varve_query_head;
+
+typedef struct varve_cursor {
+    const varve_query_head *query;
+    const varve_chunk *chunk; /* of this run; NULL outside the loop */
+    uint64_t structure;
+    varve_tick since;
+    uint32_t table; /* among the query's tables */
+    uint32_t next_chunk;
+    uint32_t first_row; /* of this run, in its chunk */
+    uint32_t end_row;
+    bool filtered;
+} varve_cursor;
+
+/* The component's column, or else an entry whose id is 0. */
+static inline const varve_column_layout *varve_detail_find(const varve_column_layout *lookup, uint32_t mask,
+                                                           uint32_t id) {
+    const varve_column_layout *column = &lookup[id & mask];
+    for (uint32_t probe = id; VARVE_UNLIKELY(column->id != id) && column->id != 0;) {
+        column = &lookup[++probe & mask];
+    }
+    return column;
+}
+
+static inline const varve_column_layout *varve_detail_column(const varve_chunk *chunk, uint32_t id) {
+    return varve_detail_find(chunk->lookup, chunk->lookup_mask, id);
+}
+
+static inline char *varve_detail_cell(const varve_chunk *chunk, const varve_column_layout *column,
+                                      uint32_t row) {
+    return chunk->data + (column->offset + row * column->size);
+}
+
+/* The entity's location, which is in chunk 0 unless it is alive. */
+static inline uint32_t varve_detail_locate(const varve_world_head *head, varve_entity entity) {
+    const uint32_t slot = (uint32_t)entity;
+    if (VARVE_UNLIKELY(slot >> VARVE_PAGE_SLOT_BITS >= head->page_count)) {
+        return 0;
+    }
+    const varve_record *record = &head->records[slot >> VARVE_PAGE_SLOT_BITS][slot % VARVE_PAGE_SLOTS];
+    if (VARVE_UNLIKELY(record->generation != (uint32_t)(entity >> 32))) {
+        return 0;
+    }
+    return record->location;
+}
+
+/* Threads that write different chunks of one component share its ticks. They all store the same value. */
+static inline void varve_detail_publish(varve_tick *shared, varve_tick now) {
+#if defined(__GNUC__)
+    if (VARVE_UNLIKELY(__atomic_load_n(shared, __ATOMIC_RELAXED) != now)) {
+        __atomic_store_n(shared, now, __ATOMIC_RELAXED);
+    }
+#else
+    if (*(volatile varve_tick *)shared != now) {
+        *(volatile varve_tick *)shared = now;
+    }
+#endif
+}
+
+/* The mask of the pages that hold rows [first, end), which is not empty. */
+static inline uint64_t varve_detail_pages(uint32_t first, uint32_t end, uint32_t page_shift) {
+    return (UINT64_MAX << (first >> page_shift)) & (UINT64_MAX >> (63 - ((end - 1) >> page_shift)));
+}
+
+VARVE_API void varve_detail_stamp_rows(const varve_chunk *chunk, const varve_column_layout *column,
+                                       uint32_t first, uint32_t end, varve_tick now);
+
+static inline void varve_detail_stamp(const varve_chunk *chunk, const varve_column_layout *column,
+                                      uint32_t first, uint32_t end, uint64_t pages, varve_tick now) {
+    varve_stamp *stamp = &chunk->stamps[column->index];
+    stamp->written = now;
+    stamp->unsaved |= pages;
+    stamp->unhashed |= pages;
+    if (VARVE_UNLIKELY(column->tracks_rows)) {
+        varve_detail_stamp_rows(chunk, column, first, end, now);
+    }
+}
+
+static inline void *varve_detail_write_row(varve_world_head *head, const varve_chunk *chunk,
+                                           const varve_column_layout *column, uint32_t row) {
+    const varve_tick now = head->tick;
+    void *value = varve_detail_cell(chunk, column, row);
+    varve_detail_publish(&head->ticks[column->id].row_written, now);
+    varve_detail_stamp(chunk, column, row, row + 1, (uint64_t)1 << (row >> chunk->page_shift), now);
+    return value;
+}
+
+static inline void *varve_detail_write_run(varve_world_head *head, const varve_chunk *chunk,
+                                           const varve_column_layout *column, uint32_t first, uint32_t end) {
+    const varve_tick now = head->tick;
+    varve_detail_publish(&head->ticks[column->id].run_written, now);
+    varve_detail_stamp(chunk, column, first, end, varve_detail_pages(first, end, chunk->page_shift), now);
+    return varve_detail_cell(chunk, column, first);
+}
+
+VARVE_END_DECLARATIONS
+
+#endif

@@ -1,0 +1,39 @@
+/* Resources: one value per component type and world. They are in snapshots, checksums and files unless
+ * the type's flags say otherwise. Observers and queries do not see them.
+ *
+ * A pointer to a resource lasts until it is removed, or the world is restored, swapped or loaded into.
+ * Calls that set, take or remove one are refused where structural calls are. */
+#ifndef VARVE_RESOURCE_H
+#define VARVE_RESOURCE_H
+
+#include <varve/error.h>
+
+VARVE_BEGIN_DECLARATIONS
+
+/** Adds the resource or replaces its value. */
+VARVE_API varve_status varve_resource_set(varve_world *world, varve_component component, const void *value);
+
+/** The resource, or NULL. */
+VARVE_API const void *varve_resource(const varve_world *world, varve_component component);
+
+/** The same for writing: it stamps. NULL with VARVE_ERR_MISSING if there is none. Threads may call it at
+ * once for different resources. */
+VARVE_API void *varve_resource_mut(varve_world *world, varve_component component);
+
+/** Replaces the value and moves the old one to `old`, or destroys it if that is NULL. Like the two below,
+ * it fails with VARVE_ERR_MISSING if there is no such resource. */
+VARVE_API varve_status varve_resource_replace(varve_world *world, varve_component component,
+                                              const void *value, void *old);
+
+/** Moves the value to `out` and leaves the initial value. */
+VARVE_API varve_status varve_resource_take(varve_world *world, varve_component component, void *out);
+
+/** Removes the resource and moves its value to `old`, or destroys it if that is NULL. */
+VARVE_API varve_status varve_resource_remove(varve_world *world, varve_component component, void *old);
+
+/** The last time that the resource was set, written or removed, or 0. */
+VARVE_API varve_tick varve_resource_tick(const varve_world *world, varve_component component);
+
+VARVE_END_DECLARATIONS
+
+#endif

@@ -1,0 +1,23 @@
+/* varve: an archetype ECS whose whole world can be saved, restored, hashed and compared at a cost that
+ * follows what changed. This header includes all the others; base.h states their conventions. */
+#ifndef VARVE_VARVE_H
+#define VARVE_VARVE_H
+
+#include <varve/base.h>
+#include <varve/bulk.h>
+#include <varve/changes.h>
+#include <varve/checksum.h>
+#include <varve/commands.h>
+#include <varve/component.h>
+#include <varve/entity.h>
+#include <varve/error.h>
+#include <varve/field.h>
+#include <varve/hierarchy.h>
+#include <varve/observer.h>
+#include <varve/query.h>
+#include <varve/resource.h>
+#include <varve/snapshot.h>
+#include <varve/stats.h>
+#include <varve/world.h>
+
+#endif

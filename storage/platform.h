@@ -1,0 +1,136 @@
+/* What compilers spell differently: bit scans, prefetch, atomics and attributes. */
+#ifndef VARVE_STORAGE_PLATFORM_H
+#define VARVE_STORAGE_PLATFORM_H
+
+#include <varve/detail/layout.h>
+
+#if defined(__GNUC__)
+
+#define VARVE_ALWAYS_INLINE static inline __attribute__((always_inline))
+#define VARVE_NEVER_INLINE __attribute__((noinline))
+#define VARVE_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+
+/* The index of the lowest set bit, and of the highest. There must be one. */
+static inline uint32_t varve_lowest_bit(uint64_t bits) {
+    return (uint32_t)__builtin_ctzll(bits);
+}
+
+static inline uint32_t varve_highest_bit(uint64_t bits) {
+    return 63 - (uint32_t)__builtin_clzll(bits);
+}
+
+/* Always inline, since GCC finds that a function which only prefetches has no effect and drops the call. */
+VARVE_ALWAYS_INLINE void varve_prefetch(const void *address) {
+    __builtin_prefetch(address);
+}
+
+typedef struct varve_atomic {
+    uint32_t value;
+} varve_atomic;
+
+static inline uint32_t varve_atomic_load(const varve_atomic *atomic) {
+    return __atomic_load_n(&atomic->value, __ATOMIC_ACQUIRE);
+}
+
+static inline void varve_atomic_store(varve_atomic *atomic, uint32_t value) {
+    __atomic_store_n(&atomic->value, value, __ATOMIC_RELEASE);
+}
+
+/* Both return the value from before. */
+static inline uint32_t varve_atomic_add(varve_atomic *atomic, int32_t amount) {
+    return __atomic_fetch_add(&atomic->value, (uint32_t)amount, __ATOMIC_ACQ_REL);
+}
+
+static inline uint32_t varve_atomic_exchange(varve_atomic *atomic, uint32_t value) {
+    return __atomic_exchange_n(&atomic->value, value, __ATOMIC_ACQ_REL);
+}
+
+#else
+
+#include <intrin.h>
+
+#define VARVE_ALWAYS_INLINE static __forceinline
+#define VARVE_NEVER_INLINE __declspec(noinline)
+#define VARVE_PRINTF(format_index)
+
+static inline uint32_t varve_lowest_bit(uint64_t bits) {
+    unsigned long index;
+    _BitScanForward64(&index, bits);
+    return index;
+}
+
+static inline uint32_t varve_highest_bit(uint64_t bits) {
+    unsigned long index;
+    _BitScanReverse64(&index, bits);
+    return index;
+}
+
+VARVE_ALWAYS_INLINE void varve_prefetch(const void *address) {
+#if defined(_M_X64)
+    _mm_prefetch((const char *)address, _MM_HINT_T0);
+#else
+    __prefetch(address);
+#endif
+}
+
+typedef struct varve_atomic {
+    volatile long value;
+} varve_atomic;
+
+static inline uint32_t varve_atomic_load(const varve_atomic *atomic) {
+#if defined(_M_X64)
+    return (uint32_t)atomic->value;
+#else
+    return __ldar32((volatile unsigned __int32 *)&atomic->value);
+#endif
+}
+
+static inline uint32_t varve_atomic_add(varve_atomic *atomic, int32_t amount) {
+    return (uint32_t)_InterlockedExchangeAdd(&atomic->value, amount);
+}
+
+static inline uint32_t varve_atomic_exchange(varve_atomic *atomic, uint32_t value) {
+    return (uint32_t)_InterlockedExchange(&atomic->value, (long)value);
+}
+
+static inline void varve_atomic_store(varve_atomic *atomic, uint32_t value) {
+    varve_atomic_exchange(atomic, value);
+}
+
+#endif
+
+enum {
+    VARVE_CACHE_LINE = 64
+};
+
+static inline uint32_t varve_count_bits(uint64_t bits) {
+    bits -= bits >> 1 & 0x5555555555555555U;
+    bits = (bits & 0x3333333333333333U) + (bits >> 2 & 0x3333333333333333U);
+    return (uint32_t)(((bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0fU) * 0x0101010101010101U >> 56);
+}
+
+/* The lowest `count` bits, of up to 64. */
+static inline uint64_t varve_low_bits(uint32_t count) {
+    return count < 64 ? ((uint64_t)1 << count) - 1 : UINT64_MAX;
+}
+
+/* Takes the lowest run of consecutive set bits out of a mask, as [*first, *end). False if it is empty. */
+static inline bool varve_take_bit_run(uint64_t *bits, uint32_t *first, uint32_t *end) {
+    if (*bits == 0) {
+        return false;
+    }
+    *first = varve_lowest_bit(*bits);
+    const uint64_t carried = *bits + ((uint64_t)1 << *first);
+    *end = carried ? varve_lowest_bit(carried) : 64;
+    *bits &= carried;
+    return true;
+}
+
+static inline size_t varve_align_up(size_t size, size_t align) {
+    return (size + align - 1) & ~(align - 1);
+}
+
+#define VARVE_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define VARVE_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+#endif
