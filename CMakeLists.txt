@@ -17,10 +17,13 @@ option(VARVE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(VARVE_SANITIZE "" CACHE STRING "Sanitizers as -fsanitize= takes them, such as address,undefined")
 
 # A static library hands its dependencies to the host's link, where mimalloc would replace the
-# host's malloc. A shared library keeps them to itself.
-option(VARVE_USE_MIMALLOC "Make mimalloc the library's default allocator" ${BUILD_SHARED_LIBS})
+# host's malloc. A shared library keeps them to itself. AUTO is resolved on every run, so that a build
+# directory which was once shared does not keep mimalloc when it turns static.
+set(VARVE_USE_MIMALLOC AUTO CACHE STRING "Make mimalloc the default allocator: ON, OFF, or AUTO for if shared")
 if(VARVE_SANITIZE)
     set(VARVE_USE_MIMALLOC OFF) # sanitizers cannot see inside its blocks
+elseif(VARVE_USE_MIMALLOC STREQUAL "AUTO")
+    set(VARVE_USE_MIMALLOC "${BUILD_SHARED_LIBS}")
 endif()
 
 include(GNUInstallDirs)

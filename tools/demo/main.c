@@ -133,6 +133,7 @@ static bool verify(const demo *run) {
 
 int main(int argc, char **argv) {
     demo run = {.options = demo_options_parse(argc, argv)};
+    setvbuf(stdout, NULL, _IONBF, 0); /* so that, in a log, an error follows the steps before it */
     bool succeeded = build(&run) && play(&run) && restore(&run) && verify(&run);
 
     if (run.played) {
