@@ -29,9 +29,8 @@ if(VARVE_TARGET_IS_X86_64 AND NOT MSVC)
 endif()
 
 function(varve_add_library target)
-    add_library(${target} ${ARGN} ${VARVE_SOURCES} LICENSE)
+    add_library(${target} ${ARGN} ${VARVE_SOURCES})
     set_target_properties(${target} PROPERTIES
-        LINKER_LANGUAGE C
         C_VISIBILITY_PRESET hidden
         POSITION_INDEPENDENT_CODE ON)
     target_compile_features(${target} PUBLIC c_std_11)

@@ -136,15 +136,9 @@ int main(int argc, char **argv) {
     setvbuf(stdout, NULL, _IONBF, 0); /* so that, in a log, an error follows the steps before it */
     bool succeeded = build(&run) && play(&run) && restore(&run) && verify(&run);
 
-    if (run.played) {
-        varve_snapshot_destroy(run.played);
-    }
-    if (run.edited) {
-        varve_snapshot_destroy(run.edited);
-    }
-    if (run.world) {
-        varve_world_destroy(run.world);
-    }
+    varve_snapshot_destroy(run.played);
+    varve_snapshot_destroy(run.edited);
+    varve_world_destroy(run.world);
     demo_simulation_destroy(run.simulation);
     demo_level_destroy(run.level);
     return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
