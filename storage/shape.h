@@ -4,20 +4,27 @@
 #define VARVE_STORAGE_SHAPE_H
 
 #include "storage/memory.h"
+#include "storage/place.h"
 
 #include <varve/component.h>
 
 typedef struct varve_shape {
-    const varve_field
-        *fields; /* a deep copy, in declared order, with no count of 0; NULL if there are none */
+    /* A deep copy, in declared order, with no count of 0; NULL if there are none. */
+    const varve_field *fields;
     size_t field_count;
-    size_t size;       /* of one value */
-    size_t copy_bytes; /* of the one allocation that holds the copy */
-    bool owns;         /* a string or list somewhere */
-    bool has_entities; /* an entity somewhere, in lists too */
-    bool is_packed; /* numbers, enums and entities, in declared order with no gap: its bytes are its encoding
-                     */
+    size_t size;         /* of one value */
+    size_t copy_bytes;   /* of the one allocation that holds the copy */
+    size_t encoded_size; /* of one value; SIZE_MAX if text, a string or a list makes it vary */
+    bool owns;           /* a string or list somewhere */
+    bool has_entities;   /* an entity somewhere, in lists too */
+    bool is_packed;      /* its bytes are its encoding: scalars in order with no gap, or no fields or hooks */
+    varve_field whole;   /* the value as a nameless struct of those fields */
 } varve_shape;
+
+/* The root of a value's tree of places. It points into the shape. */
+static inline varve_place varve_shape_place(const varve_shape *shape, const void *values, size_t index) {
+    return (varve_place){&shape->whole, (char *)values + index * shape->size, shape->size, 1, VARVE_STRUCT};
+}
 
 /* Checks desc's fields against its size, and copies them. Errors name the component and the field. */
 varve_status varve_shape_create(varve_memory *memory, const varve_component_desc *desc, varve_shape *shape);
@@ -36,5 +43,19 @@ void varve_shape_destroy(const varve_shape *shape, const varve_allocator *alloca
 typedef varve_entity varve_entity_map(varve_entity entity, void *user);
 void varve_shape_remap(const varve_shape *shape, void *values, size_t count, varve_entity_map *map,
                        void *user);
+
+/* The canonical encoding, which is the same on every platform. Fields come in declared order with nothing
+ * between them. Scalars are little-endian. Text (up to its NUL), strings and lists follow their length,
+ * written seven bits to a byte, lowest first, with the high bit set on all but the last. A NULL string is
+ * an empty one. A type without fields is its bytes, or nothing if it has hooks.
+ *
+ * The sink gets the values' encodings one after another, cut into pieces at arbitrary points. */
+typedef void varve_byte_sink(const void *bytes, size_t size, void *user);
+void varve_shape_encode(const varve_shape *shape, const void *values, size_t count, varve_byte_sink *sink,
+                        void *user);
+
+/* Whether the encodings agree, so floats compare bit for bit. The places are of one type. */
+bool varve_shape_equal(const varve_shape *shape, const void *value, const void *other);
+bool varve_place_equal(const varve_place *place, const varve_place *other);
 
 #endif

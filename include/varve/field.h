@@ -61,7 +61,8 @@ typedef struct varve_field {
     size_t enumerator_count;
 } varve_field;
 
-#define VARVE_MAX_FIELD_DEPTH 16
+#define VARVE_MAX_FIELD_DEPTH 16 /**< a component's own fields are at depth 1 */
+#define VARVE_MAX_FIELDS 65536   /**< and enumerators in one component, counted wherever they are nested */
 
 /* clang-format off */
 #define VARVE_DETAIL_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
