@@ -1,0 +1,77 @@
+# varve_bench. The peers are optional, and are found through CMAKE_PREFIX_PATH.
+
+if(NOT LINUX)
+    message(STATUS "varve: the benchmarks need Linux, and are left out")
+    return()
+endif()
+
+find_library(VARVE_BENCH_XXHASH xxhash REQUIRED)
+find_library(VARVE_BENCH_JANSSON jansson REQUIRED)
+find_package(mimalloc CONFIG REQUIRED)
+find_package(flecs CONFIG QUIET)
+find_package(EnTT 3.16 CONFIG QUIET)
+
+# What every library's adapter is compiled with.
+add_library(varve_bench_settings INTERFACE)
+target_include_directories(varve_bench_settings INTERFACE "${PROJECT_SOURCE_DIR}")
+target_compile_definitions(varve_bench_settings INTERFACE $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
+target_link_libraries(varve_bench_settings INTERFACE xxHash::header)
+
+include(CheckSymbolExists)
+block(PROPAGATE VARVE_BENCH_XXH_DISPATCH)
+    set(CMAKE_REQUIRED_INCLUDES "${xxHash_INCLUDE_DIR}")
+    set(CMAKE_REQUIRED_LIBRARIES "${VARVE_BENCH_XXHASH}")
+    check_symbol_exists(XXH3_64bits_dispatch xxh_x86dispatch.h VARVE_BENCH_XXH_DISPATCH)
+endblock()
+if(VARVE_BENCH_XXH_DISPATCH)
+    target_compile_definitions(varve_bench_settings INTERFACE BENCH_HAS_XXH_DISPATCH)
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *.c harness/*.c report/*.c scenes/*.c adapters/varve*.c)
+add_executable(varve_bench ${sources} adapters/floor.c)
+target_link_libraries(varve_bench PRIVATE
+    varve::varve varve_bench_settings mimalloc "${VARVE_BENCH_XXHASH}" "${VARVE_BENCH_JANSSON}" m)
+varve_use_process_allocator(varve_bench)
+varve_enable_warnings(varve_bench)
+# The rows of the workload table name only the members that they use.
+set_source_files_properties(workloads.c PROPERTIES COMPILE_OPTIONS -Wno-missing-field-initializers)
+
+string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+string(STRIP "${CMAKE_C_FLAGS} ${CMAKE_C_FLAGS_${build_type}}" flags)
+target_compile_definitions(varve_bench PRIVATE
+    BENCH_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}"
+    BENCH_FLAGS="${flags}"
+    BENCH_VARVE_VERSION="${PROJECT_VERSION}"
+    BENCH_CHART="${PROJECT_BINARY_DIR}/benchmarks.svg")
+
+function(varve_bench_add_peer target peer)
+    add_library(${target} OBJECT ${ARGN})
+    target_link_libraries(${target} PRIVATE varve_bench_settings ${peer})
+    varve_enable_warnings(${target} RELAXED)
+    target_link_libraries(varve_bench PRIVATE ${target})
+endfunction()
+
+if(TARGET flecs::flecs_static)
+    varve_bench_add_peer(varve_bench_flecs flecs::flecs_static adapters/flecs_adapter.c adapters/flecs_frame.c)
+    target_compile_definitions(varve_bench PRIVATE BENCH_HAS_FLECS)
+else()
+    message(STATUS "varve: no static flecs was found, so it will not be measured")
+endif()
+
+if(EnTT_FOUND)
+    enable_language(CXX)
+    # EnTT's own handles number about a million. A second build, with 64-bit ones, takes over there.
+    foreach(target varve_bench_entt varve_bench_entt_wide)
+        varve_bench_add_peer(${target} EnTT::EnTT adapters/entt_adapter.cpp)
+        target_compile_features(${target} PRIVATE cxx_std_20)
+        if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+            # At its default limits, GCC gives up inlining EnTT's layers of templates.
+            target_compile_options(${target} PRIVATE
+                -finline-limit=1000 --param=inline-unit-growth=400 --param=large-function-growth=1000)
+        endif()
+    endforeach()
+    target_compile_definitions(varve_bench_entt_wide PRIVATE BENCH_ENTT_WIDE)
+    target_compile_definitions(varve_bench PRIVATE BENCH_HAS_ENTT)
+else()
+    message(STATUS "varve: EnTT was not found, so it will not be measured")
+endif()

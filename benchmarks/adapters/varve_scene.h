@@ -1,0 +1,39 @@
+/* The scene of movers in varve, for all the files of its adapter, and the tasks that they add. */
+#ifndef VARVE_BENCHMARKS_VARVE_SCENE_H
+#define VARVE_BENCHMARKS_VARVE_SCENE_H
+
+#include <varve/varve.h>
+
+#include "benchmarks/scenes/movers.h"
+
+typedef struct bench_scene {
+    varve_world *world;
+    varve_component position, velocity, health;
+    varve_component tags[MOST_TAGS];
+    varve_entity *handles; /* by index */
+} bench_scene;
+
+/* Any error that this world records fails the trial, so its calls need no checks of their own. */
+varve_world *scene_world(bench_trial *trial, const varve_world *like);
+varve_entity *scene_handles(const bench_trial *trial);
+
+/* Component types, and no entities yet. */
+bench_scene scene_open(bench_trial *trial, varve_entity *handles);
+void scene_fill(const bench_trial *trial, const bench_scene *scene);
+/* Both of the above. */
+bench_scene scene_populate(bench_trial *trial);
+
+varve_entity *scene_shuffled(const bench_trial *trial, const bench_scene *scene);
+const varve_query *scene_movers(const bench_scene *scene);
+void scene_step(const varve_query *movers);
+/* Sets these entities' Position to one that count_written finds. */
+void scene_write(const bench_scene *scene, const varve_entity *handles, size_t count, uint32_t pass);
+void scene_verify(const bench_trial *trial, const bench_scene *scene, uint32_t steps);
+
+/* varve_frame.c */
+bench_function task_frame, task_hierarchy;
+/* varve_snapshots.c */
+bench_function task_snapshot, task_restore, task_restore_full, task_checksum, task_checksum_full,
+    task_rollback;
+
+#endif

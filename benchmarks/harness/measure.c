@@ -1,0 +1,178 @@
+/* A workload's entrants are the functions that the libraries list for its task. Each round runs
+ * them all once, starting one further along, so that a slow spell of the machine falls on everyone
+ * and nobody always follows the same neighbour. */
+#include "benchmarks/harness/measure.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "benchmarks/adapters/adapters.h"
+
+enum {
+    MOST_ENTRANTS = 16
+};
+
+typedef struct entrant {
+    bench_trial trial;
+    bench_function *function;
+    bench_figure *figure;
+    double values[MOST_REPEATS];
+} entrant;
+
+typedef struct lineup {
+    entrant entrants[MOST_ENTRANTS];
+    size_t count;
+} lineup;
+
+static const bench_adapter *const adapters[LIBRARY_COUNT] = {
+    [LIBRARY_VARVE] = &adapter_varve,
+#ifdef BENCH_HAS_FLECS
+    [LIBRARY_FLECS] = &adapter_flecs,
+#endif
+#ifdef BENCH_HAS_ENTT
+    [LIBRARY_ENTT] = &adapter_entt,
+#endif
+    [LIBRARY_FLOOR] = &adapter_floor,
+};
+
+const char *library_name(bench_library library) {
+    static const char *const names[LIBRARY_COUNT] = {"varve", "flecs", "entt", "floor"};
+    return names[library];
+}
+
+const char *library_version(bench_library library) {
+    return adapters[library] ? adapters[library]->version : NULL;
+}
+
+static void enter(lineup *field, bench_library library, bench_trial trial, bench_figure *figure) {
+    const bench_adapter *adapter = adapters[library];
+    while (adapter && trial.entities > adapter->most_entities) {
+        adapter = adapter->larger;
+    }
+    if (!adapter) {
+        figure->state = FIGURE_NOT_MEASURED;
+        return;
+    }
+    trial.library = library_name(library);
+    const char *name = trial.workload->task ? trial.workload->task : trial.workload->name;
+    for (const bench_task *task = adapter->tasks; task->name; task++) {
+        if (strcmp(task->name, name) == 0 && field->count < MOST_ENTRANTS) {
+            field->entrants[field->count++] =
+                (entrant){.trial = trial, .function = task->run, .figure = figure};
+        }
+    }
+}
+
+static int ascending(const void *left, const void *right) {
+    double a = *(const double *)left;
+    double b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+static double quantile(const double *sorted, size_t count, double fraction) {
+    double place = fraction * (double)(count - 1);
+    size_t below = (size_t)place;
+    size_t above = below + 1 < count ? below + 1 : below;
+    return sorted[below] + (sorted[above] - sorted[below]) * (place - (double)below);
+}
+
+static bench_figure summarize(double *values, size_t count) {
+    qsort(values, count, sizeof *values, ascending);
+    double median = quantile(values, count, 0.5);
+    double range = quantile(values, count, 0.75) - quantile(values, count, 0.25);
+    return (bench_figure){FIGURE_MEASURED, median, range / 2 / median};
+}
+
+static void race(lineup *field, size_t repeats) {
+    for (size_t round = 0; round < repeats; round++) {
+        for (size_t turn = 0; turn < field->count; turn++) {
+            entrant *next = &field->entrants[(round + turn) % field->count];
+            if (next->figure->state != FIGURE_FAILED &&
+                !trial_run(next->trial, next->function, &next->values[round])) {
+                next->figure->state = FIGURE_FAILED;
+            }
+        }
+    }
+    for (size_t i = 0; i < field->count; i++) {
+        bench_figure *best = field->entrants[i].figure;
+        if (best->state != FIGURE_FAILED) {
+            bench_figure figure = summarize(field->entrants[i].values, repeats);
+            if (best->state != FIGURE_MEASURED || figure.median < best->median) {
+                *best = figure;
+            }
+        }
+    }
+}
+
+static bench_library reference_library(const bench_result *result) {
+    const bench_figure *flecs = &result->figures[LIBRARY_FLECS];
+    const bench_figure *entt = &result->figures[LIBRARY_ENTT];
+    switch (result->workload->reference) {
+    case AGAINST_FLECS:
+        return LIBRARY_FLECS;
+    case AGAINST_ENTT:
+        return LIBRARY_ENTT;
+    case AGAINST_FLOOR:
+        return LIBRARY_FLOOR;
+    default:
+        break;
+    }
+    bool entt_wins =
+        entt->state == FIGURE_MEASURED && (flecs->state != FIGURE_MEASURED || entt->median < flecs->median);
+    return entt_wins ? LIBRARY_ENTT : LIBRARY_FLECS;
+}
+
+static void judge(bench_result *result) {
+    const bench_workload *workload = result->workload;
+    const bench_figure *varve = &result->figures[LIBRARY_VARVE];
+    bench_library library = reference_library(result);
+    const bench_figure *reference = workload->baseline ? &result->baseline : &result->figures[library];
+    result->reference_name = workload_reference_name(workload);
+    if (varve->state != FIGURE_MEASURED || reference->state != FIGURE_MEASURED) {
+        return;
+    }
+    result->reference_name = workload->baseline ? workload->baseline : library_name(library);
+    result->ratio = (bench_figure){FIGURE_MEASURED, varve->median / reference->median,
+                                   hypot(varve->spread, reference->spread)};
+
+    /* A target holds at the stated size, and beating one peer is not beating the better of two. */
+    bool both_peers = result->figures[LIBRARY_FLECS].state == FIGURE_MEASURED &&
+                      result->figures[LIBRARY_ENTT].state == FIGURE_MEASURED;
+    if (workload->target > 0 && result->entities == workload->entities &&
+        (workload->reference != AGAINST_BEST || both_peers)) {
+        result->verdict = result->ratio.median <= workload->target ? "met" : "missed";
+    }
+}
+
+bench_result measure_workload(const bench_workload *workload, const bench_plan *plan) {
+    bool resized = plan->entities && !workload->fixed_size;
+    bench_result result = {.workload = workload, .entities = resized ? plan->entities : workload->entities};
+    bench_trial trial = {
+        .workload = workload, .entities = result.entities, .budget = (double)plan->milliseconds * 1e6};
+    lineup field = {.count = 0};
+    for (bench_library library = 0; library < LIBRARY_COUNT; library++) {
+        if (!plan->library || strcmp(plan->library, library_name(library)) == 0) {
+            enter(&field, library, trial, &result.figures[library]);
+        }
+    }
+    if (workload->baseline && !plan->library) {
+        trial.workload = workload_find(workload->baseline);
+        enter(&field, LIBRARY_VARVE, trial, &result.baseline);
+    }
+    race(&field, plan->repeats);
+    judge(&result);
+    return result;
+}
+
+bool result_failed(const bench_result *result) {
+    bool failed = result->baseline.state == FIGURE_FAILED;
+    for (bench_library library = 0; library < LIBRARY_COUNT; library++) {
+        failed |= result->figures[library].state == FIGURE_FAILED;
+    }
+    return failed;
+}
+
+bool result_missed(const bench_result *result) {
+    return result->verdict && result->ratio.median > result->workload->target;
+}

@@ -1,0 +1,132 @@
+/* Trials and the processes that hold them.
+ *
+ * The parent never runs a library, so each child starts from the same nearly empty heap: no trial
+ * inherits another's free lists, touched pages or huge-page advice. */
+#include "benchmarks/harness/trial.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <mimalloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Positions stay exact in a float for this many steps, so results can be checked with ==. */
+enum {
+    MOST_PASSES = 100000
+};
+static const size_t huge_page = (size_t)2 << 20;
+
+static void complain(const bench_trial *trial, const char *reason) {
+    fprintf(stderr, "varve_bench: %s failed in %s: %s\n", trial->library, trial->workload->name, reason);
+}
+
+void trial_fail(const bench_trial *trial, const char *reason) {
+    complain(trial, reason);
+    _exit(EXIT_FAILURE);
+}
+
+static double nanoseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+/* Anonymous pages only: a library's code is not a cost of its world. Freed memory is given back
+ * first, or a growing array would be charged for every size that it went through. */
+static double resident_bytes(const bench_trial *trial) {
+    static const char key[] = "Anonymous:";
+    char text[4096] = {0};
+    mi_collect(true);
+    int file = open("/proc/self/smaps_rollup", O_RDONLY);
+    trial_check(trial, file >= 0 && read(file, text, sizeof text - 1) > 0,
+                "cannot read /proc/self/smaps_rollup");
+    close(file);
+    const char *line = strstr(text, key);
+    trial_check(trial, line != NULL, "/proc/self/smaps_rollup has no count of anonymous pages");
+    return strtod(line + strlen(key), NULL) * 1024;
+}
+
+static double reading(const bench_trial *trial) {
+    return trial->workload->bytes ? resident_bytes(trial) : nanoseconds();
+}
+
+void trial_start(bench_trial *trial) {
+    trial->mark = reading(trial);
+}
+
+void trial_stop(bench_trial *trial) {
+    trial->total += reading(trial) - trial->mark;
+}
+
+bool trial_next_of(bench_trial *trial, uint32_t warm_passes, uint32_t timed_passes) {
+    if (trial->pass == warm_passes + timed_passes) {
+        return false;
+    }
+    if (trial->pass == warm_passes) {
+        trial->warm_passes = warm_passes;
+        trial->total = 0;
+        trial->began = nanoseconds();
+    }
+    trial->pass++;
+    return true;
+}
+
+bool trial_next(bench_trial *trial) {
+    bool spent = trial->pass > 1 && nanoseconds() - trial->began >= trial->budget;
+    return !spent && trial_next_of(trial, 1, MOST_PASSES);
+}
+
+static char *map(const bench_trial *trial, size_t bytes, int flags) {
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
+    trial_check(trial, memory != MAP_FAILED, "out of memory");
+    return memory;
+}
+
+void *trial_array(const bench_trial *trial, size_t count, size_t size) {
+    return map(trial, count * size, MAP_POPULATE);
+}
+
+void *trial_huge_array(const bench_trial *trial, size_t count, size_t size) {
+    size_t bytes = (count * size + huge_page - 1) / huge_page * huge_page;
+    char *memory = map(trial, bytes + huge_page, 0);
+    memory += -(uintptr_t)memory % huge_page;
+    madvise(memory, bytes, MADV_HUGEPAGE);
+    return memset(memory, 0, bytes);
+}
+
+static void run_child(bench_trial *trial, bench_function *function, double *value) {
+    if (trial->workload->no_huge_pages) {
+        /* Where the system gives huge pages unasked, the peers must do without them too. */
+        prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+    }
+    function(trial);
+    trial_check(trial, trial->total > 0, "nothing was measured");
+    *value = trial->total / (trial->pass ? trial->pass - trial->warm_passes : 1);
+    _exit(EXIT_SUCCESS);
+}
+
+bool trial_run(bench_trial trial, bench_function *function, double *value) {
+    double *shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pid_t child = shared == MAP_FAILED ? -1 : fork();
+    if (child == 0) {
+        run_child(&trial, function, shared);
+    }
+    int status = 0;
+    bool ended = child > 0 && waitpid(child, &status, 0) == child;
+    if (!ended) {
+        complain(&trial, strerror(errno));
+    } else if (WIFSIGNALED(status)) {
+        complain(&trial, strsignal(WTERMSIG(status)));
+    }
+    if (shared != MAP_FAILED) {
+        *value = *shared;
+        munmap(shared, sizeof *shared);
+    }
+    return ended && status == 0;
+}

@@ -1,0 +1,217 @@
+/* varve_bench: reads the options, measures the chosen workloads and reports.
+ * Exits 1 if a check failed or a file could not be written, and 2 on bad usage. A missed target is
+ * a result, not a failure. */
+#include <errno.h>
+#include <getopt.h>
+#include <libgen.h>
+#include <mimalloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "benchmarks/report/report.h"
+
+enum {
+    EXIT_USAGE = 2
+};
+
+static const char usage[] =
+    "Usage: varve_bench [options]\n"
+    "Measures varve beside flecs, EnTT and flat arrays.\n\n"
+    "  --filter TEXT       only workloads whose name contains TEXT; a,b for several, =a for exactly a\n"
+    "  --entities N        instead of each workload's stated size\n"
+    "  --repeats N         trials of each library, each in a fresh process (default 5)\n"
+    "  --quick             one short repeat, as a smoke test\n"
+    "  --milliseconds N    how long a trial repeats its pass, where it can (default 60)\n"
+    "  --library NAME      varve, flecs, entt or floor alone, for a profiler\n"
+    "  --json FILE         write the results\n"
+    "  --svg FILE          where to draw the chart (default: in the build folder)\n"
+    "  --compare OLD.json  show what moved beyond the noise since that run\n"
+    "  --list              list the workloads and their targets\n"
+    "  --help              show this\n";
+
+typedef struct options {
+    bench_plan plan;
+    const char *filter;
+    const char *json;
+    const char *svg;
+    const char *compare;
+    bool list;
+    bool help;
+} options;
+
+static bool parse_count(const char *option, const char *text, size_t least, size_t most, size_t *count) {
+    char *end = NULL;
+    long long value = strtoll(text, &end, 10);
+    if (*end || value < (long long)least || value > (long long)most) {
+        fprintf(stderr, "varve_bench: %s takes a whole number from %zu to %zu, not '%s'\n", option, least,
+                most, text);
+        return false;
+    }
+    *count = (size_t)value;
+    return true;
+}
+
+static bool parse_library(const char *name, const char **chosen) {
+    for (bench_library library = 0; library < LIBRARY_COUNT; library++) {
+        if (strcmp(name, library_name(library)) == 0) {
+            *chosen = name;
+            return true;
+        }
+    }
+    fprintf(stderr, "varve_bench: --library takes varve, flecs, entt or floor, not '%s'\n", name);
+    return false;
+}
+
+/* Refused now, rather than after minutes of measuring. */
+static bool parse_output(const char *path, const char **chosen) {
+    char *copy = strdup(path);
+    bool writable =
+        copy && (access(path, W_OK) == 0 || (errno == ENOENT && access(dirname(copy), W_OK) == 0));
+    if (!writable) {
+        fprintf(stderr, "varve_bench: cannot write %s: %s\n", path, strerror(errno));
+    }
+    free(copy);
+    *chosen = path;
+    return writable;
+}
+
+static bool parse_option(int letter, const char *text, options *chosen) {
+    switch (letter) {
+    case 'e':
+        return parse_count("--entities", text, 100, 100000000, &chosen->plan.entities);
+    case 'r':
+        return parse_count("--repeats", text, 1, MOST_REPEATS, &chosen->plan.repeats);
+    case 'm':
+        return parse_count("--milliseconds", text, 1, 600000, &chosen->plan.milliseconds);
+    case 'b':
+        return parse_library(text, &chosen->plan.library);
+    case 'j':
+        return parse_output(text, &chosen->json);
+    case 's':
+        return parse_output(text, &chosen->svg);
+    case 'f':
+        chosen->filter = text;
+        return true;
+    case 'c':
+        chosen->compare = text;
+        return true;
+    case 'q':
+        chosen->plan.repeats = 1;
+        chosen->plan.milliseconds = 5;
+        return true;
+    case 'l':
+        chosen->list = true;
+        return true;
+    case 'h':
+        chosen->help = true;
+        return true;
+    default:
+        fprintf(stderr, "varve_bench: --help lists the options\n");
+        return false;
+    }
+}
+
+static bool parse_options(int argc, char **argv, options *chosen) {
+    static const struct option known[] = {
+        {"filter", required_argument, NULL, 'f'},  {"entities", required_argument, NULL, 'e'},
+        {"repeats", required_argument, NULL, 'r'}, {"milliseconds", required_argument, NULL, 'm'},
+        {"library", required_argument, NULL, 'b'}, {"json", required_argument, NULL, 'j'},
+        {"svg", required_argument, NULL, 's'},     {"compare", required_argument, NULL, 'c'},
+        {"quick", no_argument, NULL, 'q'},         {"list", no_argument, NULL, 'l'},
+        {"help", no_argument, NULL, 'h'},          {NULL, 0, NULL, 0},
+    };
+    for (int letter; (letter = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
+        if (!parse_option(letter, optarg, chosen)) {
+            return false;
+        }
+    }
+    if (optind < argc) {
+        fprintf(stderr, "varve_bench: unexpected '%s'; choose workloads with --filter\n", argv[optind]);
+    }
+    return optind == argc;
+}
+
+static void list_workloads(const bench_report *report) {
+    for (size_t i = 0; i < report->count; i++) {
+        const bench_workload *workload = report->results[i].workload;
+        printf("%-20s %8zu  %-44s", workload->name, workload->entities, workload->summary);
+        if (workload->target > 0) {
+            printf("%g x %s\n", workload->target, workload_reference_name(workload));
+        } else {
+            printf("no target\n");
+        }
+    }
+}
+
+static void warn_unless_mimalloc(void) {
+    void *probe = calloc(1, 1);
+    if (!mi_is_in_heap_region(probe)) {
+        fprintf(stderr,
+                "varve_bench: malloc is not mimalloc here, so the libraries' allocators may differ\n");
+    }
+    free(probe);
+}
+
+static int run(bench_report *report, const options *chosen) {
+    json_t *old = chosen->compare ? results_read(chosen->compare) : NULL;
+    if (chosen->compare && !old) {
+        return EXIT_USAGE;
+    }
+    warn_unless_mimalloc();
+    bool succeeded = true;
+    table_print_head(report);
+    for (size_t i = 0; i < report->count; i++) {
+        bench_result *result = &report->results[i];
+        *result = measure_workload(result->workload, &report->plan);
+        table_print_row(result);
+        succeeded &= !result_failed(result);
+    }
+    table_print_foot(report);
+    if (old) {
+        results_compare(report, old);
+        json_decref(old);
+    }
+    if (chosen->json) {
+        succeeded &= results_write(report, chosen->json);
+    }
+    if (!chart_write(report, chosen->svg)) {
+        return EXIT_FAILURE;
+    }
+    printf("Chart: %s\n", chosen->svg);
+    return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int main(int argc, char **argv) {
+    options chosen = {.plan = {.repeats = 5, .milliseconds = 60}, .svg = BENCH_CHART};
+    if (!parse_options(argc, argv, &chosen)) {
+        return EXIT_USAGE;
+    }
+    if (chosen.help) {
+        fputs(usage, stdout);
+        return EXIT_SUCCESS;
+    }
+    bench_report report = {machine_describe(), chosen.plan,
+                           calloc(bench_workload_count, sizeof(bench_result)), 0};
+    if (!report.results) {
+        perror("varve_bench");
+        return EXIT_FAILURE;
+    }
+    for (size_t i = 0; i < bench_workload_count; i++) {
+        if (!chosen.filter || workload_matches(&bench_workloads[i], chosen.filter)) {
+            report.results[report.count++].workload = &bench_workloads[i];
+        }
+    }
+    int status = EXIT_SUCCESS;
+    if (report.count == 0) {
+        fprintf(stderr, "varve_bench: no workload matches '%s'; --list names them\n", chosen.filter);
+        status = EXIT_USAGE;
+    } else if (chosen.list) {
+        list_workloads(&report);
+    } else {
+        status = run(&report, &chosen);
+    }
+    free(report.results);
+    return status;
+}

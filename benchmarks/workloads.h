@@ -1,0 +1,58 @@
+/* What is measured, and what each measurement is held against.
+ *
+ * A workload is a task with parameters. A library takes part in it by listing a function under the
+ * task's name, so several workloads can share one function. */
+#ifndef VARVE_BENCHMARKS_WORKLOADS_H
+#define VARVE_BENCHMARKS_WORKLOADS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef enum bench_reference {
+    AGAINST_BEST, /* the faster of flecs and EnTT */
+    AGAINST_FLECS,
+    AGAINST_ENTT,
+    AGAINST_FLOOR,
+    AGAINST_VARVE, /* varve's own time in the workload named by baseline */
+} bench_reference;
+
+/* What happens to the world between two snapshots, restores or checksums. */
+typedef enum bench_change {
+    CHANGE_NOTHING,
+    CHANGE_UNSHARED, /* nothing may be shared with an earlier snapshot */
+    CHANGE_COLUMN,
+    CHANGE_CHURN,
+    CHANGE_SCATTER,
+    CHANGE_RUN,
+} bench_change;
+
+typedef struct bench_workload {
+    const char *name;
+    const char *summary;
+    const char *task; /* NULL is the same as name */
+    size_t entities;
+    bench_reference reference;
+    const char *baseline;
+    double target; /* the highest ratio to the reference that passes; 0 is none */
+
+    unsigned tags; /* entities are dealt in turn into 2^tags archetypes */
+    bench_change change;
+    bool fixed_size; /* --entities does not apply */
+    bool bytes;      /* measures memory, not time */
+    bool shuffled;
+    bool half_tagged;
+    bool track_rows;
+    bool uncached;
+    bool no_huge_pages;
+} bench_workload;
+
+extern const bench_workload bench_workloads[];
+extern const size_t bench_workload_count;
+
+/* NULL if there is none of that name. */
+const bench_workload *workload_find(const char *name);
+/* Whether the name contains any of the comma-separated texts, or equals one that follows a '='. */
+bool workload_matches(const bench_workload *workload, const char *filter);
+const char *workload_reference_name(const bench_workload *workload);
+
+#endif
