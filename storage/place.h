@@ -147,4 +147,13 @@ static inline size_t varve_place_parts_with(const varve_place *place, uint32_t k
     return varve_place_part_count(place);
 }
 
+/* ---- Finding a part ---- */
+
+/* Moves a place along a path of `.field` and `[index]` steps. A final `.length` leaves it at the list or
+ * array and sets *is_length. A failure leaves its cause for the caller to report. */
+bool varve_place_follow(varve_place *place, const char *path, bool *is_length, varve_error *cause);
+
+/* Moves a place to the list that lies at this address, at any depth in it, if there is one. */
+bool varve_place_find_list(varve_place *place, const void *address);
+
 #endif

@@ -4,14 +4,6 @@
 
 #include "storage/shape_check.h"
 
-uint32_t varve_field_kinds(const varve_field *field) {
-    uint32_t kinds = VARVE_KIND_BIT(field->kind) | VARVE_KIND_BIT(varve_field_content(field));
-    for (size_t i = 0; i < field->field_count; i++) {
-        kinds |= varve_field_kinds(&field->fields[i]);
-    }
-    return kinds;
-}
-
 /* Where the next of each goes. */
 typedef struct copier {
     varve_enumerator *enumerators;
