@@ -7,6 +7,8 @@
 
 #include <varve/world.h>
 
+#include <string.h>
+
 #if defined(__SANITIZE_ADDRESS__)
 #define VARVE_ADDRESS_SANITIZER
 #elif defined(__has_feature)
@@ -46,15 +48,20 @@ void varve_release_aligned(varve_memory *memory, void *block, size_t size, size_
 void *varve_allocate(varve_memory *memory, size_t count, size_t size, const char *purpose);
 void varve_release(varve_memory *memory, void *block, size_t count, size_t size);
 
+static inline bool varve_is_all_zero(const void *block, size_t size) {
+    const char *bytes = block;
+    return bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0;
+}
+
 /* Asks the system to back a 2 MiB-aligned block with huge pages, where it can. */
 void varve_advise_huge_pages(void *block, size_t size);
 
 /* A growing array. Zero is empty. Reserve, then append with `items[count++]`. */
-#define VARVE_VECTOR(type)                                            \
-    struct {                                                          \
-        type *items; /* NOLINT(bugprone-macro-parentheses): a type */ \
-        size_t count;                                                 \
-        size_t capacity;                                              \
+#define VARVE_VECTOR(type) \
+    struct {               \
+        type *items;       \
+        size_t count;      \
+        size_t capacity;   \
     }
 
 /* Makes room for `total` items; false after reporting. */
@@ -66,7 +73,7 @@ void varve_advise_huge_pages(void *block, size_t size);
     (varve_release(memory, (vector)->items, (vector)->capacity, VARVE_ITEM_SIZE(vector)), \
      (vector)->items = NULL, (vector)->count = (vector)->capacity = 0)
 
-#define VARVE_ITEM_SIZE(vector) sizeof *(vector)->items /* NOLINT(bugprone-sizeof-expression) */
+#define VARVE_ITEM_SIZE(vector) sizeof *(vector)->items
 
 /* Grows the array that `items` points to the pointer of, at least twofold. New items are not zeroed.
  * varve_release frees it. */

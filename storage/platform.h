@@ -132,5 +132,11 @@ static inline size_t varve_align_up(size_t size, size_t align) {
 
 #define VARVE_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define VARVE_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define VARVE_EXCHANGE(type, a, b) \
+    do {                           \
+        type held = (a);           \
+        (a) = (b);                 \
+        (b) = held;                \
+    } while (0)
 
 #endif

@@ -51,6 +51,12 @@ typedef struct varve_stamp {
     uint64_t unhashed; /* since the last checksum */
 } varve_stamp;
 
+/* A VARVE_TRACK_ROWS column has one of these per row, running backwards from its first value. */
+typedef struct varve_row_ticks {
+    varve_tick written;
+    varve_tick added;
+} varve_row_ticks;
+
 typedef struct varve_chunk {
     char *data;
     const varve_column_layout *lookup; /* its table's columns, hashed by id */
@@ -88,14 +94,14 @@ typedef struct varve_query_head {
 
 typedef struct varve_cursor {
     const varve_query_head *query;
-    const varve_chunk *chunk; /* of this run; NULL outside the loop */
     uint64_t structure;
     varve_tick since;
-    uint32_t table; /* among the query's tables */
-    uint32_t next_chunk;
+    uint32_t table;     /* among the query's tables */
+    uint32_t chunk;     /* the number of this run's; 0 outside the loop */
     uint32_t first_row; /* of this run, in its chunk */
     uint32_t end_row;
     bool filtered;
+    bool finished;
 } varve_cursor;
 
 /* The component's column, or else an entry whose id is 0. */
@@ -131,16 +137,22 @@ static inline uint32_t varve_detail_locate(const varve_world_head *head, varve_e
 }
 
 /* Threads that write different chunks of one component share its ticks. They all store the same value. */
-static inline void varve_detail_publish(varve_tick *shared, varve_tick now) {
+static inline varve_tick varve_detail_peek(const varve_tick *shared) {
 #if defined(__GNUC__)
-    if (VARVE_UNLIKELY(__atomic_load_n(shared, __ATOMIC_RELAXED) != now)) {
-        __atomic_store_n(shared, now, __ATOMIC_RELAXED);
-    }
+    return __atomic_load_n(shared, __ATOMIC_RELAXED);
 #else
-    if (*(volatile varve_tick *)shared != now) {
-        *(volatile varve_tick *)shared = now;
-    }
+    return *(const volatile varve_tick *)shared;
 #endif
+}
+
+static inline void varve_detail_publish(varve_tick *shared, varve_tick now) {
+    if (VARVE_UNLIKELY(varve_detail_peek(shared) != now)) {
+#if defined(__GNUC__)
+        __atomic_store_n(shared, now, __ATOMIC_RELAXED);
+#else
+        *(volatile varve_tick *)shared = now;
+#endif
+    }
 }
 
 /* The mask of the pages that hold rows [first, end), which is not empty. */
@@ -148,8 +160,10 @@ static inline uint64_t varve_detail_pages(uint32_t first, uint32_t end, uint32_t
     return (UINT64_MAX << (first >> page_shift)) & (UINT64_MAX >> (63 - ((end - 1) >> page_shift)));
 }
 
-VARVE_API void varve_detail_stamp_rows(const varve_chunk *chunk, const varve_column_layout *column,
-                                       uint32_t first, uint32_t end, varve_tick now);
+static inline varve_row_ticks *varve_detail_row_ticks(const varve_chunk *chunk,
+                                                      const varve_column_layout *column, uint32_t row) {
+    return (varve_row_ticks *)(void *)(chunk->data + column->offset) - 1 - row;
+}
 
 static inline void varve_detail_stamp(const varve_chunk *chunk, const varve_column_layout *column,
                                       uint32_t first, uint32_t end, uint64_t pages, varve_tick now) {
@@ -158,7 +172,9 @@ static inline void varve_detail_stamp(const varve_chunk *chunk, const varve_colu
     stamp->unsaved |= pages;
     stamp->unhashed |= pages;
     if (VARVE_UNLIKELY(column->tracks_rows)) {
-        varve_detail_stamp_rows(chunk, column, first, end, now);
+        for (uint32_t row = first; row < end; row++) {
+            varve_detail_row_ticks(chunk, column, row)->written = now;
+        }
     }
 }
 

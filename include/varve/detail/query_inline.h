@@ -9,6 +9,10 @@ VARVE_BEGIN_DECLARATIONS
 /* Works out why the iterator cannot write this term's row, and ends its loop with that error. */
 VARVE_API VARVE_COLD void varve_detail_refuse_write(varve_iter *it, size_t term, size_t row);
 
+static inline const varve_chunk *varve_detail_chunk(const varve_cursor *cursor) {
+    return &cursor->query->world->chunks[cursor->chunk];
+}
+
 static inline bool varve_detail_has_term(const varve_cursor *cursor, size_t term) {
     return cursor->chunk && term < cursor->query->term_count &&
            cursor->structure == cursor->query->world->structure;
@@ -22,7 +26,8 @@ static inline const varve_column_layout *varve_detail_writable(varve_iter *it, s
         varve_detail_refuse_write(it, term, row);
         return NULL;
     }
-    const varve_column_layout *column = varve_detail_column(cursor->chunk, cursor->query->ids[term]);
+    const varve_column_layout *column =
+        varve_detail_column(varve_detail_chunk(cursor), cursor->query->ids[term]);
     return column->id != 0 ? column : NULL;
 }
 
@@ -31,8 +36,9 @@ VARVE_INLINE const void *varve_read(const varve_iter *it, size_t term) {
     if (VARVE_UNLIKELY(!varve_detail_has_term(cursor, term))) {
         return NULL;
     }
-    const varve_column_layout *column = varve_detail_column(cursor->chunk, cursor->query->ids[term]);
-    return column->id != 0 ? varve_detail_cell(cursor->chunk, column, cursor->first_row) : NULL;
+    const varve_column_layout *column =
+        varve_detail_column(varve_detail_chunk(cursor), cursor->query->ids[term]);
+    return column->id != 0 ? varve_detail_cell(varve_detail_chunk(cursor), column, cursor->first_row) : NULL;
 }
 
 VARVE_INLINE void *varve_write(varve_iter *it, size_t term) {
@@ -41,7 +47,7 @@ VARVE_INLINE void *varve_write(varve_iter *it, size_t term) {
     if (!column) {
         return NULL;
     }
-    return varve_detail_write_run(cursor->query->world, cursor->chunk, column, cursor->first_row,
+    return varve_detail_write_run(cursor->query->world, varve_detail_chunk(cursor), column, cursor->first_row,
                                   cursor->end_row);
 }
 
@@ -51,7 +57,7 @@ VARVE_INLINE void *varve_write_row(varve_iter *it, size_t term, size_t row) {
     if (!column) {
         return NULL;
     }
-    return varve_detail_write_row(cursor->query->world, cursor->chunk, column,
+    return varve_detail_write_row(cursor->query->world, varve_detail_chunk(cursor), column,
                                   cursor->first_row + (uint32_t)row);
 }
 

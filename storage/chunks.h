@@ -1,0 +1,59 @@
+/* The memory of tables: getting chunks, numbering them in the directory, and giving them back.
+ *
+ * A chunk of about the world's chunk size comes from the pool. A small first chunk, or one for an outsized
+ * or overaligned row, comes from the allocator. An index record names a chunk by number, so a chunk can move
+ * in memory, or to another table, and only its entry in the directory changes. */
+#ifndef VARVE_STORAGE_CHUNKS_H
+#define VARVE_STORAGE_CHUNKS_H
+
+#include "storage/storage.h"
+
+enum {
+    VARVE_MAX_CHUNKS = (1 << (32 - VARVE_ROW_BITS)) - 1
+};
+
+/* Lengthens the directory to `count` numbers; false after reporting. */
+bool varve_directory_reserve(varve_storage *storage, size_t count);
+void varve_directory_discard(varve_storage *storage);
+
+/* To renumber: zero the directory's entries, give chunks their numbers and bind their tables, then call
+ * varve_directory_finish, which numbers the chunks that were left with 0. */
+void varve_directory_wipe(varve_storage *storage);
+void varve_directory_finish(varve_storage *storage);
+
+/* Writes the directory entries of a table's chunks. */
+void varve_table_bind(varve_storage *storage, varve_table *table);
+
+static inline bool varve_table_has_room(const varve_table *table) {
+    return table->rows.tail_rows < table->rows.capacity;
+}
+
+/* Reserves `more` rows. No value moves, and a table is reserved in at most once before the storage settles.
+ */
+varve_status varve_table_reserve(varve_storage *storage, varve_table *table, size_t more);
+
+/* Reserves only the table's own lists, for this many chunks. */
+bool varve_table_reserve_list(varve_storage *storage, varve_table *table, uint32_t chunk_count);
+
+/* Puts what was reserved to use, when the table has no room. Its only chunk may move, but the old one stays
+ * readable until the storage settles. */
+void varve_table_make_room(varve_storage *storage, varve_table *table);
+
+/* Gives back the last chunk, which is empty and not the only one. */
+void varve_table_drop_tail(varve_storage *storage, varve_table *table);
+
+/* Sets the count of rows, which were reserved if they are more. No row is written or destroyed. */
+void varve_table_resize(varve_storage *storage, varve_table *table, uint32_t count);
+
+void varve_table_settle(varve_storage *storage, varve_table *table);
+
+/* Gives back all chunks and lists, whatever is in them. */
+void varve_table_release_chunks(varve_storage *storage, varve_table *table);
+
+/* Reserves a smaller chunk if the table's rows would fit one, which compacting then moves them to. */
+bool varve_table_reserve_snug(varve_storage *storage, varve_table *table);
+void varve_chunks_compact(varve_storage *storage);
+
+varve_entity varve_chunks_owner(const varve_storage *storage, const void *address);
+
+#endif

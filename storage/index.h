@@ -1,0 +1,214 @@
+/* The entity index: for each slot, a record of its generation and of where its entity lies.
+ *
+ * Slots come in pages of 4,096, and a page takes memory only once one of its slots is used. A record holds
+ * no pointer, so a snapshot can copy it back. A free slot's record holds the generation to issue next, but a
+ * page also has a floor under all generations that it issues, which stales its handles without a visit to
+ * each. The lowest free slot is reused first. It is found through three levels of bits: slot, group of 64,
+ * page.
+ *
+ * A page may also have hierarchy links. The index stores them and tracks their changes, and no more. */
+#ifndef VARVE_STORAGE_INDEX_H
+#define VARVE_STORAGE_INDEX_H
+
+#include "storage/pool.h"
+
+enum {
+    VARVE_GROUP_SHIFT = 6, /* a group is 64 slots: one word of the bitmap, and one bit of a change mask */
+    VARVE_GROUP_SLOTS = 1 << VARVE_GROUP_SHIFT,
+    VARVE_FREE = 0,    /* locations of dead slots */
+    VARVE_RETIRED = 1, /* it has issued its last generation */
+};
+
+#define VARVE_NO_GENERATION ((uint64_t)UINT32_MAX + 1)
+
+/* Slots, and 0 for none. The first child's `previous` is the last child. All zero in a dead slot. */
+typedef struct varve_links {
+    uint32_t parent;
+    uint32_t first_child;
+    uint32_t next;
+    uint32_t previous;
+} varve_links;
+
+/* A bit per group, as in a varve_stamp. */
+typedef struct varve_dirt {
+    uint64_t unsaved;
+    uint64_t unhashed;
+} varve_dirt;
+
+typedef struct varve_index_page {
+    uint64_t *taken; /* a bit per slot that cannot be issued; NULL until the page has records of its own */
+    uint64_t full;   /* a bit per word of `taken` that is all ones */
+    uint64_t floor;  /* up to VARVE_NO_GENERATION, which retires the page */
+    uint64_t issued; /* above every generation that it has ever held; a restore does not lower it */
+    varve_dirt records_dirt;
+    varve_links *links;
+    varve_dirt links_dirt;
+    uint64_t future_hash; /* the checksum's cache */
+    uint64_t links_hash;
+} varve_index_page;
+
+typedef struct varve_index {
+    varve_world_head *head; /* has the pages' records, and their count */
+    varve_index_page *pages;
+    uint32_t lowest;   /* no slot below it is free */
+    bool lowest_ready; /* and it can be issued as it is */
+    uint32_t max_slot;
+    uint32_t count;   /* of live entities */
+    uint64_t *closed; /* a bit per page with no slot to issue */
+    size_t capacity;  /* in pages */
+    varve_pool record_pool;
+    varve_pool link_pool;
+} varve_index;
+
+void varve_index_init(varve_index *index, varve_world_head *head, uint32_t max_slot, bool huge_pages);
+void varve_index_discard(varve_memory *memory, varve_index *index);
+
+static inline varve_entity varve_handle(uint32_t slot, uint32_t generation) {
+    return (varve_entity)generation << 32 | slot;
+}
+
+static inline bool varve_is_live(uint32_t location) {
+    return location >= VARVE_CHUNK_ROWS;
+}
+
+/* The rest take slots within the index's pages. */
+static inline varve_index_page *varve_index_page_of(const varve_index *index, uint32_t slot) {
+    return &index->pages[slot >> VARVE_PAGE_SLOT_BITS];
+}
+
+static inline varve_record *varve_index_record(const varve_world_head *head, uint32_t slot) {
+    return &head->records[slot >> VARVE_PAGE_SLOT_BITS][slot % VARVE_PAGE_SLOTS];
+}
+
+static inline uint32_t varve_group_of(uint32_t slot) {
+    return slot % VARVE_PAGE_SLOTS >> VARVE_GROUP_SHIFT;
+}
+
+static inline void varve_dirt_mark(varve_dirt *dirt, uint64_t bits) {
+    dirt->unsaved |= bits;
+    dirt->unhashed |= bits;
+}
+
+/* The generation that a dead slot issues next, or VARVE_NO_GENERATION. */
+static inline uint64_t varve_next_generation(varve_record record, uint64_t floor) {
+    return record.location == VARVE_RETIRED ? VARVE_NO_GENERATION : VARVE_MAX(record.generation, floor);
+}
+
+/* The checksum does not cover locations, so this leaves its cache alone. */
+static inline void varve_index_place(const varve_world_head *head, varve_index *index, uint32_t slot,
+                                     uint32_t location) {
+    varve_index_record(head, slot)->location = location;
+    varve_index_page_of(index, slot)->records_dirt.unsaved |= (uint64_t)1 << varve_group_of(slot);
+}
+
+/* Makes sure that `count` entities can be issued. */
+varve_status varve_index_reserve(varve_memory *memory, varve_index *index, size_t count);
+
+/* How many slots a page can issue, counting no further than `wanted`, which were reserved. */
+size_t varve_index_count_free(const varve_index *index, uint32_t page_number, size_t wanted);
+
+/* Gives a page records or links of its own, all zero at first; false after reporting. */
+bool varve_index_open_records(varve_memory *memory, varve_index *index, uint32_t page_number);
+bool varve_index_open_links(varve_memory *memory, varve_index *index, uint32_t page_number);
+
+/* Lengthens the index to this many pages, which take no more memory than their entries. */
+bool varve_index_extend(varve_memory *memory, varve_index *index, uint32_t page_count);
+
+/* Moves `lowest` up to a free slot, which a reserve has made sure of. */
+void varve_index_seek(varve_index *index);
+
+/* Notes that the last free slot of a group has been taken. */
+void varve_index_close_group(varve_index *index, uint32_t slot);
+
+/* Issues the lowest free slot. */
+VARVE_ALWAYS_INLINE varve_entity varve_index_issue(const varve_world_head *head, varve_index *index,
+                                                   uint32_t location) {
+    if (VARVE_UNLIKELY(!index->lowest_ready)) {
+        varve_index_seek(index);
+    }
+    const uint32_t slot = index->lowest;
+    const uint32_t group = varve_group_of(slot);
+    varve_index_page *page = varve_index_page_of(index, slot);
+    varve_record *record = varve_index_record(head, slot);
+    const uint64_t generation = VARVE_MAX(record->generation, page->floor);
+    *record = (varve_record){(uint32_t)generation, location};
+    if (VARVE_UNLIKELY(generation >= page->issued)) {
+        page->issued = generation + 1;
+    }
+    varve_dirt_mark(&page->records_dirt, (uint64_t)1 << group);
+    index->count++;
+
+    const uint64_t taken = page->taken[group] | (page->taken[group] + 1);
+    page->taken[group] = taken;
+    if (VARVE_UNLIKELY(taken == UINT64_MAX)) {
+        varve_index_close_group(index, slot);
+    } else {
+        index->lowest = (slot & ~(uint32_t)(VARVE_GROUP_SLOTS - 1)) | varve_lowest_bit(~taken);
+        index->lowest_ready = index->lowest <= index->max_slot;
+    }
+    return varve_handle(slot, (uint32_t)generation);
+}
+
+/* Issues `count` slots to consecutive rows, as that many calls of varve_index_issue would. */
+void varve_index_issue_run(varve_index *index, uint32_t location, varve_entity *entities, uint32_t count);
+
+/* Brings a handle to life in a dead slot whose page has records. */
+void varve_index_claim(varve_index *index, varve_entity entity, uint32_t location);
+
+/* Frees a live entity's slot. */
+VARVE_ALWAYS_INLINE void varve_index_free(const varve_world_head *head, varve_index *index,
+                                          varve_entity entity) {
+    const uint32_t slot = (uint32_t)entity;
+    const uint32_t generation = (uint32_t)(entity >> 32);
+    const uint32_t group = varve_group_of(slot);
+    varve_index_page *page = varve_index_page_of(index, slot);
+    varve_dirt_mark(&page->records_dirt, (uint64_t)1 << group);
+    index->count--;
+    if (VARVE_UNLIKELY(generation == UINT32_MAX)) {
+        *varve_index_record(head, slot) = (varve_record){generation, VARVE_RETIRED};
+        return;
+    }
+    *varve_index_record(head, slot) = (varve_record){generation + 1, VARVE_FREE};
+    if (VARVE_UNLIKELY(page->floor == VARVE_NO_GENERATION)) {
+        return;
+    }
+    page->taken[group] &= ~((uint64_t)1 << slot % VARVE_GROUP_SLOTS);
+    if (VARVE_UNLIKELY(page->full == UINT64_MAX)) {
+        const uint32_t page_number = slot >> VARVE_PAGE_SLOT_BITS;
+        index->closed[page_number / 64] &= ~((uint64_t)1 << page_number % 64);
+    }
+    page->full &= ~((uint64_t)1 << group);
+    if (slot < index->lowest) {
+        index->lowest = slot;
+        index->lowest_ready = true;
+    }
+}
+
+/* The live entity in the lowest slot above this one, or 0. Any slot. */
+varve_entity varve_index_next_live(const varve_index *index, uint32_t slot);
+
+/* Works the free bits of these groups out again, after their records were written directly. Those of
+ * `known_full` are taken on trust. */
+void varve_index_recount(varve_index *index, uint32_t page_number, uint64_t groups, uint64_t known_full);
+
+void varve_index_set_floor(varve_index *index, uint32_t page_number, uint64_t floor);
+
+/* Kills every entity, by raising floors and dropping records and links. */
+void varve_index_clear(varve_index *index);
+
+/* Raises every floor above all that its page has ever issued. */
+void varve_index_retire_issued(varve_index *index);
+
+/* Exchanges the entities of two indexes that have as many pages as each other. */
+void varve_index_swap(varve_index *index, varve_index *other);
+
+/* Counts every record and link as changed. */
+void varve_index_soil(varve_index *index);
+
+void varve_index_compact(varve_memory *memory, varve_index *index);
+
+/* The bytes that it uses, and those that it keeps spare. */
+size_t varve_index_bytes(const varve_index *index);
+size_t varve_index_spare_bytes(const varve_index *index);
+
+#endif

@@ -1,0 +1,122 @@
+/* The storage's component types, by id and by name. An id is never issued twice, so one that outlives its
+ * type is refused instead of meaning another. */
+#include "storage/hash.h"
+#include "storage/storage.h"
+
+#include <string.h>
+
+varve_type *varve_storage_lookup(const varve_storage *storage, const char *name) {
+    const uint64_t hash = varve_hash(name, strlen(name));
+    size_t probe = 0;
+    for (varve_type *type; (type = varve_map_next(&storage->names, hash, &probe));) {
+        if (strcmp(type->desc.name, name) == 0) {
+            return type;
+        }
+    }
+    return NULL;
+}
+
+static bool reserve_id(varve_storage *storage) {
+    const size_t total = VARVE_MAX(storage->registry.count + 1, 8);
+    return VARVE_RESERVE(&storage->memory, &storage->registry, total, "the list of component types") &&
+           (total <= storage->ticks_capacity ||
+            varve_grow(&storage->memory, &storage->head.ticks, &storage->ticks_capacity, total,
+                       sizeof *storage->head.ticks, "the list of component types"));
+}
+
+static void issue_id(varve_storage *storage, varve_registration registration) {
+    storage->head.ticks[storage->registry.count] = (varve_component_ticks){0};
+    storage->registry.items[storage->registry.count++] = registration;
+}
+
+bool varve_storage_skip_id(varve_storage *storage) {
+    if (!reserve_id(storage)) {
+        return false;
+    }
+    issue_id(storage, (varve_registration){0});
+    return true;
+}
+
+static varve_local *add_local(varve_storage *storage, const varve_type *type) {
+    varve_local *local = NULL;
+    if (!VARVE_RESERVE(&storage->memory, &storage->locals, storage->locals.count + 1, "a local component") ||
+        !(local = varve_allocate(&storage->memory, 1, sizeof *local, "a local component"))) {
+        return NULL;
+    }
+    local->type = type;
+    size_t at = storage->locals.count++;
+    for (; at > 0 && strcmp(storage->locals.items[at - 1]->type->desc.name, type->desc.name) > 0; at--) {
+        storage->locals.items[at] = storage->locals.items[at - 1];
+    }
+    storage->locals.items[at] = local;
+    storage->head.local_type_count++;
+    return local;
+}
+
+static void remove_local(varve_storage *storage, varve_local *local) {
+    size_t kept = 0;
+    for (size_t i = 0; i < storage->locals.count; i++) {
+        if (storage->locals.items[i] != local) {
+            storage->locals.items[kept++] = storage->locals.items[i];
+        }
+    }
+    storage->locals.count = kept;
+    storage->head.local_type_count--;
+    varve_local_compact(storage, local);
+    varve_release(&storage->memory, local, 1, sizeof *local);
+}
+
+static varve_status add_type(varve_storage *storage, varve_type *type) {
+    if (type->id > VARVE_MAX_COMPONENT_TYPES) {
+        return VARVE_FAIL(&storage->host, VARVE_ERR_LIMIT,
+                          "component '%s' is past the limit of %u types in one world", type->desc.name,
+                          VARVE_MAX_COMPONENT_TYPES);
+    }
+    varve_registration registration = {.type = type};
+    if (!reserve_id(storage) ||
+        !varve_map_reserve(&storage->memory, &storage->names, 1, "the names of component types") ||
+        (varve_type_is_local(type) && !(registration.local = add_local(storage, type)))) {
+        return VARVE_ERR_MEMORY;
+    }
+    registration.plain_hash = type->owns || registration.local ? 0 : type->name_hash;
+    issue_id(storage, registration);
+    varve_map_insert(&storage->names, type->name_hash, type);
+    type->references++;
+    return VARVE_OK;
+}
+
+varve_status varve_storage_register(varve_storage *storage, const varve_component_desc *desc, uint32_t *id) {
+    const varve_type *known = desc && desc->name ? varve_storage_lookup(storage, desc->name) : NULL;
+    if (!known && varve_host_is_busy(&storage->host)) {
+        return VARVE_FAIL(
+            &storage->host, VARVE_ERR_BUSY,
+            "cannot register a component type from inside an observer, hook or parallel system");
+    }
+    /* Made even for a known name, to be checked and compared. It counts its own bytes until it is kept, since
+     * any thread may ask for a known type again. */
+    varve_memory memory = {.allocator = storage->memory.allocator, .host = &storage->host};
+    varve_type *type;
+    varve_status status = varve_type_create(&memory, desc, (uint32_t)storage->registry.count, &type);
+    if (status != VARVE_OK) {
+        return status;
+    }
+    status = known ? varve_type_match(&storage->host, known, type, UINT32_MAX) : add_type(storage, type);
+    *id = known ? known->id : type->id;
+    varve_type_release(&memory, type);
+    if (!known) {
+        storage->memory.bytes += memory.bytes;
+    }
+    return status;
+}
+
+void varve_storage_unregister(varve_storage *storage, uint32_t id) {
+    varve_registration *registration = &storage->registry.items[id];
+    varve_type *type = registration->type;
+    if (registration->local) {
+        remove_local(storage, registration->local);
+    }
+    VARVE_DISCARD(&storage->memory, &registration->tables);
+    *registration = (varve_registration){0};
+    varve_map_remove(&storage->names, type->name_hash, type);
+    varve_type_release(&storage->memory, type);
+}

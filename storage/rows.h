@@ -1,0 +1,220 @@
+/* What happens to rows: they are appended, filled, carried to another table and removed.
+ *
+ * Moving a value is not writing it, so its ticks go with it: a chunk's stamp rises to that of any chunk that
+ * a row comes from. The single-row forms are inline, as they are all that a spawn, add or destroy does. */
+#ifndef VARVE_STORAGE_ROWS_H
+#define VARVE_STORAGE_ROWS_H
+
+#include "storage/chunks.h"
+
+#include <string.h>
+
+/* memcpy, with common sizes as two moves of a fixed size that overlap. The two values may be the same one. */
+VARVE_ALWAYS_INLINE void varve_copy_value(char *to, const char *from, size_t size) {
+#define VARVE_COPY_ENDS(part)                     \
+    do {                                          \
+        char first[part], last[part];             \
+        memcpy(first, from, part);                \
+        memcpy(last, from + size - (part), part); \
+        memcpy(to, first, part);                  \
+        memcpy(to + size - (part), last, part);   \
+    } while (0)
+    if (VARVE_LIKELY(size - 8 <= 8)) {
+        VARVE_COPY_ENDS(8);
+    } else if (size - 4 < 4) {
+        VARVE_COPY_ENDS(4);
+    } else if (size - 16 <= 16) {
+        VARVE_COPY_ENDS(16);
+    } else if (size != 0) {
+        memmove(to, from, size);
+    }
+#undef VARVE_COPY_ENDS
+}
+
+/* Records that rows in these pages came, went or moved. */
+static inline void varve_chunk_disturb(const varve_chunk *chunk, uint64_t pages) {
+    chunk->stamps[0].unsaved |= pages;
+    chunk->stamps[0].unhashed |= pages;
+}
+
+/* Where the next row will be. The table has room. */
+static inline uint32_t varve_table_next_location(const varve_table *table) {
+    return table->rows.tail << VARVE_ROW_BITS | table->rows.tail_rows;
+}
+
+/* The same after a reserve. */
+static inline uint32_t varve_table_open_row(varve_storage *storage, varve_table *table) {
+    if (!varve_table_has_room(table)) {
+        varve_table_make_room(storage, table);
+    }
+    return varve_table_next_location(table);
+}
+
+/* Makes that row the entity's. Its values and its record are the caller's to write, before or after. */
+VARVE_ALWAYS_INLINE void varve_table_append(varve_storage *storage, varve_table *table,
+                                            const varve_chunk *chunk, varve_entity entity) {
+    const uint32_t row = table->rows.tail_rows++;
+    table->rows.count++;
+    varve_chunk_entities(chunk)[row] = entity;
+    varve_chunk_disturb(chunk, (uint64_t)1 << (row >> chunk->page_shift));
+    storage->head.structure++;
+}
+
+/* Stamps rows [first, end) as having just gained a component. */
+VARVE_ALWAYS_INLINE void varve_stamp_added(varve_storage *storage, const varve_chunk *chunk,
+                                           const varve_column_layout *column, uint32_t first, uint32_t end) {
+    const varve_tick now = storage->head.tick;
+    varve_stamp *stamp = &chunk->stamps[column->index];
+    stamp->written = stamp->added = now;
+    storage->head.ticks[column->id].added = now;
+    if (VARVE_UNLIKELY(column->tracks_rows)) {
+        for (uint32_t row = first; row < end; row++) {
+            *varve_detail_row_ticks(chunk, column, row) = (varve_row_ticks){now, now};
+        }
+    }
+}
+
+/* Gives a new row the value of a component that it has just gained. */
+VARVE_ALWAYS_INLINE void varve_cell_fill(varve_storage *storage, const varve_chunk *chunk,
+                                         const varve_column_layout *column, uint32_t row, const void *value) {
+    varve_stamp_added(storage, chunk, column, row, row + 1);
+    varve_copy_value(varve_detail_cell(chunk, column, row), value, column->size);
+}
+
+/* Stamps only ever rise, and in a steady loop they already have, so these branches are well predicted. */
+static inline void varve_stamp_carry(varve_stamp *to, const varve_stamp *from) {
+    if (VARVE_UNLIKELY(from->written > to->written)) {
+        to->written = from->written;
+    }
+    if (VARVE_UNLIKELY(from->added > to->added)) {
+        to->added = from->added;
+    }
+}
+
+VARVE_ALWAYS_INLINE void varve_cell_carry(const varve_chunk *to, const varve_column_layout *to_column,
+                                          uint32_t to_row, const varve_chunk *from,
+                                          const varve_column_layout *from_column, uint32_t from_row) {
+    const size_t size = from_column->size;
+    char *target = varve_detail_cell(to, to_column, to_row);
+    const char *source = varve_detail_cell(from, from_column, from_row);
+    varve_stamp_carry(&to->stamps[to_column->index], &from->stamps[from_column->index]);
+    if (VARVE_UNLIKELY(from_column->tracks_rows)) {
+        *varve_detail_row_ticks(to, to_column, to_row) = *varve_detail_row_ticks(from, from_column, from_row);
+    }
+    varve_copy_value(target, source, size);
+}
+
+/* Takes a row out by moving the table's last row into it. Its values and its record are already dealt with.
+ */
+VARVE_ALWAYS_INLINE void varve_row_remove(varve_storage *storage, uint32_t location) {
+    const varve_chunk hole = *varve_chunk_at(storage, location);
+    const uint32_t row = varve_row_at(location);
+    varve_table *table = varve_table_of(&hole);
+    if (VARVE_UNLIKELY(table->rows.tail_rows == 0)) {
+        varve_table_drop_tail(storage, table);
+    }
+    table->rows.count--;
+    const uint32_t last_row = --table->rows.tail_rows;
+    const varve_chunk last = storage->head.chunks[table->rows.tail];
+    varve_chunk_disturb(&last, (uint64_t)1 << (last_row >> hole.page_shift));
+    storage->head.structure++;
+    if (location == varve_table_next_location(table)) {
+        return;
+    }
+    const varve_entity moved = varve_chunk_entities(&last)[last_row];
+    varve_chunk_entities(&hole)[row] = moved;
+    varve_chunk_disturb(&hole, (uint64_t)1 << (row >> hole.page_shift));
+    varve_index_place(&storage->head, &storage->index, (uint32_t)moved, location);
+    const varve_column_layout *end = table->columns + table->column_count;
+    for (const varve_column_layout *column = table->columns + 1; column < end; column++) {
+        varve_cell_carry(&hole, column, row, &last, column, last_row);
+    }
+}
+
+/* Moves an entity to the next row of another table, which has room. Components that the table lacks are
+ * dropped without being destroyed. Those that are new are filled first, as their values may lie in the old
+ * row. */
+VARVE_ALWAYS_INLINE void varve_row_move(varve_storage *storage, varve_entity entity, uint32_t location,
+                                        varve_table *table) {
+    const varve_chunk from = *varve_chunk_at(storage, location);
+    const varve_chunk to = storage->head.chunks[table->rows.tail];
+    const uint32_t row = table->rows.tail_rows;
+    const varve_table *source = varve_table_of(&from);
+    const varve_column_layout *end = source->columns + source->column_count;
+    for (const varve_column_layout *column = source->columns + 1; column < end; column++) {
+        const varve_column_layout *target = varve_detail_column(&to, column->id);
+        if (target->id != 0) {
+            varve_cell_carry(&to, target, row, &from, column, varve_row_at(location));
+        } else {
+            storage->head.ticks[column->id].removed = storage->head.tick;
+        }
+    }
+    varve_index_place(&storage->head, &storage->index, (uint32_t)entity, varve_table_next_location(table));
+    varve_table_append(storage, table, &to, entity);
+    varve_row_remove(storage, location);
+}
+
+static inline void varve_table_stamp_removed(varve_storage *storage, const varve_table *table) {
+    const varve_tick now = storage->head.tick;
+    varve_component_ticks *ticks = storage->head.ticks;
+    for (uint32_t i = 1; i < table->column_count; i++) {
+        ticks[table->columns[i].id].removed = now;
+    }
+}
+
+/* Ends an entity whose values have been destroyed or taken. */
+VARVE_ALWAYS_INLINE void varve_row_kill(varve_storage *storage, varve_entity entity, uint32_t location) {
+    varve_table_stamp_removed(storage, varve_table_at(storage, location));
+    varve_index_free(&storage->head, &storage->index, entity);
+    varve_row_remove(storage, location);
+}
+
+/* ---- Many rows ---- */
+
+/* Rows [first, end) of one chunk. */
+typedef struct varve_run {
+    const varve_chunk *chunk;
+    uint32_t first;
+    uint32_t end;
+} varve_run;
+
+/* The run that starts at this row of the table and goes to the end of its chunk's rows. */
+varve_run varve_table_run_at(const varve_storage *storage, const varve_table *table, uint32_t row);
+
+static inline varve_entity varve_table_entity(const varve_table *table, uint32_t row) {
+    return ((const varve_entity *)(const void *)table->rows.chunks[row / table->full_capacity]
+                .data)[row % table->full_capacity];
+}
+
+/* Copies the handles from this row on. */
+void varve_table_copy_entities(const varve_storage *storage, const varve_table *table, uint32_t first,
+                               varve_entity *out);
+
+/* Makes `count` entities in reserved rows and slots, with their values still to be filled. */
+void varve_table_spawn(varve_storage *storage, varve_table *table, uint32_t count);
+
+/* Gives the rows from `first` on the values of a component that they have just gained. */
+void varve_table_fill(varve_storage *storage, varve_table *table, uint32_t id, uint32_t first,
+                      const void *values, size_t stride);
+
+/* Reserves for varve_table_move_all. */
+varve_status varve_table_reserve_move(varve_storage *storage, const varve_table *from, varve_table *to);
+
+/* Appends all rows of one table to another, in order, as varve_row_move would treat their components. If the
+ * other is empty and lays its chunks out alike, it takes the chunks over and no row or record is touched. */
+void varve_table_move_all(varve_storage *storage, varve_table *from, varve_table *to);
+
+/* Calls the destroy hook on one column, or on all but that of the component `spared`, which may be 0. */
+void varve_table_destroy_column(varve_storage *storage, const varve_table *table, uint32_t index);
+void varve_table_destroy_values(varve_storage *storage, const varve_table *table, uint32_t spared);
+
+/* Frees the slots of all its entities. */
+void varve_table_free_slots(varve_storage *storage, const varve_table *table);
+
+/* Forgets all rows. Their values and records are already dealt with. */
+void varve_table_empty(varve_storage *storage, varve_table *table);
+
+/* Counts every row as new and written, in this storage's time. */
+void varve_table_stamp_arrived(varve_storage *storage, const varve_table *table);
+
+#endif

@@ -1,0 +1,131 @@
+#include "storage/storage.h"
+
+#include "storage/rows.h"
+
+bool varve_storage_init(varve_storage *storage, const varve_world_desc *desc) {
+    storage->host = (varve_host){.on_error = desc->on_error, .user = desc->user};
+    storage->memory = (varve_memory){.allocator = desc->allocator, .host = &storage->host};
+    storage->contents = storage->memory;
+    storage->head.tick = 1;
+    storage->sighting = 1;
+    storage->chunk_pool = (varve_pool){.block_size = desc->chunk_size, .huge_pages = !desc->no_huge_pages};
+    varve_index_init(&storage->index, &storage->head, desc->max_slot, !desc->no_huge_pages);
+    return varve_directory_reserve(storage, 1) && varve_storage_skip_id(storage);
+}
+
+void varve_storage_destroy_values(varve_storage *storage) {
+    for (size_t i = 0; i < storage->tables.count; i++) {
+        varve_table_destroy_values(storage, varve_table_list_read(&storage->tables)[i], 0);
+    }
+    for (size_t i = 0; i < storage->locals.count; i++) {
+        varve_local_clear(storage, storage->locals.items[i]);
+    }
+}
+
+void varve_storage_discard(varve_storage *storage) {
+    for (size_t i = 0; i < storage->tables.count; i++) {
+        storage->tables.items[i]->doomed = true;
+    }
+    varve_tables_sweep(storage);
+    varve_index_discard(&storage->contents, &storage->index);
+    storage->head.page_count = 0;
+    for (uint32_t id = 1; id < storage->registry.count; id++) {
+        if (storage->registry.items[id].type) {
+            varve_storage_unregister(storage, id);
+        }
+    }
+    varve_directory_discard(storage);
+    varve_pool_discard(&storage->contents, &storage->chunk_pool);
+    varve_map_discard(&storage->memory, &storage->names);
+    varve_release(&storage->memory, storage->head.ticks, storage->ticks_capacity,
+                  sizeof *storage->head.ticks);
+    VARVE_DISCARD(&storage->memory, &storage->locals);
+    VARVE_DISCARD(&storage->memory, &storage->registry);
+}
+
+void varve_storage_settle(varve_storage *storage) {
+    while (storage->unsettled) {
+        varve_table *table = storage->unsettled;
+        storage->unsettled = table->next_unsettled;
+        varve_table_settle(storage, table);
+    }
+    for (size_t i = 0; i < storage->locals.count; i++) {
+        varve_local_settle(storage, storage->locals.items[i]);
+    }
+}
+
+varve_status varve_storage_compact(varve_storage *storage) {
+    for (size_t i = 0; i < storage->tables.count; i++) {
+        if (!varve_table_reserve_snug(storage, storage->tables.items[i])) {
+            return VARVE_ERR_MEMORY;
+        }
+    }
+    for (size_t i = 0; i < storage->locals.count; i++) {
+        if (!varve_local_reserve_snug(storage, storage->locals.items[i])) {
+            return VARVE_ERR_MEMORY;
+        }
+    }
+    for (size_t i = 0; i < storage->locals.count; i++) {
+        varve_local_compact(storage, storage->locals.items[i]);
+    }
+    varve_chunks_compact(storage);
+    varve_index_compact(&storage->contents, &storage->index);
+    storage->head.structure++;
+    return VARVE_OK;
+}
+
+static varve_table *twin_of(const varve_storage *storage, const varve_table *table) {
+    return varve_table_find(storage, varve_table_components(table), table->column_count - 1);
+}
+
+/* Frees the chunk of each empty table, which may have no twin to go to, and stamps what is leaving. */
+static void prepare_swap(varve_storage *storage) {
+    for (size_t i = 0; i < storage->tables.count; i++) {
+        varve_table *table = storage->tables.items[i];
+        if (table->rows.count == 0) {
+            varve_table_release_chunks(storage, table);
+        } else {
+            varve_table_stamp_removed(storage, table);
+        }
+    }
+}
+
+static void finish_swap(varve_storage *storage) {
+    for (size_t i = 0; i < storage->tables.count; i++) {
+        varve_table *table = storage->tables.items[i];
+        varve_table_lay_out(table, table->rows.capacity, NULL);
+        varve_table_bind(storage, table);
+        varve_table_stamp_arrived(storage, table);
+    }
+    storage->head.structure++;
+}
+
+void varve_storage_swap(varve_storage *storage, varve_storage *other) {
+    prepare_swap(storage);
+    prepare_swap(other);
+    for (size_t i = 0; i < storage->tables.count; i++) {
+        varve_table *twin = twin_of(other, storage->tables.items[i]);
+        if (twin) {
+            VARVE_EXCHANGE(varve_rows, storage->tables.items[i]->rows, twin->rows);
+        }
+    }
+    for (size_t i = 0; i < storage->locals.count; i++) {
+        varve_local_swap(storage, storage->locals.items[i], other, other->locals.items[i]);
+    }
+    varve_index_swap(&storage->index, &other->index);
+    VARVE_EXCHANGE(varve_chunk *, storage->head.chunks, other->head.chunks);
+    VARVE_EXCHANGE(varve_directory, storage->directory, other->directory);
+    VARVE_EXCHANGE(varve_pool, storage->chunk_pool, other->chunk_pool);
+    VARVE_EXCHANGE(bool, storage->chunk_pool.huge_pages, other->chunk_pool.huge_pages);
+    VARVE_EXCHANGE(size_t, storage->contents.bytes, other->contents.bytes);
+    finish_swap(storage);
+    finish_swap(other);
+}
+
+varve_entity varve_storage_owner(const varve_storage *storage, const void *address) {
+    varve_entity owner = varve_chunks_owner(storage, address);
+    for (size_t i = 0; !owner && i < storage->locals.count; i++) {
+        owner = varve_local_owner(storage->locals.items[i], address);
+    }
+    return owner;
+}

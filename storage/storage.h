@@ -1,0 +1,139 @@
+/* All that a world keeps its entities in: types, the index, tables and their chunks, and local sets.
+ *
+ * This layer moves bytes and keeps stamps. It calls no copy hook and tells no observer. A change is made in
+ * three steps: reserve, which may fail and changes nothing that can be seen; commit, which cannot fail; and
+ * varve_storage_settle, which lets go of what was reserved and not used, or outgrown. */
+#ifndef VARVE_STORAGE_STORAGE_H
+#define VARVE_STORAGE_STORAGE_H
+
+#include "storage/index.h"
+#include "storage/local.h"
+#include "storage/map.h"
+#include "storage/table.h"
+
+/* What the storage knows of one component id. */
+typedef struct varve_registration {
+    uint64_t plain_hash; /* its name's hash if it lies in tables and needs no hook, and otherwise 0 */
+    varve_type *type;    /* NULL for id 0, and once it is unregistered */
+    varve_table_list tables;
+    varve_local *local;
+    uint64_t seen; /* see varve_storage_first_sight */
+} varve_registration;
+
+/* The chunk directory, which the head points to. Number 0 is the chunk of the dead. */
+typedef struct varve_directory {
+    size_t capacity;
+    size_t count;
+    VARVE_VECTOR(uint32_t) unused; /* numbers below the count; has room for all */
+    varve_map by_address;          /* to each chunk's data, for varve_storage_owner */
+    uint32_t size_classes;         /* a bit for each that the map may hold */
+} varve_directory;
+
+struct varve_storage {
+    varve_world_head head;
+    varve_index index;
+    VARVE_VECTOR(varve_registration) registry; /* by id, as the head's ticks are */
+    varve_map table_map;                       /* by signature hash */
+    varve_host host;
+
+    varve_table_list tables;
+    varve_table *unsettled;
+    varve_directory directory;
+    varve_pool chunk_pool;
+
+    size_t ticks_capacity;
+    varve_map names;                    /* to types, by name hash */
+    VARVE_VECTOR(varve_local *) locals; /* in the order of their names */
+    uint64_t sighting;
+
+    varve_memory memory;   /* for what stays with the world in a swap */
+    varve_memory contents; /* for what goes with its entities */
+};
+
+/* The desc is filled in and valid. After a failure the storage is still to be discarded. */
+bool varve_storage_init(varve_storage *storage, const varve_world_desc *desc);
+
+/* Values go first, so that a hook which looks at the world finds it whole. */
+void varve_storage_destroy_values(varve_storage *storage);
+void varve_storage_discard(varve_storage *storage);
+
+void varve_storage_settle(varve_storage *storage);
+
+/* Moves what is in use together and frees the rest. */
+varve_status varve_storage_compact(varve_storage *storage);
+
+/* Exchanges entities with a storage of the same types, which has a table for each of this one's that has
+ * rows, and the other way round, and as many index pages. All of them count as changed. */
+void varve_storage_swap(varve_storage *storage, varve_storage *other);
+
+varve_entity varve_storage_owner(const varve_storage *storage, const void *address);
+
+/* VARVE_ERR_MISMATCH, naming the first invariant that does not hold. */
+varve_status varve_storage_validate(varve_storage *storage);
+
+/* ---- The registry of types ---- */
+
+varve_status varve_storage_register(varve_storage *storage, const varve_component_desc *desc, uint32_t *id);
+
+/* Uses an id up without a type, as one that was unregistered. */
+bool varve_storage_skip_id(varve_storage *storage);
+
+/* The type is in no table, and its local set is empty. */
+void varve_storage_unregister(varve_storage *storage, uint32_t id);
+
+varve_type *varve_storage_lookup(const varve_storage *storage, const char *name);
+
+/* NULL unless it is registered. */
+static inline varve_type *varve_type_of(const varve_storage *storage, varve_component component) {
+    return component.id < storage->registry.count ? storage->registry.items[component.id].type : NULL;
+}
+
+/* NULL unless it is registered and local. */
+static inline varve_local *varve_local_of(const varve_storage *storage, varve_component component) {
+    return component.id < storage->registry.count ? storage->registry.items[component.id].local : NULL;
+}
+
+static inline uint64_t varve_plain_hash(const varve_storage *storage, uint32_t id) {
+    return id < storage->registry.count ? storage->registry.items[id].plain_hash : 0;
+}
+
+/* A set of registered ids that takes no memory of its own: forget, then sight ids and ask after them. */
+static inline void varve_storage_forget_sightings(varve_storage *storage) {
+    storage->sighting++;
+}
+
+static inline bool varve_storage_was_seen(const varve_storage *storage, uint32_t id) {
+    return storage->registry.items[id].seen == storage->sighting;
+}
+
+static inline bool varve_storage_first_sight(varve_storage *storage, uint32_t id) {
+    const bool first = !varve_storage_was_seen(storage, id);
+    storage->registry.items[id].seen = storage->sighting;
+    return first;
+}
+
+/* ---- Finding things ---- */
+
+static inline varve_chunk *varve_chunk_at(const varve_storage *storage, uint32_t location) {
+    return &storage->head.chunks[location >> VARVE_ROW_BITS];
+}
+
+static inline uint32_t varve_row_at(uint32_t location) {
+    return location % VARVE_CHUNK_ROWS;
+}
+
+/* The location is a live one. */
+static inline varve_table *varve_table_at(const varve_storage *storage, uint32_t location) {
+    return varve_table_of(varve_chunk_at(storage, location));
+}
+
+static inline varve_chunk *varve_table_chunk_at(const varve_storage *storage, const varve_table *table,
+                                                uint32_t ordinal) {
+    return &storage->head.chunks[table->rows.chunks[ordinal].number];
+}
+
+static inline varve_entity *varve_chunk_entities(const varve_chunk *chunk) {
+    return (varve_entity *)(void *)chunk->data;
+}
+
+#endif

@@ -1,0 +1,264 @@
+#include "storage/table.h"
+
+#include "storage/chunks.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* ---- Finding ---- */
+
+varve_table *varve_table_find(const varve_storage *storage, const varve_component *components, size_t count) {
+    uint64_t hash = 0;
+    for (size_t i = 0; i < count; i++) {
+        hash += varve_type_of(storage, components[i])->name_hash;
+    }
+    size_t probe = 0;
+    for (varve_table *table; (table = varve_map_next(&storage->table_map, hash, &probe));) {
+        size_t found = 0;
+        while (found < count && varve_table_has(table, components[found].id)) {
+            found++;
+        }
+        if (found == count && table->column_count == count + 1) {
+            return table;
+        }
+    }
+    return NULL;
+}
+
+static bool is_one_more(const varve_table *larger, const varve_table *smaller, uint32_t id) {
+    if (larger->column_count != smaller->column_count + 1 || !varve_table_has(larger, id) ||
+        varve_table_has(smaller, id)) {
+        return false;
+    }
+    for (uint32_t i = 1; i < smaller->column_count; i++) {
+        if (!varve_table_has(larger, smaller->columns[i].id)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+const varve_edge *varve_table_find_edge(const varve_storage *storage, varve_table *table, uint32_t id) {
+    const uint64_t name_hash = varve_plain_hash(storage, id);
+    if (name_hash == 0) {
+        return NULL;
+    }
+    const bool adds = !varve_table_has(table, id);
+    const uint64_t hash = adds ? table->hash + name_hash : table->hash - name_hash;
+    size_t probe = 0;
+    for (varve_table *other; (other = varve_map_next(&storage->table_map, hash, &probe));) {
+        if (adds ? is_one_more(other, table, id) : is_one_more(table, other, id)) {
+            varve_edge *edge = &table->edges[id % VARVE_EDGE_COUNT];
+            *edge = (varve_edge){other, id, adds};
+            return edge;
+        }
+    }
+    return NULL;
+}
+
+/* ---- Layout ---- */
+
+/* Places a column at or after *end, and moves *end past it. A tag lies nowhere, which is written as 0. */
+static uint32_t place_column(const varve_table *table, uint32_t index, uint32_t capacity, uint64_t *end) {
+    const varve_column_layout *column = &table->columns[index];
+    if (column->size == 0 && !column->tracks_rows) {
+        return 0;
+    }
+    const uint64_t align = index > 0 ? VARVE_MAX(table->types[index]->desc.align, VARVE_CACHE_LINE) : 1;
+    const uint64_t ticks = column->tracks_rows ? capacity * sizeof(varve_row_ticks) : 0;
+    const uint64_t offset = (*end + ticks + align - 1) & ~(align - 1);
+    *end = offset + (uint64_t)capacity * column->size;
+    return (uint32_t)offset;
+}
+
+static uint64_t measure(const varve_table *table, uint32_t capacity) {
+    uint64_t end = 0;
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        place_column(table, i, capacity, &end);
+    }
+    return (end + VARVE_CACHE_LINE - 1) & ~(uint64_t)(VARVE_CACHE_LINE - 1);
+}
+
+uint32_t varve_table_measure(const varve_table *table, uint32_t capacity) {
+    return (uint32_t)measure(table, capacity);
+}
+
+void varve_table_lay_out(varve_table *table, uint32_t capacity, char *to) {
+    uint64_t end = 0;
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        varve_column_layout *column = &table->columns[i];
+        const uint32_t offset = place_column(table, i, capacity, &end);
+        if (to) {
+            const size_t count = table->rows.count;
+            const size_t ticks = column->tracks_rows ? count * sizeof(varve_row_ticks) : 0;
+            memcpy(to + offset - ticks, table->rows.chunks[0].data + column->offset - ticks,
+                   ticks + count * column->size);
+        }
+        column->offset = offset;
+        if (i > 0) {
+            table->lookup[varve_table_column(table, column->id) - table->lookup].offset = offset;
+        }
+    }
+    table->rows.capacity = capacity;
+}
+
+/* As many rows as fit a chunk. A row that is larger gets a chunk to its own measure. */
+static void choose_full_capacity(varve_table *table, size_t chunk_size) {
+    const uint64_t one_row = measure(table, 1);
+    const uint64_t limit = VARVE_MAX(chunk_size, one_row);
+    uint32_t low = 1;
+    for (uint32_t high = VARVE_CHUNK_ROWS; low < high;) {
+        const uint32_t middle = (low + high + 1) / 2;
+        if (measure(table, middle) <= limit) {
+            low = middle;
+        } else {
+            high = middle - 1;
+        }
+    }
+    table->full_capacity = low;
+    table->full_bytes = varve_table_measure(table, low);
+    while ((low - 1) >> table->page_shift >= 64) {
+        table->page_shift++;
+    }
+}
+
+/* ---- Making and ending ---- */
+
+/* A table, its lookup, its columns, their types and their ids are one block. */
+static size_t table_size(size_t lookup_size, size_t column_count) {
+    return sizeof(varve_table) + (lookup_size + column_count) * sizeof(varve_column_layout) +
+           column_count * (sizeof(varve_type *) + sizeof(varve_component));
+}
+
+/* The smallest lookup in which no two ids collide, or failing that one that is at most half full. */
+static size_t choose_lookup_size(const varve_component *components, size_t count) {
+    size_t roomy = 1;
+    while (roomy < count * 2) {
+        roomy *= 2;
+    }
+    for (size_t size = roomy / 2 > count ? roomy / 2 : roomy; size <= VARVE_MIN(VARVE_MAX(roomy * 2, 16), 64);
+         size *= 2) {
+        uint64_t used = 0;
+        for (size_t i = 0; i < count; i++) {
+            used |= (uint64_t)1 << (components[i].id & (size - 1));
+        }
+        if (varve_count_bits(used) == count) {
+            return size;
+        }
+    }
+    return roomy;
+}
+
+static int compare_names(const void *left, const void *right) {
+    return strcmp((*(varve_type *const *)left)->desc.name, (*(varve_type *const *)right)->desc.name);
+}
+
+static void add_column(varve_table *table, uint32_t index) {
+    const varve_type *type = table->types[index];
+    const varve_column_layout column = {.id = type->id,
+                                        .size = (uint32_t)type->desc.size,
+                                        .index = (uint16_t)index,
+                                        .tracks_rows = type->desc.flags & VARVE_TRACK_ROWS};
+    table->columns[index] = column;
+    table->lookup[varve_table_column(table, type->id) - table->lookup] = column;
+    ((varve_component *)varve_table_components(table))[index - 1].id = type->id;
+    table->hash += type->name_hash;
+    table->align = VARVE_MAX(table->align, (uint32_t)type->desc.align);
+    table->owns |= type->owns;
+}
+
+static varve_status check_limits(varve_storage *storage, const varve_component *components, size_t count) {
+    if (count > VARVE_MAX_COMPONENTS_PER_ENTITY) {
+        return VARVE_FAIL(&storage->host, VARVE_ERR_LIMIT,
+                          "%zu components on one entity are past the limit of %u", count,
+                          VARVE_MAX_COMPONENTS_PER_ENTITY);
+    }
+    uint64_t size = 0;
+    for (size_t i = 0; i < count; i++) {
+        size += varve_type_of(storage, components[i])->desc.size;
+    }
+    if (size > VARVE_MAX_ENTITY_SIZE) {
+        return VARVE_FAIL(&storage->host, VARVE_ERR_LIMIT,
+                          "a size of %" PRIu64 " bytes for one entity's components is past the limit of %u",
+                          size, VARVE_MAX_ENTITY_SIZE);
+    }
+    return VARVE_OK;
+}
+
+varve_status varve_table_create(varve_storage *storage, const varve_component *components, size_t count,
+                                varve_table **created) {
+    const varve_status status = check_limits(storage, components, count);
+    if (status != VARVE_OK) {
+        return status;
+    }
+    varve_memory *memory = &storage->memory;
+    bool reserved = varve_map_reserve(memory, &storage->table_map, 1, "the map of tables") &&
+                    varve_table_list_reserve(memory, &storage->tables, 1);
+    for (size_t i = 0; reserved && i < count; i++) {
+        reserved = varve_table_list_reserve(memory, &storage->registry.items[components[i].id].tables, 1);
+    }
+    const size_t lookup_size = choose_lookup_size(components, count);
+    varve_table *table =
+        reserved ? varve_allocate(memory, 1, table_size(lookup_size, count + 1), "a table") : NULL;
+    if (!table) {
+        return VARVE_ERR_MEMORY;
+    }
+    table->column_count = (uint32_t)count + 1;
+    table->lookup_mask = (uint16_t)(lookup_size - 1);
+    table->columns = table->lookup + lookup_size;
+    table->types = (varve_type **)(void *)(table->columns + table->column_count);
+    table->align = VARVE_CACHE_LINE;
+    table->columns[0].size = sizeof(varve_entity);
+    for (size_t i = 0; i < count; i++) {
+        table->types[i + 1] = varve_type_of(storage, components[i]);
+    }
+    qsort(table->types + 1, count, sizeof *table->types, compare_names);
+    for (uint32_t i = 1; i < table->column_count; i++) {
+        add_column(table, i);
+    }
+    choose_full_capacity(table, storage->chunk_pool.block_size);
+    *created = table;
+    return VARVE_OK;
+}
+
+void varve_table_link(varve_storage *storage, varve_table *table) {
+    varve_map_insert(&storage->table_map, table->hash, table);
+    varve_table_list_append(&storage->tables, table);
+    for (uint32_t i = 1; i < table->column_count; i++) {
+        varve_table_list_append(&storage->registry.items[table->columns[i].id].tables, table);
+    }
+}
+
+void varve_table_discard(varve_storage *storage, varve_table *table) {
+    varve_table_release_chunks(storage, table);
+    VARVE_DISCARD(&storage->memory, &table->run_hashes);
+    varve_release(&storage->memory, table, 1,
+                  table_size((size_t)table->lookup_mask + 1, table->column_count));
+}
+
+void varve_tables_sweep(varve_storage *storage) {
+    for (size_t id = 1; id < storage->registry.count; id++) {
+        varve_table_list_sweep(&storage->memory, &storage->registry.items[id].tables);
+    }
+    /* Chained first, as sweeping the list is what loses track of them. */
+    varve_table *doomed = NULL;
+    for (size_t i = 0; i < storage->tables.count; i++) {
+        varve_table *table = storage->tables.items[i];
+        memset(table->edges, 0, sizeof table->edges);
+        if (table->doomed) {
+            table->next_unsettled = doomed;
+            doomed = table;
+        }
+    }
+    varve_table_list_sweep(&storage->memory, &storage->tables);
+    while (doomed) {
+        varve_table *table = doomed;
+        doomed = table->next_unsettled;
+        varve_map_remove(&storage->table_map, table->hash, table);
+        varve_table_discard(storage, table);
+    }
+    if (storage->table_map.count == 0) {
+        varve_map_discard(&storage->memory, &storage->table_map);
+    }
+    storage->head.structure++;
+}

@@ -1,0 +1,146 @@
+/* A table holds the entities of one archetype, in chunks.
+ *
+ *     chunk:  | handles | column 1 | column 2 | ...      each aligned to a cache line or more
+ *
+ * Column 0 is the handles, and the components follow in the order of their names. A tag is a column with no
+ * bytes, so it has stamps but takes no room. Rows are dense: removal moves the last row into the hole, so
+ * every chunk but the last is full. A table's only chunk starts small and doubles until it is of full size;
+ * the offsets of the columns change with it, and are the same in all chunks of a table.
+ *
+ * Rows that come, go or move are recorded in the masks of column 0 alone, which count for every column.
+ *
+ * This file has signatures and layout. chunks.h has the memory, and rows.h what happens in it. */
+#ifndef VARVE_STORAGE_TABLE_H
+#define VARVE_STORAGE_TABLE_H
+
+#include "storage/table_list.h"
+#include "storage/type.h"
+
+typedef struct varve_storage varve_storage;
+
+enum {
+    VARVE_EDGE_COUNT = 4
+};
+
+/* The table that differs from this one by a plain component, cached in the entry id % VARVE_EDGE_COUNT. */
+typedef struct varve_edge {
+    varve_table *table;
+    uint32_t id;
+    bool adds;
+} varve_edge;
+
+typedef struct varve_table_chunk {
+    char *data;
+    uint32_t number;
+} varve_table_chunk;
+
+/* A table's entities: all that a swap exchanges. */
+typedef struct varve_rows {
+    uint32_t count;
+    uint32_t capacity;    /* rows per chunk; 0 with no chunk */
+    uint32_t tail;        /* the number of the last chunk in use */
+    uint32_t tail_rows;   /* in it; it may be empty, so that one row coming and going allocates nothing */
+    uint32_t chunk_count; /* in use */
+    uint32_t held_count;  /* those, and any that are reserved after them */
+    varve_table_chunk *chunks;
+    varve_stamp *stamps; /* per chunk, then per column; one block with `chunks` */
+    uint32_t list_capacity;
+    uint32_t chunk_bytes; /* of the first chunk */
+} varve_rows;
+
+/* A block for a first chunk of another size: reserved and not yet used, or outgrown and not yet freed. */
+typedef struct varve_parked_chunk {
+    char *data;
+    uint32_t capacity;
+    uint32_t bytes;
+} varve_parked_chunk;
+
+struct varve_table {
+    uint64_t hash; /* the sum of the XXH3 hashes of its components' names */
+    varve_column_layout *columns;
+    varve_type **types; /* per column; NULL for the handles */
+    uint32_t column_count;
+    uint16_t lookup_mask;
+    uint8_t page_shift; /* from the full capacity, so that growing leaves the masks true */
+    bool owns;          /* some column's values do */
+    varve_rows rows;
+    varve_edge edges[VARVE_EDGE_COUNT];
+
+    uint32_t full_capacity;
+    uint32_t full_bytes;
+    uint32_t align;
+    bool doomed;    /* marked for the operation under way to destroy */
+    bool unsettled; /* on the storage's list of tables with something reserved */
+    varve_table *next_unsettled;
+    varve_parked_chunk parked;
+
+    struct varve_image *saved;         /* what its `unsaved` masks are relative to; NULL is no rows */
+    VARVE_VECTOR(uint64_t) run_hashes; /* the checksum's cache */
+    uint32_t hashed_count;
+    uint64_t seen; /* the last of the storage's sightings that met it */
+
+    varve_column_layout lookup[]; /* by id, with linear probing, and always an empty entry */
+};
+
+static inline varve_table *varve_table_of(const varve_chunk *chunk) {
+    return (varve_table *)(void *)((char *)chunk->lookup - offsetof(varve_table, lookup));
+}
+
+static inline const varve_column_layout *varve_table_column(const varve_table *table, uint32_t id) {
+    return varve_detail_find(table->lookup, table->lookup_mask, id);
+}
+
+static inline bool varve_table_has(const varve_table *table, uint32_t id) {
+    return varve_table_column(table, id)->id != 0;
+}
+
+/* Its components by name: one fewer than its columns. */
+static inline const varve_component *varve_table_components(const varve_table *table) {
+    return (const varve_component *)(const void *)(table->types + table->column_count);
+}
+
+/* How many of `count` rows lie in the chunk at this ordinal. */
+static inline uint32_t varve_rows_in_chunk(uint32_t count, uint32_t full_capacity, uint32_t ordinal) {
+    const uint64_t before = (uint64_t)ordinal * full_capacity;
+    return count > before ? (uint32_t)VARVE_MIN(count - before, full_capacity) : 0;
+}
+
+static inline uint32_t varve_table_chunk_rows(const varve_table *table, uint32_t ordinal) {
+    return varve_rows_in_chunk(table->rows.count, table->full_capacity, ordinal);
+}
+
+/* The chunks that hold rows. */
+static inline uint32_t varve_table_filled_chunks(const varve_table *table) {
+    return table->rows.chunk_count - (table->rows.chunk_count > 0 && table->rows.tail_rows == 0);
+}
+
+/* The table of exactly these registered components, given once each in any order, or NULL. */
+varve_table *varve_table_find(const varve_storage *storage, const varve_component *components, size_t count);
+
+/* Looks for the table that has this component if `table` has not, and the other way round, and caches the
+ * edge. NULL if there is none yet, or the id is not that of a plain component. */
+const varve_edge *varve_table_find_edge(const varve_storage *storage, varve_table *table, uint32_t id);
+
+static inline const varve_edge *varve_table_edge(const varve_storage *storage, varve_table *table,
+                                                 uint32_t id) {
+    const varve_edge *edge = &table->edges[id % VARVE_EDGE_COUNT];
+    return VARVE_LIKELY(edge->id == id && id != 0) ? edge : varve_table_find_edge(storage, table, id);
+}
+
+/* Makes a table that varve_table_find did not, and room to link it. Then link it or discard it. */
+varve_status varve_table_create(varve_storage *storage, const varve_component *components, size_t count,
+                                varve_table **created);
+void varve_table_link(varve_storage *storage, varve_table *table);
+void varve_table_discard(varve_storage *storage, varve_table *table);
+
+/* Unlinks and discards the tables that are marked `doomed`, which have no rows and which no query lists. */
+void varve_tables_sweep(varve_storage *storage);
+
+/* The bytes of a chunk with this many rows. */
+uint32_t varve_table_measure(const varve_table *table, uint32_t capacity);
+
+/* Sets the columns' offsets for chunks of this many rows. With `to`, it also copies the rows of the table's
+ * only chunk there, from their old places to their new. */
+void varve_table_lay_out(varve_table *table, uint32_t capacity, char *to);
+
+#endif

@@ -1,0 +1,91 @@
+#include "storage/table_list.h"
+
+#include "storage/table.h"
+
+#include <string.h>
+
+enum {
+    BATCH = 256
+};
+
+static bool comes_before(const varve_table *table, const varve_table *other) {
+    if (table->hash != other->hash) {
+        return table->hash < other->hash;
+    }
+    for (uint32_t i = 1; i < table->column_count && i < other->column_count; i++) {
+        const int order = strcmp(table->types[i]->desc.name, other->types[i]->desc.name);
+        if (order != 0) {
+            return order < 0;
+        }
+    }
+    return table->column_count < other->column_count;
+}
+
+/* Where a table belongs among `count` that are in order. */
+static size_t place_of(varve_table *const *tables, size_t count, const varve_table *table) {
+    size_t low = 0;
+    while (low < count) {
+        const size_t middle = low + (count - low) / 2;
+        if (comes_before(tables[middle], table)) {
+            low = middle + 1;
+        } else {
+            count = middle;
+        }
+    }
+    return low;
+}
+
+/* Sorts the `count` tables after the ordered ones aside, then merges them in from the back. */
+static void merge_batch(varve_table **tables, size_t ordered, size_t count) {
+    varve_table *batch[BATCH];
+    for (size_t i = 0; i < count; i++) {
+        const size_t at = place_of(batch, i, tables[ordered + i]);
+        memmove(batch + at + 1, batch + at, (i - at) * sizeof *batch);
+        batch[at] = tables[ordered + i];
+    }
+    for (; count > 0; count--) {
+        const size_t at = place_of(tables, ordered, batch[count - 1]);
+        memmove(tables + at + count, tables + at, (ordered - at) * sizeof *tables);
+        tables[at + count - 1] = batch[count - 1];
+        ordered = at;
+    }
+}
+
+void varve_table_list_merge(varve_table_list *list) {
+    while (varve_atomic_exchange(&list->lock, 1)) {
+        if (varve_atomic_load(&list->ordered) == list->count) {
+            return;
+        }
+    }
+    for (size_t ordered = varve_atomic_load(&list->ordered); ordered < list->count; ordered += BATCH) {
+        merge_batch(list->items, ordered, VARVE_MIN(list->count - ordered, BATCH));
+    }
+    varve_table_list_vouch(list);
+    varve_atomic_store(&list->lock, 0);
+}
+
+size_t varve_table_list_rows(const varve_table_list *list) {
+    varve_table *const *tables = varve_table_list_read(list);
+    size_t rows = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        rows += tables[i]->rows.count;
+    }
+    return rows;
+}
+
+void varve_table_list_sweep(varve_memory *memory, varve_table_list *list) {
+    const size_t ordered = varve_atomic_load(&list->ordered);
+    uint32_t still_ordered = 0;
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        if (!list->items[i]->doomed) {
+            list->items[kept++] = list->items[i];
+            still_ordered += i < ordered;
+        }
+    }
+    list->count = kept;
+    varve_atomic_store(&list->ordered, still_ordered);
+    if (kept == 0) {
+        VARVE_DISCARD(memory, list);
+    }
+}

@@ -1,0 +1,49 @@
+/* A list of tables in iteration order: by signature hash, which is the same in every process.
+ *
+ * Adding a table only appends it, since one new table may join a thousand lists. Whoever next needs the order
+ * merges the newcomers in. That may be one of many reading threads, so it takes a lock and allocates nothing.
+ */
+#ifndef VARVE_STORAGE_TABLE_LIST_H
+#define VARVE_STORAGE_TABLE_LIST_H
+
+#include "storage/memory.h"
+
+typedef struct varve_table varve_table;
+
+typedef struct varve_table_list {
+    varve_table **items;
+    size_t count;
+    size_t capacity;
+    varve_atomic ordered; /* how many, from the front, are in order */
+    varve_atomic lock;
+} varve_table_list;
+
+static inline bool varve_table_list_reserve(varve_memory *memory, varve_table_list *list, size_t more) {
+    return VARVE_RESERVE(memory, list, list->count + more, "a list of tables");
+}
+
+static inline void varve_table_list_append(varve_table_list *list, varve_table *table) {
+    list->items[list->count++] = table;
+}
+
+void varve_table_list_merge(varve_table_list *list);
+
+/* The tables in order. Readers go through this even if they need no order, as another may be merging. */
+static inline varve_table *const *varve_table_list_read(const varve_table_list *list) {
+    if (VARVE_UNLIKELY(varve_atomic_load(&list->ordered) != list->count)) {
+        varve_table_list_merge((varve_table_list *)list);
+    }
+    return list->items;
+}
+
+/* Says that the tables were appended in order. */
+static inline void varve_table_list_vouch(varve_table_list *list) {
+    varve_atomic_store(&list->ordered, (uint32_t)list->count);
+}
+
+size_t varve_table_list_rows(const varve_table_list *list);
+
+/* Takes out the tables that are marked `doomed`. */
+void varve_table_list_sweep(varve_memory *memory, varve_table_list *list);
+
+#endif

@@ -1,0 +1,155 @@
+/* Checks the storage's invariants, each from the other side than the one that maintains it. */
+#include "storage/rows.h"
+
+#define REQUIRE(condition)     \
+    do {                       \
+        if (!(condition)) {    \
+            return #condition; \
+        }                      \
+    } while (0)
+
+/* Each check gives the condition that does not hold, or NULL. */
+
+static const char *check_column(const varve_storage *storage, const varve_table *table,
+                                const varve_chunk *chunk, uint32_t index) {
+    const varve_column_layout *column = &table->columns[index];
+    const varve_stamp *stamp = &chunk->stamps[index];
+    const uint32_t count = varve_table_chunk_rows(table, chunk->ordinal);
+    REQUIRE(stamp->added <= stamp->written && stamp->written <= storage->head.tick);
+    REQUIRE((uintptr_t)(chunk->data + column->offset) %
+                VARVE_MAX(table->types[index]->desc.align, VARVE_CACHE_LINE) ==
+            0);
+    REQUIRE(column->offset + (size_t)table->rows.capacity * column->size <= table->rows.chunk_bytes);
+    REQUIRE(count == 0 || column->size == 0 ||
+            varve_chunks_owner(storage, varve_detail_cell(chunk, column, count - 1)) ==
+                varve_chunk_entities(chunk)[count - 1]);
+    for (uint32_t row = 0; column->tracks_rows && row < count; row++) {
+        const varve_row_ticks *ticks = varve_detail_row_ticks(chunk, column, row);
+        REQUIRE(ticks->added > 0 && ticks->added <= stamp->added && ticks->written <= stamp->written);
+    }
+    return NULL;
+}
+
+static const char *check_chunk(const varve_storage *storage, const varve_table *table, uint32_t ordinal) {
+    const uint32_t number = table->rows.chunks[ordinal].number;
+    REQUIRE(number > 0 && number < storage->directory.count);
+    const varve_chunk *chunk = &storage->head.chunks[number];
+    REQUIRE(chunk->data == table->rows.chunks[ordinal].data && chunk->ordinal == ordinal);
+    REQUIRE(chunk->lookup == table->lookup && chunk->lookup_mask == table->lookup_mask);
+    REQUIRE(chunk->stamps == table->rows.stamps + (size_t)ordinal * table->column_count);
+    for (uint32_t row = 0, count = varve_table_chunk_rows(table, ordinal); row < count; row++) {
+        REQUIRE(varve_detail_locate(&storage->head, varve_chunk_entities(chunk)[row]) ==
+                (number << VARVE_ROW_BITS | row));
+    }
+    const char *broken = NULL;
+    for (uint32_t i = 1; !broken && i < table->column_count; i++) {
+        broken = check_column(storage, table, chunk, i);
+    }
+    return broken;
+}
+
+static const char *check_table(const varve_storage *storage, const varve_table *table) {
+    const varve_rows *rows = &table->rows;
+    REQUIRE(!table->doomed && !table->unsettled && !table->parked.data &&
+            rows->held_count == rows->chunk_count);
+    REQUIRE(varve_table_find(storage, varve_table_components(table), table->column_count - 1) == table);
+    for (uint32_t i = 1; i < table->column_count; i++) {
+        const varve_column_layout *found = varve_table_column(table, table->columns[i].id);
+        REQUIRE(found->index == i && found->offset == table->columns[i].offset);
+        REQUIRE(table->types[i] == varve_type_of(storage, varve_table_components(table)[i - 1]));
+        REQUIRE(i == 1 || strcmp(table->types[i - 1]->desc.name, table->types[i]->desc.name) < 0);
+    }
+    if (rows->chunk_count == 0) {
+        REQUIRE(rows->count == 0 && !varve_table_has_room(table));
+        return NULL;
+    }
+    REQUIRE(rows->chunk_count == 1 || rows->capacity == table->full_capacity);
+    REQUIRE(rows->tail_rows <= rows->capacity &&
+            rows->count == (rows->chunk_count - 1) * rows->capacity + rows->tail_rows);
+    REQUIRE(rows->tail == rows->chunks[rows->chunk_count - 1].number);
+    const char *broken = NULL;
+    for (uint32_t ordinal = 0; !broken && ordinal < rows->chunk_count; ordinal++) {
+        broken = check_chunk(storage, table, ordinal);
+    }
+    return broken;
+}
+
+static const char *check_tables(const varve_storage *storage) {
+    varve_table *const *tables = varve_table_list_read(&storage->tables);
+    size_t entities = 0, chunks = 0, columns = 0, listed = 0;
+    for (size_t i = 0; i < storage->tables.count; i++) {
+        const char *broken = check_table(storage, tables[i]);
+        if (broken) {
+            return broken;
+        }
+        REQUIRE(i == 0 || tables[i - 1]->hash <= tables[i]->hash);
+        entities += tables[i]->rows.count;
+        chunks += tables[i]->rows.chunk_count;
+        columns += tables[i]->column_count - 1;
+    }
+    for (size_t id = 1; id < storage->registry.count; id++) {
+        listed += storage->registry.items[id].tables.count;
+    }
+    REQUIRE(entities == storage->index.count && listed == columns &&
+            storage->table_map.count == storage->tables.count);
+    REQUIRE(chunks + storage->directory.unused.count + 1 == storage->directory.count);
+    REQUIRE(chunks == storage->directory.by_address.count);
+    return NULL;
+}
+
+static const char *check_index_page(const varve_index *index, uint32_t number, size_t *live) {
+    const varve_index_page *page = &index->pages[number];
+    const bool retired = page->floor == VARVE_NO_GENERATION;
+    REQUIRE((page->full == UINT64_MAX) == (index->closed[number / 64] >> number % 64 & 1));
+    REQUIRE(page->taken || page->full == (retired ? UINT64_MAX : 0));
+    for (uint32_t group = 0; page->taken && group < 64; group++) {
+        const uint32_t first = number << VARVE_PAGE_SLOT_BITS | group << VARVE_GROUP_SHIFT;
+        const varve_record *records = varve_index_record(index->head, first);
+        uint64_t taken = retired ? UINT64_MAX : first == 0;
+        for (uint32_t i = 0; i < VARVE_GROUP_SLOTS; i++) {
+            if (records[i].location != VARVE_FREE) {
+                taken |= (uint64_t)1 << i;
+                *live += varve_is_live(records[i].location);
+                REQUIRE(records[i].generation < page->issued);
+            }
+        }
+        REQUIRE(page->taken[group] == taken && (page->full >> group & 1) == (taken == UINT64_MAX));
+        REQUIRE(taken == UINT64_MAX || first + varve_lowest_bit(~taken) >= index->lowest);
+    }
+    return NULL;
+}
+
+static const char *check_index(const varve_index *index) {
+    size_t live = 0;
+    for (uint32_t number = 0; number < index->head->page_count; number++) {
+        const char *broken = check_index_page(index, number, &live);
+        if (broken) {
+            return broken;
+        }
+    }
+    REQUIRE(live == index->count);
+    REQUIRE(!index->lowest_ready || varve_index_record(index->head, index->lowest)->location == VARVE_FREE);
+    return NULL;
+}
+
+static const char *check_locals(const varve_storage *storage) {
+    for (size_t i = 0; i < storage->locals.count; i++) {
+        const varve_local *local = storage->locals.items[i];
+        REQUIRE(!local->parked.values && local->count <= local->block.capacity);
+        for (size_t at = 0; at < local->count; at++) {
+            const varve_entity entity = local->block.entities[at];
+            REQUIRE(varve_is_live(varve_detail_locate(&storage->head, entity)));
+            REQUIRE(varve_local_find(local, entity) == local->block.values + at * local->type->desc.size);
+        }
+    }
+    return NULL;
+}
+
+varve_status varve_storage_validate(varve_storage *storage) {
+    const char *broken = check_tables(storage);
+    broken = broken ? broken : check_index(&storage->index);
+    broken = broken ? broken : check_locals(storage);
+    return broken
+               ? VARVE_FAIL(&storage->host, VARVE_ERR_MISMATCH, "the storage is corrupt: expected %s", broken)
+               : VARVE_OK;
+}
