@@ -1,0 +1,234 @@
+#include "query/query.h"
+
+#include "storage/hash.h"
+
+enum {
+    TERM_FLAGS = VARVE_WRITE | VARVE_OPTIONAL | VARVE_WITHOUT | VARVE_ANY | VARVE_CHANGED | VARVE_ADDED
+};
+
+/* ---- Matching ---- */
+
+bool varve_query_matches_table(const varve_query *query, const varve_table *table) {
+    bool has_any = query->any == 0;
+    for (uint32_t terms = query->required | query->excluded | query->any; terms; terms &= terms - 1) {
+        const uint32_t term = varve_lowest_bit(terms);
+        const bool has = varve_table_has(table, query->ids[term]);
+        if ((has ? query->excluded : query->required) >> term & 1) {
+            return false;
+        }
+        has_any |= has && (query->any >> term & 1);
+    }
+    return has_any && (query->sees_prefabs || !varve_table_has(table, VARVE_PREFAB.id)) &&
+           (query->sees_disabled || !varve_table_has(table, VARVE_DISABLED.id));
+}
+
+/* Only the tables of its rarest required component need a look, and they are in order already. */
+static bool match_tables(varve_storage *storage, varve_query *query) {
+    const varve_table_list *candidates = &storage->tables;
+    for (uint32_t terms = query->required; terms; terms &= terms - 1) {
+        const varve_table_list *tables = &storage->registry.items[query->ids[varve_lowest_bit(terms)]].tables;
+        candidates = tables->count < candidates->count ? tables : candidates;
+    }
+    varve_table *const *tables = varve_table_list_read(candidates);
+    for (size_t i = 0; i < candidates->count; i++) {
+        if (varve_query_matches_table(query, tables[i])) {
+            if (!varve_table_list_reserve(&storage->memory, &query->tables, 1)) {
+                return false;
+            }
+            varve_table_list_append(&query->tables, tables[i]);
+        }
+    }
+    varve_table_list_vouch(&query->tables);
+    return true;
+}
+
+bool varve_query_cache_admit(varve_query_cache *cache, varve_table *table) {
+    for (size_t i = 0; i < cache->queries.count; i++) {
+        varve_query *query = cache->queries.items[i];
+        if (query->tables.count == query->tables.capacity && varve_query_matches_table(query, table) &&
+            !varve_table_list_reserve(&cache->storage->memory, &query->tables, 1)) {
+            return false;
+        }
+    }
+    for (size_t i = 0; i < cache->queries.count; i++) {
+        if (varve_query_matches_table(cache->queries.items[i], table)) {
+            varve_table_list_append(&cache->queries.items[i]->tables, table);
+        }
+    }
+    return true;
+}
+
+void varve_query_cache_sweep(varve_query_cache *cache) {
+    for (size_t i = 0; i < cache->queries.count; i++) {
+        varve_table_list_sweep(&cache->storage->memory, &cache->queries.items[i]->tables);
+    }
+}
+
+/* ---- Signatures ---- */
+
+static varve_status check_term(varve_storage *storage, const varve_term *terms, uint32_t index) {
+    const varve_term *term = &terms[index];
+    const varve_type *type = varve_type_of(storage, term->component);
+    if (!type) {
+        return VARVE_FAIL(&storage->host, VARVE_ERR_ARGUMENT,
+                          "unknown component %" PRIu32 " in query term %" PRIu32, term->component.id, index);
+    }
+    const char *fault = NULL;
+    if (varve_type_is_local(type)) {
+        fault = "is local, so it is in no table: walk it with varve_slices";
+    } else if (term->flags & ~(uint32_t)TERM_FLAGS) {
+        fault = "has flags that are not for a term";
+    } else if ((term->flags & VARVE_WITHOUT) && term->flags != VARVE_WITHOUT) {
+        fault = "has other flags beside VARVE_WITHOUT";
+    } else if ((term->flags & VARVE_ANY) && (term->flags & VARVE_OPTIONAL)) {
+        fault = "has the flags VARVE_ANY and VARVE_OPTIONAL at once";
+    }
+    if (fault) {
+        return VARVE_FAIL(&storage->host, VARVE_ERR_ARGUMENT, "query term %" PRIu32 ", component '%s', %s",
+                          index, type->desc.name, fault);
+    }
+    return VARVE_OK;
+}
+
+static bool has_terms(const varve_query *query, const varve_term *terms, uint32_t count) {
+    bool same = query->head.term_count == count;
+    for (uint32_t i = 0; same && i < count; i++) {
+        same = query->ids[i] == terms[i].component.id && query->flags[i] == terms[i].flags;
+    }
+    return same;
+}
+
+static void add_term(varve_query *query, varve_term term) {
+    const uint32_t index = query->head.term_count++;
+    const uint32_t bit = 1U << index;
+    query->ids[index] = term.component.id;
+    query->flags[index] = (uint8_t)term.flags;
+    query->required |= term.flags & (VARVE_OPTIONAL | VARVE_WITHOUT | VARVE_ANY) ? 0 : bit;
+    query->excluded |= term.flags & VARVE_WITHOUT ? bit : 0;
+    query->any |= term.flags & VARVE_ANY ? bit : 0;
+    query->changed |= term.flags & VARVE_CHANGED ? bit : 0;
+    query->added |= term.flags & VARVE_ADDED ? bit : 0;
+    query->head.writable |= term.flags & VARVE_WRITE ? bit : 0;
+    query->sees_prefabs |= term.component.id == VARVE_PREFAB.id;
+    query->sees_disabled |= term.component.id == VARVE_DISABLED.id;
+}
+
+/* ---- The cache ---- */
+
+static void release_query(varve_memory *memory, varve_query *query) {
+    VARVE_DISCARD(memory, &query->tables);
+    varve_release(memory, query, 1, sizeof *query);
+}
+
+static varve_query *create_query(varve_query_cache *cache, const varve_term *terms, uint32_t count,
+                                 uint64_t hash) {
+    varve_memory *memory = &cache->storage->memory;
+    varve_query *query = NULL;
+    if (!varve_map_reserve(memory, &cache->by_hash, 1, "the query cache") ||
+        !VARVE_RESERVE(memory, &cache->queries, cache->queries.count + 1, "the query cache") ||
+        !(query = varve_allocate(memory, 1, sizeof *query, "a query"))) {
+        return NULL;
+    }
+    *query = (varve_query){.head = {.world = &cache->storage->head, .ids = query->ids},
+                           .cache = cache,
+                           .hash = hash,
+                           .place = cache->queries.count};
+    for (uint32_t i = 0; i < count; i++) {
+        add_term(query, terms[i]);
+    }
+    if (!match_tables(cache->storage, query)) {
+        release_query(memory, query);
+        return NULL;
+    }
+    varve_map_insert(&cache->by_hash, hash, query);
+    cache->queries.items[cache->queries.count++] = query;
+    return query;
+}
+
+varve_query *varve_query_cache_find(varve_query_cache *cache, const varve_query_desc *desc, bool pin) {
+    varve_storage *storage = cache->storage;
+    const varve_term *terms = desc ? desc->terms : NULL;
+    uint64_t signature[VARVE_MAX_TERMS];
+    uint32_t count = 0;
+    for (; terms && count < VARVE_MAX_TERMS && terms[count].component.id != 0; count++) {
+        if (check_term(storage, terms, count) != VARVE_OK) {
+            return NULL;
+        }
+        signature[count] = varve_type_of(storage, terms[count].component)->name_hash + terms[count].flags;
+    }
+    const uint64_t hash = count > 0 ? varve_hash(signature, count * sizeof *signature) : 0;
+
+    size_t probe = 0;
+    varve_query *query = varve_map_next(&cache->by_hash, hash, &probe);
+    while (query && !has_terms(query, terms, count)) {
+        query = varve_map_next(&cache->by_hash, hash, &probe);
+    }
+    if (query && pin && query->pinned) {
+        return query;
+    }
+    if (storage->host.parallel || (!query && !(query = create_query(cache, terms, count, hash)))) {
+        return NULL;
+    }
+    query->pinned |= pin;
+    query->owners += !pin;
+    return query;
+}
+
+void varve_query_destroy(varve_query *query) {
+    if (!query) {
+        return;
+    }
+    varve_query_cache *cache = query->cache;
+    if (query->owners == 0) {
+        varve_report(&cache->storage->host, VARVE_ERR_ARGUMENT,
+                     "a query from varve_query_get belongs to its world and cannot be destroyed");
+    } else if (--query->owners == 0 && !query->pinned) {
+        varve_query *last = cache->queries.items[--cache->queries.count];
+        last->place = query->place;
+        cache->queries.items[last->place] = last;
+        varve_map_remove(&cache->by_hash, query->hash, query);
+        release_query(&cache->storage->memory, query);
+    }
+}
+
+void varve_query_cache_discard(varve_query_cache *cache) {
+    varve_memory *memory = &cache->storage->memory;
+    for (size_t i = 0; i < cache->queries.count; i++) {
+        release_query(memory, cache->queries.items[i]);
+    }
+    VARVE_DISCARD(memory, &cache->queries);
+    varve_map_discard(memory, &cache->by_hash);
+}
+
+varve_status varve_query_cache_validate(const varve_query_cache *cache) {
+    varve_storage *storage = cache->storage;
+    varve_table *const *tables = varve_table_list_read(&storage->tables);
+    for (size_t i = 0; i < cache->queries.count; i++) {
+        const varve_query *query = cache->queries.items[i];
+        varve_table *const *listed = varve_table_list_read(&query->tables);
+        size_t matched = 0;
+        bool agrees = true;
+        for (size_t t = 0; agrees && t < storage->tables.count; t++) {
+            if (varve_query_matches_table(query, tables[t])) {
+                agrees = matched < query->tables.count && listed[matched++] == tables[t];
+            }
+        }
+        if (!agrees || matched != query->tables.count) {
+            return VARVE_FAIL(&storage->host, VARVE_ERR_MISMATCH,
+                              "a query is corrupt: it does not list the tables that match it, in order");
+        }
+    }
+    return VARVE_OK;
+}
+
+/* ---- Questions ---- */
+
+size_t varve_query_count(const varve_query *query) {
+    return query ? varve_table_list_rows(&query->tables) : 0;
+}
+
+bool varve_query_matches(const varve_query *query, varve_entity entity) {
+    const uint32_t location = query ? varve_detail_locate(query->head.world, entity) : 0;
+    return varve_is_live(location) &&
+           varve_query_matches_table(query, varve_table_at(varve_query_storage(query), location));
+}
