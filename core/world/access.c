@@ -1,0 +1,188 @@
+/* Looking at entities and values, and writing values in place. This file also holds the exported copies of
+ * the public inline functions. */
+#define VARVE_INLINE VARVE_API
+
+#include "core/world/edit.h"
+#include "core/world/world.h"
+#include "storage/rows.h"
+
+const void *varve_detail_get_local(const varve_world *world, varve_entity entity, varve_component component) {
+    const varve_local *local = varve_local_of(&world->storage, component);
+    return local ? varve_local_find(local, entity) : NULL;
+}
+
+static void *get_local_mut(varve_world *world, varve_entity entity, varve_component component) {
+    void *value = (void *)varve_detail_get_local(world, entity, component);
+    if (value) {
+        varve_detail_publish(&world->storage.head.ticks[component.id].row_written, world->storage.head.tick);
+    }
+    return value;
+}
+
+void *varve_detail_get_mut_elsewhere(varve_world *world, varve_entity entity, varve_component component) {
+    void *value = get_local_mut(world, entity, component);
+    if (!value && varve_world_check_entity(world, entity) == VARVE_OK &&
+        varve_world_check_component(world, component) == VARVE_OK) {
+        varve_world_report_missing(world, entity, component);
+    }
+    return value;
+}
+
+/* ---- Entities ---- */
+
+varve_entity varve_entity_at(const varve_world *world, uint32_t slot) {
+    if (!world || slot >> VARVE_PAGE_SLOT_BITS >= world->storage.head.page_count) {
+        return 0;
+    }
+    const varve_record *record = varve_index_record(&world->storage.head, slot);
+    return varve_is_live(record->location) ? varve_handle(slot, record->generation) : 0;
+}
+
+varve_entity varve_next_entity(const varve_world *world, varve_entity previous) {
+    return world ? varve_index_next_live(&world->storage.index, varve_slot(previous)) : 0;
+}
+
+size_t varve_entity_count(const varve_world *world) {
+    return world ? world->storage.index.count : 0;
+}
+
+size_t varve_components_of(const varve_world *world, varve_entity entity, varve_component *out,
+                           size_t capacity) {
+    if (!varve_is_alive(world, entity)) {
+        return 0;
+    }
+    const varve_storage *storage = &world->storage;
+    const varve_table *table = varve_table_at(storage, varve_world_locate(world, entity));
+    capacity = out ? capacity : 0;
+    size_t count = table->column_count - 1;
+    for (size_t i = 0; i < count && i < capacity; i++) {
+        out[i] = varve_table_components(table)[i];
+    }
+    for (size_t i = 0; i < storage->locals.count; i++) {
+        if (varve_local_find(storage->locals.items[i], entity) && count++ < capacity) {
+            out[count - 1].id = storage->locals.items[i]->type->id;
+        }
+    }
+    return count;
+}
+
+varve_entity varve_owner_of(const varve_world *world, const void *value) {
+    return world ? varve_storage_owner(&world->storage, value) : 0;
+}
+
+/* ---- Lists of handles ---- */
+
+/* How many handles ahead the records are asked for. The values are asked for as they are found, and arrive
+ * while later ones are looked up. */
+enum {
+    LOOKAHEAD = 16
+};
+
+VARVE_ALWAYS_INLINE uint32_t locate_in_list(const varve_world_head *head, const varve_entity *entities,
+                                            size_t at, size_t count) {
+    if (at + LOOKAHEAD < count) {
+        const uint32_t slot = (uint32_t)entities[at + LOOKAHEAD];
+        if (VARVE_LIKELY(slot >> VARVE_PAGE_SLOT_BITS < head->page_count)) {
+            varve_prefetch(varve_index_record(head, slot));
+        }
+    }
+    return varve_detail_locate(head, entities[at]);
+}
+
+size_t varve_get_many(const varve_world *world, const varve_entity *entities, size_t count,
+                      varve_component component, const void **out) {
+    if (!world || !entities || !out) {
+        return 0;
+    }
+    const varve_world_head head = world->storage.head;
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t location = locate_in_list(&head, entities, i, count);
+        const varve_chunk *chunk = &head.chunks[location >> VARVE_ROW_BITS];
+        const varve_column_layout *column = varve_detail_column(chunk, component.id);
+        const void *value = VARVE_LIKELY(column->id != 0)
+                                ? varve_detail_cell(chunk, column, varve_row_at(location))
+                                : varve_detail_get_local(world, entities[i], component);
+        varve_prefetch(value);
+        out[i] = value;
+        found += value != NULL;
+    }
+    return found;
+}
+
+size_t varve_get_mut_many(varve_world *world, const varve_entity *entities, size_t count,
+                          varve_component component, void **out) {
+    if (!world || varve_check_list(varve_world_host(world), entities, count, "entities") != VARVE_OK ||
+        varve_check_list(varve_world_host(world), out, count, "results") != VARVE_OK) {
+        return 0;
+    }
+    varve_world_check_component(world, component); /* an unknown one is reported, and found nowhere */
+    varve_world_head head = world->storage.head;
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t location = locate_in_list(&head, entities, i, count);
+        const varve_chunk *chunk = &head.chunks[location >> VARVE_ROW_BITS];
+        const varve_column_layout *column = varve_detail_column(chunk, component.id);
+        void *value = VARVE_LIKELY(column->id != 0)
+                          ? varve_detail_write_row(&head, chunk, column, varve_row_at(location))
+                          : get_local_mut(world, entities[i], component);
+        varve_prefetch(value);
+        out[i] = value;
+        found += value != NULL;
+    }
+    return found;
+}
+
+/* ---- Ticks ---- */
+
+varve_tick varve_mark(varve_world *world) {
+    return world && !world->storage.host.parallel ? world->storage.head.tick++ : 0;
+}
+
+static varve_component_ticks ticks_of(const varve_world *world, varve_component component) {
+    if (!world || component.id >= world->storage.registry.count) {
+        return (varve_component_ticks){0};
+    }
+    const varve_component_ticks *ticks = &world->storage.head.ticks[component.id];
+    return (varve_component_ticks){varve_detail_peek(&ticks->row_written),
+                                   varve_detail_peek(&ticks->run_written), ticks->added, ticks->removed};
+}
+
+varve_tick varve_changed_tick(const varve_world *world, varve_component component) {
+    const varve_component_ticks ticks = ticks_of(world, component);
+    return VARVE_MAX(VARVE_MAX(ticks.row_written, ticks.run_written), VARVE_MAX(ticks.added, ticks.removed));
+}
+
+varve_tick varve_added_tick(const varve_world *world, varve_component component) {
+    return ticks_of(world, component).added;
+}
+
+varve_tick varve_run_written_tick(const varve_world *world, varve_component component) {
+    return ticks_of(world, component).run_written;
+}
+
+varve_tick varve_structure_tick(const varve_world *world, varve_component component) {
+    const varve_component_ticks ticks = ticks_of(world, component);
+    return VARVE_MAX(ticks.added, ticks.removed);
+}
+
+/* ---- Queries ---- */
+
+varve_query *varve_query_get(varve_world *world, const varve_query_desc *desc) {
+    return world ? varve_query_cache_find(&world->queries, desc, true) : NULL;
+}
+
+varve_query *varve_query_create(varve_world *world, const varve_query_desc *desc) {
+    return world ? varve_query_cache_find(&world->queries, desc, false) : NULL;
+}
+
+varve_status varve_each(varve_iter it, varve_commands *commands, varve_each_callback *callback, void *user) {
+    if (!callback) {
+        varve_storage *storage = it.cursor.query ? (varve_storage *)(void *)it.cursor.query->world : NULL;
+        return VARVE_FAIL(storage ? &storage->host : NULL, VARVE_ERR_ARGUMENT, "varve_each needs a callback");
+    }
+    while (varve_next(&it)) {
+        callback(&it, commands, user);
+    }
+    return it.status == VARVE_OK && commands ? varve_commands_apply(commands) : it.status;
+}

@@ -1,0 +1,156 @@
+/* Applying command buffers: a user's, and those that observers fill. */
+#include "core/world/commands.h"
+#include "core/world/edit.h"
+#include "core/world/hierarchy.h"
+#include "core/world/spawn.h"
+
+/* How many commands ahead an entity's record is asked for. */
+enum {
+    LOOKAHEAD = 8
+};
+
+static varve_entity resolve_reference(varve_entity entity, void *commands) {
+    return varve_commands_resolve(commands, entity);
+}
+
+static void resolve_value(varve_commands *commands, const varve_type *type, const void *value) {
+    if (VARVE_UNLIKELY(type->shape.has_entities) && value && commands->resolved.count > 0) {
+        varve_shape_remap(&type->shape, (void *)value, 1, resolve_reference, commands);
+    }
+}
+
+static varve_status spawn(varve_commands *commands, const varve_command *command) {
+    for (uint32_t i = 0; i < command->id; i++) {
+        resolve_value(commands, varve_type_of(&commands->world->storage, command->values[i].component),
+                      command->values[i].data);
+    }
+    varve_entity *resolved = &commands->resolved.items[varve_slot(command->entity) & ~VARVE_PLACEHOLDER_BIT];
+    return varve_world_spawn(commands->world, command->values, command->id, VARVE_STAGE_MOVE, resolved);
+}
+
+static varve_status put(varve_commands *commands, const varve_command *command, varve_entity entity) {
+    varve_world *world = commands->world;
+    const varve_component component = {command->id};
+    const varve_type *type = varve_type_of(&world->storage, component);
+    resolve_value(commands, type, command->value);
+    if (VARVE_UNLIKELY(type->owns)) {
+        const varve_value value = {component, command->value};
+        return varve_world_edit(
+            world, entity, &(varve_edit){.set = &value, .set_count = 1, .stage_flags = VARVE_STAGE_MOVE});
+    }
+    return command->kind == VARVE_COMMAND_ADD ? varve_add(world, entity, component, command->value)
+                                              : varve_set(world, entity, component, command->value);
+}
+
+/* Makes the call, unless it would be refused for what has happened since it was recorded. */
+static varve_status perform(varve_commands *commands, const varve_command *command, bool *skipped) {
+    varve_world *world = commands->world;
+    if (command->kind == VARVE_COMMAND_SPAWN) {
+        return spawn(commands, command);
+    }
+    const varve_entity entity = varve_is_placeholder(command->entity)
+                                    ? varve_commands_resolve(commands, command->entity)
+                                    : command->entity;
+    const varve_component component = {command->id};
+    switch (varve_is_alive(world, entity) ? command->kind : VARVE_COMMAND_VOID) {
+    case VARVE_COMMAND_ADD:
+    case VARVE_COMMAND_SET:
+        if (command->kind == VARVE_COMMAND_SET || !varve_has(world, entity, component)) {
+            return put(commands, command, entity);
+        }
+        break;
+    case VARVE_COMMAND_REMOVE:
+        return varve_remove(world, entity, component);
+    case VARVE_COMMAND_DESTROY:
+        return varve_destroy(world, entity);
+    case VARVE_COMMAND_SET_PARENT: {
+        const varve_entity parent = varve_commands_resolve(commands, command->parent);
+        if (!command->parent ||
+            (varve_is_alive(world, parent) &&
+             !varve_hierarchy_contains(&world->storage.index, varve_slot(entity), varve_slot(parent)))) {
+            return varve_set_parent(world, entity, parent);
+        }
+        break;
+    }
+    default:
+        break;
+    }
+    varve_command_drop(commands, command);
+    *skipped = true;
+    return VARVE_OK;
+}
+
+/* A user's buffer goes on past a command whose reactions were cut short. A reaction buffer does not, so that
+ * a chain which branches ends as soon as one branch is too deep. */
+static varve_status run(varve_commands *commands) {
+    varve_world *world = commands->world;
+    const varve_world_head *head = &world->storage.head;
+    const varve_command *list = commands->list.items;
+    const size_t first = commands->done, count = commands->list.count;
+    varve_status result = VARVE_OK;
+    size_t at = first, skipped_count = 0;
+    commands->is_applying = true;
+    while (at < count && (result == VARVE_OK || commands->depth == 0)) {
+        const uint32_t ahead = at + LOOKAHEAD < count ? varve_slot(list[at + LOOKAHEAD].entity) : UINT32_MAX;
+        if (ahead >> VARVE_PAGE_SLOT_BITS < head->page_count) {
+            varve_prefetch(varve_index_record(head, ahead));
+        }
+        bool skipped = false;
+        const varve_status status = perform(commands, &list[at], &skipped);
+        if (VARVE_UNLIKELY(!varve_took_effect(status))) {
+            result = VARVE_FAIL(varve_world_host(world), VARVE_ERR_PARTIAL, "%zu %s: %s", count - at,
+                                commands->depth > 0 ? "commands from observers were dropped"
+                                                    : "commands are not applied yet and stay in the buffer",
+                                varve_last_error(world)->message);
+            break;
+        }
+        result = status == VARVE_OK ? result : status;
+        skipped_count += skipped;
+        at++;
+    }
+    commands->is_applying = false;
+    commands->done = at;
+    commands->skipped = skipped_count;
+    commands->applied = at - first - skipped_count;
+    return result;
+}
+
+varve_status varve_commands_apply(varve_commands *commands) {
+    varve_status status = varve_world_begin(commands ? commands->world : NULL, "apply a command buffer");
+    if (status != VARVE_OK || !commands) {
+        return status;
+    }
+    if (commands->depth > 0) {
+        return VARVE_FAIL(varve_world_host(commands->world), VARVE_ERR_ARGUMENT,
+                          "a notice's command buffer is applied by the world");
+    }
+    status = run(commands);
+    if (commands->done == commands->list.count) {
+        varve_commands_empty(commands);
+    }
+    return status;
+}
+
+varve_status varve_commands_react(varve_world *world) {
+    varve_commands *commands = world->reactions;
+    varve_host *host = varve_world_host(world);
+    if (commands->list.count == 0) {
+        return VARVE_OK;
+    }
+    varve_status status;
+    if (commands->depth > VARVE_MAX_REACTION_DEPTH) {
+        status = VARVE_FAIL(
+            host, VARVE_ERR_PARTIAL,
+            "a chain of observers' reactions passed the depth limit of %d, and the rest of it was dropped",
+            VARVE_MAX_REACTION_DEPTH);
+    } else if (!commands->deeper && !(commands->deeper = varve_commands_make(world, commands->depth + 1))) {
+        status = VARVE_FAIL(host, VARVE_ERR_PARTIAL, "%zu commands from observers were dropped: %s",
+                            commands->list.count, varve_last_error(world)->message);
+    } else {
+        world->reactions = commands->deeper;
+        status = run(commands);
+        world->reactions = commands;
+    }
+    varve_commands_empty(commands);
+    return status;
+}

@@ -1,0 +1,292 @@
+#include "core/world/edit.h"
+
+#include "core/world/world.h"
+#include "storage/rows.h"
+
+/* ---- Any edit ---- */
+
+typedef struct plan {
+    varve_entity entity;
+    const varve_edit *edit;
+    varve_table *from;
+    varve_table *to;
+    varve_staged *staged; /* per value to set */
+    bool *is_new;         /* per value to set */
+} plan;
+
+static const char *name_of(const varve_world *world, varve_component component) {
+    return varve_type_of(&world->storage, component)->desc.name;
+}
+
+varve_status varve_world_report_missing(varve_world *world, varve_entity entity, varve_component component) {
+    return VARVE_FAIL(varve_world_host(world), VARVE_ERR_MISSING,
+                      VARVE_ENTITY_FORMAT " has no component '%s'", VARVE_ENTITY_PARTS(entity),
+                      name_of(world, component));
+}
+
+static varve_status check(varve_world *world, varve_entity entity, const varve_edit *edit) {
+    varve_host *host = varve_world_host(world);
+    varve_status status = varve_world_check_entity(world, entity);
+    status = status == VARVE_OK ? varve_check_list(host, edit->set, edit->set_count, "values") : status;
+    status =
+        status == VARVE_OK ? varve_check_list(host, edit->remove, edit->remove_count, "components") : status;
+    varve_storage_forget_sightings(&world->storage);
+    for (size_t i = 0; status == VARVE_OK && i < edit->set_count; i++) {
+        const varve_component component = edit->set[i].component;
+        status = varve_check_once(world, component);
+        if (status == VARVE_OK && edit->only_add && varve_has(world, entity, component)) {
+            return VARVE_FAIL(host, VARVE_ERR_EXISTS, VARVE_ENTITY_FORMAT " already has component '%s'",
+                              VARVE_ENTITY_PARTS(entity), name_of(world, component));
+        }
+    }
+    for (size_t i = 0; status == VARVE_OK && i < edit->remove_count; i++) {
+        status = varve_check_once(world, edit->remove[i]);
+    }
+    if (status == VARVE_OK && edit->take) {
+        if (!varve_has(world, entity, edit->remove[0])) {
+            return varve_world_report_missing(world, entity, edit->remove[0]);
+        }
+        if (!edit->out && varve_type_of(&world->storage, edit->remove[0])->desc.size > 0) {
+            return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "cannot take component '%s' into NULL",
+                              name_of(world, edit->remove[0]));
+        }
+    }
+    return status;
+}
+
+/* The entity's components that the edit does not name, which check has sighted, and those that it sets. */
+static varve_status find_table(varve_world *world, plan *change) {
+    const varve_storage *storage = &world->storage;
+    const varve_edit *edit = change->edit;
+    varve_component *components =
+        varve_world_scratch(world, change->from->column_count + edit->set_count, sizeof *components);
+    if (!components) {
+        return VARVE_ERR_MEMORY;
+    }
+    size_t count = 0;
+    for (uint32_t i = 1; i < change->from->column_count; i++) {
+        if (!varve_storage_was_seen(storage, change->from->columns[i].id)) {
+            components[count++].id = change->from->columns[i].id;
+        }
+    }
+    for (size_t i = 0; i < edit->set_count; i++) {
+        if (!varve_local_of(storage, edit->set[i].component)) {
+            components[count++] = edit->set[i].component;
+        }
+    }
+    return varve_world_table(world, components, count, &change->to);
+}
+
+static varve_status reserve(varve_world *world, plan *change) {
+    varve_storage *storage = &world->storage;
+    const varve_edit *edit = change->edit;
+    bool reserved = (change->staged = varve_world_scratch(world, edit->set_count, sizeof *change->staged)) &&
+                    (change->is_new = varve_world_scratch(world, edit->set_count, sizeof *change->is_new));
+    for (size_t i = 0; reserved && i < edit->set_count; i++) {
+        varve_local *local = varve_local_of(storage, edit->set[i].component);
+        change->is_new[i] = !varve_has(world, change->entity, edit->set[i].component);
+        if (local && change->is_new[i]) {
+            reserved = varve_local_reserve_page(storage, local,
+                                                varve_slot(change->entity) >> VARVE_PAGE_SLOT_BITS) &&
+                       varve_local_reserve(storage, local, 1);
+        }
+    }
+    for (size_t i = 0; reserved && i < edit->remove_count; i++) {
+        reserved = !varve_has(world, change->entity, edit->remove[i]) ||
+                   varve_removals_expect(world, edit->remove[i].id, 1);
+    }
+    if (!reserved) {
+        return VARVE_ERR_MEMORY;
+    }
+    return change->to != change->from ? varve_table_reserve(storage, change->to, 1) : VARVE_OK;
+}
+
+static varve_status stage(varve_world *world, const plan *change) {
+    const varve_edit *edit = change->edit;
+    for (size_t i = 0; i < edit->set_count; i++) {
+        const varve_column column = {edit->set[i].component, edit->set[i].data, 0};
+        const varve_status status =
+            varve_stage(world, &change->staged[i], column, 1, edit->stage_flags | VARVE_STAGE_DETACH);
+        if (status != VARVE_OK) {
+            varve_unstage(world, change->staged, i);
+            return status;
+        }
+    }
+    return VARVE_OK;
+}
+
+static void end_removed_values(varve_world *world, const plan *change) {
+    const varve_edit *edit = change->edit;
+    for (size_t i = 0; i < edit->remove_count; i++) {
+        if (varve_has(world, change->entity, edit->remove[i])) {
+            varve_notify(world, VARVE_ON_REMOVE, change->entity, edit->remove[i].id);
+        }
+    }
+    for (size_t i = 0; i < edit->remove_count; i++) {
+        const varve_type *type = varve_type_of(&world->storage, edit->remove[i]);
+        void *value = (void *)varve_get(world, change->entity, edit->remove[i]);
+        if (!value) {
+            continue;
+        }
+        if (edit->take && i == 0) {
+            varve_copy_value(edit->out, value, type->desc.size);
+        } else {
+            varve_type_destroy(varve_world_host(world), type, value, 1);
+        }
+        varve_removals_record(world, type->id, change->entity);
+        if (varve_type_is_local(type)) {
+            varve_local_remove(&world->storage, varve_local_of(&world->storage, edit->remove[i]),
+                               change->entity);
+        }
+    }
+}
+
+static void commit(varve_world *world, const plan *change) {
+    varve_storage *storage = &world->storage;
+    const varve_edit *edit = change->edit;
+    end_removed_values(world, change);
+    for (size_t i = 0; i < edit->set_count; i++) {
+        if (!change->is_new[i]) {
+            const varve_staged *staged = &change->staged[i];
+            void *value = varve_get_mut(world, change->entity, edit->set[i].component);
+            varve_type_destroy(&storage->host, staged->type, value, 1);
+            varve_copy_value(value, staged->data, staged->type->desc.size);
+        }
+    }
+    if (change->to != change->from) {
+        varve_table_open_row(storage, change->to);
+        varve_row_move(storage, change->entity, varve_world_locate(world, change->entity), change->to);
+    }
+    const uint32_t location = varve_world_locate(world, change->entity);
+    for (size_t i = 0; i < edit->set_count; i++) {
+        varve_local *local = varve_local_of(storage, edit->set[i].component);
+        if (change->is_new[i] && local) {
+            varve_local_insert(storage, local, change->entity, change->staged[i].data);
+        } else if (change->is_new[i]) {
+            varve_cell_fill(storage, varve_chunk_at(storage, location),
+                            varve_table_column(change->to, edit->set[i].component.id), varve_row_at(location),
+                            change->staged[i].data);
+        }
+    }
+    for (size_t i = 0; i < edit->set_count; i++) {
+        varve_notify(world, change->is_new[i] ? VARVE_ON_ADD : VARVE_ON_SET, change->entity,
+                     change->staged[i].type->id);
+    }
+}
+
+static varve_status apply(varve_world *world, varve_entity entity, const varve_edit *edit) {
+    varve_status status = check(world, entity, edit);
+    if (status != VARVE_OK) {
+        return status;
+    }
+    plan change = {.entity = entity,
+                   .edit = edit,
+                   .from = varve_table_at(&world->storage, varve_world_locate(world, entity))};
+    status = find_table(world, &change);
+    status = status == VARVE_OK ? reserve(world, &change) : status;
+    status = status == VARVE_OK ? stage(world, &change) : status;
+    if (status == VARVE_OK) {
+        commit(world, &change);
+    }
+    return status;
+}
+
+varve_status varve_world_edit(varve_world *world, varve_entity entity, const varve_edit *edit) {
+    const varve_status status = varve_world_begin(world, "add, set or remove a component");
+    return status == VARVE_OK ? varve_world_end(world, apply(world, entity, edit)) : status;
+}
+
+varve_status varve_reshape(varve_world *world, varve_entity entity, const varve_value *set, size_t set_count,
+                           const varve_component *remove, size_t remove_count) {
+    return varve_world_edit(
+        world, entity,
+        &(varve_edit){.set = set, .set_count = set_count, .remove = remove, .remove_count = remove_count});
+}
+
+varve_status varve_take(varve_world *world, varve_entity entity, varve_component component, void *out) {
+    return varve_world_edit(world, entity,
+                            &(varve_edit){.remove = &component, .remove_count = 1, .take = true, .out = out});
+}
+
+static VARVE_NEVER_INLINE varve_status set_general(varve_world *world, varve_entity entity,
+                                                   varve_component component, const void *value,
+                                                   bool only_add) {
+    return varve_world_edit(
+        world, entity,
+        &(varve_edit){.set = &(varve_value){component, value}, .set_count = 1, .only_add = only_add});
+}
+
+static VARVE_NEVER_INLINE varve_status remove_general(varve_world *world, varve_entity entity,
+                                                      varve_component component) {
+    return varve_reshape(world, entity, NULL, 0, &component, 1);
+}
+
+/* ---- One plain component that nothing watches, along a known edge to a table with room ---- */
+
+/* The entity's location, or 0 if this cannot be such a case. */
+VARVE_ALWAYS_INLINE uint32_t locate_unwatched(varve_world *world, varve_entity entity,
+                                              varve_component component) {
+    if (VARVE_UNLIKELY(!world || varve_host_is_busy(varve_world_host(world)) ||
+                       (varve_world_is_watched(world) && varve_world_watches(world, component.id)))) {
+        return 0;
+    }
+    return varve_world_locate(world, entity);
+}
+
+VARVE_ALWAYS_INLINE varve_table *follow_edge(const varve_storage *storage, uint32_t location,
+                                             varve_component component, bool adds) {
+    const varve_edge *edge = varve_is_live(location)
+                                 ? varve_table_edge(storage, varve_table_at(storage, location), component.id)
+                                 : NULL;
+    return VARVE_LIKELY(edge && edge->adds == adds && varve_table_has_room(edge->table)) ? edge->table : NULL;
+}
+
+varve_status varve_add(varve_world *world, varve_entity entity, varve_component component,
+                       const void *value) {
+    const uint32_t location = locate_unwatched(world, entity, component);
+    varve_table *table = location ? follow_edge(&world->storage, location, component, true) : NULL;
+    if (VARVE_UNLIKELY(!table)) {
+        return set_general(world, entity, component, value, true);
+    }
+    varve_storage *storage = &world->storage;
+    const varve_column_layout *column = varve_table_column(table, component.id);
+    varve_cell_fill(storage, &storage->head.chunks[table->rows.tail], column, table->rows.tail_rows,
+                    value ? value : table->types[column->index]->initial);
+    varve_row_move(storage, entity, location, table);
+    return VARVE_OK;
+}
+
+varve_status varve_remove(varve_world *world, varve_entity entity, varve_component component) {
+    const uint32_t location = locate_unwatched(world, entity, component);
+    varve_table *table = location ? follow_edge(&world->storage, location, component, false) : NULL;
+    if (VARVE_UNLIKELY(!table)) {
+        return remove_general(world, entity, component);
+    }
+    varve_row_move(&world->storage, entity, location, table);
+    return VARVE_OK;
+}
+
+varve_status varve_set(varve_world *world, varve_entity entity, varve_component component,
+                       const void *value) {
+    const uint32_t location = locate_unwatched(world, entity, component);
+    if (VARVE_UNLIKELY(!varve_is_live(location) || !value ||
+                       !varve_plain_hash(&world->storage, component.id))) {
+        return set_general(world, entity, component, value, false);
+    }
+    const varve_chunk *chunk = varve_chunk_at(&world->storage, location);
+    const varve_column_layout *column = varve_detail_column(chunk, component.id);
+    if (column->id == 0) {
+        return varve_add(world, entity, component, value);
+    }
+    varve_copy_value(varve_detail_write_row(&world->storage.head, chunk, column, varve_row_at(location)),
+                     value, column->size);
+    return VARVE_OK;
+}
+
+void *varve_ensure(varve_world *world, varve_entity entity, varve_component component) {
+    if (!varve_has(world, entity, component) &&
+        !varve_took_effect(varve_add(world, entity, component, NULL))) {
+        return NULL;
+    }
+    return varve_get_mut(world, entity, component);
+}

@@ -1,0 +1,134 @@
+#include "core/world/commands.h"
+
+static const char purpose[] = "an observer";
+
+static void drop_ended(varve_observers *observers) {
+    if (observers->dispatching || !observers->has_ended) {
+        return;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < observers->list.count; i++) {
+        observers->events.items[observers->list.items[i].desc.component.id] = 0;
+    }
+    for (size_t i = 0; i < observers->list.count; i++) {
+        const varve_observer_entry entry = observers->list.items[i];
+        observers->events.items[entry.desc.component.id] |= entry.desc.events;
+        if (entry.desc.events) {
+            observers->list.items[kept++] = entry;
+        }
+    }
+    observers->list.count = kept;
+    observers->has_ended = false;
+}
+
+static varve_status check_desc(varve_world *world, const varve_observer_desc *desc) {
+    if (!desc || !desc->callback || !desc->events) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
+                          "an observer needs a callback and events");
+    }
+    if (world->observers.last_id == UINT32_MAX) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_LIMIT,
+                          "this world has issued its last observer id");
+    }
+    const varve_status status =
+        varve_world_check_flags(world, desc->events, VARVE_ALL_EVENTS, "an observer's events");
+    return status == VARVE_OK && desc->component.id ? varve_world_check_component(world, desc->component)
+                                                    : status;
+}
+
+varve_observer varve_observe(varve_world *world, const varve_observer_desc *desc) {
+    if (!world || world->storage.host.parallel || check_desc(world, desc) != VARVE_OK) {
+        return (varve_observer){0};
+    }
+    varve_observers *observers = &world->observers;
+    varve_memory *memory = &world->storage.memory;
+    const size_t id = desc->component.id;
+    if (!varve_commands_open_reactions(world) ||
+        !VARVE_RESERVE(memory, &observers->events, id + 1, purpose) ||
+        !VARVE_RESERVE(memory, &observers->list, observers->list.count + 1, purpose)) {
+        return (varve_observer){0};
+    }
+    while (observers->events.count <= id) {
+        observers->events.items[observers->events.count++] = 0;
+    }
+    observers->events.items[id] |= desc->events;
+    observers->list.items[observers->list.count++] = (varve_observer_entry){*desc, ++observers->last_id};
+    return (varve_observer){observers->last_id};
+}
+
+static void end_observers(varve_observers *observers, varve_observer observer, varve_component component) {
+    for (size_t i = 0; i < observers->list.count; i++) {
+        varve_observer_entry *entry = &observers->list.items[i];
+        if (entry->id == observer.id || (component.id != 0 && entry->desc.component.id == component.id)) {
+            entry->desc.events = 0;
+            observers->has_ended = true;
+        }
+    }
+    drop_ended(observers);
+}
+
+void varve_unobserve(varve_world *world, varve_observer observer) {
+    if (world) {
+        end_observers(&world->observers, observer, (varve_component){0});
+    }
+}
+
+void varve_observers_forget(varve_world *world, varve_component component) {
+    end_observers(&world->observers, (varve_observer){0}, component);
+}
+
+void varve_observers_discard(varve_world *world) {
+    VARVE_DISCARD(&world->storage.memory, &world->observers.list);
+    VARVE_DISCARD(&world->storage.memory, &world->observers.events);
+}
+
+static void dispatch(varve_world *world, uint32_t event, varve_entity entity, uint32_t id) {
+    varve_observers *observers = &world->observers;
+    observers->dispatching = true;
+    varve_host_enter(varve_world_host(world));
+    /* By index and by value, since a callback may add observers and so move the list. */
+    for (size_t i = 0, count = observers->list.count; i < count; i++) {
+        const varve_observer_desc desc = observers->list.items[i].desc;
+        const bool destroying = event == VARVE_ON_DESTROY;
+        if ((desc.events & event) &&
+            (desc.component.id == 0 ||
+             (destroying ? varve_has(world, entity, desc.component) : desc.component.id == id))) {
+            desc.callback(
+                &(varve_notice){
+                    world, world->reactions, event, entity, {destroying ? desc.component.id : id}},
+                desc.user);
+        }
+    }
+    varve_host_leave(varve_world_host(world));
+    observers->dispatching = false;
+    drop_ended(observers);
+}
+
+void varve_notify(varve_world *world, uint32_t event, varve_entity entity, uint32_t id) {
+    if (varve_observers_want(&world->observers, event, id)) {
+        dispatch(world, event, entity, id);
+    }
+}
+
+void varve_notify_death(varve_world *world, varve_entity entity) {
+    if (world->observers.list.count == 0) {
+        return;
+    }
+    const varve_storage *storage = &world->storage;
+    const varve_table *table = varve_table_at(storage, varve_world_locate(world, entity));
+    bool wanted = storage->locals.count > 0 || varve_observers_want(&world->observers, VARVE_ON_DESTROY, 0);
+    for (uint32_t i = 1; !wanted && i < table->column_count; i++) {
+        wanted = varve_observers_want(&world->observers, VARVE_ON_DESTROY, table->columns[i].id);
+    }
+    if (wanted) {
+        dispatch(world, VARVE_ON_DESTROY, entity, 0);
+    }
+    for (uint32_t i = 1; i < table->column_count; i++) {
+        varve_notify(world, VARVE_ON_REMOVE, entity, table->columns[i].id);
+    }
+    for (size_t i = 0; i < storage->locals.count; i++) {
+        if (varve_local_find(storage->locals.items[i], entity)) {
+            varve_notify(world, VARVE_ON_REMOVE, entity, storage->locals.items[i]->type->id);
+        }
+    }
+}

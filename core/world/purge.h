@@ -1,0 +1,33 @@
+/* Destroying entities: one with its subtree, or whole tables with all that hangs under them.
+ *
+ * Whole tables are emptied at once. Their entities are listed one by one only if something needs that: an
+ * observer, a reader, a link or a local value. What is left afterwards is the same either way, row for row.
+ */
+#ifndef VARVE_CORE_WORLD_PURGE_H
+#define VARVE_CORE_WORLD_PURGE_H
+
+#include "core/world/world.h"
+
+typedef struct varve_purge {
+    /* What to destroy beside the tables. */
+    bool everything;          /* the tables are all that there are, and the index is cleared too */
+    const varve_local *local; /* the entities that have this local component */
+    uint32_t spared;          /* the component whose values the caller takes before the commit */
+
+    varve_table **tables;
+    size_t table_count;
+    varve_entity *listed; /* children before parents */
+    size_t listed_count;
+} varve_purge;
+
+/* The tables of a list that have rows, in order, in the scratch arena. NULL after reporting. */
+varve_table **varve_world_filled_tables(varve_world *world, const varve_table_list *list, size_t *count);
+
+varve_status varve_purge_prepare(varve_world *world, varve_purge *purge, const varve_table_list *tables);
+void varve_purge_announce(varve_world *world, const varve_purge *purge);
+void varve_purge_commit(varve_world *world, const varve_purge *purge);
+
+/* Destroys an entity's local values, but for that of the component `spared`, which is only forgotten. */
+void varve_purge_locals(varve_storage *storage, varve_entity entity, uint32_t spared);
+
+#endif

@@ -1,0 +1,191 @@
+#include "core/world/world.h"
+
+#include <string.h>
+
+static void stamp(varve_world *world, varve_resource_slot *slot) {
+    slot->tick = world->storage.head.tick;
+    varve_dirt_mark(&slot->dirt, UINT64_MAX);
+}
+
+static const varve_type *type_at(const varve_world *world, size_t id) {
+    return world->storage.registry.items[id].type;
+}
+
+bool varve_resources_extend(varve_world *world, size_t count) {
+    varve_resources *resources = &world->resources;
+    if (!VARVE_RESERVE(&world->storage.memory, resources, count, "resources")) {
+        return false;
+    }
+    while (resources->count < count) {
+        resources->items[resources->count++] = (varve_resource_slot){0};
+    }
+    return true;
+}
+
+void *varve_resource_allocate(varve_world *world, const varve_type *type) {
+    if (!varve_resources_extend(world, (size_t)type->id + 1)) {
+        return NULL;
+    }
+    return varve_allocate_aligned(&world->storage.contents, VARVE_MAX(type->desc.size, 1), type->desc.align,
+                                  "a resource");
+}
+
+void varve_resource_release(varve_world *world, const varve_type *type, void *block) {
+    varve_release_aligned(&world->storage.contents, block, VARVE_MAX(type->desc.size, 1), type->desc.align);
+}
+
+/* Moves the present value to `out`, or destroys it if that is NULL. Its block stays. */
+static void give_up(varve_world *world, const varve_type *type, void *out) {
+    varve_resource_slot *slot = &world->resources.items[type->id];
+    if (slot->value && out) {
+        memmove(out, slot->value, type->desc.size);
+    } else if (slot->value) {
+        varve_type_destroy(varve_world_host(world), type, slot->value, 1);
+    }
+    stamp(world, slot);
+}
+
+static void exchange_block(varve_world *world, const varve_type *type, void *block) {
+    varve_resource_release(world, type, world->resources.items[type->id].value);
+    world->resources.items[type->id].value = block;
+}
+
+void varve_resources_install(varve_world *world, const varve_type *type, void *block) {
+    give_up(world, type, NULL);
+    exchange_block(world, type, block);
+}
+
+void varve_resources_overwrite(varve_world *world, const varve_type *type, const void *value) {
+    give_up(world, type, NULL);
+    memcpy(world->resources.items[type->id].value, value, type->desc.size);
+}
+
+void varve_resources_drop(varve_world *world, varve_component component) {
+    if (varve_resource(world, component)) {
+        varve_resources_install(world, type_at(world, component.id), NULL);
+    }
+}
+
+varve_status varve_resources_stage_initial(varve_world *world, varve_staged **staged) {
+    if (!(*staged = varve_world_scratch(world, world->resources.count, sizeof **staged))) {
+        return VARVE_ERR_MEMORY;
+    }
+    for (uint32_t id = 0; id < world->resources.count; id++) {
+        (*staged)[id] = (varve_staged){0};
+        const varve_status status =
+            world->resources.items[id].value
+                ? varve_stage(world, &(*staged)[id], (varve_column){.component = {id}}, 1, 0)
+                : VARVE_OK;
+        if (status != VARVE_OK) {
+            varve_unstage(world, *staged, id);
+            return status;
+        }
+    }
+    return VARVE_OK;
+}
+
+void varve_resources_reset(varve_world *world, const varve_staged *staged) {
+    for (size_t id = 0; id < world->resources.count; id++) {
+        if (staged[id].type) {
+            varve_resources_overwrite(world, staged[id].type, staged[id].data);
+        }
+    }
+}
+
+void varve_resources_swap(varve_world *world, varve_world *other) {
+    for (size_t id = 0; id < world->resources.count; id++) {
+        varve_resource_slot *here = &world->resources.items[id];
+        varve_resource_slot *there = &other->resources.items[id];
+        if (here->value || there->value) {
+            VARVE_EXCHANGE(void *, here->value, there->value);
+            stamp(world, here);
+            stamp(other, there);
+        }
+    }
+}
+
+void varve_resources_discard(varve_world *world) {
+    for (uint32_t id = 0; id < world->resources.count; id++) {
+        varve_resources_drop(world, (varve_component){id});
+    }
+    VARVE_DISCARD(&world->storage.memory, &world->resources);
+}
+
+/* ---- Public calls ---- */
+
+const void *varve_resource(const varve_world *world, varve_component component) {
+    return world && component.id < world->resources.count ? world->resources.items[component.id].value : NULL;
+}
+
+varve_tick varve_resource_tick(const varve_world *world, varve_component component) {
+    return world && component.id < world->resources.count ? world->resources.items[component.id].tick : 0;
+}
+
+static varve_status check_present(varve_world *world, varve_component component) {
+    const varve_status status = varve_world_check_component(world, component);
+    if (status == VARVE_OK && !varve_resource(world, component)) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_MISSING, "there is no resource '%s'",
+                          type_at(world, component.id)->desc.name);
+    }
+    return status;
+}
+
+void *varve_resource_mut(varve_world *world, varve_component component) {
+    if (!world || check_present(world, component) != VARVE_OK) {
+        return NULL;
+    }
+    stamp(world, &world->resources.items[component.id]);
+    return world->resources.items[component.id].value;
+}
+
+static varve_status put(varve_world *world, varve_component component, const void *value, void *old) {
+    const varve_type *type = type_at(world, component.id);
+    void *block = NULL;
+    if (!varve_resource(world, component) && !(block = varve_resource_allocate(world, type))) {
+        return VARVE_ERR_MEMORY;
+    }
+    varve_staged staged;
+    const varve_status status =
+        varve_stage(world, &staged, (varve_column){component, value, 0}, 1, VARVE_STAGE_DETACH);
+    if (status != VARVE_OK) {
+        varve_resource_release(world, type, block);
+        return status;
+    }
+    give_up(world, type, old);
+    if (block) {
+        exchange_block(world, type, block);
+    }
+    memcpy(world->resources.items[component.id].value, staged.data, type->desc.size);
+    return VARVE_OK;
+}
+
+varve_status varve_resource_set(varve_world *world, varve_component component, const void *value) {
+    varve_status status = varve_world_begin(world, "set a resource");
+    status = status == VARVE_OK ? varve_world_check_component(world, component) : status;
+    return status == VARVE_OK ? varve_world_end(world, put(world, component, value, NULL)) : status;
+}
+
+varve_status varve_resource_replace(varve_world *world, varve_component component, const void *value,
+                                    void *old) {
+    varve_status status = varve_world_begin(world, "replace a resource");
+    status = status == VARVE_OK ? check_present(world, component) : status;
+    return status == VARVE_OK ? varve_world_end(world, put(world, component, value, old)) : status;
+}
+
+varve_status varve_resource_take(varve_world *world, varve_component component, void *out) {
+    const varve_component_desc *desc = varve_describe(world, component);
+    if (desc && desc->size > 0 && !out) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT, "cannot take resource '%s' into NULL",
+                          desc->name);
+    }
+    return varve_resource_replace(world, component, NULL, out);
+}
+
+varve_status varve_resource_remove(varve_world *world, varve_component component, void *old) {
+    varve_status status = varve_world_begin(world, "remove a resource");
+    if (status == VARVE_OK && (status = check_present(world, component)) == VARVE_OK) {
+        give_up(world, type_at(world, component.id), old);
+        exchange_block(world, type_at(world, component.id), NULL);
+    }
+    return status;
+}

@@ -1,0 +1,41 @@
+/* Resources: per component id, one value in a block of its own. */
+#ifndef VARVE_CORE_WORLD_RESOURCES_H
+#define VARVE_CORE_WORLD_RESOURCES_H
+
+#include "core/world/staging.h"
+#include "storage/index.h"
+
+typedef struct varve_resource_slot {
+    void *value; /* NULL if there is none */
+    varve_tick tick;
+    varve_dirt dirt;
+    uint64_t hash; /* the checksum's cache */
+} varve_resource_slot;
+
+typedef VARVE_VECTOR(varve_resource_slot) varve_resources;
+
+/* Makes sure of slots for this many ids; false after reporting. */
+bool varve_resources_extend(varve_world *world, size_t count);
+
+/* A block for a resource's value, or NULL after reporting. */
+void *varve_resource_allocate(varve_world *world, const varve_type *type);
+void varve_resource_release(varve_world *world, const varve_type *type, void *block);
+
+/* Destroys the present value, if any, and puts this block and the value in it in its place. It may be NULL.
+ */
+void varve_resources_install(varve_world *world, const varve_type *type, void *block);
+
+/* Destroys the present value and moves another into its block. */
+void varve_resources_overwrite(varve_world *world, const varve_type *type, const void *value);
+
+void varve_resources_drop(varve_world *world, varve_component component);
+
+/* Stages an initial value for each resource, by id, for varve_resources_reset. */
+varve_status varve_resources_stage_initial(varve_world *world, varve_staged **staged);
+void varve_resources_reset(varve_world *world, const varve_staged *staged);
+
+/* The two have as many slots as each other. */
+void varve_resources_swap(varve_world *world, varve_world *other);
+void varve_resources_discard(varve_world *world);
+
+#endif

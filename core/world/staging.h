@@ -1,0 +1,39 @@
+/* Values on their way in. A copy hook may fail, so owning values are copied to the scratch arena before
+ * anything changes. From there they move as plain bytes, or are destroyed if the call fails. */
+#ifndef VARVE_CORE_WORLD_STAGING_H
+#define VARVE_CORE_WORLD_STAGING_H
+
+#include "storage/type.h"
+
+#include <varve/bulk.h>
+
+typedef struct varve_staged {
+    const varve_type *type;
+    const char *data;
+    size_t stride;
+    size_t copies; /* made by a hook, and so to be destroyed if they are not used */
+} varve_staged;
+
+enum {
+    VARVE_STAGE_MOVE = 1 << 0,   /* the caller gives its values up on success, as a command buffer does */
+    VARVE_STAGE_DETACH = 1 << 1, /* copy plain values too, as the call may overwrite what they point to */
+};
+
+/* Stages `count` values of a registered component. */
+varve_status varve_stage(varve_world *world, varve_staged *staged, varve_column column, size_t count,
+                         uint32_t flags);
+
+/* Destroys the copies in an array of staged columns. */
+void varve_unstage(varve_world *world, const varve_staged *staged, size_t count);
+
+/* Refuses a move-only value that the world already owns. */
+varve_status varve_check_movable(const varve_world *world, varve_host *host, const varve_type *type,
+                                 const void *value);
+
+/* Refuses a list that is NULL and not empty. */
+varve_status varve_check_list(varve_host *host, const void *items, size_t count, const char *name);
+
+/* Refuses a component that is unknown, or was already seen since the storage last forgot its sightings. */
+varve_status varve_check_once(varve_world *world, varve_component component);
+
+#endif

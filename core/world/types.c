@@ -1,0 +1,113 @@
+/* Component types as users see them. */
+#include "core/world/commands.h"
+#include "core/world/retag.h"
+
+/* In the order of the ids that the public headers give them. */
+static const varve_component_desc built_in_types[] = {
+    {.name = "varve.Prefab"},
+    {.name = "varve.Disabled"},
+};
+
+enum {
+    BUILT_IN_COUNT = sizeof built_in_types / sizeof built_in_types[0]
+};
+
+bool varve_world_register_first_types(varve_world *world, const varve_world *like) {
+    const size_t count = like ? like->storage.registry.count - 1 : BUILT_IN_COUNT;
+    for (uint32_t i = 0; i < count; i++) {
+        const varve_component_desc *desc =
+            like ? varve_describe(like, (varve_component){i + 1}) : &built_in_types[i];
+        if (desc ? varve_register(world, desc).id == 0 : !varve_storage_skip_id(&world->storage)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+varve_component varve_register(varve_world *world, const varve_component_desc *desc) {
+    uint32_t id;
+    return (varve_component){world && varve_storage_register(&world->storage, desc, &id) == VARVE_OK ? id
+                                                                                                     : 0};
+}
+
+static varve_status check_unregister(varve_world *world, varve_component component) {
+    const varve_status status = varve_world_check_component(world, component);
+    if (status != VARVE_OK) {
+        return status;
+    }
+    const varve_type *type = varve_type_of(&world->storage, component);
+    if (component.id <= BUILT_IN_COUNT) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
+                          "component '%s' is built in and cannot be unregistered", type->desc.name);
+    }
+    const bool hooked = type->desc.copy || type->desc.destroy;
+    if (hooked && (type->references > 1 || varve_commands_mention(world, component))) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_BUSY,
+                          "cannot unregister component '%s' while a %s holds values that need its hooks",
+                          type->desc.name, type->references > 1 ? "snapshot" : "command buffer");
+    }
+    return VARVE_OK;
+}
+
+static varve_status unregister(varve_world *world, varve_component component) {
+    varve_storage *storage = &world->storage;
+    varve_status status = check_unregister(world, component);
+    if (status != VARVE_OK) {
+        return status;
+    }
+    const varve_registration *registration = &storage->registry.items[component.id];
+    status =
+        varve_retag_remove(world, registration->local ? &storage->tables : &registration->tables, component);
+    if (status != VARVE_OK) {
+        return status;
+    }
+    varve_storage_settle(storage);
+    varve_commands_forget(world, component);
+    varve_resources_drop(world, component);
+    varve_observers_forget(world, component);
+    for (size_t i = 0; i < registration->tables.count; i++) {
+        registration->tables.items[i]->doomed = true;
+    }
+    varve_world_sweep_tables(world);
+    varve_storage_unregister(storage, component.id);
+    return VARVE_OK;
+}
+
+varve_status varve_unregister(varve_world *world, varve_component component) {
+    const varve_status status = varve_world_begin(world, "unregister a component type");
+    return status == VARVE_OK ? varve_world_end(world, unregister(world, component)) : status;
+}
+
+varve_component varve_lookup(const varve_world *world, const char *name) {
+    const varve_type *type = world && name ? varve_storage_lookup(&world->storage, name) : NULL;
+    return (varve_component){type ? type->id : 0};
+}
+
+const varve_component_desc *varve_describe(const varve_world *world, varve_component component) {
+    const varve_type *type = world ? varve_type_of(&world->storage, component) : NULL;
+    return type ? &type->desc : NULL;
+}
+
+varve_component varve_next_component(const varve_world *world, varve_component previous) {
+    for (uint64_t id = (uint64_t)previous.id + 1; world && id < world->storage.registry.count; id++) {
+        if (world->storage.registry.items[id].type) {
+            return (varve_component){(uint32_t)id};
+        }
+    }
+    return (varve_component){0};
+}
+
+varve_status varve_destroy_values(varve_world *world, varve_component component, void *values, size_t count) {
+    const varve_status status = world ? varve_world_check_component(world, component) : VARVE_ERR_ARGUMENT;
+    if (status != VARVE_OK) {
+        return status;
+    }
+    const varve_type *type = varve_type_of(&world->storage, component);
+    if (count > 0 && type->owns && (!values || varve_owner_of(world, values))) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
+                          "cannot destroy values of component '%s' that are %s", type->desc.name,
+                          values ? "still in the world" : "NULL");
+    }
+    varve_type_destroy(varve_world_host(world), type, values, count);
+    return VARVE_OK;
+}

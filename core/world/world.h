@@ -1,0 +1,121 @@
+/* The world: the storage, its queries, and all that watches or defers changes to them.
+ *
+ * Every structural call has the same outline. It begins, which refuses it from inside a callback. It checks
+ * its arguments, copies owning values aside and reserves, any of which may fail and none of which can be
+ * seen. It tells observers of what is about to go, commits, and tells them of what has come. Then it ends,
+ * which settles the storage and applies the observers' commands.
+ *
+ * Spawn, destroy, add, set and remove first try a short path, for plain values that nothing watches. */
+#ifndef VARVE_CORE_WORLD_WORLD_H
+#define VARVE_CORE_WORLD_WORLD_H
+
+#include "core/world/observers.h"
+#include "core/world/removals.h"
+#include "core/world/resources.h"
+#include "query/query.h"
+#include "storage/arena.h"
+
+#include <varve/varve.h>
+
+/* State that a higher layer keeps with a world, outside its snapshots. It is the first member of that state,
+ * and its kind, a constant of that layer's, is also its identity. */
+typedef struct varve_attachment varve_attachment;
+
+typedef struct varve_attachment_kind {
+    void (*detach)(varve_attachment *attachment, varve_world *world);  /* the world is about to end */
+    void (*compact)(varve_attachment *attachment, varve_world *world); /* may be NULL */
+} varve_attachment_kind;
+
+struct varve_attachment {
+    const varve_attachment_kind *kind;
+    varve_attachment *next;
+};
+
+struct varve_world {
+    varve_storage storage;
+    varve_observers observers;
+    varve_removal_logs removals;
+    varve_query_cache queries;
+    varve_resources resources;
+
+    varve_commands *buffers;   /* all of this world's, in a list */
+    varve_commands *reactions; /* the one that observers record into now */
+    varve_atomic batch_count;  /* numbers each buffer's batches of placeholders */
+
+    varve_arena scratch; /* lasts until the structural call under way ends */
+    varve_attachment *attachments;
+    uint64_t epoch;
+    uint64_t links_version;
+};
+
+static inline varve_host *varve_world_host(varve_world *world) {
+    return &world->storage.host;
+}
+
+static inline uint32_t varve_world_locate(const varve_world *world, varve_entity entity) {
+    return varve_detail_locate(&world->storage.head, entity);
+}
+
+/* Whether an observer or a removal reader may care about this component. */
+static inline bool varve_world_watches(const varve_world *world, uint32_t id) {
+    return varve_observers_want(&world->observers, VARVE_ALL_EVENTS, id) ||
+           varve_removals_want(&world->removals, id);
+}
+
+static inline bool varve_world_is_watched(const varve_world *world) {
+    return (world->observers.list.count | world->removals.count) != 0;
+}
+
+/* `action` completes "cannot ... from inside an observer". The world may be NULL. */
+varve_status varve_world_begin(varve_world *world, const char *action);
+
+/* Returns `status`, or what became of the observers' commands if that is VARVE_OK. */
+varve_status varve_world_end(varve_world *world, varve_status status);
+
+/* Whether a call that gave this status made its change. */
+static inline bool varve_took_effect(varve_status status) {
+    return status == VARVE_OK || status == VARVE_ERR_PARTIAL;
+}
+
+varve_status varve_world_check_entity(varve_world *world, varve_entity entity);
+varve_status varve_check_component(const varve_world *world, varve_host *host, varve_component component);
+
+static inline varve_status varve_world_check_component(varve_world *world, varve_component component) {
+    return varve_check_component(world, varve_world_host(world), component);
+}
+
+/* Refuses flags outside `allowed`. `call` completes "flags ... are not for". */
+varve_status varve_world_check_flags(varve_world *world, uint32_t flags, uint32_t allowed, const char *call);
+
+/* Finds or makes the table of these components, which are registered, not local and given once each. */
+varve_status varve_world_table(varve_world *world, const varve_component *components, size_t count,
+                               varve_table **table);
+
+/* The table with this component if `table` lacks it, and without it otherwise. */
+varve_status varve_world_neighbour(varve_world *world, varve_table *table, varve_component component,
+                                   varve_table **neighbour);
+
+/* Ends the tables that are marked `doomed`, which have no rows. */
+void varve_world_sweep_tables(varve_world *world);
+
+/* An uninitialised array in the scratch arena, or NULL after reporting. */
+static inline void *varve_world_scratch(varve_world *world, size_t count, size_t size) {
+    return varve_arena_array(&world->storage.memory, &world->scratch, count, size, VARVE_PLAIN_ALIGN,
+                             "scratch memory");
+}
+
+void varve_world_attach(varve_world *world, varve_attachment *attachment, const varve_attachment_kind *kind);
+void varve_world_remove_attachment(varve_world *world, const varve_attachment *attachment);
+varve_attachment *varve_world_attachment(const varve_world *world, const varve_attachment_kind *kind);
+
+/* Registers the built-in types, or those of `like`; false after reporting. */
+bool varve_world_register_first_types(varve_world *world, const varve_world *like);
+
+/* Handles may now mean something else. */
+static inline void varve_world_move_epoch(varve_world *world) {
+    world->epoch++;
+    world->links_version++;
+    world->storage.head.structure++;
+}
+
+#endif
