@@ -1,0 +1,131 @@
+#include "serialize/block.h"
+
+#include <string.h>
+
+/* A block with room for this many page pointers and bytes of rows, which start at *rows. */
+static varve_block *allocate_block(varve_store *store, varve_paging paging, uint32_t pointers, size_t bytes,
+                                   char **rows) {
+    const size_t align = VARVE_MAX(paging.type ? paging.type->desc.align : 1, VARVE_PLAIN_ALIGN);
+    const size_t offset = varve_align_up(sizeof(varve_block) + pointers * sizeof(char *), align);
+    varve_block *block = varve_store_allocate(store, offset + bytes, align);
+    *rows = block ? (char *)block + offset : NULL;
+    return block;
+}
+
+static varve_block *save_whole(varve_store *store, varve_paging paging, const char *values, uint32_t rows) {
+    char *copy;
+    varve_block *block = allocate_block(store, paging, 0, rows * paging.size, &copy);
+    if (!block) {
+        return NULL;
+    }
+    if (!paging.type) {
+        memcpy(copy, values, rows * paging.size);
+    } else if (!varve_type_copy(store->memory.host, paging.type, copy, values, rows)) {
+        varve_store_release(store, block);
+        return NULL;
+    }
+    *block = (varve_block){.references = 1, .values = copy, .rows = rows};
+    return block;
+}
+
+static void inherit_pages(varve_block *patch, const varve_block *previous, varve_paging paging) {
+    const uint32_t count = varve_page_count(VARVE_MIN(patch->rows, previous->rows), paging.shift);
+    if (previous->previous) {
+        memcpy(patch->pages, previous->pages, count * sizeof *patch->pages);
+        return;
+    }
+    const char *values = previous->values;
+    for (uint32_t page = 0; page < count; page++) {
+        patch->pages[page] = values + page * (paging.size << paging.shift);
+    }
+}
+
+varve_block *varve_block_save(varve_store *store, varve_paging paging, const char *values, uint32_t rows,
+                              varve_block *previous, uint64_t dirty, size_t *copied) {
+    if (previous && dirty == 0) {
+        previous->references++;
+        return previous;
+    }
+    const uint32_t page_count = varve_page_count(rows, paging.shift);
+    const size_t page_bytes = paging.size << paging.shift;
+    dirty =
+        previous ? (dirty | ~varve_pages_of(previous->rows, paging.shift)) & varve_low_bits(page_count) : 0;
+    const size_t bytes = varve_count_bits(dirty) * page_bytes;
+    const size_t chain_bytes =
+        previous ? previous->chain_bytes + page_count * sizeof(char *) + sizeof(varve_block) + bytes
+                 : SIZE_MAX;
+    if (chain_bytes >= rows * paging.size || !previous || (paging.type && paging.type->owns)) {
+        *copied += rows * paging.size;
+        return save_whole(store, paging, values, rows);
+    }
+
+    char *copy;
+    varve_block *patch = allocate_block(store, paging, page_count, bytes, &copy);
+    if (!patch) {
+        return NULL;
+    }
+    *patch = (varve_block){
+        .references = 1, .previous = previous, .rows = rows, .chain_bytes = (uint32_t)chain_bytes};
+    previous->references++;
+    inherit_pages(patch, previous, paging);
+    for (uint32_t first, end; varve_take_page_run(&dirty, paging.shift, rows, &first, &end);) {
+        memcpy(copy, values + first * paging.size, (end - first) * paging.size);
+        *copied += (end - first) * paging.size;
+        for (uint32_t page = first >> paging.shift; page << paging.shift < end; page++, copy += page_bytes) {
+            patch->pages[page] = copy;
+        }
+    }
+    return patch;
+}
+
+void varve_block_release(varve_store *store, varve_block *block, const varve_type *type) {
+    while (block && --block->references == 0) {
+        varve_block *previous = block->previous;
+        if (type && type->owns) {
+            varve_type_destroy(store->memory.host, type, (char *)block->values, block->rows);
+        }
+        varve_store_release(store, block);
+        block = previous;
+    }
+}
+
+void varve_block_read(const varve_block *block, varve_paging paging, uint32_t first, uint32_t end, char *to) {
+    for (uint32_t row = first; row < end;) {
+        const uint32_t piece_end = varve_block_piece_end(block, paging, row, end);
+        memcpy(to + (row - first) * paging.size, varve_block_row(block, paging, row),
+               (piece_end - row) * paging.size);
+        row = piece_end;
+    }
+}
+
+uint64_t varve_block_difference(const varve_block *block, const varve_block *other, varve_paging paging) {
+    if (block == other) {
+        return 0;
+    }
+    const uint32_t rows = block ? block->rows : 0;
+    const uint32_t other_rows = other ? other->rows : 0;
+    uint64_t different = varve_pages_of(VARVE_MAX(rows, other_rows), paging.shift);
+    if (block && other && (block->previous || other->previous)) {
+        for (uint32_t page = 0, count = varve_page_count(VARVE_MIN(rows, other_rows), paging.shift);
+             page < count; page++) {
+            const uint32_t row = page << paging.shift;
+            different ^=
+                (uint64_t)(varve_block_row(block, paging, row) == varve_block_row(other, paging, row))
+                << page;
+        }
+    }
+    return different;
+}
+
+bool varve_values_agree(const varve_type *type, const char *values, const char *others, size_t count,
+                        bool otherwise) {
+    const size_t size = type->desc.size;
+    if (!type->owns) {
+        return memcmp(values, others, count * size) == 0;
+    }
+    bool agree = type->shape.field_count > 0 || otherwise;
+    for (size_t i = 0; agree && i < count; i++) {
+        agree = varve_shape_equal(&type->shape, values + i * size, others + i * size);
+    }
+    return agree;
+}
