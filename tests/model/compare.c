@@ -1,0 +1,150 @@
+#include "tests/model/compare.h"
+
+#include <inttypes.h>
+
+void compare_number(const char *where, varve_entity entity, model_type type, uint64_t actual,
+                    uint64_t expected) {
+    if (actual != expected) {
+        FAIL("in %s, %s of %#" PRIx64 " is %#" PRIx64 "%s, not %#" PRIx64, where, type_name(type), entity,
+             actual, actual == TORN ? " (torn or destroyed)" : "", expected);
+    }
+}
+
+void compare_value(const model *m, const char *where, varve_entity entity, model_type type, const void *value,
+                   const uint64_t *expected) {
+    if (!value != !expected) {
+        FAIL("in %s, %s of %#" PRIx64 " should be %s", where, type_name(type), entity,
+             expected ? "there" : "absent");
+    }
+    if (value) {
+        CHECK_EQ((uintptr_t)value % type_align(type), 0);
+        compare_number(where, entity, type, value_number(type, value, &m->tokens), *expected);
+    }
+}
+
+static size_t tokens_in(model_type type, const void *value) {
+    return value && ONLY(type) & LEDGER_TYPES && ((const Owned *)value)->token != 0;
+}
+
+static void compare_components(replica *r, const record *expected, size_t counts[TYPE_COUNT]) {
+    const varve_entity entity = expected->entity;
+    CHECK_EQ(varve_components_of(r->world, entity, NULL, 0), type_set_count(expected->types));
+    FOR_TYPES(type, expected->types | r->model->types) {
+        const char *value = varve_get(r->world, entity, r->ids[type]);
+        compare_value(r->model, replica_name(r), entity, type, value, record_number(expected, type));
+        if (value && type_size(type)) {
+            CHECK_EQ(varve_owner_of(r->world, value + varve_slot(entity) % type_size(type)), entity);
+        }
+        counts[type] += value != NULL;
+        r->tokens_held += tokens_in(type, value);
+    }
+}
+
+/* Returns how many children there are. */
+static size_t compare_children(const replica *r, varve_entity parent) {
+    const varve_world *world = r->world;
+    const record *previous = NULL;
+    size_t count = 0;
+    for (varve_entity at = varve_first_child(world, parent); at; at = varve_next_sibling(world, at)) {
+        const record *child = reference_find(r->expected, at);
+        CHECK(child && child->parent == parent);
+        CHECK(!previous || previous->place < child->place);
+        CHECK_EQ(varve_previous_sibling(world, at), previous ? previous->entity : 0);
+        previous = child;
+        count++;
+    }
+    CHECK_EQ(varve_last_child(world, parent), previous ? previous->entity : 0);
+    return count;
+}
+
+void compare_contents(replica *r) {
+    const reference *expected = r->expected;
+    varve_world *world = r->world;
+    size_t counts[TYPE_COUNT] = {0};
+    size_t roots_and_children = 0;
+    varve_entity previous = 0;
+    CHECK_VALID(world);
+    CHECK_EQ(varve_entity_count(world), expected->entity_count);
+    r->tokens_held = 0;
+    FOR_RECORDS(each, expected) {
+        CHECK_EQ(varve_next_entity(world, previous), each->entity);
+        CHECK_EQ(varve_entity_at(world, varve_slot(each->entity)), each->entity);
+        CHECK_EQ(varve_parent(world, each->entity), each->parent);
+        compare_components(r, each, counts);
+        roots_and_children += !each->parent + compare_children(r, each->entity);
+        previous = each->entity;
+    }
+    CHECK_EQ(varve_next_entity(world, previous), 0);
+    CHECK_EQ(roots_and_children, expected->entity_count);
+    FOR_TYPES(type, ALL_TYPES) {
+        const void *resource = varve_resource(world, r->ids[type]);
+        compare_value(r->model, replica_name(r), 0, type, resource, resource_number(expected, type));
+        const varve_component_desc *desc = varve_describe(world, r->ids[type]);
+        r->tokens_held += tokens_in(type, resource) + tokens_in(type, desc ? desc->initial : NULL);
+        CHECK_EQ(varve_count(world, r->ids[type]), counts[type]);
+    }
+    for (size_t i = 0; i < REMEMBERED_HANDLES; i++) {
+        const varve_entity handle = r->model->remembered[i];
+        const model_type type = i % TYPE_COUNT;
+        CHECK_EQ(varve_is_alive(world, handle), reference_find(expected, handle) != NULL);
+        CHECK_EQ(varve_has(world, handle, r->ids[type]), reference_has(expected, handle, type));
+    }
+}
+
+void compare_snapshot(const model *m, const varve_snapshot *snapshot, const reference *expected) {
+    const replica *direct = &m->focus->replicas[DIRECT];
+    varve_entity previous = 0;
+    FOR_RECORDS(each, expected) {
+        CHECK_EQ(varve_snapshot_next_entity(snapshot, previous), each->entity);
+        CHECK_EQ(varve_snapshot_parent(snapshot, each->entity), each->parent);
+        previous = each->entity;
+    }
+    CHECK_EQ(varve_snapshot_next_entity(snapshot, previous), 0);
+    FOR_TYPES(type, m->types) {
+        const char *name = varve_describe(direct->world, direct->ids[type])->name;
+        const bool kept = ONLY(type) & TABLE_TYPES;
+        compare_value(m, "a snapshot", 0, type, varve_snapshot_resource(snapshot, name),
+                      kept ? resource_number(expected, type) : NULL);
+        FOR_RECORDS(each, expected) {
+            compare_value(m, "a snapshot", each->entity, type,
+                          varve_snapshot_get(snapshot, each->entity, name),
+                          kept ? record_number(each, type) : NULL);
+        }
+    }
+}
+
+static uint64_t digest(const replica *r, uint64_t order) {
+    const reference *state = r->expected;
+    const type_set hashed = TABLE_TYPES & ~ONLY(UNHASHED);
+    uint64_t hash = hash_in(order, state->resources & TABLE_TYPES);
+    FOR_TYPES(type, state->resources & hashed) {
+        hash = hash_in(hash, state->resource_numbers[type]);
+    }
+    FOR_RECORDS(each, state) {
+        hash = hash_in(hash_in(hash, each->types & TABLE_TYPES), each->parent);
+        hash = hash_in(hash, varve_previous_sibling(r->world, each->entity));
+        FOR_TYPES(type, each->types & hashed) {
+            hash = hash_in(hash, each->cells[type].number);
+        }
+    }
+    return hash;
+}
+
+void compare_pair(pair *both) {
+    replica *direct = &both->replicas[DIRECT];
+    replica *twin = &both->replicas[TWIN];
+    FOR_REPLICAS(r, both) {
+        compare_contents(r);
+        mirror_compare(r);
+    }
+    CHECK_EQ(twin->mirror.notices, direct->mirror.notices);
+
+    summary now = {.order = compare_queries(both, direct)};
+    CHECK_EQ(compare_queries(both, twin), now.order);
+    now.digest = digest(direct, now.order);
+    now.checksum = varve_checksum(direct->world, 0);
+    now.present_checksum = varve_checksum(direct->world, VARVE_CHECKSUM_PRESENT);
+    CHECK_EQ(now.present_checksum == both->seen.present_checksum, now.digest == both->seen.digest);
+    CHECK(now.checksum != both->seen.checksum || now.digest == both->seen.digest);
+    both->seen = now;
+}

@@ -1,0 +1,137 @@
+/* One seed from start to end. Each seed plays with only some types and operations, which reaches states that
+ * an even mix would not: long tables, deep trees, long chains of snapshots. */
+#include "tests/model/operations.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const operation *const tables[] = {entity_operations,    component_operations, bulk_operations,
+                                          hierarchy_operations, resource_operations,  watching_operations,
+                                          world_operations,     snapshot_operations};
+
+typedef struct menu {
+    const operation *operations[128];
+    size_t count;
+    uint32_t total_weight;
+} menu;
+
+static menu choose_menu(model *m) {
+    menu chosen = {0};
+    for (size_t i = 0; i < LENGTH(tables); i++) {
+        for (const operation *each = tables[i]; each->name; each++) {
+            if (each->flags & STAPLE || !choose_one_in(m, 4)) {
+                CHECK(chosen.count < LENGTH(chosen.operations));
+                chosen.operations[chosen.count++] = each;
+                chosen.total_weight += each->weight;
+            }
+        }
+    }
+    return chosen;
+}
+
+static const operation *choose_operation(model *m, const menu *from, uint32_t needed_flags) {
+    for (;;) {
+        const operation *const *each = from->operations;
+        for (uint32_t left = choose_below(m, from->total_weight); left >= (*each)->weight; each++) {
+            left -= (*each)->weight;
+        }
+        if (((*each)->flags & needed_flags) == needed_flags) {
+            return *each;
+        }
+    }
+}
+
+static type_set choose_types_in_play(model *m) {
+    const uint32_t sixths = 1 + choose_below(m, 5);
+    type_set types = 0;
+    FOR_TYPES(type, ALL_TYPES) {
+        types |= choose_below(m, 6) < sixths ? ONLY(type) : 0;
+    }
+    /* A move-only value makes snapshots fail. */
+    types &= choose_one_in(m, 3) ? ALL_TYPES : ~ONLY(MOVE_ONLY);
+    return types | ONLY(choose_one_in(m, 2) ? TRACKED : OWNING);
+}
+
+/* With no snapshot to hold any, each token must be in a world. */
+static void count_tokens(const model *m) {
+    size_t held = 0;
+    for (size_t i = 0; i < SNAPSHOT_COUNT; i++) {
+        if (m->saves[i].snapshots[DIRECT]) {
+            return;
+        }
+    }
+    for (size_t i = 0; i < LENGTH(m->pairs); i++) {
+        held += m->pairs[i].replicas[DIRECT].tokens_held + m->pairs[i].replicas[TWIN].tokens_held;
+    }
+    CHECK_EQ(m->tokens.live, held);
+}
+
+static void announce(const model *m, uint64_t seed, uint32_t step, const char *what) {
+    check_context("VARVE_MODEL_SEED=%" PRIu64 ", step %u: %s (chunks of %zu and %zu bytes)", seed, step, what,
+                  m->scenario.chunk_sizes[DIRECT], m->scenario.chunk_sizes[TWIN]);
+    if (m->scenario.traces) {
+        fprintf(stderr, "seed %" PRIu64 ", step %u: %s\n", seed, step, what);
+    }
+}
+
+static void take_step(model *m, const menu *from, uint64_t seed, uint32_t step) {
+    const operation *first = choose_operation(m, from, 0);
+    const uint32_t more = first->flags & DEFERRED && choose_one_in(m, 4) ? choose_below(m, MOST_COMMANDS) : 0;
+    const uint64_t checksum = m->focus->seen.checksum;
+    announce(m, seed, step, first->name);
+    first->run(m);
+    for (uint32_t i = 0; i < more; i++) {
+        const operation *next = choose_operation(m, from, DEFERRED);
+        announce(m, seed, step, next->name);
+        next->run(m);
+    }
+    batch_apply(m);
+    compare_pair(m->focus);
+    count_tokens(m);
+    if (first->flags & HARMLESS) {
+        CHECK_EQ(m->focus->seen.checksum, checksum);
+    }
+}
+
+size_t model_run(const scenario *plan, uint64_t seed) {
+    model *m = calloc(1, sizeof *m);
+    CHECK(m != NULL);
+    m->scenario = *plan;
+    m->random.state = seed;
+    m->types = choose_types_in_play(m);
+    m->focus = &m->pairs[0];
+    m->aside = &m->pairs[1];
+    for (size_t i = 0; i < REMEMBERED_HANDLES; i++) {
+        m->remembered[i] = (varve_entity)1 << 32 | (1 + i % 8);
+    }
+    const menu from = choose_menu(m);
+
+    announce(m, seed, 0, "making the worlds");
+    pair_open(m, m->focus, NULL);
+    pair_open(m, m->aside, m->focus);
+    if (plan->founders) {
+        spawn_in_bulk(m, plan->founders);
+        compare_pair(m->focus);
+    }
+    for (uint32_t step = 1; step <= plan->steps; step++) {
+        take_step(m, &from, seed, step);
+    }
+
+    announce(m, seed, plan->steps + 1, "ending the worlds");
+    compare_pair(m->aside);
+    FOR_REPLICAS(r, m->focus) {
+        CHECK_EQ(varve_checksum(r->world, 0), m->focus->seen.checksum);
+    }
+    pair_close(m->aside);
+    for (size_t i = 0; i < SNAPSHOT_COUNT; i++) {
+        saved_discard(m, &m->saves[i]);
+    }
+    pair_close(m->focus);
+    CHECK_EQ(m->memory.live_bytes, 0);
+    CHECK_EQ(m->memory.live_blocks, 0);
+    ledger_close(&m->tokens);
+    const size_t failures = m->failures;
+    free(m);
+    return failures;
+}

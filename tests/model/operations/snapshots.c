@@ -1,0 +1,135 @@
+/* Taking, restoring and destroying snapshots. Any of them may go into either pair, and the twin's may go into
+ * the direct world, whose chunk size and ids are others. */
+#include "tests/model/operations.h"
+
+void saved_discard(model *m, saved *save) {
+    for (size_t role = 0; role < REPLICA_COUNT && save->snapshots[role]; role++) {
+        compare_snapshot(m, save->snapshots[role], &save->reference);
+        varve_snapshot_destroy(save->snapshots[role]);
+    }
+    reference_free(&save->reference);
+    *save = (saved){0};
+}
+
+static void create_a_few(model *m, varve_entity out[FORETOLD_COUNT]) {
+    for (size_t i = 0; i < FORETOLD_COUNT; i++) {
+        FOR_REPLICAS(r, m->focus) {
+            ATTEMPT_MAKE(r, VARVE_OK, out[i] = varve_create(r->world));
+        }
+        reference_create(&m->focus->reference, out[i], 0);
+    }
+}
+
+/* Returns the place that it filled, or NULL. The one that was there goes only afterwards. */
+static saved *save_the_focus(model *m) {
+    const reference *state = &m->focus->reference;
+    const bool refused = state->resources & ONLY(MOVE_ONLY) || reference_count(state, MOVE_ONLY);
+    saved taken = {.seen = m->focus->seen};
+    FOR_REPLICAS(r, m->focus) {
+        varve_snapshot **snapshot = &taken.snapshots[r - m->focus->replicas];
+        uint32_t flags = choose_one_in(m, 8) ? VARVE_SNAPSHOT_FULL : 0;
+        flags |= choose_one_in(m, 3) ? VARVE_SNAPSHOT_VERIFY : 0;
+        ATTEMPT_MAKE(r, refused ? VARVE_ERR_ARGUMENT : VARVE_OK,
+                     *snapshot = varve_snapshot_take(r->world, flags));
+        if (*snapshot) {
+            compare_snapshot(m, *snapshot, state);
+        }
+    }
+    if (refused) {
+        return NULL;
+    }
+    taken.reference = reference_copy(state);
+    saved *place = &m->saves[choose_below(m, SNAPSHOT_COUNT)];
+    saved_discard(m, place);
+    *place = taken;
+    return place;
+}
+
+static void take_a_snapshot(model *m) {
+    save_the_focus(m);
+}
+
+static void take_one_and_see_what_comes(model *m) {
+    saved *save = save_the_focus(m);
+    if (save) {
+        create_a_few(m, save->foretold);
+    }
+}
+
+static const saved *choose_save(model *m) {
+    const size_t first = choose_below(m, SNAPSHOT_COUNT);
+    for (size_t i = 0; i < SNAPSHOT_COUNT; i++) {
+        const saved *save = &m->saves[(first + i) % SNAPSHOT_COUNT];
+        if (save->snapshots[DIRECT]) {
+            return save;
+        }
+    }
+    return NULL;
+}
+
+static void restore(model *m) {
+    pair *both = m->focus;
+    const saved *save = choose_save(m);
+    const bool retires = choose_one_in(m, 4);
+    const bool notifies = choose_one_in(m, 2);
+    const uint32_t flags = (retires ? VARVE_RESTORE_RETIRE : 0) | (notifies ? VARVE_RESTORE_NOTIFY : 0);
+    if (!save) {
+        return;
+    }
+    for (size_t role = 0; role < REPLICA_COUNT; role++) {
+        replica *r = &both->replicas[role];
+        const varve_snapshot *snapshot = save->snapshots[choose_one_in(m, 6) ? TWIN - role : role];
+        const uint64_t epoch = varve_world_epoch(r->world);
+        const uint64_t notices = r->mirror.notices;
+        ATTEMPT(r, VARVE_OK, varve_snapshot_restore(r->world, snapshot, flags));
+        CHECK(varve_world_epoch(r->world) != epoch);
+        CHECK(notifies || r->mirror.notices == notices);
+    }
+    reference_restore(&both->reference, &save->reference, retires);
+    for (size_t role = 0; !notifies && role < REPLICA_COUNT; role++) {
+        mirror_reset(&both->replicas[role]);
+    }
+    compare_pair(both);
+    CHECK_EQ(both->seen.order, save->seen.order);
+    CHECK_EQ(both->seen.present_checksum, save->seen.present_checksum);
+    if (retires) {
+        return;
+    }
+    CHECK_EQ(both->seen.checksum, save->seen.checksum);
+    if (save->foretold[0] && choose_one_in(m, 2)) {
+        varve_entity came[FORETOLD_COUNT];
+        create_a_few(m, came);
+        for (size_t i = 0; i < FORETOLD_COUNT; i++) {
+            CHECK_EQ(came[i], save->foretold[i]);
+        }
+    }
+}
+
+/* A new world has nothing cached, so its checksum is computed from scratch. */
+static void checksum_from_scratch(model *m) {
+    const saved *save = choose_save(m);
+    const replica *like = &m->focus->replicas[choose_below(m, REPLICA_COUNT)];
+    if (!save) {
+        return;
+    }
+    varve_world *world = varve_world_create(&(varve_world_desc){
+        .allocator = counter_allocator(&m->memory), .chunk_size = 2048, .like = like->world});
+    CHECK(world != NULL);
+    CHECK_OK(world, varve_snapshot_restore(world, save->snapshots[choose_below(m, REPLICA_COUNT)], 0));
+    CHECK_VALID(world);
+    CHECK_EQ(varve_checksum(world, 0), save->seen.checksum);
+    varve_world_destroy(world);
+}
+
+static void destroy_a_snapshot(model *m) {
+    saved_discard(m, &m->saves[choose_below(m, SNAPSHOT_COUNT)]);
+}
+
+const operation snapshot_operations[] = {
+    OPERATION(take_a_snapshot, 30, HARMLESS | STAPLE),
+    OPERATION(take_one_and_see_what_comes, 5, 0),
+    OPERATION(restore, 25, 0),
+    OPERATION(checksum_from_scratch, 4, HARMLESS),
+    OPERATION(destroy_a_snapshot, 8, HARMLESS),
+    {0},
+};

@@ -1,0 +1,65 @@
+/* The model's tests. The environment can widen or narrow them:
+ *
+ *     VARVE_MODEL_SEEDS=1000   runs that many seeds of each
+ *     VARVE_MODEL_SEED=17      runs that seed alone and prints its steps; with the above, it is the first
+ */
+#include "tests/model/model.h"
+
+#include <criterion/criterion.h>
+#include <stdlib.h>
+
+static uint64_t setting(const char *name, uint64_t otherwise) {
+    const char *text = getenv(name);
+    char *end = NULL;
+    const uint64_t value = text ? strtoull(text, &end, 10) : otherwise;
+    if (text && (*end || value == 0)) {
+        FAIL("%s must be a positive number, not \"%s\"", name, text);
+    }
+    return value;
+}
+
+/* Seeds take the chunk sizes in turn, the twin's always being another. Returns the failures caused. */
+static size_t run_seeds(scenario plan, const size_t *sizes, size_t size_count, uint64_t usual_seeds) {
+    const bool singled_out = getenv("VARVE_MODEL_SEED") != NULL;
+    const uint64_t first = setting("VARVE_MODEL_SEED", 1);
+    const uint64_t count = setting("VARVE_MODEL_SEEDS", singled_out ? 1 : usual_seeds);
+    size_t failures = 0;
+    plan.traces = singled_out && count == 1;
+    for (uint64_t seed = first; seed - first < count; seed++) {
+        plan.chunk_sizes[DIRECT] = sizes[seed % size_count];
+        plan.chunk_sizes[TWIN] = sizes[(seed + 1 + seed / size_count % (size_count - 1)) % size_count];
+        failures += model_run(&plan, seed);
+    }
+    return failures;
+}
+
+static const size_t tiny_chunks[] = {VARVE_MIN_CHUNK_SIZE, 256, 700, 1024, 4096};
+static const size_t large_chunks[] = {16384, VARVE_DEFAULT_CHUNK_SIZE};
+
+Test(model, small_worlds_in_tiny_chunks_follow_the_reference) {
+    run_seeds((scenario){.population = 60, .reach = 100, .steps = 300}, tiny_chunks, LENGTH(tiny_chunks), 20);
+}
+
+Test(model, worlds_with_scattered_slots_follow_the_reference) {
+    run_seeds((scenario){.population = 40, .reach = 9000, .steps = 150}, tiny_chunks, LENGTH(tiny_chunks), 3);
+}
+
+Test(model, middling_worlds_follow_the_reference) {
+    static const size_t sizes[] = {1024, 8192, VARVE_DEFAULT_CHUNK_SIZE};
+    run_seeds((scenario){.population = 500, .reach = 600, .steps = 200}, sizes, LENGTH(sizes), 3);
+}
+
+Test(model, worlds_of_several_index_pages_follow_the_reference) {
+    const scenario plan = {.founders = 4200, .population = 6000, .reach = 9000, .steps = 50};
+    run_seeds(plan, large_chunks, LENGTH(large_chunks), 2);
+}
+
+Test(model, a_failed_allocation_or_copy_changes_nothing) {
+    const scenario plan = {.population = 16, .reach = 40, .steps = 150, .sweeps = true};
+    CHECK_LE(100, run_seeds(plan, tiny_chunks, LENGTH(tiny_chunks), 10));
+}
+
+Test(model, a_failure_changes_nothing_where_chunks_and_the_index_grow) {
+    const scenario plan = {.population = 100, .reach = 5000, .steps = 60, .sweeps = true};
+    CHECK_LE(100, run_seeds(plan, large_chunks, LENGTH(large_chunks), 2));
+}
