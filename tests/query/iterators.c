@@ -1,0 +1,184 @@
+/* Stepping through runs, reading and writing them, and what ends a loop. */
+#include "tests/support/sample.h"
+
+WORLD_TEST(iterators, a_loop_reads_and_writes_every_row_once) {
+    static varve_entity entities[9000];
+    spawn_numbered(f->world, f->health, LENGTH(entities), entities);
+    CHECK_OK(f->world, varve_add_all(f->world, varve_query_get(f->world, NULL), f->score, NULL));
+    varve_iter it = varve_query_iter(QUERY(f->world, {f->score, VARVE_WRITE}, {f->health, VARVE_READ}));
+    while (varve_next(&it)) {
+        Score *score = varve_write(&it, 0);
+        const Health *health = varve_read(&it, 1);
+        for (size_t i = 0; i < it.count; i++) {
+            score[i].points += health[i].points;
+            CHECK_EQ(it.entities[i], entities[health[i].points]);
+            CHECK(varve_write_row(&it, 0, i) == &score[i]);
+        }
+    }
+    CHECK_EQ(it.status, VARVE_OK);
+    for (size_t i = 0; i < LENGTH(entities); i++) {
+        CHECK_EQ(number_of(f->world, entities[i], f->score), i);
+    }
+}
+
+WORLD_TEST(iterators, there_are_no_values_outside_the_loop_or_past_the_terms) {
+    spawn_number(f->world, f->health, 1);
+    varve_iter it = varve_query_iter(QUERY(f->world, {f->health, VARVE_READ}));
+    CHECK(!varve_read(&it, 0));
+    CHECK(varve_next(&it) && varve_read(&it, 0));
+    CHECK(!varve_read(&it, 1) && !varve_read(&it, SIZE_MAX));
+    CHECK(!varve_next(&it) && !varve_next(&it));
+    CHECK(!varve_read(&it, 0));
+    CHECK_EQ(it.count, 0);
+    CHECK_EQ(it.status, VARVE_OK);
+}
+
+WORLD_TEST(iterators, loops_may_nest_break_and_be_copied) {
+    populate(f, 60, NULL);
+    const varve_query *query = QUERY(f->world, {f->health, VARVE_READ});
+    size_t left = 60;
+    for (varve_iter it = varve_query_iter(query); varve_next(&it);) {
+        left -= it.count;
+        CHECK_EQ(collect(it, NULL, 0), left);
+        CHECK_EQ(collect(varve_query_iter(query), NULL, 0), 60);
+    }
+    varve_iter abandoned = varve_query_iter(query);
+    CHECK(varve_next(&abandoned));
+    CHECK_OK(f->world, varve_world_clear(f->world));
+}
+
+WORLD_TEST(iterators, writing_without_access_or_past_the_run_ends_the_loop) {
+    populate(f, 60, NULL);
+    const varve_query *query = QUERY(f->world, {f->health, VARVE_READ}, {f->score, VARVE_WRITE});
+    const varve_tick mark = varve_mark(f->world);
+    const char *const causes[] = {"VARVE_WRITE", "VARVE_WRITE", "term", "row"};
+    for (size_t way = 0; way < LENGTH(causes); way++) {
+        varve_iter it = varve_query_iter(query);
+        CHECK(varve_next(&it));
+        CHECK_REFUSED(f->world,
+                      way == 0   ? varve_write(&it, 0)
+                      : way == 1 ? varve_write_row(&it, 0, 0)
+                      : way == 2 ? varve_write(&it, 99)
+                                 : varve_write_row(&it, 1, it.count),
+                      VARVE_ERR_ARGUMENT, causes[way]);
+        CHECK(!varve_next(&it));
+        CHECK_EQ(it.status, VARVE_ERR_ARGUMENT);
+    }
+    CHECK_LE(varve_changed_tick(f->world, f->health), mark);
+    CHECK_LE(varve_changed_tick(f->world, f->score), mark);
+}
+
+static varve_status change_structure(fixture *f, int way, varve_entity entity, const varve_snapshot *snapshot,
+                                     varve_world *other) {
+    varve_world *world = f->world;
+    const varve_query *all = varve_query_get(world, NULL);
+    return way == 0    ? (varve_create(world) ? VARVE_OK : VARVE_ERR_MEMORY)
+           : way == 1  ? varve_destroy(world, entity)
+           : way == 2  ? varve_add(world, entity, f->frozen, NULL)
+           : way == 3  ? varve_set(world, entity, f->velocity, NULL)
+           : way == 4  ? varve_remove(world, entity, f->health)
+           : way == 5  ? varve_reshape(world, entity, NULL, 0, &f->health, 1)
+           : way == 6  ? varve_spawn_many(world, NULL, 0, 2, NULL)
+           : way == 7  ? varve_add_all(world, all, f->frozen, NULL)
+           : way == 8  ? varve_remove_all(world, all, f->enemy)
+           : way == 9  ? varve_destroy_all(world, all)
+           : way == 10 ? varve_drain(world, f->score, NULL, NULL, 100)
+           : way == 11 ? varve_world_clear(world)
+           : way == 12 ? varve_world_compact(world)
+           : way == 13 ? varve_snapshot_restore(world, snapshot, 0)
+           : way == 14 ? varve_world_swap(other, world)
+                       : varve_unregister(world, f->score);
+}
+
+WORLD_TEST(iterators, a_structural_change_ends_the_loop_as_invalidated) {
+    varve_entity entities[60];
+    populate(f, LENGTH(entities), entities);
+    varve_snapshot *snapshot = varve_snapshot_take(f->world, 0);
+    varve_world *other = fixture_twin(f);
+    const varve_query *query = QUERY(f->world, {f->health, VARVE_WRITE});
+    for (int way = 0; way < 16; way++) {
+        CHECK_OK(f->world, varve_snapshot_restore(f->world, snapshot, 0));
+        varve_iter it = varve_query_iter(query), unstarted = it;
+        CHECK(varve_next(&it));
+        varve_iter writer = it;
+        CHECK_OK(f->world, change_structure(f, way, entities[1], snapshot, other));
+        CHECK(!varve_read(&it, 0) && !varve_write(&writer, 0));
+        CHECK(!varve_next(&it) && !varve_next(&unstarted) && !varve_next(&writer));
+        CHECK_EQ(it.status, VARVE_ERR_INVALIDATED);
+        CHECK_EQ(unstarted.status, VARVE_ERR_INVALIDATED);
+        CHECK_EQ(writer.status, VARVE_ERR_INVALIDATED);
+    }
+    varve_world_destroy(other);
+    varve_snapshot_destroy(snapshot);
+}
+
+WORLD_TEST(iterators, a_change_in_the_last_run_is_reported_too) {
+    const varve_entity entity = spawn_number(f->world, f->health, 1);
+    varve_iter it = varve_query_iter(varve_query_get(f->world, NULL));
+    CHECK(varve_next(&it));
+    CHECK_OK(f->world, varve_destroy(f->world, entity));
+    CHECK(!varve_next(&it));
+    CHECK_EQ(it.status, VARVE_ERR_INVALIDATED);
+    CHECK_ERROR(varve_last_error(f->world), VARVE_ERR_INVALIDATED, "structure");
+}
+
+WORLD_TEST(iterators, calls_that_move_no_row_let_the_loop_go_on) {
+    varve_world *world = f->world;
+    populate(f, 60, NULL);
+    size_t visited = 0;
+    varve_iter it = varve_query_iter(QUERY(world, {f->health, VARVE_READ}));
+    while (varve_next(&it)) {
+        const varve_entity entity = it.entities[0];
+        CHECK_OK(world, varve_set(world, entity, f->health, &(Health){-1}));
+        CHECK(varve_ensure(world, entity, f->health) != NULL);
+        CHECK_OK(world, varve_remove(world, entity, f->frozen));
+        CHECK_EQ(varve_add(world, entity, f->health, NULL), VARVE_ERR_EXISTS);
+        CHECK_OK(world, varve_set_parent(world, entity, 0));
+        CHECK_OK(world, varve_resource_set(world, f->score, NULL));
+        CHECK(QUERY(world, {f->score, VARVE_READ}) && VARVE_TAG(world, Late).id && varve_mark(world));
+        varve_snapshot_destroy(varve_snapshot_take(world, 0));
+        CHECK_EQ(*(const int32_t *)varve_read(&it, 0), -1);
+        visited += it.count;
+    }
+    CHECK_EQ(it.status, VARVE_OK);
+    CHECK_EQ(visited, 60);
+}
+
+static void destroy_odd_numbers(varve_iter *it, varve_commands *commands, void *user) {
+    const Health *health = varve_read(it, 0);
+    for (size_t i = 0; i < it->count; i++) {
+        if (commands && health[i].points % 2) {
+            CHECK_EQ(varve_defer_destroy(commands, it->entities[i]), VARVE_OK);
+        }
+    }
+    *(size_t *)user += it->count;
+}
+
+WORLD_TEST(iterators, the_callback_form_applies_its_commands_afterwards) {
+    spawn_numbered(f->world, f->health, 500, NULL);
+    const varve_query *query = QUERY(f->world, {f->health, VARVE_READ});
+    varve_commands *commands = varve_commands_create(f->world);
+    size_t visited = 0;
+    CHECK_OK(f->world, varve_each(varve_query_iter(query), commands, destroy_odd_numbers, &visited));
+    CHECK_EQ(visited, 500);
+    CHECK_EQ(varve_commands_count(commands).applied, 250);
+    CHECK_OK(f->world, varve_each(varve_query_iter(query), NULL, destroy_odd_numbers, &visited));
+    CHECK_EQ(visited, 750);
+    CHECK_FAILS(f->world, varve_each(varve_query_iter(query), NULL, NULL, NULL), VARVE_ERR_ARGUMENT,
+                "callback");
+}
+
+static void defer_then_write(varve_iter *it, varve_commands *commands, void *user) {
+    (void)user;
+    CHECK_EQ(varve_defer_destroy(commands, it->entities[0]), VARVE_OK);
+    CHECK(!varve_write(it, 0));
+}
+
+WORLD_TEST(iterators, a_callback_loop_that_fails_keeps_its_commands) {
+    populate(f, 60, NULL);
+    varve_commands *commands = varve_commands_create(f->world);
+    const varve_iter it = varve_query_iter(QUERY(f->world, {f->health, VARVE_READ}));
+    CHECK_FAILS(f->world, varve_each(it, commands, defer_then_write, NULL), VARVE_ERR_ARGUMENT, "Health");
+    CHECK_EQ(varve_commands_count(commands).pending, 1);
+    CHECK_EQ(varve_entity_count(f->world), 60);
+}
