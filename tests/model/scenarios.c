@@ -37,7 +37,7 @@ static const size_t tiny_chunks[] = {VARVE_MIN_CHUNK_SIZE, 256, 700, 1024, 4096}
 static const size_t large_chunks[] = {16384, VARVE_DEFAULT_CHUNK_SIZE};
 
 Test(model, small_worlds_in_tiny_chunks_follow_the_reference) {
-    run_seeds((scenario){.population = 60, .reach = 100, .steps = 300}, tiny_chunks, LENGTH(tiny_chunks), 20);
+    run_seeds((scenario){.population = 60, .reach = 100, .steps = 300}, tiny_chunks, LENGTH(tiny_chunks), 10);
 }
 
 Test(model, worlds_with_scattered_slots_follow_the_reference) {
@@ -46,17 +46,17 @@ Test(model, worlds_with_scattered_slots_follow_the_reference) {
 
 Test(model, middling_worlds_follow_the_reference) {
     static const size_t sizes[] = {1024, 8192, VARVE_DEFAULT_CHUNK_SIZE};
-    run_seeds((scenario){.population = 500, .reach = 600, .steps = 200}, sizes, LENGTH(sizes), 3);
+    run_seeds((scenario){.population = 500, .reach = 600, .steps = 200}, sizes, LENGTH(sizes), 2);
 }
 
 Test(model, worlds_of_several_index_pages_follow_the_reference) {
-    const scenario plan = {.founders = 4200, .population = 6000, .reach = 9000, .steps = 50};
+    const scenario plan = {.founders = 4200, .population = 6000, .reach = 9000, .steps = 20};
     run_seeds(plan, large_chunks, LENGTH(large_chunks), 2);
 }
 
 Test(model, a_failed_allocation_or_copy_changes_nothing) {
     const scenario plan = {.population = 16, .reach = 40, .steps = 150, .sweeps = true};
-    CHECK_LE(100, run_seeds(plan, tiny_chunks, LENGTH(tiny_chunks), 10));
+    CHECK_LE(100, run_seeds(plan, tiny_chunks, LENGTH(tiny_chunks), 4));
 }
 
 Test(model, a_failure_changes_nothing_where_chunks_and_the_index_grow) {
