@@ -37,7 +37,8 @@ static varve_status compact(varve_world *world) {
     varve_commands_compact_all(world);
     varve_removals_compact(world);
     varve_arena_discard(&storage->memory, &world->scratch);
-    for (varve_attachment *attachment = world->attachments; attachment; attachment = attachment->next) {
+    for (varve_attachment *attachment = world->attachments, *next; attachment; attachment = next) {
+        next = attachment->next; /* it may remove itself */
         if (attachment->kind->compact) {
             attachment->kind->compact(attachment, world);
         }

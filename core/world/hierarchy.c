@@ -1,5 +1,7 @@
 #include "core/world/hierarchy.h"
 
+#include "core/world/name_index.h"
+
 /* ---- Changing links ---- */
 
 static varve_links *links_mut(varve_index *index, uint32_t slot) {
@@ -41,6 +43,7 @@ void varve_hierarchy_link(varve_world *world, uint32_t slot, uint32_t parent, ui
         links_mut(index, previous)->next = slot;
     }
     world->links_version++;
+    varve_names_note(world, slot);
 }
 
 bool varve_hierarchy_contains(const varve_index *index, uint32_t root, uint32_t slot) {
@@ -72,6 +75,8 @@ static varve_status reparent(varve_world *world, varve_entity child, varve_entit
     varve_hierarchy_unlink(world, slot);
     if (parent) {
         varve_hierarchy_link(world, slot, varve_slot(parent), before);
+    } else {
+        varve_names_note(world, slot);
     }
     return VARVE_OK;
 }

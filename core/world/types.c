@@ -2,10 +2,18 @@
 #include "core/world/commands.h"
 #include "core/world/retag.h"
 
+static const varve_field name_field = {.name = "text", .kind = VARVE_STRING, .size = sizeof(varve_string)};
+
 /* In the order of the ids that the public headers give them. */
 static const varve_component_desc built_in_types[] = {
     {.name = "varve.Prefab"},
     {.name = "varve.Disabled"},
+    {.name = "varve.Name",
+     .size = sizeof(varve_string),
+     .align = VARVE_ALIGNOF(varve_string),
+     .flags = VARVE_TRACK_ROWS,
+     .fields = &name_field,
+     .field_count = 1},
 };
 
 enum {

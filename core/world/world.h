@@ -31,6 +31,8 @@ struct varve_attachment {
     varve_attachment *next;
 };
 
+typedef struct varve_name_index varve_name_index;
+
 struct varve_world {
     varve_storage storage;
     varve_observers observers;
@@ -44,6 +46,7 @@ struct varve_world {
 
     varve_arena scratch; /* lasts until the structural call under way ends */
     varve_attachment *attachments;
+    varve_name_index *names; /* one of them, or NULL */
     uint64_t epoch;
     uint64_t links_version;
 };

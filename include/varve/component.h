@@ -38,6 +38,8 @@ typedef struct varve_component_desc {
 /** Tags that every world has. Queries skip entities with one unless a term names it. */
 #define VARVE_PREFAB VARVE_LITERAL(varve_component, 1)
 #define VARVE_DISABLED VARVE_LITERAL(varve_component, 2)
+/** An entity's name, as a varve_string. Every world has it: see name.h. */
+#define VARVE_NAME VARVE_LITERAL(varve_component, 3)
 
 /** Registers a type, copying all that desc points to. The same name and layout again returns the same id
  * and keeps the first hooks and initial value; another layout or other flags is VARVE_ERR_MISMATCH.

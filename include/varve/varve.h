@@ -13,7 +13,11 @@
 #include <varve/error.h>
 #include <varve/field.h>
 #include <varve/hierarchy.h>
+#include <varve/inspect.h>
+#include <varve/name.h>
 #include <varve/observer.h>
+#include <varve/owned.h>
+#include <varve/prefab.h>
 #include <varve/query.h>
 #include <varve/resource.h>
 #include <varve/snapshot.h>
