@@ -9,6 +9,7 @@
 #include <varve/checksum.h>
 #include <varve/commands.h>
 #include <varve/component.h>
+#include <varve/diff.h>
 #include <varve/entity.h>
 #include <varve/error.h>
 #include <varve/field.h>
