@@ -12,17 +12,24 @@
 #include <varve/diff.h>
 #include <varve/entity.h>
 #include <varve/error.h>
+#include <varve/event.h>
 #include <varve/field.h>
 #include <varve/hierarchy.h>
 #include <varve/inspect.h>
+#include <varve/jobs.h>
 #include <varve/name.h>
 #include <varve/observer.h>
 #include <varve/owned.h>
+#include <varve/payload.h>
 #include <varve/prefab.h>
+#include <varve/profile.h>
 #include <varve/query.h>
 #include <varve/resource.h>
+#include <varve/schedule.h>
+#include <varve/scratch.h>
 #include <varve/snapshot.h>
 #include <varve/stats.h>
+#include <varve/system.h>
 #include <varve/world.h>
 
 #endif

@@ -1,0 +1,62 @@
+/* The schedule: stepping a world's systems through a frame.
+ *
+ * What must roll back is in the resources "varve.Clock" and "varve.Systems" and in the event queues. Their
+ * types are registered as the schedule is first used, so set it up before making a world `like` this one. */
+#ifndef VARVE_SCHEDULE_H
+#define VARVE_SCHEDULE_H
+
+#include <varve/jobs.h>
+#include <varve/system.h>
+
+VARVE_BEGIN_DECLARATIONS
+
+typedef struct varve_schedule_desc {
+    uint32_t threads; /**< more than 1 starts a pool of the world's own; not with `jobs` */
+    varve_jobs jobs;  /**< the host's job system, or a shared pool's; it must outlast its use here */
+    /** The phases from pre-physics to post-physics run once for each this many seconds. 0 is once a frame. */
+    double fixed_step;
+    uint32_t max_fixed_steps; /**< in one frame, and the time for any more is dropped; 0 is 8 */
+} varve_schedule_desc;
+
+/** Replaces the schedule's settings, which are outside snapshots. Like varve_phase_add and varve_step it is
+ * structural, and refused with VARVE_ERR_BUSY during a step. */
+VARVE_API varve_status varve_schedule_configure(varve_world *world, const varve_schedule_desc *desc);
+
+/** Adds a phase just before another, or last if that is NULL. One that lies between pre-physics and
+ * post-physics repeats with them. VARVE_ERR_EXISTS or VARVE_ERR_MISSING for the wrong names. */
+VARVE_API varve_status varve_phase_add(varve_world *world, const char *name, const char *before);
+
+/** Runs one frame of `delta` seconds, which is finite and not negative. VARVE_ERR_MISSING if a constraint
+ * names no system. If a call fails in a parallel system, or commands or events cannot take effect, the frame
+ * still runs to its end and gives VARVE_ERR_PARTIAL; on_error hears each system's first failure. */
+VARVE_API varve_status varve_step(varve_world *world, double delta);
+
+/** Steps until a system answers VARVE_STOP, all are done, or a step fails. A `delta` of 0 is real time. */
+VARVE_API varve_status varve_run(varve_world *world, double delta);
+
+typedef struct varve_clock {
+    uint64_t frame;       /**< how many have begun */
+    double time;          /**< the sum of their deltas */
+    uint64_t fixed_steps; /**< how many were taken */
+    double fixed_time;    /**< the sum of those */
+    double fixed_lag;     /**< the seconds that wait for the next fixed step */
+    bool stopped;         /**< a system answered VARVE_STOP in the latest frame */
+} varve_clock;
+
+/** All zeros before the first step, and after a clear. */
+VARVE_API varve_clock varve_schedule_clock(const varve_world *world);
+
+typedef struct varve_schedule_report {
+    uint32_t workers;    /**< that work is spread over, the stepping thread included */
+    size_t scratch_peak; /**< the most bytes of scratch memory that one frame took, over all threads */
+} varve_schedule_report;
+
+VARVE_API varve_schedule_report varve_schedule_measure(const varve_world *world);
+
+/** Writes the schedule as a Graphviz graph: what runs side by side, and why the rest waits. Like snprintf, it
+ * returns the length of the whole text, and ends what fits with a NUL. Not for a parallel system. */
+VARVE_API size_t varve_schedule_graph(varve_world *world, char *text, size_t capacity);
+
+VARVE_END_DECLARATIONS
+
+#endif
