@@ -31,9 +31,9 @@ WORLD_TEST(component_types, are_found_by_name_and_listed_in_order_of_registratio
     CHECK_EQ(varve_lookup(f->world, "velocity").id, 0);
     CHECK_EQ(varve_lookup(f->world, "").id, 0);
     CHECK_EQ(varve_lookup(f->world, NULL).id, 0);
-    const varve_component all[] = {VARVE_PREFAB, VARVE_DISABLED, f->position, f->velocity,
-                                   f->health,    f->score,       f->target,   f->buffer,
-                                   f->owned,     f->enemy,       f->frozen,   {0}};
+    const varve_component all[] = {VARVE_PREFAB, VARVE_DISABLED, VARVE_NAME, f->position, f->velocity,
+                                   f->health,    f->score,       f->target,  f->buffer,   f->owned,
+                                   f->enemy,     f->frozen,      {0}};
     varve_component component = {0};
     for (size_t i = 0; i < LENGTH(all); i++) {
         component = varve_next_component(f->world, component);

@@ -29,7 +29,8 @@ static varve_entity target_of(fixture *f, varve_entity entity) {
 }
 
 static size_t matches(fixture *f, varve_component tag) {
-    return varve_query_count(varve_query_get(f->world, &(varve_query_desc){.terms = {{f->target}, {tag}}}));
+    return varve_query_count(varve_query_get(
+        f->world, &(varve_query_desc){.terms = {{f->target, VARVE_READ}, {tag, VARVE_READ}}}));
 }
 
 static size_t visible(fixture *f) {
@@ -112,7 +113,8 @@ WORLD_TEST(prefab, bulk_gives_the_world_that_single_calls_do) {
     const scene s = build(f);
     CHECK_OK(f->world, varve_set_parent(f->world, varve_clone(f->world, s.hinge, 0), s.handle));
     varve_snapshot *snapshot = varve_snapshot_take(f->world, 0);
-    const varve_query *all = varve_query_get(f->world, &(varve_query_desc){.terms = {{f->target}}});
+    const varve_query *all =
+        varve_query_get(f->world, &(varve_query_desc){.terms = {{f->target, VARVE_READ}}});
     uint64_t digests[2] = {0};
     for (int bulk = 0; bulk < 2; bulk++) {
         for (int i = 0; i < (bulk ? 1 : 50); i++) {
@@ -218,9 +220,7 @@ Test(prefab, a_chain_a_million_deep_is_tagged_and_copied) {
     };
     fixture f;
     fixture_open(&f, 0);
-    CHECK_OK(f.world,
-             varve_spawn_many(f.world, &(varve_column){f.target, &(Target){1}, 0}, 1,
-                              DEPTH, NULL));
+    CHECK_OK(f.world, varve_spawn_many(f.world, &(varve_column){f.target, &(Target){1}, 0}, 1, DEPTH, NULL));
     for (uint32_t slot = 2; slot <= DEPTH; slot++) {
         varve_set_parent(f.world, varve_entity_at(f.world, slot), varve_entity_at(f.world, slot - 1));
     }
