@@ -52,13 +52,14 @@ static size_t choose_align(const varve_component_desc *desc) {
     return desc->align ? desc->align : (size_t)1 << varve_lowest_bit(desc->size | 16);
 }
 
-/* A record, its initial value and its name are one block, in that order. */
+/* A record, its initial value, its name and its former name are one block, in that order. */
 static size_t initial_offset(size_t align) {
     return varve_align_up(sizeof(varve_type), align);
 }
 
 static size_t block_size(const varve_component_desc *desc, size_t align) {
-    return initial_offset(align) + desc->size + strlen(desc->name) + 1;
+    return initial_offset(align) + desc->size + strlen(desc->name) + 1 +
+           (desc->was ? strlen(desc->was) + 1 : 0);
 }
 
 static void release_block(varve_memory *memory, varve_type *type) {
@@ -97,6 +98,9 @@ varve_status varve_type_create(varve_memory *memory, const varve_component_desc 
                          .id = id,
                          .owns = shape.owns || desc->copy || desc->destroy};
     type->desc.name = memcpy(initial + desc->size, desc->name, name_length + 1);
+    if (desc->was) {
+        type->desc.was = memcpy(initial + desc->size + name_length + 1, desc->was, strlen(desc->was) + 1);
+    }
     type->desc.align = align;
     type->desc.fields = shape.fields;
     type->desc.field_count = shape.field_count;

@@ -19,6 +19,8 @@ enum {
     VARVE_LOCAL = 1 << 11,     /**< outside snapshots, checksums, files and queries; see varve_slices */
 };
 
+typedef struct varve_migration varve_migration;
+
 typedef struct varve_component_desc {
     const char *name;
     size_t size;  /**< 0 is a tag */
@@ -33,6 +35,11 @@ typedef struct varve_component_desc {
     bool (*copy)(void *to, const void *from, size_t count, void *user);
     void (*destroy)(void *values, size_t count, void *user);
     void *user;
+
+    const char *was;  /**< its name in older files */
+    uint32_t version; /**< raise it when saved values need more than their fields matched by name */
+    /** Finishes each loaded value of an older version: see content.h. False fails the load. */
+    bool (*migrate)(varve_migration *migration, void *user);
 } varve_component_desc;
 
 /** Tags that every world has. Queries skip entities with one unless a term names it. */

@@ -10,10 +10,12 @@
 #include <varve/commands.h>
 #include <varve/component.h>
 #include <varve/diff.h>
+#include <varve/content.h>
 #include <varve/entity.h>
 #include <varve/error.h>
 #include <varve/event.h>
 #include <varve/field.h>
+#include <varve/file.h>
 #include <varve/hierarchy.h>
 #include <varve/inspect.h>
 #include <varve/jobs.h>
@@ -24,6 +26,7 @@
 #include <varve/prefab.h>
 #include <varve/profile.h>
 #include <varve/query.h>
+#include <varve/report.h>
 #include <varve/resource.h>
 #include <varve/schedule.h>
 #include <varve/scratch.h>

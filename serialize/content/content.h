@@ -1,0 +1,137 @@
+/* Content, and how a reader builds it.
+ *
+ * Finished content is canonical, so equal content is written as equal bytes: types, columns, resources and
+ * dropped names are in the order of their names, blocks in the order of their columns' names, every type has
+ * a value somewhere, and without handles a block's rows are in the order of their numbers.
+ *
+ * A type is a varve_type whose fields lie in order with no padding, so places walk its values. Text is
+ * padded with zeros, and an empty string or list is all zeros. Strings and lists borrow from the arena.
+ *
+ *     content = varve_content_create(transfer, file_size);
+ *     varve_content_add_type ...   varve_content_set_entities ...   varve_content_add_block ...
+ *     varve_content_finish, or after any failure varve_content_destroy
+ *
+ * Each step reports to the transfer, and first claims what it allocates from the file's allowance. */
+#ifndef VARVE_SERIALIZE_CONTENT_CONTENT_H
+#define VARVE_SERIALIZE_CONTENT_CONTENT_H
+
+#include "serialize/content/transfer.h"
+#include "storage/arena.h"
+#include "storage/type.h"
+
+/* No dead slot in this page of 4,096 issues a generation below the floor, which may be 2^32: none at all. */
+typedef struct varve_floor {
+    uint32_t page;
+    uint64_t generation;
+} varve_floor;
+
+typedef struct varve_content_home {
+    uint32_t block;
+    uint32_t row;
+} varve_content_home;
+
+struct varve_content {
+    varve_content_view view; /* its lists are good once the content is finished */
+
+    /* The handles to come, by ascending page and slot. Each of `next_handles` is what a dead slot issues
+     * next, if that is above its floor; generation 0 means that the slot is retired. */
+    VARVE_VECTOR(varve_floor) floors;
+    VARVE_VECTOR(varve_entity) next_handles;
+
+    VARVE_VECTOR(const varve_component_desc *) types;
+    VARVE_VECTOR(varve_content_block) blocks;
+    VARVE_VECTOR(varve_content_column) resources;
+    VARVE_VECTOR(const char *) dropped;
+    VARVE_VECTOR(varve_entity) handles;
+    varve_content_home *homes; /* by number; NULL in content that no user sees */
+
+    varve_memory memory;
+    varve_arena arena;
+    varve_transfer *transfer; /* until it is finished */
+    varve_allowance allowance;
+};
+
+/* The record behind one of a content's descs. Its `id` is its index in the finished content's types. */
+static inline const varve_type *varve_content_type(const varve_component_desc *desc) {
+    return (const varve_type *)(const void *)desc;
+}
+
+static inline char *varve_column_value(const varve_content_column *column, size_t row) {
+    return (char *)column->values + row * column->type->size;
+}
+
+/* ---- Building ---- */
+
+/* NULL after reporting. `file_size` is as for varve_allowance_for. */
+varve_content *varve_content_create(varve_transfer *transfer, uint64_t file_size);
+
+/* Uninitialised memory that lasts as long as the content, for strings and list items. NULL after reporting;
+ * the status is the transfer's host's. */
+void *varve_content_take(varve_content *content, size_t count, size_t size);
+
+/* A copy of these characters with a NUL after them, or NULL as above. */
+char *varve_content_take_text(varve_content *content, const char *text, size_t length);
+
+/* Adds a type with the desc's name, version, VARVE_UNHASHED flag and fields, and lays it out. The desc may be
+ * a world's. Offsets are ignored, as are all sizes but those of text and enums. With no fields it is a tag.
+ * Fields that break a rule are VARVE_ERR_FORMAT. */
+varve_status varve_content_add_type(varve_content *content, const varve_component_desc *desc,
+                                    const varve_component_desc **added);
+
+varve_status varve_content_add_dropped(varve_content *content, const char *name);
+
+/* Call it once, before any reference is made. Unless it is NULL, *parents gets an array of -1 and *handles an
+ * uninitialised one, for the caller to fill: the latter before it refers to a stale handle. */
+varve_status varve_content_set_entities(varve_content *content, size_t count, int32_t **parents,
+                                        varve_entity **handles);
+
+/* What an entity field holds for a handle that is dead, in content with handles. */
+varve_status varve_content_refer_to_stale(varve_content *content, varve_entity handle,
+                                          varve_entity *reference);
+
+/* Adds an archetype's block, which has at least one row. The caller gives each column its type, and fills in
+ * *entities and the values. Those start as zeros, in memory that the columns are left pointing to; a column
+ * that comes with values keeps them. Rows are in the order of their numbers, unless there are handles. */
+varve_status varve_content_add_block(varve_content *content, varve_content_column *columns,
+                                     size_t column_count, size_t count, uint32_t **entities);
+
+/* The same for a resource. */
+varve_status varve_content_add_resource(varve_content *content, varve_content_column *resource);
+
+/* Writes those fields of a content's value that a world's type has too from that type's initial value. A
+ * field that does not convert is left alone, and entity references become null. */
+varve_status varve_content_use_initial(varve_content *content, const varve_component_desc *type, void *value,
+                                       const varve_type *from);
+
+/* Where validation found a fault, for a reader to say where that is in its file. */
+typedef struct varve_content_fault {
+    enum varve_content_part {
+        VARVE_PART_NONE,
+        VARVE_PART_DROPPED,
+        VARVE_PART_TYPE,
+        VARVE_PART_PARENT, /* these three are by entity number */
+        VARVE_PART_HANDLE,
+        VARVE_PART_ENTITY, /* its values, or its being in no block */
+        VARVE_PART_FLOOR,
+        VARVE_PART_NEXT_HANDLE,
+        VARVE_PART_BLOCK,
+        VARVE_PART_RESOURCE,
+        VARVE_PART_COUNT
+    } part;
+    size_t index;
+} varve_content_fault;
+
+/* Puts what was added in canonical order, validates it and seals it. `fault` may be NULL. */
+varve_status varve_content_finish(varve_content *content, varve_content_fault *fault);
+
+/* Its steps, for makers that need only some. Sealing cuts the content loose from its transfer; with
+ * `for_users` it first works out the homes. */
+varve_status varve_content_order(varve_content *content);
+varve_status varve_content_check(const varve_content *content, varve_memory *memory,
+                                 varve_content_fault *fault);
+varve_status varve_content_seal(varve_content *content, bool for_users);
+
+/* Points the view at the lists as they are now. */
+void varve_content_publish(varve_content *content);
+
+#endif

@@ -1,0 +1,36 @@
+/* Whole files, read into memory or replaced atomically. Failures go to the transfer, without the path. */
+#ifndef VARVE_SERIALIZE_CONTENT_DISK_H
+#define VARVE_SERIALIZE_CONTENT_DISK_H
+
+#include "serialize/content/transfer.h"
+
+#include <varve/file.h>
+
+/* Makes room for `total` bytes, keeping those that are there. A failure changes nothing. */
+varve_status varve_bytes_reserve(varve_transfer *transfer, varve_bytes *bytes, size_t total);
+
+/* Sees the first 4,096 bytes of a file that has at least that many, and may refuse to have the rest read. */
+typedef varve_status varve_disk_preview(varve_transfer *transfer, const void *data, size_t size);
+
+/* Reads a file or a pipe of at most max_bytes into empty bytes, which the caller releases even after a
+ * failure. `preview` may be NULL. */
+varve_status varve_disk_read(varve_transfer *transfer, const char *path, varve_disk_preview *preview,
+                             varve_bytes *bytes);
+
+/* A new file that takes the place of an old one only once it is whole and on the disk. */
+typedef struct varve_replacement {
+    varve_transfer *transfer;
+    char *path; /* of the old file, with links followed; one block with the new one's */
+    char *temporary;
+    size_t block_size;
+    int descriptor;
+} varve_replacement;
+
+varve_status varve_replacement_begin(varve_replacement *file, varve_transfer *transfer, const char *path);
+varve_status varve_replacement_write(varve_replacement *file, const void *data, size_t size);
+
+/* Follows every begin that succeeded. With VARVE_OK it puts the new file in place, and otherwise removes it.
+ */
+varve_status varve_replacement_end(varve_replacement *file, varve_status status);
+
+#endif

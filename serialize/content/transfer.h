@@ -1,0 +1,52 @@
+/* A transfer is one public call that captures, reads or writes content. It has the call's limits, progress
+ * and memory, and keeps its first error, which the end of the call passes on with the file's name. */
+#ifndef VARVE_SERIALIZE_CONTENT_TRANSFER_H
+#define VARVE_SERIALIZE_CONTENT_TRANSFER_H
+
+#include "storage/memory.h"
+
+#include <varve/content.h>
+
+/* It points into itself, so it must not move. */
+typedef struct varve_transfer {
+    varve_host host;     /* report failures here */
+    varve_memory memory; /* for what goes before the call ends */
+    varve_limits limits; /* with no zeros */
+    varve_progress progress;
+    varve_world *world; /* may be NULL */
+} varve_transfer;
+
+/* With a world, it uses the world's allocator and closes the world while the progress callback runs. */
+void varve_transfer_begin(varve_transfer *transfer, varve_world *world, varve_limits limits,
+                          varve_progress progress);
+
+/* For a call with no world. An allocator with only one of its functions is VARVE_ERR_ARGUMENT. */
+varve_status varve_transfer_use_allocator(varve_transfer *transfer, varve_allocator allocator);
+
+/* Returns `status`. A failure goes to the world, or to `error`, as "cannot <verb> '<path>': <cause>". The
+ * path and `error` may be NULL. */
+varve_status varve_transfer_end(varve_transfer *transfer, varve_status status, const char *verb,
+                                const char *path, varve_error *error);
+
+/* Call it about once a megabyte, and with `done` at `total`. */
+void varve_transfer_progress(const varve_transfer *transfer, const char *stage, uint64_t done,
+                             uint64_t total);
+
+/* VARVE_ERR_LIMIT past max_bytes, or past what this machine can address. */
+varve_status varve_transfer_check_size(varve_transfer *transfer, uint64_t size);
+
+/* What a file may still claim, in bytes of memory or steps of work. */
+typedef struct varve_allowance {
+    uint64_t left;
+    uint64_t file_size;
+    uint32_t max_expansion;
+} varve_allowance;
+
+/* A size of 0 is for content that came from no file, and may claim anything. */
+varve_allowance varve_allowance_for(const varve_limits *limits, uint64_t file_size);
+
+/* Takes count * size from the allowance, or fails with VARVE_ERR_LIMIT "for <purpose>". */
+varve_status varve_allowance_claim(varve_allowance *allowance, varve_host *host, uint64_t count,
+                                   uint64_t size, const char *purpose);
+
+#endif
