@@ -11,7 +11,7 @@ static varve_world_stats check_totals(const fixture *f) {
 }
 
 WORLD_TEST(memory, the_total_is_what_the_allocator_holds_at_every_stage) {
-    CHECK_EQ(check_totals(f).component_type_count, 11);
+    CHECK_EQ(check_totals(f).component_type_count, 12);
     populate(f, 3000, NULL);
     spawn_numbered(f->world, f->buffer, 100, NULL);
     CHECK_LE(3000 * 8, check_totals(f).index_bytes);
