@@ -8,9 +8,8 @@ enum {
 
 /* ---- Matching ---- */
 
-bool varve_query_matches_table(const varve_query *query, const varve_table *table) {
-    bool has_any = query->any == 0;
-    for (uint32_t terms = query->required | query->excluded | query->any; terms; terms &= terms - 1) {
+static bool matches_high_terms(const varve_query *query, const varve_table *table, bool has_any) {
+    for (uint32_t terms = query->high; terms; terms &= terms - 1) {
         const uint32_t term = varve_lowest_bit(terms);
         const bool has = varve_table_has(table, query->ids[term]);
         if ((has ? query->excluded : query->required) >> term & 1) {
@@ -18,8 +17,15 @@ bool varve_query_matches_table(const varve_query *query, const varve_table *tabl
         }
         has_any |= has && (query->any >> term & 1);
     }
-    return has_any && (query->sees_prefabs || !varve_table_has(table, VARVE_PREFAB.id)) &&
-           (query->sees_disabled || !varve_table_has(table, VARVE_DISABLED.id));
+    return has_any;
+}
+
+static inline bool matches_table(const varve_query *query, const varve_table *table) {
+    if ((query->required_ids & ~table->low_ids) | (query->excluded_ids & table->low_ids)) {
+        return false;
+    }
+    const bool has_any = query->any == 0 || (query->any_ids & table->low_ids);
+    return query->high ? matches_high_terms(query, table, has_any) : has_any;
 }
 
 /* Only the tables of its rarest required component need a look, and they are in order already. */
@@ -31,7 +37,7 @@ static bool match_tables(varve_storage *storage, varve_query *query) {
     }
     varve_table *const *tables = varve_table_list_read(candidates);
     for (size_t i = 0; i < candidates->count; i++) {
-        if (varve_query_matches_table(query, tables[i])) {
+        if (matches_table(query, tables[i])) {
             if (!varve_table_list_reserve(&storage->memory, &query->tables, 1)) {
                 return false;
             }
@@ -45,13 +51,13 @@ static bool match_tables(varve_storage *storage, varve_query *query) {
 bool varve_query_cache_admit(varve_query_cache *cache, varve_table *table) {
     for (size_t i = 0; i < cache->queries.count; i++) {
         varve_query *query = cache->queries.items[i];
-        if (query->tables.count == query->tables.capacity && varve_query_matches_table(query, table) &&
+        if (query->tables.count == query->tables.capacity && matches_table(query, table) &&
             !varve_table_list_reserve(&cache->storage->memory, &query->tables, 1)) {
             return false;
         }
     }
     for (size_t i = 0; i < cache->queries.count; i++) {
-        if (varve_query_matches_table(cache->queries.items[i], table)) {
+        if (matches_table(cache->queries.items[i], table)) {
             varve_table_list_append(&cache->queries.items[i]->tables, table);
         }
     }
@@ -109,8 +115,11 @@ static void add_term(varve_query *query, varve_term term) {
     query->changed |= term.flags & VARVE_CHANGED ? bit : 0;
     query->added |= term.flags & VARVE_ADDED ? bit : 0;
     query->head.writable |= term.flags & VARVE_WRITE ? bit : 0;
-    query->sees_prefabs |= term.component.id == VARVE_PREFAB.id;
-    query->sees_disabled |= term.component.id == VARVE_DISABLED.id;
+    const uint64_t id_bit = varve_low_id_bit(term.component.id);
+    query->high |= id_bit ? 0 : bit & (query->required | query->excluded | query->any);
+    query->required_ids |= query->required & bit ? id_bit : 0;
+    query->excluded_ids |= query->excluded & bit ? id_bit : 0;
+    query->any_ids |= query->any & bit ? id_bit : 0;
 }
 
 /* ---- The cache ---- */
@@ -133,9 +142,12 @@ static varve_query *create_query(varve_query_cache *cache, const varve_term *ter
                            .cache = cache,
                            .hash = hash,
                            .place = cache->queries.count};
+    uint64_t hidden = varve_low_id_bit(VARVE_PREFAB.id) | varve_low_id_bit(VARVE_DISABLED.id);
     for (uint32_t i = 0; i < count; i++) {
         add_term(query, terms[i]);
+        hidden &= ~varve_low_id_bit(terms[i].component.id);
     }
+    query->excluded_ids |= hidden;
     if (!match_tables(cache->storage, query)) {
         release_query(memory, query);
         return NULL;
@@ -209,7 +221,7 @@ varve_status varve_query_cache_validate(const varve_query_cache *cache) {
         size_t matched = 0;
         bool agrees = true;
         for (size_t t = 0; agrees && t < storage->tables.count; t++) {
-            if (varve_query_matches_table(query, tables[t])) {
+            if (matches_table(query, tables[t])) {
                 agrees = matched < query->tables.count && listed[matched++] == tables[t];
             }
         }
@@ -230,5 +242,5 @@ size_t varve_query_count(const varve_query *query) {
 bool varve_query_matches(const varve_query *query, varve_entity entity) {
     const uint32_t location = query ? varve_detail_locate(query->head.world, entity) : 0;
     return varve_is_live(location) &&
-           varve_query_matches_table(query, varve_table_at(varve_query_storage(query), location));
+           matches_table(query, varve_table_at(varve_query_storage(query), location));
 }

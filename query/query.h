@@ -21,8 +21,11 @@ struct varve_query {
     uint32_t any;
     uint32_t changed;
     uint32_t added;
-    bool sees_prefabs;
-    bool sees_disabled;
+    uint32_t high; /* those that a table's `low_ids` cannot decide */
+    /* The rest, each a bit per component id. */
+    uint64_t required_ids;
+    uint64_t excluded_ids;
+    uint64_t any_ids;
     uint32_t ids[VARVE_MAX_TERMS];
     uint8_t flags[VARVE_MAX_TERMS];
 
@@ -54,7 +57,5 @@ void varve_query_cache_sweep(varve_query_cache *cache);
 
 void varve_query_cache_discard(varve_query_cache *cache);
 varve_status varve_query_cache_validate(const varve_query_cache *cache);
-
-bool varve_query_matches_table(const varve_query *query, const varve_table *table);
 
 #endif

@@ -2,25 +2,20 @@
 
 #include <string.h>
 
-/* A block with room for this many page pointers and bytes of rows, which start at *rows. */
-static varve_block *allocate_block(varve_store *store, varve_paging paging, uint32_t pointers, size_t bytes,
-                                   char **rows) {
-    const size_t align = VARVE_MAX(paging.type ? paging.type->desc.align : 1, VARVE_PLAIN_ALIGN);
-    const size_t offset = varve_align_up(sizeof(varve_block) + pointers * sizeof(char *), align);
-    varve_block *block = varve_store_allocate(store, offset + bytes, align);
-    *rows = block ? (char *)block + offset : NULL;
-    return block;
+static size_t align_of(varve_paging paging) {
+    return VARVE_MAX(paging.type ? paging.type->desc.align : 1, VARVE_PLAIN_ALIGN);
 }
 
+/* The values lie apart from the count. Every snapshot visits the counts of the blocks that it shares, and at
+ * the heads of large blocks each would have a memory page, and the same cache set, to itself. */
 static varve_block *save_whole(varve_store *store, varve_paging paging, const char *values, uint32_t rows) {
-    char *copy;
-    varve_block *block = allocate_block(store, paging, 0, rows * paging.size, &copy);
-    if (!block) {
-        return NULL;
-    }
-    if (!paging.type) {
-        memcpy(copy, values, rows * paging.size);
-    } else if (!varve_type_copy(store->memory.host, paging.type, copy, values, rows)) {
+    const size_t bytes = rows * paging.size;
+    varve_block *block = varve_store_allocate(store, sizeof *block, VARVE_PLAIN_ALIGN);
+    char *copy = block ? varve_store_allocate(store, bytes, align_of(paging)) : NULL;
+    if (copy && !(paging.type && paging.type->owns)) {
+        varve_copy_bytes(copy, values, bytes, store->streams);
+    } else if (!copy || !varve_type_copy(store->memory.host, paging.type, copy, values, rows)) {
+        varve_store_release(store, copy);
         varve_store_release(store, block);
         return NULL;
     }
@@ -59,11 +54,12 @@ varve_block *varve_block_save(varve_store *store, varve_paging paging, const cha
         return save_whole(store, paging, values, rows);
     }
 
-    char *copy;
-    varve_block *patch = allocate_block(store, paging, page_count, bytes, &copy);
+    const size_t offset = varve_align_up(sizeof(varve_block) + page_count * sizeof(char *), align_of(paging));
+    varve_block *patch = varve_store_allocate(store, offset + bytes, align_of(paging));
     if (!patch) {
         return NULL;
     }
+    char *copy = (char *)patch + offset;
     *patch = (varve_block){
         .references = 1, .previous = previous, .rows = rows, .chain_bytes = (uint32_t)chain_bytes};
     previous->references++;
@@ -84,16 +80,18 @@ void varve_block_release(varve_store *store, varve_block *block, const varve_typ
         if (type && type->owns) {
             varve_type_destroy(store->memory.host, type, (char *)block->values, block->rows);
         }
+        varve_store_release(store, (void *)block->values);
         varve_store_release(store, block);
         block = previous;
     }
 }
 
-void varve_block_read(const varve_block *block, varve_paging paging, uint32_t first, uint32_t end, char *to) {
+void varve_block_read(const varve_block *block, varve_paging paging, uint32_t first, uint32_t end, char *to,
+                      bool streams) {
     for (uint32_t row = first; row < end;) {
         const uint32_t piece_end = varve_block_piece_end(block, paging, row, end);
-        memcpy(to + (row - first) * paging.size, varve_block_row(block, paging, row),
-               (piece_end - row) * paging.size);
+        varve_copy_bytes(to + (row - first) * paging.size, varve_block_row(block, paging, row),
+                         (piece_end - row) * paging.size, streams);
         row = piece_end;
     }
 }
@@ -118,12 +116,12 @@ uint64_t varve_block_difference(const varve_block *block, const varve_block *oth
 }
 
 bool varve_values_agree(const varve_type *type, const char *values, const char *others, size_t count,
-                        bool otherwise) {
+                        bool verifying) {
     const size_t size = type->desc.size;
-    if (!type->owns) {
+    if (!type->owns && (verifying || type->shape.is_packed)) {
         return memcmp(values, others, count * size) == 0;
     }
-    bool agree = type->shape.field_count > 0 || otherwise;
+    bool agree = type->shape.field_count > 0 || verifying;
     for (size_t i = 0; agree && i < count; i++) {
         agree = varve_shape_equal(&type->shape, values + i * size, others + i * size);
     }

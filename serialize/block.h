@@ -71,14 +71,15 @@ varve_block *varve_block_save(varve_store *store, varve_paging paging, const cha
 void varve_block_release(varve_store *store, varve_block *block, const varve_type *type);
 
 /* Copies rows [first, end) out as bytes, to where row `first` goes. */
-void varve_block_read(const varve_block *block, varve_paging paging, uint32_t first, uint32_t end, char *to);
+void varve_block_read(const varve_block *block, varve_paging paging, uint32_t first, uint32_t end, char *to,
+                      bool streams);
 
 /* The pages that two blocks do not share. Either may be NULL, for no rows. */
 uint64_t varve_block_difference(const varve_block *block, const varve_block *other, varve_paging paging);
 
-/* Whether `count` values are the same. Owning values are compared by their fields; with none, the answer is
- * `otherwise`. */
+/* Whether `count` values are the same. Owning values without fields cannot be compared: when verifying they
+ * get the benefit of the doubt, and otherwise they do not. Padding counts only when verifying. */
 bool varve_values_agree(const varve_type *type, const char *values, const char *others, size_t count,
-                        bool otherwise);
+                        bool verifying);
 
 #endif

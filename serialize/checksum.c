@@ -94,7 +94,7 @@ static uint64_t hash_run(const varve_storage *storage, const varve_table *table,
     begin_digest(&state, number);
     const uint32_t end = VARVE_MIN((number + 1) * RUN_ROWS, table->rows.count);
     for (uint32_t row = number * RUN_ROWS; row < end;) {
-        const varve_run run = varve_table_run_at(storage, table, row);
+        const varve_row_run run = varve_table_run_at(storage, table, row);
         const uint32_t count = VARVE_MIN(run.end - run.first, end - row);
         row += count;
         absorb_values(&state, table->types[column],

@@ -219,6 +219,7 @@ varve_status varve_snapshot_restore(varve_world *world, const varve_snapshot *sn
     varve_restore restore = {.world = world,
                              .snapshot = snapshot,
                              .is_foreign = snapshot->store != store,
+                             .streams = snapshot->stats.data_bytes >= VARVE_STREAMING_BYTES,
                              .notifies = (flags & VARVE_RESTORE_NOTIFY) && world->observers.list.count > 0};
     if (store) {
         store->is_in_use = true;

@@ -49,6 +49,7 @@ typedef struct varve_restore {
     const varve_snapshot *snapshot;
     bool is_foreign;
     bool notifies;
+    bool streams;
     varve_restore_job *jobs;
     size_t job_count;
     varve_restore_resource *resources;

@@ -8,7 +8,7 @@ static void stamp_pages(varve_storage *storage, const varve_chunk *chunk, const 
     stamp->written = storage->head.ticks[column->id].run_written = storage->head.tick;
     for (uint32_t first, end;
          column->tracks_rows && varve_take_page_run(&written, chunk->page_shift, rows, &first, &end);) {
-        varve_detail_stamp(chunk, column, first, end, 0, storage->head.tick);
+        varve_detail_stamp_rows(chunk, column, first, end, storage->head.tick);
     }
     for (uint32_t first, end; varve_take_page_run(&moved, chunk->page_shift, rows, &first, &end);) {
         varve_stamp_added(storage, chunk, column, first, end);
@@ -22,14 +22,15 @@ static void copy_pages(const varve_restore *restore, const varve_restore_job *jo
         if (!restore->is_foreign) {
             varve_block_read(varve_image_block(job->image, chunk->ordinal, column),
                              varve_image_paging(job->image, column), first, end,
-                             varve_detail_cell(chunk, layout, first));
+                             varve_detail_cell(chunk, layout, first), restore->streams);
             continue;
         }
         for (uint32_t count; first < end; first += count) {
             count = end - first;
             const char *from = varve_image_span(job->image, column,
                                                 chunk->ordinal * job->table->full_capacity + first, &count);
-            memcpy(varve_detail_cell(chunk, layout, first), from, (size_t)count * layout->size);
+            varve_copy_bytes(varve_detail_cell(chunk, layout, first), from, (size_t)count * layout->size,
+                             restore->streams);
         }
     }
 }
@@ -100,7 +101,7 @@ static uint64_t commit_slots(const varve_restore *restore, char *slots, varve_di
     uint64_t left = slots ? groups : 0;
     for (uint32_t first, end; varve_take_page_run(&left, paging.shift, VARVE_PAGE_SLOTS, &first, &end);) {
         const uint32_t saved_end = VARVE_MAX(first, VARVE_MIN(end, block ? block->rows : 0));
-        varve_block_read(block, paging, first, saved_end, slots + first * paging.size);
+        varve_block_read(block, paging, first, saved_end, slots + first * paging.size, restore->streams);
         if (saved_end < end) {
             memset(slots + saved_end * paging.size, 0, (end - saved_end) * paging.size);
         }
@@ -173,5 +174,6 @@ void varve_restore_commit(const varve_restore *restore) {
     for (size_t i = 0; restore->is_foreign && i < restore->job_count; i++) {
         point_records_at_rows(storage, restore->jobs[i].table);
     }
+    varve_stream_finish();
     varve_world_move_epoch(world);
 }

@@ -85,6 +85,9 @@ void *varve_store_allocate(varve_store *store, size_t size, size_t align) {
 }
 
 void varve_store_release(varve_store *store, void *memory) {
+    if (!memory) {
+        return;
+    }
     const header old = ((const header *)memory)[-1];
     char *block = (char *)memory - old.offset;
     const size_t bytes = (size_t)old.bytes;
@@ -155,6 +158,7 @@ varve_store *varve_store_open(varve_world *world) {
     if (!store && (store = varve_allocate(&memory, 1, sizeof *store, purpose))) {
         store->world = world;
         store->memory = memory;
+        store->used_bytes = memory.bytes;
         varve_world_attach(world, &store->attachment, &kind);
     }
     return store;

@@ -6,6 +6,7 @@
 #define VARVE_SERIALIZE_STORE_H
 
 #include "core/world/world.h"
+#include "storage/stream.h"
 
 enum {
     VARVE_SIZE_CLASSES = 4 * 58
@@ -25,6 +26,7 @@ typedef struct varve_store {
     size_t snapshot_count;
     size_t used_bytes; /* by snapshots; the rest of the memory is spare */
     bool is_in_use;    /* by a take or a restore, whose hooks and observers may not destroy snapshots */
+    bool streams;      /* the take under way copies around the cache */
     size_t keepers;
     varve_size_class *classes; /* while there are keepers */
 } varve_store;

@@ -205,8 +205,9 @@ varve_snapshot *varve_snapshot_take(varve_world *world, uint32_t flags) {
         !(store = varve_store_open(world))) {
         return NULL;
     }
-    const size_t used_before = store->used_bytes;
+    const size_t used_before = store->snapshot_count + store->keepers > 0 ? store->used_bytes : 0;
     store->is_in_use = true;
+    store->streams = world->storage.contents.bytes >= VARVE_STREAMING_BYTES;
     varve_snapshot *snapshot = allocate_snapshot(store);
     const builder build = {world, store, snapshot, flags & VARVE_SNAPSHOT_FULL ? NULL : store->base,
                            flags & VARVE_SNAPSHOT_VERIFY};
@@ -219,6 +220,7 @@ varve_snapshot *varve_snapshot_take(varve_world *world, uint32_t flags) {
         varve_snapshot_release(snapshot);
         snapshot = NULL;
     }
+    varve_stream_finish();
     store->is_in_use = false;
     varve_store_collect(store);
     return snapshot;

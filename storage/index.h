@@ -149,6 +149,48 @@ VARVE_ALWAYS_INLINE varve_entity varve_index_issue(const varve_world_head *head,
     return varve_handle(slot, (uint32_t)generation);
 }
 
+/* Free slots, from the lowest on, that can be issued with no search and no more bookkeeping than this. */
+typedef struct varve_slot_run {
+    varve_entity entity;
+    varve_record *record;
+    uint64_t *taken;
+    uint32_t stored_generation; /* the run ends early at a record that holds another */
+} varve_slot_run;
+
+/* Returns the run's length, which may be 0. It lasts until anything else changes the index or its masks. */
+static inline uint32_t varve_index_begin_slot_run(varve_index *index, varve_slot_run *run) {
+    if (!index->lowest_ready) {
+        return 0;
+    }
+    const uint32_t slot = index->lowest;
+    varve_index_page *page = varve_index_page_of(index, slot);
+    uint64_t *taken = &page->taken[varve_group_of(slot)];
+    varve_record *record = varve_index_record(index->head, slot);
+    const uint64_t generation = VARVE_MAX(record->generation, page->floor);
+    /* It stops one short of the next slot that is taken, or of the group's end, so `lowest` stays free. */
+    const uint32_t length = varve_lowest_bit((*taken >> 1 | (uint64_t)1 << 63) >> slot % VARVE_GROUP_SLOTS);
+    if (length == 0 || generation >= page->issued || slot + length > index->max_slot) {
+        return 0;
+    }
+    varve_dirt_mark(&page->records_dirt, (uint64_t)1 << varve_group_of(slot));
+    *run = (varve_slot_run){varve_handle(slot, (uint32_t)generation), record, taken, record->generation};
+    return length;
+}
+
+static inline bool varve_slot_run_goes_on(const varve_slot_run *run) {
+    return run->record->generation == run->stored_generation;
+}
+
+VARVE_ALWAYS_INLINE varve_entity varve_slot_run_issue(varve_index *index, varve_slot_run *run,
+                                                      uint32_t location) {
+    const varve_entity entity = run->entity++;
+    *run->record++ = (varve_record){(uint32_t)(entity >> 32), location};
+    *run->taken |= *run->taken + 1;
+    index->lowest = (uint32_t)entity + 1;
+    index->count++;
+    return entity;
+}
+
 /* Issues `count` slots to consecutive rows, as that many calls of varve_index_issue would. */
 void varve_index_issue_run(varve_index *index, uint32_t location, varve_entity *entities, uint32_t count);
 

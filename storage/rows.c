@@ -1,15 +1,15 @@
 #include "storage/rows.h"
 
-varve_run varve_table_run_at(const varve_storage *storage, const varve_table *table, uint32_t row) {
+varve_row_run varve_table_run_at(const varve_storage *storage, const varve_table *table, uint32_t row) {
     const uint32_t ordinal = row / table->full_capacity;
-    return (varve_run){varve_table_chunk_at(storage, table, ordinal), row % table->full_capacity,
-                       varve_table_chunk_rows(table, ordinal)};
+    return (varve_row_run){varve_table_chunk_at(storage, table, ordinal), row % table->full_capacity,
+                           varve_table_chunk_rows(table, ordinal)};
 }
 
 void varve_table_copy_entities(const varve_storage *storage, const varve_table *table, uint32_t first,
                                varve_entity *out) {
     for (uint32_t row = first; row < table->rows.count;) {
-        const varve_run run = varve_table_run_at(storage, table, row);
+        const varve_row_run run = varve_table_run_at(storage, table, row);
         memcpy(out + (row - first), varve_chunk_entities(run.chunk) + run.first,
                (run.end - run.first) * sizeof *out);
         row += run.end - run.first;
@@ -17,11 +17,12 @@ void varve_table_copy_entities(const varve_storage *storage, const varve_table *
 }
 
 /* Appends as many of `wanted` reserved rows as one chunk takes, and gives the location of the first. */
-static varve_run append_run(varve_storage *storage, varve_table *table, uint32_t wanted, uint32_t *location) {
+static varve_row_run append_run(varve_storage *storage, varve_table *table, uint32_t wanted,
+                                uint32_t *location) {
     varve_rows *rows = &table->rows;
     *location = varve_table_open_row(storage, table);
     const uint32_t count = VARVE_MIN(wanted, rows->capacity - rows->tail_rows);
-    const varve_run run = {varve_chunk_at(storage, *location), rows->tail_rows, rows->tail_rows + count};
+    const varve_row_run run = {varve_chunk_at(storage, *location), rows->tail_rows, rows->tail_rows + count};
     rows->tail_rows += count;
     rows->count += count;
     varve_chunk_disturb(run.chunk, varve_detail_pages(run.first, run.end, table->page_shift));
@@ -32,7 +33,7 @@ static varve_run append_run(varve_storage *storage, varve_table *table, uint32_t
 void varve_table_spawn(varve_storage *storage, varve_table *table, uint32_t count) {
     for (uint32_t done = 0; done < count;) {
         uint32_t location;
-        const varve_run run = append_run(storage, table, count - done, &location);
+        const varve_row_run run = append_run(storage, table, count - done, &location);
         varve_entity *entities = varve_chunk_entities(run.chunk) + run.first;
         varve_index_issue_run(&storage->index, location, entities, run.end - run.first);
         done += run.end - run.first;
@@ -58,7 +59,7 @@ void varve_table_fill(varve_storage *storage, varve_table *table, uint32_t id, u
                       const void *values, size_t stride) {
     const varve_column_layout *column = varve_table_column(table, id);
     for (uint32_t row = first; row < table->rows.count;) {
-        const varve_run run = varve_table_run_at(storage, table, row);
+        const varve_row_run run = varve_table_run_at(storage, table, row);
         if (column->size > 0) {
             copy_strided(varve_detail_cell(run.chunk, column, run.first),
                          (const char *)values + (row - first) * stride, column->size, stride,
@@ -120,7 +121,8 @@ static void adopt_chunks(varve_storage *storage, varve_table *from, varve_table 
     storage->head.structure++;
 }
 
-static void carry_run(varve_run to, const varve_table *source, const varve_chunk *from, uint32_t from_row) {
+static void carry_run(varve_row_run to, const varve_table *source, const varve_chunk *from,
+                      uint32_t from_row) {
     const size_t count = to.end - to.first;
     memcpy(varve_chunk_entities(to.chunk) + to.first, varve_chunk_entities(from) + from_row,
            count * sizeof(varve_entity));
@@ -158,9 +160,9 @@ void varve_table_move_all(varve_storage *storage, varve_table *from, varve_table
         return;
     }
     for (uint32_t row = 0; row < from->rows.count;) {
-        const varve_run source = varve_table_run_at(storage, from, row);
+        const varve_row_run source = varve_table_run_at(storage, from, row);
         uint32_t location;
-        const varve_run run = append_run(storage, to, source.end - source.first, &location);
+        const varve_row_run run = append_run(storage, to, source.end - source.first, &location);
         carry_run(run, from, source.chunk, source.first);
         const varve_entity *entities = varve_chunk_entities(run.chunk);
         for (uint32_t at = run.first; at < run.end; at++) {

@@ -9,26 +9,45 @@
 
 #include <string.h>
 
-/* memcpy, with common sizes as two moves of a fixed size that overlap. The two values may be the same one. */
-VARVE_ALWAYS_INLINE void varve_copy_value(char *to, const char *from, size_t size) {
-#define VARVE_COPY_ENDS(part)                     \
+enum {
+    VARVE_SMALL_VALUE = 64
+};
+
+/* memmove for up to that many bytes, as two moves of a fixed size, one for each end. For three floats they do
+ * not overlap, since a load that straddles two recent stores has to wait for both to reach the cache. */
+VARVE_ALWAYS_INLINE void varve_copy_small_value(char *to, const char *from, size_t size) {
+#define VARVE_COPY_ENDS(head, tail)               \
     do {                                          \
-        char first[part], last[part];             \
-        memcpy(first, from, part);                \
-        memcpy(last, from + size - (part), part); \
-        memcpy(to, first, part);                  \
-        memcpy(to + size - (part), last, part);   \
+        char first[head], last[tail];             \
+        memcpy(first, from, head);                \
+        memcpy(last, from + size - (tail), tail); \
+        memcpy(to, first, head);                  \
+        memcpy(to + size - (tail), last, tail);   \
     } while (0)
-    if (VARVE_LIKELY(size - 8 <= 8)) {
-        VARVE_COPY_ENDS(8);
+    if (VARVE_LIKELY(size - 8 <= 4)) {
+        VARVE_COPY_ENDS(8, 4);
     } else if (size - 4 < 4) {
-        VARVE_COPY_ENDS(4);
+        VARVE_COPY_ENDS(4, 4);
+    } else if (size - 8 <= 8) {
+        VARVE_COPY_ENDS(8, 8);
     } else if (size - 16 <= 16) {
-        VARVE_COPY_ENDS(16);
-    } else if (size != 0) {
-        memmove(to, from, size);
+        VARVE_COPY_ENDS(16, 16);
+    } else if (size > 32) {
+        VARVE_COPY_ENDS(32, 32);
+    } else if (size > 1) {
+        VARVE_COPY_ENDS(2, 2);
+    } else if (size == 1) {
+        *to = *from;
     }
 #undef VARVE_COPY_ENDS
+}
+
+VARVE_ALWAYS_INLINE void varve_copy_value(char *to, const char *from, size_t size) {
+    if (VARVE_LIKELY(size - 8 <= 4) || size <= VARVE_SMALL_VALUE) {
+        varve_copy_small_value(to, from, size);
+    } else {
+        memmove(to, from, size);
+    }
 }
 
 /* Records that rows in these pages came, went or moved. */
@@ -172,14 +191,14 @@ VARVE_ALWAYS_INLINE void varve_row_kill(varve_storage *storage, varve_entity ent
 /* ---- Many rows ---- */
 
 /* Rows [first, end) of one chunk. */
-typedef struct varve_run {
+typedef struct varve_row_run {
     const varve_chunk *chunk;
     uint32_t first;
     uint32_t end;
-} varve_run;
+} varve_row_run;
 
 /* The run that starts at this row of the table and goes to the end of its chunk's rows. */
-varve_run varve_table_run_at(const varve_storage *storage, const varve_table *table, uint32_t row);
+varve_row_run varve_table_run_at(const varve_storage *storage, const varve_table *table, uint32_t row);
 
 static inline varve_entity varve_table_entity(const varve_table *table, uint32_t row) {
     return ((const varve_entity *)(const void *)table->rows.chunks[row / table->full_capacity]

@@ -163,6 +163,7 @@ static void add_column(varve_table *table, uint32_t index) {
     table->lookup[varve_table_column(table, type->id) - table->lookup] = column;
     ((varve_component *)varve_table_components(table))[index - 1].id = type->id;
     table->hash += type->name_hash;
+    table->low_ids |= varve_low_id_bit(type->id);
     table->align = VARVE_MAX(table->align, (uint32_t)type->desc.align);
     table->owns |= type->owns;
 }

@@ -63,6 +63,7 @@ struct varve_table {
     uint16_t lookup_mask;
     uint8_t page_shift; /* from the full capacity, so that growing leaves the masks true */
     bool owns;          /* some column's values do */
+    uint64_t low_ids;   /* a bit for each of its components whose id is under 64 */
     varve_rows rows;
     varve_edge edges[VARVE_EDGE_COUNT];
 
@@ -81,6 +82,10 @@ struct varve_table {
 
     varve_column_layout lookup[]; /* by id, with linear probing, and always an empty entry */
 };
+
+static inline uint64_t varve_low_id_bit(uint32_t id) {
+    return id < 64 ? (uint64_t)1 << id : 0;
+}
 
 static inline varve_table *varve_table_of(const varve_chunk *chunk) {
     return (varve_table *)(void *)((char *)chunk->lookup - offsetof(varve_table, lookup));

@@ -136,7 +136,11 @@ size_t varve_get_mut_many(varve_world *world, const varve_entity *entities, size
 /* ---- Ticks ---- */
 
 varve_tick varve_mark(varve_world *world) {
-    return world && !world->storage.host.parallel ? world->storage.head.tick++ : 0;
+    if (!world || world->storage.host.parallel) {
+        return 0;
+    }
+    varve_recipe_forget(&world->recipe);
+    return world->storage.head.tick++;
 }
 
 static varve_component_ticks ticks_of(const varve_world *world, varve_component component) {

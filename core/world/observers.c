@@ -52,6 +52,7 @@ varve_observer varve_observe(varve_world *world, const varve_observer_desc *desc
         observers->events.items[observers->events.count++] = 0;
     }
     observers->events.items[id] |= desc->events;
+    varve_recipe_forget(&world->recipe);
     observers->list.items[observers->list.count++] = (varve_observer_entry){*desc, ++observers->last_id};
     return (varve_observer){observers->last_id};
 }

@@ -274,7 +274,7 @@ static void fill_column(varve_storage *storage, const group *members, const varv
     const varve_column_layout *column = varve_table_column(table, staged->type->id);
     uint32_t member = 0;
     for (uint32_t row = members->first_row; row < table->rows.count;) {
-        const varve_run run = varve_table_run_at(storage, table, row);
+        const varve_row_run run = varve_table_run_at(storage, table, row);
         for (uint32_t at = run.first; at < run.end; at++, row++) {
             varve_copy_value(varve_detail_cell(run.chunk, column, at), staged->data + member * staged->stride,
                              column->size);

@@ -163,29 +163,36 @@ VARVE_ALWAYS_INLINE varve_entity spawn_plain(varve_world *world, const varve_val
     if (VARVE_UNLIKELY(!table || table->column_count != count + 1 || !varve_table_has_room(table))) {
         return 0;
     }
+    varve_recipe *recipe = &world->recipe;
     const varve_chunk chunk = storage->head.chunks[table->rows.tail];
     const uint32_t row = table->rows.tail_rows;
+    bool repeats = count <= VARVE_RECIPE_CELLS;
+    varve_recipe_forget(recipe);
     for (size_t i = 0; i < count; i++) {
         const varve_column_layout *column = varve_detail_column(&chunk, values[i].component.id);
         if (VARVE_UNLIKELY(column->id == 0)) {
             return 0;
         }
-        varve_cell_fill(storage, &chunk, column, row,
-                        VARVE_LIKELY(values[i].data) ? values[i].data : table->types[column->index]->initial);
+        const void *initial = table->types[column->index]->initial;
+        if ((repeats &= !column->tracks_rows && column->size <= VARVE_SMALL_VALUE)) {
+            recipe->cells[i] = (varve_recipe_cell){varve_detail_cell(&chunk, column, row + 1), initial,
+                                                   column->id, column->size};
+        }
+        varve_cell_fill(storage, &chunk, column, row, values[i].data ? values[i].data : initial);
     }
     const varve_entity entity =
         varve_index_issue(&storage->head, &storage->index, varve_table_next_location(table));
     varve_table_append(storage, table, &chunk, entity);
-    return entity;
-}
-
-varve_entity varve_spawn(varve_world *world, const varve_value *values, size_t value_count) {
-    const varve_entity plain = spawn_plain(world, values, value_count);
-    if (VARVE_LIKELY(plain)) {
-        return plain;
+    if (repeats && varve_table_has_room(table) &&
+        (recipe->left = varve_index_begin_slot_run(&storage->index, &recipe->slots))) {
+        recipe->left = VARVE_MIN(recipe->left, table->rows.capacity - table->rows.tail_rows);
+        recipe->structure = storage->head.structure;
+        recipe->location = varve_table_next_location(table);
+        recipe->count = count;
+        recipe->table = table;
+        recipe->next_handle = varve_chunk_entities(&chunk) + row + 1;
+        varve_chunk_disturb(&chunk, varve_detail_pages(row, row + 1 + recipe->left, chunk.page_shift));
     }
-    varve_entity entity = 0;
-    spawn_general(world, values, value_count, 0, &entity);
     return entity;
 }
 
@@ -193,6 +200,46 @@ varve_status varve_world_spawn(varve_world *world, const varve_value *values, si
                                uint32_t stage_flags, varve_entity *entity) {
     *entity = spawn_plain(world, values, count);
     return *entity ? VARVE_OK : spawn_general(world, values, count, stage_flags, entity);
+}
+
+static VARVE_NEVER_INLINE varve_entity spawn_anew(varve_world *world, const varve_value *values,
+                                                  size_t count) {
+    varve_entity entity;
+    varve_world_spawn(world, values, count, 0, &entity);
+    return entity;
+}
+
+/* ---- One like the last ---- */
+
+varve_entity varve_spawn(varve_world *world, const varve_value *values, size_t value_count) {
+    if (VARVE_UNLIKELY(!world || (!values && value_count > 0))) {
+        return spawn_anew(world, values, value_count);
+    }
+    varve_storage *storage = &world->storage;
+    varve_recipe *recipe = &world->recipe;
+    if (VARVE_UNLIKELY(recipe->left == 0 || recipe->structure != storage->head.structure ||
+                       recipe->count != value_count || varve_host_is_busy(&storage->host) ||
+                       !varve_slot_run_goes_on(&recipe->slots))) {
+        return spawn_anew(world, values, value_count);
+    }
+    for (size_t i = 0; i < value_count; i++) {
+        varve_recipe_cell *cell = &recipe->cells[i];
+        if (VARVE_UNLIKELY(cell->id != values[i].component.id)) {
+            varve_recipe_forget(recipe);
+            return spawn_anew(world, values, value_count);
+        }
+        char *value = cell->next;
+        cell->next = value + cell->size;
+        varve_copy_small_value(value, VARVE_LIKELY(values[i].data) ? values[i].data : cell->initial,
+                               cell->size);
+    }
+    const varve_entity entity = varve_slot_run_issue(&storage->index, &recipe->slots, recipe->location++);
+    *recipe->next_handle++ = entity;
+    recipe->table->rows.tail_rows++;
+    recipe->table->rows.count++;
+    recipe->left--;
+    recipe->structure = ++storage->head.structure;
+    return entity;
 }
 
 varve_entity varve_create(varve_world *world) {

@@ -3,8 +3,38 @@
 #define VARVE_CORE_WORLD_SPAWN_H
 
 #include "core/world/staging.h"
+#include "storage/storage.h"
 
 #include <varve/entity.h>
+
+enum {
+    VARVE_RECIPE_CELLS = 8
+};
+
+typedef struct varve_recipe_cell {
+    char *next;
+    const void *initial;
+    uint32_t id;
+    uint32_t size;
+} varve_recipe_cell;
+
+/* Where the next few entities go if they are spawned like the last, with nothing else in between. Their rows
+ * and slots are known to be free and have their stamps already, so each is little more than a copy of its
+ * values. Whatever could undo that either changes the world's structure or calls varve_recipe_forget. */
+typedef struct varve_recipe {
+    uint64_t structure; /* the world's, after the last spawn */
+    uint32_t left;
+    uint32_t location;
+    size_t count; /* of cells */
+    varve_table *table;
+    varve_entity *next_handle;
+    varve_slot_run slots;
+    varve_recipe_cell cells[VARVE_RECIPE_CELLS];
+} varve_recipe;
+
+static inline void varve_recipe_forget(varve_recipe *recipe) {
+    recipe->left = 0;
+}
 
 /* varve_spawn with its status. `stage_flags` are as for varve_stage. */
 varve_status varve_world_spawn(varve_world *world, const varve_value *values, size_t count,

@@ -126,6 +126,7 @@ varve_status varve_world_begin(varve_world *world, const char *action) {
             "cannot %s from inside an observer, hook, callback or parallel system: use a command buffer",
             action);
     }
+    varve_recipe_forget(&world->recipe);
     return VARVE_OK;
 }
 

@@ -12,6 +12,7 @@
 #include "core/world/observers.h"
 #include "core/world/removals.h"
 #include "core/world/resources.h"
+#include "core/world/spawn.h"
 #include "query/query.h"
 #include "storage/arena.h"
 
@@ -35,6 +36,7 @@ typedef struct varve_name_index varve_name_index;
 
 struct varve_world {
     varve_storage storage;
+    varve_recipe recipe;
     varve_observers observers;
     varve_removal_logs removals;
     varve_query_cache queries;

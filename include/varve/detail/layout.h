@@ -12,11 +12,13 @@
 #define VARVE_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define VARVE_PURE __attribute__((pure))
 #define VARVE_COLD __attribute__((cold))
+#define VARVE_PREFETCH_TO_WRITE(address) __builtin_prefetch(address, 1)
 #else
 #define VARVE_LIKELY(condition) (condition)
 #define VARVE_UNLIKELY(condition) (condition)
 #define VARVE_PURE
 #define VARVE_COLD
+#define VARVE_PREFETCH_TO_WRITE(address) ((void)(address))
 #endif
 
 VARVE_BEGIN_DECLARATIONS
@@ -107,8 +109,13 @@ typedef struct varve_cursor {
 /* The component's column, or else an entry whose id is 0. */
 static inline const varve_column_layout *varve_detail_find(const varve_column_layout *lookup, uint32_t mask,
                                                            uint32_t id) {
-    const varve_column_layout *column = &lookup[id & mask];
-    for (uint32_t probe = id; VARVE_UNLIKELY(column->id != id) && column->id != 0;) {
+    /* No entry has this for the null component, so callers' tests for 0 fold into the first comparison. */
+    const uint32_t wanted = id ? id : UINT32_MAX;
+    const varve_column_layout *column = &lookup[wanted & mask];
+    if (VARVE_LIKELY(column->id == wanted)) {
+        return column;
+    }
+    for (uint32_t probe = wanted; column->id != wanted && column->id != 0;) {
         column = &lookup[++probe & mask];
     }
     return column;
@@ -165,33 +172,46 @@ static inline varve_row_ticks *varve_detail_row_ticks(const varve_chunk *chunk,
     return (varve_row_ticks *)(void *)(chunk->data + column->offset) - 1 - row;
 }
 
-static inline void varve_detail_stamp(const varve_chunk *chunk, const varve_column_layout *column,
-                                      uint32_t first, uint32_t end, uint64_t pages, varve_tick now) {
-    varve_stamp *stamp = &chunk->stamps[column->index];
-    stamp->written = now;
-    stamp->unsaved |= pages;
-    stamp->unhashed |= pages;
-    if (VARVE_UNLIKELY(column->tracks_rows)) {
-        for (uint32_t row = first; row < end; row++) {
-            varve_detail_row_ticks(chunk, column, row)->written = now;
-        }
+static inline void varve_detail_stamp_rows(const varve_chunk *chunk, const varve_column_layout *column,
+                                           uint32_t first, uint32_t end, varve_tick now) {
+    for (uint32_t row = first; row < end; row++) {
+        varve_detail_row_ticks(chunk, column, row)->written = now;
     }
 }
 
 static inline void *varve_detail_write_row(varve_world_head *head, const varve_chunk *chunk,
                                            const varve_column_layout *column, uint32_t row) {
-    const varve_tick now = head->tick;
     void *value = varve_detail_cell(chunk, column, row);
-    varve_detail_publish(&head->ticks[column->id].row_written, now);
-    varve_detail_stamp(chunk, column, row, row + 1, (uint64_t)1 << (row >> chunk->page_shift), now);
+    /* Stores reach the cache in order, so without this one miss would wait for the one before. */
+    VARVE_PREFETCH_TO_WRITE(value);
+    const varve_tick now = head->tick;
+    const uint64_t page = (uint64_t)1 << (row >> chunk->page_shift);
+    varve_stamp *stamp = &chunk->stamps[column->index];
+    if (VARVE_UNLIKELY(column->tracks_rows)) {
+        varve_detail_row_ticks(chunk, column, row)->written = now;
+    }
+    /* Whatever brought the stamp up to now did the same for one of the component's ticks. */
+    if (VARVE_UNLIKELY(stamp->written != now)) {
+        stamp->written = now;
+        varve_detail_publish(&head->ticks[column->id].row_written, now);
+    }
+    stamp->unsaved |= page;
+    stamp->unhashed |= page;
     return value;
 }
 
 static inline void *varve_detail_write_run(varve_world_head *head, const varve_chunk *chunk,
                                            const varve_column_layout *column, uint32_t first, uint32_t end) {
     const varve_tick now = head->tick;
+    const uint64_t pages = varve_detail_pages(first, end, chunk->page_shift);
+    varve_stamp *stamp = &chunk->stamps[column->index];
     varve_detail_publish(&head->ticks[column->id].run_written, now);
-    varve_detail_stamp(chunk, column, first, end, varve_detail_pages(first, end, chunk->page_shift), now);
+    stamp->written = now;
+    stamp->unsaved |= pages;
+    stamp->unhashed |= pages;
+    if (VARVE_UNLIKELY(column->tracks_rows)) {
+        varve_detail_stamp_rows(chunk, column, first, end, now);
+    }
     return varve_detail_cell(chunk, column, first);
 }
 
