@@ -178,7 +178,11 @@ varve_query *varve_query_cache_find(varve_query_cache *cache, const varve_query_
     if (query && pin && query->pinned) {
         return query;
     }
-    if (storage->host.parallel || (!query && !(query = create_query(cache, terms, count, hash)))) {
+    if (storage->host.parallel) {
+        varve_report(&storage->host, VARVE_ERR_BUSY, "cannot make a query from inside a parallel system");
+        return NULL;
+    }
+    if (!query && !(query = create_query(cache, terms, count, hash))) {
         return NULL;
     }
     query->pinned |= pin;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 void varve_report(varve_host *host, varve_status status, const char *format, ...) {
-    if (!host || host->parallel || varve_atomic_exchange(&host->reporting, 1)) {
+    if (!host || (host->parallel ? !host->divert : varve_atomic_exchange(&host->reporting, 1) != 0)) {
         return;
     }
     /* Written aside, since the arguments may quote the previous message. */
@@ -20,6 +20,10 @@ void varve_report(varve_host *host, varve_status status, const char *format, ...
             end--; /* not through the middle of a UTF-8 character */
         }
         memcpy(error.message + end, "...", sizeof "...");
+    }
+    if (host->parallel) {
+        host->divert(host, &error);
+        return;
     }
     host->error = error;
 

@@ -12,7 +12,8 @@
 typedef struct varve_host {
     varve_atomic callbacks; /* hooks, observers and the like that are running now */
     varve_atomic reporting; /* of two errors at once, from threads or from on_error, the first is kept */
-    bool parallel;          /* worker threads are running, so errors stay with their iterator or buffer */
+    bool parallel;          /* worker threads are running, so errors go to `divert`, if anywhere */
+    void (*divert)(const struct varve_host *host, const varve_error *error);
     void (*on_error)(const varve_error *error, void *user);
     void *user;
     varve_error error;

@@ -26,7 +26,11 @@ size_t varve_text_finish(varve_text *text);
 /* Between quotes, each of the first is a backslash and the same of the second. \xHH is any other byte. */
 static const char varve_escaped[] = "\"\\\n\r\t", varve_escapes[] = "\"\\nrt";
 
-/* Appends these characters between quotes, escaped. */
+/* Whether these characters are UTF-8 with no control character, so that only " and \ need an escape. */
+bool varve_text_is_printable(const char *letters, size_t length);
+
+/* Append these characters escaped; the second puts them between quotes. */
+void varve_text_escape(varve_text *text, const char *letters, size_t length);
 void varve_text_quote(varve_text *text, const char *letters, size_t length);
 
 void varve_place_format(const varve_place *place, varve_text *text);

@@ -54,8 +54,15 @@ static size_t printable_length(const char *letters, size_t left) {
     return code >= lowest && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) ? length : 0;
 }
 
-void varve_text_quote(varve_text *text, const char *letters, size_t length) {
-    append(text, "\"");
+bool varve_text_is_printable(const char *letters, size_t length) {
+    size_t at = 0;
+    for (size_t step; at < length && (step = printable_length(letters + at, length - at)) > 0;) {
+        at += step;
+    }
+    return at == length;
+}
+
+void varve_text_escape(varve_text *text, const char *letters, size_t length) {
     for (size_t i = 0; i < length;) {
         const char *escaped = letters[i] ? strchr(varve_escaped, letters[i]) : NULL;
         const size_t printable = escaped ? 0 : printable_length(letters + i, length - i);
@@ -70,6 +77,11 @@ void varve_text_quote(varve_text *text, const char *letters, size_t length) {
         }
         i += VARVE_MAX(printable, 1);
     }
+}
+
+void varve_text_quote(varve_text *text, const char *letters, size_t length) {
+    append(text, "\"");
+    varve_text_escape(text, letters, length);
     append(text, "\"");
 }
 

@@ -8,6 +8,7 @@
 
 #define VARVE_ALWAYS_INLINE static inline __attribute__((always_inline))
 #define VARVE_NEVER_INLINE __attribute__((noinline))
+#define VARVE_THREAD_LOCAL _Thread_local
 #define VARVE_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 /* The index of the lowest set bit, and of the highest. There must be one. */
@@ -51,6 +52,7 @@ static inline uint32_t varve_atomic_exchange(varve_atomic *atomic, uint32_t valu
 
 #define VARVE_ALWAYS_INLINE static __forceinline
 #define VARVE_NEVER_INLINE __declspec(noinline)
+#define VARVE_THREAD_LOCAL __declspec(thread)
 #define VARVE_PRINTF(format_index)
 
 static inline uint32_t varve_lowest_bit(uint64_t bits) {

@@ -94,6 +94,7 @@ size_t varve_get_many(const varve_world *world, const varve_entity *entities, si
     if (!world || !entities || !out) {
         return 0;
     }
+    VARVE_AUDIT(&world->storage.head, NULL, component.id, false);
     const varve_world_head head = world->storage.head;
     size_t found = 0;
     for (size_t i = 0; i < count; i++) {
@@ -117,6 +118,7 @@ size_t varve_get_mut_many(varve_world *world, const varve_entity *entities, size
         return 0;
     }
     varve_world_check_component(world, component); /* an unknown one is reported, and found nowhere */
+    VARVE_AUDIT(&world->storage.head, NULL, component.id, true);
     varve_world_head head = world->storage.head;
     size_t found = 0;
     for (size_t i = 0; i < count; i++) {

@@ -91,6 +91,7 @@ size_t varve_slices(const varve_world *world, varve_component component, varve_s
     if (!varve_describe(world, component)) {
         return 0;
     }
+    VARVE_AUDIT(&world->storage.head, NULL, component.id, false);
     size_t count = 0;
     for (slicer walk = slice_values(world, component); next_slice(&walk); count++) {
         if (out && count < capacity) {
@@ -106,6 +107,7 @@ size_t varve_slices_mut(varve_world *world, varve_component component, varve_sli
         return 0;
     }
     varve_world_head *head = &world->storage.head;
+    VARVE_AUDIT(head, NULL, component.id, true);
     size_t count = 0;
     for (slicer walk = slice_values(world, component); next_slice(&walk); count++) {
         if (!out || count >= capacity) {
@@ -162,6 +164,7 @@ varve_status varve_copy_all(varve_world *world, varve_component component, varve
         return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "component '%s' is move-only: it has no copy hook",
                           type->desc.name);
     }
+    VARVE_AUDIT(&world->storage.head, NULL, component.id, false);
     size_t done = 0;
     for (slicer walk = slice_values(world, component); values && next_slice(&walk);
          done += walk.slice.count) {

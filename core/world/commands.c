@@ -28,7 +28,12 @@ varve_commands *varve_commands_make(varve_world *world, uint32_t depth) {
 }
 
 varve_commands *varve_commands_create(varve_world *world) {
-    return world && !world->storage.host.parallel ? varve_commands_make(world, 0) : NULL;
+    if (world && world->storage.host.parallel) {
+        varve_report(varve_world_host(world), VARVE_ERR_BUSY,
+                     "cannot make a command buffer from inside a parallel system");
+        return NULL;
+    }
+    return world ? varve_commands_make(world, 0) : NULL;
 }
 
 bool varve_commands_open_reactions(varve_world *world) {
@@ -91,9 +96,10 @@ static varve_status check_idle(varve_commands *commands, const char *action) {
 }
 
 void varve_commands_destroy(varve_commands *commands) {
-    if (commands && commands->depth > 0) {
+    if (commands && (commands->depth > 0 || commands->is_lent)) {
         varve_report(&commands->host, VARVE_ERR_ARGUMENT,
-                     "a notice's command buffer belongs to the world and cannot be destroyed");
+                     "a %s command buffer belongs to the world and cannot be destroyed",
+                     commands->is_lent ? "system's" : "notice's");
     } else if (check_idle(commands, "destroy") == VARVE_OK) {
         release_buffer(commands);
     }

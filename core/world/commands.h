@@ -40,6 +40,7 @@ struct varve_commands {
     uint32_t batch;                      /* the generation of its placeholders */
     bool is_spent;                       /* it has been emptied, and the next command starts a new batch */
     bool is_applying;
+    bool is_lent; /* to a system or a parallel loop, which may not destroy it */
     size_t applied;
     size_t skipped;
 

@@ -37,7 +37,11 @@ static varve_status check_desc(varve_world *world, const varve_observer_desc *de
 }
 
 varve_observer varve_observe(varve_world *world, const varve_observer_desc *desc) {
-    if (!world || world->storage.host.parallel || check_desc(world, desc) != VARVE_OK) {
+    if (world && world->storage.host.parallel) {
+        varve_report(varve_world_host(world), VARVE_ERR_BUSY, "cannot observe from inside a parallel system");
+        return (varve_observer){0};
+    }
+    if (!world || check_desc(world, desc) != VARVE_OK) {
         return (varve_observer){0};
     }
     varve_observers *observers = &world->observers;

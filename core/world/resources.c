@@ -114,7 +114,11 @@ void varve_resources_discard(varve_world *world) {
 /* ---- Public calls ---- */
 
 const void *varve_resource(const varve_world *world, varve_component component) {
-    return world && component.id < world->resources.count ? world->resources.items[component.id].value : NULL;
+    if (!world || component.id >= world->resources.count) {
+        return NULL;
+    }
+    VARVE_AUDIT(&world->storage.head, NULL, component.id, false);
+    return world->resources.items[component.id].value;
 }
 
 varve_tick varve_resource_tick(const varve_world *world, varve_component component) {
@@ -131,7 +135,11 @@ static varve_status check_present(varve_world *world, varve_component component)
 }
 
 void *varve_resource_mut(varve_world *world, varve_component component) {
-    if (!world || check_present(world, component) != VARVE_OK) {
+    if (!world) {
+        return NULL;
+    }
+    VARVE_AUDIT(&world->storage.head, NULL, component.id, true);
+    if (check_present(world, component) != VARVE_OK) {
         return NULL;
     }
     stamp(world, &world->resources.items[component.id]);

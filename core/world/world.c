@@ -69,6 +69,10 @@ void varve_world_destroy(varve_world *world) {
     if (varve_world_begin(world, "destroy a world") != VARVE_OK) {
         return;
     }
+    if (world->is_stepping) {
+        varve_report(varve_world_host(world), VARVE_ERR_BUSY, "cannot destroy a world during its step");
+        return;
+    }
     while (world->attachments) {
         varve_attachment *attachment = world->attachments;
         world->attachments = attachment->next;

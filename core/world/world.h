@@ -48,6 +48,7 @@ struct varve_world {
 
     varve_arena scratch; /* lasts until the structural call under way ends */
     varve_attachment *attachments;
+    bool is_stepping;        /* its systems may change it, but not end it */
     varve_name_index *names; /* one of them, or NULL */
     uint64_t epoch;
     uint64_t links_version;

@@ -32,7 +32,7 @@ VARVE_API varve_status varve_phase_add(varve_world *world, const char *name, con
 VARVE_API varve_status varve_step(varve_world *world, double delta);
 
 /** Steps until a system answers VARVE_STOP, all are done, or a step fails. A `delta` of 0 is real time. */
-VARVE_API varve_status varve_run(varve_world *world, double delta);
+VARVE_API varve_status varve_loop(varve_world *world, double delta);
 
 typedef struct varve_clock {
     uint64_t frame;       /**< how many have begun */

@@ -24,7 +24,8 @@ VARVE_INLINE bool varve_is_alive(const varve_world *world, varve_entity entity) 
     return world && varve_detail_locate((const varve_world_head *)world, entity) >= VARVE_CHUNK_ROWS;
 }
 
-VARVE_INLINE const void *varve_get(const varve_world *world, varve_entity entity, varve_component component) {
+static inline const void *varve_detail_get(const varve_world *world, varve_entity entity,
+                                           varve_component component) {
     const varve_world_head *head = (const varve_world_head *)world;
     if (VARVE_UNLIKELY(!head)) {
         return NULL;
@@ -38,8 +39,16 @@ VARVE_INLINE const void *varve_get(const varve_world *world, varve_entity entity
     return head->local_type_count ? varve_detail_get_local(world, entity, component) : NULL;
 }
 
+VARVE_INLINE const void *varve_get(const varve_world *world, varve_entity entity, varve_component component) {
+    const void *value = varve_detail_get(world, entity, component);
+    if (value) {
+        VARVE_AUDIT((const varve_world_head *)world, NULL, component.id, false);
+    }
+    return value;
+}
+
 VARVE_INLINE bool varve_has(const varve_world *world, varve_entity entity, varve_component component) {
-    return varve_get(world, entity, component) != NULL;
+    return varve_detail_get(world, entity, component) != NULL;
 }
 
 VARVE_INLINE void *varve_get_mut(varve_world *world, varve_entity entity, varve_component component) {
@@ -47,6 +56,7 @@ VARVE_INLINE void *varve_get_mut(varve_world *world, varve_entity entity, varve_
     if (VARVE_UNLIKELY(!head)) {
         return NULL;
     }
+    VARVE_AUDIT(head, NULL, component.id, true);
     const uint32_t location = varve_detail_locate(head, entity);
     const varve_chunk *chunk = &head->chunks[location >> VARVE_ROW_BITS];
     const varve_column_layout *column = varve_detail_column(chunk, component.id);

@@ -75,6 +75,8 @@ typedef struct varve_component_ticks {
     varve_tick removed;
 } varve_component_ticks;
 
+struct varve_query_head;
+
 /* The first member of every world. */
 typedef struct varve_world_head {
     varve_record **records; /* per page of the index */
@@ -84,7 +86,18 @@ typedef struct varve_world_head {
     uint32_t local_type_count;
     varve_tick tick;    /* what a write stamps now */
     uint64_t structure; /* moves with every structural change */
+    /* While parallel systems run, hears of each access to a component or resource, and of its query if any.
+     */
+    void (*audit)(const struct varve_world_head *head, const struct varve_query_head *query, uint32_t id,
+                  bool writes);
 } varve_world_head;
+
+#ifdef NDEBUG
+#define VARVE_AUDIT(head, query, id, writes) ((void)0)
+#else
+#define VARVE_AUDIT(head, query, id, writes) \
+    (VARVE_UNLIKELY((head)->audit) ? (head)->audit(head, query, id, writes) : (void)0)
+#endif
 
 /* The first member of every query. */
 typedef struct varve_query_head {

@@ -26,6 +26,7 @@ static inline const varve_column_layout *varve_detail_writable(varve_iter *it, s
         varve_detail_refuse_write(it, term, row);
         return NULL;
     }
+    VARVE_AUDIT(cursor->query->world, cursor->query, cursor->query->ids[term], true);
     const varve_column_layout *column =
         varve_detail_column(varve_detail_chunk(cursor), cursor->query->ids[term]);
     return column->id != 0 ? column : NULL;
@@ -36,6 +37,7 @@ VARVE_INLINE const void *varve_read(const varve_iter *it, size_t term) {
     if (VARVE_UNLIKELY(!varve_detail_has_term(cursor, term))) {
         return NULL;
     }
+    VARVE_AUDIT(cursor->query->world, cursor->query, cursor->query->ids[term], false);
     const varve_column_layout *column =
         varve_detail_column(varve_detail_chunk(cursor), cursor->query->ids[term]);
     return column->id != 0 ? varve_detail_cell(varve_detail_chunk(cursor), column, cursor->first_row) : NULL;
