@@ -6,7 +6,7 @@
 enum {
     PAGE_GROUPS = VARVE_PAGE_SLOTS / VARVE_GROUP_SLOTS,
     RECORD_BLOCK = VARVE_PAGE_SLOTS * sizeof(varve_record) + PAGE_GROUPS * sizeof(uint64_t),
-    LINK_BLOCK = VARVE_PAGE_SLOTS * sizeof(varve_links),
+    LINK_BLOCK = VARVE_PAGE_SLOTS * (sizeof(varve_links) + 1),
 };
 
 /* What a page points to until it has records of its own, so that a lookup needs no test. Never written. */
@@ -382,7 +382,7 @@ void varve_index_compact(varve_memory *memory, varve_index *index) {
             attach_records(index, number, NULL);
             varve_index_recount(index, number, UINT64_MAX, 0);
         }
-        if (page->links && varve_is_all_zero(page->links, LINK_BLOCK)) {
+        if (page->links && varve_is_all_zero(page->links, VARVE_PAGE_SLOTS * sizeof *page->links)) {
             drop_links(index, page);
         }
     }

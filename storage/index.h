@@ -29,6 +29,11 @@ typedef struct varve_links {
     uint32_t previous;
 } varve_links;
 
+/* After a page's links comes a byte per slot that means nothing between calls, for a walk to mark its way. */
+static inline uint8_t *varve_link_marks(varve_links *links) {
+    return (uint8_t *)(links + VARVE_PAGE_SLOTS);
+}
+
 /* A bit per group, as in a varve_stamp. */
 typedef struct varve_dirt {
     uint64_t unsaved;

@@ -1,175 +1,183 @@
-/* Propagation from parents to children. A depth-first walk gathers nodes as pointers, a batch at a time, so
- * that the host's arithmetic runs in a tight loop of its own. */
+/* Propagation from parents to children. Nodes are gathered as pointers, a batch at a time, so that the host's
+ * arithmetic runs in a tight loop of its own.
+ *
+ * Parents are mostly made before their children, so the whole world is taken in row order, which memory likes
+ * best, marking what is done. A node that comes before its parent sends that parent's subtree through a
+ * depth-first walk. */
 #include "core/world/hierarchy.h"
 #include "storage/rows.h"
 
 enum {
-    BATCH = 128,
-    LEVELS = 64
+    BATCH = 128
 };
-
-/* The two columns in one chunk. Neighbours in a tree are mostly neighbours in a table, so this is reused. */
-typedef struct columns {
-    uint32_t number;
-    const char *locals; /* NULL unless the chunk has both */
-    char *globals;      /* NULL if it has none */
-} columns;
-
-/* Where the walk goes on after a subtree. The deepest levels are kept, and the rest found again from links.
- */
-typedef struct level {
-    uint32_t depth;
-    uint32_t next;
-    uint32_t parent;
-    const void *parent_global;
-} level;
 
 typedef struct propagator {
     varve_storage *storage;
     const varve_propagate_desc *desc;
-    size_t local_size;
-    size_t global_size;
-    size_t combined;
-    varve_propagation *end; /* of the nodes gathered */
+    bool marks; /* whether the index's marks are this call's to use */
+    varve_propagation *end;
     varve_propagation nodes[BATCH];
-    level levels[LEVELS];
 } propagator;
 
+/* A slot's two values. `local` is NULL unless it has both. */
+typedef struct node {
+    const void *local;
+    void *global;
+} node;
+
 static VARVE_NEVER_INLINE varve_propagation *flush(propagator *work, const varve_propagation *end) {
-    const size_t count = (size_t)(end - work->nodes);
-    if (count > 0) {
-        work->desc->combine(work->nodes, count, work->desc->user);
-        work->combined += count;
+    if (end > work->nodes) {
+        work->desc->combine(work->nodes, (size_t)(end - work->nodes), work->desc->user);
     }
     return work->nodes;
 }
 
-static size_t gathered(const propagator *work) {
-    return work->combined + (size_t)(work->end - work->nodes);
+VARVE_ALWAYS_INLINE varve_propagation *gather(propagator *work, varve_propagation *end,
+                                              varve_propagation gathered) {
+    *end++ = gathered;
+    return VARVE_LIKELY(end < work->nodes + BATCH) ? end : flush(work, end);
 }
 
-static columns columns_at(const propagator *work, uint32_t location) {
+static node node_at(const propagator *work, uint32_t slot) {
+    const uint32_t location = varve_index_record(&work->storage->head, slot)->location;
     const varve_chunk *chunk = varve_chunk_at(work->storage, location);
     const varve_column_layout *local = varve_detail_column(chunk, work->desc->local.id);
     const varve_column_layout *global = varve_detail_column(chunk, work->desc->global.id);
-    return (columns){location >> VARVE_ROW_BITS, local->id && global->id ? chunk->data + local->offset : NULL,
-                     global->id ? chunk->data + global->offset : NULL};
+    return (node){local->id && global->id ? varve_detail_cell(chunk, local, varve_row_at(location)) : NULL,
+                  global->id ? varve_detail_cell(chunk, global, varve_row_at(location)) : NULL};
+}
+
+static uint32_t parent_of(const propagator *work, uint32_t slot) {
+    return varve_links_of(&work->storage->index, slot)->parent;
 }
 
 /* The global value of this slot or of its nearest ancestor that has one. */
 static const void *nearest_global(const propagator *work, uint32_t slot) {
-    for (; slot; slot = varve_links_of(&work->storage->index, slot)->parent) {
-        const uint32_t location = varve_index_record(&work->storage->head, slot)->location;
-        const columns found = columns_at(work, location);
-        if (found.globals) {
-            return found.globals + varve_row_at(location) * work->global_size;
-        }
+    const void *global = NULL;
+    for (; slot && !global; slot = parent_of(work, slot)) {
+        global = node_at(work, slot).global;
     }
-    return NULL;
+    return global;
 }
 
-/* The level of `slot`, given what its children had for a parent's value. */
-static VARVE_NEVER_INLINE level find_level(const propagator *work, uint32_t slot, uint32_t depth,
-                                           const void *passed_down) {
-    const varve_links *links = varve_links_of(&work->storage->index, slot);
-    const bool has_own = columns_at(work, varve_index_record(&work->storage->head, slot)->location).globals;
-    return (level){depth, links->next, links->parent,
-                   has_own ? nearest_global(work, links->parent) : passed_down};
+/* The slot has links. */
+static uint8_t *mark_of(const propagator *work, uint32_t slot) {
+    return &varve_link_marks(
+        varve_index_page_of(&work->storage->index, slot)->links)[slot % VARVE_PAGE_SLOTS];
 }
 
-/* A subtree's rows are stamped as they are met. The whole world's chunks have been stamped at once. */
-VARVE_ALWAYS_INLINE void gather_subtree(propagator *work, uint32_t root, bool stamps) {
+static void gather_subtree(propagator *work, uint32_t root) {
     varve_storage *storage = work->storage;
-    varve_propagation *end = work->end;
-    columns found = {0};
-    const void *parent_global = nearest_global(work, varve_links_of(&storage->index, root)->parent);
-    uint32_t depth = 0;
-    for (uint32_t slot = root;;) {
-        const uint32_t location = varve_index_record(&storage->head, slot)->location;
-        const uint32_t row = varve_row_at(location);
-        if (VARVE_UNLIKELY(location >> VARVE_ROW_BITS != found.number)) {
-            found = columns_at(work, location);
-        }
-        if (VARVE_LIKELY(found.locals)) {
-            if (stamps) {
-                const varve_chunk *chunk = varve_chunk_at(storage, location);
-                varve_detail_write_row(&storage->head, chunk,
-                                       varve_detail_column(chunk, work->desc->global.id), row);
-            }
-            *end++ = (varve_propagation){found.locals + row * work->local_size,
-                                         found.globals + row * work->global_size, parent_global};
-            end = VARVE_LIKELY(end < work->nodes + BATCH) ? end : flush(work, end);
-        }
+    uint32_t known_parent = 0;
+    const void *parent_global = NULL;
+    for (uint32_t slot = root; slot; slot = varve_next_below(&storage->index, root, slot)) {
         const varve_links *links = varve_links_of(&storage->index, slot);
+        const node found = node_at(work, slot);
+        if (links->parent != known_parent && (found.local || links->first_child)) {
+            parent_global = nearest_global(work, known_parent = links->parent);
+        }
+        if (found.local) {
+            varve_get_mut((varve_world *)(void *)storage, varve_handle_at(&storage->index, slot),
+                          work->desc->global);
+            work->end =
+                gather(work, work->end, (varve_propagation){found.local, found.global, parent_global});
+        }
         if (links->first_child) {
-            work->levels[depth % LEVELS] = (level){depth, links->next, links->parent, parent_global};
-            parent_global = found.globals ? found.globals + row * work->global_size : parent_global;
-            slot = links->first_child;
-            depth++;
-            continue;
+            known_parent = slot;
+            parent_global = found.global ? found.global : parent_global;
         }
-        slot = links->next;
-        for (uint32_t parent = links->parent; !slot && depth > 0;) {
-            level above = work->levels[--depth % LEVELS];
-            above =
-                VARVE_LIKELY(above.depth == depth) ? above : find_level(work, parent, depth, parent_global);
-            slot = above.next;
-            parent = above.parent;
-            parent_global = above.parent_global;
-        }
-        if (depth == 0) {
-            work->end = end;
-            return;
+        if (work->marks && (links->parent | links->first_child)) {
+            *mark_of(work, slot) = true;
         }
     }
 }
 
-static VARVE_NEVER_INLINE void gather_tree(propagator *work, uint32_t root) {
-    gather_subtree(work, root, false);
+/* The highest of this slot and its ancestors that has both values and is not done, or 0. */
+static uint32_t highest_pending(const propagator *work, uint32_t slot) {
+    uint32_t pending = 0;
+    for (; slot && !*mark_of(work, slot); slot = parent_of(work, slot)) {
+        pending = node_at(work, slot).local ? slot : pending;
+    }
+    return pending;
 }
 
-/* Stamps every chunk that has both components, and returns their rows. With `singles`, it gathers instead
- * those that are in no tree. */
-static size_t visit_chunks(propagator *work, bool singles) {
-    varve_storage *storage = work->storage;
+static VARVE_NEVER_INLINE void gather_chunk(propagator *work, const varve_chunk *chunk, uint32_t count) {
+    const varve_storage *storage = work->storage;
+    const varve_column_layout global = *varve_detail_column(chunk, work->desc->global.id);
+    const varve_column_layout local = *varve_detail_column(chunk, work->desc->local.id);
+    char *const globals = varve_detail_write_run(&work->storage->head, chunk, &global, 0, count);
+    varve_propagation next = {chunk->data + local.offset, globals, NULL};
+    varve_propagation *end = work->end;
+    uint32_t known_parent = 0, known_page = UINT32_MAX;
+    varve_links *links = NULL;
+    for (const varve_entity *entity = varve_chunk_entities(chunk), *last = entity + count; entity < last;
+         entity++, next.local = (const char *)next.local + local.size,
+                            next.global = (char *)next.global + global.size) {
+        const uint32_t slot = varve_slot(*entity);
+        if (VARVE_UNLIKELY(slot >> VARVE_PAGE_SLOT_BITS != known_page)) {
+            known_page = slot >> VARVE_PAGE_SLOT_BITS;
+            links = storage->index.pages[known_page].links;
+        }
+        uint32_t parent = 0;
+        if (links) {
+            uint8_t *mark = &varve_link_marks(links)[slot % VARVE_PAGE_SLOTS];
+            if (VARVE_UNLIKELY(*mark)) {
+                continue;
+            }
+            *mark = true;
+            parent = links[slot % VARVE_PAGE_SLOTS].parent;
+        }
+        if (parent != known_parent) {
+            const uint32_t pending = parent && !*mark_of(work, parent) ? highest_pending(work, parent) : 0;
+            if (VARVE_UNLIKELY(pending)) {
+                work->end = end;
+                gather_subtree(work, pending);
+                end = work->end;
+                continue;
+            }
+            const uint32_t location = parent ? varve_index_record(&storage->head, parent)->location : 0;
+            const varve_chunk *above = varve_chunk_at(storage, location);
+            const varve_column_layout *column = varve_detail_column(above, global.id);
+            next.parent_global = VARVE_LIKELY(column->id)
+                                     ? varve_detail_cell(above, column, varve_row_at(location))
+                                     : nearest_global(work, parent);
+            known_parent = parent;
+        }
+        end = gather(work, end, next);
+    }
+    work->end = end;
+}
+
+static void gather_rows(propagator *work) {
+    const varve_storage *storage = work->storage;
+    for (uint32_t page = 0; page < storage->head.page_count; page++) {
+        if (storage->index.pages[page].links) {
+            memset(varve_link_marks(storage->index.pages[page].links), 0, VARVE_PAGE_SLOTS);
+        }
+    }
     const varve_table_list *list = &storage->registry.items[work->desc->global.id].tables;
-    size_t rows = 0;
     for (size_t i = 0; i < list->count; i++) {
         const varve_table *table = varve_table_list_read(list)[i];
         const uint32_t chunk_count =
             varve_table_has(table, work->desc->local.id) ? varve_table_filled_chunks(table) : 0;
         for (uint32_t ordinal = 0; ordinal < chunk_count; ordinal++) {
-            const varve_chunk *chunk = varve_table_chunk_at(storage, table, ordinal);
-            const uint32_t count = varve_table_chunk_rows(table, ordinal);
-            const char *locals = chunk->data + varve_detail_column(chunk, work->desc->local.id)->offset;
-            char *globals = varve_detail_write_run(
-                &storage->head, chunk, varve_detail_column(chunk, work->desc->global.id), 0, count);
-            for (uint32_t row = 0; singles && row < count; row++) {
-                if (!varve_is_linked(&storage->index, varve_slot(varve_chunk_entities(chunk)[row]))) {
-                    *work->end++ = (varve_propagation){locals + row * work->local_size,
-                                                       globals + row * work->global_size, NULL};
-                    work->end = work->end < work->nodes + BATCH ? work->end : flush(work, work->end);
-                }
-            }
-            rows += count;
+            gather_chunk(work, varve_table_chunk_at(storage, table, ordinal),
+                         varve_table_chunk_rows(table, ordinal));
         }
     }
-    return rows;
 }
 
-static void gather_world(propagator *work) {
-    const varve_storage *storage = work->storage;
-    const size_t rows = visit_chunks(work, false);
-    for (uint32_t page = 0; page < storage->head.page_count; page++) {
-        const varve_links *links = storage->index.pages[page].links;
-        for (uint32_t i = 0; links && i < VARVE_PAGE_SLOTS && gathered(work) < rows; i++) {
-            if (!links[i].parent && links[i].first_child) {
-                gather_tree(work, page << VARVE_PAGE_SLOT_BITS | i);
-            }
-        }
+/* The marks serve one call at a time. Another, on a second thread, walks down from each root instead. */
+static void gather_world(propagator *work, varve_world *world) {
+    work->marks = !varve_atomic_exchange(&world->marks_in_use, 1);
+    if (work->marks) {
+        gather_rows(work);
+        varve_atomic_store(&world->marks_in_use, 0);
     }
-    if (gathered(work) < rows) {
-        visit_chunks(work, true);
+    for (varve_entity entity = 0; !work->marks && (entity = varve_next_entity(world, entity));) {
+        if (!parent_of(work, varve_slot(entity))) {
+            gather_subtree(work, varve_slot(entity));
+        }
     }
 }
 
@@ -201,15 +209,13 @@ varve_status varve_propagate(varve_world *world, const varve_propagate_desc *des
     propagator work;
     work.storage = &world->storage;
     work.desc = desc;
-    work.local_size = varve_describe(world, desc->local)->size;
-    work.global_size = varve_describe(world, desc->global)->size;
-    work.combined = 0;
+    work.marks = false;
     work.end = work.nodes;
     varve_host_enter(varve_world_host(world));
     if (desc->root) {
-        gather_subtree(&work, varve_slot(desc->root), true);
+        gather_subtree(&work, varve_slot(desc->root));
     } else {
-        gather_world(&work);
+        gather_world(&work, world);
     }
     flush(&work, work.end);
     varve_host_leave(varve_world_host(world));

@@ -52,6 +52,7 @@ struct varve_world {
     varve_name_index *names; /* one of them, or NULL */
     uint64_t epoch;
     uint64_t links_version;
+    varve_atomic marks_in_use; /* see varve_link_marks */
 };
 
 static inline varve_host *varve_world_host(varve_world *world) {
