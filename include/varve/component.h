@@ -40,6 +40,10 @@ typedef struct varve_component_desc {
     uint32_t version; /**< raise it when saved values need more than their fields matched by name */
     /** Finishes each loaded value of an older version: see content.h. False fails the load. */
     bool (*migrate)(varve_migration *migration, void *user);
+
+    /** The name of a registered type, whose group this one joins: see group.h. Neither may be local, and
+     * under a VARVE_UNSAVED base this one must be unsaved too. */
+    const char *base;
 } varve_component_desc;
 
 /** Tags that every world has. Queries skip entities with one unless a term names it. */
@@ -55,7 +59,7 @@ VARVE_API varve_component varve_register(varve_world *world, const varve_compone
 
 /** Removes the type from every entity, destroys its values and resource, and ends its observers.
  * Afterwards nothing keeps its hooks, and its id is never issued again. VARVE_ERR_BUSY while a snapshot
- * or a command buffer holds values that need its hooks. Structural. */
+ * or a command buffer holds values that need its hooks, or a type names it as its base. Structural. */
 VARVE_API varve_status varve_unregister(varve_world *world, varve_component component);
 
 /** The type with this name, or the null component. */
@@ -73,23 +77,25 @@ VARVE_API varve_status varve_destroy_values(varve_world *world, varve_component 
 
 /** Registers a struct under its own name: `VARVE_COMPONENT(world, Health)`, followed by any fields.
  * In C++, fill in a varve_component_desc instead. */
-#define VARVE_COMPONENT(world, ...) VARVE_DETAIL_EXPAND(VARVE_DETAIL_COMPONENT(world, 0, __VA_ARGS__, {0}))
+#define VARVE_COMPONENT(world, ...) \
+    VARVE_DETAIL_EXPAND(VARVE_DETAIL_COMPONENT(world, 0, NULL, __VA_ARGS__, {0}))
 /** The same with flags: `VARVE_COMPONENT_WITH(world, VARVE_TRACK_ROWS, Health)`. */
 #define VARVE_COMPONENT_WITH(world, type_flags, ...) \
-    VARVE_DETAIL_EXPAND(VARVE_DETAIL_COMPONENT(world, type_flags, __VA_ARGS__, {0}))
+    VARVE_DETAIL_EXPAND(VARVE_DETAIL_COMPONENT(world, type_flags, NULL, __VA_ARGS__, {0}))
 /** Registers a tag: `VARVE_TAG(world, Enemy)`. */
 #define VARVE_TAG(world, tag) varve_register(world, &(varve_component_desc){.name = #tag})
 
 /* C11 has no empty variadic arguments and no empty arrays, so the fields end in one that is not counted. */
 #define VARVE_DETAIL_EXPAND(call) call
-#define VARVE_DETAIL_COMPONENT(world, type_flags, type, ...)         \
-    varve_register(world,                                            \
-                   &(varve_component_desc){                          \
-                       .name = #type,                                \
-                       .size = sizeof(type),                         \
-                       .align = VARVE_ALIGNOF(type),                 \
-                       .flags = (type_flags),                        \
-                       .fields = (const varve_field[]){__VA_ARGS__}, \
+#define VARVE_DETAIL_COMPONENT(world, type_flags, base_name, type, ...) \
+    varve_register(world,                                               \
+                   &(varve_component_desc){                             \
+                       .name = #type,                                   \
+                       .size = sizeof(type),                            \
+                       .align = VARVE_ALIGNOF(type),                    \
+                       .base = (base_name),                             \
+                       .flags = (type_flags),                           \
+                       .fields = (const varve_field[]){__VA_ARGS__},    \
                        .field_count = sizeof((varve_field[]){__VA_ARGS__}) / sizeof(varve_field) - 1})
 
 VARVE_END_DECLARATIONS

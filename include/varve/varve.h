@@ -16,6 +16,7 @@
 #include <varve/event.h>
 #include <varve/field.h>
 #include <varve/file.h>
+#include <varve/group.h>
 #include <varve/hierarchy.h>
 #include <varve/inspect.h>
 #include <varve/jobs.h>
@@ -31,6 +32,7 @@
 #include <varve/schedule.h>
 #include <varve/scratch.h>
 #include <varve/snapshot.h>
+#include <varve/stack.h>
 #include <varve/stats.h>
 #include <varve/system.h>
 #include <varve/world.h>
