@@ -1,87 +1,78 @@
 #include "serialize/store.h"
 
-#include <string.h>
-
 static const char purpose[] = "a snapshot";
+
+enum {
+    LEAST_SLAB = 32 << 10,
+    LARGEST_GROWTH = 1 << 30,
+    LEAST_TURN = 128 /* a chain of patches may grow for 64 takes before it is first made whole */
+};
 
 /* Lies just before what is handed out. */
 typedef struct header {
     uint64_t bytes;
     uint32_t offset; /* from the start of the block */
-    uint32_t is_classed;
+    uint32_t is_kept;
 } header;
 
-/* ---- Size classes: four to each doubling, from 64 bytes ---- */
+/* ---- Keeping ---- */
 
-static size_t class_bytes(uint32_t index) {
-    return (size_t)(4 + index % 4) << (index / 4 + 4);
+static bool grow_heap(varve_store *store, size_t size) {
+    const size_t step = VARVE_MIN(VARVE_MAX(store->heap.bytes / 8, LEAST_SLAB), LARGEST_GROWTH);
+    store->warming_left = SIZE_MAX;
+    return varve_heap_grow(&store->memory, &store->heap, VARVE_MAX(size, step), purpose);
 }
 
-static uint32_t class_of(size_t bytes) {
-    if (bytes <= 64) {
-        return 0;
+static char *take_kept(varve_store *store, size_t bytes) {
+    char *block = varve_heap_take(&store->heap, bytes);
+    return block || !grow_heap(store, bytes) ? block : varve_heap_take(&store->heap, bytes);
+}
+
+void varve_store_keep_ahead(varve_store *store, size_t turn) {
+    if (store->warming_left == 0) {
+        return;
     }
-    const uint32_t magnitude = varve_highest_bit(bytes - 1);
-    return (magnitude - 6) * 4 + (uint32_t)((bytes - 1) >> (magnitude - 2)) % 4 + 1;
-}
-
-static void push_spare(varve_size_class *size_class, char *block, size_t bytes) {
-    memcpy(block, &size_class->spare, sizeof size_class->spare);
-    VARVE_POISON(block + sizeof size_class->spare, bytes - sizeof size_class->spare);
-    size_class->spare = block;
-}
-
-static char *pop_spare(varve_size_class *size_class, size_t bytes) {
-    char *block = size_class->spare;
-    memcpy(&size_class->spare, block, sizeof size_class->spare);
-    VARVE_UNPOISON(block, bytes);
-    return block;
-}
-
-static char *take_classed(varve_store *store, size_t *bytes) {
-    const uint32_t index = class_of(*bytes);
-    for (uint32_t larger = index; larger <= index + 4 && larger < VARVE_SIZE_CLASSES; larger++) {
-        if (store->classes[larger].spare) {
-            return pop_spare(&store->classes[larger], *bytes = class_bytes(larger));
-        }
+    const size_t spare = store->heap.spare_bytes;
+    const size_t margin = (store->heap.bytes - spare) / 4 + LEAST_SLAB;
+    if (spare < margin) {
+        varve_host *host = store->memory.host;
+        store->memory.host = NULL;
+        grow_heap(store, VARVE_MIN(margin - spare, LARGEST_GROWTH));
+        store->memory.host = host;
     }
-    varve_size_class *size_class = &store->classes[index];
-    *bytes = class_bytes(index);
-    for (size_t more = 2 + size_class->count / 2; more > 0; more--) {
-        char *block = varve_allocate_aligned(&store->memory, *bytes, VARVE_PLAIN_ALIGN, purpose);
-        if (!block) {
-            return NULL;
-        }
-        push_spare(size_class, block, *bytes);
-        size_class->count++;
-    }
-    return pop_spare(size_class, *bytes);
+    store->warming_left = VARVE_MIN(store->warming_left - 1, VARVE_MAX(turn, LEAST_TURN));
 }
 
-static void release_spares(varve_store *store) {
-    for (uint32_t index = 0; store->classes && index < VARVE_SIZE_CLASSES; index++) {
-        for (varve_size_class *size_class = &store->classes[index]; size_class->spare;
-             size_class->count -= size_class->count > 0) {
-            varve_release_aligned(&store->memory, pop_spare(size_class, class_bytes(index)),
-                                  class_bytes(index), VARVE_PLAIN_ALIGN);
-        }
+void varve_store_begin_keeping(varve_store *store) {
+    store->keepers++;
+}
+
+void varve_store_end_keeping(varve_store *store) {
+    if (--store->keepers == 0) {
+        varve_heap_trim(&store->memory, &store->heap);
+        varve_store_collect(store);
     }
 }
 
 /* ---- Allocation ---- */
 
 void *varve_store_allocate(varve_store *store, size_t size, size_t align) {
-    /* An unusual alignment is met inside the block, so that any block of a class can serve. */
-    size_t bytes = VARVE_MAX(align, sizeof(header)) + size;
-    char *block = store->classes ? take_classed(store, &bytes)
-                                 : varve_allocate_aligned(&store->memory, bytes, VARVE_PLAIN_ALIGN, purpose);
+    /* An unusual alignment is met inside the block, so that the heap need not know of it. */
+    const size_t bytes = VARVE_MAX(align, sizeof(header)) + size;
+    const bool is_kept = store->keepers > 0;
+    char *block = is_kept ? take_kept(store, bytes)
+                          : varve_allocate_aligned(&store->memory, bytes, VARVE_PLAIN_ALIGN, purpose);
     if (!block) {
         return NULL;
     }
     const size_t offset = sizeof(header) + ((size_t)(0 - (uintptr_t)(block + sizeof(header))) & (align - 1));
-    ((header *)(void *)(block + offset))[-1] = (header){bytes, (uint32_t)offset, store->classes != NULL};
+    ((header *)(void *)(block + offset))[-1] = (header){bytes, (uint32_t)offset, is_kept};
     store->used_bytes += bytes;
     return block + offset;
+}
+
+size_t varve_store_bytes_of(const void *memory) {
+    return memory ? (size_t)((const header *)memory)[-1].bytes : 0;
 }
 
 void varve_store_release(varve_store *store, void *memory) {
@@ -90,30 +81,11 @@ void varve_store_release(varve_store *store, void *memory) {
     }
     const header old = ((const header *)memory)[-1];
     char *block = (char *)memory - old.offset;
-    const size_t bytes = (size_t)old.bytes;
-    store->used_bytes -= bytes;
-    if (old.is_classed && store->classes) {
-        push_spare(&store->classes[class_of(bytes)], block, bytes);
+    store->used_bytes -= (size_t)old.bytes;
+    if (old.is_kept) {
+        varve_heap_give(store->keepers > 0 ? NULL : &store->memory, &store->heap, block);
     } else {
-        varve_release_aligned(&store->memory, block, bytes, VARVE_PLAIN_ALIGN);
-    }
-}
-
-bool varve_store_begin_keeping(varve_store *store) {
-    if (!store->classes && !(store->classes = varve_allocate(&store->memory, VARVE_SIZE_CLASSES,
-                                                             sizeof *store->classes, purpose))) {
-        return false;
-    }
-    store->keepers++;
-    return true;
-}
-
-void varve_store_end_keeping(varve_store *store) {
-    if (--store->keepers == 0) {
-        release_spares(store);
-        varve_release(&store->memory, store->classes, VARVE_SIZE_CLASSES, sizeof *store->classes);
-        store->classes = NULL;
-        varve_store_collect(store);
+        varve_release_aligned(&store->memory, block, (size_t)old.bytes, VARVE_PLAIN_ALIGN);
     }
 }
 
@@ -124,7 +96,7 @@ void varve_store_release_type(varve_store *store, varve_type *type) {
 /* ---- Its life ---- */
 
 void varve_store_collect(varve_store *store) {
-    if (store->snapshot_count > 0 || store->keepers > 0) {
+    if (store->snapshot_count > 0 || store->keepers > 0 || store->holders > 0) {
         return;
     }
     if (store->world) {
@@ -142,8 +114,9 @@ static void detach(varve_attachment *attachment, varve_world *world) {
 }
 
 static void compact(varve_attachment *attachment, varve_world *world) {
+    varve_store *store = (varve_store *)attachment;
     (void)world;
-    release_spares((varve_store *)attachment);
+    varve_heap_trim(&store->memory, &store->heap);
 }
 
 static const varve_attachment_kind kind = {detach, compact};

@@ -6,16 +6,8 @@
 #define VARVE_SERIALIZE_STORE_H
 
 #include "core/world/world.h"
+#include "serialize/heap.h"
 #include "storage/stream.h"
-
-enum {
-    VARVE_SIZE_CLASSES = 4 * 58
-};
-
-typedef struct varve_size_class {
-    void *spare;  /* a list through the blocks */
-    size_t count; /* spare or not */
-} varve_size_class;
 
 typedef struct varve_store {
     varve_attachment attachment;
@@ -28,7 +20,9 @@ typedef struct varve_store {
     bool is_in_use;    /* by a take or a restore, whose hooks and observers may not destroy snapshots */
     bool streams;      /* the take under way copies around the cache */
     size_t keepers;
-    varve_size_class *classes; /* while there are keepers */
+    size_t holders;      /* histories and undo stacks, which need it even while they have no snapshot */
+    size_t warming_left; /* frames in which the heap still grows ahead of need */
+    varve_heap heap;     /* serves while there are keepers */
 } varve_store;
 
 /* The world's store, or NULL. Opening makes one, and is NULL after reporting. */
@@ -42,11 +36,17 @@ void varve_store_collect(varve_store *store);
 void *varve_store_allocate(varve_store *store, size_t size, size_t align);
 void varve_store_release(varve_store *store, void *memory);
 
-/* Between these two, what snapshots give back is kept for the next, and the allocator is asked for somewhat
- * more than is needed, so that a ring of snapshots soon stops asking. They nest, and may outlast the world.
- */
-bool varve_store_begin_keeping(varve_store *store);
+/* What an allocation adds to `used_bytes`. 0 for NULL. */
+size_t varve_store_bytes_of(const void *memory);
+
+/* Between these two, what snapshots give back is kept for the next. They nest, and may outlast the world. */
+void varve_store_begin_keeping(varve_store *store);
 void varve_store_end_keeping(varve_store *store);
+
+/* A keeper calls this after each take, and says how many takes make one turn of its ring. Until a whole turn
+ * has passed without growth, the heap grows ahead of need. From then on the margin absorbs the odd large
+ * frame. It reports no failure, since nothing needs that memory yet. */
+void varve_store_keep_ahead(varve_store *store, size_t turn);
 
 void varve_store_release_type(varve_store *store, varve_type *type);
 

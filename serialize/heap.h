@@ -1,0 +1,34 @@
+/* A heap: pieces of any size, cut from slabs that it keeps. Free neighbours merge, so what it holds follows
+ * the most bytes in use at once, whatever their sizes were. Taking and giving are constant time.
+ *
+ * A slab is a run of pieces that ends in an empty one. No two free pieces touch, and each is in the list of
+ * its size class. Zero is an empty heap. */
+#ifndef VARVE_SERIALIZE_HEAP_H
+#define VARVE_SERIALIZE_HEAP_H
+
+#include "storage/memory.h"
+
+enum {
+    VARVE_HEAP_CLASSES = 128
+};
+
+typedef struct varve_heap {
+    size_t bytes;                             /* of its slabs */
+    size_t spare_bytes;                       /* of those, in free pieces */
+    uint64_t filled[VARVE_HEAP_CLASSES / 64]; /* a bit per list that is not empty */
+    struct varve_piece *lists[VARVE_HEAP_CLASSES];
+} varve_heap;
+
+/* Adds a slab with room for a piece of this size, which is under 64 GiB; false after reporting. */
+bool varve_heap_grow(varve_memory *memory, varve_heap *heap, size_t size, const char *purpose);
+
+/* Uninitialised and at the plain alignment, or NULL if the heap must grow first. */
+void *varve_heap_take(varve_heap *heap, size_t size);
+
+/* With `memory`, a slab that this leaves empty goes back to it. */
+void varve_heap_give(varve_memory *memory, varve_heap *heap, void *taken);
+
+/* Gives back every empty slab. */
+void varve_heap_trim(varve_memory *memory, varve_heap *heap);
+
+#endif
