@@ -9,8 +9,8 @@
 #include <varve/checksum.h>
 #include <varve/commands.h>
 #include <varve/component.h>
-#include <varve/diff.h>
 #include <varve/content.h>
+#include <varve/diff.h>
 #include <varve/entity.h>
 #include <varve/error.h>
 #include <varve/event.h>
@@ -18,6 +18,7 @@
 #include <varve/file.h>
 #include <varve/group.h>
 #include <varve/hierarchy.h>
+#include <varve/history.h>
 #include <varve/inspect.h>
 #include <varve/jobs.h>
 #include <varve/name.h>
@@ -35,6 +36,7 @@
 #include <varve/stack.h>
 #include <varve/stats.h>
 #include <varve/system.h>
+#include <varve/undo.h>
 #include <varve/world.h>
 
 #endif

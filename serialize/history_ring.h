@@ -1,0 +1,65 @@
+/* A ring of layers, oldest first and in rising order of their numbers: the frames of a history, or the states
+ * of an undo stack. It holds its world's store open, so it may outlast the world.
+ *
+ * Each layer is charged for what it keeps alive and the layer before it does not, and the oldest for all of
+ * its own. So what neighbours share counts once, whatever other snapshots there are. */
+#ifndef VARVE_SERIALIZE_HISTORY_RING_H
+#define VARVE_SERIALIZE_HISTORY_RING_H
+
+#include "serialize/snapshot.h"
+
+typedef struct varve_layer {
+    uint64_t number;
+    uint64_t checksum;
+    varve_snapshot *snapshot;
+    char *label; /* may be NULL */
+    size_t bytes;
+} varve_layer;
+
+typedef struct varve_ring {
+    varve_store *store;
+    size_t min_count; /* which the limits do not reach below */
+    size_t max_count; /* 0, here and for bytes, is no limit */
+    size_t max_bytes;
+    varve_layer *layers;
+    size_t capacity; /* 0 or a power of two */
+    size_t first;
+    size_t count;
+    size_t bytes;
+} varve_ring;
+
+/* Makes a zeroed struct of this size whose first member is an empty ring; NULL after reporting. */
+void *varve_ring_create(varve_world *world, size_t size);
+void varve_ring_destroy(varve_ring *ring, size_t size);
+
+/* As varve_world_begin. The ring may be NULL, and its world may have gone. */
+varve_status varve_ring_begin(const varve_ring *ring, const char *action);
+
+/* Whether layers may be dropped now, which is always so once the world has gone. False after reporting. */
+bool varve_ring_may_drop(const varve_ring *ring, const char *action);
+
+static inline varve_layer *varve_ring_at(const varve_ring *ring, size_t index) {
+    return &ring->layers[(ring->first + index) & (ring->capacity - 1)];
+}
+
+/* How many layers have a lower number. */
+size_t varve_ring_rank(const varve_ring *ring, uint64_t number);
+
+/* The layer with this number, or NULL. The ring may be NULL. */
+varve_layer *varve_ring_find(const varve_ring *ring, uint64_t number);
+
+/* Puts a snapshot of the world in place of all but the first `kept` layers. The label is copied. */
+varve_status varve_ring_push(varve_ring *ring, size_t kept, uint64_t number, const char *label,
+                             uint32_t flags);
+
+/* Drops the oldest layers until the limits are met. */
+void varve_ring_trim(varve_ring *ring);
+
+void varve_ring_drop_oldest(varve_ring *ring);
+void varve_ring_truncate(varve_ring *ring, size_t kept);
+
+/* The bytes of the store that a snapshot keeps alive and another, which may be NULL, does not. It takes a
+ * scan of the tables that they do not share. */
+size_t varve_snapshot_bytes_beyond(const varve_snapshot *snapshot, const varve_snapshot *other);
+
+#endif
