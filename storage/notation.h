@@ -8,6 +8,7 @@
 #define VARVE_STORAGE_NOTATION_H
 
 #include "storage/place.h"
+#include "storage/platform.h"
 
 #include <varve/world.h>
 
@@ -19,6 +20,7 @@ typedef struct varve_text {
 } varve_text;
 
 void varve_text_append(varve_text *text, const char *letters, size_t length);
+VARVE_PRINTF(2) void varve_text_print(varve_text *text, const char *format, ...);
 
 /* Ends the buffer with a NUL, after the last whole character that fits, and returns the full length. */
 size_t varve_text_finish(varve_text *text);

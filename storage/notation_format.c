@@ -3,6 +3,7 @@
 
 #include "storage/scalar.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 
 void varve_text_append(varve_text *text, const char *letters, size_t length) {
@@ -10,6 +11,15 @@ void varve_text_append(varve_text *text, const char *letters, size_t length) {
         memcpy(text->buffer + text->length, letters, VARVE_MIN(length, text->capacity - text->length));
     }
     text->length += length;
+}
+
+void varve_text_print(varve_text *text, const char *format, ...) {
+    const size_t room = text->length < text->capacity ? text->capacity - text->length : 0;
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vsnprintf(room ? text->buffer + text->length : NULL, room, format, arguments);
+    va_end(arguments);
+    text->length += length > 0 ? (size_t)length : 0;
 }
 
 static bool continues_character(char byte) {

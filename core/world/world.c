@@ -102,6 +102,15 @@ varve_attachment *varve_world_attachment(const varve_world *world, const varve_a
     return attachment;
 }
 
+void *varve_world_ensure_attachment(varve_world *world, const varve_attachment_kind *kind, size_t size,
+                                    const char *purpose) {
+    varve_attachment *attachment = varve_world_attachment(world, kind);
+    if (!attachment && (attachment = varve_allocate(&world->storage.memory, 1, size, purpose))) {
+        varve_world_attach(world, attachment, kind);
+    }
+    return attachment;
+}
+
 const varve_error *varve_last_error(const varve_world *world) {
     static const varve_error no_world = {VARVE_ERR_ARGUMENT, "the world is NULL"};
     return world ? &world->storage.host.error : &no_world;

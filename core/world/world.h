@@ -115,6 +115,11 @@ void varve_world_attach(varve_world *world, varve_attachment *attachment, const 
 void varve_world_remove_attachment(varve_world *world, const varve_attachment *attachment);
 varve_attachment *varve_world_attachment(const varve_world *world, const varve_attachment_kind *kind);
 
+/* The world's attachment of this kind, which is made of `size` zeros if there is none; NULL after reporting.
+ */
+void *varve_world_ensure_attachment(varve_world *world, const varve_attachment_kind *kind, size_t size,
+                                    const char *purpose);
+
 /* Registers the built-in types, or those of `like`; false after reporting. */
 bool varve_world_register_first_types(varve_world *world, const varve_world *like);
 

@@ -53,7 +53,7 @@ VARVE_API size_t varve_profile_entries(const varve_world *world, uint32_t frames
 
 /** Writes the frames kept as a Chrome trace, which Perfetto opens. Like snprintf, it returns the length of
  * the whole text, and ends what fits with a NUL. */
-VARVE_API size_t varve_profile_trace(const varve_world *world, char *text, size_t capacity);
+VARVE_API size_t varve_profile_trace(const varve_world *world, char *buffer, size_t capacity);
 
 VARVE_END_DECLARATIONS
 

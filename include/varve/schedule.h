@@ -54,8 +54,8 @@ typedef struct varve_schedule_report {
 VARVE_API varve_schedule_report varve_schedule_measure(const varve_world *world);
 
 /** Writes the schedule as a Graphviz graph: what runs side by side, and why the rest waits. Like snprintf, it
- * returns the length of the whole text, and ends what fits with a NUL. Not for a parallel system. */
-VARVE_API size_t varve_schedule_graph(varve_world *world, char *text, size_t capacity);
+ * returns the length of the whole text, and ends what fits with a NUL. */
+VARVE_API size_t varve_schedule_graph(varve_world *world, char *buffer, size_t capacity);
 
 VARVE_END_DECLARATIONS
 

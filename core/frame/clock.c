@@ -1,0 +1,75 @@
+#include "core/frame/clock.h"
+
+#include <math.h>
+
+double varve_take_periods(double *lag, double delta, double period) {
+    /* Six sixtieths should make a tenth, though they round to just under it. */
+    const double tolerance = 1e-6;
+    const bool is_sane = *lag >= -period && *lag <= VARVE_LONGEST_TIME; /* it may have come from a file */
+    const double total = (is_sane ? *lag : 0) + delta;
+    const double periods = fmax(floor(total / period + tolerance), 0);
+    *lag = total - periods * period;
+    return periods;
+}
+
+static const varve_field clock_fields[] = {
+    VARVE_FIELD(varve_clock, frame, VARVE_U64),       VARVE_FIELD(varve_clock, time, VARVE_F64),
+    VARVE_FIELD(varve_clock, fixed_steps, VARVE_U64), VARVE_FIELD(varve_clock, fixed_time, VARVE_F64),
+    VARVE_FIELD(varve_clock, fixed_lag, VARVE_F64),   VARVE_FIELD(varve_clock, stopped, VARVE_BOOL),
+};
+
+static const varve_component_desc clock_desc = {
+    .name = "varve.Clock",
+    .size = sizeof(varve_clock),
+    .fields = clock_fields,
+    .field_count = VARVE_DETAIL_LENGTH(clock_fields),
+};
+
+typedef struct roster {
+    varve_list timers;
+} roster;
+
+static const varve_field timer_fields[] = {
+    VARVE_FIELD(varve_timer, system, VARVE_TEXT),
+    VARVE_FIELD(varve_timer, lag, VARVE_F64),
+    VARVE_FIELD(varve_timer, done, VARVE_BOOL),
+};
+
+static const varve_field roster_fields[] = {VARVE_STRUCT_LIST(roster, timers, varve_timer, timer_fields)};
+
+static const varve_component_desc timers_desc = {
+    .name = "varve.Systems",
+    .size = sizeof(roster),
+    .fields = roster_fields,
+    .field_count = VARVE_DETAIL_LENGTH(roster_fields),
+};
+
+static const varve_type *find_type(const varve_world *world, const varve_component_desc *desc) {
+    const varve_type *type = world ? varve_storage_lookup(&world->storage, desc->name) : NULL;
+    return type && varve_state_has_fields(type, desc->fields, desc->field_count) ? type : NULL;
+}
+
+const varve_type *varve_clock_type(const varve_world *world) {
+    return find_type(world, &clock_desc);
+}
+
+const varve_type *varve_timers_type(const varve_world *world) {
+    return find_type(world, &timers_desc);
+}
+
+varve_status varve_clock_register(varve_world *world) {
+    return (varve_clock_type(world) || varve_register(world, &clock_desc).id) &&
+                   (varve_timers_type(world) || varve_register(world, &timers_desc).id)
+               ? VARVE_OK
+               : varve_last_error(world)->status;
+}
+
+varve_clock varve_schedule_clock(const varve_world *world) {
+    const varve_clock *clock = varve_state(world, varve_clock_type(world));
+    return clock ? *clock : (varve_clock){0};
+}
+
+bool varve_system_is_done(const varve_world *world, const char *name) {
+    const varve_timer *timer = name ? varve_roster_find(world, varve_timers_type(world), name) : NULL;
+    return timer && timer->done;
+}

@@ -1,0 +1,223 @@
+#include "core/frame/events.h"
+
+#include "storage/owned.h"
+
+#define QUEUE_PREFIX "varve.Events."
+
+enum {
+    PREFIX_LENGTH = sizeof QUEUE_PREFIX - 1,
+    LONGEST_NAME = 200,
+    EVENTS_FIELD = 1,
+    FIELD_COUNT = 4,
+};
+
+/* ---- A queue's type ---- */
+
+static const varve_field reader_fields[] = {
+    VARVE_FIELD(varve_reader, system, VARVE_TEXT),
+    VARVE_FIELD(varve_reader, cursor, VARVE_U64),
+};
+
+/* All that the desc of one event's queue points to. */
+typedef struct queue_layout {
+    char name[PREFIX_LENGTH + LONGEST_NAME + 1];
+    varve_field fields[FIELD_COUNT];
+    varve_field bytes; /* stands for the fields of an event that declares none */
+} queue_layout;
+
+/* False if the name is too long. */
+static bool lay_out(const varve_type *event, queue_layout *layout) {
+    static const varve_field fields[FIELD_COUNT] = {
+        VARVE_STRUCT_LIST(varve_queue, readers, varve_reader, reader_fields),
+        VARVE_LIST_FIELD(varve_queue, events, char, VARVE_STRUCT),
+        VARVE_FIELD(varve_queue, dropped, VARVE_U64),
+        VARVE_FIELD(varve_queue, aged, VARVE_U64),
+    };
+    const size_t length = strlen(event->desc.name), size = varve_event_size(event);
+    if (length > LONGEST_NAME) {
+        return false;
+    }
+    memcpy(layout->name, QUEUE_PREFIX, PREFIX_LENGTH);
+    memcpy(layout->name + PREFIX_LENGTH, event->desc.name, length + 1);
+    memcpy(layout->fields, fields, sizeof fields);
+    layout->bytes = (varve_field){.name = "bytes", .kind = VARVE_U8, .size = size, .count = size};
+    varve_field *events = &layout->fields[EVENTS_FIELD];
+    events->item_size = size;
+    events->fields = event->desc.field_count ? event->desc.fields : &layout->bytes;
+    events->field_count = VARVE_MAX(event->desc.field_count, 1);
+    return true;
+}
+
+/* Whether a type is laid out as some event's queue. */
+static bool is_queue(const varve_type *type) {
+    const varve_component_desc *desc = &type->desc;
+    return desc->size == sizeof(varve_queue) && desc->field_count == FIELD_COUNT &&
+           desc->fields[EVENTS_FIELD].kind == VARVE_LIST &&
+           desc->fields[EVENTS_FIELD].offset == offsetof(varve_queue, events) &&
+           strncmp(desc->name, QUEUE_PREFIX, PREFIX_LENGTH) == 0;
+}
+
+const varve_type *varve_queue_type(const varve_world *world, varve_component event) {
+    const varve_type *type = world ? varve_type_of(&world->storage, event) : NULL;
+    queue_layout layout;
+    const varve_type *queue =
+        type && lay_out(type, &layout) ? varve_storage_lookup(&world->storage, layout.name) : NULL;
+    /* It may be left from an earlier type of the same name. */
+    return queue && varve_state_has_fields(queue, layout.fields, FIELD_COUNT) ? queue : NULL;
+}
+
+const varve_type *varve_queue_register(varve_world *world, varve_component event) {
+    const varve_type *queue = varve_queue_type(world, event);
+    if (varve_world_check_component(world, event) != VARVE_OK) {
+        return NULL;
+    }
+    varve_host *host = varve_world_host(world);
+    const varve_type *type = varve_type_of(&world->storage, event);
+    const varve_component_desc *desc = &type->desc;
+    if (desc->copy || desc->destroy) {
+        varve_report(host, VARVE_ERR_ARGUMENT,
+                     "component '%s' has hooks, so it cannot be an event: own through string and list fields",
+                     desc->name);
+        return NULL;
+    }
+    if (queue) {
+        return queue;
+    }
+    queue_layout layout;
+    if (!lay_out(type, &layout)) {
+        varve_report(host, VARVE_ERR_LIMIT, "the name of an event type has at most %d bytes, unlike '%s'",
+                     LONGEST_NAME, desc->name);
+        return NULL;
+    }
+    if (varve_storage_lookup(&world->storage, layout.name)) {
+        varve_report(host, VARVE_ERR_MISMATCH,
+                     "the queue of event '%s' was made for another layout: call varve_events_close",
+                     desc->name);
+        return NULL;
+    }
+    const bool is_opaque = desc->size > 0 && desc->field_count == 0 && !varve_type_is_local(type);
+    const varve_component_desc queue_desc = {
+        .name = layout.name,
+        .size = sizeof(varve_queue),
+        .align = VARVE_ALIGNOF(varve_queue),
+        .flags =
+            (desc->flags & (VARVE_UNSAVED | VARVE_UNHASHED | VARVE_LOCAL)) | (is_opaque ? VARVE_UNSAVED : 0),
+        .fields = layout.fields,
+        .field_count = FIELD_COUNT,
+    };
+    return varve_type_of(&world->storage, varve_register(world, &queue_desc));
+}
+
+/* ---- Sending and reading ---- */
+
+varve_status varve_queue_append(varve_world *world, varve_component event, const void *events, size_t count) {
+    const varve_type *type = varve_queue_register(world, event);
+    const bool existed = varve_state(world, type) != NULL;
+    varve_queue *queue = type ? varve_state_write(world, type) : NULL;
+    if (!queue) {
+        return varve_last_error(world)->status;
+    }
+    const varve_place list = varve_state_list(type, queue, EVENTS_FIELD);
+    if (varve_place_splice(&list, &type->allocator, queue->events.count, 0, events, count)) {
+        return VARVE_OK;
+    }
+    if (!existed) {
+        varve_resources_drop(world, (varve_component){type->id});
+    }
+    return VARVE_FAIL(varve_world_host(world), VARVE_ERR_MEMORY, "out of memory for events of '%s'",
+                      type->desc.name + PREFIX_LENGTH);
+}
+
+varve_events varve_queue_span(const varve_world *world, const varve_type *queue_type, uint64_t from,
+                              uint64_t to) {
+    const varve_queue *queue = varve_state(world, queue_type);
+    to = VARVE_MIN(to, varve_queue_end(queue));
+    if (!queue || from >= to) {
+        return (varve_events){0};
+    }
+    const uint64_t first = VARVE_MIN(VARVE_MAX(from, queue->dropped), to);
+    const size_t size = queue_type->desc.fields[EVENTS_FIELD].item_size;
+    return (varve_events){first < to ? (const char *)queue->events.items + (first - queue->dropped) * size
+                                     : NULL,
+                          (size_t)(to - first), first - from};
+}
+
+varve_status varve_events_send(varve_world *world, varve_component type, const void *event) {
+    varve_status status = world ? varve_world_check_component(world, type) : VARVE_ERR_ARGUMENT;
+    if (status != VARVE_OK) {
+        return status;
+    }
+    varve_host *host = varve_world_host(world);
+    const varve_type *event_type = varve_type_of(&world->storage, type);
+    if (host->parallel) {
+        return VARVE_FAIL(host, VARVE_ERR_BUSY, "a parallel system must send event '%s' with varve_send",
+                          event_type->desc.name);
+    }
+    if (varve_host_is_busy(host) && !varve_events_exist(world, type)) {
+        return VARVE_FAIL(
+            host, VARVE_ERR_BUSY,
+            "cannot make the queue of event '%s' from inside a callback: call varve_events_open first",
+            event_type->desc.name);
+    }
+    return varve_queue_append(world, type,
+                              event_type->desc.size == 0 ? NULL
+                              : event                    ? event
+                                                         : event_type->initial,
+                              1);
+}
+
+varve_events varve_events_read(const varve_world *world, varve_component type, uint64_t *cursor) {
+    const varve_type *queue_type = varve_queue_type(world, type);
+    varve_events events = varve_queue_span(world, queue_type, cursor ? *cursor : 0, UINT64_MAX);
+    if (cursor) {
+        *cursor = varve_queue_end(varve_state(world, queue_type));
+    } else {
+        events.missed = 0;
+    }
+    return events;
+}
+
+/* ---- Queues ---- */
+
+bool varve_events_exist(const varve_world *world, varve_component type) {
+    return varve_state(world, varve_queue_type(world, type)) != NULL;
+}
+
+varve_status varve_events_open(varve_world *world, varve_component type) {
+    const varve_status status = varve_world_begin(world, "open an event queue");
+    if (status != VARVE_OK) {
+        return status;
+    }
+    const varve_type *queue = varve_queue_register(world, type);
+    return queue && (varve_state(world, queue) || varve_state_write(world, queue))
+               ? VARVE_OK
+               : varve_last_error(world)->status;
+}
+
+varve_status varve_events_close(varve_world *world, varve_component type) {
+    varve_status status = varve_world_begin(world, "close an event queue");
+    if (status != VARVE_OK || (status = varve_world_check_component(world, type)) != VARVE_OK) {
+        return status;
+    }
+    queue_layout layout;
+    const varve_component queue =
+        varve_lookup(world, lay_out(varve_type_of(&world->storage, type), &layout) ? layout.name : NULL);
+    return queue.id ? varve_unregister(world, queue) : VARVE_OK;
+}
+
+varve_status varve_events_advance(varve_world *world) {
+    const varve_status status = varve_world_begin(world, "advance the event queues");
+    for (uint32_t id = 0; status == VARVE_OK && id < world->resources.count; id++) {
+        varve_queue *queue = world->resources.items[id].value;
+        const varve_type *type = queue ? varve_type_of(&world->storage, (varve_component){id}) : NULL;
+        if (!type || !is_queue(type) || queue->events.count == 0) {
+            continue;
+        }
+        const size_t aged = (size_t)VARVE_MIN(queue->aged, queue->events.count);
+        const varve_place list = varve_state_list(type, varve_state_write(world, type), EVENTS_FIELD);
+        varve_place_splice(&list, &type->allocator, 0, aged, NULL, 0); /* in place, so it cannot fail */
+        queue->dropped += aged;
+        queue->aged = queue->events.count;
+    }
+    return status;
+}

@@ -1,0 +1,45 @@
+/* Event queues. Each is a resource whose type is made from the event's, and found by its name alone: a world
+ * that was cleared, restored, swapped or made `like` another has nothing else to keep in step.
+ *
+ * Events are numbered from 0 as they are sent, and a cursor is the number of the next to read. */
+#ifndef VARVE_CORE_FRAME_EVENTS_H
+#define VARVE_CORE_FRAME_EVENTS_H
+
+#include "core/frame/state.h"
+
+typedef struct varve_queue {
+    varve_list readers; /* a roster of varve_reader */
+    varve_list events;  /* a tag's are a zero byte each */
+    uint64_t dropped;   /* and so the number of the first in the list */
+    uint64_t aged;      /* how many at the front have seen a frame boundary */
+} varve_queue;
+
+typedef struct varve_reader {
+    varve_label system;
+    uint64_t cursor;
+} varve_reader;
+
+/* The bytes that one event takes in a queue. */
+static inline size_t varve_event_size(const varve_type *event) {
+    return VARVE_MAX(event->desc.size, 1);
+}
+
+/* The type of this event's queue, or NULL. */
+const varve_type *varve_queue_type(const varve_world *world, varve_component event);
+
+/* The same, checking the event's type and registering the queue's if need be; NULL after reporting. */
+const varve_type *varve_queue_register(varve_world *world, varve_component event);
+
+/* Appends copies of events of varve_event_size bytes, all or none. */
+varve_status varve_queue_append(varve_world *world, varve_component event, const void *events, size_t count);
+
+/* The pending events from one cursor up to another. */
+varve_events varve_queue_span(const varve_world *world, const varve_type *queue_type, uint64_t from,
+                              uint64_t to);
+
+/* The cursor that is past all events. */
+static inline uint64_t varve_queue_end(const varve_queue *queue) {
+    return queue ? queue->dropped + queue->events.count : 0;
+}
+
+#endif

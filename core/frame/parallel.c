@@ -1,0 +1,70 @@
+/* The parallel loop over a query. Its split stays with the world, for the next loop. */
+#include "core/frame/work.h"
+
+typedef struct parallel_loop {
+    varve_attachment attachment;
+    varve_split split;
+    varve_parallel_callback *callback;
+    void *user;
+} parallel_loop;
+
+static void compact(varve_attachment *attachment, varve_world *world) {
+    varve_split_discard(world, &((parallel_loop *)(void *)attachment)->split);
+}
+
+static void detach(varve_attachment *attachment, varve_world *world) {
+    compact(attachment, world);
+    varve_release(&world->storage.memory, attachment, 1, sizeof(parallel_loop));
+}
+
+static const varve_attachment_kind loop_kind = {detach, compact};
+
+static void perform(varve_work *work, uint32_t worker) {
+    const parallel_loop *loop = work->owner;
+    for (size_t i = 0; i < work->run_count; i++) {
+        varve_iter it = work->runs[i];
+        loop->callback(&it, work->commands, worker, loop->user);
+    }
+}
+
+static const varve_work_kind piece_kind = {.size = sizeof(varve_work), .perform = perform};
+
+static varve_status finish(varve_world *world, varve_split *split, const varve_error *job_fault) {
+    const varve_error *on_worker = varve_split_error(split);
+    varve_error unapplied;
+    const bool applied = varve_split_apply(split, &unapplied);
+    const varve_error *cause = job_fault ? job_fault : on_worker ? on_worker : applied ? NULL : &unapplied;
+    return cause ? VARVE_FAIL(varve_world_host(world), VARVE_ERR_PARTIAL, "a parallel loop met %s: %s",
+                              varve_status_name(cause->status), cause->message)
+                 : VARVE_OK;
+}
+
+varve_status varve_each_parallel(varve_iter it, const varve_jobs *jobs, varve_parallel_callback *callback,
+                                 void *user) {
+    varve_world *world = it.cursor.query ? (varve_world *)(void *)it.cursor.query->world : NULL;
+    varve_status status = varve_world_begin(world, "run a parallel loop");
+    if (!world || status != VARVE_OK ||
+        (status = varve_jobs_check(varve_world_host(world), jobs)) != VARVE_OK) {
+        return status;
+    }
+    if (!callback) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
+                          "varve_each_parallel needs a callback");
+    }
+    parallel_loop *loop = varve_world_ensure_attachment(world, &loop_kind, sizeof *loop, "a parallel loop");
+    if (!loop) {
+        return VARVE_ERR_MEMORY;
+    }
+    loop->callback = callback;
+    loop->user = user;
+    varve_split *split = &loop->split;
+    if ((status = varve_split_cut(world, split, &piece_kind, loop, &it, varve_jobs_workers(jobs))) !=
+        VARVE_OK) {
+        return status;
+    }
+    if (varve_work_run(world, jobs, split->pieces.items, split->count) == VARVE_OK) {
+        return finish(world, split, NULL);
+    }
+    const varve_error job_fault = *varve_last_error(world);
+    return finish(world, split, &job_fault);
+}

@@ -1,0 +1,89 @@
+#include "core/frame/state.h"
+
+#include "storage/notation.h"
+#include "storage/owned.h"
+
+varve_status varve_label_check(varve_host *host, const char *name, const char *what) {
+    if (!name || !*name) {
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "a %s needs a name", what);
+    }
+    const size_t length = strlen(name);
+    if (!varve_text_is_printable(name, length)) {
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT,
+                          "the name of a %s must be UTF-8 with no control character", what);
+    }
+    if (length > VARVE_MAX_NAME) {
+        return VARVE_FAIL(host, VARVE_ERR_LIMIT, "the name of a %s has at most %u bytes, unlike '%s'", what,
+                          VARVE_MAX_NAME, name);
+    }
+    return VARVE_OK;
+}
+
+const char *varve_label_assign(varve_label label, const char *name) {
+    memset(label, 0, sizeof(varve_label));
+    return memcpy(label, name, strlen(name) + 1);
+}
+
+void *varve_state_write(varve_world *world, const varve_type *type) {
+    const varve_component component = {type->id};
+    return varve_state(world, type) || varve_resource_set(world, component, NULL) == VARVE_OK
+               ? varve_resource_mut(world, component)
+               : NULL;
+}
+
+/* Sets *place to where the entry is, or belongs. */
+static void *search(const varve_world *world, const varve_type *type, const char *name, size_t *place) {
+    void *state = varve_state(world, type);
+    *place = 0;
+    if (!state) {
+        return NULL;
+    }
+    const varve_place roster = varve_state_list(type, state, 0);
+    for (size_t end = varve_place_part_count(&roster); *place < end;) {
+        const size_t middle = *place + (end - *place) / 2;
+        char *entry = varve_place_part(&roster, middle).data;
+        const int order = strncmp(entry, name, sizeof(varve_label));
+        if (order == 0) {
+            *place = middle;
+            return entry;
+        }
+        if (order < 0) {
+            *place = middle + 1;
+        } else {
+            end = middle;
+        }
+    }
+    return NULL;
+}
+
+const void *varve_roster_find(const varve_world *world, const varve_type *type, const char *name) {
+    size_t place;
+    return search(world, type, name, &place);
+}
+
+void *varve_roster_write(varve_world *world, const varve_type *type, const char *name) {
+    void *state = varve_state_write(world, type);
+    size_t place;
+    void *entry = search(world, type, name, &place);
+    if (!state || entry) {
+        return entry;
+    }
+    const varve_place roster = varve_state_list(type, state, 0);
+    if (!varve_place_splice(&roster, &type->allocator, place, 0, NULL, 1)) {
+        varve_report(varve_world_host(world), VARVE_ERR_MEMORY, "out of memory for the state of system '%s'",
+                     name);
+        return NULL;
+    }
+    entry = varve_place_part(&roster, place).data;
+    varve_label_assign(entry, name);
+    return entry;
+}
+
+void varve_roster_erase(varve_world *world, const varve_type *type, const char *name) {
+    size_t place;
+    if (search(world, type, name, &place)) {
+        /* Taking items out of a list that a world owns needs no memory. */
+        const varve_place roster = varve_state_list(type, varve_state_write(world, type), 0);
+        varve_place_splice(&roster, &type->allocator, place, 1, NULL, 0);
+    }
+}

@@ -1,0 +1,223 @@
+/* One system by itself: checking and copying its desc, and comparing its access with another's. */
+#include "core/frame/system.h"
+
+#include "core/frame/clock.h"
+
+static size_t count_components(const varve_component *list, size_t capacity) {
+    return varve_component_place(list, capacity, 0);
+}
+
+static size_t count_names(const char *const *names) {
+    size_t count = 0;
+    while (count < VARVE_MAX_SYSTEM_CONSTRAINTS && names[count]) {
+        count++;
+    }
+    return count;
+}
+
+/* ---- Checking ---- */
+
+static varve_status check_names(varve_host *host, const varve_system_desc *desc) {
+    varve_status status = varve_label_check(host, desc->name, "system");
+    status = status == VARVE_OK && desc->phase ? varve_label_check(host, desc->phase, "phase") : status;
+    for (size_t i = 0; status == VARVE_OK && i < count_names(desc->after); i++) {
+        status = varve_label_check(host, desc->after[i], "system in `after`");
+    }
+    for (size_t i = 0; status == VARVE_OK && i < count_names(desc->before); i++) {
+        status = varve_label_check(host, desc->before[i], "system in `before`");
+    }
+    return status;
+}
+
+static varve_status check_list(varve_world *world, const varve_system_desc *desc, const varve_component *list,
+                               size_t capacity, const char *member) {
+    const size_t count = count_components(list, capacity);
+    for (size_t i = 0; i < capacity; i++) {
+        if (i < count ? !varve_describe(world, list[i]) : list[i].id != 0) {
+            return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT, "system '%s' has %s in `%s`",
+                              desc->name, i < count ? "an unknown component" : "the null component", member);
+        }
+    }
+    return VARVE_OK;
+}
+
+/* Its calls run on many threads at once, where one's writes must not reach another. */
+static varve_status check_each(varve_world *world, const varve_system_desc *desc) {
+    varve_host *host = varve_world_host(world);
+    if (desc->exclusive || desc->writes[0].id) {
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT,
+                          "system '%s' has `each`, so it cannot have `%s`: use `run`", desc->name,
+                          desc->exclusive ? "exclusive" : "writes");
+    }
+    for (size_t i = 0; i < VARVE_MAX_TERMS && desc->query.terms[i].component.id; i++) {
+        const varve_term term = desc->query.terms[i];
+        if ((term.flags & VARVE_WRITE) &&
+            varve_components_have(desc->reads, VARVE_MAX_SYSTEM_ACCESS, term.component.id)) {
+            return VARVE_FAIL(
+                host, VARVE_ERR_ARGUMENT,
+                "system '%s' has `each` and writes '%s', so it cannot have that in `reads`: use `run`",
+                desc->name, varve_describe(world, term.component)->name);
+        }
+    }
+    return VARVE_OK;
+}
+
+static varve_status check_desc(varve_world *world, const varve_system_desc *desc) {
+    varve_host *host = varve_world_host(world);
+    varve_status status = check_names(host, desc);
+    if (status != VARVE_OK) {
+        return status;
+    }
+    if (!desc->run == !desc->each) {
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "system '%s' needs either `run` or `each`", desc->name);
+    }
+    if (!varve_is_period(desc->interval)) {
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT,
+                          "the interval of system '%s' must be 0, or " VARVE_PERIODS, desc->name);
+    }
+    if ((status = check_list(world, desc, desc->reads, VARVE_MAX_SYSTEM_ACCESS, "reads")) != VARVE_OK ||
+        (status = check_list(world, desc, desc->writes, VARVE_MAX_SYSTEM_ACCESS, "writes")) != VARVE_OK ||
+        (status = check_list(world, desc, desc->receives, VARVE_MAX_SYSTEM_EVENTS, "receives")) != VARVE_OK ||
+        (status = check_list(world, desc, desc->sends, VARVE_MAX_SYSTEM_EVENTS, "sends")) != VARVE_OK) {
+        return status;
+    }
+    return desc->each ? check_each(world, desc) : VARVE_OK;
+}
+
+/* ---- Making and ending ---- */
+
+static void copy_desc(varve_system *system, const varve_system_desc *desc) {
+    system->desc = *desc;
+    system->desc.name = varve_label_assign(system->name, desc->name);
+    system->desc.phase = varve_label_assign(system->phase, desc->phase ? desc->phase : VARVE_PHASE_UPDATE);
+    system->after_count = count_names(desc->after);
+    system->before_count = count_names(desc->before);
+    for (size_t i = 0; i < VARVE_MAX_SYSTEM_CONSTRAINTS; i++) {
+        system->desc.after[i] =
+            i < system->after_count ? varve_label_assign(system->after[i], desc->after[i]) : NULL;
+        system->desc.before[i] =
+            i < system->before_count ? varve_label_assign(system->before[i], desc->before[i]) : NULL;
+    }
+    while (system->term_count < VARVE_MAX_TERMS && desc->query.terms[system->term_count].component.id) {
+        system->term_count++;
+    }
+    system->read_count = count_components(desc->reads, VARVE_MAX_SYSTEM_ACCESS);
+    system->write_count = count_components(desc->writes, VARVE_MAX_SYSTEM_ACCESS);
+    system->receive_count = count_components(desc->receives, VARVE_MAX_SYSTEM_EVENTS);
+    system->send_count = count_components(desc->sends, VARVE_MAX_SYSTEM_EVENTS);
+}
+
+/* Each failure has been reported. */
+static bool equip(varve_system *system) {
+    varve_world *world = system->world;
+    const varve_system_desc *desc = &system->desc;
+    if ((system->term_count > 0 || desc->each) &&
+        !(system->query = varve_query_create(world, &desc->query))) {
+        return false;
+    }
+    for (size_t i = 0; i < system->receive_count; i++) {
+        if (!varve_queue_register(world, desc->receives[i])) {
+            return false;
+        }
+    }
+    for (size_t i = 0; i < system->send_count; i++) {
+        if (!varve_queue_register(world, desc->sends[i])) {
+            return false;
+        }
+        system->sent[i] = world->storage.registry.items[desc->sends[i].id].type;
+        system->sent[i]->references++;
+    }
+    return (system->profile = varve_profile_ensure(world)) &&
+           (system->zone = varve_profile_zone(system->profile, system->name));
+}
+
+varve_status varve_system_create(varve_world *world, const varve_system_desc *desc, varve_system **created) {
+    desc = desc ? desc : &(const varve_system_desc){0};
+    const varve_status status = check_desc(world, desc);
+    if (status != VARVE_OK) {
+        return status;
+    }
+    varve_system *system = varve_allocate(&world->storage.memory, 1, sizeof *system, "a system");
+    if (!system) {
+        return VARVE_ERR_MEMORY;
+    }
+    system->world = world;
+    copy_desc(system, desc);
+    if (!equip(system)) {
+        varve_system_destroy(system);
+        return varve_last_error(world)->status;
+    }
+    *created = system;
+    return VARVE_OK;
+}
+
+void varve_system_destroy(varve_system *system) {
+    varve_memory *memory = &system->world->storage.memory;
+    varve_system_discard_tasks(system);
+    varve_query_destroy(system->query);
+    for (size_t i = 0; i < system->send_count && system->sent[i]; i++) {
+        varve_type_release(memory, system->sent[i]);
+    }
+    varve_release(memory, system, 1, sizeof *system);
+}
+
+/* ---- Two systems ---- */
+
+/* Whether the first query requires a component that the second excludes, so that they share no chunk. */
+static bool excludes(const varve_query *query, const varve_query *other) {
+    for (uint32_t terms = query ? query->required : 0; terms; terms &= terms - 1) {
+        for (uint32_t excluded = other ? other->excluded : 0; excluded; excluded &= excluded - 1) {
+            if (query->ids[varve_lowest_bit(terms)] == other->ids[varve_lowest_bit(excluded)]) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static bool touches(const varve_system *system, varve_component component, bool counting_terms) {
+    for (size_t i = 0; counting_terms && i < system->term_count; i++) {
+        const varve_term term = system->desc.query.terms[i];
+        if (term.component.id == component.id && !(term.flags & VARVE_WITHOUT)) {
+            return true;
+        }
+    }
+    return varve_components_have(system->desc.reads, system->read_count, component.id) ||
+           varve_components_have(system->desc.writes, system->write_count, component.id);
+}
+
+static varve_component written_and_touched(const varve_system *writer, const varve_system *other,
+                                           bool may_meet) {
+    for (size_t i = 0; i < writer->term_count; i++) {
+        const varve_term term = writer->desc.query.terms[i];
+        if ((term.flags & VARVE_WRITE) && touches(other, term.component, may_meet)) {
+            return term.component;
+        }
+    }
+    for (size_t i = 0; i < writer->write_count; i++) {
+        if (touches(other, writer->desc.writes[i], true)) {
+            return writer->desc.writes[i];
+        }
+    }
+    return (varve_component){0};
+}
+
+varve_component varve_systems_conflict(const varve_system *system, const varve_system *other) {
+    const bool may_meet = !excludes(system->query, other->query) && !excludes(other->query, system->query);
+    const varve_component shared = written_and_touched(system, other, may_meet);
+    return shared.id ? shared : written_and_touched(other, system, may_meet);
+}
+
+static bool has_name(const char *const *names, size_t count, const char *name) {
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(names[i], name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool varve_system_precedes(const varve_system *first, const varve_system *second) {
+    return has_name(first->desc.before, first->before_count, second->name) ||
+           has_name(second->desc.after, second->after_count, first->name);
+}

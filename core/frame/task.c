@@ -1,0 +1,249 @@
+/* Tasks: calling a system, what it can do through its context, and handing on what it gave out. */
+#include "core/frame/system.h"
+
+static const char purpose[] = "a system's events and counters";
+
+typedef struct count {
+    varve_label name;
+    int64_t amount;
+} count;
+
+typedef struct task {
+    varve_work work;
+    varve_context context;
+    uint32_t verdicts;
+    varve_span span;
+    varve_memory memory; /* its own count, since it grows on a worker */
+    VARVE_VECTOR(char) outboxes[VARVE_MAX_SYSTEM_EVENTS];
+    VARVE_VECTOR(count) counts;
+} task;
+
+static task *task_at(const varve_system *system, size_t index) {
+    return (task *)(void *)system->split.pieces.items[index];
+}
+
+static task *task_of(varve_context *context) {
+    return (task *)(void *)((char *)context - offsetof(task, context));
+}
+
+/* ---- Running ---- */
+
+static void note_verdict(task *self, varve_verdict verdict) {
+    if ((uint32_t)verdict & ~(uint32_t)(VARVE_DONE | VARVE_STOP)) {
+        varve_host own = {0};
+        varve_report(&own, VARVE_ERR_ARGUMENT, "it answered %d, which is no verdict", (int)verdict);
+        self->work.error = self->work.error.status == VARVE_OK ? own.error : self->work.error;
+    } else {
+        self->verdicts |= (uint32_t)verdict;
+    }
+}
+
+static void perform(varve_work *work, uint32_t worker) {
+    task *self = (task *)(void *)work;
+    const varve_system *system = work->owner;
+    self->verdicts = 0;
+    self->memory.allocator = work->world->storage.memory.allocator;
+    self->memory.host = varve_world_host(work->world);
+    self->context = system->context;
+    self->context.commands = work->commands;
+    self->context.scratch = &system->scratch[worker];
+    self->context.worker = worker;
+
+    self->span = varve_span_begin(system->profile, system->zone, worker);
+    if (system->desc.run) {
+        note_verdict(self, system->desc.run(&self->context));
+    }
+    for (size_t i = 0; i < work->run_count; i++) {
+        varve_iter it = work->runs[i];
+        note_verdict(self, system->desc.each(&self->context, &it));
+    }
+    varve_span_end(system->profile, &self->span);
+}
+
+static void audit(varve_work *work, const varve_query_head *query, uint32_t id, bool writes) {
+    const varve_system *system = work->owner;
+    if (system->desc.exclusive || (system->query && query == &system->query->head) ||
+        varve_components_have(system->desc.writes, system->write_count, id) ||
+        (!writes && varve_components_have(system->desc.reads, system->read_count, id))) {
+        return;
+    }
+    const varve_component_desc *desc = varve_describe(work->world, (varve_component){id});
+    if (desc && (writes || desc->size > 0)) {
+        varve_report(varve_world_host(work->world), VARVE_ERR_ARGUMENT,
+                     "undeclared access: '%s' is not in its `%s`", desc->name, writes ? "writes" : "reads");
+    }
+}
+
+static const varve_work_kind task_kind = {sizeof(task), perform, audit};
+
+varve_status varve_system_cut(varve_system *system, uint32_t workers) {
+    varve_iter it = varve_query_since(system->query, system->context.last_run);
+    return varve_split_cut(system->world, &system->split, &task_kind, system, system->desc.each ? &it : NULL,
+                           workers);
+}
+
+typedef struct question {
+    varve_work work;
+    bool answer;
+} question;
+
+static void ask(varve_work *work, uint32_t worker) {
+    (void)worker;
+    const varve_system *system = work->owner;
+    ((question *)(void *)work)->answer = system->desc.condition(work->world, system->desc.user);
+}
+
+bool varve_system_is_willing(varve_system *system, varve_error *cause) {
+    static const varve_work_kind question_kind = {sizeof(question), ask, audit};
+    cause->status = VARVE_OK;
+    if (!system->desc.condition) {
+        return true;
+    }
+    question asked = {.work = {.kind = &question_kind, .world = system->world, .owner = system}};
+    varve_work_run(system->world, NULL, (varve_work *[]){&asked.work}, 1);
+    *cause = asked.work.error;
+    return asked.answer;
+}
+
+/* ---- Through the context ---- */
+
+/* Finds an event type among those declared. */
+static bool find_declared(const task *self, const varve_component *list, size_t length, varve_component type,
+                          const char *member, size_t *place) {
+    varve_world *world = self->work.world;
+    *place = varve_component_place(list, length, type.id);
+    if (varve_world_check_component(world, type) == VARVE_OK && *place == length) {
+        varve_report(varve_world_host(world), VARVE_ERR_ARGUMENT, "undeclared event: '%s' is not in its `%s`",
+                     varve_describe(world, type)->name, member);
+    }
+    return *place < length && varve_describe(world, type);
+}
+
+varve_events varve_receive(varve_context *context, varve_component type) {
+    if (!context) {
+        return (varve_events){0};
+    }
+    const task *self = task_of(context);
+    const varve_system *system = self->work.owner;
+    size_t place;
+    if (!find_declared(self, system->desc.receives, system->receive_count, type, "receives", &place)) {
+        return (varve_events){0};
+    }
+    /* An exclusive system may have closed the queue since its turn began. */
+    const varve_type *queue =
+        system->desc.exclusive ? varve_queue_type(system->world, type) : system->inbox[place].queue;
+    return varve_queue_span(system->world, queue, system->inbox[place].from, system->inbox[place].to);
+}
+
+varve_status varve_send(varve_context *context, varve_component type, const void *event) {
+    if (!context) {
+        return VARVE_ERR_ARGUMENT;
+    }
+    task *self = task_of(context);
+    const varve_system *system = self->work.owner;
+    size_t place;
+    if (!find_declared(self, system->desc.sends, system->send_count, type, "sends", &place)) {
+        return VARVE_ERR_ARGUMENT;
+    }
+    const varve_type *sent = system->sent[place];
+    const size_t size = varve_event_size(sent), filled = self->outboxes[place].count;
+    if (!VARVE_RESERVE(&self->memory, &self->outboxes[place], filled + size, purpose)) {
+        return VARVE_ERR_MEMORY;
+    }
+    char *copy = self->outboxes[place].items + filled;
+    *copy = 0; /* all there is of a tag */
+    if (sent->desc.size > 0 &&
+        !varve_type_copy(self->memory.host, sent, copy, event ? event : sent->initial, 1)) {
+        return VARVE_ERR_MEMORY;
+    }
+    self->outboxes[place].count += size;
+    return VARVE_OK;
+}
+
+varve_status varve_publish(varve_context *context, const char *counter, int64_t amount) {
+    if (!context) {
+        return VARVE_ERR_ARGUMENT;
+    }
+    task *self = task_of(context);
+    for (size_t i = 0; counter && i < self->counts.count; i++) {
+        count *known = &self->counts.items[i];
+        if (strcmp(known->name, counter) == 0) {
+            known->amount = varve_counter_sum(known->amount, amount);
+            return VARVE_OK;
+        }
+    }
+    const varve_status status = varve_label_check(self->memory.host, counter, "counter");
+    if (status != VARVE_OK || !VARVE_RESERVE(&self->memory, &self->counts, self->counts.count + 1, purpose)) {
+        return status != VARVE_OK ? status : VARVE_ERR_MEMORY;
+    }
+    count *added = &self->counts.items[self->counts.count++];
+    varve_label_assign(added->name, counter);
+    added->amount = amount;
+    return VARVE_OK;
+}
+
+/* ---- Settling ---- */
+
+static varve_entity resolve(varve_entity entity, void *commands) {
+    return varve_commands_resolve(commands, entity);
+}
+
+static bool post_events(const varve_system *system, task *self, size_t place) {
+    const varve_type *sent = system->sent[place];
+    char *events = self->outboxes[place].items;
+    const size_t length = self->outboxes[place].count / varve_event_size(sent);
+    if (length == 0) {
+        return true;
+    }
+    if (sent->shape.has_entities) {
+        varve_shape_remap(&sent->shape, events, length, resolve, self->work.commands);
+    }
+    const varve_status status = varve_queue_append(system->world, system->desc.sends[place], events, length);
+    varve_type_destroy(varve_world_host(system->world), sent, events, length);
+    self->outboxes[place].count = 0;
+    return status == VARVE_OK;
+}
+
+/* Keeps the world's last error as the cause, unless there is one or the call went well. */
+static void note_outcome(const varve_system *system, bool succeeded, varve_error *cause) {
+    if (!succeeded && cause->status == VARVE_OK) {
+        *cause = *varve_last_error(system->world);
+    }
+}
+
+uint32_t varve_system_settle(varve_system *system, varve_error *cause) {
+    /* All commands come before any event, so that events which observers send fall in one place. */
+    varve_split_apply(&system->split, cause);
+    const varve_error *on_worker = varve_split_error(&system->split);
+    *cause = on_worker ? *on_worker : *cause;
+
+    uint32_t verdicts = 0;
+    for (size_t i = 0; i < system->split.count; i++) {
+        task *self = task_at(system, i);
+        for (size_t place = 0; place < system->send_count; place++) {
+            note_outcome(system, post_events(system, self, place), cause);
+        }
+        for (size_t at = 0; at < self->counts.count; at++) {
+            const count *counted = &self->counts.items[at];
+            note_outcome(system,
+                         varve_profile_count(system->world, counted->name, counted->amount) == VARVE_OK,
+                         cause);
+        }
+        self->counts.count = 0;
+        note_outcome(system, varve_profile_record(system->profile, &self->span), cause);
+        verdicts |= self->verdicts;
+    }
+    system->split.count = 0;
+    return verdicts;
+}
+
+void varve_system_discard_tasks(varve_system *system) {
+    for (size_t i = 0; i < system->split.pieces.count; i++) {
+        task *self = task_at(system, i);
+        for (size_t place = 0; place < system->send_count; place++) {
+            VARVE_DISCARD(&self->memory, &self->outboxes[place]);
+        }
+        VARVE_DISCARD(&self->memory, &self->counts);
+    }
+    varve_split_discard(system->world, &system->split);
+}

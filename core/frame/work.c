@@ -1,0 +1,234 @@
+#include "core/frame/work.h"
+
+static const char purpose[] = "parallel work";
+
+enum {
+    /* The last piece to finish keeps the other workers waiting, so there are many more than workers. */
+    PIECES_PER_WORKER = 16,
+    MOST_PIECES = 2 * VARVE_MAX_WORKERS,
+};
+
+varve_status varve_jobs_check(varve_host *host, const varve_jobs *jobs) {
+    if (jobs && !jobs->run != !jobs->worker_count) {
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "a job system needs both run and worker_count");
+    }
+    if (jobs && jobs->worker_count > VARVE_MAX_WORKERS) {
+        return VARVE_FAIL(host, VARVE_ERR_LIMIT, "%" PRIu32 " workers are past the limit of %u",
+                          jobs->worker_count, VARVE_MAX_WORKERS);
+    }
+    return VARVE_OK;
+}
+
+/* ---- Splits ---- */
+
+/* Pieces share no cache line. */
+static size_t piece_size(const varve_work_kind *kind) {
+    return varve_align_up(kind->size, VARVE_CACHE_LINE);
+}
+
+static bool make_piece(varve_world *world, varve_split *split, const varve_work_kind *kind) {
+    varve_memory *memory = &world->storage.memory;
+    varve_work *work = VARVE_RESERVE(memory, &split->pieces, split->pieces.count + 1, purpose)
+                           ? varve_allocate_aligned(memory, piece_size(kind), VARVE_CACHE_LINE, purpose)
+                           : NULL;
+    varve_commands *commands = work ? varve_commands_make(world, 0) : NULL;
+    if (!commands) {
+        varve_release_aligned(memory, work, piece_size(kind), VARVE_CACHE_LINE);
+        return false;
+    }
+    commands->is_lent = true;
+    memset(work, 0, kind->size);
+    *work = (varve_work){.kind = kind, .world = world, .commands = commands};
+    split->pieces.items[split->pieces.count++] = work;
+    return true;
+}
+
+static bool add_piece(varve_world *world, varve_split *split, const varve_work_kind *kind, void *owner,
+                      const varve_iter *runs, size_t run_count) {
+    if (split->count == split->pieces.count && !make_piece(world, split, kind)) {
+        split->count = 0;
+        return false;
+    }
+    varve_work *work = split->pieces.items[split->count++];
+    work->owner = owner;
+    work->runs = runs;
+    work->run_count = run_count;
+    work->error.status = VARVE_OK;
+    return true;
+}
+
+varve_status varve_split_cut(varve_world *world, varve_split *split, const varve_work_kind *kind, void *owner,
+                             varve_iter *it, uint32_t workers) {
+    split->count = split->runs.count = 0;
+    if (!it) {
+        return add_piece(world, split, kind, owner, NULL, 0) ? VARVE_OK : VARVE_ERR_MEMORY;
+    }
+    size_t rows = 0;
+    while (varve_next(it)) {
+        if (!VARVE_RESERVE(&world->storage.memory, &split->runs, split->runs.count + 1, purpose)) {
+            return VARVE_ERR_MEMORY;
+        }
+        split->runs.items[split->runs.count++] = *it;
+        rows += it->count;
+    }
+    if (it->status != VARVE_OK) {
+        return it->status;
+    }
+    const size_t share = workers > 1 ? rows / VARVE_MIN(workers * PIECES_PER_WORKER, MOST_PIECES) : rows;
+    const varve_iter *runs = split->runs.items;
+    for (size_t first = 0, end = 0; first < split->runs.count; first = end) {
+        /* Runs of one chunk share its stamps, and so stay together. */
+        for (size_t taken = 0; end < split->runs.count &&
+                               (taken <= share || runs[end].cursor.chunk == runs[end - 1].cursor.chunk);) {
+            taken += runs[end++].count;
+        }
+        if (!add_piece(world, split, kind, owner, runs + first, end - first)) {
+            return VARVE_ERR_MEMORY;
+        }
+    }
+    return VARVE_OK;
+}
+
+const varve_error *varve_split_error(const varve_split *split) {
+    for (size_t i = 0; i < split->count; i++) {
+        if (split->pieces.items[i]->error.status != VARVE_OK) {
+            return &split->pieces.items[i]->error;
+        }
+    }
+    return NULL;
+}
+
+bool varve_split_apply(varve_split *split, varve_error *cause) {
+    varve_host first = {0};
+    for (size_t i = 0; i < split->count; i++) {
+        varve_commands *commands = split->pieces.items[i]->commands;
+        if (commands->list.count == 0 || varve_commands_apply(commands) == VARVE_OK) {
+            continue;
+        }
+        const char *message = varve_last_error(commands->world)->message;
+        const size_t left = varve_commands_count(commands).pending;
+        if (first.error.status == VARVE_OK && left > 0) {
+            /* The buffer says that they stay, and then after a colon why. */
+            const char *reason = strchr(message, ':');
+            varve_report(&first, VARVE_ERR_PARTIAL, "commands were dropped%s", reason ? reason : "");
+        } else if (first.error.status == VARVE_OK) {
+            varve_report(&first, VARVE_ERR_PARTIAL, "%s", message);
+        }
+        varve_commands_empty(commands);
+    }
+    *cause = first.error;
+    return cause->status == VARVE_OK;
+}
+
+void varve_split_discard(varve_world *world, varve_split *split) {
+    varve_memory *memory = &world->storage.memory;
+    for (size_t i = 0; i < split->pieces.count; i++) {
+        varve_work *work = split->pieces.items[i];
+        work->commands->is_lent = false;
+        varve_commands_destroy(work->commands);
+        varve_release_aligned(memory, work, piece_size(work->kind), VARVE_CACHE_LINE);
+    }
+    VARVE_DISCARD(memory, &split->pieces);
+    VARVE_DISCARD(memory, &split->runs);
+    split->count = 0;
+}
+
+/* ---- Running ---- */
+
+/* The piece that this thread is inside, for calls that are given only the world. NULL between pieces. */
+static VARVE_THREAD_LOCAL varve_work *present;
+
+static void keep_error(const varve_host *host, const varve_error *error) {
+    if (present && varve_world_host(present->world) == host && present->error.status == VARVE_OK) {
+        present->error = *error;
+    }
+}
+
+static void audit(const varve_world_head *head, const varve_query_head *query, uint32_t id, bool writes) {
+    if (present && &present->world->storage.head == head && present->kind->audit) {
+        present->kind->audit(present, query, id, writes);
+    }
+}
+
+static void perform(varve_work *work, uint32_t worker) {
+    varve_work *outer = present; /* a system may step a world of its own */
+    present = work;
+    work->kind->perform(work, worker);
+    present = outer;
+}
+
+/* What a job system can do wrong. */
+enum {
+    NO_FAULT,
+    UNKNOWN_ITEM,
+    UNKNOWN_WORKER,
+    SHARED_WORKER,
+    REPEATED_ITEM,
+    SKIPPED_ITEM
+};
+
+static const char *const faults[] = {
+    [UNKNOWN_ITEM] = "ran an item past the count",
+    [UNKNOWN_WORKER] = "named a worker past its worker_count",
+    [SHARED_WORKER] = "ran two items at once as the same worker",
+    [REPEATED_ITEM] = "ran an item twice",
+    [SKIPPED_ITEM] = "returned before it had run every item",
+};
+
+typedef struct batch {
+    varve_work *const *pieces;
+    size_t count;
+    uint32_t worker_count;
+    varve_atomic fault;
+    varve_atomic is_working[VARVE_MAX_WORKERS];
+} batch;
+
+static void run_item(void *data, uint32_t item, uint32_t worker) {
+    batch *all = data;
+    if (item >= all->count || worker >= all->worker_count) {
+        varve_atomic_store(&all->fault, item >= all->count ? UNKNOWN_ITEM : UNKNOWN_WORKER);
+    } else if (varve_atomic_exchange(&all->is_working[worker], 1)) {
+        varve_atomic_store(&all->fault, SHARED_WORKER);
+    } else {
+        if (varve_atomic_exchange(&all->pieces[item]->is_claimed, 1)) {
+            varve_atomic_store(&all->fault, REPEATED_ITEM);
+        } else {
+            perform(all->pieces[item], worker);
+        }
+        varve_atomic_store(&all->is_working[worker], 0);
+    }
+}
+
+static uint32_t hand_out(const varve_jobs *jobs, varve_work *const *pieces, size_t count) {
+    batch all;
+    all.pieces = pieces;
+    all.count = count;
+    all.worker_count = jobs->worker_count;
+    varve_atomic_store(&all.fault, NO_FAULT);
+    memset(all.is_working, 0, jobs->worker_count * sizeof *all.is_working);
+    jobs->run(run_item, &all, (uint32_t)count, jobs->user);
+    return varve_atomic_load(&all.fault);
+}
+
+varve_status varve_work_run(varve_world *world, const varve_jobs *jobs, varve_work *const *pieces,
+                            size_t count) {
+    varve_host *host = varve_world_host(world);
+    varve_host_begin_parallel(host);
+    host->divert = keep_error;
+    world->storage.head.audit = audit;
+
+    const bool is_shared = count > 1 && jobs && jobs->run;
+    uint32_t fault = is_shared ? hand_out(jobs, pieces, count) : NO_FAULT;
+    for (size_t i = 0; i < count; i++) {
+        if (!varve_atomic_exchange(&pieces[i]->is_claimed, 0)) {
+            fault = is_shared && fault == NO_FAULT ? SKIPPED_ITEM : fault;
+            perform(pieces[i], 0);
+        }
+    }
+
+    world->storage.head.audit = NULL;
+    host->divert = NULL;
+    varve_host_end_parallel(host);
+    return fault == NO_FAULT ? VARVE_OK
+                             : VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "the job system %s", faults[fault]);
+}

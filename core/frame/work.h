@@ -1,0 +1,66 @@
+/* Work: the one way in which a world is handed to threads.
+ *
+ * A split cuts an iterator's runs into pieces, between chunks, and each piece has a command buffer and an
+ * error of its own. Taking the pieces in order is then taking the rows in order, however many pieces there
+ * are and whichever thread did which. A split keeps its memory, so work that repeats allocates nothing. */
+#ifndef VARVE_CORE_FRAME_WORK_H
+#define VARVE_CORE_FRAME_WORK_H
+
+#include "core/world/commands.h"
+
+typedef struct varve_work varve_work;
+
+typedef struct varve_work_kind {
+    size_t size; /* of the struct that begins with the varve_work, and starts as zeros */
+    void (*perform)(varve_work *work, uint32_t worker);
+    /* Hears what the piece touches; see varve_world_head. May be NULL. */
+    void (*audit)(varve_work *work, const varve_query_head *query, uint32_t id, bool writes);
+} varve_work_kind;
+
+struct varve_work {
+    const varve_work_kind *kind;
+    varve_world *world;
+    void *owner;
+    varve_commands *commands;
+    const varve_iter *runs;
+    size_t run_count;
+    varve_atomic is_claimed;
+    varve_error error; /* the first that was reported on its thread while it ran */
+};
+
+typedef VARVE_VECTOR(varve_work *) varve_work_list;
+
+/* Zero is empty. */
+typedef struct varve_split {
+    VARVE_VECTOR(varve_iter) runs;
+    varve_work_list pieces; /* all that were ever made */
+    size_t count;           /* of those, in use */
+} varve_split;
+
+/* Checks a job system, which may be NULL. */
+varve_status varve_jobs_check(varve_host *host, const varve_jobs *jobs);
+
+static inline uint32_t varve_jobs_workers(const varve_jobs *jobs) {
+    return jobs && jobs->run ? jobs->worker_count : 1;
+}
+
+/* Cuts what the iterator visits into enough pieces to keep the workers busy. With no iterator, it makes one
+ * piece with no runs. After a failure there are none. */
+varve_status varve_split_cut(varve_world *world, varve_split *split, const varve_work_kind *kind, void *owner,
+                             varve_iter *it, uint32_t workers);
+
+/* The first error of the first piece that has one, or NULL. */
+const varve_error *varve_split_error(const varve_split *split);
+
+/* Applies the pieces' commands in order, and drops those that cannot be. Their placeholders resolve until the
+ * next cut. False, with the first cause, unless all went well. */
+bool varve_split_apply(varve_split *split, varve_error *cause);
+
+void varve_split_discard(varve_world *world, varve_split *split);
+
+/* Performs each piece once, with the world closed to structural calls. If the job system breaks its contract,
+ * the pieces are performed all the same, and the result is VARVE_ERR_ARGUMENT. */
+varve_status varve_work_run(varve_world *world, const varve_jobs *jobs, varve_work *const *pieces,
+                            size_t count);
+
+#endif
