@@ -14,7 +14,7 @@ typedef struct demo {
     varve_world *world;
     demo_components components;
     demo_level *level;
-    demo_simulation *simulation;
+    demo_simulation simulation;
     varve_snapshot *edited, *played;
     uint64_t edited_checksum;
 } demo;
@@ -70,19 +70,20 @@ static varve_snapshot *take_snapshot(varve_world *world, const char *step, const
 }
 
 static bool simulate(demo *run) {
-    run->simulation = demo_simulation_create(run->world, &run->components);
-    if (!run->simulation) {
-        return report_no_memory(run);
+    if (!demo_simulation_start(&run->simulation, run->world, &run->components,
+                               (uint32_t)run->options.threads)) {
+        return false;
     }
+    printf("threads %" PRIu32 "\n", varve_schedule_measure(run->world).workers);
     size_t frames = run->options.frames;
     double start = milliseconds();
     for (size_t frame = 0; frame < frames; frame++) {
-        if (!demo_simulation_step(run->simulation)) {
+        if (!demo_simulation_step(run->world)) {
             return false;
         }
     }
     double cost = milliseconds() - start;
-    demo_totals totals = demo_simulation_totals(run->simulation);
+    demo_totals totals = demo_simulation_totals(&run->simulation, run->world);
     print_cost("simulate", cost);
     printf("%zu frames of %.2f ms: %" PRIu64 " spawned, %" PRIu64 " died, %" PRIu64 " came to rest\n", frames,
            frames ? cost / (double)frames : 0, totals.spawned, totals.died, totals.rested);
@@ -139,7 +140,6 @@ int main(int argc, char **argv) {
     varve_snapshot_destroy(run.played);
     varve_snapshot_destroy(run.edited);
     varve_world_destroy(run.world);
-    demo_simulation_destroy(run.simulation);
     demo_level_destroy(run.level);
     return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
 }

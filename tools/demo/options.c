@@ -1,6 +1,8 @@
 /* Every option is a whole number in a range, written as --name N or --name=N. */
 #include "tools/demo/options.h"
 
+#include <varve/jobs.h>
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +21,7 @@ typedef struct option {
 static const option known[] = {
     {"--entities", "entities in the level", offsetof(demo_options, entities), 1, 100000000, 1000000},
     {"--frames", "frames to simulate", offsetof(demo_options, frames), 0, 1000000, 60},
+    {"--threads", "threads to run the systems on", offsetof(demo_options, threads), 1, VARVE_MAX_WORKERS, 1},
 };
 enum {
     OPTION_COUNT = sizeof known / sizeof known[0]

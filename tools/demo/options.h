@@ -7,6 +7,7 @@
 typedef struct demo_options {
     size_t entities;
     size_t frames;
+    size_t threads;
 } demo_options;
 
 /* Ends the process after --help (with 0) or a bad argument (with 2). */

@@ -1,8 +1,5 @@
-/* A frame is a row of passes, each over one query. A structural change would end a query's loop, so a pass
- * that makes any lists its entities first and changes them afterwards. */
+/* The game as six systems. A call that fails inside one fails the step, so they check none. */
 #include "tools/demo/simulation.h"
-
-#include <stdlib.h>
 
 #include "tools/demo/random.h"
 
@@ -10,151 +7,163 @@ enum {
     SPARK_FRAMES = 120,
     ENTITIES_PER_NEW_SPARK = 1000
 };
-static const float frame_seconds = 1.0f / 60;
 
-struct demo_simulation {
-    varve_world *world;
-    demo_components components;
-    demo_random random;
-    demo_totals totals;
-    size_t sparks_per_frame;
-    varve_entity due[]; /* room for the whole level and every spark that can be alive at once */
-};
+typedef struct Lit {
+    varve_entity spark;
+} Lit;
 
-demo_simulation *demo_simulation_create(varve_world *world, const demo_components *components) {
-    size_t entity_count = varve_entity_count(world);
-    size_t sparks_per_frame = 1 + entity_count / ENTITIES_PER_NEW_SPARK;
-    size_t most_alive = entity_count + sparks_per_frame * SPARK_FRAMES;
-    demo_simulation *simulation = malloc(sizeof *simulation + most_alive * sizeof(varve_entity));
-    if (simulation) {
-        *simulation = (demo_simulation){
-            .world = world, .components = *components, .random = {2}, .sparks_per_frame = sparks_per_frame};
-    }
-    return simulation;
-}
+typedef struct BurntOut {
+    float x, y, z;
+} BurntOut;
 
-void demo_simulation_destroy(demo_simulation *simulation) {
-    free(simulation);
-}
-
-demo_totals demo_simulation_totals(const demo_simulation *simulation) {
-    return simulation->totals;
-}
-
-static bool steer_hunters(demo_simulation *simulation) {
-    const demo_components *types = &simulation->components;
-    varve_query *hunters =
-        varve_query_get(simulation->world, &(varve_query_desc){.terms = {{types->velocity, VARVE_WRITE},
-                                                                         {types->position, VARVE_READ},
-                                                                         {types->target, VARVE_READ}}});
-    if (!hunters) {
-        return false;
-    }
-    for (varve_iter it = varve_query_iter(hunters); varve_next(&it);) {
-        Velocity *velocity = varve_write(&it, 0);
-        const Position *position = varve_read(&it, 1);
-        const Target *target = varve_read(&it, 2);
-        for (size_t i = 0; i < it.count; i++) {
-            const Position *goal = varve_get(simulation->world, target[i].entity, types->position);
-            if (goal) {
-                velocity[i] =
-                    (Velocity){goal->x - position[i].x, goal->y - position[i].y, goal->z - position[i].z};
-            }
+static varve_verdict steer(varve_context *context, varve_iter *it) {
+    const demo_simulation *game = context->user;
+    Velocity *velocity = varve_write(it, 0);
+    const Position *position = varve_read(it, 1);
+    const Target *target = varve_read(it, 2);
+    for (size_t i = 0; i < it->count; i++) {
+        const Position *goal = varve_get(context->world, target[i].entity, game->types.position);
+        if (goal) {
+            velocity[i] =
+                (Velocity){goal->x - position[i].x, goal->y - position[i].y, goal->z - position[i].z};
         }
     }
-    return true;
+    return VARVE_CONTINUE;
 }
 
-static bool move(demo_simulation *simulation) {
-    const demo_components *types = &simulation->components;
-    varve_query *movers = varve_query_get(
-        simulation->world,
-        &(varve_query_desc){.terms = {{types->position, VARVE_WRITE}, {types->velocity, VARVE_READ}}});
-    if (!movers) {
-        return false;
+static varve_verdict move(varve_context *context, varve_iter *it) {
+    const float delta = context->delta;
+    Position *position = varve_write(it, 0);
+    const Velocity *velocity = varve_read(it, 1);
+    for (size_t i = 0; i < it->count; i++) {
+        position[i].x += velocity[i].x * delta;
+        position[i].y += velocity[i].y * delta;
+        position[i].z += velocity[i].z * delta;
     }
-    for (varve_iter it = varve_query_iter(movers); varve_next(&it);) {
-        Position *position = varve_write(&it, 0);
-        const Velocity *velocity = varve_read(&it, 1);
-        for (size_t i = 0; i < it.count; i++) {
-            position[i].x += velocity[i].x * frame_seconds;
-            position[i].y += velocity[i].y * frame_seconds;
-            position[i].z += velocity[i].z * frame_seconds;
-        }
-    }
-    return true;
+    return VARVE_CONTINUE;
 }
 
-static bool tire_hunters(demo_simulation *simulation) {
-    varve_world *world = simulation->world;
-    const demo_components *types = &simulation->components;
-    varve_query *active = varve_query_get(
-        world,
-        &(varve_query_desc){.terms = {{types->stamina, VARVE_WRITE}, {types->resting, VARVE_WITHOUT}}});
-    if (!active) {
-        return false;
-    }
-    size_t tired = 0;
-    for (varve_iter it = varve_query_iter(active); varve_next(&it);) {
-        Stamina *stamina = varve_write(&it, 0);
-        for (size_t i = 0; i < it.count; i++) {
-            if (--stamina[i].frames == 0) {
-                simulation->due[tired++] = it.entities[i];
-            }
+static varve_verdict tire(varve_context *context, varve_iter *it) {
+    const demo_simulation *game = context->user;
+    Stamina *stamina = varve_write(it, 0);
+    for (size_t i = 0; i < it->count; i++) {
+        if (--stamina[i].frames == 0) {
+            varve_defer_remove(context->commands, it->entities[i], game->types.velocity);
+            varve_defer_add(context->commands, it->entities[i], game->types.resting, NULL);
+            varve_send(context, game->tired, NULL);
         }
     }
-    for (size_t i = 0; i < tired; i++) {
-        if (varve_remove(world, simulation->due[i], types->velocity) != VARVE_OK ||
-            varve_add(world, simulation->due[i], types->resting, NULL) != VARVE_OK) {
-            return false;
-        }
-    }
-    simulation->totals.rested += tired;
-    return true;
+    return VARVE_CONTINUE;
 }
 
-static bool burn_sparks(demo_simulation *simulation) {
-    varve_query *sparks = varve_query_get(
-        simulation->world, &(varve_query_desc){.terms = {{simulation->components.lifetime, VARVE_WRITE}}});
-    if (!sparks) {
-        return false;
-    }
-    size_t burnt_out = 0;
-    for (varve_iter it = varve_query_iter(sparks); varve_next(&it);) {
-        Lifetime *lifetime = varve_write(&it, 0);
-        for (size_t i = 0; i < it.count; i++) {
-            if (--lifetime[i].frames == 0) {
-                simulation->due[burnt_out++] = it.entities[i];
-            }
+static varve_verdict burn(varve_context *context, varve_iter *it) {
+    const demo_simulation *game = context->user;
+    Lifetime *lifetime = varve_write(it, 0);
+    const Position *position = varve_read(it, 1);
+    for (size_t i = 0; i < it->count; i++) {
+        if (--lifetime[i].frames == 0) {
+            varve_defer_destroy(context->commands, it->entities[i]);
+            varve_send(context, game->burnt_out, &(BurntOut){position[i].x, position[i].y, position[i].z});
         }
     }
-    for (size_t i = 0; i < burnt_out; i++) {
-        if (varve_destroy(simulation->world, simulation->due[i]) != VARVE_OK) {
-            return false;
-        }
-    }
-    simulation->totals.died += burnt_out;
-    return true;
+    return VARVE_CONTINUE;
 }
 
-static bool emit_sparks(demo_simulation *simulation) {
-    const demo_components *types = &simulation->components;
-    for (size_t i = 0; i < simulation->sparks_per_frame; i++) {
-        Position origin = {0, 0, 0};
+static varve_verdict emit(varve_context *context) {
+    const demo_simulation *game = context->user;
+    demo_random *random = varve_resource_mut(context->world, game->random);
+    const varve_events events = varve_receive(context, game->burnt_out);
+    const BurntOut *embers = events.items;
+    for (size_t i = 0; i < game->sparks_per_frame; i++) {
+        const Position origin =
+            i < events.count ? (Position){embers[i].x, embers[i].y, embers[i].z} : (Position){0, 0, 0};
         Velocity velocity;
-        demo_random_vector(&simulation->random, 50, &velocity.x, &velocity.y, &velocity.z);
-        Lifetime lifetime = {1 + demo_random_below(&simulation->random, SPARK_FRAMES)};
-        varve_value values[] = {
-            {types->position, &origin}, {types->velocity, &velocity}, {types->lifetime, &lifetime}};
-        if (!varve_spawn(simulation->world, values, sizeof values / sizeof values[0])) {
+        demo_random_vector(random, 50, &velocity.x, &velocity.y, &velocity.z);
+        const Lifetime lifetime = {1 + demo_random_below(random, SPARK_FRAMES)};
+        const varve_value values[] = {{game->types.position, &origin},
+                                      {game->types.velocity, &velocity},
+                                      {game->types.lifetime, &lifetime}};
+        const Lit lit = {varve_defer_spawn(context->commands, values, sizeof values / sizeof values[0])};
+        varve_send(context, game->lit, &lit);
+    }
+    return VARVE_CONTINUE;
+}
+
+static varve_verdict tally(varve_context *context) {
+    const demo_simulation *game = context->user;
+    demo_totals *totals = varve_resource_mut(context->world, game->totals);
+    totals->spawned += varve_receive(context, game->lit).count;
+    totals->died += varve_receive(context, game->burnt_out).count;
+    totals->rested += varve_receive(context, game->tired).count;
+    return VARVE_CONTINUE;
+}
+
+static bool add_systems(demo_simulation *game, varve_world *world) {
+    const demo_components *types = &game->types;
+    varve_system_desc systems[] = {
+        {.name = "steer",
+         .phase = VARVE_PHASE_PRE_PHYSICS,
+         .query.terms = {{types->velocity, VARVE_WRITE},
+                         {types->position, VARVE_READ},
+                         {types->target, VARVE_READ}},
+         .reads = {types->position},
+         .each = steer},
+        {.name = "move",
+         .phase = VARVE_PHASE_PHYSICS,
+         .query.terms = {{types->position, VARVE_WRITE}, {types->velocity, VARVE_READ}},
+         .each = move},
+        {.name = "tire",
+         .query.terms = {{types->stamina, VARVE_WRITE}, {types->resting, VARVE_WITHOUT}},
+         .sends = {game->tired},
+         .each = tire},
+        {.name = "burn",
+         .query.terms = {{types->lifetime, VARVE_WRITE}, {types->position, VARVE_READ}},
+         .sends = {game->burnt_out},
+         .each = burn},
+        {.name = "emit",
+         .writes = {game->random},
+         .receives = {game->burnt_out},
+         .sends = {game->lit},
+         .run = emit},
+        {.name = "tally",
+         .writes = {game->totals},
+         .receives = {game->lit, game->burnt_out, game->tired},
+         .run = tally},
+    };
+    for (size_t i = 0; i < sizeof systems / sizeof systems[0]; i++) {
+        systems[i].user = game;
+        if (varve_system_add(world, &systems[i]) != VARVE_OK) {
             return false;
         }
     }
-    simulation->totals.spawned += simulation->sparks_per_frame;
     return true;
 }
 
-bool demo_simulation_step(demo_simulation *simulation) {
-    return steer_hunters(simulation) && move(simulation) && tire_hunters(simulation) &&
-           burn_sparks(simulation) && emit_sparks(simulation);
+bool demo_simulation_start(demo_simulation *simulation, varve_world *world, const demo_components *components,
+                           uint32_t threads) {
+    simulation->types = *components;
+    simulation->sparks_per_frame = 1 + varve_entity_count(world) / ENTITIES_PER_NEW_SPARK;
+    simulation->random = VARVE_COMPONENT(world, demo_random, VARVE_FIELD(demo_random, state, VARVE_U64));
+    simulation->totals = VARVE_COMPONENT(world, demo_totals, VARVE_FIELD(demo_totals, spawned, VARVE_U64),
+                                         VARVE_FIELD(demo_totals, died, VARVE_U64),
+                                         VARVE_FIELD(demo_totals, rested, VARVE_U64));
+    simulation->lit = VARVE_COMPONENT(world, Lit, VARVE_FIELD(Lit, spark, VARVE_ENTITY));
+    simulation->burnt_out =
+        VARVE_COMPONENT(world, BurntOut, VARVE_FIELD(BurntOut, x, VARVE_F32),
+                        VARVE_FIELD(BurntOut, y, VARVE_F32), VARVE_FIELD(BurntOut, z, VARVE_F32));
+    simulation->tired = VARVE_TAG(world, Tired);
+
+    return simulation->lit.id && simulation->burnt_out.id && simulation->tired.id &&
+           varve_resource_set(world, simulation->random, &(demo_random){2}) == VARVE_OK &&
+           varve_resource_set(world, simulation->totals, NULL) == VARVE_OK &&
+           varve_schedule_configure(world, &(varve_schedule_desc){.threads = threads}) == VARVE_OK &&
+           add_systems(simulation, world);
+}
+
+bool demo_simulation_step(varve_world *world) {
+    return varve_step(world, 1.0 / 60) == VARVE_OK;
+}
+
+demo_totals demo_simulation_totals(const demo_simulation *simulation, const varve_world *world) {
+    return *(const demo_totals *)varve_resource(world, simulation->totals);
 }

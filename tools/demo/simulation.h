@@ -1,6 +1,6 @@
 /* The game that the demo plays. Hunters fly at their targets until they tire and come to rest, everything
- * with a velocity moves, and sparks are born and burn out. The scenery is never written. The same level
- * always plays out in the same way. */
+ * with a velocity moves, and sparks burn out and are born where others did. The scenery is never written.
+ * The same level always plays out in the same way, on any number of threads. */
 #ifndef VARVE_DEMO_SIMULATION_H
 #define VARVE_DEMO_SIMULATION_H
 
@@ -10,15 +10,22 @@ typedef struct demo_totals {
     uint64_t spawned, died, rested;
 } demo_totals;
 
-typedef struct demo_simulation demo_simulation;
+/* What the systems know, none of which changes. All that does is in the world. */
+typedef struct demo_simulation {
+    demo_components types;
+    varve_component random, totals;        /* resources */
+    varve_component lit, burnt_out, tired; /* events */
+    size_t sparks_per_frame;
+} demo_simulation;
 
-/* Takes the world as it is now for the size of the game. Returns NULL without the memory. */
-demo_simulation *demo_simulation_create(varve_world *world, const demo_components *components);
-void demo_simulation_destroy(demo_simulation *simulation);
+/* Gives the world the game's systems, which point to `simulation`, and takes the world as it is now for the
+ * size of the game. Returns false if the world refuses a call. */
+bool demo_simulation_start(demo_simulation *simulation, varve_world *world, const demo_components *components,
+                           uint32_t threads);
 
 /* Plays one frame. Returns false if the world refuses a call. */
-bool demo_simulation_step(demo_simulation *simulation);
+bool demo_simulation_step(varve_world *world);
 
-demo_totals demo_simulation_totals(const demo_simulation *simulation);
+demo_totals demo_simulation_totals(const demo_simulation *simulation, const varve_world *world);
 
 #endif
