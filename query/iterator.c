@@ -118,10 +118,7 @@ VARVE_ALWAYS_INLINE void prefetch_chunk(const varve_query *query, const varve_ta
     for (uint32_t term = 0; term < query->head.term_count; term++) {
         const varve_column_layout *column = varve_table_column(table, query->ids[term]);
         if (column->size > 0) {
-            for (size_t line = 0; line < PREFETCH_LINES; line++) {
-                varve_prefetch(
-                    (const void *)((uintptr_t)chunk->data + column->offset + line * VARVE_CACHE_LINE));
-            }
+            varve_prefetch_bytes(chunk->data + column->offset, PREFETCH_LINES * VARVE_CACHE_LINE);
             varve_prefetch(table->rows.stamps + (size_t)ordinal * table->column_count + column->index);
         }
     }

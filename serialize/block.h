@@ -62,6 +62,20 @@ static inline uint32_t varve_block_piece_end(const varve_block *block, varve_pag
     return block->previous ? VARVE_MIN(((row >> paging.shift) + 1) << paging.shift, end) : end;
 }
 
+/* Asks ahead for what a patch of these pages will read. A few scattered pages are too short for the hardware
+ * to notice, and each would otherwise wait for the one before. */
+VARVE_ALWAYS_INLINE void varve_block_prefetch_save(varve_paging paging, const char *values,
+                                                   const varve_block *previous, uint64_t dirty) {
+    if (!previous || dirty == 0 || varve_count_bits(dirty) > 8) {
+        varve_prefetch(previous);
+        return;
+    }
+    varve_prefetch_bytes(previous, sizeof *previous + 64 * sizeof *previous->pages);
+    for (const size_t page_bytes = paging.size << paging.shift; dirty; dirty &= dirty - 1) {
+        varve_prefetch_bytes(values + varve_lowest_bit(dirty) * page_bytes, VARVE_MIN(page_bytes, 512));
+    }
+}
+
 /* Saves rows that differ from `previous`, which may be NULL, in the `dirty` pages alone. Adds the bytes that
  * it copies to *copied. NULL after reporting. */
 varve_block *varve_block_save(varve_store *store, varve_paging paging, const char *values, uint32_t rows,

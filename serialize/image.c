@@ -78,6 +78,13 @@ static bool save_chunk(varve_store *store, const varve_table *table, uint32_t or
         if (table->columns[column].size == 0) {
             continue;
         }
+        if (ordinal + 1 < image->chunk_count) {
+            const varve_stamp *next = stamps + table->column_count;
+            varve_block_prefetch_save(varve_image_paging(image, column),
+                                      table->rows.chunks[ordinal + 1].data + table->columns[column].offset,
+                                      varve_image_block(previous, ordinal + 1, column),
+                                      next[0].unsaved | next[column].unsaved);
+        }
         image->blocks[first + column] = varve_block_save(
             store, varve_image_paging(image, column),
             table->rows.chunks[ordinal].data + table->columns[column].offset,
@@ -112,6 +119,7 @@ void varve_image_release(varve_store *store, varve_image *image) {
     }
     for (uint32_t ordinal = 0; ordinal < image->chunk_count; ordinal++) {
         for (uint32_t column = 0; column < image->column_count; column++) {
+            varve_prefetch(varve_image_block(image, ordinal + 4, column));
             varve_block_release(store, varve_image_block(image, ordinal, column), image->types[column]);
         }
     }

@@ -95,13 +95,13 @@ static bool is_pooled(const varve_storage *storage, const varve_table *table, ui
            table->align <= VARVE_CACHE_LINE;
 }
 
-static char *take_block(varve_storage *storage, const varve_table *table, uint32_t bytes) {
+static char *take_block(varve_storage *storage, const varve_table *table, uint32_t bytes, size_t wanted) {
     varve_directory *directory = &storage->directory;
     if (!varve_map_reserve(&storage->contents, &directory->by_address, 1, "the chunk directory")) {
         return NULL;
     }
     char *data = is_pooled(storage, table, bytes)
-                     ? varve_pool_take(&storage->contents, &storage->chunk_pool, "chunks")
+                     ? varve_pool_take(&storage->contents, &storage->chunk_pool, wanted, "chunks")
                      : varve_allocate_aligned(&storage->contents, bytes, table->align, "a chunk");
     if (data) {
         memset(data, 0, sizeof(varve_entity)); /* varve_chunks_owner reads the first handle */
@@ -166,11 +166,11 @@ bool varve_table_reserve_list(varve_storage *storage, varve_table *table, uint32
     return true;
 }
 
-static bool hold_chunk(varve_storage *storage, varve_table *table, uint32_t bytes) {
+static bool hold_chunk(varve_storage *storage, varve_table *table, uint32_t bytes, size_t chunk_count) {
     varve_directory *directory = &storage->directory;
     char *data = NULL;
     if ((directory->unused.count == 0 && !varve_directory_reserve(storage, directory->count + 1)) ||
-        !(data = take_block(storage, table, bytes))) {
+        !(data = take_block(storage, table, bytes, chunk_count - table->rows.held_count))) {
         return false;
     }
     const uint32_t ordinal = table->rows.held_count++;
@@ -202,7 +202,7 @@ static void unsettle(varve_storage *storage, varve_table *table) {
 
 static bool park(varve_storage *storage, varve_table *table, uint32_t capacity) {
     const uint32_t bytes = varve_table_measure(table, capacity);
-    table->parked = (varve_parked_chunk){take_block(storage, table, bytes), capacity, bytes};
+    table->parked = (varve_parked_chunk){take_block(storage, table, bytes, 1), capacity, bytes};
     return table->parked.data != NULL;
 }
 
@@ -227,7 +227,7 @@ varve_status varve_table_reserve(varve_storage *storage, varve_table *table, siz
     const uint32_t capacity = capacity_for(table, count);
     if (rows->held_count == 0) {
         rows->chunk_bytes = varve_table_measure(table, capacity);
-        if (!hold_chunk(storage, table, rows->chunk_bytes)) {
+        if (!hold_chunk(storage, table, rows->chunk_bytes, chunk_count)) {
             return VARVE_ERR_MEMORY;
         }
         varve_table_lay_out(table, capacity, NULL);
@@ -237,7 +237,7 @@ varve_status varve_table_reserve(varve_storage *storage, varve_table *table, siz
         return VARVE_ERR_MEMORY;
     }
     while (rows->held_count < chunk_count) {
-        if (!hold_chunk(storage, table, table->full_bytes)) {
+        if (!hold_chunk(storage, table, table->full_bytes, chunk_count)) {
             return VARVE_ERR_MEMORY;
         }
     }

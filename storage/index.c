@@ -71,7 +71,7 @@ bool varve_index_open_records(varve_memory *memory, varve_index *index, uint32_t
     if (page->taken) {
         return true;
     }
-    varve_record *records = varve_pool_take(memory, &index->record_pool, "the entity index");
+    varve_record *records = varve_pool_take(memory, &index->record_pool, 1, "the entity index");
     if (!records) {
         return false;
     }
@@ -85,7 +85,7 @@ bool varve_index_open_records(varve_memory *memory, varve_index *index, uint32_t
 bool varve_index_open_links(varve_memory *memory, varve_index *index, uint32_t page_number) {
     varve_index_page *page = &index->pages[page_number];
     if (!page->links) {
-        varve_links *links = varve_pool_take(memory, &index->link_pool, "hierarchy links");
+        varve_links *links = varve_pool_take(memory, &index->link_pool, 1, "hierarchy links");
         if (!links) {
             return false;
         }

@@ -105,6 +105,13 @@ enum {
     VARVE_CACHE_LINE = 64
 };
 
+/* The bytes need not all be there. */
+VARVE_ALWAYS_INLINE void varve_prefetch_bytes(const void *address, size_t size) {
+    for (size_t offset = 0; offset < size; offset += VARVE_CACHE_LINE) {
+        varve_prefetch((const void *)((uintptr_t)address + offset));
+    }
+}
+
 static inline uint32_t varve_count_bits(uint64_t bits) {
     bits -= bits >> 1 & 0x5555555555555555U;
     bits = (bits & 0x3333333333333333U) + (bits >> 2 & 0x3333333333333333U);

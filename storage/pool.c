@@ -8,10 +8,10 @@ enum {
     LARGE_POOL = 1 << 20
 };
 
-static bool add_slab(varve_memory *memory, varve_pool *pool, const char *purpose) {
+static bool add_slab(varve_memory *memory, varve_pool *pool, size_t wanted, const char *purpose) {
     varve_slab slab = {.size = VARVE_MAX(pool->block_count / 4, 1) * pool->block_size,
                        .align = VARVE_CACHE_LINE};
-    const bool large = pool->block_count * pool->block_size >= LARGE_POOL;
+    const bool large = pool->block_count + wanted > LARGE_POOL / pool->block_size + 1;
     if (large) {
         slab.size = varve_align_up(pool->block_size, HUGE_PAGE);
         slab.align = pool->huge_pages ? HUGE_PAGE : VARVE_CACHE_LINE;
@@ -42,8 +42,8 @@ static void *take_spare(varve_pool *pool) {
     return block;
 }
 
-void *varve_pool_take(varve_memory *memory, varve_pool *pool, const char *purpose) {
-    return pool->spare.count > 0 || add_slab(memory, pool, purpose) ? take_spare(pool) : NULL;
+void *varve_pool_take(varve_memory *memory, varve_pool *pool, size_t wanted, const char *purpose) {
+    return pool->spare.count > 0 || add_slab(memory, pool, wanted, purpose) ? take_spare(pool) : NULL;
 }
 
 void varve_pool_give(varve_pool *pool, void *block) {

@@ -22,7 +22,8 @@ typedef struct varve_pool {
     VARVE_VECTOR(varve_slab) slabs;
 } varve_pool;
 
-void *varve_pool_take(varve_memory *memory, varve_pool *pool, const char *purpose);
+/* `wanted` is how many blocks the caller is about to take, this one included. NULL after reporting. */
+void *varve_pool_take(varve_memory *memory, varve_pool *pool, size_t wanted, const char *purpose);
 void varve_pool_give(varve_pool *pool, void *block);
 void varve_pool_discard(varve_memory *memory, varve_pool *pool);
 

@@ -129,7 +129,7 @@ const varve_edge *varve_table_find_edge(const varve_storage *storage, varve_tabl
 static inline const varve_edge *varve_table_edge(const varve_storage *storage, varve_table *table,
                                                  uint32_t id) {
     const varve_edge *edge = &table->edges[id % VARVE_EDGE_COUNT];
-    return VARVE_LIKELY(edge->id == id && id != 0) ? edge : varve_table_find_edge(storage, table, id);
+    return VARVE_LIKELY(edge->id == id && edge->table) ? edge : varve_table_find_edge(storage, table, id);
 }
 
 /* Makes a table that varve_table_find did not, and room to link it. Then link it or discard it. */

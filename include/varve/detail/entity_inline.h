@@ -12,6 +12,11 @@ VARVE_API VARVE_PURE const void *varve_detail_get_local(const varve_world *world
 VARVE_API void *varve_detail_get_mut_elsewhere(varve_world *world, varve_entity entity,
                                                varve_component component);
 
+/* Never 0, which lets the compiler fold the test for an empty entry into the first probe. */
+static inline uint32_t varve_detail_key(varve_component component) {
+    return component.id ? component.id : UINT32_MAX;
+}
+
 VARVE_INLINE uint32_t varve_slot(varve_entity entity) {
     return (uint32_t)entity;
 }
@@ -32,7 +37,7 @@ static inline const void *varve_detail_get(const varve_world *world, varve_entit
     }
     const uint32_t location = varve_detail_locate(head, entity);
     const varve_chunk *chunk = &head->chunks[location >> VARVE_ROW_BITS];
-    const varve_column_layout *column = varve_detail_column(chunk, component.id);
+    const varve_column_layout *column = varve_detail_column(chunk, varve_detail_key(component));
     if (VARVE_LIKELY(column->id != 0)) {
         return varve_detail_cell(chunk, column, location % VARVE_CHUNK_ROWS);
     }
@@ -59,7 +64,7 @@ VARVE_INLINE void *varve_get_mut(varve_world *world, varve_entity entity, varve_
     VARVE_AUDIT(head, NULL, component.id, true);
     const uint32_t location = varve_detail_locate(head, entity);
     const varve_chunk *chunk = &head->chunks[location >> VARVE_ROW_BITS];
-    const varve_column_layout *column = varve_detail_column(chunk, component.id);
+    const varve_column_layout *column = varve_detail_column(chunk, varve_detail_key(component));
     if (VARVE_LIKELY(column->id != 0)) {
         return varve_detail_write_row(head, chunk, column, location % VARVE_CHUNK_ROWS);
     }

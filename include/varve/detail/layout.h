@@ -122,13 +122,11 @@ typedef struct varve_cursor {
 /* The component's column, or else an entry whose id is 0. */
 static inline const varve_column_layout *varve_detail_find(const varve_column_layout *lookup, uint32_t mask,
                                                            uint32_t id) {
-    /* No entry has this for the null component, so callers' tests for 0 fold into the first comparison. */
-    const uint32_t wanted = id ? id : UINT32_MAX;
-    const varve_column_layout *column = &lookup[wanted & mask];
-    if (VARVE_LIKELY(column->id == wanted)) {
+    const varve_column_layout *column = &lookup[id & mask];
+    if (VARVE_LIKELY(column->id == id)) {
         return column;
     }
-    for (uint32_t probe = wanted; column->id != wanted && column->id != 0;) {
+    for (uint32_t probe = id; column->id != id && column->id != 0;) {
         column = &lookup[++probe & mask];
     }
     return column;
