@@ -13,7 +13,7 @@ static varve_block *save_whole(varve_store *store, varve_paging paging, const ch
     varve_block *block = varve_store_allocate(store, sizeof *block, VARVE_PLAIN_ALIGN);
     char *copy = block ? varve_store_allocate(store, bytes, align_of(paging)) : NULL;
     if (copy && !(paging.type && paging.type->owns)) {
-        varve_copy_bytes(copy, values, bytes, store->streams);
+        varve_copy_bytes(copy, values, bytes, store->large_bytes > 0);
     } else if (!copy || !varve_type_copy(store->memory.host, paging.type, copy, values, rows)) {
         varve_store_release(store, copy);
         varve_store_release(store, block);
@@ -46,11 +46,12 @@ varve_block *varve_block_save(varve_store *store, varve_paging paging, const cha
     dirty =
         previous ? (dirty | ~varve_pages_of(previous->rows, paging.shift)) & varve_low_bits(page_count) : 0;
     const size_t bytes = varve_count_bits(dirty) * page_bytes;
-    const size_t chain_bytes =
-        previous ? previous->chain_bytes + page_count * sizeof(char *) + sizeof(varve_block) + bytes
-                 : SIZE_MAX;
-    if (chain_bytes >= rows * paging.size || !previous || (paging.type && paging.type->owns)) {
-        *copied += rows * paging.size;
+    const size_t whole_bytes = rows * paging.size;
+    const size_t patch_bytes = sizeof(varve_block) + page_count * sizeof(char *) + bytes;
+    const size_t chain_bytes = (previous ? previous->chain_bytes : 0) + patch_bytes;
+    if (!previous || (paging.type && paging.type->owns) || patch_bytes >= whole_bytes ||
+        chain_bytes >= whole_bytes / 2 * 3) {
+        *copied += whole_bytes;
         return save_whole(store, paging, values, rows);
     }
 

@@ -3,8 +3,8 @@
  *
  * A whole block has all its rows in one piece. A patch has only the pages that changed, a table of pointers
  * to all pages, and a reference to the block before it, which keeps the rest alive. Once a chain of patches
- * has cost as much as a whole block, the next is whole again. Owning values are never patched, so that each
- * is destroyed as soon as no snapshot has it.
+ * has cost one and a half whole blocks, the next is whole again. Owning values are never patched, so that
+ * each is destroyed as soon as no snapshot has it.
  *
  * Two blocks that give the same pointer for a page have the same rows in it. */
 #ifndef VARVE_SERIALIZE_BLOCK_H

@@ -18,7 +18,9 @@ typedef struct header {
 /* ---- Keeping ---- */
 
 static bool grow_heap(varve_store *store, size_t size) {
-    const size_t step = VARVE_MIN(VARVE_MAX(store->heap.bytes / 8, LEAST_SLAB), LARGEST_GROWTH);
+    /* With no keeper, slabs stay of one size, so that they can go back one by one. */
+    const size_t step = VARVE_MAX(store->keepers > 0 ? VARVE_MIN(store->heap.bytes / 8, LARGEST_GROWTH) : 0,
+                                  store->large_bytes > 0 ? VARVE_HEAP_HUGE_GROWTH : LEAST_SLAB);
     store->warming_left = SIZE_MAX;
     return varve_heap_grow(&store->memory, &store->heap, VARVE_MAX(size, step), purpose);
 }
@@ -59,7 +61,7 @@ void varve_store_end_keeping(varve_store *store) {
 void *varve_store_allocate(varve_store *store, size_t size, size_t align) {
     /* An unusual alignment is met inside the block, so that the heap need not know of it. */
     const size_t bytes = VARVE_MAX(align, sizeof(header)) + size;
-    const bool is_kept = store->keepers > 0;
+    const bool is_kept = store->keepers > 0 || store->large_bytes > 0;
     char *block = is_kept ? take_kept(store, bytes)
                           : varve_allocate_aligned(&store->memory, bytes, VARVE_PLAIN_ALIGN, purpose);
     if (!block) {
@@ -83,7 +85,8 @@ void varve_store_release(varve_store *store, void *memory) {
     char *block = (char *)memory - old.offset;
     store->used_bytes -= (size_t)old.bytes;
     if (old.is_kept) {
-        varve_heap_give(store->keepers > 0 ? NULL : &store->memory, &store->heap, block);
+        varve_heap_give(&store->memory, &store->heap, block,
+                        store->keepers > 0 ? SIZE_MAX : store->large_bytes);
     } else {
         varve_release_aligned(&store->memory, block, (size_t)old.bytes, VARVE_PLAIN_ALIGN);
     }
@@ -102,6 +105,7 @@ void varve_store_collect(varve_store *store) {
     if (store->world) {
         varve_world_remove_attachment(store->world, &store->attachment);
     }
+    varve_heap_trim(&store->memory, &store->heap);
     varve_release(&store->memory, store, 1, sizeof *store);
 }
 
@@ -111,6 +115,10 @@ static void detach(varve_attachment *attachment, varve_world *world) {
     store->world = NULL;
     store->memory.host = NULL;
     store->base = NULL;
+    store->large_bytes = 0;
+    if (store->keepers == 0) {
+        varve_heap_trim(&store->memory, &store->heap);
+    }
 }
 
 static void compact(varve_attachment *attachment, varve_world *world) {
@@ -131,6 +139,7 @@ varve_store *varve_store_open(varve_world *world) {
     if (!store && (store = varve_allocate(&memory, 1, sizeof *store, purpose))) {
         store->world = world;
         store->memory = memory;
+        store->heap.huge_pages = world->storage.chunk_pool.huge_pages;
         store->used_bytes = memory.bytes;
         varve_world_attach(world, &store->attachment, &kind);
     }

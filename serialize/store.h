@@ -6,7 +6,7 @@
 #define VARVE_SERIALIZE_STORE_H
 
 #include "core/world/world.h"
-#include "serialize/heap.h"
+#include "storage/heap.h"
 #include "storage/stream.h"
 
 typedef struct varve_store {
@@ -18,11 +18,15 @@ typedef struct varve_store {
     size_t snapshot_count;
     size_t used_bytes; /* by snapshots; the rest of the memory is spare */
     bool is_in_use;    /* by a take or a restore, whose hooks and observers may not destroy snapshots */
-    bool streams;      /* the take under way copies around the cache */
+    /* The world's size at the last take, if it was large, and otherwise 0. A large world's snapshots are
+     * copied around the cache, and into the heap, which keeps as much spare: an allocator would give it back
+     * to the system between one destroy and the next take, and faulting it in again costs more than the copy.
+     */
+    size_t large_bytes;
     size_t keepers;
     size_t holders;      /* histories and undo stacks, which need it even while they have no snapshot */
     size_t warming_left; /* frames in which the heap still grows ahead of need */
-    varve_heap heap;     /* serves while there are keepers */
+    varve_heap heap;     /* serves a large world, and any while there are keepers */
 } varve_store;
 
 /* The world's store, or NULL. Opening makes one, and is NULL after reporting. */

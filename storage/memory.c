@@ -81,12 +81,14 @@ void varve_release(varve_memory *memory, void *block, size_t count, size_t size)
     }
 }
 
-void varve_advise_huge_pages(void *block, size_t size) {
+void *varve_allocate_huge(varve_memory *memory, size_t size, const char *purpose) {
+    void *block = varve_allocate_aligned(memory, size, VARVE_HUGE_PAGE, purpose);
 #if defined(MADV_HUGEPAGE)
-    (void)madvise(block, size, MADV_HUGEPAGE); /* only advice, so a refusal is no error */
-#else
-    (void)block, (void)size;
+    if (block) {
+        (void)madvise(block, size, MADV_HUGEPAGE); /* only advice, so a refusal is no error */
+    }
 #endif
+    return block;
 }
 
 bool varve_grow(varve_memory *memory, void *items, size_t *capacity, size_t total, size_t size,

@@ -53,8 +53,12 @@ static inline bool varve_is_all_zero(const void *block, size_t size) {
     return bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0;
 }
 
-/* Asks the system to back a 2 MiB-aligned block with huge pages, where it can. */
-void varve_advise_huge_pages(void *block, size_t size);
+enum {
+    VARVE_HUGE_PAGE = 2 << 20
+};
+
+/* An aligned multiple of the huge page, which the system is asked to back with them where it can. */
+void *varve_allocate_huge(varve_memory *memory, size_t size, const char *purpose);
 
 /* A growing array. Zero is empty. Reserve, then append with `items[count++]`. */
 #define VARVE_VECTOR(type) \

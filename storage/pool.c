@@ -4,7 +4,6 @@
 #include <string.h>
 
 enum {
-    HUGE_PAGE = 2 << 20,
     LARGE_POOL = 1 << 20
 };
 
@@ -13,20 +12,19 @@ static bool add_slab(varve_memory *memory, varve_pool *pool, size_t wanted, cons
                        .align = VARVE_CACHE_LINE};
     const bool large = pool->block_count + wanted > LARGE_POOL / pool->block_size + 1;
     if (large) {
-        slab.size = varve_align_up(pool->block_size, HUGE_PAGE);
-        slab.align = pool->huge_pages ? HUGE_PAGE : VARVE_CACHE_LINE;
+        slab.size = varve_align_up(pool->block_size, VARVE_HUGE_PAGE);
+        slab.align = pool->huge_pages ? VARVE_HUGE_PAGE : VARVE_CACHE_LINE;
     }
     const size_t count = slab.size / pool->block_size;
     if (!VARVE_RESERVE(memory, &pool->slabs, pool->slabs.count + 1, purpose) ||
         !VARVE_RESERVE(memory, &pool->spare, pool->block_count + count, purpose)) {
         return false;
     }
-    slab.base = varve_allocate_aligned(memory, slab.size, slab.align, purpose);
+    slab.base = slab.align == VARVE_HUGE_PAGE
+                    ? varve_allocate_huge(memory, slab.size, purpose)
+                    : varve_allocate_aligned(memory, slab.size, slab.align, purpose);
     if (!slab.base) {
         return false;
-    }
-    if (large && pool->huge_pages) {
-        varve_advise_huge_pages(slab.base, slab.size);
     }
     pool->slabs.items[pool->slabs.count++] = slab;
     pool->block_count += count;

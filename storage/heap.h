@@ -3,8 +3,8 @@
  *
  * A slab is a run of pieces that ends in an empty one. No two free pieces touch, and each is in the list of
  * its size class. Zero is an empty heap. */
-#ifndef VARVE_SERIALIZE_HEAP_H
-#define VARVE_SERIALIZE_HEAP_H
+#ifndef VARVE_STORAGE_HEAP_H
+#define VARVE_STORAGE_HEAP_H
 
 #include "storage/memory.h"
 
@@ -13,11 +13,17 @@ enum {
 };
 
 typedef struct varve_heap {
-    size_t bytes;                             /* of its slabs */
-    size_t spare_bytes;                       /* of those, in free pieces */
+    bool huge_pages;    /* slabs of over half a huge page are rounded up to whole ones */
+    size_t bytes;       /* of its slabs */
+    size_t spare_bytes; /* of those, in free pieces */
     uint64_t filled[VARVE_HEAP_CLASSES / 64]; /* a bit per list that is not empty */
     struct varve_piece *lists[VARVE_HEAP_CLASSES];
 } varve_heap;
+
+/* The size to grow by for a slab of exactly one huge page. */
+enum {
+    VARVE_HEAP_HUGE_GROWTH = VARVE_HUGE_PAGE - 128
+};
 
 /* Adds a slab with room for a piece of this size, which is under 64 GiB; false after reporting. */
 bool varve_heap_grow(varve_memory *memory, varve_heap *heap, size_t size, const char *purpose);
@@ -25,8 +31,8 @@ bool varve_heap_grow(varve_memory *memory, varve_heap *heap, size_t size, const 
 /* Uninitialised and at the plain alignment, or NULL if the heap must grow first. */
 void *varve_heap_take(varve_heap *heap, size_t size);
 
-/* With `memory`, a slab that this leaves empty goes back to it. */
-void varve_heap_give(varve_memory *memory, varve_heap *heap, void *taken);
+/* A slab that this leaves empty goes back to the allocator, if `kept_bytes` are spare without it. */
+void varve_heap_give(varve_memory *memory, varve_heap *heap, void *taken, size_t kept_bytes);
 
 /* Gives back every empty slab. */
 void varve_heap_trim(varve_memory *memory, varve_heap *heap);

@@ -1,9 +1,10 @@
-#include "serialize/heap.h"
+#include "storage/heap.h"
 
 typedef struct varve_piece {
     uint64_t size;   /* with its head, which is these three; 0 at the end of a slab */
     uint32_t before; /* the size of the piece before it, in heads; 0 at the start of a slab */
     bool is_free;
+    bool is_huge;             /* at the end of a slab: it lies on huge pages */
     struct varve_piece *next; /* in its list: from here on, a piece in use is the taker's */
     struct varve_piece *previous;
 } piece;
@@ -68,12 +69,17 @@ static void delist(varve_heap *heap, piece *spare) {
 }
 
 bool varve_heap_grow(varve_memory *memory, varve_heap *heap, size_t size, const char *purpose) {
-    size = piece_size_for(size);
-    piece *slab = varve_allocate_aligned(memory, size + sizeof *slab, VARVE_PLAIN_ALIGN, purpose);
+    const size_t least = piece_size_for(size) + sizeof(piece);
+    const bool is_huge = heap->huge_pages && least > VARVE_HUGE_PAGE / 2;
+    const size_t bytes = is_huge ? varve_align_up(least, VARVE_HUGE_PAGE) : least;
+    piece *slab = is_huge ? varve_allocate_huge(memory, bytes, purpose)
+                          : varve_allocate_aligned(memory, bytes, VARVE_PLAIN_ALIGN, purpose);
     if (!slab) {
         return false;
     }
-    *slab = *piece_at(slab, (ptrdiff_t)size) = (piece){0};
+    size = bytes - sizeof *slab;
+    *slab = (piece){0};
+    *piece_at(slab, (ptrdiff_t)size) = (piece){.is_huge = is_huge};
     set_size(slab, size);
     VARVE_POISON(slab + 1, size - sizeof *slab);
     heap->bytes += size + sizeof *slab;
@@ -117,10 +123,11 @@ void *varve_heap_take(varve_heap *heap, size_t size) {
 static void release_if_empty(varve_memory *memory, varve_heap *heap, piece *spare) {
     if (spare->before == 0 && piece_after(spare)->size == 0) {
         const size_t bytes = (size_t)spare->size + sizeof *spare;
+        const size_t align = piece_after(spare)->is_huge ? VARVE_HUGE_PAGE : VARVE_PLAIN_ALIGN;
         delist(heap, spare);
         heap->bytes -= bytes;
         VARVE_UNPOISON(spare, bytes);
-        varve_release_aligned(memory, spare, bytes, VARVE_PLAIN_ALIGN);
+        varve_release_aligned(memory, spare, bytes, align);
     }
 }
 
@@ -130,7 +137,7 @@ static piece *merge(piece *first, piece *second) {
     return first;
 }
 
-void varve_heap_give(varve_memory *memory, varve_heap *heap, void *taken) {
+void varve_heap_give(varve_memory *memory, varve_heap *heap, void *taken, size_t kept_bytes) {
     piece *spare = piece_at(taken, -HEAD_BYTES);
     piece *earlier = piece_at(spare, -(ptrdiff_t)spare->before * HEAD_BYTES);
     piece *later = piece_after(spare);
@@ -144,7 +151,7 @@ void varve_heap_give(varve_memory *memory, varve_heap *heap, void *taken) {
         spare = merge(earlier, spare);
     }
     enlist(heap, spare);
-    if (memory) {
+    if (heap->spare_bytes - spare->size >= kept_bytes) {
         release_if_empty(memory, heap, spare);
     }
 }
