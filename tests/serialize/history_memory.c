@@ -167,3 +167,33 @@ WORLD_TEST(history_memory, keeps_values_aligned_and_whole_whatever_their_size) {
     }
     varve_history_destroy(history);
 }
+
+/* Waves fill a table, past a chunk and an index page, and then leave it empty. */
+static void check_waves_allocate_nothing_once_warm(size_t chunk_size) {
+    static varve_entity wave[6000];
+    fixture waves, *f = &waves;
+    fixture_open(f, chunk_size);
+    varve_history *history =
+        varve_history_create(f->world, &(varve_history_desc){.max_frames = 4, .checksums = true});
+    size_t warm = 0;
+    for (uint64_t frame = 0; frame < 80; frame += 2) {
+        const size_t size = frame % 4 == 0 ? LENGTH(wave) : 3;
+        spawn_numbered(f->world, f->health, size, wave);
+        CHECK_OK(f->world, varve_history_record(history, frame));
+        for (size_t i = 0; i < size; i++) {
+            CHECK_OK(f->world, varve_destroy(f->world, wave[i]));
+        }
+        CHECK_OK(f->world, varve_history_record(history, frame + 1));
+        CHECK_OK(f->world, varve_history_restore(history, frame, 0));
+        CHECK_OK(f->world, varve_history_restore(history, frame + 1, 0));
+        warm = frame < 30 ? f->memory.allocations : warm;
+        CHECK_EQ(f->memory.allocations, warm);
+    }
+    varve_history_destroy(history);
+    fixture_close(f);
+}
+
+Test(history_memory, rolling_back_over_waves_of_entities_allocates_nothing_once_warm) {
+    check_waves_allocate_nothing_once_warm(SMALL_CHUNK);
+    check_waves_allocate_nothing_once_warm(0);
+}
