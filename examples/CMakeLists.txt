@@ -12,3 +12,8 @@ foreach(source IN LISTS sources)
     endif()
     target_sources(${target} PRIVATE "${source}")
 endforeach()
+
+add_test(NAME example/rollback-desync COMMAND varve_example_rollback --desync)
+set_tests_properties(example/rollback-desync PROPERTIES
+    TIMEOUT 300
+    PASS_REGULAR_EXPRESSION "at frame 4321\n.*Health[ 0-9a-f]*differs\n")

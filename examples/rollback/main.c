@@ -1,0 +1,110 @@
+/* Rollback: two peers play one game over a bad link, and agree on every frame.
+ *
+ *     ./dev example rollback            play the match
+ *     ./dev example rollback --desync   plant a bug in one peer, and hunt it down
+ *
+ * peer.c has the rollback, game.c the game, view.c what does not roll back, and link.c the network. */
+#include "peer.h"
+#include "random.h"
+#include "view.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_over(const Peer peers[PLAYERS]) {
+    return peers[0].has_desync || peers[1].has_desync ||
+           (peers[0].agreed_count > FRAMES && peers[1].agreed_count > FRAMES);
+}
+
+/* Only peer 0 draws, so the checksums would show it if drawing touched the game. */
+static void play(Peer peers[PLAYERS]) {
+    static Link links[PLAYERS] = {{.dice = 2}, {.dice = 3}}; /* by sender */
+    uint64_t whims = 4, buttons[PLAYERS] = {0};
+    View view = view_open(&peers[0].game);
+    for (uint32_t now = 0; !is_over(peers); now++) {
+        for (int player = 0; player < PLAYERS; player++) {
+            for (Packet packet; link_receive(&links[1 - player], now, &packet);) {
+                peer_receive(&peers[player], &packet);
+            }
+            if (random_between(&whims, 1, 8) == 1) {
+                buttons[player] = (uint64_t)random_between(&whims, 0, ALL_BUTTONS);
+            }
+            link_send(&links[player], now, peer_tick(&peers[player], buttons[player]));
+        }
+        view_draw(&view, varve_history_snapshot(peers[0].history, peer_confirmed_frame(&peers[0])));
+    }
+
+    printf("link    %d to %d ticks of delay, %" PRIu32 " of %" PRIu32 " packets lost\n", LINK_DELAY,
+           LINK_DELAY + LINK_JITTER, links[0].lost + links[1].lost, links[0].sent + links[1].sent);
+    for (const Peer *peer = peers; peer < peers + PLAYERS; peer++) {
+        printf("peer %d  %" PRIu32 " rollbacks up to %" PRIu32 " deep, %" PRIu32 " frames replayed, %" PRIu32
+               " waits, %zu KiB of history\n",
+               peer->player, peer->rollbacks, peer->deepest_rollback, peer->frames_replayed, peer->waits,
+               varve_history_measure(peer->history).bytes / 1024);
+    }
+    printf("view    %" PRIu32 " sparks, and a sprite that lasted %" PRIu32 " frames\n", view.sparks_made,
+           view.oldest_sprite);
+    view_close(&view);
+}
+
+/* Peers could agree and both be wrong. A game that knew every input in time must end the same. */
+static bool report_agreement(const Peer peers[PLAYERS]) {
+    const Game replay = game_open();
+    for (uint32_t frame = 0; frame < FRAMES; frame++) {
+        game_step(&replay, (uint64_t[]){peers[0].inputs.ours[frame], peers[1].inputs.ours[frame]});
+    }
+    const Match *match = varve_resource(replay.world, replay.match);
+    const uint64_t checksum = peers[0].checksums.ours[FRAMES];
+    const bool is_same = varve_checksum(replay.world, 0) == checksum;
+    printf("game    %" PRIu32 " rocks shot, %" PRIu32 " ships lost\n\n", match->rocks_shot,
+           match->ships_lost);
+    printf("the peers agree on all %d frames, and end on checksum %016" PRIx64 "\n", FRAMES, checksum);
+    printf("a replay with no rollback ends %s\n", is_same ? "the same" : "DIFFERENTLY");
+    game_close(&replay);
+    return is_same;
+}
+
+/* Across a real network, peers would send each other these few numbers. */
+static void compare_components(varve_world *ours, varve_world *theirs) {
+    for (varve_component component = {0}; (component = varve_next_component(ours, component)).id;) {
+        const varve_component_desc *desc = varve_describe(ours, component);
+        if (!(desc->flags & VARVE_LOCAL) &&
+            (varve_count(ours, component) > 0 || varve_resource(ours, component))) {
+            const uint64_t our_sum = varve_component_checksum(ours, component);
+            const uint64_t their_sum = varve_component_checksum(theirs, varve_lookup(theirs, desc->name));
+            printf("  %-12s %016" PRIx64 " %016" PRIx64 "%s\n", desc->name, our_sum, their_sum,
+                   our_sum == their_sum ? "" : "  differs");
+        }
+    }
+}
+
+static bool report_desync(const Peer peers[PLAYERS]) {
+    const uint32_t frame = peers[peers[0].has_desync ? 0 : 1].agreed_count;
+    printf("\nthe peers first differ at frame %" PRIu32 "\n\nchecksums by component:\n", frame);
+    varve_history_restore(peers[0].history, frame, 0);
+    varve_history_restore(peers[1].history, frame, 0);
+    compare_components(peers[0].game.world, peers[1].game.world);
+    return frame == PLANTED_FRAME;
+}
+
+int main(int argc, char **argv) {
+    const bool plants_bug = argc == 2 && strcmp(argv[1], "--desync") == 0;
+    if (argc > 1 && !plants_bug) {
+        fprintf(stderr, "usage: rollback [--desync]\n");
+        return 2;
+    }
+    static Peer peers[PLAYERS];
+    peer_open(&peers[0], 0);
+    peer_open(&peers[1], 1);
+    peers[1].game.has_bug = plants_bug;
+
+    play(peers);
+    const bool went_as_planned = peers[0].has_desync || peers[1].has_desync
+                                     ? report_desync(peers) && plants_bug
+                                     : report_agreement(peers) && !plants_bug;
+    peer_close(&peers[0]);
+    peer_close(&peers[1]);
+    return went_as_planned ? EXIT_SUCCESS : EXIT_FAILURE;
+}
