@@ -1,0 +1,343 @@
+/* Carrying a plan out. Taking a row out of a table may give back the chunks reserved for it, so all new rows
+ * are appended first, and the rows that were left behind are taken out afterwards. */
+#include "core/world/purge.h"
+#include "serialize/diff/plan.h"
+#include "storage/rows.h"
+
+#include <stdlib.h>
+
+/* A row that its entity leaves. */
+typedef struct hole {
+    uint32_t row; /* of its table */
+    uint32_t location;
+} hole;
+
+typedef struct reservation {
+    hole *holes;
+    size_t hole_count;
+    void **blocks; /* per resource in the plan; NULL unless it is new */
+} reservation;
+
+static varve_component component_of(const varve_plan_value *value) {
+    return (varve_component){value->type->id};
+}
+
+static varve_table *present_table(const varve_world *world, const varve_plan_step *step) {
+    return step->birth ? NULL : varve_table_at(&world->storage, varve_world_locate(world, step->entity));
+}
+
+/* ---- Reserving ---- */
+
+static varve_status find_table(varve_world *world, varve_plan_step *step) {
+    bool changes = step->birth != NULL;
+    for (size_t i = 0; i < step->value_count; i++) {
+        changes |= step->values[i].event != VARVE_ON_SET;
+    }
+    if (!changes) {
+        return VARVE_OK;
+    }
+    const varve_table *from = present_table(world, step);
+    const uint32_t column_count = from ? from->column_count : 0;
+    varve_component *components =
+        varve_world_scratch(world, column_count + step->value_count, sizeof *components);
+    if (!components) {
+        return VARVE_ERR_MEMORY;
+    }
+    size_t count = 0;
+    varve_storage_forget_sightings(&world->storage);
+    for (size_t i = 0; i < step->value_count; i++) {
+        varve_storage_first_sight(&world->storage, step->values[i].type->id);
+        if (step->values[i].event != VARVE_ON_REMOVE) {
+            components[count++] = component_of(&step->values[i]);
+        }
+    }
+    for (uint32_t column = 1; column < column_count; column++) {
+        if (!varve_storage_was_seen(&world->storage, from->columns[column].id)) {
+            components[count++].id = from->columns[column].id;
+        }
+    }
+    return varve_world_table(world, components, count, &step->table);
+}
+
+static int by_table(const void *left, const void *right) {
+    const varve_table *a = *(varve_table *const *)left, *b = *(varve_table *const *)right;
+    if (a->hash != b->hash) {
+        return a->hash < b->hash ? -1 : 1;
+    }
+    return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
+}
+
+/* Each table is reserved in once, for all that arrive in it. */
+static varve_status reserve_rows(const varve_plan *plan) {
+    varve_table **targets = varve_world_scratch(plan->world, plan->step_count, sizeof *targets);
+    if (!targets) {
+        return VARVE_ERR_MEMORY;
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < plan->step_count; i++) {
+        const varve_status status = find_table(plan->world, &plan->steps[i]);
+        if (status != VARVE_OK) {
+            return status;
+        }
+        targets[count] = plan->steps[i].table;
+        count += plan->steps[i].table != NULL;
+    }
+    qsort(targets, count, sizeof *targets, by_table);
+    varve_status status = VARVE_OK;
+    for (size_t first = 0, end = 0; status == VARVE_OK && first < count; first = end) {
+        while (end < count && targets[end] == targets[first]) {
+            end++;
+        }
+        status = varve_table_reserve(&plan->world->storage, targets[first], end - first);
+    }
+    return status;
+}
+
+static bool reserve_links(varve_storage *storage, varve_entity entity) {
+    return varve_index_open_links(&storage->contents, &storage->index,
+                                  varve_slot(entity) >> VARVE_PAGE_SLOT_BITS);
+}
+
+static bool reserve_step(varve_world *world, const varve_plan_step *step) {
+    const varve_entity parent = step->move ? step->move->after.parent : 0;
+    bool reserved =
+        (!step->death || varve_removals_expect_death(world, step->entity)) &&
+        (!parent || (reserve_links(&world->storage, step->entity) && reserve_links(&world->storage, parent)));
+    for (size_t i = 0; reserved && i < step->value_count; i++) {
+        reserved = step->values[i].event != VARVE_ON_REMOVE ||
+                   varve_removals_expect(world, step->values[i].type->id, 1);
+    }
+    return reserved;
+}
+
+static bool reserve_resources(const varve_plan *plan, reservation *reserved) {
+    const varve_plan_value *values = plan->resources.values;
+    void **blocks = varve_world_scratch(plan->world, plan->resources.value_count, sizeof *blocks);
+    for (size_t i = 0; blocks && i < plan->resources.value_count; i++) {
+        blocks[i] = NULL;
+        if (values[i].event == VARVE_ON_ADD &&
+            !(blocks[i] = varve_resource_allocate(plan->world, values[i].type))) {
+            while (i-- > 0) {
+                varve_resource_release(plan->world, values[i].type, blocks[i]);
+            }
+            return false;
+        }
+    }
+    reserved->blocks = blocks;
+    return blocks != NULL;
+}
+
+static varve_status reserve(const varve_plan *plan, reservation *reserved) {
+    varve_storage *storage = &plan->world->storage;
+    const varve_status status = reserve_rows(plan);
+    if (status != VARVE_OK) {
+        return status;
+    }
+    bool has_room =
+        (reserved->holes = varve_world_scratch(plan->world, plan->step_count, sizeof(hole))) != NULL;
+    for (size_t i = 0; has_room && i < plan->step_count; i++) {
+        has_room = !plan->steps[i].birth ||
+                   varve_index_open_records(&storage->contents, &storage->index,
+                                            varve_slot(plan->steps[i].entity) >> VARVE_PAGE_SLOT_BITS);
+    }
+    for (size_t i = 0; has_room && i < plan->step_count; i++) {
+        has_room = reserve_step(plan->world, &plan->steps[i]);
+    }
+    return has_room && reserve_resources(plan, reserved) ? VARVE_OK : VARVE_ERR_MEMORY;
+}
+
+/* ---- Committing ---- */
+
+static void announce(const varve_plan *plan, uint32_t events) {
+    for (size_t i = 0; i < plan->step_count; i++) {
+        const varve_plan_step *step = &plan->steps[i];
+        for (size_t j = 0; j < step->value_count; j++) {
+            if (step->values[j].event & events) {
+                varve_notify(plan->world, step->values[j].event, step->entity, step->values[j].type->id);
+            }
+        }
+    }
+}
+
+/* Destroys the values that go, and puts those that replace some in their place. */
+static void end_values(varve_world *world, const varve_plan_step *step) {
+    varve_storage *storage = &world->storage;
+    if (step->death) {
+        const varve_table *table = present_table(world, step);
+        varve_removals_record_death(world, step->entity);
+        varve_purge_locals(storage, step->entity, 0);
+        for (uint32_t column = 1; table->owns && column < table->column_count; column++) {
+            const varve_type *type = table->types[column];
+            varve_type_destroy(&storage->host, type,
+                               (void *)varve_get(world, step->entity, (varve_component){type->id}), 1);
+        }
+    }
+    for (size_t i = 0; i < step->value_count; i++) {
+        const varve_plan_value *value = &step->values[i];
+        if (value->event == VARVE_ON_REMOVE) {
+            varve_removals_record(world, value->type->id, step->entity);
+            varve_type_destroy(&storage->host, value->type,
+                               (void *)varve_get(world, step->entity, component_of(value)), 1);
+            storage->head.ticks[value->type->id].removed = storage->head.tick;
+        } else if (value->event == VARVE_ON_SET) {
+            void *present = varve_get_mut(world, step->entity, component_of(value));
+            varve_type_destroy(&storage->host, value->type, present, 1);
+            varve_copy_value(present, value->staged, value->type->desc.size);
+        }
+    }
+}
+
+/* Gives an entity a row in its new table. `old` is the location of the row that it leaves, or 0. */
+static void append_row(varve_storage *storage, const varve_plan_step *step, uint32_t old) {
+    varve_table *table = step->table;
+    const uint32_t location = varve_table_open_row(storage, table);
+    const varve_chunk *chunk = varve_chunk_at(storage, location), *from = varve_chunk_at(storage, old);
+    for (uint32_t column = 1; old && column < table->column_count; column++) {
+        const varve_column_layout *source = varve_detail_column(from, table->columns[column].id);
+        if (source->id != 0) {
+            varve_cell_carry(chunk, &table->columns[column], varve_row_at(location), from, source,
+                             varve_row_at(old));
+        }
+    }
+    for (size_t i = 0; i < step->value_count; i++) {
+        if (step->values[i].event == VARVE_ON_ADD) {
+            varve_cell_fill(storage, chunk, varve_table_column(table, step->values[i].type->id),
+                            varve_row_at(location), step->values[i].staged);
+        }
+    }
+    if (old) {
+        varve_index_place(&storage->head, &storage->index, varve_slot(step->entity), location);
+    } else {
+        varve_index_claim(&storage->index, step->entity, location);
+    }
+    varve_table_append(storage, table, chunk, step->entity);
+}
+
+static int last_row_first(const void *left, const void *right) {
+    const hole *a = left, *b = right;
+    return (a->row < b->row) - (a->row > b->row);
+}
+
+static void move_rows(const varve_plan *plan, reservation *reserved) {
+    varve_storage *storage = &plan->world->storage;
+    const varve_side side = {.world = plan->world};
+    for (size_t i = 0; i < plan->step_count; i++) {
+        const varve_plan_step *step = &plan->steps[i];
+        const uint32_t old = step->birth ? 0 : varve_world_locate(plan->world, step->entity);
+        if (old && (step->death || step->table)) {
+            reserved->holes[reserved->hole_count++] = (hole){varve_side_locate(&side, step->entity).row, old};
+        }
+        if (step->death) {
+            varve_table_stamp_removed(storage, varve_table_at(storage, old));
+            varve_index_free(&storage->head, &storage->index, step->entity);
+        } else if (step->table) {
+            append_row(storage, step, old);
+        }
+    }
+    /* From the back, so that the row which fills a hole is never itself one. */
+    qsort(reserved->holes, reserved->hole_count, sizeof(hole), last_row_first);
+    for (size_t i = 0; i < reserved->hole_count; i++) {
+        varve_row_remove(storage, reserved->holes[i].location);
+    }
+}
+
+static void commit_resources(const varve_plan *plan, const reservation *reserved) {
+    for (size_t i = 0; i < plan->resources.value_count; i++) {
+        const varve_plan_value *value = &plan->resources.values[i];
+        if (value->event == VARVE_ON_SET) {
+            varve_resources_overwrite(plan->world, value->type, value->staged);
+        } else if (value->event == VARVE_ON_ADD) {
+            varve_resources_install(plan->world, value->type,
+                                    memcpy(reserved->blocks[i], value->staged, value->type->desc.size));
+        } else {
+            varve_resources_drop(plan->world, component_of(value));
+        }
+    }
+}
+
+static void commit(const varve_plan *plan, reservation *reserved) {
+    for (const varve_plan_step *step = plan->deaths; step; step = step->next) {
+        varve_notify_death(plan->world, step->entity);
+    }
+    announce(plan, VARVE_ON_REMOVE);
+    for (size_t i = 0; i < plan->step_count; i++) {
+        end_values(plan->world, &plan->steps[i]);
+    }
+    varve_plan_unlink(plan);
+    move_rows(plan, reserved);
+    varve_plan_link(plan);
+    commit_resources(plan, reserved);
+    announce(plan, VARVE_ON_ADD | VARVE_ON_SET);
+}
+
+varve_status varve_plan_apply(varve_world *world, const varve_diff *diff, const size_t *indices, size_t count,
+                              uint32_t flags) {
+    varve_plan plan = {.world = world, .diff = diff, .overwrites = flags & VARVE_APPLY_OVERWRITE};
+    reservation reserved = {0};
+    varve_status status = varve_plan_read(&plan, indices, count);
+    status = status == VARVE_OK ? varve_plan_check_tree(&plan) : status;
+    status = status == VARVE_OK ? reserve(&plan, &reserved) : status;
+    if (status == VARVE_OK) {
+        commit(&plan, &reserved);
+    } else {
+        varve_plan_drop(&plan);
+    }
+    return status;
+}
+
+/* ---- Public calls ---- */
+
+static varve_status begin(varve_world *world, const varve_diff *diff, uint32_t flags) {
+    varve_status status = varve_world_begin(world, "apply a diff");
+    status = status == VARVE_OK
+                 ? varve_world_check_flags(world, flags, VARVE_APPLY_OVERWRITE, "applying a diff")
+                 : status;
+    if (status == VARVE_OK && !diff) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT, "cannot apply a diff that is NULL");
+    }
+    return status;
+}
+
+static int ascending(const void *left, const void *right) {
+    const size_t a = *(const size_t *)left, b = *(const size_t *)right;
+    return (a > b) - (a < b);
+}
+
+static varve_status apply_chosen(varve_world *world, const varve_diff *diff, const size_t *indices,
+                                 size_t count, uint32_t flags) {
+    varve_host *host = varve_world_host(world);
+    if (varve_check_list(host, indices, count, "indices") != VARVE_OK) {
+        return VARVE_ERR_ARGUMENT;
+    }
+    size_t *sorted = varve_world_scratch(world, count, sizeof *sorted);
+    if (!sorted) {
+        return VARVE_ERR_MEMORY;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if ((sorted[i] = indices[i]) >= diff->entries.count) {
+            return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "there is no entry %zu in a diff of %zu", indices[i],
+                              diff->entries.count);
+        }
+    }
+    qsort(sorted, count, sizeof *sorted, ascending);
+    for (size_t i = 1; i < count; i++) {
+        if (sorted[i] == sorted[i - 1]) {
+            return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "entry %zu of the diff is chosen twice", sorted[i]);
+        }
+    }
+    return varve_plan_apply(world, diff, sorted, count, flags);
+}
+
+varve_status varve_diff_apply(varve_world *world, const varve_diff *diff, const size_t *indices, size_t count,
+                              uint32_t flags) {
+    const varve_status status = begin(world, diff, flags);
+    return status == VARVE_OK ? varve_world_end(world, apply_chosen(world, diff, indices, count, flags))
+                              : status;
+}
+
+varve_status varve_diff_apply_all(varve_world *world, const varve_diff *diff, uint32_t flags) {
+    const varve_status status = begin(world, diff, flags);
+    return status == VARVE_OK
+               ? varve_world_end(world, varve_plan_apply(world, diff, NULL, varve_diff_count(diff), flags))
+               : status;
+}

@@ -1,0 +1,213 @@
+/* A diff's life, and what it owns. */
+#include "serialize/diff/diff.h"
+
+/* ---- Reading ---- */
+
+size_t varve_diff_count(const varve_diff *diff) {
+    return diff ? diff->entries.count : 0;
+}
+
+const varve_diff_entry *varve_diff_at(const varve_diff *diff, size_t index) {
+    return index < varve_diff_count(diff) ? &diff->entries.items[index] : NULL;
+}
+
+bool varve_diff_find_field(const varve_diff_entry *entry, const void *value, varve_place *place) {
+    bool is_length;
+    varve_error cause;
+    *place = varve_shape_place(&varve_diff_type(entry)->shape, value, 0);
+    return !entry->field || !entry->field[0] ||
+           varve_place_follow(place, entry->field - 1, &is_length, &cause);
+}
+
+/* ---- What it owns ---- */
+
+typedef struct met_type {
+    const varve_type *first;
+    const varve_type *checked; /* the other side's, once it has been found to agree */
+    const varve_type *kept;
+} met_type;
+
+static met_type *meet(varve_comparison *compare, const varve_type *type) {
+    varve_memory *memory = &compare->diff->memory;
+    size_t probe = 0;
+    met_type *met;
+    while ((met = varve_map_next(&compare->types, type->name_hash, &probe))) {
+        if (type == met->first || type == met->checked) {
+            return met;
+        }
+        if (strcmp(type->desc.name, met->first->desc.name) == 0) {
+            if (varve_type_match(memory->host, met->first, type, VARVE_UNHASHED) != VARVE_OK) {
+                return NULL;
+            }
+            met->checked = type;
+            return met;
+        }
+    }
+    if (varve_map_reserve(memory, &compare->types, 1, VARVE_DIFF_PURPOSE) &&
+        (met = varve_comparison_scratch(compare, 1, sizeof *met))) {
+        *met = (met_type){.first = type};
+        varve_map_insert(&compare->types, type->name_hash, met);
+    }
+    return met;
+}
+
+bool varve_comparison_meet(varve_comparison *compare, const varve_type *type) {
+    return meet(compare, type) != NULL;
+}
+
+const varve_type *varve_comparison_keep_type(varve_comparison *compare, const varve_type *type) {
+    varve_diff *diff = compare->diff;
+    met_type *met = meet(compare, type);
+    if (met && !met->kept &&
+        VARVE_RESERVE(&diff->memory, &diff->types, diff->types.count + 1, VARVE_DIFF_PURPOSE)) {
+        varve_component_desc desc = type->desc;
+        desc.initial = NULL;
+        if (varve_type_create(&diff->memory, &desc, (uint32_t)diff->types.count,
+                              &diff->types.items[diff->types.count]) == VARVE_OK) {
+            met->kept = diff->types.items[diff->types.count++];
+        }
+    }
+    return met ? met->kept : NULL;
+}
+
+const void *varve_comparison_keep_value(varve_comparison *compare, const varve_type *kept,
+                                        const void *value) {
+    varve_diff *diff = compare->diff;
+    const bool owns = kept->owns && !varve_type_is_move_only(kept);
+    void *copy =
+        varve_arena_take(&diff->memory, &diff->values, kept->desc.size, kept->desc.align, VARVE_DIFF_PURPOSE);
+    if (!copy ||
+        (owns && !VARVE_RESERVE(&diff->memory, &diff->owned, diff->owned.count + 1, VARVE_DIFF_PURPOSE)) ||
+        !varve_type_copy(diff->memory.host, kept, copy, value, 1)) {
+        return NULL;
+    }
+    if (owns) {
+        diff->owned.items[diff->owned.count++] = (varve_diff_owned){kept, copy};
+    }
+    return copy;
+}
+
+const char *varve_comparison_keep_text(varve_comparison *compare, const char *letters, size_t length) {
+    varve_diff *diff = compare->diff;
+    char *copy = varve_arena_take(&diff->memory, &diff->values, length + 1, 1, VARVE_DIFF_PURPOSE);
+    if (copy) {
+        memcpy(copy, letters, length);
+        copy[length] = 0;
+    }
+    return copy;
+}
+
+bool varve_comparison_append(varve_comparison *compare, const varve_diff_entry *entry) {
+    varve_diff *diff = compare->diff;
+    if (!VARVE_RESERVE(&diff->memory, &diff->entries, diff->entries.count + 1, VARVE_DIFF_PURPOSE)) {
+        return false;
+    }
+    diff->entries.items[diff->entries.count++] = *entry;
+    return true;
+}
+
+void varve_diff_destroy(varve_diff *diff) {
+    if (!diff) {
+        return;
+    }
+    varve_memory memory = diff->memory;
+    for (size_t i = 0; i < diff->owned.count; i++) {
+        varve_type_destroy(memory.host, diff->owned.items[i].type, diff->owned.items[i].value, 1);
+    }
+    for (size_t i = 0; i < diff->types.count; i++) {
+        varve_type_release(&memory, diff->types.items[i]);
+    }
+    VARVE_DISCARD(&memory, &diff->entries);
+    VARVE_DISCARD(&memory, &diff->types);
+    VARVE_DISCARD(&memory, &diff->owned);
+    varve_arena_discard(&memory, &diff->values);
+    varve_release(&memory, diff, 1, sizeof *diff);
+}
+
+/* ---- Making one ---- */
+
+bool varve_comparison_begin(varve_comparison *compare, varve_side before, varve_side after,
+                            varve_allocator allocator, varve_host *host) {
+    varve_memory memory = {.allocator = allocator, .host = host};
+    varve_diff *diff = varve_allocate(&memory, 1, sizeof *diff, VARVE_DIFF_PURPOSE);
+    *compare = (varve_comparison){.diff = diff, .before = before, .after = after};
+    if (!diff) {
+        return false;
+    }
+    diff->memory = memory;
+    compare->suspects = compare->reordered = compare->displaced =
+        (varve_slots){.memory = &diff->memory,
+                      .arena = &compare->scratch,
+                      .page_count = VARVE_MAX(varve_side_page_count(&before), varve_side_page_count(&after))};
+    return true;
+}
+
+varve_diff *varve_comparison_end(varve_comparison *compare, bool keep) {
+    varve_diff *diff = compare->diff;
+    varve_arena_discard(&diff->memory, &compare->scratch);
+    varve_map_discard(&diff->memory, &compare->types);
+    VARVE_DISCARD(&diff->memory, &compare->path);
+    if (!keep) {
+        varve_diff_destroy(diff);
+        return NULL;
+    }
+    diff->memory.host = NULL;
+    return diff;
+}
+
+static varve_diff *compare_sides(varve_side before, varve_side after, uint32_t flags, varve_host *host) {
+    if ((!before.world && !before.saved) || (!after.world && !after.saved)) {
+        varve_report(host, VARVE_ERR_ARGUMENT, "cannot make a diff: the snapshot is NULL");
+        return NULL;
+    }
+    if (flags & ~(uint32_t)VARVE_DIFF_PRESENT) {
+        varve_report(host, VARVE_ERR_ARGUMENT, "flags 0x%" PRIx32 " are not for a diff",
+                     flags & ~(uint32_t)VARVE_DIFF_PRESENT);
+        return NULL;
+    }
+    const varve_world *world = before.world ? before.world : after.world;
+    varve_comparison compare;
+    if (!varve_comparison_begin(
+            &compare, before, after,
+            world ? world->storage.memory.allocator : after.saved->store->memory.allocator, host)) {
+        return NULL;
+    }
+    return varve_comparison_end(
+        &compare, varve_diff_search(&compare) && varve_diff_order(&compare) &&
+                      varve_diff_list_entities(&compare) && varve_diff_list_resources(&compare) &&
+                      (flags & VARVE_DIFF_PRESENT || varve_diff_list_future(&compare)));
+}
+
+varve_diff *varve_diff_snapshots(const varve_snapshot *before, const varve_snapshot *after, uint32_t flags,
+                                 varve_error *error) {
+    varve_host host = {0};
+    varve_diff *diff = compare_sides((varve_side){before, NULL}, (varve_side){after, NULL}, flags, &host);
+    if (error) {
+        *error = host.error;
+    }
+    return diff;
+}
+
+static varve_diff *compare_with_world(varve_world *world, const varve_snapshot *snapshot, bool world_is_after,
+                                      uint32_t flags) {
+    if (!world) {
+        return NULL;
+    }
+    const varve_store *store = varve_store_of(world);
+    if (world->storage.host.parallel || (store && store->is_in_use)) {
+        varve_report(varve_world_host(world), VARVE_ERR_BUSY,
+                     "cannot diff a world from inside the call that takes or restores a snapshot of it");
+        return NULL;
+    }
+    const varve_side live = varve_side_of_world(world), saved = {snapshot, NULL};
+    return compare_sides(world_is_after ? saved : live, world_is_after ? live : saved, flags,
+                         varve_world_host(world));
+}
+
+varve_diff *varve_diff_to_world(const varve_snapshot *before, varve_world *after, uint32_t flags) {
+    return compare_with_world(after, before, true, flags);
+}
+
+varve_diff *varve_diff_from_world(varve_world *before, const varve_snapshot *after, uint32_t flags) {
+    return compare_with_world(before, after, false, flags);
+}

@@ -1,0 +1,81 @@
+/* A diff, and the comparison that makes one.
+ *
+ * search.c goes through what the two sides do not share, and notes the slots in which they may differ.
+ * order.c finds the siblings that moved. entries.c then compares each noted slot in full, in ascending order,
+ * so entries come out in their final order whatever the tables and chunks were.
+ *
+ * A diff copies the types and values that it lists. It counts no reference, since another thread may be
+ * counting the same ones. */
+#ifndef VARVE_SERIALIZE_DIFF_DIFF_H
+#define VARVE_SERIALIZE_DIFF_DIFF_H
+
+#include "serialize/diff/side.h"
+#include "serialize/diff/slots.h"
+
+#define VARVE_DIFF_PURPOSE "a diff"
+
+typedef struct varve_diff_owned {
+    const varve_type *type;
+    void *value;
+} varve_diff_owned;
+
+struct varve_diff {
+    varve_memory memory; /* has a host only while the diff is made */
+    VARVE_VECTOR(varve_diff_entry) entries;
+    VARVE_VECTOR(varve_type *) types;     /* each one's id is its place here */
+    VARVE_VECTOR(varve_diff_owned) owned; /* the values that need destroying */
+    varve_arena values;                   /* and names, and paths, each of which follows a dot */
+};
+
+static inline const varve_type *varve_diff_type(const varve_diff_entry *entry) {
+    return (const varve_type *)(const void *)entry->component;
+}
+
+/* The place of an entry's field in a value of its type. False if a list is too short to have it. */
+bool varve_diff_find_field(const varve_diff_entry *entry, const void *value, varve_place *place);
+
+static inline bool varve_diff_compares(const varve_type *type) {
+    return type->desc.size > 0 && !(type->desc.flags & VARVE_UNHASHED);
+}
+
+/* All that follows is false or NULL after reporting. */
+
+typedef struct varve_comparison {
+    varve_diff *diff;
+    varve_side before;
+    varve_side after;
+    varve_arena scratch;
+    varve_map types;         /* those met so far, by name hash */
+    VARVE_VECTOR(char) path; /* to the field being compared */
+    varve_slots suspects;    /* all that may have an entry */
+    varve_slots reordered;   /* among their siblings */
+    varve_slots displaced;   /* the first rows that differ, in tables that have the same entities */
+} varve_comparison;
+
+/* After it succeeds, call varve_comparison_end, which returns the diff or with `keep` false destroys it. */
+bool varve_comparison_begin(varve_comparison *compare, varve_side before, varve_side after,
+                            varve_allocator allocator, varve_host *host);
+varve_diff *varve_comparison_end(varve_comparison *compare, bool keep);
+
+static inline void *varve_comparison_scratch(varve_comparison *compare, size_t count, size_t size) {
+    return varve_arena_array(&compare->diff->memory, &compare->scratch, count, size, VARVE_PLAIN_ALIGN,
+                             VARVE_DIFF_PURPOSE);
+}
+
+/* Refuses a type that disagrees with one of the same name that was met before. */
+bool varve_comparison_meet(varve_comparison *compare, const varve_type *type);
+
+/* The diff's own copies of a type, of a value of such a copy, and of some text. */
+const varve_type *varve_comparison_keep_type(varve_comparison *compare, const varve_type *type);
+const void *varve_comparison_keep_value(varve_comparison *compare, const varve_type *kept, const void *value);
+const char *varve_comparison_keep_text(varve_comparison *compare, const char *letters, size_t length);
+
+bool varve_comparison_append(varve_comparison *compare, const varve_diff_entry *entry);
+
+bool varve_diff_search(varve_comparison *compare);
+bool varve_diff_order(varve_comparison *compare);
+bool varve_diff_list_entities(varve_comparison *compare);
+bool varve_diff_list_resources(varve_comparison *compare);
+bool varve_diff_list_future(varve_comparison *compare);
+
+#endif

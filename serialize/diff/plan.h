@@ -1,0 +1,64 @@
+/* Applying entries of a diff. They are gathered into a plan with one step per entity, in slot order, and
+ * checked against the world as it will be once all of them have been applied.
+ *
+ * plan.c reads the entries and builds the new values aside. plan_tree.c checks and changes the hierarchy.
+ * apply.c reserves and commits. A plan's lists are in the world's scratch arena. */
+#ifndef VARVE_SERIALIZE_DIFF_PLAN_H
+#define VARVE_SERIALIZE_DIFF_PLAN_H
+
+#include "serialize/diff/diff.h"
+
+typedef struct varve_plan_value {
+    const varve_type *type; /* the world's */
+    void *staged;           /* owned by the plan until the commit; NULL for a removal */
+    uint32_t event;         /* VARVE_ON_ADD, VARVE_ON_SET or VARVE_ON_REMOVE */
+} varve_plan_value;
+
+typedef struct varve_plan_step {
+    varve_entity entity;
+    const varve_diff_entry *birth; /* each is NULL unless it was chosen */
+    const varve_diff_entry *death;
+    const varve_diff_entry *move; /* NULL again once it has been made */
+    varve_plan_value *values;     /* by name */
+    size_t value_count;
+    varve_table *table;           /* that it goes to; NULL if it stays in its row, or dies */
+    struct varve_plan_step *next; /* in the list of deaths, or on a stack */
+} varve_plan_step;
+
+typedef struct varve_plan {
+    varve_world *world;
+    const varve_diff *diff;
+    bool overwrites;
+    const varve_type **types; /* the world's for each of the diff's, or NULL until it is needed */
+    varve_plan_step *steps;
+    size_t step_count;
+    varve_plan_value *values; /* of all steps */
+    size_t value_count;
+    varve_plan_step resources; /* with no entity */
+    varve_plan_step *deaths;   /* children before parents */
+} varve_plan;
+
+/* Reports "cannot apply <the entry's line>: <cause>". */
+VARVE_PRINTF(4)
+void varve_plan_report(const varve_plan *plan, const varve_diff_entry *entry, varve_status status,
+                       const char *format, ...);
+
+#define VARVE_PLAN_REFUSE(plan, entry, status, ...) \
+    (varve_plan_report(plan, entry, status, __VA_ARGS__), (status))
+
+/* The indices ascend, and NULL is all. Whatever comes of it, the plan is then committed or dropped. */
+varve_status varve_plan_read(varve_plan *plan, const size_t *indices, size_t count);
+void varve_plan_drop(const varve_plan *plan);
+
+/* Also lists the deaths. */
+varve_status varve_plan_check_tree(varve_plan *plan);
+
+/* Before rows change, and after. */
+void varve_plan_unlink(const varve_plan *plan);
+void varve_plan_link(const varve_plan *plan);
+
+/* The middle of a structural call. The indices are as above. */
+varve_status varve_plan_apply(varve_world *world, const varve_diff *diff, const size_t *indices, size_t count,
+                              uint32_t flags);
+
+#endif
