@@ -80,13 +80,25 @@ static void compare_components(varve_world *ours, varve_world *theirs) {
     }
 }
 
+static void print_line(const char *line, void *user) {
+    (void)user;
+    printf("  %s\n", line);
+}
+
 static bool report_desync(const Peer peers[PLAYERS]) {
     const uint32_t frame = peers[peers[0].has_desync ? 0 : 1].agreed_count;
     printf("\nthe peers first differ at frame %" PRIu32 "\n\nchecksums by component:\n", frame);
     varve_history_restore(peers[0].history, frame, 0);
     varve_history_restore(peers[1].history, frame, 0);
     compare_components(peers[0].game.world, peers[1].game.world);
-    return frame == PLANTED_FRAME;
+
+    printf("\nfrom peer 0 to peer 1:\n");
+    varve_diff *diff =
+        varve_diff_to_world(varve_history_snapshot(peers[0].history, frame), peers[1].game.world, 0);
+    varve_diff_print(diff, print_line, NULL);
+    const bool is_the_planted_one = frame == PLANTED_FRAME && varve_diff_count(diff) == 1;
+    varve_diff_destroy(diff);
+    return is_the_planted_one;
 }
 
 int main(int argc, char **argv) {
