@@ -3,12 +3,14 @@
  *
  * Parents are mostly made before their children, so the whole world is taken in row order, which memory likes
  * best, marking what is done. A node that comes before its parent sends that parent's subtree through a
- * depth-first walk. */
+ * depth-first walk. A search among ancestors goes only so far: past that, the whole tree is walked, which
+ * happens to it once. So a call takes linear time, however many nodes lack the values. */
 #include "core/world/hierarchy.h"
 #include "storage/rows.h"
 
 enum {
-    BATCH = 128
+    BATCH = 128,
+    LONGEST_SEARCH = 16 /* in ancestors */
 };
 
 typedef struct propagator {
@@ -66,37 +68,50 @@ static uint8_t *mark_of(const propagator *work, uint32_t slot) {
         varve_index_page_of(&work->storage->index, slot)->links)[slot % VARVE_PAGE_SLOTS];
 }
 
-static void gather_subtree(propagator *work, uint32_t root) {
+/* Gathers a slot unless it is done or lacks a value, and returns its global one. */
+VARVE_ALWAYS_INLINE const void *gather_slot(propagator *work, uint32_t slot, const void *parent_global) {
     varve_storage *storage = work->storage;
-    uint32_t known_parent = 0;
-    const void *parent_global = NULL;
-    for (uint32_t slot = root; slot; slot = varve_next_below(&storage->index, root, slot)) {
-        const varve_links *links = varve_links_of(&storage->index, slot);
-        const node found = node_at(work, slot);
-        if (links->parent != known_parent && (found.local || links->first_child)) {
-            parent_global = nearest_global(work, known_parent = links->parent);
-        }
-        if (found.local) {
-            varve_get_mut((varve_world *)(void *)storage, varve_handle_at(&storage->index, slot),
-                          work->desc->global);
-            work->end =
-                gather(work, work->end, (varve_propagation){found.local, found.global, parent_global});
-        }
-        if (links->first_child) {
-            known_parent = slot;
-            parent_global = found.global ? found.global : parent_global;
-        }
-        if (work->marks && (links->parent | links->first_child)) {
-            *mark_of(work, slot) = true;
+    const node found = node_at(work, slot);
+    if (found.local && !(work->marks && *mark_of(work, slot))) {
+        varve_get_mut((varve_world *)(void *)storage, varve_handle_at(&storage->index, slot),
+                      work->desc->global);
+        work->end = gather(work, work->end, (varve_propagation){found.local, found.global, parent_global});
+    }
+    if (work->marks) {
+        *mark_of(work, slot) = true;
+    }
+    return found.global;
+}
+
+/* Gathers all that inherit one value: a slot's children, and those of any among them with no global one. */
+static void gather_heirs(propagator *work, uint32_t ancestor, const void *global) {
+    const varve_index *index = &work->storage->index;
+    for (uint32_t slot = varve_links_of(index, ancestor)->first_child; slot;) {
+        slot = gather_slot(work, slot, global) ? varve_next_beside(index, ancestor, slot)
+                                               : varve_next_below(index, ancestor, slot);
+    }
+}
+
+static void gather_subtree(propagator *work, uint32_t root) {
+    const varve_index *index = &work->storage->index;
+    const void *inherited = nearest_global(work, parent_of(work, root));
+    const void *own = gather_slot(work, root, inherited);
+    gather_heirs(work, root, own ? own : inherited);
+    for (uint32_t slot = root; (slot = varve_next_below(index, root, slot));) {
+        const void *global = varve_links_of(index, slot)->first_child ? node_at(work, slot).global : NULL;
+        if (global) {
+            gather_heirs(work, slot, global);
         }
     }
 }
 
-/* The highest of this slot and its ancestors that has both values and is not done, or 0. */
+/* Where to walk down from for a child of this slot: the highest of it and its ancestors that has both values
+ * and is not done, or 0. After too long a search, it is the root. */
 static uint32_t highest_pending(const propagator *work, uint32_t slot) {
     uint32_t pending = 0;
-    for (; slot && !*mark_of(work, slot); slot = parent_of(work, slot)) {
-        pending = node_at(work, slot).local ? slot : pending;
+    for (uint32_t steps = 0; slot && (steps > LONGEST_SEARCH || !*mark_of(work, slot)); steps++) {
+        pending = steps >= LONGEST_SEARCH || node_at(work, slot).local ? slot : pending;
+        slot = parent_of(work, slot);
     }
     return pending;
 }
@@ -130,6 +145,7 @@ static VARVE_NEVER_INLINE void gather_chunk(propagator *work, const varve_chunk 
         if (parent != known_parent) {
             const uint32_t pending = parent && !*mark_of(work, parent) ? highest_pending(work, parent) : 0;
             if (VARVE_UNLIKELY(pending)) {
+                *mark_of(work, slot) = false;
                 work->end = end;
                 gather_subtree(work, pending);
                 end = work->end;

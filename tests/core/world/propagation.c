@@ -1,0 +1,116 @@
+/* varve_propagate against a plain reference, on trees that are shuffled, deep, and partly without values. */
+#include "tests/support/fixture.h"
+
+#include <stdlib.h>
+
+typedef struct Step {
+    uint32_t length;
+} Step;
+
+typedef struct Distance {
+    uint32_t length, visits;
+} Distance;
+
+typedef enum role {
+    BARE,
+    STEP_ONLY,
+    DISTANCE_ONLY,
+    BOTH
+} role;
+
+typedef struct tree_node {
+    varve_entity entity;
+    size_t parent; /* an earlier node, or itself for a root */
+    role role;
+    bool is_covered;
+    uint32_t passed_on; /* what its children start from */
+} tree_node;
+
+enum {
+    FIRST_DISTANCE = 7
+};
+
+static void add_up(const varve_propagation *nodes, size_t count, void *user) {
+    (void)user;
+    for (size_t i = 0; i < count; i++) {
+        const Distance *above = nodes[i].parent_global;
+        Distance *distance = nodes[i].global;
+        distance->length = (above ? above->length : 0) + ((const Step *)nodes[i].local)->length;
+        distance->visits++;
+    }
+}
+
+static size_t below(uint64_t *state, size_t bound) {
+    *state = *state * 6364136223846793005U + 1442695040888963407U;
+    return (size_t)(*state >> 33) % bound;
+}
+
+/* Spawns the nodes in an order that `shuffles` disturbs, propagates from a node or from none, and compares.
+ */
+static void check_tree(tree_node *nodes, size_t count, size_t shuffles, size_t from, uint64_t seed) {
+    varve_world *world = varve_world_create(&(varve_world_desc){.chunk_size = SMALL_CHUNK});
+    const varve_component step = VARVE_COMPONENT(world, Step), distance = VARVE_COMPONENT(world, Distance);
+    for (size_t turn = 0; turn < shuffles + count; turn++) {
+        const size_t i = turn < shuffles ? below(&seed, count) : turn - shuffles;
+        const varve_value values[] = {{step, &(Step){(uint32_t)i}},
+                                      {distance, &(Distance){FIRST_DISTANCE, 0}}};
+        if (!nodes[i].entity) {
+            nodes[i].entity = varve_spawn(world, values + (nodes[i].role == DISTANCE_ONLY),
+                                          (size_t)(nodes[i].role != BARE) + (nodes[i].role == BOTH));
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        const varve_entity parent = nodes[i].parent == i ? 0 : nodes[nodes[i].parent].entity;
+        CHECK_OK(world, varve_set_parent(world, nodes[i].entity, parent));
+    }
+    const varve_propagate_desc desc = {step, distance, add_up, NULL, from < count ? nodes[from].entity : 0};
+    CHECK_OK(world, varve_propagate(world, &desc));
+
+    for (size_t i = 0; i < count; i++) {
+        tree_node *node = &nodes[i];
+        const tree_node above = nodes[node->parent];
+        node->is_covered = from >= count || i == from || above.is_covered;
+        const bool visited = node->is_covered && node->role == BOTH;
+        node->passed_on = node->role >= DISTANCE_ONLY ? FIRST_DISTANCE : above.passed_on;
+        node->passed_on = visited ? above.passed_on + (uint32_t)i : node->passed_on;
+        const Distance *found = varve_get(world, node->entity, distance);
+        if (found) {
+            CHECK_EQ(found->visits, visited);
+            CHECK_EQ(found->length, node->passed_on);
+        }
+    }
+    varve_world_destroy(world);
+}
+
+Test(propagation, agrees_with_a_reference_on_random_forests) {
+    for (uint64_t seed = 0; seed < 400; seed++) {
+        check_context("seed %d", (int)seed);
+        uint64_t state = seed;
+        tree_node nodes[300] = {0};
+        const size_t reach = (size_t)1 << below(&state, 8), gaps = below(&state, 20);
+        for (size_t i = 0; i < LENGTH(nodes); i++) {
+            const size_t back = 1 + below(&state, reach);
+            nodes[i].parent = back > i || below(&state, 100) == 0 ? i : i - back;
+            nodes[i].role = below(&state, 20) < gaps ? (role)below(&state, 2 + seed % 2) : BOTH;
+        }
+        const size_t shuffles = below(&state, 3) * below(&state, 200);
+        check_tree(nodes, LENGTH(nodes), shuffles, seed % 5 ? SIZE_MAX : below(&state, 50), seed);
+    }
+}
+
+/* A spine without values, and on each of its nodes a tooth of two that have them. A search up the spine for
+ * every tooth would take some billions of steps. */
+Test(propagation, crosses_a_deep_chain_without_values_once) {
+    const size_t teeth = 60000, starts[] = {SIZE_MAX, 0};
+    for (size_t start = 0; start < LENGTH(starts); start++) {
+        tree_node *nodes = calloc(3 * teeth, sizeof *nodes);
+        CHECK(nodes != NULL);
+        for (size_t i = 0; i < teeth; i++) {
+            nodes[i] = (tree_node){.parent = i ? i - 1 : 0, .role = i ? BARE : BOTH};
+            nodes[teeth + i] = (tree_node){.parent = i, .role = BOTH};
+            nodes[2 * teeth + i] = (tree_node){.parent = teeth + i, .role = BOTH};
+        }
+        check_tree(nodes, 3 * teeth, 0, starts[start], 0);
+        free(nodes);
+    }
+}
