@@ -93,7 +93,7 @@ void varve_resources_reset(varve_world *world, const varve_staged *staged) {
 }
 
 void varve_resources_swap(varve_world *world, varve_world *other) {
-    for (size_t id = 0; id < world->resources.count; id++) {
+    for (size_t id = 0; id < VARVE_MIN(world->resources.count, other->resources.count); id++) {
         varve_resource_slot *here = &world->resources.items[id];
         varve_resource_slot *there = &other->resources.items[id];
         if (here->value || there->value) {

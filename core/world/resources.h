@@ -14,7 +14,7 @@ typedef struct varve_resource_slot {
 
 typedef VARVE_VECTOR(varve_resource_slot) varve_resources;
 
-/* Makes sure of slots for this many ids; false after reporting. */
+/* Makes sure of slots for this many ids, which the world has issued; false after reporting. */
 bool varve_resources_extend(varve_world *world, size_t count);
 
 /* A block for a resource's value, or NULL after reporting. */
@@ -34,7 +34,7 @@ void varve_resources_drop(varve_world *world, varve_component component);
 varve_status varve_resources_stage_initial(varve_world *world, varve_staged **staged);
 void varve_resources_reset(varve_world *world, const varve_staged *staged);
 
-/* The two have as many slots as each other. */
+/* Each has a slot for every resource of the other. */
 void varve_resources_swap(varve_world *world, varve_world *other);
 void varve_resources_discard(varve_world *world);
 
