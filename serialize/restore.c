@@ -224,7 +224,10 @@ varve_status varve_snapshot_restore(varve_world *world, const varve_snapshot *sn
     if (store) {
         store->is_in_use = true;
     }
+    varve_atomic *restores = (varve_atomic *)&snapshot->restores;
+    varve_atomic_add(restores, 1);
     status = restore_world(&restore, store, flags);
+    varve_atomic_add(restores, -1);
     if (store) {
         store->is_in_use = false;
     }

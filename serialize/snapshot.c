@@ -211,7 +211,7 @@ void varve_snapshot_destroy(varve_snapshot *snapshot) {
         return;
     }
     varve_store *store = snapshot->store;
-    if (store->is_in_use) {
+    if (store->is_in_use || varve_atomic_load(&snapshot->restores) > 0) {
         varve_report(store->memory.host, VARVE_ERR_BUSY,
                      "cannot destroy a snapshot from inside the call that takes or restores one");
         return;

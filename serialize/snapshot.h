@@ -33,6 +33,7 @@ struct varve_snapshot {
     varve_snapshot *newer; /* in the store's list; only the world's thread uses these two */
     varve_snapshot *older;
     varve_snapshot_stats stats;
+    varve_atomic restores; /* under way, into any world on any thread */
 
     uint32_t image_count;
     uint32_t page_count;
