@@ -110,9 +110,11 @@ void varve_place_release(const varve_place *place, const varve_allocator *alloca
         const varve_list list = varve_place_list(place);
         release_items(place->field, list.items, list.capacity ? list.count : 0, allocator);
         release_block(allocator, list.items, list.capacity, place->field->item_size);
+        memset(place->data, 0, sizeof list); /* another component's destroy hook may yet look here */
     } else if (varve_place_is_leaf(place) && place->kind == VARVE_STRING) {
         const varve_string string = varve_place_string(place);
         release_block(allocator, string.text, string.capacity, 1);
+        memset(place->data, 0, sizeof string);
     } else {
         for (size_t i = 0, count = varve_place_parts_with(place, VARVE_OWNING_KINDS); i < count; i++) {
             const varve_place part = varve_place_part(place, i);

@@ -20,6 +20,10 @@ void varve_storage_destroy_values(varve_storage *storage) {
     for (size_t i = 0; i < storage->locals.count; i++) {
         varve_local_clear(storage, storage->locals.items[i]);
     }
+    for (size_t i = 0; i < storage->tables.count; i++) {
+        varve_table_empty(storage, storage->tables.items[i]);
+    }
+    varve_index_clear(&storage->index);
 }
 
 void varve_storage_discard(varve_storage *storage) {

@@ -53,7 +53,7 @@ struct varve_storage {
 /* The desc is filled in and valid. After a failure the storage is still to be discarded. */
 bool varve_storage_init(varve_storage *storage, const varve_world_desc *desc);
 
-/* Values go first, so that a hook which looks at the world finds it whole. */
+/* Ends every entity. Values go first, so that a hook which looks at the world finds it whole. */
 void varve_storage_destroy_values(varve_storage *storage);
 void varve_storage_discard(varve_storage *storage);
 

@@ -155,7 +155,9 @@ void varve_commands_forget(varve_world *world, varve_component component) {
             const varve_command command = commands->list.items[i];
             if (names(&command, component)) {
                 commands->list.items[i] = (varve_command){.kind = VARVE_COMMAND_VOID};
+                commands->is_applying = true; /* a destroy hook may not end this buffer meanwhile */
                 varve_command_drop(commands, &command);
+                commands->is_applying = false;
             }
         }
     }
@@ -174,6 +176,12 @@ void varve_commands_compact_all(varve_world *world) {
         if (commands->list.count == 0) {
             release_lists(commands);
         }
+    }
+}
+
+void varve_commands_empty_all(varve_world *world) {
+    for (varve_commands *commands = world->buffers; commands; commands = commands->next) {
+        varve_commands_empty(commands);
     }
 }
 

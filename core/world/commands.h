@@ -80,6 +80,7 @@ void varve_commands_forget(varve_world *world, varve_component component);
 
 size_t varve_commands_bytes(const varve_world *world);
 void varve_commands_compact_all(varve_world *world);
+void varve_commands_empty_all(varve_world *world);
 void varve_commands_discard_all(varve_world *world);
 
 #endif

@@ -28,16 +28,27 @@ static varve_status complete_desc(varve_host *host, varve_world_desc *desc) {
     return VARVE_OK;
 }
 
+static void detach_all(varve_world *world) {
+    while (world->attachments) {
+        varve_attachment *attachment = world->attachments;
+        world->attachments = attachment->next;
+        attachment->kind->detach(attachment, world);
+    }
+}
+
 static void release_world(varve_world *world) {
     varve_memory memory = {.allocator = world->storage.memory.allocator};
-    /* Destroy hooks run from here on, and find the world closed to changes. */
+    /* Destroy hooks run from here on, and find the world closed to changes. All values go before what a value
+     * may own or use, such as a buffer, and resources are the last of them. */
     varve_host_enter(varve_world_host(world));
-    varve_commands_discard_all(world);
+    varve_storage_destroy_values(&world->storage);
+    varve_commands_empty_all(world);
     varve_resources_discard(world);
+    varve_commands_discard_all(world);
+    detach_all(world); /* what those hooks have attached, as by looking for a name */
     varve_observers_discard(world);
     varve_removals_discard(world);
     varve_arena_discard(&world->storage.memory, &world->scratch);
-    varve_storage_destroy_values(&world->storage);
     varve_query_cache_discard(&world->queries);
     varve_storage_discard(&world->storage);
     varve_release(&memory, world, 1, sizeof *world);
@@ -73,11 +84,7 @@ void varve_world_destroy(varve_world *world) {
         varve_report(varve_world_host(world), VARVE_ERR_BUSY, "cannot destroy a world during its step");
         return;
     }
-    while (world->attachments) {
-        varve_attachment *attachment = world->attachments;
-        world->attachments = attachment->next;
-        attachment->kind->detach(attachment, world);
-    }
+    detach_all(world);
     release_world(world);
 }
 

@@ -1,0 +1,98 @@
+/* What a destroy hook finds when it looks at its world, and what it may own of it. */
+#include "tests/support/fixture.h"
+
+typedef struct Helpers {
+    varve_commands *commands;
+    varve_removals *reader;
+    varve_query *query;
+} Helpers;
+
+typedef struct onlooker {
+    fixture *f;
+    varve_entity entity;
+    size_t calls, saw_resource, saw_entity, saw_name;
+} onlooker;
+
+static void destroy_helpers(void *values, size_t count, void *user) {
+    (void)user;
+    for (const Helpers *helpers = values; count-- > 0; helpers++) {
+        varve_commands_destroy(helpers->commands);
+        varve_removals_destroy(helpers->reader);
+        varve_query_destroy(helpers->query);
+    }
+}
+
+static Helpers make_helpers(fixture *f) {
+    const Helpers helpers = {varve_commands_create(f->world), varve_removals_create(f->world, f->health),
+                             varve_query_create(f->world, NULL)};
+    CHECK(varve_defer_spawn(helpers.commands, &(varve_value){f->owned, &(Owned){.value = 1}}, 1) != 0);
+    return helpers;
+}
+
+static void look_around(void *values, size_t count, void *user) {
+    (void)values;
+    onlooker *look = user;
+    varve_world *world = look->f->world;
+    const char *name = varve_name(world, look->entity);
+    CHECK_EQ(varve_find(world, "door"), name ? look->entity : 0);
+    CHECK_TEXT(name ? name : "door", "door");
+    look->calls += count;
+    look->saw_resource += varve_resource(world, look->f->health) != NULL;
+    look->saw_entity += varve_is_alive(world, look->entity);
+    look->saw_name += name != NULL;
+}
+
+/* Columns go by name, so the type's name decides whether its hook runs before the entity's name goes. */
+static varve_component register_onlooker(onlooker *look, const char *name) {
+    look->entity = varve_create(look->f->world);
+    CHECK_OK(look->f->world, varve_set_name(look->f->world, look->entity, "door"));
+    return varve_register(look->f->world, &(varve_component_desc){
+                                              .name = name, .size = 1, .destroy = look_around, .user = look});
+}
+
+static void end_world(fixture *f) {
+    varve_world_destroy(f->world);
+    f->world = NULL;
+}
+
+WORLD_TEST(destroy_hooks, may_end_the_buffers_readers_and_queries_of_a_world_that_is_ending) {
+    const varve_component type = varve_register(
+        f->world,
+        &(varve_component_desc){.name = "Helpers", .size = sizeof(Helpers), .destroy = destroy_helpers});
+    varve_commands *pending = varve_commands_create(f->world);
+    const Helpers helpers[] = {make_helpers(f), make_helpers(f), make_helpers(f)};
+    CHECK(varve_spawn(f->world, &(varve_value){type, &helpers[0]}, 1) != 0);
+    CHECK_OK(f->world, varve_resource_set(f->world, type, &helpers[1]));
+    CHECK(varve_defer_spawn(pending, &(varve_value){type, &helpers[2]}, 1) != 0);
+    end_world(f);
+    CHECK_EQ(f->memory.live_bytes, 0);
+}
+
+WORLD_TEST(destroy_hooks, of_components_find_the_resources_and_names_of_a_world_that_is_ending) {
+    onlooker look = {.f = f};
+    const varve_component type = register_onlooker(&look, "Mesh");
+    CHECK_OK(f->world, varve_resource_set(f->world, f->health, NULL));
+    CHECK_OK(f->world, varve_add(f->world, look.entity, type, NULL));
+    CHECK_OK(f->world, varve_defer_set(varve_commands_create(f->world), look.entity, type, &(char){1}));
+    end_world(f);
+    CHECK_EQ(look.calls, 2);
+    CHECK_EQ(look.saw_resource, 2);
+    CHECK_EQ(look.saw_name, 1);
+}
+
+WORLD_TEST(destroy_hooks, of_resources_find_no_entity_whose_values_have_gone) {
+    onlooker look = {.f = f};
+    CHECK_OK(f->world, varve_resource_set(f->world, register_onlooker(&look, "Device"), NULL));
+    end_world(f);
+    CHECK_EQ(look.calls, 1);
+    CHECK_EQ(look.saw_entity, 0);
+}
+
+WORLD_TEST(destroy_hooks, find_a_name_that_went_first_empty) {
+    onlooker look = {.f = f};
+    const varve_component type = register_onlooker(&look, "zone");
+    CHECK_OK(f->world, varve_add(f->world, look.entity, type, NULL));
+    CHECK_OK(f->world, varve_destroy(f->world, look.entity));
+    CHECK_EQ(look.calls, 1);
+    CHECK_EQ(look.saw_name, 0);
+}
