@@ -66,11 +66,36 @@ static void remove_local(varve_storage *storage, varve_local *local) {
     varve_release(&storage->memory, local, 1, sizeof *local);
 }
 
+static varve_status check_base(varve_host *host, const varve_type *type, const varve_type *base) {
+    const varve_component_desc *desc = &type->desc;
+    if (!base) {
+        return VARVE_FAIL(host, VARVE_ERR_MISSING,
+                          "component '%s' names the base '%s', which is not registered", desc->name,
+                          desc->base);
+    }
+    const char *cause = NULL;
+    if (varve_type_is_local(type) || varve_type_is_local(base)) {
+        cause = "a local component cannot be in a group";
+    } else if (base->desc.flags & ~desc->flags & VARVE_UNSAVED) {
+        cause = "the base is unsaved, so its members must be too";
+    } else if (base->id <= VARVE_NAME.id) {
+        cause = "the library adds and removes it alone";
+    }
+    return cause ? VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "component '%s' cannot have the base '%s': %s",
+                              desc->name, desc->base, cause)
+                 : VARVE_OK;
+}
+
 static varve_status add_type(varve_storage *storage, varve_type *type) {
     if (type->id > VARVE_MAX_COMPONENT_TYPES) {
         return VARVE_FAIL(&storage->host, VARVE_ERR_LIMIT,
                           "component '%s' is past the limit of %u types in one world", type->desc.name,
                           VARVE_MAX_COMPONENT_TYPES);
+    }
+    varve_type *base = type->desc.base ? varve_storage_lookup(storage, type->desc.base) : NULL;
+    const varve_status status = type->desc.base ? check_base(&storage->host, type, base) : VARVE_OK;
+    if (status != VARVE_OK) {
+        return status;
     }
     varve_registration registration = {.type = type};
     if (!reserve_id(storage) ||
@@ -78,7 +103,12 @@ static varve_status add_type(varve_storage *storage, varve_type *type) {
         (varve_type_is_local(type) && !(registration.local = add_local(storage, type)))) {
         return VARVE_ERR_MEMORY;
     }
-    registration.plain_hash = type->owns || registration.local ? 0 : type->name_hash;
+    if (base) {
+        type->base = base;
+        type->depth = base->depth + 1;
+        base->is_base = true;
+    }
+    registration.plain_hash = type->owns || registration.local || base ? 0 : type->name_hash;
     issue_id(storage, registration);
     varve_map_insert(&storage->names, type->name_hash, type);
     type->references++;

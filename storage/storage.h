@@ -13,7 +13,7 @@
 
 /* What the storage knows of one component id. */
 typedef struct varve_registration {
-    uint64_t plain_hash; /* its name's hash if it lies in tables and needs no hook, and otherwise 0 */
+    uint64_t plain_hash; /* its name's hash if it lies in tables and has no hook or base; otherwise 0 */
     varve_type *type;    /* NULL for id 0, and once it is unregistered */
     varve_table_list tables;
     varve_local *local;

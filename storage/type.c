@@ -52,14 +52,24 @@ static size_t choose_align(const varve_component_desc *desc) {
     return desc->align ? desc->align : (size_t)1 << varve_lowest_bit(desc->size | 16);
 }
 
-/* A record, its initial value, its name and its former name are one block, in that order. */
+/* A record, its initial value and the names in its desc are one block, in that order. */
 static size_t initial_offset(size_t align) {
     return varve_align_up(sizeof(varve_type), align);
 }
 
+static size_t name_size(const char *name) {
+    return name ? strlen(name) + 1 : 0;
+}
+
 static size_t block_size(const varve_component_desc *desc, size_t align) {
-    return initial_offset(align) + desc->size + strlen(desc->name) + 1 +
-           (desc->was ? strlen(desc->was) + 1 : 0);
+    return initial_offset(align) + desc->size + name_size(desc->name) + name_size(desc->was) +
+           name_size(desc->base);
+}
+
+static const char *keep_name(char **next, const char *name) {
+    const char *kept = name ? memcpy(*next, name, name_size(name)) : NULL;
+    *next += name_size(name);
+    return kept;
 }
 
 static void release_block(varve_memory *memory, varve_type *type) {
@@ -88,19 +98,18 @@ varve_status varve_type_create(varve_memory *memory, const varve_component_desc 
         varve_shape_release(memory, &shape);
         return VARVE_ERR_MEMORY;
     }
-    const size_t name_length = strlen(desc->name);
     char *initial = (char *)type + initial_offset(align);
     *type = (varve_type){.desc = *desc,
                          .shape = shape,
                          .allocator = memory->allocator,
-                         .name_hash = varve_hash(desc->name, name_length),
+                         .name_hash = varve_hash(desc->name, strlen(desc->name)),
                          .references = 1,
                          .id = id,
                          .owns = shape.owns || desc->copy || desc->destroy};
-    type->desc.name = memcpy(initial + desc->size, desc->name, name_length + 1);
-    if (desc->was) {
-        type->desc.was = memcpy(initial + desc->size + name_length + 1, desc->was, strlen(desc->was) + 1);
-    }
+    char *names = initial + desc->size;
+    type->desc.name = keep_name(&names, desc->name);
+    type->desc.was = keep_name(&names, desc->was);
+    type->desc.base = keep_name(&names, desc->base);
     type->desc.align = align;
     type->desc.fields = shape.fields;
     type->desc.field_count = shape.field_count;
@@ -146,6 +155,10 @@ varve_status varve_type_match(varve_host *host, const varve_type *here, const va
     if (!a->copy != !b->copy || !a->destroy != !b->destroy) {
         return VARVE_FAIL(host, VARVE_ERR_MISMATCH, "component '%s' is registered with another set of hooks",
                           a->name);
+    }
+    if (a->base && b->base ? strcmp(a->base, b->base) != 0 : a->base != b->base) {
+        return VARVE_FAIL(host, VARVE_ERR_MISMATCH, "component '%s' is registered with base '%s', not '%s'",
+                          a->name, a->base ? a->base : "(none)", b->base ? b->base : "(none)");
     }
     if ((a->flags ^ b->flags) & flags) {
         return VARVE_FAIL(host, VARVE_ERR_MISMATCH,

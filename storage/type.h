@@ -1,5 +1,5 @@
-/* The record of a component type. It is immutable but for its count of references: one from the world that
- * registered it and one from each part of a snapshot that holds its values, so it can outlive the world. */
+/* The record of a component type. It is immutable but for `is_base` and its references: one from the world
+ * that registered it and one from each part of a snapshot that holds its values, which may outlive it. */
 #ifndef VARVE_STORAGE_TYPE_H
 #define VARVE_STORAGE_TYPE_H
 
@@ -14,6 +14,11 @@ typedef struct varve_type {
     size_t references;
     uint32_t id; /* in the world that registered it */
     bool owns;   /* its values cannot be copied or dropped as plain bytes */
+
+    /* Its place in a group, which holds only while it is registered. */
+    const struct varve_type *base;
+    uint32_t depth; /* how many bases it has */
+    bool is_base;   /* some type has named it, now or earlier */
 } varve_type;
 
 /* Checks a desc and makes a record with one reference. */
@@ -29,7 +34,7 @@ static inline bool varve_type_is_local(const varve_type *type) {
     return type->desc.flags & VARVE_LOCAL;
 }
 
-/* VARVE_ERR_MISMATCH, saying how, unless two types of one name have the same layout and agree in `flags`. */
+/* VARVE_ERR_MISMATCH, saying how, unless two types of one name agree in layout, base and `flags`. */
 varve_status varve_type_match(varve_host *host, const varve_type *here, const varve_type *other,
                               uint32_t flags);
 

@@ -1,6 +1,7 @@
 /* Applying command buffers: a user's, and those that observers fill. */
 #include "core/world/commands.h"
 #include "core/world/edit.h"
+#include "core/world/group.h"
 #include "core/world/hierarchy.h"
 #include "core/world/spawn.h"
 
@@ -28,12 +29,23 @@ static varve_status spawn(varve_commands *commands, const varve_command *command
     return varve_world_spawn(commands->world, command->values, command->id, VARVE_STAGE_MOVE, resolved);
 }
 
-static varve_status put(varve_commands *commands, const varve_command *command, varve_entity entity) {
+static varve_status skip(varve_commands *commands, const varve_command *command, bool *skipped) {
+    varve_command_drop(commands, command);
+    *skipped = true;
+    return VARVE_OK;
+}
+
+static varve_status put(varve_commands *commands, const varve_command *command, varve_entity entity,
+                        bool *skipped) {
     varve_world *world = commands->world;
     const varve_component component = {command->id};
     const varve_type *type = varve_type_of(&world->storage, component);
     resolve_value(commands, type, command->value);
-    if (VARVE_UNLIKELY(type->owns)) {
+    if (VARVE_UNLIKELY(!varve_plain_hash(&world->storage, component.id))) {
+        const varve_table *table = varve_table_at(&world->storage, varve_world_locate(world, entity));
+        if (varve_group_excludes(varve_group_held(table, type), type)) {
+            return skip(commands, command, skipped);
+        }
         const varve_value value = {component, command->value};
         return varve_world_edit(
             world, entity, &(varve_edit){.set = &value, .set_count = 1, .stage_flags = VARVE_STAGE_MOVE});
@@ -56,7 +68,7 @@ static varve_status perform(varve_commands *commands, const varve_command *comma
     case VARVE_COMMAND_ADD:
     case VARVE_COMMAND_SET:
         if (command->kind == VARVE_COMMAND_SET || !varve_has(world, entity, component)) {
-            return put(commands, command, entity);
+            return put(commands, command, entity, skipped);
         }
         break;
     case VARVE_COMMAND_REMOVE:
@@ -75,9 +87,7 @@ static varve_status perform(varve_commands *commands, const varve_command *comma
     default:
         break;
     }
-    varve_command_drop(commands, command);
-    *skipped = true;
-    return VARVE_OK;
+    return skip(commands, command, skipped);
 }
 
 /* A user's buffer goes on past a command whose reactions were cut short. A reaction buffer does not, so that

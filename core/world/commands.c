@@ -1,6 +1,7 @@
 /* The life of a command buffer, and recording into it. apply.c has the rest. */
 #include "core/world/commands.h"
 
+#include "core/world/group.h"
 #include "storage/rows.h"
 
 static const char purpose[] = "a command buffer";
@@ -358,9 +359,14 @@ static varve_status check_spawn(varve_commands *commands, const varve_value *val
         status = check_value(commands, values[i].component, values[i].data);
         /* Pair by pair, since the world's sightings are not for other threads. */
         for (size_t earlier = 0; status == VARVE_OK && earlier < i; earlier++) {
-            if (values[earlier].component.id == values[i].component.id) {
+            const varve_type *first = varve_type_of(&commands->world->storage, values[earlier].component);
+            const varve_type *second = varve_type_of(&commands->world->storage, values[i].component);
+            if (first == second) {
                 return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "component '%s' is named twice",
-                                  varve_describe(commands->world, values[i].component)->name);
+                                  first->desc.name);
+            }
+            if (second->base && varve_group_excludes(first, second)) {
+                return varve_group_report_rivals(host, first, second);
             }
         }
     }

@@ -1,5 +1,6 @@
 #include "core/world/edit.h"
 
+#include "core/world/group.h"
 #include "core/world/name_index.h"
 #include "storage/rows.h"
 
@@ -8,6 +9,7 @@
 typedef struct plan {
     varve_entity entity;
     const varve_edit *edit;
+    varve_change whole; /* the edit, with all that groups make of it */
     varve_table *from;
     varve_table *to;
     varve_staged *staged; /* per value to set */
@@ -54,46 +56,30 @@ static varve_status check(varve_world *world, varve_entity entity, const varve_e
     return status;
 }
 
-/* The entity's components that the edit does not name, which check has sighted, and those that it sets. */
 static varve_status find_table(varve_world *world, plan *change) {
-    const varve_storage *storage = &world->storage;
     const varve_edit *edit = change->edit;
-    varve_component *components =
-        varve_world_scratch(world, change->from->column_count + edit->set_count, sizeof *components);
-    if (!components) {
-        return VARVE_ERR_MEMORY;
-    }
-    size_t count = 0;
-    for (uint32_t i = 1; i < change->from->column_count; i++) {
-        if (!varve_storage_was_seen(storage, change->from->columns[i].id)) {
-            components[count++].id = change->from->columns[i].id;
-        }
-    }
-    for (size_t i = 0; i < edit->set_count; i++) {
-        if (!varve_local_of(storage, edit->set[i].component)) {
-            components[count++] = edit->set[i].component;
-        }
-    }
-    return varve_world_table(world, components, count, &change->to);
+    const varve_column *set = varve_columns_of(world, edit->set, edit->set_count);
+    change->whole = (varve_change){set, edit->set_count, edit->remove, edit->remove_count};
+    return set ? varve_change_plan(world, change->from, &change->whole, &change->to) : VARVE_ERR_MEMORY;
 }
 
 static varve_status reserve(varve_world *world, plan *change) {
     varve_storage *storage = &world->storage;
-    const varve_edit *edit = change->edit;
-    bool reserved = (change->staged = varve_world_scratch(world, edit->set_count, sizeof *change->staged)) &&
-                    (change->is_new = varve_world_scratch(world, edit->set_count, sizeof *change->is_new));
-    for (size_t i = 0; reserved && i < edit->set_count; i++) {
-        varve_local *local = varve_local_of(storage, edit->set[i].component);
-        change->is_new[i] = !varve_has(world, change->entity, edit->set[i].component);
+    const varve_change *whole = &change->whole;
+    bool reserved = (change->staged = varve_world_scratch(world, whole->set_count, sizeof *change->staged)) &&
+                    (change->is_new = varve_world_scratch(world, whole->set_count, sizeof *change->is_new));
+    for (size_t i = 0; reserved && i < whole->set_count; i++) {
+        varve_local *local = varve_local_of(storage, whole->set[i].component);
+        change->is_new[i] = !varve_has(world, change->entity, whole->set[i].component);
         if (local && change->is_new[i]) {
             reserved = varve_local_reserve_page(storage, local,
                                                 varve_slot(change->entity) >> VARVE_PAGE_SLOT_BITS) &&
                        varve_local_reserve(storage, local, 1);
         }
     }
-    for (size_t i = 0; reserved && i < edit->remove_count; i++) {
-        reserved = !varve_has(world, change->entity, edit->remove[i]) ||
-                   varve_removals_expect(world, edit->remove[i].id, 1);
+    for (size_t i = 0; reserved && i < whole->remove_count; i++) {
+        reserved = !varve_has(world, change->entity, whole->remove[i]) ||
+                   varve_removals_expect(world, whole->remove[i].id, 1);
     }
     if (!reserved) {
         return VARVE_ERR_MEMORY;
@@ -102,11 +88,10 @@ static varve_status reserve(varve_world *world, plan *change) {
 }
 
 static varve_status stage(varve_world *world, const plan *change) {
-    const varve_edit *edit = change->edit;
-    for (size_t i = 0; i < edit->set_count; i++) {
-        const varve_column column = {edit->set[i].component, edit->set[i].data, 0};
-        const varve_status status =
-            varve_stage(world, &change->staged[i], column, 1, edit->stage_flags | VARVE_STAGE_DETACH);
+    const varve_change *whole = &change->whole;
+    for (size_t i = 0; i < whole->set_count; i++) {
+        const varve_status status = varve_stage(world, &change->staged[i], whole->set[i], 1,
+                                                change->edit->stage_flags | VARVE_STAGE_DETACH);
         if (status != VARVE_OK) {
             varve_unstage(world, change->staged, i);
             return status;
@@ -116,26 +101,26 @@ static varve_status stage(varve_world *world, const plan *change) {
 }
 
 static void end_removed_values(varve_world *world, const plan *change) {
-    const varve_edit *edit = change->edit;
-    for (size_t i = 0; i < edit->remove_count; i++) {
-        if (varve_has(world, change->entity, edit->remove[i])) {
-            varve_notify(world, VARVE_ON_REMOVE, change->entity, edit->remove[i].id);
+    const varve_change *whole = &change->whole;
+    for (size_t i = 0; i < whole->remove_count; i++) {
+        if (varve_has(world, change->entity, whole->remove[i])) {
+            varve_notify(world, VARVE_ON_REMOVE, change->entity, whole->remove[i].id);
         }
     }
-    for (size_t i = 0; i < edit->remove_count; i++) {
-        const varve_type *type = varve_type_of(&world->storage, edit->remove[i]);
-        void *value = (void *)varve_get(world, change->entity, edit->remove[i]);
+    for (size_t i = 0; i < whole->remove_count; i++) {
+        const varve_type *type = varve_type_of(&world->storage, whole->remove[i]);
+        void *value = (void *)varve_get(world, change->entity, whole->remove[i]);
         if (!value) {
             continue;
         }
-        if (edit->take && i == 0) {
-            varve_copy_value(edit->out, value, type->desc.size);
+        if (change->edit->take && type->id == change->edit->remove[0].id) {
+            varve_copy_value(change->edit->out, value, type->desc.size);
         } else {
             varve_type_destroy(varve_world_host(world), type, value, 1);
         }
         varve_removals_record(world, type->id, change->entity);
         if (varve_type_is_local(type)) {
-            varve_local_remove(&world->storage, varve_local_of(&world->storage, edit->remove[i]),
+            varve_local_remove(&world->storage, varve_local_of(&world->storage, whole->remove[i]),
                                change->entity);
         }
     }
@@ -143,13 +128,13 @@ static void end_removed_values(varve_world *world, const plan *change) {
 
 static void commit(varve_world *world, const plan *change) {
     varve_storage *storage = &world->storage;
-    const varve_edit *edit = change->edit;
+    const varve_change *whole = &change->whole;
     end_removed_values(world, change);
     const bool names_were_current = varve_names_are_current(world);
-    for (size_t i = 0; i < edit->set_count; i++) {
+    for (size_t i = 0; i < whole->set_count; i++) {
         if (!change->is_new[i]) {
             const varve_staged *staged = &change->staged[i];
-            void *value = varve_get_mut(world, change->entity, edit->set[i].component);
+            void *value = varve_get_mut(world, change->entity, whole->set[i].component);
             varve_type_destroy(&storage->host, staged->type, value, 1);
             varve_copy_value(value, staged->data, staged->type->desc.size);
         }
@@ -159,21 +144,21 @@ static void commit(varve_world *world, const plan *change) {
         varve_row_move(storage, change->entity, varve_world_locate(world, change->entity), change->to);
     }
     const uint32_t location = varve_world_locate(world, change->entity);
-    for (size_t i = 0; i < edit->set_count; i++) {
-        varve_local *local = varve_local_of(storage, edit->set[i].component);
+    for (size_t i = 0; i < whole->set_count; i++) {
+        varve_local *local = varve_local_of(storage, whole->set[i].component);
         if (change->is_new[i] && local) {
             varve_local_insert(storage, local, change->entity, change->staged[i].data);
         } else if (change->is_new[i]) {
             varve_cell_fill(storage, varve_chunk_at(storage, location),
-                            varve_table_column(change->to, edit->set[i].component.id), varve_row_at(location),
-                            change->staged[i].data);
+                            varve_table_column(change->to, whole->set[i].component.id),
+                            varve_row_at(location), change->staged[i].data);
         }
     }
     if (names_were_current && !varve_names_are_current(world)) {
         varve_names_note(world, varve_slot(change->entity));
         varve_names_caught_up(world);
     }
-    for (size_t i = 0; i < edit->set_count; i++) {
+    for (size_t i = 0; i < whole->set_count; i++) {
         varve_notify(world, change->is_new[i] ? VARVE_ON_ADD : VARVE_ON_SET, change->entity,
                      change->staged[i].type->id);
     }

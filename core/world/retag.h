@@ -1,5 +1,5 @@
 /* Adding a component to, or removing it from, every entity in a list of tables. Each table's rows go to one
- * neighbour, in order, so the work is by column and chunk. */
+ * other table, in order, so the work is by column and chunk. */
 #ifndef VARVE_CORE_WORLD_RETAG_H
 #define VARVE_CORE_WORLD_RETAG_H
 

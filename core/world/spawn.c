@@ -1,5 +1,6 @@
 #include "core/world/spawn.h"
 
+#include "core/world/group.h"
 #include "core/world/name_index.h"
 #include "storage/rows.h"
 
@@ -22,18 +23,12 @@ static varve_status find_table(varve_world *world, batch *spawn) {
             return status;
         }
     }
-    varve_component *components = varve_world_scratch(world, spawn->column_count, sizeof *components);
-    if (!components) {
-        return VARVE_ERR_MEMORY;
-    }
-    size_t count = 0;
-    for (size_t i = 0; i < spawn->column_count; i++) {
-        if (!varve_local_of(&world->storage, spawn->columns[i].component)) {
-            components[count++] = spawn->columns[i].component;
-        }
-    }
-    spawn->has_locals = count < spawn->column_count;
-    return varve_world_table(world, components, count, &spawn->table);
+    varve_change change = {.set = spawn->columns, .set_count = spawn->column_count};
+    const varve_status status = varve_change_plan(world, NULL, &change, &spawn->table);
+    spawn->columns = change.set;
+    spawn->column_count = change.set_count;
+    spawn->has_locals = status == VARVE_OK && change.set_count >= spawn->table->column_count;
+    return status;
 }
 
 /* Reserves in a local set for the next `count` slots that the index will issue. */
@@ -131,10 +126,7 @@ static VARVE_NEVER_INLINE varve_status spawn_general(varve_world *world, const v
         (status = varve_check_list(varve_world_host(world), values, count, "values")) != VARVE_OK) {
         return status;
     }
-    varve_column *columns = varve_world_scratch(world, count, sizeof *columns);
-    for (size_t i = 0; columns && i < count; i++) {
-        columns[i] = (varve_column){values[i].component, values[i].data, 0};
-    }
+    const varve_column *columns = varve_columns_of(world, values, count);
     batch spawn = {.columns = columns, .column_count = count, .entity_count = 1};
     return varve_world_end(world,
                            columns ? spawn_batch(world, &spawn, stage_flags, entity) : VARVE_ERR_MEMORY);

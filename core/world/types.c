@@ -48,6 +48,14 @@ static varve_status check_unregister(varve_world *world, varve_component compone
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
                           "component '%s' is built in and cannot be unregistered", type->desc.name);
     }
+    for (uint32_t id = component.id + 1; type->is_base && id < world->storage.registry.count; id++) {
+        const varve_type *member = world->storage.registry.items[id].type;
+        if (member && member->base == type) {
+            return VARVE_FAIL(varve_world_host(world), VARVE_ERR_BUSY,
+                              "cannot unregister component '%s' while it is the base of '%s'",
+                              type->desc.name, member->desc.name);
+        }
+    }
     const bool hooked = type->desc.copy || type->desc.destroy;
     if (hooked && (type->references > 1 || varve_commands_mention(world, component))) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_BUSY,

@@ -1,6 +1,7 @@
 #include "core/world/world.h"
 
 #include "core/world/commands.h"
+#include "core/world/group.h"
 #include "core/world/hierarchy.h"
 
 /* ---- Making and ending ---- */
@@ -131,6 +132,7 @@ varve_status varve_world_validate(varve_world *world) {
     varve_status status = varve_world_begin(world, "validate a world");
     status = status == VARVE_OK ? varve_storage_validate(&world->storage) : status;
     status = status == VARVE_OK ? varve_query_cache_validate(&world->queries) : status;
+    status = status == VARVE_OK ? varve_group_validate(world) : status;
     return status == VARVE_OK ? varve_hierarchy_validate(world) : status;
 }
 
@@ -202,13 +204,14 @@ varve_status varve_world_table(varve_world *world, const varve_component *compon
     if ((*table = varve_table_find(storage, components, count))) {
         return VARVE_OK;
     }
-    const varve_status status = varve_table_create(storage, components, count, table);
+    varve_status status = varve_table_create(storage, components, count, table);
     if (status != VARVE_OK) {
         return status;
     }
-    if (!varve_query_cache_admit(&world->queries, *table)) {
+    status = varve_group_check_table(&storage->host, *table);
+    if (status != VARVE_OK || !varve_query_cache_admit(&world->queries, *table)) {
         varve_table_discard(storage, *table);
-        return VARVE_ERR_MEMORY;
+        return status != VARVE_OK ? status : VARVE_ERR_MEMORY;
     }
     varve_table_link(storage, *table);
     return VARVE_OK;

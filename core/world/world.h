@@ -94,7 +94,8 @@ static inline varve_status varve_world_check_component(varve_world *world, varve
 /* Refuses flags outside `allowed`. `call` completes "flags ... are not for". */
 varve_status varve_world_check_flags(varve_world *world, uint32_t flags, uint32_t allowed, const char *call);
 
-/* Finds or makes the table of these components, which are registered, not local and given once each. */
+/* Finds or makes the table of these components, which are registered, not local and given once each.
+ * It refuses a set that breaks the rule of groups, and adds no base: varve_change_plan does. */
 varve_status varve_world_table(varve_world *world, const varve_component *components, size_t count,
                                varve_table **table);
 
