@@ -8,7 +8,7 @@
 
 static const operation *const tables[] = {entity_operations,    component_operations, bulk_operations,
                                           hierarchy_operations, resource_operations,  watching_operations,
-                                          world_operations,     snapshot_operations};
+                                          world_operations,     snapshot_operations,  diff_operations};
 
 typedef struct menu {
     const operation *operations[128];

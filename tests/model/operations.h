@@ -24,10 +24,14 @@ typedef struct operation {
 /* clang-format on */
 
 extern const operation entity_operations[], component_operations[], bulk_operations[], hierarchy_operations[],
-    resource_operations[], watching_operations[], world_operations[], snapshot_operations[];
+    resource_operations[], watching_operations[], world_operations[], snapshot_operations[],
+    diff_operations[];
 
 /** Spawns so many entities of one random archetype in the pair in focus. */
 void spawn_in_bulk(model *m, size_t rows);
+
+/** One of the places that hold snapshots, or NULL if none does. */
+const saved *choose_save(model *m);
 
 /** What a call gives that needs the entity to be alive. */
 static inline varve_status status_for(const record *target) {

@@ -201,6 +201,29 @@ void reference_restore(reference *state, const reference *saved, bool retire) {
     become(state, saved, TABLE_TYPES, retire);
 }
 
+/* Unlike a restore, it leaves unhashed values that both have alone, and is exact about what it changed. */
+void reference_apply_diff(reference *state, const reference *target) {
+    reference wanted = reference_copy(target);
+    FOR_RECORDS(each, &wanted) {
+        const record *own = reference_find(state, each->entity);
+        if (own && own->types & ONLY(UNHASHED)) {
+            each->cells[UNHASHED] = own->cells[UNHASHED];
+        }
+    }
+    if (state->resources & ONLY(UNHASHED)) {
+        wanted.resource_numbers[UNHASHED] = state->resource_numbers[UNHASHED];
+    }
+    for (size_t slot = 0; slot < wanted.slot_count; slot++) {
+        record *each = &wanted.records[slot];
+        each->fresh_generation = each->entity ? varve_generation(each->entity) + 1 : 0;
+    }
+    const journal before = state->journal;
+    become(state, &wanted, TABLE_TYPES, true);
+    state->journal.blurred = before.blurred;
+    state->journal.blur_count = before.blur_count;
+    reference_free(&wanted);
+}
+
 static void swap_in(reference *state, const reference *contents) {
     become(state, contents, ALL_TYPES, false);
     FOR_RECORDS(each, state) {

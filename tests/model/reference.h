@@ -84,6 +84,7 @@ void reference_set_resource(reference *state, model_type type, uint64_t number);
 void reference_remove_resource(reference *state, model_type type);
 
 void reference_restore(reference *state, const reference *saved, bool retire);
+void reference_apply_diff(reference *state, const reference *target);
 void reference_swap(reference *state, reference *other);
 
 #endif

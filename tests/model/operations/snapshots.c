@@ -56,7 +56,7 @@ static void take_one_and_see_what_comes(model *m) {
     }
 }
 
-static const saved *choose_save(model *m) {
+const saved *choose_save(model *m) {
     const size_t first = choose_below(m, SNAPSHOT_COUNT);
     for (size_t i = 0; i < SNAPSHOT_COUNT; i++) {
         const saved *save = &m->saves[(first + i) % SNAPSHOT_COUNT];
