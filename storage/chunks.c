@@ -293,6 +293,21 @@ void varve_table_resize(varve_storage *storage, varve_table *table, uint32_t cou
     release_from(storage, table, rows->chunk_count);
 }
 
+void varve_table_rewind(varve_storage *storage, varve_table *table) {
+    varve_rows *rows = &table->rows;
+    for (uint32_t ordinal = 0; ordinal < rows->chunk_count; ordinal++) {
+        varve_stamp *stamps = varve_table_chunk_at(storage, table, ordinal)->stamps;
+        stamps[0].unsaved = stamps[0].unhashed = UINT64_MAX;
+    }
+    rows->count = rows->tail_rows = 0;
+    rows->chunk_count = 1;
+    rows->tail = rows->chunks[0].number;
+    if (!table->unsettled) {
+        unsettle(storage, table);
+    }
+    storage->head.structure++;
+}
+
 void varve_table_settle(varve_storage *storage, varve_table *table) {
     if (table->parked.data) {
         give_block(storage, table, table->parked.data, table->parked.bytes);

@@ -45,6 +45,9 @@ void varve_table_drop_tail(varve_storage *storage, varve_table *table);
 /* Sets the count of rows, which were reserved if they are more. No row is written or destroyed. */
 void varve_table_resize(varve_storage *storage, varve_table *table, uint32_t count);
 
+/* Forgets the rows of a table that has some, and keeps its chunks as reserved until the storage settles. */
+void varve_table_rewind(varve_storage *storage, varve_table *table);
+
 void varve_table_settle(varve_storage *storage, varve_table *table);
 
 /* Gives back all chunks and lists, whatever is in them. */

@@ -28,7 +28,7 @@ VARVE_COLD VARVE_PRINTF(3) void varve_report(varve_host *host, varve_status stat
 
 /* Reports, and is the status: `return VARVE_FAIL(host, VARVE_ERR_LIMIT, ...)`. A macro, so that compilers
  * and analysers see that it is not VARVE_OK. */
-#define VARVE_FAIL(host, status, ...) (varve_report(host, status, __VA_ARGS__), (status))
+#define VARVE_FAIL(host, status, ...) (varve_report(host, status, __VA_ARGS__), (varve_status)(status))
 
 static inline void varve_host_enter(varve_host *host) {
     if (host) {

@@ -334,6 +334,20 @@ void varve_index_clear(varve_index *index) {
     index->count = 0;
 }
 
+void varve_index_reset(varve_index *index) {
+    assert(index->count == 0);
+    for (uint32_t number = 0; number < index->head->page_count; number++) {
+        varve_index_page *page = &index->pages[number];
+        if (page->taken) {
+            varve_pool_give(&index->record_pool, index->head->records[number]);
+            attach_records(index, number, NULL);
+        }
+        page->floor = 0;
+        varve_dirt_mark(&page->records_dirt, UINT64_MAX);
+        varve_index_recount(index, number, UINT64_MAX, 0);
+    }
+}
+
 void varve_index_retire_issued(varve_index *index) {
     for (uint32_t number = 0; number < index->head->page_count; number++) {
         const varve_index_page *page = &index->pages[number];

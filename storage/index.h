@@ -243,6 +243,9 @@ void varve_index_set_floor(varve_index *index, uint32_t page_number, uint64_t fl
 /* Kills every entity, by raising floors and dropping records and links. */
 void varve_index_clear(varve_index *index);
 
+/* Makes an index with no live entity forget its generations and floors, as if it had issued nothing. */
+void varve_index_reset(varve_index *index);
+
 /* Raises every floor above all that its page has ever issued. */
 void varve_index_retire_issued(varve_index *index);
 

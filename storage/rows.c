@@ -16,9 +16,8 @@ void varve_table_copy_entities(const varve_storage *storage, const varve_table *
     }
 }
 
-/* Appends as many of `wanted` reserved rows as one chunk takes, and gives the location of the first. */
-static varve_row_run append_run(varve_storage *storage, varve_table *table, uint32_t wanted,
-                                uint32_t *location) {
+varve_row_run varve_table_append_run(varve_storage *storage, varve_table *table, uint32_t wanted,
+                                     uint32_t *location) {
     varve_rows *rows = &table->rows;
     *location = varve_table_open_row(storage, table);
     const uint32_t count = VARVE_MIN(wanted, rows->capacity - rows->tail_rows);
@@ -33,7 +32,7 @@ static varve_row_run append_run(varve_storage *storage, varve_table *table, uint
 void varve_table_spawn(varve_storage *storage, varve_table *table, uint32_t count) {
     for (uint32_t done = 0; done < count;) {
         uint32_t location;
-        const varve_row_run run = append_run(storage, table, count - done, &location);
+        const varve_row_run run = varve_table_append_run(storage, table, count - done, &location);
         varve_entity *entities = varve_chunk_entities(run.chunk) + run.first;
         varve_index_issue_run(&storage->index, location, entities, run.end - run.first);
         done += run.end - run.first;
@@ -162,7 +161,7 @@ void varve_table_move_all(varve_storage *storage, varve_table *from, varve_table
     for (uint32_t row = 0; row < from->rows.count;) {
         const varve_row_run source = varve_table_run_at(storage, from, row);
         uint32_t location;
-        const varve_row_run run = append_run(storage, to, source.end - source.first, &location);
+        const varve_row_run run = varve_table_append_run(storage, to, source.end - source.first, &location);
         carry_run(run, from, source.chunk, source.first);
         const varve_entity *entities = varve_chunk_entities(run.chunk);
         for (uint32_t at = run.first; at < run.end; at++) {

@@ -209,6 +209,11 @@ static inline varve_entity varve_table_entity(const varve_table *table, uint32_t
 void varve_table_copy_entities(const varve_storage *storage, const varve_table *table, uint32_t first,
                                varve_entity *out);
 
+/* Appends as many of `wanted` reserved rows as one chunk takes, and gives the location of the first. Their
+ * handles, values and records are the caller's to write. */
+varve_row_run varve_table_append_run(varve_storage *storage, varve_table *table, uint32_t wanted,
+                                     uint32_t *location);
+
 /* Makes `count` entities in reserved rows and slots, with their values still to be filled. */
 void varve_table_spawn(varve_storage *storage, varve_table *table, uint32_t count);
 

@@ -93,7 +93,7 @@ varve_status varve_shape_create(varve_memory *memory, const varve_component_desc
     shape->fields = shape->whole.fields = copy_fields(&next, desc->fields, desc->field_count);
     shape->field_count = shape->whole.field_count = desc->field_count;
 
-    const uint32_t kinds = varve_field_kinds(&shape->whole);
+    const uint32_t kinds = shape->kinds = varve_field_kinds(&shape->whole);
     shape->owns = kinds & VARVE_OWNING_KINDS;
     shape->has_entities = kinds & VARVE_KIND_BIT(VARVE_ENTITY);
     const bool varies = shape->owns || (kinds & VARVE_KIND_BIT(VARVE_TEXT));

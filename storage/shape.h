@@ -15,6 +15,7 @@ typedef struct varve_shape {
     size_t size;         /* of one value */
     size_t copy_bytes;   /* of the one allocation that holds the copy */
     size_t encoded_size; /* of one value; SIZE_MAX if text, a string or a list makes it vary */
+    uint32_t kinds;      /* a VARVE_KIND_BIT for each, at any depth */
     bool owns;           /* a string or list somewhere */
     bool has_entities;   /* an entity somewhere, in lists too */
     bool is_packed;      /* its bytes are its encoding: scalars in order with no gap, or no fields or hooks */
@@ -38,6 +39,12 @@ bool varve_shape_copy(const varve_shape *shape, const varve_allocator *allocator
                       size_t count);
 void varve_shape_destroy(const varve_shape *shape, const varve_allocator *allocator, void *values,
                          size_t count);
+
+/* Goes through the leaves of these kinds, field by field. The visitor gets `count` leaves like `first`, each
+ * `stride` bytes after the last. */
+typedef void varve_leaf_visitor(const varve_place *first, size_t count, size_t stride, void *user);
+void varve_shape_visit(const varve_shape *shape, const void *values, size_t count, uint32_t kinds,
+                       varve_leaf_visitor *visit, void *user);
 
 /* Passes every entity reference that is not null through `map`, and stores the answer if it differs. */
 typedef varve_entity varve_entity_map(varve_entity entity, void *user);

@@ -38,6 +38,10 @@ const char *varve_kind_name(varve_kind kind) {
     return kinds[kind].name;
 }
 
+size_t varve_kind_size(varve_kind kind) {
+    return is_kind(kind) ? kinds[kind].size : 0;
+}
+
 bool varve_enum_is_signed(const varve_field *field) {
     for (size_t i = 0; i < field->enumerator_count; i++) {
         if (field->enumerators[i].value < 0) {

@@ -25,6 +25,9 @@ static inline varve_kind varve_field_content(const varve_field *field) {
 /* An enum is signed if any of its values is negative. */
 bool varve_enum_is_signed(const varve_field *field);
 
+/* The bytes of one value; 0 where the field chooses, or if it is no kind. */
+size_t varve_kind_size(varve_kind kind);
+
 /* A kind's name for messages, such as "VARVE_F32". */
 const char *varve_kind_name(varve_kind kind);
 

@@ -2,29 +2,66 @@
  * with it. */
 #include "storage/shape.h"
 
-/* ---- Entity references ---- */
+/* ---- Leaves of some kinds, and entity references ---- */
 
-static void remap(const varve_place *place, varve_entity_map *map, void *user) {
-    if (varve_place_is_leaf(place) && place->kind == VARVE_ENTITY) {
-        varve_entity entity;
-        memcpy(&entity, place->data, sizeof entity);
-        const varve_entity mapped = entity ? map(entity, user) : 0;
-        if (mapped != entity) {
-            memcpy(place->data, &mapped, sizeof mapped);
+typedef struct visitor {
+    uint32_t kinds;
+    varve_leaf_visitor *visit;
+    void *user;
+} visitor;
+
+/* Visits `count` places like `first`, each `stride` bytes after the last. */
+static void visit_places(const visitor *walk, const varve_place *first, size_t count, size_t stride) {
+    if (varve_place_is_leaf(first)) {
+        if (walk->kinds & VARVE_KIND_BIT(first->kind)) {
+            walk->visit(first, count, stride, walk->user);
+        }
+    } else if (!varve_place_is_list(first)) {
+        for (size_t i = 0, parts = varve_place_parts_with(first, walk->kinds); i < parts; i++) {
+            const varve_place part = varve_place_part(first, i);
+            visit_places(walk, &part, count, stride);
+        }
+    } else if (varve_field_kinds(first->field) & walk->kinds) {
+        for (size_t i = 0; i < count; i++) {
+            const varve_list list = varve_place_list(&(varve_place){.data = first->data + i * stride});
+            if (list.count > 0) {
+                const varve_place item = varve_item_place(first->field, list.items, 0);
+                visit_places(walk, &item, list.count, item.size);
+            }
         }
     }
-    for (size_t i = 0, count = varve_place_parts_with(place, VARVE_KIND_BIT(VARVE_ENTITY)); i < count; i++) {
-        const varve_place part = varve_place_part(place, i);
-        remap(&part, map, user);
+}
+
+void varve_shape_visit(const varve_shape *shape, const void *values, size_t count, uint32_t kinds,
+                       varve_leaf_visitor *visit, void *user) {
+    /* A batch at a time, so that a value is still in the cache for its next field. */
+    const size_t batch = shape->size > 0 ? 16384 / shape->size + 1 : count;
+    for (size_t done = 0; (shape->kinds & kinds) && done < count; done += batch) {
+        const varve_place first = varve_shape_place(shape, values, done);
+        visit_places(&(visitor){kinds, visit, user}, &first, VARVE_MIN(batch, count - done), shape->size);
+    }
+}
+
+typedef struct remapper {
+    varve_entity_map *map;
+    void *user;
+} remapper;
+
+static void remap(const varve_place *first, size_t count, size_t stride, void *user) {
+    const remapper *through = user;
+    for (size_t i = 0; i < count; i++) {
+        varve_entity entity;
+        memcpy(&entity, first->data + i * stride, sizeof entity);
+        const varve_entity mapped = entity ? through->map(entity, through->user) : 0;
+        if (mapped != entity) {
+            memcpy(first->data + i * stride, &mapped, sizeof mapped);
+        }
     }
 }
 
 void varve_shape_remap(const varve_shape *shape, void *values, size_t count, varve_entity_map *map,
                        void *user) {
-    for (size_t i = 0; shape->has_entities && i < count; i++) {
-        const varve_place value = varve_shape_place(shape, values, i);
-        remap(&value, map, user);
-    }
+    varve_shape_visit(shape, values, count, VARVE_KIND_BIT(VARVE_ENTITY), remap, &(remapper){map, user});
 }
 
 /* The bytes of a scalar, or of an array or list of scalars. False for any other place. */

@@ -207,7 +207,12 @@ void varve_purge_commit(varve_world *world, const varve_purge *purge) {
         if (!purge->everything) {
             varve_table_free_slots(storage, purge->tables[i]);
         }
-        varve_table_empty(storage, purge->tables[i]);
+        if (purge->keeps_chunks) {
+            varve_table_stamp_removed(storage, purge->tables[i]);
+            varve_table_rewind(storage, purge->tables[i]);
+        } else {
+            varve_table_empty(storage, purge->tables[i]);
+        }
     }
     if (purge->everything) {
         varve_index_clear(&storage->index);

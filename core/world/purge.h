@@ -11,6 +11,7 @@
 typedef struct varve_purge {
     /* What to destroy beside the tables. */
     bool everything;          /* the tables are all that there are, and the index is cleared too */
+    bool keeps_chunks;        /* as reserved rows, for the caller to fill again */
     const varve_local *local; /* the entities that have this local component */
     uint32_t spared;          /* the component whose values the caller takes before the commit */
 

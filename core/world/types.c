@@ -94,6 +94,25 @@ varve_status varve_unregister(varve_world *world, varve_component component) {
     return status == VARVE_OK ? varve_world_end(world, unregister(world, component)) : status;
 }
 
+void varve_world_forget_types(varve_world *world, uint32_t first_id) {
+    varve_storage *storage = &world->storage;
+    varve_storage_settle(storage);
+    if (storage->registry.count == first_id) {
+        return;
+    }
+    for (size_t id = first_id; id < storage->registry.count; id++) {
+        const varve_table_list *tables = &storage->registry.items[id].tables;
+        for (size_t i = 0; i < tables->count; i++) {
+            tables->items[i]->doomed = true;
+        }
+    }
+    varve_world_sweep_tables(world);
+    for (; storage->registry.count > first_id; storage->registry.count--) {
+        varve_storage_unregister(storage, (uint32_t)storage->registry.count - 1);
+    }
+    world->resources.count = VARVE_MIN(world->resources.count, first_id);
+}
+
 varve_component varve_lookup(const varve_world *world, const char *name) {
     const varve_type *type = world && name ? varve_storage_lookup(&world->storage, name) : NULL;
     return (varve_component){type ? type->id : 0};

@@ -124,6 +124,10 @@ void *varve_world_ensure_attachment(varve_world *world, const varve_attachment_k
 /* Registers the built-in types, or those of `like`; false after reporting. */
 bool varve_world_register_first_types(varve_world *world, const varve_world *like);
 
+/* Takes back the types from this id on, ids and all. The call under way registered them, and has given
+ * nothing a value of one. It settles the storage. */
+void varve_world_forget_types(varve_world *world, uint32_t first_id);
+
 /* Handles may now mean something else. */
 static inline void varve_world_move_epoch(varve_world *world) {
     world->epoch++;

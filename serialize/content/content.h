@@ -15,9 +15,7 @@
 #ifndef VARVE_SERIALIZE_CONTENT_CONTENT_H
 #define VARVE_SERIALIZE_CONTENT_CONTENT_H
 
-#include "serialize/content/transfer.h"
-#include "storage/arena.h"
-#include "storage/type.h"
+#include "serialize/content/conversion.h"
 
 /* No dead slot in this page of 4,096 issues a generation below the floor, which may be 2^32: none at all. */
 typedef struct varve_floor {
@@ -29,6 +27,11 @@ typedef struct varve_content_home {
     uint32_t block;
     uint32_t row;
 } varve_content_home;
+
+typedef struct varve_span {
+    const char *data;
+    size_t size;
+} varve_span;
 
 struct varve_content {
     varve_content_view view; /* its lists are good once the content is finished */
@@ -45,6 +48,10 @@ struct varve_content {
     VARVE_VECTOR(varve_entity) handles;
     varve_content_home *homes; /* by number; NULL in content that no user sees */
 
+    /* Only while a world is being saved: a column whose `values` point to this list has the next of its
+     * spans, which lie in that world's chunks. */
+    VARVE_VECTOR(varve_span) lent;
+
     varve_memory memory;
     varve_arena arena;
     varve_transfer *transfer; /* until it is finished */
@@ -60,13 +67,41 @@ static inline char *varve_column_value(const varve_content_column *column, size_
     return (char *)column->values + row * column->type->size;
 }
 
+/* Canonical order, for qsort, among types that are in order. */
+int varve_compare_columns(const void *left, const void *right);
+int varve_compare_blocks(const void *left, const void *right);
+
+/* Visits the columns of the blocks, then the resources. */
+typedef void varve_column_visitor(const varve_content_column *column, size_t count, void *user);
+void varve_content_each_column(const varve_content *content, varve_column_visitor *visit, void *user);
+
+/* Among the entities' handles, which it has, and the handles to come. */
+uint32_t varve_content_highest_slot(const varve_content *content);
+
+/* Begins a call on finished content, with its allocator. VARVE_ERR_ARGUMENT if it is NULL. */
+varve_status varve_content_begin_transfer(const varve_content *content, varve_transfer *transfer,
+                                          varve_limits limits, varve_progress progress);
+
+/* VARVE_ERR_LIMIT if finished content is past max_entities or max_depth. */
+varve_status varve_content_check_limits(const varve_content *content, const varve_limits *limits,
+                                        varve_host *host);
+
 /* ---- Building ---- */
+
+/* Why the last step failed. */
+static inline varve_status varve_content_status(const varve_content *content) {
+    return content->memory.host->error.status;
+}
+
+static inline varve_workspace varve_content_workspace(varve_content *content) {
+    return (varve_workspace){&content->memory, &content->arena, &content->allowance};
+}
 
 /* NULL after reporting. `file_size` is as for varve_allowance_for. */
 varve_content *varve_content_create(varve_transfer *transfer, uint64_t file_size);
 
-/* Uninitialised memory that lasts as long as the content, for strings and list items. NULL after reporting;
- * the status is the transfer's host's. */
+/* Uninitialised memory that lasts as long as the content, for strings and list items. NULL after reporting.
+ */
 void *varve_content_take(varve_content *content, size_t count, size_t size);
 
 /* A copy of these characters with a NUL after them, or NULL as above. */

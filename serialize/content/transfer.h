@@ -1,5 +1,5 @@
 /* A transfer is one public call that captures, reads or writes content. It has the call's limits, progress
- * and memory, and keeps its first error, which the end of the call passes on with the file's name. */
+ * and memory, and keeps its error, which the end of the call passes on with the file's name. */
 #ifndef VARVE_SERIALIZE_CONTENT_TRANSFER_H
 #define VARVE_SERIALIZE_CONTENT_TRANSFER_H
 
@@ -34,6 +34,11 @@ void varve_transfer_progress(const varve_transfer *transfer, const char *stage, 
 
 /* VARVE_ERR_LIMIT past max_bytes, or past what this machine can address. */
 varve_status varve_transfer_check_size(varve_transfer *transfer, uint64_t size);
+
+/* The same for max_entities, and for max_depth in the named component. The limits have no zeros. */
+varve_status varve_check_entity_count(const varve_limits *limits, varve_host *host, size_t count);
+varve_status varve_check_depth(const varve_limits *limits, varve_host *host, const char *name,
+                               uint32_t depth);
 
 /* What a file may still claim, in bytes of memory or steps of work. */
 typedef struct varve_allowance {

@@ -1,0 +1,320 @@
+#include "serialize/content/binding.h"
+
+#include "serialize/content/unknown.h"
+#include "storage/chunks.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static varve_status status_of(const varve_binder *binder) {
+    return varve_workspace_status(&binder->space);
+}
+
+/* ---- Opening and closing ---- */
+
+static int by_former_name(const void *left, const void *right) {
+    const varve_type *a = *(const varve_type *const *)left, *b = *(const varve_type *const *)right;
+    const int order = strcmp(a->desc.was, b->desc.was);
+    return order != 0 ? order : strcmp(a->desc.name, b->desc.name);
+}
+
+varve_status varve_binder_open(varve_binder *binder, varve_world *world, size_t id_count,
+                               varve_allowance allowance, const varve_file_report *report) {
+    varve_storage *storage = &world->storage;
+    *binder = (varve_binder){.world = world,
+                             .space = {&storage->memory, &binder->arena, &binder->allowance},
+                             .allowance = allowance,
+                             .first_new_id = (uint32_t)storage->registry.count,
+                             .pair_count = id_count};
+    if (!varve_notes_open(&storage->memory, report, &binder->notes) ||
+        !(binder->pairs = varve_binder_take(binder, id_count, sizeof *binder->pairs)) ||
+        !(binder->renamed = varve_binder_take(binder, storage->registry.count, sizeof *binder->renamed))) {
+        return status_of(binder);
+    }
+    memset(binder->pairs, 0, id_count * sizeof *binder->pairs);
+    for (size_t id = 0; id < storage->registry.count; id++) {
+        const varve_type *type = storage->registry.items[id].type;
+        if (type && type->desc.was) {
+            binder->renamed[binder->renamed_count++] = type;
+        }
+    }
+    qsort(binder->renamed, binder->renamed_count, sizeof *binder->renamed, by_former_name);
+    return VARVE_OK;
+}
+
+void varve_binder_close(varve_binder *binder, bool committed) {
+    varve_memory *memory = binder->space.memory;
+    if (!committed) {
+        varve_unstage(binder->world, binder->copies.items, binder->copies.count);
+        varve_world_forget_types(binder->world, binder->first_new_id);
+    }
+    VARVE_DISCARD(memory, &binder->copies);
+    varve_arena_discard(memory, &binder->value_arena);
+    varve_arena_discard(memory, &binder->arena);
+}
+
+/* ---- Choosing ---- */
+
+static const varve_type *find_renamed(const varve_binder *binder, const char *name) {
+    size_t low = 0;
+    for (size_t high = binder->renamed_count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (strcmp(binder->renamed[middle]->desc.was, name) < 0) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low < binder->renamed_count && strcmp(binder->renamed[low]->desc.was, name) == 0
+               ? binder->renamed[low]
+               : NULL;
+}
+
+/* A local type is outside files, so what a file has under its name is not its. */
+static varve_binding_pair *pair_for(varve_binder *binder, const varve_type *saved) {
+    varve_binding_pair *pair = &binder->pairs[saved->id];
+    if (!pair->known.from) {
+        const char *name = varve_true_name(saved->desc.name);
+        const varve_type *type = varve_storage_lookup(&binder->world->storage, name);
+        type = type ? type : find_renamed(binder, name);
+        pair->known.to = type && !varve_type_is_local(type) ? type : NULL;
+        pair->known.from = pair->kept.from = saved;
+    }
+    return pair;
+}
+
+void varve_binder_choose(varve_binder *binder, varve_bound_column *columns, size_t column_count,
+                         size_t rows) {
+    varve_storage *storage = &binder->world->storage;
+    varve_storage_forget_sightings(storage);
+    for (int exact = 1; exact >= 0; exact--) {
+        for (size_t i = 0; i < column_count; i++) {
+            varve_binding_pair *pair = pair_for(binder, columns[i].saved);
+            const varve_type *type = pair->known.to;
+            if ((type && type->name_hash == columns[i].saved->name_hash) == exact) {
+                columns[i].binding =
+                    type && varve_storage_first_sight(storage, type->id) ? &pair->known : &pair->kept;
+                columns[i].binding->value_count += rows;
+            }
+        }
+    }
+}
+
+/* ---- Planning ---- */
+
+static bool note(const varve_binder *binder, varve_note_kind kind, const varve_binding *binding) {
+    return varve_notes_add(binder->notes, (varve_note){kind, varve_true_name(binding->to->desc.name), NULL,
+                                                       binding->value_count});
+}
+
+static bool is_older(const varve_binding *binding) {
+    return binding->from->desc.version < binding->to->desc.version;
+}
+
+static bool calls_back(const varve_binding *binding) {
+    return is_older(binding) && binding->to->desc.migrate;
+}
+
+static varve_status match_fields(varve_binder *binder, varve_binding *binding) {
+    return varve_conversion_plan(
+        &binding->conversion, &binder->space,
+        &(varve_plan_desc){binding->to, binding->from, true, binder->notes, binding->value_count});
+}
+
+static varve_status plan_known(varve_binder *binder, varve_binding *binding) {
+    varve_host *host = varve_world_host(binder->world);
+    const varve_component_desc *to = &binding->to->desc, *from = &binding->from->desc;
+    if (from->version > to->version) {
+        return VARVE_FAIL(host, VARVE_ERR_MISMATCH,
+                          "cannot load component '%s': it was saved at version %" PRIu32
+                          ", which is newer than this program's %" PRIu32,
+                          to->name, from->version, to->version);
+    }
+    if (to->size > 0 && to->field_count == 0 && from->field_count > 0 && !calls_back(binding)) {
+        return VARVE_FAIL(host, VARVE_ERR_MISMATCH,
+                          "cannot load component '%s': it was saved with fields, but is registered with none",
+                          to->name);
+    }
+    const bool is_renamed = strcmp(varve_true_name(from->name), to->name) != 0;
+    if ((is_renamed && !note(binder, VARVE_NOTE_RENAMED, binding)) ||
+        (is_older(binding) && !note(binder, VARVE_NOTE_MIGRATED, binding))) {
+        return VARVE_ERR_MEMORY;
+    }
+    return match_fields(binder, binding);
+}
+
+static varve_status plan_kept(varve_binder *binder, varve_binding *binding) {
+    char name[VARVE_STAND_IN_NAME_SIZE];
+    varve_component_desc desc = binding->from->desc;
+    varve_stand_in_name(&desc, name);
+    desc.name = name;
+    varve_component id;
+    const varve_status status = varve_storage_register(&binder->world->storage, &desc, &id.id);
+    if (status != VARVE_OK) {
+        return status;
+    }
+    binding->to = varve_type_of(&binder->world->storage, id);
+    return note(binder, VARVE_NOTE_UNKNOWN, binding) ? match_fields(binder, binding) : VARVE_ERR_MEMORY;
+}
+
+varve_status varve_binder_plan(varve_binder *binder) {
+    varve_status status = VARVE_OK;
+    for (size_t i = 0; status == VARVE_OK && i < binder->pair_count; i++) {
+        varve_binding_pair *pair = &binder->pairs[i];
+        if (pair->known.value_count > 0 && pair->known.to != pair->known.from) {
+            status = plan_known(binder, &pair->known);
+        }
+        if (status == VARVE_OK && pair->kept.value_count > 0) {
+            status = plan_kept(binder, &pair->kept);
+        }
+    }
+    return status;
+}
+
+/* ---- Values ---- */
+
+static varve_status refuse_value(const varve_binder *binder, const varve_binding *binding,
+                                 const uint32_t *number, varve_status status, const char *cause) {
+    char owner[32] = "";
+    if (number) {
+        snprintf(owner, sizeof owner, " of entity %" PRIu32, *number);
+    }
+    return VARVE_FAIL(varve_world_host(binder->world), status, "cannot load component '%.60s'%s: %s",
+                      binding->to->desc.name, owner, cause);
+}
+
+/* Leaves a value that borrows whatever it points to. */
+static varve_status make_value(varve_binder *binder, const varve_binding *binding, char *value,
+                               const char *saved, const uint32_t *number) {
+    const varve_component_desc *desc = &binding->to->desc;
+    const varve_workspace space = {binder->space.memory, &binder->value_arena, &binder->allowance};
+    varve_error misfit;
+    varve_arena_reset(&binder->value_arena);
+    memcpy(value, binding->to->initial, desc->size);
+    const varve_status status = varve_convert(&binding->conversion, &space, value, saved, &misfit);
+    varve_migration migration = {&binding->from->desc, saved, value, misfit.status == VARVE_OK};
+    if (status == VARVE_OK && calls_back(binding)) {
+        varve_host_enter(varve_world_host(binder->world));
+        const bool migrated = desc->migrate(&migration, desc->user);
+        varve_host_leave(varve_world_host(binder->world));
+        if (!migrated) {
+            return refuse_value(binder, binding, number, VARVE_ERR_MISMATCH,
+                                "its migrate callback refused the value");
+        }
+    }
+    if (status == VARVE_OK && misfit.status != VARVE_OK && !migration.fits) {
+        return refuse_value(binder, binding, number, misfit.status, misfit.message);
+    }
+    return status;
+}
+
+varve_status varve_binder_stage(varve_binder *binder, varve_bound_column *column, size_t rows,
+                                const uint32_t *numbers) {
+    const varve_binding *binding = column->binding;
+    const varve_type *type = binding->to;
+    const size_t size = type->desc.size;
+    const bool is_copied = type->owns && !varve_type_is_move_only(type);
+    if (!calls_back(binding) &&
+        (size == 0 || (varve_conversion_is_copy(&binding->conversion) && !is_copied))) {
+        return VARVE_OK;
+    }
+    char *values = varve_workspace_take(&binder->space, rows + is_copied, size, type->desc.align);
+    if (!values ||
+        !VARVE_RESERVE(binder->space.memory, &binder->copies, binder->copies.count + 1, "loading content")) {
+        return status_of(binder);
+    }
+    varve_staged *staged = &binder->copies.items[binder->copies.count++];
+    *staged = (varve_staged){type, values, size, 0};
+    for (size_t row = 0; row < rows; row++) {
+        char *made = values + (is_copied ? rows : row) * size;
+        const varve_status status =
+            make_value(binder, binding, made, column->values + row * binding->from->desc.size,
+                       numbers ? &numbers[row] : NULL);
+        if (status != VARVE_OK) {
+            return status;
+        }
+        if (is_copied &&
+            !varve_type_copy(varve_world_host(binder->world), type, values + row * size, made, 1)) {
+            return VARVE_ERR_MEMORY;
+        }
+        /* A move-only value owns something only if the callback gave it that. */
+        staged->copies += is_copied || calls_back(binding);
+    }
+    column->values = values;
+    return VARVE_OK;
+}
+
+/* ---- Tables ---- */
+
+static varve_status claim_rows(varve_binder *binder, const varve_arrival *arrival) {
+    enum {
+        TABLE_BYTES = 1024,
+        COLUMN_BYTES = 256
+    };
+    varve_host *host = varve_world_host(binder->world);
+    uint64_t row_bytes = sizeof(varve_entity) + sizeof(varve_record) + sizeof(varve_links);
+    for (size_t i = 0; i < arrival->column_count; i++) {
+        const varve_component_desc *desc = &arrival->columns[i].binding->to->desc;
+        row_bytes +=
+            VARVE_MAX(desc->size, 1) + (desc->flags & VARVE_TRACK_ROWS ? sizeof(varve_row_ticks) : 0);
+    }
+    const varve_status status = varve_allowance_claim(
+        &binder->allowance, host, 1, TABLE_BYTES + arrival->column_count * COLUMN_BYTES, "tables");
+    return status == VARVE_OK
+               ? varve_allowance_claim(&binder->allowance, host, arrival->count, row_bytes, "rows")
+               : status;
+}
+
+static varve_status find_table(varve_binder *binder, varve_arrival *arrival) {
+    varve_storage *storage = &binder->world->storage;
+    varve_component *components = varve_binder_take(binder, arrival->column_count, sizeof *components);
+    if (!components) {
+        return status_of(binder);
+    }
+    varve_storage_forget_sightings(storage);
+    for (size_t i = 0; i < arrival->column_count; i++) {
+        const varve_type *type = arrival->columns[i].binding->to;
+        if (!varve_storage_first_sight(storage, components[i].id = type->id)) {
+            return VARVE_FAIL(&storage->host, VARVE_ERR_FORMAT,
+                              "cannot load an entity that has component '%s' twice",
+                              varve_true_name(type->desc.name));
+        }
+    }
+    const varve_status status = claim_rows(binder, arrival);
+    return status == VARVE_OK
+               ? varve_world_table(binder->world, components, arrival->column_count, &arrival->table)
+               : status;
+}
+
+/* By hash first, so that chunks are taken in the same order in every process. */
+static int by_table(const void *left, const void *right) {
+    const varve_table *a = ((const varve_arrival *)left)->table, *b = ((const varve_arrival *)right)->table;
+    if (a->hash != b->hash) {
+        return a->hash < b->hash ? -1 : 1;
+    }
+    return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
+}
+
+varve_status varve_binder_reserve(varve_binder *binder, varve_arrival *arrivals, size_t count,
+                                  bool replaces) {
+    varve_arrival *sorted = varve_binder_take(binder, count, sizeof *sorted);
+    varve_status status = sorted ? VARVE_OK : status_of(binder);
+    for (size_t i = 0; status == VARVE_OK && i < count; i++) {
+        status = find_table(binder, &arrivals[i]);
+        sorted[i] = arrivals[i];
+    }
+    if (status == VARVE_OK) {
+        qsort(sorted, count, sizeof *sorted, by_table);
+    }
+    /* Renaming can bring two archetypes to one table, which may be reserved in only once. */
+    for (size_t i = 0, rows = 0; status == VARVE_OK && i < count; i++) {
+        varve_table *table = sorted[i].table;
+        rows += sorted[i].count;
+        if (i + 1 == count || sorted[i + 1].table != table) {
+            const size_t freed = replaces ? VARVE_MIN(table->rows.count, rows) : 0;
+            status = varve_table_reserve(&binder->world->storage, table, rows - freed);
+            rows = 0;
+        }
+    }
+    return status;
+}

@@ -1,0 +1,81 @@
+/* Binding saved types to a world's, and making values that the world can take.
+ *
+ * A saved type has two bindings: to the world's type of its name, or of its former name, and to a stand-in.
+ * The second serves if there is no such type, and for entities that get that type from another column. All
+ * failures go to the world. */
+#ifndef VARVE_SERIALIZE_CONTENT_BINDING_H
+#define VARVE_SERIALIZE_CONTENT_BINDING_H
+
+#include "core/world/world.h"
+#include "serialize/content/conversion.h"
+
+typedef struct varve_binding {
+    const varve_type *from;
+    const varve_type *to; /* a stand-in's is NULL until the bindings are planned */
+    size_t value_count;
+    varve_conversion conversion;
+} varve_binding;
+
+typedef struct varve_binding_pair {
+    varve_binding known;
+    varve_binding kept;
+} varve_binding_pair;
+
+/* One change to a world, from its first allocation to its commit. It must not move. */
+typedef struct varve_binder {
+    varve_world *world;
+    varve_notes *notes;
+    varve_workspace space; /* lasts until the binder is closed */
+
+    varve_arena arena;
+    varve_arena value_arena; /* for the strings and lists of one value */
+    varve_allowance allowance;
+    uint32_t first_new_id;
+    varve_binding_pair *pairs; /* by the saved type's id */
+    size_t pair_count;
+    const varve_type **renamed; /* the world's types that have a `was`, by that */
+    size_t renamed_count;
+    VARVE_VECTOR(varve_staged) copies;
+} varve_binder;
+
+/* For saved types with ids under `id_count`. Close it whatever this returns. */
+varve_status varve_binder_open(varve_binder *binder, varve_world *world, size_t id_count,
+                               varve_allowance allowance, const varve_file_report *report);
+
+/* Unless `committed`, destroys the values that it made and takes back the stand-ins. The notes stay open. */
+void varve_binder_close(varve_binder *binder, bool committed);
+
+static inline void *varve_binder_take(varve_binder *binder, size_t count, size_t size) {
+    return varve_workspace_take(&binder->space, count, size, VARVE_PLAIN_ALIGN);
+}
+
+/* One column of an archetype, or one of a set of resources. */
+typedef struct varve_bound_column {
+    const varve_type *saved; /* NULL for a base that only the world has */
+    const char *values;      /* as saved, and once staged as the world takes them */
+    varve_binding *binding;
+} varve_bound_column;
+
+/* Gives each column its binding. Columns whose names are exactly the world's choose first. */
+void varve_binder_choose(varve_binder *binder, varve_bound_column *columns, size_t column_count, size_t rows);
+
+/* After all choices: registers the stand-ins, matches fields and takes the notes. */
+varve_status varve_binder_plan(varve_binder *binder);
+
+/* Converts, migrates and copies a column's values, unless the world can take them as they are. Entity
+ * references are left alone. `numbers` name the rows in messages, and may be NULL. */
+varve_status varve_binder_stage(varve_binder *binder, varve_bound_column *column, size_t rows,
+                                const uint32_t *numbers);
+
+/* Rows on their way to a table. */
+typedef struct varve_arrival {
+    varve_bound_column *columns;
+    size_t column_count;
+    size_t count;
+    varve_table *table;
+} varve_arrival;
+
+/* Finds or makes each arrival's table, and reserves in it. With `replaces`, its present rows are to go. */
+varve_status varve_binder_reserve(varve_binder *binder, varve_arrival *arrivals, size_t count, bool replaces);
+
+#endif

@@ -1,0 +1,454 @@
+/* Capturing content. A census numbers the entities and a catalogue settles the types. Then tables that have
+ * the same saved components join in one block, and each block's values are converted run by run. */
+#include "serialize/content/capture.h"
+
+#include "serialize/content/catalogue.h"
+#include "serialize/content/census.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+enum {
+    LEAST_LENT_RUN = 16 /* rows on average; shorter runs are cheaper to copy than to list */
+};
+
+typedef struct gathering gathering;
+
+/* What a capture takes of one of the source's tables. */
+typedef struct share {
+    varve_content_block shape; /* its count, and its saved columns without values */
+    uint32_t *column_of;       /* the table's column for each of those */
+    uint32_t table;
+    size_t run_count;
+    gathering *block;
+} share;
+
+/* A block in the making. */
+struct gathering {
+    share **shares;
+    size_t share_count;
+    size_t count;
+    size_t run_count;
+    uint32_t *entities;
+    varve_source_rows *runs;
+};
+
+typedef struct capture {
+    varve_transfer *transfer;
+    const varve_save_desc *desc;
+    varve_source source;
+    bool lends;
+    varve_content *content;
+
+    varve_arena arena;
+    varve_census census;
+    varve_catalogue catalogue;
+    share *shares; /* by table */
+    gathering *blocks;
+    size_t block_count;
+} capture;
+
+static void *take(capture *work, size_t count, size_t size) {
+    return varve_workspace_take(&work->catalogue.space, count, size, VARVE_PLAIN_ALIGN);
+}
+
+static bool has_handles(const capture *work) {
+    return work->desc->flags & VARVE_SAVE_HANDLES;
+}
+
+static bool is_whole(const capture *work) {
+    return work->desc->root_count == 0;
+}
+
+/* ---- Tables to blocks ---- */
+
+static bool count_values(capture *work) {
+    const varve_source *source = &work->source;
+    if (!(work->shares = take(work, source->table_count, sizeof *work->shares))) {
+        return false;
+    }
+    memset(work->shares, 0, source->table_count * sizeof *work->shares);
+    for (size_t i = 0; i < work->census.runs.count; i++) {
+        const varve_source_rows *run = &work->census.runs.items[i];
+        work->shares[run->table].shape.count += run->count;
+        work->shares[run->table].run_count++;
+    }
+    bool ok = true;
+    for (uint32_t i = 0; i < source->table_count; i++) {
+        const size_t count = work->shares[i].shape.count;
+        work->shares[i].table = i;
+        for (uint32_t column = 1; ok && count > 0 && column < source->tables[i].column_count; column++) {
+            ok = varve_catalogue_count(&work->catalogue, source->tables[i].types[column], count);
+        }
+    }
+    for (uint32_t i = 0; ok && is_whole(work) && i < source->resource_count; i++) {
+        ok = varve_catalogue_count(&work->catalogue, source->resources[i].type, 1);
+    }
+    return ok;
+}
+
+/* The table's columns are in order already, unless a stand-in has gone back to its true name. */
+static bool list_columns(capture *work, share *part) {
+    const varve_source_table *table = &work->source.tables[part->table];
+    varve_content_column *columns = take(work, table->column_count, sizeof *columns);
+    if (!columns || !(part->column_of = take(work, table->column_count, sizeof *part->column_of))) {
+        return false;
+    }
+    part->shape.columns = columns;
+    for (uint32_t column = 1; column < table->column_count; column++) {
+        const varve_content_column saved = {
+            varve_catalogue_find(&work->catalogue, table->types[column])->saved, NULL};
+        if (!saved.type) {
+            continue;
+        }
+        size_t at = part->shape.column_count++;
+        for (; at > 0 && varve_compare_columns(&columns[at - 1], &saved) > 0; at--) {
+            columns[at] = columns[at - 1];
+            part->column_of[at] = part->column_of[at - 1];
+        }
+        columns[at] = saved;
+        part->column_of[at] = column;
+    }
+    return true;
+}
+
+static int by_shape(const void *left, const void *right) {
+    const share *a = *(share *const *)left, *b = *(share *const *)right;
+    const int order = varve_compare_blocks(&a->shape, &b->shape);
+    return order != 0 ? order : (a->table > b->table) - (a->table < b->table);
+}
+
+static bool form_blocks(capture *work) {
+    share **sorted = take(work, work->source.table_count, sizeof *sorted);
+    if (!sorted || !(work->blocks = take(work, work->source.table_count, sizeof *work->blocks))) {
+        return false;
+    }
+    size_t count = 0;
+    for (uint32_t i = 0; i < work->source.table_count; i++) {
+        if (work->shares[i].shape.count > 0 && !list_columns(work, sorted[count++] = &work->shares[i])) {
+            return false;
+        }
+    }
+    qsort(sorted, count, sizeof *sorted, by_shape);
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || varve_compare_blocks(&sorted[i - 1]->shape, &sorted[i]->shape) != 0) {
+            work->blocks[work->block_count++] = (gathering){.shares = &sorted[i]};
+        }
+        gathering *block = sorted[i]->block = &work->blocks[work->block_count - 1];
+        block->share_count++;
+        block->count += sorted[i]->shape.count;
+        block->run_count += sorted[i]->run_count;
+    }
+    return true;
+}
+
+/* Adds the block to the content, with all its values lent for now. */
+static bool open_block(capture *work, gathering *block) {
+    const varve_content_block *shape = &block->shares[0]->shape;
+    varve_content_column *columns = (varve_content_column *)shape->columns;
+    for (size_t i = 0; i < shape->column_count; i++) {
+        columns[i].values = &work->content->lent;
+    }
+    if (!(block->runs = take(work, block->run_count, sizeof *block->runs)) ||
+        varve_content_add_block(work->content, columns, shape->column_count, block->count,
+                                &block->entities) != VARVE_OK) {
+        return false;
+    }
+    block->count = block->run_count = 0;
+    return true;
+}
+
+/* ---- The order of rows ---- */
+
+static void append_run(gathering *block, varve_source_rows run) {
+    varve_source_rows *last = block->run_count > 0 ? &block->runs[block->run_count - 1] : NULL;
+    if (last && last->table == run.table && last->first + last->count == run.first) {
+        last->count += run.count;
+    } else {
+        block->runs[block->run_count++] = run;
+    }
+    block->count += run.count;
+}
+
+static void write_numbers(uint32_t *to, uint32_t first, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        to[i] = first + i;
+    }
+}
+
+static void order_by_number(capture *work) {
+    uint32_t number = 0;
+    for (size_t i = 0; i < work->census.runs.count; i++) {
+        const varve_source_rows run = work->census.runs.items[i];
+        gathering *block = work->shares[run.table].block;
+        write_numbers(block->entities + block->count, number, run.count);
+        append_run(block, run);
+        number += run.count;
+    }
+}
+
+static bool order_by_row(capture *work) {
+    const varve_source *source = &work->source;
+    uint32_t **numbers = take(work, source->table_count, sizeof *numbers); /* by table and row */
+    for (uint32_t i = 0; numbers && i < source->table_count; i++) {
+        const size_t count = work->shares[i].block ? source->tables[i].count : 0;
+        if (!(numbers[i] = take(work, count, sizeof **numbers))) {
+            return false;
+        }
+        memset(numbers[i], 0xff, count * sizeof **numbers);
+    }
+    uint32_t number = 0;
+    for (size_t i = 0; numbers && i < work->census.runs.count; i++) {
+        const varve_source_rows run = work->census.runs.items[i];
+        write_numbers(numbers[run.table] + run.first, number, run.count);
+        number += run.count;
+    }
+    for (uint32_t i = 0; numbers && i < source->table_count; i++) {
+        gathering *block = work->shares[i].block;
+        for (uint32_t first = 0, end; block && first < source->tables[i].count; first = end + 1) {
+            for (end = first; end < source->tables[i].count && numbers[i][end] != UINT32_MAX;) {
+                end++;
+            }
+            if (end > first) {
+                memcpy(block->entities + block->count, numbers[i] + first, (end - first) * sizeof **numbers);
+                append_run(block, (varve_source_rows){i, first, end - first});
+            }
+        }
+    }
+    return numbers;
+}
+
+/* ---- Values ---- */
+
+typedef struct referrer {
+    capture *work;
+    varve_catalogue_entry *entry;
+    varve_status status;
+} referrer;
+
+/* A stale handle counts in the checksum, so a whole world with handles keeps those too. */
+static varve_entity to_reference(varve_entity entity, void *user) {
+    referrer *from = user;
+    capture *work = from->work;
+    varve_entity reference = 0;
+    if (varve_source_is_alive(&work->source, entity)) {
+        reference = varve_census_reference(&work->census, varve_slot(entity));
+    } else if (has_handles(work) && is_whole(work) && from->status == VARVE_OK) {
+        from->status = varve_content_refer_to_stale(work->content, entity, &reference);
+    }
+    from->entry->nulled_count += reference == 0;
+    return reference;
+}
+
+static void normalise_bools(const varve_place *first, size_t count, size_t stride, void *user) {
+    (void)user;
+    for (size_t i = 0; i < count; i++) {
+        first->data[i * stride] = first->data[i * stride] != 0;
+    }
+}
+
+static bool convert_values(capture *work, const varve_catalogue_entry *entry, char *to, const char *from,
+                           size_t count) {
+    const size_t size = entry->saved->size;
+    if (varve_conversion_is_copy(&entry->conversion)) {
+        memcpy(to, from, count * size);
+        return true;
+    }
+    const varve_workspace space = varve_content_workspace(work->content);
+    for (size_t i = 0; i < count; i++) {
+        varve_error misfit;
+        if (varve_convert(&entry->conversion, &space, to + i * size, from + i * entry->type->desc.size,
+                          &misfit) != VARVE_OK) {
+            return false;
+        }
+        assert(misfit.status == VARVE_OK);
+    }
+    return true;
+}
+
+static bool finish_values(capture *work, varve_catalogue_entry *entry, char *values, size_t count) {
+    const varve_shape *shape = &varve_content_type(entry->saved)->shape;
+    referrer from = {work, entry, VARVE_OK};
+    varve_shape_visit(shape, values, count, VARVE_KIND_BIT(VARVE_BOOL), normalise_bools, NULL);
+    varve_shape_remap(shape, values, count, to_reference, &from);
+    return from.status == VARVE_OK;
+}
+
+static bool lend_values(varve_content *content, const char *values, size_t size) {
+    if (!VARVE_RESERVE(&content->memory, &content->lent, content->lent.count + 1, "content")) {
+        return false;
+    }
+    content->lent.items[content->lent.count++] = (varve_span){values, size};
+    return true;
+}
+
+static bool can_lend(const capture *work, const varve_catalogue_entry *entry, const gathering *block) {
+    const uint32_t rewritten = VARVE_KIND_BIT(VARVE_BOOL) | VARVE_KIND_BIT(VARVE_ENTITY);
+    return work->lends && varve_is_little_endian() && varve_conversion_is_copy(&entry->conversion) &&
+           block->run_count * LEAST_LENT_RUN <= block->count && !(entry->type->shape.kinds & rewritten);
+}
+
+static bool fill_column(capture *work, const gathering *block, size_t index, varve_content_column *column) {
+    const share *first = block->shares[0];
+    varve_catalogue_entry *entry = varve_catalogue_find(
+        &work->catalogue, work->source.tables[first->table].types[first->column_of[index]]);
+    const size_t size = entry->saved->size;
+    const bool is_lent = size > 0 && can_lend(work, entry, block);
+    char *values = is_lent ? NULL : varve_content_take(work->content, block->count, size);
+    bool ok = is_lent || (column->values = values);
+    for (size_t i = 0, done = 0; ok && size > 0 && i < block->run_count; i++) {
+        const varve_source_rows run = block->runs[i];
+        for (varve_source_rows rows = run; ok && rows.count > 0;) {
+            const char *from =
+                varve_source_span(&work->source, work->shares[run.table].column_of[index], &rows);
+            ok = is_lent ? lend_values(work->content, from, rows.count * size)
+                         : convert_values(work, entry, values + done * size, from, rows.count);
+            done += rows.count;
+            rows.first += rows.count;
+            rows.count = run.first + run.count - rows.first;
+        }
+    }
+    return ok && (is_lent || finish_values(work, entry, values, block->count));
+}
+
+static bool fill_blocks(capture *work) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < work->block_count; i++) {
+        ok = open_block(work, &work->blocks[i]);
+    }
+    if (ok && has_handles(work)) {
+        ok = order_by_row(work);
+    } else if (ok) {
+        order_by_number(work);
+    }
+    for (size_t i = 0, done = 0; ok && i < work->block_count; i++) {
+        const varve_content_block *block = &work->content->blocks.items[i];
+        for (size_t column = 0; ok && column < block->column_count; column++) {
+            ok = fill_column(work, &work->blocks[i], column, (varve_content_column *)&block->columns[column]);
+        }
+        varve_transfer_progress(work->transfer, "capturing", done += block->count,
+                                work->content->view.entity_count);
+    }
+    return ok;
+}
+
+static bool fill_resources(capture *work) {
+    bool ok = true;
+    for (uint32_t i = 0; ok && is_whole(work) && i < work->source.resource_count; i++) {
+        const varve_source_resource *from = &work->source.resources[i];
+        varve_catalogue_entry *entry = varve_catalogue_find(&work->catalogue, from->type);
+        varve_content_column resource = {entry->saved, NULL};
+        ok = !entry->saved ||
+             (varve_content_add_resource(work->content, &resource) == VARVE_OK &&
+              (entry->saved->size == 0 ||
+               convert_values(work, entry, varve_column_value(&resource, 0), from->value, 1)) &&
+              finish_values(work, entry, varve_column_value(&resource, 0), 1));
+    }
+    return ok;
+}
+
+/* ---- The whole ---- */
+
+static varve_status check_desc(const varve_save_desc *desc, varve_host *host) {
+    const uint32_t foreign = desc->flags & ~(uint32_t)(VARVE_SAVE_HANDLES | VARVE_SAVE_LOSSY);
+    if (foreign) {
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "flags 0x%" PRIx32 " are not for a save", foreign);
+    }
+    return varve_check_list(host, desc->roots, desc->root_count, "roots");
+}
+
+static varve_status fill_content(capture *work, varve_notes *notes) {
+    varve_content *content = work->content;
+    if (!varve_source_open(&work->source, &work->transfer->memory, &work->arena)) {
+        return VARVE_ERR_MEMORY;
+    }
+    varve_status status = varve_census_take(&work->census, &work->source, work->desc, content, &work->arena);
+    status = status == VARVE_OK && !count_values(work) ? VARVE_ERR_MEMORY : status;
+    if (status != VARVE_OK ||
+        (status = varve_catalogue_publish(&work->catalogue, content, work->desc->flags & VARVE_SAVE_LOSSY)) !=
+            VARVE_OK) {
+        return status;
+    }
+    if (!form_blocks(work) || !fill_blocks(work) || !fill_resources(work) ||
+        !varve_catalogue_report(&work->catalogue, notes)) {
+        return varve_content_status(content);
+    }
+    status = varve_content_order(content);
+    return status == VARVE_OK ? varve_content_seal(content, !work->lends) : status;
+}
+
+/* Ends with the content in work->content, or with none if there is a target or a failure. */
+static varve_status run(capture *work, const varve_save_target *target) {
+    varve_transfer *transfer = work->transfer;
+    varve_notes *notes = NULL;
+    varve_status status = check_desc(work->desc, &transfer->host);
+    if (status != VARVE_OK) {
+        return status;
+    }
+    status = VARVE_ERR_MEMORY;
+    if (varve_notes_open(&transfer->memory, work->desc->report, &notes) &&
+        (work->content = varve_content_create(transfer, 0))) {
+        work->catalogue.space = (varve_workspace){&transfer->memory, &work->arena, &work->content->allowance};
+        status = fill_content(work, notes);
+        varve_catalogue_discard(&work->catalogue);
+        VARVE_DISCARD(&transfer->memory, &work->census.runs);
+        varve_arena_discard(&transfer->memory, &work->arena);
+    }
+    status = status == VARVE_OK && target ? target->write(work->content, transfer, target->user) : status;
+    varve_notes_close(notes, status == VARVE_OK, varve_content_inspect(work->content)->entity_count,
+                      work->desc->report);
+    if (status != VARVE_OK || target) {
+        varve_content_destroy(work->content);
+        work->content = NULL;
+    }
+    return status;
+}
+
+static const varve_save_desc *prepare_desc(const varve_save_desc *desc) {
+    static const varve_save_desc defaults;
+    varve_notes_clear_report(desc ? desc->report : NULL);
+    return desc ? desc : &defaults;
+}
+
+static varve_status capture_world(varve_world *world, const varve_save_desc *desc,
+                                  const varve_save_target *target, varve_content **content) {
+    desc = prepare_desc(desc);
+    const char *verb = target ? "save" : "capture content";
+    varve_status status = varve_world_begin(world, verb);
+    if (status != VARVE_OK) {
+        return status;
+    }
+    varve_transfer transfer;
+    varve_transfer_begin(&transfer, world, desc->limits, desc->progress);
+    capture work = {
+        .transfer = &transfer, .desc = desc, .source.world = world, .lends = target && target->accepts_lent};
+    status = run(&work, target);
+    *content = work.content;
+    return varve_transfer_end(&transfer, status, verb, target ? target->path : NULL, NULL);
+}
+
+varve_status varve_save_with(varve_world *world, const varve_save_desc *desc,
+                             const varve_save_target *target) {
+    varve_content *none;
+    return capture_world(world, desc, target, &none);
+}
+
+varve_content *varve_content_capture(varve_world *world, const varve_save_desc *desc) {
+    varve_content *content = NULL;
+    capture_world(world, desc, NULL, &content);
+    return content;
+}
+
+varve_content *varve_content_capture_snapshot(const varve_snapshot *snapshot, const varve_save_desc *desc,
+                                              varve_error *error) {
+    desc = prepare_desc(desc);
+    varve_transfer transfer;
+    varve_transfer_begin(&transfer, NULL, desc->limits, desc->progress);
+    capture work = {.transfer = &transfer, .desc = desc, .source.snapshot = snapshot};
+    varve_status status = snapshot
+                              ? varve_transfer_use_allocator(&transfer, snapshot->store->memory.allocator)
+                              : VARVE_FAIL(&transfer.host, VARVE_ERR_ARGUMENT, "the snapshot is NULL");
+    status = status == VARVE_OK ? run(&work, NULL) : status;
+    varve_transfer_end(&transfer, status, "capture content", NULL, error);
+    return work.content;
+}

@@ -1,0 +1,21 @@
+/* Capturing as one step of a save. */
+#ifndef VARVE_SERIALIZE_CONTENT_CAPTURE_H
+#define VARVE_SERIALIZE_CONTENT_CAPTURE_H
+
+#include "serialize/content/content.h"
+
+/* Writes content somewhere, reporting to the transfer. */
+typedef varve_status varve_content_writer(const varve_content *content, varve_transfer *transfer, void *user);
+
+typedef struct varve_save_target {
+    const char *path; /* for messages; may be NULL */
+    varve_content_writer *write;
+    void *user;
+    bool accepts_lent; /* the writer knows of `lent`, and needs no homes */
+} varve_save_target;
+
+/* The whole of a public call that saves: captures, writes, and only then fills in the report. */
+varve_status varve_save_with(varve_world *world, const varve_save_desc *desc,
+                             const varve_save_target *target);
+
+#endif

@@ -1,0 +1,38 @@
+/* The types that a capture meets: which can be written, under what names, and how their values convert. */
+#ifndef VARVE_SERIALIZE_CONTENT_CATALOGUE_H
+#define VARVE_SERIALIZE_CONTENT_CATALOGUE_H
+
+#include "serialize/content/content.h"
+
+typedef struct varve_catalogue_entry {
+    const varve_type *type;
+    const char *name;                  /* in the content */
+    const varve_component_desc *saved; /* NULL if it is dropped */
+    varve_conversion conversion;
+    size_t value_count;
+    size_t nulled_count; /* of references */
+} varve_catalogue_entry;
+
+typedef struct varve_catalogue {
+    VARVE_VECTOR(varve_catalogue_entry *) by_id; /* NULL for a type that was not met */
+    VARVE_VECTOR(varve_catalogue_entry *) entries;
+    varve_workspace space; /* its memory is the lists' too */
+} varve_catalogue;
+
+/* False after reporting. */
+bool varve_catalogue_count(varve_catalogue *catalogue, const varve_type *type, size_t value_count);
+
+/* Adds each type to the content, in the order of their names, or lists it as dropped. */
+varve_status varve_catalogue_publish(varve_catalogue *catalogue, varve_content *content, bool allows_loss);
+
+/* Notes what was dropped and nulled; false after reporting. */
+bool varve_catalogue_report(const varve_catalogue *catalogue, varve_notes *notes);
+
+void varve_catalogue_discard(varve_catalogue *catalogue);
+
+static inline varve_catalogue_entry *varve_catalogue_find(const varve_catalogue *catalogue,
+                                                          const varve_type *type) {
+    return catalogue->by_id.items[type->id];
+}
+
+#endif

@@ -1,0 +1,208 @@
+#include "serialize/content/census.h"
+
+#include "storage/storage.h"
+
+/* What the map of numbers holds for a root, and for what is under one, until they are numbered. */
+#define CHOSEN UINT32_MAX
+#define INSIDE (UINT32_MAX - 1)
+
+typedef struct counter {
+    varve_census *census;
+    const varve_source *source;
+    varve_memory *memory;
+    int32_t *parents;      /* NULL if there are no links */
+    varve_entity *handles; /* NULL unless they are stored */
+    uint32_t count;
+    uint32_t next_location; /* that would lengthen the last run */
+} counter;
+
+static bool mark(varve_census *census, uint32_t slot, uint32_t value) {
+    uint32_t *page = varve_slot_map_write(&census->numbers, slot);
+    if (page) {
+        page[slot % VARVE_PAGE_SLOTS] = value;
+    }
+    return page;
+}
+
+/* Numbers the entities in consecutive slots of one page, which lie in consecutive rows of one chunk. */
+static bool number_run(counter *tally, uint32_t slot, const varve_record *records, uint32_t count) {
+    varve_row_list *runs = &tally->census->runs;
+    const uint32_t location = records->location, row = varve_row_at(location);
+    if (location != tally->next_location || row == 0) {
+        if (!VARVE_RESERVE(tally->memory, runs, runs->count + 1, "capturing content")) {
+            return false;
+        }
+        const varve_source_rows *chunk = &tally->source->chunks[location >> VARVE_ROW_BITS];
+        runs->items[runs->count++] = (varve_source_rows){chunk->table, chunk->first + row, 0};
+    }
+    runs->items[runs->count - 1].count += count;
+    tally->next_location = location + count;
+    for (uint32_t i = 0; tally->handles && i < count; i++) {
+        tally->handles[tally->count + i] = varve_handle(slot + i, records[i].generation);
+    }
+    for (uint32_t i = 0; tally->census->numbers.pages && i < count; i++) {
+        if (!mark(tally->census, slot + i, tally->count + i + 1)) {
+            return false;
+        }
+    }
+    tally->count += count;
+    return true;
+}
+
+static bool number_subtree(counter *tally, uint32_t root) {
+    int32_t parent = -1;
+    for (uint32_t slot = root;;) {
+        const varve_record record = varve_source_record(tally->source, slot);
+        varve_links links = varve_source_links(tally->source, slot);
+        if (!number_run(tally, slot, &record, 1)) {
+            return false;
+        }
+        if (parent >= 0) {
+            tally->parents[tally->count - 1] = parent;
+        }
+        if (links.first_child) {
+            parent = (int32_t)tally->count - 1;
+            slot = links.first_child;
+            continue;
+        }
+        while (slot != root && !links.next) {
+            slot = links.parent;
+            links = varve_source_links(tally->source, slot);
+            parent = tally->parents[parent];
+        }
+        if (slot == root) {
+            return true;
+        }
+        slot = links.next;
+    }
+}
+
+/* ---- A whole world ---- */
+
+static bool number_page(counter *tally, uint32_t number) {
+    const varve_source_page page = varve_source_page_at(tally->source, number);
+    const uint32_t base = number << VARVE_PAGE_SLOT_BITS;
+    bool ok = true;
+    for (uint32_t at = 0, count; ok && page.records && at < VARVE_PAGE_SLOTS; at += count) {
+        const varve_record *records = page.records + at;
+        count = 1;
+        if (!varve_is_live(records->location)) {
+            continue;
+        }
+        if (page.has_links) {
+            ok = varve_source_links(tally->source, base + at).parent || number_subtree(tally, base + at);
+            continue;
+        }
+        const uint32_t most =
+            VARVE_MIN(VARVE_PAGE_SLOTS - at, VARVE_CHUNK_ROWS - varve_row_at(records->location));
+        while (count < most && records[count].location == records->location + count) {
+            count++;
+        }
+        ok = number_run(tally, base + at, records, count);
+    }
+    return ok;
+}
+
+static bool record_future(varve_content *content, const varve_source *source, uint32_t number) {
+    const varve_source_page page = varve_source_page_at(source, number);
+    if (page.floor > 0) {
+        if (!VARVE_RESERVE(&content->memory, &content->floors, content->floors.count + 1, "content")) {
+            return false;
+        }
+        content->floors.items[content->floors.count++] = (varve_floor){number, page.floor};
+    }
+    for (uint32_t at = 0; page.records && at < VARVE_PAGE_SLOTS; at++) {
+        const uint64_t next = varve_next_generation(page.records[at], page.floor);
+        if (varve_is_live(page.records[at].location) || next == page.floor) {
+            continue;
+        }
+        if (!VARVE_RESERVE(&content->memory, &content->next_handles, content->next_handles.count + 1,
+                           "content")) {
+            return false;
+        }
+        content->next_handles.items[content->next_handles.count++] =
+            varve_handle(number << VARVE_PAGE_SLOT_BITS | at, (uint32_t)next);
+    }
+    return true;
+}
+
+/* ---- Chosen subtrees ---- */
+
+/* Marks and counts what is under a root, stepping over the subtrees of roots that were chosen earlier. */
+static bool mark_subtree(varve_census *census, const varve_source *source, uint32_t root, size_t *count) {
+    for (uint32_t slot = root;;) {
+        const bool is_new = varve_census_reference(census, slot) == 0;
+        if (!mark(census, slot, slot == root ? CHOSEN : INSIDE)) {
+            return false;
+        }
+        *count += is_new;
+        varve_links links = varve_source_links(source, slot);
+        if (is_new && links.first_child) {
+            slot = links.first_child;
+            continue;
+        }
+        for (; slot != root && !links.next; links = varve_source_links(source, slot)) {
+            slot = links.parent;
+        }
+        if (slot == root) {
+            return true;
+        }
+        slot = links.next;
+    }
+}
+
+/* A root that is given twice, or lies under another, is taken once. */
+static varve_status choose(varve_census *census, const varve_source *source, const varve_save_desc *desc,
+                           varve_host *host, size_t *count) {
+    for (size_t i = 0; i < desc->root_count; i++) {
+        const varve_entity root = desc->roots[i];
+        if (!varve_source_is_alive(source, root)) {
+            return VARVE_FAIL(host, VARVE_ERR_STALE, "root %zu, " VARVE_ENTITY_FORMAT ", is not alive", i,
+                              VARVE_ENTITY_PARTS(root));
+        }
+        if (varve_census_reference(census, varve_slot(root)) == 0 &&
+            !mark_subtree(census, source, varve_slot(root), count)) {
+            return VARVE_ERR_MEMORY;
+        }
+    }
+    return VARVE_OK;
+}
+
+static bool has_references(const varve_source *source) {
+    bool found = false;
+    for (uint32_t i = 0; i < source->table_count; i++) {
+        for (uint32_t column = 1; column < source->tables[i].column_count; column++) {
+            found |= source->tables[i].types[column]->shape.has_entities;
+        }
+    }
+    for (uint32_t i = 0; i < source->resource_count; i++) {
+        found |= source->resources[i].type->shape.has_entities;
+    }
+    return found;
+}
+
+varve_status varve_census_take(varve_census *census, const varve_source *source, const varve_save_desc *desc,
+                               varve_content *content, varve_arena *arena) {
+    counter tally = {.census = census, .source = source, .memory = &content->transfer->memory};
+    const bool is_whole = desc->root_count == 0;
+    if ((!is_whole || has_references(source)) &&
+        !varve_slot_map_open(&census->numbers, tally.memory, arena, source->page_count, 32)) {
+        return VARVE_ERR_MEMORY;
+    }
+    size_t count = is_whole ? source->entity_count : 0;
+    varve_status status = choose(census, source, desc, tally.memory->host, &count);
+    if (status != VARVE_OK || (status = varve_content_set_entities(
+                                   content, count, source->has_links ? &tally.parents : NULL,
+                                   desc->flags & VARVE_SAVE_HANDLES ? &tally.handles : NULL)) != VARVE_OK) {
+        return status;
+    }
+    bool ok = true;
+    for (uint32_t page = 0; ok && is_whole && page < source->page_count; page++) {
+        ok = number_page(&tally, page) && (!tally.handles || record_future(content, source, page));
+    }
+    for (size_t i = 0; ok && i < desc->root_count; i++) {
+        const uint32_t slot = varve_slot(desc->roots[i]);
+        ok = varve_census_reference(census, slot) != CHOSEN || number_subtree(&tally, slot);
+    }
+    return ok ? VARVE_OK : VARVE_ERR_MEMORY;
+}

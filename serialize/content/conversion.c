@@ -1,0 +1,206 @@
+/* Running a conversion. An array, a list and a single value are all sequences, so any can become another. */
+#include "serialize/content/conversion.h"
+
+#include "storage/rows.h"
+#include "storage/scalar.h"
+#include "storage/shape_check.h"
+
+#include <stdio.h>
+
+void *varve_workspace_take(const varve_workspace *space, size_t count, size_t size, size_t align) {
+    if (varve_allowance_claim(space->allowance, space->memory->host, count, size, "values") != VARVE_OK) {
+        return NULL;
+    }
+    return varve_arena_array(space->memory, space->arena, count, size, align, "content");
+}
+
+static size_t write_trail(const varve_trail *trail, char *text) {
+    if (!trail) {
+        return 0;
+    }
+    const size_t length = write_trail(trail->above, text);
+    const size_t room = VARVE_TRAIL_TEXT_SIZE - length;
+    const int added = trail->name ? snprintf(text + length, room, "%s%.*s", length > 0 ? "." : "",
+                                             VARVE_TRAIL_TEXT_SIZE, trail->name)
+                                  : snprintf(text + length, room, "[%zu]", trail->index);
+    return length + VARVE_MIN((size_t)added, room - 1);
+}
+
+const char *varve_trail_text(const varve_trail *trail, char text[VARVE_TRAIL_TEXT_SIZE]) {
+    text[write_trail(trail, text)] = 0;
+    return text;
+}
+
+typedef struct converter {
+    const varve_workspace *space;
+    varve_error *misfit;
+    bool has_failed;
+} converter;
+
+static void record_misfit(const converter *run, const varve_trail *trail, const varve_error *cause) {
+    char path[VARVE_TRAIL_TEXT_SIZE];
+    if (run->misfit->status == VARVE_OK) {
+        varve_explain(run->misfit, cause->status, "%s: %s", varve_trail_text(trail, path), cause->message);
+    }
+}
+
+static void *take(converter *run, size_t count, size_t size, size_t align) {
+    void *block = run->has_failed ? NULL : varve_workspace_take(run->space, count, size, align);
+    run->has_failed = !block;
+    return block;
+}
+
+/* ---- Leaves ---- */
+
+static bool convert_enum(const varve_match *match, const varve_place *to, const varve_place *from,
+                         varve_error *cause) {
+    const uint64_t bits = varve_place_bits(from);
+    size_t low = 0;
+    for (size_t high = match->pair_count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (match->pairs[middle].from < bits) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    const varve_enum_pair *pair =
+        low < match->pair_count && match->pairs[low].from == bits ? &match->pairs[low] : NULL;
+    if (pair && !pair->is_gone) {
+        varve_place_store_bits(to, pair->to);
+        return true;
+    }
+    if (!pair && match->keeps_numbers) {
+        return varve_scalar_convert(to, from, cause);
+    }
+    char text[VARVE_SCALAR_TEXT_SIZE];
+    return VARVE_BECAUSE(cause, VARVE_ERR_LIMIT, "%s %s", varve_scalar_format(from, text),
+                         pair ? "is no longer one of its enumerators"
+                              : "has no name, and the enumerators have moved");
+}
+
+static bool convert_text(converter *run, const varve_place *to, const varve_place *from, varve_error *cause) {
+    size_t length;
+    const char *text = varve_place_text(from, &length);
+    if (to->kind == VARVE_STRING) {
+        char *copy = length > 0 ? take(run, length + 1, 1, 1) : NULL;
+        if (copy) {
+            memcpy(copy, text, length);
+            copy[length] = 0;
+        }
+        memcpy(to->data, &(varve_string){copy, 0}, sizeof(varve_string));
+        return true;
+    }
+    /* Text may fill its array only if it always could: the program may count on a NUL. */
+    if (length >= to->size && !(from->kind == VARVE_TEXT && from->size == to->size)) {
+        return VARVE_BECAUSE(cause, VARVE_ERR_LIMIT, "%zu characters and a NUL do not fit in %zu bytes",
+                             length, to->size);
+    }
+    memcpy(to->data, text, length);
+    memset(to->data + length, 0, to->size - length);
+    return true;
+}
+
+/* ---- Structs and sequences ---- */
+
+static void convert_sequence(converter *run, const varve_match *match, const varve_place *to,
+                             const varve_place *from, const varve_trail *trail);
+
+static varve_place member_place(const varve_field *field, const char *base) {
+    return (varve_place){field, (char *)base + field->offset, field->size / field->count, field->count,
+                         field->kind};
+}
+
+static void convert_struct(converter *run, const varve_match *match, char *to, const char *from,
+                           const varve_trail *above) {
+    for (const varve_match *part = match->parts; part < match->parts + match->part_count; part++) {
+        if (part->copied) {
+            varve_copy_value(to + part->to->offset, from + part->from->offset, part->copied);
+            continue;
+        }
+        const varve_trail trail = {above, part->to->name, 0};
+        const varve_place target = member_place(part->to, to), source = member_place(part->from, from);
+        if (part->is_mismatched) {
+            varve_error cause;
+            varve_explain(&cause, VARVE_ERR_MISMATCH, "a %s%s cannot become a %s%s",
+                          part->from->kind == VARVE_LIST ? "list of " : "",
+                          varve_kind_name(varve_field_content(part->from)),
+                          part->to->kind == VARVE_LIST ? "list of " : "",
+                          varve_kind_name(varve_field_content(part->to)));
+            record_misfit(run, &trail, &cause);
+        } else {
+            convert_sequence(run, part, &target, &source, &trail);
+        }
+    }
+}
+
+static void convert_element(converter *run, const varve_match *match, const varve_place *to,
+                            const varve_place *from, const varve_trail *trail) {
+    varve_error cause;
+    if (to->kind == VARVE_LIST) {
+        convert_sequence(run, match, to, from, trail);
+    } else if (to->kind == VARVE_STRUCT) {
+        convert_struct(run, match, to->data, from->data, trail);
+    } else if (!(match->pairs                     ? convert_enum(match, to, from, &cause)
+                 : varve_kind_is_scalar(to->kind) ? varve_scalar_convert(to, from, &cause)
+                                                  : convert_text(run, to, from, &cause))) {
+        record_misfit(run, trail, &cause);
+    }
+}
+
+static bool is_sequence(const varve_place *place) {
+    return varve_place_is_array(place) || varve_place_is_list(place);
+}
+
+static size_t length_of(const varve_place *place) {
+    return is_sequence(place) ? varve_place_part_count(place) : 1;
+}
+
+static varve_place element_of(const varve_place *place, size_t index) {
+    return is_sequence(place) ? varve_place_part(place, index) : *place;
+}
+
+/* Gives a list this many zeroed items. */
+static void make_items(converter *run, const varve_place *list, size_t count) {
+    const size_t size = list->field->item_size;
+    const size_t align = VARVE_MIN(size & (~size + 1), VARVE_MAX_ALIGN);
+    void *items = count > 0 ? take(run, count, size, align) : NULL;
+    const varve_list made = {items ? memset(items, 0, count * size) : NULL, items ? count : 0, 0};
+    memcpy(list->data, &made, sizeof made);
+}
+
+static void convert_sequence(converter *run, const varve_match *match, const varve_place *to,
+                             const varve_place *from, const varve_trail *trail) {
+    const size_t given = length_of(from);
+    if (varve_place_is_list(to)) {
+        make_items(run, to, given);
+    }
+    const size_t count = VARVE_MIN(given, length_of(to));
+    if (count < given && !run->has_failed) {
+        const varve_place cut = element_of(from, count);
+        if (!varve_is_all_zero(cut.data, (given - count) * cut.size)) {
+            varve_error cause;
+            varve_explain(&cause, VARVE_ERR_LIMIT,
+                          "%zu elements do not fit in %zu, and the rest are not all zeros", given, count);
+            record_misfit(run, trail, &cause);
+            return;
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        const varve_place target = element_of(to, i), source = element_of(from, i);
+        if (match->elements_agree && target.kind != VARVE_LIST) {
+            memcpy(target.data, source.data, count * target.size);
+            return;
+        }
+        const varve_trail step = {trail, NULL, i};
+        convert_element(run, match, &target, &source, is_sequence(to) ? &step : trail);
+    }
+}
+
+varve_status varve_convert(const varve_conversion *conversion, const varve_workspace *space, void *to,
+                           const void *from, varve_error *misfit) {
+    converter run = {space, misfit, false};
+    misfit->status = VARVE_OK;
+    convert_struct(&run, &conversion->whole, to, from, NULL);
+    return run.has_failed ? varve_workspace_status(space) : VARVE_OK;
+}

@@ -1,0 +1,89 @@
+/* Converting values between two layouts of a component, field by field and by name: from a world's to
+ * content's, and back to that of a program whose structs have changed since.
+ *
+ * Names are matched once, into a tree of matches. Neighbouring fields that need no change become one copy, so
+ * two equal layouts come down to a single memcpy. */
+#ifndef VARVE_SERIALIZE_CONTENT_CONVERSION_H
+#define VARVE_SERIALIZE_CONTENT_CONVERSION_H
+
+#include "serialize/content/notes.h"
+#include "serialize/content/transfer.h"
+#include "storage/arena.h"
+#include "storage/type.h"
+
+/* What an enumerator's bits become. */
+typedef struct varve_enum_pair {
+    uint64_t from;
+    uint64_t to;
+    bool is_gone; /* the new enum has none of its names */
+} varve_enum_pair;
+
+typedef struct varve_match {
+    const varve_field *to;
+    const varve_field *from;
+    size_t copied;       /* if not 0, these bytes are all there is to do; they may cover later fields too */
+    bool is_mismatched;  /* no value of the one can become the other */
+    bool elements_agree; /* an element or item can be copied as it is */
+    bool keeps_numbers;  /* of enums: no name has moved, so a value without one still means the same */
+    const struct varve_match *parts; /* of structs: the fields that both have */
+    size_t part_count;
+    const varve_enum_pair *pairs; /* of enums, by `from` */
+    size_t pair_count;
+} varve_match;
+
+typedef struct varve_conversion {
+    const varve_type *to;
+    const varve_type *from;
+    varve_match whole;
+} varve_conversion;
+
+/* Where plans, and the strings and lists of converted values, go. */
+typedef struct varve_workspace {
+    varve_memory *memory;
+    varve_arena *arena;
+    varve_allowance *allowance;
+} varve_workspace;
+
+/* Uninitialised, and NULL after reporting; the status is then the memory's host's. */
+void *varve_workspace_take(const varve_workspace *space, size_t count, size_t size, size_t align);
+
+static inline varve_status varve_workspace_status(const varve_workspace *space) {
+    return space->memory->host->error.status;
+}
+
+typedef struct varve_plan_desc {
+    const varve_type *to;
+    const varve_type *from;
+    bool borrows; /* the results are copied before the source goes, so may point to its strings and lists */
+    varve_notes *notes; /* hear of the fields that differ */
+    size_t value_count; /* for the notes */
+} varve_plan_desc;
+
+varve_status varve_conversion_plan(varve_conversion *conversion, const varve_workspace *space,
+                                   const varve_plan_desc *desc);
+
+static inline bool varve_conversion_is_copy(const varve_conversion *conversion) {
+    return conversion->whole.elements_agree;
+}
+
+/* Writes the matched fields of one value, and leaves the rest of `to` alone. A field that does not fit is
+ * passed over, and the first such is explained in *misfit, whose status is VARVE_OK if there is none. Only a
+ * failure of the workspace is returned, and reported. */
+varve_status varve_convert(const varve_conversion *conversion, const varve_workspace *space, void *to,
+                           const void *from, varve_error *misfit);
+
+/* The way from a component down to a part of its value, for messages. Each step is on the stack. */
+typedef struct varve_trail {
+    const struct varve_trail *above;
+    const char *name; /* NULL for an index */
+    size_t index;
+} varve_trail;
+
+enum {
+    VARVE_TRAIL_TEXT_SIZE = 128
+};
+
+/* "stats.items[2].count", cut short if need be. NULL is the empty trail. Returns `text`. */
+const char *varve_trail_text(const varve_trail *trail, char text[VARVE_TRAIL_TEXT_SIZE]);
+
+#endif

@@ -1,0 +1,339 @@
+/* Loading content. All that can fail comes first: binding types, converting values, reserving rows and slots.
+ * The commit then appends the rows, gives them handles, remaps their references and tells the observers. */
+#include "core/world/purge.h"
+#include "serialize/content/binding.h"
+#include "serialize/content/slots.h"
+#include "serialize/content/unknown.h"
+#include "storage/rows.h"
+
+#include <stdlib.h>
+
+typedef struct load {
+    varve_world *world;
+    const varve_content *content;
+    const varve_content_view *view;
+    varve_transfer transfer;
+    varve_binder binder;
+    varve_slot_plan slots;
+    varve_purge purge;
+
+    varve_arrival *arrivals; /* by block */
+    uint32_t *first_rows;    /* where each lands in its table */
+    uint32_t *locations;     /* by entity number */
+    varve_bound_column *resources;
+    void **resource_blocks;
+    size_t resource_block_count;
+    varve_entity *roots; /* the report's, or NULL */
+} load;
+
+static varve_status status_of(const load *work) {
+    return varve_workspace_status(&work->binder.space);
+}
+
+/* ---- Preparing ---- */
+
+static varve_bound_column *bind_columns(load *work, const varve_content_column *saved, size_t count,
+                                        size_t rows) {
+    varve_bound_column *columns = varve_binder_take(&work->binder, count, sizeof *columns);
+    for (size_t i = 0; columns && i < count; i++) {
+        columns[i] = (varve_bound_column){varve_content_type(saved[i].type), saved[i].values, NULL};
+    }
+    if (columns) {
+        varve_binder_choose(&work->binder, columns, count, rows);
+    }
+    return columns;
+}
+
+static varve_status bind(load *work) {
+    const varve_content_view *view = work->view;
+    varve_binder *binder = &work->binder;
+    bool ok = (work->arrivals = varve_binder_take(binder, view->block_count, sizeof *work->arrivals)) &&
+              (work->first_rows = varve_binder_take(binder, view->block_count, sizeof *work->first_rows)) &&
+              (work->resource_blocks = varve_binder_take(binder, view->resource_count, sizeof(void *))) &&
+              (work->resources = bind_columns(work, view->resources, view->resource_count, 1)) &&
+              (work->locations = varve_binder_take(binder, view->entity_count, sizeof *work->locations));
+    for (size_t i = 0; ok && i < view->block_count; i++) {
+        const varve_content_block *block = &view->blocks[i];
+        varve_bound_column *columns = bind_columns(work, block->columns, block->column_count, block->count);
+        work->arrivals[i] = (varve_arrival){columns, block->column_count, block->count, NULL};
+        ok = columns;
+    }
+    return ok ? varve_binder_plan(binder) : status_of(work);
+}
+
+static varve_status stage_blocks(load *work) {
+    varve_status status = VARVE_OK;
+    for (size_t i = 0, done = 0; status == VARVE_OK && i < work->view->block_count; i++) {
+        const varve_arrival *arrival = &work->arrivals[i];
+        for (size_t column = 0; status == VARVE_OK && column < arrival->column_count; column++) {
+            status = varve_binder_stage(&work->binder, &arrival->columns[column], arrival->count,
+                                        work->view->blocks[i].entities);
+        }
+        if (status == VARVE_OK) {
+            varve_transfer_progress(&work->transfer, "loading", done += arrival->count,
+                                    work->view->entity_count);
+        }
+    }
+    return status;
+}
+
+static varve_status stage_resources(load *work) {
+    for (size_t i = 0; i < work->view->resource_count; i++) {
+        const varve_type *type = work->resources[i].binding->to;
+        const varve_status status = varve_binder_stage(&work->binder, &work->resources[i], 1, NULL);
+        if (status != VARVE_OK) {
+            return status;
+        }
+        if (!(work->resource_blocks[i] = varve_resource_allocate(work->world, type))) {
+            return VARVE_ERR_MEMORY;
+        }
+        work->resource_block_count++;
+    }
+    return VARVE_OK;
+}
+
+typedef struct stale_count {
+    load *work;
+    size_t count;
+    bool ok;
+} stale_count;
+
+static varve_entity count_stale(varve_entity reference, void *user) {
+    stale_count *stale = user;
+    stale->count += reference > stale->work->view->entity_count;
+    return reference;
+}
+
+static void note_stale(const varve_content_column *column, size_t count, void *user) {
+    stale_count *stale = user;
+    stale->count = 0;
+    varve_shape_remap(&varve_content_type(column->type)->shape, (void *)column->values, count, count_stale,
+                      stale);
+    const varve_note note = {VARVE_NOTE_REFERENCES_NULLED, varve_true_name(column->type->name), NULL,
+                             stale->count};
+    stale->ok = stale->ok && (stale->count == 0 || varve_notes_add(stale->work->binder.notes, note));
+}
+
+static bool prepare_report(load *work, bool with_roots) {
+    const varve_content_view *view = work->view;
+    varve_notes *notes = work->binder.notes;
+    stale_count stale = {work, 0, true};
+    if (!notes) {
+        return true;
+    }
+    if (view->stale_count > 0 && !work->slots.keeps_handles) {
+        varve_content_each_column(work->content, note_stale, &stale);
+    }
+    bool ok = stale.ok;
+    for (size_t i = 0; ok && i < view->dropped_count; i++) {
+        ok = varve_notes_add(notes, (varve_note){VARVE_NOTE_DROPPED, view->dropped[i], NULL, 0});
+    }
+    size_t root_count = view->entity_count;
+    for (size_t i = 0; view->parents && i < view->entity_count; i++) {
+        root_count -= view->parents[i] >= 0;
+    }
+    return ok && varve_notes_reserve_roots(notes, with_roots ? root_count : 0, &work->roots);
+}
+
+static varve_status prepare(load *work, bool is_dry) {
+    varve_world *world = work->world;
+    varve_status status = bind(work);
+    status = status == VARVE_OK ? varve_slots_reserve(world, &work->slots, &work->binder.allowance) : status;
+    status = status == VARVE_OK ? varve_binder_reserve(&work->binder, work->arrivals, work->view->block_count,
+                                                       work->slots.replaces)
+                                : status;
+    status = status == VARVE_OK ? stage_blocks(work) : status;
+    status = status == VARVE_OK ? stage_resources(work) : status;
+    if (status == VARVE_OK && work->slots.replaces) {
+        status = varve_purge_prepare(world, &work->purge, &world->storage.tables);
+    }
+    return status != VARVE_OK || prepare_report(work, !is_dry) ? status : VARVE_ERR_MEMORY;
+}
+
+/* ---- Committing ---- */
+
+static int compare_name_with_dropped(const void *name, const void *dropped) {
+    return strcmp(name, *(const char *const *)dropped);
+}
+
+/* A resource that files do not cover stays, unless the content stands for a whole world that lacked it. */
+static bool survives(const load *work, const varve_type *type) {
+    const varve_content_view *view = work->view;
+    if (view->dropped_count > 0 && bsearch(type->desc.name, view->dropped, view->dropped_count,
+                                           sizeof *view->dropped, compare_name_with_dropped)) {
+        return true;
+    }
+    const bool is_exact = work->slots.keeps_handles && view->dropped_count == 0;
+    return varve_type_is_local(type) || ((type->desc.flags & VARVE_UNSAVED) && !is_exact);
+}
+
+static void empty_world(load *work) {
+    varve_world *world = work->world;
+    varve_purge_announce(world, &work->purge);
+    varve_purge_commit(world, &work->purge);
+    for (uint32_t id = 0; id < world->resources.count; id++) {
+        if (world->resources.items[id].value &&
+            !survives(work, varve_type_of(&world->storage, (varve_component){id}))) {
+            varve_resources_drop(world, (varve_component){id});
+        }
+    }
+    varve_world_move_epoch(world);
+}
+
+static void append_rows(load *work, size_t index) {
+    varve_storage *storage = &work->world->storage;
+    const varve_arrival *arrival = &work->arrivals[index];
+    const uint32_t *numbers = work->view->blocks[index].entities;
+    uint32_t *locations = work->locations;
+    const uint32_t first = work->first_rows[index] = arrival->table->rows.count;
+    for (uint32_t left = (uint32_t)arrival->count; left > 0;) {
+        uint32_t location;
+        const varve_row_run run = varve_table_append_run(storage, arrival->table, left, &location);
+        for (uint32_t row = run.first; row < run.end; row++) {
+            locations[*numbers++] = location++;
+        }
+        left -= run.end - run.first;
+    }
+    for (size_t i = 0; i < arrival->column_count; i++) {
+        const varve_type *type = arrival->columns[i].binding->to;
+        varve_table_fill(storage, arrival->table, type->id, first, arrival->columns[i].values,
+                         type->desc.size);
+    }
+}
+
+static varve_entity entity_numbered(const load *work, size_t number) {
+    return *varve_handle_in_row(&work->world->storage, work->locations[number]);
+}
+
+static varve_entity to_handle(varve_entity reference, void *user) {
+    const load *work = user;
+    const varve_content_view *view = work->view;
+    if (reference <= view->entity_count) {
+        return entity_numbered(work, (size_t)reference - 1);
+    }
+    return work->slots.keeps_handles && reference <= view->entity_count + view->stale_count
+               ? view->handles[reference - 1]
+               : 0;
+}
+
+static void remap_rows(load *work, size_t index) {
+    const varve_table *table = work->arrivals[index].table;
+    const uint32_t end = work->first_rows[index] + (uint32_t)work->arrivals[index].count;
+    for (uint32_t column = 1; column < table->column_count; column++) {
+        const varve_shape *shape = &table->types[column]->shape;
+        for (uint32_t row = work->first_rows[index]; shape->has_entities && row < end;) {
+            const varve_row_run run = varve_table_run_at(&work->world->storage, table, row);
+            const uint32_t count = VARVE_MIN(run.end - run.first, end - row);
+            varve_shape_remap(shape, varve_detail_cell(run.chunk, &table->columns[column], run.first), count,
+                              to_handle, work);
+            row += count;
+        }
+    }
+}
+
+static void install_resources(load *work) {
+    for (size_t i = 0; i < work->view->resource_count; i++) {
+        const varve_type *type = work->resources[i].binding->to;
+        memcpy(work->resource_blocks[i], work->resources[i].values, type->desc.size);
+        varve_shape_remap(&type->shape, work->resource_blocks[i], 1, to_handle, work);
+        varve_resources_install(work->world, type, work->resource_blocks[i]);
+    }
+    work->resource_block_count = 0;
+}
+
+static void announce(const load *work) {
+    varve_world *world = work->world;
+    const varve_content_view *view = work->view;
+    for (size_t number = 0, count = 0; work->roots && number < view->entity_count; number++) {
+        if (!view->parents || view->parents[number] < 0) {
+            work->roots[count++] = entity_numbered(work, number);
+        }
+    }
+    for (size_t number = 0; world->observers.list.count > 0 && number < view->entity_count; number++) {
+        const varve_table *table = varve_table_at(&world->storage, work->locations[number]);
+        for (uint32_t column = 1; column < table->column_count; column++) {
+            varve_notify(world, VARVE_ON_ADD, entity_numbered(work, number), table->columns[column].id);
+        }
+    }
+}
+
+static void commit(load *work) {
+    if (work->slots.replaces) {
+        empty_world(work);
+    }
+    for (size_t i = 0; i < work->view->block_count; i++) {
+        append_rows(work, i);
+    }
+    varve_slots_commit(work->world, &work->slots, work->locations);
+    for (size_t i = 0; i < work->view->block_count; i++) {
+        remap_rows(work, i);
+    }
+    install_resources(work);
+    announce(work);
+}
+
+/* ---- The public calls ---- */
+
+static varve_status check_arguments(varve_world *world, const varve_content *content,
+                                    const varve_load_desc *desc) {
+    varve_status status = varve_world_begin(world, "load content");
+    status = status == VARVE_OK ? varve_world_check_flags(world, desc->flags, VARVE_LOAD_REPLACE, "a load")
+                                : status;
+    if (status != VARVE_OK) {
+        return status;
+    }
+    if (!content || (desc->parent && (desc->flags & VARVE_LOAD_REPLACE))) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT, "cannot load %s",
+                          content ? "under a parent that the load would replace" : "content that is NULL");
+    }
+    return desc->parent ? varve_world_check_entity(world, desc->parent) : VARVE_OK;
+}
+
+varve_status varve_content_load(varve_world *world, const varve_content *content,
+                                const varve_load_desc *desc) {
+    const varve_load_desc given = desc ? *desc : (varve_load_desc){0};
+    varve_notes_clear_report(given.report);
+    varve_status status = check_arguments(world, content, &given);
+    if (status != VARVE_OK) {
+        return status;
+    }
+    const bool replaces = given.flags & VARVE_LOAD_REPLACE;
+    load work = {.world = world,
+                 .content = content,
+                 .view = &content->view,
+                 .slots = {content, replaces, replaces && content->view.has_handles, given.parent},
+                 .purge = {.everything = true, .keeps_chunks = true}};
+    varve_transfer_begin(&work.transfer, world, given.limits, given.progress);
+    if ((status = varve_content_check_limits(content, &work.transfer.limits, varve_world_host(world))) !=
+        VARVE_OK) {
+        return status;
+    }
+    status = varve_binder_open(&work.binder, world, content->view.type_count,
+                               varve_allowance_for(&work.transfer.limits, content->allowance.file_size),
+                               given.report);
+    status = status == VARVE_OK ? prepare(&work, given.dry_run) : status;
+    const bool commits = status == VARVE_OK && !given.dry_run;
+    if (commits) {
+        commit(&work);
+    }
+    for (size_t i = 0; i < work.resource_block_count; i++) {
+        varve_resource_release(world, work.resources[i].binding->to, work.resource_blocks[i]);
+    }
+    varve_binder_close(&work.binder, commits);
+    varve_notes_close(work.binder.notes, status == VARVE_OK, content->view.entity_count, given.report);
+    return varve_world_end(world, status);
+}
+
+varve_status varve_content_register_types(varve_world *world, const varve_content *content) {
+    varve_status status = check_arguments(world, content, &(varve_load_desc){0});
+    const uint32_t first_id = world ? (uint32_t)world->storage.registry.count : 0;
+    for (size_t i = 0; status == VARVE_OK && i < content->view.type_count; i++) {
+        const varve_component_desc *desc = content->view.types[i];
+        uint32_t id;
+        if (!varve_storage_lookup(&world->storage, desc->name) &&
+            (status = varve_storage_register(&world->storage, desc, &id)) != VARVE_OK) {
+            varve_world_forget_types(world, first_id);
+        }
+    }
+    return status;
+}

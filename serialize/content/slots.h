@@ -1,0 +1,28 @@
+/* A load's dealings with the entity index: making sure of slots and links, and then giving handles to rows.
+ *
+ * A replacing load empties the index in between, which gives its pages back to their pools. So it opens the
+ * pages that it will need beforehand, and opening them again afterwards cannot fail. */
+#ifndef VARVE_SERIALIZE_CONTENT_SLOTS_H
+#define VARVE_SERIALIZE_CONTENT_SLOTS_H
+
+#include "core/world/world.h"
+#include "serialize/content/content.h"
+
+typedef struct varve_slot_plan {
+    const varve_content *content;
+    bool replaces;
+    bool keeps_handles;
+    varve_entity parent; /* of the roots */
+} varve_slot_plan;
+
+varve_status varve_slots_reserve(varve_world *world, const varve_slot_plan *plan, varve_allowance *allowance);
+
+/* Gives a handle to the new row at each location, by entity number, and links them. If the load replaces, the
+ * index has been cleared. */
+void varve_slots_commit(varve_world *world, const varve_slot_plan *plan, const uint32_t *locations);
+
+static inline varve_entity *varve_handle_in_row(const varve_storage *storage, uint32_t location) {
+    return varve_chunk_entities(varve_chunk_at(storage, location)) + varve_row_at(location);
+}
+
+#endif

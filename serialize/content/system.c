@@ -1,0 +1,200 @@
+#undef _GNU_SOURCE /* its strerror_r is another function */
+#define _XOPEN_SOURCE 700
+#define _DARWIN_C_SOURCE
+#define _FILE_OFFSET_BITS 64
+
+#include "serialize/content/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#if defined(_WIN32)
+
+#define WIN32_LEAN_AND_MEAN
+#include <io.h>
+#include <windows.h>
+
+static bool widen(const char *path, wchar_t out[VARVE_PATH_SIZE]) {
+    errno = EINVAL;
+    return MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, path, -1, out, VARVE_PATH_SIZE) > 0;
+}
+
+static int open_with(const char *path, int flags) {
+    wchar_t wide[VARVE_PATH_SIZE];
+    return widen(path, wide) ? _wopen(wide, flags | _O_BINARY | _O_NOINHERIT, _S_IREAD | _S_IWRITE) : -1;
+}
+
+int varve_system_open(const char *path) {
+    return open_with(path, _O_RDONLY);
+}
+
+int varve_system_create(const char *path, const char *like) {
+    (void)like;
+    return open_with(path, _O_WRONLY | _O_CREAT | _O_EXCL);
+}
+
+ptrdiff_t varve_system_read(int descriptor, void *data, size_t size) {
+    return _read(descriptor, data, (unsigned)size);
+}
+
+ptrdiff_t varve_system_write(int descriptor, const void *data, size_t size) {
+    return _write(descriptor, data, (unsigned)size);
+}
+
+uint64_t varve_system_size(int descriptor) {
+    struct _stat64 facts;
+    return _fstat64(descriptor, &facts) == 0 && (facts.st_mode & _S_IFREG) ? (uint64_t)facts.st_size : 0;
+}
+
+bool varve_system_flush(int descriptor) {
+    return _commit(descriptor) == 0;
+}
+
+bool varve_system_close(int descriptor) {
+    return _close(descriptor) == 0;
+}
+
+bool varve_system_replace(char *from, const char *to) {
+    wchar_t wide_from[VARVE_PATH_SIZE], wide_to[VARVE_PATH_SIZE];
+    if (!widen(from, wide_from) || !widen(to, wide_to)) {
+        return false;
+    }
+    errno = EACCES;
+    return MoveFileExW(wide_from, wide_to, MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH);
+}
+
+void varve_system_remove(const char *path) {
+    wchar_t wide[VARVE_PATH_SIZE];
+    if (widen(path, wide)) {
+        _wremove(wide);
+    }
+}
+
+bool varve_system_is_special(const char *path) {
+    wchar_t wide[VARVE_PATH_SIZE];
+    struct _stat64 facts;
+    return widen(path, wide) && _wstat64(wide, &facts) == 0 && !(facts.st_mode & _S_IFREG);
+}
+
+void varve_system_resolve(const char *path, char *out) {
+    memcpy(out, path, strlen(path) + 1);
+}
+
+uint32_t varve_system_process(void) {
+    return GetCurrentProcessId();
+}
+
+const char *varve_system_reason(int code, char buffer[VARVE_REASON_SIZE]) {
+    return strerror_s(buffer, VARVE_REASON_SIZE, code) == 0 ? buffer : "an unknown error";
+}
+
+#else
+
+#include <unistd.h>
+
+#ifdef PATH_MAX
+_Static_assert(PATH_MAX <= VARVE_PATH_SIZE, "realpath writes up to PATH_MAX bytes");
+#endif
+
+/* Makes a call again for as long as a signal interrupts it. */
+#define PERSIST(result, call) \
+    do {                      \
+        (result) = (call);    \
+    } while ((result) < 0 && errno == EINTR)
+
+int varve_system_open(const char *path) {
+    int descriptor;
+    PERSIST(descriptor, open(path, O_RDONLY | O_CLOEXEC));
+    return descriptor;
+}
+
+int varve_system_create(const char *path, const char *like) {
+    struct stat old;
+    const bool replaces = stat(like, &old) == 0;
+    const mode_t mode = replaces ? old.st_mode & 0777 : 0666;
+    int descriptor;
+    PERSIST(descriptor, open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+    if (descriptor >= 0 && replaces) {
+        (void)fchmod(descriptor, mode); /* past the umask; some file systems have no permissions to set */
+    }
+    return descriptor;
+}
+
+ptrdiff_t varve_system_read(int descriptor, void *data, size_t size) {
+    ssize_t done;
+    PERSIST(done, read(descriptor, data, size));
+    return done;
+}
+
+ptrdiff_t varve_system_write(int descriptor, const void *data, size_t size) {
+    ssize_t done;
+    PERSIST(done, write(descriptor, data, size));
+    return done;
+}
+
+uint64_t varve_system_size(int descriptor) {
+    struct stat facts;
+    return fstat(descriptor, &facts) == 0 && S_ISREG(facts.st_mode) ? (uint64_t)facts.st_size : 0;
+}
+
+bool varve_system_flush(int descriptor) {
+#ifdef F_FULLFSYNC
+    if (fcntl(descriptor, F_FULLFSYNC) == 0) {
+        return true; /* on macOS, fsync stops at the drive's cache */
+    }
+#endif
+    int result;
+    PERSIST(result, fsync(descriptor));
+    return result == 0 || errno == EINVAL; /* a file system that has nothing to flush */
+}
+
+bool varve_system_close(int descriptor) {
+    return close(descriptor) == 0 || errno == EINTR;
+}
+
+bool varve_system_replace(char *from, const char *to) {
+    if (rename(from, to) != 0) {
+        return false;
+    }
+    /* The new name is durable once its folder is flushed. Without that, a crash still leaves a whole file. */
+    char *slash = strrchr(from, '/');
+    if (slash) {
+        slash[1] = 0;
+    }
+    const int folder = varve_system_open(slash ? from : ".");
+    if (folder >= 0) {
+        varve_system_flush(folder);
+        close(folder);
+    }
+    return true;
+}
+
+void varve_system_remove(const char *path) {
+    unlink(path);
+}
+
+bool varve_system_is_special(const char *path) {
+    struct stat facts;
+    return stat(path, &facts) == 0 && !S_ISREG(facts.st_mode);
+}
+
+void varve_system_resolve(const char *path, char *out) {
+    if (!realpath(path, out)) {
+        memcpy(out, path, strlen(path) + 1);
+    }
+}
+
+uint32_t varve_system_process(void) {
+    return (uint32_t)getpid();
+}
+
+const char *varve_system_reason(int code, char buffer[VARVE_REASON_SIZE]) {
+    return strerror_r(code, buffer, VARVE_REASON_SIZE) == 0 ? buffer : "an unknown error";
+}
+
+#endif
