@@ -1,0 +1,356 @@
+/* Stacks. Each call checks and reserves, writes every size, and only then runs the program's callbacks, so
+ * that none of them sees items in two places or in none.
+ *
+ * No sum here can overflow: an amount is added only if it fits the room, which is a difference of two
+ * numbers that are not negative. */
+#include "core/scene/stack_hooks.h"
+#include "core/world/hierarchy.h"
+#include "core/world/purge.h"
+
+/* A stack as it was when the call began. */
+typedef struct pile {
+    varve_entity entity;
+    varve_stack value;
+} pile;
+
+varve_component varve_stack_component(varve_world *world) {
+    static const varve_field fields[] = {VARVE_FIELD(varve_stack, size, VARVE_I64),
+                                         VARVE_FIELD(varve_stack, maximum, VARVE_I64),
+                                         VARVE_FIELD(varve_stack, prefab, VARVE_ENTITY)};
+    static const varve_stack initial = {.size = 1};
+    static const varve_component_desc desc = {.name = VARVE_STACK_NAME,
+                                              .size = sizeof(varve_stack),
+                                              .align = VARVE_ALIGNOF(varve_stack),
+                                              .fields = fields,
+                                              .field_count = sizeof fields / sizeof fields[0],
+                                              .initial = &initial};
+    const varve_component known = varve_stack_find(world);
+    return known.id ? known : varve_register(world, &desc);
+}
+
+const varve_stack *varve_stack_of(const varve_world *world, varve_entity entity) {
+    return varve_get(world, entity, varve_stack_find(world));
+}
+
+static varve_status read_pile(varve_world *world, varve_entity entity, pile *found) {
+    const varve_status status = varve_world_check_entity(world, entity);
+    if (status != VARVE_OK) {
+        return status;
+    }
+    const varve_stack *value = varve_stack_of(world, entity);
+    if (!value) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_MISSING,
+                          VARVE_ENTITY_FORMAT " is not a stack: it has no component '" VARVE_STACK_NAME "'",
+                          VARVE_ENTITY_PARTS(entity));
+    }
+    *found = (pile){entity, *value};
+    return VARVE_OK;
+}
+
+/* The same for a stack whose numbers are to be relied on, which a direct write or a file may have spoilt. */
+static varve_status read_sound_pile(varve_world *world, varve_entity entity, pile *found) {
+    const varve_status status = read_pile(world, entity, found);
+    if (status == VARVE_OK && (found->value.size < 0 || found->value.maximum < 0)) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
+                          VARVE_ENTITY_FORMAT " is an invalid stack: of size %" PRId64 " and maximum %" PRId64
+                                              ", neither may be negative",
+                          VARVE_ENTITY_PARTS(entity), found->value.size, found->value.maximum);
+    }
+    return status;
+}
+
+/* Writes a stack, and gives what its listeners are to be told. */
+static varve_stack_change write_pile(varve_world *world, const pile *old, int64_t size, int64_t maximum) {
+    varve_stack *value = varve_get_mut(world, old->entity, varve_stack_find(world));
+    *value = (varve_stack){size, maximum, old->value.prefab};
+    return (varve_stack_change){world, NULL, old->entity, old->value.size, size, old->value.maximum, maximum};
+}
+
+static varve_stack_change add_items(varve_world *world, const pile *old, int64_t amount) {
+    return write_pile(world, old, old->value.size + amount, old->value.maximum);
+}
+
+/* ---- Size and maximum ---- */
+
+static int64_t limit_of(const varve_stack *stack) {
+    return stack->maximum == VARVE_NO_MAXIMUM ? INT64_MAX : stack->maximum;
+}
+
+static int64_t room_in(const varve_stack *stack) {
+    return stack->size >= 0 && stack->size < limit_of(stack) ? limit_of(stack) - stack->size : 0;
+}
+
+int64_t varve_stack_room(const varve_world *world, varve_entity stack) {
+    const varve_stack *value = varve_stack_of(world, stack);
+    return value ? room_in(value) : 0;
+}
+
+static varve_status check_size(varve_world *world, const pile *stack, int64_t size) {
+    if (size < 0) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
+                          "stack size %" PRId64 " is negative, for " VARVE_ENTITY_FORMAT, size,
+                          VARVE_ENTITY_PARTS(stack->entity));
+    }
+    if (size > limit_of(&stack->value)) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_LIMIT,
+                          "stack size %" PRId64 " is above the maximum of " VARVE_ENTITY_FORMAT ", %" PRId64,
+                          size, VARVE_ENTITY_PARTS(stack->entity), stack->value.maximum);
+    }
+    return VARVE_OK;
+}
+
+static varve_status resize(varve_world *world, const pile *stack, int64_t size, int64_t maximum) {
+    if (size != stack->value.size || maximum != stack->value.maximum) {
+        varve_stack_tell_listeners(write_pile(world, stack, size, maximum));
+    }
+    return varve_world_end(world, VARVE_OK);
+}
+
+varve_status varve_stack_set_size(varve_world *world, varve_entity stack, int64_t size) {
+    pile old;
+    varve_status status = varve_world_begin(world, "set a stack's size");
+    if (status != VARVE_OK || (status = read_pile(world, stack, &old)) != VARVE_OK ||
+        (status = check_size(world, &old, size)) != VARVE_OK) {
+        return status;
+    }
+    return resize(world, &old, size, old.value.maximum);
+}
+
+varve_status varve_stack_set_maximum(varve_world *world, varve_entity stack, int64_t maximum, bool clamp) {
+    pile old;
+    varve_status status = varve_world_begin(world, "set a stack's maximum");
+    if (status != VARVE_OK || (status = read_pile(world, stack, &old)) != VARVE_OK) {
+        return status;
+    }
+    if (maximum < 0) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
+                          "stack maximum %" PRId64 " is negative, for " VARVE_ENTITY_FORMAT, maximum,
+                          VARVE_ENTITY_PARTS(stack));
+    }
+    const bool cuts = clamp && maximum != VARVE_NO_MAXIMUM && old.value.size > maximum;
+    return resize(world, &old, cuts ? maximum : old.value.size, maximum);
+}
+
+/* ---- Merging ---- */
+
+/* Errors go to `host`, which may be NULL. */
+static varve_status check_compatible(const varve_world *world, varve_host *host, const pile *a,
+                                     const pile *b) {
+    if (a->entity == b->entity) {
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT,
+                          "a stack cannot merge with itself, as " VARVE_ENTITY_FORMAT " would",
+                          VARVE_ENTITY_PARTS(a->entity));
+    }
+    if (!a->value.prefab || a->value.prefab != b->value.prefab) {
+        return VARVE_FAIL(host, VARVE_ERR_MISMATCH,
+                          VARVE_ENTITY_FORMAT " and " VARVE_ENTITY_FORMAT " cannot merge: %s",
+                          VARVE_ENTITY_PARTS(a->entity), VARVE_ENTITY_PARTS(b->entity),
+                          a->value.prefab && b->value.prefab ? "they are stacks of different prefabs"
+                                                             : "a stack with no prefab merges with none");
+    }
+    const varve_entity sides[] = {a->entity, b->entity};
+    for (size_t i = 0; i < 2; i++) {
+        const varve_component objector = varve_stack_objector(world, sides[i], sides[1 - i]);
+        if (objector.id) {
+            return VARVE_FAIL(host, VARVE_ERR_MISMATCH,
+                              VARVE_ENTITY_FORMAT " does not accept " VARVE_ENTITY_FORMAT
+                                                  ", by the rules of '%s'",
+                              VARVE_ENTITY_PARTS(sides[i]), VARVE_ENTITY_PARTS(sides[1 - i]),
+                              varve_describe(world, objector)->name);
+        }
+    }
+    return VARVE_OK;
+}
+
+bool varve_stack_is_compatible(const varve_world *world, varve_entity stack, varve_entity other) {
+    const varve_stack *a = varve_stack_of(world, stack), *b = varve_stack_of(world, other);
+    return a && b && check_compatible(world, NULL, &(pile){stack, *a}, &(pile){other, *b}) == VARVE_OK;
+}
+
+static varve_status check_amount(varve_world *world, const pile *target, const pile *source, int64_t amount) {
+    varve_host *host = varve_world_host(world);
+    if (amount <= 0 || amount > source->value.size) {
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT,
+                          "cannot move %" PRId64 " items from " VARVE_ENTITY_FORMAT ", a stack of %" PRId64
+                          ": the amount %s",
+                          amount, VARVE_ENTITY_PARTS(source->entity), source->value.size,
+                          amount <= 0 ? "is not positive" : "exceeds it");
+    }
+    if (amount > room_in(&target->value)) {
+        return VARVE_FAIL(host, VARVE_ERR_LIMIT,
+                          "%" PRId64 " items do not fit " VARVE_ENTITY_FORMAT ", which has room for %" PRId64,
+                          amount, VARVE_ENTITY_PARTS(target->entity), room_in(&target->value));
+    }
+    if (amount == source->value.size &&
+        varve_hierarchy_contains(&world->storage.index, varve_slot(source->entity),
+                                 varve_slot(target->entity))) {
+        return VARVE_FAIL(host, VARVE_ERR_CYCLE,
+                          "cannot empty " VARVE_ENTITY_FORMAT " into " VARVE_ENTITY_FORMAT
+                          ", which lies under it and would be destroyed with it",
+                          VARVE_ENTITY_PARTS(source->entity), VARVE_ENTITY_PARTS(target->entity));
+    }
+    return VARVE_OK;
+}
+
+/* The slot that dies after this one when root's subtree does, or 0. */
+static uint32_t next_to_die(const varve_index *index, uint32_t root, uint32_t slot) {
+    const varve_links *links = varve_links_of(index, slot);
+    if (slot == root) {
+        return 0;
+    }
+    return links->next ? varve_first_leaf(index, links->next) : links->parent;
+}
+
+/* Lists a subtree for a purge, and reserves what its death needs; false after reporting. */
+static bool prepare_death(varve_world *world, varve_entity entity, varve_purge *purge) {
+    const varve_index *index = &world->storage.index;
+    const uint32_t root = varve_slot(entity), first = varve_first_leaf(index, root);
+    size_t count = 0;
+    for (uint32_t slot = first; slot; slot = next_to_die(index, root, slot)) {
+        count++;
+    }
+    bool reserved = (purge->listed = varve_world_scratch(world, count, sizeof *purge->listed));
+    for (uint32_t slot = first; reserved && slot; slot = next_to_die(index, root, slot)) {
+        purge->listed[purge->listed_count++] = varve_handle_at(index, slot);
+        reserved = varve_removals_expect_death(world, varve_handle_at(index, slot));
+    }
+    return reserved;
+}
+
+/* With `as_fits`, it chooses the amount. */
+static varve_status merge(varve_world *world, varve_stack_transfer *transfer, bool as_fits) {
+    pile target, source;
+    varve_status status = read_sound_pile(world, transfer->target, &target);
+    if (status != VARVE_OK || (status = read_sound_pile(world, transfer->source, &source)) != VARVE_OK ||
+        (status = check_compatible(world, varve_world_host(world), &target, &source)) != VARVE_OK) {
+        return status;
+    }
+    if (as_fits) {
+        /* With no room at all, the whole source is what does not fit. */
+        const int64_t room = room_in(&target.value);
+        transfer->amount = room > 0 ? VARVE_MIN(room, source.value.size) : source.value.size;
+    }
+    if ((status = check_amount(world, &target, &source, transfer->amount)) != VARVE_OK) {
+        return status;
+    }
+    varve_purge emptied = {0};
+    if (transfer->amount == source.value.size && !prepare_death(world, source.entity, &emptied)) {
+        return VARVE_ERR_MEMORY;
+    }
+    const varve_stack_change loss = add_items(world, &source, -transfer->amount);
+    const varve_stack_change gain = add_items(world, &target, transfer->amount);
+    varve_stack_tell_rules(*transfer);
+    varve_stack_tell_listeners(loss);
+    varve_stack_tell_listeners(gain);
+    varve_purge_announce(world, &emptied);
+    varve_purge_commit(world, &emptied);
+    return VARVE_OK;
+}
+
+static varve_status carry_out(varve_world *world, varve_stack_transfer *transfer, bool as_fits) {
+    const varve_status status = varve_world_begin(world, "merge stacks");
+    return status == VARVE_OK ? varve_world_end(world, merge(world, transfer, as_fits)) : status;
+}
+
+varve_status varve_stack_merge(varve_world *world, varve_entity target, varve_entity source, int64_t amount) {
+    return carry_out(world, &(varve_stack_transfer){world, NULL, source, target, amount, false}, false);
+}
+
+varve_status varve_stack_fill(varve_world *world, varve_entity target, varve_entity source,
+                              int64_t *moved_or_null) {
+    varve_stack_transfer transfer = {.world = world, .source = source, .target = target};
+    const varve_status status = carry_out(world, &transfer, true);
+    if (moved_or_null) {
+        *moved_or_null = varve_took_effect(status) ? transfer.amount : 0;
+    }
+    return status;
+}
+
+/* ---- New stacks ---- */
+
+/* An instance of a prefab, or 0 after reporting. Observers are not told until `announce`: they would see the
+ * prefab's size, and their commands would run halfway through a split. */
+static varve_entity instantiate_unseen(varve_world *world, varve_entity prefab, varve_entity parent) {
+    const varve_observers observers = world->observers;
+    world->observers = (varve_observers){0};
+    const varve_entity instance = varve_instantiate(world, prefab, parent);
+    varve_observers_discard(world);
+    world->observers = observers;
+    return instance;
+}
+
+static void announce(varve_world *world, varve_entity instance) {
+    const varve_index *index = &world->storage.index;
+    for (uint32_t slot = varve_slot(instance); slot && world->observers.list.count > 0;
+         slot = varve_next_below(index, varve_slot(instance), slot)) {
+        const varve_entity entity = varve_handle_at(index, slot);
+        const varve_table *table = varve_table_at(&world->storage, varve_world_locate(world, entity));
+        for (uint32_t column = 1; column < table->column_count; column++) {
+            varve_notify(world, VARVE_ON_ADD, entity, table->columns[column].id);
+        }
+    }
+}
+
+varve_entity varve_stack_create(varve_world *world, varve_entity prefab, varve_entity parent, int64_t size) {
+    pile model;
+    if (varve_world_begin(world, "create a stack") != VARVE_OK ||
+        read_sound_pile(world, prefab, &model) != VARVE_OK || check_size(world, &model, size) != VARVE_OK) {
+        return 0;
+    }
+    const pile made = {instantiate_unseen(world, prefab, parent), {0, model.value.maximum, prefab}};
+    if (made.entity) {
+        const varve_stack_change gain = add_items(world, &made, size);
+        announce(world, made.entity);
+        varve_stack_tell_listeners(gain);
+        varve_world_end(world, VARVE_OK);
+    }
+    return made.entity;
+}
+
+static varve_status check_split(varve_world *world, const pile *source, int64_t amount) {
+    varve_host *host = varve_world_host(world);
+    const varve_entity prefab = source->value.prefab;
+    if (amount <= 0 || amount >= source->value.size) {
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT,
+                          "cannot split %" PRId64 " items off " VARVE_ENTITY_FORMAT ", a stack of %" PRId64
+                          ": each part needs at least one",
+                          amount, VARVE_ENTITY_PARTS(source->entity), source->value.size);
+    }
+    if (!prefab) {
+        return VARVE_FAIL(host, VARVE_ERR_MISSING, "cannot split " VARVE_ENTITY_FORMAT ": it has no prefab",
+                          VARVE_ENTITY_PARTS(source->entity));
+    }
+    if (!varve_is_alive(world, prefab)) {
+        return VARVE_FAIL(host, VARVE_ERR_STALE,
+                          "cannot split " VARVE_ENTITY_FORMAT ": its prefab, " VARVE_ENTITY_FORMAT
+                          ", is not alive",
+                          VARVE_ENTITY_PARTS(source->entity), VARVE_ENTITY_PARTS(prefab));
+    }
+    return read_pile(world, prefab, &(pile){0});
+}
+
+varve_entity varve_stack_split(varve_world *world, varve_entity source, int64_t amount) {
+    pile old;
+    if (varve_world_begin(world, "split a stack") != VARVE_OK ||
+        read_sound_pile(world, source, &old) != VARVE_OK || check_split(world, &old, amount) != VARVE_OK) {
+        return 0;
+    }
+    const varve_entity parent = varve_parent(world, source), follower = varve_next_sibling(world, source);
+    const pile made = {instantiate_unseen(world, old.value.prefab, parent),
+                       {0, old.value.maximum, old.value.prefab}};
+    if (!made.entity) {
+        return 0;
+    }
+    if (follower) {
+        varve_hierarchy_unlink(world, varve_slot(made.entity));
+        varve_hierarchy_link(world, varve_slot(made.entity), varve_slot(parent), varve_slot(follower));
+    }
+    const varve_stack_change loss = add_items(world, &old, -amount);
+    const varve_stack_change gain = add_items(world, &made, amount);
+    varve_stack_tell_rules((varve_stack_transfer){world, NULL, source, made.entity, amount, true});
+    announce(world, made.entity);
+    varve_stack_tell_listeners(loss);
+    varve_stack_tell_listeners(gain);
+    varve_world_end(world, VARVE_OK);
+    return made.entity;
+}

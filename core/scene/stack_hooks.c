@@ -1,0 +1,203 @@
+#include "core/scene/stack_hooks.h"
+
+#include "core/world/commands.h"
+
+typedef struct rule_entry {
+    varve_component component;
+    varve_stack_rules rules;
+} rule_entry;
+
+typedef struct listener_entry {
+    varve_stack_listener_desc desc; /* with no callback once it has ended */
+    uint32_t id;
+} listener_entry;
+
+typedef struct stack_hooks {
+    varve_attachment attachment;
+    VARVE_VECTOR(rule_entry) rules;
+    VARVE_VECTOR(listener_entry) listeners; /* in the order of registration */
+    uint32_t last_id;
+    bool dispatching; /* so listeners that end stay in the list for now */
+} stack_hooks;
+
+static const char purpose[] = "the rules and listeners of stacks";
+
+static void detach(varve_attachment *attachment, varve_world *world) {
+    stack_hooks *hooks = (stack_hooks *)attachment;
+    VARVE_DISCARD(&world->storage.memory, &hooks->rules);
+    VARVE_DISCARD(&world->storage.memory, &hooks->listeners);
+    varve_release(&world->storage.memory, hooks, 1, sizeof *hooks);
+}
+
+static const varve_attachment_kind kind = {.detach = detach};
+
+static stack_hooks *hooks_of(const varve_world *world) {
+    return (stack_hooks *)varve_world_attachment(world, &kind);
+}
+
+/* NULL after reporting. */
+static stack_hooks *open_hooks(varve_world *world) {
+    stack_hooks *hooks = hooks_of(world);
+    if (!hooks && varve_commands_open_reactions(world) &&
+        (hooks = varve_allocate(&world->storage.memory, 1, sizeof *hooks, purpose))) {
+        varve_world_attach(world, &hooks->attachment, &kind);
+    }
+    return hooks;
+}
+
+varve_component varve_stack_find(const varve_world *world) {
+    const varve_type *type = world ? varve_storage_lookup(&world->storage, VARVE_STACK_NAME) : NULL;
+    /* A file, or the program, may have given the name to another layout. */
+    const bool fits = type && type->desc.size == sizeof(varve_stack) &&
+                      type->desc.align == VARVE_ALIGNOF(varve_stack) && type->shape.has_entities;
+    return (varve_component){fits ? type->id : 0};
+}
+
+/* ---- Rules ---- */
+
+static varve_stack_rules *rules_of(const stack_hooks *hooks, varve_component component) {
+    for (size_t i = 0; i < hooks->rules.count; i++) {
+        if (hooks->rules.items[i].component.id == component.id) {
+            return &hooks->rules.items[i].rules;
+        }
+    }
+    return NULL;
+}
+
+varve_status varve_stack_set_rules(varve_world *world, varve_component component,
+                                   const varve_stack_rules *rules) {
+    varve_status status = varve_world_begin(world, "set the rules of stacks");
+    if (status != VARVE_OK || (status = varve_world_check_component(world, component)) != VARVE_OK) {
+        return status;
+    }
+    if (!varve_is_a(world, component, varve_stack_find(world))) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
+                          "component '%s' can have no stack rules: it does not lie under '" VARVE_STACK_NAME
+                          "'",
+                          varve_describe(world, component)->name);
+    }
+    stack_hooks *hooks = open_hooks(world);
+    if (!hooks || !VARVE_RESERVE(&world->storage.memory, &hooks->rules, hooks->rules.count + 1, purpose)) {
+        return VARVE_ERR_MEMORY;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < hooks->rules.count; i++) {
+        const rule_entry entry = hooks->rules.items[i];
+        if (entry.component.id != component.id && varve_describe(world, entry.component)) {
+            hooks->rules.items[kept++] = entry;
+        }
+    }
+    if (rules) {
+        hooks->rules.items[kept++] = (rule_entry){component, *rules};
+    }
+    hooks->rules.count = kept;
+    return VARVE_OK;
+}
+
+/* The first of a stack's types to look for rules in; the rest are its bases. */
+static varve_component first_ruled(const varve_world *world, const stack_hooks *hooks, varve_entity stack) {
+    return hooks && hooks->rules.count > 0 ? varve_member_of(world, stack, varve_stack_find(world))
+                                           : (varve_component){0};
+}
+
+varve_component varve_stack_objector(const varve_world *world, varve_entity stack, varve_entity other) {
+    const stack_hooks *hooks = hooks_of(world);
+    varve_host *host = (varve_host *)&world->storage.host; /* for its count of callbacks, which is atomic */
+    varve_component type = first_ruled(world, hooks, stack);
+    for (; type.id; type = varve_base_of(world, type)) {
+        const varve_stack_rules *rules = rules_of(hooks, type);
+        if (rules && rules->accepts) {
+            varve_host_enter(host);
+            const bool accepted = rules->accepts(world, stack, other, rules->user);
+            varve_host_leave(host);
+            if (!accepted) {
+                break;
+            }
+        }
+    }
+    return type;
+}
+
+void varve_stack_tell_rules(varve_stack_transfer transfer) {
+    varve_world *world = transfer.world;
+    const stack_hooks *hooks = hooks_of(world);
+    transfer.commands = world->reactions;
+    for (varve_component type = first_ruled(world, hooks, transfer.target); type.id;
+         type = varve_base_of(world, type)) {
+        const varve_stack_rules *rules = rules_of(hooks, type);
+        if (rules && rules->receive) {
+            varve_host_enter(varve_world_host(world));
+            rules->receive(&transfer, rules->user);
+            varve_host_leave(varve_world_host(world));
+        }
+    }
+}
+
+/* ---- Listeners ---- */
+
+static varve_status check_listener(varve_world *world, const varve_stack_listener_desc *desc) {
+    varve_host *host = varve_world_host(world);
+    if (host->parallel) {
+        return VARVE_FAIL(host, VARVE_ERR_BUSY, "cannot listen to stacks from inside a parallel system");
+    }
+    if (!desc || !desc->callback) {
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "a stack listener needs a callback");
+    }
+    const stack_hooks *hooks = hooks_of(world);
+    if (hooks && hooks->last_id == UINT32_MAX) {
+        return VARVE_FAIL(host, VARVE_ERR_LIMIT, "this world has issued its last stack listener id");
+    }
+    return desc->entity ? varve_world_check_entity(world, desc->entity) : VARVE_OK;
+}
+
+varve_stack_listener varve_stack_listen(varve_world *world, const varve_stack_listener_desc *desc) {
+    stack_hooks *hooks = world && check_listener(world, desc) == VARVE_OK ? open_hooks(world) : NULL;
+    if (!hooks ||
+        !VARVE_RESERVE(&world->storage.memory, &hooks->listeners, hooks->listeners.count + 1, purpose)) {
+        return (varve_stack_listener){0};
+    }
+    hooks->listeners.items[hooks->listeners.count++] = (listener_entry){*desc, ++hooks->last_id};
+    return (varve_stack_listener){hooks->last_id};
+}
+
+static void drop_ended(stack_hooks *hooks) {
+    size_t kept = 0;
+    for (size_t i = 0; i < hooks->listeners.count; i++) {
+        if (hooks->listeners.items[i].desc.callback) {
+            hooks->listeners.items[kept++] = hooks->listeners.items[i];
+        }
+    }
+    hooks->listeners.count = kept;
+}
+
+void varve_stack_unlisten(varve_world *world, varve_stack_listener listener) {
+    stack_hooks *hooks = world ? hooks_of(world) : NULL;
+    for (size_t i = 0; hooks && i < hooks->listeners.count; i++) {
+        if (hooks->listeners.items[i].id == listener.id) {
+            hooks->listeners.items[i].desc.callback = NULL;
+        }
+    }
+    if (hooks && !hooks->dispatching) {
+        drop_ended(hooks);
+    }
+}
+
+void varve_stack_tell_listeners(varve_stack_change change) {
+    stack_hooks *hooks = hooks_of(change.world);
+    if (!hooks || (change.old_size == change.new_size && change.old_maximum == change.new_maximum)) {
+        return;
+    }
+    change.commands = change.world->reactions;
+    hooks->dispatching = true;
+    varve_host_enter(varve_world_host(change.world));
+    /* By index and by value, since a callback may add listeners and so move the list. */
+    for (size_t i = 0, count = hooks->listeners.count; i < count; i++) {
+        const varve_stack_listener_desc desc = hooks->listeners.items[i].desc;
+        if (desc.callback && (desc.entity == 0 || desc.entity == change.entity)) {
+            desc.callback(&change, desc.user);
+        }
+    }
+    varve_host_leave(varve_world_host(change.world));
+    hooks->dispatching = false;
+    drop_ended(hooks);
+}
