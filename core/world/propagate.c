@@ -83,25 +83,30 @@ VARVE_ALWAYS_INLINE const void *gather_slot(propagator *work, uint32_t slot, con
     return found.global;
 }
 
-/* Gathers all that inherit one value: a slot's children, and those of any among them with no global one. */
-static void gather_heirs(propagator *work, uint32_t ancestor, const void *global) {
+/* Gathers all that inherit one value: a slot's children, and those of any among them with no global one.
+ * Returns whether more lies below them. */
+VARVE_ALWAYS_INLINE bool gather_heirs(propagator *work, uint32_t ancestor, const void *global) {
     const varve_index *index = &work->storage->index;
+    bool has_more = false;
     for (uint32_t slot = varve_links_of(index, ancestor)->first_child; slot;) {
-        slot = gather_slot(work, slot, global) ? varve_next_beside(index, ancestor, slot)
-                                               : varve_next_below(index, ancestor, slot);
+        const uint32_t child = varve_links_of(index, slot)->first_child;
+        const bool has_global = gather_slot(work, slot, global) != NULL;
+        has_more |= has_global && child;
+        slot = child && !has_global ? child : varve_next_beside(index, ancestor, slot);
     }
+    return has_more;
 }
 
 static void gather_subtree(propagator *work, uint32_t root) {
     const varve_index *index = &work->storage->index;
     const void *inherited = nearest_global(work, parent_of(work, root));
-    const void *own = gather_slot(work, root, inherited);
-    gather_heirs(work, root, own ? own : inherited);
-    for (uint32_t slot = root; (slot = varve_next_below(index, root, slot));) {
-        const void *global = varve_links_of(index, slot)->first_child ? node_at(work, slot).global : NULL;
-        if (global) {
-            gather_heirs(work, slot, global);
-        }
+    gather_slot(work, root, inherited);
+    for (uint32_t slot = root; slot;) {
+        const uint32_t child = varve_links_of(index, slot)->first_child;
+        const void *global = child ? node_at(work, slot).global : NULL;
+        const bool descends =
+            global || slot == root ? gather_heirs(work, slot, global ? global : inherited) : child != 0;
+        slot = descends ? child : varve_next_beside(index, root, slot);
     }
 }
 
