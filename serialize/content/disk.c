@@ -1,6 +1,6 @@
 #include "serialize/content/disk.h"
 
-#include "serialize/content/system.h"
+#include "serialize/content/filesystem.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -15,7 +15,8 @@ enum {
 /* Reports what errno says. */
 static varve_status fail(varve_transfer *transfer, const char *action) {
     char reason[VARVE_REASON_SIZE];
-    return VARVE_FAIL(&transfer->host, VARVE_ERR_IO, "%s: %s", action, varve_system_reason(errno, reason));
+    return VARVE_FAIL(&transfer->host, VARVE_ERR_IO, "%s: %s", action,
+                      varve_filesystem_reason(errno, reason));
 }
 
 static varve_status check_path(varve_transfer *transfer, const char *path) {
@@ -62,8 +63,8 @@ static varve_status read_up_to(varve_transfer *transfer, int descriptor, varve_b
                                uint64_t expected) {
     const varve_status status = varve_bytes_reserve(transfer, bytes, total);
     while (status == VARVE_OK && bytes->size < total) {
-        const ptrdiff_t got = varve_system_read(descriptor, (char *)bytes->data + bytes->size,
-                                                VARVE_MIN(total - bytes->size, READ_STEP));
+        const ptrdiff_t got = varve_filesystem_read(descriptor, (char *)bytes->data + bytes->size,
+                                                    VARVE_MIN(total - bytes->size, READ_STEP));
         if (got <= 0) {
             return got == 0 ? VARVE_OK : fail(transfer, "reading it failed");
         }
@@ -78,7 +79,7 @@ static varve_status read_up_to(varve_transfer *transfer, int descriptor, varve_b
 /* The size that the system gives is only a guess: a pipe has none, and a file may grow. */
 static varve_status read_all(varve_transfer *transfer, int descriptor, varve_disk_preview *preview,
                              varve_bytes *bytes) {
-    const uint64_t expected = varve_system_size(descriptor);
+    const uint64_t expected = varve_filesystem_size(descriptor);
     size_t total = PREVIEW_BYTES;
     varve_status status = read_up_to(transfer, descriptor, bytes, total, expected);
     if (status == VARVE_OK && preview && bytes->size == total) {
@@ -101,27 +102,27 @@ varve_status varve_disk_read(varve_transfer *transfer, const char *path, varve_d
     if (status != VARVE_OK) {
         return status;
     }
-    const int descriptor = varve_system_open(path);
+    const int descriptor = varve_filesystem_open(path);
     if (descriptor < 0) {
         return fail(transfer, "opening it failed");
     }
     status = read_all(transfer, descriptor, preview, bytes);
-    varve_system_close(descriptor);
+    varve_filesystem_close(descriptor);
     return status;
 }
 
 /* ---- Replacing ---- */
 
 static varve_status create_temporary(varve_replacement *file) {
-    if (varve_system_is_special(file->path)) {
+    if (varve_filesystem_is_special(file->path)) {
         return VARVE_FAIL(&file->transfer->host, VARVE_ERR_IO,
                           "it is a folder, a device or a pipe, and not a file that can be replaced");
     }
     /* Another thread may be saving to the same path, and a crash may have left a file behind. */
     for (uint32_t attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
         snprintf(file->temporary, file->block_size / 2, "%s.%" PRIu32 ".%" PRIu32 ".tmp", file->path,
-                 varve_system_process(), attempt);
-        if ((file->descriptor = varve_system_create(file->temporary, file->path)) >= 0) {
+                 varve_filesystem_process(), attempt);
+        if ((file->descriptor = varve_filesystem_create(file->temporary, file->path)) >= 0) {
             return VARVE_OK;
         }
         if (errno != EEXIST) {
@@ -142,7 +143,7 @@ varve_status varve_replacement_begin(varve_replacement *file, varve_transfer *tr
         return VARVE_ERR_MEMORY;
     }
     *file = (varve_replacement){transfer, block, block + room, 2 * room, -1};
-    varve_system_resolve(path, file->path);
+    varve_filesystem_resolve(path, file->path);
     if ((status = create_temporary(file)) != VARVE_OK) {
         varve_release(&transfer->memory, block, 2, room);
     }
@@ -151,8 +152,8 @@ varve_status varve_replacement_begin(varve_replacement *file, varve_transfer *tr
 
 varve_status varve_replacement_write(varve_replacement *file, const void *data, size_t size) {
     for (size_t done = 0; done < size;) {
-        const ptrdiff_t written = varve_system_write(file->descriptor, (const char *)data + done,
-                                                     VARVE_MIN(size - done, READ_STEP));
+        const ptrdiff_t written = varve_filesystem_write(file->descriptor, (const char *)data + done,
+                                                         VARVE_MIN(size - done, READ_STEP));
         if (written <= 0) {
             return fail(file->transfer, "writing failed, and any old file is as it was");
         }
@@ -163,17 +164,17 @@ varve_status varve_replacement_write(varve_replacement *file, const void *data, 
 
 varve_status varve_replacement_end(varve_replacement *file, varve_status status) {
     static const char unflushed[] = "flushing failed, and any old file is as it was";
-    if (status == VARVE_OK && !varve_system_flush(file->descriptor)) {
+    if (status == VARVE_OK && !varve_filesystem_flush(file->descriptor)) {
         status = fail(file->transfer, unflushed);
     }
-    if (!varve_system_close(file->descriptor) && status == VARVE_OK) {
+    if (!varve_filesystem_close(file->descriptor) && status == VARVE_OK) {
         status = fail(file->transfer, unflushed);
     }
-    if (status == VARVE_OK && !varve_system_replace(file->temporary, file->path)) {
+    if (status == VARVE_OK && !varve_filesystem_replace(file->temporary, file->path)) {
         status = fail(file->transfer, "renaming the new file failed, and any old one is as it was");
     }
     if (status != VARVE_OK) {
-        varve_system_remove(file->temporary);
+        varve_filesystem_remove(file->temporary);
     }
     varve_release(&file->transfer->memory, file->path, 1, file->block_size);
     return status;

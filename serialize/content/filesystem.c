@@ -3,7 +3,7 @@
 #define _DARWIN_C_SOURCE
 #define _FILE_OFFSET_BITS 64
 
-#include "serialize/content/system.h"
+#include "serialize/content/filesystem.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -29,37 +29,37 @@ static int open_with(const char *path, int flags) {
     return widen(path, wide) ? _wopen(wide, flags | _O_BINARY | _O_NOINHERIT, _S_IREAD | _S_IWRITE) : -1;
 }
 
-int varve_system_open(const char *path) {
+int varve_filesystem_open(const char *path) {
     return open_with(path, _O_RDONLY);
 }
 
-int varve_system_create(const char *path, const char *like) {
+int varve_filesystem_create(const char *path, const char *like) {
     (void)like;
     return open_with(path, _O_WRONLY | _O_CREAT | _O_EXCL);
 }
 
-ptrdiff_t varve_system_read(int descriptor, void *data, size_t size) {
+ptrdiff_t varve_filesystem_read(int descriptor, void *data, size_t size) {
     return _read(descriptor, data, (unsigned)size);
 }
 
-ptrdiff_t varve_system_write(int descriptor, const void *data, size_t size) {
+ptrdiff_t varve_filesystem_write(int descriptor, const void *data, size_t size) {
     return _write(descriptor, data, (unsigned)size);
 }
 
-uint64_t varve_system_size(int descriptor) {
+uint64_t varve_filesystem_size(int descriptor) {
     struct _stat64 facts;
     return _fstat64(descriptor, &facts) == 0 && (facts.st_mode & _S_IFREG) ? (uint64_t)facts.st_size : 0;
 }
 
-bool varve_system_flush(int descriptor) {
+bool varve_filesystem_flush(int descriptor) {
     return _commit(descriptor) == 0;
 }
 
-bool varve_system_close(int descriptor) {
+bool varve_filesystem_close(int descriptor) {
     return _close(descriptor) == 0;
 }
 
-bool varve_system_replace(char *from, const char *to) {
+bool varve_filesystem_replace(char *from, const char *to) {
     wchar_t wide_from[VARVE_PATH_SIZE], wide_to[VARVE_PATH_SIZE];
     if (!widen(from, wide_from) || !widen(to, wide_to)) {
         return false;
@@ -68,28 +68,28 @@ bool varve_system_replace(char *from, const char *to) {
     return MoveFileExW(wide_from, wide_to, MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH);
 }
 
-void varve_system_remove(const char *path) {
+void varve_filesystem_remove(const char *path) {
     wchar_t wide[VARVE_PATH_SIZE];
     if (widen(path, wide)) {
         _wremove(wide);
     }
 }
 
-bool varve_system_is_special(const char *path) {
+bool varve_filesystem_is_special(const char *path) {
     wchar_t wide[VARVE_PATH_SIZE];
     struct _stat64 facts;
     return widen(path, wide) && _wstat64(wide, &facts) == 0 && !(facts.st_mode & _S_IFREG);
 }
 
-void varve_system_resolve(const char *path, char *out) {
+void varve_filesystem_resolve(const char *path, char *out) {
     memcpy(out, path, strlen(path) + 1);
 }
 
-uint32_t varve_system_process(void) {
+uint32_t varve_filesystem_process(void) {
     return GetCurrentProcessId();
 }
 
-const char *varve_system_reason(int code, char buffer[VARVE_REASON_SIZE]) {
+const char *varve_filesystem_reason(int code, char buffer[VARVE_REASON_SIZE]) {
     return strerror_s(buffer, VARVE_REASON_SIZE, code) == 0 ? buffer : "an unknown error";
 }
 
@@ -107,13 +107,13 @@ _Static_assert(PATH_MAX <= VARVE_PATH_SIZE, "realpath writes up to PATH_MAX byte
         (result) = (call);    \
     } while ((result) < 0 && errno == EINTR)
 
-int varve_system_open(const char *path) {
+int varve_filesystem_open(const char *path) {
     int descriptor;
     PERSIST(descriptor, open(path, O_RDONLY | O_CLOEXEC));
     return descriptor;
 }
 
-int varve_system_create(const char *path, const char *like) {
+int varve_filesystem_create(const char *path, const char *like) {
     struct stat old;
     const bool replaces = stat(like, &old) == 0;
     const mode_t mode = replaces ? old.st_mode & 0777 : 0666;
@@ -125,24 +125,24 @@ int varve_system_create(const char *path, const char *like) {
     return descriptor;
 }
 
-ptrdiff_t varve_system_read(int descriptor, void *data, size_t size) {
+ptrdiff_t varve_filesystem_read(int descriptor, void *data, size_t size) {
     ssize_t done;
     PERSIST(done, read(descriptor, data, size));
     return done;
 }
 
-ptrdiff_t varve_system_write(int descriptor, const void *data, size_t size) {
+ptrdiff_t varve_filesystem_write(int descriptor, const void *data, size_t size) {
     ssize_t done;
     PERSIST(done, write(descriptor, data, size));
     return done;
 }
 
-uint64_t varve_system_size(int descriptor) {
+uint64_t varve_filesystem_size(int descriptor) {
     struct stat facts;
     return fstat(descriptor, &facts) == 0 && S_ISREG(facts.st_mode) ? (uint64_t)facts.st_size : 0;
 }
 
-bool varve_system_flush(int descriptor) {
+bool varve_filesystem_flush(int descriptor) {
 #ifdef F_FULLFSYNC
     if (fcntl(descriptor, F_FULLFSYNC) == 0) {
         return true; /* on macOS, fsync stops at the drive's cache */
@@ -153,11 +153,11 @@ bool varve_system_flush(int descriptor) {
     return result == 0 || errno == EINVAL; /* a file system that has nothing to flush */
 }
 
-bool varve_system_close(int descriptor) {
+bool varve_filesystem_close(int descriptor) {
     return close(descriptor) == 0 || errno == EINTR;
 }
 
-bool varve_system_replace(char *from, const char *to) {
+bool varve_filesystem_replace(char *from, const char *to) {
     if (rename(from, to) != 0) {
         return false;
     }
@@ -166,34 +166,34 @@ bool varve_system_replace(char *from, const char *to) {
     if (slash) {
         slash[1] = 0;
     }
-    const int folder = varve_system_open(slash ? from : ".");
+    const int folder = varve_filesystem_open(slash ? from : ".");
     if (folder >= 0) {
-        varve_system_flush(folder);
+        varve_filesystem_flush(folder);
         close(folder);
     }
     return true;
 }
 
-void varve_system_remove(const char *path) {
+void varve_filesystem_remove(const char *path) {
     unlink(path);
 }
 
-bool varve_system_is_special(const char *path) {
+bool varve_filesystem_is_special(const char *path) {
     struct stat facts;
     return stat(path, &facts) == 0 && !S_ISREG(facts.st_mode);
 }
 
-void varve_system_resolve(const char *path, char *out) {
+void varve_filesystem_resolve(const char *path, char *out) {
     if (!realpath(path, out)) {
         memcpy(out, path, strlen(path) + 1);
     }
 }
 
-uint32_t varve_system_process(void) {
+uint32_t varve_filesystem_process(void) {
     return (uint32_t)getpid();
 }
 
-const char *varve_system_reason(int code, char buffer[VARVE_REASON_SIZE]) {
+const char *varve_filesystem_reason(int code, char buffer[VARVE_REASON_SIZE]) {
     return strerror_r(code, buffer, VARVE_REASON_SIZE) == 0 ? buffer : "an unknown error";
 }
 
