@@ -8,6 +8,8 @@
 
 VARVE_BEGIN_DECLARATIONS
 
+#define VARVE_MAX_BLOBS (1u << 24)
+
 /** Declare it in a component as three VARVE_U64 fields. */
 typedef struct varve_locator {
     uint64_t blob;
@@ -44,7 +46,7 @@ VARVE_API varve_status varve_payloads_open_memory(varve_world *world, const varv
 VARVE_API varve_status varve_payloads_close(varve_world *world);
 
 /** Finds a payload, loading its blob if this is the first read. The bytes last until the blob is released;
- * after a failure they are NULL. Any number of threads may call it.
+ * after a failure they are NULL. Any number of threads may call it, but none while a blob is released.
  * - VARVE_ERR_MISSING: there is no store, or no such blob.
  * - VARVE_ERR_STALE: the blob was released.
  * - VARVE_ERR_IO: it failed to load. The next read tries again.
