@@ -33,6 +33,9 @@ const bench_workload bench_workloads[] = {
      .baseline = "iterate"},
     {"hierarchy", "propagate transforms, 4 children each", TENTH, AGAINST(FLECS, 0.8)},
     {"frame", "seven systems, 1% structural changes", MILLION, AGAINST(BEST, 0.7)},
+    {"systems", "seven compute-bound systems, one thread", MILLION, .threads = 1},
+    {"systems-threaded", "the same on two threads", "systems", MILLION, AGAINST(VARVE, 0.55),
+     .baseline = "systems", .threads = 2},
 
     {"snapshot-full", "everything", "snapshot", MILLION, AGAINST(FLOOR, 1.4), .change = CHANGE_UNSHARED},
     {"snapshot-column", "every Position written", "snapshot", MILLION, AGAINST(FLOOR, 0.45),

@@ -36,6 +36,7 @@ typedef struct bench_workload {
     double target; /* the highest ratio to the reference that passes; 0 is none */
 
     unsigned tags; /* entities are dealt in turn into 2^tags archetypes */
+    unsigned threads;
     bench_change change;
     bool fixed_size; /* --entities does not apply */
     bool bytes;      /* measures memory, not time */

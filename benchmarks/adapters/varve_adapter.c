@@ -228,6 +228,7 @@ static const bench_task tasks[] = {
     {"changed", changed},
     {"hierarchy", task_hierarchy},
     {"frame", task_frame},
+    {"systems", task_systems},
     {"snapshot", task_snapshot},
     {"restore", task_restore},
     {"restore-full", task_restore_full},
