@@ -26,9 +26,20 @@ elseif(VARVE_USE_MIMALLOC STREQUAL "AUTO")
     set(VARVE_USE_MIMALLOC "${BUILD_SHARED_LIBS}")
 endif()
 
+set(VARVE_BUILD_JSON AUTO CACHE STRING "Build varve::json: ON, OFF, or AUTO for if Jansson is found")
+if(VARVE_BUILD_JSON STREQUAL "AUTO")
+    find_package(Jansson 2.11 MODULE)
+    set(VARVE_BUILD_JSON "${Jansson_FOUND}")
+elseif(VARVE_BUILD_JSON)
+    find_package(Jansson 2.11 MODULE REQUIRED) # the first to give its errors codes
+endif()
+
 include(GNUInstallDirs)
 include(VarveCompiler)
 include(VarveLibrary)
+if(VARVE_BUILD_JSON)
+    include(VarveJson)
+endif()
 include(VarveInstall)
 
 if(VARVE_BUILD_TESTS)

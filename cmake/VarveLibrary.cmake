@@ -9,7 +9,10 @@ endif()
 
 file(GLOB_RECURSE VARVE_SOURCES CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
      storage/*.c query/*.c core/*.c serialize/*.c)
-list(FILTER VARVE_SOURCES EXCLUDE REGEX "^serialize/json/")
+list(FILTER VARVE_SOURCES EXCLUDE REGEX "^serialize/json/front/")
+if(NOT VARVE_BUILD_JSON)
+    list(FILTER VARVE_SOURCES EXCLUDE REGEX "^serialize/json/")
+endif()
 
 # What is needed to include the library's private headers, for the library and for its tests.
 add_library(varve_private_headers INTERFACE)

@@ -1,0 +1,141 @@
+#include "serialize/json/complaint.h"
+
+#include "serialize/json/unicode.h"
+#include "storage/notation.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum {
+    PATH_SIZE = 80,
+    LONGEST_GUESS = 64
+};
+
+/* Counts LF, CRLF and a lone CR alike. The column is in characters. */
+static size_t line_of(const varve_json_document *document, const char *position, size_t *column) {
+    size_t line = 1;
+    *column = 1;
+    for (const char *at = document->text; at < position; at++) {
+        const bool ends = *at == '\n' || (*at == '\r' && at[1] != '\n');
+        line += ends;
+        *column = ends ? 1 : *column + ((*at & 0xc0) != 0x80);
+    }
+    return line;
+}
+
+static void append_path(const varve_json_document *document, const varve_json_node *node, varve_text *path) {
+    if (node->up == 0) {
+        if (node != document->root.node) {
+            append_path(document, document->opened.node, path);
+        }
+        return;
+    }
+    const varve_json_node *parent = node - node->up;
+    append_path(document, parent, path);
+    if (node->key) {
+        varve_text_append(path, ".", path->length != 0);
+        varve_text_append(path, node->key, strlen(node->key));
+        return;
+    }
+    size_t index = 0;
+    for (const varve_json_node *sibling = parent + 1; sibling != node; sibling += sibling->size) {
+        index++;
+    }
+    char step[24];
+    varve_text_append(path, step, (size_t)snprintf(step, sizeof step, "[%zu]", index));
+}
+
+static void make_printable(char *message) {
+    for (size_t left = strlen(message); left;) {
+        uint32_t code;
+        size_t length = varve_utf8_decode(message, left, &code);
+        if (length == 0 || code < ' ' || (code >= 0x7f && code < 0xa0)) {
+            *message = '?';
+            length = 1;
+        }
+        message += length;
+        left -= length;
+    }
+}
+
+static void report_at(varve_json_document *document, varve_json_value value, const char *position,
+                      varve_status status, const char *cause) {
+    size_t column;
+    const size_t line = line_of(document, value.node ? value.token->from : position, &column);
+    char where[PATH_SIZE];
+    if (value.node) {
+        varve_text path = {where, sizeof where, 0};
+        append_path(document, value.node, &path);
+        varve_text_finish(&path);
+    } else {
+        snprintf(where, sizeof where, "column %zu", column);
+    }
+    char message[2 * sizeof(varve_error)];
+    snprintf(message, sizeof message, "line %zu%s%s: %s", line, *where ? ", " : "", where, cause);
+    make_printable(message);
+    varve_report(&document->transfer->host, status, "%s", message);
+}
+
+void varve_json_complain(varve_json_document *document, varve_json_value value, const char *position,
+                         varve_status status, const char *format, ...) {
+    char cause[sizeof(varve_error)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    report_at(document, value, position, status, cause);
+}
+
+bool varve_json_locate(varve_json_document *document, varve_json_value value, const char *position,
+                       varve_status status) {
+    if (status != VARVE_OK && status != VARVE_ERR_MEMORY && (value.node || position)) {
+        report_at(document, value, position, status, document->transfer->host.error.message);
+    }
+    return status == VARVE_OK;
+}
+
+/* ---- Guesses ---- */
+
+static bool same_but_for_case(char letter, char other) {
+    return letter == other || ((letter ^ other) == 0x20 && (letter | 0x20) >= 'a' && (letter | 0x20) <= 'z');
+}
+
+/* How many letters must be added, dropped, changed or swapped. The first name has at most LONGEST_GUESS. */
+static size_t edit_distance(const char *name, size_t length, const char *other) {
+    size_t rows[3][LONGEST_GUESS + 1] = {{0}}, done = 0;
+    for (size_t i = 0; i <= length; i++) {
+        rows[0][i] = i;
+    }
+    for (; other[done]; done++) {
+        size_t *row = rows[(done + 1) % 3];
+        const size_t *above = rows[done % 3], *two_above = rows[(done + 2) % 3];
+        row[0] = done + 1;
+        for (size_t i = 1; i <= length; i++) {
+            const bool swapped =
+                i > 1 && done && name[i - 1] == other[done - 1] && name[i - 2] == other[done];
+            const size_t changed =
+                swapped ? two_above[i - 2] + 1 : above[i - 1] + !same_but_for_case(name[i - 1], other[done]);
+            row[i] = VARVE_MIN(changed, VARVE_MIN(above[i], row[i - 1]) + 1);
+        }
+    }
+    return rows[done % 3][length];
+}
+
+void varve_json_consider(varve_json_guess *guess, const char *name) {
+    size_t length = 0;
+    while (length <= LONGEST_GUESS && guess->wrong[length]) {
+        length++;
+    }
+    if (length > LONGEST_GUESS) {
+        return;
+    }
+    /* "Disabled" is near "varve.Disabled". */
+    const char *dot = strrchr(name, '.');
+    const size_t whole = edit_distance(guess->wrong, length, name);
+    const size_t tail = dot ? edit_distance(guess->wrong, length, dot + 1) : whole;
+    const size_t distance = VARVE_MIN(whole, tail);
+    if (distance <= VARVE_MIN(length / 2, 3) && (!guess->best || distance < guess->distance)) {
+        guess->best = name;
+        guess->distance = distance;
+    }
+}

@@ -1,0 +1,69 @@
+/* Telling a person what is wrong with their file, and where:
+ *
+ *     line 12, entities[3].Health.pionts: there is no field "pionts"; did you mean "points"?
+ *
+ * Lines and paths are worked out only now. Whatever a message quotes, it is one line of printable UTF-8. */
+#ifndef VARVE_SERIALIZE_JSON_COMPLAINT_H
+#define VARVE_SERIALIZE_JSON_COMPLAINT_H
+
+#include "serialize/json/document.h"
+
+/* Reports at a value, or with no value, at a position in the text. */
+VARVE_COLD VARVE_PRINTF(5) void varve_json_complain(varve_json_document *document, varve_json_value value,
+                                                    const char *position, varve_status status,
+                                                    const char *format, ...);
+
+/* All of these report, and are false. */
+#define VARVE_JSON_FAIL(document, value, status, ...) \
+    (varve_json_complain(document, value, NULL, status, __VA_ARGS__), false)
+#define VARVE_JSON_REFUSE(document, value, ...) \
+    VARVE_JSON_FAIL(document, value, VARVE_ERR_FORMAT, __VA_ARGS__)
+#define VARVE_JSON_REFUSE_AT(document, position, ...) \
+    (varve_json_complain(document, (varve_json_value){0}, position, VARVE_ERR_FORMAT, __VA_ARGS__), false)
+
+/* Quotes the text that follows the position. */
+static inline bool varve_json_refuse_syntax(varve_json_document *document, const char *position,
+                                            varve_status status, const char *cause) {
+    int length = 0;
+    while (length < 24 && length < document->end - position && position[length] != '\n' &&
+           position[length] != '\r') {
+        length++;
+    }
+    varve_json_complain(document, (varve_json_value){0}, position, status, "%s, at '%.*s'", cause, length,
+                        position);
+    return false;
+}
+
+/* "expected <wanted>, not <the value>" */
+static inline bool varve_json_mismatch(varve_json_document *document, varve_json_value value,
+                                       const char *wanted) {
+    const char lead = varve_json_lead(value);
+    const char *whole = lead == '{' ? "an object" : lead == '[' ? "an array" : NULL;
+    return VARVE_JSON_REFUSE(document, value, "expected %s, not %.*s", wanted,
+                             whole ? 40 : (int)VARVE_MIN(value.token->length, 40),
+                             whole ? whole : value.token->text);
+}
+
+/* Passes on the status of a call that reports for itself, and adds the place to a failure's message. */
+bool varve_json_locate(varve_json_document *document, varve_json_value value, const char *position,
+                       varve_status status);
+
+/* The name that a misspelt one was most likely meant to be. */
+typedef struct varve_json_guess {
+    const char *wrong;
+    const char *best; /* NULL while none is near */
+    size_t distance;
+} varve_json_guess;
+
+void varve_json_consider(varve_json_guess *guess, const char *name);
+
+/* "there is no <what> <the wrong name><where>", and the guess. */
+static inline bool varve_json_refuse_name(varve_json_document *document, varve_json_value value,
+                                          const char *what, const varve_json_guess *guess,
+                                          const char *where) {
+    return VARVE_JSON_REFUSE(document, value, "there is no %s \"%.40s\"%s%s%.40s%s", what, guess->wrong,
+                             where, guess->best ? "; did you mean \"" : "", guess->best ? guess->best : "",
+                             guess->best ? "\"?" : "");
+}
+
+#endif

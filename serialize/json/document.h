@@ -1,0 +1,91 @@
+/* JSON text as values to walk, which know nothing of varve's format but that entities come in a long array.
+ * The outline of the file is parsed at once, and each entity when it is opened, so there is never a tree of
+ * it all.
+ *
+ * A function that returns false or NULL has reported why to the transfer. */
+#ifndef VARVE_SERIALIZE_JSON_DOCUMENT_H
+#define VARVE_SERIALIZE_JSON_DOCUMENT_H
+
+#include "serialize/content/transfer.h"
+#include "serialize/json/backend.h"
+#include "serialize/json/scan.h"
+#include "storage/arena.h"
+#include "storage/map.h"
+
+/* Zero is a value that is absent. */
+typedef struct varve_json_value {
+    varve_json_node *node;
+    const varve_json_token *token;
+} varve_json_value;
+
+typedef struct varve_json_document {
+    varve_transfer *transfer;
+    const varve_json_parser *parser;
+    const char *text, *end;
+    varve_allowance allowance; /* for the reader's own memory and steps; the content has another */
+    varve_arena arena;
+
+    varve_json_value root;
+    varve_json_value opened; /* the element of the outline that `entity` was scanned from */
+    varve_json_scan outline, entity;
+    varve_map trees; /* of entities, by the hash of their skeleton */
+    VARVE_VECTOR(char) unquoted;
+} varve_json_document;
+
+/* The text is UTF-8, and outlasts the document. Discard it even after a failure. */
+bool varve_json_parse(varve_json_document *document, varve_transfer *transfer,
+                      const varve_json_parser *parser, const char *text, size_t size);
+void varve_json_discard(varve_json_document *document);
+
+/* Makes an entity fit to walk, until the next is opened. */
+bool varve_json_open(varve_json_document *document, varve_json_value *entity);
+
+/* ---- Walking ---- */
+
+/* '{', '[', '"', or the first letter of a number or word. */
+static inline char varve_json_lead(varve_json_value value) {
+    return *value.token->text;
+}
+
+static inline bool varve_json_is_word(varve_json_value value, const char *word) {
+    return value.token->length == strlen(word) && memcmp(value.token->text, word, strlen(word)) == 0;
+}
+
+static inline varve_json_value varve_json_after(varve_json_value value, size_t nodes) {
+    return (varve_json_value){value.node + nodes, value.token + nodes};
+}
+
+/* Loops over an object's members or an array's elements. One that is absent has none. */
+#define VARVE_JSON_EACH(child, parent)                                                    \
+    for (varve_json_value child = (parent).node ? varve_json_after(parent, 1) : (parent); \
+         child.node && child.node != (parent).node + (parent).node->size;                 \
+         child = varve_json_after(child, child.node->size))
+
+/* The value is an object or an array, as `lead` says, or is absent. */
+bool varve_json_expect(varve_json_document *document, varve_json_value value, char lead);
+
+/* Finds an object's members by their keys, and refuses any other. The first `required` must be there. */
+bool varve_json_members(varve_json_document *document, varve_json_value object, const char *const *keys,
+                        size_t count, size_t required, varve_json_value *members);
+
+/* A string's characters, or a number's or word's own. They hold no NUL, and last until the next call. */
+const char *varve_json_letters(varve_json_document *document, varve_json_value value, size_t *length);
+
+/* ---- Memory and steps, all claimed from the allowance ---- */
+
+bool varve_json_claim(varve_json_document *document, uint64_t count, uint64_t size, const char *purpose);
+
+/* Zeroed, and lasts as long as the document. */
+void *varve_json_take(varve_json_document *document, size_t count, size_t size);
+
+/* A set of records that go by a run of bytes. Each begins with its varve_json_entry. */
+typedef struct varve_json_entry {
+    const char *key; /* the document's copy, with a NUL after it */
+    size_t length;
+} varve_json_entry;
+
+/* Finds the record, or adds one of `size` bytes that is zero past its entry. */
+void *varve_json_intern(varve_json_document *document, varve_map *set, const void *key, size_t length,
+                        size_t size);
+
+#endif

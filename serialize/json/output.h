@@ -1,0 +1,60 @@
+/* JSON on its way to a file or into memory, through a small buffer. The first failure sticks and the rest is
+ * thrown away, so callers check only now and then. */
+#ifndef VARVE_SERIALIZE_JSON_OUTPUT_H
+#define VARVE_SERIALIZE_JSON_OUTPUT_H
+
+#include "serialize/content/disk.h"
+#include "storage/place.h"
+
+enum {
+    VARVE_JSON_BUFFER_SIZE = 1 << 16
+};
+
+typedef struct varve_json_output {
+    varve_transfer *transfer;
+    varve_status status;
+    varve_replacement file;
+    varve_bytes *bytes; /* NULL for a file. New text follows the old until it is whole. */
+    size_t old_size;
+    uint64_t flushed;
+
+    char *buffer;
+    size_t used;
+    size_t depth;  /* of objects and arrays that take several lines */
+    bool is_first; /* nothing has been written in the latest object or array */
+} varve_json_output;
+
+/* One of the path and the bytes is given. End it if it begins. */
+varve_status varve_json_begin(varve_json_output *out, varve_transfer *transfer, const char *path,
+                              varve_bytes *bytes);
+varve_status varve_json_end(varve_json_output *out);
+
+void varve_json_spill(varve_json_output *out, const char *text, size_t length);
+
+static inline void varve_json_put(varve_json_output *out, const char *text, size_t length) {
+    if (VARVE_UNLIKELY(length > VARVE_JSON_BUFFER_SIZE - out->used)) {
+        varve_json_spill(out, text, length);
+    } else {
+        memcpy(out->buffer + out->used, text, length);
+        out->used += length;
+    }
+}
+
+static inline void varve_json_put_word(varve_json_output *out, const char *word) {
+    varve_json_put(out, word, strlen(word));
+}
+
+/* Any bytes but NUL, as the inside of a string. */
+void varve_json_put_escaped(varve_json_output *out, const char *text, size_t length);
+void varve_json_put_string(varve_json_output *out, const char *text, size_t length);
+void varve_json_put_scalar(varve_json_output *out, const varve_place *place);
+
+/* ---- Objects and arrays. One that is `tall` has its parts on lines of their own. ---- */
+
+void varve_json_put_open(varve_json_output *out, char bracket, bool tall);
+void varve_json_put_close(varve_json_output *out, char bracket, bool tall);
+
+/* Goes before each part: a comma if one is due, a new line if asked, and the key unless it is NULL. */
+void varve_json_put_next(varve_json_output *out, const char *key, bool new_line);
+
+#endif

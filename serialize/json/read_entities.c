@@ -1,0 +1,328 @@
+/* Entities are numbered in the order of the text, parents before the children nested in them. An archetype
+ * gathers its entities as records: a header, then each component's value. */
+#include "serialize/json/number.h"
+#include "serialize/json/reader.h"
+#include "serialize/json/vocabulary.h"
+
+#include <stdlib.h>
+
+typedef struct header {
+    uint64_t row; /* only its order counts, so entities can be added and removed by hand */
+    uint64_t number;
+} header;
+
+struct varve_json_archetype {
+    varve_json_entry key; /* its columns while they have no values, in the order of by_type */
+    varve_content_column *columns;
+    size_t column_count;
+    size_t stride;
+    VARVE_VECTOR(char) records;
+    uint64_t next_row;
+    bool is_shuffled;
+};
+
+/* The memo of a member that is a component. The entity's own is its archetype. */
+typedef struct component {
+    const varve_json_type *type;
+    varve_json_node *member;
+    size_t offset; /* in a record */
+    bool is_name;
+} component;
+
+/* ---- Archetypes ---- */
+
+static int by_type(const void *left, const void *right) {
+    const uintptr_t a = (uintptr_t)((const component *)left)->type;
+    const uintptr_t b = (uintptr_t)((const component *)right)->type;
+    return (a > b) - (a < b);
+}
+
+static bool list_components(varve_json_reader *reader, varve_json_value entity, component *components,
+                            size_t *count) {
+    VARVE_JSON_EACH(member, entity) {
+        const char *word = member.node->key;
+        const varve_json_key key = varve_json_key_of(word);
+        const bool is_name = key == VARVE_JSON_NAME;
+        if (key != VARVE_JSON_COMPONENT && !is_name) {
+            continue;
+        }
+        const char *name = is_name ? VARVE_JSON_NAME_TYPE : word + (*word == *VARVE_JSON_ESCAPE);
+        const varve_json_type *type = varve_json_use_type(reader, member, name);
+        if (!type) {
+            return false;
+        }
+        if (is_name && !varve_json_is_name(type->desc)) {
+            return VARVE_JSON_REFUSE(&reader->document, member,
+                                     "\"types\" describes %s as other than one string", name);
+        }
+        components[(*count)++] = (component){type, member.node, 0, is_name};
+    }
+    qsort(components, *count, sizeof *components, by_type);
+    return true;
+}
+
+static bool find_archetype(varve_json_reader *reader, varve_json_value entity) {
+    varve_json_document *document = &reader->document;
+    component *components = varve_json_take(document, entity.node->count, sizeof *components);
+    varve_content_column *columns =
+        components ? varve_json_take(document, entity.node->count, sizeof *columns) : NULL;
+    size_t count = 0, size = 0;
+    if (!columns || !list_components(reader, entity, components, &count)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        columns[i].type = components[i].type->desc;
+        if (i && columns[i].type == columns[i - 1].type) {
+            return VARVE_JSON_REFUSE(document, entity, "it has %.40s twice", columns[i].type->name);
+        }
+        components[i].member->memo = &components[i];
+        components[i].offset = sizeof(header) + size;
+        size += columns[i].type->size;
+        if (size > VARVE_MAX_ENTITY_SIZE) {
+            return VARVE_JSON_FAIL(document, entity, VARVE_ERR_LIMIT, "an entity has at most %u bytes",
+                                   VARVE_MAX_ENTITY_SIZE);
+        }
+    }
+    varve_json_archetype *archetype =
+        varve_json_intern(document, &reader->archetypes, columns, count * sizeof *columns, sizeof *archetype);
+    if (archetype && !archetype->columns) {
+        if (!VARVE_RESERVE(&document->transfer->memory, &reader->archetype_list,
+                           reader->archetype_list.count + 1, "archetypes")) {
+            return false;
+        }
+        reader->archetype_list.items[reader->archetype_list.count++] = archetype;
+        archetype->columns = columns;
+        archetype->column_count = count;
+        archetype->stride = varve_align_up(sizeof(header) + size, sizeof(uint64_t));
+    }
+    entity.node->memo = archetype;
+    return archetype != NULL;
+}
+
+/* ---- Entities ---- */
+
+static bool give_id(varve_json_reader *reader, varve_json_value id, varve_entity reference) {
+    varve_json_label *label = varve_json_read_label(reader, id);
+    if (!label) {
+        return false;
+    }
+    if (label->reference) {
+        return VARVE_JSON_REFUSE(&reader->document, id, "another entity has the id \"%.40s\" already",
+                                 label->text.key);
+    }
+    label->reference = reference;
+    return true;
+}
+
+/* Reads the entity's own keys but for its children. */
+static bool read_identity(varve_json_reader *reader, varve_json_value object, const varve_json_value *own,
+                          varve_json_entity *entity, header *head) {
+    const varve_json_value id = own[VARVE_JSON_ID], parent = own[VARVE_JSON_PARENT];
+    if (reader->has_handles && !id.node) {
+        return VARVE_JSON_REFUSE(&reader->document, object,
+                                 "it needs an unused handle for its \"id\", since the file has \"handles\"");
+    }
+    if ((reader->has_handles && !varve_json_read_handle(reader, id, &entity->handle)) ||
+        (id.node && !give_id(reader, id, head->number + 1)) ||
+        !varve_json_read_number(reader, own[VARVE_JSON_ROW], VARVE_U64, &head->row)) {
+        return false;
+    }
+    if (parent.node && entity->nested_in >= 0) {
+        return VARVE_JSON_REFUSE(&reader->document, parent,
+                                 "an entity among \"children\" has its parent already");
+    }
+    if (parent.node && !varve_json_is_word(parent, "null")) {
+        entity->parent = varve_json_read_label(reader, parent);
+        return entity->parent != NULL;
+    }
+    return true;
+}
+
+static bool read_entity(varve_json_reader *reader, varve_json_value object, int32_t nested_in) {
+    varve_json_document *document = &reader->document;
+    varve_transfer *transfer = document->transfer;
+    if (!varve_json_expect(document, object, '{') ||
+        (!object.node->memo && !find_archetype(reader, object))) {
+        return false;
+    }
+    const size_t number = reader->entities.count;
+    if (!varve_json_locate(document, object, NULL,
+                           varve_check_entity_count(&transfer->limits, &transfer->host, number + 1))) {
+        return false;
+    }
+    varve_json_archetype *archetype = object.node->memo;
+    const size_t offset = archetype->records.count;
+    if (!varve_json_claim(document, 1, archetype->stride, "entities") ||
+        !VARVE_RESERVE(&transfer->memory, &archetype->records, offset + archetype->stride, "entities") ||
+        !VARVE_RESERVE(&transfer->memory, &reader->entities, number + 1, "entities")) {
+        return false;
+    }
+    char *record = archetype->records.items + offset;
+    varve_json_value own[VARVE_JSON_COMPONENT + 1] = {{0}};
+    VARVE_JSON_EACH(member, object) {
+        const component *held = member.node->memo;
+        if (!held) {
+            own[varve_json_key_of(member.node->key)] = member;
+        } else if (!varve_json_read_component(reader, member, held->type, held->is_name,
+                                              record + held->offset)) {
+            return false;
+        }
+    }
+    varve_json_entity entity = {.position = object.token->text, .nested_in = nested_in};
+    header head = {archetype->next_row, number};
+    if (!read_identity(reader, object, own, &entity, &head) ||
+        !varve_json_expect(document, own[VARVE_JSON_CHILDREN], '[')) {
+        return false;
+    }
+    archetype->is_shuffled |= reader->has_handles && head.row != archetype->next_row;
+    archetype->next_row = head.row + 1;
+    memcpy(record, &head, sizeof head);
+    archetype->records.count += archetype->stride;
+    reader->entities.items[reader->entities.count++] = entity;
+
+    VARVE_JSON_EACH(child, own[VARVE_JSON_CHILDREN]) {
+        if (!read_entity(reader, child, (int32_t)number)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool varve_json_read_entities(varve_json_reader *reader, varve_json_value entities) {
+    varve_json_document *document = &reader->document;
+    if (!varve_json_expect(document, entities, '[')) {
+        return false;
+    }
+    const uint64_t total = (uint64_t)(document->end - document->text);
+    uint64_t told = 0;
+    VARVE_JSON_EACH(element, entities) {
+        const uint64_t done = (uint64_t)(element.token->text - document->text);
+        if (done - told >= 1U << 20) {
+            varve_transfer_progress(document->transfer, "parsing", told = done, total);
+        }
+        varve_json_value entity = element;
+        if (!varve_json_open(document, &entity) || !read_entity(reader, entity, -1)) {
+            return false;
+        }
+    }
+    varve_transfer_progress(document->transfer, "parsing", total, total);
+    return true;
+}
+
+/* ---- Handing over ---- */
+
+static bool add_dead(varve_json_reader *reader, varve_json_value dead) {
+    if (!varve_json_expect(&reader->document, dead, '[')) {
+        return false;
+    }
+    VARVE_JSON_EACH(element, dead) {
+        varve_entity handle, reference;
+        if (!varve_json_read_handle(reader, element, &handle) ||
+            varve_content_refer_to_stale(reader->content, handle, &reference) != VARVE_OK) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A label that no entity has must be a dead handle. */
+static bool settle_label(varve_json_reader *reader, varve_json_label *label) {
+    const size_t prefix = strlen(VARVE_JSON_DEAD);
+    varve_entity handle;
+    if (reader->has_handles && strncmp(label->text.key, VARVE_JSON_DEAD, prefix) == 0 &&
+        varve_json_parse_handle(label->text.key + prefix, label->text.length - prefix, &handle)) {
+        return varve_content_refer_to_stale(reader->content, handle, &label->reference) == VARVE_OK;
+    }
+    return VARVE_JSON_REFUSE_AT(&reader->document, label->position, "no entity has the id \"%.40s\"",
+                                label->text.key);
+}
+
+static bool fill_parents(varve_json_reader *reader, int32_t *parents) {
+    for (size_t i = 0; i < reader->entities.count; i++) {
+        const varve_json_entity *entity = &reader->entities.items[i];
+        if (entity->parent && entity->parent->reference > reader->entities.count) {
+            return VARVE_JSON_REFUSE_AT(&reader->document, entity->position, "the entity's parent is dead");
+        }
+        parents[i] = entity->parent ? (int32_t)(entity->parent->reference - 1) : entity->nested_in;
+    }
+    return true;
+}
+
+static varve_entity follow_label(varve_entity mention, void *reader) {
+    return ((varve_json_reader *)reader)->label_list.items[mention - 1]->reference;
+}
+
+void varve_json_resolve(varve_json_reader *reader, const varve_content_column *column, size_t count) {
+    varve_shape_remap(&varve_content_type(column->type)->shape, (void *)column->values, count, follow_label,
+                      reader);
+}
+
+static int by_row(const void *left, const void *right) {
+    const header *a = left, *b = right;
+    return a->row != b->row ? (a->row > b->row) - (a->row < b->row)
+                            : (a->number > b->number) - (a->number < b->number);
+}
+
+static bool add_block(varve_json_reader *reader, varve_json_archetype *archetype) {
+    const size_t stride = archetype->stride, count = archetype->records.count / stride;
+    const char *records = archetype->records.items;
+    if (archetype->is_shuffled) {
+        qsort(archetype->records.items, count, stride, by_row);
+    }
+    uint32_t *numbers;
+    const varve_status status = varve_content_add_block(reader->content, archetype->columns,
+                                                        archetype->column_count, count, &numbers);
+    if (status != VARVE_OK) {
+        return false;
+    }
+    for (size_t row = 0; row < count; row++) {
+        numbers[row] = (uint32_t)((const header *)(const void *)(records + row * stride))->number;
+    }
+    for (size_t i = 0, offset = sizeof(header); i < archetype->column_count; i++) {
+        const varve_content_column *column = &archetype->columns[i];
+        const size_t size = column->type->size;
+        for (size_t row = 0; size && row < count; row++) {
+            memcpy(varve_column_value(column, row), records + row * stride + offset, size);
+        }
+        varve_json_resolve(reader, column, count);
+        offset += size;
+    }
+    VARVE_DISCARD(&reader->document.transfer->memory, &archetype->records);
+    return true;
+}
+
+bool varve_json_hand_over(varve_json_reader *reader, varve_json_value dead) {
+    const size_t count = reader->entities.count;
+    bool has_parents = false;
+    for (size_t i = 0; i < count; i++) {
+        has_parents |= reader->entities.items[i].parent || reader->entities.items[i].nested_in >= 0;
+    }
+    int32_t *parents = NULL;
+    varve_entity *handles = NULL;
+    if (varve_content_set_entities(reader->content, count, has_parents ? &parents : NULL,
+                                   reader->has_handles ? &handles : NULL) != VARVE_OK) {
+        return false;
+    }
+    for (size_t i = 0; handles && i < count; i++) {
+        handles[i] = reader->entities.items[i].handle;
+    }
+    bool ok = add_dead(reader, dead);
+    for (size_t i = 0; ok && i < reader->label_list.count; i++) {
+        ok = reader->label_list.items[i]->reference || settle_label(reader, reader->label_list.items[i]);
+    }
+    ok = ok && (!parents || fill_parents(reader, parents));
+    for (size_t i = 0; ok && i < reader->archetype_list.count; i++) {
+        ok = add_block(reader, reader->archetype_list.items[i]);
+    }
+    return ok;
+}
+
+void varve_json_discard_entities(varve_json_reader *reader) {
+    varve_memory *memory = &reader->document.transfer->memory;
+    for (size_t i = 0; i < reader->archetype_list.count; i++) {
+        VARVE_DISCARD(memory, &reader->archetype_list.items[i]->records);
+    }
+    VARVE_DISCARD(memory, &reader->archetype_list);
+    VARVE_DISCARD(memory, &reader->entities);
+    varve_map_discard(memory, &reader->archetypes);
+}

@@ -1,0 +1,225 @@
+/* A type is as the file describes it, so that it migrates as one from a binary file does. One that the file
+ * does not describe is the program's. Content checks the rules that fields must keep. */
+#include "serialize/json/reader.h"
+#include "serialize/json/vocabulary.h"
+
+static bool read_kind(varve_json_reader *reader, varve_json_value value, varve_kind *kind) {
+    varve_json_guess guess = {.wrong = varve_json_read_word(reader, value)};
+    if (!guess.wrong) {
+        return false;
+    }
+    for (int each = VARVE_BOOL; each <= VARVE_STRUCT; each++) {
+        if (strcmp(guess.wrong, varve_json_kinds[each]) == 0) {
+            *kind = (varve_kind)each;
+            return true;
+        }
+    }
+    for (int each = VARVE_BOOL; each <= VARVE_STRUCT; each++) {
+        varve_json_consider(&guess, varve_json_kinds[each]);
+    }
+    return varve_json_refuse_name(&reader->document, value, "kind", &guess, "");
+}
+
+/* Zeroed room for what an array's elements will become. */
+static void *take_for_each(varve_json_reader *reader, varve_json_value array, size_t size, size_t *count) {
+    *count = array.node ? array.node->count : 0;
+    return varve_json_expect(&reader->document, array, '[') ? varve_json_take(&reader->document, *count, size)
+                                                            : NULL;
+}
+
+static bool read_enumerators(varve_json_reader *reader, varve_json_value array, varve_field *field) {
+    static const char *const keys[] = {"name", "value"};
+    varve_enumerator *next = take_for_each(reader, array, sizeof *next, &field->enumerator_count);
+    if (!next) {
+        return false;
+    }
+    field->enumerators = next;
+    VARVE_JSON_EACH(element, array) {
+        varve_json_value members[2];
+        if (!varve_json_members(&reader->document, element, keys, 2, 2, members) ||
+            !varve_json_read_number(reader, members[1], VARVE_I64, &next->value)) {
+            return false;
+        }
+        next->name = varve_json_read_word(reader, members[0]);
+        if (!next++->name) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool read_fields(varve_json_reader *reader, varve_json_value array, const varve_field **fields,
+                        size_t *count);
+
+static bool read_field(varve_json_reader *reader, varve_json_value object, varve_field *field) {
+    enum {
+        NAME,
+        KIND,
+        COUNT,
+        ITEMS,
+        SIZE,
+        ENUMERATORS,
+        FIELDS,
+        KEY_COUNT
+    };
+    static const char *const keys[] = {"name", "kind", "count", "items", "size", "enumerators", "fields"};
+    varve_json_document *document = &reader->document;
+    varve_json_value members[KEY_COUNT];
+    uint32_t count = 1, size = 0;
+    if (!varve_json_members(document, object, keys, KEY_COUNT, 2, members) ||
+        !read_kind(reader, members[KIND], &field->kind) ||
+        (members[ITEMS].node && !read_kind(reader, members[ITEMS], &field->item_kind)) ||
+        !varve_json_read_number(reader, members[COUNT], VARVE_U32, &count) ||
+        !varve_json_read_number(reader, members[SIZE], VARVE_U32, &size)) {
+        return false;
+    }
+    const bool is_list = field->kind == VARVE_LIST;
+    const varve_kind held = is_list ? field->item_kind : field->kind;
+    const bool needs[KEY_COUNT] = {[ITEMS] = is_list,
+                                   [SIZE] = held == VARVE_TEXT || held == VARVE_ENUM,
+                                   [ENUMERATORS] = held == VARVE_ENUM,
+                                   [FIELDS] = held == VARVE_STRUCT};
+    for (int key = ITEMS; key < KEY_COUNT; key++) {
+        if (needs[key] != (members[key].node != NULL)) {
+            return VARVE_JSON_REFUSE(document, object, "a field of this kind %s \"%s\"",
+                                     needs[key] ? "needs" : "has no", keys[key]);
+        }
+    }
+    if (count == 0) {
+        return VARVE_JSON_REFUSE(document, members[COUNT], "a count is at least 1");
+    }
+    if ((uint64_t)count * VARVE_MAX(size, 1) > VARVE_MAX_COMPONENT_SIZE) {
+        return VARVE_JSON_FAIL(document, object, VARVE_ERR_LIMIT, "a field has at most %u bytes",
+                               VARVE_MAX_COMPONENT_SIZE);
+    }
+    field->count = count;
+    field->size = is_list ? 0 : (size_t)count * size;
+    field->item_size = is_list ? size : 0;
+    field->name = varve_json_read_word(reader, members[NAME]);
+    return field->name && read_enumerators(reader, members[ENUMERATORS], field) &&
+           read_fields(reader, members[FIELDS], &field->fields, &field->field_count);
+}
+
+static bool read_fields(varve_json_reader *reader, varve_json_value array, const varve_field **fields,
+                        size_t *count) {
+    varve_field *next = take_for_each(reader, array, sizeof *next, count);
+    if (!next) {
+        return false;
+    }
+    *fields = next;
+    VARVE_JSON_EACH(element, array) {
+        if (!read_field(reader, element, next++)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool add_described(varve_json_reader *reader, varve_json_type *type) {
+    enum {
+        VERSION,
+        UNHASHED,
+        FIELDS,
+        KEY_COUNT
+    };
+    static const char *const keys[] = {"version", "unhashed", "fields"};
+    varve_json_value members[KEY_COUNT];
+    varve_component_desc desc = {.name = type->name.key};
+    bool unhashed = false;
+    if (!varve_json_members(&reader->document, type->description, keys, KEY_COUNT, 0, members) ||
+        !varve_json_read_number(reader, members[VERSION], VARVE_U32, &desc.version) ||
+        !varve_json_read_number(reader, members[UNHASHED], VARVE_BOOL, &unhashed) ||
+        !read_fields(reader, members[FIELDS], &desc.fields, &desc.field_count)) {
+        return false;
+    }
+    desc.flags = unhashed ? VARVE_UNHASHED : 0;
+    return varve_json_locate(&reader->document, type->description, NULL,
+                             varve_content_add_type(reader->content, &desc, &type->desc));
+}
+
+static bool refuse_unknown(varve_json_reader *reader, varve_json_value member, const char *name) {
+    varve_json_guess guess = {.wrong = name};
+    VARVE_JSON_EACH(description, reader->descriptions) {
+        varve_json_consider(&guess, description.node->key);
+    }
+    for (varve_component each = {0}; (each = varve_next_component(reader->program, each)).id;) {
+        varve_json_consider(&guess, varve_describe(reader->program, each)->name);
+    }
+    for (int key = 0; key < VARVE_JSON_COMPONENT; key++) {
+        varve_json_consider(&guess, varve_json_keys[key]);
+    }
+    return varve_json_refuse_name(&reader->document, member, "component", &guess,
+                                  reader->is_without_program
+                                      ? " in \"types\", and only a program that has it can do without"
+                                      : " in this program or in \"types\"");
+}
+
+/* The program's type of this name, or that once had it. */
+static bool find_in_program(varve_json_reader *reader, const char *name, const varve_component_desc **found) {
+    *found = varve_describe(reader->program, varve_lookup(reader->program, name));
+    size_t steps = 0;
+    for (varve_component each = {0}; !*found && (each = varve_next_component(reader->program, each)).id;) {
+        const varve_component_desc *desc = varve_describe(reader->program, each);
+        *found = desc->was && strcmp(desc->was, name) == 0 ? desc : NULL;
+        steps++;
+    }
+    return varve_json_claim(&reader->document, steps, 1, "finding types");
+}
+
+static bool add_from_program(varve_json_reader *reader, varve_json_value member, varve_json_type *type,
+                             const varve_component_desc *known) {
+    if (!known) {
+        return refuse_unknown(reader, member, type->name.key);
+    }
+    if (known->size && known->field_count == 0) {
+        return VARVE_JSON_FAIL(&reader->document, member, VARVE_ERR_MISMATCH,
+                               "this program declares no fields for the component, so no file can hold it");
+    }
+    varve_component_desc desc = *known;
+    desc.name = type->name.key; /* the load follows a former name, and reports that it did */
+    return varve_json_locate(&reader->document, member, NULL,
+                             varve_content_add_type(reader->content, &desc, &type->desc));
+}
+
+static varve_json_type *find_type(varve_json_reader *reader, const char *name) {
+    return varve_json_intern(&reader->document, &reader->types, name, strlen(name), sizeof(varve_json_type));
+}
+
+const varve_json_type *varve_json_use_type(varve_json_reader *reader, varve_json_value member,
+                                           const char *name) {
+    varve_json_type *type = find_type(reader, name);
+    if (!type || type->desc) {
+        return type;
+    }
+    const varve_component_desc *known;
+    if (!find_in_program(reader, name, &known) ||
+        !(type->description.node ? add_described(reader, type)
+                                 : add_from_program(reader, member, type, known))) {
+        return NULL;
+    }
+    void *initial = varve_json_take(&reader->document, 1, type->desc->size);
+    type->initial = initial;
+    const varve_status status =
+        initial && known
+            ? varve_content_use_initial(reader->content, type->desc, initial, varve_content_type(known))
+            : VARVE_OK;
+    return initial && status == VARVE_OK ? type : NULL;
+}
+
+bool varve_json_read_types(varve_json_reader *reader, varve_json_value descriptions) {
+    if (!varve_json_expect(&reader->document, descriptions, '{')) {
+        return false;
+    }
+    reader->descriptions = descriptions;
+    VARVE_JSON_EACH(description, descriptions) {
+        varve_json_type *type = find_type(reader, description.node->key);
+        if (!type) {
+            return false;
+        }
+        if (type->description.node) {
+            return VARVE_JSON_REFUSE(&reader->document, description, "the type is described twice");
+        }
+        type->description = description;
+    }
+    return true;
+}

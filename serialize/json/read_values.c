@@ -1,0 +1,208 @@
+/* Values, read into places. The type leads the walk, and every member of an object must find its field. */
+#include "serialize/json/number.h"
+#include "serialize/json/reader.h"
+
+static bool is_container(varve_json_value value) {
+    return varve_json_lead(value) == '{' || varve_json_lead(value) == '[';
+}
+
+/* ---- Leaves ---- */
+
+static bool read_scalar(varve_json_document *document, varve_json_value value, const varve_place *place) {
+    if (is_container(value) || varve_json_is_word(value, "null")) {
+        return varve_json_mismatch(document, value,
+                                   place->kind == VARVE_BOOL     ? "true or false"
+                                   : place->kind == VARVE_ENUM   ? "the name of an enumerator"
+                                   : place->kind == VARVE_ENTITY ? "a handle"
+                                                                 : "a number");
+    }
+    if (place->kind == VARVE_ENUM &&
+        !varve_json_claim(document, place->field->enumerator_count, 1, "finding enumerators")) {
+        return false;
+    }
+    size_t length;
+    const char *letters = varve_json_letters(document, value, &length);
+    varve_error cause;
+    return letters && (varve_json_parse_scalar(place, letters, length, &cause) ||
+                       VARVE_JSON_FAIL(document, value, cause.status, "%s", cause.message));
+}
+
+bool varve_json_read_number(varve_json_reader *reader, varve_json_value value, varve_kind kind, void *out) {
+    static const varve_field nameless = {0};
+    const size_t size = kind == VARVE_BOOL ? 1 : kind == VARVE_U32 ? 4 : 8;
+    return !value.node ||
+           read_scalar(&reader->document, value, &(varve_place){&nameless, out, size, 1, kind});
+}
+
+static const char *read_string(varve_json_document *document, varve_json_value value, size_t *length) {
+    if (varve_json_lead(value) != '"') {
+        varve_json_mismatch(document, value, "text between double quotes");
+        return NULL;
+    }
+    return varve_json_letters(document, value, length);
+}
+
+const char *varve_json_read_word(varve_json_reader *reader, varve_json_value value) {
+    size_t length;
+    const char *letters = read_string(&reader->document, value, &length);
+    char *copy = letters ? varve_json_take(&reader->document, length + 1, 1) : NULL;
+    return copy ? memcpy(copy, letters, length) : NULL;
+}
+
+static bool read_text(varve_json_reader *reader, varve_json_value value, const varve_place *place) {
+    size_t length;
+    const char *letters = read_string(&reader->document, value, &length);
+    if (!letters) {
+        return false;
+    }
+    if (place->kind == VARVE_STRING) {
+        const varve_string string = {
+            length ? varve_content_take_text(reader->content, letters, length) : NULL, 0};
+        memcpy(place->data, &string, sizeof string);
+        return string.text || length == 0;
+    }
+    if (length > place->size) {
+        return VARVE_JSON_FAIL(&reader->document, value, VARVE_ERR_LIMIT,
+                               "the field has room for %zu bytes of text, not %zu", place->size, length);
+    }
+    memcpy(place->data, letters, length);
+    memset(place->data + length, 0, place->size - length);
+    return true;
+}
+
+/* ---- Ids ---- */
+
+bool varve_json_read_handle(varve_json_reader *reader, varve_json_value value, varve_entity *handle) {
+    size_t length = 0;
+    const char *letters = is_container(value) ? "" : varve_json_letters(&reader->document, value, &length);
+    return letters && (varve_json_parse_handle(letters, length, handle) ||
+                       varve_json_mismatch(&reader->document, value,
+                                           "a handle such as \"42v0\", since the file has \"handles\""));
+}
+
+varve_json_label *varve_json_read_label(varve_json_reader *reader, varve_json_value value) {
+    varve_json_document *document = &reader->document;
+    size_t length = 0;
+    const char *letters = is_container(value) ? "" : varve_json_letters(document, value, &length);
+    char digits[VARVE_SCALAR_TEXT_SIZE];
+    if (letters && varve_json_lead(value) != '"') { /* 7, 7.0 and "7" are one id */
+        int64_t number;
+        const varve_place place = {NULL, (char *)&number, sizeof number, 1, VARVE_I64};
+        if (!varve_scalar_parse(&place, letters, length, &(varve_error){0})) {
+            varve_json_mismatch(document, value,
+                                "an id, which is a whole number or text between double quotes");
+            return NULL;
+        }
+        length = varve_json_format_scalar(&place, digits);
+        letters = digits + (*digits == '"');
+        length -= *digits == '"' ? 2 : 0;
+    }
+    varve_json_label *label =
+        letters ? varve_json_intern(document, &reader->labels, letters, length, sizeof *label) : NULL;
+    if (label && !label->mention) {
+        if (!VARVE_RESERVE(&document->transfer->memory, &reader->label_list, reader->label_list.count + 1,
+                           "ids")) {
+            return NULL;
+        }
+        reader->label_list.items[reader->label_list.count++] = label;
+        label->mention = reader->label_list.count;
+        label->position = value.token->text;
+    }
+    return label;
+}
+
+static bool read_reference(varve_json_reader *reader, varve_json_value value, const varve_place *place) {
+    const bool is_null = varve_json_is_word(value, "null");
+    const varve_json_label *label = is_null ? NULL : varve_json_read_label(reader, value);
+    varve_place_store_bits(place, label ? label->mention : 0);
+    return is_null || label;
+}
+
+/* ---- Structs, arrays and lists ---- */
+
+static bool read_place(varve_json_reader *reader, varve_json_value value, const varve_place *place);
+
+/* Matches a member with its field, once for all the entities that share its tree. The search starts at the
+ * field after the last, which is the right one in a file that varve wrote. */
+static bool find_field(varve_json_document *document, varve_json_value member, const varve_field *parent,
+                       size_t start) {
+    const char *key = member.node->key;
+    for (size_t steps = 0; steps < parent->field_count; steps++) {
+        const varve_field *field = &parent->fields[(start + steps) % parent->field_count];
+        if (strcmp(field->name, key) == 0) {
+            member.node->memo = (void *)field;
+            return varve_json_claim(document, steps, 1 + strlen(key) / 32, "finding fields");
+        }
+    }
+    varve_json_guess guess = {.wrong = key};
+    for (size_t i = 0; i < parent->field_count; i++) {
+        varve_json_consider(&guess, parent->fields[i].name);
+    }
+    return varve_json_refuse_name(document, member, "field", &guess, "");
+}
+
+static bool read_struct(varve_json_reader *reader, varve_json_value object, const varve_place *place) {
+    size_t next = 0;
+    VARVE_JSON_EACH(member, object) {
+        if (!member.node->memo && !find_field(&reader->document, member, place->field, next)) {
+            return false;
+        }
+        const size_t index = (size_t)((const varve_field *)member.node->memo - place->field->fields);
+        const varve_place part = varve_place_part(place, index);
+        if (!read_place(reader, member, &part)) {
+            return false;
+        }
+        next = index + 1;
+    }
+    return true;
+}
+
+/* Gives a list this many zeroed items. */
+static bool make_list(varve_json_reader *reader, const varve_place *place, size_t count) {
+    const size_t size = place->field->item_size;
+    const varve_list list = {count ? varve_content_take(reader->content, count, size) : NULL, count, 0};
+    if (list.items) {
+        memset(list.items, 0, count * size);
+    }
+    memcpy(place->data, &list, sizeof list);
+    return list.items || count == 0;
+}
+
+static bool read_elements(varve_json_reader *reader, varve_json_value array, const varve_place *place) {
+    if (varve_place_is_list(place) && !make_list(reader, place, array.node->count)) {
+        return false;
+    }
+    if (varve_place_part_count(place) != array.node->count) {
+        return VARVE_JSON_REFUSE(&reader->document, array, "the field has %zu elements, not %zu",
+                                 place->count, array.node->count);
+    }
+    size_t index = 0;
+    VARVE_JSON_EACH(element, array) {
+        const varve_place part = varve_place_part(place, index++);
+        if (!read_place(reader, element, &part)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool read_place(varve_json_reader *reader, varve_json_value value, const varve_place *place) {
+    varve_json_document *document = &reader->document;
+    if (varve_place_is_struct(place)) {
+        return varve_json_expect(document, value, '{') && read_struct(reader, value, place);
+    }
+    if (!varve_place_is_leaf(place)) {
+        return varve_json_expect(document, value, '[') && read_elements(reader, value, place);
+    }
+    return place->kind == VARVE_ENTITY         ? read_reference(reader, value, place)
+           : varve_kind_is_scalar(place->kind) ? read_scalar(document, value, place)
+                                               : read_text(reader, value, place);
+}
+
+bool varve_json_read_component(varve_json_reader *reader, varve_json_value value, const varve_json_type *type,
+                               bool is_name, void *out) {
+    memcpy(out, type->initial, type->desc->size);
+    const varve_place whole = varve_shape_place(&varve_content_type(type->desc)->shape, out, 0);
+    const varve_place place = is_name ? varve_place_part(&whole, 0) : whole;
+    return (type->desc->size == 0 && varve_json_is_word(value, "true")) || read_place(reader, value, &place);
+}

@@ -1,0 +1,89 @@
+/* What the parts of the reader share. Content wants its counts first, and a file may refer to an entity
+ * before it comes, so entities are gathered by archetype and handed over at the end. Until then an entity
+ * field holds the index of a label, plus 1.
+ *
+ * A function that returns false or NULL has reported why to the transfer. */
+#ifndef VARVE_SERIALIZE_JSON_READER_H
+#define VARVE_SERIALIZE_JSON_READER_H
+
+#include "serialize/content/content.h"
+#include "serialize/json/complaint.h"
+
+typedef struct varve_json_type {
+    varve_json_entry name;
+    varve_json_value description;     /* in "types"; absent if the type is the program's */
+    const varve_component_desc *desc; /* the content's, from its first use on */
+    const void *initial;
+} varve_json_type;
+
+/* An "id". */
+typedef struct varve_json_label {
+    varve_json_entry text;
+    varve_entity mention;   /* its index plus 1 */
+    varve_entity reference; /* what content stores for it; 0 while nothing has this id */
+    const char *position;   /* where it is first met */
+} varve_json_label;
+
+typedef struct varve_json_entity {
+    const char *position;
+    varve_entity handle;
+    const varve_json_label *parent;
+    int32_t nested_in; /* the number of the entity whose "children" it is among, or -1 */
+} varve_json_entity;
+
+typedef struct varve_json_archetype varve_json_archetype;
+
+typedef struct varve_json_reader {
+    varve_json_document document;
+    varve_content *content;
+    const varve_world *program; /* for its types */
+    bool is_without_program;    /* that world has only the built-in types */
+    bool has_handles;
+
+    varve_json_value descriptions;
+    varve_map types, labels, archetypes;
+    VARVE_VECTOR(varve_json_label *) label_list;
+    VARVE_VECTOR(varve_json_archetype *) archetype_list;
+    VARVE_VECTOR(varve_json_entity) entities;
+} varve_json_reader;
+
+/* ---- read_types.c ---- */
+
+/* Takes note of "types". A description is read when its type is first used. */
+bool varve_json_read_types(varve_json_reader *reader, varve_json_value descriptions);
+
+/* The type of this name, which `member` uses, ready for values. */
+const varve_json_type *varve_json_use_type(varve_json_reader *reader, varve_json_value member,
+                                           const char *name);
+
+/* ---- read_values.c ---- */
+
+/* Fills in a value of the type from an object, or with `is_name`, from the string that stands for one. */
+bool varve_json_read_component(varve_json_reader *reader, varve_json_value value, const varve_json_type *type,
+                               bool is_name, void *out);
+
+/* One VARVE_BOOL, VARVE_U32, VARVE_I64 or VARVE_U64 of the format's own. An absent value leaves it alone. */
+bool varve_json_read_number(varve_json_reader *reader, varve_json_value value, varve_kind kind, void *out);
+
+/* A string, in a copy that lasts as long as the document. */
+const char *varve_json_read_word(varve_json_reader *reader, varve_json_value value);
+
+/* Such as "42v3". */
+bool varve_json_read_handle(varve_json_reader *reader, varve_json_value value, varve_entity *handle);
+
+/* The label that a string or a whole number spells. */
+varve_json_label *varve_json_read_label(varve_json_reader *reader, varve_json_value value);
+
+/* ---- read_entities.c ---- */
+
+bool varve_json_read_entities(varve_json_reader *reader, varve_json_value entities);
+
+/* Gives content the entities, their parents, the handles listed as `dead`, and the blocks. */
+bool varve_json_hand_over(varve_json_reader *reader, varve_json_value dead);
+
+/* Turns the labels in values into references, after the hand-over. */
+void varve_json_resolve(varve_json_reader *reader, const varve_content_column *column, size_t count);
+
+void varve_json_discard_entities(varve_json_reader *reader);
+
+#endif
