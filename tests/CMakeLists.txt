@@ -20,7 +20,11 @@ pkg_check_modules(Criterion REQUIRED IMPORTED_TARGET criterion>=2.4)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
      storage/*.c query/*.c core/*.c serialize/*.c model/*.c support/*.c)
+if(NOT VARVE_BUILD_JSON)
+    list(FILTER sources EXCLUDE REGEX "/tests/serialize/json/")
+endif()
 add_executable(varve_tests main.c ${sources})
 target_link_libraries(varve_tests PRIVATE varve_internals PkgConfig::Criterion Threads::Threads ${VARVE_LIBM})
+target_compile_definitions(varve_tests PRIVATE VARVE_TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 varve_enable_warnings(varve_tests RELAXED)
 add_test(NAME varve_tests COMMAND varve_tests)
