@@ -114,7 +114,7 @@ static void refresh_runs(const varve_storage *storage, varve_table *table, uint3
 
 static void refresh_column(const varve_storage *storage, varve_table *table, uint32_t column) {
     const uint32_t count = table->rows.count;
-    const uint32_t kept = VARVE_MIN(count, table->hashed_count);
+    const uint32_t kept = VARVE_MIN(count, (uint32_t)table->run_hashes.count);
     uint32_t next = 0;
     for (uint32_t ordinal = 0; ordinal < table->rows.chunk_count; ordinal++) {
         varve_stamp *stamps = table->rows.stamps + (size_t)ordinal * table->column_count;
@@ -128,7 +128,7 @@ static void refresh_column(const varve_storage *storage, varve_table *table, uin
             refresh_runs(storage, table, column, before + first, before + end, &next);
         }
     }
-    if (count != table->hashed_count) {
+    if (count != table->run_hashes.count) {
         refresh_runs(storage, table, column, kept, count, &next);
     }
 }
@@ -146,15 +146,15 @@ static void refresh_table(varve_storage *storage, varve_table *table) {
             refresh_column(storage, table, column);
         }
     }
-    table->hashed_count = cached ? table->rows.count : 0;
+    table->run_hashes.count = cached ? table->rows.count : 0;
 }
 
 static uint64_t hash_column(const varve_storage *storage, const varve_table *table, uint32_t column) {
     const varve_type *type = table->types[column];
     uint64_t sum = 0;
     for (uint32_t run = 0, count = is_hashed(type) ? run_count(table->rows.count) : 0; run < count; run++) {
-        sum += table->hashed_count ? table->run_hashes.items[(size_t)run * table->column_count + column]
-                                   : hash_run(storage, table, column, run);
+        sum += table->run_hashes.count ? table->run_hashes.items[(size_t)run * table->column_count + column]
+                                       : hash_run(storage, table, column, run);
     }
     return type ? varve_hash_pair(type->name_hash, sum) : sum;
 }

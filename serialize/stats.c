@@ -1,6 +1,7 @@
 /* Memory statistics. They are in this layer because they cover snapshots. */
 #include "core/world/commands.h"
 #include "serialize/store.h"
+#include "storage/chunks.h"
 
 static varve_table_stats measure_table(const varve_table *table) {
     const varve_rows *rows = &table->rows;
@@ -48,6 +49,7 @@ varve_world_stats varve_world_measure(const varve_world *world) {
         const varve_table_stats table = measure_table(varve_table_list_read(&storage->tables)[i]);
         stats.chunk_count += table.chunk_count;
         stats.chunk_bytes += table.chunk_bytes;
+        stats.spare_bytes += varve_table_spare_bytes(storage->tables.items[i]);
     }
     return stats;
 }

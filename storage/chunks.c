@@ -7,28 +7,39 @@
 
 static const varve_column_layout no_columns[1];
 
-bool varve_directory_reserve(varve_storage *storage, size_t count) {
-    varve_directory *directory = &storage->directory;
-    if (!VARVE_RESERVE(&storage->contents, &directory->unused, count, "the chunk directory") ||
-        (count > directory->capacity &&
-         !varve_grow(&storage->contents, &storage->head.chunks, &directory->capacity, count,
-                     sizeof(varve_chunk), "the chunk directory"))) {
-        return false;
-    }
-    for (; directory->count < count; directory->count++) {
-        storage->head.chunks[directory->count] = (varve_chunk){.lookup = no_columns};
-        if (directory->count > 0) {
-            directory->unused.items[directory->unused.count++] = (uint32_t)directory->count;
-        }
-    }
-    return true;
-}
+/* All that the directory of a storage with no chunks holds. Never written. */
+static const varve_chunk chunk_of_the_dead = {.lookup = no_columns};
 
-void varve_directory_discard(varve_storage *storage) {
+void varve_directory_reset(varve_storage *storage) {
     varve_directory *directory = &storage->directory;
-    varve_release(&storage->contents, storage->head.chunks, directory->capacity, sizeof(varve_chunk));
+    if (directory->capacity > 0) {
+        varve_release(&storage->contents, storage->head.chunks, directory->capacity, sizeof(varve_chunk));
+    }
     VARVE_DISCARD(&storage->contents, &directory->unused);
     varve_map_discard(&storage->contents, &directory->by_address);
+    *directory = (varve_directory){.count = 1};
+    storage->head.chunks = (varve_chunk *)&chunk_of_the_dead;
+}
+
+bool varve_directory_reserve(varve_storage *storage, size_t count) {
+    varve_directory *directory = &storage->directory;
+    if (!VARVE_RESERVE(&storage->contents, &directory->unused, count, "the chunk directory")) {
+        return false;
+    }
+    if (count > directory->capacity) {
+        varve_chunk *chunks = directory->capacity > 0 ? storage->head.chunks : NULL;
+        if (!varve_grow(&storage->contents, &chunks, &directory->capacity, count, sizeof *chunks,
+                        "the chunk directory")) {
+            return false;
+        }
+        chunks[0] = chunk_of_the_dead;
+        storage->head.chunks = chunks;
+    }
+    for (; directory->count < count; directory->count++) {
+        storage->head.chunks[directory->count] = chunk_of_the_dead;
+        directory->unused.items[directory->unused.count++] = (uint32_t)directory->count;
+    }
+    return true;
 }
 
 static void bind_chunk(varve_storage *storage, varve_table *table, uint32_t ordinal) {
@@ -54,7 +65,7 @@ void varve_table_bind(varve_storage *storage, varve_table *table) {
 
 void varve_directory_wipe(varve_storage *storage) {
     for (size_t number = 1; number < storage->directory.count; number++) {
-        storage->head.chunks[number] = (varve_chunk){.lookup = no_columns};
+        storage->head.chunks[number] = chunk_of_the_dead;
     }
 }
 
@@ -95,14 +106,41 @@ static bool is_pooled(const varve_storage *storage, const varve_table *table, ui
            table->align <= VARVE_CACHE_LINE;
 }
 
-static char *take_block(varve_storage *storage, const varve_table *table, uint32_t bytes, size_t wanted) {
+static char *take_spare(varve_table *table) {
+    char *data = table->rows.spare;
+    VARVE_UNPOISON(data, table->full_bytes);
+    memcpy(&table->rows.spare, data, sizeof data);
+    return data;
+}
+
+static void release_spares(varve_storage *storage, varve_table *table) {
+    while (table->rows.spare) {
+        varve_release_aligned(&storage->contents, take_spare(table), table->full_bytes, table->align);
+    }
+}
+
+size_t varve_table_spare_bytes(const varve_table *table) {
+    size_t bytes = 0;
+    for (const char *data = table->rows.spare; data; memcpy(&data, data, sizeof data)) {
+        bytes += table->full_bytes;
+    }
+    return bytes;
+}
+
+/* `wanted` is as for varve_pool_take. */
+static char *take_block(varve_storage *storage, varve_table *table, uint32_t bytes, size_t wanted) {
     varve_directory *directory = &storage->directory;
     if (!varve_map_reserve(&storage->contents, &directory->by_address, 1, "the chunk directory")) {
         return NULL;
     }
-    char *data = is_pooled(storage, table, bytes)
-                     ? varve_pool_take(&storage->contents, &storage->chunk_pool, wanted, "chunks")
-                     : varve_allocate_aligned(&storage->contents, bytes, table->align, "a chunk");
+    char *data;
+    if (is_pooled(storage, table, bytes)) {
+        data = varve_pool_take(&storage->contents, &storage->chunk_pool, wanted, "chunks");
+    } else if (bytes == table->full_bytes && table->rows.spare) {
+        data = take_spare(table);
+    } else {
+        data = varve_allocate_aligned(&storage->contents, bytes, table->align, "a chunk");
+    }
     if (data) {
         memset(data, 0, sizeof(varve_entity)); /* varve_chunks_owner reads the first handle */
         varve_map_insert(&directory->by_address, block_key(data, bytes), data);
@@ -111,10 +149,14 @@ static char *take_block(varve_storage *storage, const varve_table *table, uint32
     return data;
 }
 
-static void give_block(varve_storage *storage, const varve_table *table, char *data, uint32_t bytes) {
+static void give_block(varve_storage *storage, varve_table *table, char *data, uint32_t bytes) {
     varve_map_remove(&storage->directory.by_address, block_key(data, bytes), data);
     if (is_pooled(storage, table, bytes)) {
         varve_pool_give(&storage->chunk_pool, data);
+    } else if (bytes == table->full_bytes) {
+        memcpy(data, &table->rows.spare, sizeof data);
+        VARVE_POISON(data + sizeof data, bytes - sizeof data);
+        table->rows.spare = data;
     } else {
         varve_release_aligned(&storage->contents, data, bytes, table->align);
     }
@@ -130,7 +172,7 @@ static void release_from(varve_storage *storage, varve_table *table, uint32_t or
     while (rows->held_count > ordinal) {
         const varve_table_chunk *chunk = &rows->chunks[--rows->held_count];
         give_block(storage, table, chunk->data, bytes_of(table, rows->held_count));
-        storage->head.chunks[chunk->number] = (varve_chunk){.lookup = no_columns};
+        storage->head.chunks[chunk->number] = chunk_of_the_dead;
         storage->directory.unused.items[storage->directory.unused.count++] = chunk->number;
     }
 }
@@ -319,6 +361,7 @@ void varve_table_settle(varve_storage *storage, varve_table *table) {
 
 void varve_table_release_chunks(varve_storage *storage, varve_table *table) {
     release_from(storage, table, 0);
+    release_spares(storage, table);
     varve_release(&storage->contents, table->rows.stamps, table->rows.list_capacity, list_item_size(table));
     table->rows = (varve_rows){0};
 }
@@ -364,10 +407,11 @@ void varve_chunks_compact(varve_storage *storage) {
     const size_t kept = varve_pool_begin_compaction(&storage->chunk_pool);
     for (size_t i = 0; i < storage->tables.count; i++) {
         relocate_chunks(storage, storage->tables.items[i], kept);
+        release_spares(storage, storage->tables.items[i]);
     }
     varve_pool_end_compaction(&storage->contents, &storage->chunk_pool, kept);
     if (storage->directory.by_address.count == 0) {
-        varve_map_discard(&storage->contents, &storage->directory.by_address);
+        varve_directory_reset(storage);
     }
 }
 

@@ -1,8 +1,9 @@
 /* The memory of tables: getting chunks, numbering them in the directory, and giving them back.
  *
  * A chunk of about the world's chunk size comes from the pool. A small first chunk, or one for an outsized
- * or overaligned row, comes from the allocator. An index record names a chunk by number, so a chunk can move
- * in memory, or to another table, and only its entry in the directory changes. */
+ * or overaligned row, comes from the allocator, and if it is of full size its table keeps it as a spare
+ * afterwards. An index record names a chunk by number, so a chunk can move in memory, or to another table,
+ * and only its entry in the directory changes. */
 #ifndef VARVE_STORAGE_CHUNKS_H
 #define VARVE_STORAGE_CHUNKS_H
 
@@ -14,7 +15,9 @@ enum {
 
 /* Lengthens the directory to `count` numbers; false after reporting. */
 bool varve_directory_reserve(varve_storage *storage, size_t count);
-void varve_directory_discard(varve_storage *storage);
+
+/* Empties the directory of a storage that has no chunks, which then holds no memory. */
+void varve_directory_reset(varve_storage *storage);
 
 /* To renumber: zero the directory's entries, give chunks their numbers and bind their tables, then call
  * varve_directory_finish, which numbers the chunks that were left with 0. */
@@ -52,6 +55,8 @@ void varve_table_settle(varve_storage *storage, varve_table *table);
 
 /* Gives back all chunks and lists, whatever is in them. */
 void varve_table_release_chunks(varve_storage *storage, varve_table *table);
+
+size_t varve_table_spare_bytes(const varve_table *table);
 
 /* Reserves a smaller chunk if the table's rows would fit one, which compacting then moves them to. */
 bool varve_table_reserve_snug(varve_storage *storage, varve_table *table);

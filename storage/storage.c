@@ -10,7 +10,8 @@ bool varve_storage_init(varve_storage *storage, const varve_world_desc *desc) {
     storage->sighting = 1;
     storage->chunk_pool = (varve_pool){.block_size = desc->chunk_size, .huge_pages = !desc->no_huge_pages};
     varve_index_init(&storage->index, &storage->head, desc->max_slot, !desc->no_huge_pages);
-    return varve_directory_reserve(storage, 1) && varve_storage_skip_id(storage);
+    varve_directory_reset(storage);
+    return varve_storage_skip_id(storage);
 }
 
 void varve_storage_destroy_values(varve_storage *storage) {
@@ -38,7 +39,7 @@ void varve_storage_discard(varve_storage *storage) {
             varve_storage_unregister(storage, id);
         }
     }
-    varve_directory_discard(storage);
+    varve_directory_reset(storage);
     varve_pool_discard(&storage->contents, &storage->chunk_pool);
     varve_map_discard(&storage->memory, &storage->names);
     varve_release(&storage->memory, storage->head.ticks, storage->ticks_capacity,

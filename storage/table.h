@@ -46,6 +46,7 @@ typedef struct varve_rows {
     varve_stamp *stamps; /* per chunk, then per column; one block with `chunks` */
     uint32_t list_capacity;
     uint32_t chunk_bytes; /* of the first chunk */
+    char *spare; /* chunks of full size that are not the pool's, in a list through their first bytes */
 } varve_rows;
 
 /* A block for a first chunk of another size: reserved and not yet used, or outgrown and not yet freed. */
@@ -76,9 +77,8 @@ struct varve_table {
     varve_parked_chunk parked;
 
     struct varve_image *saved;         /* what its `unsaved` masks are relative to; NULL is no rows */
-    VARVE_VECTOR(uint64_t) run_hashes; /* the checksum's cache */
-    uint32_t hashed_count;
-    uint64_t seen; /* the last of the storage's sightings that met it */
+    VARVE_VECTOR(uint64_t) run_hashes; /* the checksum's cache; its count is of the rows that it covers */
+    uint64_t seen;                     /* the last of the storage's sightings that met it */
 
     varve_column_layout lookup[]; /* by id, with linear probing, and always an empty entry */
 };

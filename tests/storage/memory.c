@@ -119,9 +119,7 @@ Test(memory, a_large_world_costs_little_more_than_its_values_and_handles) {
     }
 }
 
-Test(memory, steady_work_allocates_nothing_once_warm) {
-    fixture opened, *f = &opened;
-    fixture_open(f, 0);
+WORLD_TEST(memory, steady_work_allocates_nothing_once_warm) {
     varve_commands *commands = varve_commands_create(f->world);
     size_t warm = 0;
     for (int frame = 0; frame < 8; frame++) {
@@ -137,7 +135,28 @@ Test(memory, steady_work_allocates_nothing_once_warm) {
         CHECK_OK(f->world, varve_commands_apply(commands));
     }
     CHECK_EQ(f->memory.allocations, warm);
-    fixture_close(f);
+}
+
+WORLD_TEST(memory, chunks_of_unusual_size_or_alignment_are_reused_until_a_compact) {
+    const varve_component_desc descs[] = {{.name = "Outsized", .size = 70000},
+                                          {.name = "Aligned", .size = 256, .align = 256},
+                                          {.name = "Narrow"}};
+    const size_t counts[] = {5, 1000, 10000};
+    size_t warm = 0;
+    for (int round = 0; round < 4; round++) {
+        warm = round == 2 ? f->memory.allocations : warm;
+        for (size_t i = 0; i < LENGTH(descs); i++) {
+            varve_component component = varve_lookup(f->world, descs[i].name);
+            component = component.id ? component : varve_register(f->world, &descs[i]);
+            CHECK_OK(f->world,
+                     varve_spawn_many(f->world, &(varve_column){component, NULL, 0}, 1, counts[i], NULL));
+            CHECK_OK(f->world, varve_drain(f->world, component, NULL, NULL, 0));
+        }
+    }
+    CHECK_EQ(f->memory.allocations, warm);
+    CHECK_LE(4 * 70000, varve_world_measure(f->world).spare_bytes);
+    CHECK_OK(f->world, varve_world_compact(f->world));
+    CHECK_LE(f->memory.live_bytes, 200000);
 }
 
 WORLD_TEST(memory, a_failed_allocation_is_named_and_the_world_stays) {
