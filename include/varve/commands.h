@@ -36,7 +36,8 @@ VARVE_API varve_commands_report varve_commands_count(const varve_commands *comma
 VARVE_API const varve_error *varve_commands_error(const varve_commands *commands);
 
 /** Returns a placeholder, which is never alive. Until the buffer is applied it stands for the new entity
- * in this buffer's commands, and in entity fields of their values. Anywhere else it is refused. */
+ * in this buffer's commands, and in entity fields of their values. Other buffers refuse it, and to direct
+ * calls it is a stale handle. */
 VARVE_API varve_entity varve_defer_create(varve_commands *commands);
 
 /** A placeholder for an entity that is made with its components in one step, as by varve_spawn. */
