@@ -268,14 +268,20 @@ varve_status varve_stack_fill(varve_world *world, varve_entity target, varve_ent
 
 /* ---- New stacks ---- */
 
-/* An instance of a prefab, or 0 after reporting. Observers are not told until `announce`: they would see the
- * prefab's size, and their commands would run halfway through a split. */
-static varve_entity instantiate_unseen(varve_world *world, varve_entity prefab, varve_entity parent) {
+/* An instance of a prefab, before a sibling or last if that is 0; or 0 after reporting. Observers are not
+ * told until `announce`: they would see the prefab's size, and their commands would run halfway through a
+ * split. */
+static varve_entity instantiate_unseen(varve_world *world, varve_entity prefab, varve_entity parent,
+                                       varve_entity before) {
     const varve_observers observers = world->observers;
     world->observers = (varve_observers){0};
     const varve_entity instance = varve_instantiate(world, prefab, parent);
     varve_observers_discard(world);
     world->observers = observers;
+    if (instance && parent) {
+        varve_hierarchy_unlink(world, varve_slot(instance));
+        varve_hierarchy_link(world, varve_slot(instance), varve_slot(parent), varve_slot(before));
+    }
     return instance;
 }
 
@@ -297,7 +303,7 @@ varve_entity varve_stack_create(varve_world *world, varve_entity prefab, varve_e
         read_sound_pile(world, prefab, &model) != VARVE_OK || check_size(world, &model, size) != VARVE_OK) {
         return 0;
     }
-    const pile made = {instantiate_unseen(world, prefab, parent), {0, model.value.maximum, prefab}};
+    const pile made = {instantiate_unseen(world, prefab, parent, 0), {0, model.value.maximum, prefab}};
     if (made.entity) {
         const varve_stack_change gain = add_items(world, &made, size);
         announce(world, made.entity);
@@ -335,15 +341,11 @@ varve_entity varve_stack_split(varve_world *world, varve_entity source, int64_t 
         read_sound_pile(world, source, &old) != VARVE_OK || check_split(world, &old, amount) != VARVE_OK) {
         return 0;
     }
-    const varve_entity parent = varve_parent(world, source), follower = varve_next_sibling(world, source);
-    const pile made = {instantiate_unseen(world, old.value.prefab, parent),
+    const pile made = {instantiate_unseen(world, old.value.prefab, varve_parent(world, source),
+                                          varve_next_sibling(world, source)),
                        {0, old.value.maximum, old.value.prefab}};
     if (!made.entity) {
         return 0;
-    }
-    if (follower) {
-        varve_hierarchy_unlink(world, varve_slot(made.entity));
-        varve_hierarchy_link(world, varve_slot(made.entity), varve_slot(parent), varve_slot(follower));
     }
     const varve_stack_change loss = add_items(world, &old, -amount);
     const varve_stack_change gain = add_items(world, &made, amount);
