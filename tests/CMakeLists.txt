@@ -11,7 +11,9 @@ foreach(source IN LISTS plain_sources)
     set_tests_properties(plain/${name} PROPERTIES TIMEOUT 300)
 endforeach()
 
-if(VARVE_SANITIZE MATCHES "thread" OR CMAKE_CROSSCOMPILING)
+add_subdirectory(fuzz EXCLUDE_FROM_ALL)
+
+if(VARVE_SANITIZE MATCHES "thread|fuzzer" OR CMAKE_CROSSCOMPILING)
     return()
 endif()
 

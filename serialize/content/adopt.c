@@ -100,6 +100,9 @@ static void forget_unchanged(adoption *work) {
 
 /* From a copy of the column's bytes, since rows move about as they leave. */
 static varve_status stage_column(adoption *work, const varve_table *table, varve_bound_column *column) {
+    if (!column->saved) {
+        return varve_binder_stage(&work->binder, column, table->rows.count, NULL);
+    }
     const varve_column_layout *layout = varve_table_column(table, column->saved->id);
     char *values = varve_binder_take(&work->binder, table->rows.count, layout->size);
     if (!values) {
@@ -161,7 +164,7 @@ static void notify(const adoption *work, uint32_t event) {
         for (size_t row = 0; row < arrival->count; row++) {
             for (const varve_bound_column *column = arrival->columns;
                  column < arrival->columns + arrival->column_count; column++) {
-                if (changes(column)) {
+                if (changes(column) && (column->saved || event == VARVE_ON_ADD)) {
                     varve_notify(work->world, event, work->departures[i].entities[row],
                                  (event == VARVE_ON_ADD ? column->binding->to : column->saved)->id);
                 }
@@ -174,7 +177,7 @@ static void move_rows(varve_world *world, const departure *from, const varve_arr
     varve_storage *storage = &world->storage;
     const varve_bound_column *end = arrival->columns + arrival->column_count;
     for (const varve_bound_column *column = arrival->columns; column < end; column++) {
-        if (changes(column)) {
+        if (changes(column) && column->saved) {
             varve_removals_record_table(world, column->saved->id, from->table);
             varve_table_destroy_column(storage, from->table,
                                        varve_table_column(from->table, column->saved->id)->index);

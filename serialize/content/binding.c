@@ -1,5 +1,6 @@
 #include "serialize/content/binding.h"
 
+#include "core/world/group.h"
 #include "serialize/content/unknown.h"
 #include "storage/chunks.h"
 
@@ -108,17 +109,34 @@ static bool note(const varve_binder *binder, varve_note_kind kind, const varve_b
 }
 
 static bool is_older(const varve_binding *binding) {
-    return binding->from->desc.version < binding->to->desc.version;
+    return binding->from && binding->from->desc.version < binding->to->desc.version;
 }
 
 static bool calls_back(const varve_binding *binding) {
     return is_older(binding) && binding->to->desc.migrate;
 }
 
+static varve_status choose_initial(varve_binder *binder, varve_binding *binding) {
+    const varve_type *type = binding->to;
+    binding->initial = type->initial;
+    if (!type->desc.initial || !type->shape.has_entities) {
+        return VARVE_OK;
+    }
+    void *copy = varve_binder_take(binder, 1, type->desc.size);
+    if (!copy) {
+        return status_of(binder);
+    }
+    binding->initial = memcpy(copy, type->initial, type->desc.size);
+    return varve_convert_initial(&binder->space, type, copy, type);
+}
+
 static varve_status match_fields(varve_binder *binder, varve_binding *binding) {
-    return varve_conversion_plan(
-        &binding->conversion, &binder->space,
-        &(varve_plan_desc){binding->to, binding->from, true, binder->notes, binding->value_count});
+    /* Any tag stands for having saved no fields. */
+    const varve_type *from =
+        binding->from ? binding->from : varve_type_of(&binder->world->storage, VARVE_PREFAB);
+    const varve_plan_desc desc = {binding->to, from, true, binder->notes, binding->value_count};
+    const varve_status status = varve_conversion_plan(&binding->conversion, &binder->space, &desc);
+    return status == VARVE_OK ? choose_initial(binder, binding) : status;
 }
 
 static varve_status plan_known(varve_binder *binder, varve_binding *binding) {
@@ -171,6 +189,33 @@ varve_status varve_binder_plan(varve_binder *binder) {
     return status;
 }
 
+static bool supply_base(varve_binder *binder, varve_arrival *arrival, const varve_type *base) {
+    varve_bound_column *columns = varve_binder_take(binder, arrival->column_count + 1, sizeof *columns);
+    varve_binding *binding = columns ? varve_binder_take(binder, 1, sizeof *binding) : NULL;
+    if (!binding) {
+        return false;
+    }
+    *binding = (varve_binding){.to = base, .value_count = arrival->count};
+    arrival->columns = memcpy(columns, arrival->columns, arrival->column_count * sizeof *columns);
+    columns[arrival->column_count++] = (varve_bound_column){NULL, "", binding};
+    return match_fields(binder, binding) == VARVE_OK;
+}
+
+static varve_status supply_bases(varve_binder *binder, varve_arrival *arrival) {
+    varve_storage *storage = &binder->world->storage;
+    varve_storage_forget_sightings(storage);
+    for (size_t i = 0; i < arrival->column_count; i++) {
+        varve_storage_first_sight(storage, arrival->columns[i].binding->to->id);
+    }
+    for (size_t i = 0; i < arrival->column_count; i++) {
+        const varve_type *base = arrival->columns[i].binding->to->base;
+        if (base && varve_storage_first_sight(storage, base->id) && !supply_base(binder, arrival, base)) {
+            return status_of(binder);
+        }
+    }
+    return VARVE_OK;
+}
+
 /* ---- Values ---- */
 
 static varve_status refuse_value(const varve_binder *binder, const varve_binding *binding,
@@ -190,9 +235,9 @@ static varve_status make_value(varve_binder *binder, const varve_binding *bindin
     const varve_workspace space = {binder->space.memory, &binder->value_arena, &binder->allowance};
     varve_error misfit;
     varve_arena_reset(&binder->value_arena);
-    memcpy(value, binding->to->initial, desc->size);
+    memcpy(value, binding->initial, desc->size);
     const varve_status status = varve_convert(&binding->conversion, &space, value, saved, &misfit);
-    varve_migration migration = {&binding->from->desc, saved, value, misfit.status == VARVE_OK};
+    varve_migration migration = {&binding->conversion.from->desc, saved, value, misfit.status == VARVE_OK};
     if (status == VARVE_OK && calls_back(binding)) {
         varve_host_enter(varve_world_host(binder->world));
         const bool migrated = desc->migrate(&migration, desc->user);
@@ -228,7 +273,7 @@ varve_status varve_binder_stage(varve_binder *binder, varve_bound_column *column
     for (size_t row = 0; row < rows; row++) {
         char *made = values + (is_copied ? rows : row) * size;
         const varve_status status =
-            make_value(binder, binding, made, column->values + row * binding->from->desc.size,
+            make_value(binder, binding, made, column->values + row * binding->conversion.from->desc.size,
                        numbers ? &numbers[row] : NULL);
         if (status != VARVE_OK) {
             return status;
@@ -280,10 +325,11 @@ static varve_status find_table(varve_binder *binder, varve_arrival *arrival) {
                               varve_true_name(type->desc.name));
         }
     }
-    const varve_status status = claim_rows(binder, arrival);
-    return status == VARVE_OK
-               ? varve_world_table(binder->world, components, arrival->column_count, &arrival->table)
-               : status;
+    varve_status status = claim_rows(binder, arrival);
+    status = status == VARVE_OK
+                 ? varve_world_table(binder->world, components, arrival->column_count, &arrival->table)
+                 : status;
+    return status == VARVE_OK ? varve_group_check_table(&storage->host, arrival->table) : status;
 }
 
 /* By hash first, so that chunks are taken in the same order in every process. */
@@ -300,7 +346,8 @@ varve_status varve_binder_reserve(varve_binder *binder, varve_arrival *arrivals,
     varve_arrival *sorted = varve_binder_take(binder, count, sizeof *sorted);
     varve_status status = sorted ? VARVE_OK : status_of(binder);
     for (size_t i = 0; status == VARVE_OK && i < count; i++) {
-        status = find_table(binder, &arrivals[i]);
+        status = supply_bases(binder, &arrivals[i]);
+        status = status == VARVE_OK ? find_table(binder, &arrivals[i]) : status;
         sorted[i] = arrivals[i];
     }
     if (status == VARVE_OK) {

@@ -10,9 +10,10 @@
 #include "serialize/content/conversion.h"
 
 typedef struct varve_binding {
-    const varve_type *from;
-    const varve_type *to; /* a stand-in's is NULL until the bindings are planned */
+    const varve_type *from; /* NULL for a base that only the world has */
+    const varve_type *to;   /* a stand-in's is NULL until the bindings are planned */
     size_t value_count;
+    const void *initial; /* with no entity references, which would pass for numbers */
     varve_conversion conversion;
 } varve_binding;
 
@@ -75,7 +76,8 @@ typedef struct varve_arrival {
     varve_table *table;
 } varve_arrival;
 
-/* Finds or makes each arrival's table, and reserves in it. With `replaces`, its present rows are to go. */
+/* Finds or makes each arrival's table, and reserves in it. With `replaces`, its present rows are to go. An
+ * arrival gains a column for each base that its types have and its saved ones had not. */
 varve_status varve_binder_reserve(varve_binder *binder, varve_arrival *arrivals, size_t count, bool replaces);
 
 #endif

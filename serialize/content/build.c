@@ -225,19 +225,8 @@ varve_status varve_content_add_resource(varve_content *content, varve_content_co
     return VARVE_OK;
 }
 
-static varve_entity to_null(varve_entity entity, void *user) {
-    (void)entity, (void)user;
-    return 0;
-}
-
 varve_status varve_content_use_initial(varve_content *content, const varve_component_desc *type, void *value,
                                        const varve_type *from) {
     const varve_workspace space = varve_content_workspace(content);
-    varve_conversion conversion;
-    varve_error misfit;
-    varve_status status = varve_conversion_plan(
-        &conversion, &space, &(varve_plan_desc){.to = varve_content_type(type), .from = from});
-    status = status == VARVE_OK ? varve_convert(&conversion, &space, value, from->initial, &misfit) : status;
-    varve_shape_remap(&varve_content_type(type)->shape, value, 1, to_null, NULL);
-    return status;
+    return varve_convert_initial(&space, varve_content_type(type), value, from);
 }

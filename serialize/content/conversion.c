@@ -204,3 +204,21 @@ varve_status varve_convert(const varve_conversion *conversion, const varve_works
     convert_struct(&run, &conversion->whole, to, from, NULL);
     return run.has_failed ? varve_workspace_status(space) : VARVE_OK;
 }
+
+static varve_entity to_null(varve_entity entity, void *user) {
+    (void)entity, (void)user;
+    return 0;
+}
+
+varve_status varve_convert_initial(const varve_workspace *space, const varve_type *type, void *value,
+                                   const varve_type *from) {
+    varve_conversion conversion;
+    varve_error misfit;
+    varve_status status =
+        varve_conversion_plan(&conversion, space, &(varve_plan_desc){.to = type, .from = from});
+    status = status == VARVE_OK ? varve_convert(&conversion, space, value, from->initial, &misfit) : status;
+    if (status == VARVE_OK) {
+        varve_shape_remap(&type->shape, value, 1, to_null, NULL);
+    }
+    return status;
+}

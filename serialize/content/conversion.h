@@ -72,6 +72,10 @@ static inline bool varve_conversion_is_copy(const varve_conversion *conversion) 
 varve_status varve_convert(const varve_conversion *conversion, const varve_workspace *space, void *to,
                            const void *from, varve_error *misfit);
 
+/* Converts the initial value of `from` to a value of `type`, as far as it fits, and nulls its references. */
+varve_status varve_convert_initial(const varve_workspace *space, const varve_type *type, void *value,
+                                   const varve_type *from);
+
 /* The way from a component down to a part of its value, for messages. Each step is on the stack. */
 typedef struct varve_trail {
     const struct varve_trail *above;
