@@ -109,21 +109,29 @@ void varve_store_collect(varve_store *store) {
     varve_release(&store->memory, store, 1, sizeof *store);
 }
 
+void varve_store_weigh_world(varve_store *store) {
+    const size_t bytes = store->world ? store->world->storage.contents.bytes : 0;
+    const size_t large_bytes = bytes >= VARVE_STREAMING_BYTES ? bytes : 0;
+    if (store->keepers == 0 && large_bytes < store->large_bytes &&
+        large_bytes < store->heap.spare_bytes / 2) {
+        varve_heap_trim(&store->memory, &store->heap);
+    }
+    store->large_bytes = large_bytes;
+}
+
 static void detach(varve_attachment *attachment, varve_world *world) {
     varve_store *store = (varve_store *)attachment;
     (void)world;
     store->world = NULL;
     store->memory.host = NULL;
     store->base = NULL;
-    store->large_bytes = 0;
-    if (store->keepers == 0) {
-        varve_heap_trim(&store->memory, &store->heap);
-    }
+    varve_store_weigh_world(store);
 }
 
 static void compact(varve_attachment *attachment, varve_world *world) {
     varve_store *store = (varve_store *)attachment;
     (void)world;
+    varve_store_weigh_world(store);
     varve_heap_trim(&store->memory, &store->heap);
 }
 

@@ -18,7 +18,7 @@ typedef struct varve_store {
     size_t snapshot_count;
     size_t used_bytes; /* by snapshots; the rest of the memory is spare */
     bool is_in_use;    /* by a take or a restore, whose hooks and observers may not destroy snapshots */
-    /* The world's size at the last take, if it was large, and otherwise 0. A large world's snapshots are
+    /* The world's size as last weighed, if it was large, and otherwise 0. A large world's snapshots are
      * copied around the cache, and into the heap, which keeps as much spare: an allocator would give it back
      * to the system between one destroy and the next take, and faulting it in again costs more than the copy.
      */
@@ -35,6 +35,9 @@ varve_store *varve_store_open(varve_world *world);
 
 /* Frees the store if nothing needs it any more. */
 void varve_store_collect(varve_store *store);
+
+/* Sets `large_bytes`. A world that has shrunk to under half the spare memory, or gone, gives that up. */
+void varve_store_weigh_world(varve_store *store);
 
 /* Uninitialised, and NULL after reporting. */
 void *varve_store_allocate(varve_store *store, size_t size, size_t align);

@@ -207,8 +207,7 @@ varve_snapshot *varve_snapshot_take(varve_world *world, uint32_t flags) {
     }
     const size_t used_before = store->snapshot_count + store->keepers > 0 ? store->used_bytes : 0;
     store->is_in_use = true;
-    store->large_bytes =
-        world->storage.contents.bytes >= VARVE_STREAMING_BYTES ? world->storage.contents.bytes : 0;
+    varve_store_weigh_world(store);
     varve_snapshot *snapshot = allocate_snapshot(store);
     const builder build = {world, store, snapshot, flags & VARVE_SNAPSHOT_FULL ? NULL : store->base,
                            flags & VARVE_SNAPSHOT_VERIFY};
