@@ -63,7 +63,8 @@ VARVE_API varve_diff *varve_diff_snapshots(const varve_snapshot *before, const v
                                            uint32_t flags, varve_error *error);
 
 /** The same from a snapshot to a world as it is now, and from a world to a snapshot. Errors go to the world,
- * which is otherwise only read: iterators and pointers stay good, and an observer may call these. */
+ * which is otherwise only read: iterators and pointers stay good, and an observer may call these.
+ * VARVE_ERR_BUSY from a parallel system, and from an observer or hook that a snapshot or restore runs. */
 VARVE_API varve_diff *varve_diff_to_world(const varve_snapshot *before, varve_world *after, uint32_t flags);
 VARVE_API varve_diff *varve_diff_from_world(varve_world *before, const varve_snapshot *after, uint32_t flags);
 
@@ -96,15 +97,17 @@ VARVE_API varve_status varve_diff_print(const varve_diff *diff, void (*print)(co
  *
  * An entry that no longer applies is named in the error:
  * - VARVE_ERR_STALE: its entity or the new parent is not alive.
- * - VARVE_ERR_EXISTS: the slot is taken, the component is there, or an entity to destroy would keep a child.
- * - VARVE_ERR_MISSING: the component, resource or list item is not there.
+ * - VARVE_ERR_EXISTS: the slot is taken, the component or another member of its group is there, an entity to
+ *   destroy would keep a child, or a base to remove would keep a member.
+ * - VARVE_ERR_MISSING: the component, resource or list item is not there, or a new member's base would not
+ * be.
  * - VARVE_ERR_MISMATCH: the value or parent is not the one from before, or the type is unknown or differs.
  * - VARVE_ERR_CYCLE: an entity would be its own ancestor. */
 VARVE_API varve_status varve_diff_apply(varve_world *world, const varve_diff *diff, const size_t *indices,
                                         size_t count, uint32_t flags);
 
 /** The same for every entry. A world like the side before gets the entities, handles, values, hierarchy and
- * resources of the side after. */
+ * resources of the side after, but for the changes to values that a checksum ignores. */
 VARVE_API varve_status varve_diff_apply_all(varve_world *world, const varve_diff *diff, uint32_t flags);
 
 /** Brings a destroyed entity and its subtree back from a snapshot, with their handles and values, and leaves

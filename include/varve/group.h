@@ -8,7 +8,9 @@
  * - A second member of a group fails the call with VARVE_ERR_EXISTS. A command buffer skips it.
  * - Removing the member or any of its bases removes them all. Only what the same varve_reshape sets stays,
  *   with its bases, so exchanging one member for another keeps the values of the bases that they share.
- * - A base may be held alone. A member that is added later finds it there and keeps its value. */
+ * - A base may be held alone. A member that is added later finds it there and keeps its value.
+ *
+ * varve_diff_apply does only what its entries say, and refuses those that would break a group. */
 #ifndef VARVE_GROUP_H
 #define VARVE_GROUP_H
 

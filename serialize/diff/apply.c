@@ -1,5 +1,6 @@
 /* Carrying a plan out. Taking a row out of a table may give back the chunks reserved for it, so all new rows
  * are appended first, and the rows that were left behind are taken out afterwards. */
+#include "core/world/group.h"
 #include "core/world/purge.h"
 #include "serialize/diff/plan.h"
 #include "storage/rows.h"
@@ -28,7 +29,32 @@ static varve_table *present_table(const varve_world *world, const varve_plan_ste
 
 /* ---- Reserving ---- */
 
-static varve_status find_table(varve_world *world, varve_plan_step *step) {
+/* Nothing comes or goes unchosen, so a value must suit its group among the components that are to be. */
+static varve_status check_group(const varve_plan *plan, const varve_plan_value *value,
+                                const varve_component *components, size_t count) {
+    const varve_type *type = value->type;
+    const bool comes = value->event == VARVE_ON_ADD;
+    bool lacks_base = comes && type->base;
+    for (size_t i = 0; varve_type_is_grouped(type) && i < count; i++) {
+        const varve_type *other = varve_type_of(&plan->world->storage, components[i]);
+        if (value->event == VARVE_ON_REMOVE && other->base == type) {
+            return VARVE_PLAN_REFUSE(plan, value->entry, VARVE_ERR_EXISTS,
+                                     "no chosen entry removes its member '%s'", other->desc.name);
+        }
+        if (comes && varve_group_excludes(type, other)) {
+            return VARVE_PLAN_REFUSE(plan, value->entry, VARVE_ERR_EXISTS,
+                                     "an entity cannot have both '%s' and '%s', which are of one group",
+                                     type->desc.name, other->desc.name);
+        }
+        lacks_base &= other != type->base;
+    }
+    return lacks_base ? VARVE_PLAN_REFUSE(plan, value->entry, VARVE_ERR_MISSING,
+                                          "its base '%s' would not be there", type->base->desc.name)
+                      : VARVE_OK;
+}
+
+static varve_status find_table(const varve_plan *plan, varve_plan_step *step) {
+    varve_world *world = plan->world;
     bool changes = step->birth != NULL;
     for (size_t i = 0; i < step->value_count; i++) {
         changes |= step->values[i].event != VARVE_ON_SET;
@@ -56,7 +82,11 @@ static varve_status find_table(varve_world *world, varve_plan_step *step) {
             components[count++].id = from->columns[column].id;
         }
     }
-    return varve_world_table(world, components, count, &step->table);
+    varve_status status = VARVE_OK;
+    for (size_t i = 0; status == VARVE_OK && i < step->value_count; i++) {
+        status = check_group(plan, &step->values[i], components, count);
+    }
+    return status == VARVE_OK ? varve_world_table(world, components, count, &step->table) : status;
 }
 
 static int by_table(const void *left, const void *right) {
@@ -75,7 +105,7 @@ static varve_status reserve_rows(const varve_plan *plan) {
     }
     size_t count = 0;
     for (size_t i = 0; i < plan->step_count; i++) {
-        const varve_status status = find_table(plan->world, &plan->steps[i]);
+        const varve_status status = find_table(plan, &plan->steps[i]);
         if (status != VARVE_OK) {
             return status;
         }

@@ -195,8 +195,9 @@ static varve_diff *compare_with_world(varve_world *world, const varve_snapshot *
     }
     const varve_store *store = varve_store_of(world);
     if (world->storage.host.parallel || (store && store->is_in_use)) {
-        varve_report(varve_world_host(world), VARVE_ERR_BUSY,
-                     "cannot diff a world from inside the call that takes or restores a snapshot of it");
+        varve_report(varve_world_host(world), VARVE_ERR_BUSY, "cannot diff a world from inside %s",
+                     world->storage.host.parallel ? "a parallel system"
+                                                  : "the call that takes or restores a snapshot of it");
         return NULL;
     }
     const varve_side live = varve_side_of_world(world), saved = {snapshot, NULL};

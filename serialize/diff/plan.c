@@ -114,7 +114,8 @@ static varve_status read_value(varve_plan *plan, varve_plan_step *step, const va
     }
     if (step->value_count == 0 || step->values[step->value_count - 1].type != type) {
         const uint32_t event = entry->after.value ? VARVE_ON_SET : VARVE_ON_REMOVE;
-        step->values[step->value_count++] = (varve_plan_value){type, NULL, present ? event : VARVE_ON_ADD};
+        step->values[step->value_count++] =
+            (varve_plan_value){entry, type, NULL, present ? event : VARVE_ON_ADD};
         plan->value_count++;
     }
     varve_plan_value *value = &step->values[step->value_count - 1];

@@ -9,9 +9,10 @@
 #include "serialize/diff/diff.h"
 
 typedef struct varve_plan_value {
-    const varve_type *type; /* the world's */
-    void *staged;           /* owned by the plan until the commit; NULL for a removal */
-    uint32_t event;         /* VARVE_ON_ADD, VARVE_ON_SET or VARVE_ON_REMOVE */
+    const varve_diff_entry *entry; /* the first that is about it */
+    const varve_type *type;        /* the world's */
+    void *staged;                  /* owned by the plan until the commit; NULL for a removal */
+    uint32_t event;                /* VARVE_ON_ADD, VARVE_ON_SET or VARVE_ON_REMOVE */
 } varve_plan_value;
 
 typedef struct varve_plan_step {

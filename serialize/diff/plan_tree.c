@@ -4,6 +4,8 @@
 #include "core/world/name_index.h"
 #include "serialize/diff/plan.h"
 
+#include <assert.h>
+
 /* NULL if no chosen entry is about this entity. */
 static varve_plan_step *step_of(const varve_plan *plan, varve_entity entity) {
     size_t low = 0;
@@ -137,6 +139,7 @@ void varve_plan_unlink(const varve_plan *plan) {
 }
 
 static void link_step(varve_world *world, varve_plan_step *step) {
+    assert(step->move); /* no step is on a stack twice, since siblings form no cycle */
     const varve_diff_state to = step->move->after;
     step->move = NULL;
     if (!to.parent) {

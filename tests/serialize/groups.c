@@ -1,23 +1,10 @@
 /* Groups and stacks in diffs and files, which make their tables from lists of components. */
-#include "tests/support/fixture.h"
-
-#include <string.h>
+#include "tests/serialize/diff/expect.h"
 
 /* Their names come before their base's, which is the order that files keep. */
 static varve_component register_kind(varve_world *world, const char *name, const char *base) {
     CHECK(varve_stack_component(world).id);
     return varve_register(world, &(varve_component_desc){.name = name, .base = base});
-}
-
-static size_t find_entry(const varve_diff *diff, const char *text) {
-    for (size_t i = 0; i < varve_diff_count(diff); i++) {
-        char line[256];
-        varve_diff_format_entry(diff, i, line, sizeof line);
-        if (strstr(line, text)) {
-            return i;
-        }
-    }
-    FAIL("no entry has '%s'", text);
 }
 
 WORLD_TEST(group, a_diff_exchanges_members_whole_or_not_at_all) {
@@ -33,12 +20,34 @@ WORLD_TEST(group, a_diff_exchanges_members_whole_or_not_at_all) {
     CHECK_EQ(varve_diff_count(diff), 3);
     CHECK_OK(world, varve_snapshot_restore(world, before, 0));
 
-    CHECK_FAILS(world, varve_diff_apply(world, diff, &(size_t){find_entry(diff, "Ash")}, 1, 0),
+    CHECK_FAILS(world, varve_diff_apply(world, diff, &(size_t){entry_with(diff, "Ash")}, 1, 0),
                 VARVE_ERR_EXISTS, "both 'Ash' and 'Food'");
     CHECK_OK(world, varve_diff_apply_all(world, diff, 0));
     CHECK_EQ(varve_checksum(world, 0), after);
     varve_diff_destroy(diff);
     varve_snapshot_destroy(before);
+}
+
+WORLD_TEST(group, a_diff_entry_that_would_part_a_member_from_its_base_is_named) {
+    varve_world *world = f->world;
+    const varve_component food = register_kind(world, "Food", VARVE_STACK_NAME);
+    const varve_entity pile = varve_create(world);
+    varve_snapshot *bare = take(world);
+    CHECK_OK(world, varve_add(world, pile, food, NULL));
+    varve_diff *comes = varve_diff_to_world(bare, world, 0), *goes = varve_diff_from_world(world, bare, 0);
+    const size_t member = entry_with(comes, "Food"), base = entry_with(comes, VARVE_STACK_NAME);
+
+    CHECK_FAILS(world, varve_diff_apply(world, goes, &base, 1, 0), VARVE_ERR_EXISTS,
+                "no chosen entry removes its member 'Food'");
+    CHECK_OK(world, varve_diff_apply(world, goes, &member, 1, 0));
+    CHECK(varve_stack_of(world, pile) && !varve_has(world, pile, food));
+    CHECK_OK(world, varve_diff_apply(world, goes, &base, 1, 0));
+    CHECK_FAILS(world, varve_diff_apply(world, comes, &member, 1, 0), VARVE_ERR_MISSING,
+                "'1 added Food': its base");
+    CHECK_SINCE(bare, world, "");
+    varve_diff_destroy(comes);
+    varve_diff_destroy(goes);
+    varve_snapshot_destroy(bare);
 }
 
 WORLD_TEST(stack, saved_stacks_load_as_members_and_merge_again) {
