@@ -109,7 +109,7 @@ static bool is_pooled(const varve_storage *storage, const varve_table *table, ui
 static char *take_spare(varve_table *table) {
     char *data = table->rows.spare;
     VARVE_UNPOISON(data, table->full_bytes);
-    memcpy(&table->rows.spare, data, sizeof data);
+    memcpy(&table->rows.spare, data, sizeof(char *));
     return data;
 }
 
@@ -121,7 +121,7 @@ static void release_spares(varve_storage *storage, varve_table *table) {
 
 size_t varve_table_spare_bytes(const varve_table *table) {
     size_t bytes = 0;
-    for (const char *data = table->rows.spare; data; memcpy(&data, data, sizeof data)) {
+    for (const char *data = table->rows.spare; data; memcpy(&data, data, sizeof(char *))) {
         bytes += table->full_bytes;
     }
     return bytes;
@@ -154,8 +154,8 @@ static void give_block(varve_storage *storage, varve_table *table, char *data, u
     if (is_pooled(storage, table, bytes)) {
         varve_pool_give(&storage->chunk_pool, data);
     } else if (bytes == table->full_bytes) {
-        memcpy(data, &table->rows.spare, sizeof data);
-        VARVE_POISON(data + sizeof data, bytes - sizeof data);
+        memcpy(data, &table->rows.spare, sizeof(char *));
+        VARVE_POISON(data + sizeof(char *), bytes - sizeof(char *));
         table->rows.spare = data;
     } else {
         varve_release_aligned(&storage->contents, data, bytes, table->align);

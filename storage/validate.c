@@ -56,6 +56,7 @@ static const char *check_table(const varve_storage *storage, const varve_table *
     for (uint32_t i = 1; i < table->column_count; i++) {
         const varve_column_layout *found = varve_table_column(table, table->columns[i].id);
         REQUIRE(found->index == i && found->offset == table->columns[i].offset);
+        REQUIRE(table->types[i] != NULL);
         REQUIRE(table->types[i] == varve_type_of(storage, varve_table_components(table)[i - 1]));
         REQUIRE(i == 1 || strcmp(table->types[i - 1]->desc.name, table->types[i]->desc.name) < 0);
     }
