@@ -1,7 +1,7 @@
 # varve_bench. The peers are optional, and are found through CMAKE_PREFIX_PATH.
 
-if(NOT LINUX)
-    message(STATUS "varve: the benchmarks need Linux, and are left out")
+if(NOT LINUX OR NOT VARVE_BUILD_JSON)
+    message(STATUS "varve: the benchmarks need Linux and varve::json, and are left out")
     return()
 endif()
 
@@ -30,7 +30,7 @@ endif()
 file(GLOB sources CONFIGURE_DEPENDS *.c harness/*.c report/*.c scenes/*.c adapters/varve*.c)
 add_executable(varve_bench ${sources} adapters/floor.c)
 target_link_libraries(varve_bench PRIVATE
-    varve::varve varve_bench_settings mimalloc "${VARVE_BENCH_XXHASH}" "${VARVE_BENCH_JANSSON}" m)
+    varve::json varve_bench_settings mimalloc "${VARVE_BENCH_XXHASH}" "${VARVE_BENCH_JANSSON}" m)
 varve_use_process_allocator(varve_bench)
 varve_enable_warnings(varve_bench)
 # The rows of the workload table name only the members that they use.
@@ -52,7 +52,8 @@ function(varve_bench_add_peer target peer)
 endfunction()
 
 if(TARGET flecs::flecs_static)
-    varve_bench_add_peer(varve_bench_flecs flecs::flecs_static adapters/flecs_adapter.c adapters/flecs_frame.c)
+    varve_bench_add_peer(varve_bench_flecs flecs::flecs_static
+        adapters/flecs_adapter.c adapters/flecs_frame.c adapters/flecs_json.c)
     target_compile_definitions(varve_bench PRIVATE BENCH_HAS_FLECS)
 else()
     message(STATUS "varve: no static flecs was found, so it will not be measured")

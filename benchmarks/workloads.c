@@ -62,6 +62,9 @@ const bench_workload bench_workloads[] = {
      .change = CHANGE_RUN},
     {"rollback", "restore, 8 x (iterate, snapshot, checksum)", TENTH, AGAINST(ENTT, 0.15)},
 
+    {"save-json", "the world as JSON, in memory", TENTH, AGAINST(FLECS, 1.0)},
+    {"load-json", "that JSON into a new world", TENTH, AGAINST(FLECS, 1.0)},
+
     {"memory", "resident bytes, two components", MILLION, AGAINST(BEST, 0.9), .bytes = true},
     {"memory-4096", "one entity in each of 4,096 archetypes", "memory", 4096, AGAINST(FLECS, 0.75),
      .tags = 12, .fixed_size = true, .bytes = true},

@@ -235,6 +235,8 @@ static const bench_task tasks[] = {
     {"checksum", task_checksum},
     {"checksum-full", task_checksum_full},
     {"rollback", task_rollback},
+    {"save-json", task_save_json},
+    {"load-json", task_load_json},
     {"memory", memory},
     {"world-create", world_create},
     {NULL, NULL},

@@ -32,6 +32,8 @@ void scene_verify(const bench_trial *trial, const bench_scene *scene, uint32_t s
 
 /* varve_frame.c */
 bench_function task_frame, task_hierarchy;
+/* varve_json.c */
+bench_function task_save_json, task_load_json;
 /* varve_systems.c */
 bench_function task_systems;
 /* varve_snapshots.c */
