@@ -139,3 +139,10 @@ void varve_json_consider(varve_json_guess *guess, const char *name) {
         guess->distance = distance;
     }
 }
+
+const char *varve_json_hint(varve_json_guess *guess) {
+    if (guess->best) {
+        snprintf(guess->hint, sizeof guess->hint, "; did you mean \"%.40s\"?", guess->best);
+    }
+    return guess->hint;
+}

@@ -53,17 +53,19 @@ typedef struct varve_json_guess {
     const char *wrong;
     const char *best; /* NULL while none is near */
     size_t distance;
+    char hint[64];
 } varve_json_guess;
 
 void varve_json_consider(varve_json_guess *guess, const char *name);
 
+/* The end of a message: "; did you mean ...?" or nothing. It lies in the guess. */
+const char *varve_json_hint(varve_json_guess *guess);
+
 /* "there is no <what> <the wrong name><where>", and the guess. */
 static inline bool varve_json_refuse_name(varve_json_document *document, varve_json_value value,
-                                          const char *what, const varve_json_guess *guess,
-                                          const char *where) {
-    return VARVE_JSON_REFUSE(document, value, "there is no %s \"%.40s\"%s%s%.40s%s", what, guess->wrong,
-                             where, guess->best ? "; did you mean \"" : "", guess->best ? guess->best : "",
-                             guess->best ? "\"?" : "");
+                                          const char *what, varve_json_guess *guess, const char *where) {
+    return VARVE_JSON_REFUSE(document, value, "there is no %s \"%.40s\"%s%s", what, guess->wrong, where,
+                             varve_json_hint(guess));
 }
 
 #endif

@@ -233,8 +233,14 @@ static bool settle_label(varve_json_reader *reader, varve_json_label *label) {
         varve_json_parse_handle(label->text.key + prefix, label->text.length - prefix, &handle)) {
         return varve_content_refer_to_stale(reader->content, handle, &label->reference) == VARVE_OK;
     }
-    return VARVE_JSON_REFUSE_AT(&reader->document, label->position, "no entity has the id \"%.40s\"",
-                                label->text.key);
+    varve_json_guess guess = {.wrong = label->text.key};
+    for (size_t i = 0; i < reader->label_list.count; i++) {
+        if (reader->label_list.items[i]->reference) {
+            varve_json_consider(&guess, reader->label_list.items[i]->text.key);
+        }
+    }
+    return VARVE_JSON_REFUSE_AT(&reader->document, label->position, "no entity has the id \"%.40s\"%s",
+                                guess.wrong, varve_json_hint(&guess));
 }
 
 static bool fill_parents(varve_json_reader *reader, int32_t *parents) {

@@ -92,6 +92,8 @@ JSON_TEST(json_refusals, a_value_of_the_wrong_type_or_size_is_named_with_its_pat
 }
 
 JSON_TEST(json_refusals, ids_and_handles_must_add_up) {
+    MALFORMED(ENTITIES({"id" : "Hall "}, {"parent" : "hall"}),
+              "no entity has the id \"hall\"; did you mean \"Hall \"?");
     MALFORMED(LINE_3("{\"Target\": {\"entity\": \"hero\"}}"),
               "line 3, column 23: no entity has the id \"hero\"");
     MALFORMED(ENTITIES({"id" : 1}, {"id" : "1"}), "entities[1].id: another entity has the id \"1\"");
