@@ -46,8 +46,9 @@ static char *save_world(const reflected_scene *scene) {
 static char *save_query(const reflected_scene *scene) {
     ecs_query_t *movers = peer_cached_query(scene->world, scene->position, scene->velocity);
     ecs_iter_t it = ecs_query_iter(scene->world, movers);
-    char *text =
-        ecs_iter_to_json(&it, &(ecs_iter_to_json_desc_t){.serialize_table = true, .serialize_values = true});
+    char *text = ecs_iter_to_json(&it, &(ecs_iter_to_json_desc_t){.serialize_entity_ids = true,
+                                                                  .serialize_table = true,
+                                                                  .serialize_values = true});
     ecs_query_fini(movers);
     return text;
 }
