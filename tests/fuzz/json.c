@@ -1,0 +1,58 @@
+/* Fuzzes the reader of JSON, with a game's types and without. */
+#include "tests/fuzz/exercise.h"
+#include "tests/serialize/content/village.h"
+
+#include <string.h>
+#include <varve/json.h>
+
+static varve_bytes as_binary(const varve_content *content) {
+    varve_bytes bytes = {0};
+    REQUIRE(varve_content_write_memory(content, &bytes, NULL, NULL) == VARVE_OK);
+    return bytes;
+}
+
+/* Content that is written as JSON reads back, with no game, as the same content. */
+static void write_and_reread(const varve_content *content) {
+    varve_bytes text = {0};
+    REQUIRE(varve_json_write_memory(content, &text, NULL, NULL) == VARVE_OK);
+    varve_error error;
+    varve_content *again = varve_json_read_memory(text.data, text.size, NULL, &error);
+    /* Without the input's comments and spaces, the text may be too small for what it claims. */
+    REQUIRE(again || strstr(error.message, "max_expansion"));
+    if (again) {
+        varve_bytes first = as_binary(content), second = as_binary(again);
+        REQUIRE(first.size == second.size && memcmp(first.data, second.data, first.size) == 0);
+        varve_bytes_release(&first);
+        varve_bytes_release(&second);
+    }
+    varve_content_destroy(again);
+    varve_bytes_release(&text);
+}
+
+static void check_refusal(const varve_error *error) {
+    REQUIRE(error->status == VARVE_ERR_FORMAT || error->status == VARVE_ERR_LIMIT);
+    REQUIRE(strstr(error->message, "line ") || strstr(error->message, "max_expansion") ||
+            strstr(error->message, "binary"));
+    for (const char *letter = error->message; *letter; letter++) {
+        REQUIRE((unsigned char)*letter >= ' ');
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static varve_world *game;
+    if (!game) {
+        game = varve_world_create(NULL);
+        REQUIRE(game && village_register(game, &(village){0}));
+    }
+    varve_error error;
+    const varve_json_read_desc desc = {.types = size % 4 ? game : NULL};
+    varve_content *content = varve_json_read_memory(size ? data : (const uint8_t *)"", size, &desc, &error);
+    if (content) {
+        write_and_reread(content);
+        exercise_content(content);
+        varve_content_destroy(content);
+    } else {
+        check_refusal(&error);
+    }
+    return 0;
+}
