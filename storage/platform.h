@@ -9,7 +9,11 @@
 #define VARVE_ALWAYS_INLINE static inline __attribute__((always_inline))
 #define VARVE_NEVER_INLINE __attribute__((noinline))
 #define VARVE_THREAD_LOCAL _Thread_local
+#if defined(__MINGW32__) && !defined(__clang__) /* where `printf` means the one without %zu */
+#define VARVE_PRINTF(format_index) __attribute__((format(gnu_printf, format_index, (format_index) + 1)))
+#else
 #define VARVE_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#endif
 
 /* The index of the lowest set bit, and of the highest. There must be one. */
 static inline uint32_t varve_lowest_bit(uint64_t bits) {

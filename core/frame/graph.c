@@ -36,7 +36,7 @@ static void write_phases(varve_text *text, const varve_schedule *schedule) {
     varve_system *const *plan = schedule->plan.items;
     for (size_t at = 0; at < schedule->plan.count; at++) {
         const varve_standing *here = &plan[at]->standing;
-        const varve_standing *next = at + 1 < schedule->plan.count ? &plan[at + 1]->standing : NULL;
+        const bool is_last = at + 1 == schedule->plan.count;
         if (at == 0 || plan[at - 1]->standing.phase != here->phase) {
             const bool is_fixed =
                 schedule->desc.fixed_step > 0 && here->phase >= first_fixed && here->phase <= last_fixed;
@@ -45,14 +45,14 @@ static void write_phases(varve_text *text, const varve_schedule *schedule) {
             varve_text_print(text, "%s\";\n", is_fixed ? " (fixed step)" : "");
         }
         write_system(text, plan[at]);
-        if (!next || next->stage != here->stage) {
+        if (is_last || plan[at + 1]->standing.stage != here->stage) {
             varve_text_print(
                 text,
                 "    bar%zu [label=\"\", style=filled, fillcolor=gray50, color=gray50, height=0.04, "
                 "width=1, tooltip=\"commands and events take effect\"];\n",
                 here->stage);
         }
-        if (!next || next->phase != here->phase) {
+        if (is_last || plan[at + 1]->standing.phase != here->phase) {
             varve_text_print(text, "  }\n");
         }
     }

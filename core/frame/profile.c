@@ -13,7 +13,7 @@ enum {
 
 static void discard_frames(varve_profile *profile) {
     varve_memory *memory = &profile->world->storage.memory;
-    for (uint32_t i = 0; i < profile->desc.frames; i++) {
+    for (uint32_t i = 0; profile->frames && i < profile->desc.frames; i++) {
         VARVE_DISCARD(memory, &profile->frames[i].spans);
         VARVE_DISCARD(memory, &profile->frames[i].totals);
     }
