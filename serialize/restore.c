@@ -1,5 +1,6 @@
 #include "serialize/restore.h"
 
+#include "serialize/play_restore.h"
 #include "storage/rows.h"
 
 bool varve_restore_next_run(varve_restore_runs *runs) {
@@ -214,6 +215,9 @@ varve_status varve_snapshot_restore(varve_world *world, const varve_snapshot *sn
     }
     if (!snapshot) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT, "the snapshot to restore is NULL");
+    }
+    if ((flags & VARVE_RESTORE_NOTIFY) && world->follower && !world->follower->is_held) {
+        return varve_restore_with_hooks(world, snapshot, flags);
     }
     varve_store *store = varve_store_of(world);
     varve_restore restore = {.world = world,

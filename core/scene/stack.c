@@ -268,14 +268,16 @@ varve_status varve_stack_fill(varve_world *world, varve_entity target, varve_ent
 
 /* ---- New stacks ---- */
 
-/* An instance of a prefab, before a sibling or last if that is 0; or 0 after reporting. Observers are not
- * told until `announce`: they would see the prefab's size, and their commands would run halfway through a
- * split. */
+/* An instance of a prefab, before a sibling or last if that is 0; or 0 after reporting. Observers and
+ * the scene's hooks wait for `announce`: they would see the prefab's size, and their commands would run
+ * halfway through a split. */
 static varve_entity instantiate_unseen(varve_world *world, varve_entity prefab, varve_entity parent,
                                        varve_entity before) {
     const varve_observers observers = world->observers;
     world->observers = (varve_observers){0};
+    varve_follower_hold(world->follower, true);
     const varve_entity instance = varve_instantiate(world, prefab, parent);
+    varve_follower_hold(world->follower, false);
     varve_observers_discard(world);
     world->observers = observers;
     if (instance && parent) {

@@ -75,6 +75,8 @@ static varve_status perform(varve_commands *commands, const varve_command *comma
         return varve_remove(world, entity, component);
     case VARVE_COMMAND_DESTROY:
         return varve_destroy(world, entity);
+    case VARVE_COMMAND_CALL:
+        return command->call(world, entity, component, skipped);
     case VARVE_COMMAND_SET_PARENT: {
         const varve_entity parent = varve_commands_resolve(commands, command->parent);
         if (!command->parent ||

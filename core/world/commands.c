@@ -142,6 +142,7 @@ bool varve_commands_mention(const varve_world *world, varve_component component)
     for (const varve_commands *commands = world->buffers; commands; commands = commands->next) {
         for (size_t i = commands->done; i < commands->list.count; i++) {
             if (commands->list.items[i].kind != VARVE_COMMAND_REMOVE &&
+                commands->list.items[i].kind != VARVE_COMMAND_CALL &&
                 names(&commands->list.items[i], component)) {
                 return true;
             }
@@ -324,6 +325,15 @@ varve_status varve_defer_set(varve_commands *commands, varve_entity entity, varv
 
 varve_status varve_defer_remove(varve_commands *commands, varve_entity entity, varve_component component) {
     return defer_value(commands, VARVE_COMMAND_REMOVE, entity, component, NULL);
+}
+
+varve_status varve_defer_call(varve_commands *commands, varve_entity entity, varve_component component,
+                              varve_command_call *call) {
+    const varve_status status = defer_value(commands, VARVE_COMMAND_CALL, entity, component, NULL);
+    if (status == VARVE_OK) {
+        commands->list.items[commands->list.count - 1].call = call;
+    }
+    return status;
 }
 
 static varve_status defer_link(varve_commands *commands, varve_command_kind kind, varve_entity entity,

@@ -17,8 +17,13 @@ typedef enum varve_command_kind {
     VARVE_COMMAND_REMOVE,
     VARVE_COMMAND_DESTROY,
     VARVE_COMMAND_SET_PARENT,
+    VARVE_COMMAND_CALL,
     VARVE_COMMAND_VOID, /* it named a component that has since been unregistered */
 } varve_command_kind;
+
+/* A higher layer's structural call on a live entity, which may say that it was skipped. */
+typedef varve_status varve_command_call(varve_world *world, varve_entity entity, varve_component component,
+                                        bool *skipped);
 
 typedef struct varve_command {
     varve_command_kind kind;
@@ -28,6 +33,7 @@ typedef struct varve_command {
         void *value; /* NULL is the initial one */
         varve_value *values;
         varve_entity parent;
+        varve_command_call *call;
     };
 } varve_command;
 
@@ -58,6 +64,9 @@ struct varve_commands {
 static inline bool varve_is_placeholder(varve_entity entity) {
     return entity & VARVE_PLACEHOLDER_BIT;
 }
+
+varve_status varve_defer_call(varve_commands *commands, varve_entity entity, varve_component component,
+                              varve_command_call *call);
 
 /* Destroys the values of a command that will not be applied. */
 void varve_command_drop(varve_commands *commands, const varve_command *command);

@@ -114,7 +114,16 @@ static varve_status reserve_swap(varve_world *world, const varve_world *other) {
 
 static varve_status swap(varve_world *world, varve_world *other) {
     varve_status status = check_swap(&world->storage, &other->storage);
-    if (status != VARVE_OK || (status = reserve_swap(world, other)) != VARVE_OK) {
+    if (status != VARVE_OK) {
+        return status;
+    }
+    if (world->follower) {
+        world->follower->swapping(world);
+    }
+    if (other->follower) {
+        other->follower->swapping(other);
+    }
+    if ((status = reserve_swap(world, other)) != VARVE_OK) {
         return status;
     }
     /* The other world's failures are this call's, and so go to this world. */

@@ -100,6 +100,16 @@ static varve_status stage(varve_world *world, const plan *change) {
     return VARVE_OK;
 }
 
+/* Where a removed value moves to, or NULL if it is to be destroyed. */
+static void *heir_of(const varve_edit *edit, uint32_t id) {
+    for (size_t i = 0; edit->hands_over && i < edit->remove_count; i++) {
+        if (edit->remove[i].id == id) {
+            return (void *)edit->set[edit->set_count - 1 - i].data;
+        }
+    }
+    return edit->take && id == edit->remove[0].id ? edit->out : NULL;
+}
+
 static void end_removed_values(varve_world *world, const plan *change) {
     const varve_change *whole = &change->whole;
     for (size_t i = 0; i < whole->remove_count; i++) {
@@ -113,8 +123,9 @@ static void end_removed_values(varve_world *world, const plan *change) {
         if (!value) {
             continue;
         }
-        if (change->edit->take && type->id == change->edit->remove[0].id) {
-            varve_copy_value(change->edit->out, value, type->desc.size);
+        void *heir = heir_of(change->edit, type->id);
+        if (heir) {
+            varve_copy_value(heir, value, type->desc.size);
         } else {
             varve_type_destroy(varve_world_host(world), type, value, 1);
         }

@@ -15,6 +15,8 @@ typedef struct varve_edit {
     bool only_add;        /* refuse to replace a value */
     bool take;            /* the first component to remove must be there, and moves to `out` */
     void *out;
+    /* The values removed move to the buffers that the values set point to, the first to the last. */
+    bool hands_over;
 } varve_edit;
 
 /* A whole structural call. */

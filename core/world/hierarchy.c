@@ -10,6 +10,12 @@ static varve_links *links_mut(varve_index *index, uint32_t slot) {
     return &page->links[slot % VARVE_PAGE_SLOTS];
 }
 
+static void tell_follower(varve_world *world, uint32_t slot) {
+    if (VARVE_UNLIKELY(world->follower)) {
+        world->follower->relinked(world, varve_handle_at(&world->storage.index, slot));
+    }
+}
+
 void varve_hierarchy_unlink(varve_world *world, uint32_t slot) {
     varve_index *index = &world->storage.index;
     const varve_links old = *varve_links_of(index, slot);
@@ -25,6 +31,7 @@ void varve_hierarchy_unlink(varve_world *world, uint32_t slot) {
     }
     *links_mut(index, slot) = (varve_links){.first_child = old.first_child};
     world->links_version++;
+    tell_follower(world, slot);
 }
 
 void varve_hierarchy_link(varve_world *world, uint32_t slot, uint32_t parent, uint32_t before) {
@@ -44,6 +51,7 @@ void varve_hierarchy_link(varve_world *world, uint32_t slot, uint32_t parent, ui
     }
     world->links_version++;
     varve_names_note(world, slot);
+    tell_follower(world, slot);
 }
 
 bool varve_hierarchy_contains(const varve_index *index, uint32_t root, uint32_t slot) {
@@ -78,7 +86,7 @@ static varve_status reparent(varve_world *world, varve_entity child, varve_entit
     } else {
         varve_names_note(world, slot);
     }
-    return VARVE_OK;
+    return world->follower ? varve_world_end(world, VARVE_OK) : VARVE_OK;
 }
 
 varve_status varve_set_parent(varve_world *world, varve_entity child, varve_entity parent) {

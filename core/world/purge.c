@@ -35,6 +35,9 @@ static varve_status destroy_subtree(varve_world *world, varve_entity entity) {
             return VARVE_ERR_MEMORY;
         }
     }
+    if (world->follower) {
+        world->follower->subtree_dying(world, entity);
+    }
     for (uint32_t slot = varve_first_leaf(index, root); slot;) {
         const varve_entity dying = varve_handle_at(index, slot);
         const uint32_t parent = varve_links_of(index, slot)->parent;
@@ -170,6 +173,11 @@ varve_status varve_purge_prepare(varve_world *world, varve_purge *purge, const v
 }
 
 void varve_purge_announce(varve_world *world, const varve_purge *purge) {
+    for (unsigned round = 0; world->follower && round < VARVE_DEATH_ROUNDS; round++) {
+        for (size_t i = 0; i < purge->listed_count; i++) {
+            world->follower->dying(world, purge->listed[i], round);
+        }
+    }
     for (size_t i = 0; i < purge->listed_count; i++) {
         varve_notify_death(world, purge->listed[i]);
     }

@@ -68,7 +68,9 @@ static varve_status check_unregister(varve_world *world, varve_component compone
 static varve_status unregister(varve_world *world, varve_component component) {
     varve_storage *storage = &world->storage;
     varve_status status = check_unregister(world, component);
-    if (status != VARVE_OK) {
+    status =
+        status == VARVE_OK && world->follower ? world->follower->unregistering(world, component) : status;
+    if (!varve_took_effect(status)) {
         return status;
     }
     const varve_registration *registration = &storage->registry.items[component.id];

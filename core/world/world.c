@@ -156,6 +156,13 @@ varve_status varve_world_end(varve_world *world, varve_status status) {
     varve_storage_settle(&world->storage);
     varve_removals_settle(world);
     varve_arena_reset(&world->scratch);
+    if (VARVE_UNLIKELY(world->follower)) {
+        if (world->follower->is_held) {
+            return status;
+        }
+        const varve_status settled = world->follower->settle(world);
+        status = status == VARVE_OK ? settled : status;
+    }
     const varve_status reacted = world->reactions ? varve_commands_react(world) : VARVE_OK;
     return status == VARVE_OK ? reacted : status;
 }

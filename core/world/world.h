@@ -9,6 +9,7 @@
 #ifndef VARVE_CORE_WORLD_WORLD_H
 #define VARVE_CORE_WORLD_WORLD_H
 
+#include "core/world/follower.h"
 #include "core/world/observers.h"
 #include "core/world/removals.h"
 #include "core/world/resources.h"
@@ -48,8 +49,9 @@ struct varve_world {
 
     varve_arena scratch; /* lasts until the structural call under way ends */
     varve_attachment *attachments;
-    bool is_stepping;        /* its systems may change it, but not end it */
-    varve_name_index *names; /* one of them, or NULL */
+    bool is_stepping;         /* its systems may change it, but not end it */
+    varve_follower *follower; /* part of one of them, or NULL */
+    varve_name_index *names;  /* one of them, or NULL */
     uint64_t epoch;
     uint64_t links_version;
     varve_atomic marks_in_use; /* see varve_link_marks */

@@ -18,7 +18,8 @@ enum {
 enum {
     VARVE_RESTORE_RETIRE = 1 << 18, /**< handles made since the snapshot are never issued again, unless a
                                          later restore without this flag turns the clock back */
-    VARVE_RESTORE_NOTIFY = 1 << 19, /**< tell observers what comes, goes and changes */
+    VARVE_RESTORE_NOTIFY = 1 << 19, /**< tell observers what comes, goes and changes, and keep the hooks
+                                         of a scene paired */
 };
 
 /** Takes a snapshot. Owning values go through their copy hook, and a move-only one fails the call with

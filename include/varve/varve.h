@@ -4,12 +4,14 @@
 #define VARVE_VARVE_H
 
 #include <varve/base.h>
+#include <varve/behaviour.h>
 #include <varve/bulk.h>
 #include <varve/changes.h>
 #include <varve/checksum.h>
 #include <varve/commands.h>
 #include <varve/component.h>
 #include <varve/content.h>
+#include <varve/detach.h>
 #include <varve/diff.h>
 #include <varve/entity.h>
 #include <varve/error.h>
@@ -25,11 +27,14 @@
 #include <varve/observer.h>
 #include <varve/owned.h>
 #include <varve/payload.h>
+#include <varve/play.h>
 #include <varve/prefab.h>
 #include <varve/profile.h>
 #include <varve/query.h>
 #include <varve/report.h>
 #include <varve/resource.h>
+#include <varve/scene.h>
+#include <varve/scene_event.h>
 #include <varve/schedule.h>
 #include <varve/scratch.h>
 #include <varve/snapshot.h>

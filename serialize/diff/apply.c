@@ -211,6 +211,9 @@ static void end_values(varve_world *world, const varve_plan_step *step) {
             storage->head.ticks[value->type->id].removed = storage->head.tick;
         } else if (value->event == VARVE_ON_SET) {
             void *present = varve_get_mut(world, step->entity, component_of(value));
+            if (world->follower) {
+                world->follower->overwriting(world, component_of(value), present, value->staged);
+            }
             varve_type_destroy(&storage->host, value->type, present, 1);
             varve_copy_value(present, value->staged, value->type->desc.size);
         }
@@ -286,6 +289,11 @@ static void commit_resources(const varve_plan *plan, const reservation *reserved
 }
 
 static void commit(const varve_plan *plan, reservation *reserved) {
+    for (unsigned round = 0; plan->world->follower && round < VARVE_DEATH_ROUNDS; round++) {
+        for (const varve_plan_step *step = plan->deaths; step; step = step->next) {
+            plan->world->follower->dying(plan->world, step->entity, round);
+        }
+    }
     for (const varve_plan_step *step = plan->deaths; step; step = step->next) {
         varve_notify_death(plan->world, step->entity);
     }

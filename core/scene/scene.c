@@ -1,0 +1,240 @@
+/* Opening a scene, following the world for it, and its root. */
+#include "core/scene/detach.h"
+#include "core/scene/replace.h"
+#include "core/world/commands.h"
+
+/* ---- Following the world ---- */
+
+static void relinked(varve_world *world, varve_entity entity) {
+    varve_scene_note(varve_scene_of(world), entity, 0);
+}
+
+static void subtree_dying(varve_world *world, varve_entity root) {
+    varve_lives_wind_down(varve_scene_of(world), root, NULL, NULL);
+}
+
+static void dying(varve_world *world, varve_entity entity, unsigned round) {
+    varve_lives_lower(varve_scene_of(world), entity, round == 0 ? VARVE_LIFE_SIMULATING : VARVE_LIFE_ADDED);
+}
+
+/* Only hooks move a life between stages, so it stays at its own for settling to take it from there. */
+static void overwriting(varve_world *world, varve_component component, const void *present, void *coming) {
+    const varve_behaviour *behaviour = varve_behaviour_at(&varve_scene_of(world)->behaviours, component.id);
+    if (behaviour && behaviour->life.id == component.id) {
+        varve_life_set_back(coming, varve_life_stage(present));
+    }
+}
+
+static varve_status settle(varve_world *world) {
+    return varve_scene_settle(varve_scene_of(world));
+}
+
+static void swapping(varve_world *world) {
+    varve_scene_prepare_swap(varve_scene_of(world));
+}
+
+static varve_status unregistering(varve_world *world, varve_component component) {
+    const varve_status status = varve_scene_check_ordinary(world, component, "be unregistered");
+    const varve_component detached = varve_detached_type(world, component);
+    return status == VARVE_OK && detached.id ? varve_unregister(world, detached) : status;
+}
+
+static void tag_changed(const varve_notice *notice, void *user) {
+    varve_scene *scene = user;
+    const uint32_t id = notice->component.id;
+    if (!scene->follower.is_held) {
+        varve_scene_note(scene, notice->entity,
+                         id == scene->marker.id                                      ? VARVE_NOTED_SUBTREE
+                         : id == scene->in_scene.id && notice->event == VARVE_ON_ADD ? VARVE_NOTED_COPY
+                                                                                     : 0);
+    }
+}
+
+/* ---- Opening and closing ---- */
+
+static void compact(varve_attachment *attachment, varve_world *world) {
+    varve_scene *scene = (varve_scene *)attachment;
+    varve_settling_release(scene);
+    if (!world->is_stepping) {
+        varve_agenda_release(scene);
+        VARVE_DISCARD(varve_scene_memory(scene), &scene->routes);
+    }
+}
+
+static void close_scene(varve_attachment *attachment, varve_world *world) {
+    varve_scene *scene = (varve_scene *)attachment;
+    compact(attachment, world);
+    varve_behaviours_discard(scene);
+    for (size_t i = world->observers.list.count; i-- > 0;) {
+        if (world->observers.list.items[i].desc.user == scene) {
+            varve_unobserve(world, (varve_observer){world->observers.list.items[i].id});
+        }
+    }
+    world->follower = NULL;
+    varve_release(&world->storage.memory, scene, 1, sizeof *scene);
+}
+
+static const varve_attachment_kind scene_kind = {close_scene, compact};
+
+static bool register_types(varve_scene *scene) {
+    static const varve_field field = VARVE_FIELD(varve_scene_marker, simulating, VARVE_BOOL);
+    const varve_component_desc marker = {.name = VARVE_SCENE_ROOT_NAME,
+                                         .size = sizeof(varve_scene_marker),
+                                         .fields = &field,
+                                         .field_count = 1};
+    return (scene->marker = varve_register(scene->world, &marker)).id &&
+           (scene->in_scene =
+                varve_register(scene->world, &(varve_component_desc){.name = VARVE_IN_SCENE_NAME}))
+               .id;
+}
+
+static bool observe_tags(varve_scene *scene) {
+    const varve_component tags[] = {scene->marker, scene->in_scene, VARVE_PREFAB, VARVE_DISABLED};
+    for (size_t i = 0; i < VARVE_DETAIL_LENGTH(tags); i++) {
+        const varve_observer_desc desc = {VARVE_ON_ADD | VARVE_ON_SET | VARVE_ON_REMOVE, tags[i], tag_changed,
+                                          scene};
+        if (!varve_observe(scene->world, &desc).id) {
+            return false;
+        }
+    }
+    return true;
+}
+
+varve_status varve_scene_open(varve_world *world) {
+    const varve_status status = varve_world_begin(world, "open a scene");
+    if (status != VARVE_OK || world->follower) {
+        return status;
+    }
+    varve_scene *scene = varve_allocate(&world->storage.memory, 1, sizeof *scene, "the scene");
+    if (!scene) {
+        return VARVE_ERR_MEMORY;
+    }
+    scene->world = world;
+    scene->follower =
+        (varve_follower){relinked, subtree_dying, dying, overwriting, settle, swapping, unregistering, false};
+    if (!register_types(scene) || !observe_tags(scene) ||
+        !(scene->local_commands = varve_commands_create(world))) {
+        close_scene(&scene->attachment, world);
+        return varve_last_error(world)->status;
+    }
+    scene->local_commands->is_lent = true;
+    varve_world_attach(world, &scene->attachment, &scene_kind);
+    world->follower = &scene->follower;
+    return varve_world_end(world, VARVE_OK);
+}
+
+varve_status varve_scene_check_thread(varve_world *world, const char *action) {
+    if (world && world->storage.host.parallel) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_BUSY, "cannot %s from a parallel system",
+                          action);
+    }
+    return world ? VARVE_OK : VARVE_ERR_ARGUMENT;
+}
+
+bool varve_scene_owns(const char *name) {
+    return strcmp(name, VARVE_SCENE_ROOT_NAME) == 0 || strcmp(name, VARVE_IN_SCENE_NAME) == 0 ||
+           strncmp(name, VARVE_LIFE_PREFIX, strlen(VARVE_LIFE_PREFIX)) == 0;
+}
+
+varve_status varve_scene_check_ordinary(varve_world *world, varve_component component, const char *action) {
+    const varve_status status = varve_world_check_component(world, component);
+    if (status == VARVE_OK && varve_scene_owns(varve_describe(world, component)->name)) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
+                          "component '%s' is the scene's own and cannot %s",
+                          varve_describe(world, component)->name, action);
+    }
+    return status;
+}
+
+varve_status varve_scene_begin_between_frames(varve_world *world, const char *action) {
+    const varve_status status = varve_world_begin(world, action);
+    if (status == VARVE_OK && world->is_stepping) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_BUSY, "cannot %s during a step or a scene event",
+                          action);
+    }
+    return status;
+}
+
+/* ---- The root ---- */
+
+varve_component varve_in_scene(const varve_world *world) {
+    const varve_scene *scene = varve_scene_of(world);
+    return scene ? scene->in_scene : (varve_component){0};
+}
+
+varve_entity varve_scene_root(const varve_world *world) {
+    const varve_scene *scene = varve_scene_of(world);
+    return scene && varve_is_alive(world, scene->root) ? scene->root : 0;
+}
+
+varve_status varve_scene_set_root(varve_world *world, varve_entity root) {
+    varve_status status = varve_world_begin(world, "set the scene's root");
+    status = status == VARVE_OK && root ? varve_world_check_entity(world, root) : status;
+    if (status == VARVE_OK && varve_has(world, root, VARVE_PREFAB)) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
+                          VARVE_ENTITY_FORMAT " is a prefab, and cannot be the scene's root",
+                          VARVE_ENTITY_PARTS(root));
+    }
+    if (status != VARVE_OK || (status = varve_scene_open(world)) != VARVE_OK) {
+        return status;
+    }
+    varve_scene *scene = varve_scene_of(world);
+    if (root == scene->root) {
+        return VARVE_OK;
+    }
+    if (!root) {
+        return varve_remove(world, scene->root, scene->marker);
+    }
+    /* Settling takes the marker from the old root, or goes back to that if this one did not get it. */
+    const varve_scene_marker marker = {varve_scene_is_simulating(scene)};
+    scene->root = root;
+    return varve_set(world, root, scene->marker, &marker);
+}
+
+static varve_status set_simulating(varve_world *world, bool simulating) {
+    const char *action = simulating ? "begin simulation" : "end simulation";
+    const varve_status status = varve_world_begin(world, action);
+    if (status != VARVE_OK) {
+        return status;
+    }
+    if (!varve_scene_root(world)) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_MISSING,
+                          "cannot %s: the scene has no root; give it one with varve_scene_set_root", action);
+    }
+    const varve_scene *scene = varve_scene_of(world);
+    return varve_scene_is_simulating(scene) == simulating
+               ? varve_world_end(world, VARVE_OK)
+               : varve_set(world, scene->root, scene->marker, &(varve_scene_marker){simulating});
+}
+
+varve_status varve_simulation_begin(varve_world *world) {
+    return set_simulating(world, true);
+}
+
+varve_status varve_simulation_end(varve_world *world) {
+    return set_simulating(world, false);
+}
+
+/* ---- Where things stand ---- */
+
+static varve_stage_of_life stage_of(const varve_world *world, varve_entity entity,
+                                    varve_component component) {
+    const varve_scene *scene = varve_scene_of(world);
+    const varve_behaviour *behaviour = varve_behaviour_of(scene, component);
+    if (behaviour) {
+        return varve_life_stage(varve_life_of(scene, entity, behaviour));
+    }
+    if (!scene || !varve_has(world, entity, scene->in_scene) ||
+        (component.id && !varve_has(world, entity, component))) {
+        return VARVE_LIFE_OUTSIDE;
+    }
+    return varve_scene_stage_inside(scene, entity);
+}
+
+bool varve_is_in_scene(const varve_world *world, varve_entity entity, varve_component component) {
+    return stage_of(world, entity, component) >= VARVE_LIFE_ADDED;
+}
+
+bool varve_is_simulating(const varve_world *world, varve_entity entity, varve_component component) {
+    return stage_of(world, entity, component) == VARVE_LIFE_SIMULATING;
+}

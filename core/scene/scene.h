@@ -1,0 +1,75 @@
+/* The scene. All that must roll back is in components:
+ *
+ *     varve.SceneRoot     on the root: whether the scene is simulating
+ *     varve.InScene       on the root and all under it, prefabs aside
+ *     varve.Life.<name>   beside each of their components that has a behaviour: its stage, task and ticks
+ *
+ * Between calls these agree with the hierarchy, so a snapshot never holds work half done. During a call,
+ * whatever is about to go has its endings run at once, and all else that may matter is noted. As the call
+ * ends, settling brings the noted entities into line. A hook runs only as a life moves by one stage, which is
+ * what keeps hooks paired.
+ *
+ * What is kept here besides is the behaviours, and what can be worked out again from those components. */
+#ifndef VARVE_CORE_SCENE_SCENE_H
+#define VARVE_CORE_SCENE_SCENE_H
+
+#include "core/scene/agenda.h"
+#include "core/scene/behaviour.h"
+#include "core/scene/settle.h"
+#include "core/world/world.h"
+
+#define VARVE_SCENE_ROOT_NAME "varve.SceneRoot"
+#define VARVE_IN_SCENE_NAME "varve.InScene"
+
+typedef struct varve_scene_marker {
+    bool simulating;
+} varve_scene_marker;
+
+struct varve_scene {
+    varve_attachment attachment;
+    varve_follower follower;
+    varve_world *world;
+    varve_component marker, in_scene;
+    varve_entity root; /* as of the last settling */
+
+    varve_behaviours behaviours;
+    varve_settling settling;
+    varve_agenda agenda;
+    struct varve_running_task *running; /* the innermost */
+    VARVE_VECTOR(varve_entity) routes;  /* of the scene events under way, end to end */
+    uint32_t event_depth;
+
+    /* While the contents are being replaced, hooks record here, and only what is local gets applied. */
+    varve_commands *local_commands;
+    bool is_replacing;
+};
+
+/* NULL until the scene is open. */
+static inline varve_scene *varve_scene_of(const varve_world *world) {
+    return world && world->follower
+               ? (varve_scene *)(void *)((char *)world->follower - offsetof(varve_scene, follower))
+               : NULL;
+}
+
+static inline varve_memory *varve_scene_memory(varve_scene *scene) {
+    return &scene->world->storage.memory;
+}
+
+static inline bool varve_scene_is_simulating(const varve_scene *scene) {
+    const varve_scene_marker *marker = varve_get(scene->world, scene->root, scene->marker);
+    return marker && marker->simulating;
+}
+
+/* Refuses a call that observers may make, but a parallel system may not. */
+varve_status varve_scene_check_thread(varve_world *world, const char *action);
+
+/* Refuses a type that is unknown or the scene's own. `action` completes "it cannot". */
+varve_status varve_scene_check_ordinary(varve_world *world, varve_component component, const char *action);
+
+/* Whether a type of this name holds the scene's state, detached values aside. */
+bool varve_scene_owns(const char *name);
+
+/* varve_world_begin for a call that is also refused during a step or a scene event. */
+varve_status varve_scene_begin_between_frames(varve_world *world, const char *action);
+
+#endif

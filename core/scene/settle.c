@@ -1,0 +1,327 @@
+#include "core/scene/life.h"
+#include "storage/rows.h"
+
+static const char purpose[] = "the scene";
+
+void varve_scene_note(varve_scene *scene, varve_entity entity, uint32_t notes) {
+    varve_settling *work = &scene->settling;
+    if (work->notes.count > 0 && work->notes.items[work->notes.count - 1].entity == entity) {
+        work->notes.items[work->notes.count - 1].notes |= notes;
+        return;
+    }
+    /* Nobody need hear of a failure that is made up for. */
+    varve_memory *memory = varve_scene_memory(scene);
+    varve_host *host = memory->host;
+    memory->host = NULL;
+    if (!work->is_behind && VARVE_RESERVE(memory, &work->notes, work->notes.count + 1, purpose)) {
+        work->notes.items[work->notes.count++] = (varve_reminder){entity, notes};
+    } else {
+        work->is_behind = true;
+    }
+    memory->host = host;
+}
+
+/* ---- Visits ---- */
+
+static void *index_as_value(size_t index) {
+    return (void *)(uintptr_t)(index + 1);
+}
+
+static varve_visit *find_visit(const varve_settling *work, varve_entity entity) {
+    const uintptr_t value = (uintptr_t)varve_map_next(&work->visit_of, entity, &(size_t){0});
+    return value ? &work->visits.items[value - 1] : NULL;
+}
+
+/* It lasts until the next is opened. NULL after reporting. */
+static varve_visit *open_visit(varve_scene *scene, varve_entity entity, uint32_t notes) {
+    varve_settling *work = &scene->settling;
+    varve_visit *visit = find_visit(work, entity);
+    if (!visit) {
+        if (!VARVE_RESERVE(varve_scene_memory(scene), &work->visits, work->visits.count + 1, purpose) ||
+            !varve_map_reserve(varve_scene_memory(scene), &work->visit_of, 1, purpose)) {
+            return NULL;
+        }
+        varve_map_insert(&work->visit_of, entity, index_as_value(work->visits.count));
+        visit = &work->visits.items[work->visits.count++];
+        *visit = (varve_visit){.entity = entity};
+    }
+    visit->notes |= notes;
+    return visit;
+}
+
+static void close_visits(varve_settling *work) {
+    for (size_t i = 0; i < work->visits.count; i++) {
+        varve_map_remove(&work->visit_of, work->visits.items[i].entity, index_as_value(i));
+    }
+    work->notes.count = work->visits.count = work->order.count = 0;
+}
+
+static bool visit_all_with(varve_scene *scene, varve_component component) {
+    const varve_table_list *list = &scene->world->storage.registry.items[component.id].tables;
+    for (size_t i = 0; i < list->count; i++) {
+        const varve_table *table = varve_table_list_read(list)[i];
+        for (uint32_t row = 0; row < table->rows.count; row++) {
+            if (!open_visit(scene, varve_table_entity(table, row), 0)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static bool visit_everything(varve_scene *scene) {
+    bool opened = (!scene->root || open_visit(scene, scene->root, VARVE_NOTED_SUBTREE)) &&
+                  visit_all_with(scene, scene->in_scene);
+    for (size_t i = 0; opened && i < scene->behaviours.ranked.count; i++) {
+        opened = visit_all_with(scene, scene->behaviours.ranked.items[i]->life);
+    }
+    return opened;
+}
+
+static bool visit_noted(varve_scene *scene) {
+    const varve_settling *work = &scene->settling;
+    for (size_t i = 0; i < work->notes.count; i++) {
+        const varve_reminder note = work->notes.items[i];
+        if (varve_is_alive(scene->world, note.entity) && !open_visit(scene, note.entity, note.notes)) {
+            return false;
+        }
+    }
+    return !work->is_behind || visit_everything(scene);
+}
+
+/* ---- The root ---- */
+
+static varve_entity find_marked(const varve_scene *scene, varve_entity other_than) {
+    const varve_table_list *list = &scene->world->storage.registry.items[scene->marker.id].tables;
+    for (size_t i = 0; i < list->count; i++) {
+        const varve_table *table = varve_table_list_read(list)[i];
+        for (uint32_t row = 0; row < table->rows.count; row++) {
+            if (varve_table_entity(table, row) != other_than) {
+                return varve_table_entity(table, row);
+            }
+        }
+    }
+    return 0;
+}
+
+/* The root stays the root while it has the marker. A copy of it, or the root before it, loses its own. */
+static bool unmark_others(varve_scene *scene) {
+    for (varve_entity other; scene->root && (other = find_marked(scene, scene->root));) {
+        if (!open_visit(scene, other, VARVE_NOTED_SUBTREE) ||
+            varve_remove(scene->world, other, scene->marker) != VARVE_OK) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* ---- Deciding who belongs ---- */
+
+static bool seems_to_belong(const varve_scene *scene, varve_entity entity) {
+    const varve_visit *visit = find_visit(&scene->settling, entity);
+    return visit && visit->place ? visit->belongs : varve_has(scene->world, entity, scene->in_scene);
+}
+
+/* An entity may be decided again, if one far above it turns out to have come or gone in the same call. */
+static bool decide_subtree(varve_scene *scene, varve_entity top) {
+    varve_settling *work = &scene->settling;
+    const varve_world *world = scene->world;
+    size_t whole_below = SIZE_MAX; /* the depth of an entity whose whole subtree is to be seen */
+    for (varve_walk walk = varve_walk_from(world, top); varve_walk_next(&walk);) {
+        const varve_entity entity = walk.entity;
+        const bool belonged = seems_to_belong(scene, entity);
+        varve_visit *visit = open_visit(scene, entity, 0);
+        if (!visit ||
+            !VARVE_RESERVE(varve_scene_memory(scene), &work->order, work->order.count + 1, purpose)) {
+            return false;
+        }
+        const uint32_t notes = visit->place ? 0 : visit->notes;
+        visit->belongs = (entity == scene->root || seems_to_belong(scene, varve_parent(world, entity))) &&
+                         !varve_has(world, entity, VARVE_PREFAB);
+        work->order.items[work->order.count++] = (uint32_t)(visit - work->visits.items);
+        visit->place = (uint32_t)work->order.count;
+        if (walk.depth <= whole_below) {
+            whole_below = notes & VARVE_NOTED_SUBTREE ? walk.depth : SIZE_MAX;
+        }
+        walk.skip_children = visit->belongs == belonged &&
+                             !(belonged && (whole_below != SIZE_MAX || (notes & VARVE_NOTED_COPY)));
+    }
+    return true;
+}
+
+/* Decides a visit, after those of its nearest ancestors that are still to be decided. */
+static bool decide_from_above(varve_scene *scene, size_t index) {
+    varve_settling *work = &scene->settling;
+    for (varve_visit *above;
+         (above = find_visit(work, varve_parent(scene->world, work->visits.items[index].entity))) &&
+         !above->place;
+         index = (size_t)(above - work->visits.items)) {
+        above->below = (uint32_t)index + 1;
+    }
+    for (size_t next = index + 1; next; next = work->visits.items[next - 1].below) {
+        const varve_visit *visit = &work->visits.items[next - 1];
+        if (!visit->place && !decide_subtree(scene, visit->entity)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool decide(varve_scene *scene) {
+    varve_settling *work = &scene->settling;
+    for (size_t i = 0; i < work->visits.count; i++) {
+        if (!work->visits.items[i].place && !decide_from_above(scene, i)) {
+            return false;
+        }
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < work->order.count; i++) {
+        if (work->visits.items[work->order.items[i]].place == i + 1) {
+            work->order.items[kept++] = work->order.items[i];
+        }
+    }
+    work->order.count = kept;
+    return true;
+}
+
+/* ---- The passes ---- */
+
+static const varve_visit *visit_at(const varve_scene *scene, size_t place) {
+    return &scene->settling.visits.items[scene->settling.order.items[place]];
+}
+
+static varve_stage_of_life stage_for(const varve_scene *scene, const varve_visit *visit) {
+    return visit->belongs ? varve_scene_stage_inside(scene, visit->entity) : VARVE_LIFE_OUTSIDE;
+}
+
+static void run_endings(varve_scene *scene, varve_stage_of_life stage) {
+    for (size_t i = scene->settling.order.count; i-- > 0;) {
+        if (stage_for(scene, visit_at(scene, i)) < stage) {
+            varve_lives_lower(scene, visit_at(scene, i)->entity, stage);
+        }
+    }
+}
+
+static void run_beginnings(varve_scene *scene, varve_stage_of_life stage) {
+    for (size_t i = 0; i < scene->settling.order.count; i++) {
+        if (stage_for(scene, visit_at(scene, i)) >= stage) {
+            varve_lives_raise(scene, visit_at(scene, i)->entity, stage);
+        }
+    }
+}
+
+/* Gives an entity the lives that it should have and no others, and takes a tag that it should not have. */
+static bool reshape(varve_scene *scene, const varve_visit *visit, bool copies_keep_tags) {
+    varve_settling *work = &scene->settling;
+    varve_world *world = scene->world;
+    const varve_table *table = varve_table_at(&world->storage, varve_world_locate(world, visit->entity));
+    if (!VARVE_RESERVE(varve_scene_memory(scene), &work->gains, table->column_count, purpose) ||
+        !VARVE_RESERVE(varve_scene_memory(scene), &work->losses, table->column_count, purpose)) {
+        return false;
+    }
+    size_t gains = 0, losses = 0;
+    for (uint32_t i = 1; i < table->column_count; i++) {
+        const varve_behaviour *behaviour = varve_behaviour_at(&scene->behaviours, table->columns[i].id);
+        if (!behaviour) {
+            continue;
+        }
+        const bool lives = visit->belongs && varve_table_has(table, behaviour->desc.component.id);
+        if (lives && !varve_table_has(table, behaviour->life.id)) {
+            work->gains.items[gains++] = (varve_value){behaviour->life, NULL};
+        } else if (!lives && table->columns[i].id == behaviour->life.id) {
+            work->losses.items[losses++] = behaviour->life;
+        }
+    }
+    if (varve_table_has(table, scene->in_scene.id) &&
+        (!visit->belongs || ((visit->notes & VARVE_NOTED_COPY) && !copies_keep_tags))) {
+        work->losses.items[losses++] = scene->in_scene;
+    }
+    return gains + losses == 0 || varve_reshape(world, visit->entity, work->gains.items, gains,
+                                                work->losses.items, losses) == VARVE_OK;
+}
+
+static bool tag(varve_scene *scene, const varve_visit *visit) {
+    return !visit->belongs || varve_has(scene->world, visit->entity, scene->in_scene) ||
+           varve_add(scene->world, visit->entity, scene->in_scene, NULL) == VARVE_OK;
+}
+
+/* When a whole world has arrived, its rows stay in their order, and so its checksum stays too. */
+static bool run_passes(varve_scene *scene, bool is_whole_world) {
+    const size_t count = scene->settling.order.count;
+    run_endings(scene, VARVE_LIFE_SIMULATING);
+    run_endings(scene, VARVE_LIFE_ADDED);
+    for (size_t i = 0; i < count && !scene->is_replacing; i++) {
+        if (!reshape(scene, visit_at(scene, i), is_whole_world)) {
+            return false;
+        }
+    }
+    run_beginnings(scene, VARVE_LIFE_ADDED);
+    for (size_t i = 0; i < count; i++) {
+        if (!tag(scene, visit_at(scene, i))) {
+            return false;
+        }
+    }
+    run_beginnings(scene, VARVE_LIFE_SIMULATING);
+    for (size_t i = 0; i < count; i++) {
+        varve_lives_arrive(scene, visit_at(scene, i)->entity);
+    }
+    return true;
+}
+
+/* ---- The whole ---- */
+
+static void set_all_lives_back(varve_scene *scene) {
+    for (size_t i = 0; i < scene->behaviours.ranked.count; i++) {
+        const varve_behaviour *behaviour = scene->behaviours.ranked.items[i];
+        const varve_table_list *list = &scene->world->storage.registry.items[behaviour->life.id].tables;
+        for (size_t j = 0; j < list->count; j++) {
+            const varve_table *table = varve_table_list_read(list)[j];
+            for (uint32_t row = 0; row < table->rows.count; row++) {
+                varve_life_set_back(varve_life_mut(scene, varve_table_entity(table, row), behaviour),
+                                    VARVE_LIFE_OUTSIDE);
+            }
+        }
+    }
+}
+
+varve_status varve_scene_settle(varve_scene *scene) {
+    varve_settling *work = &scene->settling;
+    varve_world *world = scene->world;
+    const bool is_whole_world = work->epoch != world->epoch;
+    work->epoch = world->epoch;
+    if (!varve_has(world, scene->root, scene->marker)) {
+        scene->root = find_marked(scene, 0);
+    }
+    if (work->is_swapped) {
+        set_all_lives_back(scene);
+        work->is_swapped = false;
+        work->is_behind = true;
+    }
+    if (work->notes.count == 0 && !work->is_behind) {
+        return VARVE_OK;
+    }
+    const bool was_held = scene->follower.is_held;
+    scene->follower.is_held = true;
+    work->is_behind =
+        !(visit_noted(scene) && unmark_others(scene) && decide(scene) && run_passes(scene, is_whole_world));
+    scene->follower.is_held = was_held;
+    close_visits(work);
+    if (work->is_behind) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_PARTIAL,
+                          "the scene is not up to date until the next structural call: %s",
+                          varve_last_error(world)->message);
+    }
+    return VARVE_OK;
+}
+
+void varve_settling_release(varve_scene *scene) {
+    varve_settling *work = &scene->settling;
+    varve_memory *memory = varve_scene_memory(scene);
+    work->is_behind |= work->notes.count > 0;
+    VARVE_DISCARD(memory, &work->notes);
+    VARVE_DISCARD(memory, &work->visits);
+    VARVE_DISCARD(memory, &work->order);
+    VARVE_DISCARD(memory, &work->gains);
+    VARVE_DISCARD(memory, &work->losses);
+    varve_map_discard(memory, &work->visit_of);
+}

@@ -1,0 +1,44 @@
+/* A layer that keeps something in step with a world's structure, and so needs more than observers hear. The
+ * scene is one. A world without a follower pays a test of a pointer, and nothing on its short paths. */
+#ifndef VARVE_CORE_WORLD_FOLLOWER_H
+#define VARVE_CORE_WORLD_FOLLOWER_H
+
+#include <varve/error.h>
+
+enum {
+    VARVE_DEATH_ROUNDS = 2
+};
+
+typedef struct varve_follower {
+    /* These four come in the middle of a call, when nothing structural can be done. Deaths are announced
+     * while all the dying are whole, before any observer is told: as a subtree, or one by one in each round,
+     * with children first. */
+    void (*relinked)(varve_world *world, varve_entity entity);
+    void (*subtree_dying)(varve_world *world, varve_entity root);
+    void (*dying)(varve_world *world, varve_entity entity, unsigned round);
+    /* A diff is about to put one value in place of another, and this may amend it. */
+    void (*overwriting)(varve_world *world, varve_component component, const void *present, void *coming);
+
+    /* A call is ending, and the observers' commands come next. VARVE_OK or VARVE_ERR_PARTIAL. */
+    varve_status (*settle)(varve_world *world);
+
+    /* All entities are about to be exchanged for another world's. The call's end follows, even if it fails.
+     */
+    void (*swapping)(varve_world *world);
+
+    /* A type is about to be unregistered, unless this refuses. */
+    varve_status (*unregistering)(varve_world *world, varve_component component);
+
+    /* Calls are being made as parts of a larger one, so their ends neither settle it nor apply the observers'
+     * commands. */
+    bool is_held;
+} varve_follower;
+
+/* The follower may be NULL. */
+static inline void varve_follower_hold(varve_follower *follower, bool is_held) {
+    if (follower) {
+        follower->is_held = is_held;
+    }
+}
+
+#endif

@@ -1,0 +1,176 @@
+/* What hooks do when a world's contents are restored, swapped or loaded. */
+#include "tests/support/theatre.h"
+
+static varve_wait count_seconds(theatre *t, const varve_hook *hook) {
+    t->count = (int)hook->step;
+    return (varve_wait){.step = hook->step + 1, .seconds = 1};
+}
+
+/* e.A has taken step 1, is half a second from step 2, and ticks after physics. */
+static varve_entity run_a_while(theatre *t) {
+    const varve_entity entity = theatre_cast(t, "e", "A", t->root);
+    t->act = count_seconds;
+    CHECK_OK(t->world, varve_simulation_begin(t->world));
+    theatre_step(t, 7);
+    CHECK_OK(t->world, varve_subscribe(t->world, entity, t->a, VARVE_POST_PHYSICS));
+    theatre_take(t);
+    return entity;
+}
+
+static void check_carries_on(theatre *t) {
+    t->act = count_seconds;
+    theatre_step(t, 2);
+    CHECK_SCRIPT(t, "]e.A ]e.A *e.A");
+    CHECK_EQ(t->count, 2);
+}
+
+static varve_component buffer;
+
+static bool meddle(theatre *t, const varve_hook *hook, char cue) {
+    ((Part *)varve_hook_get_mut(hook))->number++;
+    CHECK(varve_defer_create(hook->commands));
+    if (cue == '+') {
+        CHECK_OK(t->world, varve_defer_set(hook->commands, hook->entity, buffer, &(Buffer){9}));
+    }
+    return false;
+}
+
+SCENE_TEST(replace, a_restore_pairs_hooks_only_if_it_notifies_and_is_exact_either_way) {
+    const varve_entity entity = run_a_while(t), stays = theatre_cast(t, "stays", "", t->root);
+    t->act = NULL;
+    CHECK_OK(world, varve_add(world, stays, t->b, NULL));
+    CHECK_OK(world, varve_set_enabled(world, stays, false));
+    varve_snapshot *before = varve_snapshot_take(world, 0);
+    const uint64_t checksum = varve_checksum(world, 0);
+    buffer = f->buffer;
+    for (int notify = 0; notify < 2; notify++) {
+        theatre_cast(t, "new", "A", t->root);
+        CHECK_OK(world, varve_destroy(world, entity));
+        CHECK_OK(world, varve_set_enabled(world, stays, true));
+        theatre_take(t);
+        t->direct = meddle;
+        CHECK_OK(world, varve_snapshot_restore(world, before, notify ? VARVE_RESTORE_NOTIFY : 0));
+        t->direct = NULL;
+        CHECK_SCRIPT(t, notify ? "<new.A <stays.B -new.A +e.A' >e.A'" : "");
+        CHECK_EQ(varve_checksum(world, 0), checksum);
+        CHECK_EQ(varve_has(world, entity, f->buffer), notify);
+    }
+    check_carries_on(t);
+    varve_snapshot_destroy(before);
+}
+
+static void leave_a_trace(const varve_notice *notice, void *user) {
+    CHECK_OK(notice->world,
+             varve_defer_add(notice->commands, notice->entity, *(varve_component *)user, NULL));
+}
+
+SCENE_TEST(replace, observers_of_a_restore_still_have_their_way) {
+    const varve_entity entity = run_a_while(t);
+    varve_snapshot *before = varve_snapshot_take(world, 0);
+    CHECK_OK(world, varve_destroy(world, entity));
+    varve_observe(world, &(varve_observer_desc){VARVE_ON_ADD, t->a, leave_a_trace, &t->b});
+    CHECK_OK(world, varve_snapshot_restore(world, before, VARVE_RESTORE_NOTIFY));
+    CHECK_SCRIPT(t, "<e.A -e.A +e.A' >e.A' +e.B >e.B");
+    varve_snapshot_destroy(before);
+}
+
+SCENE_TEST(replace, a_restore_that_fails_resumes_what_it_ended) {
+    varve_world *other = fixture_twin(f);
+    varve_spawn(other, &(varve_value){VARVE_TAG(other, Stranger), NULL}, 1);
+    varve_snapshot *foreign = varve_snapshot_take(other, 0);
+    run_a_while(t);
+    const uint64_t checksum = varve_checksum(world, 0);
+    CHECK_FAILS(world, varve_snapshot_restore(world, foreign, VARVE_RESTORE_NOTIFY), VARVE_ERR_MISMATCH,
+                "Stranger");
+    CHECK_SCRIPT(t, "<e.A -e.A +e.A' >e.A'");
+    CHECK_EQ(varve_checksum(world, 0), checksum);
+    check_carries_on(t);
+    varve_snapshot_destroy(foreign);
+    varve_world_destroy(other);
+}
+
+SCENE_TEST(replace, a_swap_ends_what_leaves_and_resumes_what_arrives) {
+    run_a_while(t);
+    const uint64_t checksum = varve_checksum(world, 0);
+    varve_world *other = fixture_twin(f);
+    CHECK_OK(world, varve_world_swap(world, other));
+    CHECK_SCRIPT(t, "<e.A -e.A");
+    CHECK_EQ(varve_scene_root(world), 0);
+    CHECK_OK(other, varve_world_swap(other, world));
+    CHECK_SCRIPT(t, "+e.A' >e.A'");
+    CHECK_EQ(varve_checksum(world, 0), checksum);
+    check_carries_on(t);
+    varve_world_destroy(other);
+}
+
+SCENE_TEST(replace, a_saved_scene_loads_and_begins_again) {
+    run_a_while(t);
+    CHECK_OK(world, varve_detach(world, theatre_cast(t, "spare", "B", 0), t->b));
+    const uint64_t checksum = varve_checksum(world, 0);
+    varve_content *saved = varve_content_capture(world, &(varve_save_desc){.flags = VARVE_SAVE_HANDLES});
+    CHECK(saved != NULL);
+    CHECK_OK(world, varve_content_load(world, saved, &(varve_load_desc){.flags = VARVE_LOAD_REPLACE}));
+    CHECK_SCRIPT(t, "<e.A -e.A +e.A' >e.A'");
+    CHECK_EQ(varve_checksum(world, 0), checksum);
+    check_carries_on(t);
+
+    theatre later;
+    theatre_prepare(&later, varve_world_create(NULL));
+    CHECK_OK(later.world, varve_content_load(later.world, saved, NULL));
+    CHECK_SCRIPT(&later, "+e.A' >e.A'");
+    CHECK_EQ(varve_scene_root(later.world), varve_find(later.world, "root"));
+    CHECK(varve_detached(later.world, varve_find(later.world, "spare"), later.b));
+    check_carries_on(&later);
+    varve_world_destroy(later.world);
+    varve_content_destroy(saved);
+}
+
+SCENE_TEST(replace, a_subtree_loaded_under_another_clock_waits_no_longer_than_it_asked) {
+    run_a_while(t);
+    varve_content *saved =
+        varve_content_capture(world, &(varve_save_desc){.roots = &t->root, .root_count = 1});
+    theatre later;
+    theatre_open(&later, varve_world_create(NULL));
+    later.act = count_seconds;
+    CHECK_OK(later.world, varve_simulation_begin(later.world));
+    CHECK_OK(later.world, varve_content_load(later.world, saved, &(varve_load_desc){.parent = later.root}));
+    CHECK_EQ(varve_scene_root(later.world), later.root);
+    theatre_step(&later, 4);
+    CHECK_SCRIPT(&later, "+e.A' >e.A' ]e.A ]e.A ]e.A ]e.A *e.A");
+    varve_world_destroy(later.world);
+    varve_content_destroy(saved);
+}
+
+SCENE_TEST(replace, content_that_was_never_in_a_scene_begins_afresh) {
+    const varve_entity parent = theatre_cast(t, "p", "", 0);
+    theatre_cast(t, "c", "A", parent);
+    varve_content *saved =
+        varve_content_capture(world, &(varve_save_desc){.roots = &parent, .root_count = 1});
+    CHECK_OK(world, varve_content_load(world, saved, &(varve_load_desc){.parent = t->root}));
+    CHECK_SCRIPT(t, "+c.A");
+    varve_content_destroy(saved);
+}
+
+SCENE_TEST(replace, a_revived_subtree_resumes) {
+    const varve_entity entity = run_a_while(t);
+    varve_snapshot *before = varve_snapshot_take(world, 0);
+    CHECK_OK(world, varve_destroy(world, entity));
+    CHECK_OK(world, varve_revive_subtree(world, before, entity));
+    CHECK_SCRIPT(t, "<e.A -e.A +e.A' >e.A'");
+    check_carries_on(t);
+    varve_snapshot_destroy(before);
+}
+
+SCENE_TEST(replace, a_diff_that_moves_a_life_to_another_stage_runs_its_hooks) {
+    theatre_cast(t, "e", "A", t->root);
+    varve_snapshot *edited = varve_snapshot_take(world, 0);
+    CHECK_OK(world, varve_simulation_begin(world));
+    varve_diff *back = varve_diff_from_world(world, edited, 0),
+               *forth = varve_diff_to_world(edited, world, 0);
+    CHECK_OK(world, varve_diff_apply_all(world, back, 0));
+    CHECK_OK(world, varve_diff_apply_all(world, forth, 0));
+    CHECK_SCRIPT(t, "+e.A >e.A <e.A >e.A'");
+    varve_diff_destroy(back);
+    varve_diff_destroy(forth);
+    varve_snapshot_destroy(edited);
+}
