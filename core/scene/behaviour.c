@@ -47,7 +47,7 @@ static void component_changed(const varve_notice *notice, void *user) {
     const varve_behaviour *behaviour = varve_behaviour_at(&scene->behaviours, notice->component.id);
     const bool is_life = notice->component.id == behaviour->life.id;
     if (scene->follower.is_held || !(is_life || varve_has(scene->world, notice->entity, scene->in_scene) ||
-                                        varve_has(scene->world, notice->entity, behaviour->life))) {
+                                     varve_has(scene->world, notice->entity, behaviour->life))) {
         return;
     }
     if (notice->event == VARVE_ON_REMOVE) {

@@ -38,9 +38,10 @@ typedef struct varve_running_task {
 /* The life type of a component type, or null after reporting. */
 varve_component varve_life_register(varve_world *world, const varve_component_desc *type);
 
+/* No parallel system writes the scene's state, so any may read it without declaring that. */
 static inline const varve_life *varve_life_of(const varve_scene *scene, varve_entity entity,
                                               const varve_behaviour *behaviour) {
-    return behaviour ? varve_get(scene->world, entity, behaviour->life) : NULL;
+    return behaviour ? varve_detail_get(scene->world, entity, behaviour->life) : NULL;
 }
 
 /* The entity has this life. */

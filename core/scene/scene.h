@@ -56,7 +56,7 @@ static inline varve_memory *varve_scene_memory(varve_scene *scene) {
 }
 
 static inline bool varve_scene_is_simulating(const varve_scene *scene) {
-    const varve_scene_marker *marker = varve_get(scene->world, scene->root, scene->marker);
+    const varve_scene_marker *marker = varve_detail_get(scene->world, scene->root, scene->marker);
     return marker && marker->simulating;
 }
 

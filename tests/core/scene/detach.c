@@ -109,7 +109,8 @@ WORLD_TEST(detach, works_for_tags_strings_and_local_components_and_rolls_back) {
     varve_world *world = f->world;
     const varve_component types[] = {f->enemy, VARVE_NAME, f->buffer};
     const varve_entity entity = varve_spawn(
-        world, (varve_value[]){{f->enemy}, {VARVE_NAME, &(varve_string){"orc"}}, {f->buffer, &(Buffer){7}}},
+        world,
+        (varve_value[]){{f->enemy, NULL}, {VARVE_NAME, &(varve_string){"orc", 0}}, {f->buffer, &(Buffer){7}}},
         3);
     for (size_t i = 0; i < LENGTH(types); i++) {
         CHECK_OK(world, varve_detach(world, entity, types[i]));

@@ -72,8 +72,10 @@ SCENE_TEST(scene, a_subtree_is_added_before_it_begins_or_a_query_sees_it) {
 
 SCENE_TEST(scene, moving_within_it_runs_no_hook) {
     const varve_entity parent = cast_family(t), other = theatre_cast(t, "o", "", t->root);
+    varve_iter it = varve_query_iter(varve_query_get(world, &(varve_query_desc){.terms = {{t->a}}}));
     CHECK_OK(world, varve_insert_before(world, other, parent));
     CHECK_OK(world, varve_set_parent(world, parent, other));
+    CHECK(varve_next(&it));
     CHECK_SCRIPT(t, "");
 }
 
@@ -294,7 +296,8 @@ static bool read_size(theatre *t, const varve_hook *hook, char cue) {
 }
 
 SCENE_TEST(scene, a_new_stack_is_added_once_and_with_its_size) {
-    const varve_entity arrow = varve_spawn(world, (varve_value[]){{varve_stack_component(world)}, {t->a}}, 2);
+    const varve_entity arrow =
+        varve_spawn(world, (varve_value[]){{varve_stack_component(world), NULL}, {t->a, NULL}}, 2);
     CHECK_OK(world, varve_set_prefab(world, arrow, true));
     t->direct = read_size;
     const varve_entity arrows = varve_stack_create(world, arrow, t->root, 20);
@@ -303,4 +306,28 @@ SCENE_TEST(scene, a_new_stack_is_added_once_and_with_its_size) {
     CHECK_EQ(t->count, 3);
     CHECK_OK(world, varve_stack_fill(world, arrows, few, NULL));
     CHECK_SCRIPT(t, "+.A +.A -.A");
+}
+
+static void count_added(const varve_hook *hook) {
+    ++*(int *)hook->user;
+}
+
+Test(scene, opening_it_and_setting_a_behaviour_can_be_tried_again_when_memory_runs_out) {
+    for (size_t nth = 1, failed = 1; failed; nth++) {
+        check_context("allocation %zu", nth);
+        fixture f;
+        int added = 0;
+        fixture_open(&f, 0);
+        const varve_behaviour_desc desc = {f.health, .added = count_added, .pre_physics = count_added,
+                                           .user = &added};
+        const varve_entity root = varve_spawn(f.world, &(varve_value){f.health, NULL}, 1);
+        counter_fail_at(&f.memory, nth);
+        varve_behaviour_set(f.world, &desc);
+        varve_scene_set_root(f.world, root);
+        failed = counter_recover(&f.memory);
+        CHECK_OK(f.world, varve_behaviour_set(f.world, &desc));
+        CHECK_OK(f.world, varve_scene_set_root(f.world, root));
+        CHECK_EQ(added, 1);
+        fixture_close(&f);
+    }
 }

@@ -195,7 +195,8 @@ static void edit(trial *t, varve_entity entity) {
         varve_clone_many(world, entity, pick_parent(t), varve_entity_count(world) < CROWD, NULL);
         break;
     case 7:
-        varve_scene_send(world, &(varve_scene_event){t->signal, NULL, entity, (varve_route)roll(t, 3)}, NULL);
+        varve_scene_send(world, &(varve_scene_event){t->signal, NULL, entity, (varve_route)roll(t, 3), {0}},
+                         NULL);
         break;
     case 8:
         varve_set_parent(world, varve_find(world, "vault"), roll(t, 3) ? varve_find(world, "stage") : 0);
@@ -263,7 +264,7 @@ static void build_scene(trial *t) {
     const varve_component stack = varve_stack_component(world);
     const varve_entity stage = varve_create(world), vault = varve_create(world);
     const varve_entity coin =
-        varve_spawn(world, (varve_value[]){{stack, &(varve_stack){0}}, {t->types[0]}}, 2);
+        varve_spawn(world, (varve_value[]){{stack, &(varve_stack){0}}, {t->types[0], NULL}}, 2);
     CHECK_OK(world, varve_set_name(world, stage, "stage"));
     CHECK_OK(world, varve_set_name(world, vault, "vault"));
     CHECK_OK(world, varve_set_prefab(world, coin, true));

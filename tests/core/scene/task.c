@@ -165,6 +165,65 @@ SCENE_TEST(task, sleepers_are_neither_run_nor_written_and_a_frame_allocates_noth
     CHECK_EQ(written, 1);
 }
 
+static varve_snapshot *checkpoint;
+
+static varve_wait go_back_once(theatre *t, const varve_hook *hook) {
+    CHECK_EQ(hook->step, 0);
+    if (t->count++ == 0) {
+        CHECK_OK(t->world, varve_snapshot_restore(t->world, checkpoint, 0));
+        return (varve_wait){.step = 9};
+    }
+    return (varve_wait){0};
+}
+
+SCENE_TEST(task, one_that_restores_the_world_ends_the_round_and_loses_no_other) {
+    start_errand(t);
+    theatre_cast(t, "o", "A", t->root);
+    t->act = go_back_once;
+    checkpoint = varve_snapshot_take(world, 0);
+    theatre_take(t);
+    theatre_step(t, 3);
+    CHECK_SCRIPT(t, "*e.A *e.A *o.A");
+    varve_snapshot_destroy(checkpoint);
+}
+
+SCENE_TEST(task, none_is_lost_when_memory_runs_out) {
+    const varve_entity entity = start_errand(t);
+    theatre_step(t, 1);
+    varve_snapshot *started = varve_snapshot_take(world, 0);
+    for (size_t nth = 1, failed = 1; failed; nth++) {
+        check_context("allocation %zu", nth);
+        CHECK_OK(world, varve_snapshot_restore(world, started, 0));
+        CHECK_OK(world, varve_world_compact(world));
+        counter_fail_from(&f->memory, nth);
+        varve_step(world, 0.25);
+        failed = counter_recover(&f->memory);
+        theatre_step(t, 12);
+        CHECK_EQ(progress(t, entity), 4);
+    }
+    varve_snapshot_destroy(started);
+}
+
+static varve_verdict look_on(varve_context *context) {
+    theatre *t = context->user;
+    CHECK(varve_is_simulating(t->world, t->chosen, t->a) &&
+          varve_is_simulating(t->world, t->root, VARVE_NAME));
+    if (t->count) {
+        CHECK_EQ(send_to(t, t->ping, t->chosen, 1), VARVE_ERR_BUSY);
+        CHECK_EQ(varve_subscribe(t->world, t->chosen, t->a, VARVE_PRE_PHYSICS), VARVE_ERR_BUSY);
+    }
+    return VARVE_CONTINUE;
+}
+
+SCENE_TEST(task, a_parallel_system_may_ask_but_neither_send_nor_subscribe) {
+    t->chosen = start_errand(t);
+    CHECK_OK(world,
+             varve_system_add(world, &(varve_system_desc){.name = "onlooker", .run = look_on, .user = t}));
+    theatre_step(t, 1);
+    t->count = 1;
+    CHECK_FAILS(world, varve_step(world, 1), VARVE_ERR_PARTIAL, "parallel system");
+}
+
 /* ---- Ticks ---- */
 
 static bool subscribe(theatre *t, const varve_hook *hook, char cue) {
