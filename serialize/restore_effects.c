@@ -18,11 +18,43 @@ static bool add_effect(finder *find, uint32_t event, varve_entity entity, uint32
     return effect != NULL;
 }
 
+/* The first that dies of this entity and its later siblings, or 0. */
+static varve_entity first_dying(const varve_restore *restore, varve_entity entity) {
+    while (entity && varve_snapshot_is_alive(restore->snapshot, entity)) {
+        entity = varve_next_sibling(restore->world, entity);
+    }
+    return entity;
+}
+
+static varve_entity deepest_dying(const varve_restore *restore, varve_entity entity) {
+    for (varve_entity child; (child = first_dying(restore, varve_first_child(restore->world, entity)));) {
+        entity = child;
+    }
+    return entity;
+}
+
+/* The deaths of an entity whose parent stays and of those that go with it, children first. */
+static bool find_deaths(finder *find, varve_entity top) {
+    const varve_restore *restore = find->restore;
+    varve_entity entity = deepest_dying(restore, top);
+    while (add_effect(find, VARVE_ON_DESTROY, entity, 0) &&
+           varve_removals_expect_death(restore->world, entity)) {
+        if (entity == top) {
+            return true;
+        }
+        const varve_entity sibling = first_dying(restore, varve_next_sibling(restore->world, entity));
+        entity = sibling ? deepest_dying(restore, sibling) : varve_parent(restore->world, entity);
+    }
+    return false;
+}
+
 static bool find_departure(finder *find, const varve_restore_job *job, varve_entity entity) {
     varve_world *world = find->restore->world;
     const varve_image *image = varve_snapshot_locate(find->restore->snapshot, entity).image;
     if (!image) {
-        return add_effect(find, VARVE_ON_DESTROY, entity, 0) && varve_removals_expect_death(world, entity);
+        const varve_entity parent = varve_parent(world, entity);
+        return (parent && !varve_snapshot_is_alive(find->restore->snapshot, parent)) ||
+               find_deaths(find, entity);
     }
     bool found = true;
     for (uint32_t column = 1; found && image != job->image && column < job->table->column_count; column++) {
