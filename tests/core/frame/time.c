@@ -113,3 +113,26 @@ WORLD_TEST(time, timers_cursors_and_finishing_roll_back) {
     }
     varve_snapshot_destroy(snapshot);
 }
+
+WORLD_TEST(time, a_saved_world_goes_on_with_the_same_frames) {
+    probe physics = {0}, once = {.verdict = VARVE_DONE}, slow = {.event = f->score};
+    fix_step(f, 1, 0);
+    probe_add(f, &physics, (varve_system_desc){.name = "physics", .phase = VARVE_PHASE_PHYSICS});
+    probe_add(f, &once, (varve_system_desc){.name = "once"});
+    probe_add(f, &slow, (varve_system_desc){.name = "slow", .interval = 1});
+    CHECK_OK(f->world, varve_events_send(f->world, f->score, &(Score){3}));
+    CHECK_OK(f->world, varve_events_send(f->world, f->enemy, NULL));
+    step_frames(f, 1, 0.75);
+    varve_bytes saved = {0};
+    CHECK_OK(f->world, varve_save_memory(f->world, &saved, &(varve_save_desc){.flags = VARVE_SAVE_HANDLES}));
+    step_frames(f, 1, 0.25);
+    const uint64_t checksum = varve_checksum(f->world, 0);
+
+    CHECK_OK(f->world, varve_load_memory(f->world, saved.data, saved.size,
+                                         &(varve_load_desc){.flags = VARVE_LOAD_REPLACE}));
+    CHECK_EQ(varve_events_read(f->world, f->enemy, NULL).count, 1);
+    step_frames(f, 1, 0.25);
+    CHECK(physics.turns == 2 && once.turns == 1 && slow.received == 2);
+    CHECK_EQ(varve_checksum(f->world, 0), checksum);
+    varve_bytes_release(&saved);
+}
