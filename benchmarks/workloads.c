@@ -64,6 +64,8 @@ const bench_workload bench_workloads[] = {
 
     {"save-json", "the world as JSON, in memory", TENTH, AGAINST(FLECS, 1.0)},
     {"load-json", "that JSON into a new world", TENTH, AGAINST(FLECS, 1.0)},
+    {"save", "a binary file, in memory", MILLION, AGAINST(FLOOR, 2.5)},
+    {"load", "that file, into a cleared world", MILLION, AGAINST(FLOOR, 4)},
 
     {"memory", "resident bytes, two components", MILLION, AGAINST(BEST, 0.9), .bytes = true},
     {"memory-4096", "one entity in each of 4,096 archetypes", "memory", 4096, AGAINST(FLECS, 0.75),

@@ -57,9 +57,26 @@ static void hash(bench_trial *trial) {
     }
 }
 
+static void copy_and_hash(bench_trial *trial) {
+    size_t size = state_size(trial);
+    uint64_t *state = make_state(trial);
+    char *ring = trial_huge_array(trial, RING_SIZE, size);
+    uint64_t checksum = 0;
+    while (trial_next(trial)) {
+        state[0] = trial->pass;
+        trial_start(trial);
+        memcpy(ring + trial->pass % RING_SIZE * size, state, size);
+        checksum = XXH3_64bits(state, size);
+        trial_stop(trial);
+    }
+    trial_check(trial, XXH3_64bits(ring + trial->pass % RING_SIZE * size, size) == checksum,
+                "the copy differs");
+}
+
 static const bench_task tasks[] = {
-    {"iterate", iterate}, {"snapshot", copy},      {"restore", copy}, {"restore-full", copy},
-    {"checksum", hash},   {"checksum-full", hash}, {NULL, NULL},
+    {"iterate", iterate},    {"snapshot", copy},      {"restore", copy},
+    {"restore-full", copy},  {"checksum", hash},      {"checksum-full", hash},
+    {"save", copy_and_hash}, {"load", copy_and_hash}, {NULL, NULL},
 };
 
 const bench_adapter adapter_floor = {

@@ -237,6 +237,8 @@ static const bench_task tasks[] = {
     {"rollback", task_rollback},
     {"save-json", task_save_json},
     {"load-json", task_load_json},
+    {"save", task_save},
+    {"load", task_load},
     {"memory", memory},
     {"world-create", world_create},
     {NULL, NULL},

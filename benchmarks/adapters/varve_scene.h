@@ -30,6 +30,8 @@ void scene_step(const varve_query *movers);
 void scene_write(const bench_scene *scene, const varve_entity *handles, size_t count, uint32_t pass);
 void scene_verify(const bench_trial *trial, const bench_scene *scene, uint32_t steps);
 
+/* varve_files.c */
+bench_function task_save, task_load;
 /* varve_frame.c */
 bench_function task_frame, task_hierarchy;
 /* varve_json.c */

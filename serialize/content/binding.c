@@ -1,6 +1,5 @@
 #include "serialize/content/binding.h"
 
-#include "core/world/group.h"
 #include "serialize/content/unknown.h"
 #include "storage/chunks.h"
 
@@ -325,11 +324,10 @@ static varve_status find_table(varve_binder *binder, varve_arrival *arrival) {
                               varve_true_name(type->desc.name));
         }
     }
-    varve_status status = claim_rows(binder, arrival);
-    status = status == VARVE_OK
-                 ? varve_world_table(binder->world, components, arrival->column_count, &arrival->table)
-                 : status;
-    return status == VARVE_OK ? varve_group_check_table(&storage->host, arrival->table) : status;
+    const varve_status status = claim_rows(binder, arrival);
+    return status == VARVE_OK
+               ? varve_world_table(binder->world, components, arrival->column_count, &arrival->table)
+               : status;
 }
 
 /* By hash first, so that chunks are taken in the same order in every process. */
