@@ -19,7 +19,7 @@ static const varve_field clock_fields[] = {
 };
 
 static const varve_component_desc clock_desc = {
-    .name = "varve.Clock",
+    .name = VARVE_CLOCK_NAME,
     .size = sizeof(varve_clock),
     .fields = clock_fields,
     .field_count = VARVE_DETAIL_LENGTH(clock_fields),
@@ -38,7 +38,7 @@ static const varve_field timer_fields[] = {
 static const varve_field roster_fields[] = {VARVE_STRUCT_LIST(roster, timers, varve_timer, timer_fields)};
 
 static const varve_component_desc timers_desc = {
-    .name = "varve.Systems",
+    .name = VARVE_TIMERS_NAME,
     .size = sizeof(roster),
     .fields = roster_fields,
     .field_count = VARVE_DETAIL_LENGTH(roster_fields),

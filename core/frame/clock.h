@@ -4,6 +4,9 @@
 
 #include "core/frame/state.h"
 
+#define VARVE_CLOCK_NAME "varve.Clock"
+#define VARVE_TIMERS_NAME "varve.Systems"
+
 #define VARVE_LONGEST_TIME 1e9
 #define VARVE_PERIODS "from a nanosecond to a billion seconds"
 

@@ -2,10 +2,8 @@
 
 #include "storage/owned.h"
 
-#define QUEUE_PREFIX "varve.Events."
-
 enum {
-    PREFIX_LENGTH = sizeof QUEUE_PREFIX - 1,
+    PREFIX_LENGTH = sizeof VARVE_QUEUE_PREFIX - 1,
     LONGEST_NAME = 200,
     EVENTS_FIELD = 1,
     FIELD_COUNT = 4,
@@ -37,7 +35,7 @@ static bool lay_out(const varve_type *event, queue_layout *layout) {
     if (length > LONGEST_NAME) {
         return false;
     }
-    memcpy(layout->name, QUEUE_PREFIX, PREFIX_LENGTH);
+    memcpy(layout->name, VARVE_QUEUE_PREFIX, PREFIX_LENGTH);
     memcpy(layout->name + PREFIX_LENGTH, event->desc.name, length + 1);
     memcpy(layout->fields, fields, sizeof fields);
     layout->bytes = (varve_field){.name = "bytes", .kind = VARVE_U8, .size = size, .count = size};
@@ -54,7 +52,7 @@ static bool is_queue(const varve_type *type) {
     return desc->size == sizeof(varve_queue) && desc->field_count == FIELD_COUNT &&
            desc->fields[EVENTS_FIELD].kind == VARVE_LIST &&
            desc->fields[EVENTS_FIELD].offset == offsetof(varve_queue, events) &&
-           strncmp(desc->name, QUEUE_PREFIX, PREFIX_LENGTH) == 0;
+           strncmp(desc->name, VARVE_QUEUE_PREFIX, PREFIX_LENGTH) == 0;
 }
 
 const varve_type *varve_queue_type(const varve_world *world, varve_component event) {

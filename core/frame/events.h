@@ -7,6 +7,8 @@
 
 #include "core/frame/state.h"
 
+#define VARVE_QUEUE_PREFIX "varve.Events."
+
 typedef struct varve_queue {
     varve_list readers; /* a roster of varve_reader */
     varve_list events;  /* a tag's are a zero byte each */

@@ -76,7 +76,7 @@ varve_status varve_binary_read(varve_transfer *transfer, const void *file, size_
                                varve_content **content);
 
 /* Both are a varve_content_writer, whose `user` is a varve_bytes or a path. */
-varve_status varve_binary_write_memory(const varve_content *content, varve_transfer *transfer, void *bytes);
+varve_status varve_binary_write_memory(const varve_content *content, varve_transfer *transfer, void *user);
 varve_status varve_binary_write_file(const varve_content *content, varve_transfer *transfer, void *path);
 
 #endif

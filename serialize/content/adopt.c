@@ -71,7 +71,7 @@ static bool bind_resources(adoption *work) {
         return false;
     }
     for (uint32_t id = 0; id < world->resources.count; id++) {
-        const varve_bound_column column = {varve_type_of(&world->storage, (varve_component){id}),
+        const varve_bound_column column = {world->storage.registry.items[id].type,
                                            world->resources.items[id].value, NULL};
         if (column.values && !varve_type_is_local(column.saved)) {
             work->resource_blocks[work->resource_count] = NULL;

@@ -132,7 +132,7 @@ static varve_status choose_initial(varve_binder *binder, varve_binding *binding)
 static varve_status match_fields(varve_binder *binder, varve_binding *binding) {
     /* Any tag stands for having saved no fields. */
     const varve_type *from =
-        binding->from ? binding->from : varve_type_of(&binder->world->storage, VARVE_PREFAB);
+        binding->from ? binding->from : binder->world->storage.registry.items[VARVE_PREFAB.id].type;
     const varve_plan_desc desc = {binding->to, from, true, binder->notes, binding->value_count};
     const varve_status status = varve_conversion_plan(&binding->conversion, &binder->space, &desc);
     return status == VARVE_OK ? choose_initial(binder, binding) : status;
@@ -170,7 +170,7 @@ static varve_status plan_kept(varve_binder *binder, varve_binding *binding) {
     if (status != VARVE_OK) {
         return status;
     }
-    binding->to = varve_type_of(&binder->world->storage, id);
+    binding->to = binder->world->storage.registry.items[id.id].type;
     return note(binder, VARVE_NOTE_UNKNOWN, binding) ? match_fields(binder, binding) : VARVE_ERR_MEMORY;
 }
 

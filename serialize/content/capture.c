@@ -161,6 +161,7 @@ static bool open_block(capture *work, gathering *block) {
 /* ---- The order of rows ---- */
 
 static void append_run(gathering *block, varve_source_rows run) {
+    assert(block->runs);
     varve_source_rows *last = block->run_count > 0 ? &block->runs[block->run_count - 1] : NULL;
     if (last && last->table == run.table && last->first + last->count == run.first) {
         last->count += run.count;

@@ -2,6 +2,8 @@
 
 #include "storage/storage.h"
 
+#include <assert.h>
+
 /* What the map of numbers holds for a root, and for what is under one, until they are numbered. */
 #define CHOSEN UINT32_MAX
 #define INSIDE (UINT32_MAX - 1)
@@ -61,6 +63,7 @@ static bool number_subtree(counter *tally, uint32_t root) {
             tally->parents[tally->count - 1] = parent;
         }
         if (links.first_child) {
+            assert(tally->parents);
             parent = (int32_t)tally->count - 1;
             slot = links.first_child;
             continue;
@@ -68,6 +71,7 @@ static bool number_subtree(counter *tally, uint32_t root) {
         while (slot != root && !links.next) {
             slot = links.parent;
             links = varve_source_links(tally->source, slot);
+            assert(tally->parents);
             parent = tally->parents[parent];
         }
         if (slot == root) {

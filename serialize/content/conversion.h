@@ -48,7 +48,7 @@ typedef struct varve_workspace {
 void *varve_workspace_take(const varve_workspace *space, size_t count, size_t size, size_t align);
 
 static inline varve_status varve_workspace_status(const varve_workspace *space) {
-    return space->memory->host->error.status;
+    return space->memory->host->error.status == VARVE_ERR_LIMIT ? VARVE_ERR_LIMIT : VARVE_ERR_MEMORY;
 }
 
 typedef struct varve_plan_desc {

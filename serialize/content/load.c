@@ -2,6 +2,7 @@
  * The commit then appends the rows, gives them handles, remaps their references and tells the observers. */
 #include "core/world/purge.h"
 #include "serialize/content/binding.h"
+#include "serialize/content/library_types.h"
 #include "serialize/content/slots.h"
 #include "serialize/content/unknown.h"
 #include "storage/rows.h"
@@ -137,7 +138,11 @@ static bool prepare_report(load *work, bool with_roots) {
 
 static varve_status prepare(load *work, bool is_dry) {
     varve_world *world = work->world;
-    varve_status status = bind(work);
+    varve_status status = VARVE_OK;
+    for (size_t i = 0; status == VARVE_OK && i < work->view->type_count; i++) {
+        status = varve_register_library_type(world, varve_true_name(work->view->types[i]->name));
+    }
+    status = status == VARVE_OK ? bind(work) : status;
     status = status == VARVE_OK ? varve_slots_reserve(world, &work->slots, &work->binder.allowance) : status;
     status = status == VARVE_OK ? varve_binder_reserve(&work->binder, work->arrivals, work->view->block_count,
                                                        work->slots.replaces)
@@ -172,8 +177,7 @@ static void empty_world(load *work) {
     varve_purge_announce(world, &work->purge);
     varve_purge_commit(world, &work->purge);
     for (uint32_t id = 0; id < world->resources.count; id++) {
-        if (world->resources.items[id].value &&
-            !survives(work, varve_type_of(&world->storage, (varve_component){id}))) {
+        if (world->resources.items[id].value && !survives(work, world->storage.registry.items[id].type)) {
             varve_resources_drop(world, (varve_component){id});
         }
     }

@@ -42,7 +42,7 @@ static bool open_world(varve_source *source, varve_memory *memory, varve_arena *
         }
     }
     for (uint32_t id = 0; id < world->resources.count; id++) {
-        const varve_source_resource resource = {varve_type_of(storage, (varve_component){id}),
+        const varve_source_resource resource = {storage->registry.items[id].type,
                                                 world->resources.items[id].value};
         if (resource.value && !varve_type_is_local(resource.type)) {
             source->resources[source->resource_count++] = resource;

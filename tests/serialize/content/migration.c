@@ -1,4 +1,6 @@
 /* Older files in newer programs, and newer files in older ones. */
+#include "core/frame/clock.h"
+#include "core/frame/events.h"
 #include "tests/serialize/content/saving.h"
 
 typedef struct Old {
@@ -202,4 +204,18 @@ WORLD_TEST(unknown, two_layouts_of_one_name_are_both_kept_and_both_migrate) {
     }
     close_world(old);
     close_world(middle);
+}
+
+WORLD_TEST(unknown, types_that_the_library_registers_on_first_use_are_known_to_a_new_world) {
+    varve_world *world = fixture_twin(f);
+    CHECK(varve_spawn(f->world, (varve_value[]){{varve_stack_component(f->world), NULL}}, 1));
+
+    CHECK_OK(f->world, varve_queue_append(f->world, f->health, &(Health){3}, 1));
+    CHECK_OK(f->world, varve_clock_register(f->world));
+    CHECK_OK(f->world, varve_resource_set(f->world, varve_lookup(f->world, VARVE_CLOCK_NAME), NULL));
+    varve_file_report report;
+    CHECK_OK(world, carry_over(f->world, world, &report));
+    CHECK_TEXT(take_notes(&report), "");
+    CHECK_EQ(varve_checksum(world, 0), varve_checksum(f->world, 0));
+    close_world(world);
 }
