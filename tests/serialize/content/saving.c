@@ -45,7 +45,8 @@ bool same_bytes(const varve_bytes *a, const varve_bytes *b) {
 
 const char *take_notes(varve_file_report *report) {
     static char text[1024];
-    size_t length = text[0] = 0;
+    size_t length = 0;
+    text[0] = 0;
     for (size_t i = 0; i < report->note_count && length < sizeof text; i++) {
         const varve_note *note = &report->notes[i];
         length += snprintf(text + length, sizeof text - length, "%s%s%s%s %s %zu", i ? "; " : "",
