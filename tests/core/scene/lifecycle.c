@@ -4,8 +4,8 @@
 static const varve_component entity_itself = {0};
 
 static size_t count_in_scene(varve_world *world, varve_component component) {
-    return varve_query_count(
-        varve_query_get(world, &(varve_query_desc){.terms = {{component}, {varve_in_scene(world)}}}));
+    return varve_query_count(varve_query_get(
+        world, &(varve_query_desc){.terms = {{component, VARVE_READ}, {varve_in_scene(world), VARVE_READ}}}));
 }
 
 /* p.AB with the child c.A, simulating. */
@@ -72,7 +72,8 @@ SCENE_TEST(scene, a_subtree_is_added_before_it_begins_or_a_query_sees_it) {
 
 SCENE_TEST(scene, moving_within_it_runs_no_hook) {
     const varve_entity parent = cast_family(t), other = theatre_cast(t, "o", "", t->root);
-    varve_iter it = varve_query_iter(varve_query_get(world, &(varve_query_desc){.terms = {{t->a}}}));
+    varve_iter it =
+        varve_query_iter(varve_query_get(world, &(varve_query_desc){.terms = {{t->a, VARVE_READ}}}));
     CHECK_OK(world, varve_insert_before(world, other, parent));
     CHECK_OK(world, varve_set_parent(world, parent, other));
     CHECK(varve_next(&it));
@@ -121,7 +122,7 @@ SCENE_TEST(scene, a_new_root_keeps_what_is_under_both) {
 }
 
 SCENE_TEST(scene, every_call_that_destroys_runs_the_endings) {
-    const varve_query *with_b = varve_query_get(world, &(varve_query_desc){.terms = {{t->b}}});
+    const varve_query *with_b = varve_query_get(world, &(varve_query_desc){.terms = {{t->b, VARVE_READ}}});
     varve_commands *commands = varve_commands_create(world);
     CHECK_OK(world, varve_destroy(world, cast_family(t)));
     CHECK_SCRIPT(t, FAMILY_ENDS);
@@ -142,7 +143,7 @@ SCENE_TEST(scene, every_call_that_destroys_runs_the_endings) {
 
 SCENE_TEST(scene, every_call_that_removes_runs_the_endings) {
     const varve_entity parent = cast_family(t);
-    const varve_query *with_a = varve_query_get(world, &(varve_query_desc){.terms = {{t->a}}});
+    const varve_query *with_a = varve_query_get(world, &(varve_query_desc){.terms = {{t->a, VARVE_READ}}});
     CHECK_OK(world, varve_remove(world, parent, t->b));
     CHECK_OK(world, varve_add(world, parent, t->b, NULL));
     CHECK_OK(world, varve_take(world, parent, t->b, &(Part){0}));

@@ -307,7 +307,7 @@ static void change_mode(trial *t) {
 static void change_many(trial *t) {
     varve_world *world = t->world;
     const varve_component type = t->types[1 + roll(t, TYPE_COUNT - 1)];
-    const varve_query *query = varve_query_get(world, &(varve_query_desc){.terms = {{type}}});
+    const varve_query *query = varve_query_get(world, &(varve_query_desc){.terms = {{type, VARVE_READ}}});
     switch (roll(t, 7)) {
     case 0:
         CHECK_OK(world, varve_destroy_all(world, query));
