@@ -5,6 +5,7 @@
  * numbers that are not negative. */
 #include "core/scene/stack_hooks.h"
 #include "core/world/hierarchy.h"
+#include "core/world/prefab.h"
 #include "core/world/purge.h"
 
 /* A stack as it was when the call began. */
@@ -192,31 +193,6 @@ static varve_status check_amount(varve_world *world, const pile *target, const p
     return VARVE_OK;
 }
 
-/* The slot that dies after this one when root's subtree does, or 0. */
-static uint32_t next_to_die(const varve_index *index, uint32_t root, uint32_t slot) {
-    const varve_links *links = varve_links_of(index, slot);
-    if (slot == root) {
-        return 0;
-    }
-    return links->next ? varve_first_leaf(index, links->next) : links->parent;
-}
-
-/* Lists a subtree for a purge, and reserves what its death needs; false after reporting. */
-static bool prepare_death(varve_world *world, varve_entity entity, varve_purge *purge) {
-    const varve_index *index = &world->storage.index;
-    const uint32_t root = varve_slot(entity), first = varve_first_leaf(index, root);
-    size_t count = 0;
-    for (uint32_t slot = first; slot; slot = next_to_die(index, root, slot)) {
-        count++;
-    }
-    bool reserved = (purge->listed = varve_world_scratch(world, count, sizeof *purge->listed));
-    for (uint32_t slot = first; reserved && slot; slot = next_to_die(index, root, slot)) {
-        purge->listed[purge->listed_count++] = varve_handle_at(index, slot);
-        reserved = varve_removals_expect_death(world, varve_handle_at(index, slot));
-    }
-    return reserved;
-}
-
 /* With `as_fits`, it chooses the amount. */
 static varve_status merge(varve_world *world, varve_stack_transfer *transfer, bool as_fits) {
     pile target, source;
@@ -234,7 +210,8 @@ static varve_status merge(varve_world *world, varve_stack_transfer *transfer, bo
         return status;
     }
     varve_purge emptied = {0};
-    if (transfer->amount == source.value.size && !prepare_death(world, source.entity, &emptied)) {
+    if (transfer->amount == source.value.size &&
+        !varve_purge_prepare_subtree(world, &emptied, source.entity)) {
         return VARVE_ERR_MEMORY;
     }
     const varve_stack_change loss = add_items(world, &source, -transfer->amount);
@@ -268,50 +245,19 @@ varve_status varve_stack_fill(varve_world *world, varve_entity target, varve_ent
 
 /* ---- New stacks ---- */
 
-/* An instance of a prefab, before a sibling or last if that is 0; or 0 after reporting. Observers and
- * the scene's hooks wait for `announce`: they would see the prefab's size, and their commands would run
- * halfway through a split. */
-static varve_entity instantiate_unseen(varve_world *world, varve_entity prefab, varve_entity parent,
-                                       varve_entity before) {
-    const varve_observers observers = world->observers;
-    world->observers = (varve_observers){0};
-    varve_follower_hold(world->follower, true);
-    const varve_entity instance = varve_instantiate(world, prefab, parent);
-    varve_follower_hold(world->follower, false);
-    varve_observers_discard(world);
-    world->observers = observers;
-    if (instance && parent) {
-        varve_hierarchy_unlink(world, varve_slot(instance));
-        varve_hierarchy_link(world, varve_slot(instance), varve_slot(parent), varve_slot(before));
-    }
-    return instance;
-}
-
-static void announce(varve_world *world, varve_entity instance) {
-    const varve_index *index = &world->storage.index;
-    for (uint32_t slot = varve_slot(instance); slot && world->observers.list.count > 0;
-         slot = varve_next_below(index, varve_slot(instance), slot)) {
-        const varve_entity entity = varve_handle_at(index, slot);
-        const varve_table *table = varve_table_at(&world->storage, varve_world_locate(world, entity));
-        for (uint32_t column = 1; column < table->column_count; column++) {
-            varve_notify(world, VARVE_ON_ADD, entity, table->columns[column].id);
-        }
-    }
-}
-
 varve_entity varve_stack_create(varve_world *world, varve_entity prefab, varve_entity parent, int64_t size) {
     pile model;
     if (varve_world_begin(world, "create a stack") != VARVE_OK ||
         read_sound_pile(world, prefab, &model) != VARVE_OK || check_size(world, &model, size) != VARVE_OK) {
         return 0;
     }
-    const pile made = {instantiate_unseen(world, prefab, parent, 0), {0, model.value.maximum, prefab}};
+    const pile made = {varve_world_instantiate(world, prefab, parent, 0), {0, model.value.maximum, prefab}};
     if (made.entity) {
         const varve_stack_change gain = add_items(world, &made, size);
-        announce(world, made.entity);
+        varve_announce_copy(world, made.entity);
         varve_stack_tell_listeners(gain);
-        varve_world_end(world, VARVE_OK);
     }
+    varve_world_end(world, VARVE_OK);
     return made.entity;
 }
 
@@ -343,16 +289,17 @@ varve_entity varve_stack_split(varve_world *world, varve_entity source, int64_t 
         read_sound_pile(world, source, &old) != VARVE_OK || check_split(world, &old, amount) != VARVE_OK) {
         return 0;
     }
-    const pile made = {instantiate_unseen(world, old.value.prefab, varve_parent(world, source),
-                                          varve_next_sibling(world, source)),
+    const pile made = {varve_world_instantiate(world, old.value.prefab, varve_parent(world, source),
+                                               varve_next_sibling(world, source)),
                        {0, old.value.maximum, old.value.prefab}};
     if (!made.entity) {
+        varve_world_end(world, VARVE_OK);
         return 0;
     }
     const varve_stack_change loss = add_items(world, &old, -amount);
     const varve_stack_change gain = add_items(world, &made, amount);
     varve_stack_tell_rules((varve_stack_transfer){world, NULL, source, made.entity, amount, true});
-    announce(world, made.entity);
+    varve_announce_copy(world, made.entity);
     varve_stack_tell_listeners(loss);
     varve_stack_tell_listeners(gain);
     varve_world_end(world, VARVE_OK);

@@ -34,11 +34,4 @@ typedef struct varve_follower {
     bool is_held;
 } varve_follower;
 
-/* The follower may be NULL. */
-static inline void varve_follower_hold(varve_follower *follower, bool is_held) {
-    if (follower) {
-        follower->is_held = is_held;
-    }
-}
-
 #endif

@@ -1,5 +1,7 @@
 /* Tagging and copying subtrees. Both first list the subtree, parents first, and group its entities by the
  * table that they or their copies go to, so that each table is reserved in once. All of that is scratch. */
+#include "core/world/prefab.h"
+
 #include "core/world/hierarchy.h"
 #include "core/world/name_index.h"
 #include "storage/rows.h"
@@ -164,6 +166,8 @@ typedef struct order {
     varve_entity source, parent;
     size_t count;
     bool instantiates;
+    varve_entity before; /* among the parent's children; 0 is last */
+    bool is_unannounced;
 } order;
 
 static varve_status leave_out(varve_world *world, varve_table **table, varve_component component) {
@@ -291,12 +295,14 @@ static varve_entity to_copy(varve_entity entity, void *user) {
 }
 
 /* Links the copy at hand, and points its references at its own parts. */
-static void join_copy(plan *work, varve_entity parent) {
+static void join_copy(plan *work, const order *wanted) {
     varve_world *world = work->world;
     for (size_t i = 0; i < work->node_count; i++) {
-        const varve_entity above = i ? to_copy(varve_parent(world, work->nodes[i].entity), work) : parent;
+        const varve_entity above =
+            i ? to_copy(varve_parent(world, work->nodes[i].entity), work) : wanted->parent;
         if (above) {
-            varve_hierarchy_link(world, varve_slot(work->copy[i]), varve_slot(above), 0);
+            varve_hierarchy_link(world, varve_slot(work->copy[i]), varve_slot(above),
+                                 i ? 0 : varve_slot(wanted->before));
         } else {
             varve_names_note(world, varve_slot(work->copy[i])); /* as linking does */
         }
@@ -307,6 +313,18 @@ static void join_copy(plan *work, varve_entity parent) {
                 void *value = (void *)varve_get(world, work->copy[i], (varve_component){type->id});
                 varve_shape_remap(&type->shape, value, 1, to_copy, work);
             }
+        }
+    }
+}
+
+void varve_announce_copy(varve_world *world, varve_entity root) {
+    const varve_index *index = &world->storage.index;
+    for (uint32_t slot = varve_slot(root); slot && world->observers.list.count > 0;
+         slot = varve_next_below(index, varve_slot(root), slot)) {
+        const varve_entity entity = varve_handle_at(index, slot);
+        const varve_table *table = varve_table_at(&world->storage, varve_world_locate(world, entity));
+        for (uint32_t column = 1; column < table->column_count; column++) {
+            varve_notify(world, VARVE_ON_ADD, entity, table->columns[column].id);
         }
     }
 }
@@ -331,17 +349,13 @@ static void commit(plan *work, const order *wanted, varve_entity *handles) {
     }
     for (size_t copy = 0; copy < wanted->count; copy++) {
         work->copy = handles + copy * work->node_count;
-        join_copy(work, wanted->parent);
+        join_copy(work, wanted);
     }
     if (names_current) {
         varve_names_caught_up(world);
     }
-    for (size_t made = 0; world->observers.list.count > 0 && made < wanted->count * work->node_count;
-         made++) {
-        const varve_table *table = work->nodes[made % work->node_count].group->table;
-        for (uint32_t column = 1; column < table->column_count; column++) {
-            varve_notify(world, VARVE_ON_ADD, handles[made], table->columns[column].id);
-        }
+    for (size_t copy = 0; !wanted->is_unannounced && copy < wanted->count; copy++) {
+        varve_announce_copy(world, handles[copy * work->node_count]);
     }
 }
 
@@ -374,6 +388,15 @@ static varve_status copy_subtree(varve_world *world, const order *wanted, varve_
     return VARVE_OK;
 }
 
+varve_entity varve_world_instantiate(varve_world *world, varve_entity prefab, varve_entity parent,
+                                     varve_entity before) {
+    varve_entity root = 0;
+    copy_subtree(world,
+                 &(order){prefab, parent, 1, .instantiates = true, .before = before, .is_unannounced = true},
+                 &root);
+    return root;
+}
+
 static varve_status carry_out(varve_world *world, order wanted, varve_entity *roots) {
     const varve_status status =
         varve_world_begin(world, wanted.instantiates ? "instantiate a prefab" : "clone an entity");
@@ -382,12 +405,13 @@ static varve_status carry_out(varve_world *world, order wanted, varve_entity *ro
 
 varve_status varve_clone_many(varve_world *world, varve_entity source, varve_entity parent, size_t count,
                               varve_entity *out_or_null) {
-    return carry_out(world, (order){source, parent, count, false}, out_or_null);
+    return carry_out(world, (order){.source = source, .parent = parent, .count = count}, out_or_null);
 }
 
 varve_status varve_instantiate_many(varve_world *world, varve_entity prefab, varve_entity parent,
                                     size_t count, varve_entity *out_or_null) {
-    return carry_out(world, (order){prefab, parent, count, true}, out_or_null);
+    return carry_out(world, (order){.source = prefab, .parent = parent, .count = count, .instantiates = true},
+                     out_or_null);
 }
 
 varve_entity varve_clone(varve_world *world, varve_entity source, varve_entity parent) {

@@ -172,6 +172,30 @@ varve_status varve_purge_prepare(varve_world *world, varve_purge *purge, const v
                                                                                        : VARVE_ERR_MEMORY;
 }
 
+/* The slot that dies after this one when root's subtree does, or 0. */
+static uint32_t next_to_die(const varve_index *index, uint32_t root, uint32_t slot) {
+    const varve_links *links = varve_links_of(index, slot);
+    if (slot == root) {
+        return 0;
+    }
+    return links->next ? varve_first_leaf(index, links->next) : links->parent;
+}
+
+bool varve_purge_prepare_subtree(varve_world *world, varve_purge *purge, varve_entity entity) {
+    const varve_index *index = &world->storage.index;
+    const uint32_t root = varve_slot(entity), first = varve_first_leaf(index, root);
+    size_t count = 0;
+    for (uint32_t slot = first; slot; slot = next_to_die(index, root, slot)) {
+        count++;
+    }
+    bool reserved = (purge->listed = varve_world_scratch(world, count, sizeof *purge->listed));
+    for (uint32_t slot = first; reserved && slot; slot = next_to_die(index, root, slot)) {
+        purge->listed[purge->listed_count++] = varve_handle_at(index, slot);
+        reserved = varve_removals_expect_death(world, varve_handle_at(index, slot));
+    }
+    return reserved;
+}
+
 void varve_purge_announce(varve_world *world, const varve_purge *purge) {
     for (unsigned round = 0; world->follower && round < VARVE_DEATH_ROUNDS; round++) {
         for (size_t i = 0; i < purge->listed_count; i++) {

@@ -25,6 +25,10 @@ typedef struct varve_purge {
 varve_table **varve_world_filled_tables(varve_world *world, const varve_table_list *list, size_t *count);
 
 varve_status varve_purge_prepare(varve_world *world, varve_purge *purge, const varve_table_list *tables);
+
+/* The same for one entity and its subtree, and no table; false after reporting. */
+bool varve_purge_prepare_subtree(varve_world *world, varve_purge *purge, varve_entity entity);
+
 void varve_purge_announce(varve_world *world, const varve_purge *purge);
 void varve_purge_commit(varve_world *world, const varve_purge *purge);
 

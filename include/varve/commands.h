@@ -17,8 +17,9 @@ VARVE_API void varve_commands_destroy(varve_commands *commands);
 
 /** Makes the recorded calls in order, with the same entities, values and notices as if made directly, and
  * empties the buffer. A command is skipped, and its value destroyed, if its entity or parent has died, it
- * adds what is already there, or it would make a cycle; skipping is no failure. VARVE_ERR_PARTIAL if
- * memory runs out or a limit is met: the commands not yet applied stay for another try. Structural. */
+ * adds what is already there or a second member of a group, or it would make a cycle; skipping is no failure.
+ * VARVE_ERR_PARTIAL if memory runs out or a limit is met: the commands not yet applied stay for another try.
+ * Structural. */
 VARVE_API varve_status varve_commands_apply(varve_commands *commands);
 
 /** Drops the commands not yet applied, and destroys their values. */

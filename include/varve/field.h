@@ -26,14 +26,14 @@ typedef enum varve_kind {
     VARVE_STRUCT, /**< a nested struct */
 } varve_kind;
 
-/** Text of any length. With capacity 0 it is borrowed, so `{"literal"}` makes one; NULL is empty.
+/** Text of any length. With capacity 0 it is borrowed, so `{.text = "literal"}` makes one; NULL is empty.
  * A world copies a string that it is given, and destroys its copy with the component. */
 typedef struct varve_string {
     const char *text;
     size_t capacity; /**< the library's; leave it 0 */
 } varve_string;
 
-/** Any number of items, borrowed or owned as a string is: `{array, count}` makes one. */
+/** Any number of items, borrowed or owned as a string is: `{.items = array, .count = count}` makes one. */
 typedef struct varve_list {
     void *items;
     size_t count;

@@ -1,0 +1,15 @@
+/* Instantiating as a part of a larger call, which finishes the instance before observers see it. */
+#ifndef VARVE_CORE_WORLD_PREFAB_H
+#define VARVE_CORE_WORLD_PREFAB_H
+
+#include <varve/error.h>
+
+/* The middle of varve_instantiate, up to its notices. The instance goes before a child of `parent`, or last
+ * if `before` is 0. Returns 0 after reporting. */
+varve_entity varve_world_instantiate(varve_world *world, varve_entity prefab, varve_entity parent,
+                                     varve_entity before);
+
+/* Tells observers of every component in a new copy, parents first. */
+void varve_announce_copy(varve_world *world, varve_entity root);
+
+#endif
