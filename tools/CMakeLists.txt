@@ -4,3 +4,34 @@ target_include_directories(varve_demo PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(varve_demo PRIVATE varve::varve)
 varve_enable_warnings(varve_demo)
 varve_use_process_allocator(varve_demo)
+
+if(NOT VARVE_BUILD_JSON)
+    message(STATUS "The varve command needs varve::json, and is left out")
+    return()
+endif()
+
+file(GLOB page_sources CONFIGURE_DEPENDS varve/page/*)
+add_custom_command(OUTPUT varve_page.c
+    COMMAND "${CMAKE_COMMAND}" -DOUTPUT=varve_page.c -P "${CMAKE_CURRENT_SOURCE_DIR}/varve/embed.cmake"
+    DEPENDS varve/embed.cmake ${page_sources}
+    VERBATIM)
+
+file(GLOB command_sources CONFIGURE_DEPENDS varve/*.c)
+add_executable(varve_command ${command_sources} varve_page.c)
+set_target_properties(varve_command PROPERTIES OUTPUT_NAME varve PDB_NAME varve_command)
+target_compile_definitions(varve_command PRIVATE VARVE_COMMAND_VERSION="${PROJECT_VERSION}")
+target_include_directories(varve_command PRIVATE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(varve_command PRIVATE varve::json ${VARVE_LIBM})
+varve_enable_warnings(varve_command)
+varve_use_process_allocator(varve_command)
+
+if(BUILD_SHARED_LIBS)
+    file(RELATIVE_PATH libraries "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+    set(origin "$<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>")
+    set_property(TARGET varve_command APPEND PROPERTY INSTALL_RPATH "${origin}/${libraries}")
+endif()
+install(TARGETS varve_command)
+
+if(VARVE_BUILD_TESTS AND UNIX AND NOT CMAKE_CROSSCOMPILING)
+    add_subdirectory("${PROJECT_SOURCE_DIR}/tests/tools/varve" "${PROJECT_BINARY_DIR}/tests/tools/varve")
+endif()

@@ -1,0 +1,268 @@
+/* A file is read whole before its format is chosen, so pipes work and extensions do not matter. */
+#include "tools/varve/document.h"
+
+#include "tools/varve/console.h"
+
+#include <varve/entity.h>
+#include <varve/json.h>
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    READ_STEP = 1 << 20,
+    LONGEST_PATH = 24, /* steps; with the next, it keeps a listing's size linear in the file's */
+    LONGEST_STEP = 120 /* bytes */
+};
+
+static bool fail(document *file, varve_status status, const char *cause) {
+    file->error.status = status;
+    snprintf(file->error.message, sizeof file->error.message, "%s", cause);
+    return false;
+}
+
+/* What is left of a stream that can tell, or 0. */
+static uint64_t remaining_size(FILE *stream) {
+    const long start = ftell(stream);
+    if (start < 0 || fseek(stream, 0, SEEK_END) != 0) {
+        return 0;
+    }
+    const long end = ftell(stream);
+    return fseek(stream, start, SEEK_SET) == 0 && end > start ? (uint64_t)(end - start) : 0;
+}
+
+static bool read_stream(document *file, FILE *stream, uint64_t most, text *bytes) {
+    const uint64_t expected = remaining_size(stream);
+    for (;;) {
+        const size_t got = fread(text_reserve(bytes, READ_STEP), 1, READ_STEP, stream);
+        bytes->length += got;
+        if (ferror(stream)) {
+            return fail(file, VARVE_ERR_IO, strerror(errno));
+        }
+        if (expected > most || bytes->length > most) {
+            char cause[96];
+            snprintf(cause, sizeof cause, "it is larger than the limit of %" PRIu64 " bytes (max_bytes)",
+                     most);
+            return fail(file, VARVE_ERR_LIMIT, cause);
+        }
+        progress_show("reading", bytes->length, expected);
+        if (got < READ_STEP) {
+            return bytes->length > 0 || fail(file, VARVE_ERR_FORMAT, "the file is empty");
+        }
+    }
+}
+
+/* In any encoding: past a byte-order mark, blanks and the zeros of wide characters, JSON opens. */
+static bool looks_like_json(const text *bytes) {
+    static const char skipped[] = " \t\r\n\xef\xbb\xbf\xfe\xff";
+    size_t at = 0;
+    while (at < bytes->length && memchr(skipped, bytes->letters[at], sizeof skipped)) {
+        at++;
+    }
+    return at < bytes->length && strchr("{[/", bytes->letters[at]);
+}
+
+bool document_read(document *file, const char *path, const options *given) {
+    const bool is_input = strcmp(path, "-") == 0;
+    const varve_limits limits = options_limits(given);
+    *file = (document){.path = is_input ? "standard input" : path};
+    FILE *stream = is_input ? stdin : fopen(path, "rb");
+    if (!stream) {
+        return fail(file, VARVE_ERR_IO, strerror(errno));
+    }
+    text bytes = {0};
+    if (read_stream(file, stream, limits.max_bytes, &bytes)) {
+        const varve_read_desc binary = {.limits = limits, .progress = progress_listener()};
+        const varve_json_read_desc json = {.limits = limits, .progress = progress_listener()};
+        file->size = bytes.length;
+        file->is_json = !varve_has_file_signature(bytes.letters, bytes.length) && looks_like_json(&bytes);
+        file->content = file->is_json
+                            ? varve_json_read_memory(bytes.letters, bytes.length, &json, &file->error)
+                            : varve_content_read_memory(bytes.letters, bytes.length, &binary, &file->error);
+    }
+    text_release(&bytes);
+    if (!is_input) {
+        fclose(stream);
+    }
+    file->view = file->content ? varve_content_inspect(file->content) : NULL;
+    return file->content != NULL;
+}
+
+static void index_names(document *file) {
+    file->names = allocate(file->top, sizeof *file->names);
+    for (uint32_t number = 0; number < file->top; number++) {
+        const varve_content_column column = varve_content_get(file->content, number, NAME_COMPONENT);
+        varve_string name;
+        if (column.type &&
+            varve_content_field(column.type, column.values, "text", VARVE_STRING, &name, sizeof name)) {
+            file->names[number] = name.text && name.text[0] ? name.text : NULL;
+        }
+    }
+}
+
+static void index_tree(document *file) {
+    const size_t count = (size_t)file->top + 1;
+    uint32_t *eldest = allocate(count, sizeof *eldest), *younger = allocate(count, sizeof *younger);
+    file->order = allocate(count, sizeof *file->order);
+    file->first_child = allocate(count, sizeof *file->first_child);
+    file->child_count = allocate(count, sizeof *file->child_count);
+    for (uint32_t number = file->top; number-- > 0;) {
+        const uint32_t parent = document_parent(file, number);
+        younger[number] = eldest[parent];
+        eldest[parent] = number;
+        file->child_count[parent]++;
+    }
+    for (uint32_t visited = 0, placed = 0; visited <= placed; visited++) {
+        const uint32_t parent = visited ? file->order[visited - 1] : file->top;
+        file->first_child[parent] = placed;
+        for (uint32_t i = 0, child = eldest[parent]; i < file->child_count[parent]; i++) {
+            file->order[placed++] = child;
+            child = younger[child];
+        }
+    }
+    free(eldest);
+    free(younger);
+}
+
+bool document_open(document *file, const char *path, const options *given) {
+    if (!document_read(file, path, given)) {
+        document_complain(file);
+        return false;
+    }
+    file->top = (uint32_t)file->view->entity_count;
+    index_names(file);
+    index_tree(file);
+    return true;
+}
+
+void document_close(document *file) {
+    varve_content_destroy(file->content);
+    free(file->names);
+    free(file->order);
+    free(file->first_child);
+    free(file->child_count);
+}
+
+int document_complain(const document *file) {
+    static const char *const limits[] = {"bytes", "entities", "depth", "expansion"};
+    const char *limit = file->error.status == VARVE_ERR_LIMIT ? strstr(file->error.message, "max_") : NULL;
+    for (size_t i = 0; limit && i < sizeof limits / sizeof limits[0]; i++) {
+        if (strncmp(limit + strlen("max_"), limits[i], strlen(limits[i])) == 0) {
+            return complain("%s: %s; --max-%s sets the limit", file->path, file->error.message, limits[i]);
+        }
+    }
+    return complain("%s: %s", file->path, file->error.message);
+}
+
+varve_world *document_load(document *file, const options *given) {
+    const varve_load_desc load = {
+        .flags = VARVE_LOAD_REPLACE, .limits = options_limits(given), .progress = progress_listener()};
+    varve_world *world = varve_world_create(&(varve_world_desc){.max_slot = VARVE_MAX_SLOT});
+    if (!world) {
+        fail(file, VARVE_ERR_MEMORY, "out of memory");
+    } else if (varve_content_register_types(world, file->content) != VARVE_OK ||
+               varve_content_load(world, file->content, &load) != VARVE_OK) {
+        file->error = *varve_last_error(world);
+        varve_world_destroy(world);
+        return NULL;
+    }
+    return world;
+}
+
+const char *document_format(const document *file) {
+    return file->is_json ? "json" : "binary";
+}
+
+uint32_t document_parent(const document *file, uint32_t number) {
+    const int32_t *parents = file->view->parents;
+    return parents && parents[number] >= 0 ? (uint32_t)parents[number] : file->top;
+}
+
+static int by_type_name(const void *name, const void *type) {
+    return strcmp(name, (*(const varve_component_desc *const *)type)->name);
+}
+
+size_t document_type_index(const document *file, const varve_component_desc *type) {
+    const varve_component_desc *const *types = file->view->types;
+    const varve_component_desc *const *found =
+        bsearch(type->name, types, file->view->type_count, sizeof *types, by_type_name);
+    return (size_t)(found - types);
+}
+
+static int by_falling_count(const void *left, const void *right) {
+    const varve_content_block *a = *(const varve_content_block *const *)left;
+    const varve_content_block *b = *(const varve_content_block *const *)right;
+    return a->count != b->count ? (a->count < b->count ? 1 : -1) : (a > b) - (a < b);
+}
+
+const varve_content_block **document_archetypes(const document *file) {
+    const varve_content_block **blocks = allocate(file->view->block_count, sizeof *blocks);
+    for (size_t i = 0; i < file->view->block_count; i++) {
+        blocks[i] = &file->view->blocks[i];
+    }
+    qsort(blocks, file->view->block_count, sizeof *blocks, by_falling_count);
+    return blocks;
+}
+
+size_t block_row_size(const varve_content_block *block) {
+    size_t size = 0;
+    for (size_t i = 0; i < block->column_count; i++) {
+        size += block->columns[i].type->size;
+    }
+    return size;
+}
+
+const void *column_value(const varve_content_column *column, size_t row) {
+    return column->type->size ? (const char *)column->values + row * column->type->size : NULL;
+}
+
+void document_add_id(text *out, const document *file, size_t number) {
+    if (file->view->has_handles) {
+        const varve_entity handle = file->view->handles[number];
+        text_print(out, "%" PRIu32 "v%" PRIu32, varve_slot(handle), varve_generation(handle));
+    } else {
+        text_print(out, "%zu", number);
+    }
+}
+
+void document_add_path(text *out, const document *file, uint32_t number) {
+    uint32_t steps[LONGEST_PATH];
+    size_t count = 0;
+    for (; number != file->top && count < LONGEST_PATH; number = document_parent(file, number)) {
+        steps[count++] = number;
+    }
+    text_add(out, number == file->top ? "" : ".../");
+    while (count-- > 0) {
+        const char *name = file->names[steps[count]];
+        if (name) {
+            const char *end = memchr(name, 0, LONGEST_STEP + 1);
+            const size_t length = text_fitting(name, end ? (size_t)(end - name) : SIZE_MAX, LONGEST_STEP);
+            text_add(out, name[0] == '#' ? "\\" : "");
+            text_escape_bytes(out, name, length, "/\\");
+            text_add(out, end ? "" : "...");
+        } else {
+            text_add(out, "#");
+            document_add_id(out, file, steps[count]);
+        }
+        text_add(out, count > 0 ? "/" : "");
+    }
+}
+
+void document_add_json_id(text *out, const document *file, size_t number) {
+    const char *quote = file->view->has_handles ? "\"" : "";
+    text_add(out, quote);
+    document_add_id(out, file, number);
+    text_add(out, quote);
+}
+
+void document_add_identity(text *out, const document *file, uint32_t number) {
+    text path = {0};
+    document_add_path(&path, file, number);
+    text_add(out, "\"id\": ");
+    document_add_json_id(out, file, number);
+    text_add(out, ", \"path\": ");
+    text_json_bytes(out, path.letters, path.length);
+    text_release(&path);
+}

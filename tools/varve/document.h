@@ -1,0 +1,62 @@
+/* An open file: its content, and the tree and the names by which people know its entities. Entities go by
+ * their numbers in the content, and the number after the last stands for the parent of all roots. */
+#ifndef VARVE_COMMAND_DOCUMENT_H
+#define VARVE_COMMAND_DOCUMENT_H
+
+#include "tools/varve/options.h"
+#include "tools/varve/text.h"
+
+#define NO_ENTITY UINT32_MAX
+#define NAME_COMPONENT "varve.Name"
+
+typedef struct document {
+    const char *path; /* for messages */
+    bool is_json;
+    size_t size;
+    varve_error error; /* why the last call failed */
+    varve_content *content;
+    const varve_content_view *view;
+
+    /* Only document_open fills these in. */
+    uint32_t top;          /* the entity count, and so the parent of the roots */
+    const char **names;    /* NULL for none */
+    uint32_t *order;       /* breadth first, so that each entity's children stand together */
+    uint32_t *first_child; /* a place in `order` */
+    uint32_t *child_count;
+} document;
+
+/* Reads either format; "-" is standard input. Close the document whether or not this succeeds. */
+bool document_read(document *file, const char *path, const options *given);
+
+/* Reads and indexes it, or complains. */
+bool document_open(document *file, const char *path, const options *given);
+void document_close(document *file);
+
+/* Complains of `error`, and returns EXIT_TROUBLE. */
+int document_complain(const document *file);
+
+/* A new world that holds the content, or NULL. */
+varve_world *document_load(document *file, const options *given);
+
+const char *document_format(const document *file);
+uint32_t document_parent(const document *file, uint32_t number);
+size_t document_type_index(const document *file, const varve_component_desc *type);
+
+/* The blocks, largest first, for free(). */
+const varve_content_block **document_archetypes(const document *file);
+
+/* Of an entity's values, less what strings and lists point to. */
+size_t block_row_size(const varve_content_block *block);
+const void *column_value(const varve_content_column *column, size_t row);
+
+/* "42v3" if the file has handles, and otherwise the number. */
+void document_add_id(text *out, const document *file, size_t number);
+
+/* "level/door/#42", escaped. Very long names and very deep paths are shortened with "...". */
+void document_add_path(text *out, const document *file, uint32_t number);
+
+/* The id as a JSON value, and the members "id" and "path" of a JSON object. */
+void document_add_json_id(text *out, const document *file, size_t number);
+void document_add_identity(text *out, const document *file, uint32_t number);
+
+#endif
