@@ -175,7 +175,7 @@ static void pair_by_place(matcher *work) {
     }
 }
 
-/* Whether two nameless entities share at least half of the components that either has. */
+/* Whether they share at least half of the components that either has. */
 static bool are_alike(const document *files, uint32_t before, uint32_t after) {
     size_t row, shared = 0;
     const varve_content_block *first = varve_content_locate(files[BEFORE].content, before, &row);
@@ -183,8 +183,25 @@ static bool are_alike(const document *files, uint32_t before, uint32_t after) {
     for (size_t i = 0; i < first->column_count; i++) {
         shared += varve_content_get(files[AFTER].content, after, first->columns[i].type->name).type != NULL;
     }
-    return !files[BEFORE].names[before] && !files[AFTER].names[after] &&
-           3 * shared >= first->column_count + second->column_count;
+    return 3 * shared >= first->column_count + second->column_count;
+}
+
+/* The nameless that gained or lost components, in order. Looking only a little ahead keeps it linear. */
+static void pair_alike(matcher *work) {
+    const document *files = work->pairs->files;
+    const size_t lookahead = 16;
+    for (size_t i = 0, next = 0; i < work->open_count[BEFORE]; i++) {
+        const uint32_t before = work->open[BEFORE][i];
+        for (size_t k = next; k < work->open_count[AFTER] && k < next + lookahead; k++) {
+            const uint32_t after = work->open[AFTER][k];
+            if (!files[BEFORE].names[before] && !files[AFTER].names[after] &&
+                are_alike(files, before, after)) {
+                pair(work, before, after);
+                next = k + 1;
+                break;
+            }
+        }
+    }
 }
 
 static void pair_children(matcher *work, uint32_t parent) {
@@ -203,11 +220,7 @@ static void pair_children(matcher *work, uint32_t parent) {
     pair_by_key(work, KEY_SHAPE, false);
     pair_by_key(work, KEY_NAME, false);
     pair_by_key(work, KEY_CONTENTS, true); /* renamed */
-    for (size_t i = 0; i < work->open_count[BEFORE] && i < work->open_count[AFTER]; i++) {
-        if (are_alike(files, work->open[BEFORE][i], work->open[AFTER][i])) {
-            pair(work, work->open[BEFORE][i], work->open[AFTER][i]);
-        }
-    }
+    pair_alike(work);
 }
 
 static void prepare_side(matcher *work, int side) {

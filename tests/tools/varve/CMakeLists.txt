@@ -10,5 +10,6 @@ foreach(function IN LISTS functions)
     string(REGEX REPLACE "^test_([a-z_]+).*" "\\1" name "${function}")
     add_test(NAME command/${name}
              COMMAND "${script}" $<TARGET_FILE:varve_command> $<TARGET_FILE:varve_samples> ${name})
-    set_tests_properties(command/${name} PROPERTIES TIMEOUT 120)
+    set_tests_properties(command/${name} PROPERTIES TIMEOUT 120 SKIP_RETURN_CODE 77
+        ENVIRONMENT "CMAKE=${CMAKE_COMMAND};BUILD=${PROJECT_BINARY_DIR};VERSION=${PROJECT_VERSION}")
 endforeach()

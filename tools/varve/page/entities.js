@@ -78,7 +78,8 @@ class EntityPanel {
     this.refresh(true);
   }
 
-  /** Shows the entity in the tree, and chooses it. @param {number} entity @returns {void} */
+  /** Shows the entity in the tree, and chooses it.
+   * @param {number} entity @returns {void} */
   reveal(entity) {
     showTab("entities");
     for (let at = this.world.parent(entity); at !== NONE; at = this.world.parent(at)) {

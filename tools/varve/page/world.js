@@ -58,7 +58,8 @@ class World {
     return name || `#${id}`;
   }
 
-  /** The nearest ancestors, from the top down. @param {number} entity @returns {number[]} */
+  /** The nearest ancestors, from the top down.
+   * @param {number} entity @returns {number[]} */
   ancestors(entity) {
     const found = [];
     for (let at = this.parent(entity); at !== NONE && found.length < 12; at = this.parent(at)) {
@@ -85,7 +86,8 @@ class World {
     return field < this.count ? `@${this.label(field)}` : "an entity that this page leaves out";
   }
 
-  /** "Health.points=20" for each field, and the name of each tag. @param {number} entity @returns {string[]} */
+  /** "Health.points=20" for each field, and the name of each tag.
+   * @param {number} entity @returns {string[]} */
   facts(entity) {
     const facts = [];
     for (const { type, fields } of this.components(entity)) {
@@ -119,7 +121,8 @@ class World {
     }
   }
 
-  /** Entities in the order of the tree. @param {(entity: number) => boolean} isOpen @returns {number[]} */
+  /** Entities in the order of the tree.
+   * @param {(entity: number) => boolean} isOpen @returns {number[]} */
   walk(isOpen) {
     const rows = [];
     const pending = [NONE];
