@@ -52,7 +52,8 @@ const tests = {
   async "search finds names, components and values"() {
     await view("before.varve");
     for (const [words, ...found] of [["DOOR", "door", "door"], ["enemy", "rat", "#8v0", "#9v0"], ["arrow", "hero"],
-      ["Health.points=100", "hero"], ["points=10"], ["door y=-4", "door"], ["entity=@rat", "#9v0"], [".*"]]) {
+      ["Health.points=100", "hero"], ["points=10"], ["ints=100"],
+      ["door y=-4", "door"], ["entity=@rat", "#9v0"], [".*"]]) {
       await browser.type("#search", words);
       await shows("#tree .name", ...found);
       await shows("#tree-status", `Found ${found.length} of 10 entities`);

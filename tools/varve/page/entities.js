@@ -46,11 +46,11 @@ class EntityPanel {
     const { world, archetype } = this;
     this.words = searchWords(this.input);
     const isFiltered = this.isFiltered();
-    // A word with "=" in it must reach the value's end, so that points=2 does not find 20.
-    const sought = this.words.map((word) => (/.=./.test(word) ? `${word}\n` : word));
+    // A word with "=" in it is a whole name and a whole value, so that x=2 finds neither max=2 nor x=20.
+    const sought = this.words.map((word) => (/.=./.test(word) ? [`\n${word}\n`, `.${word}\n`] : [word]));
     const rows = world.walk((entity) => isFiltered || this.isOpen[entity] === 1).filter((entity) =>
       (archetype === NONE || world.data.entities[entity][1] === archetype) &&
-      sought.every((word) => world.searchText(entity).includes(word)));
+      sought.every((forms) => forms.some((form) => world.searchText(entity).includes(form))));
     this.list.show(rows, keepPlace);
     const total = counted(world.count, "entity", "entities");
     byId("tree-status").textContent = isFiltered ? `Found ${figure(rows.length)} of ${total}` : total;

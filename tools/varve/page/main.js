@@ -26,7 +26,7 @@ function notices({ data, file, count }) {
   }
   if (data.cutValues > 0) {
     found.push(`${counted(data.cutValues, "long value is", "long values are")} cut at ` +
-      `${figure(data.longestValue)} bytes. “varve query” shows values whole.`);
+      `${figure(data.longestValue)} bytes. “varve query” and “varve info” show values whole.`);
   }
   return found;
 }
