@@ -11,7 +11,8 @@ typedef struct reflected_scene {
 static ecs_entity_t three_floats(ecs_world_t *world, const char *name) {
     const ecs_entity_t type = ecs_entity(world, {.name = name, .use_low_id = true});
     const ecs_entity_t real = ecs_id(ecs_f32_t);
-    return ecs_struct(world, {.entity = type, .members = {{"x", real}, {"y", real}, {"z", real}}});
+    return ecs_struct(
+        world, {.entity = type, .members = {{"x", .type = real}, {"y", .type = real}, {"z", .type = real}}});
 }
 
 static reflected_scene open_reflected(void) {

@@ -115,6 +115,12 @@ static bool read_fields(varve_json_reader *reader, varve_json_value array, const
     return true;
 }
 
+static bool add_type(varve_json_reader *reader, varve_json_value source, varve_json_type *type,
+                     const varve_component_desc *desc) {
+    return varve_json_locate(&reader->document, source, NULL,
+                             varve_content_add_type(reader->content, desc, &type->desc));
+}
+
 static bool add_described(varve_json_reader *reader, varve_json_type *type) {
     enum {
         VERSION,
@@ -133,11 +139,10 @@ static bool add_described(varve_json_reader *reader, varve_json_type *type) {
         return false;
     }
     desc.flags = unhashed ? VARVE_UNHASHED : 0;
-    return varve_json_locate(&reader->document, type->description, NULL,
-                             varve_content_add_type(reader->content, &desc, &type->desc));
+    return add_type(reader, type->description, type, &desc);
 }
 
-static bool refuse_unknown(varve_json_reader *reader, varve_json_value member, const char *name) {
+static void refuse_unknown(varve_json_reader *reader, varve_json_value member, const char *name) {
     varve_json_guess guess = {.wrong = name};
     VARVE_JSON_EACH(description, reader->descriptions) {
         varve_json_consider(&guess, description.node->key);
@@ -148,10 +153,10 @@ static bool refuse_unknown(varve_json_reader *reader, varve_json_value member, c
     for (int key = 0; key < VARVE_JSON_COMPONENT; key++) {
         varve_json_consider(&guess, varve_json_keys[key]);
     }
-    return varve_json_refuse_name(&reader->document, member, "component", &guess,
-                                  reader->is_without_program
-                                      ? " in \"types\", and only a program that has it can do without"
-                                      : " in this program or in \"types\"");
+    varve_json_refuse_name(&reader->document, member, "component", &guess,
+                           reader->is_without_program
+                               ? " in \"types\", and only a program that has it can do without"
+                               : " in this program or in \"types\"");
 }
 
 /* The program's type of this name, or that once had it. */
@@ -169,7 +174,8 @@ static bool find_in_program(varve_json_reader *reader, const char *name, const v
 static bool add_from_program(varve_json_reader *reader, varve_json_value member, varve_json_type *type,
                              const varve_component_desc *known) {
     if (!known) {
-        return refuse_unknown(reader, member, type->name.key);
+        refuse_unknown(reader, member, type->name.key);
+        return false;
     }
     if (known->size && known->field_count == 0) {
         return VARVE_JSON_FAIL(&reader->document, member, VARVE_ERR_MISMATCH,
@@ -177,8 +183,7 @@ static bool add_from_program(varve_json_reader *reader, varve_json_value member,
     }
     varve_component_desc desc = *known;
     desc.name = type->name.key; /* the load follows a former name, and reports that it did */
-    return varve_json_locate(&reader->document, member, NULL,
-                             varve_content_add_type(reader->content, &desc, &type->desc));
+    return add_type(reader, member, type, &desc);
 }
 
 static varve_json_type *find_type(varve_json_reader *reader, const char *name) {

@@ -63,17 +63,8 @@ JSON_TEST(json_round_trip, unknown_components_are_kept_and_written_again) {
 }
 
 JSON_TEST(json_round_trip, names_that_look_like_keys_or_are_not_unicode_come_back) {
-    static const char *const names[] = {"id",
-                                        "parent",
-                                        "row",
-                                        "name",
-                                        "children",
-                                        "$",
-                                        "$id",
-                                        "a\"b\\c\n",
-                                        "\xff\xc3",
-                                        "\xef\xb7\x90"
-                                        "41"};
+    static const char *const names[] = {"id", "parent", "row",       "name",     "children",
+                                        "$",  "$id",    "a\"b\\c\n", "\xff\xc3", "\357\267\22041"};
     const varve_entity entity = varve_create(f->world);
     for (size_t i = 0; i < LENGTH(names); i++) {
         const varve_field field = {.name = "caf\xe9", .kind = VARVE_U8, .size = 1};
