@@ -53,7 +53,8 @@ const tests = {
     await view("before.varve");
     for (const [words, ...found] of [["DOOR", "door", "door"], ["enemy", "rat", "#8v0", "#9v0"], ["arrow", "hero"],
       ["Health.points=100", "hero"], ["points=10"], ["ints=100"],
-      ["door y=-4", "door"], ["entity=@rat", "#9v0"], [".*"]]) {
+      ["door y=-4", "door"], ["entity=@rat", "#9v0"], [".*"],
+      ["#4v0", "hero"], ["4v0"]]) {
       await browser.type("#search", words);
       await shows("#tree .name", ...found);
       await shows("#tree-status", `Found ${found.length} of 10 entities`);

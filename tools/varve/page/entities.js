@@ -50,7 +50,8 @@ class EntityPanel {
     const sought = this.words.map((word) => (/.=./.test(word) ? [`\n${word}\n`, `.${word}\n`] : [word]));
     const rows = world.walk((entity) => isFiltered || this.isOpen[entity] === 1).filter((entity) =>
       (archetype === NONE || world.data.entities[entity][1] === archetype) &&
-      sought.every((forms) => forms.some((form) => world.searchText(entity).includes(form))));
+      sought.every((forms) => forms.some((form) => world.searchText(entity).includes(form) ||
+        (form[0] === "#" && form === `#${world.data.entities[entity][3]}`))));
     this.list.show(rows, keepPlace);
     const total = counted(world.count, "entity", "entities");
     byId("tree-status").textContent = isFiltered ? `Found ${figure(rows.length)} of ${total}` : total;

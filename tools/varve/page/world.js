@@ -105,8 +105,8 @@ class World {
 
   /** @param {number} entity @returns {string} */
   searchText(entity) {
-    const [, , , id, name] = this.data.entities[entity];
-    return (this.searchTexts[entity] ??= [name, `#${id}`, this.facts(entity).join("\n"), ""].join("\n").toLowerCase());
+    this.searchTexts[entity] ??= [this.label(entity), this.facts(entity).join("\n"), ""].join("\n").toLowerCase();
+    return this.searchTexts[entity];
   }
 
   /** Prepares for the first search, in slices that keep the page responsive.
