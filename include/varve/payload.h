@@ -46,7 +46,8 @@ VARVE_API varve_status varve_payloads_open_memory(varve_world *world, const varv
 VARVE_API varve_status varve_payloads_close(varve_world *world);
 
 /** Finds a payload, loading its blob if this is the first read. The bytes last until the blob is released;
- * after a failure they are NULL. Any number of threads may call it, but none while a blob is released.
+ * after a failure they are NULL. It reads the world, so any number of threads may call it, but none while
+ * another makes a structural call or releases a blob.
  * - VARVE_ERR_MISSING: there is no store, or no such blob.
  * - VARVE_ERR_STALE: the blob was released.
  * - VARVE_ERR_IO: it failed to load. The next read tries again.
