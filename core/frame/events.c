@@ -1,5 +1,6 @@
 #include "core/frame/events.h"
 
+#include "core/world/commands.h"
 #include "storage/owned.h"
 
 enum {
@@ -156,6 +157,9 @@ varve_status varve_events_send(varve_world *world, varve_component type, const v
             host, VARVE_ERR_BUSY,
             "cannot make the queue of event '%s' from inside a callback: call varve_events_open first",
             event_type->desc.name);
+    }
+    if ((status = varve_check_placeholders(host, NULL, event_type, event)) != VARVE_OK) {
+        return status;
     }
     return varve_queue_append(world, type,
                               event_type->desc.size == 0 ? NULL

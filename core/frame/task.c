@@ -146,6 +146,9 @@ varve_status varve_send(varve_context *context, varve_component type, const void
         return VARVE_ERR_ARGUMENT;
     }
     const varve_type *sent = system->sent[place];
+    if (varve_check_placeholders(self->memory.host, self->work.commands, sent, event) != VARVE_OK) {
+        return VARVE_ERR_ARGUMENT;
+    }
     const size_t size = varve_event_size(sent), filled = self->outboxes[place].count;
     if (!VARVE_RESERVE(&self->memory, &self->outboxes[place], filled + size, purpose)) {
         return VARVE_ERR_MEMORY;

@@ -99,24 +99,14 @@ const varve_error *varve_split_error(const varve_split *split) {
 }
 
 bool varve_split_apply(varve_split *split, varve_error *cause) {
-    varve_host first = {0};
+    cause->status = VARVE_OK;
     for (size_t i = 0; i < split->count; i++) {
         varve_commands *commands = split->pieces.items[i]->commands;
-        if (commands->list.count == 0 || varve_commands_apply(commands) == VARVE_OK) {
-            continue;
+        if (commands->list.count > 0 && varve_commands_apply(commands) != VARVE_OK &&
+            cause->status == VARVE_OK) {
+            *cause = *varve_last_error(commands->world);
         }
-        const char *message = varve_last_error(commands->world)->message;
-        const size_t left = varve_commands_count(commands).pending;
-        if (first.error.status == VARVE_OK && left > 0) {
-            /* The buffer says that they stay, and then after a colon why. */
-            const char *reason = strchr(message, ':');
-            varve_report(&first, VARVE_ERR_PARTIAL, "commands were dropped%s", reason ? reason : "");
-        } else if (first.error.status == VARVE_OK) {
-            varve_report(&first, VARVE_ERR_PARTIAL, "%s", message);
-        }
-        varve_commands_empty(commands);
     }
-    *cause = first.error;
     return cause->status == VARVE_OK;
 }
 

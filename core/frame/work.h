@@ -52,7 +52,7 @@ varve_status varve_split_cut(varve_world *world, varve_split *split, const varve
 /* The first error of the first piece that has one, or NULL. */
 const varve_error *varve_split_error(const varve_split *split);
 
-/* Applies the pieces' commands in order, and drops those that cannot be. Their placeholders resolve until the
+/* Applies the pieces' commands in order, and drops each that fails. Their placeholders resolve until the
  * next cut. False, with the first cause, unless all went well. */
 bool varve_split_apply(varve_split *split, varve_error *cause);
 

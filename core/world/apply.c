@@ -93,7 +93,8 @@ static varve_status perform(varve_commands *commands, const varve_command *comma
 }
 
 /* A user's buffer goes on past a command whose reactions were cut short. A reaction buffer does not, so that
- * a chain which branches ends as soon as one branch is too deep. */
+ * a chain which branches ends as soon as one branch is too deep. A lent buffer gets no second try, so it goes
+ * on past a command that fails: how commands were shared among buffers must not decide which are lost. */
 static varve_status run(varve_commands *commands) {
     varve_world *world = commands->world;
     const varve_world_head *head = &world->storage.head;
@@ -108,8 +109,12 @@ static varve_status run(varve_commands *commands) {
             varve_prefetch(varve_index_record(head, ahead));
         }
         bool skipped = false;
-        const varve_status status = perform(commands, &list[at], &skipped);
-        if (VARVE_UNLIKELY(!varve_took_effect(status))) {
+        varve_status status = perform(commands, &list[at], &skipped);
+        if (VARVE_UNLIKELY(!varve_took_effect(status)) && commands->is_lent) {
+            skip(commands, &list[at], &skipped);
+            status = VARVE_FAIL(varve_world_host(world), VARVE_ERR_PARTIAL, "a command was dropped: %s",
+                                varve_last_error(world)->message);
+        } else if (VARVE_UNLIKELY(!varve_took_effect(status))) {
             result = VARVE_FAIL(varve_world_host(world), VARVE_ERR_PARTIAL, "%zu %s: %s", count - at,
                                 commands->depth > 0 ? "commands from observers were dropped"
                                                     : "commands are not applied yet and stay in the buffer",

@@ -107,6 +107,10 @@ void varve_commands_destroy(varve_commands *commands) {
 }
 
 varve_status varve_commands_clear(varve_commands *commands) {
+    if (commands && commands->is_lent && varve_world_host(commands->world)->parallel) {
+        return VARVE_FAIL(&commands->host, VARVE_ERR_BUSY,
+                          "a parallel system cannot clear its command buffer, which other calls may share");
+    }
     const varve_status status = check_idle(commands, "clear");
     if (status == VARVE_OK) {
         varve_commands_empty(commands);
@@ -219,15 +223,19 @@ static bool is_own(const varve_commands *commands, varve_entity placeholder) {
            (varve_slot(placeholder) & ~VARVE_PLACEHOLDER_BIT) < commands->resolved.count;
 }
 
-VARVE_ALWAYS_INLINE varve_status check_handle(varve_commands *commands, varve_entity entity) {
-    if (VARVE_UNLIKELY(varve_is_placeholder(entity)) && !is_own(commands, entity)) {
-        return VARVE_FAIL(
-            &commands->host, VARVE_ERR_ARGUMENT,
-            VARVE_ENTITY_FORMAT
-            " is a placeholder from another command buffer, or from before this one was applied",
-            VARVE_ENTITY_PARTS(entity));
+static varve_status check_placeholder(varve_host *host, const varve_commands *commands, varve_entity entity) {
+    if (commands && !commands->is_spent && is_own(commands, entity)) {
+        return VARVE_OK;
     }
-    return VARVE_OK;
+    return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, VARVE_ENTITY_FORMAT " is a placeholder%s",
+                      VARVE_ENTITY_PARTS(entity),
+                      commands ? " from another command buffer, or from before this one was applied"
+                               : ", which means nothing outside its command buffer");
+}
+
+VARVE_ALWAYS_INLINE varve_status check_handle(varve_commands *commands, varve_entity entity) {
+    return VARVE_UNLIKELY(varve_is_placeholder(entity)) ? check_placeholder(&commands->host, commands, entity)
+                                                        : VARVE_OK;
 }
 
 varve_entity varve_commands_resolve(const varve_commands *commands, varve_entity placeholder) {
@@ -240,28 +248,37 @@ varve_entity varve_commands_resolve(const varve_commands *commands, varve_entity
 }
 
 typedef struct reference_check {
-    varve_commands *commands;
+    varve_host *host;
+    const varve_commands *commands;
     varve_status status;
 } reference_check;
 
 static varve_entity check_reference(varve_entity entity, void *user) {
     reference_check *check = user;
-    check->status = check->status == VARVE_OK ? check_handle(check->commands, entity) : check->status;
+    if (check->status == VARVE_OK && varve_is_placeholder(entity)) {
+        check->status = check_placeholder(check->host, check->commands, entity);
+    }
     return entity;
+}
+
+varve_status varve_check_placeholders(varve_host *host, const varve_commands *commands,
+                                      const varve_type *type, const void *value) {
+    reference_check check = {host, commands, VARVE_OK};
+    if (value && type->shape.has_entities) {
+        varve_shape_remap(&type->shape, (void *)value, 1, check_reference, &check);
+    }
+    return check.status;
 }
 
 static VARVE_NEVER_INLINE varve_status check_value(varve_commands *commands, varve_component component,
                                                    const void *value) {
-    reference_check check = {commands, varve_check_component(commands->world, &commands->host, component)};
-    if (check.status != VARVE_OK || !value) {
-        return check.status;
+    varve_status status = varve_check_component(commands->world, &commands->host, component);
+    if (status != VARVE_OK || !value) {
+        return status;
     }
     const varve_type *type = varve_type_of(&commands->world->storage, component);
-    if (type->shape.has_entities) {
-        varve_shape_remap(&type->shape, (void *)value, 1, check_reference, &check);
-    }
-    return check.status == VARVE_OK ? varve_check_movable(commands->world, &commands->host, type, value)
-                                    : check.status;
+    status = varve_check_placeholders(&commands->host, commands, type, value);
+    return status == VARVE_OK ? varve_check_movable(commands->world, &commands->host, type, value) : status;
 }
 
 /* Copies a checked value into the buffer. A tag, or NULL, stays NULL. */

@@ -46,7 +46,7 @@ struct varve_commands {
     uint32_t batch;                      /* the generation of its placeholders */
     bool is_spent;                       /* it has been emptied, and the next command starts a new batch */
     bool is_applying;
-    bool is_lent; /* to a system or a parallel loop, which may not destroy it */
+    bool is_lent; /* to a system or a parallel loop, which may not destroy it or try it again */
     size_t applied;
     size_t skipped;
 
@@ -64,6 +64,10 @@ struct varve_commands {
 static inline bool varve_is_placeholder(varve_entity entity) {
     return entity & VARVE_PLACEHOLDER_BIT;
 }
+
+/* Refuses a value that holds any placeholder but those pending in this buffer. Either may be NULL. */
+varve_status varve_check_placeholders(varve_host *host, const varve_commands *commands,
+                                      const varve_type *type, const void *value);
 
 varve_status varve_defer_call(varve_commands *commands, varve_entity entity, varve_component component,
                               varve_command_call *call);

@@ -18,11 +18,12 @@ VARVE_API void varve_commands_destroy(varve_commands *commands);
 /** Makes the recorded calls in order, with the same entities, values and notices as if made directly, and
  * empties the buffer. A command is skipped, and its value destroyed, if its entity or parent has died, it
  * adds what is already there or a second member of a group, or it would make a cycle; skipping is no failure.
- * VARVE_ERR_PARTIAL if memory runs out or a limit is met: the commands not yet applied stay for another try.
- * Structural. */
+ * VARVE_ERR_PARTIAL if memory runs out or a limit is met: the commands not yet applied stay for another try,
+ * but a system's buffer drops the one that failed and goes on. Structural. */
 VARVE_API varve_status varve_commands_apply(varve_commands *commands);
 
-/** Drops the commands not yet applied, and destroys their values. */
+/** Drops the commands not yet applied, and destroys their values. A parallel system's buffer may hold other
+ * calls' commands, and refuses with VARVE_ERR_BUSY. */
 VARVE_API varve_status varve_commands_clear(varve_commands *commands);
 
 typedef struct varve_commands_report {

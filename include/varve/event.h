@@ -30,7 +30,7 @@ VARVE_API varve_status varve_events_close(varve_world *world, varve_component ty
 VARVE_API bool varve_events_exist(const varve_world *world, varve_component type);
 
 /** Appends a copy of an event. An observer may, once the queue exists; a parallel system gets
- * VARVE_ERR_BUSY. */
+ * VARVE_ERR_BUSY. A placeholder in an entity field is VARVE_ERR_ARGUMENT. */
 VARVE_API varve_status varve_events_send(varve_world *world, varve_component type, const void *event);
 
 /** The events that a reader has not seen, and moves its cursor past them. A cursor counts the events before

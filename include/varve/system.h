@@ -107,7 +107,8 @@ VARVE_API bool varve_system_is_done(const varve_world *world, const char *name);
  * system gets the same. Any other type gives none, and VARVE_ERR_ARGUMENT. */
 VARVE_API varve_events varve_receive(varve_context *context, varve_component type);
 
-/** Sends a copy of an event of a type in `sends`. Its entity fields may hold the context's placeholders. */
+/** Sends a copy of an event of a type in `sends`. Its entity fields may hold the context's placeholders;
+ * any other is VARVE_ERR_ARGUMENT. */
 VARVE_API varve_status varve_send(varve_context *context, varve_component type, const void *event);
 
 /** Adds to a counter in the profile, where it shows when the system's commands take effect. */

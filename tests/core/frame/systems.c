@@ -62,6 +62,68 @@ WORLD_TEST(systems, commands_and_events_merge_in_row_order_with_placeholders_res
     CHECK(varve_system_is_done(f->world, "breed"));
 }
 
+static varve_verdict split_in_two(varve_context *context, varve_iter *it) {
+    const Score *scores = varve_read(it, 0);
+    for (size_t i = 0; i < it->count; i++) {
+        const varve_value half = {*(const varve_component *)context->user, &scores[i]};
+        varve_defer_destroy(context->commands, it->entities[i]);
+        varve_defer_spawn(context->commands, &half, 1);
+        varve_defer_spawn(context->commands, &half, 1);
+    }
+    return VARVE_CONTINUE;
+}
+
+WORLD_TEST(systems, a_full_world_loses_only_the_commands_that_fail_whatever_the_workers) {
+    uint64_t checksums[2];
+    size_t survivors = 0;
+    for (size_t round = 0; round < 2; round++) {
+        varve_world *world = varve_world_create(
+            &(varve_world_desc){.like = f->world, .chunk_size = f->chunk_size, .max_slot = 200});
+        for (int32_t i = 0; i < 200; i++) {
+            CHECK(varve_spawn(world, &(varve_value){f->score, &(Score){i}}, 1));
+        }
+        const varve_entity last = varve_entity_at(world, 200);
+        const varve_schedule_desc settings = {.jobs = round ? backward_jobs(NULL) : (varve_jobs){0}};
+        CHECK_OK(world, varve_schedule_configure(world, &settings));
+        CHECK_OK(world, varve_system_add(world, &(varve_system_desc){.name = "split",
+                                                                     .query.terms = {{f->score, VARVE_READ}},
+                                                                     .each = split_in_two,
+                                                                     .user = &f->score}));
+        CHECK_FAILS(world, varve_step(world, 0), VARVE_ERR_PARTIAL, "dropped");
+        CHECK_EQ(varve_entity_count(world), 200);
+        survivors += varve_is_alive(world, last);
+        checksums[round] = varve_checksum(world, 0);
+        varve_world_destroy(world);
+    }
+    CHECK_EQ(checksums[0], checksums[1]);
+    CHECK_EQ(survivors, 0);
+}
+
+static varve_verdict send_kept_placeholder(varve_context *context) {
+    const fixture *f = context->user;
+    const Target *kept = varve_resource(context->world, f->target);
+    if (kept->entity) {
+        CHECK_EQ(varve_send(context, f->target, kept), VARVE_ERR_ARGUMENT);
+    } else {
+        *(Target *)varve_resource_mut(context->world, f->target) =
+            (Target){varve_defer_create(context->commands)};
+    }
+    return VARVE_CONTINUE;
+}
+
+WORLD_TEST(systems, an_event_cannot_hold_a_placeholder_that_nothing_would_resolve) {
+    CHECK_OK(f->world, varve_resource_set(f->world, f->target, NULL));
+    add_system(
+        f, (varve_system_desc){
+               .name = "keep", .writes = {f->target}, .sends = {f->target}, .run = send_kept_placeholder});
+    step_frames(f, 1, 0);
+    CHECK_FAILS(f->world, varve_step(f->world, 0), VARVE_ERR_PARTIAL, "placeholder");
+    CHECK_FAILS(f->world, varve_events_send(f->world, f->target, varve_resource(f->world, f->target)),
+                VARVE_ERR_ARGUMENT, "placeholder");
+    CHECK_EQ(varve_events_read(f->world, f->target, NULL).count, 0);
+    CHECK_OK(f->world, varve_resource_set(f->world, f->target, NULL));
+}
+
 /* A system that does one thing, by number. */
 typedef struct deed {
     fixture *f;
@@ -90,13 +152,14 @@ static varve_verdict misbehave(varve_context *context) {
     case 9: varve_step(world, 0); break;
     case 10: varve_query_get(world, &(varve_query_desc){.terms = {{f->frozen, VARVE_READ}}}); break;
     case 11: return (varve_verdict)64;
-    case 12: varve_get(world, entity, f->score); break;
-    case 13: varve_get_mut(world, entity, f->health); break;
-    case 14: varve_resource(world, f->position); break;
-    case 15: varve_resource_mut(world, f->health); break;
-    case 16: varve_next(&it), varve_read(&it, 0); break;
-    case 17: varve_next(&it), varve_write(&it, 0); break;
-    case 18: varve_slices(world, f->score, NULL, 0); break;
+    case 12: varve_commands_clear(context->commands); break;
+    case 13: varve_get(world, entity, f->score); break;
+    case 14: varve_get_mut(world, entity, f->health); break;
+    case 15: varve_resource(world, f->position); break;
+    case 16: varve_resource_mut(world, f->health); break;
+    case 17: varve_next(&it), varve_read(&it, 0); break;
+    case 18: varve_next(&it), varve_write(&it, 0); break;
+    case 19: varve_slices(world, f->score, NULL, 0); break;
     default:
         CHECK(varve_has(world, entity, f->score) && varve_get(world, entity, f->health) && varve_resource(world, f->health));
         CHECK(varve_schedule_clock(world).frame == context->frame);
@@ -127,7 +190,8 @@ WORLD_TEST(systems, a_failure_in_a_parallel_system_reaches_the_caller) {
     const char *const texts[] = {
         "VARVE_ERR_BUSY",  "unknown component 999", "'Enemy' is not in its `sends`", "`receives`",
         "with varve_send", "cannot be destroyed",   "belongs to the schedule",       "needs a name",
-        "varve_publish",   "cannot step",           "cannot make a query",           "no verdict"};
+        "varve_publish",   "cannot step",           "cannot make a query",           "no verdict",
+        "cannot clear"};
     check_deeds(f, 0, texts, LENGTH(texts));
 }
 
@@ -137,7 +201,7 @@ WORLD_TEST(systems, undeclared_access_is_reported) {
                                  "'Position' is not in its `reads`", "'Health' is not in its `writes`",
                                  "'Score' is not in its `reads`",    "'Score' is not in its `writes`",
                                  "'Score' is not in its `reads`"};
-    check_deeds(f, 12, texts, LENGTH(texts));
+    check_deeds(f, 13, texts, LENGTH(texts));
 }
 #endif
 
