@@ -121,3 +121,34 @@ JSON_TEST(json_files, long_work_tells_of_its_progress) {
     CHECK(parsing.calls > 1 && parsing.done == parsing.total);
     varve_bytes_release(&text);
 }
+
+JSON_TEST(json_files, content_goes_from_a_json_file_to_a_binary_one_and_back_into_a_world) {
+    const folder made = make_folder();
+    varve_error error = {0};
+    level_fill(f);
+    varve_content *captured =
+        varve_content_capture(f->world, &(varve_save_desc){.flags = VARVE_SAVE_HANDLES});
+    CHECK_EQ(varve_json_write_file(captured, made.file, NULL, &error), VARVE_OK);
+    check_file_holds(f, made.file, varve_checksum(f->world, 0));
+    CHECK(varve_content_read_file(made.file, NULL, &error) == NULL);
+    CHECK_EQ(error.status, VARVE_ERR_FORMAT);
+
+    varve_content *from_json = varve_json_read_file(made.file, NULL, &error);
+    CHECK_EQ(varve_content_write_file(from_json, made.file, NULL, &error), VARVE_OK);
+    varve_content *from_binary = varve_content_read_file(made.file, NULL, &error);
+    varve_world *twin = fixture_twin(f);
+    CHECK_OK(twin, varve_content_load(twin, from_binary, &(varve_load_desc){.flags = VARVE_LOAD_REPLACE}));
+    CHECK_EQ(varve_checksum(twin, 0), varve_checksum(f->world, 0));
+
+    varve_bytes bytes;
+    CHECK_EQ(varve_content_write_memory(from_binary, &bytes, NULL, &error), VARVE_OK);
+    CHECK(varve_has_file_signature(bytes.data, 8));
+    CHECK(!varve_has_file_signature("{\"varve\": 1}", 12));
+
+    varve_bytes_release(&bytes);
+    varve_world_destroy(twin);
+    varve_content_destroy(from_binary);
+    varve_content_destroy(from_json);
+    varve_content_destroy(captured);
+    remove_folder(&made);
+}
