@@ -109,10 +109,13 @@ static bool begin_turn(frame *now, varve_system *system) {
             return true;
         }
     }
+    /* A restore does not stamp what it leaves alone, which the system may have yet to see in that past. */
+    const varve_tick last_run = system->epoch == now->world->epoch ? system->context.last_run : 0;
+    system->epoch = now->world->epoch;
     system->scratch = schedule->scratch;
     system->context = (varve_context){.world = now->world,
                                       .query = system->query,
-                                      .last_run = system->context.last_run,
+                                      .last_run = last_run,
                                       .frame = now->number,
                                       .time = now->time,
                                       .delta = (float)delta,

@@ -44,6 +44,7 @@ struct varve_system {
 
     /* Its turn. */
     varve_context context;  /* what each task's starts as */
+    uint64_t epoch;         /* the world's, as it began */
     varve_scratch *scratch; /* per worker */
     struct {
         const varve_type *queue;

@@ -43,7 +43,7 @@ typedef struct varve_context {
     const varve_query *query; /**< NULL for a `run` system with no terms */
     varve_commands *commands;
     varve_scratch *scratch; /**< this thread's; reclaimed when the frame ends */
-    varve_tick last_run;    /**< for varve_query_since: just after its previous run, or 0 */
+    varve_tick last_run;    /**< for varve_query_since: just after its previous run in this epoch, or 0 */
     uint64_t frame;         /**< the first is 1 */
     double time;            /**< in seconds, at the end of this frame or fixed step */
     float delta;            /**< the seconds to simulate: the frame's, the fixed step, or whole intervals */

@@ -65,6 +65,39 @@ WORLD_TEST(upheaval, the_rest_of_a_frame_runs_on_what_a_system_swapped_in) {
     varve_world_destroy(pending.other);
 }
 
+static varve_verdict copy_score_to_health(varve_context *context, varve_iter *it) {
+    (void)context;
+    const Score *scores = varve_read(it, 0);
+    Health *healths = varve_write(it, 1);
+    for (size_t i = 0; i < it->count; i++) {
+        healths[i].points = scores[i].points;
+    }
+    return VARVE_CONTINUE;
+}
+
+WORLD_TEST(upheaval, a_change_that_a_system_had_not_seen_at_the_snapshot_is_seen_again_after_the_restore) {
+    const varve_entity entity =
+        varve_spawn(f->world, (varve_value[]){{f->score, NULL}, {f->health, NULL}}, 2);
+    add_system(f, (varve_system_desc){
+                      .name = "derive",
+                      .query.terms = {{f->score, VARVE_READ | VARVE_CHANGED}, {f->health, VARVE_WRITE}},
+                      .each = copy_score_to_health});
+    step_frames(f, 1, 1);
+    CHECK_OK(f->world, varve_set(f->world, entity, f->score, &(Score){7}));
+    varve_snapshot *snapshot = varve_snapshot_take(f->world, 0);
+    for (int round = 0; round < 2; round++) {
+        step_frames(f, 1, 1);
+        CHECK_EQ(((const Health *)varve_get(f->world, entity, f->health))->points, 7);
+        CHECK_OK(f->world, varve_snapshot_restore(f->world, snapshot, 0));
+    }
+    varve_snapshot_destroy(snapshot);
+
+    step_frames(f, 1, 1);
+    const varve_tick settled = varve_changed_tick(f->world, f->health);
+    step_frames(f, 1, 1);
+    CHECK_EQ(varve_changed_tick(f->world, f->health), settled);
+}
+
 static void announce(const varve_notice *notice, void *user) {
     CHECK_OK(notice->world,
              varve_events_send(notice->world, ((const fixture *)user)->target, &(Target){notice->entity}));
