@@ -64,7 +64,7 @@ static varve_image *allocate_image(varve_store *store, const varve_table *table)
         memcpy(image->blocks + block_count, table->types, table->column_count * sizeof *image->types);
     image->numbers = (uint32_t *)(void *)(image->types + table->column_count);
     for (uint32_t column = 1; column < image->column_count; column++) {
-        image->types[column]->references++;
+        table->types[column]->references++;
     }
     return image;
 }
