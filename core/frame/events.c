@@ -94,6 +94,11 @@ const varve_type *varve_queue_register(varve_world *world, varve_component event
                      desc->name);
         return NULL;
     }
+    char was[sizeof layout.name] = VARVE_QUEUE_PREFIX;
+    const bool is_renamed = desc->was && strlen(desc->was) <= LONGEST_NAME;
+    if (is_renamed) {
+        memcpy(was + PREFIX_LENGTH, desc->was, strlen(desc->was) + 1);
+    }
     const bool is_opaque = desc->size > 0 && desc->field_count == 0 && !varve_type_is_local(type);
     const varve_component_desc queue_desc = {
         .name = layout.name,
@@ -103,6 +108,8 @@ const varve_type *varve_queue_register(varve_world *world, varve_component event
             (desc->flags & (VARVE_UNSAVED | VARVE_UNHASHED | VARVE_LOCAL)) | (is_opaque ? VARVE_UNSAVED : 0),
         .fields = layout.fields,
         .field_count = FIELD_COUNT,
+        .was = is_renamed ? was : NULL,
+        .version = desc->version,
     };
     return varve_type_of(&world->storage, varve_register(world, &queue_desc));
 }

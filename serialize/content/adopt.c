@@ -39,6 +39,20 @@ static bool has_stand_in(const varve_table *table) {
     return found;
 }
 
+static varve_status expect_stand_ins(adoption *work) {
+    const varve_storage *storage = &work->world->storage;
+    const varve_component_desc **kept =
+        varve_binder_take(&work->binder, storage->registry.count, sizeof *kept);
+    size_t count = 0;
+    for (size_t id = 0; kept && id < storage->registry.count; id++) {
+        const varve_type *type = storage->registry.items[id].type;
+        if (type && varve_is_stand_in(type->desc.name)) {
+            kept[count++] = &type->desc;
+        }
+    }
+    return kept ? varve_binder_expect(&work->binder, kept, count) : status_of(work);
+}
+
 static bool bind_tables(adoption *work) {
     const varve_table_list *list = &work->world->storage.tables;
     varve_table *const *tables = varve_table_list_read(list);
@@ -223,6 +237,7 @@ varve_status varve_adopt_unknown(varve_world *world, varve_file_report *report) 
     adoption work = {.world = world};
     status = varve_binder_open(&work.binder, world, world->storage.registry.count,
                                (varve_allowance){.left = UINT64_MAX}, report);
+    status = status == VARVE_OK ? expect_stand_ins(&work) : status;
     status = status == VARVE_OK ? prepare(&work) : status;
     if (status == VARVE_OK) {
         commit(&work);

@@ -1,5 +1,7 @@
 #include "serialize/content/binding.h"
 
+#include "core/frame/events.h"
+#include "serialize/content/library_types.h"
 #include "serialize/content/unknown.h"
 #include "storage/chunks.h"
 
@@ -27,11 +29,26 @@ varve_status varve_binder_open(varve_binder *binder, varve_world *world, size_t 
                              .first_new_id = (uint32_t)storage->registry.count,
                              .pair_count = id_count};
     if (!varve_notes_open(&storage->memory, report, &binder->notes) ||
-        !(binder->pairs = varve_binder_take(binder, id_count, sizeof *binder->pairs)) ||
-        !(binder->renamed = varve_binder_take(binder, storage->registry.count, sizeof *binder->renamed))) {
+        !(binder->pairs = varve_binder_take(binder, id_count, sizeof *binder->pairs))) {
         return status_of(binder);
     }
     memset(binder->pairs, 0, id_count * sizeof *binder->pairs);
+    return VARVE_OK;
+}
+
+varve_status varve_binder_expect(varve_binder *binder, const varve_component_desc *const *saved,
+                                 size_t count) {
+    const varve_storage *storage = &binder->world->storage;
+    for (size_t i = 0; i < count; i++) {
+        const varve_status status =
+            varve_register_library_type(binder->world, varve_true_name(saved[i]->name));
+        if (status != VARVE_OK) {
+            return status;
+        }
+    }
+    if (!(binder->renamed = varve_binder_take(binder, storage->registry.count, sizeof *binder->renamed))) {
+        return status_of(binder);
+    }
     for (size_t id = 0; id < storage->registry.count; id++) {
         const varve_type *type = storage->registry.items[id].type;
         if (type && type->desc.was) {
@@ -48,6 +65,10 @@ void varve_binder_close(varve_binder *binder, bool committed) {
         varve_unstage(binder->world, binder->copies.items, binder->copies.count);
         varve_world_forget_types(binder->world, binder->first_new_id);
     }
+    for (size_t i = 0; i < binder->saved_events.count; i++) {
+        varve_type_release(memory, binder->saved_events.items[i]);
+    }
+    VARVE_DISCARD(memory, &binder->saved_events);
     VARVE_DISCARD(memory, &binder->copies);
     varve_arena_discard(memory, &binder->value_arena);
     varve_arena_discard(memory, &binder->arena);
@@ -138,6 +159,35 @@ static varve_status match_fields(varve_binder *binder, varve_binding *binding) {
     return status == VARVE_OK ? choose_initial(binder, binding) : status;
 }
 
+/* The notes are the queue's, which has the event's version and fields. */
+static varve_status plan_events(varve_binder *binder, varve_binding *queue) {
+    const varve_type *event = varve_queued_type(binder->world, queue->to);
+    const varve_field *list = event && event->desc.field_count > 0 ? varve_queued_field(queue->from) : NULL;
+    if (!list) {
+        return VARVE_OK;
+    }
+    const varve_component_desc desc = {.name = event->desc.name,
+                                       .size = list->item_size,
+                                       .fields = list->fields,
+                                       .field_count = list->field_count,
+                                       .version = queue->from->desc.version};
+    varve_memory *memory = binder->space.memory;
+    varve_status status = varve_allowance_claim(&binder->allowance, memory->host, 1, desc.size, "an event");
+    if (status != VARVE_OK || !(queue->events = varve_binder_take(binder, 1, sizeof *queue->events)) ||
+        !VARVE_RESERVE(memory, &binder->saved_events, binder->saved_events.count + 1, "loading content")) {
+        return status_of(binder);
+    }
+    varve_type *saved;
+    if ((status = varve_type_create(memory, &desc, 0, &saved)) != VARVE_OK) {
+        return status;
+    }
+    binder->saved_events.items[binder->saved_events.count++] = saved;
+    *queue->events = (varve_binding){.from = saved, .to = event};
+    status = varve_conversion_plan(&queue->events->conversion, &binder->space,
+                                   &(varve_plan_desc){.to = event, .from = saved, .borrows = true});
+    return status == VARVE_OK ? choose_initial(binder, queue->events) : status;
+}
+
 static varve_status plan_known(varve_binder *binder, varve_binding *binding) {
     varve_host *host = varve_world_host(binder->world);
     const varve_component_desc *to = &binding->to->desc, *from = &binding->from->desc;
@@ -157,7 +207,8 @@ static varve_status plan_known(varve_binder *binder, varve_binding *binding) {
         (is_older(binding) && !note(binder, VARVE_NOTE_MIGRATED, binding))) {
         return VARVE_ERR_MEMORY;
     }
-    return match_fields(binder, binding);
+    const varve_status status = match_fields(binder, binding);
+    return status == VARVE_OK ? plan_events(binder, binding) : status;
 }
 
 static varve_status plan_kept(varve_binder *binder, varve_binding *binding) {
@@ -233,7 +284,6 @@ static varve_status make_value(varve_binder *binder, const varve_binding *bindin
     const varve_component_desc *desc = &binding->to->desc;
     const varve_workspace space = {binder->space.memory, &binder->value_arena, &binder->allowance};
     varve_error misfit;
-    varve_arena_reset(&binder->value_arena);
     memcpy(value, binding->initial, desc->size);
     const varve_status status = varve_convert(&binding->conversion, &space, value, saved, &misfit);
     varve_migration migration = {&binding->conversion.from->desc, saved, value, misfit.status == VARVE_OK};
@@ -249,6 +299,30 @@ static varve_status make_value(varve_binder *binder, const varve_binding *bindin
     if (status == VARVE_OK && misfit.status != VARVE_OK && !migration.fits) {
         return refuse_value(binder, binding, number, misfit.status, misfit.message);
     }
+    return status;
+}
+
+/* Makes a queue from a copy that has no events, and then each event by itself. */
+static varve_status make_queue(varve_binder *binder, const varve_binding *binding, char *value,
+                               const char *saved, const uint32_t *number) {
+    const varve_workspace space = {binder->space.memory, &binder->value_arena, &binder->allowance};
+    const varve_component_desc *to = &binding->events->to->desc, *from = &binding->events->from->desc;
+    const size_t offset = varve_queued_field(binding->from)->offset;
+    varve_list old;
+    memcpy(&old, saved + offset, sizeof old);
+    char *emptied = varve_workspace_take(&space, 1, binding->from->desc.size, 1);
+    char *events = emptied ? varve_workspace_take(&space, old.count, to->size, to->align) : NULL;
+    if (!events) {
+        return status_of(binder);
+    }
+    memcpy(emptied, saved, binding->from->desc.size);
+    memset(emptied + offset, 0, sizeof old);
+    varve_status status = make_value(binder, binding, value, emptied, number);
+    for (size_t i = 0; status == VARVE_OK && i < old.count; i++) {
+        status = make_value(binder, binding->events, events + i * to->size,
+                            (const char *)old.items + i * from->size, number);
+    }
+    memcpy(value + offsetof(varve_queue, events), &(varve_list){events, old.count, 0}, sizeof(varve_list));
     return status;
 }
 
@@ -271,9 +345,10 @@ varve_status varve_binder_stage(varve_binder *binder, varve_bound_column *column
     *staged = (varve_staged){type, values, size, 0};
     for (size_t row = 0; row < rows; row++) {
         char *made = values + (is_copied ? rows : row) * size;
-        const varve_status status =
-            make_value(binder, binding, made, column->values + row * binding->conversion.from->desc.size,
-                       numbers ? &numbers[row] : NULL);
+        varve_arena_reset(&binder->value_arena);
+        const varve_status status = (binding->events ? make_queue : make_value)(
+            binder, binding, made, column->values + row * binding->conversion.from->desc.size,
+            numbers ? &numbers[row] : NULL);
         if (status != VARVE_OK) {
             return status;
         }

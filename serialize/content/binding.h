@@ -15,6 +15,7 @@ typedef struct varve_binding {
     size_t value_count;
     const void *initial; /* with no entity references, which would pass for numbers */
     varve_conversion conversion;
+    struct varve_binding *events; /* of a queue: its events migrate as values of their own type would */
 } varve_binding;
 
 typedef struct varve_binding_pair {
@@ -37,11 +38,16 @@ typedef struct varve_binder {
     const varve_type **renamed; /* the world's types that have a `was`, by that */
     size_t renamed_count;
     VARVE_VECTOR(varve_staged) copies;
+    VARVE_VECTOR(varve_type *) saved_events; /* the layouts that queues held */
 } varve_binder;
 
 /* For saved types with ids under `id_count`. Close it whatever this returns. */
 varve_status varve_binder_open(varve_binder *binder, varve_world *world, size_t id_count,
                                varve_allowance allowance, const varve_file_report *report);
+
+/* Before any choice, with the saved types: registers those that are the library's own. */
+varve_status varve_binder_expect(varve_binder *binder, const varve_component_desc *const *saved,
+                                 size_t count);
 
 /* Unless `committed`, destroys the values that it made and takes back the stand-ins. The notes stay open. */
 void varve_binder_close(varve_binder *binder, bool committed);

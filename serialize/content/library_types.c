@@ -6,16 +6,49 @@
 
 #include <string.h>
 
+static const char *after(const char *name, const char *prefix) {
+    return strncmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix) : NULL;
+}
+
 static varve_component named_after(const varve_world *world, const char *name, const char *prefix) {
-    const size_t length = strlen(prefix);
-    return varve_lookup(world, strncmp(name, prefix, length) == 0 ? name + length : NULL);
+    const char *rest = after(name, prefix);
+    varve_component found = varve_lookup(world, rest);
+    for (varve_component each = {0}; rest && !found.id && (each = varve_next_component(world, each)).id;) {
+        const char *was = varve_describe(world, each)->was;
+        found = was && strcmp(was, rest) == 0 ? each : found;
+    }
+    return found;
+}
+
+static bool is_clockwork(const char *name) {
+    return strcmp(name, VARVE_CLOCK_NAME) == 0 || strcmp(name, VARVE_TIMERS_NAME) == 0;
+}
+
+bool varve_is_frame_state(const char *name) {
+    return is_clockwork(name) || after(name, VARVE_QUEUE_PREFIX);
+}
+
+const varve_type *varve_queued_type(const varve_world *world, const varve_type *queue) {
+    const varve_component event = varve_lookup(world, after(queue->desc.name, VARVE_QUEUE_PREFIX));
+    return varve_queue_type(world, event) == queue ? varve_type_of(&world->storage, event) : NULL;
+}
+
+const varve_field *varve_queued_field(const varve_type *saved) {
+    for (size_t i = 0; i < saved->desc.field_count; i++) {
+        const varve_field *field = &saved->desc.fields[i];
+        if (strcmp(field->name, "events") == 0 && field->kind == VARVE_LIST && field->count == 1 &&
+            field->item_kind == VARVE_STRUCT) {
+            return field;
+        }
+    }
+    return NULL;
 }
 
 varve_status varve_register_library_type(varve_world *world, const char *name) {
     if (varve_lookup(world, name).id) {
         return VARVE_OK;
     }
-    if (strcmp(name, VARVE_CLOCK_NAME) == 0 || strcmp(name, VARVE_TIMERS_NAME) == 0) {
+    if (is_clockwork(name)) {
         return varve_clock_register(world);
     }
     const varve_component event = named_after(world, name, VARVE_QUEUE_PREFIX);

@@ -7,6 +7,8 @@
 #include "serialize/content/unknown.h"
 #include "storage/rows.h"
 
+#include <varve/schedule.h>
+
 #include <stdlib.h>
 
 typedef struct load {
@@ -22,6 +24,7 @@ typedef struct load {
     uint32_t *first_rows;    /* where each lands in its table */
     uint32_t *locations;     /* by entity number */
     varve_bound_column *resources;
+    size_t resource_count;
     void **resource_blocks;
     size_t resource_block_count;
     varve_entity *roots; /* the report's, or NULL */
@@ -45,13 +48,30 @@ static varve_bound_column *bind_columns(load *work, const varve_content_column *
     return columns;
 }
 
+/* Adding a level to a world that is running must not turn back its clock or lose its pending events. */
+static bool bind_resources(load *work) {
+    const varve_content_view *view = work->view;
+    const bool is_running = !work->slots.replaces && varve_schedule_clock(work->world).frame > 0;
+    varve_content_column *taken = varve_binder_take(&work->binder, view->resource_count, sizeof *taken);
+    bool ok = taken;
+    for (size_t i = 0; ok && i < view->resource_count; i++) {
+        const char *name = varve_true_name(view->resources[i].type->name);
+        if (is_running && varve_is_frame_state(name)) {
+            ok = varve_notes_add(work->binder.notes, (varve_note){VARVE_NOTE_DROPPED, name, NULL, 1});
+        } else {
+            taken[work->resource_count++] = view->resources[i];
+        }
+    }
+    return ok && (work->resources = bind_columns(work, taken, work->resource_count, 1));
+}
+
 static varve_status bind(load *work) {
     const varve_content_view *view = work->view;
     varve_binder *binder = &work->binder;
     bool ok = (work->arrivals = varve_binder_take(binder, view->block_count, sizeof *work->arrivals)) &&
               (work->first_rows = varve_binder_take(binder, view->block_count, sizeof *work->first_rows)) &&
               (work->resource_blocks = varve_binder_take(binder, view->resource_count, sizeof(void *))) &&
-              (work->resources = bind_columns(work, view->resources, view->resource_count, 1)) &&
+              bind_resources(work) &&
               (work->locations = varve_binder_take(binder, view->entity_count, sizeof *work->locations));
     for (size_t i = 0; ok && i < view->block_count; i++) {
         const varve_content_block *block = &view->blocks[i];
@@ -79,7 +99,7 @@ static varve_status stage_blocks(load *work) {
 }
 
 static varve_status stage_resources(load *work) {
-    for (size_t i = 0; i < work->view->resource_count; i++) {
+    for (size_t i = 0; i < work->resource_count; i++) {
         const varve_type *type = work->resources[i].binding->to;
         const varve_status status = varve_binder_stage(&work->binder, &work->resources[i], 1, NULL);
         if (status != VARVE_OK) {
@@ -138,10 +158,7 @@ static bool prepare_report(load *work, bool with_roots) {
 
 static varve_status prepare(load *work, bool is_dry) {
     varve_world *world = work->world;
-    varve_status status = VARVE_OK;
-    for (size_t i = 0; status == VARVE_OK && i < work->view->type_count; i++) {
-        status = varve_register_library_type(world, varve_true_name(work->view->types[i]->name));
-    }
+    varve_status status = varve_binder_expect(&work->binder, work->view->types, work->view->type_count);
     status = status == VARVE_OK ? bind(work) : status;
     status = status == VARVE_OK ? varve_slots_reserve(world, &work->slots, &work->binder.allowance) : status;
     status = status == VARVE_OK ? varve_binder_reserve(&work->binder, work->arrivals, work->view->block_count,
@@ -236,7 +253,7 @@ static void remap_rows(load *work, size_t index) {
 }
 
 static void install_resources(load *work) {
-    for (size_t i = 0; i < work->view->resource_count; i++) {
+    for (size_t i = 0; i < work->resource_count; i++) {
         const varve_type *type = work->resources[i].binding->to;
         memcpy(work->resource_blocks[i], work->resources[i].values, type->desc.size);
         varve_shape_remap(&type->shape, work->resource_blocks[i], 1, to_handle, work);
