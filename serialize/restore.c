@@ -202,6 +202,9 @@ static varve_status restore_world(varve_restore *restore, varve_store *store, ui
     if (flags & VARVE_RESTORE_RETIRE) {
         varve_index_retire_issued(&restore->world->storage.index);
     }
+    if (restore->world->follower) {
+        restore->world->follower->restored(restore->world);
+    }
     varve_restore_announce(restore, restore->arrivals);
     return VARVE_OK;
 }

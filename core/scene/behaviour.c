@@ -145,6 +145,7 @@ static varve_behaviour *create_record(varve_scene *scene, varve_component life) 
     *behaviour = (varve_behaviour){.life = life, .changed_lives = query};
     scene->behaviours.by_id.items[life.id] = behaviour;
     scene->behaviours.ranked.items[scene->behaviours.ranked.count++] = behaviour;
+    varve_scene_resume_lives(scene, behaviour);
     return behaviour;
 }
 

@@ -4,34 +4,7 @@
 #include "core/world/commands.h"
 #include "core/world/edit.h"
 
-#include <stdio.h>
-
 /* ---- Twins ---- */
-
-static const char *original_name(const varve_component_desc *twin) {
-    const size_t length = sizeof VARVE_DETACHED_PREFIX - 1;
-    return strncmp(twin->name, VARVE_DETACHED_PREFIX, length) == 0 ? twin->name + length : NULL;
-}
-
-varve_component varve_detached_type(const varve_world *world, varve_component component) {
-    const varve_component_desc *original = varve_describe(world, component);
-    char name[256];
-    if (!original) {
-        return (varve_component){0};
-    }
-    if ((size_t)snprintf(name, sizeof name, VARVE_DETACHED_PREFIX "%s", original->name) < sizeof name) {
-        return varve_lookup(world, name);
-    }
-    /* A reader cannot allocate for so long a name. */
-    varve_component twin = {0};
-    while ((twin = varve_next_component(world, twin)).id) {
-        const char *of = original_name(varve_describe(world, twin));
-        if (of && strcmp(of, original->name) == 0) {
-            break;
-        }
-    }
-    return twin;
-}
 
 varve_component varve_detached_register(varve_world *world, varve_component component) {
     varve_component twin;
@@ -60,9 +33,27 @@ static varve_component topmost_base(const varve_world *world, varve_component co
     return component;
 }
 
+/* A file or the program may have given a twin's name to another type. */
+static varve_status check_twins(varve_world *world, varve_component from, varve_component to) {
+    const varve_type *a = varve_type_of(&world->storage, from), *b = varve_type_of(&world->storage, to);
+    for (; a && b; a = a->base, b = b->base) {
+        if (a->depth != b->depth || a->desc.size != b->desc.size || a->desc.align != b->desc.align ||
+            a->desc.destroy != b->desc.destroy || varve_shape_difference(&a->shape, &b->shape)) {
+            return VARVE_FAIL(varve_world_host(world), VARVE_ERR_MISMATCH,
+                              "cannot move a value from '%s' to '%s': their layouts, hooks or bases differ",
+                              a->desc.name, b->desc.name);
+        }
+    }
+    return VARVE_OK;
+}
+
 /* Moves the values of a member and its bases to another member and its bases, in one whole call. */
 static varve_status move_values(varve_world *world, varve_entity entity, varve_component from,
                                 varve_component to) {
+    const varve_status status = check_twins(world, from, to);
+    if (status != VARVE_OK) {
+        return varve_world_end(world, status);
+    }
     size_t count = 0;
     for (varve_component each = from; each.id; each = varve_base_of(world, each)) {
         count++;
@@ -106,7 +97,7 @@ static varve_status begin_call(varve_world *world, varve_entity entity, varve_co
 }
 
 varve_status varve_detach(varve_world *world, varve_entity entity, varve_component component) {
-    varve_status status = begin_call(world, entity, component, "detach a component");
+    const varve_status status = begin_call(world, entity, component, "detach a component");
     if (status != VARVE_OK) {
         return status;
     }
@@ -118,9 +109,6 @@ varve_status varve_detach(varve_world *world, varve_entity entity, varve_compone
                           VARVE_ENTITY_FORMAT " has a detached '%s' already: attach or discard that first",
                           VARVE_ENTITY_PARTS(entity),
                           varve_describe(world, topmost_base(world, component))->name);
-    }
-    if ((status = varve_scene_open(world)) != VARVE_OK) { /* which unregisters twins with their types */
-        return status;
     }
     const varve_component member = varve_member_of(world, entity, component);
     const varve_component twin = varve_detached_register(world, member);
@@ -134,8 +122,9 @@ varve_status varve_attach(varve_world *world, varve_entity entity, varve_compone
         return status;
     }
     const varve_component twin = varve_member_of(world, entity, varve_detached_type(world, component));
-    const varve_component member =
-        twin.id ? varve_lookup(world, original_name(varve_describe(world, twin))) : (varve_component){0};
+    const varve_component member = twin.id
+                                       ? varve_lookup(world, varve_original_name(varve_describe(world, twin)))
+                                       : (varve_component){0};
     if (!member.id) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_MISSING,
                           "no component '%s' was detached from " VARVE_ENTITY_FORMAT

@@ -3,14 +3,9 @@
 #ifndef VARVE_CORE_SCENE_DETACH_H
 #define VARVE_CORE_SCENE_DETACH_H
 
-#include <varve/component.h>
+#include "core/world/detached_type.h"
 
-#define VARVE_DETACHED_PREFIX "varve.Detached."
-
-/* A type's twin, or the null component. */
-varve_component varve_detached_type(const varve_world *world, varve_component component);
-
-/* The same, after registering it and its bases' if need be. Null after reporting. */
+/* A type's twin, after registering it and its bases' if need be. Null after reporting. */
 varve_component varve_detached_register(varve_world *world, varve_component component);
 
 #endif

@@ -73,33 +73,34 @@ static varve_stage_of_life lasting_stage(const varve_map *lasting, varve_entity 
     return VARVE_LIFE_OUTSIDE;
 }
 
-/* Sets back the lives that stand higher than their hooks have brought them, and says whether there are any.
- */
-static bool set_back_arrivals(varve_scene *scene, const varve_map *lasting) {
-    bool found = false;
+typedef struct varve_resumption {
+    const varve_map *lasting;
+    bool found;
+} varve_resumption;
+
+void varve_scene_set_arrivals_back(varve_scene *scene) {
+    varve_resumption *arrivals = scene->arrivals;
+    if (!arrivals) {
+        return;
+    }
+    varve_scene_find_root(scene);
     for (varve_walk walk = varve_walk_from(scene->world, scene->root);
          scene->root && varve_walk_next(&walk);) {
         for (const varve_behaviour *each = NULL; (each = varve_behaviour_after(scene, walk.entity, each));) {
-            const varve_stage_of_life reached = lasting_stage(lasting, walk.entity, each);
+            const varve_stage_of_life reached = lasting_stage(arrivals->lasting, walk.entity, each);
             if (reached < varve_life_stage(varve_life_of(scene, walk.entity, each))) {
                 varve_life_set_back(varve_life_mut(scene, walk.entity, each), reached);
                 varve_scene_note(scene, walk.entity, 0);
-                found = true;
+                arrivals->found = true;
             }
         }
     }
-    return found;
 }
 
 /* ---- The call ---- */
 
-static varve_status resume_arrivals(varve_scene *scene, const varve_replacement *replacement,
-                                    const varve_map *lasting) {
-    varve_status status = varve_scene_settle(scene); /* which finds the root */
-    if (!set_back_arrivals(scene, lasting)) {
-        return status;
-    }
-    status = varve_scene_settle(scene);
+static varve_status resume_arrivals(varve_scene *scene, const varve_replacement *replacement) {
+    const varve_status status = varve_scene_settle(scene);
     const varve_status applied = apply_local_commands(scene);
     if (status != VARVE_OK) {
         return status; /* the lives that are still to resume must not be covered up */
@@ -119,9 +120,12 @@ varve_status varve_scene_replace(varve_scene *scene, const varve_replacement *re
         set_replacing(scene, true);
         varve_lives_wind_down(scene, scene->root, stage_to_come, replacement);
         const varve_status applied = apply_local_commands(scene);
+        varve_resumption arrivals = {&lasting, false};
+        scene->arrivals = &arrivals;
         status = replacement->install(scene->world, replacement->user, false);
+        scene->arrivals = NULL;
         if (status == VARVE_OK) {
-            status = resume_arrivals(scene, replacement, &lasting);
+            status = arrivals.found ? resume_arrivals(scene, replacement) : varve_scene_settle(scene);
         } else {
             scene->settling.is_behind = true;
         }

@@ -20,6 +20,10 @@ typedef struct varve_replacement {
  * wrote. If it fails, the lives that ended for it resume. */
 varve_status varve_scene_replace(varve_scene *scene, const varve_replacement *replacement);
 
+/* Between an install and its notices, sets back the lives that stand higher than their hooks have brought
+ * them. Outside a replacement it does nothing. */
+void varve_scene_set_arrivals_back(varve_scene *scene);
+
 /* Ends every life, and has the next settling resume all that it then finds. */
 void varve_scene_prepare_swap(varve_scene *scene);
 

@@ -1,5 +1,4 @@
 /* Opening a scene, following the world for it, and its root. */
-#include "core/scene/detach.h"
 #include "core/scene/replace.h"
 #include "core/world/commands.h"
 
@@ -18,11 +17,15 @@ static void dying(varve_world *world, varve_entity entity, unsigned round) {
 }
 
 /* Only hooks move a life between stages, so it stays at its own for settling to take it from there. */
-static void overwriting(varve_world *world, varve_component component, const void *present, void *coming) {
+static void arriving(varve_world *world, varve_component component, const void *present, void *coming) {
     const varve_behaviour *behaviour = varve_behaviour_at(&varve_scene_of(world)->behaviours, component.id);
     if (behaviour && behaviour->life.id == component.id) {
         varve_life_set_back(coming, varve_life_stage(present));
     }
+}
+
+static void restored(varve_world *world) {
+    varve_scene_set_arrivals_back(varve_scene_of(world));
 }
 
 static varve_status settle(varve_world *world) {
@@ -33,10 +36,8 @@ static void swapping(varve_world *world) {
     varve_scene_prepare_swap(varve_scene_of(world));
 }
 
-static varve_status unregistering(varve_world *world, varve_component component) {
-    const varve_status status = varve_scene_check_ordinary(world, component, "be unregistered");
-    const varve_component detached = varve_detached_type(world, component);
-    return status == VARVE_OK && detached.id ? varve_unregister(world, detached) : status;
+static varve_status check_unregister(varve_world *world, varve_component component) {
+    return varve_scene_check_ordinary(world, component, "be unregistered");
 }
 
 static void tag_changed(const varve_notice *notice, void *user) {
@@ -110,8 +111,8 @@ varve_status varve_scene_open(varve_world *world) {
         return VARVE_ERR_MEMORY;
     }
     scene->world = world;
-    scene->follower =
-        (varve_follower){relinked, subtree_dying, dying, overwriting, settle, swapping, unregistering, false};
+    scene->follower = (varve_follower){relinked, subtree_dying,    dying, arriving, restored, settle,
+                                       swapping, check_unregister, false};
     if (!register_types(scene) || !observe_tags(scene) ||
         !(scene->local_commands = varve_commands_create(world))) {
         close_scene(&scene->attachment, world);
@@ -120,6 +121,7 @@ varve_status varve_scene_open(varve_world *world) {
     scene->local_commands->is_lent = true;
     varve_world_attach(world, &scene->attachment, &scene_kind);
     world->follower = &scene->follower;
+    scene->settling.is_behind = true; /* its contents may be a scene already, and edited since */
     return varve_world_end(world, VARVE_OK);
 }
 

@@ -104,6 +104,12 @@ static varve_entity find_marked(const varve_scene *scene, varve_entity other_tha
     return 0;
 }
 
+void varve_scene_find_root(varve_scene *scene) {
+    if (!varve_has(scene->world, scene->root, scene->marker)) {
+        scene->root = find_marked(scene, 0);
+    }
+}
+
 /* The root stays the root while it has the marker. A copy of it, or the root before it, loses its own. */
 static bool unmark_others(varve_scene *scene) {
     for (varve_entity other; scene->root && (other = find_marked(scene, scene->root));) {
@@ -270,16 +276,14 @@ static bool run_passes(varve_scene *scene, bool is_whole_world) {
 
 /* ---- The whole ---- */
 
-static void set_all_lives_back(varve_scene *scene) {
-    for (size_t i = 0; i < scene->behaviours.ranked.count; i++) {
-        const varve_behaviour *behaviour = scene->behaviours.ranked.items[i];
-        const varve_table_list *list = &scene->world->storage.registry.items[behaviour->life.id].tables;
-        for (size_t j = 0; j < list->count; j++) {
-            const varve_table *table = varve_table_list_read(list)[j];
-            for (uint32_t row = 0; row < table->rows.count; row++) {
-                varve_life_set_back(varve_life_mut(scene, varve_table_entity(table, row), behaviour),
-                                    VARVE_LIFE_OUTSIDE);
-            }
+void varve_scene_resume_lives(varve_scene *scene, const varve_behaviour *behaviour) {
+    const varve_table_list *list = &scene->world->storage.registry.items[behaviour->life.id].tables;
+    for (size_t i = 0; i < list->count; i++) {
+        const varve_table *table = varve_table_list_read(list)[i];
+        for (uint32_t row = 0; row < table->rows.count; row++) {
+            varve_life_set_back(varve_life_mut(scene, varve_table_entity(table, row), behaviour),
+                                VARVE_LIFE_OUTSIDE);
+            scene->settling.is_behind = true;
         }
     }
 }
@@ -289,11 +293,11 @@ varve_status varve_scene_settle(varve_scene *scene) {
     varve_world *world = scene->world;
     const bool is_whole_world = work->epoch != world->epoch;
     work->epoch = world->epoch;
-    if (!varve_has(world, scene->root, scene->marker)) {
-        scene->root = find_marked(scene, 0);
-    }
+    varve_scene_find_root(scene);
     if (work->is_swapped) {
-        set_all_lives_back(scene);
+        for (size_t i = 0; i < scene->behaviours.ranked.count; i++) {
+            varve_scene_resume_lives(scene, scene->behaviours.ranked.items[i]);
+        }
         work->is_swapped = false;
         work->is_behind = true;
     }

@@ -44,6 +44,12 @@ typedef struct varve_settling {
 /* It cannot fail, and may be called in the middle of anything. */
 void varve_scene_note(varve_scene *scene, varve_entity entity, uint32_t notes);
 
+/* Looks for the root, if the one that it knew has lost the marker. */
+void varve_scene_find_root(varve_scene *scene);
+
+/* Has the next settling resume a behaviour's lives, whose hooks have not run in this world. */
+void varve_scene_resume_lives(varve_scene *scene, const varve_behaviour *behaviour);
+
 /* VARVE_OK or VARVE_ERR_PARTIAL. */
 varve_status varve_scene_settle(varve_scene *scene);
 

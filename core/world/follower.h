@@ -10,14 +10,17 @@ enum {
 };
 
 typedef struct varve_follower {
-    /* These four come in the middle of a call, when nothing structural can be done. Deaths are announced
+    /* These five come in the middle of a call, when nothing structural can be done. Deaths are announced
      * while all the dying are whole, before any observer is told: as a subtree, or one by one in each round,
      * with children first. */
     void (*relinked)(varve_world *world, varve_entity entity);
     void (*subtree_dying)(varve_world *world, varve_entity root);
     void (*dying)(varve_world *world, varve_entity entity, unsigned round);
-    /* A diff is about to put one value in place of another, and this may amend it. */
-    void (*overwriting)(varve_world *world, varve_component component, const void *present, void *coming);
+    /* A value comes from a clone, a load or a diff, in place of another or of NULL. This may amend it, before
+     * any observer is told. */
+    void (*arriving)(varve_world *world, varve_component component, const void *present, void *coming);
+    /* A snapshot is in place, and observers are about to hear what came with it. */
+    void (*restored)(varve_world *world);
 
     /* A call is ending, and the observers' commands come next. VARVE_OK or VARVE_ERR_PARTIAL. */
     varve_status (*settle)(varve_world *world);
@@ -26,8 +29,8 @@ typedef struct varve_follower {
      */
     void (*swapping)(varve_world *world);
 
-    /* A type is about to be unregistered, unless this refuses. */
-    varve_status (*unregistering)(varve_world *world, varve_component component);
+    /* Refuses to have a type unregistered. */
+    varve_status (*check_unregister)(varve_world *world, varve_component component);
 
     /* Calls are being made as parts of a larger one, so their ends neither settle it nor apply the observers'
      * commands. */

@@ -313,6 +313,7 @@ static void join_copy(plan *work, const order *wanted) {
                 void *value = (void *)varve_get(world, work->copy[i], (varve_component){type->id});
                 varve_shape_remap(&type->shape, value, 1, to_copy, work);
             }
+            varve_world_show_arrival(world, work->copy[i], type->id);
         }
     }
 }

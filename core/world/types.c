@@ -1,5 +1,6 @@
 /* Component types as users see them. */
 #include "core/world/commands.h"
+#include "core/world/detached_type.h"
 #include "core/world/retag.h"
 
 static const varve_field name_field = {.name = "text", .kind = VARVE_STRING, .size = sizeof(varve_string)};
@@ -62,19 +63,13 @@ static varve_status check_unregister(varve_world *world, varve_component compone
                           "cannot unregister component '%s' while a %s holds values that need its hooks",
                           type->desc.name, type->references > 1 ? "snapshot" : "command buffer");
     }
-    return VARVE_OK;
+    return world->follower ? world->follower->check_unregister(world, component) : VARVE_OK;
 }
 
 static varve_status unregister(varve_world *world, varve_component component) {
     varve_storage *storage = &world->storage;
-    varve_status status = check_unregister(world, component);
-    status =
-        status == VARVE_OK && world->follower ? world->follower->unregistering(world, component) : status;
-    if (!varve_took_effect(status)) {
-        return status;
-    }
     const varve_registration *registration = &storage->registry.items[component.id];
-    status =
+    const varve_status status =
         varve_retag_remove(world, registration->local ? &storage->tables : &registration->tables, component);
     if (status != VARVE_OK) {
         return status;
@@ -91,9 +86,23 @@ static varve_status unregister(varve_world *world, varve_component component) {
     return VARVE_OK;
 }
 
+static varve_status unregister_with_twins(varve_world *world, varve_component component) {
+    varve_component last;
+    varve_status status;
+    do {
+        varve_component twin = component;
+        do {
+            last = twin;
+            status = check_unregister(world, last);
+        } while (status == VARVE_OK && (twin = varve_detached_type(world, last)).id);
+        status = status == VARVE_OK ? unregister(world, last) : status;
+    } while (status == VARVE_OK && last.id != component.id);
+    return status;
+}
+
 varve_status varve_unregister(varve_world *world, varve_component component) {
     const varve_status status = varve_world_begin(world, "unregister a component type");
-    return status == VARVE_OK ? varve_world_end(world, unregister(world, component)) : status;
+    return status == VARVE_OK ? varve_world_end(world, unregister_with_twins(world, component)) : status;
 }
 
 void varve_world_forget_types(varve_world *world, uint32_t first_id) {

@@ -130,6 +130,14 @@ bool varve_world_register_first_types(varve_world *world, const varve_world *lik
  * nothing a value of one. It settles the storage. */
 void varve_world_forget_types(varve_world *world, uint32_t first_id);
 
+/* Shows the follower a component that an entity has just gained as a copy. */
+static inline void varve_world_show_arrival(varve_world *world, varve_entity entity, uint32_t id) {
+    if (VARVE_UNLIKELY(world->follower)) {
+        const varve_component component = {id};
+        world->follower->arriving(world, component, NULL, (void *)varve_get(world, entity, component));
+    }
+}
+
 /* Handles may now mean something else. */
 static inline void varve_world_move_epoch(varve_world *world) {
     world->epoch++;

@@ -3,8 +3,9 @@
  *     added -> begin -> simulate, ticks -> end -> removing
  *
  * Of all that enters in one call, every `added` runs before any `begin`: parents first, and in one entity
- * bases before their members, then by name. Of all that leaves, every `end` runs before any `removing`,
- * children first. An ending runs once, only if its beginning ran, and while the value can still be read.
+ * bases before their members, then by name. Of the entities that leave, every `end` runs before any
+ * `removing`, children first; a component that is removed from its entity has both in turn. An ending runs
+ * once, only if its beginning ran, and while the value can still be read.
  *
  * Where each component stands, its task and its subscriptions are the component "varve.Life.<name>" beside
  * it, so they are in snapshots, checksums and files. All hooks run on the thread that changes the world. */

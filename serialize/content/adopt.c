@@ -209,6 +209,11 @@ static void move_rows(varve_world *world, const departure *from, const varve_arr
         }
         varve_row_move(storage, from->entities[row], varve_world_locate(world, from->entities[row]),
                        arrival->table);
+        for (const varve_bound_column *column = arrival->columns; column < end; column++) {
+            if (changes(column)) {
+                varve_world_show_arrival(world, from->entities[row], column->binding->to->id);
+            }
+        }
     }
 }
 

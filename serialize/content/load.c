@@ -262,6 +262,16 @@ static void install_resources(load *work) {
     work->resource_block_count = 0;
 }
 
+static void show_arrivals(const load *work) {
+    varve_world *world = work->world;
+    for (size_t number = 0; world->follower && number < work->view->entity_count; number++) {
+        const varve_table *table = varve_table_at(&world->storage, work->locations[number]);
+        for (uint32_t column = 1; column < table->column_count; column++) {
+            varve_world_show_arrival(world, entity_numbered(work, number), table->columns[column].id);
+        }
+    }
+}
+
 static void announce(const load *work) {
     varve_world *world = work->world;
     const varve_content_view *view = work->view;
@@ -290,6 +300,7 @@ static void commit(load *work) {
         remap_rows(work, i);
     }
     install_resources(work);
+    show_arrivals(work);
     announce(work);
 }
 

@@ -212,10 +212,12 @@ static void end_values(varve_world *world, const varve_plan_step *step) {
         } else if (value->event == VARVE_ON_SET) {
             void *present = varve_get_mut(world, step->entity, component_of(value));
             if (world->follower) {
-                world->follower->overwriting(world, component_of(value), present, value->staged);
+                world->follower->arriving(world, component_of(value), present, value->staged);
             }
             varve_type_destroy(&storage->host, value->type, present, 1);
             varve_copy_value(present, value->staged, value->type->desc.size);
+        } else if (value->event == VARVE_ON_ADD && world->follower) {
+            world->follower->arriving(world, component_of(value), NULL, value->staged);
         }
     }
 }

@@ -126,3 +126,27 @@ WORLD_TEST(detach, works_for_tags_strings_and_local_components_and_rolls_back) {
     CHECK_EQ(number_in(varve_get(world, entity, f->buffer)), 7);
     varve_snapshot_destroy(detached);
 }
+
+SCENE_TEST(detach, unregistering_a_type_ends_its_detached_values_though_no_scene_is_open) {
+    CHECK_OK(world, varve_detach(world, theatre_cast(t, "e", "A", 0), t->a));
+    varve_snapshot *snapshot = varve_snapshot_take(world, 0);
+    varve_world *other = fixture_twin(f);
+    CHECK_OK(other, varve_snapshot_restore(other, snapshot, 0));
+    CHECK_OK(other, varve_unregister(other, t->a));
+    CHECK_EQ(varve_lookup(other, "varve.Detached.A").id, 0);
+    varve_world_destroy(other);
+    varve_snapshot_destroy(snapshot);
+}
+
+WORLD_TEST(detach, refuses_a_detached_type_of_another_layout) {
+    varve_world *world = f->world;
+    const varve_component twin =
+        varve_register(world, &(varve_component_desc){.name = "varve.Detached.Position", .size = 1});
+    const varve_entity holder = varve_spawn(world, &(varve_value){f->position, NULL}, 1);
+    const varve_entity keeper = varve_spawn(world, &(varve_value){twin, NULL}, 1);
+    CHECK_FAILS(world, varve_detach(world, holder, f->position), VARVE_ERR_MISMATCH,
+                "varve.Detached.Position");
+    CHECK_FAILS(world, varve_attach(world, keeper, f->position), VARVE_ERR_MISMATCH,
+                "varve.Detached.Position");
+    CHECK(varve_has(world, holder, f->position) && varve_has(world, keeper, twin));
+}

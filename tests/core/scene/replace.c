@@ -1,6 +1,8 @@
 /* What hooks do when a world's contents are restored, swapped or loaded. */
 #include "tests/support/theatre.h"
 
+#include <string.h>
+
 static varve_wait count_seconds(theatre *t, const varve_hook *hook) {
     t->count = (int)hook->step;
     return (varve_wait){.step = hook->step + 1, .seconds = 1};
@@ -172,5 +174,71 @@ SCENE_TEST(replace, a_diff_that_moves_a_life_to_another_stage_runs_its_hooks) {
     CHECK_SCRIPT(t, "+e.A >e.A <e.A >e.A'");
     varve_diff_destroy(back);
     varve_diff_destroy(forth);
+    varve_snapshot_destroy(edited);
+}
+
+static void ping_the_scene(const varve_notice *notice, void *user) {
+    theatre *t = user;
+    const varve_scene_event event = {.type = t->ping, .entity = t->root, .route = VARVE_ROUTE_DOWN};
+    if (notice->entity != t->chosen && strcmp(varve_name(t->world, notice->entity), "parent") == 0) {
+        CHECK(!varve_is_in_scene(t->world, varve_first_child(t->world, notice->entity), t->a));
+        CHECK_OK(t->world, varve_scene_send(t->world, &event, NULL));
+        t->count++;
+    }
+}
+
+SCENE_TEST(replace, a_copy_receives_nothing_before_it_is_added) {
+    const varve_entity parent = theatre_cast(t, "parent", "", t->root);
+    theatre_cast(t, "e", "A", parent);
+    varve_content *saved =
+        varve_content_capture(world, &(varve_save_desc){.roots = &parent, .root_count = 1});
+    varve_snapshot *whole = varve_snapshot_take(world, 0);
+    CHECK(varve_observe(world, &(varve_observer_desc){VARVE_ON_ADD, VARVE_NAME, ping_the_scene, t}).id);
+    CHECK_SCRIPT(t, "+e.A");
+
+    const varve_entity clone = varve_clone(world, parent, t->root);
+    CHECK_SCRIPT(t, "?e.A +e.A'");
+    CHECK_OK(world, varve_destroy(world, clone));
+    CHECK_OK(world, varve_destroy(world, parent));
+    CHECK_SCRIPT(t, "-e.A -e.A");
+
+    CHECK_OK(world, varve_snapshot_restore(world, whole, VARVE_RESTORE_NOTIFY));
+    CHECK_SCRIPT(t, "+e.A'");
+    CHECK_OK(world, varve_destroy(world, parent));
+    CHECK_OK(world, varve_revive_subtree(world, whole, parent));
+    CHECK_SCRIPT(t, "-e.A +e.A'");
+    CHECK_OK(world, varve_destroy(world, parent));
+    CHECK_OK(world, varve_content_load(world, saved, &(varve_load_desc){.parent = t->root}));
+    CHECK_SCRIPT(t, "-e.A +e.A'");
+    CHECK_EQ(t->count, 4);
+    varve_snapshot_destroy(whole);
+    varve_content_destroy(saved);
+}
+
+SCENE_TEST(replace, lives_that_were_there_before_their_behaviour_resume_when_it_is_set) {
+    run_a_while(t);
+    varve_snapshot *running = varve_snapshot_take(world, 0);
+    theatre later = *t;
+    later.world = fixture_twin(f);
+    CHECK_OK(later.world, varve_snapshot_restore(later.world, running, 0));
+    const varve_behaviour_desc behaviour = theatre_behaviour(&later, later.a);
+    CHECK_OK(later.world, varve_behaviour_set(later.world, &behaviour));
+    CHECK_SCRIPT(&later, "+e.A' >e.A'");
+    check_carries_on(&later);
+    varve_world_destroy(later.world);
+    varve_snapshot_destroy(running);
+}
+
+SCENE_TEST(replace, opening_a_scene_catches_up_with_edits_made_while_it_was_closed) {
+    const varve_entity leaver = theatre_cast(t, "leaver", "", t->root),
+                       comer = theatre_cast(t, "comer", "", 0);
+    varve_snapshot *edited = varve_snapshot_take(world, 0);
+    varve_world *other = fixture_twin(f);
+    CHECK_OK(other, varve_snapshot_restore(other, edited, 0));
+    CHECK_OK(other, varve_set_parent(other, leaver, 0));
+    CHECK_OK(other, varve_set_parent(other, comer, t->root));
+    CHECK_OK(other, varve_scene_open(other));
+    CHECK(varve_has(other, comer, varve_in_scene(other)) && !varve_has(other, leaver, varve_in_scene(other)));
+    varve_world_destroy(other);
     varve_snapshot_destroy(edited);
 }

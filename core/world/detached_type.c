@@ -1,0 +1,29 @@
+#include "core/world/detached_type.h"
+
+#include <stdio.h>
+#include <string.h>
+
+const char *varve_original_name(const varve_component_desc *twin) {
+    const size_t length = sizeof VARVE_DETACHED_PREFIX - 1;
+    return strncmp(twin->name, VARVE_DETACHED_PREFIX, length) == 0 ? twin->name + length : NULL;
+}
+
+varve_component varve_detached_type(const varve_world *world, varve_component component) {
+    const varve_component_desc *original = varve_describe(world, component);
+    char name[256];
+    if (!original) {
+        return (varve_component){0};
+    }
+    if ((size_t)snprintf(name, sizeof name, VARVE_DETACHED_PREFIX "%s", original->name) < sizeof name) {
+        return varve_lookup(world, name);
+    }
+    /* A reader cannot allocate for so long a name. */
+    varve_component twin = {0};
+    while ((twin = varve_next_component(world, twin)).id) {
+        const char *of = varve_original_name(varve_describe(world, twin));
+        if (of && strcmp(of, original->name) == 0) {
+            break;
+        }
+    }
+    return twin;
+}

@@ -1,0 +1,16 @@
+/* The twin of a type, which holds its detached values under a prefixed name. It has the same hooks, so it
+ * must go when the type does, in any world that has come by one. */
+#ifndef VARVE_CORE_WORLD_DETACHED_TYPE_H
+#define VARVE_CORE_WORLD_DETACHED_TYPE_H
+
+#include <varve/component.h>
+
+#define VARVE_DETACHED_PREFIX "varve.Detached."
+
+/* A type's twin, or the null component. */
+varve_component varve_detached_type(const varve_world *world, varve_component component);
+
+/* The name of the type that this is the twin of, or NULL. */
+const char *varve_original_name(const varve_component_desc *twin);
+
+#endif
