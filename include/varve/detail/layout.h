@@ -12,13 +12,11 @@
 #define VARVE_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define VARVE_PURE __attribute__((pure))
 #define VARVE_COLD __attribute__((cold))
-#define VARVE_PREFETCH_TO_WRITE(address) __builtin_prefetch(address, 1)
 #else
 #define VARVE_LIKELY(condition) (condition)
 #define VARVE_UNLIKELY(condition) (condition)
 #define VARVE_PURE
 #define VARVE_COLD
-#define VARVE_PREFETCH_TO_WRITE(address) ((void)(address))
 #endif
 
 VARVE_BEGIN_DECLARATIONS
@@ -193,8 +191,6 @@ static inline void varve_detail_stamp_rows(const varve_chunk *chunk, const varve
 static inline void *varve_detail_write_row(varve_world_head *head, const varve_chunk *chunk,
                                            const varve_column_layout *column, uint32_t row) {
     void *value = varve_detail_cell(chunk, column, row);
-    /* Stores reach the cache in order, so without this one miss would wait for the one before. */
-    VARVE_PREFETCH_TO_WRITE(value);
     const varve_tick now = head->tick;
     const uint64_t page = (uint64_t)1 << (row >> chunk->page_shift);
     varve_stamp *stamp = &chunk->stamps[column->index];
