@@ -17,3 +17,5 @@ add_test(NAME example/rollback-desync COMMAND varve_example_rollback --desync)
 set_tests_properties(example/rollback-desync PROPERTIES
     TIMEOUT 300
     PASS_REGULAR_EXPRESSION "at frame 4321\n.*Health[ 0-9a-f]*differs\n.*\"blue\" Health\\.current [0-9]+ -> [0-9]+\n$")
+
+set_tests_properties(example/inventory PROPERTIES PASS_REGULAR_EXPRESSION "\nscene restored exactly\n$")
