@@ -8,7 +8,8 @@
 
 static const operation *const tables[] = {entity_operations,    component_operations, bulk_operations,
                                           hierarchy_operations, resource_operations,  watching_operations,
-                                          world_operations,     snapshot_operations,  diff_operations};
+                                          world_operations,     snapshot_operations,  diff_operations,
+                                          prefab_operations,    field_operations};
 
 typedef struct menu {
     const operation *operations[128];

@@ -25,7 +25,7 @@ typedef struct operation {
 
 extern const operation entity_operations[], component_operations[], bulk_operations[], hierarchy_operations[],
     resource_operations[], watching_operations[], world_operations[], snapshot_operations[],
-    diff_operations[];
+    diff_operations[], prefab_operations[], field_operations[];
 
 /** Spawns so many entities of one random archetype in the pair in focus. */
 void spawn_in_bulk(model *m, size_t rows);
@@ -36,6 +36,11 @@ const saved *choose_save(model *m);
 /** What a call gives that needs the entity to be alive. */
 static inline varve_status status_for(const record *target) {
     return target ? VARVE_OK : VARVE_ERR_STALE;
+}
+
+/** The same for one that needs it to have a type. */
+static inline varve_status status_for_having(const record *target, model_type type) {
+    return target && !record_number(target, type) ? VARVE_ERR_MISSING : status_for(target);
 }
 
 /** Makes a value for a command of the twin's, in which a Link may name a placeholder. */

@@ -71,10 +71,6 @@ static void remove_one(model *m) {
     }
 }
 
-static varve_status status_for_having(const record *target, model_type type) {
-    return target && !record_number(target, type) ? VARVE_ERR_MISSING : status_for(target);
-}
-
 static void take(model *m) {
     const varve_entity entity = choose_entity(m);
     const model_type type = choose_type_of(m, entity);

@@ -1,0 +1,204 @@
+/* Tagging and copying whole subtrees. */
+#include "tests/model/operations.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_COPIES = 5
+};
+
+/* Often an ancestor of the entity drawn, so that there is a subtree. */
+static varve_entity choose_root(model *m) {
+    varve_entity root = choose_entity(m);
+    const record *found = reference_find(&m->focus->reference, root);
+    while (found && found->parent && !choose_one_in(m, 3)) {
+        root = found->parent;
+        found = reference_find(&m->focus->reference, root);
+    }
+    return root;
+}
+
+static void tag_subtree(model *m, varve_entity root, model_type tag, bool adds) {
+    reference *state = &m->focus->reference;
+    FOR_REPLICAS(r, m->focus) {
+        ATTEMPT(r, status_for(reference_find(state, root)),
+                tag == PREFAB ? varve_set_prefab(r->world, root, adds)
+                              : varve_set_enabled(r->world, root, !adds));
+    }
+    FOR_RECORDS(each, state) {
+        if (!reference_is_under(state, each->entity, root)) {
+            continue;
+        }
+        if (!adds) {
+            reference_remove(state, each, tag);
+        } else if (!(each->types & ONLY(tag))) {
+            reference_set(state, each, tag, 0);
+        }
+    }
+}
+
+static void set_prefab(model *m) {
+    const varve_entity root = choose_root(m);
+    tag_subtree(m, root, PREFAB, !choose_one_in(m, 3));
+}
+
+static void set_enabled(model *m) {
+    const varve_entity root = choose_root(m);
+    tag_subtree(m, root, DISABLED, choose_one_in(m, 2));
+}
+
+/* Links that are drawn at random seldom stay within a subtree. */
+static void link_to_a_relative(model *m) {
+    reference *state = &m->focus->reference;
+    const varve_entity root = choose_root(m);
+    varve_entity relative = root;
+    FOR_RECORDS(each, state) {
+        if (reference_is_under(state, each->entity, root) && choose_one_in(m, 2)) {
+            const varve_entity from = choose_one_in(m, 2) ? relative : each->entity;
+            const varve_entity to = from == relative ? each->entity : relative;
+            FOR_REPLICAS(r, m->focus) {
+                ATTEMPT(r, VARVE_OK, varve_set(r->world, from, r->ids[LINK], &to));
+            }
+            reference_set(state, reference_find(state, from), LINK, to);
+            relative = each->entity;
+        }
+    }
+}
+
+/** One copy of a subtree, on its way into the reference. */
+typedef struct copying {
+    reference *state;
+    const reference *before;
+    const varve_world *world; /**< is asked only for the handles of the copies */
+    varve_entity *copies;     /**< by the slot of the original */
+} copying;
+
+static const record *child_after(const reference *state, varve_entity parent, const record *previous) {
+    const record *next = NULL;
+    FOR_RECORDS(each, state) {
+        const bool follows = each->parent == parent && (!previous || each->place > previous->place);
+        if (follows && (!next || each->place < next->place)) {
+            next = each;
+        }
+    }
+    return next;
+}
+
+static void create_copies(const copying *job, varve_entity original, varve_entity copy, varve_entity parent) {
+    CHECK(copy != 0);
+    job->copies[varve_slot(original)] = copy;
+    reference_set_parent(job->state, reference_create(job->state, copy, varve_slot(copy)), parent, NULL);
+    varve_entity at = varve_first_child(job->world, copy);
+    for (const record *child = NULL; (child = child_after(job->before, original, child)) != NULL;) {
+        create_copies(job, child->entity, at, copy);
+        at = varve_next_sibling(job->world, at);
+    }
+}
+
+static varve_entity copy_of(const copying *job, varve_entity original) {
+    return reference_find(job->before, original) ? job->copies[varve_slot(original)] : 0;
+}
+
+static void fill_copies(const copying *job, type_set types) {
+    FOR_RECORDS(each, job->before) {
+        record *copy = reference_find(job->state, copy_of(job, each->entity));
+        FOR_TYPES(type, copy ? each->types & types : 0) {
+            const uint64_t number = each->cells[type].number;
+            const varve_entity inside = type == LINK ? copy_of(job, number) : 0;
+            reference_set(job->state, copy, type, inside ? inside : number);
+        }
+    }
+}
+
+typedef struct request {
+    varve_entity source, parent;
+    size_t count;
+    bool instantiates, in_bulk;
+} request;
+
+static void request_copies(replica *r, const request *asked, varve_status expected, varve_entity *roots) {
+    if (asked->in_bulk) {
+        ATTEMPT(r, expected,
+                (asked->instantiates ? varve_instantiate_many : varve_clone_many)(
+                    r->world, asked->source, asked->parent, asked->count, roots));
+    } else {
+        ATTEMPT_MAKE(r, expected,
+                     roots[0] = (asked->instantiates ? varve_instantiate
+                                                     : varve_clone)(r->world, asked->source, asked->parent));
+    }
+}
+
+static void expect_copies(model *m, const request *asked, const varve_entity *roots) {
+    reference before = reference_copy(&m->focus->reference);
+    const copying job = {&m->focus->reference, &before, m->focus->replicas[DIRECT].world,
+                         calloc(before.slot_count, sizeof(varve_entity))};
+    CHECK(job.copies != NULL);
+    for (size_t i = 0; i < asked->count; i++) {
+        create_copies(&job, asked->source, roots[i], asked->parent);
+        fill_copies(&job, asked->instantiates ? TABLE_TYPES & ~ONLY(PREFAB) : TABLE_TYPES);
+    }
+    free(job.copies);
+    reference_free(&before);
+}
+
+static void copy_subtree(model *m, bool instantiates, bool in_bulk) {
+    const reference *state = &m->focus->reference;
+    request asked = {.source = choose_root(m), .instantiates = instantiates, .in_bulk = in_bulk};
+    asked.parent = choose_one_in(m, 2) ? 0 : choose_entity(m);
+    asked.count = in_bulk ? 1 + choose_below(m, MOST_COPIES) : 1;
+    if (instantiates && !choose_one_in(m, 4)) {
+        tag_subtree(m, asked.source, PREFAB, true);
+    }
+    size_t size = 0;
+    type_set types = 0;
+    FOR_RECORDS(each, state) {
+        if (reference_is_under(state, each->entity, asked.source)) {
+            size++;
+            types |= each->types;
+        }
+    }
+    if (state->entity_count + size * asked.count > (size_t)m->scenario.population * 2) {
+        return;
+    }
+    const bool stale = size == 0 || (asked.parent && !reference_find(state, asked.parent));
+    const bool unfit =
+        size && (types & ONLY(MOVE_ONLY) || (instantiates && !reference_has(state, asked.source, PREFAB)));
+    if (stale && unfit) {
+        return; /* which error comes first is left open */
+    }
+    const varve_status otherwise = unfit ? VARVE_ERR_ARGUMENT : VARVE_OK;
+    const varve_status expected = stale ? VARVE_ERR_STALE : otherwise;
+    varve_entity roots[REPLICA_COUNT][MOST_COPIES] = {{0}};
+    FOR_REPLICAS(r, m->focus) {
+        request_copies(r, &asked, expected, roots[r - m->focus->replicas]);
+    }
+    if (expected == VARVE_OK) {
+        for (size_t i = 0; i < asked.count; i++) {
+            CHECK_EQ(roots[TWIN][i], roots[DIRECT][i]);
+        }
+        expect_copies(m, &asked, roots[DIRECT]);
+    }
+}
+
+static void clone_once(model *m) {
+    copy_subtree(m, false, false);
+}
+
+static void clone_many(model *m) {
+    copy_subtree(m, false, true);
+}
+
+static void instantiate(model *m) {
+    copy_subtree(m, true, false);
+}
+
+static void instantiate_many(model *m) {
+    copy_subtree(m, true, true);
+}
+
+const operation prefab_operations[] = {
+    OPERATION(set_prefab, 5, 0),         OPERATION(set_enabled, 5, 0),
+    OPERATION(link_to_a_relative, 8, 0), OPERATION(clone_once, 6, 0),
+    OPERATION(clone_many, 4, 0),         OPERATION(instantiate, 6, 0),
+    OPERATION(instantiate_many, 4, 0),   {0},
+};
