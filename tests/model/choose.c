@@ -53,6 +53,9 @@ uint64_t choose_number(model *m, model_type type) {
     if (ONLY(type) & TAG_TYPES) {
         return 0;
     }
+    if (type == NAME) {
+        return choose_below(m, NAME_COUNT);
+    }
     return type == LINK ? choose_entity(m) : choose_below(m, NUMBER_LIMIT);
 }
 

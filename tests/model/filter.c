@@ -27,7 +27,7 @@ type_set filter_named(const filter *terms) {
 bool filter_matches(const filter *terms, const record *candidate) {
     const type_set named = filter_named(terms);
     const type_set required = named & ~filter_flagged(terms, VARVE_OPTIONAL | VARVE_WITHOUT | VARVE_ANY);
-    const type_set excluded = filter_flagged(terms, VARVE_WITHOUT) | (BUILT_IN_TYPES & ~named);
+    const type_set excluded = filter_flagged(terms, VARVE_WITHOUT) | (HIDING_TYPES & ~named);
     const type_set any = filter_flagged(terms, VARVE_ANY);
     const type_set types = candidate->types;
     return (types & required) == required && !(types & excluded) && (!any || types & any);

@@ -44,6 +44,7 @@ static void replica_open(replica *r, size_t role, const replica *like) {
     }
     r->ids[PREFAB] = VARVE_PREFAB;
     r->ids[DISABLED] = VARVE_DISABLED;
+    r->ids[NAME] = VARVE_NAME;
     if (like) {
         FOR_TYPES(type, ALL_TYPES) {
             r->ids[type] = like->ids[type];

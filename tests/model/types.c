@@ -43,6 +43,7 @@ static const varve_component_desc descs[TYPE_COUNT + 1] = {
     [OWNING] = {"Owning", LAYOUT(Owned), .flags = VARVE_TRACK_ROWS, .initial = &initial_owned},
     [MOVE_ONLY] = {"MoveOnly", LAYOUT(Owned)},
     [NOTE] = {"Note", LAYOUT(Note), FIELDS(note_fields)},
+    [NAME] = {"VARVE_NAME", LAYOUT(varve_string)},
     [RED] = {.name = "Red"},
     [BLUE] = {.name = "Blue"},
     [PREFAB] = {.name = "VARVE_PREFAB"},
@@ -107,6 +108,21 @@ static bool note_is_whole(const Note *note) {
            (items.count == 0 || memcmp(note->items.items, items.items, items.count * sizeof(uint32_t)) == 0);
 }
 
+const char *name_text(uint64_t number) {
+    static const char *const texts[NAME_COUNT] = {
+        "", "door", "doors", "in/out", "back\\slash", "#1v1", "the handle of the door to the cellar"};
+    return texts[number];
+}
+
+static uint64_t name_number(const varve_string *name) {
+    for (uint64_t number = 0; number < NAME_COUNT; number++) {
+        if (strcmp(name->text ? name->text : "", name_text(number)) == 0) {
+            return number;
+        }
+    }
+    return TORN;
+}
+
 void value_make(model_type type, void *value, uint64_t number, ledger *tokens) {
     static unsigned char garbage;
     memset(value, garbage++, type_size(type));
@@ -115,6 +131,8 @@ void value_make(model_type type, void *value, uint64_t number, ledger *tokens) {
     } else if (type == NOTE) {
         ((Note *)value)->text = (varve_string){.text = note_text(number)};
         ((Note *)value)->items = note_items(number);
+    } else if (type == NAME) {
+        *(varve_string *)value = (varve_string){.text = name_text(number)};
     }
     value_overwrite(type, value, number);
 }
@@ -127,6 +145,9 @@ void value_take_back(model_type type, void *value, ledger *tokens) {
 }
 
 uint64_t value_successor(model_type type, uint64_t number, uint32_t salt) {
+    if (type == NAME) {
+        return number; /* it is nothing but what it owns */
+    }
     return ONLY(type) & TAG_TYPES ? 0 : number ^ (salt << 8) % NUMBER_LIMIT;
 }
 
@@ -142,7 +163,7 @@ void value_overwrite(model_type type, void *value, uint64_t number) {
         padded->low = (uint8_t)number;
         padded->number = number;
         padded->high = (uint16_t)(number >> 8);
-    } else { /* the number's three bytes, over and over */
+    } else if (type != NAME) { /* the number's three bytes, over and over */
         for (size_t i = 0; i < type_size(type); i++) {
             ((unsigned char *)value)[i] = (unsigned char)(number >> i % 3 * 8);
         }
@@ -160,6 +181,9 @@ uint64_t value_number(model_type type, const void *value, const ledger *tokens) 
     }
     if (type == NOTE) {
         return note_is_whole(value) ? ((const Note *)value)->number : TORN;
+    }
+    if (type == NAME) {
+        return name_number(value);
     }
     if (type == LINK) {
         return *(const varve_entity *)value;

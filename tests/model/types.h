@@ -19,6 +19,7 @@ typedef enum model_type {
     OWNING, /* with both hooks, and tracked rows */
     MOVE_ONLY,
     NOTE, /* a string and a list, which the library copies */
+    NAME, /* VARVE_NAME; its number picks one of a few texts */
     RED,
     BLUE,
     PREFAB,
@@ -39,19 +40,21 @@ typedef uint32_t type_set;
 
 enum {
     ALL_TYPES = ONLY(TYPE_COUNT) - 1,
-    BUILT_IN_TYPES = ONLY(PREFAB) | ONLY(DISABLED),
-    TAG_TYPES = ONLY(RED) | ONLY(BLUE) | ONLY(LOCAL_TAG) | BUILT_IN_TYPES,
+    HIDING_TYPES = ONLY(PREFAB) | ONLY(DISABLED),
+    BUILT_IN_TYPES = HIDING_TYPES | ONLY(NAME),
+    TAG_TYPES = ONLY(RED) | ONLY(BLUE) | ONLY(LOCAL_TAG) | HIDING_TYPES,
     LOCAL_TYPES = ONLY(LOCAL) | ONLY(LOCAL_MOVE_ONLY) | ONLY(LOCAL_TAG),
     TRACKED_TYPES = ONLY(TRACKED) | ONLY(OWNING),
     MOVE_ONLY_TYPES = ONLY(MOVE_ONLY) | ONLY(LOCAL_MOVE_ONLY),
     LEDGER_TYPES = ONLY(OWNING) | MOVE_ONLY_TYPES, /* those that are an Owned */
-    HOOKED_TYPES = LEDGER_TYPES | ONLY(NOTE),
+    HOOKED_TYPES = LEDGER_TYPES | ONLY(NOTE) | ONLY(NAME),
     SIZED_TYPES = ALL_TYPES & ~TAG_TYPES,
     TABLE_TYPES = ALL_TYPES & ~LOCAL_TYPES,
 };
 
 enum {
     NUMBER_LIMIT = 1 << 24,
+    NAME_COUNT = 7,
     LARGEST_VALUE = 128,
 };
 
@@ -69,6 +72,9 @@ size_t type_size(model_type type);
 size_t type_align(model_type type);
 uint64_t type_initial_number(model_type type);
 size_t type_set_count(type_set set);
+
+/** The text of a name, whose number is below NAME_COUNT. That of 0 is empty. */
+const char *name_text(uint64_t number);
 
 /** Makes a value to pass to a world. Only a move-only one owns anything. */
 void value_make(model_type type, void *value, uint64_t number, ledger *tokens);

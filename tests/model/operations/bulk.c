@@ -26,7 +26,8 @@ static column_plan choose_column(model *m, model_type type) {
 
 static uint64_t number_in(const column_plan *plan, size_t row) {
     const bool varies = plan->stride && !plan->initial && type_size(plan->type);
-    return varies ? plan->first_number ^ row : plan->first_number;
+    const uint64_t number = varies ? plan->first_number ^ row : plan->first_number;
+    return plan->type == NAME ? number % NAME_COUNT : number;
 }
 
 static varve_column make_column(const replica *r, const column_plan *plan, size_t rows) {

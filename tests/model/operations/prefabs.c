@@ -99,10 +99,12 @@ static varve_entity copy_of(const copying *job, varve_entity original) {
     return reference_find(job->before, original) ? job->copies[varve_slot(original)] : 0;
 }
 
-static void fill_copies(const copying *job, type_set types) {
+static void fill_copies(const copying *job, varve_entity root, bool instantiates) {
     FOR_RECORDS(each, job->before) {
         record *copy = reference_find(job->state, copy_of(job, each->entity));
-        FOR_TYPES(type, copy ? each->types & types : 0) {
+        const type_set dropped = ONLY(PREFAB) | (each->entity == root ? ONLY(NAME) : 0);
+        const type_set types = each->types & TABLE_TYPES & ~(instantiates ? dropped : 0);
+        FOR_TYPES(type, copy ? types : 0) {
             const uint64_t number = each->cells[type].number;
             const varve_entity inside = type == LINK ? copy_of(job, number) : 0;
             reference_set(job->state, copy, type, inside ? inside : number);
@@ -135,7 +137,7 @@ static void expect_copies(model *m, const request *asked, const varve_entity *ro
     CHECK(job.copies != NULL);
     for (size_t i = 0; i < asked->count; i++) {
         create_copies(&job, asked->source, roots[i], asked->parent);
-        fill_copies(&job, asked->instantiates ? TABLE_TYPES & ~ONLY(PREFAB) : TABLE_TYPES);
+        fill_copies(&job, asked->source, asked->instantiates);
     }
     free(job.copies);
     reference_free(&before);
