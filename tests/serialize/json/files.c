@@ -140,7 +140,7 @@ JSON_TEST(json_files, content_goes_from_a_json_file_to_a_binary_one_and_back_int
     CHECK_OK(twin, varve_content_load(twin, from_binary, &(varve_load_desc){.flags = VARVE_LOAD_REPLACE}));
     CHECK_EQ(varve_checksum(twin, 0), varve_checksum(f->world, 0));
 
-    varve_bytes bytes;
+    varve_bytes bytes = {0};
     CHECK_EQ(varve_content_write_memory(from_binary, &bytes, NULL, &error), VARVE_OK);
     CHECK(varve_has_file_signature(bytes.data, 8));
     CHECK(!varve_has_file_signature("{\"varve\": 1}", 12));
