@@ -57,7 +57,7 @@ WORLD_TEST(stack, saved_stacks_load_as_members_and_merge_again) {
     CHECK_OK(world, varve_set_prefab(world, apple, true));
     const varve_entity a = varve_stack_create(world, apple, 0, INT64_MAX - 5),
                        b = varve_stack_create(world, apple, 0, 5);
-    varve_bytes bytes;
+    varve_bytes bytes = {0};
     CHECK_OK(world, varve_save_memory(world, &bytes, &(varve_save_desc){.flags = VARVE_SAVE_HANDLES}));
     varve_world *twin = fixture_twin(f);
     CHECK_OK(twin, varve_load_memory(twin, bytes.data, bytes.size,
