@@ -112,6 +112,18 @@ static inline bool varve_storage_first_sight(varve_storage *storage, uint32_t id
     return first;
 }
 
+/* Lists the components of a table, which may be NULL, that have not been sighted, and returns how many. */
+static inline size_t varve_storage_list_unseen(const varve_storage *storage, const varve_table *table,
+                                               varve_component *out) {
+    size_t count = 0;
+    for (uint32_t i = 1; table && i < table->column_count; i++) {
+        if (!varve_storage_was_seen(storage, table->columns[i].id)) {
+            out[count++].id = table->columns[i].id;
+        }
+    }
+    return count;
+}
+
 /* ---- Finding things ---- */
 
 static inline varve_chunk *varve_chunk_at(const varve_storage *storage, uint32_t location) {

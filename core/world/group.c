@@ -197,12 +197,7 @@ varve_status varve_change_plan(varve_world *world, const varve_table *from, varv
     if (!components) {
         return VARVE_ERR_MEMORY;
     }
-    size_t count = 0;
-    for (uint32_t i = 1; i < column_count; i++) {
-        if (!varve_storage_was_seen(storage, from->columns[i].id)) {
-            components[count++].id = from->columns[i].id;
-        }
-    }
+    size_t count = varve_storage_list_unseen(storage, from, components);
     for (size_t i = 0; i < change->set_count; i++) {
         if (!varve_local_of(storage, change->set[i].component)) {
             components[count++] = change->set[i].component;

@@ -77,11 +77,7 @@ static varve_status find_table(const varve_plan *plan, varve_plan_step *step) {
             components[count++] = component_of(&step->values[i]);
         }
     }
-    for (uint32_t column = 1; column < column_count; column++) {
-        if (!varve_storage_was_seen(&world->storage, from->columns[column].id)) {
-            components[count++].id = from->columns[column].id;
-        }
-    }
+    count += varve_storage_list_unseen(&world->storage, from, components + count);
     varve_status status = VARVE_OK;
     for (size_t i = 0; status == VARVE_OK && i < step->value_count; i++) {
         status = check_group(plan, &step->values[i], components, count);
