@@ -61,7 +61,7 @@ static varve_verdict land(varve_context *context, varve_iter *it) {
     for (size_t i = 0; i < it->count; i++) {
         if (bombs[i].height <= 0) {
             varve_defer_destroy(context->commands, it->entities[i]);
-            varve_send(context, game->burst, &(Burst){bombs[i].x});
+            varve_context_send(context, game->burst, &(Burst){bombs[i].x});
         }
     }
     return VARVE_CONTINUE;
@@ -70,7 +70,7 @@ static varve_verdict land(varve_context *context, varve_iter *it) {
 /* These two each see every burst, and run side by side. */
 static varve_verdict dig(varve_context *context) {
     const Game *game = context->user;
-    const varve_events events = varve_receive(context, game->burst);
+    const varve_events events = varve_context_receive(context, game->burst);
     const Burst *bursts = events.items;
     for (size_t i = 0; i < events.count; i++) {
         varve_defer_spawn(context->commands, &(varve_value){game->crater, &(Crater){bursts[i].x}}, 1);
@@ -81,12 +81,12 @@ static varve_verdict dig(varve_context *context) {
 static varve_verdict keep_score(varve_context *context) {
     const Game *game = context->user;
     Score *score = varve_resource_mut(context->world, game->score);
-    score->bursts += varve_receive(context, game->burst).count;
+    score->bursts += varve_context_receive(context, game->burst).count;
     return score->bursts >= ENOUGH_BURSTS ? VARVE_STOP : VARVE_CONTINUE;
 }
 
 static varve_verdict draw(varve_context *context) {
-    varve_publish(context, "draw calls", (int64_t)varve_query_count(context->query));
+    varve_context_publish(context, "draw calls", (int64_t)varve_query_count(context->query));
     return VARVE_CONTINUE;
 }
 

@@ -156,7 +156,8 @@ varve_status varve_events_send(varve_world *world, varve_component type, const v
     varve_host *host = varve_world_host(world);
     const varve_type *event_type = varve_type_of(&world->storage, type);
     if (host->parallel) {
-        return VARVE_FAIL(host, VARVE_ERR_BUSY, "a parallel system must send event '%s' with varve_send",
+        return VARVE_FAIL(host, VARVE_ERR_BUSY,
+                          "a parallel system must send event '%s' with varve_context_send",
                           event_type->desc.name);
     }
     if (varve_host_is_busy(host) && !varve_events_exist(world, type)) {

@@ -136,7 +136,7 @@ static varve_status load_blob(varve_world *world, payloads *all, uint64_t number
                                   (int)sizeof why.message, why.message);
 }
 
-varve_status varve_payload_read(varve_world *world, varve_locator locator, const void **bytes) {
+varve_status varve_payloads_read(varve_world *world, varve_locator locator, const void **bytes) {
     varve_host *host = world ? varve_world_host(world) : NULL;
     if (bytes) {
         *bytes = NULL;

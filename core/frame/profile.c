@@ -174,7 +174,7 @@ static varve_status enter(varve_world *world, varve_profile **profile) {
     }
     if (varve_world_host(world)->parallel) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_BUSY,
-                          "a parallel system can record in the profile only with varve_publish");
+                          "a parallel system can record in the profile only with varve_context_publish");
     }
     return (*profile = varve_profile_ensure(world)) ? VARVE_OK : VARVE_ERR_MEMORY;
 }

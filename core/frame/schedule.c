@@ -141,11 +141,10 @@ varve_status varve_schedule_configure(varve_world *world, const varve_schedule_d
     return set_up(schedule, given);
 }
 
-varve_schedule_report varve_schedule_measure(const varve_world *world) {
+varve_schedule_stats varve_schedule_measure(const varve_world *world) {
     const varve_schedule *schedule = varve_schedule_find(world);
-    return schedule
-               ? (varve_schedule_report){varve_jobs_workers(&schedule->desc.jobs), schedule->scratch_peak}
-               : (varve_schedule_report){.workers = 1};
+    return schedule ? (varve_schedule_stats){varve_jobs_workers(&schedule->desc.jobs), schedule->scratch_peak}
+                    : (varve_schedule_stats){.workers = 1};
 }
 
 /* ---- Phases ---- */

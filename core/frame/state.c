@@ -12,9 +12,9 @@ varve_status varve_label_check(varve_host *host, const char *name, const char *w
         return VARVE_FAIL(host, VARVE_ERR_ARGUMENT,
                           "the name of a %s must be UTF-8 with no control character", what);
     }
-    if (length > VARVE_MAX_NAME) {
+    if (length > VARVE_MAX_PROFILE_NAME) {
         return VARVE_FAIL(host, VARVE_ERR_LIMIT, "the name of a %s has at most %u bytes, unlike '%s'", what,
-                          VARVE_MAX_NAME, name);
+                          VARVE_MAX_PROFILE_NAME, name);
     }
     return VARVE_OK;
 }

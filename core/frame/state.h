@@ -8,7 +8,7 @@
 
 #include "core/world/world.h"
 
-typedef char varve_label[VARVE_MAX_NAME + 1];
+typedef char varve_label[VARVE_MAX_PROFILE_NAME + 1];
 
 /* Refuses a name that would not fit a label, or would not print. `what` completes "the name of a". */
 varve_status varve_label_check(varve_host *host, const char *name, const char *what);

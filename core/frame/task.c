@@ -119,7 +119,7 @@ static bool find_declared(const task *self, const varve_component *list, size_t 
     return *place < length && varve_describe(world, type);
 }
 
-varve_events varve_receive(varve_context *context, varve_component type) {
+varve_events varve_context_receive(varve_context *context, varve_component type) {
     if (!context) {
         return (varve_events){0};
     }
@@ -135,7 +135,7 @@ varve_events varve_receive(varve_context *context, varve_component type) {
     return varve_queue_span(system->world, queue, system->inbox[place].from, system->inbox[place].to);
 }
 
-varve_status varve_send(varve_context *context, varve_component type, const void *event) {
+varve_status varve_context_send(varve_context *context, varve_component type, const void *event) {
     if (!context) {
         return VARVE_ERR_ARGUMENT;
     }
@@ -163,7 +163,7 @@ varve_status varve_send(varve_context *context, varve_component type, const void
     return VARVE_OK;
 }
 
-varve_status varve_publish(varve_context *context, const char *counter, int64_t amount) {
+varve_status varve_context_publish(varve_context *context, const char *counter, int64_t amount) {
     if (!context) {
         return VARVE_ERR_ARGUMENT;
     }

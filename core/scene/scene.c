@@ -159,7 +159,7 @@ varve_status varve_scene_begin_between_frames(varve_world *world, const char *ac
 
 /* ---- The root ---- */
 
-varve_component varve_in_scene(const varve_world *world) {
+varve_component varve_scene_tag(const varve_world *world) {
     const varve_scene *scene = varve_scene_of(world);
     return scene ? scene->in_scene : (varve_component){0};
 }

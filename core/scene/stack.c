@@ -74,7 +74,7 @@ static varve_stack_change add_items(varve_world *world, const pile *old, int64_t
 /* ---- Size and maximum ---- */
 
 static int64_t limit_of(const varve_stack *stack) {
-    return stack->maximum == VARVE_NO_MAXIMUM ? INT64_MAX : stack->maximum;
+    return stack->maximum == VARVE_STACK_NO_MAXIMUM ? INT64_MAX : stack->maximum;
 }
 
 static int64_t room_in(const varve_stack *stack) {
@@ -128,7 +128,7 @@ varve_status varve_stack_set_maximum(varve_world *world, varve_entity stack, int
                           "stack maximum %" PRId64 " is negative, for " VARVE_ENTITY_FORMAT, maximum,
                           VARVE_ENTITY_PARTS(stack));
     }
-    const bool cuts = clamp && maximum != VARVE_NO_MAXIMUM && old.value.size > maximum;
+    const bool cuts = clamp && maximum != VARVE_STACK_NO_MAXIMUM && old.value.size > maximum;
     return resize(world, &old, cuts ? maximum : old.value.size, maximum);
 }
 

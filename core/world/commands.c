@@ -118,12 +118,12 @@ varve_status varve_commands_clear(varve_commands *commands) {
     return status;
 }
 
-varve_commands_report varve_commands_count(const varve_commands *commands) {
+varve_commands_stats varve_commands_measure(const varve_commands *commands) {
     if (!commands) {
-        return (varve_commands_report){0};
+        return (varve_commands_stats){0};
     }
-    return (varve_commands_report){commands->applied, commands->skipped,
-                                   commands->list.count - commands->done};
+    return (varve_commands_stats){commands->applied, commands->skipped,
+                                  commands->list.count - commands->done};
 }
 
 const varve_error *varve_commands_error(const varve_commands *commands) {

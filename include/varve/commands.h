@@ -26,13 +26,13 @@ VARVE_API varve_status varve_commands_apply(varve_commands *commands);
  * calls' commands, and refuses with VARVE_ERR_BUSY. */
 VARVE_API varve_status varve_commands_clear(varve_commands *commands);
 
-typedef struct varve_commands_report {
+typedef struct varve_commands_stats {
     size_t applied; /**< by the latest apply */
     size_t skipped; /**< by the latest apply */
     size_t pending;
-} varve_commands_report;
+} varve_commands_stats;
 
-VARVE_API varve_commands_report varve_commands_count(const varve_commands *commands);
+VARVE_API varve_commands_stats varve_commands_measure(const varve_commands *commands);
 
 /** The latest failure to record into this buffer. Never NULL. */
 VARVE_API const varve_error *varve_commands_error(const varve_commands *commands);

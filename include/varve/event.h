@@ -2,7 +2,8 @@
  *
  * An event type is a component type without hooks: a struct or a tag, with a name of up to 200 bytes. Its
  * queue is the resource "varve.Events.<name>", so pending events are in snapshots and checksums, and in files
- * if the type has fields. The queue takes the type's flags. Systems use varve_send and varve_receive. */
+ * if the type has fields. The queue takes the type's flags. Systems use varve_context_send and
+ * varve_context_receive. */
 #ifndef VARVE_EVENT_H
 #define VARVE_EVENT_H
 

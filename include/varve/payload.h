@@ -33,7 +33,7 @@ typedef struct varve_payload_store {
 } varve_payload_store;
 
 /** Gives the world its store, and loads nothing. VARVE_ERR_EXISTS if it has one. Like the other calls here
- * but varve_payload_read, it is refused where structural calls are. */
+ * but varve_payloads_read, it is refused where structural calls are. */
 VARVE_API varve_status varve_payloads_open(varve_world *world, const varve_payload_store *store);
 
 /** The same, with a file for each blob. The paths are copied. */
@@ -52,7 +52,7 @@ VARVE_API varve_status varve_payloads_close(varve_world *world);
  * - VARVE_ERR_STALE: the blob was released.
  * - VARVE_ERR_IO: it failed to load. The next read tries again.
  * - VARVE_ERR_LIMIT: offset and length reach past its end. */
-VARVE_API varve_status varve_payload_read(varve_world *world, varve_locator locator, const void **bytes);
+VARVE_API varve_status varve_payloads_read(varve_world *world, varve_locator locator, const void **bytes);
 
 /** Unloads a blob for good, or makes sure that it never loads. Twice is fine. */
 VARVE_API varve_status varve_payloads_release(varve_world *world, uint64_t blob);

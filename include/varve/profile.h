@@ -8,7 +8,7 @@
 
 VARVE_BEGIN_DECLARATIONS
 
-#define VARVE_MAX_NAME 63u /**< bytes in the name of a system, phase, zone or counter */
+#define VARVE_MAX_PROFILE_NAME 63u /**< bytes in the name of a system, phase, zone or counter */
 #define VARVE_MAX_PROFILE_FRAMES 65536u
 
 typedef struct varve_profile_desc {
@@ -33,7 +33,7 @@ VARVE_API varve_status varve_profile_begin(varve_world *world, const char *name)
 /** Closes the latest open zone, which counts for the present frame. VARVE_ERR_MISSING if none is open. */
 VARVE_API varve_status varve_profile_end(varve_world *world);
 
-/** Adds to a counter of the present frame. A system uses varve_publish. */
+/** Adds to a counter of the present frame. A system uses varve_context_publish. */
 VARVE_API varve_status varve_profile_count(varve_world *world, const char *name, int64_t amount);
 
 /** What one frame has under one name. */

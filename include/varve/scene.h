@@ -16,7 +16,7 @@ VARVE_API varve_status varve_scene_open(varve_world *world);
 
 /** The tag of the entities in the scene, for query terms; the null component until the scene is open. An
  * entity gets it once the `added` hooks of all that entered with it have run. Only the library gives it. */
-VARVE_API varve_component varve_in_scene(const varve_world *world);
+VARVE_API varve_component varve_scene_tag(const varve_world *world);
 
 /** Makes this entity and its subtree the scene, prefabs aside; 0 leaves the world without one. What is under
  * both the old root and the new stays as it is, and a simulation goes on. VARVE_ERR_ARGUMENT for a prefab.

@@ -46,12 +46,12 @@ typedef struct varve_clock {
 /** All zeros before the first step, and after a clear. */
 VARVE_API varve_clock varve_schedule_clock(const varve_world *world);
 
-typedef struct varve_schedule_report {
+typedef struct varve_schedule_stats {
     uint32_t workers;    /**< that work is spread over, the stepping thread included */
     size_t scratch_peak; /**< the most bytes of scratch memory that one frame took, over all threads */
-} varve_schedule_report;
+} varve_schedule_stats;
 
-VARVE_API varve_schedule_report varve_schedule_measure(const varve_world *world);
+VARVE_API varve_schedule_stats varve_schedule_measure(const varve_world *world);
 
 /** Writes the schedule as a Graphviz graph: what runs side by side, and why the rest waits. Like snprintf, it
  * returns the length of the whole text, and ends what fits with a NUL. */

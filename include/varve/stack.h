@@ -14,13 +14,13 @@ VARVE_BEGIN_DECLARATIONS
 
 /** The component's name, and so the `base` of the types that extend it: see group.h. */
 #define VARVE_STACK_NAME "varve.Stack"
-#define VARVE_NO_MAXIMUM 0
+#define VARVE_STACK_NO_MAXIMUM 0
 
 /** Give a new stack its value as with any component. Afterwards change it through the calls below, since a
  * direct write is not checked and tells no listener. */
 typedef struct varve_stack {
     int64_t size;    /**< 0 or more; initially 1 */
-    int64_t maximum; /**< or VARVE_NO_MAXIMUM */
+    int64_t maximum; /**< or VARVE_STACK_NO_MAXIMUM */
     varve_entity
         prefab; /**< what the items are. With none it neither merges nor splits; a prefab has none. */
 } varve_stack;
@@ -42,8 +42,9 @@ VARVE_API varve_entity varve_stack_create(varve_world *world, varve_entity prefa
  * and destroys nothing. */
 VARVE_API varve_status varve_stack_set_size(varve_world *world, varve_entity stack, int64_t size);
 
-/** Sets the maximum, or removes it with VARVE_NO_MAXIMUM. A size above it is cut to it with `clamp`; without,
- * the size stays and the stack accepts nothing until it is below. VARVE_ERR_ARGUMENT if it is negative. */
+/** Sets the maximum, or removes it with VARVE_STACK_NO_MAXIMUM. A size above it is cut to it with `clamp`;
+ * without, the size stays and the stack accepts nothing until it is below. VARVE_ERR_ARGUMENT if it is
+ * negative. */
 VARVE_API varve_status varve_stack_set_maximum(varve_world *world, varve_entity stack, int64_t maximum,
                                                bool clamp);
 

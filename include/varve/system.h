@@ -105,14 +105,14 @@ VARVE_API bool varve_system_is_done(const varve_world *world, const char *name);
 
 /** The events of a type in `receives` that have come since the system last ran; every call in one run of the
  * system gets the same. Any other type gives none, and VARVE_ERR_ARGUMENT. */
-VARVE_API varve_events varve_receive(varve_context *context, varve_component type);
+VARVE_API varve_events varve_context_receive(varve_context *context, varve_component type);
 
 /** Sends a copy of an event of a type in `sends`. Its entity fields may hold the context's placeholders;
  * any other is VARVE_ERR_ARGUMENT. */
-VARVE_API varve_status varve_send(varve_context *context, varve_component type, const void *event);
+VARVE_API varve_status varve_context_send(varve_context *context, varve_component type, const void *event);
 
 /** Adds to a counter in the profile, where it shows when the system's commands take effect. */
-VARVE_API varve_status varve_publish(varve_context *context, const char *counter, int64_t amount);
+VARVE_API varve_status varve_context_publish(varve_context *context, const char *counter, int64_t amount);
 
 VARVE_END_DECLARATIONS
 

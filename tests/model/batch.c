@@ -37,7 +37,7 @@ static void apply_to_the_end(const batch *pending, replica *twin) {
         attempt_arm(&call);
         const varve_status status = varve_commands_apply(twin->commands);
         const bool struck = attempt_disarm(&call, status);
-        const varve_commands_report report = varve_commands_count(twin->commands);
+        const varve_commands_stats report = varve_commands_measure(twin->commands);
         applied += report.applied;
         skipped += report.skipped;
         CHECK_EQ(applied + skipped + report.pending, pending->count);

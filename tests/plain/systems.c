@@ -100,14 +100,14 @@ static varve_verdict brood(varve_context *context, varve_iter *it) {
     const Number *genes = varve_read(it, 1);
     uint64_t *copies = varve_scratch_take(context->scratch, it->count, sizeof *copies, 0);
     const void *payload;
-    varve_payload_read(context->world, (varve_locator){0, 0, sizeof table}, &payload);
+    varve_payloads_read(context->world, (varve_locator){0, 0, sizeof table}, &payload);
     for (size_t i = 0; i < it->count; i++) {
         copies[i] = genes[i].value + ((const uint64_t *)payload)[context->frame % 8];
     }
     for (size_t i = 0; i < it->count; i++) {
         moods[i].value = mix(moods[i].value, copies[i]);
     }
-    varve_publish(context, "brooded", (int64_t)it->count);
+    varve_context_publish(context, "brooded", (int64_t)it->count);
     return VARVE_CONTINUE;
 }
 
@@ -120,8 +120,8 @@ static varve_verdict grow_old(varve_context *context, varve_iter *it) {
             const Number child = {mix(genes[i].value, it->entities[i])};
             const varve_value values[] = {{g->genes, &child}, {g->mood, NULL}, {g->age, NULL}};
             varve_defer_destroy(context->commands, it->entities[i]);
-            varve_send(context, g->birth,
-                       &(Birth){varve_defer_spawn(context->commands, values, 3), child.value});
+            varve_context_send(context, g->birth,
+                               &(Birth){varve_defer_spawn(context->commands, values, 3), child.value});
         }
     }
     return VARVE_CONTINUE;
@@ -141,7 +141,8 @@ static varve_verdict mark(varve_context *context, varve_iter *it) {
 static varve_verdict chronicle(varve_context *context) {
     const game *g = context->user;
     Number *history = varve_resource_mut(context->world, g->history);
-    const varve_events births = varve_receive(context, g->birth), deaths = varve_receive(context, g->death);
+    const varve_events births = varve_context_receive(context, g->birth),
+                       deaths = varve_context_receive(context, g->death);
     for (size_t i = 0; i < births.count; i++) {
         const Birth *birth = (const Birth *)births.items + i;
         history->value = mix(mix(history->value, birth->child), birth->genes);
@@ -156,7 +157,7 @@ static varve_verdict chronicle(varve_context *context) {
 static varve_verdict take_census(varve_context *context) {
     const game *g = context->user;
     Number *census = varve_resource_mut(context->world, g->census);
-    const varve_events births = varve_receive(context, g->birth);
+    const varve_events births = varve_context_receive(context, g->birth);
     census->value = mix(mix(census->value, births.count), births.missed);
     return context->frame > FRAMES / 2 ? VARVE_DONE : VARVE_CONTINUE;
 }
@@ -302,8 +303,8 @@ static void check_side_by_side(void) {
 /* ---- An error on a worker reaches the caller, and it is the first in row order ---- */
 
 static varve_verdict trespass(varve_context *context, varve_iter *it) {
-    varve_payload_read(context->world, (varve_locator){.blob = varve_slot(it->entities[0])},
-                       &(const void *){NULL});
+    varve_payloads_read(context->world, (varve_locator){.blob = varve_slot(it->entities[0])},
+                        &(const void *){NULL});
     return VARVE_CONTINUE;
 }
 

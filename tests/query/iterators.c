@@ -161,7 +161,7 @@ WORLD_TEST(iterators, the_callback_form_applies_its_commands_afterwards) {
     size_t visited = 0;
     CHECK_OK(f->world, varve_each(varve_query_iter(query), commands, destroy_odd_numbers, &visited));
     CHECK_EQ(visited, 500);
-    CHECK_EQ(varve_commands_count(commands).applied, 250);
+    CHECK_EQ(varve_commands_measure(commands).applied, 250);
     CHECK_OK(f->world, varve_each(varve_query_iter(query), NULL, destroy_odd_numbers, &visited));
     CHECK_EQ(visited, 750);
     CHECK_FAILS(f->world, varve_each(varve_query_iter(query), NULL, NULL, NULL), VARVE_ERR_ARGUMENT,
@@ -179,6 +179,6 @@ WORLD_TEST(iterators, a_callback_loop_that_fails_keeps_its_commands) {
     varve_commands *commands = varve_commands_create(f->world);
     const varve_iter it = varve_query_iter(QUERY(f->world, {f->health, VARVE_READ}));
     CHECK_FAILS(f->world, varve_each(it, commands, defer_then_write, NULL), VARVE_ERR_ARGUMENT, "Health");
-    CHECK_EQ(varve_commands_count(commands).pending, 1);
+    CHECK_EQ(varve_commands_measure(commands).pending, 1);
     CHECK_EQ(varve_entity_count(f->world), 60);
 }

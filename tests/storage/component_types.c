@@ -300,7 +300,7 @@ WORLD_TEST(component_types, a_plain_type_can_be_unregistered_under_a_snapshot_an
                                          .field_count = 1};
     CHECK_OK(f->world, varve_unregister(f->world, f->health));
     CHECK_OK(f->world, varve_commands_apply(commands));
-    CHECK_EQ(varve_commands_count(commands).skipped, 1);
+    CHECK_EQ(varve_commands_measure(commands).skipped, 1);
     CHECK_FAILS(f->world, varve_snapshot_restore(f->world, snapshot, 0), VARVE_ERR_MISMATCH, "Health");
 
     const varve_component again = varve_register(f->world, &health);

@@ -153,7 +153,7 @@ Test(errors, a_null_world_query_buffer_reader_or_snapshot_is_refused) {
     CHECK(!varve_query_get(NULL, NULL) && !varve_query_create(NULL, NULL) && !varve_query_count(NULL));
     CHECK(!varve_query_matches(NULL, 1) && !varve_observe(NULL, NULL).id);
     CHECK(!varve_removals_create(NULL, type) && !varve_removals_next(NULL));
-    CHECK(!varve_commands_create(NULL) && !varve_defer_create(NULL) && !varve_commands_count(NULL).pending);
+    CHECK(!varve_commands_create(NULL) && !varve_defer_create(NULL) && !varve_commands_measure(NULL).pending);
     CHECK(!varve_snapshot_take(NULL, 0) && !varve_snapshot_is_alive(NULL, 1) &&
           !varve_snapshot_get(NULL, 1, "A"));
     CHECK(!varve_snapshot_next_entity(NULL, 0) && !varve_snapshot_parent(NULL, 1));

@@ -50,7 +50,7 @@ static varve_verdict tire(varve_context *context, varve_iter *it) {
         if (--stamina[i].frames == 0) {
             varve_defer_remove(context->commands, it->entities[i], game->types.velocity);
             varve_defer_add(context->commands, it->entities[i], game->types.resting, NULL);
-            varve_send(context, game->tired, NULL);
+            varve_context_send(context, game->tired, NULL);
         }
     }
     return VARVE_CONTINUE;
@@ -63,7 +63,8 @@ static varve_verdict burn(varve_context *context, varve_iter *it) {
     for (size_t i = 0; i < it->count; i++) {
         if (--lifetime[i].frames == 0) {
             varve_defer_destroy(context->commands, it->entities[i]);
-            varve_send(context, game->burnt_out, &(BurntOut){position[i].x, position[i].y, position[i].z});
+            varve_context_send(context, game->burnt_out,
+                               &(BurntOut){position[i].x, position[i].y, position[i].z});
         }
     }
     return VARVE_CONTINUE;
@@ -72,7 +73,7 @@ static varve_verdict burn(varve_context *context, varve_iter *it) {
 static varve_verdict emit(varve_context *context) {
     const demo_simulation *game = context->user;
     demo_random *random = varve_resource_mut(context->world, game->random);
-    const varve_events events = varve_receive(context, game->burnt_out);
+    const varve_events events = varve_context_receive(context, game->burnt_out);
     const BurntOut *embers = events.items;
     for (size_t i = 0; i < game->sparks_per_frame; i++) {
         const Position origin =
@@ -84,7 +85,7 @@ static varve_verdict emit(varve_context *context) {
                                       {game->types.velocity, &velocity},
                                       {game->types.lifetime, &lifetime}};
         const Lit lit = {varve_defer_spawn(context->commands, values, sizeof values / sizeof values[0])};
-        varve_send(context, game->lit, &lit);
+        varve_context_send(context, game->lit, &lit);
     }
     return VARVE_CONTINUE;
 }
@@ -92,9 +93,9 @@ static varve_verdict emit(varve_context *context) {
 static varve_verdict tally(varve_context *context) {
     const demo_simulation *game = context->user;
     demo_totals *totals = varve_resource_mut(context->world, game->totals);
-    totals->spawned += varve_receive(context, game->lit).count;
-    totals->died += varve_receive(context, game->burnt_out).count;
-    totals->rested += varve_receive(context, game->tired).count;
+    totals->spawned += varve_context_receive(context, game->lit).count;
+    totals->died += varve_context_receive(context, game->burnt_out).count;
+    totals->rested += varve_context_receive(context, game->tired).count;
     return VARVE_CONTINUE;
 }
 

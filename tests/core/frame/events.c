@@ -63,9 +63,9 @@ typedef struct Chat {
 
 static varve_verdict echo(varve_context *context) {
     const varve_component chat = *(const varve_component *)context->user;
-    const varve_events heard = varve_receive(context, chat);
+    const varve_events heard = varve_context_receive(context, chat);
     for (size_t i = 0; i < heard.count; i++) {
-        varve_send(context, chat, (const Chat *)heard.items + i);
+        varve_context_send(context, chat, (const Chat *)heard.items + i);
     }
     return VARVE_CONTINUE;
 }
@@ -93,7 +93,7 @@ WORLD_TEST(events, those_that_own_strings_are_copied_snapshotted_and_freed) {
 }
 
 static varve_verdict shout(varve_context *context) {
-    varve_send(context, ((const fixture *)context->user)->enemy, NULL);
+    varve_context_send(context, ((const fixture *)context->user)->enemy, NULL);
     return VARVE_CONTINUE;
 }
 

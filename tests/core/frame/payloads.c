@@ -30,7 +30,7 @@ static void unload(uint64_t blob, varve_blob loaded, void *user) {
 
 static varve_status read_at(fixture *f, uint64_t blob, uint64_t offset, uint64_t length) {
     const void *bytes = "";
-    const varve_status status = varve_payload_read(f->world, (varve_locator){blob, offset, length}, &bytes);
+    const varve_status status = varve_payloads_read(f->world, (varve_locator){blob, offset, length}, &bytes);
     CHECK_EQ(bytes != NULL, status == VARVE_OK);
     return status;
 }
@@ -40,7 +40,7 @@ WORLD_TEST(payloads, a_blob_loads_on_first_read_and_a_failed_load_can_be_tried_a
     CHECK_OK(f->world, varve_payloads_open(f->world, &(varve_payload_store){2, load, unload, &store}));
     CHECK_FAILS(f->world, read_at(f, 0, 0, 1), VARVE_ERR_IO, "blob 0 failed to load: the disc is out");
     const void *bytes;
-    CHECK_OK(f->world, varve_payload_read(f->world, (varve_locator){0, 3, 2}, &bytes));
+    CHECK_OK(f->world, varve_payloads_read(f->world, (varve_locator){0, 3, 2}, &bytes));
     CHECK_TEXT(bytes, "lo");
     CHECK_OK(f->world, varve_world_clear(f->world));
     CHECK_OK(f->world, read_at(f, 0, 0, 5));
@@ -106,7 +106,7 @@ WORLD_TEST(payloads, files_load_whole_and_one_that_cannot_is_named) {
     counter_fail_at(&f->memory, 1);
     CHECK_FAILS(f->world, read_at(f, 0, 0, 1), VARVE_ERR_IO, "out of memory");
     const void *bytes;
-    CHECK_OK(f->world, varve_payload_read(f->world, (varve_locator){0, 0, 8}, &bytes));
+    CHECK_OK(f->world, varve_payloads_read(f->world, (varve_locator){0, 0, 8}, &bytes));
     CHECK_OK(f->world, read_at(f, 1, 0, 0));
     CHECK(remove(mesh) == 0 && remove(empty) == 0 && rmdir(folder) == 0);
     CHECK(memcmp(bytes, "vertices", 8) == 0);

@@ -9,7 +9,7 @@ varve_verdict probe_run(varve_context *context) {
         strncat(p->log, &p->letter, 1);
     }
     if (p->event.id) {
-        const varve_events events = varve_receive(context, p->event);
+        const varve_events events = varve_context_receive(context, p->event);
         p->received += events.count;
         p->missed += events.missed;
     }

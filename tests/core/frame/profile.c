@@ -6,8 +6,8 @@
 static varve_verdict draw(varve_context *context) {
     for (const clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 1000;) {
     }
-    varve_publish(context, "draw calls", 2);
-    varve_publish(context, "draw calls", (int64_t)context->frame);
+    varve_context_publish(context, "draw calls", 2);
+    varve_context_publish(context, "draw calls", (int64_t)context->frame);
     return VARVE_CONTINUE;
 }
 

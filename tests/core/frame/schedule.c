@@ -222,8 +222,8 @@ WORLD_TEST(schedule, state_goes_by_name_and_not_by_registration_order) {
 }
 
 WORLD_TEST(schedule, a_bad_desc_is_refused_by_name) {
-    char long_name[VARVE_MAX_NAME + 2] = "";
-    memset(long_name, 'x', VARVE_MAX_NAME + 1);
+    char long_name[VARVE_MAX_PROFILE_NAME + 2] = "";
+    memset(long_name, 'x', VARVE_MAX_PROFILE_NAME + 1);
     varve_verdict (*each)(varve_context *, varve_iter *) =
         (varve_verdict(*)(varve_context *, varve_iter *))(void (*)(void))probe_run;
     add_system(f, (varve_system_desc){.name = "taken", .run = create_one});

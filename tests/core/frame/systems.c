@@ -3,7 +3,7 @@
 
 static varve_verdict count_rows(varve_context *context, varve_iter *it) {
     varve_write(it, 0);
-    varve_publish(context, "rows", (int64_t)it->count);
+    varve_context_publish(context, "rows", (int64_t)it->count);
     return VARVE_CONTINUE;
 }
 
@@ -38,7 +38,7 @@ static varve_verdict breed(varve_context *context, varve_iter *it) {
     const Score *scores = varve_read(it, 0);
     for (size_t i = 0; i < it->count; i++) {
         const varve_value health = {f->health, &(Health){scores[i].points}};
-        varve_send(context, f->target, &(Target){varve_defer_spawn(context->commands, &health, 1)});
+        varve_context_send(context, f->target, &(Target){varve_defer_spawn(context->commands, &health, 1)});
     }
     return scores[0].points == 0 ? VARVE_DONE : VARVE_CONTINUE;
 }
@@ -103,7 +103,7 @@ static varve_verdict send_kept_placeholder(varve_context *context) {
     const fixture *f = context->user;
     const Target *kept = varve_resource(context->world, f->target);
     if (kept->entity) {
-        CHECK_EQ(varve_send(context, f->target, kept), VARVE_ERR_ARGUMENT);
+        CHECK_EQ(varve_context_send(context, f->target, kept), VARVE_ERR_ARGUMENT);
     } else {
         *(Target *)varve_resource_mut(context->world, f->target) =
             (Target){varve_defer_create(context->commands)};
@@ -142,12 +142,12 @@ static varve_verdict misbehave(varve_context *context) {
     switch (d->number) {
     case 0: varve_destroy(world, entity); break;
     case 1: varve_defer_add(context->commands, entity, (varve_component){999}, NULL); break;
-    case 2: varve_send(context, f->enemy, NULL); break;
-    case 3: varve_receive(context, f->enemy); break;
+    case 2: varve_context_send(context, f->enemy, NULL); break;
+    case 3: varve_context_receive(context, f->enemy); break;
     case 4: varve_events_send(world, f->enemy, NULL); break;
     case 5: varve_commands_destroy(context->commands); break;
     case 6: varve_scratch_reset(context->scratch); break;
-    case 7: varve_publish(context, NULL, 1); break;
+    case 7: varve_context_publish(context, NULL, 1); break;
     case 8: varve_profile_begin(world, "zone"); break;
     case 9: varve_step(world, 0); break;
     case 10: varve_query_get(world, &(varve_query_desc){.terms = {{f->frozen, VARVE_READ}}}); break;
@@ -187,11 +187,19 @@ static void check_deeds(fixture *f, int first, const char *const *texts, size_t 
 }
 
 WORLD_TEST(systems, a_failure_in_a_parallel_system_reaches_the_caller) {
-    const char *const texts[] = {
-        "VARVE_ERR_BUSY",  "unknown component 999", "'Enemy' is not in its `sends`", "`receives`",
-        "with varve_send", "cannot be destroyed",   "belongs to the schedule",       "needs a name",
-        "varve_publish",   "cannot step",           "cannot make a query",           "no verdict",
-        "cannot clear"};
+    const char *const texts[] = {"VARVE_ERR_BUSY",
+                                 "unknown component 999",
+                                 "'Enemy' is not in its `sends`",
+                                 "`receives`",
+                                 "with varve_context_send",
+                                 "cannot be destroyed",
+                                 "belongs to the schedule",
+                                 "needs a name",
+                                 "varve_context_publish",
+                                 "cannot step",
+                                 "cannot make a query",
+                                 "no verdict",
+                                 "cannot clear"};
     check_deeds(f, 0, texts, LENGTH(texts));
 }
 
@@ -208,14 +216,14 @@ WORLD_TEST(systems, undeclared_access_is_reported) {
 static varve_verdict upheave(varve_context *context) {
     fixture *f = context->user;
     varve_world *world = context->world;
-    CHECK_EQ(varve_receive(context, f->score).count, 1);
-    CHECK_OK(world, varve_send(context, f->enemy, NULL));
+    CHECK_EQ(varve_context_receive(context, f->score).count, 1);
+    CHECK_OK(world, varve_context_send(context, f->enemy, NULL));
     CHECK(varve_defer_create(context->commands));
     CHECK_OK(world, varve_world_clear(world));
     CHECK_OK(world, varve_events_close(world, f->score));
     CHECK_OK(world, varve_unregister(world, varve_lookup(world, "varve.Systems")));
     CHECK_OK(world, varve_world_compact(world));
-    CHECK_EQ(varve_receive(context, f->score).count, 0);
+    CHECK_EQ(varve_context_receive(context, f->score).count, 0);
     CHECK(varve_create(world));
 
     CHECK_FAILS(world, varve_step(world, 0), VARVE_ERR_BUSY, "during a step");
@@ -253,7 +261,7 @@ WORLD_TEST(systems, an_unregistered_event_type_is_named_and_the_system_can_go) {
 
 static varve_verdict use_everything(varve_context *context) {
     varve_scratch_take(context->scratch, 5000, 1, 0);
-    varve_publish(context, "used", 1);
+    varve_context_publish(context, "used", 1);
     return VARVE_DONE | VARVE_STOP;
 }
 

@@ -19,7 +19,7 @@ static varve_verdict upheave(varve_context *context) {
 static varve_verdict echo(varve_context *context, varve_iter *it) {
     const Score *scores = varve_read(it, 0);
     for (size_t i = 0; i < it->count; i++) {
-        varve_send(context, ((const fixture *)context->user)->score, &scores[i]);
+        varve_context_send(context, ((const fixture *)context->user)->score, &scores[i]);
     }
     return VARVE_CONTINUE;
 }

@@ -46,7 +46,7 @@ SCENE_TEST(detach, never_overwrites_a_value) {
     CHECK_OK(world, varve_defer_attach(commands, entity, t->a));
     CHECK_OK(world, varve_defer_detach(commands, entity, t->a));
     CHECK_OK(world, varve_commands_apply(commands));
-    CHECK_EQ(varve_commands_count(commands).skipped, 2);
+    CHECK_EQ(varve_commands_measure(commands).skipped, 2);
     CHECK_OK(world, varve_discard_detached(world, entity, t->a));
     CHECK_OK(world, varve_discard_detached(world, entity, t->a));
     CHECK_OK(world, varve_defer_detach(commands, entity, t->a));

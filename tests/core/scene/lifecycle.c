@@ -5,7 +5,8 @@ static const varve_component entity_itself = {0};
 
 static size_t count_in_scene(varve_world *world, varve_component component) {
     return varve_query_count(varve_query_get(
-        world, &(varve_query_desc){.terms = {{component, VARVE_READ}, {varve_in_scene(world), VARVE_READ}}}));
+        world,
+        &(varve_query_desc){.terms = {{component, VARVE_READ}, {varve_scene_tag(world), VARVE_READ}}}));
 }
 
 /* p.AB with the child c.A, simulating. */
@@ -23,7 +24,7 @@ static varve_entity cast_family(theatre *t) {
 WORLD_TEST(scene, a_world_without_one_has_nothing_of_it) {
     const varve_entity entity = varve_create(f->world);
     CHECK_OK(f->world, varve_set_parent(f->world, varve_create(f->world), entity));
-    CHECK_EQ(varve_in_scene(f->world).id, 0);
+    CHECK_EQ(varve_scene_tag(f->world).id, 0);
     CHECK_EQ(varve_lookup(f->world, "varve.InScene").id, 0);
     CHECK_EQ(varve_scene_root(f->world), 0);
     CHECK(!varve_is_in_scene(f->world, entity, entity_itself) &&
@@ -230,8 +231,8 @@ SCENE_TEST(scene, a_late_behaviour_begins_what_is_there_and_bases_come_first) {
 SCENE_TEST(scene, its_own_components_are_put_right_or_refused) {
     const varve_entity parent = cast_family(t), outsider = varve_create(world);
     const varve_component life = varve_lookup(world, "varve.Life.B");
-    CHECK_OK(world, varve_remove(world, parent, varve_in_scene(world)));
-    CHECK_OK(world, varve_add(world, outsider, varve_in_scene(world), NULL));
+    CHECK_OK(world, varve_remove(world, parent, varve_scene_tag(world)));
+    CHECK_OK(world, varve_add(world, outsider, varve_scene_tag(world), NULL));
     CHECK(varve_is_in_scene(world, parent, entity_itself) &&
           !varve_is_in_scene(world, outsider, entity_itself));
     CHECK_OK(world, varve_remove(world, parent, life));
@@ -239,7 +240,7 @@ SCENE_TEST(scene, its_own_components_are_put_right_or_refused) {
     CHECK_FAILS(world, varve_unregister(world, life), VARVE_ERR_ARGUMENT, "the scene's own");
     CHECK_FAILS(world, varve_detach(world, parent, life), VARVE_ERR_ARGUMENT, "the scene's own");
     CHECK_FAILS(world,
-                varve_behaviour_set(world, &(varve_behaviour_desc){.component = varve_in_scene(world)}),
+                varve_behaviour_set(world, &(varve_behaviour_desc){.component = varve_scene_tag(world)}),
                 VARVE_ERR_ARGUMENT, "the scene's own");
     CHECK_FAILS(world, varve_behaviour_set(world, &(varve_behaviour_desc){.component = f->buffer}),
                 VARVE_ERR_ARGUMENT, "is local");

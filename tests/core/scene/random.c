@@ -88,7 +88,7 @@ static void check_ledger(trial *t) {
         const int stage = !belongs(t, entity)                                           ? 0
                           : *simulating && !varve_has(t->world, entity, VARVE_DISABLED) ? 2
                                                                                         : 1;
-        CHECK_EQ(varve_has(t->world, entity, varve_in_scene(t->world)), stage > 0);
+        CHECK_EQ(varve_has(t->world, entity, varve_scene_tag(t->world)), stage > 0);
         for (size_t i = 0; i < TYPE_COUNT; i++) {
             const int expected = varve_has(t->world, entity, t->types[i]) ? stage : 0;
             CHECK_EQ(varve_is_in_scene(t->world, entity, t->types[i]), expected > 0);

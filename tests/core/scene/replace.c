@@ -238,7 +238,8 @@ SCENE_TEST(replace, opening_a_scene_catches_up_with_edits_made_while_it_was_clos
     CHECK_OK(other, varve_set_parent(other, leaver, 0));
     CHECK_OK(other, varve_set_parent(other, comer, t->root));
     CHECK_OK(other, varve_scene_open(other));
-    CHECK(varve_has(other, comer, varve_in_scene(other)) && !varve_has(other, leaver, varve_in_scene(other)));
+    CHECK(varve_has(other, comer, varve_scene_tag(other)) &&
+          !varve_has(other, leaver, varve_scene_tag(other)));
     varve_world_destroy(other);
     varve_snapshot_destroy(edited);
 }

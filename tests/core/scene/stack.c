@@ -106,7 +106,7 @@ WORLD_TEST(stack, a_maximum_can_clamp_leave_the_size_or_be_removed) {
     CHECK_FAILS(s.world, varve_stack_fill(s.world, arrows, spare, NULL), VARVE_ERR_LIMIT, "room for 0");
     CHECK_OK(s.world, varve_stack_merge(s.world, spare, arrows, 3));
     CHECK_OK(s.world, varve_stack_merge(s.world, arrows, spare, 1));
-    CHECK_OK(s.world, varve_stack_set_maximum(s.world, arrows, VARVE_NO_MAXIMUM, true));
+    CHECK_OK(s.world, varve_stack_set_maximum(s.world, arrows, VARVE_STACK_NO_MAXIMUM, true));
     CHECK_EQ(size_of(&s, arrows), 10);
     CHECK_OK(s.world, varve_stack_set_size(s.world, arrows, INT64_MAX - 2));
     CHECK_FAILS(s.world, varve_stack_merge(s.world, arrows, spare, 3), VARVE_ERR_LIMIT, "room for 2");

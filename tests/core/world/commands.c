@@ -3,7 +3,7 @@
 #include "tests/support/sample.h"
 
 static void check_report(const varve_commands *commands, size_t applied, size_t skipped, size_t pending) {
-    const varve_commands_report report = varve_commands_count(commands);
+    const varve_commands_stats report = varve_commands_measure(commands);
     CHECK_EQ(report.applied, applied);
     CHECK_EQ(report.skipped, skipped);
     CHECK_EQ(report.pending, pending);

@@ -176,7 +176,7 @@ WORLD_TEST(group, a_command_for_a_second_member_is_skipped_and_its_value_destroy
     CHECK_REFUSED(world, varve_defer_spawn(commands, (varve_value[]){{torch, NULL}, {screen, NULL}}, 2),
                   VARVE_ERR_EXISTS, "both 'Torch' and 'Screen'");
     CHECK_OK(world, varve_commands_apply(commands));
-    CHECK(varve_commands_count(commands).applied == 2 && varve_commands_count(commands).skipped == 2);
+    CHECK(varve_commands_measure(commands).applied == 2 && varve_commands_measure(commands).skipped == 2);
     CHECK_EQ(varve_member_of(world, varve_commands_resolve(commands, lamp), light).id, torch.id);
     CHECK_EQ(f->tokens.live, 0);
 }

@@ -241,7 +241,7 @@ WORLD_TEST(observers, a_structural_call_from_a_callback_is_refused) {
     CHECK_OK(f->world, varve_destroy(f->world, spawn_number(f->world, f->health, 2)));
     CHECK_EQ(with.visits, 4);
     CHECK_EQ(portrait(f->world), before);
-    CHECK_EQ(varve_commands_count(with.commands).pending, 1);
+    CHECK_EQ(varve_commands_measure(with.commands).pending, 1);
     varve_snapshot_destroy(with.snapshot);
     varve_world_destroy(with.other);
 }
