@@ -54,10 +54,10 @@
 #endif
 /* clang-format on */
 
-typedef struct varve_world varve_world;
-typedef struct varve_query varve_query;
-typedef struct varve_commands varve_commands;
-typedef struct varve_snapshot varve_snapshot;
+typedef struct varve_world varve_world;       /**< see world.h */
+typedef struct varve_query varve_query;       /**< see query.h */
+typedef struct varve_commands varve_commands; /**< see commands.h */
+typedef struct varve_snapshot varve_snapshot; /**< see snapshot.h */
 
 /** A slot in the low 32 bits and a generation in the high 32. */
 typedef uint64_t varve_entity;

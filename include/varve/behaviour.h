@@ -96,6 +96,7 @@ VARVE_API varve_status varve_subscribe(varve_world *world, varve_entity entity, 
 VARVE_API varve_status varve_unsubscribe(varve_world *world, varve_entity entity, varve_component component,
                                          varve_physics_tick tick);
 
+/** Whether the component has a subscription to this tick. */
 VARVE_API bool varve_is_subscribed(const varve_world *world, varve_entity entity, varve_component component,
                                    varve_physics_tick tick);
 

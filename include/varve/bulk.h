@@ -6,6 +6,7 @@
 
 VARVE_BEGIN_DECLARATIONS
 
+/** One component's values for many entities. */
 typedef struct varve_column {
     varve_component component;
     const void *data; /**< NULL gives all the initial value */
@@ -43,6 +44,7 @@ typedef struct varve_slice {
     const void *values;
 } varve_slice;
 
+/** A varve_slice whose values may be written. */
 typedef struct varve_slice_mut {
     size_t count;
     const varve_entity *entities;

@@ -6,6 +6,7 @@
 
 VARVE_BEGIN_DECLARATIONS
 
+/** The flags of varve_checksum. */
 enum {
     VARVE_CHECKSUM_PRESENT = 1 << 20, /**< leave out the handles to come */
 };

@@ -10,6 +10,7 @@
 
 VARVE_BEGIN_DECLARATIONS
 
+/** Makes an empty buffer. A parallel system has one in its context, and gets VARVE_ERR_BUSY here. */
 VARVE_API varve_commands *varve_commands_create(varve_world *world);
 
 /** Destroys the buffer and the values still in it, before its world ends. NULL is fine. */
@@ -32,6 +33,7 @@ typedef struct varve_commands_stats {
     size_t pending;
 } varve_commands_stats;
 
+/** What the latest apply did, and what waits for the next. */
 VARVE_API varve_commands_stats varve_commands_measure(const varve_commands *commands);
 
 /** The latest failure to record into this buffer. Never NULL. */
@@ -50,6 +52,7 @@ VARVE_API varve_entity varve_defer_spawn(varve_commands *commands, const varve_v
  * A handle that is no placeholder is returned as it is. */
 VARVE_API varve_entity varve_commands_resolve(const varve_commands *commands, varve_entity placeholder);
 
+/** Each records the call of that name, such as varve_add. Any entity may be a placeholder of this buffer. */
 VARVE_API varve_status varve_defer_add(varve_commands *commands, varve_entity entity,
                                        varve_component component, const void *value);
 VARVE_API varve_status varve_defer_set(varve_commands *commands, varve_entity entity,

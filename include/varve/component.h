@@ -12,6 +12,7 @@ VARVE_BEGIN_DECLARATIONS
 #define VARVE_MAX_ENTITY_SIZE (1u << 30) /**< of all the components of one entity */
 #define VARVE_MAX_ALIGN 4096u
 
+/** The flags of a component type. */
 enum {
     VARVE_TRACK_ROWS = 1 << 8, /**< keep change ticks per row as well as per column: 16 bytes a row */
     VARVE_UNSAVED = 1 << 9,    /**< left out of files on purpose, and listed as dropped */

@@ -40,6 +40,7 @@ typedef struct varve_progress {
 
 /* ---- Capturing ---- */
 
+/** The flags of a varve_save_desc. */
 enum {
     VARVE_SAVE_HANDLES = 1 << 21, /**< also store handles, row order and the handles to come */
     VARVE_SAVE_LOSSY = 1 << 22,   /**< drop types that have no fields; the default fails, naming them */
@@ -63,11 +64,12 @@ VARVE_API varve_content *varve_content_capture(varve_world *world, const varve_s
 VARVE_API varve_content *varve_content_capture_snapshot(const varve_snapshot *snapshot,
                                                         const varve_save_desc *desc, varve_error *error);
 
-/** NULL is fine. */
+/** Destroys content, and all that varve_content_inspect gave. NULL is fine. */
 VARVE_API void varve_content_destroy(varve_content *content);
 
 /* ---- Loading ---- */
 
+/** The flags of a varve_load_desc. */
 enum {
     VARVE_LOAD_REPLACE = 1 << 23, /**< replace the world's contents; the default adds to them */
 };

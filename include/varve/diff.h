@@ -47,10 +47,12 @@ typedef struct varve_diff_entry {
     varve_diff_state after;
 } varve_diff_entry;
 
+/** The flags of the calls that make a diff. */
 enum {
     VARVE_DIFF_PRESENT = 1 << 28, /**< leave out the handles to come, as VARVE_CHECKSUM_PRESENT does */
 };
 
+/** The flags of varve_diff_apply. */
 enum {
     VARVE_APPLY_OVERWRITE = 1 << 29, /**< apply entries even where a value or a parent is no longer the one
                                           that they started from */
@@ -68,7 +70,7 @@ VARVE_API varve_diff *varve_diff_snapshots(const varve_snapshot *before, const v
 VARVE_API varve_diff *varve_diff_to_world(const varve_snapshot *before, varve_world *after, uint32_t flags);
 VARVE_API varve_diff *varve_diff_from_world(varve_world *before, const varve_snapshot *after, uint32_t flags);
 
-/** Any thread. NULL is fine. */
+/** Destroys a diff and its copies of values. Any thread. NULL is fine. */
 VARVE_API void varve_diff_destroy(varve_diff *diff);
 
 /** How many entries there are. */
@@ -99,8 +101,7 @@ VARVE_API varve_status varve_diff_print(const varve_diff *diff, void (*print)(co
  * - VARVE_ERR_STALE: its entity or the new parent is not alive.
  * - VARVE_ERR_EXISTS: the slot is taken, the component or another member of its group is there, an entity to
  *   destroy would keep a child, or a base to remove would keep a member.
- * - VARVE_ERR_MISSING: the component, resource or list item is not there, or a new member's base would not
- * be.
+ * - VARVE_ERR_MISSING: the component, resource or list item is not there, or a new member would lack a base.
  * - VARVE_ERR_MISMATCH: the value or parent is not the one from before, or the type is unknown or differs.
  * - VARVE_ERR_CYCLE: an entity would be its own ancestor. */
 VARVE_API varve_status varve_diff_apply(varve_world *world, const varve_diff *diff, const size_t *indices,

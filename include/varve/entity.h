@@ -10,6 +10,7 @@
 
 VARVE_BEGIN_DECLARATIONS
 
+/** A component, and the value to give it. */
 typedef struct varve_value {
     varve_component component;
     const void *data; /**< NULL is the initial value */
@@ -32,7 +33,10 @@ VARVE_API varve_entity varve_spawn(varve_world *world, const varve_value *values
 /** Destroys an entity and its subtree, children first. */
 VARVE_API varve_status varve_destroy(varve_world *world, varve_entity entity);
 
+/** Any value may be asked about: 0, a stale handle and a placeholder are not alive. */
 VARVE_INLINE bool varve_is_alive(const varve_world *world, varve_entity entity);
+
+/** The two halves of a handle. No two live entities share a slot, so it can index an array of your own. */
 VARVE_INLINE uint32_t varve_slot(varve_entity entity);
 VARVE_INLINE uint32_t varve_generation(varve_entity entity);
 
@@ -42,6 +46,7 @@ VARVE_API varve_entity varve_entity_at(const varve_world *world, uint32_t slot);
 /** The live entity in the lowest slot above this one's, alive or not. 0 starts the walk, and ends it. */
 VARVE_API varve_entity varve_next_entity(const varve_world *world, varve_entity previous);
 
+/** How many entities are alive, prefabs and disabled ones included. */
 VARVE_API size_t varve_entity_count(const varve_world *world);
 
 /** Adds a component. VARVE_ERR_EXISTS if the entity has it, and the old value stays. */
@@ -65,6 +70,7 @@ VARVE_API varve_status varve_take(varve_world *world, varve_entity entity, varve
 VARVE_API varve_status varve_reshape(varve_world *world, varve_entity entity, const varve_value *set,
                                      size_t set_count, const varve_component *remove, size_t remove_count);
 
+/** Whether the entity is alive and has the component. */
 VARVE_INLINE bool varve_has(const varve_world *world, varve_entity entity, varve_component component);
 
 /** The entity's value, or NULL exactly when varve_has is false. A tag's pointer has no bytes behind it. */

@@ -15,7 +15,7 @@ typedef enum varve_status {
     VARVE_ERR_EXISTS,      /**< it is already there */
     VARVE_ERR_MISSING,     /**< it is not there */
     VARVE_ERR_CYCLE,       /**< something would come before itself */
-    VARVE_ERR_BUSY,        /**< a structural call from an observer, hook or parallel system */
+    VARVE_ERR_BUSY,        /**< not now: a structural call from a callback, or something is in use */
     VARVE_ERR_INVALIDATED, /**< the world's structure changed under an iterator */
     VARVE_ERR_MISMATCH,    /**< component types disagree */
     VARVE_ERR_PARTIAL,     /**< it took effect, but not all the commands that it set off did */

@@ -45,6 +45,7 @@ typedef struct varve_enumerator {
     int64_t value;
 } varve_enumerator;
 
+/** One member of a struct. The macros below fill it in. */
 typedef struct varve_field {
     const char *name;
     varve_kind kind;

@@ -38,7 +38,7 @@ typedef struct varve_history_stats {
 /** Makes an empty history, or returns NULL. A world may have several. Refused where structural calls are. */
 VARVE_API varve_history *varve_history_create(varve_world *world, const varve_history_desc *desc);
 
-/** Before or after its world. NULL is fine; where structural calls are refused, so is this. */
+/** Destroys the history, before or after its world. NULL is fine. Refused where structural calls are. */
 VARVE_API void varve_history_destroy(varve_history *history);
 
 /** Records the world as this frame. Frames with this number or a higher one are abandoned, and go. It fails
@@ -57,6 +57,7 @@ VARVE_API varve_status varve_history_drop_before(varve_history *history, uint64_
 /** Drops every frame. */
 VARVE_API varve_status varve_history_clear(varve_history *history);
 
+/** Whether this frame is in the ring. */
 VARVE_API bool varve_history_has(const varve_history *history, uint64_t frame);
 
 /** A frame's snapshot, which is the history's and lasts until the frame goes, or NULL with VARVE_ERR_MISSING.
@@ -70,7 +71,7 @@ VARVE_API uint64_t varve_history_checksum(varve_history *history, uint64_t frame
 /** Lists the frames' numbers, oldest first, and returns how many there are. */
 VARVE_API size_t varve_history_frames(const varve_history *history, uint64_t *out, size_t capacity);
 
-/** Constant time. */
+/** Which frames it has, and their memory. Constant time. */
 VARVE_API varve_history_stats varve_history_measure(const varve_history *history);
 
 VARVE_END_DECLARATIONS

@@ -35,6 +35,7 @@ typedef struct varve_field_info {
     size_t size;
 } varve_field_info;
 
+/** Tells what a path leads to. From a whole value down, that is enough to build an inspector's tree. */
 VARVE_API varve_status varve_field_describe(varve_world *world, varve_entity entity, const char *path,
                                             varve_field_info *out);
 

@@ -10,6 +10,7 @@ VARVE_BEGIN_DECLARATIONS
 
 #define VARVE_MAX_WORKERS 1024u
 
+/** One item of the work that varve hands to a job system. */
 typedef void varve_job(void *data, uint32_t item, uint32_t worker);
 
 /** A job system. Zero is none: all work is done on the calling thread. */

@@ -18,6 +18,7 @@ typedef struct varve_observer {
     uint32_t id;
 } varve_observer;
 
+/** The events that an observer can ask for, in any combination. */
 enum {
     VARVE_ON_ADD = 1 << 12,     /**< the entity gained the component, by whichever call */
     VARVE_ON_SET = 1 << 13,     /**< a set replaced its value */
@@ -25,6 +26,7 @@ enum {
     VARVE_ON_DESTROY = 1 << 15, /**< an entity with the component is about to die */
 };
 
+/** What an observer sees. It lasts for one call. */
 typedef struct varve_notice {
     varve_world *world;
     varve_commands *commands; /**< applied before the call that caused the notice returns */

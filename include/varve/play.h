@@ -69,7 +69,7 @@ VARVE_API bool varve_play_can_keep(const varve_diff_entry *entry);
 VARVE_API varve_status varve_play_stop_keeping(varve_world *world, const varve_diff *changes,
                                                const size_t *indices, size_t count);
 
-/** All zeros outside play. */
+/** The mode, the frame and the range of recorded frames. All zeros outside play. */
 VARVE_API varve_play_state varve_play_inspect(const varve_world *world);
 
 VARVE_END_DECLARATIONS

@@ -17,6 +17,7 @@ VARVE_BEGIN_DECLARATIONS
 
 #define VARVE_MAX_TERMS 32
 
+/** The flags of a term. */
 enum {
     VARVE_READ = 0,          /**< a term requires its component unless a flag says otherwise */
     VARVE_WRITE = 1 << 0,    /**< allows varve_write */
@@ -62,6 +63,7 @@ VARVE_API size_t varve_query_count(const varve_query *query);
 /** Whether this entity is alive and matches. */
 VARVE_API bool varve_query_matches(const varve_query *query, varve_entity entity);
 
+/** An iterator over all that matches. It stands before the first run: call varve_next. */
 VARVE_API varve_iter varve_query_iter(const varve_query *query);
 
 /** Visits only what the VARVE_CHANGED and VARVE_ADDED terms have seen after a tick from varve_mark: exactly

@@ -43,7 +43,7 @@ typedef struct varve_clock {
     bool stopped;         /**< a system answered VARVE_STOP in the latest frame */
 } varve_clock;
 
-/** All zeros before the first step, and after a clear. */
+/** The frames and time so far. All zeros before the first step, and after a clear. */
 VARVE_API varve_clock varve_schedule_clock(const varve_world *world);
 
 typedef struct varve_schedule_stats {
@@ -51,6 +51,7 @@ typedef struct varve_schedule_stats {
     size_t scratch_peak; /**< the most bytes of scratch memory that one frame took, over all threads */
 } varve_schedule_stats;
 
+/** How many workers the schedule has, and how much scratch memory its frames need. */
 VARVE_API varve_schedule_stats varve_schedule_measure(const varve_world *world);
 
 /** Writes the schedule as a Graphviz graph: what runs side by side, and why the rest waits. Like snprintf, it

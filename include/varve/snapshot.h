@@ -9,12 +9,14 @@
 
 VARVE_BEGIN_DECLARATIONS
 
+/** The flags of varve_snapshot_take. */
 enum {
     VARVE_SNAPSHOT_FULL = 1 << 16,   /**< copy everything, share nothing */
     VARVE_SNAPSHOT_VERIFY = 1 << 17, /**< compare what it would share; fail with VARVE_ERR_MISMATCH, naming a
                                           component that was written through a pointer kept too long */
 };
 
+/** The flags of varve_snapshot_restore, and of the calls that restore through it. */
 enum {
     VARVE_RESTORE_RETIRE = 1 << 18, /**< handles made since the snapshot are never issued again, unless a
                                          later restore without this flag turns the clock back */
@@ -33,9 +35,11 @@ VARVE_API varve_snapshot *varve_snapshot_take(varve_world *world, uint32_t flags
 VARVE_API varve_status varve_snapshot_restore(varve_world *world, const varve_snapshot *snapshot,
                                               uint32_t flags);
 
-/** Before or after its world, on the thread that has the world or its other snapshots. NULL is fine. */
+/** Destroys a snapshot, before or after its world, on the thread that has the world or its other snapshots.
+ * NULL is fine. */
 VARVE_API void varve_snapshot_destroy(varve_snapshot *snapshot);
 
+/** Whether the entity was alive when the snapshot was taken. */
 VARVE_API bool varve_snapshot_is_alive(const varve_snapshot *snapshot, varve_entity entity);
 
 /** As varve_next_entity. */

@@ -21,8 +21,8 @@ VARVE_BEGIN_DECLARATIONS
 typedef struct varve_stack {
     int64_t size;    /**< 0 or more; initially 1 */
     int64_t maximum; /**< or VARVE_STACK_NO_MAXIMUM */
-    varve_entity
-        prefab; /**< what the items are. With none it neither merges nor splits; a prefab has none. */
+    /** What the items are. With none it neither merges nor splits; a prefab has none. */
+    varve_entity prefab;
 } varve_stack;
 
 /** The varve_stack component, which the first call registers. Null after failing as varve_register does. */

@@ -39,12 +39,13 @@ typedef struct varve_snapshot_stats {
     size_t allocated_bytes; /**< what taking it added to snapshot_bytes */
 } varve_snapshot_stats;
 
-/** Takes time linear in the number of tables. */
+/** Counts what a world holds, in time linear in the number of tables. */
 VARVE_API varve_world_stats varve_world_measure(const varve_world *world);
 
 /** Lists the tables in iteration order, empty ones too, and returns how many there are. */
 VARVE_API size_t varve_tables_measure(const varve_world *world, varve_table_stats *out, size_t capacity);
 
+/** What a snapshot stands for, and what taking it cost. Constant time. */
 VARVE_API varve_snapshot_stats varve_snapshot_measure(const varve_snapshot *snapshot);
 
 VARVE_END_DECLARATIONS

@@ -30,6 +30,7 @@ VARVE_BEGIN_DECLARATIONS
 #define VARVE_PHASE_UPDATE "update"
 #define VARVE_PHASE_RENDER "render"
 
+/** A system's answer. */
 typedef enum varve_verdict {
     VARVE_CONTINUE = 0,
     VARVE_DONE = 1, /**< never run this system again, unless a restore or a clear undoes that */

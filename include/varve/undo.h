@@ -44,7 +44,7 @@ typedef struct varve_undo_stats {
  */
 VARVE_API varve_undo_stack *varve_undo_create(varve_world *world, const varve_undo_desc *desc);
 
-/** Before or after its world. NULL is fine. */
+/** Destroys the stack and its steps, before or after its world. NULL is fine. */
 VARVE_API void varve_undo_destroy(varve_undo_stack *stack);
 
 /** Makes a step of the edits since the current state, even of none, and drops the steps that were undone. The
@@ -76,6 +76,7 @@ VARVE_API varve_status varve_undo_seek(varve_undo_stack *stack, varve_undo_state
 /** Forgets every step, and begins again with the world as it is. It fails as varve_undo_commit does. */
 VARVE_API varve_status varve_undo_clear(varve_undo_stack *stack);
 
+/** The state that the stack last committed or restored. The world may have edits on top of it. */
 VARVE_API varve_undo_state varve_undo_current(const varve_undo_stack *stack);
 
 /** A state's snapshot, which is the stack's and lasts until the next commit, amend or clear, or NULL. */
@@ -90,7 +91,7 @@ VARVE_API const char *varve_redo_label(const varve_undo_stack *stack);
 /** Lists the steps, oldest first and undone ones too, and returns how many there are. */
 VARVE_API size_t varve_undo_steps(const varve_undo_stack *stack, varve_undo_step *out, size_t capacity);
 
-/** Constant time. */
+/** How many steps it has, and their memory. Constant time. */
 VARVE_API varve_undo_stats varve_undo_measure(const varve_undo_stack *stack);
 
 VARVE_END_DECLARATIONS
