@@ -1,8 +1,15 @@
 cmake_minimum_required(VERSION 3.25)
-project(varve VERSION 0.0.1 LANGUAGES C
+
+file(STRINGS include/varve/version.h version REGEX "^#define VARVE_VERSION_(MAJOR|MINOR|PATCH) ")
+list(TRANSFORM version REPLACE "^[^0-9]+" "")
+list(JOIN version "." version)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/varve/version.h)
+
+project(varve VERSION ${version} LANGUAGES C
         DESCRIPTION "An entity component system whose snapshots cost what changed")
 
-list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+# First, since a host that adds varve as a subdirectory may have find modules of the same names.
+list(PREPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 
 get_property(multi_config GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
 if(PROJECT_IS_TOP_LEVEL AND NOT multi_config AND NOT CMAKE_BUILD_TYPE)
@@ -13,17 +20,23 @@ option(VARVE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(VARVE_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(VARVE_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(VARVE_BUILD_TOOLS "Build the tools and the demo" ${PROJECT_IS_TOP_LEVEL})
+option(VARVE_INSTALL "Add the rules for installing varve" ${PROJECT_IS_TOP_LEVEL})
 option(VARVE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(VARVE_SANITIZE "" CACHE STRING "Sanitizers as -fsanitize= takes them, such as address,undefined")
 
 # A static library hands its dependencies to the host's link, where mimalloc would replace the
 # host's malloc. A shared library keeps them to itself. AUTO is resolved on every run, so that a build
 # directory which was once shared does not keep mimalloc when it turns static.
-set(VARVE_USE_MIMALLOC AUTO CACHE STRING "Make mimalloc the default allocator: ON, OFF, or AUTO for if shared")
+set(VARVE_USE_MIMALLOC AUTO CACHE STRING
+    "Make mimalloc the default allocator: ON, OFF, or AUTO for if it is found and the library is shared")
 if(VARVE_SANITIZE)
     set(VARVE_USE_MIMALLOC OFF) # sanitizers cannot see inside its blocks
 elseif(VARVE_USE_MIMALLOC STREQUAL "AUTO")
-    set(VARVE_USE_MIMALLOC "${BUILD_SHARED_LIBS}")
+    set(VARVE_USE_MIMALLOC OFF)
+    if(BUILD_SHARED_LIBS)
+        find_package(mimalloc CONFIG QUIET)
+        set(VARVE_USE_MIMALLOC "${mimalloc_FOUND}")
+    endif()
 endif()
 
 set(VARVE_BUILD_JSON AUTO CACHE STRING "Build varve::json: ON, OFF, or AUTO for if Jansson is found")
@@ -34,13 +47,17 @@ elseif(VARVE_BUILD_JSON)
     find_package(Jansson 2.11 MODULE REQUIRED) # the first to give its errors codes
 endif()
 
-include(GNUInstallDirs)
 include(VarveCompiler)
 include(VarveLibrary)
 if(VARVE_BUILD_JSON)
     include(VarveJson)
 endif()
-include(VarveInstall)
+if(VARVE_INSTALL)
+    include(VarveInstall)
+endif()
+if(VARVE_INSTALL AND PROJECT_IS_TOP_LEVEL)
+    include(VarveArchive)
+endif()
 
 if(VARVE_BUILD_TESTS)
     enable_testing()

@@ -4,6 +4,7 @@
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_UNITY_BUILD OFF) # files reuse the names of static functions
 
 if(NOT MSVC)
     # A fused multiply-add rounds differently, and checksums must agree between processors.

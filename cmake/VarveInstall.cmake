@@ -1,6 +1,7 @@
 # The installed package, for find_package and pkg-config. It holds no absolute path, so it can be moved.
 
 include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
 
 set(package_directory "${CMAKE_INSTALL_LIBDIR}/cmake/varve")
 
@@ -10,7 +11,8 @@ install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/varve")
 install(EXPORT varve-targets NAMESPACE varve:: DESTINATION "${package_directory}")
 
 configure_file(cmake/varve-config.cmake.in varve-config.cmake @ONLY)
-write_basic_package_version_file(varve-config-version.cmake COMPATIBILITY SameMinorVersion)
+# Source written for one release compiles with every later one.
+write_basic_package_version_file(varve-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES "${PROJECT_BINARY_DIR}/varve-config.cmake" "${PROJECT_BINARY_DIR}/varve-config-version.cmake"
         DESTINATION "${package_directory}")
 

@@ -51,7 +51,7 @@ varve_add_library(varve)
 add_library(varve::varve ALIAS varve)
 
 if(BUILD_SHARED_LIBS)
-    # Before 1.0, any minor version may change the ABI.
+    # A release that changes a public struct, or anything under include/varve/detail, raises the minor number.
     set_target_properties(varve PROPERTIES
         VERSION ${PROJECT_VERSION}
         SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

@@ -41,16 +41,33 @@
 #endif
 
 /* clang-format off */
-#ifdef __cplusplus
+#if defined(__cplusplus) && defined(__GNUC__)
+/* The inline functions are C, whatever the host thinks of C's casts and NULL. */
+#define VARVE_BEGIN_DECLARATIONS                                          \
+    _Pragma("GCC diagnostic push")                                        \
+    _Pragma("GCC diagnostic ignored \"-Wold-style-cast\"")                \
+    _Pragma("GCC diagnostic ignored \"-Wzero-as-null-pointer-constant\"") \
+    extern "C" {
+#define VARVE_END_DECLARATIONS } _Pragma("GCC diagnostic pop")
+#elif defined(__cplusplus)
 #define VARVE_BEGIN_DECLARATIONS extern "C" {
 #define VARVE_END_DECLARATIONS }
-#define VARVE_LITERAL(type, ...) (type{__VA_ARGS__})
-#define VARVE_ALIGNOF(type) alignof(type)
 #else
 #define VARVE_BEGIN_DECLARATIONS
 #define VARVE_END_DECLARATIONS
+#endif
+
+/* Macros expand in the host's code, so they are written in its language. */
+#ifdef __cplusplus
+#define VARVE_LITERAL(type, ...) (type{__VA_ARGS__})
+#define VARVE_ALIGNOF(type) alignof(type)
+#define VARVE_DETAIL_CAST(type, value) (static_cast<type>(value))
+#define VARVE_DETAIL_NULL nullptr
+#else
 #define VARVE_LITERAL(type, ...) ((type){__VA_ARGS__})
 #define VARVE_ALIGNOF(type) _Alignof(type)
+#define VARVE_DETAIL_CAST(type, value) ((type)(value))
+#define VARVE_DETAIL_NULL NULL
 #endif
 /* clang-format on */
 

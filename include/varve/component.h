@@ -77,28 +77,16 @@ VARVE_API varve_status varve_destroy_values(varve_world *world, varve_component 
                                             size_t count);
 
 /** Registers a struct under its own name: `VARVE_COMPONENT(world, Health)`, followed by any fields.
- * In C++, fill in a varve_component_desc instead. */
-#define VARVE_COMPONENT(world, ...) \
-    VARVE_DETAIL_EXPAND(VARVE_DETAIL_COMPONENT(world, 0, NULL, __VA_ARGS__, {0}))
+ * In C++ it must be trivially copyable, `Health{}` is its initial value, and an empty struct is a tag. */
+#define VARVE_COMPONENT(world, ...) VARVE_DETAIL_REGISTER(world, 0, VARVE_DETAIL_NULL, __VA_ARGS__)
 /** The same with flags: `VARVE_COMPONENT_WITH(world, VARVE_TRACK_ROWS, Health)`. */
 #define VARVE_COMPONENT_WITH(world, type_flags, ...) \
-    VARVE_DETAIL_EXPAND(VARVE_DETAIL_COMPONENT(world, type_flags, NULL, __VA_ARGS__, {0}))
+    VARVE_DETAIL_REGISTER(world, type_flags, VARVE_DETAIL_NULL, __VA_ARGS__)
 /** Registers a tag: `VARVE_TAG(world, Enemy)`. */
-#define VARVE_TAG(world, tag) varve_register(world, &(varve_component_desc){.name = #tag})
-
-/* C11 has no empty variadic arguments and no empty arrays, so the fields end in one that is not counted. */
-#define VARVE_DETAIL_EXPAND(call) call
-#define VARVE_DETAIL_COMPONENT(world, type_flags, base_name, type, ...) \
-    varve_register(world,                                               \
-                   &(varve_component_desc){                             \
-                       .name = #type,                                   \
-                       .size = sizeof(type),                            \
-                       .align = VARVE_ALIGNOF(type),                    \
-                       .base = (base_name),                             \
-                       .flags = (type_flags),                           \
-                       .fields = (const varve_field[]){__VA_ARGS__},    \
-                       .field_count = sizeof((varve_field[]){__VA_ARGS__}) / sizeof(varve_field) - 1})
+#define VARVE_TAG(world, tag) VARVE_DETAIL_TAG(world, #tag)
 
 VARVE_END_DECLARATIONS
+
+#include <varve/detail/component_macros.h>
 
 #endif

@@ -16,7 +16,7 @@ typedef struct varve_content varve_content;
 
 /* ---- Limits and progress ---- */
 
-#define VARVE_DEFAULT_MAX_BYTES ((uint64_t)1 << 32)
+#define VARVE_DEFAULT_MAX_BYTES (UINT64_C(1) << 32)
 #define VARVE_DEFAULT_MAX_EXPANSION 256u
 #define VARVE_FREE_EXPANSION (32u << 20) /**< bytes that a file of any size may claim */
 #define VARVE_MAX_SAVED_NAME 1024u       /**< bytes in the name of a component in content */

@@ -67,36 +67,44 @@ typedef struct varve_field {
 
 /* clang-format off */
 #define VARVE_DETAIL_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+#define VARVE_DETAIL_PART(type, member) (VARVE_DETAIL_CAST(type *, VARVE_DETAIL_NULL)->member)
 #define VARVE_DETAIL_MEMBER(type, member, field_kind) \
-    #member, field_kind, offsetof(type, member), sizeof(((type *)0)->member)
-#define VARVE_DETAIL_NO_ITEMS (varve_kind)0, 0
+    #member, field_kind, offsetof(type, member), sizeof VARVE_DETAIL_PART(type, member)
+/* The rest of a field, two members each: count and was, the items, the fields or the enumerators. */
+#define VARVE_DETAIL_ONE 1, VARVE_DETAIL_NULL
+#define VARVE_DETAIL_MANY(type, member) VARVE_DETAIL_LENGTH(VARVE_DETAIL_PART(type, member)), VARVE_DETAIL_NULL
+#define VARVE_DETAIL_NO_ITEMS VARVE_DETAIL_CAST(varve_kind, 0), 0
+#define VARVE_DETAIL_ALL(array) array, VARVE_DETAIL_LENGTH(array)
+#define VARVE_DETAIL_NONE VARVE_DETAIL_NULL, 0
 
 /** A member that is one number, entity, string or piece of text. */
-#define VARVE_FIELD(type, member, field_kind) \
-    {VARVE_DETAIL_MEMBER(type, member, field_kind), 1, NULL, VARVE_DETAIL_NO_ITEMS, NULL, 0, NULL, 0}
+#define VARVE_FIELD(type, member, field_kind)                         \
+    {VARVE_DETAIL_MEMBER(type, member, field_kind), VARVE_DETAIL_ONE, \
+     VARVE_DETAIL_NO_ITEMS, VARVE_DETAIL_NONE, VARVE_DETAIL_NONE}
 /** A member that is an array of those. */
-#define VARVE_ARRAY(type, member, field_kind)                                                       \
-    {VARVE_DETAIL_MEMBER(type, member, field_kind), VARVE_DETAIL_LENGTH(((type *)0)->member), NULL, \
-     VARVE_DETAIL_NO_ITEMS, NULL, 0, NULL, 0}
+#define VARVE_ARRAY(type, member, field_kind)                                        \
+    {VARVE_DETAIL_MEMBER(type, member, field_kind), VARVE_DETAIL_MANY(type, member), \
+     VARVE_DETAIL_NO_ITEMS, VARVE_DETAIL_NONE, VARVE_DETAIL_NONE}
 /** A member that is an enum, given an array of varve_enumerator. */
-#define VARVE_ENUM_FIELD(type, member, enumerators)                                          \
-    {VARVE_DETAIL_MEMBER(type, member, VARVE_ENUM), 1, NULL, VARVE_DETAIL_NO_ITEMS, NULL, 0, \
-     enumerators, VARVE_DETAIL_LENGTH(enumerators)}
+#define VARVE_ENUM_FIELD(type, member, enumerators)                   \
+    {VARVE_DETAIL_MEMBER(type, member, VARVE_ENUM), VARVE_DETAIL_ONE, \
+     VARVE_DETAIL_NO_ITEMS, VARVE_DETAIL_NONE, VARVE_DETAIL_ALL(enumerators)}
 /** A member that is a struct, given an array of its fields. */
-#define VARVE_STRUCT_FIELD(type, member, fields)                                      \
-    {VARVE_DETAIL_MEMBER(type, member, VARVE_STRUCT), 1, NULL, VARVE_DETAIL_NO_ITEMS, \
-     fields, VARVE_DETAIL_LENGTH(fields), NULL, 0}
+#define VARVE_STRUCT_FIELD(type, member, fields)                        \
+    {VARVE_DETAIL_MEMBER(type, member, VARVE_STRUCT), VARVE_DETAIL_ONE, \
+     VARVE_DETAIL_NO_ITEMS, VARVE_DETAIL_ALL(fields), VARVE_DETAIL_NONE}
 /** A member that is an array of structs. */
-#define VARVE_STRUCT_ARRAY(type, member, fields)                                                      \
-    {VARVE_DETAIL_MEMBER(type, member, VARVE_STRUCT), VARVE_DETAIL_LENGTH(((type *)0)->member), NULL, \
-     VARVE_DETAIL_NO_ITEMS, fields, VARVE_DETAIL_LENGTH(fields), NULL, 0}
+#define VARVE_STRUCT_ARRAY(type, member, fields)                                       \
+    {VARVE_DETAIL_MEMBER(type, member, VARVE_STRUCT), VARVE_DETAIL_MANY(type, member), \
+     VARVE_DETAIL_NO_ITEMS, VARVE_DETAIL_ALL(fields), VARVE_DETAIL_NONE}
 /** A varve_list member whose items are numbers, entities, strings or pieces of text. */
-#define VARVE_LIST_FIELD(type, member, item_type, item_kind) \
-    {VARVE_DETAIL_MEMBER(type, member, VARVE_LIST), 1, NULL, item_kind, sizeof(item_type), NULL, 0, NULL, 0}
+#define VARVE_LIST_FIELD(type, member, item_type, item_kind)          \
+    {VARVE_DETAIL_MEMBER(type, member, VARVE_LIST), VARVE_DETAIL_ONE, \
+     item_kind, sizeof(item_type), VARVE_DETAIL_NONE, VARVE_DETAIL_NONE}
 /** A varve_list member whose items are structs. */
-#define VARVE_STRUCT_LIST(type, member, item_type, fields)                                    \
-    {VARVE_DETAIL_MEMBER(type, member, VARVE_LIST), 1, NULL, VARVE_STRUCT, sizeof(item_type), \
-     fields, VARVE_DETAIL_LENGTH(fields), NULL, 0}
+#define VARVE_STRUCT_LIST(type, member, item_type, fields)            \
+    {VARVE_DETAIL_MEMBER(type, member, VARVE_LIST), VARVE_DETAIL_ONE, \
+     VARVE_STRUCT, sizeof(item_type), VARVE_DETAIL_ALL(fields), VARVE_DETAIL_NONE}
 /* clang-format on */
 
 VARVE_END_DECLARATIONS

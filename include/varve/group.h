@@ -30,8 +30,7 @@ VARVE_API varve_component varve_base_of(const varve_world *world, varve_componen
 VARVE_API bool varve_is_a(const varve_world *world, varve_component component, varve_component base);
 
 /** Registers a struct under a base, given by name: `VARVE_MEMBER(world, "Light", Spot)`, then any fields. */
-#define VARVE_MEMBER(world, base_name, ...) \
-    VARVE_DETAIL_EXPAND(VARVE_DETAIL_COMPONENT(world, 0, base_name, __VA_ARGS__, {0}))
+#define VARVE_MEMBER(world, base_name, ...) VARVE_DETAIL_REGISTER(world, 0, base_name, __VA_ARGS__)
 
 VARVE_END_DECLARATIONS
 

@@ -22,7 +22,7 @@
 VARVE_BEGIN_DECLARATIONS
 
 /** In place of an entity, makes a path begin with the name of a resource. It is never alive. */
-#define VARVE_RESOURCES ((varve_entity)1 << 32)
+#define VARVE_RESOURCES (VARVE_DETAIL_CAST(varve_entity, 1) << 32)
 
 /** What a path leads to. Its pointers last until the value or the world's structure next changes. */
 typedef struct varve_field_info {

@@ -2,10 +2,18 @@
 cmake_minimum_required(VERSION 3.25)
 project(host LANGUAGES C)
 
-find_package(varve REQUIRED COMPONENTS json)
+if(VARVE_URL)
+    include(FetchContent)
+    FetchContent_Declare(varve GIT_REPOSITORY "${VARVE_URL}" GIT_TAG main)
+    FetchContent_MakeAvailable(varve)
+else()
+    find_package(varve 0.1 REQUIRED COMPONENTS json)
+endif()
 
 add_executable(host host.c)
 target_link_libraries(host PRIVATE varve::varve ${CMAKE_DL_LIBS})
 
-add_executable(json_host json_host.c)
-target_link_libraries(json_host PRIVATE varve::json)
+if(TARGET varve::json)
+    add_executable(json_host json_host.c)
+    target_link_libraries(json_host PRIVATE varve::json)
+endif()

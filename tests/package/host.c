@@ -40,6 +40,7 @@ static const void *provider_of(const char *symbol) {
 }
 
 int main(void) {
+    expect(varve_version() == VARVE_VERSION, "the library is of the headers' version");
     restore_a_value();
     expect(provider_of("malloc") == provider_of("fopen"), "malloc is the C library's");
     return EXIT_SUCCESS;
