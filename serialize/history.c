@@ -111,12 +111,12 @@ bool varve_history_has(const varve_history *history, uint64_t frame) {
     return varve_ring_find(ring_of(history), frame) != NULL;
 }
 
-const varve_snapshot *varve_history_snapshot(varve_history *history, uint64_t frame) {
+const varve_snapshot *varve_history_snapshot(const varve_history *history, uint64_t frame) {
     const varve_layer *layer = require_frame(history, frame);
     return layer ? layer->snapshot : NULL;
 }
 
-uint64_t varve_history_checksum(varve_history *history, uint64_t frame) {
+uint64_t varve_history_checksum(const varve_history *history, uint64_t frame) {
     if (history && !history->checksums) {
         varve_report(history->ring.store->memory.host, VARVE_ERR_ARGUMENT,
                      "this history keeps no checksums: set `checksums` in its desc");

@@ -1,7 +1,11 @@
 /* Play mode: a snapshot of the edited world and a history of the frames since, kept with the world from start
  * to stop. None of it is in the world's contents, so no restore turns it back. */
+#include "core/frame/clock.h"
+#include "core/frame/thread.h"
 #include "core/scene/scene.h"
 #include "serialize/play_restore.h"
+
+#include <stdlib.h>
 
 typedef struct play {
     varve_attachment attachment;
@@ -9,6 +13,7 @@ typedef struct play {
     uint64_t frame;
     varve_snapshot *edited;
     varve_history *history; /* or NULL */
+    uint64_t record_nanoseconds;
     uint32_t restore_flags;
 } play;
 
@@ -39,20 +44,32 @@ static varve_status begin_in_play(varve_world *world, const char *action) {
 varve_play_state varve_play_inspect(const varve_world *world) {
     const play *session = play_of(world);
     if (!session) {
-        return (varve_play_state){VARVE_EDITING, 0, 0, 0};
+        return (varve_play_state){.mode = VARVE_EDITING};
     }
-    const varve_history_stats kept =
-        session->history ? varve_history_measure(session->history) : (varve_history_stats){0};
-    return kept.frame_count
-               ? (varve_play_state){session->mode, session->frame, kept.oldest, kept.newest}
-               : (varve_play_state){session->mode, session->frame, session->frame, session->frame};
+    const varve_history_stats kept = varve_history_measure(session->history);
+    return (varve_play_state){.mode = session->mode,
+                              .frame = session->frame,
+                              .oldest = kept.frame_count ? kept.oldest : session->frame,
+                              .newest = kept.frame_count ? kept.newest : session->frame,
+                              .record_seconds = (double)session->record_nanoseconds * 1e-9};
+}
+
+const varve_history *varve_play_history(const varve_world *world) {
+    const play *session = play_of(world);
+    return session ? session->history : NULL;
 }
 
 /* ---- Running ---- */
 
 /* `status` is that of the call which made the frame, and which took effect. */
-static varve_status record(varve_world *world, const play *session, varve_status status) {
-    if (session->history && varve_history_record(session->history, session->frame) != VARVE_OK) {
+static varve_status record(varve_world *world, play *session, varve_status status) {
+    if (!session->history) {
+        return status;
+    }
+    const uint64_t start = varve_nanoseconds();
+    const varve_status recorded = varve_history_record(session->history, session->frame);
+    session->record_nanoseconds = varve_nanoseconds() - start;
+    if (recorded != VARVE_OK) {
         /* Any that are left from this number on are of a future that has been abandoned. */
         if (varve_history_measure(session->history).newest >= session->frame) {
             varve_history_clear(session->history);
@@ -179,9 +196,7 @@ varve_status varve_play_stop(varve_world *world) {
     }
     play *session = play_of(world);
     session->mode = VARVE_PAUSED;
-    if (varve_scene_root(world)) {
-        varve_simulation_end(world); /* what this fails to end, the restore ends */
-    }
+    /* Nothing simulates in the edited world, so this ends the simulation too. */
     status = varve_restore_with_hooks(world, session->edited, session->restore_flags | VARVE_RESTORE_RETIRE);
     if (varve_took_effect(status)) {
         varve_world_remove_attachment(world, &session->attachment);
@@ -216,6 +231,50 @@ typedef struct choice {
     size_t *indices;
     size_t count;
 } choice;
+
+static bool is_life_of(const varve_diff_entry *entry, const varve_component_desc *component) {
+    const size_t length = strlen(VARVE_LIFE_PREFIX);
+    return entry->kind == VARVE_DIFF_ADDED &&
+           strncmp(entry->component->name, VARVE_LIFE_PREFIX, length) == 0 &&
+           strcmp(entry->component->name + length, component->name) == 0;
+}
+
+/* An entity's entries lie together. */
+static void choose_life(choice *chosen, size_t index) {
+    const varve_diff_entry *kept = varve_diff_at(chosen->changes, index), *entry;
+    while (index > 0 && varve_diff_at(chosen->changes, index - 1)->entity == kept->entity) {
+        index--;
+    }
+    for (; (entry = varve_diff_at(chosen->changes, index)) && entry->entity == kept->entity; index++) {
+        if (is_life_of(entry, kept->component)) {
+            chosen->indices[chosen->count++] = index;
+            return;
+        }
+    }
+}
+
+static int compare_indices(const void *a, const void *b) {
+    const size_t left = *(const size_t *)a, right = *(const size_t *)b;
+    return (left > right) - (left < right);
+}
+
+/* A value that entered the scene in play is kept with its life, and so resumes: it has been through `added`
+ * already. Sorting brings the fields of one value together, so that its life is chosen once. */
+static void choose_lives(choice *chosen) {
+    qsort(chosen->indices, chosen->count, sizeof *chosen->indices, compare_indices);
+    const varve_diff_entry *latest = NULL;
+    for (size_t i = 0, count = chosen->count; i < count; i++) {
+        const varve_diff_entry *kept = varve_diff_at(chosen->changes, chosen->indices[i]);
+        if (!kept || !kept->entity || (kept->kind != VARVE_DIFF_ADDED && kept->kind != VARVE_DIFF_CHANGED)) {
+            continue;
+        }
+        if (!latest || latest->entity != kept->entity ||
+            strcmp(latest->component->name, kept->component->name) != 0) {
+            choose_life(chosen, chosen->indices[i]);
+        }
+        latest = kept;
+    }
+}
 
 /* Applies a choice to a copy of the edited world, to learn whether it can be. */
 static varve_status rehearse(varve_world *world, const choice *chosen) {
@@ -258,8 +317,8 @@ varve_status varve_play_stop_keeping(varve_world *world, const varve_diff *chang
     if (status != VARVE_OK || count == 0) {
         return status == VARVE_OK ? varve_play_stop(world) : status;
     }
-    choice chosen = {changes,
-                     varve_allocate(&world->storage.memory, count, sizeof *indices, "changes to keep"), 0};
+    const size_t room = 2 * sizeof *indices; /* for each entry and its life */
+    choice chosen = {changes, varve_allocate(&world->storage.memory, count, room, "changes to keep"), 0};
     if (!chosen.indices) {
         return VARVE_ERR_MEMORY;
     }
@@ -269,7 +328,8 @@ varve_status varve_play_stop_keeping(varve_world *world, const varve_diff *chang
             chosen.indices[chosen.count++] = indices[i];
         }
     }
+    choose_lives(&chosen);
     status = stop_and_apply(world, &chosen);
-    varve_release(&world->storage.memory, chosen.indices, count, sizeof *indices);
+    varve_release(&world->storage.memory, chosen.indices, count, room);
     return status;
 }

@@ -118,7 +118,7 @@ void varve_lives_arrive(varve_scene *scene, varve_entity entity) {
 
 /* A life that falls because the contents are being replaced keeps what it needs to resume, wherever it goes.
  */
-static void lower(varve_scene *scene, varve_entity entity, const varve_behaviour *behaviour) {
+void varve_life_lower(varve_scene *scene, varve_entity entity, const varve_behaviour *behaviour) {
     varve_life *life = varve_life_mut(scene, entity, behaviour);
     const varve_life before = *life;
     const varve_stage_of_life stage = varve_life_stage(life);
@@ -137,23 +137,17 @@ static void lower(varve_scene *scene, varve_entity entity, const varve_behaviour
     }
 }
 
-static void lower_to_floor(varve_scene *scene, varve_entity entity, varve_stage_of_life stage,
-                           varve_life_floor *floor, const void *user) {
+void varve_lives_lower(varve_scene *scene, varve_entity entity, varve_stage_of_life stage) {
     for (const varve_behaviour *each = NULL; (each = varve_behaviour_before(scene, entity, each));) {
-        if (varve_life_stage(varve_life_of(scene, entity, each)) == stage &&
-            (!floor || floor(scene, entity, each, user) < stage)) {
-            lower(scene, entity, each);
+        if (varve_life_stage(varve_life_of(scene, entity, each)) == stage) {
+            varve_life_lower(scene, entity, each);
         }
     }
 }
 
-void varve_lives_lower(varve_scene *scene, varve_entity entity, varve_stage_of_life stage) {
-    lower_to_floor(scene, entity, stage, NULL, NULL);
-}
-
 void varve_life_finish(varve_scene *scene, varve_entity entity, const varve_behaviour *behaviour) {
     while (varve_life_stage(varve_life_of(scene, entity, behaviour)) > VARVE_LIFE_OUTSIDE) {
-        lower(scene, entity, behaviour);
+        varve_life_lower(scene, entity, behaviour);
     }
 }
 
@@ -173,11 +167,11 @@ static varve_entity step_back(const varve_world *world, varve_entity root, varve
     return sibling ? last_descendant(world, sibling) : varve_parent(world, entity);
 }
 
-void varve_lives_wind_down(varve_scene *scene, varve_entity root, varve_life_floor *floor, const void *user) {
+void varve_lives_wind_down(varve_scene *scene, varve_entity root) {
     const varve_entity last = scene->behaviours.ranked.count ? last_descendant(scene->world, root) : 0;
     for (varve_stage_of_life stage = VARVE_LIFE_SIMULATING; stage > VARVE_LIFE_OUTSIDE; stage--) {
         for (varve_entity entity = last; entity; entity = step_back(scene->world, root, entity)) {
-            lower_to_floor(scene, entity, stage, floor, user);
+            varve_lives_lower(scene, entity, stage);
         }
     }
 }

@@ -76,17 +76,16 @@ varve_status varve_life_apply_commands(varve_scene *scene);
 void varve_lives_raise(varve_scene *scene, varve_entity entity, varve_stage_of_life stage);
 void varve_lives_lower(varve_scene *scene, varve_entity entity, varve_stage_of_life stage);
 
+/* Moves one life down by a stage. */
+void varve_life_lower(varve_scene *scene, varve_entity entity, const varve_behaviour *behaviour);
+
 /* Runs whichever endings a life is still owed. */
 void varve_life_finish(varve_scene *scene, varve_entity entity, const varve_behaviour *behaviour);
 
 /* Forgets where the entity's lives came from, once they have risen as far as they will. */
 void varve_lives_arrive(varve_scene *scene, varve_entity entity);
 
-/* The stage below which a life is not to fall. */
-typedef varve_stage_of_life varve_life_floor(const varve_scene *scene, varve_entity entity,
-                                             const varve_behaviour *behaviour, const void *user);
-
-/* Runs the endings of a subtree. With no floor, they all run. */
-void varve_lives_wind_down(varve_scene *scene, varve_entity root, varve_life_floor *floor, const void *user);
+/* Runs all the endings of a subtree. */
+void varve_lives_wind_down(varve_scene *scene, varve_entity root);
 
 #endif

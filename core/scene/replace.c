@@ -2,6 +2,10 @@
 
 #include "core/world/commands.h"
 
+#include <stdlib.h>
+
+static const char purpose[] = "the scene";
+
 static void set_replacing(varve_scene *scene, bool is_replacing) {
     scene->is_replacing = scene->follower.is_held = is_replacing;
 }
@@ -24,76 +28,94 @@ static varve_status apply_local_commands(varve_scene *scene) {
 
 void varve_scene_prepare_swap(varve_scene *scene) {
     set_replacing(scene, true);
-    varve_lives_wind_down(scene, scene->root, NULL, NULL);
+    varve_lives_wind_down(scene, scene->root);
     apply_local_commands(scene); /* a failure is reported, and is no reason to keep the swap from going on */
     set_replacing(scene, false);
     scene->settling.is_swapped = true;
 }
 
-/* ---- The lives that last ---- */
+/* ---- The lives that shift ---- */
 
-static varve_stage_of_life stage_to_come(const varve_scene *scene, varve_entity entity,
-                                         const varve_behaviour *behaviour, const void *user) {
-    const varve_replacement *replacement = user;
-    const char *name = varve_describe(scene->world, behaviour->life)->name;
-    return varve_life_stage(replacement->get(replacement->user, entity, name));
+bool varve_shift_add(varve_scene *scene, varve_shift_list *list, varve_entity entity,
+                     const varve_behaviour *behaviour, varve_stage_of_life lower_stage) {
+    if (!VARVE_RESERVE(varve_scene_memory(scene), list, list->count + 1, purpose)) {
+        return false;
+    }
+    list->items[list->count++] = (varve_shift){entity, behaviour, 0, lower_stage};
+    return true;
 }
 
-/* The map of them goes from an entity to one of these for each of its lives. */
-static void *lasting_value(const varve_behaviour *behaviour, varve_stage_of_life stage) {
-    return (void *)((uintptr_t)behaviour->rank << 2 | stage);
+typedef varve_entity parent_finder(const void *user, varve_entity entity);
+
+static varve_entity present_parent(const void *world, varve_entity entity) {
+    return varve_parent(world, entity);
 }
 
-static bool list_lasting(varve_scene *scene, const varve_replacement *replacement, varve_map *lasting) {
-    for (varve_walk walk = varve_walk_from(scene->world, scene->root);
-         scene->root && varve_walk_next(&walk);) {
-        for (const varve_behaviour *each = NULL; (each = varve_behaviour_after(scene, walk.entity, each));) {
-            const varve_stage_of_life now = varve_life_stage(varve_life_of(scene, walk.entity, each));
-            const varve_stage_of_life then = stage_to_come(scene, walk.entity, each, replacement);
-            if (now == VARVE_LIFE_OUTSIDE || then == VARVE_LIFE_OUTSIDE) {
-                continue;
-            }
-            if (!varve_map_reserve(varve_scene_memory(scene), lasting, 1, "the scene")) {
-                return false;
-            }
-            varve_map_insert(lasting, walk.entity, lasting_value(each, VARVE_MIN(now, then)));
-        }
+/* `known` goes from each ancestor met so far to the depth of its children, so none is climbed past twice. */
+static bool find_depth(varve_scene *scene, varve_shift *shift, varve_map *known, parent_finder *parent,
+                       const void *user) {
+    const varve_entity first = parent(user, shift->entity);
+    uintptr_t base = 0, steps = 0;
+    for (varve_entity above = first; above && !(base = (uintptr_t)varve_map_next(known, above, &(size_t){0}));
+         above = parent(user, above)) {
+        steps++;
+    }
+    shift->depth = (uint32_t)(base + steps);
+    if (!varve_map_reserve(varve_scene_memory(scene), known, steps, purpose)) {
+        return false;
+    }
+    for (varve_entity above = first; steps > 0; steps--, above = parent(user, above)) {
+        varve_map_insert(known, above, (void *)(base + steps));
     }
     return true;
 }
 
-static varve_stage_of_life lasting_stage(const varve_map *lasting, varve_entity entity,
-                                         const varve_behaviour *behaviour) {
-    size_t probe = 0;
-    for (uintptr_t value; (value = (uintptr_t)varve_map_next(lasting, entity, &probe));) {
-        if (value >> 2 == behaviour->rank) {
-            return (varve_stage_of_life)(value & 3);
-        }
+static int parents_first(const void *a, const void *b) {
+    const varve_shift *left = a, *right = b;
+    if (left->depth != right->depth) {
+        return left->depth < right->depth ? -1 : 1;
     }
-    return VARVE_LIFE_OUTSIDE;
+    if (left->entity != right->entity) {
+        return varve_slot(left->entity) < varve_slot(right->entity) ? -1 : 1;
+    }
+    return (left->behaviour->rank > right->behaviour->rank) -
+           (left->behaviour->rank < right->behaviour->rank);
 }
 
-typedef struct varve_resumption {
-    const varve_map *lasting;
-    bool found;
-} varve_resumption;
+static bool sort_shifts(varve_scene *scene, varve_shift_list *list, parent_finder *parent, const void *user) {
+    varve_map known = {0};
+    bool found = true;
+    for (size_t i = 0; found && i < list->count; i++) {
+        found = find_depth(scene, &list->items[i], &known, parent, user);
+    }
+    varve_map_discard(varve_scene_memory(scene), &known);
+    if (found && list->count > 1) {
+        qsort(list->items, list->count, sizeof *list->items, parents_first);
+    }
+    return found;
+}
+
+static void run_falls(varve_scene *scene, const varve_shift_list *falls) {
+    for (varve_stage_of_life stage = VARVE_LIFE_SIMULATING; stage > VARVE_LIFE_OUTSIDE; stage--) {
+        for (size_t i = falls->count; i-- > 0;) {
+            const varve_shift *fall = &falls->items[i];
+            if (fall->lower_stage < stage &&
+                varve_life_stage(varve_life_of(scene, fall->entity, fall->behaviour)) == stage) {
+                varve_life_lower(scene, fall->entity, fall->behaviour);
+            }
+        }
+    }
+}
 
 void varve_scene_set_arrivals_back(varve_scene *scene) {
-    varve_resumption *arrivals = scene->arrivals;
-    if (!arrivals) {
+    if (!scene->shifts) {
         return;
     }
     varve_scene_find_root(scene);
-    for (varve_walk walk = varve_walk_from(scene->world, scene->root);
-         scene->root && varve_walk_next(&walk);) {
-        for (const varve_behaviour *each = NULL; (each = varve_behaviour_after(scene, walk.entity, each));) {
-            const varve_stage_of_life reached = lasting_stage(arrivals->lasting, walk.entity, each);
-            if (reached < varve_life_stage(varve_life_of(scene, walk.entity, each))) {
-                varve_life_set_back(varve_life_mut(scene, walk.entity, each), reached);
-                varve_scene_note(scene, walk.entity, 0);
-                arrivals->found = true;
-            }
-        }
+    for (size_t i = 0; i < scene->shifts->rises.count; i++) {
+        const varve_shift *rise = &scene->shifts->rises.items[i];
+        varve_life_set_back(varve_life_mut(scene, rise->entity, rise->behaviour), rise->lower_stage);
+        varve_scene_note(scene, rise->entity, 0);
     }
 }
 
@@ -114,24 +136,26 @@ static varve_status resume_arrivals(varve_scene *scene, const varve_replacement 
 }
 
 varve_status varve_scene_replace(varve_scene *scene, const varve_replacement *replacement) {
-    varve_map lasting = {0};
+    varve_shifts shifts = {0};
     varve_status status = VARVE_ERR_MEMORY;
-    if (list_lasting(scene, replacement, &lasting)) {
+    if (replacement->find_shifts(scene, replacement->user, &shifts) &&
+        sort_shifts(scene, &shifts.falls, present_parent, scene->world) &&
+        sort_shifts(scene, &shifts.rises, replacement->parent, replacement->user)) {
         set_replacing(scene, true);
-        varve_lives_wind_down(scene, scene->root, stage_to_come, replacement);
+        run_falls(scene, &shifts.falls);
         const varve_status applied = apply_local_commands(scene);
-        varve_resumption arrivals = {&lasting, false};
-        scene->arrivals = &arrivals;
+        scene->shifts = &shifts;
         status = replacement->install(scene->world, replacement->user, false);
-        scene->arrivals = NULL;
+        scene->shifts = NULL;
         if (status == VARVE_OK) {
-            status = arrivals.found ? resume_arrivals(scene, replacement) : varve_scene_settle(scene);
+            status = shifts.rises.count > 0 ? resume_arrivals(scene, replacement) : varve_scene_settle(scene);
         } else {
             scene->settling.is_behind = true;
         }
         set_replacing(scene, false);
         status = status == VARVE_OK ? applied : status;
     }
-    varve_map_discard(varve_scene_memory(scene), &lasting);
+    VARVE_DISCARD(varve_scene_memory(scene), &shifts.falls);
+    VARVE_DISCARD(varve_scene_memory(scene), &shifts.rises);
     return varve_world_end(scene->world, status);
 }

@@ -9,7 +9,7 @@ static void relinked(varve_world *world, varve_entity entity) {
 }
 
 static void subtree_dying(varve_world *world, varve_entity root) {
-    varve_lives_wind_down(varve_scene_of(world), root, NULL, NULL);
+    varve_lives_wind_down(varve_scene_of(world), root);
 }
 
 static void dying(varve_world *world, varve_entity entity, unsigned round) {
@@ -43,11 +43,14 @@ static varve_status check_unregister(varve_world *world, varve_component compone
 static void tag_changed(const varve_notice *notice, void *user) {
     varve_scene *scene = user;
     const uint32_t id = notice->component.id;
+    uint32_t notes = 0;
+    if (id == scene->marker.id) {
+        notes = notice->event == VARVE_ON_SET ? VARVE_NOTED_STAGES : VARVE_NOTED_SUBTREE;
+    } else if (id == scene->in_scene.id && notice->event == VARVE_ON_ADD) {
+        notes = VARVE_NOTED_COPY;
+    }
     if (!scene->follower.is_held) {
-        varve_scene_note(scene, notice->entity,
-                         id == scene->marker.id                                      ? VARVE_NOTED_SUBTREE
-                         : id == scene->in_scene.id && notice->event == VARVE_ON_ADD ? VARVE_NOTED_COPY
-                                                                                     : 0);
+        varve_scene_note(scene, notice->entity, notes);
     }
 }
 

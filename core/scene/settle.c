@@ -78,8 +78,48 @@ static bool visit_everything(varve_scene *scene) {
     return opened;
 }
 
+static bool has_behaviour(const varve_scene *scene, const varve_table *table) {
+    for (uint32_t i = 1; i < table->column_count; i++) {
+        if (varve_behaviour_at(&scene->behaviours, table->columns[i].id)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The root, and those under it that have a behaviour. Only a walk can put them in order, and it ends at the
+ * last of them. */
+static bool visit_actors(varve_scene *scene) {
+    const varve_storage *storage = &scene->world->storage;
+    const varve_table_list *list = &storage->registry.items[scene->in_scene.id].tables;
+    size_t left = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        const varve_table *table = varve_table_list_read(list)[i];
+        left += has_behaviour(scene, table) ? table->rows.count : 0;
+    }
+    bool opened = open_visit(scene, scene->root, 0), acts = false;
+    const varve_table *latest = NULL;
+    for (varve_walk walk = varve_walk_from(scene->world, scene->root);
+         opened && left > 0 && varve_walk_next(&walk);) {
+        const varve_table *table = varve_table_at(storage, varve_world_locate(scene->world, walk.entity));
+        if (table != latest) {
+            acts = varve_table_has(table, scene->in_scene.id) && has_behaviour(scene, table);
+            latest = table;
+        }
+        if (acts) {
+            opened = open_visit(scene, walk.entity, 0);
+            left--;
+        }
+    }
+    return opened;
+}
+
 static bool visit_noted(varve_scene *scene) {
     const varve_settling *work = &scene->settling;
+    if (!work->is_behind && work->notes.count == 1 && work->notes.items[0].entity == scene->root &&
+        work->notes.items[0].notes == VARVE_NOTED_STAGES) {
+        return visit_actors(scene);
+    }
     for (size_t i = 0; i < work->notes.count; i++) {
         const varve_reminder note = work->notes.items[i];
         if (varve_is_alive(scene->world, note.entity) && !open_visit(scene, note.entity, note.notes)) {
@@ -147,7 +187,7 @@ static bool decide_subtree(varve_scene *scene, varve_entity top) {
         work->order.items[work->order.count++] = (uint32_t)(visit - work->visits.items);
         visit->place = (uint32_t)work->order.count;
         if (walk.depth <= whole_below) {
-            whole_below = notes & VARVE_NOTED_SUBTREE ? walk.depth : SIZE_MAX;
+            whole_below = notes & (VARVE_NOTED_SUBTREE | VARVE_NOTED_STAGES) ? walk.depth : SIZE_MAX;
         }
         walk.skip_children = visit->belongs == belonged &&
                              !(belonged && (whole_below != SIZE_MAX || (notes & VARVE_NOTED_COPY)));

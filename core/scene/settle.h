@@ -12,6 +12,7 @@
 enum {
     VARVE_NOTED_SUBTREE = 1 << 0, /* all under it may be out of line too */
     VARVE_NOTED_COPY = 1 << 1,    /* it came with the tag, which it has not earned here */
+    VARVE_NOTED_STAGES = 1 << 2,  /* it is the root, and simulation may have begun or ended */
 };
 
 typedef struct varve_visit {

@@ -62,11 +62,11 @@ VARVE_API bool varve_history_has(const varve_history *history, uint64_t frame);
 
 /** A frame's snapshot, which is the history's and lasts until the frame goes, or NULL with VARVE_ERR_MISSING.
  */
-VARVE_API const varve_snapshot *varve_history_snapshot(varve_history *history, uint64_t frame);
+VARVE_API const varve_snapshot *varve_history_snapshot(const varve_history *history, uint64_t frame);
 
 /** The world's varve_checksum when the frame was recorded. 0 with VARVE_ERR_MISSING if there is no such
  * frame, and with VARVE_ERR_ARGUMENT if the desc did not ask for checksums. */
-VARVE_API uint64_t varve_history_checksum(varve_history *history, uint64_t frame);
+VARVE_API uint64_t varve_history_checksum(const varve_history *history, uint64_t frame);
 
 /** Lists the frames' numbers, oldest first, and returns how many there are. */
 VARVE_API size_t varve_history_frames(const varve_history *history, uint64_t *out, size_t capacity);

@@ -29,6 +29,7 @@ typedef struct varve_play_state {
     uint64_t frame;  /**< 0 is just after simulation began */
     uint64_t oldest; /**< the frames that varve_play_seek can reach */
     uint64_t newest;
+    double record_seconds; /**< what recording the latest frame took */
 } varve_play_state;
 
 /** Takes a snapshot and begins simulation. VARVE_ERR_MISSING without a scene root, VARVE_ERR_EXISTS in play
@@ -54,7 +55,7 @@ VARVE_API varve_status varve_play_seek(varve_world *world, uint64_t frame);
 VARVE_API varve_status varve_play_rewind(varve_world *world, uint64_t frames);
 
 /** Ends simulation and restores the edited world exactly, with VARVE_RESTORE_RETIRE: no handle made in play
- * is issued again. If memory runs out it stays paused, perhaps with simulation ended, for another try. */
+ * is issued again. If memory runs out it stays paused, for another try. */
 VARVE_API varve_status varve_play_stop(varve_world *world);
 
 /** What has changed since the start, for the caller to destroy. */
@@ -71,6 +72,10 @@ VARVE_API varve_status varve_play_stop_keeping(varve_world *world, const varve_d
 
 /** The mode, the frame and the range of recorded frames. All zeros outside play. */
 VARVE_API varve_play_state varve_play_inspect(const varve_world *world);
+
+/** The recorded frames, for reading their snapshots, checksums and sizes. It is play's, and lasts until the
+ * stop. NULL outside play, and with no_history. */
+VARVE_API const varve_history *varve_play_history(const varve_world *world);
 
 VARVE_END_DECLARATIONS
 

@@ -144,9 +144,83 @@ SCENE_TEST(play, stop_keeps_the_chosen_changes_and_no_others) {
     CHECK_SCRIPT(t, "");
 
     CHECK_OK(world, varve_play_stop_keeping(world, changes, indices, choose(changes, kept, born, indices)));
-    CHECK_SCRIPT(t, "<born.A <lost.A <kept.A -born.A +born.A");
+    CHECK_SCRIPT(t, "<born.A <lost.A <kept.A -born.A +born.A'");
     CHECK(number_of(t, kept) == 3 && number_of(t, lost) == 0 && !varve_is_alive(world, child));
     CHECK(varve_parent(world, born) == t->root && !varve_is_simulating(world, kept, t->a));
+    varve_diff_destroy(changes);
+}
+
+SCENE_TEST(play, a_kept_value_resumes_if_it_has_been_through_added) {
+    const varve_entity gains = theatre_cast(t, "gains", "", t->root),
+                       enters = theatre_cast(t, "enters", "AB", 0);
+    CHECK_OK(world, varve_play_start(world, NULL));
+    CHECK_OK(world, varve_add(world, gains, t->a, NULL));
+    CHECK_OK(world, varve_set_parent(world, enters, t->root));
+    CHECK_OK(world, varve_set(world, enters, t->a, &(Part){4}));
+    varve_diff *changes = varve_play_changes(world);
+    size_t indices[64];
+    theatre_take(t);
+    CHECK_OK(world,
+             varve_play_stop_keeping(world, changes, indices, choose(changes, gains, enters, indices)));
+    CHECK_SCRIPT(t,
+                 "<enters.B <enters.A <gains.A -enters.B -enters.A -gains.A +enters.A' +enters.B +gains.A'");
+    CHECK_OK(world, varve_play_start(world, NULL));
+    CHECK_SCRIPT(t, ">gains.A >enters.A >enters.B");
+    varve_diff_destroy(changes);
+}
+
+SCENE_TEST(play, a_value_kept_without_its_place_stays_outside_the_scene) {
+    const varve_entity visitor = theatre_cast(t, "visitor", "A", 0);
+    CHECK_OK(world, varve_play_start(world, NULL));
+    CHECK_OK(world, varve_set_parent(world, visitor, t->root));
+    CHECK_OK(world, varve_set(world, visitor, t->a, &(Part){4}));
+    varve_diff *changes = varve_play_changes(world);
+    size_t index = 0;
+    while (varve_diff_at(changes, index)->entity != visitor ||
+           varve_diff_at(changes, index)->kind != VARVE_DIFF_CHANGED) {
+        index++;
+    }
+    theatre_take(t);
+    CHECK_FAILS(world, varve_play_stop_keeping(world, changes, (size_t[]){index, index}, 2),
+                VARVE_ERR_ARGUMENT, "twice");
+    CHECK_OK(world, varve_play_stop_keeping(world, changes, &index, 1));
+    CHECK_SCRIPT(t, "<visitor.A -visitor.A");
+    CHECK(number_of(t, visitor) == 4 && !varve_has(world, visitor, varve_lookup(world, "varve.Life.A")));
+    varve_diff_destroy(changes);
+}
+
+typedef struct Pair {
+    int32_t first, second;
+} Pair;
+
+static void count_resumptions(const varve_hook *hook) {
+    *(int *)hook->user += hook->resumed;
+}
+
+SCENE_TEST(play, a_value_resumes_once_however_many_of_its_fields_are_kept) {
+    const varve_component pair = VARVE_COMPONENT(world, Pair, VARVE_FIELD(Pair, first, VARVE_I32),
+                                                 VARVE_FIELD(Pair, second, VARVE_I32));
+    int resumptions = 0;
+    CHECK_OK(world, varve_behaviour_set(world, &(varve_behaviour_desc){.component = pair,
+                                                                       .added = count_resumptions,
+                                                                       .user = &resumptions}));
+    varve_entity entities[2];
+    CHECK_OK(world, varve_spawn_many(world, &(varve_column){pair, NULL, 0}, 1, 2, entities));
+    CHECK_OK(world, varve_play_start(world, NULL));
+    for (int i = 0; i < 2; i++) {
+        CHECK_OK(world, varve_set_parent(world, entities[i], t->root));
+        CHECK_OK(world, varve_set(world, entities[i], pair, &(Pair){1, 2}));
+    }
+    varve_diff *changes = varve_play_changes(world);
+    size_t indices[64], count = 0;
+    for (size_t parity = 0; parity < 2; parity++) { /* which parts the fields of each value */
+        for (size_t i = parity; i < varve_diff_count(changes); i += 2) {
+            indices[count++] = i;
+        }
+    }
+    CHECK_OK(world, varve_play_stop_keeping(world, changes, indices, count));
+    CHECK_EQ(resumptions, 2);
+    CHECK_EQ(((const Pair *)varve_get(world, entities[1], pair))->second, 2);
     varve_diff_destroy(changes);
 }
 
@@ -169,6 +243,24 @@ SCENE_TEST(play, keeping_everything_keeps_none_of_the_simulation_itself) {
           !varve_is_simulating(world, entity, t->a));
     CHECK_EQ(varve_schedule_clock(world).frame, 0);
     varve_diff_destroy(changes);
+}
+
+SCENE_TEST(play, its_history_can_be_read_until_the_stop) {
+    CHECK(!varve_play_history(world) && !varve_play_history(NULL));
+    CHECK_OK(world, varve_play_start(world, &(varve_play_desc){.history.checksums = true}));
+    theatre_cast(t, "e", "A", t->root);
+    advance(world, 3);
+    const varve_history *history = varve_play_history(world);
+    CHECK_EQ(varve_history_measure(history).frame_count, 4);
+    CHECK_EQ(varve_history_checksum(history, 3), varve_checksum(world, 0));
+    CHECK_EQ(varve_snapshot_measure(varve_history_snapshot(history, 0)).entity_count, 1);
+    CHECK(varve_play_inspect(world).record_seconds > 0);
+    CHECK_OK(world, varve_play_stop(world));
+    CHECK(!varve_play_history(world));
+
+    CHECK_OK(world, varve_play_start(world, &(varve_play_desc){.no_history = true}));
+    advance(world, 1);
+    CHECK(!varve_play_history(world) && varve_play_inspect(world).record_seconds == 0);
 }
 
 SCENE_TEST(play, calls_out_of_turn_are_refused) {

@@ -61,6 +61,61 @@ SCENE_TEST(replace, a_restore_pairs_hooks_only_if_it_notifies_and_is_exact_eithe
     varve_snapshot_destroy(before);
 }
 
+SCENE_TEST(replace, a_restore_goes_by_depth_and_then_by_slot) {
+    const varve_entity leaf = theatre_cast(t, "leaf", "A", 0), other = theatre_cast(t, "other", "AB", 0);
+    varve_snapshot *empty = varve_snapshot_take(world, 0);
+    const varve_entity top = theatre_cast(t, "top", "A", t->root);
+    CHECK_OK(world, varve_set_parent(world, leaf, theatre_cast(t, "plain", "", top)));
+    CHECK_OK(world, varve_set_parent(world, other, t->root));
+    varve_snapshot *full = varve_snapshot_take(world, 0);
+    theatre_take(t);
+    CHECK_OK(world, varve_snapshot_restore(world, empty, VARVE_RESTORE_NOTIFY));
+    CHECK_SCRIPT(t, "-leaf.A -top.A -other.B -other.A");
+    CHECK_OK(world, varve_snapshot_restore(world, full, VARVE_RESTORE_NOTIFY));
+    CHECK_SCRIPT(t, "+other.A' +other.B' +top.A' +leaf.A'");
+    varve_snapshot_destroy(empty);
+    varve_snapshot_destroy(full);
+}
+
+SCENE_TEST(replace, a_restore_finds_the_few_that_shift_among_many) {
+    enum {
+        CROWD = 3000
+    };
+    static varve_entity crowd[CROWD];
+    for (size_t i = 0; i < CROWD; i++) {
+        crowd[i] = theatre_cast(t, i == 700 ? "dies" : i == 1900 ? "rests" : "e", "A", t->root);
+        theatre_take(t);
+    }
+    varve_snapshot *before = varve_snapshot_take(world, 0);
+    CHECK_OK(world, varve_destroy(world, crowd[700]));
+    CHECK_OK(world, varve_set_parent(world, crowd[1900], 0));
+    theatre_cast(t, "born", "A", crowd[5]);
+    varve_snapshot *after = varve_snapshot_take(world, 0);
+    theatre_take(t);
+    for (int round = 0; round < 2; round++) {
+        CHECK_OK(world, varve_snapshot_restore(world, before, VARVE_RESTORE_NOTIFY));
+        CHECK_SCRIPT(t, "-born.A +dies.A' +rests.A'");
+        CHECK_OK(world, varve_snapshot_restore(world, after, VARVE_RESTORE_NOTIFY));
+        CHECK_SCRIPT(t, "-rests.A -dies.A +born.A'");
+    }
+    varve_snapshot_destroy(before);
+    varve_snapshot_destroy(after);
+}
+
+SCENE_TEST(replace, a_restore_finds_a_last_row_that_went_without_a_write) {
+    for (int i = 0; i < 200; i++) {
+        const varve_entity last = theatre_cast(t, "e", "A", t->root);
+        varve_snapshot *before = varve_snapshot_take(world, 0);
+        CHECK_OK(world, varve_destroy(world, last));
+        varve_snapshot *after = i % 2 ? varve_snapshot_take(world, 0) : NULL;
+        theatre_take(t);
+        CHECK_OK(world, varve_snapshot_restore(world, before, VARVE_RESTORE_NOTIFY));
+        CHECK_SCRIPT(t, "+e.A'");
+        varve_snapshot_destroy(before);
+        varve_snapshot_destroy(after);
+    }
+}
+
 static void leave_a_trace(const varve_notice *notice, void *user) {
     CHECK_OK(notice->world,
              varve_defer_add(notice->commands, notice->entity, *(varve_component *)user, NULL));
