@@ -88,7 +88,24 @@ static varve_status check_swap(varve_storage *storage, const varve_storage *othe
         return VARVE_FAIL(&storage->host, VARVE_ERR_LIMIT,
                           "cannot swap worlds when one has an entity past the other's max_slot");
     }
-    return check_types_agree(storage, other);
+    return VARVE_OK;
+}
+
+/* The library registers some types on first use, such as stand-ins, the clock and event queues, so either
+ * world may have newer ones. This gives them to `to` under the same ids, up to the first of the program's. */
+static varve_status share_library_types(varve_world *to, const varve_world *from) {
+    static const char prefix[] = "varve.";
+    for (size_t id = to->storage.registry.count; id < from->storage.registry.count; id++) {
+        const varve_component_desc *desc = varve_describe(from, (varve_component){(uint32_t)id});
+        if (desc &&
+            (strncmp(desc->name, prefix, sizeof prefix - 1) != 0 || varve_lookup(to, desc->name).id)) {
+            break;
+        }
+        if (desc ? varve_register(to, desc).id == 0 : !varve_storage_skip_id(&to->storage)) {
+            return varve_last_error(to)->status;
+        }
+    }
+    return VARVE_OK;
 }
 
 /* Makes ready to lose all entities and to take the other's. */
@@ -112,9 +129,17 @@ static varve_status reserve_swap(varve_world *world, const varve_world *other) {
     return reserved ? VARVE_OK : VARVE_ERR_MEMORY;
 }
 
-static varve_status swap(varve_world *world, varve_world *other) {
+static varve_status match_types(varve_world *world, varve_world *other) {
+    varve_status status = share_library_types(world, other);
+    if (status == VARVE_OK && (status = share_library_types(other, world)) != VARVE_OK) {
+        varve_report(varve_world_host(world), status, "%s", varve_last_error(other)->message);
+    }
+    return status == VARVE_OK ? check_types_agree(&world->storage, &other->storage) : status;
+}
+
+static varve_status prepare_swap(varve_world *world, varve_world *other) {
     varve_status status = check_swap(&world->storage, &other->storage);
-    if (status != VARVE_OK) {
+    if (status != VARVE_OK || (status = match_types(world, other)) != VARVE_OK) {
         return status;
     }
     if (world->follower) {
@@ -130,7 +155,15 @@ static varve_status swap(varve_world *world, varve_world *other) {
     other->storage.memory.host = other->storage.contents.host = varve_world_host(world);
     status = reserve_swap(other, world);
     other->storage.memory.host = other->storage.contents.host = varve_world_host(other);
+    return status;
+}
+
+static varve_status swap(varve_world *world, varve_world *other) {
+    const size_t type_count = world->storage.registry.count, other_type_count = other->storage.registry.count;
+    const varve_status status = prepare_swap(world, other);
     if (status != VARVE_OK) {
+        varve_world_forget_types(world, (uint32_t)type_count);
+        varve_world_forget_types(other, (uint32_t)other_type_count);
         return status;
     }
     varve_removals_record_all(world);

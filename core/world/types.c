@@ -119,7 +119,9 @@ void varve_world_forget_types(varve_world *world, uint32_t first_id) {
     }
     varve_world_sweep_tables(world);
     for (; storage->registry.count > first_id; storage->registry.count--) {
-        varve_storage_unregister(storage, (uint32_t)storage->registry.count - 1);
+        if (storage->registry.items[storage->registry.count - 1].type) {
+            varve_storage_unregister(storage, (uint32_t)storage->registry.count - 1);
+        }
     }
     world->resources.count = VARVE_MIN(world->resources.count, first_id);
 }

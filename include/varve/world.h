@@ -48,7 +48,9 @@ VARVE_API varve_status varve_world_compact(varve_world *world);
 /** Exchanges two worlds' entities and resources without copying rows. Both epochs move. Queries,
  * observers and snapshots stay with their world, and everything counts as changed; removal readers hear
  * of what left, and observers are not told. VARVE_ERR_MISMATCH unless types, their ids, allocator and
- * chunk size agree: make the staging world `like` the other. Errors go to `world`. Structural. */
+ * chunk size agree: make the staging world `like` the other. Types that the library has since registered in
+ * one of them, such as stand-ins for unknown components, are registered in both. Errors go to `world`.
+ * Structural. */
 VARVE_API varve_status varve_world_swap(varve_world *world, varve_world *other);
 
 /** Moves whenever handles may have come to mean something else, so caches keyed on them must go. */
