@@ -311,7 +311,9 @@ static varve_status make_queue(varve_binder *binder, const varve_binding *bindin
     varve_list old;
     memcpy(&old, saved + offset, sizeof old);
     char *emptied = varve_workspace_take(&space, 1, binding->from->desc.size, 1);
-    char *events = emptied ? varve_workspace_take(&space, old.count, to->size, to->align) : NULL;
+    char *events = emptied ? varve_workspace_take_values(&space, old.count, to->size,
+                                                         varve_declared_size_of(to), to->align)
+                           : NULL;
     if (!events) {
         return status_of(binder);
     }
@@ -336,7 +338,8 @@ varve_status varve_binder_stage(varve_binder *binder, varve_bound_column *column
         (size == 0 || (varve_conversion_is_copy(&binding->conversion) && !is_copied))) {
         return VARVE_OK;
     }
-    char *values = varve_workspace_take(&binder->space, rows + is_copied, size, type->desc.align);
+    char *values = varve_workspace_take_values(&binder->space, rows + is_copied, size,
+                                               varve_declared_size_of(&type->desc), type->desc.align);
     if (!values ||
         !VARVE_RESERVE(binder->space.memory, &binder->copies, binder->copies.count + 1, "loading content")) {
         return status_of(binder);
@@ -374,8 +377,8 @@ static varve_status claim_rows(varve_binder *binder, const varve_arrival *arriva
     uint64_t row_bytes = sizeof(varve_entity) + sizeof(varve_record) + sizeof(varve_links);
     for (size_t i = 0; i < arrival->column_count; i++) {
         const varve_component_desc *desc = &arrival->columns[i].binding->to->desc;
-        row_bytes +=
-            VARVE_MAX(desc->size, 1) + (desc->flags & VARVE_TRACK_ROWS ? sizeof(varve_row_ticks) : 0);
+        row_bytes += VARVE_MAX(varve_declared_size_of(desc), 1) +
+                     (desc->flags & VARVE_TRACK_ROWS ? sizeof(varve_row_ticks) : 0);
     }
     const varve_status status = varve_allowance_claim(
         &binder->allowance, host, 1, TABLE_BYTES + arrival->column_count * COLUMN_BYTES, "tables");

@@ -7,11 +7,27 @@
 
 #include <stdio.h>
 
-void *varve_workspace_take(const varve_workspace *space, size_t count, size_t size, size_t align) {
-    if (varve_allowance_claim(space->allowance, space->memory->host, count, size, "values") != VARVE_OK) {
+size_t varve_declared_size(const varve_field *fields, size_t count, size_t size) {
+    size_t declared = 0;
+    for (const varve_field *field = fields; count > 0; field++, count--) {
+        declared += field->kind == VARVE_STRUCT
+                        ? field->count * varve_declared_size(field->fields, field->field_count,
+                                                             field->size / field->count)
+                        : field->size;
+    }
+    return declared > 0 ? declared : size;
+}
+
+void *varve_workspace_take_values(const varve_workspace *space, size_t count, size_t size, size_t declared,
+                                  size_t align) {
+    if (varve_allowance_claim(space->allowance, space->memory->host, count, declared, "values") != VARVE_OK) {
         return NULL;
     }
     return varve_arena_array(space->memory, space->arena, count, size, align, "content");
+}
+
+void *varve_workspace_take(const varve_workspace *space, size_t count, size_t size, size_t align) {
+    return varve_workspace_take_values(space, count, size, size, align);
 }
 
 static size_t write_trail(const varve_trail *trail, char *text) {
@@ -44,8 +60,9 @@ static void record_misfit(const converter *run, const varve_trail *trail, const 
     }
 }
 
-static void *take(converter *run, size_t count, size_t size, size_t align) {
-    void *block = run->has_failed ? NULL : varve_workspace_take(run->space, count, size, align);
+static void *take(converter *run, size_t count, size_t size, size_t declared, size_t align) {
+    void *block =
+        run->has_failed ? NULL : varve_workspace_take_values(run->space, count, size, declared, align);
     run->has_failed = !block;
     return block;
 }
@@ -83,7 +100,7 @@ static bool convert_text(converter *run, const varve_place *to, const varve_plac
     size_t length;
     const char *text = varve_place_text(from, &length);
     if (to->kind == VARVE_STRING) {
-        char *copy = length > 0 ? take(run, length + 1, 1, 1) : NULL;
+        char *copy = length > 0 ? take(run, length + 1, 1, 1, 1) : NULL;
         if (copy) {
             memcpy(copy, text, length);
             copy[length] = 0;
@@ -164,7 +181,8 @@ static varve_place element_of(const varve_place *place, size_t index) {
 static void make_items(converter *run, const varve_place *list, size_t count) {
     const size_t size = list->field->item_size;
     const size_t align = VARVE_MIN(size & (~size + 1), VARVE_MAX_ALIGN);
-    void *items = count > 0 ? take(run, count, size, align) : NULL;
+    const size_t declared = varve_declared_size(list->field->fields, list->field->field_count, size);
+    void *items = count > 0 ? take(run, count, size, declared, align) : NULL;
     const varve_list made = {items ? memset(items, 0, count * size) : NULL, items ? count : 0, 0};
     memcpy(list->data, &made, sizeof made);
 }

@@ -47,6 +47,18 @@ typedef struct varve_workspace {
 /* Uninitialised, and NULL after reporting; the status is then the memory's host's. */
 void *varve_workspace_take(const varve_workspace *space, size_t count, size_t size, size_t align);
 
+/* The bytes of a struct that its fields cover, or all of them if it has no fields. No file could hold the
+ * rest, so a file is not charged for it. */
+size_t varve_declared_size(const varve_field *fields, size_t count, size_t size);
+
+static inline size_t varve_declared_size_of(const varve_component_desc *desc) {
+    return varve_declared_size(desc->fields, desc->field_count, desc->size);
+}
+
+/* Takes memory for the program's structs, and claims `declared` bytes for each. */
+void *varve_workspace_take_values(const varve_workspace *space, size_t count, size_t size, size_t declared,
+                                  size_t align);
+
 static inline varve_status varve_workspace_status(const varve_workspace *space) {
     return space->memory->host->error.status == VARVE_ERR_LIMIT ? VARVE_ERR_LIMIT : VARVE_ERR_MEMORY;
 }
