@@ -75,6 +75,21 @@ WORLD_TEST(entities, a_retired_slot_can_be_revived_and_retires_again) {
     CHECK(varve_slot(varve_create(f->world)) > 1);
 }
 
+WORLD_TEST(entities, reviving_in_a_retired_slot_costs_its_pages_free_slots_and_nothing_else) {
+    const varve_entity neighbour = spawn_number(f->world, f->health, 4), last = handle(2, UINT32_MAX);
+    for (int turn = 0; turn < 2; turn++) { /* the slot's own last handle costs nothing */
+        CHECK_OK(f->world, varve_revive(f->world, last));
+        CHECK_OK(f->world, varve_destroy(f->world, last));
+    }
+    CHECK_EQ(varve_slot(varve_create(f->world)), 3);
+
+    CHECK_OK(f->world, varve_revive(f->world, handle(2, 7)));
+    CHECK_EQ(number_of(f->world, neighbour, f->health), 4);
+    CHECK_EQ(varve_create(f->world), handle(4096, 0));
+    CHECK_OK(f->world, varve_destroy(f->world, handle(2, 7)));
+    CHECK_REFUSED(f->world, varve_create_at(f->world, 2), VARVE_ERR_LIMIT, "retired");
+}
+
 WORLD_TEST(entities, mutating_calls_refuse_a_stale_handle_and_spare_the_slots_new_entity) {
     varve_world *world = f->world;
     const varve_entity stale = spawn_number(world, f->health, 1);

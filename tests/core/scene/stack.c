@@ -351,3 +351,16 @@ WORLD_TEST(stack, a_world_without_stacks_refuses_stack_calls) {
     CHECK_OK(f->world, varve_add(f->world, entity, impostor, NULL));
     CHECK_REFUSED(f->world, varve_stack_component(f->world).id, VARVE_ERR_MISMATCH, VARVE_STACK_NAME);
 }
+
+WORLD_TEST(stack, one_above_its_maximum_splits_without_loss_into_parts_that_accept_nothing) {
+    shop s;
+    open_shop(&s, f);
+    const varve_entity pile = stock(&s, s.arrow, 20), spare = stock(&s, s.arrow, 1);
+    CHECK_OK(f->world, varve_stack_set_maximum(f->world, pile, 5, false));
+    const varve_entity part = varve_stack_split(f->world, pile, 17);
+    CHECK(size_of(&s, pile) == 3 && size_of(&s, part) == 17);
+    CHECK_EQ(varve_stack_of(f->world, part)->maximum, 5);
+    CHECK_FAILS(f->world, varve_stack_fill(f->world, part, spare, NULL), VARVE_ERR_LIMIT, "room for 0");
+    CHECK_OK(f->world, varve_stack_fill(f->world, pile, part, NULL));
+    CHECK(size_of(&s, pile) == 5 && size_of(&s, part) == 15);
+}
