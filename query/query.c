@@ -198,6 +198,9 @@ void varve_query_destroy(varve_query *query) {
     if (query->owners == 0) {
         varve_report(&cache->storage->host, VARVE_ERR_ARGUMENT,
                      "a query from varve_query_get belongs to its world and cannot be destroyed");
+    } else if (cache->storage->host.parallel) {
+        varve_report(&cache->storage->host, VARVE_ERR_BUSY,
+                     "cannot destroy a query from inside a parallel system");
     } else if (--query->owners == 0 && !query->pinned) {
         varve_query *last = cache->queries.items[--cache->queries.count];
         last->place = query->place;

@@ -171,6 +171,19 @@ static bool plan_values(varve_restore *restore) {
     return false;
 }
 
+/* Plans again, so as to revert what observers wrote. A failure keeps the first plan. */
+static bool replan_values(varve_restore *restore) {
+    varve_restore first = *restore;
+    restore->copies = NULL;
+    restore->resource_count = 0;
+    if (!plan_values(restore)) {
+        *restore = first;
+        return false;
+    }
+    drop_values(&first);
+    return true;
+}
+
 /* ---- The call ---- */
 
 static varve_status restore_world(varve_restore *restore, varve_store *store, uint32_t flags) {
@@ -187,18 +200,20 @@ static varve_status restore_world(varve_restore *restore, varve_store *store, ui
     if (!varve_restore_find_effects(restore) || !plan_values(restore)) {
         return VARVE_ERR_MEMORY;
     }
-    if (restore->notifies && restore->departures) {
-        const size_t planned = varve_restore_count_unsaved(restore);
-        varve_restore_announce(restore, restore->departures);
-        /* What those observers wrote is to be reverted as well. */
-        if (varve_restore_count_unsaved(restore) != planned) {
-            drop_values(restore);
-            if (!plan_values(restore)) {
-                return VARVE_ERR_MEMORY;
-            }
-        }
+    if (restore->notifies && restore->departures && !varve_restore_watch_masks(restore)) {
+        drop_values(restore);
+        return VARVE_ERR_MEMORY;
     }
-    varve_restore_commit(restore);
+    /* Once observers have heard that something goes, it must. */
+    varve_restore_announce(restore, restore->departures);
+    if (varve_restore_find_late_writes(restore) && !replan_values(restore)) {
+        status = VARVE_FAIL(varve_world_host(restore->world), VARVE_ERR_PARTIAL,
+                            "the world is restored, but for what observers wrote meanwhile: %s",
+                            varve_last_error(restore->world)->message);
+        varve_restore_commit_around_late_writes(restore);
+    } else {
+        varve_restore_commit(restore);
+    }
     if (flags & VARVE_RESTORE_RETIRE) {
         varve_index_retire_issued(&restore->world->storage.index);
     }
@@ -206,7 +221,7 @@ static varve_status restore_world(varve_restore *restore, varve_store *store, ui
         restore->world->follower->restored(restore->world);
     }
     varve_restore_announce(restore, restore->arrivals);
-    return VARVE_OK;
+    return status;
 }
 
 varve_status varve_snapshot_restore(varve_world *world, const varve_snapshot *snapshot, uint32_t flags) {
@@ -220,7 +235,10 @@ varve_status varve_snapshot_restore(varve_world *world, const varve_snapshot *sn
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT, "the snapshot to restore is NULL");
     }
     if ((flags & VARVE_RESTORE_NOTIFY) && world->follower && !world->follower->is_held) {
-        return varve_restore_with_hooks(world, snapshot, flags);
+        varve_hold(&snapshot->holds);
+        status = varve_restore_with_hooks(world, snapshot, flags);
+        varve_let_go(&snapshot->holds);
+        return status;
     }
     varve_store *store = varve_store_of(world);
     varve_restore restore = {.world = world,
@@ -231,10 +249,9 @@ varve_status varve_snapshot_restore(varve_world *world, const varve_snapshot *sn
     if (store) {
         store->is_in_use = true;
     }
-    varve_atomic *restores = (varve_atomic *)&snapshot->restores;
-    varve_atomic_add(restores, 1);
+    varve_hold(&snapshot->holds);
     status = restore_world(&restore, store, flags);
-    varve_atomic_add(restores, -1);
+    varve_let_go(&snapshot->holds);
     if (store) {
         store->is_in_use = false;
     }

@@ -6,7 +6,7 @@
  *
  * restore.c plans, and restore_commit.c carries the plan out. restore_owned.c copies owning values aside,
  * since their hooks may fail. restore_effects.c works out what observers, removal readers and local
- * components need to know. */
+ * components need to know, and restore_late.c finds what those observers write. */
 #ifndef VARVE_SERIALIZE_RESTORE_H
 #define VARVE_SERIALIZE_RESTORE_H
 
@@ -43,6 +43,13 @@ typedef struct varve_restore_resource {
     void *block; /* for one that the world does not have now */
 } varve_restore_resource;
 
+/* The `unsaved` mask of a resource, or of an owning column in one chunk. */
+typedef struct varve_restore_mask {
+    uint64_t *unsaved;
+    uint64_t planned;
+    uint64_t late;
+} varve_restore_mask;
+
 /* Its lists are in the world's scratch arena. */
 typedef struct varve_restore {
     varve_world *world;
@@ -57,6 +64,8 @@ typedef struct varve_restore {
     varve_restore_copy *copies;
     varve_restore_effect *departures;
     varve_restore_effect *arrivals;
+    varve_restore_mask *masks;
+    size_t mask_count;
 } varve_restore;
 
 /* The pages of a chunk's column that are to be replaced. For column 0, those in which rows come, go or move.
@@ -94,8 +103,12 @@ void varve_restore_destroy_owned(const varve_restore *restore);
 void varve_restore_place_copies(const varve_restore *restore);
 void varve_restore_drop_copies(varve_restore *restore);
 
-/* A number that grows whenever a write makes the planned copies or resources too few. */
-size_t varve_restore_count_unsaved(const varve_restore *restore);
+/* Notes the masks that the copies and resources were planned from; false after reporting. */
+bool varve_restore_watch_masks(varve_restore *restore);
+bool varve_restore_find_late_writes(const varve_restore *restore);
+
+/* Commits the plan from before those writes. What they wrote stays, and counts as unsaved. */
+void varve_restore_commit_around_late_writes(const varve_restore *restore);
 
 /* False after reporting. */
 bool varve_restore_find_effects(varve_restore *restore);

@@ -88,20 +88,3 @@ void varve_restore_drop_copies(varve_restore *restore) {
                            restore->copies->count);
     }
 }
-
-size_t varve_restore_count_unsaved(const varve_restore *restore) {
-    size_t count = 0;
-    for (size_t i = 0; i < restore->job_count; i++) {
-        const varve_table *table = restore->jobs[i].table;
-        for (uint32_t column = 1; table->owns && column < table->column_count; column++) {
-            for (uint32_t ordinal = 0; table->types[column]->owns && ordinal < table->rows.chunk_count;
-                 ordinal++) {
-                count += varve_count_bits(varve_restore_pages(restore, table, ordinal, column));
-            }
-        }
-    }
-    for (size_t id = 0; id < restore->world->resources.count; id++) {
-        count += restore->world->resources.items[id].dirt.unsaved != 0;
-    }
-    return count;
-}

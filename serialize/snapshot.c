@@ -211,9 +211,9 @@ void varve_snapshot_destroy(varve_snapshot *snapshot) {
         return;
     }
     varve_store *store = snapshot->store;
-    if (store->is_in_use || varve_atomic_load(&snapshot->restores) > 0) {
+    if (store->is_in_use || varve_is_held(&snapshot->holds)) {
         varve_report(store->memory.host, VARVE_ERR_BUSY,
-                     "cannot destroy a snapshot from inside the call that takes or restores one");
+                     "cannot destroy a snapshot from inside a call that takes, restores or reads one");
         return;
     }
     leave_list(snapshot);

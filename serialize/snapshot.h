@@ -4,6 +4,7 @@
 #define VARVE_SERIALIZE_SNAPSHOT_H
 
 #include "serialize/image.h"
+#include "storage/holds.h"
 
 /* Rows past the end of either block, or of one that is NULL, are all zero. */
 typedef struct varve_saved_page {
@@ -33,7 +34,7 @@ struct varve_snapshot {
     varve_snapshot *newer; /* in the store's list; only the world's thread uses these two */
     varve_snapshot *older;
     varve_snapshot_stats stats;
-    varve_atomic restores; /* under way, into any world on any thread */
+    varve_holds holds; /* by calls on any thread, during which it cannot be destroyed */
 
     uint32_t image_count;
     uint32_t page_count;

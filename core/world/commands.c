@@ -101,6 +101,9 @@ void varve_commands_destroy(varve_commands *commands) {
         varve_report(&commands->host, VARVE_ERR_ARGUMENT,
                      "a %s command buffer belongs to the world and cannot be destroyed",
                      commands->is_lent ? "system's" : "notice's");
+    } else if (commands && varve_world_host(commands->world)->parallel) {
+        varve_report(varve_world_host(commands->world), VARVE_ERR_BUSY,
+                     "cannot destroy a command buffer from inside a parallel system");
     } else if (check_idle(commands, "destroy") == VARVE_OK) {
         release_buffer(commands);
     }

@@ -75,6 +75,11 @@ void varve_removals_destroy(varve_removals *reader) {
     if (!reader) {
         return;
     }
+    if (varve_world_host(reader->world)->parallel) {
+        varve_report(varve_world_host(reader->world), VARVE_ERR_BUSY,
+                     "cannot destroy a removal reader from inside a parallel system");
+        return;
+    }
     varve_removals **link = &reader->log->readers;
     while (*link != reader) {
         link = &(*link)->next;

@@ -34,7 +34,7 @@ typedef struct varve_removals varve_removals;
  * or swap. The null component reads the entities that are destroyed. */
 VARVE_API varve_removals *varve_removals_create(varve_world *world, varve_component component);
 
-/** Ends a reader, before its world ends. NULL is fine. */
+/** Ends a reader, before its world ends. NULL is fine. Refused in a parallel system. */
 VARVE_API void varve_removals_destroy(varve_removals *reader);
 
 /** The oldest entry that this reader has not seen, or 0. The entity may have the component again by now.

@@ -13,7 +13,8 @@ VARVE_BEGIN_DECLARATIONS
 /** Makes an empty buffer. A parallel system has one in its context, and gets VARVE_ERR_BUSY here. */
 VARVE_API varve_commands *varve_commands_create(varve_world *world);
 
-/** Destroys the buffer and the values still in it, before its world ends. NULL is fine. */
+/** Destroys the buffer and the values still in it, before its world ends. NULL is fine. Refused while it is
+ * being applied, and in a parallel system. */
 VARVE_API void varve_commands_destroy(varve_commands *commands);
 
 /** Makes the recorded calls in order, with the same entities, values and notices as if made directly, and

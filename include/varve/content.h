@@ -64,7 +64,8 @@ VARVE_API varve_content *varve_content_capture(varve_world *world, const varve_s
 VARVE_API varve_content *varve_content_capture_snapshot(const varve_snapshot *snapshot,
                                                         const varve_save_desc *desc, varve_error *error);
 
-/** Destroys content, and all that varve_content_inspect gave. NULL is fine. */
+/** Destroys content, and all that varve_content_inspect gave. NULL is fine. From a callback of a call that
+ * loads or writes it, it goes when that call returns. */
 VARVE_API void varve_content_destroy(varve_content *content);
 
 /* ---- Loading ---- */

@@ -70,7 +70,8 @@ VARVE_API varve_diff *varve_diff_snapshots(const varve_snapshot *before, const v
 VARVE_API varve_diff *varve_diff_to_world(const varve_snapshot *before, varve_world *after, uint32_t flags);
 VARVE_API varve_diff *varve_diff_from_world(varve_world *before, const varve_snapshot *after, uint32_t flags);
 
-/** Destroys a diff and its copies of values. Any thread. NULL is fine. */
+/** Destroys a diff and its copies of values. Any thread. NULL is fine. From a callback of a call that prints
+ * or applies it, it goes when that call returns. */
 VARVE_API void varve_diff_destroy(varve_diff *diff);
 
 /** How many entries there are. */

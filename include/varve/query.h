@@ -54,7 +54,8 @@ VARVE_API varve_query *varve_query_get(varve_world *world, const varve_query_des
 /** The caller owns this one, for terms chosen at run time. It shares the same cache. */
 VARVE_API varve_query *varve_query_create(varve_world *world, const varve_query_desc *desc);
 
-/** Ends one varve_query_create, before its world ends. NULL is fine. */
+/** Ends one varve_query_create, before its world ends and not during a loop over it. NULL is fine. Refused in
+ * a parallel system. */
 VARVE_API void varve_query_destroy(varve_query *query);
 
 /** How many entities match. Like the calls below, any number of threads may call it on one query. */

@@ -36,7 +36,7 @@ VARVE_API varve_status varve_snapshot_restore(varve_world *world, const varve_sn
                                               uint32_t flags);
 
 /** Destroys a snapshot, before or after its world, on the thread that has the world or its other snapshots.
- * NULL is fine. */
+ * NULL is fine. From a callback of a call that is using it, it is refused with VARVE_ERR_BUSY. */
 VARVE_API void varve_snapshot_destroy(varve_snapshot *snapshot);
 
 /** Whether the entity was alive when the snapshot was taken. */

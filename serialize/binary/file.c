@@ -93,7 +93,11 @@ static varve_status write_content(const varve_content *content, const varve_save
     varve_status status = varve_content_begin_transfer(content, &transfer, given.limits, given.progress);
     status =
         status == VARVE_OK ? varve_content_check_limits(content, &transfer.limits, &transfer.host) : status;
-    status = status == VARVE_OK ? target->write(content, &transfer, target->user) : status;
+    if (status == VARVE_OK) {
+        varve_hold(&content->holds);
+        status = target->write(content, &transfer, target->user);
+        varve_content_let_go(content);
+    }
     return varve_transfer_end(&transfer, status, "write", target->path, error);
 }
 

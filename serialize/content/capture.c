@@ -449,7 +449,11 @@ varve_content *varve_content_capture_snapshot(const varve_snapshot *snapshot, co
     varve_status status = snapshot
                               ? varve_transfer_use_allocator(&transfer, snapshot->store->memory.allocator)
                               : VARVE_FAIL(&transfer.host, VARVE_ERR_ARGUMENT, "the snapshot is NULL");
-    status = status == VARVE_OK ? run(&work, NULL) : status;
+    if (status == VARVE_OK) {
+        varve_hold(&snapshot->holds);
+        status = run(&work, NULL);
+        varve_let_go(&snapshot->holds);
+    }
     varve_transfer_end(&transfer, status, "capture content", NULL, error);
     return work.content;
 }

@@ -18,7 +18,7 @@ varve_content *varve_content_create(varve_transfer *transfer, uint64_t file_size
 }
 
 void varve_content_destroy(varve_content *content) {
-    if (!content) {
+    if (!content || !varve_let_go(&content->holds)) {
         return;
     }
     varve_memory memory = {.allocator = content->memory.allocator};

@@ -16,6 +16,7 @@
 #define VARVE_SERIALIZE_CONTENT_CONTENT_H
 
 #include "serialize/content/conversion.h"
+#include "storage/holds.h"
 
 /* No dead slot in this page of 4,096 issues a generation below the floor, which may be 2^32: none at all. */
 typedef struct varve_floor {
@@ -56,7 +57,13 @@ struct varve_content {
     varve_arena arena;
     varve_transfer *transfer; /* until it is finished */
     varve_allowance allowance;
+    varve_holds holds;
 };
+
+/* Ends a hold, and frees the content if it was destroyed meanwhile. */
+static inline void varve_content_let_go(const varve_content *content) {
+    varve_content_destroy((varve_content *)content);
+}
 
 /* The record behind one of a content's descs. Its `id` is its index in the finished content's types. */
 static inline const varve_type *varve_content_type(const varve_component_desc *desc) {

@@ -340,6 +340,7 @@ varve_status varve_content_load(varve_world *world, const varve_content *content
         VARVE_OK) {
         return status;
     }
+    varve_hold(&content->holds);
     status = varve_binder_open(&work.binder, world, content->view.type_count,
                                varve_allowance_for(&work.transfer.limits, content->allowance.file_size),
                                given.report);
@@ -353,6 +354,7 @@ varve_status varve_content_load(varve_world *world, const varve_content *content
     }
     varve_binder_close(&work.binder, commits);
     varve_notes_close(work.binder.notes, status == VARVE_OK, content->view.entity_count, given.report);
+    varve_content_let_go(content);
     return varve_world_end(world, status);
 }
 

@@ -310,6 +310,7 @@ varve_status varve_plan_apply(varve_world *world, const varve_diff *diff, const 
                               uint32_t flags) {
     varve_plan plan = {.world = world, .diff = diff, .overwrites = flags & VARVE_APPLY_OVERWRITE};
     reservation reserved = {0};
+    varve_hold(&diff->holds);
     varve_status status = varve_plan_read(&plan, indices, count);
     status = status == VARVE_OK ? varve_plan_check_tree(&plan) : status;
     status = status == VARVE_OK ? reserve(&plan, &reserved) : status;
@@ -318,6 +319,7 @@ varve_status varve_plan_apply(varve_world *world, const varve_diff *diff, const 
     } else {
         varve_plan_drop(&plan);
     }
+    varve_diff_let_go(diff);
     return status;
 }
 

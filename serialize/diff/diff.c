@@ -107,7 +107,7 @@ bool varve_comparison_append(varve_comparison *compare, const varve_diff_entry *
 }
 
 void varve_diff_destroy(varve_diff *diff) {
-    if (!diff) {
+    if (!diff || !varve_let_go(&diff->holds)) {
         return;
     }
     varve_memory memory = diff->memory;
@@ -126,6 +126,19 @@ void varve_diff_destroy(varve_diff *diff) {
 
 /* ---- Making one ---- */
 
+/* Copy hooks run while the sides are read. */
+static void hold_side(const varve_side *side) {
+    if (side->saved) {
+        varve_hold(&side->saved->holds);
+    }
+}
+
+static void let_go_of_side(const varve_side *side) {
+    if (side->saved) {
+        varve_let_go(&side->saved->holds);
+    }
+}
+
 bool varve_comparison_begin(varve_comparison *compare, varve_side before, varve_side after,
                             varve_allocator allocator, varve_host *host) {
     varve_memory memory = {.allocator = allocator, .host = host};
@@ -135,6 +148,8 @@ bool varve_comparison_begin(varve_comparison *compare, varve_side before, varve_
         return false;
     }
     diff->memory = memory;
+    hold_side(&before);
+    hold_side(&after);
     compare->suspects = compare->reordered = compare->displaced =
         (varve_slots){.memory = &diff->memory,
                       .arena = &compare->scratch,
@@ -144,6 +159,8 @@ bool varve_comparison_begin(varve_comparison *compare, varve_side before, varve_
 
 varve_diff *varve_comparison_end(varve_comparison *compare, bool keep) {
     varve_diff *diff = compare->diff;
+    let_go_of_side(&compare->before);
+    let_go_of_side(&compare->after);
     varve_arena_discard(&diff->memory, &compare->scratch);
     varve_map_discard(&diff->memory, &compare->types);
     VARVE_DISCARD(&diff->memory, &compare->path);

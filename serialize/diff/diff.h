@@ -25,7 +25,13 @@ struct varve_diff {
     VARVE_VECTOR(varve_type *) types;     /* each one's id is its place here */
     VARVE_VECTOR(varve_diff_owned) owned; /* the values that need destroying */
     varve_arena values;                   /* and names, and paths, each of which follows a dot */
+    varve_holds holds;
 };
+
+/* Ends a hold, and frees the diff if it was destroyed meanwhile. */
+static inline void varve_diff_let_go(const varve_diff *diff) {
+    varve_diff_destroy((varve_diff *)diff);
+}
 
 static inline const varve_type *varve_diff_type(const varve_diff_entry *entry) {
     return (const varve_type *)(const void *)entry->component;

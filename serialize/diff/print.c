@@ -174,6 +174,7 @@ varve_status varve_diff_print(const varve_diff *diff, void (*print)(const char *
     }
     varve_status status = VARVE_OK;
     varve_memory memory = {.allocator = diff->memory.allocator}; /* another thread may be printing it too */
+    varve_hold(&diff->holds);
     for (size_t i = 0; i < diff->entries.count; i++) {
         char usual[USUAL_LINE];
         const size_t size = varve_diff_format_entry(diff, i, usual, sizeof usual) + 1;
@@ -186,5 +187,6 @@ varve_status varve_diff_print(const varve_diff *diff, void (*print)(const char *
         print(longer ? longer : usual, user);
         varve_release(&memory, longer, size, 1);
     }
+    varve_diff_let_go(diff);
     return status;
 }

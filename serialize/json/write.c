@@ -372,6 +372,10 @@ varve_status varve_detail_json_write(varve_world *world, const varve_content *co
     }
     status =
         status == VARVE_OK ? varve_content_check_limits(content, &transfer.limits, &transfer.host) : status;
-    status = status == VARVE_OK ? write_content(&transfer, content, path, bytes) : status;
+    if (status == VARVE_OK) {
+        varve_hold(&content->holds);
+        status = write_content(&transfer, content, path, bytes);
+        varve_content_let_go(content);
+    }
     return varve_transfer_end(&transfer, status, world ? "save" : "write", path, error);
 }
