@@ -6,9 +6,14 @@ set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_UNITY_BUILD OFF) # files reuse the names of static functions
 
+# A fused multiply-add rounds differently, and checksums must agree between processors.
 if(NOT MSVC)
-    # A fused multiply-add rounds differently, and checksums must agree between processors.
     add_compile_options(-ffp-contract=off)
+elseif(CMAKE_C_COMPILER_ID STREQUAL "Clang")
+    add_compile_options(/clang:-ffp-contract=off)
+endif()
+if(WIN32)
+    add_compile_definitions(_CRT_SECURE_NO_WARNINGS) # Microsoft's headers deprecate much of standard C
 endif()
 
 if(VARVE_SANITIZE)
@@ -36,13 +41,17 @@ function(varve_enable_warnings target)
     if(NOT arg_RELAXED)
         target_compile_options(${target} PRIVATE
             -Wconversion "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
+        if(MINGW)
+            target_compile_options(${target} PRIVATE -Wno-float-conversion) # its isnan sets that off
+        endif()
     endif()
 endfunction()
 
 # varve_use_process_allocator(<executable>)
-# Makes mimalloc the malloc of the whole process, except under sanitizers, which need their own.
+# Makes mimalloc the malloc of the whole process, except under sanitizers, which need their own,
+# and in cross builds, which need nothing but xxHash.
 function(varve_use_process_allocator target)
-    if(VARVE_SANITIZE)
+    if(VARVE_SANITIZE OR CMAKE_CROSSCOMPILING)
         return()
     endif()
     find_package(mimalloc CONFIG REQUIRED)

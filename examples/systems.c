@@ -9,6 +9,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#if defined(__EMSCRIPTEN__) && !defined(__EMSCRIPTEN_PTHREADS__)
+#define THREADS 1 /* no other can be started there, and the result is the same */
+#else
+#define THREADS 4
+#endif
+
 typedef struct Bomb {
     float x, height, speed;
 } Bomb;
@@ -102,7 +108,7 @@ static void set_up(varve_world *world, Game *game) {
     game->burst = VARVE_COMPONENT(world, Burst);
     game->score = VARVE_COMPONENT(world, Score);
     varve_resource_set(world, game->score, NULL);
-    varve_schedule_configure(world, &(varve_schedule_desc){.threads = 4, .fixed_step = 1.0 / 120});
+    varve_schedule_configure(world, &(varve_schedule_desc){.threads = THREADS, .fixed_step = 1.0 / 120});
 
     varve_system_desc systems[] = {
         {.name = "drop", .phase = VARVE_PHASE_INPUT, .interval = 0.5, .run = drop},

@@ -50,7 +50,7 @@ static inline uint32_t varve_atomic_exchange(varve_atomic *atomic, uint32_t valu
     return __atomic_exchange_n(&atomic->value, value, __ATOMIC_ACQ_REL);
 }
 
-#else
+#else /* MSVC, and Clang when it stands in for that */
 
 #include <intrin.h>
 
@@ -61,18 +61,32 @@ static inline uint32_t varve_atomic_exchange(varve_atomic *atomic, uint32_t valu
 
 static inline uint32_t varve_lowest_bit(uint64_t bits) {
     unsigned long index;
+#if defined(_WIN64)
     _BitScanForward64(&index, bits);
+#else
+    if (!_BitScanForward(&index, (uint32_t)bits)) {
+        _BitScanForward(&index, (uint32_t)(bits >> 32));
+        index += 32;
+    }
+#endif
     return index;
 }
 
 static inline uint32_t varve_highest_bit(uint64_t bits) {
     unsigned long index;
+#if defined(_WIN64)
     _BitScanReverse64(&index, bits);
+#else
+    if (_BitScanReverse(&index, (uint32_t)(bits >> 32))) {
+        return index + 32;
+    }
+    _BitScanReverse(&index, (uint32_t)bits);
+#endif
     return index;
 }
 
 VARVE_ALWAYS_INLINE void varve_prefetch(const void *address) {
-#if defined(_M_X64)
+#if defined(_M_X64) || defined(_M_IX86)
     _mm_prefetch((const char *)address, _MM_HINT_T0);
 #else
     __prefetch(address);
@@ -83,12 +97,15 @@ typedef struct varve_atomic {
     volatile long value;
 } varve_atomic;
 
+/* On x86 every load acquires, and only the compiler must be held back. */
 static inline uint32_t varve_atomic_load(const varve_atomic *atomic) {
-#if defined(_M_X64)
-    return (uint32_t)atomic->value;
+    const uint32_t value = (uint32_t)atomic->value;
+#if defined(_M_ARM64) || defined(_M_ARM64EC)
+    __dmb(_ARM64_BARRIER_ISH);
 #else
-    return __ldar32((volatile unsigned __int32 *)&atomic->value);
+    _ReadWriteBarrier();
 #endif
+    return value;
 }
 
 static inline uint32_t varve_atomic_add(varve_atomic *atomic, int32_t amount) {

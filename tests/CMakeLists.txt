@@ -1,15 +1,28 @@
+# Emscripten has pthread.h always, and threads only under -pthread.
+set(has_pthreads ${CMAKE_USE_PTHREADS_INIT})
+if(EMSCRIPTEN)
+    check_symbol_exists(__EMSCRIPTEN_PTHREADS__ "" VARVE_EMSCRIPTEN_HAS_THREADS)
+    set(has_pthreads ${VARVE_EMSCRIPTEN_HAS_THREADS})
+endif()
+
 # Each plain/NAME.c is a program of its own, for the places where Criterion does not run.
 file(GLOB plain_sources CONFIGURE_DEPENDS plain/*.c)
 foreach(source IN LISTS plain_sources)
+    file(STRINGS "${source}" needs_pthreads REGEX "^#include <pthread.h>")
+    if(needs_pthreads AND NOT has_pthreads)
+        continue()
+    endif()
     cmake_path(GET source STEM name)
     add_executable(varve_plain_${name} "${source}")
     target_include_directories(varve_plain_${name} PRIVATE "${PROJECT_SOURCE_DIR}")
     target_link_libraries(varve_plain_${name} PRIVATE varve::varve Threads::Threads ${VARVE_LIBM})
+    target_compile_definitions(varve_plain_${name} PRIVATE VARVE_TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
     target_compile_options(varve_plain_${name} PRIVATE -UNDEBUG)
     varve_enable_warnings(varve_plain_${name} RELAXED)
     add_test(NAME plain/${name} COMMAND varve_plain_${name})
     set_tests_properties(plain/${name} PROPERTIES TIMEOUT 300)
 endforeach()
+target_sources(varve_plain_golden PRIVATE serialize/content/village.c)
 
 add_subdirectory(fuzz EXCLUDE_FROM_ALL)
 

@@ -2,6 +2,8 @@
  * it was given in one block, which the world releases with the store. */
 #include "core/frame/payloads.h"
 
+#include "storage/filesystem.h"
+
 #include <errno.h>
 #include <stdio.h>
 
@@ -50,50 +52,52 @@ typedef struct files {
     const char *paths[]; /* then their characters */
 } files;
 
-/* The file's size, or -1 with errno set. It leaves the file at its start. */
-static int64_t measure(FILE *file) {
-    /* A directory opens and seeks, but does not read. */
-    if ((fgetc(file) == EOF && ferror(file)) || fseek(file, 0, SEEK_END) != 0) {
-        return -1;
+/* NULL, or the cause of a failure, which may be in `reason`. */
+static const char *read_bytes(int descriptor, char *bytes, size_t size, char reason[VARVE_REASON_SIZE]) {
+    for (size_t done = 0; done < size;) {
+        const ptrdiff_t got =
+            varve_filesystem_read(descriptor, bytes + done, VARVE_MIN(size - done, VARVE_FILE_STEP));
+        if (got <= 0) {
+            return got < 0 ? varve_filesystem_reason(errno, reason) : "it ended early";
+        }
+        done += (size_t)got;
     }
-#ifdef _WIN32
-    const int64_t size = _ftelli64(file);
-#else
-    const int64_t size = ftell(file);
-#endif
-    return size >= 0 && fseek(file, 0, SEEK_SET) == 0 ? size : -1;
+    return NULL;
 }
 
-/* NULL, or the cause of a failure. */
-static const char *read_whole(FILE *file, const varve_allocator *allocator, varve_blob *loaded) {
-    const int64_t size = measure(file);
-    if (size <= 0) {
-        return size < 0 ? strerror(errno) : NULL;
+/* The same for all of a file. */
+static const char *read_whole(int descriptor, const varve_allocator *allocator, varve_blob *loaded,
+                              char reason[VARVE_REASON_SIZE]) {
+    const uint64_t size = varve_filesystem_size(descriptor);
+    if (size == 0) { /* as a folder's is, and a pipe's */
+        const ptrdiff_t got = varve_filesystem_read(descriptor, &(char){0}, 1);
+        return got < 0 ? varve_filesystem_reason(errno, reason) : got > 0 ? "it is no ordinary file" : NULL;
     }
-    void *bytes = (uint64_t)size <= SIZE_MAX / 2
-                      ? allocator->allocate((size_t)size, VARVE_CACHE_LINE, allocator->user)
-                      : NULL;
+    char *bytes =
+        size <= SIZE_MAX / 2 ? allocator->allocate((size_t)size, VARVE_CACHE_LINE, allocator->user) : NULL;
     if (!bytes) {
         return "out of memory";
     }
-    if (fread(bytes, 1, (size_t)size, file) != (size_t)size) {
-        const char *cause = ferror(file) ? strerror(errno) : "it ended early";
+    const char *cause = read_bytes(descriptor, bytes, (size_t)size, reason);
+    if (cause) {
         allocator->release(bytes, (size_t)size, VARVE_CACHE_LINE, allocator->user);
-        return cause;
+    } else {
+        *loaded = (varve_blob){bytes, (size_t)size};
     }
-    *loaded = (varve_blob){bytes, (size_t)size};
-    return NULL;
+    return cause;
 }
 
 static bool load_from_file(uint64_t blob, varve_blob *loaded, varve_error *why, void *user) {
     const files *store = user;
-    FILE *file = fopen(store->paths[blob], "rb");
-    const char *cause = file ? read_whole(file, &store->allocator, loaded) : strerror(errno);
+    char reason[VARVE_REASON_SIZE];
+    const int descriptor = varve_filesystem_open(store->paths[blob]);
+    const char *cause = descriptor >= 0 ? read_whole(descriptor, &store->allocator, loaded, reason)
+                                        : varve_filesystem_reason(errno, reason);
     if (cause) {
         snprintf(why->message, sizeof why->message, "%s: '%s'", cause, store->paths[blob]);
     }
-    if (file) {
-        fclose(file);
+    if (descriptor >= 0) {
+        varve_filesystem_close(descriptor);
     }
     return !cause;
 }

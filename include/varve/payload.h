@@ -36,7 +36,7 @@ typedef struct varve_payload_store {
  * but varve_payloads_read, it is refused where structural calls are. */
 VARVE_API varve_status varve_payloads_open(varve_world *world, const varve_payload_store *store);
 
-/** The same, with a file for each blob. The paths are copied. */
+/** The same, with a file for each blob. The paths are UTF-8, and are copied. */
 VARVE_API varve_status varve_payloads_open_files(varve_world *world, const char *const *paths, size_t count);
 
 /** The same, with blobs in memory. The bytes are not copied: keep each until it is released. */

@@ -1,13 +1,12 @@
 #include "serialize/content/disk.h"
 
-#include "serialize/content/filesystem.h"
+#include "storage/filesystem.h"
 
 #include <errno.h>
 #include <stdio.h>
 
 enum {
     PREVIEW_BYTES = 4096,
-    READ_STEP = 1 << 20,
     TEMPORARY_SUFFIX = sizeof ".4294967295.4294967295.tmp",
     MOST_ATTEMPTS = 1000
 };
@@ -64,7 +63,7 @@ static varve_status read_up_to(varve_transfer *transfer, int descriptor, varve_b
     const varve_status status = varve_bytes_reserve(transfer, bytes, total);
     while (status == VARVE_OK && bytes->size < total) {
         const ptrdiff_t got = varve_filesystem_read(descriptor, (char *)bytes->data + bytes->size,
-                                                    VARVE_MIN(total - bytes->size, READ_STEP));
+                                                    VARVE_MIN(total - bytes->size, VARVE_FILE_STEP));
         if (got <= 0) {
             return got == 0 ? VARVE_OK : fail(transfer, "reading it failed");
         }
@@ -153,7 +152,7 @@ varve_status varve_replacement_begin(varve_replacement *file, varve_transfer *tr
 varve_status varve_replacement_write(varve_replacement *file, const void *data, size_t size) {
     for (size_t done = 0; done < size;) {
         const ptrdiff_t written = varve_filesystem_write(file->descriptor, (const char *)data + done,
-                                                         VARVE_MIN(size - done, READ_STEP));
+                                                         VARVE_MIN(size - done, VARVE_FILE_STEP));
         if (written <= 0) {
             return fail(file->transfer, "writing failed, and any old file is as it was");
         }

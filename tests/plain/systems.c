@@ -26,18 +26,25 @@ static uint64_t mix(uint64_t state, uint64_t more) {
 
 static atomic_size_t allocations, live_bytes;
 
+/* Windows has no aligned_alloc. The block's true start is kept just before the aligned one. */
 static void *allocate(size_t size, size_t align, void *user) {
     (void)user;
     allocations++;
     live_bytes += size;
-    align = align < 16 ? 16 : align;
-    return aligned_alloc(align, (size + align - 1) / align * align);
+    char *start = malloc(sizeof start + align + size);
+    assert(start);
+    char *memory = start + sizeof start;
+    memory += (0 - (uintptr_t)memory) % align;
+    memcpy(memory - sizeof start, &start, sizeof start);
+    return memory;
 }
 
 static void release(void *memory, size_t size, size_t align, void *user) {
     (void)align, (void)user;
     live_bytes -= size;
-    free(memory);
+    char *start;
+    memcpy(&start, (char *)memory - sizeof start, sizeof start);
+    free(start);
 }
 
 /* ---- A host's job system: new threads for each batch, which take its items in shuffled order ---- */

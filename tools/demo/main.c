@@ -20,9 +20,13 @@ typedef struct demo {
 } demo;
 
 static double milliseconds(void) {
+#ifdef _WIN32 /* where MinGW has no timespec_get, and clock counts real time */
+    return (double)clock() * 1e3 / CLOCKS_PER_SEC;
+#else
     struct timespec now;
     timespec_get(&now, TIME_UTC);
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+#endif
 }
 
 /* Starts a line, which the caller ends with what the step did. */

@@ -51,9 +51,13 @@ bool is_same_file(const char *path, const char *other) {
 }
 
 static int64_t milliseconds(void) {
+#ifdef _WIN32 /* where MinGW has no timespec_get, and clock counts real time */
+    return (int64_t)clock() * 1000 / CLOCKS_PER_SEC;
+#else
     struct timespec now = {0};
     timespec_get(&now, TIME_UTC);
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+#endif
 }
 
 void console_open(bool quiet) {

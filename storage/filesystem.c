@@ -3,7 +3,7 @@
 #define _DARWIN_C_SOURCE
 #define _FILE_OFFSET_BITS 64
 
-#include "serialize/content/filesystem.h"
+#include "storage/filesystem.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,14 +19,54 @@
 #include <io.h>
 #include <windows.h>
 
+/* Sets errno for the call to Windows that has just failed. */
+static bool fail_as_windows_did(void) {
+    switch (GetLastError()) {
+    case ERROR_FILE_NOT_FOUND:
+    case ERROR_PATH_NOT_FOUND:
+        errno = ENOENT;
+        break;
+    case ERROR_ACCESS_DENIED: /* which is also its word for a file that is open */
+    case ERROR_SHARING_VIOLATION:
+    case ERROR_WRITE_PROTECT:
+        errno = EACCES;
+        break;
+    case ERROR_DISK_FULL:
+        errno = ENOSPC;
+        break;
+    case ERROR_FILENAME_EXCED_RANGE:
+    case ERROR_INSUFFICIENT_BUFFER:
+        errno = ENAMETOOLONG;
+        break;
+    case ERROR_NO_UNICODE_TRANSLATION:
+        errno = EILSEQ;
+        break;
+    default:
+        errno = EIO;
+    }
+    return false;
+}
+
 static bool widen(const char *path, wchar_t out[VARVE_PATH_SIZE]) {
-    errno = EINVAL;
-    return MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, path, -1, out, VARVE_PATH_SIZE) > 0;
+    return MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, path, -1, out, VARVE_PATH_SIZE) > 0 ||
+           fail_as_windows_did();
+}
+
+static bool is_folder(const wchar_t *path) {
+    const DWORD attributes = GetFileAttributesW(path);
+    return attributes != INVALID_FILE_ATTRIBUTES && (attributes & FILE_ATTRIBUTE_DIRECTORY);
 }
 
 static int open_with(const char *path, int flags) {
     wchar_t wide[VARVE_PATH_SIZE];
-    return widen(path, wide) ? _wopen(wide, flags | _O_BINARY | _O_NOINHERIT, _S_IREAD | _S_IWRITE) : -1;
+    if (!widen(path, wide)) {
+        return -1;
+    }
+    const int descriptor = _wopen(wide, flags | _O_BINARY | _O_NOINHERIT, _S_IREAD | _S_IWRITE);
+    if (descriptor < 0 && errno == EACCES && is_folder(wide)) {
+        errno = flags & _O_EXCL ? EEXIST : EISDIR;
+    }
+    return descriptor;
 }
 
 int varve_filesystem_open(const char *path) {
@@ -61,11 +101,9 @@ bool varve_filesystem_close(int descriptor) {
 
 bool varve_filesystem_replace(char *from, const char *to) {
     wchar_t wide_from[VARVE_PATH_SIZE], wide_to[VARVE_PATH_SIZE];
-    if (!widen(from, wide_from) || !widen(to, wide_to)) {
-        return false;
-    }
-    errno = EACCES;
-    return MoveFileExW(wide_from, wide_to, MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH);
+    return widen(from, wide_from) && widen(to, wide_to) &&
+           (MoveFileExW(wide_from, wide_to, MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH) ||
+            fail_as_windows_did());
 }
 
 void varve_filesystem_remove(const char *path) {
@@ -78,7 +116,8 @@ void varve_filesystem_remove(const char *path) {
 bool varve_filesystem_is_special(const char *path) {
     wchar_t wide[VARVE_PATH_SIZE];
     struct _stat64 facts;
-    return widen(path, wide) && _wstat64(wide, &facts) == 0 && !(facts.st_mode & _S_IFREG);
+    return widen(path, wide) &&
+           (is_folder(wide) || (_wstat64(wide, &facts) == 0 && !(facts.st_mode & _S_IFREG)));
 }
 
 void varve_filesystem_resolve(const char *path, char *out) {

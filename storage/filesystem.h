@@ -1,7 +1,7 @@
 /* The operating system's files, as POSIX and Windows have them. Paths are UTF-8. A failure is -1 or false,
  * and sets errno. */
-#ifndef VARVE_SERIALIZE_CONTENT_FILESYSTEM_H
-#define VARVE_SERIALIZE_CONTENT_FILESYSTEM_H
+#ifndef VARVE_STORAGE_FILESYSTEM_H
+#define VARVE_STORAGE_FILESYSTEM_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -9,15 +9,17 @@
 
 enum {
     VARVE_PATH_SIZE = 4096,
-    VARVE_REASON_SIZE = 96
+    VARVE_REASON_SIZE = 96,
+    VARVE_FILE_STEP = 1 << 20
 };
 
+/* For reading. A folder fails with EISDIR, here or when it is read. */
 int varve_filesystem_open(const char *path);
 
 /* Makes a file that was not there, with the permissions of `like` if that exists. */
 int varve_filesystem_create(const char *path, const char *like);
 
-/* Both may do less than they are asked, which is under 2 GiB. */
+/* Both may do less than they are asked, which is at most VARVE_FILE_STEP. */
 ptrdiff_t varve_filesystem_read(int descriptor, void *data, size_t size);
 ptrdiff_t varve_filesystem_write(int descriptor, const void *data, size_t size);
 
@@ -34,7 +36,8 @@ void varve_filesystem_remove(const char *path);
 /* Whether there is something at the path that is not an ordinary file. */
 bool varve_filesystem_is_special(const char *path);
 
-/* Follows the symbolic links in a path, or copies it. `out` has room for it, and for VARVE_PATH_SIZE. */
+/* Follows the symbolic links in a path, or copies it, as it always does on Windows. `out` has room for it,
+ * and for VARVE_PATH_SIZE. */
 void varve_filesystem_resolve(const char *path, char *out);
 
 uint32_t varve_filesystem_process(void);
