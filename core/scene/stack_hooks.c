@@ -171,6 +171,11 @@ static void drop_ended(stack_hooks *hooks) {
 }
 
 void varve_stack_unlisten(varve_world *world, varve_stack_listener listener) {
+    if (world && varve_world_host(world)->parallel) {
+        varve_report(varve_world_host(world), VARVE_ERR_BUSY,
+                     "cannot end a stack listener from inside a parallel system");
+        return;
+    }
     stack_hooks *hooks = world ? hooks_of(world) : NULL;
     for (size_t i = 0; hooks && i < hooks->listeners.count; i++) {
         if (hooks->listeners.items[i].id == listener.id) {

@@ -73,7 +73,10 @@ static void end_observers(varve_observers *observers, varve_observer observer, v
 }
 
 void varve_unobserve(varve_world *world, varve_observer observer) {
-    if (world) {
+    if (world && world->storage.host.parallel) {
+        varve_report(varve_world_host(world), VARVE_ERR_BUSY,
+                     "cannot unobserve from inside a parallel system");
+    } else if (world) {
         end_observers(&world->observers, observer, (varve_component){0});
     }
 }

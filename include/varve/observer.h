@@ -45,7 +45,7 @@ typedef struct varve_observer_desc {
 /** Adds an observer. One added from inside a callback starts with the next notice. */
 VARVE_API varve_observer varve_observe(varve_world *world, const varve_observer_desc *desc);
 
-/** Ends an observer at once. Twice, or from inside a callback, is fine. */
+/** Ends an observer at once. Twice, or from inside a callback, is fine. Refused in a parallel system. */
 VARVE_API void varve_unobserve(varve_world *world, varve_observer observer);
 
 VARVE_END_DECLARATIONS

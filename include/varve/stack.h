@@ -125,7 +125,7 @@ typedef struct varve_stack_listener_desc {
  * destroyed. It may do what an observer may. One added from inside a callback starts with the next change. */
 VARVE_API varve_stack_listener varve_stack_listen(varve_world *world, const varve_stack_listener_desc *desc);
 
-/** Ends a listener at once. Twice, or from inside a callback, is fine. */
+/** Ends a listener at once. Twice, or from inside a callback, is fine. Refused in a parallel system. */
 VARVE_API void varve_stack_unlisten(varve_world *world, varve_stack_listener listener);
 
 VARVE_END_DECLARATIONS

@@ -131,3 +131,41 @@ WORLD_TEST(in_use, the_worlds_own_query_cannot_be_destroyed) {
     CHECK_ERROR(varve_last_error(f->world), VARVE_ERR_ARGUMENT, "belongs to its world");
     CHECK_EQ(varve_query_count(query), COUNT);
 }
+
+typedef struct listeners {
+    varve_world *world;
+    varve_observer observer;
+    varve_stack_listener listener;
+    size_t heard;
+} listeners;
+
+static void hear_notice(const varve_notice *notice, void *user) {
+    (void)notice;
+    ((listeners *)user)->heard++;
+}
+
+static void hear_change(const varve_stack_change *change, void *user) {
+    (void)change;
+    ((listeners *)user)->heard++;
+}
+
+static void end_on_a_worker(varve_iter *it, varve_commands *commands, uint32_t worker, void *user) {
+    (void)it, (void)commands, (void)worker;
+    const listeners *all = user;
+    varve_unobserve(all->world, all->observer);
+    varve_stack_unlisten(all->world, all->listener);
+}
+
+WORLD_TEST(in_use, a_parallel_loop_may_end_no_observer_or_listener) {
+    const varve_entity stack =
+        varve_spawn(f->world, &(varve_value){varve_stack_component(f->world), NULL}, 1);
+    listeners all = {.world = f->world};
+    all.observer = varve_observe(f->world, &(varve_observer_desc){VARVE_ON_DESTROY, {0}, hear_notice, &all});
+    all.listener = varve_stack_listen(f->world, &(varve_stack_listener_desc){0, hear_change, &all});
+    const varve_iter it = varve_query_iter(varve_query_get(f->world, NULL));
+    CHECK_FAILS(f->world, varve_each_parallel(it, NULL, end_on_a_worker, &all), VARVE_ERR_PARTIAL,
+                "cannot unobserve");
+    CHECK_OK(f->world, varve_stack_set_size(f->world, stack, 2));
+    CHECK_OK(f->world, varve_destroy(f->world, stack));
+    CHECK_EQ(all.heard, 2);
+}
