@@ -303,3 +303,23 @@ SCENE_TEST(play, a_stop_that_runs_out_of_memory_stays_paired_and_can_be_tried_ag
         CHECK_EQ(varve_checksum(world, VARVE_CHECKSUM_PRESENT), edited);
     }
 }
+
+SCENE_TEST(play, a_start_that_runs_out_of_memory_stays_paired_and_can_be_tried_again) {
+    t->direct = keep_balance;
+    theatre_cast(t, "e", "AB", t->root);
+    const uint64_t edited = varve_checksum(world, VARVE_CHECKSUM_PRESENT);
+    for (size_t nth = 1, failed = 1; failed; nth++) {
+        check_context("allocation %zu", nth);
+        CHECK_OK(world, varve_world_compact(world));
+        counter_fail_from(&f->memory, nth);
+        const varve_status status = varve_play_start(world, NULL);
+        failed = counter_recover(&f->memory);
+        CHECK_EQ(varve_play_inspect(world).mode, status == VARVE_ERR_MEMORY ? VARVE_EDITING : VARVE_PLAYING);
+        if (status != VARVE_ERR_MEMORY) {
+            CHECK_OK(world, varve_play_stop(world));
+        }
+        CHECK_EQ(t->count, 2);
+        CHECK_EQ(varve_checksum(world, VARVE_CHECKSUM_PRESENT), edited);
+        theatre_take(t);
+    }
+}

@@ -48,3 +48,16 @@ WORLD_TEST(scratch, a_frame_reclaims_it_and_reports_the_peak_over_all_workers) {
     CHECK(taken[0] == earlier && taken[1] != earlier);
     CHECK_EQ(varve_schedule_measure(f->world).scratch_peak, 20000);
 }
+
+WORLD_TEST(scratch, a_compact_frees_it_only_when_nothing_is_taken) {
+    varve_scratch *scratch = varve_scratch_create(f->world);
+    CHECK_OK(f->world, varve_world_compact(f->world));
+    const size_t idle = f->memory.live_bytes;
+    CHECK(varve_scratch_take(scratch, 100000, 1, 0) != NULL);
+    CHECK_OK(f->world, varve_world_compact(f->world));
+    CHECK_LE(idle + 100000, f->memory.live_bytes);
+    CHECK_OK(f->world, varve_scratch_reset(scratch));
+    CHECK_OK(f->world, varve_world_compact(f->world));
+    CHECK_EQ(f->memory.live_bytes, idle);
+    varve_scratch_destroy(scratch);
+}

@@ -114,3 +114,31 @@ Test(propagation, crosses_a_deep_chain_without_values_once) {
         free(nodes);
     }
 }
+
+typedef struct nested_call {
+    varve_world *world;
+    varve_propagate_desc inner;
+} nested_call;
+
+static void propagate_again(const varve_propagation *nodes, size_t count, void *user) {
+    const nested_call *call = user;
+    add_up(nodes, count, NULL);
+    CHECK_OK(call->world, varve_propagate(call->world, &call->inner));
+}
+
+WORLD_TEST(propagation, one_that_overlaps_another_still_goes_parents_first) {
+    const varve_component step = VARVE_COMPONENT(f->world, Step), outer = VARVE_COMPONENT(f->world, Distance);
+    const varve_component inner =
+        varve_register(f->world, &(varve_component_desc){.name = "Inner", .size = sizeof(Distance)});
+    const varve_column columns[] = {{step, &(Step){2}, 0}, {outer, NULL, 0}, {inner, NULL, 0}};
+    varve_entity chain[50];
+    CHECK_OK(f->world, varve_spawn_many(f->world, columns, LENGTH(columns), LENGTH(chain), chain));
+    for (size_t i = 1; i < LENGTH(chain); i++) {
+        CHECK_OK(f->world, varve_set_parent(f->world, chain[i - 1], chain[i]));
+    }
+    nested_call call = {f->world, {step, inner, add_up, NULL, 0}};
+    CHECK_OK(f->world,
+             varve_propagate(f->world, &(varve_propagate_desc){step, outer, propagate_again, &call, 0}));
+    CHECK_EQ(((const Distance *)varve_get(f->world, chain[0], outer))->length, 2 * LENGTH(chain));
+    CHECK_EQ(((const Distance *)varve_get(f->world, chain[0], inner))->length, 2 * LENGTH(chain));
+}

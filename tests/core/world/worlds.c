@@ -238,3 +238,28 @@ Test(worlds, swap_accepts_types_registered_apart_only_if_ids_and_layouts_agree) 
     CHECK_VALID(worlds[0]);
     varve_world_destroy(worlds[0]);
 }
+
+WORLD_TEST(worlds, swap_refuses_an_entity_past_the_other_worlds_slot_limit) {
+    varve_world *small = varve_world_create(&(varve_world_desc){.allocator = counter_allocator(&f->memory),
+                                                                .chunk_size = f->chunk_size,
+                                                                .like = f->world,
+                                                                .max_slot = 10});
+    const varve_entity far = varve_create_at(f->world, 11);
+    CHECK_FAILS(f->world, varve_world_swap(f->world, small), VARVE_ERR_LIMIT, "max_slot");
+    CHECK_FAILS(small, varve_world_swap(small, f->world), VARVE_ERR_LIMIT, "max_slot");
+    CHECK(varve_is_alive(f->world, far));
+    varve_world_destroy(small);
+}
+
+WORLD_TEST(worlds, a_clear_whose_initial_resources_cannot_be_copied_changes_nothing) {
+    varve_component_desc desc = owned_desc(&f->tokens, "First");
+    desc.initial = &(Owned){.value = 1};
+    CHECK_OK(f->world, varve_resource_set(f->world, varve_register(f->world, &desc), &(Owned){.value = 2}));
+    desc.name = "Second";
+    CHECK_OK(f->world, varve_resource_set(f->world, varve_register(f->world, &desc), &(Owned){.value = 3}));
+    spawn_owned(f, 4);
+    const uint64_t before = portrait(f->world);
+    f->tokens.failing_copy = f->tokens.copies + 2;
+    CHECK_FAILS(f->world, varve_world_clear(f->world), VARVE_ERR_MEMORY, "Second");
+    CHECK_EQ(portrait(f->world), before);
+}

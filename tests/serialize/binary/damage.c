@@ -99,6 +99,47 @@ Test(damage, validation_names_what_is_wrong_and_where) {
     REFUSED("99 is no kind", U32(0), U32(0), U32(1), TYPE('A', 1, 99), ONE_RESOURCE(1), 1);
 }
 
+Test(damage, each_rule_of_the_format_has_its_own_message) {
+    REFUSED("the body has flags 0x4", U32(4), NO_NAMES, U32(0), U32(0), U32(0));
+    REFUSED("a string has a NUL", U32(0), U32(1), NAME(0), U32(0), U32(0), U32(0), U32(0));
+    REFUSED("'A' has flags 0x2", U32(0), U32(0), U32(1), NAME('A'), U32(0), U32(2), U32(0), ONE_RESOURCE(0));
+    REFUSED("a count of 0", U32(0), U32(0), U32(1), TYPE('A', 0, VARVE_U8), ONE_RESOURCE(0));
+    REFUSED("no component may have more", U32(0), U32(0), U32(1), TYPE('A', 1 << 27, VARVE_U64),
+            ONE_RESOURCE(0));
+    REFUSED("a column is of type 0, but there are 0", U32(0), NO_NAMES, ONE_RESOURCE(0));
+    REFUSED("a block has no rows", U32(0), NO_NAMES, U32(0), U32(1), U32(0), U32(0), U32(0));
+    REFUSED("rows out of order", U32(0), NO_NAMES, U32(2), U32(1), U32(2), U32(1), U32(0), U32(0), U32(0));
+    REFUSED("has component 'A'", U32(0), U32(0), U32(1), TAG('A'), U32(1), U32(1), U32(1), U32(0), U32(2),
+            U32(0), U64(0), U32(0), U64(0), U32(0));
+    REFUSED("resource 'A' comes", U32(0), U32(0), U32(1), TAG('A'), U32(0), U32(0), U32(2), U32(0), U64(0),
+            U32(0), U64(0));
+    REFUSED("field 'f' of component 'A' of entity 1", U32(0), U32(0), U32(1), TYPE('A', 1, VARVE_ENTITY),
+            U32(2), U32(1), U32(2), U32(0), U32(1), U32(1), U32(0), U64(16), U64(1), U64(3), U32(0));
+    REFUSED("a handle has slot 0", U32(2), NO_NAMES, U32(2), U32(0), U64(0), U64(1), U32(0), U32(0),
+            TWO_EMPTY);
+    REFUSED("a stale handle is null, repeated", U32(2), NO_NAMES, U32(0), U32(2), U64(5), U64(5), U32(0),
+            U32(0), U32(0), U32(0));
+    REFUSED("page 3 is out of order", U32(2), NO_NAMES, U32(0), U32(0), U32(2), U32(3), U64(1), U32(3),
+            U64(1), U32(0), U32(0), U32(0));
+    REFUSED("not from 1 to 2^32", U32(2), NO_NAMES, U32(0), U32(0), U32(1), U32(3), U64(0), U32(0), U32(0),
+            U32(0));
+}
+
+Test(damage, bytes_after_the_end_and_a_header_of_no_version_are_refused) {
+    varve_world *world = varve_world_create(NULL);
+    varve_bytes bytes = save_bytes(world, 0);
+    uint8_t file[256] = {0};
+    CHECK_LE(bytes.size, sizeof file - 1);
+    memcpy(file, bytes.data, bytes.size);
+    CHECK_FAILS(world, varve_load_memory(world, file, bytes.size + 1, NULL), VARVE_ERR_FORMAT, "has 1 more");
+    file[8] = 0;
+    memcpy(file + 24, &(uint64_t){varve_hash(file, 24)}, 8);
+    CHECK_FAILS(world, varve_load_memory(world, file, bytes.size, NULL), VARVE_ERR_FORMAT, "no format 0");
+    CHECK_FAILS(world, varve_load_memory(world, NULL, 1, NULL), VARVE_ERR_ARGUMENT, "NULL");
+    varve_bytes_release(&bytes);
+    close_world(world);
+}
+
 Test(damage, counts_are_checked_against_the_size_of_the_file) {
     REFUSED("no room for 2000000000 entities", U32(0), NO_NAMES, U32(2000000000), TWO_EMPTY);
     REFUSED("no room for 4000000000 types", U32(0), U32(0), U32(4000000000U));

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static char folder[] = "/tmp/varve-test-XXXXXX";
@@ -107,5 +108,32 @@ Test(disk, a_save_keeps_links_and_permissions_and_replaces_only_files) {
                 "cannot load 'none': opening it failed");
     CHECK_FAILS(world, varve_load_file(world, ".", NULL), VARVE_ERR_IO, "directory");
     CHECK_EQ(remove_folder(), 3);
+    close_world(world);
+}
+
+static void die_while_writing(const char *stage, uint64_t done, uint64_t total, void *user) {
+    (void)user;
+    if (strcmp(stage, "writing") == 0 && done > 0 && done < total) {
+        (void)raise(SIGKILL);
+    }
+}
+
+Test(disk, a_crash_during_a_save_leaves_the_old_file_whole) {
+    enter_folder();
+    varve_world *world = varve_world_create(NULL);
+    const village v = build_village(world);
+    CHECK_OK(world, varve_save_file(world, "save.varve", &(varve_save_desc){.flags = VARVE_SAVE_HANDLES}));
+    const uint64_t old = varve_checksum(world, 0);
+    CHECK_OK(world, varve_spawn_many(world, (varve_column[]){{v.place, &(Place){1, 2}, 0}}, 1, 300000, NULL));
+
+    const pid_t child = fork();
+    if (child == 0) {
+        _exit(
+            varve_save_file(world, "save.varve", &(varve_save_desc){.progress = {die_while_writing, NULL}}));
+    }
+    int ending;
+    CHECK(waitpid(child, &ending, 0) == child && WIFSIGNALED(ending));
+    CHECK_EQ(checksum_of("save.varve"), old);
+    CHECK_EQ(remove_folder(), 2); /* the other is the unfinished one */
     close_world(world);
 }

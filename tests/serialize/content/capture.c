@@ -115,3 +115,36 @@ Test(capture, a_deep_chain_is_saved_and_loaded_without_recursion) {
     varve_bytes_release(&bytes);
     close_world(world);
 }
+
+WORLD_TEST(capture, validation_alone_names_what_is_wrong) {
+    build_village(f->world);
+    varve_content *content = varve_content_capture(f->world, NULL);
+    int32_t *parents = (int32_t *)varve_content_inspect(content)->parents;
+    varve_error error;
+    const int32_t parent = parents[1];
+    parents[1] = 1;
+    CHECK_EQ(varve_content_validate(content, &error), VARVE_ERR_FORMAT);
+    CHECK_ERROR(&error, VARVE_ERR_FORMAT, "entity 1");
+    parents[1] = parent;
+    CHECK_EQ(varve_content_validate(content, &error), VARVE_OK);
+    varve_content_destroy(content);
+}
+
+WORLD_TEST(capture, a_resource_is_in_snapshots_and_files_unless_flagged_otherwise) {
+    const varve_component input =
+        varve_register(f->world, &(varve_component_desc){.name = "Input", .size = 4, .flags = VARVE_UNSAVED});
+    const varve_component types[] = {f->health, input, f->buffer};
+    for (size_t i = 0; i < LENGTH(types); i++) {
+        CHECK_OK(f->world, varve_resource_set(f->world, types[i], NULL));
+    }
+    varve_snapshot *snapshot = varve_snapshot_take(f->world, 0);
+    CHECK(varve_snapshot_resource(snapshot, "Health") && varve_snapshot_resource(snapshot, "Input"));
+    CHECK(!varve_snapshot_resource(snapshot, "Buffer"));
+    varve_snapshot_destroy(snapshot);
+
+    varve_world *other = fixture_twin(f);
+    CHECK_OK(other, carry_over(f->world, other, NULL));
+    CHECK(varve_resource(other, f->health) && !varve_resource(other, input) &&
+          !varve_resource(other, f->buffer));
+    close_world(other);
+}

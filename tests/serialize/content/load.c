@@ -1,5 +1,6 @@
 /* Adding and replacing, stored handles, and all or nothing. */
 #include "tests/serialize/content/saving.h"
+#include "tests/support/journal.h"
 
 static void churn(fixture *f, varve_world *world, uint32_t seed, int steps) {
     for (int i = 0; i < steps; i++) {
@@ -196,4 +197,42 @@ Test(load, whichever_allocation_fails_nothing_is_changed_or_leaked) {
     varve_bytes_release(&bytes[1]);
     varve_bytes_release(&out);
     fixture_close(&f);
+}
+
+WORLD_TEST(load, adopting_tells_observers_of_the_stand_in_that_goes_and_the_type_that_comes) {
+    CHECK(varve_spawn(f->world, &(varve_value){f->health, &(Health){5}}, 1));
+    varve_world *world = bare_world(f);
+    CHECK_OK(world, carry_over(f->world, world, NULL));
+    static journal notices;
+    journal_observe(&notices, world, ALL_EVENTS, ANY_COMPONENT);
+    CHECK(varve_register(world, varve_describe(f->world, f->health)).id);
+    CHECK_OK(world, varve_adopt_unknown(world, NULL));
+    const char *heard = journal_take(&notices);
+    CHECK(strstr(heard, "remove 1 varve.Unknown:") == heard);
+    CHECK_TEXT(strchr(heard, ';'), "; add 1 Health=5");
+    close_world(world);
+}
+
+WORLD_TEST(load, bad_arguments_are_refused_and_a_failed_registration_leaves_no_type) {
+    build_village(f->world);
+    varve_content *content = varve_content_capture(f->world, NULL);
+    const varve_entity parent = varve_create(f->world);
+    CHECK_FAILS(f->world, varve_content_load(f->world, NULL, NULL), VARVE_ERR_ARGUMENT, "NULL");
+    CHECK_FAILS(f->world,
+                varve_content_load(f->world, content,
+                                   &(varve_load_desc){.flags = VARVE_LOAD_REPLACE, .parent = parent}),
+                VARVE_ERR_ARGUMENT, "under a parent");
+    CHECK_FAILS(f->world, varve_content_load(f->world, content, &(varve_load_desc){.limits.max_entities = 1}),
+                VARVE_ERR_LIMIT, "max_entities");
+
+    varve_world *world = bare_world(f);
+    for (size_t nth = 1, failures = 1; failures > 0; nth++) {
+        counter_fail_at(&f->memory, nth);
+        const varve_status status = varve_content_register_types(world, content);
+        failures = counter_recover(&f->memory);
+        CHECK_EQ(status, failures ? VARVE_ERR_MEMORY : VARVE_OK);
+        CHECK_EQ(varve_next_component(world, VARVE_NAME).id == 0, failures > 0);
+    }
+    close_world(world);
+    varve_content_destroy(content);
 }

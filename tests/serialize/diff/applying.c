@@ -248,3 +248,26 @@ WORLD_TEST(diff_apply, refuses_bad_arguments_and_runs_observers_commands) {
     CHECK(varve_has(world, varve_entity_at(world, 3), VARVE_DISABLED));
     varve_diff_destroy(diff);
 }
+
+WORLD_TEST(diff_apply, sets_adds_and_removes_resources_all_or_nothing) {
+    CHECK_OK(f->world, varve_resource_set(f->world, f->owned, &(Owned){.value = 1}));
+    CHECK_OK(f->world, varve_resource_set(f->world, f->health, &(Health){2}));
+    CHECK_OK(f->world, varve_resource_set(f->world, f->score, &(Score){3}));
+    varve_snapshot *target = varve_snapshot_take(f->world, 0);
+    const uint64_t wanted = varve_checksum(f->world, 0);
+    CHECK_OK(f->world, varve_resource_set(f->world, f->owned, &(Owned){.value = 9}));
+    CHECK_OK(f->world, varve_resource_remove(f->world, f->health, NULL));
+    CHECK_OK(f->world, varve_resource_remove(f->world, f->score, NULL));
+    CHECK_OK(f->world, varve_resource_set(f->world, f->position, NULL));
+    const uint64_t before = varve_checksum(f->world, 0);
+    varve_diff *diff = varve_diff_from_world(f->world, target, 0);
+    for (size_t nth = 1, failures = 1; failures > 0; nth++) {
+        counter_fail_at(&f->memory, nth);
+        const varve_status status = varve_diff_apply_all(f->world, diff, 0);
+        failures = counter_recover(&f->memory);
+        CHECK_EQ(status, failures ? VARVE_ERR_MEMORY : VARVE_OK);
+        CHECK_EQ(varve_checksum(f->world, 0), failures ? before : wanted);
+    }
+    varve_diff_destroy(diff);
+    varve_snapshot_destroy(target);
+}

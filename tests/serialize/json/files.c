@@ -152,3 +152,22 @@ JSON_TEST(json_files, content_goes_from_a_json_file_to_a_binary_one_and_back_int
     varve_content_destroy(captured);
     remove_folder(&made);
 }
+
+static void destroy_content(const char *stage, uint64_t done, uint64_t total, void *user) {
+    (void)stage, (void)done, (void)total;
+    varve_content **content = user;
+    varve_content_destroy(*content);
+    *content = NULL;
+}
+
+JSON_TEST(json_files, content_destroyed_while_it_is_written_goes_when_the_call_returns) {
+    level_fill(f);
+    varve_bytes expected = level_save(f->world, 0), written = {0};
+    varve_content *content = varve_content_capture(f->world, NULL);
+    const varve_write_desc desc = {.progress = {destroy_content, &content}};
+    CHECK_EQ(varve_json_write_memory(content, &written, &desc, NULL), VARVE_OK);
+    CHECK(!content && written.size == expected.size &&
+          memcmp(written.data, expected.data, written.size) == 0);
+    varve_bytes_release(&expected);
+    varve_bytes_release(&written);
+}
