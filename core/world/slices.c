@@ -1,0 +1,153 @@
+/* Calls on all the values of a component. */
+#include "core/world/purge.h"
+#include "storage/rows.h"
+
+/* Steps through a registered component's slices. */
+typedef struct slicer {
+    const varve_storage *storage;
+    const varve_registration *registration;
+    size_t table;
+    uint32_t ordinal;
+    varve_slice slice;
+    const varve_chunk *chunk; /* NULL for a local component */
+} slicer;
+
+static slicer slice_values(const varve_world *world, varve_component component) {
+    return (slicer){.storage = &world->storage, .registration = &world->storage.registry.items[component.id]};
+}
+
+static bool next_slice(slicer *walk) {
+    const varve_local *local = walk->registration->local;
+    if (local) {
+        walk->slice = (varve_slice){local->count, local->block.entities, local->block.values};
+        return local->count > 0 && walk->ordinal++ == 0;
+    }
+    const varve_table_list *list = &walk->registration->tables;
+    for (; walk->table < list->count; walk->table++, walk->ordinal = 0) {
+        const varve_table *table = varve_table_list_read(list)[walk->table];
+        if (walk->ordinal < varve_table_filled_chunks(table)) {
+            walk->chunk = varve_table_chunk_at(walk->storage, table, walk->ordinal);
+            walk->slice = (varve_slice){
+                varve_table_chunk_rows(table, walk->ordinal++), varve_chunk_entities(walk->chunk),
+                walk->chunk->data + varve_table_column(table, walk->registration->type->id)->offset};
+            return true;
+        }
+    }
+    return false;
+}
+
+size_t varve_count(const varve_world *world, varve_component component) {
+    if (!varve_describe(world, component)) {
+        return 0;
+    }
+    const varve_registration *registration = &world->storage.registry.items[component.id];
+    return registration->local ? registration->local->count : varve_table_list_rows(&registration->tables);
+}
+
+size_t varve_slices(const varve_world *world, varve_component component, varve_slice *out, size_t capacity) {
+    if (!varve_describe(world, component)) {
+        return 0;
+    }
+    VARVE_AUDIT(&world->storage.head, NULL, component.id, false);
+    size_t count = 0;
+    for (slicer walk = slice_values(world, component); next_slice(&walk); count++) {
+        if (out && count < capacity) {
+            out[count] = walk.slice;
+        }
+    }
+    return count;
+}
+
+size_t varve_slices_mut(varve_world *world, varve_component component, varve_slice_mut *out,
+                        size_t capacity) {
+    if (!world || varve_world_check_component(world, component) != VARVE_OK) {
+        return 0;
+    }
+    varve_world_head *head = &world->storage.head;
+    VARVE_AUDIT(head, NULL, component.id, true);
+    size_t count = 0;
+    for (slicer walk = slice_values(world, component); next_slice(&walk); count++) {
+        if (!out || count >= capacity) {
+            continue;
+        }
+        out[count] = (varve_slice_mut){walk.slice.count, walk.slice.entities, (void *)walk.slice.values};
+        if (walk.chunk) {
+            varve_detail_write_run(head, walk.chunk, varve_detail_column(walk.chunk, component.id), 0,
+                                   (uint32_t)walk.slice.count);
+        } else {
+            varve_detail_publish(&head->ticks[component.id].run_written, head->tick);
+        }
+    }
+    return count;
+}
+
+static varve_status check_capacity(varve_world *world, varve_component component, bool has_array,
+                                   size_t capacity) {
+    const varve_status status = varve_world_check_component(world, component);
+    const size_t count = varve_count(world, component);
+    if (status == VARVE_OK && has_array && count > capacity) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_LIMIT,
+                          "%zu values of component '%s' do not fit a capacity of %zu", count,
+                          varve_describe(world, component)->name, capacity);
+    }
+    return status;
+}
+
+/* Copies bytes, whatever the type owns. */
+static void copy_out(const varve_world *world, varve_component component, varve_entity *entities,
+                     char *values) {
+    const size_t size = varve_describe(world, component)->size;
+    size_t done = 0;
+    for (slicer walk = slice_values(world, component); next_slice(&walk); done += walk.slice.count) {
+        if (entities) {
+            memcpy(entities + done, walk.slice.entities, walk.slice.count * sizeof *entities);
+        }
+        if (values) {
+            memcpy(values + done * size, walk.slice.values, walk.slice.count * size);
+        }
+    }
+}
+
+varve_status varve_copy_all(varve_world *world, varve_component component, varve_entity *entities,
+                            void *values, size_t capacity) {
+    const varve_status status =
+        world ? check_capacity(world, component, entities || values, capacity) : VARVE_ERR_ARGUMENT;
+    if (status != VARVE_OK) {
+        return status;
+    }
+    varve_host *host = varve_world_host(world);
+    const varve_type *type = varve_type_of(&world->storage, component);
+    if (values && varve_type_is_move_only(type)) {
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "component '%s' is move-only: it has no copy hook",
+                          type->desc.name);
+    }
+    VARVE_AUDIT(&world->storage.head, NULL, component.id, false);
+    size_t done = 0;
+    for (slicer walk = slice_values(world, component); values && next_slice(&walk);
+         done += walk.slice.count) {
+        if (!varve_type_copy(host, type, (char *)values + done * type->desc.size, walk.slice.values,
+                             walk.slice.count)) {
+            varve_type_destroy(host, type, values, done);
+            return VARVE_ERR_MEMORY;
+        }
+    }
+    copy_out(world, component, entities, NULL);
+    return VARVE_OK;
+}
+
+varve_status varve_drain(varve_world *world, varve_component component, varve_entity *entities, void *values,
+                         size_t capacity) {
+    varve_status status = varve_world_begin(world, "drain a component");
+    if (status != VARVE_OK ||
+        (status = check_capacity(world, component, entities || values, capacity)) != VARVE_OK) {
+        return status;
+    }
+    const varve_registration *registration = &world->storage.registry.items[component.id];
+    varve_purge purge = {.local = registration->local, .spared = values ? component.id : 0};
+    if ((status = varve_purge_prepare(world, &purge, &registration->tables)) == VARVE_OK) {
+        varve_purge_announce(world, &purge);
+        copy_out(world, component, entities, values);
+        varve_purge_commit(world, &purge);
+    }
+    return varve_world_end(world, status);
+}

@@ -1,0 +1,144 @@
+/* Exchanging the entities and resources of two worlds. */
+#include "core/world/world.h"
+
+#include <string.h>
+
+static varve_status check_types_agree(varve_storage *storage, const varve_storage *other) {
+    for (uint32_t id = 1; id < VARVE_MAX(storage->registry.count, other->registry.count); id++) {
+        const varve_type *here = varve_type_of(storage, (varve_component){id});
+        const varve_type *there = varve_type_of(other, (varve_component){id});
+        if (!here && !there) {
+            continue;
+        }
+        if (!here || !there || strcmp(here->desc.name, there->desc.name) != 0) {
+            return VARVE_FAIL(&storage->host, VARVE_ERR_MISMATCH,
+                              "cannot swap worlds whose types disagree: component %" PRIu32
+                              " is '%s' here and '%s' in the other",
+                              id, here ? here->desc.name : "(none)", there ? there->desc.name : "(none)");
+        }
+        const varve_status status = varve_type_match(&storage->host, here, there, UINT32_MAX);
+        if (status != VARVE_OK) {
+            return status;
+        }
+    }
+    return VARVE_OK;
+}
+
+static varve_status check_swap(varve_storage *storage, const varve_storage *other) {
+    const varve_allocator *a = &storage->memory.allocator;
+    const varve_allocator *b = &other->memory.allocator;
+    if (a->allocate != b->allocate || a->release != b->release || a->user != b->user) {
+        return VARVE_FAIL(&storage->host, VARVE_ERR_MISMATCH, "cannot swap worlds with different allocators");
+    }
+    if (storage->chunk_pool.block_size != other->chunk_pool.block_size) {
+        return VARVE_FAIL(&storage->host, VARVE_ERR_MISMATCH,
+                          "cannot swap worlds with different chunk sizes: %zu and %zu",
+                          storage->chunk_pool.block_size, other->chunk_pool.block_size);
+    }
+    if (varve_index_next_live(&storage->index, other->index.max_slot) ||
+        varve_index_next_live(&other->index, storage->index.max_slot)) {
+        return VARVE_FAIL(&storage->host, VARVE_ERR_LIMIT,
+                          "cannot swap worlds when one has an entity past the other's max_slot");
+    }
+    return VARVE_OK;
+}
+
+/* The library registers some types on first use, such as stand-ins, the clock and event queues, so either
+ * world may have newer ones. This gives them to `to` under the same ids, up to the first of the program's. */
+static varve_status share_library_types(varve_world *to, const varve_world *from) {
+    static const char prefix[] = "varve.";
+    for (size_t id = to->storage.registry.count; id < from->storage.registry.count; id++) {
+        const varve_component_desc *desc = varve_describe(from, (varve_component){(uint32_t)id});
+        if (desc &&
+            (strncmp(desc->name, prefix, sizeof prefix - 1) != 0 || varve_lookup(to, desc->name).id)) {
+            break;
+        }
+        if (desc ? varve_register(to, desc).id == 0 : !varve_storage_skip_id(&to->storage)) {
+            return varve_last_error(to)->status;
+        }
+    }
+    return VARVE_OK;
+}
+
+/* Makes ready to lose all entities and to take the other's. */
+static varve_status reserve_swap(varve_world *world, const varve_world *other) {
+    const varve_table_list *tables = &other->storage.tables;
+    for (size_t i = 0; i < tables->count; i++) {
+        const varve_table *table = tables->items[i];
+        varve_table *twin;
+        const varve_status status =
+            table->rows.count > 0
+                ? varve_world_table(world, varve_table_components(table), table->column_count - 1, &twin)
+                : VARVE_OK;
+        if (status != VARVE_OK) {
+            return status;
+        }
+    }
+    const bool reserved =
+        varve_index_extend(&world->storage.contents, &world->storage.index, other->storage.head.page_count) &&
+        varve_resources_extend(world, VARVE_MIN(other->resources.count, world->storage.registry.count)) &&
+        varve_removals_expect_all(world);
+    return reserved ? VARVE_OK : VARVE_ERR_MEMORY;
+}
+
+static varve_status match_types(varve_world *world, varve_world *other) {
+    varve_status status = share_library_types(world, other);
+    if (status == VARVE_OK && (status = share_library_types(other, world)) != VARVE_OK) {
+        varve_report(varve_world_host(world), status, "%s", varve_last_error(other)->message);
+    }
+    return status == VARVE_OK ? check_types_agree(&world->storage, &other->storage) : status;
+}
+
+static varve_status prepare_swap(varve_world *world, varve_world *other) {
+    varve_status status = check_swap(&world->storage, &other->storage);
+    if (status != VARVE_OK || (status = match_types(world, other)) != VARVE_OK) {
+        return status;
+    }
+    if (world->follower) {
+        world->follower->swapping(world);
+    }
+    if (other->follower) {
+        other->follower->swapping(other);
+    }
+    if ((status = reserve_swap(world, other)) != VARVE_OK) {
+        return status;
+    }
+    /* The other world's failures are this call's, and so go to this world. */
+    other->storage.memory.host = other->storage.contents.host = varve_world_host(world);
+    status = reserve_swap(other, world);
+    other->storage.memory.host = other->storage.contents.host = varve_world_host(other);
+    return status;
+}
+
+static varve_status swap(varve_world *world, varve_world *other) {
+    const size_t type_count = world->storage.registry.count, other_type_count = other->storage.registry.count;
+    const varve_status status = prepare_swap(world, other);
+    if (status != VARVE_OK) {
+        varve_world_forget_types(world, (uint32_t)type_count);
+        varve_world_forget_types(other, (uint32_t)other_type_count);
+        return status;
+    }
+    varve_removals_record_all(world);
+    varve_removals_record_all(other);
+    varve_storage_swap(&world->storage, &other->storage);
+    varve_resources_swap(world, other);
+    varve_world_move_epoch(world);
+    varve_world_move_epoch(other);
+    return VARVE_OK;
+}
+
+varve_status varve_world_swap(varve_world *world, varve_world *other) {
+    const varve_status status = varve_world_begin(world, "swap worlds");
+    if (status != VARVE_OK) {
+        return status;
+    }
+    if (!other || other == world) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT, "cannot swap a world with %s",
+                          other ? "itself" : "NULL");
+    }
+    if (varve_host_is_busy(varve_world_host(other))) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_BUSY,
+                          "cannot swap with a world from inside one of its callbacks");
+    }
+    return varve_world_end(world, varve_world_end(other, swap(world, other)));
+}
