@@ -9,8 +9,8 @@
 #ifndef VARVE_SERIALIZE_DIFF_DIFF_H
 #define VARVE_SERIALIZE_DIFF_DIFF_H
 
-#include "serialize/diff/side.h"
 #include "serialize/diff/slots.h"
+#include "serialize/side.h"
 
 #define VARVE_DIFF_PURPOSE "a diff"
 

@@ -1,5 +1,5 @@
 /* What a diff lists, and what making one costs and leaves alone. */
-#include "serialize/diff/side.h"
+#include "serialize/side.h"
 #include "tests/serialize/diff/expect.h"
 
 #include <math.h>

@@ -1,10 +1,10 @@
-/* A side of a diff: a snapshot or a world, read in the same way and never written.
+/* A side is a snapshot or a world, read in the same way and never written. A diff has two, and a capture one.
  *
  * Either is something saved, and masks of where it may have changed since: for a world its base and its
  * `unsaved` masks, and for a snapshot itself and no mask. So what two sides share is found by comparing the
  * addresses of saved pages. Zero is a side with nothing in it. */
-#ifndef VARVE_SERIALIZE_DIFF_SIDE_H
-#define VARVE_SERIALIZE_DIFF_SIDE_H
+#ifndef VARVE_SERIALIZE_SIDE_H
+#define VARVE_SERIALIZE_SIDE_H
 
 #include "serialize/snapshot.h"
 

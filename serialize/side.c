@@ -1,4 +1,4 @@
-#include "serialize/diff/side.h"
+#include "serialize/side.h"
 
 #include "core/world/hierarchy.h"
 
