@@ -1,5 +1,7 @@
 /* Play mode: a snapshot of the edited world and a history of the frames since, kept with the world from start
  * to stop. None of it is in the world's contents, so no restore turns it back. */
+#include "serialize/play.h"
+
 #include "core/frame/clock.h"
 #include "core/frame/thread.h"
 #include "core/scene/scene.h"
@@ -28,6 +30,11 @@ static const varve_attachment_kind play_kind = {release, NULL};
 
 static play *play_of(const varve_world *world) {
     return world ? (play *)varve_world_attachment(world, &play_kind) : NULL;
+}
+
+const varve_snapshot *varve_play_edited(const varve_world *world) {
+    const play *session = play_of(world);
+    return session ? session->edited : NULL;
 }
 
 static varve_status check_playing(varve_world *world, const char *action) {

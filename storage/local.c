@@ -133,6 +133,20 @@ void varve_local_compact(varve_storage *storage, varve_local *local) {
     }
 }
 
+void varve_local_relay(varve_storage *storage, varve_local *local, varve_local *successor,
+                       const void *values) {
+    if (local->count > 0) {
+        memcpy(successor->parked.values, values, local->count * successor->type->desc.size);
+        memcpy(successor->parked.entities, local->block.entities, local->count * sizeof(varve_entity));
+        storage->head.ticks[local->type->id].run_written = storage->head.tick;
+    }
+    local->parked = local->block;
+    varve_local_settle(storage, local);
+    local->type = successor->type;
+    local->block = successor->parked;
+    successor->parked = (varve_local_block){0};
+}
+
 static void stamp_swap(varve_storage *storage, const varve_local *arrived, const varve_local *left) {
     varve_component_ticks *ticks = &storage->head.ticks[arrived->type->id];
     if (arrived->count > 0) {

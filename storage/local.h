@@ -41,6 +41,11 @@ void varve_local_settle(varve_storage *storage, varve_local *local);
 bool varve_local_reserve_snug(varve_storage *storage, varve_local *local);
 void varve_local_compact(varve_storage *storage, varve_local *local);
 
+/* Gives a set another layout. `successor` is an empty set of the new type, in which room for all was
+ * reserved. The old values are already dealt with, and these take their places. */
+void varve_local_relay(varve_storage *storage, varve_local *local, varve_local *successor,
+                       const void *values);
+
 void varve_local_swap(varve_storage *storage, varve_local *local, varve_storage *other_storage,
                       varve_local *other);
 varve_entity varve_local_owner(const varve_local *local, const void *address);

@@ -86,6 +86,10 @@ static varve_status check_base(varve_host *host, const varve_type *type, const v
                  : VARVE_OK;
 }
 
+static uint64_t plain_hash(const varve_type *type) {
+    return type->owns || varve_type_is_local(type) || type->base ? 0 : type->name_hash;
+}
+
 static varve_status add_type(varve_storage *storage, varve_type *type) {
     if (type->id > VARVE_MAX_COMPONENT_TYPES) {
         return VARVE_FAIL(&storage->host, VARVE_ERR_LIMIT,
@@ -108,7 +112,7 @@ static varve_status add_type(varve_storage *storage, varve_type *type) {
         type->depth = base->depth + 1;
         base->is_base = true;
     }
-    registration.plain_hash = type->owns || registration.local || base ? 0 : type->name_hash;
+    registration.plain_hash = plain_hash(type);
     issue_id(storage, registration);
     varve_map_insert(&storage->names, type->name_hash, type);
     type->references++;
@@ -137,6 +141,24 @@ varve_status varve_storage_register(varve_storage *storage, const varve_componen
         storage->memory.bytes += memory.bytes;
     }
     return status;
+}
+
+void varve_storage_exchange_type(varve_storage *storage, varve_type *type) {
+    varve_registration *registration = &storage->registry.items[type->id];
+    const varve_type *old = registration->type;
+    type->base = old->base;
+    type->depth = old->depth;
+    type->is_base = old->is_base;
+    for (size_t id = type->id + 1; old->is_base && id < storage->registry.count; id++) {
+        varve_type *member = storage->registry.items[id].type;
+        if (member && member->base == old) {
+            member->base = type;
+        }
+    }
+    varve_map_remove(&storage->names, old->name_hash, old);
+    varve_map_insert(&storage->names, type->name_hash, type);
+    registration->type = type;
+    registration->plain_hash = plain_hash(type);
 }
 
 void varve_storage_unregister(varve_storage *storage, uint32_t id) {

@@ -78,6 +78,10 @@ varve_status varve_storage_register(varve_storage *storage, const varve_componen
 /* Uses an id up without a type, as one that was unregistered. */
 bool varve_storage_skip_id(varve_storage *storage);
 
+/* Makes this the record of its id, in place of one with the same name and base. References, tables and the
+ * local set are the caller's to bring into line. */
+void varve_storage_exchange_type(varve_storage *storage, varve_type *type);
+
 /* The type is in no table, and its local set is empty. */
 void varve_storage_unregister(varve_storage *storage, uint32_t id);
 

@@ -127,6 +127,29 @@ varve_status varve_type_create(varve_memory *memory, const varve_component_desc 
     return VARVE_OK;
 }
 
+bool varve_type_open_lease(varve_host *host, varve_type *type) {
+    if (!varve_type_has_hooks(type)) {
+        return true;
+    }
+    varve_memory uncounted = {.allocator = type->allocator, .host = host};
+    if ((type->lease = varve_allocate(&uncounted, 1, sizeof *type->lease, "a component type"))) {
+        type->lease->allocator = type->allocator;
+    }
+    return type->lease != NULL;
+}
+
+void varve_type_share_lease(varve_type *copy, const varve_type *original) {
+    if ((copy->lease = original->lease)) {
+        varve_hold(&copy->lease->holds);
+    }
+}
+
+static void leave_lease(varve_lease *lease) {
+    if (lease && varve_let_go(&lease->holds)) {
+        varve_release(&(varve_memory){.allocator = lease->allocator}, lease, 1, sizeof *lease);
+    }
+}
+
 void varve_type_release(varve_memory *memory, varve_type *type) {
     if (--type->references > 0) {
         return;
@@ -134,7 +157,24 @@ void varve_type_release(varve_memory *memory, varve_type *type) {
     if (type->desc.initial && !varve_type_is_move_only(type)) {
         varve_type_destroy(memory->host, type, type->initial, 1);
     }
+    leave_lease(type->lease);
     release_block(memory, type);
+}
+
+varve_component_desc varve_type_describe_values(const varve_type *type) {
+    const varve_component_desc *desc = &type->desc;
+    return (varve_component_desc){.name = desc->name,
+                                  .size = desc->size,
+                                  .align = desc->align,
+                                  .flags = desc->flags,
+                                  .fields = desc->fields,
+                                  .field_count = desc->field_count,
+                                  .copy = desc->copy,
+                                  .destroy = desc->destroy,
+                                  .user = varve_type_has_hooks(type) ? desc->user : NULL,
+                                  .was = desc->was,
+                                  .version = desc->version,
+                                  .base = desc->base};
 }
 
 varve_status varve_type_match(varve_host *host, const varve_type *here, const varve_type *other,
@@ -159,6 +199,11 @@ varve_status varve_type_match(varve_host *host, const varve_type *here, const va
     if (a->base && b->base ? strcmp(a->base, b->base) != 0 : a->base != b->base) {
         return VARVE_FAIL(host, VARVE_ERR_MISMATCH, "component '%s' is registered with base '%s', not '%s'",
                           a->name, a->base ? a->base : "(none)", b->base ? b->base : "(none)");
+    }
+    if (a->version != b->version) {
+        return VARVE_FAIL(host, VARVE_ERR_MISMATCH,
+                          "component '%s' is registered with version %" PRIu32 ", not %" PRIu32, a->name,
+                          a->version, b->version);
     }
     if ((a->flags ^ b->flags) & flags) {
         return VARVE_FAIL(host, VARVE_ERR_MISMATCH,

@@ -1,9 +1,18 @@
-/* The record of a component type. It is immutable but for `is_base` and its references: one from the world
- * that registered it and one from each part of a snapshot that holds its values, which may outlive it. */
+/* The record of a component type. It is immutable but for its place in a group and its references: one from
+ * the world that registered it and one from each part of a snapshot that holds its values, which may outlive
+ * it. A reload gives the type another record. */
 #ifndef VARVE_STORAGE_TYPE_H
 #define VARVE_STORAGE_TYPE_H
 
+#include "storage/holds.h"
 #include "storage/shape.h"
+
+/* Counts the records that have one type's hooks, wherever they were copied to: a diff, a twin, another world.
+ * Only a module's types have one. Any thread may let go of it. */
+typedef struct varve_lease {
+    varve_holds holds; /* one for each record but the first */
+    varve_allocator allocator;
+} varve_lease;
 
 typedef struct varve_type {
     varve_component_desc desc; /* its own copy, with align filled in */
@@ -14,6 +23,9 @@ typedef struct varve_type {
     size_t references;
     uint32_t id; /* in the world that registered it */
     bool owns;   /* its values cannot be copied or dropped as plain bytes */
+
+    uint32_t build;     /* of the module that registered it, or 0 */
+    varve_lease *lease; /* may be NULL */
 
     /* Its place in a group, which holds only while it is registered. */
     const struct varve_type *base;
@@ -26,6 +38,21 @@ varve_status varve_type_create(varve_memory *memory, const varve_component_desc 
                                varve_type **created);
 void varve_type_release(varve_memory *memory, varve_type *type);
 
+/* Gives a record that has hooks a lease; false after reporting. */
+bool varve_type_open_lease(varve_host *host, varve_type *type);
+
+/* Says that a new record has its hooks from another. */
+void varve_type_share_lease(varve_type *copy, const varve_type *original);
+
+static inline bool varve_type_has_hooks(const varve_type *type) {
+    return type->desc.copy || type->desc.destroy;
+}
+
+/* As much of the desc as it takes to read, copy and destroy values. Other threads use this in place of a
+ * copy of the whole, since a reload takes `migrate` and `user` from a record that only snapshots still have.
+ */
+varve_component_desc varve_type_describe_values(const varve_type *type);
+
 static inline bool varve_type_is_move_only(const varve_type *type) {
     return type->desc.destroy && !type->desc.copy;
 }
@@ -34,7 +61,7 @@ static inline bool varve_type_is_local(const varve_type *type) {
     return type->desc.flags & VARVE_LOCAL;
 }
 
-/* VARVE_ERR_MISMATCH, saying how, unless two types of one name agree in layout, base and `flags`. */
+/* VARVE_ERR_MISMATCH, saying how, unless two types of one name agree in layout, base, version and `flags`. */
 varve_status varve_type_match(varve_host *host, const varve_type *here, const varve_type *other,
                               uint32_t flags);
 

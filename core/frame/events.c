@@ -20,6 +20,7 @@ static const varve_field reader_fields[] = {
 /* All that the desc of one event's queue points to. */
 typedef struct queue_layout {
     char name[PREFIX_LENGTH + LONGEST_NAME + 1];
+    char was[PREFIX_LENGTH + LONGEST_NAME + 1];
     varve_field fields[FIELD_COUNT];
     varve_field bytes; /* stands for the fields of an event that declares none */
 } queue_layout;
@@ -65,6 +66,41 @@ const varve_type *varve_queue_type(const varve_world *world, varve_component eve
     return queue && varve_state_has_fields(queue, layout.fields, FIELD_COUNT) ? queue : NULL;
 }
 
+/* Checks an event's type, and makes the desc of its queue, which points into the layout. */
+static varve_status describe_queue(varve_host *host, const varve_type *event, queue_layout *layout,
+                                   varve_component_desc *queue) {
+    const varve_component_desc *desc = &event->desc;
+    if (varve_type_has_hooks(event)) {
+        return VARVE_FAIL(
+            host, VARVE_ERR_ARGUMENT,
+            "component '%s' has hooks, so it cannot be an event: own through string and list fields",
+            desc->name);
+    }
+    if (!lay_out(event, layout)) {
+        return VARVE_FAIL(host, VARVE_ERR_LIMIT,
+                          "the name of an event type has at most %d bytes, unlike '%s'", LONGEST_NAME,
+                          desc->name);
+    }
+    const bool is_renamed = desc->was && strlen(desc->was) <= LONGEST_NAME;
+    if (is_renamed) {
+        memcpy(layout->was, VARVE_QUEUE_PREFIX, PREFIX_LENGTH);
+        memcpy(layout->was + PREFIX_LENGTH, desc->was, strlen(desc->was) + 1);
+    }
+    const bool is_opaque = desc->size > 0 && desc->field_count == 0 && !varve_type_is_local(event);
+    *queue = (varve_component_desc){
+        .name = layout->name,
+        .size = sizeof(varve_queue),
+        .align = VARVE_ALIGNOF(varve_queue),
+        .flags =
+            (desc->flags & (VARVE_UNSAVED | VARVE_UNHASHED | VARVE_LOCAL)) | (is_opaque ? VARVE_UNSAVED : 0),
+        .fields = layout->fields,
+        .field_count = FIELD_COUNT,
+        .was = is_renamed ? layout->was : NULL,
+        .version = desc->version,
+    };
+    return VARVE_OK;
+}
+
 const varve_type *varve_queue_register(varve_world *world, varve_component event) {
     const varve_type *queue = varve_queue_type(world, event);
     if (varve_world_check_component(world, event) != VARVE_OK) {
@@ -72,46 +108,29 @@ const varve_type *varve_queue_register(varve_world *world, varve_component event
     }
     varve_host *host = varve_world_host(world);
     const varve_type *type = varve_type_of(&world->storage, event);
-    const varve_component_desc *desc = &type->desc;
-    if (desc->copy || desc->destroy) {
-        varve_report(host, VARVE_ERR_ARGUMENT,
-                     "component '%s' has hooks, so it cannot be an event: own through string and list fields",
-                     desc->name);
-        return NULL;
-    }
-    if (queue) {
+    if (queue && !varve_type_has_hooks(type)) {
         return queue;
     }
     queue_layout layout;
-    if (!lay_out(type, &layout)) {
-        varve_report(host, VARVE_ERR_LIMIT, "the name of an event type has at most %d bytes, unlike '%s'",
-                     LONGEST_NAME, desc->name);
+    varve_component_desc desc;
+    if (describe_queue(host, type, &layout, &desc) != VARVE_OK) {
         return NULL;
     }
     if (varve_storage_lookup(&world->storage, layout.name)) {
         varve_report(host, VARVE_ERR_MISMATCH,
                      "the queue of event '%s' was made for another layout: call varve_events_close",
-                     desc->name);
+                     type->desc.name);
         return NULL;
     }
-    char was[sizeof layout.name] = VARVE_QUEUE_PREFIX;
-    const bool is_renamed = desc->was && strlen(desc->was) <= LONGEST_NAME;
-    if (is_renamed) {
-        memcpy(was + PREFIX_LENGTH, desc->was, strlen(desc->was) + 1);
-    }
-    const bool is_opaque = desc->size > 0 && desc->field_count == 0 && !varve_type_is_local(type);
-    const varve_component_desc queue_desc = {
-        .name = layout.name,
-        .size = sizeof(varve_queue),
-        .align = VARVE_ALIGNOF(varve_queue),
-        .flags =
-            (desc->flags & (VARVE_UNSAVED | VARVE_UNHASHED | VARVE_LOCAL)) | (is_opaque ? VARVE_UNSAVED : 0),
-        .fields = layout.fields,
-        .field_count = FIELD_COUNT,
-        .was = is_renamed ? was : NULL,
-        .version = desc->version,
-    };
-    return varve_type_of(&world->storage, varve_register(world, &queue_desc));
+    return varve_type_of(&world->storage, varve_register(world, &desc));
+}
+
+varve_status varve_queue_create_type(varve_memory *memory, const varve_type *event, uint32_t id,
+                                     varve_type **created) {
+    queue_layout layout;
+    varve_component_desc desc;
+    const varve_status status = describe_queue(memory->host, event, &layout, &desc);
+    return status == VARVE_OK ? varve_type_create(memory, &desc, id, created) : status;
 }
 
 /* ---- Sending and reading ---- */

@@ -32,6 +32,10 @@ const varve_type *varve_queue_type(const varve_world *world, varve_component eve
 /* The same, checking the event's type and registering the queue's if need be; NULL after reporting. */
 const varve_type *varve_queue_register(varve_world *world, varve_component event);
 
+/* Checks an event's type, and makes a record for its queue without registering it. */
+varve_status varve_queue_create_type(varve_memory *memory, const varve_type *event, uint32_t id,
+                                     varve_type **created);
+
 /* Appends copies of events of varve_event_size bytes, all or none. */
 varve_status varve_queue_append(varve_world *world, varve_component event, const void *events, size_t count);
 

@@ -2,6 +2,7 @@
 #include "core/frame/schedule.h"
 
 #include "core/frame/clock.h"
+#include "core/frame/handover.h"
 #include "storage/hash.h"
 
 static const char purpose[] = "the schedule";
@@ -11,8 +12,8 @@ enum {
 };
 
 static const varve_phase built_in_phases[] = {
-    {VARVE_PHASE_INPUT},        {VARVE_PHASE_PRE_PHYSICS}, {VARVE_PHASE_PHYSICS},
-    {VARVE_PHASE_POST_PHYSICS}, {VARVE_PHASE_UPDATE},      {VARVE_PHASE_RENDER},
+    {.name = VARVE_PHASE_INPUT},        {.name = VARVE_PHASE_PRE_PHYSICS}, {.name = VARVE_PHASE_PHYSICS},
+    {.name = VARVE_PHASE_POST_PHYSICS}, {.name = VARVE_PHASE_UPDATE},      {.name = VARVE_PHASE_RENDER},
 };
 
 /* ---- Making and ending ---- */
@@ -157,7 +158,8 @@ size_t varve_schedule_phase(const varve_schedule *schedule, const char *name) {
     return place;
 }
 
-varve_status varve_phase_add(varve_world *world, const char *name, const char *before) {
+/* Phases outlast the build that added them, so the next finds its own there. */
+static varve_status add_phase(varve_world *world, const char *name, const char *before, uint32_t build) {
     varve_schedule *schedule;
     varve_status status = varve_schedule_begin(world, "add a phase", &schedule);
     if (status != VARVE_OK ||
@@ -167,7 +169,9 @@ varve_status varve_phase_add(varve_world *world, const char *name, const char *b
     const size_t count = schedule->phases.count,
                  place = before ? varve_schedule_phase(schedule, before) : count;
     if (varve_schedule_phase(schedule, name) < count) {
-        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_EXISTS, "there is a phase '%s' already", name);
+        return build ? VARVE_OK
+                     : VARVE_FAIL(varve_world_host(world), VARVE_ERR_EXISTS, "there is a phase '%s' already",
+                                  name);
     }
     if (before && place == count) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_MISSING,
@@ -179,7 +183,15 @@ varve_status varve_phase_add(varve_world *world, const char *name, const char *b
     varve_phase *phase = &schedule->phases.items[place];
     memmove(phase + 1, phase, (schedule->phases.count++ - place) * sizeof *phase);
     varve_label_assign(phase->name, name);
+    phase->build = build;
     return varve_schedule_order(schedule);
+}
+
+varve_status varve_phase_add(varve_world *world, const char *name, const char *before) {
+    varve_setup *setup = varve_setup_pause(world);
+    const varve_status status = add_phase(world, name, before, setup ? setup->handover.arriving : 0);
+    varve_setup_resume(world, setup);
+    return status;
 }
 
 /* ---- Systems ---- */
@@ -217,42 +229,59 @@ static void exchange(varve_schedule *schedule, const varve_system *old, varve_sy
     }
 }
 
-/* Forgets a system's cursors, but for those that its successor goes on with. */
-static void erase_cursors(const varve_system *old, const varve_system *successor) {
-    for (size_t i = 0; i < old->receive_count; i++) {
-        const varve_component event = old->desc.receives[i];
-        if (!successor ||
-            !varve_components_have(successor->desc.receives, successor->receive_count, event.id)) {
-            varve_roster_erase(old->world, varve_queue_type(old->world, event), old->name);
-        }
-    }
-}
-
-static varve_status check_place(varve_schedule *schedule, const varve_system *system, bool replaces) {
+varve_status varve_schedule_check_place(varve_schedule *schedule, const varve_system *system, bool is_taken) {
     varve_host *host = varve_world_host(schedule->world);
-    if (replaces && !varve_schedule_system(schedule, system->name)) {
-        return VARVE_FAIL(host, VARVE_ERR_MISSING, "there is no system '%s' to replace", system->name);
-    }
-    if (!replaces && varve_schedule_system(schedule, system->name)) {
+    if (is_taken) {
         return VARVE_FAIL(host, VARVE_ERR_EXISTS, "there is a system '%s' already", system->name);
     }
     if (varve_schedule_phase(schedule, system->phase) == schedule->phases.count) {
         return VARVE_FAIL(host, VARVE_ERR_MISSING, "system '%s' is in unknown phase '%s'", system->name,
                           system->phase);
     }
-    varve_memory *memory = &schedule->world->storage.memory;
-    const size_t total = schedule->systems.count + 1;
-    size_t constraints = system->after_count + system->before_count;
-    for (size_t i = 0; i < schedule->systems.count; i++) {
-        constraints += schedule->systems.items[i]->after_count + schedule->systems.items[i]->before_count;
+    return VARVE_OK;
+}
+
+static size_t count_constraints(varve_system *const *systems, size_t count) {
+    size_t constraints = 0;
+    for (size_t i = 0; i < count; i++) {
+        constraints += systems[i]->after_count + systems[i]->before_count;
     }
+    return constraints;
+}
+
+bool varve_schedule_reserve(varve_schedule *schedule, varve_system *const *more, size_t count) {
+    varve_memory *memory = &schedule->world->storage.memory;
+    const size_t total = schedule->systems.count + count;
+    const size_t constraints =
+        count_constraints(schedule->systems.items, schedule->systems.count) + count_constraints(more, count);
     return VARVE_RESERVE(memory, &schedule->systems, total, purpose) &&
-                   VARVE_RESERVE(memory, &schedule->order, total, purpose) &&
-                   VARVE_RESERVE(memory, &schedule->plan, total, purpose) &&
-                   VARVE_RESERVE(memory, &schedule->constraints, constraints, purpose) &&
-                   varve_map_reserve(memory, &schedule->by_name, 1, purpose)
-               ? VARVE_OK
-               : VARVE_ERR_MEMORY;
+           VARVE_RESERVE(memory, &schedule->order, total, purpose) &&
+           VARVE_RESERVE(memory, &schedule->plan, total, purpose) &&
+           VARVE_RESERVE(memory, &schedule->constraints, constraints, purpose) &&
+           varve_map_reserve(memory, &schedule->by_name, count, purpose);
+}
+
+void varve_schedule_exchange_all(varve_schedule *schedule, varve_system_list *systems) {
+    for (size_t i = 0; i < schedule->systems.count; i++) {
+        varve_map_remove(&schedule->by_name, key_of(schedule->systems.items[i]->name),
+                         schedule->systems.items[i]);
+    }
+    VARVE_EXCHANGE(varve_system_list, schedule->systems, *systems);
+    for (size_t i = 0; i < schedule->systems.count; i++) {
+        schedule->systems.items[i]->rank = i;
+        varve_map_insert(&schedule->by_name, key_of(schedule->systems.items[i]->name),
+                         schedule->systems.items[i]);
+    }
+}
+
+static varve_status check_place(varve_schedule *schedule, varve_system *system, bool replaces) {
+    const bool exists = varve_schedule_system(schedule, system->name) != NULL;
+    if (replaces && !exists) {
+        return VARVE_FAIL(varve_world_host(schedule->world), VARVE_ERR_MISSING,
+                          "there is no system '%s' to replace", system->name);
+    }
+    const varve_status status = varve_schedule_check_place(schedule, system, exists && !replaces);
+    return status != VARVE_OK || varve_schedule_reserve(schedule, &system, 1) ? status : VARVE_ERR_MEMORY;
 }
 
 static varve_status install(varve_world *world, const varve_system_desc *desc, bool replaces) {
@@ -274,14 +303,18 @@ static varve_status install(varve_world *world, const varve_system_desc *desc, b
     if (status != VARVE_OK) {
         varve_system_destroy(system);
     } else if (old) {
-        erase_cursors(old, system);
+        varve_system_erase_state(old, system);
         varve_system_destroy(old);
     }
     return status;
 }
 
 varve_status varve_system_add(varve_world *world, const varve_system_desc *desc) {
-    return install(world, desc, false);
+    varve_setup *setup = varve_setup_pause(world);
+    const varve_status status =
+        setup ? varve_schedule_draft(world, desc, setup->handover) : install(world, desc, false);
+    varve_setup_resume(world, setup);
+    return status;
 }
 
 varve_status varve_system_replace(varve_world *world, const varve_system_desc *desc) {
@@ -301,8 +334,7 @@ varve_status varve_system_remove(varve_world *world, const char *name) {
                           name);
     }
     exchange(schedule, system, NULL);
-    erase_cursors(system, NULL);
-    varve_roster_erase(world, varve_timers_type(world), system->name);
+    varve_system_erase_state(system, NULL);
     varve_system_destroy(system);
     return varve_schedule_order(schedule);
 }

@@ -11,6 +11,7 @@
 
 typedef struct varve_phase {
     varve_label name;
+    uint32_t build; /* of the module that added it, or 0 */
 } varve_phase;
 
 /* A constraint within one phase, in the list of those that lead to one system. */
@@ -34,6 +35,10 @@ typedef struct varve_schedule {
     varve_system_list plan; /* the order, with each stage sorted by wave */
     bool is_planned;
 
+    /* Empty but while a module loads: see handover.h. */
+    varve_system_list drafts;
+    varve_system_list former;
+
     varve_schedule_desc desc; /* with the defaults and the pool's jobs filled in */
     varve_thread_pool *pool;
     varve_scratch *scratch; /* per worker */
@@ -52,6 +57,15 @@ size_t varve_schedule_phase(const varve_schedule *schedule, const char *name);
 
 /* The system of this name, or NULL. */
 varve_system *varve_schedule_system(const varve_schedule *schedule, const char *name);
+
+/* Refuses a system whose name is taken, or whose phase is unknown. */
+varve_status varve_schedule_check_place(varve_schedule *schedule, const varve_system *system, bool is_taken);
+
+/* Makes room for these systems beside the present ones; false after reporting. */
+bool varve_schedule_reserve(varve_schedule *schedule, varve_system *const *more, size_t count);
+
+/* Exchanges its list of systems for another, for which there is room. The order is then to be made. */
+void varve_schedule_exchange_all(varve_schedule *schedule, varve_system_list *systems);
 
 /* Makes the order. After VARVE_ERR_CYCLE there is none. */
 varve_status varve_schedule_order(varve_schedule *schedule);

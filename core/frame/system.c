@@ -161,6 +161,20 @@ void varve_system_destroy(varve_system *system) {
     varve_release(memory, system, 1, sizeof *system);
 }
 
+void varve_system_erase_state(const varve_system *system, const varve_system *successor) {
+    varve_world *world = system->world;
+    for (size_t i = 0; i < system->receive_count; i++) {
+        const varve_component event = system->desc.receives[i];
+        if (!successor ||
+            !varve_components_have(successor->desc.receives, successor->receive_count, event.id)) {
+            varve_roster_erase(world, varve_queue_type(world, event), system->name);
+        }
+    }
+    if (!successor) {
+        varve_roster_erase(world, varve_timers_type(world), system->name);
+    }
+}
+
 /* ---- Two systems ---- */
 
 /* Whether the first query requires a component that the second excludes, so that they share no chunk. */

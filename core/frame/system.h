@@ -39,7 +39,8 @@ struct varve_system {
     varve_type *sent[VARVE_MAX_SYSTEM_EVENTS]; /* referenced, so that unsent events can always be destroyed */
     varve_profile *profile;
     const varve_zone *zone;
-    size_t rank; /* in the order added */
+    size_t rank;    /* in the order added */
+    uint32_t build; /* of the module that added it, or 0 */
     varve_standing standing;
 
     /* Its turn. */
@@ -59,6 +60,9 @@ struct varve_system {
 /* Checks a desc by itself, and makes its system. */
 varve_status varve_system_create(varve_world *world, const varve_system_desc *desc, varve_system **created);
 void varve_system_destroy(varve_system *system);
+
+/* Forgets a system's timer, cursors and finishing, but for what a successor, if any, goes on with. */
+void varve_system_erase_state(const varve_system *system, const varve_system *successor);
 
 /* The place of a component in a list, or `count`. */
 static inline size_t varve_component_place(const varve_component *list, size_t count, uint32_t id) {

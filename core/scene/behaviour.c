@@ -91,14 +91,18 @@ static const char *prefixed(varve_world *world, const char *prefix, const char *
     return text;
 }
 
-varve_component varve_register_prefixed(varve_world *world, const char *prefix, varve_component_desc desc) {
-    const char **names[] = {&desc.name, &desc.was, &desc.base};
+bool varve_prefix_names(varve_world *world, const char *prefix, varve_component_desc *desc) {
+    const char **names[] = {&desc->name, &desc->was, &desc->base};
     for (size_t i = 0; i < VARVE_DETAIL_LENGTH(names); i++) {
         if (*names[i] && !(*names[i] = prefixed(world, prefix, *names[i]))) {
-            return (varve_component){0};
+            return false;
         }
     }
-    return varve_register(world, &desc);
+    return true;
+}
+
+varve_component varve_register_prefixed(varve_world *world, const char *prefix, varve_component_desc desc) {
+    return varve_prefix_names(world, prefix, &desc) ? varve_register(world, &desc) : (varve_component){0};
 }
 
 static bool comes_before(const varve_world *world, const varve_behaviour *a, const varve_behaviour *b) {
@@ -129,57 +133,99 @@ static bool reserve(varve_scene *scene) {
     while (behaviours->by_id.count < id_count) {
         behaviours->by_id.items[behaviours->by_id.count++] = NULL;
     }
-    return VARVE_RESERVE(varve_scene_memory(scene), &behaviours->ranked, behaviours->ranked.count + 1,
+    const size_t drafts = behaviours->drafts.count + 1;
+    return VARVE_RESERVE(varve_scene_memory(scene), &behaviours->drafts, drafts, purpose) &&
+           VARVE_RESERVE(varve_scene_memory(scene), &behaviours->ranked, behaviours->ranked.count + drafts,
                          purpose);
 }
 
-static varve_behaviour *create_record(varve_scene *scene, varve_component life) {
+static bool create_record(varve_scene *scene, varve_behaviour_draft *draft) {
     const varve_query *query =
-        varve_query_get(scene->world, &(varve_query_desc){.terms = {{life, VARVE_CHANGED}}});
-    varve_behaviour *behaviour =
-        query ? varve_allocate(varve_scene_memory(scene), 1, sizeof *behaviour, purpose) : NULL;
-    if (!behaviour || !observe(scene, life, VARVE_ON_SET).id) {
-        varve_release(varve_scene_memory(scene), behaviour, 1, sizeof *behaviour);
-        return NULL;
+        varve_query_get(scene->world, &(varve_query_desc){.terms = {{draft->life, VARVE_CHANGED}}});
+    if (!query ||
+        !(draft->record = varve_allocate(varve_scene_memory(scene), 1, sizeof *draft->record, purpose))) {
+        return false;
     }
-    *behaviour = (varve_behaviour){.life = life, .changed_lives = query};
-    scene->behaviours.by_id.items[life.id] = behaviour;
-    scene->behaviours.ranked.items[scene->behaviours.ranked.count++] = behaviour;
-    varve_scene_resume_lives(scene, behaviour);
-    return behaviour;
+    *draft->record = (varve_behaviour){.life = draft->life, .changed_lives = query};
+    return (draft->observers[1] = observe(scene, draft->life, VARVE_ON_SET)).id != 0;
 }
 
-static varve_status install(varve_scene *scene, const varve_behaviour_desc *desc) {
+static void drop_draft(varve_scene *scene, const varve_behaviour_draft *draft) {
+    varve_unobserve(scene->world, draft->observers[0]);
+    varve_unobserve(scene->world, draft->observers[1]);
+    varve_release(varve_scene_memory(scene), draft->record, 1, sizeof *draft->record);
+}
+
+static varve_status add_draft(varve_scene *scene, const varve_behaviour_desc *desc) {
     varve_world *world = scene->world;
+    varve_behaviours *behaviours = &scene->behaviours;
     const varve_component component = desc->component;
-    const varve_component life = varve_life_register(world, varve_describe(world, component));
-    if (!life.id || !varve_detached_register(world, component).id || !reserve(scene)) {
+    varve_behaviour_draft draft = {.desc = *desc,
+                                   .life = varve_life_register(world, varve_describe(world, component))};
+    if (!draft.life.id || !varve_detached_register(world, component).id || !reserve(scene)) {
         return varve_last_error(world)->status;
     }
     const varve_status status = varve_tasks_add_systems(scene, desc);
     if (status != VARVE_OK) {
         return status;
     }
-    varve_behaviour *behaviour = varve_behaviour_at(&scene->behaviours, life.id);
-    const bool is_new = !varve_behaviour_of(scene, component);
-    const varve_observer observer = is_new ? observe(scene, component, 0) : (varve_observer){0};
-    if ((is_new && !observer.id) || (!behaviour && !(behaviour = create_record(scene, life)))) {
-        varve_unobserve(world, observer);
+    for (size_t i = 0; i < behaviours->drafts.count; i++) {
+        if (behaviours->drafts.items[i].life.id == draft.life.id) {
+            behaviours->drafts.items[i].desc = *desc;
+            return VARVE_OK;
+        }
+    }
+    if ((!varve_behaviour_of(scene, component) && !(draft.observers[0] = observe(scene, component, 0)).id) ||
+        (!varve_behaviour_at(behaviours, draft.life.id) && !create_record(scene, &draft))) {
+        drop_draft(scene, &draft);
         return varve_last_error(world)->status;
     }
-    behaviour->desc = *desc;
-    behaviour->depth = 0;
-    for (varve_component base = component; (base = varve_base_of(world, base)).id;) {
-        behaviour->depth++;
-    }
-    scene->behaviours.by_id.items[component.id] = behaviour;
-    scene->agenda.seen = 0;
-    rank(scene);
-    varve_behaviours_note_lifeless(scene);
+    behaviours->drafts.items[behaviours->drafts.count++] = draft;
     return VARVE_OK;
 }
 
-varve_status varve_behaviour_set(varve_world *world, const varve_behaviour_desc *desc) {
+static void put_in_force(varve_scene *scene, const varve_behaviour_draft *draft, uint32_t build) {
+    varve_behaviours *behaviours = &scene->behaviours;
+    if (draft->record) {
+        behaviours->by_id.items[draft->life.id] = draft->record;
+        behaviours->ranked.items[behaviours->ranked.count++] = draft->record;
+        varve_scene_resume_lives(scene, draft->record);
+    }
+    varve_behaviour *behaviour = behaviours->by_id.items[draft->life.id];
+    behaviour->desc = draft->desc;
+    behaviour->build = build;
+    behaviour->depth = varve_type_of(&scene->world->storage, draft->desc.component)->depth;
+    behaviours->by_id.items[draft->desc.component.id] = behaviour;
+    rank(scene);
+}
+
+void varve_behaviours_hand_over(varve_scene *scene, varve_handover handover) {
+    if (!scene) {
+        return;
+    }
+    varve_behaviours *behaviours = &scene->behaviours;
+    for (size_t i = 0; i < behaviours->ranked.count; i++) {
+        varve_behaviour *behaviour = behaviours->ranked.items[i];
+        if (behaviour->build == handover.leaving) {
+            behaviour->desc = (varve_behaviour_desc){.component = behaviour->desc.component};
+        }
+    }
+    for (size_t i = 0; i < behaviours->drafts.count; i++) {
+        put_in_force(scene, &behaviours->drafts.items[i], handover.arriving);
+    }
+    behaviours->drafts.count = 0;
+    scene->agenda.seen = 0;
+    varve_behaviours_note_lifeless(scene);
+}
+
+void varve_behaviours_drop_drafts(varve_scene *scene) {
+    while (scene && scene->behaviours.drafts.count > 0) {
+        drop_draft(scene, &scene->behaviours.drafts.items[--scene->behaviours.drafts.count]);
+    }
+}
+
+/* A module's stays a draft until the module is loaded. */
+static varve_status set_behaviour(varve_world *world, const varve_behaviour_desc *desc, bool is_draft) {
     varve_status status = varve_scene_begin_between_frames(world, "set a behaviour");
     if (status == VARVE_OK && !desc) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT, "the behaviour's desc is NULL");
@@ -191,8 +237,21 @@ varve_status varve_behaviour_set(varve_world *world, const varve_behaviour_desc 
                           "component '%s' is local, so it does not roll back and cannot have a behaviour",
                           varve_describe(world, desc->component)->name);
     }
-    status = status == VARVE_OK ? varve_scene_open(world) : status;
-    return status == VARVE_OK ? varve_world_end(world, install(varve_scene_of(world), desc)) : status;
+    if (status != VARVE_OK || (status = varve_scene_open(world)) != VARVE_OK) {
+        return status;
+    }
+    status = add_draft(varve_scene_of(world), desc);
+    if (status == VARVE_OK && !is_draft) {
+        varve_behaviours_hand_over(varve_scene_of(world), (varve_handover){VARVE_NO_BUILD, 0});
+    }
+    return is_draft ? status : varve_world_end(world, status);
+}
+
+varve_status varve_behaviour_set(varve_world *world, const varve_behaviour_desc *desc) {
+    varve_setup *setup = varve_setup_pause(world);
+    const varve_status status = set_behaviour(world, desc, setup != NULL);
+    varve_setup_resume(world, setup);
+    return status;
 }
 
 void varve_behaviours_discard(varve_scene *scene) {
@@ -202,4 +261,5 @@ void varve_behaviours_discard(varve_scene *scene) {
     }
     VARVE_DISCARD(memory, &scene->behaviours.ranked);
     VARVE_DISCARD(memory, &scene->behaviours.by_id);
+    VARVE_DISCARD(memory, &scene->behaviours.drafts);
 }

@@ -3,10 +3,10 @@
 #ifndef VARVE_CORE_SCENE_BEHAVIOUR_H
 #define VARVE_CORE_SCENE_BEHAVIOUR_H
 
-#include "storage/memory.h"
+#include "core/world/setup.h"
 
 #include <varve/behaviour.h>
-#include <varve/component.h>
+#include <varve/observer.h>
 
 #define VARVE_LIFE_PREFIX "varve.Life."
 
@@ -18,11 +18,21 @@ typedef struct varve_behaviour {
     const varve_query *changed_lives;
     uint32_t depth; /* how many bases it has */
     uint32_t rank;
+    uint32_t build; /* of the module that set it, or 0 */
 } varve_behaviour;
+
+/* A behaviour that has all the memory it needs, and is not yet in force. */
+typedef struct varve_behaviour_draft {
+    varve_behaviour_desc desc;
+    varve_component life;
+    varve_behaviour *record;     /* unless its life has one */
+    varve_observer observers[2]; /* those that were added for it */
+} varve_behaviour_draft;
 
 typedef struct varve_behaviours {
     VARVE_VECTOR(varve_behaviour *) ranked;
     VARVE_VECTOR(varve_behaviour *) by_id; /* under both its component's id and its life's */
+    VARVE_VECTOR(varve_behaviour_draft) drafts;
 } varve_behaviours;
 
 static inline varve_behaviour *varve_behaviour_at(const varve_behaviours *behaviours, uint32_t id) {
@@ -42,7 +52,15 @@ const varve_behaviour *varve_behaviour_before(const varve_scene *scene, varve_en
 /* Notes the entities in the scene that have a component and lack its life. */
 void varve_behaviours_note_lifeless(varve_scene *scene);
 
+/* Takes the hooks from the leaving build's behaviours, and puts the drafts in force. The scene may be NULL.
+ */
+void varve_behaviours_hand_over(varve_scene *scene, varve_handover handover);
+void varve_behaviours_drop_drafts(varve_scene *scene);
+
 void varve_behaviours_discard(varve_scene *scene);
+
+/* Puts a prefix before the desc's names, in the scratch arena; false after reporting. */
+bool varve_prefix_names(varve_world *world, const char *prefix, varve_component_desc *desc);
 
 /* Registers a type under a prefix and the desc's name. A former name gets the prefix too. */
 varve_component varve_register_prefixed(varve_world *world, const char *prefix, varve_component_desc desc);

@@ -13,9 +13,12 @@ varve_component varve_detached_register(varve_world *world, varve_component comp
         while (varve_base_of(world, top).id && !varve_detached_type(world, varve_base_of(world, top)).id) {
             top = varve_base_of(world, top);
         }
-        if (!varve_register_prefixed(world, VARVE_DETACHED_PREFIX, *varve_describe(world, top)).id) {
+        const varve_component made =
+            varve_register_prefixed(world, VARVE_DETACHED_PREFIX, *varve_describe(world, top));
+        if (!made.id) {
             break;
         }
+        varve_type_share_lease(varve_type_of(&world->storage, made), varve_type_of(&world->storage, top));
     }
     return twin;
 }

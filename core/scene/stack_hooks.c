@@ -5,11 +5,13 @@
 typedef struct rule_entry {
     varve_component component;
     varve_stack_rules rules;
+    uint32_t build;
 } rule_entry;
 
 typedef struct listener_entry {
     varve_stack_listener_desc desc; /* with no callback once it has ended */
     uint32_t id;
+    uint32_t build;
 } listener_entry;
 
 typedef struct stack_hooks {
@@ -64,8 +66,25 @@ static varve_stack_rules *rules_of(const stack_hooks *hooks, varve_component com
     return NULL;
 }
 
-varve_status varve_stack_set_rules(varve_world *world, varve_component component,
-                                   const varve_stack_rules *rules) {
+/* Keeps the last entry of each type that is still registered, unless it has no callback. */
+static void drop_overruled(const varve_world *world, stack_hooks *hooks) {
+    size_t kept = 0;
+    for (size_t i = 0; i < hooks->rules.count; i++) {
+        const rule_entry entry = hooks->rules.items[i];
+        bool holds = (entry.rules.accepts || entry.rules.receive) && varve_describe(world, entry.component);
+        for (size_t later = i + 1; holds && later < hooks->rules.count; later++) {
+            holds = hooks->rules.items[later].component.id != entry.component.id;
+        }
+        if (holds) {
+            hooks->rules.items[kept++] = entry;
+        }
+    }
+    hooks->rules.count = kept;
+}
+
+/* A module's rules overrule no others until the module is loaded. */
+static varve_status set_rules(varve_world *world, varve_component component, const varve_stack_rules *rules,
+                              uint32_t build) {
     varve_status status = varve_world_begin(world, "set the rules of stacks");
     if (status != VARVE_OK || (status = varve_world_check_component(world, component)) != VARVE_OK) {
         return status;
@@ -80,18 +99,20 @@ varve_status varve_stack_set_rules(varve_world *world, varve_component component
     if (!hooks || !VARVE_RESERVE(&world->storage.memory, &hooks->rules, hooks->rules.count + 1, purpose)) {
         return VARVE_ERR_MEMORY;
     }
-    size_t kept = 0;
-    for (size_t i = 0; i < hooks->rules.count; i++) {
-        const rule_entry entry = hooks->rules.items[i];
-        if (entry.component.id != component.id && varve_describe(world, entry.component)) {
-            hooks->rules.items[kept++] = entry;
-        }
+    hooks->rules.items[hooks->rules.count++] =
+        (rule_entry){component, rules ? *rules : (varve_stack_rules){0}, build};
+    if (build == 0) {
+        drop_overruled(world, hooks);
     }
-    if (rules) {
-        hooks->rules.items[kept++] = (rule_entry){component, *rules};
-    }
-    hooks->rules.count = kept;
     return VARVE_OK;
+}
+
+varve_status varve_stack_set_rules(varve_world *world, varve_component component,
+                                   const varve_stack_rules *rules) {
+    varve_setup *setup = varve_setup_pause(world);
+    const varve_status status = set_rules(world, component, rules, setup ? setup->handover.arriving : 0);
+    varve_setup_resume(world, setup);
+    return status;
 }
 
 /* The first of a stack's types to look for rules in; the rest are its bases. */
@@ -156,7 +177,8 @@ varve_stack_listener varve_stack_listen(varve_world *world, const varve_stack_li
         !VARVE_RESERVE(&world->storage.memory, &hooks->listeners, hooks->listeners.count + 1, purpose)) {
         return (varve_stack_listener){0};
     }
-    hooks->listeners.items[hooks->listeners.count++] = (listener_entry){*desc, ++hooks->last_id};
+    hooks->listeners.items[hooks->listeners.count++] =
+        (listener_entry){*desc, ++hooks->last_id, varve_setup_build(world)};
     return (varve_stack_listener){hooks->last_id};
 }
 
@@ -205,4 +227,25 @@ void varve_stack_tell_listeners(varve_stack_change change) {
     varve_host_leave(varve_world_host(change.world));
     hooks->dispatching = false;
     drop_ended(hooks);
+}
+
+/* ---- Modules ---- */
+
+static uint32_t build_of_rules(const void *entry) {
+    return ((const rule_entry *)entry)->build;
+}
+
+static uint32_t build_of_listener(const void *entry) {
+    return ((const listener_entry *)entry)->build;
+}
+
+void varve_stack_hand_over(varve_world *world, varve_handover handover) {
+    stack_hooks *hooks = hooks_of(world);
+    if (hooks) {
+        VARVE_HAND_OVER(&hooks->listeners, build_of_listener, handover);
+        /* The new rules stay last, where they overrule the rest. */
+        handover.arriving = VARVE_NO_BUILD;
+        VARVE_HAND_OVER(&hooks->rules, build_of_rules, handover);
+        drop_overruled(world, hooks);
+    }
 }

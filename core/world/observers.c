@@ -57,7 +57,8 @@ varve_observer varve_observe(varve_world *world, const varve_observer_desc *desc
     }
     observers->events.items[id] |= desc->events;
     varve_recipe_forget(&world->recipe);
-    observers->list.items[observers->list.count++] = (varve_observer_entry){*desc, ++observers->last_id};
+    observers->list.items[observers->list.count++] =
+        (varve_observer_entry){*desc, ++observers->last_id, varve_setup_build(world)};
     return (varve_observer){observers->last_id};
 }
 
@@ -83,6 +84,20 @@ void varve_unobserve(varve_world *world, varve_observer observer) {
 
 void varve_observers_forget(varve_world *world, varve_component component) {
     end_observers(&world->observers, (varve_observer){0}, component);
+}
+
+static uint32_t build_of(const void *entry) {
+    return ((const varve_observer_entry *)entry)->build;
+}
+
+void varve_observers_hand_over(varve_world *world, varve_handover handover) {
+    varve_observers *observers = &world->observers;
+    VARVE_HAND_OVER(&observers->list, build_of, handover);
+    for (size_t id = 0; id < observers->events.count; id++) {
+        observers->events.items[id] = 0;
+    }
+    observers->has_ended = true;
+    drop_ended(observers);
 }
 
 void varve_observers_discard(varve_world *world) {

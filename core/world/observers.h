@@ -3,7 +3,7 @@
 #ifndef VARVE_CORE_WORLD_OBSERVERS_H
 #define VARVE_CORE_WORLD_OBSERVERS_H
 
-#include "storage/memory.h"
+#include "core/world/setup.h"
 
 #include <varve/observer.h>
 
@@ -14,6 +14,7 @@ enum {
 typedef struct varve_observer_entry {
     varve_observer_desc desc; /* with no events once it has ended */
     uint32_t id;
+    uint32_t build;
 } varve_observer_entry;
 
 typedef struct varve_observers {
@@ -38,6 +39,7 @@ void varve_notify_death(varve_world *world, varve_entity entity);
 
 /* Ends the observers of one component. */
 void varve_observers_forget(varve_world *world, varve_component component);
+void varve_observers_hand_over(varve_world *world, varve_handover handover);
 void varve_observers_discard(varve_world *world);
 
 #endif

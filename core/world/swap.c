@@ -53,7 +53,7 @@ static varve_status share_library_types(varve_world *to, const varve_world *from
             (strncmp(desc->name, prefix, sizeof prefix - 1) != 0 || varve_lookup(to, desc->name).id)) {
             break;
         }
-        if (desc ? varve_register(to, desc).id == 0 : !varve_storage_skip_id(&to->storage)) {
+        if (!varve_world_copy_next_type(to, from)) {
             return varve_last_error(to)->status;
         }
     }

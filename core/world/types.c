@@ -21,12 +21,22 @@ enum {
     BUILT_IN_COUNT = sizeof built_in_types / sizeof built_in_types[0]
 };
 
+bool varve_world_copy_next_type(varve_world *world, const varve_world *from) {
+    const varve_type *original = from->storage.registry.items[world->storage.registry.count].type;
+    if (!original) {
+        return varve_storage_skip_id(&world->storage);
+    }
+    varve_type *copy = varve_type_of(&world->storage, varve_register(world, &original->desc));
+    if (copy) {
+        varve_type_share_lease(copy, original);
+    }
+    return copy != NULL;
+}
+
 bool varve_world_register_first_types(varve_world *world, const varve_world *like) {
     const size_t count = like ? like->storage.registry.count - 1 : BUILT_IN_COUNT;
-    for (uint32_t i = 0; i < count; i++) {
-        const varve_component_desc *desc =
-            like ? varve_describe(like, (varve_component){i + 1}) : &built_in_types[i];
-        if (desc ? varve_register(world, desc).id == 0 : !varve_storage_skip_id(&world->storage)) {
+    for (size_t i = 0; i < count; i++) {
+        if (like ? !varve_world_copy_next_type(world, like) : !varve_register(world, &built_in_types[i]).id) {
             return false;
         }
     }
@@ -34,9 +44,15 @@ bool varve_world_register_first_types(varve_world *world, const varve_world *lik
 }
 
 varve_component varve_register(varve_world *world, const varve_component_desc *desc) {
+    if (!world) {
+        return (varve_component){0};
+    }
     uint32_t id;
-    return (varve_component){world && varve_storage_register(&world->storage, desc, &id) == VARVE_OK ? id
-                                                                                                     : 0};
+    varve_setup *setup = varve_setup_pause(world);
+    const varve_status status = setup ? varve_setup_register(world, setup, desc, &id)
+                                      : varve_storage_register(&world->storage, desc, &id);
+    varve_setup_resume(world, setup);
+    return (varve_component){status == VARVE_OK ? id : 0};
 }
 
 static varve_status check_unregister(varve_world *world, varve_component component) {
@@ -57,8 +73,7 @@ static varve_status check_unregister(varve_world *world, varve_component compone
                               type->desc.name, member->desc.name);
         }
     }
-    const bool hooked = type->desc.copy || type->desc.destroy;
-    if (hooked && (type->references > 1 || varve_commands_mention(world, component))) {
+    if (varve_type_has_hooks(type) && (type->references > 1 || varve_commands_mention(world, component))) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_BUSY,
                           "cannot unregister component '%s' while a %s holds values that need its hooks",
                           type->desc.name, type->references > 1 ? "snapshot" : "command buffer");

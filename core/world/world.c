@@ -143,10 +143,10 @@ varve_status varve_world_begin(varve_world *world, const char *action) {
         return VARVE_ERR_ARGUMENT;
     }
     if (varve_host_is_busy(varve_world_host(world))) {
-        return VARVE_FAIL(
-            varve_world_host(world), VARVE_ERR_BUSY,
-            "cannot %s from inside an observer, hook, callback or parallel system: use a command buffer",
-            action);
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_BUSY, "cannot %s from inside %s", action,
+                          world->setup
+                              ? "a module's set-up: do that once the module is loaded"
+                              : "an observer, hook, callback or parallel system: use a command buffer");
     }
     varve_recipe_forget(&world->recipe);
     return VARVE_OK;

@@ -13,6 +13,7 @@
 #include "core/world/observers.h"
 #include "core/world/removals.h"
 #include "core/world/resources.h"
+#include "core/world/setup.h"
 #include "core/world/spawn.h"
 #include "query/query.h"
 #include "storage/arena.h"
@@ -52,6 +53,7 @@ struct varve_world {
     bool is_stepping;         /* its systems may change it, but not end it */
     varve_follower *follower; /* part of one of them, or NULL */
     varve_name_index *names;  /* one of them, or NULL */
+    varve_setup *setup;       /* of the module whose set-up function is running, or NULL */
     uint64_t epoch;
     uint64_t links_version;
     varve_atomic marks_in_use; /* see varve_link_marks */
@@ -122,6 +124,10 @@ varve_attachment *varve_world_attachment(const varve_world *world, const varve_a
  */
 void *varve_world_ensure_attachment(varve_world *world, const varve_attachment_kind *kind, size_t size,
                                     const char *purpose);
+
+/* Gives the world's next id to the other's type of that id, whose name is free, or uses it up if the other
+ * has none. False after reporting. */
+bool varve_world_copy_next_type(varve_world *world, const varve_world *from);
 
 /* Registers the built-in types, or those of `like`; false after reporting. */
 bool varve_world_register_first_types(varve_world *world, const varve_world *like);

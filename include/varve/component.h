@@ -54,7 +54,7 @@ typedef struct varve_component_desc {
 #define VARVE_NAME VARVE_LITERAL(varve_component, 3)
 
 /** Registers a type, copying all that desc points to. The same name and layout again returns the same id
- * and keeps the first hooks and initial value; another layout or other flags is VARVE_ERR_MISMATCH.
+ * and keeps the first hooks and initial value; another layout, version or flags is VARVE_ERR_MISMATCH.
  * A new type is refused with VARVE_ERR_BUSY wherever a structural call is. */
 VARVE_API varve_component varve_register(varve_world *world, const varve_component_desc *desc);
 
@@ -66,7 +66,8 @@ VARVE_API varve_status varve_unregister(varve_world *world, varve_component comp
 /** The type with this name, or the null component. */
 VARVE_API varve_component varve_lookup(const varve_world *world, const char *name);
 
-/** The world's copy of a type's desc, which lasts while the type is registered, or NULL. */
+/** The world's copy of a type's desc, or NULL. It lasts until the type is unregistered or its module is
+ * reloaded. */
 VARVE_API const varve_component_desc *varve_describe(const varve_world *world, varve_component component);
 
 /** The type registered after this one. The null component starts the walk, and ends it. */

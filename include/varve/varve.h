@@ -23,6 +23,7 @@
 #include <varve/history.h>
 #include <varve/inspect.h>
 #include <varve/jobs.h>
+#include <varve/module.h>
 #include <varve/name.h>
 #include <varve/observer.h>
 #include <varve/owned.h>

@@ -188,7 +188,7 @@ static varve_status plan_events(varve_binder *binder, varve_binding *queue) {
     return status == VARVE_OK ? choose_initial(binder, queue->events) : status;
 }
 
-static varve_status plan_known(varve_binder *binder, varve_binding *binding) {
+varve_status varve_binding_plan(varve_binder *binder, varve_binding *binding) {
     varve_host *host = varve_world_host(binder->world);
     const varve_component_desc *to = &binding->to->desc, *from = &binding->from->desc;
     if (from->version > to->version) {
@@ -230,7 +230,7 @@ varve_status varve_binder_plan(varve_binder *binder) {
     for (size_t i = 0; status == VARVE_OK && i < binder->pair_count; i++) {
         varve_binding_pair *pair = &binder->pairs[i];
         if (pair->known.value_count > 0 && pair->known.to != pair->known.from) {
-            status = plan_known(binder, &pair->known);
+            status = varve_binding_plan(binder, &pair->known);
         }
         if (status == VARVE_OK && pair->kept.value_count > 0) {
             status = plan_kept(binder, &pair->kept);

@@ -69,6 +69,9 @@ void varve_binder_choose(varve_binder *binder, varve_bound_column *columns, size
 /* After all choices: registers the stand-ins, matches fields and takes the notes. */
 varve_status varve_binder_plan(varve_binder *binder);
 
+/* The same for one binding to a type of the world's, which the caller may have made itself. */
+varve_status varve_binding_plan(varve_binder *binder, varve_binding *binding);
+
 /* Converts, migrates and copies a column's values, unless the world can take them as they are. Entity
  * references are left alone. `numbers` name the rows in messages, and may be NULL. */
 varve_status varve_binder_stage(varve_binder *binder, varve_bound_column *column, size_t rows,

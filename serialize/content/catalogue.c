@@ -90,7 +90,7 @@ varve_status varve_catalogue_publish(varve_catalogue *catalogue, varve_content *
             status = varve_content_add_dropped(content, entry->name);
             continue;
         }
-        varve_component_desc desc = entry->type->desc;
+        varve_component_desc desc = varve_type_describe_values(entry->type);
         desc.name = entry->name;
         if ((status = varve_content_add_type(content, &desc, &entry->saved)) == VARVE_OK) {
             status = varve_conversion_plan(

@@ -60,10 +60,10 @@ const varve_type *varve_comparison_keep_type(varve_comparison *compare, const va
     met_type *met = meet(compare, type);
     if (met && !met->kept &&
         VARVE_RESERVE(&diff->memory, &diff->types, diff->types.count + 1, VARVE_DIFF_PURPOSE)) {
-        varve_component_desc desc = type->desc;
-        desc.initial = NULL;
+        const varve_component_desc desc = varve_type_describe_values(type);
         if (varve_type_create(&diff->memory, &desc, (uint32_t)diff->types.count,
                               &diff->types.items[diff->types.count]) == VARVE_OK) {
+            varve_type_share_lease(diff->types.items[diff->types.count], type);
             met->kept = diff->types.items[diff->types.count++];
         }
     }

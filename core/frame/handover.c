@@ -1,0 +1,128 @@
+#include "core/frame/handover.h"
+
+#include "core/frame/schedule.h"
+
+static const char purpose[] = "a module's systems";
+
+static uint32_t build_of_system(const void *item) {
+    return (*(varve_system *const *)item)->build;
+}
+
+static uint32_t build_of_phase(const void *item) {
+    return ((const varve_phase *)item)->build;
+}
+
+static bool is_taken(const varve_schedule *schedule, const char *name, uint32_t leaving) {
+    const varve_system *present = varve_schedule_system(schedule, name);
+    bool taken = present && present->build != leaving;
+    for (size_t i = 0; !taken && i < schedule->drafts.count; i++) {
+        taken = strcmp(schedule->drafts.items[i]->name, name) == 0;
+    }
+    return taken;
+}
+
+varve_status varve_schedule_draft(varve_world *world, const varve_system_desc *desc,
+                                  varve_handover handover) {
+    varve_schedule *schedule;
+    varve_system *system;
+    varve_status status = varve_schedule_begin(world, "add a system", &schedule);
+    if (status != VARVE_OK) {
+        return status;
+    }
+    if (!VARVE_RESERVE(&world->storage.memory, &schedule->drafts, schedule->drafts.count + 1, purpose)) {
+        return VARVE_ERR_MEMORY;
+    }
+    if ((status = varve_system_create(world, desc, &system)) != VARVE_OK) {
+        return status;
+    }
+    status = varve_schedule_check_place(schedule, system, is_taken(schedule, system->name, handover.leaving));
+    if (status != VARVE_OK) {
+        varve_system_destroy(system);
+        return status;
+    }
+    system->build = handover.arriving;
+    system->rank = schedule->systems.count; /* a behaviour may yet add the scene's systems behind it */
+    schedule->drafts.items[schedule->drafts.count++] = system;
+    return VARVE_OK;
+}
+
+varve_status varve_schedule_try_drafts(varve_world *world, varve_handover handover) {
+    varve_schedule *schedule = varve_schedule_find(world);
+    const size_t total = schedule ? schedule->systems.count + schedule->drafts.count : 0;
+    if (total == 0) {
+        return VARVE_OK;
+    }
+    const varve_system_list *drafts = &schedule->drafts;
+    varve_system_list next = {0};
+    if (!varve_schedule_reserve(schedule, drafts->items, drafts->count) ||
+        !VARVE_RESERVE(&world->storage.memory, &next, total, purpose)) {
+        return VARVE_ERR_MEMORY;
+    }
+    for (size_t rank = 0, draft = 0; next.count < total; next.count++) {
+        const bool is_due = draft < drafts->count && drafts->items[draft]->rank == rank;
+        next.items[next.count] = is_due ? drafts->items[draft++] : schedule->systems.items[rank++];
+    }
+    VARVE_HAND_OVER(&next, build_of_system, handover);
+    varve_schedule_exchange_all(schedule, &next);
+    schedule->former = next;
+    return varve_schedule_order(schedule);
+}
+
+/* Any system may send events of a type that has a new record. */
+static void rebind_events(varve_world *world, varve_system *system) {
+    for (size_t i = 0; i < system->send_count; i++) {
+        varve_type *type = varve_type_of(&world->storage, system->desc.sends[i]);
+        if (type) {
+            type->references++;
+            varve_type_release(&world->storage.memory, system->sent[i]);
+            system->sent[i] = type;
+        }
+    }
+}
+
+/* A successor goes on from the same tick, or it would take every entity for newly added. It may be NULL. */
+static void retire(varve_system *system, varve_system *successor) {
+    if (successor) {
+        successor->epoch = system->epoch;
+        successor->context.last_run = system->context.last_run;
+    }
+    varve_system_erase_state(system, successor);
+    varve_system_destroy(system);
+}
+
+void varve_schedule_keep_drafts(varve_world *world, varve_handover handover) {
+    varve_schedule *schedule = varve_schedule_find(world);
+    if (!schedule) {
+        return;
+    }
+    for (size_t i = 0; i < schedule->former.count; i++) {
+        varve_system *system = schedule->former.items[i];
+        if (system->build == handover.leaving) {
+            retire(system, varve_schedule_system(schedule, system->name));
+        }
+    }
+    for (size_t i = 0; i < schedule->systems.count; i++) {
+        rebind_events(world, schedule->systems.items[i]);
+    }
+    VARVE_DISCARD(&world->storage.memory, &schedule->former);
+    VARVE_DISCARD(&world->storage.memory, &schedule->drafts);
+}
+
+void varve_schedule_drop_drafts(varve_world *world, varve_handover handover) {
+    varve_schedule *schedule = varve_schedule_find(world);
+    if (!schedule) {
+        return;
+    }
+
+    if (schedule->former.capacity > 0) { /* they were tried */
+        varve_schedule_exchange_all(schedule, &schedule->former);
+    }
+    for (size_t i = 0; i < schedule->drafts.count; i++) {
+        varve_system_destroy(schedule->drafts.items[i]);
+    }
+    const varve_handover withdrawal = {handover.arriving, VARVE_NO_BUILD};
+    VARVE_HAND_OVER(&schedule->phases, build_of_phase, withdrawal);
+    VARVE_DISCARD(&world->storage.memory, &schedule->former);
+    VARVE_DISCARD(&world->storage.memory, &schedule->drafts);
+    varve_schedule_order(schedule);
+}

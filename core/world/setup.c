@@ -1,0 +1,116 @@
+#include "core/world/world.h"
+
+/* ---- Pausing ---- */
+
+varve_setup *varve_setup_pause(varve_world *world) {
+    if (!world || !world->setup || varve_atomic_load(&world->storage.host.callbacks) != 1) {
+        return NULL;
+    }
+    varve_setup *setup = world->setup;
+    world->setup = NULL;
+    varve_host_leave(varve_world_host(world));
+    return setup;
+}
+
+void varve_setup_resume(varve_world *world, varve_setup *setup) {
+    if (setup) {
+        varve_host_enter(varve_world_host(world));
+        world->setup = setup;
+    }
+}
+
+uint32_t varve_setup_build(const varve_world *world) {
+    return world->setup ? world->setup->handover.arriving : 0;
+}
+
+/* ---- Types ---- */
+
+varve_type *varve_setup_successor(const varve_setup *setup, uint32_t id) {
+    for (size_t i = 0; i < setup->successors.count; i++) {
+        if (setup->successors.items[i]->id == id) {
+            return setup->successors.items[i];
+        }
+    }
+    return NULL;
+}
+
+static varve_status claim(varve_world *world, const varve_setup *setup, varve_type *type) {
+    type->build = setup->handover.arriving;
+    return varve_type_open_lease(varve_world_host(world), type) ? VARVE_OK : VARVE_ERR_MEMORY;
+}
+
+static varve_status add_successor(varve_world *world, varve_setup *setup, const varve_component_desc *desc,
+                                  uint32_t id) {
+    varve_memory *memory = &world->storage.memory;
+    if (!VARVE_RESERVE(memory, &setup->successors, setup->successors.count + 1, "a module")) {
+        return VARVE_ERR_MEMORY;
+    }
+    varve_type *type;
+    varve_status status = varve_type_create(memory, desc, id, &type);
+    if (status != VARVE_OK) {
+        return status;
+    }
+    const varve_type *earlier = varve_setup_successor(setup, id);
+    if (earlier) {
+        status = varve_type_match(memory->host, earlier, type, UINT32_MAX);
+        varve_type_release(memory, type);
+        return status;
+    }
+    setup->successors.items[setup->successors.count++] = type;
+    return claim(world, setup, type);
+}
+
+varve_status varve_setup_register(varve_world *world, varve_setup *setup, const varve_component_desc *desc,
+                                  uint32_t *id) {
+    static const char library_prefix[] = "varve.";
+    varve_storage *storage = &world->storage;
+    const varve_type *known = desc && desc->name ? varve_storage_lookup(storage, desc->name) : NULL;
+    if (known && known->build == setup->handover.leaving) {
+        *id = known->id;
+        return add_successor(world, setup, desc, known->id);
+    }
+    const varve_status status = varve_storage_register(storage, desc, id);
+    if (status != VARVE_OK || known) {
+        return status;
+    }
+    varve_type *type = storage->registry.items[*id].type;
+    return strncmp(type->desc.name, library_prefix, sizeof library_prefix - 1) == 0
+               ? VARVE_OK
+               : claim(world, setup, type);
+}
+
+/* ---- Lists of code ---- */
+
+/* Moves an item to an earlier place. */
+static void bring_forward(char *items, size_t size, size_t from, size_t to) {
+    for (size_t byte = from * size; byte-- > to * size;) {
+        VARVE_EXCHANGE(char, items[byte], items[byte + size]);
+    }
+}
+
+size_t varve_hand_over(void *items, size_t count, size_t size, uint32_t (*build_of)(const void *item),
+                       varve_handover handover) {
+    char *list = items;
+    size_t place = SIZE_MAX; /* for the next that arrives */
+    for (size_t i = 0; i < count;) {
+        const uint32_t build = build_of(list + i * size);
+        if (build == handover.leaving) {
+            size_t gone = i + 1;
+            while (gone < count && build_of(list + gone * size) != handover.arriving) {
+                gone++;
+            }
+            if (gone < count) {
+                memcpy(list + i++ * size, list + gone * size, size);
+            } else {
+                gone = i;
+            }
+            memmove(list + gone * size, list + (gone + 1) * size, (--count - gone) * size);
+            place = i;
+        } else if (build == handover.arriving && place != SIZE_MAX) {
+            bring_forward(list, size, i++, place++);
+        } else {
+            i++;
+        }
+    }
+    return count;
+}

@@ -1,0 +1,48 @@
+/* A module's set-up: the stretch in which a new build declares its types and its code.
+ *
+ * Each load of a module is a build, numbered from 1, and whatever holds a program's code says which build it
+ * came from, with 0 for the host. During set-up the world is closed as it is to any callback, so none of that
+ * code runs, and the new build's can lie beside the old one's until one of the two is dropped. A call that
+ * declares something pauses the set-up, which opens the world to the library for that long. */
+#ifndef VARVE_CORE_WORLD_SETUP_H
+#define VARVE_CORE_WORLD_SETUP_H
+
+#include "storage/type.h"
+
+#define VARVE_NO_BUILD UINT32_MAX
+
+/* Either may be VARVE_NO_BUILD. */
+typedef struct varve_handover {
+    uint32_t leaving;
+    uint32_t arriving;
+} varve_handover;
+
+typedef struct varve_setup {
+    varve_handover handover;
+    VARVE_VECTOR(varve_type *) successors; /* new records for the leaving build's types, not yet registered */
+} varve_setup;
+
+/* The set-up that a call comes straight from, or NULL. Resuming NULL does nothing. The world may be NULL. */
+varve_setup *varve_setup_pause(varve_world *world);
+void varve_setup_resume(varve_world *world, varve_setup *setup);
+
+/* The build that is being set up, or 0. */
+uint32_t varve_setup_build(const varve_world *world);
+
+/* varve_storage_register for a paused set-up. One of the leaving build's types gets a successor. */
+varve_status varve_setup_register(varve_world *world, varve_setup *setup, const varve_component_desc *desc,
+                                  uint32_t *id);
+
+/* The successor of the type with this id, or NULL. */
+varve_type *varve_setup_successor(const varve_setup *setup, uint32_t id);
+
+/* Takes the leaving build's items out of a list. The arriving build's, which came after them, take their
+ * places in order, and any more follow the last. So a reload keeps a module's standing among the host's. */
+#define VARVE_HAND_OVER(vector, build_of, handover) \
+    ((vector)->count =                              \
+         varve_hand_over((vector)->items, (vector)->count, VARVE_ITEM_SIZE(vector), build_of, handover))
+
+size_t varve_hand_over(void *items, size_t count, size_t size, uint32_t (*build_of)(const void *item),
+                       varve_handover handover);
+
+#endif

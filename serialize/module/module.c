@@ -1,0 +1,166 @@
+/* A world's modules, and the outline of a load: run the set-up, try all that can fail, then keep one build
+ * and drop the other. A module is only a name and the number of its latest build. */
+#include "core/frame/handover.h"
+#include "core/frame/state.h"
+#include "core/scene/scene.h"
+#include "core/scene/stack_hooks.h"
+#include "serialize/module/reload.h"
+
+static const char purpose[] = "a module";
+
+typedef struct module_entry {
+    varve_label name;
+    uint32_t build; /* one that was unloaded has an empty build, which keeps its types */
+    bool is_loaded;
+} module_entry;
+
+typedef struct module_list {
+    varve_attachment attachment;
+    VARVE_VECTOR(module_entry) entries;
+    uint32_t last_build;
+} module_list;
+
+static void detach(varve_attachment *attachment, varve_world *world) {
+    module_list *modules = (module_list *)attachment;
+    VARVE_DISCARD(&world->storage.memory, &modules->entries);
+    varve_release(&world->storage.memory, modules, 1, sizeof *modules);
+}
+
+static const varve_attachment_kind modules_kind = {.detach = detach};
+
+static module_entry *find_module(const varve_world *world, const char *name) {
+    const module_list *modules = (module_list *)varve_world_attachment(world, &modules_kind);
+    for (size_t i = 0; modules && i < modules->entries.count; i++) {
+        if (strcmp(modules->entries.items[i].name, name) == 0) {
+            return &modules->entries.items[i];
+        }
+    }
+    return NULL;
+}
+
+bool varve_module_is_loaded(const varve_world *world, const char *name) {
+    const module_entry *entry = world && name ? find_module(world, name) : NULL;
+    return entry && entry->is_loaded;
+}
+
+/* ---- The set-up ---- */
+
+/* Stands in for the world's error callback, since a set-up need not check its calls. */
+typedef struct witness {
+    void (*on_error)(const varve_error *error, void *user);
+    void *user;
+    varve_error first;
+} witness;
+
+static void hear(const varve_error *error, void *user) {
+    witness *heard = user;
+    if (heard->first.status == VARVE_OK) {
+        heard->first = *error;
+    }
+    if (heard->on_error) {
+        heard->on_error(error, heard->user);
+    }
+}
+
+static varve_status run_setup(varve_reload *reload, const varve_module_desc *desc) {
+    varve_world *world = reload->world;
+    varve_host *host = varve_world_host(world);
+    witness heard = {.on_error = host->on_error, .user = host->user};
+    host->on_error = hear;
+    host->user = &heard;
+    varve_setup_resume(world, &reload->setup);
+    const bool is_willing = desc->setup(world, desc->user);
+    varve_setup_pause(world);
+    host->on_error = heard.on_error;
+    host->user = heard.user;
+    if (heard.first.status != VARVE_OK) {
+        /* To the caller, VARVE_ERR_PARTIAL would say that the module was loaded. */
+        const varve_status status =
+            varve_took_effect(heard.first.status) ? VARVE_ERR_BUSY : heard.first.status;
+        return VARVE_FAIL(host, status, "cannot load module '%s': %s", reload->name, heard.first.message);
+    }
+    return is_willing ? VARVE_OK
+                      : VARVE_FAIL(host, VARVE_ERR_ARGUMENT,
+                                   "cannot load module '%s': its set-up returned false", reload->name);
+}
+
+/* ---- Loading ---- */
+
+static void keep_new_code(varve_world *world, varve_handover handover) {
+    varve_schedule_keep_drafts(world, handover);
+    varve_observers_hand_over(world, handover);
+    varve_stack_hand_over(world, handover);
+    varve_behaviours_hand_over(varve_scene_of(world), handover);
+}
+
+static void drop_new_code(varve_world *world, varve_handover handover) {
+    const varve_handover withdrawal = {handover.arriving, VARVE_NO_BUILD};
+    varve_schedule_drop_drafts(world, handover);
+    varve_observers_hand_over(world, withdrawal);
+    varve_stack_hand_over(world, withdrawal);
+    varve_behaviours_drop_drafts(varve_scene_of(world));
+}
+
+static varve_status replace_build(varve_world *world, const varve_module_desc *desc, varve_handover handover,
+                                  varve_file_report *report) {
+    varve_reload reload = {.world = world,
+                           .name = desc->name,
+                           .setup = {.handover = handover},
+                           .first_new_id = (uint32_t)world->storage.registry.count};
+    varve_status status = desc->setup ? run_setup(&reload, desc) : VARVE_OK;
+    status = status == VARVE_OK ? varve_reload_list_types(&reload) : status;
+    status = status == VARVE_OK ? varve_reload_check(&reload) : status;
+    status = status == VARVE_OK ? varve_schedule_try_drafts(world, handover) : status;
+    status = status == VARVE_OK ? varve_reload_values(&reload, report) : status;
+    (status == VARVE_OK ? keep_new_code : drop_new_code)(world, handover);
+    varve_reload_close_types(&reload, status == VARVE_OK);
+    return status;
+}
+
+/* With no set-up, it unloads. */
+static varve_status load(varve_world *world, const varve_module_desc *desc, varve_file_report *report) {
+    module_list *modules = varve_world_ensure_attachment(world, &modules_kind, sizeof *modules, purpose);
+    if (!modules ||
+        !VARVE_RESERVE(&world->storage.memory, &modules->entries, modules->entries.count + 1, purpose)) {
+        return VARVE_ERR_MEMORY;
+    }
+    module_entry *entry = find_module(world, desc->name);
+    const varve_handover handover = {entry ? entry->build : VARVE_NO_BUILD, modules->last_build + 1};
+    if (handover.arriving == VARVE_NO_BUILD) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_LIMIT, "this world has loaded its last module");
+    }
+    const varve_status status = replace_build(world, desc, handover, report);
+    if (status == VARVE_OK) {
+        entry = entry ? entry : &modules->entries.items[modules->entries.count++];
+        varve_label_assign(entry->name, desc->name);
+        entry->build = ++modules->last_build;
+        entry->is_loaded = desc->setup != NULL;
+    }
+    return varve_world_end(world, status);
+}
+
+varve_status varve_module_load(varve_world *world, const varve_module_desc *desc, varve_file_report *report) {
+    varve_notes_clear_report(report);
+    varve_status status = varve_scene_begin_between_frames(world, "load a module");
+    if (status != VARVE_OK) {
+        return status;
+    }
+    if (!desc || !desc->setup) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT, "a module needs a set-up function");
+    }
+    status = varve_label_check(varve_world_host(world), desc->name, "module");
+    return status == VARVE_OK ? load(world, desc, report) : status;
+}
+
+varve_status varve_module_unload(varve_world *world, const char *name) {
+    varve_status status = varve_scene_begin_between_frames(world, "unload a module");
+    if (status != VARVE_OK ||
+        (status = varve_label_check(varve_world_host(world), name, "module")) != VARVE_OK) {
+        return status;
+    }
+    if (!varve_module_is_loaded(world, name)) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_MISSING, "there is no module '%s' to unload",
+                          name);
+    }
+    return load(world, &(varve_module_desc){.name = name}, NULL);
+}

@@ -1,0 +1,71 @@
+/* One load of a module, from its set-up to its commit.
+ *
+ * Every type of the leaving build gets a new record under its old id, whether or not it has changed, so that
+ * snapshots go on reading the old one. While values are converted the registry has the new records, and the
+ * tables, local sets and resources still have the old. Nothing that can be seen changes before the commit,
+ * which cannot fail. */
+#ifndef VARVE_SERIALIZE_MODULE_RELOAD_H
+#define VARVE_SERIALIZE_MODULE_RELOAD_H
+
+#include "serialize/content/binding.h"
+
+/* What a type's new record asks of its values. Each asks more than the one before. */
+typedef enum varve_type_change {
+    VARVE_TYPE_REBOUND,   /* nothing: they stay where they are */
+    VARVE_TYPE_RELAID,    /* they keep their bytes, under other flags or another version */
+    VARVE_TYPE_CONVERTED, /* they are made anew, as a file's are */
+} varve_type_change;
+
+typedef struct varve_retype {
+    varve_type *old;
+    varve_type *next; /* referenced */
+    varve_type_change change;
+    bool is_dropped; /* the arriving build does not register it */
+    varve_binding binding;
+
+    /* What its converted resource and local values move into. */
+    void *resource;
+    varve_local local;
+    const char *local_values;
+} varve_retype;
+
+typedef struct varve_table_move {
+    varve_table *from;
+    varve_table *to;     /* NULL if there are no rows */
+    const char **values; /* see varve_table_transplant */
+} varve_table_move;
+
+/* It must not move. */
+typedef struct varve_reload {
+    varve_world *world;
+    const char *name;
+    varve_setup setup;
+    uint32_t first_new_id;
+
+    VARVE_VECTOR(varve_retype) retypes;
+    varve_binder binder;
+    varve_retype **by_id;
+    varve_table_move *moves;
+    size_t move_count;
+} varve_reload;
+
+/* ---- retypes.c ---- */
+
+/* Lists a retype for each of the leaving build's types, and for their twins and queues. */
+varve_status varve_reload_list_types(varve_reload *reload);
+
+/* Ends the list, and with it the records that are not registered. Unless `committed`, it also takes back the
+ * types that the set-up added. */
+void varve_reload_close_types(varve_reload *reload, bool committed);
+
+/* ---- refusals.c ---- */
+
+/* Refuses a reload that would lose values, or leave something in need of the leaving build. */
+varve_status varve_reload_check(varve_reload *reload);
+
+/* ---- values.c ---- */
+
+/* Registers the new records and brings all values into line with them, or changes nothing. */
+varve_status varve_reload_values(varve_reload *reload, varve_file_report *report);
+
+#endif
