@@ -72,3 +72,13 @@ if(BUILD_SHARED_LIBS)
 else()
     target_link_libraries(varve_internals INTERFACE varve)
 endif()
+
+# varve_for_modules is the library as a host and its modules share it, which takes a second, shared copy
+# when the library is static.
+if(BUILD_SHARED_LIBS)
+    add_library(varve_for_modules ALIAS varve)
+elseif(VARVE_BUILD_EXAMPLES AND UNIX AND NOT CMAKE_CROSSCOMPILING)
+    varve_add_library(varve_for_modules SHARED EXCLUDE_FROM_ALL)
+    target_compile_definitions(varve_for_modules PUBLIC VARVE_SHARED)
+    set_target_properties(varve_for_modules PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endif()
