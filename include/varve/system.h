@@ -60,7 +60,7 @@ typedef struct varve_system_desc {
     varve_query_desc query;
 
     /** Give one of the two. `run` is called once. `each` is called for each run of
-     * varve_query_since(query, last_run), on many threads; every run is visited, whatever they answer. */
+     * `varve_query_since(query, last_run)`, on many threads; every run is visited, whatever they answer. */
     varve_verdict (*run)(varve_context *context);
     varve_verdict (*each)(varve_context *context, varve_iter *it);
     void *user;
