@@ -44,6 +44,8 @@ target_compile_definitions(varve_bench PRIVATE
     BENCH_VARVE_VERSION="${PROJECT_VERSION}"
     BENCH_CHART="${PROJECT_BINARY_DIR}/benchmarks.svg")
 
+add_subdirectory(endurance)
+
 function(varve_bench_add_peer target peer)
     add_library(${target} OBJECT ${ARGN})
     target_link_libraries(${target} PRIVATE varve_bench_settings ${peer})

@@ -1,0 +1,232 @@
+/* varve_scale: how the cost of each operation grows with the world, and the slowest single calls, as tables
+ * in Markdown. Exits 1 if a result is wrong, and 2 on bad usage. Times are never judged. */
+#include "benchmarks/endurance/scale.h"
+#include "benchmarks/report/report.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char usage[] =
+    "Usage: varve_scale [options]\n"
+    "Measures how cost grows with entities and with archetypes, and the slowest single calls.\n\n"
+    "  --filter TEXT  only rows whose full name, such as archetypes/save or entities/stalls, has TEXT\n"
+    "  --quick        smaller worlds and one run, as a smoke test\n"
+    "  --help         show this\n";
+
+typedef struct axis {
+    const char *name;
+    const char *item;
+    size_t sizes[2], quick_sizes[2];
+    unsigned tags;
+} axis;
+
+static const axis axes[] = {
+    {"entities", "entity", {1000000, 10000000}, {20000, 200000}, 0},
+    {"archetypes", "archetype", {4096, 65536}, {256, 2048}, ARCHETYPE_TAGS},
+};
+
+enum {
+    ENTITIES = 1 << 0,
+    ARCHETYPES = 1 << 1,
+    BOTH = ENTITIES | ARCHETYPES,
+    RUNS = 3,
+    STALL_RUNS = 5
+};
+
+typedef struct operation {
+    const char *name;
+    const char *summary;
+    bench_function *run;
+    unsigned axes;
+    size_t calls;  /* in a pass, or 0 is one */
+    bool per_call; /* its work is the same in a world of any size */
+    bench_change change;
+    bool shuffled;
+} operation;
+
+static const operation operations[] = {
+    {"create", "spawn one by one", scale_create, .axes = BOTH},
+    {"create-bulk", "spawn in one call", scale_create_bulk, .axes = ENTITIES},
+    {"first-read", "begin each query for the first time", scale_first_read, .axes = ARCHETYPES},
+    {"make-query", "make and destroy a query", scale_make_query, .axes = ARCHETYPES, .calls = FEW},
+    {"iterate", "move every entity", scale_iterate, .axes = BOTH},
+    {"iterate-growing", "the same, with a new table each frame", scale_iterate_growing, .axes = ARCHETYPES},
+    {"step", "a frame of 16 systems", scale_step, .axes = ARCHETYPES},
+    {"get", "read by handle, in order", scale_get, .axes = ENTITIES},
+    {"get-random", "read by handle, shuffled", scale_get, .axes = BOTH, .shuffled = true},
+    {"add-remove", "add a component to all, then remove it", scale_add_remove, .axes = BOTH},
+    {"destroy", "destroy one by one, in order", scale_destroy, .axes = BOTH},
+    {"destroy-random", "the same, shuffled", scale_destroy, .axes = ENTITIES, .shuffled = true},
+    {"link", "build a tree of four children a node", scale_link, .axes = ENTITIES},
+    {"walk", "walk that tree", scale_walk, .axes = ENTITIES},
+    {"destroy-tree", "destroy its root", scale_destroy_tree, .axes = ENTITIES},
+    {"snapshot-full", "take one that shares nothing, destroy the last", scale_snapshot, .axes = BOTH,
+     .change = CHANGE_UNSHARED},
+    {"restore-column", "restore after a write to all", scale_restore, .axes = BOTH, .change = CHANGE_COLUMN},
+    {"checksum-column", "checksum after a write to all", scale_checksum, .axes = BOTH,
+     .change = CHANGE_COLUMN},
+    {"diff-column", "diff after a write to all", scale_diff, .axes = BOTH, .change = CHANGE_COLUMN},
+    {"save", "save to memory, with handles", scale_save, .axes = BOTH},
+    {"load", "load that into the cleared world", scale_load, .axes = BOTH},
+    {"unregister", "unregister a tag that half have", scale_unregister, .axes = ARCHETYPES},
+    {"clear", "clear the world", scale_clear, .axes = BOTH},
+    {"compact", "compact after half have died", scale_compact, .axes = BOTH},
+    {"destroy-world", "destroy the world", scale_destroy_world, .axes = BOTH},
+
+    {"find-query", "find a query in the cache", scale_find_query, .axes = ARCHETYPES, .calls = FEW,
+     .per_call = true},
+    {"snapshot-idle", "take one with nothing changed, destroy the last", scale_snapshot, .axes = BOTH,
+     .per_call = true},
+    {"snapshot-few", "the same after 100 writes", scale_snapshot, .axes = BOTH, .per_call = true,
+     .change = CHANGE_SCATTER},
+    {"restore-few", "restore after 100 writes", scale_restore, .axes = BOTH, .per_call = true,
+     .change = CHANGE_SCATTER},
+    {"checksum-few", "checksum after 100 writes", scale_checksum, .axes = BOTH, .per_call = true,
+     .change = CHANGE_SCATTER},
+    {"diff-few", "diff after 100 writes", scale_diff, .axes = BOTH, .per_call = true,
+     .change = CHANGE_SCATTER},
+    {"find-name", "the first lookup after restoring 100 names", scale_find_name, .axes = ENTITIES,
+     .per_call = true},
+    {"unregister-rare", "unregister a tag that one entity has", scale_unregister_rare, .axes = ARCHETYPES,
+     .per_call = true},
+    {"compact-few", "compact with one table to free", scale_compact_few, .axes = ARCHETYPES,
+     .per_call = true},
+};
+
+typedef struct session {
+    const char *filter;
+    bool quick;
+    size_t rows;
+    bool failed;
+} session;
+
+/* ---- Cells ---- */
+
+static bench_text format_time(double nanoseconds) {
+    static const char *const units[] = {"ns", "µs", "ms", "s"};
+    size_t unit = 0;
+    for (; nanoseconds >= 999.5 && unit < 3; unit++) {
+        nanoseconds /= 1000;
+    }
+    bench_text cell;
+    snprintf(cell.text, sizeof cell.text, "%.3g %s", nanoseconds, units[unit]);
+    return cell;
+}
+
+static bench_text format_count(size_t count) {
+    bench_text cell;
+    if (count < 1000) {
+        snprintf(cell.text, sizeof cell.text, "%zu", count);
+    } else {
+        snprintf(cell.text, sizeof cell.text, "%.24s,%03zu", format_count(count / 1000).text, count % 1000);
+    }
+    return cell;
+}
+
+/* ---- Tables ---- */
+
+static bool is_chosen(const session *run, const axis *along, const char *name) {
+    char full[64];
+    snprintf(full, sizeof full, "%s/%s", along->name, name);
+    return strstr(full, run->filter) != NULL;
+}
+
+static int compare_times(const void *left, const void *right) {
+    return (*(const double *)left > *(const double *)right) -
+           (*(const double *)left < *(const double *)right);
+}
+
+/* The median cost over the runs, or NAN. */
+static double measure(session *run, const axis *along, const operation *row, size_t size) {
+    const bench_workload workload = {
+        .name = row->name, .tags = along->tags, .change = row->change, .shuffled = row->shuffled};
+    const bench_trial trial = {
+        .workload = &workload, .library = "varve", .entities = size, .budget = run->quick ? 1e6 : 1e8};
+    const size_t runs = run->quick ? 1 : RUNS;
+    double times[RUNS];
+    for (size_t i = 0; i < runs; i++) {
+        if (!trial_run(trial, row->run, &times[i])) {
+            run->failed = true;
+            return NAN;
+        }
+    }
+    qsort(times, runs, sizeof *times, compare_times);
+    return times[runs / 2] / (double)((row->calls ? row->calls : 1) * (row->per_call ? 1 : size));
+}
+
+static void print_growth(session *run, const axis *along, bool per_call) {
+    const size_t *sizes = run->quick ? along->quick_sizes : along->sizes;
+    const size_t rows_before = run->rows;
+    for (const operation *row = operations; row < operations + sizeof operations / sizeof *row; row++) {
+        if (!(row->axes >> (along - axes) & 1) || row->per_call != per_call ||
+            !is_chosen(run, along, row->name)) {
+            continue;
+        }
+        if (run->rows++ == rows_before) {
+            printf("\n| Per %s | Work | %s %s | %s %s | Growth |\n|---|---|--:|--:|--:|\n",
+                   per_call ? "call" : along->item, format_count(sizes[0]).text, along->name,
+                   format_count(sizes[1]).text, along->name);
+        }
+        const double small = measure(run, along, row, sizes[0]), large = measure(run, along, row, sizes[1]);
+        printf("| `%s` | %s | %s | %s | %.1f× |\n", row->name, row->summary, format_time(small).text,
+               format_time(large).text, large / small);
+    }
+}
+
+static void print_stalls(session *run, const axis *along) {
+    static const char *const calls[] = {"create", "add", "add a local component", "destroy"};
+    if (!is_chosen(run, along, "stalls")) {
+        return;
+    }
+    run->rows++;
+    const bench_workload workload = {.name = "stalls", .tags = along->tags};
+    const size_t size = (run->quick ? along->quick_sizes : along->sizes)[1];
+    stall_figures figures[CALL_COUNT];
+    if (!stalls_measure((bench_trial){.workload = &workload, .library = "varve", .entities = size},
+                        run->quick ? 1 : STALL_RUNS, figures)) {
+        run->failed = true;
+        return;
+    }
+    printf("\n| One call, up to %s %s | Median | 99.9%% | Worst | At call | Worst in any run |\n"
+           "|---|--:|--:|--:|--:|--:|\n",
+           format_count(size).text, along->name);
+    for (stall_call call = 0; call < CALL_COUNT; call++) {
+        const stall_figures *of = &figures[call];
+        printf("| %s | %s | %s | %s | %s | %s |\n", calls[call], format_time(of->median).text,
+               format_time(of->rare).text, format_time(of->worst).text,
+               format_count(of->worst_index + 1).text, format_time(of->worst_of_any_run).text);
+    }
+}
+
+int main(int count, char **arguments) {
+    session run = {.filter = ""};
+    for (int i = 1; i < count; i++) {
+        if (strcmp(arguments[i], "--quick") == 0) {
+            run.quick = true;
+        } else if (strcmp(arguments[i], "--filter") == 0 && i + 1 < count) {
+            run.filter = arguments[++i];
+        } else if (strcmp(arguments[i], "--help") == 0) {
+            fputs(usage, stdout);
+            return EXIT_SUCCESS;
+        } else {
+            fprintf(stderr, "varve_scale: '%s' is no option, or lacks its value\n%s", arguments[i], usage);
+            return 2;
+        }
+    }
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    const bench_machine machine = machine_describe();
+    printf("%s, %ld cores, %s, huge pages: %s.\n", machine.processor, machine.cores, machine.system,
+           machine.huge_pages);
+    for (const axis *along = axes; along < axes + sizeof axes / sizeof *along; along++) {
+        print_growth(&run, along, false);
+        print_growth(&run, along, true);
+        print_stalls(&run, along);
+    }
+    if (run.rows == 0) {
+        fprintf(stderr, "varve_scale: no row's name contains '%s'\n", run.filter);
+        return 2;
+    }
+    return run.failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
