@@ -7,7 +7,7 @@
 
 #if defined(VARVE_USE_MIMALLOC)
 #include <mimalloc.h>
-#elif defined(_WIN32)
+#elif defined(_WIN32) || defined(__GLIBC__)
 #include <malloc.h>
 #endif
 #if defined(__linux__)
@@ -40,6 +40,16 @@ static void default_release(void *block, size_t size, size_t align, void *user) 
 
 varve_allocator varve_default_allocator(void) {
     return (varve_allocator){.allocate = default_allocate, .release = default_release};
+}
+
+void varve_memory_collect(const varve_memory *memory) {
+    if (memory->allocator.release == default_release) {
+#if defined(VARVE_USE_MIMALLOC)
+        mi_collect(true);
+#elif defined(__GLIBC__)
+        malloc_trim(0);
+#endif
+    }
 }
 
 void *varve_allocate_aligned(varve_memory *memory, size_t size, size_t align, const char *purpose) {

@@ -40,6 +40,9 @@ typedef struct varve_memory {
 /* mimalloc if the library was built with it, and otherwise the C library's. */
 varve_allocator varve_default_allocator(void);
 
+/* If the allocator is the default one, asks it to hand the pages that it has free back to the system. */
+void varve_memory_collect(const varve_memory *memory);
+
 /* NULL after reporting VARVE_ERR_MEMORY "for <purpose>". The size is not 0. */
 void *varve_allocate_aligned(varve_memory *memory, size_t size, size_t align, const char *purpose);
 void varve_release_aligned(varve_memory *memory, void *block, size_t size, size_t align); /* NULL is fine */

@@ -22,8 +22,14 @@ varve_status varve_world_clear(varve_world *world) {
     return status == VARVE_OK ? varve_world_end(world, clear(world)) : status;
 }
 
+/* Collecting goes through the whole process's heap, so it is not done for less. */
+enum {
+    WORTH_COLLECTING = 1 << 20
+};
+
 static varve_status compact(varve_world *world) {
     varve_storage *storage = &world->storage;
+    const size_t bytes_before = storage->memory.bytes + storage->contents.bytes;
     const varve_status status = varve_storage_compact(storage);
     if (status != VARVE_OK) {
         return status;
@@ -40,6 +46,9 @@ static varve_status compact(varve_world *world) {
         if (attachment->kind->compact) {
             attachment->kind->compact(attachment, world);
         }
+    }
+    if (storage->memory.bytes + storage->contents.bytes + WORTH_COLLECTING <= bytes_before) {
+        varve_memory_collect(&storage->memory);
     }
     return VARVE_OK;
 }

@@ -41,8 +41,9 @@ VARVE_API void varve_world_destroy(varve_world *world);
  * epoch. Observers and removal readers are told. Types, queries and observers stay. Structural. */
 VARVE_API varve_status varve_world_clear(varve_world *world);
 
-/** Gives unused chunks, empty tables and slabs back to the allocator. Values move in memory, but no
- * handle, value, iteration order or future handle changes. Structural. */
+/** Gives unused chunks, empty tables and slabs back to the allocator, and if that is the default one and
+ * they come to a megabyte, on to the system. Values move in memory, but no handle, value, iteration order or
+ * future handle changes. Structural. */
 VARVE_API varve_status varve_world_compact(varve_world *world);
 
 /** Exchanges two worlds' entities and resources without copying rows. Both epochs move. Queries,

@@ -1,0 +1,180 @@
+/* varve_soak: a long game with everything that holds memory in use, and the resident set watched.
+ * Exits 1 if a result is wrong, memory grows or too little comes back, and 2 on bad usage. */
+#include "benchmarks/endurance/colony.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+static const char usage[] =
+    "Usage: varve_soak [--frames N]\n"
+    "Plays N frames (a million) of churn, snapshots, rollbacks, saves and loads, and checks that resident\n"
+    "memory stays flat and that clear and compact give it back.\n";
+
+enum {
+    ENTITIES = 250000,
+    LEAST_FRAMES = 10000,
+    SAMPLES = 10,
+    WARM_SAMPLES = 3,
+    HISTORY_FRAMES = 16,
+    ROLLBACK_PERIOD = 50,
+    ROLLBACK_DEPTH = 8,
+    KEEPSAKE_PERIOD = 125, /* between snapshots that are kept outside the history, and end out of order */
+    KEEPSAKES = 4,
+    FILE_PERIOD = 1000
+};
+
+static const double frame_seconds = 1.0 / 60, most_growth = 0.05, least_returned = 0.95;
+
+typedef struct soak {
+    colony game;
+    varve_history *history;
+    varve_snapshot *keepsakes[KEEPSAKES];
+    varve_bytes file;
+    uint64_t rollbacks, loads;
+} soak;
+
+static void require(bool holds, const char *otherwise) {
+    if (!holds) {
+        fprintf(stderr, "varve_soak: %s\n", otherwise);
+        exit(EXIT_FAILURE);
+    }
+}
+
+static void stop(const varve_error *error, void *user) {
+    (void)user;
+    require(false, error->message);
+}
+
+/* Anonymous pages only: code that is paged in is no memory of the world's. */
+static double resident_mebibytes(void) {
+    FILE *status = fopen("/proc/self/smaps_rollup", "r");
+    require(status, "cannot open /proc/self/smaps_rollup");
+    char line[256];
+    double kibibytes = 0;
+    while (fgets(line, sizeof line, status)) {
+        kibibytes = strncmp(line, "Anonymous:", 10) == 0 ? strtod(line + 10, NULL) : kibibytes;
+    }
+    fclose(status);
+    require(kibibytes > 0, "/proc/self/smaps_rollup has no count of anonymous pages");
+    return kibibytes / 1024;
+}
+
+static void play(soak *run, uint64_t frame) {
+    varve_step(run->game.world, frame_seconds);
+    varve_history_record(run->history, frame);
+}
+
+static void roll_back(soak *run, uint64_t frame) {
+    const uint64_t checksum = varve_history_checksum(run->history, frame);
+    varve_history_restore(run->history, frame - ROLLBACK_DEPTH, 0);
+    for (uint64_t again = frame - ROLLBACK_DEPTH + 1; again <= frame; again++) {
+        play(run, again);
+    }
+    require(varve_checksum(run->game.world, 0) == checksum, "a replay after a rollback went another way");
+    run->rollbacks++;
+}
+
+static void replace_a_keepsake(soak *run, uint64_t frame) {
+    varve_snapshot **keepsake = &run->keepsakes[(frame / KEEPSAKE_PERIOD * 2654435761U >> 16) % KEEPSAKES];
+    if (*keepsake) {
+        varve_diff_destroy(varve_diff_to_world(*keepsake, run->game.world, 0));
+        varve_snapshot_destroy(*keepsake);
+    }
+    *keepsake = varve_snapshot_take(run->game.world, 0);
+}
+
+static void save_and_load(soak *run) {
+    varve_world *world = run->game.world;
+    const uint64_t checksum = varve_checksum(world, 0);
+    varve_save_memory(world, &run->file, &(varve_save_desc){.flags = VARVE_SAVE_HANDLES});
+    varve_load_memory(world, run->file.data, run->file.size, &(varve_load_desc){.flags = VARVE_LOAD_REPLACE});
+    require(varve_checksum(world, 0) == checksum, "the world that was loaded is not the one that was saved");
+    run->loads++;
+}
+
+static void advance(soak *run, uint64_t frame) {
+    play(run, frame);
+    if (frame % ROLLBACK_PERIOD == 0) {
+        roll_back(run, frame);
+    }
+    if (frame % KEEPSAKE_PERIOD == 0) {
+        replace_a_keepsake(run, frame);
+    }
+    if (frame % FILE_PERIOD == FILE_PERIOD / 2) {
+        save_and_load(run);
+    }
+}
+
+static void let_go(soak *run) {
+    varve_history_destroy(run->history);
+    for (size_t i = 0; i < KEEPSAKES; i++) {
+        varve_snapshot_destroy(run->keepsakes[i]);
+    }
+    varve_bytes_release(&run->file);
+    varve_world_clear(run->game.world);
+    varve_world_compact(run->game.world);
+}
+
+static double print_sample(const soak *run, const char *when, double baseline) {
+    const double resident = resident_mebibytes() - baseline;
+    printf("| %s | %.2f | %.2f |\n", when, resident,
+           (double)varve_world_measure(run->game.world).total_bytes / (1 << 20));
+    return resident;
+}
+
+static void run_soak(uint64_t frames) {
+    printf("| Frame | Resident, MiB | Counted by the world, MiB |\n|--:|--:|--:|\n");
+    const double baseline = resident_mebibytes();
+    const time_t began = time(NULL);
+    soak run = {0};
+    colony_open(&run.game, varve_world_create(&(varve_world_desc){.on_error = stop}), ENTITIES);
+    colony_populate(&run.game);
+    run.history = varve_history_create(
+        run.game.world, &(varve_history_desc){.max_frames = HISTORY_FRAMES, .checksums = true});
+    double warm = 0, most = 0, last = 0;
+    for (uint64_t frame = 0, sample = 1; sample <= SAMPLES; sample++) {
+        while (frame < frames * sample / SAMPLES) {
+            advance(&run, ++frame);
+        }
+        char when[24];
+        snprintf(when, sizeof when, "%" PRIu64, frame);
+        last = print_sample(&run, when, baseline);
+        most = last > most ? last : most;
+        warm = sample <= WARM_SAMPLES ? most : warm;
+    }
+    varve_world_validate(run.game.world);
+    require(varve_entity_count(run.game.world) == ENTITIES, "the colony has changed its size");
+    require(run.game.deaths_heard > frames, "the observer missed deaths");
+    let_go(&run);
+    const double returned = 1 - print_sample(&run, "cleared and compacted", baseline) / last;
+    printf("\n%" PRIu64 " frames, %" PRIu64 " rollbacks and %" PRIu64 " saves and loads in %.0f s. "
+           "Once warm, resident memory grew by %.1f%%, and %.1f%% of it came back.\n",
+           frames, run.rollbacks, run.loads, difftime(time(NULL), began), (most / warm - 1) * 100,
+           returned * 100);
+    require(most <= warm * (1 + most_growth), "resident memory grew by more than 5%");
+    require(returned >= least_returned, "less than 95% of resident memory came back");
+    varve_world_destroy(run.game.world);
+}
+
+int main(int count, char **arguments) {
+    if (count == 2 && strcmp(arguments[1], "--help") == 0) {
+        fputs(usage, stdout);
+        return EXIT_SUCCESS;
+    }
+    long long frames = 1000000;
+    char *end = NULL;
+    if (count == 3 && strcmp(arguments[1], "--frames") == 0) {
+        frames = strtoll(arguments[2], &end, 10);
+    }
+    if (count > 1 && (!end || *end || frames < LEAST_FRAMES || frames > UINT32_MAX)) {
+        fprintf(stderr, "varve_soak: the only option is --frames, with a number from %d to %" PRIu32 "\n%s",
+                LEAST_FRAMES, UINT32_MAX, usage);
+        return 2;
+    }
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    run_soak((uint64_t)frames);
+    return EXIT_SUCCESS;
+}
