@@ -38,7 +38,7 @@ static bool match_tables(varve_storage *storage, varve_query *query) {
     varve_table *const *tables = varve_table_list_read(candidates);
     for (size_t i = 0; i < candidates->count; i++) {
         if (matches_table(query, tables[i])) {
-            if (!varve_table_list_reserve(&storage->memory, &query->tables, 1)) {
+            if (!varve_table_list_reserve(&storage->memory, &query->tables, query->hash)) {
                 return false;
             }
             varve_table_list_append(&query->tables, tables[i]);
@@ -52,7 +52,7 @@ bool varve_query_cache_admit(varve_query_cache *cache, varve_table *table) {
     for (size_t i = 0; i < cache->queries.count; i++) {
         varve_query *query = cache->queries.items[i];
         if (query->tables.count == query->tables.capacity && matches_table(query, table) &&
-            !varve_table_list_reserve(&cache->storage->memory, &query->tables, 1)) {
+            !varve_table_list_reserve(&cache->storage->memory, &query->tables, query->hash)) {
             return false;
         }
     }
@@ -201,6 +201,9 @@ void varve_query_destroy(varve_query *query) {
     } else if (cache->storage->host.parallel) {
         varve_report(&cache->storage->host, VARVE_ERR_BUSY,
                      "cannot destroy a query from inside a parallel system");
+    } else if (query->owners == 1 && !query->pinned && varve_is_held(&query->holds)) {
+        varve_report(&cache->storage->host, VARVE_ERR_BUSY,
+                     "cannot destroy a query that varve_each is using");
     } else if (--query->owners == 0 && !query->pinned) {
         varve_query *last = cache->queries.items[--cache->queries.count];
         last->place = query->place;
@@ -208,6 +211,14 @@ void varve_query_destroy(varve_query *query) {
         varve_map_remove(&cache->by_hash, query->hash, query);
         release_query(&cache->storage->memory, query);
     }
+}
+
+bool varve_query_cache_is_held(const varve_query_cache *cache) {
+    bool held = false;
+    for (size_t i = 0; i < cache->queries.count; i++) {
+        held |= varve_is_held(&cache->queries.items[i]->holds);
+    }
+    return held;
 }
 
 void varve_query_cache_discard(varve_query_cache *cache) {

@@ -1,6 +1,7 @@
 /* Play mode: a snapshot of the edited world and a history of the frames since, kept with the world from start
  * to stop. None of it is in the world's contents, so no restore turns it back. */
 #include "serialize/play.h"
+#include "serialize/diff/diff.h"
 
 #include "core/frame/clock.h"
 #include "core/frame/thread.h"
@@ -336,7 +337,11 @@ varve_status varve_play_stop_keeping(varve_world *world, const varve_diff *chang
         }
     }
     choose_lives(&chosen);
+    if (changes) {
+        varve_hold(&changes->holds); /* a hook may destroy it */
+    }
     status = stop_and_apply(world, &chosen);
+    varve_diff_let_go(changes);
     varve_release(&world->storage.memory, chosen.indices, count, room);
     return status;
 }

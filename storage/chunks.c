@@ -1,5 +1,7 @@
 #include "storage/chunks.h"
 
+#include "storage/shortcuts.h"
+
 #include <assert.h>
 #include <string.h>
 
@@ -15,6 +17,7 @@ void varve_directory_reset(varve_storage *storage) {
     if (directory->capacity > 0) {
         varve_release(&storage->contents, storage->head.chunks, directory->capacity, sizeof(varve_chunk));
     }
+    varve_shortcuts_discard(storage);
     VARVE_DISCARD(&storage->contents, &directory->unused);
     varve_map_discard(&storage->contents, &directory->by_address);
     *directory = (varve_directory){.count = 1};
@@ -27,8 +30,10 @@ bool varve_directory_reserve(varve_storage *storage, size_t count) {
         return false;
     }
     if (count > directory->capacity) {
+        const size_t capacity = VARVE_MAX(count, directory->capacity * 2);
         varve_chunk *chunks = directory->capacity > 0 ? storage->head.chunks : NULL;
-        if (!varve_grow(&storage->contents, &chunks, &directory->capacity, count, sizeof *chunks,
+        if (!varve_shortcuts_reserve(storage, capacity) ||
+            !varve_grow(&storage->contents, &chunks, &directory->capacity, capacity, sizeof *chunks,
                         "the chunk directory")) {
             return false;
         }
@@ -51,6 +56,7 @@ static void bind_chunk(varve_storage *storage, varve_table *table, uint32_t ordi
                       .ordinal = ordinal,
                       .lookup_mask = table->lookup_mask,
                       .page_shift = table->page_shift};
+    varve_shortcuts_bind(storage, table, chunk->number);
 }
 
 void varve_table_bind(varve_storage *storage, varve_table *table) {
@@ -64,6 +70,7 @@ void varve_table_bind(varve_storage *storage, varve_table *table) {
 }
 
 void varve_directory_wipe(varve_storage *storage) {
+    varve_shortcuts_wipe(storage);
     for (size_t number = 1; number < storage->directory.count; number++) {
         storage->head.chunks[number] = chunk_of_the_dead;
     }
@@ -173,6 +180,7 @@ static void release_from(varve_storage *storage, varve_table *table, uint32_t or
         const varve_table_chunk *chunk = &rows->chunks[--rows->held_count];
         give_block(storage, table, chunk->data, bytes_of(table, rows->held_count));
         storage->head.chunks[chunk->number] = chunk_of_the_dead;
+        varve_shortcuts_unbind(storage, table, chunk->number);
         storage->directory.unused.items[storage->directory.unused.count++] = chunk->number;
     }
 }
@@ -274,7 +282,7 @@ varve_status varve_table_reserve(varve_storage *storage, varve_table *table, siz
         }
         varve_table_lay_out(table, capacity, NULL);
         rows->chunk_count = 1;
-        rows->tail = rows->chunks[0].number;
+        varve_table_bind(storage, table);
     } else if (capacity > rows->capacity && !park(storage, table, capacity)) {
         return VARVE_ERR_MEMORY;
     }
@@ -283,7 +291,7 @@ varve_status varve_table_reserve(varve_storage *storage, varve_table *table, siz
             return VARVE_ERR_MEMORY;
         }
     }
-    return VARVE_OK;
+    return count < VARVE_SHORTCUT_ROWS || varve_shortcuts_open(storage, table) ? VARVE_OK : VARVE_ERR_MEMORY;
 }
 
 /* ---- Committing ---- */
@@ -295,7 +303,7 @@ static void move_to_parked(varve_storage *storage, varve_table *table) {
     rows->chunks[0].data = table->parked.data;
     rows->chunk_bytes = table->parked.bytes;
     table->parked = old;
-    bind_chunk(storage, table, 0);
+    varve_table_bind(storage, table); /* the reserved chunks too, as their columns have moved with these */
 }
 
 static bool is_about_to_grow(const varve_table *table) {

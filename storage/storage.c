@@ -1,6 +1,7 @@
 #include "storage/storage.h"
 
 #include "storage/rows.h"
+#include "storage/shortcuts.h"
 
 bool varve_storage_init(varve_storage *storage, const varve_world_desc *desc) {
     storage->host = (varve_host){.on_error = desc->on_error, .user = desc->user};
@@ -119,6 +120,7 @@ void varve_storage_swap(varve_storage *storage, varve_storage *other) {
     }
     varve_index_swap(&storage->index, &other->index);
     VARVE_EXCHANGE(varve_chunk *, storage->head.chunks, other->head.chunks);
+    varve_shortcuts_swap(storage, other);
     VARVE_EXCHANGE(varve_directory, storage->directory, other->directory);
     VARVE_EXCHANGE(varve_pool, storage->chunk_pool, other->chunk_pool);
     VARVE_EXCHANGE(bool, storage->chunk_pool.huge_pages, other->chunk_pool.huge_pages);

@@ -38,19 +38,18 @@ static bool is_one_more(const varve_table *larger, const varve_table *smaller, u
     return true;
 }
 
-const varve_edge *varve_table_find_edge(const varve_storage *storage, varve_table *table, uint32_t id) {
+varve_table *varve_table_find_edge(const varve_storage *storage, varve_table *table, uint32_t id, bool adds) {
     const uint64_t name_hash = varve_plain_hash(storage, id);
-    if (name_hash == 0) {
+    if (name_hash == 0 || varve_table_has(table, id) == adds) {
         return NULL;
     }
-    const bool adds = !varve_table_has(table, id);
     const uint64_t hash = adds ? table->hash + name_hash : table->hash - name_hash;
     size_t probe = 0;
     for (varve_table *other; (other = varve_map_next(&storage->table_map, hash, &probe));) {
         if (adds ? is_one_more(other, table, id) : is_one_more(table, other, id)) {
-            varve_edge *edge = &table->edges[id % VARVE_EDGE_COUNT];
-            *edge = (varve_edge){other, id, adds};
-            return edge;
+            table->edges.keys[id % VARVE_EDGE_COUNT] = (uint32_t)varve_edge_key(id, adds);
+            table->edges.tables[id % VARVE_EDGE_COUNT] = other;
+            return other;
         }
     }
     return NULL;
@@ -194,9 +193,10 @@ varve_status varve_table_create(varve_storage *storage, const varve_component *c
     }
     varve_memory *memory = &storage->memory;
     bool reserved = varve_map_reserve(memory, &storage->table_map, 1, "the map of tables") &&
-                    varve_table_list_reserve(memory, &storage->tables, 1);
+                    varve_table_list_reserve(memory, &storage->tables, 0);
     for (size_t i = 0; reserved && i < count; i++) {
-        reserved = varve_table_list_reserve(memory, &storage->registry.items[components[i].id].tables, 1);
+        varve_registration *registration = &storage->registry.items[components[i].id];
+        reserved = varve_table_list_reserve(memory, &registration->tables, registration->type->name_hash);
     }
     const size_t lookup_size = choose_lookup_size(components, count);
     varve_table *table =
@@ -245,7 +245,7 @@ void varve_tables_sweep(varve_storage *storage) {
     varve_table *doomed = NULL;
     for (size_t i = 0; i < storage->tables.count; i++) {
         varve_table *table = storage->tables.items[i];
-        memset(table->edges, 0, sizeof table->edges);
+        table->edges = (varve_edges){0};
         if (table->doomed) {
             table->next_unsettled = doomed;
             doomed = table;

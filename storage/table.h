@@ -22,12 +22,11 @@ enum {
     VARVE_EDGE_COUNT = 4
 };
 
-/* The table that differs from this one by a plain component, cached in the entry id % VARVE_EDGE_COUNT. */
-typedef struct varve_edge {
-    varve_table *table;
-    uint32_t id;
-    bool adds;
-} varve_edge;
+/* The tables that differ from this one by a plain component, each cached at its id % VARVE_EDGE_COUNT. */
+typedef struct varve_edges {
+    uint32_t keys[VARVE_EDGE_COUNT];
+    varve_table *tables[VARVE_EDGE_COUNT];
+} varve_edges;
 
 typedef struct varve_table_chunk {
     char *data;
@@ -66,7 +65,7 @@ struct varve_table {
     bool owns;          /* some column's values do */
     uint64_t low_ids;   /* a bit for each of its components whose id is under 64 */
     varve_rows rows;
-    varve_edge edges[VARVE_EDGE_COUNT];
+    varve_edges edges;
 
     uint32_t full_capacity;
     uint32_t full_bytes;
@@ -111,7 +110,7 @@ static inline uint32_t varve_rows_in_chunk(uint32_t count, uint32_t full_capacit
 }
 
 static inline uint32_t varve_table_chunk_rows(const varve_table *table, uint32_t ordinal) {
-    return varve_rows_in_chunk(table->rows.count, table->full_capacity, ordinal);
+    return varve_rows_in_chunk(table->rows.count, table->rows.capacity, ordinal);
 }
 
 /* The chunks that hold rows. */
@@ -122,14 +121,19 @@ static inline uint32_t varve_table_filled_chunks(const varve_table *table) {
 /* The table of exactly these registered components, given once each in any order, or NULL. */
 varve_table *varve_table_find(const varve_storage *storage, const varve_component *components, size_t count);
 
-/* Looks for the table that has this component if `table` has not, and the other way round, and caches the
- * edge. NULL if there is none yet, or the id is not that of a plain component. */
-const varve_edge *varve_table_find_edge(const varve_storage *storage, varve_table *table, uint32_t id);
+static inline uint64_t varve_edge_key(uint32_t id, bool adds) {
+    return (uint64_t)id << 1 | adds;
+}
 
-static inline const varve_edge *varve_table_edge(const varve_storage *storage, varve_table *table,
-                                                 uint32_t id) {
-    const varve_edge *edge = &table->edges[id % VARVE_EDGE_COUNT];
-    return VARVE_LIKELY(edge->id == id && edge->table) ? edge : varve_table_find_edge(storage, table, id);
+/* The table that has this component more than `table`, or less. NULL if there is none yet, or the id is not
+ * that of a plain component. The first form looks for it, and caches what it finds. */
+varve_table *varve_table_find_edge(const varve_storage *storage, varve_table *table, uint32_t id, bool adds);
+
+static inline varve_table *varve_table_edge(const varve_storage *storage, varve_table *table, uint32_t id,
+                                            bool adds) {
+    return VARVE_LIKELY(table->edges.keys[id % VARVE_EDGE_COUNT] == varve_edge_key(id, adds))
+               ? table->edges.tables[id % VARVE_EDGE_COUNT]
+               : varve_table_find_edge(storage, table, id, adds);
 }
 
 /* Makes a table that varve_table_find did not, and room to link it. Then link it or discard it. */

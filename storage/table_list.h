@@ -18,8 +18,12 @@ typedef struct varve_table_list {
     varve_atomic lock;
 } varve_table_list;
 
-static inline bool varve_table_list_reserve(varve_memory *memory, varve_table_list *list, size_t more) {
-    return VARVE_RESERVE(memory, list, list->count + more, "a list of tables");
+/* Makes room for one more; false after reporting. Lists that gain the same tables would all fill up in the
+ * same call, so each grows by a factor from two to three, which a hash of its owner picks. */
+static inline bool varve_table_list_reserve(varve_memory *memory, varve_table_list *list, uint64_t hash) {
+    return list->count < list->capacity ||
+           VARVE_RESERVE(memory, list, list->capacity * (128 + (size_t)(hash % 64)) / 64 + 1,
+                         "a list of tables");
 }
 
 static inline void varve_table_list_append(varve_table_list *list, varve_table *table) {

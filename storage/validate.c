@@ -75,6 +75,18 @@ static const char *check_table(const varve_storage *storage, const varve_table *
     return broken;
 }
 
+static const char *check_shortcut(const varve_storage *storage, const varve_shortcut *shortcut) {
+    REQUIRE(shortcut->id == 0 || shortcut->capacity >= storage->directory.capacity);
+    for (size_t number = 0; shortcut->id != 0 && number < storage->directory.count; number++) {
+        const varve_chunk *chunk = &storage->head.chunks[number];
+        const varve_column_layout *column = varve_detail_column(chunk, shortcut->id);
+        const bool leads = column->id != 0 && column->size == shortcut->size && !column->tracks_rows;
+        REQUIRE(shortcut->places[number].values == (leads ? chunk->data + column->offset : NULL));
+        REQUIRE(shortcut->places[number].stamp == (leads ? &chunk->stamps[column->index] : NULL));
+    }
+    return NULL;
+}
+
 static const char *check_tables(const varve_storage *storage) {
     varve_table *const *tables = varve_table_list_read(&storage->tables);
     size_t entities = 0, chunks = 0, columns = 0, listed = 0;
@@ -95,7 +107,11 @@ static const char *check_tables(const varve_storage *storage) {
             storage->table_map.count == storage->tables.count);
     REQUIRE(chunks + storage->directory.unused.count + 1 == storage->directory.count);
     REQUIRE(chunks == storage->directory.by_address.count);
-    return NULL;
+    const char *broken = NULL;
+    for (size_t i = 0; !broken && i < VARVE_SHORTCUT_COUNT; i++) {
+        broken = check_shortcut(storage, &storage->head.shortcuts[i]);
+    }
+    return broken;
 }
 
 static const char *check_index_page(const varve_index *index, uint32_t number, size_t *live) {

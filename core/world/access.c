@@ -2,6 +2,7 @@
  * the public inline functions. */
 #define VARVE_INLINE VARVE_API
 
+#include "core/world/commands.h"
 #include "core/world/edit.h"
 #include "core/world/world.h"
 #include "storage/rows.h"
@@ -95,15 +96,11 @@ size_t varve_get_many(const varve_world *world, const varve_entity *entities, si
         return 0;
     }
     VARVE_AUDIT(&world->storage.head, NULL, component.id, false);
-    const varve_world_head head = world->storage.head;
+    const varve_world_head *head = &world->storage.head;
     size_t found = 0;
     for (size_t i = 0; i < count; i++) {
-        const uint32_t location = locate_in_list(&head, entities, i, count);
-        const varve_chunk *chunk = &head.chunks[location >> VARVE_ROW_BITS];
-        const varve_column_layout *column = varve_detail_column(chunk, component.id);
-        const void *value = VARVE_LIKELY(column->id != 0)
-                                ? varve_detail_cell(chunk, column, varve_row_at(location))
-                                : varve_detail_get_local(world, entities[i], component);
+        const void *value = varve_detail_read_at(head, locate_in_list(head, entities, i, count), component);
+        value = VARVE_LIKELY(value) ? value : varve_detail_get_local(world, entities[i], component);
         varve_prefetch(value);
         out[i] = value;
         found += value != NULL;
@@ -119,15 +116,11 @@ size_t varve_get_mut_many(varve_world *world, const varve_entity *entities, size
     }
     varve_world_check_component(world, component); /* an unknown one is reported, and found nowhere */
     VARVE_AUDIT(&world->storage.head, NULL, component.id, true);
-    varve_world_head head = world->storage.head;
+    varve_world_head *head = &world->storage.head;
     size_t found = 0;
     for (size_t i = 0; i < count; i++) {
-        const uint32_t location = locate_in_list(&head, entities, i, count);
-        const varve_chunk *chunk = &head.chunks[location >> VARVE_ROW_BITS];
-        const varve_column_layout *column = varve_detail_column(chunk, component.id);
-        void *value = VARVE_LIKELY(column->id != 0)
-                          ? varve_detail_write_row(&head, chunk, column, varve_row_at(location))
-                          : get_local_mut(world, entities[i], component);
+        void *value = varve_detail_write_at(head, locate_in_list(head, entities, i, count), component);
+        value = VARVE_LIKELY(value) ? value : get_local_mut(world, entities[i], component);
         varve_prefetch(value);
         out[i] = value;
         found += value != NULL;
@@ -183,12 +176,20 @@ varve_query *varve_query_create(varve_world *world, const varve_query_desc *desc
 }
 
 varve_status varve_each(varve_iter it, varve_commands *commands, varve_each_callback *callback, void *user) {
+    const varve_query *query = (const varve_query *)(const void *)it.cursor.query;
     if (!callback) {
-        varve_storage *storage = it.cursor.query ? (varve_storage *)(void *)it.cursor.query->world : NULL;
-        return VARVE_FAIL(storage ? &storage->host : NULL, VARVE_ERR_ARGUMENT, "varve_each needs a callback");
+        return VARVE_FAIL(query ? &varve_query_storage(query)->host : NULL, VARVE_ERR_ARGUMENT,
+                          "varve_each needs a callback");
     }
-    while (varve_next(&it)) {
-        callback(&it, commands, user);
+    if (query) {
+        const varve_holds *buffer = commands ? &commands->holds : &(varve_holds){0};
+        varve_hold(&query->holds);
+        varve_hold(buffer);
+        while (varve_next(&it)) {
+            callback(&it, commands, user);
+        }
+        varve_let_go(buffer);
+        varve_let_go(&query->holds);
     }
     return it.status == VARVE_OK && commands ? varve_commands_apply(commands) : it.status;
 }

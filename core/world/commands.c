@@ -104,6 +104,9 @@ void varve_commands_destroy(varve_commands *commands) {
     } else if (commands && varve_world_host(commands->world)->parallel) {
         varve_report(varve_world_host(commands->world), VARVE_ERR_BUSY,
                      "cannot destroy a command buffer from inside a parallel system");
+    } else if (commands && varve_is_held(&commands->holds)) {
+        varve_report(&commands->host, VARVE_ERR_BUSY,
+                     "cannot destroy a command buffer that varve_each is using");
     } else if (check_idle(commands, "destroy") == VARVE_OK) {
         release_buffer(commands);
     }

@@ -46,7 +46,8 @@ struct varve_commands {
     uint32_t batch;                      /* the generation of its placeholders */
     bool is_spent;                       /* it has been emptied, and the next command starts a new batch */
     bool is_applying;
-    bool is_lent; /* to a system or a parallel loop, which may not destroy it or try it again */
+    varve_holds holds; /* by varve_each */
+    bool is_lent;      /* to a system or a parallel loop, which may not destroy it or try it again */
     size_t applied;
     size_t skipped;
 

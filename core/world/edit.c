@@ -236,10 +236,11 @@ VARVE_ALWAYS_INLINE uint32_t locate_unwatched(varve_world *world, varve_entity e
 
 VARVE_ALWAYS_INLINE varve_table *follow_edge(const varve_storage *storage, uint32_t location,
                                              varve_component component, bool adds) {
-    const varve_edge *edge = varve_is_live(location)
-                                 ? varve_table_edge(storage, varve_table_at(storage, location), component.id)
-                                 : NULL;
-    return VARVE_LIKELY(edge && edge->adds == adds && varve_table_has_room(edge->table)) ? edge->table : NULL;
+    varve_table *table =
+        varve_is_live(location)
+            ? varve_table_edge(storage, varve_table_at(storage, location), component.id, adds)
+            : NULL;
+    return VARVE_LIKELY(table && varve_table_has_room(table)) ? table : NULL;
 }
 
 varve_status varve_add(varve_world *world, varve_entity entity, varve_component component,
@@ -274,13 +275,11 @@ varve_status varve_set(varve_world *world, varve_entity entity, varve_component 
                        !varve_plain_hash(&world->storage, component.id))) {
         return set_general(world, entity, component, value, false);
     }
-    const varve_chunk *chunk = varve_chunk_at(&world->storage, location);
-    const varve_column_layout *column = varve_detail_column(chunk, component.id);
-    if (column->id == 0) {
+    char *cell = varve_detail_write_at(&world->storage.head, location, component);
+    if (!cell) {
         return varve_add(world, entity, component, value);
     }
-    varve_copy_value(varve_detail_write_row(&world->storage.head, chunk, column, varve_row_at(location)),
-                     value, column->size);
+    varve_copy_value(cell, value, world->storage.registry.items[component.id].type->desc.size);
     return VARVE_OK;
 }
 

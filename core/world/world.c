@@ -81,8 +81,9 @@ void varve_world_destroy(varve_world *world) {
     if (varve_world_begin(world, "destroy a world") != VARVE_OK) {
         return;
     }
-    if (world->is_stepping) {
-        varve_report(varve_world_host(world), VARVE_ERR_BUSY, "cannot destroy a world during its step");
+    if (world->is_stepping || varve_query_cache_is_held(&world->queries)) {
+        varve_report(varve_world_host(world), VARVE_ERR_BUSY, "cannot destroy a world during %s",
+                     world->is_stepping ? "its step" : "varve_each");
         return;
     }
     detach_all(world);
@@ -226,9 +227,8 @@ varve_status varve_world_table(varve_world *world, const varve_component *compon
 
 varve_status varve_world_neighbour(varve_world *world, varve_table *table, varve_component component,
                                    varve_table **neighbour) {
-    const varve_edge *edge = varve_table_edge(&world->storage, table, component.id);
-    if (edge) {
-        *neighbour = edge->table;
+    const bool adds = !varve_table_has(table, component.id);
+    if ((*neighbour = varve_table_edge(&world->storage, table, component.id, adds))) {
         return VARVE_OK;
     }
     varve_component *components = varve_world_scratch(world, table->column_count, sizeof *components);
@@ -241,7 +241,7 @@ varve_status varve_world_neighbour(varve_world *world, varve_table *table, varve
             components[count++].id = table->columns[i].id;
         }
     }
-    if (!varve_table_has(table, component.id)) {
+    if (adds) {
         components[count++] = component;
     }
     return varve_world_table(world, components, count, neighbour);

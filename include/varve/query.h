@@ -90,7 +90,8 @@ VARVE_INLINE void *varve_write_row(varve_iter *it, size_t term, size_t row);
 typedef void varve_each_callback(varve_iter *it, varve_commands *commands, void *user);
 
 /** Calls back for each run of an iterator, then applies the command buffer, if there is one. If the loop
- * ends in an error, that is returned and the commands stay in the buffer. */
+ * ends in an error, that is returned and the commands stay in the buffer. Meanwhile, destroying the query,
+ * the buffer or the world is refused with VARVE_ERR_BUSY. */
 VARVE_API varve_status varve_each(varve_iter it, varve_commands *commands, varve_each_callback *callback,
                                   void *user);
 

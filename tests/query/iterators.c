@@ -168,6 +168,35 @@ WORLD_TEST(iterators, the_callback_form_applies_its_commands_afterwards) {
                 "callback");
 }
 
+typedef struct in_use {
+    varve_world *world;
+    varve_query *query;
+    size_t runs;
+} in_use;
+
+static void destroy_what_is_in_use(varve_iter *it, varve_commands *commands, void *user) {
+    (void)it;
+    in_use *loop = user;
+    varve_query_destroy(loop->query);
+    CHECK_ERROR(varve_last_error(loop->world), VARVE_ERR_BUSY, "a query that varve_each");
+    varve_commands_destroy(commands);
+    CHECK_ERROR(varve_commands_error(commands), VARVE_ERR_BUSY, "buffer that varve_each");
+    varve_world_destroy(loop->world);
+    CHECK_ERROR(varve_last_error(loop->world), VARVE_ERR_BUSY, "a world during varve_each");
+    loop->runs++;
+}
+
+WORLD_TEST(iterators, a_callback_cannot_destroy_what_its_loop_is_using) {
+    spawn_numbered(f->world, f->health, 50, NULL);
+    in_use loop = {f->world, varve_query_create(f->world, NULL), 0};
+    varve_commands *commands = varve_commands_create(f->world);
+    CHECK_OK(f->world, varve_each(varve_query_iter(loop.query), commands, destroy_what_is_in_use, &loop));
+    CHECK(loop.runs > 0);
+    varve_commands_destroy(commands);
+    varve_query_destroy(loop.query);
+    CHECK_EQ(varve_world_measure(f->world).query_count, 0);
+}
+
 static void defer_then_write(varve_iter *it, varve_commands *commands, void *user) {
     (void)user;
     CHECK_EQ(varve_defer_destroy(commands, it->entities[0]), VARVE_OK);

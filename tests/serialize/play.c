@@ -150,6 +150,27 @@ SCENE_TEST(play, stop_keeps_the_chosen_changes_and_no_others) {
     varve_diff_destroy(changes);
 }
 
+static void destroy_the_diff(const varve_notice *notice, void *user) {
+    (void)notice;
+    varve_diff **changes = user;
+    varve_diff_destroy(*changes);
+    *changes = NULL;
+}
+
+SCENE_TEST(play, an_observer_may_destroy_the_changes_that_are_being_kept) {
+    CHECK_OK(world, varve_play_start(world, &(varve_play_desc){.notify = true}));
+    const varve_entity born = theatre_cast(t, "born", "A", t->root);
+    varve_diff *changes = varve_play_changes(world);
+    size_t indices[64];
+    const size_t count = choose(changes, born, born, indices);
+    const varve_observer observer = varve_observe(
+        world,
+        &(varve_observer_desc){.events = VARVE_ON_DESTROY, .callback = destroy_the_diff, .user = &changes});
+    CHECK_OK(world, varve_play_stop_keeping(world, changes, indices, count));
+    CHECK(!changes && varve_has(world, born, t->a));
+    varve_unobserve(world, observer);
+}
+
 SCENE_TEST(play, a_kept_value_resumes_if_it_has_been_through_added) {
     const varve_entity gains = theatre_cast(t, "gains", "", t->root),
                        enters = theatre_cast(t, "enters", "AB", 0);

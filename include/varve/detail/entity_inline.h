@@ -29,19 +29,47 @@ VARVE_INLINE bool varve_is_alive(const varve_world *world, varve_entity entity) 
     return world && varve_detail_locate((const varve_world_head *)world, entity) >= VARVE_CHUNK_ROWS;
 }
 
+/* The value at a location, or NULL if its table has no such column. */
+static inline const void *varve_detail_read_at(const varve_world_head *head, uint32_t location,
+                                               varve_component component) {
+    const uint32_t id = varve_detail_key(component);
+    const uint32_t number = location >> VARVE_ROW_BITS;
+    const uint32_t row = location % VARVE_CHUNK_ROWS;
+    const varve_shortcut *shortcut = &head->shortcuts[id % VARVE_SHORTCUT_COUNT];
+    if (VARVE_LIKELY(shortcut->id == id && shortcut->places[number].values)) {
+        return shortcut->places[number].values + (size_t)row * shortcut->size;
+    }
+    const varve_column_layout *column = varve_detail_column(&head->chunks[number], id);
+    return column->id != 0 ? varve_detail_cell(&head->chunks[number], column, row) : NULL;
+}
+
+/* The same, and stamps it as written. */
+static inline void *varve_detail_write_at(varve_world_head *head, uint32_t location,
+                                          varve_component component) {
+    const uint32_t id = varve_detail_key(component);
+    const uint32_t number = location >> VARVE_ROW_BITS;
+    const uint32_t row = location % VARVE_CHUNK_ROWS;
+    const varve_chunk *chunk = &head->chunks[number];
+    const varve_shortcut *shortcut = &head->shortcuts[id % VARVE_SHORTCUT_COUNT];
+    if (VARVE_LIKELY(shortcut->id == id && shortcut->places[number].values)) {
+        const varve_column_place place = shortcut->places[number];
+        char *value = place.values + (size_t)row * shortcut->size;
+        varve_detail_stamp_page(head, place.stamp, id, row >> chunk->page_shift);
+        return value;
+    }
+    const varve_column_layout *column = varve_detail_column(chunk, id);
+    return column->id != 0 ? varve_detail_write_row(head, chunk, column, row) : NULL;
+}
+
 static inline const void *varve_detail_get(const varve_world *world, varve_entity entity,
                                            varve_component component) {
     const varve_world_head *head = (const varve_world_head *)world;
     if (VARVE_UNLIKELY(!head)) {
         return NULL;
     }
-    const uint32_t location = varve_detail_locate(head, entity);
-    const varve_chunk *chunk = &head->chunks[location >> VARVE_ROW_BITS];
-    const varve_column_layout *column = varve_detail_column(chunk, varve_detail_key(component));
-    if (VARVE_LIKELY(column->id != 0)) {
-        return varve_detail_cell(chunk, column, location % VARVE_CHUNK_ROWS);
-    }
-    return head->local_type_count ? varve_detail_get_local(world, entity, component) : NULL;
+    const void *value = varve_detail_read_at(head, varve_detail_locate(head, entity), component);
+    return VARVE_LIKELY(value) || !head->local_type_count ? value
+                                                          : varve_detail_get_local(world, entity, component);
 }
 
 VARVE_INLINE const void *varve_get(const varve_world *world, varve_entity entity, varve_component component) {
@@ -62,13 +90,8 @@ VARVE_INLINE void *varve_get_mut(varve_world *world, varve_entity entity, varve_
         return NULL;
     }
     VARVE_AUDIT(head, NULL, component.id, true);
-    const uint32_t location = varve_detail_locate(head, entity);
-    const varve_chunk *chunk = &head->chunks[location >> VARVE_ROW_BITS];
-    const varve_column_layout *column = varve_detail_column(chunk, varve_detail_key(component));
-    if (VARVE_LIKELY(column->id != 0)) {
-        return varve_detail_write_row(head, chunk, column, location % VARVE_CHUNK_ROWS);
-    }
-    return varve_detail_get_mut_elsewhere(world, entity, component);
+    void *value = varve_detail_write_at(head, varve_detail_locate(head, entity), component);
+    return VARVE_LIKELY(value) ? value : varve_detail_get_mut_elsewhere(world, entity, component);
 }
 
 VARVE_END_DECLARATIONS

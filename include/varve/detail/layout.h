@@ -1,6 +1,8 @@
 /* The part of a world that inline accessors read. Nothing under detail/ is API: it changes with the soname.
  *
  *     handle --slot--> record --location--> chunk --component id--> column --row--> value
+ *
+ * A component that many entities have also has a shortcut, from the location straight to the column.
  */
 #ifndef VARVE_DETAIL_LAYOUT_H
 #define VARVE_DETAIL_LAYOUT_H
@@ -26,6 +28,7 @@ enum {
     VARVE_PAGE_SLOTS = 1 << VARVE_PAGE_SLOT_BITS,
     VARVE_ROW_BITS = 12,
     VARVE_CHUNK_ROWS = 1 << VARVE_ROW_BITS, /* the most that a chunk holds */
+    VARVE_SHORTCUT_COUNT = 32,
 };
 
 /* A slot of the entity index. A dead slot points into chunk 0, which has no columns. */
@@ -66,6 +69,18 @@ typedef struct varve_chunk {
     uint8_t page_shift; /* row >> page_shift is a bit of a stamp's masks */
 } varve_chunk;
 
+typedef struct varve_column_place {
+    char *values;
+    varve_stamp *stamp;
+} varve_column_place;
+
+typedef struct varve_shortcut {
+    varve_column_place *places; /* by chunk number */
+    size_t capacity;
+    uint32_t id; /* 0 in an empty entry */
+    uint32_t size;
+} varve_shortcut;
+
 typedef struct varve_component_ticks {
     varve_tick row_written;
     varve_tick run_written;
@@ -88,6 +103,7 @@ typedef struct varve_world_head {
      */
     void (*audit)(const struct varve_world_head *head, const struct varve_query_head *query, uint32_t id,
                   bool writes);
+    varve_shortcut shortcuts[VARVE_SHORTCUT_COUNT]; /* a component's is at its id modulo their count */
 } varve_world_head;
 
 #ifdef NDEBUG
@@ -188,22 +204,25 @@ static inline void varve_detail_stamp_rows(const varve_chunk *chunk, const varve
     }
 }
 
-static inline void *varve_detail_write_row(varve_world_head *head, const varve_chunk *chunk,
-                                           const varve_column_layout *column, uint32_t row) {
-    void *value = varve_detail_cell(chunk, column, row);
+static inline void varve_detail_stamp_page(varve_world_head *head, varve_stamp *stamp, uint32_t id,
+                                           uint32_t page) {
     const varve_tick now = head->tick;
-    const uint64_t page = (uint64_t)1 << (row >> chunk->page_shift);
-    varve_stamp *stamp = &chunk->stamps[column->index];
-    if (VARVE_UNLIKELY(column->tracks_rows)) {
-        varve_detail_row_ticks(chunk, column, row)->written = now;
-    }
     /* Whatever brought the stamp up to now did the same for one of the component's ticks. */
     if (VARVE_UNLIKELY(stamp->written != now)) {
         stamp->written = now;
-        varve_detail_publish(&head->ticks[column->id].row_written, now);
+        varve_detail_publish(&head->ticks[id].row_written, now);
     }
-    stamp->unsaved |= page;
-    stamp->unhashed |= page;
+    stamp->unsaved |= (uint64_t)1 << page;
+    stamp->unhashed |= (uint64_t)1 << page;
+}
+
+static inline void *varve_detail_write_row(varve_world_head *head, const varve_chunk *chunk,
+                                           const varve_column_layout *column, uint32_t row) {
+    void *value = varve_detail_cell(chunk, column, row);
+    if (VARVE_UNLIKELY(column->tracks_rows)) {
+        varve_detail_row_ticks(chunk, column, row)->written = head->tick;
+    }
+    varve_detail_stamp_page(head, &chunk->stamps[column->index], column->id, row >> chunk->page_shift);
     return value;
 }
 
