@@ -4,10 +4,6 @@
  * chunk also prefetches the start of the next, which the hardware cannot guess. */
 #include "query/query.h"
 
-enum {
-    PREFETCH_LINES = 4
-};
-
 static varve_iter begin(const varve_query *query, varve_tick since, bool filtered) {
     if (!query) {
         return (varve_iter){.status = VARVE_ERR_ARGUMENT, .cursor.finished = true};
@@ -111,14 +107,22 @@ static bool narrow(const varve_query *query, const varve_table *table, uint32_t 
 
 /* ---- Prefetch ---- */
 
+/* Enough of a column's start to last until the hardware has picked up the stream. More would take the few
+ * misses that can be outstanding from the run at hand, so a short column gets less. */
+static size_t lead_of(size_t column_bytes) {
+    const size_t lead = VARVE_MIN(4 * VARVE_CACHE_LINE + column_bytes / 16, 16 * VARVE_CACHE_LINE);
+    return VARVE_MIN(lead, column_bytes);
+}
+
 VARVE_ALWAYS_INLINE void prefetch_chunk(const varve_query *query, const varve_table *table,
                                         uint32_t ordinal) {
     const varve_table_chunk *chunk = &table->rows.chunks[ordinal];
+    const size_t rows = varve_table_chunk_rows(table, ordinal);
     varve_prefetch(&query->head.world->chunks[chunk->number]);
     for (uint32_t term = 0; term < query->head.term_count; term++) {
         const varve_column_layout *column = varve_table_column(table, query->ids[term]);
         if (column->size > 0) {
-            varve_prefetch_bytes(chunk->data + column->offset, PREFETCH_LINES * VARVE_CACHE_LINE);
+            varve_prefetch_bytes(chunk->data + column->offset, lead_of(rows * column->size));
             varve_prefetch(table->rows.stamps + (size_t)ordinal * table->column_count + column->index);
         }
     }
