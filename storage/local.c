@@ -10,17 +10,14 @@ static uint32_t *place_of(const varve_local *local, varve_entity entity) {
     return &local->pages.items[(uint32_t)entity >> VARVE_PAGE_SLOT_BITS][entity % VARVE_PAGE_SLOTS];
 }
 
-static char *value_at(const varve_local *local, size_t at) {
-    return local->block.values + at * local->type->desc.size;
-}
-
 void *varve_local_find(const varve_local *local, varve_entity entity) {
     const uint32_t page_number = (uint32_t)entity >> VARVE_PAGE_SLOT_BITS;
     if (page_number >= local->pages.count || !local->pages.items[page_number]) {
         return NULL;
     }
     const uint32_t place = *place_of(local, entity);
-    return place && local->block.entities[place - 1] == entity ? value_at(local, place - 1) : NULL;
+    return place && *varve_local_entity(local, place - 1) == entity ? varve_local_value(local, place - 1)
+                                                                    : NULL;
 }
 
 static size_t block_align(const varve_local *local) {
@@ -38,27 +35,55 @@ static size_t block_size(const varve_local *local, size_t capacity) {
     return entities_offset(local, capacity) + capacity * sizeof(varve_entity);
 }
 
-static bool park(varve_storage *storage, varve_local *local, size_t capacity) {
+static bool allocate_block(varve_storage *storage, const varve_local *local, size_t capacity,
+                           varve_local_block *block) {
     char *values =
         varve_allocate_aligned(&storage->contents, block_size(local, capacity), block_align(local), purpose);
     if (values) {
-        local->parked = (varve_local_block){
+        *block = (varve_local_block){
             values, (varve_entity *)(void *)(values + entities_offset(local, capacity)), capacity};
     }
     return values != NULL;
 }
 
-static void move_to_parked(varve_local *local) {
-    if (local->count > 0) {
-        memcpy(local->parked.values, local->block.values, local->count * local->type->desc.size);
-        memcpy(local->parked.entities, local->block.entities, local->count * sizeof(varve_entity));
+static void release_block(varve_storage *storage, const varve_local *local, varve_local_block *block) {
+    if (block->values) {
+        varve_release_aligned(&storage->contents, block->values, block_size(local, block->capacity),
+                              block_align(local));
+        *block = (varve_local_block){0};
     }
-    VARVE_EXCHANGE(varve_local_block, local->block, local->parked);
+}
+
+static void release_blocks_from(varve_storage *storage, varve_local *local, size_t ordinal) {
+    while (local->blocks.count > ordinal) {
+        release_block(storage, local, &local->blocks.items[--local->blocks.count]);
+    }
+    if (ordinal == 0) {
+        VARVE_DISCARD(&storage->contents, &local->blocks);
+    }
+}
+
+static void move_to_parked(varve_local *local) {
+    varve_local_block *first = &local->blocks.items[0];
+    memcpy(local->parked.values, first->values, local->count * local->type->desc.size);
+    memcpy(local->parked.entities, first->entities, local->count * sizeof(varve_entity));
+    VARVE_EXCHANGE(varve_local_block, *first, local->parked);
 }
 
 bool varve_local_reserve(varve_storage *storage, varve_local *local, size_t more) {
-    return local->count + more <= local->block.capacity ||
-           park(storage, local, VARVE_MAX(local->count + more, local->block.capacity * 2));
+    const size_t count = local->count + more, in_first = VARVE_MIN(count, VARVE_LOCAL_BLOCK_ROWS);
+    while (local->blocks.count * VARVE_LOCAL_BLOCK_ROWS < count) {
+        if (!VARVE_RESERVE(&storage->contents, &local->blocks, local->blocks.count + 1, purpose) ||
+            !allocate_block(storage, local, in_first, &local->blocks.items[local->blocks.count])) {
+            return false;
+        }
+        local->blocks.count++;
+    }
+    const size_t capacity = count > 0 ? local->blocks.items[0].capacity : 0;
+    return in_first <= capacity ||
+           allocate_block(storage, local,
+                          VARVE_MAX(in_first, VARVE_MIN(capacity * 2, VARVE_LOCAL_BLOCK_ROWS)),
+                          &local->parked);
 }
 
 bool varve_local_reserve_page(varve_storage *storage, varve_local *local, uint32_t page_number) {
@@ -73,54 +98,59 @@ bool varve_local_reserve_page(varve_storage *storage, varve_local *local, uint32
 }
 
 void varve_local_insert(varve_storage *storage, varve_local *local, varve_entity entity, const void *value) {
-    if (local->count == local->block.capacity) {
+    if (local->parked.capacity > local->blocks.items[0].capacity) {
         move_to_parked(local);
     }
-    memcpy(value_at(local, local->count), value, local->type->desc.size);
-    local->block.entities[local->count++] = entity;
+    memcpy(varve_local_value(local, local->count), value, local->type->desc.size);
+    *varve_local_entity(local, local->count++) = entity;
     *place_of(local, entity) = (uint32_t)local->count;
     storage->head.ticks[local->type->id].added = storage->head.tick;
 }
 
 void varve_local_remove(varve_storage *storage, varve_local *local, varve_entity entity) {
     const uint32_t place = *place_of(local, entity);
-    const varve_entity last = local->block.entities[--local->count];
-    memmove(value_at(local, place - 1), value_at(local, local->count), local->type->desc.size);
-    local->block.entities[place - 1] = last;
+    const varve_entity last = *varve_local_entity(local, --local->count);
+    memmove(varve_local_value(local, place - 1), varve_local_value(local, local->count),
+            local->type->desc.size);
+    *varve_local_entity(local, place - 1) = last;
     *place_of(local, last) = place;
     *place_of(local, entity) = 0;
     storage->head.ticks[local->type->id].removed = storage->head.tick;
+}
+
+void varve_local_destroy_values(varve_storage *storage, const varve_local *local) {
+    for (size_t i = 0; i < varve_local_slice_count(local); i++) {
+        const varve_slice slice = varve_local_slice(local, i);
+        varve_type_destroy(&storage->host, local->type, (void *)slice.values, slice.count);
+    }
 }
 
 void varve_local_clear(varve_storage *storage, varve_local *local) {
     if (local->count == 0) {
         return;
     }
-    varve_type_destroy(&storage->host, local->type, local->block.values, local->count);
+    varve_local_destroy_values(storage, local);
     while (local->count > 0) {
-        *place_of(local, local->block.entities[--local->count]) = 0;
+        *place_of(local, *varve_local_entity(local, --local->count)) = 0;
     }
     storage->head.ticks[local->type->id].removed = storage->head.tick;
 }
 
 void varve_local_settle(varve_storage *storage, varve_local *local) {
-    if (local->parked.values) {
-        varve_release_aligned(&storage->contents, local->parked.values,
-                              block_size(local, local->parked.capacity), block_align(local));
-        local->parked = (varve_local_block){0};
-    }
+    release_block(storage, local, &local->parked);
 }
 
 bool varve_local_reserve_snug(varve_storage *storage, varve_local *local) {
-    return local->count == 0 || local->count > local->block.capacity / 2 ||
-           park(storage, local, local->count);
+    return local->count == 0 || local->count > local->blocks.items[0].capacity / 2 ||
+           allocate_block(storage, local, local->count, &local->parked);
 }
 
 void varve_local_compact(varve_storage *storage, varve_local *local) {
-    if (local->count == 0 || local->parked.values) {
+    if (local->parked.values) {
         move_to_parked(local);
         varve_local_settle(storage, local);
     }
+    release_blocks_from(storage, local, varve_local_slice_count(local));
     for (size_t i = 0; i < local->pages.count; i++) {
         uint32_t *page = local->pages.items[i];
         if (page && varve_is_all_zero(page, VARVE_PAGE_SLOTS * sizeof *page)) {
@@ -134,17 +164,17 @@ void varve_local_compact(varve_storage *storage, varve_local *local) {
 }
 
 void varve_local_relay(varve_storage *storage, varve_local *local, varve_local *successor,
-                       const void *values) {
-    if (local->count > 0) {
-        memcpy(successor->parked.values, values, local->count * successor->type->desc.size);
-        memcpy(successor->parked.entities, local->block.entities, local->count * sizeof(varve_entity));
+                       const char *const *values) {
+    for (size_t i = 0; i < varve_local_slice_count(local); i++) {
+        const varve_slice old = varve_local_slice(local, i);
+        memcpy(successor->blocks.items[i].values, values[i], old.count * successor->type->desc.size);
+        memcpy(successor->blocks.items[i].entities, old.entities, old.count * sizeof(varve_entity));
         storage->head.ticks[local->type->id].run_written = storage->head.tick;
     }
-    local->parked = local->block;
-    varve_local_settle(storage, local);
+    release_blocks_from(storage, local, 0);
     local->type = successor->type;
-    local->block = successor->parked;
-    successor->parked = (varve_local_block){0};
+    local->blocks = successor->blocks;
+    *successor = (varve_local){.type = local->type};
 }
 
 static void stamp_swap(varve_storage *storage, const varve_local *arrived, const varve_local *left) {
@@ -167,6 +197,12 @@ void varve_local_swap(varve_storage *storage, varve_local *local, varve_storage 
 
 varve_entity varve_local_owner(const varve_local *local, const void *address) {
     const size_t size = local->type->desc.size;
-    const uintptr_t offset = (uintptr_t)address - (uintptr_t)local->block.values;
-    return offset < local->count * size ? local->block.entities[offset / size] : 0;
+    for (size_t i = 0; i < varve_local_slice_count(local); i++) {
+        const varve_slice slice = varve_local_slice(local, i);
+        const uintptr_t offset = (uintptr_t)address - (uintptr_t)slice.values;
+        if (offset < slice.count * size) {
+            return slice.entities[offset / size];
+        }
+    }
+    return 0;
 }

@@ -152,11 +152,12 @@ static const char *check_index(const varve_index *index) {
 static const char *check_locals(const varve_storage *storage) {
     for (size_t i = 0; i < storage->locals.count; i++) {
         const varve_local *local = storage->locals.items[i];
-        REQUIRE(!local->parked.values && local->count <= local->block.capacity);
+        REQUIRE(!local->parked.values && varve_local_slice_count(local) <= local->blocks.count);
         for (size_t at = 0; at < local->count; at++) {
-            const varve_entity entity = local->block.entities[at];
+            REQUIRE(at % VARVE_LOCAL_BLOCK_ROWS < local->blocks.items[at / VARVE_LOCAL_BLOCK_ROWS].capacity);
+            const varve_entity entity = *varve_local_entity(local, at);
             REQUIRE(varve_is_live(varve_detail_locate(&storage->head, entity)));
-            REQUIRE(varve_local_find(local, entity) == local->block.values + at * local->type->desc.size);
+            REQUIRE(varve_local_find(local, entity) == varve_local_value(local, at));
         }
     }
     return NULL;

@@ -161,7 +161,7 @@ static bool list_entities(varve_world *world, varve_purge *purge) {
         }
     }
     for (size_t i = 0; listed && purge->local && i < purge->local->count; i++) {
-        listed = list_subtree(&list, varve_slot(purge->local->block.entities[i]));
+        listed = list_subtree(&list, varve_slot(*varve_local_entity(purge->local, i)));
     }
     return listed;
 }

@@ -18,9 +18,9 @@ static slicer slice_values(const varve_world *world, varve_component component) 
 
 static bool next_slice(slicer *walk) {
     const varve_local *local = walk->registration->local;
-    if (local) {
-        walk->slice = (varve_slice){local->count, local->block.entities, local->block.values};
-        return local->count > 0 && walk->ordinal++ == 0;
+    if (local && walk->ordinal < varve_local_slice_count(local)) {
+        walk->slice = varve_local_slice(local, walk->ordinal++);
+        return true;
     }
     const varve_table_list *list = &walk->registration->tables;
     for (; walk->table < list->count; walk->table++, walk->ordinal = 0) {

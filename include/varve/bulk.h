@@ -52,7 +52,7 @@ typedef struct varve_slice_mut {
 } varve_slice_mut;
 
 /** Lists all values of a component in iteration order, a slice per chunk, and returns how many slices
- * there are. Prefabs and disabled entities are included. A local component is one slice. */
+ * there are. Prefabs and disabled entities are included. A local component has slices of its own. */
 VARVE_API size_t varve_slices(const varve_world *world, varve_component component, varve_slice *out,
                               size_t capacity);
 

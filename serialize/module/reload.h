@@ -26,7 +26,7 @@ typedef struct varve_retype {
     /* What its converted resource and local values move into. */
     void *resource;
     varve_local local;
-    const char *local_values;
+    const char **local_values; /* per slice */
 } varve_retype;
 
 typedef struct varve_table_move {

@@ -69,10 +69,18 @@ static varve_status reserve_local(varve_reload *reload, varve_retype *retype) {
     if (!local || local->count == 0) {
         return VARVE_OK;
     }
-    retype->local_values = local->block.values;
-    return varve_local_reserve(storage, &retype->local, local->count)
-               ? convert(reload, retype, &retype->local_values, local->block.entities, local->count)
-               : VARVE_ERR_MEMORY;
+    const size_t slice_count = varve_local_slice_count(local);
+    if (!(retype->local_values = take_zeros(reload, slice_count, sizeof *retype->local_values))) {
+        return status_of(reload);
+    }
+    varve_status status =
+        varve_local_reserve(storage, &retype->local, local->count) ? VARVE_OK : VARVE_ERR_MEMORY;
+    for (size_t i = 0; status == VARVE_OK && i < slice_count; i++) {
+        const varve_slice slice = varve_local_slice(local, i);
+        retype->local_values[i] = slice.values;
+        status = convert(reload, retype, &retype->local_values[i], slice.entities, slice.count);
+    }
+    return status;
 }
 
 static varve_status reserve_type(varve_reload *reload, varve_retype *retype) {
@@ -203,7 +211,7 @@ static void commit_type(varve_world *world, varve_retype *retype) {
     }
     varve_local *local = registration->local;
     if (local && is_converted(retype)) {
-        varve_type_destroy(&storage->host, retype->old, local->block.values, local->count);
+        varve_local_destroy_values(storage, local);
         varve_local_relay(storage, local, &retype->local, retype->local_values);
     } else if (local) {
         local->type = retype->next;
@@ -233,7 +241,7 @@ static void abandon(varve_reload *reload) {
     for (size_t i = 0; i < reload->retypes.count; i++) {
         varve_retype *retype = &reload->retypes.items[i];
         varve_resource_release(reload->world, retype->next, retype->resource);
-        varve_local_settle(storage, &retype->local);
+        varve_local_compact(storage, &retype->local);
         varve_storage_exchange_type(storage, retype->old);
     }
 }

@@ -94,3 +94,59 @@ WORLD_TEST(local, a_tag_can_be_local) {
     CHECK_OK(f->world, varve_remove(f->world, entity, selected));
     CHECK(!varve_has(f->world, entity, selected));
 }
+
+/* Each entity's value is its slot. */
+static void check_large_set(const fixture *f, size_t count) {
+    varve_slice slices[8];
+    const size_t slice_count = varve_slices(f->world, f->buffer, slices, LENGTH(slices));
+    size_t seen = 0;
+    for (size_t i = 0; i < slice_count; i++) {
+        for (size_t row = 0; row < slices[i].count; row++, seen++) {
+            const Buffer *value = (const Buffer *)slices[i].values + row;
+            CHECK_EQ(value->handle, varve_slot(slices[i].entities[row]));
+            CHECK_EQ(varve_owner_of(f->world, value), slices[i].entities[row]);
+        }
+    }
+    CHECK_EQ(seen, count);
+    CHECK_VALID(f->world);
+}
+
+WORLD_TEST(local, a_large_set_grows_without_moving_its_values_and_shrinks_again) {
+    enum {
+        MANY = 70000
+    };
+    const void *first = NULL;
+    for (uint32_t slot = 1; slot <= MANY; slot++) {
+        CHECK(varve_spawn(f->world, &(varve_value){f->buffer, &(Buffer){(int32_t)slot}}, 1));
+        first = slot == MANY / 4 ? varve_get(f->world, varve_entity_at(f->world, 1), f->buffer) : first;
+    }
+    CHECK(varve_get(f->world, varve_entity_at(f->world, 1), f->buffer) == first);
+    check_large_set(f, MANY);
+    for (uint32_t slot = 1; slot <= MANY - 100; slot++) {
+        CHECK_OK(f->world, varve_remove(f->world, varve_entity_at(f->world, slot), f->buffer));
+    }
+    const size_t bytes = f->memory.live_bytes;
+    CHECK_OK(f->world, varve_world_compact(f->world));
+    CHECK_LE(f->memory.live_bytes + (MANY - 200) * (sizeof(Buffer) + sizeof(varve_entity)), bytes);
+    check_large_set(f, 100);
+}
+
+Test(local, a_small_set_that_outgrows_its_block_in_one_call_does_so_whole_or_not_at_all) {
+    fixture f;
+    fixture_open(&f, 0);
+    CHECK(varve_spawn(f.world, &(varve_value){f.buffer, &(Buffer){1}}, 1));
+    static Buffer values[40000];
+    for (size_t i = 0; i < LENGTH(values); i++) {
+        values[i].handle = (int32_t)i + 2;
+    }
+    const varve_column column = {f.buffer, values, sizeof *values};
+    varve_status status = VARVE_ERR_MEMORY;
+    for (size_t nth = 1; status != VARVE_OK; nth++) {
+        check_large_set(&f, 1);
+        counter_fail_at(&f.memory, nth);
+        status = varve_spawn_many(f.world, &column, 1, LENGTH(values), NULL);
+        counter_recover(&f.memory);
+    }
+    check_large_set(&f, LENGTH(values) + 1);
+    fixture_close(&f);
+}

@@ -88,7 +88,7 @@ WORLD_TEST(module_values, migrate_in_resources_prefabs_local_sets_and_twins) {
     CHECK_OK(world, game_load(world, &old));
     const varve_component gold = old.ids[0], handle = old.ids[1];
     const varve_entity prefab = spawn_number(world, gold, 1), detached = spawn_number(world, gold, 2);
-    varve_entity drawn[40];
+    static varve_entity drawn[20000]; /* more than one block of a local set */
     spawn_numbered(world, handle, LENGTH(drawn), drawn);
     CHECK_OK(world, varve_add(world, prefab, VARVE_PREFAB, NULL));
     CHECK_OK(world, varve_detach(world, detached, gold));
