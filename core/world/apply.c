@@ -5,6 +5,8 @@
 #include "core/world/hierarchy.h"
 #include "core/world/spawn.h"
 
+#include <varve/prefab.h>
+
 /* How many commands ahead an entity's record is asked for. */
 enum {
     LOOKAHEAD = 8
@@ -20,19 +22,36 @@ static void resolve_value(varve_commands *commands, const varve_type *type, cons
     }
 }
 
+/* Where the entity that a command makes is noted. */
+static varve_entity *result_of(varve_commands *commands, const varve_command *command) {
+    return &commands->resolved.items[varve_slot(command->entity) & ~VARVE_PLACEHOLDER_BIT];
+}
+
 static varve_status spawn(varve_commands *commands, const varve_command *command) {
     for (uint32_t i = 0; i < command->id; i++) {
         resolve_value(commands, varve_type_of(&commands->world->storage, command->values[i].component),
                       command->values[i].data);
     }
-    varve_entity *resolved = &commands->resolved.items[varve_slot(command->entity) & ~VARVE_PLACEHOLDER_BIT];
-    return varve_world_spawn(commands->world, command->values, command->id, VARVE_STAGE_MOVE, resolved);
+    return varve_world_spawn(commands->world, command->values, command->id, VARVE_STAGE_MOVE,
+                             result_of(commands, command));
 }
 
 static varve_status skip(varve_commands *commands, const varve_command *command, bool *skipped) {
     varve_command_drop(commands, command);
     *skipped = true;
     return VARVE_OK;
+}
+
+static varve_status copy(varve_commands *commands, const varve_command *command, bool *skipped) {
+    varve_world *world = commands->world;
+    const varve_entity source = varve_commands_resolve(commands, command->copy->source);
+    const varve_entity parent = varve_commands_resolve(commands, command->copy->parent);
+    if (!varve_is_alive(world, source) || (command->copy->parent && !varve_is_alive(world, parent))) {
+        return skip(commands, command, skipped);
+    }
+    varve_entity *root = result_of(commands, command);
+    return command->kind == VARVE_COMMAND_CLONE ? varve_clone_many(world, source, parent, 1, root)
+                                                : varve_instantiate_many(world, source, parent, 1, root);
 }
 
 static varve_status put(varve_commands *commands, const varve_command *command, varve_entity entity,
@@ -59,6 +78,9 @@ static varve_status perform(varve_commands *commands, const varve_command *comma
     varve_world *world = commands->world;
     if (command->kind == VARVE_COMMAND_SPAWN) {
         return spawn(commands, command);
+    }
+    if (command->kind == VARVE_COMMAND_INSTANTIATE || command->kind == VARVE_COMMAND_CLONE) {
+        return copy(commands, command, skipped);
     }
     const varve_entity entity = varve_is_placeholder(command->entity)
                                     ? varve_commands_resolve(commands, command->entity)

@@ -377,15 +377,33 @@ varve_status varve_defer_set_parent(varve_commands *commands, varve_entity child
     return defer_link(commands, VARVE_COMMAND_SET_PARENT, child, parent);
 }
 
+/* False after reporting. */
+static bool reserve_placeholder(varve_commands *commands) {
+    if (commands->resolved.count > VARVE_MAX_SLOT) {
+        varve_report(&commands->host, VARVE_ERR_LIMIT,
+                     "one command buffer cannot create more than %u entities", VARVE_MAX_SLOT);
+        return false;
+    }
+    return VARVE_RESERVE(&commands->memory, &commands->resolved, commands->resolved.count + 1, purpose);
+}
+
+/* Records a command that makes an entity, under the placeholder that was reserved for it. */
+static varve_entity push_with_placeholder(varve_commands *commands, varve_command command) {
+    if (commands->resolved.count == 0) {
+        commands->batch = varve_atomic_add(&commands->world->batch_count, 1);
+    }
+    command.entity =
+        varve_handle(VARVE_PLACEHOLDER_BIT | (uint32_t)commands->resolved.count, commands->batch);
+    commands->resolved.items[commands->resolved.count++] = 0;
+    push(commands, command);
+    return command.entity;
+}
+
 static varve_status check_spawn(varve_commands *commands, const varve_value *values, size_t count) {
     varve_host *host = &commands->host;
     if (count > VARVE_MAX_COMPONENTS_PER_ENTITY) {
         return VARVE_FAIL(host, VARVE_ERR_LIMIT, "%zu components on one entity are past the limit of %u",
                           count, VARVE_MAX_COMPONENTS_PER_ENTITY);
-    }
-    if (commands->resolved.count > VARVE_MAX_SLOT) {
-        return VARVE_FAIL(host, VARVE_ERR_LIMIT, "one command buffer cannot create more than %u entities",
-                          VARVE_MAX_SLOT);
     }
     varve_status status = varve_check_list(host, values, count, "values");
     for (size_t i = 0; status == VARVE_OK && i < count; i++) {
@@ -429,23 +447,42 @@ static varve_value *keep_values(varve_commands *commands, const varve_value *val
 varve_entity varve_defer_spawn(varve_commands *commands, const varve_value *values, size_t value_count) {
     varve_value *kept = NULL;
     if (begin_command(commands) != VARVE_OK || check_spawn(commands, values, value_count) != VARVE_OK ||
-        !VARVE_RESERVE(&commands->memory, &commands->resolved, commands->resolved.count + 1, purpose) ||
+        !reserve_placeholder(commands) ||
         (value_count > 0 && !(kept = keep_values(commands, values, value_count)))) {
         return 0;
     }
-    if (commands->resolved.count == 0) {
-        commands->batch = varve_atomic_add(&commands->world->batch_count, 1);
-    }
-    const varve_entity placeholder =
-        varve_handle(VARVE_PLACEHOLDER_BIT | (uint32_t)commands->resolved.count, commands->batch);
-    commands->resolved.items[commands->resolved.count++] = 0;
-    push(commands, (varve_command){.kind = VARVE_COMMAND_SPAWN,
-                                   .id = (uint32_t)value_count,
-                                   .entity = placeholder,
-                                   .values = kept});
-    return placeholder;
+    return push_with_placeholder(
+        commands, (varve_command){.kind = VARVE_COMMAND_SPAWN, .id = (uint32_t)value_count, .values = kept});
 }
 
 varve_entity varve_defer_create(varve_commands *commands) {
     return varve_defer_spawn(commands, NULL, 0);
+}
+
+static varve_entity defer_copy(varve_commands *commands, varve_command_kind kind, varve_entity source,
+                               varve_entity parent) {
+    if (begin_command(commands) != VARVE_OK || check_handle(commands, source) != VARVE_OK ||
+        check_handle(commands, parent) != VARVE_OK || !reserve_placeholder(commands)) {
+        return 0;
+    }
+    if (!source) {
+        varve_report(&commands->host, VARVE_ERR_ARGUMENT, "cannot %s the null entity",
+                     kind == VARVE_COMMAND_CLONE ? "clone" : "instantiate");
+        return 0;
+    }
+    varve_command_copy *copy = varve_arena_take(&commands->memory, &commands->values, sizeof *copy,
+                                                _Alignof(varve_command_copy), purpose);
+    if (!copy) {
+        return 0;
+    }
+    *copy = (varve_command_copy){source, parent};
+    return push_with_placeholder(commands, (varve_command){.kind = kind, .copy = copy});
+}
+
+varve_entity varve_defer_instantiate(varve_commands *commands, varve_entity prefab, varve_entity parent) {
+    return defer_copy(commands, VARVE_COMMAND_INSTANTIATE, prefab, parent);
+}
+
+varve_entity varve_defer_clone(varve_commands *commands, varve_entity source, varve_entity parent) {
+    return defer_copy(commands, VARVE_COMMAND_CLONE, source, parent);
 }

@@ -12,6 +12,8 @@
 
 typedef enum varve_command_kind {
     VARVE_COMMAND_SPAWN,
+    VARVE_COMMAND_INSTANTIATE,
+    VARVE_COMMAND_CLONE,
     VARVE_COMMAND_ADD,
     VARVE_COMMAND_SET,
     VARVE_COMMAND_REMOVE,
@@ -25,6 +27,10 @@ typedef enum varve_command_kind {
 typedef varve_status varve_command_call(varve_world *world, varve_entity entity, varve_component component,
                                         bool *skipped);
 
+typedef struct varve_command_copy {
+    varve_entity source, parent;
+} varve_command_copy;
+
 typedef struct varve_command {
     varve_command_kind kind;
     uint32_t id; /* of the component; for a spawn, the count of its values */
@@ -32,6 +38,7 @@ typedef struct varve_command {
     union {
         void *value; /* NULL is the initial one */
         varve_value *values;
+        const varve_command_copy *copy;
         varve_entity parent;
         varve_command_call *call;
     };

@@ -49,6 +49,14 @@ VARVE_API varve_entity varve_defer_create(varve_commands *commands);
 VARVE_API varve_entity varve_defer_spawn(varve_commands *commands, const varve_value *values,
                                          size_t value_count);
 
+/** A placeholder for the root of the copy that varve_instantiate or varve_clone will make, from the source as
+ * it is by then. Source and parent may be placeholders. If either has died the command is skipped, and its
+ * placeholder becomes 0. A null source is refused at once, with VARVE_ERR_ARGUMENT. A source that the direct
+ * call would refuse, such as one that is no prefab, stops the apply as a limit does. */
+VARVE_API varve_entity varve_defer_instantiate(varve_commands *commands, varve_entity prefab,
+                                               varve_entity parent);
+VARVE_API varve_entity varve_defer_clone(varve_commands *commands, varve_entity source, varve_entity parent);
+
 /** The entity that a placeholder became, until the emptied buffer is recorded into again; otherwise 0.
  * A handle that is no placeholder is returned as it is. */
 VARVE_API varve_entity varve_commands_resolve(const varve_commands *commands, varve_entity placeholder);

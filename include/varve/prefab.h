@@ -23,7 +23,8 @@ VARVE_API varve_status varve_set_enabled(varve_world *world, varve_entity root, 
 VARVE_API varve_entity varve_clone(varve_world *world, varve_entity source, varve_entity parent);
 
 /** The same, but no copy has VARVE_PREFAB, and the root's has no name, so that the prefab's stays its own.
- * An instance keeps no tie to its prefab. VARVE_ERR_ARGUMENT if `prefab` lacks the tag. */
+ * An instance keeps no tie to its prefab. VARVE_ERR_ARGUMENT if `prefab` lacks the tag. Systems and
+ * observers use varve_defer_instantiate. */
 VARVE_API varve_entity varve_instantiate(varve_world *world, varve_entity prefab, varve_entity parent);
 
 /** Each makes `count` copies of the subtree as it is now, and lists their roots. */
