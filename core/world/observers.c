@@ -23,8 +23,8 @@ static void drop_ended(varve_observers *observers) {
 
 static varve_status check_desc(varve_world *world, const varve_observer_desc *desc) {
     if (!desc || !desc->callback || !desc->events) {
-        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
-                          "an observer needs a callback and events");
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT, "an observer needs %s",
+                          desc && desc->callback ? "`events`, such as VARVE_ON_ADD" : "a `callback`");
     }
     if (world->observers.last_id == UINT32_MAX) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_LIMIT,

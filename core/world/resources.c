@@ -167,15 +167,17 @@ static varve_status put(varve_world *world, varve_component component, const voi
     return VARVE_OK;
 }
 
+static const char write_in_place[] = "write through varve_resource_mut";
+
 varve_status varve_resource_set(varve_world *world, varve_component component, const void *value) {
-    varve_status status = varve_world_begin(world, "set a resource");
+    varve_status status = varve_world_begin_advising(world, "set a resource", write_in_place);
     status = status == VARVE_OK ? varve_world_check_component(world, component) : status;
     return status == VARVE_OK ? varve_world_end(world, put(world, component, value, NULL)) : status;
 }
 
 varve_status varve_resource_replace(varve_world *world, varve_component component, const void *value,
                                     void *old) {
-    varve_status status = varve_world_begin(world, "replace a resource");
+    varve_status status = varve_world_begin_advising(world, "replace a resource", write_in_place);
     status = status == VARVE_OK ? check_present(world, component) : status;
     return status == VARVE_OK ? varve_world_end(world, put(world, component, value, old)) : status;
 }

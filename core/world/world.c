@@ -139,15 +139,30 @@ varve_status varve_world_validate(varve_world *world) {
 
 /* ---- The outline of a structural call ---- */
 
+static VARVE_NEVER_INLINE varve_status refuse_as_busy(varve_world *world, const char *action,
+                                                      const char *advice) {
+    varve_host *host = varve_world_host(world);
+    if (world->setup) {
+        return VARVE_FAIL(host, VARVE_ERR_BUSY,
+                          "cannot %s from inside a module's set-up: do that once the module is loaded",
+                          action);
+    }
+    return VARVE_FAIL(host, VARVE_ERR_BUSY, "cannot %s from inside %s, or %s", action,
+                      host->parallel ? "a parallel system or loop: use an exclusive system"
+                                     : "an observer, hook or callback: do that afterwards",
+                      advice);
+}
+
 varve_status varve_world_begin(varve_world *world, const char *action) {
+    return varve_world_begin_advising(world, action, "use a command buffer if there is a varve_defer_ call");
+}
+
+varve_status varve_world_begin_advising(varve_world *world, const char *action, const char *advice) {
     if (!world) {
         return VARVE_ERR_ARGUMENT;
     }
     if (varve_host_is_busy(varve_world_host(world))) {
-        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_BUSY, "cannot %s from inside %s", action,
-                          world->setup
-                              ? "a module's set-up: do that once the module is loaded"
-                              : "an observer, hook, callback or parallel system: use a command buffer");
+        return refuse_as_busy(world, action, advice);
     }
     varve_recipe_forget(&world->recipe);
     return VARVE_OK;

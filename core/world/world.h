@@ -80,6 +80,9 @@ static inline bool varve_world_is_watched(const varve_world *world) {
 /* `action` completes "cannot ... from inside an observer". The world may be NULL. */
 varve_status varve_world_begin(varve_world *world, const char *action);
 
+/* The same, for a call that has a better way round the refusal than a command buffer. */
+varve_status varve_world_begin_advising(varve_world *world, const char *action, const char *advice);
+
 /* Returns `status`, or what became of the observers' commands if that is VARVE_OK. */
 varve_status varve_world_end(varve_world *world, varve_status status);
 
@@ -89,6 +92,9 @@ static inline bool varve_took_effect(varve_status status) {
 }
 
 varve_status varve_world_check_entity(varve_world *world, varve_entity entity);
+
+/* Refuses anything from the null component on, which would be ignored and make the query match too much. */
+varve_status varve_world_check_terms(varve_world *world, const varve_query_desc *desc);
 varve_status varve_check_component(const varve_world *world, varve_host *host, varve_component component);
 
 static inline varve_status varve_world_check_component(varve_world *world, varve_component component) {

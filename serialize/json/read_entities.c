@@ -239,8 +239,9 @@ static bool settle_label(varve_json_reader *reader, varve_json_label *label) {
             varve_json_consider(&guess, reader->label_list.items[i]->text.key);
         }
     }
-    return VARVE_JSON_REFUSE_AT(&reader->document, label->position, "no entity has the id \"%.40s\"%s",
-                                guess.wrong, varve_json_hint(&guess));
+    return VARVE_JSON_REFUSE_AT(
+        &reader->document, label->position, "no entity has the id \"%.40s\"%s", guess.wrong,
+        guess.best ? varve_json_hint(&guess) : "; an id is given by \"id\", not by \"name\"");
 }
 
 static bool fill_parents(varve_json_reader *reader, int32_t *parents) {

@@ -155,7 +155,7 @@ static void refuse_unknown(varve_json_reader *reader, varve_json_value member, c
     }
     varve_json_refuse_name(&reader->document, member, "component", &guess,
                            reader->is_without_program
-                               ? " in \"types\", and only a program that has it can do without"
+                               ? " in \"types\"; to describe it there, load and save the file in its game"
                                : " in this program or in \"types\"");
 }
 

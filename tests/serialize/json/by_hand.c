@@ -85,6 +85,7 @@ JSON_TEST(json_by_hand, content_takes_types_from_a_world_or_says_that_it_needs_t
     varve_error error;
     CHECK(!varve_json_read_memory(text, strlen(text), NULL, &error));
     CHECK_ERROR(&error, VARVE_ERR_FORMAT, "there is no component \"Health\" in \"types\"");
+    CHECK_ERROR(&error, VARVE_ERR_FORMAT, "load and save the file in its game");
 
     varve_content *content =
         varve_json_read_memory(text, strlen(text), &(varve_json_read_desc){.types = f->world}, NULL);

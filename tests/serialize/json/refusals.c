@@ -96,6 +96,7 @@ JSON_TEST(json_refusals, ids_and_handles_must_add_up) {
               "no entity has the id \"hall\"; did you mean \"Hall \"?");
     MALFORMED(LINE_3("{\"Target\": {\"entity\": \"hero\"}}"),
               "line 3, column 23: no entity has the id \"hero\"");
+    MALFORMED(ENTITIES({"name" : "hall"}, {"parent" : "hall"}), "given by \"id\", not by \"name\"");
     MALFORMED(ENTITIES({"id" : 1}, {"id" : "1"}), "entities[1].id: another entity has the id \"1\"");
     MALFORMED(LINE_3("{\"id\": 1, \"parent\": 1}"), "line 3, column 1: entity 1 is its own ancestor");
     MALFORMED(ENTITIES({"id" : 1, "children" : [ {"parent" : 1} ]}), "has its parent already");
