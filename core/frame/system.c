@@ -75,8 +75,7 @@ static varve_status check_desc(varve_world *world, const varve_system_desc *desc
         return VARVE_FAIL(host, VARVE_ERR_ARGUMENT,
                           "the interval of system '%s' must be 0, or " VARVE_PERIODS, desc->name);
     }
-    if ((status = varve_world_check_terms(world, &desc->query)) != VARVE_OK ||
-        (status = check_list(world, desc, desc->reads, VARVE_MAX_SYSTEM_ACCESS, "reads")) != VARVE_OK ||
+    if ((status = check_list(world, desc, desc->reads, VARVE_MAX_SYSTEM_ACCESS, "reads")) != VARVE_OK ||
         (status = check_list(world, desc, desc->writes, VARVE_MAX_SYSTEM_ACCESS, "writes")) != VARVE_OK ||
         (status = check_list(world, desc, desc->receives, VARVE_MAX_SYSTEM_EVENTS, "receives")) != VARVE_OK ||
         (status = check_list(world, desc, desc->sends, VARVE_MAX_SYSTEM_EVENTS, "sends")) != VARVE_OK) {

@@ -167,32 +167,12 @@ varve_tick varve_structure_tick(const varve_world *world, varve_component compon
 
 /* ---- Queries ---- */
 
-varve_status varve_world_check_terms(varve_world *world, const varve_query_desc *desc) {
-    size_t end = 0;
-    while (desc && end < VARVE_MAX_TERMS && desc->terms[end].component.id) {
-        end++;
-    }
-    uint32_t rest = 0;
-    for (size_t i = end; desc && i < VARVE_MAX_TERMS; i++) {
-        rest |= desc->terms[i].component.id | desc->terms[i].flags;
-    }
-    return rest ? VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
-                             "query term %zu has the null component: is its type registered yet?", end)
-                : VARVE_OK;
-}
-
-static varve_query *find_query(varve_world *world, const varve_query_desc *desc, bool pin) {
-    return world && varve_world_check_terms(world, desc) == VARVE_OK
-               ? varve_query_cache_find(&world->queries, desc, pin)
-               : NULL;
-}
-
 varve_query *varve_query_get(varve_world *world, const varve_query_desc *desc) {
-    return find_query(world, desc, true);
+    return world ? varve_query_cache_find(&world->queries, desc, true) : NULL;
 }
 
 varve_query *varve_query_create(varve_world *world, const varve_query_desc *desc) {
-    return find_query(world, desc, false);
+    return world ? varve_query_cache_find(&world->queries, desc, false) : NULL;
 }
 
 varve_status varve_each(varve_iter it, varve_commands *commands, varve_each_callback *callback, void *user) {

@@ -92,9 +92,6 @@ static inline bool varve_took_effect(varve_status status) {
 }
 
 varve_status varve_world_check_entity(varve_world *world, varve_entity entity);
-
-/* Refuses anything from the null component on, which would be ignored and make the query match too much. */
-varve_status varve_world_check_terms(varve_world *world, const varve_query_desc *desc);
 varve_status varve_check_component(const varve_world *world, varve_host *host, varve_component component);
 
 static inline varve_status varve_world_check_component(varve_world *world, varve_component component) {

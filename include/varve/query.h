@@ -34,7 +34,7 @@ typedef struct varve_term {
 } varve_term;
 
 typedef struct varve_query_desc {
-    varve_term terms[VARVE_MAX_TERMS]; /**< the unused ones are zero; none matches everything */
+    varve_term terms[VARVE_MAX_TERMS]; /**< ends at the first null component; none matches everything */
 } varve_query_desc;
 
 /** One run of rows in one chunk. It needs no clean-up, so a loop may break. A copy is an iterator of its
@@ -48,8 +48,8 @@ typedef struct varve_iter {
 
 /** The world owns this query for life. The same terms in the same order find it again by signature
  * hash, so this is cheap to call every frame. NULL with VARVE_ERR_ARGUMENT for an unknown or local
- * component, a null one with flags or before another term, or flags that contradict each other. A parallel
- * system can find a query but not make one, so call this once beforehand. */
+ * component, or flags that contradict each other. A parallel system can find a query but not make one, so
+ * call this once beforehand. */
 VARVE_API varve_query *varve_query_get(varve_world *world, const varve_query_desc *desc);
 
 /** The caller owns this one, for terms chosen at run time. It shares the same cache. */

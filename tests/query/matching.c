@@ -127,7 +127,8 @@ WORLD_TEST(matching, the_same_terms_in_the_same_order_find_the_same_query) {
     const varve_query *query = QUERY(world, {f->position, VARVE_WRITE}, {f->velocity, VARVE_READ});
     const size_t allocations = f->memory.allocations;
     CHECK(query == QUERY(world, {f->position, VARVE_WRITE}, {f->velocity, VARVE_READ}));
-    CHECK(query == QUERY(world, {f->position, VARVE_WRITE}, {f->velocity, VARVE_READ}, {{0}, 0}));
+    CHECK(query ==
+          QUERY(world, {f->position, VARVE_WRITE}, {f->velocity, VARVE_READ}, {{0}, 0}, {f->score, 0}));
     CHECK_EQ(f->memory.allocations, allocations);
     CHECK(query != QUERY(world, {f->velocity, VARVE_READ}, {f->position, VARVE_WRITE}));
     CHECK(query != QUERY(world, {f->position, VARVE_READ}, {f->velocity, VARVE_READ}));

@@ -11,28 +11,6 @@ static varve_verdict create(varve_context *context) {
     return VARVE_CONTINUE;
 }
 
-WORLD_TEST(advice, a_term_whose_type_is_not_registered_yet_does_not_widen_the_query) {
-    const varve_component unset = varve_lookup(f->world, "Helth");
-    const struct {
-        varve_query_desc query;
-        const char *text;
-    } cases[] = {
-        {{.terms = {{unset, VARVE_WRITE}}}, "term 0 has the null component"},
-        {{.terms = {{unset, VARVE_READ}, {f->score, VARVE_READ}}}, "term 0 has the null component"},
-        {{.terms = {{f->score, VARVE_READ}, {unset, VARVE_WITHOUT}}}, "term 1 has the null component"},
-        {{.terms = {[VARVE_MAX_TERMS - 1] = {f->score, VARVE_READ}}}, "term 0 has the null component"},
-    };
-    CHECK(varve_query_get(f->world, NULL)); /* being in the cache must not let the others through */
-    for (size_t i = 0; i < LENGTH(cases); i++) {
-        CHECK_REFUSED(f->world, varve_query_get(f->world, &cases[i].query), VARVE_ERR_ARGUMENT,
-                      cases[i].text);
-        CHECK_REFUSED(f->world, varve_query_create(f->world, &cases[i].query), VARVE_ERR_ARGUMENT,
-                      cases[i].text);
-        const varve_system_desc system = {.name = "a", .run = create, .query = cases[i].query};
-        CHECK_FAILS(f->world, varve_system_add(f->world, &system), VARVE_ERR_ARGUMENT, cases[i].text);
-    }
-}
-
 WORLD_TEST(advice, a_parallel_system_is_told_its_ways_round_a_structural_call) {
     CHECK_OK(f->world, varve_system_add(f->world, &(varve_system_desc){.name = "a", .run = create}));
     CHECK_FAILS(f->world, varve_step(f->world, 0), VARVE_ERR_PARTIAL,
