@@ -58,9 +58,47 @@ static void release_blocks_from(varve_storage *storage, varve_local *local, size
     while (local->blocks.count > ordinal) {
         release_block(storage, local, &local->blocks.items[--local->blocks.count]);
     }
+    size_t kept = 0;
+    for (size_t i = 0; i < local->by_address.count; i++) {
+        if (local->by_address.items[i] < ordinal) {
+            local->by_address.items[kept++] = local->by_address.items[i];
+        }
+    }
+    local->by_address.count = kept;
     if (ordinal == 0) {
         VARVE_DISCARD(&storage->contents, &local->blocks);
+        VARVE_DISCARD(&storage->contents, &local->by_address);
     }
+}
+
+/* How many of the blocks in `by_address` begin at or before this address. */
+static size_t rank_of(const varve_local *local, const void *address) {
+    size_t low = 0;
+    for (size_t high = local->by_address.count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if ((uintptr_t)local->blocks.items[local->by_address.items[middle]].values <= (uintptr_t)address) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+static bool add_block(varve_storage *storage, varve_local *local, size_t capacity) {
+    const size_t ordinal = local->blocks.count;
+    if (!VARVE_RESERVE(&storage->contents, &local->blocks, ordinal + 1, purpose) ||
+        !VARVE_RESERVE(&storage->contents, &local->by_address, ordinal, purpose) ||
+        !allocate_block(storage, local, capacity, &local->blocks.items[ordinal])) {
+        return false;
+    }
+    if (local->blocks.count++ > 0) {
+        const size_t rank = rank_of(local, local->blocks.items[ordinal].values);
+        size_t *place = &local->by_address.items[rank];
+        memmove(place + 1, place, (local->by_address.count++ - rank) * sizeof *place);
+        *place = ordinal;
+    }
+    return true;
 }
 
 static void move_to_parked(varve_local *local) {
@@ -73,11 +111,9 @@ static void move_to_parked(varve_local *local) {
 bool varve_local_reserve(varve_storage *storage, varve_local *local, size_t more) {
     const size_t count = local->count + more, in_first = VARVE_MIN(count, VARVE_LOCAL_BLOCK_ROWS);
     while (local->blocks.count * VARVE_LOCAL_BLOCK_ROWS < count) {
-        if (!VARVE_RESERVE(&storage->contents, &local->blocks, local->blocks.count + 1, purpose) ||
-            !allocate_block(storage, local, in_first, &local->blocks.items[local->blocks.count])) {
+        if (!add_block(storage, local, in_first)) {
             return false;
         }
-        local->blocks.count++;
     }
     const size_t capacity = count > 0 ? local->blocks.items[0].capacity : 0;
     return in_first <= capacity ||
@@ -174,6 +210,7 @@ void varve_local_relay(varve_storage *storage, varve_local *local, varve_local *
     release_blocks_from(storage, local, 0);
     local->type = successor->type;
     local->blocks = successor->blocks;
+    local->by_address = successor->by_address;
     *successor = (varve_local){.type = local->type};
 }
 
@@ -195,14 +232,19 @@ void varve_local_swap(varve_storage *storage, varve_local *local, varve_storage 
     stamp_swap(other_storage, other, local);
 }
 
-varve_entity varve_local_owner(const varve_local *local, const void *address) {
-    const size_t size = local->type->desc.size;
-    for (size_t i = 0; i < varve_local_slice_count(local); i++) {
-        const varve_slice slice = varve_local_slice(local, i);
-        const uintptr_t offset = (uintptr_t)address - (uintptr_t)slice.values;
-        if (offset < slice.count * size) {
-            return slice.entities[offset / size];
-        }
+static varve_entity owner_in_block(const varve_local *local, size_t ordinal, const void *address) {
+    if (ordinal >= varve_local_slice_count(local)) {
+        return 0;
     }
-    return 0;
+    const size_t size = local->type->desc.size;
+    const varve_slice slice = varve_local_slice(local, ordinal);
+    const uintptr_t offset = (uintptr_t)address - (uintptr_t)slice.values;
+    return offset < slice.count * size ? slice.entities[offset / size] : 0;
+}
+
+varve_entity varve_local_owner(const varve_local *local, const void *address) {
+    const size_t rank = rank_of(local, address);
+    const varve_entity owner =
+        rank > 0 ? owner_in_block(local, local->by_address.items[rank - 1], address) : 0;
+    return owner ? owner : owner_in_block(local, 0, address);
 }

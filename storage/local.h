@@ -25,6 +25,7 @@ typedef struct varve_local {
     const varve_type *type;
     size_t count;
     VARVE_VECTOR(varve_local_block) blocks;
+    VARVE_VECTOR(size_t) by_address; /* the ordinals of the blocks after the first, which never move */
     varve_local_block parked; /* a first block: reserved and not yet used, or outgrown and not yet freed */
     VARVE_VECTOR(uint32_t *) pages; /* per slot: its place among the values plus one, or 0 */
 } varve_local;

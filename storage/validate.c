@@ -158,6 +158,8 @@ static const char *check_locals(const varve_storage *storage) {
             const varve_entity entity = *varve_local_entity(local, at);
             REQUIRE(varve_is_live(varve_detail_locate(&storage->head, entity)));
             REQUIRE(varve_local_find(local, entity) == varve_local_value(local, at));
+            REQUIRE(at % VARVE_LOCAL_BLOCK_ROWS > 0 || local->type->desc.size == 0 ||
+                    varve_local_owner(local, varve_local_value(local, at)) == entity);
         }
     }
     return NULL;
