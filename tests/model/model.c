@@ -68,6 +68,24 @@ static void count_tokens(const model *m) {
     CHECK_EQ(m->tokens.live, held);
 }
 
+static bool has_shortcut(const model *m) {
+    const varve_world_head *head = (const varve_world_head *)m->focus->replicas[DIRECT].world;
+    bool found = false;
+    for (size_t i = 0; i < VARVE_SHORTCUT_COUNT; i++) {
+        found |= head->shortcuts[i].id != 0;
+    }
+    return found;
+}
+
+/* A crowd is founded again if its archetype has no column that a shortcut could lead to. */
+static void found_worlds(model *m) {
+    for (int tries = 0; tries == 0 || (m->scenario.crowds && !has_shortcut(m)); tries++) {
+        CHECK(tries < 50);
+        spawn_in_bulk(m, m->scenario.founders);
+        compare_pair(m->focus);
+    }
+}
+
 static void announce(const model *m, uint64_t seed, uint32_t step, const char *what) {
     check_context("VARVE_MODEL_SEED=%" PRIu64 ", step %u: %s (chunks of %zu and %zu bytes)", seed, step, what,
                   m->scenario.chunk_sizes[DIRECT], m->scenario.chunk_sizes[TWIN]);
@@ -100,7 +118,7 @@ size_t model_run(const scenario *plan, uint64_t seed) {
     CHECK(m != NULL);
     m->scenario = *plan;
     m->random.state = seed;
-    m->types = choose_types_in_play(m);
+    m->types = choose_types_in_play(m) | (plan->crowds ? ONLY(PLAIN) | ONLY(ODD) : 0);
     m->focus = &m->pairs[0];
     m->aside = &m->pairs[1];
     for (size_t i = 0; i < REMEMBERED_HANDLES; i++) {
@@ -112,8 +130,7 @@ size_t model_run(const scenario *plan, uint64_t seed) {
     pair_open(m, m->focus, NULL);
     pair_open(m, m->aside, m->focus);
     if (plan->founders) {
-        spawn_in_bulk(m, plan->founders);
-        compare_pair(m->focus);
+        found_worlds(m);
     }
     for (uint32_t step = 1; step <= plan->steps; step++) {
         take_step(m, &from, seed, step);

@@ -39,6 +39,7 @@ typedef struct scenario {
     uint32_t population; /**< bulk spawns stop here */
     uint32_t reach;      /**< the highest slot to claim */
     uint32_t steps;
+    bool crowds; /**< components compete for shortcuts and edges, and the founders earn a shortcut */
     bool sweeps; /**< every ATTEMPT fails in each way that it can before it succeeds */
     bool traces; /**< prints each operation and notice */
 } scenario;

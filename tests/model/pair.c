@@ -21,8 +21,20 @@ void pair_register(pair *both, model_type type) {
     }
 }
 
+/* Uses ids up, until the next one is a multiple of `period`. */
+static void skip_ids(replica *r, uint32_t period) {
+    varve_component spacer;
+    do {
+        spacer = varve_register(r->world, &(varve_component_desc){.name = "Spacer"});
+        CHECK_OK(r->world, varve_unregister(r->world, spacer));
+    } while ((spacer.id + 1) % period != 0);
+}
+
 static void register_in_any_order(replica *r) {
     for (type_set left = ALL_TYPES & ~BUILT_IN_TYPES; left;) {
+        if (r->model->scenario.crowds) {
+            skip_ids(r, VARVE_SHORTCUT_COUNT / 4);
+        }
         const model_type type = choose_type(r->model, left);
         register_type(r, type);
         left &= ~ONLY(type);

@@ -49,6 +49,19 @@ Test(model, middling_worlds_follow_the_reference) {
     run_seeds((scenario){.population = 500, .reach = 600, .steps = 200}, sizes, LENGTH(sizes), 2);
 }
 
+static const size_t crowded_chunks[] = {700, 4096, VARVE_DEFAULT_CHUNK_SIZE};
+
+Test(model, worlds_with_shortcuts_follow_the_reference) {
+    const scenario plan = {.founders = 400, .population = 1200, .reach = 1300, .steps = 100, .crowds = true};
+    run_seeds(plan, crowded_chunks, LENGTH(crowded_chunks), 3);
+}
+
+Test(model, a_failure_changes_nothing_where_there_are_shortcuts) {
+    const scenario plan = {
+        .founders = 260, .population = 600, .reach = 700, .steps = 20, .crowds = true, .sweeps = true};
+    CHECK_LE(100, run_seeds(plan, crowded_chunks + 1, LENGTH(crowded_chunks) - 1, 2));
+}
+
 Test(model, worlds_of_several_index_pages_follow_the_reference) {
     const scenario plan = {.founders = 4200, .population = 6000, .reach = 9000, .steps = 20};
     run_seeds(plan, large_chunks, LENGTH(large_chunks), 2);
