@@ -3,7 +3,6 @@
  * a result, not a failure. */
 #include <errno.h>
 #include <getopt.h>
-#include <libgen.h>
 #include <mimalloc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -64,17 +63,20 @@ static bool parse_library(const char *name, const char **chosen) {
     return false;
 }
 
-/* Refused now, rather than after minutes of measuring. */
+/* Refused now, rather than after minutes of measuring. A file that is there stays as it is. */
 static bool parse_output(const char *path, const char **chosen) {
-    char *copy = strdup(path);
-    bool writable =
-        copy && (access(path, W_OK) == 0 || (errno == ENOENT && access(dirname(copy), W_OK) == 0));
-    if (!writable) {
-        fprintf(stderr, "varve_bench: cannot write %s: %s\n", path, strerror(errno));
+    const bool existed = access(path, F_OK) == 0;
+    FILE *file = fopen(path, "a");
+    if (!file) {
+        fprintf(stderr, "varve_bench: cannot write '%s': %s\n", path, strerror(errno));
+        return false;
     }
-    free(copy);
+    fclose(file);
+    if (!existed) {
+        remove(path);
+    }
     *chosen = path;
-    return writable;
+    return true;
 }
 
 static bool parse_option(int letter, const char *text, options *chosen) {
