@@ -65,7 +65,7 @@ if(EnTT_FOUND)
     enable_language(CXX)
     # EnTT's own handles number about a million. A second build, with 64-bit ones, takes over there.
     foreach(target varve_bench_entt varve_bench_entt_wide)
-        varve_bench_add_peer(${target} EnTT::EnTT adapters/entt_adapter.cpp)
+        varve_bench_add_peer(${target} EnTT::EnTT adapters/entt_adapter.cpp adapters/entt_frame.cpp)
         target_compile_features(${target} PRIVATE cxx_std_20)
         if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
             # At its default limits, GCC gives up inlining EnTT's layers of templates.

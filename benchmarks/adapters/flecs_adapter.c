@@ -229,7 +229,7 @@ static void toggle_health(bench_trial *trial, health_edit *add, bool deferred) {
     verify(trial, &scene, 0);
 }
 
-/* Emplacing is the faster when direct, and setting when deferred. */
+/* Emplacing is the faster when direct, and setting when deferred. EcsDontFragment slows both. */
 static void add_remove(bench_trial *trial) {
     toggle_health(trial, emplace_healths, false);
 }

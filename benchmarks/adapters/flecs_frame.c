@@ -38,6 +38,7 @@ static void verify_tree(const bench_trial *trial, const flecs_tree *tree) {
     }
 }
 
+/* Siblings in a row share one lookup of their parent, as they do inside varve_propagate. */
 void peer_hierarchy_parent(bench_trial *trial) {
     flecs_tree tree = grow_tree(trial, false);
     const ecs_query_t *by_depth = ecs_query_init(
@@ -53,8 +54,12 @@ void peer_hierarchy_parent(bench_trial *trial) {
             const Local *locals = ecs_field(&it, Local, 0);
             Global *globals = ecs_field(&it, Global, 1);
             const EcsParent *parents = ecs_field(&it, EcsParent, 2);
-            for (int32_t i = 0; i < it.count; i++) {
-                globals[i] = tree_compose(ecs_get_id(tree.world, parents[i].value, tree.global), &locals[i]);
+            const Global *inherited = NULL;
+            for (int32_t i = 0, count = it.count; i < count; i++) {
+                if (i == 0 || parents[i].value != parents[i - 1].value) {
+                    inherited = ecs_get_mut_id(tree.world, parents[i].value, tree.global);
+                }
+                globals[i] = tree_compose(inherited, &locals[i]);
             }
         }
         trial_stop(trial);
@@ -90,7 +95,9 @@ typedef struct flecs_game {
     ecs_entity_t parts[PART_COUNT];
     ecs_table_t *tables[1 << PART_COUNT]; /* by an actor's parts, found on first use */
     ecs_query_t *accelerated, *movers, *bounded, *healing, *burning, *fused, *ageing;
-    Lifetime *ended; /* spawning after the frame beats spawning through the command queue */
+    /* Direct calls from lists, after the last system, beat the command queue. */
+    ecs_entity_t *quenched, *ignited, *dead;
+    Lifetime *ended;
 } flecs_game;
 
 static void spawn(flecs_game *game, game_actor actor) {
@@ -136,14 +143,13 @@ static void simulate(const flecs_game *game) {
 
 static void restructure(flecs_game *game) {
     ecs_world_t *world = game->world;
-    size_t ended = 0;
-    ecs_defer_begin(world);
+    size_t quenched = 0, ignited = 0, ended = 0;
     for (ecs_iter_t it = ecs_query_iter(world, game->burning); ecs_query_next(&it);) {
         Health *healths = ecs_field(&it, Health, 0);
         Burning *burnings = ecs_field(&it, Burning, 1);
         for (int32_t i = 0, count = it.count; i < count; i++) {
             if (game_burn(&healths[i], &burnings[i])) {
-                ecs_remove_id(world, it.entities[i], game->parts[PART_BURNING]);
+                game->quenched[quenched++] = it.entities[i];
             }
         }
     }
@@ -151,8 +157,7 @@ static void restructure(flecs_game *game) {
         Fuse *fuses = ecs_field(&it, Fuse, 0);
         for (int32_t i = 0, count = it.count; i < count; i++) {
             if (game_ignite(&fuses[i])) {
-                ecs_set_id(world, it.entities[i], game->parts[PART_BURNING], sizeof(Burning),
-                           &(Burning){GAME_BURN_FRAMES});
+                game->ignited[ignited++] = it.entities[i];
             }
         }
     }
@@ -160,13 +165,20 @@ static void restructure(flecs_game *game) {
         Lifetime *lifetimes = ecs_field(&it, Lifetime, 0);
         for (int32_t i = 0, count = it.count; i < count; i++) {
             if (game_age(&lifetimes[i])) {
-                ecs_delete(world, it.entities[i]);
+                game->dead[ended] = it.entities[i];
                 game->ended[ended++] = lifetimes[i];
             }
         }
     }
-    ecs_defer_end(world);
+    for (size_t i = 0; i < quenched; i++) {
+        ecs_remove_id(world, game->quenched[i], game->parts[PART_BURNING]);
+    }
+    for (size_t i = 0; i < ignited; i++) {
+        *(Burning *)ecs_emplace_id(world, game->ignited[i], game->parts[PART_BURNING], sizeof(Burning),
+                                   NULL) = (Burning){GAME_BURN_FRAMES};
+    }
     for (size_t i = 0; i < ended; i++) {
+        ecs_delete(world, game->dead[i]);
         spawn(game, game_successor(&game->ended[i]));
     }
 }
@@ -190,7 +202,11 @@ static uint64_t digest(const flecs_game *game) {
 
 void peer_frame(bench_trial *trial) {
     ecs_world_t *world = ecs_mini();
-    flecs_game game = {.world = world, .ended = trial_array(trial, trial->entities, sizeof(Lifetime))};
+    flecs_game game = {.world = world,
+                       .quenched = peer_handles(trial),
+                       .ignited = peer_handles(trial),
+                       .dead = peer_handles(trial),
+                       .ended = trial_array(trial, trial->entities, sizeof(Lifetime))};
     ecs_entity_t *parts = game.parts;
     for (game_part part = 0; part < PART_COUNT; part++) {
         parts[part] = peer_component(world, game_layouts[part].size);
