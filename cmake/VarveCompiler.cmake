@@ -5,12 +5,16 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_UNITY_BUILD OFF) # files reuse the names of static functions
+set_property(DIRECTORY PROPERTY INCLUDE_DIRECTORIES "") # a host's may have a core/ or a storage/ too
 
-# A fused multiply-add rounds differently, and checksums must agree between processors.
+# A host's fast math would remove the checks for NaN. A fused multiply-add rounds differently, and checksums
+# must agree between processors.
 if(NOT MSVC)
-    add_compile_options(-ffp-contract=off)
+    add_compile_options(-fno-fast-math -ffp-contract=off)
 elseif(CMAKE_C_COMPILER_ID STREQUAL "Clang")
-    add_compile_options(/clang:-ffp-contract=off)
+    add_compile_options(/fp:precise /clang:-ffp-contract=off)
+else()
+    add_compile_options(/fp:precise)
 endif()
 if(WIN32)
     add_compile_definitions(_CRT_SECURE_NO_WARNINGS) # Microsoft's headers deprecate much of standard C
@@ -33,6 +37,10 @@ endif()
 function(varve_enable_warnings target)
     cmake_parse_arguments(PARSE_ARGV 1 arg RELAXED "" "")
     set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${VARVE_WARNINGS_AS_ERRORS})
+    if(NOT PROJECT_IS_TOP_LEVEL AND NOT VARVE_WARNINGS_AS_ERRORS)
+        # The host's own choice of warnings is not one that this code was written to.
+        target_compile_options(${target} PRIVATE $<IF:$<BOOL:${MSVC}>,/WX-,-Wno-error>)
+    endif()
     if(MSVC)
         target_compile_options(${target} PRIVATE /W4)
         return()

@@ -31,12 +31,22 @@ if(VARVE_TARGET_IS_X86_64 AND NOT MSVC)
     target_compile_definitions(varve_private_headers INTERFACE VARVE_HAS_AVX2_HASH)
 endif()
 
+# The headers need C11 or C++17. CMake fails on a feature of a language that the host's directory lacks, so
+# only those that it has are named. varve-config.cmake does the same for the installed package.
+get_directory_property(VARVE_HOST_HAS_C DIRECTORY "${CMAKE_SOURCE_DIR}" DEFINITION CMAKE_C_COMPILER_LOADED)
+get_directory_property(VARVE_HOST_HAS_CXX DIRECTORY "${CMAKE_SOURCE_DIR}" DEFINITION CMAKE_CXX_COMPILER_LOADED)
+
 function(varve_add_library target)
     add_library(${target} ${ARGN} ${VARVE_SOURCES})
     set_target_properties(${target} PROPERTIES
         C_VISIBILITY_PRESET hidden
         POSITION_INDEPENDENT_CODE ON)
-    target_compile_features(${target} PUBLIC c_std_11)
+    if(VARVE_HOST_HAS_C)
+        target_compile_features(${target} INTERFACE $<BUILD_INTERFACE:c_std_11>)
+    endif()
+    if(VARVE_HOST_HAS_CXX)
+        target_compile_features(${target} INTERFACE $<BUILD_INTERFACE:cxx_std_17>)
+    endif()
     target_compile_definitions(${target} PRIVATE VARVE_BUILDING)
     target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
     target_link_libraries(${target} PRIVATE
