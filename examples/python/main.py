@@ -48,6 +48,12 @@ def main(library_path: str) -> None:
         expect(world.checksum() == checksum, "the restore is exact")
         print("restored exactly")
 
+    try:
+        world.checksum()
+    except varve.Error:
+        return
+    sys.exit("expected that a world refuses calls once it has ended")
+
 
 if __name__ == "__main__":
     if len(sys.argv) != 2:

@@ -124,17 +124,24 @@ class World:
     def __init__(self, library: ctypes.CDLL) -> None:
         self._c = library
         self._snapshots: list[int] = []
-        self._world = library.varve_world_create(None)
-        if not self._world:
+        self._address: int | None = library.varve_world_create(None)
+        if not self._address:
             raise MemoryError
 
     def __enter__(self) -> World:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for snapshot in self._snapshots:
-            self._c.varve_snapshot_destroy(snapshot)
-        self._c.varve_world_destroy(self._world)
+        while self._snapshots:
+            self._c.varve_snapshot_destroy(self._snapshots.pop())
+        self._c.varve_world_destroy(self._address)
+        self._address = None
+
+    @property
+    def _world(self) -> int:
+        if not self._address:
+            raise Error("the world has ended with its `with` block")
+        return self._address
 
     def _require(self, success: object) -> None:
         if not success:
