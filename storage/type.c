@@ -127,26 +127,45 @@ varve_status varve_type_create(varve_memory *memory, const varve_component_desc 
     return VARVE_OK;
 }
 
-bool varve_type_open_lease(varve_host *host, varve_type *type) {
-    if (!varve_type_has_hooks(type)) {
+static bool has_code(const varve_type *type) {
+    return varve_type_has_hooks(type) || type->desc.migrate;
+}
+
+bool varve_type_open_lease(varve_host *host, varve_type *type, varve_lease *lender) {
+    if (!has_code(type)) {
         return true;
     }
     varve_memory uncounted = {.allocator = type->allocator, .host = host};
-    if ((type->lease = varve_allocate(&uncounted, 1, sizeof *type->lease, "a component type"))) {
-        type->lease->allocator = type->allocator;
+    if (!(type->lease = varve_allocate(&uncounted, 1, sizeof *type->lease, "a component type"))) {
+        return false;
     }
-    return type->lease != NULL;
+    type->lease->allocator = type->allocator;
+    if ((type->lease->lender = lender)) {
+        varve_hold(&lender->holds);
+    }
+    return true;
 }
 
 void varve_type_share_lease(varve_type *copy, const varve_type *original) {
-    if ((copy->lease = original->lease)) {
+    if (has_code(copy) && (copy->lease = original->lease)) {
         varve_hold(&copy->lease->holds);
     }
 }
 
-static void leave_lease(varve_lease *lease) {
-    if (lease && varve_let_go(&lease->holds)) {
+static void leave_lease(varve_type *type) {
+    for (varve_lease *lease = type->lease; lease && varve_let_go(&lease->holds);) {
+        varve_lease *lender = lease->lender;
         varve_release(&(varve_memory){.allocator = lease->allocator}, lease, 1, sizeof *lease);
+        lease = lender;
+    }
+    type->lease = NULL;
+}
+
+void varve_type_retire(varve_type *type) {
+    if (!varve_type_has_hooks(type)) {
+        type->desc.migrate = NULL;
+        type->desc.user = NULL;
+        leave_lease(type);
     }
 }
 
@@ -157,7 +176,7 @@ void varve_type_release(varve_memory *memory, varve_type *type) {
     if (type->desc.initial && !varve_type_is_move_only(type)) {
         varve_type_destroy(memory->host, type, type->initial, 1);
     }
-    leave_lease(type->lease);
+    leave_lease(type);
     release_block(memory, type);
 }
 

@@ -7,10 +7,11 @@
 #include "storage/holds.h"
 #include "storage/shape.h"
 
-/* Counts the records that have one type's hooks, wherever they were copied to: a diff, a twin, another world.
+/* Counts the records that have one type's code, wherever they were copied to: a diff, a twin, another world.
  * Only a module's types have one. Any thread may let go of it. */
 typedef struct varve_lease {
-    varve_holds holds; /* one for each record but the first */
+    varve_holds holds;          /* one for each record but the first, and for each lease that it lent to */
+    struct varve_lease *lender; /* in a world that has the code from another; held */
     varve_allocator allocator;
 } varve_lease;
 
@@ -24,7 +25,7 @@ typedef struct varve_type {
     uint32_t id; /* in the world that registered it */
     bool owns;   /* its values cannot be copied or dropped as plain bytes */
 
-    uint32_t build;     /* of the module that registered it, or 0 */
+    uint64_t module;    /* the hash of the name of the module that registered it, or 0 */
     varve_lease *lease; /* may be NULL */
 
     /* Its place in a group, which holds only while it is registered. */
@@ -38,11 +39,14 @@ varve_status varve_type_create(varve_memory *memory, const varve_component_desc 
                                varve_type **created);
 void varve_type_release(varve_memory *memory, varve_type *type);
 
-/* Gives a record that has hooks a lease; false after reporting. */
-bool varve_type_open_lease(varve_host *host, varve_type *type);
+/* Gives a record that has code a lease; false after reporting. `lender` may be NULL. */
+bool varve_type_open_lease(varve_host *host, varve_type *type, varve_lease *lender);
 
-/* Says that a new record has its hooks from another. */
+/* Says that a new record has whatever code it has from another of the same world. */
 void varve_type_share_lease(varve_type *copy, const varve_type *original);
+
+/* For a record that leaves its registry: takes the code that values do not need, as snapshots may keep it. */
+void varve_type_retire(varve_type *type);
 
 static inline bool varve_type_has_hooks(const varve_type *type) {
     return type->desc.copy || type->desc.destroy;

@@ -35,8 +35,8 @@ varve_type *varve_setup_successor(const varve_setup *setup, uint32_t id) {
 }
 
 static varve_status claim(varve_world *world, const varve_setup *setup, varve_type *type) {
-    type->build = setup->handover.arriving;
-    return varve_type_open_lease(varve_world_host(world), type) ? VARVE_OK : VARVE_ERR_MEMORY;
+    type->module = setup->module;
+    return varve_type_open_lease(varve_world_host(world), type, NULL) ? VARVE_OK : VARVE_ERR_MEMORY;
 }
 
 static varve_status add_successor(varve_world *world, varve_setup *setup, const varve_component_desc *desc,
@@ -65,7 +65,7 @@ varve_status varve_setup_register(varve_world *world, varve_setup *setup, const 
     static const char library_prefix[] = "varve.";
     varve_storage *storage = &world->storage;
     const varve_type *known = desc && desc->name ? varve_storage_lookup(storage, desc->name) : NULL;
-    if (known && known->build == setup->handover.leaving) {
+    if (known && known->module == setup->module && known->id < setup->first_new_id) {
         *id = known->id;
         return add_successor(world, setup, desc, known->id);
     }

@@ -19,6 +19,8 @@ typedef struct varve_handover {
 
 typedef struct varve_setup {
     varve_handover handover;
+    uint64_t module; /* types go by this and not by build, since they are copied to other worlds */
+    uint32_t first_new_id;
     VARVE_VECTOR(varve_type *) successors; /* new records for the leaving build's types, not yet registered */
 } varve_setup;
 

@@ -21,16 +21,43 @@ enum {
     BUILT_IN_COUNT = sizeof built_in_types / sizeof built_in_types[0]
 };
 
+/* If `twin` is that of a module's type in `from`, that type as `world` has it. */
+static const varve_type *find_owner(const varve_world *world, const varve_world *from,
+                                    const varve_type *twin) {
+    const char *name = varve_original_name(&twin->desc);
+    const varve_type *here = name ? varve_storage_lookup(&world->storage, name) : NULL;
+    const varve_type *there = here && here->module ? varve_storage_lookup(&from->storage, name) : NULL;
+    return there && there->lease == twin->lease && there->desc.size == twin->desc.size ? here : NULL;
+}
+
+/* It has the code of its own world's type, which may be of another build. */
+static bool copy_twin(varve_world *world, const varve_type *twin, const varve_type *owner) {
+    varve_component_desc desc = owner->desc;
+    desc.name = twin->desc.name;
+    desc.was = twin->desc.was;
+    desc.base = twin->desc.base;
+    varve_type *copy = varve_type_of(&world->storage, varve_register(world, &desc));
+    if (copy) {
+        varve_type_share_lease(copy, owner);
+    }
+    return copy != NULL;
+}
+
 bool varve_world_copy_next_type(varve_world *world, const varve_world *from) {
     const varve_type *original = from->storage.registry.items[world->storage.registry.count].type;
     if (!original) {
         return varve_storage_skip_id(&world->storage);
     }
+    const varve_type *owner = find_owner(world, from, original);
+    if (owner) {
+        return copy_twin(world, original, owner);
+    }
     varve_type *copy = varve_type_of(&world->storage, varve_register(world, &original->desc));
     if (copy) {
-        varve_type_share_lease(copy, original);
+        copy->module = original->module;
     }
-    return copy != NULL;
+    return copy &&
+           (!original->lease || varve_type_open_lease(varve_world_host(world), copy, original->lease));
 }
 
 bool varve_world_register_first_types(varve_world *world, const varve_world *like) {

@@ -19,4 +19,5 @@ foreach(build IN ITEMS 1 2)
 endforeach()
 
 add_test(NAME example/reload COMMAND varve_example_reload)
-set_tests_properties(example/reload PROPERTIES TIMEOUT 300)
+# A build that stayed mapped would hide any pointer into it.
+set_tests_properties(example/reload PROPERTIES TIMEOUT 300 FAIL_REGULAR_EXPRESSION "still in memory")

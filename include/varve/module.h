@@ -28,7 +28,7 @@ typedef struct varve_module_desc {
  *
  * All or nothing: after any status but VARVE_OK and VARVE_ERR_PARTIAL the old build goes on, no value has
  * changed, and the world keeps nothing of the new. The error names the type:
- * - VARVE_ERR_BUSY: a snapshot, a diff or another world needs its old hooks; a command buffer or play mode
+ * - VARVE_ERR_BUSY: a snapshot, a diff or another world needs its old code; a command buffer or play mode
  *   needs its old layout; or it has hooks and values, and the new build lacks it.
  * - VARVE_ERR_MISMATCH or VARVE_ERR_LIMIT: its values cannot migrate.
  *

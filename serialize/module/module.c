@@ -5,12 +5,13 @@
 #include "core/scene/scene.h"
 #include "core/scene/stack_hooks.h"
 #include "serialize/module/reload.h"
+#include "storage/hash.h"
 
 static const char purpose[] = "a module";
 
 typedef struct module_entry {
     varve_label name;
-    uint32_t build; /* one that was unloaded has an empty build, which keeps its types */
+    uint32_t build; /* one that was unloaded has an empty build */
     bool is_loaded;
 } module_entry;
 
@@ -105,8 +106,9 @@ static varve_status replace_build(varve_world *world, const varve_module_desc *d
                                   varve_file_report *report) {
     varve_reload reload = {.world = world,
                            .name = desc->name,
-                           .setup = {.handover = handover},
-                           .first_new_id = (uint32_t)world->storage.registry.count};
+                           .setup = {.handover = handover,
+                                     .module = varve_hash(desc->name, strlen(desc->name)) | 1,
+                                     .first_new_id = (uint32_t)world->storage.registry.count}};
     varve_status status = desc->setup ? run_setup(&reload, desc) : VARVE_OK;
     status = status == VARVE_OK ? varve_reload_list_types(&reload) : status;
     status = status == VARVE_OK ? varve_reload_check(&reload) : status;

@@ -37,7 +37,7 @@ static const char *find_holder(const varve_reload *reload, const varve_retype *r
         return "has values that need its hooks in a snapshot, history, undo stack or play session";
     }
     if (old->lease && is_lent(reload, old->lease)) {
-        return "has lent its hooks to a diff, or to a world made like this one";
+        return "has lent its code to a diff, or to a world made like this one";
     }
     if (retype->is_dropped && varve_type_has_hooks(old) && retype->binding.value_count > 0) {
         return "would lose the hooks that its values need: remove them first";
@@ -71,7 +71,7 @@ static const char *find_misfit(const varve_reload *reload, const varve_retype *r
         return "cannot change its base";
     }
     /* A queue's flags follow from its event's. */
-    if (retype->old->build != 0 && ((old->flags ^ next->flags) & (VARVE_LOCAL | VARVE_UNSAVED))) {
+    if (retype->old->module != 0 && ((old->flags ^ next->flags) & (VARVE_LOCAL | VARVE_UNSAVED))) {
         return "cannot gain or lose VARVE_LOCAL or VARVE_UNSAVED";
     }
     if (retype->change != VARVE_TYPE_CONVERTED) {
@@ -110,7 +110,7 @@ static varve_status check_rename(const varve_reload *reload, const varve_type *t
 varve_status varve_reload_check(varve_reload *reload) {
     const varve_storage *storage = &reload->world->storage;
     varve_status status = VARVE_OK;
-    for (size_t id = reload->first_new_id; status == VARVE_OK && id < storage->registry.count; id++) {
+    for (size_t id = reload->setup.first_new_id; status == VARVE_OK && id < storage->registry.count; id++) {
         status = check_rename(reload, storage->registry.items[id].type);
     }
     for (size_t i = 0; status == VARVE_OK && i < reload->retypes.count; i++) {

@@ -40,7 +40,6 @@ typedef struct varve_reload {
     varve_world *world;
     const char *name;
     varve_setup setup;
-    uint32_t first_new_id;
 
     VARVE_VECTOR(varve_retype) retypes;
     varve_binder binder;

@@ -56,7 +56,7 @@ static varve_status add_dropped(varve_reload *reload, const varve_type *old) {
     if (status != VARVE_OK) {
         return status;
     }
-    next->build = reload->setup.handover.arriving;
+    next->module = old->module;
     return add(reload, next, &(varve_retype){.is_dropped = true});
 }
 
@@ -95,13 +95,13 @@ static varve_status add_queue(varve_reload *reload, const varve_retype *source) 
 varve_status varve_reload_list_types(varve_reload *reload) {
     const varve_storage *storage = &reload->world->storage;
     varve_status status = VARVE_OK;
-    for (uint32_t id = 1; status == VARVE_OK && id < reload->first_new_id; id++) {
+    for (uint32_t id = 1; status == VARVE_OK && id < reload->setup.first_new_id; id++) {
         const varve_type *old = storage->registry.items[id].type;
         varve_type *next = varve_setup_successor(&reload->setup, id);
         if (next) {
             next->references++;
             status = add(reload, next, &(varve_retype){0});
-        } else if (old && old->build == reload->setup.handover.leaving) {
+        } else if (old && old->module == reload->setup.module) {
             status = add_dropped(reload, old);
         }
     }
@@ -115,7 +115,7 @@ varve_status varve_reload_list_types(varve_reload *reload) {
 
 /* None of these has had a value or a table. A twin or a queue may be older than its type, and then stays. */
 static void take_back(varve_reload *reload, varve_component component) {
-    if (component.id >= reload->first_new_id) {
+    if (component.id >= reload->setup.first_new_id) {
         const varve_type *queue = varve_queue_type(reload->world, component);
         take_back(reload, (varve_component){queue ? queue->id : 0});
         take_back(reload, varve_detached_type(reload->world, component));
@@ -128,10 +128,7 @@ void varve_reload_close_types(varve_reload *reload, bool committed) {
     for (size_t i = 0; i < reload->retypes.count; i++) {
         const varve_retype *retype = &reload->retypes.items[i];
         varve_type *spent = committed ? retype->old : retype->next;
-        if (!varve_type_has_hooks(spent)) { /* so snapshots may keep it */
-            spent->desc.migrate = NULL;
-            spent->desc.user = NULL;
-        }
+        varve_type_retire(spent);
         varve_type_release(&storage->memory, spent);
     }
     for (size_t i = 0; i < reload->setup.successors.count; i++) {
@@ -139,9 +136,9 @@ void varve_reload_close_types(varve_reload *reload, bool committed) {
     }
     VARVE_DISCARD(&storage->memory, &reload->retypes);
     VARVE_DISCARD(&storage->memory, &reload->setup.successors);
-    for (uint32_t id = reload->first_new_id; !committed && id < storage->registry.count; id++) {
+    for (uint32_t id = reload->setup.first_new_id; !committed && id < storage->registry.count; id++) {
         const varve_type *type = storage->registry.items[id].type;
-        if (type && type->build == reload->setup.handover.arriving) {
+        if (type && type->module == reload->setup.module) {
             take_back(reload, (varve_component){id});
         }
     }

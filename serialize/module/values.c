@@ -85,7 +85,7 @@ static varve_status reserve_local(varve_reload *reload, varve_retype *retype) {
 
 static varve_status reserve_type(varve_reload *reload, varve_retype *retype) {
     const size_t count = retype->binding.value_count;
-    if (count > 0 && retype->is_dropped && retype->old->build != 0) {
+    if (count > 0 && retype->is_dropped && retype->old->module != 0) {
         const varve_note note = {VARVE_NOTE_UNKNOWN, retype->old->desc.name, NULL, count};
         return varve_notes_add(reload->binder.notes, note) ? VARVE_OK : VARVE_ERR_MEMORY;
     }

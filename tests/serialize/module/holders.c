@@ -49,7 +49,7 @@ WORLD_TEST(module_holders, a_diff_that_needs_hooks_refuses_the_reload) {
                  detached ? varve_destroy(f->world, entity) : varve_detach(f->world, entity, first.ids[0]));
         varve_diff *diff = varve_diff_to_world(snapshot, f->world, 0);
         varve_snapshot_destroy(snapshot);
-        game_check_refused(f->world, &second, VARVE_ERR_BUSY, "'Cargo' has lent its hooks to a diff");
+        game_check_refused(f->world, &second, VARVE_ERR_BUSY, "'Cargo' has lent its code to a diff");
         varve_diff_destroy(diff);
     }
     game_replace(f->world, &first, &second);
@@ -62,7 +62,7 @@ WORLD_TEST(module_holders, so_do_a_like_world_and_its_snapshots) {
     game_check_refused(f->world, &second, VARVE_ERR_BUSY, "a world made like this one");
     varve_snapshot *snapshot = varve_snapshot_take(like, 0);
     varve_world_destroy(like);
-    game_check_refused(f->world, &second, VARVE_ERR_BUSY, "'Cargo' has lent its hooks");
+    game_check_refused(f->world, &second, VARVE_ERR_BUSY, "'Cargo' has lent its code");
     varve_snapshot_destroy(snapshot);
     game_replace(f->world, &first, &second);
 
@@ -78,6 +78,49 @@ WORLD_TEST(module_holders, a_twin_that_comes_with_a_swap_gets_the_new_hooks) {
     CHECK_OK(staging, varve_detach(staging, entity, first.ids[0]));
     CHECK_OK(f->world, varve_world_swap(f->world, staging));
     varve_world_destroy(staging);
+    game_replace(f->world, &first, &second);
+    CHECK_OK(f->world, varve_destroy(f->world, entity));
+}
+
+WORLD_TEST(module_holders, a_like_world_that_loads_the_module_takes_its_types_over) {
+    load_cargo(f);
+    varve_detach(f->world, varve_spawn(f->world, &(varve_value){first.ids[0], NULL}, 1), first.ids[0]);
+    varve_world *like = fixture_twin(f);
+    const varve_entity held = varve_spawn(like, &(varve_value){first.ids[0], &(Owned){.value = 8}}, 1);
+    const varve_entity detached = varve_clone(like, held, 0);
+    CHECK_OK(like, varve_detach(like, detached, first.ids[0]));
+    CHECK_OK(like, game_load(like, &first));
+
+    second.types[0] = game_owned(&second, &f->tokens, true);
+    CHECK_OK(f->world, game_load(f->world, &second));
+    game_replace(like, &first, &second);
+    CHECK_OK(like, varve_attach(like, detached, second.ids[0]));
+    const WideOwned *value = varve_get(like, detached, second.ids[0]);
+    CHECK(value->owned.value == 8 && value->extra == 9);
+    varve_world_destroy(like);
+}
+
+WORLD_TEST(module_holders, a_like_world_that_outlives_its_model_can_be_reloaded) {
+    load_cargo(f);
+    varve_world *like = fixture_twin(f);
+    varve_world_destroy(f->world);
+    f->world = like;
+    const varve_entity entity = varve_spawn(like, &(varve_value){first.ids[0], &(Owned){.value = 8}}, 1);
+    varve_snapshot *snapshot = varve_snapshot_take(like, 0);
+    game_check_refused(like, &second, VARVE_ERR_BUSY, "'Cargo' has values that need its hooks");
+    varve_snapshot_destroy(snapshot);
+    game_replace(like, &first, &second);
+    CHECK_OK(like, varve_destroy(like, entity));
+}
+
+WORLD_TEST(module_holders, a_twin_from_a_world_with_its_own_module_gets_the_new_hooks) {
+    load_cargo(f);
+    varve_world *other = fixture_twin(f);
+    CHECK_OK(other, game_load(other, &first));
+    const varve_entity entity = varve_spawn(other, &(varve_value){first.ids[0], &(Owned){.value = 8}}, 1);
+    CHECK_OK(other, varve_detach(other, entity, first.ids[0]));
+    CHECK_OK(f->world, varve_world_swap(f->world, other));
+    varve_world_destroy(other);
     game_replace(f->world, &first, &second);
     CHECK_OK(f->world, varve_destroy(f->world, entity));
 }
@@ -146,6 +189,21 @@ WORLD_TEST(module_holders, a_plain_snapshot_or_diff_keeps_no_pointer_to_the_old_
     CHECK(!kept->migrate && !kept->user);
     CHECK(!varve_diff_at(diff, 0)->component->migrate && !varve_diff_at(diff, 0)->component->user);
     varve_diff_destroy(diff);
+    varve_snapshot_destroy(snapshot);
+}
+
+WORLD_TEST(module_holders, a_like_world_that_could_call_the_old_migrate_refuses_the_reload) {
+    first = second = (game){.types = {narrow_number("Gold", 0)}};
+    first.types[0].migrate = second.types[0].migrate = migrate_nothing;
+    CHECK_OK(f->world, game_load(f->world, &first));
+    const varve_entity entity = spawn_number(f->world, first.ids[0], 7);
+    CHECK_OK(f->world, varve_detach(f->world, entity, first.ids[0]));
+    varve_snapshot *snapshot = varve_snapshot_take(f->world, 0);
+    varve_world *like = fixture_twin(f);
+    game_check_refused(f->world, &second, VARVE_ERR_BUSY, "'Gold' has lent its code");
+    varve_world_destroy(like);
+    game_replace(f->world, &first, &second);
+    game_replace(f->world, &second, &first);
     varve_snapshot_destroy(snapshot);
 }
 
