@@ -179,7 +179,9 @@ varve_query *varve_query_cache_find(varve_query_cache *cache, const varve_query_
         return query;
     }
     if (storage->host.parallel) {
-        varve_report(&storage->host, VARVE_ERR_BUSY, "cannot make a query from inside a parallel system");
+        varve_report(
+            &storage->host, VARVE_ERR_BUSY,
+            "cannot make a query from inside a parallel system: call varve_query_get once beforehand");
         return NULL;
     }
     if (!query && !(query = create_query(cache, terms, count, hash))) {

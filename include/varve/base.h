@@ -15,7 +15,7 @@
  *   means the component's initial value.
  * - A call that fills an array and returns a count returns how many there are, which may be more than
  *   the capacity. Pass NULL and 0 to learn the count.
- * - Each family of flags has its own bits, and a call refuses flags that are not its own.
+ * - A call refuses flags that are not its own.
  * - A handle does not name its world, so that copies of a world can share handles.
  */
 #ifndef VARVE_BASE_H
