@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+enum {
+    LONG_COPY = 1024
+};
+
 static size_t align_of(varve_paging paging) {
     return VARVE_MAX(paging.type ? paging.type->desc.align : 1, VARVE_PLAIN_ALIGN);
 }
@@ -11,7 +15,10 @@ static size_t align_of(varve_paging paging) {
 static varve_block *save_whole(varve_store *store, varve_paging paging, const char *values, uint32_t rows) {
     const size_t bytes = rows * paging.size;
     varve_block *block = varve_store_allocate(store, sizeof *block, VARVE_PLAIN_ALIGN);
-    char *copy = block ? varve_store_allocate(store, bytes, align_of(paging)) : NULL;
+    /* On a cache line, as columns are. On AMD's Zen 3, memcpy is several times slower between addresses that
+     * are a few bytes apart within their pages, as a column and an allocator's block would otherwise be. */
+    const size_t align = VARVE_MAX(align_of(paging), bytes >= LONG_COPY ? VARVE_CACHE_LINE : 1);
+    char *copy = block ? varve_store_allocate(store, bytes, align) : NULL;
     if (copy && !(paging.type && paging.type->owns)) {
         varve_copy_bytes(copy, values, bytes, store->large_bytes > 0);
     } else if (!copy || !varve_type_copy(store->memory.host, paging.type, copy, values, rows)) {
@@ -78,6 +85,7 @@ varve_block *varve_block_save(varve_store *store, varve_paging paging, const cha
 void varve_block_release(varve_store *store, varve_block *block, const varve_type *type) {
     while (block && --block->references == 0) {
         varve_block *previous = block->previous;
+        varve_store_prefetch_release(previous);
         if (type && type->owns) {
             varve_type_destroy(store->memory.host, type, (char *)block->values, block->rows);
         }

@@ -43,6 +43,11 @@ void varve_store_weigh_world(varve_store *store);
 void *varve_store_allocate(varve_store *store, size_t size, size_t align);
 void varve_store_release(varve_store *store, void *memory);
 
+/* Asks ahead for the start of an allocation, which may be NULL, and for the bookkeeping just before it. */
+VARVE_ALWAYS_INLINE void varve_store_prefetch_release(const void *memory) {
+    varve_prefetch_bytes((const void *)((uintptr_t)memory - VARVE_CACHE_LINE / 2), 2 * VARVE_CACHE_LINE);
+}
+
 /* What an allocation adds to `used_bytes`. 0 for NULL. */
 size_t varve_store_bytes_of(const void *memory);
 
