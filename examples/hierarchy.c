@@ -22,12 +22,15 @@ static void stop(const varve_error *error, void *user) {
     exit(EXIT_FAILURE);
 }
 
-static void add_offsets(const varve_propagation *nodes, size_t count, void *user) {
+static void add_offsets(const varve_propagation *runs, size_t run_count, void *user) {
     (void)user;
-    for (size_t i = 0; i < count; i++) {
-        const Offset *offset = nodes[i].local;
-        const Place *parent = nodes[i].parent_global;
-        ((Place *)nodes[i].global)->x = offset->x + (parent ? parent->x : 0);
+    for (const varve_propagation *run = runs; run < runs + run_count; run++) {
+        const Place *parent = run->parent_global; /* NULL at the top */
+        const Offset *offsets = run->locals;
+        Place *places = run->globals;
+        for (size_t i = 0; i < run->count; i++) {
+            places[i].x = offsets[i].x + (parent ? parent->x : 0);
+        }
     }
 }
 

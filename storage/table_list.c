@@ -8,7 +8,7 @@ enum {
     BATCH = 256
 };
 
-static bool comes_before(const varve_table *table, const varve_table *other) {
+bool varve_table_comes_before(const varve_table *table, const varve_table *other) {
     if (table->hash != other->hash) {
         return table->hash < other->hash;
     }
@@ -26,7 +26,7 @@ static size_t place_of(varve_table *const *tables, size_t count, const varve_tab
     size_t low = 0;
     while (low < count) {
         const size_t middle = low + (count - low) / 2;
-        if (comes_before(tables[middle], table)) {
+        if (varve_table_comes_before(tables[middle], table)) {
             low = middle + 1;
         } else {
             count = middle;

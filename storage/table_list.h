@@ -30,6 +30,8 @@ static inline void varve_table_list_append(varve_table_list *list, varve_table *
     list->items[list->count++] = table;
 }
 
+bool varve_table_comes_before(const varve_table *table, const varve_table *other);
+
 void varve_table_list_merge(varve_table_list *list);
 
 /* The tables in order. Readers go through this even if they need no order, as another may be merging. */

@@ -136,11 +136,16 @@ void task_frame(bench_trial *trial) {
 }
 
 /* As with the peers, the root is placed from outside. */
-static void combine(const varve_propagation *nodes, size_t count, void *user) {
+static void combine(const varve_propagation *runs, size_t run_count, void *user) {
     (void)user;
-    for (size_t i = 0; i < count; i++) {
-        if (nodes[i].parent_global) {
-            *(Global *)nodes[i].global = tree_compose(nodes[i].parent_global, nodes[i].local);
+    for (const varve_propagation *run = runs; run < runs + run_count; run++) {
+        if (run->parent_global) {
+            const Global parent = *(const Global *)run->parent_global;
+            const Local *locals = run->locals;
+            Global *globals = run->globals;
+            for (size_t i = 0; i < run->count; i++) {
+                globals[i] = tree_compose(&parent, &locals[i]);
+            }
         }
     }
 }

@@ -1,9 +1,9 @@
-/* Propagation from parents to children. Nodes are gathered as pointers, a batch at a time, so that the host's
- * arithmetic runs in a tight loop of its own.
+/* Propagation from parents to children. Nodes are gathered as runs of neighbouring rows with one parent, a
+ * batch at a time, so that the host's arithmetic runs in a tight loop of its own.
  *
  * Parents are mostly made before their children, so the whole world is taken in row order, which memory likes
- * best, marking what is done. A node that comes before its parent sends that parent's subtree through a
- * depth-first walk. A search among ancestors goes only so far: past that, the whole tree is walked, which
+ * best. A node that comes before its parent sends that parent's subtree through a depth-first walk, which
+ * marks what it does. A search among ancestors goes only so far: past that, the whole tree is walked, which
  * happens to it once. So a call takes linear time, however many nodes lack the values. */
 #include "core/world/hierarchy.h"
 #include "storage/rows.h"
@@ -16,9 +16,12 @@ enum {
 typedef struct propagator {
     varve_storage *storage;
     const varve_propagate_desc *desc;
-    bool marks; /* whether the index's marks are this call's to use */
+    const varve_table
+        *table;        /* whose rows are being taken; NULL if the call only walks, and so needs no marks */
+    uint32_t position; /* in it, of the row that a walk was begun for */
+    bool has_marks;    /* they have been cleared, and some may be set */
     varve_propagation *end;
-    varve_propagation nodes[BATCH];
+    varve_propagation runs[BATCH];
 } propagator;
 
 /* A slot's two values. `local` is NULL unless it has both. */
@@ -27,17 +30,18 @@ typedef struct node {
     void *global;
 } node;
 
-static VARVE_NEVER_INLINE varve_propagation *flush(propagator *work, const varve_propagation *end) {
-    if (end > work->nodes) {
-        work->desc->combine(work->nodes, (size_t)(end - work->nodes), work->desc->user);
+static VARVE_NEVER_INLINE void flush(propagator *work) {
+    if (work->end > work->runs) {
+        work->desc->combine(work->runs, (size_t)(work->end - work->runs), work->desc->user);
     }
-    return work->nodes;
+    work->end = work->runs;
 }
 
-VARVE_ALWAYS_INLINE varve_propagation *gather(propagator *work, varve_propagation *end,
-                                              varve_propagation gathered) {
-    *end++ = gathered;
-    return VARVE_LIKELY(end < work->nodes + BATCH) ? end : flush(work, end);
+VARVE_ALWAYS_INLINE void gather(propagator *work, varve_propagation run) {
+    *work->end++ = run;
+    if (VARVE_UNLIKELY(work->end == work->runs + BATCH)) {
+        flush(work);
+    }
 }
 
 static node node_at(const propagator *work, uint32_t slot) {
@@ -68,16 +72,58 @@ static uint8_t *mark_of(const propagator *work, uint32_t slot) {
         varve_index_page_of(&work->storage->index, slot)->links)[slot % VARVE_PAGE_SLOTS];
 }
 
+/* Rises with the row of a table. */
+static uint32_t position_of(const varve_chunk *chunk, uint32_t row) {
+    return chunk->ordinal << VARVE_ROW_BITS | row;
+}
+
+/* Locations from the start of a chunk. */
+typedef struct span {
+    uint32_t first, count;
+    const char *globals;
+} span;
+
+/* The rows of a location's chunk that have been taken, if the table at hand has been up to this position. */
+static span span_behind(const propagator *work, uint32_t location, uint32_t position) {
+    const varve_chunk *chunk = varve_chunk_at(work->storage, location);
+    const varve_table *table = varve_table_of(chunk);
+    const varve_column_layout *global = varve_table_column(table, work->desc->global.id);
+    span taken = {location - varve_row_at(location), 0, chunk->data + global->offset};
+    if (table == work->table && position_of(chunk, 0) < position) {
+        taken.count = VARVE_MIN(position - position_of(chunk, 0), VARVE_CHUNK_ROWS);
+    } else if (table != work->table && global->id && varve_table_has(table, work->desc->local.id) &&
+               varve_table_comes_before(table, work->table)) {
+        taken.count = VARVE_CHUNK_ROWS;
+    }
+    return taken;
+}
+
+static bool is_done(const propagator *work, uint32_t slot) {
+    const uint32_t location = varve_index_record(&work->storage->head, slot)->location;
+    return work->table && ((work->has_marks && *mark_of(work, slot)) ||
+                           varve_row_at(location) < span_behind(work, location, work->position).count);
+}
+
+static void clear_marks(propagator *work) {
+    const varve_storage *storage = work->storage;
+    for (uint32_t page = 0; page < storage->head.page_count; page++) {
+        if (storage->index.pages[page].links) {
+            memset(varve_link_marks(storage->index.pages[page].links), 0, VARVE_PAGE_SLOTS);
+        }
+    }
+    work->has_marks = true;
+}
+
 /* Gathers a slot unless it is done or lacks a value, and returns its global one. */
 VARVE_ALWAYS_INLINE const void *gather_slot(propagator *work, uint32_t slot, const void *parent_global) {
     varve_storage *storage = work->storage;
     const node found = node_at(work, slot);
-    if (found.local && !(work->marks && *mark_of(work, slot))) {
+    if (found.local && !is_done(work, slot)) {
         varve_get_mut((varve_world *)(void *)storage, varve_handle_at(&storage->index, slot),
                       work->desc->global);
-        work->end = gather(work, work->end, (varve_propagation){found.local, found.global, parent_global});
+        gather(work, (varve_propagation){1, found.local, found.global, parent_global});
     }
-    if (work->marks) {
+    if (work->has_marks) {
         *mark_of(work, slot) = true;
     }
     return found.global;
@@ -114,71 +160,83 @@ static void gather_subtree(propagator *work, uint32_t root) {
  * and is not done, or 0. After too long a search, it is the root. */
 static uint32_t highest_pending(const propagator *work, uint32_t slot) {
     uint32_t pending = 0;
-    for (uint32_t steps = 0; slot && (steps > LONGEST_SEARCH || !*mark_of(work, slot)); steps++) {
+    for (uint32_t steps = 0; slot && (steps > LONGEST_SEARCH || !is_done(work, slot)); steps++) {
         pending = steps >= LONGEST_SEARCH || node_at(work, slot).local ? slot : pending;
         slot = parent_of(work, slot);
     }
     return pending;
 }
 
+/* For a row whose parent is not behind it: walks down from what is pending above, if anything is. */
+static VARVE_NEVER_INLINE bool gather_pending(propagator *work, uint32_t parent, uint32_t position) {
+    work->position = position;
+    const uint32_t pending = highest_pending(work, parent);
+    if (pending && !work->has_marks) {
+        clear_marks(work);
+    }
+    if (pending) {
+        gather_subtree(work, pending);
+    }
+    return pending != 0;
+}
+
+/* The end of the rows from this one on that share its parent and its page of the index, and are not marked.
+ * That page's links and marks may be NULL. */
+VARVE_ALWAYS_INLINE uint32_t end_of_run(const varve_entity *entities, uint32_t row, uint32_t count,
+                                        const varve_links *links, const uint8_t *marks, uint32_t parent) {
+    const uint32_t first_slot = varve_slot(entities[row]) / VARVE_PAGE_SLOTS * VARVE_PAGE_SLOTS;
+    while (++row < count) {
+        const uint32_t at = varve_slot(entities[row]) - first_slot;
+        if (at >= VARVE_PAGE_SLOTS || (links && links[at].parent != parent) || (marks && marks[at])) {
+            break;
+        }
+    }
+    return row;
+}
+
 static VARVE_NEVER_INLINE void gather_chunk(propagator *work, const varve_chunk *chunk, uint32_t count) {
-    const varve_storage *storage = work->storage;
+    varve_world_head *head = &work->storage->head;
+    const varve_index_page *pages = work->storage->index.pages;
     const varve_column_layout global = *varve_detail_column(chunk, work->desc->global.id);
     const varve_column_layout local = *varve_detail_column(chunk, work->desc->local.id);
-    char *const globals = varve_detail_write_run(&work->storage->head, chunk, &global, 0, count);
-    varve_propagation next = {chunk->data + local.offset, globals, NULL};
-    varve_propagation *end = work->end;
-    uint32_t known_parent = 0, known_page = UINT32_MAX;
-    varve_links *links = NULL;
-    for (const varve_entity *entity = varve_chunk_entities(chunk), *last = entity + count; entity < last;
-         entity++, next.local = (const char *)next.local + local.size,
-                            next.global = (char *)next.global + global.size) {
-        const uint32_t slot = varve_slot(*entity);
-        if (VARVE_UNLIKELY(slot >> VARVE_PAGE_SLOT_BITS != known_page)) {
-            known_page = slot >> VARVE_PAGE_SLOT_BITS;
-            links = storage->index.pages[known_page].links;
+    const char *const locals = chunk->data + local.offset;
+    char *const globals = varve_detail_write_run(head, chunk, &global, 0, count);
+    const varve_entity *const entities = varve_chunk_entities(chunk);
+    span known = {0}; /* around the latest parent */
+    for (uint32_t row = 0, end; row < count; row = end) {
+        const uint32_t slot = varve_slot(entities[row]);
+        varve_links *links = pages[slot >> VARVE_PAGE_SLOT_BITS].links;
+        const uint8_t *marks = work->has_marks && links ? varve_link_marks(links) : NULL;
+        end = row + 1;
+        if (marks && marks[slot % VARVE_PAGE_SLOTS]) {
+            continue;
         }
-        uint32_t parent = 0;
-        if (links) {
-            uint8_t *mark = &varve_link_marks(links)[slot % VARVE_PAGE_SLOTS];
-            if (VARVE_UNLIKELY(*mark)) {
-                continue;
+        const uint32_t parent = links ? links[slot % VARVE_PAGE_SLOTS].parent : 0;
+        const void *inherited = NULL;
+        if (parent) {
+            const uint32_t location = varve_index_record(head, parent)->location;
+            if (VARVE_UNLIKELY(location - known.first >= known.count)) {
+                known = span_behind(work, location, position_of(chunk, row));
             }
-            *mark = true;
-            parent = links[slot % VARVE_PAGE_SLOTS].parent;
-        }
-        if (parent != known_parent) {
-            const uint32_t pending = parent && !*mark_of(work, parent) ? highest_pending(work, parent) : 0;
-            if (VARVE_UNLIKELY(pending)) {
-                *mark_of(work, slot) = false;
-                work->end = end;
-                gather_subtree(work, pending);
-                end = work->end;
+            if (VARVE_LIKELY(location - known.first < known.count)) {
+                inherited = known.globals + (size_t)(location - known.first) * global.size;
+            } else if (gather_pending(work, parent, position_of(chunk, row))) {
                 continue;
+            } else {
+                inherited = nearest_global(work, parent);
             }
-            const uint32_t location = parent ? varve_index_record(&storage->head, parent)->location : 0;
-            const varve_chunk *above = varve_chunk_at(storage, location);
-            const varve_column_layout *column = varve_detail_column(above, global.id);
-            next.parent_global = VARVE_LIKELY(column->id)
-                                     ? varve_detail_cell(above, column, varve_row_at(location))
-                                     : nearest_global(work, parent);
-            known_parent = parent;
         }
-        end = gather(work, end, next);
+        end = end_of_run(entities, row, count, links, marks, parent);
+        gather(work, (varve_propagation){end - row, locals + (size_t)row * local.size,
+                                         globals + (size_t)row * global.size, inherited});
     }
-    work->end = end;
 }
 
 static void gather_rows(propagator *work) {
     const varve_storage *storage = work->storage;
-    for (uint32_t page = 0; page < storage->head.page_count; page++) {
-        if (storage->index.pages[page].links) {
-            memset(varve_link_marks(storage->index.pages[page].links), 0, VARVE_PAGE_SLOTS);
-        }
-    }
     const varve_table_list *list = &storage->registry.items[work->desc->global.id].tables;
     for (size_t i = 0; i < list->count; i++) {
-        const varve_table *table = varve_table_list_read(list)[i];
+        const varve_table *table = work->table = varve_table_list_read(list)[i];
         const uint32_t chunk_count =
             varve_table_has(table, work->desc->local.id) ? varve_table_filled_chunks(table) : 0;
         for (uint32_t ordinal = 0; ordinal < chunk_count; ordinal++) {
@@ -190,12 +248,12 @@ static void gather_rows(propagator *work) {
 
 /* The marks serve one call at a time. Another, on a second thread, walks down from each root instead. */
 static void gather_world(propagator *work, varve_world *world) {
-    work->marks = !varve_atomic_exchange(&world->marks_in_use, 1);
-    if (work->marks) {
+    if (!varve_atomic_exchange(&world->marks_in_use, 1)) {
         gather_rows(work);
         varve_atomic_store(&world->marks_in_use, 0);
+        return;
     }
-    for (varve_entity entity = 0; !work->marks && (entity = varve_next_entity(world, entity));) {
+    for (varve_entity entity = 0; (entity = varve_next_entity(world, entity));) {
         if (!parent_of(work, varve_slot(entity))) {
             gather_subtree(work, varve_slot(entity));
         }
@@ -230,15 +288,16 @@ varve_status varve_propagate(varve_world *world, const varve_propagate_desc *des
     propagator work;
     work.storage = &world->storage;
     work.desc = desc;
-    work.marks = false;
-    work.end = work.nodes;
+    work.table = NULL;
+    work.has_marks = false;
+    work.end = work.runs;
     varve_host_enter(varve_world_host(world));
     if (desc->root) {
         gather_subtree(&work, varve_slot(desc->root));
     } else {
         gather_world(&work, world);
     }
-    flush(&work, work.end);
+    flush(&work);
     varve_host_leave(varve_world_host(world));
     return VARVE_OK;
 }

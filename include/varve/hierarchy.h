@@ -41,17 +41,19 @@ VARVE_API varve_walk varve_walk_from(const varve_world *world, varve_entity root
  * link has changed or the entity that it stands on has died. Adding and removing components is fine. */
 VARVE_API bool varve_walk_next(varve_walk *walk);
 
+/** Entities that lie side by side and inherit the same value. */
 typedef struct varve_propagation {
-    const void *local;
-    void *global;
-    const void *parent_global; /**< of the nearest ancestor that has one, or NULL */
+    size_t count;
+    const void *locals;
+    void *globals;
+    const void *parent_global; /**< of their nearest ancestor that has one, or NULL */
 } varve_propagation;
 
 typedef struct varve_propagate_desc {
     varve_component local;  /**< read, such as a transform relative to the parent */
     varve_component global; /**< written */
-    /** Computes `global` for each node in turn: a node's parent may be earlier in the same batch. */
-    void (*combine)(const varve_propagation *nodes, size_t count, void *user);
+    /** Computes `globals` for each run in turn: a run's parent may be in an earlier one of the same call. */
+    void (*combine)(const varve_propagation *runs, size_t run_count, void *user);
     void *user;
     varve_entity root; /**< this subtree; 0 is the whole world */
 } varve_propagate_desc;

@@ -178,10 +178,12 @@ WORLD_TEST(hierarchy, a_walk_says_when_its_entity_or_its_root_is_dead) {
     CHECK_EQ(walk.status, VARVE_ERR_STALE);
 }
 
-static void accumulate(const varve_propagation *nodes, size_t count, void *user) {
-    for (size_t i = 0; i < count; i++) {
-        const int32_t inherited = nodes[i].parent_global ? *(const int32_t *)nodes[i].parent_global : 0;
-        *(int32_t *)nodes[i].global = inherited + *(const int32_t *)nodes[i].local;
+static void accumulate(const varve_propagation *runs, size_t run_count, void *user) {
+    for (const varve_propagation *run = runs; run < runs + run_count; run++) {
+        const int32_t inherited = run->parent_global ? *(const int32_t *)run->parent_global : 0;
+        for (size_t i = 0; i < run->count; i++) {
+            ((int32_t *)run->globals)[i] = inherited + ((const int32_t *)run->locals)[i];
+        }
     }
     if (user) {
         CHECK_REFUSED(user, varve_create(user), VARVE_ERR_BUSY, "");

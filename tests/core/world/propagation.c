@@ -30,13 +30,16 @@ enum {
     FIRST_DISTANCE = 7
 };
 
-static void add_up(const varve_propagation *nodes, size_t count, void *user) {
+static void add_up(const varve_propagation *runs, size_t run_count, void *user) {
     (void)user;
-    for (size_t i = 0; i < count; i++) {
-        const Distance *above = nodes[i].parent_global;
-        Distance *distance = nodes[i].global;
-        distance->length = (above ? above->length : 0) + ((const Step *)nodes[i].local)->length;
-        distance->visits++;
+    for (const varve_propagation *run = runs; run < runs + run_count; run++) {
+        const Distance *above = run->parent_global;
+        Distance *distances = run->globals;
+        CHECK(run->count > 0);
+        for (size_t i = 0; i < run->count; i++) {
+            distances[i].length = (above ? above->length : 0) + ((const Step *)run->locals)[i].length;
+            distances[i].visits++;
+        }
     }
 }
 
@@ -120,9 +123,9 @@ typedef struct nested_call {
     varve_propagate_desc inner;
 } nested_call;
 
-static void propagate_again(const varve_propagation *nodes, size_t count, void *user) {
+static void propagate_again(const varve_propagation *runs, size_t run_count, void *user) {
     const nested_call *call = user;
-    add_up(nodes, count, NULL);
+    add_up(runs, run_count, NULL);
     CHECK_OK(call->world, varve_propagate(call->world, &call->inner));
 }
 
