@@ -62,6 +62,12 @@ static void check_tree(tree_node *nodes, size_t count, size_t shuffles, size_t f
                                           (size_t)(nodes[i].role != BARE) + (nodes[i].role == BOTH));
         }
     }
+    /* Tags spread some forests over several tables, and parents come in earlier and later ones. */
+    const varve_component tags[] = {VARVE_TAG(world, Red), VARVE_TAG(world, Green), VARVE_TAG(world, Blue)};
+    for (size_t i = 0, changes = seed % 3 ? below(&seed, count) : 0; i < changes; i++) {
+        const varve_entity entity = nodes[below(&seed, count)].entity;
+        CHECK_OK(world, varve_set(world, entity, tags[below(&seed, LENGTH(tags))], NULL));
+    }
     for (size_t i = 0; i < count; i++) {
         const varve_entity parent = nodes[i].parent == i ? 0 : nodes[nodes[i].parent].entity;
         CHECK_OK(world, varve_set_parent(world, nodes[i].entity, parent));
