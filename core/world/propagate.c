@@ -285,6 +285,8 @@ varve_status varve_propagate(varve_world *world, const varve_propagate_desc *des
     if (status != VARVE_OK) {
         return status;
     }
+    VARVE_AUDIT(&world->storage.head, NULL, desc->local.id, false);
+    VARVE_AUDIT(&world->storage.head, NULL, desc->global.id, true);
     propagator work;
     work.storage = &world->storage;
     work.desc = desc;

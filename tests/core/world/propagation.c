@@ -151,3 +151,36 @@ WORLD_TEST(propagation, one_that_overlaps_another_still_goes_parents_first) {
     CHECK_EQ(((const Distance *)varve_get(f->world, chain[0], outer))->length, 2 * LENGTH(chain));
     CHECK_EQ(((const Distance *)varve_get(f->world, chain[0], inner))->length, 2 * LENGTH(chain));
 }
+
+#ifndef NDEBUG
+static varve_verdict propagate_in_system(varve_context *context) {
+    CHECK_OK(context->world, varve_propagate(context->world, context->user));
+    return VARVE_CONTINUE;
+}
+
+WORLD_TEST(propagation, a_parallel_system_must_declare_both_components) {
+    varve_world *world = f->world;
+    const varve_component step = VARVE_COMPONENT(world, Step), distance = VARVE_COMPONENT(world, Distance);
+    const varve_entity entity = varve_spawn(world, (varve_value[]){{step, NULL}, {distance, NULL}}, 2);
+    const varve_entity roots[] = {0, entity};
+    varve_propagate_desc desc = {step, distance, add_up, NULL, 0};
+    varve_system_desc system = {.name = "place", .run = propagate_in_system, .user = &desc};
+    CHECK_OK(world, varve_system_add(world, &system));
+    for (size_t i = 0; i < LENGTH(roots); i++) {
+        desc.root = roots[i];
+        system.reads[0] = step;
+        system.writes[0] = f->score;
+        CHECK_OK(world, varve_system_replace(world, &system));
+        CHECK_FAILS(world, varve_step(world, 0), VARVE_ERR_PARTIAL, "'Distance' is not in its `writes`");
+
+        system.reads[0] = f->health;
+        system.writes[0] = distance;
+        CHECK_OK(world, varve_system_replace(world, &system));
+        CHECK_FAILS(world, varve_step(world, 0), VARVE_ERR_PARTIAL, "'Step' is not in its `reads`");
+
+        system.reads[0] = step;
+        CHECK_OK(world, varve_system_replace(world, &system));
+        CHECK_OK(world, varve_step(world, 0));
+    }
+}
+#endif
