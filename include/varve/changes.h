@@ -20,7 +20,8 @@ VARVE_API varve_tick varve_changed_tick(const varve_world *world, varve_componen
 /** The last time that an entity gained the component. */
 VARVE_API varve_tick varve_added_tick(const varve_world *world, varve_component component);
 
-/** The last write to a whole run, by varve_write, varve_slices_mut, a restore or a swap. */
+/** The last write to a whole run, by varve_write, varve_slices_mut, a restore or a swap. A varve_propagate
+ * with no root may count too. */
 VARVE_API varve_tick varve_run_written_tick(const varve_world *world, varve_component component);
 
 /** The last time that an entity gained or lost the component, by dying too. */

@@ -41,7 +41,8 @@ VARVE_API varve_walk varve_walk_from(const varve_world *world, varve_entity root
  * link has changed or the entity that it stands on has died. Adding and removing components is fine. */
 VARVE_API bool varve_walk_next(varve_walk *walk);
 
-/** Entities that lie side by side and inherit the same value. */
+/** One or more entities that lie side by side and inherit the same value. Where runs end depends on the
+ * chunk size, so no result should. The pointers last until `combine` returns. */
 typedef struct varve_propagation {
     size_t count;
     const void *locals;
@@ -59,7 +60,9 @@ typedef struct varve_propagate_desc {
 } varve_propagate_desc;
 
 /** Hands every entity that has both components to `combine`, parents before children, prefabs and
- * disabled entities included. The callback may not make structural calls. */
+ * disabled entities included, and stamps its `global` as written. It needs no memory, and the two may be one
+ * component. VARVE_ERR_ARGUMENT if either has the flag VARVE_LOCAL, and VARVE_ERR_STALE for a dead root.
+ * The callback may not make structural calls. A parallel system must declare both components. */
 VARVE_API varve_status varve_propagate(varve_world *world, const varve_propagate_desc *desc);
 
 VARVE_END_DECLARATIONS
