@@ -15,11 +15,10 @@ enum {
 
 typedef struct propagator {
     varve_storage *storage;
-    const varve_propagate_desc *desc;
-    const varve_table
-        *table;        /* whose rows are being taken; NULL if the call only walks, and so needs no marks */
-    uint32_t position; /* in it, of the row that a walk was begun for */
-    bool has_marks;    /* they have been cleared, and some may be set */
+    varve_propagate_desc desc; /* a copy, which `combine` cannot change */
+    const varve_table *table;  /* whose rows are being taken; NULL in a call that only walks, with no marks */
+    uint32_t position;         /* in it, of the row that a walk was begun for */
+    bool has_marks;            /* they have been cleared, and some may be set */
     varve_propagation *end;
     varve_propagation runs[BATCH];
 } propagator;
@@ -32,7 +31,7 @@ typedef struct node {
 
 static VARVE_NEVER_INLINE void flush(propagator *work) {
     if (work->end > work->runs) {
-        work->desc->combine(work->runs, (size_t)(work->end - work->runs), work->desc->user);
+        work->desc.combine(work->runs, (size_t)(work->end - work->runs), work->desc.user);
     }
     work->end = work->runs;
 }
@@ -47,8 +46,8 @@ VARVE_ALWAYS_INLINE void gather(propagator *work, varve_propagation run) {
 static node node_at(const propagator *work, uint32_t slot) {
     const uint32_t location = varve_index_record(&work->storage->head, slot)->location;
     const varve_chunk *chunk = varve_chunk_at(work->storage, location);
-    const varve_column_layout *local = varve_detail_column(chunk, work->desc->local.id);
-    const varve_column_layout *global = varve_detail_column(chunk, work->desc->global.id);
+    const varve_column_layout *local = varve_detail_column(chunk, work->desc.local.id);
+    const varve_column_layout *global = varve_detail_column(chunk, work->desc.global.id);
     return (node){local->id && global->id ? varve_detail_cell(chunk, local, varve_row_at(location)) : NULL,
                   global->id ? varve_detail_cell(chunk, global, varve_row_at(location)) : NULL};
 }
@@ -87,11 +86,11 @@ typedef struct span {
 static span span_behind(const propagator *work, uint32_t location, uint32_t position) {
     const varve_chunk *chunk = varve_chunk_at(work->storage, location);
     const varve_table *table = varve_table_of(chunk);
-    const varve_column_layout *global = varve_table_column(table, work->desc->global.id);
+    const varve_column_layout *global = varve_table_column(table, work->desc.global.id);
     span taken = {location - varve_row_at(location), 0, chunk->data + global->offset};
     if (table == work->table && position_of(chunk, 0) < position) {
         taken.count = VARVE_MIN(position - position_of(chunk, 0), VARVE_CHUNK_ROWS);
-    } else if (table != work->table && global->id && varve_table_has(table, work->desc->local.id) &&
+    } else if (table != work->table && global->id && varve_table_has(table, work->desc.local.id) &&
                varve_table_comes_before(table, work->table)) {
         taken.count = VARVE_CHUNK_ROWS;
     }
@@ -120,7 +119,7 @@ VARVE_ALWAYS_INLINE const void *gather_slot(propagator *work, uint32_t slot, con
     const node found = node_at(work, slot);
     if (found.local && !is_done(work, slot)) {
         varve_get_mut((varve_world *)(void *)storage, varve_handle_at(&storage->index, slot),
-                      work->desc->global);
+                      work->desc.global);
         gather(work, (varve_propagation){1, found.local, found.global, parent_global});
     }
     if (work->has_marks) {
@@ -197,8 +196,8 @@ VARVE_ALWAYS_INLINE uint32_t end_of_run(const varve_entity *entities, uint32_t r
 static VARVE_NEVER_INLINE void gather_chunk(propagator *work, const varve_chunk *chunk, uint32_t count) {
     varve_world_head *head = &work->storage->head;
     const varve_index_page *pages = work->storage->index.pages;
-    const varve_column_layout global = *varve_detail_column(chunk, work->desc->global.id);
-    const varve_column_layout local = *varve_detail_column(chunk, work->desc->local.id);
+    const varve_column_layout global = *varve_detail_column(chunk, work->desc.global.id);
+    const varve_column_layout local = *varve_detail_column(chunk, work->desc.local.id);
     const char *const locals = chunk->data + local.offset;
     char *const globals = varve_detail_write_run(head, chunk, &global, 0, count);
     const varve_entity *const entities = varve_chunk_entities(chunk);
@@ -234,11 +233,11 @@ static VARVE_NEVER_INLINE void gather_chunk(propagator *work, const varve_chunk 
 
 static void gather_rows(propagator *work) {
     const varve_storage *storage = work->storage;
-    const varve_table_list *list = &storage->registry.items[work->desc->global.id].tables;
+    const varve_table_list *list = &storage->registry.items[work->desc.global.id].tables;
     for (size_t i = 0; i < list->count; i++) {
         const varve_table *table = work->table = varve_table_list_read(list)[i];
         const uint32_t chunk_count =
-            varve_table_has(table, work->desc->local.id) ? varve_table_filled_chunks(table) : 0;
+            varve_table_has(table, work->desc.local.id) ? varve_table_filled_chunks(table) : 0;
         for (uint32_t ordinal = 0; ordinal < chunk_count; ordinal++) {
             gather_chunk(work, varve_table_chunk_at(storage, table, ordinal),
                          varve_table_chunk_rows(table, ordinal));
@@ -289,7 +288,7 @@ varve_status varve_propagate(varve_world *world, const varve_propagate_desc *des
     VARVE_AUDIT(&world->storage.head, NULL, desc->global.id, true);
     propagator work;
     work.storage = &world->storage;
-    work.desc = desc;
+    work.desc = *desc;
     work.table = NULL;
     work.has_marks = false;
     work.end = work.runs;

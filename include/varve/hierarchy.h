@@ -60,8 +60,8 @@ typedef struct varve_propagate_desc {
 } varve_propagate_desc;
 
 /** Hands every entity that has both components to `combine`, parents before children, prefabs and
- * disabled entities included, and stamps its `global` as written. It needs no memory, and the two may be one
- * component. VARVE_ERR_ARGUMENT if either has the flag VARVE_LOCAL, and VARVE_ERR_STALE for a dead root.
+ * disabled entities included, and stamps its `global` as written. The two may be one component.
+ * VARVE_ERR_ARGUMENT if either has the flag VARVE_LOCAL, and VARVE_ERR_STALE for a dead root.
  * The callback may not make structural calls. A parallel system must declare both components. */
 VARVE_API varve_status varve_propagate(varve_world *world, const varve_propagate_desc *desc);
 

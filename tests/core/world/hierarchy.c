@@ -234,15 +234,19 @@ WORLD_TEST(hierarchy, a_propagation_that_makes_no_sense_is_refused) {
     varve_world *world = f->world;
     const varve_entity dead = varve_create(world);
     CHECK_OK(world, varve_destroy(world, dead));
-    const varve_propagate_desc descs[] = {{f->health, f->score, NULL, NULL, 0},
-                                          {{777}, f->score, accumulate, NULL, 0},
-                                          {f->health, {778}, accumulate, NULL, 0},
-                                          {f->health, f->score, accumulate, NULL, dead}};
+    const varve_component cache =
+        varve_register(world, &(varve_component_desc){.name = "Cache", .size = 4, .flags = VARVE_LOCAL});
+    const varve_propagate_desc descs[] = {
+        {f->health, f->score, NULL, NULL, 0},    {{777}, f->score, accumulate, NULL, 0},
+        {f->health, {778}, accumulate, NULL, 0}, {f->health, f->score, accumulate, NULL, dead},
+        {cache, f->score, accumulate, NULL, 0},  {f->health, cache, accumulate, NULL, 0}};
     CHECK_FAILS(world, varve_propagate(world, NULL), VARVE_ERR_ARGUMENT, "combine");
     CHECK_FAILS(world, varve_propagate(world, &descs[0]), VARVE_ERR_ARGUMENT, "combine");
     CHECK_FAILS(world, varve_propagate(world, &descs[1]), VARVE_ERR_ARGUMENT, "777");
     CHECK_FAILS(world, varve_propagate(world, &descs[2]), VARVE_ERR_ARGUMENT, "778");
     CHECK_FAILS(world, varve_propagate(world, &descs[3]), VARVE_ERR_STALE, "not alive");
+    CHECK_FAILS(world, varve_propagate(world, &descs[4]), VARVE_ERR_ARGUMENT, "'Cache': it has the flag");
+    CHECK_FAILS(world, varve_propagate(world, &descs[5]), VARVE_ERR_ARGUMENT, "'Cache': it has the flag");
 }
 
 enum {

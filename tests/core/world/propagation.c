@@ -152,6 +152,51 @@ WORLD_TEST(propagation, one_that_overlaps_another_still_goes_parents_first) {
     CHECK_EQ(((const Distance *)varve_get(f->world, chain[0], inner))->length, 2 * LENGTH(chain));
 }
 
+enum {
+    CHAIN = 1000
+};
+
+static varve_entity make_chain(varve_world *world, const varve_column *columns, size_t column_count) {
+    varve_entity chain[CHAIN];
+    CHECK_OK(world, varve_spawn_many(world, columns, column_count, CHAIN, chain));
+    for (size_t i = 1; i < CHAIN; i++) {
+        CHECK_OK(world, varve_set_parent(world, chain[i], chain[i - 1]));
+    }
+    return chain[CHAIN - 1];
+}
+
+static void add_up_and_wipe(const varve_propagation *runs, size_t run_count, void *user) {
+    add_up(runs, run_count, NULL);
+    *(varve_propagate_desc *)user = (varve_propagate_desc){0};
+}
+
+WORLD_TEST(propagation, the_callback_may_change_the_description) {
+    const varve_component step = VARVE_COMPONENT(f->world, Step);
+    const varve_component distance = VARVE_COMPONENT(f->world, Distance);
+    const varve_entity leaf =
+        make_chain(f->world, (varve_column[]){{step, &(Step){2}, 0}, {distance, NULL, 0}}, 2);
+    varve_propagate_desc desc = {step, distance, add_up_and_wipe, &desc, 0};
+    CHECK_OK(f->world, varve_propagate(f->world, &desc));
+    CHECK_EQ(((const Distance *)varve_get(f->world, leaf, distance))->length, 2 * CHAIN);
+}
+
+static void add_in_place(const varve_propagation *runs, size_t run_count, void *user) {
+    (void)user;
+    for (const varve_propagation *run = runs; run < runs + run_count; run++) {
+        CHECK(run->locals == run->globals);
+        for (size_t i = 0; run->parent_global && i < run->count; i++) {
+            ((Step *)run->globals)[i].length += ((const Step *)run->parent_global)->length;
+        }
+    }
+}
+
+WORLD_TEST(propagation, local_and_global_may_be_one_component) {
+    const varve_component step = VARVE_COMPONENT(f->world, Step);
+    const varve_entity leaf = make_chain(f->world, &(varve_column){step, &(Step){3}, 0}, 1);
+    CHECK_OK(f->world, varve_propagate(f->world, &(varve_propagate_desc){step, step, add_in_place, NULL, 0}));
+    CHECK_EQ(((const Step *)varve_get(f->world, leaf, step))->length, 3 * CHAIN);
+}
+
 #ifndef NDEBUG
 static varve_verdict propagate_in_system(varve_context *context) {
     CHECK_OK(context->world, varve_propagate(context->world, context->user));
