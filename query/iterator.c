@@ -114,15 +114,16 @@ static size_t lead_of(size_t column_bytes) {
     return VARVE_MIN(lead, column_bytes);
 }
 
+/* Within a stripe the streams run on, and only the bookkeeping is asked for. */
 VARVE_ALWAYS_INLINE void prefetch_chunk(const varve_query *query, const varve_table *table,
                                         uint32_t ordinal) {
     const varve_table_chunk *chunk = &table->rows.chunks[ordinal];
-    const size_t rows = varve_table_chunk_rows(table, ordinal);
+    const size_t rows = chunk->first_row == 0 ? varve_table_chunk_rows(table, ordinal) : 0;
     varve_prefetch(&query->head.world->chunks[chunk->number]);
     for (uint32_t term = 0; term < query->head.term_count; term++) {
         const varve_column_layout *column = varve_table_column(table, query->ids[term]);
         if (column->size > 0) {
-            varve_prefetch_bytes(chunk->data + column->offset, lead_of(rows * column->size));
+            varve_prefetch_bytes(varve_table_values(table, ordinal, column), lead_of(rows * column->size));
             varve_prefetch(table->rows.stamps + (size_t)ordinal * table->column_count + column->index);
         }
     }
@@ -188,7 +189,7 @@ bool varve_next(varve_iter *it) {
             cursor->first_row = first;
             cursor->end_row = end;
             it->count = end - first;
-            it->entities = (const varve_entity *)(const void *)table->rows.chunks[ordinal].data + first;
+            it->entities = varve_table_entities(table, ordinal) + first;
             return true;
         }
     }

@@ -81,13 +81,13 @@ static bool save_chunk(varve_store *store, const varve_table *table, uint32_t or
         if (ordinal + 1 < image->chunk_count) {
             const varve_stamp *next = stamps + table->column_count;
             varve_block_prefetch_save(varve_image_paging(image, column),
-                                      table->rows.chunks[ordinal + 1].data + table->columns[column].offset,
+                                      varve_table_values(table, ordinal + 1, &table->columns[column]),
                                       varve_image_block(previous, ordinal + 1, column),
                                       next[0].unsaved | next[column].unsaved);
         }
         image->blocks[first + column] = varve_block_save(
             store, varve_image_paging(image, column),
-            table->rows.chunks[ordinal].data + table->columns[column].offset,
+            varve_table_values(table, ordinal, &table->columns[column]),
             varve_table_chunk_rows(table, ordinal), varve_image_block(previous, ordinal, column),
             stamps[0].unsaved | stamps[column].unsaved, copied);
         if (!image->blocks[first + column]) {

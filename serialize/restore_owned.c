@@ -3,9 +3,7 @@
 #include "storage/rows.h"
 
 static char *value_in_row(const varve_table *table, const varve_type *type, uint32_t row) {
-    const varve_column_layout *column = varve_table_column(table, type->id);
-    return table->rows.chunks[row / table->full_capacity].data + column->offset +
-           (size_t)(row % table->full_capacity) * column->size;
+    return varve_table_cell(table, varve_table_column(table, type->id), row);
 }
 
 /* Copies through this world's hooks, as it is they that will destroy the copies. */

@@ -123,10 +123,8 @@ const char *varve_side_span(const varve_side_table *table, uint32_t column, uint
     if (!live) {
         return varve_image_span(table->saved, column, row, count);
     }
-    const uint32_t first = row % live->full_capacity;
-    *count = VARVE_MIN(*count, live->full_capacity - first);
-    return live->rows.chunks[row / live->full_capacity].data + live->columns[column].offset +
-           (size_t)first * live->columns[column].size;
+    *count = VARVE_MIN(*count, live->full_capacity - row % live->full_capacity);
+    return varve_table_cell(live, &live->columns[column], row);
 }
 
 static uint64_t unsaved_pages(const varve_table *live, uint32_t ordinal, uint32_t column) {

@@ -10,7 +10,7 @@ static varve_table_stats measure_table(const varve_table *table) {
                                .entity_count = rows->count,
                                .chunk_count = rows->chunk_count,
                                .rows_per_chunk = rows->capacity,
-                               .chunk_bytes = (size_t)rows->chunk_count * rows->chunk_bytes};
+                               .chunk_bytes = (size_t)varve_table_chunks_spanned(table) * rows->chunk_bytes};
     for (uint32_t column = 0; column < table->column_count; column++) {
         stats.used_bytes += (size_t)rows->count * table->columns[column].size;
     }
@@ -40,6 +40,7 @@ varve_world_stats varve_world_measure(const varve_world *world) {
                                .query_count = world->queries.queries.count,
                                .snapshot_count = store ? store->snapshot_count : 0,
                                .spare_bytes = varve_pool_spare_bytes(&storage->chunk_pool) +
+                                              varve_pool_spare_bytes(&storage->stripe_pool) +
                                               varve_index_spare_bytes(&storage->index),
                                .index_bytes = varve_index_bytes(&storage->index),
                                .snapshot_bytes = store ? store->memory.bytes : 0};

@@ -46,7 +46,7 @@ static varve_status check_table(varve_world *world, const varve_table *table, bo
             const varve_chunk *chunk = varve_table_chunk_at(&world->storage, table, ordinal);
             status = verify_block(world, varve_image_block(table->saved, ordinal, column),
                                   varve_image_paging(table->saved, column),
-                                  chunk->data + table->columns[column].offset,
+                                  varve_detail_cell(chunk, &table->columns[column], 0),
                                   ~(chunk->stamps[0].unsaved | chunk->stamps[column].unsaved));
         }
     }

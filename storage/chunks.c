@@ -5,97 +5,30 @@
 #include <assert.h>
 #include <string.h>
 
-/* ---- The directory ---- */
+enum {
+    LONGEST_SPAN = 16
+};
 
-static const varve_column_layout no_columns[1];
-
-/* All that the directory of a storage with no chunks holds. Never written. */
-static const varve_chunk chunk_of_the_dead = {.lookup = no_columns};
-
-void varve_directory_reset(varve_storage *storage) {
-    varve_directory *directory = &storage->directory;
-    if (directory->capacity > 0) {
-        varve_release(&storage->contents, storage->head.chunks, directory->capacity, sizeof(varve_chunk));
-    }
-    varve_shortcuts_discard(storage);
-    VARVE_DISCARD(&storage->contents, &directory->unused);
-    varve_map_discard(&storage->contents, &directory->by_address);
-    *directory = (varve_directory){.count = 1};
-    storage->head.chunks = (varve_chunk *)&chunk_of_the_dead;
-}
-
-bool varve_directory_reserve(varve_storage *storage, size_t count) {
-    varve_directory *directory = &storage->directory;
-    if (!VARVE_RESERVE(&storage->contents, &directory->unused, count, "the chunk directory")) {
-        return false;
-    }
-    if (count > directory->capacity) {
-        const size_t capacity = VARVE_MAX(count, directory->capacity * 2);
-        varve_chunk *chunks = directory->capacity > 0 ? storage->head.chunks : NULL;
-        if (!varve_shortcuts_reserve(storage, capacity) ||
-            !varve_grow(&storage->contents, &chunks, &directory->capacity, capacity, sizeof *chunks,
-                        "the chunk directory")) {
-            return false;
-        }
-        chunks[0] = chunk_of_the_dead;
-        storage->head.chunks = chunks;
-    }
-    for (; directory->count < count; directory->count++) {
-        storage->head.chunks[directory->count] = chunk_of_the_dead;
-        directory->unused.items[directory->unused.count++] = (uint32_t)directory->count;
-    }
-    return true;
-}
-
-static void bind_chunk(varve_storage *storage, varve_table *table, uint32_t ordinal) {
-    const varve_table_chunk *chunk = &table->rows.chunks[ordinal];
-    storage->head.chunks[chunk->number] =
-        (varve_chunk){.data = chunk->data,
-                      .lookup = table->lookup,
-                      .stamps = table->rows.stamps + (size_t)ordinal * table->column_count,
-                      .ordinal = ordinal,
-                      .lookup_mask = table->lookup_mask,
-                      .page_shift = table->page_shift};
-    varve_shortcuts_bind(storage, table, chunk->number);
-}
-
-void varve_table_bind(varve_storage *storage, varve_table *table) {
-    varve_rows *rows = &table->rows;
-    for (uint32_t ordinal = 0; ordinal < rows->held_count; ordinal++) {
-        if (rows->chunks[ordinal].number != 0) {
-            bind_chunk(storage, table, ordinal);
-        }
-    }
-    rows->tail = rows->chunk_count > 0 ? rows->chunks[rows->chunk_count - 1].number : 0;
-}
-
-void varve_directory_wipe(varve_storage *storage) {
-    varve_shortcuts_wipe(storage);
-    for (size_t number = 1; number < storage->directory.count; number++) {
-        storage->head.chunks[number] = chunk_of_the_dead;
-    }
-}
-
-void varve_directory_finish(varve_storage *storage) {
-    varve_directory *directory = &storage->directory;
-    directory->unused.count = 0;
-    for (size_t number = directory->count; number-- > 1;) {
-        if (!storage->head.chunks[number].data) {
-            directory->unused.items[directory->unused.count++] = (uint32_t)number;
-        }
-    }
-    for (size_t i = 0; i < storage->tables.count; i++) {
-        varve_table *table = storage->tables.items[i];
-        varve_rows *rows = &table->rows;
-        if (rows->chunk_count > 0 && rows->tail == 0) {
-            rows->tail = rows->chunks[rows->chunk_count - 1].number =
-                directory->unused.items[--directory->unused.count];
-            bind_chunk(storage, table, rows->chunk_count - 1);
-        }
-    }
-}
+_Static_assert((LONGEST_SPAN - 1) * VARVE_CHUNK_ROWS <= UINT16_MAX, "a chunk's first_row has 16 bits");
 
 /* ---- Blocks ---- */
+
+/* Two or more stripes fill a slab, with little left over. */
+uint32_t varve_stripe_span(size_t chunk_size) {
+    const size_t in_slab = VARVE_HUGE_PAGE / chunk_size;
+    const size_t stripes = VARVE_MAX((in_slab + LONGEST_SPAN - 1) / LONGEST_SPAN, 2);
+    return (uint32_t)VARVE_MAX(in_slab / stripes, 1);
+}
+
+/* How many more chunks this one's block has room for. */
+static uint32_t room_after(const varve_table *table, const varve_table_chunk *chunk) {
+    return chunk->span - 1U - chunk->first_row / table->full_capacity;
+}
+
+uint32_t varve_table_chunks_spanned(const varve_table *table) {
+    const uint32_t count = table->rows.chunk_count;
+    return count > 0 ? count + room_after(table, &table->rows.chunks[count - 1]) : 0;
+}
 
 /* A block of at least 2^n bytes and under 2^(n+1) is filed under n and the 2^n bytes that it starts in. An
  * address inside it is then at most two such steps further on. */
@@ -134,15 +67,24 @@ size_t varve_table_spare_bytes(const varve_table *table) {
     return bytes;
 }
 
+/* NULL if such a block comes from the allocator. */
+static varve_pool *pool_for(varve_storage *storage, const varve_table *table, uint32_t bytes) {
+    if (bytes > table->full_bytes) {
+        return &storage->stripe_pool;
+    }
+    return is_pooled(storage, table, bytes) ? &storage->chunk_pool : NULL;
+}
+
 /* `wanted` is as for varve_pool_take. */
 static char *take_block(varve_storage *storage, varve_table *table, uint32_t bytes, size_t wanted) {
     varve_directory *directory = &storage->directory;
     if (!varve_map_reserve(&storage->contents, &directory->by_address, 1, "the chunk directory")) {
         return NULL;
     }
+    varve_pool *pool = pool_for(storage, table, bytes);
     char *data;
-    if (is_pooled(storage, table, bytes)) {
-        data = varve_pool_take(&storage->contents, &storage->chunk_pool, wanted, "chunks");
+    if (pool) {
+        data = varve_pool_take(&storage->contents, pool, wanted, "chunks");
     } else if (bytes == table->full_bytes && table->rows.spare) {
         data = take_spare(table);
     } else {
@@ -158,8 +100,9 @@ static char *take_block(varve_storage *storage, varve_table *table, uint32_t byt
 
 static void give_block(varve_storage *storage, varve_table *table, char *data, uint32_t bytes) {
     varve_map_remove(&storage->directory.by_address, block_key(data, bytes), data);
-    if (is_pooled(storage, table, bytes)) {
-        varve_pool_give(&storage->chunk_pool, data);
+    varve_pool *pool = pool_for(storage, table, bytes);
+    if (pool) {
+        varve_pool_give(pool, data);
     } else if (bytes == table->full_bytes) {
         memcpy(data, &table->rows.spare, sizeof(char *));
         VARVE_POISON(data + sizeof(char *), bytes - sizeof(char *));
@@ -169,19 +112,20 @@ static void give_block(varve_storage *storage, varve_table *table, char *data, u
     }
 }
 
+/* Of the block of the chunk at this ordinal. */
 static uint32_t bytes_of(const varve_table *table, uint32_t ordinal) {
-    return ordinal == 0 ? table->rows.chunk_bytes : table->full_bytes;
+    return ordinal == 0 ? table->rows.chunk_bytes : table->full_bytes * table->rows.chunks[ordinal].span;
 }
 
-/* Gives back the chunks from this ordinal on. */
+/* Gives back the chunks from this ordinal on. A stripe goes with its first. */
 static void release_from(varve_storage *storage, varve_table *table, uint32_t ordinal) {
     varve_rows *rows = &table->rows;
     while (rows->held_count > ordinal) {
         const varve_table_chunk *chunk = &rows->chunks[--rows->held_count];
-        give_block(storage, table, chunk->data, bytes_of(table, rows->held_count));
-        storage->head.chunks[chunk->number] = chunk_of_the_dead;
-        varve_shortcuts_unbind(storage, table, chunk->number);
-        storage->directory.unused.items[storage->directory.unused.count++] = chunk->number;
+        if (chunk->first_row == 0) {
+            give_block(storage, table, chunk->block, bytes_of(table, rows->held_count));
+        }
+        varve_chunk_unbind(storage, table, chunk->number);
     }
 }
 
@@ -216,17 +160,40 @@ bool varve_table_reserve_list(varve_storage *storage, varve_table *table, uint32
     return true;
 }
 
-static bool hold_chunk(varve_storage *storage, varve_table *table, uint32_t bytes, size_t chunk_count) {
+/* Finds memory for the next chunk of a table that is to have so many; its block is NULL after reporting.
+ * A table begins a stripe only if it has that many chunks already, or is about to fill it. */
+static varve_table_chunk place_chunk(varve_storage *storage, varve_table *table, size_t chunk_count) {
+    const varve_rows *rows = &table->rows;
+    if (rows->held_count == 0) {
+        return (varve_table_chunk){.block = take_block(storage, table, rows->chunk_bytes, 1), .span = 1};
+    }
+    varve_table_chunk last = rows->chunks[rows->held_count - 1];
+    if (room_after(table, &last) > 0) {
+        last.first_row = (uint16_t)(last.first_row + table->full_capacity);
+        return last;
+    }
+    const size_t wanted = chunk_count - rows->held_count;
+    uint32_t span = varve_stripe_span(storage->chunk_pool.block_size);
+    if (VARVE_MAX(rows->held_count, wanted) < span || !is_pooled(storage, table, table->full_bytes)) {
+        span = 1;
+    }
+    char *block = take_block(storage, table, table->full_bytes * span, (wanted + span - 1) / span);
+    return (varve_table_chunk){.block = block, .span = (uint8_t)span};
+}
+
+static bool hold_chunk(varve_storage *storage, varve_table *table, size_t chunk_count) {
     varve_directory *directory = &storage->directory;
-    char *data = NULL;
-    if ((directory->unused.count == 0 && !varve_directory_reserve(storage, directory->count + 1)) ||
-        !(data = take_block(storage, table, bytes, chunk_count - table->rows.held_count))) {
+    if (directory->unused.count == 0 && !varve_directory_reserve(storage, directory->count + 1)) {
         return false;
     }
+    varve_table_chunk chunk = place_chunk(storage, table, chunk_count);
+    if (!chunk.block) {
+        return false;
+    }
+    chunk.number = directory->unused.items[--directory->unused.count];
     const uint32_t ordinal = table->rows.held_count++;
-    table->rows.chunks[ordinal] =
-        (varve_table_chunk){data, directory->unused.items[--directory->unused.count]};
-    bind_chunk(storage, table, ordinal);
+    table->rows.chunks[ordinal] = chunk;
+    varve_chunk_bind(storage, table, ordinal);
     /* Whatever a snapshot or the checksum knows of an earlier chunk in this place is void. */
     varve_stamp *stamps = varve_table_chunk_at(storage, table, ordinal)->stamps;
     memset(stamps, 0, table->column_count * sizeof *stamps);
@@ -277,7 +244,7 @@ varve_status varve_table_reserve(varve_storage *storage, varve_table *table, siz
     const uint32_t capacity = capacity_for(table, count);
     if (rows->held_count == 0) {
         rows->chunk_bytes = varve_table_measure(table, capacity);
-        if (!hold_chunk(storage, table, rows->chunk_bytes, chunk_count)) {
+        if (!hold_chunk(storage, table, chunk_count)) {
             return VARVE_ERR_MEMORY;
         }
         varve_table_lay_out(table, capacity, NULL);
@@ -287,7 +254,7 @@ varve_status varve_table_reserve(varve_storage *storage, varve_table *table, siz
         return VARVE_ERR_MEMORY;
     }
     while (rows->held_count < chunk_count) {
-        if (!hold_chunk(storage, table, table->full_bytes, chunk_count)) {
+        if (!hold_chunk(storage, table, chunk_count)) {
             return VARVE_ERR_MEMORY;
         }
     }
@@ -298,9 +265,9 @@ varve_status varve_table_reserve(varve_storage *storage, varve_table *table, siz
 
 static void move_to_parked(varve_storage *storage, varve_table *table) {
     varve_rows *rows = &table->rows;
-    const varve_parked_chunk old = {rows->chunks[0].data, rows->capacity, rows->chunk_bytes};
+    const varve_parked_chunk old = {rows->chunks[0].block, rows->capacity, rows->chunk_bytes};
     varve_table_lay_out(table, table->parked.capacity, table->parked.data);
-    rows->chunks[0].data = table->parked.data;
+    rows->chunks[0].block = table->parked.data;
     rows->chunk_bytes = table->parked.bytes;
     table->parked = old;
     varve_table_bind(storage, table); /* the reserved chunks too, as their columns have moved with these */
@@ -385,17 +352,26 @@ bool varve_table_reserve_snug(varve_storage *storage, varve_table *table) {
     return park(storage, table, capacity);
 }
 
-static void relocate_chunks(varve_storage *storage, varve_table *table, size_t kept) {
+static void relocate_chunks(varve_storage *storage, varve_table *table, varve_pool *pool, size_t kept) {
     for (uint32_t ordinal = 0; ordinal < table->rows.chunk_count; ordinal++) {
         const uint32_t bytes = bytes_of(table, ordinal);
-        char **data = &table->rows.chunks[ordinal].data;
-        if (is_pooled(storage, table, bytes)) {
-            varve_map_remove(&storage->directory.by_address, block_key(*data, bytes), *data);
-            *data = varve_pool_relocate(&storage->chunk_pool, kept, *data);
-            varve_map_insert(&storage->directory.by_address, block_key(*data, bytes), *data);
+        varve_table_chunk *chunk = &table->rows.chunks[ordinal];
+        if (chunk->first_row > 0) {
+            chunk->block = chunk[-1].block;
+        } else if (pool_for(storage, table, bytes) == pool) {
+            varve_map_remove(&storage->directory.by_address, block_key(chunk->block, bytes), chunk->block);
+            chunk->block = varve_pool_relocate(pool, kept, chunk->block);
+            varve_map_insert(&storage->directory.by_address, block_key(chunk->block, bytes), chunk->block);
         }
     }
-    varve_table_bind(storage, table);
+}
+
+static void compact_pool(varve_storage *storage, varve_pool *pool) {
+    const size_t kept = varve_pool_begin_compaction(pool);
+    for (size_t i = 0; i < storage->tables.count; i++) {
+        relocate_chunks(storage, storage->tables.items[i], pool, kept);
+    }
+    varve_pool_end_compaction(&storage->contents, pool, kept);
 }
 
 void varve_chunks_compact(varve_storage *storage) {
@@ -412,12 +388,12 @@ void varve_chunks_compact(varve_storage *storage) {
     }
     varve_storage_settle(storage);
 
-    const size_t kept = varve_pool_begin_compaction(&storage->chunk_pool);
+    compact_pool(storage, &storage->chunk_pool);
+    compact_pool(storage, &storage->stripe_pool);
     for (size_t i = 0; i < storage->tables.count; i++) {
-        relocate_chunks(storage, storage->tables.items[i], kept);
+        varve_table_bind(storage, storage->tables.items[i]);
         release_spares(storage, storage->tables.items[i]);
     }
-    varve_pool_end_compaction(&storage->contents, &storage->chunk_pool, kept);
     if (storage->directory.by_address.count == 0) {
         varve_directory_reset(storage);
     }
@@ -429,14 +405,15 @@ static varve_entity owner_in_block(const varve_storage *storage, const char *dat
     /* A block that holds rows begins with a live handle, whose record leads back to it. */
     const uint32_t location = varve_detail_locate(&storage->head, *(const varve_entity *)(const void *)data);
     const varve_chunk *chunk = varve_chunk_at(storage, location);
-    if (chunk->data != data) {
+    if (chunk->block != data || chunk->first_row > 0) {
         return 0;
     }
     const varve_table *table = varve_table_of(chunk);
-    const size_t count = varve_table_chunk_rows(table, chunk->ordinal);
+    const size_t before = VARVE_MIN((size_t)chunk->ordinal * table->full_capacity, table->rows.count);
+    const size_t count = VARVE_MIN(table->rows.count - before, (size_t)chunk->span * table->full_capacity);
     for (uint32_t i = 1; i < table->column_count; i++) {
         const varve_column_layout *column = &table->columns[i];
-        const uintptr_t offset = address - (uintptr_t)(data + column->offset);
+        const uintptr_t offset = address - (uintptr_t)varve_detail_origin(chunk, column);
         if (offset < count * column->size) {
             return varve_chunk_entities(chunk)[offset / column->size];
         }

@@ -1,31 +1,16 @@
-/* The memory of tables: getting chunks, numbering them in the directory, and giving them back.
+/* The memory of tables: getting chunks, and giving them back.
  *
- * A chunk of about the world's chunk size comes from the pool. A small first chunk, or one for an outsized
- * or overaligned row, comes from the allocator, and if it is of full size its table keeps it as a spare
- * afterwards. An index record names a chunk by number, so a chunk can move in memory, or to another table,
- * and only its entry in the directory changes. */
+ * A chunk of about the world's chunk size comes from a pool: that of single chunks or, once its table is
+ * large, that of stripes. A table's first chunk is never in a stripe. A small first chunk, or one for an
+ * outsized or overaligned row, comes from the allocator, and if it is of full size its table keeps it as a
+ * spare afterwards. */
 #ifndef VARVE_STORAGE_CHUNKS_H
 #define VARVE_STORAGE_CHUNKS_H
 
-#include "storage/storage.h"
+#include "storage/directory.h"
 
-enum {
-    VARVE_MAX_CHUNKS = (1 << (32 - VARVE_ROW_BITS)) - 1
-};
-
-/* Lengthens the directory to `count` numbers; false after reporting. */
-bool varve_directory_reserve(varve_storage *storage, size_t count);
-
-/* Empties the directory of a storage that has no chunks, which then holds no memory. */
-void varve_directory_reset(varve_storage *storage);
-
-/* To renumber: zero the directory's entries, give chunks their numbers and bind their tables, then call
- * varve_directory_finish, which numbers the chunks that were left with 0. */
-void varve_directory_wipe(varve_storage *storage);
-void varve_directory_finish(varve_storage *storage);
-
-/* Writes the directory entries of a table's chunks. */
-void varve_table_bind(varve_storage *storage, varve_table *table);
+/* How many chunks of this size a stripe holds; 1 if they are too large for stripes. */
+uint32_t varve_stripe_span(size_t chunk_size);
 
 static inline bool varve_table_has_room(const varve_table *table) {
     return table->rows.tail_rows < table->rows.capacity;
@@ -56,6 +41,8 @@ void varve_table_settle(varve_storage *storage, varve_table *table);
 /* Gives back all chunks and lists, whatever is in them. */
 void varve_table_release_chunks(varve_storage *storage, varve_table *table);
 
+/* Its chunks in use, and those that its last stripe still has room for. */
+uint32_t varve_table_chunks_spanned(const varve_table *table);
 size_t varve_table_spare_bytes(const varve_table *table);
 
 /* Reserves a smaller chunk if the table's rows would fit one, which compacting then moves them to. */

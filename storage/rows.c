@@ -175,7 +175,7 @@ void varve_table_move_all(varve_storage *storage, varve_table *from, varve_table
 void varve_table_destroy_column(varve_storage *storage, const varve_table *table, uint32_t index) {
     for (uint32_t ordinal = 0; table->types[index]->owns && ordinal < table->rows.chunk_count; ordinal++) {
         varve_type_destroy(&storage->host, table->types[index],
-                           table->rows.chunks[ordinal].data + table->columns[index].offset,
+                           varve_table_values(table, ordinal, &table->columns[index]),
                            varve_table_chunk_rows(table, ordinal));
     }
 }

@@ -201,8 +201,7 @@ typedef struct varve_row_run {
 varve_row_run varve_table_run_at(const varve_storage *storage, const varve_table *table, uint32_t row);
 
 static inline varve_entity varve_table_entity(const varve_table *table, uint32_t row) {
-    return ((const varve_entity *)(const void *)table->rows.chunks[row / table->full_capacity]
-                .data)[row % table->full_capacity];
+    return varve_table_entities(table, row / table->full_capacity)[row % table->full_capacity];
 }
 
 /* Copies the handles from this row on. */

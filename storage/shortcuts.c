@@ -14,7 +14,7 @@ static void bind_column(varve_storage *storage, const varve_column_layout *colum
     if (leads_to(shortcut, column)) {
         const varve_chunk *chunk = &storage->head.chunks[number];
         shortcut->places[number] =
-            (varve_column_place){chunk->data + column->offset, &chunk->stamps[column->index]};
+            (varve_column_place){varve_detail_cell(chunk, column, 0), &chunk->stamps[column->index]};
     }
 }
 

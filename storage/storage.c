@@ -10,6 +10,8 @@ bool varve_storage_init(varve_storage *storage, const varve_world_desc *desc) {
     storage->head.tick = 1;
     storage->sighting = 1;
     storage->chunk_pool = (varve_pool){.block_size = desc->chunk_size, .huge_pages = !desc->no_huge_pages};
+    storage->stripe_pool = storage->chunk_pool;
+    storage->stripe_pool.block_size *= varve_stripe_span(desc->chunk_size);
     varve_index_init(&storage->index, &storage->head, desc->max_slot, !desc->no_huge_pages);
     varve_directory_reset(storage);
     return varve_storage_skip_id(storage);
@@ -42,6 +44,7 @@ void varve_storage_discard(varve_storage *storage) {
     }
     varve_directory_reset(storage);
     varve_pool_discard(&storage->contents, &storage->chunk_pool);
+    varve_pool_discard(&storage->contents, &storage->stripe_pool);
     varve_map_discard(&storage->memory, &storage->names);
     varve_release(&storage->memory, storage->head.ticks, storage->ticks_capacity,
                   sizeof *storage->head.ticks);
@@ -106,6 +109,11 @@ static void finish_swap(varve_storage *storage) {
     storage->head.structure++;
 }
 
+static void swap_slabs(varve_pool *pool, varve_pool *other) {
+    VARVE_EXCHANGE(varve_pool, *pool, *other);
+    VARVE_EXCHANGE(bool, pool->huge_pages, other->huge_pages);
+}
+
 void varve_storage_swap(varve_storage *storage, varve_storage *other) {
     prepare_swap(storage);
     prepare_swap(other);
@@ -122,8 +130,8 @@ void varve_storage_swap(varve_storage *storage, varve_storage *other) {
     VARVE_EXCHANGE(varve_chunk *, storage->head.chunks, other->head.chunks);
     varve_shortcuts_swap(storage, other);
     VARVE_EXCHANGE(varve_directory, storage->directory, other->directory);
-    VARVE_EXCHANGE(varve_pool, storage->chunk_pool, other->chunk_pool);
-    VARVE_EXCHANGE(bool, storage->chunk_pool.huge_pages, other->chunk_pool.huge_pages);
+    swap_slabs(&storage->chunk_pool, &other->chunk_pool);
+    swap_slabs(&storage->stripe_pool, &other->stripe_pool);
     VARVE_EXCHANGE(size_t, storage->contents.bytes, other->contents.bytes);
     finish_swap(storage);
     finish_swap(other);

@@ -25,7 +25,7 @@ typedef struct varve_directory {
     size_t capacity;
     size_t count;
     VARVE_VECTOR(uint32_t) unused; /* numbers below the count; has room for all */
-    varve_map by_address;          /* to each chunk's data, for varve_storage_owner */
+    varve_map by_address;          /* to each block of chunks, for varve_storage_owner */
     uint32_t size_classes;         /* a bit for each that the map may hold */
 } varve_directory;
 
@@ -40,6 +40,7 @@ struct varve_storage {
     varve_table *unsettled;
     varve_directory directory;
     varve_pool chunk_pool;
+    varve_pool stripe_pool;
 
     size_t ticks_capacity;
     varve_map names;                    /* to types, by name hash */
@@ -149,7 +150,7 @@ static inline varve_chunk *varve_table_chunk_at(const varve_storage *storage, co
 }
 
 static inline varve_entity *varve_chunk_entities(const varve_chunk *chunk) {
-    return (varve_entity *)(void *)chunk->data;
+    return (varve_entity *)(void *)chunk->block + chunk->first_row;
 }
 
 #endif

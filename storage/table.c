@@ -90,7 +90,7 @@ void varve_table_lay_out(varve_table *table, uint32_t capacity, char *to) {
         if (to) {
             const size_t count = table->rows.count;
             const size_t ticks = column->tracks_rows ? count * sizeof(varve_row_ticks) : 0;
-            memcpy(to + offset - ticks, table->rows.chunks[0].data + column->offset - ticks,
+            memcpy(to + offset - ticks, table->rows.chunks[0].block + column->offset - ticks,
                    ticks + count * column->size);
         }
         column->offset = offset;
@@ -114,6 +114,8 @@ static void choose_full_capacity(varve_table *table, size_t chunk_size) {
             high = middle - 1;
         }
     }
+    /* In a stripe too, a column then begins on a cache line, unless its size is no multiple of four. */
+    low -= low >= 256 ? low % 16 : 0;
     table->full_capacity = low;
     table->full_bytes = varve_table_measure(table, low);
     while ((low - 1) >> table->page_shift >= 64) {

@@ -7,6 +7,11 @@
  * every chunk but the last is full. A table's only chunk starts small and doubles until it is of full size;
  * the offsets of the columns change with it, and are the same in all chunks of a table.
  *
+ * The later chunks of a large table lie in stripes, where each column runs on from one chunk to the next. A
+ * processor takes up to a microsecond to pick up a new stream from memory, and prefetching does not hide it.
+ *
+ *     stripe: | handles of 16 chunks | column 1 of 16 chunks | ...
+ *
  * Rows that come, go or move are recorded in the masks of column 0 alone, which count for every column.
  *
  * This file has signatures and layout. chunks.h has the memory, and rows.h what happens in it. */
@@ -28,9 +33,12 @@ typedef struct varve_edges {
     varve_table *tables[VARVE_EDGE_COUNT];
 } varve_edges;
 
+/* A table's own copy of where a chunk lies; see varve_chunk. */
 typedef struct varve_table_chunk {
-    char *data;
+    char *block;
     uint32_t number;
+    uint16_t first_row;
+    uint8_t span;
 } varve_table_chunk;
 
 /* A table's entities: all that a swap exchanges. */
@@ -111,6 +119,24 @@ static inline uint32_t varve_rows_in_chunk(uint32_t count, uint32_t full_capacit
 
 static inline uint32_t varve_table_chunk_rows(const varve_table *table, uint32_t ordinal) {
     return varve_rows_in_chunk(table->rows.count, table->rows.capacity, ordinal);
+}
+
+static inline char *varve_table_values(const varve_table *table, uint32_t ordinal,
+                                       const varve_column_layout *column) {
+    const varve_table_chunk *chunk = &table->rows.chunks[ordinal];
+    return chunk->block + (size_t)column->offset * chunk->span + (size_t)chunk->first_row * column->size;
+}
+
+static inline const varve_entity *varve_table_entities(const varve_table *table, uint32_t ordinal) {
+    const varve_table_chunk *chunk = &table->rows.chunks[ordinal];
+    return (const varve_entity *)(const void *)chunk->block + chunk->first_row;
+}
+
+/* By the row of the table, not of a chunk. */
+static inline char *varve_table_cell(const varve_table *table, const varve_column_layout *column,
+                                     uint32_t row) {
+    return varve_table_values(table, row / table->full_capacity, column) +
+           (size_t)(row % table->full_capacity) * column->size;
 }
 
 /* The chunks that hold rows. */

@@ -16,7 +16,7 @@ static const char *check_column(const varve_storage *storage, const varve_table 
     const varve_stamp *stamp = &chunk->stamps[index];
     const uint32_t count = varve_table_chunk_rows(table, chunk->ordinal);
     REQUIRE(stamp->added <= stamp->written && stamp->written <= storage->head.tick);
-    REQUIRE((uintptr_t)(chunk->data + column->offset) %
+    REQUIRE((uintptr_t)varve_detail_origin(chunk, column) %
                 VARVE_MAX(table->types[index]->desc.align, VARVE_CACHE_LINE) ==
             0);
     REQUIRE(column->offset + (size_t)table->rows.capacity * column->size <= table->rows.chunk_bytes);
@@ -31,10 +31,15 @@ static const char *check_column(const varve_storage *storage, const varve_table 
 }
 
 static const char *check_chunk(const varve_storage *storage, const varve_table *table, uint32_t ordinal) {
-    const uint32_t number = table->rows.chunks[ordinal].number;
+    const varve_table_chunk *listed = &table->rows.chunks[ordinal];
+    const uint32_t number = listed->number;
     REQUIRE(number > 0 && number < storage->directory.count);
     const varve_chunk *chunk = &storage->head.chunks[number];
-    REQUIRE(chunk->data == table->rows.chunks[ordinal].data && chunk->ordinal == ordinal);
+    REQUIRE(chunk->block == listed->block && chunk->first_row == listed->first_row &&
+            chunk->span == listed->span && chunk->ordinal == ordinal);
+    REQUIRE(chunk->first_row < chunk->span * table->full_capacity && (ordinal > 0 || chunk->span == 1));
+    REQUIRE(chunk->first_row == 0 || (listed[-1].block == chunk->block &&
+                                      listed[-1].first_row + table->full_capacity == chunk->first_row));
     REQUIRE(chunk->lookup == table->lookup && chunk->lookup_mask == table->lookup_mask);
     REQUIRE(chunk->stamps == table->rows.stamps + (size_t)ordinal * table->column_count);
     for (uint32_t row = 0, count = varve_table_chunk_rows(table, ordinal); row < count; row++) {
@@ -81,7 +86,7 @@ static const char *check_shortcut(const varve_storage *storage, const varve_shor
         const varve_chunk *chunk = &storage->head.chunks[number];
         const varve_column_layout *column = varve_detail_column(chunk, shortcut->id);
         const bool leads = column->id != 0 && column->size == shortcut->size && !column->tracks_rows;
-        REQUIRE(shortcut->places[number].values == (leads ? chunk->data + column->offset : NULL));
+        REQUIRE(shortcut->places[number].values == (leads ? varve_detail_cell(chunk, column, 0) : NULL));
         REQUIRE(shortcut->places[number].stamp == (leads ? &chunk->stamps[column->index] : NULL));
     }
     return NULL;
@@ -89,7 +94,7 @@ static const char *check_shortcut(const varve_storage *storage, const varve_shor
 
 static const char *check_tables(const varve_storage *storage) {
     varve_table *const *tables = varve_table_list_read(&storage->tables);
-    size_t entities = 0, chunks = 0, columns = 0, listed = 0;
+    size_t entities = 0, chunks = 0, blocks = 0, columns = 0, listed = 0;
     for (size_t i = 0; i < storage->tables.count; i++) {
         const char *broken = check_table(storage, tables[i]);
         if (broken) {
@@ -98,6 +103,9 @@ static const char *check_tables(const varve_storage *storage) {
         REQUIRE(i == 0 || tables[i - 1]->hash <= tables[i]->hash);
         entities += tables[i]->rows.count;
         chunks += tables[i]->rows.chunk_count;
+        for (uint32_t ordinal = 0; ordinal < tables[i]->rows.chunk_count; ordinal++) {
+            blocks += tables[i]->rows.chunks[ordinal].first_row == 0;
+        }
         columns += tables[i]->column_count - 1;
     }
     for (size_t id = 1; id < storage->registry.count; id++) {
@@ -106,7 +114,7 @@ static const char *check_tables(const varve_storage *storage) {
     REQUIRE(entities == storage->index.count && listed == columns &&
             storage->table_map.count == storage->tables.count);
     REQUIRE(chunks + storage->directory.unused.count + 1 == storage->directory.count);
-    REQUIRE(chunks == storage->directory.by_address.count);
+    REQUIRE(blocks == storage->directory.by_address.count);
     const char *broken = NULL;
     for (size_t i = 0; !broken && i < VARVE_SHORTCUT_COUNT; i++) {
         broken = check_shortcut(storage, &storage->head.shortcuts[i]);

@@ -73,7 +73,7 @@ static uint8_t *mark_of(const propagator *work, uint32_t slot) {
 
 /* Rises with the row of a table. */
 static uint32_t position_of(const varve_chunk *chunk, uint32_t row) {
-    return chunk->ordinal << VARVE_ROW_BITS | row;
+    return (uint32_t)chunk->ordinal << VARVE_ROW_BITS | row;
 }
 
 /* Locations from the start of a chunk. */
@@ -87,7 +87,7 @@ static span span_behind(const propagator *work, uint32_t location, uint32_t posi
     const varve_chunk *chunk = varve_chunk_at(work->storage, location);
     const varve_table *table = varve_table_of(chunk);
     const varve_column_layout *global = varve_table_column(table, work->desc.global.id);
-    span taken = {location - varve_row_at(location), 0, chunk->data + global->offset};
+    span taken = {location - varve_row_at(location), 0, varve_detail_cell(chunk, global, 0)};
     if (table == work->table && position_of(chunk, 0) < position) {
         taken.count = VARVE_MIN(position - position_of(chunk, 0), VARVE_CHUNK_ROWS);
     } else if (table != work->table && global->id && varve_table_has(table, work->desc.local.id) &&
@@ -198,7 +198,7 @@ static VARVE_NEVER_INLINE void gather_chunk(propagator *work, const varve_chunk 
     const varve_index_page *pages = work->storage->index.pages;
     const varve_column_layout global = *varve_detail_column(chunk, work->desc.global.id);
     const varve_column_layout local = *varve_detail_column(chunk, work->desc.local.id);
-    const char *const locals = chunk->data + local.offset;
+    const char *const locals = varve_detail_cell(chunk, &local, 0);
     char *const globals = varve_detail_write_run(head, chunk, &global, 0, count);
     const varve_entity *const entities = varve_chunk_entities(chunk);
     span known = {0}; /* around the latest parent */

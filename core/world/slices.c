@@ -29,7 +29,7 @@ static bool next_slice(slicer *walk) {
             walk->chunk = varve_table_chunk_at(walk->storage, table, walk->ordinal);
             walk->slice = (varve_slice){
                 varve_table_chunk_rows(table, walk->ordinal++), varve_chunk_entities(walk->chunk),
-                walk->chunk->data + varve_table_column(table, walk->registration->type->id)->offset};
+                varve_detail_cell(walk->chunk, varve_table_column(table, walk->registration->type->id), 0)};
             return true;
         }
     }

@@ -123,13 +123,12 @@ static varve_status reserve_table(varve_reload *reload, varve_table_move *move) 
     }
     varve_status status = make_successor(reload->world, move);
     for (uint32_t ordinal = 0; ordinal < chunk_count; ordinal++) {
-        const char *data = table->rows.chunks[ordinal].data;
         const char **values = move->values + (size_t)ordinal * table->column_count;
         for (uint32_t column = 1; status == VARVE_OK && column < table->column_count; column++) {
             varve_retype *retype = retype_at(reload, table, column);
             if (is_converted(retype)) {
-                values[column] = data + table->columns[column].offset;
-                status = convert(reload, retype, &values[column], (const varve_entity *)(const void *)data,
+                values[column] = varve_table_values(table, ordinal, &table->columns[column]);
+                status = convert(reload, retype, &values[column], varve_table_entities(table, ordinal),
                                  varve_table_chunk_rows(table, ordinal));
             }
         }

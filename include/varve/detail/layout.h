@@ -60,13 +60,17 @@ typedef struct varve_row_ticks {
     varve_tick added;
 } varve_row_ticks;
 
+/* A chunk has a block of memory to itself, or shares a stripe: a block that is laid out like one chunk,
+ * `span` times as long. */
 typedef struct varve_chunk {
-    char *data;
+    char *block;
     const varve_column_layout *lookup; /* its table's columns, hashed by id */
     varve_stamp *stamps;
-    uint32_t ordinal; /* among its table's chunks */
     uint16_t lookup_mask;
-    uint8_t page_shift; /* row >> page_shift is a bit of a stamp's masks */
+    uint16_t first_row;      /* among the rows of its block */
+    unsigned page_shift : 4; /* row >> page_shift is a bit of a stamp's masks */
+    unsigned ordinal : 20;   /* among its table's chunks */
+    unsigned span : 8;       /* how many chunks its block holds */
 } varve_chunk;
 
 typedef struct varve_column_place {
@@ -150,9 +154,14 @@ static inline const varve_column_layout *varve_detail_column(const varve_chunk *
     return varve_detail_find(chunk->lookup, chunk->lookup_mask, id);
 }
 
+/* Where the column begins in the chunk's block. */
+static inline char *varve_detail_origin(const varve_chunk *chunk, const varve_column_layout *column) {
+    return chunk->block + (size_t)column->offset * chunk->span;
+}
+
 static inline char *varve_detail_cell(const varve_chunk *chunk, const varve_column_layout *column,
                                       uint32_t row) {
-    return chunk->data + (column->offset + row * column->size);
+    return varve_detail_origin(chunk, column) + (size_t)(chunk->first_row + row) * column->size;
 }
 
 /* The entity's location, which is in chunk 0 unless it is alive. */
@@ -194,7 +203,7 @@ static inline uint64_t varve_detail_pages(uint32_t first, uint32_t end, uint32_t
 
 static inline varve_row_ticks *varve_detail_row_ticks(const varve_chunk *chunk,
                                                       const varve_column_layout *column, uint32_t row) {
-    return (varve_row_ticks *)(void *)(chunk->data + column->offset) - 1 - row;
+    return (varve_row_ticks *)(void *)varve_detail_origin(chunk, column) - 1 - (chunk->first_row + row);
 }
 
 static inline void varve_detail_stamp_rows(const varve_chunk *chunk, const varve_column_layout *column,
