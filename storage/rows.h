@@ -110,43 +110,55 @@ static inline void varve_stamp_carry(varve_stamp *to, const varve_stamp *from) {
     }
 }
 
-VARVE_ALWAYS_INLINE void varve_cell_carry(const varve_chunk *to, const varve_column_layout *to_column,
-                                          uint32_t to_row, const varve_chunk *from,
-                                          const varve_column_layout *from_column, uint32_t from_row) {
-    const size_t size = from_column->size;
-    char *target = varve_detail_cell(to, to_column, to_row);
-    const char *source = varve_detail_cell(from, from_column, from_row);
-    varve_stamp_carry(&to->stamps[to_column->index], &from->stamps[from_column->index]);
+/* All that a loop over a row's cells needs of its chunk, few enough numbers to stay in registers. */
+typedef struct varve_row {
+    char *block;
+    varve_stamp *stamps;
+    uint32_t span;
+    uint32_t index; /* in the block */
+} varve_row;
+
+VARVE_ALWAYS_INLINE varve_row varve_row_of(const varve_chunk *chunk, uint32_t row) {
+    return (varve_row){chunk->block, chunk->stamps, chunk->span, chunk->first_row + row};
+}
+
+VARVE_ALWAYS_INLINE void varve_cell_carry(varve_row to, const varve_column_layout *to_column, varve_row from,
+                                          const varve_column_layout *from_column) {
+    const uint32_t size = from_column->size;
+    const uint32_t target = to_column->offset * to.span, source = from_column->offset * from.span;
+    varve_stamp_carry(&to.stamps[to_column->index], &from.stamps[from_column->index]);
     if (VARVE_UNLIKELY(from_column->tracks_rows)) {
-        *varve_detail_row_ticks(to, to_column, to_row) = *varve_detail_row_ticks(from, from_column, from_row);
+        *((varve_row_ticks *)(void *)(to.block + target) - 1 - to.index) =
+            *((varve_row_ticks *)(void *)(from.block + source) - 1 - from.index);
     }
-    varve_copy_value(target, source, size);
+    varve_copy_value(to.block + (target + to.index * size), from.block + (source + from.index * size), size);
 }
 
 /* Takes a row out by moving the table's last row into it. Its values and its record are already dealt with.
  */
 VARVE_ALWAYS_INLINE void varve_row_remove(varve_storage *storage, uint32_t location) {
-    const varve_chunk hole = *varve_chunk_at(storage, location);
+    const varve_chunk *hole = varve_chunk_at(storage, location);
     const uint32_t row = varve_row_at(location);
-    varve_table *table = varve_table_of(&hole);
+    varve_table *table = varve_table_of(hole);
     if (VARVE_UNLIKELY(table->rows.tail_rows == 0)) {
         varve_table_drop_tail(storage, table);
     }
     table->rows.count--;
-    const uint32_t last_row = --table->rows.tail_rows;
-    const varve_chunk last = storage->head.chunks[table->rows.tail];
-    varve_chunk_disturb(&last, (uint64_t)1 << (last_row >> hole.page_shift));
+    const uint32_t last_row = --table->rows.tail_rows, page_shift = table->page_shift;
+    const varve_chunk *last = &storage->head.chunks[table->rows.tail];
+    varve_chunk_disturb(last, (uint64_t)1 << (last_row >> page_shift));
     storage->head.structure++;
     if (location == varve_table_next_location(table)) {
         return;
     }
-    const varve_entity moved = varve_chunk_entities(&last)[last_row];
-    varve_chunk_entities(&hole)[row] = moved;
-    varve_chunk_disturb(&hole, (uint64_t)1 << (row >> hole.page_shift));
+    const varve_row to = varve_row_of(hole, row), from = varve_row_of(last, last_row);
+    const varve_entity moved = varve_chunk_entities(last)[last_row];
+    varve_chunk_entities(hole)[row] = moved;
+    varve_chunk_disturb(hole, (uint64_t)1 << (row >> page_shift));
     varve_index_place(&storage->head, &storage->index, (uint32_t)moved, location);
     const varve_column_layout *end = table->columns + table->column_count;
     for (const varve_column_layout *column = table->columns + 1; column < end; column++) {
-        varve_cell_carry(&hole, column, row, &last, column, last_row);
+        varve_cell_carry(to, column, from, column);
     }
 }
 
@@ -155,21 +167,21 @@ VARVE_ALWAYS_INLINE void varve_row_remove(varve_storage *storage, uint32_t locat
  * row. */
 VARVE_ALWAYS_INLINE void varve_row_move(varve_storage *storage, varve_entity entity, uint32_t location,
                                         varve_table *table) {
-    const varve_chunk from = *varve_chunk_at(storage, location);
-    const varve_chunk to = storage->head.chunks[table->rows.tail];
-    const uint32_t row = table->rows.tail_rows;
-    const varve_table *source = varve_table_of(&from);
+    const varve_chunk *chunk = &storage->head.chunks[table->rows.tail];
+    const varve_row to = varve_row_of(chunk, table->rows.tail_rows);
+    const varve_row from = varve_row_of(varve_chunk_at(storage, location), varve_row_at(location));
+    const varve_table *source = varve_table_at(storage, location);
+    varve_index_place(&storage->head, &storage->index, (uint32_t)entity, varve_table_next_location(table));
+    varve_table_append(storage, table, chunk, entity);
     const varve_column_layout *end = source->columns + source->column_count;
     for (const varve_column_layout *column = source->columns + 1; column < end; column++) {
-        const varve_column_layout *target = varve_detail_column(&to, column->id);
+        const varve_column_layout *target = varve_table_column(table, column->id);
         if (target->id != 0) {
-            varve_cell_carry(&to, target, row, &from, column, varve_row_at(location));
+            varve_cell_carry(to, target, from, column);
         } else {
             storage->head.ticks[column->id].removed = storage->head.tick;
         }
     }
-    varve_index_place(&storage->head, &storage->index, (uint32_t)entity, varve_table_next_location(table));
-    varve_table_append(storage, table, &to, entity);
     varve_row_remove(storage, location);
 }
 

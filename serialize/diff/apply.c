@@ -226,8 +226,8 @@ static void append_row(varve_storage *storage, const varve_plan_step *step, uint
     for (uint32_t column = 1; old && column < table->column_count; column++) {
         const varve_column_layout *source = varve_detail_column(from, table->columns[column].id);
         if (source->id != 0) {
-            varve_cell_carry(chunk, &table->columns[column], varve_row_at(location), from, source,
-                             varve_row_at(old));
+            varve_cell_carry(varve_row_of(chunk, varve_row_at(location)), &table->columns[column],
+                             varve_row_of(from, varve_row_at(old)), source);
         }
     }
     for (size_t i = 0; i < step->value_count; i++) {
