@@ -134,6 +134,21 @@ VARVE_ALWAYS_INLINE void varve_cell_carry(varve_row to, const varve_column_layou
     varve_copy_value(to.block + (target + to.index * size), from.block + (source + from.index * size), size);
 }
 
+/* Asks for all that taking a row out will touch in its chunk. */
+VARVE_ALWAYS_INLINE void varve_row_prefetch(const varve_storage *storage, uint32_t location) {
+    const varve_chunk *chunk = varve_chunk_at(storage, location);
+    const varve_table *table = varve_table_of(chunk);
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        const varve_column_layout *column = &table->columns[i];
+        varve_prefetch(&chunk->stamps[i]);
+        if (column->size > 0) {
+            const char *cell = varve_detail_cell(chunk, column, varve_row_at(location));
+            varve_prefetch(cell);
+            varve_prefetch(cell + column->size - 1);
+        }
+    }
+}
+
 /* Takes a row out by moving the table's last row into it. Its values and its record are already dealt with.
  */
 VARVE_ALWAYS_INLINE void varve_row_remove(varve_storage *storage, uint32_t location) {

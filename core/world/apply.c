@@ -4,12 +4,15 @@
 #include "core/world/group.h"
 #include "core/world/hierarchy.h"
 #include "core/world/spawn.h"
+#include "storage/rows.h"
 
 #include <varve/prefab.h>
 
-/* How many commands ahead an entity's record is asked for. */
+/* How many commands ahead an entity's record is asked for, and then the row that it leads to. */
 enum {
-    LOOKAHEAD = 8
+    RECORD_LEAD = 12,
+    ROW_LEAD = 4,
+    NEAR_ROWS = 4
 };
 
 static varve_entity resolve_reference(varve_entity entity, void *commands) {
@@ -114,21 +117,37 @@ static varve_status perform(varve_commands *commands, const varve_command *comma
     return skip(commands, command, skipped);
 }
 
+/* Returns the location of the row ahead. One that is near the last is left to the hardware. */
+VARVE_ALWAYS_INLINE uint32_t prefetch_ahead(const varve_storage *storage, const varve_command *next,
+                                            uint32_t last) {
+    const uint32_t slot = varve_slot(next[RECORD_LEAD].entity);
+    if (slot >> VARVE_PAGE_SLOT_BITS < storage->head.page_count) {
+        varve_prefetch(varve_index_record(&storage->head, slot));
+    }
+    const varve_command *command = &next[ROW_LEAD];
+    const uint32_t location = varve_detail_locate(&storage->head, command->entity);
+    if (location - last + NEAR_ROWS > 2 * NEAR_ROWS && varve_is_live(location) &&
+        (command->kind == VARVE_COMMAND_ADD || command->kind == VARVE_COMMAND_REMOVE ||
+         command->kind == VARVE_COMMAND_DESTROY)) {
+        varve_row_prefetch(storage, location);
+    }
+    return location;
+}
+
 /* A user's buffer goes on past a command whose reactions were cut short. A reaction buffer does not, so that
  * a chain which branches ends as soon as one branch is too deep. A lent buffer gets no second try, so it goes
  * on past a command that fails: how commands were shared among buffers must not decide which are lost. */
 static varve_status run(varve_commands *commands) {
     varve_world *world = commands->world;
-    const varve_world_head *head = &world->storage.head;
     const varve_command *list = commands->list.items;
     const size_t first = commands->done, count = commands->list.count;
     varve_status result = VARVE_OK;
     size_t at = first, skipped_count = 0;
+    uint32_t last_ahead = 0;
     commands->is_applying = true;
     while (at < count && (result == VARVE_OK || commands->depth == 0)) {
-        const uint32_t ahead = at + LOOKAHEAD < count ? varve_slot(list[at + LOOKAHEAD].entity) : UINT32_MAX;
-        if (ahead >> VARVE_PAGE_SLOT_BITS < head->page_count) {
-            varve_prefetch(varve_index_record(head, ahead));
+        if (at + RECORD_LEAD < count) {
+            last_ahead = prefetch_ahead(&world->storage, list + at, last_ahead);
         }
         bool skipped = false;
         varve_status status = perform(commands, &list[at], &skipped);
