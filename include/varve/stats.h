@@ -27,7 +27,7 @@ typedef struct varve_table_stats {
     size_t entity_count;
     size_t chunk_count;
     size_t rows_per_chunk;
-    size_t chunk_bytes; /**< of all its chunks */
+    size_t chunk_bytes; /**< of all its chunks, and any that came in one block with the last */
     size_t used_bytes;  /**< of those: handles and values */
 } varve_table_stats;
 

@@ -62,6 +62,15 @@ Test(model, a_failure_changes_nothing_where_there_are_shortcuts) {
     CHECK_LE(100, run_seeds(plan, crowded_chunks + 1, LENGTH(crowded_chunks) - 1, 2));
 }
 
+Test(model, tables_in_stripes_follow_the_reference_through_failures) {
+    static const size_t sizes[] = {384, 512, 700};
+    scenario plan = {.founders = 400, .population = 1200, .reach = 1300, .steps = 100, .crowds = true};
+    run_seeds(plan, sizes, LENGTH(sizes), 3);
+    plan.steps = 10;
+    plan.sweeps = true;
+    CHECK_LE(20, run_seeds(plan, sizes, LENGTH(sizes), 1));
+}
+
 Test(model, worlds_of_several_index_pages_follow_the_reference) {
     const scenario plan = {.founders = 4200, .population = 6000, .reach = 9000, .steps = 20};
     run_seeds(plan, large_chunks, LENGTH(large_chunks), 2);
