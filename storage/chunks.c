@@ -160,10 +160,19 @@ bool varve_table_reserve_list(varve_storage *storage, varve_table *table, uint32
     return true;
 }
 
-/* Finds memory for the next chunk of a table that is to have so many; its block is NULL after reporting.
- * A table begins a stripe only if it has that many chunks already, or is about to fill it. */
-static varve_table_chunk place_chunk(varve_storage *storage, varve_table *table, size_t chunk_count) {
+/* A table takes its first stripe only if it has that many chunks already, or is about to fill it. Its stripes
+ * then begin there whenever it grows again, so that it asks each pool for no more than it gave back. */
+static uint32_t next_span(const varve_storage *storage, const varve_table *table, size_t wanted) {
     const varve_rows *rows = &table->rows;
+    const uint32_t span = varve_stripe_span(storage->chunk_pool.block_size);
+    const bool is_due = rows->stripes_from > 0 ? rows->held_count >= rows->stripes_from
+                                               : VARVE_MAX(rows->held_count, wanted) >= span;
+    return is_due && is_pooled(storage, table, table->full_bytes) ? span : 1;
+}
+
+/* Finds memory for the next chunk of a table that is to have so many; its block is NULL after reporting. */
+static varve_table_chunk place_chunk(varve_storage *storage, varve_table *table, size_t chunk_count) {
+    varve_rows *rows = &table->rows;
     if (rows->held_count == 0) {
         return (varve_table_chunk){.block = take_block(storage, table, rows->chunk_bytes, 1), .span = 1};
     }
@@ -173,11 +182,11 @@ static varve_table_chunk place_chunk(varve_storage *storage, varve_table *table,
         return last;
     }
     const size_t wanted = chunk_count - rows->held_count;
-    uint32_t span = varve_stripe_span(storage->chunk_pool.block_size);
-    if (VARVE_MAX(rows->held_count, wanted) < span || !is_pooled(storage, table, table->full_bytes)) {
-        span = 1;
-    }
+    const uint32_t span = next_span(storage, table, wanted);
     char *block = take_block(storage, table, table->full_bytes * span, (wanted + span - 1) / span);
+    if (block && span > 1 && rows->stripes_from == 0) {
+        rows->stripes_from = rows->held_count;
+    }
     return (varve_table_chunk){.block = block, .span = (uint8_t)span};
 }
 
@@ -382,6 +391,9 @@ void varve_chunks_compact(varve_storage *storage) {
             continue;
         }
         varve_table_resize(storage, table, table->rows.count);
+        if (table->rows.chunk_count <= table->rows.stripes_from) {
+            table->rows.stripes_from = 0;
+        }
         if (table->parked.data) {
             move_to_parked(storage, table);
         }

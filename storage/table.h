@@ -52,7 +52,8 @@ typedef struct varve_rows {
     varve_table_chunk *chunks;
     varve_stamp *stamps; /* per chunk, then per column; one block with `chunks` */
     uint32_t list_capacity;
-    uint32_t chunk_bytes; /* of the first chunk */
+    uint32_t chunk_bytes;  /* of the first chunk */
+    uint32_t stripes_from; /* the ordinal at which its stripes begin; 0 until it has had one */
     char *spare; /* chunks of full size that are not the pool's, in a list through their first bytes */
 } varve_rows;
 

@@ -176,6 +176,48 @@ STRIPE_TEST(they_are_retagged_restored_swapped_and_compacted) {
     varve_world_destroy(other);
 }
 
+/* Destroys the entities in the highest slots. */
+static void shrink_to(varve_world *world, size_t count) {
+    for (size_t slot = varve_entity_count(world); slot > count; slot--) {
+        CHECK_OK(world, varve_destroy(world, varve_entity_at(world, (uint32_t)slot)));
+    }
+}
+
+static void check_restore_allocates_nothing(fixture *f, varve_world *world) {
+    const size_t count = varve_entity_count(world);
+    varve_history *history = varve_history_create(world, NULL);
+    CHECK_OK(world, varve_history_record(history, 1));
+    CHECK_OK(world, varve_history_restore(history, 1, 0));
+    shrink_to(world, 1);
+    const size_t allocations = f->memory.allocations;
+    CHECK_OK(world, varve_history_restore(history, 1, 0));
+    CHECK_EQ(f->memory.allocations, allocations);
+    CHECK_EQ(varve_entity_count(world), count);
+    CHECK_VALID(world);
+    varve_history_destroy(history);
+}
+
+STRIPE_TEST(a_table_that_grew_row_by_row_is_restored_at_once_in_the_memory_it_had) {
+    grow_to(&c->f, c->f.world, 3 * c->span * c->chunk_rows);
+    check_restore_allocates_nothing(&c->f, c->f.world);
+}
+
+STRIPE_TEST(a_table_made_at_once_is_restored_to_a_few_chunks_in_the_memory_it_had) {
+    varve_world *world = fixture_twin(&c->f);
+    const varve_column columns[] = {{.component = c->f.health}, {.component = c->f.score}};
+    CHECK_OK(world, varve_spawn_many(world, columns, 2, (1 + c->span) * c->chunk_rows, NULL));
+    shrink_to(world, c->span / 2 * c->chunk_rows);
+    check_restore_allocates_nothing(&c->f, world);
+
+    /* Compacted to one chunk, it is a small table again. */
+    shrink_to(world, c->chunk_rows);
+    CHECK_OK(world, varve_world_compact(world));
+    const size_t one_chunk = largest_table(world).chunk_bytes;
+    CHECK(spawn_numbered(&c->f, world));
+    CHECK_EQ(largest_table(world).chunk_bytes, 2 * one_chunk);
+    varve_world_destroy(world);
+}
+
 STRIPE_TEST(no_memory_for_one_changes_nothing) {
     varve_world *world = c->f.world;
     const size_t count = varve_entity_count(world);
