@@ -7,12 +7,16 @@ enum {
     LARGE_POOL = 1 << 20
 };
 
+/* Half as much is enough if it is wanted at once, as its page faults would cost more than a huge page. */
+static bool is_large(const varve_pool *pool, size_t wanted) {
+    return wanted > LARGE_POOL / 2 / pool->block_size ||
+           pool->block_count + wanted > LARGE_POOL / pool->block_size + 1;
+}
+
 static bool add_slab(varve_memory *memory, varve_pool *pool, size_t wanted, const char *purpose) {
     varve_slab slab = {.size = VARVE_MAX(pool->block_count / 4, 1) * pool->block_size,
                        .align = VARVE_CACHE_LINE};
-    const bool large =
-        pool->block_size > LARGE_POOL / 2 || pool->block_count + wanted > LARGE_POOL / pool->block_size + 1;
-    if (large) {
+    if (is_large(pool, wanted)) {
         slab.size = varve_align_up(pool->block_size, VARVE_HUGE_PAGE);
         slab.align = pool->huge_pages ? VARVE_HUGE_PAGE : VARVE_CACHE_LINE;
     }

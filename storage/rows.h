@@ -42,6 +42,22 @@ VARVE_ALWAYS_INLINE void varve_copy_small_value(char *to, const char *from, size
 #undef VARVE_COPY_ENDS
 }
 
+/* The same for a value that its caller has just built, field by field: up to three words move singly. */
+VARVE_ALWAYS_INLINE void varve_copy_fresh_value(char *to, const char *from, size_t size) {
+    if (VARVE_UNLIKELY(size - 4 > 8)) {
+        varve_copy_small_value(to, from, size);
+        return;
+    }
+    const size_t middle = size / 8 * 4;
+    char first[4], second[4], last[4];
+    memcpy(first, from, 4);
+    memcpy(second, from + middle, 4);
+    memcpy(last, from + size - 4, 4);
+    memcpy(to, first, 4);
+    memcpy(to + middle, second, 4);
+    memcpy(to + size - 4, last, 4);
+}
+
 VARVE_ALWAYS_INLINE void varve_copy_value(char *to, const char *from, size_t size) {
     if (VARVE_LIKELY(size - 8 <= 4) || size <= VARVE_SMALL_VALUE) {
         varve_copy_small_value(to, from, size);

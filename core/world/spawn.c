@@ -222,7 +222,7 @@ varve_entity varve_spawn(varve_world *world, const varve_value *values, size_t v
         }
         char *value = cell->next;
         cell->next = value + cell->size;
-        varve_copy_small_value(value, VARVE_LIKELY(values[i].data) ? values[i].data : cell->initial,
+        varve_copy_fresh_value(value, VARVE_LIKELY(values[i].data) ? values[i].data : cell->initial,
                                cell->size);
     }
     const varve_entity entity = varve_slot_run_issue(&storage->index, &recipe->slots, recipe->location++);
