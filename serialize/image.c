@@ -69,28 +69,24 @@ static varve_image *allocate_image(varve_store *store, const varve_table *table)
     return image;
 }
 
-static bool save_chunk(varve_store *store, const varve_table *table, uint32_t ordinal, varve_image *image,
-                       const varve_image *previous, size_t *copied) {
-    const size_t first = (size_t)ordinal * table->column_count;
-    const varve_stamp *stamps = table->rows.stamps + first;
-    image->numbers[ordinal] = table->rows.chunks[ordinal].number;
-    for (uint32_t column = 0; column < table->column_count; column++) {
-        if (table->columns[column].size == 0) {
-            continue;
-        }
+/* Saves one column of chunks [first, end). */
+static bool save_column(varve_store *store, const varve_table *table, uint32_t column, uint32_t first,
+                        uint32_t end, varve_image *image, const varve_image *previous, size_t *copied) {
+    const varve_column_layout *layout = &table->columns[column];
+    const varve_paging paging = varve_image_paging(image, column);
+    for (uint32_t ordinal = first; layout->size > 0 && ordinal < end; ordinal++) {
+        const size_t at = (size_t)ordinal * table->column_count;
+        const varve_stamp *stamps = table->rows.stamps + at;
         if (ordinal + 1 < image->chunk_count) {
             const varve_stamp *next = stamps + table->column_count;
-            varve_block_prefetch_save(varve_image_paging(image, column),
-                                      varve_table_values(table, ordinal + 1, &table->columns[column]),
+            varve_block_prefetch_save(paging, varve_table_values(table, ordinal + 1, layout),
                                       varve_image_block(previous, ordinal + 1, column),
                                       next[0].unsaved | next[column].unsaved);
         }
-        image->blocks[first + column] = varve_block_save(
-            store, varve_image_paging(image, column),
-            varve_table_values(table, ordinal, &table->columns[column]),
-            varve_table_chunk_rows(table, ordinal), varve_image_block(previous, ordinal, column),
-            stamps[0].unsaved | stamps[column].unsaved, copied);
-        if (!image->blocks[first + column]) {
+        image->blocks[at + column] = varve_block_save(
+            store, paging, varve_table_values(table, ordinal, layout), varve_table_chunk_rows(table, ordinal),
+            varve_image_block(previous, ordinal, column), stamps[0].unsaved | stamps[column].unsaved, copied);
+        if (!image->blocks[at + column]) {
             return false;
         }
     }
@@ -104,10 +100,16 @@ varve_image *varve_image_save(varve_store *store, const varve_table *table, varv
         return previous;
     }
     varve_image *image = allocate_image(store, table);
-    for (uint32_t ordinal = 0; image && ordinal < image->chunk_count; ordinal++) {
-        if (!save_chunk(store, table, ordinal, image, previous, copied)) {
-            varve_image_release(store, image);
-            return NULL;
+    for (uint32_t first = 0, end; image && first < image->chunk_count; first = end) {
+        end = VARVE_MIN(varve_table_block_end(table, first), image->chunk_count);
+        for (uint32_t ordinal = first; ordinal < end; ordinal++) {
+            image->numbers[ordinal] = table->rows.chunks[ordinal].number;
+        }
+        for (uint32_t column = 0; column < table->column_count; column++) {
+            if (!save_column(store, table, column, first, end, image, previous, copied)) {
+                varve_image_release(store, image);
+                return NULL;
+            }
         }
     }
     return image;

@@ -35,31 +35,28 @@ static void copy_pages(const varve_restore *restore, const varve_restore_job *jo
     }
 }
 
-static void commit_chunk(const varve_restore *restore, const varve_restore_job *job, uint32_t ordinal) {
+static void commit_column(const varve_restore *restore, const varve_restore_job *job, uint32_t ordinal,
+                          uint32_t column) {
     varve_storage *storage = &restore->world->storage;
     const varve_table *table = job->table;
-    varve_stamp *stamps = table->rows.stamps + (size_t)ordinal * table->column_count;
+    varve_stamp *stamp = &table->rows.stamps[(size_t)ordinal * table->column_count + column];
     const uint64_t moved = varve_restore_pages(restore, table, ordinal, 0);
-    /* Backwards, since the mask of column 0 counts for all. */
-    for (uint32_t column = table->column_count; column-- > 0;) {
-        const uint64_t pages = moved | stamps[column].unsaved;
-        if (pages == 0) {
-            continue;
-        }
-        const varve_chunk *chunk = varve_table_chunk_at(storage, table, ordinal);
-        const uint32_t rows = varve_table_chunk_rows(table, ordinal);
-        if (column == 0 || (table->columns[column].size > 0 && !table->types[column]->owns)) {
-            copy_pages(restore, job, chunk, column, rows, pages);
-        }
-        if (column > 0 && (pages & varve_pages_of(rows, table->page_shift))) {
-            stamp_pages(storage, chunk, &table->columns[column], rows, pages, moved);
-        }
-        stamps[column].unhashed |= pages;
-        stamps[column].unsaved = restore->is_foreign ? UINT64_MAX : 0;
+    const uint64_t pages = moved | stamp->unsaved;
+    if (pages == 0) {
+        return;
     }
-    if (moved) {
+    const varve_chunk *chunk = varve_table_chunk_at(storage, table, ordinal);
+    const uint32_t rows = varve_table_chunk_rows(table, ordinal);
+    if (column == 0 || (table->columns[column].size > 0 && !table->types[column]->owns)) {
+        copy_pages(restore, job, chunk, column, rows, pages);
+    }
+    if (column == 0) {
         varve_table_stamp_removed(storage, table);
+    } else if (pages & varve_pages_of(rows, table->page_shift)) {
+        stamp_pages(storage, chunk, &table->columns[column], rows, pages, moved);
     }
+    stamp->unhashed |= pages;
+    stamp->unsaved = restore->is_foreign ? UINT64_MAX : 0;
 }
 
 /* Returns whether the table's chunks have the numbers that the saved index knows them by. */
@@ -74,9 +71,17 @@ static bool commit_table(const varve_restore *restore, const varve_restore_job *
         varve_table_stamp_removed(storage, table);
     }
     varve_table_resize(storage, table, job->count);
+    for (uint32_t first = 0, end; first < table->rows.chunk_count; first = end) {
+        end = varve_table_block_end(table, first);
+        /* Backwards, since the mask of column 0 counts for all. */
+        for (uint32_t column = table->column_count; column-- > 0;) {
+            for (uint32_t ordinal = first; ordinal < end; ordinal++) {
+                commit_column(restore, job, ordinal, column);
+            }
+        }
+    }
     bool numbered = true;
     for (uint32_t ordinal = 0; ordinal < table->rows.chunk_count; ordinal++) {
-        commit_chunk(restore, job, ordinal);
         numbered &= restore->is_foreign || table->rows.chunks[ordinal].number == job->image->numbers[ordinal];
     }
     return numbered;

@@ -133,6 +133,12 @@ static inline const varve_entity *varve_table_entities(const varve_table *table,
     return (const varve_entity *)(const void *)chunk->block + chunk->first_row;
 }
 
+/* The ordinal after the block that begins at this one. To copy a block, go column by column: that follows
+ * the memory. */
+static inline uint32_t varve_table_block_end(const varve_table *table, uint32_t ordinal) {
+    return VARVE_MIN(ordinal + table->rows.chunks[ordinal].span, table->rows.chunk_count);
+}
+
 /* By the row of the table, not of a chunk. */
 static inline char *varve_table_cell(const varve_table *table, const varve_column_layout *column,
                                      uint32_t row) {
