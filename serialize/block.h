@@ -76,6 +76,18 @@ VARVE_ALWAYS_INLINE void varve_block_prefetch_save(varve_paging paging, const ch
     }
 }
 
+/* The same for reading these pages out of a block, which may be NULL. */
+VARVE_ALWAYS_INLINE void varve_block_prefetch_read(const varve_block *block, varve_paging paging,
+                                                   uint64_t pages) {
+    if (pages == 0 || !block || varve_count_bits(pages) > 8) {
+        return;
+    }
+    for (pages &= varve_pages_of(block->rows, paging.shift); pages; pages &= pages - 1) {
+        varve_prefetch_bytes(varve_block_row(block, paging, varve_lowest_bit(pages) << paging.shift),
+                             VARVE_MIN(paging.size << paging.shift, 512));
+    }
+}
+
 /* Saves rows that differ from `previous`, which may be NULL, in the `dirty` pages alone. Adds the bytes that
  * it copies to *copied. NULL after reporting. */
 varve_block *varve_block_save(varve_store *store, varve_paging paging, const char *values, uint32_t rows,

@@ -35,6 +35,15 @@ static void copy_pages(const varve_restore *restore, const varve_restore_job *jo
     }
 }
 
+VARVE_ALWAYS_INLINE void prefetch_column(const varve_restore *restore, const varve_restore_job *job,
+                                         uint32_t ordinal, uint32_t column) {
+    if (!restore->is_foreign && ordinal < job->image->chunk_count) {
+        varve_block_prefetch_read(varve_image_block(job->image, ordinal, column),
+                                  varve_image_paging(job->image, column),
+                                  varve_restore_pages(restore, job->table, ordinal, column));
+    }
+}
+
 static void commit_column(const varve_restore *restore, const varve_restore_job *job, uint32_t ordinal,
                           uint32_t column) {
     varve_storage *storage = &restore->world->storage;
@@ -76,6 +85,7 @@ static bool commit_table(const varve_restore *restore, const varve_restore_job *
         /* Backwards, since the mask of column 0 counts for all. */
         for (uint32_t column = table->column_count; column-- > 0;) {
             for (uint32_t ordinal = first; ordinal < end; ordinal++) {
+                prefetch_column(restore, job, ordinal + 1, column);
                 commit_column(restore, job, ordinal, column);
             }
         }
@@ -122,6 +132,10 @@ static void commit_index(const varve_restore *restore) {
     for (uint32_t number = 0; number < storage->head.page_count; number++) {
         const varve_saved_page *saved = varve_snapshot_page(restore->snapshot, number);
         varve_index_page *page = &index->pages[number];
+        if (number + 1 < storage->head.page_count) {
+            varve_block_prefetch_read(varve_snapshot_page(restore->snapshot, number + 1)->records,
+                                      VARVE_RECORD_PAGING, page[1].records_dirt.unsaved);
+        }
         const uint64_t groups =
             commit_slots(restore, page->taken ? (char *)storage->head.records[number] : NULL,
                          &page->records_dirt, saved->records, VARVE_RECORD_PAGING);

@@ -63,7 +63,8 @@ static void attach_records(varve_index *index, uint32_t page_number, varve_recor
     index->pages[page_number].taken = records ? (uint64_t *)(records + VARVE_PAGE_SLOTS) : NULL;
 }
 
-bool varve_index_open_records(varve_memory *memory, varve_index *index, uint32_t page_number) {
+/* `wanted` is as for varve_pool_take. */
+static bool open_records(varve_memory *memory, varve_index *index, uint32_t page_number, size_t wanted) {
     if (!varve_index_extend(memory, index, page_number + 1)) {
         return false;
     }
@@ -71,7 +72,7 @@ bool varve_index_open_records(varve_memory *memory, varve_index *index, uint32_t
     if (page->taken) {
         return true;
     }
-    varve_record *records = varve_pool_take(memory, &index->record_pool, 1, "the entity index");
+    varve_record *records = varve_pool_take(memory, &index->record_pool, wanted, "the entity index");
     if (!records) {
         return false;
     }
@@ -80,6 +81,10 @@ bool varve_index_open_records(varve_memory *memory, varve_index *index, uint32_t
         varve_index_recount(index, page_number, page->floor == VARVE_NO_GENERATION ? UINT64_MAX : 1, 0);
     }
     return true;
+}
+
+bool varve_index_open_records(varve_memory *memory, varve_index *index, uint32_t page_number) {
+    return open_records(memory, index, page_number, 1);
 }
 
 bool varve_index_open_links(varve_memory *memory, varve_index *index, uint32_t page_number) {
@@ -130,7 +135,7 @@ varve_status varve_index_reserve(varve_memory *memory, varve_index *index, size_
         for (uint32_t page = next_open_page(index, index->lowest >> VARVE_PAGE_SLOT_BITS);
              wanted > 0 && page <= index->max_slot >> VARVE_PAGE_SLOT_BITS;
              page = next_open_page(index, page + 1)) {
-            if (!varve_index_open_records(memory, index, page)) {
+            if (!open_records(memory, index, page, wanted / VARVE_PAGE_SLOTS + 1)) {
                 return VARVE_ERR_MEMORY;
             }
             wanted -= varve_index_count_free(index, page, wanted);
