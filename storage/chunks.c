@@ -185,7 +185,7 @@ static varve_table_chunk place_chunk(varve_storage *storage, varve_table *table,
     const uint32_t span = next_span(storage, table, wanted);
     char *block = take_block(storage, table, table->full_bytes * span, (wanted + span - 1) / span);
     if (block && span > 1 && rows->stripes_from == 0) {
-        rows->stripes_from = rows->held_count;
+        rows->stripes_from = (uint16_t)rows->held_count;
     }
     return (varve_table_chunk){.block = block, .span = (uint8_t)span};
 }

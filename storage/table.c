@@ -98,7 +98,7 @@ void varve_table_lay_out(varve_table *table, uint32_t capacity, char *to) {
             table->lookup[varve_table_column(table, column->id) - table->lookup].offset = offset;
         }
     }
-    table->rows.capacity = capacity;
+    table->rows.capacity = (uint16_t)capacity;
 }
 
 /* As many rows as fit a chunk. A row that is larger gets a chunk to its own measure. */

@@ -44,16 +44,16 @@ typedef struct varve_table_chunk {
 /* A table's entities: all that a swap exchanges. */
 typedef struct varve_rows {
     uint32_t count;
-    uint32_t capacity;    /* rows per chunk; 0 with no chunk */
-    uint32_t tail;        /* the number of the last chunk in use */
-    uint32_t tail_rows;   /* in it; it may be empty, so that one row coming and going allocates nothing */
-    uint32_t chunk_count; /* in use */
-    uint32_t held_count;  /* those, and any that are reserved after them */
+    uint16_t capacity;     /* rows per chunk; 0 with no chunk */
+    uint16_t stripes_from; /* the ordinal at which its stripes begin; 0 until it has had one */
+    uint32_t tail;         /* the number of the last chunk in use */
+    uint32_t tail_rows;    /* in it; it may be empty, so that one row coming and going allocates nothing */
+    uint32_t chunk_count;  /* in use */
+    uint32_t held_count;   /* those, and any that are reserved after them */
     varve_table_chunk *chunks;
     varve_stamp *stamps; /* per chunk, then per column; one block with `chunks` */
     uint32_t list_capacity;
-    uint32_t chunk_bytes;  /* of the first chunk */
-    uint32_t stripes_from; /* the ordinal at which its stripes begin; 0 until it has had one */
+    uint32_t chunk_bytes; /* of the first chunk */
     char *spare; /* chunks of full size that are not the pool's, in a list through their first bytes */
 } varve_rows;
 
@@ -88,7 +88,8 @@ struct varve_table {
     VARVE_VECTOR(uint64_t) run_hashes; /* the checksum's cache; its count is of the rows that it covers */
     uint64_t seen;                     /* the last of the storage's sightings that met it */
 
-    varve_column_layout lookup[]; /* by id, with linear probing, and always an empty entry */
+    /* By id, with linear probing, and always an empty entry. Aligned so that none lies across cache lines. */
+    _Alignas(VARVE_PLAIN_ALIGN) varve_column_layout lookup[];
 };
 
 static inline uint64_t varve_low_id_bit(uint32_t id) {
