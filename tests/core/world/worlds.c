@@ -112,6 +112,14 @@ WORLD_TEST(worlds, compact_gives_back_chunks_tables_and_slabs) {
     CHECK_EQ(after.total_bytes, f->memory.live_bytes);
 }
 
+WORLD_TEST(worlds, compact_keeps_no_huge_page_of_a_large_batch_for_a_few_entities) {
+    CHECK_OK(f->world, varve_spawn_many(f->world, NULL, 0, 100000, NULL));
+    CHECK_OK(f->world, varve_world_clear(f->world));
+    CHECK(varve_create(f->world) != 0);
+    CHECK_OK(f->world, varve_world_compact(f->world));
+    CHECK_LE(varve_world_measure(f->world).spare_bytes, 256 << 10);
+}
+
 WORLD_TEST(worlds, compact_changes_no_handle_value_order_or_future_handle) {
     fixture plain;
     fixture_open(&plain, f->chunk_size);
