@@ -72,10 +72,7 @@ static bool open_records(varve_memory *memory, varve_index *index, uint32_t page
     if (page->taken) {
         return true;
     }
-    /* The first page gets a slab of its own, for a world that shrinks to keep in place of a huge one. */
-    varve_pool *pool = &index->record_pool;
-    varve_record *records =
-        varve_pool_take(memory, pool, pool->block_count > 0 ? wanted : 1, "the entity index");
+    varve_record *records = varve_pool_take(memory, &index->record_pool, wanted, "the entity index");
     if (!records) {
         return false;
     }

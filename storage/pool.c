@@ -16,7 +16,8 @@ static bool is_large(const varve_pool *pool, size_t wanted) {
 static bool add_slab(varve_memory *memory, varve_pool *pool, size_t wanted, const char *purpose) {
     varve_slab slab = {.size = VARVE_MAX(pool->block_count / 4, 1) * pool->block_size,
                        .align = VARVE_CACHE_LINE};
-    if (is_large(pool, wanted)) {
+    /* A batch does not count for the first slab, so a pool that shrinks has a small one to keep. */
+    if (is_large(pool, pool->block_count > 0 ? wanted : 1)) {
         slab.size = varve_align_up(pool->block_size, VARVE_HUGE_PAGE);
         slab.align = pool->huge_pages ? VARVE_HUGE_PAGE : VARVE_CACHE_LINE;
     }
