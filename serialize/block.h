@@ -62,29 +62,36 @@ static inline uint32_t varve_block_piece_end(const varve_block *block, varve_pag
     return block->previous ? VARVE_MIN(((row >> paging.shift) + 1) << paging.shift, end) : end;
 }
 
+/* Prefetching takes on at most so many pages of a block, and so many bytes of each. */
+enum {
+    VARVE_PREFETCHED_PAGES = 8,
+    VARVE_PREFETCHED_BYTES = 512
+};
+
 /* Asks ahead for what a patch of these pages will read. A few scattered pages are too short for the hardware
  * to notice, and each would otherwise wait for the one before. */
 VARVE_ALWAYS_INLINE void varve_block_prefetch_save(varve_paging paging, const char *values,
                                                    const varve_block *previous, uint64_t dirty) {
-    if (!previous || dirty == 0 || varve_count_bits(dirty) > 8) {
+    if (!previous || dirty == 0 || varve_count_bits(dirty) > VARVE_PREFETCHED_PAGES) {
         varve_prefetch(previous);
         return;
     }
     varve_prefetch_bytes(previous, sizeof *previous + 64 * sizeof *previous->pages);
     for (const size_t page_bytes = paging.size << paging.shift; dirty; dirty &= dirty - 1) {
-        varve_prefetch_bytes(values + varve_lowest_bit(dirty) * page_bytes, VARVE_MIN(page_bytes, 512));
+        varve_prefetch_bytes(values + varve_lowest_bit(dirty) * page_bytes,
+                             VARVE_MIN(page_bytes, VARVE_PREFETCHED_BYTES));
     }
 }
 
 /* The same for reading these pages out of a block, which may be NULL. */
 VARVE_ALWAYS_INLINE void varve_block_prefetch_read(const varve_block *block, varve_paging paging,
                                                    uint64_t pages) {
-    if (pages == 0 || !block || varve_count_bits(pages) > 8) {
+    if (pages == 0 || !block || varve_count_bits(pages) > VARVE_PREFETCHED_PAGES) {
         return;
     }
     for (pages &= varve_pages_of(block->rows, paging.shift); pages; pages &= pages - 1) {
         varve_prefetch_bytes(varve_block_row(block, paging, varve_lowest_bit(pages) << paging.shift),
-                             VARVE_MIN(paging.size << paging.shift, 512));
+                             VARVE_MIN(paging.size << paging.shift, VARVE_PREFETCHED_BYTES));
     }
 }
 

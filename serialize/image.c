@@ -63,6 +63,9 @@ static varve_image *allocate_image(varve_store *store, const varve_table *table)
     image->types =
         memcpy(image->blocks + block_count, table->types, table->column_count * sizeof *image->types);
     image->numbers = (uint32_t *)(void *)(image->types + table->column_count);
+    for (uint32_t ordinal = 0; ordinal < image->chunk_count; ordinal++) {
+        image->numbers[ordinal] = table->rows.chunks[ordinal].number;
+    }
     for (uint32_t column = 1; column < image->column_count; column++) {
         table->types[column]->references++;
     }
@@ -101,10 +104,7 @@ varve_image *varve_image_save(varve_store *store, const varve_table *table, varv
     }
     varve_image *image = allocate_image(store, table);
     for (uint32_t first = 0, end; image && first < image->chunk_count; first = end) {
-        end = VARVE_MIN(varve_table_block_end(table, first), image->chunk_count);
-        for (uint32_t ordinal = first; ordinal < end; ordinal++) {
-            image->numbers[ordinal] = table->rows.chunks[ordinal].number;
-        }
+        end = varve_table_block_end(table, first, image->chunk_count);
         for (uint32_t column = 0; column < table->column_count; column++) {
             if (!save_column(store, table, column, first, end, image, previous, copied)) {
                 varve_image_release(store, image);

@@ -81,7 +81,7 @@ static bool commit_table(const varve_restore *restore, const varve_restore_job *
     }
     varve_table_resize(storage, table, job->count);
     for (uint32_t first = 0, end; first < table->rows.chunk_count; first = end) {
-        end = varve_table_block_end(table, first);
+        end = varve_table_block_end(table, first, table->rows.chunk_count);
         /* Backwards, since the mask of column 0 counts for all. */
         for (uint32_t column = table->column_count; column-- > 0;) {
             for (uint32_t ordinal = first; ordinal < end; ordinal++) {

@@ -134,10 +134,10 @@ static inline const varve_entity *varve_table_entities(const varve_table *table,
     return (const varve_entity *)(const void *)chunk->block + chunk->first_row;
 }
 
-/* The ordinal after the block that begins at this one. To copy a block, go column by column: that follows
- * the memory. */
-static inline uint32_t varve_table_block_end(const varve_table *table, uint32_t ordinal) {
-    return VARVE_MIN(ordinal + table->rows.chunks[ordinal].span, table->rows.chunk_count);
+/* The ordinal after the block that begins at this one, up to `end`. To copy a block, go column by column:
+ * that follows the memory. */
+static inline uint32_t varve_table_block_end(const varve_table *table, uint32_t ordinal, uint32_t end) {
+    return VARVE_MIN(ordinal + table->rows.chunks[ordinal].span, end);
 }
 
 /* By the row of the table, not of a chunk. */
