@@ -89,7 +89,7 @@ static bool count_values(capture *work) {
 
 /* The table's columns are in order already, unless a stand-in has gone back to its true name. */
 static bool list_columns(capture *work, share *part) {
-    const varve_side_table *table = &work->source.tables[part->table];
+    const varve_view_table *table = &work->source.tables[part->table];
     varve_content_column *columns = take(work, table->column_count, sizeof *columns);
     if (!columns || !(part->column_of = take(work, table->column_count, sizeof *part->column_of))) {
         return false;
@@ -301,7 +301,7 @@ static bool fill_column(capture *work, const gathering *block, size_t index, var
         const varve_source_rows run = block->runs[i];
         for (varve_source_rows rows = run; ok && rows.count > 0;) {
             const char *from =
-                varve_side_span(&work->source.tables[run.table], work->shares[run.table].column_of[index],
+                varve_view_span(&work->source.tables[run.table], work->shares[run.table].column_of[index],
                                 rows.first, &rows.count);
             ok = is_lent ? lend_values(work->content, from, rows.count * size)
                          : convert_values(work, entry, values + done * size, from, rows.count);
@@ -337,7 +337,7 @@ static bool fill_blocks(capture *work) {
 static bool fill_resources(capture *work) {
     bool ok = true;
     for (uint32_t i = 0; ok && is_whole(work) && i < work->source.resource_count; i++) {
-        const varve_side_resource *from = &work->source.resources[i];
+        const varve_view_resource *from = &work->source.resources[i];
         varve_catalogue_entry *entry = varve_catalogue_find(&work->catalogue, from->type);
         varve_content_column resource = {entry->saved, NULL};
         ok = !entry->saved ||
@@ -424,7 +424,7 @@ static varve_status capture_world(varve_world *world, const varve_save_desc *des
     varve_transfer_begin(&transfer, world, desc->limits, desc->progress);
     capture work = {.transfer = &transfer,
                     .desc = desc,
-                    .source.side.world = world,
+                    .source.view.world = world,
                     .lends = target && target->accepts_lent};
     status = run(&work, target);
     *content = work.content;
@@ -448,7 +448,7 @@ varve_content *varve_content_capture_snapshot(const varve_snapshot *snapshot, co
     desc = prepare_desc(desc);
     varve_transfer transfer;
     varve_transfer_begin(&transfer, NULL, desc->limits, desc->progress);
-    capture work = {.transfer = &transfer, .desc = desc, .source.side.saved = snapshot};
+    capture work = {.transfer = &transfer, .desc = desc, .source.view.saved = snapshot};
     varve_status status = snapshot
                               ? varve_transfer_use_allocator(&transfer, snapshot->store->memory.allocator)
                               : VARVE_FAIL(&transfer.host, VARVE_ERR_ARGUMENT, "the snapshot is NULL");

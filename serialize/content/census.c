@@ -54,8 +54,8 @@ static bool number_run(counter *tally, uint32_t slot, const varve_record *record
 static bool number_subtree(counter *tally, uint32_t root) {
     int32_t parent = -1;
     for (uint32_t slot = root;;) {
-        const varve_record record = varve_side_record(&tally->source->side, slot);
-        varve_links links = varve_side_links(&tally->source->side, slot);
+        const varve_record record = varve_view_record(&tally->source->view, slot);
+        varve_links links = varve_view_links(&tally->source->view, slot);
         if (!number_run(tally, slot, &record, 1)) {
             return false;
         }
@@ -70,7 +70,7 @@ static bool number_subtree(counter *tally, uint32_t root) {
         }
         while (slot != root && !links.next) {
             slot = links.parent;
-            links = varve_side_links(&tally->source->side, slot);
+            links = varve_view_links(&tally->source->view, slot);
             assert(tally->parents);
             parent = tally->parents[parent];
         }
@@ -94,7 +94,7 @@ static bool number_page(counter *tally, uint32_t number) {
             continue;
         }
         if (page.has_links) {
-            ok = varve_side_links(&tally->source->side, base + at).parent || number_subtree(tally, base + at);
+            ok = varve_view_links(&tally->source->view, base + at).parent || number_subtree(tally, base + at);
             continue;
         }
         const uint32_t most =
@@ -140,12 +140,12 @@ static bool mark_subtree(varve_census *census, const varve_source *source, uint3
             return false;
         }
         *count += is_new;
-        varve_links links = varve_side_links(&source->side, slot);
+        varve_links links = varve_view_links(&source->view, slot);
         if (is_new && links.first_child) {
             slot = links.first_child;
             continue;
         }
-        for (; slot != root && !links.next; links = varve_side_links(&source->side, slot)) {
+        for (; slot != root && !links.next; links = varve_view_links(&source->view, slot)) {
             slot = links.parent;
         }
         if (slot == root) {

@@ -1,8 +1,8 @@
-/* What a capture reads: a side, with its tables and resources in lists and its chunks by number. */
+/* What a capture reads: a view, with its tables and resources in lists and its chunks by number. */
 #ifndef VARVE_SERIALIZE_CONTENT_SOURCE_H
 #define VARVE_SERIALIZE_CONTENT_SOURCE_H
 
-#include "serialize/side.h"
+#include "serialize/snapshot/view.h"
 
 /* Rows of one of a source's tables. */
 typedef struct varve_source_rows {
@@ -12,12 +12,12 @@ typedef struct varve_source_rows {
 } varve_source_rows;
 
 typedef struct varve_source {
-    varve_side side;
+    varve_view view;
 
-    varve_side_table *tables; /* those with rows, in iteration order */
+    varve_view_table *tables; /* those with rows, in iteration order */
     uint32_t table_count;
     varve_source_rows *chunks; /* by chunk number */
-    varve_side_resource *resources;
+    varve_view_resource *resources;
     uint32_t resource_count;
     uint32_t page_count;
     size_t entity_count;
@@ -25,7 +25,7 @@ typedef struct varve_source {
     varve_record *page_buffer;
 } varve_source;
 
-/* Fills in a source that has its side; false after reporting. */
+/* Fills in a source that has its view; false after reporting. */
 bool varve_source_open(varve_source *source, varve_memory *memory, varve_arena *arena);
 
 typedef struct varve_source_page {
@@ -37,7 +37,7 @@ typedef struct varve_source_page {
 varve_source_page varve_source_page_at(const varve_source *source, uint32_t number);
 
 static inline bool varve_source_is_alive(const varve_source *source, varve_entity entity) {
-    return entity && varve_side_entity_at(&source->side, varve_slot(entity)) == entity;
+    return entity && varve_view_entity_at(&source->view, varve_slot(entity)) == entity;
 }
 
 #endif

@@ -127,19 +127,19 @@ void varve_diff_destroy(varve_diff *diff) {
 /* ---- Making one ---- */
 
 /* Copy hooks run while the sides are read. */
-static void hold_side(const varve_side *side) {
+static void hold_side(const varve_view *side) {
     if (side->saved) {
         varve_hold(&side->saved->holds);
     }
 }
 
-static void let_go_of_side(const varve_side *side) {
+static void let_go_of_side(const varve_view *side) {
     if (side->saved) {
         varve_let_go(&side->saved->holds);
     }
 }
 
-bool varve_comparison_begin(varve_comparison *compare, varve_side before, varve_side after,
+bool varve_comparison_begin(varve_comparison *compare, varve_view before, varve_view after,
                             varve_allocator allocator, varve_host *host) {
     varve_memory memory = {.allocator = allocator, .host = host};
     varve_diff *diff = varve_allocate(&memory, 1, sizeof *diff, VARVE_DIFF_PURPOSE);
@@ -153,7 +153,7 @@ bool varve_comparison_begin(varve_comparison *compare, varve_side before, varve_
     compare->suspects = compare->reordered = compare->displaced =
         (varve_slots){.memory = &diff->memory,
                       .arena = &compare->scratch,
-                      .page_count = VARVE_MAX(varve_side_page_count(&before), varve_side_page_count(&after))};
+                      .page_count = VARVE_MAX(varve_view_page_count(&before), varve_view_page_count(&after))};
     return true;
 }
 
@@ -172,7 +172,7 @@ varve_diff *varve_comparison_end(varve_comparison *compare, bool keep) {
     return diff;
 }
 
-static varve_diff *compare_sides(varve_side before, varve_side after, uint32_t flags, varve_host *host) {
+static varve_diff *compare_sides(varve_view before, varve_view after, uint32_t flags, varve_host *host) {
     if ((!before.world && !before.saved) || (!after.world && !after.saved)) {
         varve_report(host, VARVE_ERR_ARGUMENT, "cannot make a diff: the snapshot is NULL");
         return NULL;
@@ -198,7 +198,7 @@ static varve_diff *compare_sides(varve_side before, varve_side after, uint32_t f
 varve_diff *varve_diff_snapshots(const varve_snapshot *before, const varve_snapshot *after, uint32_t flags,
                                  varve_error *error) {
     varve_host host = {0};
-    varve_diff *diff = compare_sides((varve_side){before, NULL}, (varve_side){after, NULL}, flags, &host);
+    varve_diff *diff = compare_sides((varve_view){before, NULL}, (varve_view){after, NULL}, flags, &host);
     if (error) {
         *error = host.error;
     }
@@ -217,7 +217,7 @@ static varve_diff *compare_with_world(varve_world *world, const varve_snapshot *
                                                   : "the call that takes or restores a snapshot of it");
         return NULL;
     }
-    const varve_side live = varve_side_of_world(world), saved = {snapshot, NULL};
+    const varve_view live = varve_view_of_world(world), saved = {snapshot, NULL};
     return compare_sides(world_is_after ? saved : live, world_is_after ? live : saved, flags,
                          varve_world_host(world));
 }

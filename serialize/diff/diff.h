@@ -10,7 +10,7 @@
 #define VARVE_SERIALIZE_DIFF_DIFF_H
 
 #include "serialize/diff/slots.h"
-#include "serialize/side.h"
+#include "serialize/snapshot/view.h"
 
 #define VARVE_DIFF_PURPOSE "a diff"
 
@@ -48,8 +48,8 @@ static inline bool varve_diff_compares(const varve_type *type) {
 
 typedef struct varve_comparison {
     varve_diff *diff;
-    varve_side before;
-    varve_side after;
+    varve_view before;
+    varve_view after;
     varve_arena scratch;
     varve_map types;         /* those met so far, by name hash */
     VARVE_VECTOR(char) path; /* to the field being compared */
@@ -59,7 +59,7 @@ typedef struct varve_comparison {
 } varve_comparison;
 
 /* After it succeeds, call varve_comparison_end, which returns the diff or with `keep` false destroys it. */
-bool varve_comparison_begin(varve_comparison *compare, varve_side before, varve_side after,
+bool varve_comparison_begin(varve_comparison *compare, varve_view before, varve_view after,
                             varve_allocator allocator, varve_host *host);
 varve_diff *varve_comparison_end(varve_comparison *compare, bool keep);
 

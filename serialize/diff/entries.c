@@ -90,32 +90,32 @@ static int type_order(const varve_type *type, const varve_type *other) {
 
 /* ---- Entities ---- */
 
-static const varve_type *type_in(const varve_side_row *row, uint32_t column) {
+static const varve_type *type_in(const varve_view_row *row, uint32_t column) {
     return column < row->table.column_count ? row->table.types[column] : NULL;
 }
 
-static bool list_components(varve_comparison *compare, varve_entity entity, const varve_side_row *before,
-                            const varve_side_row *after) {
+static bool list_components(varve_comparison *compare, varve_entity entity, const varve_view_row *before,
+                            const varve_view_row *after) {
     bool listed = true;
     for (uint32_t old = 1, column = 1; listed && (type_in(before, old) || type_in(after, column));) {
         const int order = type_order(type_in(before, old), type_in(after, column));
         listed = list_values(compare, entity, order < 0 ? type_in(before, old) : type_in(after, column),
-                             order <= 0 ? varve_side_value(&before->table, old, before->row) : NULL,
-                             order >= 0 ? varve_side_value(&after->table, column, after->row) : NULL);
+                             order <= 0 ? varve_view_value(&before->table, old, before->row) : NULL,
+                             order >= 0 ? varve_view_value(&after->table, column, after->row) : NULL);
         old += order <= 0;
         column += order >= 0;
     }
     return listed;
 }
 
-static varve_diff_state position(const varve_side *side, const varve_side_row *row, uint32_t slot) {
-    const varve_entity parent = row->table.count > 0 ? varve_side_parent(side, slot) : 0;
+static varve_diff_state position(const varve_view *side, const varve_view_row *row, uint32_t slot) {
+    const varve_entity parent = row->table.count > 0 ? varve_view_parent(side, slot) : 0;
     return (varve_diff_state){.parent = parent,
-                              .previous = parent ? varve_side_previous_sibling(side, slot) : 0};
+                              .previous = parent ? varve_view_previous_sibling(side, slot) : 0};
 }
 
-static bool list_existence(varve_comparison *compare, varve_entity entity, const varve_side_row *before,
-                           const varve_side_row *after) {
+static bool list_existence(varve_comparison *compare, varve_entity entity, const varve_view_row *before,
+                           const varve_view_row *after) {
     const uint32_t slot = varve_slot(entity);
     varve_diff_entry entry = {.kind = VARVE_DIFF_CREATED, .entity = entity};
     if (before->table.count == 0 && !varve_comparison_append(compare, &entry)) {
@@ -137,10 +137,10 @@ static bool list_existence(varve_comparison *compare, varve_entity entity, const
                                    &(varve_diff_entry){.kind = VARVE_DIFF_ROW_ORDER, .entity = entity});
 }
 
-static const char *name_in(const varve_side_row *row) {
+static const char *name_in(const varve_view_row *row) {
     for (uint32_t column = 1; column < row->table.column_count; column++) {
         if (row->table.types[column]->id == VARVE_NAME.id) {
-            const varve_string *name = (const void *)varve_side_value(&row->table, column, row->row);
+            const varve_string *name = (const void *)varve_view_value(&row->table, column, row->row);
             return name->text && name->text[0] ? name->text : NULL;
         }
     }
@@ -150,8 +150,8 @@ static const char *name_in(const varve_side_row *row) {
 static bool list_entity(varve_comparison *compare, varve_entity entity) {
     varve_diff *diff = compare->diff;
     const size_t first = diff->entries.count;
-    const varve_side_row before = varve_side_locate(&compare->before, entity);
-    const varve_side_row after = varve_side_locate(&compare->after, entity);
+    const varve_view_row before = varve_view_locate(&compare->before, entity);
+    const varve_view_row after = varve_view_locate(&compare->after, entity);
     if (!list_existence(compare, entity, &before, &after) ||
         !list_components(compare, entity, &before, &after)) {
         return false;
@@ -171,8 +171,8 @@ static bool list_entity(varve_comparison *compare, varve_entity entity) {
 bool varve_diff_list_entities(varve_comparison *compare) {
     bool listed = true;
     for (uint32_t slot = 0; listed && (slot = varve_slots_next(&compare->suspects, slot));) {
-        const varve_entity before = varve_side_entity_at(&compare->before, slot);
-        const varve_entity after = varve_side_entity_at(&compare->after, slot);
+        const varve_entity before = varve_view_entity_at(&compare->before, slot);
+        const varve_entity after = varve_view_entity_at(&compare->after, slot);
         listed = (!before || list_entity(compare, before)) &&
                  (!after || after == before || list_entity(compare, after));
     }
@@ -182,19 +182,19 @@ bool varve_diff_list_entities(varve_comparison *compare) {
 /* ---- Resources ---- */
 
 static int by_name(const void *left, const void *right) {
-    return type_order(((const varve_side_resource *)left)->type, ((const varve_side_resource *)right)->type);
+    return type_order(((const varve_view_resource *)left)->type, ((const varve_view_resource *)right)->type);
 }
 
 /* By name, and ending in one with no type. */
-static const varve_side_resource *sorted_resources(varve_comparison *compare, const varve_side *side) {
-    const size_t count = varve_side_resources(side, NULL);
-    varve_side_resource *resources = varve_comparison_scratch(compare, count + 1, sizeof *resources);
+static const varve_view_resource *sorted_resources(varve_comparison *compare, const varve_view *side) {
+    const size_t count = varve_view_resources(side, NULL);
+    varve_view_resource *resources = varve_comparison_scratch(compare, count + 1, sizeof *resources);
     if (!resources) {
         return NULL;
     }
-    varve_side_resources(side, resources);
+    varve_view_resources(side, resources);
     qsort(resources, count, sizeof *resources, by_name);
-    resources[count] = (varve_side_resource){0};
+    resources[count] = (varve_view_resource){0};
     for (size_t i = 0; i < count; i++) {
         if (!varve_comparison_meet(compare, resources[i].type)) {
             return NULL;
@@ -204,8 +204,8 @@ static const varve_side_resource *sorted_resources(varve_comparison *compare, co
 }
 
 bool varve_diff_list_resources(varve_comparison *compare) {
-    const varve_side_resource *before = sorted_resources(compare, &compare->before);
-    const varve_side_resource *after = before ? sorted_resources(compare, &compare->after) : NULL;
+    const varve_view_resource *before = sorted_resources(compare, &compare->before);
+    const varve_view_resource *after = before ? sorted_resources(compare, &compare->after) : NULL;
     bool listed = after != NULL;
     while (listed && (before->type || after->type)) {
         const int order = type_order(before->type, after->type);

@@ -7,25 +7,25 @@
 #include "serialize/diff/diff.h"
 
 static bool is_same_entity(const varve_comparison *compare, uint32_t slot) {
-    return varve_side_entity_at(&compare->before, slot) == varve_side_entity_at(&compare->after, slot);
+    return varve_view_entity_at(&compare->before, slot) == varve_view_entity_at(&compare->after, slot);
 }
 
 static bool stays(const varve_comparison *compare, uint32_t slot) {
-    const uint32_t parent = varve_side_links(&compare->before, slot).parent;
-    return parent && parent == varve_side_links(&compare->after, slot).parent &&
+    const uint32_t parent = varve_view_links(&compare->before, slot).parent;
+    return parent && parent == varve_view_links(&compare->after, slot).parent &&
            is_same_entity(compare, slot) && is_same_entity(compare, parent);
 }
 
 /* The first sibling that stays from this one on, or 0. */
-static uint32_t first_staying(const varve_comparison *compare, const varve_side *side, uint32_t slot) {
+static uint32_t first_staying(const varve_comparison *compare, const varve_view *side, uint32_t slot) {
     while (slot && !stays(compare, slot)) {
-        slot = varve_side_links(side, slot).next;
+        slot = varve_view_links(side, slot).next;
     }
     return slot;
 }
 
-static uint32_t next_staying(const varve_comparison *compare, const varve_side *side, uint32_t slot) {
-    return first_staying(compare, side, varve_side_links(side, slot).next);
+static uint32_t next_staying(const varve_comparison *compare, const varve_view *side, uint32_t slot) {
+    return first_staying(compare, side, varve_view_links(side, slot).next);
 }
 
 /* ---- One parent's children ---- */
@@ -61,8 +61,8 @@ static sibling *find_longest(const varve_comparison *compare, uint32_t first_chi
 }
 
 static bool find_moved(varve_comparison *compare, uint32_t parent) {
-    const varve_side *before = &compare->before;
-    const uint32_t first = first_staying(compare, before, varve_side_links(before, parent).first_child);
+    const varve_view *before = &compare->before;
+    const uint32_t first = first_staying(compare, before, varve_view_links(before, parent).first_child);
     size_t count = 0;
     for (uint32_t slot = first; slot; slot = next_staying(compare, before, slot)) {
         count++;
@@ -79,7 +79,7 @@ static bool find_moved(varve_comparison *compare, uint32_t parent) {
         varve_map_insert(&by_slot, slot, &children[i]);
     }
     for (sibling *child =
-             find_longest(compare, varve_side_links(&compare->after, parent).first_child, &by_slot, ends);
+             find_longest(compare, varve_view_links(&compare->after, parent).first_child, &by_slot, ends);
          child; child = child->earlier) {
         child->stands_still = true;
     }
@@ -97,15 +97,15 @@ static bool find_moved(varve_comparison *compare, uint32_t parent) {
 static bool check_follower(varve_comparison *compare, varve_slots *parents, uint32_t slot) {
     return !stays(compare, slot) ||
            next_staying(compare, &compare->before, slot) == next_staying(compare, &compare->after, slot) ||
-           varve_slots_add(parents, varve_side_links(&compare->after, slot).parent);
+           varve_slots_add(parents, varve_view_links(&compare->after, slot).parent);
 }
 
 /* Links hold slots, so where another entity has taken a slot over, they may differ in meaning alone. */
 static bool check_takeover(varve_comparison *compare, varve_slots *parents, uint32_t slot) {
-    const varve_links links = varve_side_links(&compare->after, slot);
+    const varve_links links = varve_view_links(&compare->after, slot);
     bool found = check_follower(compare, parents, links.previous);
     for (uint32_t child = links.first_child; found && child;
-         child = varve_side_links(&compare->after, child).next) {
+         child = varve_view_links(&compare->after, child).next) {
         found = varve_slots_add(&compare->suspects, child);
     }
     return found;
@@ -115,7 +115,7 @@ bool varve_diff_order(varve_comparison *compare) {
     varve_slots parents = compare->reordered; /* which is still empty */
     bool found = true;
     for (uint32_t slot = 0; found && (slot = varve_slots_next(&compare->suspects, slot));) {
-        const varve_links links = varve_side_links(&compare->after, slot);
+        const varve_links links = varve_view_links(&compare->after, slot);
         if (!links.parent && !links.first_child) {
             continue;
         }

@@ -50,14 +50,14 @@ static void choose_position(const varve_world *world, varve_comparison *compare,
         while (entry->entity == root && entry->after.previous &&
                varve_parent(world, entry->after.previous) != entry->after.parent) {
             entry->after.previous =
-                varve_side_previous_sibling(&compare->after, varve_slot(entry->after.previous));
+                varve_view_previous_sibling(&compare->after, varve_slot(entry->after.previous));
         }
     }
 }
 
 static varve_status revive(varve_world *world, const varve_snapshot *snapshot, varve_entity root) {
     varve_comparison compare;
-    if (!varve_comparison_begin(&compare, (varve_side){0}, (varve_side){snapshot, NULL},
+    if (!varve_comparison_begin(&compare, (varve_view){0}, (varve_view){snapshot, NULL},
                                 world->storage.memory.allocator, varve_world_host(world))) {
         return VARVE_ERR_MEMORY;
     }

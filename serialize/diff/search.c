@@ -9,20 +9,20 @@ enum {
 };
 
 typedef struct table_pair {
-    varve_side_table before;
-    varve_side_table after;
+    varve_view_table before;
+    varve_view_table after;
     bool has_same_entities;
     uint32_t displaced; /* the slot in the first row that differs */
 } table_pair;
 
-static bool suspect_row(varve_comparison *compare, const varve_side_table *table, uint32_t row) {
-    return varve_slots_add(&compare->suspects, varve_slot(varve_side_entity(table, row)));
+static bool suspect_row(varve_comparison *compare, const varve_view_table *table, uint32_t row) {
+    return varve_slots_add(&compare->suspects, varve_slot(varve_view_entity(table, row)));
 }
 
 static bool suspect_both(varve_comparison *compare, table_pair *pair, uint32_t row) {
-    const varve_entity entity = varve_side_entity(&pair->after, row);
+    const varve_entity entity = varve_view_entity(&pair->after, row);
     pair->has_same_entities = pair->has_same_entities &&
-                              varve_side_locate(&compare->before, entity).table.types == pair->before.types;
+                              varve_view_locate(&compare->before, entity).table.types == pair->before.types;
     pair->displaced = pair->displaced ? pair->displaced : varve_slot(entity);
     return suspect_row(compare, &pair->before, row) && suspect_row(compare, &pair->after, row);
 }
@@ -33,8 +33,8 @@ static bool search_rows(varve_comparison *compare, table_pair *pair, uint32_t co
     const size_t size = type ? type->desc.size : sizeof(varve_entity);
     for (uint32_t row = first, count; row < end; row += count) {
         count = VARVE_MIN(end - row, BATCH_ROWS);
-        const char *before = varve_side_span(&pair->before, column, row, &count);
-        const char *after = varve_side_span(&pair->after, column, row, &count);
+        const char *before = varve_view_span(&pair->before, column, row, &count);
+        const char *after = varve_view_span(&pair->after, column, row, &count);
         if (memcmp(before, after, count * size) == 0) {
             continue;
         }
@@ -53,8 +53,8 @@ static bool search_rows(varve_comparison *compare, table_pair *pair, uint32_t co
 }
 
 /* Meets a table's types, and suspects the rows that the other has no match for. */
-static bool search_surplus(varve_comparison *compare, const varve_side_table *table,
-                           const varve_side_table *other) {
+static bool search_surplus(varve_comparison *compare, const varve_view_table *table,
+                           const varve_view_table *other) {
     bool found = true;
     for (uint32_t column = 1; found && column < table->column_count; column++) {
         found = varve_comparison_meet(compare, table->types[column]);
@@ -88,7 +88,7 @@ static bool search_pair(varve_comparison *compare, table_pair *pair) {
 }
 
 /* Iteration order, with no table last. */
-static int table_order(const varve_side_table *table, const varve_side_table *other) {
+static int table_order(const varve_view_table *table, const varve_view_table *other) {
     if (table->count == 0 || other->count == 0) {
         return table->count == 0 ? 1 : -1;
     }
@@ -106,18 +106,18 @@ static int table_order(const varve_side_table *table, const varve_side_table *ot
 }
 
 static bool search_tables(varve_comparison *compare) {
-    static const varve_side_table none;
+    static const varve_view_table none;
     size_t before_cursor = 0, after_cursor = 0;
-    varve_side_table before = varve_side_next_table(&compare->before, &before_cursor);
-    varve_side_table after = varve_side_next_table(&compare->after, &after_cursor);
+    varve_view_table before = varve_view_next_table(&compare->before, &before_cursor);
+    varve_view_table after = varve_view_next_table(&compare->after, &after_cursor);
     while (before.count > 0 || after.count > 0) {
         const int order = table_order(&before, &after);
         table_pair pair = {.before = order <= 0 ? before : none, .after = order >= 0 ? after : none};
         if (!search_pair(compare, &pair)) {
             return false;
         }
-        before = order <= 0 ? varve_side_next_table(&compare->before, &before_cursor) : before;
-        after = order >= 0 ? varve_side_next_table(&compare->after, &after_cursor) : after;
+        before = order <= 0 ? varve_view_next_table(&compare->before, &before_cursor) : before;
+        after = order >= 0 ? varve_view_next_table(&compare->after, &after_cursor) : after;
     }
     return true;
 }
@@ -135,11 +135,11 @@ static bool take_slots(uint64_t *groups, uint32_t page_number, uint32_t *first, 
 }
 
 static bool search_links(varve_comparison *compare, uint32_t page_number) {
-    uint64_t groups = varve_sides_unshared_groups(&compare->before, &compare->after, page_number).links;
+    uint64_t groups = varve_views_unshared_groups(&compare->before, &compare->after, page_number).links;
     for (uint32_t slot, end; take_slots(&groups, page_number, &slot, &end);) {
         for (; slot < end; slot++) {
-            const varve_links before = varve_side_links(&compare->before, slot);
-            const varve_links after = varve_side_links(&compare->after, slot);
+            const varve_links before = varve_view_links(&compare->before, slot);
+            const varve_links after = varve_view_links(&compare->after, slot);
             if ((before.parent != after.parent || before.next != after.next) &&
                 !varve_slots_add(&compare->suspects, slot)) {
                 return false;
@@ -159,18 +159,18 @@ bool varve_diff_search(varve_comparison *compare) {
 
 /* A slot that is alive on either side does not count: if it is not on both, another entry says so. */
 static bool future_differs(const varve_comparison *compare, uint32_t page_number) {
-    const uint64_t floor = varve_side_floor(&compare->before, page_number);
-    if (floor != varve_side_floor(&compare->after, page_number)) {
+    const uint64_t floor = varve_view_floor(&compare->before, page_number);
+    if (floor != varve_view_floor(&compare->after, page_number)) {
         return true;
     }
-    uint64_t groups = varve_sides_unshared_groups(&compare->before, &compare->after, page_number).records;
+    uint64_t groups = varve_views_unshared_groups(&compare->before, &compare->after, page_number).records;
     for (uint32_t slot, end; take_slots(&groups, page_number, &slot, &end);) {
         for (; slot < end; slot++) {
-            const varve_record before = varve_side_record(&compare->before, slot);
+            const varve_record before = varve_view_record(&compare->before, slot);
             if (varve_is_live(before.location)) {
                 continue;
             }
-            const varve_record after = varve_side_record(&compare->after, slot);
+            const varve_record after = varve_view_record(&compare->after, slot);
             if (!varve_is_live(after.location) &&
                 varve_next_generation(before, floor) != varve_next_generation(after, floor)) {
                 return true;

@@ -2,8 +2,8 @@
 #include "core/frame/events.h"
 #include "core/world/commands.h"
 #include "serialize/module/reload.h"
-#include "serialize/play.h"
-#include "serialize/snapshot.h"
+#include "serialize/snapshot/snapshot.h"
+#include "serialize/timeline/play.h"
 
 static varve_status refuse(const varve_reload *reload, varve_status status, const varve_type *type,
                            const char *cause) {

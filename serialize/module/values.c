@@ -1,7 +1,7 @@
 /* Bringing a world's values into line with the new records of their types. A table in which a layout changes
  * is succeeded by a new one. The two stand side by side, with the new one empty, until the commit. */
 #include "serialize/module/reload.h"
-#include "serialize/snapshot.h"
+#include "serialize/snapshot/snapshot.h"
 #include "storage/rows.h"
 #include "storage/transplant.h"
 

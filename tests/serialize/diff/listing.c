@@ -1,5 +1,5 @@
 /* What a diff lists, and what making one costs and leaves alone. */
-#include "serialize/side.h"
+#include "serialize/snapshot/view.h"
 #include "tests/serialize/diff/expect.h"
 
 #include <math.h>
@@ -283,9 +283,9 @@ WORLD_TEST(diff, can_be_made_by_an_observer) {
     varve_snapshot_destroy(before);
 }
 
-static size_t rows_to_read(varve_side before, varve_side after, uint32_t column) {
-    const varve_side_table table = varve_side_next_table(&before, &(size_t){0});
-    const varve_side_table other = varve_side_next_table(&after, &(size_t){0});
+static size_t rows_to_read(varve_view before, varve_view after, uint32_t column) {
+    const varve_view_table table = varve_view_next_table(&before, &(size_t){0});
+    const varve_view_table other = varve_view_next_table(&after, &(size_t){0});
     size_t rows = 0;
     for (varve_unshared_runs runs = {.table = &table, .other = &other, .column = column};
          varve_unshared_next(&runs);) {
@@ -302,12 +302,12 @@ Test(diff, reads_only_the_pages_that_changed) {
     CHECK_OK(f.world, varve_set(f.world, varve_entity_at(f.world, 30000), f.health, &(Health){1}));
     for (int taken = 0; taken < 2; taken++) {
         varve_snapshot *after = taken ? take(f.world) : NULL;
-        const varve_side from = {before, NULL};
-        const varve_side to = after ? (varve_side){after, NULL} : varve_side_of_world(f.world);
+        const varve_view from = {before, NULL};
+        const varve_view to = after ? (varve_view){after, NULL} : varve_view_of_world(f.world);
         const size_t rows = rows_to_read(from, to, 1);
         CHECK(rows > 0 && rows <= 128);
         CHECK_EQ(rows_to_read(from, to, 0), 0);
-        CHECK_EQ(varve_sides_unshared_groups(&from, &to, 7).records, 0);
+        CHECK_EQ(varve_views_unshared_groups(&from, &to, 7).records, 0);
         varve_snapshot_destroy(after);
     }
     varve_snapshot_destroy(before);

@@ -1,7 +1,7 @@
 /* Late writes: those that observers make when they hear what a restore takes away. Plain values are reverted
  * with the rest, since the commit reads their masks afresh. Owning values and resources were listed before.
  */
-#include "serialize/restore.h"
+#include "serialize/snapshot/restore.h"
 
 /* Returns how many masks there are, and fills `masks` unless it is NULL. */
 static size_t list_masks(const varve_restore *restore, varve_restore_mask *masks) {

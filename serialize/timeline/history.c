@@ -1,6 +1,6 @@
 /* A history is a ring whose layers are frames. It has the store keep its memory, so that the newest frame is
  * made of what the oldest gave back. */
-#include "serialize/history_ring.h"
+#include "serialize/timeline/ring.h"
 
 struct varve_history {
     varve_ring ring;

@@ -1,9 +1,9 @@
 /* Finds the lives that shift by the marks that a restore goes by: once a snapshot is its world's base, a row
  * can differ from the saved one only in an `unsaved` page. */
-#include "serialize/play_restore.h"
+#include "serialize/timeline/play_restore.h"
 
 #include "core/scene/replace.h"
-#include "serialize/snapshot.h"
+#include "serialize/snapshot/snapshot.h"
 #include "storage/rows.h"
 
 typedef struct request {

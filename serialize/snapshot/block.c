@@ -1,4 +1,4 @@
-#include "serialize/block.h"
+#include "serialize/snapshot/block.h"
 
 #include <string.h>
 

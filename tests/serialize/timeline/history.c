@@ -1,5 +1,5 @@
 /* The history ring: its frames, limits and failures. */
-#include "serialize/store.h"
+#include "serialize/snapshot/store.h"
 #include "tests/support/journal.h"
 #include "tests/support/sample.h"
 

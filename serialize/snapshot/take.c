@@ -1,6 +1,6 @@
 /* Taking a snapshot. It is built aside, and only then becomes the base that the world's masks start again
  * from. */
-#include "serialize/snapshot.h"
+#include "serialize/snapshot/snapshot.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "serialize/store.h"
+#include "serialize/snapshot/store.h"
 
 static const char purpose[] = "a snapshot";
 

@@ -1,6 +1,6 @@
 /* An undo stack is a ring of states, never empty. Step N leads from layer N to layer N + 1, which has its
  * label. */
-#include "serialize/history_ring.h"
+#include "serialize/timeline/ring.h"
 
 struct varve_undo_stack {
     varve_ring ring;

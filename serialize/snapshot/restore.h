@@ -7,10 +7,10 @@
  * restore.c plans, and restore_commit.c carries the plan out. restore_owned.c copies owning values aside,
  * since their hooks may fail. restore_effects.c works out what observers, removal readers and local
  * components need to know, and restore_late.c finds what those observers write. */
-#ifndef VARVE_SERIALIZE_RESTORE_H
-#define VARVE_SERIALIZE_RESTORE_H
+#ifndef VARVE_SERIALIZE_SNAPSHOT_RESTORE_H
+#define VARVE_SERIALIZE_SNAPSHOT_RESTORE_H
 
-#include "serialize/snapshot.h"
+#include "serialize/snapshot/snapshot.h"
 
 /* A table that is to become an image, or empty. */
 typedef struct varve_restore_job {

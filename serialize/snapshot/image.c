@@ -1,4 +1,4 @@
-#include "serialize/image.h"
+#include "serialize/snapshot/image.h"
 
 #include <string.h>
 

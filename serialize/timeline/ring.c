@@ -1,4 +1,4 @@
-#include "serialize/history_ring.h"
+#include "serialize/timeline/ring.h"
 
 #include <string.h>
 

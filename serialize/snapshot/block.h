@@ -7,10 +7,10 @@
  * each is destroyed as soon as no snapshot has it.
  *
  * Two blocks that give the same pointer for a page have the same rows in it. */
-#ifndef VARVE_SERIALIZE_BLOCK_H
-#define VARVE_SERIALIZE_BLOCK_H
+#ifndef VARVE_SERIALIZE_SNAPSHOT_BLOCK_H
+#define VARVE_SERIALIZE_SNAPSHOT_BLOCK_H
 
-#include "serialize/store.h"
+#include "serialize/snapshot/store.h"
 
 typedef struct varve_block {
     size_t references;

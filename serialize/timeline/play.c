@@ -1,12 +1,12 @@
 /* Play mode: a snapshot of the edited world and a history of the frames since, kept with the world from start
  * to stop. None of it is in the world's contents, so no restore turns it back. */
-#include "serialize/play.h"
+#include "serialize/timeline/play.h"
 #include "serialize/diff/diff.h"
 
 #include "core/frame/clock.h"
 #include "core/frame/thread.h"
 #include "core/scene/scene.h"
-#include "serialize/play_restore.h"
+#include "serialize/timeline/play_restore.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* What the rest of the library may know of play mode. */
-#ifndef VARVE_SERIALIZE_PLAY_H
-#define VARVE_SERIALIZE_PLAY_H
+#ifndef VARVE_SERIALIZE_TIMELINE_PLAY_H
+#define VARVE_SERIALIZE_TIMELINE_PLAY_H
 
 #include <varve/snapshot.h>
 

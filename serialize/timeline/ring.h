@@ -3,10 +3,10 @@
  *
  * Each layer is charged for what it keeps alive and the layer before it does not, and the oldest for all of
  * its own. So what neighbours share counts once, whatever other snapshots there are. */
-#ifndef VARVE_SERIALIZE_HISTORY_RING_H
-#define VARVE_SERIALIZE_HISTORY_RING_H
+#ifndef VARVE_SERIALIZE_TIMELINE_RING_H
+#define VARVE_SERIALIZE_TIMELINE_RING_H
 
-#include "serialize/snapshot.h"
+#include "serialize/snapshot/snapshot.h"
 
 typedef struct varve_layer {
     uint64_t number;

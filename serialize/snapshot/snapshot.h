@@ -1,9 +1,9 @@
 /* A snapshot: an image of each table, blocks for each page of the index and each resource, and a directory of
  * its own that leads from a saved record to its row. It needs nothing of its world to be read. */
-#ifndef VARVE_SERIALIZE_SNAPSHOT_H
-#define VARVE_SERIALIZE_SNAPSHOT_H
+#ifndef VARVE_SERIALIZE_SNAPSHOT_SNAPSHOT_H
+#define VARVE_SERIALIZE_SNAPSHOT_SNAPSHOT_H
 
-#include "serialize/image.h"
+#include "serialize/snapshot/image.h"
 #include "storage/holds.h"
 
 /* Rows past the end of either block, or of one that is NULL, are all zero. */

@@ -1,9 +1,9 @@
 /* An image is the saved form of one table that has rows: a block for each column of each chunk. It is
  * immutable and counted, so snapshots share the whole image of a table that nothing touched. */
-#ifndef VARVE_SERIALIZE_IMAGE_H
-#define VARVE_SERIALIZE_IMAGE_H
+#ifndef VARVE_SERIALIZE_SNAPSHOT_IMAGE_H
+#define VARVE_SERIALIZE_SNAPSHOT_IMAGE_H
 
-#include "serialize/block.h"
+#include "serialize/snapshot/block.h"
 
 typedef struct varve_image {
     size_t references;

@@ -1,4 +1,4 @@
-#include "serialize/restore.h"
+#include "serialize/snapshot/restore.h"
 
 #include "storage/rows.h"
 

@@ -1,6 +1,6 @@
 /* Weighing what two snapshots do not share. A block only ever stands for one place, such as a column of a
  * chunk, so it is enough to compare the two place by place. */
-#include "serialize/history_ring.h"
+#include "serialize/timeline/ring.h"
 
 #include <string.h>
 

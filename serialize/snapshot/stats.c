@@ -1,6 +1,6 @@
 /* Memory statistics. They are in this layer because they cover snapshots. */
 #include "core/world/commands.h"
-#include "serialize/store.h"
+#include "serialize/snapshot/store.h"
 #include "storage/chunks.h"
 
 static varve_table_stats measure_table(const varve_table *table) {

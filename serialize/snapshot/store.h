@@ -2,8 +2,8 @@
  * before or after the world. It holds no snapshot alive.
  *
  * The world's `unsaved` masks are relative to the store's base, the snapshot last taken or restored. */
-#ifndef VARVE_SERIALIZE_STORE_H
-#define VARVE_SERIALIZE_STORE_H
+#ifndef VARVE_SERIALIZE_SNAPSHOT_STORE_H
+#define VARVE_SERIALIZE_SNAPSHOT_STORE_H
 
 #include "core/world/world.h"
 #include "storage/heap.h"

@@ -1,6 +1,6 @@
 /* Restoring a snapshot so that the scene's hooks stay paired. */
-#ifndef VARVE_SERIALIZE_PLAY_RESTORE_H
-#define VARVE_SERIALIZE_PLAY_RESTORE_H
+#ifndef VARVE_SERIALIZE_TIMELINE_PLAY_RESTORE_H
+#define VARVE_SERIALIZE_TIMELINE_PLAY_RESTORE_H
 
 #include <varve/snapshot.h>
 

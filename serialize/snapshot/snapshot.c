@@ -1,5 +1,5 @@
 /* Reading snapshots, ending them, and changing which one the world is compared with. */
-#include "serialize/snapshot.h"
+#include "serialize/snapshot/snapshot.h"
 
 #include <string.h>
 

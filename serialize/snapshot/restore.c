@@ -1,6 +1,6 @@
-#include "serialize/restore.h"
+#include "serialize/snapshot/restore.h"
 
-#include "serialize/play_restore.h"
+#include "serialize/timeline/play_restore.h"
 #include "storage/rows.h"
 
 bool varve_restore_next_run(varve_restore_runs *runs) {

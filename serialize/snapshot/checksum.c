@@ -9,7 +9,7 @@
  *
  * Runs are of the table's rows, not of its chunks, so chunk size plays no part. */
 #include "core/world/world.h"
-#include "serialize/block.h"
+#include "serialize/snapshot/block.h"
 #include "storage/hash.h"
 #include "storage/rows.h"
 
