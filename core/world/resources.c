@@ -146,6 +146,20 @@ void *varve_resource_mut(varve_world *world, varve_component component) {
     return world->resources.items[component.id].value;
 }
 
+void *varve_resource_mut_range(varve_world *world, varve_component component, size_t offset, size_t size) {
+    if (!world || check_present(world, component) != VARVE_OK) {
+        return NULL;
+    }
+    const varve_component_desc *desc = &type_at(world, component.id)->desc;
+    if (offset > desc->size || size > desc->size - offset) {
+        varve_report(varve_world_host(world), VARVE_ERR_ARGUMENT,
+                     "%zu bytes at offset %zu leave '%s', whose size is %zu", size, offset, desc->name,
+                     desc->size);
+        return NULL;
+    }
+    return (char *)varve_resource_mut(world, component) + offset;
+}
+
 static varve_status put(varve_world *world, varve_component component, const void *value, void *old) {
     const varve_type *type = type_at(world, component.id);
     void *block = NULL;

@@ -8,7 +8,7 @@ from ctypes import POINTER, byref, c_char, c_char_p, c_int, c_size_t, c_uint32, 
 from dataclasses import dataclass
 from typing import Any
 
-VERSION = (0, 1)  # the major and minor numbers, whose struct layouts these are
+VERSION = (0, 2)  # the major and minor numbers, whose struct layouts these are
 
 KINDS: dict[Any, int] = {  # varve_kind
     ctypes.c_bool: 1,

@@ -16,9 +16,15 @@ VARVE_API varve_status varve_resource_set(varve_world *world, varve_component co
 /** The resource, or NULL. */
 VARVE_API const void *varve_resource(const varve_world *world, varve_component component);
 
-/** The same for writing: it stamps. NULL with VARVE_ERR_MISSING if there is none. Threads may call it at
- * once for different resources. */
+/** Returns the resource for writing, and marks all of it as changed. NULL with VARVE_ERR_MISSING if there is
+ * none. Threads may call it at once for different resources. */
 VARVE_API void *varve_resource_mut(varve_world *world, varve_component component);
+
+/** Like varve_resource_mut, but only `size` bytes from `offset` on count as written, so that a snapshot or
+ * checksum of a large resource reads no more than their pages. Returns the address of the byte at `offset`.
+ * NULL with VARVE_ERR_ARGUMENT for a range that leaves the value. */
+VARVE_API void *varve_resource_mut_range(varve_world *world, varve_component component, size_t offset,
+                                         size_t size);
 
 /** Replaces the value and moves the old one to `old`, or destroys it if that is NULL. Like the two below,
  * it fails with VARVE_ERR_MISSING if there is no such resource. */

@@ -11,7 +11,7 @@ VARVE_BEGIN_DECLARATIONS
 
 /* The build reads the project's version from these three lines. */
 #define VARVE_VERSION_MAJOR 0
-#define VARVE_VERSION_MINOR 1
+#define VARVE_VERSION_MINOR 2
 #define VARVE_VERSION_PATCH 0
 
 /** The version as one number that grows with each release: 1.2.3 is 10203. It works in `#if`. */
