@@ -352,9 +352,9 @@ static varve_status apply_chosen(varve_world *world, const varve_diff *diff, con
         return VARVE_ERR_MEMORY;
     }
     for (size_t i = 0; i < count; i++) {
-        if ((sorted[i] = indices[i]) >= diff->entries.count) {
+        if ((sorted[i] = indices[i]) >= diff->count) {
             return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "there is no entry %zu in a diff of %zu", indices[i],
-                              diff->entries.count);
+                              diff->count);
         }
     }
     qsort(sorted, count, sizeof *sorted, ascending);

@@ -4,11 +4,11 @@
 /* ---- Reading ---- */
 
 size_t varve_diff_count(const varve_diff *diff) {
-    return diff ? diff->entries.count : 0;
+    return diff ? diff->count : 0;
 }
 
 const varve_diff_entry *varve_diff_at(const varve_diff *diff, size_t index) {
-    return index < varve_diff_count(diff) ? &diff->entries.items[index] : NULL;
+    return index < varve_diff_count(diff) ? varve_diff_entry_at(diff, index) : NULL;
 }
 
 bool varve_diff_find_field(const varve_diff_entry *entry, const void *value, varve_place *place) {
@@ -24,7 +24,7 @@ bool varve_diff_find_field(const varve_diff_entry *entry, const void *value, var
 typedef struct met_type {
     const varve_type *first;
     const varve_type *checked; /* the other side's, once it has been found to agree */
-    const varve_type *kept;
+    varve_kept_type kept;      /* zero until an entry needs it */
 } met_type;
 
 static met_type *meet(varve_comparison *compare, const varve_type *type) {
@@ -55,35 +55,47 @@ bool varve_comparison_meet(varve_comparison *compare, const varve_type *type) {
     return meet(compare, type) != NULL;
 }
 
-const varve_type *varve_comparison_keep_type(varve_comparison *compare, const varve_type *type) {
+static bool copy_type(varve_comparison *compare, const varve_type *type, varve_kept_type *kept) {
     varve_diff *diff = compare->diff;
-    met_type *met = meet(compare, type);
-    if (met && !met->kept &&
-        VARVE_RESERVE(&diff->memory, &diff->types, diff->types.count + 1, VARVE_DIFF_PURPOSE)) {
-        const varve_component_desc desc = varve_type_describe_values(type);
-        if (varve_type_create(&diff->memory, &desc, (uint32_t)diff->types.count,
-                              &diff->types.items[diff->types.count]) == VARVE_OK) {
-            varve_type_share_lease(diff->types.items[diff->types.count], type);
-            met->kept = diff->types.items[diff->types.count++];
-        }
+    const varve_component_desc desc = varve_type_describe_values(type);
+    const char **paths = varve_comparison_scratch(compare, desc.field_count, sizeof *paths);
+    varve_type *copy;
+    if (!paths || !VARVE_RESERVE(&diff->memory, &diff->types, diff->types.count + 1, VARVE_DIFF_PURPOSE) ||
+        varve_type_create(&diff->memory, &desc, (uint32_t)diff->types.count, &copy) != VARVE_OK) {
+        return false;
     }
-    return met ? met->kept : NULL;
+    varve_type_share_lease(copy, type);
+    diff->types.items[diff->types.count++] = copy;
+    memset(paths, 0, desc.field_count * sizeof *paths);
+    *kept = (varve_kept_type){copy, paths};
+    return true;
+}
+
+const varve_kept_type *varve_comparison_keep_type(varve_comparison *compare, const varve_type *type) {
+    met_type *met = varve_map_next(&compare->types, type->name_hash, &(size_t){0});
+    if (met && met->kept.type && (type == met->first || type == met->checked)) {
+        return &met->kept;
+    }
+    met = meet(compare, type);
+    return met && (met->kept.type || copy_type(compare, type, &met->kept)) ? &met->kept : NULL;
 }
 
 const void *varve_comparison_keep_value(varve_comparison *compare, const varve_type *kept,
                                         const void *value) {
     varve_diff *diff = compare->diff;
-    const bool owns = kept->owns && !varve_type_is_move_only(kept);
     void *copy =
         varve_arena_take(&diff->memory, &diff->values, kept->desc.size, kept->desc.align, VARVE_DIFF_PURPOSE);
-    if (!copy ||
-        (owns && !VARVE_RESERVE(&diff->memory, &diff->owned, diff->owned.count + 1, VARVE_DIFF_PURPOSE)) ||
+    if (!copy) {
+        return NULL;
+    }
+    if (!kept->owns || varve_type_is_move_only(kept)) {
+        return memcpy(copy, value, kept->desc.size);
+    }
+    if (!VARVE_RESERVE(&diff->memory, &diff->owned, diff->owned.count + 1, VARVE_DIFF_PURPOSE) ||
         !varve_type_copy(diff->memory.host, kept, copy, value, 1)) {
         return NULL;
     }
-    if (owns) {
-        diff->owned.items[diff->owned.count++] = (varve_diff_owned){kept, copy};
-    }
+    diff->owned.items[diff->owned.count++] = (varve_diff_owned){kept, copy};
     return copy;
 }
 
@@ -97,12 +109,15 @@ const char *varve_comparison_keep_text(varve_comparison *compare, const char *le
     return copy;
 }
 
-bool varve_comparison_append(varve_comparison *compare, const varve_diff_entry *entry) {
+bool varve_comparison_add_batch(varve_comparison *compare) {
     varve_diff *diff = compare->diff;
-    if (!VARVE_RESERVE(&diff->memory, &diff->entries, diff->entries.count + 1, VARVE_DIFF_PURPOSE)) {
+    const size_t size = VARVE_DIFF_BATCH * sizeof(varve_diff_entry);
+    void *batch = varve_arena_take(&diff->memory, &diff->values, size, VARVE_PLAIN_ALIGN, VARVE_DIFF_PURPOSE);
+    if (!batch ||
+        !VARVE_RESERVE(&diff->memory, &diff->batches, diff->batches.count + 1, VARVE_DIFF_PURPOSE)) {
         return false;
     }
-    diff->entries.items[diff->entries.count++] = *entry;
+    diff->batches.items[diff->batches.count++] = memset(batch, 0, size);
     return true;
 }
 
@@ -117,7 +132,7 @@ void varve_diff_destroy(varve_diff *diff) {
     for (size_t i = 0; i < diff->types.count; i++) {
         varve_type_release(&memory, diff->types.items[i]);
     }
-    VARVE_DISCARD(&memory, &diff->entries);
+    VARVE_DISCARD(&memory, &diff->batches);
     VARVE_DISCARD(&memory, &diff->types);
     VARVE_DISCARD(&memory, &diff->owned);
     varve_arena_discard(&memory, &diff->values);
@@ -150,10 +165,9 @@ bool varve_comparison_begin(varve_comparison *compare, varve_view before, varve_
     diff->memory = memory;
     hold_side(&before);
     hold_side(&after);
-    compare->suspects = compare->reordered = compare->displaced =
-        (varve_slots){.memory = &diff->memory,
-                      .arena = &compare->scratch,
-                      .page_count = VARVE_MAX(varve_view_page_count(&before), varve_view_page_count(&after))};
+    compare->page_count = VARVE_MAX(varve_view_page_count(&before), varve_view_page_count(&after));
+    compare->suspects.slots = compare->reordered = compare->displaced =
+        (varve_slots){.memory = &diff->memory, .arena = &compare->scratch, .page_count = compare->page_count};
     return true;
 }
 
@@ -163,7 +177,6 @@ varve_diff *varve_comparison_end(varve_comparison *compare, bool keep) {
     let_go_of_side(&compare->after);
     varve_arena_discard(&diff->memory, &compare->scratch);
     varve_map_discard(&diff->memory, &compare->types);
-    VARVE_DISCARD(&diff->memory, &compare->path);
     if (!keep) {
         varve_diff_destroy(diff);
         return NULL;

@@ -1,18 +1,25 @@
 /* A diff, and the comparison that makes one.
  *
- * search.c goes through what the two sides do not share, and notes the slots in which they may differ.
- * order.c finds the siblings that moved. entries.c then compares each noted slot in full, in ascending order,
- * so entries come out in their final order whatever the tables and chunks were.
+ * search.c goes through what the two sides do not share, and notes the slots and columns in which they may
+ * differ. order.c finds the siblings that moved. entries.c then goes through the noted slots in ascending
+ * order, so entries come out in their final order whatever the tables and chunks were. values.c compares the
+ * two values of one component.
  *
  * A diff copies the types and values that it lists. It counts no reference, since another thread may be
  * counting the same ones. */
 #ifndef VARVE_SERIALIZE_DIFF_DIFF_H
 #define VARVE_SERIALIZE_DIFF_DIFF_H
 
-#include "serialize/diff/slots.h"
+#include "serialize/diff/suspects.h"
 #include "serialize/snapshot/view.h"
 
+#include <assert.h>
+
 #define VARVE_DIFF_PURPOSE "a diff"
+
+enum {
+    VARVE_DIFF_BATCH = 16 /* entries */
+};
 
 typedef struct varve_diff_owned {
     const varve_type *type;
@@ -21,12 +28,21 @@ typedef struct varve_diff_owned {
 
 struct varve_diff {
     varve_memory memory; /* has a host only while the diff is made */
-    VARVE_VECTOR(varve_diff_entry) entries;
-    VARVE_VECTOR(varve_type *) types;     /* each one's id is its place here */
-    VARVE_VECTOR(varve_diff_owned) owned; /* the values that need destroying */
-    varve_arena values;                   /* and names, and paths, each of which follows a dot */
+    size_t count;
+    VARVE_VECTOR(varve_diff_entry *) batches; /* of entries, so that a growing diff copies none */
+    VARVE_VECTOR(varve_type *) types;         /* each one's id is its place here */
+    VARVE_VECTOR(varve_diff_owned) owned;     /* the values that need destroying */
+    varve_arena values; /* and the batches, names, and paths, each of which follows a dot */
     varve_holds holds;
 };
+
+static inline varve_diff_entry *varve_diff_entry_at(const varve_diff *diff, size_t index) {
+    assert(index < diff->count);
+    return &diff->batches.items[index / VARVE_DIFF_BATCH][index % VARVE_DIFF_BATCH];
+}
+
+/* Writes an entry's line as varve_diff_format_entry does. NULL has an empty line. */
+size_t varve_diff_format_line(const varve_diff_entry *entry, char *buffer, size_t capacity);
 
 /* Ends a hold, and frees the diff if it was destroyed meanwhile. */
 static inline void varve_diff_let_go(const varve_diff *diff) {
@@ -50,10 +66,10 @@ typedef struct varve_comparison {
     varve_diff *diff;
     varve_view before;
     varve_view after;
+    uint32_t page_count; /* of the larger index */
     varve_arena scratch;
     varve_map types;         /* those met so far, by name hash */
-    VARVE_VECTOR(char) path; /* to the field being compared */
-    varve_slots suspects;    /* all that may have an entry */
+    varve_suspects suspects; /* all that may have an entry */
     varve_slots reordered;   /* among their siblings */
     varve_slots displaced;   /* the first rows that differ, in tables that have the same entities */
 } varve_comparison;
@@ -71,12 +87,35 @@ static inline void *varve_comparison_scratch(varve_comparison *compare, size_t c
 /* Refuses a type that disagrees with one of the same name that was met before. */
 bool varve_comparison_meet(varve_comparison *compare, const varve_type *type);
 
+typedef struct varve_kept_type {
+    const varve_type *type;
+    const char **paths; /* to each of its own fields, or NULL until an entry needs it */
+} varve_kept_type;
+
 /* The diff's own copies of a type, of a value of such a copy, and of some text. */
-const varve_type *varve_comparison_keep_type(varve_comparison *compare, const varve_type *type);
+const varve_kept_type *varve_comparison_keep_type(varve_comparison *compare, const varve_type *type);
 const void *varve_comparison_keep_value(varve_comparison *compare, const varve_type *kept, const void *value);
 const char *varve_comparison_keep_text(varve_comparison *compare, const char *letters, size_t length);
 
-bool varve_comparison_append(varve_comparison *compare, const varve_diff_entry *entry);
+/* Makes room for the next entries, which are zero. */
+bool varve_comparison_add_batch(varve_comparison *compare);
+
+/* A new last entry, whose other members are zero. */
+static inline varve_diff_entry *varve_comparison_append(varve_comparison *compare, varve_diff_kind kind,
+                                                        varve_entity entity) {
+    varve_diff *diff = compare->diff;
+    if (diff->count % VARVE_DIFF_BATCH == 0 && !varve_comparison_add_batch(compare)) {
+        return NULL;
+    }
+    varve_diff_entry *entry = varve_diff_entry_at(diff, diff->count++);
+    entry->kind = kind;
+    entry->entity = entity;
+    return entry;
+}
+
+/* Lists how a component differs, or with no entity a resource. A value is NULL on a side that lacks it. */
+bool varve_diff_list_value(varve_comparison *compare, varve_entity entity, const varve_type *type,
+                           const void *before, const void *after);
 
 bool varve_diff_search(varve_comparison *compare);
 bool varve_diff_order(varve_comparison *compare);

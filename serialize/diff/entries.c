@@ -1,84 +1,8 @@
-/* Comparing suspects and resources in full, and listing what differs. */
+/* Going through the suspects and the resources, and listing what differs. */
 #include "serialize/diff/diff.h"
 
-#include <stdio.h>
+#include <assert.h>
 #include <stdlib.h>
-
-/* ---- Values ---- */
-
-static bool extend_path(varve_comparison *compare, const varve_place *place, size_t index) {
-    char digits[sizeof "[18446744073709551615]"];
-    const bool is_named = varve_place_is_struct(place);
-    const char *step = is_named ? place->field->fields[index].name : digits;
-    const size_t length = is_named ? strlen(step) : (size_t)snprintf(digits, sizeof digits, "[%zu]", index);
-    if (!VARVE_RESERVE(&compare->diff->memory, &compare->path, compare->path.count + 1 + length,
-                       VARVE_DIFF_PURPOSE)) {
-        return false;
-    }
-    if (is_named) {
-        compare->path.items[compare->path.count++] = '.';
-    }
-    memcpy(compare->path.items + compare->path.count, step, length);
-    compare->path.count += length;
-    return true;
-}
-
-static bool list_field(varve_comparison *compare, varve_diff_entry *entry, const varve_place *before,
-                       const varve_place *after) {
-    const char *path = compare->path.count
-                           ? varve_comparison_keep_text(compare, compare->path.items, compare->path.count)
-                           : ".";
-    if (!path) {
-        return false;
-    }
-    entry->field = path + 1;
-    entry->field_kind = after->kind;
-    entry->field_size = after->size;
-    entry->before.field = before->data;
-    entry->after.field = after->data;
-    return varve_comparison_append(compare, entry);
-}
-
-/* The two places differ. */
-static bool list_fields(varve_comparison *compare, varve_diff_entry *entry, const varve_place *before,
-                        const varve_place *after) {
-    const size_t count = varve_place_part_count(after), depth = compare->path.count;
-    if (count == 0 || count != varve_place_part_count(before)) {
-        return list_field(compare, entry, before, after);
-    }
-    bool listed = true;
-    for (size_t i = 0; listed && i < count; i++) {
-        const varve_place before_part = varve_place_part(before, i), after_part = varve_place_part(after, i);
-        listed = varve_place_equal(&before_part, &after_part) ||
-                 (extend_path(compare, after, i) && list_fields(compare, entry, &before_part, &after_part));
-        compare->path.count = depth;
-    }
-    return listed;
-}
-
-/* A value is NULL on a side that lacks the component. */
-static bool list_values(varve_comparison *compare, varve_entity entity, const varve_type *type,
-                        const void *before, const void *after) {
-    if (before && after && (!varve_diff_compares(type) || varve_shape_equal(&type->shape, before, after))) {
-        return true;
-    }
-    varve_diff_entry entry = {.kind = after ? VARVE_DIFF_ADDED : VARVE_DIFF_REMOVED, .entity = entity};
-    const varve_type *kept = varve_comparison_keep_type(compare, type);
-    if (!kept || (before && !(entry.before.value = varve_comparison_keep_value(compare, kept, before))) ||
-        (after && !(entry.after.value = varve_comparison_keep_value(compare, kept, after)))) {
-        return false;
-    }
-    entry.component = &kept->desc;
-    if (!before || !after) {
-        return varve_comparison_append(compare, &entry);
-    }
-    entry.kind = VARVE_DIFF_CHANGED;
-    const varve_place before_place = varve_shape_place(&kept->shape, entry.before.value, 0);
-    const varve_place after_place = varve_shape_place(&kept->shape, entry.after.value, 0);
-    /* The fields of a type with hooks may describe what it owns, so none can be applied alone. */
-    return kept->desc.copy || kept->desc.destroy ? list_field(compare, &entry, &before_place, &after_place)
-                                                 : list_fields(compare, &entry, &before_place, &after_place);
-}
 
 /* By name, with NULL last. */
 static int type_order(const varve_type *type, const varve_type *other) {
@@ -90,22 +14,56 @@ static int type_order(const varve_type *type, const varve_type *other) {
 
 /* ---- Entities ---- */
 
+/* An entity on both sides. It has no table on a side where it is not alive. */
+typedef struct entity_rows {
+    varve_entity entity;
+    varve_view_row before;
+    varve_view_row after;
+} entity_rows;
+
 static const varve_type *type_in(const varve_view_row *row, uint32_t column) {
     return column < row->table.column_count ? row->table.types[column] : NULL;
 }
 
-static bool list_components(varve_comparison *compare, varve_entity entity, const varve_view_row *before,
-                            const varve_view_row *after) {
+/* The component's column on each side, which is 0 on a side that lacks it. */
+static bool list_component(varve_comparison *compare, const entity_rows *rows, uint32_t old,
+                           uint32_t column) {
+    const varve_view_row *before = &rows->before, *after = &rows->after;
+    const varve_type *type = column ? after->table.types[column] : before->table.types[old];
+    if (old && column && !varve_diff_compares(type)) {
+        return true;
+    }
+    return varve_diff_list_value(compare, rows->entity, type,
+                                 old ? varve_view_value(&before->table, old, before->row) : NULL,
+                                 column ? varve_view_value(&after->table, column, after->row) : NULL);
+}
+
+static bool list_all_components(varve_comparison *compare, const entity_rows *rows) {
     bool listed = true;
-    for (uint32_t old = 1, column = 1; listed && (type_in(before, old) || type_in(after, column));) {
-        const int order = type_order(type_in(before, old), type_in(after, column));
-        listed = list_values(compare, entity, order < 0 ? type_in(before, old) : type_in(after, column),
-                             order <= 0 ? varve_view_value(&before->table, old, before->row) : NULL,
-                             order >= 0 ? varve_view_value(&after->table, column, after->row) : NULL);
+    for (uint32_t old = 1, column = 1;
+         listed && (type_in(&rows->before, old) || type_in(&rows->after, column));) {
+        const int order = type_order(type_in(&rows->before, old), type_in(&rows->after, column));
+        listed = list_component(compare, rows, order <= 0 ? old : 0, order >= 0 ? column : 0);
         old += order <= 0;
         column += order >= 0;
     }
     return listed;
+}
+
+static bool list_suspect_components(varve_comparison *compare, const entity_rows *rows, uint64_t parts) {
+    const uint32_t column_count = rows->after.table.column_count;
+    assert(column_count > 0 && column_count == rows->before.table.column_count);
+    for (parts &= ~VARVE_SUSPECT_LINKS; parts; parts &= parts - 1) {
+        const uint32_t first = varve_lowest_bit(parts);
+        const uint32_t end = first == VARVE_SUSPECT_LAST_BIT ? column_count : first + 1;
+        assert(first < column_count);
+        for (uint32_t column = first; column < end; column++) {
+            if (!list_component(compare, rows, column, column)) {
+                return false;
+            }
+        }
+    }
+    return true;
 }
 
 static varve_diff_state position(const varve_view *side, const varve_view_row *row, uint32_t slot) {
@@ -114,67 +72,101 @@ static varve_diff_state position(const varve_view *side, const varve_view_row *r
                               .previous = parent ? varve_view_previous_sibling(side, slot) : 0};
 }
 
-static bool list_existence(varve_comparison *compare, varve_entity entity, const varve_view_row *before,
-                           const varve_view_row *after) {
-    const uint32_t slot = varve_slot(entity);
-    varve_diff_entry entry = {.kind = VARVE_DIFF_CREATED, .entity = entity};
-    if (before->table.count == 0 && !varve_comparison_append(compare, &entry)) {
+/* Appends an entry that says where the entity is in the hierarchy on each side. */
+static bool list_positions(varve_comparison *compare, varve_diff_kind kind, const entity_rows *rows) {
+    varve_diff_entry *entry = varve_comparison_append(compare, kind, rows->entity);
+    if (!entry) {
         return false;
     }
-    entry.before = position(&compare->before, before, slot);
-    entry.after = position(&compare->after, after, slot);
-    if (after->table.count == 0) {
-        entry.kind = VARVE_DIFF_DESTROYED;
-        return varve_comparison_append(compare, &entry);
+    entry->before = position(&compare->before, &rows->before, varve_slot(rows->entity));
+    entry->after = position(&compare->after, &rows->after, varve_slot(rows->entity));
+    return true;
+}
+
+static bool list_existence(varve_comparison *compare, const entity_rows *rows) {
+    if (rows->before.table.count == 0) {
+        return varve_comparison_append(compare, VARVE_DIFF_CREATED, rows->entity) != NULL;
     }
-    entry.kind = entry.before.parent != entry.after.parent ? VARVE_DIFF_REPARENTED : VARVE_DIFF_REORDERED;
-    if ((entry.kind == VARVE_DIFF_REPARENTED || varve_slots_have(&compare->reordered, slot)) &&
-        !varve_comparison_append(compare, &entry)) {
+    return rows->after.table.count > 0 || list_positions(compare, VARVE_DIFF_DESTROYED, rows);
+}
+
+static bool list_moves(varve_comparison *compare, const entity_rows *rows) {
+    if (rows->after.table.count == 0) {
+        return true;
+    }
+    const uint32_t slot = varve_slot(rows->entity);
+    const varve_entity old_parent =
+        rows->before.table.count > 0 ? varve_view_parent(&compare->before, slot) : 0;
+    const bool is_reparented = old_parent != varve_view_parent(&compare->after, slot);
+    if ((is_reparented || varve_slots_have(&compare->reordered, slot)) &&
+        !list_positions(compare, is_reparented ? VARVE_DIFF_REPARENTED : VARVE_DIFF_REORDERED, rows)) {
         return false;
     }
     return !varve_slots_have(&compare->displaced, slot) ||
-           varve_comparison_append(compare,
-                                   &(varve_diff_entry){.kind = VARVE_DIFF_ROW_ORDER, .entity = entity});
+           varve_comparison_append(compare, VARVE_DIFF_ROW_ORDER, rows->entity);
 }
 
-static const char *name_in(const varve_view_row *row) {
-    for (uint32_t column = 1; column < row->table.column_count; column++) {
-        if (row->table.types[column]->id == VARVE_NAME.id) {
-            const varve_string *name = (const void *)varve_view_value(&row->table, column, row->row);
-            return name->text && name->text[0] ? name->text : NULL;
+/* 0 if the table has no names. */
+static uint32_t name_column(const varve_view_table *table) {
+    for (uint32_t column = 1; column < table->column_count; column++) {
+        if (table->types[column]->id == VARVE_NAME.id) {
+            return column;
         }
     }
-    return NULL;
+    return 0;
 }
 
-static bool list_entity(varve_comparison *compare, varve_entity entity) {
+static const char *name_in(const varve_view_row *row, uint32_t column) {
+    const varve_string *name = column ? (const void *)varve_view_value(&row->table, column, row->row) : NULL;
+    return name && name->text && name->text[0] ? name->text : NULL;
+}
+
+static const char *latest_name(const entity_rows *rows) {
+    const varve_view_table *before = &rows->before.table, *after = &rows->after.table;
+    const uint32_t column = name_column(after);
+    const char *name = name_in(&rows->after, column);
+    return name ? name : name_in(&rows->before, before->types == after->types ? column : name_column(before));
+}
+
+/* Gives the entity's name to the entries from `first` on. */
+static bool name_entries(varve_comparison *compare, const entity_rows *rows, size_t first) {
     varve_diff *diff = compare->diff;
-    const size_t first = diff->entries.count;
-    const varve_view_row before = varve_view_locate(&compare->before, entity);
-    const varve_view_row after = varve_view_locate(&compare->after, entity);
-    if (!list_existence(compare, entity, &before, &after) ||
-        !list_components(compare, entity, &before, &after)) {
+    const char *name = latest_name(rows);
+    if (!name) {
+        return true;
+    }
+    if (!(name = varve_comparison_keep_text(compare, name, strlen(name)))) {
         return false;
     }
-    const char *name = name_in(&after);
-    name = name ? name : name_in(&before);
-    if (name && first < diff->entries.count &&
-        !(name = varve_comparison_keep_text(compare, name, strlen(name)))) {
-        return false;
-    }
-    for (size_t i = first; i < diff->entries.count; i++) {
-        diff->entries.items[i].name = name;
+    for (size_t i = first; i < diff->count; i++) {
+        varve_diff_entry_at(diff, i)->name = name;
     }
     return true;
 }
 
+static bool list_entity(varve_comparison *compare, varve_entity entity, uint64_t parts) {
+    const size_t first = compare->diff->count;
+    const entity_rows rows = {entity, varve_view_locate(&compare->before, entity),
+                              varve_view_locate(&compare->after, entity)};
+    return list_existence(compare, &rows) && (!(parts & VARVE_SUSPECT_LINKS) || list_moves(compare, &rows)) &&
+           (parts == VARVE_SUSPECT_ALL ? list_all_components(compare, &rows)
+                                       : list_suspect_components(compare, &rows, parts)) &&
+           (first == compare->diff->count || name_entries(compare, &rows, first));
+}
+
+static bool list_slot(varve_comparison *compare, uint32_t slot) {
+    const uint64_t parts = varve_suspects_parts(&compare->suspects, slot);
+    const varve_entity after = varve_view_entity_at(&compare->after, slot);
+    const varve_entity before =
+        parts == VARVE_SUSPECT_ALL ? varve_view_entity_at(&compare->before, slot) : after;
+    return (!before || list_entity(compare, before, parts)) &&
+           (!after || after == before || list_entity(compare, after, parts));
+}
+
 bool varve_diff_list_entities(varve_comparison *compare) {
     bool listed = true;
-    for (uint32_t slot = 0; listed && (slot = varve_slots_next(&compare->suspects, slot));) {
-        const varve_entity before = varve_view_entity_at(&compare->before, slot);
-        const varve_entity after = varve_view_entity_at(&compare->after, slot);
-        listed = (!before || list_entity(compare, before)) &&
-                 (!after || after == before || list_entity(compare, after));
+    for (uint32_t slot = 0; listed && (slot = varve_suspects_next(&compare->suspects, slot));) {
+        listed = list_slot(compare, slot);
     }
     return listed;
 }
@@ -210,8 +202,8 @@ bool varve_diff_list_resources(varve_comparison *compare) {
     while (listed && (before->type || after->type)) {
         const int order = type_order(before->type, after->type);
         listed = (before->saved && before->saved == after->saved) ||
-                 list_values(compare, 0, order < 0 ? before->type : after->type,
-                             order <= 0 ? before->value : NULL, order >= 0 ? after->value : NULL);
+                 varve_diff_list_value(compare, 0, order < 0 ? before->type : after->type,
+                                       order <= 0 ? before->value : NULL, order >= 0 ? after->value : NULL);
         before += order <= 0;
         after += order >= 0;
     }

@@ -1,13 +1,51 @@
 /* Finding the siblings that moved. An entity stays if it has the same parent on both sides, and only the
  * order of those that stay counts, so one that comes or goes moves no other.
  *
- * That order differs exactly when one that stays is followed by another, which is seen near the suspects.
- * Only then are all the siblings read: the longest sequence that kept its order is taken to have stood
- * still, and the rest to have moved. */
+ * That order differs exactly when one that stays is followed by another than before. These cuts are all found
+ * near the suspects. The stretches between them are then walked in step, as far as stretches.h needs. */
 #include "serialize/diff/diff.h"
+#include "serialize/diff/stretches.h"
+
+#include <assert.h>
+
+/* A parent whose children changed order. */
+typedef struct family {
+    struct family *next;
+    varve_cut start; /* of its list of children, and the first of its cuts */
+    uint32_t cut_count;
+} family;
+
+typedef struct ordering {
+    varve_comparison *compare;
+    family *families;
+    varve_map family_of;  /* by the parent's slot */
+    varve_map cut_at;     /* by slot */
+    varve_map stretch_at; /* by its first slot */
+} ordering;
+
+static void *find(const varve_map *map, uint32_t slot) {
+    return varve_map_next(map, slot, &(size_t){0});
+}
+
+/* A new uninitialised item under this slot, or NULL after reporting. */
+static void *insert(varve_comparison *compare, varve_map *map, uint32_t slot, size_t size) {
+    void *item = varve_comparison_scratch(compare, 1, size);
+    if (!item || !varve_map_reserve(&compare->diff->memory, map, 1, VARVE_DIFF_PURPOSE)) {
+        return NULL;
+    }
+    varve_map_insert(map, slot, item);
+    return item;
+}
+
+/* ---- The siblings that stay ---- */
 
 static bool is_same_entity(const varve_comparison *compare, uint32_t slot) {
-    return varve_view_entity_at(&compare->before, slot) == varve_view_entity_at(&compare->after, slot);
+    return varve_suspects_parts(&compare->suspects, slot) != VARVE_SUSPECT_ALL ||
+           varve_view_entity_at(&compare->before, slot) == varve_view_entity_at(&compare->after, slot);
+}
+
+static bool has_suspect_links(const varve_comparison *compare, uint32_t slot) {
+    return varve_suspects_parts(&compare->suspects, slot) & VARVE_SUSPECT_LINKS;
 }
 
 static bool stays(const varve_comparison *compare, uint32_t slot) {
@@ -16,9 +54,9 @@ static bool stays(const varve_comparison *compare, uint32_t slot) {
            is_same_entity(compare, slot) && is_same_entity(compare, parent);
 }
 
-/* The first sibling that stays from this one on, or 0. */
+/* The first sibling that stays from this one on, or 0. Their parent is the same entity on both sides. */
 static uint32_t first_staying(const varve_comparison *compare, const varve_view *side, uint32_t slot) {
-    while (slot && !stays(compare, slot)) {
+    while (slot && has_suspect_links(compare, slot) && !stays(compare, slot)) {
         slot = varve_view_links(side, slot).next;
     }
     return slot;
@@ -28,105 +66,182 @@ static uint32_t next_staying(const varve_comparison *compare, const varve_view *
     return first_staying(compare, side, varve_view_links(side, slot).next);
 }
 
-/* ---- One parent's children ---- */
-
-/* In an array in their order before, so that addresses compare as that order does. */
-typedef struct sibling {
-    struct sibling *earlier; /* in the longest sequence that kept its order and ends here */
-    uint32_t slot;
-    bool stands_still;
-} sibling;
-
-/* Returns the last of the longest sequence. `ends` has the lowest end of a sequence of each length. */
-static sibling *find_longest(const varve_comparison *compare, uint32_t first_child, const varve_map *by_slot,
-                             sibling **ends) {
-    size_t longest = 0;
-    for (uint32_t slot = first_staying(compare, &compare->after, first_child); slot;
-         slot = next_staying(compare, &compare->after, slot)) {
-        sibling *child = varve_map_next(by_slot, slot, &(size_t){0});
-        size_t low = 0;
-        for (size_t high = longest; low < high;) {
-            const size_t middle = low + (high - low) / 2;
-            if (ends[middle] < child) {
-                low = middle + 1;
-            } else {
-                high = middle;
-            }
-        }
-        child->earlier = low ? ends[low - 1] : NULL;
-        ends[low] = child;
-        longest += low == longest;
-    }
-    return longest ? ends[longest - 1] : NULL;
+static uint32_t first_staying_child(const varve_comparison *compare, const varve_view *side,
+                                    uint32_t parent) {
+    return first_staying(compare, side, varve_view_links(side, parent).first_child);
 }
 
-static bool find_moved(varve_comparison *compare, uint32_t parent) {
-    const varve_view *before = &compare->before;
-    const uint32_t first = first_staying(compare, before, varve_view_links(before, parent).first_child);
-    size_t count = 0;
-    for (uint32_t slot = first; slot; slot = next_staying(compare, before, slot)) {
-        count++;
+/* ---- Finding the cuts ---- */
+
+static family *open_family(ordering *order, uint32_t parent) {
+    varve_comparison *compare = order->compare;
+    family *children = find(&order->family_of, parent);
+    if (!children && (children = insert(compare, &order->family_of, parent, sizeof *children))) {
+        *children = (family){.next = order->families,
+                             .start.follower_slots = {first_staying_child(compare, &compare->before, parent),
+                                                      first_staying_child(compare, &compare->after, parent)},
+                             .cut_count = 1};
+        order->families = children;
     }
-    varve_map by_slot = {0};
-    sibling *children = varve_comparison_scratch(compare, count, sizeof *children);
-    sibling **ends = children ? varve_comparison_scratch(compare, count, sizeof *ends) : NULL;
-    if (!ends || !varve_map_reserve(&compare->diff->memory, &by_slot, count, VARVE_DIFF_PURPOSE)) {
+    return children;
+}
+
+static bool check_follower(ordering *order, uint32_t slot) {
+    varve_comparison *compare = order->compare;
+    if (!stays(compare, slot)) {
+        return true;
+    }
+    const uint32_t before = next_staying(compare, &compare->before, slot);
+    const uint32_t after = next_staying(compare, &compare->after, slot);
+    if (before == after || find(&order->cut_at, slot)) {
+        return true;
+    }
+    family *children = open_family(order, varve_view_links(&compare->after, slot).parent);
+    varve_cut *cut = children ? insert(compare, &order->cut_at, slot, sizeof *cut) : NULL;
+    if (!cut) {
         return false;
     }
-    uint32_t slot = first;
-    for (size_t i = 0; i < count; i++, slot = next_staying(compare, before, slot)) {
-        children[i] = (sibling){.slot = slot};
-        varve_map_insert(&by_slot, slot, &children[i]);
-    }
-    for (sibling *child =
-             find_longest(compare, varve_view_links(&compare->after, parent).first_child, &by_slot, ends);
-         child; child = child->earlier) {
-        child->stands_still = true;
-    }
-    varve_map_discard(&compare->diff->memory, &by_slot);
-    bool found = true;
-    for (size_t i = 0; found && i < count; i++) {
-        found = children[i].stands_still || (varve_slots_add(&compare->reordered, children[i].slot) &&
-                                             varve_slots_add(&compare->suspects, children[i].slot));
+    *cut = (varve_cut){.next = children->start.next, .follower_slots = {before, after}};
+    children->start.next = cut;
+    children->cut_count++;
+    return true;
+}
+
+/* Links hold slots, so where another entity has taken a slot over, they may differ in meaning alone. */
+static bool check_takeover(ordering *order, uint32_t slot) {
+    varve_comparison *compare = order->compare;
+    const varve_links links = varve_view_links(&compare->after, slot);
+    bool found = !links.parent || check_follower(order, links.previous);
+    for (uint32_t child = links.first_child; found && child;
+         child = varve_view_links(&compare->after, child).next) {
+        found = varve_suspects_add(&compare->suspects, child, VARVE_SUSPECT_LINKS);
     }
     return found;
 }
 
-/* ---- Near the suspects ---- */
-
-static bool check_follower(varve_comparison *compare, varve_slots *parents, uint32_t slot) {
-    return !stays(compare, slot) ||
-           next_staying(compare, &compare->before, slot) == next_staying(compare, &compare->after, slot) ||
-           varve_slots_add(parents, varve_view_links(&compare->after, slot).parent);
+static bool find_cuts(ordering *order) {
+    const varve_comparison *compare = order->compare;
+    bool found = true;
+    for (uint32_t slot = 0; found && (slot = varve_suspects_next(&compare->suspects, slot));) {
+        if (has_suspect_links(compare, slot)) {
+            found = is_same_entity(compare, slot) ? check_follower(order, slot) : check_takeover(order, slot);
+        }
+    }
+    return found;
 }
 
-/* Links hold slots, so where another entity has taken a slot over, they may differ in meaning alone. */
-static bool check_takeover(varve_comparison *compare, varve_slots *parents, uint32_t slot) {
-    const varve_links links = varve_view_links(&compare->after, slot);
-    bool found = check_follower(compare, parents, links.previous);
-    for (uint32_t child = links.first_child; found && child;
-         child = varve_view_links(&compare->after, child).next) {
-        found = varve_slots_add(&compare->suspects, child);
+/* ---- Walking one family's stretches ---- */
+
+typedef struct stretch_walk {
+    varve_stretch *stretches;
+    uint32_t count;
+    varve_stretch **open;
+    uint32_t open_count;
+    uint32_t open_length;
+} stretch_walk;
+
+/* Begins a stretch after each cut, and tells the cuts which follow them. */
+static bool begin_walk(ordering *order, family *children, stretch_walk *walk) {
+    varve_comparison *compare = order->compare;
+    const uint32_t most = children->cut_count;
+    *walk = (stretch_walk){.open_length = 1};
+    if (!(walk->stretches = varve_comparison_scratch(compare, most, sizeof *walk->stretches)) ||
+        !(walk->open = varve_comparison_scratch(compare, most, sizeof *walk->open)) ||
+        !varve_map_reserve(&compare->diff->memory, &order->stretch_at, most, VARVE_DIFF_PURPOSE)) {
+        return false;
+    }
+    for (varve_cut *cut = &children->start; cut; cut = cut->next) {
+        const uint32_t first = cut->follower_slots[VARVE_BEFORE];
+        if (first) {
+            varve_stretch *stretch = &walk->stretches[walk->count++];
+            *stretch = (varve_stretch){.first = first, .reached = first, .length = 1};
+            walk->open[walk->open_count++] = cut->followers[VARVE_BEFORE] = stretch;
+            varve_map_insert(&order->stretch_at, first, stretch);
+        }
+    }
+    for (varve_cut *cut = &children->start; cut; cut = cut->next) {
+        const uint32_t first = cut->follower_slots[VARVE_AFTER];
+        cut->followers[VARVE_AFTER] = first ? find(&order->stretch_at, first) : NULL;
+        assert(!first || cut->followers[VARVE_AFTER]); /* every cut has been found */
+    }
+    return true;
+}
+
+/* Takes a stretch one sibling further, or closes it. */
+static void step(const ordering *order, varve_stretch *stretch) {
+    static const varve_cut end_of_list;
+    varve_cut *cut = find(&order->cut_at, stretch->reached);
+    if (cut) {
+        cut->ends_closed_stretch = true;
+        stretch->end = cut;
+        return;
+    }
+    const uint32_t next = next_staying(order->compare, &order->compare->after, stretch->reached);
+    if (!next) {
+        stretch->end = &end_of_list;
+        return;
+    }
+    stretch->reached = next;
+    stretch->length++;
+}
+
+/* Steps all open stretches together, until about this many steps are taken or none is open. */
+static void walk_on(const ordering *order, stretch_walk *walk, uint64_t steps) {
+    for (uint64_t taken = 0; taken < steps && walk->open_count > 0; walk->open_length++) {
+        const uint32_t count = walk->open_count;
+        walk->open_count = 0;
+        for (uint32_t i = 0; i < count; i++) {
+            varve_stretch *stretch = walk->open[i];
+            step(order, stretch);
+            walk->open[walk->open_count] = stretch;
+            walk->open_count += !stretch->end;
+        }
+        taken += count;
+    }
+}
+
+static bool note_moved(varve_comparison *compare, const varve_stretch *stretch) {
+    uint32_t slot = stretch->first;
+    while (varve_slots_add(&compare->reordered, slot) &&
+           varve_suspects_add(&compare->suspects, slot, VARVE_SUSPECT_LINKS)) {
+        if (slot == stretch->reached) {
+            return true;
+        }
+        slot = next_staying(compare, &compare->after, slot);
+    }
+    return false;
+}
+
+static bool find_moved(ordering *order, family *children) {
+    stretch_walk walk;
+    varve_stretch **tree =
+        varve_comparison_scratch(order->compare, (size_t)children->cut_count + 1, sizeof *tree);
+    if (!tree || !begin_walk(order, children, &walk)) {
+        return false;
+    }
+    /* Each try walks twice as far as the last, so that the tries together cost n log n at most. */
+    uint64_t steps = walk.count;
+    do {
+        steps *= 2;
+        walk_on(order, &walk, steps);
+    } while (
+        !varve_stretches_choose(&children->start, walk.open_count ? walk.open_length : UINT32_MAX, tree));
+
+    bool found = true;
+    for (uint32_t i = 0; found && i < walk.count; i++) {
+        found = !walk.stretches[i].moves || note_moved(order->compare, &walk.stretches[i]);
     }
     return found;
 }
 
 bool varve_diff_order(varve_comparison *compare) {
-    varve_slots parents = compare->reordered; /* which is still empty */
-    bool found = true;
-    for (uint32_t slot = 0; found && (slot = varve_slots_next(&compare->suspects, slot));) {
-        const varve_links links = varve_view_links(&compare->after, slot);
-        if (!links.parent && !links.first_child) {
-            continue;
-        }
-        if (!is_same_entity(compare, slot)) {
-            found = check_takeover(compare, &parents, slot);
-        } else {
-            found = check_follower(compare, &parents, stays(compare, slot) ? slot : links.previous);
-        }
+    ordering order = {.compare = compare};
+    bool found = find_cuts(&order);
+    for (family *children = order.families; found && children; children = children->next) {
+        found = find_moved(&order, children);
     }
-    for (uint32_t parent = 0; found && (parent = varve_slots_next(&parents, parent));) {
-        found = find_moved(compare, parent);
-    }
+    varve_map_discard(&compare->diff->memory, &order.family_of);
+    varve_map_discard(&compare->diff->memory, &order.cut_at);
+    varve_map_discard(&compare->diff->memory, &order.stretch_at);
     return found;
 }

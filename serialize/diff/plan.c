@@ -9,8 +9,7 @@
 void varve_plan_report(const varve_plan *plan, const varve_diff_entry *entry, varve_status status,
                        const char *format, ...) {
     char line[128], cause[128];
-    const size_t length =
-        varve_diff_format_entry(plan->diff, (size_t)(entry - plan->diff->entries.items), line, sizeof line);
+    const size_t length = varve_diff_format_line(entry, line, sizeof line);
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
@@ -190,7 +189,7 @@ varve_status varve_plan_read(varve_plan *plan, const size_t *indices, size_t cou
     memset(plan->types, 0, diff->types.count * sizeof *plan->types);
     varve_status status = VARVE_OK;
     for (size_t i = 0; status == VARVE_OK && i < count; i++) {
-        status = read_entry(plan, &diff->entries.items[indices ? indices[i] : i]);
+        status = read_entry(plan, varve_diff_entry_at(diff, indices ? indices[i] : i));
     }
     return status;
 }

@@ -150,12 +150,16 @@ static void append_entry(varve_text *text, const varve_diff_entry *entry) {
     }
 }
 
-size_t varve_diff_format_entry(const varve_diff *diff, size_t index, char *buffer, size_t capacity) {
+size_t varve_diff_format_line(const varve_diff_entry *entry, char *buffer, size_t capacity) {
     varve_text text = {buffer, buffer ? capacity : 0, 0};
-    if (index < varve_diff_count(diff)) {
-        append_entry(&text, varve_diff_at(diff, index));
+    if (entry) {
+        append_entry(&text, entry);
     }
     return varve_text_finish(&text);
+}
+
+size_t varve_diff_format_entry(const varve_diff *diff, size_t index, char *buffer, size_t capacity) {
+    return varve_diff_format_line(varve_diff_at(diff, index), buffer, capacity);
 }
 
 size_t varve_diff_format(const varve_diff *diff, char *buffer, size_t capacity) {
@@ -175,7 +179,7 @@ varve_status varve_diff_print(const varve_diff *diff, void (*print)(const char *
     varve_status status = VARVE_OK;
     varve_memory memory = {.allocator = diff->memory.allocator}; /* another thread may be printing it too */
     varve_hold(&diff->holds);
-    for (size_t i = 0; i < diff->entries.count; i++) {
+    for (size_t i = 0; i < diff->count; i++) {
         char usual[USUAL_LINE];
         const size_t size = varve_diff_format_entry(diff, i, usual, sizeof usual) + 1;
         char *longer = size > sizeof usual ? varve_allocate(&memory, size, 1, VARVE_DIFF_PURPOSE) : NULL;

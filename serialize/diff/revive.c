@@ -45,8 +45,8 @@ static varve_status check(varve_world *world, const varve_snapshot *snapshot, va
 
 /* Has the root follow the nearest of its earlier siblings that is still there. */
 static void choose_position(const varve_world *world, varve_comparison *compare, varve_entity root) {
-    for (size_t i = 0; i < compare->diff->entries.count; i++) {
-        varve_diff_entry *entry = &compare->diff->entries.items[i];
+    for (size_t i = 0; i < compare->diff->count; i++) {
+        varve_diff_entry *entry = varve_diff_entry_at(compare->diff, i);
         while (entry->entity == root && entry->after.previous &&
                varve_parent(world, entry->after.previous) != entry->after.parent) {
             entry->after.previous =
@@ -62,13 +62,13 @@ static varve_status revive(varve_world *world, const varve_snapshot *snapshot, v
         return VARVE_ERR_MEMORY;
     }
     uint32_t slot = varve_slot(root);
-    while (slot && varve_slots_add(&compare.suspects, slot)) {
+    while (slot && varve_suspects_add(&compare.suspects, slot, VARVE_SUSPECT_ALL)) {
         slot = next_below(snapshot, varve_slot(root), slot);
     }
     varve_status status = VARVE_ERR_MEMORY;
     if (slot == 0 && varve_diff_list_entities(&compare)) {
         choose_position(world, &compare, root);
-        status = varve_plan_apply(world, compare.diff, NULL, compare.diff->entries.count, 0);
+        status = varve_plan_apply(world, compare.diff, NULL, compare.diff->count, 0);
     }
     varve_comparison_end(&compare, false);
     return status;

@@ -15,8 +15,10 @@ typedef struct table_pair {
     uint32_t displaced; /* the slot in the first row that differs */
 } table_pair;
 
-static bool suspect_row(varve_comparison *compare, const varve_view_table *table, uint32_t row) {
-    return varve_slots_add(&compare->suspects, varve_slot(varve_view_entity(table, row)));
+static bool suspect_row(varve_comparison *compare, const varve_view_table *table, uint32_t row,
+                        uint32_t column) {
+    return varve_suspects_add(&compare->suspects, varve_slot(varve_view_entity(table, row)),
+                              varve_suspect_column(column));
 }
 
 static bool suspect_both(varve_comparison *compare, table_pair *pair, uint32_t row) {
@@ -24,7 +26,7 @@ static bool suspect_both(varve_comparison *compare, table_pair *pair, uint32_t r
     pair->has_same_entities = pair->has_same_entities &&
                               varve_view_locate(&compare->before, entity).table.types == pair->before.types;
     pair->displaced = pair->displaced ? pair->displaced : varve_slot(entity);
-    return suspect_row(compare, &pair->before, row) && suspect_row(compare, &pair->after, row);
+    return suspect_row(compare, &pair->before, row, 0) && suspect_row(compare, &pair->after, row, 0);
 }
 
 static bool search_rows(varve_comparison *compare, table_pair *pair, uint32_t column, uint32_t first,
@@ -43,7 +45,7 @@ static bool search_rows(varve_comparison *compare, table_pair *pair, uint32_t co
                 (type && type->owns && varve_shape_equal(&type->shape, before, after))) {
                 continue;
             }
-            if (!(type ? suspect_row(compare, &pair->after, row + i)
+            if (!(type ? suspect_row(compare, &pair->after, row + i, column)
                        : suspect_both(compare, pair, row + i))) {
                 return false;
             }
@@ -60,7 +62,7 @@ static bool search_surplus(varve_comparison *compare, const varve_view_table *ta
         found = varve_comparison_meet(compare, table->types[column]);
     }
     for (uint32_t row = other->count; found && row < table->count; row++) {
-        found = suspect_row(compare, table, row);
+        found = suspect_row(compare, table, row, 0);
     }
     return found;
 }
@@ -141,7 +143,7 @@ static bool search_links(varve_comparison *compare, uint32_t page_number) {
             const varve_links before = varve_view_links(&compare->before, slot);
             const varve_links after = varve_view_links(&compare->after, slot);
             if ((before.parent != after.parent || before.next != after.next) &&
-                !varve_slots_add(&compare->suspects, slot)) {
+                !varve_suspects_add(&compare->suspects, slot, VARVE_SUSPECT_LINKS)) {
                 return false;
             }
         }
@@ -151,7 +153,7 @@ static bool search_links(varve_comparison *compare, uint32_t page_number) {
 
 bool varve_diff_search(varve_comparison *compare) {
     bool found = search_tables(compare);
-    for (uint32_t number = 0; found && number < compare->suspects.page_count; number++) {
+    for (uint32_t number = 0; found && number < compare->page_count; number++) {
         found = search_links(compare, number);
     }
     return found;
@@ -181,9 +183,9 @@ static bool future_differs(const varve_comparison *compare, uint32_t page_number
 }
 
 bool varve_diff_list_future(varve_comparison *compare) {
-    for (uint32_t number = 0; number < compare->suspects.page_count; number++) {
+    for (uint32_t number = 0; number < compare->page_count; number++) {
         if (future_differs(compare, number)) {
-            return varve_comparison_append(compare, &(varve_diff_entry){.kind = VARVE_DIFF_FUTURE});
+            return varve_comparison_append(compare, VARVE_DIFF_FUTURE, 0) != NULL;
         }
     }
     return true;

@@ -1,16 +1,17 @@
 #include "serialize/diff/slots.h"
 
-static void *take_zeroed(const varve_slots *slots, size_t size) {
+void *varve_slots_take_zeroed(const varve_slots *slots, size_t size) {
     void *block = varve_arena_take(slots->memory, slots->arena, size, VARVE_PLAIN_ALIGN, "a diff");
     return block ? memset(block, 0, size) : NULL;
 }
 
 bool varve_slots_add(varve_slots *slots, uint32_t slot) {
-    if (!slots->pages && !(slots->pages = take_zeroed(slots, slots->page_count * sizeof *slots->pages))) {
+    if (!slots->pages &&
+        !(slots->pages = varve_slots_take_zeroed(slots, slots->page_count * sizeof *slots->pages))) {
         return false;
     }
     varve_slot_page **page = &slots->pages[slot >> VARVE_PAGE_SLOT_BITS];
-    if (!*page && !(*page = take_zeroed(slots, sizeof **page))) {
+    if (!*page && !(*page = varve_slots_take_zeroed(slots, sizeof **page))) {
         return false;
     }
     (*page)->used |= (uint64_t)1 << varve_group_of(slot);

@@ -18,6 +18,9 @@ typedef struct varve_slots {
     varve_slot_page **pages; /* NULL until it has a slot */
 } varve_slots;
 
+/* Zeroed bytes from the set's arena, or NULL after reporting. */
+void *varve_slots_take_zeroed(const varve_slots *slots, size_t size);
+
 /* False after reporting. */
 bool varve_slots_add(varve_slots *slots, uint32_t slot);
 
