@@ -1,8 +1,8 @@
 /* Diffs: what differs between two states of a world, field by field, at a cost that follows the change.
  *
- * A diff is empty exactly when the checksums of its two sides agree. It is immutable, any thread may read
- * it, and it owns copies of all that it points to, so it may outlive both sides. Only their allocator and
- * the hooks of the types that it lists must last as long as it does. */
+ * A diff of all components is empty exactly when the checksums of its two sides agree. A diff is immutable,
+ * any thread may read it, and it owns copies of all that it points to, so it may outlive both sides. Only
+ * their allocator and the hooks of the types that it lists must last as long as it does. */
 #ifndef VARVE_DIFF_H
 #define VARVE_DIFF_H
 
@@ -52,6 +52,16 @@ enum {
     VARVE_DIFF_PRESENT = 1 << 28, /**< leave out the handles to come, as VARVE_CHECKSUM_PRESENT does */
 };
 
+/** What a diff is to list. A diff that is limited to some components lists where those were added, removed or
+ * changed, on entities and as resources, and the creation or destruction of an entity that has one. It leaves
+ * out the hierarchy, row order and the handles to come. It reads no other component, so others may differ in
+ * layout, and its entries have no `name` unless "varve.Name" is chosen. */
+typedef struct varve_diff_desc {
+    uint32_t flags;                /**< VARVE_DIFF_PRESENT */
+    const char *const *components; /**< names, which are read only during the call */
+    size_t component_count;        /**< 0 is no limit */
+} varve_diff_desc;
+
 /** The flags of varve_diff_apply. */
 enum {
     VARVE_APPLY_OVERWRITE = 1 << 29, /**< apply entries even where a value or a parent is no longer the one
@@ -64,11 +74,32 @@ enum {
 VARVE_API varve_diff *varve_diff_snapshots(const varve_snapshot *before, const varve_snapshot *after,
                                            uint32_t flags, varve_error *error);
 
-/** The same from a snapshot to a world as it is now, and from a world to a snapshot. Errors go to the world,
- * which is otherwise only read: iterators and pointers stay good, and an observer may call these.
- * VARVE_ERR_BUSY from a parallel system, and from an observer or hook that a snapshot or restore runs. */
+/** Compares a snapshot with a world as it is now, matching types by name. Errors go to the world, which is
+ * otherwise only read: iterators and pointers stay good, and an observer may call this. VARVE_ERR_BUSY from a
+ * parallel system, and from an observer or hook that a snapshot or restore runs. */
 VARVE_API varve_diff *varve_diff_to_world(const varve_snapshot *before, varve_world *after, uint32_t flags);
+
+/** Compares a world as it is now with a snapshot, so that applying the diff takes the world to the snapshot.
+ * It only reads the world, and fails as varve_diff_to_world does. */
 VARVE_API varve_diff *varve_diff_from_world(varve_world *before, const varve_snapshot *after, uint32_t flags);
+
+/** Compares two snapshots as varve_diff_snapshots does, limited to the desc's components. VARVE_ERR_ARGUMENT
+ * for a name that is NULL or empty. A snapshot knows only the types that it has values of, so a name that
+ * neither has is no error, and lists nothing. */
+VARVE_API varve_diff *varve_diff_snapshots_with(const varve_snapshot *before, const varve_snapshot *after,
+                                                const varve_diff_desc *desc, varve_error *error);
+
+/** Compares a snapshot with a world as varve_diff_to_world does, limited to the desc's components.
+ * VARVE_ERR_ARGUMENT for a name that the snapshot does not have and that is unregistered or local in the
+ * world. */
+VARVE_API varve_diff *varve_diff_to_world_with(const varve_snapshot *before, varve_world *after,
+                                               const varve_diff_desc *desc);
+
+/** Compares a world with a snapshot as varve_diff_from_world does, limited to the desc's components.
+ * VARVE_ERR_ARGUMENT for a name that the snapshot does not have and that is unregistered or local in the
+ * world. */
+VARVE_API varve_diff *varve_diff_from_world_with(varve_world *before, const varve_snapshot *after,
+                                                 const varve_diff_desc *desc);
 
 /** Destroys a diff and its copies of values. Any thread. NULL is fine. From a callback of a call that prints
  * or applies it, it goes when that call returns. */
@@ -108,8 +139,10 @@ VARVE_API varve_status varve_diff_print(const varve_diff *diff, void (*print)(co
 VARVE_API varve_status varve_diff_apply(varve_world *world, const varve_diff *diff, const size_t *indices,
                                         size_t count, uint32_t flags);
 
-/** The same for every entry. A world like the side before gets the entities, handles, values, hierarchy and
- * resources of the side after, but for the changes to values that a checksum ignores. */
+/** Applies every entry, as varve_diff_apply does. A world like the side before gets the entities, handles,
+ * values, hierarchy and resources of the side after, but for the changes to values that a checksum ignores.
+ * From a limited diff, a new entity comes as a root with only the chosen components, and a destroyed one goes
+ * whole. */
 VARVE_API varve_status varve_diff_apply_all(varve_world *world, const varve_diff *diff, uint32_t flags);
 
 /** Brings a destroyed entity and its subtree back from a snapshot, with their handles and values, and leaves

@@ -177,6 +177,7 @@ varve_diff *varve_comparison_end(varve_comparison *compare, bool keep) {
     let_go_of_side(&compare->after);
     varve_arena_discard(&diff->memory, &compare->scratch);
     varve_map_discard(&diff->memory, &compare->types);
+    varve_diff_filter_discard(&diff->memory, &compare->filter);
     if (!keep) {
         varve_diff_destroy(diff);
         return NULL;
@@ -185,14 +186,24 @@ varve_diff *varve_comparison_end(varve_comparison *compare, bool keep) {
     return diff;
 }
 
-static varve_diff *compare_sides(varve_view before, varve_view after, uint32_t flags, varve_host *host) {
+static bool list_differences(varve_comparison *compare, uint32_t flags) {
+    const bool is_limited = varve_diff_filter_limits(&compare->filter);
+    return varve_diff_search(compare) && (is_limited || varve_diff_order(compare)) &&
+           varve_diff_list_entities(compare) && varve_diff_list_resources(compare) &&
+           (is_limited || flags & VARVE_DIFF_PRESENT || varve_diff_list_future(compare));
+}
+
+static varve_diff *compare_sides(varve_view before, varve_view after, const varve_diff_desc *desc,
+                                 varve_host *host) {
+    static const varve_diff_desc defaults;
+    desc = desc ? desc : &defaults;
     if ((!before.world && !before.saved) || (!after.world && !after.saved)) {
         varve_report(host, VARVE_ERR_ARGUMENT, "cannot make a diff: the snapshot is NULL");
         return NULL;
     }
-    if (flags & ~(uint32_t)VARVE_DIFF_PRESENT) {
+    if (desc->flags & ~(uint32_t)VARVE_DIFF_PRESENT) {
         varve_report(host, VARVE_ERR_ARGUMENT, "flags 0x%" PRIx32 " are not for a diff",
-                     flags & ~(uint32_t)VARVE_DIFF_PRESENT);
+                     desc->flags & ~(uint32_t)VARVE_DIFF_PRESENT);
         return NULL;
     }
     const varve_world *world = before.world ? before.world : after.world;
@@ -202,16 +213,16 @@ static varve_diff *compare_sides(varve_view before, varve_view after, uint32_t f
             world ? world->storage.memory.allocator : after.saved->store->memory.allocator, host)) {
         return NULL;
     }
-    return varve_comparison_end(
-        &compare, varve_diff_search(&compare) && varve_diff_order(&compare) &&
-                      varve_diff_list_entities(&compare) && varve_diff_list_resources(&compare) &&
-                      (flags & VARVE_DIFF_PRESENT || varve_diff_list_future(&compare)));
+    const bool listed =
+        varve_diff_filter_fill(&compare.diff->memory, &compare.filter, desc, &before, &after) &&
+        list_differences(&compare, desc->flags);
+    return varve_comparison_end(&compare, listed);
 }
 
-varve_diff *varve_diff_snapshots(const varve_snapshot *before, const varve_snapshot *after, uint32_t flags,
-                                 varve_error *error) {
+varve_diff *varve_diff_snapshots_with(const varve_snapshot *before, const varve_snapshot *after,
+                                      const varve_diff_desc *desc, varve_error *error) {
     varve_host host = {0};
-    varve_diff *diff = compare_sides((varve_view){before, NULL}, (varve_view){after, NULL}, flags, &host);
+    varve_diff *diff = compare_sides((varve_view){before, NULL}, (varve_view){after, NULL}, desc, &host);
     if (error) {
         *error = host.error;
     }
@@ -219,7 +230,7 @@ varve_diff *varve_diff_snapshots(const varve_snapshot *before, const varve_snaps
 }
 
 static varve_diff *compare_with_world(varve_world *world, const varve_snapshot *snapshot, bool world_is_after,
-                                      uint32_t flags) {
+                                      const varve_diff_desc *desc) {
     if (!world) {
         return NULL;
     }
@@ -231,14 +242,29 @@ static varve_diff *compare_with_world(varve_world *world, const varve_snapshot *
         return NULL;
     }
     const varve_view live = varve_view_of_world(world), saved = {snapshot, NULL};
-    return compare_sides(world_is_after ? saved : live, world_is_after ? live : saved, flags,
+    return compare_sides(world_is_after ? saved : live, world_is_after ? live : saved, desc,
                          varve_world_host(world));
 }
 
+varve_diff *varve_diff_to_world_with(const varve_snapshot *before, varve_world *after,
+                                     const varve_diff_desc *desc) {
+    return compare_with_world(after, before, true, desc);
+}
+
+varve_diff *varve_diff_from_world_with(varve_world *before, const varve_snapshot *after,
+                                       const varve_diff_desc *desc) {
+    return compare_with_world(before, after, false, desc);
+}
+
+varve_diff *varve_diff_snapshots(const varve_snapshot *before, const varve_snapshot *after, uint32_t flags,
+                                 varve_error *error) {
+    return varve_diff_snapshots_with(before, after, &(varve_diff_desc){.flags = flags}, error);
+}
+
 varve_diff *varve_diff_to_world(const varve_snapshot *before, varve_world *after, uint32_t flags) {
-    return compare_with_world(after, before, true, flags);
+    return varve_diff_to_world_with(before, after, &(varve_diff_desc){.flags = flags});
 }
 
 varve_diff *varve_diff_from_world(varve_world *before, const varve_snapshot *after, uint32_t flags) {
-    return compare_with_world(before, after, false, flags);
+    return varve_diff_from_world_with(before, after, &(varve_diff_desc){.flags = flags});
 }

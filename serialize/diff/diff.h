@@ -10,6 +10,7 @@
 #ifndef VARVE_SERIALIZE_DIFF_DIFF_H
 #define VARVE_SERIALIZE_DIFF_DIFF_H
 
+#include "serialize/diff/filter.h"
 #include "serialize/diff/suspects.h"
 #include "serialize/snapshot/view.h"
 
@@ -66,6 +67,7 @@ typedef struct varve_comparison {
     varve_diff *diff;
     varve_view before;
     varve_view after;
+    varve_diff_filter filter;
     uint32_t page_count; /* of the larger index */
     varve_arena scratch;
     varve_map types;         /* those met so far, by name hash */
@@ -82,6 +84,11 @@ varve_diff *varve_comparison_end(varve_comparison *compare, bool keep);
 static inline void *varve_comparison_scratch(varve_comparison *compare, size_t count, size_t size) {
     return varve_arena_array(&compare->diff->memory, &compare->scratch, count, size, VARVE_PLAIN_ALIGN,
                              VARVE_DIFF_PURPOSE);
+}
+
+/* Whether to compare a type's values where both sides have one. */
+static inline bool varve_comparison_reads(const varve_comparison *compare, const varve_type *type) {
+    return varve_diff_compares(type) && varve_diff_filter_passes(&compare->filter, type);
 }
 
 /* Refuses a type that disagrees with one of the same name that was met before. */

@@ -30,7 +30,7 @@ static bool list_component(varve_comparison *compare, const entity_rows *rows, u
                            uint32_t column) {
     const varve_view_row *before = &rows->before, *after = &rows->after;
     const varve_type *type = column ? after->table.types[column] : before->table.types[old];
-    if (old && column && !varve_diff_compares(type)) {
+    if (!varve_diff_filter_passes(&compare->filter, type) || (old && column && !varve_diff_compares(type))) {
         return true;
     }
     return varve_diff_list_value(compare, rows->entity, type,
@@ -84,14 +84,18 @@ static bool list_positions(varve_comparison *compare, varve_diff_kind kind, cons
 }
 
 static bool list_existence(varve_comparison *compare, const entity_rows *rows) {
-    if (rows->before.table.count == 0) {
+    const varve_view_table *before = &rows->before.table, *after = &rows->after.table;
+    if (before->count == 0 && varve_diff_filter_passes_table(&compare->filter, after)) {
         return varve_comparison_append(compare, VARVE_DIFF_CREATED, rows->entity) != NULL;
     }
-    return rows->after.table.count > 0 || list_positions(compare, VARVE_DIFF_DESTROYED, rows);
+    if (after->count == 0 && varve_diff_filter_passes_table(&compare->filter, before)) {
+        return list_positions(compare, VARVE_DIFF_DESTROYED, rows);
+    }
+    return true;
 }
 
 static bool list_moves(varve_comparison *compare, const entity_rows *rows) {
-    if (rows->after.table.count == 0) {
+    if (rows->after.table.count == 0 || varve_diff_filter_limits(&compare->filter)) {
         return true;
     }
     const uint32_t slot = varve_slot(rows->entity);
@@ -106,11 +110,11 @@ static bool list_moves(varve_comparison *compare, const entity_rows *rows) {
            varve_comparison_append(compare, VARVE_DIFF_ROW_ORDER, rows->entity);
 }
 
-/* 0 if the table has no names. */
-static uint32_t name_column(const varve_view_table *table) {
+/* 0 if the table has no names, or the diff may not read them. */
+static uint32_t name_column(const varve_comparison *compare, const varve_view_table *table) {
     for (uint32_t column = 1; column < table->column_count; column++) {
         if (table->types[column]->id == VARVE_NAME.id) {
-            return column;
+            return varve_diff_filter_passes(&compare->filter, table->types[column]) ? column : 0;
         }
     }
     return 0;
@@ -121,17 +125,19 @@ static const char *name_in(const varve_view_row *row, uint32_t column) {
     return name && name->text && name->text[0] ? name->text : NULL;
 }
 
-static const char *latest_name(const entity_rows *rows) {
+static const char *latest_name(const varve_comparison *compare, const entity_rows *rows) {
     const varve_view_table *before = &rows->before.table, *after = &rows->after.table;
-    const uint32_t column = name_column(after);
+    const uint32_t column = name_column(compare, after);
     const char *name = name_in(&rows->after, column);
-    return name ? name : name_in(&rows->before, before->types == after->types ? column : name_column(before));
+    return name ? name
+                : name_in(&rows->before,
+                          before->types == after->types ? column : name_column(compare, before));
 }
 
 /* Gives the entity's name to the entries from `first` on. */
 static bool name_entries(varve_comparison *compare, const entity_rows *rows, size_t first) {
     varve_diff *diff = compare->diff;
-    const char *name = latest_name(rows);
+    const char *name = latest_name(compare, rows);
     if (!name) {
         return true;
     }
@@ -177,14 +183,20 @@ static int by_name(const void *left, const void *right) {
     return type_order(((const varve_view_resource *)left)->type, ((const varve_view_resource *)right)->type);
 }
 
-/* By name, and ending in one with no type. */
+/* Those that the filter passes, by name, and ending in one with no type. */
 static const varve_view_resource *sorted_resources(varve_comparison *compare, const varve_view *side) {
-    const size_t count = varve_view_resources(side, NULL);
-    varve_view_resource *resources = varve_comparison_scratch(compare, count + 1, sizeof *resources);
+    const size_t total = varve_view_resources(side, NULL);
+    varve_view_resource *resources = varve_comparison_scratch(compare, total + 1, sizeof *resources);
     if (!resources) {
         return NULL;
     }
     varve_view_resources(side, resources);
+    size_t count = 0;
+    for (size_t i = 0; i < total; i++) {
+        if (varve_diff_filter_passes(&compare->filter, resources[i].type)) {
+            resources[count++] = resources[i];
+        }
+    }
     qsort(resources, count, sizeof *resources, by_name);
     resources[count] = (varve_view_resource){0};
     for (size_t i = 0; i < count; i++) {

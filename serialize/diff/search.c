@@ -59,7 +59,8 @@ static bool search_surplus(varve_comparison *compare, const varve_view_table *ta
                            const varve_view_table *other) {
     bool found = true;
     for (uint32_t column = 1; found && column < table->column_count; column++) {
-        found = varve_comparison_meet(compare, table->types[column]);
+        found = !varve_diff_filter_passes(&compare->filter, table->types[column]) ||
+                varve_comparison_meet(compare, table->types[column]);
     }
     for (uint32_t row = other->count; found && row < table->count; row++) {
         found = suspect_row(compare, table, row, 0);
@@ -72,12 +73,15 @@ static bool search_pair(varve_comparison *compare, table_pair *pair) {
     if (pair->before.saved == pair->after.saved && !pair->before.live && !pair->after.live) {
         return true;
     }
+    if (!varve_diff_filter_passes_table(&compare->filter, pair->after.count ? &pair->after : &pair->before)) {
+        return true;
+    }
     bool found = search_surplus(compare, &pair->before, &pair->after) &&
                  search_surplus(compare, &pair->after, &pair->before);
     pair->has_same_entities = pair->before.count == pair->after.count;
     for (uint32_t column = 0; found && pair->before.count > 0 && column < pair->after.column_count;
          column++) {
-        if (column > 0 && !varve_diff_compares(pair->after.types[column])) {
+        if (column > 0 && !varve_comparison_reads(compare, pair->after.types[column])) {
             continue;
         }
         for (varve_unshared_runs runs = {.table = &pair->before, .other = &pair->after, .column = column};
@@ -153,6 +157,9 @@ static bool search_links(varve_comparison *compare, uint32_t page_number) {
 
 bool varve_diff_search(varve_comparison *compare) {
     bool found = search_tables(compare);
+    if (varve_diff_filter_limits(&compare->filter)) {
+        return found;
+    }
     for (uint32_t number = 0; found && number < compare->page_count; number++) {
         found = search_links(compare, number);
     }

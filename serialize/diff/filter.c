@@ -1,0 +1,82 @@
+#include "serialize/diff/filter.h"
+
+#include "core/world/staging.h"
+#include "serialize/diff/diff.h"
+#include "storage/hash.h"
+
+/* ---- Checking names ---- */
+
+static bool has_column(const varve_view *side, const char *name) {
+    size_t cursor = 0;
+    for (varve_view_table table; (table = varve_view_next_table(side, &cursor)).count > 0;) {
+        for (uint32_t column = 1; column < table.column_count; column++) {
+            if (strcmp(table.types[column]->desc.name, name) == 0) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* Only a world can tell a misspelt name: a snapshot knows no more types than it has values of. */
+static bool check_name(varve_host *host, const char *name, const varve_view *before,
+                       const varve_view *after) {
+    const varve_view *live = before->world ? before : after, *saved = before->world ? after : before;
+    if (!live->world) {
+        return true;
+    }
+    const varve_type *type = varve_storage_lookup(&live->world->storage, name);
+    if ((type && !varve_type_is_local(type)) || varve_snapshot_resource(saved->saved, name) ||
+        has_column(saved, name)) {
+        return true;
+    }
+    varve_report(host, VARVE_ERR_ARGUMENT, "cannot limit a diff to '%s': %s", name,
+                 type ? "it is a local component, which no snapshot holds"
+                      : "no such component is registered in the world or held by the snapshot");
+    return false;
+}
+
+bool varve_diff_filter_fill(varve_memory *memory, varve_diff_filter *filter, const varve_diff_desc *desc,
+                            const varve_view *before, const varve_view *after) {
+    if (varve_check_list(memory->host, desc->components, desc->component_count, "components") != VARVE_OK) {
+        return false;
+    }
+    for (size_t i = 0; i < desc->component_count; i++) {
+        const char *name = desc->components[i];
+        if (!name || !name[0]) {
+            varve_report(memory->host, VARVE_ERR_ARGUMENT, "cannot limit a diff: components[%zu] is %s", i,
+                         name ? "empty" : "NULL");
+            return false;
+        }
+        if (!check_name(memory->host, name, before, after) ||
+            !varve_map_reserve(memory, &filter->names, 1, VARVE_DIFF_PURPOSE)) {
+            return false;
+        }
+        varve_map_insert(&filter->names, varve_hash(name, strlen(name)), (void *)name);
+    }
+    return true;
+}
+
+void varve_diff_filter_discard(varve_memory *memory, varve_diff_filter *filter) {
+    varve_map_discard(memory, &filter->names);
+}
+
+/* ---- Asking ---- */
+
+bool varve_diff_filter_names(const varve_diff_filter *filter, const varve_type *type) {
+    size_t probe = 0;
+    for (const char *name; (name = varve_map_next(&filter->names, type->name_hash, &probe));) {
+        if (strcmp(name, type->desc.name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool varve_diff_filter_passes_table(const varve_diff_filter *filter, const varve_view_table *table) {
+    bool passes = !varve_diff_filter_limits(filter);
+    for (uint32_t column = 1; !passes && column < table->column_count; column++) {
+        passes = varve_diff_filter_names(filter, table->types[column]);
+    }
+    return passes;
+}
