@@ -64,7 +64,7 @@ static bool filter_chunk(const varve_query *query, const varve_table *table, uin
             (counts_writes ? stamps[column->index].written : stamps[column->index].added) <= since) {
             continue;
         }
-        if (!column->tracks_rows) {
+        if (!column->tracks_rows || !(table->types[column->index]->desc.flags & VARVE_TRACK_ROWS)) {
             return filter->passes_all = true;
         }
         filter->terms[filter->count].column = column;

@@ -126,6 +126,9 @@ static void release_from(varve_storage *storage, varve_table *table, uint32_t or
             give_block(storage, table, chunk->block, bytes_of(table, rows->held_count));
         }
         varve_chunk_unbind(storage, table, chunk->number);
+        if (rows->held_count == ordinal && ordinal > 0) {
+            varve_detail_touch(&storage->head, chunk[-1].number); /* so that readers still find the table */
+        }
     }
 }
 
@@ -203,10 +206,9 @@ static bool hold_chunk(varve_storage *storage, varve_table *table, size_t chunk_
     const uint32_t ordinal = table->rows.held_count++;
     table->rows.chunks[ordinal] = chunk;
     varve_chunk_bind(storage, table, ordinal);
-    /* Whatever a snapshot or the checksum knows of an earlier chunk in this place is void. */
     varve_stamp *stamps = varve_table_chunk_at(storage, table, ordinal)->stamps;
     memset(stamps, 0, table->column_count * sizeof *stamps);
-    stamps[0].unsaved = stamps[0].unhashed = UINT64_MAX;
+    varve_mark_chunk_moved(storage, table, ordinal);
     return true;
 }
 
@@ -322,8 +324,7 @@ void varve_table_resize(varve_storage *storage, varve_table *table, uint32_t cou
 void varve_table_rewind(varve_storage *storage, varve_table *table) {
     varve_rows *rows = &table->rows;
     for (uint32_t ordinal = 0; ordinal < rows->chunk_count; ordinal++) {
-        varve_stamp *stamps = varve_table_chunk_at(storage, table, ordinal)->stamps;
-        stamps[0].unsaved = stamps[0].unhashed = UINT64_MAX;
+        varve_mark_chunk_moved(storage, table, ordinal);
     }
     rows->count = rows->tail_rows = 0;
     rows->chunk_count = 1;
@@ -348,6 +349,7 @@ void varve_table_release_chunks(varve_storage *storage, varve_table *table) {
     release_spares(storage, table);
     varve_release(&storage->contents, table->rows.stamps, table->rows.list_capacity, list_item_size(table));
     table->rows = (varve_rows){0};
+    varve_table_forget_hashes(storage, table);
 }
 
 /* ---- Compacting ---- */

@@ -19,9 +19,17 @@ void varve_directory_reset(varve_storage *storage) {
     storage->head.chunks = (varve_chunk *)&chunk_of_the_dead;
 }
 
+/* The entry of an unused number keeps its place in the list of those as its ordinal. */
+static void put_unused(varve_storage *storage, size_t place, uint32_t number) {
+    storage->directory.unused.items[place] = number;
+    storage->head.chunks[number] = chunk_of_the_dead;
+    storage->head.chunks[number].ordinal = place & VARVE_MAX_CHUNKS;
+}
+
 bool varve_directory_reserve(varve_storage *storage, size_t count) {
     varve_directory *directory = &storage->directory;
-    if (!VARVE_RESERVE(&storage->contents, &directory->unused, count, "the chunk directory")) {
+    if (!VARVE_RESERVE(&storage->contents, &directory->unused, count, "the chunk directory") ||
+        !varve_dirty_set_reserve(&storage->memory, &storage->dirty.chunks, count)) {
         return false;
     }
     if (count > directory->capacity) {
@@ -36,8 +44,7 @@ bool varve_directory_reserve(varve_storage *storage, size_t count) {
         storage->head.chunks = chunks;
     }
     for (; directory->count < count; directory->count++) {
-        storage->head.chunks[directory->count] = chunk_of_the_dead;
-        directory->unused.items[directory->unused.count++] = (uint32_t)directory->count;
+        put_unused(storage, directory->unused.count++, (uint32_t)directory->count);
     }
     return true;
 }
@@ -57,43 +64,40 @@ void varve_chunk_bind(varve_storage *storage, varve_table *table, uint32_t ordin
 }
 
 void varve_chunk_unbind(varve_storage *storage, const varve_table *table, uint32_t number) {
-    storage->head.chunks[number] = chunk_of_the_dead;
     varve_shortcuts_unbind(storage, table, number);
-    storage->directory.unused.items[storage->directory.unused.count++] = number;
+    put_unused(storage, storage->directory.unused.count++, number);
+    varve_detail_touch(&storage->head, number);
 }
 
 void varve_table_bind(varve_storage *storage, varve_table *table) {
     varve_rows *rows = &table->rows;
     for (uint32_t ordinal = 0; ordinal < rows->held_count; ordinal++) {
-        if (rows->chunks[ordinal].number != 0) {
-            varve_chunk_bind(storage, table, ordinal);
-        }
+        varve_chunk_bind(storage, table, ordinal);
     }
     rows->tail = rows->chunk_count > 0 ? rows->chunks[rows->chunk_count - 1].number : 0;
 }
 
-void varve_directory_wipe(varve_storage *storage) {
-    varve_shortcuts_wipe(storage);
-    for (size_t number = 1; number < storage->directory.count; number++) {
-        storage->head.chunks[number] = chunk_of_the_dead;
-    }
+static void give_number(varve_storage *storage, varve_table *table, uint32_t ordinal, uint32_t number) {
+    table->rows.chunks[ordinal].number = number;
+    table->rows.tail = table->rows.chunks[table->rows.chunk_count - 1].number;
+    varve_chunk_bind(storage, table, ordinal);
 }
 
-void varve_directory_finish(varve_storage *storage) {
-    varve_directory *directory = &storage->directory;
-    directory->unused.count = 0;
-    for (size_t number = directory->count; number-- > 1;) {
-        if (!storage->head.chunks[number].block) {
-            directory->unused.items[directory->unused.count++] = (uint32_t)number;
-        }
+void varve_chunk_renumber(varve_storage *storage, varve_table *table, uint32_t ordinal, uint32_t number) {
+    assert(number > 0 && number < storage->directory.count && ordinal < table->rows.chunk_count);
+    const uint32_t old = table->rows.chunks[ordinal].number;
+    const varve_chunk holder = storage->head.chunks[number];
+    if (old == number) {
+        return;
     }
-    for (size_t i = 0; i < storage->tables.count; i++) {
-        varve_table *table = storage->tables.items[i];
-        varve_rows *rows = &table->rows;
-        if (rows->chunk_count > 0 && rows->tail == 0) {
-            rows->tail = rows->chunks[rows->chunk_count - 1].number =
-                directory->unused.items[--directory->unused.count];
-            varve_chunk_bind(storage, table, rows->chunk_count - 1);
-        }
+    varve_shortcuts_unbind(storage, table, old);
+    if (holder.block) {
+        varve_shortcuts_unbind(storage, varve_table_of(&holder), number);
+        give_number(storage, varve_table_of(&holder), holder.ordinal, old);
+    } else {
+        put_unused(storage, holder.ordinal, old);
     }
+    give_number(storage, table, ordinal, number);
+    varve_detail_touch(&storage->head, old);
+    varve_detail_touch(&storage->head, number);
 }

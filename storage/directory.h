@@ -15,10 +15,9 @@ bool varve_directory_reserve(varve_storage *storage, size_t count);
 /* Empties the directory of a storage that has no chunks, which then holds no memory. */
 void varve_directory_reset(varve_storage *storage);
 
-/* To renumber: zero the directory's entries, give chunks their numbers and bind their tables, then call
- * varve_directory_finish, which numbers the chunks that were left with 0. */
-void varve_directory_wipe(varve_storage *storage);
-void varve_directory_finish(varve_storage *storage);
+/* Gives a chunk a number within the directory. A chunk that had that number gets this one's old number. No
+ * index record is changed. */
+void varve_chunk_renumber(varve_storage *storage, varve_table *table, uint32_t ordinal, uint32_t number);
 
 /* Writes the entry of one chunk, or of all that a table has. */
 void varve_chunk_bind(varve_storage *storage, varve_table *table, uint32_t ordinal);

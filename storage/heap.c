@@ -17,7 +17,7 @@ enum {
 _Static_assert(offsetof(piece, next) == HEAD_BYTES && HEAD_BYTES % VARVE_PLAIN_ALIGN == 0,
                "what follows a piece's head is aligned");
 
-static size_t piece_size_for(size_t size) {
+size_t varve_heap_cost_of(size_t size) {
     return VARVE_MAX(varve_align_up(HEAD_BYTES + size, VARVE_PLAIN_ALIGN), LEAST_PIECE);
 }
 
@@ -69,7 +69,7 @@ static void delist(varve_heap *heap, piece *spare) {
 }
 
 bool varve_heap_grow(varve_memory *memory, varve_heap *heap, size_t size, const char *purpose) {
-    const size_t least = piece_size_for(size) + sizeof(piece);
+    const size_t least = varve_heap_cost_of(size) + sizeof(piece);
     const bool is_huge = heap->huge_pages && least > VARVE_HUGE_PAGE / 2;
     const size_t bytes = is_huge ? varve_align_up(least, VARVE_HUGE_PAGE) : least;
     piece *slab = is_huge ? varve_allocate_huge(memory, bytes, purpose)
@@ -103,7 +103,7 @@ static piece *find_spare(const varve_heap *heap, size_t size) {
 }
 
 void *varve_heap_take(varve_heap *heap, size_t size) {
-    const size_t needed = piece_size_for(size);
+    const size_t needed = varve_heap_cost_of(size);
     piece *found = find_spare(heap, needed);
     if (!found) {
         return NULL;

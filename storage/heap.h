@@ -31,6 +31,9 @@ bool varve_heap_grow(varve_memory *memory, varve_heap *heap, size_t size, const 
 /* Uninitialised and at the plain alignment, or NULL if the heap must grow first. */
 void *varve_heap_take(varve_heap *heap, size_t size);
 
+/* What it costs to take this size, bookkeeping and all. A remainder too small to use may come on top. */
+size_t varve_heap_cost_of(size_t size);
+
 /* A slab that this leaves empty goes back to the allocator, if `kept_bytes` are spare without it. */
 void varve_heap_give(varve_memory *memory, varve_heap *heap, void *taken, size_t kept_bytes);
 

@@ -1,5 +1,7 @@
 #include "storage/index.h"
 
+#include "storage/storage.h"
+
 #include <assert.h>
 #include <string.h>
 
@@ -18,11 +20,20 @@ static size_t directory_size(size_t capacity) {
            (capacity / 64 + 1) * sizeof(uint64_t);
 }
 
-void varve_index_init(varve_index *index, varve_world_head *head, uint32_t max_slot, bool huge_pages) {
-    *index = (varve_index){.head = head,
-                           .max_slot = max_slot,
-                           .record_pool = {.block_size = RECORD_BLOCK, .huge_pages = huge_pages},
-                           .link_pool = {.block_size = LINK_BLOCK, .huge_pages = huge_pages}};
+static varve_storage *storage_of(const varve_index *index) {
+    return (varve_storage *)(void *)index->head;
+}
+
+void varve_index_touch(varve_index *index, varve_index_page *page) {
+    page->touched = index->head->tick;
+    varve_dirty_set_touch(&storage_of(index)->dirty.pages, (uint32_t)(page - index->pages));
+}
+
+void varve_index_init(varve_storage *storage, uint32_t max_slot, bool huge_pages) {
+    storage->index = (varve_index){.head = &storage->head,
+                                   .max_slot = max_slot,
+                                   .record_pool = {.block_size = RECORD_BLOCK, .huge_pages = huge_pages},
+                                   .link_pool = {.block_size = LINK_BLOCK, .huge_pages = huge_pages}};
 }
 
 void varve_index_discard(varve_memory *memory, varve_index *index) {
@@ -33,6 +44,10 @@ void varve_index_discard(varve_memory *memory, varve_index *index) {
 
 bool varve_index_extend(varve_memory *memory, varve_index *index, uint32_t page_count) {
     varve_world_head *head = index->head;
+    varve_storage *storage = storage_of(index);
+    if (!varve_dirty_set_reserve(&storage->memory, &storage->dirty.pages, page_count)) {
+        return false;
+    }
     if (page_count > index->capacity) {
         const size_t capacity = VARVE_MAX(page_count, index->capacity * 2);
         varve_index_page *pages = varve_allocate(memory, 1, directory_size(capacity), "the entity index");
@@ -202,7 +217,7 @@ void varve_index_issue_run(varve_index *index, uint32_t location, varve_entity *
         index->count += VARVE_GROUP_SLOTS;
         page->issued = VARVE_MAX(page->issued, (uint64_t)highest + 1);
         page->taken[group] = UINT64_MAX;
-        varve_dirt_mark(&page->records_dirt, (uint64_t)1 << group);
+        varve_index_mark_records(index, page, (uint64_t)1 << group);
         varve_index_close_group(index, first);
     }
 }
@@ -223,7 +238,7 @@ void varve_index_claim(varve_index *index, varve_entity entity, uint32_t locatio
         varve_index_set_floor(index, page_number, next);
     }
     page->issued = VARVE_MAX(page->issued, successor);
-    varve_dirt_mark(&page->records_dirt, (uint64_t)1 << group);
+    varve_index_mark_records(index, page, (uint64_t)1 << group);
     index->count++;
 
     page->taken[group] |= (uint64_t)1 << slot % VARVE_GROUP_SLOTS;
@@ -287,7 +302,8 @@ void varve_index_set_floor(varve_index *index, uint32_t page_number, uint64_t fl
     }
     const bool retirement_changes = page->floor == VARVE_NO_GENERATION || floor == VARVE_NO_GENERATION;
     page->floor = floor;
-    page->records_dirt.unhashed = UINT64_MAX;
+    page->records_dirty.checksum = UINT64_MAX;
+    varve_index_stamp(index->head, index, page);
     if (retirement_changes) {
         varve_index_recount(index, page_number, UINT64_MAX, 0);
     }
@@ -316,7 +332,7 @@ static void clear_records(varve_index *index, uint32_t page_number) {
     varve_pool_give(&index->record_pool, records);
     attach_records(index, page_number, NULL);
     page->floor = floor;
-    varve_dirt_mark(&page->records_dirt, UINT64_MAX);
+    varve_index_mark_records(index, page, UINT64_MAX);
     varve_index_recount(index, page_number, UINT64_MAX, 0);
 }
 
@@ -333,7 +349,7 @@ void varve_index_clear(varve_index *index) {
         }
         if (page->links) {
             drop_links(index, page);
-            varve_dirt_mark(&page->links_dirt, UINT64_MAX);
+            varve_index_mark_links(index, page, UINT64_MAX);
         }
     }
     index->count = 0;
@@ -348,7 +364,7 @@ void varve_index_reset(varve_index *index) {
             attach_records(index, number, NULL);
         }
         page->floor = 0;
-        varve_dirt_mark(&page->records_dirt, UINT64_MAX);
+        varve_index_mark_records(index, page, UINT64_MAX);
         varve_index_recount(index, number, UINT64_MAX, 0);
     }
 }
@@ -369,7 +385,12 @@ static void take_over(varve_index *index, const varve_index *from, varve_record 
     taken.lowest_ready = false;
     *index = taken;
     index->head->records = records;
-    varve_index_soil(index);
+    for (uint32_t number = 0; number < index->head->page_count; number++) {
+        varve_index_page *page = &index->pages[number];
+        varve_index_touch(index, page);
+        varve_index_mark_records(index, page, UINT64_MAX);
+        varve_index_mark_links(index, page, UINT64_MAX);
+    }
 }
 
 void varve_index_swap(varve_index *index, varve_index *other) {
@@ -378,17 +399,13 @@ void varve_index_swap(varve_index *index, varve_index *other) {
         const uint64_t issued = VARVE_MAX(index->pages[number].issued, other->pages[number].issued);
         index->pages[number].issued = other->pages[number].issued = issued;
     }
+    /* The pages take their cached hashes with them. */
+    VARVE_EXCHANGE(uint64_t, storage_of(index)->hashes.links, storage_of(other)->hashes.links);
+    VARVE_EXCHANGE(uint64_t, storage_of(index)->hashes.future, storage_of(other)->hashes.future);
     const varve_index before = *index;
     varve_record **records = index->head->records;
     take_over(index, other, other->head->records);
     take_over(other, &before, records);
-}
-
-void varve_index_soil(varve_index *index) {
-    for (uint32_t number = 0; number < index->head->page_count; number++) {
-        varve_dirt_mark(&index->pages[number].records_dirt, UINT64_MAX);
-        varve_dirt_mark(&index->pages[number].links_dirt, UINT64_MAX);
-    }
 }
 
 void varve_index_compact(varve_memory *memory, varve_index *index) {

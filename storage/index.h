@@ -12,6 +12,8 @@
 
 #include "storage/pool.h"
 
+typedef struct varve_storage varve_storage;
+
 enum {
     VARVE_GROUP_SHIFT = 6, /* a group is 64 slots: one word of the bitmap, and one bit of a change mask */
     VARVE_GROUP_SLOTS = 1 << VARVE_GROUP_SHIFT,
@@ -34,20 +36,15 @@ static inline uint8_t *varve_link_marks(varve_links *links) {
     return (uint8_t *)(links + VARVE_PAGE_SLOTS);
 }
 
-/* A bit per group, as in a varve_stamp. */
-typedef struct varve_dirt {
-    uint64_t unsaved;
-    uint64_t unhashed;
-} varve_dirt;
-
 typedef struct varve_index_page {
-    uint64_t *taken; /* a bit per slot that cannot be issued; NULL until the page has records of its own */
-    uint64_t full;   /* a bit per word of `taken` that is all ones */
-    uint64_t floor;  /* up to VARVE_NO_GENERATION, which retires the page */
-    uint64_t issued; /* above every generation that it has ever held; a restore does not lower it */
-    varve_dirt records_dirt;
+    uint64_t *taken;    /* a bit per slot that cannot be issued; NULL until the page has records of its own */
+    uint64_t full;      /* a bit per word of `taken` that is all ones */
+    uint64_t floor;     /* up to VARVE_NO_GENERATION, which retires the page */
+    uint64_t issued;    /* above every generation that it has ever held; a restore does not lower it */
+    varve_tick touched; /* when it was last put in the dirty set */
+    varve_dirty_masks records_dirty; /* a bit per group, as are the links' */
     varve_links *links;
-    varve_dirt links_dirt;
+    varve_dirty_masks links_dirty;
     uint64_t future_hash; /* the checksum's cache */
     uint64_t links_hash;
 } varve_index_page;
@@ -65,7 +62,7 @@ typedef struct varve_index {
     varve_pool link_pool;
 } varve_index;
 
-void varve_index_init(varve_index *index, varve_world_head *head, uint32_t max_slot, bool huge_pages);
+void varve_index_init(varve_storage *storage, uint32_t max_slot, bool huge_pages);
 void varve_index_discard(varve_memory *memory, varve_index *index);
 
 static inline varve_entity varve_handle(uint32_t slot, uint32_t generation) {
@@ -89,9 +86,25 @@ static inline uint32_t varve_group_of(uint32_t slot) {
     return slot % VARVE_PAGE_SLOTS >> VARVE_GROUP_SHIFT;
 }
 
-static inline void varve_dirt_mark(varve_dirt *dirt, uint64_t bits) {
-    dirt->unsaved |= bits;
-    dirt->unhashed |= bits;
+/* Puts a page in the dirty set. */
+VARVE_COLD void varve_index_touch(varve_index *index, varve_index_page *page);
+
+static inline void varve_index_stamp(const varve_world_head *head, varve_index *index,
+                                     varve_index_page *page) {
+    if (VARVE_UNLIKELY(page->touched != head->tick)) {
+        varve_index_touch(index, page);
+    }
+}
+
+/* Marks groups of a page's records, or of its links, as changed. */
+static inline void varve_index_mark_records(varve_index *index, varve_index_page *page, uint64_t groups) {
+    varve_detail_mark(&page->records_dirty, groups);
+    varve_index_stamp(index->head, index, page);
+}
+
+static inline void varve_index_mark_links(varve_index *index, varve_index_page *page, uint64_t groups) {
+    varve_detail_mark(&page->links_dirty, groups);
+    varve_index_stamp(index->head, index, page);
 }
 
 /* The generation that a dead slot issues next, or VARVE_NO_GENERATION. */
@@ -103,7 +116,9 @@ static inline uint64_t varve_next_generation(varve_record record, uint64_t floor
 static inline void varve_index_place(const varve_world_head *head, varve_index *index, uint32_t slot,
                                      uint32_t location) {
     varve_index_record(head, slot)->location = location;
-    varve_index_page_of(index, slot)->records_dirt.unsaved |= (uint64_t)1 << varve_group_of(slot);
+    varve_index_page *page = varve_index_page_of(index, slot);
+    page->records_dirty.snapshot |= (uint64_t)1 << varve_group_of(slot);
+    varve_index_stamp(head, index, page);
 }
 
 /* Makes sure that `count` entities can be issued. */
@@ -140,7 +155,7 @@ VARVE_ALWAYS_INLINE varve_entity varve_index_issue(const varve_world_head *head,
     if (VARVE_UNLIKELY(generation >= page->issued)) {
         page->issued = generation + 1;
     }
-    varve_dirt_mark(&page->records_dirt, (uint64_t)1 << group);
+    varve_index_mark_records(index, page, (uint64_t)1 << group);
     index->count++;
 
     const uint64_t taken = page->taken[group] | (page->taken[group] + 1);
@@ -177,7 +192,7 @@ static inline uint32_t varve_index_begin_slot_run(varve_index *index, varve_slot
     if (length == 0 || generation >= page->issued || slot + length > index->max_slot) {
         return 0;
     }
-    varve_dirt_mark(&page->records_dirt, (uint64_t)1 << varve_group_of(slot));
+    varve_index_mark_records(index, page, (uint64_t)1 << varve_group_of(slot));
     *run = (varve_slot_run){varve_handle(slot, (uint32_t)generation), record, taken, record->generation};
     return length;
 }
@@ -209,7 +224,7 @@ VARVE_ALWAYS_INLINE void varve_index_free(const varve_world_head *head, varve_in
     const uint32_t generation = (uint32_t)(entity >> 32);
     const uint32_t group = varve_group_of(slot);
     varve_index_page *page = varve_index_page_of(index, slot);
-    varve_dirt_mark(&page->records_dirt, (uint64_t)1 << group);
+    varve_index_mark_records(index, page, (uint64_t)1 << group);
     index->count--;
     if (VARVE_UNLIKELY(generation == UINT32_MAX)) {
         *varve_index_record(head, slot) = (varve_record){generation, VARVE_RETIRED};
@@ -251,9 +266,6 @@ void varve_index_retire_issued(varve_index *index);
 
 /* Exchanges the entities of two indexes that have as many pages as each other. */
 void varve_index_swap(varve_index *index, varve_index *other);
-
-/* Counts every record and link as changed. */
-void varve_index_soil(varve_index *index);
 
 void varve_index_compact(varve_memory *memory, varve_index *index);
 

@@ -37,6 +37,11 @@ typedef struct varve_memory {
     size_t bytes;
 } varve_memory;
 
+/* A copy that reports no failure, for a cache that its owner can do without. Copy its `bytes` back. */
+static inline varve_memory varve_memory_quiet(const varve_memory *memory) {
+    return (varve_memory){.allocator = memory->allocator, .bytes = memory->bytes};
+}
+
 /* mimalloc if the library was built with it, and otherwise the C library's. */
 varve_allocator varve_default_allocator(void);
 

@@ -4,10 +4,9 @@
 
 #include "storage/shape.h"
 
-/* A struct's alignment divides its size, so this is enough for any item. */
 static size_t block_align(size_t item_size) {
-    const size_t natural = item_size & (~item_size + 1);
-    return VARVE_MIN(VARVE_MAX(natural, VARVE_PLAIN_ALIGN), VARVE_MAX_ALIGN);
+    const size_t natural = varve_items_align(&(varve_items){.size = item_size});
+    return VARVE_MAX(natural, VARVE_PLAIN_ALIGN);
 }
 
 static void *allocate_block(const varve_allocator *allocator, size_t capacity, size_t item_size) {
@@ -38,19 +37,11 @@ static varve_string copy_string(const varve_allocator *allocator, const char *te
     return (varve_string){copy, length + 1};
 }
 
-static bool items_own(const varve_field *list) {
-    uint32_t kinds = VARVE_KIND_BIT(list->item_kind);
-    for (size_t i = 0; i < list->field_count; i++) {
-        kinds |= varve_field_kinds(&list->fields[i]);
-    }
-    return kinds & VARVE_OWNING_KINDS;
-}
-
 static bool own(const varve_place *place, const varve_allocator *allocator, bool ok);
 
 static bool own_items(const varve_field *list, void *items, size_t count, const varve_allocator *allocator,
                       bool ok) {
-    for (size_t i = 0, owners = items_own(list) ? count : 0; i < owners; i++) {
+    for (size_t i = 0, owners = varve_list_items_own(list) ? count : 0; i < owners; i++) {
         const varve_place item = varve_item_place(list, items, i);
         ok = own(&item, allocator, ok);
     }
@@ -59,7 +50,7 @@ static bool own_items(const varve_field *list, void *items, size_t count, const 
 
 static void release_items(const varve_field *list, void *items, size_t count,
                           const varve_allocator *allocator) {
-    for (size_t i = 0, owners = items_own(list) ? count : 0; i < owners; i++) {
+    for (size_t i = 0, owners = varve_list_items_own(list) ? count : 0; i < owners; i++) {
         const varve_place item = varve_item_place(list, items, i);
         varve_place_release(&item, allocator);
     }

@@ -4,7 +4,7 @@
 #ifndef VARVE_STORAGE_OWNED_H
 #define VARVE_STORAGE_OWNED_H
 
-#include "storage/place.h"
+#include "storage/items.h"
 
 #include <varve/world.h>
 

@@ -50,6 +50,33 @@ static inline uint32_t varve_atomic_exchange(varve_atomic *atomic, uint32_t valu
     return __atomic_exchange_n(&atomic->value, value, __ATOMIC_ACQ_REL);
 }
 
+/* Sets bits that other threads may be setting too. It orders nothing, and is a plain load if they are set. */
+static inline void varve_atomic_set_bits(uint64_t *word, uint64_t bits) {
+    if ((__atomic_load_n(word, __ATOMIC_RELAXED) & bits) != bits) {
+        __atomic_fetch_or(word, bits, __ATOMIC_RELAXED);
+    }
+}
+
+static inline uint64_t varve_atomic_load_wide(const uint64_t *word) {
+    return __atomic_load_n(word, __ATOMIC_ACQUIRE);
+}
+
+static inline void varve_atomic_store_wide(uint64_t *word, uint64_t value) {
+    __atomic_store_n(word, value, __ATOMIC_RELEASE);
+}
+
+static inline void *varve_atomic_load_pointer(void *const *shared) {
+    return __atomic_load_n(shared, __ATOMIC_ACQUIRE);
+}
+
+/* Stores a pointer unless another thread has stored one first. Returns whichever is there now. */
+static inline void *varve_atomic_offer_pointer(void **shared, void *pointer) {
+    void *first = NULL;
+    return __atomic_compare_exchange_n(shared, &first, pointer, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)
+               ? pointer
+               : first;
+}
+
 #else /* MSVC, and Clang when it stands in for that */
 
 #include <intrin.h>
@@ -118,6 +145,36 @@ static inline uint32_t varve_atomic_exchange(varve_atomic *atomic, uint32_t valu
 
 static inline void varve_atomic_store(varve_atomic *atomic, uint32_t value) {
     varve_atomic_exchange(atomic, value);
+}
+
+/* A compare-and-exchange is the one operation of 64 bits that every target has. */
+static inline uint64_t varve_atomic_load_wide(const uint64_t *word) {
+    return (uint64_t)_InterlockedCompareExchange64((volatile __int64 *)word, 0, 0);
+}
+
+static inline bool varve_atomic_replace_wide(uint64_t *word, uint64_t old, uint64_t value) {
+    return _InterlockedCompareExchange64((volatile __int64 *)word, (__int64)value, (__int64)old) ==
+           (__int64)old;
+}
+
+static inline void varve_atomic_store_wide(uint64_t *word, uint64_t value) {
+    while (!varve_atomic_replace_wide(word, varve_detail_peek(word), value)) {
+    }
+}
+
+static inline void varve_atomic_set_bits(uint64_t *word, uint64_t bits) {
+    for (uint64_t old; ((old = varve_detail_peek(word)) & bits) != bits &&
+                       !varve_atomic_replace_wide(word, old, old | bits);) {
+    }
+}
+
+static inline void *varve_atomic_load_pointer(void *const *shared) {
+    return _InterlockedCompareExchangePointer((void *volatile *)shared, NULL, NULL);
+}
+
+static inline void *varve_atomic_offer_pointer(void **shared, void *pointer) {
+    void *first = _InterlockedCompareExchangePointer(shared, pointer, NULL);
+    return first ? first : pointer;
 }
 
 #endif

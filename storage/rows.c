@@ -24,7 +24,8 @@ varve_row_run varve_table_append_run(varve_storage *storage, varve_table *table,
     const varve_row_run run = {varve_chunk_at(storage, *location), rows->tail_rows, rows->tail_rows + count};
     rows->tail_rows += count;
     rows->count += count;
-    varve_chunk_disturb(run.chunk, varve_detail_pages(run.first, run.end, table->page_shift));
+    varve_mark_rows_added(&storage->head, rows->tail, run.chunk->stamps,
+                          varve_detail_pages(run.first, run.end, table->page_shift));
     storage->head.structure++;
     return run;
 }
@@ -99,7 +100,7 @@ static void adopt_chunks(varve_storage *storage, varve_table *from, varve_table 
     for (uint32_t ordinal = 0; ordinal < from->rows.chunk_count; ordinal++) {
         const varve_stamp *old = from->rows.stamps + (size_t)ordinal * from->column_count;
         varve_stamp *stamps = to->rows.stamps + (size_t)ordinal * to->column_count;
-        stamps[0] = (varve_stamp){.unsaved = UINT64_MAX, .unhashed = UINT64_MAX};
+        stamps[0] = (varve_stamp){0};
         for (uint32_t i = 1; i < to->column_count; i++) {
             const varve_column_layout *column = varve_table_column(from, to->columns[i].id);
             stamps[i] = column->id != 0 ? old[column->index] : (varve_stamp){0};
@@ -111,11 +112,14 @@ static void adopt_chunks(varve_storage *storage, varve_table *from, varve_table 
     VARVE_EXCHANGE(varve_table_chunk *, from->rows.chunks, to->rows.chunks);
     VARVE_EXCHANGE(uint32_t, from->rows.list_capacity, to->rows.list_capacity);
     from->rows.chunks[0] = spare_chunk;
-    from->rows.stamps[0].unsaved = from->rows.stamps[0].unhashed = UINT64_MAX;
     varve_table *both[] = {from, to};
     for (size_t i = 0; i < 2; i++) {
         varve_table_lay_out(both[i], both[i]->rows.capacity, NULL);
         varve_table_bind(storage, both[i]);
+        varve_table_forget_hashes(storage, both[i]);
+        for (uint32_t ordinal = 0; ordinal < both[i]->rows.held_count; ordinal++) {
+            varve_mark_chunk_moved(storage, both[i], ordinal);
+        }
     }
     storage->head.structure++;
 }
@@ -144,7 +148,7 @@ static void carry_run(varve_row_run to, const varve_table *source, const varve_c
 
 static void forget_rows(varve_storage *storage, varve_table *table) {
     varve_table_resize(storage, table, 0);
-    varve_chunk_disturb(varve_table_chunk_at(storage, table, 0), UINT64_MAX);
+    varve_mark_chunk_moved(storage, table, 0);
     storage->head.structure++;
 }
 
@@ -204,10 +208,11 @@ void varve_table_empty(varve_storage *storage, varve_table *table) {
     }
 }
 
-void varve_table_stamp_arrived(varve_storage *storage, const varve_table *table) {
+void varve_table_stamp_arrived(varve_storage *storage, varve_table *table) {
     for (uint32_t ordinal = 0; ordinal < table->rows.chunk_count; ordinal++) {
         const varve_chunk *chunk = varve_table_chunk_at(storage, table, ordinal);
-        varve_chunk_disturb(chunk, UINT64_MAX);
+        chunk->stamps[0].written = storage->head.tick;
+        varve_mark_chunk_moved(storage, table, ordinal);
         for (uint32_t i = 1; i < table->column_count; i++) {
             varve_stamp_added(storage, chunk, &table->columns[i], 0, varve_table_chunk_rows(table, ordinal));
             storage->head.ticks[table->columns[i].id].run_written = storage->head.tick;

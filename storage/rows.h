@@ -6,6 +6,7 @@
 #define VARVE_STORAGE_ROWS_H
 
 #include "storage/chunks.h"
+#include "storage/stream.h"
 
 #include <string.h>
 
@@ -66,10 +67,13 @@ VARVE_ALWAYS_INLINE void varve_copy_value(char *to, const char *from, size_t siz
     }
 }
 
-/* Records that rows in these pages came, went or moved. */
-static inline void varve_chunk_disturb(const varve_chunk *chunk, uint64_t pages) {
-    chunk->stamps[0].unsaved |= pages;
-    chunk->stamps[0].unhashed |= pages;
+/* Copies a column's rows to or from a snapshot. Most runs are a row or two. */
+VARVE_ALWAYS_INLINE void varve_copy_rows(char *to, const char *from, size_t size, bool streams) {
+    if (size <= VARVE_SMALL_VALUE) {
+        varve_copy_small_value(to, from, size);
+    } else {
+        varve_copy_bytes(to, from, size, streams);
+    }
 }
 
 /* Where the next row will be. The table has room. */
@@ -91,7 +95,8 @@ VARVE_ALWAYS_INLINE void varve_table_append(varve_storage *storage, varve_table 
     const uint32_t row = table->rows.tail_rows++;
     table->rows.count++;
     varve_chunk_entities(chunk)[row] = entity;
-    varve_chunk_disturb(chunk, (uint64_t)1 << (row >> chunk->page_shift));
+    varve_mark_rows_added(&storage->head, table->rows.tail, chunk->stamps,
+                          (uint64_t)1 << (row >> chunk->page_shift));
     storage->head.structure++;
 }
 
@@ -175,9 +180,9 @@ VARVE_ALWAYS_INLINE void varve_row_remove(varve_storage *storage, uint32_t locat
         varve_table_drop_tail(storage, table);
     }
     table->rows.count--;
-    const uint32_t last_row = --table->rows.tail_rows, page_shift = table->page_shift;
+    const uint32_t last_row = --table->rows.tail_rows;
     const varve_chunk *last = &storage->head.chunks[table->rows.tail];
-    varve_chunk_disturb(last, (uint64_t)1 << (last_row >> page_shift));
+    varve_mark_row_vacated(&storage->head, table, table->rows.tail, last_row);
     storage->head.structure++;
     if (location == varve_table_next_location(table)) {
         return;
@@ -185,7 +190,7 @@ VARVE_ALWAYS_INLINE void varve_row_remove(varve_storage *storage, uint32_t locat
     const varve_row to = varve_row_of(hole, row), from = varve_row_of(last, last_row);
     const varve_entity moved = varve_chunk_entities(last)[last_row];
     varve_chunk_entities(hole)[row] = moved;
-    varve_chunk_disturb(hole, (uint64_t)1 << (row >> page_shift));
+    varve_mark_row_vacated(&storage->head, table, location >> VARVE_ROW_BITS, row);
     varve_index_place(&storage->head, &storage->index, (uint32_t)moved, location);
     const varve_column_layout *end = table->columns + table->column_count;
     for (const varve_column_layout *column = table->columns + 1; column < end; column++) {
@@ -281,6 +286,6 @@ void varve_table_free_slots(varve_storage *storage, const varve_table *table);
 void varve_table_empty(varve_storage *storage, varve_table *table);
 
 /* Counts every row as new and written, in this storage's time. */
-void varve_table_stamp_arrived(varve_storage *storage, const varve_table *table);
+void varve_table_stamp_arrived(varve_storage *storage, varve_table *table);
 
 #endif

@@ -69,12 +69,52 @@ static size_t scalar_bytes(const varve_field *field, bool *in_order) {
     return bytes * field->count;
 }
 
+/* Fills in all that follows from the fields of `whole`. */
+static void describe(varve_shape *shape) {
+    shape->fields = shape->whole.fields;
+    shape->field_count = shape->whole.field_count;
+    const uint32_t kinds = shape->kinds = varve_field_kinds(&shape->whole);
+    shape->owns = kinds & VARVE_OWNING_KINDS;
+    shape->has_entities = kinds & VARVE_KIND_BIT(VARVE_ENTITY);
+    bool in_order = varve_is_little_endian();
+    shape->encoded_limit = shape->owns ? SIZE_MAX : scalar_bytes(&shape->whole, &in_order);
+    shape->encoded_size = kinds & VARVE_KIND_BIT(VARVE_TEXT) ? SIZE_MAX : shape->encoded_limit;
+    shape->is_packed = in_order && shape->encoded_size == shape->size;
+}
+
+varve_shape varve_place_shape(const varve_place *place) {
+    varve_shape shape = {.size = place->size,
+                         .whole = {.kind = VARVE_STRUCT,
+                                   .size = place->size,
+                                   .count = 1,
+                                   .fields = place->field->fields,
+                                   .field_count = place->field->field_count}};
+    describe(&shape);
+    return shape;
+}
+
+size_t varve_place_encoded_limit(const varve_place *place) {
+    if (VARVE_KIND_BIT(place->kind) & VARVE_OWNING_KINDS) {
+        return SIZE_MAX;
+    }
+    const size_t each = place->kind == VARVE_STRUCT ? varve_place_shape(place).encoded_limit : place->size;
+    return each == SIZE_MAX ? each : each * place->count;
+}
+
+static size_t count_owners(const varve_field *field) {
+    size_t count = (VARVE_KIND_BIT(field->kind) & VARVE_OWNING_KINDS) != 0;
+    for (size_t i = 0; field->kind == VARVE_STRUCT && i < field->field_count; i++) {
+        count += count_owners(&field->fields[i]);
+    }
+    return count * field->count;
+}
+
 varve_status varve_shape_create(varve_memory *memory, const varve_component_desc *desc, varve_shape *shape) {
     *shape =
         (varve_shape){.size = desc->size, .whole = {.kind = VARVE_STRUCT, .size = desc->size, .count = 1}};
     if (desc->field_count == 0) {
         shape->is_packed = !desc->copy && !desc->destroy;
-        shape->encoded_size = shape->is_packed ? desc->size : 0;
+        shape->encoded_limit = shape->encoded_size = shape->is_packed ? desc->size : 0;
         return VARVE_OK;
     }
     varve_shape_totals totals;
@@ -90,16 +130,10 @@ varve_status varve_shape_create(varve_memory *memory, const varve_component_desc
     }
     copier next = {(void *)((char *)block + field_bytes), block, (char *)block + name_offset};
     shape->copy_bytes = name_offset + totals.name_bytes;
-    shape->fields = shape->whole.fields = copy_fields(&next, desc->fields, desc->field_count);
-    shape->field_count = shape->whole.field_count = desc->field_count;
-
-    const uint32_t kinds = shape->kinds = varve_field_kinds(&shape->whole);
-    shape->owns = kinds & VARVE_OWNING_KINDS;
-    shape->has_entities = kinds & VARVE_KIND_BIT(VARVE_ENTITY);
-    const bool varies = shape->owns || (kinds & VARVE_KIND_BIT(VARVE_TEXT));
-    bool in_order = varve_is_little_endian();
-    shape->encoded_size = varies ? SIZE_MAX : scalar_bytes(&shape->whole, &in_order);
-    shape->is_packed = in_order && shape->encoded_size == shape->size;
+    shape->whole.fields = copy_fields(&next, desc->fields, desc->field_count);
+    shape->whole.field_count = desc->field_count;
+    describe(shape);
+    shape->owner_count = count_owners(&shape->whole);
     return VARVE_OK;
 }
 

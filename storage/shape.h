@@ -12,14 +12,16 @@ typedef struct varve_shape {
     /* A deep copy, in declared order, with no count of 0; NULL if there are none. */
     const varve_field *fields;
     size_t field_count;
-    size_t size;         /* of one value */
-    size_t copy_bytes;   /* of the one allocation that holds the copy */
-    size_t encoded_size; /* of one value; SIZE_MAX if text, a string or a list makes it vary */
-    uint32_t kinds;      /* a VARVE_KIND_BIT for each, at any depth */
-    bool owns;           /* a string or list somewhere */
-    bool has_entities;   /* an entity somewhere, in lists too */
-    bool is_packed;      /* its bytes are its encoding: scalars in order with no gap, or no fields or hooks */
-    varve_field whole;   /* the value as a nameless struct of those fields */
+    size_t size;          /* of one value */
+    size_t copy_bytes;    /* of the one allocation that holds the copy */
+    size_t encoded_size;  /* of one value; SIZE_MAX if text, a string or a list makes it vary */
+    size_t encoded_limit; /* about the most that it can be; SIZE_MAX with a string or a list */
+    size_t owner_count;   /* of its strings and lists, but for those inside the items of a list */
+    uint32_t kinds;       /* a VARVE_KIND_BIT for each, at any depth */
+    bool owns;            /* a string or list somewhere */
+    bool has_entities;    /* an entity somewhere, in lists too */
+    bool is_packed;    /* its bytes are its encoding: scalars in order with no gap, or no fields or hooks */
+    varve_field whole; /* the value as a nameless struct of those fields */
 } varve_shape;
 
 /* The root of a value's tree of places. It points into the shape. */
@@ -60,6 +62,15 @@ void varve_shape_remap(const varve_shape *shape, void *values, size_t count, var
 typedef void varve_byte_sink(const void *bytes, size_t size, void *user);
 void varve_shape_encode(const varve_shape *shape, const void *values, size_t count, varve_byte_sink *sink,
                         void *user);
+
+/* The same for `count` places like `first`, one after another. */
+void varve_places_encode(const varve_place *first, size_t count, varve_byte_sink *sink, void *user);
+
+/* As a shape's `encoded_limit`. It is the same on every platform. */
+size_t varve_place_encoded_limit(const varve_place *place);
+
+/* The shape of a place that is a struct. It points into the fields of the place's own shape. */
+varve_shape varve_place_shape(const varve_place *place);
 
 /* Whether the encodings agree, so floats compare bit for bit. The places are of one type. */
 bool varve_shape_equal(const varve_shape *shape, const void *value, const void *other);

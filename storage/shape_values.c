@@ -223,6 +223,22 @@ void varve_shape_encode(const varve_shape *shape, const void *values, size_t cou
     flush(&out);
 }
 
+void varve_places_encode(const varve_place *first, size_t count, varve_byte_sink *sink, void *user) {
+    if (varve_place_is_struct(first)) {
+        const varve_shape shape = varve_place_shape(first);
+        varve_shape_encode(&shape, first->data, count, sink, user);
+        return;
+    }
+    encoder out; /* not zeroed: the buffer is large */
+    out.sink = sink;
+    out.user = user;
+    out.used = 0;
+    for (varve_place place = *first; count > 0; count--, place.data += place.size * place.count) {
+        encode(&out, &place);
+    }
+    flush(&out);
+}
+
 /* ---- Equality ---- */
 
 /* The bytes that stand for a place, unless it must be compared part by part. */

@@ -94,15 +94,6 @@ bool varve_shortcuts_reserve(varve_storage *storage, size_t count) {
     return true;
 }
 
-void varve_shortcuts_wipe(varve_storage *storage) {
-    for (uint32_t i = 0; i < VARVE_SHORTCUT_COUNT; i++) {
-        const varve_shortcut *shortcut = &storage->head.shortcuts[i];
-        if (shortcut->places) {
-            memset(shortcut->places, 0, storage->directory.count * sizeof *shortcut->places);
-        }
-    }
-}
-
 void varve_shortcuts_discard(varve_storage *storage) {
     for (uint32_t i = 0; i < VARVE_SHORTCUT_COUNT; i++) {
         release(storage, &storage->head.shortcuts[i]);

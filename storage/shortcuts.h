@@ -25,7 +25,6 @@ bool varve_shortcuts_reserve(varve_storage *storage, size_t count);
 void varve_shortcuts_bind(varve_storage *storage, const varve_table *table, uint32_t number);
 void varve_shortcuts_unbind(varve_storage *storage, const varve_table *table, uint32_t number);
 
-void varve_shortcuts_wipe(varve_storage *storage);
 void varve_shortcuts_discard(varve_storage *storage);
 void varve_shortcuts_swap(varve_storage *storage, varve_storage *other);
 

@@ -12,7 +12,7 @@ bool varve_storage_init(varve_storage *storage, const varve_world_desc *desc) {
     storage->chunk_pool = (varve_pool){.block_size = desc->chunk_size, .huge_pages = !desc->no_huge_pages};
     storage->stripe_pool = storage->chunk_pool;
     storage->stripe_pool.block_size *= varve_stripe_span(desc->chunk_size);
-    varve_index_init(&storage->index, &storage->head, desc->max_slot, !desc->no_huge_pages);
+    varve_index_init(storage, desc->max_slot, !desc->no_huge_pages);
     varve_directory_reset(storage);
     return varve_storage_skip_id(storage);
 }
@@ -45,6 +45,7 @@ void varve_storage_discard(varve_storage *storage) {
     varve_directory_reset(storage);
     varve_pool_discard(&storage->contents, &storage->chunk_pool);
     varve_pool_discard(&storage->contents, &storage->stripe_pool);
+    varve_dirty_discard(&storage->memory, &storage->dirty);
     varve_map_discard(&storage->memory, &storage->names);
     varve_release(&storage->memory, storage->head.ticks, storage->ticks_capacity,
                   sizeof *storage->head.ticks);
@@ -87,6 +88,11 @@ static varve_table *twin_of(const varve_storage *storage, const varve_table *tab
     return varve_table_find(storage, varve_table_components(table), table->column_count - 1);
 }
 
+bool varve_storage_reserve_swap(varve_storage *storage, const varve_storage *other) {
+    return varve_index_extend(&storage->contents, &storage->index, other->head.page_count) &&
+           varve_dirty_set_reserve(&storage->memory, &storage->dirty.chunks, other->directory.count);
+}
+
 /* Frees the chunk of each empty table, which may have no twin to go to, and stamps what is leaving. */
 static void prepare_swap(varve_storage *storage) {
     for (size_t i = 0; i < storage->tables.count; i++) {
@@ -95,6 +101,10 @@ static void prepare_swap(varve_storage *storage) {
             varve_table_release_chunks(storage, table);
         } else {
             varve_table_stamp_removed(storage, table);
+            varve_table_forget_hashes(storage, table);
+        }
+        for (uint32_t ordinal = 0; ordinal < table->rows.held_count; ordinal++) {
+            varve_detail_touch(&storage->head, table->rows.chunks[ordinal].number);
         }
     }
 }

@@ -6,6 +6,8 @@
 #ifndef VARVE_STORAGE_STORAGE_H
 #define VARVE_STORAGE_STORAGE_H
 
+#include "storage/dirty.h"
+#include "storage/hash_totals.h"
 #include "storage/index.h"
 #include "storage/local.h"
 #include "storage/map.h"
@@ -41,6 +43,8 @@ struct varve_storage {
     varve_directory directory;
     varve_pool chunk_pool;
     varve_pool stripe_pool;
+    varve_dirty dirty;
+    varve_hash_totals hashes;
 
     size_t ticks_capacity;
     varve_map names;                    /* to types, by name hash */
@@ -63,8 +67,11 @@ void varve_storage_settle(varve_storage *storage);
 /* Moves what is in use together and frees the rest. */
 varve_status varve_storage_compact(varve_storage *storage);
 
-/* Exchanges entities with a storage of the same types, which has a table for each of this one's that has
- * rows, and the other way round, and as many index pages. All of them count as changed. */
+/* Makes room for the other's index pages and chunks; false after reporting. */
+bool varve_storage_reserve_swap(varve_storage *storage, const varve_storage *other);
+
+/* Exchanges entities with a storage of the same types. Both have reserved, and each has a table for every one
+ * of the other's that has rows. All of them count as changed. */
 void varve_storage_swap(varve_storage *storage, varve_storage *other);
 
 varve_entity varve_storage_owner(const varve_storage *storage, const void *address);

@@ -2,7 +2,6 @@
 
 #include "storage/chunks.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* ---- Finding ---- */
@@ -19,6 +18,16 @@ varve_table *varve_table_find(const varve_storage *storage, const varve_componen
             found++;
         }
         if (found == count && table->column_count == count + 1) {
+            return table;
+        }
+    }
+    return NULL;
+}
+
+varve_table *varve_archetype_table(const varve_storage *storage, const varve_archetype *archetype) {
+    size_t probe = 0;
+    for (varve_table *table; (table = varve_map_next(&storage->table_map, archetype->hash, &probe));) {
+        if (varve_archetype_order(table->archetype, archetype) == 0) {
             return table;
         }
     }
@@ -121,14 +130,16 @@ static void choose_full_capacity(varve_table *table, size_t chunk_size) {
     while ((low - 1) >> table->page_shift >= 64) {
         table->page_shift++;
     }
+    table->archetype->chunk_rows = low;
+    table->archetype->layout.page_shift = table->page_shift;
 }
 
 /* ---- Making and ending ---- */
 
-/* A table, its lookup, its columns, their types and their ids are one block. */
+/* A table, its lookup, its columns and their ids are one block. */
 static size_t table_size(size_t lookup_size, size_t column_count) {
     return sizeof(varve_table) + (lookup_size + column_count) * sizeof(varve_column_layout) +
-           column_count * (sizeof(varve_type *) + sizeof(varve_component));
+           column_count * sizeof(varve_component);
 }
 
 /* The smallest lookup in which no two ids collide, or failing that one that is at most half full. */
@@ -150,23 +161,20 @@ static size_t choose_lookup_size(const varve_component *components, size_t count
     return roomy;
 }
 
-static int compare_names(const void *left, const void *right) {
-    return strcmp((*(varve_type *const *)left)->desc.name, (*(varve_type *const *)right)->desc.name);
-}
-
 static void add_column(varve_table *table, uint32_t index) {
     const varve_type *type = table->types[index];
     const varve_column_layout column = {.id = type->id,
                                         .size = (uint32_t)type->desc.size,
                                         .index = (uint16_t)index,
-                                        .tracks_rows = type->desc.flags & VARVE_TRACK_ROWS};
+                                        .tracks_rows =
+                                            type->is_boxed || (type->desc.flags & VARVE_TRACK_ROWS)};
     table->columns[index] = column;
     table->lookup[varve_table_column(table, type->id) - table->lookup] = column;
     ((varve_component *)varve_table_components(table))[index - 1].id = type->id;
-    table->hash += type->name_hash;
     table->low_ids |= varve_low_id_bit(type->id);
     table->align = VARVE_MAX(table->align, (uint32_t)type->desc.align);
     table->owns |= type->owns;
+    table->tracks_rows |= column.tracks_rows;
 }
 
 static varve_status check_limits(varve_storage *storage, const varve_component *components, size_t count) {
@@ -203,19 +211,17 @@ varve_status varve_table_create(varve_storage *storage, const varve_component *c
     const size_t lookup_size = choose_lookup_size(components, count);
     varve_table *table =
         reserved ? varve_allocate(memory, 1, table_size(lookup_size, count + 1), "a table") : NULL;
-    if (!table) {
+    if (!table || !(table->archetype = varve_archetype_create(storage, table, components, count))) {
+        varve_release(memory, table, 1, table_size(lookup_size, count + 1));
         return VARVE_ERR_MEMORY;
     }
+    table->hash = table->archetype->hash;
+    table->types = table->archetype->types;
     table->column_count = (uint32_t)count + 1;
     table->lookup_mask = (uint16_t)(lookup_size - 1);
     table->columns = table->lookup + lookup_size;
-    table->types = (varve_type **)(void *)(table->columns + table->column_count);
     table->align = VARVE_CACHE_LINE;
     table->columns[0].size = sizeof(varve_entity);
-    for (size_t i = 0; i < count; i++) {
-        table->types[i + 1] = varve_type_of(storage, components[i]);
-    }
-    qsort(table->types + 1, count, sizeof *table->types, compare_names);
     for (uint32_t i = 1; i < table->column_count; i++) {
         add_column(table, i);
     }
@@ -232,9 +238,17 @@ void varve_table_link(varve_storage *storage, varve_table *table) {
     }
 }
 
+void varve_table_forget_hashes(varve_storage *storage, varve_table *table) {
+    storage->hashes.tables -= table->hashes.total;
+    table->hashes.total = 0;
+    table->hashes.row_count = 0;
+}
+
 void varve_table_discard(varve_storage *storage, varve_table *table) {
     varve_table_release_chunks(storage, table);
-    VARVE_DISCARD(&storage->memory, &table->run_hashes);
+    varve_dirty_discard_rows(storage, table);
+    varve_release(&storage->memory, table->hashes.block, table->hashes.bytes, 1);
+    varve_archetype_abandon(&storage->memory, table->archetype);
     varve_release(&storage->memory, table, 1,
                   table_size((size_t)table->lookup_mask + 1, table->column_count));
 }

@@ -12,14 +12,12 @@
  *
  *     stripe: | handles of 16 chunks | column 1 of 16 chunks | ...
  *
- * Rows that come, go or move are recorded in the masks of column 0 alone, which count for every column.
- *
  * This file has signatures and layout. chunks.h has the memory, and rows.h what happens in it. */
 #ifndef VARVE_STORAGE_TABLE_H
 #define VARVE_STORAGE_TABLE_H
 
+#include "storage/archetype.h"
 #include "storage/table_list.h"
-#include "storage/type.h"
 
 typedef struct varve_storage varve_storage;
 
@@ -64,8 +62,26 @@ typedef struct varve_parked_chunk {
     uint32_t bytes;
 } varve_parked_chunk;
 
+/* The checksum's cache for a table. Its block is laid out by the checksum. */
+typedef struct varve_table_hashes {
+    uint64_t total; /* its part of the storage's sum */
+    void *block;
+    size_t bytes;
+    uint32_t row_count; /* that the block covers */
+    uint32_t row_capacity;
+} varve_table_hashes;
+
+/* A table's place in the plan of a restore, which is kept here so that planning allocates nothing. */
+typedef struct varve_table_resizing {
+    varve_table *next;
+    uint32_t count; /* of rows afterwards */
+    bool is_listed;
+    bool loses_entities;
+} varve_table_resizing;
+
+/* The hash, types and sizes here repeat the archetype's, to save the hot paths a load. */
 struct varve_table {
-    uint64_t hash; /* the sum of the XXH3 hashes of its components' names */
+    uint64_t hash;
     varve_column_layout *columns;
     varve_type **types; /* per column; NULL for the handles */
     uint32_t column_count;
@@ -74,19 +90,24 @@ struct varve_table {
     bool owns;          /* some column's values do */
     uint64_t low_ids;   /* a bit for each of its components whose id is under 64 */
     varve_rows rows;
+    struct {
+        uint64_t *words;
+        size_t count;
+    } vacated; /* a bit per row, for snapshots: see dirty.h */
     varve_edges edges;
 
+    varve_archetype *archetype;
     uint32_t full_capacity;
     uint32_t full_bytes;
     uint32_t align;
-    bool doomed;    /* marked for the operation under way to destroy */
-    bool unsettled; /* on the storage's list of tables with something reserved */
+    bool tracks_rows; /* some column does */
+    bool doomed;      /* marked for the operation under way to destroy */
+    bool unsettled;   /* on the storage's list of tables with something reserved */
     varve_table *next_unsettled;
     varve_parked_chunk parked;
 
-    struct varve_image *saved;         /* what its `unsaved` masks are relative to; NULL is no rows */
-    VARVE_VECTOR(uint64_t) run_hashes; /* the checksum's cache; its count is of the rows that it covers */
-    uint64_t seen;                     /* the last of the storage's sightings that met it */
+    varve_table_hashes hashes;
+    varve_table_resizing restoring;
 
     /* By id, with linear probing, and always an empty entry. Aligned so that none lies across cache lines. */
     _Alignas(VARVE_PLAIN_ALIGN) varve_column_layout lookup[];
@@ -110,7 +131,7 @@ static inline bool varve_table_has(const varve_table *table, uint32_t id) {
 
 /* Its components by name: one fewer than its columns. */
 static inline const varve_component *varve_table_components(const varve_table *table) {
-    return (const varve_component *)(const void *)(table->types + table->column_count);
+    return (const varve_component *)(const void *)(table->columns + table->column_count);
 }
 
 /* How many of `count` rows lie in the chunk at this ordinal. */
@@ -155,6 +176,9 @@ static inline uint32_t varve_table_filled_chunks(const varve_table *table) {
 /* The table of exactly these registered components, given once each in any order, or NULL. */
 varve_table *varve_table_find(const varve_storage *storage, const varve_component *components, size_t count);
 
+/* The table whose components have the names of an archetype's, which may be another world's; or NULL. */
+varve_table *varve_archetype_table(const varve_storage *storage, const varve_archetype *archetype);
+
 static inline uint64_t varve_edge_key(uint32_t id, bool adds) {
     return (uint64_t)id << 1 | adds;
 }
@@ -175,6 +199,9 @@ varve_status varve_table_create(varve_storage *storage, const varve_component *c
                                 varve_table **created);
 void varve_table_link(varve_storage *storage, varve_table *table);
 void varve_table_discard(varve_storage *storage, varve_table *table);
+
+/* Takes the table's part out of the checksum, for when no chunk is left to say that its rows have gone. */
+void varve_table_forget_hashes(varve_storage *storage, varve_table *table);
 
 /* Unlinks and discards the tables that are marked `doomed`, which have no rows and which no query lists. */
 void varve_tables_sweep(varve_storage *storage);

@@ -12,13 +12,7 @@ bool varve_table_comes_before(const varve_table *table, const varve_table *other
     if (table->hash != other->hash) {
         return table->hash < other->hash;
     }
-    for (uint32_t i = 1; i < table->column_count && i < other->column_count; i++) {
-        const int order = strcmp(table->types[i]->desc.name, other->types[i]->desc.name);
-        if (order != 0) {
-            return order < 0;
-        }
-    }
-    return table->column_count < other->column_count;
+    return varve_archetype_order(table->archetype, other->archetype) < 0;
 }
 
 /* Where a table belongs among `count` that are in order. */

@@ -106,6 +106,7 @@ varve_status varve_type_create(varve_memory *memory, const varve_component_desc 
                          .references = 1,
                          .id = id,
                          .owns = shape.owns || desc->copy || desc->destroy};
+    type->is_boxed = type->owns || desc->size > VARVE_VALUE_PAGE;
     char *names = initial + desc->size;
     type->desc.name = keep_name(&names, desc->name);
     type->desc.was = keep_name(&names, desc->was);

@@ -15,6 +15,11 @@ typedef struct varve_lease {
     varve_allocator allocator;
 } varve_lease;
 
+/* A value or a list that is larger than this is saved and hashed in pages of this size. */
+enum {
+    VARVE_VALUE_PAGE = 8192
+};
+
 typedef struct varve_type {
     varve_component_desc desc; /* its own copy, with align filled in */
     void *initial;             /* zeros if the desc has none */
@@ -24,6 +29,8 @@ typedef struct varve_type {
     size_t references;
     uint32_t id; /* in the world that registered it */
     bool owns;   /* its values cannot be copied or dropped as plain bytes */
+    /* Its values own something or are large, so a snapshot saves each on its own, and not with its row. */
+    bool is_boxed;
 
     uint64_t module;    /* the hash of the name of the module that registered it, or 0 */
     varve_lease *lease; /* may be NULL */

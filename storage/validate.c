@@ -1,31 +1,23 @@
 /* Checks the storage's invariants, each from the other side than the one that maintains it. */
+#include "storage/require.h"
 #include "storage/rows.h"
-
-#define REQUIRE(condition)     \
-    do {                       \
-        if (!(condition)) {    \
-            return #condition; \
-        }                      \
-    } while (0)
-
-/* Each check gives the condition that does not hold, or NULL. */
 
 static const char *check_column(const varve_storage *storage, const varve_table *table,
                                 const varve_chunk *chunk, uint32_t index) {
     const varve_column_layout *column = &table->columns[index];
     const varve_stamp *stamp = &chunk->stamps[index];
     const uint32_t count = varve_table_chunk_rows(table, chunk->ordinal);
-    REQUIRE(stamp->added <= stamp->written && stamp->written <= storage->head.tick);
-    REQUIRE((uintptr_t)varve_detail_origin(chunk, column) %
-                VARVE_MAX(table->types[index]->desc.align, VARVE_CACHE_LINE) ==
-            0);
-    REQUIRE(column->offset + (size_t)table->rows.capacity * column->size <= table->rows.chunk_bytes);
-    REQUIRE(count == 0 || column->size == 0 ||
-            varve_chunks_owner(storage, varve_detail_cell(chunk, column, count - 1)) ==
-                varve_chunk_entities(chunk)[count - 1]);
+    VARVE_REQUIRE(stamp->added <= stamp->written && stamp->written <= storage->head.tick);
+    VARVE_REQUIRE((uintptr_t)varve_detail_origin(chunk, column) %
+                      VARVE_MAX(table->types[index]->desc.align, VARVE_CACHE_LINE) ==
+                  0);
+    VARVE_REQUIRE(column->offset + (size_t)table->rows.capacity * column->size <= table->rows.chunk_bytes);
+    VARVE_REQUIRE(count == 0 || column->size == 0 ||
+                  varve_chunks_owner(storage, varve_detail_cell(chunk, column, count - 1)) ==
+                      varve_chunk_entities(chunk)[count - 1]);
     for (uint32_t row = 0; column->tracks_rows && row < count; row++) {
         const varve_row_ticks *ticks = varve_detail_row_ticks(chunk, column, row);
-        REQUIRE(ticks->added > 0 && ticks->added <= stamp->added && ticks->written <= stamp->written);
+        VARVE_REQUIRE(ticks->added > 0 && ticks->added <= stamp->added && ticks->written <= stamp->written);
     }
     return NULL;
 }
@@ -33,18 +25,18 @@ static const char *check_column(const varve_storage *storage, const varve_table 
 static const char *check_chunk(const varve_storage *storage, const varve_table *table, uint32_t ordinal) {
     const varve_table_chunk *listed = &table->rows.chunks[ordinal];
     const uint32_t number = listed->number;
-    REQUIRE(number > 0 && number < storage->directory.count);
+    VARVE_REQUIRE(number > 0 && number < storage->directory.count);
     const varve_chunk *chunk = &storage->head.chunks[number];
-    REQUIRE(chunk->block == listed->block && chunk->first_row == listed->first_row &&
-            chunk->span == listed->span && chunk->ordinal == ordinal);
-    REQUIRE(chunk->first_row < chunk->span * table->full_capacity && (ordinal > 0 || chunk->span == 1));
-    REQUIRE(chunk->first_row == 0 || (listed[-1].block == chunk->block &&
-                                      listed[-1].first_row + table->full_capacity == chunk->first_row));
-    REQUIRE(chunk->lookup == table->lookup && chunk->lookup_mask == table->lookup_mask);
-    REQUIRE(chunk->stamps == table->rows.stamps + (size_t)ordinal * table->column_count);
+    VARVE_REQUIRE(chunk->block == listed->block && chunk->first_row == listed->first_row &&
+                  chunk->span == listed->span && chunk->ordinal == ordinal);
+    VARVE_REQUIRE(chunk->first_row < chunk->span * table->full_capacity && (ordinal > 0 || chunk->span == 1));
+    VARVE_REQUIRE(chunk->first_row == 0 || (listed[-1].block == chunk->block &&
+                                            listed[-1].first_row + table->full_capacity == chunk->first_row));
+    VARVE_REQUIRE(chunk->lookup == table->lookup && chunk->lookup_mask == table->lookup_mask);
+    VARVE_REQUIRE(chunk->stamps == table->rows.stamps + (size_t)ordinal * table->column_count);
     for (uint32_t row = 0, count = varve_table_chunk_rows(table, ordinal); row < count; row++) {
-        REQUIRE(varve_detail_locate(&storage->head, varve_chunk_entities(chunk)[row]) ==
-                (number << VARVE_ROW_BITS | row));
+        VARVE_REQUIRE(varve_detail_locate(&storage->head, varve_chunk_entities(chunk)[row]) ==
+                      (number << VARVE_ROW_BITS | row));
     }
     const char *broken = NULL;
     for (uint32_t i = 1; !broken && i < table->column_count; i++) {
@@ -55,24 +47,24 @@ static const char *check_chunk(const varve_storage *storage, const varve_table *
 
 static const char *check_table(const varve_storage *storage, const varve_table *table) {
     const varve_rows *rows = &table->rows;
-    REQUIRE(!table->doomed && !table->unsettled && !table->parked.data &&
-            rows->held_count == rows->chunk_count);
-    REQUIRE(varve_table_find(storage, varve_table_components(table), table->column_count - 1) == table);
+    VARVE_REQUIRE(!table->doomed && !table->unsettled && !table->parked.data &&
+                  rows->held_count == rows->chunk_count);
+    VARVE_REQUIRE(varve_table_find(storage, varve_table_components(table), table->column_count - 1) == table);
     for (uint32_t i = 1; i < table->column_count; i++) {
         const varve_column_layout *found = varve_table_column(table, table->columns[i].id);
-        REQUIRE(found->index == i && found->offset == table->columns[i].offset);
-        REQUIRE(table->types[i] != NULL);
-        REQUIRE(table->types[i] == varve_type_of(storage, varve_table_components(table)[i - 1]));
-        REQUIRE(i == 1 || strcmp(table->types[i - 1]->desc.name, table->types[i]->desc.name) < 0);
+        VARVE_REQUIRE(found->index == i && found->offset == table->columns[i].offset);
+        VARVE_REQUIRE(table->types[i] != NULL);
+        VARVE_REQUIRE(table->types[i] == varve_type_of(storage, varve_table_components(table)[i - 1]));
+        VARVE_REQUIRE(i == 1 || strcmp(table->types[i - 1]->desc.name, table->types[i]->desc.name) < 0);
     }
     if (rows->chunk_count == 0) {
-        REQUIRE(rows->count == 0 && !varve_table_has_room(table));
+        VARVE_REQUIRE(rows->count == 0 && !varve_table_has_room(table));
         return NULL;
     }
-    REQUIRE(rows->chunk_count == 1 || rows->capacity == table->full_capacity);
-    REQUIRE(rows->tail_rows <= rows->capacity &&
-            rows->count == (rows->chunk_count - 1) * rows->capacity + rows->tail_rows);
-    REQUIRE(rows->tail == rows->chunks[rows->chunk_count - 1].number);
+    VARVE_REQUIRE(rows->chunk_count == 1 || rows->capacity == table->full_capacity);
+    VARVE_REQUIRE(rows->tail_rows <= rows->capacity &&
+                  rows->count == (rows->chunk_count - 1) * rows->capacity + rows->tail_rows);
+    VARVE_REQUIRE(rows->tail == rows->chunks[rows->chunk_count - 1].number);
     const char *broken = NULL;
     for (uint32_t ordinal = 0; !broken && ordinal < rows->chunk_count; ordinal++) {
         broken = check_chunk(storage, table, ordinal);
@@ -81,13 +73,14 @@ static const char *check_table(const varve_storage *storage, const varve_table *
 }
 
 static const char *check_shortcut(const varve_storage *storage, const varve_shortcut *shortcut) {
-    REQUIRE(shortcut->id == 0 || shortcut->capacity >= storage->directory.capacity);
+    VARVE_REQUIRE(shortcut->id == 0 || shortcut->capacity >= storage->directory.capacity);
     for (size_t number = 0; shortcut->id != 0 && number < storage->directory.count; number++) {
         const varve_chunk *chunk = &storage->head.chunks[number];
         const varve_column_layout *column = varve_detail_column(chunk, shortcut->id);
         const bool leads = column->id != 0 && column->size == shortcut->size && !column->tracks_rows;
-        REQUIRE(shortcut->places[number].values == (leads ? varve_detail_cell(chunk, column, 0) : NULL));
-        REQUIRE(shortcut->places[number].stamp == (leads ? &chunk->stamps[column->index] : NULL));
+        VARVE_REQUIRE(shortcut->places[number].values ==
+                      (leads ? varve_detail_cell(chunk, column, 0) : NULL));
+        VARVE_REQUIRE(shortcut->places[number].stamp == (leads ? &chunk->stamps[column->index] : NULL));
     }
     return NULL;
 }
@@ -100,7 +93,7 @@ static const char *check_tables(const varve_storage *storage) {
         if (broken) {
             return broken;
         }
-        REQUIRE(i == 0 || tables[i - 1]->hash <= tables[i]->hash);
+        VARVE_REQUIRE(i == 0 || tables[i - 1]->hash <= tables[i]->hash);
         entities += tables[i]->rows.count;
         chunks += tables[i]->rows.chunk_count;
         for (uint32_t ordinal = 0; ordinal < tables[i]->rows.chunk_count; ordinal++) {
@@ -111,10 +104,10 @@ static const char *check_tables(const varve_storage *storage) {
     for (size_t id = 1; id < storage->registry.count; id++) {
         listed += storage->registry.items[id].tables.count;
     }
-    REQUIRE(entities == storage->index.count && listed == columns &&
-            storage->table_map.count == storage->tables.count);
-    REQUIRE(chunks + storage->directory.unused.count + 1 == storage->directory.count);
-    REQUIRE(blocks == storage->directory.by_address.count);
+    VARVE_REQUIRE(entities == storage->index.count && listed == columns &&
+                  storage->table_map.count == storage->tables.count);
+    VARVE_REQUIRE(chunks + storage->directory.unused.count + 1 == storage->directory.count);
+    VARVE_REQUIRE(blocks == storage->directory.by_address.count);
     const char *broken = NULL;
     for (size_t i = 0; !broken && i < VARVE_SHORTCUT_COUNT; i++) {
         broken = check_shortcut(storage, &storage->head.shortcuts[i]);
@@ -125,8 +118,8 @@ static const char *check_tables(const varve_storage *storage) {
 static const char *check_index_page(const varve_index *index, uint32_t number, size_t *live) {
     const varve_index_page *page = &index->pages[number];
     const bool retired = page->floor == VARVE_NO_GENERATION;
-    REQUIRE((page->full == UINT64_MAX) == (index->closed[number / 64] >> number % 64 & 1));
-    REQUIRE(page->taken || page->full == (retired ? UINT64_MAX : 0));
+    VARVE_REQUIRE((page->full == UINT64_MAX) == (index->closed[number / 64] >> number % 64 & 1));
+    VARVE_REQUIRE(page->taken || page->full == (retired ? UINT64_MAX : 0));
     for (uint32_t group = 0; page->taken && group < 64; group++) {
         const uint32_t first = number << VARVE_PAGE_SLOT_BITS | group << VARVE_GROUP_SHIFT;
         const varve_record *records = varve_index_record(index->head, first);
@@ -135,11 +128,11 @@ static const char *check_index_page(const varve_index *index, uint32_t number, s
             if (records[i].location != VARVE_FREE) {
                 taken |= (uint64_t)1 << i;
                 *live += varve_is_live(records[i].location);
-                REQUIRE(records[i].generation < page->issued);
+                VARVE_REQUIRE(records[i].generation < page->issued);
             }
         }
-        REQUIRE(page->taken[group] == taken && (page->full >> group & 1) == (taken == UINT64_MAX));
-        REQUIRE(taken == UINT64_MAX || first + varve_lowest_bit(~taken) >= index->lowest);
+        VARVE_REQUIRE(page->taken[group] == taken && (page->full >> group & 1) == (taken == UINT64_MAX));
+        VARVE_REQUIRE(taken == UINT64_MAX || first + varve_lowest_bit(~taken) >= index->lowest);
     }
     return NULL;
 }
@@ -152,22 +145,24 @@ static const char *check_index(const varve_index *index) {
             return broken;
         }
     }
-    REQUIRE(live == index->count);
-    REQUIRE(!index->lowest_ready || varve_index_record(index->head, index->lowest)->location == VARVE_FREE);
+    VARVE_REQUIRE(live == index->count);
+    VARVE_REQUIRE(!index->lowest_ready ||
+                  varve_index_record(index->head, index->lowest)->location == VARVE_FREE);
     return NULL;
 }
 
 static const char *check_locals(const varve_storage *storage) {
     for (size_t i = 0; i < storage->locals.count; i++) {
         const varve_local *local = storage->locals.items[i];
-        REQUIRE(!local->parked.values && varve_local_slice_count(local) <= local->blocks.count);
+        VARVE_REQUIRE(!local->parked.values && varve_local_slice_count(local) <= local->blocks.count);
         for (size_t at = 0; at < local->count; at++) {
-            REQUIRE(at % VARVE_LOCAL_BLOCK_ROWS < local->blocks.items[at / VARVE_LOCAL_BLOCK_ROWS].capacity);
+            VARVE_REQUIRE(at % VARVE_LOCAL_BLOCK_ROWS <
+                          local->blocks.items[at / VARVE_LOCAL_BLOCK_ROWS].capacity);
             const varve_entity entity = *varve_local_entity(local, at);
-            REQUIRE(varve_is_live(varve_detail_locate(&storage->head, entity)));
-            REQUIRE(varve_local_find(local, entity) == varve_local_value(local, at));
-            REQUIRE(at % VARVE_LOCAL_BLOCK_ROWS > 0 || local->type->desc.size == 0 ||
-                    varve_local_owner(local, varve_local_value(local, at)) == entity);
+            VARVE_REQUIRE(varve_is_live(varve_detail_locate(&storage->head, entity)));
+            VARVE_REQUIRE(varve_local_find(local, entity) == varve_local_value(local, at));
+            VARVE_REQUIRE(at % VARVE_LOCAL_BLOCK_ROWS > 0 || local->type->desc.size == 0 ||
+                          varve_local_owner(local, varve_local_value(local, at)) == entity);
         }
     }
     return NULL;
@@ -177,6 +172,7 @@ varve_status varve_storage_validate(varve_storage *storage) {
     const char *broken = check_tables(storage);
     broken = broken ? broken : check_index(&storage->index);
     broken = broken ? broken : check_locals(storage);
+    broken = broken ? broken : varve_dirty_check(storage);
     return broken
                ? VARVE_FAIL(&storage->host, VARVE_ERR_MISMATCH, "the storage is corrupt: expected %s", broken)
                : VARVE_OK;

@@ -83,8 +83,7 @@ static void rebind_events(varve_world *world, varve_system *system) {
 /* A successor goes on from the same tick, or it would take every entity for newly added. It may be NULL. */
 static void retire(varve_system *system, varve_system *successor) {
     if (successor) {
-        successor->epoch = system->epoch;
-        successor->context.last_run = system->context.last_run;
+        VARVE_EXCHANGE(size_t, successor->bookmark, system->bookmark);
     }
     varve_system_erase_state(system, successor);
     varve_system_destroy(system);

@@ -17,7 +17,7 @@ static void detach(varve_attachment *attachment, varve_world *world) {
     varve_release(&world->storage.memory, attachment, 1, sizeof(parallel_loop));
 }
 
-static const varve_attachment_kind loop_kind = {detach, compact};
+static const varve_attachment_kind loop_kind = {.detach = detach, .compact = compact};
 
 static void perform(varve_work *work, uint32_t worker) {
     const parallel_loop *loop = work->owner;

@@ -59,7 +59,7 @@ static void detach(varve_attachment *attachment, varve_world *world) {
     varve_release(memory, schedule, 1, sizeof *schedule);
 }
 
-static const varve_attachment_kind schedule_kind = {detach, compact};
+static const varve_attachment_kind schedule_kind = {.detach = detach, .compact = compact};
 
 static void tell_world(const varve_error *error, void *world) {
     varve_report(varve_world_host(world), error->status, "%s", error->message);

@@ -39,7 +39,7 @@ static void compact(varve_attachment *attachment, varve_world *world) {
     }
 }
 
-static const varve_attachment_kind scratch_kind = {detach, compact};
+static const varve_attachment_kind scratch_kind = {.detach = detach, .compact = compact};
 
 varve_scratch *varve_scratch_create(varve_world *world) {
     varve_scratch *scratch = varve_world_begin(world, "make a scratch arena") == VARVE_OK

@@ -109,13 +109,11 @@ static bool begin_turn(frame *now, varve_system *system) {
             return true;
         }
     }
-    /* A restore does not stamp what it leaves alone, which the system may have yet to see in that past. */
-    const varve_tick last_run = system->epoch == now->world->epoch ? system->context.last_run : 0;
     system->epoch = now->world->epoch;
     system->scratch = schedule->scratch;
     system->context = (varve_context){.world = now->world,
                                       .query = system->query,
-                                      .last_run = last_run,
+                                      .last_run = now->world->bookmarks.items[system->bookmark].seen,
                                       .frame = now->number,
                                       .time = now->time,
                                       .delta = (float)delta,
@@ -172,8 +170,9 @@ static void run_wave(frame *now, varve_system *const *systems, size_t count) {
     }
     const varve_tick tick = varve_mark(now->world);
     for (size_t i = 0; i < count; i++) {
-        if (systems[i]->split.count > 0) {
-            systems[i]->context.last_run = tick;
+        /* One that has restored or cleared the world has yet to see what came of that. */
+        if (systems[i]->split.count > 0 && systems[i]->epoch == now->world->epoch) {
+            now->world->bookmarks.items[systems[i]->bookmark].seen = tick;
         }
     }
 }

@@ -138,7 +138,8 @@ varve_status varve_system_create(varve_world *world, const varve_system_desc *de
         return status;
     }
     varve_system *system = varve_allocate(&world->storage.memory, 1, sizeof *system, "a system");
-    if (!system) {
+    if (!system || !varve_bookmark_open(&world->storage, &world->bookmarks, &system->bookmark)) {
+        varve_release(&world->storage.memory, system, 1, sizeof *system);
         return VARVE_ERR_MEMORY;
     }
     system->world = world;
@@ -154,6 +155,7 @@ varve_status varve_system_create(varve_world *world, const varve_system_desc *de
 void varve_system_destroy(varve_system *system) {
     varve_memory *memory = &system->world->storage.memory;
     varve_system_discard_tasks(system);
+    varve_bookmark_close(&system->world->bookmarks, system->bookmark);
     varve_query_destroy(system->query);
     for (size_t i = 0; i < system->send_count && system->sent[i]; i++) {
         varve_type_release(memory, system->sent[i]);

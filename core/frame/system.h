@@ -39,8 +39,9 @@ struct varve_system {
     varve_type *sent[VARVE_MAX_SYSTEM_EVENTS]; /* referenced, so that unsent events can always be destroyed */
     varve_profile *profile;
     const varve_zone *zone;
-    size_t rank;    /* in the order added */
-    uint32_t build; /* of the module that added it, or 0 */
+    size_t bookmark; /* among the world's: its `last_run` */
+    size_t rank;     /* in the order added */
+    uint32_t build;  /* of the module that added it, or 0 */
     varve_standing standing;
 
     /* Its turn. */

@@ -78,7 +78,7 @@ static void close_scene(varve_attachment *attachment, varve_world *world) {
     varve_release(&world->storage.memory, scene, 1, sizeof *scene);
 }
 
-static const varve_attachment_kind scene_kind = {close_scene, compact};
+static const varve_attachment_kind scene_kind = {.detach = close_scene, .compact = compact};
 
 static bool register_types(varve_scene *scene) {
     static const varve_field field = VARVE_FIELD(varve_scene_marker, simulating, VARVE_BOOL);

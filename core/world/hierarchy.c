@@ -6,7 +6,7 @@
 
 static varve_links *links_mut(varve_index *index, uint32_t slot) {
     varve_index_page *page = varve_index_page_of(index, slot);
-    varve_dirt_mark(&page->links_dirt, (uint64_t)1 << varve_group_of(slot));
+    varve_index_mark_links(index, page, (uint64_t)1 << varve_group_of(slot));
     return &page->links[slot % VARVE_PAGE_SLOTS];
 }
 

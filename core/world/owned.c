@@ -18,8 +18,8 @@ varve_status varve_string_set(varve_world *world, varve_string *string, const ch
     return VARVE_OK;
 }
 
-static varve_status find_list(varve_world *world, varve_component component, void *value,
-                              const varve_list *list, varve_place *place) {
+varve_status varve_world_find_list(varve_world *world, varve_component component, void *value,
+                                   const varve_list *list, varve_place *place) {
     const varve_status status = world ? varve_world_check_component(world, component) : VARVE_ERR_ARGUMENT;
     if (status != VARVE_OK) {
         return status;
@@ -56,7 +56,7 @@ static varve_status splice(varve_world *world, const varve_place *list, size_t i
 varve_status varve_list_resize(varve_world *world, varve_component component, void *value, varve_list *list,
                                size_t count) {
     varve_place place;
-    const varve_status status = find_list(world, component, value, list, &place);
+    const varve_status status = varve_world_find_list(world, component, value, list, &place);
     if (status != VARVE_OK) {
         return status;
     }
@@ -67,20 +67,20 @@ varve_status varve_list_resize(varve_world *world, varve_component component, vo
 varve_status varve_list_append(varve_world *world, varve_component component, void *value, varve_list *list,
                                const void *item) {
     varve_place place;
-    const varve_status status = find_list(world, component, value, list, &place);
+    const varve_status status = varve_world_find_list(world, component, value, list, &place);
     return status == VARVE_OK ? splice(world, &place, varve_place_part_count(&place), 0, item, 1) : status;
 }
 
 varve_status varve_list_insert(varve_world *world, varve_component component, void *value, varve_list *list,
                                size_t index, const void *item) {
     varve_place place;
-    const varve_status status = find_list(world, component, value, list, &place);
+    const varve_status status = varve_world_find_list(world, component, value, list, &place);
     return status == VARVE_OK ? splice(world, &place, index, 0, item, 1) : status;
 }
 
 varve_status varve_list_remove(varve_world *world, varve_component component, void *value, varve_list *list,
                                size_t index) {
     varve_place place;
-    const varve_status status = find_list(world, component, value, list, &place);
+    const varve_status status = varve_world_find_list(world, component, value, list, &place);
     return status == VARVE_OK ? splice(world, &place, index, 1, NULL, 0) : status;
 }

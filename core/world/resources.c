@@ -2,9 +2,32 @@
 
 #include <string.h>
 
-static void stamp(varve_world *world, varve_resource_slot *slot) {
-    slot->tick = world->storage.head.tick;
-    varve_dirt_mark(&slot->dirt, UINT64_MAX);
+varve_resource_slot *varve_resource_stamp(varve_world *world, uint32_t id) {
+    varve_resource_slot *slot = &world->resources.items[id];
+    if (slot->tick != world->storage.head.tick) {
+        slot->tick = world->storage.head.tick;
+        varve_dirty_set_touch(&world->storage.dirty.resources, id);
+    }
+    return slot;
+}
+
+static void stamp(varve_world *world, uint32_t id) {
+    varve_detail_mark(&varve_resource_stamp(world, id)->dirty, UINT64_MAX);
+}
+
+void varve_resource_mark_dirty(varve_world *world, uint32_t id) {
+    varve_detail_mark(&world->resources.items[id].dirty, UINT64_MAX);
+    varve_dirty_set_touch(&world->storage.dirty.resources, id);
+}
+
+const char *varve_resources_check(const varve_world *world) {
+    const char *broken = NULL;
+    for (uint32_t id = 0; !broken && id < world->resources.count; id++) {
+        const varve_resource_slot *slot = &world->resources.items[id];
+        broken = varve_dirty_check_masks(&world->storage.dirty.resources, id, slot->dirty,
+                                         slot->tick == world->storage.head.tick);
+    }
+    return broken;
 }
 
 static const varve_type *type_at(const varve_world *world, size_t id) {
@@ -13,7 +36,8 @@ static const varve_type *type_at(const varve_world *world, size_t id) {
 
 bool varve_resources_extend(varve_world *world, size_t count) {
     varve_resources *resources = &world->resources;
-    if (!VARVE_RESERVE(&world->storage.memory, resources, count, "resources")) {
+    if (!VARVE_RESERVE(&world->storage.memory, resources, count, "resources") ||
+        !varve_dirty_set_reserve(&world->storage.memory, &world->storage.dirty.resources, count)) {
         return false;
     }
     while (resources->count < count) {
@@ -42,7 +66,7 @@ static void give_up(varve_world *world, const varve_type *type, void *out) {
     } else if (slot->value) {
         varve_type_destroy(varve_world_host(world), type, slot->value, 1);
     }
-    stamp(world, slot);
+    stamp(world, type->id);
 }
 
 static void exchange_block(varve_world *world, const varve_type *type, void *block) {
@@ -93,13 +117,13 @@ void varve_resources_reset(varve_world *world, const varve_staged *staged) {
 }
 
 void varve_resources_swap(varve_world *world, varve_world *other) {
-    for (size_t id = 0; id < VARVE_MIN(world->resources.count, other->resources.count); id++) {
+    for (uint32_t id = 0; id < VARVE_MIN(world->resources.count, other->resources.count); id++) {
         varve_resource_slot *here = &world->resources.items[id];
         varve_resource_slot *there = &other->resources.items[id];
         if (here->value || there->value) {
             VARVE_EXCHANGE(void *, here->value, there->value);
-            stamp(world, here);
-            stamp(other, there);
+            stamp(world, id);
+            stamp(other, id);
         }
     }
 }
@@ -142,22 +166,8 @@ void *varve_resource_mut(varve_world *world, varve_component component) {
     if (check_present(world, component) != VARVE_OK) {
         return NULL;
     }
-    stamp(world, &world->resources.items[component.id]);
+    stamp(world, component.id);
     return world->resources.items[component.id].value;
-}
-
-void *varve_resource_mut_range(varve_world *world, varve_component component, size_t offset, size_t size) {
-    if (!world || check_present(world, component) != VARVE_OK) {
-        return NULL;
-    }
-    const varve_component_desc *desc = &type_at(world, component.id)->desc;
-    if (offset > desc->size || size > desc->size - offset) {
-        varve_report(varve_world_host(world), VARVE_ERR_ARGUMENT,
-                     "%zu bytes at offset %zu leave '%s', whose size is %zu", size, offset, desc->name,
-                     desc->size);
-        return NULL;
-    }
-    return (char *)varve_resource_mut(world, component) + offset;
 }
 
 static varve_status put(varve_world *world, varve_component component, const void *value, void *old) {

@@ -8,14 +8,23 @@
 typedef struct varve_resource_slot {
     void *value; /* NULL if there is none */
     varve_tick tick;
-    varve_dirt dirt;
-    uint64_t hash; /* the checksum's cache */
+    varve_dirty_masks dirty; /* all bits or none */
+    uint64_t hash;           /* the checksum's cache */
 } varve_resource_slot;
 
 typedef VARVE_VECTOR(varve_resource_slot) varve_resources;
 
 /* Makes sure of slots for this many ids, which the world has issued; false after reporting. */
 bool varve_resources_extend(varve_world *world, size_t count);
+
+/* Brings a slot up to the present tick, and leaves its masks to the caller. */
+varve_resource_slot *varve_resource_stamp(varve_world *world, uint32_t id);
+
+/* Marks a resource as dirty, but not as changed. */
+void varve_resource_mark_dirty(varve_world *world, uint32_t id);
+
+/* The first invariant of their dirty tracking that does not hold, or NULL. */
+const char *varve_resources_check(const varve_world *world);
 
 /* A block for a resource's value, or NULL after reporting. */
 void *varve_resource_allocate(varve_world *world, const varve_type *type);

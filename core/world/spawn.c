@@ -163,6 +163,7 @@ VARVE_ALWAYS_INLINE varve_entity spawn_plain(varve_world *world, const varve_val
     for (size_t i = 0; i < count; i++) {
         const varve_column_layout *column = varve_detail_column(&chunk, values[i].component.id);
         if (VARVE_UNLIKELY(column->id == 0)) {
+            varve_detail_touch(&storage->head, table->rows.tail); /* for the stamps that it has moved */
             return 0;
         }
         const void *initial = table->types[column->index]->initial;
@@ -183,7 +184,8 @@ VARVE_ALWAYS_INLINE varve_entity spawn_plain(varve_world *world, const varve_val
         recipe->count = count;
         recipe->table = table;
         recipe->next_handle = varve_chunk_entities(&chunk) + row + 1;
-        varve_chunk_disturb(&chunk, varve_detail_pages(row, row + 1 + recipe->left, chunk.page_shift));
+        varve_mark_rows_added(&storage->head, table->rows.tail, chunk.stamps,
+                              varve_detail_pages(row, row + 1 + recipe->left, chunk.page_shift));
     }
     return entity;
 }

@@ -75,7 +75,7 @@ static varve_status reserve_swap(varve_world *world, const varve_world *other) {
         }
     }
     const bool reserved =
-        varve_index_extend(&world->storage.contents, &world->storage.index, other->storage.head.page_count) &&
+        varve_storage_reserve_swap(&world->storage, &other->storage) &&
         varve_resources_extend(world, VARVE_MIN(other->resources.count, world->storage.registry.count)) &&
         varve_removals_expect_all(world);
     return reserved ? VARVE_OK : VARVE_ERR_MEMORY;

@@ -49,6 +49,7 @@ static void release_world(varve_world *world) {
     detach_all(world); /* what those hooks have attached, as by looking for a name */
     varve_observers_discard(world);
     varve_removals_discard(world);
+    VARVE_DISCARD(&world->storage.memory, &world->bookmarks);
     varve_arena_discard(&world->storage.memory, &world->scratch);
     varve_query_cache_discard(&world->queries);
     varve_storage_discard(&world->storage);
@@ -129,12 +130,34 @@ uint64_t varve_world_epoch(const varve_world *world) {
     return world ? world->epoch : 0;
 }
 
+/* All that is kept up to date from dirty tracking. */
+static varve_status validate_caches(varve_world *world) {
+    for (const varve_attachment *attachment = world->attachments; attachment; attachment = attachment->next) {
+        const varve_status status =
+            attachment->kind->validate ? attachment->kind->validate(attachment, world) : VARVE_OK;
+        if (status != VARVE_OK) {
+            return status;
+        }
+    }
+    const char *broken = varve_resources_check(world);
+    if (!broken && world->check_hashes) {
+        broken = world->check_hashes(world);
+    }
+    return broken
+               ? VARVE_FAIL(
+                     varve_world_host(world), VARVE_ERR_MISMATCH,
+                     "a value was written without a stamp, or the checksum's cache is corrupt: expected %s",
+                     broken)
+               : VARVE_OK;
+}
+
 varve_status varve_world_validate(varve_world *world) {
     varve_status status = varve_world_begin(world, "validate a world");
     status = status == VARVE_OK ? varve_storage_validate(&world->storage) : status;
     status = status == VARVE_OK ? varve_query_cache_validate(&world->queries) : status;
     status = status == VARVE_OK ? varve_group_validate(world) : status;
-    return status == VARVE_OK ? varve_hierarchy_validate(world) : status;
+    status = status == VARVE_OK ? varve_hierarchy_validate(world) : status;
+    return status == VARVE_OK ? validate_caches(world) : status;
 }
 
 /* ---- The outline of a structural call ---- */

@@ -9,6 +9,7 @@
 #ifndef VARVE_CORE_WORLD_WORLD_H
 #define VARVE_CORE_WORLD_WORLD_H
 
+#include "core/world/bookmarks.h"
 #include "core/world/follower.h"
 #include "core/world/observers.h"
 #include "core/world/removals.h"
@@ -27,6 +28,8 @@ typedef struct varve_attachment varve_attachment;
 typedef struct varve_attachment_kind {
     void (*detach)(varve_attachment *attachment, varve_world *world);  /* the world is about to end */
     void (*compact)(varve_attachment *attachment, varve_world *world); /* may be NULL */
+    /* For varve_world_validate; may be NULL. */
+    varve_status (*validate)(const varve_attachment *attachment, varve_world *world);
 } varve_attachment_kind;
 
 struct varve_attachment {
@@ -43,6 +46,7 @@ struct varve_world {
     varve_removal_logs removals;
     varve_query_cache queries;
     varve_resources resources;
+    varve_bookmarks bookmarks;
 
     varve_commands *buffers;   /* all of this world's, in a list */
     varve_commands *reactions; /* the one that observers record into now */
@@ -54,6 +58,7 @@ struct varve_world {
     varve_follower *follower; /* part of one of them, or NULL */
     varve_name_index *names;  /* one of them, or NULL */
     varve_setup *setup;       /* of the module whose set-up function is running, or NULL */
+    const char *(*check_hashes)(const varve_world *world); /* for varve_world_validate, once there are any */
     uint64_t epoch;
     uint64_t links_version;
     varve_atomic marks_in_use; /* see varve_link_marks */
@@ -139,6 +144,15 @@ bool varve_world_register_first_types(varve_world *world, const varve_world *lik
  * nothing a value of one. It settles the storage. */
 void varve_world_forget_types(varve_world *world, uint32_t first_id);
 
+/* The place of a declared list at any depth in a value of a component; or an error that says why not. */
+varve_status varve_world_find_list(varve_world *world, varve_component component, void *value,
+                                   const varve_list *list, varve_place *place);
+
+/* Marks a range of a component, or with entity 0 of a resource, as written. It fills in the id and the slot.
+ */
+void varve_world_write_range(varve_world *world, const varve_type *type, varve_entity entity,
+                             varve_range range);
+
 /* Shows the follower a component that an entity has just gained as a copy. */
 static inline void varve_world_show_arrival(varve_world *world, varve_entity entity, uint32_t id) {
     if (VARVE_UNLIKELY(world->follower)) {
@@ -152,6 +166,7 @@ static inline void varve_world_move_epoch(varve_world *world) {
     world->epoch++;
     world->links_version++;
     world->storage.head.structure++;
+    varve_bookmarks_restore(&world->bookmarks, NULL, 0);
 }
 
 #endif

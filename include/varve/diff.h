@@ -54,8 +54,8 @@ enum {
 
 /** What a diff is to list. A diff that is limited to some components lists where those were added, removed or
  * changed, on entities and as resources, and the creation or destruction of an entity that has one. It leaves
- * out the hierarchy, row order and the handles to come. It reads no other component, so others may differ in
- * layout, and its entries have no `name` unless "varve.Name" is chosen. */
+ * out the hierarchy, row order and the handles to come. It compares no other component, so others may differ
+ * in layout. */
 typedef struct varve_diff_desc {
     uint32_t flags;                /**< VARVE_DIFF_PRESENT */
     const char *const *components; /**< names, which are read only during the call */

@@ -76,9 +76,16 @@ VARVE_INLINE bool varve_has(const varve_world *world, varve_entity entity, varve
 /** The entity's value, or NULL exactly when varve_has is false. A tag's pointer has no bytes behind it. */
 VARVE_INLINE const void *varve_get(const varve_world *world, varve_entity entity, varve_component component);
 
-/** The same for writing: it stamps the value as changed. NULL with VARVE_ERR_MISSING if the entity does
- * not have it. Threads may call it at once for different components. */
+/** Returns an entity's value for writing, and marks it as changed. NULL with VARVE_ERR_MISSING if the entity
+ * does not have it. Threads may call it at once for different components. */
 VARVE_INLINE void *varve_get_mut(varve_world *world, varve_entity entity, varve_component component);
+
+/** Like varve_get_mut, but only `size` bytes from `offset` on count as written, so that a snapshot or
+ * checksum of a large value reads no more than their pages. A string or list in the range counts as written
+ * whole. Returns the address of the byte at `offset`. NULL with VARVE_ERR_ARGUMENT for a range that leaves
+ * the value. */
+VARVE_API void *varve_get_mut_range(varve_world *world, varve_entity entity, varve_component component,
+                                    size_t offset, size_t size);
 
 /** varve_get_mut, after adding the initial value if the component is absent. */
 VARVE_API void *varve_ensure(varve_world *world, varve_entity entity, varve_component component);

@@ -9,8 +9,8 @@
  * owned, and its lender is not written. What is passed in is copied, and may lie in the string or list
  * itself. Pointers into either last until it next changes.
  *
- * None of these calls is structural or stamps anything. Threads may make them on different values if the
- * allocator is thread-safe. */
+ * None of these calls is structural, and only the last two stamp anything. Threads may make them on different
+ * values if the allocator is thread-safe. */
 #ifndef VARVE_OWNED_H
 #define VARVE_OWNED_H
 
@@ -37,6 +37,19 @@ VARVE_API varve_status varve_list_insert(varve_world *world, varve_component com
 /** Destroys an item; the others keep their order. VARVE_ERR_MISSING if there is no such item. */
 VARVE_API varve_status varve_list_remove(varve_world *world, varve_component component, void *value,
                                          varve_list *list, size_t index);
+
+/** Returns the address of item `first` of a list, for writing `count` items from there, and marks the
+ * component as changed. Only those items count as written, so a snapshot or checksum of a long list reads no
+ * more than their pages. `list` is a declared list in the entity's value of `component`, as varve_get gives
+ * it. NULL with VARVE_ERR_ARGUMENT for any other list, or for a range that leaves it; otherwise it fails as
+ * varve_get_mut does.
+ */
+VARVE_API void *varve_list_mut_range(varve_world *world, varve_entity entity, varve_component component,
+                                     const varve_list *list, size_t first, size_t count);
+
+/** Like varve_list_mut_range, for a list in the resource that varve_resource gives. */
+VARVE_API void *varve_resource_list_mut_range(varve_world *world, varve_component component,
+                                              const varve_list *list, size_t first, size_t count);
 
 VARVE_END_DECLARATIONS
 

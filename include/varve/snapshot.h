@@ -5,7 +5,7 @@
 #ifndef VARVE_SNAPSHOT_H
 #define VARVE_SNAPSHOT_H
 
-#include <varve/error.h>
+#include <varve/query.h>
 
 VARVE_BEGIN_DECLARATIONS
 
@@ -39,6 +39,16 @@ VARVE_API varve_status varve_snapshot_restore(varve_world *world, const varve_sn
  * NULL is fine. From a callback of a call that is using it, it is refused with VARVE_ERR_BUSY. */
 VARVE_API void varve_snapshot_destroy(varve_snapshot *snapshot);
 
+/** Keeps a snapshot alive, such as one that a history lends, until one more varve_snapshot_destroy. Returns
+ * it, or NULL for NULL. Any thread, while the snapshot is sure to be alive. */
+VARVE_API varve_snapshot *varve_snapshot_retain(const varve_snapshot *snapshot);
+
+/** What varve_checksum gave, or would have given, when the snapshot was taken. Any thread. It takes constant
+ * time if the world was checksummed while it was the same as the snapshot, as a history with `checksums`
+ * does. Otherwise the first call reads the whole snapshot, with memory from the default allocator. 0 for
+ * NULL, for a flag that is not varve_checksum's, and if there is no such memory. */
+VARVE_API uint64_t varve_snapshot_checksum(const varve_snapshot *snapshot, uint32_t flags);
+
 /** Whether the entity was alive when the snapshot was taken. */
 VARVE_API bool varve_snapshot_is_alive(const varve_snapshot *snapshot, varve_entity entity);
 
@@ -48,12 +58,29 @@ VARVE_API varve_entity varve_snapshot_next_entity(const varve_snapshot *snapshot
 /** As varve_parent. */
 VARVE_API varve_entity varve_snapshot_parent(const varve_snapshot *snapshot, varve_entity entity);
 
-/** An entity's value of the named component, which lasts as long as the snapshot, or NULL. */
+/** An entity's value of the named component, which lasts as long as the snapshot, or NULL.
+ * A value over 8 KiB, or with a string or list that long, is saved in pages. The first call that asks for it
+ * puts it together in memory from the default allocator, and gives NULL if there is none. */
 VARVE_API const void *varve_snapshot_get(const varve_snapshot *snapshot, varve_entity entity,
                                          const char *component_name);
 
-/** The named resource, which lasts as long as the snapshot, or NULL. */
+/** The named resource, which lasts as long as the snapshot, or NULL. A large one is put together as for
+ * varve_snapshot_get. */
 VARVE_API const void *varve_snapshot_resource(const varve_snapshot *snapshot, const char *component_name);
+
+/** Reads a term's values for an iterator's run as they were in a snapshot, such as the frame before, to
+ * interpolate from. Returns the values of *count entities of the run, from `row` on, as an array that lasts
+ * as long as the snapshot. It is NULL if those entities did not have the component then, or do not have it
+ * now. *count is at least 1, and is the whole run unless rows have moved or only some of them were written:
+ *
+ *     for (size_t row = 0, count; row < it.count; row += count) {
+ *         const Position *before = varve_read_snapshot(&it, 0, previous, row, &count);
+ *         ...
+ *     }
+ *
+ * Any thread that may read the term. The snapshot may be another world's, or NULL. */
+VARVE_API const void *varve_read_snapshot(const varve_iter *it, size_t term, const varve_snapshot *snapshot,
+                                          size_t row, size_t *count);
 
 VARVE_END_DECLARATIONS
 

@@ -77,8 +77,9 @@ static bool count_values(capture *work) {
     for (uint32_t i = 0; i < source->table_count; i++) {
         const size_t count = work->shares[i].shape.count;
         work->shares[i].table = i;
-        for (uint32_t column = 1; ok && count > 0 && column < source->tables[i].column_count; column++) {
-            ok = varve_catalogue_count(&work->catalogue, source->tables[i].types[column], count);
+        for (uint32_t column = 1; ok && count > 0 && column < source->tables[i].chunks->column_count;
+             column++) {
+            ok = varve_catalogue_count(&work->catalogue, source->tables[i].archetype->types[column], count);
         }
     }
     for (uint32_t i = 0; ok && is_whole(work) && i < source->resource_count; i++) {
@@ -90,14 +91,14 @@ static bool count_values(capture *work) {
 /* The table's columns are in order already, unless a stand-in has gone back to its true name. */
 static bool list_columns(capture *work, share *part) {
     const varve_view_table *table = &work->source.tables[part->table];
-    varve_content_column *columns = take(work, table->column_count, sizeof *columns);
-    if (!columns || !(part->column_of = take(work, table->column_count, sizeof *part->column_of))) {
+    varve_content_column *columns = take(work, table->chunks->column_count, sizeof *columns);
+    if (!columns || !(part->column_of = take(work, table->chunks->column_count, sizeof *part->column_of))) {
         return false;
     }
     part->shape.columns = columns;
-    for (uint32_t column = 1; column < table->column_count; column++) {
+    for (uint32_t column = 1; column < table->chunks->column_count; column++) {
         const varve_content_column saved = {
-            varve_catalogue_find(&work->catalogue, table->types[column])->saved, NULL};
+            varve_catalogue_find(&work->catalogue, table->archetype->types[column])->saved, NULL};
         if (!saved.type) {
             continue;
         }
@@ -289,10 +290,17 @@ static bool can_lend(const capture *work, const varve_catalogue_entry *entry, co
            block->run_count * LEAST_LENT_RUN <= block->count && !(entry->type->shape.kinds & rewritten);
 }
 
+/* For a large value of a snapshot that could not be put together. */
+static bool report_no_room(const capture *work, const varve_catalogue_entry *entry) {
+    varve_report(work->content->memory.host, VARVE_ERR_MEMORY,
+                 "out of memory: could not read a value of '%s'", entry->type->desc.name);
+    return false;
+}
+
 static bool fill_column(capture *work, const gathering *block, size_t index, varve_content_column *column) {
     const share *first = block->shares[0];
     varve_catalogue_entry *entry = varve_catalogue_find(
-        &work->catalogue, work->source.tables[first->table].types[first->column_of[index]]);
+        &work->catalogue, work->source.tables[first->table].archetype->types[first->column_of[index]]);
     const size_t size = entry->saved->size;
     const bool is_lent = size > 0 && can_lend(work, entry, block);
     char *values = is_lent ? NULL : varve_content_take(work->content, block->count, size);
@@ -301,10 +309,11 @@ static bool fill_column(capture *work, const gathering *block, size_t index, var
         const varve_source_rows run = block->runs[i];
         for (varve_source_rows rows = run; ok && rows.count > 0;) {
             const char *from =
-                varve_view_span(&work->source.tables[run.table], work->shares[run.table].column_of[index],
-                                rows.first, &rows.count);
-            ok = is_lent ? lend_values(work->content, from, rows.count * size)
-                         : convert_values(work, entry, values + done * size, from, rows.count);
+                varve_view_table_span(&work->source.tables[run.table],
+                                      work->shares[run.table].column_of[index], rows.first, &rows.count);
+            ok = !from     ? report_no_room(work, entry)
+                 : is_lent ? lend_values(work->content, from, rows.count * size)
+                           : convert_values(work, entry, values + done * size, from, rows.count);
             done += rows.count;
             rows.first += rows.count;
             rows.count = run.first + run.count - rows.first;
@@ -337,14 +346,17 @@ static bool fill_blocks(capture *work) {
 static bool fill_resources(capture *work) {
     bool ok = true;
     for (uint32_t i = 0; ok && is_whole(work) && i < work->source.resource_count; i++) {
-        const varve_view_resource *from = &work->source.resources[i];
+        const varve_view_box *from = &work->source.resources[i];
         varve_catalogue_entry *entry = varve_catalogue_find(&work->catalogue, from->type);
         varve_content_column resource = {entry->saved, NULL};
-        ok = !entry->saved ||
-             (varve_content_add_resource(work->content, &resource) == VARVE_OK &&
-              (entry->saved->size == 0 ||
-               convert_values(work, entry, varve_column_value(&resource, 0), from->value, 1)) &&
-              finish_values(work, entry, varve_column_value(&resource, 0), 1));
+        const char *value = entry->saved ? varve_view_box_value(from) : NULL;
+        if (entry->saved && !value) {
+            return report_no_room(work, entry);
+        }
+        ok = !entry->saved || (varve_content_add_resource(work->content, &resource) == VARVE_OK &&
+                               (entry->saved->size == 0 ||
+                                convert_values(work, entry, varve_column_value(&resource, 0), value, 1)) &&
+                               finish_values(work, entry, varve_column_value(&resource, 0), 1));
     }
     return ok;
 }
@@ -424,7 +436,7 @@ static varve_status capture_world(varve_world *world, const varve_save_desc *des
     varve_transfer_begin(&transfer, world, desc->limits, desc->progress);
     capture work = {.transfer = &transfer,
                     .desc = desc,
-                    .source.view.world = world,
+                    .source.view = varve_view_of_world(world),
                     .lends = target && target->accepts_lent};
     status = run(&work, target);
     *content = work.content;

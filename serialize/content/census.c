@@ -175,8 +175,8 @@ static varve_status choose(varve_census *census, const varve_source *source, con
 static bool has_references(const varve_source *source) {
     bool found = false;
     for (uint32_t i = 0; i < source->table_count; i++) {
-        for (uint32_t column = 1; column < source->tables[i].column_count; column++) {
-            found |= source->tables[i].types[column]->shape.has_entities;
+        for (uint32_t column = 1; column < source->tables[i].chunks->column_count; column++) {
+            found |= source->tables[i].archetype->types[column]->shape.has_entities;
         }
     }
     for (uint32_t i = 0; i < source->resource_count; i++) {

@@ -4,38 +4,35 @@ static void *take(varve_memory *memory, varve_arena *arena, size_t count, size_t
     return varve_arena_array(memory, arena, count, size, VARVE_PLAIN_ALIGN, "capturing content");
 }
 
-static void add_table(varve_source *source, varve_view_table table) {
-    const uint32_t capacity = table.live ? table.live->full_capacity : table.saved->capacity;
-    for (uint32_t ordinal = 0, count; (count = varve_rows_in_chunk(table.count, capacity, ordinal)) > 0;
-         ordinal++) {
-        const uint32_t number =
-            table.live ? table.live->rows.chunks[ordinal].number : table.saved->numbers[ordinal];
-        source->chunks[number] = (varve_source_rows){source->table_count, ordinal * capacity, count};
+static void add_table(varve_source *source, const varve_view_table *table) {
+    for (const varve_view_chunk *chunk = table->chunks; chunk < table->chunks + table->chunk_count; chunk++) {
+        source->chunks[chunk->number] =
+            (varve_source_rows){source->table_count, varve_view_first_row(chunk), chunk->count};
     }
-    source->tables[source->table_count++] = table;
-    source->entity_count += table.count;
+    source->table_count++;
+    source->entity_count += table->count;
 }
 
 static bool page_has_links(const varve_view *view, uint32_t number) {
     return view->world ? view->world->storage.index.pages[number].links != NULL
-                       : view->saved->pages[number].links != NULL;
+                       : varve_snapshot_page(view->saved, number)->links != NULL;
 }
 
 bool varve_source_open(varve_source *source, varve_memory *memory, varve_arena *arena) {
     const varve_view *view = &source->view;
     const varve_world *world = view->world;
-    const size_t table_count = world ? world->storage.tables.count : view->saved->image_count;
-    const size_t chunk_count = world ? world->storage.directory.count : view->saved->chunk_count;
+    varve_view_tables tables;
+    const size_t chunk_count = world ? world->storage.directory.count : view->saved->chunk_limit;
     source->resource_count = (uint32_t)varve_view_resources(view, NULL);
-    if (!(source->tables = take(memory, arena, table_count, sizeof *source->tables)) ||
+    if (!varve_view_list_tables(view, memory, arena, &tables) ||
         !(source->chunks = take(memory, arena, chunk_count, sizeof *source->chunks)) ||
         !(source->resources = take(memory, arena, source->resource_count, sizeof *source->resources)) ||
         (!world && !(source->page_buffer = take(memory, arena, VARVE_PAGE_SLOTS, sizeof(varve_record))))) {
         return false;
     }
-    size_t cursor = 0;
-    for (varve_view_table table; (table = varve_view_next_table(view, &cursor)).count > 0;) {
-        add_table(source, table);
+    source->tables = tables.items;
+    for (size_t i = 0; i < tables.count; i++) {
+        add_table(source, &tables.items[i]);
     }
     varve_view_resources(view, source->resources);
     source->page_count = varve_view_page_count(view);
@@ -50,12 +47,11 @@ static const varve_record *page_records(const varve_source *source, uint32_t num
         const varve_storage *storage = &source->view.world->storage;
         return storage->index.pages[number].taken ? storage->head.records[number] : NULL;
     }
-    const varve_block *block = source->view.saved->pages[number].records;
-    if (!block) {
+    const varve_layer *records = varve_snapshot_page(source->view.saved, number)->records;
+    if (!records) {
         return NULL;
     }
-    varve_block_read(block, VARVE_RECORD_PAGING, 0, block->rows, (char *)source->page_buffer, false);
-    memset(source->page_buffer + block->rows, 0, (VARVE_PAGE_SLOTS - block->rows) * sizeof(varve_record));
+    varve_saved_slots_read(records, sizeof(varve_record), UINT64_MAX, source->page_buffer);
     return source->page_buffer;
 }
 

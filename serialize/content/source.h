@@ -17,7 +17,7 @@ typedef struct varve_source {
     varve_view_table *tables; /* those with rows, in iteration order */
     uint32_t table_count;
     varve_source_rows *chunks; /* by chunk number */
-    varve_view_resource *resources;
+    varve_view_box *resources;
     uint32_t resource_count;
     uint32_t page_count;
     size_t entity_count;

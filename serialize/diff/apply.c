@@ -251,12 +251,12 @@ static int last_row_first(const void *left, const void *right) {
 
 static void move_rows(const varve_plan *plan, reservation *reserved) {
     varve_storage *storage = &plan->world->storage;
-    const varve_view side = {.world = plan->world};
     for (size_t i = 0; i < plan->step_count; i++) {
         const varve_plan_step *step = &plan->steps[i];
         const uint32_t old = step->birth ? 0 : varve_world_locate(plan->world, step->entity);
         if (old && (step->death || step->table)) {
-            reserved->holes[reserved->hole_count++] = (hole){varve_view_locate(&side, step->entity).row, old};
+            reserved->holes[reserved->hole_count++] = (hole){
+                varve_chunk_at(storage, old)->ordinal * (uint32_t)VARVE_CHUNK_ROWS + varve_row_at(old), old};
         }
         if (step->death) {
             varve_table_stamp_removed(storage, varve_table_at(storage, old));

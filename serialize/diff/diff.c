@@ -177,6 +177,7 @@ varve_diff *varve_comparison_end(varve_comparison *compare, bool keep) {
     let_go_of_side(&compare->after);
     varve_arena_discard(&diff->memory, &compare->scratch);
     varve_map_discard(&diff->memory, &compare->types);
+    VARVE_DISCARD(&diff->memory, &compare->resources);
     varve_diff_filter_discard(&diff->memory, &compare->filter);
     if (!keep) {
         varve_diff_destroy(diff);

@@ -70,10 +70,11 @@ typedef struct varve_comparison {
     varve_diff_filter filter;
     uint32_t page_count; /* of the larger index */
     varve_arena scratch;
-    varve_map types;         /* those met so far, by name hash */
-    varve_suspects suspects; /* all that may have an entry */
-    varve_slots reordered;   /* among their siblings */
-    varve_slots displaced;   /* the first rows that differ, in tables that have the same entities */
+    varve_map types;                            /* those met so far, by name hash */
+    varve_suspects suspects;                    /* all that may have an entry */
+    VARVE_VECTOR(const varve_type *) resources; /* that may differ; a name may come more than once */
+    varve_slots reordered;                      /* among their siblings */
+    varve_slots displaced; /* the first rows that differ, in tables that have the same entities */
 } varve_comparison;
 
 /* After it succeeds, call varve_comparison_end, which returns the diff or with `keep` false destroys it. */

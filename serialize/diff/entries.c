@@ -12,9 +12,16 @@ static int type_order(const varve_type *type, const varve_type *other) {
     return type == other ? 0 : strcmp(type->desc.name, other->desc.name);
 }
 
+/* For a large value of a snapshot that could not be put together. */
+static bool report_unread(const varve_comparison *compare, const varve_type *type) {
+    varve_report(compare->diff->memory.host, VARVE_ERR_MEMORY,
+                 "out of memory: could not read a value of '%s'", type->desc.name);
+    return false;
+}
+
 /* ---- Entities ---- */
 
-/* An entity on both sides. It has no table on a side where it is not alive. */
+/* An entity on both sides. It has no chunk on a side where it is not alive. */
 typedef struct entity_rows {
     varve_entity entity;
     varve_view_row before;
@@ -22,20 +29,22 @@ typedef struct entity_rows {
 } entity_rows;
 
 static const varve_type *type_in(const varve_view_row *row, uint32_t column) {
-    return column < row->table.column_count ? row->table.types[column] : NULL;
+    return column < row->chunk.column_count ? row->chunk.archetype->types[column] : NULL;
 }
 
 /* The component's column on each side, which is 0 on a side that lacks it. */
 static bool list_component(varve_comparison *compare, const entity_rows *rows, uint32_t old,
                            uint32_t column) {
     const varve_view_row *before = &rows->before, *after = &rows->after;
-    const varve_type *type = column ? after->table.types[column] : before->table.types[old];
+    const varve_type *type =
+        column ? after->chunk.archetype->types[column] : before->chunk.archetype->types[old];
     if (!varve_diff_filter_passes(&compare->filter, type) || (old && column && !varve_diff_compares(type))) {
         return true;
     }
-    return varve_diff_list_value(compare, rows->entity, type,
-                                 old ? varve_view_value(&before->table, old, before->row) : NULL,
-                                 column ? varve_view_value(&after->table, column, after->row) : NULL);
+    const char *was = old ? varve_view_value(&before->chunk, old, before->row) : NULL;
+    const char *is = column ? varve_view_value(&after->chunk, column, after->row) : NULL;
+    return (old && !was) || (column && !is) ? report_unread(compare, type)
+                                            : varve_diff_list_value(compare, rows->entity, type, was, is);
 }
 
 static bool list_all_components(varve_comparison *compare, const entity_rows *rows) {
@@ -51,8 +60,8 @@ static bool list_all_components(varve_comparison *compare, const entity_rows *ro
 }
 
 static bool list_suspect_components(varve_comparison *compare, const entity_rows *rows, uint64_t parts) {
-    const uint32_t column_count = rows->after.table.column_count;
-    assert(column_count > 0 && column_count == rows->before.table.column_count);
+    const uint32_t column_count = rows->after.chunk.column_count;
+    assert(column_count > 0 && column_count == rows->before.chunk.column_count);
     for (parts &= ~VARVE_SUSPECT_LINKS; parts; parts &= parts - 1) {
         const uint32_t first = varve_lowest_bit(parts);
         const uint32_t end = first == VARVE_SUSPECT_LAST_BIT ? column_count : first + 1;
@@ -67,7 +76,7 @@ static bool list_suspect_components(varve_comparison *compare, const entity_rows
 }
 
 static varve_diff_state position(const varve_view *side, const varve_view_row *row, uint32_t slot) {
-    const varve_entity parent = row->table.count > 0 ? varve_view_parent(side, slot) : 0;
+    const varve_entity parent = row->chunk.count > 0 ? varve_view_parent(side, slot) : 0;
     return (varve_diff_state){.parent = parent,
                               .previous = parent ? varve_view_previous_sibling(side, slot) : 0};
 }
@@ -84,23 +93,23 @@ static bool list_positions(varve_comparison *compare, varve_diff_kind kind, cons
 }
 
 static bool list_existence(varve_comparison *compare, const entity_rows *rows) {
-    const varve_view_table *before = &rows->before.table, *after = &rows->after.table;
-    if (before->count == 0 && varve_diff_filter_passes_table(&compare->filter, after)) {
+    const varve_view_chunk *before = &rows->before.chunk, *after = &rows->after.chunk;
+    if (before->count == 0 && varve_diff_filter_passes_table(&compare->filter, after->archetype)) {
         return varve_comparison_append(compare, VARVE_DIFF_CREATED, rows->entity) != NULL;
     }
-    if (after->count == 0 && varve_diff_filter_passes_table(&compare->filter, before)) {
+    if (after->count == 0 && varve_diff_filter_passes_table(&compare->filter, before->archetype)) {
         return list_positions(compare, VARVE_DIFF_DESTROYED, rows);
     }
     return true;
 }
 
 static bool list_moves(varve_comparison *compare, const entity_rows *rows) {
-    if (rows->after.table.count == 0 || varve_diff_filter_limits(&compare->filter)) {
+    if (rows->after.chunk.count == 0 || varve_diff_filter_limits(&compare->filter)) {
         return true;
     }
     const uint32_t slot = varve_slot(rows->entity);
     const varve_entity old_parent =
-        rows->before.table.count > 0 ? varve_view_parent(&compare->before, slot) : 0;
+        rows->before.chunk.count > 0 ? varve_view_parent(&compare->before, slot) : 0;
     const bool is_reparented = old_parent != varve_view_parent(&compare->after, slot);
     if ((is_reparented || varve_slots_have(&compare->reordered, slot)) &&
         !list_positions(compare, is_reparented ? VARVE_DIFF_REPARENTED : VARVE_DIFF_REORDERED, rows)) {
@@ -110,35 +119,27 @@ static bool list_moves(varve_comparison *compare, const entity_rows *rows) {
            varve_comparison_append(compare, VARVE_DIFF_ROW_ORDER, rows->entity);
 }
 
-/* 0 if the table has no names, or the diff may not read them. */
-static uint32_t name_column(const varve_comparison *compare, const varve_view_table *table) {
-    for (uint32_t column = 1; column < table->column_count; column++) {
-        if (table->types[column]->id == VARVE_NAME.id) {
-            return varve_diff_filter_passes(&compare->filter, table->types[column]) ? column : 0;
+/* 0 if the chunk has no names. */
+static uint32_t name_column(const varve_view_chunk *chunk) {
+    for (uint32_t column = chunk->column_count; column-- > 1;) {
+        if (chunk->archetype->types[column]->id == VARVE_NAME.id) {
+            return column;
         }
     }
     return 0;
 }
 
-static const char *name_in(const varve_view_row *row, uint32_t column) {
-    const varve_string *name = column ? (const void *)varve_view_value(&row->table, column, row->row) : NULL;
+static const char *name_in(const varve_view_row *row) {
+    const uint32_t column = name_column(&row->chunk);
+    const varve_string *name = column ? (const void *)varve_view_value(&row->chunk, column, row->row) : NULL;
     return name && name->text && name->text[0] ? name->text : NULL;
-}
-
-static const char *latest_name(const varve_comparison *compare, const entity_rows *rows) {
-    const varve_view_table *before = &rows->before.table, *after = &rows->after.table;
-    const uint32_t column = name_column(compare, after);
-    const char *name = name_in(&rows->after, column);
-    return name ? name
-                : name_in(&rows->before,
-                          before->types == after->types ? column : name_column(compare, before));
 }
 
 /* Gives the entity's name to the entries from `first` on. */
 static bool name_entries(varve_comparison *compare, const entity_rows *rows, size_t first) {
     varve_diff *diff = compare->diff;
-    const char *name = latest_name(compare, rows);
-    if (!name) {
+    const char *name = name_in(&rows->after);
+    if (!name && !(name = name_in(&rows->before))) {
         return true;
     }
     if (!(name = varve_comparison_keep_text(compare, name, strlen(name)))) {
@@ -180,44 +181,32 @@ bool varve_diff_list_entities(varve_comparison *compare) {
 /* ---- Resources ---- */
 
 static int by_name(const void *left, const void *right) {
-    return type_order(((const varve_view_resource *)left)->type, ((const varve_view_resource *)right)->type);
+    return type_order(*(const varve_type *const *)left, *(const varve_type *const *)right);
 }
 
-/* Those that the filter passes, by name, and ending in one with no type. */
-static const varve_view_resource *sorted_resources(varve_comparison *compare, const varve_view *side) {
-    const size_t total = varve_view_resources(side, NULL);
-    varve_view_resource *resources = varve_comparison_scratch(compare, total + 1, sizeof *resources);
-    if (!resources) {
-        return NULL;
+static bool list_resource(varve_comparison *compare, const varve_type *like) {
+    const varve_view_box before = varve_view_resource(&compare->before, like);
+    const varve_view_box after = varve_view_resource(&compare->after, like);
+    if ((before.type && !varve_comparison_meet(compare, before.type)) ||
+        (after.type && !varve_comparison_meet(compare, after.type))) {
+        return false;
     }
-    varve_view_resources(side, resources);
-    size_t count = 0;
-    for (size_t i = 0; i < total; i++) {
-        if (varve_diff_filter_passes(&compare->filter, resources[i].type)) {
-            resources[count++] = resources[i];
-        }
+    const char *was = before.type ? varve_view_box_value(&before) : NULL;
+    const char *is = after.type ? varve_view_box_value(&after) : NULL;
+    if ((before.type && !was) || (after.type && !is)) {
+        return report_unread(compare, like);
     }
-    qsort(resources, count, sizeof *resources, by_name);
-    resources[count] = (varve_view_resource){0};
-    for (size_t i = 0; i < count; i++) {
-        if (!varve_comparison_meet(compare, resources[i].type)) {
-            return NULL;
-        }
-    }
-    return resources;
+    return (!was && !is) || varve_diff_list_value(compare, 0, is ? after.type : before.type, was, is);
 }
 
 bool varve_diff_list_resources(varve_comparison *compare) {
-    const varve_view_resource *before = sorted_resources(compare, &compare->before);
-    const varve_view_resource *after = before ? sorted_resources(compare, &compare->after) : NULL;
-    bool listed = after != NULL;
-    while (listed && (before->type || after->type)) {
-        const int order = type_order(before->type, after->type);
-        listed = (before->saved && before->saved == after->saved) ||
-                 varve_diff_list_value(compare, 0, order < 0 ? before->type : after->type,
-                                       order <= 0 ? before->value : NULL, order >= 0 ? after->value : NULL);
-        before += order <= 0;
-        after += order >= 0;
+    const varve_type **types = compare->resources.items;
+    if (compare->resources.count > 1) {
+        qsort(types, compare->resources.count, sizeof *types, by_name);
+    }
+    bool listed = true;
+    for (size_t i = 0; listed && i < compare->resources.count; i++) {
+        listed = (i > 0 && type_order(types[i - 1], types[i]) == 0) || list_resource(compare, types[i]);
     }
     return listed;
 }

@@ -6,18 +6,6 @@
 
 /* ---- Checking names ---- */
 
-static bool has_column(const varve_view *side, const char *name) {
-    size_t cursor = 0;
-    for (varve_view_table table; (table = varve_view_next_table(side, &cursor)).count > 0;) {
-        for (uint32_t column = 1; column < table.column_count; column++) {
-            if (strcmp(table.types[column]->desc.name, name) == 0) {
-                return true;
-            }
-        }
-    }
-    return false;
-}
-
 /* Only a world can tell a misspelt name: a snapshot knows no more types than it has values of. */
 static bool check_name(varve_host *host, const char *name, const varve_view *before,
                        const varve_view *after) {
@@ -26,8 +14,7 @@ static bool check_name(varve_host *host, const char *name, const varve_view *bef
         return true;
     }
     const varve_type *type = varve_storage_lookup(&live->world->storage, name);
-    if ((type && !varve_type_is_local(type)) || varve_snapshot_resource(saved->saved, name) ||
-        has_column(saved, name)) {
+    if ((type && !varve_type_is_local(type)) || varve_snapshot_mentions(saved->saved, name)) {
         return true;
     }
     varve_report(host, VARVE_ERR_ARGUMENT, "cannot limit a diff to '%s': %s", name,
@@ -73,10 +60,10 @@ bool varve_diff_filter_names(const varve_diff_filter *filter, const varve_type *
     return false;
 }
 
-bool varve_diff_filter_passes_table(const varve_diff_filter *filter, const varve_view_table *table) {
+bool varve_diff_filter_passes_table(const varve_diff_filter *filter, const varve_archetype *archetype) {
     bool passes = !varve_diff_filter_limits(filter);
-    for (uint32_t column = 1; !passes && column < table->column_count; column++) {
-        passes = varve_diff_filter_names(filter, table->types[column]);
+    for (uint32_t column = 1; !passes && column < archetype->layout.column_count; column++) {
+        passes = varve_diff_filter_names(filter, archetype->types[column]);
     }
     return passes;
 }

@@ -29,7 +29,7 @@ static inline bool varve_diff_filter_passes(const varve_diff_filter *filter, con
     return !varve_diff_filter_limits(filter) || varve_diff_filter_names(filter, type);
 }
 
-/* Whether the diff is about this table's entities. */
-bool varve_diff_filter_passes_table(const varve_diff_filter *filter, const varve_view_table *table);
+/* Whether the diff is about the entities of this archetype. */
+bool varve_diff_filter_passes_table(const varve_diff_filter *filter, const varve_archetype *archetype);
 
 #endif

@@ -1,52 +1,62 @@
-/* Finding the slots in which two sides may differ. Tables are compared row against row, outside the pages
- * that they share. An entity that is in the same row of both with the same values and links is cleared of
- * suspicion, and no other is. */
+/* Finding the slots in which two sides may differ. The chunks that they do not share are compared row against
+ * row, outside what their layers share. An entity that is in the same row of both with the same values and
+ * links is cleared of suspicion, and no other is. */
 #include "serialize/diff/diff.h"
+
+/* ---- Tables ---- */
 
 /* The rows that one memcmp clears, or leaves to be compared one by one. */
 enum {
     BATCH_ROWS = 64
 };
 
+/* What two sides do not share of one table. Either may have none of it. */
 typedef struct table_pair {
-    varve_view_table before;
-    varve_view_table after;
+    varve_comparison *compare;
+    const varve_view_table *before;
+    const varve_view_table *after;
     bool has_same_entities;
     uint32_t displaced; /* the slot in the first row that differs */
 } table_pair;
 
-static bool suspect_row(varve_comparison *compare, const varve_view_table *table, uint32_t row,
-                        uint32_t column) {
-    return varve_suspects_add(&compare->suspects, varve_slot(varve_view_entity(table, row)),
-                              varve_suspect_column(column));
+/* Rows that two chunks both have. The chunks begin at the same row unless they are of different sizes. */
+typedef struct overlap {
+    const varve_view_chunk *before;
+    const varve_view_chunk *after;
+    uint32_t before_row;
+    uint32_t after_row;
+    uint32_t count;
+} overlap;
+
+static bool suspect_entity(const table_pair *pair, varve_entity entity, uint32_t column) {
+    return varve_suspects_add(&pair->compare->suspects, varve_slot(entity), varve_suspect_column(column));
 }
 
-static bool suspect_both(varve_comparison *compare, table_pair *pair, uint32_t row) {
-    const varve_entity entity = varve_view_entity(&pair->after, row);
-    pair->has_same_entities = pair->has_same_entities &&
-                              varve_view_locate(&compare->before, entity).table.types == pair->before.types;
+static bool suspect_both(table_pair *pair, const overlap *rows, uint32_t row) {
+    const varve_entity entity = varve_view_entity(rows->after, rows->after_row + row);
+    if (pair->has_same_entities) {
+        const varve_archetype *was = varve_view_locate(&pair->compare->before, entity).chunk.archetype;
+        pair->has_same_entities = was && varve_archetype_order(was, pair->after->archetype) == 0;
+    }
     pair->displaced = pair->displaced ? pair->displaced : varve_slot(entity);
-    return suspect_row(compare, &pair->before, row, 0) && suspect_row(compare, &pair->after, row, 0);
+    return suspect_entity(pair, varve_view_entity(rows->before, rows->before_row + row), 0) &&
+           suspect_entity(pair, entity, 0);
 }
 
-static bool search_rows(varve_comparison *compare, table_pair *pair, uint32_t column, uint32_t first,
-                        uint32_t end) {
-    const varve_type *type = pair->after.types[column];
-    const size_t size = type ? type->desc.size : sizeof(varve_entity);
-    for (uint32_t row = first, count; row < end; row += count) {
+static bool search_rows(table_pair *pair, const overlap *rows, uint32_t column, uint32_t row, uint32_t end) {
+    const size_t size = rows->after->archetype->layout.columns[column].size;
+    for (uint32_t count; row < end; row += count) {
         count = VARVE_MIN(end - row, BATCH_ROWS);
-        const char *before = varve_view_span(&pair->before, column, row, &count);
-        const char *after = varve_view_span(&pair->after, column, row, &count);
+        const char *before = varve_view_span(rows->before, column, rows->before_row + row, &count);
+        const char *after = varve_view_span(rows->after, column, rows->after_row + row, &count);
         if (memcmp(before, after, count * size) == 0) {
             continue;
         }
+        const varve_entity *entities =
+            (const void *)varve_view_span(rows->after, 0, rows->after_row + row, &count);
         for (uint32_t i = 0; i < count; i++, before += size, after += size) {
-            if (memcmp(before, after, size) == 0 ||
-                (type && type->owns && varve_shape_equal(&type->shape, before, after))) {
-                continue;
-            }
-            if (!(type ? suspect_row(compare, &pair->after, row + i, column)
-                       : suspect_both(compare, pair, row + i))) {
+            if (memcmp(before, after, size) != 0 && !(column > 0 ? suspect_entity(pair, entities[i], column)
+                                                                 : suspect_both(pair, rows, row + i))) {
                 return false;
             }
         }
@@ -54,78 +64,136 @@ static bool search_rows(varve_comparison *compare, table_pair *pair, uint32_t co
     return true;
 }
 
-/* Meets a table's types, and suspects the rows that the other has no match for. */
-static bool search_surplus(varve_comparison *compare, const varve_view_table *table,
-                           const varve_view_table *other) {
-    bool found = true;
-    for (uint32_t column = 1; found && column < table->column_count; column++) {
-        found = !varve_diff_filter_passes(&compare->filter, table->types[column]) ||
-                varve_comparison_meet(compare, table->types[column]);
-    }
-    for (uint32_t row = other->count; found && row < table->count; row++) {
-        found = suspect_row(compare, table, row, 0);
-    }
-    return found;
-}
-
-/* Either table may be none. */
-static bool search_pair(varve_comparison *compare, table_pair *pair) {
-    if (pair->before.saved == pair->after.saved && !pair->before.live && !pair->after.live) {
-        return true;
-    }
-    if (!varve_diff_filter_passes_table(&compare->filter, pair->after.count ? &pair->after : &pair->before)) {
-        return true;
-    }
-    bool found = search_surplus(compare, &pair->before, &pair->after) &&
-                 search_surplus(compare, &pair->after, &pair->before);
-    pair->has_same_entities = pair->before.count == pair->after.count;
-    for (uint32_t column = 0; found && pair->before.count > 0 && column < pair->after.column_count;
-         column++) {
-        if (column > 0 && !varve_comparison_reads(compare, pair->after.types[column])) {
+/* Boxed values are not in the rows: search_value finds those. */
+static bool search_overlap(table_pair *pair, const overlap *rows) {
+    const varve_archetype *archetype = rows->after->archetype;
+    for (uint32_t column = 0; column < rows->after->column_count; column++) {
+        if (archetype->layout.columns[column].size == 0 ||
+            (column > 0 && !varve_comparison_reads(pair->compare, archetype->types[column]))) {
             continue;
         }
-        for (varve_unshared_runs runs = {.table = &pair->before, .other = &pair->after, .column = column};
-             found && varve_unshared_next(&runs);) {
-            found = search_rows(compare, pair, column, runs.first, runs.end);
+        varve_row_set unshared;
+        varve_chunks_unshared_rows(rows->before, rows->after, column, rows->count, &unshared);
+        for (uint32_t first, end = 0; varve_row_set_next(&unshared, &first, &end);) {
+            if (!search_rows(pair, rows, column, first, end)) {
+                return false;
+            }
         }
+    }
+    return true;
+}
+
+/* A place among the rows of a table's listed chunks. */
+typedef struct cursor {
+    const varve_view_chunk *chunk;
+    const varve_view_chunk *end;
+    uint32_t row;
+} cursor;
+
+static cursor cursor_of(const varve_view_table *table) {
+    return table ? (cursor){table->chunks, table->chunks + table->chunk_count, 0} : (cursor){0};
+}
+
+/* UINT32_MAX at the end. */
+static uint32_t table_row(const cursor *at) {
+    return at->chunk != at->end ? varve_view_first_row(at->chunk) + at->row : UINT32_MAX;
+}
+
+static void advance(cursor *at, uint32_t count) {
+    if ((at->row += count) == at->chunk->count) {
+        *at = (cursor){at->chunk + 1, at->end, 0};
+    }
+}
+
+/* Suspects the rows of a chunk that come before the other side's next. */
+static bool search_surplus(const table_pair *pair, cursor *at, uint32_t others_next) {
+    uint32_t count = VARVE_MIN(at->chunk->count - at->row, others_next - table_row(at));
+    const varve_entity *entities = (const void *)varve_view_span(at->chunk, 0, at->row, &count);
+    advance(at, count);
+    for (uint32_t i = 0; i < count; i++) {
+        if (!suspect_entity(pair, entities[i], 0)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool meet_types(varve_comparison *compare, const varve_view_table *table) {
+    bool met = true;
+    for (uint32_t column = 1; met && table && column < table->archetype->layout.column_count; column++) {
+        const varve_type *type = table->archetype->types[column];
+        met = !varve_diff_filter_passes(&compare->filter, type) || varve_comparison_meet(compare, type);
+    }
+    return met;
+}
+
+static bool search_pair(table_pair *pair) {
+    varve_comparison *compare = pair->compare;
+    const varve_view_table *either = pair->after ? pair->after : pair->before;
+    if (!varve_diff_filter_passes_table(&compare->filter, either->archetype)) {
+        return true;
+    }
+    const bool is_one_record =
+        pair->before && pair->after && pair->before->archetype == pair->after->archetype;
+    bool found = is_one_record || (meet_types(compare, pair->before) && meet_types(compare, pair->after));
+    pair->has_same_entities = pair->before && pair->after && pair->before->count == pair->after->count;
+    cursor before = cursor_of(pair->before), after = cursor_of(pair->after);
+    while (found && (before.chunk != before.end || after.chunk != after.end)) {
+        if (table_row(&before) != table_row(&after)) {
+            found = table_row(&before) < table_row(&after) ? search_surplus(pair, &before, table_row(&after))
+                                                           : search_surplus(pair, &after, table_row(&before));
+            continue;
+        }
+        const overlap rows = {before.chunk, after.chunk, before.row, after.row,
+                              VARVE_MIN(before.chunk->count - before.row, after.chunk->count - after.row)};
+        found = search_overlap(pair, &rows);
+        advance(&before, rows.count);
+        advance(&after, rows.count);
     }
     return found && (!pair->has_same_entities || !pair->displaced ||
                      varve_slots_add(&compare->displaced, pair->displaced));
 }
 
-/* Iteration order, with no table last. */
-static int table_order(const varve_view_table *table, const varve_view_table *other) {
-    if (table->count == 0 || other->count == 0) {
-        return table->count == 0 ? 1 : -1;
-    }
-    if (table->hash != other->hash) {
-        return table->hash < other->hash ? -1 : 1;
-    }
-    for (uint32_t i = 1; table->types != other->types && i < table->column_count && i < other->column_count;
-         i++) {
-        const int order = strcmp(table->types[i]->desc.name, other->types[i]->desc.name);
-        if (order != 0) {
-            return order;
+static bool search_tables(varve_comparison *compare) {
+    varve_memory *memory = &compare->diff->memory;
+    varve_view_tables before, after;
+    bool found =
+        varve_view_list_unshared(&compare->before, &compare->after, memory, &compare->scratch, &before) &&
+        varve_view_list_unshared(&compare->after, &compare->before, memory, &compare->scratch, &after);
+    for (size_t old = 0, next = 0; found && (old < before.count || next < after.count);) {
+        int order = old < before.count ? -1 : 1;
+        if (old < before.count && next < after.count) {
+            order = varve_archetype_order(before.items[old].archetype, after.items[next].archetype);
         }
+        found = search_pair(&(table_pair){.compare = compare,
+                                          .before = order <= 0 ? &before.items[old++] : NULL,
+                                          .after = order >= 0 ? &after.items[next++] : NULL});
     }
-    return (int)table->column_count - (int)other->column_count;
+    return found;
 }
 
-static bool search_tables(varve_comparison *compare) {
-    static const varve_view_table none;
-    size_t before_cursor = 0, after_cursor = 0;
-    varve_view_table before = varve_view_next_table(&compare->before, &before_cursor);
-    varve_view_table after = varve_view_next_table(&compare->after, &after_cursor);
-    while (before.count > 0 || after.count > 0) {
-        const int order = table_order(&before, &after);
-        table_pair pair = {.before = order <= 0 ? before : none, .after = order >= 0 ? after : none};
-        if (!search_pair(compare, &pair)) {
+/* ---- Resources and boxed values ---- */
+
+static bool search_value(const varve_type *type, uint32_t slot, void *user) {
+    varve_comparison *compare = user;
+    if (slot == 0 && varve_diff_filter_passes(&compare->filter, type)) {
+        if (!VARVE_RESERVE(&compare->diff->memory, &compare->resources, compare->resources.count + 1,
+                           VARVE_DIFF_PURPOSE)) {
             return false;
         }
-        before = order <= 0 ? varve_view_next_table(&compare->before, &before_cursor) : before;
-        after = order >= 0 ? varve_view_next_table(&compare->after, &after_cursor) : after;
+        compare->resources.items[compare->resources.count++] = type;
     }
-    return true;
+    if (slot == 0 || !varve_comparison_reads(compare, type) ||
+        varve_suspects_parts(&compare->suspects, slot) == VARVE_SUSPECT_ALL) {
+        return true;
+    }
+    /* Its row has not moved, so the entity has the same components on both sides. */
+    const varve_archetype *archetype =
+        varve_view_chunk_at(&compare->after,
+                            varve_view_record(&compare->after, slot).location >> VARVE_ROW_BITS)
+            .archetype;
+    const uint32_t column = archetype ? varve_archetype_column(archetype, type->desc.name) : 0;
+    return column == 0 || varve_suspects_add(&compare->suspects, slot, varve_suspect_column(column));
 }
 
 /* ---- The index ---- */
@@ -140,7 +208,8 @@ static bool take_slots(uint64_t *groups, uint32_t page_number, uint32_t *first, 
     return true;
 }
 
-static bool search_links(varve_comparison *compare, uint32_t page_number) {
+static bool search_links(uint32_t page_number, void *user) {
+    varve_comparison *compare = user;
     uint64_t groups = varve_views_unshared_groups(&compare->before, &compare->after, page_number).links;
     for (uint32_t slot, end; take_slots(&groups, page_number, &slot, &end);) {
         for (; slot < end; slot++) {
@@ -156,21 +225,18 @@ static bool search_links(varve_comparison *compare, uint32_t page_number) {
 }
 
 bool varve_diff_search(varve_comparison *compare) {
-    bool found = search_tables(compare);
-    if (varve_diff_filter_limits(&compare->filter)) {
-        return found;
-    }
-    for (uint32_t number = 0; found && number < compare->page_count; number++) {
-        found = search_links(compare, number);
-    }
-    return found;
+    const varve_view *before = &compare->before, *after = &compare->after;
+    return search_tables(compare) && varve_views_each_unshared_value(before, after, search_value, compare) &&
+           (varve_diff_filter_limits(&compare->filter) ||
+            varve_views_each_unshared(before, after, VARVE_PART_INDEX, search_links, compare));
 }
 
 /* A slot that is alive on either side does not count: if it is not on both, another entry says so. */
-static bool future_differs(const varve_comparison *compare, uint32_t page_number) {
+static bool has_same_future(uint32_t page_number, void *user) {
+    const varve_comparison *compare = user;
     const uint64_t floor = varve_view_floor(&compare->before, page_number);
     if (floor != varve_view_floor(&compare->after, page_number)) {
-        return true;
+        return false;
     }
     uint64_t groups = varve_views_unshared_groups(&compare->before, &compare->after, page_number).records;
     for (uint32_t slot, end; take_slots(&groups, page_number, &slot, &end);) {
@@ -182,18 +248,15 @@ static bool future_differs(const varve_comparison *compare, uint32_t page_number
             const varve_record after = varve_view_record(&compare->after, slot);
             if (!varve_is_live(after.location) &&
                 varve_next_generation(before, floor) != varve_next_generation(after, floor)) {
-                return true;
+                return false;
             }
         }
     }
-    return false;
+    return true;
 }
 
 bool varve_diff_list_future(varve_comparison *compare) {
-    for (uint32_t number = 0; number < compare->page_count; number++) {
-        if (future_differs(compare, number)) {
-            return varve_comparison_append(compare, VARVE_DIFF_FUTURE, 0) != NULL;
-        }
-    }
-    return true;
+    return varve_views_each_unshared(&compare->before, &compare->after, VARVE_PART_INDEX, has_same_future,
+                                     compare) ||
+           varve_comparison_append(compare, VARVE_DIFF_FUTURE, 0);
 }

@@ -22,15 +22,6 @@ static bool is_lent(const varve_reload *reload, const varve_lease *lease) {
     return varve_atomic_load(&lease->holds.count) >= records;
 }
 
-/* By name, since the snapshot may be from before an earlier reload. It may be NULL. */
-static bool holds_values(const varve_snapshot *snapshot, const char *name) {
-    bool holds = varve_snapshot_resource(snapshot, name) != NULL;
-    for (uint32_t i = 0; snapshot && !holds && i < snapshot->image_count; i++) {
-        holds = varve_image_column(snapshot->images[i], name) != 0;
-    }
-    return holds;
-}
-
 static const char *find_holder(const varve_reload *reload, const varve_retype *retype) {
     const varve_type *old = retype->old;
     if (varve_type_has_hooks(old) && old->references > 1) {
@@ -46,9 +37,10 @@ static const char *find_holder(const varve_reload *reload, const varve_retype *r
         varve_commands_mention(reload->world, (varve_component){old->id})) {
         return "changes, and a command buffer has commands for it: apply or clear them first";
     }
+    /* By name, since the snapshot may be from before an earlier reload. */
     const bool restores =
         retype->change != VARVE_TYPE_CONVERTED && old->desc.version == retype->next->desc.version;
-    if (!restores && holds_values(varve_play_edited(reload->world), old->desc.name)) {
+    if (!restores && varve_snapshot_mentions(varve_play_edited(reload->world), old->desc.name)) {
         return "changes, so stopping play could not bring its edited values back: stop first";
     }
     return NULL;

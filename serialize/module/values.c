@@ -136,10 +136,11 @@ static varve_status reserve_table(varve_reload *reload, varve_table_move *move) 
     return status;
 }
 
+/* An archetype that snapshots share cannot take a new record in place. */
 static bool needs_successor(const varve_reload *reload, const varve_table *table) {
     for (uint32_t column = 1; column < table->column_count; column++) {
         const varve_retype *retype = retype_at(reload, table, column);
-        if (retype && retype->change != VARVE_TYPE_REBOUND) {
+        if (retype && (retype->change != VARVE_TYPE_REBOUND || table->archetype->saved_count > 0)) {
             return true;
         }
     }
@@ -218,15 +219,15 @@ static void commit_type(varve_world *world, varve_retype *retype) {
     if (retype->resource) {
         varve_resources_install(world, retype->old, retype->resource);
     } else if (id < world->resources.count) {
-        varve_dirt_mark(&world->resources.items[id].dirt, UINT64_MAX);
+        varve_resource_mark_dirty(world, id);
     }
 }
 
 static void commit(varve_reload *reload) {
-    /* The next snapshot may share no image that has the old records. */
+    /* The next snapshot may share nothing that has the old records. */
     varve_store *store = varve_store_of(reload->world);
     if (store && reload->retypes.count > 0) {
-        varve_store_rebase(store, NULL);
+        varve_store_start_afresh(store);
     }
     commit_tables(reload);
     for (size_t i = 0; i < reload->retypes.count; i++) {

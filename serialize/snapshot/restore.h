@@ -1,33 +1,28 @@
 /* Restoring a snapshot.
  *
- * A world's own snapshot first becomes its base. The `unsaved` masks then say exactly which pages to copy
- * back, and the chunks get back the numbers that the saved index knows them by. Any other snapshot is
- * foreign: all rows are copied, into whatever chunks this world has, and their records are pointed at them.
+ * A world's own snapshot first becomes its base. What is dirty is then all that has to be reverted, and the
+ * chunks get back the numbers that the saved index knows them by. Any other snapshot is foreign: the world
+ * has no base, so all that it has goes, and all that the snapshot has is copied into whatever chunks it
+ * finds.
  *
- * restore.c plans, and restore_commit.c carries the plan out. restore_owned.c copies owning values aside,
- * since their hooks may fail. restore_effects.c works out what observers, removal readers and local
- * components need to know, and restore_late.c finds what those observers write. */
+ * Each part plans first, and copies owning values aside, since that may fail. Then each commits. Values are
+ * compared on the way, so that change ticks move only for what really differs.
+ *
+ * restore.c drives this. effects.c works out what observers, removal readers and local components need to
+ * know. All lists are in the world's scratch arena. */
 #ifndef VARVE_SERIALIZE_SNAPSHOT_RESTORE_H
 #define VARVE_SERIALIZE_SNAPSHOT_RESTORE_H
 
-#include "serialize/snapshot/snapshot.h"
+#include "serialize/snapshot/part.h"
+#include "serialize/snapshot/site.h"
 
-/* A table that is to become an image, or empty. */
-typedef struct varve_restore_job {
-    varve_table *table;
-    const varve_image *image;
-    uint32_t count; /* of rows afterwards */
-} varve_restore_job;
-
-/* Owning values that are ready to move into rows of a table, or with no table into a resource. */
-typedef struct varve_restore_copy {
-    struct varve_restore_copy *next;
-    const varve_type *type;
-    const varve_table *table;
-    uint32_t row;
-    uint32_t count;
-    char *values;
-} varve_restore_copy;
+/* A boxed value that the world has and that changes, or goes. */
+typedef struct varve_value_edit {
+    struct varve_value_edit *next;
+    varve_value_site site;
+    const varve_node *box; /* NULL if it goes */
+    struct varve_edit_step *steps;
+} varve_value_edit;
 
 typedef struct varve_restore_effect {
     struct varve_restore_effect *next;
@@ -36,85 +31,66 @@ typedef struct varve_restore_effect {
     uint32_t id;
 } varve_restore_effect;
 
-/* A resource that is to get a saved value, or to go. */
-typedef struct varve_restore_resource {
-    const varve_type *type; /* the world's */
-    const varve_block *saved;
-    void *block; /* for one that the world does not have now */
-} varve_restore_resource;
-
-/* The `unsaved` mask of a resource, or of an owning column in one chunk. */
-typedef struct varve_restore_mask {
-    uint64_t *unsaved;
-    uint64_t planned;
-    uint64_t late;
-} varve_restore_mask;
-
-/* Its lists are in the world's scratch arena. */
-typedef struct varve_restore {
+struct varve_restore {
     varve_world *world;
     const varve_snapshot *snapshot;
+    const varve_snapshot *base; /* the snapshot, or NULL if that is foreign */
     bool is_foreign;
     bool notifies;
     bool streams;
-    varve_restore_job *jobs;
-    size_t job_count;
-    varve_restore_resource *resources;
-    size_t resource_count;
-    varve_restore_copy *copies;
-    varve_restore_effect *departures;
-    varve_restore_effect *arrivals;
-    varve_restore_mask *masks;
-    size_t mask_count;
-} varve_restore;
+    varve_tick planned; /* later writes are those of observers */
 
-/* The pages of a chunk's column that are to be replaced. For column 0, those in which rows come, go or move.
- */
-static inline uint64_t varve_restore_pages(const varve_restore *restore, const varve_table *table,
-                                           uint32_t ordinal, uint32_t column) {
-    const varve_stamp *stamps = table->rows.stamps + (size_t)ordinal * table->column_count;
-    return restore->is_foreign ? UINT64_MAX : stamps[0].unsaved | stamps[column].unsaved;
+    /* The plan of the chunks. */
+    varve_table *tables; /* in which rows may come, go or move */
+    struct varve_cargo *cargo;
+
+    /* The plan of the boxes. */
+    varve_value_edit *edits;
+    struct varve_new_resource *resources;
+
+    varve_restore_effect *farewells; /* told before the commit */
+    varve_restore_effect *greetings; /* and after it */
+};
+
+/* The world's type for a saved one, or NULL. */
+varve_type *varve_restore_type(const varve_restore *restore, const varve_type *saved);
+
+/* False, after reporting, for a saved type that the world lacks or lays out differently. One that is not the
+ * world's very record makes the restore foreign. */
+bool varve_restore_match(varve_restore *restore, const varve_type *saved);
+
+static inline void *varve_restore_take(const varve_restore *restore, size_t size, size_t align) {
+    varve_world *world = restore->world;
+    return varve_arena_take(&world->storage.memory, &world->scratch, size, align, "a restore");
 }
 
-/* Steps through those pages of a column as runs [first, end) of the table's rows, of which there are `count`.
- */
-typedef struct varve_restore_runs {
-    const varve_restore *restore;
-    const varve_table *table;
-    uint32_t column;
-    uint32_t count;
-    uint32_t first;
-    uint32_t end;
-    uint32_t next_ordinal;
-    uint64_t pages;
-} varve_restore_runs;
+/* ---- chunks_plan.c and chunks_commit.c ---- */
 
-static inline varve_restore_runs varve_restore_runs_of(const varve_restore *restore, const varve_table *table,
-                                                       uint32_t column, uint32_t count) {
-    return (varve_restore_runs){.restore = restore, .table = table, .column = column, .count = count};
-}
+bool varve_chunks_match(varve_restore *restore);
+bool varve_chunks_reserve(varve_restore *restore);
+void varve_chunks_cancel(varve_restore *restore);
+void varve_chunks_commit(varve_restore *restore);
 
-bool varve_restore_next_run(varve_restore_runs *runs);
+/* ---- boxes_restore.c ---- */
 
-/* False after reporting. The copies are then placed, after the values that they replace are destroyed, or
- * dropped. */
-bool varve_restore_copy_owned(varve_restore *restore);
-void varve_restore_destroy_owned(const varve_restore *restore);
-void varve_restore_place_copies(const varve_restore *restore);
-void varve_restore_drop_copies(varve_restore *restore);
+bool varve_boxes_match(varve_restore *restore);
+bool varve_boxes_reserve(varve_restore *restore);
+void varve_boxes_cancel(varve_restore *restore);
+void varve_boxes_commit(varve_restore *restore);
 
-/* Notes the masks that the copies and resources were planned from; false after reporting. */
-bool varve_restore_watch_masks(varve_restore *restore);
-bool varve_restore_find_late_writes(const varve_restore *restore);
+/* Makes a value of the world's type from a box, in uninitialised memory; false after reporting. */
+bool varve_restore_copy_box(const varve_restore *restore, const varve_type *type, const varve_node *box,
+                            char *to);
 
-/* Commits the plan from before those writes. What they wrote stays, and counts as unsaved. */
-void varve_restore_commit_around_late_writes(const varve_restore *restore);
+/* Plans again if observers have written boxed values since the plan, so as to revert those too. False if
+ * there was no memory for that: the commit then leaves them as they are. */
+bool varve_boxes_replan(varve_restore *restore);
+
+/* ---- effects.c ---- */
 
 /* False after reporting. */
 bool varve_restore_find_effects(varve_restore *restore);
 void varve_restore_announce(const varve_restore *restore, const varve_restore_effect *effects);
-void varve_restore_record_departures(const varve_restore *restore);
-
-void varve_restore_commit(const varve_restore *restore);
+void varve_restore_record_farewells(const varve_restore *restore);
 
 #endif

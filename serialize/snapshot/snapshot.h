@@ -1,69 +1,114 @@
-/* A snapshot: an image of each table, blocks for each page of the index and each resource, and a directory of
- * its own that leads from a saved record to its row. It needs nothing of its world to be read. */
+/* A snapshot: a tree for each part of the world. It needs nothing of its world to be read.
+ *
+ *     handle --slot--> index page --> record --chunk number--> layer --column, row--> value
+ *            \--type, slot--> box
+ */
 #ifndef VARVE_SERIALIZE_SNAPSHOT_SNAPSHOT_H
 #define VARVE_SERIALIZE_SNAPSHOT_SNAPSHOT_H
 
-#include "serialize/snapshot/image.h"
+#include "serialize/snapshot/box.h"
+#include "serialize/snapshot/layer.h"
+#include "serialize/snapshot/store.h"
 #include "storage/holds.h"
 
-/* Rows past the end of either block, or of one that is NULL, are all zero. */
+/* In the order in which a restore commits them. */
+typedef enum varve_part_id {
+    VARVE_PART_BOXES,  /* saved types, by component id */
+    VARVE_PART_CHUNKS, /* layers, by chunk number */
+    VARVE_PART_INDEX,  /* saved pages, by page number */
+    VARVE_SNAPSHOT_PARTS
+} varve_part_id;
+
+struct varve_snapshot {
+    varve_node node;
+    varve_node *trees[VARVE_SNAPSHOT_PARTS]; /* the node's children */
+    varve_store *store;
+    varve_snapshot_stats stats;
+    uint32_t page_count;  /* of the index */
+    uint32_t chunk_limit; /* above its chunks' numbers */
+    varve_holds owners;   /* but the first */
+    varve_holds holds;    /* by calls on any thread, during which it cannot be destroyed */
+
+    varve_saved_sums sums;
+
+    /* Only the world's thread uses the rest. */
+    varve_snapshot *before;
+    varve_snapshot *after;
+    varve_tick tick; /* when the world was last the same as it */
+    size_t bookmark_count;
+    varve_bookmark bookmarks[];
+};
+
+/* ---- Its life ---- */
+
+/* Puts a snapshot that has just been built in its store's list, and counts its nodes. */
+void varve_snapshot_enlist(varve_snapshot *snapshot);
+
+/* A boxed value whose row or resource was last written at or before this tick is as the snapshot has it. The
+ * snapshot may be NULL. */
+static inline varve_tick varve_snapshot_clean_tick(const varve_snapshot *snapshot) {
+    return snapshot && snapshot->tick >= snapshot->store->trusted_from ? snapshot->tick : 0;
+}
+
+/* Makes a snapshot of the store's, or NULL, its base. All that the old base and the new do not share becomes
+ * dirty, so what is dirty still covers all in which the world differs from its base. */
+void varve_store_rebase(varve_store *store, const varve_snapshot *snapshot);
+
+/* Says that the world is now the same as this snapshot of its own, which becomes the base. */
+void varve_store_mark_saved(varve_store *store, varve_snapshot *snapshot);
+
+/* Has the next snapshot share nothing with those that there are, and a restore of those trust no tick. */
+void varve_store_start_afresh(varve_store *store);
+
+/* VARVE_ERR_MISMATCH, saying where, if the world differs from its base in anything that is not dirty. */
+varve_status varve_store_validate(const varve_store *store);
+
+/* ---- Reading. The snapshot may be NULL, and numbers, slots and handles may be any. ---- */
+
+static inline const varve_node *varve_snapshot_tree(const varve_snapshot *snapshot, varve_part_id part) {
+    return snapshot ? snapshot->trees[part] : NULL;
+}
+
+static inline const varve_layer *varve_snapshot_chunk(const varve_snapshot *snapshot, uint32_t number) {
+    return (const varve_layer *)varve_tree_get(varve_snapshot_tree(snapshot, VARVE_PART_CHUNKS), number);
+}
+
+/* A leaf of the index's tree. Slots past the end of either layer, or of one that is NULL, are all zero. */
 typedef struct varve_saved_page {
-    varve_block *records;
-    varve_block *links;
+    varve_node node;
+    varve_layer *records; /* these two are the node's children */
+    varve_layer *links;
     uint64_t floor;
     uint64_t issued;
     uint64_t full;
 } varve_saved_page;
 
-#define VARVE_RECORD_PAGING ((varve_paging){NULL, sizeof(varve_record), VARVE_GROUP_SHIFT})
-#define VARVE_LINK_PAGING ((varve_paging){NULL, sizeof(varve_links), VARVE_GROUP_SHIFT})
-
-typedef struct varve_saved_resource {
-    varve_type *type;
-    varve_block *block;
-} varve_saved_resource;
-
-/* A row of an image, which is NULL for none. */
-typedef struct varve_saved_row {
-    const varve_image *image;
-    uint32_t row;
-} varve_saved_row;
-
-struct varve_snapshot {
-    varve_store *store;
-    varve_snapshot *newer; /* in the store's list; only the world's thread uses these two */
-    varve_snapshot *older;
-    varve_snapshot_stats stats;
-    varve_holds holds; /* by calls on any thread, during which it cannot be destroyed */
-
-    uint32_t image_count;
-    uint32_t page_count;
-    uint32_t resource_count;
-    uint32_t chunk_count;
-    varve_image **images; /* in iteration order */
-    varve_saved_page *pages;
-    varve_saved_resource *resources; /* by id */
-    varve_saved_row *chunks;         /* the first row of each chunk number in use */
-};
-
-/* Any page, slot or handle. */
+/* Never NULL. */
+const varve_saved_page *varve_saved_page_of(const varve_node *leaf);
 const varve_saved_page *varve_snapshot_page(const varve_snapshot *snapshot, uint32_t page_number);
+
+/* Copies the records or links of these groups of slots to their places in an array for the whole page. */
+void varve_saved_slots_read(const varve_layer *layer, size_t size, uint64_t groups, void *slots);
+
 varve_record varve_snapshot_record(const varve_snapshot *snapshot, uint32_t slot);
 varve_links varve_snapshot_links(const varve_snapshot *snapshot, uint32_t slot);
 varve_entity varve_snapshot_entity_at(const varve_snapshot *snapshot, uint32_t slot);
-varve_saved_row varve_snapshot_locate(const varve_snapshot *snapshot, varve_entity entity);
 
-/* The saved resource of this very type record, or NULL. The snapshot may be NULL. */
-varve_block *varve_snapshot_resource_block(const varve_snapshot *snapshot, const varve_type *type);
+/* As varve_detail_locate: in chunk 0, which has no layer, unless the entity is alive. */
+uint32_t varve_snapshot_locate(const varve_snapshot *snapshot, varve_entity entity);
 
-/* Makes a snapshot of the store's, or NULL, its base. The world's `unsaved` masks gain all that the old base
- * and the new do not share, and so still cover all in which the world differs from its base. */
-void varve_store_rebase(varve_store *store, varve_snapshot *snapshot);
+/* The saved type with this name, or NULL. */
+const varve_node *varve_snapshot_saved_type(const varve_snapshot *snapshot, const char *name);
 
-/* Frees a snapshot that is in no list, and may be half built. */
-void varve_snapshot_release(varve_snapshot *snapshot);
+/* The box in this slot, of this very type record; or NULL. */
+varve_node *varve_snapshot_box(const varve_snapshot *snapshot, const varve_type *type, uint32_t slot);
 
-/* Puts a snapshot at the front of the store's list, as its base. */
-void varve_store_adopt_base(varve_store *store, varve_snapshot *snapshot);
+/* As varve_layer_span, for any column of one of the snapshot's chunks. A boxed value comes alone, and is NULL
+ * if there is no memory to put it together. */
+const char *varve_snapshot_span(const varve_snapshot *snapshot, const varve_layer *layer, uint32_t column,
+                                uint32_t row, uint32_t *count);
+
+/* Whether it has a component or resource of this name. */
+bool varve_snapshot_mentions(const varve_snapshot *snapshot, const char *name);
 
 #endif

@@ -1,32 +1,37 @@
 #include "serialize/snapshot/store.h"
 
+#include "serialize/snapshot/snapshot.h"
+
 static const char purpose[] = "a snapshot";
 
 enum {
     LEAST_SLAB = 32 << 10,
     LARGEST_GROWTH = 1 << 30,
-    LEAST_TURN = 128 /* a chain of patches may grow for 64 takes before it is first made whole */
+    LEAST_TURN = 128 /* stacks of layers take several turns to reach their steady size */
 };
-
-/* Lies just before what is handed out. */
-typedef struct header {
-    uint64_t bytes;
-    uint32_t offset; /* from the start of the block */
-    uint32_t is_kept;
-} header;
 
 /* ---- Keeping ---- */
 
+/* A slab with room for only one of the largest nodes loses it to the first small node that outlives the rest.
+ */
+static size_t room_for_largest(const varve_store *store) {
+    return 4 * VARVE_MIN(store->largest_node, VARVE_DEFAULT_CHUNK_SIZE);
+}
+
 static bool grow_heap(varve_store *store, size_t size) {
     /* With no keeper, slabs stay of one size, so that they can go back one by one. */
-    const size_t step = VARVE_MAX(store->keepers > 0 ? VARVE_MIN(store->heap.bytes / 8, LARGEST_GROWTH) : 0,
-                                  store->large_bytes > 0 ? VARVE_HEAP_HUGE_GROWTH : LEAST_SLAB);
+    size_t step = store->large_bytes > 0 ? VARVE_HEAP_HUGE_GROWTH : LEAST_SLAB;
+    if (store->keepers > 0) {
+        step = VARVE_MAX(VARVE_MAX(step, room_for_largest(store)),
+                         VARVE_MIN(store->heap.bytes / 8, LARGEST_GROWTH));
+    }
     store->warming_left = SIZE_MAX;
     return varve_heap_grow(&store->memory, &store->heap, VARVE_MAX(size, step), purpose);
 }
 
-static char *take_kept(varve_store *store, size_t bytes) {
-    char *block = varve_heap_take(&store->heap, bytes);
+static void *take_kept(varve_store *store, size_t bytes) {
+    store->largest_node = VARVE_MAX(store->largest_node, bytes);
+    void *block = varve_heap_take(&store->heap, bytes);
     return block || !grow_heap(store, bytes) ? block : varve_heap_take(&store->heap, bytes);
 }
 
@@ -35,7 +40,7 @@ void varve_store_keep_ahead(varve_store *store, size_t turn) {
         return;
     }
     const size_t spare = store->heap.spare_bytes;
-    const size_t margin = (store->heap.bytes - spare) / 4 + LEAST_SLAB;
+    const size_t margin = VARVE_MAX((store->heap.bytes - spare) / 4, room_for_largest(store)) + LEAST_SLAB;
     if (spare < margin) {
         varve_host *host = store->memory.host;
         store->memory.host = NULL;
@@ -58,42 +63,27 @@ void varve_store_end_keeping(varve_store *store) {
 
 /* ---- Allocation ---- */
 
-void *varve_store_allocate(varve_store *store, size_t size, size_t align) {
-    /* An unusual alignment is met inside the block, so that the heap need not know of it. */
-    const size_t bytes = VARVE_MAX(align, sizeof(header)) + size;
+varve_node *varve_store_allocate(varve_store *store, size_t size) {
     const bool is_kept = store->keepers > 0 || store->large_bytes > 0;
-    char *block = is_kept ? take_kept(store, bytes)
-                          : varve_allocate_aligned(&store->memory, bytes, VARVE_PLAIN_ALIGN, purpose);
-    if (!block) {
-        return NULL;
+    size = varve_align_up(size, VARVE_PLAIN_ALIGN);
+    varve_node *node = is_kept ? take_kept(store, size)
+                               : varve_allocate_aligned(&store->memory, size, VARVE_PLAIN_ALIGN, purpose);
+    if (node) {
+        const size_t bytes = is_kept ? varve_heap_cost_of(size) : size;
+        *node = (varve_node){.units = (uint32_t)(bytes / VARVE_PLAIN_ALIGN), .is_kept = is_kept};
+        store->used_bytes += bytes;
     }
-    const size_t offset = sizeof(header) + ((size_t)(0 - (uintptr_t)(block + sizeof(header))) & (align - 1));
-    ((header *)(void *)(block + offset))[-1] = (header){bytes, (uint32_t)offset, is_kept};
-    store->used_bytes += bytes;
-    return block + offset;
+    return node;
 }
 
-size_t varve_store_bytes_of(const void *memory) {
-    return memory ? (size_t)((const header *)memory)[-1].bytes : 0;
-}
-
-void varve_store_release(varve_store *store, void *memory) {
-    if (!memory) {
-        return;
-    }
-    const header old = ((const header *)memory)[-1];
-    char *block = (char *)memory - old.offset;
-    store->used_bytes -= (size_t)old.bytes;
-    if (old.is_kept) {
-        varve_heap_give(&store->memory, &store->heap, block,
+void varve_store_release(varve_store *store, varve_node *node) {
+    store->used_bytes -= varve_node_bytes(node);
+    if (node && node->is_kept) {
+        varve_heap_give(&store->memory, &store->heap, node,
                         store->keepers > 0 ? SIZE_MAX : store->large_bytes);
     } else {
-        varve_release_aligned(&store->memory, block, (size_t)old.bytes, VARVE_PLAIN_ALIGN);
+        varve_release_aligned(&store->memory, node, varve_node_bytes(node), VARVE_PLAIN_ALIGN);
     }
-}
-
-void varve_store_release_type(varve_store *store, varve_type *type) {
-    varve_type_release(store->world ? &store->world->storage.memory : &store->memory, type);
 }
 
 /* ---- Its life ---- */
@@ -121,7 +111,7 @@ void varve_store_weigh_world(varve_store *store) {
 
 static void detach(varve_attachment *attachment, varve_world *world) {
     varve_store *store = (varve_store *)attachment;
-    (void)world;
+    world->storage.hashes.saved = NULL;
     store->world = NULL;
     store->memory.host = NULL;
     store->base = NULL;
@@ -135,7 +125,12 @@ static void compact(varve_attachment *attachment, varve_world *world) {
     varve_heap_trim(&store->memory, &store->heap);
 }
 
-static const varve_attachment_kind kind = {detach, compact};
+static varve_status validate(const varve_attachment *attachment, varve_world *world) {
+    (void)world;
+    return varve_store_validate((const varve_store *)attachment);
+}
+
+static const varve_attachment_kind kind = {detach, compact, validate};
 
 varve_store *varve_store_of(const varve_world *world) {
     return (varve_store *)varve_world_attachment(world, &kind);

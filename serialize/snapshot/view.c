@@ -1,6 +1,10 @@
 #include "serialize/snapshot/view.h"
 
 #include "core/world/hierarchy.h"
+#include "serialize/snapshot/part.h"
+#include "serialize/snapshot/site.h"
+
+#include <stdlib.h>
 
 varve_view varve_view_of_world(const varve_world *world) {
     const varve_store *store = varve_store_of(world);
@@ -64,124 +68,239 @@ varve_view_groups varve_views_unshared_groups(const varve_view *view, const varv
                                               uint32_t page_number) {
     const varve_saved_page *saved = saved_page(view, page_number);
     const varve_saved_page *other_saved = saved_page(other, page_number);
-    varve_view_groups groups = {
-        varve_block_difference(saved->records, other_saved->records, VARVE_RECORD_PAGING),
-        varve_block_difference(saved->links, other_saved->links, VARVE_LINK_PAGING)};
-    for (int i = 0; i < 2; i++) {
-        const varve_index_page *page = live_page(i ? other : view, page_number);
-        groups.records |= page ? page->records_dirt.unsaved : 0;
-        groups.links |= page ? page->links_dirt.unsaved : 0;
-    }
+    varve_view_groups groups = {varve_layers_unshared_pages(saved->records, other_saved->records),
+                                varve_layers_unshared_pages(saved->links, other_saved->links)};
+    const varve_index_page *page = live_page(view->world ? view : other, page_number);
+    groups.records |= page ? page->records_dirty.snapshot : 0;
+    groups.links |= page ? page->links_dirty.snapshot : 0;
     return groups;
+}
+
+/* ---- Chunks ---- */
+
+varve_view_chunk varve_view_chunk_at(const varve_view *view, uint32_t number) {
+    const varve_layer *saved = varve_snapshot_chunk(view->saved, number);
+    varve_view_chunk chunk = {.snapshot = view->saved, .saved = saved, .number = number};
+    chunk.count = view->world ? varve_live_row_count(&view->world->storage, number) : varve_layer_rows(saved);
+    if (chunk.count == 0) {
+        return (varve_view_chunk){0};
+    }
+    chunk.live = view->world ? &view->world->storage.head.chunks[number] : NULL;
+    chunk.archetype = chunk.live ? varve_table_of(chunk.live)->archetype : varve_layer_archetype(saved);
+    chunk.ordinal = chunk.live ? chunk.live->ordinal : saved->ordinal;
+    chunk.column_count = chunk.archetype->layout.column_count;
+    return chunk;
+}
+
+varve_view_row varve_view_locate(const varve_view *view, varve_entity entity) {
+    const uint32_t location =
+        view->world ? varve_world_locate(view->world, entity) : varve_snapshot_locate(view->saved, entity);
+    return (varve_view_row){varve_view_chunk_at(view, location >> VARVE_ROW_BITS), varve_row_at(location)};
+}
+
+const char *varve_view_span(const varve_view_chunk *chunk, uint32_t column, uint32_t row, uint32_t *count) {
+    if (!chunk->live) {
+        return varve_snapshot_span(chunk->snapshot, chunk->saved, column, row, count);
+    }
+    *count = VARVE_MIN(*count, chunk->count - row);
+    return varve_detail_cell(chunk->live, &varve_table_of(chunk->live)->columns[column], row);
+}
+
+void varve_chunks_unshared_rows(const varve_view_chunk *chunk, const varve_view_chunk *other, uint32_t column,
+                                uint32_t limit, varve_row_set *rows) {
+    varve_row_set_init(rows, limit);
+    if (chunk->number != other->number || chunk->archetype != other->archetype ||
+        !varve_layers_are_related(chunk->saved, other->saved)) {
+        varve_row_set_add(rows, 0, limit);
+        return;
+    }
+    varve_row_set_add(rows, VARVE_MIN(chunk->count, other->count), limit);
+    varve_layers_add_unshared(chunk->saved, other->saved, column, rows);
+    const varve_view_chunk *world = chunk->live ? chunk : other;
+    if (world->live) {
+        varve_row_set_add(rows, world->saved->row_count, limit);
+        varve_dirty_vacated_rows(world->live, rows);
+    }
+    if (world->live && column > 0 && world->archetype->layout.columns[column].size > 0) {
+        varve_row_set_add_pages(rows, world->live->stamps[column].dirty.snapshot, world->live->page_shift);
+    }
+}
+
+/* ---- Numbers that two views may not share ---- */
+
+typedef struct number_walk {
+    const varve_dirty_set *dirty; /* of the view that is a world, or NULL */
+    varve_number_visitor *visit;
+    void *user;
+} number_walk;
+
+static bool visit_unless_dirty(uint64_t number, const varve_node *leaf, const varve_node *other, void *user) {
+    const number_walk *walk = user;
+    (void)leaf, (void)other;
+    return (walk->dirty && varve_dirty_set_has(walk->dirty, VARVE_FOR_SNAPSHOT, (uint32_t)number)) ||
+           walk->visit((uint32_t)number, walk->user);
+}
+
+bool varve_views_each_unshared(const varve_view *view, const varve_view *other, varve_part_id part,
+                               varve_number_visitor *visit, void *user) {
+    const varve_world *world = view->world ? view->world : other->world;
+    number_walk walk = {NULL, visit, user};
+    assert(part != VARVE_PART_BOXES && !(view->world && other->world));
+    if (world) {
+        walk.dirty = part == VARVE_PART_CHUNKS ? &world->storage.dirty.chunks : &world->storage.dirty.pages;
+        VARVE_FOR_EACH_DIRTY(number, walk.dirty, VARVE_FOR_SNAPSHOT) {
+            if (!visit(number, user)) {
+                return false;
+            }
+        }
+    }
+    return varve_trees_compare(varve_snapshot_tree(view->saved, part),
+                               varve_snapshot_tree(other->saved, part), visit_unless_dirty, &walk);
 }
 
 /* ---- Tables ---- */
 
-static varve_view_table view_image(const varve_image *image) {
-    return (varve_view_table){image, NULL, image->types, image->hash, image->column_count, image->count};
+typedef struct listing {
+    const varve_view *view;
+    varve_view_chunk *chunks; /* NULL while they are only counted */
+    size_t count;
+} listing;
+
+static bool list_chunk(uint32_t number, void *user) {
+    listing *list = user;
+    if (!list->chunks) {
+        list->count++;
+    } else if ((list->chunks[list->count] = varve_view_chunk_at(list->view, number)).count > 0) {
+        list->count++;
+    }
+    return true;
 }
 
-static varve_view_table view_table(const varve_table *table) {
-    return (varve_view_table){table->saved,     table, table->types, table->hash, table->column_count,
-                              table->rows.count};
+static int compare_chunks(const void *left, const void *right) {
+    const varve_view_chunk *a = left, *b = right;
+    const int order = varve_archetype_order(a->archetype, b->archetype);
+    return order != 0 ? order : (a->ordinal > b->ordinal) - (a->ordinal < b->ordinal);
 }
 
-varve_view_row varve_view_locate(const varve_view *view, varve_entity entity) {
+bool varve_view_list_unshared(const varve_view *view, const varve_view *other, varve_memory *memory,
+                              varve_arena *arena, varve_view_tables *tables) {
+    static const char purpose[] = "a list of chunks";
+    listing list = {.view = view};
+    varve_views_each_unshared(view, other, VARVE_PART_CHUNKS, list_chunk, &list);
+    *tables = (varve_view_tables){
+        varve_arena_array(memory, arena, list.count, sizeof *tables->items, VARVE_PLAIN_ALIGN, purpose), 0};
+    if (!tables->items || !(list.chunks = varve_arena_array(memory, arena, list.count, sizeof *list.chunks,
+                                                            VARVE_PLAIN_ALIGN, purpose))) {
+        return false;
+    }
+    list.count = 0;
+    varve_views_each_unshared(view, other, VARVE_PART_CHUNKS, list_chunk, &list);
+    qsort(list.chunks, list.count, sizeof *list.chunks, compare_chunks);
+    for (const varve_view_chunk *chunk = list.chunks; chunk < list.chunks + list.count; chunk++) {
+        if (chunk == list.chunks || varve_archetype_order(chunk[-1].archetype, chunk->archetype) != 0) {
+            tables->items[tables->count++] =
+                (varve_view_table){.archetype = chunk->archetype, .chunks = chunk};
+        }
+        tables->items[tables->count - 1].chunk_count++;
+        tables->items[tables->count - 1].count += chunk->count;
+    }
+    return true;
+}
+
+bool varve_view_list_tables(const varve_view *view, varve_memory *memory, varve_arena *arena,
+                            varve_view_tables *tables) {
+    return varve_view_list_unshared(view, &(varve_view){0}, memory, arena, tables);
+}
+
+/* ---- Resources and boxed values ---- */
+
+typedef struct value_walk {
+    varve_value_visitor *visit;
+    void *user;
+} value_walk;
+
+static bool visit_box(uint64_t slot, const varve_node *box, const varve_node *other, void *user) {
+    const value_walk *walk = user;
+    return (!box || walk->visit(varve_box_of(box)->type, (uint32_t)slot, walk->user)) &&
+           (!other || (box && varve_box_of(box)->type == varve_box_of(other)->type) ||
+            walk->visit(varve_box_of(other)->type, (uint32_t)slot, walk->user));
+}
+
+static bool visit_saved_type(uint64_t id, const varve_node *saved, const varve_node *other, void *user) {
+    (void)id;
+    return varve_trees_compare(varve_saved_boxes(saved), varve_saved_boxes(other), visit_box, user);
+}
+
+static bool visit_site(const varve_value_site *site, void *user) {
+    const value_walk *walk = user;
+    return walk->visit(site->live.type, varve_slot(site->live.entity), walk->user);
+}
+
+bool varve_views_each_unshared_value(const varve_view *view, const varve_view *other,
+                                     varve_value_visitor *visit, void *user) {
+    const varve_view *live = view->world ? view : other;
+    value_walk walk = {visit, user};
+    if (live->world) {
+        VARVE_FOR_EACH_DIRTY(id, &live->world->storage.dirty.resources, VARVE_FOR_SNAPSHOT) {
+            const varve_node *saved = varve_tree_get(varve_snapshot_tree(live->saved, VARVE_PART_BOXES), id);
+            if (!visit_box(0, varve_tree_get(varve_saved_boxes(saved), 0), NULL, &walk)) {
+                return false;
+            }
+        }
+    }
+    return (!live->world || varve_each_dirty_value(live->world, live->saved, visit_site, &walk)) &&
+           varve_trees_compare(varve_snapshot_tree(view->saved, VARVE_PART_BOXES),
+                               varve_snapshot_tree(other->saved, VARVE_PART_BOXES), visit_saved_type, &walk);
+}
+
+static varve_view_box live_resource(const varve_view *view, uint32_t id) {
+    varve_value_site site;
+    return varve_find_live_value(view->world, id, 0, &site)
+               ? (varve_view_box){site.live.type, site.live.data,
+                                  varve_snapshot_box(view->saved, site.live.type, 0)}
+               : (varve_view_box){0};
+}
+
+static varve_view_box saved_resource(const varve_node *saved) {
+    const varve_node *box = varve_tree_get(varve_saved_boxes(saved), 0);
+    return box ? (varve_view_box){varve_saved_type(saved), NULL, box} : (varve_view_box){0};
+}
+
+varve_view_box varve_view_resource(const varve_view *view, const varve_type *like) {
+    if (view->world) {
+        return live_resource(view, varve_lookup(view->world, like->desc.name).id);
+    }
+    const varve_node *saved = varve_tree_get(varve_snapshot_tree(view->saved, VARVE_PART_BOXES), like->id);
+    const bool has_its_id = saved && strcmp(varve_saved_type(saved)->desc.name, like->desc.name) == 0;
+    return saved_resource(has_its_id ? saved : varve_snapshot_saved_type(view->saved, like->desc.name));
+}
+
+typedef struct resource_list {
+    varve_view_box *out;
+    size_t count;
+} resource_list;
+
+static void list_resource(resource_list *list, varve_view_box resource) {
+    if (resource.type && list->out) {
+        list->out[list->count] = resource;
+    }
+    list->count += resource.type != NULL;
+}
+
+static bool list_saved_resource(uint64_t id, const varve_node *saved, const varve_node *none, void *list) {
+    (void)id, (void)none;
+    list_resource(list, saved_resource(saved));
+    return true;
+}
+
+size_t varve_view_resources(const varve_view *view, varve_view_box *out) {
+    resource_list list = {out, 0};
     if (!view->world) {
-        const varve_saved_row saved = varve_snapshot_locate(view->saved, entity);
-        return saved.image ? (varve_view_row){view_image(saved.image), saved.row} : (varve_view_row){0};
+        varve_trees_compare(varve_snapshot_tree(view->saved, VARVE_PART_BOXES), NULL, list_saved_resource,
+                            &list);
     }
-    const uint32_t location = varve_world_locate(view->world, entity);
-    if (!varve_is_live(location)) {
-        return (varve_view_row){0};
+    for (uint32_t id = 0; view->world && id < view->world->resources.count; id++) {
+        list_resource(&list, live_resource(view, id));
     }
-    const varve_chunk *chunk = varve_chunk_at(&view->world->storage, location);
-    const varve_table *table = varve_table_of(chunk);
-    const uint32_t ordinal = (uint32_t)((size_t)(chunk->stamps - table->rows.stamps) / table->column_count);
-    return (varve_view_row){view_table(table), ordinal * table->full_capacity + varve_row_at(location)};
-}
-
-varve_view_table varve_view_next_table(const varve_view *view, size_t *cursor) {
-    if (!view->world) {
-        return view->saved && *cursor < view->saved->image_count
-                   ? view_image(view->saved->images[(*cursor)++])
-                   : (varve_view_table){0};
-    }
-    const varve_table_list *list = &view->world->storage.tables;
-    varve_table *const *tables = varve_table_list_read(list);
-    while (*cursor < list->count) {
-        const varve_table *table = tables[(*cursor)++];
-        if (table->rows.count > 0) {
-            return view_table(table);
-        }
-    }
-    return (varve_view_table){0};
-}
-
-const char *varve_view_span(const varve_view_table *table, uint32_t column, uint32_t row, uint32_t *count) {
-    const varve_table *live = table->live;
-    if (!live) {
-        return varve_image_span(table->saved, column, row, count);
-    }
-    *count = VARVE_MIN(*count, live->full_capacity - row % live->full_capacity);
-    return varve_table_cell(live, &live->columns[column], row);
-}
-
-static uint64_t unsaved_pages(const varve_table *live, uint32_t ordinal, uint32_t column) {
-    const varve_stamp *stamps = live ? live->rows.stamps + (size_t)ordinal * live->column_count : NULL;
-    return stamps ? stamps[0].unsaved | stamps[column].unsaved : 0;
-}
-
-bool varve_unshared_next(varve_unshared_runs *runs) {
-    const varve_image *image = runs->table->saved, *other = runs->other->saved;
-    const uint32_t count = VARVE_MIN(runs->table->count, runs->other->count);
-    if (!image || !other || image->capacity != other->capacity || image->page_shift != other->page_shift) {
-        runs->end = count;
-        return runs->next_ordinal++ == 0;
-    }
-    for (;;) {
-        const uint32_t current = runs->next_ordinal - 1;
-        if (runs->pages && varve_take_page_run(&runs->pages, image->page_shift,
-                                               varve_rows_in_chunk(count, image->capacity, current),
-                                               &runs->first, &runs->end)) {
-            runs->first += current * image->capacity;
-            runs->end += current * image->capacity;
-            return true;
-        }
-        const uint32_t ordinal = runs->next_ordinal++;
-        if (varve_rows_in_chunk(count, image->capacity, ordinal) == 0) {
-            return false;
-        }
-        runs->pages = varve_block_difference(varve_image_block(image, ordinal, runs->column),
-                                             varve_image_block(other, ordinal, runs->column),
-                                             varve_image_paging(image, runs->column)) |
-                      unsaved_pages(runs->table->live, ordinal, runs->column) |
-                      unsaved_pages(runs->other->live, ordinal, runs->column);
-    }
-}
-
-/* ---- Resources ---- */
-
-size_t varve_view_resources(const varve_view *view, varve_view_resource *out) {
-    size_t count = 0;
-    for (; !view->world && view->saved && count < view->saved->resource_count; count++) {
-        const varve_saved_resource saved = view->saved->resources[count];
-        if (out) {
-            out[count] = (varve_view_resource){saved.type, saved.block->values, saved.block};
-        }
-    }
-    for (size_t id = 0; view->world && id < view->world->resources.count; id++) {
-        const varve_resource_slot *slot = &view->world->resources.items[id];
-        const varve_type *type = view->world->storage.registry.items[id].type;
-        if (!slot->value || varve_type_is_local(type)) {
-            continue;
-        }
-        if (out) {
-            out[count] = (varve_view_resource){
-                type, slot->value,
-                slot->dirt.unsaved ? NULL : varve_snapshot_resource_block(view->saved, type)};
-        }
-        count++;
-    }
-    return count;
+    return list.count;
 }

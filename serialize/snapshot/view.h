@@ -1,8 +1,8 @@
 /* A view is a snapshot or a world, read in the same way and never written. A diff has two, and a capture one.
  *
- * Either is something saved, and masks of where it may have changed since: for a world its base and its
- * `unsaved` masks, and for a snapshot itself and no mask. So what two views share is found by comparing the
- * addresses of saved pages. Zero is a view with nothing in it. */
+ * Either is something saved, and what is dirty since: for a world its base and its dirty tracking, and for a
+ * snapshot itself and nothing. So two views can differ only where their saved nodes do, or where one is
+ * dirty. Zero is a view with nothing in it. */
 #ifndef VARVE_SERIALIZE_SNAPSHOT_VIEW_H
 #define VARVE_SERIALIZE_SNAPSHOT_VIEW_H
 
@@ -12,33 +12,6 @@ typedef struct varve_view {
     const varve_snapshot *saved;
     const varve_world *world; /* NULL for a snapshot */
 } varve_view;
-
-/* Zero is no table: it has no rows and no columns. */
-typedef struct varve_view_table {
-    const varve_image *saved;
-    const varve_table *live;
-    varve_type *const *types;
-    uint64_t hash;
-    uint32_t column_count;
-    uint32_t count;
-} varve_view_table;
-
-typedef struct varve_view_row {
-    varve_view_table table;
-    uint32_t row;
-} varve_view_row;
-
-/* Masks of the groups of slots in one page of the index. */
-typedef struct varve_view_groups {
-    uint64_t records;
-    uint64_t links;
-} varve_view_groups;
-
-typedef struct varve_view_resource {
-    const varve_type *type;
-    const char *value;
-    const varve_block *saved; /* NULL unless it holds this same value */
-} varve_view_resource;
 
 varve_view varve_view_of_world(const varve_world *world);
 
@@ -51,45 +24,124 @@ varve_links varve_view_links(const varve_view *view, uint32_t slot);
 varve_entity varve_view_entity_at(const varve_view *view, uint32_t slot);
 varve_entity varve_view_parent(const varve_view *view, uint32_t slot);
 varve_entity varve_view_previous_sibling(const varve_view *view, uint32_t slot);
+
+/* ---- Chunks ---- */
+
+/* Zero is no chunk: it has no rows and no columns. */
+typedef struct varve_view_chunk {
+    const varve_archetype *archetype;
+    const varve_snapshot *snapshot;
+    const varve_layer *saved; /* for a world, its base's layer with the same number; it may be NULL */
+    const varve_chunk *live;  /* NULL for a snapshot */
+    uint32_t number;
+    uint32_t ordinal;
+    uint32_t count;
+    uint32_t column_count;
+} varve_view_chunk;
+
+typedef struct varve_view_row {
+    varve_view_chunk chunk;
+    uint32_t row;
+} varve_view_row;
+
+/* Any number or handle. */
+varve_view_chunk varve_view_chunk_at(const varve_view *view, uint32_t number);
 varve_view_row varve_view_locate(const varve_view *view, varve_entity entity);
+
+/* As varve_snapshot_span, so it is NULL if a large value could not be put together. */
+const char *varve_view_span(const varve_view_chunk *chunk, uint32_t column, uint32_t row, uint32_t *count);
+
+static inline const char *varve_view_value(const varve_view_chunk *chunk, uint32_t column, uint32_t row) {
+    uint32_t count = 1;
+    return varve_view_span(chunk, column, row, &count);
+}
+
+static inline varve_entity varve_view_entity(const varve_view_chunk *chunk, uint32_t row) {
+    return *(const varve_entity *)(const void *)varve_view_value(chunk, 0, row);
+}
+
+/* Where its first row lies among its table's. */
+static inline uint32_t varve_view_first_row(const varve_view_chunk *chunk) {
+    return chunk->ordinal * chunk->archetype->chunk_rows;
+}
+
+/* ---- Tables ---- */
+
+/* Some or all of the chunks of one table, in order. */
+typedef struct varve_view_table {
+    const varve_archetype *archetype;
+    const varve_view_chunk *chunks;
+    uint32_t chunk_count;
+    uint32_t count; /* of their rows */
+} varve_view_table;
+
+/* In iteration order. */
+typedef struct varve_view_tables {
+    varve_view_table *items;
+    size_t count;
+} varve_view_tables;
+
+/* Lists all the chunks that have rows, in an arena; false after reporting. */
+bool varve_view_list_tables(const varve_view *view, varve_memory *memory, varve_arena *arena,
+                            varve_view_tables *tables);
+
+/* The same for only those chunks that it may not share with another view. */
+bool varve_view_list_unshared(const varve_view *view, const varve_view *other, varve_memory *memory,
+                              varve_arena *arena, varve_view_tables *tables);
+
+/* varve_view_span by the row of a table that has all its chunks. */
+static inline const char *varve_view_table_span(const varve_view_table *table, uint32_t column, uint32_t row,
+                                                uint32_t *count) {
+    const uint32_t chunk_rows = table->archetype->chunk_rows;
+    return varve_view_span(&table->chunks[row / chunk_rows], column, row % chunk_rows, count);
+}
+
+/* ---- What two views may not share. At most one is a world. Each walk stops, and returns false, once its
+ * callback does. ---- */
+
+/* Goes through the numbers of chunks or of index pages, once each and in no order. */
+typedef bool varve_number_visitor(uint32_t number, void *user);
+bool varve_views_each_unshared(const varve_view *view, const varve_view *other, varve_part_id part,
+                               varve_number_visitor *visit, void *user);
+
+/* Makes `rows` those below `limit` in which a column of two chunks with one number may differ. For a boxed
+ * type these are only the rows that moved. */
+void varve_chunks_unshared_rows(const varve_view_chunk *chunk, const varve_view_chunk *other, uint32_t column,
+                                uint32_t limit, varve_row_set *rows);
+
+/* Masks of the groups of slots in one page of the index. */
+typedef struct varve_view_groups {
+    uint64_t records;
+    uint64_t links;
+} varve_view_groups;
 
 varve_view_groups varve_views_unshared_groups(const varve_view *view, const varve_view *other,
                                               uint32_t page_number);
 
-/* ---- Tables ---- */
+/* Goes through resources, whose slot is 0, and boxed values, in no order and some more than once. The type is
+ * either view's. It may leave out a value that only one has, if their chunks differ for that. */
+typedef bool varve_value_visitor(const varve_type *type, uint32_t slot, void *user);
+bool varve_views_each_unshared_value(const varve_view *view, const varve_view *other,
+                                     varve_value_visitor *visit, void *user);
 
-/* The next table with rows in iteration order, or none. Start with *cursor at 0. */
-varve_view_table varve_view_next_table(const varve_view *view, size_t *cursor);
+/* ---- Resources and boxed values ---- */
 
-/* As varve_image_span. */
-const char *varve_view_span(const varve_view_table *table, uint32_t column, uint32_t row, uint32_t *count);
+/* Zero is no value. */
+typedef struct varve_view_box {
+    const varve_type *type;
+    const char *live;
+    const varve_node *saved; /* for a world, its base's box, which may be NULL */
+} varve_view_box;
 
-static inline const char *varve_view_value(const varve_view_table *table, uint32_t column, uint32_t row) {
-    uint32_t count = 1;
-    return varve_view_span(table, column, row, &count);
+/* The value in one piece; NULL if it is a large one that could not be put together. */
+static inline const char *varve_view_box_value(const varve_view_box *box) {
+    return box->live ? box->live : varve_box_value(box->saved);
 }
 
-static inline varve_entity varve_view_entity(const varve_view_table *table, uint32_t row) {
-    return *(const varve_entity *)(const void *)varve_view_value(table, 0, row);
-}
+/* The resource that has the name of a type of either view. */
+varve_view_box varve_view_resource(const varve_view *view, const varve_type *like);
 
-/* Steps through the runs [first, end) of rows that two tables of the same components both have, and do not
- * share in this column. The rest starts at zero. */
-typedef struct varve_unshared_runs {
-    const varve_view_table *table;
-    const varve_view_table *other;
-    uint32_t column;
-    uint32_t first;
-    uint32_t end;
-    uint32_t next_ordinal;
-    uint64_t pages;
-} varve_unshared_runs;
-
-bool varve_unshared_next(varve_unshared_runs *runs);
-
-/* ---- Resources ---- */
-
-/* Lists those that are not local, in no order, unless `out` is NULL. Returns how many there are. */
-size_t varve_view_resources(const varve_view *view, varve_view_resource *out);
+/* Lists the resources that are not local, in no order, unless `out` is NULL. Returns how many there are. */
+size_t varve_view_resources(const varve_view *view, varve_view_box *out);
 
 #endif

@@ -1,4 +1,4 @@
-/* A history is a ring whose layers are frames. It has the store keep its memory, so that the newest frame is
+/* A history is a ring whose entries are frames. It has the store keep its memory, so that the newest frame is
  * made of what the oldest gave back. */
 #include "serialize/timeline/ring.h"
 
@@ -25,6 +25,7 @@ varve_history *varve_history_create(varve_world *world, const varve_history_desc
     history->ring.max_count =
         given.max_frames || given.max_bytes ? given.max_frames : VARVE_DEFAULT_HISTORY_FRAMES;
     history->ring.max_bytes = given.max_bytes;
+    history->ring.is_weighed = given.max_bytes > 0;
     history->snapshot_flags = given.snapshot_flags;
     history->checksums = given.checksums;
     varve_store_begin_keeping(history->ring.store);
@@ -58,23 +59,25 @@ varve_status varve_history_record(varve_history *history, uint64_t frame) {
 }
 
 /* NULL after saying why the frame is not there. */
-static const varve_layer *require_frame(const varve_history *history, uint64_t frame) {
-    const varve_layer *layer = varve_ring_find(ring_of(history), frame);
-    if (layer || !history) {
-        return layer;
+static const varve_ring_entry *require_frame(const varve_history *history, uint64_t frame) {
+    const varve_ring_entry *entry = varve_ring_find(ring_of(history), frame);
+    if (entry || !history) {
+        return entry;
     }
     varve_host *host = history->ring.store->memory.host;
-    const varve_history_stats held = varve_history_measure(history);
-    if (held.frame_count == 0) {
+    const varve_ring *ring = &history->ring;
+    if (ring->count == 0) {
         varve_report(host, VARVE_ERR_MISSING, "frame %" PRIu64 " is not in the history, which is empty",
                      frame);
     } else {
+        const uint64_t oldest = varve_ring_at(ring, 0)->number,
+                       newest = varve_ring_at(ring, ring->count - 1)->number;
         varve_report(host, VARVE_ERR_MISSING,
                      "frame %" PRIu64 " %s: the history holds frames %" PRIu64 " to %" PRIu64, frame,
-                     frame < held.oldest   ? "has left the ring"
-                     : frame > held.newest ? "is not recorded yet"
-                                           : "was skipped",
-                     held.oldest, held.newest);
+                     frame < oldest   ? "has left the ring"
+                     : frame > newest ? "is not recorded yet"
+                                      : "was skipped",
+                     oldest, newest);
     }
     return NULL;
 }
@@ -84,8 +87,8 @@ varve_status varve_history_restore(varve_history *history, uint64_t frame, uint3
     if (status != VARVE_OK) {
         return status;
     }
-    const varve_layer *layer = require_frame(history, frame);
-    return layer ? varve_snapshot_restore(history->ring.store->world, layer->snapshot, flags)
+    const varve_ring_entry *entry = require_frame(history, frame);
+    return entry ? varve_snapshot_restore(history->ring.store->world, entry->snapshot, flags)
                  : VARVE_ERR_MISSING;
 }
 
@@ -112,8 +115,8 @@ bool varve_history_has(const varve_history *history, uint64_t frame) {
 }
 
 const varve_snapshot *varve_history_snapshot(const varve_history *history, uint64_t frame) {
-    const varve_layer *layer = require_frame(history, frame);
-    return layer ? layer->snapshot : NULL;
+    const varve_ring_entry *entry = require_frame(history, frame);
+    return entry ? entry->snapshot : NULL;
 }
 
 uint64_t varve_history_checksum(const varve_history *history, uint64_t frame) {
@@ -122,8 +125,8 @@ uint64_t varve_history_checksum(const varve_history *history, uint64_t frame) {
                      "this history keeps no checksums: set `checksums` in its desc");
         return 0;
     }
-    const varve_layer *layer = require_frame(history, frame);
-    return layer ? layer->checksum : 0;
+    const varve_ring_entry *entry = require_frame(history, frame);
+    return entry ? entry->checksum : 0;
 }
 
 size_t varve_history_frames(const varve_history *history, uint64_t *out, size_t capacity) {
@@ -138,7 +141,8 @@ varve_history_stats varve_history_measure(const varve_history *history) {
     if (!history) {
         return (varve_history_stats){0};
     }
-    const varve_ring *ring = &history->ring;
+    varve_ring *ring = (varve_ring *)&history->ring;
+    varve_ring_weigh(ring);
     return (varve_history_stats){.frame_count = ring->count,
                                  .oldest = ring->count ? varve_ring_at(ring, 0)->number : 0,
                                  .newest = ring->count ? varve_ring_at(ring, ring->count - 1)->number : 0,

@@ -27,7 +27,7 @@ static void release(varve_attachment *attachment, varve_world *world) {
     varve_release(&world->storage.memory, session, 1, sizeof *session);
 }
 
-static const varve_attachment_kind play_kind = {release, NULL};
+static const varve_attachment_kind play_kind = {.detach = release};
 
 static play *play_of(const varve_world *world) {
     return world ? (play *)varve_world_attachment(world, &play_kind) : NULL;

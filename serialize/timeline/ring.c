@@ -19,7 +19,7 @@ void *varve_ring_create(varve_world *world, size_t size) {
 void varve_ring_destroy(varve_ring *ring, size_t size) {
     varve_store *store = ring->store;
     varve_ring_truncate(ring, 0);
-    varve_release(&store->memory, ring->layers, ring->capacity, sizeof *ring->layers);
+    varve_release(&store->memory, ring->entries, ring->capacity, sizeof *ring->entries);
     varve_release(&store->memory, ring, 1, size);
     store->holders--;
     varve_store_collect(store);
@@ -48,7 +48,7 @@ size_t varve_ring_rank(const varve_ring *ring, uint64_t number) {
     return low;
 }
 
-varve_layer *varve_ring_find(const varve_ring *ring, uint64_t number) {
+varve_ring_entry *varve_ring_find(const varve_ring *ring, uint64_t number) {
     if (!ring) {
         return NULL;
     }
@@ -59,34 +59,48 @@ varve_layer *varve_ring_find(const varve_ring *ring, uint64_t number) {
 
 /* ---- Dropping ---- */
 
-static size_t bytes_beyond(const varve_layer *layer, const varve_layer *other) {
-    return varve_store_bytes_of(layer->label) +
-           varve_snapshot_bytes_beyond(layer->snapshot, other ? other->snapshot : NULL);
+static size_t bytes_beyond(const varve_ring *ring, const varve_ring_entry *entry,
+                           const varve_ring_entry *other) {
+    return ring->is_weighed
+               ? varve_node_bytes(entry->label) +
+                     varve_nodes_bytes_beyond(&entry->snapshot->node, other ? &other->snapshot->node : NULL)
+               : 0;
 }
 
-static void release_layer(varve_store *store, varve_layer layer) {
-    varve_store_release(store, layer.label);
-    varve_snapshot_destroy(layer.snapshot);
+void varve_ring_weigh(varve_ring *ring) {
+    if (ring->is_weighed) {
+        return;
+    }
+    ring->is_weighed = true;
+    for (size_t i = 0; i < ring->count; i++) {
+        varve_ring_entry *entry = varve_ring_at(ring, i);
+        ring->bytes += entry->bytes = bytes_beyond(ring, entry, i > 0 ? varve_ring_at(ring, i - 1) : NULL);
+    }
+}
+
+static void release_entry(varve_store *store, varve_ring_entry entry) {
+    varve_store_release(store, entry.label);
+    varve_snapshot_destroy(entry.snapshot);
 }
 
 void varve_ring_truncate(varve_ring *ring, size_t kept) {
     while (ring->count > kept) {
-        const varve_layer newest = *varve_ring_at(ring, --ring->count);
+        const varve_ring_entry newest = *varve_ring_at(ring, --ring->count);
         ring->bytes -= newest.bytes;
-        release_layer(ring->store, newest);
+        release_entry(ring->store, newest);
     }
 }
 
 void varve_ring_drop_oldest(varve_ring *ring) {
-    const varve_layer oldest = *varve_ring_at(ring, 0);
+    const varve_ring_entry oldest = *varve_ring_at(ring, 0);
     ring->first++;
-    varve_layer *next = --ring->count > 0 ? varve_ring_at(ring, 0) : NULL;
-    const size_t freed = bytes_beyond(&oldest, next);
+    varve_ring_entry *next = --ring->count > 0 ? varve_ring_at(ring, 0) : NULL;
+    const size_t freed = bytes_beyond(ring, &oldest, next);
     if (next) {
         next->bytes += oldest.bytes - freed;
     }
     ring->bytes -= freed;
-    release_layer(ring->store, oldest);
+    release_entry(ring->store, oldest);
 }
 
 void varve_ring_trim(varve_ring *ring) {
@@ -100,15 +114,15 @@ void varve_ring_trim(varve_ring *ring) {
 
 static bool grow(varve_ring *ring) {
     const size_t capacity = VARVE_MAX(ring->capacity * 2, 16);
-    varve_layer *layers = varve_allocate(&ring->store->memory, capacity, sizeof *layers, purpose);
-    if (!layers) {
+    varve_ring_entry *entries = varve_allocate(&ring->store->memory, capacity, sizeof *entries, purpose);
+    if (!entries) {
         return false;
     }
     for (size_t i = 0; i < ring->count; i++) {
-        layers[i] = *varve_ring_at(ring, i);
+        entries[i] = *varve_ring_at(ring, i);
     }
-    varve_release(&ring->store->memory, ring->layers, ring->capacity, sizeof *layers);
-    ring->layers = layers;
+    varve_release(&ring->store->memory, ring->entries, ring->capacity, sizeof *entries);
+    ring->entries = entries;
     ring->capacity = capacity;
     ring->first = 0;
     return true;
@@ -117,24 +131,24 @@ static bool grow(varve_ring *ring) {
 varve_status varve_ring_push(varve_ring *ring, size_t kept, uint64_t number, const char *label,
                              uint32_t flags) {
     varve_store *store = ring->store;
-    varve_layer layer = {.number = number};
+    varve_ring_entry entry = {.number = number};
     if (kept == ring->capacity && !grow(ring)) {
         return VARVE_ERR_MEMORY;
     }
     if (label) {
         const size_t size = strlen(label) + 1;
-        if (!(layer.label = varve_store_allocate(store, size, 1))) {
+        if (!(entry.label = varve_node_create(store, 0, size))) {
             return VARVE_ERR_MEMORY;
         }
-        memcpy(layer.label, label, size);
+        memcpy(varve_node_data(entry.label), label, size);
     }
-    if (!(layer.snapshot = varve_snapshot_take(store->world, flags))) {
-        varve_store_release(store, layer.label);
+    if (!(entry.snapshot = varve_snapshot_take(store->world, flags))) {
+        varve_store_release(store, entry.label);
         return varve_last_error(store->world)->status;
     }
     varve_ring_truncate(ring, kept);
-    layer.bytes = bytes_beyond(&layer, kept > 0 ? varve_ring_at(ring, kept - 1) : NULL);
-    *varve_ring_at(ring, ring->count++) = layer;
-    ring->bytes += layer.bytes;
+    entry.bytes = bytes_beyond(ring, &entry, kept > 0 ? varve_ring_at(ring, kept - 1) : NULL);
+    *varve_ring_at(ring, ring->count++) = entry;
+    ring->bytes += entry.bytes;
     return VARVE_OK;
 }

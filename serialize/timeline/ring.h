@@ -1,31 +1,36 @@
-/* A ring of layers, oldest first and in rising order of their numbers: the frames of a history, or the states
- * of an undo stack. It holds its world's store open, so it may outlast the world.
+/* A ring of entries, oldest first and in rising order of their numbers: the frames of a history, or the
+ * states of an undo stack. It holds its world's store open, so it may outlast the world.
  *
- * Each layer is charged for what it keeps alive and the layer before it does not, and the oldest for all of
+ * Each entry is charged for what it keeps alive and the entry before it does not, and the oldest for all of
  * its own. So what neighbours share counts once, whatever other snapshots there are. */
 #ifndef VARVE_SERIALIZE_TIMELINE_RING_H
 #define VARVE_SERIALIZE_TIMELINE_RING_H
 
 #include "serialize/snapshot/snapshot.h"
 
-typedef struct varve_layer {
+typedef struct varve_ring_entry {
     uint64_t number;
     uint64_t checksum;
     varve_snapshot *snapshot;
-    char *label; /* may be NULL */
+    varve_node *label; /* may be NULL */
     size_t bytes;
-} varve_layer;
+} varve_ring_entry;
+
+static inline const char *varve_entry_label(const varve_ring_entry *entry) {
+    return varve_node_data(entry->label);
+}
 
 typedef struct varve_ring {
     varve_store *store;
     size_t min_count; /* which the limits do not reach below */
     size_t max_count; /* 0, here and for bytes, is no limit */
     size_t max_bytes;
-    varve_layer *layers;
+    varve_ring_entry *entries;
     size_t capacity; /* 0 or a power of two */
     size_t first;
     size_t count;
     size_t bytes;
+    bool is_weighed; /* or else its bytes, and those of its entries, are 0 */
 } varve_ring;
 
 /* Makes a zeroed struct of this size whose first member is an empty ring; NULL after reporting. */
@@ -35,31 +40,30 @@ void varve_ring_destroy(varve_ring *ring, size_t size);
 /* As varve_world_begin. The ring may be NULL, and its world may have gone. */
 varve_status varve_ring_begin(const varve_ring *ring, const char *action);
 
-/* Whether layers may be dropped now, which is always so once the world has gone. False after reporting. */
+/* Whether entries may be dropped now, which is always so once the world has gone. False after reporting. */
 bool varve_ring_may_drop(const varve_ring *ring, const char *action);
 
-static inline varve_layer *varve_ring_at(const varve_ring *ring, size_t index) {
-    return &ring->layers[(ring->first + index) & (ring->capacity - 1)];
+static inline varve_ring_entry *varve_ring_at(const varve_ring *ring, size_t index) {
+    return &ring->entries[(ring->first + index) & (ring->capacity - 1)];
 }
 
-/* How many layers have a lower number. */
+/* How many entries have a lower number. */
 size_t varve_ring_rank(const varve_ring *ring, uint64_t number);
 
-/* The layer with this number, or NULL. The ring may be NULL. */
-varve_layer *varve_ring_find(const varve_ring *ring, uint64_t number);
+/* The entry with this number, or NULL. The ring may be NULL. */
+varve_ring_entry *varve_ring_find(const varve_ring *ring, uint64_t number);
 
-/* Puts a snapshot of the world in place of all but the first `kept` layers. The label is copied. */
+/* Puts a snapshot of the world in place of all but the first `kept` entries. The label is copied. */
 varve_status varve_ring_push(varve_ring *ring, size_t kept, uint64_t number, const char *label,
                              uint32_t flags);
 
-/* Drops the oldest layers until the limits are met. */
+/* Drops the oldest entries until the limits are met. */
 void varve_ring_trim(varve_ring *ring);
 
 void varve_ring_drop_oldest(varve_ring *ring);
 void varve_ring_truncate(varve_ring *ring, size_t kept);
 
-/* The bytes of the store that a snapshot keeps alive and another, which may be NULL, does not. It takes a
- * scan of the tables that they do not share. */
-size_t varve_snapshot_bytes_beyond(const varve_snapshot *snapshot, const varve_snapshot *other);
+/* Has the ring count its bytes from now on. Until then it spares itself the work. */
+void varve_ring_weigh(varve_ring *ring);
 
 #endif

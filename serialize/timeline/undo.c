@@ -1,10 +1,10 @@
-/* An undo stack is a ring of states, never empty. Step N leads from layer N to layer N + 1, which has its
+/* An undo stack is a ring of states, never empty. Step N leads from entry N to entry N + 1, which has its
  * label. */
 #include "serialize/timeline/ring.h"
 
 struct varve_undo_stack {
     varve_ring ring;
-    size_t current;    /* the layer that the world was last brought to, or saved as */
+    size_t current;    /* the entry that the world was last brought to, or saved as */
     uint64_t checksum; /* of the world just after that, with whatever observers made of it */
     uint64_t last_id;
 };
@@ -45,6 +45,7 @@ varve_undo_stack *varve_undo_create(varve_world *world, const varve_undo_desc *d
         return NULL;
     }
     stack->ring.min_count = 2;
+    stack->ring.is_weighed = true;
     stack->ring.max_count =
         desc && desc->max_steps ? desc->max_steps + 1 : 0; /* SIZE_MAX wraps to no limit */
     stack->ring.max_bytes = desc ? desc->max_bytes : 0;
@@ -149,25 +150,26 @@ varve_undo_state varve_undo_current(const varve_undo_stack *stack) {
 }
 
 const varve_snapshot *varve_undo_snapshot(const varve_undo_stack *stack, varve_undo_state state) {
-    const varve_layer *layer = varve_ring_find(ring_of(stack), state.id);
-    return layer ? layer->snapshot : NULL;
+    const varve_ring_entry *entry = varve_ring_find(ring_of(stack), state.id);
+    return entry ? entry->snapshot : NULL;
 }
 
 const char *varve_undo_label(const varve_undo_stack *stack) {
-    return stack && stack->current > 0 ? varve_ring_at(&stack->ring, stack->current)->label : NULL;
+    return stack && stack->current > 0 ? varve_entry_label(varve_ring_at(&stack->ring, stack->current))
+                                       : NULL;
 }
 
 const char *varve_redo_label(const varve_undo_stack *stack) {
     return stack && stack->current + 1 < stack->ring.count
-               ? varve_ring_at(&stack->ring, stack->current + 1)->label
+               ? varve_entry_label(varve_ring_at(&stack->ring, stack->current + 1))
                : NULL;
 }
 
 size_t varve_undo_steps(const varve_undo_stack *stack, varve_undo_step *out, size_t capacity) {
     const size_t count = stack ? stack->ring.count - 1 : 0;
     for (size_t i = 0; out && i < capacity && i < count; i++) {
-        const varve_layer *after = varve_ring_at(&stack->ring, i + 1);
-        out[i] = (varve_undo_step){.label = after->label,
+        const varve_ring_entry *after = varve_ring_at(&stack->ring, i + 1);
+        out[i] = (varve_undo_step){.label = varve_entry_label(after),
                                    .before = state_at(stack, i),
                                    .after = {after->number},
                                    .bytes = after->bytes,

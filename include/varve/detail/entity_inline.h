@@ -54,7 +54,8 @@ static inline void *varve_detail_write_at(varve_world_head *head, uint32_t locat
     if (VARVE_LIKELY(shortcut->id == id && shortcut->places[number].values)) {
         const varve_column_place place = shortcut->places[number];
         char *value = place.values + (size_t)row * shortcut->size;
-        varve_detail_stamp_page(head, place.stamp, id, row >> chunk->page_shift);
+        varve_detail_mark(&place.stamp->dirty, (uint64_t)1 << (row >> chunk->page_shift));
+        varve_detail_stamp(head, chunk, place.stamp, id);
         return value;
     }
     const varve_column_layout *column = varve_detail_column(chunk, id);

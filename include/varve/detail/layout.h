@@ -42,19 +42,24 @@ typedef struct varve_column_layout {
     uint32_t id; /* 0 in an empty entry of a lookup, and for the handles */
     uint32_t offset;
     uint32_t size;
-    uint16_t index; /* among the table's columns, and so among a chunk's stamps */
-    bool tracks_rows;
+    uint16_t index;   /* among the table's columns, and so among a chunk's stamps */
+    bool tracks_rows; /* for VARVE_TRACK_ROWS, and for values that snapshots save one by one */
 } varve_column_layout;
 
-/* What has happened to one column of one chunk. The masks have a bit for each of its 64 pages. */
+/* The pages, of up to 64, that have been written. */
+typedef struct varve_dirty_masks {
+    uint64_t snapshot; /* since the last snapshot was taken or restored */
+    uint64_t checksum; /* since the last checksum */
+} varve_dirty_masks;
+
+/* What has happened to one column of one chunk. */
 typedef struct varve_stamp {
     varve_tick written; /* or added */
     varve_tick added;
-    uint64_t unsaved;  /* since the last snapshot was taken or restored */
-    uint64_t unhashed; /* since the last checksum */
+    varve_dirty_masks dirty;
 } varve_stamp;
 
-/* A VARVE_TRACK_ROWS column has one of these per row, running backwards from its first value. */
+/* A column that tracks rows has one of these per row, running backwards from its first value. */
 typedef struct varve_row_ticks {
     varve_tick written;
     varve_tick added;
@@ -213,16 +218,24 @@ static inline void varve_detail_stamp_rows(const varve_chunk *chunk, const varve
     }
 }
 
-static inline void varve_detail_stamp_page(varve_world_head *head, varve_stamp *stamp, uint32_t id,
-                                           uint32_t page) {
+/* Puts a chunk in the world's dirty set. Any thread. */
+VARVE_API VARVE_COLD void varve_detail_touch(varve_world_head *head, uint32_t chunk_number);
+
+static inline void varve_detail_mark(varve_dirty_masks *masks, uint64_t pages) {
+    masks->snapshot |= pages;
+    masks->checksum |= pages;
+}
+
+/* Brings a stamp up to the present tick. Whatever did that earlier in this tick has done the rest too: it
+ * touched the chunk, and set one of the component's ticks. */
+static inline void varve_detail_stamp(varve_world_head *head, const varve_chunk *chunk, varve_stamp *stamp,
+                                      uint32_t id) {
     const varve_tick now = head->tick;
-    /* Whatever brought the stamp up to now did the same for one of the component's ticks. */
     if (VARVE_UNLIKELY(stamp->written != now)) {
         stamp->written = now;
         varve_detail_publish(&head->ticks[id].row_written, now);
+        varve_detail_touch(head, (uint32_t)(chunk - head->chunks));
     }
-    stamp->unsaved |= (uint64_t)1 << page;
-    stamp->unhashed |= (uint64_t)1 << page;
 }
 
 static inline void *varve_detail_write_row(varve_world_head *head, const varve_chunk *chunk,
@@ -231,7 +244,9 @@ static inline void *varve_detail_write_row(varve_world_head *head, const varve_c
     if (VARVE_UNLIKELY(column->tracks_rows)) {
         varve_detail_row_ticks(chunk, column, row)->written = head->tick;
     }
-    varve_detail_stamp_page(head, &chunk->stamps[column->index], column->id, row >> chunk->page_shift);
+    varve_stamp *stamp = &chunk->stamps[column->index];
+    varve_detail_mark(&stamp->dirty, (uint64_t)1 << (row >> chunk->page_shift));
+    varve_detail_stamp(head, chunk, stamp, column->id);
     return value;
 }
 
@@ -241,9 +256,11 @@ static inline void *varve_detail_write_run(varve_world_head *head, const varve_c
     const uint64_t pages = varve_detail_pages(first, end, chunk->page_shift);
     varve_stamp *stamp = &chunk->stamps[column->index];
     varve_detail_publish(&head->ticks[column->id].run_written, now);
-    stamp->written = now;
-    stamp->unsaved |= pages;
-    stamp->unhashed |= pages;
+    varve_detail_mark(&stamp->dirty, pages);
+    if (VARVE_UNLIKELY(stamp->written != now)) {
+        stamp->written = now;
+        varve_detail_touch(head, (uint32_t)(chunk - head->chunks));
+    }
     if (VARVE_UNLIKELY(column->tracks_rows)) {
         varve_detail_stamp_rows(chunk, column, first, end, now);
     }

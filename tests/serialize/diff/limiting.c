@@ -75,13 +75,13 @@ WORLD_TEST(diff_limit, leaves_out_the_hierarchy_row_order_and_future_handles) {
     varve_snapshot_destroy(before);
 }
 
-WORLD_TEST(diff_limit, names_entities_only_if_names_are_chosen) {
+WORLD_TEST(diff_limit, still_names_its_entities) {
     const varve_entity knight = spawn_one(f->world, f->health, NULL);
     CHECK_OK(f->world, varve_set_name(f->world, knight, "knight"));
     varve_snapshot *before = take(f->world);
     CHECK_OK(f->world, varve_set(f->world, knight, f->health, &(Health){1}));
-    check_limited(before, f->world, ONLY("Health"), "1 Health.points 100 -> 1\n");
-    check_limited(before, f->world, ONLY("Health", "varve.Name"), "1 \"knight\" Health.points 100 -> 1\n");
+    CHECK_OK(f->world, varve_set_name(f->world, knight, "squire"));
+    check_limited(before, f->world, ONLY("Health"), "1 \"squire\" Health.points 100 -> 1\n");
     varve_snapshot_destroy(before);
 }
 

@@ -284,14 +284,15 @@ WORLD_TEST(diff, can_be_made_by_an_observer) {
 }
 
 static size_t rows_to_read(varve_view before, varve_view after, uint32_t column) {
-    const varve_view_table table = varve_view_next_table(&before, &(size_t){0});
-    const varve_view_table other = varve_view_next_table(&after, &(size_t){0});
-    size_t rows = 0;
-    for (varve_unshared_runs runs = {.table = &table, .other = &other, .column = column};
-         varve_unshared_next(&runs);) {
-        rows += runs.end - runs.first;
+    size_t count = 0;
+    for (uint32_t number = 1; number < 100; number++) {
+        const varve_view_chunk chunk = varve_view_chunk_at(&before, number);
+        const varve_view_chunk other = varve_view_chunk_at(&after, number);
+        varve_row_set rows;
+        varve_chunks_unshared_rows(&chunk, &other, column, chunk.count, &rows);
+        count += varve_row_set_count(&rows);
     }
-    return rows;
+    return count;
 }
 
 Test(diff, reads_only_the_pages_that_changed) {

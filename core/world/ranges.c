@@ -1,0 +1,126 @@
+/* Writing a part of a value. Change ticks move as for any write. Snapshots and checksums get the range from a
+ * log, in place of the mask bit that would have them read the whole value. */
+#include "core/world/world.h"
+#include "storage/owned.h"
+
+/* A component of an entity, or with entity 0 a resource. */
+typedef struct target {
+    varve_world *world;
+    varve_entity entity;
+    varve_component component;
+    const varve_type *type;
+    char *value;
+} target;
+
+static void *write_whole(const target *to) {
+    return to->entity ? varve_get_mut(to->world, to->entity, to->component)
+                      : varve_resource_mut(to->world, to->component);
+}
+
+static bool find_component(target *to) {
+    if (!to->world || varve_world_check_entity(to->world, to->entity) != VARVE_OK) {
+        return false;
+    }
+    to->type = varve_type_of(&to->world->storage, to->component);
+    to->value = (char *)varve_get(to->world, to->entity, to->component);
+    return to->value || write_whole(to); /* which says why there is none */
+}
+
+static bool find_resource(target *to) {
+    to->type = to->world ? varve_type_of(&to->world->storage, to->component) : NULL;
+    to->value = (char *)varve_resource(to->world, to->component);
+    return to->value || write_whole(to);
+}
+
+static void log_for_component(varve_world *world, varve_entity entity, varve_range range) {
+    varve_storage *storage = &world->storage;
+    const uint32_t location = varve_world_locate(world, entity), row = varve_row_at(location);
+    const varve_chunk *chunk = varve_chunk_at(storage, location);
+    const varve_column_layout *column = varve_detail_column(chunk, range.id);
+    varve_stamp *stamp = &chunk->stamps[column->index];
+    varve_detail_stamp_rows(chunk, column, row, row + 1, storage->head.tick);
+    varve_detail_stamp(&storage->head, chunk, stamp, range.id);
+    varve_dirty_log_range(&storage->dirty, range, &stamp->dirty, (uint64_t)1 << (row >> chunk->page_shift));
+}
+
+void varve_world_write_range(varve_world *world, const varve_type *type, varve_entity entity,
+                             varve_range range) {
+    range.id = type->id;
+    range.slot = varve_slot(entity);
+    VARVE_AUDIT(&world->storage.head, NULL, type->id, true);
+    if (!type->is_boxed || varve_type_has_hooks(type) || varve_type_is_local(type)) {
+        write_whole(&(target){.world = world, .entity = entity, .component = {type->id}});
+    } else if (entity) {
+        log_for_component(world, entity, range);
+    } else {
+        varve_dirty_log_range(&world->storage.dirty, range, &varve_resource_stamp(world, type->id)->dirty,
+                              UINT64_MAX);
+    }
+}
+
+static void *write_bytes(const target *to, size_t offset, size_t size) {
+    const varve_component_desc *desc = &to->type->desc;
+    if (offset > desc->size || size > desc->size - offset) {
+        varve_report(varve_world_host(to->world), VARVE_ERR_ARGUMENT,
+                     "%zu bytes at offset %zu leave '%s', whose size is %zu", size, offset, desc->name,
+                     desc->size);
+        return NULL;
+    }
+    varve_world_write_range(to->world, to->type, to->entity, (varve_range){.offset = offset, .size = size});
+    return to->value + offset;
+}
+
+static void *write_items(const target *to, const varve_list *list, size_t first, size_t count) {
+    varve_host *host = varve_world_host(to->world);
+    varve_place place;
+    if (varve_world_find_list(to->world, to->component, to->value, list, &place) != VARVE_OK) {
+        return NULL;
+    }
+    const varve_list items = varve_place_list(&place);
+    if (first > items.count || count > items.count - first) {
+        varve_report(host, VARVE_ERR_ARGUMENT, "%zu items at index %zu leave list '%s', whose length is %zu",
+                     count, first, place.field->name, items.count);
+        return NULL;
+    }
+    /* What is borrowed becomes owned, and its lender is not written. */
+    const bool is_borrowed = items.capacity == 0;
+    if (is_borrowed && !varve_place_splice(&place, &to->world->storage.memory.allocator, 0, 0, NULL, 0)) {
+        varve_report(host, VARVE_ERR_MEMORY, "out of memory: could not copy the borrowed list '%s'",
+                     place.field->name);
+        return NULL;
+    }
+    const size_t size = place.field->item_size,
+                 offset = (size_t)((uintptr_t)place.data - (uintptr_t)to->value);
+    if (is_borrowed || offset >= to->type->desc.size) { /* or it lies in an item of another list */
+        write_whole(to);
+    } else {
+        varve_world_write_range(
+            to->world, to->type, to->entity,
+            (varve_range){.list = offset + 1, .offset = first * size, .size = count * size});
+    }
+    char *data = varve_place_list(&place).items;
+    return data ? data + first * size : place.data; /* an empty range of an empty list: any address will do */
+}
+
+void *varve_get_mut_range(varve_world *world, varve_entity entity, varve_component component, size_t offset,
+                          size_t size) {
+    target to = {.world = world, .entity = entity, .component = component};
+    return find_component(&to) ? write_bytes(&to, offset, size) : NULL;
+}
+
+void *varve_resource_mut_range(varve_world *world, varve_component component, size_t offset, size_t size) {
+    target to = {.world = world, .component = component};
+    return find_resource(&to) ? write_bytes(&to, offset, size) : NULL;
+}
+
+void *varve_list_mut_range(varve_world *world, varve_entity entity, varve_component component,
+                           const varve_list *list, size_t first, size_t count) {
+    target to = {.world = world, .entity = entity, .component = component};
+    return find_component(&to) ? write_items(&to, list, first, count) : NULL;
+}
+
+void *varve_resource_list_mut_range(varve_world *world, varve_component component, const varve_list *list,
+                                    size_t first, size_t count) {
+    target to = {.world = world, .component = component};
+    return find_resource(&to) ? write_items(&to, list, first, count) : NULL;
+}

@@ -1,0 +1,271 @@
+/* Resources, and the values of boxed types, as a part of a snapshot. boxes_restore.c restores them. */
+#include "serialize/snapshot/restore.h"
+#include "storage/require.h"
+#include "storage/rows.h"
+
+/* ---- Saving ---- */
+
+static size_t resource_bytes(const varve_node *saved) {
+    return varve_tree_get(varve_saved_boxes(saved), 0) ? varve_saved_type(saved)->desc.size : 0;
+}
+
+/* The fresh node of a type, or NULL after reporting. It takes the place of an earlier record's, boxes and
+ * all. */
+static varve_node *open_type(const varve_draft *draft, const varve_type *type) {
+    varve_node **types = &draft->snapshot->trees[VARVE_PART_BOXES];
+    varve_node *old = varve_tree_get(*types, type->id);
+    const bool is_same = old && varve_saved_type(old) == type;
+    if (is_same && varve_node_is_fresh(old)) {
+        return old;
+    }
+    varve_node *saved = varve_node_create(draft->store, 1, sizeof type);
+    if (!saved) {
+        return NULL;
+    }
+    saved->kind = VARVE_NODE_TYPE;
+    memcpy(varve_node_data(saved), &type, sizeof type);
+    varve_saved_type(saved)->references++;
+    if (is_same) {
+        varve_children(saved)[0] = varve_children(old)[0];
+    } else {
+        draft->snapshot->stats.data_bytes -= resource_bytes(old);
+    }
+    return varve_tree_set(draft->store, types, type->id, saved) ? saved : NULL;
+}
+
+/* Takes a fresh box over, or with NULL removes the one in this slot. */
+static bool put_box(const varve_draft *draft, const varve_type *type, uint32_t slot, varve_node *box) {
+    varve_node *saved = open_type(draft, type);
+    if (!saved) {
+        varve_node_discard(draft->store, box);
+        return false;
+    }
+    if (slot == 0) {
+        draft->snapshot->stats.data_bytes += (box ? type->desc.size : 0) - resource_bytes(saved);
+    }
+    return varve_tree_set(draft->store, varve_children(saved), slot, box) &&
+           (varve_saved_boxes(saved) ||
+            varve_tree_set(draft->store, &draft->snapshot->trees[VARVE_PART_BOXES], type->id, NULL));
+}
+
+static bool save_value(const varve_value_site *site, void *user) {
+    const varve_draft *draft = user;
+    const varve_type *type = site->live.type;
+    if (varve_type_is_move_only(type)) {
+        varve_report(varve_world_host(draft->world), VARVE_ERR_ARGUMENT,
+                     "cannot take a snapshot: component '%s' has a destroy hook and no copy hook",
+                     type->desc.name);
+        return false;
+    }
+    const uint32_t slot = varve_slot(site->live.entity);
+    varve_node *old = varve_snapshot_box(draft->base, type, slot);
+    varve_node *box = varve_box_save(draft->store, &site->live, old, &draft->snapshot->stats.copied_bytes);
+    draft->store->has_paged_values |= box && varve_box_of(box)->is_paged;
+    return box && (box == old || put_box(draft, type, slot, box));
+}
+
+/* A slot that has a value of the type again keeps its box, for the next to share with. */
+static bool drop_if_gone(const varve_draft *draft, const varve_type *type, uint32_t slot) {
+    varve_value_site site;
+    return (varve_find_live_value(draft->world, type->id, slot, &site) && site.live.type == type) ||
+           !varve_snapshot_box(draft->snapshot, type, slot) || put_box(draft, type, slot, NULL);
+}
+
+typedef struct dropping {
+    const varve_draft *draft;
+    const varve_archetype *archetype;
+    bool has_failed;
+} dropping;
+
+static void drop_rows(uint32_t first, uint32_t end, const char *handles, void *user) {
+    dropping *work = user;
+    const varve_entity *entities = (const void *)handles;
+    for (uint32_t column = 1; column < work->archetype->layout.column_count; column++) {
+        const varve_type *type = work->archetype->types[column];
+        for (uint32_t i = 0;
+             work->archetype->layout.columns[column].size == 0 && type->is_boxed && i < end - first; i++) {
+            work->has_failed = work->has_failed || !drop_if_gone(work->draft, type, varve_slot(entities[i]));
+        }
+    }
+}
+
+/* A value that has gone was in a row that has been vacated. */
+static bool drop_from_chunk(const varve_draft *draft, uint32_t number) {
+    const varve_layer *old = varve_snapshot_chunk(draft->base, number);
+    if (!old || !varve_layer_archetype(old)->has_boxes) {
+        return true;
+    }
+    dropping work = {draft, varve_layer_archetype(old), false};
+    varve_row_set vacated;
+    varve_find_moved_rows(&draft->world->storage, number, old, old->row_count, &vacated);
+    varve_layer_read(old, 0, &vacated, drop_rows, &work);
+    return !work.has_failed;
+}
+
+static bool save(const varve_draft *draft) {
+    varve_dirty *dirty = &draft->world->storage.dirty;
+    const varve_node *types = varve_snapshot_tree(draft->base, VARVE_PART_BOXES);
+    bool saved = true;
+    VARVE_FOR_EACH_DIRTY(number, &dirty->chunks, VARVE_FOR_SNAPSHOT) {
+        if (!types || !(saved = drop_from_chunk(draft, number))) {
+            break;
+        }
+    }
+    VARVE_FOR_EACH_DIRTY(id, &dirty->resources, VARVE_FOR_SNAPSHOT) {
+        const varve_node *old = varve_tree_get(types, id);
+        saved = saved && (!old || drop_if_gone(draft, varve_saved_type(old), 0));
+    }
+    varve_range_log_sort(&dirty->snapshot_ranges);
+    return saved && varve_each_dirty_value(draft->world, draft->base, save_value, (void *)draft);
+}
+
+static void mark_saved(varve_world *world) {
+    varve_storage *storage = &world->storage;
+    VARVE_FOR_EACH_DIRTY(id, &storage->dirty.resources, VARVE_FOR_SNAPSHOT) {
+        if (id < world->resources.count) {
+            world->resources.items[id].dirty.snapshot = 0;
+        }
+    }
+    varve_dirty_set_clear(&storage->dirty.resources, VARVE_FOR_SNAPSHOT);
+    varve_range_log_clear(&storage->memory, &storage->dirty.snapshot_ranges,
+                          varve_store_of(world)->has_paged_values);
+}
+
+/* ---- Comparing ---- */
+
+typedef struct rebasing {
+    varve_world *world;
+    varve_value_site site;
+    varve_range range; /* the next to log */
+    const varve_node *box;
+    const varve_node *next;
+} rebasing;
+
+static bool log_page(uint64_t page, const varve_node *leaf, const varve_node *next_leaf, void *user) {
+    rebasing *work = user;
+    (void)leaf, (void)next_leaf;
+    work->range.offset = (size_t)page * work->range.size;
+    return varve_range_log_add(&work->world->storage.dirty.snapshot_ranges, work->range);
+}
+
+static bool log_part(const varve_box_part *part, void *user) {
+    rebasing *work = user;
+    work->range.list = part->list;
+    work->range.size = varve_items_per_page(&part->live) * part->live.size;
+    return varve_trees_compare(varve_children(work->box)[part->index],
+                               varve_children(work->next)[part->index], log_page, work);
+}
+
+/* Logs the pages in which two boxes differ. False if they are not of that kind, or the log is full. */
+static bool log_difference(rebasing *work) {
+    const varve_live_value *live = &work->site.live;
+    for (int i = 0; i < 2; i++) {
+        const varve_node *box = i ? work->next : work->box;
+        if (!box || !varve_box_of(box)->is_paged || varve_box_of(box)->type != live->type ||
+            varve_box_of(box)->entity != live->entity) {
+            return false;
+        }
+    }
+    /* An empty range has the value looked at, should only its small parts differ. */
+    work->range = (varve_range){.id = live->type->id, .slot = varve_slot(live->entity)};
+    return varve_range_log_add(&work->world->storage.dirty.snapshot_ranges, work->range) &&
+           varve_value_each_part(live, log_part, work);
+}
+
+static bool rebase_box(uint64_t slot, const varve_node *box, const varve_node *next, void *user) {
+    rebasing work = {.world = user, .box = box, .next = next};
+    varve_storage *storage = &work.world->storage;
+    const uint32_t id = varve_box_of(box ? box : next)->type->id;
+    if (slot == 0) {
+        varve_dirty_set_add(&storage->dirty.resources, VARVE_FOR_SNAPSHOT, id);
+    }
+    if (!varve_find_live_value(work.world, id, (uint32_t)slot, &work.site) || log_difference(&work)) {
+        return true;
+    }
+    work.site.masks->snapshot |= work.site.bits;
+    if (slot > 0) {
+        varve_dirty_set_add(&storage->dirty.chunks, VARVE_FOR_SNAPSHOT,
+                            varve_world_locate(work.world, work.site.live.entity) >> VARVE_ROW_BITS);
+    }
+    return true;
+}
+
+static bool rebase_type(uint64_t id, const varve_node *saved, const varve_node *next, void *world) {
+    const varve_node *boxes = varve_saved_boxes(saved), *next_boxes = varve_saved_boxes(next);
+    (void)id;
+    if (saved && next) {
+        return varve_trees_compare(boxes, next_boxes, rebase_box, world);
+    }
+    /* Where one side has no value of the type, the chunks differ too, and make every such row dirty. */
+    const varve_node *resource = varve_tree_get(boxes, 0), *next_resource = varve_tree_get(next_boxes, 0);
+    return resource == next_resource || rebase_box(0, resource, next_resource, world);
+}
+
+static void rebase(varve_world *world, const varve_node *tree, const varve_node *next) {
+    varve_trees_compare(tree, next, rebase_type, world);
+}
+
+/* ---- Validating ---- */
+
+static const char *check_value(const varve_world *world, const varve_snapshot *base,
+                               const varve_value_site *site, const varve_type **type) {
+    const varve_live_value *live = &site->live;
+    const varve_range_log *log = &world->storage.dirty.snapshot_ranges;
+    if (varve_site_is_dirty(world, base, site) ||
+        varve_range_log_has(log, live->type->id, varve_slot(live->entity))) {
+        return NULL;
+    }
+    const varve_node *box = varve_snapshot_box(base, live->type, varve_slot(live->entity));
+    VARVE_REQUIRE(box && varve_box_of(box)->entity == live->entity);
+    *type = live->type;
+    VARVE_REQUIRE(varve_box_is_identical(box, live->data));
+    *type = NULL;
+    return NULL;
+}
+
+static bool check_owner(uint64_t slot, const varve_node *box, const varve_node *none, void *base) {
+    const varve_box *info = varve_box_of(box);
+    const varve_layer *layer =
+        varve_snapshot_chunk(base, varve_snapshot_locate(base, info->entity) >> VARVE_ROW_BITS);
+    (void)none;
+    return slot == varve_slot(info->entity) &&
+           (slot == 0 ||
+            (layer && varve_archetype_column(varve_layer_archetype(layer), info->type->desc.name)));
+}
+
+static bool check_owners(uint64_t id, const varve_node *saved, const varve_node *none, void *base) {
+    (void)id, (void)none;
+    return varve_saved_boxes(saved) && varve_trees_compare(varve_saved_boxes(saved), NULL, check_owner, base);
+}
+
+static const char *check(const varve_world *world, const varve_snapshot *base, const varve_type **type) {
+    const varve_storage *storage = &world->storage;
+    const char *broken = NULL;
+    varve_value_site site;
+    for (uint32_t id = 1; id < storage->registry.count; id++) {
+        const varve_registration *registration = &storage->registry.items[id];
+        if (!broken && varve_find_live_value(world, id, 0, &site)) {
+            broken = check_value(world, base, &site, type);
+        }
+        for (size_t i = 0;
+             registration->type && registration->type->is_boxed && i < registration->tables.count; i++) {
+            const varve_table *table = varve_table_list_read(&registration->tables)[i];
+            for (uint32_t row = 0; !broken && row < table->rows.count; row++) {
+                varve_find_live_value(world, id, varve_slot(varve_table_entity(table, row)), &site);
+                broken = check_value(world, base, &site, type);
+            }
+        }
+    }
+    VARVE_REQUIRE(broken || varve_trees_compare(varve_snapshot_tree(base, VARVE_PART_BOXES), NULL,
+                                                check_owners, (void *)base));
+    return broken;
+}
+
+const varve_part varve_boxes_part = {.save = save,
+                                     .mark_saved = mark_saved,
+                                     .rebase = rebase,
+                                     .check = check,
+                                     .match = varve_boxes_match,
+                                     .reserve = varve_boxes_reserve,
+                                     .cancel = varve_boxes_cancel,
+                                     .commit = varve_boxes_commit};

@@ -1,0 +1,73 @@
+/* The checksum. It is a sum of hashes of parts, each keyed by what it is, so parts can be cached and come in
+ * any order. (a, b) is XXH3 of two numbers, and digest.h says what a digest is.
+ *
+ *     column   = sum over runs of rows of (run number, digest of the values)
+ *     table    = (handles' column, sum over components of (hash of the name, column))
+ *     resource = (hash of the name, (a key, digest of the value))
+ *     page     = for 4,096 slots: their links, and the generations that the dead ones issue next
+ *
+ * Runs are of the table's rows, not of its chunks, so chunk size plays no part. A run is 256 rows, or as many
+ * fewer as keep it within 8 KiB. A value with strings or lists has no bound, and is a run by itself.
+ *
+ * The world keeps a running total, which checksum.c mends from what is dirty. table_hashes.c caches the runs
+ * and value_hashes.c the pages of long arrays. saved_checksum.c works the same sum out for a snapshot. */
+#ifndef VARVE_SERIALIZE_SNAPSHOT_CHECKSUM_H
+#define VARVE_SERIALIZE_SNAPSHOT_CHECKSUM_H
+
+#include "core/world/world.h"
+#include "serialize/snapshot/digest.h"
+#include "storage/hash.h"
+
+/* ---- What it is. A type is NULL for handles. ---- */
+
+static inline bool varve_is_hashed(const varve_type *type) {
+    return !type || (type->shape.encoded_limit > 0 && !(type->desc.flags & VARVE_UNHASHED));
+}
+
+/* row >> this is the row's run. */
+static inline uint32_t varve_run_shift(const varve_type *type) {
+    const size_t rows =
+        VARVE_VALUE_PAGE / (type ? VARVE_MAX(type->shape.encoded_limit, 1) : sizeof(varve_entity));
+    return rows > 1 ? VARVE_MIN(varve_highest_bit(rows), 8) : 0;
+}
+
+static inline uint64_t varve_column_hash(const varve_type *type, uint64_t sum_of_runs) {
+    return type ? varve_hash_pair(type->name_hash, sum_of_runs) : sum_of_runs;
+}
+
+/* `digest` is ignored unless the type is hashed. */
+uint64_t varve_resource_hash(const varve_type *type, uint64_t digest);
+
+/* Both are 0 for a page that has never been used, and take NULL for one that has no such memory. */
+uint64_t varve_links_hash(const varve_links *links, uint32_t page_number);
+uint64_t varve_future_hash(const varve_record *records, uint64_t floor, uint64_t groups,
+                           uint32_t page_number);
+
+/* The checksum that goes with a sum. */
+uint64_t varve_checksum_of(uint64_t sum);
+
+/* ---- table_hashes.c ---- */
+
+/* Brings the tables' part of the total up to date. What is dirty has been collected. */
+void varve_table_hashes_refresh(varve_world *world);
+
+/* Then mends the run of a value that had ranged writes. */
+void varve_table_hashes_mend(varve_world *world, uint32_t location, uint32_t id, varve_ranges written);
+
+/* A column's hash, once the total is up to date. */
+uint64_t varve_table_column_hash(const varve_storage *storage, const varve_table *table, uint32_t column);
+
+/* The first cached hash that is wrong and not dirty, or NULL. */
+const char *varve_table_hashes_check(const varve_storage *storage);
+
+/* ---- value_hashes.c ---- */
+
+/* varve_value_digest for a component, or with entity 0 a resource, through a cache of its pages if it has
+ * long arrays. `tick` is when it was last written. */
+uint64_t varve_cached_value_digest(varve_world *world, const varve_type *type, varve_entity entity,
+                                   const char *value, varve_tick tick, varve_ranges written);
+
+/* Whether there is such a cache, so that ranged writes are worth logging. */
+bool varve_has_value_hashes(const varve_world *world);
+
+#endif

@@ -1,0 +1,203 @@
+/* What a restore does to entities, as observers, removal readers and local components need to know it. */
+#include "core/world/purge.h"
+#include "serialize/snapshot/restore.h"
+#include "serialize/snapshot/view.h"
+#include "storage/rows.h"
+
+typedef struct finder {
+    varve_restore *restore;
+    varve_restore_effect **tail;
+} finder;
+
+static bool add_effect(finder *find, uint32_t event, varve_entity entity, uint32_t id) {
+    varve_restore_effect *effect = varve_world_scratch(find->restore->world, 1, sizeof *effect);
+    if (effect) {
+        *effect = (varve_restore_effect){NULL, entity, event, id};
+        *find->tail = effect;
+        find->tail = &effect->next;
+    }
+    return effect != NULL;
+}
+
+/* The first that dies of this entity and its later siblings, or 0. */
+static varve_entity first_dying(const varve_restore *restore, varve_entity entity) {
+    while (entity && varve_snapshot_is_alive(restore->snapshot, entity)) {
+        entity = varve_next_sibling(restore->world, entity);
+    }
+    return entity;
+}
+
+static varve_entity deepest_dying(const varve_restore *restore, varve_entity entity) {
+    for (varve_entity child; (child = first_dying(restore, varve_first_child(restore->world, entity)));) {
+        entity = child;
+    }
+    return entity;
+}
+
+/* The deaths of an entity whose parent stays and of those that go with it, children first. */
+static bool find_deaths(finder *find, varve_entity top) {
+    const varve_restore *restore = find->restore;
+    varve_entity entity = deepest_dying(restore, top);
+    while (add_effect(find, VARVE_ON_DESTROY, entity, 0) &&
+           varve_removals_expect_death(restore->world, entity)) {
+        if (entity == top) {
+            return true;
+        }
+        const varve_entity sibling = first_dying(restore, varve_next_sibling(restore->world, entity));
+        entity = sibling ? deepest_dying(restore, sibling) : varve_parent(restore->world, entity);
+    }
+    return false;
+}
+
+static bool find_farewell(finder *find, const varve_table *table, varve_entity entity) {
+    varve_world *world = find->restore->world;
+    const varve_snapshot *snapshot = find->restore->snapshot;
+    const varve_layer *layer =
+        varve_snapshot_chunk(snapshot, varve_snapshot_locate(snapshot, entity) >> VARVE_ROW_BITS);
+    if (!layer) {
+        const varve_entity parent = varve_parent(world, entity);
+        return (parent && !varve_snapshot_is_alive(snapshot, parent)) || find_deaths(find, entity);
+    }
+    const varve_archetype *then = varve_layer_archetype(layer);
+    bool found = true;
+    for (uint32_t column = 1; found && then != table->archetype && column < table->column_count; column++) {
+        const varve_type *type = table->types[column];
+        if (varve_world_watches(world, type->id) && !varve_archetype_column(then, type->desc.name)) {
+            found = add_effect(find, VARVE_ON_REMOVE, entity, type->id) &&
+                    varve_removals_expect(world, type->id, 1);
+        }
+    }
+    return found;
+}
+
+/* Of one chunk of the world. `then` is the snapshot's with the same number. */
+static bool find_farewells(finder *find, const varve_view_chunk *now, const varve_view_chunk *then) {
+    varve_row_set rows;
+    varve_chunks_unshared_rows(now, then, 0, now->count, &rows);
+    const bool is_twin = then->archetype == now->archetype;
+    for (uint32_t row, end = 0; varve_row_set_next(&rows, &row, &end);) {
+        for (; row < end; row++) {
+            const varve_entity entity = varve_view_entity(now, row);
+            if (!(is_twin && row < then->count && varve_view_entity(then, row) == entity) &&
+                !find_farewell(find, varve_table_of(now->live), entity)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+/* Whether observers need not hear that one value replaces the other. Owning values without fields cannot be
+ * compared, and `saved` is NULL if it could not be read. */
+static bool is_same_value(const varve_type *type, const char *present, const char *saved) {
+    return saved && (!type->owns || type->shape.field_count > 0) &&
+           varve_shape_equal(&type->shape, present, saved);
+}
+
+/* Of one column of one chunk of the snapshot. The edits say which of the world's own boxed values change. */
+static bool find_greetings(finder *find, const varve_view_chunk *then, const varve_view_chunk *now,
+                           uint32_t column) {
+    const varve_restore *restore = find->restore;
+    const varve_type *type = varve_restore_type(restore, then->archetype->types[column]);
+    if (!varve_observers_want(&restore->world->observers, VARVE_ON_ADD | VARVE_ON_SET, type->id)) {
+        return true;
+    }
+    varve_row_set rows;
+    varve_chunks_unshared_rows(then, now, column, then->count, &rows);
+    for (uint32_t row, end = 0; varve_row_set_next(&rows, &row, &end);) {
+        for (; row < end; row++) {
+            const varve_entity entity = varve_view_entity(then, row);
+            const char *present = varve_get(restore->world, entity, (varve_component){type->id});
+            if (present && ((type->is_boxed && restore->base) ||
+                            is_same_value(type, present, varve_view_value(then, column, row)))) {
+                continue;
+            }
+            if (!add_effect(find, present ? VARVE_ON_SET : VARVE_ON_ADD, entity, type->id)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static bool find_edited(finder *find) {
+    for (const varve_value_edit *edit = find->restore->edits; edit; edit = edit->next) {
+        const varve_live_value *live = &edit->site.live;
+        if (edit->box && live->entity &&
+            varve_observers_want(&find->restore->world->observers, VARVE_ON_SET, live->type->id) &&
+            (varve_box_of(edit->box)->is_paged ||
+             !is_same_value(live->type, live->data, varve_box_bytes(edit->box))) &&
+            !add_effect(find, VARVE_ON_SET, live->entity, live->type->id)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Goes through one view's chunks in iteration order, so that notices do not depend on how they are numbered.
+ */
+static bool find_in_chunks(finder *find, const varve_view *view, const varve_view *other) {
+    varve_world *world = find->restore->world;
+    varve_view_tables tables;
+    bool found = varve_view_list_unshared(view, other, &world->storage.memory, &world->scratch, &tables);
+    for (size_t i = 0; found && i < tables.count; i++) {
+        for (uint32_t at = 0; found && at < tables.items[i].chunk_count; at++) {
+            const varve_view_chunk *chunk = &tables.items[i].chunks[at];
+            const varve_view_chunk twin = varve_view_chunk_at(other, chunk->number);
+            found = !view->world || find_farewells(find, chunk, &twin);
+            for (uint32_t column = 1; found && !view->world && column < chunk->column_count; column++) {
+                found = find_greetings(find, chunk, &twin, column);
+            }
+        }
+    }
+    return found;
+}
+
+static bool find_in_any_order(uint32_t number, void *user) {
+    finder *find = user;
+    const varve_restore *restore = find->restore;
+    const varve_view_chunk now = varve_view_chunk_at(&(varve_view){restore->base, restore->world}, number);
+    const varve_view_chunk then = varve_view_chunk_at(&(varve_view){restore->snapshot, NULL}, number);
+    return find_farewells(find, &now, &then);
+}
+
+static bool has_local_values(const varve_storage *storage) {
+    bool has = false;
+    for (size_t i = 0; !has && i < storage->locals.count; i++) {
+        has = storage->locals.items[i]->count > 0;
+    }
+    return has;
+}
+
+bool varve_restore_find_effects(varve_restore *restore) {
+    const varve_world *world = restore->world;
+    const varve_view now = {restore->base, world}, then = {restore->snapshot, NULL};
+    finder farewells = {restore, &restore->farewells}, greetings = {restore, &restore->greetings};
+    if (!restore->notifies && world->removals.count == 0) {
+        return !has_local_values(&world->storage) ||
+               varve_views_each_unshared(&now, &then, VARVE_PART_CHUNKS, find_in_any_order, &farewells);
+    }
+    return find_in_chunks(&farewells, &now, &then) &&
+           (!restore->notifies || (find_in_chunks(&greetings, &then, &now) && find_edited(&greetings)));
+}
+
+void varve_restore_announce(const varve_restore *restore, const varve_restore_effect *effects) {
+    for (const varve_restore_effect *effect = effects; restore->notifies && effect; effect = effect->next) {
+        if (effect->event == VARVE_ON_DESTROY) {
+            varve_notify_death(restore->world, effect->entity);
+        } else {
+            varve_notify(restore->world, effect->event, effect->entity, effect->id);
+        }
+    }
+}
+
+void varve_restore_record_farewells(const varve_restore *restore) {
+    for (const varve_restore_effect *effect = restore->farewells; effect; effect = effect->next) {
+        if (effect->event == VARVE_ON_DESTROY) {
+            varve_removals_record_death(restore->world, effect->entity);
+            varve_purge_locals(&restore->world->storage, effect->entity, 0);
+        } else {
+            varve_removals_record(restore->world, effect->id, effect->entity);
+        }
+    }
+}

@@ -1,0 +1,229 @@
+#include "serialize/snapshot/node.h"
+
+#include "serialize/snapshot/box.h"
+#include "serialize/snapshot/layer.h"
+#include "serialize/snapshot/store.h"
+
+_Static_assert(sizeof(varve_node) == VARVE_PLAIN_ALIGN, "a node's children are aligned");
+
+varve_node *varve_node_create(varve_store *store, size_t child_count, size_t data_bytes) {
+    varve_node *node = varve_store_allocate(store, sizeof *node + child_count * sizeof node + data_bytes);
+    if (node) {
+        node->child_count = (uint32_t)child_count;
+        for (size_t i = 0; i < child_count; i++) {
+            varve_children(node)[i] = NULL;
+        }
+    }
+    return node;
+}
+
+static void free_node(varve_store *store, varve_node *node) {
+    switch ((varve_node_kind)node->kind) {
+    case VARVE_NODE_LAYER:
+        varve_layer_free(store, (varve_layer *)node);
+        return;
+    case VARVE_NODE_TYPE:
+        varve_type_release(varve_store_shared_memory(store), varve_saved_type(node));
+        break;
+    case VARVE_NODE_BOX:
+        varve_box_empty(store, node);
+        break;
+    case VARVE_NODE_PLAIN:
+        break;
+    }
+    varve_store_release(store, node);
+}
+
+void varve_node_discard(varve_store *store, varve_node *node) {
+    if (varve_node_is_fresh(node)) {
+        for (uint32_t i = 0; i < node->child_count; i++) {
+            varve_node_discard(store, varve_children(node)[i]);
+        }
+        free_node(store, node);
+    }
+}
+
+/* ---- Walking nodes in step ---- */
+
+/* A tree grows by putting a new root above the old. So beside a higher tree, a lower one counts as the first
+ * child of a branch that is not there. This gives the node that is really at a level, or NULL. */
+static const varve_node *at_level(const varve_node *node, uint32_t level) {
+    return node && node->level == level ? node : NULL;
+}
+
+static uint32_t level_of(const varve_node *node) {
+    return node ? node->level : 0;
+}
+
+static uint32_t child_count_of(const varve_node *node) {
+    return node ? node->child_count : 0;
+}
+
+static varve_node *child_of(const varve_node *node, uint32_t level, uint32_t index) {
+    if (at_level(node, level)) {
+        return index < node->child_count ? varve_children(node)[index] : NULL;
+    }
+    return index == 0 ? (varve_node *)node : NULL;
+}
+
+/* A node in both neighbours but not here is a stretch that this snapshot cuts in two. */
+static bool changes_counts(const varve_node *node, const varve_node *before, const varve_node *after) {
+    return node != before && node != after && (node || (before && after));
+}
+
+/* Adds `step`, which is 1 or -1, to the counts that this snapshot changes. Children go first. */
+static void recount(varve_store *store, varve_node *node, varve_node *before, varve_node *after, int step) {
+    const uint32_t level = VARVE_MAX(level_of(node), VARVE_MAX(level_of(before), level_of(after)));
+    const uint32_t count =
+        level > 0 ? VARVE_TREE_WAYS : VARVE_MAX(child_count_of(node), child_count_of(before));
+    for (uint32_t i = 0; i < count; i++) {
+        varve_node *child = child_of(node, level, i);
+        varve_node *earlier = child_of(before, level, i), *later = child_of(after, level, i);
+        if (changes_counts(child, earlier, later)) {
+            recount(store, child, earlier, later, step);
+        }
+    }
+    if (before == after && at_level(before, level)) {
+        before->count += (uint32_t)step;
+        assert(before->count > 0);
+    }
+    if (at_level(node, level) && (node->count += (uint32_t)step) == 0) {
+        free_node(store, node);
+    }
+}
+
+void varve_nodes_enter(varve_node *node, varve_node *before, varve_node *after) {
+    recount(NULL, node, before, after, 1);
+}
+
+void varve_nodes_leave(varve_store *store, varve_node *node, varve_node *before, varve_node *after) {
+    recount(store, node, before, after, -1);
+}
+
+size_t varve_nodes_bytes_beyond(const varve_node *node, const varve_node *other) {
+    if (!node || node == other) {
+        return 0;
+    }
+    const uint32_t level = VARVE_MAX(node->level, level_of(other));
+    if (level == 0 && node->kind == VARVE_NODE_LAYER) {
+        return varve_layers_bytes_beyond((const varve_layer *)node, (const varve_layer *)other);
+    }
+    size_t bytes = varve_node_bytes(at_level(node, level));
+    for (uint32_t i = 0, count = node->level == level ? node->child_count : 1; i < count; i++) {
+        bytes += varve_nodes_bytes_beyond(child_of(node, level, i), child_of(other, level, i));
+    }
+    return bytes;
+}
+
+/* ---- Trees ---- */
+
+const varve_node *varve_tree_last(const varve_node *tree, uint64_t *key) {
+    for (*key = 0; tree->level > 0;) {
+        uint32_t last = VARVE_TREE_WAYS - 1;
+        while (!varve_children(tree)[last]) {
+            assert(last > 0);
+            last--;
+        }
+        *key = *key << VARVE_TREE_BITS | last;
+        tree = varve_children(tree)[last];
+    }
+    return tree;
+}
+
+/* A fresh branch with the children of another, which may be NULL. */
+static varve_node *copy_branch(varve_store *store, const varve_node *branch, uint32_t level) {
+    varve_node *copy = varve_store_allocate(store, sizeof *copy + VARVE_TREE_WAYS * sizeof copy);
+    if (!copy) {
+        return NULL;
+    }
+    copy->child_count = VARVE_TREE_WAYS;
+    copy->level = (uint8_t)level;
+    if (branch) {
+        memcpy(varve_children(copy), varve_children(branch), VARVE_TREE_WAYS * sizeof copy);
+    } else {
+        memset(varve_children(copy), 0, VARVE_TREE_WAYS * sizeof copy);
+    }
+    return copy;
+}
+
+/* Gives a tree enough levels for the key, and returns how many it has; or -1 after reporting. */
+static int heighten(varve_store *store, varve_node **tree, uint64_t key) {
+    int level = (int)level_of(*tree);
+    for (; key >> level * VARVE_TREE_BITS != 0; level++) {
+        if (*tree) {
+            varve_node *root = copy_branch(store, NULL, (uint32_t)level + 1);
+            if (!root) {
+                return -1;
+            }
+            varve_children(root)[0] = *tree;
+            *tree = root;
+        }
+    }
+    return level;
+}
+
+/* Where the key's leaf is held, under fresh branches; NULL after reporting. */
+static varve_node **open_path(varve_store *store, varve_node **tree, uint64_t key) {
+    int level = heighten(store, tree, key);
+    for (; level > 0; level--) {
+        if (!varve_node_is_fresh(*tree)) {
+            varve_node *copy = copy_branch(store, *tree, (uint32_t)level);
+            if (!copy) {
+                return NULL;
+            }
+            *tree = copy;
+        }
+        tree = &varve_children(*tree)[key >> (level - 1) * VARVE_TREE_BITS & (VARVE_TREE_WAYS - 1)];
+    }
+    return level == 0 ? tree : NULL;
+}
+
+/* Frees the branches on an open path that have no children left. */
+static void prune_path(varve_store *store, varve_node **tree, uint64_t key) {
+    if (level_of(*tree) > 0) {
+        varve_node **children = varve_children(*tree);
+        prune_path(store, &children[key >> ((*tree)->level - 1) * VARVE_TREE_BITS & (VARVE_TREE_WAYS - 1)],
+                   key);
+        if (varve_is_all_zero(children, VARVE_TREE_WAYS * sizeof *children)) {
+            varve_node_discard(store, *tree);
+            *tree = NULL;
+        }
+    }
+}
+
+bool varve_tree_set(varve_store *store, varve_node **tree, uint64_t key, varve_node *leaf) {
+    if (!leaf && !varve_tree_get(*tree, key)) {
+        return true;
+    }
+    varve_node **place = open_path(store, tree, key);
+    if (!place) {
+        varve_node_discard(store, leaf);
+        return false;
+    }
+    varve_node_discard(store, *place);
+    *place = leaf;
+    if (!leaf) {
+        prune_path(store, tree, key);
+    }
+    return true;
+}
+
+static bool compare(const varve_node *tree, const varve_node *other, uint64_t key, uint32_t level,
+                    varve_leaf_comparer *visit, void *user) {
+    if (level == 0) {
+        return visit(key, tree, other, user);
+    }
+    for (uint32_t i = 0; i < VARVE_TREE_WAYS; i++) {
+        const varve_node *child = child_of(tree, level, i), *other_child = child_of(other, level, i);
+        if (child != other_child &&
+            !compare(child, other_child, key << VARVE_TREE_BITS | i, level - 1, visit, user)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool varve_trees_compare(const varve_node *tree, const varve_node *other, varve_leaf_comparer *visit,
+                         void *user) {
+    return tree == other || compare(tree, other, 0, VARVE_MAX(level_of(tree), level_of(other)), visit, user);
+}

@@ -1,0 +1,130 @@
+/* The checksum of a snapshot. If the world was hashed while it was the same as the snapshot, that result is
+ * at hand. Otherwise the first call reads the whole snapshot. It may be on any thread, so what memory it
+ * needs comes from the default allocator. */
+#include "serialize/snapshot/checksum.h"
+#include "serialize/snapshot/view.h"
+
+typedef struct hasher {
+    const varve_snapshot *snapshot;
+    varve_memory memory;
+    varve_arena arena;
+    varve_links *slots; /* room for a page of links or of records */
+    uint64_t present;
+    uint64_t future;
+} hasher;
+
+/* A paged value is put together for the moment, and not left with its box. */
+static bool digest_box(hasher *work, const varve_node *box, uint64_t *digest) {
+    const varve_type *type = varve_box_of(box)->type;
+    if (!varve_box_of(box)->is_paged) {
+        *digest = varve_value_digest(type, varve_box_bytes(box), NULL, VARVE_WHOLE_VALUE);
+        return true;
+    }
+    const size_t size = varve_box_whole_size(box);
+    char *whole = varve_allocate_aligned(&work->memory, size, type->desc.align, "a checksum");
+    if (whole) {
+        varve_box_put_together(box, whole);
+        *digest = varve_value_digest(type, whole, NULL, VARVE_WHOLE_VALUE);
+        varve_release_aligned(&work->memory, whole, size, type->desc.align);
+    }
+    return whole != NULL;
+}
+
+static bool digest_run(hasher *work, const varve_view_table *table, uint32_t column, uint32_t row,
+                       uint32_t end, uint64_t *result) {
+    const varve_type *type = table->archetype->types[column];
+    if (type && type->is_boxed && varve_run_shift(type) == 0) {
+        const varve_entity entity =
+            *(const varve_entity *)(const void *)varve_view_table_span(table, 0, row, &(uint32_t){1});
+        return digest_box(work, varve_snapshot_box(work->snapshot, type, varve_slot(entity)), result);
+    }
+    varve_digest digest;
+    varve_digest_begin(&digest);
+    for (uint32_t count; row < end; row += count) {
+        count = end - row;
+        const char *values = varve_view_table_span(table, column, row, &count);
+        if (!values) {
+            return false;
+        }
+        varve_digest_add(&digest, type, values, count);
+    }
+    *result = varve_digest_end(&digest);
+    return true;
+}
+
+static bool hash_table(hasher *work, const varve_view_table *table) {
+    uint64_t handles = 0, components = 0;
+    for (uint32_t column = 0; column < table->archetype->layout.column_count; column++) {
+        const varve_type *type = table->archetype->types[column];
+        const uint32_t shift = varve_run_shift(type);
+        uint64_t sum = 0;
+        for (uint32_t row = 0, end; varve_is_hashed(type) && row < table->count; row = end) {
+            uint64_t digest;
+            end = row + VARVE_MIN(table->count - row, 1U << shift);
+            if (!digest_run(work, table, column, row, end, &digest)) {
+                return false;
+            }
+            sum += varve_hash_pair(row >> shift, digest);
+        }
+        *(type ? &components : &handles) += varve_column_hash(type, sum);
+    }
+    work->present += varve_hash_pair(handles, components);
+    return true;
+}
+
+static bool hash_resource(uint64_t id, const varve_node *saved, const varve_node *none, void *user) {
+    hasher *work = user;
+    const varve_node *box = varve_tree_get(varve_saved_boxes(saved), 0);
+    const varve_type *type = varve_saved_type(saved);
+    uint64_t digest = 0;
+    (void)id, (void)none;
+    if (box && varve_is_hashed(type) && !digest_box(work, box, &digest)) {
+        return false;
+    }
+    work->present += box ? varve_resource_hash(type, digest) : 0;
+    return true;
+}
+
+static bool hash_page(uint64_t number, const varve_node *leaf, const varve_node *none, void *user) {
+    hasher *work = user;
+    const varve_saved_page *page = varve_saved_page_of(leaf);
+    (void)none;
+    if (page->links) {
+        varve_saved_slots_read(page->links, sizeof(varve_links), UINT64_MAX, work->slots);
+        work->present += varve_links_hash(work->slots, (uint32_t)number);
+    }
+    varve_saved_slots_read(page->records, sizeof(varve_record), UINT64_MAX, work->slots);
+    work->future += varve_future_hash((const void *)work->slots, page->floor, UINT64_MAX, (uint32_t)number);
+    return true;
+}
+
+static bool hash_snapshot(hasher *work) {
+    const varve_snapshot *snapshot = work->snapshot;
+    varve_view_tables tables;
+    work->slots = varve_arena_array(&work->memory, &work->arena, VARVE_PAGE_SLOTS, sizeof *work->slots,
+                                    VARVE_PLAIN_ALIGN, "a checksum");
+    bool hashed = work->slots &&
+                  varve_view_list_tables(&(varve_view){snapshot, NULL}, &work->memory, &work->arena, &tables);
+    for (size_t i = 0; hashed && i < tables.count; i++) {
+        hashed = hash_table(work, &tables.items[i]);
+    }
+    return hashed && varve_trees_compare(snapshot->trees[VARVE_PART_BOXES], NULL, hash_resource, work) &&
+           varve_trees_compare(snapshot->trees[VARVE_PART_INDEX], NULL, hash_page, work);
+}
+
+uint64_t varve_snapshot_checksum(const varve_snapshot *snapshot, uint32_t flags) {
+    if (!snapshot || (flags & ~(uint32_t)VARVE_CHECKSUM_PRESENT)) {
+        return 0;
+    }
+    varve_saved_sums *sums = (varve_saved_sums *)&snapshot->sums;
+    if (!varve_atomic_load(&sums->are_known)) {
+        hasher work = {.snapshot = snapshot, .memory.allocator = varve_default_allocator()};
+        const bool hashed = hash_snapshot(&work);
+        varve_arena_discard(&work.memory, &work.arena);
+        if (!hashed) {
+            return 0;
+        }
+        varve_saved_sums_store(sums, work.present, work.present + work.future);
+    }
+    return varve_checksum_of(varve_atomic_load_wide(flags ? &sums->present : &sums->all));
+}

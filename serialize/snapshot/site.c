@@ -1,0 +1,110 @@
+#include "serialize/snapshot/site.h"
+
+#include "serialize/snapshot/part.h"
+
+bool varve_find_live_value(const varve_world *world, uint32_t id, uint32_t slot, varve_value_site *site) {
+    const varve_storage *storage = &world->storage;
+    const varve_type *type = varve_type_of(storage, (varve_component){id});
+    if (!type || varve_type_is_local(type)) {
+        return false;
+    }
+    if (slot == 0) {
+        varve_resource_slot *resource = id < world->resources.count ? &world->resources.items[id] : NULL;
+        if (resource && resource->value) {
+            *site = (varve_value_site){
+                {type, 0, resource->value, VARVE_WHOLE_VALUE}, &resource->tick, &resource->dirty, UINT64_MAX};
+        }
+        return resource && resource->value;
+    }
+    const uint32_t location = varve_world_locate(world, varve_entity_at(world, slot));
+    const varve_chunk *chunk = varve_chunk_at(storage, location);
+    const varve_column_layout *column = varve_detail_column(chunk, id);
+    if (column->id != 0) {
+        *site = varve_site_in_row(chunk, column, varve_row_at(location));
+    }
+    return column->id != 0;
+}
+
+static bool each_in_column(const varve_chunk *chunk, uint32_t index, const varve_row_set *moved,
+                           varve_tick since, varve_site_visitor *visit, void *user) {
+    const varve_column_layout *column = &varve_table_of(chunk)->columns[index];
+    varve_row_set rows;
+    varve_find_dirty_rows(chunk, index, moved, &rows);
+    for (uint32_t row, end = 0; varve_row_set_next(&rows, &row, &end);) {
+        for (; row < end; row++) {
+            if (varve_detail_row_ticks(chunk, column, row)->written <= since) {
+                continue;
+            }
+            const varve_value_site site = varve_site_in_row(chunk, column, row);
+            if (!visit(&site, user)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static bool each_in_chunk(const varve_storage *storage, uint32_t number, const varve_snapshot *base,
+                          varve_site_visitor *visit, void *user) {
+    const uint32_t count = varve_live_row_count(storage, number);
+    const varve_chunk *chunk = &storage->head.chunks[count > 0 ? number : 0];
+    if (count == 0 || !varve_table_of(chunk)->archetype->has_boxes) {
+        return true;
+    }
+    const varve_table *table = varve_table_of(chunk);
+    const varve_tick since = varve_snapshot_clean_tick(base);
+    varve_row_set moved;
+    moved.limit = 0;
+    for (uint32_t i = 1; i < table->column_count; i++) {
+        if (!table->columns[i].tracks_rows || chunk->stamps[i].written <= since ||
+            !table->types[i]->is_boxed) {
+            continue;
+        }
+        if (moved.limit == 0) {
+            varve_find_moved_rows(storage, number, varve_snapshot_chunk(base, number), count, &moved);
+        }
+        if (!each_in_column(chunk, i, &moved, since, visit, user)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool varve_site_is_dirty(const varve_world *world, const varve_snapshot *base, const varve_value_site *site) {
+    if (!site->live.entity) {
+        return site->masks->snapshot != 0;
+    }
+    const uint32_t location = varve_world_locate(world, site->live.entity),
+                   number = location >> VARVE_ROW_BITS;
+    varve_row_set moved;
+    varve_find_moved_rows(&world->storage, number, varve_snapshot_chunk(base, number),
+                          varve_row_at(location) + 1, &moved);
+    return *site->written > varve_snapshot_clean_tick(base) &&
+           ((site->masks->snapshot & site->bits) || varve_row_set_has(&moved, varve_row_at(location)));
+}
+
+bool varve_each_dirty_value(const varve_world *world, const varve_snapshot *base, varve_site_visitor *visit,
+                            void *user) {
+    const varve_dirty *dirty = &world->storage.dirty;
+    varve_value_site site;
+    VARVE_FOR_EACH_DIRTY(number, &dirty->chunks, VARVE_FOR_SNAPSHOT) {
+        if (!each_in_chunk(&world->storage, number, base, visit, user)) {
+            return false;
+        }
+    }
+    VARVE_FOR_EACH_DIRTY(id, &dirty->resources, VARVE_FOR_SNAPSHOT) {
+        if (varve_find_live_value(world, id, 0, &site) && site.masks->snapshot && !visit(&site, user)) {
+            return false;
+        }
+    }
+    for (varve_ranges ranges = {0}; varve_range_log_next(&dirty->snapshot_ranges, &ranges);) {
+        if (varve_find_live_value(world, ranges.items->id, ranges.items->slot, &site) &&
+            !varve_site_is_dirty(world, base, &site)) {
+            site.live.written = ranges;
+            if (!visit(&site, user)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}

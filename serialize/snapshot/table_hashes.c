@@ -1,0 +1,359 @@
+/* The checksum's cache of a table: a hash for each run of each column, and their sums. A table that finds no
+ * memory for one is hashed whole whenever it is dirty. */
+#include "serialize/snapshot/checksum.h"
+#include "storage/require.h"
+#include "storage/rows.h"
+
+/* The cache begins with one of these for each column. */
+typedef struct column_hashes {
+    uint64_t sum;
+    uint64_t hash;  /* varve_column_hash of the sum */
+    uint64_t *runs; /* NULL if the column is not hashed */
+    uint32_t shift;
+    /* The words of a run. A boxed value that is a run by itself has its entity in a second, so that it is not
+     * hashed again just for sharing a dirty page with another. */
+    uint32_t words;
+} column_hashes;
+
+static uint32_t run_count(uint32_t rows, uint32_t shift) {
+    return (uint32_t)(((uint64_t)rows + (1U << shift) - 1) >> shift);
+}
+
+static column_hashes *columns_of(const varve_table *table) {
+    return table->rows.count <= table->hashes.row_capacity ? table->hashes.block : NULL;
+}
+
+/* ---- Hashing ---- */
+
+static VARVE_NEVER_INLINE uint64_t digest_rows(const varve_storage *storage, const varve_table *table,
+                                               uint32_t column, uint32_t row, uint32_t end) {
+    varve_digest digest;
+    varve_digest_begin(&digest);
+    for (uint32_t count; row < end; row += count) {
+        const varve_row_run run = varve_table_run_at(storage, table, row);
+        count = VARVE_MIN(run.end - run.first, end - row);
+        varve_digest_add(&digest, table->types[column],
+                         varve_detail_cell(run.chunk, &table->columns[column], run.first), count);
+    }
+    return varve_digest_end(&digest);
+}
+
+static uint64_t hash_run(const varve_storage *storage, const varve_table *table, uint32_t column,
+                         uint32_t shift, uint32_t run) {
+    const varve_column_layout *layout = &table->columns[column];
+    const varve_type *type = table->types[column];
+    const uint32_t first = run << shift, count = VARVE_MIN(table->rows.count - first, 1U << shift);
+    const bool is_in_first = first + count <= table->full_capacity;
+    const char *values = is_in_first ? varve_table_values(table, 0, layout) + (size_t)first * layout->size
+                                     : varve_table_cell(table, layout, first);
+    if (shift == 0) {
+        return varve_hash_pair(run, varve_value_digest(type, values, NULL, VARVE_WHOLE_VALUE));
+    }
+    /* In a stripe, a column runs on from one chunk to the next. */
+    const bool is_in_one_piece =
+        is_in_first || (count <= table->full_capacity && varve_table_cell(table, layout, first + count - 1) ==
+                                                             values + (size_t)(count - 1) * layout->size);
+    return varve_hash_pair(run, is_in_one_piece && (!type || type->shape.is_packed)
+                                    ? varve_hash(values, (size_t)count * layout->size)
+                                    : digest_rows(storage, table, column, first, first + count));
+}
+
+uint64_t varve_table_column_hash(const varve_storage *storage, const varve_table *table, uint32_t column) {
+    const varve_type *type = table->types[column];
+    if (columns_of(table)) {
+        return columns_of(table)[column].hash;
+    }
+    const uint32_t shift = varve_run_shift(type);
+    uint64_t sum = 0;
+    for (uint32_t run = 0; varve_is_hashed(type) && run < run_count(table->rows.count, shift); run++) {
+        sum += hash_run(storage, table, column, shift, run);
+    }
+    return varve_column_hash(type, sum);
+}
+
+static uint64_t hash_table(const varve_storage *storage, const varve_table *table) {
+    uint64_t components = 0;
+    for (uint32_t column = 1; table->rows.count > 0 && column < table->column_count; column++) {
+        components += varve_table_column_hash(storage, table, column);
+    }
+    return table->rows.count > 0 ? varve_hash_pair(varve_table_column_hash(storage, table, 0), components)
+                                 : 0;
+}
+
+static void total_table(varve_storage *storage, varve_table *table) {
+    storage->hashes.tables -= table->hashes.total;
+    storage->hashes.tables += table->hashes.total = hash_table(storage, table);
+}
+
+/* ---- Fitting the cache to the table ---- */
+
+static size_t lay_out(const varve_table *table, uint32_t capacity, column_hashes *columns) {
+    size_t words = 0;
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        const varve_type *type = table->types[i];
+        const uint32_t shift = varve_run_shift(type), run_words = shift == 0 && type->is_boxed ? 2 : 1;
+        if (columns) {
+            uint64_t *runs = (uint64_t *)(void *)(columns + table->column_count) + words;
+            columns[i] = (column_hashes){
+                .runs = varve_is_hashed(type) ? runs : NULL, .shift = shift, .words = run_words};
+        }
+        words += varve_is_hashed(type) ? (size_t)run_count(capacity, shift) * run_words : 0;
+    }
+    return table->column_count * sizeof *columns + words * sizeof(uint64_t);
+}
+
+/* It grows when the table's own memory has, so a table that is warm keeps its cache. */
+static bool grow(varve_storage *storage, varve_table *table) {
+    varve_table_hashes *hashes = &table->hashes;
+    const uint64_t room = (uint64_t)table->rows.capacity * table->rows.chunk_count;
+    const uint32_t capacity =
+        (uint32_t)VARVE_MIN(VARVE_MAX(room, (uint64_t)hashes->row_capacity * 2), UINT32_MAX);
+    const size_t bytes = lay_out(table, capacity, NULL);
+    varve_memory quiet = varve_memory_quiet(&storage->memory);
+    column_hashes *columns = varve_allocate_aligned(&quiet, bytes, VARVE_PLAIN_ALIGN, "a checksum");
+    if (!columns) {
+        return false;
+    }
+    storage->memory.bytes = quiet.bytes;
+    lay_out(table, capacity, columns);
+    for (uint32_t i = 0; hashes->row_count > 0 && i < table->column_count; i++) {
+        const column_hashes *old = (column_hashes *)hashes->block + i;
+        columns[i].sum = old->sum;
+        columns[i].hash = old->hash;
+        if (old->runs) {
+            memcpy(columns[i].runs, old->runs,
+                   (size_t)run_count(hashes->row_count, old->shift) * old->words * sizeof *old->runs);
+        }
+    }
+    varve_release(&storage->memory, hashes->block, hashes->bytes, 1);
+    *hashes = (varve_table_hashes){hashes->total, columns, bytes, hashes->row_count, capacity};
+    return true;
+}
+
+static void fit_column(column_hashes *column, const varve_type *type, uint32_t had, uint32_t rows) {
+    const uint32_t old_runs = run_count(had, column->shift), runs = run_count(rows, column->shift);
+    if (had == 0) {
+        column->sum = 0;
+    }
+    for (uint32_t run = runs; column->runs && run < old_runs; run++) {
+        column->sum -= column->runs[(size_t)run * column->words];
+    }
+    if (column->runs && runs > old_runs) {
+        memset(column->runs + (size_t)old_runs * column->words, 0,
+               (size_t)(runs - old_runs) * column->words * sizeof *column->runs);
+    }
+    if (had == 0 || runs < old_runs) {
+        column->hash = varve_column_hash(type, column->sum);
+    }
+}
+
+static void mark_from(varve_storage *storage, const varve_table *table, uint32_t row) {
+    while (row < table->rows.count) {
+        const varve_row_run run = varve_table_run_at(storage, table, row);
+        run.chunk->stamps[0].dirty.checksum |= varve_detail_pages(run.first, run.end, table->page_shift);
+        varve_dirty_set_add(&storage->dirty.chunks, VARVE_FOR_CHECKSUM,
+                            (uint32_t)(run.chunk - storage->head.chunks));
+        row += run.end - run.first;
+    }
+}
+
+/* Gives the cache the table's count of runs, and marks the rows from the last that both have. */
+static void fit(varve_storage *storage, varve_table *table) {
+    const uint32_t had = table->hashes.row_count, count = table->rows.count;
+    if (count > table->hashes.row_capacity && !grow(storage, table)) {
+        table->hashes.row_count = 0;
+        return;
+    }
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        fit_column(&columns_of(table)[i], table->types[i], had, count);
+    }
+    table->hashes.row_count = count;
+    mark_from(storage, table, VARVE_MAX(VARVE_MIN(had, count), 1) - 1);
+}
+
+/* ---- Refreshing ---- */
+
+static void set_run(column_hashes *column, uint32_t run, uint64_t hash) {
+    uint64_t *entry = &column->runs[(size_t)run * column->words];
+    column->sum += hash - *entry;
+    *entry = hash;
+}
+
+static void refresh_value(varve_world *world, const varve_chunk *chunk, uint32_t index, uint32_t row,
+                          varve_ranges written) {
+    const varve_table *table = varve_table_of(chunk);
+    const varve_column_layout *layout = &table->columns[index];
+    column_hashes *column = &columns_of(table)[index];
+    const uint32_t run = chunk->ordinal * table->full_capacity + row;
+    const varve_entity entity = varve_chunk_entities(chunk)[row];
+    const varve_tick tick = varve_detail_row_ticks(chunk, layout, row)->written;
+    if (column->runs[(size_t)run * 2 + 1] != entity || tick > world->storage.hashes.tick) {
+        column->runs[(size_t)run * 2 + 1] = entity;
+        set_run(column, run,
+                varve_hash_pair(run, varve_cached_value_digest(world, table->types[index], entity,
+                                                               varve_detail_cell(chunk, layout, row), tick,
+                                                               written)));
+    }
+}
+
+/* Hashes the dirty runs of a column in chunks [first, end). One that lies in two chunks is hashed once. */
+static void refresh_column(varve_world *world, const varve_table *table, uint32_t index, uint32_t first,
+                           uint32_t end) {
+    column_hashes *column = &columns_of(table)[index];
+    const uint64_t old_sum = column->sum;
+    for (uint32_t ordinal = first, run = 0; ordinal < end; ordinal++) {
+        const varve_stamp *stamps = table->rows.stamps + (size_t)ordinal * table->column_count;
+        const uint32_t before = ordinal * table->full_capacity, rows = varve_table_chunk_rows(table, ordinal);
+        uint64_t pages = stamps[0].dirty.checksum | stamps[index].dirty.checksum;
+        for (uint32_t row, row_end; varve_take_page_run(&pages, table->page_shift, rows, &row, &row_end);) {
+            for (run = VARVE_MAX(run, (before + row) >> column->shift);
+                 run < run_count(before + row_end, column->shift); run++) {
+                if (column->words == 2) {
+                    refresh_value(world, varve_table_chunk_at(&world->storage, table, ordinal), index,
+                                  run - before, VARVE_WHOLE_VALUE);
+                } else {
+                    set_run(column, run, hash_run(&world->storage, table, index, column->shift, run));
+                }
+            }
+        }
+    }
+    if (column->sum != old_sum) {
+        column->hash = varve_column_hash(table->types[index], column->sum);
+    }
+}
+
+static bool is_dirty(const varve_storage *storage, const varve_table *table, uint32_t ordinal) {
+    return varve_dirty_set_has(&storage->dirty.chunks, VARVE_FOR_CHECKSUM,
+                               table->rows.chunks[ordinal].number);
+}
+
+/* Takes a dirty chunk together with its dirty neighbours, column by column, which follows the memory. */
+static void refresh_around(varve_world *world, varve_table *table, uint32_t ordinal) {
+    varve_storage *storage = &world->storage;
+    const column_hashes *columns = columns_of(table);
+    uint32_t first = ordinal, end = ordinal + 1;
+    while (first > 0 && (!columns || is_dirty(storage, table, first - 1))) {
+        first--;
+    }
+    while (end < table->rows.chunk_count && (!columns || is_dirty(storage, table, end))) {
+        end++;
+    }
+    varve_stamp *stamps = table->rows.stamps + (size_t)first * table->column_count;
+    for (uint32_t i = 0; columns && i < table->column_count; i++) {
+        if (columns[i].runs && (end - first > 1 || (stamps[0].dirty.checksum | stamps[i].dirty.checksum))) {
+            refresh_column(world, table, i, first, end);
+        }
+    }
+    for (size_t i = 0; i < (size_t)(end - first) * table->column_count; i++) {
+        stamps[i].dirty.checksum = 0;
+    }
+    for (ordinal = first; ordinal < end; ordinal++) {
+        varve_dirty_set_remove(&storage->dirty.chunks, VARVE_FOR_CHECKSUM,
+                               table->rows.chunks[ordinal].number);
+    }
+    total_table(storage, table);
+}
+
+/* NULL if the number is not in use. */
+static const varve_chunk *find_chunk(const varve_storage *storage, uint32_t number) {
+    return number < storage->directory.count && storage->head.chunks[number].block
+               ? &storage->head.chunks[number]
+               : NULL;
+}
+
+void varve_table_hashes_refresh(varve_world *world) {
+    varve_storage *storage = &world->storage;
+    VARVE_FOR_EACH_DIRTY(number, &storage->dirty.chunks, VARVE_FOR_CHECKSUM) {
+        const varve_chunk *chunk = find_chunk(storage, number);
+        if (chunk && varve_table_of(chunk)->rows.count != varve_table_of(chunk)->hashes.row_count) {
+            fit(storage, varve_table_of(chunk));
+        }
+    }
+    VARVE_FOR_EACH_DIRTY(number, &storage->dirty.chunks, VARVE_FOR_CHECKSUM) {
+        const varve_chunk *chunk = find_chunk(storage, number);
+        if (chunk) {
+            refresh_around(world, varve_table_of(chunk), chunk->ordinal);
+        }
+    }
+    varve_dirty_set_clear(&storage->dirty.chunks, VARVE_FOR_CHECKSUM);
+}
+
+void varve_table_hashes_mend(varve_world *world, uint32_t location, uint32_t id, varve_ranges written) {
+    varve_storage *storage = &world->storage;
+    const varve_chunk *chunk = varve_chunk_at(storage, location);
+    const uint32_t index = varve_detail_column(chunk, id)->index;
+    varve_table *table = index > 0 ? varve_table_of(chunk) : NULL;
+    column_hashes *column = table && columns_of(table) ? &columns_of(table)[index] : NULL;
+    if (!column || !column->runs) {
+        return;
+    }
+    if (column->words == 2) {
+        refresh_value(world, chunk, index, varve_row_at(location), written);
+    } else {
+        const uint32_t run =
+            (chunk->ordinal * table->full_capacity + varve_row_at(location)) >> column->shift;
+        set_run(column, run, hash_run(storage, table, index, column->shift, run));
+    }
+    column->hash = varve_column_hash(table->types[index], column->sum);
+    total_table(storage, table);
+}
+
+/* ---- Validating ---- */
+
+static bool is_run_dirty(const varve_storage *storage, const varve_table *table, uint32_t index, uint32_t row,
+                         uint32_t end) {
+    for (; row < end; row++) {
+        const varve_row_run at = varve_table_run_at(storage, table, row);
+        const uint64_t pages = at.chunk->stamps[0].dirty.checksum | at.chunk->stamps[index].dirty.checksum;
+        if ((pages >> (at.first >> table->page_shift) & 1) ||
+            varve_range_log_has(&storage->dirty.checksum_ranges, table->columns[index].id,
+                                varve_slot(varve_chunk_entities(at.chunk)[at.first]))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static const char *check_column(const varve_storage *storage, const varve_table *table, uint32_t index) {
+    const column_hashes *column = (const column_hashes *)table->hashes.block + index;
+    const uint32_t cached = table->hashes.row_count, count = table->rows.count;
+    uint64_t sum = 0;
+    for (uint32_t run = 0; column->runs && run < run_count(cached, column->shift); run++) {
+        const uint32_t first = run << column->shift, end = VARVE_MIN(first + (1U << column->shift), cached);
+        const uint64_t hash = column->runs[(size_t)run * column->words];
+        VARVE_REQUIRE(end != VARVE_MIN(first + (1U << column->shift), count) ||
+                      is_run_dirty(storage, table, index, first, end) ||
+                      hash == hash_run(storage, table, index, column->shift, run));
+        sum += hash;
+    }
+    VARVE_REQUIRE(column->sum == sum && column->hash == varve_column_hash(table->types[index], sum));
+    return NULL;
+}
+
+static const char *check_table(const varve_storage *storage, const varve_table *table) {
+    bool has_dirty_chunk = false;
+    for (uint32_t ordinal = 0; ordinal < table->rows.chunk_count; ordinal++) {
+        has_dirty_chunk |= is_dirty(storage, table, ordinal);
+    }
+    VARVE_REQUIRE(has_dirty_chunk || !columns_of(table) || table->hashes.row_count == table->rows.count);
+    VARVE_REQUIRE(has_dirty_chunk || table->hashes.total == hash_table(storage, table));
+    const char *broken = NULL;
+    for (uint32_t i = 0; !broken && table->hashes.row_count > 0 && i < table->column_count; i++) {
+        broken = check_column(storage, table, i);
+    }
+    return broken;
+}
+
+const char *varve_table_hashes_check(const varve_storage *storage) {
+    uint64_t total = 0;
+    for (size_t i = 0; i < storage->tables.count; i++) {
+        const varve_table *table = varve_table_list_read(&storage->tables)[i];
+        const char *broken = check_table(storage, table);
+        if (broken) {
+            return broken;
+        }
+        total += table->hashes.total;
+    }
+    VARVE_REQUIRE(total == storage->hashes.tables);
+    return NULL;
+}

@@ -1,0 +1,151 @@
+#include "storage/dirty.h"
+
+#include "storage/require.h"
+#include "storage/storage.h"
+
+void varve_detail_touch(varve_world_head *head, uint32_t chunk_number) {
+    varve_dirty_set_touch(&((varve_storage *)(void *)head)->dirty.chunks, chunk_number);
+}
+
+void varve_dirty_discard(varve_memory *memory, varve_dirty *dirty) {
+    varve_dirty_set_discard(memory, &dirty->chunks);
+    varve_dirty_set_discard(memory, &dirty->pages);
+    varve_dirty_set_discard(memory, &dirty->resources);
+    varve_range_log_discard(memory, &dirty->snapshot_ranges);
+    varve_range_log_discard(memory, &dirty->checksum_ranges);
+}
+
+varve_tick varve_dirty_collect(varve_storage *storage) {
+    assert(!storage->host.parallel);
+    varve_dirty_set_collect(&storage->dirty.chunks);
+    varve_dirty_set_collect(&storage->dirty.pages);
+    varve_dirty_set_collect(&storage->dirty.resources);
+    return storage->head.tick++;
+}
+
+void varve_dirty_log_range(varve_dirty *dirty, varve_range range, varve_dirty_masks *masks, uint64_t bits) {
+    if (!(masks->snapshot & bits) && !varve_range_log_add(&dirty->snapshot_ranges, range)) {
+        masks->snapshot |= bits;
+    }
+    if (!(masks->checksum & bits) && !varve_range_log_add(&dirty->checksum_ranges, range)) {
+        masks->checksum |= bits;
+    }
+}
+
+/* ---- A bit per row ---- */
+
+/* Those of a chunk's words that its table has. */
+static uint64_t *words_of(const varve_chunk *chunk, size_t *count) {
+    const varve_table *table = varve_table_of(chunk);
+    const size_t first = varve_vacated_word(table, chunk->ordinal, 0);
+    const size_t end = VARVE_MIN(varve_vacated_word(table, chunk->ordinal + 1U, 0), table->vacated.count);
+    *count = first < end ? end - first : 0;
+    return first < end ? table->vacated.words + first : NULL;
+}
+
+void varve_dirty_add_vacated(const varve_chunk *chunk, uint32_t first, uint32_t end) {
+    assert(first < end && end <= varve_table_of(chunk)->full_capacity);
+    size_t count;
+    uint64_t *words = words_of(chunk, &count);
+    chunk->stamps[0].dirty.snapshot |= varve_detail_pages(first, end, chunk->page_shift);
+    for (; first < end && first / 64 < count; first = (first | 63) + 1) {
+        words[first / 64] |= varve_word_of_rows(first, end);
+    }
+}
+
+void varve_mark_chunk_moved(varve_storage *storage, varve_table *table, uint32_t ordinal) {
+    const uint32_t number = table->rows.chunks[ordinal].number;
+    const varve_chunk *chunk = &storage->head.chunks[number];
+    varve_detail_mark(&chunk->stamps[0].dirty, UINT64_MAX);
+    varve_dirty_add_vacated(chunk, 0, table->full_capacity);
+    varve_detail_touch(&storage->head, number);
+}
+
+void varve_dirty_vacated_rows(const varve_chunk *chunk, varve_row_set *rows) {
+    const uint64_t pages = chunk->stamps[0].dirty.snapshot;
+    if (pages == 0) {
+        return;
+    }
+    size_t count;
+    const uint64_t *words = words_of(chunk, &count);
+    count = VARVE_MIN(count, varve_row_set_words(rows));
+    for (uint32_t i = 0; i < count; i++) {
+        rows->words[i] |= words[i] & varve_low_bits(rows->limit - i * 64);
+    }
+    if (count * 64 < rows->limit) {
+        const uint64_t covered = varve_pages_of((uint32_t)count * 64, chunk->page_shift);
+        varve_row_set_add_pages(rows, pages & ~covered, chunk->page_shift);
+    }
+}
+
+bool varve_dirty_reserve_rows(varve_storage *storage, varve_table *table) {
+    const varve_rows *rows = &table->rows;
+    assert(rows->chunk_count > 0);
+    const size_t had = table->vacated.count;
+    const size_t needed = varve_vacated_word(table, rows->chunk_count - 1, rows->capacity - 1U) + 1;
+    if (needed <= had || table->page_shift == 0 || rows->count == 1) {
+        return true;
+    }
+    if (!varve_grow(&storage->memory, &table->vacated.words, &table->vacated.count, needed, sizeof(uint64_t),
+                    "dirty tracking")) {
+        return false;
+    }
+    /* The new bits take over from the page masks. */
+    memset(table->vacated.words + had, 0, (table->vacated.count - had) * sizeof(uint64_t));
+    for (uint32_t ordinal = (uint32_t)(had / varve_vacated_word(table, 1, 0)); ordinal < rows->held_count;
+         ordinal++) {
+        const varve_chunk *chunk = varve_table_chunk_at(storage, table, ordinal);
+        uint64_t pages = chunk->stamps[0].dirty.snapshot;
+        for (uint32_t first, end;
+             varve_take_page_run(&pages, table->page_shift, table->full_capacity, &first, &end);) {
+            varve_dirty_add_vacated(chunk, first, end);
+        }
+    }
+    return true;
+}
+
+void varve_dirty_discard_rows(varve_storage *storage, varve_table *table) {
+    varve_release(&storage->memory, table->vacated.words, table->vacated.count, sizeof(uint64_t));
+    table->vacated.words = NULL;
+    table->vacated.count = 0;
+}
+
+void varve_dirty_mark_saved(const varve_chunk *chunk) {
+    size_t count;
+    uint64_t *words = chunk->stamps[0].dirty.snapshot ? words_of(chunk, &count) : NULL;
+    if (words) {
+        memset(words, 0, count * sizeof *words);
+    }
+    for (uint32_t i = 0, columns = varve_table_of(chunk)->column_count; i < columns; i++) {
+        chunk->stamps[i].dirty.snapshot = 0;
+    }
+}
+
+/* ---- Validating ---- */
+
+const char *varve_dirty_check_masks(const varve_dirty_set *set, uint32_t number, varve_dirty_masks masks,
+                                    bool is_stamped_now) {
+    VARVE_REQUIRE(!masks.snapshot || varve_dirty_set_has(set, VARVE_FOR_SNAPSHOT, number));
+    VARVE_REQUIRE(!masks.checksum || varve_dirty_set_has(set, VARVE_FOR_CHECKSUM, number));
+    VARVE_REQUIRE(!is_stamped_now || (set->words[number / 64].touched >> number % 64 & 1));
+    return NULL;
+}
+
+const char *varve_dirty_check(const varve_storage *storage) {
+    const varve_tick now = storage->head.tick;
+    const char *broken = NULL;
+    for (uint32_t number = 1; number < storage->directory.count; number++) {
+        const varve_chunk *chunk = &storage->head.chunks[number];
+        for (uint32_t i = 0; !broken && chunk->block && i < varve_table_of(chunk)->column_count; i++) {
+            broken = varve_dirty_check_masks(&storage->dirty.chunks, number, chunk->stamps[i].dirty,
+                                             chunk->stamps[i].written == now);
+        }
+    }
+    for (uint32_t number = 0; !broken && number < storage->head.page_count; number++) {
+        const varve_index_page *page = &storage->index.pages[number];
+        const varve_dirty_masks masks = {page->records_dirty.snapshot | page->links_dirty.snapshot,
+                                         page->records_dirty.checksum | page->links_dirty.checksum};
+        broken = varve_dirty_check_masks(&storage->dirty.pages, number, masks, page->touched == now);
+    }
+    return broken;
+}

@@ -1,0 +1,94 @@
+/* Dirty tracking: what has changed, for each reader that caches something about the world.
+ *
+ *     which chunks, index pages and resources    a dirty set of each
+ *     which pages of which column of a chunk     the masks in the column's stamp
+ *     which rows came, went or moved             the masks in the stamp of column 0, which count for every
+ *                                                column, narrowed for snapshots by a bit per row
+ *     which values of a boxed type               their row ticks
+ *     which bytes of a large value               a range log
+ *
+ * A writer sets mask bits every time, but touches the dirty set only when it brings a stamp up to the present
+ * tick. So a reader collects, which moves the tick on, before it clears anything. */
+#ifndef VARVE_STORAGE_DIRTY_H
+#define VARVE_STORAGE_DIRTY_H
+
+#include "storage/dirty_set.h"
+#include "storage/range_log.h"
+#include "storage/row_set.h"
+#include "storage/table.h"
+
+typedef struct varve_dirty {
+    varve_dirty_set chunks;
+    varve_dirty_set pages; /* of the entity index */
+    varve_dirty_set resources;
+    varve_range_log snapshot_ranges;
+    varve_range_log checksum_ranges;
+} varve_dirty;
+
+void varve_dirty_discard(varve_memory *memory, varve_dirty *dirty);
+
+/* Hands all that was touched on to the readers, and returns a tick as varve_mark does. */
+varve_tick varve_dirty_collect(varve_storage *storage);
+
+/* Logs a ranged write. For a reader whose log is full, it sets `bits` in that reader's mask instead. */
+void varve_dirty_log_range(varve_dirty *dirty, varve_range range, varve_dirty_masks *masks, uint64_t bits);
+
+/* ---- Rows that come, go or move ---- */
+
+/* Marks pages in which rows were appended. `stamps` are those of the chunk with this number. */
+static inline void varve_mark_rows_added(varve_world_head *head, uint32_t number, varve_stamp *stamps,
+                                         uint64_t pages) {
+    if (VARVE_UNLIKELY(stamps[0].written != head->tick)) {
+        stamps[0].written = head->tick;
+        varve_detail_touch(head, number);
+    }
+    varve_detail_mark(&stamps[0].dirty, pages);
+}
+
+/* Where a row's bit lies among its table's, which need not reach that far. */
+static inline size_t varve_vacated_word(const varve_table *table, uint32_t ordinal, uint32_t row) {
+    return (size_t)ordinal * ((table->full_capacity + 63) / 64) + row / 64;
+}
+
+/* Marks a row whose entity has left it, whether or not another takes its place. */
+static inline void varve_mark_row_vacated(varve_world_head *head, varve_table *table, uint32_t number,
+                                          uint32_t row) {
+    const varve_chunk *chunk = &head->chunks[number];
+    varve_mark_rows_added(head, number, chunk->stamps, (uint64_t)1 << (row >> table->page_shift));
+    if (VARVE_UNLIKELY(table->vacated.count > 0)) {
+        const size_t word = varve_vacated_word(table, chunk->ordinal, row);
+        if (word < table->vacated.count) {
+            table->vacated.words[word] |= (uint64_t)1 << row % 64;
+        }
+    }
+}
+
+/* Marks every row of a chunk as moved: whatever a reader knows of it is void. */
+void varve_mark_chunk_moved(varve_storage *storage, varve_table *table, uint32_t ordinal);
+
+/* ---- For snapshots ---- */
+
+/* Adds the rows of a chunk that were vacated since the last snapshot. Those past the count that it saved are
+ * new too, but need not be among these. */
+void varve_dirty_vacated_rows(const varve_chunk *chunk, varve_row_set *rows);
+
+/* Counts rows [first, end) as vacated, for snapshots alone. */
+void varve_dirty_add_vacated(const varve_chunk *chunk, uint32_t first, uint32_t end);
+
+/* Gives the table a bit for each row that it has room for; false after reporting. Without one, a row is as
+ * dirty as its page. */
+bool varve_dirty_reserve_rows(varve_storage *storage, varve_table *table);
+void varve_dirty_discard_rows(varve_storage *storage, varve_table *table);
+
+/* Says that a chunk is as a snapshot has it. */
+void varve_dirty_mark_saved(const varve_chunk *chunk);
+
+/* ---- Validating: each gives the first invariant that does not hold, or NULL ---- */
+
+const char *varve_dirty_check(const varve_storage *storage);
+
+/* That a dirty set agrees with the masks and the stamp of one of its numbers. */
+const char *varve_dirty_check_masks(const varve_dirty_set *set, uint32_t number, varve_dirty_masks masks,
+                                    bool is_stamped_now);
+
+#endif
