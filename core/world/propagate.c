@@ -19,6 +19,7 @@ typedef struct propagator {
     const varve_table *table;  /* whose rows are being taken; NULL in a call that only walks, with no marks */
     uint32_t position;         /* in it, of the row that a walk was begun for */
     bool has_marks;            /* they have been cleared, and some may be set */
+    const varve_chunk *chunk;  /* whose rows have been stamped ahead of being gathered, or NULL */
     varve_propagation *end;
     varve_propagation runs[BATCH];
 } propagator;
@@ -30,10 +31,17 @@ typedef struct node {
 } node;
 
 static VARVE_NEVER_INLINE void flush(propagator *work) {
+    varve_world_head *head = &work->storage->head;
+    const varve_tick before = head->tick;
     if (work->end > work->runs) {
         work->desc.combine(work->runs, (size_t)(work->end - work->runs), work->desc.user);
     }
     work->end = work->runs;
+    /* The callback took a mark, which the writes that are still to come in this chunk must exceed. */
+    if (head->tick != before && work->chunk) {
+        varve_detail_write_run(head, work->chunk, varve_detail_column(work->chunk, work->desc.global.id), 0,
+                               varve_table_chunk_rows(work->table, work->chunk->ordinal));
+    }
 }
 
 VARVE_ALWAYS_INLINE void gather(propagator *work, varve_propagation run) {
@@ -202,6 +210,7 @@ static VARVE_NEVER_INLINE void gather_chunk(propagator *work, const varve_chunk 
     char *const globals = varve_detail_write_run(head, chunk, &global, 0, count);
     const varve_entity *const entities = varve_chunk_entities(chunk);
     span known = {0}; /* around the latest parent */
+    work->chunk = chunk;
     for (uint32_t row = 0, end; row < count; row = end) {
         const uint32_t slot = varve_slot(entities[row]);
         varve_links *links = pages[slot >> VARVE_PAGE_SLOT_BITS].links;
@@ -229,6 +238,7 @@ static VARVE_NEVER_INLINE void gather_chunk(propagator *work, const varve_chunk 
         gather(work, (varve_propagation){end - row, locals + (size_t)row * local.size,
                                          globals + (size_t)row * global.size, inherited});
     }
+    work->chunk = NULL;
 }
 
 static void gather_rows(propagator *work) {
@@ -290,6 +300,7 @@ varve_status varve_propagate(varve_world *world, const varve_propagate_desc *des
     work.storage = &world->storage;
     work.desc = *desc;
     work.table = NULL;
+    work.chunk = NULL;
     work.has_marks = false;
     work.end = work.runs;
     varve_host_enter(varve_world_host(world));

@@ -57,6 +57,7 @@ typedef struct varve_propagate_desc {
     void (*combine)(const varve_propagation *runs, size_t run_count, void *user);
     void *user;
     varve_entity root; /**< this subtree; 0 is the whole world */
+    varve_tick since;  /**< skip the subtrees that have not changed after this tick; 0 skips nothing */
 } varve_propagate_desc;
 
 /** Hands every entity that has both components to `combine`, parents before children, prefabs and

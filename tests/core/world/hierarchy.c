@@ -199,8 +199,8 @@ WORLD_TEST(hierarchy, propagation_runs_parents_before_children) {
         CHECK_OK(f->world, varve_set_parent(f->world, entities[i], entities[root - (root - i) / 3]));
     }
     const varve_tick mark = varve_mark(f->world);
-    CHECK_OK(f->world, varve_propagate(
-                           f->world, &(varve_propagate_desc){f->health, f->score, accumulate, f->world, 0}));
+    CHECK_OK(f->world, varve_propagate(f->world, &(varve_propagate_desc){f->health, f->score, accumulate,
+                                                                         f->world, 0, 0}));
     for (size_t i = 0; i <= root; i++) {
         const varve_entity parent = varve_parent(f->world, entities[i]);
         CHECK_EQ(number_of(f->world, entities[i], f->score),
@@ -218,7 +218,7 @@ WORLD_TEST(hierarchy, propagation_inherits_from_the_nearest_ancestor_with_a_glob
     }
     CHECK_OK(f->world, varve_remove(f->world, n[E], f->health));
     CHECK_OK(f->world, varve_add(f->world, n[D], VARVE_DISABLED, NULL));
-    varve_propagate_desc desc = {f->health, f->score, accumulate, NULL, n[B]};
+    varve_propagate_desc desc = {f->health, f->score, accumulate, NULL, n[B], 0};
     CHECK_OK(f->world, varve_propagate(f->world, &desc));
     CHECK_EQ(number_of(f->world, n[D], f->score), 1000 + D);
     CHECK_EQ(number_of(f->world, n[F], f->score), 6000);
@@ -237,9 +237,9 @@ WORLD_TEST(hierarchy, a_propagation_that_makes_no_sense_is_refused) {
     const varve_component cache =
         varve_register(world, &(varve_component_desc){.name = "Cache", .size = 4, .flags = VARVE_LOCAL});
     const varve_propagate_desc descs[] = {
-        {f->health, f->score, NULL, NULL, 0},    {{777}, f->score, accumulate, NULL, 0},
-        {f->health, {778}, accumulate, NULL, 0}, {f->health, f->score, accumulate, NULL, dead},
-        {cache, f->score, accumulate, NULL, 0},  {f->health, cache, accumulate, NULL, 0}};
+        {f->health, f->score, NULL, NULL, 0, 0},    {{777}, f->score, accumulate, NULL, 0, 0},
+        {f->health, {778}, accumulate, NULL, 0, 0}, {f->health, f->score, accumulate, NULL, dead, 0},
+        {cache, f->score, accumulate, NULL, 0, 0},  {f->health, cache, accumulate, NULL, 0, 0}};
     CHECK_FAILS(world, varve_propagate(world, NULL), VARVE_ERR_ARGUMENT, "combine");
     CHECK_FAILS(world, varve_propagate(world, &descs[0]), VARVE_ERR_ARGUMENT, "combine");
     CHECK_FAILS(world, varve_propagate(world, &descs[1]), VARVE_ERR_ARGUMENT, "777");
@@ -277,7 +277,7 @@ static void build_walk_and_destroy(build shape) {
         CHECK(walk.entity == entities[count] && walk.depth == (shape == WIDE ? count > 0 : count));
     }
     CHECK_EQ(count, MILLION);
-    CHECK_OK(world, varve_propagate(world, &(varve_propagate_desc){local, global, accumulate, NULL, 0}));
+    CHECK_OK(world, varve_propagate(world, &(varve_propagate_desc){local, global, accumulate, NULL, 0, 0}));
     CHECK_EQ(number_of(world, entities[MILLION - 1], global), shape == WIDE ? 2 : MILLION);
     CHECK_VALID(world);
     CHECK_OK(world, shape == UPWARDS ? varve_destroy_all(world, varve_query_get(world, NULL))

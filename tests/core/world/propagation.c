@@ -72,7 +72,8 @@ static void check_tree(tree_node *nodes, size_t count, size_t shuffles, size_t f
         const varve_entity parent = nodes[i].parent == i ? 0 : nodes[nodes[i].parent].entity;
         CHECK_OK(world, varve_set_parent(world, nodes[i].entity, parent));
     }
-    const varve_propagate_desc desc = {step, distance, add_up, NULL, from < count ? nodes[from].entity : 0};
+    const varve_propagate_desc desc = {step, distance, add_up, NULL, from < count ? nodes[from].entity : 0,
+                                       0};
     CHECK_OK(world, varve_propagate(world, &desc));
 
     for (size_t i = 0; i < count; i++) {
@@ -145,9 +146,9 @@ WORLD_TEST(propagation, one_that_overlaps_another_still_goes_parents_first) {
     for (size_t i = 1; i < LENGTH(chain); i++) {
         CHECK_OK(f->world, varve_set_parent(f->world, chain[i - 1], chain[i]));
     }
-    nested_call call = {f->world, {step, inner, add_up, NULL, 0}};
+    nested_call call = {f->world, {step, inner, add_up, NULL, 0, 0}};
     CHECK_OK(f->world,
-             varve_propagate(f->world, &(varve_propagate_desc){step, outer, propagate_again, &call, 0}));
+             varve_propagate(f->world, &(varve_propagate_desc){step, outer, propagate_again, &call, 0, 0}));
     CHECK_EQ(((const Distance *)varve_get(f->world, chain[0], outer))->length, 2 * LENGTH(chain));
     CHECK_EQ(((const Distance *)varve_get(f->world, chain[0], inner))->length, 2 * LENGTH(chain));
 }
@@ -175,7 +176,7 @@ WORLD_TEST(propagation, the_callback_may_change_the_description) {
     const varve_component distance = VARVE_COMPONENT(f->world, Distance);
     const varve_entity leaf =
         make_chain(f->world, (varve_column[]){{step, &(Step){2}, 0}, {distance, NULL, 0}}, 2);
-    varve_propagate_desc desc = {step, distance, add_up_and_wipe, &desc, 0};
+    varve_propagate_desc desc = {step, distance, add_up_and_wipe, &desc, 0, 0};
     CHECK_OK(f->world, varve_propagate(f->world, &desc));
     CHECK_EQ(((const Distance *)varve_get(f->world, leaf, distance))->length, 2 * CHAIN);
 }
@@ -193,8 +194,41 @@ static void add_in_place(const varve_propagation *runs, size_t run_count, void *
 WORLD_TEST(propagation, local_and_global_may_be_one_component) {
     const varve_component step = VARVE_COMPONENT(f->world, Step);
     const varve_entity leaf = make_chain(f->world, &(varve_column){step, &(Step){3}, 0}, 1);
-    CHECK_OK(f->world, varve_propagate(f->world, &(varve_propagate_desc){step, step, add_in_place, NULL, 0}));
+    CHECK_OK(f->world,
+             varve_propagate(f->world, &(varve_propagate_desc){step, step, add_in_place, NULL, 0, 0}));
     CHECK_EQ(((const Step *)varve_get(f->world, leaf, step))->length, 3 * CHAIN);
+}
+
+typedef struct marker {
+    varve_world *world;
+    varve_tick mark;
+    const void *later[CHAIN]; /* the globals written after it */
+    size_t later_count;
+} marker;
+
+static void mark_after_first_call(const varve_propagation *runs, size_t run_count, void *user) {
+    marker *state = user;
+    for (size_t i = 0; state->mark && i < run_count; i++) {
+        state->later[state->later_count++] = runs[i].globals;
+    }
+    state->mark = state->mark ? state->mark : varve_mark(state->world);
+}
+
+WORLD_TEST(propagation, writes_after_a_mark_in_the_callback_exceed_it) {
+    make_chain(f->world, (varve_column[]){{f->health, NULL, 0}, {f->score, NULL, 0}}, 2);
+    marker state = {.world = f->world};
+    const varve_propagate_desc desc = {f->health, f->score, mark_after_first_call, &state, 0, 0};
+    CHECK_OK(f->world, varve_propagate(f->world, &desc));
+    const varve_query *changed =
+        varve_query_get(f->world, &(varve_query_desc){.terms = {{f->score, VARVE_CHANGED}}});
+    size_t seen = 0;
+    for (varve_iter it = varve_query_since(changed, state.mark); varve_next(&it);) {
+        for (size_t i = 0; i < it.count && seen < state.later_count; i++) {
+            seen += varve_get(f->world, it.entities[i], f->score) == state.later[seen];
+        }
+    }
+    CHECK(seen > 0);
+    CHECK_EQ(seen, state.later_count);
 }
 
 #ifndef NDEBUG
@@ -208,7 +242,7 @@ WORLD_TEST(propagation, a_parallel_system_must_declare_both_components) {
     const varve_component step = VARVE_COMPONENT(world, Step), distance = VARVE_COMPONENT(world, Distance);
     const varve_entity entity = varve_spawn(world, (varve_value[]){{step, NULL}, {distance, NULL}}, 2);
     const varve_entity roots[] = {0, entity};
-    varve_propagate_desc desc = {step, distance, add_up, NULL, 0};
+    varve_propagate_desc desc = {step, distance, add_up, NULL, 0, 0};
     varve_system_desc system = {.name = "place", .run = propagate_in_system, .user = &desc};
     CHECK_OK(world, varve_system_add(world, &system));
     for (size_t i = 0; i < LENGTH(roots); i++) {
