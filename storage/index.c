@@ -1,12 +1,15 @@
 #include "storage/index.h"
 
+#include "storage/link_ticks.h"
+
 #include <assert.h>
 #include <string.h>
 
 enum {
-    PAGE_GROUPS = VARVE_PAGE_SLOTS / VARVE_GROUP_SLOTS,
-    RECORD_BLOCK = VARVE_PAGE_SLOTS * sizeof(varve_record) + PAGE_GROUPS * sizeof(uint64_t),
-    LINK_BLOCK = VARVE_PAGE_SLOTS * (sizeof(varve_links) + 1),
+    RECORD_BLOCK = VARVE_PAGE_SLOTS * sizeof(varve_record) + VARVE_PAGE_GROUPS * sizeof(uint64_t),
+    LINK_BLOCK =
+        (VARVE_PAGE_SLOTS * sizeof(varve_links) + sizeof(varve_link_trailer) + VARVE_CACHE_LINE - 1) /
+        VARVE_CACHE_LINE * VARVE_CACHE_LINE,
 };
 
 /* What a page points to until it has records of its own, so that a lookup needs no test. Never written. */
@@ -321,6 +324,8 @@ static void clear_records(varve_index *index, uint32_t page_number) {
 }
 
 static void drop_links(varve_index *index, varve_index_page *page) {
+    index->dropped_links_tick =
+        VARVE_MAX(index->dropped_links_tick, varve_link_trailer_of(page->links)->page_tick);
     varve_pool_give(&index->link_pool, page->links);
     page->links = NULL;
 }
@@ -367,6 +372,7 @@ static void take_over(varve_index *index, const varve_index *from, varve_record 
     taken.max_slot = index->max_slot;
     taken.record_pool.huge_pages = taken.link_pool.huge_pages = index->record_pool.huge_pages;
     taken.lowest_ready = false;
+    taken.links_tick = taken.dropped_links_tick = 0; /* they are in the other world's time */
     *index = taken;
     index->head->records = records;
     varve_index_soil(index);
@@ -388,6 +394,7 @@ void varve_index_soil(varve_index *index) {
     for (uint32_t number = 0; number < index->head->page_count; number++) {
         varve_dirt_mark(&index->pages[number].records_dirt, UINT64_MAX);
         varve_dirt_mark(&index->pages[number].links_dirt, UINT64_MAX);
+        varve_index_stamp_links(index, number, UINT64_MAX, 0);
     }
 }
 

@@ -15,6 +15,7 @@
 enum {
     VARVE_GROUP_SHIFT = 6, /* a group is 64 slots: one word of the bitmap, and one bit of a change mask */
     VARVE_GROUP_SLOTS = 1 << VARVE_GROUP_SHIFT,
+    VARVE_PAGE_GROUPS = VARVE_PAGE_SLOTS / VARVE_GROUP_SLOTS,
     VARVE_FREE = 0,    /* locations of dead slots */
     VARVE_RETIRED = 1, /* it has issued its last generation */
 };
@@ -28,11 +29,6 @@ typedef struct varve_links {
     uint32_t next;
     uint32_t previous;
 } varve_links;
-
-/* After a page's links comes a byte per slot that means nothing between calls, for a walk to mark its way. */
-static inline uint8_t *varve_link_marks(varve_links *links) {
-    return (uint8_t *)(links + VARVE_PAGE_SLOTS);
-}
 
 /* A bit per group, as in a varve_stamp. */
 typedef struct varve_dirt {
@@ -63,6 +59,8 @@ typedef struct varve_index {
     size_t capacity;  /* in pages */
     varve_pool record_pool;
     varve_pool link_pool;
+    varve_tick links_tick;         /* the latest stamp of link_ticks.h; 0 if there has been no link */
+    varve_tick dropped_links_tick; /* the latest that was freed with its page's links */
 } varve_index;
 
 void varve_index_init(varve_index *index, varve_world_head *head, uint32_t max_slot, bool huge_pages);

@@ -120,8 +120,8 @@ static void adopt_chunks(varve_storage *storage, varve_table *from, varve_table 
     storage->head.structure++;
 }
 
-static void carry_run(varve_row_run to, const varve_table *source, const varve_chunk *from,
-                      uint32_t from_row) {
+static void carry_run(const varve_storage *storage, varve_row_run to, const varve_table *source,
+                      const varve_chunk *from, uint32_t from_row) {
     const size_t count = to.end - to.first;
     memcpy(varve_chunk_entities(to.chunk) + to.first, varve_chunk_entities(from) + from_row,
            count * sizeof(varve_entity));
@@ -138,6 +138,7 @@ static void carry_run(varve_row_run to, const varve_table *source, const varve_c
             memcpy(varve_detail_row_ticks(to.chunk, target, to.end - 1),
                    varve_detail_row_ticks(from, column, from_row + (uint32_t)count - 1),
                    count * sizeof(varve_row_ticks));
+            varve_detail_stamp_bands(to.chunk, target, to.first, to.end, storage->head.tick);
         }
     }
 }
@@ -148,10 +149,20 @@ static void forget_rows(varve_storage *storage, varve_table *table) {
     storage->head.structure++;
 }
 
+static void stamp_column_lost(varve_storage *storage, const varve_table *table, uint32_t id) {
+    storage->head.ticks[id].removed = storage->head.tick;
+    for (uint32_t ordinal = 0; storage->index.links_tick && ordinal < table->rows.chunk_count; ordinal++) {
+        const varve_entity *entities = varve_table_entities(table, ordinal);
+        for (uint32_t row = 0, count = varve_table_chunk_rows(table, ordinal); row < count; row++) {
+            varve_index_stamp_loss(&storage->index, (uint32_t)entities[row]);
+        }
+    }
+}
+
 void varve_table_move_all(varve_storage *storage, varve_table *from, varve_table *to) {
     for (uint32_t i = 1; i < from->column_count; i++) {
         if (!varve_table_has(to, from->columns[i].id)) {
-            storage->head.ticks[from->columns[i].id].removed = storage->head.tick;
+            stamp_column_lost(storage, from, from->columns[i].id);
         }
     }
     if (can_adopt(from, to)) {
@@ -162,7 +173,7 @@ void varve_table_move_all(varve_storage *storage, varve_table *from, varve_table
         const varve_row_run source = varve_table_run_at(storage, from, row);
         uint32_t location;
         const varve_row_run run = varve_table_append_run(storage, to, source.end - source.first, &location);
-        carry_run(run, from, source.chunk, source.first);
+        carry_run(storage, run, from, source.chunk, source.first);
         const varve_entity *entities = varve_chunk_entities(run.chunk);
         for (uint32_t at = run.first; at < run.end; at++) {
             varve_index_place(&storage->head, &storage->index, (uint32_t)entities[at], location++);

@@ -6,6 +6,7 @@
 #define VARVE_STORAGE_ROWS_H
 
 #include "storage/chunks.h"
+#include "storage/link_ticks.h"
 
 #include <string.h>
 
@@ -106,6 +107,7 @@ VARVE_ALWAYS_INLINE void varve_stamp_added(varve_storage *storage, const varve_c
         for (uint32_t row = first; row < end; row++) {
             *varve_detail_row_ticks(chunk, column, row) = (varve_row_ticks){now, now};
         }
+        varve_detail_stamp_bands(chunk, column, first, end, now);
     }
 }
 
@@ -138,14 +140,16 @@ VARVE_ALWAYS_INLINE varve_row varve_row_of(const varve_chunk *chunk, uint32_t ro
     return (varve_row){chunk->block, chunk->stamps, chunk->span, chunk->first_row + row};
 }
 
-VARVE_ALWAYS_INLINE void varve_cell_carry(varve_row to, const varve_column_layout *to_column, varve_row from,
+VARVE_ALWAYS_INLINE void varve_cell_carry(const varve_storage *storage, varve_row to,
+                                          const varve_column_layout *to_column, varve_row from,
                                           const varve_column_layout *from_column) {
     const uint32_t size = from_column->size;
     const uint32_t target = to_column->offset * to.span, source = from_column->offset * from.span;
     varve_stamp_carry(&to.stamps[to_column->index], &from.stamps[from_column->index]);
     if (VARVE_UNLIKELY(from_column->tracks_rows)) {
-        *((varve_row_ticks *)(void *)(to.block + target) - 1 - to.index) =
-            *((varve_row_ticks *)(void *)(from.block + source) - 1 - from.index);
+        *varve_detail_row_ticks_at(to.block + target, to_column, to.span, to.index) =
+            *varve_detail_row_ticks_at(from.block + source, from_column, from.span, from.index);
+        *varve_detail_band_tick_at(to.block + target, to.index) = storage->head.tick;
     }
     varve_copy_value(to.block + (target + to.index * size), from.block + (source + from.index * size), size);
 }
@@ -189,7 +193,7 @@ VARVE_ALWAYS_INLINE void varve_row_remove(varve_storage *storage, uint32_t locat
     varve_index_place(&storage->head, &storage->index, (uint32_t)moved, location);
     const varve_column_layout *end = table->columns + table->column_count;
     for (const varve_column_layout *column = table->columns + 1; column < end; column++) {
-        varve_cell_carry(to, column, from, column);
+        varve_cell_carry(storage, to, column, from, column);
     }
 }
 
@@ -208,9 +212,10 @@ VARVE_ALWAYS_INLINE void varve_row_move(varve_storage *storage, varve_entity ent
     for (const varve_column_layout *column = source->columns + 1; column < end; column++) {
         const varve_column_layout *target = varve_table_column(table, column->id);
         if (target->id != 0) {
-            varve_cell_carry(to, target, from, column);
+            varve_cell_carry(storage, to, target, from, column);
         } else {
             storage->head.ticks[column->id].removed = storage->head.tick;
+            varve_index_stamp_loss(&storage->index, (uint32_t)entity);
         }
     }
     varve_row_remove(storage, location);

@@ -57,6 +57,10 @@ varve_table *varve_table_find_edge(const varve_storage *storage, varve_table *ta
 
 /* ---- Layout ---- */
 
+static uint32_t count_bands(const varve_column_layout *column, uint32_t rows) {
+    return column->tracks_rows ? (rows + VARVE_BAND_ROWS - 1) / VARVE_BAND_ROWS : 0;
+}
+
 /* Places a column at or after *end, and moves *end past it. A tag lies nowhere, which is written as 0. */
 static uint32_t place_column(const varve_table *table, uint32_t index, uint32_t capacity, uint64_t *end) {
     const varve_column_layout *column = &table->columns[index];
@@ -64,7 +68,9 @@ static uint32_t place_column(const varve_table *table, uint32_t index, uint32_t 
         return 0;
     }
     const uint64_t align = index > 0 ? VARVE_MAX(table->types[index]->desc.align, VARVE_CACHE_LINE) : 1;
-    const uint64_t ticks = column->tracks_rows ? capacity * sizeof(varve_row_ticks) : 0;
+    const uint64_t ticks = column->tracks_rows ? capacity * sizeof(varve_row_ticks) +
+                                                     count_bands(column, capacity) * sizeof(varve_tick)
+                                               : 0;
     const uint64_t offset = (*end + ticks + align - 1) & ~(align - 1);
     *end = offset + (uint64_t)capacity * column->size;
     return (uint32_t)offset;
@@ -82,20 +88,31 @@ uint32_t varve_table_measure(const varve_table *table, uint32_t capacity) {
     return (uint32_t)measure(table, capacity);
 }
 
+/* Copies the values and ticks of a table's only chunk to another block, which is laid out as `to`. */
+static void copy_column(const varve_table *table, char *block, const varve_column_layout *to,
+                        const varve_column_layout *from) {
+    const uint32_t count = table->rows.count;
+    char *target = block + to->offset, *source = table->rows.chunks[0].block + from->offset;
+    const size_t bands = count_bands(from, count) * sizeof(varve_tick);
+    memcpy(target - bands, source - bands, bands + (size_t)count * from->size);
+    if (from->tracks_rows && count > 0) {
+        memcpy(varve_detail_row_ticks_at(target, to, 1, count - 1),
+               varve_detail_row_ticks_at(source, from, 1, count - 1), count * sizeof(varve_row_ticks));
+    }
+}
+
 void varve_table_lay_out(varve_table *table, uint32_t capacity, char *to) {
     uint64_t end = 0;
     for (uint32_t i = 0; i < table->column_count; i++) {
         varve_column_layout *column = &table->columns[i];
-        const uint32_t offset = place_column(table, i, capacity, &end);
+        const varve_column_layout old = *column;
+        column->offset = place_column(table, i, capacity, &end);
+        column->band_count = (uint8_t)count_bands(column, capacity);
         if (to) {
-            const size_t count = table->rows.count;
-            const size_t ticks = column->tracks_rows ? count * sizeof(varve_row_ticks) : 0;
-            memcpy(to + offset - ticks, table->rows.chunks[0].block + column->offset - ticks,
-                   ticks + count * column->size);
+            copy_column(table, to, column, &old);
         }
-        column->offset = offset;
         if (i > 0) {
-            table->lookup[varve_table_column(table, column->id) - table->lookup].offset = offset;
+            table->lookup[varve_table_column(table, column->id) - table->lookup] = *column;
         }
     }
     table->rows.capacity = (uint16_t)capacity;

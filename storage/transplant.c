@@ -14,6 +14,9 @@ static void carry_column(varve_storage *storage, varve_row_run to, varve_row_run
             source->tracks_rows ? *varve_detail_row_ticks(from.chunk, source, from.first + i)
                                 : (varve_row_ticks){stamp->written, stamp->added};
     }
+    if (target->tracks_rows) {
+        varve_detail_stamp_bands(to.chunk, target, to.first, to.end, storage->head.tick);
+    }
     const size_t size = target->size;
     if (values) {
         memcpy(varve_detail_write_run(&storage->head, to.chunk, target, to.first, to.end),

@@ -26,6 +26,7 @@ static const char *check_column(const varve_storage *storage, const varve_table 
     for (uint32_t row = 0; column->tracks_rows && row < count; row++) {
         const varve_row_ticks *ticks = varve_detail_row_ticks(chunk, column, row);
         REQUIRE(ticks->added > 0 && ticks->added <= stamp->added && ticks->written <= stamp->written);
+        REQUIRE(ticks->written <= *varve_detail_band_tick(chunk, column, row));
     }
     return NULL;
 }

@@ -1,6 +1,7 @@
 #include "core/world/hierarchy.h"
 
 #include "core/world/name_index.h"
+#include "storage/link_ticks.h"
 
 /* ---- Changing links ---- */
 
@@ -30,6 +31,7 @@ void varve_hierarchy_unlink(varve_world *world, uint32_t slot) {
         links_mut(index, old.previous)->next = old.next;
     }
     *links_mut(index, slot) = (varve_links){.first_child = old.first_child};
+    varve_index_stamp_parent(index, slot);
     world->links_version++;
     tell_follower(world, slot);
 }
@@ -49,6 +51,7 @@ void varve_hierarchy_link(varve_world *world, uint32_t slot, uint32_t parent, ui
     } else {
         links_mut(index, previous)->next = slot;
     }
+    varve_index_stamp_parent(index, slot);
     world->links_version++;
     varve_names_note(world, slot);
     tell_follower(world, slot);

@@ -15,6 +15,10 @@ static inline const varve_links *varve_links_of(const varve_index *index, uint32
     return links ? &links[slot % VARVE_PAGE_SLOTS] : &none;
 }
 
+static inline uint32_t varve_parent_slot(const varve_index *index, uint32_t slot) {
+    return varve_links_of(index, slot)->parent;
+}
+
 static inline bool varve_is_linked(const varve_index *index, uint32_t slot) {
     const varve_links *links = varve_index_page_of(index, slot)->links;
     return links && (links[slot % VARVE_PAGE_SLOTS].parent | links[slot % VARVE_PAGE_SLOTS].first_child);

@@ -17,6 +17,7 @@
 #include "core/world/spawn.h"
 #include "query/query.h"
 #include "storage/arena.h"
+#include "storage/link_ticks.h"
 
 #include <varve/varve.h>
 
@@ -56,7 +57,8 @@ struct varve_world {
     varve_setup *setup;       /* of the module whose set-up function is running, or NULL */
     uint64_t epoch;
     uint64_t links_version;
-    varve_atomic marks_in_use; /* see varve_link_marks */
+    varve_atomic marks_in_use; /* these two guard the scratch memory in each varve_link_trailer */
+    varve_atomic sets_in_use[VARVE_SLOT_SET_COUNT];
 };
 
 static inline varve_host *varve_world_host(varve_world *world) {

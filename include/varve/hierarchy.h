@@ -63,7 +63,13 @@ typedef struct varve_propagate_desc {
 /** Hands every entity that has both components to `combine`, parents before children, prefabs and
  * disabled entities included, and stamps its `global` as written. The two may be one component.
  * VARVE_ERR_ARGUMENT if either has the flag VARVE_LOCAL, and VARVE_ERR_STALE for a dead root.
- * The callback may not make structural calls. A parallel system must declare both components. */
+ * The callback may not make structural calls. A parallel system must declare both components.
+ *
+ * With `since`, it visits only the subtrees in which either component was written or added, a `global` was
+ * removed, or a parent changed after that tick. If every `global` was right at the tick, the result is that
+ * of a full call. Take the tick with varve_mark just after the previous call, or use a system's `last_run`.
+ * Writes are found by row in a VARVE_TRACK_ROWS component and by chunk in any other, and it may visit more
+ * than changed, so `combine` must be safe to repeat. */
 VARVE_API varve_status varve_propagate(varve_world *world, const varve_propagate_desc *desc);
 
 VARVE_END_DECLARATIONS

@@ -205,6 +205,7 @@ static void end_values(varve_world *world, const varve_plan_step *step) {
             varve_type_destroy(&storage->host, value->type,
                                (void *)varve_get(world, step->entity, component_of(value)), 1);
             storage->head.ticks[value->type->id].removed = storage->head.tick;
+            varve_index_stamp_loss(&storage->index, varve_slot(step->entity));
         } else if (value->event == VARVE_ON_SET) {
             void *present = varve_get_mut(world, step->entity, component_of(value));
             if (world->follower) {
@@ -226,7 +227,7 @@ static void append_row(varve_storage *storage, const varve_plan_step *step, uint
     for (uint32_t column = 1; old && column < table->column_count; column++) {
         const varve_column_layout *source = varve_detail_column(from, table->columns[column].id);
         if (source->id != 0) {
-            varve_cell_carry(varve_row_of(chunk, varve_row_at(location)), &table->columns[column],
+            varve_cell_carry(storage, varve_row_of(chunk, varve_row_at(location)), &table->columns[column],
                              varve_row_of(from, varve_row_at(old)), source);
         }
     }

@@ -139,7 +139,9 @@ static void commit_index(const varve_restore *restore) {
         const uint64_t groups =
             commit_slots(restore, page->taken ? (char *)storage->head.records[number] : NULL,
                          &page->records_dirt, saved->records, VARVE_RECORD_PAGING);
-        commit_slots(restore, (char *)page->links, &page->links_dirt, saved->links, VARVE_LINK_PAGING);
+        const uint64_t link_groups =
+            commit_slots(restore, (char *)page->links, &page->links_dirt, saved->links, VARVE_LINK_PAGING);
+        varve_index_stamp_links(index, number, link_groups, groups);
         page->issued = VARVE_MAX(page->issued, saved->issued);
         varve_index_set_floor(index, number, saved->floor);
         if (groups) {

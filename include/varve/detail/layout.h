@@ -28,6 +28,7 @@ enum {
     VARVE_PAGE_SLOTS = 1 << VARVE_PAGE_SLOT_BITS,
     VARVE_ROW_BITS = 12,
     VARVE_CHUNK_ROWS = 1 << VARVE_ROW_BITS, /* the most that a chunk holds */
+    VARVE_BAND_ROWS = 32,                   /* see varve_row_ticks */
     VARVE_SHORTCUT_COUNT = 32,
 };
 
@@ -44,6 +45,7 @@ typedef struct varve_column_layout {
     uint32_t size;
     uint16_t index; /* among the table's columns, and so among a chunk's stamps */
     bool tracks_rows;
+    uint8_t band_count; /* per chunk; 0 unless it tracks rows */
 } varve_column_layout;
 
 /* What has happened to one column of one chunk. The masks have a bit for each of its 64 pages. */
@@ -54,7 +56,11 @@ typedef struct varve_stamp {
     uint64_t unhashed; /* since the last checksum */
 } varve_stamp;
 
-/* A VARVE_TRACK_ROWS column has one of these per row, running backwards from its first value. */
+/* A VARVE_TRACK_ROWS column has one of these per row. It also has a tick per band of VARVE_BAND_ROWS rows of
+ * its block, which no `written` in the band exceeds, so that a search for changes can skip the band. Both run
+ * backwards from the first value:
+ *
+ *     | ... row 1, row 0 | ... band 1, band 0 | value 0, value 1 ... | */
 typedef struct varve_row_ticks {
     varve_tick written;
     varve_tick added;
@@ -186,13 +192,17 @@ static inline varve_tick varve_detail_peek(const varve_tick *shared) {
 #endif
 }
 
+static inline void varve_detail_store(varve_tick *shared, varve_tick now) {
+#if defined(__GNUC__)
+    __atomic_store_n(shared, now, __ATOMIC_RELAXED);
+#else
+    *(volatile varve_tick *)shared = now;
+#endif
+}
+
 static inline void varve_detail_publish(varve_tick *shared, varve_tick now) {
     if (VARVE_UNLIKELY(varve_detail_peek(shared) != now)) {
-#if defined(__GNUC__)
-        __atomic_store_n(shared, now, __ATOMIC_RELAXED);
-#else
-        *(volatile varve_tick *)shared = now;
-#endif
+        varve_detail_store(shared, now);
     }
 }
 
@@ -201,9 +211,35 @@ static inline uint64_t varve_detail_pages(uint32_t first, uint32_t end, uint32_t
     return (UINT64_MAX << (first >> page_shift)) & (UINT64_MAX >> (63 - ((end - 1) >> page_shift)));
 }
 
+/* These two take the column's origin, and a row of the block. */
+static inline varve_tick *varve_detail_band_tick_at(char *origin, uint32_t row) {
+    return (varve_tick *)(void *)origin - 1 - row / VARVE_BAND_ROWS;
+}
+
+static inline varve_row_ticks *varve_detail_row_ticks_at(char *origin, const varve_column_layout *column,
+                                                         uint32_t span, uint32_t row) {
+    return (varve_row_ticks *)(void *)(origin - sizeof(varve_tick) * column->band_count * span) - 1 - row;
+}
+
+static inline varve_tick *varve_detail_band_tick(const varve_chunk *chunk, const varve_column_layout *column,
+                                                 uint32_t row) {
+    return varve_detail_band_tick_at(varve_detail_origin(chunk, column), chunk->first_row + row);
+}
+
 static inline varve_row_ticks *varve_detail_row_ticks(const varve_chunk *chunk,
                                                       const varve_column_layout *column, uint32_t row) {
-    return (varve_row_ticks *)(void *)varve_detail_origin(chunk, column) - 1 - (chunk->first_row + row);
+    return varve_detail_row_ticks_at(varve_detail_origin(chunk, column), column, chunk->span,
+                                     chunk->first_row + row);
+}
+
+/* A band may reach into the next chunk of a stripe, and so be shared by threads. */
+static inline void varve_detail_stamp_bands(const varve_chunk *chunk, const varve_column_layout *column,
+                                            uint32_t first, uint32_t end, varve_tick now) {
+    char *origin = varve_detail_origin(chunk, column);
+    const uint32_t block_end = chunk->first_row + end;
+    for (uint32_t row = chunk->first_row + first; row < block_end; row = (row | (VARVE_BAND_ROWS - 1)) + 1) {
+        varve_detail_store(varve_detail_band_tick_at(origin, row), now);
+    }
 }
 
 static inline void varve_detail_stamp_rows(const varve_chunk *chunk, const varve_column_layout *column,
@@ -211,6 +247,7 @@ static inline void varve_detail_stamp_rows(const varve_chunk *chunk, const varve
     for (uint32_t row = first; row < end; row++) {
         varve_detail_row_ticks(chunk, column, row)->written = now;
     }
+    varve_detail_stamp_bands(chunk, column, first, end, now);
 }
 
 static inline void varve_detail_stamp_page(varve_world_head *head, varve_stamp *stamp, uint32_t id,
@@ -229,7 +266,10 @@ static inline void *varve_detail_write_row(varve_world_head *head, const varve_c
                                            const varve_column_layout *column, uint32_t row) {
     void *value = varve_detail_cell(chunk, column, row);
     if (VARVE_UNLIKELY(column->tracks_rows)) {
-        varve_detail_row_ticks(chunk, column, row)->written = head->tick;
+        varve_tick *band = varve_detail_band_tick(chunk, column, row);
+        const varve_tick now = head->tick;
+        varve_detail_row_ticks(chunk, column, row)->written = now;
+        varve_detail_store(band, now);
     }
     varve_detail_stamp_page(head, &chunk->stamps[column->index], column->id, row >> chunk->page_shift);
     return value;
