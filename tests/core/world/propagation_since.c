@@ -177,6 +177,38 @@ WORLD_TEST(propagation_since, a_root_limits_it_and_follows_what_it_inherits) {
     CHECK_EQ(place_of(&trees, nodes[BRANCH]), 101);
 }
 
+/* The edits were undone by hand, so the values are right at the mark and the restore reverts none of them. */
+static void restore_and_catch_up(forest *trees, varve_snapshot *edited) {
+    trees->desc.since = varve_mark(trees->world);
+    CHECK_OK(trees->world, varve_snapshot_restore(trees->world, edited, 0));
+    varve_snapshot_destroy(edited);
+    catch_up(trees);
+}
+
+WORLD_TEST(propagation_since, sees_a_restore_that_changes_only_a_parent) {
+    forest trees;
+    varve_entity nodes[NODES];
+    open_forest(&trees, f->world, VARVE_TRACK_ROWS, VARVE_TRACK_ROWS);
+    plant(&trees, nodes);
+    CHECK_OK(f->world, varve_set_parent(f->world, nodes[FIRST_LEAF], 0));
+    varve_snapshot *edited = varve_snapshot_take(f->world, 0);
+    CHECK_OK(f->world, varve_set_parent(f->world, nodes[FIRST_LEAF], nodes[TWIG]));
+    restore_and_catch_up(&trees, edited);
+    CHECK_EQ(place_of(&trees, nodes[FIRST_LEAF]), 1);
+}
+
+WORLD_TEST(propagation_since, sees_a_restore_that_takes_an_ancestors_global_value_away) {
+    forest trees;
+    varve_entity nodes[NODES];
+    open_forest(&trees, f->world, VARVE_TRACK_ROWS, VARVE_TRACK_ROWS);
+    plant(&trees, nodes);
+    CHECK_OK(f->world, varve_remove(f->world, nodes[TWIG], trees.desc.global));
+    varve_snapshot *edited = varve_snapshot_take(f->world, 0);
+    CHECK_OK(f->world, varve_add(f->world, nodes[TWIG], trees.desc.global, &(int32_t){DEPTH}));
+    restore_and_catch_up(&trees, edited);
+    CHECK_EQ(place_of(&trees, nodes[FIRST_LEAF]), DEPTH);
+}
+
 WORLD_TEST(propagation_since, a_compact_does_not_hide_that_a_child_became_a_root) {
     forest trees;
     open_forest(&trees, f->world, VARVE_TRACK_ROWS, 0);
