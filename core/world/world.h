@@ -18,6 +18,7 @@
 #include "core/world/spawn.h"
 #include "query/query.h"
 #include "storage/arena.h"
+#include "storage/link_ticks.h"
 
 #include <varve/varve.h>
 
@@ -61,7 +62,8 @@ struct varve_world {
     const char *(*check_hashes)(const varve_world *world); /* for varve_world_validate, once there are any */
     uint64_t epoch;
     uint64_t links_version;
-    varve_atomic marks_in_use; /* see varve_link_marks */
+    varve_atomic marks_in_use; /* these two guard the scratch memory in each varve_link_trailer */
+    varve_atomic sets_in_use[VARVE_SLOT_SET_COUNT];
 };
 
 static inline varve_host *varve_world_host(varve_world *world) {

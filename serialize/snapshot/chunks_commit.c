@@ -33,6 +33,7 @@ static void unload_cargo(varve_storage *storage, const varve_cargo *cargo) {
             *varve_detail_row_ticks(run.chunk, column, run.first + i) =
                 cargo->ticks ? cargo->ticks[done + i] : (varve_row_ticks){now, now};
         }
+        varve_detail_stamp_bands(run.chunk, column, run.first, run.first + count, now);
         done += count;
     }
 }
@@ -51,6 +52,13 @@ static bool mark_arrival(const varve_arrival *arrival) {
                           varve_detail_pages(arrival->first, arrival->end, chunk->page_shift));
     varve_dirty_add_vacated(chunk, arrival->first, arrival->end);
     table->restoring.loses_entities |= arrival->first < varve_table_chunk_rows(table, chunk->ordinal);
+    /* An entity that changes its table, or takes a slot over, may lack a component that children inherited
+     * from. */
+    for (uint32_t i = 0;
+         storage->index.links_tick && source->lookup != chunk->lookup && i < arrival->end - arrival->first;
+         i++) {
+        varve_index_stamp_loss(&storage->index, varve_slot(arrival->entities[i]));
+    }
     for (uint32_t i = 1; source != chunk && i < table->column_count; i++) {
         const varve_column_layout *had = varve_detail_column(source, table->columns[i].id);
         if (had->id == 0) {

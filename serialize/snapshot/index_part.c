@@ -1,6 +1,7 @@
 /* The entity index, as a part of a snapshot: for each page, a stack of layers for its records and one for its
  * links. Either reaches only as far as slots have ever been written. */
 #include "serialize/snapshot/restore.h"
+#include "storage/link_ticks.h"
 #include "storage/require.h"
 
 _Static_assert(offsetof(varve_saved_page, records) == sizeof(varve_node), "a page's layers are its children");
@@ -158,6 +159,7 @@ static void commit_page(varve_storage *storage, uint32_t number, const varve_sav
     if (links && page->links) {
         varve_saved_slots_read(saved->links, sizeof(varve_links), links, page->links);
         varve_index_mark_links(index, page, links);
+        varve_index_stamp_links(index, number, links);
     }
     page->issued = VARVE_MAX(page->issued, saved->issued);
     varve_index_set_floor(index, number, saved->floor);
