@@ -19,7 +19,7 @@ static const char usage[] =
     "Usage: varve_bench [options]\n"
     "Measures varve beside flecs, EnTT and flat arrays.\n\n"
     "  --filter TEXT       only workloads whose name contains TEXT; a,b for several, =a for exactly a\n"
-    "  --entities N        instead of each workload's stated size\n"
+    "  --entities N        instead of each workload's stated sizes\n"
     "  --repeats N         trials of each library, each in a fresh process (default 5)\n"
     "  --quick             one short repeat, as a smoke test\n"
     "  --milliseconds N    how long a trial repeats its pass, where it can (default 60)\n"
@@ -135,12 +135,21 @@ static bool parse_options(int argc, char **argv, options *chosen) {
     return optind == argc;
 }
 
+static void add_rows(bench_report *report, const bench_workload *workload) {
+    bench_size sizes[MOST_SIZES];
+    const size_t count = workload_sizes(workload, report->plan.entities, sizes);
+    for (size_t i = 0; i < count; i++) {
+        report->results[report->count++] = (bench_result){.workload = workload, .size = sizes[i]};
+    }
+}
+
 static void list_workloads(const bench_report *report) {
     for (size_t i = 0; i < report->count; i++) {
         const bench_workload *workload = report->results[i].workload;
-        printf("%-20s %8zu  %-44s", workload->name, workload->entities, workload->summary);
-        if (workload->target > 0) {
-            printf("%g x %s\n", workload->target, workload_reference_name(workload));
+        const bench_size size = report->results[i].size;
+        printf("%-20s %8zu  %-44s", workload->name, size.entities, workload->summary);
+        if (size.target > 0) {
+            printf("%g x %s\n", size.target, workload_reference_name(workload));
         } else {
             printf("no target\n");
         }
@@ -166,7 +175,7 @@ static int run(bench_report *report, const options *chosen) {
     table_print_head(report);
     for (size_t i = 0; i < report->count; i++) {
         bench_result *result = &report->results[i];
-        *result = measure_workload(result->workload, &report->plan);
+        *result = measure_workload(result->workload, result->size, &report->plan);
         table_print_row(result);
         succeeded &= !result_failed(result);
     }
@@ -195,14 +204,14 @@ int main(int argc, char **argv) {
         return EXIT_SUCCESS;
     }
     bench_report report = {machine_describe(), chosen.plan,
-                           calloc(bench_workload_count, sizeof(bench_result)), 0};
+                           calloc(bench_workload_count * MOST_SIZES, sizeof(bench_result)), 0};
     if (!report.results) {
         perror("varve_bench");
         return EXIT_FAILURE;
     }
     for (size_t i = 0; i < bench_workload_count; i++) {
         if (!chosen.filter || workload_matches(&bench_workloads[i], chosen.filter)) {
-            report.results[report.count++].workload = &bench_workloads[i];
+            add_rows(&report, &bench_workloads[i]);
         }
     }
     int status = EXIT_SUCCESS;

@@ -3,74 +3,80 @@
 
 #include <string.h>
 
-#define MILLION .entities = 1000000
-#define TENTH .entities = 100000
-#define AGAINST(library, ratio) .reference = AGAINST_##library, .target = (ratio)
+enum {
+    TENTH = 100000,
+    MILLION = 1000000
+};
+
+/* A reference, and then {entities, target} for each size. */
+#define AGAINST(library, ...) .reference = AGAINST_##library, .sizes = {__VA_ARGS__}
+/* One size, with no target. */
+#define AT(entities) .sizes = {{entities}}
 
 const bench_workload bench_workloads[] = {
-    {"iterate", "Position += Velocity * dt", MILLION, AGAINST(FLOOR, 1.1)},
-    {"iterate-256", "the same over 256 archetypes", "iterate", MILLION, AGAINST(BEST, 0.95), .tags = 8},
-    {"iterate-4096", "the same over 4,096 archetypes", "iterate", MILLION, AGAINST(BEST, 0.8), .tags = 12},
-    {"create", "one at a time, two components", MILLION, AGAINST(BEST, 0.33)},
-    {"create-no-huge-pages", "the same without huge pages", "create", MILLION, .no_huge_pages = true},
-    {"create-bulk", "in one call, from two arrays", TENTH, AGAINST(BEST, 0.33)},
-    {"destroy", "every entity, shuffled", MILLION, AGAINST(BEST, 0.6)},
-    {"get", "shuffled reads", MILLION, AGAINST(FLECS, 0.45)},
-    {"get-batch", "the same list in one call", MILLION, AGAINST(VARVE, 0.5), .baseline = "get"},
-    {"write", "shuffled, with change tracking", MILLION, AGAINST(BEST, 0.5)},
-    {"write-rows", "the same, varve tracking each row", "write", MILLION, .track_rows = true},
-    {"add-remove", "Health on and off, in order", MILLION, AGAINST(FLECS, 0.45)},
-    {"add-remove-shuffled", "the same, shuffled", "add-remove", MILLION, AGAINST(FLECS, 0.55),
+    {"iterate", "Position += Velocity * dt", AGAINST(FLOOR, {MILLION, 1.1})},
+    {"iterate-256", "the same over 256 archetypes", "iterate", AGAINST(BEST, {MILLION, 0.95}), .tags = 8},
+    {"iterate-4096", "the same over 4,096 archetypes", "iterate", AGAINST(BEST, {MILLION, 0.8}), .tags = 12},
+    {"create", "one at a time, two components", AGAINST(BEST, {MILLION, 0.33})},
+    {"create-no-huge-pages", "the same without huge pages", "create", AT(MILLION), .no_huge_pages = true},
+    {"create-bulk", "in one call, from two arrays", AGAINST(BEST, {TENTH, 0.33})},
+    {"destroy", "every entity, shuffled", AGAINST(BEST, {MILLION, 0.6})},
+    {"get", "shuffled reads", AGAINST(FLECS, {MILLION, 0.45})},
+    {"get-batch", "the same list in one call", AGAINST(VARVE, {MILLION, 0.5}), .baseline = "get"},
+    {"write", "shuffled, with change tracking", AGAINST(BEST, {MILLION, 0.5})},
+    {"write-rows", "the same, varve tracking each row", "write", AT(MILLION), .track_rows = true},
+    {"add-remove", "Health on and off, in order", AGAINST(FLECS, {MILLION, 0.45})},
+    {"add-remove-shuffled", "the same, shuffled", "add-remove", AGAINST(FLECS, {MILLION, 0.55}),
      .shuffled = true},
-    {"add-remove-deferred", "in order, through a command buffer", MILLION, AGAINST(FLECS, 0.5)},
-    {"tag-all", "a tag on and off a whole query", MILLION, AGAINST(BEST, 0.05)},
-    {"tag-all-merge", "the same when half already have it", "tag-all", MILLION, AGAINST(BEST, 1.0),
+    {"add-remove-deferred", "in order, through a command buffer", AGAINST(FLECS, {MILLION, 0.5})},
+    {"tag-all", "a tag on and off a whole query", AGAINST(BEST, {MILLION, 0.05})},
+    {"tag-all-merge", "the same when half already have it", "tag-all", AGAINST(BEST, {MILLION, 1.0}),
      .half_tagged = true},
-    {"query-create", "make a query and count, 4,096 archetypes", MILLION, AGAINST(FLECS, 0.05), .tags = 12},
-    {"query-once", "the same, flecs building no cache", "query-create", MILLION, .tags = 12,
+    {"query-create", "make a query and count, 4,096 archetypes", AGAINST(FLECS, {MILLION, 0.05}), .tags = 12},
+    {"query-once", "the same, flecs building no cache", "query-create", AT(MILLION), .tags = 12,
      .uncached = true},
-    {"changed", "visit a contiguous 1% that was written", MILLION, AGAINST(VARVE, 0.03),
+    {"changed", "visit a contiguous 1% that was written", AGAINST(VARVE, {MILLION, 0.03}),
      .baseline = "iterate"},
-    {"hierarchy", "propagate transforms, 4 children each", TENTH, AGAINST(FLECS, 0.8)},
-    {"frame", "seven systems, 1% structural changes", MILLION, AGAINST(BEST, 0.7)},
-    {"systems", "seven compute-bound systems, one thread", MILLION, .threads = 1},
-    {"systems-threaded", "the same on two threads", "systems", MILLION, AGAINST(VARVE, 0.55),
+    {"hierarchy", "propagate transforms, 4 children each", AGAINST(FLECS, {TENTH, 0.8})},
+    {"frame", "seven systems, 1% structural changes", AGAINST(BEST, {MILLION, 0.7})},
+    {"systems", "seven compute-bound systems, one thread", AT(MILLION), .threads = 1},
+    {"systems-threaded", "the same on two threads", "systems", AGAINST(VARVE, {MILLION, 0.55}),
      .baseline = "systems", .threads = 2},
 
-    {"snapshot-full", "everything", "snapshot", MILLION, AGAINST(FLOOR, 1.4), .change = CHANGE_UNSHARED},
-    {"snapshot-column", "every Position written", "snapshot", MILLION, AGAINST(FLOOR, 0.45),
+    {"snapshot-full", "everything", "snapshot", AGAINST(FLOOR, {MILLION, 1.4}), .change = CHANGE_UNSHARED},
+    {"snapshot-column", "every Position written", "snapshot", AGAINST(FLOOR, {MILLION, 0.45}),
      .change = CHANGE_COLUMN},
-    {"snapshot-churn", "0.1% destroyed and made again", "snapshot", MILLION, AGAINST(FLOOR, 0.3),
+    {"snapshot-churn", "0.1% destroyed and made again", "snapshot", AGAINST(FLOOR, {MILLION, 0.3}),
      .change = CHANGE_CHURN},
-    {"snapshot-scatter", "0.1% written at random", "snapshot", MILLION, AGAINST(FLOOR, 0.1),
+    {"snapshot-scatter", "0.1% written at random", "snapshot", AGAINST(FLOOR, {MILLION, 0.1}),
      .change = CHANGE_SCATTER},
-    {"snapshot-run", "a contiguous 1% written", "snapshot", MILLION, AGAINST(FLOOR, 0.02),
+    {"snapshot-run", "a contiguous 1% written", "snapshot", AGAINST(FLOOR, {MILLION, 0.02}),
      .change = CHANGE_RUN},
-    {"snapshot-idle", "nothing written", "snapshot", MILLION, AGAINST(FLOOR, 0.01)},
-    {"restore-full", "everything", MILLION, AGAINST(FLOOR, 1.4)},
-    {"restore-column", "every Position written", "restore", MILLION, AGAINST(FLOOR, 0.45),
+    {"snapshot-idle", "nothing written", "snapshot", AGAINST(FLOOR, {MILLION, 0.01})},
+    {"restore-full", "everything", AGAINST(FLOOR, {MILLION, 1.4})},
+    {"restore-column", "every Position written", "restore", AGAINST(FLOOR, {MILLION, 0.45}),
      .change = CHANGE_COLUMN},
-    {"restore-churn", "0.1% destroyed and made again", "restore", MILLION, AGAINST(FLOOR, 0.3),
+    {"restore-churn", "0.1% destroyed and made again", "restore", AGAINST(FLOOR, {MILLION, 0.3}),
      .change = CHANGE_CHURN},
-    {"restore-scatter", "0.1% written at random", "restore", MILLION, AGAINST(FLOOR, 0.1),
+    {"restore-scatter", "0.1% written at random", "restore", AGAINST(FLOOR, {MILLION, 0.1}),
      .change = CHANGE_SCATTER},
-    {"restore-run", "a contiguous 1% written", "restore", MILLION, AGAINST(FLOOR, 0.02),
+    {"restore-run", "a contiguous 1% written", "restore", AGAINST(FLOOR, {MILLION, 0.02}),
      .change = CHANGE_RUN},
-    {"restore-idle", "nothing written", "restore", MILLION, AGAINST(FLOOR, 0.01)},
-    {"checksum-full", "the first checksum of a world", MILLION, AGAINST(FLOOR, 1.5)},
-    {"checksum-run", "a contiguous 1% written", "checksum", MILLION, AGAINST(FLOOR, 0.05),
+    {"restore-idle", "nothing written", "restore", AGAINST(FLOOR, {MILLION, 0.01})},
+    {"checksum-full", "the first checksum of a world", AGAINST(FLOOR, {MILLION, 1.5})},
+    {"checksum-run", "a contiguous 1% written", "checksum", AGAINST(FLOOR, {MILLION, 0.05}),
      .change = CHANGE_RUN},
-    {"rollback", "restore, 8 x (iterate, snapshot, checksum)", TENTH, AGAINST(ENTT, 0.15)},
+    {"rollback", "restore, 8 x (iterate, snapshot, checksum)", AGAINST(ENTT, {TENTH, 0.15})},
 
-    {"save-json", "the world as JSON, in memory", TENTH, AGAINST(FLECS, 1.0)},
-    {"load-json", "that JSON into a new world", TENTH, AGAINST(FLECS, 1.0)},
-    {"save", "a binary file, in memory", MILLION, AGAINST(FLOOR, 2.5)},
-    {"load", "that file, into a cleared world", MILLION, AGAINST(FLOOR, 4)},
+    {"save-json", "the world as JSON, in memory", AGAINST(FLECS, {TENTH, 1.0})},
+    {"load-json", "that JSON into a new world", AGAINST(FLECS, {TENTH, 1.0})},
+    {"save", "a binary file, in memory", AGAINST(FLOOR, {MILLION, 2.5})},
+    {"load", "that file, into a cleared world", AGAINST(FLOOR, {MILLION, 4})},
 
-    {"memory", "resident bytes, two components", MILLION, AGAINST(BEST, 0.9), .bytes = true},
-    {"memory-4096", "one entity in each of 4,096 archetypes", "memory", 4096, AGAINST(FLECS, 0.75),
+    {"memory", "resident bytes, two components", AGAINST(BEST, {MILLION, 0.9}), .bytes = true},
+    {"memory-4096", "one entity in each of 4,096 archetypes", "memory", AGAINST(FLECS, {4096, 0.75}),
      .tags = 12, .fixed_size = true, .bytes = true},
-    {"world-create", "make and destroy an empty world", AGAINST(FLECS, 0.05), .fixed_size = true},
+    {"world-create", "make and destroy an empty world", AGAINST(FLECS, {0, 0.05}), .fixed_size = true},
 };
 
 const size_t bench_workload_count = sizeof bench_workloads / sizeof bench_workloads[0];
@@ -113,4 +119,23 @@ const char *workload_reference_name(const bench_workload *workload) {
                                         [AGAINST_ENTT] = "entt",
                                         [AGAINST_FLOOR] = "floor"};
     return workload->reference == AGAINST_VARVE ? workload->baseline : names[workload->reference];
+}
+
+size_t workload_sizes(const bench_workload *workload, size_t entities, bench_size sizes[MOST_SIZES]) {
+    /* The first size always counts, since a workload may have no entities. */
+    size_t count = 1;
+    while (count < MOST_SIZES && workload->sizes[count].entities > 0) {
+        count++;
+    }
+    if (entities == 0 || workload->fixed_size) {
+        memcpy(sizes, workload->sizes, count * sizeof *sizes);
+        return count;
+    }
+    sizes[0] = (bench_size){.entities = entities};
+    for (size_t i = 0; i < count; i++) {
+        if (workload->sizes[i].entities == entities) {
+            sizes[0] = workload->sizes[i];
+        }
+    }
+    return 1;
 }

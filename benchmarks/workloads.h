@@ -1,12 +1,16 @@
 /* What is measured, and what each measurement is held against.
  *
  * A workload is a task with parameters. A library takes part in it by listing a function under the
- * task's name, so several workloads can share one function. */
+ * task's name, so several workloads can share one function. A workload runs at each of its sizes. */
 #ifndef VARVE_BENCHMARKS_WORKLOADS_H
 #define VARVE_BENCHMARKS_WORKLOADS_H
 
 #include <stdbool.h>
 #include <stddef.h>
+
+enum {
+    MOST_SIZES = 3
+};
 
 typedef enum bench_reference {
     AGAINST_BEST, /* the faster of flecs and EnTT */
@@ -26,14 +30,18 @@ typedef enum bench_change {
     CHANGE_RUN,
 } bench_change;
 
+typedef struct bench_size {
+    size_t entities;
+    double target; /* the highest ratio to the reference that passes; 0 is none */
+} bench_size;
+
 typedef struct bench_workload {
     const char *name;
     const char *summary;
     const char *task; /* NULL is the same as name */
-    size_t entities;
     bench_reference reference;
+    bench_size sizes[MOST_SIZES];
     const char *baseline;
-    double target; /* the highest ratio to the reference that passes; 0 is none */
 
     unsigned tags; /* entities are dealt in turn into 2^tags archetypes */
     unsigned threads;
@@ -55,5 +63,8 @@ const bench_workload *workload_find(const char *name);
 /* Whether the name contains any of the comma-separated texts, or equals one that follows a '='. */
 bool workload_matches(const bench_workload *workload, const char *filter);
 const char *workload_reference_name(const bench_workload *workload);
+/* Lists the sizes to run, and returns how many there are. With `entities` 0 they are the workload's own.
+ * Otherwise there is that one, which has a target only if the workload states it. */
+size_t workload_sizes(const bench_workload *workload, size_t entities, bench_size sizes[MOST_SIZES]);
 
 #endif

@@ -136,20 +136,18 @@ static void judge(bench_result *result) {
     result->ratio = (bench_figure){FIGURE_MEASURED, varve->median / reference->median,
                                    hypot(varve->spread, reference->spread)};
 
-    /* A target holds at the stated size, and beating one peer is not beating the better of two. */
+    /* Beating one peer is not beating the better of two. */
     bool both_peers = result->figures[LIBRARY_FLECS].state == FIGURE_MEASURED &&
                       result->figures[LIBRARY_ENTT].state == FIGURE_MEASURED;
-    if (workload->target > 0 && result->entities == workload->entities &&
-        (workload->reference != AGAINST_BEST || both_peers)) {
-        result->verdict = result->ratio.median <= workload->target ? "met" : "missed";
+    if (result->size.target > 0 && (workload->reference != AGAINST_BEST || both_peers)) {
+        result->verdict = result->ratio.median <= result->size.target ? "met" : "missed";
     }
 }
 
-bench_result measure_workload(const bench_workload *workload, const bench_plan *plan) {
-    bool resized = plan->entities && !workload->fixed_size;
-    bench_result result = {.workload = workload, .entities = resized ? plan->entities : workload->entities};
+bench_result measure_workload(const bench_workload *workload, bench_size size, const bench_plan *plan) {
+    bench_result result = {.workload = workload, .size = size};
     bench_trial trial = {
-        .workload = workload, .entities = result.entities, .budget = (double)plan->milliseconds * 1e6};
+        .workload = workload, .entities = size.entities, .budget = (double)plan->milliseconds * 1e6};
     lineup field = {.count = 0};
     for (bench_library library = 0; library < LIBRARY_COUNT; library++) {
         if (!plan->library || strcmp(plan->library, library_name(library)) == 0) {
@@ -174,5 +172,5 @@ bool result_failed(const bench_result *result) {
 }
 
 bool result_missed(const bench_result *result) {
-    return result->verdict && result->ratio.median > result->workload->target;
+    return result->verdict && result->ratio.median > result->size.target;
 }

@@ -38,7 +38,7 @@ typedef struct bench_figure {
 
 typedef struct bench_result {
     const bench_workload *workload;
-    size_t entities;
+    bench_size size;
     bench_figure figures[LIBRARY_COUNT];
     bench_figure baseline;      /* varve in the workload that this one is held against */
     const char *reference_name; /* for "best", the peer that won */
@@ -50,7 +50,7 @@ const char *library_name(bench_library library);
 /* NULL for a library that is not installed. */
 const char *library_version(bench_library library);
 
-bench_result measure_workload(const bench_workload *workload, const bench_plan *plan);
+bench_result measure_workload(const bench_workload *workload, bench_size size, const bench_plan *plan);
 bool result_failed(const bench_result *result);
 bool result_missed(const bench_result *result);
 

@@ -23,7 +23,8 @@ enum {
 static const size_t huge_page = (size_t)2 << 20;
 
 static void complain(const bench_trial *trial, const char *reason) {
-    fprintf(stderr, "varve_bench: %s failed in %s: %s\n", trial->library, trial->workload->name, reason);
+    fprintf(stderr, "varve_bench: %s failed in %s with %zu entities: %s\n", trial->library,
+            trial->workload->name, trial->entities, reason);
 }
 
 void trial_fail(const bench_trial *trial, const char *reason) {

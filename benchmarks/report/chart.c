@@ -60,7 +60,7 @@ static void write_title(FILE *file, const bench_result *result, int x, int y) {
     write_escaped(file, result->workload->name);
     fprintf(file,
             "<tspan dx='8' font-size='11' font-weight='normal' fill='#59636e'>%zu entities</tspan></text>\n",
-            result->entities);
+            result->size.entities);
     if (result->ratio.state != FIGURE_MEASURED) {
         return;
     }
@@ -68,7 +68,7 @@ static void write_title(FILE *file, const bench_result *result, int x, int y) {
             result_missed(result) ? "#b3261e" : "#1f2328", format_number(result->ratio.median).text,
             result->reference_name);
     if (result->verdict) {
-        fprintf(file, ", target %g %s", result->workload->target, result->verdict);
+        fprintf(file, ", target %g %s", result->size.target, result->verdict);
     }
     fprintf(file, "</text>\n");
 }

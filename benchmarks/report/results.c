@@ -17,15 +17,15 @@ static json_t *encode_row(const bench_result *result, bench_library library) {
     const bench_workload *workload = result->workload;
     const bench_figure *figure = &result->figures[library];
     json_t *row =
-        json_pack("{ss sI ss sf ss sf}", "workload", workload->name, "entities", (json_int_t)result->entities,
-                  "library", library_name(library), "value", figure->median, "unit",
-                  workload->bytes ? "bytes" : "ns", "spread", figure->spread);
+        json_pack("{ss sI ss sf ss sf}", "workload", workload->name, "entities",
+                  (json_int_t)result->size.entities, "library", library_name(library), "value",
+                  figure->median, "unit", workload->bytes ? "bytes" : "ns", "spread", figure->spread);
     if (library == LIBRARY_VARVE && result->ratio.state == FIGURE_MEASURED) {
         json_object_set_new(row, "reference", json_string(result->reference_name));
         json_object_set_new(row, "ratio", json_real(result->ratio.median));
         json_object_set_new(row, "ratio_spread", json_real(result->ratio.spread));
         if (result->verdict) {
-            json_object_set_new(row, "target", json_real(workload->target));
+            json_object_set_new(row, "target", json_real(result->size.target));
             json_object_set_new(row, "met", json_boolean(!result_missed(result)));
         }
     }
@@ -94,7 +94,7 @@ static const json_t *find_row(const json_t *rows, const bench_result *result, co
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         if (has_text(row, "workload", result->workload->name) && has_text(row, "library", library) &&
-            number_of(row, "entities") == (double)result->entities && number_of(row, "value") > 0) {
+            number_of(row, "entities") == (double)result->size.entities && number_of(row, "value") > 0) {
             return row;
         }
     }
@@ -128,7 +128,8 @@ static bool print_if_moved(const json_t *rows, const json_t *varve, const bench_
         return false;
     }
     bool bytes = result->workload->bytes;
-    printf("  %-20s %9s -> %-9s %+5.0f%% %-6s (noise %.0f%%, %s%s)\n", result->workload->name,
+    printf("  %-20s %8zu %9s -> %-9s %+5.0f%% %-6s (noise %.0f%%, %s%s)\n", result->workload->name,
+           result->size.entities,
            by_ratio ? format_number(before.median).text : format_amount(before.median, bytes).text,
            by_ratio ? format_number(now.median).text : format_amount(now.median, bytes).text,
            (factor - 1) * 100, factor < 1 ? "better" : "worse", noise * 100,

@@ -4,7 +4,7 @@
 
 #include "benchmarks/report/report.h"
 
-#define ROW_FORMAT "%-20s %8s %14s %14s %14s %14s %12s %8s %-7s %6s %s\n"
+#define ROW_FORMAT "%-20s %8s %14s %14s %14s %14s %12s %8s %-9s %6s %s\n"
 
 bench_text format_number(double value) {
     int decimals = value > 0 && value < 100 ? 2 - (int)floor(log10(value)) : 0;
@@ -32,7 +32,7 @@ static bench_text format_figure(const bench_result *result, bench_library librar
     if (figure->state != FIGURE_MEASURED) {
         return words[figure->state];
     }
-    double each = figure->median / (double)(result->entities ? result->entities : 1);
+    double each = figure->median / (double)(result->size.entities ? result->size.entities : 1);
     bench_text cell;
     snprintf(cell.text, sizeof cell.text, "%.32s %3.0f%%", format_number(each).text, figure->spread * 100);
     return cell;
@@ -61,9 +61,9 @@ void table_print_row(const bench_result *result) {
     const bench_figure *varve = &result->figures[LIBRARY_VARVE];
     bench_text entities;
     bench_text target = {"-"};
-    snprintf(entities.text, sizeof entities.text, "%zu", result->entities);
-    if (workload->target > 0) {
-        snprintf(target.text, sizeof target.text, "%g", workload->target);
+    snprintf(entities.text, sizeof entities.text, "%zu", result->size.entities);
+    if (result->size.target > 0) {
+        snprintf(target.text, sizeof target.text, "%g", result->size.target);
     }
     printf(ROW_FORMAT, workload->name, entities.text, format_figure(result, LIBRARY_VARVE).text,
            format_figure(result, LIBRARY_FLECS).text, format_figure(result, LIBRARY_ENTT).text,
@@ -84,13 +84,13 @@ void table_print_foot(const bench_report *report) {
             missed++;
         } else if (result->verdict) {
             met++;
-        } else if (result->workload->target > 0) {
+        } else if (result->workload->sizes[0].target > 0) {
             unjudged++;
         }
     }
     printf("\nTargets: %zu met, %zu missed", met, missed);
     if (unjudged) {
-        printf(", %zu not judged (that takes the stated size, varve and the reference)", unjudged);
+        printf(", %zu not judged (that takes a stated size, varve and the reference)", unjudged);
     }
     printf(".\n");
 }
