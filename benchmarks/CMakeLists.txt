@@ -27,14 +27,18 @@ if(VARVE_BENCH_XXH_DISPATCH)
     target_compile_definitions(varve_bench_settings INTERFACE BENCH_HAS_XXH_DISPATCH)
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS *.c harness/*.c report/*.c scenes/*.c adapters/varve*.c)
-add_executable(varve_bench ${sources} adapters/floor.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c harness/*.c report/*.c scenes/*.c adapters/floor*.c adapters/varve*.c)
+add_executable(varve_bench ${sources})
 target_link_libraries(varve_bench PRIVATE
     varve::json varve_bench_settings mimalloc "${VARVE_BENCH_XXHASH}" "${VARVE_BENCH_JANSSON}" m)
 varve_use_process_allocator(varve_bench)
 varve_enable_warnings(varve_bench)
 # The rows of the workload table name only the members that they use.
 set_source_files_properties(workloads.c PROPERTIES COMPILE_OPTIONS -Wno-missing-field-initializers)
+if(VARVE_TARGET_IS_X86_64)
+    set_source_files_properties(adapters/floor_avx2.c PROPERTIES COMPILE_OPTIONS -mavx2)
+    target_compile_definitions(varve_bench PRIVATE BENCH_HAS_AVX2_HASH)
+endif()
 
 string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
 string(STRIP "${CMAKE_C_FLAGS} ${CMAKE_C_FLAGS_${build_type}}" flags)

@@ -48,6 +48,8 @@ typedef struct bench_workload {
     bench_change change;
     bool fixed_size; /* --entities does not apply */
     bool bytes;      /* measures memory, not time */
+    bool has_map;    /* the crowd has a tile map */
+    bool idle;       /* the crowd stands still */
     bool shuffled;
     bool half_tagged;
     bool track_rows;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "benchmarks/adapters/adapters.h"
+#include "benchmarks/adapters/floor_arena.h"
 #include "benchmarks/adapters/hash.h"
 #include "benchmarks/scenes/movers.h"
 
@@ -74,9 +75,18 @@ static void copy_and_hash(bench_trial *trial) {
 }
 
 static const bench_task tasks[] = {
-    {"iterate", iterate},    {"snapshot", copy},      {"restore", copy},
-    {"restore-full", copy},  {"checksum", hash},      {"checksum-full", hash},
-    {"save", copy_and_hash}, {"load", copy_and_hash}, {NULL, NULL},
+    {"iterate", iterate},
+    {"snapshot", copy},
+    {"restore", copy},
+    {"restore-full", copy},
+    {"checksum", hash},
+    {"checksum-full", hash},
+    {"save", copy_and_hash},
+    {"load", copy_and_hash},
+    {"crowd-record", arena_record},
+    {"crowd-rollback", arena_rollback},
+    {"crowd-memory", arena_memory},
+    {NULL, NULL},
 };
 
 const bench_adapter adapter_floor = {

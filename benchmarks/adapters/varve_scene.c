@@ -19,6 +19,14 @@ varve_entity *scene_handles(const bench_trial *trial) {
     return trial_array(trial, trial->entities, sizeof(varve_entity));
 }
 
+static void register_tags(bench_scene *scene, unsigned first, unsigned end) {
+    for (unsigned i = first; i < end; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "Tag%u", i);
+        scene->tags[i] = varve_register(scene->world, &(varve_component_desc){.name = name});
+    }
+}
+
 bench_scene scene_open(bench_trial *trial, varve_entity *handles) {
     varve_world *world = scene_world(trial, NULL);
     uint32_t tracking = trial->workload->track_rows ? VARVE_TRACK_ROWS : 0;
@@ -31,18 +39,14 @@ bench_scene scene_open(bench_trial *trial, varve_entity *handles) {
                         VARVE_FIELD(Velocity, y, VARVE_F32), VARVE_FIELD(Velocity, z, VARVE_F32));
     scene.health = VARVE_COMPONENT(world, Health, VARVE_FIELD(Health, current, VARVE_I32),
                                    VARVE_FIELD(Health, maximum, VARVE_I32));
-    for (int i = 0; i < MOST_TAGS; i++) {
-        char name[16];
-        snprintf(name, sizeof name, "Tag%d", i);
-        scene.tags[i] = varve_register(world, &(varve_component_desc){.name = name});
-    }
+    register_tags(&scene, 0, MOST_TAGS);
     return scene;
 }
 
 void scene_fill(const bench_trial *trial, const bench_scene *scene) {
     Position position;
     Velocity velocity;
-    varve_value values[2 + MOST_TAGS] = {{scene->position, &position}, {scene->velocity, &velocity}};
+    varve_value values[2 + SCENE_MOST_TAGS] = {{scene->position, &position}, {scene->velocity, &velocity}};
     unsigned tags = trial->workload->tags;
     for (size_t i = 0; i < trial->entities; i++) {
         position = position_of(i);
@@ -59,6 +63,7 @@ void scene_fill(const bench_trial *trial, const bench_scene *scene) {
 
 bench_scene scene_populate(bench_trial *trial) {
     bench_scene scene = scene_open(trial, scene_handles(trial));
+    register_tags(&scene, MOST_TAGS, trial->workload->tags);
     scene_fill(trial, &scene);
     return scene;
 }

@@ -6,10 +6,15 @@
 
 #include "benchmarks/scenes/movers.h"
 
+/* A scene has MOST_TAGS tags, as the peers' do. scene_populate adds any more that its workload needs. */
+enum {
+    SCENE_MOST_TAGS = 16
+};
+
 typedef struct bench_scene {
     varve_world *world;
     varve_component position, velocity, health;
-    varve_component tags[MOST_TAGS];
+    varve_component tags[SCENE_MOST_TAGS];
     varve_entity *handles; /* by index */
 } bench_scene;
 
@@ -30,6 +35,8 @@ void scene_step(const varve_query *movers);
 void scene_write(const bench_scene *scene, const varve_entity *handles, size_t count, uint32_t pass);
 void scene_verify(const bench_trial *trial, const bench_scene *scene, uint32_t steps);
 
+/* varve_crowd.c */
+bench_function task_crowd_record, task_crowd_rollback, task_crowd_memory;
 /* varve_files.c */
 bench_function task_save, task_load;
 /* varve_frame.c */
@@ -40,6 +47,6 @@ bench_function task_save_json, task_load_json;
 bench_function task_systems;
 /* varve_snapshots.c */
 bench_function task_snapshot, task_restore, task_restore_full, task_checksum, task_checksum_full,
-    task_rollback;
+    task_rollback, task_few;
 
 #endif

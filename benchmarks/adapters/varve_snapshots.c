@@ -174,3 +174,33 @@ void task_rollback(bench_trial *trial) {
     }
     scene_verify(trial, &scene, trial->pass - 1 + RING_SIZE);
 }
+
+/* Every pass writes other entities, and then goes back to the one frame that came before them all. */
+void task_few(bench_trial *trial) {
+    enum {
+        WRITES = 100,
+        WARM_PASSES = 3
+    };
+    bench_scene scene = scene_populate(trial);
+    const varve_entity *shuffled = scene_shuffled(trial, &scene);
+    varve_history *history =
+        varve_history_create(scene.world, &(varve_history_desc){.max_frames = RING_SIZE});
+    varve_history_record(history, 0);
+    const uint64_t unwritten = varve_checksum(scene.world, 0);
+    uint64_t written = 0;
+    while (trial_next_in_batch(trial, WARM_PASSES, 1)) {
+        scene_write(&scene, shuffled + trial->pass % (trial->entities / WRITES) * WRITES, WRITES,
+                    trial->pass);
+        trial_start(trial);
+        varve_history_record(history, 1);
+        written = varve_checksum(scene.world, 0);
+        varve_history_restore(history, 0, 0);
+        trial_stop(trial);
+        trial_check(trial, written != unwritten, "the writes left the checksum as it was");
+    }
+    scene_verify(trial, &scene, 0);
+    trial_check(trial, varve_checksum(scene.world, 0) == unwritten,
+                "the restored world has another checksum");
+    varve_history_restore(history, 1, 0);
+    trial_check(trial, varve_checksum(scene.world, 0) == written, "the recorded frame has another checksum");
+}

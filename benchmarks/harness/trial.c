@@ -78,9 +78,16 @@ bool trial_next_of(bench_trial *trial, uint32_t warm_passes, uint32_t timed_pass
     return true;
 }
 
+bool trial_next_in_batch(bench_trial *trial, uint32_t warm_passes, uint32_t batch_passes) {
+    bool batch_ended = trial->pass > warm_passes && (trial->pass - warm_passes) % batch_passes == 0;
+    if (batch_ended && nanoseconds() - trial->began >= trial->budget) {
+        return false;
+    }
+    return trial_next_of(trial, warm_passes, MOST_PASSES / batch_passes * batch_passes);
+}
+
 bool trial_next(bench_trial *trial) {
-    bool spent = trial->pass > 1 && nanoseconds() - trial->began >= trial->budget;
-    return !spent && trial_next_of(trial, 1, MOST_PASSES);
+    return trial_next_in_batch(trial, 1, 1);
 }
 
 static char *map(const bench_trial *trial, size_t bytes, int flags) {

@@ -57,6 +57,8 @@ bool trial_run(bench_trial trial, bench_function *function, double *value);
 
 /* One pass to warm up, then passes until the time budget is spent. */
 bool trial_next(bench_trial *trial);
+/* So many passes to warm up, then whole batches of them until the time budget is spent. */
+bool trial_next_in_batch(bench_trial *trial, uint32_t warm_passes, uint32_t batch_passes);
 /* A fixed number of passes, for work whose cost comes in cycles. */
 bool trial_next_of(bench_trial *trial, uint32_t warm_passes, uint32_t timed_passes);
 

@@ -1,0 +1,49 @@
+/* The scene of `game-*` and `actors-*`: a world shaped like a real game's.
+ *
+ * There are 150 kinds of actor in equal numbers, each with and without a Status, which makes 300 archetypes
+ * of 8 to 15 components. Every actor has a name, and a tenth carry a list. `game-*` adds a 4 MiB tile map.
+ * Each frame 30% move, 0.5% are replaced, 0.5% gain or lose their Status, and four tiles change.
+ *
+ * This file holds the plan, from which varve builds a world and the floor sizes its arena. */
+#ifndef VARVE_BENCHMARKS_CROWD_H
+#define VARVE_BENCHMARKS_CROWD_H
+
+#include "benchmarks/scenes/movers.h"
+
+enum {
+    CROWD_KINDS = 150,
+    CROWD_EXTRAS = 32, /* plain component types, of which each kind has a few */
+    CROWD_MOST_COMPONENTS = 15,
+    CROWD_STATUS_BYTES = 8,
+    CROWD_NAME_BYTES = 16, /* with the NUL */
+    CROWD_ITEMS = 8,       /* 32-bit items in a list */
+    CROWD_MAP_BYTES = 4 << 20,
+    CROWD_TILES_PER_FRAME = 4
+};
+
+/* Besides these, every actor has a Position, a name and the number of its kind. */
+typedef struct crowd_kind {
+    bool moves;   /* has a Velocity */
+    bool carries; /* has a list */
+    size_t extra_count;
+    uint8_t extras[CROWD_MOST_COMPONENTS];
+} crowd_kind;
+
+typedef struct crowd_plan {
+    crowd_kind kinds[CROWD_KINDS];
+    size_t state_bytes;   /* handles, index records, values, names' text, lists' items and the map */
+    size_t written_bytes; /* of those, in one frame */
+} crowd_plan;
+
+crowd_plan crowd_make_plan(const bench_trial *trial);
+size_t crowd_extra_size(size_t extra);
+
+/* The kind of the actor that is spawned at this index. Those at odd indices start with a Status. */
+uint32_t crowd_kind_at(const bench_trial *trial, size_t index);
+/* How many actors change shape in a frame. They take turns to toggle their Status and to be replaced. */
+size_t crowd_churn(const bench_trial *trial);
+
+/* A seeded random number from 0 to `limit` - 1. */
+uint32_t crowd_random(uint64_t *state, size_t limit);
+
+#endif
