@@ -64,6 +64,17 @@ static void enter(lineup *field, bench_library library, bench_trial trial, bench
     }
 }
 
+/* varve asks for huge pages itself, and the peers do not. They help a large world and can slow a small one,
+ * so a peer runs both with and without them, and is credited with the better. They never save memory. */
+static void enter_on_huge_pages(lineup *field, bench_library library, bench_trial trial,
+                                bench_figure *figure) {
+    bool is_peer = library == LIBRARY_FLECS || library == LIBRARY_ENTT;
+    if (is_peer && !trial.workload->no_huge_pages && !trial.workload->bytes) {
+        trial.huge_heap = true;
+        enter(field, library, trial, figure);
+    }
+}
+
 static int ascending(const void *left, const void *right) {
     double a = *(const double *)left;
     double b = *(const double *)right;
@@ -152,6 +163,7 @@ bench_result measure_workload(const bench_workload *workload, bench_size size, c
     for (bench_library library = 0; library < LIBRARY_COUNT; library++) {
         if (!plan->library || strcmp(plan->library, library_name(library)) == 0) {
             enter(&field, library, trial, &result.figures[library]);
+            enter_on_huge_pages(&field, library, trial, &result.figures[library]);
         }
     }
     if (workload->baseline && !plan->library) {

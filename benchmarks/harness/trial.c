@@ -108,10 +108,28 @@ void *trial_huge_array(const bench_trial *trial, size_t count, size_t size) {
     return memset(memory, 0, bytes);
 }
 
+/* The range is only reserved: the library still takes the page faults for what it touches. */
+static void use_huge_heap(const bench_trial *trial) {
+    const size_t align = (size_t)64 << 20; /* of mimalloc's segments */
+    const size_t bytes = ((size_t)4 << 30) + trial->entities * 1024 / align * align;
+    char *memory = map(trial, bytes + align, MAP_NORESERVE);
+    memory += -(uintptr_t)memory % align;
+    madvise(memory, bytes, MADV_HUGEPAGE);
+    mi_arena_id_t arena = 0;
+    bool managed = mi_manage_os_memory_ex(memory, bytes, /*is_committed=*/true, /*is_large=*/false,
+                                          /*is_zero=*/true, /*numa_node=*/-1, /*exclusive=*/true, &arena);
+    mi_heap_t *heap = managed ? mi_heap_new_in_arena(arena) : NULL;
+    trial_check(trial, heap != NULL, "mimalloc refused a heap on huge pages");
+    mi_heap_set_default(heap);
+}
+
 static void run_child(bench_trial *trial, bench_function *function, double *value) {
     if (trial->workload->no_huge_pages) {
         /* Where the system gives huge pages unasked, the peers must do without them too. */
         prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+    }
+    if (trial->huge_heap) {
+        use_huge_heap(trial);
     }
     function(trial);
     trial_check(trial, trial->total > 0, "nothing was measured");

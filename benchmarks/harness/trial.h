@@ -28,7 +28,8 @@ typedef struct bench_trial {
     const bench_workload *workload;
     const char *library;
     size_t entities;
-    uint32_t pass; /* passes begun, warm-up included */
+    bool huge_heap; /* malloc gives memory on huge pages */
+    uint32_t pass;  /* passes begun, warm-up included */
 
     uint32_t warm_passes;
     double budget; /* nanoseconds for which trial_next keeps going */
