@@ -30,6 +30,8 @@ const bench_workload bench_workloads[] = {
      .fixed_size = true},
     {"few-65536", "the same over 65,536 archetypes, not 256", "few", AGAINST(VARVE, {65536, 3}),
      .baseline = "few-256", .tags = 16, .fixed_size = true},
+    {"hierarchy-few", "propagate and record, 0.1% moved", AGAINST(VARVE, {TENTH, 0.15}),
+     .baseline = "hierarchy", .track_rows = true},
 
     {"iterate", "Position += Velocity * dt", AGAINST(FLOOR, {MILLION, 1.1})},
     {"iterate-256", "the same over 256 archetypes", "iterate", AGAINST(BEST, {MILLION, 0.95}), .tags = 8},

@@ -227,6 +227,7 @@ static const bench_task tasks[] = {
     {"query-create", query_create},
     {"changed", changed},
     {"hierarchy", task_hierarchy},
+    {"hierarchy-few", task_hierarchy_few},
     {"frame", task_frame},
     {"systems", task_systems},
     {"snapshot", task_snapshot},

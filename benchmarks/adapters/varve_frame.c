@@ -1,8 +1,6 @@
-/* varve's tasks with scenes of their own: the game frame, as plain query loops and one command
- * buffer, and the tree of transforms. */
+/* varve's task on the game frame, as plain query loops and one command buffer. */
 #include "benchmarks/adapters/varve_scene.h"
 #include "benchmarks/scenes/game.h"
-#include "benchmarks/scenes/tree.h"
 
 typedef struct bench_game {
     varve_world *world;
@@ -133,45 +131,4 @@ void task_frame(bench_trial *trial) {
         trial_stop(trial);
     }
     game_check(trial, digest(&game));
-}
-
-/* As with the peers, the root is placed from outside. */
-static void combine(const varve_propagation *runs, size_t run_count, void *user) {
-    (void)user;
-    for (const varve_propagation *run = runs; run < runs + run_count; run++) {
-        if (run->parent_global) {
-            const Global parent = *(const Global *)run->parent_global;
-            const Local *locals = run->locals;
-            Global *globals = run->globals;
-            for (size_t i = 0; i < run->count; i++) {
-                globals[i] = tree_compose(&parent, &locals[i]);
-            }
-        }
-    }
-}
-
-void task_hierarchy(bench_trial *trial) {
-    varve_world *world = scene_world(trial, NULL);
-    varve_propagate_desc transforms = {.combine = combine};
-    transforms.local = VARVE_COMPONENT(world, Local);
-    transforms.global = VARVE_COMPONENT(world, Global);
-    varve_entity *nodes = scene_handles(trial);
-    for (size_t i = 0; i < trial->entities; i++) {
-        Local local = tree_local(i);
-        nodes[i] =
-            varve_spawn(world, (varve_value[]){{transforms.local, &local}, {transforms.global, NULL}}, 2);
-        if (i > 0) {
-            varve_set_parent(world, nodes[i], nodes[tree_parent(i)]);
-        }
-    }
-    while (trial_next(trial)) {
-        *(Global *)varve_get_mut(world, nodes[0], transforms.global) = tree_root(trial);
-        trial_start(trial);
-        varve_propagate(world, &transforms);
-        trial_stop(trial);
-    }
-    Global *expected = trial_array(trial, trial->entities, sizeof *expected);
-    for (size_t i = 0; i < trial->entities; i++) {
-        tree_check(trial, expected, i, varve_get(world, nodes[i], transforms.global));
-    }
 }

@@ -40,11 +40,13 @@ bench_function task_crowd_record, task_crowd_rollback, task_crowd_memory;
 /* varve_files.c */
 bench_function task_save, task_load;
 /* varve_frame.c */
-bench_function task_frame, task_hierarchy;
+bench_function task_frame;
 /* varve_json.c */
 bench_function task_save_json, task_load_json;
 /* varve_systems.c */
 bench_function task_systems;
+/* varve_tree.c */
+bench_function task_hierarchy, task_hierarchy_few;
 /* varve_snapshots.c */
 bench_function task_snapshot, task_restore, task_restore_full, task_checksum, task_checksum_full,
     task_rollback, task_few;

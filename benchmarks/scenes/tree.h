@@ -1,5 +1,6 @@
 /* The scene of `hierarchy`: a full tree, made level by level, whose root moves on every pass.
- * Because it moves, a walk that reaches a child before its parent gives a wrong result. */
+ * Because it moves, a walk that reaches a child before its parent gives a wrong result.
+ * `hierarchy-few` has the same tree, but its root stays and a few other nodes move. */
 #ifndef VARVE_BENCHMARKS_TREE_H
 #define VARVE_BENCHMARKS_TREE_H
 
@@ -33,15 +34,18 @@ static inline Global tree_compose(const Global *parent, const Local *local) {
     return global;
 }
 
+static inline void tree_check_global(const bench_trial *trial, const Global *right, const Global *found) {
+    trial_check(trial,
+                found && found->x == right->x && found->y == right->y && found->z == right->z &&
+                    found->scale == right->scale,
+                "a global transform is wrong");
+}
+
 /* Call for each node in turn; expected has room for all, and is filled on the way. */
 static inline void tree_check(const bench_trial *trial, Global *expected, size_t node, const Global *found) {
     Local local = tree_local(node);
-    Global right = node ? tree_compose(&expected[tree_parent(node)], &local) : tree_root(trial);
-    expected[node] = right;
-    trial_check(trial,
-                found && found->x == right.x && found->y == right.y && found->z == right.z &&
-                    found->scale == right.scale,
-                "a global transform is wrong");
+    expected[node] = node ? tree_compose(&expected[tree_parent(node)], &local) : tree_root(trial);
+    tree_check_global(trial, &expected[node], found);
 }
 
 #endif
