@@ -26,6 +26,7 @@ static const char usage[] =
     "  --library NAME      varve, flecs, entt or floor alone, for a profiler\n"
     "  --json FILE         write the results\n"
     "  --svg FILE          where to draw the chart (default: in the build folder)\n"
+    "  --markdown FILE     write the results as a table for the manual\n"
     "  --compare OLD.json  show what moved beyond the noise since that run\n"
     "  --list              list the workloads and their targets\n"
     "  --help              show this\n";
@@ -35,6 +36,7 @@ typedef struct options {
     const char *filter;
     const char *json;
     const char *svg;
+    const char *markdown;
     const char *compare;
     bool list;
     bool help;
@@ -93,6 +95,8 @@ static bool parse_option(int letter, const char *text, options *chosen) {
         return parse_output(text, &chosen->json);
     case 's':
         return parse_output(text, &chosen->svg);
+    case 'k':
+        return parse_output(text, &chosen->markdown);
     case 'f':
         chosen->filter = text;
         return true;
@@ -117,12 +121,19 @@ static bool parse_option(int letter, const char *text, options *chosen) {
 
 static bool parse_options(int argc, char **argv, options *chosen) {
     static const struct option known[] = {
-        {"filter", required_argument, NULL, 'f'},  {"entities", required_argument, NULL, 'e'},
-        {"repeats", required_argument, NULL, 'r'}, {"milliseconds", required_argument, NULL, 'm'},
-        {"library", required_argument, NULL, 'b'}, {"json", required_argument, NULL, 'j'},
-        {"svg", required_argument, NULL, 's'},     {"compare", required_argument, NULL, 'c'},
-        {"quick", no_argument, NULL, 'q'},         {"list", no_argument, NULL, 'l'},
-        {"help", no_argument, NULL, 'h'},          {NULL, 0, NULL, 0},
+        {"filter", required_argument, NULL, 'f'},
+        {"entities", required_argument, NULL, 'e'},
+        {"repeats", required_argument, NULL, 'r'},
+        {"milliseconds", required_argument, NULL, 'm'},
+        {"library", required_argument, NULL, 'b'},
+        {"json", required_argument, NULL, 'j'},
+        {"svg", required_argument, NULL, 's'},
+        {"compare", required_argument, NULL, 'c'},
+        {"quick", no_argument, NULL, 'q'},
+        {"list", no_argument, NULL, 'l'},
+        {"markdown", required_argument, NULL, 'k'},
+        {"help", no_argument, NULL, 'h'},
+        {NULL, 0, NULL, 0},
     };
     for (int letter; (letter = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
         if (!parse_option(letter, optarg, chosen)) {
@@ -186,6 +197,9 @@ static int run(bench_report *report, const options *chosen) {
     }
     if (chosen->json) {
         succeeded &= results_write(report, chosen->json);
+    }
+    if (chosen->markdown) {
+        succeeded &= markdown_write(report, chosen->markdown);
     }
     if (!chart_write(report, chosen->svg)) {
         return EXIT_FAILURE;

@@ -175,6 +175,10 @@ bench_result measure_workload(const bench_workload *workload, bench_size size, c
     return result;
 }
 
+double result_per_entity(const bench_result *result, bench_library library) {
+    return result->figures[library].median / (double)(result->size.entities ? result->size.entities : 1);
+}
+
 bool result_failed(const bench_result *result) {
     bool failed = result->baseline.state == FIGURE_FAILED;
     for (bench_library library = 0; library < LIBRARY_COUNT; library++) {

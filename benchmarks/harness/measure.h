@@ -51,6 +51,8 @@ const char *library_name(bench_library library);
 const char *library_version(bench_library library);
 
 bench_result measure_workload(const bench_workload *workload, bench_size size, const bench_plan *plan);
+/* A library's median over the entities, or all of it where there are none. */
+double result_per_entity(const bench_result *result, bench_library library);
 bool result_failed(const bench_result *result);
 bool result_missed(const bench_result *result);
 

@@ -1,4 +1,4 @@
-/* A run's results, and the forms that they take: a table, a chart, JSON and a comparison.
+/* A run's results, and the forms that they take: a table, a chart, Markdown, JSON and a comparison.
  * A function that returns false or NULL has said why on stderr. */
 #ifndef VARVE_BENCHMARKS_REPORT_H
 #define VARVE_BENCHMARKS_REPORT_H
@@ -37,6 +37,7 @@ void table_print_row(const bench_result *result);
 void table_print_foot(const bench_report *report);
 
 bool chart_write(const bench_report *report, const char *path);
+bool markdown_write(const bench_report *report, const char *path);
 
 bool results_write(const bench_report *report, const char *path);
 /* The caller releases it with json_decref. */

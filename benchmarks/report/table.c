@@ -32,7 +32,7 @@ static bench_text format_figure(const bench_result *result, bench_library librar
     if (figure->state != FIGURE_MEASURED) {
         return words[figure->state];
     }
-    double each = figure->median / (double)(result->size.entities ? result->size.entities : 1);
+    double each = result_per_entity(result, library);
     bench_text cell;
     snprintf(cell.text, sizeof cell.text, "%.32s %3.0f%%", format_number(each).text, figure->spread * 100);
     return cell;
