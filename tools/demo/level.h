@@ -11,10 +11,19 @@ typedef struct demo_level demo_level;
 demo_level *demo_level_create(const demo_components *components, size_t entity_count);
 void demo_level_destroy(demo_level *level);
 
-/* Spawns the level's entities and remembers their handles. Returns false if the world refuses. */
+/* Gives the world the level's map and entities, and remembers their handles. Returns false if the world
+ * refuses. */
 bool demo_level_spawn(demo_level *level, varve_world *world);
 
-/* How many of the level's entities are dead, or differ in which components they have or in any value. */
-size_t demo_level_count_changed(const demo_level *level, const varve_world *world);
+/* The size of the level as one flat block: handles, values, the text of names, the items of bags and the map.
+ */
+size_t demo_level_bytes(const demo_level *level);
+
+typedef struct demo_changes {
+    size_t entities; /* that are dead, or differ in which components they have or in any value */
+    size_t tiles;
+} demo_changes;
+
+demo_changes demo_level_count_changes(const demo_level *level, const varve_world *world);
 
 #endif

@@ -33,7 +33,8 @@ static size_t *value_of(demo_options *options, const option *which) {
 
 static void print_help(void) {
     puts("usage: varve_demo [options]\n\n"
-         "Builds a level, takes a snapshot, plays, restores the snapshot and verifies every value.\n");
+         "Builds a game's level and plays it with rollback, printing the cost beside a flat copy's.\n"
+         "Then it restores the level and verifies every value.\n");
     for (const option *which = known; which < known + OPTION_COUNT; which++) {
         printf("  %10s N  %s, %zu to %zu (default %zu)\n", which->name, which->meaning, which->least,
                which->most, which->usual);

@@ -1,11 +1,11 @@
-/* The game as six systems. A call that fails inside one fails the step, so they check none. */
+/* The game as eight systems. A call that fails inside one fails the step, so they check none. */
 #include "tools/demo/simulation.h"
 
 #include "tools/demo/random.h"
 
 enum {
-    SPARK_FRAMES = 120,
-    ENTITIES_PER_NEW_SPARK = 1000
+    ENTITIES_PER_NEW_SPARK = 200,
+    SCORCHES_PER_FRAME = 4
 };
 
 typedef struct Lit {
@@ -15,6 +15,10 @@ typedef struct Lit {
 typedef struct BurntOut {
     float x, y, z;
 } BurntOut;
+
+typedef struct Tired {
+    varve_entity hunter;
+} Tired;
 
 static varve_verdict steer(varve_context *context, varve_iter *it) {
     const demo_simulation *game = context->user;
@@ -50,7 +54,22 @@ static varve_verdict tire(varve_context *context, varve_iter *it) {
         if (--stamina[i].frames == 0) {
             varve_defer_remove(context->commands, it->entities[i], game->types.velocity);
             varve_defer_add(context->commands, it->entities[i], game->types.resting, NULL);
-            varve_context_send(context, game->tired, NULL);
+            varve_context_send(context, game->tired, &(Tired){it->entities[i]});
+        }
+    }
+    return VARVE_CONTINUE;
+}
+
+/* It writes bags by handle, not through a query, so that the other bags do not count as changed. */
+static varve_verdict gather(varve_context *context) {
+    const demo_simulation *game = context->user;
+    const varve_events events = varve_context_receive(context, game->tired);
+    const Tired *tired = events.items;
+    for (size_t i = 0; i < events.count; i++) {
+        const uint32_t find = (uint32_t)context->frame;
+        Bag *bag = varve_get_mut(context->world, tired[i].hunter, game->types.bag);
+        if (bag) {
+            varve_list_append(context->world, game->types.bag, bag, &bag->items, &find);
         }
     }
     return VARVE_CONTINUE;
@@ -70,6 +89,24 @@ static varve_verdict burn(varve_context *context, varve_iter *it) {
     return VARVE_CONTINUE;
 }
 
+/* The map is centred on the origin, and wraps around. */
+static size_t tile_along(float coordinate) {
+    return (size_t)((int64_t)coordinate + DEMO_MAP_SIDE / 2) % DEMO_MAP_SIDE;
+}
+
+/* It names the one tile that it writes, so that a snapshot need not look at the rest of the map. */
+static varve_verdict scorch(varve_context *context) {
+    const demo_simulation *game = context->user;
+    const varve_events events = varve_context_receive(context, game->burnt_out);
+    const BurntOut *embers = events.items;
+    for (size_t i = 0; i < events.count && i < SCORCHES_PER_FRAME; i++) {
+        const size_t offset = tile_along(embers[i].y) * DEMO_MAP_SIDE + tile_along(embers[i].x);
+        uint8_t *tile = varve_resource_mut_range(context->world, game->types.terrain, offset, sizeof *tile);
+        *tile = UINT8_MAX;
+    }
+    return VARVE_CONTINUE;
+}
+
 static varve_verdict emit(varve_context *context) {
     const demo_simulation *game = context->user;
     demo_random *random = varve_resource_mut(context->world, game->random);
@@ -80,7 +117,7 @@ static varve_verdict emit(varve_context *context) {
             i < events.count ? (Position){embers[i].x, embers[i].y, embers[i].z} : (Position){0, 0, 0};
         Velocity velocity;
         demo_random_vector(random, 50, &velocity.x, &velocity.y, &velocity.z);
-        const Lifetime lifetime = {1 + demo_random_below(random, SPARK_FRAMES)};
+        const Lifetime lifetime = {1 + demo_random_below(random, DEMO_SPARK_FRAMES)};
         const varve_value values[] = {{game->types.position, &origin},
                                       {game->types.velocity, &velocity},
                                       {game->types.lifetime, &lifetime}};
@@ -121,6 +158,8 @@ static bool add_systems(demo_simulation *game, varve_world *world) {
          .query.terms = {{types->lifetime, VARVE_WRITE}, {types->position, VARVE_READ}},
          .sends = {game->burnt_out},
          .each = burn},
+        {.name = "gather", .writes = {types->bag}, .receives = {game->tired}, .run = gather},
+        {.name = "scorch", .writes = {types->terrain}, .receives = {game->burnt_out}, .run = scorch},
         {.name = "emit",
          .writes = {game->random},
          .receives = {game->burnt_out},
@@ -152,7 +191,7 @@ bool demo_simulation_start(demo_simulation *simulation, varve_world *world, cons
     simulation->burnt_out =
         VARVE_COMPONENT(world, BurntOut, VARVE_FIELD(BurntOut, x, VARVE_F32),
                         VARVE_FIELD(BurntOut, y, VARVE_F32), VARVE_FIELD(BurntOut, z, VARVE_F32));
-    simulation->tired = VARVE_TAG(world, Tired);
+    simulation->tired = VARVE_COMPONENT(world, Tired, VARVE_FIELD(Tired, hunter, VARVE_ENTITY));
 
     return simulation->lit.id && simulation->burnt_out.id && simulation->tired.id &&
            varve_resource_set(world, simulation->random, &(demo_random){2}) == VARVE_OK &&

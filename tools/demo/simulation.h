@@ -1,5 +1,7 @@
-/* The game that the demo plays. Hunters fly at their targets until they tire and come to rest, everything
- * with a velocity moves, and sparks burn out and are born where others did. The scenery is never written.
+/* The game that the demo plays. Everything with a velocity moves. Hunters fly at their targets until they
+ * tire, come to rest and put a find in their bag. Sparks burn out and are born where others did, and a few of
+ * them scorch the map. The scenery is never written.
+ *
  * The same level always plays out in the same way, on any number of threads. */
 #ifndef VARVE_DEMO_SIMULATION_H
 #define VARVE_DEMO_SIMULATION_H
