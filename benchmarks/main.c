@@ -19,13 +19,14 @@ static const char usage[] =
     "Usage: varve_bench [options]\n"
     "Measures varve beside flecs, EnTT and flat arrays.\n\n"
     "  --filter TEXT       only workloads whose name contains TEXT; a,b for several, =a for exactly a\n"
-    "  --entities N        instead of each workload's stated size\n"
+    "  --entities N        instead of each workload's stated sizes\n"
     "  --repeats N         trials of each library, each in a fresh process (default 5)\n"
     "  --quick             one short repeat, as a smoke test\n"
     "  --milliseconds N    how long a trial repeats its pass, where it can (default 60)\n"
     "  --library NAME      varve, flecs, entt or floor alone, for a profiler\n"
     "  --json FILE         write the results\n"
     "  --svg FILE          where to draw the chart (default: in the build folder)\n"
+    "  --markdown FILE     write the results as a table for the manual\n"
     "  --compare OLD.json  show what moved beyond the noise since that run\n"
     "  --list              list the workloads and their targets\n"
     "  --help              show this\n";
@@ -35,6 +36,7 @@ typedef struct options {
     const char *filter;
     const char *json;
     const char *svg;
+    const char *markdown;
     const char *compare;
     bool list;
     bool help;
@@ -93,6 +95,8 @@ static bool parse_option(int letter, const char *text, options *chosen) {
         return parse_output(text, &chosen->json);
     case 's':
         return parse_output(text, &chosen->svg);
+    case 'k':
+        return parse_output(text, &chosen->markdown);
     case 'f':
         chosen->filter = text;
         return true;
@@ -117,12 +121,19 @@ static bool parse_option(int letter, const char *text, options *chosen) {
 
 static bool parse_options(int argc, char **argv, options *chosen) {
     static const struct option known[] = {
-        {"filter", required_argument, NULL, 'f'},  {"entities", required_argument, NULL, 'e'},
-        {"repeats", required_argument, NULL, 'r'}, {"milliseconds", required_argument, NULL, 'm'},
-        {"library", required_argument, NULL, 'b'}, {"json", required_argument, NULL, 'j'},
-        {"svg", required_argument, NULL, 's'},     {"compare", required_argument, NULL, 'c'},
-        {"quick", no_argument, NULL, 'q'},         {"list", no_argument, NULL, 'l'},
-        {"help", no_argument, NULL, 'h'},          {NULL, 0, NULL, 0},
+        {"filter", required_argument, NULL, 'f'},
+        {"entities", required_argument, NULL, 'e'},
+        {"repeats", required_argument, NULL, 'r'},
+        {"milliseconds", required_argument, NULL, 'm'},
+        {"library", required_argument, NULL, 'b'},
+        {"json", required_argument, NULL, 'j'},
+        {"svg", required_argument, NULL, 's'},
+        {"compare", required_argument, NULL, 'c'},
+        {"quick", no_argument, NULL, 'q'},
+        {"list", no_argument, NULL, 'l'},
+        {"markdown", required_argument, NULL, 'k'},
+        {"help", no_argument, NULL, 'h'},
+        {NULL, 0, NULL, 0},
     };
     for (int letter; (letter = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
         if (!parse_option(letter, optarg, chosen)) {
@@ -135,12 +146,21 @@ static bool parse_options(int argc, char **argv, options *chosen) {
     return optind == argc;
 }
 
+static void add_rows(bench_report *report, const bench_workload *workload) {
+    bench_size sizes[MOST_SIZES];
+    const size_t count = workload_sizes(workload, report->plan.entities, sizes);
+    for (size_t i = 0; i < count; i++) {
+        report->results[report->count++] = (bench_result){.workload = workload, .size = sizes[i]};
+    }
+}
+
 static void list_workloads(const bench_report *report) {
     for (size_t i = 0; i < report->count; i++) {
         const bench_workload *workload = report->results[i].workload;
-        printf("%-20s %8zu  %-44s", workload->name, workload->entities, workload->summary);
-        if (workload->target > 0) {
-            printf("%g x %s\n", workload->target, workload_reference_name(workload));
+        const bench_size size = report->results[i].size;
+        printf("%-20s %8zu  %-44s", workload->name, size.entities, workload->summary);
+        if (size.target > 0) {
+            printf("%g x %s\n", size.target, workload_reference_name(workload));
         } else {
             printf("no target\n");
         }
@@ -166,7 +186,7 @@ static int run(bench_report *report, const options *chosen) {
     table_print_head(report);
     for (size_t i = 0; i < report->count; i++) {
         bench_result *result = &report->results[i];
-        *result = measure_workload(result->workload, &report->plan);
+        *result = measure_workload(result->workload, result->size, &report->plan);
         table_print_row(result);
         succeeded &= !result_failed(result);
     }
@@ -177,6 +197,9 @@ static int run(bench_report *report, const options *chosen) {
     }
     if (chosen->json) {
         succeeded &= results_write(report, chosen->json);
+    }
+    if (chosen->markdown) {
+        succeeded &= markdown_write(report, chosen->markdown);
     }
     if (!chart_write(report, chosen->svg)) {
         return EXIT_FAILURE;
@@ -195,14 +218,14 @@ int main(int argc, char **argv) {
         return EXIT_SUCCESS;
     }
     bench_report report = {machine_describe(), chosen.plan,
-                           calloc(bench_workload_count, sizeof(bench_result)), 0};
+                           calloc(bench_workload_count * MOST_SIZES, sizeof(bench_result)), 0};
     if (!report.results) {
         perror("varve_bench");
         return EXIT_FAILURE;
     }
     for (size_t i = 0; i < bench_workload_count; i++) {
         if (!chosen.filter || workload_matches(&bench_workloads[i], chosen.filter)) {
-            report.results[report.count++].workload = &bench_workloads[i];
+            add_rows(&report, &bench_workloads[i]);
         }
     }
     int status = EXIT_SUCCESS;

@@ -64,6 +64,17 @@ static void enter(lineup *field, bench_library library, bench_trial trial, bench
     }
 }
 
+/* varve asks for huge pages itself, and the peers do not. They help a large world and can slow a small one,
+ * so a peer runs both with and without them, and is credited with the better. They never save memory. */
+static void enter_on_huge_pages(lineup *field, bench_library library, bench_trial trial,
+                                bench_figure *figure) {
+    bool is_peer = library == LIBRARY_FLECS || library == LIBRARY_ENTT;
+    if (is_peer && !trial.workload->no_huge_pages && !trial.workload->bytes) {
+        trial.huge_heap = true;
+        enter(field, library, trial, figure);
+    }
+}
+
 static int ascending(const void *left, const void *right) {
     double a = *(const double *)left;
     double b = *(const double *)right;
@@ -136,24 +147,23 @@ static void judge(bench_result *result) {
     result->ratio = (bench_figure){FIGURE_MEASURED, varve->median / reference->median,
                                    hypot(varve->spread, reference->spread)};
 
-    /* A target holds at the stated size, and beating one peer is not beating the better of two. */
+    /* Beating one peer is not beating the better of two. */
     bool both_peers = result->figures[LIBRARY_FLECS].state == FIGURE_MEASURED &&
                       result->figures[LIBRARY_ENTT].state == FIGURE_MEASURED;
-    if (workload->target > 0 && result->entities == workload->entities &&
-        (workload->reference != AGAINST_BEST || both_peers)) {
-        result->verdict = result->ratio.median <= workload->target ? "met" : "missed";
+    if (result->size.target > 0 && (workload->reference != AGAINST_BEST || both_peers)) {
+        result->verdict = result->ratio.median <= result->size.target ? "met" : "missed";
     }
 }
 
-bench_result measure_workload(const bench_workload *workload, const bench_plan *plan) {
-    bool resized = plan->entities && !workload->fixed_size;
-    bench_result result = {.workload = workload, .entities = resized ? plan->entities : workload->entities};
+bench_result measure_workload(const bench_workload *workload, bench_size size, const bench_plan *plan) {
+    bench_result result = {.workload = workload, .size = size};
     bench_trial trial = {
-        .workload = workload, .entities = result.entities, .budget = (double)plan->milliseconds * 1e6};
+        .workload = workload, .entities = size.entities, .budget = (double)plan->milliseconds * 1e6};
     lineup field = {.count = 0};
     for (bench_library library = 0; library < LIBRARY_COUNT; library++) {
         if (!plan->library || strcmp(plan->library, library_name(library)) == 0) {
             enter(&field, library, trial, &result.figures[library]);
+            enter_on_huge_pages(&field, library, trial, &result.figures[library]);
         }
     }
     if (workload->baseline && !plan->library) {
@@ -165,6 +175,10 @@ bench_result measure_workload(const bench_workload *workload, const bench_plan *
     return result;
 }
 
+double result_per_entity(const bench_result *result, bench_library library) {
+    return result->figures[library].median / (double)(result->size.entities ? result->size.entities : 1);
+}
+
 bool result_failed(const bench_result *result) {
     bool failed = result->baseline.state == FIGURE_FAILED;
     for (bench_library library = 0; library < LIBRARY_COUNT; library++) {
@@ -174,5 +188,5 @@ bool result_failed(const bench_result *result) {
 }
 
 bool result_missed(const bench_result *result) {
-    return result->verdict && result->ratio.median > result->workload->target;
+    return result->verdict && result->ratio.median > result->size.target;
 }

@@ -23,7 +23,8 @@ enum {
 static const size_t huge_page = (size_t)2 << 20;
 
 static void complain(const bench_trial *trial, const char *reason) {
-    fprintf(stderr, "varve_bench: %s failed in %s: %s\n", trial->library, trial->workload->name, reason);
+    fprintf(stderr, "varve_bench: %s failed in %s with %zu entities: %s\n", trial->library,
+            trial->workload->name, trial->entities, reason);
 }
 
 void trial_fail(const bench_trial *trial, const char *reason) {
@@ -77,9 +78,16 @@ bool trial_next_of(bench_trial *trial, uint32_t warm_passes, uint32_t timed_pass
     return true;
 }
 
+bool trial_next_in_batch(bench_trial *trial, uint32_t warm_passes, uint32_t batch_passes) {
+    bool batch_ended = trial->pass > warm_passes && (trial->pass - warm_passes) % batch_passes == 0;
+    if (batch_ended && nanoseconds() - trial->began >= trial->budget) {
+        return false;
+    }
+    return trial_next_of(trial, warm_passes, MOST_PASSES / batch_passes * batch_passes);
+}
+
 bool trial_next(bench_trial *trial) {
-    bool spent = trial->pass > 1 && nanoseconds() - trial->began >= trial->budget;
-    return !spent && trial_next_of(trial, 1, MOST_PASSES);
+    return trial_next_in_batch(trial, 1, 1);
 }
 
 static char *map(const bench_trial *trial, size_t bytes, int flags) {
@@ -100,10 +108,28 @@ void *trial_huge_array(const bench_trial *trial, size_t count, size_t size) {
     return memset(memory, 0, bytes);
 }
 
+/* The range is only reserved: the library still takes the page faults for what it touches. */
+static void use_huge_heap(const bench_trial *trial) {
+    const size_t align = (size_t)64 << 20; /* of mimalloc's segments */
+    const size_t bytes = ((size_t)4 << 30) + trial->entities * 1024 / align * align;
+    char *memory = map(trial, bytes + align, MAP_NORESERVE);
+    memory += -(uintptr_t)memory % align;
+    madvise(memory, bytes, MADV_HUGEPAGE);
+    mi_arena_id_t arena = 0;
+    bool managed = mi_manage_os_memory_ex(memory, bytes, /*is_committed=*/true, /*is_large=*/false,
+                                          /*is_zero=*/true, /*numa_node=*/-1, /*exclusive=*/true, &arena);
+    mi_heap_t *heap = managed ? mi_heap_new_in_arena(arena) : NULL;
+    trial_check(trial, heap != NULL, "mimalloc refused a heap on huge pages");
+    mi_heap_set_default(heap);
+}
+
 static void run_child(bench_trial *trial, bench_function *function, double *value) {
     if (trial->workload->no_huge_pages) {
         /* Where the system gives huge pages unasked, the peers must do without them too. */
         prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+    }
+    if (trial->huge_heap) {
+        use_huge_heap(trial);
     }
     function(trial);
     trial_check(trial, trial->total > 0, "nothing was measured");
