@@ -37,13 +37,19 @@ void varve_place_lend(const varve_place *owner, const char *items, size_t count)
     }
 }
 
+static bool is_owner(const varve_place *place) {
+    return place->count == 1 && (VARVE_KIND_BIT(place->kind) & VARVE_OWNING_KINDS);
+}
+
 bool varve_place_each_owner(const varve_place *place, varve_owner_visitor *visit, void *user) {
-    if (place->count == 1 && (VARVE_KIND_BIT(place->kind) & VARVE_OWNING_KINDS)) {
+    if (is_owner(place)) {
         return visit(place, user);
     }
     for (size_t i = 0, count = varve_place_parts_with(place, VARVE_OWNING_KINDS); i < count; i++) {
         const varve_place part = varve_place_part(place, i);
-        if (!varve_place_each_owner(&part, visit, user)) {
+        if (!(is_owner(&part)
+                  ? visit(&part, user)
+                  : varve_kind_is_scalar(part.kind) || varve_place_each_owner(&part, visit, user))) {
             return false;
         }
     }

@@ -63,7 +63,12 @@ typedef void varve_byte_sink(const void *bytes, size_t size, void *user);
 void varve_shape_encode(const varve_shape *shape, const void *values, size_t count, varve_byte_sink *sink,
                         void *user);
 
-/* The same for `count` places like `first`, one after another. */
+/* Encodes one value into a buffer of *size bytes, and sets *size to how many it used. It is quick, and gives
+ * up, returning false, unless the value fits and its fields are scalars, text, strings and lists of scalars.
+ */
+bool varve_shape_encode_short(const varve_shape *shape, const void *value, char *buffer, size_t *size);
+
+/* Like varve_shape_encode, for `count` places like `first`, one after another. */
 void varve_places_encode(const varve_place *first, size_t count, varve_byte_sink *sink, void *user);
 
 /* As a shape's `encoded_limit`. It is the same on every platform. */

@@ -223,6 +223,36 @@ void varve_shape_encode(const varve_shape *shape, const void *values, size_t cou
     flush(&out);
 }
 
+bool varve_shape_encode_short(const varve_shape *shape, const void *value, char *buffer, size_t *size) {
+    size_t used = 0;
+    for (const varve_field *field = shape->fields; field < shape->fields + shape->field_count; field++) {
+        const varve_place place = {field, (char *)value + field->offset, field->size, 1, field->kind};
+        const char *bytes;
+        size_t length, count;
+        if (field->kind == VARVE_STRUCT || (field->count > 1 && !varve_kind_is_scalar(field->kind))) {
+            return false;
+        }
+        if (field->kind == VARVE_STRING || field->kind == VARVE_TEXT) {
+            bytes = varve_place_text(&place, &length);
+            count = length;
+        } else if (scalar_bytes(&place, &bytes, &length)) {
+            count = varve_place_part_count(&place);
+        } else {
+            return false;
+        }
+        if (count > 0x7f || length >= *size - used) {
+            return false;
+        }
+        if (!varve_kind_is_scalar(field->kind)) {
+            buffer[used++] = (char)count;
+        }
+        memcpy(buffer + used, bytes, length);
+        used += length;
+    }
+    *size = used;
+    return shape->field_count > 0 && varve_is_little_endian();
+}
+
 void varve_places_encode(const varve_place *first, size_t count, varve_byte_sink *sink, void *user) {
     if (varve_place_is_struct(first)) {
         const varve_shape shape = varve_place_shape(first);

@@ -105,13 +105,24 @@ bool varve_array_next_change(varve_array_changes *changes) {
     return false;
 }
 
+/* An array of one page has no branch above it. */
+static bool save_short(varve_store *store, varve_node **array, const varve_items *live, size_t *copied) {
+    *array = live->count > 0 ? varve_tree_get(*array, 0) : NULL;
+    const varve_items saved = *array ? varve_array_page(*array, live) : (varve_items){0};
+    if (varve_items_are_identical(live, &saved)) {
+        return true;
+    }
+    *copied += live->count * live->size;
+    return (*array = save_page(store, live)) != NULL;
+}
+
 bool varve_array_save(varve_store *store, varve_node **array, const varve_items *live, varve_ranges ranges,
                       size_t list, size_t *copied) {
     assert(!varve_node_is_fresh(*array));
-    varve_array_changes changes = varve_array_changes_of(*array, live, ranges, list);
-    if (changes.pages.page_count <= 1) {
-        changes.array = *array = live->count > 0 ? varve_tree_get(*array, 0) : NULL; /* no branch above it */
+    if (live->count * live->size <= VARVE_VALUE_PAGE || live->count == 1) {
+        return save_short(store, array, live, copied);
     }
+    varve_array_changes changes = varve_array_changes_of(*array, live, ranges, list);
     while (varve_array_next_change(&changes)) {
         const varve_items items = live_page(live, changes.first);
         varve_node *page = save_page(store, &items);

@@ -213,7 +213,7 @@ varve_node *varve_box_save(varve_store *store, const varve_live_value *live, var
     const varve_box info = {.type = type, .entity = live->entity};
     memcpy(varve_node_data(work.box), &info, sizeof info);
     const size_t children_bytes = child_count * sizeof old;
-    if (old) {
+    if (may_be_same) {
         memcpy(varve_children(work.box), varve_children(old), children_bytes);
     }
     const bool filled = fill(&work, live);

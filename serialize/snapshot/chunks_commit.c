@@ -146,20 +146,50 @@ static void paint_row_by_row(uint32_t first, uint32_t end, const char *values, v
     }
 }
 
-static void paint_column(painter *work, const varve_layer *layer, varve_row_set *rows) {
+static void paint_column(painter *work, const varve_layer *layer, varve_row_set *rows, bool has_arrivals) {
     varve_world_head *head = &work->storage->head;
     const varve_column_layout *column = work->column;
     varve_stamp *stamp = &work->chunk->stamps[column->index];
-    const bool has_arrivals = work->chunk->stamps[0].written == head->tick;
     varve_layer_read(layer, column->index, rows,
                      column->tracks_rows ? paint_row_by_row
                      : has_arrivals      ? paint
                                          : paint_if_different,
                      work);
-    if (work->pages && column->index > 0) {
+    if (work->pages) {
         varve_detail_mark(&stamp->dirty, work->pages);
+    }
+    if (work->pages && !has_arrivals) {
         varve_detail_stamp(head, work->chunk, stamp, column->id);
         head->ticks[column->id].run_written = head->tick;
+    }
+}
+
+/* Whether a column differs in the moved rows alone, and needs no ticks. */
+static bool only_moved(const varve_chunk *chunk, const varve_layer *layer, uint32_t column) {
+    return !varve_layer_has_patched(layer, column) && chunk->stamps[column].dirty.snapshot == 0 &&
+           !varve_table_of(chunk)->columns[column].tracks_rows;
+}
+
+/* Most columns of a chunk with arrivals are of that kind, and share one search through the layers. */
+static void paint_moved(const varve_restore *restore, const varve_chunk *chunk, const varve_layer *layer,
+                        varve_row_set *rows) {
+    const varve_table *table = varve_table_of(chunk);
+    varve_layer_piece pieces[32];
+    for (size_t count;
+         (count = varve_layer_take_pieces(layer, rows, pieces, sizeof pieces / sizeof *pieces)) > 0;) {
+        for (size_t i = 0; i < count; i++) {
+            chunk->stamps[0].dirty.checksum |=
+                varve_detail_pages(pieces[i].first, pieces[i].end, chunk->page_shift);
+        }
+        for (uint32_t column = 1; column < table->column_count; column++) {
+            const varve_saved_column saved = layer->layout->columns[column];
+            char *values = varve_detail_cell(chunk, &table->columns[column], 0);
+            for (size_t i = saved.size > 0 && only_moved(chunk, layer, column) ? 0 : count; i < count; i++) {
+                varve_copy_rows(values + (size_t)pieces[i].first * saved.size,
+                                varve_piece_values(&pieces[i], saved),
+                                (size_t)(pieces[i].end - pieces[i].first) * saved.size, restore->streams);
+            }
+        }
     }
 }
 
@@ -169,17 +199,22 @@ static bool paint_chunk(varve_restore *restore, uint32_t number, const varve_lay
     const varve_chunk *chunk = &storage->head.chunks[number];
     const varve_table *table = varve_table_of(chunk);
     assert(varve_live_row_count(storage, number) == layer->row_count && chunk->ordinal == layer->ordinal);
-    if (chunk->stamps[0].written == storage->head.tick) {
-        stamp_arrivals(&storage->head, chunk);
-    }
+    const bool has_arrivals = chunk->stamps[0].written == storage->head.tick;
     varve_row_set moved, rows;
     varve_find_moved_rows(storage, number, layer, layer->row_count, &moved);
     const bool has_moved = !varve_row_set_is_empty(&moved);
-    for (uint32_t i = 0; i < table->column_count; i++) {
-        if (layer->layout->columns[i].size > 0 && (has_moved || (i > 0 && chunk->stamps[i].dirty.snapshot))) {
+    for (uint32_t i = has_arrivals ? 0 : 1; i < table->column_count; i++) {
+        const bool is_due = has_arrivals ? i == 0 || !only_moved(chunk, layer, i)
+                                         : has_moved || chunk->stamps[i].dirty.snapshot;
+        if (is_due && layer->layout->columns[i].size > 0) {
             varve_find_dirty_rows(chunk, i, &moved, &rows);
-            paint_column(&(painter){storage, chunk, &table->columns[i], restore->streams, 0}, layer, &rows);
+            paint_column(&(painter){storage, chunk, &table->columns[i], restore->streams, 0}, layer, &rows,
+                         has_arrivals);
         }
+    }
+    if (has_arrivals) {
+        paint_moved(restore, chunk, layer, &moved);
+        stamp_arrivals(&storage->head, chunk);
     }
     return true;
 }
@@ -226,13 +261,14 @@ static bool import_chunk(varve_restore *restore, uint32_t number, const varve_la
 void varve_chunks_commit(varve_restore *restore) {
     varve_storage *storage = &restore->world->storage;
     const bool moves_rows = restore->base && restore->tables;
-    if (moves_rows) {
-        varve_each_dirty_layer(restore, mark_arrivals);
-    }
     for (const varve_cargo *cargo = restore->cargo; cargo; cargo = cargo->next) {
         if (cargo->from) {
             load_cargo(storage, cargo);
         }
+    }
+    /* No hook runs from here on, so the tick stays as it is. */
+    if (moves_rows) {
+        varve_each_dirty_layer(restore, mark_arrivals);
     }
     for (varve_table *table = restore->tables; table; table = table->restoring.next) {
         table->restoring.loses_entities |= !restore->base && table->rows.count > 0;

@@ -38,7 +38,7 @@ static bool save_chunk(const varve_draft *draft, uint32_t number) {
         varve_table *table = varve_table_of(chunk);
         varve_row_set moved;
         varve_find_moved_rows(storage, number, old, count, &moved);
-        const varve_live_rows live = {&table->archetype->layout, chunk, table->columns, &moved, 1};
+        const varve_live_rows live = {&table->archetype->layout, chunk, table->columns, &moved};
         if (!varve_dirty_reserve_rows(storage, table) ||
             !(layer = varve_layer_save(draft->store, &live, old, number, &snapshot->stats.copied_bytes))) {
             return false;

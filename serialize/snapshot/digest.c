@@ -167,6 +167,14 @@ static walk survey(const varve_type *type, const char *value, varve_ranges writt
     return work;
 }
 
+bool varve_short_value_digest(const varve_type *type, const char *value, uint64_t *digest) {
+    char bytes[VARVE_VALUE_PAGE / 8];
+    size_t size = sizeof bytes;
+    const bool is_short = varve_shape_encode_short(&type->shape, value, bytes, &size);
+    *digest = is_short ? varve_hash(bytes, size) : 0;
+    return is_short;
+}
+
 size_t varve_value_cache_words(const varve_type *type, const char *value) {
     return survey(type, value, VARVE_WHOLE_VALUE).words;
 }

@@ -28,6 +28,9 @@ static inline void varve_digest_begin(varve_digest *digest) {
 void varve_digest_add(varve_digest *digest, const varve_type *type, const char *values, size_t count);
 uint64_t varve_digest_end(varve_digest *digest);
 
+/* The digest of one value, if that is quick to make: it is short, and has no nested struct. */
+bool varve_short_value_digest(const varve_type *type, const char *value, uint64_t *digest);
+
 /* How many words it takes to cache the hashes of a value's pages: 0 if it has no long array. */
 size_t varve_value_cache_words(const varve_type *type, const char *value);
 

@@ -59,7 +59,7 @@ static const varve_layer_run *find_run(const varve_layer *layer, uint32_t row) {
 const char *varve_layer_span(const varve_layer *layer, uint32_t column, uint32_t row, uint32_t *count) {
     const uint32_t shift = layer->layout->page_shift, page = row >> shift;
     assert(row < layer->row_count && layer->layout->columns[column].size > 0);
-    if (layer->last_move == layer->root && !(layer->patched_columns >> column % 64 & 1)) {
+    if (layer->last_move == layer->root && !varve_layer_has_patched(layer, column)) {
         *count = VARVE_MIN(*count, layer->row_count - row);
         layer = layer->root;
     }
@@ -118,9 +118,38 @@ void varve_layer_read(const varve_layer *layer, uint32_t column, varve_row_set *
     assert(rows->limit <= layer->row_count && layer->layout->columns[column].size > 0);
     for (uint32_t left = varve_row_set_count(rows); left > 0; layer = layer->below) {
         const varve_patch *patch = find_patch(layer, column);
+        if (patch && patch->pages == varve_pages_of(layer->row_count, layer->layout->page_shift)) {
+            const size_t size = layer->layout->columns[column].size;
+            for (uint32_t first, end = 0; varve_row_set_next(rows, &first, &end);) {
+                read(first, end, (const char *)layer + patch->offset + first * size, user);
+            }
+            return;
+        }
         left -= patch ? read_patch(layer, patch, rows, read, user) : 0;
         left -= left > 0 ? read_runs(layer, column, rows, read, user) : 0;
     }
+}
+
+size_t varve_layer_take_pieces(const varve_layer *layer, varve_row_set *rows, varve_layer_piece *pieces,
+                               size_t capacity) {
+    size_t count = 0;
+    for (uint32_t left = varve_row_set_count(rows); left > 0; layer = layer->below) {
+        const varve_layer_run *runs = varve_layer_runs(layer);
+        varve_prefetch(layer->below);
+        for (const varve_layer_run *run = runs; run < runs + layer->run_count; run++) {
+            for (uint32_t first, end = run->first; varve_row_set_find(rows, end, run->end, &first, &end);) {
+                if (count == capacity) {
+                    return count;
+                }
+                varve_row_set_remove(rows, first, end);
+                pieces[count++] = (varve_layer_piece){(const char *)layer + layer->rows_offset, layer->stride,
+                                                      (uint16_t)(run->index + first - run->first),
+                                                      (uint16_t)first, (uint16_t)end};
+                left -= end - first;
+            }
+        }
+    }
+    return count;
 }
 
 /* ---- Comparing ---- */

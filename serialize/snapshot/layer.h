@@ -65,8 +65,7 @@ typedef struct varve_live_rows {
     const varve_chunk *chunk;
     const varve_column_layout *columns;
     const varve_row_set
-        *moved;             /* its limit is the count of rows, and it has all that the layer below lacks */
-    uint32_t first_written; /* the first column whose dirty mask means writes */
+        *moved; /* its limit is the count of rows, and it has all that the layer below lacks */
 } varve_live_rows;
 
 /* Saves what differs from `below`, which may be NULL, and adds the bytes that it copied to *copied. Returns
@@ -92,10 +91,32 @@ static inline varve_entity varve_layer_entity(const varve_layer *layer, uint32_t
     return *(const varve_entity *)(const void *)varve_layer_value(layer, 0, row);
 }
 
-/* Hands over a set of rows piece by piece, in no order. It empties the set. */
+/* Hands over a set of rows piece by piece, in no order. It uses the set up. */
 typedef void varve_piece_reader(uint32_t first, uint32_t end, const char *values, void *user);
 void varve_layer_read(const varve_layer *layer, uint32_t column, varve_row_set *rows,
                       varve_piece_reader *read, void *user);
+
+/* Rows [first, end) of a chunk, in a layer that has them for every column. */
+typedef struct varve_layer_piece {
+    const char *rows; /* the layer's */
+    uint32_t stride;
+    uint16_t index; /* of the first, among those */
+    uint16_t first;
+    uint16_t end;
+} varve_layer_piece;
+
+/* Takes up to `capacity` pieces out of a set of rows, and returns how many: 0 once it is empty. They are
+ * right for each column that no layer of the stack has patched. */
+size_t varve_layer_take_pieces(const varve_layer *layer, varve_row_set *rows, varve_layer_piece *pieces,
+                               size_t capacity);
+
+static inline bool varve_layer_has_patched(const varve_layer *layer, uint32_t column) {
+    return layer->patched_columns >> column % 64 & 1;
+}
+
+static inline const char *varve_piece_values(const varve_layer_piece *piece, varve_saved_column column) {
+    return piece->rows + (size_t)column.offset * piece->stride + (size_t)piece->index * column.size;
+}
 
 /* ---- Comparing ---- */
 

@@ -66,19 +66,60 @@ static varve_node *child_of(const varve_node *node, uint32_t level, uint32_t ind
     return index == 0 ? (varve_node *)node : NULL;
 }
 
+/* The children of a branch, as child_of gives them. Those of one that is not there are listed in `room`. */
+static varve_node *const *children_of(const varve_node *node, uint32_t level, varve_node **room) {
+    static varve_node *const none[VARVE_TREE_WAYS];
+    if (!node || node->level == level) {
+        return node ? varve_children(node) : none;
+    }
+    memcpy(room, none, sizeof none);
+    room[0] = (varve_node *)node;
+    return room;
+}
+
 /* A node in both neighbours but not here is a stretch that this snapshot cuts in two. */
 static bool changes_counts(const varve_node *node, const varve_node *before, const varve_node *after) {
-    return node != before && node != after && (node || (before && after));
+    return (node != before) & (node != after) & ((node != NULL) | ((before != NULL) & (after != NULL)));
+}
+
+static void recount(varve_store *store, varve_node *node, varve_node *before, varve_node *after, int step);
+
+/* It finds the children first, and asks for them all, since each is likely a cache miss. */
+static VARVE_NEVER_INLINE void recount_branch(varve_store *store, const varve_node *node,
+                                              const varve_node *before, const varve_node *after,
+                                              uint32_t level, int step) {
+    varve_node *room[3][VARVE_TREE_WAYS];
+    varve_node *const *children = children_of(node, level, room[0]);
+    varve_node *const *earlier = children_of(before, level, room[1]), *const *later =
+                                                                          children_of(after, level, room[2]);
+    varve_node *const *likest = before ? earlier : later;
+    uint32_t different = 0;
+    for (uint32_t i = 0; i < VARVE_TREE_WAYS; i++) {
+        different |= (uint32_t)(children[i] != likest[i]) << i;
+    }
+    for (uint32_t left = step < 0 ? different : 0; left; left &= left - 1) {
+        varve_store_prefetch_release(children[varve_lowest_bit(left)]);
+        varve_prefetch(likest[varve_lowest_bit(left)]);
+    }
+    for (; different; different &= different - 1) {
+        const uint32_t i = varve_lowest_bit(different);
+        if (changes_counts(children[i], earlier[i], later[i])) {
+            recount(store, children[i], earlier[i], later[i], step);
+        }
+    }
 }
 
 /* Adds `step`, which is 1 or -1, to the counts that this snapshot changes. Children go first. */
 static void recount(varve_store *store, varve_node *node, varve_node *before, varve_node *after, int step) {
     const uint32_t level = VARVE_MAX(level_of(node), VARVE_MAX(level_of(before), level_of(after)));
+    if (level > 0) {
+        recount_branch(store, node, before, after, level, step);
+    }
     const uint32_t count =
-        level > 0 ? VARVE_TREE_WAYS : VARVE_MAX(child_count_of(node), child_count_of(before));
+        level > 0 ? 0 : VARVE_MAX(child_count_of(node), after ? child_count_of(before) : 0);
     for (uint32_t i = 0; i < count; i++) {
-        varve_node *child = child_of(node, level, i);
-        varve_node *earlier = child_of(before, level, i), *later = child_of(after, level, i);
+        varve_node *child = child_of(node, 0, i), *earlier = child_of(before, 0, i),
+                   *later = child_of(after, 0, i);
         if (changes_counts(child, earlier, later)) {
             recount(store, child, earlier, later, step);
         }
@@ -92,8 +133,25 @@ static void recount(varve_store *store, varve_node *node, varve_node *before, va
     }
 }
 
+/* With no snapshot after it, a new one counts only its fresh nodes. Those that it shares need not be read. */
+static void count_fresh(varve_node *node, const varve_node *before) {
+    node->count = 1;
+    const bool is_alike = before && before->level == node->level && before->child_count == node->child_count;
+    for (uint32_t i = 0; i < node->child_count; i++) {
+        varve_node *child = varve_children(node)[i];
+        const varve_node *earlier = is_alike ? varve_children(before)[i] : NULL;
+        if (child != earlier && varve_node_is_fresh(child)) {
+            count_fresh(child, child->child_count > 0 ? earlier : NULL);
+        }
+    }
+}
+
 void varve_nodes_enter(varve_node *node, varve_node *before, varve_node *after) {
-    recount(NULL, node, before, after, 1);
+    if (after) {
+        recount(NULL, node, before, after, 1);
+    } else {
+        count_fresh(node, before);
+    }
 }
 
 void varve_nodes_leave(varve_store *store, varve_node *node, varve_node *before, varve_node *after) {

@@ -4,16 +4,27 @@
 #include "storage/require.h"
 #include "storage/rows.h"
 
+typedef enum column_kind {
+    UNHASHED,
+    PACKED, /* its bytes are its encoding */
+    ENCODED,
+    /* A boxed value is a run by itself. Its entity is kept after its hash, so that it is not hashed again
+     * just for sharing a dirty page with another. */
+    BOXED,
+} column_kind;
+
 /* The cache begins with one of these for each column. */
 typedef struct column_hashes {
     uint64_t sum;
-    uint64_t hash;  /* varve_column_hash of the sum */
-    uint64_t *runs; /* NULL if the column is not hashed */
+    uint64_t hash; /* varve_column_hash of the sum */
+    uint64_t *runs;
     uint32_t shift;
-    /* The words of a run. A boxed value that is a run by itself has its entity in a second, so that it is not
-     * hashed again just for sharing a dirty page with another. */
-    uint32_t words;
+    column_kind kind;
 } column_hashes;
+
+static size_t run_words(const column_hashes *column) {
+    return column->kind == BOXED ? 2 : column->kind != UNHASHED;
+}
 
 static uint32_t run_count(uint32_t rows, uint32_t shift) {
     return (uint32_t)(((uint64_t)rows + (1U << shift) - 1) >> shift);
@@ -72,12 +83,16 @@ uint64_t varve_table_column_hash(const varve_storage *storage, const varve_table
 }
 
 static uint64_t hash_table(const varve_storage *storage, const varve_table *table) {
+    const column_hashes *columns = columns_of(table);
     uint64_t components = 0;
-    for (uint32_t column = 1; table->rows.count > 0 && column < table->column_count; column++) {
-        components += varve_table_column_hash(storage, table, column);
+    if (table->rows.count == 0) {
+        return 0;
     }
-    return table->rows.count > 0 ? varve_hash_pair(varve_table_column_hash(storage, table, 0), components)
-                                 : 0;
+    for (uint32_t i = 1; i < table->column_count; i++) {
+        components += columns ? columns[i].hash : varve_table_column_hash(storage, table, i);
+    }
+    return varve_hash_pair(columns ? columns[0].hash : varve_table_column_hash(storage, table, 0),
+                           components);
 }
 
 static void total_table(varve_storage *storage, varve_table *table) {
@@ -87,17 +102,26 @@ static void total_table(varve_storage *storage, varve_table *table) {
 
 /* ---- Fitting the cache to the table ---- */
 
+static column_kind kind_of(const varve_type *type) {
+    if (!varve_is_hashed(type)) {
+        return UNHASHED;
+    }
+    if (varve_run_shift(type) == 0) {
+        return type->is_boxed ? BOXED : ENCODED;
+    }
+    return !type || type->shape.is_packed ? PACKED : ENCODED;
+}
+
+/* Returns the cache's size. `columns` may be NULL. */
 static size_t lay_out(const varve_table *table, uint32_t capacity, column_hashes *columns) {
     size_t words = 0;
     for (uint32_t i = 0; i < table->column_count; i++) {
-        const varve_type *type = table->types[i];
-        const uint32_t shift = varve_run_shift(type), run_words = shift == 0 && type->is_boxed ? 2 : 1;
+        column_hashes column = {.shift = varve_run_shift(table->types[i]), .kind = kind_of(table->types[i])};
         if (columns) {
-            uint64_t *runs = (uint64_t *)(void *)(columns + table->column_count) + words;
-            columns[i] = (column_hashes){
-                .runs = varve_is_hashed(type) ? runs : NULL, .shift = shift, .words = run_words};
+            column.runs = (uint64_t *)(void *)(columns + table->column_count) + words;
+            columns[i] = column;
         }
-        words += varve_is_hashed(type) ? (size_t)run_count(capacity, shift) * run_words : 0;
+        words += run_count(capacity, column.shift) * run_words(&column);
     }
     return table->column_count * sizeof *columns + words * sizeof(uint64_t);
 }
@@ -120,29 +144,26 @@ static bool grow(varve_storage *storage, varve_table *table) {
         const column_hashes *old = (column_hashes *)hashes->block + i;
         columns[i].sum = old->sum;
         columns[i].hash = old->hash;
-        if (old->runs) {
-            memcpy(columns[i].runs, old->runs,
-                   (size_t)run_count(hashes->row_count, old->shift) * old->words * sizeof *old->runs);
-        }
+        memcpy(columns[i].runs, old->runs,
+               run_count(hashes->row_count, old->shift) * run_words(old) * sizeof *old->runs);
     }
     varve_release(&storage->memory, hashes->block, hashes->bytes, 1);
     *hashes = (varve_table_hashes){hashes->total, columns, bytes, hashes->row_count, capacity};
     return true;
 }
 
-static void fit_column(column_hashes *column, const varve_type *type, uint32_t had, uint32_t rows) {
-    const uint32_t old_runs = run_count(had, column->shift), runs = run_count(rows, column->shift);
-    if (had == 0) {
+static void fit_column(column_hashes *column, const varve_type *type, uint32_t old_runs, uint32_t runs) {
+    const size_t words = run_words(column);
+    if (old_runs == 0) {
         column->sum = 0;
     }
-    for (uint32_t run = runs; column->runs && run < old_runs; run++) {
-        column->sum -= column->runs[(size_t)run * column->words];
+    for (size_t at = runs * words; at < old_runs * words; at += words) {
+        column->sum -= column->runs[at];
     }
-    if (column->runs && runs > old_runs) {
-        memset(column->runs + (size_t)old_runs * column->words, 0,
-               (size_t)(runs - old_runs) * column->words * sizeof *column->runs);
+    for (size_t at = old_runs * words; at < runs * words; at++) {
+        column->runs[at] = 0;
     }
-    if (had == 0 || runs < old_runs) {
+    if (old_runs == 0 || runs < old_runs) {
         column->hash = varve_column_hash(type, column->sum);
     }
 }
@@ -164,8 +185,12 @@ static void fit(varve_storage *storage, varve_table *table) {
         table->hashes.row_count = 0;
         return;
     }
+    column_hashes *columns = table->hashes.block;
     for (uint32_t i = 0; i < table->column_count; i++) {
-        fit_column(&columns_of(table)[i], table->types[i], had, count);
+        const uint32_t shift = columns[i].shift;
+        if (had == 0 || (had - 1) >> shift != (count - 1) >> shift) {
+            fit_column(&columns[i], table->types[i], run_count(had, shift), run_count(count, shift));
+        }
     }
     table->hashes.row_count = count;
     mark_from(storage, table, VARVE_MAX(VARVE_MIN(had, count), 1) - 1);
@@ -173,52 +198,79 @@ static void fit(varve_storage *storage, varve_table *table) {
 
 /* ---- Refreshing ---- */
 
-static void set_run(column_hashes *column, uint32_t run, uint64_t hash) {
-    uint64_t *entry = &column->runs[(size_t)run * column->words];
+static void set_run(column_hashes *column, uint64_t *entry, uint64_t hash) {
     column->sum += hash - *entry;
     *entry = hash;
 }
 
-static void refresh_value(varve_world *world, const varve_chunk *chunk, uint32_t index, uint32_t row,
-                          varve_ranges written) {
+/* Of rows [row, end) of a chunk, in a BOXED column. */
+static void refresh_values(varve_world *world, const varve_chunk *chunk, uint32_t index, uint32_t row,
+                           uint32_t end, varve_ranges written) {
     const varve_table *table = varve_table_of(chunk);
     const varve_column_layout *layout = &table->columns[index];
-    column_hashes *column = &columns_of(table)[index];
-    const uint32_t run = chunk->ordinal * table->full_capacity + row;
-    const varve_entity entity = varve_chunk_entities(chunk)[row];
-    const varve_tick tick = varve_detail_row_ticks(chunk, layout, row)->written;
-    if (column->runs[(size_t)run * 2 + 1] != entity || tick > world->storage.hashes.tick) {
-        column->runs[(size_t)run * 2 + 1] = entity;
-        set_run(column, run,
-                varve_hash_pair(run, varve_cached_value_digest(world, table->types[index], entity,
-                                                               varve_detail_cell(chunk, layout, row), tick,
-                                                               written)));
+    column_hashes *column = (column_hashes *)table->hashes.block + index;
+    const uint32_t before = chunk->ordinal * table->full_capacity;
+    const varve_entity *entities = varve_chunk_entities(chunk);
+    const varve_row_ticks *ticks = varve_detail_row_ticks(chunk, layout, row);
+    const varve_tick since = world->storage.hashes.tick;
+    for (uint64_t *entry = column->runs + ((size_t)before + row) * 2; row < end; row++, ticks--, entry += 2) {
+        if (entry[1] != entities[row] || ticks->written > since) {
+            const uint64_t digest =
+                varve_cached_value_digest(world, table->types[index], entities[row],
+                                          varve_detail_cell(chunk, layout, row), ticks->written, written);
+            set_run(column, entry, varve_hash_pair(before + row, digest));
+            entry[1] = entities[row];
+        }
     }
 }
 
 /* Hashes the dirty runs of a column in chunks [first, end). One that lies in two chunks is hashed once. */
-static void refresh_column(varve_world *world, const varve_table *table, uint32_t index, uint32_t first,
-                           uint32_t end) {
-    column_hashes *column = &columns_of(table)[index];
+static VARVE_NEVER_INLINE void refresh_column(varve_world *world, const varve_table *table, uint32_t index,
+                                              uint32_t first, uint32_t end) {
+    column_hashes *column = (column_hashes *)table->hashes.block + index;
     const uint64_t old_sum = column->sum;
     for (uint32_t ordinal = first, run = 0; ordinal < end; ordinal++) {
         const varve_stamp *stamps = table->rows.stamps + (size_t)ordinal * table->column_count;
         const uint32_t before = ordinal * table->full_capacity, rows = varve_table_chunk_rows(table, ordinal);
         uint64_t pages = stamps[0].dirty.checksum | stamps[index].dirty.checksum;
         for (uint32_t row, row_end; varve_take_page_run(&pages, table->page_shift, rows, &row, &row_end);) {
+            if (column->kind == BOXED) {
+                refresh_values(world, varve_table_chunk_at(&world->storage, table, ordinal), index, row,
+                               row_end, VARVE_WHOLE_VALUE);
+                continue;
+            }
             for (run = VARVE_MAX(run, (before + row) >> column->shift);
                  run < run_count(before + row_end, column->shift); run++) {
-                if (column->words == 2) {
-                    refresh_value(world, varve_table_chunk_at(&world->storage, table, ordinal), index,
-                                  run - before, VARVE_WHOLE_VALUE);
-                } else {
-                    set_run(column, run, hash_run(&world->storage, table, index, column->shift, run));
-                }
+                set_run(column, &column->runs[run],
+                        hash_run(&world->storage, table, index, column->shift, run));
             }
         }
     }
     if (column->sum != old_sum) {
         column->hash = varve_column_hash(table->types[index], column->sum);
+    }
+}
+
+/* In most tables of a game, a column is a single run of packed values. */
+static void refresh_small_table(varve_world *world, const varve_table *table) {
+    column_hashes *columns = table->hashes.block;
+    const varve_stamp *stamps = table->rows.stamps;
+    const char *block = table->rows.chunks[0].block;
+    const uint32_t count = table->rows.count;
+    const uint64_t moved = stamps[0].dirty.checksum;
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        column_hashes *column = &columns[i];
+        if (!(moved | stamps[i].dirty.checksum) || column->kind == UNHASHED) {
+            continue;
+        }
+        if (column->kind != PACKED || count > 1U << column->shift) {
+            refresh_column(world, table, i, 0, 1);
+            continue;
+        }
+        const uint64_t digest =
+            varve_hash(block + table->columns[i].offset, (size_t)count * table->columns[i].size);
+        column->sum = column->runs[0] = varve_hash_pair(0, digest);
+        column->hash = varve_column_hash(table->types[i], column->sum);
     }
 }
 
@@ -238,12 +290,16 @@ static void refresh_around(varve_world *world, varve_table *table, uint32_t ordi
     while (end < table->rows.chunk_count && (!columns || is_dirty(storage, table, end))) {
         end++;
     }
-    varve_stamp *stamps = table->rows.stamps + (size_t)first * table->column_count;
-    for (uint32_t i = 0; columns && i < table->column_count; i++) {
-        if (columns[i].runs && (end - first > 1 || (stamps[0].dirty.checksum | stamps[i].dirty.checksum))) {
-            refresh_column(world, table, i, first, end);
+    if (columns && table->rows.chunk_count == 1 && table->rows.count > 0) {
+        refresh_small_table(world, table);
+    } else {
+        for (uint32_t i = 0; columns && i < table->column_count; i++) {
+            if (columns[i].kind != UNHASHED) {
+                refresh_column(world, table, i, first, end);
+            }
         }
     }
+    varve_stamp *stamps = table->rows.stamps + (size_t)first * table->column_count;
     for (size_t i = 0; i < (size_t)(end - first) * table->column_count; i++) {
         stamps[i].dirty.checksum = 0;
     }
@@ -261,18 +317,26 @@ static const varve_chunk *find_chunk(const varve_storage *storage, uint32_t numb
                : NULL;
 }
 
+static void refresh_chunk(varve_world *world, const varve_chunk *chunk) {
+    varve_storage *storage = &world->storage;
+    varve_table *table = varve_table_of(chunk);
+    if (table->rows.count != table->hashes.row_count) {
+        fit(storage, table);
+        /* That may have marked chunks whose numbers have had their turn. They are next to the last. */
+        const uint32_t last = VARVE_MAX(varve_table_filled_chunks(table), 1) - 1;
+        if (last != chunk->ordinal) {
+            refresh_around(world, table, last);
+        }
+    }
+    refresh_around(world, table, chunk->ordinal);
+}
+
 void varve_table_hashes_refresh(varve_world *world) {
     varve_storage *storage = &world->storage;
     VARVE_FOR_EACH_DIRTY(number, &storage->dirty.chunks, VARVE_FOR_CHECKSUM) {
         const varve_chunk *chunk = find_chunk(storage, number);
-        if (chunk && varve_table_of(chunk)->rows.count != varve_table_of(chunk)->hashes.row_count) {
-            fit(storage, varve_table_of(chunk));
-        }
-    }
-    VARVE_FOR_EACH_DIRTY(number, &storage->dirty.chunks, VARVE_FOR_CHECKSUM) {
-        const varve_chunk *chunk = find_chunk(storage, number);
         if (chunk) {
-            refresh_around(world, varve_table_of(chunk), chunk->ordinal);
+            refresh_chunk(world, chunk);
         }
     }
     varve_dirty_set_clear(&storage->dirty.chunks, VARVE_FOR_CHECKSUM);
@@ -284,15 +348,15 @@ void varve_table_hashes_mend(varve_world *world, uint32_t location, uint32_t id,
     const uint32_t index = varve_detail_column(chunk, id)->index;
     varve_table *table = index > 0 ? varve_table_of(chunk) : NULL;
     column_hashes *column = table && columns_of(table) ? &columns_of(table)[index] : NULL;
-    if (!column || !column->runs) {
+    if (!column || column->kind == UNHASHED) {
         return;
     }
-    if (column->words == 2) {
-        refresh_value(world, chunk, index, varve_row_at(location), written);
+    if (column->kind == BOXED) {
+        refresh_values(world, chunk, index, varve_row_at(location), varve_row_at(location) + 1, written);
     } else {
         const uint32_t run =
             (chunk->ordinal * table->full_capacity + varve_row_at(location)) >> column->shift;
-        set_run(column, run, hash_run(storage, table, index, column->shift, run));
+        set_run(column, &column->runs[run], hash_run(storage, table, index, column->shift, run));
     }
     column->hash = varve_column_hash(table->types[index], column->sum);
     total_table(storage, table);
@@ -318,9 +382,9 @@ static const char *check_column(const varve_storage *storage, const varve_table 
     const column_hashes *column = (const column_hashes *)table->hashes.block + index;
     const uint32_t cached = table->hashes.row_count, count = table->rows.count;
     uint64_t sum = 0;
-    for (uint32_t run = 0; column->runs && run < run_count(cached, column->shift); run++) {
+    for (uint32_t run = 0; column->kind != UNHASHED && run < run_count(cached, column->shift); run++) {
         const uint32_t first = run << column->shift, end = VARVE_MIN(first + (1U << column->shift), cached);
-        const uint64_t hash = column->runs[(size_t)run * column->words];
+        const uint64_t hash = column->runs[run * run_words(column)];
         VARVE_REQUIRE(end != VARVE_MIN(first + (1U << column->shift), count) ||
                       is_run_dirty(storage, table, index, first, end) ||
                       hash == hash_run(storage, table, index, column->shift, run));

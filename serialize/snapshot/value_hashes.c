@@ -85,6 +85,10 @@ static entry *add_entry(varve_world *world, cache *values, uint32_t id, varve_en
 
 uint64_t varve_cached_value_digest(varve_world *world, const varve_type *type, varve_entity entity,
                                    const char *value, varve_tick tick, varve_ranges written) {
+    uint64_t digest;
+    if (varve_short_value_digest(type, value, &digest)) {
+        return digest;
+    }
     const size_t word_count = varve_value_cache_words(type, value);
     if (word_count == 0) {
         return varve_value_digest(type, value, NULL, VARVE_WHOLE_VALUE);
