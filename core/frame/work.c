@@ -1,5 +1,7 @@
 #include "core/frame/work.h"
 
+#include "core/links/field_index.h"
+
 static const char purpose[] = "parallel work";
 
 enum {
@@ -203,6 +205,7 @@ static uint32_t hand_out(const varve_jobs *jobs, varve_work *const *pieces, size
 varve_status varve_work_run(varve_world *world, const varve_jobs *jobs, varve_work *const *pieces,
                             size_t count) {
     varve_host *host = varve_world_host(world);
+    varve_field_indexes_catch_up(world); /* workers may only read them */
     varve_host_begin_parallel(host);
     host->divert = keep_error;
     world->storage.head.audit = audit;

@@ -1,7 +1,6 @@
 #include "core/world/edit.h"
 
 #include "core/world/group.h"
-#include "core/world/name_index.h"
 #include "storage/rows.h"
 
 /* ---- Any edit ---- */
@@ -141,7 +140,6 @@ static void commit(varve_world *world, const plan *change) {
     varve_storage *storage = &world->storage;
     const varve_change *whole = &change->whole;
     end_removed_values(world, change);
-    const bool names_were_current = varve_names_are_current(world);
     for (size_t i = 0; i < whole->set_count; i++) {
         if (!change->is_new[i]) {
             const varve_staged *staged = &change->staged[i];
@@ -164,10 +162,6 @@ static void commit(varve_world *world, const plan *change) {
                             varve_table_column(change->to, whole->set[i].component.id),
                             varve_row_at(location), change->staged[i].data);
         }
-    }
-    if (names_were_current && !varve_names_are_current(world)) {
-        varve_names_note(world, varve_slot(change->entity));
-        varve_names_caught_up(world);
     }
     for (size_t i = 0; i < whole->set_count; i++) {
         varve_notify(world, change->is_new[i] ? VARVE_ON_ADD : VARVE_ON_SET, change->entity,

@@ -1,6 +1,5 @@
 #include "core/world/hierarchy.h"
 
-#include "core/world/name_index.h"
 #include "storage/link_ticks.h"
 
 /* ---- Changing links ---- */
@@ -53,7 +52,6 @@ void varve_hierarchy_link(varve_world *world, uint32_t slot, uint32_t parent, ui
     }
     varve_index_stamp_parent(index, slot);
     world->links_version++;
-    varve_names_note(world, slot);
     tell_follower(world, slot);
 }
 
@@ -86,8 +84,6 @@ static varve_status reparent(varve_world *world, varve_entity child, varve_entit
     varve_hierarchy_unlink(world, slot);
     if (parent) {
         varve_hierarchy_link(world, slot, varve_slot(parent), before);
-    } else {
-        varve_names_note(world, slot);
     }
     return world->follower ? varve_world_end(world, VARVE_OK) : VARVE_OK;
 }

@@ -3,7 +3,6 @@
 #include "core/world/prefab.h"
 
 #include "core/world/hierarchy.h"
-#include "core/world/name_index.h"
 #include "storage/rows.h"
 
 typedef struct group {
@@ -303,8 +302,6 @@ static void join_copy(plan *work, const order *wanted) {
         if (above) {
             varve_hierarchy_link(world, varve_slot(work->copy[i]), varve_slot(above),
                                  i ? 0 : varve_slot(wanted->before));
-        } else {
-            varve_names_note(world, varve_slot(work->copy[i])); /* as linking does */
         }
         const varve_table *table = work->nodes[i].group->table;
         for (uint32_t column = 1; column < table->column_count; column++) {
@@ -334,7 +331,6 @@ void varve_announce_copy(varve_world *world, varve_entity root) {
 static void commit(plan *work, const order *wanted, varve_entity *handles) {
     varve_world *world = work->world;
     varve_storage *storage = &world->storage;
-    const bool names_current = varve_names_are_current(world);
     for (size_t copy = 0, made = 0; copy < wanted->count; copy++) {
         for (size_t i = 0; i < work->node_count; i++, made++) {
             varve_table *table = work->nodes[i].group->table;
@@ -351,9 +347,6 @@ static void commit(plan *work, const order *wanted, varve_entity *handles) {
     for (size_t copy = 0; copy < wanted->count; copy++) {
         work->copy = handles + copy * work->node_count;
         join_copy(work, wanted);
-    }
-    if (names_current) {
-        varve_names_caught_up(world);
     }
     for (size_t copy = 0; !wanted->is_unannounced && copy < wanted->count; copy++) {
         varve_announce_copy(world, handles[copy * work->node_count]);

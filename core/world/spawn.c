@@ -1,7 +1,6 @@
 #include "core/world/spawn.h"
 
 #include "core/world/group.h"
-#include "core/world/name_index.h"
 #include "storage/rows.h"
 
 /* ---- Any number, of any types ---- */
@@ -58,7 +57,6 @@ static void commit(varve_world *world, const batch *spawn, varve_entity *out) {
     varve_storage *storage = &world->storage;
     varve_table *table = spawn->table;
     const uint32_t first = table->rows.count;
-    const bool naming = varve_names_are_current(world) && varve_table_has(table, VARVE_NAME.id);
     varve_table_spawn(storage, table, (uint32_t)spawn->entity_count);
     for (size_t i = 0; i < spawn->column_count; i++) {
         const varve_staged *staged = &spawn->staged[i];
@@ -70,12 +68,6 @@ static void commit(varve_world *world, const batch *spawn, varve_entity *out) {
             varve_local_insert(storage, local, varve_table_entity(table, first + n),
                                staged->data + n * staged->stride);
         }
-    }
-    if (naming) {
-        for (uint32_t row = first; row < table->rows.count; row++) {
-            varve_names_note(world, varve_slot(varve_table_entity(table, row)));
-        }
-        varve_names_caught_up(world);
     }
     if (out) {
         varve_table_copy_entities(storage, table, first, out);

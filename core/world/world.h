@@ -38,8 +38,6 @@ struct varve_attachment {
     varve_attachment *next;
 };
 
-typedef struct varve_name_index varve_name_index;
-
 struct varve_world {
     varve_storage storage;
     varve_recipe recipe;
@@ -56,8 +54,8 @@ struct varve_world {
     varve_arena scratch; /* lasts until the structural call under way ends */
     varve_attachment *attachments;
     bool is_stepping;         /* its systems may change it, but not end it */
+    bool is_restoring;        /* a restore is committing, so a hook's lookup must not move the tick */
     varve_follower *follower; /* part of one of them, or NULL */
-    varve_name_index *names;  /* one of them, or NULL */
     varve_setup *setup;       /* of the module whose set-up function is running, or NULL */
     const char *(*check_hashes)(const varve_world *world); /* for varve_world_validate, once there are any */
     uint64_t epoch;

@@ -4,7 +4,7 @@
  * queried and observed, and snapshots, checksums and files cover it. Names need not be unique: of several
  * matches, a lookup gives the one in the lowest slot. Prefabs and disabled entities are found too.
  *
- * Lookups keep an index, which the first one builds and which is built again once the epoch has moved.
+ * Lookups keep an index, which the first one builds. Later ones pay only for what was edited or restored.
  * They belong to the world's thread, and work inside observers and query loops. Finding nothing gives 0 and
  * is no error. Without memory for the index they search the names instead, so they never fail.
  * A lookup may take a mark, so ask again for a mutable pointer to a name that you hold across one. */

@@ -1,7 +1,6 @@
 /* A plan's part in the hierarchy. All that move or die are unlinked at once, so that no order of moves passes
  * through a cycle. Then each is linked after the sibling that it is to follow, which is linked first. */
 #include "core/world/hierarchy.h"
-#include "core/world/name_index.h"
 #include "serialize/diff/plan.h"
 
 #include <assert.h>
@@ -143,7 +142,6 @@ static void link_step(varve_world *world, varve_plan_step *step) {
     const varve_diff_state to = step->move->after;
     step->move = NULL;
     if (!to.parent) {
-        varve_names_note(world, varve_slot(step->entity));
         return;
     }
     varve_entity follower = 0;

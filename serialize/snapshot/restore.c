@@ -74,9 +74,11 @@ static varve_status plan(varve_restore *restore) {
 static void commit(varve_restore *restore, varve_store *store, bool is_exact) {
     varve_world *world = restore->world;
     varve_restore_record_farewells(restore);
+    world->is_restoring = true;
     for (int part = 0; part < VARVE_SNAPSHOT_PARTS; part++) {
         varve_parts[part]->commit(restore);
     }
+    world->is_restoring = false;
     varve_stream_finish();
     varve_world_move_epoch(world);
     if (restore->is_foreign) {

@@ -1,5 +1,5 @@
 /* Names and paths as users see them. name_index.c does the finding. */
-#include "core/world/name_index.h"
+#include "core/links/name_index.h"
 #include "storage/notation.h"
 #include "storage/scalar.h"
 

@@ -77,6 +77,12 @@ static void rename_all(varve_world *world, const char *name) {
     }
 }
 
+static void check_lookups(varve_world *world, varve_entity parent, const char *name) {
+    CHECK_EQ(varve_find(world, name), search(world, NULL, name));
+    CHECK_EQ(varve_find_child(world, parent, name), search(world, &parent, name));
+    CHECK_EQ(varve_find_child(world, 0, name), search(world, &(varve_entity){0}, name));
+}
+
 static void look_up_in_observer(const varve_notice *notice, void *user) {
     (void)user;
     CHECK_EQ(varve_find(notice->world, "a"), search(notice->world, NULL, "a"));
@@ -86,14 +92,17 @@ WORLD_TEST(name, lookups_agree_with_a_search_whatever_changes) {
     static const char *const names[] = {"a", "b", "c", "d", "e"};
     varve_world *world = f->world, *twin = fixture_twin(f);
     varve_snapshot *snapshot = varve_snapshot_take(world, 0);
+    varve_snapshot *foreign = varve_snapshot_take(twin, 0);
+    varve_bytes file = {0};
+    CHECK_OK(world, varve_save_memory(world, &file, NULL));
     uint32_t state = 1;
-    for (int step = 0; step < 8000; step++) {
+    for (int step = 0; step < 12000; step++) {
         const varve_entity one = varve_entity_at(world, next_below(&state, 30));
         const varve_entity other = varve_entity_at(world, next_below(&state, 30));
         const varve_string name = {.text = names[next_below(&state, LENGTH(names))]};
-        const uint32_t action = next_below(&state, step % 16 ? 12 : 20);
+        const uint32_t action = next_below(&state, step % 6 ? 12 : 26);
         check_context("step %d, action %u", step, action);
-        if (step == 6000) {
+        if (step == 9000) {
             varve_observe(world, &(varve_observer_desc){VARVE_ON_ADD | VARVE_ON_SET | VARVE_ON_REMOVE,
                                                         .callback = look_up_in_observer});
         }
@@ -118,7 +127,7 @@ WORLD_TEST(name, lookups_agree_with_a_search_whatever_changes) {
         } else if (action == 12) {
             varve_snapshot_destroy(snapshot);
             snapshot = varve_snapshot_take(world, 0);
-        } else if (action == 13) {
+        } else if (action == 13 || action > 23) {
             CHECK_OK(world, varve_snapshot_restore(world, snapshot, 0));
         } else if (action == 14) {
             CHECK_OK(world, varve_world_swap(world, twin));
@@ -130,14 +139,36 @@ WORLD_TEST(name, lookups_agree_with_a_search_whatever_changes) {
             varve_spawn_many(world, &(varve_column){VARVE_NAME, &name, 0}, 1, 3, NULL);
         } else if (action == 18) {
             varve_add_all(world, varve_query_get(world, &(varve_query_desc){0}), VARVE_NAME, &name);
+        } else if (action == 19) {
+            varve_snapshot_destroy(foreign);
+            foreign = varve_snapshot_take(twin, 0);
+        } else if (action == 20) {
+            CHECK_OK(world, varve_snapshot_restore(world, foreign, 0));
+        } else if (action == 21) {
+            varve_bytes_release(&file);
+            CHECK_OK(world, varve_save_memory(world, &file, NULL));
+        } else if (action == 22) {
+            const bool adds = next_below(&state, 2) && varve_entity_count(world) < 30;
+            CHECK_OK(world, varve_load_memory(world, file.data, file.size,
+                                              &(varve_load_desc){.flags = adds ? 0 : VARVE_LOAD_REPLACE}));
+        } else if (action == 23) {
+            varve_diff *diff = varve_diff_to_world(snapshot, world, 0);
+            CHECK_OK(world, varve_snapshot_restore(world, snapshot, 0));
+            check_lookups(world, other, name.text);
+            varve_diff_apply(world, diff, NULL, 0, 0);
+            varve_diff_destroy(diff);
+        }
+        if (step % 4 == 0) {
+            CHECK_VALID(world);
         }
         if (next_below(&state, 2)) {
             counter_fail_at(&f->memory, next_below(&state, 8) + 1);
-            CHECK_EQ(varve_find(world, name.text), search(world, NULL, name.text));
-            CHECK_EQ(varve_find_child(world, other, name.text), search(world, &other, name.text));
+            check_lookups(world, other, name.text);
             counter_recover(&f->memory);
         }
     }
+    varve_bytes_release(&file);
+    varve_snapshot_destroy(foreign);
     varve_snapshot_destroy(snapshot);
     varve_world_destroy(twin);
 }
@@ -171,6 +202,82 @@ WORLD_TEST(name, the_index_does_not_grow_with_renaming) {
         }
         CHECK_LE(f->memory.live_bytes, bytes + 4096);
     }
+}
+
+WORLD_TEST(name, lookups_in_a_rollback_loop_allocate_nothing) {
+    varve_world *world = f->world;
+    const varve_entity level = named(world, 0, "level"), door = named(world, level, "door");
+    varve_snapshot *snapshot = varve_snapshot_take(world, 0);
+    for (int frame = 0; frame < 500; frame++) {
+        char name[16];
+        snprintf(name, sizeof name, "%d", frame);
+        CHECK_OK(world, varve_snapshot_restore(world, snapshot, 0));
+        size_t allocations = f->memory.allocations;
+        CHECK_EQ(varve_find_path(world, 0, "level/door"), door);
+        CHECK(frame == 0 || f->memory.allocations == allocations);
+
+        const varve_entity spark = named(world, level, name);
+        CHECK_OK(world, frame % 2 ? varve_destroy(world, door) : varve_set_parent(world, door, spark));
+        allocations = f->memory.allocations;
+        CHECK_EQ(varve_find_child(world, level, name), spark);
+        CHECK_EQ(varve_find_child(world, level, "door"), 0);
+        CHECK_EQ(f->memory.allocations, allocations);
+    }
+    varve_snapshot_destroy(snapshot);
+}
+
+WORLD_TEST(name, a_restore_of_links_alone_changes_what_paths_find) {
+    varve_world *world = f->world;
+    const varve_entity level = named(world, 0, "level"), door = named(world, 0, "door");
+    varve_snapshot *apart = varve_snapshot_take(world, 0);
+    CHECK_OK(world, varve_set_parent(world, door, level));
+    varve_snapshot *joined = varve_snapshot_take(world, 0);
+    CHECK_EQ(varve_find_path(world, 0, "level/door"), door);
+    CHECK_OK(world, varve_snapshot_restore(world, apart, 0));
+    CHECK_EQ(varve_find_path(world, 0, "door"), door);
+    CHECK_EQ(varve_find_path(world, 0, "level/door"), 0);
+    CHECK_OK(world, varve_snapshot_restore(world, joined, 0));
+    CHECK_EQ(varve_find_path(world, 0, "door"), 0);
+    CHECK_EQ(varve_find_path(world, 0, "level/door"), door);
+    varve_snapshot_destroy(apart);
+    varve_snapshot_destroy(joined);
+}
+
+static bool copy_bytes(void *to, const void *from, size_t count, void *user) {
+    (void)user;
+    memcpy(to, from, count);
+    return true;
+}
+
+static void look_up_in_hook(void *values, size_t count, void *world) {
+    (void)values, (void)count;
+    CHECK_EQ(varve_find(world, "door"), search(world, NULL, "door"));
+}
+
+WORLD_TEST(name, a_hook_may_look_up_in_the_middle_of_a_restore) {
+    varve_world *world = f->world;
+    const varve_component mesh = varve_register(
+        world, &(varve_component_desc){
+                   .name = "Mesh", .size = 1, .copy = copy_bytes, .destroy = look_up_in_hook, .user = world});
+    const varve_entity door = named(world, 0, "door");
+    CHECK_OK(world, varve_add(world, door, mesh, NULL));
+    CHECK_OK(world, varve_add(world, door, f->score, NULL));
+    varve_snapshot *snapshot = varve_snapshot_take(world, 0);
+    CHECK_OK(world, varve_remove(world, door, f->score));
+    CHECK_OK(world, varve_set_name(world, door, "gate"));
+    CHECK_OK(world, varve_snapshot_restore(world, snapshot, 0));
+    CHECK_VALID(world);
+    CHECK_EQ(varve_find(world, "door"), door);
+    varve_snapshot_destroy(snapshot);
+}
+
+WORLD_TEST(name, the_validator_finds_a_name_that_the_index_has_missed) {
+    const varve_entity door = named(f->world, 0, "door");
+    CHECK_EQ(varve_find(f->world, "door"), door);
+    char *name = (char *)varve_name(f->world, door);
+    name[0] = 'p';
+    CHECK_FAILS(f->world, varve_world_validate(f->world), VARVE_ERR_MISMATCH, "the index of 'varve.Name'");
+    name[0] = 'd';
 }
 
 /* Quadratic work would take this far past the suite's time limit. */

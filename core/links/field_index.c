@@ -1,0 +1,332 @@
+#include "core/links/field_index.h"
+
+#include "core/links/key_table.h"
+#include "core/world/hierarchy.h"
+
+#include <assert.h>
+
+struct varve_field_index {
+    varve_attachment attachment;
+    varve_field_index_desc desc;
+    varve_tick since; /* all that was stamped up to here is filed */
+    varve_key_table table;
+    VARVE_VECTOR(uint64_t) keys; /* scratch, with room for the keys of any value that is filed */
+};
+
+static const char purpose[] = "a field index";
+
+static void detach(varve_attachment *attachment, varve_world *world);
+static void end_index(varve_attachment *attachment, varve_world *world);
+static varve_status validate(const varve_attachment *attachment, varve_world *world);
+
+static const varve_attachment_kind index_kind = {
+    .detach = detach, .compact = end_index, .validate = validate};
+
+/* ---- A world's indexes ---- */
+
+static void detach(varve_attachment *attachment, varve_world *world) {
+    varve_field_index *index = (varve_field_index *)attachment;
+    varve_memory *memory = &world->storage.memory;
+    varve_key_table_discard(memory, &index->table);
+    VARVE_DISCARD(memory, &index->keys);
+    varve_release(memory, index, 1, sizeof *index);
+}
+
+static void end_index(varve_attachment *attachment, varve_world *world) {
+    varve_world_remove_attachment(world, attachment);
+    detach(attachment, world);
+}
+
+/* The first index from this attachment on, or NULL. */
+static varve_field_index *index_from(varve_attachment *attachment) {
+    while (attachment && attachment->kind != &index_kind) {
+        attachment = attachment->next;
+    }
+    return (varve_field_index *)attachment;
+}
+
+static bool is_same_desc(const varve_field_index_desc *a, const varve_field_index_desc *b) {
+    return a->component.id == b->component.id && a->reads_parent == b->reads_parent &&
+           a->keys_of == b->keys_of && a->user == b->user;
+}
+
+static varve_field_index *find_index(const varve_world *world, const varve_field_index_desc *desc) {
+    varve_field_index *index = index_from(world->attachments);
+    while (index && !is_same_desc(&index->desc, desc)) {
+        index = index_from(index->attachment.next);
+    }
+    return index;
+}
+
+static bool may_change_indexes(const varve_world *world) {
+    return !world->storage.host.parallel && !world->is_restoring;
+}
+
+static bool has_new_values(const varve_world *world, const varve_field_index *index) {
+    const varve_component_ticks *ticks = &world->storage.head.ticks[index->desc.component.id];
+    return ticks->added > index->since || varve_detail_peek(&ticks->row_written) > index->since ||
+           varve_detail_peek(&ticks->run_written) > index->since;
+}
+
+static bool has_new_parents(const varve_world *world, const varve_field_index *index) {
+    return index->desc.reads_parent && world->storage.index.links_tick > index->since;
+}
+
+static bool is_behind(const varve_world *world, const varve_field_index *index) {
+    return has_new_values(world, index) || has_new_parents(world, index);
+}
+
+static const varve_table_list *tables_of(const varve_world *world, const varve_field_index_desc *desc) {
+    return &world->storage.registry.items[desc->component.id].tables;
+}
+
+/* The value of a slot's entity, or NULL if it is dead or lacks the component. */
+static const void *value_in(const varve_world *world, const varve_field_index *index, uint32_t slot) {
+    const uint32_t location = varve_index_record(&world->storage.head, slot)->location;
+    const varve_chunk *chunk = varve_chunk_at(&world->storage, location);
+    const varve_column_layout *column = varve_detail_column(chunk, index->desc.component.id);
+    return column->id != 0 ? varve_detail_cell(chunk, column, varve_row_at(location)) : NULL;
+}
+
+/* Returns the number of a value's keys, and puts them in the scratch array if they fit. */
+static size_t read_keys(const varve_world *world, const varve_field_index *index, uint32_t slot,
+                        const void *value) {
+    const varve_field_index_desc *desc = &index->desc;
+    const uint32_t parent = desc->reads_parent ? varve_parent_slot(&world->storage.index, slot) : 0;
+    return desc->keys_of(value, parent, index->keys.items, index->keys.capacity, desc->user);
+}
+
+/* ---- Filing: each of these returns false when memory runs out ---- */
+
+typedef struct filer {
+    const varve_world *world;
+    varve_field_index *index;
+    varve_memory memory; /* the world's, but quiet */
+} filer;
+
+static bool file_value(filer *work, uint32_t slot, const void *value) {
+    varve_field_index *index = work->index;
+    const size_t count = read_keys(work->world, index, slot, value);
+    if (count > index->keys.capacity) {
+        if (!VARVE_RESERVE(&work->memory, &index->keys, count, purpose)) {
+            return false;
+        }
+        read_keys(work->world, index, slot, value);
+    }
+    return varve_key_table_set(&work->memory, &index->table, slot, index->keys.items, count);
+}
+
+/* Files the rows of a chunk that were written. Without row ticks, that may be any of them. */
+static bool file_chunk(filer *work, const varve_chunk *chunk) {
+    const varve_column_layout *column = varve_detail_column(chunk, work->index->desc.component.id);
+    const varve_tick since = work->index->since;
+    if (column->id == 0 || chunk->stamps[column->index].written <= since) {
+        return true;
+    }
+    const uint32_t count = varve_table_chunk_rows(varve_table_of(chunk), chunk->ordinal);
+    for (uint32_t row = 0, end; row < count; row = end) {
+        end = VARVE_MIN(row + VARVE_BAND_ROWS - (chunk->first_row + row) % VARVE_BAND_ROWS, count);
+        if (column->tracks_rows && *varve_detail_band_tick(chunk, column, row) <= since) {
+            continue;
+        }
+        for (; row < end; row++) {
+            if ((!column->tracks_rows || varve_detail_row_ticks(chunk, column, row)->written > since) &&
+                !file_value(work, varve_slot(varve_chunk_entities(chunk)[row]),
+                            varve_detail_cell(chunk, column, row))) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static bool file_all_chunks(filer *work) {
+    const varve_table_list *list = tables_of(work->world, &work->index->desc);
+    varve_table *const *tables = varve_table_list_read(list);
+    for (size_t i = 0; i < list->count; i++) {
+        for (uint32_t ordinal = 0; ordinal < varve_table_filled_chunks(tables[i]); ordinal++) {
+            if (!file_chunk(work, varve_table_chunk_at(&work->world->storage, tables[i], ordinal))) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static bool file_dirty_chunks(filer *work) {
+    const varve_storage *storage = &work->world->storage;
+    VARVE_FOR_EACH_DIRTY(number, &storage->dirty.chunks, VARVE_FOR_INDEXES) {
+        /* A swap or a compaction may have left fewer numbers. */
+        if (number < storage->directory.count && !file_chunk(work, &storage->head.chunks[number])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Files the slots of a group that may have another parent. */
+static bool file_group(filer *work, const varve_link_trailer *trailer, uint32_t first) {
+    const varve_tick *ticks = &trailer->slot_ticks[first % VARVE_PAGE_SLOTS], since = work->index->since;
+    for (uint32_t i = 0; i < VARVE_GROUP_SLOTS; i++) {
+        const void *value = ticks[i] > since ? value_in(work->world, work->index, first + i) : NULL;
+        if (value && !file_value(work, first + i, value)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool file_dirty_links(filer *work) {
+    const varve_storage *storage = &work->world->storage;
+    const varve_tick since = work->index->since;
+    VARVE_FOR_EACH_DIRTY(page, &storage->dirty.pages, VARVE_FOR_INDEXES) {
+        varve_links *links = storage->index.pages[page].links;
+        const varve_link_trailer *trailer = links ? varve_link_trailer_of(links) : NULL;
+        if (!trailer || trailer->page_tick <= since) {
+            continue;
+        }
+        for (uint32_t group = 0; group < VARVE_PAGE_GROUPS; group++) {
+            if (trailer->reparent_ticks[group] > since &&
+                !file_group(work, trailer, page << VARVE_PAGE_SLOT_BITS | group << VARVE_GROUP_SHIFT)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+/* ---- Catching up ---- */
+
+/* Files what has changed up to this tick, which is everything for a new index. Without memory it ends. */
+static void update_index(varve_world *world, varve_field_index *index, varve_tick tick) {
+    filer work = {world, index, varve_memory_quiet(&world->storage.memory)};
+    const bool is_filed = index->since == 0 ? file_all_chunks(&work)
+                                            : (!has_new_values(world, index) || file_dirty_chunks(&work)) &&
+                                                  (!has_new_parents(world, index) || file_dirty_links(&work));
+    world->storage.memory.bytes = work.memory.bytes;
+    index->since = tick;
+    if (!is_filed) {
+        end_index(&index->attachment, world);
+    }
+}
+
+static void update_all(varve_world *world) {
+    assert(may_change_indexes(world));
+    varve_recipe_forget(&world->recipe);
+    const varve_tick tick = varve_dirty_collect(&world->storage);
+    for (varve_field_index *index = index_from(world->attachments), *next; index; index = next) {
+        next = index_from(index->attachment.next);
+        update_index(world, index, tick);
+    }
+    varve_dirty_set_clear(&world->storage.dirty.chunks, VARVE_FOR_INDEXES);
+    varve_dirty_set_clear(&world->storage.dirty.pages, VARVE_FOR_INDEXES);
+}
+
+void varve_field_indexes_catch_up(varve_world *world) {
+    const varve_field_index *index = index_from(world->attachments);
+    while (index && !is_behind(world, index)) {
+        index = index_from(index->attachment.next);
+    }
+    if (index) {
+        update_all(world);
+    }
+}
+
+/* ---- Lookups ---- */
+
+/* Attaches an empty index, unless there is nothing to index or no memory. */
+static bool add_index(varve_world *world, const varve_field_index_desc *desc) {
+    assert(varve_type_of(&world->storage, desc->component) &&
+           !varve_local_of(&world->storage, desc->component));
+    varve_memory quiet = varve_memory_quiet(&world->storage.memory);
+    varve_field_index *index =
+        tables_of(world, desc)->count > 0 ? varve_allocate(&quiet, 1, sizeof *index, purpose) : NULL;
+    if (!index) {
+        return false;
+    }
+    world->storage.memory.bytes = quiet.bytes;
+    index->desc = *desc;
+    varve_world_attach(world, &index->attachment, &index_kind);
+    return true;
+}
+
+varve_field_index *varve_field_index_get(varve_world *world, const varve_field_index_desc *desc) {
+    varve_field_index *index = find_index(world, desc);
+    if (index && !is_behind(world, index)) {
+        return index;
+    }
+    if (!may_change_indexes(world) || (!index && !add_index(world, desc))) {
+        return NULL;
+    }
+    update_all(world);
+    return find_index(world, desc);
+}
+
+varve_entity varve_field_index_next(varve_world *world, varve_field_index *index, uint64_t key,
+                                    varve_entity after) {
+    uint32_t slot = varve_key_table_next(&index->table, key, varve_slot(after));
+    while (slot && !value_in(world, index, slot)) {
+        if (may_change_indexes(world)) {
+            varve_key_table_remove(&index->table, slot);
+        }
+        slot = varve_key_table_next(&index->table, key, slot);
+    }
+    return varve_handle_at(&world->storage.index, slot);
+}
+
+/* ---- Validating ---- */
+
+/* Whether the next catch-up will file this row for its value. */
+static bool is_value_pending(const varve_world *world, const varve_field_index *index, uint32_t location) {
+    const varve_chunk *chunk = varve_chunk_at(&world->storage, location);
+    const varve_column_layout *column = varve_detail_column(chunk, index->desc.component.id);
+    const uint32_t row = varve_row_at(location);
+    return has_new_values(world, index) &&
+           varve_dirty_set_has(&world->storage.dirty.chunks, VARVE_FOR_INDEXES, location >> VARVE_ROW_BITS) &&
+           chunk->stamps[column->index].written > index->since &&
+           (!column->tracks_rows || (*varve_detail_band_tick(chunk, column, row) > index->since &&
+                                     varve_detail_row_ticks(chunk, column, row)->written > index->since));
+}
+
+/* Whether the next catch-up will file this slot for its parent. */
+static bool is_parent_pending(const varve_world *world, const varve_field_index *index, uint32_t slot) {
+    varve_links *links = varve_index_page_of(&world->storage.index, slot)->links;
+    const varve_link_trailer *trailer = links ? varve_link_trailer_of(links) : NULL;
+    return trailer && has_new_parents(world, index) &&
+           varve_dirty_set_has(&world->storage.dirty.pages, VARVE_FOR_INDEXES,
+                               slot >> VARVE_PAGE_SLOT_BITS) &&
+           trailer->page_tick > index->since &&
+           trailer->reparent_ticks[varve_group_of(slot)] > index->since &&
+           trailer->slot_ticks[slot % VARVE_PAGE_SLOTS] > index->since;
+}
+
+/* Whether an entity is filed under the keys that it has, or will be by the next catch-up. */
+static bool is_accounted_for(const varve_world *world, const varve_field_index *index, varve_entity entity) {
+    const uint32_t slot = varve_slot(entity);
+    const void *value = value_in(world, index, slot);
+    if (!value || is_value_pending(world, index, varve_world_locate(world, entity)) ||
+        is_parent_pending(world, index, slot)) {
+        return true;
+    }
+    const size_t count = read_keys(world, index, slot, value);
+    return count <= index->keys.capacity &&
+           varve_key_table_holds(&index->table, slot, index->keys.items, count);
+}
+
+static varve_status validate(const varve_attachment *attachment, varve_world *world) {
+    const varve_field_index *index = (const varve_field_index *)attachment;
+    const char *broken = varve_key_table_check(&index->table);
+    if (broken) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_MISMATCH, "%s is corrupt: expected %s", purpose,
+                          broken);
+    }
+    for (varve_entity entity = 0; (entity = varve_next_entity(world, entity));) {
+        if (!is_accounted_for(world, index, entity)) {
+            return VARVE_FAIL(varve_world_host(world), VARVE_ERR_MISMATCH,
+                              "the index of '%s' is wrong about " VARVE_ENTITY_FORMAT
+                              ": its value was written without a stamp, or the index is corrupt",
+                              varve_describe(world, index->desc.component)->name, VARVE_ENTITY_PARTS(entity));
+        }
+    }
+    return VARVE_OK;
+}
