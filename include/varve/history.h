@@ -1,9 +1,9 @@
 /* A history: a ring of a world's latest frames, for rollback and for scrubbing through time.
  *
  * Frames are snapshots, known by numbers of the caller's choice that rise and may have gaps. Once the ring is
- * full and the world has stopped growing, neither recording nor restoring asks the allocator for anything;
- * copy hooks still may. Every call belongs to the world's thread. Errors go to the world, and once that has
- * gone, the frames can only be read. */
+ * full and the world has stopped growing, recording asks the allocator for nothing, and restoring only for
+ * the strings and lists that it has to make again. Copy hooks still may. Every call belongs to the world's
+ * thread. Errors go to the world, and once that has gone, the frames can only be read. */
 #ifndef VARVE_HISTORY_H
 #define VARVE_HISTORY_H
 
@@ -28,8 +28,9 @@ typedef struct varve_history_stats {
     size_t frame_count;
     uint64_t oldest; /**< 0, like newest, while there is no frame */
     uint64_t newest;
-    /** What its frames keep alive, but for what values own. What neighbouring frames share counts once. Other
-     * snapshots of the world neither add to it nor take from it. */
+    /** What its frames keep alive, strings and lists included, but not what copy hooks allocate. What
+     * neighbouring frames share counts once. Other snapshots of the world neither add to it nor take from it.
+     */
     size_t bytes;
     /** Held besides, ready for the next frames. A world's histories have it in common. */
     size_t spare_bytes;
@@ -60,7 +61,8 @@ VARVE_API varve_status varve_history_clear(varve_history *history);
 /** Whether this frame is in the ring. */
 VARVE_API bool varve_history_has(const varve_history *history, uint64_t frame);
 
-/** A frame's snapshot, which is the history's and lasts until the frame goes, or NULL with VARVE_ERR_MISSING.
+/** A frame's snapshot, which is the history's and lasts until the frame goes unless it is retained, or NULL
+ * with VARVE_ERR_MISSING.
  */
 VARVE_API const varve_snapshot *varve_history_snapshot(const varve_history *history, uint64_t frame);
 
@@ -71,7 +73,8 @@ VARVE_API uint64_t varve_history_checksum(const varve_history *history, uint64_t
 /** Lists the frames' numbers, oldest first, and returns how many there are. */
 VARVE_API size_t varve_history_frames(const varve_history *history, uint64_t *out, size_t capacity);
 
-/** Which frames it has, and their memory. Constant time. */
+/** Which frames it has, and their memory. Constant time, but for the first call on a history with no
+ * `max_bytes`, which counts the frames' bytes. */
 VARVE_API varve_history_stats varve_history_measure(const varve_history *history);
 
 VARVE_END_DECLARATIONS

@@ -29,14 +29,15 @@ enum {
 VARVE_API varve_snapshot *varve_snapshot_take(varve_world *world, uint32_t flags);
 
 /** Brings back handles, values, hierarchy, resources, iteration order and the handles to come, in place,
- * and moves the epoch. What it reverts counts as changed. Local components stay with the entities that
- * stay. The snapshot may be another world's: types are matched by name, and one that is unknown or laid
- * out differently is VARVE_ERR_MISMATCH. Structural. */
+ * and moves the epoch. What it reverts counts as changed, and systems go back to what they had seen. Local
+ * components stay with the entities that stay. The snapshot may be another world's: types are matched by
+ * name, and one that is unknown or laid out differently is VARVE_ERR_MISMATCH. Structural. */
 VARVE_API varve_status varve_snapshot_restore(varve_world *world, const varve_snapshot *snapshot,
                                               uint32_t flags);
 
-/** Destroys a snapshot, before or after its world, on the thread that has the world or its other snapshots.
- * NULL is fine. From a callback of a call that is using it, it is refused with VARVE_ERR_BUSY. */
+/** Destroys a snapshot, or undoes one varve_snapshot_retain, before or after its world, on the thread that
+ * has the world or its other snapshots. NULL is fine. From a callback of a call that is using it, it is
+ * refused with VARVE_ERR_BUSY. */
 VARVE_API void varve_snapshot_destroy(varve_snapshot *snapshot);
 
 /** Keeps a snapshot alive, such as one that a history lends, until one more varve_snapshot_destroy. Returns

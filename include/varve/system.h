@@ -44,12 +44,13 @@ typedef struct varve_context {
     const varve_query *query; /**< NULL for a `run` system with no terms */
     varve_commands *commands;
     varve_scratch *scratch; /**< this thread's; reclaimed when the frame ends */
-    varve_tick last_run;    /**< for varve_query_since: just after its previous run in this epoch, or 0 */
-    uint64_t frame;         /**< the first is 1 */
-    double time;            /**< in seconds, at the end of this frame or fixed step */
-    float delta;            /**< the seconds to simulate: the frame's, the fixed step, or whole intervals */
-    float blend;            /**< how far the frame is between the last fixed step and the next, from 0 to 1 */
-    uint32_t worker;        /**< no two calls have the same one at once */
+    varve_tick
+        last_run; /**< for varve_query_since: just after its previous run, which a restore rolls back; or 0 */
+    uint64_t frame;  /**< the first is 1 */
+    double time;     /**< in seconds, at the end of this frame or fixed step */
+    float delta;     /**< the seconds to simulate: the frame's, the fixed step, or whole intervals */
+    float blend;     /**< how far the frame is between the last fixed step and the next, from 0 to 1 */
+    uint32_t worker; /**< no two calls have the same one at once */
     void *user;
 } varve_context;
 

@@ -57,8 +57,9 @@ VARVE_API varve_status varve_world_swap(varve_world *world, varve_world *other);
 /** Moves whenever handles may have come to mean something else, so caches keyed on them must go. */
 VARVE_API uint64_t varve_world_epoch(const varve_world *world);
 
-/** Checks every internal invariant, in time linear in the world. VARVE_ERR_MISMATCH names the first that
- * is broken, which means a fault in varve or a stray write by its host. */
+/** Checks every internal invariant, in time linear in the world, and that what is not marked as written still
+ * agrees with the last snapshot and checksum. VARVE_ERR_MISMATCH names the first that is broken, which means
+ * a fault in varve, a stray write by its host, or a write through a pointer that was kept too long. */
 VARVE_API varve_status varve_world_validate(varve_world *world);
 
 VARVE_END_DECLARATIONS
