@@ -82,7 +82,8 @@ static bool changes_counts(const varve_node *node, const varve_node *before, con
     return (node != before) & (node != after) & ((node != NULL) | ((before != NULL) & (after != NULL)));
 }
 
-static void recount(varve_store *store, varve_node *node, varve_node *before, varve_node *after, int step);
+static void recount(varve_store *store, varve_node *node, varve_node *before, varve_node *after,
+                    uint32_t level, int step);
 
 /* It finds the children first, and asks for them all, since each is likely a cache miss. */
 static VARVE_NEVER_INLINE void recount_branch(varve_store *store, const varve_node *node,
@@ -99,19 +100,23 @@ static VARVE_NEVER_INLINE void recount_branch(varve_store *store, const varve_no
     }
     for (uint32_t left = step < 0 ? different : 0; left; left &= left - 1) {
         varve_store_prefetch_release(children[varve_lowest_bit(left)]);
-        varve_prefetch(likest[varve_lowest_bit(left)]);
+        varve_prefetch_bytes(likest[varve_lowest_bit(left)], level > 1 ? 3 * VARVE_CACHE_LINE : 1);
     }
     for (; different; different &= different - 1) {
         const uint32_t i = varve_lowest_bit(different);
         if (changes_counts(children[i], earlier[i], later[i])) {
-            recount(store, children[i], earlier[i], later[i], step);
+            recount(store, children[i], earlier[i], later[i], level - 1, step);
         }
     }
 }
 
+static uint32_t highest_level(const varve_node *node, const varve_node *before, const varve_node *after) {
+    return VARVE_MAX(level_of(node), VARVE_MAX(level_of(before), level_of(after)));
+}
+
 /* Adds `step`, which is 1 or -1, to the counts that this snapshot changes. Children go first. */
-static void recount(varve_store *store, varve_node *node, varve_node *before, varve_node *after, int step) {
-    const uint32_t level = VARVE_MAX(level_of(node), VARVE_MAX(level_of(before), level_of(after)));
+static void recount(varve_store *store, varve_node *node, varve_node *before, varve_node *after,
+                    uint32_t level, int step) {
     if (level > 0) {
         recount_branch(store, node, before, after, level, step);
     }
@@ -121,7 +126,7 @@ static void recount(varve_store *store, varve_node *node, varve_node *before, va
         varve_node *child = child_of(node, 0, i), *earlier = child_of(before, 0, i),
                    *later = child_of(after, 0, i);
         if (changes_counts(child, earlier, later)) {
-            recount(store, child, earlier, later, step);
+            recount(store, child, earlier, later, highest_level(child, earlier, later), step);
         }
     }
     if (before == after && at_level(before, level)) {
@@ -148,14 +153,14 @@ static void count_fresh(varve_node *node, const varve_node *before) {
 
 void varve_nodes_enter(varve_node *node, varve_node *before, varve_node *after) {
     if (after) {
-        recount(NULL, node, before, after, 1);
+        recount(NULL, node, before, after, 0, 1);
     } else {
         count_fresh(node, before);
     }
 }
 
 void varve_nodes_leave(varve_store *store, varve_node *node, varve_node *before, varve_node *after) {
-    recount(store, node, before, after, -1);
+    recount(store, node, before, after, 0, -1);
 }
 
 size_t varve_nodes_bytes_beyond(const varve_node *node, const varve_node *other) {

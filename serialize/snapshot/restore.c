@@ -81,7 +81,7 @@ static void commit(varve_restore *restore, varve_store *store, bool is_exact) {
     world->is_restoring = false;
     varve_stream_finish();
     varve_world_move_epoch(world);
-    if (restore->is_foreign) {
+    if (!store || restore->is_foreign) {
         return;
     }
     varve_bookmarks_restore(&world->bookmarks, restore->snapshot->bookmarks,

@@ -4,6 +4,10 @@
 #include "storage/require.h"
 #include "storage/rows.h"
 
+enum {
+    PREFETCHED_BYTES = 1024
+};
+
 typedef enum column_kind {
     UNHASHED,
     PACKED, /* its bytes are its encoding */
@@ -251,26 +255,74 @@ static VARVE_NEVER_INLINE void refresh_column(varve_world *world, const varve_ta
     }
 }
 
-/* In most tables of a game, a column is a single run of packed values. */
+/* Columns are too short for the hardware to pick each up in time. */
+VARVE_ALWAYS_INLINE void prefetch_column(const varve_table *table, uint32_t index) {
+    const varve_column_layout *column = &table->columns[index];
+    varve_prefetch_bytes(table->rows.chunks[0].block + column->offset,
+                         VARVE_MIN((size_t)table->rows.count * column->size, PREFETCHED_BYTES));
+}
+
+/* Asks for what the values in moved rows own, if their first field is a string or a list. */
+static void prefetch_owned(const varve_table *table, uint32_t index) {
+    const varve_column_layout *layout = &table->columns[index];
+    const varve_shape *shape = &table->types[index]->shape;
+    const uint64_t *entries = ((const column_hashes *)table->hashes.block)[index].runs;
+    const char *values = table->rows.chunks[0].block + layout->offset;
+    const varve_entity *entities = varve_table_entities(table, 0);
+    uint64_t pages = shape->owns ? table->rows.stamps[0].dirty.checksum : 0;
+    for (uint32_t row, end; varve_take_page_run(&pages, table->page_shift, table->rows.count, &row, &end);) {
+        for (; row < end; row++) {
+            if (entries[(size_t)row * 2 + 1] != entities[row]) {
+                const void *owned;
+                memcpy(&owned, values + (size_t)row * layout->size, sizeof owned);
+                varve_prefetch(owned);
+            }
+        }
+    }
+}
+
+static void refresh_packed(const varve_table *table, uint32_t index, uint64_t pages) {
+    column_hashes *column = (column_hashes *)table->hashes.block + index;
+    const varve_column_layout *layout = &table->columns[index];
+    const uint32_t count = table->rows.count, run_rows = 1U << column->shift;
+    for (uint32_t first = 0; first < count; first += run_rows) {
+        const uint32_t end = VARVE_MIN(first + run_rows, count), run = first >> column->shift;
+        if (count <= run_rows || (pages & varve_detail_pages(first, end, table->page_shift))) {
+            const uint64_t digest =
+                varve_hash(table->rows.chunks[0].block + layout->offset + (size_t)first * layout->size,
+                           (size_t)(end - first) * layout->size);
+            set_run(column, &column->runs[run], varve_hash_pair(run, digest));
+        }
+    }
+    column->hash = varve_column_hash(table->types[index], column->sum);
+}
+
+/* Most tables of a game have one chunk, and most columns are packed. */
 static void refresh_small_table(varve_world *world, const varve_table *table) {
-    column_hashes *columns = table->hashes.block;
+    const column_hashes *columns = table->hashes.block;
     const varve_stamp *stamps = table->rows.stamps;
-    const char *block = table->rows.chunks[0].block;
-    const uint32_t count = table->rows.count;
     const uint64_t moved = stamps[0].dirty.checksum;
+    bool has_others = false;
+    for (uint32_t i = 1; moved && table->owns && i < table->column_count; i++) {
+        if (columns[i].kind == BOXED) {
+            prefetch_owned(table, i);
+        }
+    }
     for (uint32_t i = 0; i < table->column_count; i++) {
-        column_hashes *column = &columns[i];
-        if (!(moved | stamps[i].dirty.checksum) || column->kind == UNHASHED) {
-            continue;
+        const uint64_t pages = moved | stamps[i].dirty.checksum;
+        if (moved && i + 1 < table->column_count && columns[i + 1].kind == PACKED) {
+            prefetch_column(table, i + 1);
         }
-        if (column->kind != PACKED || count > 1U << column->shift) {
+        if (pages && columns[i].kind == PACKED) {
+            refresh_packed(table, i, pages);
+        } else if (pages) {
+            has_others = true;
+        }
+    }
+    for (uint32_t i = 1; has_others && i < table->column_count; i++) {
+        if (columns[i].kind > PACKED && (moved | stamps[i].dirty.checksum)) {
             refresh_column(world, table, i, 0, 1);
-            continue;
         }
-        const uint64_t digest =
-            varve_hash(block + table->columns[i].offset, (size_t)count * table->columns[i].size);
-        column->sum = column->runs[0] = varve_hash_pair(0, digest);
-        column->hash = varve_column_hash(table->types[i], column->sum);
     }
 }
 
@@ -317,6 +369,14 @@ static const varve_chunk *find_chunk(const varve_storage *storage, uint32_t numb
                : NULL;
 }
 
+VARVE_ALWAYS_INLINE void prefetch_table(const varve_chunk *chunk) {
+    if (chunk) {
+        const varve_table *table = varve_table_of(chunk);
+        varve_prefetch_bytes(table->hashes.block, VARVE_MIN(table->hashes.bytes, PREFETCHED_BYTES));
+        varve_prefetch_bytes(chunk->block, chunk->stamps[0].dirty.checksum ? 4 * VARVE_CACHE_LINE : 0);
+    }
+}
+
 static void refresh_chunk(varve_world *world, const varve_chunk *chunk) {
     varve_storage *storage = &world->storage;
     varve_table *table = varve_table_of(chunk);
@@ -335,6 +395,8 @@ void varve_table_hashes_refresh(varve_world *world) {
     varve_storage *storage = &world->storage;
     VARVE_FOR_EACH_DIRTY(number, &storage->dirty.chunks, VARVE_FOR_CHECKSUM) {
         const varve_chunk *chunk = find_chunk(storage, number);
+        prefetch_table(find_chunk(
+            storage, varve_dirty_set_next(&storage->dirty.chunks, VARVE_FOR_CHECKSUM, number + 1)));
         if (chunk) {
             refresh_chunk(world, chunk);
         }
