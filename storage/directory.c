@@ -77,10 +77,12 @@ void varve_table_bind(varve_storage *storage, varve_table *table) {
     rows->tail = rows->chunk_count > 0 ? rows->chunks[rows->chunk_count - 1].number : 0;
 }
 
+/* A snapshot knows a chunk by its number, so whatever it has under the new one is not these rows. */
 static void give_number(varve_storage *storage, varve_table *table, uint32_t ordinal, uint32_t number) {
     table->rows.chunks[ordinal].number = number;
     table->rows.tail = table->rows.chunks[table->rows.chunk_count - 1].number;
     varve_chunk_bind(storage, table, ordinal);
+    varve_dirty_add_vacated(&storage->head.chunks[number], 0, table->full_capacity);
 }
 
 void varve_chunk_renumber(varve_storage *storage, varve_table *table, uint32_t ordinal, uint32_t number) {

@@ -309,3 +309,24 @@ WORLD_TEST(restore, observers_can_rebuild_local_data_for_what_comes_back) {
     CHECK_EQ(number_of(f->world, entity, f->buffer), 4);
     varve_snapshot_destroy(snapshot);
 }
+
+/* A bulk edit hands its chunks to another table, so an entity can be in its saved row of another chunk. */
+WORLD_TEST(restore, reverts_a_value_that_came_back_to_its_row_in_another_chunk) {
+    const varve_value values[] = {{f->health, NULL}, {f->score, NULL}, {f->frozen, NULL}};
+    const varve_entity entity = varve_spawn(f->world, values, LENGTH(values));
+    CHECK(varve_spawn(f->world, values, LENGTH(values)));
+    /* The table without the tag keeps a chunk of its own. */
+    CHECK_OK(f->world, varve_destroy(f->world, varve_spawn(f->world, values, 2)));
+    CHECK_OK(f->world, varve_remove_all(f->world, QUERY(f->world, {f->frozen, VARVE_READ}), f->frozen));
+    varve_snapshot *thawed = varve_snapshot_take(f->world, 0);
+    CHECK_OK(f->world, varve_add_all(f->world, QUERY(f->world, {f->health, VARVE_READ}), f->frozen, NULL));
+    varve_snapshot *frozen = varve_snapshot_take(f->world, 0);
+    write_number(f->world, entity, f->health, 1);
+    write_number(f->world, entity, f->score, 1);
+    CHECK_OK(f->world, varve_remove(f->world, entity, f->frozen));
+    CHECK_OK(f->world, varve_snapshot_restore(f->world, thawed, 0));
+    CHECK_EQ(number_of(f->world, entity, f->health), FULL_HEALTH);
+    CHECK_EQ(number_of(f->world, entity, f->score), 0);
+    varve_snapshot_destroy(frozen);
+    varve_snapshot_destroy(thawed);
+}
