@@ -1,31 +1,15 @@
-/* The model's tests. The environment can widen or narrow them:
- *
- *     VARVE_MODEL_SEEDS=1000   runs that many seeds of each
- *     VARVE_MODEL_SEED=17      runs that seed alone and prints its steps; with the above, it is the first
- */
+/* The model's tests. seeds.h says how to run more seeds, or one alone. */
 #include "tests/model/model.h"
+#include "tests/model/seeds.h"
 
 #include <criterion/criterion.h>
-#include <stdlib.h>
-
-static uint64_t setting(const char *name, uint64_t otherwise) {
-    const char *text = getenv(name);
-    char *end = NULL;
-    const uint64_t value = text ? strtoull(text, &end, 10) : otherwise;
-    if (text && (*end || value == 0)) {
-        FAIL("%s must be a positive number, not \"%s\"", name, text);
-    }
-    return value;
-}
 
 /* Seeds take the chunk sizes in turn, the twin's always being another. Returns the failures caused. */
 static size_t run_seeds(scenario plan, const size_t *sizes, size_t size_count, uint64_t usual_seeds) {
-    const bool singled_out = getenv("VARVE_MODEL_SEED") != NULL;
-    const uint64_t first = setting("VARVE_MODEL_SEED", 1);
-    const uint64_t count = setting("VARVE_MODEL_SEEDS", singled_out ? 1 : usual_seeds);
+    const seed_range seeds = seeds_to_run(usual_seeds);
     size_t failures = 0;
-    plan.traces = singled_out && count == 1;
-    for (uint64_t seed = first; seed - first < count; seed++) {
+    plan.traces = seeds.traces;
+    for (uint64_t seed = seeds.first; seed - seeds.first < seeds.count; seed++) {
         plan.chunk_sizes[DIRECT] = sizes[seed % size_count];
         plan.chunk_sizes[TWIN] = sizes[(seed + 1 + seed / size_count % (size_count - 1)) % size_count];
         failures += model_run(&plan, seed);

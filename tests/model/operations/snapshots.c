@@ -5,6 +5,10 @@
 void saved_discard(model *m, saved *save) {
     for (size_t role = 0; role < REPLICA_COUNT && save->snapshots[role]; role++) {
         compare_snapshot(m, save->snapshots[role], &save->reference);
+        /* The direct world was hashed when its snapshot was taken, and the twin mostly was not. */
+        CHECK_EQ(varve_snapshot_checksum(save->snapshots[role], 0), save->seen.checksum);
+        CHECK_EQ(varve_snapshot_checksum(save->snapshots[role], VARVE_CHECKSUM_PRESENT),
+                 save->seen.present_checksum);
         varve_snapshot_destroy(save->snapshots[role]);
     }
     reference_free(&save->reference);
@@ -125,11 +129,89 @@ static void destroy_a_snapshot(model *m) {
     saved_discard(m, &m->saves[choose_below(m, SNAPSHOT_COUNT)]);
 }
 
+static void hand_a_snapshot_to_a_new_owner(model *m) {
+    const saved *save = choose_save(m);
+    for (size_t role = 0; save && role < REPLICA_COUNT; role++) {
+        CHECK(varve_snapshot_retain(save->snapshots[role]) == save->snapshots[role]);
+        varve_snapshot_destroy(save->snapshots[role]);
+    }
+}
+
+/* More than a stack of layers holds. Each goes when the next is taken, and the last as the base. */
+static void take_a_long_run(model *m) {
+    reference *state = &m->focus->reference;
+    varve_snapshot *latest[REPLICA_COUNT] = {NULL};
+    const model_type type = choose_type(m, SIZED_TYPES & TABLE_TYPES & ~ONLY(LINK));
+    if (state->resources & ONLY(MOVE_ONLY) || reference_count(state, MOVE_ONLY)) {
+        return;
+    }
+    for (int round = 0; round < 24; round++) {
+        record *target = reference_find(state, choose_entity(m));
+        if (target && record_number(target, type)) {
+            const uint64_t number =
+                value_successor(type, target->cells[type].number, choose_below(m, NUMBER_LIMIT));
+            FOR_REPLICAS(r, m->focus) {
+                void *value = varve_get_mut_range(r->world, target->entity, r->ids[type], 0, type_size(type));
+                mirror_write(r, target->entity, type, value, number);
+            }
+            reference_set(state, target, type, number);
+        }
+        for (size_t role = 0; role < REPLICA_COUNT; role++) {
+            varve_snapshot *next = varve_snapshot_take(m->focus->replicas[role].world, 0);
+            CHECK(next != NULL);
+            varve_snapshot_destroy(latest[role]);
+            latest[role] = next;
+        }
+    }
+    for (size_t role = 0; role < REPLICA_COUNT; role++) {
+        compare_snapshot(m, latest[role], state);
+        varve_snapshot_destroy(latest[role]);
+    }
+}
+
+static void compare_run(const replica *r, const varve_iter *it, model_type type, const saved *save,
+                        size_t role) {
+    for (size_t row = 0, count; row < it->count; row += count) {
+        const char *values = varve_read_snapshot(it, 0, save->snapshots[role], row, &count);
+        CHECK(count >= 1 && count <= it->count - row);
+        for (size_t i = 0; i < count; i++) {
+            const varve_entity entity = it->entities[row + i];
+            const record *then = reference_find(&save->reference, entity);
+            const void *value = values ? values + i * type_size(type) : NULL;
+            compare_value(r->model, "a snapshot's run", entity, type, value,
+                          then ? record_number(then, type) : NULL);
+            CHECK(type_size(type) == 0 ||
+                  value == varve_snapshot_get(save->snapshots[role], entity,
+                                              varve_describe(r->world, r->ids[type])->name));
+        }
+    }
+}
+
+static void read_a_snapshot_by_run(model *m) {
+    const saved *save = choose_save(m);
+    const model_type type = choose_type(m, TABLE_TYPES);
+    if (!save) {
+        return;
+    }
+    FOR_REPLICAS(r, m->focus) {
+        varve_query *query = varve_query_create(r->world, &(varve_query_desc){.terms = {{r->ids[type], 0}}});
+        CHECK(query != NULL);
+        for (varve_iter it = varve_query_iter(query); varve_next(&it);) {
+            compare_run(r, &it, type, save, DIRECT);
+            compare_run(r, &it, type, save, TWIN);
+        }
+        varve_query_destroy(query);
+    }
+}
+
 const operation snapshot_operations[] = {
     OPERATION(take_a_snapshot, 30, HARMLESS | STAPLE),
     OPERATION(take_one_and_see_what_comes, 5, 0),
     OPERATION(restore, 25, 0),
     OPERATION(checksum_from_scratch, 4, HARMLESS),
     OPERATION(destroy_a_snapshot, 8, HARMLESS),
+    OPERATION(hand_a_snapshot_to_a_new_owner, 3, HARMLESS),
+    OPERATION(take_a_long_run, 5, 0),
+    OPERATION(read_a_snapshot_by_run, 15, HARMLESS),
     {0},
 };
