@@ -112,6 +112,8 @@ static VARVE_NEVER_INLINE void recount_branch(varve_store *store, const varve_no
 /* Adds `step`, which is 1 or -1, to the counts that this snapshot changes. Children go first. */
 static void recount(varve_store *store, varve_node *node, varve_node *before, varve_node *after, int step) {
     const uint32_t level = VARVE_MAX(level_of(node), VARVE_MAX(level_of(before), level_of(after)));
+    const bool is_here =
+        at_level(node, level); /* a lower one is its own first child, and may be freed as that */
     if (level > 0) {
         recount_branch(store, node, before, after, level, step);
     }
@@ -128,7 +130,7 @@ static void recount(varve_store *store, varve_node *node, varve_node *before, va
         before->count += (uint32_t)step;
         assert(before->count > 0);
     }
-    if (at_level(node, level) && (node->count += (uint32_t)step) == 0) {
+    if (is_here && (node->count += (uint32_t)step) == 0) {
         free_node(store, node);
     }
 }
