@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define GAME_CHECKSUM UINT64_C(0x45219d71ded57f8c)
+#define GAME_CHECKSUM UINT64_C(0x5deedbb21f89b5a3)
 #define GAME_FILE_HASH UINT64_C(0xeeea1eea3cc2f872)
 #define SAMPLE_CHECKSUM UINT64_C(0x1498be020a35a459)
 
