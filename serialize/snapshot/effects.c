@@ -4,6 +4,8 @@
 #include "serialize/snapshot/view.h"
 #include "storage/rows.h"
 
+#include <stdlib.h>
+
 typedef struct finder {
     varve_restore *restore;
     varve_restore_effect **tail;
@@ -134,6 +136,44 @@ static bool find_edited(finder *find) {
     return true;
 }
 
+typedef struct greeting {
+    varve_restore_effect *effect;
+    const char *name;
+} greeting;
+
+static int compare_greetings(const void *left, const void *right) {
+    const greeting *a = left, *b = right;
+    const uint32_t slot = varve_slot(a->effect->entity), other = varve_slot(b->effect->entity);
+    return slot == other ? strcmp(a->name, b->name) : slot < other ? -1 : 1;
+}
+
+/* They are found column by column in each chunk, but what observers do may not depend on the chunk size. This
+ * puts them in order of slot, then of component name. */
+static bool sort_greetings(varve_restore *restore) {
+    size_t count = 0;
+    for (const varve_restore_effect *effect = restore->greetings; effect; effect = effect->next) {
+        count++;
+    }
+    if (count < 2) {
+        return true;
+    }
+    greeting *sorted = varve_world_scratch(restore->world, count, sizeof *sorted), *end = sorted;
+    if (!sorted) {
+        return false;
+    }
+    for (varve_restore_effect *effect = restore->greetings; effect; effect = effect->next) {
+        *end++ = (greeting){
+            effect, varve_type_of(&restore->world->storage, (varve_component){effect->id})->desc.name};
+    }
+    qsort(sorted, count, sizeof *sorted, compare_greetings);
+    for (restore->greetings = NULL; end > sorted;) {
+        varve_restore_effect *effect = (--end)->effect;
+        effect->next = restore->greetings;
+        restore->greetings = effect;
+    }
+    return true;
+}
+
 /* Goes through one view's chunks in iteration order, so that notices do not depend on how they are numbered.
  */
 static bool find_in_chunks(finder *find, const varve_view *view, const varve_view *other) {
@@ -171,6 +211,7 @@ static bool has_local_values(const varve_storage *storage) {
 
 bool varve_restore_find_effects(varve_restore *restore) {
     const varve_world *world = restore->world;
+    assert(world);
     const varve_view now = {restore->base, world}, then = {restore->snapshot, NULL};
     finder farewells = {restore, &restore->farewells}, greetings = {restore, &restore->greetings};
     if (!restore->notifies && world->removals.count == 0) {
@@ -178,7 +219,8 @@ bool varve_restore_find_effects(varve_restore *restore) {
                varve_views_each_unshared(&now, &then, VARVE_PART_CHUNKS, find_in_any_order, &farewells);
     }
     return find_in_chunks(&farewells, &now, &then) &&
-           (!restore->notifies || (find_in_chunks(&greetings, &then, &now) && find_edited(&greetings)));
+           (!restore->notifies ||
+            (find_in_chunks(&greetings, &then, &now) && find_edited(&greetings) && sort_greetings(restore)));
 }
 
 void varve_restore_announce(const varve_restore *restore, const varve_restore_effect *effects) {
