@@ -193,14 +193,6 @@ static bool find_in_chunks(finder *find, const varve_view *view, const varve_vie
     return found;
 }
 
-static bool find_in_any_order(uint32_t number, void *user) {
-    finder *find = user;
-    const varve_restore *restore = find->restore;
-    const varve_view_chunk now = varve_view_chunk_at(&(varve_view){restore->base, restore->world}, number);
-    const varve_view_chunk then = varve_view_chunk_at(&(varve_view){restore->snapshot, NULL}, number);
-    return find_farewells(find, &now, &then);
-}
-
 static bool has_local_values(const varve_storage *storage) {
     bool has = false;
     for (size_t i = 0; !has && i < storage->locals.count; i++) {
@@ -214,9 +206,8 @@ bool varve_restore_find_effects(varve_restore *restore) {
     assert(world);
     const varve_view now = {restore->base, world}, then = {restore->snapshot, NULL};
     finder farewells = {restore, &restore->farewells}, greetings = {restore, &restore->greetings};
-    if (!restore->notifies && world->removals.count == 0) {
-        return !has_local_values(&world->storage) ||
-               varve_views_each_unshared(&now, &then, VARVE_PART_CHUNKS, find_in_any_order, &farewells);
+    if (!restore->notifies && world->removals.count == 0 && !has_local_values(&world->storage)) {
+        return true;
     }
     return find_in_chunks(&farewells, &now, &then) &&
            (!restore->notifies ||

@@ -1,6 +1,7 @@
 /* The order in which observers hear of what a restore does. */
 #include "tests/serialize/diff/expect.h"
 #include "tests/support/journal.h"
+#include "tests/support/sample.h"
 
 WORLD_TEST(restore, announces_the_death_of_children_before_their_parents) {
     varve_world *world = f->world;
@@ -34,4 +35,28 @@ WORLD_TEST(restore, announces_what_comes_and_changes_in_one_order_whatever_the_c
     CHECK_TEXT(journal_take(&notices),
                "set 1 Owned; set 2 Owned; add 3 Health=100; add 3 Score=0; add 4 Health=100; add 4 Score=0");
     varve_snapshot_destroy(before);
+}
+
+/* The table that is made first has the lower chunk number. */
+static varve_entity last_local_after_a_restore(bool is_health_first) {
+    fixture f;
+    fixture_open(&f, 0);
+    CHECK_OK(f.world, varve_destroy(f.world, spawn_number(f.world, is_health_first ? f.health : f.score, 0)));
+    const varve_entity staying[] = {varve_create(f.world), varve_create(f.world)};
+    varve_snapshot *before = take(f.world);
+    const varve_entity going[] = {spawn_number(f.world, f.health, 0), spawn_number(f.world, f.score, 0)};
+    const varve_entity holders[] = {going[0], going[1], staying[0], staying[1]};
+    for (size_t i = 0; i < LENGTH(holders); i++) {
+        CHECK_OK(f.world, varve_add(f.world, holders[i], f.buffer, NULL));
+    }
+    CHECK_OK(f.world, varve_snapshot_restore(f.world, before, 0));
+    varve_entity left[LENGTH(staying)];
+    CHECK_OK(f.world, varve_copy_all(f.world, f.buffer, left, NULL, LENGTH(left)));
+    varve_snapshot_destroy(before);
+    fixture_close(&f);
+    return left[1];
+}
+
+Test(restore, leaves_local_values_in_one_order_however_chunks_are_numbered) {
+    CHECK_EQ(last_local_after_a_restore(true), last_local_after_a_restore(false));
 }
