@@ -117,6 +117,8 @@ static uint32_t highest_level(const varve_node *node, const varve_node *before, 
 /* Adds `step`, which is 1 or -1, to the counts that this snapshot changes. Children go first. */
 static void recount(varve_store *store, varve_node *node, varve_node *before, varve_node *after,
                     uint32_t level, int step) {
+    /* Asked first: a lower node is walked as its own first child, and may be freed as that. */
+    const bool is_here = at_level(node, level);
     if (level > 0) {
         recount_branch(store, node, before, after, level, step);
     }
@@ -133,7 +135,7 @@ static void recount(varve_store *store, varve_node *node, varve_node *before, va
         before->count += (uint32_t)step;
         assert(before->count > 0);
     }
-    if (at_level(node, level) && (node->count += (uint32_t)step) == 0) {
+    if (is_here && (node->count += (uint32_t)step) == 0) {
         free_node(store, node);
     }
 }
