@@ -61,9 +61,9 @@ static size_t name_size(const char *name) {
     return name ? strlen(name) + 1 : 0;
 }
 
-static size_t block_size(const varve_component_desc *desc, size_t align) {
-    return initial_offset(align) + desc->size + name_size(desc->name) + name_size(desc->was) +
-           name_size(desc->base);
+static size_t block_size(const varve_component_desc *desc, size_t align, bool has_initial) {
+    return initial_offset(align) + (has_initial ? desc->size : 0) + name_size(desc->name) +
+           name_size(desc->was) + name_size(desc->base);
 }
 
 static const char *keep_name(char **next, const char *name) {
@@ -75,11 +75,12 @@ static const char *keep_name(char **next, const char *name) {
 static void release_block(varve_memory *memory, varve_type *type) {
     const size_t align = type->desc.align;
     varve_shape_release(memory, &type->shape);
-    varve_release_aligned(memory, type, block_size(&type->desc, align), VARVE_MAX(align, VARVE_PLAIN_ALIGN));
+    varve_release_aligned(memory, type, block_size(&type->desc, align, type->initial != NULL),
+                          VARVE_MAX(align, VARVE_PLAIN_ALIGN));
 }
 
-varve_status varve_type_create(varve_memory *memory, const varve_component_desc *desc, uint32_t id,
-                               varve_type **created) {
+static varve_status create(varve_memory *memory, const varve_component_desc *desc, uint32_t id,
+                           bool has_initial, varve_type **created) {
     varve_shape shape;
     varve_status status = check_desc(memory->host, desc);
     if (status != VARVE_OK || (status = varve_shape_create(memory, desc, &shape)) != VARVE_OK) {
@@ -92,7 +93,7 @@ varve_status varve_type_create(varve_memory *memory, const varve_component_desc 
                           desc->name);
     }
     const size_t align = choose_align(desc);
-    varve_type *type = varve_allocate_aligned(memory, block_size(desc, align),
+    varve_type *type = varve_allocate_aligned(memory, block_size(desc, align, has_initial),
                                               VARVE_MAX(align, VARVE_PLAIN_ALIGN), "a component type");
     if (!type) {
         varve_shape_release(memory, &shape);
@@ -107,7 +108,7 @@ varve_status varve_type_create(varve_memory *memory, const varve_component_desc 
                          .id = id,
                          .owns = shape.owns || desc->copy || desc->destroy};
     type->is_boxed = type->owns || desc->size > VARVE_VALUE_PAGE;
-    char *names = initial + desc->size;
+    char *names = initial + (has_initial ? desc->size : 0);
     type->desc.name = keep_name(&names, desc->name);
     type->desc.was = keep_name(&names, desc->was);
     type->desc.base = keep_name(&names, desc->base);
@@ -115,9 +116,9 @@ varve_status varve_type_create(varve_memory *memory, const varve_component_desc 
     type->desc.fields = shape.fields;
     type->desc.field_count = shape.field_count;
     type->desc.initial = NULL;
-    type->initial = initial;
+    type->initial = has_initial ? initial : NULL;
     if (!desc->initial) {
-        memset(initial, 0, desc->size);
+        memset(initial, 0, has_initial ? desc->size : 0);
     } else if (varve_type_copy(memory->host, type, initial, desc->initial, 1)) {
         type->desc.initial = initial;
     } else {
@@ -126,6 +127,17 @@ varve_status varve_type_create(varve_memory *memory, const varve_component_desc 
     }
     *created = type;
     return VARVE_OK;
+}
+
+varve_status varve_type_create(varve_memory *memory, const varve_component_desc *desc, uint32_t id,
+                               varve_type **created) {
+    return create(memory, desc, id, true, created);
+}
+
+varve_status varve_type_create_like(varve_memory *memory, const varve_type *original, uint32_t id,
+                                    varve_type **created) {
+    const varve_component_desc desc = varve_type_describe_values(original);
+    return create(memory, &desc, id, false, created);
 }
 
 static bool has_code(const varve_type *type) {

@@ -46,6 +46,11 @@ varve_status varve_type_create(varve_memory *memory, const varve_component_desc 
                                varve_type **created);
 void varve_type_release(varve_memory *memory, varve_type *type);
 
+/* Makes a record that can read, copy and destroy another's values. Its `initial` is NULL, so it is small
+ * whatever their size. Any thread. */
+varve_status varve_type_create_like(varve_memory *memory, const varve_type *original, uint32_t id,
+                                    varve_type **created);
+
 /* Gives a record that has code a lease; false after reporting. `lender` may be NULL. */
 bool varve_type_open_lease(varve_host *host, varve_type *type, varve_lease *lender);
 
