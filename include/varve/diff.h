@@ -29,7 +29,7 @@ typedef enum varve_diff_kind {
 
 /** What an entry is about, on one side. All that does not apply is zero. */
 typedef struct varve_diff_state {
-    const void *value;     /**< the whole component or resource */
+    const void *value;     /**< the whole component or resource; see VARVE_DIFF_FIELDS_ONLY */
     const void *field;     /**< the part of it that changed; unaligned if its struct is packed */
     varve_entity parent;   /**< in the entries that destroy, reparent and reorder */
     varve_entity previous; /**< with it, the sibling just before */
@@ -45,11 +45,18 @@ typedef struct varve_diff_entry {
     size_t field_size;
     varve_diff_state before;
     varve_diff_state after;
+    size_t
+        byte_offset; /**< where in a value with no fields the bytes of a VARVE_DIFF_FIELDS_ONLY entry lie */
 } varve_diff_entry;
 
 /** The flags of the calls that make a diff. */
 enum {
     VARVE_DIFF_PRESENT = 1 << 28, /**< leave out the handles to come, as VARVE_CHECKSUM_PRESENT does */
+    /** Copy only what changed, so that a small change to a large value is cheap. In every VARVE_DIFF_CHANGED
+     * entry, `value` is then NULL on both sides, and `field` points to a copy of the field alone. A type with
+     * hooks is still one field. A type with no fields has an entry for each stretch that holds changes, of
+     * `field_size` bytes from `byte_offset` on. Such a diff prints and applies like any other. */
+    VARVE_DIFF_FIELDS_ONLY = 1 << 27,
 };
 
 /** What a diff is to list. A diff that is limited to some components lists where those were added, removed or
@@ -57,7 +64,7 @@ enum {
  * out the hierarchy, row order and the handles to come. It compares no other component, so others may differ
  * in layout. */
 typedef struct varve_diff_desc {
-    uint32_t flags;                /**< VARVE_DIFF_PRESENT */
+    uint32_t flags;                /**< VARVE_DIFF_PRESENT, VARVE_DIFF_FIELDS_ONLY */
     const char *const *components; /**< names, which are read only during the call */
     size_t component_count;        /**< 0 is no limit */
 } varve_diff_desc;
@@ -116,7 +123,8 @@ VARVE_API const varve_diff_entry *varve_diff_at(const varve_diff *diff, size_t i
  * and its full length is returned. The wording is for people, and may change. */
 VARVE_API size_t varve_diff_format_entry(const varve_diff *diff, size_t index, char *buffer, size_t capacity);
 
-/** The same for all entries, each followed by a newline. */
+/** Writes every entry's line, each followed by a newline. As with snprintf, the text is cut to fit, always
+ * ends in a NUL, and its full length is returned. */
 VARVE_API size_t varve_diff_format(const varve_diff *diff, char *buffer, size_t capacity);
 
 /** Hands each entry's line to a callback, with no newline. The line lasts until the callback returns.

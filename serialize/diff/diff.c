@@ -57,61 +57,31 @@ bool varve_comparison_meet(varve_comparison *compare, const varve_type *type) {
 
 static bool copy_type(varve_comparison *compare, const varve_type *type, varve_kept_type *kept) {
     varve_diff *diff = compare->diff;
-    const varve_component_desc desc = varve_type_describe_values(type);
-    const char **paths = varve_comparison_scratch(compare, desc.field_count, sizeof *paths);
+    const char **paths = varve_comparison_scratch(compare, type->shape.field_count, sizeof *paths);
     varve_type *copy;
     if (!paths || !VARVE_RESERVE(&diff->memory, &diff->types, diff->types.count + 1, VARVE_DIFF_PURPOSE) ||
-        varve_type_create(&diff->memory, &desc, (uint32_t)diff->types.count, &copy) != VARVE_OK) {
+        varve_type_create_like(&diff->memory, type, (uint32_t)diff->types.count, &copy) != VARVE_OK) {
         return false;
     }
     varve_type_share_lease(copy, type);
     diff->types.items[diff->types.count++] = copy;
-    memset(paths, 0, desc.field_count * sizeof *paths);
+    memset(paths, 0, type->shape.field_count * sizeof *paths);
     *kept = (varve_kept_type){copy, paths};
     return true;
 }
 
-const varve_kept_type *varve_comparison_keep_type(varve_comparison *compare, const varve_type *type) {
-    met_type *met = varve_map_next(&compare->types, type->name_hash, &(size_t){0});
-    if (met && met->kept.type && (type == met->first || type == met->checked)) {
-        return &met->kept;
-    }
-    met = meet(compare, type);
-    return met && (met->kept.type || copy_type(compare, type, &met->kept)) ? &met->kept : NULL;
-}
-
-const void *varve_comparison_keep_value(varve_comparison *compare, const varve_type *kept,
-                                        const void *value) {
-    varve_diff *diff = compare->diff;
-    void *copy =
-        varve_arena_take(&diff->memory, &diff->values, kept->desc.size, kept->desc.align, VARVE_DIFF_PURPOSE);
-    if (!copy) {
+const varve_kept_type *varve_comparison_find_kept_type(varve_comparison *compare, const varve_type *type) {
+    met_type *met = meet(compare, type);
+    if (!met || (!met->kept.type && !copy_type(compare, type, &met->kept))) {
         return NULL;
     }
-    if (!kept->owns || varve_type_is_move_only(kept)) {
-        return memcpy(copy, value, kept->desc.size);
-    }
-    if (!VARVE_RESERVE(&diff->memory, &diff->owned, diff->owned.count + 1, VARVE_DIFF_PURPOSE) ||
-        !varve_type_copy(diff->memory.host, kept, copy, value, 1)) {
-        return NULL;
-    }
-    diff->owned.items[diff->owned.count++] = (varve_diff_owned){kept, copy};
-    return copy;
-}
-
-const char *varve_comparison_keep_text(varve_comparison *compare, const char *letters, size_t length) {
-    varve_diff *diff = compare->diff;
-    char *copy = varve_arena_take(&diff->memory, &diff->values, length + 1, 1, VARVE_DIFF_PURPOSE);
-    if (copy) {
-        memcpy(copy, letters, length);
-        copy[length] = 0;
-    }
-    return copy;
+    compare->recent[type->id % VARVE_DIFF_RECENT_TYPES] = (varve_recent_type){type, &met->kept};
+    return &met->kept;
 }
 
 bool varve_comparison_add_batch(varve_comparison *compare) {
     varve_diff *diff = compare->diff;
-    const size_t size = VARVE_DIFF_BATCH * sizeof(varve_diff_entry);
+    const size_t size = VARVE_DIFF_BATCH * sizeof(varve_diff_record);
     void *batch = varve_arena_take(&diff->memory, &diff->values, size, VARVE_PLAIN_ALIGN, VARVE_DIFF_PURPOSE);
     if (!batch ||
         !VARVE_RESERVE(&diff->memory, &diff->batches, diff->batches.count + 1, VARVE_DIFF_PURPOSE)) {
@@ -165,9 +135,8 @@ bool varve_comparison_begin(varve_comparison *compare, varve_view before, varve_
     diff->memory = memory;
     hold_side(&before);
     hold_side(&after);
-    compare->page_count = VARVE_MAX(varve_view_page_count(&before), varve_view_page_count(&after));
-    compare->suspects.slots = compare->reordered = compare->displaced =
-        (varve_slots){.memory = &diff->memory, .arena = &compare->scratch, .page_count = compare->page_count};
+    varve_suspects_init(&compare->suspects, &diff->memory, &compare->scratch,
+                        VARVE_MAX(varve_view_page_count(&before), varve_view_page_count(&after)));
     return true;
 }
 
@@ -189,6 +158,7 @@ varve_diff *varve_comparison_end(varve_comparison *compare, bool keep) {
 
 static bool list_differences(varve_comparison *compare, uint32_t flags) {
     const bool is_limited = varve_diff_filter_limits(&compare->filter);
+    compare->keeps_fields_only = flags & VARVE_DIFF_FIELDS_ONLY;
     return varve_diff_search(compare) && (is_limited || varve_diff_order(compare)) &&
            varve_diff_list_entities(compare) && varve_diff_list_resources(compare) &&
            (is_limited || flags & VARVE_DIFF_PRESENT || varve_diff_list_future(compare));
@@ -202,9 +172,9 @@ static varve_diff *compare_sides(varve_view before, varve_view after, const varv
         varve_report(host, VARVE_ERR_ARGUMENT, "cannot make a diff: the snapshot is NULL");
         return NULL;
     }
-    if (desc->flags & ~(uint32_t)VARVE_DIFF_PRESENT) {
-        varve_report(host, VARVE_ERR_ARGUMENT, "flags 0x%" PRIx32 " are not for a diff",
-                     desc->flags & ~(uint32_t)VARVE_DIFF_PRESENT);
+    const uint32_t unknown = desc->flags & ~(uint32_t)(VARVE_DIFF_PRESENT | VARVE_DIFF_FIELDS_ONLY);
+    if (unknown) {
+        varve_report(host, VARVE_ERR_ARGUMENT, "flags 0x%" PRIx32 " are not for a diff", unknown);
         return NULL;
     }
     const varve_world *world = before.world ? before.world : after.world;

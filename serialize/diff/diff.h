@@ -1,8 +1,8 @@
 /* A diff, and the comparison that makes one.
  *
- * search.c goes through what the two sides do not share, and notes the slots and columns in which they may
+ * search.c goes through what the two sides do not share, and notes the slots and values in which they may
  * differ. order.c finds the siblings that moved. entries.c then goes through the noted slots in ascending
- * order, so entries come out in their final order whatever the tables and chunks were. values.c compares the
+ * order, so entries come out in their final order whatever the tables and chunks were. change.h compares the
  * two values of one component.
  *
  * A diff copies the types and values that it lists. It counts no reference, since another thread may be
@@ -19,7 +19,8 @@
 #define VARVE_DIFF_PURPOSE "a diff"
 
 enum {
-    VARVE_DIFF_BATCH = 16 /* entries */
+    VARVE_DIFF_BATCH = 16, /* entries */
+    VARVE_DIFF_RECENT_TYPES = 32
 };
 
 typedef struct varve_diff_owned {
@@ -27,19 +28,25 @@ typedef struct varve_diff_owned {
     void *value;
 } varve_diff_owned;
 
+/* An entry, with what only the library reads. */
+typedef struct varve_diff_record {
+    varve_diff_entry entry;
+    const varve_field *field; /* if changed, that of its field's place, in the diff's own type */
+} varve_diff_record;
+
 struct varve_diff {
     varve_memory memory; /* has a host only while the diff is made */
     size_t count;
-    VARVE_VECTOR(varve_diff_entry *) batches; /* of entries, so that a growing diff copies none */
-    VARVE_VECTOR(varve_type *) types;         /* each one's id is its place here */
-    VARVE_VECTOR(varve_diff_owned) owned;     /* the values that need destroying */
+    VARVE_VECTOR(varve_diff_record *) batches; /* of entries, so that a growing diff copies none */
+    VARVE_VECTOR(varve_type *) types;          /* each one's id is its place here */
+    VARVE_VECTOR(varve_diff_owned) owned;      /* the values that need destroying */
     varve_arena values; /* and the batches, names, and paths, each of which follows a dot */
     varve_holds holds;
 };
 
 static inline varve_diff_entry *varve_diff_entry_at(const varve_diff *diff, size_t index) {
     assert(index < diff->count);
-    return &diff->batches.items[index / VARVE_DIFF_BATCH][index % VARVE_DIFF_BATCH];
+    return &diff->batches.items[index / VARVE_DIFF_BATCH][index % VARVE_DIFF_BATCH].entry;
 }
 
 /* Writes an entry's line as varve_diff_format_entry does. NULL has an empty line. */
@@ -57,24 +64,55 @@ static inline const varve_type *varve_diff_type(const varve_diff_entry *entry) {
 /* The place of an entry's field in a value of its type. False if a list is too short to have it. */
 bool varve_diff_find_field(const varve_diff_entry *entry, const void *value, varve_place *place);
 
+/* The place of a changed entry's field on one side. Its type has fields. */
+static inline varve_place varve_diff_field_place(const varve_diff_entry *entry,
+                                                 const varve_diff_state *side) {
+    assert(entry->kind == VARVE_DIFF_CHANGED);
+    return (varve_place){((const varve_diff_record *)entry)->field, (char *)side->field, entry->field_size, 1,
+                         entry->field_kind};
+}
+
+/* Cuts *size down to the bytes from the first that differs to the last, and returns where the first is. Some
+ * byte must differ. */
+size_t varve_diff_trim_equal_bytes(const char *before, const char *after, size_t *size);
+
+/* By name, with NULL last. */
+static inline int varve_diff_type_order(const varve_type *type, const varve_type *other) {
+    if (!type || !other) {
+        return type ? -1 : 1;
+    }
+    return type == other ? 0 : strcmp(type->desc.name, other->desc.name);
+}
+
 static inline bool varve_diff_compares(const varve_type *type) {
     return type->desc.size > 0 && !(type->desc.flags & VARVE_UNHASHED);
 }
 
 /* All that follows is false or NULL after reporting. */
 
+typedef struct varve_kept_type {
+    const varve_type *type;
+    const char **paths; /* to each of its own fields, or NULL until an entry needs it */
+} varve_kept_type;
+
+typedef struct varve_recent_type {
+    const varve_type *type;
+    const varve_kept_type *kept;
+} varve_recent_type;
+
 typedef struct varve_comparison {
     varve_diff *diff;
     varve_view before;
     varve_view after;
     varve_diff_filter filter;
-    uint32_t page_count; /* of the larger index */
+    bool keeps_fields_only; /* VARVE_DIFF_FIELDS_ONLY */
+    bool has_names;         /* false if no entity on either side has one */
     varve_arena scratch;
-    varve_map types;                            /* those met so far, by name hash */
-    varve_suspects suspects;                    /* all that may have an entry */
-    VARVE_VECTOR(const varve_type *) resources; /* that may differ; a name may come more than once */
-    varve_slots reordered;                      /* among their siblings */
-    varve_slots displaced; /* the first rows that differ, in tables that have the same entities */
+    varve_map types;                                   /* those met so far, by name hash */
+    varve_suspects suspects;                           /* all that may have an entry */
+    VARVE_VECTOR(const varve_type *) resources;        /* that may differ; a name may come more than once */
+    varve_ranges ranges;                               /* the world's ranged writes, once they are needed */
+    varve_recent_type recent[VARVE_DIFF_RECENT_TYPES]; /* a cache of kept types, by id */
 } varve_comparison;
 
 /* After it succeeds, call varve_comparison_end, which returns the diff or with `keep` false destroys it. */
@@ -95,15 +133,15 @@ static inline bool varve_comparison_reads(const varve_comparison *compare, const
 /* Refuses a type that disagrees with one of the same name that was met before. */
 bool varve_comparison_meet(varve_comparison *compare, const varve_type *type);
 
-typedef struct varve_kept_type {
-    const varve_type *type;
-    const char **paths; /* to each of its own fields, or NULL until an entry needs it */
-} varve_kept_type;
+/* varve_comparison_keep_type, for a type that is not in the cache. */
+const varve_kept_type *varve_comparison_find_kept_type(varve_comparison *compare, const varve_type *type);
 
-/* The diff's own copies of a type, of a value of such a copy, and of some text. */
-const varve_kept_type *varve_comparison_keep_type(varve_comparison *compare, const varve_type *type);
-const void *varve_comparison_keep_value(varve_comparison *compare, const varve_type *kept, const void *value);
-const char *varve_comparison_keep_text(varve_comparison *compare, const char *letters, size_t length);
+/* The diff's own copy of a type. It has no initial value. */
+static inline const varve_kept_type *varve_comparison_keep_type(varve_comparison *compare,
+                                                                const varve_type *type) {
+    const varve_recent_type *recent = &compare->recent[type->id % VARVE_DIFF_RECENT_TYPES];
+    return recent->type == type ? recent->kept : varve_comparison_find_kept_type(compare, type);
+}
 
 /* Makes room for the next entries, which are zero. */
 bool varve_comparison_add_batch(varve_comparison *compare);
@@ -121,9 +159,17 @@ static inline varve_diff_entry *varve_comparison_append(varve_comparison *compar
     return entry;
 }
 
-/* Lists how a component differs, or with no entity a resource. A value is NULL on a side that lacks it. */
+/* Lists how the values of a component that is not boxed differ. A value is NULL on a side that lacks it. */
 bool varve_diff_list_value(varve_comparison *compare, varve_entity entity, const varve_type *type,
-                           const void *before, const void *after);
+                           const char *before, const char *after);
+
+/* Lists how two values differ, which are each in one piece and of a type that is compared. */
+bool varve_diff_list_change(varve_comparison *compare, varve_entity entity, const varve_type *type,
+                            const char *before, const char *after);
+
+/* Lists how a boxed component differs, or with no entity a resource. Either side or both may lack it. */
+bool varve_diff_list_boxes(varve_comparison *compare, varve_entity entity, const varve_view_box *before,
+                           const varve_view_box *after);
 
 bool varve_diff_search(varve_comparison *compare);
 bool varve_diff_order(varve_comparison *compare);

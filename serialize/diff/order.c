@@ -40,7 +40,7 @@ static void *insert(varve_comparison *compare, varve_map *map, uint32_t slot, si
 /* ---- The siblings that stay ---- */
 
 static bool is_same_entity(const varve_comparison *compare, uint32_t slot) {
-    return varve_suspects_parts(&compare->suspects, slot) != VARVE_SUSPECT_ALL ||
+    return !(varve_suspects_parts(&compare->suspects, slot) & VARVE_SUSPECT_ROW) ||
            varve_view_entity_at(&compare->before, slot) == varve_view_entity_at(&compare->after, slot);
 }
 
@@ -122,8 +122,9 @@ static bool check_takeover(ordering *order, uint32_t slot) {
 static bool find_cuts(ordering *order) {
     const varve_comparison *compare = order->compare;
     bool found = true;
-    for (uint32_t slot = 0; found && (slot = varve_suspects_next(&compare->suspects, slot));) {
-        if (has_suspect_links(compare, slot)) {
+    for (varve_suspect_walk suspect = {0}; found && varve_suspects_next(&compare->suspects, &suspect);) {
+        const uint32_t slot = suspect.slot;
+        if (varve_suspect_parts(&suspect) & VARVE_SUSPECT_LINKS) {
             found = is_same_entity(compare, slot) ? check_follower(order, slot) : check_takeover(order, slot);
         }
     }
@@ -202,8 +203,7 @@ static void walk_on(const ordering *order, stretch_walk *walk, uint64_t steps) {
 
 static bool note_moved(varve_comparison *compare, const varve_stretch *stretch) {
     uint32_t slot = stretch->first;
-    while (varve_slots_add(&compare->reordered, slot) &&
-           varve_suspects_add(&compare->suspects, slot, VARVE_SUSPECT_LINKS)) {
+    while (varve_suspects_add(&compare->suspects, slot, VARVE_SUSPECT_LINKS | VARVE_SUSPECT_REORDERED)) {
         if (slot == stretch->reached) {
             return true;
         }
@@ -235,6 +235,9 @@ static bool find_moved(ordering *order, family *children) {
 }
 
 bool varve_diff_order(varve_comparison *compare) {
+    if (!(compare->suspects.all_parts & VARVE_SUSPECT_LINKS)) {
+        return true;
+    }
     ordering order = {.compare = compare};
     bool found = find_cuts(&order);
     for (family *children = order.families; found && children; children = children->next) {

@@ -42,13 +42,27 @@ static varve_status find_type(varve_plan *plan, const varve_diff_entry *entry, c
     return varve_type_match(varve_world_host(plan->world), *type, listed, VARVE_LOCAL);
 }
 
+/* Whether a value is as an entry has it before. `place` is the entry's field in it. */
+static bool is_as_before(const varve_diff_entry *entry, const varve_place *place) {
+    const varve_type *type = varve_diff_type(entry);
+    if (entry->kind == VARVE_DIFF_REMOVED) {
+        return varve_shape_equal(&type->shape, place->data, entry->before.value);
+    }
+    if (type->shape.field_count == 0) {
+        return memcmp(place->data + entry->byte_offset, entry->before.field, entry->field_size) == 0;
+    }
+    varve_place expected = *place;
+    expected.data = (char *)entry->before.field;
+    return varve_place_equal(place, &expected);
+}
+
 /* Whether the world has what the entry started from. */
 static varve_status check_present(const varve_plan *plan, const varve_diff_entry *entry,
                                   const void *present) {
     if (entry->kind == VARVE_DIFF_ADDED) {
         return present ? VARVE_PLAN_REFUSE(plan, entry, VARVE_ERR_EXISTS, "it is there already") : VARVE_OK;
     }
-    varve_place place, expected;
+    varve_place place;
     if (!present) {
         return VARVE_PLAN_REFUSE(plan, entry, VARVE_ERR_MISSING, "the %s is not there",
                                  entry->entity ? "component" : "resource");
@@ -57,13 +71,7 @@ static varve_status check_present(const varve_plan *plan, const varve_diff_entry
         return VARVE_PLAN_REFUSE(plan, entry, VARVE_ERR_MISSING,
                                  "the list is now too short to have that item");
     }
-    const varve_type *type = varve_diff_type(entry);
-    if (plan->overwrites || !varve_diff_compares(type)) {
-        return VARVE_OK;
-    }
-    varve_diff_find_field(entry, entry->before.value, &expected);
-    if (entry->field && entry->field[0] ? !varve_place_equal(&place, &expected)
-                                        : !varve_shape_equal(&type->shape, present, entry->before.value)) {
+    if (!plan->overwrites && varve_diff_compares(varve_diff_type(entry)) && !is_as_before(entry, &place)) {
         return VARVE_PLAN_REFUSE(plan, entry, VARVE_ERR_MISMATCH,
                                  "the value is no longer the one that it started from");
     }
@@ -90,7 +98,7 @@ static varve_status stage_field(const varve_plan *plan, const varve_diff_entry *
     varve_place place;
     varve_diff_find_field(entry, value->staged, &place);
     varve_place_release(&place, &value->type->allocator);
-    memcpy(place.data, entry->after.field, entry->field_size);
+    memcpy(place.data + entry->byte_offset, entry->after.field, entry->field_size);
     return varve_place_own(&place, &value->type->allocator)
                ? VARVE_OK
                : VARVE_PLAN_REFUSE(plan, entry, VARVE_ERR_MEMORY, "out of memory for a copy of the field");
@@ -112,7 +120,7 @@ static varve_status read_value(varve_plan *plan, varve_plan_step *step, const va
         step->values = plan->values + plan->value_count;
     }
     if (step->value_count == 0 || step->values[step->value_count - 1].type != type) {
-        const uint32_t event = entry->after.value ? VARVE_ON_SET : VARVE_ON_REMOVE;
+        const uint32_t event = entry->kind == VARVE_DIFF_REMOVED ? VARVE_ON_REMOVE : VARVE_ON_SET;
         step->values[step->value_count++] =
             (varve_plan_value){entry, type, NULL, present ? event : VARVE_ON_ADD};
         plan->value_count++;
@@ -124,8 +132,11 @@ static varve_status read_value(varve_plan *plan, varve_plan_step *step, const va
     if (varve_type_is_move_only(type)) {
         return VARVE_PLAN_REFUSE(plan, entry, VARVE_ERR_ARGUMENT, "it has a destroy hook and no copy hook");
     }
-    return entry->field && entry->field[0] ? stage_field(plan, entry, value, present)
-                                           : stage(plan, value, entry->after.value);
+    if (entry->kind == VARVE_DIFF_ADDED) {
+        return stage(plan, value, entry->after.value);
+    }
+    const bool is_whole = !entry->field[0] && entry->field_size == type->desc.size;
+    return is_whole ? stage(plan, value, entry->after.field) : stage_field(plan, entry, value, present);
 }
 
 /* ---- Entities ---- */

@@ -76,25 +76,23 @@ static varve_status list_deaths(varve_plan *plan) {
     return VARVE_OK;
 }
 
-/* Walks up from an entity that moves. `rooted` remembers the ways that led to a root, so none is walked
- * again, and an entity that was `passed` and is not yet among them has been passed on this walk. */
-static varve_status check_ancestors(const varve_plan *plan, const varve_plan_step *step, varve_slots *passed,
-                                    varve_slots *rooted) {
-    varve_entity top = step->entity;
-    for (; top && !varve_slots_have(rooted, varve_slot(top)); top = planned_parent(plan, top)) {
-        if (varve_slots_have(passed, varve_slot(top))) {
+/* Walks up from an entity that moves. `passed` has, by slot, the step whose walk came by. Every earlier walk
+ * led to a root, so no way is walked twice. */
+static varve_status check_ancestors(const varve_plan *plan, varve_plan_step *step, varve_map *passed) {
+    for (varve_entity top = step->entity; top; top = planned_parent(plan, top)) {
+        const varve_plan_step *walker = varve_map_next(passed, varve_slot(top), &(size_t){0});
+        if (walker == step) {
             return VARVE_PLAN_REFUSE(plan, step->move, VARVE_ERR_CYCLE,
                                      "that would be a cycle, making " VARVE_ENTITY_FORMAT " its own ancestor",
                                      VARVE_ENTITY_PARTS(top));
         }
-        if (!varve_slots_add(passed, varve_slot(top))) {
+        if (walker) {
+            return VARVE_OK;
+        }
+        if (!varve_map_reserve(&plan->world->storage.memory, passed, 1, "scratch memory")) {
             return VARVE_ERR_MEMORY;
         }
-    }
-    for (varve_entity entity = step->entity; entity != top; entity = planned_parent(plan, entity)) {
-        if (!varve_slots_add(rooted, varve_slot(entity))) {
-            return VARVE_ERR_MEMORY;
-        }
+        varve_map_insert(passed, varve_slot(top), step);
     }
     return VARVE_OK;
 }
@@ -108,17 +106,12 @@ static varve_status check_moves(const varve_plan *plan) {
                                      VARVE_ENTITY_PARTS(move->after.parent));
         }
     }
-    varve_storage *storage = &plan->world->storage;
-    const uint32_t highest = plan->step_count ? varve_slot(plan->steps[plan->step_count - 1].entity) : 0;
-    varve_slots passed = {.memory = &storage->memory,
-                          .arena = &plan->world->scratch,
-                          .page_count =
-                              VARVE_MAX(storage->head.page_count, (highest >> VARVE_PAGE_SLOT_BITS) + 1)};
-    varve_slots rooted = passed;
+    varve_map passed = {0};
     varve_status status = VARVE_OK;
     for (size_t i = 0; status == VARVE_OK && i < plan->step_count; i++) {
-        status = plan->steps[i].move ? check_ancestors(plan, &plan->steps[i], &passed, &rooted) : VARVE_OK;
+        status = plan->steps[i].move ? check_ancestors(plan, &plan->steps[i], &passed) : VARVE_OK;
     }
+    varve_map_discard(&plan->world->storage.memory, &passed);
     return status;
 }
 

@@ -45,9 +45,8 @@ static void append_bytes(varve_text *text, const void *value, size_t first, size
     append(text, end - first > SHOWN_BYTES ? " ...>" : ">");
 }
 
-static void append_field(varve_text *text, const varve_diff_entry *entry, const void *value) {
-    varve_place place;
-    varve_diff_find_field(entry, value, &place);
+static void append_field(varve_text *text, const varve_diff_entry *entry, const varve_diff_state *side) {
+    const varve_place place = varve_diff_field_place(entry, side);
     varve_place_format(&place, text);
 }
 
@@ -58,8 +57,9 @@ static void append_component(varve_text *text, const varve_diff_entry *entry, co
         return;
     }
     if (type->shape.field_count > 0) {
+        const varve_place place = varve_shape_place(&type->shape, value, 0);
         append(text, " ");
-        append_field(text, entry, value);
+        varve_place_format(&place, text);
     } else if (!type->owns) {
         append(text, " ");
         append_bytes(text, value, 0, type->desc.size);
@@ -68,16 +68,12 @@ static void append_component(varve_text *text, const varve_diff_entry *entry, co
 
 /* From the first byte that differs to the last. */
 static void append_changed_bytes(varve_text *text, const varve_diff_entry *entry) {
-    const char *before = entry->before.value, *after = entry->after.value;
-    size_t first = 0, end = entry->component->size;
-    while (before[first] == after[first]) {
-        first++;
-    }
-    while (before[end - 1] == after[end - 1]) {
-        end--;
-    }
+    const char *before = entry->before.field, *after = entry->after.field;
+    size_t size = entry->field_size;
+    const size_t first = varve_diff_trim_equal_bytes(before, after, &size), end = first + size;
     char range[64];
-    snprintf(range, sizeof range, " bytes %zu..%zu ", first, end - 1);
+    snprintf(range, sizeof range, " bytes %zu..%zu ", entry->byte_offset + first,
+             entry->byte_offset + end - 1);
     append(text, range);
     append_bytes(text, before, first, end);
     append(text, " -> ");
@@ -93,9 +89,9 @@ static void append_change(varve_text *text, const varve_diff_entry *entry) {
     append(text, entry->field[0] ? "." : "");
     append_name(text, entry->field);
     append(text, " ");
-    append_field(text, entry, entry->before.value);
+    append_field(text, entry, &entry->before);
     append(text, " -> ");
-    append_field(text, entry, entry->after.value);
+    append_field(text, entry, &entry->after);
 }
 
 static void append_subject(varve_text *text, const varve_diff_entry *entry) {

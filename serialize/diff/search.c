@@ -28,23 +28,35 @@ typedef struct overlap {
     uint32_t count;
 } overlap;
 
-static bool suspect_entity(const table_pair *pair, varve_entity entity, uint32_t column) {
-    return varve_suspects_add(&pair->compare->suspects, varve_slot(entity), varve_suspect_column(column));
+static bool suspect_row(const table_pair *pair, varve_entity entity) {
+    return varve_suspects_add(&pair->compare->suspects, varve_slot(entity), VARVE_SUSPECT_ALL);
 }
 
-static bool suspect_both(table_pair *pair, const overlap *rows, uint32_t row) {
-    const varve_entity entity = varve_view_entity(rows->after, rows->after_row + row);
+/* For a row that has another entity on each side. */
+static bool suspect_both(table_pair *pair, const char *before, varve_entity entity) {
     if (pair->has_same_entities) {
         const varve_archetype *was = varve_view_locate(&pair->compare->before, entity).chunk.archetype;
         pair->has_same_entities = was && varve_archetype_order(was, pair->after->archetype) == 0;
     }
     pair->displaced = pair->displaced ? pair->displaced : varve_slot(entity);
-    return suspect_entity(pair, varve_view_entity(rows->before, rows->before_row + row), 0) &&
-           suspect_entity(pair, entity, 0);
+    return suspect_row(pair, *(const varve_entity *)(const void *)before) && suspect_row(pair, entity);
+}
+
+/* Most values are a few words, for which a call of memcmp costs more than the comparison. */
+static inline bool bytes_differ(const char *bytes, const char *other, size_t size) {
+    enum {
+        WORD = sizeof(uint64_t)
+    };
+    if (size < WORD || size > 2 * (size_t)WORD) {
+        return size == WORD / 2 ? memcmp(bytes, other, WORD / 2) != 0 : memcmp(bytes, other, size) != 0;
+    }
+    return memcmp(bytes, other, WORD) != 0 || memcmp(bytes + size - WORD, other + size - WORD, WORD) != 0;
 }
 
 static bool search_rows(table_pair *pair, const overlap *rows, uint32_t column, uint32_t row, uint32_t end) {
     const size_t size = rows->after->archetype->layout.columns[column].size;
+    const varve_type *type = rows->after->archetype->types[column];
+    varve_suspects *suspects = &pair->compare->suspects;
     for (uint32_t count; row < end; row += count) {
         count = VARVE_MIN(end - row, BATCH_ROWS);
         const char *before = varve_view_span(rows->before, column, rows->before_row + row, &count);
@@ -55,8 +67,10 @@ static bool search_rows(table_pair *pair, const overlap *rows, uint32_t column, 
         const varve_entity *entities =
             (const void *)varve_view_span(rows->after, 0, rows->after_row + row, &count);
         for (uint32_t i = 0; i < count; i++, before += size, after += size) {
-            if (memcmp(before, after, size) != 0 && !(column > 0 ? suspect_entity(pair, entities[i], column)
-                                                                 : suspect_both(pair, rows, row + i))) {
+            if (bytes_differ(before, after, size) &&
+                !(type ? varve_suspects_add_finding(suspects,
+                                                    &(varve_finding){NULL, entities[i], type, before, after})
+                       : suspect_both(pair, before, entities[i]))) {
                 return false;
             }
         }
@@ -64,23 +78,29 @@ static bool search_rows(table_pair *pair, const overlap *rows, uint32_t column, 
     return true;
 }
 
-/* Boxed values are not in the rows: search_value finds those. */
-static bool search_overlap(table_pair *pair, const overlap *rows) {
-    const varve_archetype *archetype = rows->after->archetype;
-    for (uint32_t column = 0; column < rows->after->column_count; column++) {
-        if (archetype->layout.columns[column].size == 0 ||
-            (column > 0 && !varve_comparison_reads(pair->compare, archetype->types[column]))) {
-            continue;
-        }
-        varve_row_set unshared;
-        varve_chunks_unshared_rows(rows->before, rows->after, column, rows->count, &unshared);
-        for (uint32_t first, end = 0; varve_row_set_next(&unshared, &first, &end);) {
-            if (!search_rows(pair, rows, column, first, end)) {
-                return false;
-            }
+static bool search_column(table_pair *pair, const overlap *rows, uint32_t column) {
+    varve_row_set unshared;
+    varve_chunks_unshared_rows(rows->before, rows->after, column, rows->count, &unshared);
+    for (uint32_t first, end = 0; varve_row_set_next(&unshared, &first, &end);) {
+        if (!search_rows(pair, rows, column, first, end)) {
+            return false;
         }
     }
     return true;
+}
+
+/* The handles go first, since a row that moved needs no findings. The components then go from last to first,
+ * which leaves each entity's findings in order. Boxed values are not in the rows: search_value finds those.
+ */
+static bool search_overlap(table_pair *pair, const overlap *rows) {
+    const varve_archetype *archetype = rows->after->archetype;
+    bool found = search_column(pair, rows, 0);
+    for (uint32_t column = rows->after->column_count - 1; found && column > 0; column--) {
+        found = archetype->layout.columns[column].size == 0 ||
+                !varve_comparison_reads(pair->compare, archetype->types[column]) ||
+                search_column(pair, rows, column);
+    }
+    return found;
 }
 
 /* A place among the rows of a table's listed chunks. */
@@ -111,7 +131,7 @@ static bool search_surplus(const table_pair *pair, cursor *at, uint32_t others_n
     const varve_entity *entities = (const void *)varve_view_span(at->chunk, 0, at->row, &count);
     advance(at, count);
     for (uint32_t i = 0; i < count; i++) {
-        if (!suspect_entity(pair, entities[i], 0)) {
+        if (!suspect_row(pair, entities[i])) {
             return false;
         }
     }
@@ -151,7 +171,7 @@ static bool search_pair(table_pair *pair) {
         advance(&after, rows.count);
     }
     return found && (!pair->has_same_entities || !pair->displaced ||
-                     varve_slots_add(&compare->displaced, pair->displaced));
+                     varve_suspects_add(&compare->suspects, pair->displaced, VARVE_SUSPECT_DISPLACED));
 }
 
 static bool search_tables(varve_comparison *compare) {
@@ -184,41 +204,44 @@ static bool search_value(const varve_type *type, uint32_t slot, void *user) {
         compare->resources.items[compare->resources.count++] = type;
     }
     if (slot == 0 || !varve_comparison_reads(compare, type) ||
-        varve_suspects_parts(&compare->suspects, slot) == VARVE_SUSPECT_ALL) {
+        varve_suspects_parts(&compare->suspects, slot) & VARVE_SUSPECT_ROW) {
         return true;
     }
     /* Its row has not moved, so the entity has the same components on both sides. */
-    const varve_archetype *archetype =
-        varve_view_chunk_at(&compare->after,
-                            varve_view_record(&compare->after, slot).location >> VARVE_ROW_BITS)
-            .archetype;
-    const uint32_t column = archetype ? varve_archetype_column(archetype, type->desc.name) : 0;
-    return column == 0 || varve_suspects_add(&compare->suspects, slot, varve_suspect_column(column));
+    const varve_entity entity = varve_view_entity_at(&compare->after, slot);
+    return !entity ||
+           varve_suspects_add_finding(&compare->suspects, &(varve_finding){.entity = entity, .type = type});
 }
 
 /* ---- The index ---- */
 
-/* Takes the lowest run of groups out of a page's mask, as slots [*first, *end). */
-static bool take_slots(uint64_t *groups, uint32_t page_number, uint32_t *first, uint32_t *end) {
-    if (!varve_take_page_run(groups, VARVE_GROUP_SHIFT, VARVE_PAGE_SLOTS, first, end)) {
-        return false;
+/* The first slot of the lowest group in a page's mask. */
+static uint32_t first_slot(uint32_t page_number, uint64_t groups) {
+    return page_number << VARVE_PAGE_SLOT_BITS | varve_lowest_bit(groups) << VARVE_GROUP_SHIFT;
+}
+
+static bool search_link_group(varve_comparison *compare, uint32_t first) {
+    varve_links buffers[2][VARVE_GROUP_SLOTS];
+    const varve_links *before = varve_view_link_group(&compare->before, first, buffers[0]);
+    const varve_links *after = varve_view_link_group(&compare->after, first, buffers[1]);
+    if (memcmp(before, after, sizeof buffers[0]) == 0) {
+        return true;
     }
-    *first += page_number << VARVE_PAGE_SLOT_BITS;
-    *end += page_number << VARVE_PAGE_SLOT_BITS;
+    for (uint32_t i = 0; i < VARVE_GROUP_SLOTS; i++) {
+        if ((before[i].parent != after[i].parent || before[i].next != after[i].next) &&
+            !varve_suspects_add(&compare->suspects, first + i, VARVE_SUSPECT_LINKS)) {
+            return false;
+        }
+    }
     return true;
 }
 
 static bool search_links(uint32_t page_number, void *user) {
     varve_comparison *compare = user;
     uint64_t groups = varve_views_unshared_groups(&compare->before, &compare->after, page_number).links;
-    for (uint32_t slot, end; take_slots(&groups, page_number, &slot, &end);) {
-        for (; slot < end; slot++) {
-            const varve_links before = varve_view_links(&compare->before, slot);
-            const varve_links after = varve_view_links(&compare->after, slot);
-            if ((before.parent != after.parent || before.next != after.next) &&
-                !varve_suspects_add(&compare->suspects, slot, VARVE_SUSPECT_LINKS)) {
-                return false;
-            }
+    for (; groups; groups &= groups - 1) {
+        if (!search_link_group(compare, first_slot(page_number, groups))) {
+            return false;
         }
     }
     return true;
@@ -232,6 +255,19 @@ bool varve_diff_search(varve_comparison *compare) {
 }
 
 /* A slot that is alive on either side does not count: if it is not on both, another entry says so. */
+static bool group_has_same_future(const varve_comparison *compare, uint32_t first, uint64_t floor) {
+    varve_record buffers[2][VARVE_GROUP_SLOTS];
+    const varve_record *before = varve_view_record_group(&compare->before, first, buffers[0]);
+    const varve_record *after = varve_view_record_group(&compare->after, first, buffers[1]);
+    for (uint32_t i = 0; i < VARVE_GROUP_SLOTS; i++) {
+        if (!varve_is_live(before[i].location) && !varve_is_live(after[i].location) &&
+            varve_next_generation(before[i], floor) != varve_next_generation(after[i], floor)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool has_same_future(uint32_t page_number, void *user) {
     const varve_comparison *compare = user;
     const uint64_t floor = varve_view_floor(&compare->before, page_number);
@@ -239,17 +275,9 @@ static bool has_same_future(uint32_t page_number, void *user) {
         return false;
     }
     uint64_t groups = varve_views_unshared_groups(&compare->before, &compare->after, page_number).records;
-    for (uint32_t slot, end; take_slots(&groups, page_number, &slot, &end);) {
-        for (; slot < end; slot++) {
-            const varve_record before = varve_view_record(&compare->before, slot);
-            if (varve_is_live(before.location)) {
-                continue;
-            }
-            const varve_record after = varve_view_record(&compare->after, slot);
-            if (!varve_is_live(after.location) &&
-                varve_next_generation(before, floor) != varve_next_generation(after, floor)) {
-                return false;
-            }
+    for (; groups; groups &= groups - 1) {
+        if (!group_has_same_future(compare, first_slot(page_number, groups), floor)) {
+            return false;
         }
     }
     return true;

@@ -1,50 +1,116 @@
-/* The slots in which two sides may differ, each with a mask of the parts to compare. It goes with its arena.
+/* The slots in which two sides may differ, each with what to look at. It goes with its arena.
  *
- * Any mask but VARVE_SUSPECT_ALL promises that the slot has one entity on both sides, with the same
- * components, and that the parts left out of the mask are equal. */
+ * A slot without VARVE_SUSPECT_ROW has one entity on both sides, with the same components, and only those
+ * among its findings may differ.
+ *
+ * It is a tree, 64 ways at each level, so it is walked in ascending order and costs nothing for the slots
+ * that it lacks. */
 #ifndef VARVE_SERIALIZE_DIFF_SUSPECTS_H
 #define VARVE_SERIALIZE_DIFF_SUSPECTS_H
 
-#include "serialize/diff/slots.h"
+#include "storage/arena.h"
+#include "storage/index.h"
+#include "storage/type.h"
 
-#define VARVE_SUSPECT_LINKS ((uint64_t)1) /* its parent, or its place among its siblings */
-#define VARVE_SUSPECT_ALL UINT64_MAX      /* its row came, went or moved */
-
+/* The parts of a slot to look at. */
 enum {
-    VARVE_SUSPECT_LAST_BIT = 63 /* stands for this column and all after it */
+    VARVE_SUSPECT_VALUES = 1 << 0,    /* it has findings */
+    VARVE_SUSPECT_LINKS = 1 << 1,     /* its parent, or its place among its siblings */
+    VARVE_SUSPECT_ROW = 1 << 2,       /* its row came, went or moved */
+    VARVE_SUSPECT_REORDERED = 1 << 3, /* it is known to have moved among its siblings */
+    VARVE_SUSPECT_DISPLACED = 1 << 4, /* the first row that differs, in a table that has the same entities */
+    VARVE_SUSPECT_ALL = VARVE_SUSPECT_LINKS | VARVE_SUSPECT_ROW
 };
 
-/* The mask for a column of the entity's table. Column 0 has the handles, so a change there moved the row. */
-static inline uint64_t varve_suspect_column(uint32_t column) {
-    return column ? (uint64_t)1 << VARVE_MIN(column, VARVE_SUSPECT_LAST_BIT) : VARVE_SUSPECT_ALL;
-}
+/* A component that may differ. It says where the values are, so that nothing is looked up twice. */
+typedef struct varve_finding {
+    struct varve_finding *next; /* of the same entity, by name */
+    varve_entity entity;
+    const varve_type *type; /* of either side */
+    const char *before;     /* both are NULL for a boxed type */
+    const char *after;
+} varve_finding;
 
-/* A mask for each slot of a group, which is uninitialised until the slot is added. */
-typedef struct varve_suspect_page {
-    uint64_t *groups[VARVE_PAGE_SLOTS / VARVE_GROUP_SLOTS];
-} varve_suspect_page;
+typedef struct varve_suspect_group {
+    uint64_t used; /* a bit per slot */
+    uint8_t parts[VARVE_GROUP_SLOTS];
+    varve_finding *findings[VARVE_GROUP_SLOTS]; /* uninitialised without VARVE_SUSPECT_VALUES */
+} varve_suspect_group;
+
+typedef struct varve_suspect_branch {
+    uint64_t used; /* a bit per child; the others are uninitialised */
+    void *children[VARVE_GROUP_SLOTS];
+} varve_suspect_branch;
 
 typedef struct varve_suspects {
-    varve_slots slots;
-    varve_suspect_page **pages; /* NULL until it has a slot */
-    size_t count;
+    varve_memory *memory;
+    varve_arena *arena;
+    uint32_t shift;            /* slot >> shift is the root's child that has it */
+    uint32_t all_parts;        /* that any slot has */
+    uint32_t last_number;      /* slot >> VARVE_GROUP_SHIFT, for the slots of `last` */
+    varve_suspect_group *last; /* the group that was last added to, or NULL */
+    varve_suspect_branch root;
 } varve_suspects;
 
-/* Adds a slot, or adds parts to the mask that it has. False after reporting. */
-bool varve_suspects_add(varve_suspects *suspects, uint32_t slot, uint64_t parts);
+/* Makes it an empty set, for the slots of this many index pages. */
+void varve_suspects_init(varve_suspects *suspects, varve_memory *memory, varve_arena *arena,
+                         uint32_t page_count);
 
-/* 0 for a slot that is not a suspect. */
-static inline uint64_t varve_suspects_parts(const varve_suspects *suspects, uint32_t slot) {
-    if (!varve_slots_have(&suspects->slots, slot)) {
-        return 0;
+/* Adds a slot, or adds parts to those that it has. False after reporting. */
+bool varve_suspects_add(varve_suspects *suspects, uint32_t slot, uint32_t parts);
+
+/* Adds a copy of a finding, unless the slot has one of that name or its row moved. An entity's plain
+ * components must come first, from the last name to the first. False after reporting. */
+bool varve_suspects_add_finding(varve_suspects *suspects, const varve_finding *finding);
+
+/* The group that has a slot, or NULL if none of its slots is a suspect. */
+static inline const varve_suspect_group *varve_suspects_group(const varve_suspects *suspects, uint32_t slot) {
+    const void *node = &suspects->root;
+    for (uint32_t shift = suspects->shift; shift > 0; shift -= VARVE_GROUP_SHIFT) {
+        const varve_suspect_branch *branch = node;
+        const uint32_t child = (slot >> shift) % VARVE_GROUP_SLOTS;
+        if (!(branch->used >> child & 1)) {
+            return NULL;
+        }
+        node = branch->children[child];
     }
-    const varve_suspect_page *page = suspects->pages[slot >> VARVE_PAGE_SLOT_BITS];
-    return page->groups[varve_group_of(slot)][slot % VARVE_GROUP_SLOTS];
+    return node;
 }
 
-/* The lowest suspect above this slot, or 0. Slots may be added during a walk. */
-static inline uint32_t varve_suspects_next(const varve_suspects *suspects, uint32_t slot) {
-    return varve_slots_next(&suspects->slots, slot);
+/* 0 for a slot that is not a suspect. */
+static inline uint32_t varve_suspects_parts(const varve_suspects *suspects, uint32_t slot) {
+    const varve_suspect_group *group = varve_suspects_group(suspects, slot);
+    return group ? group->parts[slot % VARVE_GROUP_SLOTS] : 0;
+}
+
+/* A walk through the suspects in ascending order. Start at zero. Slots may be added meanwhile. */
+typedef struct varve_suspect_walk {
+    const varve_suspect_group *group;
+    uint32_t slot;
+} varve_suspect_walk;
+
+/* Steps to the first suspect of the next group that has one. False if there is none. */
+bool varve_suspects_next_group(const varve_suspects *suspects, varve_suspect_walk *walk);
+
+/* Steps to the next suspect. False if there is none. */
+static inline bool varve_suspects_next(const varve_suspects *suspects, varve_suspect_walk *walk) {
+    const uint64_t later = walk->group ? walk->group->used >> walk->slot % VARVE_GROUP_SLOTS >> 1 : 0;
+    if (!later) {
+        return varve_suspects_next_group(suspects, walk);
+    }
+    walk->slot += 1 + varve_lowest_bit(later);
+    return true;
+}
+
+static inline uint32_t varve_suspect_parts(const varve_suspect_walk *walk) {
+    return walk->group->parts[walk->slot % VARVE_GROUP_SLOTS];
+}
+
+/* NULL if it has none. */
+static inline const varve_finding *varve_suspect_findings(const varve_suspect_walk *walk) {
+    return varve_suspect_parts(walk) & VARVE_SUSPECT_VALUES
+               ? walk->group->findings[walk->slot % VARVE_GROUP_SLOTS]
+               : NULL;
 }
 
 #endif

@@ -64,6 +64,43 @@ varve_entity varve_view_previous_sibling(const varve_view *view, uint32_t slot) 
     return varve_view_links(view, previous).next ? varve_view_entity_at(view, previous) : 0;
 }
 
+/* The layer may be NULL. */
+static const void *saved_group(const varve_layer *layer, uint32_t first, size_t size, char *buffer) {
+    const uint32_t row = first % VARVE_PAGE_SLOTS, rows = varve_layer_rows(layer);
+    uint32_t done = 0;
+    for (uint32_t count; done < VARVE_GROUP_SLOTS && row + done < rows; done += count) {
+        count = VARVE_GROUP_SLOTS - done;
+        const char *slots = varve_layer_span(layer, 0, row + done, &count);
+        if (count == VARVE_GROUP_SLOTS) {
+            return slots;
+        }
+        memcpy(buffer + done * size, slots, count * size);
+    }
+    memset(buffer + done * size, 0, (VARVE_GROUP_SLOTS - done) * size);
+    return buffer;
+}
+
+const varve_record *varve_view_record_group(const varve_view *view, uint32_t first,
+                                            varve_record buffer[VARVE_GROUP_SLOTS]) {
+    assert(first % VARVE_GROUP_SLOTS == 0);
+    if (live_page(view, first >> VARVE_PAGE_SLOT_BITS)) {
+        return varve_index_record(&view->world->storage.head, first);
+    }
+    return saved_group(saved_page(view, first >> VARVE_PAGE_SLOT_BITS)->records, first, sizeof *buffer,
+                       (char *)buffer);
+}
+
+const varve_links *varve_view_link_group(const varve_view *view, uint32_t first,
+                                         varve_links buffer[VARVE_GROUP_SLOTS]) {
+    assert(first % VARVE_GROUP_SLOTS == 0);
+    const varve_index_page *page = live_page(view, first >> VARVE_PAGE_SLOT_BITS);
+    if (page && page->links) {
+        return page->links + first % VARVE_PAGE_SLOTS;
+    }
+    return saved_group(page ? NULL : saved_page(view, first >> VARVE_PAGE_SLOT_BITS)->links, first,
+                       sizeof *buffer, (char *)buffer);
+}
+
 varve_view_groups varve_views_unshared_groups(const varve_view *view, const varve_view *other,
                                               uint32_t page_number) {
     const varve_saved_page *saved = saved_page(view, page_number);
@@ -253,26 +290,62 @@ bool varve_views_each_unshared_value(const varve_view *view, const varve_view *o
                                varve_snapshot_tree(other->saved, VARVE_PART_BOXES), visit_saved_type, &walk);
 }
 
-static varve_view_box live_resource(const varve_view *view, uint32_t id) {
-    varve_value_site site;
-    return varve_find_live_value(view->world, id, 0, &site)
-               ? (varve_view_box){site.live.type, site.live.data,
-                                  varve_snapshot_box(view->saved, site.live.type, 0)}
+static varve_view_box live_box(const varve_world *world, uint32_t id, varve_entity entity) {
+    if (!entity) {
+        varve_value_site site;
+        return varve_find_live_value(world, id, 0, &site)
+                   ? (varve_view_box){site.live.type, site.live.data, NULL}
+                   : (varve_view_box){0};
+    }
+    const uint32_t location = varve_world_locate(world, entity);
+    const varve_chunk *chunk = varve_chunk_at(&world->storage, location);
+    const varve_column_layout *column = varve_detail_column(chunk, id);
+    const varve_type *type = column->id != 0 ? varve_table_of(chunk)->types[column->index] : NULL;
+    return type && type->is_boxed
+               ? (varve_view_box){type, varve_detail_cell(chunk, column, varve_row_at(location)), NULL}
                : (varve_view_box){0};
 }
 
-static varve_view_box saved_resource(const varve_node *saved) {
-    const varve_node *box = varve_tree_get(varve_saved_boxes(saved), 0);
-    return box ? (varve_view_box){varve_saved_type(saved), NULL, box} : (varve_view_box){0};
+/* The saved type may be NULL. */
+static varve_view_box saved_box(const varve_node *saved, varve_entity entity) {
+    const varve_node *box = varve_tree_get(varve_saved_boxes(saved), varve_slot(entity));
+    return box && varve_box_of(box)->entity == entity ? (varve_view_box){varve_saved_type(saved), NULL, box}
+                                                      : (varve_view_box){0};
 }
 
-varve_view_box varve_view_resource(const varve_view *view, const varve_type *like) {
-    if (view->world) {
-        return live_resource(view, varve_lookup(view->world, like->desc.name).id);
+static const varve_node *saved_type(const varve_view *view, uint32_t id) {
+    return varve_tree_get(varve_snapshot_tree(view->saved, VARVE_PART_BOXES), id);
+}
+
+varve_view_box varve_view_box_by_id(const varve_view *view, uint32_t id, varve_entity entity) {
+    return view->world ? live_box(view->world, id, entity) : saved_box(saved_type(view, id), entity);
+}
+
+varve_view_box varve_view_box_like(const varve_view *view, const varve_type *like, varve_entity entity) {
+    const varve_view_box box = varve_view_box_by_id(view, like->id, entity);
+    if (box.type && (box.type == like || strcmp(box.type->desc.name, like->desc.name) == 0)) {
+        return box;
     }
-    const varve_node *saved = varve_tree_get(varve_snapshot_tree(view->saved, VARVE_PART_BOXES), like->id);
-    const bool has_its_id = saved && strcmp(varve_saved_type(saved)->desc.name, like->desc.name) == 0;
-    return saved_resource(has_its_id ? saved : varve_snapshot_saved_type(view->saved, like->desc.name));
+    return view->world ? live_box(view->world, varve_lookup(view->world, like->desc.name).id, entity)
+                       : (varve_view_box){0};
+}
+
+varve_view_box varve_view_component(const varve_view *view, const varve_type *like, varve_entity entity) {
+    const varve_view_box box = varve_view_box_like(view, like, entity);
+    if (box.type) {
+        return box;
+    }
+    const varve_archetype *archetype = varve_view_locate(view, entity).chunk.archetype;
+    const uint32_t column = archetype ? varve_archetype_column(archetype, like->desc.name) : 0;
+    return column ? varve_view_box_by_id(view, archetype->types[column]->id, entity) : box;
+}
+
+bool varve_view_may_have(const varve_view *view, uint32_t id) {
+    if (!view->world) {
+        return saved_type(view, id) != NULL;
+    }
+    const varve_storage *storage = &view->world->storage;
+    return id < storage->registry.count && storage->registry.items[id].tables.count > 0;
 }
 
 typedef struct resource_list {
@@ -289,7 +362,7 @@ static void list_resource(resource_list *list, varve_view_box resource) {
 
 static bool list_saved_resource(uint64_t id, const varve_node *saved, const varve_node *none, void *list) {
     (void)id, (void)none;
-    list_resource(list, saved_resource(saved));
+    list_resource(list, saved_box(saved, 0));
     return true;
 }
 
@@ -300,7 +373,60 @@ size_t varve_view_resources(const varve_view *view, varve_view_box *out) {
                             &list);
     }
     for (uint32_t id = 0; view->world && id < view->world->resources.count; id++) {
-        list_resource(&list, live_resource(view, id));
+        list_resource(&list, live_box(view->world, id, 0));
     }
     return list.count;
+}
+
+/* ---- Ranged writes ---- */
+
+const varve_node *varve_view_base_box(const varve_view *view, const varve_type *type, varve_entity entity) {
+    assert(view->world);
+    const varve_node *box = varve_snapshot_box(view->saved, type, varve_slot(entity));
+    varve_value_site site;
+    return box && varve_box_of(box)->entity == entity &&
+                   varve_find_live_value(view->world, type->id, varve_slot(entity), &site) &&
+                   !varve_site_is_dirty(view->world, view->saved, &site)
+               ? box
+               : NULL;
+}
+
+bool varve_view_sort_ranges(const varve_view *view, varve_memory *memory, varve_arena *arena,
+                            varve_ranges *sorted) {
+    const varve_range_log *log = &view->world->storage.dirty.snapshot_ranges;
+    const size_t count = varve_range_log_count(log);
+    varve_range_log copy = {.capacity = count};
+    if (!(copy.items = varve_arena_array(memory, arena, count, sizeof *copy.items, VARVE_PLAIN_ALIGN,
+                                         "a list of ranged writes"))) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        copy.items[i] = log->items[i];
+    }
+    varve_atomic_store(&copy.count, (uint32_t)count);
+    varve_range_log_sort(&copy);
+    *sorted = (varve_ranges){copy.items, count};
+    return true;
+}
+
+/* How many of the sorted ranges come before those of this id and slot. */
+static size_t count_ranges_before(varve_ranges sorted, uint32_t id, uint64_t slot) {
+    size_t low = 0;
+    for (size_t high = sorted.count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        const varve_range *range = &sorted.items[middle];
+        if (range->id < id || (range->id == id && range->slot < slot)) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+varve_ranges varve_view_ranges_of(varve_ranges sorted, const varve_type *type, varve_entity entity) {
+    assert(sorted.items);
+    const uint64_t slot = varve_slot(entity);
+    const size_t first = count_ranges_before(sorted, type->id, slot);
+    return (varve_ranges){sorted.items + first, count_ranges_before(sorted, type->id, slot + 1) - first};
 }

@@ -25,6 +25,13 @@ varve_entity varve_view_entity_at(const varve_view *view, uint32_t slot);
 varve_entity varve_view_parent(const varve_view *view, uint32_t slot);
 varve_entity varve_view_previous_sibling(const varve_view *view, uint32_t slot);
 
+/* The records or links of the group of slots that begins at `first`. They are read where they lie if they are
+ * in one piece, and otherwise through the buffer. */
+const varve_record *varve_view_record_group(const varve_view *view, uint32_t first,
+                                            varve_record buffer[VARVE_GROUP_SLOTS]);
+const varve_links *varve_view_link_group(const varve_view *view, uint32_t first,
+                                         varve_links buffer[VARVE_GROUP_SLOTS]);
+
 /* ---- Chunks ---- */
 
 /* Zero is no chunk: it has no rows and no columns. */
@@ -129,8 +136,8 @@ bool varve_views_each_unshared_value(const varve_view *view, const varve_view *o
 /* Zero is no value. */
 typedef struct varve_view_box {
     const varve_type *type;
-    const char *live;
-    const varve_node *saved; /* for a world, its base's box, which may be NULL */
+    const char *live;        /* NULL for a snapshot */
+    const varve_node *saved; /* NULL for a world */
 } varve_view_box;
 
 /* The value in one piece; NULL if it is a large one that could not be put together. */
@@ -138,10 +145,33 @@ static inline const char *varve_view_box_value(const varve_view_box *box) {
     return box->live ? box->live : varve_box_value(box->saved);
 }
 
-/* The resource that has the name of a type of either view. */
-varve_view_box varve_view_resource(const varve_view *view, const varve_type *like);
+/* The value that has this id in the view: an entity's if the type is boxed, or with no entity the resource.
+ * Any id and handle. */
+varve_view_box varve_view_box_by_id(const varve_view *view, uint32_t id, varve_entity entity);
+
+/* The value that has the name of a type of any view. A snapshot finds it only if it has the type's id too. */
+varve_view_box varve_view_box_like(const varve_view *view, const varve_type *like, varve_entity entity);
+
+/* An entity's value that has the name of a boxed type of any view, whatever its id is here. */
+varve_view_box varve_view_component(const varve_view *view, const varve_type *like, varve_entity entity);
+
+/* False only if no entity has a value of the boxed type with this id. */
+bool varve_view_may_have(const varve_view *view, uint32_t id);
 
 /* Lists the resources that are not local, in no order, unless `out` is NULL. Returns how many there are. */
 size_t varve_view_resources(const varve_view *view, varve_view_box *out);
+
+/* ---- Ranged writes, in a view that is a world ---- */
+
+/* The base's box of a value that the world has. NULL unless the two differ only in logged ranges. */
+const varve_node *varve_view_base_box(const varve_view *view, const varve_type *type, varve_entity entity);
+
+/* Makes a sorted copy of all logged ranges, in an arena, so the world is not written. False after reporting.
+ */
+bool varve_view_sort_ranges(const varve_view *view, varve_memory *memory, varve_arena *arena,
+                            varve_ranges *sorted);
+
+/* One value's ranges among those, which may be none. */
+varve_ranges varve_view_ranges_of(varve_ranges sorted, const varve_type *type, varve_entity entity);
 
 #endif

@@ -1,0 +1,61 @@
+/* Listing how the two values of one component or resource differ.
+ *
+ * The values are compared where they lie, and nothing is copied until an entry needs it. values.c compares
+ * what lies in one piece, large_values.c finds such pieces in a value that has pages, and change.c makes the
+ * entries. Each call gives false or NULL after reporting. */
+#ifndef VARVE_SERIALIZE_DIFF_CHANGE_H
+#define VARVE_SERIALIZE_DIFF_CHANGE_H
+
+#include "serialize/diff/copies.h"
+
+/* The last step of the path to a field. It is on the stack, and becomes text only if the field is listed. */
+typedef struct varve_path_step {
+    const struct varve_path_step *outer; /* NULL for the first */
+    const char *name;                    /* NULL for an element or item */
+    size_t index;                        /* among the parts of the outer place */
+} varve_path_step;
+
+/* A value that both sides have, and that may have changed. */
+typedef struct varve_change {
+    varve_comparison *compare;
+    varve_entity entity;
+    const varve_type *type; /* of either side */
+    varve_diff_value before;
+    varve_diff_value after;
+    const varve_kept_type *kept; /* NULL until the first entry */
+    const void *copies[2];       /* of both whole values, from then on, unless the diff keeps fields only */
+} varve_change;
+
+/* ---- Entries ---- */
+
+/* Lists a leaf or a list, given its place on each side. */
+bool varve_change_list_field(varve_change *change, const varve_path_step *step, const varve_place *before,
+                             const varve_place *after);
+
+/* Lists a string or list like `owner`, given its items on each side. */
+bool varve_change_list_owner(varve_change *change, const varve_path_step *step, const varve_place *owner,
+                             const varve_diff_part *before, const varve_diff_part *after);
+
+/* Lists the value as a whole. */
+bool varve_change_list_whole(varve_change *change);
+
+/* Lists a stretch of a value that has no fields, from the first of these bytes that differs to the last. It
+ * is for a diff that keeps fields only. */
+bool varve_change_list_bytes(varve_change *change, size_t offset, const char *before, const char *after,
+                             size_t size);
+
+/* Lists a value that only one side has, as added or removed. */
+bool varve_diff_list_lone_value(varve_comparison *compare, varve_diff_kind kind, varve_entity entity,
+                                const varve_type *type, const varve_diff_value *value);
+
+/* ---- Comparing what lies in one piece ---- */
+
+bool varve_change_compare_places(varve_change *change, const varve_path_step *step, const varve_place *before,
+                                 const varve_place *after);
+
+/* Compares `count` elements or items of the place at `outer`, from these two on, whose index is `first`. */
+bool varve_change_compare_elements(varve_change *change, const varve_path_step *outer,
+                                   const varve_place *before, const varve_place *after, size_t first,
+                                   size_t count);
+
+#endif
