@@ -148,6 +148,7 @@ static bool meet_types(varve_comparison *compare, const varve_view_table *table)
 }
 
 static bool search_pair(table_pair *pair) {
+    assert(pair->before || pair->after);
     varve_comparison *compare = pair->compare;
     const varve_view_table *either = pair->after ? pair->after : pair->before;
     if (!varve_diff_filter_passes_table(&compare->filter, either->archetype)) {
@@ -164,6 +165,7 @@ static bool search_pair(table_pair *pair) {
                                                            : search_surplus(pair, &after, table_row(&before));
             continue;
         }
+        assert(before.chunk && after.chunk);
         const overlap rows = {before.chunk, after.chunk, before.row, after.row,
                               VARVE_MIN(before.chunk->count - before.row, after.chunk->count - after.row)};
         found = search_overlap(pair, &rows);

@@ -205,11 +205,10 @@ typedef struct listing {
 
 static bool list_chunk(uint32_t number, void *user) {
     listing *list = user;
-    if (!list->chunks) {
-        list->count++;
-    } else if ((list->chunks[list->count] = varve_view_chunk_at(list->view, number)).count > 0) {
-        list->count++;
+    if (list->chunks) {
+        list->chunks[list->count] = varve_view_chunk_at(list->view, number);
     }
+    list->count += !list->chunks || list->chunks[list->count].count > 0;
     return true;
 }
 
