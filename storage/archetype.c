@@ -56,9 +56,14 @@ varve_archetype *varve_archetype_create(varve_storage *storage, varve_table *tab
         varve_type *type = archetype->types[i + 1] = varve_type_of(storage, components[i]);
         archetype->hash += type->name_hash;
         archetype->data_bytes += (uint32_t)type->desc.size;
-        archetype->has_boxes |= type->is_boxed;
     }
     qsort(archetype->types + 1, count, sizeof *archetype->types, compare_names);
+    for (uint32_t column = 1; column <= count; column++) {
+        if (archetype->types[column]->is_boxed) {
+            archetype->boxes_first = archetype->boxes_end > 0 ? archetype->boxes_first : column;
+            archetype->boxes_end = column + 1;
+        }
+    }
     lay_out_saved_rows(archetype, (varve_saved_column *)(void *)(archetype->types + count + 1));
     return archetype;
 }

@@ -56,21 +56,15 @@ void varve_dirty_set_collect(varve_dirty_set *set) {
     }
 }
 
-/* The bits of a word from that of this number on. */
-static uint64_t bits_from(const varve_dirty_word *words, varve_dirty_reader reader, uint32_t number) {
-    const varve_dirty_word *word = &words[number / 64];
-    return (varve_detail_peek(&word->touched) | word->readers[reader]) >> number % 64;
-}
-
-uint32_t varve_dirty_set_next(const varve_dirty_set *set, varve_dirty_reader reader, uint32_t from) {
+uint32_t varve_dirty_set_search(const varve_dirty_set *set, varve_dirty_reader reader, uint32_t from) {
     while (from / 64 < set->word_count) {
-        const uint64_t bits = bits_from(set->words, reader, from);
+        const uint64_t bits = varve_dirty_bits_from(set->words, reader, from);
         if (bits) {
             return from + varve_lowest_bit(bits);
         }
         uint32_t word = from / 64 + 1;
         uint64_t words = 0;
-        while (word < set->word_count && !(words = bits_from(set->summary, reader, word))) {
+        while (word < set->word_count && !(words = varve_dirty_bits_from(set->summary, reader, word))) {
             word = (word | 63) + 1;
         }
         from = (words ? word + varve_lowest_bit(words) : word) * 64;
@@ -79,7 +73,7 @@ uint32_t varve_dirty_set_next(const varve_dirty_set *set, varve_dirty_reader rea
 }
 
 bool varve_dirty_set_has(const varve_dirty_set *set, varve_dirty_reader reader, uint32_t number) {
-    return number / 64 < set->word_count && (bits_from(set->words, reader, number) & 1);
+    return number / 64 < set->word_count && (varve_dirty_bits_from(set->words, reader, number) & 1);
 }
 
 void varve_dirty_set_add(varve_dirty_set *set, varve_dirty_reader reader, uint32_t number) {

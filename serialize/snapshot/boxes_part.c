@@ -77,14 +77,22 @@ typedef struct dropping {
     bool has_failed;
 } dropping;
 
+/* Most rows were vacated by a move, or have a successor with the same components. */
 static void drop_rows(uint32_t first, uint32_t end, const char *handles, void *user) {
     dropping *work = user;
+    const varve_archetype *archetype = work->archetype;
+    const varve_world *world = work->draft->world;
     const varve_entity *entities = (const void *)handles;
-    for (uint32_t column = 1; column < work->archetype->layout.column_count; column++) {
-        const varve_type *type = work->archetype->types[column];
-        for (uint32_t i = 0;
-             work->archetype->layout.columns[column].size == 0 && type->is_boxed && i < end - first; i++) {
-            work->has_failed = work->has_failed || !drop_if_gone(work->draft, type, varve_slot(entities[i]));
+    for (uint32_t i = 0; i < end - first; i++) {
+        const uint32_t slot = varve_slot(entities[i]);
+        const varve_chunk *chunk = varve_chunk_at(&world->storage, varve_world_locate(world, varve_entity_at(world, slot)));
+        if (chunk->block && varve_table_of(chunk) == archetype->table) {
+            continue;
+        }
+        for (uint32_t column = archetype->boxes_first; column < archetype->boxes_end; column++) {
+            if (archetype->types[column]->is_boxed) {
+                work->has_failed = work->has_failed || !drop_if_gone(work->draft, archetype->types[column], slot);
+            }
         }
     }
 }
@@ -92,7 +100,7 @@ static void drop_rows(uint32_t first, uint32_t end, const char *handles, void *u
 /* A value that has gone was in a row that has been vacated. */
 static bool drop_from_chunk(const varve_draft *draft, uint32_t number) {
     const varve_layer *old = varve_snapshot_chunk(draft->base, number);
-    if (!old || !varve_layer_archetype(old)->has_boxes) {
+    if (!old || varve_layer_archetype(old)->boxes_end == 0) {
         return true;
     }
     dropping work = {draft, varve_layer_archetype(old), false};

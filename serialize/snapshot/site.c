@@ -48,16 +48,15 @@ static bool each_in_chunk(const varve_storage *storage, uint32_t number, const v
                           varve_site_visitor *visit, void *user) {
     const uint32_t count = varve_live_row_count(storage, number);
     const varve_chunk *chunk = &storage->head.chunks[count > 0 ? number : 0];
-    if (count == 0 || !varve_table_of(chunk)->archetype->has_boxes) {
+    if (count == 0 || varve_table_of(chunk)->archetype->boxes_end == 0) {
         return true;
     }
     const varve_table *table = varve_table_of(chunk);
     const varve_tick since = varve_snapshot_clean_tick(base);
     varve_row_set moved;
     moved.limit = 0;
-    for (uint32_t i = 1; i < table->column_count; i++) {
-        if (!table->columns[i].tracks_rows || chunk->stamps[i].written <= since ||
-            !table->types[i]->is_boxed) {
+    for (uint32_t i = table->archetype->boxes_first; i < table->archetype->boxes_end; i++) {
+        if (chunk->stamps[i].written <= since || !table->types[i]->is_boxed) {
             continue;
         }
         if (moved.limit == 0) {

@@ -5,7 +5,8 @@
 #include "storage/rows.h"
 
 enum {
-    PREFETCHED_BYTES = 1024
+    PREFETCHED_COLUMN = 8 * VARVE_CACHE_LINE,
+    PREFETCHED_CACHE = 8 * VARVE_CACHE_LINE
 };
 
 typedef enum column_kind {
@@ -255,24 +256,22 @@ static VARVE_NEVER_INLINE void refresh_column(varve_world *world, const varve_ta
     }
 }
 
-/* Columns are too short for the hardware to pick each up in time. */
+/* Columns are too short for the hardware to pick each up in time. Asking for a fixed amount spares a branch
+ * that could not be predicted. */
 VARVE_ALWAYS_INLINE void prefetch_column(const varve_table *table, uint32_t index) {
-    const varve_column_layout *column = &table->columns[index];
-    varve_prefetch_bytes(table->rows.chunks[0].block + column->offset,
-                         VARVE_MIN((size_t)table->rows.count * column->size, PREFETCHED_BYTES));
+    varve_prefetch_bytes(table->rows.chunks[0].block + table->columns[index].offset, PREFETCHED_COLUMN);
 }
 
 /* Asks for what the values in moved rows own, if their first field is a string or a list. */
 static void prefetch_owned(const varve_table *table, uint32_t index) {
     const varve_column_layout *layout = &table->columns[index];
-    const varve_shape *shape = &table->types[index]->shape;
-    const uint64_t *entries = ((const column_hashes *)table->hashes.block)[index].runs;
+    const column_hashes *column = (const column_hashes *)table->hashes.block + index;
     const char *values = table->rows.chunks[0].block + layout->offset;
     const varve_entity *entities = varve_table_entities(table, 0);
-    uint64_t pages = shape->owns ? table->rows.stamps[0].dirty.checksum : 0;
+    uint64_t pages = column->kind == BOXED && table->types[index]->shape.owns ? table->rows.stamps[0].dirty.checksum : 0;
     for (uint32_t row, end; varve_take_page_run(&pages, table->page_shift, table->rows.count, &row, &end);) {
         for (; row < end; row++) {
-            if (entries[(size_t)row * 2 + 1] != entities[row]) {
+            if (column->runs[(size_t)row * 2 + 1] != entities[row]) {
                 const void *owned;
                 memcpy(&owned, values + (size_t)row * layout->size, sizeof owned);
                 varve_prefetch(owned);
@@ -283,46 +282,46 @@ static void prefetch_owned(const varve_table *table, uint32_t index) {
 
 static void refresh_packed(const varve_table *table, uint32_t index, uint64_t pages) {
     column_hashes *column = (column_hashes *)table->hashes.block + index;
-    const varve_column_layout *layout = &table->columns[index];
+    const char *values = table->rows.chunks[0].block + table->columns[index].offset;
+    const size_t size = table->columns[index].size;
     const uint32_t count = table->rows.count, run_rows = 1U << column->shift;
-    for (uint32_t first = 0; first < count; first += run_rows) {
+    if (count <= run_rows) {
+        column->sum = column->runs[0] = varve_hash_pair(0, varve_hash(values, count * size));
+    }
+    for (uint32_t first = 0; count > run_rows && first < count; first += run_rows) {
         const uint32_t end = VARVE_MIN(first + run_rows, count), run = first >> column->shift;
-        if (count <= run_rows || (pages & varve_detail_pages(first, end, table->page_shift))) {
-            const uint64_t digest =
-                varve_hash(table->rows.chunks[0].block + layout->offset + (size_t)first * layout->size,
-                           (size_t)(end - first) * layout->size);
-            set_run(column, &column->runs[run], varve_hash_pair(run, digest));
+        if (pages & varve_detail_pages(first, end, table->page_shift)) {
+            set_run(column, &column->runs[run],
+                    varve_hash_pair(run, varve_hash(values + first * size, (end - first) * size)));
         }
     }
     column->hash = varve_column_hash(table->types[index], column->sum);
 }
 
-/* Most tables of a game have one chunk, and most columns are packed. */
+/* Most tables of a game have one chunk, and most columns are packed. They are listed as bits first, which takes
+ * no branches and says which comes next. */
 static void refresh_small_table(varve_world *world, const varve_table *table) {
     const column_hashes *columns = table->hashes.block;
     const varve_stamp *stamps = table->rows.stamps;
     const uint64_t moved = stamps[0].dirty.checksum;
-    bool has_others = false;
-    for (uint32_t i = 1; moved && table->owns && i < table->column_count; i++) {
-        if (columns[i].kind == BOXED) {
-            prefetch_owned(table, i);
-        }
+    uint64_t packed = 0, others = 0;
+    for (uint32_t i = table->column_count; i-- > 0;) {
+        const bool is_due = (moved | stamps[i].dirty.checksum) != 0;
+        packed = packed << 1 | (uint64_t)(is_due & (columns[i].kind == PACKED));
+        others = others << 1 | (uint64_t)(is_due & (columns[i].kind > PACKED));
     }
-    for (uint32_t i = 0; i < table->column_count; i++) {
-        const uint64_t pages = moved | stamps[i].dirty.checksum;
-        if (moved && i + 1 < table->column_count && columns[i + 1].kind == PACKED) {
-            prefetch_column(table, i + 1);
-        }
-        if (pages && columns[i].kind == PACKED) {
-            refresh_packed(table, i, pages);
-        } else if (pages) {
-            has_others = true;
-        }
+    for (uint64_t left = moved ? others : 0; left; left &= left - 1) {
+        prefetch_owned(table, varve_lowest_bit(left));
     }
-    for (uint32_t i = 1; has_others && i < table->column_count; i++) {
-        if (columns[i].kind > PACKED && (moved | stamps[i].dirty.checksum)) {
-            refresh_column(world, table, i, 0, 1);
+    while (packed) {
+        const uint32_t index = varve_lowest_bit(packed);
+        if (packed &= packed - 1) {
+            prefetch_column(table, varve_lowest_bit(packed));
         }
+        refresh_packed(table, index, moved | stamps[index].dirty.checksum);
+    }
+    for (; others; others &= others - 1) {
+        refresh_column(world, table, varve_lowest_bit(others), 0, 1);
     }
 }
 
@@ -342,7 +341,7 @@ static void refresh_around(varve_world *world, varve_table *table, uint32_t ordi
     while (end < table->rows.chunk_count && (!columns || is_dirty(storage, table, end))) {
         end++;
     }
-    if (columns && table->rows.chunk_count == 1 && table->rows.count > 0) {
+    if (columns && table->rows.chunk_count == 1 && table->rows.count > 0 && table->column_count <= 64) {
         refresh_small_table(world, table);
     } else {
         for (uint32_t i = 0; columns && i < table->column_count; i++) {
@@ -372,7 +371,7 @@ static const varve_chunk *find_chunk(const varve_storage *storage, uint32_t numb
 VARVE_ALWAYS_INLINE void prefetch_table(const varve_chunk *chunk) {
     if (chunk) {
         const varve_table *table = varve_table_of(chunk);
-        varve_prefetch_bytes(table->hashes.block, VARVE_MIN(table->hashes.bytes, PREFETCHED_BYTES));
+        varve_prefetch_bytes(table->hashes.block, PREFETCHED_CACHE);
         varve_prefetch_bytes(chunk->block, chunk->stamps[0].dirty.checksum ? 4 * VARVE_CACHE_LINE : 0);
     }
 }
