@@ -31,7 +31,8 @@ typedef struct varve_archetype {
     uint64_t hash;       /* the sum of the XXH3 hashes of its components' names */
     uint32_t chunk_rows; /* in a full chunk */
     uint32_t data_bytes; /* of one entity: its handle and all its values */
-    uint32_t boxes_first; /* the columns of boxed types lie in [first, end), which is [0, 0) if there are none */
+    uint32_t
+        boxes_first; /* the columns of boxed types lie in [first, end), which is [0, 0) if there are none */
     uint32_t boxes_end;
 
     /* Only the world's thread uses these two. */

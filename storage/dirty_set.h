@@ -39,7 +39,8 @@ void varve_dirty_set_touch(varve_dirty_set *set, uint32_t number);
 void varve_dirty_set_collect(varve_dirty_set *set);
 
 /* The reader's bits in a word, from that of this number on. */
-static inline uint64_t varve_dirty_bits_from(const varve_dirty_word *words, varve_dirty_reader reader, uint32_t number) {
+static inline uint64_t varve_dirty_bits_from(const varve_dirty_word *words, varve_dirty_reader reader,
+                                             uint32_t number) {
     const varve_dirty_word *word = &words[number / 64];
     return (varve_detail_peek(&word->touched) | word->readers[reader]) >> number % 64;
 }
@@ -48,7 +49,8 @@ static inline uint64_t varve_dirty_bits_from(const varve_dirty_word *words, varv
 uint32_t varve_dirty_set_search(const varve_dirty_set *set, varve_dirty_reader reader, uint32_t from);
 
 /* The same, with no call if it lies in the same word. */
-static inline uint32_t varve_dirty_set_next(const varve_dirty_set *set, varve_dirty_reader reader, uint32_t from) {
+static inline uint32_t varve_dirty_set_next(const varve_dirty_set *set, varve_dirty_reader reader,
+                                            uint32_t from) {
     const uint64_t bits = from / 64 < set->word_count ? varve_dirty_bits_from(set->words, reader, from) : 0;
     return bits ? from + varve_lowest_bit(bits) : varve_dirty_set_search(set, reader, from);
 }

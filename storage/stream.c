@@ -26,7 +26,8 @@ VARVE_ALWAYS_INLINE void copy_lines(char *to, const char *from, size_t size, boo
     const size_t head = (size_t)(0 - (uintptr_t)to) % VARVE_CACHE_LINE;
     memcpy(to, from, head);
     to += head, from += head, size -= head;
-    for (; size >= VARVE_CACHE_LINE; to += VARVE_CACHE_LINE, from += VARVE_CACHE_LINE, size -= VARVE_CACHE_LINE) {
+    for (; size >= VARVE_CACHE_LINE;
+         to += VARVE_CACHE_LINE, from += VARVE_CACHE_LINE, size -= VARVE_CACHE_LINE) {
         varve_prefetch((const void *)((uintptr_t)from + AHEAD));
         if (through_cache) {
             varve_prefetch((const void *)((uintptr_t)to + AHEAD));

@@ -85,13 +85,15 @@ static void drop_rows(uint32_t first, uint32_t end, const char *handles, void *u
     const varve_entity *entities = (const void *)handles;
     for (uint32_t i = 0; i < end - first; i++) {
         const uint32_t slot = varve_slot(entities[i]);
-        const varve_chunk *chunk = varve_chunk_at(&world->storage, varve_world_locate(world, varve_entity_at(world, slot)));
+        const varve_chunk *chunk =
+            varve_chunk_at(&world->storage, varve_world_locate(world, varve_entity_at(world, slot)));
         if (chunk->block && varve_table_of(chunk) == archetype->table) {
             continue;
         }
         for (uint32_t column = archetype->boxes_first; column < archetype->boxes_end; column++) {
             if (archetype->types[column]->is_boxed) {
-                work->has_failed = work->has_failed || !drop_if_gone(work->draft, archetype->types[column], slot);
+                work->has_failed =
+                    work->has_failed || !drop_if_gone(work->draft, archetype->types[column], slot);
             }
         }
     }

@@ -4,7 +4,7 @@
  *
  * A patch is the pages of one column that were written. All else is found in the layers below, down to a
  * root, which has every row. Deep stacks save memory and slow reading down, so a stack starts again once it
- * is about 18 deep or weighs one and a half roots. Boxed types have no bytes here: see box.h. */
+ * is a few dozen deep or weighs one and a half roots. Boxed types have no bytes here: see box.h. */
 #ifndef VARVE_SERIALIZE_SNAPSHOT_LAYER_H
 #define VARVE_SERIALIZE_SNAPSHOT_LAYER_H
 

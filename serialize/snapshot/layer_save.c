@@ -5,11 +5,12 @@
 #include "storage/rows.h"
 
 enum {
-    LEAST_DEPTH = 12,  /* a stack starts again at one to two times this depth */
-    RUN_COST = 32,     /* starting to copy a run of one column costs about as much as this many bytes */
-    PADDED_ROWS = 256, /* from this many rows on, columns begin on cache lines, where memcpy is fastest */
-    FEW_ROWS = 64,     /* up to here the handles are saved whole, so that finding one takes no search */
-    MOST_RUNS = 128,   /* with more of either, the layer is a root */
+    LEAST_DEPTH = 12,      /* a stack starts again at one to two times this depth */
+    LARGE_ROOT = 16 << 10, /* or twice that, if starting again copies this much */
+    RUN_COST = 32,         /* starting to copy a run of one column costs about as much as this many bytes */
+    PADDED_ROWS = 256,     /* from this many rows on, columns begin on cache lines, where memcpy is fastest */
+    FEW_ROWS = 64,         /* up to here the handles are saved whole, so that finding one takes no search */
+    MOST_RUNS = 128,       /* with more of either, the layer is a root */
     MOST_PATCHES = 64
 };
 
@@ -116,7 +117,8 @@ static bool choose_below(plan *work, uint32_t seed) {
         work->below = work->below->below;
     }
     const varve_layer *below = work->below;
-    if (below->depth >= LEAST_DEPTH + seed % LEAST_DEPTH ||
+    const uint32_t least_depth = whole_bytes >= LARGE_ROOT ? 2 * LEAST_DEPTH : LEAST_DEPTH;
+    if (below->depth >= least_depth + seed % least_depth ||
         below->stack_bytes + sizeof *below + moved_bytes + work->patch_bytes > whole_bytes / 2 * 3) {
         /* The stack starts again. If no row has moved since the root, its clean columns are still good. */
         if (work->run_count > 0 || below->last_move != below->root ||

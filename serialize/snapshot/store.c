@@ -24,9 +24,11 @@ static bool grow_heap(varve_store *store, size_t size) {
     if (store->keepers > 0) {
         step = VARVE_MAX(VARVE_MAX(step, room_for_largest(store)),
                          VARVE_MIN(store->heap.bytes / 8, LARGEST_GROWTH));
-    }
-    if (store->keepers > 0 && store->world->storage.contents.bytes >= VARVE_HUGE_PAGE / 2) {
-        step = VARVE_MAX(step, VARVE_HEAP_HUGE_GROWTH);
+        /* The first frame of such a world takes half a huge page already. */
+        if (store->heap.huge_pages && store->world &&
+            store->world->storage.contents.bytes >= VARVE_HUGE_PAGE / 2) {
+            step = VARVE_MAX(step, VARVE_HEAP_HUGE_GROWTH);
+        }
     }
     store->warming_left = SIZE_MAX;
     return varve_heap_grow(&store->memory, &store->heap, VARVE_MAX(size, step), purpose);

@@ -268,7 +268,8 @@ static void prefetch_owned(const varve_table *table, uint32_t index) {
     const column_hashes *column = (const column_hashes *)table->hashes.block + index;
     const char *values = table->rows.chunks[0].block + layout->offset;
     const varve_entity *entities = varve_table_entities(table, 0);
-    uint64_t pages = column->kind == BOXED && table->types[index]->shape.owns ? table->rows.stamps[0].dirty.checksum : 0;
+    uint64_t pages =
+        column->kind == BOXED && table->types[index]->shape.owns ? table->rows.stamps[0].dirty.checksum : 0;
     for (uint32_t row, end; varve_take_page_run(&pages, table->page_shift, table->rows.count, &row, &end);) {
         for (; row < end; row++) {
             if (column->runs[(size_t)row * 2 + 1] != entities[row]) {
@@ -298,8 +299,8 @@ static void refresh_packed(const varve_table *table, uint32_t index, uint64_t pa
     column->hash = varve_column_hash(table->types[index], column->sum);
 }
 
-/* Most tables of a game have one chunk, and most columns are packed. They are listed as bits first, which takes
- * no branches and says which comes next. */
+/* Most tables of a game have one chunk, and most columns are packed. They are listed as bits first, which
+ * takes no branches and says which comes next. */
 static void refresh_small_table(varve_world *world, const varve_table *table) {
     const column_hashes *columns = table->hashes.block;
     const varve_stamp *stamps = table->rows.stamps;
