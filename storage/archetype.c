@@ -54,6 +54,7 @@ varve_archetype *varve_archetype_create(varve_storage *storage, varve_table *tab
     archetype->data_bytes = sizeof(varve_entity);
     for (size_t i = 0; i < count; i++) {
         varve_type *type = archetype->types[i + 1] = varve_type_of(storage, components[i]);
+        assert(type);
         archetype->hash += type->name_hash;
         archetype->data_bytes += (uint32_t)type->desc.size;
     }

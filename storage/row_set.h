@@ -29,8 +29,9 @@ static inline bool varve_take_page_run(uint64_t *pages, uint32_t shift, uint32_t
     return *first < *end;
 }
 
+/* The words in use. The first always is. */
 static inline uint32_t varve_row_set_words(const varve_row_set *set) {
-    return (set->limit + 63) / 64;
+    return set->limit > 64 ? (set->limit + 63) / 64 : 1;
 }
 
 /* Makes it empty. */

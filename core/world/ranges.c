@@ -3,6 +3,8 @@
 #include "core/world/world.h"
 #include "storage/owned.h"
 
+#include <assert.h>
+
 /* A component of an entity, or with entity 0 a resource. */
 typedef struct target {
     varve_world *world;
@@ -59,6 +61,7 @@ void varve_world_write_range(varve_world *world, const varve_type *type, varve_e
 }
 
 static void *write_bytes(const target *to, size_t offset, size_t size) {
+    assert(to->type);
     const varve_component_desc *desc = &to->type->desc;
     if (offset > desc->size || size > desc->size - offset) {
         varve_report(varve_world_host(to->world), VARVE_ERR_ARGUMENT,
@@ -71,6 +74,7 @@ static void *write_bytes(const target *to, size_t offset, size_t size) {
 }
 
 static void *write_items(const target *to, const varve_list *list, size_t first, size_t count) {
+    assert(to->type);
     varve_host *host = varve_world_host(to->world);
     varve_place place;
     if (varve_world_find_list(to->world, to->component, to->value, list, &place) != VARVE_OK) {

@@ -45,8 +45,8 @@ typedef struct varve_diff_entry {
     size_t field_size;
     varve_diff_state before;
     varve_diff_state after;
-    size_t
-        byte_offset; /**< where in a value with no fields the bytes of a VARVE_DIFF_FIELDS_ONLY entry lie */
+    /** Where the bytes of a VARVE_DIFF_FIELDS_ONLY entry lie, in a value with no fields. */
+    size_t byte_offset;
 } varve_diff_entry;
 
 /** The flags of the calls that make a diff. */

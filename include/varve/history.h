@@ -28,9 +28,9 @@ typedef struct varve_history_stats {
     size_t frame_count;
     uint64_t oldest; /**< 0, like newest, while there is no frame */
     uint64_t newest;
-    /** What its frames keep alive, strings and lists included, but not what copy hooks allocate. What
-     * neighbouring frames share counts once. Other snapshots of the world neither add to it nor take from it.
-     */
+    /** What its frames keep alive, strings and lists included, but not what copy hooks allocate, nor the
+     * large values that readers have had put together. What neighbouring frames share counts once. Other
+     * snapshots of the world neither add to it nor take from it. */
     size_t bytes;
     /** Held besides, ready for the next frames. A world's histories have it in common. */
     size_t spare_bytes;

@@ -9,8 +9,8 @@
  * owned, and its lender is not written. What is passed in is copied, and may lie in the string or list
  * itself. Pointers into either last until it next changes.
  *
- * None of these calls is structural, and only the last two stamp anything. Threads may make them on different
- * values if the allocator is thread-safe. */
+ * None of these calls is structural, and only the *_mut_range calls stamp anything. Threads may make them on
+ * different values if the allocator is thread-safe. */
 #ifndef VARVE_OWNED_H
 #define VARVE_OWNED_H
 

@@ -14,8 +14,8 @@ typedef struct varve_world_stats {
     size_t query_count;
     size_t snapshot_count; /**< of this world, not yet destroyed */
 
-    size_t
-        total_bytes; /**< all that the world and its snapshots hold, but for what live values and hooks own */
+    /** All that the world and its snapshots hold, but for what live values and hooks own. */
+    size_t total_bytes;
     size_t chunk_bytes;    /**< of the total: chunks in use, and any that came in one block with them */
     size_t spare_bytes;    /**< of the total: free chunks and index pages, kept for reuse until a compact */
     size_t index_bytes;    /**< of the total: the entity index and hierarchy links */

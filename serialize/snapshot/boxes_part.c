@@ -6,7 +6,7 @@
 /* ---- Saving ---- */
 
 static size_t resource_bytes(const varve_node *saved) {
-    return varve_tree_get(varve_saved_boxes(saved), 0) ? varve_saved_type(saved)->desc.size : 0;
+    return saved && varve_tree_get(varve_saved_boxes(saved), 0) ? varve_saved_type(saved)->desc.size : 0;
 }
 
 /* The fresh node of a type, or NULL after reporting. It takes the place of an earlier record's, boxes and
