@@ -29,7 +29,7 @@ typedef enum varve_diff_kind {
 
 /** What an entry is about, on one side. All that does not apply is zero. */
 typedef struct varve_diff_state {
-    const void *value;     /**< the whole component or resource; see VARVE_DIFF_FIELDS_ONLY */
+    const void *value;     /**< the whole component or resource; see varve_diff_desc.fields_only */
     const void *field;     /**< the part of it that changed; unaligned if its struct is packed */
     varve_entity parent;   /**< in the entries that destroy, reparent and reorder */
     varve_entity previous; /**< with it, the sibling just before */
@@ -45,18 +45,13 @@ typedef struct varve_diff_entry {
     size_t field_size;
     varve_diff_state before;
     varve_diff_state after;
-    /** Where the bytes of a VARVE_DIFF_FIELDS_ONLY entry lie, in a value with no fields. */
+    /** Where the bytes of an entry of a `fields_only` diff lie, in a value with no fields. */
     size_t byte_offset;
 } varve_diff_entry;
 
 /** The flags of the calls that make a diff. */
 enum {
     VARVE_DIFF_PRESENT = 1 << 28, /**< leave out the handles to come, as VARVE_CHECKSUM_PRESENT does */
-    /** Copy only what changed, so that a small change to a large value is cheap. In every VARVE_DIFF_CHANGED
-     * entry, `value` is then NULL on both sides, and `field` points to a copy of the field alone. A type with
-     * hooks is still one field. A type with no fields has an entry for each stretch that holds changes, of
-     * `field_size` bytes from `byte_offset` on. Such a diff prints and applies like any other. */
-    VARVE_DIFF_FIELDS_ONLY = 1 << 27,
 };
 
 /** What a diff is to list. A diff that is limited to some components lists where those were added, removed or
@@ -64,9 +59,14 @@ enum {
  * out the hierarchy, row order and the handles to come. It compares no other component, so others may differ
  * in layout. */
 typedef struct varve_diff_desc {
-    uint32_t flags;                /**< VARVE_DIFF_PRESENT, VARVE_DIFF_FIELDS_ONLY */
+    uint32_t flags;                /**< VARVE_DIFF_PRESENT */
     const char *const *components; /**< names, which are read only during the call */
     size_t component_count;        /**< 0 is no limit */
+    /** Copy only what changed, so that a small change to a large value is cheap. In every VARVE_DIFF_CHANGED
+     * entry, `value` is then NULL on both sides, and `field` points to a copy of the field alone. A type with
+     * hooks is still one field. A type with no fields has an entry for each stretch that holds changes, of
+     * `field_size` bytes from `byte_offset` on. Such a diff prints and applies like any other. */
+    bool fields_only;
 } varve_diff_desc;
 
 /** The flags of varve_diff_apply. */

@@ -156,12 +156,12 @@ varve_diff *varve_comparison_end(varve_comparison *compare, bool keep) {
     return diff;
 }
 
-static bool list_differences(varve_comparison *compare, uint32_t flags) {
+static bool list_differences(varve_comparison *compare, const varve_diff_desc *desc) {
     const bool is_limited = varve_diff_filter_limits(&compare->filter);
-    compare->keeps_fields_only = flags & VARVE_DIFF_FIELDS_ONLY;
+    compare->keeps_fields_only = desc->fields_only;
     return varve_diff_search(compare) && (is_limited || varve_diff_order(compare)) &&
            varve_diff_list_entities(compare) && varve_diff_list_resources(compare) &&
-           (is_limited || flags & VARVE_DIFF_PRESENT || varve_diff_list_future(compare));
+           (is_limited || desc->flags & VARVE_DIFF_PRESENT || varve_diff_list_future(compare));
 }
 
 static varve_diff *compare_sides(varve_view before, varve_view after, const varve_diff_desc *desc,
@@ -172,7 +172,7 @@ static varve_diff *compare_sides(varve_view before, varve_view after, const varv
         varve_report(host, VARVE_ERR_ARGUMENT, "cannot make a diff: the snapshot is NULL");
         return NULL;
     }
-    const uint32_t unknown = desc->flags & ~(uint32_t)(VARVE_DIFF_PRESENT | VARVE_DIFF_FIELDS_ONLY);
+    const uint32_t unknown = desc->flags & ~(uint32_t)VARVE_DIFF_PRESENT;
     if (unknown) {
         varve_report(host, VARVE_ERR_ARGUMENT, "flags 0x%" PRIx32 " are not for a diff", unknown);
         return NULL;
@@ -186,7 +186,7 @@ static varve_diff *compare_sides(varve_view before, varve_view after, const varv
     }
     const bool listed =
         varve_diff_filter_fill(&compare.diff->memory, &compare.filter, desc, &before, &after) &&
-        list_differences(&compare, desc->flags);
+        list_differences(&compare, desc);
     return varve_comparison_end(&compare, listed);
 }
 

@@ -105,7 +105,7 @@ typedef struct varve_comparison {
     varve_view before;
     varve_view after;
     varve_diff_filter filter;
-    bool keeps_fields_only; /* VARVE_DIFF_FIELDS_ONLY */
+    bool keeps_fields_only; /* varve_diff_desc.fields_only */
     bool has_names;         /* false if no entity on either side has one */
     varve_arena scratch;
     varve_map types;                                   /* those met so far, by name hash */

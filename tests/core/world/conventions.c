@@ -77,7 +77,7 @@ WORLD_TEST(conventions, each_family_of_flags_has_its_own_bits_and_a_call_refuses
         {checksum, VARVE_CHECKSUM_PRESENT},
         {save, VARVE_SAVE_HANDLES | VARVE_SAVE_LOSSY},
         {load, VARVE_LOAD_REPLACE},
-        {compare, VARVE_DIFF_PRESENT | VARVE_DIFF_FIELDS_ONLY},
+        {compare, VARVE_DIFF_PRESENT},
         {apply, VARVE_APPLY_OVERWRITE},
     };
     spawn_number(f->world, f->health, 1);

@@ -53,13 +53,15 @@ static varve_component add_atlas(varve_world *world) {
 
 /* The most that the diff since a snapshot asks for, to the world or to a new snapshot. It prints as `text`.
  */
-static size_t cost_since(metered *m, const varve_snapshot *before, uint32_t flags, const char *text) {
+static size_t cost_since(metered *m, const varve_snapshot *before, bool fields_only, const char *text) {
     m->asked = 0;
-    CHECK_DIFF(varve_diff_to_world(before, m->world, flags), text);
+    CHECK_DIFF(varve_diff_to_world_with(before, m->world, &(varve_diff_desc){.fields_only = fields_only}),
+               text);
     const size_t to_world = m->asked;
     varve_snapshot *after = take(m->world);
     m->asked = 0;
-    CHECK_DIFF(varve_diff_snapshots(before, after, flags, NULL), text);
+    CHECK_DIFF(varve_diff_snapshots_with(before, after, &(varve_diff_desc){.fields_only = fields_only}, NULL),
+               text);
     const size_t to_snapshot = m->asked;
     varve_snapshot_destroy(after);
     return to_world > to_snapshot ? to_world : to_snapshot;
@@ -71,11 +73,11 @@ Test(diff_costs, a_large_value_costs_only_the_fields_that_changed) {
     const varve_component atlas = add_atlas(m.world);
     varve_snapshot *before = take(m.world);
     varve_resource_mut(m.world, atlas);
-    CHECK_LE(cost_since(&m, before, 0, ""), LITTLE);
+    CHECK_LE(cost_since(&m, before, false, ""), LITTLE);
     const Atlas *value = varve_resource(m.world, atlas);
     *(uint8_t *)varve_resource_mut_range(m.world, atlas, 70000, 1) = 1;
     *(uint8_t *)varve_resource_list_mut_range(m.world, atlas, &value->heights, 90000, 1) = 2;
-    CHECK_LE(cost_since(&m, before, VARVE_DIFF_FIELDS_ONLY,
+    CHECK_LE(cost_since(&m, before, true,
                         "resource Atlas.tiles[70000] 0 -> 1\nresource Atlas.heights[90000] 0 -> 2\n"),
              LITTLE);
     varve_snapshot_destroy(before);
@@ -108,7 +110,7 @@ Test(diff_costs, reads_only_the_pages_of_a_ranged_write) {
     value->tiles[500000] = ((uint8_t *)value->heights.items)[500000] = 9;
     *(uint8_t *)varve_resource_mut_range(m.world, atlas, 5, 1) = 1;
     *(uint8_t *)varve_resource_list_mut_range(m.world, atlas, &value->heights, 6, 1) = 2;
-    CHECK_DIFF(varve_diff_to_world(before, m.world, VARVE_DIFF_FIELDS_ONLY),
+    CHECK_DIFF(varve_diff_to_world_with(before, m.world, &(varve_diff_desc){.fields_only = true}),
                "resource Atlas.tiles[5] 0 -> 1\nresource Atlas.heights[6] 0 -> 2\n");
     varve_snapshot_destroy(before);
     varve_world_destroy(m.world);
@@ -135,7 +137,8 @@ Test(diff_costs, one_write_costs_nothing_per_table_or_resource) {
     varve_snapshot *before = take(m.world);
     CHECK_OK(m.world, varve_set(m.world, 500, types[499], &(Health){1}));
     CHECK_OK(m.world, varve_resource_remove(m.world, types[7], NULL));
-    CHECK_LE(cost_since(&m, before, 0, "500 C499.points 0 -> 1\nresource removed C7 {points: 0}\n"), LITTLE);
+    CHECK_LE(cost_since(&m, before, false, "500 C499.points 0 -> 1\nresource removed C7 {points: 0}\n"),
+             LITTLE);
     varve_snapshot_destroy(before);
     varve_world_destroy(m.world);
 }
@@ -150,7 +153,7 @@ Test(diff_costs, one_write_costs_nothing_per_index_page) {
     varve_snapshot *before = take(m.world);
     CHECK_OK(m.world, varve_set(m.world, far, health, &(Health){1}));
     CHECK_OK(m.world, varve_set_parent(m.world, near, far));
-    CHECK_LE(cost_since(&m, before, 0, "1 parent none -> 100000000\n100000000 Health.points 0 -> 1\n"),
+    CHECK_LE(cost_since(&m, before, false, "1 parent none -> 100000000\n100000000 Health.points 0 -> 1\n"),
              LITTLE);
     varve_snapshot_destroy(before);
     varve_world_destroy(m.world);
@@ -158,16 +161,18 @@ Test(diff_costs, one_write_costs_nothing_per_index_page) {
 
 /* Fails each allocation in turn. `after` is NULL for the world. */
 static void fail_each_allocation(fixture *f, const varve_snapshot *before, const varve_snapshot *after,
-                                 uint32_t flags, size_t count) {
+                                 bool fields_only, size_t count) {
     const size_t live_bytes = f->memory.live_bytes;
     varve_diff *diff = NULL;
     for (size_t nth = 1; !diff; nth++) {
         varve_error error;
-        check_context("flags 0x%x, allocation %zu", flags, nth);
+        check_context("fields only %d, allocation %zu", fields_only, nth);
         CHECK_EQ(f->memory.live_bytes, live_bytes);
         counter_fail_at(&f->memory, nth);
-        diff = after ? varve_diff_snapshots(before, after, flags, &error)
-                     : varve_diff_to_world(before, f->world, flags);
+        diff = after ? varve_diff_snapshots_with(before, after,
+                                                 &(varve_diff_desc){.fields_only = fields_only}, &error)
+                     : varve_diff_to_world_with(before, f->world,
+                                                &(varve_diff_desc){.fields_only = fields_only});
         CHECK_EQ(counter_recover(&f->memory), diff == NULL);
         CHECK(diff || (after ? &error : varve_last_error(f->world))->status == VARVE_ERR_MEMORY);
     }
@@ -190,11 +195,11 @@ Test(diff_costs, a_diff_of_large_values_that_runs_out_of_memory_leaves_nothing) 
     ((Item *)varve_list_mut_range(f.world, entity, land, &value->items, 700, 1))->count = 1;
     memset(varve_resource_mut_range(f.world, blob, 0, 5000), 1, 5000);
     CHECK_OK(f.world, varve_resource_set(f.world, land, sample_land()));
-    fail_each_allocation(&f, before, NULL, 0, 6);
-    fail_each_allocation(&f, before, NULL, VARVE_DIFF_FIELDS_ONLY, 6);
+    fail_each_allocation(&f, before, NULL, false, 6);
+    fail_each_allocation(&f, before, NULL, true, 6);
     varve_snapshot *after = take(f.world);
-    fail_each_allocation(&f, before, after, 0, 6);
-    fail_each_allocation(&f, after, before, VARVE_DIFF_FIELDS_ONLY, 6);
+    fail_each_allocation(&f, before, after, false, 6);
+    fail_each_allocation(&f, after, before, true, 6);
     varve_diff *diff = varve_diff_snapshots(before, after, 0, NULL);
     CHECK_TEXT(varve_diff_at(diff, 0)->name, sample_land()->motto.text);
     varve_diff_destroy(diff);

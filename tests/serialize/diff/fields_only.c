@@ -12,7 +12,7 @@ WORLD_TEST(diff_fields_only, prints_and_applies_with_no_whole_values) {
     const Bag fuller = {.size = {0, 2}, .owner = {.text = "Ann"}, .items = {.items = items, .count = 2}};
     CHECK_OK(f->world, varve_set(f->world, entity, bag, &fuller));
     CHECK_OK(f->world, varve_set(f->world, entity, f->owned, &(Owned){.value = 2}));
-    varve_diff *diff = varve_diff_to_world(before, f->world, VARVE_DIFF_FIELDS_ONLY);
+    varve_diff *diff = varve_diff_to_world_with(before, f->world, &(varve_diff_desc){.fields_only = true});
     varve_diff *whole = varve_diff_to_world(before, f->world, 0);
     CHECK_EQ(varve_diff_count(diff), 4);
     for (size_t i = 0; i < varve_diff_count(diff); i++) {
@@ -38,7 +38,8 @@ WORLD_TEST(diff_fields_only, prints_a_field_whose_name_has_a_dot) {
     const varve_entity entity = spawn_one(f->world, body, NULL);
     varve_snapshot *before = take(f->world);
     CHECK_OK(f->world, varve_set(f->world, entity, body, &(Health){-3}));
-    CHECK_DIFF(varve_diff_to_world(before, f->world, VARVE_DIFF_FIELDS_ONLY), "1 Body.hit.points 0 -> -3\n");
+    CHECK_DIFF(varve_diff_to_world_with(before, f->world, &(varve_diff_desc){.fields_only = true}),
+               "1 Body.hit.points 0 -> -3\n");
     varve_snapshot_destroy(before);
 }
 
@@ -51,7 +52,7 @@ WORLD_TEST(diff_fields_only, lists_and_applies_stretches_of_a_value_with_no_fiel
     CHECK_OK(f->world, varve_set(f->world, entity, word, "\0\0\7"));
     Blob *value = varve_resource_mut(f->world, blob);
     value->bytes[10] = value->bytes[12] = value->bytes[19999] = 1;
-    varve_diff *diff = varve_diff_to_world(before, f->world, VARVE_DIFF_FIELDS_ONLY);
+    varve_diff *diff = varve_diff_to_world_with(before, f->world, &(varve_diff_desc){.fields_only = true});
     CHECK_OK(f->world, varve_snapshot_restore(f->world, before, 0));
     value = varve_resource_mut(f->world, blob);
     value->bytes[11] = value->bytes[19998] = 5;

@@ -356,10 +356,10 @@ static void expect_worlds(reader r, const varve_world *before, const varve_world
 /* ---- Playing ---- */
 
 /* Checks a diff against the worlds that are like its sides, applies it to a third, and destroys it. */
-static void check_between(game *g, varve_diff *diff, uint32_t flags, const varve_world *before,
+static void check_between(game *g, varve_diff *diff, bool fields_only, const varve_world *before,
                           const varve_world *after) {
     CHECK(diff != NULL);
-    expect_worlds((reader){.diff = diff, .is_fields_only = flags != 0}, before, after);
+    expect_worlds((reader){.diff = diff, .is_fields_only = fields_only}, before, after);
     varve_world *world = copy_world(g, before);
     CHECK_OK(world, varve_diff_apply_all(world, diff, 0));
     varve_diff_destroy(diff);
@@ -370,26 +370,36 @@ static void check_between(game *g, varve_diff *diff, uint32_t flags, const varve
 static void diff_something(game *g) {
     varve_world *world = g->f.world;
     const state *a = &g->states[below(g, STATES)], *b = &g->states[below(g, STATES)];
-    const uint32_t flags = below(g, 2) ? VARVE_DIFF_FIELDS_ONLY : 0;
+    const bool fields_only = below(g, 2) != 0;
     varve_snapshot *foreign = take(b->reference);
     switch (below(g, 7)) {
     case 0:
-        check_between(g, varve_diff_snapshots(a->snapshot, b->snapshot, flags, NULL), flags, a->reference,
-                      b->reference);
+        check_between(g,
+                      varve_diff_snapshots_with(a->snapshot, b->snapshot,
+                                                &(varve_diff_desc){.fields_only = fields_only}, NULL),
+                      fields_only, a->reference, b->reference);
         break;
     case 1:
-        check_between(g, varve_diff_snapshots(a->snapshot, foreign, flags, NULL), flags, a->reference,
-                      b->reference);
+        check_between(g,
+                      varve_diff_snapshots_with(a->snapshot, foreign,
+                                                &(varve_diff_desc){.fields_only = fields_only}, NULL),
+                      fields_only, a->reference, b->reference);
         break;
     case 2:
-        check_between(g, varve_diff_to_world(foreign, world, flags), flags, b->reference, world);
+        check_between(
+            g, varve_diff_to_world_with(foreign, world, &(varve_diff_desc){.fields_only = fields_only}),
+            fields_only, b->reference, world);
         break;
     case 3:
     case 4:
-        check_between(g, varve_diff_from_world(world, a->snapshot, flags), flags, world, a->reference);
+        check_between(
+            g, varve_diff_from_world_with(world, a->snapshot, &(varve_diff_desc){.fields_only = fields_only}),
+            fields_only, world, a->reference);
         break;
     default:
-        check_between(g, varve_diff_to_world(a->snapshot, world, flags), flags, a->reference, world);
+        check_between(
+            g, varve_diff_to_world_with(a->snapshot, world, &(varve_diff_desc){.fields_only = fields_only}),
+            fields_only, a->reference, world);
     }
     varve_snapshot_destroy(foreign);
 }
