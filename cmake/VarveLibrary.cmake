@@ -27,7 +27,7 @@ endif()
 include(CheckSymbolExists)
 check_symbol_exists(__x86_64__ "" VARVE_TARGET_IS_X86_64)
 if(VARVE_TARGET_IS_X86_64 AND NOT MSVC)
-    set_source_files_properties(storage/hash_avx2.c PROPERTIES COMPILE_OPTIONS -mavx2)
+    set_source_files_properties(storage/base/hash_avx2.c PROPERTIES COMPILE_OPTIONS -mavx2)
     target_compile_definitions(varve_private_headers INTERFACE VARVE_HAS_AVX2_HASH)
 endif()
 

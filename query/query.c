@@ -1,6 +1,6 @@
 #include "query/query.h"
 
-#include "storage/hash.h"
+#include "storage/base/hash.h"
 
 enum {
     TERM_FLAGS = VARVE_WRITE | VARVE_OPTIONAL | VARVE_WITHOUT | VARVE_ANY | VARVE_CHANGED | VARVE_ADDED

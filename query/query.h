@@ -6,7 +6,7 @@
 #ifndef VARVE_QUERY_QUERY_H
 #define VARVE_QUERY_QUERY_H
 
-#include "storage/holds.h"
+#include "storage/base/holds.h"
 #include "storage/storage.h"
 
 #include <varve/query.h>

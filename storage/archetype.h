@@ -5,7 +5,7 @@
 #ifndef VARVE_STORAGE_ARCHETYPE_H
 #define VARVE_STORAGE_ARCHETYPE_H
 
-#include "storage/type.h"
+#include "storage/types/type.h"
 
 typedef struct varve_storage varve_storage;
 typedef struct varve_table varve_table;

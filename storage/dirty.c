@@ -1,6 +1,6 @@
 #include "storage/dirty.h"
 
-#include "storage/require.h"
+#include "storage/base/require.h"
 #include "storage/storage.h"
 
 void varve_detail_touch(varve_world_head *head, uint32_t chunk_number) {

@@ -6,7 +6,7 @@
 #ifndef VARVE_STORAGE_DIRTY_SET_H
 #define VARVE_STORAGE_DIRTY_SET_H
 
-#include "storage/memory.h"
+#include "storage/base/memory.h"
 
 typedef enum varve_dirty_reader {
     VARVE_FOR_SNAPSHOT, /* since the last snapshot was taken or restored */

@@ -3,7 +3,7 @@
 #ifndef VARVE_STORAGE_HASH_TOTALS_H
 #define VARVE_STORAGE_HASH_TOTALS_H
 
-#include "storage/platform.h"
+#include "storage/base/platform.h"
 
 typedef struct varve_storage varve_storage;
 

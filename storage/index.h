@@ -10,7 +10,7 @@
 #ifndef VARVE_STORAGE_INDEX_H
 #define VARVE_STORAGE_INDEX_H
 
-#include "storage/pool.h"
+#include "storage/base/pool.h"
 
 typedef struct varve_storage varve_storage;
 

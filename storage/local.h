@@ -5,7 +5,7 @@
 #ifndef VARVE_STORAGE_LOCAL_H
 #define VARVE_STORAGE_LOCAL_H
 
-#include "storage/type.h"
+#include "storage/types/type.h"
 
 #include <varve/bulk.h>
 

@@ -5,7 +5,7 @@
 #ifndef VARVE_STORAGE_RANGE_LOG_H
 #define VARVE_STORAGE_RANGE_LOG_H
 
-#include "storage/memory.h"
+#include "storage/base/memory.h"
 
 /* Bytes of one value, or of the items of one of its lists. */
 typedef struct varve_range {

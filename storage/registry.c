@@ -1,6 +1,6 @@
 /* The storage's component types, by id and by name. An id is never issued twice, so one that outlives its
  * type is refused instead of meaning another. */
-#include "storage/hash.h"
+#include "storage/base/hash.h"
 #include "storage/storage.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef VARVE_STORAGE_ROW_SET_H
 #define VARVE_STORAGE_ROW_SET_H
 
-#include "storage/platform.h"
+#include "storage/base/platform.h"
 
 #include <assert.h>
 #include <string.h>

@@ -5,9 +5,9 @@
 #ifndef VARVE_STORAGE_ROWS_H
 #define VARVE_STORAGE_ROWS_H
 
+#include "storage/base/stream.h"
 #include "storage/chunks.h"
 #include "storage/link_ticks.h"
-#include "storage/stream.h"
 
 #include <string.h>
 

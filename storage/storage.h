@@ -6,11 +6,11 @@
 #ifndef VARVE_STORAGE_STORAGE_H
 #define VARVE_STORAGE_STORAGE_H
 
+#include "storage/base/map.h"
 #include "storage/dirty.h"
 #include "storage/hash_totals.h"
 #include "storage/index.h"
 #include "storage/local.h"
-#include "storage/map.h"
 #include "storage/table.h"
 
 /* What the storage knows of one component id. */

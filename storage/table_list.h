@@ -6,7 +6,7 @@
 #ifndef VARVE_STORAGE_TABLE_LIST_H
 #define VARVE_STORAGE_TABLE_LIST_H
 
-#include "storage/memory.h"
+#include "storage/base/memory.h"
 
 typedef struct varve_table varve_table;
 

@@ -1,5 +1,5 @@
 /* Checks the storage's invariants, each from the other side than the one that maintains it. */
-#include "storage/require.h"
+#include "storage/base/require.h"
 #include "storage/rows.h"
 
 static const char *check_column(const varve_storage *storage, const varve_table *table,

@@ -1,7 +1,7 @@
 #include "core/frame/events.h"
 
 #include "core/world/commands.h"
-#include "storage/owned.h"
+#include "storage/types/owned.h"
 
 enum {
     PREFIX_LENGTH = sizeof VARVE_QUEUE_PREFIX - 1,

@@ -1,7 +1,7 @@
 /* The plan as a Graphviz graph, from top to bottom: a box for each phase, a row for each wave, and a bar
  * where commands and events take effect. Nodes go by number, so users' names appear only inside labels. */
 #include "core/frame/schedule.h"
-#include "storage/notation.h"
+#include "storage/types/notation.h"
 
 /* Inside a label, where Graphviz also reads & as the start of an HTML entity. */
 static void write_name(varve_text *text, const char *name) {

@@ -5,7 +5,7 @@
  * cycle. */
 #include "core/frame/schedule.h"
 
-#include "storage/notation.h"
+#include "storage/types/notation.h"
 
 #define NO_EDGE SIZE_MAX
 

@@ -2,7 +2,7 @@
  * it was given in one block, which the world releases with the store. */
 #include "core/frame/payloads.h"
 
-#include "storage/filesystem.h"
+#include "storage/base/filesystem.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "core/frame/profile.h"
 
 #include "core/frame/thread.h"
-#include "storage/hash.h"
+#include "storage/base/hash.h"
 
 static const char purpose[] = "the profile";
 

@@ -3,7 +3,7 @@
 
 #include "core/frame/clock.h"
 #include "core/frame/handover.h"
-#include "storage/hash.h"
+#include "storage/base/hash.h"
 
 static const char purpose[] = "the schedule";
 

@@ -1,7 +1,7 @@
 #include "core/frame/state.h"
 
-#include "storage/notation.h"
-#include "storage/owned.h"
+#include "storage/types/notation.h"
+#include "storage/types/owned.h"
 
 varve_status varve_label_check(varve_host *host, const char *name, const char *what) {
     if (!name || !*name) {

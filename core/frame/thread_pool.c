@@ -4,7 +4,7 @@
  * caller waits for those that joined and never for one that is slow to wake. Both sides spin for a moment
  * before they sleep, since a frame's batches follow each other closely. */
 #include "core/frame/thread.h"
-#include "storage/memory.h"
+#include "storage/base/memory.h"
 
 #include <varve/jobs.h>
 

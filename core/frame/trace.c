@@ -2,7 +2,7 @@
  * frame begins, and a track for each counter. Names hold no control characters, so quoting makes them JSON.
  */
 #include "core/frame/profile.h"
-#include "storage/notation.h"
+#include "storage/types/notation.h"
 
 /* Opens an event, and leaves it open for more members. Times are integers, and so the same in any locale. */
 static void write_event(varve_text *text, const char *name, char kind, uint32_t worker,

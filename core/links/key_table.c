@@ -1,7 +1,7 @@
 #include "core/links/key_table.h"
 
-#include "storage/map.h"
-#include "storage/require.h"
+#include "storage/base/map.h"
+#include "storage/base/require.h"
 
 #include <varve/detail/layout.h>
 

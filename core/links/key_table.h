@@ -6,7 +6,7 @@
 #ifndef VARVE_CORE_LINKS_KEY_TABLE_H
 #define VARVE_CORE_LINKS_KEY_TABLE_H
 
-#include "storage/memory.h"
+#include "storage/base/memory.h"
 
 typedef struct varve_key_entry varve_key_entry;
 

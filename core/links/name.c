@@ -1,7 +1,7 @@
 /* Names and paths as users see them. name_index.c does the finding. */
 #include "core/links/name_index.h"
-#include "storage/notation.h"
-#include "storage/scalar.h"
+#include "storage/types/notation.h"
+#include "storage/types/scalar.h"
 
 varve_status varve_set_name(varve_world *world, varve_entity entity, const char *name) {
     return name && *name ? varve_set(world, entity, VARVE_NAME, &(varve_string){.text = name})

@@ -3,7 +3,7 @@
 #include "core/links/name_index.h"
 
 #include "core/links/field_index.h"
-#include "storage/hash.h"
+#include "storage/base/hash.h"
 #include "storage/rows.h"
 
 /* FNV-1a, which can take a name letter by letter as its escapes are read. */

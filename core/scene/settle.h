@@ -7,7 +7,7 @@
 #define VARVE_CORE_SCENE_SETTLE_H
 
 #include "core/scene/behaviour.h"
-#include "storage/map.h"
+#include "storage/base/map.h"
 
 enum {
     VARVE_NOTED_SUBTREE = 1 << 0, /* all under it may be out of line too */

@@ -1,11 +1,11 @@
 /* Fields by path. Each call finds its target, works on it in place, and then either reports the cause of
  * its failure along with the path or, after a write, stamps the value and tells observers. */
 #include "core/world/world.h"
-#include "storage/hash.h"
-#include "storage/notation.h"
-#include "storage/owned.h"
-#include "storage/scalar.h"
-#include "storage/shape_check.h"
+#include "storage/base/hash.h"
+#include "storage/types/notation.h"
+#include "storage/types/owned.h"
+#include "storage/types/scalar.h"
+#include "storage/types/shape_check.h"
 
 #include <stdio.h>
 

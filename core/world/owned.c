@@ -1,6 +1,6 @@
 /* Strings and lists as users change them. A list's field, which says what its items are, is found by the
  * list's address in the value. */
-#include "storage/owned.h"
+#include "storage/types/owned.h"
 
 #include "core/world/world.h"
 

@@ -1,7 +1,7 @@
 /* Writing a part of a value. Change ticks move as for any write. Snapshots and checksums get the range from a
  * log, in place of the mask bit that would have them read the whole value. */
 #include "core/world/world.h"
-#include "storage/owned.h"
+#include "storage/types/owned.h"
 
 #include <assert.h>
 

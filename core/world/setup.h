@@ -7,7 +7,7 @@
 #ifndef VARVE_CORE_WORLD_SETUP_H
 #define VARVE_CORE_WORLD_SETUP_H
 
-#include "storage/type.h"
+#include "storage/types/type.h"
 
 #define VARVE_NO_BUILD UINT32_MAX
 

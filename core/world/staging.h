@@ -3,7 +3,7 @@
 #ifndef VARVE_CORE_WORLD_STAGING_H
 #define VARVE_CORE_WORLD_STAGING_H
 
-#include "storage/type.h"
+#include "storage/types/type.h"
 
 #include <varve/bulk.h>
 

@@ -17,7 +17,7 @@
 #include "core/world/setup.h"
 #include "core/world/spawn.h"
 #include "query/query.h"
-#include "storage/arena.h"
+#include "storage/base/arena.h"
 #include "storage/link_ticks.h"
 
 #include <varve/varve.h>

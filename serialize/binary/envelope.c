@@ -2,7 +2,7 @@
  * version or the length does not pass for a foreign, a newer or a truncated file. */
 #include "serialize/binary/format.h"
 
-#include "storage/hash.h"
+#include "storage/base/hash.h"
 
 static const uint8_t signature[VARVE_SIGNATURE_SIZE] = {0x89, 'V', 'A', 'R', 'V', 'E', '\r', '\n'};
 

@@ -1,7 +1,7 @@
 /* Reading the description of a type. The rules for fields are left to the content that it is added to. */
 #include "serialize/binary/decoder.h"
 
-#include "storage/shape_check.h"
+#include "storage/types/shape_check.h"
 
 enum {
     LEAST_FIELD_SIZE = 9,

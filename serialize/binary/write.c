@@ -3,8 +3,8 @@
 #include "serialize/binary/format.h"
 
 #include "serialize/content/disk.h"
-#include "storage/hash.h"
-#include "storage/shape_check.h"
+#include "storage/base/hash.h"
+#include "storage/types/shape_check.h"
 
 enum {
     FILE_BUFFER_SIZE = VARVE_PIECES_PER_PROGRESS * VARVE_PIECE_SIZE

@@ -2,7 +2,7 @@
 #include "serialize/content/content.h"
 
 #include "serialize/content/unknown.h"
-#include "storage/shape_check.h"
+#include "storage/types/shape_check.h"
 
 static varve_status claim(varve_content *content, uint64_t count, uint64_t size, const char *purpose) {
     return varve_allowance_claim(&content->allowance, content->memory.host, count, size, purpose);

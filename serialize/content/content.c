@@ -1,8 +1,8 @@
 /* Content's life, and reading it. */
 #include "serialize/content/content.h"
 
-#include "storage/scalar.h"
-#include "storage/shape_check.h"
+#include "storage/types/scalar.h"
+#include "storage/types/shape_check.h"
 
 #include <stdlib.h>
 

@@ -16,7 +16,7 @@
 #define VARVE_SERIALIZE_CONTENT_CONTENT_H
 
 #include "serialize/content/conversion.h"
-#include "storage/holds.h"
+#include "storage/base/holds.h"
 
 /* No dead slot in this page of 4,096 issues a generation below the floor, which may be 2^32: none at all. */
 typedef struct varve_floor {

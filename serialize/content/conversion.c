@@ -2,8 +2,8 @@
 #include "serialize/content/conversion.h"
 
 #include "storage/rows.h"
-#include "storage/scalar.h"
-#include "storage/shape_check.h"
+#include "storage/types/scalar.h"
+#include "storage/types/shape_check.h"
 
 #include <stdio.h>
 

@@ -8,8 +8,8 @@
 
 #include "serialize/content/notes.h"
 #include "serialize/content/transfer.h"
-#include "storage/arena.h"
-#include "storage/type.h"
+#include "storage/base/arena.h"
+#include "storage/types/type.h"
 
 /* What an enumerator's bits become. */
 typedef struct varve_enum_pair {

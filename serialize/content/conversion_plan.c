@@ -1,7 +1,7 @@
 /* Matching the fields of two layouts. Names are found by sorting, since a file chooses how many there are. */
 #include "serialize/content/conversion.h"
 
-#include "storage/shape_check.h"
+#include "storage/types/shape_check.h"
 
 #include <stdlib.h>
 

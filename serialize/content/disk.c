@@ -1,6 +1,6 @@
 #include "serialize/content/disk.h"
 
-#include "storage/filesystem.h"
+#include "storage/base/filesystem.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -4,7 +4,7 @@
 #ifndef VARVE_SERIALIZE_CONTENT_LIBRARY_TYPES_H
 #define VARVE_SERIALIZE_CONTENT_LIBRARY_TYPES_H
 
-#include "storage/type.h"
+#include "storage/types/type.h"
 
 #include <varve/content.h>
 

@@ -1,6 +1,6 @@
 #include "serialize/content/notes.h"
 
-#include "storage/arena.h"
+#include "storage/base/arena.h"
 
 #include <stdlib.h>
 

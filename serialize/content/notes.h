@@ -3,7 +3,7 @@
 #ifndef VARVE_SERIALIZE_CONTENT_NOTES_H
 #define VARVE_SERIALIZE_CONTENT_NOTES_H
 
-#include "storage/memory.h"
+#include "storage/base/memory.h"
 
 #include <varve/field.h>
 #include <varve/report.h>

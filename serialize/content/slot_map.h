@@ -3,7 +3,7 @@
 #ifndef VARVE_SERIALIZE_CONTENT_SLOT_MAP_H
 #define VARVE_SERIALIZE_CONTENT_SLOT_MAP_H
 
-#include "storage/arena.h"
+#include "storage/base/arena.h"
 
 typedef struct varve_slot_map {
     varve_memory *memory;

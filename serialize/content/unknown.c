@@ -1,7 +1,7 @@
 #include "serialize/content/unknown.h"
 
-#include "storage/hash.h"
-#include "storage/shape_check.h"
+#include "storage/base/hash.h"
+#include "storage/types/shape_check.h"
 
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
 
 #include "core/world/staging.h"
 #include "serialize/diff/diff.h"
-#include "storage/hash.h"
+#include "storage/base/hash.h"
 
 /* ---- Checking names ---- */
 

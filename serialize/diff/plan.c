@@ -1,7 +1,7 @@
 /* Reading the chosen entries: whether each still applies, and the values that they give. */
 #include "serialize/diff/plan.h"
 
-#include "storage/owned.h"
+#include "storage/types/owned.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* Diffs as text for people, one line to an entry. Values are in the notation that inspectors use. */
 #include "serialize/diff/diff.h"
-#include "storage/notation.h"
+#include "storage/types/notation.h"
 
 #include <stdio.h>
 

@@ -5,7 +5,7 @@
  * two gaps beside it, or as well those into them. So once each is longer than that, the supposition holds. */
 #include "serialize/diff/stretches.h"
 
-#include "storage/memory.h"
+#include "storage/base/memory.h"
 
 static bool is_closed(const varve_stretch *stretch) {
     return stretch && stretch->end;

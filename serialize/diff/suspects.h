@@ -8,9 +8,9 @@
 #ifndef VARVE_SERIALIZE_DIFF_SUSPECTS_H
 #define VARVE_SERIALIZE_DIFF_SUSPECTS_H
 
-#include "storage/arena.h"
+#include "storage/base/arena.h"
 #include "storage/index.h"
-#include "storage/type.h"
+#include "storage/types/type.h"
 
 /* The parts of a slot to look at. */
 enum {

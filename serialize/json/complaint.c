@@ -1,7 +1,7 @@
 #include "serialize/json/complaint.h"
 
 #include "serialize/json/unicode.h"
-#include "storage/notation.h"
+#include "storage/types/notation.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -2,8 +2,8 @@
 
 #include "serialize/json/complaint.h"
 #include "serialize/json/vocabulary.h"
-#include "storage/hash.h"
-#include "storage/scalar.h"
+#include "storage/base/hash.h"
+#include "storage/types/scalar.h"
 
 enum {
     ENTITY_DEPTH = 2,

@@ -9,8 +9,8 @@
 #include "serialize/content/transfer.h"
 #include "serialize/json/backend.h"
 #include "serialize/json/scan.h"
-#include "storage/arena.h"
-#include "storage/map.h"
+#include "storage/base/arena.h"
+#include "storage/base/map.h"
 
 /* Zero is a value that is absent. */
 typedef struct varve_json_value {

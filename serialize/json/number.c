@@ -2,7 +2,7 @@
  * exactly. One division then gives the nearest double, with no call to the C library. */
 #include "serialize/json/number.h"
 
-#include "storage/shape_check.h"
+#include "storage/types/shape_check.h"
 
 #include <float.h>
 #include <math.h>

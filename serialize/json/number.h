@@ -1,9 +1,9 @@
-/* Bools, numbers and enums in JSON's words. It is the text of storage/scalar.h, with a quicker way for the
- * short decimals that most files are made of. */
+/* Bools, numbers and enums in JSON's words. It is the text of storage/types/scalar.h, with a quicker way for
+ * the short decimals that most files are made of. */
 #ifndef VARVE_SERIALIZE_JSON_NUMBER_H
 #define VARVE_SERIALIZE_JSON_NUMBER_H
 
-#include "storage/scalar.h"
+#include "storage/types/scalar.h"
 
 /* Writes the text of any scalar but an entity or a named enum, and returns its length. What JSON has no
  * number for is quoted, and so is an integer that a tool which keeps numbers in doubles might round. */

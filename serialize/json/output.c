@@ -3,7 +3,7 @@
 #include "serialize/json/number.h"
 #include "serialize/json/unicode.h"
 #include "serialize/json/vocabulary.h"
-#include "storage/notation.h"
+#include "storage/types/notation.h"
 
 #include <stdio.h>
 

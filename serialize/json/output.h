@@ -4,7 +4,7 @@
 #define VARVE_SERIALIZE_JSON_OUTPUT_H
 
 #include "serialize/content/disk.h"
-#include "storage/place.h"
+#include "storage/types/place.h"
 
 enum {
     VARVE_JSON_BUFFER_SIZE = 1 << 16

@@ -8,7 +8,7 @@
 #ifndef VARVE_SERIALIZE_JSON_SCAN_H
 #define VARVE_SERIALIZE_JSON_SCAN_H
 
-#include "storage/memory.h"
+#include "storage/base/memory.h"
 
 /* Where a value lies in the text. If the skeleton parses, its Nth node is the Nth token. */
 typedef struct varve_json_token {

@@ -5,8 +5,8 @@
 #include "serialize/json/backend.h"
 #include "serialize/json/output.h"
 #include "serialize/json/vocabulary.h"
-#include "storage/scalar.h"
-#include "storage/shape_check.h"
+#include "storage/types/scalar.h"
+#include "storage/types/shape_check.h"
 
 enum {
     LEAVES_PER_LINE = 12,

@@ -5,7 +5,7 @@
 #include "core/scene/scene.h"
 #include "core/scene/stack_hooks.h"
 #include "serialize/module/reload.h"
-#include "storage/hash.h"
+#include "storage/base/hash.h"
 
 static const char purpose[] = "a module";
 

@@ -6,9 +6,9 @@
 #define VARVE_SERIALIZE_SNAPSHOT_ARRAY_H
 
 #include "serialize/snapshot/node.h"
-#include "storage/owned.h"
 #include "storage/range_log.h"
-#include "storage/type.h"
+#include "storage/types/owned.h"
+#include "storage/types/type.h"
 
 static inline size_t varve_items_per_page(const varve_items *items) {
     return VARVE_MAX(VARVE_VALUE_PAGE / items->size, 1);

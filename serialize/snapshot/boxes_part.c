@@ -1,6 +1,6 @@
 /* Resources, and the values of boxed types, as a part of a snapshot. boxes_restore.c restores them. */
 #include "serialize/snapshot/restore.h"
-#include "storage/require.h"
+#include "storage/base/require.h"
 #include "storage/rows.h"
 
 /* ---- Saving ---- */

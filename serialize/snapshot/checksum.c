@@ -1,6 +1,6 @@
 #include "serialize/snapshot/checksum.h"
 
-#include "storage/require.h"
+#include "storage/base/require.h"
 
 /* Keys for the parts that have no name. */
 enum {

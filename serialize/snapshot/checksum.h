@@ -16,7 +16,7 @@
 
 #include "core/world/world.h"
 #include "serialize/snapshot/digest.h"
-#include "storage/hash.h"
+#include "storage/base/hash.h"
 
 /* ---- What it is. A type is NULL for handles. ---- */
 

@@ -2,7 +2,7 @@
  * is no more than the chunks that have its archetype, so one that is empty or clean costs nothing.
  * chunks_restore.h has how they are restored. */
 #include "serialize/snapshot/restore.h"
-#include "storage/require.h"
+#include "storage/base/require.h"
 
 uint32_t varve_live_row_count(const varve_storage *storage, uint32_t number) {
     const varve_chunk *chunk = &storage->head.chunks[number < storage->directory.count ? number : 0];

@@ -1,7 +1,7 @@
 #include "serialize/snapshot/digest.h"
 
-#include "storage/hash.h"
-#include "storage/items.h"
+#include "storage/base/hash.h"
+#include "storage/types/items.h"
 
 /* ---- Streams ---- */
 

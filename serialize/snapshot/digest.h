@@ -10,7 +10,7 @@
 #define VARVE_SERIALIZE_SNAPSHOT_DIGEST_H
 
 #include "storage/range_log.h"
-#include "storage/type.h"
+#include "storage/types/type.h"
 
 typedef struct varve_digest {
     uint64_t hash;

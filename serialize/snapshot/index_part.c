@@ -1,8 +1,8 @@
 /* The entity index, as a part of a snapshot: for each page, a stack of layers for its records and one for its
  * links. Either reaches only as far as slots have ever been written. */
 #include "serialize/snapshot/restore.h"
+#include "storage/base/require.h"
 #include "storage/link_ticks.h"
-#include "storage/require.h"
 
 _Static_assert(offsetof(varve_saved_page, records) == sizeof(varve_node), "a page's layers are its children");
 

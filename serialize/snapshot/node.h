@@ -13,7 +13,7 @@
 #ifndef VARVE_SERIALIZE_SNAPSHOT_NODE_H
 #define VARVE_SERIALIZE_SNAPSHOT_NODE_H
 
-#include "storage/memory.h"
+#include "storage/base/memory.h"
 
 #include <assert.h>
 

@@ -9,7 +9,7 @@
 #include "serialize/snapshot/box.h"
 #include "serialize/snapshot/layer.h"
 #include "serialize/snapshot/store.h"
-#include "storage/holds.h"
+#include "storage/base/holds.h"
 
 /* In the order in which a restore commits them. */
 typedef enum varve_part_id {

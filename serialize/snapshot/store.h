@@ -8,8 +8,8 @@
 
 #include "core/world/world.h"
 #include "serialize/snapshot/node.h"
-#include "storage/heap.h"
-#include "storage/stream.h"
+#include "storage/base/heap.h"
+#include "storage/base/stream.h"
 
 struct varve_store {
     varve_attachment attachment;

@@ -1,7 +1,7 @@
 /* The checksum's cache of a table: a hash for each run of each column, and their sums. A table that finds no
  * memory for one is hashed whole whenever it is dirty. */
 #include "serialize/snapshot/checksum.h"
-#include "storage/require.h"
+#include "storage/base/require.h"
 #include "storage/rows.h"
 
 enum {

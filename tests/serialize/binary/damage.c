@@ -1,5 +1,5 @@
 /* Files that are cut, flipped, foreign, newer or malformed, or that claim more than they hold. */
-#include "storage/hash.h"
+#include "storage/base/hash.h"
 #include "tests/serialize/binary/forgery.h"
 #include "tests/serialize/content/saving.h"
 

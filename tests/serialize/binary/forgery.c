@@ -1,7 +1,7 @@
 #include "tests/serialize/binary/forgery.h"
 
 #include "serialize/binary/format.h"
-#include "storage/hash.h"
+#include "storage/base/hash.h"
 
 #include <stdlib.h>
 

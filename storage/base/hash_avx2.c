@@ -1,0 +1,11 @@
+/* xxHash picks its vector path when it is compiled, so the build gives this file -mavx2 on x86-64. */
+#include "storage/base/hash.h"
+
+#ifdef VARVE_HAS_AVX2_HASH
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+uint64_t varve_hash_avx2(const void *bytes, size_t size) {
+    return XXH3_64bits(bytes, size);
+}
+#endif

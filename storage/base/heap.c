@@ -1,0 +1,166 @@
+#include "storage/base/heap.h"
+
+typedef struct varve_piece {
+    uint64_t size;   /* with its head, which is these three; 0 at the end of a slab */
+    uint32_t before; /* the size of the piece before it, in heads; 0 at the start of a slab */
+    bool is_free;
+    bool is_huge;             /* at the end of a slab: it lies on huge pages */
+    struct varve_piece *next; /* in its list: from here on, a piece in use is the taker's */
+    struct varve_piece *previous;
+} piece;
+
+enum {
+    HEAD_BYTES = 16,
+    LEAST_PIECE = 64
+};
+
+_Static_assert(offsetof(piece, next) == HEAD_BYTES && HEAD_BYTES % VARVE_PLAIN_ALIGN == 0,
+               "what follows a piece's head is aligned");
+
+size_t varve_heap_cost_of(size_t size) {
+    return VARVE_MAX(varve_align_up(HEAD_BYTES + size, VARVE_PLAIN_ALIGN), LEAST_PIECE);
+}
+
+/* Four classes to each doubling. */
+static uint32_t class_of(uint64_t size) {
+    const uint32_t magnitude = varve_highest_bit(size);
+    const uint32_t index = (magnitude - 6) * 4 + (uint32_t)(size >> (magnitude - 2)) % 4;
+    return VARVE_MIN(index, VARVE_HEAP_CLASSES - 1);
+}
+
+static piece *piece_at(void *start, ptrdiff_t offset) {
+    return (piece *)(void *)((char *)start + offset);
+}
+
+static piece *piece_after(piece *at) {
+    return piece_at(at, (ptrdiff_t)at->size);
+}
+
+static void set_size(piece *at, uint64_t size) {
+    at->size = size;
+    piece_after(at)->before = (uint32_t)(size / HEAD_BYTES);
+}
+
+static void enlist(varve_heap *heap, piece *spare) {
+    const uint32_t index = class_of(spare->size);
+    VARVE_UNPOISON(spare, sizeof *spare);
+    spare->is_free = true;
+    spare->previous = NULL;
+    spare->next = heap->lists[index];
+    if (spare->next) {
+        spare->next->previous = spare;
+    }
+    heap->lists[index] = spare;
+    heap->filled[index / 64] |= (uint64_t)1 << index % 64;
+    heap->spare_bytes += (size_t)spare->size;
+}
+
+static void delist(varve_heap *heap, piece *spare) {
+    const uint32_t index = class_of(spare->size);
+    *(spare->previous ? &spare->previous->next : &heap->lists[index]) = spare->next;
+    if (spare->next) {
+        spare->next->previous = spare->previous;
+    }
+    if (!heap->lists[index]) {
+        heap->filled[index / 64] &= ~((uint64_t)1 << index % 64);
+    }
+    spare->is_free = false;
+    heap->spare_bytes -= (size_t)spare->size;
+}
+
+bool varve_heap_grow(varve_memory *memory, varve_heap *heap, size_t size, const char *purpose) {
+    const size_t least = varve_heap_cost_of(size) + sizeof(piece);
+    const bool is_huge = heap->huge_pages && least > VARVE_HUGE_PAGE / 2;
+    const size_t bytes = is_huge ? varve_align_up(least, VARVE_HUGE_PAGE) : least;
+    piece *slab = is_huge ? varve_allocate_huge(memory, bytes, purpose)
+                          : varve_allocate_aligned(memory, bytes, VARVE_PLAIN_ALIGN, purpose);
+    if (!slab) {
+        return false;
+    }
+    size = bytes - sizeof *slab;
+    *slab = (piece){0};
+    *piece_at(slab, (ptrdiff_t)size) = (piece){.is_huge = is_huge};
+    set_size(slab, size);
+    VARVE_POISON(slab + 1, size - sizeof *slab);
+    heap->bytes += size + sizeof *slab;
+    enlist(heap, slab);
+    return true;
+}
+
+/* Any piece of a higher class fits. In the size's own class, only the first is tried. */
+static piece *find_spare(const varve_heap *heap, size_t size) {
+    uint32_t index = class_of(size);
+    if (heap->lists[index] && heap->lists[index]->size >= size) {
+        return heap->lists[index];
+    }
+    for (index++; index < VARVE_HEAP_CLASSES; index = (index / 64 + 1) * 64) {
+        const uint64_t filled = heap->filled[index / 64] >> index % 64;
+        if (filled) {
+            return heap->lists[index + varve_lowest_bit(filled)];
+        }
+    }
+    return NULL;
+}
+
+void *varve_heap_take(varve_heap *heap, size_t size) {
+    const size_t needed = varve_heap_cost_of(size);
+    piece *found = find_spare(heap, needed);
+    if (!found) {
+        return NULL;
+    }
+    delist(heap, found);
+    const uint64_t left = found->size - needed;
+    if (left >= LEAST_PIECE) {
+        VARVE_UNPOISON(piece_at(found, (ptrdiff_t)needed), HEAD_BYTES);
+        set_size(found, needed);
+        set_size(piece_after(found), left);
+        enlist(heap, piece_after(found));
+    }
+    VARVE_UNPOISON(&found->next, size);
+    return &found->next;
+}
+
+static void release_if_empty(varve_memory *memory, varve_heap *heap, piece *spare) {
+    if (spare->before == 0 && piece_after(spare)->size == 0) {
+        const size_t bytes = (size_t)spare->size + sizeof *spare;
+        const size_t align = piece_after(spare)->is_huge ? VARVE_HUGE_PAGE : VARVE_PLAIN_ALIGN;
+        delist(heap, spare);
+        heap->bytes -= bytes;
+        VARVE_UNPOISON(spare, bytes);
+        varve_release_aligned(memory, spare, bytes, align);
+    }
+}
+
+static piece *merge(piece *first, piece *second) {
+    set_size(first, first->size + second->size);
+    VARVE_POISON(second, sizeof *second);
+    return first;
+}
+
+void varve_heap_give(varve_memory *memory, varve_heap *heap, void *taken, size_t kept_bytes) {
+    piece *spare = piece_at(taken, -HEAD_BYTES);
+    piece *earlier = piece_at(spare, -(ptrdiff_t)spare->before * HEAD_BYTES);
+    piece *later = piece_after(spare);
+    VARVE_POISON(taken, (size_t)spare->size - HEAD_BYTES);
+    if (later->is_free) {
+        delist(heap, later);
+        merge(spare, later);
+    }
+    if (earlier->is_free) { /* at the start of a slab it is the piece itself, which is not */
+        delist(heap, earlier);
+        spare = merge(earlier, spare);
+    }
+    enlist(heap, spare);
+    if (heap->spare_bytes - spare->size >= kept_bytes) {
+        release_if_empty(memory, heap, spare);
+    }
+}
+
+void varve_heap_trim(varve_memory *memory, varve_heap *heap) {
+    for (uint32_t index = 0; index < VARVE_HEAP_CLASSES; index++) {
+        for (piece *spare = heap->lists[index], *next; spare; spare = next) {
+            next = spare->next;
+            release_if_empty(memory, heap, spare);
+        }
+    }
+}

@@ -1,0 +1,95 @@
+/* Allocation. A varve_memory is an allocator with a count of the bytes taken through it, and belongs to
+ * one thread at a time. A failure is reported here, with its purpose, so callers only pass it up. */
+#ifndef VARVE_STORAGE_BASE_MEMORY_H
+#define VARVE_STORAGE_BASE_MEMORY_H
+
+#include "storage/base/host.h"
+
+#include <varve/world.h>
+
+#include <string.h>
+
+#if defined(__SANITIZE_ADDRESS__)
+#define VARVE_ADDRESS_SANITIZER
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define VARVE_ADDRESS_SANITIZER
+#endif
+#endif
+
+/* Memory that the library keeps for reuse is out of bounds to AddressSanitizer meanwhile. */
+#ifdef VARVE_ADDRESS_SANITIZER
+#include <sanitizer/asan_interface.h>
+#define VARVE_POISON(memory, size) ASAN_POISON_MEMORY_REGION(memory, size)
+#define VARVE_UNPOISON(memory, size) ASAN_UNPOISON_MEMORY_REGION(memory, size)
+#else
+#define VARVE_POISON(memory, size) ((void)(memory), (void)(size))
+#define VARVE_UNPOISON(memory, size) ((void)(memory), (void)(size))
+#endif
+
+enum {
+    VARVE_PLAIN_ALIGN = 16
+}; /* enough for any of the library's own structs */
+
+typedef struct varve_memory {
+    varve_allocator allocator;
+    varve_host *host; /* hears of failures; may be NULL */
+    size_t bytes;
+} varve_memory;
+
+/* A copy that reports no failure, for a cache that its owner can do without. Copy its `bytes` back. */
+static inline varve_memory varve_memory_quiet(const varve_memory *memory) {
+    return (varve_memory){.allocator = memory->allocator, .bytes = memory->bytes};
+}
+
+/* mimalloc if the library was built with it, and otherwise the C library's. */
+varve_allocator varve_default_allocator(void);
+
+/* If the allocator is the default one, asks it to hand the pages that it has free back to the system. */
+void varve_memory_collect(const varve_memory *memory);
+
+/* NULL after reporting VARVE_ERR_MEMORY "for <purpose>". The size is not 0. */
+void *varve_allocate_aligned(varve_memory *memory, size_t size, size_t align, const char *purpose);
+void varve_release_aligned(varve_memory *memory, void *block, size_t size, size_t align); /* NULL is fine */
+
+/* `count` zeroed items at the plain alignment. No items is still a block, so NULL is always a failure. */
+void *varve_allocate(varve_memory *memory, size_t count, size_t size, const char *purpose);
+void varve_release(varve_memory *memory, void *block, size_t count, size_t size);
+
+static inline bool varve_is_all_zero(const void *block, size_t size) {
+    const char *bytes = block;
+    return bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0;
+}
+
+enum {
+    VARVE_HUGE_PAGE = 2 << 20
+};
+
+/* An aligned multiple of the huge page, which the system is asked to back with them where it can. */
+void *varve_allocate_huge(varve_memory *memory, size_t size, const char *purpose);
+
+/* A growing array. Zero is empty. Reserve, then append with `items[count++]`. */
+#define VARVE_VECTOR(type) \
+    struct {               \
+        type *items;       \
+        size_t count;      \
+        size_t capacity;   \
+    }
+
+/* Makes room for `total` items; false after reporting. */
+#define VARVE_RESERVE(memory, vector, total, purpose) \
+    ((total) <= (vector)->capacity ||                 \
+     varve_grow(memory, &(vector)->items, &(vector)->capacity, total, VARVE_ITEM_SIZE(vector), purpose))
+
+#define VARVE_DISCARD(memory, vector)                                                     \
+    (varve_release(memory, (vector)->items, (vector)->capacity, VARVE_ITEM_SIZE(vector)), \
+     (vector)->items = NULL, (vector)->count = (vector)->capacity = 0)
+
+#define VARVE_ITEM_SIZE(vector) sizeof *(vector)->items
+
+/* Grows the array that `items` points to the pointer of, at least twofold. New items are not zeroed.
+ * varve_release frees it. */
+bool varve_grow(varve_memory *memory, void *items, size_t *capacity, size_t total, size_t size,
+                const char *purpose);
+
+#endif

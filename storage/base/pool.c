@@ -1,0 +1,127 @@
+#include "storage/base/pool.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    LARGE_POOL = 1 << 20
+};
+
+/* Half as much is enough if it is wanted at once, as its page faults would cost more than a huge page. */
+static bool is_large(const varve_pool *pool, size_t wanted) {
+    return wanted > LARGE_POOL / 2 / pool->block_size ||
+           pool->block_count + wanted > LARGE_POOL / pool->block_size + 1;
+}
+
+static bool add_slab(varve_memory *memory, varve_pool *pool, size_t wanted, const char *purpose) {
+    varve_slab slab = {.size = VARVE_MAX(pool->block_count / 4, 1) * pool->block_size,
+                       .align = VARVE_CACHE_LINE};
+    /* A batch does not count for the first slab, so a pool that shrinks has a small one to keep. */
+    if (is_large(pool, pool->block_count > 0 ? wanted : 1)) {
+        slab.size = varve_align_up(pool->block_size, VARVE_HUGE_PAGE);
+        slab.align = pool->huge_pages ? VARVE_HUGE_PAGE : VARVE_CACHE_LINE;
+    }
+    const size_t count = slab.size / pool->block_size;
+    if (!VARVE_RESERVE(memory, &pool->slabs, pool->slabs.count + 1, purpose) ||
+        !VARVE_RESERVE(memory, &pool->spare, pool->block_count + count, purpose)) {
+        return false;
+    }
+    slab.base = slab.align == VARVE_HUGE_PAGE
+                    ? varve_allocate_huge(memory, slab.size, purpose)
+                    : varve_allocate_aligned(memory, slab.size, slab.align, purpose);
+    if (!slab.base) {
+        return false;
+    }
+    pool->slabs.items[pool->slabs.count++] = slab;
+    pool->block_count += count;
+    for (size_t i = count; i-- > 0;) {
+        varve_pool_give(pool, slab.base + i * pool->block_size);
+    }
+    return true;
+}
+
+static void *take_spare(varve_pool *pool) {
+    char *block = pool->spare.items[--pool->spare.count];
+    VARVE_UNPOISON(block, pool->block_size);
+    return block;
+}
+
+void *varve_pool_take(varve_memory *memory, varve_pool *pool, size_t wanted, const char *purpose) {
+    return pool->spare.count > 0 || add_slab(memory, pool, wanted, purpose) ? take_spare(pool) : NULL;
+}
+
+void varve_pool_give(varve_pool *pool, void *block) {
+    VARVE_POISON(block, pool->block_size);
+    pool->spare.items[pool->spare.count++] = block;
+}
+
+void varve_pool_discard(varve_memory *memory, varve_pool *pool) {
+    varve_pool_end_compaction(memory, pool, 0);
+}
+
+static int compare_slabs(const void *left, const void *right) {
+    const uintptr_t a = (uintptr_t)((const varve_slab *)left)->base;
+    const uintptr_t b = (uintptr_t)((const varve_slab *)right)->base;
+    return (a > b) - (a < b);
+}
+
+/* The slabs that are kept come first, sorted by address. */
+static bool is_kept(const varve_pool *pool, size_t kept, const void *block) {
+    size_t low = 0;
+    for (size_t high = kept; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if ((uintptr_t)pool->slabs.items[middle].base <= (uintptr_t)block) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low > 0 &&
+           (uintptr_t)block - (uintptr_t)pool->slabs.items[low - 1].base < pool->slabs.items[low - 1].size;
+}
+
+static int compare_slab_sizes(const void *left, const void *right) {
+    const size_t a = ((const varve_slab *)left)->size;
+    const size_t b = ((const varve_slab *)right)->size;
+    return a != b ? (a > b) - (a < b) : compare_slabs(left, right);
+}
+
+size_t varve_pool_begin_compaction(varve_pool *pool) {
+    const size_t used = pool->block_count - pool->spare.count;
+    if (used == 0) {
+        return 0;
+    }
+    /* Small slabs first, so that a world that has shrunk does not keep a huge page. */
+    qsort(pool->slabs.items, pool->slabs.count, sizeof *pool->slabs.items, compare_slab_sizes);
+    size_t kept = 0;
+    for (pool->block_count = 0; pool->block_count < used; kept++) {
+        pool->block_count += pool->slabs.items[kept].size / pool->block_size;
+    }
+    qsort(pool->slabs.items, kept, sizeof *pool->slabs.items, compare_slabs);
+
+    size_t spare_count = 0;
+    for (size_t i = 0; i < pool->spare.count; i++) {
+        if (is_kept(pool, kept, pool->spare.items[i])) {
+            pool->spare.items[spare_count++] = pool->spare.items[i];
+        }
+    }
+    pool->spare.count = spare_count;
+    return kept;
+}
+
+void *varve_pool_relocate(varve_pool *pool, size_t kept, void *block) {
+    return is_kept(pool, kept, block) ? block : memcpy(take_spare(pool), block, pool->block_size);
+}
+
+void varve_pool_end_compaction(varve_memory *memory, varve_pool *pool, size_t kept) {
+    while (pool->slabs.count > kept) {
+        const varve_slab *slab = &pool->slabs.items[--pool->slabs.count];
+        VARVE_UNPOISON(slab->base, slab->size);
+        varve_release_aligned(memory, slab->base, slab->size, slab->align);
+    }
+    if (kept == 0) {
+        pool->block_count = 0;
+        VARVE_DISCARD(memory, &pool->spare);
+        VARVE_DISCARD(memory, &pool->slabs);
+    }
+}

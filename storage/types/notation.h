@@ -1,0 +1,49 @@
+/* Values as text, for inspectors, scripts and printed diffs:
+ *
+ *     {label: "oak \"door\"", state: Open, hinge: 42v3, size: [0.9, 2]}
+ *
+ * It is one line of valid UTF-8 with no control character, the same in every locale, and reads back as an
+ * equal value. */
+#ifndef VARVE_STORAGE_TYPES_NOTATION_H
+#define VARVE_STORAGE_TYPES_NOTATION_H
+
+#include "storage/base/platform.h"
+#include "storage/types/place.h"
+
+#include <varve/world.h>
+
+/* Text on its way into a buffer, as by snprintf: `length` goes on counting what does not fit. */
+typedef struct varve_text {
+    char *buffer;
+    size_t capacity;
+    size_t length;
+} varve_text;
+
+void varve_text_append(varve_text *text, const char *letters, size_t length);
+VARVE_PRINTF(2) void varve_text_print(varve_text *text, const char *format, ...);
+
+/* Ends the buffer with a NUL, after the last whole character that fits, and returns the full length. */
+size_t varve_text_finish(varve_text *text);
+
+/* Between quotes, each of the first is a backslash and the same of the second. \xHH is any other byte. */
+static const char varve_escaped[] = "\"\\\n\r\t", varve_escapes[] = "\"\\nrt";
+
+/* Whether these characters are UTF-8 with no control character, so that only " and \ need an escape. */
+bool varve_text_is_printable(const char *letters, size_t length);
+
+/* Append these characters escaped; the second puts them between quotes. */
+void varve_text_escape(varve_text *text, const char *letters, size_t length);
+void varve_text_quote(varve_text *text, const char *letters, size_t length);
+
+void varve_place_format(const varve_place *place, varve_text *text);
+
+/* Reads a value into a place, all or nothing. Fields that the text leaves out keep their values. */
+bool varve_place_parse(const varve_place *place, const varve_allocator *allocator, const char *text,
+                       varve_error *cause);
+
+/* Gives a string or fixed text these characters, which may be its own. Fixed text keeps room for a NUL,
+ * which its program most likely relies on, unless it has none now. */
+bool varve_place_assign_text(const varve_place *place, const varve_allocator *allocator, const char *letters,
+                             size_t length, varve_error *cause);
+
+#endif

@@ -1,0 +1,115 @@
+/* Finding a part of a value, by its path or by its address. */
+#include "storage/types/place.h"
+
+#include "storage/types/scalar.h"
+#include "storage/types/shape_check.h"
+
+uint32_t varve_field_kinds(const varve_field *field) {
+    uint32_t kinds = VARVE_KIND_BIT(field->kind) | VARVE_KIND_BIT(varve_field_content(field));
+    for (size_t i = 0; i < field->field_count; i++) {
+        kinds |= varve_field_kinds(&field->fields[i]);
+    }
+    return kinds;
+}
+
+/* The rest of a path that begins with this whole name, or NULL. */
+static const char *after_name(const char *path, const char *name) {
+    const size_t length = strlen(name);
+    return strncmp(path, name, length) == 0 && strchr(".[", path[length]) ? path + length : NULL;
+}
+
+/* Each step returns the rest of the path, or NULL with a cause. */
+
+static const char *step_to_field(varve_place *place, const char *path, varve_error *cause) {
+    const int shown = (int)VARVE_MIN(strcspn(path, ".["), 48);
+    if (shown == 0) {
+        varve_explain(cause, VARVE_ERR_ARGUMENT, "a name must follow each dot");
+        return NULL;
+    }
+    if (!varve_place_is_struct(place)) {
+        varve_explain(cause, VARVE_ERR_MISSING, "%s has no field \"%.*s\": %s", place->field->name, shown,
+                      path, varve_place_is_leaf(place) ? "it is not a struct" : "an [index] must come first");
+        return NULL;
+    }
+    for (size_t i = 0; i < place->field->field_count; i++) {
+        const char *rest = after_name(path, place->field->fields[i].name);
+        if (rest) {
+            *place = varve_place_part(place, i);
+            return rest;
+        }
+    }
+    varve_explain(cause, VARVE_ERR_MISSING, "there is no field \"%.*s\"%s", shown, path,
+                  place->field->field_count ? "" : ": the type declares none");
+    return NULL;
+}
+
+static const char *step_to_index(varve_place *place, const char *path, varve_error *cause) {
+    const size_t digits = strspn(path, "0123456789");
+    if (digits == 0 || path[digits] != ']' || !strchr(".[", path[digits + 1])) {
+        varve_explain(cause, VARVE_ERR_ARGUMENT, "an index is written as in name[3] or name[3].field");
+        return NULL;
+    }
+    size_t index = 0;
+    for (size_t i = 0; i < digits; i++) {
+        index = index < SIZE_MAX / 10 ? index * 10 + (size_t)(path[i] - '0') : SIZE_MAX;
+    }
+    const varve_field *field = place->field;
+    if (varve_place_is_array(place) || varve_place_is_list(place)) {
+        const size_t count = varve_place_part_count(place);
+        if (index >= count) {
+            varve_explain(cause, VARVE_ERR_MISSING, "index %.*s is past the end of %s, whose length is %zu",
+                          (int)VARVE_MIN(digits, 24), path, field->name, count);
+            return NULL;
+        }
+        *place = varve_place_part(place, index);
+    } else if (index != 0 || !field->name || field->count > 1 || field->kind == VARVE_LIST) {
+        /* Index 0 passes on a plain member, since an array of one is declared in the same way. */
+        varve_explain(cause, VARVE_ERR_MISSING, "[%.*s] follows what is not an array or list",
+                      (int)VARVE_MIN(digits, 24), path);
+        return NULL;
+    }
+    return path + digits + 1;
+}
+
+bool varve_place_follow(varve_place *place, const char *path, bool *is_length, varve_error *cause) {
+    *is_length = false;
+    while (path && *path) {
+        if ((varve_place_is_array(place) || varve_place_is_list(place)) && strcmp(path, ".length") == 0) {
+            return *is_length = true;
+        }
+        path = *path == '.' ? step_to_field(place, path + 1, cause) : step_to_index(place, path + 1, cause);
+    }
+    return path != NULL;
+}
+
+/* Looks at most `hops` lists deep, and goes straight to an element or item that the address lies in. */
+static bool find_list(varve_place *place, const void *address, int hops) {
+    if (varve_place_is_list(place) && (place->data == address || hops-- == 0)) {
+        return place->data == address;
+    }
+    size_t first = 0, end = varve_place_parts_with(place, VARVE_KIND_BIT(VARVE_LIST));
+    if (end && !varve_place_is_struct(place)) {
+        const varve_place element = varve_place_part(place, 0);
+        const size_t index = (size_t)((uintptr_t)address - (uintptr_t)element.data) / element.size;
+        if (index < end) {
+            first = index;
+            end = index + 1;
+        } else if (hops == 0 || varve_place_is_leaf(&element)) {
+            return false;
+        }
+    }
+    for (size_t i = first; i < end; i++) {
+        varve_place part = varve_place_part(place, i);
+        if (find_list(&part, address, hops)) {
+            *place = part;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Nearest first, so that the usual list, in the value or in one of its items, costs no scan of items. */
+bool varve_place_find_list(varve_place *place, const void *address) {
+    return find_list(place, address, 0) || find_list(place, address, 1) ||
+           find_list(place, address, VARVE_MAX_FIELD_DEPTH);
+}

@@ -1,0 +1,161 @@
+/* The one way to go through a value field by field. A place is an address with a type, and a value is a
+ * tree of places: a struct has its fields for parts, an array its elements and a list its items. All else
+ * is a leaf. Fields nest at most VARVE_MAX_FIELD_DEPTH deep, so a walk may recurse, and two values of one
+ * shape can be walked in step. varve_shape_place gives the root.
+ *
+ * A place in a packed struct may be unaligned, so read and write it through memcpy or the functions here.
+ * It is as const as the value that it came from. */
+#ifndef VARVE_STORAGE_TYPES_PLACE_H
+#define VARVE_STORAGE_TYPES_PLACE_H
+
+#include <varve/field.h>
+
+#include <string.h>
+
+typedef struct varve_place {
+    const varve_field *field; /* the member that it is, or is an element or item of */
+    char *data;
+    size_t size;     /* of one element */
+    size_t count;    /* more than 1 for an array */
+    varve_kind kind; /* of an element */
+} varve_place;
+
+/* Sets of kinds. */
+#define VARVE_KIND_BIT(kind) (1u << (kind))
+#define VARVE_OWNING_KINDS (VARVE_KIND_BIT(VARVE_STRING) | VARVE_KIND_BIT(VARVE_LIST))
+
+/* Every kind in a field, at any depth. */
+uint32_t varve_field_kinds(const varve_field *field);
+
+/* Whether a kind is stored as 1, 2, 4 or 8 bytes that all count: a bool, number, entity or enum. */
+static inline bool varve_kind_is_scalar(varve_kind kind) {
+    return kind <= VARVE_ENUM;
+}
+
+static inline bool varve_is_little_endian(void) {
+    return *(const unsigned char *)&(uint16_t){1} == 1;
+}
+
+/* ---- Leaves ---- */
+
+/* A scalar's bits, extended with zeros. */
+static inline uint64_t varve_place_bits(const varve_place *place) {
+    union {
+        uint8_t one;
+        uint16_t two;
+        uint32_t four;
+        uint64_t eight;
+    } bits = {.eight = 0};
+    memcpy(&bits, place->data, place->size);
+    return place->size == 1   ? bits.one
+           : place->size == 2 ? bits.two
+           : place->size == 4 ? bits.four
+                              : bits.eight;
+}
+
+/* Stores as many of the low bits as fit. */
+static inline void varve_place_store_bits(const varve_place *place, uint64_t bits) {
+    if (place->size == 1) {
+        memcpy(place->data, &(uint8_t){(uint8_t)bits}, 1);
+    } else if (place->size == 2) {
+        memcpy(place->data, &(uint16_t){(uint16_t)bits}, 2);
+    } else if (place->size == 4) {
+        memcpy(place->data, &(uint32_t){(uint32_t)bits}, 4);
+    } else {
+        memcpy(place->data, &bits, 8);
+    }
+}
+
+static inline varve_string varve_place_string(const varve_place *place) {
+    varve_string string;
+    memcpy(&string, place->data, sizeof string);
+    return string;
+}
+
+/* The characters of a string or of fixed text, which need not end in a NUL. Never NULL. */
+static inline const char *varve_place_text(const varve_place *place, size_t *length) {
+    if (place->kind == VARVE_TEXT) {
+        const char *end = memchr(place->data, 0, place->size);
+        *length = end ? (size_t)(end - place->data) : place->size;
+        return place->data;
+    }
+    const char *text = varve_place_string(place).text;
+    *length = text ? strlen(text) : 0;
+    return text ? text : "";
+}
+
+/* A list with no items behind it is empty, whatever its count says. */
+static inline varve_list varve_place_list(const varve_place *place) {
+    varve_list list;
+    memcpy(&list, place->data, sizeof list);
+    return list.items ? list : (varve_list){NULL, 0, 0};
+}
+
+/* ---- Parts ---- */
+
+static inline bool varve_place_is_array(const varve_place *place) {
+    return place->count > 1;
+}
+
+static inline bool varve_place_is_list(const varve_place *place) {
+    return place->count == 1 && place->kind == VARVE_LIST;
+}
+
+/* Its parts go by `field->name`; those of arrays and lists go by index. */
+static inline bool varve_place_is_struct(const varve_place *place) {
+    return place->count == 1 && place->kind == VARVE_STRUCT;
+}
+
+static inline bool varve_place_is_leaf(const varve_place *place) {
+    return place->count == 1 && place->kind != VARVE_LIST && place->kind != VARVE_STRUCT;
+}
+
+static inline size_t varve_place_part_count(const varve_place *place) {
+    if (varve_place_is_array(place)) {
+        return place->count;
+    }
+    if (place->kind == VARVE_LIST) {
+        return varve_place_list(place).count;
+    }
+    return place->kind == VARVE_STRUCT ? place->field->field_count : 0;
+}
+
+/* An item of this list field, wherever it lies. */
+static inline varve_place varve_item_place(const varve_field *list, const void *items, size_t index) {
+    return (varve_place){list, (char *)items + index * list->item_size, list->item_size, 1, list->item_kind};
+}
+
+static inline varve_place varve_place_part(const varve_place *place, size_t index) {
+    if (varve_place_is_array(place)) {
+        return (varve_place){place->field, place->data + index * place->size, place->size, 1, place->kind};
+    }
+    if (place->kind == VARVE_LIST) {
+        varve_list list; /* it has this item, so it needs no check */
+        memcpy(&list, place->data, sizeof list);
+        return varve_item_place(place->field, list.items, index);
+    }
+    const varve_field *member = &place->field->fields[index];
+    const size_t size = member->count == 1 ? member->size : member->size / member->count;
+    return (varve_place){member, place->data + member->offset, size, member->count, member->kind};
+}
+
+/* The part count, but 0 for an array or list with none of these kinds in it, which a walk that looks for
+ * them steps over at once. */
+static inline size_t varve_place_parts_with(const varve_place *place, uint32_t kinds) {
+    if (varve_place_is_leaf(place) ||
+        (!varve_place_is_struct(place) && !(varve_field_kinds(place->field) & kinds))) {
+        return 0;
+    }
+    return varve_place_part_count(place);
+}
+
+/* ---- Finding a part ---- */
+
+/* Moves a place along a path of `.field` and `[index]` steps. A final `.length` leaves it at the list or
+ * array and sets *is_length. A failure leaves its cause for the caller to report. */
+bool varve_place_follow(varve_place *place, const char *path, bool *is_length, varve_error *cause);
+
+/* Moves a place to the list that lies at this address, at any depth in it, if there is one. */
+bool varve_place_find_list(varve_place *place, const void *address);
+
+#endif

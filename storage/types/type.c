@@ -1,0 +1,282 @@
+#include "storage/types/type.h"
+
+#include "storage/base/hash.h"
+
+#include <string.h>
+
+enum {
+    TYPE_FLAGS = VARVE_TRACK_ROWS | VARVE_UNSAVED | VARVE_UNHASHED | VARVE_LOCAL
+};
+
+static varve_status check_desc(varve_host *host, const varve_component_desc *desc) {
+    if (!desc || !desc->name || !desc->name[0]) {
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "a component type needs a name");
+    }
+    const char *name = desc->name;
+    if (desc->flags & ~(uint32_t)TYPE_FLAGS) {
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT,
+                          "flags 0x%" PRIx32 " are not for a component type, in '%s'",
+                          desc->flags & ~(uint32_t)TYPE_FLAGS, name);
+    }
+    if ((desc->flags & VARVE_LOCAL) && (desc->flags & VARVE_TRACK_ROWS)) {
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "a local component has no rows to track, in '%s'", name);
+    }
+    if (desc->size > VARVE_MAX_COMPONENT_SIZE) {
+        return VARVE_FAIL(host, VARVE_ERR_LIMIT, "size %zu is past the limit of %u bytes, in component '%s'",
+                          desc->size, VARVE_MAX_COMPONENT_SIZE, name);
+    }
+    if (desc->align & (desc->align - 1)) {
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "alignment %zu is not a power of two, in component '%s'",
+                          desc->align, name);
+    }
+    if (desc->align > VARVE_MAX_ALIGN) {
+        return VARVE_FAIL(host, VARVE_ERR_LIMIT, "alignment %zu is past the limit of %u, in component '%s'",
+                          desc->align, VARVE_MAX_ALIGN, name);
+    }
+    if (desc->align && desc->size % desc->align != 0) {
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT,
+                          "size %zu is not a multiple of alignment %zu, in component '%s'", desc->size,
+                          desc->align, name);
+    }
+    if (desc->size == 0 && (desc->copy || desc->destroy)) {
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "size 0 makes a tag, which can have no hooks, in '%s'",
+                          name);
+    }
+    return VARVE_OK;
+}
+
+static size_t choose_align(const varve_component_desc *desc) {
+    if (desc->size == 0) {
+        return 1;
+    }
+    return desc->align ? desc->align : (size_t)1 << varve_lowest_bit(desc->size | 16);
+}
+
+/* A record, its initial value and the names in its desc are one block, in that order. */
+static size_t initial_offset(size_t align) {
+    return varve_align_up(sizeof(varve_type), align);
+}
+
+static size_t name_size(const char *name) {
+    return name ? strlen(name) + 1 : 0;
+}
+
+static size_t block_size(const varve_component_desc *desc, size_t align, bool has_initial) {
+    return initial_offset(align) + (has_initial ? desc->size : 0) + name_size(desc->name) +
+           name_size(desc->was) + name_size(desc->base);
+}
+
+static const char *keep_name(char **next, const char *name) {
+    const char *kept = name ? memcpy(*next, name, name_size(name)) : NULL;
+    *next += name_size(name);
+    return kept;
+}
+
+static void release_block(varve_memory *memory, varve_type *type) {
+    const size_t align = type->desc.align;
+    varve_shape_release(memory, &type->shape);
+    varve_release_aligned(memory, type, block_size(&type->desc, align, type->initial != NULL),
+                          VARVE_MAX(align, VARVE_PLAIN_ALIGN));
+}
+
+static varve_status create(varve_memory *memory, const varve_component_desc *desc, uint32_t id,
+                           bool has_initial, varve_type **created) {
+    varve_shape shape;
+    varve_status status = check_desc(memory->host, desc);
+    if (status != VARVE_OK || (status = varve_shape_create(memory, desc, &shape)) != VARVE_OK) {
+        return status;
+    }
+    if (shape.owns && (desc->copy || desc->destroy)) {
+        varve_shape_release(memory, &shape);
+        return VARVE_FAIL(memory->host, VARVE_ERR_ARGUMENT,
+                          "the library copies and destroys string and list fields, so '%s' can have no hooks",
+                          desc->name);
+    }
+    const size_t align = choose_align(desc);
+    varve_type *type = varve_allocate_aligned(memory, block_size(desc, align, has_initial),
+                                              VARVE_MAX(align, VARVE_PLAIN_ALIGN), "a component type");
+    if (!type) {
+        varve_shape_release(memory, &shape);
+        return VARVE_ERR_MEMORY;
+    }
+    char *initial = (char *)type + initial_offset(align);
+    *type = (varve_type){.desc = *desc,
+                         .shape = shape,
+                         .allocator = memory->allocator,
+                         .name_hash = varve_hash(desc->name, strlen(desc->name)),
+                         .references = 1,
+                         .id = id,
+                         .owns = shape.owns || desc->copy || desc->destroy};
+    type->is_boxed = type->owns || desc->size > VARVE_VALUE_PAGE;
+    char *names = initial + (has_initial ? desc->size : 0);
+    type->desc.name = keep_name(&names, desc->name);
+    type->desc.was = keep_name(&names, desc->was);
+    type->desc.base = keep_name(&names, desc->base);
+    type->desc.align = align;
+    type->desc.fields = shape.fields;
+    type->desc.field_count = shape.field_count;
+    type->desc.initial = NULL;
+    type->initial = has_initial ? initial : NULL;
+    if (!desc->initial) {
+        memset(initial, 0, has_initial ? desc->size : 0);
+    } else if (varve_type_copy(memory->host, type, initial, desc->initial, 1)) {
+        type->desc.initial = initial;
+    } else {
+        release_block(memory, type);
+        return VARVE_ERR_MEMORY;
+    }
+    *created = type;
+    return VARVE_OK;
+}
+
+varve_status varve_type_create(varve_memory *memory, const varve_component_desc *desc, uint32_t id,
+                               varve_type **created) {
+    return create(memory, desc, id, true, created);
+}
+
+varve_status varve_type_create_like(varve_memory *memory, const varve_type *original, uint32_t id,
+                                    varve_type **created) {
+    const varve_component_desc desc = varve_type_describe_values(original);
+    return create(memory, &desc, id, false, created);
+}
+
+static bool has_code(const varve_type *type) {
+    return varve_type_has_hooks(type) || type->desc.migrate;
+}
+
+bool varve_type_open_lease(varve_host *host, varve_type *type, varve_lease *lender) {
+    if (!has_code(type)) {
+        return true;
+    }
+    varve_memory uncounted = {.allocator = type->allocator, .host = host};
+    if (!(type->lease = varve_allocate(&uncounted, 1, sizeof *type->lease, "a component type"))) {
+        return false;
+    }
+    type->lease->allocator = type->allocator;
+    if ((type->lease->lender = lender)) {
+        varve_hold(&lender->holds);
+    }
+    return true;
+}
+
+void varve_type_share_lease(varve_type *copy, const varve_type *original) {
+    if (has_code(copy) && (copy->lease = original->lease)) {
+        varve_hold(&copy->lease->holds);
+    }
+}
+
+static void leave_lease(varve_type *type) {
+    for (varve_lease *lease = type->lease; lease && varve_let_go(&lease->holds);) {
+        varve_lease *lender = lease->lender;
+        varve_release(&(varve_memory){.allocator = lease->allocator}, lease, 1, sizeof *lease);
+        lease = lender;
+    }
+    type->lease = NULL;
+}
+
+void varve_type_retire(varve_type *type) {
+    if (!varve_type_has_hooks(type)) {
+        type->desc.migrate = NULL;
+        type->desc.user = NULL;
+        leave_lease(type);
+    }
+}
+
+void varve_type_release(varve_memory *memory, varve_type *type) {
+    if (--type->references > 0) {
+        return;
+    }
+    if (type->desc.initial && !varve_type_is_move_only(type)) {
+        varve_type_destroy(memory->host, type, type->initial, 1);
+    }
+    leave_lease(type);
+    release_block(memory, type);
+}
+
+varve_component_desc varve_type_describe_values(const varve_type *type) {
+    const varve_component_desc *desc = &type->desc;
+    return (varve_component_desc){.name = desc->name,
+                                  .size = desc->size,
+                                  .align = desc->align,
+                                  .flags = desc->flags,
+                                  .fields = desc->fields,
+                                  .field_count = desc->field_count,
+                                  .copy = desc->copy,
+                                  .destroy = desc->destroy,
+                                  .user = varve_type_has_hooks(type) ? desc->user : NULL,
+                                  .was = desc->was,
+                                  .version = desc->version,
+                                  .base = desc->base};
+}
+
+varve_status varve_type_match(varve_host *host, const varve_type *here, const varve_type *other,
+                              uint32_t flags) {
+    const varve_component_desc *a = &here->desc;
+    const varve_component_desc *b = &other->desc;
+    if (a->size != b->size || a->align != b->align) {
+        return VARVE_FAIL(host, VARVE_ERR_MISMATCH,
+                          "component '%s' is registered with size %zu and alignment %zu, not %zu and %zu",
+                          a->name, a->size, a->align, b->size, b->align);
+    }
+    const char *field = varve_shape_difference(&here->shape, &other->shape);
+    if (field) {
+        return VARVE_FAIL(host, VARVE_ERR_MISMATCH,
+                          "component '%s' is registered with another layout: field '%s' differs", a->name,
+                          field);
+    }
+    if (!a->copy != !b->copy || !a->destroy != !b->destroy) {
+        return VARVE_FAIL(host, VARVE_ERR_MISMATCH, "component '%s' is registered with another set of hooks",
+                          a->name);
+    }
+    if (a->base && b->base ? strcmp(a->base, b->base) != 0 : a->base != b->base) {
+        return VARVE_FAIL(host, VARVE_ERR_MISMATCH, "component '%s' is registered with base '%s', not '%s'",
+                          a->name, a->base ? a->base : "(none)", b->base ? b->base : "(none)");
+    }
+    if (a->version != b->version) {
+        return VARVE_FAIL(host, VARVE_ERR_MISMATCH,
+                          "component '%s' is registered with version %" PRIu32 ", not %" PRIu32, a->name,
+                          a->version, b->version);
+    }
+    if ((a->flags ^ b->flags) & flags) {
+        return VARVE_FAIL(host, VARVE_ERR_MISMATCH,
+                          "component '%s' is registered with flags 0x%" PRIx32 ", not 0x%" PRIx32, a->name,
+                          a->flags, b->flags);
+    }
+    return VARVE_OK;
+}
+
+bool varve_type_copy(varve_host *host, const varve_type *type, void *to, const void *from, size_t count) {
+    if (count == 0) {
+        return true;
+    }
+    if (type->shape.owns) {
+        if (varve_shape_copy(&type->shape, &type->allocator, to, from, count)) {
+            return true;
+        }
+        varve_report(host, VARVE_ERR_MEMORY,
+                     "out of memory: could not copy the strings and lists of component '%s'",
+                     type->desc.name);
+        return false;
+    }
+    if (!type->desc.copy) {
+        memcpy(to, from, count * type->desc.size);
+        return true;
+    }
+    varve_host_enter(host);
+    const bool copied = type->desc.copy(to, from, count, type->desc.user);
+    varve_host_leave(host);
+    if (!copied) {
+        varve_report(host, VARVE_ERR_MEMORY, "the copy hook of component '%s' failed", type->desc.name);
+    }
+    return copied;
+}
+
+void varve_type_destroy(varve_host *host, const varve_type *type, void *values, size_t count) {
+    if (type->shape.owns) {
+        varve_shape_destroy(&type->shape, &type->allocator, values, count);
+    } else if (type->desc.destroy && count > 0) {
+        varve_host_enter(host);
+        type->desc.destroy(values, count, type->desc.user);
+        varve_host_leave(host);
+    }
+}

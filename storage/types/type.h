@@ -1,0 +1,88 @@
+/* The record of a component type. It is immutable but for its place in a group and its references: one from
+ * the world that registered it and one from each part of a snapshot that holds its values, which may outlive
+ * it. A reload gives the type another record. */
+#ifndef VARVE_STORAGE_TYPES_TYPE_H
+#define VARVE_STORAGE_TYPES_TYPE_H
+
+#include "storage/base/holds.h"
+#include "storage/types/shape.h"
+
+/* Counts the records that have one type's code, wherever they were copied to: a diff, a twin, another world.
+ * Only a module's types have one. Any thread may let go of it. */
+typedef struct varve_lease {
+    varve_holds holds;          /* one for each record but the first, and for each lease that it lent to */
+    struct varve_lease *lender; /* in a world that has the code from another; held */
+    varve_allocator allocator;
+} varve_lease;
+
+/* A value or a list that is larger than this is saved and hashed in pages of this size. */
+enum {
+    VARVE_VALUE_PAGE = 8192
+};
+
+typedef struct varve_type {
+    varve_component_desc desc; /* its own copy, with align filled in */
+    void *initial;             /* zeros if the desc has none */
+    varve_shape shape;
+    varve_allocator allocator; /* for its strings and lists */
+    uint64_t name_hash;
+    size_t references;
+    uint32_t id; /* in the world that registered it */
+    bool owns;   /* its values cannot be copied or dropped as plain bytes */
+    /* Its values own something or are large, so a snapshot saves each on its own, and not with its row. */
+    bool is_boxed;
+
+    uint64_t module;    /* the hash of the name of the module that registered it, or 0 */
+    varve_lease *lease; /* may be NULL */
+
+    /* Its place in a group, which holds only while it is registered. */
+    const struct varve_type *base;
+    uint32_t depth; /* how many bases it has */
+    bool is_base;   /* some type has named it, now or earlier */
+} varve_type;
+
+/* Checks a desc and makes a record with one reference. */
+varve_status varve_type_create(varve_memory *memory, const varve_component_desc *desc, uint32_t id,
+                               varve_type **created);
+void varve_type_release(varve_memory *memory, varve_type *type);
+
+/* Makes a record that can read, copy and destroy another's values. Its `initial` is NULL, so it is small
+ * whatever their size. Any thread. */
+varve_status varve_type_create_like(varve_memory *memory, const varve_type *original, uint32_t id,
+                                    varve_type **created);
+
+/* Gives a record that has code a lease; false after reporting. `lender` may be NULL. */
+bool varve_type_open_lease(varve_host *host, varve_type *type, varve_lease *lender);
+
+/* Says that a new record has whatever code it has from another of the same world. */
+void varve_type_share_lease(varve_type *copy, const varve_type *original);
+
+/* For a record that leaves its registry: takes the code that values do not need, as snapshots may keep it. */
+void varve_type_retire(varve_type *type);
+
+static inline bool varve_type_has_hooks(const varve_type *type) {
+    return type->desc.copy || type->desc.destroy;
+}
+
+/* As much of the desc as it takes to read, copy and destroy values. Other threads use this in place of a
+ * copy of the whole, since a reload takes `migrate` and `user` from a record that only snapshots still have.
+ */
+varve_component_desc varve_type_describe_values(const varve_type *type);
+
+static inline bool varve_type_is_move_only(const varve_type *type) {
+    return type->desc.destroy && !type->desc.copy;
+}
+
+static inline bool varve_type_is_local(const varve_type *type) {
+    return type->desc.flags & VARVE_LOCAL;
+}
+
+/* VARVE_ERR_MISMATCH, saying how, unless two types of one name agree in layout, base, version and `flags`. */
+varve_status varve_type_match(varve_host *host, const varve_type *here, const varve_type *other,
+                              uint32_t flags);
+
+/* Copies values to uninitialised memory; false after reporting. A move-only type's bytes are copied. */
+bool varve_type_copy(varve_host *host, const varve_type *type, void *to, const void *from, size_t count);
+void varve_type_destroy(varve_host *host, const varve_type *type, void *values, size_t count);
+
+#endif
