@@ -221,11 +221,11 @@ static uint32_t capacity_for(const varve_table *table, size_t count) {
     return capacity > table->full_capacity / 4 * 3 ? table->full_capacity : capacity;
 }
 
-static void unsettle(varve_storage *storage, varve_table *table) {
-    assert(!table->unsettled);
-    table->unsettled = true;
-    table->next_unsettled = storage->unsettled;
-    storage->unsettled = table;
+static void list_as_reserved(varve_storage *storage, varve_table *table) {
+    assert(!table->has_reserved);
+    table->has_reserved = true;
+    table->next_reserved = storage->reserved_tables;
+    storage->reserved_tables = table;
 }
 
 static bool park(varve_storage *storage, varve_table *table, uint32_t capacity) {
@@ -251,7 +251,7 @@ varve_status varve_table_reserve(varve_storage *storage, varve_table *table, siz
     if (!varve_table_reserve_list(storage, table, (uint32_t)chunk_count)) {
         return VARVE_ERR_MEMORY;
     }
-    unsettle(storage, table);
+    list_as_reserved(storage, table);
     const uint32_t capacity = capacity_for(table, count);
     if (rows->held_count == 0) {
         rows->chunk_bytes = varve_table_measure(table, capacity);
@@ -329,19 +329,19 @@ void varve_table_rewind(varve_storage *storage, varve_table *table) {
     rows->count = rows->tail_rows = 0;
     rows->chunk_count = 1;
     rows->tail = rows->chunks[0].number;
-    if (!table->unsettled) {
-        unsettle(storage, table);
+    if (!table->has_reserved) {
+        list_as_reserved(storage, table);
     }
     storage->head.structure++;
 }
 
-void varve_table_settle(varve_storage *storage, varve_table *table) {
+void varve_table_release_reserved(varve_storage *storage, varve_table *table) {
     if (table->parked.data) {
         give_block(storage, table, table->parked.data, table->parked.bytes);
         table->parked.data = NULL;
     }
     release_from(storage, table, table->rows.chunk_count);
-    table->unsettled = false;
+    table->has_reserved = false;
 }
 
 void varve_table_release_chunks(varve_storage *storage, varve_table *table) {
@@ -359,7 +359,7 @@ bool varve_table_reserve_snug(varve_storage *storage, varve_table *table) {
     if (table->rows.count == 0 || capacity >= table->rows.capacity) {
         return true;
     }
-    unsettle(storage, table);
+    list_as_reserved(storage, table);
     return park(storage, table, capacity);
 }
 
@@ -400,7 +400,7 @@ void varve_chunks_compact(varve_storage *storage) {
             move_to_parked(storage, table);
         }
     }
-    varve_storage_settle(storage);
+    varve_storage_release_reserved(storage);
 
     compact_pool(storage, &storage->chunk_pool);
     compact_pool(storage, &storage->stripe_pool);

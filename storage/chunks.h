@@ -16,7 +16,8 @@ static inline bool varve_table_has_room(const varve_table *table) {
     return table->rows.tail_rows < table->rows.capacity;
 }
 
-/* Reserves `more` rows. No value moves, and a table is reserved in at most once before the storage settles.
+/* Reserves `more` rows. No value moves, and a table is reserved in at most once before reservations are
+ * released.
  */
 varve_status varve_table_reserve(varve_storage *storage, varve_table *table, size_t more);
 
@@ -24,7 +25,7 @@ varve_status varve_table_reserve(varve_storage *storage, varve_table *table, siz
 bool varve_table_reserve_list(varve_storage *storage, varve_table *table, uint32_t chunk_count);
 
 /* Puts what was reserved to use, when the table has no room. Its only chunk may move, but the old one stays
- * readable until the storage settles. */
+ * readable until reservations are released. */
 void varve_table_make_room(varve_storage *storage, varve_table *table);
 
 /* Gives back the last chunk, which is empty and not the only one. */
@@ -33,10 +34,11 @@ void varve_table_drop_tail(varve_storage *storage, varve_table *table);
 /* Sets the count of rows, which were reserved if they are more. No row is written or destroyed. */
 void varve_table_resize(varve_storage *storage, varve_table *table, uint32_t count);
 
-/* Forgets the rows of a table that has some, and keeps its chunks as reserved until the storage settles. */
+/* Forgets the rows of a table that has some, and keeps its chunks as reserved until reservations are
+ * released. */
 void varve_table_rewind(varve_storage *storage, varve_table *table);
 
-void varve_table_settle(varve_storage *storage, varve_table *table);
+void varve_table_release_reserved(varve_storage *storage, varve_table *table);
 
 /* Gives back all chunks and lists, whatever is in them. */
 void varve_table_release_chunks(varve_storage *storage, varve_table *table);

@@ -172,7 +172,7 @@ void varve_local_clear(varve_storage *storage, varve_local *local) {
     storage->head.ticks[local->type->id].removed = storage->head.tick;
 }
 
-void varve_local_settle(varve_storage *storage, varve_local *local) {
+void varve_local_release_reserved(varve_storage *storage, varve_local *local) {
     release_block(storage, local, &local->parked);
 }
 
@@ -184,7 +184,7 @@ bool varve_local_reserve_snug(varve_storage *storage, varve_local *local) {
 void varve_local_compact(varve_storage *storage, varve_local *local) {
     if (local->parked.values) {
         move_to_parked(local);
-        varve_local_settle(storage, local);
+        varve_local_release_reserved(storage, local);
     }
     release_blocks_from(storage, local, varve_local_slice_count(local));
     for (size_t i = 0; i < local->pages.count; i++) {

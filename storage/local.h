@@ -63,7 +63,7 @@ void varve_local_remove(varve_storage *storage, varve_local *local, varve_entity
 
 void varve_local_destroy_values(varve_storage *storage, const varve_local *local);
 void varve_local_clear(varve_storage *storage, varve_local *local);
-void varve_local_settle(varve_storage *storage, varve_local *local);
+void varve_local_release_reserved(varve_storage *storage, varve_local *local);
 
 /* Reserves a smaller first block if the values would fit one, which compacting then moves them to. */
 bool varve_local_reserve_snug(varve_storage *storage, varve_local *local);

@@ -8,7 +8,7 @@ bool varve_storage_init(varve_storage *storage, const varve_world_desc *desc) {
     storage->memory = (varve_memory){.allocator = desc->allocator, .host = &storage->host};
     storage->contents = storage->memory;
     storage->head.tick = 1;
-    storage->sighting = 1;
+    storage->visit = 1;
     storage->chunk_pool = (varve_pool){.block_size = desc->chunk_size, .huge_pages = !desc->no_huge_pages};
     storage->stripe_pool = storage->chunk_pool;
     storage->stripe_pool.block_size *= varve_stripe_span(desc->chunk_size);
@@ -53,14 +53,14 @@ void varve_storage_discard(varve_storage *storage) {
     VARVE_DISCARD(&storage->memory, &storage->registry);
 }
 
-void varve_storage_settle(varve_storage *storage) {
-    while (storage->unsettled) {
-        varve_table *table = storage->unsettled;
-        storage->unsettled = table->next_unsettled;
-        varve_table_settle(storage, table);
+void varve_storage_release_reserved(varve_storage *storage) {
+    while (storage->reserved_tables) {
+        varve_table *table = storage->reserved_tables;
+        storage->reserved_tables = table->next_reserved;
+        varve_table_release_reserved(storage, table);
     }
     for (size_t i = 0; i < storage->locals.count; i++) {
-        varve_local_settle(storage, storage->locals.items[i]);
+        varve_local_release_reserved(storage, storage->locals.items[i]);
     }
 }
 

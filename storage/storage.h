@@ -2,7 +2,7 @@
  *
  * This layer moves bytes and keeps stamps. It calls no copy hook and tells no observer. A change is made in
  * three steps: reserve, which may fail and changes nothing that can be seen; commit, which cannot fail; and
- * varve_storage_settle, which lets go of what was reserved and not used, or outgrown. */
+ * varve_storage_release_reserved, which lets go of what was reserved and not used, or outgrown. */
 #ifndef VARVE_STORAGE_STORAGE_H
 #define VARVE_STORAGE_STORAGE_H
 
@@ -19,7 +19,7 @@ typedef struct varve_registration {
     varve_type *type;    /* NULL for id 0, and once it is unregistered */
     varve_table_list tables;
     varve_local *local;
-    uint64_t seen; /* see varve_storage_first_sight */
+    uint64_t visit; /* see varve_visited_insert */
 } varve_registration;
 
 /* The chunk directory, which the head points to. Number 0 is the chunk of the dead. */
@@ -39,7 +39,7 @@ struct varve_storage {
     varve_host host;
 
     varve_table_list tables;
-    varve_table *unsettled;
+    varve_table *reserved_tables;
     varve_directory directory;
     varve_pool chunk_pool;
     varve_pool stripe_pool;
@@ -49,7 +49,7 @@ struct varve_storage {
     size_t ticks_capacity;
     varve_map names;                    /* to types, by name hash */
     VARVE_VECTOR(varve_local *) locals; /* in the order of their names */
-    uint64_t sighting;
+    uint64_t visit;                     /* numbers the present set of visited ids */
 
     varve_memory memory;   /* for what stays with the world in a swap */
     varve_memory contents; /* for what goes with its entities */
@@ -62,7 +62,7 @@ bool varve_storage_init(varve_storage *storage, const varve_world_desc *desc);
 void varve_storage_destroy_values(varve_storage *storage);
 void varve_storage_discard(varve_storage *storage);
 
-void varve_storage_settle(varve_storage *storage);
+void varve_storage_release_reserved(varve_storage *storage);
 
 /* Moves what is in use together and frees the rest. */
 varve_status varve_storage_compact(varve_storage *storage);
@@ -109,27 +109,27 @@ static inline uint64_t varve_plain_hash(const varve_storage *storage, uint32_t i
     return id < storage->registry.count ? storage->registry.items[id].plain_hash : 0;
 }
 
-/* A set of registered ids that takes no memory of its own: forget, then sight ids and ask after them. */
-static inline void varve_storage_forget_sightings(varve_storage *storage) {
-    storage->sighting++;
+/* Scratch set of component ids: clear, insert, contains. Not re-entrant. */
+static inline void varve_visited_clear(varve_storage *storage) {
+    storage->visit++;
 }
 
-static inline bool varve_storage_was_seen(const varve_storage *storage, uint32_t id) {
-    return storage->registry.items[id].seen == storage->sighting;
+static inline bool varve_visited_contains(const varve_storage *storage, uint32_t id) {
+    return storage->registry.items[id].visit == storage->visit;
 }
 
-static inline bool varve_storage_first_sight(varve_storage *storage, uint32_t id) {
-    const bool first = !varve_storage_was_seen(storage, id);
-    storage->registry.items[id].seen = storage->sighting;
+static inline bool varve_visited_insert(varve_storage *storage, uint32_t id) {
+    const bool first = !varve_visited_contains(storage, id);
+    storage->registry.items[id].visit = storage->visit;
     return first;
 }
 
-/* Lists the components of a table, which may be NULL, that have not been sighted, and returns how many. */
-static inline size_t varve_storage_list_unseen(const varve_storage *storage, const varve_table *table,
-                                               varve_component *out) {
+/* Lists the components of a table, which may be NULL, that have not been visited, and returns how many. */
+static inline size_t varve_list_unvisited(const varve_storage *storage, const varve_table *table,
+                                          varve_component *out) {
     size_t count = 0;
     for (uint32_t i = 1; table && i < table->column_count; i++) {
-        if (!varve_storage_was_seen(storage, table->columns[i].id)) {
+        if (!varve_visited_contains(storage, table->columns[i].id)) {
             out[count++].id = table->columns[i].id;
         }
     }

@@ -280,14 +280,14 @@ void varve_tables_sweep(varve_storage *storage) {
         varve_table *table = storage->tables.items[i];
         table->edges = (varve_edges){0};
         if (table->doomed) {
-            table->next_unsettled = doomed;
+            table->next_reserved = doomed;
             doomed = table;
         }
     }
     varve_table_list_sweep(&storage->memory, &storage->tables);
     while (doomed) {
         varve_table *table = doomed;
-        doomed = table->next_unsettled;
+        doomed = table->next_reserved;
         varve_map_remove(&storage->table_map, table->hash, table);
         varve_table_discard(storage, table);
     }

@@ -100,10 +100,10 @@ struct varve_table {
     uint32_t full_capacity;
     uint32_t full_bytes;
     uint32_t align;
-    bool tracks_rows; /* some column does */
-    bool doomed;      /* marked for the operation under way to destroy */
-    bool unsettled;   /* on the storage's list of tables with something reserved */
-    varve_table *next_unsettled;
+    bool tracks_rows;  /* some column does */
+    bool doomed;       /* marked for the operation under way to destroy */
+    bool has_reserved; /* on the storage's list of tables with something reserved */
+    varve_table *next_reserved;
     varve_parked_chunk parked;
 
     varve_table_hashes hashes;

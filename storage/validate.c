@@ -48,7 +48,7 @@ static const char *check_chunk(const varve_storage *storage, const varve_table *
 
 static const char *check_table(const varve_storage *storage, const varve_table *table) {
     const varve_rows *rows = &table->rows;
-    VARVE_REQUIRE(!table->doomed && !table->unsettled && !table->parked.data &&
+    VARVE_REQUIRE(!table->doomed && !table->has_reserved && !table->parked.data &&
                   rows->held_count == rows->chunk_count);
     VARVE_REQUIRE(varve_table_find(storage, varve_table_components(table), table->column_count - 1) == table);
     for (uint32_t i = 1; i < table->column_count; i++) {

@@ -133,7 +133,7 @@ varve_status varve_schedule_check_names(varve_schedule *schedule) {
 /* ---- The plan ---- */
 
 /* Whether what the earlier system gives out must have taken effect before the later one runs. */
-static bool must_settle(const varve_system *earlier, const varve_system *later) {
+static bool must_apply_first(const varve_system *earlier, const varve_system *later) {
     for (size_t i = 0; i < earlier->send_count; i++) {
         if (varve_components_have(later->desc.receives, later->receive_count, earlier->desc.sends[i].id)) {
             return true;
@@ -153,7 +153,7 @@ void varve_schedule_plan(varve_schedule *schedule) {
         varve_system *system = order[at];
         size_t wave = 0;
         for (size_t earlier = stage_start; earlier < at; earlier++) {
-            if (must_settle(order[earlier], system)) {
+            if (must_apply_first(order[earlier], system)) {
                 stage++;
                 stage_start = at;
                 wave = 0;

@@ -2,7 +2,7 @@
 #include "core/frame/schedule.h"
 
 #include "core/frame/clock.h"
-#include "core/frame/handover.h"
+#include "core/frame/reload.h"
 #include "storage/base/hash.h"
 
 static const char purpose[] = "the schedule";
@@ -189,7 +189,7 @@ static varve_status add_phase(varve_world *world, const char *name, const char *
 
 varve_status varve_phase_add(varve_world *world, const char *name, const char *before) {
     varve_setup *setup = varve_setup_pause(world);
-    const varve_status status = add_phase(world, name, before, setup ? setup->handover.arriving : 0);
+    const varve_status status = add_phase(world, name, before, setup ? setup->builds.arriving : 0);
     varve_setup_resume(world, setup);
     return status;
 }
@@ -312,7 +312,7 @@ static varve_status install(varve_world *world, const varve_system_desc *desc, b
 varve_status varve_system_add(varve_world *world, const varve_system_desc *desc) {
     varve_setup *setup = varve_setup_pause(world);
     const varve_status status =
-        setup ? varve_schedule_draft(world, desc, setup->handover) : install(world, desc, false);
+        setup ? varve_schedule_draft(world, desc, setup->builds) : install(world, desc, false);
     varve_setup_resume(world, setup);
     return status;
 }

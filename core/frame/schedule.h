@@ -35,7 +35,7 @@ typedef struct varve_schedule {
     varve_system_list plan; /* the order, with each stage sorted by wave */
     bool is_planned;
 
-    /* Empty but while a module loads: see handover.h. */
+    /* Empty but while a module loads: see reload.h. */
     varve_system_list drafts;
     varve_system_list former;
 

@@ -136,7 +136,7 @@ static bool begin_turn(frame *now, varve_system *system) {
 
 static void end_turn(frame *now, varve_system *system) {
     varve_error cause;
-    const uint32_t verdicts = varve_system_settle(system, &cause);
+    const uint32_t verdicts = varve_system_collect_verdicts(system, &cause);
     blame(now, system, &cause);
     now->is_stopping |= (verdicts & VARVE_STOP) != 0;
     if (verdicts & VARVE_DONE) {

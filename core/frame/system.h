@@ -93,7 +93,7 @@ bool varve_system_is_willing(varve_system *system, varve_error *cause);
 varve_status varve_system_cut(varve_system *system, uint32_t workers);
 
 /* Hands on what the tasks gave out, and returns their verdicts as bits. `cause` is their first failure. */
-uint32_t varve_system_settle(varve_system *system, varve_error *cause);
+uint32_t varve_system_collect_verdicts(varve_system *system, varve_error *cause);
 
 void varve_system_discard_tasks(varve_system *system);
 

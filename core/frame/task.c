@@ -214,7 +214,7 @@ static void note_outcome(const varve_system *system, bool succeeded, varve_error
     }
 }
 
-uint32_t varve_system_settle(varve_system *system, varve_error *cause) {
+uint32_t varve_system_collect_verdicts(varve_system *system, varve_error *cause) {
     /* All commands come before any event, so that events which observers send fall in one place. */
     varve_split_apply(&system->split, cause);
     const varve_error *on_worker = varve_split_error(&system->split);

@@ -212,7 +212,7 @@ static void update_index(varve_world *world, varve_field_index *index, varve_tic
 
 static void update_all(varve_world *world) {
     assert(may_change_indexes(world));
-    varve_recipe_forget(&world->recipe);
+    varve_spawn_cache_clear(&world->spawn_cache);
     const varve_tick tick = varve_dirty_collect(&world->storage);
     for (varve_field_index *index = index_from(world->attachments), *next; index; index = next) {
         next = index_from(index->attachment.next);

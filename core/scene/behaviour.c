@@ -46,8 +46,8 @@ static void component_changed(const varve_notice *notice, void *user) {
     varve_scene *scene = user;
     const varve_behaviour *behaviour = varve_behaviour_at(&scene->behaviours, notice->component.id);
     const bool is_life = notice->component.id == behaviour->life.id;
-    if (scene->follower.is_held || !(is_life || varve_has(scene->world, notice->entity, scene->in_scene) ||
-                                     varve_has(scene->world, notice->entity, behaviour->life))) {
+    if (scene->hooks.is_held || !(is_life || varve_has(scene->world, notice->entity, scene->in_scene) ||
+                                  varve_has(scene->world, notice->entity, behaviour->life))) {
         return;
     }
     if (notice->event == VARVE_ON_REMOVE) {
@@ -199,22 +199,22 @@ static void put_in_force(varve_scene *scene, const varve_behaviour_draft *draft,
     rank(scene);
 }
 
-void varve_behaviours_hand_over(varve_scene *scene, varve_handover handover) {
+void varve_behaviours_hand_over(varve_scene *scene, varve_build_pair builds) {
     if (!scene) {
         return;
     }
     varve_behaviours *behaviours = &scene->behaviours;
     for (size_t i = 0; i < behaviours->ranked.count; i++) {
         varve_behaviour *behaviour = behaviours->ranked.items[i];
-        if (behaviour->build == handover.leaving) {
+        if (behaviour->build == builds.leaving) {
             behaviour->desc = (varve_behaviour_desc){.component = behaviour->desc.component};
         }
     }
     for (size_t i = 0; i < behaviours->drafts.count; i++) {
-        put_in_force(scene, &behaviours->drafts.items[i], handover.arriving);
+        put_in_force(scene, &behaviours->drafts.items[i], builds.arriving);
     }
     behaviours->drafts.count = 0;
-    scene->agenda.seen = 0;
+    scene->task_queue.seen = 0;
     varve_behaviours_note_lifeless(scene);
 }
 
@@ -242,7 +242,7 @@ static varve_status set_behaviour(varve_world *world, const varve_behaviour_desc
     }
     status = add_draft(varve_scene_of(world), desc);
     if (status == VARVE_OK && !is_draft) {
-        varve_behaviours_hand_over(varve_scene_of(world), (varve_handover){VARVE_NO_BUILD, 0});
+        varve_behaviours_hand_over(varve_scene_of(world), (varve_build_pair){VARVE_NO_BUILD, 0});
     }
     return is_draft ? status : varve_world_end(world, status);
 }

@@ -54,7 +54,7 @@ void varve_behaviours_note_lifeless(varve_scene *scene);
 
 /* Takes the hooks from the leaving build's behaviours, and puts the drafts in force. The scene may be NULL.
  */
-void varve_behaviours_hand_over(varve_scene *scene, varve_handover handover);
+void varve_behaviours_hand_over(varve_scene *scene, varve_build_pair builds);
 void varve_behaviours_drop_drafts(varve_scene *scene);
 
 void varve_behaviours_discard(varve_scene *scene);

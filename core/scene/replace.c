@@ -7,7 +7,7 @@
 static const char purpose[] = "the scene";
 
 static void set_replacing(varve_scene *scene, bool is_replacing) {
-    scene->is_replacing = scene->follower.is_held = is_replacing;
+    scene->is_replacing = scene->hooks.is_held = is_replacing;
 }
 
 static varve_status apply_local_commands(varve_scene *scene) {
@@ -122,7 +122,7 @@ void varve_scene_set_arrivals_back(varve_scene *scene) {
 /* ---- The call ---- */
 
 static varve_status resume_arrivals(varve_scene *scene, const varve_replacement *replacement) {
-    const varve_status status = varve_scene_settle(scene);
+    const varve_status status = varve_scene_sync(scene);
     const varve_status applied = apply_local_commands(scene);
     if (status != VARVE_OK) {
         return status; /* the lives that are still to resume must not be covered up */
@@ -148,7 +148,7 @@ varve_status varve_scene_replace(varve_scene *scene, const varve_replacement *re
         status = replacement->install(scene->world, replacement->user, false);
         scene->shifts = NULL;
         if (status == VARVE_OK) {
-            status = shifts.rises.count > 0 ? resume_arrivals(scene, replacement) : varve_scene_settle(scene);
+            status = shifts.rises.count > 0 ? resume_arrivals(scene, replacement) : varve_scene_sync(scene);
         } else {
             scene->settling.is_behind = true;
         }

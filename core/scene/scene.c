@@ -28,8 +28,8 @@ static void restored(varve_world *world) {
     varve_scene_set_arrivals_back(varve_scene_of(world));
 }
 
-static varve_status settle(varve_world *world) {
-    return varve_scene_settle(varve_scene_of(world));
+static varve_status sync_scene(varve_world *world) {
+    return varve_scene_sync(varve_scene_of(world));
 }
 
 static void swapping(varve_world *world) {
@@ -49,7 +49,7 @@ static void tag_changed(const varve_notice *notice, void *user) {
     } else if (id == scene->in_scene.id && notice->event == VARVE_ON_ADD) {
         notes = VARVE_NOTED_COPY;
     }
-    if (!scene->follower.is_held) {
+    if (!scene->hooks.is_held) {
         varve_scene_note(scene, notice->entity, notes);
     }
 }
@@ -60,7 +60,7 @@ static void compact(varve_attachment *attachment, varve_world *world) {
     varve_scene *scene = (varve_scene *)attachment;
     varve_settling_release(scene);
     if (!world->is_stepping) {
-        varve_agenda_release(scene);
+        varve_task_queue_release(scene);
         VARVE_DISCARD(varve_scene_memory(scene), &scene->routes);
     }
 }
@@ -74,7 +74,7 @@ static void close_scene(varve_attachment *attachment, varve_world *world) {
             varve_unobserve(world, (varve_observer){world->observers.list.items[i].id});
         }
     }
-    world->follower = NULL;
+    world->scene_hooks = NULL;
     varve_release(&world->storage.memory, scene, 1, sizeof *scene);
 }
 
@@ -106,7 +106,7 @@ static bool observe_tags(varve_scene *scene) {
 
 varve_status varve_scene_open(varve_world *world) {
     const varve_status status = varve_world_begin(world, "open a scene");
-    if (status != VARVE_OK || world->follower) {
+    if (status != VARVE_OK || world->scene_hooks) {
         return status;
     }
     varve_scene *scene = varve_allocate(&world->storage.memory, 1, sizeof *scene, "the scene");
@@ -114,7 +114,7 @@ varve_status varve_scene_open(varve_world *world) {
         return VARVE_ERR_MEMORY;
     }
     scene->world = world;
-    scene->follower = (varve_follower){relinked, subtree_dying,    dying, arriving, restored, settle,
+    scene->hooks = (varve_scene_hooks){relinked, subtree_dying,    dying, arriving, restored, sync_scene,
                                        swapping, check_unregister, false};
     if (!register_types(scene) || !observe_tags(scene) ||
         !(scene->local_commands = varve_commands_create(world))) {
@@ -123,7 +123,7 @@ varve_status varve_scene_open(varve_world *world) {
     }
     scene->local_commands->is_lent = true;
     varve_world_attach(world, &scene->attachment, &scene_kind);
-    world->follower = &scene->follower;
+    world->scene_hooks = &scene->hooks;
     scene->settling.is_behind = true; /* its contents may be a scene already, and edited since */
     return varve_world_end(world, VARVE_OK);
 }

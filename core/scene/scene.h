@@ -13,9 +13,9 @@
 #ifndef VARVE_CORE_SCENE_SCENE_H
 #define VARVE_CORE_SCENE_SCENE_H
 
-#include "core/scene/agenda.h"
 #include "core/scene/behaviour.h"
-#include "core/scene/settle.h"
+#include "core/scene/sync.h"
+#include "core/scene/task_queue.h"
 #include "core/world/world.h"
 
 #define VARVE_SCENE_ROOT_NAME "varve.SceneRoot"
@@ -27,14 +27,14 @@ typedef struct varve_scene_marker {
 
 struct varve_scene {
     varve_attachment attachment;
-    varve_follower follower;
+    varve_scene_hooks hooks;
     varve_world *world;
     varve_component marker, in_scene;
     varve_entity root; /* as of the last settling */
 
     varve_behaviours behaviours;
     varve_settling settling;
-    varve_agenda agenda;
+    varve_task_queue task_queue;
     struct varve_running_task *running; /* the innermost */
     VARVE_VECTOR(varve_entity) routes;  /* of the scene events under way, end to end */
     uint32_t event_depth;
@@ -47,8 +47,8 @@ struct varve_scene {
 
 /* NULL until the scene is open. */
 static inline varve_scene *varve_scene_of(const varve_world *world) {
-    return world && world->follower
-               ? (varve_scene *)(void *)((char *)world->follower - offsetof(varve_scene, follower))
+    return world && world->scene_hooks
+               ? (varve_scene *)(void *)((char *)world->scene_hooks - offsetof(varve_scene, hooks))
                : NULL;
 }
 

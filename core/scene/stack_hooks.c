@@ -110,7 +110,7 @@ static varve_status set_rules(varve_world *world, varve_component component, con
 varve_status varve_stack_set_rules(varve_world *world, varve_component component,
                                    const varve_stack_rules *rules) {
     varve_setup *setup = varve_setup_pause(world);
-    const varve_status status = set_rules(world, component, rules, setup ? setup->handover.arriving : 0);
+    const varve_status status = set_rules(world, component, rules, setup ? setup->builds.arriving : 0);
     varve_setup_resume(world, setup);
     return status;
 }
@@ -239,13 +239,13 @@ static uint32_t build_of_listener(const void *entry) {
     return ((const listener_entry *)entry)->build;
 }
 
-void varve_stack_hand_over(varve_world *world, varve_handover handover) {
+void varve_stack_hand_over(varve_world *world, varve_build_pair builds) {
     stack_hooks *hooks = hooks_of(world);
     if (hooks) {
-        VARVE_HAND_OVER(&hooks->listeners, build_of_listener, handover);
+        VARVE_HAND_OVER(&hooks->listeners, build_of_listener, builds);
         /* The new rules stay last, where they overrule the rest. */
-        handover.arriving = VARVE_NO_BUILD;
-        VARVE_HAND_OVER(&hooks->rules, build_of_rules, handover);
+        builds.arriving = VARVE_NO_BUILD;
+        VARVE_HAND_OVER(&hooks->rules, build_of_rules, builds);
         drop_overruled(world, hooks);
     }
 }

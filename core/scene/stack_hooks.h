@@ -15,6 +15,6 @@ varve_component varve_stack_objector(const varve_world *world, varve_entity stac
 void varve_stack_tell_rules(varve_stack_transfer transfer);
 void varve_stack_tell_listeners(varve_stack_change change);
 
-void varve_stack_hand_over(varve_world *world, varve_handover handover);
+void varve_stack_hand_over(varve_world *world, varve_build_pair builds);
 
 #endif

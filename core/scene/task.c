@@ -74,7 +74,7 @@ static varve_hook hook_in_frame(const varve_context *context, varve_appointment 
 static varve_verdict run_tasks(varve_context *context) {
     varve_scene *scene = context->user;
     const varve_clock clock = varve_schedule_clock(scene->world);
-    const varve_appointments *due = varve_agenda_due(scene, &clock);
+    const varve_appointments *due = varve_task_queue_due(scene, &clock);
     const uint64_t epoch = scene->world->epoch;
     for (size_t i = 0; due && i < due->count && scene->world->epoch == epoch; i++) {
         const varve_appointment next = due->items[i];
@@ -84,7 +84,7 @@ static varve_verdict run_tasks(varve_context *context) {
         }
     }
     if (scene->world->epoch != epoch) {
-        scene->agenda.seen = 0;
+        scene->task_queue.seen = 0;
     }
     return VARVE_CONTINUE;
 }
@@ -108,7 +108,7 @@ static tick_hook *hook_for(const varve_behaviour *behaviour, varve_physics_tick 
 
 static varve_verdict run_ticks(varve_context *context, varve_physics_tick tick) {
     varve_scene *scene = context->user;
-    const varve_appointments *subscribers = varve_agenda_subscribers(scene, number_of(tick));
+    const varve_appointments *subscribers = varve_task_queue_subscribers(scene, number_of(tick));
     const uint64_t epoch = scene->world->epoch;
     for (size_t i = 0; subscribers && i < subscribers->count && scene->world->epoch == epoch; i++) {
         const varve_appointment next = subscribers->items[i];

@@ -134,7 +134,7 @@ varve_tick varve_mark(varve_world *world) {
     if (!world || world->storage.host.parallel) {
         return 0;
     }
-    varve_recipe_forget(&world->recipe);
+    varve_spawn_cache_clear(&world->spawn_cache);
     return world->storage.head.tick++;
 }
 

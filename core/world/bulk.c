@@ -1,6 +1,6 @@
 /* Calls on all the entities of a query. */
+#include "core/world/bulk_edit.h"
 #include "core/world/purge.h"
-#include "core/world/retag.h"
 
 static varve_status begin_with_query(varve_world *world, const varve_query *query, const char *action) {
     const varve_status status = varve_world_begin(world, action);
@@ -16,15 +16,16 @@ varve_status varve_add_all(varve_world *world, const varve_query *query, varve_c
     varve_status status = begin_with_query(world, query, "add a component to all of a query");
     status = status == VARVE_OK ? varve_world_check_component(world, component) : status;
     return status == VARVE_OK
-               ? varve_world_end(world, varve_retag_add(world, &query->tables, component, value))
+               ? varve_world_end(world, varve_bulk_edit_add(world, &query->tables, component, value))
                : status;
 }
 
 varve_status varve_remove_all(varve_world *world, const varve_query *query, varve_component component) {
     varve_status status = begin_with_query(world, query, "remove a component from all of a query");
     status = status == VARVE_OK ? varve_world_check_component(world, component) : status;
-    return status == VARVE_OK ? varve_world_end(world, varve_retag_remove(world, &query->tables, component))
-                              : status;
+    return status == VARVE_OK
+               ? varve_world_end(world, varve_bulk_edit_remove(world, &query->tables, component))
+               : status;
 }
 
 varve_status varve_destroy_all(varve_world *world, const varve_query *query) {

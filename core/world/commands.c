@@ -408,7 +408,7 @@ static varve_status check_spawn(varve_commands *commands, const varve_value *val
     varve_status status = varve_check_list(host, values, count, "values");
     for (size_t i = 0; status == VARVE_OK && i < count; i++) {
         status = check_value(commands, values[i].component, values[i].data);
-        /* Pair by pair, since the world's sightings are not for other threads. */
+        /* Pair by pair, since the visited set is not for other threads. */
         for (size_t earlier = 0; status == VARVE_OK && earlier < i; earlier++) {
             const varve_type *first = varve_type_of(&commands->world->storage, values[earlier].component);
             const varve_type *second = varve_type_of(&commands->world->storage, values[i].component);

@@ -31,7 +31,7 @@ static varve_status check(varve_world *world, varve_entity entity, const varve_e
     status = status == VARVE_OK ? varve_check_list(host, edit->set, edit->set_count, "values") : status;
     status =
         status == VARVE_OK ? varve_check_list(host, edit->remove, edit->remove_count, "components") : status;
-    varve_storage_forget_sightings(&world->storage);
+    varve_visited_clear(&world->storage);
     for (size_t i = 0; status == VARVE_OK && i < edit->set_count; i++) {
         const varve_component component = edit->set[i].component;
         status = varve_check_once(world, component);

@@ -107,12 +107,12 @@ varve_column *varve_columns_of(varve_world *world, const varve_value *values, si
     return columns;
 }
 
-/* Leaves sighted all that the change sets, and their bases. */
+/* Marks as visited all that the change sets, and their bases. */
 static varve_status add_bases(varve_world *world, const varve_table *from, varve_change *change) {
     varve_storage *storage = &world->storage;
     size_t most = change->set_count, count = 0;
     for (size_t i = 0; i < change->set_count; i++) {
-        varve_storage_first_sight(storage, change->set[i].component.id);
+        varve_visited_insert(storage, change->set[i].component.id);
         most += varve_type_of(storage, change->set[i].component)->depth;
     }
     varve_column *set = varve_world_scratch(world, most, sizeof *set);
@@ -123,7 +123,7 @@ static varve_status add_bases(varve_world *world, const varve_table *from, varve
         size_t first = count;
         set[count++] = change->set[i];
         for (const varve_type *base = varve_type_of(storage, change->set[i].component)->base;
-             base && varve_storage_first_sight(storage, base->id); base = base->base) {
+             base && varve_visited_insert(storage, base->id); base = base->base) {
             if (!from || !varve_table_has(from, base->id)) {
                 set[count++] = (varve_column){.component = {base->id}};
             }
@@ -137,11 +137,11 @@ static varve_status add_bases(varve_world *world, const varve_table *from, varve
     return VARVE_OK;
 }
 
-/* Lists what the row has of the removals, and with each the rest of its path, but for what is sighted. */
+/* Lists what the row has of the removals, and with each the rest of its path, but for what was visited. */
 static varve_status remove_paths(varve_world *world, const varve_table *from, varve_change *change) {
     varve_storage *storage = &world->storage;
     for (size_t i = 0; i < change->remove_count; i++) {
-        if (varve_storage_was_seen(storage, change->remove[i].id)) {
+        if (varve_visited_contains(storage, change->remove[i].id)) {
             return VARVE_FAIL(&storage->host, VARVE_ERR_ARGUMENT,
                               "cannot remove component '%s' while setting a member of its group",
                               varve_type_of(storage, change->remove[i])->desc.name);
@@ -158,7 +158,7 @@ static varve_status remove_paths(varve_world *world, const varve_table *from, va
         if (varve_type_is_grouped(type)) {
             type = varve_table_has(from, type->id) ? varve_group_held(from, type) : NULL;
         }
-        for (; type && varve_storage_first_sight(storage, type->id); type = type->base) {
+        for (; type && varve_visited_insert(storage, type->id); type = type->base) {
             remove[count++].id = type->id;
         }
     }
@@ -167,14 +167,14 @@ static varve_status remove_paths(varve_world *world, const varve_table *from, va
     return VARVE_OK;
 }
 
-/* Sights what a change names, and says whether any of it is in a group. */
-static bool sight(varve_storage *storage, const varve_change *change) {
+/* Visits what a change names, and says whether any of it is in a group. */
+static bool visit_named(varve_storage *storage, const varve_change *change) {
     bool grouped = false;
-    varve_storage_forget_sightings(storage);
+    varve_visited_clear(storage);
     for (size_t i = 0; i < change->set_count + change->remove_count; i++) {
         const varve_component component =
             i < change->set_count ? change->set[i].component : change->remove[i - change->set_count];
-        varve_storage_first_sight(storage, component.id);
+        varve_visited_insert(storage, component.id);
         grouped |= varve_type_is_grouped(varve_type_of(storage, component));
     }
     return grouped;
@@ -183,13 +183,13 @@ static bool sight(varve_storage *storage, const varve_change *change) {
 varve_status varve_change_plan(varve_world *world, const varve_table *from, varve_change *change,
                                varve_table **to) {
     varve_storage *storage = &world->storage;
-    if (sight(storage, change)) {
-        varve_storage_forget_sightings(storage);
+    if (visit_named(storage, change)) {
+        varve_visited_clear(storage);
         varve_status status = add_bases(world, from, change);
         if (status != VARVE_OK || (from && (status = remove_paths(world, from, change)) != VARVE_OK)) {
             return status;
         }
-        sight(storage, change);
+        visit_named(storage, change);
     }
     const uint32_t column_count = from ? from->column_count : 0;
     varve_component *components =
@@ -197,7 +197,7 @@ varve_status varve_change_plan(varve_world *world, const varve_table *from, varv
     if (!components) {
         return VARVE_ERR_MEMORY;
     }
-    size_t count = varve_storage_list_unseen(storage, from, components);
+    size_t count = varve_list_unvisited(storage, from, components);
     for (size_t i = 0; i < change->set_count; i++) {
         if (!varve_local_of(storage, change->set[i].component)) {
             components[count++] = change->set[i].component;

@@ -10,9 +10,9 @@ static varve_links *links_mut(varve_index *index, uint32_t slot) {
     return &page->links[slot % VARVE_PAGE_SLOTS];
 }
 
-static void tell_follower(varve_world *world, uint32_t slot) {
-    if (VARVE_UNLIKELY(world->follower)) {
-        world->follower->relinked(world, varve_handle_at(&world->storage.index, slot));
+static void tell_scene(varve_world *world, uint32_t slot) {
+    if (VARVE_UNLIKELY(world->scene_hooks)) {
+        world->scene_hooks->relinked(world, varve_handle_at(&world->storage.index, slot));
     }
 }
 
@@ -32,7 +32,7 @@ void varve_hierarchy_unlink(varve_world *world, uint32_t slot) {
     *links_mut(index, slot) = (varve_links){.first_child = old.first_child};
     varve_index_stamp_parent(index, slot);
     world->links_version++;
-    tell_follower(world, slot);
+    tell_scene(world, slot);
 }
 
 void varve_hierarchy_link(varve_world *world, uint32_t slot, uint32_t parent, uint32_t before) {
@@ -52,7 +52,7 @@ void varve_hierarchy_link(varve_world *world, uint32_t slot, uint32_t parent, ui
     }
     varve_index_stamp_parent(index, slot);
     world->links_version++;
-    tell_follower(world, slot);
+    tell_scene(world, slot);
 }
 
 bool varve_hierarchy_contains(const varve_index *index, uint32_t root, uint32_t slot) {
@@ -85,7 +85,7 @@ static varve_status reparent(varve_world *world, varve_entity child, varve_entit
     if (parent) {
         varve_hierarchy_link(world, slot, varve_slot(parent), before);
     }
-    return world->follower ? varve_world_end(world, VARVE_OK) : VARVE_OK;
+    return world->scene_hooks ? varve_world_end(world, VARVE_OK) : VARVE_OK;
 }
 
 varve_status varve_set_parent(varve_world *world, varve_entity child, varve_entity parent) {

@@ -56,7 +56,7 @@ varve_observer varve_observe(varve_world *world, const varve_observer_desc *desc
         observers->events.items[observers->events.count++] = 0;
     }
     observers->events.items[id] |= desc->events;
-    varve_recipe_forget(&world->recipe);
+    varve_spawn_cache_clear(&world->spawn_cache);
     observers->list.items[observers->list.count++] =
         (varve_observer_entry){*desc, ++observers->last_id, varve_setup_build(world)};
     return (varve_observer){observers->last_id};
@@ -90,9 +90,9 @@ static uint32_t build_of(const void *entry) {
     return ((const varve_observer_entry *)entry)->build;
 }
 
-void varve_observers_hand_over(varve_world *world, varve_handover handover) {
+void varve_observers_hand_over(varve_world *world, varve_build_pair builds) {
     varve_observers *observers = &world->observers;
-    VARVE_HAND_OVER(&observers->list, build_of, handover);
+    VARVE_HAND_OVER(&observers->list, build_of, builds);
     for (size_t id = 0; id < observers->events.count; id++) {
         observers->events.items[id] = 0;
     }

@@ -39,7 +39,7 @@ void varve_notify_death(varve_world *world, varve_entity entity);
 
 /* Ends the observers of one component. */
 void varve_observers_forget(varve_world *world, varve_component component);
-void varve_observers_hand_over(varve_world *world, varve_handover handover);
+void varve_observers_hand_over(varve_world *world, varve_build_pair builds);
 void varve_observers_discard(varve_world *world);
 
 #endif

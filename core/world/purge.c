@@ -35,8 +35,8 @@ static varve_status destroy_subtree(varve_world *world, varve_entity entity) {
             return VARVE_ERR_MEMORY;
         }
     }
-    if (world->follower) {
-        world->follower->subtree_dying(world, entity);
+    if (world->scene_hooks) {
+        world->scene_hooks->subtree_dying(world, entity);
     }
     for (uint32_t slot = varve_first_leaf(index, root); slot;) {
         const varve_entity dying = varve_handle_at(index, slot);
@@ -197,9 +197,9 @@ bool varve_purge_prepare_subtree(varve_world *world, varve_purge *purge, varve_e
 }
 
 void varve_purge_announce(varve_world *world, const varve_purge *purge) {
-    for (unsigned round = 0; world->follower && round < VARVE_DEATH_ROUNDS; round++) {
+    for (unsigned round = 0; world->scene_hooks && round < VARVE_DEATH_ROUNDS; round++) {
         for (size_t i = 0; i < purge->listed_count; i++) {
-            world->follower->dying(world, purge->listed[i], round);
+            world->scene_hooks->dying(world, purge->listed[i], round);
         }
     }
     for (size_t i = 0; i < purge->listed_count; i++) {

@@ -159,7 +159,7 @@ bool varve_removals_expect_all(varve_world *world) {
     return reserved;
 }
 
-void varve_removals_settle(varve_world *world) {
+void varve_removals_release_reserved(varve_world *world) {
     for (size_t i = 0; i < world->removals.count; i++) {
         world->removals.items[i]->expected = 0;
     }

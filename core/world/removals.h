@@ -14,7 +14,7 @@ typedef VARVE_VECTOR(varve_removal_log *) varve_removal_logs;
 
 bool varve_removals_want(const varve_removal_logs *logs, uint32_t id);
 
-/* Each is false after reporting. What is expected adds up until the call settles. */
+/* Each is false after reporting. What is expected adds up until the call ends. */
 bool varve_removals_expect(varve_world *world, uint32_t id, size_t count);
 bool varve_removals_expect_death(varve_world *world, varve_entity entity);
 bool varve_removals_expect_all(varve_world *world);
@@ -25,7 +25,7 @@ void varve_removals_record_table(varve_world *world, uint32_t id, const varve_ta
 void varve_removals_record_death(varve_world *world, varve_entity entity);
 void varve_removals_record_all(varve_world *world);
 
-void varve_removals_settle(varve_world *world);
+void varve_removals_release_reserved(varve_world *world);
 void varve_removals_compact(varve_world *world);
 void varve_removals_discard(varve_world *world);
 

@@ -20,7 +20,7 @@ void varve_setup_resume(varve_world *world, varve_setup *setup) {
 }
 
 uint32_t varve_setup_build(const varve_world *world) {
-    return world->setup ? world->setup->handover.arriving : 0;
+    return world->setup ? world->setup->builds.arriving : 0;
 }
 
 /* ---- Types ---- */
@@ -89,14 +89,14 @@ static void bring_forward(char *items, size_t size, size_t from, size_t to) {
 }
 
 size_t varve_hand_over(void *items, size_t count, size_t size, uint32_t (*build_of)(const void *item),
-                       varve_handover handover) {
+                       varve_build_pair builds) {
     char *list = items;
     size_t place = SIZE_MAX; /* for the next that arrives */
     for (size_t i = 0; i < count;) {
         const uint32_t build = build_of(list + i * size);
-        if (build == handover.leaving) {
+        if (build == builds.leaving) {
             size_t gone = i + 1;
-            while (gone < count && build_of(list + gone * size) != handover.arriving) {
+            while (gone < count && build_of(list + gone * size) != builds.arriving) {
                 gone++;
             }
             if (gone < count) {
@@ -106,7 +106,7 @@ size_t varve_hand_over(void *items, size_t count, size_t size, uint32_t (*build_
             }
             memmove(list + gone * size, list + (gone + 1) * size, (--count - gone) * size);
             place = i;
-        } else if (build == handover.arriving && place != SIZE_MAX) {
+        } else if (build == builds.arriving && place != SIZE_MAX) {
             bring_forward(list, size, i++, place++);
         } else {
             i++;

@@ -12,13 +12,13 @@
 #define VARVE_NO_BUILD UINT32_MAX
 
 /* Either may be VARVE_NO_BUILD. */
-typedef struct varve_handover {
+typedef struct varve_build_pair {
     uint32_t leaving;
     uint32_t arriving;
-} varve_handover;
+} varve_build_pair;
 
 typedef struct varve_setup {
-    varve_handover handover;
+    varve_build_pair builds;
     uint64_t module; /* types go by this and not by build, since they are copied to other worlds */
     uint32_t first_new_id;
     VARVE_VECTOR(varve_type *) successors; /* new records for the leaving build's types, not yet registered */
@@ -40,11 +40,11 @@ varve_type *varve_setup_successor(const varve_setup *setup, uint32_t id);
 
 /* Takes the leaving build's items out of a list. The arriving build's, which came after them, take their
  * places in order, and any more follow the last. So a reload keeps a module's standing among the host's. */
-#define VARVE_HAND_OVER(vector, build_of, handover) \
-    ((vector)->count =                              \
-         varve_hand_over((vector)->items, (vector)->count, VARVE_ITEM_SIZE(vector), build_of, handover))
+#define VARVE_HAND_OVER(vector, build_of, builds) \
+    ((vector)->count =                            \
+         varve_hand_over((vector)->items, (vector)->count, VARVE_ITEM_SIZE(vector), build_of, builds))
 
 size_t varve_hand_over(void *items, size_t count, size_t size, uint32_t (*build_of)(const void *item),
-                       varve_handover handover);
+                       varve_build_pair builds);
 
 #endif

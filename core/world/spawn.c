@@ -15,7 +15,7 @@ typedef struct batch {
 } batch;
 
 static varve_status find_table(varve_world *world, batch *spawn) {
-    varve_storage_forget_sightings(&world->storage);
+    varve_visited_clear(&world->storage);
     for (size_t i = 0; i < spawn->column_count; i++) {
         const varve_status status = varve_check_once(world, spawn->columns[i].component);
         if (status != VARVE_OK) {
@@ -147,11 +147,11 @@ VARVE_ALWAYS_INLINE varve_entity spawn_plain(varve_world *world, const varve_val
     if (VARVE_UNLIKELY(!table || table->column_count != count + 1 || !varve_table_has_room(table))) {
         return 0;
     }
-    varve_recipe *recipe = &world->recipe;
+    varve_spawn_cache *cache = &world->spawn_cache;
     const varve_chunk chunk = storage->head.chunks[table->rows.tail];
     const uint32_t row = table->rows.tail_rows;
-    bool repeats = count <= VARVE_RECIPE_CELLS;
-    varve_recipe_forget(recipe);
+    bool repeats = count <= VARVE_SPAWN_CACHE_CELLS;
+    varve_spawn_cache_clear(cache);
     for (size_t i = 0; i < count; i++) {
         const varve_column_layout *column = varve_detail_column(&chunk, values[i].component.id);
         if (VARVE_UNLIKELY(column->id == 0)) {
@@ -160,8 +160,8 @@ VARVE_ALWAYS_INLINE varve_entity spawn_plain(varve_world *world, const varve_val
         }
         const void *initial = table->types[column->index]->initial;
         if ((repeats &= !column->tracks_rows && column->size <= VARVE_SMALL_VALUE)) {
-            recipe->cells[i] = (varve_recipe_cell){varve_detail_cell(&chunk, column, row + 1), initial,
-                                                   column->id, column->size};
+            cache->cells[i] = (varve_spawn_cache_cell){varve_detail_cell(&chunk, column, row + 1), initial,
+                                                       column->id, column->size};
         }
         varve_cell_fill(storage, &chunk, column, row, values[i].data ? values[i].data : initial);
     }
@@ -169,15 +169,15 @@ VARVE_ALWAYS_INLINE varve_entity spawn_plain(varve_world *world, const varve_val
         varve_index_issue(&storage->head, &storage->index, varve_table_next_location(table));
     varve_table_append(storage, table, &chunk, entity);
     if (repeats && varve_table_has_room(table) &&
-        (recipe->left = varve_index_begin_slot_run(&storage->index, &recipe->slots))) {
-        recipe->left = VARVE_MIN(recipe->left, table->rows.capacity - table->rows.tail_rows);
-        recipe->structure = storage->head.structure;
-        recipe->location = varve_table_next_location(table);
-        recipe->count = count;
-        recipe->table = table;
-        recipe->next_handle = varve_chunk_entities(&chunk) + row + 1;
+        (cache->left = varve_index_begin_slot_run(&storage->index, &cache->slots))) {
+        cache->left = VARVE_MIN(cache->left, table->rows.capacity - table->rows.tail_rows);
+        cache->structure = storage->head.structure;
+        cache->location = varve_table_next_location(table);
+        cache->count = count;
+        cache->table = table;
+        cache->next_handle = varve_chunk_entities(&chunk) + row + 1;
         varve_mark_rows_added(&storage->head, table->rows.tail, chunk.stamps,
-                              varve_detail_pages(row, row + 1 + recipe->left, chunk.page_shift));
+                              varve_detail_pages(row, row + 1 + cache->left, chunk.page_shift));
     }
     return entity;
 }
@@ -202,16 +202,16 @@ varve_entity varve_spawn(varve_world *world, const varve_value *values, size_t v
         return spawn_anew(world, values, value_count);
     }
     varve_storage *storage = &world->storage;
-    varve_recipe *recipe = &world->recipe;
-    if (VARVE_UNLIKELY(recipe->left == 0 || recipe->structure != storage->head.structure ||
-                       recipe->count != value_count || varve_host_is_busy(&storage->host) ||
-                       !varve_slot_run_goes_on(&recipe->slots))) {
+    varve_spawn_cache *cache = &world->spawn_cache;
+    if (VARVE_UNLIKELY(cache->left == 0 || cache->structure != storage->head.structure ||
+                       cache->count != value_count || varve_host_is_busy(&storage->host) ||
+                       !varve_slot_run_goes_on(&cache->slots))) {
         return spawn_anew(world, values, value_count);
     }
     for (size_t i = 0; i < value_count; i++) {
-        varve_recipe_cell *cell = &recipe->cells[i];
+        varve_spawn_cache_cell *cell = &cache->cells[i];
         if (VARVE_UNLIKELY(cell->id != values[i].component.id)) {
-            varve_recipe_forget(recipe);
+            varve_spawn_cache_clear(cache);
             return spawn_anew(world, values, value_count);
         }
         char *value = cell->next;
@@ -219,12 +219,12 @@ varve_entity varve_spawn(varve_world *world, const varve_value *values, size_t v
         varve_copy_fresh_value(value, VARVE_LIKELY(values[i].data) ? values[i].data : cell->initial,
                                cell->size);
     }
-    const varve_entity entity = varve_slot_run_issue(&storage->index, &recipe->slots, recipe->location++);
-    *recipe->next_handle++ = entity;
-    recipe->table->rows.tail_rows++;
-    recipe->table->rows.count++;
-    recipe->left--;
-    recipe->structure = ++storage->head.structure;
+    const varve_entity entity = varve_slot_run_issue(&storage->index, &cache->slots, cache->location++);
+    *cache->next_handle++ = entity;
+    cache->table->rows.tail_rows++;
+    cache->table->rows.count++;
+    cache->left--;
+    cache->structure = ++storage->head.structure;
     return entity;
 }
 

@@ -8,20 +8,20 @@
 #include <varve/entity.h>
 
 enum {
-    VARVE_RECIPE_CELLS = 8
+    VARVE_SPAWN_CACHE_CELLS = 8
 };
 
-typedef struct varve_recipe_cell {
+typedef struct varve_spawn_cache_cell {
     char *next;
     const void *initial;
     uint32_t id;
     uint32_t size;
-} varve_recipe_cell;
+} varve_spawn_cache_cell;
 
 /* Where the next few entities go if they are spawned like the last, with nothing else in between. Their rows
  * and slots are known to be free and have their stamps already, so each is little more than a copy of its
- * values. Whatever could undo that either changes the world's structure or calls varve_recipe_forget. */
-typedef struct varve_recipe {
+ * values. Whatever could undo that either changes the world's structure or calls varve_spawn_cache_clear. */
+typedef struct varve_spawn_cache {
     uint64_t structure; /* the world's, after the last spawn */
     uint32_t left;
     uint32_t location;
@@ -29,11 +29,11 @@ typedef struct varve_recipe {
     varve_table *table;
     varve_entity *next_handle;
     varve_slot_run slots;
-    varve_recipe_cell cells[VARVE_RECIPE_CELLS];
-} varve_recipe;
+    varve_spawn_cache_cell cells[VARVE_SPAWN_CACHE_CELLS];
+} varve_spawn_cache;
 
-static inline void varve_recipe_forget(varve_recipe *recipe) {
-    recipe->left = 0;
+static inline void varve_spawn_cache_clear(varve_spawn_cache *cache) {
+    cache->left = 0;
 }
 
 /* varve_spawn with its status. `stage_flags` are as for varve_stage. */

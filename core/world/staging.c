@@ -22,7 +22,7 @@ varve_status varve_check_list(varve_host *host, const void *items, size_t count,
 
 varve_status varve_check_once(varve_world *world, varve_component component) {
     const varve_status status = varve_world_check_component(world, component);
-    if (status == VARVE_OK && !varve_storage_first_sight(&world->storage, component.id)) {
+    if (status == VARVE_OK && !varve_visited_insert(&world->storage, component.id)) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT, "component '%s' is named twice",
                           varve_type_of(&world->storage, component)->desc.name);
     }

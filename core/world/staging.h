@@ -33,7 +33,7 @@ varve_status varve_check_movable(const varve_world *world, varve_host *host, con
 /* Refuses a list that is NULL and not empty. */
 varve_status varve_check_list(varve_host *host, const void *items, size_t count, const char *name);
 
-/* Refuses a component that is unknown, or was already seen since the storage last forgot its sightings. */
+/* Refuses a component that is unknown, or is already in the visited set. */
 varve_status varve_check_once(varve_world *world, varve_component component);
 
 #endif

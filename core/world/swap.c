@@ -94,11 +94,11 @@ static varve_status prepare_swap(varve_world *world, varve_world *other) {
     if (status != VARVE_OK || (status = match_types(world, other)) != VARVE_OK) {
         return status;
     }
-    if (world->follower) {
-        world->follower->swapping(world);
+    if (world->scene_hooks) {
+        world->scene_hooks->swapping(world);
     }
-    if (other->follower) {
-        other->follower->swapping(other);
+    if (other->scene_hooks) {
+        other->scene_hooks->swapping(other);
     }
     if ((status = reserve_swap(world, other)) != VARVE_OK) {
         return status;

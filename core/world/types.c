@@ -1,7 +1,7 @@
 /* Component types as users see them. */
+#include "core/world/bulk_edit.h"
 #include "core/world/commands.h"
 #include "core/world/detached_type.h"
-#include "core/world/retag.h"
 
 static const varve_field name_field = {.name = "text", .kind = VARVE_STRING, .size = sizeof(varve_string)};
 
@@ -105,18 +105,18 @@ static varve_status check_unregister(varve_world *world, varve_component compone
                           "cannot unregister component '%s' while a %s holds values that need its hooks",
                           type->desc.name, type->references > 1 ? "snapshot" : "command buffer");
     }
-    return world->follower ? world->follower->check_unregister(world, component) : VARVE_OK;
+    return world->scene_hooks ? world->scene_hooks->check_unregister(world, component) : VARVE_OK;
 }
 
 static varve_status unregister(varve_world *world, varve_component component) {
     varve_storage *storage = &world->storage;
     const varve_registration *registration = &storage->registry.items[component.id];
-    const varve_status status =
-        varve_retag_remove(world, registration->local ? &storage->tables : &registration->tables, component);
+    const varve_status status = varve_bulk_edit_remove(
+        world, registration->local ? &storage->tables : &registration->tables, component);
     if (status != VARVE_OK) {
         return status;
     }
-    varve_storage_settle(storage);
+    varve_storage_release_reserved(storage);
     varve_commands_forget(world, component);
     varve_resources_drop(world, component);
     varve_observers_forget(world, component);
@@ -149,7 +149,7 @@ varve_status varve_unregister(varve_world *world, varve_component component) {
 
 void varve_world_forget_types(varve_world *world, uint32_t first_id) {
     varve_storage *storage = &world->storage;
-    varve_storage_settle(storage);
+    varve_storage_release_reserved(storage);
     if (storage->registry.count == first_id) {
         return;
     }

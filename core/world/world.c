@@ -187,20 +187,20 @@ varve_status varve_world_begin_advising(varve_world *world, const char *action, 
     if (varve_host_is_busy(varve_world_host(world))) {
         return refuse_as_busy(world, action, advice);
     }
-    varve_recipe_forget(&world->recipe);
+    varve_spawn_cache_clear(&world->spawn_cache);
     return VARVE_OK;
 }
 
 varve_status varve_world_end(varve_world *world, varve_status status) {
-    varve_storage_settle(&world->storage);
-    varve_removals_settle(world);
+    varve_storage_release_reserved(&world->storage);
+    varve_removals_release_reserved(world);
     varve_arena_reset(&world->scratch);
-    if (VARVE_UNLIKELY(world->follower)) {
-        if (world->follower->is_held) {
+    if (VARVE_UNLIKELY(world->scene_hooks)) {
+        if (world->scene_hooks->is_held) {
             return status;
         }
-        const varve_status settled = world->follower->settle(world);
-        status = status == VARVE_OK ? settled : status;
+        const varve_status synced = world->scene_hooks->sync(world);
+        status = status == VARVE_OK ? synced : status;
     }
     const varve_status reacted = world->reactions ? varve_commands_react(world) : VARVE_OK;
     return status == VARVE_OK ? reacted : status;

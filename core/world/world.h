@@ -3,17 +3,17 @@
  * Every structural call has the same outline. It begins, which refuses it from inside a callback. It checks
  * its arguments, copies owning values aside and reserves, any of which may fail and none of which can be
  * seen. It tells observers of what is about to go, commits, and tells them of what has come. Then it ends,
- * which settles the storage and applies the observers' commands.
+ * which releases reservations and applies the observers' commands.
  *
  * Spawn, destroy, add, set and remove first try a short path, for plain values that nothing watches. */
 #ifndef VARVE_CORE_WORLD_WORLD_H
 #define VARVE_CORE_WORLD_WORLD_H
 
 #include "core/world/bookmarks.h"
-#include "core/world/follower.h"
 #include "core/world/observers.h"
 #include "core/world/removals.h"
 #include "core/world/resources.h"
+#include "core/world/scene_hooks.h"
 #include "core/world/setup.h"
 #include "core/world/spawn.h"
 #include "query/query.h"
@@ -40,7 +40,7 @@ struct varve_attachment {
 
 struct varve_world {
     varve_storage storage;
-    varve_recipe recipe;
+    varve_spawn_cache spawn_cache;
     varve_observers observers;
     varve_removal_logs removals;
     varve_query_cache queries;
@@ -53,10 +53,10 @@ struct varve_world {
 
     varve_arena scratch; /* lasts until the structural call under way ends */
     varve_attachment *attachments;
-    bool is_stepping;         /* its systems may change it, but not end it */
-    bool is_restoring;        /* a restore is committing, so a hook's lookup must not move the tick */
-    varve_follower *follower; /* part of one of them, or NULL */
-    varve_setup *setup;       /* of the module whose set-up function is running, or NULL */
+    bool is_stepping;               /* its systems may change it, but not end it */
+    bool is_restoring;              /* a restore is committing, so a hook's lookup must not move the tick */
+    varve_scene_hooks *scene_hooks; /* part of one of them, or NULL */
+    varve_setup *setup;             /* of the module whose set-up function is running, or NULL */
     const char *(*check_hashes)(const varve_world *world); /* for varve_world_validate, once there are any */
     uint64_t epoch;
     uint64_t links_version;
@@ -141,7 +141,7 @@ bool varve_world_copy_next_type(varve_world *world, const varve_world *from);
 bool varve_world_register_first_types(varve_world *world, const varve_world *like);
 
 /* Takes back the types from this id on, ids and all. The call under way registered them, and has given
- * nothing a value of one. It settles the storage. */
+ * nothing a value of one. Releases reservations. */
 void varve_world_forget_types(varve_world *world, uint32_t first_id);
 
 /* The place of a declared list at any depth in a value of a component; or an error that says why not. */
@@ -153,11 +153,11 @@ varve_status varve_world_find_list(varve_world *world, varve_component component
 void varve_world_write_range(varve_world *world, const varve_type *type, varve_entity entity,
                              varve_range range);
 
-/* Shows the follower a component that an entity has just gained as a copy. */
+/* Shows the scene a component that an entity has just gained as a copy. */
 static inline void varve_world_show_arrival(varve_world *world, varve_entity entity, uint32_t id) {
-    if (VARVE_UNLIKELY(world->follower)) {
+    if (VARVE_UNLIKELY(world->scene_hooks)) {
         const varve_component component = {id};
-        world->follower->arriving(world, component, NULL, (void *)varve_get(world, entity, component));
+        world->scene_hooks->arriving(world, component, NULL, (void *)varve_get(world, entity, component));
     }
 }
 

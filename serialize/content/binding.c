@@ -107,14 +107,14 @@ static varve_binding_pair *pair_for(varve_binder *binder, const varve_type *save
 void varve_binder_choose(varve_binder *binder, varve_bound_column *columns, size_t column_count,
                          size_t rows) {
     varve_storage *storage = &binder->world->storage;
-    varve_storage_forget_sightings(storage);
+    varve_visited_clear(storage);
     for (int exact = 1; exact >= 0; exact--) {
         for (size_t i = 0; i < column_count; i++) {
             varve_binding_pair *pair = pair_for(binder, columns[i].saved);
             const varve_type *type = pair->known.to;
             if ((type && type->name_hash == columns[i].saved->name_hash) == exact) {
                 columns[i].binding =
-                    type && varve_storage_first_sight(storage, type->id) ? &pair->known : &pair->kept;
+                    type && varve_visited_insert(storage, type->id) ? &pair->known : &pair->kept;
                 columns[i].binding->value_count += rows;
             }
         }
@@ -253,13 +253,13 @@ static bool supply_base(varve_binder *binder, varve_arrival *arrival, const varv
 
 static varve_status supply_bases(varve_binder *binder, varve_arrival *arrival) {
     varve_storage *storage = &binder->world->storage;
-    varve_storage_forget_sightings(storage);
+    varve_visited_clear(storage);
     for (size_t i = 0; i < arrival->column_count; i++) {
-        varve_storage_first_sight(storage, arrival->columns[i].binding->to->id);
+        varve_visited_insert(storage, arrival->columns[i].binding->to->id);
     }
     for (size_t i = 0; i < arrival->column_count; i++) {
         const varve_type *base = arrival->columns[i].binding->to->base;
-        if (base && varve_storage_first_sight(storage, base->id) && !supply_base(binder, arrival, base)) {
+        if (base && varve_visited_insert(storage, base->id) && !supply_base(binder, arrival, base)) {
             return status_of(binder);
         }
     }
@@ -393,10 +393,10 @@ static varve_status find_table(varve_binder *binder, varve_arrival *arrival) {
     if (!components) {
         return status_of(binder);
     }
-    varve_storage_forget_sightings(storage);
+    varve_visited_clear(storage);
     for (size_t i = 0; i < arrival->column_count; i++) {
         const varve_type *type = arrival->columns[i].binding->to;
-        if (!varve_storage_first_sight(storage, components[i].id = type->id)) {
+        if (!varve_visited_insert(storage, components[i].id = type->id)) {
             return VARVE_FAIL(&storage->host, VARVE_ERR_FORMAT,
                               "cannot load an entity that has component '%s' twice",
                               varve_true_name(type->desc.name));

@@ -1,9 +1,9 @@
-/* Capturing content. A census numbers the entities and a catalogue settles the types. Then tables that have
+/* Capturing content. A numbering orders the entities and a catalogue chooses the types. Then tables that have
  * the same saved components join in one block, and each block's values are converted run by run. */
 #include "serialize/content/capture.h"
 
 #include "serialize/content/catalogue.h"
-#include "serialize/content/census.h"
+#include "serialize/content/numbering.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -41,7 +41,7 @@ typedef struct capture {
     varve_content *content;
 
     varve_arena arena;
-    varve_census census;
+    varve_numbering numbering;
     varve_catalogue catalogue;
     share *shares; /* by table */
     gathering *blocks;
@@ -68,8 +68,8 @@ static bool count_values(capture *work) {
         return false;
     }
     memset(work->shares, 0, source->table_count * sizeof *work->shares);
-    for (size_t i = 0; i < work->census.runs.count; i++) {
-        const varve_source_rows *run = &work->census.runs.items[i];
+    for (size_t i = 0; i < work->numbering.runs.count; i++) {
+        const varve_source_rows *run = &work->numbering.runs.items[i];
         work->shares[run->table].shape.count += run->count;
         work->shares[run->table].run_count++;
     }
@@ -180,8 +180,8 @@ static void write_numbers(uint32_t *to, uint32_t first, uint32_t count) {
 
 static void order_by_number(capture *work) {
     uint32_t number = 0;
-    for (size_t i = 0; i < work->census.runs.count; i++) {
-        const varve_source_rows run = work->census.runs.items[i];
+    for (size_t i = 0; i < work->numbering.runs.count; i++) {
+        const varve_source_rows run = work->numbering.runs.items[i];
         gathering *block = work->shares[run.table].block;
         write_numbers(block->entities + block->count, number, run.count);
         append_run(block, run);
@@ -200,8 +200,8 @@ static bool order_by_row(capture *work) {
         memset(numbers[i], 0xff, count * sizeof **numbers);
     }
     uint32_t number = 0;
-    for (size_t i = 0; numbers && i < work->census.runs.count; i++) {
-        const varve_source_rows run = work->census.runs.items[i];
+    for (size_t i = 0; numbers && i < work->numbering.runs.count; i++) {
+        const varve_source_rows run = work->numbering.runs.items[i];
         write_numbers(numbers[run.table] + run.first, number, run.count);
         number += run.count;
     }
@@ -234,7 +234,7 @@ static varve_entity to_reference(varve_entity entity, void *user) {
     capture *work = from->work;
     varve_entity reference = 0;
     if (varve_source_is_alive(&work->source, entity)) {
-        reference = varve_census_reference(&work->census, varve_slot(entity));
+        reference = varve_numbering_reference(&work->numbering, varve_slot(entity));
     } else if (has_handles(work) && is_whole(work) && from->status == VARVE_OK) {
         from->status = varve_content_refer_to_stale(work->content, entity, &reference);
     }
@@ -376,7 +376,8 @@ static varve_status fill_content(capture *work, varve_notes *notes) {
     if (!varve_source_open(&work->source, &work->transfer->memory, &work->arena)) {
         return VARVE_ERR_MEMORY;
     }
-    varve_status status = varve_census_take(&work->census, &work->source, work->desc, content, &work->arena);
+    varve_status status =
+        varve_number_entities(&work->numbering, &work->source, work->desc, content, &work->arena);
     status = status == VARVE_OK && !count_values(work) ? VARVE_ERR_MEMORY : status;
     if (status != VARVE_OK ||
         (status = varve_catalogue_publish(&work->catalogue, content, work->desc->flags & VARVE_SAVE_LOSSY)) !=
@@ -405,7 +406,7 @@ static varve_status run(capture *work, const varve_save_target *target) {
         work->catalogue.space = (varve_workspace){&transfer->memory, &work->arena, &work->content->allowance};
         status = fill_content(work, notes);
         varve_catalogue_discard(&work->catalogue);
-        VARVE_DISCARD(&transfer->memory, &work->census.runs);
+        VARVE_DISCARD(&transfer->memory, &work->numbering.runs);
         varve_arena_discard(&transfer->memory, &work->arena);
     }
     status = status == VARVE_OK && target ? target->write(work->content, transfer, target->user) : status;

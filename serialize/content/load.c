@@ -264,7 +264,7 @@ static void install_resources(load *work) {
 
 static void show_arrivals(const load *work) {
     varve_world *world = work->world;
-    for (size_t number = 0; world->follower && number < work->view->entity_count; number++) {
+    for (size_t number = 0; world->scene_hooks && number < work->view->entity_count; number++) {
         const varve_table *table = varve_table_at(&world->storage, work->locations[number]);
         for (uint32_t column = 1; column < table->column_count; column++) {
             varve_world_show_arrival(world, entity_numbered(work, number), table->columns[column].id);

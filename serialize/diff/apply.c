@@ -70,14 +70,14 @@ static varve_status find_table(const varve_plan *plan, varve_plan_step *step) {
         return VARVE_ERR_MEMORY;
     }
     size_t count = 0;
-    varve_storage_forget_sightings(&world->storage);
+    varve_visited_clear(&world->storage);
     for (size_t i = 0; i < step->value_count; i++) {
-        varve_storage_first_sight(&world->storage, step->values[i].type->id);
+        varve_visited_insert(&world->storage, step->values[i].type->id);
         if (step->values[i].event != VARVE_ON_REMOVE) {
             components[count++] = component_of(&step->values[i]);
         }
     }
-    count += varve_storage_list_unseen(&world->storage, from, components + count);
+    count += varve_list_unvisited(&world->storage, from, components + count);
     varve_status status = VARVE_OK;
     for (size_t i = 0; status == VARVE_OK && i < step->value_count; i++) {
         status = check_group(plan, &step->values[i], components, count);
@@ -208,13 +208,13 @@ static void end_values(varve_world *world, const varve_plan_step *step) {
             varve_index_stamp_loss(&storage->index, varve_slot(step->entity));
         } else if (value->event == VARVE_ON_SET) {
             void *present = varve_get_mut(world, step->entity, component_of(value));
-            if (world->follower) {
-                world->follower->arriving(world, component_of(value), present, value->staged);
+            if (world->scene_hooks) {
+                world->scene_hooks->arriving(world, component_of(value), present, value->staged);
             }
             varve_type_destroy(&storage->host, value->type, present, 1);
             varve_copy_value(present, value->staged, value->type->desc.size);
-        } else if (value->event == VARVE_ON_ADD && world->follower) {
-            world->follower->arriving(world, component_of(value), NULL, value->staged);
+        } else if (value->event == VARVE_ON_ADD && world->scene_hooks) {
+            world->scene_hooks->arriving(world, component_of(value), NULL, value->staged);
         }
     }
 }
@@ -288,9 +288,9 @@ static void commit_resources(const varve_plan *plan, const reservation *reserved
 }
 
 static void commit(const varve_plan *plan, reservation *reserved) {
-    for (unsigned round = 0; plan->world->follower && round < VARVE_DEATH_ROUNDS; round++) {
+    for (unsigned round = 0; plan->world->scene_hooks && round < VARVE_DEATH_ROUNDS; round++) {
         for (const varve_plan_step *step = plan->deaths; step; step = step->next) {
-            plan->world->follower->dying(plan->world, step->entity, round);
+            plan->world->scene_hooks->dying(plan->world, step->entity, round);
         }
     }
     for (const varve_plan_step *step = plan->deaths; step; step = step->next) {

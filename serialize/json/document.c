@@ -1,6 +1,6 @@
 #include "serialize/json/document.h"
 
-#include "serialize/json/complaint.h"
+#include "serialize/json/json_error.h"
 #include "serialize/json/vocabulary.h"
 #include "storage/base/hash.h"
 #include "storage/types/scalar.h"

@@ -226,7 +226,7 @@ static bool add_dead(varve_json_reader *reader, varve_json_value dead) {
 }
 
 /* A label that no entity has must be a dead handle. */
-static bool settle_label(varve_json_reader *reader, varve_json_label *label) {
+static bool resolve_label(varve_json_reader *reader, varve_json_label *label) {
     const size_t prefix = strlen(VARVE_JSON_DEAD);
     varve_entity handle;
     if (reader->has_handles && strncmp(label->text.key, VARVE_JSON_DEAD, prefix) == 0 &&
@@ -315,7 +315,7 @@ bool varve_json_hand_over(varve_json_reader *reader, varve_json_value dead) {
     }
     bool ok = add_dead(reader, dead);
     for (size_t i = 0; ok && i < reader->label_list.count; i++) {
-        ok = reader->label_list.items[i]->reference || settle_label(reader, reader->label_list.items[i]);
+        ok = reader->label_list.items[i]->reference || resolve_label(reader, reader->label_list.items[i]);
     }
     ok = ok && (!parents || fill_parents(reader, parents));
     for (size_t i = 0; ok && i < reader->archetype_list.count; i++) {

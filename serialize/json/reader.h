@@ -7,7 +7,7 @@
 #define VARVE_SERIALIZE_JSON_READER_H
 
 #include "serialize/content/content.h"
-#include "serialize/json/complaint.h"
+#include "serialize/json/json_error.h"
 
 typedef struct varve_json_type {
     varve_json_entry name;

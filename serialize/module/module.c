@@ -1,6 +1,6 @@
 /* A world's modules, and the outline of a load: run the set-up, try all that can fail, then keep one build
  * and drop the other. A module is only a name and the number of its latest build. */
-#include "core/frame/handover.h"
+#include "core/frame/reload.h"
 #include "core/frame/state.h"
 #include "core/scene/scene.h"
 #include "core/scene/stack_hooks.h"
@@ -87,34 +87,34 @@ static varve_status run_setup(varve_reload *reload, const varve_module_desc *des
 
 /* ---- Loading ---- */
 
-static void keep_new_code(varve_world *world, varve_handover handover) {
-    varve_schedule_keep_drafts(world, handover);
-    varve_observers_hand_over(world, handover);
-    varve_stack_hand_over(world, handover);
-    varve_behaviours_hand_over(varve_scene_of(world), handover);
+static void keep_new_code(varve_world *world, varve_build_pair builds) {
+    varve_schedule_keep_drafts(world, builds);
+    varve_observers_hand_over(world, builds);
+    varve_stack_hand_over(world, builds);
+    varve_behaviours_hand_over(varve_scene_of(world), builds);
 }
 
-static void drop_new_code(varve_world *world, varve_handover handover) {
-    const varve_handover withdrawal = {handover.arriving, VARVE_NO_BUILD};
-    varve_schedule_drop_drafts(world, handover);
+static void drop_new_code(varve_world *world, varve_build_pair builds) {
+    const varve_build_pair withdrawal = {builds.arriving, VARVE_NO_BUILD};
+    varve_schedule_drop_drafts(world, builds);
     varve_observers_hand_over(world, withdrawal);
     varve_stack_hand_over(world, withdrawal);
     varve_behaviours_drop_drafts(varve_scene_of(world));
 }
 
-static varve_status replace_build(varve_world *world, const varve_module_desc *desc, varve_handover handover,
+static varve_status replace_build(varve_world *world, const varve_module_desc *desc, varve_build_pair builds,
                                   varve_file_report *report) {
     varve_reload reload = {.world = world,
                            .name = desc->name,
-                           .setup = {.handover = handover,
+                           .setup = {.builds = builds,
                                      .module = varve_hash(desc->name, strlen(desc->name)) | 1,
                                      .first_new_id = (uint32_t)world->storage.registry.count}};
     varve_status status = desc->setup ? run_setup(&reload, desc) : VARVE_OK;
     status = status == VARVE_OK ? varve_reload_list_types(&reload) : status;
     status = status == VARVE_OK ? varve_reload_check(&reload) : status;
-    status = status == VARVE_OK ? varve_schedule_try_drafts(world, handover) : status;
+    status = status == VARVE_OK ? varve_schedule_try_drafts(world, builds) : status;
     status = status == VARVE_OK ? varve_reload_values(&reload, report) : status;
-    (status == VARVE_OK ? keep_new_code : drop_new_code)(world, handover);
+    (status == VARVE_OK ? keep_new_code : drop_new_code)(world, builds);
     varve_reload_close_types(&reload, status == VARVE_OK);
     return status;
 }
@@ -127,11 +127,11 @@ static varve_status load(varve_world *world, const varve_module_desc *desc, varv
         return VARVE_ERR_MEMORY;
     }
     module_entry *entry = find_module(world, desc->name);
-    const varve_handover handover = {entry ? entry->build : VARVE_NO_BUILD, modules->last_build + 1};
-    if (handover.arriving == VARVE_NO_BUILD) {
+    const varve_build_pair builds = {entry ? entry->build : VARVE_NO_BUILD, modules->last_build + 1};
+    if (builds.arriving == VARVE_NO_BUILD) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_LIMIT, "this world has loaded its last module");
     }
-    const varve_status status = replace_build(world, desc, handover, report);
+    const varve_status status = replace_build(world, desc, builds, report);
     if (status == VARVE_OK) {
         entry = entry ? entry : &modules->entries.items[modules->entries.count++];
         varve_label_assign(entry->name, desc->name);

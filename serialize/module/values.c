@@ -175,7 +175,7 @@ static varve_status reserve(varve_reload *reload) {
 
 /* Ends the old tables, or else the new. */
 static void sweep(varve_reload *reload, bool committed) {
-    varve_storage_settle(&reload->world->storage);
+    varve_storage_release_reserved(&reload->world->storage);
     for (size_t i = 0; i < reload->move_count; i++) {
         varve_table *table = committed ? reload->moves[i].from : reload->moves[i].to;
         if (table) {

@@ -110,8 +110,8 @@ static varve_status restore_world(varve_restore *restore, varve_store *store, ui
     if (flags & VARVE_RESTORE_RETIRE) {
         varve_index_retire_issued(&world->storage.index);
     }
-    if (world->follower) {
-        world->follower->restored(world);
+    if (world->scene_hooks) {
+        world->scene_hooks->restored(world);
     }
     varve_restore_announce(restore, restore->greetings);
     return status;
@@ -127,7 +127,7 @@ varve_status varve_snapshot_restore(varve_world *world, const varve_snapshot *sn
     if (!snapshot) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT, "the snapshot to restore is NULL");
     }
-    if ((flags & VARVE_RESTORE_NOTIFY) && world->follower && !world->follower->is_held) {
+    if ((flags & VARVE_RESTORE_NOTIFY) && world->scene_hooks && !world->scene_hooks->is_held) {
         varve_hold(&snapshot->holds);
         status = varve_restore_with_hooks(world, snapshot, flags);
         varve_let_go(&snapshot->holds);

@@ -1,7 +1,7 @@
 /* A layer that keeps something in step with a world's structure, and so needs more than observers hear. The
- * scene is one. A world without a follower pays a test of a pointer, and nothing on its short paths. */
-#ifndef VARVE_CORE_WORLD_FOLLOWER_H
-#define VARVE_CORE_WORLD_FOLLOWER_H
+ * scene is one. A world without a scene pays a test of a pointer, and nothing on its short paths. */
+#ifndef VARVE_CORE_WORLD_SCENE_HOOKS_H
+#define VARVE_CORE_WORLD_SCENE_HOOKS_H
 
 #include <varve/error.h>
 
@@ -9,7 +9,7 @@ enum {
     VARVE_DEATH_ROUNDS = 2
 };
 
-typedef struct varve_follower {
+typedef struct varve_scene_hooks {
     /* These five come in the middle of a call, when nothing structural can be done. Deaths are announced
      * while all the dying are whole, before any observer is told: as a subtree, or one by one in each round,
      * with children first. */
@@ -23,7 +23,7 @@ typedef struct varve_follower {
     void (*restored)(varve_world *world);
 
     /* A call is ending, and the observers' commands come next. VARVE_OK or VARVE_ERR_PARTIAL. */
-    varve_status (*settle)(varve_world *world);
+    varve_status (*sync)(varve_world *world);
 
     /* All entities are about to be exchanged for another world's. The call's end follows, even if it fails.
      */
@@ -32,9 +32,9 @@ typedef struct varve_follower {
     /* Refuses to have a type unregistered. */
     varve_status (*check_unregister)(varve_world *world, varve_component component);
 
-    /* Calls are being made as parts of a larger one, so their ends neither settle it nor apply the observers'
-     * commands. */
+    /* Calls are being made as parts of a larger one, so their ends neither sync the scene nor apply the
+     * observers' commands. */
     bool is_held;
-} varve_follower;
+} varve_scene_hooks;
 
 #endif

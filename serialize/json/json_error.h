@@ -3,8 +3,8 @@
  *     line 12, entities[3].Health.pionts: there is no field "pionts"; did you mean "points"?
  *
  * Lines and paths are worked out only now. Whatever a message quotes, it is one line of printable UTF-8. */
-#ifndef VARVE_SERIALIZE_JSON_COMPLAINT_H
-#define VARVE_SERIALIZE_JSON_COMPLAINT_H
+#ifndef VARVE_SERIALIZE_JSON_JSON_ERROR_H
+#define VARVE_SERIALIZE_JSON_JSON_ERROR_H
 
 #include "serialize/json/document.h"
 

@@ -328,7 +328,7 @@ void varve_scene_resume_lives(varve_scene *scene, const varve_behaviour *behavio
     }
 }
 
-varve_status varve_scene_settle(varve_scene *scene) {
+varve_status varve_scene_sync(varve_scene *scene) {
     varve_settling *work = &scene->settling;
     varve_world *world = scene->world;
     const bool is_whole_world = work->epoch != world->epoch;
@@ -344,11 +344,11 @@ varve_status varve_scene_settle(varve_scene *scene) {
     if (work->notes.count == 0 && !work->is_behind) {
         return VARVE_OK;
     }
-    const bool was_held = scene->follower.is_held;
-    scene->follower.is_held = true;
+    const bool was_held = scene->hooks.is_held;
+    scene->hooks.is_held = true;
     work->is_behind =
         !(visit_noted(scene) && unmark_others(scene) && decide(scene) && run_passes(scene, is_whole_world));
-    scene->follower.is_held = was_held;
+    scene->hooks.is_held = was_held;
     close_visits(work);
     if (work->is_behind) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_PARTIAL,

@@ -1,4 +1,4 @@
-#include "serialize/json/complaint.h"
+#include "serialize/json/json_error.h"
 
 #include "serialize/json/unicode.h"
 #include "storage/types/notation.h"

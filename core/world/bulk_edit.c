@@ -1,4 +1,4 @@
-#include "core/world/retag.h"
+#include "core/world/bulk_edit.h"
 
 #include "core/world/group.h"
 #include "core/world/purge.h"
@@ -177,8 +177,8 @@ static varve_status stage_path(varve_world *world, const plan *work, const void 
     return VARVE_OK;
 }
 
-varve_status varve_retag_add(varve_world *world, const varve_table_list *tables, varve_component component,
-                             const void *value) {
+varve_status varve_bulk_edit_add(varve_world *world, const varve_table_list *tables,
+                                 varve_component component, const void *value) {
     varve_storage *storage = &world->storage;
     plan work;
     varve_status status = prepare(world, tables, component, true, &work);
@@ -215,8 +215,8 @@ varve_status varve_retag_add(varve_world *world, const varve_table_list *tables,
     return VARVE_OK;
 }
 
-varve_status varve_retag_remove(varve_world *world, const varve_table_list *tables,
-                                varve_component component) {
+varve_status varve_bulk_edit_remove(varve_world *world, const varve_table_list *tables,
+                                    varve_component component) {
     varve_storage *storage = &world->storage;
     plan work;
     const varve_status status = prepare(world, tables, component, false, &work);

@@ -1,4 +1,4 @@
-#include "core/frame/handover.h"
+#include "core/frame/reload.h"
 
 #include "core/frame/schedule.h"
 
@@ -22,7 +22,7 @@ static bool is_taken(const varve_schedule *schedule, const char *name, uint32_t 
 }
 
 varve_status varve_schedule_draft(varve_world *world, const varve_system_desc *desc,
-                                  varve_handover handover) {
+                                  varve_build_pair builds) {
     varve_schedule *schedule;
     varve_system *system;
     varve_status status = varve_schedule_begin(world, "add a system", &schedule);
@@ -35,18 +35,18 @@ varve_status varve_schedule_draft(varve_world *world, const varve_system_desc *d
     if ((status = varve_system_create(world, desc, &system)) != VARVE_OK) {
         return status;
     }
-    status = varve_schedule_check_place(schedule, system, is_taken(schedule, system->name, handover.leaving));
+    status = varve_schedule_check_place(schedule, system, is_taken(schedule, system->name, builds.leaving));
     if (status != VARVE_OK) {
         varve_system_destroy(system);
         return status;
     }
-    system->build = handover.arriving;
+    system->build = builds.arriving;
     system->rank = schedule->systems.count; /* a behaviour may yet add the scene's systems behind it */
     schedule->drafts.items[schedule->drafts.count++] = system;
     return VARVE_OK;
 }
 
-varve_status varve_schedule_try_drafts(varve_world *world, varve_handover handover) {
+varve_status varve_schedule_try_drafts(varve_world *world, varve_build_pair builds) {
     varve_schedule *schedule = varve_schedule_find(world);
     const size_t total = schedule ? schedule->systems.count + schedule->drafts.count : 0;
     if (total == 0) {
@@ -62,7 +62,7 @@ varve_status varve_schedule_try_drafts(varve_world *world, varve_handover handov
         const bool is_due = draft < drafts->count && drafts->items[draft]->rank == rank;
         next.items[next.count] = is_due ? drafts->items[draft++] : schedule->systems.items[rank++];
     }
-    VARVE_HAND_OVER(&next, build_of_system, handover);
+    VARVE_HAND_OVER(&next, build_of_system, builds);
     varve_schedule_exchange_all(schedule, &next);
     schedule->former = next;
     return varve_schedule_order(schedule);
@@ -89,14 +89,14 @@ static void retire(varve_system *system, varve_system *successor) {
     varve_system_destroy(system);
 }
 
-void varve_schedule_keep_drafts(varve_world *world, varve_handover handover) {
+void varve_schedule_keep_drafts(varve_world *world, varve_build_pair builds) {
     varve_schedule *schedule = varve_schedule_find(world);
     if (!schedule) {
         return;
     }
     for (size_t i = 0; i < schedule->former.count; i++) {
         varve_system *system = schedule->former.items[i];
-        if (system->build == handover.leaving) {
+        if (system->build == builds.leaving) {
             retire(system, varve_schedule_system(schedule, system->name));
         }
     }
@@ -107,7 +107,7 @@ void varve_schedule_keep_drafts(varve_world *world, varve_handover handover) {
     VARVE_DISCARD(&world->storage.memory, &schedule->drafts);
 }
 
-void varve_schedule_drop_drafts(varve_world *world, varve_handover handover) {
+void varve_schedule_drop_drafts(varve_world *world, varve_build_pair builds) {
     varve_schedule *schedule = varve_schedule_find(world);
     if (!schedule) {
         return;
@@ -119,7 +119,7 @@ void varve_schedule_drop_drafts(varve_world *world, varve_handover handover) {
     for (size_t i = 0; i < schedule->drafts.count; i++) {
         varve_system_destroy(schedule->drafts.items[i]);
     }
-    const varve_handover withdrawal = {handover.arriving, VARVE_NO_BUILD};
+    const varve_build_pair withdrawal = {builds.arriving, VARVE_NO_BUILD};
     VARVE_HAND_OVER(&schedule->phases, build_of_phase, withdrawal);
     VARVE_DISCARD(&world->storage.memory, &schedule->former);
     VARVE_DISCARD(&world->storage.memory, &schedule->drafts);

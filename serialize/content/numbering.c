@@ -1,4 +1,4 @@
-#include "serialize/content/census.h"
+#include "serialize/content/numbering.h"
 
 #include "storage/storage.h"
 
@@ -9,7 +9,7 @@
 #define INSIDE (UINT32_MAX - 1)
 
 typedef struct counter {
-    varve_census *census;
+    varve_numbering *numbering;
     const varve_source *source;
     varve_memory *memory;
     int32_t *parents;      /* NULL if there are no links */
@@ -18,8 +18,8 @@ typedef struct counter {
     uint32_t next_location; /* that would lengthen the last run */
 } counter;
 
-static bool mark(varve_census *census, uint32_t slot, uint32_t value) {
-    uint32_t *page = varve_slot_map_write(&census->numbers, slot);
+static bool mark(varve_numbering *numbering, uint32_t slot, uint32_t value) {
+    uint32_t *page = varve_slot_map_write(&numbering->numbers, slot);
     if (page) {
         page[slot % VARVE_PAGE_SLOTS] = value;
     }
@@ -28,7 +28,7 @@ static bool mark(varve_census *census, uint32_t slot, uint32_t value) {
 
 /* Numbers the entities in consecutive slots of one page, which lie in consecutive rows of one chunk. */
 static bool number_run(counter *tally, uint32_t slot, const varve_record *records, uint32_t count) {
-    varve_row_list *runs = &tally->census->runs;
+    varve_row_list *runs = &tally->numbering->runs;
     const uint32_t location = records->location, row = varve_row_at(location);
     if (location != tally->next_location || row == 0) {
         if (!VARVE_RESERVE(tally->memory, runs, runs->count + 1, "capturing content")) {
@@ -42,8 +42,8 @@ static bool number_run(counter *tally, uint32_t slot, const varve_record *record
     for (uint32_t i = 0; tally->handles && i < count; i++) {
         tally->handles[tally->count + i] = varve_handle(slot + i, records[i].generation);
     }
-    for (uint32_t i = 0; tally->census->numbers.pages && i < count; i++) {
-        if (!mark(tally->census, slot + i, tally->count + i + 1)) {
+    for (uint32_t i = 0; tally->numbering->numbers.pages && i < count; i++) {
+        if (!mark(tally->numbering, slot + i, tally->count + i + 1)) {
             return false;
         }
     }
@@ -133,10 +133,11 @@ static bool record_future(varve_content *content, const varve_source *source, ui
 /* ---- Chosen subtrees ---- */
 
 /* Marks and counts what is under a root, stepping over the subtrees of roots that were chosen earlier. */
-static bool mark_subtree(varve_census *census, const varve_source *source, uint32_t root, size_t *count) {
+static bool mark_subtree(varve_numbering *numbering, const varve_source *source, uint32_t root,
+                         size_t *count) {
     for (uint32_t slot = root;;) {
-        const bool is_new = varve_census_reference(census, slot) == 0;
-        if (!mark(census, slot, slot == root ? CHOSEN : INSIDE)) {
+        const bool is_new = varve_numbering_reference(numbering, slot) == 0;
+        if (!mark(numbering, slot, slot == root ? CHOSEN : INSIDE)) {
             return false;
         }
         *count += is_new;
@@ -156,16 +157,16 @@ static bool mark_subtree(varve_census *census, const varve_source *source, uint3
 }
 
 /* A root that is given twice, or lies under another, is taken once. */
-static varve_status choose(varve_census *census, const varve_source *source, const varve_save_desc *desc,
-                           varve_host *host, size_t *count) {
+static varve_status choose(varve_numbering *numbering, const varve_source *source,
+                           const varve_save_desc *desc, varve_host *host, size_t *count) {
     for (size_t i = 0; i < desc->root_count; i++) {
         const varve_entity root = desc->roots[i];
         if (!varve_source_is_alive(source, root)) {
             return VARVE_FAIL(host, VARVE_ERR_STALE, "root %zu, " VARVE_ENTITY_FORMAT ", is not alive", i,
                               VARVE_ENTITY_PARTS(root));
         }
-        if (varve_census_reference(census, varve_slot(root)) == 0 &&
-            !mark_subtree(census, source, varve_slot(root), count)) {
+        if (varve_numbering_reference(numbering, varve_slot(root)) == 0 &&
+            !mark_subtree(numbering, source, varve_slot(root), count)) {
             return VARVE_ERR_MEMORY;
         }
     }
@@ -185,16 +186,16 @@ static bool has_references(const varve_source *source) {
     return found;
 }
 
-varve_status varve_census_take(varve_census *census, const varve_source *source, const varve_save_desc *desc,
-                               varve_content *content, varve_arena *arena) {
-    counter tally = {.census = census, .source = source, .memory = &content->transfer->memory};
+varve_status varve_number_entities(varve_numbering *numbering, const varve_source *source,
+                                   const varve_save_desc *desc, varve_content *content, varve_arena *arena) {
+    counter tally = {.numbering = numbering, .source = source, .memory = &content->transfer->memory};
     const bool is_whole = desc->root_count == 0;
     if ((!is_whole || has_references(source)) &&
-        !varve_slot_map_open(&census->numbers, tally.memory, arena, source->page_count, 32)) {
+        !varve_slot_map_open(&numbering->numbers, tally.memory, arena, source->page_count, 32)) {
         return VARVE_ERR_MEMORY;
     }
     size_t count = is_whole ? source->entity_count : 0;
-    varve_status status = choose(census, source, desc, tally.memory->host, &count);
+    varve_status status = choose(numbering, source, desc, tally.memory->host, &count);
     if (status != VARVE_OK || (status = varve_content_set_entities(
                                    content, count, source->has_links ? &tally.parents : NULL,
                                    desc->flags & VARVE_SAVE_HANDLES ? &tally.handles : NULL)) != VARVE_OK) {
@@ -206,7 +207,7 @@ varve_status varve_census_take(varve_census *census, const varve_source *source,
     }
     for (size_t i = 0; ok && i < desc->root_count; i++) {
         const uint32_t slot = varve_slot(desc->roots[i]);
-        ok = varve_census_reference(census, slot) != CHOSEN || number_subtree(&tally, slot);
+        ok = varve_numbering_reference(numbering, slot) != CHOSEN || number_subtree(&tally, slot);
     }
     return ok ? VARVE_OK : VARVE_ERR_MEMORY;
 }

@@ -7,7 +7,7 @@ enum {
 };
 
 static bool append(varve_scene *scene, varve_appointments *list, varve_appointment appointment) {
-    if (!VARVE_RESERVE(varve_scene_memory(scene), list, list->count + 1, "the scene's agenda")) {
+    if (!VARVE_RESERVE(varve_scene_memory(scene), list, list->count + 1, "the scene's task queue")) {
         return false;
     }
     list->items[list->count++] = appointment;
@@ -45,16 +45,16 @@ static void pop(varve_appointments *heap) {
 
 static bool learn_life(varve_scene *scene, varve_entity entity, const varve_behaviour *behaviour,
                        const varve_life *life) {
-    varve_agenda *agenda = &scene->agenda;
+    varve_task_queue *queue = &scene->task_queue;
     const varve_task *task = &life->task;
     bool learnt =
         (!task->due_frame ||
-         push(scene, &agenda->by_frame, (varve_appointment){entity, behaviour, (double)task->due_frame})) &&
+         push(scene, &queue->by_frame, (varve_appointment){entity, behaviour, (double)task->due_frame})) &&
         (!(task->due_time > 0) ||
-         push(scene, &agenda->by_time, (varve_appointment){entity, behaviour, task->due_time}));
+         push(scene, &queue->by_time, (varve_appointment){entity, behaviour, task->due_time}));
     for (size_t tick = 0; learnt && tick < VARVE_TICK_COUNT; tick++) {
         learnt = !life->subscribed[tick] ||
-                 append(scene, &agenda->subscribers[tick], (varve_appointment){entity, behaviour, 0});
+                 append(scene, &queue->subscribers[tick], (varve_appointment){entity, behaviour, 0});
     }
     return learnt;
 }
@@ -65,7 +65,7 @@ static bool learn_changes(varve_scene *scene, const varve_behaviour *behaviour, 
     }
     for (varve_iter it = varve_query_since(behaviour->changed_lives, since); varve_next(&it);) {
         const varve_life *lives = varve_read(&it, 0);
-        scene->agenda.learnt += it.count;
+        scene->task_queue.learnt += it.count;
         for (size_t i = 0; i < it.count; i++) {
             if (!learn_life(scene, it.entities[i], behaviour, &lives[i])) {
                 return false;
@@ -75,34 +75,34 @@ static bool learn_changes(varve_scene *scene, const varve_behaviour *behaviour, 
     return true;
 }
 
-static size_t count_guesses(const varve_agenda *agenda) {
-    return agenda->by_frame.count + agenda->by_time.count + agenda->subscribers[0].count +
-           agenda->subscribers[1].count;
+static size_t count_guesses(const varve_task_queue *queue) {
+    return queue->by_frame.count + queue->by_time.count + queue->subscribers[0].count +
+           queue->subscribers[1].count;
 }
 
 static bool learn(varve_scene *scene) {
-    varve_agenda *agenda = &scene->agenda;
-    if (agenda->epoch != scene->world->epoch) {
+    varve_task_queue *queue = &scene->task_queue;
+    if (queue->epoch != scene->world->epoch) {
         /* A snapshot may be older than a behaviour. */
-        agenda->epoch = scene->world->epoch;
+        queue->epoch = scene->world->epoch;
         varve_behaviours_note_lifeless(scene);
         varve_world_end(scene->world, VARVE_OK);
     }
-    const varve_tick since = count_guesses(agenda) > agenda->patience ? 0 : agenda->seen;
+    const varve_tick since = count_guesses(queue) > queue->patience ? 0 : queue->seen;
     if (since == 0) {
-        agenda->by_frame.count = agenda->by_time.count = agenda->learnt = 0;
-        agenda->subscribers[0].count = agenda->subscribers[1].count = 0;
+        queue->by_frame.count = queue->by_time.count = queue->learnt = 0;
+        queue->subscribers[0].count = queue->subscribers[1].count = 0;
     }
-    agenda->seen = 0;
+    queue->seen = 0;
     for (size_t i = 0; i < scene->behaviours.ranked.count; i++) {
         if (!learn_changes(scene, scene->behaviours.ranked.items[i], since)) {
             return false;
         }
     }
     if (since == 0) {
-        agenda->patience = LEAST_PATIENCE + agenda->learnt + 3 * count_guesses(agenda);
+        queue->patience = LEAST_PATIENCE + queue->learnt + 3 * count_guesses(queue);
     }
-    agenda->seen = varve_mark(scene->world);
+    queue->seen = varve_mark(scene->world);
     return true;
 }
 
@@ -140,30 +140,30 @@ static bool take_due(varve_scene *scene, varve_appointments *heap, double now, c
     for (; heap->count > 0 && heap->items[0].due <= now; pop(heap)) {
         const varve_appointment top = heap->items[0];
         if (varve_task_is_due(varve_life_of(scene, top.entity, top.behaviour), clock) &&
-            !append(scene, &scene->agenda.due, top)) {
+            !append(scene, &scene->task_queue.due, top)) {
             return false;
         }
     }
     return true;
 }
 
-const varve_appointments *varve_agenda_due(varve_scene *scene, const varve_clock *clock) {
-    varve_agenda *agenda = &scene->agenda;
-    agenda->due.count = 0;
-    if (!learn(scene) || !take_due(scene, &agenda->by_frame, (double)clock->frame, clock) ||
-        !take_due(scene, &agenda->by_time, clock->time + VARVE_TIME_TOLERANCE, clock)) {
-        agenda->seen = 0;
+const varve_appointments *varve_task_queue_due(varve_scene *scene, const varve_clock *clock) {
+    varve_task_queue *queue = &scene->task_queue;
+    queue->due.count = 0;
+    if (!learn(scene) || !take_due(scene, &queue->by_frame, (double)clock->frame, clock) ||
+        !take_due(scene, &queue->by_time, clock->time + VARVE_TIME_TOLERANCE, clock)) {
+        queue->seen = 0;
         return NULL;
     }
-    sort_and_merge_repeats(&agenda->due);
-    return &agenda->due;
+    sort_and_merge_repeats(&queue->due);
+    return &queue->due;
 }
 
-const varve_appointments *varve_agenda_subscribers(varve_scene *scene, size_t tick) {
+const varve_appointments *varve_task_queue_subscribers(varve_scene *scene, size_t tick) {
     if (!learn(scene)) {
         return NULL;
     }
-    varve_appointments *list = &scene->agenda.subscribers[tick];
+    varve_appointments *list = &scene->task_queue.subscribers[tick];
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++) {
         if (varve_life_ticks(varve_life_of(scene, list->items[i].entity, list->items[i].behaviour), tick)) {
@@ -175,12 +175,12 @@ const varve_appointments *varve_agenda_subscribers(varve_scene *scene, size_t ti
     return list;
 }
 
-void varve_agenda_release(varve_scene *scene) {
-    varve_agenda *agenda = &scene->agenda;
-    varve_appointments *lists[] = {&agenda->by_frame, &agenda->by_time, &agenda->subscribers[0],
-                                   &agenda->subscribers[1], &agenda->due};
+void varve_task_queue_release(varve_scene *scene) {
+    varve_task_queue *queue = &scene->task_queue;
+    varve_appointments *lists[] = {&queue->by_frame, &queue->by_time, &queue->subscribers[0],
+                                   &queue->subscribers[1], &queue->due};
     for (size_t i = 0; i < VARVE_DETAIL_LENGTH(lists); i++) {
         VARVE_DISCARD(varve_scene_memory(scene), lists[i]);
     }
-    agenda->seen = 0;
+    queue->seen = 0;
 }

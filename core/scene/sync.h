@@ -3,11 +3,13 @@
  * It first decides, for each noted entity and as much of its subtree as that affects, whether it belongs to
  * the scene. Then it makes a pass over them for each kind of hook. Hooks can change no structure, and their
  * commands wait until it is done, so nothing moves under it. */
-#ifndef VARVE_CORE_SCENE_SETTLE_H
-#define VARVE_CORE_SCENE_SETTLE_H
+#ifndef VARVE_CORE_SCENE_SYNC_H
+#define VARVE_CORE_SCENE_SYNC_H
 
 #include "core/scene/behaviour.h"
 #include "storage/base/map.h"
+
+#include <varve/entity.h>
 
 enum {
     VARVE_NOTED_SUBTREE = 1 << 0, /* all under it may be out of line too */
@@ -52,7 +54,7 @@ void varve_scene_find_root(varve_scene *scene);
 void varve_scene_resume_lives(varve_scene *scene, const varve_behaviour *behaviour);
 
 /* VARVE_OK or VARVE_ERR_PARTIAL. */
-varve_status varve_scene_settle(varve_scene *scene);
+varve_status varve_scene_sync(varve_scene *scene);
 
 /* Gives back its memory. */
 void varve_settling_release(varve_scene *scene);

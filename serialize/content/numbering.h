@@ -1,8 +1,8 @@
 /* The first step of a capture: choosing the entities and numbering them. Roots come in the order of their
  * slots, or as they were given, each followed by its subtree. So numbers owe nothing to tables or row order,
  * and a load that issues slots by number leaves a world which is numbered the same. */
-#ifndef VARVE_SERIALIZE_CONTENT_CENSUS_H
-#define VARVE_SERIALIZE_CONTENT_CENSUS_H
+#ifndef VARVE_SERIALIZE_CONTENT_NUMBERING_H
+#define VARVE_SERIALIZE_CONTENT_NUMBERING_H
 
 #include "serialize/content/content.h"
 #include "serialize/content/slot_map.h"
@@ -10,18 +10,18 @@
 
 typedef VARVE_VECTOR(varve_source_rows) varve_row_list;
 
-typedef struct varve_census {
+typedef struct varve_numbering {
     varve_row_list runs; /* the entities' rows by number, in the transfer's memory, for the caller to free */
     varve_slot_map numbers; /* each chosen slot's number plus 1, if any value could refer to it */
-} varve_census;
+} varve_numbering;
 
 /* Also gives the content its entity count, parents and handles, and the handles to come. */
-varve_status varve_census_take(varve_census *census, const varve_source *source, const varve_save_desc *desc,
-                               varve_content *content, varve_arena *arena);
+varve_status varve_number_entities(varve_numbering *numbering, const varve_source *source,
+                                   const varve_save_desc *desc, varve_content *content, varve_arena *arena);
 
 /* What content stores for a reference to this live entity; 0 if it was not chosen. */
-static inline uint32_t varve_census_reference(const varve_census *census, uint32_t slot) {
-    const uint32_t *page = varve_slot_map_read(&census->numbers, slot);
+static inline uint32_t varve_numbering_reference(const varve_numbering *numbering, uint32_t slot) {
+    const uint32_t *page = varve_slot_map_read(&numbering->numbers, slot);
     return page ? page[slot % VARVE_PAGE_SLOTS] : 0;
 }
 
