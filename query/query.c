@@ -80,7 +80,7 @@ static varve_status check_term(varve_storage *storage, const varve_term *terms, 
                           "unknown component %" PRIu32 " in query term %" PRIu32, term->component.id, index);
     }
     const char *fault = NULL;
-    if (varve_type_is_local(type)) {
+    if (varve_type_is_sparse(type)) {
         fault = "is local, so it is in no table: walk it with varve_slices";
     } else if (term->flags & ~(uint32_t)TERM_FLAGS) {
         fault = "has flags that are not for a term";

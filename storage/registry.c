@@ -37,33 +37,34 @@ bool varve_storage_skip_id(varve_storage *storage) {
     return true;
 }
 
-static varve_local *add_local(varve_storage *storage, const varve_type *type) {
-    varve_local *local = NULL;
-    if (!VARVE_RESERVE(&storage->memory, &storage->locals, storage->locals.count + 1, "a local component") ||
-        !(local = varve_allocate(&storage->memory, 1, sizeof *local, "a local component"))) {
+static varve_sparse_set *add_sparse(varve_storage *storage, const varve_type *type) {
+    varve_sparse_set *sparse = NULL;
+    if (!VARVE_RESERVE(&storage->memory, &storage->sparse_sets, storage->sparse_sets.count + 1,
+                       "a local component") ||
+        !(sparse = varve_allocate(&storage->memory, 1, sizeof *sparse, "a local component"))) {
         return NULL;
     }
-    local->type = type;
-    size_t at = storage->locals.count++;
-    for (; at > 0 && strcmp(storage->locals.items[at - 1]->type->desc.name, type->desc.name) > 0; at--) {
-        storage->locals.items[at] = storage->locals.items[at - 1];
+    sparse->type = type;
+    size_t at = storage->sparse_sets.count++;
+    for (; at > 0 && strcmp(storage->sparse_sets.items[at - 1]->type->desc.name, type->desc.name) > 0; at--) {
+        storage->sparse_sets.items[at] = storage->sparse_sets.items[at - 1];
     }
-    storage->locals.items[at] = local;
-    storage->head.local_type_count++;
-    return local;
+    storage->sparse_sets.items[at] = sparse;
+    storage->head.sparse_type_count++;
+    return sparse;
 }
 
-static void remove_local(varve_storage *storage, varve_local *local) {
+static void remove_sparse(varve_storage *storage, varve_sparse_set *sparse) {
     size_t kept = 0;
-    for (size_t i = 0; i < storage->locals.count; i++) {
-        if (storage->locals.items[i] != local) {
-            storage->locals.items[kept++] = storage->locals.items[i];
+    for (size_t i = 0; i < storage->sparse_sets.count; i++) {
+        if (storage->sparse_sets.items[i] != sparse) {
+            storage->sparse_sets.items[kept++] = storage->sparse_sets.items[i];
         }
     }
-    storage->locals.count = kept;
-    storage->head.local_type_count--;
-    varve_local_compact(storage, local);
-    varve_release(&storage->memory, local, 1, sizeof *local);
+    storage->sparse_sets.count = kept;
+    storage->head.sparse_type_count--;
+    varve_sparse_set_compact(storage, sparse);
+    varve_release(&storage->memory, sparse, 1, sizeof *sparse);
 }
 
 static varve_status check_base(varve_host *host, const varve_type *type, const varve_type *base) {
@@ -74,7 +75,7 @@ static varve_status check_base(varve_host *host, const varve_type *type, const v
                           desc->base);
     }
     const char *cause = NULL;
-    if (varve_type_is_local(type) || varve_type_is_local(base)) {
+    if (varve_type_is_sparse(type) || varve_type_is_sparse(base)) {
         cause = "a local component cannot be in a group";
     } else if (base->desc.flags & ~desc->flags & VARVE_UNSAVED) {
         cause = "the base is unsaved, so its members must be too";
@@ -87,7 +88,7 @@ static varve_status check_base(varve_host *host, const varve_type *type, const v
 }
 
 static uint64_t plain_hash(const varve_type *type) {
-    return type->owns || varve_type_is_local(type) || type->base ? 0 : type->name_hash;
+    return type->owns || varve_type_is_sparse(type) || type->base ? 0 : type->name_hash;
 }
 
 static varve_status add_type(varve_storage *storage, varve_type *type) {
@@ -104,7 +105,7 @@ static varve_status add_type(varve_storage *storage, varve_type *type) {
     varve_registration registration = {.type = type};
     if (!reserve_id(storage) ||
         !varve_map_reserve(&storage->memory, &storage->names, 1, "the names of component types") ||
-        (varve_type_is_local(type) && !(registration.local = add_local(storage, type)))) {
+        (varve_type_is_sparse(type) && !(registration.sparse = add_sparse(storage, type)))) {
         return VARVE_ERR_MEMORY;
     }
     if (base) {
@@ -164,8 +165,8 @@ void varve_storage_exchange_type(varve_storage *storage, varve_type *type) {
 void varve_storage_unregister(varve_storage *storage, uint32_t id) {
     varve_registration *registration = &storage->registry.items[id];
     varve_type *type = registration->type;
-    if (registration->local) {
-        remove_local(storage, registration->local);
+    if (registration->sparse) {
+        remove_sparse(storage, registration->sparse);
     }
     VARVE_DISCARD(&storage->memory, &registration->tables);
     *registration = (varve_registration){0};

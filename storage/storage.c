@@ -21,8 +21,8 @@ void varve_storage_destroy_values(varve_storage *storage) {
     for (size_t i = 0; i < storage->tables.count; i++) {
         varve_table_destroy_values(storage, varve_table_list_read(&storage->tables)[i], 0);
     }
-    for (size_t i = 0; i < storage->locals.count; i++) {
-        varve_local_clear(storage, storage->locals.items[i]);
+    for (size_t i = 0; i < storage->sparse_sets.count; i++) {
+        varve_sparse_set_clear(storage, storage->sparse_sets.items[i]);
     }
     for (size_t i = 0; i < storage->tables.count; i++) {
         varve_table_empty(storage, storage->tables.items[i]);
@@ -49,7 +49,7 @@ void varve_storage_discard(varve_storage *storage) {
     varve_map_discard(&storage->memory, &storage->names);
     varve_release(&storage->memory, storage->head.ticks, storage->ticks_capacity,
                   sizeof *storage->head.ticks);
-    VARVE_DISCARD(&storage->memory, &storage->locals);
+    VARVE_DISCARD(&storage->memory, &storage->sparse_sets);
     VARVE_DISCARD(&storage->memory, &storage->registry);
 }
 
@@ -59,8 +59,8 @@ void varve_storage_release_reserved(varve_storage *storage) {
         storage->reserved_tables = table->next_reserved;
         varve_table_release_reserved(storage, table);
     }
-    for (size_t i = 0; i < storage->locals.count; i++) {
-        varve_local_release_reserved(storage, storage->locals.items[i]);
+    for (size_t i = 0; i < storage->sparse_sets.count; i++) {
+        varve_sparse_set_release_reserved(storage, storage->sparse_sets.items[i]);
     }
 }
 
@@ -70,13 +70,13 @@ varve_status varve_storage_compact(varve_storage *storage) {
             return VARVE_ERR_MEMORY;
         }
     }
-    for (size_t i = 0; i < storage->locals.count; i++) {
-        if (!varve_local_reserve_snug(storage, storage->locals.items[i])) {
+    for (size_t i = 0; i < storage->sparse_sets.count; i++) {
+        if (!varve_sparse_set_reserve_snug(storage, storage->sparse_sets.items[i])) {
             return VARVE_ERR_MEMORY;
         }
     }
-    for (size_t i = 0; i < storage->locals.count; i++) {
-        varve_local_compact(storage, storage->locals.items[i]);
+    for (size_t i = 0; i < storage->sparse_sets.count; i++) {
+        varve_sparse_set_compact(storage, storage->sparse_sets.items[i]);
     }
     varve_chunks_compact(storage);
     varve_index_compact(&storage->contents, &storage->index);
@@ -133,8 +133,8 @@ void varve_storage_swap(varve_storage *storage, varve_storage *other) {
             VARVE_EXCHANGE(varve_rows, storage->tables.items[i]->rows, twin->rows);
         }
     }
-    for (size_t i = 0; i < storage->locals.count; i++) {
-        varve_local_swap(storage, storage->locals.items[i], other, other->locals.items[i]);
+    for (size_t i = 0; i < storage->sparse_sets.count; i++) {
+        varve_sparse_set_swap(storage, storage->sparse_sets.items[i], other, other->sparse_sets.items[i]);
     }
     varve_index_swap(&storage->index, &other->index);
     VARVE_EXCHANGE(varve_chunk *, storage->head.chunks, other->head.chunks);
@@ -149,8 +149,8 @@ void varve_storage_swap(varve_storage *storage, varve_storage *other) {
 
 varve_entity varve_storage_owner(const varve_storage *storage, const void *address) {
     varve_entity owner = varve_chunks_owner(storage, address);
-    for (size_t i = 0; !owner && i < storage->locals.count; i++) {
-        owner = varve_local_owner(storage->locals.items[i], address);
+    for (size_t i = 0; !owner && i < storage->sparse_sets.count; i++) {
+        owner = varve_sparse_set_owner(storage->sparse_sets.items[i], address);
     }
     return owner;
 }

@@ -1,4 +1,4 @@
-/* All that a world keeps its entities in: types, the index, tables and their chunks, and local sets.
+/* All that a world keeps its entities in: types, the index, tables and their chunks, and sparse sets.
  *
  * This layer moves bytes and keeps stamps. It calls no copy hook and tells no observer. A change is made in
  * three steps: reserve, which may fail and changes nothing that can be seen; commit, which cannot fail; and
@@ -10,7 +10,7 @@
 #include "storage/dirty.h"
 #include "storage/hash_totals.h"
 #include "storage/index.h"
-#include "storage/local.h"
+#include "storage/sparse_set.h"
 #include "storage/table.h"
 
 /* What the storage knows of one component id. */
@@ -18,7 +18,7 @@ typedef struct varve_registration {
     uint64_t plain_hash; /* its name's hash if it lies in tables and has no hook or base; otherwise 0 */
     varve_type *type;    /* NULL for id 0, and once it is unregistered */
     varve_table_list tables;
-    varve_local *local;
+    varve_sparse_set *sparse;
     uint64_t visit; /* see varve_visited_insert */
 } varve_registration;
 
@@ -47,9 +47,9 @@ struct varve_storage {
     varve_hash_totals hashes;
 
     size_t ticks_capacity;
-    varve_map names;                    /* to types, by name hash */
-    VARVE_VECTOR(varve_local *) locals; /* in the order of their names */
-    uint64_t visit;                     /* numbers the present set of visited ids */
+    varve_map names;                              /* to types, by name hash */
+    VARVE_VECTOR(varve_sparse_set *) sparse_sets; /* in the order of their names */
+    uint64_t visit;                               /* numbers the present set of visited ids */
 
     varve_memory memory;   /* for what stays with the world in a swap */
     varve_memory contents; /* for what goes with its entities */
@@ -87,10 +87,10 @@ varve_status varve_storage_register(varve_storage *storage, const varve_componen
 bool varve_storage_skip_id(varve_storage *storage);
 
 /* Makes this the record of its id, in place of one with the same name and base. References, tables and the
- * local set are the caller's to bring into line. */
+ * sparse set are the caller's to bring into line. */
 void varve_storage_exchange_type(varve_storage *storage, varve_type *type);
 
-/* The type is in no table, and its local set is empty. */
+/* The type is in no table, and its sparse set is empty. */
 void varve_storage_unregister(varve_storage *storage, uint32_t id);
 
 varve_type *varve_storage_lookup(const varve_storage *storage, const char *name);
@@ -100,9 +100,9 @@ static inline varve_type *varve_type_of(const varve_storage *storage, varve_comp
     return component.id < storage->registry.count ? storage->registry.items[component.id].type : NULL;
 }
 
-/* NULL unless it is registered and local. */
-static inline varve_local *varve_local_of(const varve_storage *storage, varve_component component) {
-    return component.id < storage->registry.count ? storage->registry.items[component.id].local : NULL;
+/* NULL unless it is registered and sparse. */
+static inline varve_sparse_set *varve_sparse_set_of(const varve_storage *storage, varve_component component) {
+    return component.id < storage->registry.count ? storage->registry.items[component.id].sparse : NULL;
 }
 
 static inline uint64_t varve_plain_hash(const varve_storage *storage, uint32_t id) {

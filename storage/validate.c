@@ -152,18 +152,18 @@ static const char *check_index(const varve_index *index) {
     return NULL;
 }
 
-static const char *check_locals(const varve_storage *storage) {
-    for (size_t i = 0; i < storage->locals.count; i++) {
-        const varve_local *local = storage->locals.items[i];
-        VARVE_REQUIRE(!local->parked.values && varve_local_slice_count(local) <= local->blocks.count);
-        for (size_t at = 0; at < local->count; at++) {
-            VARVE_REQUIRE(at % VARVE_LOCAL_BLOCK_ROWS <
-                          local->blocks.items[at / VARVE_LOCAL_BLOCK_ROWS].capacity);
-            const varve_entity entity = *varve_local_entity(local, at);
+static const char *check_sparse(const varve_storage *storage) {
+    for (size_t i = 0; i < storage->sparse_sets.count; i++) {
+        const varve_sparse_set *sparse = storage->sparse_sets.items[i];
+        VARVE_REQUIRE(!sparse->parked.values && varve_sparse_set_slice_count(sparse) <= sparse->blocks.count);
+        for (size_t at = 0; at < sparse->count; at++) {
+            VARVE_REQUIRE(at % VARVE_SPARSE_BLOCK_ROWS <
+                          sparse->blocks.items[at / VARVE_SPARSE_BLOCK_ROWS].capacity);
+            const varve_entity entity = *varve_sparse_set_entity(sparse, at);
             VARVE_REQUIRE(varve_is_live(varve_detail_locate(&storage->head, entity)));
-            VARVE_REQUIRE(varve_local_find(local, entity) == varve_local_value(local, at));
-            VARVE_REQUIRE(at % VARVE_LOCAL_BLOCK_ROWS > 0 || local->type->desc.size == 0 ||
-                          varve_local_owner(local, varve_local_value(local, at)) == entity);
+            VARVE_REQUIRE(varve_sparse_set_find(sparse, entity) == varve_sparse_set_value(sparse, at));
+            VARVE_REQUIRE(at % VARVE_SPARSE_BLOCK_ROWS > 0 || sparse->type->desc.size == 0 ||
+                          varve_sparse_set_owner(sparse, varve_sparse_set_value(sparse, at)) == entity);
         }
     }
     return NULL;
@@ -172,7 +172,7 @@ static const char *check_locals(const varve_storage *storage) {
 varve_status varve_storage_validate(varve_storage *storage) {
     const char *broken = check_tables(storage);
     broken = broken ? broken : check_index(&storage->index);
-    broken = broken ? broken : check_locals(storage);
+    broken = broken ? broken : check_sparse(storage);
     broken = broken ? broken : varve_dirty_check(storage);
     return broken
                ? VARVE_FAIL(&storage->host, VARVE_ERR_MISMATCH, "the storage is corrupt: expected %s", broken)

@@ -237,7 +237,7 @@ void varve_field_indexes_catch_up(varve_world *world) {
 /* Attaches an empty index, unless there is nothing to index or no memory. */
 static bool add_index(varve_world *world, const varve_field_index_desc *desc) {
     assert(varve_type_of(&world->storage, desc->component) &&
-           !varve_local_of(&world->storage, desc->component));
+           !varve_sparse_set_of(&world->storage, desc->component));
     varve_memory quiet = varve_memory_quiet(&world->storage.memory);
     varve_field_index *index =
         tables_of(world, desc)->count > 0 ? varve_allocate(&quiet, 1, sizeof *index, purpose) : NULL;

@@ -232,7 +232,7 @@ static varve_status set_behaviour(varve_world *world, const varve_behaviour_desc
     }
     status =
         status == VARVE_OK ? varve_scene_check_ordinary(world, desc->component, "have a behaviour") : status;
-    if (status == VARVE_OK && varve_local_of(&world->storage, desc->component)) {
+    if (status == VARVE_OK && varve_type_is_local(varve_type_of(&world->storage, desc->component))) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
                           "component '%s' is local, so it does not roll back and cannot have a behaviour",
                           varve_describe(world, desc->component)->name);

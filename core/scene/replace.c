@@ -16,7 +16,8 @@ static varve_status apply_local_commands(varve_scene *scene) {
         const varve_command command = commands->list.items[i];
         const bool is_edit = command.kind == VARVE_COMMAND_ADD || command.kind == VARVE_COMMAND_SET ||
                              command.kind == VARVE_COMMAND_REMOVE;
-        if (!is_edit || !varve_local_of(&scene->world->storage, (varve_component){command.id})) {
+        const varve_type *type = varve_type_of(&scene->world->storage, (varve_component){command.id});
+        if (!is_edit || !type || !varve_type_is_local(type)) {
             commands->list.items[i] = (varve_command){.kind = VARVE_COMMAND_VOID};
             varve_command_drop(commands, &command);
         }

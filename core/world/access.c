@@ -7,13 +7,14 @@
 #include "core/world/world.h"
 #include "storage/rows.h"
 
-const void *varve_detail_get_local(const varve_world *world, varve_entity entity, varve_component component) {
-    const varve_local *local = varve_local_of(&world->storage, component);
-    return local ? varve_local_find(local, entity) : NULL;
+const void *varve_detail_get_sparse(const varve_world *world, varve_entity entity,
+                                    varve_component component) {
+    const varve_sparse_set *sparse = varve_sparse_set_of(&world->storage, component);
+    return sparse ? varve_sparse_set_find(sparse, entity) : NULL;
 }
 
 static void *get_local_mut(varve_world *world, varve_entity entity, varve_component component) {
-    void *value = (void *)varve_detail_get_local(world, entity, component);
+    void *value = (void *)varve_detail_get_sparse(world, entity, component);
     if (value) {
         varve_detail_publish(&world->storage.head.ticks[component.id].row_written, world->storage.head.tick);
     }
@@ -59,9 +60,9 @@ size_t varve_components_of(const varve_world *world, varve_entity entity, varve_
     for (size_t i = 0; i < count && i < capacity; i++) {
         out[i] = varve_table_components(table)[i];
     }
-    for (size_t i = 0; i < storage->locals.count; i++) {
-        if (varve_local_find(storage->locals.items[i], entity) && count++ < capacity) {
-            out[count - 1].id = storage->locals.items[i]->type->id;
+    for (size_t i = 0; i < storage->sparse_sets.count; i++) {
+        if (varve_sparse_set_find(storage->sparse_sets.items[i], entity) && count++ < capacity) {
+            out[count - 1].id = storage->sparse_sets.items[i]->type->id;
         }
     }
     return count;
@@ -100,7 +101,7 @@ size_t varve_get_many(const varve_world *world, const varve_entity *entities, si
     size_t found = 0;
     for (size_t i = 0; i < count; i++) {
         const void *value = varve_detail_read_at(head, locate_in_list(head, entities, i, count), component);
-        value = VARVE_LIKELY(value) ? value : varve_detail_get_local(world, entities[i], component);
+        value = VARVE_LIKELY(value) ? value : varve_detail_get_sparse(world, entities[i], component);
         varve_prefetch(value);
         out[i] = value;
         found += value != NULL;

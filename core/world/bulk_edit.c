@@ -95,8 +95,8 @@ static varve_status plan_moves(varve_world *world, varve_table **tables, size_t 
     return status;
 }
 
-static varve_status plan_locals(varve_world *world, varve_table **tables, size_t count, varve_local *local,
-                                bool adds, plan *work) {
+static varve_status plan_sparse(varve_world *world, varve_table **tables, size_t count,
+                                varve_sparse_set *sparse, bool adds, plan *work) {
     size_t most = 0;
     for (size_t i = 0; i < count; i++) {
         most += tables[i]->rows.count;
@@ -105,14 +105,14 @@ static varve_status plan_locals(varve_world *world, varve_table **tables, size_t
     for (size_t i = 0; i < count; i++) {
         for (uint32_t row = 0; reserved && row < tables[i]->rows.count; row++) {
             const varve_entity entity = varve_table_entity(tables[i], row);
-            if (!varve_local_find(local, entity) == adds) {
+            if (!varve_sparse_set_find(sparse, entity) == adds) {
                 work->entities[work->entity_count++] = entity;
-                reserved = varve_local_reserve_page(&world->storage, local,
-                                                    varve_slot(entity) >> VARVE_PAGE_SLOT_BITS);
+                reserved = varve_sparse_set_reserve_page(&world->storage, sparse,
+                                                         varve_slot(entity) >> VARVE_PAGE_SLOT_BITS);
             }
         }
     }
-    return reserved && (!adds || varve_local_reserve(&world->storage, local, work->entity_count))
+    return reserved && (!adds || varve_sparse_set_reserve(&world->storage, sparse, work->entity_count))
                ? VARVE_OK
                : VARVE_ERR_MEMORY;
 }
@@ -121,13 +121,13 @@ static varve_status prepare(varve_world *world, const varve_table_list *list, va
                             bool adds, plan *work) {
     size_t count;
     varve_table **tables = varve_world_filled_tables(world, list, &count);
-    varve_local *local = varve_local_of(&world->storage, component);
+    varve_sparse_set *sparse = varve_sparse_set_of(&world->storage, component);
     *work = (plan){.named.component = component};
     if (!tables) {
         return VARVE_ERR_MEMORY;
     }
-    return local ? plan_locals(world, tables, count, local, adds, work)
-                 : plan_moves(world, tables, count, adds, work);
+    return sparse ? plan_sparse(world, tables, count, sparse, adds, work)
+                  : plan_moves(world, tables, count, adds, work);
 }
 
 /* Tells of each entity in turn: of what it is about to lose, or of what it has gained. */
@@ -149,7 +149,7 @@ static void notify_rows(varve_world *world, uint32_t event, const move *step) {
     }
 }
 
-static void notify_locals(varve_world *world, uint32_t event, const plan *work, uint32_t id) {
+static void notify_sparse(varve_world *world, uint32_t event, const plan *work, uint32_t id) {
     for (size_t i = 0; work->entities && i < work->entity_count; i++) {
         varve_notify(world, event, work->entities[i], id);
     }
@@ -205,13 +205,13 @@ varve_status varve_bulk_edit_add(varve_world *world, const varve_table_list *tab
         }
     }
     for (size_t i = 0; work.entities && i < work.entity_count; i++) {
-        varve_local_insert(storage, varve_local_of(storage, component), work.entities[i],
-                           staged->data + i * staged->stride);
+        varve_sparse_set_insert(storage, varve_sparse_set_of(storage, component), work.entities[i],
+                                staged->data + i * staged->stride);
     }
     for (size_t i = 0; i < work.move_count; i++) {
         notify_rows(world, VARVE_ON_ADD, &work.moves[i]);
     }
-    notify_locals(world, VARVE_ON_ADD, &work, component.id);
+    notify_sparse(world, VARVE_ON_ADD, &work, component.id);
     return VARVE_OK;
 }
 
@@ -236,7 +236,7 @@ varve_status varve_bulk_edit_remove(varve_world *world, const varve_table_list *
     for (size_t i = 0; i < work.move_count; i++) {
         notify_rows(world, VARVE_ON_REMOVE, &work.moves[i]);
     }
-    notify_locals(world, VARVE_ON_REMOVE, &work, component.id);
+    notify_sparse(world, VARVE_ON_REMOVE, &work, component.id);
 
     for (size_t i = 0; i < work.move_count; i++) {
         const move *step = &work.moves[i];
@@ -248,10 +248,10 @@ varve_status varve_bulk_edit_remove(varve_world *world, const varve_table_list *
         move_rows(world, step);
     }
     for (size_t i = 0; work.entities && i < work.entity_count; i++) {
-        varve_local *local = varve_local_of(storage, component);
+        varve_sparse_set *sparse = varve_sparse_set_of(storage, component);
         varve_removals_record(world, component.id, work.entities[i]);
-        varve_type_destroy(&storage->host, local->type, varve_local_find(local, work.entities[i]), 1);
-        varve_local_remove(storage, local, work.entities[i]);
+        varve_type_destroy(&storage->host, sparse->type, varve_sparse_set_find(sparse, work.entities[i]), 1);
+        varve_sparse_set_remove(storage, sparse, work.entities[i]);
     }
     return VARVE_OK;
 }

@@ -68,12 +68,12 @@ static varve_status reserve(varve_world *world, plan *change) {
     bool reserved = (change->staged = varve_world_scratch(world, whole->set_count, sizeof *change->staged)) &&
                     (change->is_new = varve_world_scratch(world, whole->set_count, sizeof *change->is_new));
     for (size_t i = 0; reserved && i < whole->set_count; i++) {
-        varve_local *local = varve_local_of(storage, whole->set[i].component);
+        varve_sparse_set *sparse = varve_sparse_set_of(storage, whole->set[i].component);
         change->is_new[i] = !varve_has(world, change->entity, whole->set[i].component);
-        if (local && change->is_new[i]) {
-            reserved = varve_local_reserve_page(storage, local,
-                                                varve_slot(change->entity) >> VARVE_PAGE_SLOT_BITS) &&
-                       varve_local_reserve(storage, local, 1);
+        if (sparse && change->is_new[i]) {
+            reserved = varve_sparse_set_reserve_page(storage, sparse,
+                                                     varve_slot(change->entity) >> VARVE_PAGE_SLOT_BITS) &&
+                       varve_sparse_set_reserve(storage, sparse, 1);
         }
     }
     for (size_t i = 0; reserved && i < whole->remove_count; i++) {
@@ -129,9 +129,9 @@ static void end_removed_values(varve_world *world, const plan *change) {
             varve_type_destroy(varve_world_host(world), type, value, 1);
         }
         varve_removals_record(world, type->id, change->entity);
-        if (varve_type_is_local(type)) {
-            varve_local_remove(&world->storage, varve_local_of(&world->storage, whole->remove[i]),
-                               change->entity);
+        if (varve_type_is_sparse(type)) {
+            varve_sparse_set_remove(&world->storage, varve_sparse_set_of(&world->storage, whole->remove[i]),
+                                    change->entity);
         }
     }
 }
@@ -154,9 +154,9 @@ static void commit(varve_world *world, const plan *change) {
     }
     const uint32_t location = varve_world_locate(world, change->entity);
     for (size_t i = 0; i < whole->set_count; i++) {
-        varve_local *local = varve_local_of(storage, whole->set[i].component);
-        if (change->is_new[i] && local) {
-            varve_local_insert(storage, local, change->entity, change->staged[i].data);
+        varve_sparse_set *sparse = varve_sparse_set_of(storage, whole->set[i].component);
+        if (change->is_new[i] && sparse) {
+            varve_sparse_set_insert(storage, sparse, change->entity, change->staged[i].data);
         } else if (change->is_new[i]) {
             varve_cell_fill(storage, varve_chunk_at(storage, location),
                             varve_table_column(change->to, whole->set[i].component.id),

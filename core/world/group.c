@@ -199,7 +199,7 @@ varve_status varve_change_plan(varve_world *world, const varve_table *from, varv
     }
     size_t count = varve_list_unvisited(storage, from, components);
     for (size_t i = 0; i < change->set_count; i++) {
-        if (!varve_local_of(storage, change->set[i].component)) {
+        if (!varve_sparse_set_of(storage, change->set[i].component)) {
             components[count++] = change->set[i].component;
         }
     }

@@ -139,7 +139,8 @@ void varve_notify_death(varve_world *world, varve_entity entity) {
     }
     const varve_storage *storage = &world->storage;
     const varve_table *table = varve_table_at(storage, varve_world_locate(world, entity));
-    bool wanted = storage->locals.count > 0 || varve_observers_want(&world->observers, VARVE_ON_DESTROY, 0);
+    bool wanted =
+        storage->sparse_sets.count > 0 || varve_observers_want(&world->observers, VARVE_ON_DESTROY, 0);
     for (uint32_t i = 1; !wanted && i < table->column_count; i++) {
         wanted = varve_observers_want(&world->observers, VARVE_ON_DESTROY, table->columns[i].id);
     }
@@ -149,9 +150,9 @@ void varve_notify_death(varve_world *world, varve_entity entity) {
     for (uint32_t i = 1; i < table->column_count; i++) {
         varve_notify(world, VARVE_ON_REMOVE, entity, table->columns[i].id);
     }
-    for (size_t i = 0; i < storage->locals.count; i++) {
-        if (varve_local_find(storage->locals.items[i], entity)) {
-            varve_notify(world, VARVE_ON_REMOVE, entity, storage->locals.items[i]->type->id);
+    for (size_t i = 0; i < storage->sparse_sets.count; i++) {
+        if (varve_sparse_set_find(storage->sparse_sets.items[i], entity)) {
+            varve_notify(world, VARVE_ON_REMOVE, entity, storage->sparse_sets.items[i]->type->id);
         }
     }
 }

@@ -5,13 +5,13 @@
 
 /* ---- One entity ---- */
 
-void varve_purge_locals(varve_storage *storage, varve_entity entity, uint32_t spared) {
-    for (size_t i = 0; i < storage->locals.count; i++) {
-        varve_local *local = storage->locals.items[i];
-        void *value = varve_local_find(local, entity);
+void varve_purge_sparse(varve_storage *storage, varve_entity entity, uint32_t spared) {
+    for (size_t i = 0; i < storage->sparse_sets.count; i++) {
+        varve_sparse_set *sparse = storage->sparse_sets.items[i];
+        void *value = varve_sparse_set_find(sparse, entity);
         if (value) {
-            varve_type_destroy(&storage->host, local->type, value, local->type->id != spared);
-            varve_local_remove(storage, local, entity);
+            varve_type_destroy(&storage->host, sparse->type, value, sparse->type->id != spared);
+            varve_sparse_set_remove(storage, sparse, entity);
         }
     }
 }
@@ -44,7 +44,7 @@ static varve_status destroy_subtree(varve_world *world, varve_entity entity) {
         varve_notify_death(world, dying);
         varve_removals_record_death(world, dying);
         varve_hierarchy_unlink(world, slot);
-        varve_purge_locals(&world->storage, dying, 0);
+        varve_purge_sparse(&world->storage, dying, 0);
         destroy_row(&world->storage, dying);
         slot = slot == root ? 0 : varve_first_leaf(index, parent);
     }
@@ -61,7 +61,7 @@ static VARVE_NEVER_INLINE varve_status destroy_general(varve_world *world, varve
 
 varve_status varve_destroy(varve_world *world, varve_entity entity) {
     if (VARVE_UNLIKELY(!world || varve_host_is_busy(varve_world_host(world)) ||
-                       varve_world_is_watched(world) || world->storage.head.local_type_count)) {
+                       varve_world_is_watched(world) || world->storage.head.sparse_type_count)) {
         return destroy_general(world, entity);
     }
     varve_storage *storage = &world->storage;
@@ -91,7 +91,8 @@ varve_table **varve_world_filled_tables(varve_world *world, const varve_table_li
 static bool needs_list(const varve_world *world, const varve_purge *purge) {
     const varve_storage *storage = &world->storage;
     return varve_world_is_watched(world) ||
-           (!purge->everything && (storage->locals.count > 0 || storage->index.link_pool.block_count > 0));
+           (!purge->everything &&
+            (storage->sparse_sets.count > 0 || storage->index.link_pool.block_count > 0));
 }
 
 typedef struct lister {
@@ -145,7 +146,7 @@ static bool list_subtree(lister *list, uint32_t root) {
 
 static bool list_entities(varve_world *world, varve_purge *purge) {
     const size_t words = (size_t)world->storage.head.page_count * (VARVE_PAGE_SLOTS / 64);
-    lister list = {world, purge, purge->local ? purge->local->count : 0,
+    lister list = {world, purge, purge->sparse ? purge->sparse->count : 0,
                    varve_world_scratch(world, words, sizeof(uint64_t))};
     for (size_t i = 0; i < purge->table_count; i++) {
         list.capacity += purge->tables[i]->rows.count;
@@ -160,8 +161,8 @@ static bool list_entities(varve_world *world, varve_purge *purge) {
             listed = list_subtree(&list, varve_slot(varve_table_entity(purge->tables[i], row)));
         }
     }
-    for (size_t i = 0; listed && purge->local && i < purge->local->count; i++) {
-        listed = list_subtree(&list, varve_slot(*varve_local_entity(purge->local, i)));
+    for (size_t i = 0; listed && purge->sparse && i < purge->sparse->count; i++) {
+        listed = list_subtree(&list, varve_slot(*varve_sparse_set_entity(purge->sparse, i)));
     }
     return listed;
 }
@@ -221,7 +222,7 @@ void varve_purge_commit(varve_world *world, const varve_purge *purge) {
         varve_removals_record_death(world, entity);
         if (!purge->everything) {
             varve_hierarchy_unlink(world, varve_slot(entity));
-            varve_purge_locals(storage, entity, purge->spared);
+            varve_purge_sparse(storage, entity, purge->spared);
             if (!varve_table_at(storage, varve_world_locate(world, entity))->doomed) {
                 destroy_row(storage, entity);
             }
@@ -229,8 +230,8 @@ void varve_purge_commit(varve_world *world, const varve_purge *purge) {
     }
     mark_tables(purge, false);
 
-    for (size_t i = 0; purge->everything && i < storage->locals.count; i++) {
-        varve_local_clear(storage, storage->locals.items[i]);
+    for (size_t i = 0; purge->everything && i < storage->sparse_sets.count; i++) {
+        varve_sparse_set_clear(storage, storage->sparse_sets.items[i]);
     }
     for (size_t i = 0; i < purge->table_count; i++) {
         varve_table_destroy_values(storage, purge->tables[i], purge->spared);

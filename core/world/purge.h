@@ -10,10 +10,10 @@
 
 typedef struct varve_purge {
     /* What to destroy beside the tables. */
-    bool everything;          /* the tables are all that there are, and the index is cleared too */
-    bool keeps_chunks;        /* as reserved rows, for the caller to fill again */
-    const varve_local *local; /* the entities that have this local component */
-    uint32_t spared;          /* the component whose values the caller takes before the commit */
+    bool everything;                /* the tables are all that there are, and the index is cleared too */
+    bool keeps_chunks;              /* as reserved rows, for the caller to fill again */
+    const varve_sparse_set *sparse; /* the entities that have this local component */
+    uint32_t spared;                /* the component whose values the caller takes before the commit */
 
     varve_table **tables;
     size_t table_count;
@@ -33,6 +33,6 @@ void varve_purge_announce(varve_world *world, const varve_purge *purge);
 void varve_purge_commit(varve_world *world, const varve_purge *purge);
 
 /* Destroys an entity's local values, but for that of the component `spared`, which is only forgotten. */
-void varve_purge_locals(varve_storage *storage, varve_entity entity, uint32_t spared);
+void varve_purge_sparse(varve_storage *storage, varve_entity entity, uint32_t spared);
 
 #endif

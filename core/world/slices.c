@@ -17,9 +17,9 @@ static slicer slice_values(const varve_world *world, varve_component component) 
 }
 
 static bool next_slice(slicer *walk) {
-    const varve_local *local = walk->registration->local;
-    if (local && walk->ordinal < varve_local_slice_count(local)) {
-        walk->slice = varve_local_slice(local, walk->ordinal++);
+    const varve_sparse_set *sparse = walk->registration->sparse;
+    if (sparse && walk->ordinal < varve_sparse_set_slice_count(sparse)) {
+        walk->slice = varve_sparse_set_slice(sparse, walk->ordinal++);
         return true;
     }
     const varve_table_list *list = &walk->registration->tables;
@@ -41,7 +41,7 @@ size_t varve_count(const varve_world *world, varve_component component) {
         return 0;
     }
     const varve_registration *registration = &world->storage.registry.items[component.id];
-    return registration->local ? registration->local->count : varve_table_list_rows(&registration->tables);
+    return registration->sparse ? registration->sparse->count : varve_table_list_rows(&registration->tables);
 }
 
 size_t varve_slices(const varve_world *world, varve_component component, varve_slice *out, size_t capacity) {
@@ -143,7 +143,7 @@ varve_status varve_drain(varve_world *world, varve_component component, varve_en
         return status;
     }
     const varve_registration *registration = &world->storage.registry.items[component.id];
-    varve_purge purge = {.local = registration->local, .spared = values ? component.id : 0};
+    varve_purge purge = {.sparse = registration->sparse, .spared = values ? component.id : 0};
     if ((status = varve_purge_prepare(world, &purge, &registration->tables)) == VARVE_OK) {
         varve_purge_announce(world, &purge);
         copy_out(world, component, entities, values);

@@ -11,7 +11,7 @@ typedef struct batch {
     size_t entity_count;
     varve_table *table;
     varve_staged *staged; /* per column */
-    bool has_locals;
+    bool has_sparse;
 } batch;
 
 static varve_status find_table(varve_world *world, batch *spawn) {
@@ -26,29 +26,30 @@ static varve_status find_table(varve_world *world, batch *spawn) {
     const varve_status status = varve_change_plan(world, NULL, &change, &spawn->table);
     spawn->columns = change.set;
     spawn->column_count = change.set_count;
-    spawn->has_locals = status == VARVE_OK && change.set_count >= spawn->table->column_count;
+    spawn->has_sparse = status == VARVE_OK && change.set_count >= spawn->table->column_count;
     return status;
 }
 
-/* Reserves in a local set for the next `count` slots that the index will issue. */
-static bool reserve_local(varve_storage *storage, varve_local *local, size_t count) {
+/* Reserves in a sparse set for the next `count` slots that the index will issue. */
+static bool reserve_sparse(varve_storage *storage, varve_sparse_set *sparse, size_t count) {
     size_t wanted = count;
     for (uint32_t page = storage->index.lowest >> VARVE_PAGE_SLOT_BITS; wanted > 0; page++) {
         const size_t here = varve_index_count_free(&storage->index, page, wanted);
-        if (here > 0 && !varve_local_reserve_page(storage, local, page)) {
+        if (here > 0 && !varve_sparse_set_reserve_page(storage, sparse, page)) {
             return false;
         }
         wanted -= here;
     }
-    return varve_local_reserve(storage, local, count);
+    return varve_sparse_set_reserve(storage, sparse, count);
 }
 
 static varve_status reserve(varve_storage *storage, const batch *spawn) {
     varve_status status = varve_index_reserve(&storage->contents, &storage->index, spawn->entity_count);
     status = status == VARVE_OK ? varve_table_reserve(storage, spawn->table, spawn->entity_count) : status;
-    for (size_t i = 0; status == VARVE_OK && spawn->has_locals && i < spawn->column_count; i++) {
-        varve_local *local = varve_local_of(storage, spawn->columns[i].component);
-        status = !local || reserve_local(storage, local, spawn->entity_count) ? VARVE_OK : VARVE_ERR_MEMORY;
+    for (size_t i = 0; status == VARVE_OK && spawn->has_sparse && i < spawn->column_count; i++) {
+        varve_sparse_set *sparse = varve_sparse_set_of(storage, spawn->columns[i].component);
+        status =
+            !sparse || reserve_sparse(storage, sparse, spawn->entity_count) ? VARVE_OK : VARVE_ERR_MEMORY;
     }
     return status;
 }
@@ -60,13 +61,13 @@ static void commit(varve_world *world, const batch *spawn, varve_entity *out) {
     varve_table_spawn(storage, table, (uint32_t)spawn->entity_count);
     for (size_t i = 0; i < spawn->column_count; i++) {
         const varve_staged *staged = &spawn->staged[i];
-        varve_local *local = varve_local_of(storage, spawn->columns[i].component);
-        if (!local) {
+        varve_sparse_set *sparse = varve_sparse_set_of(storage, spawn->columns[i].component);
+        if (!sparse) {
             varve_table_fill(storage, table, staged->type->id, first, staged->data, staged->stride);
         }
-        for (uint32_t n = 0; local && n < spawn->entity_count; n++) {
-            varve_local_insert(storage, local, varve_table_entity(table, first + n),
-                               staged->data + n * staged->stride);
+        for (uint32_t n = 0; sparse && n < spawn->entity_count; n++) {
+            varve_sparse_set_insert(storage, sparse, varve_table_entity(table, first + n),
+                                    staged->data + n * staged->stride);
         }
     }
     if (out) {

@@ -191,7 +191,7 @@ static void end_values(varve_world *world, const varve_plan_step *step) {
     if (step->death) {
         const varve_table *table = present_table(world, step);
         varve_removals_record_death(world, step->entity);
-        varve_purge_locals(storage, step->entity, 0);
+        varve_purge_sparse(storage, step->entity, 0);
         for (uint32_t column = 1; table->owns && column < table->column_count; column++) {
             const varve_type *type = table->types[column];
             varve_type_destroy(&storage->host, type,

@@ -2,7 +2,7 @@
  *
  * Every type of the leaving build gets a new record under its old id, whether or not it has changed, so that
  * snapshots go on reading the old one. While values are converted the registry has the new records, and the
- * tables, local sets and resources still have the old. Nothing that can be seen changes before the commit,
+ * tables, sparse sets and resources still have the old. Nothing that can be seen changes before the commit,
  * which cannot fail. */
 #ifndef VARVE_SERIALIZE_MODULE_RELOAD_H
 #define VARVE_SERIALIZE_MODULE_RELOAD_H
@@ -25,8 +25,8 @@ typedef struct varve_retype {
 
     /* What its converted resource and local values move into. */
     void *resource;
-    varve_local local;
-    const char **local_values; /* per slice */
+    varve_sparse_set sparse;
+    const char **sparse_values; /* per slice */
 } varve_retype;
 
 typedef struct varve_table_move {

@@ -6,7 +6,8 @@
 
 static size_t count_values(const varve_world *world, uint32_t id) {
     const varve_registration *registration = &world->storage.registry.items[id];
-    return (registration->local ? registration->local->count : varve_table_list_rows(&registration->tables)) +
+    return (registration->sparse ? registration->sparse->count
+                                 : varve_table_list_rows(&registration->tables)) +
            (varve_state(world, registration->type) != NULL);
 }
 
@@ -39,7 +40,7 @@ static varve_status add(varve_reload *reload, varve_type *next, const varve_rety
         .change = VARVE_MAX(change, source->change),
         .is_dropped = source->is_dropped,
         .binding = {.from = old, .to = next, .value_count = count_values(reload->world, old->id)},
-        .local = {.type = next}};
+        .sparse = {.type = next}};
     return VARVE_OK;
 }
 

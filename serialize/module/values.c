@@ -63,22 +63,22 @@ static varve_status reserve_resource(varve_reload *reload, varve_retype *retype)
     return status;
 }
 
-static varve_status reserve_local(varve_reload *reload, varve_retype *retype) {
+static varve_status reserve_sparse(varve_reload *reload, varve_retype *retype) {
     varve_storage *storage = &reload->world->storage;
-    const varve_local *local = storage->registry.items[retype->old->id].local;
-    if (!local || local->count == 0) {
+    const varve_sparse_set *sparse = storage->registry.items[retype->old->id].sparse;
+    if (!sparse || sparse->count == 0) {
         return VARVE_OK;
     }
-    const size_t slice_count = varve_local_slice_count(local);
-    if (!(retype->local_values = take_zeros(reload, slice_count, sizeof *retype->local_values))) {
+    const size_t slice_count = varve_sparse_set_slice_count(sparse);
+    if (!(retype->sparse_values = take_zeros(reload, slice_count, sizeof *retype->sparse_values))) {
         return status_of(reload);
     }
     varve_status status =
-        varve_local_reserve(storage, &retype->local, local->count) ? VARVE_OK : VARVE_ERR_MEMORY;
+        varve_sparse_set_reserve(storage, &retype->sparse, sparse->count) ? VARVE_OK : VARVE_ERR_MEMORY;
     for (size_t i = 0; status == VARVE_OK && i < slice_count; i++) {
-        const varve_slice slice = varve_local_slice(local, i);
-        retype->local_values[i] = slice.values;
-        status = convert(reload, retype, &retype->local_values[i], slice.entities, slice.count);
+        const varve_slice slice = varve_sparse_set_slice(sparse, i);
+        retype->sparse_values[i] = slice.values;
+        status = convert(reload, retype, &retype->sparse_values[i], slice.entities, slice.count);
     }
     return status;
 }
@@ -94,7 +94,7 @@ static varve_status reserve_type(varve_reload *reload, varve_retype *retype) {
     }
     varve_status status = varve_binding_plan(&reload->binder, &retype->binding);
     status = status == VARVE_OK ? reserve_resource(reload, retype) : status;
-    return status == VARVE_OK ? reserve_local(reload, retype) : status;
+    return status == VARVE_OK ? reserve_sparse(reload, retype) : status;
 }
 
 static varve_status make_successor(varve_world *world, varve_table_move *move) {
@@ -209,12 +209,12 @@ static void commit_type(varve_world *world, varve_retype *retype) {
         varve_table *table = registration->tables.items[i];
         table->types[varve_table_column(table, id)->index] = retype->next;
     }
-    varve_local *local = registration->local;
-    if (local && is_converted(retype)) {
-        varve_local_destroy_values(storage, local);
-        varve_local_relay(storage, local, &retype->local, retype->local_values);
-    } else if (local) {
-        local->type = retype->next;
+    varve_sparse_set *sparse = registration->sparse;
+    if (sparse && is_converted(retype)) {
+        varve_sparse_set_destroy_values(storage, sparse);
+        varve_sparse_set_relay(storage, sparse, &retype->sparse, retype->sparse_values);
+    } else if (sparse) {
+        sparse->type = retype->next;
     }
     if (retype->resource) {
         varve_resources_install(world, retype->old, retype->resource);
@@ -241,7 +241,7 @@ static void abandon(varve_reload *reload) {
     for (size_t i = 0; i < reload->retypes.count; i++) {
         varve_retype *retype = &reload->retypes.items[i];
         varve_resource_release(reload->world, retype->next, retype->resource);
-        varve_local_compact(storage, &retype->local);
+        varve_sparse_set_compact(storage, &retype->sparse);
         varve_storage_exchange_type(storage, retype->old);
     }
 }

@@ -195,8 +195,8 @@ static bool find_in_chunks(finder *find, const varve_view *view, const varve_vie
 
 static bool has_local_values(const varve_storage *storage) {
     bool has = false;
-    for (size_t i = 0; !has && i < storage->locals.count; i++) {
-        has = storage->locals.items[i]->count > 0;
+    for (size_t i = 0; !has && i < storage->sparse_sets.count; i++) {
+        has = storage->sparse_sets.items[i]->count > 0;
     }
     return has;
 }
@@ -228,7 +228,7 @@ void varve_restore_record_farewells(const varve_restore *restore) {
     for (const varve_restore_effect *effect = restore->farewells; effect; effect = effect->next) {
         if (effect->event == VARVE_ON_DESTROY) {
             varve_removals_record_death(restore->world, effect->entity);
-            varve_purge_locals(&restore->world->storage, effect->entity, 0);
+            varve_purge_sparse(&restore->world->storage, effect->entity, 0);
         } else {
             varve_removals_record(restore->world, effect->id, effect->entity);
         }

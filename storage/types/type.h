@@ -73,7 +73,13 @@ static inline bool varve_type_is_move_only(const varve_type *type) {
     return type->desc.destroy && !type->desc.copy;
 }
 
+/* Whether its values are outside the simulation: no snapshot, checksum, diff or file covers them. */
 static inline bool varve_type_is_local(const varve_type *type) {
+    return type->desc.flags & VARVE_LOCAL;
+}
+
+/* Whether its values are stored in a sparse set beside the tables, and so have no column and no row. */
+static inline bool varve_type_is_sparse(const varve_type *type) {
     return type->desc.flags & VARVE_LOCAL;
 }
 

@@ -2,7 +2,7 @@
  * components than shortcuts, and with files and reloads among the calls. Some allocations fail.
  *
  * A value's number follows from its entity's slot and its component, so no reference is needed. */
-#include "storage/local.h"
+#include "storage/sparse_set.h"
 #include "tests/serialize/module/game.h"
 #include "tools/demo/random.h"
 
@@ -12,7 +12,7 @@
 enum {
     TYPES = VARVE_SHORTCUT_COUNT + 4,
     LOCAL = TYPES - 1,
-    MOST_ENTITIES = 3 * VARVE_LOCAL_BLOCK_ROWS,
+    MOST_ENTITIES = 3 * VARVE_SPARSE_BLOCK_ROWS,
     STEPS = 70
 };
 
@@ -97,7 +97,7 @@ static varve_status spawn(trial *t) {
             columns[count++] = (varve_column){.component = t->build.ids[in_play[i]]};
         }
     }
-    const size_t rows = huge ? VARVE_LOCAL_BLOCK_ROWS + below(t, VARVE_LOCAL_BLOCK_ROWS) : below(t, 1500);
+    const size_t rows = huge ? VARVE_SPARSE_BLOCK_ROWS + below(t, VARVE_SPARSE_BLOCK_ROWS) : below(t, 1500);
     return varve_entity_count(t->f->world) + rows > MOST_ENTITIES
                ? VARVE_OK
                : varve_spawn_many(t->f->world, columns, count, rows, NULL);

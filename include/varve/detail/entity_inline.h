@@ -7,8 +7,8 @@
 VARVE_BEGIN_DECLARATIONS
 
 /* What is left when the entity's table has no such column: local components, and errors. */
-VARVE_API VARVE_PURE const void *varve_detail_get_local(const varve_world *world, varve_entity entity,
-                                                        varve_component component);
+VARVE_API VARVE_PURE const void *varve_detail_get_sparse(const varve_world *world, varve_entity entity,
+                                                         varve_component component);
 VARVE_API void *varve_detail_get_mut_elsewhere(varve_world *world, varve_entity entity,
                                                varve_component component);
 
@@ -69,8 +69,9 @@ static inline const void *varve_detail_get(const varve_world *world, varve_entit
         return NULL;
     }
     const void *value = varve_detail_read_at(head, varve_detail_locate(head, entity), component);
-    return VARVE_LIKELY(value) || !head->local_type_count ? value
-                                                          : varve_detail_get_local(world, entity, component);
+    return VARVE_LIKELY(value) || !head->sparse_type_count
+               ? value
+               : varve_detail_get_sparse(world, entity, component);
 }
 
 VARVE_INLINE const void *varve_get(const varve_world *world, varve_entity entity, varve_component component) {

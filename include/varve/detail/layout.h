@@ -111,7 +111,7 @@ typedef struct varve_world_head {
     varve_chunk *chunks;    /* by chunk number */
     varve_component_ticks *ticks;
     uint32_t page_count;
-    uint32_t local_type_count;
+    uint32_t sparse_type_count;
     varve_tick tick;    /* what a write stamps now */
     uint64_t structure; /* moves with every structural change */
     /* While parallel systems run, hears of each access to a component or resource, and of its query if any.
