@@ -79,7 +79,7 @@ varve_status varve_profile_configure(varve_world *world, const varve_profile_des
                           given.frames, VARVE_MAX_PROFILE_FRAMES);
     }
     varve_profile *profile = varve_profile_ensure(world);
-    if (profile && (world->is_stepping || profile->open.count > 0)) {
+    if (profile && (varve_is_busy(&world->stepping) || profile->open.count > 0)) {
         return VARVE_FAIL(host, VARVE_ERR_BUSY,
                           "cannot configure the profile during a step or inside a zone");
     }

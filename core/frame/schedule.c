@@ -33,7 +33,7 @@ static void discard_workers(varve_schedule *schedule) {
 
 static void compact(varve_attachment *attachment, varve_world *world) {
     varve_schedule *schedule = (varve_schedule *)(void *)attachment;
-    if (!world->is_stepping) {
+    if (!varve_is_busy(&world->stepping)) {
         for (size_t i = 0; i < schedule->systems.count; i++) {
             varve_system_discard_tasks(schedule->systems.items[i]);
         }
@@ -103,10 +103,8 @@ varve_status varve_schedule_begin(varve_world *world, const char *action, varve_
     if (status != VARVE_OK) {
         return status;
     }
-    if (world->is_stepping) {
-        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_BUSY, "cannot %s during a step", action);
-    }
-    if ((status = varve_clock_register(world)) != VARVE_OK) {
+    if ((status = varve_busy_check(&world->stepping, varve_world_host(world), action, NULL)) != VARVE_OK ||
+        (status = varve_clock_register(world)) != VARVE_OK) {
         return status;
     }
     varve_schedule *schedule = *begun =

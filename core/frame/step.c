@@ -303,7 +303,7 @@ static varve_status step(varve_world *world, double delta, bool *stopped) {
     varve_profile_next_frame(world);
 
     frame now = {.schedule = schedule, .world = world};
-    world->is_stepping = true;
+    varve_busy_enter(&world->stepping, "during a step");
     run_frame(&now, clock, delta);
     if ((*stopped = now.is_stopping)) {
         clock = varve_clock_register(world) == VARVE_OK ? varve_state_write(world, varve_clock_type(world))
@@ -314,7 +314,7 @@ static varve_status step(varve_world *world, double delta, bool *stopped) {
             note_failure(&now);
         }
     }
-    world->is_stepping = false;
+    varve_busy_leave(&world->stepping);
     varve_events_advance(world);
     reclaim_scratch(schedule);
     return now.first.error.status == VARVE_OK

@@ -59,7 +59,7 @@ static void tag_changed(const varve_notice *notice, void *user) {
 static void compact(varve_attachment *attachment, varve_world *world) {
     varve_scene *scene = (varve_scene *)attachment;
     varve_settling_release(scene);
-    if (!world->is_stepping) {
+    if (!varve_is_busy(&world->stepping)) {
         varve_task_queue_release(scene);
         VARVE_DISCARD(varve_scene_memory(scene), &scene->routes);
     }
@@ -153,11 +153,8 @@ varve_status varve_scene_check_ordinary(varve_world *world, varve_component comp
 
 varve_status varve_scene_begin_between_frames(varve_world *world, const char *action) {
     const varve_status status = varve_world_begin(world, action);
-    if (status == VARVE_OK && world->is_stepping) {
-        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_BUSY, "cannot %s during a step or a scene event",
-                          action);
-    }
-    return status;
+    return status == VARVE_OK ? varve_busy_check(&world->stepping, varve_world_host(world), action, NULL)
+                              : status;
 }
 
 /* ---- The root ---- */

@@ -94,8 +94,8 @@ static void deliver_to(delivery *work, varve_entity entity, const varve_behaviou
 static void deliver(delivery *work, size_t first_stop) {
     varve_scene *scene = work->scene;
     varve_world *world = scene->world;
-    const bool was_stepping = world->is_stepping;
-    world->is_stepping = true; /* so that no receiver ends the world, or changes the behaviours */
+    /* No receiver may destroy the world, or change the behaviours. */
+    varve_busy_enter(&world->stepping, "during a scene event");
     scene->event_depth++;
     for (size_t i = first_stop; i < scene->routes.count && !work->consumed; i++) {
         const varve_entity entity = scene->routes.items[i];
@@ -107,7 +107,7 @@ static void deliver(delivery *work, size_t first_stop) {
         }
     }
     scene->event_depth--;
-    world->is_stepping = was_stepping;
+    varve_busy_leave(&world->stepping);
 }
 
 /* A move-only value is lent as it is. The type is held, since a receiver may unregister it. */

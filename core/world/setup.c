@@ -3,7 +3,7 @@
 /* ---- Pausing ---- */
 
 varve_setup *varve_setup_pause(varve_world *world) {
-    if (!world || !world->setup || varve_atomic_load(&world->storage.host.callbacks) != 1) {
+    if (!world || !world->setup || varve_busy_depth(&world->storage.host.busy) != 1) {
         return NULL;
     }
     varve_setup *setup = world->setup;

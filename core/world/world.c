@@ -82,9 +82,9 @@ void varve_world_destroy(varve_world *world) {
     if (varve_world_begin(world, "destroy a world") != VARVE_OK) {
         return;
     }
-    if (world->is_stepping || varve_query_cache_is_held(&world->queries)) {
+    if (varve_is_busy(&world->stepping) || varve_query_cache_is_held(&world->queries)) {
         varve_report(varve_world_host(world), VARVE_ERR_BUSY, "cannot destroy a world during %s",
-                     world->is_stepping ? "its step" : "varve_each");
+                     varve_is_busy(&world->stepping) ? "its step" : "varve_each");
         return;
     }
     detach_all(world);

@@ -53,7 +53,7 @@ struct varve_world {
 
     varve_arena scratch; /* lasts until the structural call under way ends */
     varve_attachment *attachments;
-    bool is_stepping;               /* its systems may change it, but not end it */
+    varve_busy stepping;            /* a step or a scene event may change the world, but not end it */
     bool is_restoring;              /* a restore is committing, so a hook's lookup must not move the tick */
     varve_scene_hooks *scene_hooks; /* part of one of them, or NULL */
     varve_setup *setup;             /* of the module whose set-up function is running, or NULL */

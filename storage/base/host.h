@@ -1,16 +1,16 @@
-/* A world's dealings with the program around it: reporting errors, and knowing when that program's code
- * is running inside the library, where structural calls must be refused. */
+/* The host is the program that uses a world. This reports errors to it, and knows when its code is running
+ * inside the library, where structural calls must be refused. */
 #ifndef VARVE_STORAGE_BASE_HOST_H
 #define VARVE_STORAGE_BASE_HOST_H
 
-#include "storage/base/platform.h"
+#include "storage/base/busy.h"
 
 #include <varve/error.h>
 
 #include <inttypes.h>
 
 typedef struct varve_host {
-    varve_atomic callbacks; /* hooks, observers and the like that are running now */
+    varve_busy busy;        /* a hook, observer or parallel system is running: no structural calls */
     varve_atomic reporting; /* of two errors at once, from threads or from on_error, the first is kept */
     bool parallel;          /* worker threads are running, so errors go to `divert`, if anywhere */
     void (*divert)(const struct varve_host *host, const varve_error *error);
@@ -30,31 +30,40 @@ VARVE_COLD VARVE_PRINTF(3) void varve_report(varve_host *host, varve_status stat
  * and analysers see that it is not VARVE_OK. */
 #define VARVE_FAIL(host, status, ...) (varve_report(host, status, __VA_ARGS__), (varve_status)(status))
 
+/* Call these around a hook, observer or other callback of the program's. The host may be NULL. For a more
+ * exact cause, mark `busy` directly. */
 static inline void varve_host_enter(varve_host *host) {
     if (host) {
-        varve_atomic_add(&host->callbacks, 1);
+        varve_busy_enter(&host->busy, "from inside an observer, hook or callback: do that afterwards");
     }
 }
 
 static inline void varve_host_leave(varve_host *host) {
     if (host) {
-        varve_atomic_add(&host->callbacks, -1);
+        varve_busy_leave(&host->busy);
     }
 }
 
+/* For the short paths. The long path then refuses, with varve_busy_check on `busy`. */
 static inline bool varve_host_is_busy(const varve_host *host) {
-    return varve_atomic_load(&host->callbacks) != 0;
+    return varve_is_busy(&host->busy);
 }
 
-/* Bracket a stretch in which worker threads use the world. */
+/* Call these around a stretch in which worker threads use the world. */
 static inline void varve_host_begin_parallel(varve_host *host) {
-    varve_host_enter(host);
+    assert(!varve_host_is_busy(host));
+    varve_busy_enter(&host->busy, "from inside a parallel system or loop: use an exclusive system");
     host->parallel = true;
 }
 
 static inline void varve_host_end_parallel(varve_host *host) {
     host->parallel = false;
-    varve_host_leave(host);
+    varve_busy_leave(&host->busy);
+}
+
+/* Refuses a call that hooks and observers may make, but worker threads may not. See varve_busy_check. */
+static inline varve_status varve_host_check_serial(varve_host *host, const char *action, const char *advice) {
+    return host->parallel ? varve_busy_check(&host->busy, host, action, advice) : VARVE_OK;
 }
 
 #endif

@@ -69,6 +69,10 @@ static inline void *varve_atomic_load_pointer(void *const *shared) {
     return __atomic_load_n(shared, __ATOMIC_ACQUIRE);
 }
 
+static inline void varve_atomic_store_pointer(void **shared, void *pointer) {
+    __atomic_store_n(shared, pointer, __ATOMIC_RELEASE);
+}
+
 /* Stores a pointer unless another thread has stored one first. Returns whichever is there now. */
 static inline void *varve_atomic_offer_pointer(void **shared, void *pointer) {
     void *first = NULL;
@@ -170,6 +174,10 @@ static inline void varve_atomic_set_bits(uint64_t *word, uint64_t bits) {
 
 static inline void *varve_atomic_load_pointer(void *const *shared) {
     return _InterlockedCompareExchangePointer((void *volatile *)shared, NULL, NULL);
+}
+
+static inline void varve_atomic_store_pointer(void **shared, void *pointer) {
+    _InterlockedExchangePointer(shared, pointer);
 }
 
 static inline void *varve_atomic_offer_pointer(void **shared, void *pointer) {
