@@ -1,6 +1,7 @@
 #include "serialize/content/transfer.h"
 
 #include "core/world/world.h"
+#include "storage/base/utf8.h"
 
 enum {
     SHOWN_PATH = 72 /* so that the cause still fits the message */
@@ -40,7 +41,7 @@ varve_status varve_transfer_end(varve_transfer *transfer, varve_status status, c
     if (path) {
         const size_t length = strlen(path);
         const char *tail = path + (length > SHOWN_PATH ? length - SHOWN_PATH : 0);
-        while (((unsigned char)*tail & 0xc0) == 0x80) {
+        while (varve_utf8_is_continuation(*tail)) {
             tail++; /* not through the middle of a UTF-8 character */
         }
         varve_report(host, status, "cannot %s '%s%s': %s", verb, tail == path ? "" : "...", tail, cause);

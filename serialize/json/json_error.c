@@ -1,6 +1,6 @@
 #include "serialize/json/json_error.h"
 
-#include "serialize/json/unicode.h"
+#include "storage/base/utf8.h"
 #include "storage/types/notation.h"
 
 #include <stdarg.h>
@@ -18,7 +18,7 @@ static size_t line_of(const varve_json_document *document, const char *position,
     for (const char *at = document->text; at < position; at++) {
         const bool ends = *at == '\n' || (*at == '\r' && at[1] != '\n');
         line += ends;
-        *column = ends ? 1 : *column + ((*at & 0xc0) != 0x80);
+        *column = ends ? 1 : *column + !varve_utf8_is_continuation(*at);
     }
     return line;
 }
@@ -49,7 +49,7 @@ static void make_printable(char *message) {
     for (size_t left = strlen(message); left;) {
         uint32_t code;
         size_t length = varve_utf8_decode(message, left, &code);
-        if (length == 0 || code < ' ' || (code >= 0x7f && code < 0xa0)) {
+        if (length == 0 || varve_utf8_is_control(code)) {
             *message = '?';
             length = 1;
         }

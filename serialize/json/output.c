@@ -1,8 +1,8 @@
 #include "serialize/json/output.h"
 
 #include "serialize/json/number.h"
-#include "serialize/json/unicode.h"
 #include "serialize/json/vocabulary.h"
+#include "storage/base/utf8.h"
 #include "storage/types/notation.h"
 
 #include <stdio.h>
@@ -78,7 +78,7 @@ varve_status varve_json_end(varve_json_output *out) {
 
 /* Control characters, and those that editors take for the end of a line or the start of a file. */
 static bool is_hidden(uint32_t code) {
-    return code < ' ' || (code >= 0x7f && code < 0xa0) || code == 0x2028 || code == 0x2029 || code == 0xfeff;
+    return varve_utf8_is_control(code) || code == 0x2028 || code == 0x2029 || code == 0xfeff;
 }
 
 /* Writes one character, or one byte that is none, and returns its length. */

@@ -1,34 +1,7 @@
 /* JSON begins with an ASCII character, so the zeros around it give away an encoding that has no mark. */
 #include "serialize/json/unicode.h"
 
-static bool is_character(uint32_t code) {
-    return code <= 0x10ffff && (code < 0xd800 || code > 0xdfff);
-}
-
-size_t varve_utf8_decode(const char *text, size_t left, uint32_t *code) {
-    static const uint32_t lowest[] = {[2] = 0x80, 0x800, 0x10000};
-    *code = (unsigned char)*text;
-    if (*code < 0x80) {
-        return 1;
-    }
-    const size_t length = *code >= 0xf0 ? 4 : *code >= 0xe0 ? 3 : 2;
-    bool ok = *code >= 0xc0 && *code < 0xf8 && length <= left;
-    *code &= 0x7fU >> length;
-    for (size_t i = 1; ok && i < length; i++) {
-        ok = (text[i] & 0xc0) == 0x80;
-        *code = *code << 6 | (text[i] & 0x3f);
-    }
-    return ok && *code >= lowest[length] && is_character(*code) ? length : 0;
-}
-
-static char *encode(char *out, uint32_t code) {
-    const int followers = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    *out++ = (char)(followers ? 0xff80U >> followers | code >> 6 * followers : code);
-    for (int i = followers; i-- > 0;) {
-        *out++ = (char)(0x80 | (code >> 6 * i & 0x3f));
-    }
-    return out;
-}
+#include "storage/base/utf8.h"
 
 typedef struct encoding {
     size_t width; /* of a code unit */
@@ -69,13 +42,13 @@ static varve_status convert(varve_transfer *transfer, const char *text, size_t s
             code = 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff));
             at += 2;
         }
-        if (!is_character(code)) {
+        if (!varve_utf8_can_encode(code)) {
             return VARVE_FAIL(&transfer->host, VARVE_ERR_FORMAT,
                               "line %zu: the file begins as UTF-%zu, but has no character at byte %zu", line,
                               form.width * 8, at);
         }
         line += code == '\n';
-        out = encode(out, code);
+        out += varve_utf8_encode(code, out);
     }
     converted->size = (size_t)(out - (char *)converted->data);
     return VARVE_OK;

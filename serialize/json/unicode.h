@@ -4,9 +4,6 @@
 
 #include "serialize/content/disk.h"
 
-/* How many bytes the character here has, or 0 if they are not UTF-8. At least one is left. */
-size_t varve_utf8_decode(const char *text, size_t left, uint32_t *code);
-
 /* Moves the text past its byte-order mark. UTF-16 and UTF-32, with a mark or without, are first converted
  * into `converted`, which the caller releases even after a failure. */
 varve_status varve_to_utf8(varve_transfer *transfer, const char **text, size_t *size, varve_bytes *converted);

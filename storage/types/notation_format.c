@@ -1,6 +1,7 @@
 /* Writing the notation. It allocates nothing and cannot fail. */
 #include "storage/types/notation.h"
 
+#include "storage/base/utf8.h"
 #include "storage/types/scalar.h"
 
 #include <stdarg.h>
@@ -22,19 +23,11 @@ void varve_text_print(varve_text *text, const char *format, ...) {
     text->length += length > 0 ? (size_t)length : 0;
 }
 
-static bool continues_character(char byte) {
-    return ((unsigned char)byte & 0xc0) == 0x80;
-}
-
 size_t varve_text_finish(varve_text *text) {
     if (text->length < text->capacity) {
         text->buffer[text->length] = 0;
     } else if (text->capacity) {
-        size_t end = text->capacity - 1;
-        while (end > 0 && continues_character(text->buffer[end])) {
-            end--;
-        }
-        text->buffer[end] = 0;
+        text->buffer[varve_utf8_character_start(text->buffer, text->capacity - 1)] = 0;
     }
     return text->length;
 }
@@ -45,23 +38,9 @@ static void append(varve_text *text, const char *letters) {
 
 /* How many bytes the character here has, or 0 if it is a control character or not UTF-8. */
 static size_t printable_length(const char *letters, size_t left) {
-    const unsigned char lead = (unsigned char)*letters;
-    if (lead < 0x80) {
-        return lead >= ' ' && lead != 0x7f;
-    }
-    const size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-    if (lead < 0xc0 || lead > 0xf4 || length > left) {
-        return 0;
-    }
-    uint32_t code = lead & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if (!continues_character(letters[i])) {
-            return 0;
-        }
-        code = code << 6 | ((unsigned char)letters[i] & 0x3fU);
-    }
-    const uint32_t lowest = length == 2 ? 0xa0 : length == 3 ? 0x800 : 0x10000;
-    return code >= lowest && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) ? length : 0;
+    uint32_t code;
+    const size_t length = varve_utf8_decode(letters, left, &code);
+    return varve_utf8_is_control(code) ? 0 : length;
 }
 
 bool varve_text_is_printable(const char *letters, size_t length) {
