@@ -36,6 +36,10 @@ static void swapping(varve_world *world) {
     varve_scene_prepare_swap(varve_scene_of(world));
 }
 
+static varve_status direct_restore(varve_world *world, const varve_restore_source *source) {
+    return varve_scene_restore(varve_scene_of(world), source);
+}
+
 static varve_status check_unregister(varve_world *world, varve_component component) {
     return varve_scene_check_ordinary(world, component, "be unregistered");
 }
@@ -114,8 +118,15 @@ varve_status varve_scene_open(varve_world *world) {
         return VARVE_ERR_MEMORY;
     }
     scene->world = world;
-    scene->hooks = (varve_scene_hooks){relinked, subtree_dying,    dying, arriving, restored, sync_scene,
-                                       swapping, check_unregister, false};
+    scene->hooks = (varve_scene_hooks){.relinked = relinked,
+                                       .subtree_dying = subtree_dying,
+                                       .dying = dying,
+                                       .arriving = arriving,
+                                       .restored = restored,
+                                       .sync = sync_scene,
+                                       .swapping = swapping,
+                                       .direct_restore = direct_restore,
+                                       .check_unregister = check_unregister};
     if (!register_types(scene) || !observe_tags(scene) ||
         !(scene->local_commands = varve_commands_create(world))) {
         close_scene(&scene->attachment, world);

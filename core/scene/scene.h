@@ -42,7 +42,7 @@ struct varve_scene {
     /* While the contents are being replaced, hooks record here, and only what is local gets applied. */
     varve_commands *local_commands;
     bool is_replacing;
-    const struct varve_shifts *shifts; /* while a restore's first install is under way */
+    const struct varve_stage_changes *stage_changes; /* while a restore's first install is under way */
 };
 
 /* NULL until the scene is open. */

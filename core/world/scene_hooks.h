@@ -3,6 +3,8 @@
 #ifndef VARVE_CORE_WORLD_SCENE_HOOKS_H
 #define VARVE_CORE_WORLD_SCENE_HOOKS_H
 
+#include "core/world/restore_source.h"
+
 #include <varve/error.h>
 
 enum {
@@ -28,6 +30,9 @@ typedef struct varve_scene_hooks {
     /* All entities are about to be exchanged for another world's. The call's end follows, even if it fails.
      */
     void (*swapping)(varve_world *world);
+
+    /* Runs a restore that must keep hooks paired. The structural call has begun, and this ends it. */
+    varve_status (*direct_restore)(varve_world *world, const varve_restore_source *source);
 
     /* Refuses to have a type unregistered. */
     varve_status (*check_unregister)(varve_world *world, varve_component component);

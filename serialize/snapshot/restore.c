@@ -1,6 +1,6 @@
 #include "serialize/snapshot/restore.h"
 
-#include "serialize/timeline/play_restore.h"
+#include "serialize/snapshot/restore_source.h"
 
 /* ---- Matching types ---- */
 

@@ -6,7 +6,7 @@
 #include "core/frame/clock.h"
 #include "core/frame/thread.h"
 #include "core/scene/scene.h"
-#include "serialize/timeline/play_restore.h"
+#include "serialize/snapshot/restore_source.h"
 
 #include <stdlib.h>
 
