@@ -34,7 +34,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(Criterion REQUIRED IMPORTED_TARGET criterion>=2.4)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
-     storage/*.c query/*.c core/*.c serialize/*.c model/*.c support/*.c)
+     storage/*.c query/*.c core/*.c serialize/*.c model/*.c support/*.c locale/*.c)
 if(NOT VARVE_BUILD_JSON)
     list(FILTER sources EXCLUDE REGEX "/tests/serialize/json/")
 endif()
@@ -43,3 +43,17 @@ target_link_libraries(varve_tests PRIVATE varve_internals PkgConfig::Criterion T
 target_compile_definitions(varve_tests PRIVATE VARVE_TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 varve_enable_warnings(varve_tests RELAXED)
 add_test(NAME varve_tests COMMAND varve_tests)
+
+# glibc's localedef builds the locale of locale/decimal_comma.h. It exits with 1 because the locale defines only
+# numbers, so its result is left for the tests to judge.
+set(locales "${CMAKE_CURRENT_BINARY_DIR}/locales")
+set(locale_source "${CMAKE_CURRENT_SOURCE_DIR}/locale/decimal_comma.locale")
+set(charmap "${CMAKE_CURRENT_SOURCE_DIR}/locale/ascii.charmap")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${locale_source}" "${charmap}")
+set_source_files_properties(locale/decimal_comma.c PROPERTIES COMPILE_DEFINITIONS VARVE_TEST_LOCALES="${locales}")
+find_program(VARVE_LOCALEDEF localedef)
+if(LINUX AND VARVE_LOCALEDEF)
+    file(MAKE_DIRECTORY "${locales}")
+    execute_process(
+        COMMAND "${VARVE_LOCALEDEF}" --quiet -c -f "${charmap}" -i "${locale_source}" "${locales}/decimal_comma")
+endif()

@@ -1,7 +1,7 @@
 /* What varve writes, it reads back exactly. */
+#include "tests/locale/decimal_comma.h"
 #include "tests/serialize/json/level.h"
 
-#include <locale.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -163,7 +163,7 @@ JSON_TEST(json_round_trip, numbers_are_short_and_exact) {
 }
 
 JSON_TEST(json_round_trip, numbers_ignore_a_locale_with_a_decimal_comma) {
-    if (!setlocale(LC_ALL, "de_DE.UTF-8")) {
+    if (!use_decimal_comma()) {
         fixture_close(f);
         cr_skip_test("the locale de_DE.UTF-8 is not installed");
     }

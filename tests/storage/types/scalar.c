@@ -1,7 +1,7 @@
 #include "storage/types/scalar.h"
+#include "tests/locale/decimal_comma.h"
 #include "tests/support/fixture.h"
 
-#include <locale.h>
 #include <math.h>
 
 static varve_place place_of(void *data, varve_kind kind, size_t size) {
@@ -87,7 +87,7 @@ Test(scalar, text_reads_exactly_or_is_refused) {
 }
 
 Test(scalar, text_ignores_a_locale_with_a_decimal_comma) {
-    if (!setlocale(LC_ALL, "de_DE.UTF-8")) {
+    if (!use_decimal_comma()) {
         cr_skip_test("the locale de_DE.UTF-8 is not installed");
     }
     check_spellings();
