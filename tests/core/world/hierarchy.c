@@ -1,4 +1,5 @@
 /* Parents, ordered children, walks and propagation. */
+#include "core/world/hierarchy.h"
 #include "tests/support/journal.h"
 #include "tests/support/sample.h"
 
@@ -299,14 +300,63 @@ Test(hierarchy, a_parent_of_a_million_children_builds_walks_and_dies) {
     build_walk_and_destroy(WIDE);
 }
 
-Test(hierarchy, a_deep_chain_whose_links_already_have_children_builds_in_linear_time) {
+/* The tests below bound how many links the cycle check of varve_set_parent follows. They forge one link so
+ * that it leads to the other entity of the call: a check that gets that far reports a cycle. */
+enum {
+    CHAIN_LENGTH = 1000,
+    MOST_STEPS = 4
+};
+
+static varve_links *links_to_forge(varve_world *world, varve_entity entity) {
+    return (varve_links *)varve_links_of(&world->storage.index, varve_slot(entity));
+}
+
+static varve_status set_parent_with_forged_link(varve_world *world, varve_entity child, varve_entity parent,
+                                                uint32_t *link, varve_entity target) {
+    const uint32_t original = *link;
+    *link = varve_slot(target);
+    const varve_status status = varve_set_parent(world, child, parent);
+    *link = original;
+    return status;
+}
+
+static varve_entity create_with_child(varve_world *world) {
+    const varve_entity entity = varve_create(world);
+    CHECK_OK(world, varve_set_parent(world, varve_create(world), entity));
+    return entity;
+}
+
+Test(hierarchy, a_chain_built_downwards_takes_a_bounded_number_of_steps_for_each_link) {
     varve_world *world = varve_world_create(NULL);
-    varve_entity tip = varve_create(world);
-    for (size_t i = 0; i < MILLION / 4; i++) {
-        const varve_entity link = varve_create(world);
-        CHECK_OK(world, varve_set_parent(world, varve_create(world), link));
-        CHECK_OK(world, varve_set_parent(world, link, tip));
-        tip = link;
+    varve_entity chain[CHAIN_LENGTH] = {create_with_child(world)};
+    for (size_t i = 1; i < CHAIN_LENGTH; i++) {
+        chain[i] = create_with_child(world);
+        if (i < MOST_STEPS) {
+            CHECK_OK(world, varve_set_parent(world, chain[i], chain[i - 1]));
+            continue;
+        }
+        /* The first step is always taken, which shows that a forged link is noticed. */
+        uint32_t *first = &links_to_forge(world, chain[i - 1])->parent;
+        CHECK_EQ(set_parent_with_forged_link(world, chain[i], chain[i - 1], first, chain[i]),
+                 VARVE_ERR_CYCLE);
+        uint32_t *too_far = &links_to_forge(world, chain[i - MOST_STEPS])->parent;
+        CHECK_OK(world, set_parent_with_forged_link(world, chain[i], chain[i - 1], too_far, chain[i]));
+    }
+    CHECK_VALID(world);
+    varve_world_destroy(world);
+}
+
+Test(hierarchy, a_chain_built_upwards_takes_a_bounded_number_of_steps_for_each_link) {
+    varve_world *world = varve_world_create(NULL);
+    varve_entity chain[CHAIN_LENGTH] = {varve_create(world)};
+    for (size_t i = 1; i < CHAIN_LENGTH; i++) {
+        chain[i] = varve_create(world);
+        if (i < MOST_STEPS) {
+            CHECK_OK(world, varve_set_parent(world, chain[i - 1], chain[i]));
+            continue;
+        }
+        uint32_t *too_far = &links_to_forge(world, chain[i - MOST_STEPS])->first_child;
+        CHECK_OK(world, set_parent_with_forged_link(world, chain[i - 1], chain[i], too_far, chain[i]));
     }
     CHECK_VALID(world);
     varve_world_destroy(world);
