@@ -1,8 +1,10 @@
-/* Iterators: from chunk to chunk of a query's tables, and within a chunk from run to run of changed rows.
+/* Iterators: from chunk to chunk of a query's tables, and within a chunk from run to run of selected rows.
  *
- * A cursor holds numbers, not pointers, so a call that fails after reserving leaves it good. Handing out a
- * chunk also prefetches the start of the next, which the hardware cannot guess. */
-#include "query/query.h"
+ * A cursor holds numbers, not pointers, so it stays valid when a call reserves memory and then fails.
+ * Handing out a whole chunk also prefetches the start of the next, which the hardware cannot guess. */
+#include "query/selection.h"
+
+#include <assert.h>
 
 static varve_iter begin(const varve_query *query, varve_tick since, bool filtered) {
     if (!query) {
@@ -11,7 +13,7 @@ static varve_iter begin(const varve_query *query, varve_tick since, bool filtere
     return (varve_iter){.cursor = {.query = &query->head,
                                    .structure = query->head.world->structure,
                                    .since = since,
-                                   .filtered = filtered && (query->changed | query->added)}};
+                                   .filtered = filtered}};
 }
 
 varve_iter varve_query_iter(const varve_query *query) {
@@ -38,83 +40,18 @@ static VARVE_COLD bool finish_invalidated(varve_iter *it, varve_storage *storage
                 "the world's structure changed under an iterator: defer such changes with a command buffer"));
 }
 
-/* ---- Change filters ---- */
-
-/* The columns of one chunk whose rows decide what is visited. */
-typedef struct row_filter {
-    bool passes_all;
-    uint32_t count;
-    struct {
-        const varve_column_layout *column;
-        bool counts_writes;
-    } terms[VARVE_MAX_TERMS];
-} row_filter;
-
-/* False if nothing in the chunk has changed. */
-static bool filter_chunk(const varve_query *query, const varve_table *table, uint32_t ordinal,
-                         varve_tick since, row_filter *filter) {
-    const varve_stamp *stamps = table->rows.stamps + (size_t)ordinal * table->column_count;
-    filter->count = 0;
-    filter->passes_all = false;
-    for (uint32_t terms = query->changed | query->added; terms; terms &= terms - 1) {
-        const uint32_t term = varve_lowest_bit(terms);
-        const varve_column_layout *column = varve_table_column(table, query->ids[term]);
-        const bool counts_writes = query->changed >> term & 1;
-        if (column->id == 0 ||
-            (counts_writes ? stamps[column->index].written : stamps[column->index].added) <= since) {
-            continue;
-        }
-        if (!column->tracks_rows || !(table->types[column->index]->desc.flags & VARVE_TRACK_ROWS)) {
-            return filter->passes_all = true;
-        }
-        filter->terms[filter->count].column = column;
-        filter->terms[filter->count++].counts_writes = counts_writes;
-    }
-    return filter->count > 0;
-}
-
-static bool row_passes(const row_filter *filter, const varve_chunk *chunk, uint32_t row, varve_tick since) {
-    for (uint32_t i = 0; i < filter->count; i++) {
-        const varve_row_ticks *ticks = varve_detail_row_ticks(chunk, filter->terms[i].column, row);
-        if ((filter->terms[i].counts_writes ? ticks->written : ticks->added) > since) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* Narrows rows [*first, *end) of a chunk to the first run of changed ones. False if there is none. */
-static bool narrow(const varve_query *query, const varve_table *table, uint32_t ordinal, varve_tick since,
-                   uint32_t *first, uint32_t *end) {
-    row_filter filter;
-    if (!filter_chunk(query, table, ordinal, since, &filter)) {
-        return false;
-    }
-    if (!filter.passes_all) {
-        const varve_chunk *chunk = varve_table_chunk_at(varve_query_storage(query), table, ordinal);
-        uint32_t row = *first;
-        while (row < *end && !row_passes(&filter, chunk, row, since)) {
-            row++;
-        }
-        *first = row;
-        while (row < *end && row_passes(&filter, chunk, row, since)) {
-            row++;
-        }
-        *end = row;
-    }
-    return *first < *end;
-}
-
 /* ---- Prefetch ---- */
 
-/* Enough of a column's start to last until the hardware has picked up the stream. More would take the few
- * misses that can be outstanding from the run at hand, so a short column gets less. */
+/* How many bytes to prefetch from a column's start: enough to last until the hardware prefetcher takes over.
+ * Only a few cache misses can be outstanding, and the current run needs them too, so a short column gets
+ * less.
+ */
 static size_t lead_of(size_t column_bytes) {
     const size_t lead = VARVE_MIN(4 * VARVE_CACHE_LINE + column_bytes / 16, 16 * VARVE_CACHE_LINE);
     return VARVE_MIN(lead, column_bytes);
 }
 
-/* Within a stripe the streams run on, and only the bookkeeping is asked for. */
+/* Inside a stripe each column continues from the chunk before, so only its stamps need prefetching. */
 VARVE_ALWAYS_INLINE void prefetch_chunk(const varve_query *query, const varve_table *table,
                                         uint32_t ordinal) {
     const varve_table_chunk *chunk = &table->rows.chunks[ordinal];
@@ -129,7 +66,7 @@ VARVE_ALWAYS_INLINE void prefetch_chunk(const varve_query *query, const varve_ta
     }
 }
 
-/* Getting to a table's rows takes three dependent loads, so each is asked for a table before it is needed. */
+/* Getting to a table's rows takes three dependent loads, so each is prefetched one table early. */
 VARVE_ALWAYS_INLINE void prefetch_tables(const varve_query *query, varve_table *const *tables, size_t count) {
     if (count > 2) {
         varve_prefetch(tables[2]);
@@ -149,25 +86,29 @@ VARVE_ALWAYS_INLINE void prefetch_tables(const varve_query *query, varve_table *
 
 /* ---- Stepping ---- */
 
-bool varve_next(varve_iter *it) {
+VARVE_ALWAYS_INLINE const varve_query *query_of(const varve_cursor *cursor) {
+    return (const varve_query *)(const void *)cursor->query;
+}
+
+VARVE_ALWAYS_INLINE varve_selection selection_of(const varve_cursor *cursor) {
+    return cursor->filtered ? varve_select_since(query_of(cursor), cursor->since)
+                            : varve_select(query_of(cursor));
+}
+
+/* Moves to the next run. It is compiled twice, so that a loop over whole chunks never tests a row. */
+VARVE_ALWAYS_INLINE bool step(varve_iter *it, const varve_selection *selection, bool is_whole) {
     varve_cursor *cursor = &it->cursor;
-    if (cursor->finished || !cursor->query) {
-        return false;
-    }
-    const varve_query *query = (const varve_query *)(const void *)cursor->query;
-    varve_storage *storage = varve_query_storage(query);
-    if (cursor->structure != storage->head.structure) {
-        return finish_invalidated(it, storage);
-    }
-    varve_table *const *tables = varve_table_list_read(&query->tables);
-    const size_t table_count = query->tables.count;
+    const varve_query *query = query_of(cursor);
+    varve_table *const *tables = varve_table_list_read(selection->tables);
+    const size_t table_count = selection->tables->count;
     uint32_t at = cursor->table;
     uint32_t ordinal = 0;
     if (cursor->chunk != 0) {
-        const varve_chunk *chunk = &storage->head.chunks[cursor->chunk];
+        const varve_chunk *chunk = &query->head.world->chunks[cursor->chunk];
         ordinal = chunk->ordinal;
         while (tables[at] != varve_table_of(chunk)) {
-            at++; /* a call that failed has left an empty table before this one */
+            at++; /* a call that failed has inserted an empty table before this one */
+            assert(at < table_count);
         }
     }
     for (uint32_t first = cursor->end_row; at < table_count; at++, ordinal = 0, first = 0) {
@@ -176,12 +117,12 @@ bool varve_next(varve_iter *it) {
              ordinal++, first = 0) {
             uint32_t end = varve_table_chunk_rows(table, ordinal);
             if (first >= end ||
-                (cursor->filtered && !narrow(query, table, ordinal, cursor->since, &first, &end))) {
+                (!is_whole && !varve_selection_narrow(selection, table, ordinal, &first, &end))) {
                 continue;
             }
-            if (!cursor->filtered && ordinal + 1 < chunk_count) {
+            if (is_whole && ordinal + 1 < chunk_count) {
                 prefetch_chunk(query, table, ordinal + 1);
-            } else if (!cursor->filtered) {
+            } else if (is_whole) {
                 prefetch_tables(query, tables + at + 1, table_count - at - 1);
             }
             cursor->table = at;
@@ -196,8 +137,32 @@ bool varve_next(varve_iter *it) {
     return finish(it, VARVE_OK);
 }
 
+static VARVE_NEVER_INLINE bool step_by_row(varve_iter *it) {
+    const varve_selection selection = selection_of(&it->cursor);
+    return step(it, &selection, false);
+}
+
+static VARVE_NEVER_INLINE bool step_by_chunk(varve_iter *it) {
+    const varve_selection selection = varve_select(query_of(&it->cursor));
+    return step(it, &selection, true);
+}
+
+bool varve_next(varve_iter *it) {
+    const varve_cursor *cursor = &it->cursor;
+    if (cursor->finished || !cursor->query) {
+        return false;
+    }
+    if (cursor->structure != cursor->query->world->structure) {
+        return finish_invalidated(it, varve_query_storage(query_of(cursor)));
+    }
+    const varve_selection selection = selection_of(cursor);
+    return varve_selection_is_whole(&selection) ? step_by_chunk(it) : step_by_row(it);
+}
+
+/* ---- Refusals ---- */
+
 void varve_detail_refuse_write(varve_iter *it, size_t term, size_t row) {
-    const varve_query *query = (const varve_query *)(const void *)it->cursor.query;
+    const varve_query *query = query_of(&it->cursor);
     if (!query || it->status != VARVE_OK) {
         return;
     }

@@ -2,13 +2,15 @@
 
 #include "storage/base/hash.h"
 
+#include <assert.h>
+
 enum {
     TERM_FLAGS = VARVE_WRITE | VARVE_OPTIONAL | VARVE_WITHOUT | VARVE_ANY | VARVE_CHANGED | VARVE_ADDED
 };
 
 /* ---- Matching ---- */
 
-static bool matches_high_terms(const varve_query *query, const varve_table *table, bool has_any) {
+bool varve_query_matches_high_terms(const varve_query *query, const varve_table *table, bool has_any) {
     for (uint32_t terms = query->high; terms; terms &= terms - 1) {
         const uint32_t term = varve_lowest_bit(terms);
         const bool has = varve_table_has(table, query->ids[term]);
@@ -20,15 +22,8 @@ static bool matches_high_terms(const varve_query *query, const varve_table *tabl
     return has_any;
 }
 
-static inline bool matches_table(const varve_query *query, const varve_table *table) {
-    if ((query->required_ids & ~table->low_ids) | (query->excluded_ids & table->low_ids)) {
-        return false;
-    }
-    const bool has_any = query->any == 0 || (query->any_ids & table->low_ids);
-    return query->high ? matches_high_terms(query, table, has_any) : has_any;
-}
-
-/* Only the tables of its rarest required component need a look, and they are in order already. */
+/* Lists the tables that match a new query. It need only look at those of its rarest required component, which
+ * are already in order. */
 static bool match_tables(varve_storage *storage, varve_query *query) {
     const varve_table_list *candidates = &storage->tables;
     for (uint32_t terms = query->required; terms; terms &= terms - 1) {
@@ -37,7 +32,7 @@ static bool match_tables(varve_storage *storage, varve_query *query) {
     }
     varve_table *const *tables = varve_table_list_read(candidates);
     for (size_t i = 0; i < candidates->count; i++) {
-        if (matches_table(query, tables[i])) {
+        if (varve_query_matches_table(query, tables[i])) {
             if (!varve_table_list_reserve(&storage->memory, &query->tables, query->hash)) {
                 return false;
             }
@@ -51,14 +46,16 @@ static bool match_tables(varve_storage *storage, varve_query *query) {
 bool varve_query_cache_admit(varve_query_cache *cache, varve_table *table) {
     for (size_t i = 0; i < cache->queries.count; i++) {
         varve_query *query = cache->queries.items[i];
-        if (query->tables.count == query->tables.capacity && matches_table(query, table) &&
+        if (query->tables.count == query->tables.capacity && varve_query_matches_table(query, table) &&
             !varve_table_list_reserve(&cache->storage->memory, &query->tables, query->hash)) {
             return false;
         }
     }
     for (size_t i = 0; i < cache->queries.count; i++) {
-        if (matches_table(cache->queries.items[i], table)) {
-            varve_table_list_append(&cache->queries.items[i]->tables, table);
+        if (varve_query_matches_table(cache->queries.items[i], table)) {
+            varve_table_list *tables = &cache->queries.items[i]->tables;
+            assert(tables->count < tables->capacity);
+            varve_table_list_append(tables, table);
         }
     }
     return true;
@@ -71,6 +68,44 @@ void varve_query_cache_sweep(varve_query_cache *cache) {
 }
 
 /* ---- Signatures ---- */
+
+varve_status varve_query_count_terms(varve_host *host, const varve_query_desc *desc, uint32_t *count) {
+    *count = 0;
+    if (!desc) {
+        return VARVE_OK;
+    }
+    if (desc->term_count > VARVE_MAX_TERMS) {
+        return VARVE_FAIL(host, VARVE_ERR_LIMIT, "a term_count of %zu is past the limit of %d terms",
+                          desc->term_count, VARVE_MAX_TERMS);
+    }
+    uint32_t leading = 0; /* the terms before the first null */
+    while (leading < VARVE_MAX_TERMS && desc->terms[leading].component.id != 0) {
+        leading++;
+    }
+    uint32_t later_ids = 0;
+    for (size_t i = leading; i < VARVE_MAX_TERMS; i++) {
+        later_ids |= desc->terms[i].component.id;
+    }
+    if (later_ids != 0 || leading < desc->term_count) {
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT,
+                          "query term %" PRIu32 " is the null component, but %s: did a lookup fail?", leading,
+                          later_ids != 0 ? "another term follows it" : "term_count includes it");
+    }
+    if (desc->term_count != 0 && leading > desc->term_count) {
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "a query has %" PRIu32 " terms, but a term_count of %zu",
+                          leading, desc->term_count);
+    }
+    *count = leading;
+    return VARVE_OK;
+}
+
+varve_query_desc varve_query_desc_of(const varve_query *query) {
+    varve_query_desc desc = {.term_count = query->head.term_count};
+    for (size_t i = 0; i < desc.term_count; i++) {
+        desc.terms[i] = (varve_term){{query->ids[i]}, query->flags[i]};
+    }
+    return desc;
+}
 
 static varve_status check_term(varve_storage *storage, const varve_term *terms, uint32_t index) {
     const varve_term *term = &terms[index];
@@ -105,6 +140,7 @@ static bool has_terms(const varve_query *query, const varve_term *terms, uint32_
 }
 
 static void add_term(varve_query *query, varve_term term) {
+    assert(query->head.term_count < VARVE_MAX_TERMS && term.flags <= UINT8_MAX);
     const uint32_t index = query->head.term_count++;
     const uint32_t bit = 1U << index;
     query->ids[index] = term.component.id;
@@ -161,12 +197,15 @@ varve_query *varve_query_cache_find(varve_query_cache *cache, const varve_query_
     varve_storage *storage = cache->storage;
     const varve_term *terms = desc ? desc->terms : NULL;
     uint64_t signature[VARVE_MAX_TERMS];
-    uint32_t count = 0;
-    for (; terms && count < VARVE_MAX_TERMS && terms[count].component.id != 0; count++) {
-        if (check_term(storage, terms, count) != VARVE_OK) {
+    uint32_t count;
+    if (varve_query_count_terms(&storage->host, desc, &count) != VARVE_OK) {
+        return NULL;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        if (check_term(storage, terms, i) != VARVE_OK) {
             return NULL;
         }
-        signature[count] = varve_type_of(storage, terms[count].component)->name_hash + terms[count].flags;
+        signature[i] = varve_type_of(storage, terms[i].component)->name_hash + terms[i].flags;
     }
     const uint64_t hash = count > 0 ? varve_hash(signature, count * sizeof *signature) : 0;
 
@@ -241,7 +280,7 @@ varve_status varve_query_cache_validate(const varve_query_cache *cache) {
         size_t matched = 0;
         bool agrees = true;
         for (size_t t = 0; agrees && t < storage->tables.count; t++) {
-            if (matches_table(query, tables[t])) {
+            if (varve_query_matches_table(query, tables[t])) {
                 agrees = matched < query->tables.count && listed[matched++] == tables[t];
             }
         }
@@ -251,16 +290,4 @@ varve_status varve_query_cache_validate(const varve_query_cache *cache) {
         }
     }
     return VARVE_OK;
-}
-
-/* ---- Questions ---- */
-
-size_t varve_query_count(const varve_query *query) {
-    return query ? varve_table_list_rows(&query->tables) : 0;
-}
-
-bool varve_query_matches(const varve_query *query, varve_entity entity) {
-    const uint32_t location = query ? varve_detail_locate(query->head.world, entity) : 0;
-    return varve_is_live(location) &&
-           matches_table(query, varve_table_at(varve_query_storage(query), location));
 }

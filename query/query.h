@@ -1,8 +1,9 @@
 /* Queries and their cache.
  *
- * A query is its terms and the list of tables that match them, which grows as tables appear. It keeps nothing
- * else per table: an iterator finds a column as varve_get does. The cache finds a query by the XXH3 hash of
- * its terms, made from component names, and confirms a hit term by term. */
+ * A query is its terms and the list of tables that match them, which grows as tables appear. selection.h says
+ * which rows of those tables match. A query keeps nothing else per table: an iterator finds a column the way
+ * varve_get does. The cache finds a query by the XXH3 hash of its terms, which is made from component names,
+ * and confirms a hit term by term. */
 #ifndef VARVE_QUERY_QUERY_H
 #define VARVE_QUERY_QUERY_H
 
@@ -16,14 +17,14 @@ typedef struct varve_query_cache varve_query_cache;
 struct varve_query {
     varve_query_head head;
     varve_table_list tables;
-    /* Each a bit per term. */
+    /* Masks with a bit per term. */
     uint32_t required;
     uint32_t excluded;
     uint32_t any;
     uint32_t changed;
     uint32_t added;
-    uint32_t high; /* those that a table's `low_ids` cannot decide */
-    /* The rest, each a bit per component id. */
+    uint32_t high; /* the terms whose component ids are too high for the masks below */
+    /* Masks with a bit per component id under 64, to test against a table's `low_ids`. */
     uint64_t required_ids;
     uint64_t excluded_ids;
     uint64_t any_ids;
@@ -47,6 +48,25 @@ struct varve_query_cache {
 static inline varve_storage *varve_query_storage(const varve_query *query) {
     return (varve_storage *)(void *)query->head.world;
 }
+
+/* The slow half of the function below. `has_any` says whether the VARVE_ANY terms are satisfied already. */
+bool varve_query_matches_high_terms(const varve_query *query, const varve_table *table, bool has_any);
+
+/* Whether a table has the components that the query asks for, and so is in its list. */
+static inline bool varve_query_matches_table(const varve_query *query, const varve_table *table) {
+    if ((query->required_ids & ~table->low_ids) | (query->excluded_ids & table->low_ids)) {
+        return false;
+    }
+    const bool has_any = query->any == 0 || (query->any_ids & table->low_ids);
+    return query->high ? varve_query_matches_high_terms(query, table, has_any) : has_any;
+}
+
+/* Counts the terms of a desc, which may be NULL. Refuses a null component that would cut the list short, and
+ * a `term_count` that disagrees with it. Whatever reads a desc's terms must ask this first. */
+varve_status varve_query_count_terms(varve_host *host, const varve_query_desc *desc, uint32_t *count);
+
+/* A desc that finds this query again. */
+varve_query_desc varve_query_desc_of(const varve_query *query);
 
 /* Finds or makes the query, and pins it or counts one more owner. NULL after reporting. */
 varve_query *varve_query_cache_find(varve_query_cache *cache, const varve_query_desc *desc, bool pin);

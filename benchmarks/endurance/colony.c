@@ -143,7 +143,9 @@ void colony_open(colony *game, varve_world *world, uint32_t size) {
     }
     const varve_system_desc systems[] = {
         {.name = "churn", .run = churn, .user = game, .exclusive = true, .sends = {game->news}},
-        {.name = "drift", .each = drift, .query = {{{game->place, VARVE_WRITE}, {game->drift, VARVE_READ}}}},
+        {.name = "drift",
+         .each = drift,
+         .query = {.terms = {{game->place, VARVE_WRITE}, {game->drift, VARVE_READ}}}},
         {.name = "answer", .run = answer_news, .user = game, .receives = {game->news}},
     };
     for (size_t i = 0; i < sizeof systems / sizeof *systems; i++) {

@@ -81,6 +81,10 @@ static varve_status check_desc(varve_world *world, const varve_system_desc *desc
         (status = check_list(world, desc, desc->sends, VARVE_MAX_SYSTEM_EVENTS, "sends")) != VARVE_OK) {
         return status;
     }
+    uint32_t term_count;
+    if ((status = varve_query_count_terms(host, &desc->query, &term_count)) != VARVE_OK) {
+        return status;
+    }
     return desc->each ? check_each(world, desc) : VARVE_OK;
 }
 

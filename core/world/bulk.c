@@ -16,7 +16,7 @@ varve_status varve_add_all(varve_world *world, const varve_query *query, varve_c
     varve_status status = begin_with_query(world, query, "add a component to all of a query");
     status = status == VARVE_OK ? varve_world_check_component(world, component) : status;
     return status == VARVE_OK
-               ? varve_world_end(world, varve_bulk_edit_add(world, &query->tables, component, value))
+               ? varve_world_end(world, varve_bulk_edit_add(world, varve_select(query), component, value))
                : status;
 }
 
@@ -24,7 +24,7 @@ varve_status varve_remove_all(varve_world *world, const varve_query *query, varv
     varve_status status = begin_with_query(world, query, "remove a component from all of a query");
     status = status == VARVE_OK ? varve_world_check_component(world, component) : status;
     return status == VARVE_OK
-               ? varve_world_end(world, varve_bulk_edit_remove(world, &query->tables, component))
+               ? varve_world_end(world, varve_bulk_edit_remove(world, varve_select(query), component))
                : status;
 }
 

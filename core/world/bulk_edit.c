@@ -4,25 +4,30 @@
 #include "core/world/purge.h"
 #include "storage/rows.h"
 
+#include <assert.h>
+
+/* The selected rows of one table, on their way to another. */
 typedef struct move {
     varve_table *from;
     varve_table *to;
     varve_change change;
     uint32_t count;
     uint32_t first;     /* the row of `to` at which they arrive */
-    uint32_t arrivals;  /* in the first move to a table, the rows of all of them; otherwise 0 */
-    varve_entity *rows; /* listed if they are to go one by one */
+    uint32_t arrivals;  /* the first move to a table counts the rows of all moves to it, and the others 0 */
+    varve_entity *rows; /* their entities if they move one by one; NULL if the table moves whole */
 } move;
 
 typedef struct plan {
+    varve_selection selection;
     varve_column named;
-    move *moves; /* for a component in tables */
+    move *moves; /* for a component that is stored in tables */
     size_t move_count;
-    varve_entity *entities; /* for a local one */
+    varve_entity *entities; /* for a sparse one */
     size_t entity_count;    /* for both */
 } plan;
 
-/* Tables that differ only within a group have one destination, which is to be reserved in once. */
+/* Tables that differ only in their member of a group have the same destination. A table may be reserved in
+ * only once, so the first move to it reserves for all. */
 static bool pool_arrivals(varve_storage *storage, const plan *work) {
     varve_map first_moves = {0}; /* by the table's address, so a candidate needs no confirming */
     if (!varve_map_reserve(&storage->memory, &first_moves, work->move_count, "a list of tables")) {
@@ -42,95 +47,110 @@ static bool pool_arrivals(varve_storage *storage, const plan *work) {
     return true;
 }
 
-static varve_status reserve_move(varve_world *world, move *step) {
-    if (step->arrivals == step->count) {
+static varve_status reserve_move(varve_world *world, const plan *work, move *step) {
+    const bool is_whole = step->count == step->from->rows.count;
+    if (is_whole && step->arrivals == step->count) {
         return varve_table_reserve_move(&world->storage, step->from, step->to);
     }
-    /* An empty table would take whole chunks over, and give up those reserved for the rows that follow. */
-    if (step->first == 0) {
+    /* A whole table goes row by row too if its destination is empty and expects more. Otherwise the
+     * destination would take its chunks over, and give up those reserved for the moves that follow. */
+    if (!is_whole || step->first == 0) {
         if (!(step->rows = varve_world_scratch(world, step->count, sizeof *step->rows))) {
             return VARVE_ERR_MEMORY;
         }
-        varve_table_copy_entities(&world->storage, step->from, 0, step->rows);
+        varve_selection_list(&work->selection, step->from, step->rows);
     }
     return varve_table_reserve(&world->storage, step->to, step->arrivals);
 }
 
 static void move_rows(varve_world *world, const move *step) {
+    assert(step->to->rows.count == step->first);
     if (!step->rows) {
+        assert(step->from->rows.count == step->count);
         varve_table_move_all(&world->storage, step->from, step->to);
     }
     for (uint32_t i = 0; step->rows && i < step->count; i++) {
         varve_table_open_row(&world->storage, step->to);
+        assert(varve_table_has_room(step->to));
         varve_row_move(&world->storage, step->rows[i], varve_world_locate(world, step->rows[i]), step->to);
     }
 }
 
-static varve_status plan_moves(varve_world *world, varve_table **tables, size_t count, bool adds,
-                               plan *work) {
+static varve_status plan_moves(varve_world *world, bool adds, plan *work) {
     const varve_component *component = &work->named.component;
     const bool grouped = varve_type_is_grouped(varve_type_of(&world->storage, *component));
-    if (!(work->moves = varve_world_scratch(world, count, sizeof *work->moves))) {
+    size_t count;
+    varve_table **tables = varve_world_filled_tables(world, work->selection.tables, &count);
+    if (!tables || !(work->moves = varve_world_scratch(world, count, sizeof *work->moves))) {
         return VARVE_ERR_MEMORY;
     }
     for (size_t i = 0; i < count; i++) {
         if (varve_table_has(tables[i], component->id) == adds) {
             continue;
         }
-        move step = {.from = tables[i], .change = {&work->named, adds, component, !adds}};
+        move step = {.from = tables[i],
+                     .change = {&work->named, adds, component, !adds},
+                     .count = varve_selection_count_in(&work->selection, tables[i])};
+        if (step.count == 0) {
+            continue;
+        }
         const varve_status status = grouped ? varve_change_plan(world, step.from, &step.change, &step.to)
                                             : varve_world_neighbour(world, step.from, *component, &step.to);
         if (status != VARVE_OK) {
             return status;
         }
-        step.count = step.arrivals = step.from->rows.count;
+        step.arrivals = step.count;
         step.first = step.to->rows.count;
         work->moves[work->move_count++] = step;
         work->entity_count += step.count;
     }
     varve_status status = !grouped || pool_arrivals(&world->storage, work) ? VARVE_OK : VARVE_ERR_MEMORY;
     for (size_t i = 0; status == VARVE_OK && i < work->move_count; i++) {
-        status = reserve_move(world, &work->moves[i]);
+        status = reserve_move(world, work, &work->moves[i]);
     }
     return status;
 }
 
-static varve_status plan_sparse(varve_world *world, varve_table **tables, size_t count,
-                                varve_sparse_set *sparse, bool adds, plan *work) {
-    size_t most = 0;
-    for (size_t i = 0; i < count; i++) {
-        most += tables[i]->rows.count;
-    }
-    bool reserved = (work->entities = varve_world_scratch(world, most, sizeof *work->entities));
-    for (size_t i = 0; i < count; i++) {
-        for (uint32_t row = 0; reserved && row < tables[i]->rows.count; row++) {
-            const varve_entity entity = varve_table_entity(tables[i], row);
-            if (!varve_sparse_set_find(sparse, entity) == adds) {
-                work->entities[work->entity_count++] = entity;
-                reserved = varve_sparse_set_reserve_page(&world->storage, sparse,
-                                                         varve_slot(entity) >> VARVE_PAGE_SLOT_BITS);
-            }
-        }
-    }
-    return reserved && (!adds || varve_sparse_set_reserve(&world->storage, sparse, work->entity_count))
-               ? VARVE_OK
-               : VARVE_ERR_MEMORY;
-}
-
-static varve_status prepare(varve_world *world, const varve_table_list *list, varve_component component,
-                            bool adds, plan *work) {
-    size_t count;
-    varve_table **tables = varve_world_filled_tables(world, list, &count);
-    varve_sparse_set *sparse = varve_sparse_set_of(&world->storage, component);
-    *work = (plan){.named.component = component};
-    if (!tables) {
+static varve_status plan_sparse(varve_world *world, varve_sparse_set *sparse, bool adds, plan *work) {
+    const varve_selection *selection = &work->selection;
+    work->entities = varve_world_scratch(world, varve_selection_count(selection), sizeof *work->entities);
+    if (!work->entities) {
         return VARVE_ERR_MEMORY;
     }
-    return sparse ? plan_sparse(world, tables, count, sparse, adds, work)
-                  : plan_moves(world, tables, count, adds, work);
+    varve_table *const *tables = varve_table_list_read(selection->tables);
+    size_t selected = 0;
+    for (size_t i = 0; i < selection->tables->count; i++) {
+        selected += varve_selection_list(selection, tables[i], work->entities + selected);
+    }
+    for (size_t i = 0; i < selected; i++) {
+        const varve_entity entity = work->entities[i];
+        if ((varve_sparse_set_find(sparse, entity) != NULL) == adds) {
+            continue;
+        }
+        work->entities[work->entity_count++] = entity;
+        if (!varve_sparse_set_reserve_page(&world->storage, sparse,
+                                           varve_slot(entity) >> VARVE_PAGE_SLOT_BITS)) {
+            return VARVE_ERR_MEMORY;
+        }
+    }
+    return !adds || varve_sparse_set_reserve(&world->storage, sparse, work->entity_count) ? VARVE_OK
+                                                                                          : VARVE_ERR_MEMORY;
 }
 
-/* Tells of each entity in turn: of what it is about to lose, or of what it has gained. */
+static varve_status prepare(varve_world *world, varve_selection selection, varve_component component,
+                            bool adds, plan *work) {
+    assert(varve_type_of(&world->storage, component));
+    varve_sparse_set *sparse = varve_sparse_set_of(&world->storage, component);
+    *work = (plan){.selection = selection, .named.component = component};
+    return sparse ? plan_sparse(world, sparse, adds, work) : plan_moves(world, adds, work);
+}
+
+/* The entity in one row of a move that has not been made yet. */
+static varve_entity departing(const move *step, uint32_t row) {
+    return step->rows ? step->rows[row] : varve_table_entity(step->from, row);
+}
+
+/* Tells observers, entity by entity, what each is about to lose or has just gained. */
 static void notify_rows(varve_world *world, uint32_t event, const move *step) {
     const varve_change *change = &step->change;
     const bool adds = event == VARVE_ON_ADD;
@@ -142,7 +162,7 @@ static void notify_rows(varve_world *world, uint32_t event, const move *step) {
     }
     for (uint32_t row = 0; wanted && row < step->count; row++) {
         const varve_entity entity =
-            adds ? varve_table_entity(step->to, step->first + row) : varve_table_entity(step->from, row);
+            adds ? varve_table_entity(step->to, step->first + row) : departing(step, row);
         for (size_t i = 0; i < count; i++) {
             varve_notify(world, event, entity, adds ? change->set[i].component.id : change->remove[i].id);
         }
@@ -164,7 +184,7 @@ static varve_status stage_path(varve_world *world, const plan *work, const void 
         for (size_t i = 0; type != named && i < work->move_count; i++) {
             count -= varve_table_has(work->moves[i].from, type->id) ? work->moves[i].count : 0;
         }
-        /* A plain value is set aside once: it may lie in a chunk that is about to be emptied. */
+        /* Even a plain value is copied, once: it may point into a chunk that is about to be emptied. */
         const varve_status status = varve_stage(world, &staged[type->depth],
                                                 (varve_column){{type->id}, type == named ? value : NULL, 0},
                                                 type->owns ? count : 1, VARVE_STAGE_DETACH);
@@ -177,11 +197,11 @@ static varve_status stage_path(varve_world *world, const plan *work, const void 
     return VARVE_OK;
 }
 
-varve_status varve_bulk_edit_add(varve_world *world, const varve_table_list *tables,
-                                 varve_component component, const void *value) {
+varve_status varve_bulk_edit_add(varve_world *world, varve_selection selection, varve_component component,
+                                 const void *value) {
     varve_storage *storage = &world->storage;
     plan work;
-    varve_status status = prepare(world, tables, component, true, &work);
+    varve_status status = prepare(world, selection, component, true, &work);
     if (status != VARVE_OK) {
         return status;
     }
@@ -215,11 +235,26 @@ varve_status varve_bulk_edit_add(varve_world *world, const varve_table_list *tab
     return VARVE_OK;
 }
 
-varve_status varve_bulk_edit_remove(varve_world *world, const varve_table_list *tables,
+/* Logs the removal of one component from the rows of a move, and destroys their values. */
+static void release_values(varve_world *world, const move *step, varve_component component) {
+    varve_storage *storage = &world->storage;
+    if (!step->rows) {
+        varve_removals_record_table(world, component.id, step->from);
+        varve_table_destroy_column(storage, step->from, varve_table_column(step->from, component.id)->index);
+        return;
+    }
+    for (uint32_t i = 0; i < step->count; i++) {
+        varve_removals_record(world, component.id, step->rows[i]);
+        varve_type_destroy(&storage->host, varve_type_of(storage, component),
+                           (void *)varve_get(world, step->rows[i], component), 1);
+    }
+}
+
+varve_status varve_bulk_edit_remove(varve_world *world, varve_selection selection,
                                     varve_component component) {
     varve_storage *storage = &world->storage;
     plan work;
-    const varve_status status = prepare(world, tables, component, false, &work);
+    const varve_status status = prepare(world, selection, component, false, &work);
     if (status != VARVE_OK) {
         return status;
     }
@@ -241,9 +276,7 @@ varve_status varve_bulk_edit_remove(varve_world *world, const varve_table_list *
     for (size_t i = 0; i < work.move_count; i++) {
         const move *step = &work.moves[i];
         for (size_t n = 0; n < step->change.remove_count; n++) {
-            const uint32_t id = step->change.remove[n].id;
-            varve_removals_record_table(world, id, step->from);
-            varve_table_destroy_column(storage, step->from, varve_table_column(step->from, id)->index);
+            release_values(world, step, step->change.remove[n]);
         }
         move_rows(world, step);
     }

@@ -112,7 +112,8 @@ static varve_status unregister(varve_world *world, varve_component component) {
     varve_storage *storage = &world->storage;
     const varve_registration *registration = &storage->registry.items[component.id];
     const varve_status status = varve_bulk_edit_remove(
-        world, registration->sparse ? &storage->tables : &registration->tables, component);
+        world, varve_select_tables(registration->sparse ? &storage->tables : &registration->tables),
+        component);
     if (status != VARVE_OK) {
         return status;
     }

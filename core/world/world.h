@@ -91,11 +91,6 @@ varve_status varve_world_begin_advising(varve_world *world, const char *action, 
 /* Returns `status`, or what became of the observers' commands if that is VARVE_OK. */
 varve_status varve_world_end(varve_world *world, varve_status status);
 
-/* Whether a call that gave this status made its change. */
-static inline bool varve_took_effect(varve_status status) {
-    return status == VARVE_OK || status == VARVE_ERR_PARTIAL;
-}
-
 varve_status varve_world_check_entity(varve_world *world, varve_entity entity);
 varve_status varve_check_component(const varve_world *world, varve_host *host, varve_component component);
 

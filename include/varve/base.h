@@ -63,11 +63,14 @@
 #define VARVE_ALIGNOF(type) alignof(type)
 #define VARVE_DETAIL_CAST(type, value) (static_cast<type>(value))
 #define VARVE_DETAIL_NULL nullptr
+/* C++17 has no designated initializers. This lets braces leave a member out without a warning. */
+#define VARVE_DETAIL_OPTIONAL = {}
 #else
 #define VARVE_LITERAL(type, ...) ((type){__VA_ARGS__})
 #define VARVE_ALIGNOF(type) _Alignof(type)
 #define VARVE_DETAIL_CAST(type, value) ((type)(value))
 #define VARVE_DETAIL_NULL NULL
+#define VARVE_DETAIL_OPTIONAL
 #endif
 /* clang-format on */
 

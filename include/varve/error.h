@@ -28,11 +28,24 @@ typedef struct varve_error {
     char message[256]; /**< names the entity, component, field or file position */
 } varve_error;
 
-/** The world's latest failure; success does not reset it. Never NULL. The next failure overwrites it. */
+/** The world's latest failure. Never NULL. A call that succeeds leaves it alone, and the next failure
+ * overwrites it. */
 VARVE_API const varve_error *varve_last_error(const varve_world *world);
 
-/** The constant's name, such as "VARVE_ERR_STALE", in static storage. Any thread. */
+/** Resets the world's last error to VARVE_OK and an empty message, so that you can tell whether the calls
+ * that follow fail. It does nothing inside on_error or a parallel system, or if the world is NULL. */
+VARVE_API void varve_clear_last_error(varve_world *world);
+
+/** Whether a call that returned this status made its change: true for VARVE_OK and VARVE_ERR_PARTIAL. Test
+ * this, not `status == VARVE_OK`, before you retry a call or free a move-only value that you passed to it. */
+VARVE_INLINE bool varve_took_effect(varve_status status);
+
+/** The name of a status, such as "VARVE_ERR_STALE", in static storage. Any thread. */
 VARVE_API const char *varve_status_name(varve_status status);
+
+VARVE_INLINE bool varve_took_effect(varve_status status) {
+    return status == VARVE_OK || status == VARVE_ERR_PARTIAL;
+}
 
 VARVE_END_DECLARATIONS
 

@@ -33,8 +33,13 @@ typedef struct varve_term {
     uint32_t flags;
 } varve_term;
 
+/** The terms of a query. With no terms it matches every entity. */
 typedef struct varve_query_desc {
-    varve_term terms[VARVE_MAX_TERMS]; /**< ends at the first null component; none matches everything */
+    /** The list ends at its first null component. A term after that null is refused. */
+    varve_term terms[VARVE_MAX_TERMS];
+    /** If not 0, the list must have exactly this many terms. Give it when components come from varve_lookup:
+     * without it, a failed lookup in the last term looks like the end of the list. */
+    size_t term_count VARVE_DETAIL_OPTIONAL;
 } varve_query_desc;
 
 /** One run of rows in one chunk. It needs no clean-up, so a loop may break. A copy is an iterator of its

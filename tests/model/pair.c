@@ -64,7 +64,8 @@ static void replica_open(replica *r, size_t role, const replica *like) {
     } else {
         register_in_any_order(r);
     }
-    const varve_query_desc all = {{{VARVE_PREFAB, VARVE_OPTIONAL}, {VARVE_DISABLED, VARVE_OPTIONAL}}};
+    const varve_query_desc all = {
+        .terms = {{VARVE_PREFAB, VARVE_OPTIONAL}, {VARVE_DISABLED, VARVE_OPTIONAL}}};
     ATTEMPT_MAKE(r, VARVE_OK, r->everything = varve_query_get(r->world, &all));
     mirror_reset(r);
 }

@@ -92,9 +92,10 @@ static void open_game(game *g, size_t chunk_size) {
     const varve_query_desc awake = {
         {{g->village.place, VARVE_WRITE}, {g->stride, VARVE_READ}, {g->village.asleep, VARVE_WITHOUT}}};
     varve_system_add(g->world, &(varve_system_desc){.name = "walk", .query = awake, .each = walk});
-    varve_system_add(
-        g->world,
-        &(varve_system_desc){.name = "live", .query = {{{g->stride, VARVE_WRITE}}}, .each = live, .user = g});
+    varve_system_add(g->world, &(varve_system_desc){.name = "live",
+                                                    .query = {.terms = {{g->stride, VARVE_WRITE}}},
+                                                    .each = live,
+                                                    .user = g});
 }
 
 static void play(game *g) {

@@ -127,8 +127,7 @@ WORLD_TEST(matching, the_same_terms_in_the_same_order_find_the_same_query) {
     const varve_query *query = QUERY(world, {f->position, VARVE_WRITE}, {f->velocity, VARVE_READ});
     const size_t allocations = f->memory.allocations;
     CHECK(query == QUERY(world, {f->position, VARVE_WRITE}, {f->velocity, VARVE_READ}));
-    CHECK(query ==
-          QUERY(world, {f->position, VARVE_WRITE}, {f->velocity, VARVE_READ}, {{0}, 0}, {f->score, 0}));
+    CHECK(query == QUERY(world, {f->position, VARVE_WRITE}, {f->velocity, VARVE_READ}, {{0}, 0}));
     CHECK_EQ(f->memory.allocations, allocations);
     CHECK(query != QUERY(world, {f->velocity, VARVE_READ}, {f->position, VARVE_WRITE}));
     CHECK(query != QUERY(world, {f->position, VARVE_READ}, {f->velocity, VARVE_READ}));
@@ -187,7 +186,7 @@ WORLD_TEST(matching, many_queries_come_and_go_without_disturbing_the_rest) {
 }
 
 WORLD_TEST(matching, all_32_terms_can_be_used) {
-    varve_query_desc desc;
+    varve_query_desc desc = {0};
     const varve_entity entity = varve_create(f->world);
     for (int32_t i = 0; i < VARVE_MAX_TERMS; i++) {
         const char name[] = {'T', (char)('A' + i), 0};

@@ -122,7 +122,7 @@ static varve_status edit_a_run(trial *t) {
 static varve_status edit_in_bulk(trial *t) {
     varve_world *world = t->f->world;
     const varve_component wanted = t->build.ids[in_play[below(t, LENGTH(in_play) - 1)]];
-    const varve_query *query = varve_query_get(world, &(varve_query_desc){{{wanted, VARVE_READ}}});
+    const varve_query *query = varve_query_get(world, &(varve_query_desc){.terms = {{wanted, VARVE_READ}}});
     const varve_component component = below(t, 2) ? any_component(t) : t->f->enemy;
     const uint32_t kind = below(t, 8);
     return !query      ? VARVE_ERR_MEMORY

@@ -80,7 +80,8 @@ WORLD_TEST(shortcuts, writes_through_one_reach_snapshots_checksums_and_change_qu
     number(f->world, f->health, 0);
     const uint64_t checksum = varve_checksum(f->world, 0);
     varve_snapshot *snapshot = varve_snapshot_take(f->world, 0);
-    const varve_query *changed = varve_query_get(f->world, &(varve_query_desc){{{f->health, VARVE_CHANGED}}});
+    const varve_query *changed =
+        varve_query_get(f->world, &(varve_query_desc){.terms = {{f->health, VARVE_CHANGED}}});
     for (uint32_t slot = 1; slot <= MANY; slot += 97) {
         const varve_tick since = varve_mark(f->world);
         ((Health *)varve_get_mut(f->world, varve_entity_at(f->world, slot), f->health))->points = -1;

@@ -45,8 +45,8 @@ static void open_crowd(crowd *c, size_t chunk_size) {
 
 static void check_numbers(const fixture *f, varve_world *world, size_t count) {
     size_t seen = 0;
-    const varve_query *query =
-        varve_query_get(world, &(varve_query_desc){{{f->health, VARVE_READ}, {f->score, VARVE_READ}}});
+    const varve_query *query = varve_query_get(
+        world, &(varve_query_desc){.terms = {{f->health, VARVE_READ}, {f->score, VARVE_READ}}});
     for (varve_iter it = varve_query_iter(query); varve_next(&it); seen += it.count) {
         const Health *healths = varve_read(&it, 0);
         const Score *scores = varve_read(&it, 1);
@@ -143,8 +143,8 @@ STRIPE_TEST(a_written_row_alone_counts_as_changed_wherever_it_is_carried) {
     const varve_entity last = varve_entity_at(world, count);
     CHECK(varve_get_mut(world, last, c->f.score));
     CHECK_OK(world, varve_destroy(world, varve_entity_at(world, count - (uint32_t)c->chunk_rows - 1)));
-    varve_iter it =
-        varve_query_since(varve_query_get(world, &(varve_query_desc){{{c->f.score, VARVE_CHANGED}}}), since);
+    varve_iter it = varve_query_since(
+        varve_query_get(world, &(varve_query_desc){.terms = {{c->f.score, VARVE_CHANGED}}}), since);
     CHECK(varve_next(&it) && it.count == 1 && it.entities[0] == last && !varve_next(&it));
     check_numbers(&c->f, world, count - 1);
 }

@@ -259,7 +259,7 @@ WORLD_TEST(diff, leaves_a_world_undisturbed) {
     varve_snapshot *before = take(f->world);
     Health *health = varve_get_mut(f->world, entity, f->health);
     varve_iter it =
-        varve_query_iter(varve_query_get(f->world, &(varve_query_desc){{{f->health, VARVE_READ}}}));
+        varve_query_iter(varve_query_get(f->world, &(varve_query_desc){.terms = {{f->health, VARVE_READ}}}));
     const uint64_t epoch = varve_world_epoch(f->world);
     const size_t bytes = f->memory.live_bytes;
     CHECK_DIFF(varve_diff_to_world(before, f->world, 0), "");

@@ -185,3 +185,25 @@ WORLD_TEST(errors, the_validator_names_a_stray_write) {
     CHECK_FAILS(f->world, varve_world_validate(f->world), VARVE_ERR_MISMATCH, "");
     *handle = entities[0];
 }
+
+Test(errors, only_ok_and_partial_mean_that_a_call_took_effect) {
+    for (varve_status status = VARVE_OK; status <= VARVE_ERR_FORMAT; status++) {
+        CHECK_EQ(varve_took_effect(status), status == VARVE_OK || status == VARVE_ERR_PARTIAL);
+    }
+}
+
+static void clear_the_error(const varve_error *error, void *world) {
+    varve_clear_last_error(*(varve_world **)world);
+    CHECK_EQ(error->status, VARVE_ERR_STALE);
+}
+
+Test(errors, the_last_error_can_be_cleared_but_not_from_on_error) {
+    varve_world *world = NULL;
+    world = varve_world_create(&(varve_world_desc){.on_error = clear_the_error, .user = &world});
+    CHECK_FAILS(world, varve_destroy(world, 0), VARVE_ERR_STALE, "null entity");
+    varve_clear_last_error(world);
+    CHECK_EQ(varve_last_error(world)->status, VARVE_OK);
+    CHECK_TEXT(varve_last_error(world)->message, "");
+    varve_clear_last_error(NULL);
+    varve_world_destroy(world);
+}

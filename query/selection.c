@@ -1,0 +1,146 @@
+#include "query/selection.h"
+
+#include <assert.h>
+#include <string.h>
+
+/* ---- Change filters ---- */
+
+/* A query's change filters, worked out for one chunk. A row passes if any of the columns has changed in it.
+ */
+typedef struct change_filter {
+    bool passes_all; /* a column that has changed keeps no tick per row */
+    uint32_t count;
+    struct {
+        const varve_column_layout *column;
+        bool counts_writes; /* VARVE_CHANGED, as opposed to VARVE_ADDED */
+    } terms[VARVE_MAX_TERMS];
+} change_filter;
+
+/* False if nothing in the chunk has changed. */
+VARVE_ALWAYS_INLINE bool filter_chunk(const varve_selection *selection, const varve_table *table,
+                                      uint32_t ordinal, change_filter *filter) {
+    const varve_query *query = selection->query;
+    const varve_stamp *stamps = table->rows.stamps + (size_t)ordinal * table->column_count;
+    filter->count = 0;
+    filter->passes_all = false;
+    for (uint32_t terms = selection->row_terms; terms; terms &= terms - 1) {
+        const uint32_t term = varve_lowest_bit(terms);
+        const varve_column_layout *column = varve_table_column(table, query->ids[term]);
+        const bool counts_writes = query->changed >> term & 1;
+        if (column->id == 0 || (counts_writes ? stamps[column->index].written
+                                              : stamps[column->index].added) <= selection->since) {
+            continue;
+        }
+        if (!column->tracks_rows || !(table->types[column->index]->desc.flags & VARVE_TRACK_ROWS)) {
+            return filter->passes_all = true;
+        }
+        filter->terms[filter->count].column = column;
+        filter->terms[filter->count++].counts_writes = counts_writes;
+    }
+    return filter->count > 0;
+}
+
+VARVE_ALWAYS_INLINE bool row_has_changed(const change_filter *filter, const varve_chunk *chunk, uint32_t row,
+                                         varve_tick since) {
+    for (uint32_t i = 0; i < filter->count; i++) {
+        const varve_row_ticks *ticks = varve_detail_row_ticks(chunk, filter->terms[i].column, row);
+        if ((filter->terms[i].counts_writes ? ticks->written : ticks->added) > since) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* ---- Runs ---- */
+
+bool varve_selection_narrow(const varve_selection *selection, const varve_table *table, uint32_t ordinal,
+                            uint32_t *first, uint32_t *end) {
+    assert(*first < *end && *end <= varve_table_chunk_rows(table, ordinal));
+    if (varve_selection_is_whole(selection)) {
+        return true;
+    }
+    change_filter filter;
+    if (!filter_chunk(selection, table, ordinal, &filter)) {
+        return false;
+    }
+    if (filter.passes_all) {
+        return true;
+    }
+    const varve_chunk *chunk = varve_table_chunk_at(varve_query_storage(selection->query), table, ordinal);
+    const varve_tick since = selection->since;
+    const uint32_t limit = *end;
+    uint32_t row = *first;
+    while (row < limit && !row_has_changed(&filter, chunk, row, since)) {
+        row++;
+    }
+    *first = row;
+    while (row < limit && row_has_changed(&filter, chunk, row, since)) {
+        row++;
+    }
+    *end = row;
+    return *first < *end;
+}
+
+/* Counts a table's selected rows run by run, and lists their entities unless `out` is NULL. */
+static uint32_t walk_runs(const varve_selection *selection, const varve_table *table, varve_entity *out) {
+    uint32_t count = 0;
+    for (uint32_t ordinal = 0; ordinal < varve_table_filled_chunks(table); ordinal++) {
+        const uint32_t rows = varve_table_chunk_rows(table, ordinal);
+        for (uint32_t first = 0, end = rows; first < rows; first = end, end = rows) {
+            if (!varve_selection_narrow(selection, table, ordinal, &first, &end)) {
+                break;
+            }
+            if (out) {
+                memcpy(out + count, varve_table_entities(table, ordinal) + first,
+                       (end - first) * sizeof *out);
+            }
+            count += end - first;
+        }
+    }
+    return count;
+}
+
+uint32_t varve_selection_count_in(const varve_selection *selection, const varve_table *table) {
+    return varve_selection_is_whole(selection) ? table->rows.count : walk_runs(selection, table, NULL);
+}
+
+uint32_t varve_selection_list(const varve_selection *selection, const varve_table *table, varve_entity *out) {
+    assert(out);
+    return walk_runs(selection, table, out);
+}
+
+size_t varve_selection_count(const varve_selection *selection) {
+    if (varve_selection_is_whole(selection)) {
+        return varve_table_list_rows(selection->tables);
+    }
+    varve_table *const *tables = varve_table_list_read(selection->tables);
+    size_t count = 0;
+    for (size_t i = 0; i < selection->tables->count; i++) {
+        count += walk_runs(selection, tables[i], NULL);
+    }
+    return count;
+}
+
+/* ---- Public calls ---- */
+
+size_t varve_query_count(const varve_query *query) {
+    if (!query) {
+        return 0;
+    }
+    const varve_selection selection = varve_select(query);
+    return varve_selection_count(&selection);
+}
+
+bool varve_query_matches(const varve_query *query, varve_entity entity) {
+    const uint32_t location = query ? varve_detail_locate(query->head.world, entity) : 0;
+    if (!query || !varve_is_live(location)) {
+        return false;
+    }
+    const varve_chunk *chunk = varve_chunk_at(varve_query_storage(query), location);
+    const varve_table *table = varve_table_of(chunk);
+    const varve_selection selection = varve_select(query);
+    uint32_t first = varve_row_at(location), end = first + 1;
+    return varve_query_matches_table(query, table) &&
+           (varve_selection_is_whole(&selection) ||
+            varve_selection_narrow(&selection, table, chunk->ordinal, &first, &end));
+}
