@@ -1,4 +1,4 @@
-/* Checksums of a whole world, at a cost that follows what changed. */
+/* Checksums of a whole world. They are incremental: only what is dirty since the last one is hashed again. */
 #ifndef VARVE_CHECKSUM_H
 #define VARVE_CHECKSUM_H
 
@@ -8,18 +8,22 @@ VARVE_BEGIN_DECLARATIONS
 
 /** The flags of varve_checksum. */
 enum {
-    VARVE_CHECKSUM_PRESENT = 1 << 20, /**< leave out the handles to come */
+    VARVE_CHECKSUM_PRESENT = 1 << 20, /**< leave out the id allocator's state (free slots' generations) */
 };
 
-/** Hashes all that a restore brings back, bit for bit. It ignores padding where fields are declared, ticks,
- * chunk size, registration order, unused types, pointer width, and the values of VARVE_UNHASHED types.
- * Never 0, but for a foreign flag or a call from where structural calls are refused. It needs no memory, but
- * is slower without. Iterators go on, and mutable pointers must be asked for again. */
+/** Returns a hash of all the state that a restore brings back, bit for bit. It does not depend on ticks,
+ * chunk size, registration order, unused types, pointer width, the padding of types that declare fields, or
+ * the values of VARVE_UNHASHED types.
+ *
+ * Returns 0 only on failure: for an unknown flag, or where structural calls are refused. If memory runs out
+ * it still succeeds, but more slowly. Iterators stay valid. Ask again for any mutable pointer that you hold,
+ * or later writes through it will be missed. */
 VARVE_API uint64_t varve_checksum(varve_world *world, uint32_t flags);
 
-/** The part of the checksum that is one component's: its resource, and its values with their handles, table
- * by table in row order. A write changes that component's alone; a row that moves changes those of all in it.
- */
+/** Returns a hash of one component's state: its resource, and its values with their entities' handles, table
+ * by table in row order. Use it to find which component differs when two checksums disagree. A write changes
+ * only the written component's hash, and moving a row changes the hash of every component in the row. Returns
+ * 0 only on failure: for an unknown component, or where structural calls are refused. */
 VARVE_API uint64_t varve_component_checksum(varve_world *world, varve_component component);
 
 VARVE_END_DECLARATIONS

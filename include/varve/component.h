@@ -14,76 +14,83 @@ VARVE_BEGIN_DECLARATIONS
 
 /** The flags of a component type. */
 enum {
-    VARVE_TRACK_ROWS = 1 << 8, /**< keep change ticks per row as well as per column: 16 bytes a row */
-    VARVE_UNSAVED = 1 << 9,    /**< left out of files on purpose, and listed as dropped */
-    VARVE_UNHASHED = 1 << 10,  /**< its values are left out of checksums and diffs */
-    VARVE_LOCAL = 1 << 11,     /**< outside snapshots, checksums, files and queries; see varve_slices */
+    VARVE_TRACK_ROWS = 1 << 8, /**< keep change ticks per row, not only per chunk: 16 bytes a row */
+    VARVE_UNSAVED = 1 << 9,    /**< excluded from files on purpose, and reported as dropped */
+    VARVE_UNHASHED = 1 << 10,  /**< its values are excluded from checksums and diffs */
+    VARVE_LOCAL = 1 << 11,     /**< not in snapshots, checksums, files or queries; see varve_slices */
 };
 
 typedef struct varve_migration varve_migration;
 
 typedef struct varve_component_desc {
     const char *name;
-    size_t size;  /**< 0 is a tag */
+    size_t size;  /**< 0 makes a tag */
     size_t align; /**< 0 is the largest power of two that divides size, up to 16 */
     uint32_t flags;
     const varve_field *fields;
     size_t field_count;
-    const void *initial; /**< NULL is all zeros. A move-only type's must own nothing. */
-    /** For values that own something; a type with string or list fields gets both from the library.
-     * `to` is uninitialised, and a copy that fails leaves nothing to destroy. Values move by memcpy.
-     * Such a type is hashed, compared and saved through its declared fields alone. */
+    /** The default value; NULL is all zeros. For a move-only type it must own nothing. */
+    const void *initial;
+    /** Hooks for values that own memory or other resources. The library supplies both for a type with string
+     * or list fields. `copy` gets uninitialised memory in `to`, and if it returns false it must leave nothing
+     * there to destroy. Values are moved with memcpy. A type with hooks is hashed, compared and saved only
+     * through its declared fields. */
     bool (*copy)(void *to, const void *from, size_t count, void *user);
     void (*destroy)(void *values, size_t count, void *user);
     void *user;
 
-    const char *was;  /**< its name in older files */
-    uint32_t version; /**< raise it when saved values need more than their fields matched by name */
-    /** Finishes each loaded value of an older version: see content.h. False fails the load. */
+    const char *was;  /**< the type's former name, for loading older files */
+    uint32_t version; /**< raise it when matching fields by name is not enough to load old values */
+    /** Called for each loaded value of an older version, after its fields have been matched by name: see
+     * varve_migration. Return false to fail the load. */
     bool (*migrate)(varve_migration *migration, void *user);
 
-    /** The name of a registered type, whose group this one joins: see group.h. Neither may be local, and
-     * under a VARVE_UNSAVED base this one must be unsaved too. */
+    /** The name of a registered base type, whose group this type joins: see group.h. Neither type may be
+     * VARVE_LOCAL, and if the base is VARVE_UNSAVED then this type must be too. */
     const char *base;
 } varve_component_desc;
 
-/** Tags that every world has. Queries skip entities with one unless a term names it. */
+/** Built-in tags. A query skips entities that have either one, unless one of its terms names that tag. */
 #define VARVE_PREFAB VARVE_LITERAL(varve_component, 1)
 #define VARVE_DISABLED VARVE_LITERAL(varve_component, 2)
-/** An entity's name, as a varve_string. Every world has it: see name.h. */
+/** The built-in component that holds an entity's name, as a varve_string: see name.h. */
 #define VARVE_NAME VARVE_LITERAL(varve_component, 3)
 
-/** Registers a type, copying all that desc points to. The same name and layout again returns the same id
- * and keeps the first hooks and initial value; another layout, version or flags is VARVE_ERR_MISMATCH.
- * A new type is refused with VARVE_ERR_BUSY wherever a structural call is. */
+/** Registers a component type and returns its id, or the null component on failure. Everything that `desc`
+ * points to is copied. Registering the same name and layout again returns the same id, and keeps the first
+ * hooks and initial value. A different layout, version or flags is VARVE_ERR_MISMATCH. A new type is refused
+ * with VARVE_ERR_BUSY wherever structural calls are. */
 VARVE_API varve_component varve_register(varve_world *world, const varve_component_desc *desc);
 
-/** Removes the type from every entity, destroys its values and resource, and ends its observers.
- * Afterwards nothing keeps its hooks, and its id is never issued again. VARVE_ERR_BUSY while a snapshot
- * or a command buffer holds values that need its hooks, or a type names it as its base. Structural. */
+/** Unregisters a type: removes it from every entity, and destroys its values, its resource and its observers.
+ * Its hooks are never called afterwards, and its id is never reused. VARVE_ERR_BUSY while a snapshot or a
+ * command buffer holds values that need its hooks, or while another type names it as its base. Structural. */
 VARVE_API varve_status varve_unregister(varve_world *world, varve_component component);
 
-/** The type with this name, or the null component. */
+/** Returns the type with this name, or the null component if there is none. */
 VARVE_API varve_component varve_lookup(const varve_world *world, const char *name);
 
-/** The world's copy of a type's desc, or NULL. It lasts until the type is unregistered or its module is
- * reloaded. */
+/** Returns the world's copy of a type's desc, or NULL if the type is not registered. The pointer is valid
+ * until the type is unregistered or its module is reloaded. */
 VARVE_API const varve_component_desc *varve_describe(const varve_world *world, varve_component component);
 
-/** The type registered after this one. The null component starts the walk, and ends it. */
+/** Iterates over types in registration order. Pass the null component to get the first. Returns the null
+ * component after the last. */
 VARVE_API varve_component varve_next_component(const varve_world *world, varve_component previous);
 
-/** Destroys values that were taken, drained or copied out of the world. Does nothing for plain data. */
+/** Runs the type's destroy hook on `count` values that were taken, drained or copied out of the world. Does
+ * nothing for plain data. */
 VARVE_API varve_status varve_destroy_values(varve_world *world, varve_component component, void *values,
                                             size_t count);
 
 /** Registers a struct under its own name: `VARVE_COMPONENT(world, Health)`, followed by any fields.
  * In C++ it must be trivially copyable, `Health{}` is its initial value, and an empty struct is a tag. */
 #define VARVE_COMPONENT(world, ...) VARVE_DETAIL_REGISTER(world, 0, VARVE_DETAIL_NULL, __VA_ARGS__)
-/** The same with flags: `VARVE_COMPONENT_WITH(world, VARVE_TRACK_ROWS, Health)`. */
+/** Registers a struct as VARVE_COMPONENT does, with flags: `VARVE_COMPONENT_WITH(world, VARVE_TRACK_ROWS,
+ * Health)`. */
 #define VARVE_COMPONENT_WITH(world, type_flags, ...) \
     VARVE_DETAIL_REGISTER(world, type_flags, VARVE_DETAIL_NULL, __VA_ARGS__)
-/** Registers a tag: `VARVE_TAG(world, Enemy)`. */
+/** Registers a tag, which is a component with no data: `VARVE_TAG(world, Enemy)`. */
 #define VARVE_TAG(world, tag) VARVE_DETAIL_TAG(world, #tag)
 
 VARVE_END_DECLARATIONS

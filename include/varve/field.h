@@ -1,4 +1,5 @@
-/* Fields: what a component's bytes mean. Files, diffs, inspectors and entity references need them. */
+/* Fields: reflection data for a component's struct. Files, diffs, inspectors and the remapping of entity
+ * references need them. */
 #ifndef VARVE_FIELD_H
 #define VARVE_FIELD_H
 
@@ -26,14 +27,15 @@ typedef enum varve_kind {
     VARVE_STRUCT, /**< a nested struct */
 } varve_kind;
 
-/** Text of any length. With capacity 0 it is borrowed, so `{.text = "literal"}` makes one; NULL is empty.
- * A world copies a string that it is given, and destroys its copy with the component. */
+/** A string of any length. With capacity 0 it borrows its text, so `{.text = "literal"}` makes one. NULL text
+ * is the empty string. A world copies each string that it is given, and frees the copy with the component. */
 typedef struct varve_string {
     const char *text;
     size_t capacity; /**< the library's; leave it 0 */
 } varve_string;
 
-/** Any number of items, borrowed or owned as a string is: `{.items = array, .count = count}` makes one. */
+/** A dynamic array. With capacity 0 it borrows its items, so `{.items = array, .count = count}` makes one. A
+ * world copies each list that it is given, and frees the copy with the component. */
 typedef struct varve_list {
     void *items;
     size_t count;
@@ -45,14 +47,14 @@ typedef struct varve_enumerator {
     int64_t value;
 } varve_enumerator;
 
-/** One member of a struct. The macros below fill it in. */
+/** Describes one member of a struct. VARVE_FIELD and the macros beside it fill this in. */
 typedef struct varve_field {
     const char *name;
     varve_kind kind;
     size_t offset;
-    size_t size;     /**< of the whole member; refused unless it is count values of the kind */
-    size_t count;    /**< more than 1 for an array; 0 is 1 */
-    const char *was; /**< its name in older files */
+    size_t size;     /**< in bytes, of the whole member: it must fit `count` values of `kind` exactly */
+    size_t count;    /**< the length of a fixed array; 0 means 1 */
+    const char *was; /**< the field's former name, for loading older files */
 
     varve_kind item_kind;             /**< of a list's items: any kind but VARVE_LIST */
     size_t item_size;                 /**< of a list's items */
@@ -63,7 +65,7 @@ typedef struct varve_field {
 } varve_field;
 
 #define VARVE_MAX_FIELD_DEPTH 16 /**< a component's own fields are at depth 1 */
-#define VARVE_MAX_FIELDS 65536   /**< and enumerators in one component, counted wherever they are nested */
+#define VARVE_MAX_FIELDS 65536   /**< fields plus enumerators in one component, nested ones included */
 
 /* clang-format off */
 #define VARVE_DETAIL_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
@@ -77,31 +79,31 @@ typedef struct varve_field {
 #define VARVE_DETAIL_ALL(array) array, VARVE_DETAIL_LENGTH(array)
 #define VARVE_DETAIL_NONE VARVE_DETAIL_NULL, 0
 
-/** A member that is one number, entity, string or piece of text. */
+/** Describes a member that is one number, entity, varve_string or char array. */
 #define VARVE_FIELD(type, member, field_kind)                         \
     {VARVE_DETAIL_MEMBER(type, member, field_kind), VARVE_DETAIL_ONE, \
      VARVE_DETAIL_NO_ITEMS, VARVE_DETAIL_NONE, VARVE_DETAIL_NONE}
-/** A member that is an array of those. */
+/** Describes a fixed array of numbers, entities, strings or char arrays. */
 #define VARVE_ARRAY(type, member, field_kind)                                        \
     {VARVE_DETAIL_MEMBER(type, member, field_kind), VARVE_DETAIL_MANY(type, member), \
      VARVE_DETAIL_NO_ITEMS, VARVE_DETAIL_NONE, VARVE_DETAIL_NONE}
-/** A member that is an enum, given an array of varve_enumerator. */
+/** Describes an enum member, given an array of varve_enumerator. */
 #define VARVE_ENUM_FIELD(type, member, enumerators)                   \
     {VARVE_DETAIL_MEMBER(type, member, VARVE_ENUM), VARVE_DETAIL_ONE, \
      VARVE_DETAIL_NO_ITEMS, VARVE_DETAIL_NONE, VARVE_DETAIL_ALL(enumerators)}
-/** A member that is a struct, given an array of its fields. */
+/** Describes a nested struct, given an array of its fields. */
 #define VARVE_STRUCT_FIELD(type, member, fields)                        \
     {VARVE_DETAIL_MEMBER(type, member, VARVE_STRUCT), VARVE_DETAIL_ONE, \
      VARVE_DETAIL_NO_ITEMS, VARVE_DETAIL_ALL(fields), VARVE_DETAIL_NONE}
-/** A member that is an array of structs. */
+/** Describes a fixed array of structs, given an array of their fields. */
 #define VARVE_STRUCT_ARRAY(type, member, fields)                                       \
     {VARVE_DETAIL_MEMBER(type, member, VARVE_STRUCT), VARVE_DETAIL_MANY(type, member), \
      VARVE_DETAIL_NO_ITEMS, VARVE_DETAIL_ALL(fields), VARVE_DETAIL_NONE}
-/** A varve_list member whose items are numbers, entities, strings or pieces of text. */
+/** Describes a varve_list of numbers, entities, strings or char arrays. */
 #define VARVE_LIST_FIELD(type, member, item_type, item_kind)          \
     {VARVE_DETAIL_MEMBER(type, member, VARVE_LIST), VARVE_DETAIL_ONE, \
      item_kind, sizeof(item_type), VARVE_DETAIL_NONE, VARVE_DETAIL_NONE}
-/** A varve_list member whose items are structs. */
+/** Describes a varve_list of structs, given an array of their fields. */
 #define VARVE_STRUCT_LIST(type, member, item_type, fields)            \
     {VARVE_DETAIL_MEMBER(type, member, VARVE_LIST), VARVE_DETAIL_ONE, \
      VARVE_STRUCT, sizeof(item_type), VARVE_DETAIL_ALL(fields), VARVE_DETAIL_NONE}

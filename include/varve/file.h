@@ -1,7 +1,9 @@
-/* Content as a `.varve` file, on disk or in memory. docs/file-format.md has the format. Paths are UTF-8.
+/* Saving and loading the binary `.varve` format, on disk or in memory. docs/file-format.md specifies it.
+ * Paths are UTF-8.
  *
- * A file that is foreign, truncated, damaged, malformed or of a newer format is VARVE_ERR_FORMAT, and the
- * message says which, and at what byte. One that cannot be read or written is VARVE_ERR_IO. */
+ * A file that is not a varve file, or is truncated, damaged, malformed or of a newer format, is
+ * VARVE_ERR_FORMAT. The message says which, and at what byte. A file that cannot be read or written is
+ * VARVE_ERR_IO. */
 #ifndef VARVE_FILE_H
 #define VARVE_FILE_H
 
@@ -9,10 +11,10 @@
 
 VARVE_BEGIN_DECLARATIONS
 
-#define VARVE_FORMAT_VERSION 1u /**< that this library writes; it reads this one and all before it */
+#define VARVE_FORMAT_VERSION 1u /**< the version that this library writes; it also reads all earlier ones */
 
-/** A file in memory. Start with all zeros. Writing to it again replaces the file and reuses the memory; a
- * write that fails leaves it as it was. */
+/** A buffer that holds a file in memory. Zero it before its first use. Writing to it again replaces the
+ * contents and reuses the memory. A write that fails leaves the contents unchanged. */
 typedef struct varve_bytes {
     void *data;
     size_t size;
@@ -20,17 +22,25 @@ typedef struct varve_bytes {
     varve_allocator allocator; /**< the library's */
 } varve_bytes;
 
-/** Frees the memory and leaves all zeros. NULL is fine. */
+/** Frees the buffer's memory and zeroes the struct. NULL is fine. */
 VARVE_API void varve_bytes_release(varve_bytes *bytes);
 
 /* ---- Between a world and a file ---- */
 
-/** varve_content_capture and varve_content_write_file in one, without a copy of the world in between. */
+/** Saves a world to a `.varve` file, which is replaced atomically. It acts and fails like
+ * varve_content_capture followed by varve_content_write_file, but makes no copy of the world. */
 VARVE_API varve_status varve_save_file(varve_world *world, const char *path, const varve_save_desc *desc);
+
+/** Saves a world into `bytes` in the `.varve` format. It acts and fails like varve_content_capture followed
+ * by varve_content_write_memory, but makes no copy of the world. */
 VARVE_API varve_status varve_save_memory(varve_world *world, varve_bytes *bytes, const varve_save_desc *desc);
 
-/** varve_content_read_file and varve_content_load in one. Structural. */
+/** Loads a `.varve` file into a world, all or nothing: varve_content_read_file, then varve_content_load.
+ * Structural. */
 VARVE_API varve_status varve_load_file(varve_world *world, const char *path, const varve_load_desc *desc);
+
+/** Loads a `.varve` file from memory into a world, all or nothing: varve_content_read_memory, then
+ * varve_content_load. Structural. */
 VARVE_API varve_status varve_load_memory(varve_world *world, const void *data, size_t size,
                                          const varve_load_desc *desc);
 
@@ -47,20 +57,30 @@ typedef struct varve_write_desc {
     varve_progress progress;
 } varve_write_desc;
 
-/** Checks a file's integrity, and reads and validates its content, which does not point into `data`. */
+/** Reads a `.varve` file, checks its integrity and validates its content. Free the result with
+ * varve_content_destroy. On failure it returns NULL and fills in `error`, which may be NULL. Any thread. */
 VARVE_API varve_content *varve_content_read_file(const char *path, const varve_read_desc *desc,
                                                  varve_error *error);
+
+/** Reads a `.varve` file from memory, checks its integrity and validates its content. The result does not
+ * point into `data`; free it with varve_content_destroy. On failure it returns NULL and fills in `error`,
+ * which may be NULL. Any thread. */
 VARVE_API varve_content *varve_content_read_memory(const void *data, size_t size, const varve_read_desc *desc,
                                                    varve_error *error);
 
-/** Writes a new file beside the old, flushes it to the disk and renames it, so a crash or a full disk leaves
- * the old file whole. The same content always gives the same bytes. */
+/** Writes content to a `.varve` file atomically: it writes a temporary file beside `path`, flushes it to disk
+ * and renames it, so a crash or a full disk leaves the old file intact. Equal content always gives equal
+ * bytes. `error` may be NULL. Any thread. */
 VARVE_API varve_status varve_content_write_file(const varve_content *content, const char *path,
                                                 const varve_write_desc *desc, varve_error *error);
+
+/** Writes content into `bytes` in the `.varve` format, replacing what was there. Equal content always gives
+ * equal bytes. `error` may be NULL. Any thread. */
 VARVE_API varve_status varve_content_write_memory(const varve_content *content, varve_bytes *bytes,
                                                   const varve_write_desc *desc, varve_error *error);
 
-/** Whether these bytes begin as a `.varve` file does. Eight are enough. */
+/** Returns whether `data` starts with the signature of a `.varve` file. It needs only the first eight
+ * bytes. */
 VARVE_API bool varve_has_file_signature(const void *data, size_t size);
 
 VARVE_END_DECLARATIONS

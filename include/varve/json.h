@@ -1,8 +1,9 @@
-/* Content as JSON, to edit by hand and to diff: docs/json.md has the format. Link varve::json for these.
+/* Saving and loading as JSON, for editing by hand and for version control. docs/json.md specifies the format.
+ * Link varve::json to use these calls.
  *
- * Each call is the twin of one in file.h, and keeps its promises. Text that is malformed, foreign or of a
- * newer format is VARVE_ERR_FORMAT, and a value that does not fit its field is VARVE_ERR_LIMIT. The message
- * has the cause, the line and the path. */
+ * Each call matches one in file.h, and gives the same guarantees. Text that is malformed, not varve's, or of
+ * a newer format is VARVE_ERR_FORMAT. A value that does not fit its field is VARVE_ERR_LIMIT. The message
+ * gives the cause, the line and the JSON path. */
 #ifndef VARVE_JSON_H
 #define VARVE_JSON_H
 
@@ -16,44 +17,60 @@
 
 VARVE_BEGIN_DECLARATIONS
 
-#define VARVE_JSON_VERSION 1u       /**< that this library writes; it reads this one and all before it */
+#define VARVE_JSON_VERSION 1u       /**< the version written; all earlier ones are read too */
 #define VARVE_JSON_MAX_NESTING 256u /**< of objects and arrays; varve writes far fewer */
 
 /* ---- Between a world and JSON ---- */
 
-/** varve_content_capture and varve_json_write_file in one. */
+/** Saves a world to a JSON file, which is replaced atomically: varve_content_capture, then
+ * varve_json_write_file. */
 VARVE_JSON_API varve_status varve_json_save_file(varve_world *world, const char *path,
                                                  const varve_save_desc *desc);
+
+/** Saves a world into `bytes` as JSON: varve_content_capture, then varve_json_write_memory. */
 VARVE_JSON_API varve_status varve_json_save_memory(varve_world *world, varve_bytes *bytes,
                                                    const varve_save_desc *desc);
 
-/** varve_json_read_file, with this world's types, and varve_content_load in one. Structural. */
+/** Loads a JSON file into a world, all or nothing: varve_json_read_file with this world's types, then
+ * varve_content_load. Structural. */
 VARVE_JSON_API varve_status varve_json_load_file(varve_world *world, const char *path,
                                                  const varve_load_desc *desc);
+
+/** Loads JSON text into a world, all or nothing: varve_json_read_memory with this world's types, then
+ * varve_content_load. Structural. */
 VARVE_JSON_API varve_status varve_json_load_memory(varve_world *world, const void *text, size_t size,
                                                    const varve_load_desc *desc);
 
 /* ---- Between content and JSON, on any thread ---- */
 
 typedef struct varve_json_read_desc {
-    varve_allocator allocator; /**< for all but Jansson's short-lived trees, which come from malloc */
+    varve_allocator allocator; /**< for everything but Jansson's temporary trees, which use malloc */
     varve_limits limits;
     varve_progress progress;
-    /** Supplies the types that the text does not describe, and the initial values of fields that it leaves
-     * out. It is only read, and only during the call. With NULL the former are an error, and the latter 0. */
+    /** A world that supplies the types that the text does not describe, and the initial values of fields that
+     * the text omits. It is only read, and only during the call. If it is NULL, an undescribed type is an
+     * error and an omitted field is 0. */
     const varve_world *types;
 } varve_json_read_desc;
 
-/** Reads UTF-8, UTF-16 or UTF-32 and validates its content, which does not point into `text`. */
+/** Reads a JSON file in UTF-8, UTF-16 or UTF-32, and validates its content. Free the result with
+ * varve_content_destroy. On failure it returns NULL and fills in `error`, which may be NULL. Any thread. */
 VARVE_JSON_API varve_content *varve_json_read_file(const char *path, const varve_json_read_desc *desc,
                                                    varve_error *error);
+
+/** Reads JSON text in UTF-8, UTF-16 or UTF-32, and validates its content. The result does not point into
+ * `text`; free it with varve_content_destroy. On failure it returns NULL and fills in `error`, which may be
+ * NULL. Any thread. */
 VARVE_JSON_API varve_content *varve_json_read_memory(const void *text, size_t size,
                                                      const varve_json_read_desc *desc, varve_error *error);
 
-/** Writes strict JSON in UTF-8, which reads back as the same content. A file is replaced atomically. In
- * memory a NUL follows the text, and is not counted in its size. */
+/** Writes content to a file as strict JSON in UTF-8, which reads back as equal content. The file is replaced
+ * atomically. `error` may be NULL. Any thread. */
 VARVE_JSON_API varve_status varve_json_write_file(const varve_content *content, const char *path,
                                                   const varve_write_desc *desc, varve_error *error);
+
+/** Writes content into `bytes` as strict JSON in UTF-8, which reads back as equal content. A NUL follows the
+ * text, and is not counted in `bytes->size`. `error` may be NULL. Any thread. */
 VARVE_JSON_API varve_status varve_json_write_memory(const varve_content *content, varve_bytes *bytes,
                                                     const varve_write_desc *desc, varve_error *error);
 

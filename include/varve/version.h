@@ -1,7 +1,7 @@
-/* The version of the headers, and that of the library which was loaded.
+/* The version of the headers, and of the library that was loaded.
  *
- * Source written for one release compiles with every later one. Binaries fit while the major and minor
- * numbers stay, and those two are the shared library's soname. */
+ * Source written for one release compiles with every later one. Releases are binary compatible if they have
+ * the same major and minor numbers, which make up the shared library's soname. */
 #ifndef VARVE_VERSION_H
 #define VARVE_VERSION_H
 
@@ -17,8 +17,8 @@ VARVE_BEGIN_DECLARATIONS
 /** The version as one number that grows with each release: 1.2.3 is 10203. It works in `#if`. */
 #define VARVE_VERSION (VARVE_VERSION_MAJOR * 10000u + VARVE_VERSION_MINOR * 100u + VARVE_VERSION_PATCH)
 
-/** The VARVE_VERSION that the library was built as. It fits these headers if the two are equal when divided
- * by 100. Any thread. */
+/** Returns the VARVE_VERSION that the library was built as. The library is binary compatible with these
+ * headers if `varve_version() / 100 == VARVE_VERSION / 100`. Any thread. */
 VARVE_API uint32_t varve_version(void);
 
 VARVE_END_DECLARATIONS
