@@ -55,8 +55,11 @@ int main(void) {
     varve_spawn(world, (varve_value[]){{health, &(Health){20}}, {gold, &(Gold){40}}}, 2);
     varve_spawn(world, &(varve_value){health, &(Health){20}}, 1);
 
-    varve_observe(world, &(varve_observer_desc){VARVE_ON_DESTROY, health, drop_gold, &gold});
-    varve_observe(world, &(varve_observer_desc){VARVE_ON_ADD, gold, announce_gold, NULL});
+    varve_observe(world,
+                  &(varve_observer_desc){
+                      .events = VARVE_ON_DESTROY, .component = health, .callback = drop_gold, .user = &gold});
+    varve_observe(
+        world, &(varve_observer_desc){.events = VARVE_ON_ADD, .component = gold, .callback = announce_gold});
 
     const varve_query *living = varve_query_get(world, &(varve_query_desc){.terms = {{health, VARVE_WRITE}}});
     varve_commands *commands = varve_commands_create(world);

@@ -59,8 +59,11 @@ static void component_changed(const varve_notice *notice, void *user) {
 }
 
 static varve_observer observe(varve_scene *scene, varve_component component, uint32_t more_events) {
-    return varve_observe(scene->world, &(varve_observer_desc){VARVE_ON_ADD | VARVE_ON_REMOVE | more_events,
-                                                              component, component_changed, scene});
+    return varve_observe(scene->world,
+                         &(varve_observer_desc){.events = VARVE_ON_ADD | VARVE_ON_REMOVE | more_events,
+                                                .component = component,
+                                                .callback = component_changed,
+                                                .user = scene});
 }
 
 void varve_behaviours_note_lifeless(varve_scene *scene) {

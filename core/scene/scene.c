@@ -99,8 +99,10 @@ static bool register_types(varve_scene *scene) {
 static bool observe_tags(varve_scene *scene) {
     const varve_component tags[] = {scene->marker, scene->in_scene, VARVE_PREFAB, VARVE_DISABLED};
     for (size_t i = 0; i < VARVE_DETAIL_LENGTH(tags); i++) {
-        const varve_observer_desc desc = {VARVE_ON_ADD | VARVE_ON_SET | VARVE_ON_REMOVE, tags[i], tag_changed,
-                                          scene};
+        const varve_observer_desc desc = {.events = VARVE_ON_ADD | VARVE_ON_SET | VARVE_ON_REMOVE,
+                                          .component = tags[i],
+                                          .callback = tag_changed,
+                                          .user = scene};
         if (!varve_observe(scene->world, &desc).id) {
             return false;
         }

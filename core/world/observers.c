@@ -26,6 +26,16 @@ static varve_status check_desc(varve_world *world, const varve_observer_desc *de
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT, "an observer needs %s",
                           desc && desc->callback ? "`events`, such as VARVE_ON_ADD" : "a `callback`");
     }
+    if (desc->component_count > 1) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
+                          "an observer names one component at most, but its `component_count` is %zu",
+                          desc->component_count);
+    }
+    if (desc->component_count == 1 && desc->component.id == 0) {
+        return VARVE_FAIL(
+            varve_world_host(world), VARVE_ERR_ARGUMENT,
+            "an observer's `component_count` is 1, but it has the null component: did a lookup fail?");
+    }
     if (world->observers.last_id == UINT32_MAX) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_LIMIT,
                           "this world has issued its last observer id");

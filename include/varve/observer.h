@@ -37,12 +37,16 @@ typedef struct varve_notice {
 
 typedef struct varve_observer_desc {
     uint32_t events;
-    varve_component component; /**< 0 is any */
+    varve_component component; /**< the null component means any, unless `component_count` is 1 */
     void (*callback)(const varve_notice *notice, void *user);
     void *user;
+    /** Set it to 1 if `component` must name a type. A null there, as from a misspelt varve_lookup, is then
+     * VARVE_ERR_ARGUMENT. 0 allows a null, and more than 1 is refused. */
+    size_t component_count;
 } varve_observer_desc;
 
-/** Adds an observer. One added from inside a callback starts with the next notice. */
+/** Adds an observer. One added from inside a callback starts with the next notice. Returns an id of 0 on
+ * failure: VARVE_ERR_ARGUMENT for a bad desc, or VARVE_ERR_BUSY in a parallel system. */
 VARVE_API varve_observer varve_observe(varve_world *world, const varve_observer_desc *desc);
 
 /** Ends an observer at once. Twice, or from inside a callback, is fine. Refused in a parallel system. */

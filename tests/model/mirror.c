@@ -51,8 +51,11 @@ static void hear(const varve_notice *notice, void *user) {
 }
 
 static void observe(replica *r, model_type type) {
-    const varve_observer_desc desc = {VARVE_ON_ADD | VARVE_ON_SET | VARVE_ON_REMOVE | VARVE_ON_DESTROY,
-                                      r->ids[type], hear, r};
+    const varve_observer_desc desc = {.events =
+                                          VARVE_ON_ADD | VARVE_ON_SET | VARVE_ON_REMOVE | VARVE_ON_DESTROY,
+                                      .component = r->ids[type],
+                                      .callback = hear,
+                                      .user = r};
     ATTEMPT_MAKE(r, VARVE_OK, (r->mirror.observers[type] = varve_observe(r->world, &desc)).id);
 }
 

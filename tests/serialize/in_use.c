@@ -48,7 +48,8 @@ WORLD_TEST(in_use, an_observer_of_another_world_cannot_destroy_the_snapshot_bein
     doomed all = {.snapshot = varve_snapshot_take(f->world, 0)};
     varve_world *other = fixture_twin(f);
     CHECK(varve_create_at(other, 9) != 0);
-    varve_observe(other, &(varve_observer_desc){VARVE_ON_DESTROY, {0}, on_notice, &all});
+    varve_observe(other,
+                  &(varve_observer_desc){.events = VARVE_ON_DESTROY, .callback = on_notice, .user = &all});
 
     CHECK_OK(other, varve_snapshot_restore(other, all.snapshot, VARVE_RESTORE_NOTIFY));
     CHECK_ERROR(varve_last_error(f->world), VARVE_ERR_BUSY, "cannot destroy a snapshot");
@@ -102,7 +103,9 @@ WORLD_TEST(in_use, a_diff_destroyed_while_it_is_printed_or_applied_goes_when_the
     CHECK_EQ(all.calls, 3);
 
     all = (doomed){.diff = varve_diff_from_world(f->world, before, VARVE_DIFF_PRESENT)};
-    varve_observe(f->world, &(varve_observer_desc){VARVE_ON_ADD | VARVE_ON_REMOVE, {0}, on_notice, &all});
+    varve_observe(f->world, &(varve_observer_desc){.events = VARVE_ON_ADD | VARVE_ON_REMOVE,
+                                                   .callback = on_notice,
+                                                   .user = &all});
     CHECK_OK(f->world, varve_diff_apply_all(f->world, all.diff, 0));
     CHECK_EQ(all.calls, 3);
     CHECK_EQ(number_of(f->world, entities[2], f->health), 2);
@@ -125,7 +128,8 @@ WORLD_TEST(in_use, content_destroyed_while_it_is_written_or_loaded_goes_when_the
     CHECK(!all.content && varve_entity_count(f->world) == 2 * count);
 
     all.content = varve_content_capture(f->world, NULL);
-    varve_observe(f->world, &(varve_observer_desc){VARVE_ON_DESTROY, {0}, on_notice, &all});
+    varve_observe(f->world,
+                  &(varve_observer_desc){.events = VARVE_ON_DESTROY, .callback = on_notice, .user = &all});
     CHECK_OK(f->world,
              varve_content_load(f->world, all.content, &(varve_load_desc){.flags = VARVE_LOAD_REPLACE}));
     CHECK(!all.content && varve_entity_count(f->world) == 2 * count);

@@ -32,8 +32,9 @@ static void write_down(const varve_notice *notice, void *user) {
 
 varve_observer journal_observe(journal *notices, varve_world *world, uint32_t events,
                                varve_component component) {
-    const varve_observer observer =
-        varve_observe(world, &(varve_observer_desc){events, component, write_down, notices});
+    const varve_observer observer = varve_observe(
+        world, &(varve_observer_desc){
+                   .events = events, .component = component, .callback = write_down, .user = notices});
     CHECK(observer.id != 0);
     return observer;
 }

@@ -125,7 +125,9 @@ SCENE_TEST(replace, observers_of_a_restore_still_have_their_way) {
     const varve_entity entity = run_a_while(t);
     varve_snapshot *before = varve_snapshot_take(world, 0);
     CHECK_OK(world, varve_destroy(world, entity));
-    varve_observe(world, &(varve_observer_desc){VARVE_ON_ADD, t->a, leave_a_trace, &t->b});
+    varve_observe(world,
+                  &(varve_observer_desc){
+                      .events = VARVE_ON_ADD, .component = t->a, .callback = leave_a_trace, .user = &t->b});
     CHECK_OK(world, varve_snapshot_restore(world, before, VARVE_RESTORE_NOTIFY));
     CHECK_SCRIPT(t, "<e.A -e.A +e.A' >e.A' +e.B >e.B");
     varve_snapshot_destroy(before);
@@ -248,7 +250,11 @@ SCENE_TEST(replace, a_copy_receives_nothing_before_it_is_added) {
     varve_content *saved =
         varve_content_capture(world, &(varve_save_desc){.roots = &parent, .root_count = 1});
     varve_snapshot *whole = varve_snapshot_take(world, 0);
-    CHECK(varve_observe(world, &(varve_observer_desc){VARVE_ON_ADD, VARVE_NAME, ping_the_scene, t}).id);
+    CHECK(varve_observe(world, &(varve_observer_desc){.events = VARVE_ON_ADD,
+                                                      .component = VARVE_NAME,
+                                                      .callback = ping_the_scene,
+                                                      .user = t})
+              .id);
     CHECK_SCRIPT(t, "+e.A");
 
     const varve_entity clone = varve_clone(world, parent, t->root);

@@ -242,8 +242,9 @@ WORLD_TEST(stack, a_split_is_the_next_sibling_and_observers_see_it_finished) {
     open_shop(&s, f);
     const varve_entity source = stock(&s, s.arrow, 10), last = stock(&s, s.arrow, 2);
     CHECK_OK(s.world, varve_stack_set_maximum(s.world, source, 50, false));
-    const varve_observer observer =
-        varve_observe(s.world, &(varve_observer_desc){VARVE_ON_ADD, s.stack, check_finished, &s});
+    const varve_observer observer = varve_observe(
+        s.world, &(varve_observer_desc){
+                     .events = VARVE_ON_ADD, .component = s.stack, .callback = check_finished, .user = &s});
     const varve_entity part = varve_stack_split(s.world, source, 4);
     CHECK_TEXT(heard(&s), "5: 10>10 max 20>50; 5: 10>6 max 50>50; 9: 0>4 max 50>50");
     CHECK(!varve_is_alive(s.world, source) && varve_next_sibling(s.world, part) == last);

@@ -37,7 +37,10 @@ WORLD_TEST(commands, applying_gives_the_same_entities_values_and_notices_as_dire
     journal notices[2] = {0};
     for (size_t w = 0; w < 2; w++) {
         journal_observe(&notices[w], worlds[w], ALL_EVENTS, ANY_COMPONENT);
-        varve_observe(worlds[w], &(varve_observer_desc){VARVE_ON_ADD, f->score, tag_the_scored, f});
+        varve_observe(worlds[w], &(varve_observer_desc){.events = VARVE_ON_ADD,
+                                                        .component = f->score,
+                                                        .callback = tag_the_scored,
+                                                        .user = f});
     }
     varve_commands *commands = varve_commands_create(f->world);
     varve_entity made[60], promised[60];

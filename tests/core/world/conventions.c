@@ -26,7 +26,7 @@ static bool register_type(stage *s, uint32_t flags) {
 }
 
 static bool observe(stage *s, uint32_t flags) {
-    return varve_observe(s->f->world, &(varve_observer_desc){flags, {0}, ignore, NULL}).id != 0;
+    return varve_observe(s->f->world, &(varve_observer_desc){.events = flags, .callback = ignore}).id != 0;
 }
 
 static bool take(stage *s, uint32_t flags) {
@@ -175,7 +175,7 @@ static void make_on_a_worker(varve_iter *it, varve_commands *commands, uint32_t 
     CHECK(!varve_commands_create(f->world));
     CHECK(!varve_query_create(f->world, NULL));
     CHECK(!varve_removals_create(f->world, f->health));
-    CHECK(!varve_observe(f->world, &(varve_observer_desc){VARVE_ON_ADD, {0}, ignore, NULL}).id);
+    CHECK(!varve_observe(f->world, &(varve_observer_desc){.events = VARVE_ON_ADD, .callback = ignore}).id);
     CHECK(!varve_snapshot_take(f->world, 0));
     CHECK(!varve_diff_to_world(NULL, f->world, 0));
     CHECK_EQ(varve_last_error(f->world)->status, VARVE_OK);

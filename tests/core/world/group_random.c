@@ -172,8 +172,10 @@ static void run(fixture *f, bool watched) {
         desc.destroy = type % 2 ? desc.destroy : NULL;
         t.types[type] = varve_register(f->world, &desc);
         if (watched) {
-            varve_observe(f->world,
-                          &(varve_observer_desc){VARVE_ON_ADD | VARVE_ON_REMOVE, t.types[type], hear, &t});
+            varve_observe(f->world, &(varve_observer_desc){.events = VARVE_ON_ADD | VARVE_ON_REMOVE,
+                                                           .component = t.types[type],
+                                                           .callback = hear,
+                                                           .user = &t});
             t.readers[type] = varve_removals_create(f->world, t.types[type]);
         }
     }

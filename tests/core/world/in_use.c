@@ -28,8 +28,9 @@ WORLD_TEST(in_use, a_query_destroyed_during_a_bulk_call_goes_when_the_call_retur
     spawn_in_two_tables(f);
     varve_query *query = NULL;
     varve_observe(f->world,
-                  &(varve_observer_desc){
-                      VARVE_ON_ADD | VARVE_ON_REMOVE | VARVE_ON_DESTROY, {0}, destroy_query, &query});
+                  &(varve_observer_desc){.events = VARVE_ON_ADD | VARVE_ON_REMOVE | VARVE_ON_DESTROY,
+                                         .callback = destroy_query,
+                                         .user = &query});
     query = own_query(f);
     CHECK_OK(f->world, varve_add_all(f->world, query, f->score, NULL));
     CHECK(!query && varve_count(f->world, f->score) == COUNT);
@@ -96,7 +97,8 @@ WORLD_TEST(in_use, a_buffer_that_is_being_applied_cannot_be_destroyed_cleared_or
     for (size_t i = 0; i < 3; i++) {
         CHECK_OK(f->world, varve_defer_add(commands, varve_defer_create(commands), f->owned, &(Owned){0}));
     }
-    varve_observe(f->world, &(varve_observer_desc){VARVE_ON_ADD, {0}, spoil_buffer, commands});
+    varve_observe(f->world,
+                  &(varve_observer_desc){.events = VARVE_ON_ADD, .callback = spoil_buffer, .user = commands});
     CHECK_OK(f->world, varve_commands_apply(commands));
     CHECK_EQ(varve_commands_error(commands)->status, VARVE_ERR_BUSY);
     CHECK_EQ(varve_count(f->world, f->owned), 3);
@@ -114,7 +116,8 @@ WORLD_TEST(in_use, a_removal_reader_may_end_during_the_removals_that_it_would_he
     spawn_in_two_tables(f);
     varve_removals *ending = varve_removals_create(f->world, f->health);
     varve_removals *staying = varve_removals_create(f->world, f->enemy);
-    varve_observe(f->world, &(varve_observer_desc){VARVE_ON_DESTROY, {0}, destroy_reader, &ending});
+    varve_observe(f->world, &(varve_observer_desc){
+                                .events = VARVE_ON_DESTROY, .callback = destroy_reader, .user = &ending});
     CHECK_OK(f->world, varve_world_clear(f->world));
     size_t heard = 0;
     while (varve_removals_next(staying)) {
@@ -160,7 +163,8 @@ WORLD_TEST(in_use, a_parallel_loop_may_end_no_observer_or_listener) {
     const varve_entity stack =
         varve_spawn(f->world, &(varve_value){varve_stack_component(f->world), NULL}, 1);
     listeners all = {.world = f->world};
-    all.observer = varve_observe(f->world, &(varve_observer_desc){VARVE_ON_DESTROY, {0}, hear_notice, &all});
+    all.observer = varve_observe(
+        f->world, &(varve_observer_desc){.events = VARVE_ON_DESTROY, .callback = hear_notice, .user = &all});
     all.listener = varve_stack_listen(f->world, &(varve_stack_listener_desc){0, hear_change, &all});
     const varve_iter it = varve_query_iter(varve_query_get(f->world, NULL));
     CHECK_FAILS(f->world, varve_each_parallel(it, NULL, end_on_a_worker, &all), VARVE_ERR_PARTIAL,

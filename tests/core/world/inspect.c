@@ -235,7 +235,9 @@ static void hear_set(const varve_notice *notice, void *heard) {
 WORLD_TEST(inspect, a_write_is_stamped_heard_and_rolled_back) {
     open_chest(f);
     int heard = 0;
-    varve_observe(world, &(varve_observer_desc){VARVE_ON_SET, chest, hear_set, &heard});
+    varve_observe(world,
+                  &(varve_observer_desc){
+                      .events = VARVE_ON_SET, .component = chest, .callback = hear_set, .user = &heard});
     varve_snapshot *snapshot = varve_snapshot_take(world, 0);
     const varve_tick before = varve_mark(world);
     CHECK_FAILS(world, varve_field_set_int(world, entity, "game.Chest.gold", -7), VARVE_ERR_LIMIT, "-7");

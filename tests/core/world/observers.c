@@ -103,7 +103,9 @@ static void speak(const varve_notice *notice, void *user) {
 }
 
 static varve_observer listen_as(varve_world *world, speaker *who, varve_component component) {
-    return varve_observe(world, &(varve_observer_desc){VARVE_ON_ADD, component, speak, who});
+    return varve_observe(world,
+                         &(varve_observer_desc){
+                             .events = VARVE_ON_ADD, .component = component, .callback = speak, .user = who});
 }
 
 WORLD_TEST(observers, run_in_registration_order_and_unobserving_twice_is_fine) {
@@ -147,10 +149,11 @@ WORLD_TEST(observers, one_added_from_a_callback_starts_with_the_next_notice) {
 }
 
 WORLD_TEST(observers, a_desc_that_makes_no_sense_is_refused) {
-    const varve_observer_desc descs[] = {{VARVE_ON_ADD, f->health, NULL, NULL},
-                                         {0, f->health, speak, NULL},
-                                         {VARVE_ON_ADD | VARVE_WRITE, f->health, speak, NULL},
-                                         {VARVE_ON_ADD, {777}, speak, NULL}};
+    const varve_observer_desc descs[] = {
+        {.events = VARVE_ON_ADD, .component = f->health},
+        {.component = f->health, .callback = speak},
+        {.events = VARVE_ON_ADD | VARVE_WRITE, .component = f->health, .callback = speak},
+        {.events = VARVE_ON_ADD, .component = {777}, .callback = speak}};
     const char *const causes[] = {"callback", "event", "flag", "777"};
     for (size_t i = 0; i < LENGTH(descs); i++) {
         CHECK_REFUSED(f->world, varve_observe(f->world, &descs[i]).id, VARVE_ERR_ARGUMENT, causes[i]);
@@ -165,8 +168,9 @@ static void clamp_health(const varve_notice *notice, void *user) {
 }
 
 WORLD_TEST(observers, may_write_through_get_mut) {
-    varve_observe(f->world,
-                  &(varve_observer_desc){VARVE_ON_ADD | VARVE_ON_REMOVE, f->health, clamp_health, NULL});
+    varve_observe(f->world, &(varve_observer_desc){.events = VARVE_ON_ADD | VARVE_ON_REMOVE,
+                                                   .component = f->health,
+                                                   .callback = clamp_health});
     const varve_entity entity = spawn_number(f->world, f->health, 500);
     CHECK_EQ(number_of(f->world, entity, f->health), FULL_HEALTH);
     write_number(f->world, entity, f->health, 500);
@@ -236,7 +240,10 @@ WORLD_TEST(observers, a_structural_call_from_a_callback_is_refused) {
                      0};
     varve_defer_create(with.commands);
     const uint64_t before = portrait(f->world);
-    varve_observe(f->world, &(varve_observer_desc){ALL_EVENTS, f->health, try_structural_calls, &with});
+    varve_observe(f->world, &(varve_observer_desc){.events = ALL_EVENTS,
+                                                   .component = f->health,
+                                                   .callback = try_structural_calls,
+                                                   .user = &with});
     CHECK_OK(f->world, varve_set(f->world, entity, f->health, &(Health){1}));
     CHECK_OK(f->world, varve_destroy(f->world, spawn_number(f->world, f->health, 2)));
     CHECK_EQ(with.visits, 4);
@@ -256,7 +263,9 @@ static void avenge(const varve_notice *notice, void *user) {
 }
 
 WORLD_TEST(observers, may_create_and_destroy_through_their_buffer_during_a_destroy) {
-    varve_observe(f->world, &(varve_observer_desc){VARVE_ON_DESTROY, f->target, avenge, f});
+    varve_observe(f->world,
+                  &(varve_observer_desc){
+                      .events = VARVE_ON_DESTROY, .component = f->target, .callback = avenge, .user = f});
     const varve_query *ring = QUERY(f->world, {f->target, VARVE_READ});
     for (size_t way = 0; way < 2; way++) {
         varve_entity entities[20];
@@ -282,7 +291,9 @@ static void count_down(const varve_notice *notice, void *user) {
 
 WORLD_TEST(observers, a_chain_may_run_to_the_stated_depth_and_stops_there_as_partial) {
     varve_world *world = f->world;
-    varve_observe(world, &(varve_observer_desc){VARVE_ON_ADD, f->health, count_down, f});
+    varve_observe(world,
+                  &(varve_observer_desc){
+                      .events = VARVE_ON_ADD, .component = f->health, .callback = count_down, .user = f});
     CHECK_OK(world, varve_add(world, varve_create(world), f->health, &(Health){VARVE_MAX_REACTION_DEPTH}));
     CHECK_EQ(varve_entity_count(world), 1 + VARVE_MAX_REACTION_DEPTH);
     CHECK_OK(world, varve_world_clear(world));
@@ -309,7 +320,9 @@ Test(observers, an_endless_chain_that_branches_stops_too) {
     varve_world *world = varve_world_create(NULL);
     const varve_component health = VARVE_COMPONENT(world, Health);
     const varve_entity entity = spawn_number(world, health, 1);
-    varve_observe(world, &(varve_observer_desc){VARVE_ON_SET, health, set_twice, &(size_t){0}});
+    varve_observe(
+        world, &(varve_observer_desc){
+                   .events = VARVE_ON_SET, .component = health, .callback = set_twice, .user = &(size_t){0}});
     CHECK_FAILS(world, varve_set(world, entity, health, NULL), VARVE_ERR_PARTIAL, "observers");
     CHECK_VALID(world);
     varve_world_destroy(world);
@@ -324,7 +337,9 @@ static void toggle(const varve_notice *notice, void *user) {
 }
 
 WORLD_TEST(observers, ensure_answers_for_the_entity_as_reactions_left_it) {
-    varve_observe(f->world, &(varve_observer_desc){VARVE_ON_ADD, f->health, toggle, f});
+    varve_observe(f->world,
+                  &(varve_observer_desc){
+                      .events = VARVE_ON_ADD, .component = f->health, .callback = toggle, .user = f});
     const varve_entity moved = varve_create(f->world);
     const void *value = varve_ensure(f->world, moved, f->health);
     CHECK(value && value == varve_get(f->world, moved, f->health));

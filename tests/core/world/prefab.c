@@ -151,10 +151,14 @@ static void hear_door(const varve_notice *notice, void *user) {
 
 WORLD_TEST(prefab, observers_see_finished_copies) {
     listener ear = {f, build(f), 0};
-    varve_observe(f->world,
-                  &(varve_observer_desc){VARVE_ON_ADD | VARVE_ON_REMOVE, f->position, hear_door, &ear});
-    varve_observe(f->world,
-                  &(varve_observer_desc){VARVE_ON_ADD | VARVE_ON_REMOVE, VARVE_DISABLED, hear_door, &ear});
+    varve_observe(f->world, &(varve_observer_desc){.events = VARVE_ON_ADD | VARVE_ON_REMOVE,
+                                                   .component = f->position,
+                                                   .callback = hear_door,
+                                                   .user = &ear});
+    varve_observe(f->world, &(varve_observer_desc){.events = VARVE_ON_ADD | VARVE_ON_REMOVE,
+                                                   .component = VARVE_DISABLED,
+                                                   .callback = hear_door,
+                                                   .user = &ear});
     CHECK_OK(f->world, varve_clone_many(f->world, ear.s.door, ear.s.outsider, 4, NULL));
     CHECK(ear.heard == 4 && varve_count(f->world, f->enemy) == 4);
     CHECK_OK(f->world, varve_set_enabled(f->world, ear.s.hinge, false));

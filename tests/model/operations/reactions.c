@@ -4,7 +4,8 @@
 
 static varve_observer react(replica *r, uint32_t events, model_type type,
                             void (*callback)(const varve_notice *, void *)) {
-    const varve_observer_desc desc = {events, r->ids[type], callback, r};
+    const varve_observer_desc desc = {
+        .events = events, .component = r->ids[type], .callback = callback, .user = r};
     const varve_observer observer = varve_observe(r->world, &desc);
     CHECK(observer.id != 0);
     return observer;

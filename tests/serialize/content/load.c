@@ -125,8 +125,13 @@ WORLD_TEST(load, references_and_links_are_in_place_before_any_observer_runs) {
     CHECK_OK(f->world, varve_set_parent(f->world, a, b));
     varve_bytes bytes = save_bytes(f->world, 0);
     watch seen = {0};
-    CHECK(varve_observe(f->world, &(varve_observer_desc){VARVE_ON_ADD, f->target, see, &seen}).id);
-    CHECK(varve_observe(f->world, &(varve_observer_desc){VARVE_ON_DESTROY, {0}, see, &seen}).id);
+    CHECK(varve_observe(f->world,
+                        &(varve_observer_desc){
+                            .events = VARVE_ON_ADD, .component = f->target, .callback = see, .user = &seen})
+              .id);
+    CHECK(varve_observe(f->world,
+                        &(varve_observer_desc){.events = VARVE_ON_DESTROY, .callback = see, .user = &seen})
+              .id);
     load_bytes(f->world, &bytes, 0);
     load_bytes(f->world, &bytes, VARVE_LOAD_REPLACE);
     CHECK(seen.added == 4 && seen.destroyed == 4);

@@ -243,7 +243,10 @@ WORLD_TEST(diff_apply, refuses_bad_arguments_and_runs_observers_commands) {
     CHECK_EQ(varve_diff_apply_all(NULL, diff, 0), VARVE_ERR_ARGUMENT);
     CHECK_OK(world, varve_diff_apply(world, diff, NULL, 0, 0));
 
-    varve_observe(world, &(varve_observer_desc){VARVE_ON_ADD, f->enemy, apply_from_inside, diff});
+    varve_observe(world, &(varve_observer_desc){.events = VARVE_ON_ADD,
+                                                .component = f->enemy,
+                                                .callback = apply_from_inside,
+                                                .user = diff});
     CHECK_OK(world, varve_diff_apply_all(world, diff, 0));
     CHECK(varve_has(world, varve_entity_at(world, 3), VARVE_DISABLED));
     varve_diff_destroy(diff);

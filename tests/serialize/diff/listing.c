@@ -277,7 +277,10 @@ static void diff_since_saved(const varve_notice *notice, void *saved) {
 WORLD_TEST(diff, can_be_made_by_an_observer) {
     const varve_entity entity = spawn_one(f->world, f->health, NULL);
     varve_snapshot *before = take(f->world);
-    varve_observe(f->world, &(varve_observer_desc){VARVE_ON_SET, f->health, diff_since_saved, before});
+    varve_observe(f->world, &(varve_observer_desc){.events = VARVE_ON_SET,
+                                                   .component = f->health,
+                                                   .callback = diff_since_saved,
+                                                   .user = before});
     CHECK_OK(f->world, varve_set(f->world, entity, f->health, &(Health){1}));
     CHECK_SINCE(before, f->world, "1 Health.points 100 -> 2\n");
     varve_snapshot_destroy(before);

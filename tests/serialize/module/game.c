@@ -160,7 +160,8 @@ varve_system_desc game_system(game *g, const char *name) {
 }
 
 varve_observer_desc game_observer(game *g, varve_component component) {
-    return (varve_observer_desc){VARVE_ON_ADD, component, note_notice, g};
+    return (varve_observer_desc){
+        .events = VARVE_ON_ADD, .component = component, .callback = note_notice, .user = g};
 }
 
 varve_behaviour_desc game_behaviour(game *g, varve_component component) {

@@ -303,7 +303,9 @@ static void give_a_buffer(const varve_notice *notice, void *user) {
 WORLD_TEST(restore, observers_can_rebuild_local_data_for_what_comes_back) {
     const varve_entity entity = spawn_number(f->world, f->health, 1);
     varve_snapshot *snapshot = varve_snapshot_take(f->world, 0);
-    varve_observe(f->world, &(varve_observer_desc){VARVE_ON_ADD, f->health, give_a_buffer, f});
+    varve_observe(f->world,
+                  &(varve_observer_desc){
+                      .events = VARVE_ON_ADD, .component = f->health, .callback = give_a_buffer, .user = f});
     CHECK_OK(f->world, varve_destroy(f->world, entity));
     restore(f, snapshot, VARVE_RESTORE_NOTIFY | VARVE_RESTORE_RETIRE);
     CHECK_EQ(number_of(f->world, entity, f->buffer), 4);

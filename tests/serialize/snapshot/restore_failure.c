@@ -32,7 +32,8 @@ static void open_scene(scene *s, fixture *f) {
     CHECK_OK(f->world, varve_resource_set(f->world, f->health, &(Health){7}));
     s->snapshot = varve_snapshot_take(f->world, 0);
     s->saved = portrait(f->world);
-    varve_observe(f->world, &(varve_observer_desc){VARVE_ON_DESTROY, {0}, write_on_death, s});
+    varve_observe(f->world,
+                  &(varve_observer_desc){.events = VARVE_ON_DESTROY, .callback = write_on_death, .user = s});
     CHECK_OK(f->world, varve_set(f->world, s->owners[1], f->owned, &(Owned){.value = 99}));
     CHECK_OK(f->world, varve_resource_remove(f->world, f->health, NULL));
     spawn_number(f->world, f->health, 1);

@@ -286,7 +286,10 @@ WORLD_TEST(history, is_refused_inside_an_observer) {
     varve_history *history = varve_history_create(f->world, NULL);
     CHECK_OK(f->world, varve_history_record(history, 0));
     spawn_number(f->world, f->health, 1);
-    varve_observe(f->world, &(varve_observer_desc){VARVE_ON_DESTROY, f->health, meddle, history});
+    varve_observe(f->world, &(varve_observer_desc){.events = VARVE_ON_DESTROY,
+                                                   .component = f->health,
+                                                   .callback = meddle,
+                                                   .user = history});
     CHECK_OK(f->world, varve_history_restore(history, 0, VARVE_RESTORE_NOTIFY));
     CHECK_ERROR(varve_last_error(f->world), VARVE_ERR_BUSY, "destroy a history");
     check_holds(history, 1, 0, 0);

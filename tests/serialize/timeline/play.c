@@ -100,7 +100,9 @@ static void count_notice(const varve_notice *notice, void *user) {
 
 SCENE_TEST(play, stop_undoes_a_clear_and_tells_observers_if_asked) {
     theatre_cast(t, "e", "A", t->root);
-    varve_observe(world, &(varve_observer_desc){VARVE_ON_ADD, t->a, count_notice, &t->count});
+    varve_observe(
+        world, &(varve_observer_desc){
+                   .events = VARVE_ON_ADD, .component = t->a, .callback = count_notice, .user = &t->count});
     for (int notify = 0; notify < 2; notify++) {
         CHECK_OK(world, varve_play_start(world, &(varve_play_desc){.notify = notify, .no_history = true}));
         theatre_take(t);

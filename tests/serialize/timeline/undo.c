@@ -203,7 +203,9 @@ WORLD_TEST(undo, is_refused_inside_observers_and_takes_their_reactions_for_no_ed
     const varve_entity entity = spawn_number(f->world, f->health, 0);
     varve_undo_stack *stack = varve_undo_create(f->world, NULL);
     commit_health(f, stack, entity, 1, "One");
-    varve_observe(f->world, &(varve_observer_desc){VARVE_ON_SET, f->health, react, stack});
+    varve_observe(f->world,
+                  &(varve_observer_desc){
+                      .events = VARVE_ON_SET, .component = f->health, .callback = react, .user = stack});
     CHECK_OK(f->world, varve_undo(stack, VARVE_RESTORE_NOTIFY));
     CHECK_EQ(varve_entity_count(f->world), 2);
     CHECK_OK(f->world, varve_redo(stack, 0));

@@ -259,7 +259,10 @@ WORLD_TEST(component_types, an_unregistered_name_can_return_with_a_new_id_and_la
     int notices = 0;
     const varve_entity entity = spawn_number(f->world, f->health, 1);
     const varve_query *old = QUERY(f->world, {f->health, VARVE_READ});
-    varve_observe(f->world, &(varve_observer_desc){VARVE_ON_ADD, f->health, count_notice, &notices});
+    varve_observe(f->world, &(varve_observer_desc){.events = VARVE_ON_ADD,
+                                                   .component = f->health,
+                                                   .callback = count_notice,
+                                                   .user = &notices});
     CHECK_OK(f->world, varve_unregister(f->world, f->health));
 
     const varve_component wider =
