@@ -1,7 +1,7 @@
 #include "core/links/field_index.h"
 
+#include "core/links/hierarchy.h"
 #include "core/links/key_table.h"
-#include "core/world/hierarchy.h"
 
 #include <assert.h>
 

@@ -3,9 +3,9 @@
  *
  * No sum here can overflow: an amount is added only if it fits the room, which is a difference of two
  * numbers that are not negative. */
+#include "core/links/hierarchy.h"
+#include "core/links/prefab.h"
 #include "core/scene/stack_hooks.h"
-#include "core/world/hierarchy.h"
-#include "core/world/prefab.h"
 #include "core/world/purge.h"
 
 /* A stack as it was when the call began. */

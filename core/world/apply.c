@@ -2,7 +2,6 @@
 #include "core/world/commands.h"
 #include "core/world/edit.h"
 #include "core/world/group.h"
-#include "core/world/hierarchy.h"
 #include "core/world/spawn.h"
 #include "storage/rows.h"
 

@@ -1,6 +1,5 @@
 #include "core/world/purge.h"
 
-#include "core/world/hierarchy.h"
 #include "storage/rows.h"
 
 /* ---- One entity ---- */
@@ -13,6 +12,13 @@ void varve_purge_sparse(varve_storage *storage, varve_entity entity, uint32_t sp
             varve_type_destroy(&storage->host, sparse->type, value, sparse->type->id != spared);
             varve_sparse_set_remove(storage, sparse, entity);
         }
+    }
+}
+
+static void unlink_from_parent(varve_world *world, uint32_t slot) {
+    if (varve_parent_slot(&world->storage.index, slot)) {
+        varve_links_detach(&world->storage.index, slot);
+        varve_world_relinked(world, slot);
     }
 }
 
@@ -43,7 +49,7 @@ static varve_status destroy_subtree(varve_world *world, varve_entity entity) {
         const uint32_t parent = varve_links_of(index, slot)->parent;
         varve_notify_death(world, dying);
         varve_removals_record_death(world, dying);
-        varve_hierarchy_unlink(world, slot);
+        unlink_from_parent(world, slot);
         varve_purge_sparse(&world->storage, dying, 0);
         destroy_row(&world->storage, dying);
         slot = slot == root ? 0 : varve_first_leaf(index, parent);
@@ -173,24 +179,15 @@ varve_status varve_purge_prepare(varve_world *world, varve_purge *purge, const v
                                                                                        : VARVE_ERR_MEMORY;
 }
 
-/* The slot that dies after this one when root's subtree does, or 0. */
-static uint32_t next_to_die(const varve_index *index, uint32_t root, uint32_t slot) {
-    const varve_links *links = varve_links_of(index, slot);
-    if (slot == root) {
-        return 0;
-    }
-    return links->next ? varve_first_leaf(index, links->next) : links->parent;
-}
-
 bool varve_purge_prepare_subtree(varve_world *world, varve_purge *purge, varve_entity entity) {
     const varve_index *index = &world->storage.index;
     const uint32_t root = varve_slot(entity), first = varve_first_leaf(index, root);
     size_t count = 0;
-    for (uint32_t slot = first; slot; slot = next_to_die(index, root, slot)) {
+    for (uint32_t slot = first; slot; slot = varve_next_leaf_first(index, root, slot)) {
         count++;
     }
     bool reserved = (purge->listed = varve_world_scratch(world, count, sizeof *purge->listed));
-    for (uint32_t slot = first; reserved && slot; slot = next_to_die(index, root, slot)) {
+    for (uint32_t slot = first; reserved && slot; slot = varve_next_leaf_first(index, root, slot)) {
         purge->listed[purge->listed_count++] = varve_handle_at(index, slot);
         reserved = varve_removals_expect_death(world, varve_handle_at(index, slot));
     }
@@ -221,7 +218,7 @@ void varve_purge_commit(varve_world *world, const varve_purge *purge) {
         const varve_entity entity = purge->listed[i];
         varve_removals_record_death(world, entity);
         if (!purge->everything) {
-            varve_hierarchy_unlink(world, varve_slot(entity));
+            unlink_from_parent(world, varve_slot(entity));
             varve_purge_sparse(storage, entity, purge->spared);
             if (!varve_table_at(storage, varve_world_locate(world, entity))->doomed) {
                 destroy_row(storage, entity);

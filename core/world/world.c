@@ -2,7 +2,6 @@
 
 #include "core/world/commands.h"
 #include "core/world/group.h"
-#include "core/world/hierarchy.h"
 
 /* ---- Making and ending ---- */
 
@@ -156,7 +155,7 @@ varve_status varve_world_validate(varve_world *world) {
     status = status == VARVE_OK ? varve_storage_validate(&world->storage) : status;
     status = status == VARVE_OK ? varve_query_cache_validate(&world->queries) : status;
     status = status == VARVE_OK ? varve_group_validate(world) : status;
-    status = status == VARVE_OK ? varve_hierarchy_validate(world) : status;
+    status = status == VARVE_OK ? varve_links_validate(&world->storage) : status;
     return status == VARVE_OK ? validate_caches(world) : status;
 }
 

@@ -19,6 +19,7 @@
 #include "query/query.h"
 #include "storage/base/arena.h"
 #include "storage/link_ticks.h"
+#include "storage/links.h"
 
 #include <varve/varve.h>
 
@@ -153,6 +154,15 @@ static inline void varve_world_show_arrival(varve_world *world, varve_entity ent
     if (VARVE_UNLIKELY(world->scene_hooks)) {
         const varve_component component = {id};
         world->scene_hooks->arriving(world, component, NULL, (void *)varve_get(world, entity, component));
+    }
+}
+
+/* Call this after a slot's parent or its place among its siblings has changed. It ends the walks under way.
+ */
+static inline void varve_world_relinked(varve_world *world, uint32_t slot) {
+    world->links_version++;
+    if (VARVE_UNLIKELY(world->scene_hooks)) {
+        world->scene_hooks->relinked(world, varve_handle_at(&world->storage.index, slot));
     }
 }
 

@@ -1,6 +1,6 @@
 #include "serialize/content/slots.h"
 
-#include "core/world/hierarchy.h"
+#include "core/links/hierarchy.h"
 
 #include <assert.h>
 

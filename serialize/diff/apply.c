@@ -119,16 +119,11 @@ static varve_status reserve_rows(const varve_plan *plan) {
     return status;
 }
 
-static bool reserve_links(varve_storage *storage, varve_entity entity) {
-    return varve_index_open_links(&storage->contents, &storage->index,
-                                  varve_slot(entity) >> VARVE_PAGE_SLOT_BITS);
-}
-
 static bool reserve_step(varve_world *world, const varve_plan_step *step) {
     const varve_entity parent = step->move ? step->move->after.parent : 0;
-    bool reserved =
-        (!step->death || varve_removals_expect_death(world, step->entity)) &&
-        (!parent || (reserve_links(&world->storage, step->entity) && reserve_links(&world->storage, parent)));
+    bool reserved = (!step->death || varve_removals_expect_death(world, step->entity)) &&
+                    (!parent || (varve_links_reserve(&world->storage, varve_slot(step->entity)) &&
+                                 varve_links_reserve(&world->storage, varve_slot(parent))));
     for (size_t i = 0; reserved && i < step->value_count; i++) {
         reserved = step->values[i].event != VARVE_ON_REMOVE ||
                    varve_removals_expect(world, step->values[i].type->id, 1);

@@ -1,6 +1,6 @@
 /* A plan's part in the hierarchy. All that move or die are unlinked at once, so that no order of moves passes
  * through a cycle. Then each is linked after the sibling that it is to follow, which is linked first. */
-#include "core/world/hierarchy.h"
+#include "core/links/hierarchy.h"
 #include "serialize/diff/plan.h"
 
 #include <assert.h>

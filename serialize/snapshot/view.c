@@ -1,6 +1,6 @@
 #include "serialize/snapshot/view.h"
 
-#include "core/world/hierarchy.h"
+#include "core/links/hierarchy.h"
 #include "serialize/snapshot/part.h"
 #include "serialize/snapshot/site.h"
 

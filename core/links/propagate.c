@@ -1,5 +1,5 @@
 /* varve_propagate: checks its arguments, and chooses what to gather. */
-#include "core/world/propagate.h"
+#include "core/links/propagate.h"
 
 static varve_status check_desc(varve_world *world, const varve_propagate_desc *desc) {
     varve_host *host = varve_world_host(world);

@@ -1,8 +1,8 @@
 /* Tagging and copying subtrees. Both first list the subtree, parents first, and group its entities by the
  * table that they or their copies go to, so that each table is reserved in once. All of that is scratch. */
-#include "core/world/prefab.h"
+#include "core/links/prefab.h"
 
-#include "core/world/hierarchy.h"
+#include "core/links/hierarchy.h"
 #include "storage/rows.h"
 
 typedef struct group {
@@ -211,8 +211,7 @@ static varve_status reserve_slots(const plan *work, const order *wanted) {
     if (status != VARVE_OK || (!wanted->parent && work->node_count == 1)) {
         return status;
     }
-    bool ok = !wanted->parent || varve_index_open_links(&storage->contents, &storage->index,
-                                                        varve_slot(wanted->parent) >> VARVE_PAGE_SLOT_BITS);
+    bool ok = !wanted->parent || varve_links_reserve(storage, varve_slot(wanted->parent));
     for (uint32_t page = storage->index.lowest >> VARVE_PAGE_SLOT_BITS; ok && left > 0; page++) {
         const size_t here = varve_index_count_free(&storage->index, page, left);
         ok = here == 0 || varve_index_open_links(&storage->contents, &storage->index, page);

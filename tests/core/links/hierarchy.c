@@ -1,5 +1,5 @@
 /* Parents, ordered children, walks and propagation. */
-#include "core/world/hierarchy.h"
+#include "core/links/hierarchy.h"
 #include "tests/support/journal.h"
 #include "tests/support/sample.h"
 

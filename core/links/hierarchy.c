@@ -1,69 +1,17 @@
-#include "core/world/hierarchy.h"
-
-#include "storage/link_ticks.h"
+#include "core/links/hierarchy.h"
 
 /* ---- Changing links ---- */
 
-static varve_links *links_mut(varve_index *index, uint32_t slot) {
-    varve_index_page *page = varve_index_page_of(index, slot);
-    varve_index_mark_links(index, page, (uint64_t)1 << varve_group_of(slot));
-    return &page->links[slot % VARVE_PAGE_SLOTS];
-}
-
-static void tell_scene(varve_world *world, uint32_t slot) {
-    if (VARVE_UNLIKELY(world->scene_hooks)) {
-        world->scene_hooks->relinked(world, varve_handle_at(&world->storage.index, slot));
-    }
-}
-
 void varve_hierarchy_unlink(varve_world *world, uint32_t slot) {
-    varve_index *index = &world->storage.index;
-    const varve_links old = *varve_links_of(index, slot);
-    if (!old.parent) {
-        return;
+    if (varve_parent_slot(&world->storage.index, slot)) {
+        varve_links_detach(&world->storage.index, slot);
+        varve_world_relinked(world, slot);
     }
-    const uint32_t first = varve_links_of(index, old.parent)->first_child;
-    links_mut(index, old.next ? old.next : first)->previous = old.previous;
-    if (slot == first) {
-        links_mut(index, old.parent)->first_child = old.next;
-    } else {
-        links_mut(index, old.previous)->next = old.next;
-    }
-    *links_mut(index, slot) = (varve_links){.first_child = old.first_child};
-    varve_index_stamp_parent(index, slot);
-    world->links_version++;
-    tell_scene(world, slot);
 }
 
 void varve_hierarchy_link(varve_world *world, uint32_t slot, uint32_t parent, uint32_t before) {
-    varve_index *index = &world->storage.index;
-    const uint32_t first = varve_links_of(index, parent)->first_child;
-    varve_links *links = links_mut(index, slot);
-    varve_links *follower = first ? links_mut(index, before ? before : first) : links;
-    const uint32_t previous = first ? follower->previous : slot;
-    links->parent = parent;
-    links->next = before;
-    links->previous = previous;
-    follower->previous = slot;
-    if (before == first) {
-        links_mut(index, parent)->first_child = slot;
-    } else {
-        links_mut(index, previous)->next = slot;
-    }
-    varve_index_stamp_parent(index, slot);
-    world->links_version++;
-    tell_scene(world, slot);
-}
-
-bool varve_hierarchy_contains(const varve_index *index, uint32_t root, uint32_t slot) {
-    /* Were it inside, it would reach the root in fewer steps than the subtree has entities. */
-    for (uint32_t below = root; slot && below; below = varve_next_below(index, root, below)) {
-        if (slot == root) {
-            return true;
-        }
-        slot = varve_links_of(index, slot)->parent;
-    }
-    return false;
+    varve_links_attach(&world->storage.index, slot, parent, before);
+    varve_world_relinked(world, slot);
 }
 
 static varve_status reparent(varve_world *world, varve_entity child, varve_entity parent, uint32_t before) {
@@ -75,10 +23,7 @@ static varve_status reparent(varve_world *world, varve_entity child, varve_entit
                                               ": that would be a cycle, making it its own ancestor",
                           VARVE_ENTITY_PARTS(child), VARVE_ENTITY_PARTS(parent));
     }
-    if (parent &&
-        !(varve_index_open_links(&storage->contents, &storage->index, slot >> VARVE_PAGE_SLOT_BITS) &&
-          varve_index_open_links(&storage->contents, &storage->index,
-                                 varve_slot(parent) >> VARVE_PAGE_SLOT_BITS))) {
+    if (parent && !(varve_links_reserve(storage, slot) && varve_links_reserve(storage, varve_slot(parent)))) {
         return VARVE_ERR_MEMORY;
     }
     varve_hierarchy_unlink(world, slot);
@@ -196,46 +141,4 @@ bool varve_walk_next(varve_walk *walk) {
     walk->entity = next;
     walk->skip_children = false;
     return next ? true : finish_walk(walk, VARVE_OK);
-}
-
-/* ---- Validation ---- */
-
-/* Whether the children of a slot lead back to it and to each other. Counts them, up to a bound. */
-static bool check_children(const varve_world *world, uint32_t slot, size_t *children) {
-    const varve_index *index = &world->storage.index;
-    const uint32_t first = varve_links_of(index, slot)->first_child;
-    uint32_t last = 0;
-    for (uint32_t child = first; child; last = child, child = varve_links_of(index, child)->next) {
-        if (!varve_entity_at(world, child) || varve_links_of(index, child)->parent != slot ||
-            (last && varve_links_of(index, child)->previous != last) || ++*children > index->count) {
-            return false;
-        }
-    }
-    return !first || varve_links_of(index, first)->previous == last;
-}
-
-varve_status varve_hierarchy_validate(varve_world *world) {
-    const varve_index *index = &world->storage.index;
-    size_t with_parent = 0, children = 0, reached = 0;
-    bool sound = true;
-    for (uint32_t page = 0; page < index->head->page_count; page++) {
-        for (uint32_t i = 0; sound && index->pages[page].links && i < VARVE_PAGE_SLOTS; i++) {
-            const uint32_t slot = page << VARVE_PAGE_SLOT_BITS | i;
-            const varve_links *links = &index->pages[page].links[i];
-            with_parent += links->parent != 0;
-            sound = links->parent || !(links->next | links->previous);
-            if (sound && (links->parent | links->first_child)) {
-                sound = varve_entity_at(world, slot) && check_children(world, slot, &children);
-            }
-        }
-    }
-    /* What hangs under no root is in a cycle. */
-    for (varve_walk walk = varve_walk_from(world, 0); sound && with_parent > 0 && varve_walk_next(&walk);) {
-        reached += walk.depth > 0;
-    }
-    if (!sound || children != with_parent || reached != with_parent) {
-        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_MISMATCH,
-                          "the hierarchy is corrupt: its links do not form ordered trees");
-    }
-    return VARVE_OK;
 }

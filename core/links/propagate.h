@@ -3,10 +3,10 @@
  * it may run in a parallel system.
  *
  * propagate_gather.c visits a subtree or the whole world. propagate_changes.c finds the changed subtrees. */
-#ifndef VARVE_CORE_WORLD_PROPAGATE_H
-#define VARVE_CORE_WORLD_PROPAGATE_H
+#ifndef VARVE_CORE_LINKS_PROPAGATE_H
+#define VARVE_CORE_LINKS_PROPAGATE_H
 
-#include "core/world/hierarchy.h"
+#include "core/links/hierarchy.h"
 
 enum {
     VARVE_PROPAGATION_BATCH = 128

@@ -1,6 +1,6 @@
 /* Instantiating as a part of a larger call, which finishes the instance before observers see it. */
-#ifndef VARVE_CORE_WORLD_PREFAB_H
-#define VARVE_CORE_WORLD_PREFAB_H
+#ifndef VARVE_CORE_LINKS_PREFAB_H
+#define VARVE_CORE_LINKS_PREFAB_H
 
 #include <varve/error.h>
 

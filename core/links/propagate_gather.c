@@ -4,7 +4,7 @@
  * best. A node that comes before its parent sends that parent's subtree through a depth-first walk, which
  * marks what it does. A search among ancestors goes only so far: past that, the whole tree is walked, which
  * happens to it once. So a call takes linear time, however many nodes lack the values. */
-#include "core/world/propagate.h"
+#include "core/links/propagate.h"
 
 #include <assert.h>
 #include <string.h>

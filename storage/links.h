@@ -1,13 +1,16 @@
-/* Parents and children, as links between slots that lie beside the entity index.
+/* Hierarchy links: each slot's parent, first child and siblings, stored beside the entity index.
  *
  * Siblings are a list in order, and the first one's `previous` is the last. So every step of a walk, and
- * every change, takes constant time and no stack. */
-#ifndef VARVE_CORE_WORLD_HIERARCHY_H
-#define VARVE_CORE_WORLD_HIERARCHY_H
+ * every change, takes constant time and no stack.
+ *
+ * Links are storage because a swap or a restore can bring them to a world that never set a parent, and a
+ * destroy must follow them there too. core/links/hierarchy.c has the calls that users make.
+ *
+ * Every slot passed to these functions is a live entity's. */
+#ifndef VARVE_STORAGE_LINKS_H
+#define VARVE_STORAGE_LINKS_H
 
-#include "core/world/world.h"
-
-/* All of these take the slots of live entities. */
+#include "storage/index.h"
 
 static inline const varve_links *varve_links_of(const varve_index *index, uint32_t slot) {
     static const varve_links none;
@@ -54,16 +57,30 @@ static inline uint32_t varve_first_leaf(const varve_index *index, uint32_t slot)
     return slot;
 }
 
-/* Whether `slot` is `root` or lies under it, in the time of its depth or of that subtree, whichever is less.
- */
+/* The next slot in root's subtree, children before their parent, or 0. Start at varve_first_leaf(root). It
+ * reads nothing that comes earlier in that order, so a walk may destroy what it has passed. */
+static inline uint32_t varve_next_leaf_first(const varve_index *index, uint32_t root, uint32_t slot) {
+    if (slot == root) {
+        return 0;
+    }
+    const varve_links *links = varve_links_of(index, slot);
+    return links->next ? varve_first_leaf(index, links->next) : links->parent;
+}
+
+/* Whether `slot` is `root` or lies under it. The cost is the slot's depth or the subtree's size, whichever is
+ * less. */
 bool varve_hierarchy_contains(const varve_index *index, uint32_t root, uint32_t slot);
 
-/* Makes a slot a root. */
-void varve_hierarchy_unlink(varve_world *world, uint32_t slot);
+/* Makes room for a slot's links; false after reporting. */
+bool varve_links_reserve(varve_storage *storage, uint32_t slot);
 
-/* Puts a root under a parent, before a sibling or last if that is 0. The pages of both have links. */
-void varve_hierarchy_link(varve_world *world, uint32_t slot, uint32_t parent, uint32_t before);
+/* Puts a root under a parent: before the sibling `before`, or last if that is 0. Both have reserved. */
+void varve_links_attach(varve_index *index, uint32_t slot, uint32_t parent, uint32_t before);
 
-varve_status varve_hierarchy_validate(varve_world *world);
+/* Takes a slot from under its parent, which it must have. Its children stay with it. */
+void varve_links_detach(varve_index *index, uint32_t slot);
+
+/* VARVE_ERR_MISMATCH unless the links form ordered trees of live entities. */
+varve_status varve_links_validate(varve_storage *storage);
 
 #endif

@@ -6,7 +6,7 @@
  *
  * Looking for a changed ancestor takes a step per level. Once those steps outnumber the entities, one sweep
  * down every tree finds the rest, so a call takes linear time at worst. */
-#include "core/world/propagate.h"
+#include "core/links/propagate.h"
 
 #include <assert.h>
 
