@@ -10,26 +10,32 @@
 
 VARVE_BEGIN_DECLARATIONS
 
-/** Removes a component, through `end` and `removing`, and keeps its value. A member of a group takes the
- * values of its bases along. VARVE_ERR_MISSING if the entity lacks it, and VARVE_ERR_EXISTS if it has a
- * detached one already. Structural, as are the next two. */
+/** Removes a component from its entity and keeps the value for varve_attach. Its `end` and `removing` hooks
+ * run. Detaching a member of a group also detaches its bases. VARVE_ERR_MISSING if the entity lacks the
+ * component, and VARVE_ERR_EXISTS if it already has a detached one. Structural. */
 VARVE_API varve_status varve_detach(varve_world *world, varve_entity entity, varve_component component);
 
-/** Gives the component back, and it starts a new life. VARVE_ERR_MISSING for any entity but the one that it
- * was detached from, and VARVE_ERR_EXISTS if that has gained another, or another member of its group. */
+/** Gives a detached component back to its entity, where its hooks run as for a new one. VARVE_ERR_MISSING if
+ * it was not detached from this entity. VARVE_ERR_EXISTS if the entity has since gained that component, or
+ * another member of its group. Structural. */
 VARVE_API varve_status varve_attach(varve_world *world, varve_entity entity, varve_component component);
 
-/** Destroys a detached value. It succeeds if there is none. */
+/** Destroys a detached value. It also succeeds if there is none. Structural. */
 VARVE_API varve_status varve_discard_detached(varve_world *world, varve_entity entity,
                                               varve_component component);
 
-/** The detached value, which lasts as one from varve_get does, or NULL. */
+/** Returns an entity's detached value of a component, or NULL. The pointer is valid for as long as one from
+ * varve_get. */
 VARVE_API const void *varve_detached(const varve_world *world, varve_entity entity,
                                      varve_component component);
 
-/** Each records the call, which is skipped if by then it would find something missing or already there. */
+/** Records a varve_detach. It is skipped if, by then, the entity lacks the component or already has a
+ * detached one. */
 VARVE_API varve_status varve_defer_detach(varve_commands *commands, varve_entity entity,
                                           varve_component component);
+
+/** Records a varve_attach. It is skipped if, by then, the entity has no such detached value, or has gained
+ * the component or another member of its group. */
 VARVE_API varve_status varve_defer_attach(varve_commands *commands, varve_entity entity,
                                           varve_component component);
 

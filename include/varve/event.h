@@ -11,36 +11,37 @@
 
 VARVE_BEGIN_DECLARATIONS
 
-/** Events in the order sent. They last until the next one of their type is sent, the frame ends, or the
- * world is cleared, restored, swapped or loaded into. */
+/** An array of events, in the order sent. It is valid until another event of the type is sent, the frame
+ * ends, or the world is cleared, restored, swapped or loaded into. */
 typedef struct varve_events {
     const void *items;
     size_t count;
-    uint64_t missed; /**< how many were dropped before this reader came to them */
+    uint64_t missed; /**< how many were dropped before this reader could read them */
 } varve_events;
 
-/** Makes the type's queue if there is none. Sending does that too, but an observer cannot, and a world needs
- * the queue's type before it can restore or load another's events. Structural. */
+/** Creates an event type's queue, if it has none. The first send does this too, except from inside an
+ * observer. A world also needs the queue before it can restore or load another world's events. Structural. */
 VARVE_API varve_status varve_events_open(varve_world *world, varve_component type);
 
-/** Drops the type's queue, with its events and its systems' cursors, and unregisters the queue's type. Do
- * this before the event type is registered again with another layout. No queue is fine. Structural. */
+/** Destroys an event type's queue, with its events and the systems' cursors, and unregisters the queue's
+ * type. Call this before registering the event type again with another layout. It also succeeds if there is
+ * no queue. Structural. */
 VARVE_API varve_status varve_events_close(varve_world *world, varve_component type);
 
-/** Whether the type has a queue. It makes none. */
+/** Whether an event type has a queue. Asking does not create one. */
 VARVE_API bool varve_events_exist(const varve_world *world, varve_component type);
 
-/** Appends a copy of an event. An observer may, once the queue exists; a parallel system gets
- * VARVE_ERR_BUSY. A placeholder in an entity field is VARVE_ERR_ARGUMENT. */
+/** Appends a copy of an event to its type's queue. An observer may call this once the queue exists; a
+ * parallel system gets VARVE_ERR_BUSY. VARVE_ERR_ARGUMENT if an entity field holds a placeholder. */
 VARVE_API varve_status varve_events_send(varve_world *world, varve_component type, const void *event);
 
-/** The events that a reader has not seen, and moves its cursor past them. A cursor counts the events before
- * it and starts at 0. Keep it in a component or resource, and it rolls back with the queue; any other should
- * be set to 0 when the epoch moves. With a NULL cursor, all pending events. */
+/** Returns the events after a reader's cursor, and moves the cursor past them. A cursor starts at 0, and
+ * counts the events that it has passed. Keep it in a component or resource, so that it rolls back with the
+ * queue. Otherwise set it to 0 whenever varve_world_epoch changes. A NULL cursor gives all pending events. */
 VARVE_API varve_events varve_events_read(const varve_world *world, varve_component type, uint64_t *cursor);
 
-/** Marks a frame boundary, which drops the events that have seen one before. varve_step ends with this, so
- * call it only from a loop of your own. Structural. */
+/** Ends a frame for every queue: drops the events that were already pending at the previous call. varve_step
+ * does this last, so call it only from a loop of your own. Structural. */
 VARVE_API varve_status varve_events_advance(varve_world *world);
 
 VARVE_END_DECLARATIONS

@@ -1,8 +1,9 @@
-/* Modules: gameplay code that can be replaced while its world lives on.
+/* Modules: hot reload, which replaces gameplay code while its world keeps running.
  *
- * The host opens the library, and keeps the old build open until the new one is loaded. A module is all that
- * its set-up function declares: types, systems, observers, behaviours, and the rules and listeners of stacks.
- * What its code hands the world at any other time is the host's to take back. */
+ * Your program opens the shared library, and keeps the old build open until the new one is loaded. A module
+ * consists of what its set-up function declares: types, systems, observers, behaviours, and the rules and
+ * listeners of stacks. If its code gives the world a callback at any other time, your program must remove
+ * that callback before closing the library. */
 #ifndef VARVE_MODULE_H
 #define VARVE_MODULE_H
 
@@ -12,32 +13,32 @@
 VARVE_BEGIN_DECLARATIONS
 
 typedef struct varve_module_desc {
-    const char *name; /**< its identity from build to build, under the rules for a system's name */
-    /** Runs once in each load, and is not kept. It may call varve_register, varve_system_add,
+    const char *name; /**< the same in every build; the rules for a system's name apply */
+    /** Runs once in each load, and the pointer is not kept. It may call varve_register, varve_system_add,
      * varve_phase_add, varve_observe, varve_behaviour_set, varve_stack_set_rules and varve_stack_listen, look
-     * types up and make queries. It must leave values alone, which still have the old layout; other
-     * structural calls are refused. The load fails if any call in it does, or with VARVE_ERR_ARGUMENT if it
-     * returns false. */
+     * types up and make queries. Other structural calls are refused. It must not touch component values,
+     * which still have the old layout. The load fails if any call in it fails, or with VARVE_ERR_ARGUMENT if
+     * it returns false. */
     bool (*setup)(varve_world *world, void *user);
     void *user;
 } varve_module_desc;
 
-/** Loads a build of a module, in place of any earlier one, whose code the world then never needs again.
- * Its types keep their ids, and values migrate as those of a file do. A type that it no longer registers
- * stays, as plain data. Handles, queries and iteration order are kept.
+/** Loads a build of a module, replacing any earlier build, whose code the world then never calls again. The
+ * module's types keep their ids, and their values migrate as they would from a file. A type that the new
+ * build does not register stays, as plain data. Handles, queries and iteration order are kept.
  *
- * All or nothing: after any status but VARVE_OK and VARVE_ERR_PARTIAL the old build goes on, no value has
- * changed, and the world keeps nothing of the new. The error names the type:
- * - VARVE_ERR_BUSY: a snapshot, a diff or another world needs its old code; a command buffer or play mode
- *   needs its old layout; or it has hooks and values, and the new build lacks it.
+ * The load is all or nothing. After any status but VARVE_OK and VARVE_ERR_PARTIAL, the old build is still in
+ * use, no value has changed, and the world keeps nothing of the new build. The error names the type:
+ * - VARVE_ERR_BUSY: a snapshot, a diff or another world needs the type's old code; a command buffer or play
+ *   mode needs its old layout; or it has hooks and values, and the new build does not register it.
  * - VARVE_ERR_MISMATCH or VARVE_ERR_LIMIT: its values cannot migrate.
  *
  * `report` may be NULL. Structural, and VARVE_ERR_BUSY during a step. */
 VARVE_API varve_status varve_module_load(varve_world *world, const varve_module_desc *desc,
                                          varve_file_report *report);
 
-/** Loads a build that declares nothing, so a later one finds the module's values as they were left.
- * VARVE_ERR_MISSING if the module is not loaded. */
+/** Removes a module's code, as if loading a build that declares nothing. Its values stay, for a later build
+ * to find. VARVE_ERR_MISSING if the module is not loaded; otherwise it fails as varve_module_load does. */
 VARVE_API varve_status varve_module_unload(varve_world *world, const char *name);
 
 /** Whether a module of this name has been loaded, and not unloaded since. */

@@ -10,7 +10,7 @@ VARVE_BEGIN_DECLARATIONS
 
 #define VARVE_MAX_BLOBS (1u << 24)
 
-/** Declare it in a component as three VARVE_U64 fields. */
+/** A range of bytes in a blob. Declare it in a component as three VARVE_U64 fields. */
 typedef struct varve_locator {
     uint64_t blob;
     uint64_t offset;
@@ -32,29 +32,34 @@ typedef struct varve_payload_store {
     void *user;
 } varve_payload_store;
 
-/** Gives the world its store, and loads nothing. VARVE_ERR_EXISTS if it has one. Like the other calls here
- * but varve_payloads_read, it is refused where structural calls are. */
+/** Gives the world a store that loads blobs through your callbacks. No blob is loaded yet. VARVE_ERR_EXISTS
+ * if the world has a store. Refused where structural calls are. */
 VARVE_API varve_status varve_payloads_open(varve_world *world, const varve_payload_store *store);
 
-/** The same, with a file for each blob. The paths are UTF-8, and are copied. */
+/** Gives the world a store with a file for each blob. The paths are UTF-8, and are copied. No file is opened
+ * yet. VARVE_ERR_EXISTS if the world has a store. Refused where structural calls are. */
 VARVE_API varve_status varve_payloads_open_files(varve_world *world, const char *const *paths, size_t count);
 
-/** The same, with blobs in memory. The bytes are not copied: keep each until it is released. */
+/** Gives the world a store of blobs that are already in memory. The bytes are not copied, so keep each blob
+ * valid until it is released. VARVE_ERR_EXISTS if the world has a store. Refused where structural calls
+ * are. */
 VARVE_API varve_status varve_payloads_open_memory(varve_world *world, const varve_blob *blobs, size_t count);
 
-/** Releases every blob and lets go of the store, as the world's end does. No store is fine. */
+/** Releases every blob and removes the world's store, as destroying the world does. It also succeeds if there
+ * is no store. Refused where structural calls are. */
 VARVE_API varve_status varve_payloads_close(varve_world *world);
 
-/** Finds a payload, loading its blob if this is the first read. The bytes last until the blob is released;
- * after a failure they are NULL. It reads the world, so any number of threads may call it, but none while
+/** Sets *bytes to a payload, loading its blob if this is the first read. The bytes are valid until the blob
+ * is released. After a failure *bytes is NULL. Any number of threads may call this at once, but not while
  * another makes a structural call or releases a blob.
  * - VARVE_ERR_MISSING: there is no store, or no such blob.
  * - VARVE_ERR_STALE: the blob was released.
- * - VARVE_ERR_IO: it failed to load. The next read tries again.
- * - VARVE_ERR_LIMIT: offset and length reach past its end. */
+ * - VARVE_ERR_IO: the blob failed to load. The next read tries again.
+ * - VARVE_ERR_LIMIT: offset and length reach past the end of the blob. */
 VARVE_API varve_status varve_payloads_read(varve_world *world, varve_locator locator, const void **bytes);
 
-/** Unloads a blob for good, or makes sure that it never loads. Twice is fine. */
+/** Unloads a blob if it is loaded, and makes later reads of it fail. Releasing it again changes nothing.
+ * Refused where structural calls are. */
 VARVE_API varve_status varve_payloads_release(varve_world *world, uint64_t blob);
 
 VARVE_END_DECLARATIONS

@@ -6,7 +6,7 @@
 
 VARVE_BEGIN_DECLARATIONS
 
-/** Receivers may send events in turn, this many times over. Past that, a send fails with VARVE_ERR_LIMIT. */
+/** How deeply receivers may nest further sends. A send past this depth fails with VARVE_ERR_LIMIT. */
 #define VARVE_MAX_SCENE_EVENT_DEPTH 64
 
 typedef enum varve_route {
@@ -17,17 +17,18 @@ typedef enum varve_route {
 
 typedef struct varve_scene_event {
     varve_component type; /**< any registered type */
-    const void *value;    /**< NULL is the initial value; it stays the sender's, and may lie in the world */
+    const void *value;    /**< copied, so it may point into the world; NULL is the initial value */
     varve_entity entity;
     varve_route route;
-    varve_component component; /**< only this one receives it; null is all */
+    varve_component component; /**< the only component that receives it; null is all */
 } varve_scene_event;
 
-/** Takes an event along its route. At each entity, every component that is in the scene has its `receive`
- * hook called, and then its task woken if that waits for the type. If one consumed the event, it reaches no
- * further entity. The route is fixed as the call begins, and what leaves the scene meanwhile is passed over.
- * VARVE_ERR_MISSING if it is for one component of one entity, which lacks it. Hooks and observers may send;
- * a parallel system gets VARVE_ERR_BUSY. */
+/** Delivers an event to each entity on its route, before returning. For each of the entity's components that
+ * is in the scene, it calls the `receive` hook, and then wakes the task if that is waiting for this event
+ * type. Once a hook consumes the event, it goes to no further entity. The route is fixed when the call
+ * begins, and entities that leave the scene meanwhile are skipped. VARVE_ERR_MISSING if the event is for one
+ * component of one entity, and the entity lacks it. Hooks and observers may send; a parallel system gets
+ * VARVE_ERR_BUSY. */
 VARVE_API varve_status varve_scene_send(varve_world *world, const varve_scene_event *event,
                                         bool *consumed_or_null);
 

@@ -1,7 +1,8 @@
-/* The schedule: stepping a world's systems through a frame.
+/* The schedule: running a world's systems, one frame at a time.
  *
- * What must roll back is in the resources "varve.Clock" and "varve.Systems" and in the event queues. Their
- * types are registered as the schedule is first used, so set it up before making a world `like` this one. */
+ * The schedule's simulation state is in the resources "varve.Clock" and "varve.Systems" and in the event
+ * queues, so it rolls back. Those types are registered when the schedule is first used, so set the schedule
+ * up before making a world `like` this one. */
 #ifndef VARVE_SCHEDULE_H
 #define VARVE_SCHEDULE_H
 
@@ -12,26 +13,29 @@ VARVE_BEGIN_DECLARATIONS
 
 typedef struct varve_schedule_desc {
     uint32_t threads; /**< more than 1 starts a pool of the world's own; not with `jobs` */
-    varve_jobs jobs;  /**< the host's job system, or a shared pool's; it must outlast its use here */
-    /** The phases from pre-physics to post-physics run once for each this many seconds. 0 is once a frame. */
+    varve_jobs jobs;  /**< the host's job system, or a shared pool's; keep it valid while it is set */
+    /** The period, in seconds, of the phases from pre-physics to post-physics. 0 runs them once a frame. */
     double fixed_step;
-    uint32_t max_fixed_steps; /**< in one frame, and the time for any more is dropped; 0 is 8 */
+    uint32_t max_fixed_steps; /**< per frame, with any further time dropped; 0 is 8 */
 } varve_schedule_desc;
 
-/** Replaces the schedule's settings, which are outside snapshots. Like varve_phase_add and varve_step it is
- * structural, and refused with VARVE_ERR_BUSY during a step. */
+/** Replaces the schedule's settings, which snapshots do not include. Structural, and VARVE_ERR_BUSY during a
+ * step. */
 VARVE_API varve_status varve_schedule_configure(varve_world *world, const varve_schedule_desc *desc);
 
-/** Adds a phase just before another, or last if that is NULL. One that lies between pre-physics and
- * post-physics repeats with them. VARVE_ERR_EXISTS or VARVE_ERR_MISSING for the wrong names. */
+/** Adds a phase just before the phase `before`, or last if that is NULL. A phase between pre-physics and
+ * post-physics repeats with them under a fixed step. VARVE_ERR_EXISTS if the name is in use, and
+ * VARVE_ERR_MISSING if `before` is unknown. Structural, and VARVE_ERR_BUSY during a step. */
 VARVE_API varve_status varve_phase_add(varve_world *world, const char *name, const char *before);
 
-/** Runs one frame of `delta` seconds, which is finite and not negative. VARVE_ERR_MISSING if a constraint
- * names no system. If a call fails in a parallel system, or commands or events cannot take effect, the frame
- * still runs to its end and gives VARVE_ERR_PARTIAL; on_error hears each system's first failure. */
+/** Runs one frame of `delta` seconds, which must be finite and not negative. VARVE_ERR_MISSING if a system's
+ * `before` or `after` names an unknown system. If a call fails in a parallel system, or commands or events
+ * cannot be applied, the frame still runs to its end and gives VARVE_ERR_PARTIAL. on_error gets each system's
+ * first failure. Structural, and VARVE_ERR_BUSY during a step. */
 VARVE_API varve_status varve_step(varve_world *world, double delta);
 
-/** Steps until a system answers VARVE_STOP, all are done, or a step fails. A `delta` of 0 is real time. */
+/** Calls varve_step until a system returns VARVE_STOP, every system has returned VARVE_DONE, or a step fails.
+ * A `delta` of 0 uses real time. */
 VARVE_API varve_status varve_loop(varve_world *world, double delta);
 
 typedef struct varve_clock {
@@ -39,11 +43,11 @@ typedef struct varve_clock {
     double time;          /**< the sum of their deltas */
     uint64_t fixed_steps; /**< how many were taken */
     double fixed_time;    /**< the sum of those */
-    double fixed_lag;     /**< the seconds that wait for the next fixed step */
-    bool stopped;         /**< a system answered VARVE_STOP in the latest frame */
+    double fixed_lag;     /**< the seconds left over for the next fixed step */
+    bool stopped;         /**< a system returned VARVE_STOP in the latest frame */
 } varve_clock;
 
-/** The frames and time so far. All zeros before the first step, and after a clear. */
+/** Returns the frame count and the simulated time. All zeros before the first step, and after a clear. */
 VARVE_API varve_clock varve_schedule_clock(const varve_world *world);
 
 typedef struct varve_schedule_stats {

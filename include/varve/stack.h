@@ -1,10 +1,10 @@
-/* Stacks: piles of like items in an inventory. Twenty arrows are one entity.
+/* Stacks: piles of identical items in an inventory. Twenty arrows are one entity.
  *
- * All of a stack's state is its varve_stack component, so it rolls back, is compared and is saved like any
- * other. Rules and listeners are code: like observers they stay with their world.
+ * All of a stack's state is its varve_stack component, so it is rolled back, diffed and saved like any other.
+ * Rules and listeners are code, so like observers they are not in snapshots.
  *
- * The calls that change a stack are structural and all or nothing: one that fails tells no listener. Each
- * gives VARVE_ERR_STALE for a dead entity and VARVE_ERR_MISSING for one that is no stack. */
+ * Calls that change a stack are structural and all or nothing, and one that fails notifies no listener. Each
+ * gives VARVE_ERR_STALE for a dead entity, and VARVE_ERR_MISSING for an entity that is not a stack. */
 #ifndef VARVE_STACK_H
 #define VARVE_STACK_H
 
@@ -21,39 +21,43 @@ VARVE_BEGIN_DECLARATIONS
 typedef struct varve_stack {
     int64_t size;    /**< 0 or more; initially 1 */
     int64_t maximum; /**< or VARVE_STACK_NO_MAXIMUM */
-    /** What the items are. With none it neither merges nor splits; a prefab has none. */
+    /** The prefab that the items are instances of. With 0, as on a prefab itself, the stack cannot merge or
+     * split. */
     varve_entity prefab;
 } varve_stack;
 
-/** The varve_stack component, which the first call registers. Null after failing as varve_register does. */
+/** Returns the varve_stack component, registering it on the first call. Returns the null component if
+ * varve_register fails. */
 VARVE_API varve_component varve_stack_component(varve_world *world);
 
-/** The entity's stack, or NULL. */
+/** Returns the entity's varve_stack, or NULL if it has none. */
 VARVE_API const varve_stack *varve_stack_of(const varve_world *world, varve_entity entity);
 
-/** Instantiates a prefab that is a stack, as varve_instantiate does, and makes the instance a stack of `size`
- * of that prefab. The size is refused as varve_stack_set_size would refuse it. */
+/** Creates a stack of `size` items of a prefab, which must itself be a stack. It instantiates the prefab as
+ * varve_instantiate does, and checks the size as varve_stack_set_size does. Returns 0 on failure. */
 VARVE_API varve_entity varve_stack_create(varve_world *world, varve_entity prefab, varve_entity parent,
                                           int64_t size);
 
 /* ---- Size and maximum ---- */
 
-/** VARVE_ERR_ARGUMENT if the size is negative and VARVE_ERR_LIMIT if it is above the maximum. 0 is allowed,
- * and destroys nothing. */
+/** Sets the number of items. A size of 0 is allowed, and does not destroy the entity. VARVE_ERR_ARGUMENT if
+ * the size is negative, and VARVE_ERR_LIMIT if it is above the maximum. */
 VARVE_API varve_status varve_stack_set_size(varve_world *world, varve_entity stack, int64_t size);
 
-/** Sets the maximum, or removes it with VARVE_STACK_NO_MAXIMUM. A size above it is cut to it with `clamp`;
- * without, the size stays and the stack accepts nothing until it is below. VARVE_ERR_ARGUMENT if it is
- * negative. */
+/** Sets a stack's maximum, or removes it with VARVE_STACK_NO_MAXIMUM. With `clamp`, a larger size is cut to
+ * the maximum. Without, the size stays, and the stack accepts no items until it is below the maximum.
+ * VARVE_ERR_ARGUMENT if the maximum is negative. */
 VARVE_API varve_status varve_stack_set_maximum(varve_world *world, varve_entity stack, int64_t maximum,
                                                bool clamp);
 
-/** How many more items fit: up to the maximum, or to INT64_MAX with none. 0 for what is no stack. */
+/** Returns how many more items fit: up to the maximum, or up to INT64_MAX if there is none. 0 if the entity
+ * is not a stack. */
 VARVE_API int64_t varve_stack_room(const varve_world *world, varve_entity stack);
 
 /* ---- Merging and splitting ---- */
 
-/** Whether two different stacks share a prefab and no rule of either objects. Sizes do not count. */
+/** Whether two different stacks may merge: they have the same prefab, and the rules of both accept. Their
+ * sizes are ignored. */
 VARVE_API bool varve_stack_is_compatible(const varve_world *world, varve_entity stack, varve_entity other);
 
 /** Moves exactly `amount` items. An emptied source is destroyed, with its subtree.
@@ -64,13 +68,15 @@ VARVE_API bool varve_stack_is_compatible(const varve_world *world, varve_entity 
 VARVE_API varve_status varve_stack_merge(varve_world *world, varve_entity target, varve_entity source,
                                          int64_t amount);
 
-/** Merges as many items as fit, and fails in the same ways if that is none. Gives how many moved, or 0. */
+/** Moves as many items as fit from `source` to `target`, and sets *moved_or_null to how many. If none can
+ * move, it sets 0 and fails as varve_stack_merge does. */
 VARVE_API varve_status varve_stack_fill(varve_world *world, varve_entity target, varve_entity source,
                                         int64_t *moved_or_null);
 
-/** Moves 1 to size - 1 items (else VARVE_ERR_ARGUMENT) to a new instance of the source's prefab, which takes
- * the source's maximum and becomes its next sibling, or a root if the source is one. Observers see it
- * finished. VARVE_ERR_MISSING if the source has no prefab, and VARVE_ERR_STALE if that has died. */
+/** Moves `amount` items to a new instance of the source's prefab, and returns that, or 0 on failure. The new
+ * stack gets the source's maximum and becomes its next sibling, or a root if the source is one. Observers see
+ * it with its final values. VARVE_ERR_ARGUMENT unless the amount is from 1 to size - 1, VARVE_ERR_MISSING if
+ * the source has no prefab, and VARVE_ERR_STALE if the prefab is dead. */
 VARVE_API varve_entity varve_stack_split(varve_world *world, varve_entity source, int64_t amount);
 
 /* ---- Rules ---- */
@@ -80,7 +86,7 @@ typedef struct varve_stack_transfer {
     varve_commands *commands; /**< applied before the merge or split returns */
     varve_entity source;      /**< still alive, even if it is now empty */
     varve_entity target;
-    int64_t amount; /**< both sizes show it already */
+    int64_t amount; /**< already counted in both sizes */
     bool is_split;  /**< the target is new, and has the prefab's values */
 } varve_stack_transfer;
 
@@ -88,15 +94,15 @@ typedef struct varve_stack_transfer {
 typedef struct varve_stack_rules {
     /** Whether `stack`, which has the component, may merge with `other`. Both sides of a merge are asked. */
     bool (*accepts)(const varve_world *world, varve_entity stack, varve_entity other, void *user);
-    /** Items have moved into a stack that has the component. It runs before observers and listeners, and may
-     * write through varve_get_mut what travels with the items, such as their freshness. */
+    /** Called when items have moved into a stack that has the component, before observers and listeners. It
+     * may use varve_get_mut to update what travels with the items, such as their freshness. */
     void (*receive)(const varve_stack_transfer *transfer, void *user);
     void *user;
 } varve_stack_rules;
 
-/** Sets the rules of the stack component or of a type under it, or removes them with NULL. A stack follows
- * those of its member and then of each base. VARVE_ERR_ARGUMENT for any other type. Refused where structural
- * calls are. */
+/** Sets the rules of the stack component, or of a type that extends it. NULL removes them. A stack obeys the
+ * rules of its own member of the group, and then those of each base. VARVE_ERR_ARGUMENT for any other type.
+ * Refused where structural calls are. */
 VARVE_API varve_status varve_stack_set_rules(varve_world *world, varve_component component,
                                              const varve_stack_rules *rules);
 
@@ -120,12 +126,14 @@ typedef struct varve_stack_listener_desc {
     void *user;
 } varve_stack_listener_desc;
 
-/** Adds a listener, which hears once of each stack whose size or maximum a call above has changed: in
- * registration order, with all sizes final, of the source before the target, and before an emptied source is
- * destroyed. It may do what an observer may. One added from inside a callback starts with the next change. */
+/** Adds a listener, which is called once for each stack whose size or maximum a varve_stack_ call changes.
+ * Listeners run in the order added, once all sizes are final. They hear of the source before the target, and
+ * before an emptied source is destroyed. A listener may do what an observer may. One added from inside a
+ * callback starts with the next change. */
 VARVE_API varve_stack_listener varve_stack_listen(varve_world *world, const varve_stack_listener_desc *desc);
 
-/** Ends a listener at once. Twice, or from inside a callback, is fine. Refused in a parallel system. */
+/** Removes a listener at once. It may be called twice, or from inside a callback, but not from a parallel
+ * system. */
 VARVE_API void varve_stack_unlisten(varve_world *world, varve_stack_listener listener);
 
 VARVE_END_DECLARATIONS

@@ -1,12 +1,13 @@
-/* Systems: functions that a world runs each frame, and what they see when they run.
+/* Systems: functions that a world runs each frame, and the context that they get.
  *
- * Systems run by phase, then by `before` and `after`, then in the order added. Whatever the threads, the
- * result is that of running them one by one in that order. Their commands and events take effect together,
- * in that order and in row order: at the end of the phase, around an exclusive system, and before a system
- * that is ordered after theirs by name or that receives events which theirs sends.
+ * Systems are ordered by phase, then by `before` and `after`, then as they were added. With any number of
+ * threads, the result is the same as running them one by one in that order. Their commands and events are
+ * deferred, and then applied in that order and in row order. That happens at the end of each phase, before
+ * and after an exclusive system, before a system that is ordered after theirs by name, and before one that
+ * receives their events.
  *
- * A system that is not exclusive is a parallel system, with one thread too. It may touch only what it has
- * declared; without NDEBUG anything else is reported. */
+ * A system that is not exclusive is called a parallel system, even on one thread. It may touch only the
+ * components that it declares. Without NDEBUG, any other access is reported. */
 #ifndef VARVE_SYSTEM_H
 #define VARVE_SYSTEM_H
 
@@ -30,90 +31,99 @@ VARVE_BEGIN_DECLARATIONS
 #define VARVE_PHASE_UPDATE "update"
 #define VARVE_PHASE_RENDER "render"
 
-/** A system's answer. */
+/** What a system returns. */
 typedef enum varve_verdict {
     VARVE_CONTINUE = 0,
     VARVE_DONE = 1, /**< never run this system again, unless a restore or a clear undoes that */
     VARVE_STOP = 2, /**< end the loop once this frame is through */
 } varve_verdict;
 
-/** What a system sees. It lasts for one call, as do its placeholders. Resources, payloads and the profile are
- * reached through `world`. */
+/** A system's argument. It and its command buffer's placeholders are valid until the system returns. Use
+ * `world` to reach resources, payloads and the profile. */
 typedef struct varve_context {
     varve_world *world;
     const varve_query *query; /**< NULL for a `run` system with no terms */
     varve_commands *commands;
     varve_scratch *scratch; /**< this thread's; reclaimed when the frame ends */
-    varve_tick
-        last_run; /**< for varve_query_since: just after its previous run, which a restore rolls back; or 0 */
+    /** For varve_query_since: the tick just after the system's previous run, or 0. A restore rolls it back.
+     */
+    varve_tick last_run;
     uint64_t frame;  /**< the first is 1 */
     double time;     /**< in seconds, at the end of this frame or fixed step */
     float delta;     /**< the seconds to simulate: the frame's, the fixed step, or whole intervals */
     float blend;     /**< how far the frame is between the last fixed step and the next, from 0 to 1 */
-    uint32_t worker; /**< no two calls have the same one at once */
+    uint32_t worker; /**< differs between calls that run at the same time */
     void *user;
 } varve_context;
 
-/** Each list ends at its first null entry. */
+/** Describes a system. Each array ends at its first null entry. */
 typedef struct varve_system_desc {
     const char *name;  /**< its identity, in constraints, snapshots and files */
     const char *phase; /**< NULL is VARVE_PHASE_UPDATE */
     varve_query_desc query;
 
-    /** Give one of the two. `run` is called once. `each` is called for each run of
-     * `varve_query_since(query, last_run)`, on many threads; every run is visited, whatever they answer. */
+    /** Give exactly one of these. `run` is called once. `each` is called for every run of
+     * `varve_query_since(query, last_run)`, on many threads. Every run is visited, whatever the calls
+     * return. */
     varve_verdict (*run)(varve_context *context);
     varve_verdict (*each)(varve_context *context, varve_iter *it);
     void *user;
 
-    /** Asked first, and bound by `reads`. While it says no, the system's timer and cursors stand still. */
+    /** If given, the system runs only when this returns true. It may read only what is in `reads`. While it
+     * returns false, the system's interval timer and event cursors do not advance. */
     bool (*condition)(const varve_world *world, void *user);
-    /** If not 0, it runs only when this many seconds of its phase have gone by, and once at most. */
+    /** If not 0, the system runs only once this many seconds have passed, and at most once each time that its
+     * phase runs. */
     double interval;
 
-    /** The components and resources that it touches other than through its query's iterator. An `each`
-     * system can write none, nor read one that its query writes. */
+    /** The components and resources that the system touches other than through its query's iterator. An
+     * `each` system can have no `writes`, and no `reads` that its query writes. */
     varve_component reads[VARVE_MAX_SYSTEM_ACCESS];
     varve_component writes[VARVE_MAX_SYSTEM_ACCESS];
     varve_component receives[VARVE_MAX_SYSTEM_EVENTS];
     varve_component sends[VARVE_MAX_SYSTEM_EVENTS];
-    /** Its `run` has the whole world, alone and on the stepping thread, and may make structural calls. */
+    /** `run` is called alone, on the thread that steps the world. It may touch anything, and make structural
+     * calls. */
     bool exclusive;
 
-    /** Names of other systems, which need not be there before the next step. */
+    /** The names of systems that this one runs after and before. They need not exist until the next step. */
     const char *after[VARVE_MAX_SYSTEM_CONSTRAINTS];
     const char *before[VARVE_MAX_SYSTEM_CONSTRAINTS];
     bool loose_order; /**< ignore the names that are not there, instead of failing the step */
 } varve_system_desc;
 
-/** Adds a system, copying all that desc points to. It stays through clear, swap and restore.
- * VARVE_ERR_EXISTS for a name in use, VARVE_ERR_MISSING for an unknown phase, and VARVE_ERR_CYCLE, naming
- * the systems, for constraints that contradict each other or the phases. Like the two calls below it is
- * structural, and refused with VARVE_ERR_BUSY during a step. */
+/** Adds a system, copying all that `desc` points to. The system survives clear, swap and restore.
+ * VARVE_ERR_EXISTS if the name is in use, and VARVE_ERR_MISSING if the phase is unknown. VARVE_ERR_CYCLE,
+ * naming the systems, if `before` and `after` contradict each other or the order of phases. Structural, and
+ * VARVE_ERR_BUSY during a step. */
 VARVE_API varve_status varve_system_add(varve_world *world, const varve_system_desc *desc);
 
-/** Puts this in place of the system of the same name, whose rank, timer, cursors and finishing it keeps. */
+/** Replaces the system of the same name. The new one keeps the old one's place in the order added, its
+ * interval timer, its event cursors, and whether it is done. VARVE_ERR_MISSING if there is no such system;
+ * otherwise it fails as varve_system_add does. Structural, and VARVE_ERR_BUSY during a step. */
 VARVE_API varve_status varve_system_replace(varve_world *world, const varve_system_desc *desc);
 
-/** Removes a system, with its timer, cursors and finishing. VARVE_ERR_MISSING if there is none. */
+/** Removes a system, and forgets its interval timer, its event cursors and whether it was done.
+ * VARVE_ERR_MISSING if there is no such system. Structural, and VARVE_ERR_BUSY during a step. */
 VARVE_API varve_status varve_system_remove(varve_world *world, const char *name);
 
-/** The world's copy of a desc, by place in running order, or NULL past the last. It lasts until that system
- * is replaced or removed. */
+/** Returns the desc of the system at this index in running order, or NULL past the last. It is the world's
+ * copy, valid until that system is replaced or removed. */
 VARVE_API const varve_system_desc *varve_system_at(const varve_world *world, size_t place);
 
-/** Whether the system has answered VARVE_DONE. */
+/** Whether the system of this name has returned VARVE_DONE. */
 VARVE_API bool varve_system_is_done(const varve_world *world, const char *name);
 
-/** The events of a type in `receives` that have come since the system last ran; every call in one run of the
- * system gets the same. Any other type gives none, and VARVE_ERR_ARGUMENT. */
+/** Returns the events of a type that were sent since the system last ran. Asking again in the same run, on
+ * any thread, gives the same events. If the type is not in `receives`, it gives none and reports
+ * VARVE_ERR_ARGUMENT. */
 VARVE_API varve_events varve_context_receive(varve_context *context, varve_component type);
 
-/** Sends a copy of an event of a type in `sends`. Its entity fields may hold the context's placeholders;
- * any other is VARVE_ERR_ARGUMENT. */
+/** Sends a copy of an event, whose type must be in `sends`. Its entity fields may hold placeholders from the
+ * context's command buffer. VARVE_ERR_ARGUMENT for any other type or placeholder. */
 VARVE_API varve_status varve_context_send(varve_context *context, varve_component type, const void *event);
 
-/** Adds to a counter in the profile, where it shows when the system's commands take effect. */
+/** Adds to a counter in the profile. The amount appears there when the system's commands are applied. */
 VARVE_API varve_status varve_context_publish(varve_context *context, const char *counter, int64_t amount);
 
 VARVE_END_DECLARATIONS
