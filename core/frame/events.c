@@ -3,6 +3,8 @@
 #include "core/world/commands.h"
 #include "storage/types/owned.h"
 
+#include <stdio.h>
+
 enum {
     PREFIX_LENGTH = sizeof VARVE_QUEUE_PREFIX - 1,
     LONGEST_NAME = 200,
@@ -167,6 +169,13 @@ varve_events varve_queue_span(const varve_world *world, const varve_type *queue_
                           (size_t)(to - first), first - from};
 }
 
+static varve_status refuse_as_busy(varve_host *host, const char *verb, const varve_type *event,
+                                   const char *advice) {
+    char action[sizeof host->error.message];
+    snprintf(action, sizeof action, "%s event '%s'", verb, event->desc.name);
+    return varve_busy_check(&host->busy, host, action, advice);
+}
+
 varve_status varve_events_send(varve_world *world, varve_component type, const void *event) {
     varve_status status = world ? varve_world_check_component(world, type) : VARVE_ERR_ARGUMENT;
     if (status != VARVE_OK) {
@@ -175,15 +184,10 @@ varve_status varve_events_send(varve_world *world, varve_component type, const v
     varve_host *host = varve_world_host(world);
     const varve_type *event_type = varve_type_of(&world->storage, type);
     if (host->parallel) {
-        return VARVE_FAIL(host, VARVE_ERR_BUSY,
-                          "a parallel system must send event '%s' with varve_context_send",
-                          event_type->desc.name);
+        return refuse_as_busy(host, "send", event_type, "send it with varve_context_send");
     }
     if (varve_host_is_busy(host) && !varve_events_exist(world, type)) {
-        return VARVE_FAIL(
-            host, VARVE_ERR_BUSY,
-            "cannot make the queue of event '%s' from inside a callback: call varve_events_open first",
-            event_type->desc.name);
+        return refuse_as_busy(host, "make the queue of", event_type, "call varve_events_open first");
     }
     if ((status = varve_check_placeholders(host, NULL, event_type, event)) != VARVE_OK) {
         return status;

@@ -65,7 +65,8 @@ varve_profile *varve_profile_ensure(varve_world *world) {
 }
 
 varve_status varve_profile_configure(varve_world *world, const varve_profile_desc *desc) {
-    const varve_status status = varve_world_begin(world, "configure the profile");
+    const char *action = "configure the profile";
+    const varve_status status = varve_world_begin(world, action);
     if (status != VARVE_OK) {
         return status;
     }
@@ -79,11 +80,17 @@ varve_status varve_profile_configure(varve_world *world, const varve_profile_des
                           given.frames, VARVE_MAX_PROFILE_FRAMES);
     }
     varve_profile *profile = varve_profile_ensure(world);
-    if (profile && (varve_is_busy(&world->stepping) || profile->open.count > 0)) {
-        return VARVE_FAIL(host, VARVE_ERR_BUSY,
-                          "cannot configure the profile during a step or inside a zone");
+    if (!profile) {
+        return VARVE_ERR_MEMORY;
     }
-    return profile && set_up(profile, given) ? VARVE_OK : VARVE_ERR_MEMORY;
+    if (varve_busy_check(&world->stepping, host, action, NULL) != VARVE_OK) {
+        return VARVE_ERR_BUSY;
+    }
+    if (profile->open.count > 0) {
+        varve_report_busy(host, action, "inside a zone", "call varve_profile_end first");
+        return VARVE_ERR_BUSY;
+    }
+    return set_up(profile, given) ? VARVE_OK : VARVE_ERR_MEMORY;
 }
 
 /* ---- Zones ---- */
@@ -172,9 +179,9 @@ static varve_status enter(varve_world *world, varve_profile **profile) {
     if (!world) {
         return VARVE_ERR_ARGUMENT;
     }
-    if (varve_world_host(world)->parallel) {
-        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_BUSY,
-                          "a parallel system can record in the profile only with varve_context_publish");
+    if (varve_host_check_serial(varve_world_host(world), "record in the profile",
+                                "count with varve_context_publish") != VARVE_OK) {
+        return VARVE_ERR_BUSY;
     }
     return (*profile = varve_profile_ensure(world)) ? VARVE_OK : VARVE_ERR_MEMORY;
 }

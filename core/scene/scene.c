@@ -142,11 +142,7 @@ varve_status varve_scene_open(varve_world *world) {
 }
 
 varve_status varve_scene_check_thread(varve_world *world, const char *action) {
-    if (world && world->storage.host.parallel) {
-        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_BUSY, "cannot %s from a parallel system",
-                          action);
-    }
-    return world ? VARVE_OK : VARVE_ERR_ARGUMENT;
+    return world ? varve_host_check_serial(varve_world_host(world), action, NULL) : VARVE_ERR_ARGUMENT;
 }
 
 bool varve_scene_owns(const char *name) {

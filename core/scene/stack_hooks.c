@@ -19,7 +19,7 @@ typedef struct stack_hooks {
     VARVE_VECTOR(rule_entry) rules;
     VARVE_VECTOR(listener_entry) listeners; /* in the order of registration */
     uint32_t last_id;
-    bool dispatching; /* so listeners that end stay in the list for now */
+    bool defers_removal; /* the listeners are being called, so one that ends stays in the list for now */
 } stack_hooks;
 
 static const char purpose[] = "the rules and listeners of stacks";
@@ -123,7 +123,7 @@ static varve_component first_ruled(const varve_world *world, const stack_hooks *
 
 varve_component varve_stack_objector(const varve_world *world, varve_entity stack, varve_entity other) {
     const stack_hooks *hooks = hooks_of(world);
-    varve_host *host = (varve_host *)&world->storage.host; /* for its count of callbacks, which is atomic */
+    varve_host *host = (varve_host *)&world->storage.host; /* only to mark it busy, which any thread may */
     varve_component type = first_ruled(world, hooks, stack);
     for (; type.id; type = varve_base_of(world, type)) {
         const varve_stack_rules *rules = rules_of(hooks, type);
@@ -158,8 +158,8 @@ void varve_stack_tell_rules(varve_stack_transfer transfer) {
 
 static varve_status check_listener(varve_world *world, const varve_stack_listener_desc *desc) {
     varve_host *host = varve_world_host(world);
-    if (host->parallel) {
-        return VARVE_FAIL(host, VARVE_ERR_BUSY, "cannot listen to stacks from inside a parallel system");
+    if (varve_host_check_serial(host, "listen to stacks", NULL) != VARVE_OK) {
+        return VARVE_ERR_BUSY;
     }
     if (!desc || !desc->callback) {
         return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "a stack listener needs a callback");
@@ -193,18 +193,17 @@ static void drop_ended(stack_hooks *hooks) {
 }
 
 void varve_stack_unlisten(varve_world *world, varve_stack_listener listener) {
-    if (world && varve_world_host(world)->parallel) {
-        varve_report(varve_world_host(world), VARVE_ERR_BUSY,
-                     "cannot end a stack listener from inside a parallel system");
+    if (!world ||
+        varve_host_check_serial(varve_world_host(world), "end a stack listener", NULL) != VARVE_OK) {
         return;
     }
-    stack_hooks *hooks = world ? hooks_of(world) : NULL;
+    stack_hooks *hooks = hooks_of(world);
     for (size_t i = 0; hooks && i < hooks->listeners.count; i++) {
         if (hooks->listeners.items[i].id == listener.id) {
             hooks->listeners.items[i].desc.callback = NULL;
         }
     }
-    if (hooks && !hooks->dispatching) {
+    if (hooks && !hooks->defers_removal) {
         drop_ended(hooks);
     }
 }
@@ -215,7 +214,7 @@ void varve_stack_tell_listeners(varve_stack_change change) {
         return;
     }
     change.commands = change.world->reactions;
-    hooks->dispatching = true;
+    hooks->defers_removal = true;
     varve_host_enter(varve_world_host(change.world));
     /* By index and by value, since a callback may add listeners and so move the list. */
     for (size_t i = 0, count = hooks->listeners.count; i < count; i++) {
@@ -225,7 +224,7 @@ void varve_stack_tell_listeners(varve_stack_change change) {
         }
     }
     varve_host_leave(varve_world_host(change.world));
-    hooks->dispatching = false;
+    hooks->defers_removal = false;
     drop_ended(hooks);
 }
 

@@ -1,5 +1,7 @@
 #include "storage/base/host.h"
 
+#include "storage/base/utf8.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -8,17 +10,14 @@ void varve_report(varve_host *host, varve_status status, const char *format, ...
     if (!host || (host->parallel ? !host->divert : varve_atomic_exchange(&host->reporting, 1) != 0)) {
         return;
     }
-    /* Written aside, since the arguments may quote the previous message. */
+    /* Formatted into a copy, since the arguments may quote the previous message. */
     varve_error error = {.status = status};
     va_list arguments;
     va_start(arguments, format);
     const int length = vsnprintf(error.message, sizeof error.message, format, arguments);
     va_end(arguments);
     if (length >= (int)sizeof error.message) {
-        size_t end = sizeof error.message - sizeof "...";
-        while (end > 0 && ((unsigned char)error.message[end] & 0xc0) == 0x80) {
-            end--; /* not through the middle of a UTF-8 character */
-        }
+        const size_t end = varve_utf8_character_start(error.message, sizeof error.message - sizeof "...");
         memcpy(error.message + end, "...", sizeof "...");
     }
     if (host->parallel) {
