@@ -3,6 +3,7 @@
 #include <math.h>
 
 double varve_take_periods(double *lag, double delta, double period) {
+    assert(period > 0 && delta >= 0);
     /* Six sixtieths should make a tenth, though they round to just under it. */
     const double tolerance = 1e-6;
     const bool is_sane = *lag >= -period && *lag <= VARVE_LONGEST_TIME; /* it may have come from a file */
@@ -25,9 +26,9 @@ static const varve_component_desc clock_desc = {
     .field_count = VARVE_DETAIL_LENGTH(clock_fields),
 };
 
-typedef struct roster {
+typedef struct timer_list {
     varve_list timers;
-} roster;
+} timer_list;
 
 static const varve_field timer_fields[] = {
     VARVE_FIELD(varve_timer, system, VARVE_TEXT),
@@ -35,13 +36,14 @@ static const varve_field timer_fields[] = {
     VARVE_FIELD(varve_timer, done, VARVE_BOOL),
 };
 
-static const varve_field roster_fields[] = {VARVE_STRUCT_LIST(roster, timers, varve_timer, timer_fields)};
+static const varve_field timer_list_fields[] = {
+    VARVE_STRUCT_LIST(timer_list, timers, varve_timer, timer_fields)};
 
 static const varve_component_desc timers_desc = {
     .name = VARVE_TIMERS_NAME,
-    .size = sizeof(roster),
-    .fields = roster_fields,
-    .field_count = VARVE_DETAIL_LENGTH(roster_fields),
+    .size = sizeof(timer_list),
+    .fields = timer_list_fields,
+    .field_count = VARVE_DETAIL_LENGTH(timer_list_fields),
 };
 
 static const varve_type *find_type(const varve_world *world, const varve_component_desc *desc) {
@@ -70,6 +72,6 @@ varve_clock varve_schedule_clock(const varve_world *world) {
 }
 
 bool varve_system_is_done(const varve_world *world, const char *name) {
-    const varve_timer *timer = name ? varve_roster_find(world, varve_timers_type(world), name) : NULL;
+    const varve_timer *timer = name ? varve_system_entry_find(world, varve_timers_type(world), name) : NULL;
     return timer && timer->done;
 }

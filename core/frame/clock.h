@@ -1,4 +1,5 @@
-/* Simulated time: the world's clock, each system's timer and finishing, and counting whole periods. */
+/* Simulated time: the world's clock, each system's interval timer and done flag, and counting whole periods.
+ */
 #ifndef VARVE_CORE_FRAME_CLOCK_H
 #define VARVE_CORE_FRAME_CLOCK_H
 
@@ -10,7 +11,7 @@
 #define VARVE_LONGEST_TIME 1e9
 #define VARVE_PERIODS "from a nanosecond to a billion seconds"
 
-/* Whether this will do for an interval or a fixed step, where 0 is none. */
+/* Whether this is valid as an interval or a fixed step, where 0 is none. */
 static inline bool varve_is_period(double seconds) {
     return seconds == 0 || (seconds >= 1 / VARVE_LONGEST_TIME && seconds <= VARVE_LONGEST_TIME);
 }
@@ -18,14 +19,14 @@ static inline bool varve_is_period(double seconds) {
 /* Adds `delta` to `lag`, takes all whole periods out of that, and returns how many. */
 double varve_take_periods(double *lag, double delta, double period);
 
-/* An entry of the roster "varve.Systems". A system has one once it has a timer or is done. */
+/* A system's entry in "varve.Systems". It has one once it has run its interval timer, or is done. */
 typedef struct varve_timer {
-    varve_label system;
+    varve_short_name system;
     double lag;
     bool done;
 } varve_timer;
 
-/* Each is the registered type, or NULL. */
+/* Each returns that resource's type, or NULL if it is not registered. */
 const varve_type *varve_clock_type(const varve_world *world);
 const varve_type *varve_timers_type(const varve_world *world);
 

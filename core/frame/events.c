@@ -138,6 +138,7 @@ varve_status varve_queue_create_type(varve_memory *memory, const varve_type *eve
 /* ---- Sending and reading ---- */
 
 varve_status varve_queue_append(varve_world *world, varve_component event, const void *events, size_t count) {
+    assert(!varve_world_host(world)->parallel);
     const varve_type *type = varve_queue_register(world, event);
     const bool existed = varve_state(world, type) != NULL;
     varve_queue *queue = type ? varve_state_write(world, type) : NULL;
@@ -155,8 +156,8 @@ varve_status varve_queue_append(varve_world *world, varve_component event, const
                       type->desc.name + PREFIX_LENGTH);
 }
 
-varve_events varve_queue_span(const varve_world *world, const varve_type *queue_type, uint64_t from,
-                              uint64_t to) {
+varve_events varve_queue_range(const varve_world *world, const varve_type *queue_type, uint64_t from,
+                               uint64_t to) {
     const varve_queue *queue = varve_state(world, queue_type);
     to = VARVE_MIN(to, varve_queue_end(queue));
     if (!queue || from >= to) {
@@ -201,7 +202,7 @@ varve_status varve_events_send(varve_world *world, varve_component type, const v
 
 varve_events varve_events_read(const varve_world *world, varve_component type, uint64_t *cursor) {
     const varve_type *queue_type = varve_queue_type(world, type);
-    varve_events events = varve_queue_span(world, queue_type, cursor ? *cursor : 0, UINT64_MAX);
+    varve_events events = varve_queue_range(world, queue_type, cursor ? *cursor : 0, UINT64_MAX);
     if (cursor) {
         *cursor = varve_queue_end(varve_state(world, queue_type));
     } else {

@@ -1,7 +1,8 @@
-/* Event queues. Each is a resource whose type is made from the event's, and found by its name alone: a world
- * that was cleared, restored, swapped or made `like` another has nothing else to keep in step.
+/* Event queues. Each is a resource, whose type is derived from the event's type and found by name. Nothing
+ * else is stored, so nothing needs updating when a world is cleared, restored, swapped or made `like`
+ * another.
  *
- * Events are numbered from 0 as they are sent, and a cursor is the number of the next to read. */
+ * Events are numbered from 0 as they are sent, and a cursor is the number of the next one to read. */
 #ifndef VARVE_CORE_FRAME_EVENTS_H
 #define VARVE_CORE_FRAME_EVENTS_H
 
@@ -10,14 +11,14 @@
 #define VARVE_QUEUE_PREFIX "varve.Events."
 
 typedef struct varve_queue {
-    varve_list readers; /* a roster of varve_reader */
-    varve_list events;  /* a tag's are a zero byte each */
-    uint64_t dropped;   /* and so the number of the first in the list */
-    uint64_t aged;      /* how many at the front have seen a frame boundary */
+    varve_list readers; /* of varve_reader, one for each system: see state.h */
+    varve_list events;  /* an event that is a tag takes one zero byte */
+    uint64_t dropped;   /* how many have been dropped, which is the number of the first in the list */
+    uint64_t aged;      /* how many at the front were already pending at the last frame boundary */
 } varve_queue;
 
 typedef struct varve_reader {
-    varve_label system;
+    varve_short_name system;
     uint64_t cursor;
 } varve_reader;
 
@@ -29,7 +30,7 @@ static inline size_t varve_event_size(const varve_type *event) {
 /* The type of this event's queue, or NULL. */
 const varve_type *varve_queue_type(const varve_world *world, varve_component event);
 
-/* The same, checking the event's type and registering the queue's if need be; NULL after reporting. */
+/* Checks an event's type, and returns its queue's type, registering that if need be. NULL after reporting. */
 const varve_type *varve_queue_register(varve_world *world, varve_component event);
 
 /* Checks an event's type, and makes a record for its queue without registering it. */
@@ -40,8 +41,8 @@ varve_status varve_queue_create_type(varve_memory *memory, const varve_type *eve
 varve_status varve_queue_append(varve_world *world, varve_component event, const void *events, size_t count);
 
 /* The pending events from one cursor up to another. */
-varve_events varve_queue_span(const varve_world *world, const varve_type *queue_type, uint64_t from,
-                              uint64_t to);
+varve_events varve_queue_range(const varve_world *world, const varve_type *queue_type, uint64_t from,
+                               uint64_t to);
 
 /* The cursor that is past all events. */
 static inline uint64_t varve_queue_end(const varve_queue *queue) {

@@ -35,9 +35,9 @@ static void write_phases(varve_text *text, const varve_schedule *schedule) {
     const size_t last_fixed = varve_schedule_phase(schedule, VARVE_PHASE_POST_PHYSICS);
     varve_system *const *plan = schedule->plan.items;
     for (size_t at = 0; at < schedule->plan.count; at++) {
-        const varve_standing *here = &plan[at]->standing;
+        const varve_placement *here = &plan[at]->placement;
         const bool is_last = at + 1 == schedule->plan.count;
-        if (at == 0 || plan[at - 1]->standing.phase != here->phase) {
+        if (at == 0 || plan[at - 1]->placement.phase != here->phase) {
             const bool is_fixed =
                 schedule->desc.fixed_step > 0 && here->phase >= first_fixed && here->phase <= last_fixed;
             varve_text_print(text, "  subgraph cluster_%zu {\n    label=\"", here->phase);
@@ -45,14 +45,14 @@ static void write_phases(varve_text *text, const varve_schedule *schedule) {
             varve_text_print(text, "%s\";\n", is_fixed ? " (fixed step)" : "");
         }
         write_system(text, plan[at]);
-        if (is_last || plan[at + 1]->standing.stage != here->stage) {
+        if (is_last || plan[at + 1]->placement.stage != here->stage) {
             varve_text_print(
                 text,
                 "    bar%zu [label=\"\", style=filled, fillcolor=gray50, color=gray50, height=0.04, "
                 "width=1, tooltip=\"commands and events take effect\"];\n",
                 here->stage);
         }
-        if (is_last || plan[at + 1]->standing.phase != here->phase) {
+        if (is_last || plan[at + 1]->placement.phase != here->phase) {
             varve_text_print(text, "  }\n");
         }
     }
@@ -60,8 +60,8 @@ static void write_phases(varve_text *text, const varve_schedule *schedule) {
 
 /* Why the second waits for the first, if it is in the very next wave. */
 static varve_component cause_of_wait(const varve_system *first, const varve_system *second) {
-    return first->standing.stage == second->standing.stage &&
-                   first->standing.wave + 1 == second->standing.wave
+    return first->placement.stage == second->placement.stage &&
+                   first->placement.wave + 1 == second->placement.wave
                ? varve_systems_conflict(first, second)
                : (varve_component){0};
 }
@@ -82,7 +82,7 @@ static void write_pair(varve_text *text, const varve_system *first, const varve_
             varve_text_print(
                 text, "  s%zu -> s%zu [style=dashed, color=\"#2e7d32\", fontcolor=\"#2e7d32\", %s, label=\" ",
                 first->rank, second->rank,
-                first->standing.stage < second->standing.stage ? "weight=0" : "constraint=false");
+                first->placement.stage < second->placement.stage ? "weight=0" : "constraint=false");
             write_component(text, first, first->desc.sends[i]);
             varve_text_print(text, "\"];\n");
         }
@@ -92,9 +92,9 @@ static void write_pair(varve_text *text, const varve_system *first, const varve_
 static void write_edges(varve_text *text, const varve_system_list *plan) {
     for (size_t at = 0; at < plan->count; at++) {
         const varve_system *system = plan->items[at];
-        const size_t stage = system->standing.stage;
+        const size_t stage = system->placement.stage;
         bool is_awaited = false;
-        if (stage > 0 && system->standing.wave == 0) {
+        if (stage > 0 && system->placement.wave == 0) {
             varve_text_print(text, "  bar%zu -> s%zu [color=gray60];\n", stage - 1, system->rank);
         }
         for (size_t other = 0; other < plan->count; other++) {

@@ -52,7 +52,7 @@ typedef struct files {
     const char *paths[]; /* then their characters */
 } files;
 
-/* NULL, or the cause of a failure, which may be in `reason`. */
+/* Returns NULL, or the cause of a failure, which may point into `reason`. */
 static const char *read_bytes(int descriptor, char *bytes, size_t size, char reason[VARVE_REASON_SIZE]) {
     for (size_t done = 0; done < size;) {
         const ptrdiff_t got =
@@ -65,11 +65,11 @@ static const char *read_bytes(int descriptor, char *bytes, size_t size, char rea
     return NULL;
 }
 
-/* The same for all of a file. */
+/* Reads a whole file into a new blob. Returns NULL, or the cause of a failure. */
 static const char *read_whole(int descriptor, const varve_allocator *allocator, varve_blob *loaded,
                               char reason[VARVE_REASON_SIZE]) {
     const uint64_t size = varve_filesystem_size(descriptor);
-    if (size == 0) { /* as a folder's is, and a pipe's */
+    if (size == 0) { /* folders and pipes also have this size */
         const ptrdiff_t got = varve_filesystem_read(descriptor, &(char){0}, 1);
         return got < 0 ? varve_filesystem_reason(errno, reason) : got > 0 ? "it is no ordinary file" : NULL;
     }

@@ -26,6 +26,7 @@ static size_t size_for(size_t count) {
 }
 
 static void release_blob(varve_world *world, payloads *all, size_t number) {
+    assert(number < all->store.blob_count);
     if (varve_atomic_exchange(&all->slots[number].state, RELEASED) == LOADED && all->store.unload) {
         varve_host_enter(varve_world_host(world));
         all->store.unload(number, all->slots[number].blob, all->store.user);
@@ -64,6 +65,7 @@ varve_status varve_payloads_begin_open(varve_world *world, size_t count) {
 }
 
 varve_status varve_payloads_adopt(varve_world *world, const varve_payload_store *store, size_t user_bytes) {
+    assert(store->load && store->blob_count <= VARVE_MAX_BLOBS && !payloads_of(world));
     payloads *all = varve_allocate(&world->storage.memory, 1, size_for(store->blob_count), "a payload store");
     if (!all) {
         return VARVE_ERR_MEMORY;

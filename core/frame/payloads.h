@@ -1,4 +1,4 @@
-/* A world's payloads: its store, and where each blob stands. A blob goes from unloaded to loaded under the
+/* A world's payloads: its store, and the state of each blob. A blob goes from unloaded to loaded under the
  * lock, and is read without it from then on. It is released only while no other thread reads.
  *
  * payload_stores.c has the two stores that come with the library. */

@@ -14,7 +14,7 @@ enum {
 static void discard_frames(varve_profile *profile) {
     varve_memory *memory = &profile->world->storage.memory;
     for (uint32_t i = 0; profile->frames && i < profile->desc.frames; i++) {
-        VARVE_DISCARD(memory, &profile->frames[i].spans);
+        VARVE_DISCARD(memory, &profile->frames[i].timings);
         VARVE_DISCARD(memory, &profile->frames[i].totals);
     }
     varve_release(memory, profile->frames, profile->desc.frames, sizeof *profile->frames);
@@ -113,7 +113,7 @@ const varve_zone *varve_profile_zone(varve_profile *profile, const char *name) {
         !(zone = varve_allocate(memory, 1, sizeof *zone, purpose))) {
         return known;
     }
-    varve_label_assign(zone->name, name);
+    varve_short_name_assign(zone->name, name);
     zone->index = profile->zones.count;
     profile->zones.items[profile->zones.count++] = zone;
     varve_map_insert(&profile->zones_by_name, varve_hash(name, strlen(name)), zone);
@@ -127,6 +127,7 @@ static varve_profile_frame *latest_frame(const varve_profile *profile) {
 }
 
 static varve_total *total_of(varve_profile *profile, const varve_zone *zone) {
+    assert(zone->index < profile->zones.count && !varve_world_host(profile->world)->parallel);
     varve_profile_frame *frame = latest_frame(profile);
     if (!VARVE_RESERVE(&profile->world->storage.memory, &frame->totals, profile->zones.count, purpose)) {
         return NULL;
@@ -137,44 +138,45 @@ static varve_total *total_of(varve_profile *profile, const varve_zone *zone) {
     return &frame->totals.items[zone->index];
 }
 
-varve_span varve_span_begin(const varve_profile *profile, const varve_zone *zone, uint32_t worker) {
+varve_timing varve_timing_begin(const varve_profile *profile, const varve_zone *zone, uint32_t worker) {
     if (profile->desc.begin) {
         varve_host_enter(varve_world_host(profile->world));
         profile->desc.begin(zone->name, worker, profile->desc.user);
         varve_host_leave(varve_world_host(profile->world));
     }
-    return (varve_span){.zone = zone, .start = varve_nanoseconds(), .worker = worker};
+    return (varve_timing){.zone = zone, .start = varve_nanoseconds(), .worker = worker};
 }
 
-void varve_span_end(const varve_profile *profile, varve_span *span) {
-    span->end = varve_nanoseconds();
+void varve_timing_end(const varve_profile *profile, varve_timing *timing) {
+    timing->end = varve_nanoseconds();
     if (profile->desc.end) {
         varve_host_enter(varve_world_host(profile->world));
-        profile->desc.end(span->zone->name, span->worker, profile->desc.user);
+        profile->desc.end(timing->zone->name, timing->worker, profile->desc.user);
         varve_host_leave(varve_world_host(profile->world));
     }
 }
 
-/* Makes room for one span, and returns its zone's total. */
-static varve_total *reserve_span(varve_profile *profile, const varve_zone *zone) {
+/* Makes room for one timing, and returns its zone's total. */
+static varve_total *reserve_timing(varve_profile *profile, const varve_zone *zone) {
     varve_profile_frame *frame = latest_frame(profile);
-    return VARVE_RESERVE(&profile->world->storage.memory, &frame->spans, frame->spans.count + 1, purpose)
+    return VARVE_RESERVE(&profile->world->storage.memory, &frame->timings, frame->timings.count + 1, purpose)
                ? total_of(profile, zone)
                : NULL;
 }
 
-bool varve_profile_record(varve_profile *profile, const varve_span *span) {
-    varve_total *total = reserve_span(profile, span->zone);
+bool varve_profile_record(varve_profile *profile, const varve_timing *timing) {
+    varve_total *total = reserve_timing(profile, timing->zone);
     if (total) {
         varve_profile_frame *frame = latest_frame(profile);
-        frame->spans.items[frame->spans.count++] = *span;
-        total->nanoseconds += span->end - span->start;
+        assert(frame->timings.count < frame->timings.capacity);
+        frame->timings.items[frame->timings.count++] = *timing;
+        total->nanoseconds += timing->end - timing->start;
         total->is_timed = true;
     }
     return total != NULL;
 }
 
-/* The outline of a public call that records. */
+/* Begins a public call that records. */
 static varve_status enter(varve_world *world, varve_profile **profile) {
     if (!world) {
         return VARVE_ERR_ARGUMENT;
@@ -193,7 +195,7 @@ varve_status varve_profile_next_frame(varve_world *world) {
         profile->latest++;
         varve_profile_frame *frame = latest_frame(profile);
         frame->start = varve_nanoseconds();
-        frame->spans.count = frame->totals.count = 0;
+        frame->timings.count = frame->totals.count = 0;
     }
     return status;
 }
@@ -202,7 +204,7 @@ varve_status varve_profile_begin(varve_world *world, const char *name) {
     varve_profile *profile;
     varve_status status = enter(world, &profile);
     if (status != VARVE_OK ||
-        (status = varve_label_check(varve_world_host(world), name, "zone")) != VARVE_OK) {
+        (status = varve_short_name_check(varve_world_host(world), name, "zone")) != VARVE_OK) {
         return status;
     }
     const varve_zone *zone = varve_profile_zone(profile, name);
@@ -210,8 +212,8 @@ varve_status varve_profile_begin(varve_world *world, const char *name) {
         return VARVE_ERR_MEMORY;
     }
     const size_t depth = profile->open.count++;
-    const varve_span span = varve_span_begin(profile, zone, 0);
-    profile->open.items[depth] = span;
+    const varve_timing timing = varve_timing_begin(profile, zone, 0);
+    profile->open.items[depth] = timing;
     return VARVE_OK;
 }
 
@@ -224,20 +226,20 @@ varve_status varve_profile_end(varve_world *world) {
     if (profile->open.count == 0) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_MISSING, "the profile has no open zone to end");
     }
-    varve_span span = profile->open.items[profile->open.count - 1];
-    if (!reserve_span(profile, span.zone)) {
+    varve_timing timing = profile->open.items[profile->open.count - 1];
+    if (!reserve_timing(profile, timing.zone)) {
         return VARVE_ERR_MEMORY;
     }
     profile->open.count--;
-    varve_span_end(profile, &span);
-    return varve_profile_record(profile, &span) ? VARVE_OK : VARVE_ERR_MEMORY;
+    varve_timing_end(profile, &timing);
+    return varve_profile_record(profile, &timing) ? VARVE_OK : VARVE_ERR_MEMORY;
 }
 
 varve_status varve_profile_count(varve_world *world, const char *name, int64_t amount) {
     varve_profile *profile;
     varve_status status = enter(world, &profile);
     if (status != VARVE_OK ||
-        (status = varve_label_check(varve_world_host(world), name, "counter")) != VARVE_OK) {
+        (status = varve_short_name_check(varve_world_host(world), name, "counter")) != VARVE_OK) {
         return status;
     }
     const varve_zone *zone = varve_profile_zone(profile, name);

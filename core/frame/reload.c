@@ -41,7 +41,8 @@ varve_status varve_schedule_draft(varve_world *world, const varve_system_desc *d
         return status;
     }
     system->build = builds.arriving;
-    system->rank = schedule->systems.count; /* a behaviour may yet add the scene's systems behind it */
+    system->rank = schedule->systems.count; /* a behaviour may still add the scene's systems after it */
+    assert(schedule->drafts.count < schedule->drafts.capacity);
     schedule->drafts.items[schedule->drafts.count++] = system;
     return VARVE_OK;
 }
@@ -80,7 +81,7 @@ static void rebind_events(varve_world *world, varve_system *system) {
     }
 }
 
-/* A successor goes on from the same tick, or it would take every entity for newly added. It may be NULL. */
+/* The successor, if any, inherits `last_run`. Otherwise it would see every entity as newly added. */
 static void retire(varve_system *system, varve_system *successor) {
     if (successor) {
         VARVE_EXCHANGE(size_t, successor->bookmark, system->bookmark);

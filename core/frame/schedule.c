@@ -35,7 +35,7 @@ static void compact(varve_attachment *attachment, varve_world *world) {
     varve_schedule *schedule = (varve_schedule *)(void *)attachment;
     if (!varve_is_busy(&world->stepping)) {
         for (size_t i = 0; i < schedule->systems.count; i++) {
-            varve_system_discard_tasks(schedule->systems.items[i]);
+            varve_system_discard_invocations(schedule->systems.items[i]);
         }
         discard_scratch(schedule);
         VARVE_DISCARD(&world->storage.memory, &schedule->wave);
@@ -61,17 +61,17 @@ static void detach(varve_attachment *attachment, varve_world *world) {
 
 static const varve_attachment_kind schedule_kind = {.detach = detach, .compact = compact};
 
-static void tell_world(const varve_error *error, void *world) {
+static void report_to_world(const varve_error *error, void *world) {
     varve_report(varve_world_host(world), error->status, "%s", error->message);
 }
 
-/* Puts checked settings in force. */
+/* Applies settings that have been checked. */
 static varve_status set_up(varve_schedule *schedule, varve_schedule_desc desc) {
     varve_world *world = schedule->world;
     varve_thread_pool *pool = NULL;
     if (desc.threads > 1) {
         pool = varve_thread_pool_create(
-            &(varve_thread_pool_desc){desc.threads, world->storage.memory.allocator, tell_world, world});
+            &(varve_thread_pool_desc){desc.threads, world->storage.memory.allocator, report_to_world, world});
         if (!pool) {
             return varve_last_error(world)->status;
         }
@@ -156,12 +156,12 @@ size_t varve_schedule_phase(const varve_schedule *schedule, const char *name) {
     return place;
 }
 
-/* Phases outlast the build that added them, so the next finds its own there. */
+/* A phase outlives the module build that added it, so it is no error for a later build to add it again. */
 static varve_status add_phase(varve_world *world, const char *name, const char *before, uint32_t build) {
     varve_schedule *schedule;
     varve_status status = varve_schedule_begin(world, "add a phase", &schedule);
     if (status != VARVE_OK ||
-        (status = varve_label_check(varve_world_host(world), name, "phase")) != VARVE_OK) {
+        (status = varve_short_name_check(varve_world_host(world), name, "phase")) != VARVE_OK) {
         return status;
     }
     const size_t count = schedule->phases.count,
@@ -180,7 +180,7 @@ static varve_status add_phase(varve_world *world, const char *name, const char *
     }
     varve_phase *phase = &schedule->phases.items[place];
     memmove(phase + 1, phase, (schedule->phases.count++ - place) * sizeof *phase);
-    varve_label_assign(phase->name, name);
+    varve_short_name_assign(phase->name, name);
     phase->build = build;
     return varve_schedule_order(schedule);
 }
@@ -210,6 +210,7 @@ varve_system *varve_schedule_system(const varve_schedule *schedule, const char *
 /* Exchanges one system for another in the lists. With either NULL, it adds or removes. */
 static void exchange(varve_schedule *schedule, const varve_system *old, varve_system *system) {
     varve_system_list *systems = &schedule->systems;
+    assert(old ? systems->items[old->rank] == old : system && systems->count < systems->capacity);
     const size_t rank = old ? old->rank : systems->count++;
     if (old) {
         varve_map_remove(&schedule->by_name, key_of(old->name), old);
@@ -323,7 +324,7 @@ varve_status varve_system_remove(varve_world *world, const char *name) {
     varve_schedule *schedule;
     varve_status status = varve_schedule_begin(world, "remove a system", &schedule);
     if (status != VARVE_OK ||
-        (status = varve_label_check(varve_world_host(world), name, "system")) != VARVE_OK) {
+        (status = varve_short_name_check(varve_world_host(world), name, "system")) != VARVE_OK) {
         return status;
     }
     varve_system *system = varve_schedule_system(schedule, name);

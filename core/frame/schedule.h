@@ -1,20 +1,20 @@
-/* The schedule: a world's phases and systems, the order and the plan that follow from them, and its workers.
- * None of it is in snapshots, so it stays as the world's contents come and go.
+/* The schedule: a world's phases and systems, the order and plan derived from them, and its workers. None of
+ * it is in snapshots, so it survives clear, swap and restore.
  *
- * The order is made anew whenever a system or phase comes or goes, which is when a cycle is refused. The plan
- * is made on the next step. It cuts the order into stages, between which commands and events take effect, and
- * each stage into waves, in which no two systems conflict. Both follow from the descs alone. */
+ * The order is recomputed whenever a system or phase is added or removed, and a cycle is refused then. The
+ * plan is computed on the next step. It cuts the order into stages, between which commands and events are
+ * applied, and each stage into waves, in which no two systems conflict. Both depend only on the descs. */
 #ifndef VARVE_CORE_FRAME_SCHEDULE_H
 #define VARVE_CORE_FRAME_SCHEDULE_H
 
 #include "core/frame/system.h"
 
 typedef struct varve_phase {
-    varve_label name;
+    varve_short_name name;
     uint32_t build; /* of the module that added it, or 0 */
 } varve_phase;
 
-/* A constraint within one phase, in the list of those that lead to one system. */
+/* Says that `first` must precede a system of the same phase. Each system has a linked list of these. */
 typedef struct varve_constraint {
     varve_system *first;
     size_t next;
@@ -35,7 +35,7 @@ typedef struct varve_schedule {
     varve_system_list plan; /* the order, with each stage sorted by wave */
     bool is_planned;
 
-    /* Empty but while a module loads: see reload.h. */
+    /* Empty except while a module loads: see reload.h. */
     varve_system_list drafts;
     varve_system_list former;
 
@@ -46,13 +46,13 @@ typedef struct varve_schedule {
     varve_work_list wave;
 } varve_schedule;
 
-/* The world's, or NULL. */
+/* The world's schedule, or NULL if it has none yet. */
 varve_schedule *varve_schedule_find(const varve_world *world);
 
 /* Begins a call that changes or steps the schedule, which is made if need be. */
 varve_status varve_schedule_begin(varve_world *world, const char *action, varve_schedule **begun);
 
-/* The place of a phase, or their count. */
+/* The index of a phase, or the number of phases if there is none of that name. */
 size_t varve_schedule_phase(const varve_schedule *schedule, const char *name);
 
 /* The system of this name, or NULL. */
@@ -64,16 +64,16 @@ varve_status varve_schedule_check_place(varve_schedule *schedule, const varve_sy
 /* Makes room for these systems beside the present ones; false after reporting. */
 bool varve_schedule_reserve(varve_schedule *schedule, varve_system *const *more, size_t count);
 
-/* Exchanges its list of systems for another, for which there is room. The order is then to be made. */
+/* Swaps its list of systems with another, for which room was reserved. Call varve_schedule_order next. */
 void varve_schedule_exchange_all(varve_schedule *schedule, varve_system_list *systems);
 
-/* Makes the order. After VARVE_ERR_CYCLE there is none. */
+/* Recomputes the order, without allocating. After VARVE_ERR_CYCLE the order is incomplete. */
 varve_status varve_schedule_order(varve_schedule *schedule);
 
 /* VARVE_ERR_MISSING if a constraint names no system. */
 varve_status varve_schedule_check_names(varve_schedule *schedule);
 
-/* Makes the plan, unless it stands. */
+/* Computes the plan, unless it is up to date. It cannot fail. */
 void varve_schedule_plan(varve_schedule *schedule);
 
 #endif

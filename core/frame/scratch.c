@@ -14,7 +14,7 @@ void varve_scratch_discard(varve_scratch *scratch) {
 
 void varve_scratch_reclaim(varve_scratch *scratch, size_t bytes) {
     if (bytes > scratch->reserved) {
-        /* A failure here is nobody's error: a later take allocates what it needs, or reports. */
+        /* Report no failure here: a later allocation tries again, and reports its own. */
         varve_scratch_discard(scratch);
         scratch->memory.host = NULL;
         bytes += bytes / 2;

@@ -6,14 +6,14 @@
 #include "core/world/world.h"
 
 struct varve_scratch {
-    varve_attachment attachment; /* with no kind in a schedule's */
+    varve_attachment attachment; /* its kind is NULL if the arena belongs to a schedule */
     varve_world *world;
-    varve_memory memory; /* its own count, since it grows on any thread */
+    varve_memory memory; /* counted apart from the world's, since it grows on any thread */
     varve_arena arena;
     size_t taken; /* with room for the worst padding, so one page of this size would hold it all */
     size_t peak;
     size_t reserved;
-    char apart[VARVE_CACHE_LINE]; /* from the next worker's */
+    char padding[VARVE_CACHE_LINE]; /* keeps the next worker's arena off this cache line */
 };
 
 void varve_scratch_init(varve_scratch *scratch, varve_world *world);

@@ -3,7 +3,7 @@
 #include "storage/types/notation.h"
 #include "storage/types/owned.h"
 
-varve_status varve_label_check(varve_host *host, const char *name, const char *what) {
+varve_status varve_short_name_check(varve_host *host, const char *name, const char *what) {
     if (!name || !*name) {
         return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "a %s needs a name", what);
     }
@@ -19,12 +19,14 @@ varve_status varve_label_check(varve_host *host, const char *name, const char *w
     return VARVE_OK;
 }
 
-const char *varve_label_assign(varve_label label, const char *name) {
-    memset(label, 0, sizeof(varve_label));
-    return memcpy(label, name, strlen(name) + 1);
+const char *varve_short_name_assign(varve_short_name to, const char *name) {
+    assert(strlen(name) < sizeof(varve_short_name));
+    memset(to, 0, sizeof(varve_short_name));
+    return memcpy(to, name, strlen(name) + 1);
 }
 
 void *varve_state_write(varve_world *world, const varve_type *type) {
+    assert(type);
     const varve_component component = {type->id};
     return varve_state(world, type) || varve_resource_set(world, component, NULL) == VARVE_OK
                ? varve_resource_mut(world, component)
@@ -38,11 +40,11 @@ static void *search(const varve_world *world, const varve_type *type, const char
     if (!state) {
         return NULL;
     }
-    const varve_place roster = varve_state_list(type, state, 0);
-    for (size_t end = varve_place_part_count(&roster); *place < end;) {
+    const varve_place entries = varve_state_list(type, state, 0);
+    for (size_t end = varve_place_part_count(&entries); *place < end;) {
         const size_t middle = *place + (end - *place) / 2;
-        char *entry = varve_place_part(&roster, middle).data;
-        const int order = strncmp(entry, name, sizeof(varve_label));
+        char *entry = varve_place_part(&entries, middle).data;
+        const int order = strncmp(entry, name, sizeof(varve_short_name));
         if (order == 0) {
             *place = middle;
             return entry;
@@ -56,34 +58,34 @@ static void *search(const varve_world *world, const varve_type *type, const char
     return NULL;
 }
 
-const void *varve_roster_find(const varve_world *world, const varve_type *type, const char *name) {
+const void *varve_system_entry_find(const varve_world *world, const varve_type *type, const char *name) {
     size_t place;
     return search(world, type, name, &place);
 }
 
-void *varve_roster_write(varve_world *world, const varve_type *type, const char *name) {
+void *varve_system_entry_write(varve_world *world, const varve_type *type, const char *name) {
     void *state = varve_state_write(world, type);
     size_t place;
     void *entry = search(world, type, name, &place);
     if (!state || entry) {
         return entry;
     }
-    const varve_place roster = varve_state_list(type, state, 0);
-    if (!varve_place_splice(&roster, &type->allocator, place, 0, NULL, 1)) {
+    const varve_place entries = varve_state_list(type, state, 0);
+    if (!varve_place_splice(&entries, &type->allocator, place, 0, NULL, 1)) {
         varve_report(varve_world_host(world), VARVE_ERR_MEMORY, "out of memory for the state of system '%s'",
                      name);
         return NULL;
     }
-    entry = varve_place_part(&roster, place).data;
-    varve_label_assign(entry, name);
+    entry = varve_place_part(&entries, place).data;
+    varve_short_name_assign(entry, name);
     return entry;
 }
 
-void varve_roster_erase(varve_world *world, const varve_type *type, const char *name) {
+void varve_system_entry_erase(varve_world *world, const varve_type *type, const char *name) {
     size_t place;
     if (search(world, type, name, &place)) {
         /* Taking items out of a list that a world owns needs no memory. */
-        const varve_place roster = varve_state_list(type, varve_state_write(world, type), 0);
-        varve_place_splice(&roster, &type->allocator, place, 1, NULL, 0);
+        const varve_place entries = varve_state_list(type, varve_state_write(world, type), 0);
+        varve_place_splice(&entries, &type->allocator, place, 1, NULL, 0);
     }
 }

@@ -1,22 +1,25 @@
-/* The frame's state that rolls back. It is all in resources with declared fields, so snapshots, checksums and
- * files need to know nothing of it.
+/* The scheduler's state that rolls back. It is all in resources with declared fields, so snapshots, checksums
+ * and files need no code for it.
  *
- * What belongs to one system is an entry in a roster: a list that is its resource's first field, whose items
- * begin with a name and are sorted by it. Neither ids nor the order in which systems came can show. */
+ * State that belongs to one system is an entry in a list. The list is its resource's first field, and its
+ * entries begin with the system's name and are sorted by it. So the state does not depend on ids, or on the
+ * order in which systems were added. */
 #ifndef VARVE_CORE_FRAME_STATE_H
 #define VARVE_CORE_FRAME_STATE_H
 
 #include "core/world/world.h"
 
-typedef char varve_label[VARVE_MAX_PROFILE_NAME + 1];
+/* The name of a system, phase, zone, counter or module, stored in place. */
+typedef char varve_short_name[VARVE_MAX_PROFILE_NAME + 1];
 
-/* Refuses a name that would not fit a label, or would not print. `what` completes "the name of a". */
-varve_status varve_label_check(varve_host *host, const char *name, const char *what);
+/* Refuses a name that is empty, too long or not printable. `what` completes "the name of a". */
+varve_status varve_short_name_check(varve_host *host, const char *name, const char *what);
 
 /* Copies a checked name, with zeros after it. */
-const char *varve_label_assign(varve_label label, const char *name);
+const char *varve_short_name_assign(varve_short_name to, const char *name);
 
-/* Whether a type that was found by its name is the one meant. */
+/* Whether a type that was found by name has the expected fields. A file may have given the name to another
+ * layout. */
 static inline bool varve_state_has_fields(const varve_type *type, const varve_field *fields, size_t count) {
     return !varve_shape_difference(&type->shape,
                                    &(varve_shape){.whole = {.fields = fields, .field_count = count}});
@@ -36,12 +39,14 @@ static inline varve_place varve_state_list(const varve_type *type, void *state, 
     return varve_place_part(&whole, field);
 }
 
-/* The entry of this name, or NULL. */
-const void *varve_roster_find(const varve_world *world, const varve_type *type, const char *name);
+/* Returns a system's entry in the resource of this type, or NULL. */
+const void *varve_system_entry_find(const varve_world *world, const varve_type *type, const char *name);
 
-/* The same for writing. A new one is zeros after its name. NULL after reporting. */
-void *varve_roster_write(varve_world *world, const varve_type *type, const char *name);
+/* Returns a system's entry for writing. If there is none, it adds one that is zeros after the name. NULL
+ * after reporting. */
+void *varve_system_entry_write(varve_world *world, const varve_type *type, const char *name);
 
-void varve_roster_erase(varve_world *world, const varve_type *type, const char *name);
+/* Removes a system's entry, if it has one. It cannot fail. */
+void varve_system_entry_erase(varve_world *world, const varve_type *type, const char *name);
 
 #endif

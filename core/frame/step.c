@@ -1,7 +1,7 @@
-/* One frame: the phases in order, each stage of those wave by wave, and then its settling.
+/* One frame: the phases in order. Each stage of a phase runs wave by wave, and then its results are applied.
  *
- * Once the clock has moved the frame runs to its end, and a failure is only noted. An exclusive system may
- * clear, restore or swap the world, so nothing here holds on to a resource while a system runs. */
+ * Once the clock has advanced, the frame runs to its end, and failures are only recorded. An exclusive system
+ * may clear, restore or swap the world, so nothing here keeps a pointer to a resource while a system runs. */
 #include "core/frame/clock.h"
 #include "core/frame/schedule.h"
 #include "core/frame/thread.h"
@@ -21,7 +21,7 @@ typedef struct frame {
 
 /* ---- Failures ---- */
 
-/* The world's last error fails the frame. */
+/* Records the world's last error as the frame's failure, unless it has one. */
 static void note_failure(frame *now) {
     const varve_error *error = varve_last_error(now->world);
     if (now->first.error.status == VARVE_OK) {
@@ -30,7 +30,7 @@ static void note_failure(frame *now) {
     }
 }
 
-static void blame(frame *now, const varve_system *system, const varve_error *cause) {
+static void report_for_system(frame *now, const varve_system *system, const varve_error *cause) {
     if (cause->status != VARVE_OK) {
         varve_report(varve_world_host(now->world), cause->status, "system '%s': %s", system->name,
                      cause->message);
@@ -44,7 +44,7 @@ static void blame(frame *now, const varve_system *system, const varve_error *cau
 static varve_timer *write_timer(const varve_system *system) {
     varve_world *world = system->world;
     return varve_clock_register(world) == VARVE_OK
-               ? varve_roster_write(world, varve_timers_type(world), system->name)
+               ? varve_system_entry_write(world, varve_timers_type(world), system->name)
                : NULL;
 }
 
@@ -56,15 +56,15 @@ static const varve_reader *find_reader(const varve_system *system, varve_compone
     if (!(*queue = varve_queue_register(world, event))) {
         return NULL;
     }
-    const varve_reader *known = varve_roster_find(world, *queue, system->name);
-    varve_reader *added = known ? NULL : varve_roster_write(world, *queue, system->name);
+    const varve_reader *known = varve_system_entry_find(world, *queue, system->name);
+    varve_reader *added = known ? NULL : varve_system_entry_write(world, *queue, system->name);
     if (added) {
         added->cursor = ((const varve_queue *)varve_state(world, *queue))->dropped;
     }
     return known ? known : added;
 }
 
-/* Notes which events this turn sees. The cursors stay until the turn is sure. */
+/* Notes which events this turn will see. The cursors move only once nothing can stop the turn. */
 static bool open_inboxes(varve_system *system) {
     for (size_t i = 0; i < system->receive_count; i++) {
         const varve_reader *reader = find_reader(system, system->desc.receives[i], &system->inbox[i].queue);
@@ -80,22 +80,24 @@ static bool open_inboxes(varve_system *system) {
 static void move_cursors(const varve_system *system) {
     for (size_t i = 0; i < system->receive_count; i++) {
         if (system->inbox[i].from != system->inbox[i].to) {
-            varve_reader *reader = varve_roster_write(system->world, system->inbox[i].queue, system->name);
+            varve_reader *reader =
+                varve_system_entry_write(system->world, system->inbox[i].queue, system->name);
+            assert(reader); /* open_inboxes made it, so this allocated nothing */
             reader->cursor = system->inbox[i].to;
         }
     }
 }
 
-/* Decides whether the system runs now, and if so adds its tasks to the wave. False after reporting. */
+/* Decides whether the system runs now, and if so adds its invocations to the wave. False after reporting. */
 static bool begin_turn(frame *now, varve_system *system) {
     varve_schedule *schedule = now->schedule;
     varve_error cause;
     if (varve_system_is_done(now->world, system->name)) {
         return true;
     }
-    const bool is_willing = varve_system_is_willing(system, &cause);
-    blame(now, system, &cause);
-    if (!is_willing) {
+    const bool condition_holds = varve_system_condition_holds(system, &cause);
+    report_for_system(now, system, &cause);
+    if (!condition_holds) {
         return true;
     }
     double delta = now->delta;
@@ -121,13 +123,14 @@ static bool begin_turn(frame *now, varve_system *system) {
                                       .user = system->desc.user};
     varve_split *split = &system->split;
     if (!open_inboxes(system) ||
-        varve_system_cut(system, varve_jobs_workers(&schedule->desc.jobs)) != VARVE_OK ||
+        varve_system_prepare_invocations(system, varve_jobs_workers(&schedule->desc.jobs)) != VARVE_OK ||
         !VARVE_RESERVE(&now->world->storage.memory, &schedule->wave, schedule->wave.count + split->count,
                        "the schedule")) {
         split->count = 0;
         return false;
     }
     move_cursors(system);
+    assert(schedule->wave.count + split->count <= schedule->wave.capacity);
     for (size_t i = 0; i < split->count; i++) {
         schedule->wave.items[schedule->wave.count++] = split->pieces.items[i];
     }
@@ -136,15 +139,15 @@ static bool begin_turn(frame *now, varve_system *system) {
 
 static void end_turn(frame *now, varve_system *system) {
     varve_error cause;
-    const uint32_t verdicts = varve_system_collect_verdicts(system, &cause);
-    blame(now, system, &cause);
+    const uint32_t verdicts = varve_system_apply_results(system, &cause);
+    report_for_system(now, system, &cause);
     now->is_stopping |= (verdicts & VARVE_STOP) != 0;
     if (verdicts & VARVE_DONE) {
         varve_timer *timer = write_timer(system);
         if (timer) {
             timer->done = true;
         } else {
-            blame(now, system, varve_last_error(now->world));
+            report_for_system(now, system, varve_last_error(now->world));
         }
     }
 }
@@ -156,13 +159,14 @@ static void run_wave(frame *now, varve_system *const *systems, size_t count) {
     schedule->wave.count = 0;
     for (size_t i = 0; i < count; i++) {
         if (!begin_turn(now, systems[i])) {
-            blame(now, systems[i], varve_last_error(now->world));
+            report_for_system(now, systems[i], varve_last_error(now->world));
         }
     }
     if (schedule->wave.count == 0) {
         return;
     }
     if (systems[0]->desc.exclusive) {
+        assert(count == 1 && schedule->wave.count == 1);
         schedule->wave.items[0]->kind->perform(schedule->wave.items[0], 0);
     } else if (varve_work_run(now->world, &schedule->desc.jobs, schedule->wave.items, schedule->wave.count) !=
                VARVE_OK) {
@@ -170,7 +174,7 @@ static void run_wave(frame *now, varve_system *const *systems, size_t count) {
     }
     const varve_tick tick = varve_mark(now->world);
     for (size_t i = 0; i < count; i++) {
-        /* One that has restored or cleared the world has yet to see what came of that. */
+        /* A system that restored or cleared the world must see those changes in its next run. */
         if (systems[i]->split.count > 0 && systems[i]->epoch == now->world->epoch) {
             now->world->bookmarks.items[systems[i]->bookmark].seen = tick;
         }
@@ -179,13 +183,14 @@ static void run_wave(frame *now, varve_system *const *systems, size_t count) {
 
 /* Runs the stage that begins at this place in the plan, and returns where the next does. */
 static size_t run_stage(frame *now, size_t start) {
+    assert(now->schedule->is_planned && start < now->schedule->plan.count);
     varve_system *const *plan = now->schedule->plan.items;
-    const size_t count = now->schedule->plan.count, stage = plan[start]->standing.stage;
+    const size_t count = now->schedule->plan.count, stage = plan[start]->placement.stage;
     size_t end = start;
-    while (end < count && plan[end]->standing.stage == stage) {
+    while (end < count && plan[end]->placement.stage == stage) {
         const size_t first = end;
-        while (end < count && plan[end]->standing.stage == stage &&
-               plan[end]->standing.wave == plan[first]->standing.wave) {
+        while (end < count && plan[end]->placement.stage == stage &&
+               plan[end]->placement.wave == plan[first]->placement.wave) {
             end++;
         }
         run_wave(now, plan + first, end - first);
@@ -203,8 +208,8 @@ static void run_phases(frame *now, size_t first, size_t end, double time, double
     const varve_system_list *plan = &now->schedule->plan;
     now->time = time;
     now->delta = delta;
-    for (size_t at = 0; at < plan->count && plan->items[at]->standing.phase < end;) {
-        at = plan->items[at]->standing.phase < first ? at + 1 : run_stage(now, at);
+    for (size_t at = 0; at < plan->count && plan->items[at]->placement.phase < end;) {
+        at = plan->items[at]->placement.phase < first ? at + 1 : run_stage(now, at);
     }
 }
 
@@ -252,7 +257,7 @@ static void run_frame(frame *now, varve_clock *clock, double delta) {
     /* Every reader has a cursor from the first frame on, so one that runs later can tell what it missed. */
     for (size_t i = 0; i < schedule->order.count; i++) {
         if (!open_inboxes(schedule->order.items[i])) {
-            blame(now, schedule->order.items[i], varve_last_error(now->world));
+            report_for_system(now, schedule->order.items[i], varve_last_error(now->world));
         }
     }
     if (step == 0) {

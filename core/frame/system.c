@@ -18,13 +18,13 @@ static size_t count_names(const char *const *names) {
 /* ---- Checking ---- */
 
 static varve_status check_names(varve_host *host, const varve_system_desc *desc) {
-    varve_status status = varve_label_check(host, desc->name, "system");
-    status = status == VARVE_OK && desc->phase ? varve_label_check(host, desc->phase, "phase") : status;
+    varve_status status = varve_short_name_check(host, desc->name, "system");
+    status = status == VARVE_OK && desc->phase ? varve_short_name_check(host, desc->phase, "phase") : status;
     for (size_t i = 0; status == VARVE_OK && i < count_names(desc->after); i++) {
-        status = varve_label_check(host, desc->after[i], "system in `after`");
+        status = varve_short_name_check(host, desc->after[i], "system in `after`");
     }
     for (size_t i = 0; status == VARVE_OK && i < count_names(desc->before); i++) {
-        status = varve_label_check(host, desc->before[i], "system in `before`");
+        status = varve_short_name_check(host, desc->before[i], "system in `before`");
     }
     return status;
 }
@@ -41,7 +41,7 @@ static varve_status check_list(varve_world *world, const varve_system_desc *desc
     return VARVE_OK;
 }
 
-/* Its calls run on many threads at once, where one's writes must not reach another. */
+/* An `each` system runs on many threads at once, so no call may touch what another writes. */
 static varve_status check_each(varve_world *world, const varve_system_desc *desc) {
     varve_host *host = varve_world_host(world);
     if (desc->exclusive || desc->writes[0].id) {
@@ -92,15 +92,16 @@ static varve_status check_desc(varve_world *world, const varve_system_desc *desc
 
 static void copy_desc(varve_system *system, const varve_system_desc *desc) {
     system->desc = *desc;
-    system->desc.name = varve_label_assign(system->name, desc->name);
-    system->desc.phase = varve_label_assign(system->phase, desc->phase ? desc->phase : VARVE_PHASE_UPDATE);
+    system->desc.name = varve_short_name_assign(system->name, desc->name);
+    system->desc.phase =
+        varve_short_name_assign(system->phase, desc->phase ? desc->phase : VARVE_PHASE_UPDATE);
     system->after_count = count_names(desc->after);
     system->before_count = count_names(desc->before);
     for (size_t i = 0; i < VARVE_MAX_SYSTEM_CONSTRAINTS; i++) {
         system->desc.after[i] =
-            i < system->after_count ? varve_label_assign(system->after[i], desc->after[i]) : NULL;
+            i < system->after_count ? varve_short_name_assign(system->after[i], desc->after[i]) : NULL;
         system->desc.before[i] =
-            i < system->before_count ? varve_label_assign(system->before[i], desc->before[i]) : NULL;
+            i < system->before_count ? varve_short_name_assign(system->before[i], desc->before[i]) : NULL;
     }
     while (system->term_count < VARVE_MAX_TERMS && desc->query.terms[system->term_count].component.id) {
         system->term_count++;
@@ -111,8 +112,8 @@ static void copy_desc(varve_system *system, const varve_system_desc *desc) {
     system->send_count = count_components(desc->sends, VARVE_MAX_SYSTEM_EVENTS);
 }
 
-/* Each failure has been reported. */
-static bool equip(varve_system *system) {
+/* False after reporting. */
+static bool acquire_query_and_queues(varve_system *system) {
     varve_world *world = system->world;
     const varve_system_desc *desc = &system->desc;
     if ((system->term_count > 0 || desc->each) &&
@@ -148,7 +149,7 @@ varve_status varve_system_create(varve_world *world, const varve_system_desc *de
     }
     system->world = world;
     copy_desc(system, desc);
-    if (!equip(system)) {
+    if (!acquire_query_and_queues(system)) {
         varve_system_destroy(system);
         return varve_last_error(world)->status;
     }
@@ -158,7 +159,7 @@ varve_status varve_system_create(varve_world *world, const varve_system_desc *de
 
 void varve_system_destroy(varve_system *system) {
     varve_memory *memory = &system->world->storage.memory;
-    varve_system_discard_tasks(system);
+    varve_system_discard_invocations(system);
     varve_bookmark_close(&system->world->bookmarks, system->bookmark);
     varve_query_destroy(system->query);
     for (size_t i = 0; i < system->send_count && system->sent[i]; i++) {
@@ -173,11 +174,11 @@ void varve_system_erase_state(const varve_system *system, const varve_system *su
         const varve_component event = system->desc.receives[i];
         if (!successor ||
             !varve_components_have(successor->desc.receives, successor->receive_count, event.id)) {
-            varve_roster_erase(world, varve_queue_type(world, event), system->name);
+            varve_system_entry_erase(world, varve_queue_type(world, event), system->name);
         }
     }
     if (!successor) {
-        varve_roster_erase(world, varve_timers_type(world), system->name);
+        varve_system_entry_erase(world, varve_timers_type(world), system->name);
     }
 }
 
@@ -223,6 +224,7 @@ static varve_component written_and_touched(const varve_system *writer, const var
 }
 
 varve_component varve_systems_conflict(const varve_system *system, const varve_system *other) {
+    assert(system->world == other->world);
     const bool may_meet = !excludes(system->query, other->query) && !excludes(other->query, system->query);
     const varve_component shared = written_and_touched(system, other, may_meet);
     return shared.id ? shared : written_and_touched(other, system, may_meet);

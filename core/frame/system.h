@@ -1,7 +1,9 @@
-/* A system: its desc, what follows from that, and the tasks in which it runs.
+/* A system: its desc, what is derived from that, and its invocations.
  *
- * A task is a piece of work with a context. It keeps all that its calls give out, so running it changes
- * nothing that another task can see. Settling then hands that on, task by task. */
+ * Each time that a system's turn comes, its work is split into invocations. An invocation is a piece of work
+ * (see work.h) with a varve_context. It buffers the commands, events and counters that the system produces,
+ * so no other invocation sees them. At the end of the stage they are applied, one invocation after
+ * another. */
 #ifndef VARVE_CORE_FRAME_SYSTEM_H
 #define VARVE_CORE_FRAME_SYSTEM_H
 
@@ -12,10 +14,10 @@
 
 typedef struct varve_system varve_system;
 
-/* Where a system stands among the others. order.c fills it in. */
-typedef struct varve_standing {
+/* A system's place in the order and the plan. order.c fills it in. */
+typedef struct varve_placement {
     size_t phase;
-    size_t first_edge;     /* of those that lead to it */
+    size_t first_edge;     /* the head of its list of constraints */
     varve_system *waiting; /* while it is being ordered: the system that it was reached from */
     enum {
         VARVE_UNSEEN,
@@ -24,14 +26,14 @@ typedef struct varve_standing {
     } progress;
     size_t stage; /* commands and events take effect between stages */
     size_t wave;  /* in its stage; the systems of one wave run side by side */
-} varve_standing;
+} varve_placement;
 
 struct varve_system {
-    varve_system_desc desc; /* its names point into the labels */
-    varve_label name;
-    varve_label phase;
-    varve_label after[VARVE_MAX_SYSTEM_CONSTRAINTS];
-    varve_label before[VARVE_MAX_SYSTEM_CONSTRAINTS];
+    varve_system_desc desc; /* its names point to the copies below */
+    varve_short_name name;
+    varve_short_name phase;
+    varve_short_name after[VARVE_MAX_SYSTEM_CONSTRAINTS];
+    varve_short_name before[VARVE_MAX_SYSTEM_CONSTRAINTS];
     size_t term_count, read_count, write_count, receive_count, send_count, after_count, before_count;
 
     varve_world *world;
@@ -39,14 +41,14 @@ struct varve_system {
     varve_type *sent[VARVE_MAX_SYSTEM_EVENTS]; /* referenced, so that unsent events can always be destroyed */
     varve_profile *profile;
     const varve_zone *zone;
-    size_t bookmark; /* among the world's: its `last_run` */
-    size_t rank;     /* in the order added */
+    size_t bookmark; /* the index of the world's bookmark that holds its `last_run` */
+    size_t rank;     /* its index in the order added */
     uint32_t build;  /* of the module that added it, or 0 */
-    varve_standing standing;
+    varve_placement placement;
 
-    /* Its turn. */
-    varve_context context;  /* what each task's starts as */
-    uint64_t epoch;         /* the world's, as it began */
+    /* The current turn. */
+    varve_context context;  /* copied into each invocation */
+    uint64_t epoch;         /* the world's, when the turn began */
     varve_scratch *scratch; /* per worker */
     struct {
         const varve_type *queue;
@@ -62,7 +64,8 @@ struct varve_system {
 varve_status varve_system_create(varve_world *world, const varve_system_desc *desc, varve_system **created);
 void varve_system_destroy(varve_system *system);
 
-/* Forgets a system's timer, cursors and finishing, but for what a successor, if any, goes on with. */
+/* Erases a system's timer, event cursors and done flag. If it has a successor, this erases only the cursors
+ * that the successor does not need. */
 void varve_system_erase_state(const varve_system *system, const varve_system *successor);
 
 /* The place of a component in a list, or `count`. */
@@ -84,17 +87,18 @@ varve_component varve_systems_conflict(const varve_system *system, const varve_s
 /* Whether a constraint of either puts the first before the second. */
 bool varve_system_precedes(const varve_system *first, const varve_system *second);
 
-/* ---- task.c ---- */
+/* ---- invocation.c ---- */
 
-/* Asks the system's condition. `cause` is the first failure inside it. */
-bool varve_system_is_willing(varve_system *system, varve_error *cause);
+/* Calls the system's condition, if it has one. `cause` gets the first error reported inside it. */
+bool varve_system_condition_holds(varve_system *system, varve_error *cause);
 
-/* Makes the tasks of a turn, in the system's split. */
-varve_status varve_system_cut(varve_system *system, uint32_t workers);
+/* Splits this turn's work into invocations, in the system's `split`. */
+varve_status varve_system_prepare_invocations(varve_system *system, uint32_t workers);
 
-/* Hands on what the tasks gave out, and returns their verdicts as bits. `cause` is their first failure. */
-uint32_t varve_system_collect_verdicts(varve_system *system, varve_error *cause);
+/* Applies the invocations' commands, events and counters, and returns their verdicts as bits. `cause` gets
+ * the first failure. */
+uint32_t varve_system_apply_results(varve_system *system, varve_error *cause);
 
-void varve_system_discard_tasks(varve_system *system);
+void varve_system_discard_invocations(varve_system *system);
 
 #endif

@@ -26,7 +26,7 @@ struct varve_thread_pool {
     varve_lock lock; /* held to change all below but `next` */
     varve_signal posted;
     varve_signal drained;
-    varve_atomic batch; /* moves when there is news for the helpers */
+    varve_atomic batch; /* incremented to wake the helpers */
     varve_atomic joined;
     bool is_open;
     bool is_ending;
@@ -75,7 +75,7 @@ static void help(varve_thread *thread) {
     }
 }
 
-/* Tells the helpers of what was set under the lock, and releases it. */
+/* Releases the lock, and wakes the helpers to look at what was set under it. */
 static void post(varve_thread_pool *pool) {
     varve_atomic_add(&pool->batch, 1);
     varve_lock_release(&pool->lock);
@@ -130,6 +130,7 @@ static bool make_signals(varve_thread_pool *pool) {
 }
 
 static void end_pool(varve_thread_pool *pool, uint32_t started) {
+    assert(started < pool->worker_count);
     varve_lock_acquire(&pool->lock);
     pool->is_ending = true;
     post(pool);

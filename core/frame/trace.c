@@ -1,5 +1,6 @@
-/* The profile in Chrome's trace event format: a slice for each span on its worker's track, a mark where each
- * frame begins, and a track for each counter. Names hold no control characters, so quoting makes them JSON.
+/* The profile in Chrome's trace event format: a slice for each timing on its worker's track, a mark where
+ * each frame begins, and a track for each counter. Names hold no control characters, so quoting makes them
+ * JSON.
  */
 #include "core/frame/profile.h"
 #include "storage/types/notation.h"
@@ -21,10 +22,10 @@ static void write_frame(varve_text *text, const varve_profile *profile, uint32_t
         varve_text_print(text, ",\"s\":\"p\",\"args\":{\"number\":%" PRIu64 "}}",
                          profile->latest - frames_ago);
     }
-    for (size_t i = 0; i < frame->spans.count; i++) {
-        const varve_span *span = &frame->spans.items[i];
-        const uint64_t length = span->end - span->start;
-        write_event(text, span->zone->name, 'X', span->worker, span->start - origin);
+    for (size_t i = 0; i < frame->timings.count; i++) {
+        const varve_timing *timing = &frame->timings.items[i];
+        const uint64_t length = timing->end - timing->start;
+        write_event(text, timing->zone->name, 'X', timing->worker, timing->start - origin);
         varve_text_print(text, ",\"dur\":%" PRIu64 ".%03u}", length / 1000, (unsigned)(length % 1000));
     }
     for (size_t i = 0; i < frame->totals.count; i++) {
@@ -42,9 +43,9 @@ size_t varve_profile_trace(const varve_world *world, char *buffer, size_t capaci
     for (const varve_profile_frame *frame; (frame = varve_profile_frame_ago(profile, frame_count));
          frame_count++) {
         origin = VARVE_MIN(origin, frame->start);
-        for (size_t i = 0; i < frame->spans.count; i++) {
-            origin = VARVE_MIN(origin, frame->spans.items[i].start);
-            worker_count = VARVE_MAX(worker_count, frame->spans.items[i].worker + 1);
+        for (size_t i = 0; i < frame->timings.count; i++) {
+            origin = VARVE_MIN(origin, frame->timings.items[i].start);
+            worker_count = VARVE_MAX(worker_count, frame->timings.items[i].worker + 1);
         }
     }
 

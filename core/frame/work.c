@@ -29,6 +29,7 @@ static size_t piece_size(const varve_work_kind *kind) {
 }
 
 static bool make_piece(varve_world *world, varve_split *split, const varve_work_kind *kind) {
+    assert(kind->size >= sizeof(varve_work));
     varve_memory *memory = &world->storage.memory;
     varve_work *work = VARVE_RESERVE(memory, &split->pieces, split->pieces.count + 1, purpose)
                            ? varve_allocate_aligned(memory, piece_size(kind), VARVE_CACHE_LINE, purpose)
@@ -52,6 +53,7 @@ static bool add_piece(varve_world *world, varve_split *split, const varve_work_k
         return false;
     }
     varve_work *work = split->pieces.items[split->count++];
+    assert(work->kind == kind && work->world == world);
     work->owner = owner;
     work->runs = runs;
     work->run_count = run_count;
@@ -61,6 +63,7 @@ static bool add_piece(varve_world *world, varve_split *split, const varve_work_k
 
 varve_status varve_split_cut(varve_world *world, varve_split *split, const varve_work_kind *kind, void *owner,
                              varve_iter *it, uint32_t workers) {
+    assert(workers > 0 && workers <= VARVE_MAX_WORKERS);
     split->count = split->runs.count = 0;
     if (!it) {
         return add_piece(world, split, kind, owner, NULL, 0) ? VARVE_OK : VARVE_ERR_MEMORY;
@@ -192,6 +195,7 @@ static void run_item(void *data, uint32_t item, uint32_t worker) {
 }
 
 static uint32_t hand_out(const varve_jobs *jobs, varve_work *const *pieces, size_t count) {
+    assert(jobs->worker_count <= VARVE_MAX_WORKERS && count <= UINT32_MAX);
     batch all;
     all.pieces = pieces;
     all.count = count;

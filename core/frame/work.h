@@ -1,8 +1,8 @@
-/* Work: the one way in which a world is handed to threads.
+/* Parallel work. All code that runs on worker threads goes through this.
  *
- * A split cuts an iterator's runs into pieces, between chunks, and each piece has a command buffer and an
- * error of its own. Taking the pieces in order is then taking the rows in order, however many pieces there
- * are and whichever thread did which. A split keeps its memory, so work that repeats allocates nothing. */
+ * A split divides an iterator's runs into pieces, at chunk boundaries. Each piece has its own command buffer
+ * and error. Applying the pieces in order is then the same as going through the rows in order, whatever the
+ * number of pieces and threads. A split keeps its memory, so repeated work allocates nothing. */
 #ifndef VARVE_CORE_FRAME_WORK_H
 #define VARVE_CORE_FRAME_WORK_H
 
@@ -11,9 +11,9 @@
 typedef struct varve_work varve_work;
 
 typedef struct varve_work_kind {
-    size_t size; /* of the struct that begins with the varve_work, and starts as zeros */
+    size_t size; /* of the struct whose first member is the varve_work; the rest starts as zeros */
     void (*perform)(varve_work *work, uint32_t worker);
-    /* Hears what the piece touches; see varve_world_head. May be NULL. */
+    /* Called for each component that the piece accesses; see varve_world_head. May be NULL. */
     void (*audit)(varve_work *work, const varve_query_head *query, uint32_t id, bool writes);
 } varve_work_kind;
 
@@ -58,7 +58,7 @@ bool varve_split_apply(varve_split *split, varve_error *cause);
 
 void varve_split_discard(varve_world *world, varve_split *split);
 
-/* Performs each piece once, with the world closed to structural calls. If the job system breaks its contract,
+/* Performs each piece once, refusing structural calls meanwhile. If the job system breaks its contract,
  * the pieces are performed all the same, and the result is VARVE_ERR_ARGUMENT. */
 varve_status varve_work_run(varve_world *world, const varve_jobs *jobs, varve_work *const *pieces,
                             size_t count);

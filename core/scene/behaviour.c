@@ -11,7 +11,7 @@ const varve_behaviour *varve_behaviour_of(const varve_scene *scene, varve_compon
     return behaviour && behaviour->desc.component.id == component.id ? behaviour : NULL;
 }
 
-/* Ranks times `direction` rise along the walk. */
+/* The entity's next behaviour after `other`, by rank. `direction` is 1 or -1. */
 static const varve_behaviour *neighbour(const varve_scene *scene, varve_entity entity,
                                         const varve_behaviour *other, int64_t direction) {
     const uint32_t location = varve_world_locate(scene->world, entity);
@@ -41,10 +41,11 @@ const varve_behaviour *varve_behaviour_before(const varve_scene *scene, varve_en
 
 /* ---- Watching their components ---- */
 
-/* A life that another call brings is a copy, whose hooks have not run for this entity. */
+/* A Life that is added outside a sync is a copy, so its hooks have not run for this entity. */
 static void component_changed(const varve_notice *notice, void *user) {
     varve_scene *scene = user;
     const varve_behaviour *behaviour = varve_behaviour_at(&scene->behaviours, notice->component.id);
+    assert(behaviour);
     const bool is_life = notice->component.id == behaviour->life.id;
     if (scene->hooks.is_held || !(is_life || varve_has(scene->world, notice->entity, scene->in_scene) ||
                                   varve_has(scene->world, notice->entity, behaviour->life))) {
@@ -53,7 +54,7 @@ static void component_changed(const varve_notice *notice, void *user) {
     if (notice->event == VARVE_ON_REMOVE) {
         varve_life_finish(scene, notice->entity, behaviour);
     } else if (notice->event == VARVE_ON_ADD && is_life) {
-        varve_life_set_back(varve_life_mut(scene, notice->entity, behaviour), VARVE_LIFE_OUTSIDE);
+        varve_life_prepare_resume(varve_life_mut(scene, notice->entity, behaviour), VARVE_LIFE_OUTSIDE);
     }
     varve_scene_note(scene, notice->entity, 0);
 }
@@ -66,7 +67,7 @@ static varve_observer observe(varve_scene *scene, varve_component component, uin
                                                 .user = scene});
 }
 
-void varve_behaviours_note_lifeless(varve_scene *scene) {
+void varve_behaviours_note_missing_lives(varve_scene *scene) {
     const varve_storage *storage = &scene->world->storage;
     for (size_t i = 0; i < scene->behaviours.ranked.count; i++) {
         const varve_behaviour *behaviour = scene->behaviours.ranked.items[i];
@@ -183,13 +184,16 @@ static varve_status add_draft(varve_scene *scene, const varve_behaviour_desc *de
         drop_draft(scene, &draft);
         return varve_last_error(world)->status;
     }
+    assert(behaviours->drafts.count < behaviours->drafts.capacity);
     behaviours->drafts.items[behaviours->drafts.count++] = draft;
     return VARVE_OK;
 }
 
-static void put_in_force(varve_scene *scene, const varve_behaviour_draft *draft, uint32_t build) {
+static void commit_draft(varve_scene *scene, const varve_behaviour_draft *draft, uint32_t build) {
     varve_behaviours *behaviours = &scene->behaviours;
+    assert(draft->life.id < behaviours->by_id.count && draft->desc.component.id < behaviours->by_id.count);
     if (draft->record) {
+        assert(behaviours->ranked.count < behaviours->ranked.capacity);
         behaviours->by_id.items[draft->life.id] = draft->record;
         behaviours->ranked.items[behaviours->ranked.count++] = draft->record;
         varve_scene_resume_lives(scene, draft->record);
@@ -202,7 +206,7 @@ static void put_in_force(varve_scene *scene, const varve_behaviour_draft *draft,
     rank(scene);
 }
 
-void varve_behaviours_hand_over(varve_scene *scene, varve_build_pair builds) {
+void varve_behaviours_reload(varve_scene *scene, varve_build_pair builds) {
     if (!scene) {
         return;
     }
@@ -214,11 +218,11 @@ void varve_behaviours_hand_over(varve_scene *scene, varve_build_pair builds) {
         }
     }
     for (size_t i = 0; i < behaviours->drafts.count; i++) {
-        put_in_force(scene, &behaviours->drafts.items[i], builds.arriving);
+        commit_draft(scene, &behaviours->drafts.items[i], builds.arriving);
     }
     behaviours->drafts.count = 0;
     scene->task_queue.seen = 0;
-    varve_behaviours_note_lifeless(scene);
+    varve_behaviours_note_missing_lives(scene);
 }
 
 void varve_behaviours_drop_drafts(varve_scene *scene) {
@@ -227,7 +231,7 @@ void varve_behaviours_drop_drafts(varve_scene *scene) {
     }
 }
 
-/* A module's stays a draft until the module is loaded. */
+/* A module's behaviour stays a draft until the module is loaded. */
 static varve_status set_behaviour(varve_world *world, const varve_behaviour_desc *desc, bool is_draft) {
     varve_status status = varve_scene_begin_between_frames(world, "set a behaviour");
     if (status == VARVE_OK && !desc) {
@@ -245,7 +249,7 @@ static varve_status set_behaviour(varve_world *world, const varve_behaviour_desc
     }
     status = add_draft(varve_scene_of(world), desc);
     if (status == VARVE_OK && !is_draft) {
-        varve_behaviours_hand_over(varve_scene_of(world), (varve_build_pair){VARVE_NO_BUILD, 0});
+        varve_behaviours_reload(varve_scene_of(world), (varve_build_pair){VARVE_NO_BUILD, 0});
     }
     return is_draft ? status : varve_world_end(world, status);
 }

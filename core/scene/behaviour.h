@@ -1,5 +1,6 @@
-/* The behaviours of a world, ranked in the order in which one entity's hooks begin. A record stays where it
- * is until the world ends, and one whose type was unregistered serves the next type of that name. */
+/* A world's behaviours, ranked in the order in which their `added` and `begin` hooks run within one entity. A
+ * behaviour's record never moves, and lasts until the world ends. If its type is unregistered, it is reused
+ * for the next type of that name. */
 #ifndef VARVE_CORE_SCENE_BEHAVIOUR_H
 #define VARVE_CORE_SCENE_BEHAVIOUR_H
 
@@ -21,11 +22,11 @@ typedef struct varve_behaviour {
     uint32_t build; /* of the module that set it, or 0 */
 } varve_behaviour;
 
-/* A behaviour that has all the memory it needs, and is not yet in force. */
+/* A behaviour whose memory is reserved, but which is not in use yet. */
 typedef struct varve_behaviour_draft {
     varve_behaviour_desc desc;
     varve_component life;
-    varve_behaviour *record;     /* unless its life has one */
+    varve_behaviour *record;     /* newly allocated; NULL if the behaviour already has one */
     varve_observer observers[2]; /* those that were added for it */
 } varve_behaviour_draft;
 
@@ -42,19 +43,21 @@ static inline varve_behaviour *varve_behaviour_at(const varve_behaviours *behavi
 /* The behaviour of a component, or NULL. The scene may be NULL. */
 const varve_behaviour *varve_behaviour_of(const varve_scene *scene, varve_component component);
 
-/* Of the behaviours that have a life on this entity, the one ranked next after, or before, another. NULL
- * starts the walk and ends it. The entity may change or die between steps. */
+/* Iterate over the behaviours that have a life on an entity, forwards or backwards by rank. Pass NULL to
+ * start; NULL is returned at the end. The entity may change or die between calls. */
 const varve_behaviour *varve_behaviour_after(const varve_scene *scene, varve_entity entity,
                                              const varve_behaviour *other);
 const varve_behaviour *varve_behaviour_before(const varve_scene *scene, varve_entity entity,
                                               const varve_behaviour *other);
 
 /* Notes the entities in the scene that have a component and lack its life. */
-void varve_behaviours_note_lifeless(varve_scene *scene);
+void varve_behaviours_note_missing_lives(varve_scene *scene);
 
-/* Takes the hooks from the leaving build's behaviours, and puts the drafts in force. The scene may be NULL.
- */
-void varve_behaviours_hand_over(varve_scene *scene, varve_build_pair builds);
+/* Clears the hooks of the old build's behaviours, and commits the drafts. It cannot fail. The scene may be
+ * NULL. */
+void varve_behaviours_reload(varve_scene *scene, varve_build_pair builds);
+
+/* Cancels the drafts. The scene may be NULL. */
 void varve_behaviours_drop_drafts(varve_scene *scene);
 
 void varve_behaviours_discard(varve_scene *scene);

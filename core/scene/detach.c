@@ -9,7 +9,7 @@
 varve_component varve_detached_register(varve_world *world, varve_component component) {
     varve_component twin;
     while (!(twin = varve_detached_type(world, component)).id) {
-        varve_component top = component; /* of those that have no twin */
+        varve_component top = component; /* the topmost base that has no twin yet */
         while (varve_base_of(world, top).id && !varve_detached_type(world, varve_base_of(world, top)).id) {
             top = varve_base_of(world, top);
         }
@@ -83,7 +83,7 @@ static varve_status move_values(varve_world *world, varve_entity entity, varve_c
     return reserved ? varve_world_edit(world, entity, &edit) : varve_world_end(world, VARVE_ERR_MEMORY);
 }
 
-/* Whether the entity holds anything of the type's group, or of its twin's. */
+/* Whether the entity has any component of the type's group. */
 static bool holds_group(const varve_world *world, varve_entity entity, varve_component component) {
     return varve_has(world, entity, topmost_base(world, component));
 }

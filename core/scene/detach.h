@@ -1,5 +1,6 @@
-/* Detached components. Each type that has been detached has a twin of the same layout and hooks under another
- * name, and twins form groups as their originals do. Detaching and attaching move values between the two. */
+/* Detached components. Each type that has been detached has a twin: a type with the same layout and hooks,
+ * named "varve.Detached.<name>". Twins form groups as their originals do. Detaching and attaching move values
+ * between a type and its twin. */
 #ifndef VARVE_CORE_SCENE_DETACH_H
 #define VARVE_CORE_SCENE_DETACH_H
 

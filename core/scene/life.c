@@ -35,7 +35,8 @@ varve_component varve_life_register(varve_world *world, const varve_component_de
 
 varve_hook varve_life_hook(const varve_scene *scene, varve_entity entity, const varve_behaviour *behaviour) {
     return (varve_hook){.world = scene->world,
-                        .commands = scene->is_replacing ? scene->local_commands : scene->world->reactions,
+                        .commands =
+                            scene->is_replacing_contents ? scene->local_commands : scene->world->reactions,
                         .entity = entity,
                         .component = behaviour->desc.component,
                         .user = behaviour->desc.user};
@@ -57,7 +58,7 @@ varve_status varve_life_apply_commands(varve_scene *scene) {
     return varve_world_end(world, varve_world_begin(world, "apply a hook's commands"));
 }
 
-/* Nothing structural happens inside, so pointers to lives outlast it. */
+/* The hook can make no structural call, so pointers to lives stay valid. */
 static void call(varve_scene *scene, varve_entity entity, const varve_behaviour *behaviour,
                  void (*callback)(const varve_hook *hook), bool resumed) {
     if (callback && varve_has(scene->world, entity, behaviour->desc.component)) {
@@ -69,7 +70,7 @@ static void call(varve_scene *scene, varve_entity entity, const varve_behaviour 
     }
 }
 
-/* ---- Rising ---- */
+/* ---- Raising ---- */
 
 static void cancel_all(varve_life *life) {
     *life = (varve_life){.stage = life->stage, .former = life->former};
@@ -88,6 +89,7 @@ static void start_task(const varve_scene *scene, varve_life *life, const varve_b
 }
 
 void varve_lives_raise(varve_scene *scene, varve_entity entity, varve_stage_of_life stage) {
+    assert(stage > VARVE_LIFE_OUTSIDE);
     for (const varve_behaviour *each = NULL; (each = varve_behaviour_after(scene, entity, each));) {
         if (varve_life_stage(varve_life_of(scene, entity, each)) + 1 != stage) {
             continue;
@@ -102,7 +104,7 @@ void varve_lives_raise(varve_scene *scene, varve_entity entity, varve_stage_of_l
     }
 }
 
-void varve_lives_arrive(varve_scene *scene, varve_entity entity) {
+void varve_lives_finish_resuming(varve_scene *scene, varve_entity entity) {
     for (const varve_behaviour *each = NULL; (each = varve_behaviour_after(scene, entity, each));) {
         if (varve_life_of(scene, entity, each)->former != VARVE_LIFE_OUTSIDE) {
             varve_life *life = varve_life_mut(scene, entity, each);
@@ -114,24 +116,26 @@ void varve_lives_arrive(varve_scene *scene, varve_entity entity) {
     }
 }
 
-/* ---- Falling ---- */
+/* ---- Lowering ---- */
 
-/* A life that falls because the contents are being replaced keeps what it needs to resume, wherever it goes.
- */
+/* If the world's contents are being replaced, the life keeps its task and subscriptions, so that it can
+ * resume. */
 void varve_life_lower(varve_scene *scene, varve_entity entity, const varve_behaviour *behaviour) {
     varve_life *life = varve_life_mut(scene, entity, behaviour);
     const varve_life before = *life;
     const varve_stage_of_life stage = varve_life_stage(life);
+    assert(stage > VARVE_LIFE_OUTSIDE);
     for (varve_running_task *task = scene->running; task; task = task->outer) {
         task->is_cancelled |= task->entity == entity && task->behaviour == behaviour;
     }
     life->task = (varve_task){0};
     call(scene, entity, behaviour, stage == VARVE_LIFE_ADDED ? behaviour->desc.removing : behaviour->desc.end,
          false);
-    life = varve_life_mut(scene, entity, behaviour); /* the hook may have taken a mark */
-    if (scene->is_replacing) {
+    life = varve_life_mut(scene, entity,
+                          behaviour); /* mark it changed again, in case the hook called varve_mark */
+    if (scene->is_replacing_contents) {
         *life = before;
-        varve_life_set_back(life, stage - 1);
+        varve_life_prepare_resume(life, stage - 1);
     } else {
         *life = (varve_life){.stage = (uint8_t)(stage - 1)};
     }
@@ -167,7 +171,7 @@ static varve_entity step_back(const varve_world *world, varve_entity root, varve
     return sibling ? last_descendant(world, sibling) : varve_parent(world, entity);
 }
 
-void varve_lives_wind_down(varve_scene *scene, varve_entity root) {
+void varve_lives_end_subtree(varve_scene *scene, varve_entity root) {
     const varve_entity last = scene->behaviours.ranked.count ? last_descendant(scene->world, root) : 0;
     for (varve_stage_of_life stage = VARVE_LIFE_SIMULATING; stage > VARVE_LIFE_OUTSIDE; stage--) {
         for (varve_entity entity = last; entity; entity = step_back(scene->world, root, entity)) {

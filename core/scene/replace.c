@@ -6,8 +6,9 @@
 
 static const char purpose[] = "the scene";
 
-static void set_replacing(varve_scene *scene, bool is_replacing) {
-    scene->is_replacing = scene->hooks.is_held = is_replacing;
+static void set_replacing(varve_scene *scene, bool is_replacing_contents) {
+    assert(scene->is_replacing_contents != is_replacing_contents);
+    scene->is_replacing_contents = scene->hooks.is_held = is_replacing_contents;
 }
 
 static varve_status apply_local_commands(varve_scene *scene) {
@@ -29,10 +30,10 @@ static varve_status apply_local_commands(varve_scene *scene) {
 
 void varve_scene_prepare_swap(varve_scene *scene) {
     set_replacing(scene, true);
-    varve_lives_wind_down(scene, scene->root);
-    apply_local_commands(scene); /* a failure is reported, and is no reason to keep the swap from going on */
+    varve_lives_end_subtree(scene, scene->root);
+    apply_local_commands(scene); /* a failure is reported, and the swap goes on */
     set_replacing(scene, false);
-    scene->settling.is_swapped = true;
+    scene->sync.is_swapped = true;
 }
 
 /* ---- The lives that change stage ---- */
@@ -54,6 +55,7 @@ typedef struct varve_stage_changes {
 
 static bool note_stage_change(const varve_value_difference *life, void *user) {
     varve_stage_changes *changes = user;
+    assert(life->which < changes->scene->behaviours.ranked.count);
     const varve_stage_of_life other = varve_life_stage(life->counterpart);
     if (varve_life_stage(life->value) <= other) {
         return true;
@@ -89,7 +91,7 @@ static varve_entity parent_in(const varve_scene *scene, const varve_restore_sour
     return source ? source->parent(source, entity) : varve_parent(scene->world, entity);
 }
 
-/* `known` goes from each ancestor met so far to the depth of its children, so none is climbed past twice. */
+/* `known` caches the depth of each ancestor's children, so that no path is climbed twice. */
 static bool find_depth(varve_scene *scene, stage_change *change, varve_map *known,
                        const varve_restore_source *source) {
     const varve_entity first = parent_in(scene, source, change->entity);
@@ -145,14 +147,14 @@ static void run_falls(varve_scene *scene, const stage_change_list *falls) {
     }
 }
 
-void varve_scene_set_arrivals_back(varve_scene *scene) {
+void varve_scene_prepare_resumes(varve_scene *scene) {
     if (!scene->stage_changes) {
         return;
     }
     varve_scene_find_root(scene);
     for (size_t i = 0; i < scene->stage_changes->rises.count; i++) {
         const stage_change *rise = &scene->stage_changes->rises.items[i];
-        varve_life_set_back(varve_life_mut(scene, rise->entity, rise->behaviour), rise->lower_stage);
+        varve_life_prepare_resume(varve_life_mut(scene, rise->entity, rise->behaviour), rise->lower_stage);
         varve_scene_note(scene, rise->entity, 0);
     }
 }
@@ -163,7 +165,7 @@ static varve_status resume_arrivals(varve_scene *scene, const varve_restore_sour
     const varve_status status = varve_scene_sync(scene);
     const varve_status applied = apply_local_commands(scene);
     if (status != VARVE_OK) {
-        return status; /* the lives that are still to resume must not be covered up */
+        return status; /* a second install would hide the lives that have not resumed yet */
     }
     if (source->install(source, scene->world, true) != VARVE_OK) {
         return VARVE_FAIL(varve_world_host(scene->world), VARVE_ERR_PARTIAL,
@@ -187,7 +189,7 @@ varve_status varve_scene_restore(varve_scene *scene, const varve_restore_source 
         if (status == VARVE_OK) {
             status = changes.rises.count > 0 ? resume_arrivals(scene, source) : varve_scene_sync(scene);
         } else {
-            scene->settling.is_behind = true;
+            scene->sync.needs_full_sync = true;
         }
         set_replacing(scene, false);
         status = status == VARVE_OK ? applied : status;

@@ -1,12 +1,11 @@
-/* Keeping hooks paired while a world's contents are replaced, by a restore or a swap.
+/* Keeping hooks paired while a restore or a swap replaces a world's contents.
  *
- * Lives that will not be there afterwards end before, and those that were not there before begin afterwards,
- * as resumed. The hooks cannot be allowed to shape contents that are going or must arrive exactly, so of
- * their commands only those for local components are applied. The observers' commands wait for the call's
- * end.
+ * Lives that the new contents lack are ended beforehand. Lives that only the new contents have are begun
+ * afterwards, as resumed. The hooks must not change either set of contents, so only their commands for local
+ * components are applied. The observers' commands wait until the call ends.
  *
- * A restore looks only at the lives that change stage. Putting those in the order of their siblings would
- * take a walk over all the others, so they go by depth and then by slot. */
+ * A restore looks only at the lives that change stage. Putting them in sibling order would take a walk over
+ * all the others, so they are sorted by depth and then by slot. */
 #ifndef VARVE_CORE_SCENE_REPLACE_H
 #define VARVE_CORE_SCENE_REPLACE_H
 
@@ -17,11 +16,12 @@
  * resume. */
 varve_status varve_scene_restore(varve_scene *scene, const varve_restore_source *source);
 
-/* Between an install and its notices, sets back the lives that stand higher than their hooks have brought
- * them. Outside a replacement it does nothing. */
-void varve_scene_set_arrivals_back(varve_scene *scene);
+/* Called once a restore has installed its contents, before observers are told. It prepares to resume the
+ * lives whose restored stage is higher than their hooks have reached. Outside varve_scene_restore it does
+ * nothing. */
+void varve_scene_prepare_resumes(varve_scene *scene);
 
-/* Ends every life, and has the next settling resume all that it then finds. */
+/* Ends every life, and has the next sync resume all that it then finds. */
 void varve_scene_prepare_swap(varve_scene *scene);
 
 #endif

@@ -1,31 +1,32 @@
-/* Opening a scene, following the world for it, and its root. */
+/* Opening a scene, the callbacks through which it tracks the world, and its root. */
 #include "core/scene/replace.h"
 #include "core/world/commands.h"
 
-/* ---- Following the world ---- */
+/* ---- Tracking the world ---- */
 
 static void relinked(varve_world *world, varve_entity entity) {
     varve_scene_note(varve_scene_of(world), entity, 0);
 }
 
 static void subtree_dying(varve_world *world, varve_entity root) {
-    varve_lives_wind_down(varve_scene_of(world), root);
+    varve_lives_end_subtree(varve_scene_of(world), root);
 }
 
 static void dying(varve_world *world, varve_entity entity, unsigned round) {
     varve_lives_lower(varve_scene_of(world), entity, round == 0 ? VARVE_LIFE_SIMULATING : VARVE_LIFE_ADDED);
 }
 
-/* Only hooks move a life between stages, so it stays at its own for settling to take it from there. */
+/* A Life value is being copied in. Keep the present stage, so that the sync runs the hooks to reach the
+ * copied one. */
 static void arriving(varve_world *world, varve_component component, const void *present, void *coming) {
     const varve_behaviour *behaviour = varve_behaviour_at(&varve_scene_of(world)->behaviours, component.id);
     if (behaviour && behaviour->life.id == component.id) {
-        varve_life_set_back(coming, varve_life_stage(present));
+        varve_life_prepare_resume(coming, varve_life_stage(present));
     }
 }
 
 static void restored(varve_world *world) {
-    varve_scene_set_arrivals_back(varve_scene_of(world));
+    varve_scene_prepare_resumes(varve_scene_of(world));
 }
 
 static varve_status sync_scene(varve_world *world) {
@@ -62,7 +63,7 @@ static void tag_changed(const varve_notice *notice, void *user) {
 
 static void compact(varve_attachment *attachment, varve_world *world) {
     varve_scene *scene = (varve_scene *)attachment;
-    varve_settling_release(scene);
+    varve_scene_sync_release(scene);
     if (!varve_is_busy(&world->stepping)) {
         varve_task_queue_release(scene);
         VARVE_DISCARD(varve_scene_memory(scene), &scene->routes);
@@ -137,7 +138,7 @@ varve_status varve_scene_open(varve_world *world) {
     scene->local_commands->is_lent = true;
     varve_world_attach(world, &scene->attachment, &scene_kind);
     world->scene_hooks = &scene->hooks;
-    scene->settling.is_behind = true; /* its contents may be a scene already, and edited since */
+    scene->sync.needs_full_sync = true; /* its contents may be a scene already, and edited since */
     return varve_world_end(world, VARVE_OK);
 }
 
@@ -196,7 +197,7 @@ varve_status varve_scene_set_root(varve_world *world, varve_entity root) {
     if (!root) {
         return varve_remove(world, scene->root, scene->marker);
     }
-    /* Settling takes the marker from the old root, or goes back to that if this one did not get it. */
+    /* The sync removes the marker from the old root. If this call fails, it finds the old root again. */
     const varve_scene_marker marker = {varve_scene_is_simulating(scene)};
     scene->root = root;
     return varve_set(world, root, scene->marker, &marker);
@@ -226,7 +227,7 @@ varve_status varve_simulation_end(varve_world *world) {
     return set_simulating(world, false);
 }
 
-/* ---- Where things stand ---- */
+/* ---- Asking for a stage ---- */
 
 static varve_stage_of_life stage_of(const varve_world *world, varve_entity entity,
                                     varve_component component) {

@@ -1,15 +1,15 @@
-/* The scene. All that must roll back is in components:
+/* The scene. All its state that must roll back is in components:
  *
  *     varve.SceneRoot     on the root: whether the scene is simulating
- *     varve.InScene       on the root and all under it, prefabs aside
+ *     varve.InScene       on the root and all under it, except prefabs
  *     varve.Life.<name>   beside each of their components that has a behaviour: its stage, task and ticks
  *
- * Between calls these agree with the hierarchy, so a snapshot never holds work half done. During a call,
- * whatever is about to go has its endings run at once, and all else that may matter is noted. As the call
- * ends, settling brings the noted entities into line. A hook runs only as a life moves by one stage, which is
- * what keeps hooks paired.
+ * Between calls these agree with the hierarchy, so a snapshot never holds unfinished work. During a call, a
+ * component that is about to go has its `end` and `removing` hooks run at once. Any other entity that may be
+ * affected is noted, and synced as the call ends (see sync.h). A hook runs only when a life moves by one
+ * stage, which keeps hooks paired.
  *
- * What is kept here besides is the behaviours, and what can be worked out again from those components. */
+ * This struct holds only the behaviours, and what can be recomputed from those components. */
 #ifndef VARVE_CORE_SCENE_SCENE_H
 #define VARVE_CORE_SCENE_SCENE_H
 
@@ -30,18 +30,19 @@ struct varve_scene {
     varve_scene_hooks hooks;
     varve_world *world;
     varve_component marker, in_scene;
-    varve_entity root; /* as of the last settling */
+    varve_entity root; /* as of the last sync */
 
     varve_behaviours behaviours;
-    varve_settling settling;
+    varve_sync_state sync;
     varve_task_queue task_queue;
     struct varve_running_task *running; /* the innermost */
     VARVE_VECTOR(varve_entity) routes;  /* of the scene events under way, end to end */
     uint32_t event_depth;
 
-    /* While the contents are being replaced, hooks record here, and only what is local gets applied. */
+    /* While a restore or a swap replaces the world's contents, hooks record into this buffer, and only its
+     * commands for local components are applied. The flag refuses no call. */
     varve_commands *local_commands;
-    bool is_replacing;
+    bool is_replacing_contents;
     const struct varve_stage_changes *stage_changes; /* while a restore's first install is under way */
 };
 
@@ -70,7 +71,7 @@ varve_status varve_scene_check_ordinary(varve_world *world, varve_component comp
 /* Whether a type of this name holds the scene's state, detached values aside. */
 bool varve_scene_owns(const char *name);
 
-/* varve_world_begin for a call that is also refused during a step or a scene event. */
+/* Begins a structural call that is also refused during a step or a scene event. */
 varve_status varve_scene_begin_between_frames(varve_world *world, const char *action);
 
 #endif

@@ -94,6 +94,7 @@ static void deliver_to(delivery *work, varve_entity entity, const varve_behaviou
 static void deliver(delivery *work, size_t first_stop) {
     varve_scene *scene = work->scene;
     varve_world *world = scene->world;
+    assert(scene->event_depth < VARVE_MAX_SCENE_EVENT_DEPTH && first_stop <= scene->routes.count);
     /* No receiver may destroy the world, or change the behaviours. */
     varve_busy_enter(&world->stepping, "during a scene event");
     scene->event_depth++;
@@ -110,7 +111,8 @@ static void deliver(delivery *work, size_t first_stop) {
     varve_busy_leave(&world->stepping);
 }
 
-/* A move-only value is lent as it is. The type is held, since a receiver may unregister it. */
+/* A move-only value is copied bytewise, and not destroyed. This keeps a reference to the type, since a
+ * receiver may unregister it. */
 static varve_status deliver_copy(delivery *work, size_t first_stop) {
     varve_world *world = work->scene->world;
     varve_memory *memory = &world->storage.memory;

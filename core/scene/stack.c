@@ -9,10 +9,10 @@
 #include "core/world/purge.h"
 
 /* A stack as it was when the call began. */
-typedef struct pile {
+typedef struct stack_copy {
     varve_entity entity;
     varve_stack value;
-} pile;
+} stack_copy;
 
 varve_component varve_stack_component(varve_world *world) {
     static const varve_field fields[] = {VARVE_FIELD(varve_stack, size, VARVE_I64),
@@ -33,7 +33,7 @@ const varve_stack *varve_stack_of(const varve_world *world, varve_entity entity)
     return varve_get(world, entity, varve_stack_find(world));
 }
 
-static varve_status read_pile(varve_world *world, varve_entity entity, pile *found) {
+static varve_status read_stack(varve_world *world, varve_entity entity, stack_copy *found) {
     const varve_status status = varve_world_check_entity(world, entity);
     if (status != VARVE_OK) {
         return status;
@@ -44,13 +44,13 @@ static varve_status read_pile(varve_world *world, varve_entity entity, pile *fou
                           VARVE_ENTITY_FORMAT " is not a stack: it has no component '" VARVE_STACK_NAME "'",
                           VARVE_ENTITY_PARTS(entity));
     }
-    *found = (pile){entity, *value};
+    *found = (stack_copy){entity, *value};
     return VARVE_OK;
 }
 
-/* The same for a stack whose numbers are to be relied on, which a direct write or a file may have spoilt. */
-static varve_status read_sound_pile(varve_world *world, varve_entity entity, pile *found) {
-    const varve_status status = read_pile(world, entity, found);
+/* Reads a stack, and refuses negative numbers, which a direct write or a file may have put there. */
+static varve_status read_valid_stack(varve_world *world, varve_entity entity, stack_copy *found) {
+    const varve_status status = read_stack(world, entity, found);
     if (status == VARVE_OK && (found->value.size < 0 || found->value.maximum < 0)) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
                           VARVE_ENTITY_FORMAT " is an invalid stack: of size %" PRId64 " and maximum %" PRId64
@@ -60,15 +60,18 @@ static varve_status read_sound_pile(varve_world *world, varve_entity entity, pil
     return status;
 }
 
-/* Writes a stack, and gives what its listeners are to be told. */
-static varve_stack_change write_pile(varve_world *world, const pile *old, int64_t size, int64_t maximum) {
+/* Writes a stack, and returns the change for its listeners. */
+static varve_stack_change write_stack(varve_world *world, const stack_copy *old, int64_t size,
+                                      int64_t maximum) {
     varve_stack *value = varve_get_mut(world, old->entity, varve_stack_find(world));
+    assert(value);
     *value = (varve_stack){size, maximum, old->value.prefab};
     return (varve_stack_change){world, NULL, old->entity, old->value.size, size, old->value.maximum, maximum};
 }
 
-static varve_stack_change add_items(varve_world *world, const pile *old, int64_t amount) {
-    return write_pile(world, old, old->value.size + amount, old->value.maximum);
+static varve_stack_change add_items(varve_world *world, const stack_copy *old, int64_t amount) {
+    assert(amount >= 0 ? old->value.size <= INT64_MAX - amount : old->value.size >= -amount);
+    return write_stack(world, old, old->value.size + amount, old->value.maximum);
 }
 
 /* ---- Size and maximum ---- */
@@ -86,7 +89,7 @@ int64_t varve_stack_room(const varve_world *world, varve_entity stack) {
     return value ? room_in(value) : 0;
 }
 
-static varve_status check_size(varve_world *world, const pile *stack, int64_t size) {
+static varve_status check_size(varve_world *world, const stack_copy *stack, int64_t size) {
     if (size < 0) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
                           "stack size %" PRId64 " is negative, for " VARVE_ENTITY_FORMAT, size,
@@ -100,17 +103,17 @@ static varve_status check_size(varve_world *world, const pile *stack, int64_t si
     return VARVE_OK;
 }
 
-static varve_status resize(varve_world *world, const pile *stack, int64_t size, int64_t maximum) {
+static varve_status resize(varve_world *world, const stack_copy *stack, int64_t size, int64_t maximum) {
     if (size != stack->value.size || maximum != stack->value.maximum) {
-        varve_stack_tell_listeners(write_pile(world, stack, size, maximum));
+        varve_stack_tell_listeners(write_stack(world, stack, size, maximum));
     }
     return varve_world_end(world, VARVE_OK);
 }
 
 varve_status varve_stack_set_size(varve_world *world, varve_entity stack, int64_t size) {
-    pile old;
+    stack_copy old;
     varve_status status = varve_world_begin(world, "set a stack's size");
-    if (status != VARVE_OK || (status = read_pile(world, stack, &old)) != VARVE_OK ||
+    if (status != VARVE_OK || (status = read_stack(world, stack, &old)) != VARVE_OK ||
         (status = check_size(world, &old, size)) != VARVE_OK) {
         return status;
     }
@@ -118,9 +121,9 @@ varve_status varve_stack_set_size(varve_world *world, varve_entity stack, int64_
 }
 
 varve_status varve_stack_set_maximum(varve_world *world, varve_entity stack, int64_t maximum, bool clamp) {
-    pile old;
+    stack_copy old;
     varve_status status = varve_world_begin(world, "set a stack's maximum");
-    if (status != VARVE_OK || (status = read_pile(world, stack, &old)) != VARVE_OK) {
+    if (status != VARVE_OK || (status = read_stack(world, stack, &old)) != VARVE_OK) {
         return status;
     }
     if (maximum < 0) {
@@ -135,8 +138,8 @@ varve_status varve_stack_set_maximum(varve_world *world, varve_entity stack, int
 /* ---- Merging ---- */
 
 /* Errors go to `host`, which may be NULL. */
-static varve_status check_compatible(const varve_world *world, varve_host *host, const pile *a,
-                                     const pile *b) {
+static varve_status check_compatible(const varve_world *world, varve_host *host, const stack_copy *a,
+                                     const stack_copy *b) {
     if (a->entity == b->entity) {
         return VARVE_FAIL(host, VARVE_ERR_ARGUMENT,
                           "a stack cannot merge with itself, as " VARVE_ENTITY_FORMAT " would",
@@ -151,13 +154,13 @@ static varve_status check_compatible(const varve_world *world, varve_host *host,
     }
     const varve_entity sides[] = {a->entity, b->entity};
     for (size_t i = 0; i < 2; i++) {
-        const varve_component objector = varve_stack_objector(world, sides[i], sides[1 - i]);
-        if (objector.id) {
+        const varve_component refusing_type = varve_stack_refusing_type(world, sides[i], sides[1 - i]);
+        if (refusing_type.id) {
             return VARVE_FAIL(host, VARVE_ERR_MISMATCH,
                               VARVE_ENTITY_FORMAT " does not accept " VARVE_ENTITY_FORMAT
                                                   ", by the rules of '%s'",
                               VARVE_ENTITY_PARTS(sides[i]), VARVE_ENTITY_PARTS(sides[1 - i]),
-                              varve_describe(world, objector)->name);
+                              varve_describe(world, refusing_type)->name);
         }
     }
     return VARVE_OK;
@@ -165,10 +168,12 @@ static varve_status check_compatible(const varve_world *world, varve_host *host,
 
 bool varve_stack_is_compatible(const varve_world *world, varve_entity stack, varve_entity other) {
     const varve_stack *a = varve_stack_of(world, stack), *b = varve_stack_of(world, other);
-    return a && b && check_compatible(world, NULL, &(pile){stack, *a}, &(pile){other, *b}) == VARVE_OK;
+    return a && b &&
+           check_compatible(world, NULL, &(stack_copy){stack, *a}, &(stack_copy){other, *b}) == VARVE_OK;
 }
 
-static varve_status check_amount(varve_world *world, const pile *target, const pile *source, int64_t amount) {
+static varve_status check_amount(varve_world *world, const stack_copy *target, const stack_copy *source,
+                                 int64_t amount) {
     varve_host *host = varve_world_host(world);
     if (amount <= 0 || amount > source->value.size) {
         return VARVE_FAIL(host, VARVE_ERR_ARGUMENT,
@@ -195,9 +200,9 @@ static varve_status check_amount(varve_world *world, const pile *target, const p
 
 /* With `as_fits`, it chooses the amount. */
 static varve_status merge(varve_world *world, varve_stack_transfer *transfer, bool as_fits) {
-    pile target, source;
-    varve_status status = read_sound_pile(world, transfer->target, &target);
-    if (status != VARVE_OK || (status = read_sound_pile(world, transfer->source, &source)) != VARVE_OK ||
+    stack_copy target, source;
+    varve_status status = read_valid_stack(world, transfer->target, &target);
+    if (status != VARVE_OK || (status = read_valid_stack(world, transfer->source, &source)) != VARVE_OK ||
         (status = check_compatible(world, varve_world_host(world), &target, &source)) != VARVE_OK) {
         return status;
     }
@@ -224,19 +229,19 @@ static varve_status merge(varve_world *world, varve_stack_transfer *transfer, bo
     return VARVE_OK;
 }
 
-static varve_status carry_out(varve_world *world, varve_stack_transfer *transfer, bool as_fits) {
+static varve_status run_merge(varve_world *world, varve_stack_transfer *transfer, bool as_fits) {
     const varve_status status = varve_world_begin(world, "merge stacks");
     return status == VARVE_OK ? varve_world_end(world, merge(world, transfer, as_fits)) : status;
 }
 
 varve_status varve_stack_merge(varve_world *world, varve_entity target, varve_entity source, int64_t amount) {
-    return carry_out(world, &(varve_stack_transfer){world, NULL, source, target, amount, false}, false);
+    return run_merge(world, &(varve_stack_transfer){world, NULL, source, target, amount, false}, false);
 }
 
 varve_status varve_stack_fill(varve_world *world, varve_entity target, varve_entity source,
                               int64_t *moved_or_null) {
     varve_stack_transfer transfer = {.world = world, .source = source, .target = target};
-    const varve_status status = carry_out(world, &transfer, true);
+    const varve_status status = run_merge(world, &transfer, true);
     if (moved_or_null) {
         *moved_or_null = varve_took_effect(status) ? transfer.amount : 0;
     }
@@ -246,12 +251,13 @@ varve_status varve_stack_fill(varve_world *world, varve_entity target, varve_ent
 /* ---- New stacks ---- */
 
 varve_entity varve_stack_create(varve_world *world, varve_entity prefab, varve_entity parent, int64_t size) {
-    pile model;
+    stack_copy model;
     if (varve_world_begin(world, "create a stack") != VARVE_OK ||
-        read_sound_pile(world, prefab, &model) != VARVE_OK || check_size(world, &model, size) != VARVE_OK) {
+        read_valid_stack(world, prefab, &model) != VARVE_OK || check_size(world, &model, size) != VARVE_OK) {
         return 0;
     }
-    const pile made = {varve_world_instantiate(world, prefab, parent, 0), {0, model.value.maximum, prefab}};
+    const stack_copy made = {varve_world_instantiate(world, prefab, parent, 0),
+                             {0, model.value.maximum, prefab}};
     if (made.entity) {
         const varve_stack_change gain = add_items(world, &made, size);
         varve_announce_copy(world, made.entity);
@@ -261,7 +267,7 @@ varve_entity varve_stack_create(varve_world *world, varve_entity prefab, varve_e
     return made.entity;
 }
 
-static varve_status check_split(varve_world *world, const pile *source, int64_t amount) {
+static varve_status check_split(varve_world *world, const stack_copy *source, int64_t amount) {
     varve_host *host = varve_world_host(world);
     const varve_entity prefab = source->value.prefab;
     if (amount <= 0 || amount >= source->value.size) {
@@ -280,18 +286,18 @@ static varve_status check_split(varve_world *world, const pile *source, int64_t 
                           ", is not alive",
                           VARVE_ENTITY_PARTS(source->entity), VARVE_ENTITY_PARTS(prefab));
     }
-    return read_pile(world, prefab, &(pile){0});
+    return read_stack(world, prefab, &(stack_copy){0});
 }
 
 varve_entity varve_stack_split(varve_world *world, varve_entity source, int64_t amount) {
-    pile old;
+    stack_copy old;
     if (varve_world_begin(world, "split a stack") != VARVE_OK ||
-        read_sound_pile(world, source, &old) != VARVE_OK || check_split(world, &old, amount) != VARVE_OK) {
+        read_valid_stack(world, source, &old) != VARVE_OK || check_split(world, &old, amount) != VARVE_OK) {
         return 0;
     }
-    const pile made = {varve_world_instantiate(world, old.value.prefab, varve_parent(world, source),
-                                               varve_next_sibling(world, source)),
-                       {0, old.value.maximum, old.value.prefab}};
+    const stack_copy made = {varve_world_instantiate(world, old.value.prefab, varve_parent(world, source),
+                                                     varve_next_sibling(world, source)),
+                             {0, old.value.maximum, old.value.prefab}};
     if (!made.entity) {
         varve_world_end(world, VARVE_OK);
         return 0;

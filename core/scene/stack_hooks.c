@@ -121,7 +121,7 @@ static varve_component first_ruled(const varve_world *world, const stack_hooks *
                                            : (varve_component){0};
 }
 
-varve_component varve_stack_objector(const varve_world *world, varve_entity stack, varve_entity other) {
+varve_component varve_stack_refusing_type(const varve_world *world, varve_entity stack, varve_entity other) {
     const stack_hooks *hooks = hooks_of(world);
     varve_host *host = (varve_host *)&world->storage.host; /* only to mark it busy, which any thread may */
     varve_component type = first_ruled(world, hooks, stack);
@@ -214,6 +214,7 @@ void varve_stack_tell_listeners(varve_stack_change change) {
         return;
     }
     change.commands = change.world->reactions;
+    assert(!hooks->defers_removal); /* a listener can change no stack */
     hooks->defers_removal = true;
     varve_host_enter(varve_world_host(change.world));
     /* By index and by value, since a callback may add listeners and so move the list. */
@@ -238,7 +239,7 @@ static uint32_t build_of_listener(const void *entry) {
     return ((const listener_entry *)entry)->build;
 }
 
-void varve_stack_hand_over(varve_world *world, varve_build_pair builds) {
+void varve_stack_hooks_reload(varve_world *world, varve_build_pair builds) {
     stack_hooks *hooks = hooks_of(world);
     if (hooks) {
         VARVE_HAND_OVER(&hooks->listeners, build_of_listener, builds);

@@ -4,19 +4,19 @@
 static const char purpose[] = "the scene";
 
 void varve_scene_note(varve_scene *scene, varve_entity entity, uint32_t notes) {
-    varve_settling *work = &scene->settling;
+    varve_sync_state *work = &scene->sync;
     if (work->notes.count > 0 && work->notes.items[work->notes.count - 1].entity == entity) {
         work->notes.items[work->notes.count - 1].notes |= notes;
         return;
     }
-    /* Nobody need hear of a failure that is made up for. */
+    /* Do not report a failed allocation, since a full sync makes up for it. */
     varve_memory *memory = varve_scene_memory(scene);
     varve_host *host = memory->host;
     memory->host = NULL;
-    if (!work->is_behind && VARVE_RESERVE(memory, &work->notes, work->notes.count + 1, purpose)) {
-        work->notes.items[work->notes.count++] = (varve_reminder){entity, notes};
+    if (!work->needs_full_sync && VARVE_RESERVE(memory, &work->notes, work->notes.count + 1, purpose)) {
+        work->notes.items[work->notes.count++] = (varve_sync_note){entity, notes};
     } else {
-        work->is_behind = true;
+        work->needs_full_sync = true;
     }
     memory->host = host;
 }
@@ -27,14 +27,14 @@ static void *index_as_value(size_t index) {
     return (void *)(uintptr_t)(index + 1);
 }
 
-static varve_visit *find_visit(const varve_settling *work, varve_entity entity) {
+static varve_visit *find_visit(const varve_sync_state *work, varve_entity entity) {
     const uintptr_t value = (uintptr_t)varve_map_next(&work->visit_of, entity, &(size_t){0});
     return value ? &work->visits.items[value - 1] : NULL;
 }
 
-/* It lasts until the next is opened. NULL after reporting. */
+/* Finds or adds an entity's visit. The pointer is valid until the next is added. NULL after reporting. */
 static varve_visit *open_visit(varve_scene *scene, varve_entity entity, uint32_t notes) {
-    varve_settling *work = &scene->settling;
+    varve_sync_state *work = &scene->sync;
     varve_visit *visit = find_visit(work, entity);
     if (!visit) {
         if (!VARVE_RESERVE(varve_scene_memory(scene), &work->visits, work->visits.count + 1, purpose) ||
@@ -49,7 +49,7 @@ static varve_visit *open_visit(varve_scene *scene, varve_entity entity, uint32_t
     return visit;
 }
 
-static void close_visits(varve_settling *work) {
+static void close_visits(varve_sync_state *work) {
     for (size_t i = 0; i < work->visits.count; i++) {
         varve_map_remove(&work->visit_of, work->visits.items[i].entity, index_as_value(i));
     }
@@ -87,9 +87,9 @@ static bool has_behaviour(const varve_scene *scene, const varve_table *table) {
     return false;
 }
 
-/* The root, and those under it that have a behaviour. Only a walk can put them in order, and it ends at the
- * last of them. */
-static bool visit_actors(varve_scene *scene) {
+/* Visits the root, and its descendants that have a behaviour. They must be in hierarchy order, so this walks
+ * the tree, and stops at the last of them. */
+static bool visit_behaviour_owners(varve_scene *scene) {
     const varve_storage *storage = &scene->world->storage;
     const varve_table_list *list = &storage->registry.items[scene->in_scene.id].tables;
     size_t left = 0;
@@ -115,18 +115,18 @@ static bool visit_actors(varve_scene *scene) {
 }
 
 static bool visit_noted(varve_scene *scene) {
-    const varve_settling *work = &scene->settling;
-    if (!work->is_behind && work->notes.count == 1 && work->notes.items[0].entity == scene->root &&
+    const varve_sync_state *work = &scene->sync;
+    if (!work->needs_full_sync && work->notes.count == 1 && work->notes.items[0].entity == scene->root &&
         work->notes.items[0].notes == VARVE_NOTED_STAGES) {
-        return visit_actors(scene);
+        return visit_behaviour_owners(scene);
     }
     for (size_t i = 0; i < work->notes.count; i++) {
-        const varve_reminder note = work->notes.items[i];
+        const varve_sync_note note = work->notes.items[i];
         if (varve_is_alive(scene->world, note.entity) && !open_visit(scene, note.entity, note.notes)) {
             return false;
         }
     }
-    return !work->is_behind || visit_everything(scene);
+    return !work->needs_full_sync || visit_everything(scene);
 }
 
 /* ---- The root ---- */
@@ -150,7 +150,7 @@ void varve_scene_find_root(varve_scene *scene) {
     }
 }
 
-/* The root stays the root while it has the marker. A copy of it, or the root before it, loses its own. */
+/* Removes SceneRoot from every entity but the root: from a clone of the root, or the previous root. */
 static bool unmark_others(varve_scene *scene) {
     for (varve_entity other; scene->root && (other = find_marked(scene, scene->root));) {
         if (!open_visit(scene, other, VARVE_NOTED_SUBTREE) ||
@@ -164,13 +164,14 @@ static bool unmark_others(varve_scene *scene) {
 /* ---- Deciding who belongs ---- */
 
 static bool seems_to_belong(const varve_scene *scene, varve_entity entity) {
-    const varve_visit *visit = find_visit(&scene->settling, entity);
+    const varve_visit *visit = find_visit(&scene->sync, entity);
     return visit && visit->place ? visit->belongs : varve_has(scene->world, entity, scene->in_scene);
 }
 
-/* An entity may be decided again, if one far above it turns out to have come or gone in the same call. */
+/* Decides whether `top` and its affected descendants belong to the scene. An entity may be decided twice, if
+ * a distant ancestor turns out to have entered or left in the same call. */
 static bool decide_subtree(varve_scene *scene, varve_entity top) {
-    varve_settling *work = &scene->settling;
+    varve_sync_state *work = &scene->sync;
     const varve_world *world = scene->world;
     size_t whole_below = SIZE_MAX; /* the depth of an entity whose whole subtree is to be seen */
     for (varve_walk walk = varve_walk_from(world, top); varve_walk_next(&walk);) {
@@ -197,7 +198,7 @@ static bool decide_subtree(varve_scene *scene, varve_entity top) {
 
 /* Decides a visit, after those of its nearest ancestors that are still to be decided. */
 static bool decide_from_above(varve_scene *scene, size_t index) {
-    varve_settling *work = &scene->settling;
+    varve_sync_state *work = &scene->sync;
     for (varve_visit *above;
          (above = find_visit(work, varve_parent(scene->world, work->visits.items[index].entity))) &&
          !above->place;
@@ -214,7 +215,7 @@ static bool decide_from_above(varve_scene *scene, size_t index) {
 }
 
 static bool decide(varve_scene *scene) {
-    varve_settling *work = &scene->settling;
+    varve_sync_state *work = &scene->sync;
     for (size_t i = 0; i < work->visits.count; i++) {
         if (!work->visits.items[i].place && !decide_from_above(scene, i)) {
             return false;
@@ -233,7 +234,8 @@ static bool decide(varve_scene *scene) {
 /* ---- The passes ---- */
 
 static const varve_visit *visit_at(const varve_scene *scene, size_t place) {
-    return &scene->settling.visits.items[scene->settling.order.items[place]];
+    assert(place < scene->sync.order.count);
+    return &scene->sync.visits.items[scene->sync.order.items[place]];
 }
 
 static varve_stage_of_life stage_for(const varve_scene *scene, const varve_visit *visit) {
@@ -241,7 +243,7 @@ static varve_stage_of_life stage_for(const varve_scene *scene, const varve_visit
 }
 
 static void run_endings(varve_scene *scene, varve_stage_of_life stage) {
-    for (size_t i = scene->settling.order.count; i-- > 0;) {
+    for (size_t i = scene->sync.order.count; i-- > 0;) {
         if (stage_for(scene, visit_at(scene, i)) < stage) {
             varve_lives_lower(scene, visit_at(scene, i)->entity, stage);
         }
@@ -249,16 +251,16 @@ static void run_endings(varve_scene *scene, varve_stage_of_life stage) {
 }
 
 static void run_beginnings(varve_scene *scene, varve_stage_of_life stage) {
-    for (size_t i = 0; i < scene->settling.order.count; i++) {
+    for (size_t i = 0; i < scene->sync.order.count; i++) {
         if (stage_for(scene, visit_at(scene, i)) >= stage) {
             varve_lives_raise(scene, visit_at(scene, i)->entity, stage);
         }
     }
 }
 
-/* Gives an entity the lives that it should have and no others, and takes a tag that it should not have. */
+/* Adds the lives that an entity lacks, and removes any life or InScene tag that it should not have. */
 static bool reshape(varve_scene *scene, const varve_visit *visit, bool copies_keep_tags) {
-    varve_settling *work = &scene->settling;
+    varve_sync_state *work = &scene->sync;
     varve_world *world = scene->world;
     const varve_table *table = varve_table_at(&world->storage, varve_world_locate(world, visit->entity));
     if (!VARVE_RESERVE(varve_scene_memory(scene), &work->gains, table->column_count, purpose) ||
@@ -282,6 +284,7 @@ static bool reshape(varve_scene *scene, const varve_visit *visit, bool copies_ke
         (!visit->belongs || ((visit->notes & VARVE_NOTED_COPY) && !copies_keep_tags))) {
         work->losses.items[losses++] = scene->in_scene;
     }
+    assert(gains <= work->gains.capacity && losses <= work->losses.capacity);
     return gains + losses == 0 || varve_reshape(world, visit->entity, work->gains.items, gains,
                                                 work->losses.items, losses) == VARVE_OK;
 }
@@ -291,12 +294,13 @@ static bool tag(varve_scene *scene, const varve_visit *visit) {
            varve_add(scene->world, visit->entity, scene->in_scene, NULL) == VARVE_OK;
 }
 
-/* When a whole world has arrived, its rows stay in their order, and so its checksum stays too. */
+/* If the whole world was replaced, copies keep their tags, so that no row moves and the checksum stays the
+ * same. */
 static bool run_passes(varve_scene *scene, bool is_whole_world) {
-    const size_t count = scene->settling.order.count;
+    const size_t count = scene->sync.order.count;
     run_endings(scene, VARVE_LIFE_SIMULATING);
     run_endings(scene, VARVE_LIFE_ADDED);
-    for (size_t i = 0; i < count && !scene->is_replacing; i++) {
+    for (size_t i = 0; i < count && !scene->is_replacing_contents; i++) {
         if (!reshape(scene, visit_at(scene, i), is_whole_world)) {
             return false;
         }
@@ -309,27 +313,27 @@ static bool run_passes(varve_scene *scene, bool is_whole_world) {
     }
     run_beginnings(scene, VARVE_LIFE_SIMULATING);
     for (size_t i = 0; i < count; i++) {
-        varve_lives_arrive(scene, visit_at(scene, i)->entity);
+        varve_lives_finish_resuming(scene, visit_at(scene, i)->entity);
     }
     return true;
 }
 
-/* ---- The whole ---- */
+/* ---- The sync ---- */
 
 void varve_scene_resume_lives(varve_scene *scene, const varve_behaviour *behaviour) {
     const varve_table_list *list = &scene->world->storage.registry.items[behaviour->life.id].tables;
     for (size_t i = 0; i < list->count; i++) {
         const varve_table *table = varve_table_list_read(list)[i];
         for (uint32_t row = 0; row < table->rows.count; row++) {
-            varve_life_set_back(varve_life_mut(scene, varve_table_entity(table, row), behaviour),
-                                VARVE_LIFE_OUTSIDE);
-            scene->settling.is_behind = true;
+            varve_life_prepare_resume(varve_life_mut(scene, varve_table_entity(table, row), behaviour),
+                                      VARVE_LIFE_OUTSIDE);
+            scene->sync.needs_full_sync = true;
         }
     }
 }
 
 varve_status varve_scene_sync(varve_scene *scene) {
-    varve_settling *work = &scene->settling;
+    varve_sync_state *work = &scene->sync;
     varve_world *world = scene->world;
     const bool is_whole_world = work->epoch != world->epoch;
     work->epoch = world->epoch;
@@ -339,18 +343,19 @@ varve_status varve_scene_sync(varve_scene *scene) {
             varve_scene_resume_lives(scene, scene->behaviours.ranked.items[i]);
         }
         work->is_swapped = false;
-        work->is_behind = true;
+        work->needs_full_sync = true;
     }
-    if (work->notes.count == 0 && !work->is_behind) {
+    if (work->notes.count == 0 && !work->needs_full_sync) {
         return VARVE_OK;
     }
+    assert(work->visits.count == 0); /* a sync never nests */
     const bool was_held = scene->hooks.is_held;
     scene->hooks.is_held = true;
-    work->is_behind =
+    work->needs_full_sync =
         !(visit_noted(scene) && unmark_others(scene) && decide(scene) && run_passes(scene, is_whole_world));
     scene->hooks.is_held = was_held;
     close_visits(work);
-    if (work->is_behind) {
+    if (work->needs_full_sync) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_PARTIAL,
                           "the scene is not up to date until the next structural call: %s",
                           varve_last_error(world)->message);
@@ -358,10 +363,10 @@ varve_status varve_scene_sync(varve_scene *scene) {
     return VARVE_OK;
 }
 
-void varve_settling_release(varve_scene *scene) {
-    varve_settling *work = &scene->settling;
+void varve_scene_sync_release(varve_scene *scene) {
+    varve_sync_state *work = &scene->sync;
     varve_memory *memory = varve_scene_memory(scene);
-    work->is_behind |= work->notes.count > 0;
+    work->needs_full_sync |= work->notes.count > 0;
     VARVE_DISCARD(memory, &work->notes);
     VARVE_DISCARD(memory, &work->visits);
     VARVE_DISCARD(memory, &work->order);

@@ -36,8 +36,9 @@ static varve_task task_for(varve_scene *scene, const varve_hook *hook, varve_wai
                         .event = wait.event.id ? event_key(world, wait.event) : 0};
 }
 
-/* The life says that it waits until the step has returned, so a copy made meanwhile takes that step too. */
+/* The life keeps its old wait until the step returns, so a clone made during the step runs that step too. */
 static void run_step(varve_scene *scene, const varve_behaviour *behaviour, varve_hook hook) {
+    assert(varve_life_stage(varve_life_of(scene, hook.entity, behaviour)) == VARVE_LIFE_SIMULATING);
     const uint64_t epoch = scene->world->epoch;
     varve_running_task running = {hook.entity, behaviour, false, scene->running};
     hook.step = varve_life_of(scene, hook.entity, behaviour)->task.step;
@@ -64,20 +65,20 @@ void varve_task_offer_event(varve_scene *scene, const varve_behaviour *behaviour
     }
 }
 
-static varve_hook hook_in_frame(const varve_context *context, varve_appointment appointment) {
-    varve_hook hook = varve_life_hook(context->user, appointment.entity, appointment.behaviour);
+static varve_hook hook_in_frame(const varve_context *context, varve_task_entry entry) {
+    varve_hook hook = varve_life_hook(context->user, entry.entity, entry.behaviour);
     hook.delta = context->delta;
     return hook;
 }
 
-/* A hook that clears or restores the world ends the round, here and for ticks. */
+/* If a hook clears or restores the world, the remaining tasks do not run. Ticks stop likewise. */
 static varve_verdict run_tasks(varve_context *context) {
     varve_scene *scene = context->user;
     const varve_clock clock = varve_schedule_clock(scene->world);
-    const varve_appointments *due = varve_task_queue_due(scene, &clock);
+    const varve_task_entries *due = varve_task_queue_due(scene, &clock);
     const uint64_t epoch = scene->world->epoch;
     for (size_t i = 0; due && i < due->count && scene->world->epoch == epoch; i++) {
-        const varve_appointment next = due->items[i];
+        const varve_task_entry next = due->items[i];
         if (varve_task_is_due(varve_life_of(scene, next.entity, next.behaviour), &clock)) {
             run_step(scene, next.behaviour, hook_in_frame(context, next));
             varve_life_apply_commands(scene);
@@ -108,10 +109,10 @@ static tick_hook *hook_for(const varve_behaviour *behaviour, varve_physics_tick 
 
 static varve_verdict run_ticks(varve_context *context, varve_physics_tick tick) {
     varve_scene *scene = context->user;
-    const varve_appointments *subscribers = varve_task_queue_subscribers(scene, number_of(tick));
+    const varve_task_entries *subscribers = varve_task_queue_subscribers(scene, number_of(tick));
     const uint64_t epoch = scene->world->epoch;
     for (size_t i = 0; subscribers && i < subscribers->count && scene->world->epoch == epoch; i++) {
-        const varve_appointment next = subscribers->items[i];
+        const varve_task_entry next = subscribers->items[i];
         const varve_hook hook = hook_in_frame(context, next);
         if (varve_life_ticks(varve_life_of(scene, next.entity, next.behaviour), number_of(tick)) &&
             hook_for(next.behaviour, tick) && varve_hook_get(&hook)) {

@@ -14,8 +14,9 @@ static inline bool varve_task_is_due(const varve_life *life, const varve_clock *
             (life->task.due_time > 0 && life->task.due_time <= clock->time + VARVE_TIME_TOLERANCE));
 }
 
-/* Ticks are numbered from 0 inside. */
+/* Whether the life is subscribed to a tick. `tick` is 0 for pre-physics, and 1 for post-physics. */
 static inline bool varve_life_ticks(const varve_life *life, size_t tick) {
+    assert(tick < VARVE_TICK_COUNT);
     return varve_life_stage(life) == VARVE_LIFE_SIMULATING && life->subscribed[tick];
 }
 

@@ -10,7 +10,7 @@
 static const char purpose[] = "a module";
 
 typedef struct module_entry {
-    varve_label name;
+    varve_short_name name;
     uint32_t build; /* one that was unloaded has an empty build */
     bool is_loaded;
 } module_entry;
@@ -46,43 +46,44 @@ bool varve_module_is_loaded(const varve_world *world, const char *name) {
 
 /* ---- The set-up ---- */
 
-/* Stands in for the world's error callback, since a set-up need not check its calls. */
-typedef struct witness {
+/* Wraps the world's error callback to keep the first error, since a set-up need not check its calls. */
+typedef struct error_recorder {
     void (*on_error)(const varve_error *error, void *user);
     void *user;
     varve_error first;
-} witness;
+} error_recorder;
 
-static void hear(const varve_error *error, void *user) {
-    witness *heard = user;
-    if (heard->first.status == VARVE_OK) {
-        heard->first = *error;
+static void record_error(const varve_error *error, void *user) {
+    error_recorder *recorder = user;
+    if (recorder->first.status == VARVE_OK) {
+        recorder->first = *error;
     }
-    if (heard->on_error) {
-        heard->on_error(error, heard->user);
+    if (recorder->on_error) {
+        recorder->on_error(error, recorder->user);
     }
 }
 
 static varve_status run_setup(varve_reload *reload, const varve_module_desc *desc) {
     varve_world *world = reload->world;
     varve_host *host = varve_world_host(world);
-    witness heard = {.on_error = host->on_error, .user = host->user};
-    host->on_error = hear;
-    host->user = &heard;
+    error_recorder recorder = {.on_error = host->on_error, .user = host->user};
+    host->on_error = record_error;
+    host->user = &recorder;
     varve_setup_resume(world, &reload->setup);
-    const bool is_willing = desc->setup(world, desc->user);
+    const bool succeeded = desc->setup(world, desc->user);
     varve_setup_pause(world);
-    host->on_error = heard.on_error;
-    host->user = heard.user;
-    if (heard.first.status != VARVE_OK) {
+    assert(!varve_host_is_busy(host));
+    host->on_error = recorder.on_error;
+    host->user = recorder.user;
+    if (recorder.first.status != VARVE_OK) {
         /* To the caller, VARVE_ERR_PARTIAL would say that the module was loaded. */
         const varve_status status =
-            varve_took_effect(heard.first.status) ? VARVE_ERR_BUSY : heard.first.status;
-        return VARVE_FAIL(host, status, "cannot load module '%s': %s", reload->name, heard.first.message);
+            varve_took_effect(recorder.first.status) ? VARVE_ERR_BUSY : recorder.first.status;
+        return VARVE_FAIL(host, status, "cannot load module '%s': %s", reload->name, recorder.first.message);
     }
-    return is_willing ? VARVE_OK
-                      : VARVE_FAIL(host, VARVE_ERR_ARGUMENT,
-                                   "cannot load module '%s': its set-up returned false", reload->name);
+    return succeeded ? VARVE_OK
+                     : VARVE_FAIL(host, VARVE_ERR_ARGUMENT,
+                                  "cannot load module '%s': its set-up returned false", reload->name);
 }
 
 /* ---- Loading ---- */
@@ -90,15 +91,15 @@ static varve_status run_setup(varve_reload *reload, const varve_module_desc *des
 static void keep_new_code(varve_world *world, varve_build_pair builds) {
     varve_schedule_keep_drafts(world, builds);
     varve_observers_hand_over(world, builds);
-    varve_stack_hand_over(world, builds);
-    varve_behaviours_hand_over(varve_scene_of(world), builds);
+    varve_stack_hooks_reload(world, builds);
+    varve_behaviours_reload(varve_scene_of(world), builds);
 }
 
 static void drop_new_code(varve_world *world, varve_build_pair builds) {
     const varve_build_pair withdrawal = {builds.arriving, VARVE_NO_BUILD};
     varve_schedule_drop_drafts(world, builds);
     varve_observers_hand_over(world, withdrawal);
-    varve_stack_hand_over(world, withdrawal);
+    varve_stack_hooks_reload(world, withdrawal);
     varve_behaviours_drop_drafts(varve_scene_of(world));
 }
 
@@ -133,8 +134,9 @@ static varve_status load(varve_world *world, const varve_module_desc *desc, varv
     }
     const varve_status status = replace_build(world, desc, builds, report);
     if (status == VARVE_OK) {
+        assert(entry || modules->entries.count < modules->entries.capacity);
         entry = entry ? entry : &modules->entries.items[modules->entries.count++];
-        varve_label_assign(entry->name, desc->name);
+        varve_short_name_assign(entry->name, desc->name);
         entry->build = ++modules->last_build;
         entry->is_loaded = desc->setup != NULL;
     }
@@ -150,14 +152,14 @@ varve_status varve_module_load(varve_world *world, const varve_module_desc *desc
     if (!desc || !desc->setup) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT, "a module needs a set-up function");
     }
-    status = varve_label_check(varve_world_host(world), desc->name, "module");
+    status = varve_short_name_check(varve_world_host(world), desc->name, "module");
     return status == VARVE_OK ? load(world, desc, report) : status;
 }
 
 varve_status varve_module_unload(varve_world *world, const char *name) {
     varve_status status = varve_scene_begin_between_frames(world, "unload a module");
     if (status != VARVE_OK ||
-        (status = varve_label_check(varve_world_host(world), name, "module")) != VARVE_OK) {
+        (status = varve_short_name_check(varve_world_host(world), name, "module")) != VARVE_OK) {
         return status;
     }
     if (!varve_module_is_loaded(world, name)) {

@@ -1,4 +1,4 @@
-/* All that stands in the way of a reload, short of a value that does not fit. */
+/* The reasons to refuse a reload that are known before any value is converted. */
 #include "core/frame/events.h"
 #include "core/world/commands.h"
 #include "serialize/module/reload.h"
@@ -13,7 +13,7 @@ static varve_status refuse(const varve_reload *reload, varve_status status, cons
 
 /* ---- What others hold ---- */
 
-/* Whether it counts more records than this world's: the type's and its twins'. */
+/* Whether anything uses the lease besides this world's records of the type and its twins. */
 static bool is_lent(const varve_reload *reload, const varve_lease *lease) {
     uint32_t records = 0;
     for (size_t i = 0; i < reload->retypes.count; i++) {
@@ -57,7 +57,7 @@ static bool has_events(const varve_world *world, const varve_type *type) {
     return queue && queue->events.count > 0;
 }
 
-static const char *find_misfit(const varve_reload *reload, const varve_retype *retype) {
+static const char *find_migration_obstacle(const varve_reload *reload, const varve_retype *retype) {
     const varve_component_desc *old = &retype->old->desc, *next = &retype->next->desc;
     if (old->base && next->base ? strcmp(old->base, next->base) != 0 : old->base != next->base) {
         return "cannot change its base";
@@ -108,10 +108,10 @@ varve_status varve_reload_check(varve_reload *reload) {
     for (size_t i = 0; status == VARVE_OK && i < reload->retypes.count; i++) {
         const varve_retype *retype = &reload->retypes.items[i];
         const char *holder = find_holder(reload, retype),
-                   *misfit = holder ? NULL : find_misfit(reload, retype);
-        if (holder || misfit) {
+                   *obstacle = holder ? NULL : find_migration_obstacle(reload, retype);
+        if (holder || obstacle) {
             status = refuse(reload, holder ? VARVE_ERR_BUSY : VARVE_ERR_MISMATCH, retype->old,
-                            holder ? holder : misfit);
+                            holder ? holder : obstacle);
         }
     }
     return status;

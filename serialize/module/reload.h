@@ -1,21 +1,22 @@
 /* One load of a module, from its set-up to its commit.
  *
- * Every type of the leaving build gets a new record under its old id, whether or not it has changed, so that
- * snapshots go on reading the old one. While values are converted the registry has the new records, and the
- * tables, sparse sets and resources still have the old. Nothing that can be seen changes before the commit,
- * which cannot fail. */
+ * Every type of the old build gets a new varve_type record under the same id, even if it has not changed, so
+ * that snapshots can keep the old record. While values are converted, the registry has the new records, and
+ * the tables, sparse sets and resources still have the old. Nothing visible changes before the commit, which
+ * cannot fail. */
 #ifndef VARVE_SERIALIZE_MODULE_RELOAD_H
 #define VARVE_SERIALIZE_MODULE_RELOAD_H
 
 #include "serialize/content/binding.h"
 
-/* What a type's new record asks of its values. Each asks more than the one before. */
+/* What must happen to a type's values, from the least work to the most. */
 typedef enum varve_type_change {
-    VARVE_TYPE_REBOUND,   /* nothing: they stay where they are */
-    VARVE_TYPE_RELAID,    /* they keep their bytes, under other flags or another version */
-    VARVE_TYPE_CONVERTED, /* they are made anew, as a file's are */
+    VARVE_TYPE_SAME_LAYOUT, /* nothing: they stay where they are */
+    VARVE_TYPE_NEW_FLAGS,   /* they keep their bytes, but the flags or version differ */
+    VARVE_TYPE_CONVERTED,   /* they are converted, as when loading a file */
 } varve_type_change;
 
+/* The replacement of one type's record. */
 typedef struct varve_retype {
     varve_type *old;
     varve_type *next; /* referenced */
@@ -53,8 +54,8 @@ typedef struct varve_reload {
 /* Lists a retype for each of the leaving build's types, and for their twins and queues. */
 varve_status varve_reload_list_types(varve_reload *reload);
 
-/* Ends the list, and with it the records that are not registered. Unless `committed`, it also takes back the
- * types that the set-up added. */
+/* Frees the list of retypes, and releases the records that are not registered. Unless `committed`, it also
+ * unregisters the types that the set-up added. */
 void varve_reload_close_types(varve_reload *reload, bool committed);
 
 /* ---- refusals.c ---- */
@@ -64,7 +65,7 @@ varve_status varve_reload_check(varve_reload *reload);
 
 /* ---- values.c ---- */
 
-/* Registers the new records and brings all values into line with them, or changes nothing. */
+/* Registers the new records and converts all values to them. If it fails, it changes nothing. */
 varve_status varve_reload_values(varve_reload *reload, varve_file_report *report);
 
 #endif

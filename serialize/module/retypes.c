@@ -22,7 +22,7 @@ static varve_type_change change_between(const varve_type *old, const varve_type 
     if (!is_laid_out_alike(old, next) || b->version < a->version || (b->version > a->version && b->migrate)) {
         return VARVE_TYPE_CONVERTED;
     }
-    return a->flags != b->flags || a->version != b->version ? VARVE_TYPE_RELAID : VARVE_TYPE_REBOUND;
+    return a->flags != b->flags || a->version != b->version ? VARVE_TYPE_NEW_FLAGS : VARVE_TYPE_SAME_LAYOUT;
 }
 
 /* Takes over a reference to `next`. `source` is the retype that this one follows from, or zeros. */
@@ -33,6 +33,7 @@ static varve_status add(varve_reload *reload, varve_type *next, const varve_rety
         return VARVE_ERR_MEMORY;
     }
     varve_type *old = storage->registry.items[next->id].type;
+    assert(old && old != next);
     const varve_type_change change = change_between(old, next);
     reload->retypes.items[reload->retypes.count++] = (varve_retype){
         .old = old,
@@ -114,12 +115,13 @@ varve_status varve_reload_list_types(varve_reload *reload) {
     return status;
 }
 
-/* None of these has had a value or a table. A twin or a queue may be older than its type, and then stays. */
-static void take_back(varve_reload *reload, varve_component component) {
+/* Unregisters a type that the set-up added, with its twin and its queue unless those are older. None of them
+ * has had a value or a table. */
+static void unregister_new_type(varve_reload *reload, varve_component component) {
     if (component.id >= reload->setup.first_new_id) {
         const varve_type *queue = varve_queue_type(reload->world, component);
-        take_back(reload, (varve_component){queue ? queue->id : 0});
-        take_back(reload, varve_detached_type(reload->world, component));
+        unregister_new_type(reload, (varve_component){queue ? queue->id : 0});
+        unregister_new_type(reload, varve_detached_type(reload->world, component));
         varve_storage_unregister(&reload->world->storage, component.id);
     }
 }
@@ -140,7 +142,7 @@ void varve_reload_close_types(varve_reload *reload, bool committed) {
     for (uint32_t id = reload->setup.first_new_id; !committed && id < storage->registry.count; id++) {
         const varve_type *type = storage->registry.items[id].type;
         if (type && type->module == reload->setup.module) {
-            take_back(reload, (varve_component){id});
+            unregister_new_type(reload, (varve_component){id});
         }
     }
 }

@@ -1,5 +1,5 @@
-/* Bringing a world's values into line with the new records of their types. A table in which a layout changes
- * is succeeded by a new one. The two stand side by side, with the new one empty, until the commit. */
+/* Converting a world's values to the new records of their types. A table in which a layout changes is
+ * replaced by a new one. Both exist until the commit, with the new one empty. */
 #include "serialize/module/reload.h"
 #include "serialize/snapshot/snapshot.h"
 #include "storage/rows.h"
@@ -140,7 +140,7 @@ static varve_status reserve_table(varve_reload *reload, varve_table_move *move) 
 static bool needs_successor(const varve_reload *reload, const varve_table *table) {
     for (uint32_t column = 1; column < table->column_count; column++) {
         const varve_retype *retype = retype_at(reload, table, column);
-        if (retype && (retype->change != VARVE_TYPE_REBOUND || table->archetype->saved_count > 0)) {
+        if (retype && (retype->change != VARVE_TYPE_SAME_LAYOUT || table->archetype->saved_count > 0)) {
             return true;
         }
     }
@@ -162,6 +162,7 @@ static varve_status reserve(varve_reload *reload) {
     varve_table *const *tables = varve_table_list_read(&storage->tables);
     for (size_t i = 0; status == VARVE_OK && i < storage->tables.count; i++) {
         if (needs_successor(reload, tables[i])) {
+            assert(reload->move_count < storage->tables.count);
             reload->moves[reload->move_count++].from = tables[i];
         }
     }
@@ -173,7 +174,7 @@ static varve_status reserve(varve_reload *reload) {
 
 /* ---- Committing, or not ---- */
 
-/* Ends the old tables, or else the new. */
+/* Destroys the old tables if `committed`, and otherwise the new ones. */
 static void sweep(varve_reload *reload, bool committed) {
     varve_storage_release_reserved(&reload->world->storage);
     for (size_t i = 0; i < reload->move_count; i++) {
@@ -194,6 +195,7 @@ static void commit_tables(varve_reload *reload) {
                 varve_table_destroy_column(storage, move->from, column);
             }
         }
+        assert(move->to ? move->values && move->to->rows.count == 0 : move->from->rows.count == 0);
         if (move->to) {
             varve_table_transplant(storage, move->from, move->to, move->values);
         }
@@ -205,6 +207,7 @@ static void commit_type(varve_world *world, varve_retype *retype) {
     varve_storage *storage = &world->storage;
     const uint32_t id = retype->old->id;
     const varve_registration *registration = &storage->registry.items[id];
+    assert(registration->type == retype->next);
     for (size_t i = 0; i < registration->tables.count; i++) {
         varve_table *table = registration->tables.items[i];
         table->types[varve_table_column(table, id)->index] = retype->next;

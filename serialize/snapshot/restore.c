@@ -23,10 +23,12 @@ bool varve_restore_match(varve_restore *restore, const varve_type *saved) {
     return type && varve_type_match(varve_world_host(restore->world), type, saved, VARVE_LOCAL) == VARVE_OK;
 }
 
-/* Finds out whether the snapshot is foreign, and gives the world the base that goes with that. */
+/* Decides whether the snapshot is foreign, and checks that the world can take it. Sets the world's base to
+ * the snapshot, or to none if that is foreign. */
 static bool match(varve_restore *restore, varve_store *store) {
     const uint32_t max_slot = restore->world->storage.index.max_slot;
     if (!restore->is_foreign) {
+        assert(store && restore->snapshot->store == store);
         restore->base = restore->snapshot;
         varve_store_rebase(store, restore->base);
     }
@@ -99,7 +101,7 @@ static varve_status restore_world(varve_restore *restore, varve_store *store, ui
     if (status != VARVE_OK) {
         return status;
     }
-    /* Once observers have heard that something goes, it must. */
+    /* Once observers have been told of removals, the restore can no longer be cancelled. */
     varve_restore_announce(restore, restore->farewells);
     if (restore->notifies && restore->farewells && !varve_boxes_replan(restore)) {
         status = VARVE_FAIL(varve_world_host(world), VARVE_ERR_PARTIAL,

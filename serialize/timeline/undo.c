@@ -5,7 +5,7 @@
 struct varve_undo_stack {
     varve_ring ring;
     size_t current;    /* the entry that the world was last brought to, or saved as */
-    uint64_t checksum; /* of the world just after that, with whatever observers made of it */
+    uint64_t checksum; /* of the world just after that, including any changes by observers */
     uint64_t last_id;
 };
 
@@ -17,14 +17,16 @@ static varve_host *host_of(const varve_undo_stack *stack) {
     return stack->ring.store->memory.host;
 }
 
-/* Handles to come are left out, since undoing retires some and so does the end of play mode. */
+/* Leaves out the id allocator's state, which undoing and stopping play both change. */
 static uint64_t checksum_now(const varve_undo_stack *stack) {
     return varve_checksum(stack->ring.store->world, VARVE_CHECKSUM_PRESENT);
 }
 
 /* ---- Making steps ---- */
 
+/* Keeps the first `kept` states, and appends the world as it is. */
 static varve_status save_state(varve_undo_stack *stack, size_t kept, const char *label) {
+    assert(kept <= stack->ring.count);
     if (!label) {
         return VARVE_FAIL(host_of(stack), VARVE_ERR_ARGUMENT, "an undo step's label is NULL");
     }
@@ -88,6 +90,7 @@ bool varve_undo_has_edits(varve_undo_stack *stack) {
 }
 
 static varve_status restore_state(varve_undo_stack *stack, size_t index, uint32_t flags) {
+    assert(index < stack->ring.count);
     const varve_status status = varve_snapshot_restore(
         stack->ring.store->world, varve_ring_at(&stack->ring, index)->snapshot, flags | VARVE_RESTORE_RETIRE);
     if (varve_took_effect(status)) {

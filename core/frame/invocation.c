@@ -1,34 +1,35 @@
-/* Tasks: calling a system, what it can do through its context, and handing on what it gave out. */
+/* Invocations: calling a system, the calls that it makes through its context, and applying the results. */
 #include "core/frame/system.h"
 
 static const char purpose[] = "a system's events and counters";
 
 typedef struct count {
-    varve_label name;
+    varve_short_name name;
     int64_t amount;
 } count;
 
-typedef struct task {
+typedef struct invocation {
     varve_work work;
     varve_context context;
     uint32_t verdicts;
-    varve_span span;
-    varve_memory memory; /* its own count, since it grows on a worker */
+    varve_timing timing;
+    varve_memory memory; /* counted apart from the world's, since it grows on a worker */
     VARVE_VECTOR(char) outboxes[VARVE_MAX_SYSTEM_EVENTS];
     VARVE_VECTOR(count) counts;
-} task;
+} invocation;
 
-static task *task_at(const varve_system *system, size_t index) {
-    return (task *)(void *)system->split.pieces.items[index];
+static invocation *invocation_at(const varve_system *system, size_t index) {
+    assert(index < system->split.pieces.count);
+    return (invocation *)(void *)system->split.pieces.items[index];
 }
 
-static task *task_of(varve_context *context) {
-    return (task *)(void *)((char *)context - offsetof(task, context));
+static invocation *invocation_of(varve_context *context) {
+    return (invocation *)(void *)((char *)context - offsetof(invocation, context));
 }
 
 /* ---- Running ---- */
 
-static void note_verdict(task *self, varve_verdict verdict) {
+static void note_verdict(invocation *self, varve_verdict verdict) {
     if ((uint32_t)verdict & ~(uint32_t)(VARVE_DONE | VARVE_STOP)) {
         varve_host own = {0};
         varve_report(&own, VARVE_ERR_ARGUMENT, "it answered %d, which is no verdict", (int)verdict);
@@ -39,7 +40,7 @@ static void note_verdict(task *self, varve_verdict verdict) {
 }
 
 static void perform(varve_work *work, uint32_t worker) {
-    task *self = (task *)(void *)work;
+    invocation *self = (invocation *)(void *)work;
     const varve_system *system = work->owner;
     self->verdicts = 0;
     self->memory.allocator = work->world->storage.memory.allocator;
@@ -49,7 +50,7 @@ static void perform(varve_work *work, uint32_t worker) {
     self->context.scratch = &system->scratch[worker];
     self->context.worker = worker;
 
-    self->span = varve_span_begin(system->profile, system->zone, worker);
+    self->timing = varve_timing_begin(system->profile, system->zone, worker);
     if (system->desc.run) {
         note_verdict(self, system->desc.run(&self->context));
     }
@@ -57,7 +58,7 @@ static void perform(varve_work *work, uint32_t worker) {
         varve_iter it = work->runs[i];
         note_verdict(self, system->desc.each(&self->context, &it));
     }
-    varve_span_end(system->profile, &self->span);
+    varve_timing_end(system->profile, &self->timing);
 }
 
 static void audit(varve_work *work, const varve_query_head *query, uint32_t id, bool writes) {
@@ -74,42 +75,42 @@ static void audit(varve_work *work, const varve_query_head *query, uint32_t id, 
     }
 }
 
-static const varve_work_kind task_kind = {sizeof(task), perform, audit};
+static const varve_work_kind invocation_kind = {sizeof(invocation), perform, audit};
 
-varve_status varve_system_cut(varve_system *system, uint32_t workers) {
+varve_status varve_system_prepare_invocations(varve_system *system, uint32_t workers) {
     varve_iter it = varve_query_since(system->query, system->context.last_run);
-    return varve_split_cut(system->world, &system->split, &task_kind, system, system->desc.each ? &it : NULL,
-                           workers);
+    return varve_split_cut(system->world, &system->split, &invocation_kind, system,
+                           system->desc.each ? &it : NULL, workers);
 }
 
-typedef struct question {
+typedef struct condition_check {
     varve_work work;
-    bool answer;
-} question;
+    bool holds;
+} condition_check;
 
-static void ask(varve_work *work, uint32_t worker) {
+static void check_condition(varve_work *work, uint32_t worker) {
     (void)worker;
     const varve_system *system = work->owner;
-    ((question *)(void *)work)->answer = system->desc.condition(work->world, system->desc.user);
+    ((condition_check *)(void *)work)->holds = system->desc.condition(work->world, system->desc.user);
 }
 
-bool varve_system_is_willing(varve_system *system, varve_error *cause) {
-    static const varve_work_kind question_kind = {sizeof(question), ask, audit};
+bool varve_system_condition_holds(varve_system *system, varve_error *cause) {
+    static const varve_work_kind condition_kind = {sizeof(condition_check), check_condition, audit};
     cause->status = VARVE_OK;
     if (!system->desc.condition) {
         return true;
     }
-    question asked = {.work = {.kind = &question_kind, .world = system->world, .owner = system}};
-    varve_work_run(system->world, NULL, (varve_work *[]){&asked.work}, 1);
-    *cause = asked.work.error;
-    return asked.answer;
+    condition_check check = {.work = {.kind = &condition_kind, .world = system->world, .owner = system}};
+    varve_work_run(system->world, NULL, (varve_work *[]){&check.work}, 1);
+    *cause = check.work.error;
+    return check.holds;
 }
 
 /* ---- Through the context ---- */
 
 /* Finds an event type among those declared. */
-static bool find_declared(const task *self, const varve_component *list, size_t length, varve_component type,
-                          const char *member, size_t *place) {
+static bool find_declared(const invocation *self, const varve_component *list, size_t length,
+                          varve_component type, const char *member, size_t *place) {
     varve_world *world = self->work.world;
     *place = varve_component_place(list, length, type.id);
     if (varve_world_check_component(world, type) == VARVE_OK && *place == length) {
@@ -123,7 +124,7 @@ varve_events varve_context_receive(varve_context *context, varve_component type)
     if (!context) {
         return (varve_events){0};
     }
-    const task *self = task_of(context);
+    const invocation *self = invocation_of(context);
     const varve_system *system = self->work.owner;
     size_t place;
     if (!find_declared(self, system->desc.receives, system->receive_count, type, "receives", &place)) {
@@ -132,14 +133,14 @@ varve_events varve_context_receive(varve_context *context, varve_component type)
     /* An exclusive system may have closed the queue since its turn began. */
     const varve_type *queue =
         system->desc.exclusive ? varve_queue_type(system->world, type) : system->inbox[place].queue;
-    return varve_queue_span(system->world, queue, system->inbox[place].from, system->inbox[place].to);
+    return varve_queue_range(system->world, queue, system->inbox[place].from, system->inbox[place].to);
 }
 
 varve_status varve_context_send(varve_context *context, varve_component type, const void *event) {
     if (!context) {
         return VARVE_ERR_ARGUMENT;
     }
-    task *self = task_of(context);
+    invocation *self = invocation_of(context);
     const varve_system *system = self->work.owner;
     size_t place;
     if (!find_declared(self, system->desc.sends, system->send_count, type, "sends", &place)) {
@@ -167,7 +168,7 @@ varve_status varve_context_publish(varve_context *context, const char *counter, 
     if (!context) {
         return VARVE_ERR_ARGUMENT;
     }
-    task *self = task_of(context);
+    invocation *self = invocation_of(context);
     for (size_t i = 0; counter && i < self->counts.count; i++) {
         count *known = &self->counts.items[i];
         if (strcmp(known->name, counter) == 0) {
@@ -175,23 +176,23 @@ varve_status varve_context_publish(varve_context *context, const char *counter, 
             return VARVE_OK;
         }
     }
-    const varve_status status = varve_label_check(self->memory.host, counter, "counter");
+    const varve_status status = varve_short_name_check(self->memory.host, counter, "counter");
     if (status != VARVE_OK || !VARVE_RESERVE(&self->memory, &self->counts, self->counts.count + 1, purpose)) {
         return status != VARVE_OK ? status : VARVE_ERR_MEMORY;
     }
     count *added = &self->counts.items[self->counts.count++];
-    varve_label_assign(added->name, counter);
+    varve_short_name_assign(added->name, counter);
     added->amount = amount;
     return VARVE_OK;
 }
 
-/* ---- Settling ---- */
+/* ---- Applying the results ---- */
 
 static varve_entity resolve(varve_entity entity, void *commands) {
     return varve_commands_resolve(commands, entity);
 }
 
-static bool post_events(const varve_system *system, task *self, size_t place) {
+static bool post_events(const varve_system *system, invocation *self, size_t place) {
     const varve_type *sent = system->sent[place];
     char *events = self->outboxes[place].items;
     const size_t length = self->outboxes[place].count / varve_event_size(sent);
@@ -207,22 +208,24 @@ static bool post_events(const varve_system *system, task *self, size_t place) {
     return status == VARVE_OK;
 }
 
-/* Keeps the world's last error as the cause, unless there is one or the call went well. */
+/* If the call failed, keeps the world's last error as the cause, unless there is an earlier one. */
 static void note_outcome(const varve_system *system, bool succeeded, varve_error *cause) {
     if (!succeeded && cause->status == VARVE_OK) {
         *cause = *varve_last_error(system->world);
     }
 }
 
-uint32_t varve_system_collect_verdicts(varve_system *system, varve_error *cause) {
-    /* All commands come before any event, so that events which observers send fall in one place. */
+uint32_t varve_system_apply_results(varve_system *system, varve_error *cause) {
+    assert(!varve_host_is_busy(varve_world_host(system->world)));
+    /* Apply all commands before any event, so that the order of observers' events does not depend on the
+     * split. */
     varve_split_apply(&system->split, cause);
     const varve_error *on_worker = varve_split_error(&system->split);
     *cause = on_worker ? *on_worker : *cause;
 
     uint32_t verdicts = 0;
     for (size_t i = 0; i < system->split.count; i++) {
-        task *self = task_at(system, i);
+        invocation *self = invocation_at(system, i);
         for (size_t place = 0; place < system->send_count; place++) {
             note_outcome(system, post_events(system, self, place), cause);
         }
@@ -233,16 +236,16 @@ uint32_t varve_system_collect_verdicts(varve_system *system, varve_error *cause)
                          cause);
         }
         self->counts.count = 0;
-        note_outcome(system, varve_profile_record(system->profile, &self->span), cause);
+        note_outcome(system, varve_profile_record(system->profile, &self->timing), cause);
         verdicts |= self->verdicts;
     }
     system->split.count = 0;
     return verdicts;
 }
 
-void varve_system_discard_tasks(varve_system *system) {
+void varve_system_discard_invocations(varve_system *system) {
     for (size_t i = 0; i < system->split.pieces.count; i++) {
-        task *self = task_at(system, i);
+        invocation *self = invocation_at(system, i);
         for (size_t place = 0; place < system->send_count; place++) {
             VARVE_DISCARD(&self->memory, &self->outboxes[place]);
         }
