@@ -217,10 +217,8 @@ varve_query *varve_query_cache_find(varve_query_cache *cache, const varve_query_
     if (query && pin && query->pinned) {
         return query;
     }
-    if (storage->host.parallel) {
-        varve_report(
-            &storage->host, VARVE_ERR_BUSY,
-            "cannot make a query from inside a parallel system: call varve_query_get once beforehand");
+    if (varve_host_check_serial(&storage->host, "make a query", "call varve_query_get once beforehand") !=
+        VARVE_OK) {
         return NULL;
     }
     if (!query && !(query = create_query(cache, terms, count, hash))) {
@@ -232,20 +230,25 @@ varve_query *varve_query_cache_find(varve_query_cache *cache, const varve_query_
 }
 
 void varve_query_destroy(varve_query *query) {
+    static const char action[] = "destroy a query";
     if (!query) {
         return;
     }
     varve_query_cache *cache = query->cache;
+    varve_host *host = &cache->storage->host;
     if (query->owners == 0) {
-        varve_report(&cache->storage->host, VARVE_ERR_ARGUMENT,
+        varve_report(host, VARVE_ERR_ARGUMENT,
                      "a query from varve_query_get belongs to its world and cannot be destroyed");
-    } else if (cache->storage->host.parallel) {
-        varve_report(&cache->storage->host, VARVE_ERR_BUSY,
-                     "cannot destroy a query from inside a parallel system");
-    } else if (query->owners == 1 && !query->pinned && varve_is_held(&query->holds)) {
-        varve_report(&cache->storage->host, VARVE_ERR_BUSY,
-                     "cannot destroy a query that varve_each is using");
-    } else if (--query->owners == 0 && !query->pinned) {
+        return;
+    }
+    const bool is_last_owner = query->owners == 1 && !query->pinned;
+    if (varve_host_check_serial(host, action, NULL) != VARVE_OK ||
+        (is_last_owner && varve_busy_check(&query->in_each, host, action, NULL) != VARVE_OK)) {
+        return;
+    }
+    query->owners--;
+    if (is_last_owner) {
+        assert(cache->queries.items[query->place] == query);
         varve_query *last = cache->queries.items[--cache->queries.count];
         last->place = query->place;
         cache->queries.items[last->place] = last;
@@ -257,7 +260,7 @@ void varve_query_destroy(varve_query *query) {
 bool varve_query_cache_is_held(const varve_query_cache *cache) {
     bool held = false;
     for (size_t i = 0; i < cache->queries.count; i++) {
-        held |= varve_is_held(&cache->queries.items[i]->holds);
+        held |= varve_is_busy(&cache->queries.items[i]->in_each);
     }
     return held;
 }

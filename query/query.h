@@ -7,7 +7,6 @@
 #ifndef VARVE_QUERY_QUERY_H
 #define VARVE_QUERY_QUERY_H
 
-#include "storage/base/holds.h"
 #include "storage/storage.h"
 
 #include <varve/query.h>
@@ -33,10 +32,10 @@ struct varve_query {
 
     varve_query_cache *cache;
     uint64_t hash;
-    size_t place;      /* in the cache's list */
-    size_t owners;     /* calls of varve_query_create not yet ended */
-    varve_holds holds; /* by varve_each */
-    bool pinned;       /* by varve_query_get */
+    size_t place;       /* in the cache's list */
+    size_t owners;      /* calls of varve_query_create not yet ended */
+    varve_busy in_each; /* varve_each is using it, so it cannot be destroyed */
+    bool pinned;        /* by varve_query_get */
 };
 
 struct varve_query_cache {
@@ -77,6 +76,7 @@ bool varve_query_cache_admit(varve_query_cache *cache, varve_table *table);
 /* Takes the tables that are marked `doomed` out of every query. */
 void varve_query_cache_sweep(varve_query_cache *cache);
 
+/* Whether varve_each is using any of the queries. */
 bool varve_query_cache_is_held(const varve_query_cache *cache);
 void varve_query_cache_discard(varve_query_cache *cache);
 varve_status varve_query_cache_validate(const varve_query_cache *cache);

@@ -183,14 +183,14 @@ varve_status varve_each(varve_iter it, varve_commands *commands, varve_each_call
                           "varve_each needs a callback");
     }
     if (query) {
-        const varve_holds *buffer = commands ? &commands->holds : &(varve_holds){0};
-        varve_hold(&query->holds);
-        varve_hold(buffer);
+        const varve_busy *buffer = commands ? &commands->in_each : &(varve_busy){0};
+        varve_busy_enter(&query->in_each, "that varve_each is using");
+        varve_busy_enter(buffer, "that varve_each is using");
         while (varve_next(&it)) {
             callback(&it, commands, user);
         }
-        varve_let_go(buffer);
-        varve_let_go(&query->holds);
+        varve_busy_leave(buffer);
+        varve_busy_leave(&query->in_each);
     }
     return it.status == VARVE_OK && commands ? varve_commands_apply(commands) : it.status;
 }

@@ -5,35 +5,36 @@
 #include "core/world/spawn.h"
 #include "storage/rows.h"
 
-#include <varve/prefab.h>
-
-/* How many commands ahead an entity's record is asked for, and then the row that it leads to. */
+/* How many commands ahead an entity's record is prefetched, and then its row. */
 enum {
     RECORD_LEAD = 12,
     ROW_LEAD = 4,
     NEAR_ROWS = 4
 };
 
-static varve_entity resolve_reference(varve_entity entity, void *commands) {
-    return varve_commands_resolve(commands, entity);
-}
+/* ---- One command ---- */
 
-static void resolve_value(varve_commands *commands, const varve_type *type, const void *value) {
-    if (VARVE_UNLIKELY(type->shape.has_entities) && value && commands->resolved.count > 0) {
-        varve_shape_remap(&type->shape, (void *)value, 1, resolve_reference, commands);
+VARVE_ALWAYS_INLINE void resolve_value(varve_commands *commands, const varve_type *type, const void *value) {
+    if (VARVE_UNLIKELY(type->shape.has_entities)) {
+        varve_resolve_placeholders(commands, type, (void *)value);
     }
 }
 
-/* Where the entity that a command makes is noted. */
+VARVE_ALWAYS_INLINE void resolve_values(varve_commands *commands, const varve_value *values, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        resolve_value(commands, varve_type_of(&commands->world->storage, values[i].component),
+                      values[i].data);
+    }
+}
+
+/* Where to note the entity that a command makes. */
 static varve_entity *result_of(varve_commands *commands, const varve_command *command) {
-    return &commands->resolved.items[varve_slot(command->entity) & ~VARVE_PLACEHOLDER_BIT];
+    assert(varve_placeholder_place(command->entity) < commands->resolved.count);
+    return &commands->resolved.items[varve_placeholder_place(command->entity)];
 }
 
 static varve_status spawn(varve_commands *commands, const varve_command *command) {
-    for (uint32_t i = 0; i < command->id; i++) {
-        resolve_value(commands, varve_type_of(&commands->world->storage, command->values[i].component),
-                      command->values[i].data);
-    }
+    resolve_values(commands, command->values, command->id);
     return varve_world_spawn(commands->world, command->values, command->id, VARVE_STAGE_MOVE,
                              result_of(commands, command));
 }
@@ -44,16 +45,40 @@ static varve_status skip(varve_commands *commands, const varve_command *command,
     return VARVE_OK;
 }
 
-static varve_status copy(varve_commands *commands, const varve_command *command, bool *skipped) {
+/* Destroys the buffer's own copy of each value that a public call has copied in turn. */
+static void drop_copied_values(varve_commands *commands, const varve_request *request) {
+    for (size_t i = 0; i < request->value_count; i++) {
+        if (!varve_type_is_move_only(
+                varve_type_of(&commands->world->storage, request->values[i].component))) {
+            varve_commands_drop_value(commands, request->values[i]);
+        }
+    }
+}
+
+static VARVE_NEVER_INLINE varve_status apply_request(varve_commands *commands, const varve_command *command,
+                                                     bool *skipped) {
     varve_world *world = commands->world;
-    const varve_entity source = varve_commands_resolve(commands, command->copy->source);
-    const varve_entity parent = varve_commands_resolve(commands, command->copy->parent);
-    if (!varve_is_alive(world, source) || (command->copy->parent && !varve_is_alive(world, parent))) {
+    varve_request request = *command->request;
+    request.entity = varve_commands_resolve(commands, request.entity);
+    request.relative = varve_commands_resolve(commands, request.relative);
+    if ((request.needs_entity && !varve_is_alive(world, request.entity)) ||
+        (command->request->relative && !varve_is_alive(world, request.relative))) {
         return skip(commands, command, skipped);
     }
-    varve_entity *root = result_of(commands, command);
-    return command->kind == VARVE_COMMAND_CLONE ? varve_clone_many(world, source, parent, 1, root)
-                                                : varve_instantiate_many(world, source, parent, 1, root);
+    resolve_values(commands, request.values, request.value_count);
+    varve_outcome outcome = {0};
+    const varve_status status = request.apply(world, &request, &outcome);
+    if (outcome.skipped) {
+        assert(status == VARVE_OK && !outcome.made);
+        return skip(commands, command, skipped);
+    }
+    if (varve_took_effect(status) && command->entity) {
+        *result_of(commands, command) = outcome.made;
+    }
+    if (varve_took_effect(status) && !request.moves_values) {
+        drop_copied_values(commands, &request);
+    }
+    return status;
 }
 
 static varve_status put(varve_commands *commands, const varve_command *command, varve_entity entity,
@@ -81,8 +106,8 @@ static varve_status perform(varve_commands *commands, const varve_command *comma
     if (command->kind == VARVE_COMMAND_SPAWN) {
         return spawn(commands, command);
     }
-    if (command->kind == VARVE_COMMAND_INSTANTIATE || command->kind == VARVE_COMMAND_CLONE) {
-        return copy(commands, command, skipped);
+    if (command->kind == VARVE_COMMAND_REQUEST) {
+        return apply_request(commands, command, skipped);
     }
     const varve_entity entity = varve_is_placeholder(command->entity)
                                     ? varve_commands_resolve(commands, command->entity)
@@ -99,24 +124,16 @@ static varve_status perform(varve_commands *commands, const varve_command *comma
         return varve_remove(world, entity, component);
     case VARVE_COMMAND_DESTROY:
         return varve_destroy(world, entity);
-    case VARVE_COMMAND_CALL:
-        return command->call(world, entity, component, skipped);
-    case VARVE_COMMAND_SET_PARENT: {
-        const varve_entity parent = varve_commands_resolve(commands, command->parent);
-        if (!command->parent ||
-            (varve_is_alive(world, parent) &&
-             !varve_hierarchy_contains(&world->storage.index, varve_slot(entity), varve_slot(parent)))) {
-            return varve_set_parent(world, entity, parent);
-        }
-        break;
-    }
     default:
         break;
     }
     return skip(commands, command, skipped);
 }
 
-/* Returns the location of the row ahead. One that is near the last is left to the hardware. */
+/* ---- A buffer ---- */
+
+/* Prefetches for the commands ahead, and returns the location of the row that it looked at. A row that is
+ * near the `last` one is left to the hardware. */
 VARVE_ALWAYS_INLINE uint32_t prefetch_ahead(const varve_storage *storage, const varve_command *next,
                                             uint32_t last) {
     const uint32_t slot = varve_slot(next[RECORD_LEAD].entity);
@@ -133,9 +150,13 @@ VARVE_ALWAYS_INLINE uint32_t prefetch_ahead(const varve_storage *storage, const 
     return location;
 }
 
-/* A user's buffer goes on past a command whose reactions were cut short. A reaction buffer does not, so that
- * a chain which branches ends as soon as one branch is too deep. A lent buffer gets no second try, so it goes
- * on past a command that fails: how commands were shared among buffers must not decide which are lost. */
+/* Applies the pending commands. When something goes wrong, what follows depends on the buffer:
+ * - A user's stops at a command that fails, and keeps it for another try. It goes on after a command that
+ * took effect, even if that command's reactions were cut short.
+ * - A lent one gets no second try, so it drops a command that fails and goes on. Otherwise the way that
+ * commands were shared among threads would decide which are lost.
+ * - A reaction buffer stops in both cases, so a chain that branches ends as soon as one branch is too deep.
+ */
 static varve_status run(varve_commands *commands) {
     varve_world *world = commands->world;
     const varve_command *list = commands->list.items;
@@ -143,7 +164,7 @@ static varve_status run(varve_commands *commands) {
     varve_status result = VARVE_OK;
     size_t at = first, skipped_count = 0;
     uint32_t last_ahead = 0;
-    commands->is_applying = true;
+    varve_busy_enter(&commands->busy, "while it is being applied");
     while (at < count && (result == VARVE_OK || commands->depth == 0)) {
         if (at + RECORD_LEAD < count) {
             last_ahead = prefetch_ahead(&world->storage, list + at, last_ahead);
@@ -165,7 +186,7 @@ static varve_status run(varve_commands *commands) {
         skipped_count += skipped;
         at++;
     }
-    commands->is_applying = false;
+    varve_busy_leave(&commands->busy);
     commands->done = at;
     commands->skipped = skipped_count;
     commands->applied = at - first - skipped_count;
@@ -181,6 +202,12 @@ varve_status varve_commands_apply(varve_commands *commands) {
         return VARVE_FAIL(varve_world_host(commands->world), VARVE_ERR_ARGUMENT,
                           "a notice's command buffer is applied by the world");
     }
+    /* A behaviour's callback may make structural calls, and so reach here from inside this very apply. */
+    status =
+        varve_busy_check(&commands->busy, varve_world_host(commands->world), "apply a command buffer", NULL);
+    if (status != VARVE_OK) {
+        return status;
+    }
     status = run(commands);
     if (commands->done == commands->list.count) {
         varve_commands_empty(commands);
@@ -188,10 +215,19 @@ varve_status varve_commands_apply(varve_commands *commands) {
     return status;
 }
 
+/* ---- Reactions ---- */
+
+void varve_commands_pause_reactions(varve_world *world, bool paused) {
+    if (world->reactions) {
+        world->reactions->is_paused = paused;
+    }
+}
+
 varve_status varve_commands_react(varve_world *world) {
+    assert(world->reactions);
     varve_commands *commands = world->reactions;
     varve_host *host = varve_world_host(world);
-    if (commands->list.count == 0) {
+    if (commands->list.count == 0 || commands->is_paused) {
         return VARVE_OK;
     }
     varve_status status;

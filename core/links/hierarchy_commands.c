@@ -1,0 +1,89 @@
+/* Deferred forms of the calls of hierarchy.h, and the deferred spawn under a parent. */
+#include "core/world/commands.h"
+#include "storage/links.h"
+
+/* ---- Moving a child ---- */
+
+/* Whether a parent is the child, or lies under it. Both are alive. */
+static bool would_be_cycle(const varve_world *world, varve_entity child, varve_entity parent) {
+    return varve_hierarchy_contains(&world->storage.index, varve_slot(child), varve_slot(parent));
+}
+
+static varve_status set_parent(varve_world *world, const varve_request *request, varve_outcome *outcome) {
+    outcome->skipped = request->relative && would_be_cycle(world, request->entity, request->relative);
+    return outcome->skipped ? VARVE_OK : varve_set_parent(world, request->entity, request->relative);
+}
+
+varve_status varve_defer_set_parent(varve_commands *commands, varve_entity child, varve_entity parent) {
+    return varve_defer_request(
+        commands,
+        &(varve_request){.apply = set_parent, .entity = child, .needs_entity = true, .relative = parent});
+}
+
+static varve_status insert_before(varve_world *world, const varve_request *request, varve_outcome *outcome) {
+    const varve_entity parent = varve_parent(world, request->relative);
+    outcome->skipped = !parent || would_be_cycle(world, request->entity, parent);
+    return outcome->skipped ? VARVE_OK : varve_insert_before(world, request->entity, request->relative);
+}
+
+varve_status varve_defer_insert_before(varve_commands *commands, varve_entity child, varve_entity sibling) {
+    return varve_defer_request(
+        commands,
+        &(varve_request){.apply = insert_before, .entity = child, .needs_entity = true, .relative = sibling});
+}
+
+/* ---- Spawning a child ---- */
+
+/* Makes room for the links of a parent and of the next entity to be made, so that joining them cannot fail.
+ */
+static varve_status reserve_links(varve_storage *storage, varve_entity parent) {
+    varve_index *index = &storage->index;
+    const varve_status status = varve_index_reserve(&storage->contents, index, 1);
+    if (status != VARVE_OK) {
+        return status;
+    }
+    uint32_t page = index->lowest >> VARVE_PAGE_SLOT_BITS;
+    while (varve_index_count_free(index, page, 1) == 0) {
+        page++;
+    }
+    const bool reserved = varve_links_reserve(storage, page << VARVE_PAGE_SLOT_BITS) &&
+                          varve_links_reserve(storage, varve_slot(parent));
+    return reserved ? VARVE_OK : VARVE_ERR_MEMORY;
+}
+
+/* The observers' commands wait until the child is linked. So one that destroys the parent takes the child
+ * too. */
+static varve_status spawn_child(varve_world *world, const varve_request *request, varve_outcome *outcome) {
+    varve_status status = varve_world_begin(world, "spawn a child");
+    if (status != VARVE_OK) {
+        return status;
+    }
+    if ((status = reserve_links(&world->storage, request->relative)) != VARVE_OK) {
+        return varve_world_end(world, status);
+    }
+    varve_commands_pause_reactions(world, true);
+    status =
+        varve_world_spawn(world, request->values, request->value_count, VARVE_STAGE_MOVE, &outcome->made);
+    varve_commands_pause_reactions(world, false);
+    if (!varve_took_effect(status)) {
+        return status;
+    }
+    /* A scene may have finished older work as the spawn ended, and a behaviour may have destroyed the parent.
+     */
+    const varve_status linked = varve_is_alive(world, request->relative)
+                                    ? varve_set_parent(world, outcome->made, request->relative)
+                                    : varve_destroy(world, outcome->made);
+    return varve_world_end(world, VARVE_OK) == VARVE_OK && linked == VARVE_OK ? status : VARVE_ERR_PARTIAL;
+}
+
+varve_entity varve_defer_spawn_child(varve_commands *commands, varve_entity parent, const varve_value *values,
+                                     size_t value_count) {
+    if (!parent) {
+        return varve_defer_spawn(commands, values, value_count);
+    }
+    return varve_defer_creation(commands, &(varve_request){.apply = spawn_child,
+                                                           .relative = parent,
+                                                           .values = values,
+                                                           .value_count = value_count,
+                                                           .moves_values = true});
+}
