@@ -23,7 +23,7 @@ typedef struct varve_row_layout {
     uint32_t row_bytes;
     uint16_t align;
     uint8_t page_shift; /* row >> page_shift is the row's bit in a dirty mask */
-    bool is_archetype;  /* it is the first member of one */
+    bool is_archetype;  /* this layout is the first member of a varve_archetype */
 } varve_row_layout;
 
 typedef struct varve_archetype {
@@ -31,13 +31,13 @@ typedef struct varve_archetype {
     uint64_t hash;       /* the sum of the XXH3 hashes of its components' names */
     uint32_t chunk_rows; /* in a full chunk */
     uint32_t data_bytes; /* of one entity: its handle and all its values */
-    uint32_t
-        boxes_first; /* the columns of boxed types lie in [first, end), which is [0, 0) if there are none */
+    /* The columns of boxed types lie in [boxes_first, boxes_end), which is [0, 0) if there are none. */
+    uint32_t boxes_first;
     uint32_t boxes_end;
 
     /* Only the world's thread uses these two. */
-    uint32_t saved_count; /* while there are any, it holds a reference to each of its types */
-    varve_table *table;   /* NULL once that has gone */
+    uint32_t saved_count; /* of saved chunks; while above 0, it holds a reference to each type */
+    varve_table *table;   /* NULL once the table is destroyed */
 
     varve_type *types[]; /* by column; NULL for the handles */
 } varve_archetype;
@@ -47,10 +47,10 @@ typedef struct varve_archetype {
 varve_archetype *varve_archetype_create(varve_storage *storage, varve_table *table,
                                         const varve_component *components, size_t count);
 
-/* Says that its table has gone. */
+/* Called when the table is destroyed. Frees the archetype unless a saved chunk still uses it. */
 void varve_archetype_abandon(varve_memory *memory, varve_archetype *archetype);
 
-/* Counts a saved chunk in, or out. */
+/* These two add and drop a saved chunk's reference. */
 void varve_archetype_retain(varve_archetype *archetype);
 void varve_archetype_release(varve_memory *memory, varve_archetype *archetype);
 

@@ -30,8 +30,8 @@ uint32_t varve_table_chunks_spanned(const varve_table *table) {
     return count > 0 ? count + room_after(table, &table->rows.chunks[count - 1]) : 0;
 }
 
-/* A block of at least 2^n bytes and under 2^(n+1) is filed under n and the 2^n bytes that it starts in. An
- * address inside it is then at most two such steps further on. */
+/* The map from address to block. A block of size class n has at least 2^n bytes and under 2^(n+1). Its key is
+ * n and its address >> n. An address inside the block, shifted likewise, is then at most 2 higher. */
 static uint64_t address_key(uintptr_t address, uint32_t size_class) {
     return (uint64_t)(address >> size_class) << 5 | size_class;
 }
@@ -47,6 +47,7 @@ static bool is_pooled(const varve_storage *storage, const varve_table *table, ui
 }
 
 static char *take_spare(varve_table *table) {
+    assert(table->rows.spare);
     char *data = table->rows.spare;
     VARVE_UNPOISON(data, table->full_bytes);
     memcpy(&table->rows.spare, data, sizeof(char *));
@@ -67,7 +68,7 @@ size_t varve_table_spare_bytes(const varve_table *table) {
     return bytes;
 }
 
-/* NULL if such a block comes from the allocator. */
+/* The pool for a block of this size, or NULL if it comes straight from the allocator. */
 static varve_pool *pool_for(varve_storage *storage, const varve_table *table, uint32_t bytes) {
     if (bytes > table->full_bytes) {
         return &storage->stripe_pool;
@@ -112,12 +113,12 @@ static void give_block(varve_storage *storage, varve_table *table, char *data, u
     }
 }
 
-/* Of the block of the chunk at this ordinal. */
+/* The size of the block that holds the chunk at this ordinal. */
 static uint32_t bytes_of(const varve_table *table, uint32_t ordinal) {
     return ordinal == 0 ? table->rows.chunk_bytes : table->full_bytes * table->rows.chunks[ordinal].span;
 }
 
-/* Gives back the chunks from this ordinal on. A stripe goes with its first. */
+/* Frees the chunks from this ordinal on. A stripe is freed with its first chunk. */
 static void release_from(varve_storage *storage, varve_table *table, uint32_t ordinal) {
     varve_rows *rows = &table->rows;
     while (rows->held_count > ordinal) {
@@ -127,7 +128,8 @@ static void release_from(varve_storage *storage, varve_table *table, uint32_t or
         }
         varve_chunk_unbind(storage, table, chunk->number);
         if (rows->held_count == ordinal && ordinal > 0) {
-            varve_detail_touch(&storage->head, chunk[-1].number); /* so that readers still find the table */
+            varve_detail_touch(&storage->head, chunk[-1].number); /* so that dirty tracking still finds the
+                                                                   * table */
         }
     }
 }
@@ -163,17 +165,19 @@ bool varve_table_reserve_list(varve_storage *storage, varve_table *table, uint32
     return true;
 }
 
-/* A table takes its first stripe only if it has that many chunks already, or is about to fill it. Its stripes
- * then begin there whenever it grows again, so that it asks each pool for no more than it gave back. */
+/* How many chunks the table's next block holds. A table takes its first stripe only if it already has a
+ * stripe's worth of chunks, or is about to fill one. If it shrinks and grows again, its stripes start at the
+ * same ordinal, so that it asks each pool for no more than it gave back. */
 static uint32_t next_span(const varve_storage *storage, const varve_table *table, size_t wanted) {
     const varve_rows *rows = &table->rows;
     const uint32_t span = varve_stripe_span(storage->chunk_pool.block_size);
-    const bool is_due = rows->stripes_from > 0 ? rows->held_count >= rows->stripes_from
-                                               : VARVE_MAX(rows->held_count, wanted) >= span;
-    return is_due && is_pooled(storage, table, table->full_bytes) ? span : 1;
+    const bool wants_stripe = rows->stripes_from > 0 ? rows->held_count >= rows->stripes_from
+                                                     : VARVE_MAX(rows->held_count, wanted) >= span;
+    return wants_stripe && is_pooled(storage, table, table->full_bytes) ? span : 1;
 }
 
-/* Finds memory for the next chunk of a table that is to have so many; its block is NULL after reporting. */
+/* Finds memory for the next chunk of a table that is growing to `chunk_count`. On failure the result's block
+ * is NULL, after reporting. */
 static varve_table_chunk place_chunk(varve_storage *storage, varve_table *table, size_t chunk_count) {
     varve_rows *rows = &table->rows;
     if (rows->held_count == 0) {
@@ -193,7 +197,8 @@ static varve_table_chunk place_chunk(varve_storage *storage, varve_table *table,
     return (varve_table_chunk){.block = block, .span = (uint8_t)span};
 }
 
-static bool hold_chunk(varve_storage *storage, varve_table *table, size_t chunk_count) {
+static bool add_chunk(varve_storage *storage, varve_table *table, size_t chunk_count) {
+    assert(table->rows.held_count < VARVE_MIN(chunk_count, table->rows.list_capacity));
     varve_directory *directory = &storage->directory;
     if (directory->unused.count == 0 && !varve_directory_reserve(storage, directory->count + 1)) {
         return false;
@@ -228,7 +233,9 @@ static void list_as_reserved(varve_storage *storage, varve_table *table) {
     storage->reserved_tables = table;
 }
 
+/* Allocates a block for the table's only chunk to move to. */
 static bool park(varve_storage *storage, varve_table *table, uint32_t capacity) {
+    assert(!table->parked.data && table->has_reserved);
     const uint32_t bytes = varve_table_measure(table, capacity);
     table->parked = (varve_parked_chunk){take_block(storage, table, bytes, 1), capacity, bytes};
     return table->parked.data != NULL;
@@ -255,7 +262,7 @@ varve_status varve_table_reserve(varve_storage *storage, varve_table *table, siz
     const uint32_t capacity = capacity_for(table, count);
     if (rows->held_count == 0) {
         rows->chunk_bytes = varve_table_measure(table, capacity);
-        if (!hold_chunk(storage, table, chunk_count)) {
+        if (!add_chunk(storage, table, chunk_count)) {
             return VARVE_ERR_MEMORY;
         }
         varve_table_lay_out(table, capacity, NULL);
@@ -265,7 +272,7 @@ varve_status varve_table_reserve(varve_storage *storage, varve_table *table, siz
         return VARVE_ERR_MEMORY;
     }
     while (rows->held_count < chunk_count) {
-        if (!hold_chunk(storage, table, chunk_count)) {
+        if (!add_chunk(storage, table, chunk_count)) {
             return VARVE_ERR_MEMORY;
         }
     }
@@ -275,6 +282,7 @@ varve_status varve_table_reserve(varve_storage *storage, varve_table *table, siz
 /* ---- Committing ---- */
 
 static void move_to_parked(varve_storage *storage, varve_table *table) {
+    assert(table->parked.data && table->rows.chunk_count == 1 && table->rows.count <= table->parked.capacity);
     varve_rows *rows = &table->rows;
     const varve_parked_chunk old = {rows->chunks[0].block, rows->capacity, rows->chunk_bytes};
     varve_table_lay_out(table, table->parked.capacity, table->parked.data);
@@ -289,6 +297,7 @@ static bool is_about_to_grow(const varve_table *table) {
 }
 
 void varve_table_make_room(varve_storage *storage, varve_table *table) {
+    assert(!varve_table_has_room(table));
     varve_rows *rows = &table->rows;
     if (is_about_to_grow(table)) {
         move_to_parked(storage, table);
@@ -300,6 +309,7 @@ void varve_table_make_room(varve_storage *storage, varve_table *table) {
 }
 
 void varve_table_drop_tail(varve_storage *storage, varve_table *table) {
+    assert(table->rows.chunk_count > 1 && table->rows.tail_rows == 0);
     varve_rows *rows = &table->rows;
     release_from(storage, table, --rows->chunk_count);
     rows->tail = rows->chunks[rows->chunk_count - 1].number;
@@ -309,11 +319,13 @@ void varve_table_drop_tail(varve_storage *storage, varve_table *table) {
 void varve_table_resize(varve_storage *storage, varve_table *table, uint32_t count) {
     varve_rows *rows = &table->rows;
     if (rows->held_count == 0) {
+        assert(count == 0);
         return;
     }
     if (is_about_to_grow(table)) {
         move_to_parked(storage, table);
     }
+    assert(count <= (uint64_t)rows->held_count * rows->capacity);
     rows->count = count;
     rows->chunk_count = VARVE_MAX((count + rows->capacity - 1) / rows->capacity, 1);
     rows->tail = rows->chunks[rows->chunk_count - 1].number;
@@ -322,6 +334,7 @@ void varve_table_resize(varve_storage *storage, varve_table *table, uint32_t cou
 }
 
 void varve_table_rewind(varve_storage *storage, varve_table *table) {
+    assert(table->rows.chunk_count > 0);
     varve_rows *rows = &table->rows;
     for (uint32_t ordinal = 0; ordinal < rows->chunk_count; ordinal++) {
         varve_mark_chunk_moved(storage, table, ordinal);

@@ -2,10 +2,13 @@
 
 #include "storage/shortcuts.h"
 
+#include <assert.h>
+
 static const varve_column_layout no_columns[1];
 
-/* All that the directory of a storage with no chunks holds. Never written. */
-static const varve_chunk chunk_of_the_dead = {.lookup = no_columns};
+/* Chunk 0, where the records of dead slots point. It is the whole directory of a storage with no chunks.
+ * Never written. */
+static const varve_chunk empty_chunk = {.lookup = no_columns};
 
 void varve_directory_reset(varve_storage *storage) {
     varve_directory *directory = &storage->directory;
@@ -16,13 +19,14 @@ void varve_directory_reset(varve_storage *storage) {
     VARVE_DISCARD(&storage->contents, &directory->unused);
     varve_map_discard(&storage->contents, &directory->by_address);
     *directory = (varve_directory){.count = 1};
-    storage->head.chunks = (varve_chunk *)&chunk_of_the_dead;
+    storage->head.chunks = (varve_chunk *)&empty_chunk;
 }
 
-/* The entry of an unused number keeps its place in the list of those as its ordinal. */
+/* Puts a number on the free list. Its entry's `ordinal` holds its position in that list. */
 static void put_unused(varve_storage *storage, size_t place, uint32_t number) {
+    assert(place < storage->directory.unused.capacity && number > 0);
     storage->directory.unused.items[place] = number;
-    storage->head.chunks[number] = chunk_of_the_dead;
+    storage->head.chunks[number] = empty_chunk;
     storage->head.chunks[number].ordinal = place & VARVE_MAX_CHUNKS;
 }
 
@@ -40,7 +44,7 @@ bool varve_directory_reserve(varve_storage *storage, size_t count) {
                         "the chunk directory")) {
             return false;
         }
-        chunks[0] = chunk_of_the_dead;
+        chunks[0] = empty_chunk;
         storage->head.chunks = chunks;
     }
     for (; directory->count < count; directory->count++) {
@@ -51,6 +55,7 @@ bool varve_directory_reserve(varve_storage *storage, size_t count) {
 
 void varve_chunk_bind(varve_storage *storage, varve_table *table, uint32_t ordinal) {
     const varve_table_chunk *chunk = &table->rows.chunks[ordinal];
+    assert(ordinal < table->rows.held_count && chunk->number > 0 && chunk->number < storage->directory.count);
     storage->head.chunks[chunk->number] =
         (varve_chunk){.block = chunk->block,
                       .lookup = table->lookup,
@@ -77,7 +82,7 @@ void varve_table_bind(varve_storage *storage, varve_table *table) {
     rows->tail = rows->chunk_count > 0 ? rows->chunks[rows->chunk_count - 1].number : 0;
 }
 
-/* A snapshot knows a chunk by its number, so whatever it has under the new one is not these rows. */
+/* Snapshots identify chunks by number, so under its new number every row of the chunk is dirty. */
 static void give_number(varve_storage *storage, varve_table *table, uint32_t ordinal, uint32_t number) {
     table->rows.chunks[ordinal].number = number;
     table->rows.tail = table->rows.chunks[table->rows.chunk_count - 1].number;

@@ -1,5 +1,5 @@
-/* The directory of chunks. An index record names a chunk by number, so a chunk can move in memory, or to
- * another table, and only its entry here changes. */
+/* The chunk directory: an array from chunk number to chunk. Index records refer to chunks by number, so when
+ * a chunk moves in memory or to another table, only its entry here changes. */
 #ifndef VARVE_STORAGE_DIRECTORY_H
 #define VARVE_STORAGE_DIRECTORY_H
 
@@ -15,11 +15,11 @@ bool varve_directory_reserve(varve_storage *storage, size_t count);
 /* Empties the directory of a storage that has no chunks, which then holds no memory. */
 void varve_directory_reset(varve_storage *storage);
 
-/* Gives a chunk a number within the directory. A chunk that had that number gets this one's old number. No
- * index record is changed. */
+/* Gives a chunk another number, which is within the directory. If a chunk already has that number, the two
+ * swap numbers. Index records are not updated. */
 void varve_chunk_renumber(varve_storage *storage, varve_table *table, uint32_t ordinal, uint32_t number);
 
-/* Writes the entry of one chunk, or of all that a table has. */
+/* These two write the directory entry of one chunk, or of all a table's chunks. */
 void varve_chunk_bind(varve_storage *storage, varve_table *table, uint32_t ordinal);
 void varve_table_bind(varve_storage *storage, varve_table *table);
 

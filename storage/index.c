@@ -7,8 +7,8 @@
 #include <string.h>
 
 enum {
-    RECORD_BLOCK = VARVE_PAGE_SLOTS * sizeof(varve_record) + VARVE_PAGE_GROUPS * sizeof(uint64_t),
-    LINK_BLOCK =
+    RECORD_PAGE_BYTES = VARVE_PAGE_SLOTS * sizeof(varve_record) + VARVE_PAGE_GROUPS * sizeof(uint64_t),
+    LINK_PAGE_BYTES =
         (VARVE_PAGE_SLOTS * sizeof(varve_links) + sizeof(varve_link_trailer) + VARVE_CACHE_LINE - 1) /
         VARVE_CACHE_LINE * VARVE_CACHE_LINE,
 };
@@ -17,7 +17,7 @@ enum {
 static const varve_record unused_records[VARVE_PAGE_SLOTS];
 
 /* The three arrays with an entry per page are one block. */
-static size_t directory_size(size_t capacity) {
+static size_t page_arrays_size(size_t capacity) {
     return capacity * (sizeof(varve_index_page) + sizeof(varve_record *)) +
            (capacity / 64 + 1) * sizeof(uint64_t);
 }
@@ -34,12 +34,12 @@ void varve_index_touch(varve_index *index, varve_index_page *page) {
 void varve_index_init(varve_storage *storage, uint32_t max_slot, bool huge_pages) {
     storage->index = (varve_index){.head = &storage->head,
                                    .max_slot = max_slot,
-                                   .record_pool = {.block_size = RECORD_BLOCK, .huge_pages = huge_pages},
-                                   .link_pool = {.block_size = LINK_BLOCK, .huge_pages = huge_pages}};
+                                   .record_pool = {.block_size = RECORD_PAGE_BYTES, .huge_pages = huge_pages},
+                                   .link_pool = {.block_size = LINK_PAGE_BYTES, .huge_pages = huge_pages}};
 }
 
 void varve_index_discard(varve_memory *memory, varve_index *index) {
-    varve_release(memory, index->pages, 1, directory_size(index->capacity));
+    varve_release(memory, index->pages, 1, page_arrays_size(index->capacity));
     varve_pool_discard(memory, &index->record_pool);
     varve_pool_discard(memory, &index->link_pool);
 }
@@ -52,7 +52,7 @@ bool varve_index_extend(varve_memory *memory, varve_index *index, uint32_t page_
     }
     if (page_count > index->capacity) {
         const size_t capacity = VARVE_MAX(page_count, index->capacity * 2);
-        varve_index_page *pages = varve_allocate(memory, 1, directory_size(capacity), "the entity index");
+        varve_index_page *pages = varve_allocate(memory, 1, page_arrays_size(capacity), "the entity index");
         if (!pages) {
             return false;
         }
@@ -62,7 +62,7 @@ bool varve_index_extend(varve_memory *memory, varve_index *index, uint32_t page_
             memcpy(pages, index->pages, head->page_count * sizeof *pages);
             memcpy(closed, index->closed, (index->capacity / 64 + 1) * sizeof *closed);
             memcpy(records, head->records, head->page_count * sizeof *records);
-            varve_release(memory, index->pages, 1, directory_size(index->capacity));
+            varve_release(memory, index->pages, 1, page_arrays_size(index->capacity));
         }
         index->pages = pages;
         index->closed = closed;
@@ -93,7 +93,7 @@ static bool open_records(varve_memory *memory, varve_index *index, uint32_t page
     if (!records) {
         return false;
     }
-    attach_records(index, page_number, memset(records, 0, RECORD_BLOCK));
+    attach_records(index, page_number, memset(records, 0, RECORD_PAGE_BYTES));
     if (page_number == 0 || page->floor == VARVE_NO_GENERATION) {
         varve_index_recount(index, page_number, page->floor == VARVE_NO_GENERATION ? UINT64_MAX : 1, 0);
     }
@@ -105,18 +105,19 @@ bool varve_index_open_records(varve_memory *memory, varve_index *index, uint32_t
 }
 
 bool varve_index_open_links(varve_memory *memory, varve_index *index, uint32_t page_number) {
+    assert(page_number < index->head->page_count);
     varve_index_page *page = &index->pages[page_number];
     if (!page->links) {
         varve_links *links = varve_pool_take(memory, &index->link_pool, 1, "hierarchy links");
         if (!links) {
             return false;
         }
-        page->links = memset(links, 0, LINK_BLOCK);
+        page->links = memset(links, 0, LINK_PAGE_BYTES);
     }
     return true;
 }
 
-/* The first page from this one on that has a slot to issue, which may be one past the last. */
+/* Returns the first page at or after this one that has a free slot, or the page count if none has. */
 static uint32_t next_open_page(const varve_index *index, uint32_t page_number) {
     while (page_number < index->head->page_count) {
         const uint64_t open = ~index->closed[page_number / 64] >> page_number % 64;
@@ -129,6 +130,7 @@ static uint32_t next_open_page(const varve_index *index, uint32_t page_number) {
 }
 
 size_t varve_index_count_free(const varve_index *index, uint32_t page_number, size_t wanted) {
+    assert(page_number < index->head->page_count);
     const varve_index_page *page = &index->pages[page_number];
     size_t count = 0;
     for (uint64_t open = ~page->full; open && count < wanted; open &= open - 1) {
@@ -169,6 +171,7 @@ varve_status varve_index_reserve(varve_memory *memory, varve_index *index, size_
 
 void varve_index_seek(varve_index *index) {
     const uint32_t page_number = next_open_page(index, index->lowest >> VARVE_PAGE_SLOT_BITS);
+    assert(page_number < index->head->page_count && index->pages[page_number].taken);
     const varve_index_page *page = &index->pages[page_number];
     const uint32_t group = varve_lowest_bit(~page->full);
     index->lowest = page_number << VARVE_PAGE_SLOT_BITS | group << VARVE_GROUP_SHIFT |
@@ -205,6 +208,8 @@ void varve_index_issue_run(varve_index *index, uint32_t location, varve_entity *
             *entities++ = varve_index_issue(index->head, index, location++);
             continue;
         }
+        /* A whole slot group is free and wanted, so it is issued at once. */
+        assert(first % VARVE_GROUP_SLOTS == 0 && first + (VARVE_GROUP_SLOTS - 1) <= index->max_slot);
         varve_record *records = varve_index_record(index->head, first);
         const uint32_t floor = (uint32_t)page->floor;
         uint32_t highest = 0;
@@ -231,9 +236,10 @@ void varve_index_claim(varve_index *index, varve_entity entity, uint32_t locatio
     const uint64_t successor = (entity >> 32) + 1;
     varve_index_page *page = &index->pages[page_number];
     varve_record *record = varve_index_record(index->head, slot);
-    assert(!varve_is_live(record->location));
+    assert(slot > 0 && page->taken && !varve_is_live(record->location));
 
-    /* The record is about to forget how far the slot had come, so the floor remembers it. */
+    /* If the claimed generation is an old one, raise the floor so that later generations are not issued
+     * again. */
     const uint64_t next = varve_next_generation(*record, page->floor);
     *record = (varve_record){(uint32_t)(entity >> 32), location};
     if (next > successor) {
@@ -274,6 +280,7 @@ varve_entity varve_index_next_live(const varve_index *index, uint32_t slot) {
 }
 
 void varve_index_recount(varve_index *index, uint32_t page_number, uint64_t groups, uint64_t known_full) {
+    assert(page_number < index->head->page_count);
     varve_index_page *page = &index->pages[page_number];
     if (page->floor == VARVE_NO_GENERATION) {
         known_full = UINT64_MAX;
@@ -298,6 +305,7 @@ void varve_index_recount(varve_index *index, uint32_t page_number, uint64_t grou
 }
 
 void varve_index_set_floor(varve_index *index, uint32_t page_number, uint64_t floor) {
+    assert(page_number < index->head->page_count && floor <= VARVE_NO_GENERATION);
     varve_index_page *page = &index->pages[page_number];
     if (page->floor == floor) {
         return;
@@ -321,7 +329,8 @@ static void clear_records(varve_index *index, uint32_t page_number) {
         floor = VARVE_MAX(floor, next);
     }
     if (floor > UINT32_MAX / 2) {
-        /* One worn slot should not age the whole page, so here each keeps its own record. */
+        /* One slot that is running out of generations should not raise the whole page's floor, so free the
+         * slots one by one. */
         for (uint32_t i = 0; i < VARVE_PAGE_SLOTS; i++) {
             if (varve_is_live(records[i].location)) {
                 varve_index_free(
@@ -380,14 +389,14 @@ void varve_index_retire_issued(varve_index *index) {
     }
 }
 
-/* Takes on another index's contents, and keeps its own settings. */
+/* Replaces an index's contents with those of `from`, and keeps its own settings. */
 static void take_over(varve_index *index, const varve_index *from, varve_record **records) {
     varve_index taken = *from;
     taken.head = index->head;
     taken.max_slot = index->max_slot;
     taken.record_pool.huge_pages = taken.link_pool.huge_pages = index->record_pool.huge_pages;
     taken.lowest_ready = false;
-    taken.links_tick = taken.dropped_links_tick = 0; /* they are in the other world's time */
+    taken.links_tick = taken.dropped_links_tick = 0; /* they were the other world's ticks */
     *index = taken;
     index->head->records = records;
     for (uint32_t number = 0; number < index->head->page_count; number++) {
@@ -417,7 +426,7 @@ void varve_index_swap(varve_index *index, varve_index *other) {
 void varve_index_compact(varve_memory *memory, varve_index *index) {
     const uint32_t page_count = index->head->page_count;
     for (uint32_t number = 0; number < page_count; number++) {
-        /* A restore can leave pages that say no more than having none would. */
+        /* A restore can leave pages that are all zero, which is the same as having none. */
         varve_index_page *page = &index->pages[number];
         if (page->taken && varve_is_all_zero(index->head->records[number], sizeof unused_records)) {
             varve_pool_give(&index->record_pool, index->head->records[number]);
@@ -450,7 +459,7 @@ size_t varve_index_spare_bytes(const varve_index *index) {
 }
 
 size_t varve_index_bytes(const varve_index *index) {
-    return (index->pages ? directory_size(index->capacity) : 0) +
-           index->record_pool.block_count * RECORD_BLOCK + index->link_pool.block_count * LINK_BLOCK -
-           varve_index_spare_bytes(index);
+    return (index->pages ? page_arrays_size(index->capacity) : 0) +
+           index->record_pool.block_count * RECORD_PAGE_BYTES +
+           index->link_pool.block_count * LINK_PAGE_BYTES - varve_index_spare_bytes(index);
 }

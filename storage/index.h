@@ -1,21 +1,23 @@
-/* The entity index: for each slot, a record of its generation and of where its entity lies.
+/* The entity index: for each slot, a record of its generation and of its entity's location.
  *
- * Slots come in pages of 4,096, and a page takes memory only once one of its slots is used. A record holds
- * no pointer, so a snapshot can copy it back. A free slot's record holds the generation to issue next, but a
- * page also has a floor under all generations that it issues, which stales its handles without a visit to
- * each. The lowest free slot is reused first. It is found through three levels of bits: slot, group of 64,
- * page.
+ * Slots come in pages of 4,096, and a page allocates its records only once one of its slots is used. A record
+ * holds no pointer, so a snapshot can copy it back. A free slot's record holds the generation to issue next.
+ * Each page also has a floor, the lowest generation that it may issue: raising the floor makes the page's
+ * handles stale without visiting each slot. The lowest free slot is reused first. It is found through a
+ * three-level bitmap: slots, slot groups of 64, and pages.
  *
- * A page may also have hierarchy links. The index stores them and tracks their changes, and no more. */
+ * A page may also have hierarchy links. The index only stores them and tracks which are dirty. */
 #ifndef VARVE_STORAGE_INDEX_H
 #define VARVE_STORAGE_INDEX_H
 
 #include "storage/base/pool.h"
 
+#include <assert.h>
+
 typedef struct varve_storage varve_storage;
 
 enum {
-    VARVE_GROUP_SHIFT = 6, /* a group is 64 slots: one word of the bitmap, and one bit of a change mask */
+    VARVE_GROUP_SHIFT = 6, /* a slot group is one word of `taken`, and one bit of a dirty mask */
     VARVE_GROUP_SLOTS = 1 << VARVE_GROUP_SHIFT,
     VARVE_PAGE_GROUPS = VARVE_PAGE_SLOTS / VARVE_GROUP_SLOTS,
     VARVE_FREE = 0,    /* locations of dead slots */
@@ -24,7 +26,8 @@ enum {
 
 #define VARVE_NO_GENERATION ((uint64_t)UINT32_MAX + 1)
 
-/* Slots, and 0 for none. The first child's `previous` is the last child. All zero in a dead slot. */
+/* A slot's hierarchy links. Each is a slot, or 0 for none. The first child's `previous` is the last child. A
+ * dead slot's links are all 0. */
 typedef struct varve_links {
     uint32_t parent;
     uint32_t first_child;
@@ -36,9 +39,9 @@ typedef struct varve_index_page {
     uint64_t *taken;    /* a bit per slot that cannot be issued; NULL until the page has records of its own */
     uint64_t full;      /* a bit per word of `taken` that is all ones */
     uint64_t floor;     /* up to VARVE_NO_GENERATION, which retires the page */
-    uint64_t issued;    /* above every generation that it has ever held; a restore does not lower it */
+    uint64_t issued;    /* above all generations ever issued here; a restore does not lower it */
     varve_tick touched; /* when it was last put in the dirty set */
-    varve_dirty_masks records_dirty; /* a bit per group, as are the links' */
+    varve_dirty_masks records_dirty; /* a bit per slot group, as in `links_dirty` */
     varve_links *links;
     varve_dirty_masks links_dirty;
     uint64_t future_hash; /* the checksum's cache */
@@ -49,15 +52,15 @@ typedef struct varve_index {
     varve_world_head *head; /* has the pages' records, and their count */
     varve_index_page *pages;
     uint32_t lowest;   /* no slot below it is free */
-    bool lowest_ready; /* and it can be issued as it is */
+    bool lowest_ready; /* `lowest` itself is free, allocated and within max_slot */
     uint32_t max_slot;
     uint32_t count;   /* of live entities */
     uint64_t *closed; /* a bit per page with no slot to issue */
     size_t capacity;  /* in pages */
     varve_pool record_pool;
     varve_pool link_pool;
-    varve_tick links_tick;         /* the latest stamp of link_ticks.h; 0 if there has been no link */
-    varve_tick dropped_links_tick; /* the latest that was freed with its page's links */
+    varve_tick links_tick;         /* the latest tick in any page's links; 0 if there has been no link */
+    varve_tick dropped_links_tick; /* the latest tick in links that have since been freed */
 } varve_index;
 
 void varve_index_init(varve_storage *storage, uint32_t max_slot, bool huge_pages);
@@ -71,12 +74,14 @@ static inline bool varve_is_live(uint32_t location) {
     return location >= VARVE_CHUNK_ROWS;
 }
 
-/* The rest take slots within the index's pages. */
+/* From here on, a slot must lie within the index's pages. */
 static inline varve_index_page *varve_index_page_of(const varve_index *index, uint32_t slot) {
+    assert(slot >> VARVE_PAGE_SLOT_BITS < index->head->page_count);
     return &index->pages[slot >> VARVE_PAGE_SLOT_BITS];
 }
 
 static inline varve_record *varve_index_record(const varve_world_head *head, uint32_t slot) {
+    assert(slot >> VARVE_PAGE_SLOT_BITS < head->page_count);
     return &head->records[slot >> VARVE_PAGE_SLOT_BITS][slot % VARVE_PAGE_SLOTS];
 }
 
@@ -94,7 +99,7 @@ static inline void varve_index_stamp(const varve_world_head *head, varve_index *
     }
 }
 
-/* Marks groups of a page's records, or of its links, as changed. */
+/* These two mark slot groups of a page's records, or of its links, as dirty. */
 static inline void varve_index_mark_records(varve_index *index, varve_index_page *page, uint64_t groups) {
     varve_detail_mark(&page->records_dirty, groups);
     varve_index_stamp(index->head, index, page);
@@ -110,35 +115,37 @@ static inline uint64_t varve_next_generation(varve_record record, uint64_t floor
     return record.location == VARVE_RETIRED ? VARVE_NO_GENERATION : VARVE_MAX(record.generation, floor);
 }
 
-/* The checksum does not cover locations, so this leaves its cache alone. */
+/* Sets a slot's location. The checksum does not cover locations, so only the snapshot mask is marked
+ * dirty. */
 static inline void varve_index_place(const varve_world_head *head, varve_index *index, uint32_t slot,
                                      uint32_t location) {
-    varve_index_record(head, slot)->location = location;
     varve_index_page *page = varve_index_page_of(index, slot);
+    assert(page->taken && varve_is_live(location));
+    varve_index_record(head, slot)->location = location;
     page->records_dirty.snapshot |= (uint64_t)1 << varve_group_of(slot);
     varve_index_stamp(head, index, page);
 }
 
-/* Makes sure that `count` entities can be issued. */
+/* Reserves slots, so that the next `count` can be issued without failing. */
 varve_status varve_index_reserve(varve_memory *memory, varve_index *index, size_t count);
 
-/* How many slots a page can issue, counting no further than `wanted`, which were reserved. */
+/* Counts a page's free slots, up to `wanted`. The page has records. */
 size_t varve_index_count_free(const varve_index *index, uint32_t page_number, size_t wanted);
 
-/* Gives a page records or links of its own, all zero at first; false after reporting. */
+/* These two allocate a page's records or links, zeroed, unless it has them; false after reporting. */
 bool varve_index_open_records(varve_memory *memory, varve_index *index, uint32_t page_number);
 bool varve_index_open_links(varve_memory *memory, varve_index *index, uint32_t page_number);
 
-/* Lengthens the index to this many pages, which take no more memory than their entries. */
+/* Grows the index to this many pages, without allocating their records; false after reporting. */
 bool varve_index_extend(varve_memory *memory, varve_index *index, uint32_t page_count);
 
-/* Moves `lowest` up to a free slot, which a reserve has made sure of. */
+/* Moves `lowest` up to the next free slot, whose page must have records. */
 void varve_index_seek(varve_index *index);
 
 /* Notes that the last free slot of a group has been taken. */
 void varve_index_close_group(varve_index *index, uint32_t slot);
 
-/* Issues the lowest free slot. */
+/* Issues the lowest free slot, which has been reserved, and returns its handle. */
 VARVE_ALWAYS_INLINE varve_entity varve_index_issue(const varve_world_head *head, varve_index *index,
                                                    uint32_t location) {
     if (VARVE_UNLIKELY(!index->lowest_ready)) {
@@ -149,6 +156,7 @@ VARVE_ALWAYS_INLINE varve_entity varve_index_issue(const varve_world_head *head,
     varve_index_page *page = varve_index_page_of(index, slot);
     varve_record *record = varve_index_record(head, slot);
     const uint64_t generation = VARVE_MAX(record->generation, page->floor);
+    assert(index->lowest_ready && record->location == VARVE_FREE && generation <= UINT32_MAX);
     *record = (varve_record){(uint32_t)generation, location};
     if (VARVE_UNLIKELY(generation >= page->issued)) {
         page->issued = generation + 1;
@@ -167,15 +175,17 @@ VARVE_ALWAYS_INLINE varve_entity varve_index_issue(const varve_world_head *head,
     return varve_handle(slot, (uint32_t)generation);
 }
 
-/* Free slots, from the lowest on, that can be issued with no search and no more bookkeeping than this. */
+/* The fast path for repeated spawns: consecutive free slots, starting at the lowest, that can be issued with
+ * no search and no further dirty marking. */
 typedef struct varve_slot_run {
     varve_entity entity;
     varve_record *record;
     uint64_t *taken;
-    uint32_t stored_generation; /* the run ends early at a record that holds another */
+    uint32_t stored_generation; /* the run ends early at a record with another generation */
 } varve_slot_run;
 
-/* Returns the run's length, which may be 0. It lasts until anything else changes the index or its masks. */
+/* Returns the run's length, which may be 0. The run is valid until anything else changes the index or clears
+ * its dirty masks. */
 static inline uint32_t varve_index_begin_slot_run(varve_index *index, varve_slot_run *run) {
     if (!index->lowest_ready) {
         return 0;
@@ -201,6 +211,8 @@ static inline bool varve_slot_run_goes_on(const varve_slot_run *run) {
 
 VARVE_ALWAYS_INLINE varve_entity varve_slot_run_issue(varve_index *index, varve_slot_run *run,
                                                       uint32_t location) {
+    assert((uint32_t)run->entity == index->lowest && index->lowest <= index->max_slot);
+    assert(run->record->location == VARVE_FREE && varve_slot_run_goes_on(run));
     const varve_entity entity = run->entity++;
     *run->record++ = (varve_record){(uint32_t)(entity >> 32), location};
     *run->taken |= *run->taken + 1;
@@ -212,7 +224,7 @@ VARVE_ALWAYS_INLINE varve_entity varve_slot_run_issue(varve_index *index, varve_
 /* Issues `count` slots to consecutive rows, as that many calls of varve_index_issue would. */
 void varve_index_issue_run(varve_index *index, uint32_t location, varve_entity *entities, uint32_t count);
 
-/* Brings a handle to life in a dead slot whose page has records. */
+/* Makes exactly this handle alive. Its slot is dead, and its page has records. */
 void varve_index_claim(varve_index *index, varve_entity entity, uint32_t location);
 
 /* Frees a live entity's slot. */
@@ -222,6 +234,8 @@ VARVE_ALWAYS_INLINE void varve_index_free(const varve_world_head *head, varve_in
     const uint32_t generation = (uint32_t)(entity >> 32);
     const uint32_t group = varve_group_of(slot);
     varve_index_page *page = varve_index_page_of(index, slot);
+    assert(varve_is_live(varve_index_record(head, slot)->location));
+    assert(varve_index_record(head, slot)->generation == generation && index->count > 0);
     varve_index_mark_records(index, page, (uint64_t)1 << group);
     index->count--;
     if (VARVE_UNLIKELY(generation == UINT32_MAX)) {
@@ -247,8 +261,8 @@ VARVE_ALWAYS_INLINE void varve_index_free(const varve_world_head *head, varve_in
 /* The live entity in the lowest slot above this one, or 0. Any slot. */
 varve_entity varve_index_next_live(const varve_index *index, uint32_t slot);
 
-/* Works the free bits of these groups out again, after their records were written directly. Those of
- * `known_full` are taken on trust. */
+/* Rebuilds the free-slot bitmap of these slot groups, after their records were written directly. Groups in
+ * `known_full` are taken to be full without a look at their records. */
 void varve_index_recount(varve_index *index, uint32_t page_number, uint64_t groups, uint64_t known_full);
 
 void varve_index_set_floor(varve_index *index, uint32_t page_number, uint64_t floor);
@@ -259,7 +273,7 @@ void varve_index_clear(varve_index *index);
 /* Makes an index with no live entity forget its generations and floors, as if it had issued nothing. */
 void varve_index_reset(varve_index *index);
 
-/* Raises every floor above all that its page has ever issued. */
+/* Raises each page's floor above every generation that the page has ever issued. */
 void varve_index_retire_issued(varve_index *index);
 
 /* Exchanges the entities of two indexes that have as many pages as each other. */

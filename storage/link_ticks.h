@@ -1,8 +1,9 @@
-/* Change ticks for hierarchy links: when each slot's subtree last came to inherit from somewhere else.
+/* Change ticks for hierarchy links, which let propagation skip clean subtrees. A slot's tick says when its
+ * subtree may last have begun to inherit from a different entity.
  *
  * That happens when the slot gets another parent, and may happen when it loses a component while it has
- * children. The ticks lie after a page's links, so a page without links has none. They are outside snapshots
- * and checksums. */
+ * children. The ticks are stored after a page's links, so a page without links has none. They are not in
+ * snapshots or checksums. */
 #ifndef VARVE_STORAGE_LINK_TICKS_H
 #define VARVE_STORAGE_LINK_TICKS_H
 
@@ -34,7 +35,7 @@ static inline varve_link_trailer *varve_link_trailer_of(varve_links *links) {
     return (varve_link_trailer *)(void *)(links + VARVE_PAGE_SLOTS);
 }
 
-/* Stamps the group and the page of a slot, whose own tick is the caller's to write. */
+/* Sets the ticks of a slot's group and page. The caller sets the slot's own tick. */
 static inline void varve_link_trailer_stamp(varve_index *index, varve_link_trailer *trailer, uint32_t slot) {
     index->links_tick = trailer->page_tick = trailer->group_ticks[varve_group_of(slot)] = index->head->tick;
 }

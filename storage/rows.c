@@ -1,6 +1,9 @@
 #include "storage/rows.h"
 
+#include <assert.h>
+
 varve_row_run varve_table_run_at(const varve_storage *storage, const varve_table *table, uint32_t row) {
+    assert(row < table->rows.count);
     const uint32_t ordinal = row / table->full_capacity;
     return (varve_row_run){varve_table_chunk_at(storage, table, ordinal), row % table->full_capacity,
                            varve_table_chunk_rows(table, ordinal)};
@@ -18,6 +21,7 @@ void varve_table_copy_entities(const varve_storage *storage, const varve_table *
 
 varve_row_run varve_table_append_run(varve_storage *storage, varve_table *table, uint32_t wanted,
                                      uint32_t *location) {
+    assert(wanted > 0);
     varve_rows *rows = &table->rows;
     *location = varve_table_open_row(storage, table);
     const uint32_t count = VARVE_MIN(wanted, rows->capacity - rows->tail_rows);
@@ -58,6 +62,7 @@ static void copy_strided(char *to, const char *from, size_t size, size_t stride,
 void varve_table_fill(varve_storage *storage, varve_table *table, uint32_t id, uint32_t first,
                       const void *values, size_t stride) {
     const varve_column_layout *column = varve_table_column(table, id);
+    assert(column->id == id && first <= table->rows.count);
     for (uint32_t row = first; row < table->rows.count;) {
         const varve_row_run run = varve_table_run_at(storage, table, row);
         if (column->size > 0) {
@@ -70,7 +75,7 @@ void varve_table_fill(varve_storage *storage, varve_table *table, uint32_t id, u
     }
 }
 
-/* Whether all that `table` has and `other` has not are tags that take no room. */
+/* Whether every component that `table` has and `other` lacks is a tag that takes no room. */
 static bool has_only_more_tags(const varve_table *table, const varve_table *other) {
     for (uint32_t i = 1; i < table->column_count; i++) {
         const varve_column_layout *column = &table->columns[i];
@@ -92,9 +97,10 @@ varve_status varve_table_reserve_move(varve_storage *storage, const varve_table 
     return varve_table_reserve_list(storage, to, from->rows.chunk_count) ? VARVE_OK : VARVE_ERR_MEMORY;
 }
 
-/* The lists stay with their tables, as their stamps are per column. The empty table's chunk, if it has one,
- * goes the other way. */
+/* Gives the chunks of `from` to the empty table `to`, whose own chunk, if any, goes to `from`. The arrays of
+ * chunks and stamps stay with their tables, since stamps are per column. */
 static void adopt_chunks(varve_storage *storage, varve_table *from, varve_table *to) {
+    assert(from->rows.chunk_count <= to->rows.list_capacity);
     const varve_rows spare = to->rows;
     const varve_table_chunk spare_chunk = spare.chunk_count > 0 ? spare.chunks[0] : (varve_table_chunk){0};
     for (uint32_t ordinal = 0; ordinal < from->rows.chunk_count; ordinal++) {
@@ -164,6 +170,7 @@ static void stamp_column_lost(varve_storage *storage, const varve_table *table, 
 }
 
 void varve_table_move_all(varve_storage *storage, varve_table *from, varve_table *to) {
+    assert(from != to);
     for (uint32_t i = 1; i < from->column_count; i++) {
         if (!varve_table_has(to, from->columns[i].id)) {
             stamp_column_lost(storage, from, from->columns[i].id);
@@ -188,6 +195,7 @@ void varve_table_move_all(varve_storage *storage, varve_table *from, varve_table
 }
 
 void varve_table_destroy_column(varve_storage *storage, const varve_table *table, uint32_t index) {
+    assert(index > 0 && index < table->column_count);
     for (uint32_t ordinal = 0; table->types[index]->owns && ordinal < table->rows.chunk_count; ordinal++) {
         varve_type_destroy(&storage->host, table->types[index],
                            varve_table_values(table, ordinal, &table->columns[index]),

@@ -1,7 +1,8 @@
-/* What happens to rows: they are appended, filled, carried to another table and removed.
+/* Row operations: append, fill, move to another table, and remove.
  *
- * Moving a value is not writing it, so its ticks go with it: a chunk's stamp rises to that of any chunk that
- * a row comes from. The single-row forms are inline, as they are all that a spawn, add or destroy does. */
+ * Moving a value does not count as writing it, so its ticks move with it: a chunk's stamp rises to that of
+ * any chunk that a row comes from. The single-row functions are inline, since they are the whole of a spawn,
+ * add or destroy. */
 #ifndef VARVE_STORAGE_ROWS_H
 #define VARVE_STORAGE_ROWS_H
 
@@ -9,15 +10,17 @@
 #include "storage/chunks.h"
 #include "storage/link_ticks.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum {
     VARVE_SMALL_VALUE = 64
 };
 
-/* memmove for up to that many bytes, as two moves of a fixed size, one for each end. For three floats they do
- * not overlap, since a load that straddles two recent stores has to wait for both to reach the cache. */
+/* memmove for up to VARVE_SMALL_VALUE bytes, as two fixed-size moves, one from each end. For three floats the
+ * two do not overlap, since a load that straddles two recent stores defeats store forwarding. */
 VARVE_ALWAYS_INLINE void varve_copy_small_value(char *to, const char *from, size_t size) {
+    assert(size <= VARVE_SMALL_VALUE);
 #define VARVE_COPY_ENDS(head, tail)               \
     do {                                          \
         char first[head], last[tail];             \
@@ -44,7 +47,8 @@ VARVE_ALWAYS_INLINE void varve_copy_small_value(char *to, const char *from, size
 #undef VARVE_COPY_ENDS
 }
 
-/* The same for a value that its caller has just built, field by field: up to three words move singly. */
+/* Copies a small value that the caller has just written field by field. Up to three 4-byte words are moved
+ * one at a time, so that store forwarding works. */
 VARVE_ALWAYS_INLINE void varve_copy_fresh_value(char *to, const char *from, size_t size) {
     if (VARVE_UNLIKELY(size - 4 > 8)) {
         varve_copy_small_value(to, from, size);
@@ -77,12 +81,13 @@ VARVE_ALWAYS_INLINE void varve_copy_rows(char *to, const char *from, size_t size
     }
 }
 
-/* Where the next row will be. The table has room. */
+/* The location of the table's next row. The table has room. */
 static inline uint32_t varve_table_next_location(const varve_table *table) {
+    assert(varve_table_has_room(table));
     return table->rows.tail << VARVE_ROW_BITS | table->rows.tail_rows;
 }
 
-/* The same after a reserve. */
+/* Returns the location of the table's next row, which has been reserved, and makes room for it if need be. */
 static inline uint32_t varve_table_open_row(varve_storage *storage, varve_table *table) {
     if (!varve_table_has_room(table)) {
         varve_table_make_room(storage, table);
@@ -90,9 +95,11 @@ static inline uint32_t varve_table_open_row(varve_storage *storage, varve_table 
     return varve_table_next_location(table);
 }
 
-/* Makes that row the entity's. Its values and its record are the caller's to write, before or after. */
+/* Appends a row for the entity. `chunk` is the table's last or a copy of it, and has room. The caller writes
+ * the values and the index record, before or after. */
 VARVE_ALWAYS_INLINE void varve_table_append(varve_storage *storage, varve_table *table,
                                             const varve_chunk *chunk, varve_entity entity) {
+    assert(varve_table_has_room(table) && chunk->stamps == storage->head.chunks[table->rows.tail].stamps);
     const uint32_t row = table->rows.tail_rows++;
     table->rows.count++;
     varve_chunk_entities(chunk)[row] = entity;
@@ -119,6 +126,7 @@ VARVE_ALWAYS_INLINE void varve_stamp_added(varve_storage *storage, const varve_c
 /* Gives a new row the value of a component that it has just gained. */
 VARVE_ALWAYS_INLINE void varve_cell_fill(varve_storage *storage, const varve_chunk *chunk,
                                          const varve_column_layout *column, uint32_t row, const void *value) {
+    assert(column->id != 0);
     varve_stamp_added(storage, chunk, column, row, row + 1);
     varve_copy_value(varve_detail_cell(chunk, column, row), value, column->size);
 }
@@ -133,7 +141,7 @@ static inline void varve_stamp_carry(varve_stamp *to, const varve_stamp *from) {
     }
 }
 
-/* All that a loop over a row's cells needs of its chunk, few enough numbers to stay in registers. */
+/* A row and the few members of its chunk that a loop over its cells needs, so that they stay in registers. */
 typedef struct varve_row {
     char *block;
     varve_stamp *stamps;
@@ -148,6 +156,7 @@ VARVE_ALWAYS_INLINE varve_row varve_row_of(const varve_chunk *chunk, uint32_t ro
 VARVE_ALWAYS_INLINE void varve_cell_carry(const varve_storage *storage, varve_row to,
                                           const varve_column_layout *to_column, varve_row from,
                                           const varve_column_layout *from_column) {
+    assert(to_column->id == from_column->id && to_column->size == from_column->size);
     const uint32_t size = from_column->size;
     const uint32_t target = to_column->offset * to.span, source = from_column->offset * from.span;
     varve_stamp_carry(&to.stamps[to_column->index], &from.stamps[from_column->index]);
@@ -159,7 +168,7 @@ VARVE_ALWAYS_INLINE void varve_cell_carry(const varve_storage *storage, varve_ro
     varve_copy_value(to.block + (target + to.index * size), from.block + (source + from.index * size), size);
 }
 
-/* Asks for all that taking a row out will touch in its chunk. */
+/* Prefetches what removing this row will touch in its chunk. */
 VARVE_ALWAYS_INLINE void varve_row_prefetch(const varve_storage *storage, uint32_t location) {
     const varve_chunk *chunk = varve_chunk_at(storage, location);
     const varve_table *table = varve_table_of(chunk);
@@ -174,12 +183,13 @@ VARVE_ALWAYS_INLINE void varve_row_prefetch(const varve_storage *storage, uint32
     }
 }
 
-/* Takes a row out by moving the table's last row into it. Its values and its record are already dealt with.
- */
+/* Swap-removes a row: the table's last row moves into it. The caller has already dealt with its values and
+ * its index record. */
 VARVE_ALWAYS_INLINE void varve_row_remove(varve_storage *storage, uint32_t location) {
     const varve_chunk *hole = varve_chunk_at(storage, location);
     const uint32_t row = varve_row_at(location);
     varve_table *table = varve_table_of(hole);
+    assert(varve_is_live(location) && row < varve_table_chunk_rows(table, hole->ordinal));
     if (VARVE_UNLIKELY(table->rows.tail_rows == 0)) {
         varve_table_drop_tail(storage, table);
     }
@@ -202,15 +212,17 @@ VARVE_ALWAYS_INLINE void varve_row_remove(varve_storage *storage, uint32_t locat
     }
 }
 
-/* Moves an entity to the next row of another table, which has room. Components that the table lacks are
- * dropped without being destroyed. Those that are new are filled first, as their values may lie in the old
- * row. */
+/* Moves an entity to the next row of another table, which has room. Components that the new table lacks are
+ * dropped without being destroyed. Fill in the new components before this call, since their source may be in
+ * the old row. */
 VARVE_ALWAYS_INLINE void varve_row_move(varve_storage *storage, varve_entity entity, uint32_t location,
                                         varve_table *table) {
     const varve_chunk *chunk = &storage->head.chunks[table->rows.tail];
     const varve_row to = varve_row_of(chunk, table->rows.tail_rows);
     const varve_row from = varve_row_of(varve_chunk_at(storage, location), varve_row_at(location));
     const varve_table *source = varve_table_at(storage, location);
+    assert(source != table &&
+           varve_chunk_entities(varve_chunk_at(storage, location))[varve_row_at(location)] == entity);
     varve_index_place(&storage->head, &storage->index, (uint32_t)entity, varve_table_next_location(table));
     varve_table_append(storage, table, chunk, entity);
     const varve_column_layout *end = source->columns + source->column_count;
@@ -261,8 +273,8 @@ static inline varve_entity varve_table_entity(const varve_table *table, uint32_t
 void varve_table_copy_entities(const varve_storage *storage, const varve_table *table, uint32_t first,
                                varve_entity *out);
 
-/* Appends as many of `wanted` reserved rows as one chunk takes, and gives the location of the first. Their
- * handles, values and records are the caller's to write. */
+/* Appends as many of `wanted` reserved rows as fit one chunk, and sets *location to the first. The caller
+ * writes their handles, values and index records. */
 varve_row_run varve_table_append_run(varve_storage *storage, varve_table *table, uint32_t wanted,
                                      uint32_t *location);
 
@@ -276,8 +288,9 @@ void varve_table_fill(varve_storage *storage, varve_table *table, uint32_t id, u
 /* Reserves for varve_table_move_all. */
 varve_status varve_table_reserve_move(varve_storage *storage, const varve_table *from, varve_table *to);
 
-/* Appends all rows of one table to another, in order, as varve_row_move would treat their components. If the
- * other is empty and lays its chunks out alike, it takes the chunks over and no row or record is touched. */
+/* Moves all rows of `from` to the end of `to`, in order, and treats their components as varve_row_move does.
+ * If `to` is empty and has the same chunk layout, it takes over the chunks, and no row or index record is
+ * touched. */
 void varve_table_move_all(varve_storage *storage, varve_table *from, varve_table *to);
 
 /* Calls the destroy hook on one column, or on all but that of the component `spared`, which may be 0. */
@@ -287,10 +300,10 @@ void varve_table_destroy_values(varve_storage *storage, const varve_table *table
 /* Frees the slots of all its entities. */
 void varve_table_free_slots(varve_storage *storage, const varve_table *table);
 
-/* Forgets all rows. Their values and records are already dealt with. */
+/* Removes all rows. The caller has already dealt with their values and index records. */
 void varve_table_empty(varve_storage *storage, varve_table *table);
 
-/* Counts every row as new and written, in this storage's time. */
+/* Marks every row as added and written at this storage's current tick. */
 void varve_table_stamp_arrived(varve_storage *storage, varve_table *table);
 
 #endif

@@ -1,17 +1,20 @@
 #include "storage/shortcuts.h"
 
+#include <assert.h>
+
 static varve_shortcut *entry_for(varve_storage *storage, uint32_t id) {
     return &storage->head.shortcuts[id % VARVE_SHORTCUT_COUNT];
 }
 
-/* Ticks per row lie before the column, where a write through a shortcut does not look. */
-static bool leads_to(const varve_shortcut *shortcut, const varve_column_layout *column) {
+/* A write through a shortcut does not update row ticks, so a column that has them gets no shortcut. */
+static bool applies_to(const varve_shortcut *shortcut, const varve_column_layout *column) {
     return shortcut->id == column->id && shortcut->size == column->size && !column->tracks_rows;
 }
 
 static void bind_column(varve_storage *storage, const varve_column_layout *column, uint32_t number) {
     varve_shortcut *shortcut = entry_for(storage, column->id);
-    if (leads_to(shortcut, column)) {
+    if (applies_to(shortcut, column)) {
+        assert(number < shortcut->capacity);
         const varve_chunk *chunk = &storage->head.chunks[number];
         shortcut->places[number] =
             (varve_column_place){varve_detail_cell(chunk, column, 0), &chunk->stamps[column->index]};
@@ -28,6 +31,7 @@ void varve_shortcuts_unbind(varve_storage *storage, const varve_table *table, ui
     for (uint32_t i = 1; i < table->column_count; i++) {
         varve_shortcut *shortcut = entry_for(storage, table->columns[i].id);
         if (shortcut->id == table->columns[i].id) {
+            assert(number < shortcut->capacity);
             shortcut->places[number] = (varve_column_place){0};
         }
     }

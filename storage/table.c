@@ -2,6 +2,7 @@
 
 #include "storage/chunks.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* ---- Finding ---- */
@@ -70,7 +71,8 @@ static uint32_t count_bands(const varve_column_layout *column, uint32_t rows) {
     return column->tracks_rows ? (rows + VARVE_BAND_ROWS - 1) / VARVE_BAND_ROWS : 0;
 }
 
-/* Places a column at or after *end, and moves *end past it. A tag lies nowhere, which is written as 0. */
+/* Returns a column's offset, at or after *end, and moves *end past the column. A tag takes no room, and gets
+ * offset 0. */
 static uint32_t place_column(const varve_table *table, uint32_t index, uint32_t capacity, uint64_t *end) {
     const varve_column_layout *column = &table->columns[index];
     if (column->size == 0 && !column->tracks_rows) {
@@ -111,6 +113,8 @@ static void copy_column(const varve_table *table, char *block, const varve_colum
 }
 
 void varve_table_lay_out(varve_table *table, uint32_t capacity, char *to) {
+    assert(capacity <= table->full_capacity);
+    assert(!to || (table->rows.chunk_count == 1 && table->rows.count <= capacity));
     uint64_t end = 0;
     for (uint32_t i = 0; i < table->column_count; i++) {
         varve_column_layout *column = &table->columns[i];
@@ -127,7 +131,7 @@ void varve_table_lay_out(varve_table *table, uint32_t capacity, char *to) {
     table->rows.capacity = (uint16_t)capacity;
 }
 
-/* As many rows as fit a chunk. A row that is larger gets a chunk to its own measure. */
+/* Chooses as many rows as fit a chunk. If even one row is too large, a chunk is as large as that row. */
 static void choose_full_capacity(varve_table *table, size_t chunk_size) {
     const uint64_t one_row = measure(table, 1);
     const uint64_t limit = VARVE_MAX(chunk_size, one_row);
@@ -180,6 +184,7 @@ static size_t choose_lookup_size(const varve_component *components, size_t count
 
 static void add_column(varve_table *table, uint32_t index) {
     const varve_type *type = table->types[index];
+    assert(!varve_table_has(table, type->id));
     const varve_column_layout column = {.id = type->id,
                                         .size = (uint32_t)type->desc.size,
                                         .index = (uint16_t)index,
@@ -274,12 +279,13 @@ void varve_tables_sweep(varve_storage *storage) {
     for (size_t id = 1; id < storage->registry.count; id++) {
         varve_table_list_sweep(&storage->memory, &storage->registry.items[id].tables);
     }
-    /* Chained first, as sweeping the list is what loses track of them. */
+    /* Chain the doomed tables together first, since sweeping the list drops the pointers to them. */
     varve_table *doomed = NULL;
     for (size_t i = 0; i < storage->tables.count; i++) {
         varve_table *table = storage->tables.items[i];
         table->edges = (varve_edges){0};
         if (table->doomed) {
+            assert(table->rows.count == 0);
             table->next_reserved = doomed;
             doomed = table;
         }

@@ -7,17 +7,21 @@
  * every chunk but the last is full. A table's only chunk starts small and doubles until it is of full size;
  * the offsets of the columns change with it, and are the same in all chunks of a table.
  *
- * The later chunks of a large table lie in stripes, where each column runs on from one chunk to the next. A
+ * The later chunks of a large table lie in stripes, where each column is contiguous across the chunks. A
  * processor takes up to a microsecond to pick up a new stream from memory, and prefetching does not hide it.
  *
  *     stripe: | handles of 16 chunks | column 1 of 16 chunks | ...
  *
- * This file has signatures and layout. chunks.h has the memory, and rows.h what happens in it. */
+ * A chunk's `ordinal` is its position in its table, and its `number` is its position in the directory.
+ *
+ * This file finds tables and lays them out. chunks.h allocates their memory, and rows.h edits their rows. */
 #ifndef VARVE_STORAGE_TABLE_H
 #define VARVE_STORAGE_TABLE_H
 
 #include "storage/archetype.h"
 #include "storage/table_list.h"
+
+#include <assert.h>
 
 typedef struct varve_storage varve_storage;
 
@@ -25,7 +29,8 @@ enum {
     VARVE_EDGE_COUNT = 4
 };
 
-/* The tables that differ from this one by a plain component, each cached at its id % VARVE_EDGE_COUNT. */
+/* A cache of archetype graph edges: tables with one plain component more or fewer, at id %
+ * VARVE_EDGE_COUNT. */
 typedef struct varve_edges {
     uint32_t keys[VARVE_EDGE_COUNT];
     varve_table *tables[VARVE_EDGE_COUNT];
@@ -45,17 +50,18 @@ typedef struct varve_rows {
     uint16_t capacity;     /* rows per chunk; 0 with no chunk */
     uint16_t stripes_from; /* the ordinal at which its stripes begin; 0 until it has had one */
     uint32_t tail;         /* the number of the last chunk in use */
-    uint32_t tail_rows;    /* in it; it may be empty, so that one row coming and going allocates nothing */
+    uint32_t tail_rows;    /* in that chunk; may be 0, so one row coming and going allocates nothing */
     uint32_t chunk_count;  /* in use */
-    uint32_t held_count;   /* those, and any that are reserved after them */
+    uint32_t held_count;   /* chunks in use, plus any reserved after them */
     varve_table_chunk *chunks;
     varve_stamp *stamps; /* per chunk, then per column; one block with `chunks` */
     uint32_t list_capacity;
     uint32_t chunk_bytes; /* of the first chunk */
-    char *spare; /* chunks of full size that are not the pool's, in a list through their first bytes */
+    char *spare;          /* a free list of full-size chunks that came from no pool */
 } varve_rows;
 
-/* A block for a first chunk of another size: reserved and not yet used, or outgrown and not yet freed. */
+/* A second block for a table's only chunk while that is resized: the new block until the rows have moved, and
+ * then the old one until reservations are released. */
 typedef struct varve_parked_chunk {
     char *data;
     uint32_t capacity;
@@ -86,8 +92,8 @@ struct varve_table {
     varve_type **types; /* per column; NULL for the handles */
     uint32_t column_count;
     uint16_t lookup_mask;
-    uint8_t page_shift; /* from the full capacity, so that growing leaves the masks true */
-    bool owns;          /* some column's values do */
+    uint8_t page_shift; /* set from full_capacity, so dirty masks stay valid as a chunk grows */
+    bool owns;          /* some column's values need destroying */
     uint64_t low_ids;   /* a bit for each of its components whose id is under 64 */
     varve_rows rows;
     struct {
@@ -146,22 +152,18 @@ static inline uint32_t varve_table_chunk_rows(const varve_table *table, uint32_t
 
 static inline char *varve_table_values(const varve_table *table, uint32_t ordinal,
                                        const varve_column_layout *column) {
+    assert(ordinal < table->rows.held_count);
     const varve_table_chunk *chunk = &table->rows.chunks[ordinal];
     return chunk->block + (size_t)column->offset * chunk->span + (size_t)chunk->first_row * column->size;
 }
 
 static inline const varve_entity *varve_table_entities(const varve_table *table, uint32_t ordinal) {
+    assert(ordinal < table->rows.held_count);
     const varve_table_chunk *chunk = &table->rows.chunks[ordinal];
     return (const varve_entity *)(const void *)chunk->block + chunk->first_row;
 }
 
-/* The ordinal after the block that begins at this one, up to `end`. To copy a block, go column by column:
- * that follows the memory. */
-static inline uint32_t varve_table_block_end(const varve_table *table, uint32_t ordinal, uint32_t end) {
-    return VARVE_MIN(ordinal + table->rows.chunks[ordinal].span, end);
-}
-
-/* By the row of the table, not of a chunk. */
+/* `row` counts from the start of the table, not of a chunk. */
 static inline char *varve_table_cell(const varve_table *table, const varve_column_layout *column,
                                      uint32_t row) {
     return varve_table_values(table, row / table->full_capacity, column) +
@@ -183,8 +185,8 @@ static inline uint64_t varve_edge_key(uint32_t id, bool adds) {
     return (uint64_t)id << 1 | adds;
 }
 
-/* The table that has this component more than `table`, or less. NULL if there is none yet, or the id is not
- * that of a plain component. The first form looks for it, and caches what it finds. */
+/* Finds the table that `table` becomes when a component is added or removed, and caches the edge. NULL if
+ * that table does not exist yet, or the component is not plain. varve_table_edge tries the cache first. */
 varve_table *varve_table_find_edge(const varve_storage *storage, varve_table *table, uint32_t id, bool adds);
 
 static inline varve_table *varve_table_edge(const varve_storage *storage, varve_table *table, uint32_t id,
@@ -194,13 +196,15 @@ static inline varve_table *varve_table_edge(const varve_storage *storage, varve_
                : varve_table_find_edge(storage, table, id, adds);
 }
 
-/* Makes a table that varve_table_find did not, and room to link it. Then link it or discard it. */
+/* Creates a table that does not exist yet, and reserves room for it in the storage's lists. The caller must
+ * then link it or discard it. */
 varve_status varve_table_create(varve_storage *storage, const varve_component *components, size_t count,
                                 varve_table **created);
 void varve_table_link(varve_storage *storage, varve_table *table);
 void varve_table_discard(varve_storage *storage, varve_table *table);
 
-/* Takes the table's part out of the checksum, for when no chunk is left to say that its rows have gone. */
+/* Subtracts the table's hashes from the checksum. It is needed when no dirty chunk is left to show that the
+ * rows have gone. */
 void varve_table_forget_hashes(varve_storage *storage, varve_table *table);
 
 /* Unlinks and discards the tables that are marked `doomed`, which have no rows and which no query lists. */
@@ -209,8 +213,8 @@ void varve_tables_sweep(varve_storage *storage);
 /* The bytes of a chunk with this many rows. */
 uint32_t varve_table_measure(const varve_table *table, uint32_t capacity);
 
-/* Sets the columns' offsets for chunks of this many rows. With `to`, it also copies the rows of the table's
- * only chunk there, from their old places to their new. */
+/* Sets the columns' offsets for chunks of this many rows. If `to` is not NULL, it also copies the rows of the
+ * table's only chunk into that block, in the new layout. */
 void varve_table_lay_out(varve_table *table, uint32_t capacity, char *to);
 
 #endif

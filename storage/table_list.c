@@ -2,6 +2,7 @@
 
 #include "storage/table.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum {
@@ -31,6 +32,7 @@ static size_t place_of(varve_table *const *tables, size_t count, const varve_tab
 
 /* Sorts the `count` tables after the ordered ones aside, then merges them in from the back. */
 static void merge_batch(varve_table **tables, size_t ordered, size_t count) {
+    assert(count <= BATCH);
     varve_table *batch[BATCH];
     for (size_t i = 0; i < count; i++) {
         const size_t at = place_of(batch, i, tables[ordered + i]);

@@ -1,8 +1,8 @@
 /* A list of tables in iteration order: by signature hash, which is the same in every process.
  *
- * Adding a table only appends it, since one new table may join a thousand lists. Whoever next needs the order
- * merges the newcomers in. That may be one of many reading threads, so it takes a lock and allocates nothing.
- */
+ * The list is sorted lazily, since one new table may join a thousand lists: adding only appends, and the next
+ * reader merges the new tables in. That reader may be one of many threads, so merging takes a spin lock and
+ * allocates nothing. */
 #ifndef VARVE_STORAGE_TABLE_LIST_H
 #define VARVE_STORAGE_TABLE_LIST_H
 
@@ -18,8 +18,8 @@ typedef struct varve_table_list {
     varve_atomic lock;
 } varve_table_list;
 
-/* Makes room for one more; false after reporting. Lists that gain the same tables would all fill up in the
- * same call, so each grows by a factor from two to three, which a hash of its owner picks. */
+/* Makes room for one more table; false after reporting. Lists that gain the same tables would otherwise all
+ * reallocate in the same call, so each grows by its own factor between two and three, chosen by `hash`. */
 static inline bool varve_table_list_reserve(varve_memory *memory, varve_table_list *list, uint64_t hash) {
     return list->count < list->capacity ||
            VARVE_RESERVE(memory, list, list->capacity * (128 + (size_t)(hash % 64)) / 64 + 1,
@@ -27,14 +27,15 @@ static inline bool varve_table_list_reserve(varve_memory *memory, varve_table_li
 }
 
 static inline void varve_table_list_append(varve_table_list *list, varve_table *table) {
-    list->items[list->count++] = table;
+    VARVE_APPEND(list, table);
 }
 
 bool varve_table_comes_before(const varve_table *table, const varve_table *other);
 
 void varve_table_list_merge(varve_table_list *list);
 
-/* The tables in order. Readers go through this even if they need no order, as another may be merging. */
+/* Returns the tables in order. Use it even where order does not matter, since another thread may be
+ * merging. */
 static inline varve_table *const *varve_table_list_read(const varve_table_list *list) {
     if (VARVE_UNLIKELY(varve_atomic_load(&list->ordered) != list->count)) {
         varve_table_list_merge((varve_table_list *)list);
@@ -42,7 +43,7 @@ static inline varve_table *const *varve_table_list_read(const varve_table_list *
     return list->items;
 }
 
-/* Says that the tables were appended in order. */
+/* Marks the list as sorted. The caller appended its tables in order. */
 static inline void varve_table_list_vouch(varve_table_list *list) {
     varve_atomic_store(&list->ordered, (uint32_t)list->count);
 }

@@ -2,6 +2,8 @@
 
 #include "storage/rows.h"
 
+#include <assert.h>
+
 static void carry_column(varve_storage *storage, varve_row_run to, varve_row_run from, uint32_t index,
                          const char *values) {
     const varve_column_layout *target = &varve_table_of(to.chunk)->columns[index];
@@ -22,6 +24,7 @@ static void carry_column(varve_storage *storage, varve_row_run to, varve_row_run
         memcpy(varve_detail_write_run(&storage->head, to.chunk, target, to.first, to.end),
                values + from.first * size, count * size);
     } else {
+        assert(source->size == size);
         memcpy(varve_detail_cell(to.chunk, target, to.first),
                varve_detail_cell(from.chunk, source, from.first), count * size);
     }
@@ -29,6 +32,7 @@ static void carry_column(varve_storage *storage, varve_row_run to, varve_row_run
 
 void varve_table_transplant(varve_storage *storage, varve_table *from, varve_table *to,
                             const char *const *values) {
+    assert(to->rows.count == 0 && to->column_count == from->column_count);
     for (uint32_t row = 0; row < from->rows.count;) {
         const varve_row_run source = varve_table_run_at(storage, from, row);
         uint32_t location;

@@ -1,37 +1,41 @@
-/* A bump allocator. What it hands out never moves, and all goes at once. It keeps its pages across a reset,
- * so work that repeats allocates nothing. Zero is an empty arena. */
+/* A bump allocator. Allocations never move, and are all freed at once. A reset keeps the arena's blocks, so
+ * repeated work allocates nothing. Zero is an empty arena. */
 #ifndef VARVE_STORAGE_BASE_ARENA_H
 #define VARVE_STORAGE_BASE_ARENA_H
 
 #include "storage/base/memory.h"
 
-typedef struct varve_arena_page varve_arena_page;
+#include <assert.h>
+
+typedef struct varve_arena_block varve_arena_block;
 
 typedef struct varve_arena {
-    varve_arena_page *first;
-    varve_arena_page *current; /* NULL after a reset */
+    varve_arena_block *first;
+    varve_arena_block *current; /* NULL after a reset */
     char *next;
     size_t left;
 } varve_arena;
 
-/* Moves on to a page with at least this many bytes; false after reporting. */
+/* Switches to a block with at least `size` bytes; false after reporting. */
 bool varve_arena_advance(varve_memory *memory, varve_arena *arena, size_t size, const char *purpose);
 
 /* Uninitialised bytes, or NULL after reporting. The size may be 0, and is at most SIZE_MAX / 2. */
 static inline void *varve_arena_take(varve_memory *memory, varve_arena *arena, size_t size, size_t align,
                                      const char *purpose) {
+    assert(varve_is_power_of_two(align));
     if (VARVE_UNLIKELY(size + align > arena->left) &&
         !varve_arena_advance(memory, arena, size + align, purpose)) {
         return NULL;
     }
     const size_t padding = (size_t)(0 - (uintptr_t)arena->next) & (align - 1);
-    char *block = arena->next + padding;
-    arena->next = block + size;
+    char *start = arena->next + padding;
+    arena->next = start + size;
     arena->left -= padding + size;
-    return block;
+    return start;
 }
 
-/* The same for an array, whose size may overflow. */
+/* Allocates an uninitialised array, or returns NULL after reporting. A size that overflows is out of
+ * memory. */
 static inline void *varve_arena_array(varve_memory *memory, varve_arena *arena, size_t count, size_t size,
                                       size_t align, const char *purpose) {
     const bool fits = size == 0 || count <= 1 || count <= SIZE_MAX / 2 / size;

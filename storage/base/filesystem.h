@@ -19,7 +19,7 @@ int varve_filesystem_open(const char *path);
 /* Makes a file that was not there, with the permissions of `like` if that exists. */
 int varve_filesystem_create(const char *path, const char *like);
 
-/* Both may do less than they are asked, which is at most VARVE_FILE_STEP. */
+/* `size` is at most VARVE_FILE_STEP. Both return how many bytes they transferred, which may be fewer. */
 ptrdiff_t varve_filesystem_read(int descriptor, void *data, size_t size);
 ptrdiff_t varve_filesystem_write(int descriptor, const void *data, size_t size);
 
@@ -36,13 +36,13 @@ void varve_filesystem_remove(const char *path);
 /* Whether there is something at the path that is not an ordinary file. */
 bool varve_filesystem_is_special(const char *path);
 
-/* Follows the symbolic links in a path, or copies it, as it always does on Windows. `out` has room for it,
- * and for VARVE_PATH_SIZE. */
+/* Writes `path` to `out` with its symbolic links resolved, or unchanged if that fails and always on Windows.
+ * `out` has room for the longer of `path` and VARVE_PATH_SIZE. */
 void varve_filesystem_resolve(const char *path, char *out);
 
 uint32_t varve_filesystem_process(void);
 
-/* The words for an errno, which may be in `buffer`. */
+/* Returns the text for an errno, which may be stored in `buffer`. */
 const char *varve_filesystem_reason(int code, char buffer[VARVE_REASON_SIZE]);
 
 #endif

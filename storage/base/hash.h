@@ -8,7 +8,7 @@
 /* Long inputs take the widest vector path that the processor has. */
 uint64_t varve_hash(const void *bytes, size_t size);
 
-/* The same result, from a file that is compiled for AVX2. */
+/* varve_hash for processors with AVX2. Only varve_hash calls it. */
 uint64_t varve_hash_avx2(const void *bytes, size_t size);
 
 /* Hashes an ordered pair of numbers, whatever the byte order. */

@@ -1,28 +1,31 @@
 #include "storage/base/heap.h"
 
+#include <assert.h>
+
 typedef struct varve_piece {
-    uint64_t size;   /* with its head, which is these three; 0 at the end of a slab */
-    uint32_t before; /* the size of the piece before it, in heads; 0 at the start of a slab */
+    uint64_t size;          /* header included; 0 in a slab's sentinel */
+    uint32_t previous_size; /* in units of HEADER_BYTES; 0 in a slab's first piece */
     bool is_free;
-    bool is_huge;             /* at the end of a slab: it lies on huge pages */
-    struct varve_piece *next; /* in its list: from here on, a piece in use is the taker's */
+    bool is_huge;             /* in a sentinel: the slab is on huge pages */
+    struct varve_piece *next; /* in the free list; in a piece in use, the caller's bytes start here */
     struct varve_piece *previous;
 } piece;
 
 enum {
-    HEAD_BYTES = 16,
-    LEAST_PIECE = 64
+    HEADER_BYTES = 16,
+    SMALLEST_PIECE = 64
 };
 
-_Static_assert(offsetof(piece, next) == HEAD_BYTES && HEAD_BYTES % VARVE_PLAIN_ALIGN == 0,
-               "what follows a piece's head is aligned");
+_Static_assert(offsetof(piece, next) == HEADER_BYTES && HEADER_BYTES % VARVE_PLAIN_ALIGN == 0,
+               "what follows a piece's header is aligned");
 
 size_t varve_heap_cost_of(size_t size) {
-    return VARVE_MAX(varve_align_up(HEAD_BYTES + size, VARVE_PLAIN_ALIGN), LEAST_PIECE);
+    return VARVE_MAX(varve_align_up(HEADER_BYTES + size, VARVE_PLAIN_ALIGN), SMALLEST_PIECE);
 }
 
 /* Four classes to each doubling. */
 static uint32_t class_of(uint64_t size) {
+    assert(size >= SMALLEST_PIECE);
     const uint32_t magnitude = varve_highest_bit(size);
     const uint32_t index = (magnitude - 6) * 4 + (uint32_t)(size >> (magnitude - 2)) % 4;
     return VARVE_MIN(index, VARVE_HEAP_CLASSES - 1);
@@ -38,10 +41,10 @@ static piece *piece_after(piece *at) {
 
 static void set_size(piece *at, uint64_t size) {
     at->size = size;
-    piece_after(at)->before = (uint32_t)(size / HEAD_BYTES);
+    piece_after(at)->previous_size = (uint32_t)(size / HEADER_BYTES);
 }
 
-static void enlist(varve_heap *heap, piece *spare) {
+static void add_to_free_list(varve_heap *heap, piece *spare) {
     const uint32_t index = class_of(spare->size);
     VARVE_UNPOISON(spare, sizeof *spare);
     spare->is_free = true;
@@ -55,7 +58,8 @@ static void enlist(varve_heap *heap, piece *spare) {
     heap->spare_bytes += (size_t)spare->size;
 }
 
-static void delist(varve_heap *heap, piece *spare) {
+static void remove_from_free_list(varve_heap *heap, piece *spare) {
+    assert(spare->is_free);
     const uint32_t index = class_of(spare->size);
     *(spare->previous ? &spare->previous->next : &heap->lists[index]) = spare->next;
     if (spare->next) {
@@ -83,7 +87,7 @@ bool varve_heap_grow(varve_memory *memory, varve_heap *heap, size_t size, const 
     set_size(slab, size);
     VARVE_POISON(slab + 1, size - sizeof *slab);
     heap->bytes += size + sizeof *slab;
-    enlist(heap, slab);
+    add_to_free_list(heap, slab);
     return true;
 }
 
@@ -108,23 +112,23 @@ void *varve_heap_take(varve_heap *heap, size_t size) {
     if (!found) {
         return NULL;
     }
-    delist(heap, found);
+    remove_from_free_list(heap, found);
     const uint64_t left = found->size - needed;
-    if (left >= LEAST_PIECE) {
-        VARVE_UNPOISON(piece_at(found, (ptrdiff_t)needed), HEAD_BYTES);
+    if (left >= SMALLEST_PIECE) {
+        VARVE_UNPOISON(piece_at(found, (ptrdiff_t)needed), HEADER_BYTES);
         set_size(found, needed);
         set_size(piece_after(found), left);
-        enlist(heap, piece_after(found));
+        add_to_free_list(heap, piece_after(found));
     }
     VARVE_UNPOISON(&found->next, size);
     return &found->next;
 }
 
 static void release_if_empty(varve_memory *memory, varve_heap *heap, piece *spare) {
-    if (spare->before == 0 && piece_after(spare)->size == 0) {
+    if (spare->previous_size == 0 && piece_after(spare)->size == 0) {
         const size_t bytes = (size_t)spare->size + sizeof *spare;
         const size_t align = piece_after(spare)->is_huge ? VARVE_HUGE_PAGE : VARVE_PLAIN_ALIGN;
-        delist(heap, spare);
+        remove_from_free_list(heap, spare);
         heap->bytes -= bytes;
         VARVE_UNPOISON(spare, bytes);
         varve_release_aligned(memory, spare, bytes, align);
@@ -132,25 +136,27 @@ static void release_if_empty(varve_memory *memory, varve_heap *heap, piece *spar
 }
 
 static piece *merge(piece *first, piece *second) {
+    assert(piece_after(first) == second);
     set_size(first, first->size + second->size);
     VARVE_POISON(second, sizeof *second);
     return first;
 }
 
 void varve_heap_give(varve_memory *memory, varve_heap *heap, void *taken, size_t kept_bytes) {
-    piece *spare = piece_at(taken, -HEAD_BYTES);
-    piece *earlier = piece_at(spare, -(ptrdiff_t)spare->before * HEAD_BYTES);
+    piece *spare = piece_at(taken, -HEADER_BYTES);
+    assert(!spare->is_free);
+    piece *earlier = piece_at(spare, -(ptrdiff_t)spare->previous_size * HEADER_BYTES);
     piece *later = piece_after(spare);
-    VARVE_POISON(taken, (size_t)spare->size - HEAD_BYTES);
+    VARVE_POISON(taken, (size_t)spare->size - HEADER_BYTES);
     if (later->is_free) {
-        delist(heap, later);
+        remove_from_free_list(heap, later);
         merge(spare, later);
     }
-    if (earlier->is_free) { /* at the start of a slab it is the piece itself, which is not */
-        delist(heap, earlier);
+    if (earlier->is_free) { /* for a slab's first piece, `earlier` is that piece, which is not yet free */
+        remove_from_free_list(heap, earlier);
         spare = merge(earlier, spare);
     }
-    enlist(heap, spare);
+    add_to_free_list(heap, spare);
     if (heap->spare_bytes - spare->size >= kept_bytes) {
         release_if_empty(memory, heap, spare);
     }

@@ -1,8 +1,9 @@
-/* A heap: pieces of any size, cut from slabs that it keeps. Free neighbours merge, so what it holds follows
- * the most bytes in use at once, whatever their sizes were. Taking and giving are constant time.
+/* A general allocator with segregated free lists. It cuts pieces of any size from slabs that it keeps.
+ * Adjacent free pieces are coalesced, so its size follows the peak bytes in use, whatever the sizes of the
+ * pieces. Taking and giving back a piece are constant time.
  *
- * A slab is a run of pieces that ends in an empty one. No two free pieces touch, and each is in the list of
- * its size class. Zero is an empty heap. */
+ * A slab is a sequence of pieces that ends in a sentinel of size 0. No two free pieces are adjacent, and each
+ * is in the free list of its size class. Zero is an empty heap. */
 #ifndef VARVE_STORAGE_BASE_HEAP_H
 #define VARVE_STORAGE_BASE_HEAP_H
 
@@ -28,13 +29,15 @@ enum {
 /* Adds a slab with room for a piece of this size, which is under 64 GiB; false after reporting. */
 bool varve_heap_grow(varve_memory *memory, varve_heap *heap, size_t size, const char *purpose);
 
-/* Uninitialised and at the plain alignment, or NULL if the heap must grow first. */
+/* Returns uninitialised memory at VARVE_PLAIN_ALIGN, or NULL if the heap must grow first. */
 void *varve_heap_take(varve_heap *heap, size_t size);
 
-/* What it costs to take this size, bookkeeping and all. A remainder too small to use may come on top. */
+/* The bytes that a piece of this size uses, header included. A piece may also absorb a remainder that is too
+ * small to split off. */
 size_t varve_heap_cost_of(size_t size);
 
-/* A slab that this leaves empty goes back to the allocator, if `kept_bytes` are spare without it. */
+/* Frees a piece. If its slab is then empty, the slab goes back to the allocator, provided that `kept_bytes`
+ * remain spare in other slabs. */
 void varve_heap_give(varve_memory *memory, varve_heap *heap, void *taken, size_t kept_bytes);
 
 /* Gives back every empty slab. */

@@ -37,6 +37,7 @@ void varve_map_insert(varve_map *map, uint64_t key, void *value) {
 }
 
 void varve_map_remove(varve_map *map, uint64_t key, const void *value) {
+    assert(value && map->count > 0);
     const size_t mask = map->capacity - 1;
     size_t hole = varve_map_home(key) & mask;
     while (map->entries[hole].key != key || map->entries[hole].value != value) {

@@ -2,6 +2,7 @@
 
 #include "storage/base/memory.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -53,6 +54,7 @@ void varve_memory_collect(const varve_memory *memory) {
 }
 
 void *varve_allocate_aligned(varve_memory *memory, size_t size, size_t align, const char *purpose) {
+    assert(size > 0 && varve_is_power_of_two(align));
     void *block =
         size <= SIZE_MAX / 2 ? memory->allocator.allocate(size, align, memory->allocator.user) : NULL;
     if (!block) {
@@ -71,7 +73,7 @@ void varve_release_aligned(varve_memory *memory, void *block, size_t size, size_
     }
 }
 
-/* A product that overflows becomes a size that no allocator is asked for. */
+/* On overflow it returns SIZE_MAX, which varve_allocate_aligned refuses. */
 static size_t array_size(size_t count, size_t size) {
     if (count == 0 || size == 0) {
         return 1;
@@ -92,6 +94,7 @@ void varve_release(varve_memory *memory, void *block, size_t count, size_t size)
 }
 
 void *varve_allocate_huge(varve_memory *memory, size_t size, const char *purpose) {
+    assert(size % VARVE_HUGE_PAGE == 0);
     void *block = varve_allocate_aligned(memory, size, VARVE_HUGE_PAGE, purpose);
 #if defined(MADV_HUGEPAGE)
     if (block) {

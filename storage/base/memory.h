@@ -1,5 +1,8 @@
-/* Allocation. A varve_memory is an allocator with a count of the bytes taken through it, and belongs to
- * one thread at a time. A failure is reported here, with its purpose, so callers only pass it up. */
+/* Allocation. A varve_memory is an allocator plus a count of the bytes allocated through it. One thread at a
+ * time may use it. A failed allocation is reported here, with its purpose, so callers only return the
+ * failure.
+ *
+ * In the library's source a "block" is one contiguous allocation. */
 #ifndef VARVE_STORAGE_BASE_MEMORY_H
 #define VARVE_STORAGE_BASE_MEMORY_H
 
@@ -7,6 +10,7 @@
 
 #include <varve/world.h>
 
+#include <assert.h>
 #include <string.h>
 
 #if defined(__SANITIZE_ADDRESS__)
@@ -17,7 +21,7 @@
 #endif
 #endif
 
-/* Memory that the library keeps for reuse is out of bounds to AddressSanitizer meanwhile. */
+/* Tells AddressSanitizer that memory on a free list is out of bounds. */
 #ifdef VARVE_ADDRESS_SANITIZER
 #include <sanitizer/asan_interface.h>
 #define VARVE_POISON(memory, size) ASAN_POISON_MEMORY_REGION(memory, size)
@@ -33,11 +37,11 @@ enum {
 
 typedef struct varve_memory {
     varve_allocator allocator;
-    varve_host *host; /* hears of failures; may be NULL */
+    varve_host *host; /* where failures are reported; may be NULL */
     size_t bytes;
 } varve_memory;
 
-/* A copy that reports no failure, for a cache that its owner can do without. Copy its `bytes` back. */
+/* Returns a copy that does not report failures, for optional caches. Copy its `bytes` back afterwards. */
 static inline varve_memory varve_memory_quiet(const varve_memory *memory) {
     return (varve_memory){.allocator = memory->allocator, .bytes = memory->bytes};
 }
@@ -52,11 +56,13 @@ void varve_memory_collect(const varve_memory *memory);
 void *varve_allocate_aligned(varve_memory *memory, size_t size, size_t align, const char *purpose);
 void varve_release_aligned(varve_memory *memory, void *block, size_t size, size_t align); /* NULL is fine */
 
-/* `count` zeroed items at the plain alignment. No items is still a block, so NULL is always a failure. */
+/* Allocates `count` zeroed items at VARVE_PLAIN_ALIGN. A count of 0 still allocates, so NULL always means
+ * failure. */
 void *varve_allocate(varve_memory *memory, size_t count, size_t size, const char *purpose);
 void varve_release(varve_memory *memory, void *block, size_t count, size_t size);
 
 static inline bool varve_is_all_zero(const void *block, size_t size) {
+    assert(size > 0);
     const char *bytes = block;
     return bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0;
 }
@@ -65,10 +71,11 @@ enum {
     VARVE_HUGE_PAGE = 2 << 20
 };
 
-/* An aligned multiple of the huge page, which the system is asked to back with them where it can. */
+/* Allocates aligned memory and advises the system to use huge pages for it. `size` is a multiple of
+ * VARVE_HUGE_PAGE. */
 void *varve_allocate_huge(varve_memory *memory, size_t size, const char *purpose);
 
-/* A growing array. Zero is empty. Reserve, then append with `items[count++]`. */
+/* A dynamic array. Zero is empty. Call VARVE_RESERVE, which may fail, and then VARVE_APPEND, which cannot. */
 #define VARVE_VECTOR(type) \
     struct {               \
         type *items;       \
@@ -81,14 +88,18 @@ void *varve_allocate_huge(varve_memory *memory, size_t size, const char *purpose
     ((total) <= (vector)->capacity ||                 \
      varve_grow(memory, &(vector)->items, &(vector)->capacity, total, VARVE_ITEM_SIZE(vector), purpose))
 
+/* Appends an item, for which room has been reserved. */
+#define VARVE_APPEND(vector, ...) \
+    (assert((vector)->count < (vector)->capacity), (vector)->items[(vector)->count++] = (__VA_ARGS__))
+
 #define VARVE_DISCARD(memory, vector)                                                     \
     (varve_release(memory, (vector)->items, (vector)->capacity, VARVE_ITEM_SIZE(vector)), \
      (vector)->items = NULL, (vector)->count = (vector)->capacity = 0)
 
 #define VARVE_ITEM_SIZE(vector) sizeof *(vector)->items
 
-/* Grows the array that `items` points to the pointer of, at least twofold. New items are not zeroed.
- * varve_release frees it. */
+/* Reallocates an array to hold `total` items, and at least twice as many as before. `items` is the address of
+ * the array's pointer. New items are not zeroed. Free the array with varve_release. */
 bool varve_grow(varve_memory *memory, void *items, size_t *capacity, size_t total, size_t size,
                 const char *purpose);
 

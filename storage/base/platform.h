@@ -4,6 +4,8 @@
 
 #include <varve/detail/layout.h>
 
+#include <assert.h>
+
 #if defined(__GNUC__)
 
 #define VARVE_ALWAYS_INLINE static inline __attribute__((always_inline))
@@ -17,10 +19,12 @@
 
 /* The index of the lowest set bit, and of the highest. There must be one. */
 static inline uint32_t varve_lowest_bit(uint64_t bits) {
+    assert(bits != 0);
     return (uint32_t)__builtin_ctzll(bits);
 }
 
 static inline uint32_t varve_highest_bit(uint64_t bits) {
+    assert(bits != 0);
     return 63 - (uint32_t)__builtin_clzll(bits);
 }
 
@@ -41,7 +45,7 @@ static inline void varve_atomic_store(varve_atomic *atomic, uint32_t value) {
     __atomic_store_n(&atomic->value, value, __ATOMIC_RELEASE);
 }
 
-/* Both return the value from before. */
+/* These two return the previous value. */
 static inline uint32_t varve_atomic_add(varve_atomic *atomic, int32_t amount) {
     return __atomic_fetch_add(&atomic->value, (uint32_t)amount, __ATOMIC_ACQ_REL);
 }
@@ -191,7 +195,7 @@ enum {
     VARVE_CACHE_LINE = 64
 };
 
-/* The bytes need not all be there. */
+/* The range may extend past the end of an allocation. */
 VARVE_ALWAYS_INLINE void varve_prefetch_bytes(const void *address, size_t size) {
     for (size_t offset = 0; offset < size; offset += VARVE_CACHE_LINE) {
         varve_prefetch((const void *)((uintptr_t)address + offset));
@@ -221,7 +225,12 @@ static inline bool varve_take_bit_run(uint64_t *bits, uint32_t *first, uint32_t 
     return true;
 }
 
+static inline bool varve_is_power_of_two(size_t value) {
+    return value > 0 && (value & (value - 1)) == 0;
+}
+
 static inline size_t varve_align_up(size_t size, size_t align) {
+    assert(varve_is_power_of_two(align));
     return (size + align - 1) & ~(align - 1);
 }
 

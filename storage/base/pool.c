@@ -1,5 +1,6 @@
 #include "storage/base/pool.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,7 +8,7 @@ enum {
     LARGE_POOL = 1 << 20
 };
 
-/* Half as much is enough if it is wanted at once, as its page faults would cost more than a huge page. */
+/* A batch counts as large at half the size, since its page faults would cost more than a huge page. */
 static bool is_large(const varve_pool *pool, size_t wanted) {
     return wanted > LARGE_POOL / 2 / pool->block_size ||
            pool->block_count + wanted > LARGE_POOL / pool->block_size + 1;
@@ -26,33 +27,36 @@ static bool add_slab(varve_memory *memory, varve_pool *pool, size_t wanted, cons
         !VARVE_RESERVE(memory, &pool->spare, pool->block_count + count, purpose)) {
         return false;
     }
-    slab.base = slab.align == VARVE_HUGE_PAGE
-                    ? varve_allocate_huge(memory, slab.size, purpose)
-                    : varve_allocate_aligned(memory, slab.size, slab.align, purpose);
-    if (!slab.base) {
+    slab.start = slab.align == VARVE_HUGE_PAGE
+                     ? varve_allocate_huge(memory, slab.size, purpose)
+                     : varve_allocate_aligned(memory, slab.size, slab.align, purpose);
+    if (!slab.start) {
         return false;
     }
-    pool->slabs.items[pool->slabs.count++] = slab;
+    VARVE_APPEND(&pool->slabs, slab);
     pool->block_count += count;
     for (size_t i = count; i-- > 0;) {
-        varve_pool_give(pool, slab.base + i * pool->block_size);
+        varve_pool_give(pool, slab.start + i * pool->block_size);
     }
     return true;
 }
 
 static void *take_spare(varve_pool *pool) {
+    assert(pool->spare.count > 0);
     char *block = pool->spare.items[--pool->spare.count];
     VARVE_UNPOISON(block, pool->block_size);
     return block;
 }
 
 void *varve_pool_take(varve_memory *memory, varve_pool *pool, size_t wanted, const char *purpose) {
+    assert(wanted > 0 && pool->block_size % VARVE_CACHE_LINE == 0);
     return pool->spare.count > 0 || add_slab(memory, pool, wanted, purpose) ? take_spare(pool) : NULL;
 }
 
 void varve_pool_give(varve_pool *pool, void *block) {
+    assert(block && pool->spare.count < pool->block_count);
     VARVE_POISON(block, pool->block_size);
-    pool->spare.items[pool->spare.count++] = block;
+    VARVE_APPEND(&pool->spare, block);
 }
 
 void varve_pool_discard(varve_memory *memory, varve_pool *pool) {
@@ -60,8 +64,8 @@ void varve_pool_discard(varve_memory *memory, varve_pool *pool) {
 }
 
 static int compare_slabs(const void *left, const void *right) {
-    const uintptr_t a = (uintptr_t)((const varve_slab *)left)->base;
-    const uintptr_t b = (uintptr_t)((const varve_slab *)right)->base;
+    const uintptr_t a = (uintptr_t)((const varve_slab *)left)->start;
+    const uintptr_t b = (uintptr_t)((const varve_slab *)right)->start;
     return (a > b) - (a < b);
 }
 
@@ -70,14 +74,14 @@ static bool is_kept(const varve_pool *pool, size_t kept, const void *block) {
     size_t low = 0;
     for (size_t high = kept; low < high;) {
         const size_t middle = low + (high - low) / 2;
-        if ((uintptr_t)pool->slabs.items[middle].base <= (uintptr_t)block) {
+        if ((uintptr_t)pool->slabs.items[middle].start <= (uintptr_t)block) {
             low = middle + 1;
         } else {
             high = middle;
         }
     }
     return low > 0 &&
-           (uintptr_t)block - (uintptr_t)pool->slabs.items[low - 1].base < pool->slabs.items[low - 1].size;
+           (uintptr_t)block - (uintptr_t)pool->slabs.items[low - 1].start < pool->slabs.items[low - 1].size;
 }
 
 static int compare_slab_sizes(const void *left, const void *right) {
@@ -114,10 +118,11 @@ void *varve_pool_relocate(varve_pool *pool, size_t kept, void *block) {
 }
 
 void varve_pool_end_compaction(varve_memory *memory, varve_pool *pool, size_t kept) {
+    assert(kept <= pool->slabs.count);
     while (pool->slabs.count > kept) {
         const varve_slab *slab = &pool->slabs.items[--pool->slabs.count];
-        VARVE_UNPOISON(slab->base, slab->size);
-        varve_release_aligned(memory, slab->base, slab->size, slab->align);
+        VARVE_UNPOISON(slab->start, slab->size);
+        varve_release_aligned(memory, slab->start, slab->size, slab->align);
     }
     if (kept == 0) {
         pool->block_count = 0;

@@ -1,7 +1,7 @@
-/* Blocks of one size, aligned to a cache line and carved from slabs.
+/* A pool of fixed-size blocks, aligned to a cache line and cut from slabs.
  *
  * A small pool grows by a quarter at a time. A large one takes aligned 2 MiB slabs and asks for huge pages,
- * which spares most page faults and TLB misses. Free blocks are listed outside themselves, so memory is not
+ * which avoids most page faults and TLB misses. The free list is a separate array, so a block's memory is not
  * touched until it is used. Slabs go back to the allocator only when the pool is compacted. */
 #ifndef VARVE_STORAGE_BASE_POOL_H
 #define VARVE_STORAGE_BASE_POOL_H
@@ -9,7 +9,7 @@
 #include "storage/base/memory.h"
 
 typedef struct varve_slab {
-    char *base;
+    char *start;
     size_t size;
     size_t align;
 } varve_slab;
@@ -18,7 +18,7 @@ typedef struct varve_pool {
     size_t block_size; /* a multiple of the cache line */
     size_t block_count;
     bool huge_pages;
-    VARVE_VECTOR(char *) spare; /* has room for every block */
+    VARVE_VECTOR(char *) spare; /* the free list; has room for every block */
     VARVE_VECTOR(varve_slab) slabs;
 } varve_pool;
 
@@ -31,8 +31,9 @@ static inline size_t varve_pool_spare_bytes(const varve_pool *pool) {
     return pool->spare.count * pool->block_size;
 }
 
-/* To compact: begin, which picks the slabs to keep and returns their number; pass every block in use through
- * relocate, which copies it if its slab is to go; and end. Nothing else may use the pool meanwhile. */
+/* Compaction has three steps, and nothing else may use the pool until they are done. `begin` picks the slabs
+ * to keep and returns how many. `relocate` must be called on every block in use, and copies the block if its
+ * slab is not kept. `end` frees the other slabs. */
 size_t varve_pool_begin_compaction(varve_pool *pool);
 void *varve_pool_relocate(varve_pool *pool, size_t kept, void *block);
 void varve_pool_end_compaction(varve_memory *memory, varve_pool *pool, size_t kept);

@@ -1,5 +1,5 @@
-/* Copies that go around the cache. Writing a line the usual way first reads it from memory, which is wasted
- * when all of it is overwritten and more is copied than the cache would keep. */
+/* Non-temporal copies, which bypass the cache. An ordinary store first reads its cache line from memory. That
+ * is wasted when the whole line is overwritten and the copy is too large to stay in the cache. */
 #ifndef VARVE_STORAGE_BASE_STREAM_H
 #define VARVE_STORAGE_BASE_STREAM_H
 
@@ -12,7 +12,7 @@ enum {
     VARVE_STREAMING_BYTES = 8 << 20
 };
 
-/* memcpy. Call varve_stream_finish before another thread may see the copy. */
+/* Copies like memcpy. Call varve_stream_finish before another thread may read the copy. */
 void varve_stream(void *to, const void *from, size_t size);
 void varve_stream_finish(void);
 
