@@ -4,6 +4,8 @@
 #include "serialize/content/unknown.h"
 #include "storage/rows.h"
 
+#include <assert.h>
+
 typedef struct departure {
     varve_table *table;
     varve_entity *entities;
@@ -16,7 +18,7 @@ typedef struct adoption {
     varve_arrival *arrivals; /* one for each */
     size_t count;
     varve_bound_column *resources;
-    void **resource_blocks; /* NULL for one that stays */
+    void **resource_values; /* NULL for one that stays */
     size_t resource_count;
     size_t entity_count;
 } adoption;
@@ -81,14 +83,14 @@ static bool bind_resources(adoption *work) {
     const varve_world *world = work->world;
     if (!(work->resources =
               varve_binder_take(&work->binder, world->resources.count, sizeof *work->resources)) ||
-        !(work->resource_blocks = varve_binder_take(&work->binder, world->resources.count, sizeof(void *)))) {
+        !(work->resource_values = varve_binder_take(&work->binder, world->resources.count, sizeof(void *)))) {
         return false;
     }
     for (uint32_t id = 0; id < world->resources.count; id++) {
         const varve_bound_column column = {world->storage.registry.items[id].type,
                                            world->resources.items[id].value, NULL};
         if (column.values && !varve_type_is_local(column.saved)) {
-            work->resource_blocks[work->resource_count] = NULL;
+            work->resource_values[work->resource_count] = NULL;
             work->resources[work->resource_count++] = column;
         }
     }
@@ -112,7 +114,7 @@ static void forget_unchanged(adoption *work) {
     work->count = kept;
 }
 
-/* From a copy of the column's bytes, since rows move about as they leave. */
+/* Stages from a copy of the column's bytes, since rows are swapped around as they leave the table. */
 static varve_status stage_column(adoption *work, const varve_table *table, varve_bound_column *column) {
     if (!column->saved) {
         return varve_binder_stage(&work->binder, column, table->rows.count, NULL);
@@ -140,18 +142,42 @@ static varve_status stage_table(adoption *work, departure *from, const varve_arr
         return status_of(work);
     }
     varve_table_copy_entities(&work->world->storage, from->table, 0, from->entities);
-    varve_status status = VARVE_OK;
-    for (size_t i = 0; status == VARVE_OK && i < arrival->column_count; i++) {
-        status =
+    for (size_t i = 0; i < arrival->column_count; i++) {
+        const varve_status status =
             changes(&arrival->columns[i]) ? stage_column(work, from->table, &arrival->columns[i]) : VARVE_OK;
+        if (status != VARVE_OK) {
+            return status;
+        }
     }
-    return status;
+    return VARVE_OK;
+}
+
+static varve_status stage_resources(adoption *work) {
+    for (size_t i = 0; i < work->resource_count; i++) {
+        varve_bound_column *resource = &work->resources[i];
+        if (!changes(resource)) {
+            continue;
+        }
+        const varve_status status = varve_binder_stage(&work->binder, resource, 1, NULL);
+        if (status != VARVE_OK) {
+            return status;
+        }
+        if (!(work->resource_values[i] = varve_resource_allocate(work->world, resource->binding->to))) {
+            return VARVE_ERR_MEMORY;
+        }
+    }
+    return VARVE_OK;
 }
 
 static varve_status prepare(adoption *work) {
-    varve_status status =
-        bind_tables(work) && bind_resources(work) ? varve_binder_plan(&work->binder) : status_of(work);
+    varve_status status = expect_stand_ins(work);
     if (status != VARVE_OK) {
+        return status;
+    }
+    if (!bind_tables(work) || !bind_resources(work)) {
+        return status_of(work);
+    }
+    if ((status = varve_binder_plan(&work->binder)) != VARVE_OK) {
         return status;
     }
     forget_unchanged(work);
@@ -159,15 +185,7 @@ static varve_status prepare(adoption *work) {
     for (size_t i = 0; status == VARVE_OK && i < work->count; i++) {
         status = stage_table(work, &work->departures[i], &work->arrivals[i]);
     }
-    for (size_t i = 0; status == VARVE_OK && i < work->resource_count; i++) {
-        varve_bound_column *resource = &work->resources[i];
-        if (changes(resource) &&
-            (status = varve_binder_stage(&work->binder, resource, 1, NULL)) == VARVE_OK &&
-            !(work->resource_blocks[i] = varve_resource_allocate(work->world, resource->binding->to))) {
-            status = VARVE_ERR_MEMORY;
-        }
-    }
-    return status;
+    return status == VARVE_OK ? stage_resources(work) : status;
 }
 
 /* ---- Committing ---- */
@@ -188,6 +206,7 @@ static void notify(const adoption *work, uint32_t event) {
 }
 
 static void move_rows(varve_world *world, const departure *from, const varve_arrival *arrival) {
+    assert(from->table != arrival->table && from->table->rows.count >= arrival->count);
     varve_storage *storage = &world->storage;
     const varve_bound_column *end = arrival->columns + arrival->column_count;
     for (const varve_bound_column *column = arrival->columns; column < end; column++) {
@@ -224,9 +243,9 @@ static void commit(adoption *work) {
     }
     for (size_t i = 0; i < work->resource_count; i++) {
         const varve_bound_column *resource = &work->resources[i];
-        if (work->resource_blocks[i]) {
-            memcpy(work->resource_blocks[i], resource->values, resource->binding->to->desc.size);
-            varve_resources_install(work->world, resource->binding->to, work->resource_blocks[i]);
+        if (work->resource_values[i]) {
+            memcpy(work->resource_values[i], resource->values, resource->binding->to->desc.size);
+            varve_resources_install(work->world, resource->binding->to, work->resource_values[i]);
             varve_resources_install(work->world, resource->saved, NULL);
         }
     }
@@ -242,14 +261,15 @@ varve_status varve_adopt_unknown(varve_world *world, varve_file_report *report) 
     adoption work = {.world = world};
     status = varve_binder_open(&work.binder, world, world->storage.registry.count,
                                (varve_allowance){.left = UINT64_MAX}, report);
-    status = status == VARVE_OK ? expect_stand_ins(&work) : status;
-    status = status == VARVE_OK ? prepare(&work) : status;
+    if (status == VARVE_OK) {
+        status = prepare(&work);
+    }
     if (status == VARVE_OK) {
         commit(&work);
     }
     for (size_t i = 0; status != VARVE_OK && i < work.resource_count; i++) {
-        if (work.resource_blocks[i]) {
-            varve_resource_release(world, work.resources[i].binding->to, work.resource_blocks[i]);
+        if (work.resource_values[i]) {
+            varve_resource_release(world, work.resources[i].binding->to, work.resource_values[i]);
         }
     }
     varve_binder_close(&work.binder, status == VARVE_OK);

@@ -5,6 +5,7 @@
 #include "serialize/content/unknown.h"
 #include "storage/chunks.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -91,15 +92,16 @@ static const varve_type *find_renamed(const varve_binder *binder, const char *na
                : NULL;
 }
 
-/* A local type is outside files, so what a file has under its name is not its. */
+/* Local types are never saved, so a saved type with a local type's name is treated as unknown. */
 static varve_binding_pair *pair_for(varve_binder *binder, const varve_type *saved) {
+    assert(saved->id < binder->pair_count && binder->renamed);
     varve_binding_pair *pair = &binder->pairs[saved->id];
     if (!pair->known.from) {
         const char *name = varve_true_name(saved->desc.name);
         const varve_type *type = varve_storage_lookup(&binder->world->storage, name);
         type = type ? type : find_renamed(binder, name);
         pair->known.to = type && !varve_type_is_local(type) ? type : NULL;
-        pair->known.from = pair->kept.from = saved;
+        pair->known.from = pair->stand_in.from = saved;
     }
     return pair;
 }
@@ -114,7 +116,7 @@ void varve_binder_choose(varve_binder *binder, varve_bound_column *columns, size
             const varve_type *type = pair->known.to;
             if ((type && type->name_hash == columns[i].saved->name_hash) == exact) {
                 columns[i].binding =
-                    type && varve_visited_insert(storage, type->id) ? &pair->known : &pair->kept;
+                    type && varve_visited_insert(storage, type->id) ? &pair->known : &pair->stand_in;
                 columns[i].binding->value_count += rows;
             }
         }
@@ -132,7 +134,7 @@ static bool is_older(const varve_binding *binding) {
     return binding->from && binding->from->desc.version < binding->to->desc.version;
 }
 
-static bool calls_back(const varve_binding *binding) {
+static bool needs_migrate_callback(const varve_binding *binding) {
     return is_older(binding) && binding->to->desc.migrate;
 }
 
@@ -151,7 +153,7 @@ static varve_status choose_initial(varve_binder *binder, varve_binding *binding)
 }
 
 static varve_status match_fields(varve_binder *binder, varve_binding *binding) {
-    /* Any tag stands for having saved no fields. */
+    /* A base that was not saved is converted from a type with no fields, for which any tag will do. */
     const varve_type *from =
         binding->from ? binding->from : binder->world->storage.registry.items[VARVE_PREFAB.id].type;
     const varve_plan_desc desc = {binding->to, from, true, binder->notes, binding->value_count};
@@ -181,7 +183,7 @@ static varve_status plan_events(varve_binder *binder, varve_binding *queue) {
     if ((status = varve_type_create(memory, &desc, 0, &saved)) != VARVE_OK) {
         return status;
     }
-    binder->saved_events.items[binder->saved_events.count++] = saved;
+    VARVE_APPEND(&binder->saved_events, saved);
     *queue->events = (varve_binding){.from = saved, .to = event};
     status = varve_conversion_plan(&queue->events->conversion, &binder->space,
                                    &(varve_plan_desc){.to = event, .from = saved, .borrows = true});
@@ -197,7 +199,7 @@ varve_status varve_binding_plan(varve_binder *binder, varve_binding *binding) {
                           ", which is newer than this program's %" PRIu32,
                           to->name, from->version, to->version);
     }
-    if (to->size > 0 && to->field_count == 0 && from->field_count > 0 && !calls_back(binding)) {
+    if (to->size > 0 && to->field_count == 0 && from->field_count > 0 && !needs_migrate_callback(binding)) {
         return VARVE_FAIL(host, VARVE_ERR_MISMATCH,
                           "cannot load component '%s': it was saved with fields, but is registered with none",
                           to->name);
@@ -211,7 +213,7 @@ varve_status varve_binding_plan(varve_binder *binder, varve_binding *binding) {
     return status == VARVE_OK ? plan_events(binder, binding) : status;
 }
 
-static varve_status plan_kept(varve_binder *binder, varve_binding *binding) {
+static varve_status plan_stand_in(varve_binder *binder, varve_binding *binding) {
     char name[VARVE_STAND_IN_NAME_SIZE];
     varve_component_desc desc = binding->from->desc;
     varve_stand_in_name(&desc, name);
@@ -226,17 +228,20 @@ static varve_status plan_kept(varve_binder *binder, varve_binding *binding) {
 }
 
 varve_status varve_binder_plan(varve_binder *binder) {
-    varve_status status = VARVE_OK;
-    for (size_t i = 0; status == VARVE_OK && i < binder->pair_count; i++) {
+    for (size_t i = 0; i < binder->pair_count; i++) {
         varve_binding_pair *pair = &binder->pairs[i];
+        varve_status status = VARVE_OK;
         if (pair->known.value_count > 0 && pair->known.to != pair->known.from) {
             status = varve_binding_plan(binder, &pair->known);
         }
-        if (status == VARVE_OK && pair->kept.value_count > 0) {
-            status = plan_kept(binder, &pair->kept);
+        if (status == VARVE_OK && pair->stand_in.value_count > 0) {
+            status = plan_stand_in(binder, &pair->stand_in);
+        }
+        if (status != VARVE_OK) {
+            return status;
         }
     }
-    return status;
+    return VARVE_OK;
 }
 
 static bool supply_base(varve_binder *binder, varve_arrival *arrival, const varve_type *base) {
@@ -278,7 +283,7 @@ static varve_status refuse_value(const varve_binder *binder, const varve_binding
                       binding->to->desc.name, owner, cause);
 }
 
-/* Leaves a value that borrows whatever it points to. */
+/* Converts and migrates one value. The result borrows its strings and lists. */
 static varve_status make_value(varve_binder *binder, const varve_binding *binding, char *value,
                                const char *saved, const uint32_t *number) {
     const varve_component_desc *desc = &binding->to->desc;
@@ -286,8 +291,11 @@ static varve_status make_value(varve_binder *binder, const varve_binding *bindin
     varve_error misfit;
     memcpy(value, binding->initial, desc->size);
     const varve_status status = varve_convert(&binding->conversion, &space, value, saved, &misfit);
+    if (status != VARVE_OK) {
+        return status;
+    }
     varve_migration migration = {&binding->conversion.from->desc, saved, value, misfit.status == VARVE_OK};
-    if (status == VARVE_OK && calls_back(binding)) {
+    if (needs_migrate_callback(binding)) {
         varve_host_enter(varve_world_host(binder->world));
         const bool migrated = desc->migrate(&migration, desc->user);
         varve_host_leave(varve_world_host(binder->world));
@@ -296,10 +304,10 @@ static varve_status make_value(varve_binder *binder, const varve_binding *bindin
                                 "its migrate callback refused the value");
         }
     }
-    if (status == VARVE_OK && misfit.status != VARVE_OK && !migration.fits) {
+    if (misfit.status != VARVE_OK && !migration.fits) {
         return refuse_value(binder, binding, number, misfit.status, misfit.message);
     }
-    return status;
+    return VARVE_OK;
 }
 
 /* Makes a queue from a copy that has no events, and then each event by itself. */
@@ -332,9 +340,10 @@ varve_status varve_binder_stage(varve_binder *binder, varve_bound_column *column
                                 const uint32_t *numbers) {
     const varve_binding *binding = column->binding;
     const varve_type *type = binding->to;
+    assert(type);
     const size_t size = type->desc.size;
     const bool is_copied = type->owns && !varve_type_is_move_only(type);
-    if (!calls_back(binding) &&
+    if (!needs_migrate_callback(binding) &&
         (size == 0 || (varve_conversion_is_copy(&binding->conversion) && !is_copied))) {
         return VARVE_OK;
     }
@@ -344,8 +353,8 @@ varve_status varve_binder_stage(varve_binder *binder, varve_bound_column *column
         !VARVE_RESERVE(binder->space.memory, &binder->copies, binder->copies.count + 1, "loading content")) {
         return status_of(binder);
     }
-    varve_staged *staged = &binder->copies.items[binder->copies.count++];
-    *staged = (varve_staged){type, values, size, 0};
+    VARVE_APPEND(&binder->copies, (varve_staged){type, values, size, 0});
+    varve_staged *staged = &binder->copies.items[binder->copies.count - 1];
     for (size_t row = 0; row < rows; row++) {
         char *made = values + (is_copied ? rows : row) * size;
         varve_arena_reset(&binder->value_arena);
@@ -360,7 +369,7 @@ varve_status varve_binder_stage(varve_binder *binder, varve_bound_column *column
             return VARVE_ERR_MEMORY;
         }
         /* A move-only value owns something only if the callback gave it that. */
-        staged->copies += is_copied || calls_back(binding);
+        staged->copies += is_copied || needs_migrate_callback(binding);
     }
     column->values = values;
     return VARVE_OK;
@@ -420,24 +429,30 @@ static int by_table(const void *left, const void *right) {
 varve_status varve_binder_reserve(varve_binder *binder, varve_arrival *arrivals, size_t count,
                                   bool replaces) {
     varve_arrival *sorted = varve_binder_take(binder, count, sizeof *sorted);
-    varve_status status = sorted ? VARVE_OK : status_of(binder);
-    for (size_t i = 0; status == VARVE_OK && i < count; i++) {
-        status = supply_bases(binder, &arrivals[i]);
-        status = status == VARVE_OK ? find_table(binder, &arrivals[i]) : status;
+    if (!sorted) {
+        return status_of(binder);
+    }
+    for (size_t i = 0; i < count; i++) {
+        varve_status status = supply_bases(binder, &arrivals[i]);
+        if (status != VARVE_OK || (status = find_table(binder, &arrivals[i])) != VARVE_OK) {
+            return status;
+        }
         sorted[i] = arrivals[i];
     }
-    if (status == VARVE_OK) {
-        qsort(sorted, count, sizeof *sorted, by_table);
-    }
-    /* Renaming can bring two archetypes to one table, which may be reserved in only once. */
-    for (size_t i = 0, rows = 0; status == VARVE_OK && i < count; i++) {
+    qsort(sorted, count, sizeof *sorted, by_table);
+    /* After renaming, two archetypes can share a table. A table may be reserved only once, so add up their
+     * rows. */
+    for (size_t i = 0, rows = 0; i < count; i++) {
         varve_table *table = sorted[i].table;
         rows += sorted[i].count;
         if (i + 1 == count || sorted[i + 1].table != table) {
             const size_t freed = replaces ? VARVE_MIN(table->rows.count, rows) : 0;
-            status = varve_table_reserve(&binder->world->storage, table, rows - freed);
+            const varve_status status = varve_table_reserve(&binder->world->storage, table, rows - freed);
+            if (status != VARVE_OK) {
+                return status;
+            }
             rows = 0;
         }
     }
-    return status;
+    return VARVE_OK;
 }

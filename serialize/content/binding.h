@@ -1,8 +1,8 @@
-/* Binding saved types to a world's, and making values that the world can take.
+/* Matches saved types to a world's types, and converts saved values to values that the world can take.
  *
- * A saved type has two bindings: to the world's type of its name, or of its former name, and to a stand-in.
- * The second serves if there is no such type, and for entities that get that type from another column. All
- * failures go to the world. */
+ * Each saved type has two bindings. One is to the world's type with that name or former name. The other is to
+ * a stand-in (see unknown.h), and is used if there is no such type, or if the entity already gets that type
+ * from another column. All failures are reported to the world. */
 #ifndef VARVE_SERIALIZE_CONTENT_BINDING_H
 #define VARVE_SERIALIZE_CONTENT_BINDING_H
 
@@ -13,17 +13,17 @@ typedef struct varve_binding {
     const varve_type *from; /* NULL for a base that only the world has */
     const varve_type *to;   /* a stand-in's is NULL until the bindings are planned */
     size_t value_count;
-    const void *initial; /* with no entity references, which would pass for numbers */
+    const void *initial; /* with references nulled, or they would be read as entity numbers */
     varve_conversion conversion;
     struct varve_binding *events; /* of a queue: its events migrate as values of their own type would */
 } varve_binding;
 
 typedef struct varve_binding_pair {
     varve_binding known;
-    varve_binding kept;
+    varve_binding stand_in;
 } varve_binding_pair;
 
-/* One change to a world, from its first allocation to its commit. It must not move. */
+/* The state of one load or adoption, from its first allocation to its commit. It must not be moved. */
 typedef struct varve_binder {
     varve_world *world;
     varve_notes *notes;
@@ -35,21 +35,23 @@ typedef struct varve_binder {
     uint32_t first_new_id;
     varve_binding_pair *pairs; /* by the saved type's id */
     size_t pair_count;
-    const varve_type **renamed; /* the world's types that have a `was`, by that */
+    const varve_type **renamed; /* the world's types that have a `was`, sorted by it */
     size_t renamed_count;
     VARVE_VECTOR(varve_staged) copies;
     VARVE_VECTOR(varve_type *) saved_events; /* the layouts that queues held */
 } varve_binder;
 
-/* For saved types with ids under `id_count`. Close it whatever this returns. */
+/* Opens a binder for saved types with ids under `id_count`. Close it even if this fails. */
 varve_status varve_binder_open(varve_binder *binder, varve_world *world, size_t id_count,
                                varve_allowance allowance, const varve_file_report *report);
 
-/* Before any choice, with the saved types: registers those that are the library's own. */
+/* Registers those saved types that are the library's own, and lists the world's renamed types. Call it before
+ * varve_binder_choose. */
 varve_status varve_binder_expect(varve_binder *binder, const varve_component_desc *const *saved,
                                  size_t count);
 
-/* Unless `committed`, destroys the values that it made and takes back the stand-ins. The notes stay open. */
+/* Unless `committed`, destroys the staged values and unregisters the types that the binder registered. The
+ * notes stay open. */
 void varve_binder_close(varve_binder *binder, bool committed);
 
 static inline void *varve_binder_take(varve_binder *binder, size_t count, size_t size) {
@@ -59,17 +61,18 @@ static inline void *varve_binder_take(varve_binder *binder, size_t count, size_t
 /* One column of an archetype, or one of a set of resources. */
 typedef struct varve_bound_column {
     const varve_type *saved; /* NULL for a base that only the world has */
-    const char *values;      /* as saved, and once staged as the world takes them */
+    const char *values;      /* as saved; after staging, in the world's layout */
     varve_binding *binding;
 } varve_bound_column;
 
 /* Gives each column its binding. Columns whose names are exactly the world's choose first. */
 void varve_binder_choose(varve_binder *binder, varve_bound_column *columns, size_t column_count, size_t rows);
 
-/* After all choices: registers the stand-ins, matches fields and takes the notes. */
+/* Call it after every varve_binder_choose. Registers the stand-ins, matches fields and adds the notes. */
 varve_status varve_binder_plan(varve_binder *binder);
 
-/* The same for one binding to a type of the world's, which the caller may have made itself. */
+/* Matches the fields of one binding to a world's type, and adds its notes. The caller may have made the
+ * binding itself. */
 varve_status varve_binding_plan(varve_binder *binder, varve_binding *binding);
 
 /* Converts, migrates and copies a column's values, unless the world can take them as they are. Entity
@@ -77,7 +80,7 @@ varve_status varve_binding_plan(varve_binder *binder, varve_binding *binding);
 varve_status varve_binder_stage(varve_binder *binder, varve_bound_column *column, size_t rows,
                                 const uint32_t *numbers);
 
-/* Rows on their way to a table. */
+/* Rows that will be added to one table. */
 typedef struct varve_arrival {
     varve_bound_column *columns;
     size_t column_count;
@@ -85,8 +88,9 @@ typedef struct varve_arrival {
     varve_table *table;
 } varve_arrival;
 
-/* Finds or makes each arrival's table, and reserves in it. With `replaces`, its present rows are to go. An
- * arrival gains a column for each base that its types have and its saved ones had not. */
+/* Finds or creates each arrival's table, and reserves its rows. With `replaces`, the table's current rows
+ * will be removed first. An arrival gains a column for each base type that it needs and was not saved
+ * with. */
 varve_status varve_binder_reserve(varve_binder *binder, varve_arrival *arrivals, size_t count, bool replaces);
 
 #endif

@@ -4,6 +4,8 @@
 #include "serialize/content/unknown.h"
 #include "storage/types/shape_check.h"
 
+#include <assert.h>
+
 static varve_status claim(varve_content *content, uint64_t count, uint64_t size, const char *purpose) {
     return varve_allowance_claim(&content->allowance, content->memory.host, count, size, purpose);
 }
@@ -92,8 +94,8 @@ static varve_status create_type(varve_content *content, varve_component_desc *de
         {&content->memory, scratch, &content->allowance}, desc->name, &content->transfer->limits};
     varve_status status =
         desc->field_count > 0 ? lay_out(&plan, &desc->fields, desc->field_count, 1, &desc->size) : VARVE_OK;
-    status = status == VARVE_OK ? claim(content, 1, sizeof **type + desc->size, "a component type") : status;
-    if (status != VARVE_OK) {
+    if (status != VARVE_OK ||
+        (status = claim(content, 1, sizeof **type + desc->size, "a component type")) != VARVE_OK) {
         return status;
     }
     status = varve_type_create(&content->memory, desc, (uint32_t)content->types.count, type);
@@ -125,7 +127,8 @@ varve_status varve_content_add_type(varve_content *content, const varve_componen
     status = create_type(content, &portable, &scratch, &type);
     varve_arena_discard(&content->memory, &scratch);
     if (status == VARVE_OK) {
-        *added = content->types.items[content->types.count++] = &type->desc;
+        *added = &type->desc;
+        VARVE_APPEND(&content->types, *added);
     }
     return status;
 }
@@ -139,7 +142,7 @@ varve_status varve_content_add_dropped(varve_content *content, const char *name)
     if (!copy || !VARVE_RESERVE(&content->memory, &content->dropped, content->dropped.count + 1, "content")) {
         return varve_content_status(content);
     }
-    content->dropped.items[content->dropped.count++] = copy;
+    VARVE_APPEND(&content->dropped, copy);
     return VARVE_OK;
 }
 
@@ -147,9 +150,10 @@ varve_status varve_content_add_dropped(varve_content *content, const char *name)
 
 varve_status varve_content_set_entities(varve_content *content, size_t count, int32_t **parents,
                                         varve_entity **handles) {
+    assert(content->transfer && content->view.entity_count == 0 && content->handles.count == 0);
     varve_status status = varve_check_entity_count(&content->transfer->limits, content->memory.host, count);
-    status = status == VARVE_OK ? claim(content, count, sizeof(varve_entity), "entities") : status;
-    if (status != VARVE_OK) {
+    if (status != VARVE_OK ||
+        (status = claim(content, count, sizeof(varve_entity), "entities")) != VARVE_OK) {
         return status;
     }
     content->view.entity_count = count;
@@ -179,7 +183,7 @@ varve_status varve_content_refer_to_stale(varve_content *content, varve_entity h
     if (!VARVE_RESERVE(&content->memory, &content->handles, content->handles.count + 1, "content")) {
         return VARVE_ERR_MEMORY;
     }
-    content->handles.items[content->handles.count++] = handle;
+    VARVE_APPEND(&content->handles, handle);
     *reference = content->handles.count;
     return VARVE_OK;
 }
@@ -211,8 +215,7 @@ varve_status varve_content_add_block(varve_content *content, varve_content_colum
     if (!ok) {
         return varve_content_status(content);
     }
-    content->blocks.items[content->blocks.count++] =
-        (varve_content_block){count, *entities, column_count, copies};
+    VARVE_APPEND(&content->blocks, (varve_content_block){count, *entities, column_count, copies});
     return VARVE_OK;
 }
 
@@ -221,7 +224,7 @@ varve_status varve_content_add_resource(varve_content *content, varve_content_co
         !VARVE_RESERVE(&content->memory, &content->resources, content->resources.count + 1, "content")) {
         return varve_content_status(content);
     }
-    content->resources.items[content->resources.count++] = *resource;
+    VARVE_APPEND(&content->resources, *resource);
     return VARVE_OK;
 }
 

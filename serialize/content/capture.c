@@ -1,5 +1,6 @@
-/* Capturing content. A numbering orders the entities and a catalogue chooses the types. Then tables that have
- * the same saved components join in one block, and each block's values are converted run by run. */
+/* Captures content. The numbering orders the entities, and the catalogue chooses the types. Tables that have
+ * the same saved components are then merged into one block, and each block's values are converted run by
+ * run. */
 #include "serialize/content/capture.h"
 
 #include "serialize/content/catalogue.h"
@@ -12,21 +13,21 @@ enum {
     LEAST_LENT_RUN = 16 /* rows on average; shorter runs are cheaper to copy than to list */
 };
 
-typedef struct gathering gathering;
+typedef struct pending_block pending_block;
 
 /* What a capture takes of one of the source's tables. */
-typedef struct share {
-    varve_content_block shape; /* its count, and its saved columns without values */
-    uint32_t *column_of;       /* the table's column for each of those */
+typedef struct table_part {
+    varve_content_block header; /* its count, and its saved columns without values */
+    uint32_t *column_of;        /* the table's column for each of those */
     uint32_t table;
     size_t run_count;
-    gathering *block;
-} share;
+    pending_block *block;
+} table_part;
 
-/* A block in the making. */
-struct gathering {
-    share **shares;
-    size_t share_count;
+/* A block that is being built from one or more tables. */
+struct pending_block {
+    table_part **parts;
+    size_t part_count;
     size_t count;
     size_t run_count;
     uint32_t *entities;
@@ -43,8 +44,8 @@ typedef struct capture {
     varve_arena arena;
     varve_numbering numbering;
     varve_catalogue catalogue;
-    share *shares; /* by table */
-    gathering *blocks;
+    table_part *parts; /* by table */
+    pending_block *blocks;
     size_t block_count;
 } capture;
 
@@ -64,19 +65,19 @@ static bool is_whole(const capture *work) {
 
 static bool count_values(capture *work) {
     const varve_source *source = &work->source;
-    if (!(work->shares = take(work, source->table_count, sizeof *work->shares))) {
+    if (!(work->parts = take(work, source->table_count, sizeof *work->parts))) {
         return false;
     }
-    memset(work->shares, 0, source->table_count * sizeof *work->shares);
+    memset(work->parts, 0, source->table_count * sizeof *work->parts);
     for (size_t i = 0; i < work->numbering.runs.count; i++) {
         const varve_source_rows *run = &work->numbering.runs.items[i];
-        work->shares[run->table].shape.count += run->count;
-        work->shares[run->table].run_count++;
+        work->parts[run->table].header.count += run->count;
+        work->parts[run->table].run_count++;
     }
     bool ok = true;
     for (uint32_t i = 0; i < source->table_count; i++) {
-        const size_t count = work->shares[i].shape.count;
-        work->shares[i].table = i;
+        const size_t count = work->parts[i].header.count;
+        work->parts[i].table = i;
         for (uint32_t column = 1; ok && count > 0 && column < source->tables[i].chunks->column_count;
              column++) {
             ok = varve_catalogue_count(&work->catalogue, source->tables[i].archetype->types[column], count);
@@ -89,20 +90,20 @@ static bool count_values(capture *work) {
 }
 
 /* The table's columns are in order already, unless a stand-in has gone back to its true name. */
-static bool list_columns(capture *work, share *part) {
+static bool list_columns(capture *work, table_part *part) {
     const varve_view_table *table = &work->source.tables[part->table];
     varve_content_column *columns = take(work, table->chunks->column_count, sizeof *columns);
     if (!columns || !(part->column_of = take(work, table->chunks->column_count, sizeof *part->column_of))) {
         return false;
     }
-    part->shape.columns = columns;
+    part->header.columns = columns;
     for (uint32_t column = 1; column < table->chunks->column_count; column++) {
         const varve_content_column saved = {
             varve_catalogue_find(&work->catalogue, table->archetype->types[column])->saved, NULL};
         if (!saved.type) {
             continue;
         }
-        size_t at = part->shape.column_count++;
+        size_t at = part->header.column_count++;
         for (; at > 0 && varve_compare_columns(&columns[at - 1], &saved) > 0; at--) {
             columns[at] = columns[at - 1];
             part->column_of[at] = part->column_of[at - 1];
@@ -113,45 +114,46 @@ static bool list_columns(capture *work, share *part) {
     return true;
 }
 
-static int by_shape(const void *left, const void *right) {
-    const share *a = *(share *const *)left, *b = *(share *const *)right;
-    const int order = varve_compare_blocks(&a->shape, &b->shape);
+static int by_columns(const void *left, const void *right) {
+    const table_part *a = *(table_part *const *)left, *b = *(table_part *const *)right;
+    const int order = varve_compare_blocks(&a->header, &b->header);
     return order != 0 ? order : (a->table > b->table) - (a->table < b->table);
 }
 
 static bool form_blocks(capture *work) {
-    share **sorted = take(work, work->source.table_count, sizeof *sorted);
+    table_part **sorted = take(work, work->source.table_count, sizeof *sorted);
     if (!sorted || !(work->blocks = take(work, work->source.table_count, sizeof *work->blocks))) {
         return false;
     }
     size_t count = 0;
     for (uint32_t i = 0; i < work->source.table_count; i++) {
-        if (work->shares[i].shape.count > 0 && !list_columns(work, sorted[count++] = &work->shares[i])) {
+        if (work->parts[i].header.count > 0 && !list_columns(work, sorted[count++] = &work->parts[i])) {
             return false;
         }
     }
-    qsort(sorted, count, sizeof *sorted, by_shape);
+    qsort(sorted, count, sizeof *sorted, by_columns);
     for (size_t i = 0; i < count; i++) {
-        if (i == 0 || varve_compare_blocks(&sorted[i - 1]->shape, &sorted[i]->shape) != 0) {
-            work->blocks[work->block_count++] = (gathering){.shares = &sorted[i]};
+        if (i == 0 || varve_compare_blocks(&sorted[i - 1]->header, &sorted[i]->header) != 0) {
+            work->blocks[work->block_count++] = (pending_block){.parts = &sorted[i]};
         }
-        gathering *block = sorted[i]->block = &work->blocks[work->block_count - 1];
-        block->share_count++;
-        block->count += sorted[i]->shape.count;
+        pending_block *block = sorted[i]->block = &work->blocks[work->block_count - 1];
+        block->part_count++;
+        block->count += sorted[i]->header.count;
         block->run_count += sorted[i]->run_count;
     }
     return true;
 }
 
-/* Adds the block to the content, with all its values lent for now. */
-static bool open_block(capture *work, gathering *block) {
-    const varve_content_block *shape = &block->shares[0]->shape;
-    varve_content_column *columns = (varve_content_column *)shape->columns;
-    for (size_t i = 0; i < shape->column_count; i++) {
+/* Adds the block to the content. Its columns point to `lent` for now, so that no values are allocated for
+ * them. */
+static bool open_block(capture *work, pending_block *block) {
+    const varve_content_block *header = &block->parts[0]->header;
+    varve_content_column *columns = (varve_content_column *)header->columns;
+    for (size_t i = 0; i < header->column_count; i++) {
         columns[i].values = &work->content->lent;
     }
     if (!(block->runs = take(work, block->run_count, sizeof *block->runs)) ||
-        varve_content_add_block(work->content, columns, shape->column_count, block->count,
+        varve_content_add_block(work->content, columns, header->column_count, block->count,
                                 &block->entities) != VARVE_OK) {
         return false;
     }
@@ -161,7 +163,7 @@ static bool open_block(capture *work, gathering *block) {
 
 /* ---- The order of rows ---- */
 
-static void append_run(gathering *block, varve_source_rows run) {
+static void append_run(pending_block *block, varve_source_rows run) {
     assert(block->runs);
     varve_source_rows *last = block->run_count > 0 ? &block->runs[block->run_count - 1] : NULL;
     if (last && last->table == run.table && last->first + last->count == run.first) {
@@ -182,7 +184,7 @@ static void order_by_number(capture *work) {
     uint32_t number = 0;
     for (size_t i = 0; i < work->numbering.runs.count; i++) {
         const varve_source_rows run = work->numbering.runs.items[i];
-        gathering *block = work->shares[run.table].block;
+        pending_block *block = work->parts[run.table].block;
         write_numbers(block->entities + block->count, number, run.count);
         append_run(block, run);
         number += run.count;
@@ -192,21 +194,24 @@ static void order_by_number(capture *work) {
 static bool order_by_row(capture *work) {
     const varve_source *source = &work->source;
     uint32_t **numbers = take(work, source->table_count, sizeof *numbers); /* by table and row */
-    for (uint32_t i = 0; numbers && i < source->table_count; i++) {
-        const size_t count = work->shares[i].block ? source->tables[i].count : 0;
+    if (!numbers) {
+        return false;
+    }
+    for (uint32_t i = 0; i < source->table_count; i++) {
+        const size_t count = work->parts[i].block ? source->tables[i].count : 0;
         if (!(numbers[i] = take(work, count, sizeof **numbers))) {
             return false;
         }
         memset(numbers[i], 0xff, count * sizeof **numbers);
     }
     uint32_t number = 0;
-    for (size_t i = 0; numbers && i < work->numbering.runs.count; i++) {
+    for (size_t i = 0; i < work->numbering.runs.count; i++) {
         const varve_source_rows run = work->numbering.runs.items[i];
         write_numbers(numbers[run.table] + run.first, number, run.count);
         number += run.count;
     }
-    for (uint32_t i = 0; numbers && i < source->table_count; i++) {
-        gathering *block = work->shares[i].block;
+    for (uint32_t i = 0; i < source->table_count; i++) {
+        pending_block *block = work->parts[i].block;
         for (uint32_t first = 0, end; block && first < source->tables[i].count; first = end + 1) {
             for (end = first; end < source->tables[i].count && numbers[i][end] != UINT32_MAX;) {
                 end++;
@@ -217,20 +222,20 @@ static bool order_by_row(capture *work) {
             }
         }
     }
-    return numbers;
+    return true;
 }
 
 /* ---- Values ---- */
 
-typedef struct referrer {
+typedef struct reference_mapper {
     capture *work;
     varve_catalogue_entry *entry;
     varve_status status;
-} referrer;
+} reference_mapper;
 
 /* A stale handle counts in the checksum, so a whole world with handles keeps those too. */
 static varve_entity to_reference(varve_entity entity, void *user) {
-    referrer *from = user;
+    reference_mapper *from = user;
     capture *work = from->work;
     varve_entity reference = 0;
     if (varve_source_is_alive(&work->source, entity)) {
@@ -270,7 +275,7 @@ static bool convert_values(capture *work, const varve_catalogue_entry *entry, ch
 
 static bool finish_values(capture *work, varve_catalogue_entry *entry, char *values, size_t count) {
     const varve_shape *shape = &varve_content_type(entry->saved)->shape;
-    referrer from = {work, entry, VARVE_OK};
+    reference_mapper from = {work, entry, VARVE_OK};
     varve_shape_visit(shape, values, count, VARVE_KIND_BIT(VARVE_BOOL), normalise_bools, NULL);
     varve_shape_remap(shape, values, count, to_reference, &from);
     return from.status == VARVE_OK;
@@ -280,25 +285,26 @@ static bool lend_values(varve_content *content, const char *values, size_t size)
     if (!VARVE_RESERVE(&content->memory, &content->lent, content->lent.count + 1, "content")) {
         return false;
     }
-    content->lent.items[content->lent.count++] = (varve_span){values, size};
+    VARVE_APPEND(&content->lent, (varve_span){values, size});
     return true;
 }
 
-static bool can_lend(const capture *work, const varve_catalogue_entry *entry, const gathering *block) {
+static bool can_lend(const capture *work, const varve_catalogue_entry *entry, const pending_block *block) {
     const uint32_t rewritten = VARVE_KIND_BIT(VARVE_BOOL) | VARVE_KIND_BIT(VARVE_ENTITY);
     return work->lends && varve_is_little_endian() && varve_conversion_is_copy(&entry->conversion) &&
            block->run_count * LEAST_LENT_RUN <= block->count && !(entry->type->shape.kinds & rewritten);
 }
 
-/* For a large value of a snapshot that could not be put together. */
-static bool report_no_room(const capture *work, const varve_catalogue_entry *entry) {
+/* Reports that there was no memory to reassemble a snapshot's paged value. */
+static bool report_no_memory(const capture *work, const varve_catalogue_entry *entry) {
     varve_report(work->content->memory.host, VARVE_ERR_MEMORY,
                  "out of memory: could not read a value of '%s'", entry->type->desc.name);
     return false;
 }
 
-static bool fill_column(capture *work, const gathering *block, size_t index, varve_content_column *column) {
-    const share *first = block->shares[0];
+static bool fill_column(capture *work, const pending_block *block, size_t index,
+                        varve_content_column *column) {
+    const table_part *first = block->parts[0];
     varve_catalogue_entry *entry = varve_catalogue_find(
         &work->catalogue, work->source.tables[first->table].archetype->types[first->column_of[index]]);
     const size_t size = entry->saved->size;
@@ -310,8 +316,8 @@ static bool fill_column(capture *work, const gathering *block, size_t index, var
         for (varve_source_rows rows = run; ok && rows.count > 0;) {
             const char *from =
                 varve_view_table_span(&work->source.tables[run.table],
-                                      work->shares[run.table].column_of[index], rows.first, &rows.count);
-            ok = !from     ? report_no_room(work, entry)
+                                      work->parts[run.table].column_of[index], rows.first, &rows.count);
+            ok = !from     ? report_no_memory(work, entry)
                  : is_lent ? lend_values(work->content, from, rows.count * size)
                            : convert_values(work, entry, values + done * size, from, rows.count);
             done += rows.count;
@@ -343,22 +349,32 @@ static bool fill_blocks(capture *work) {
     return ok;
 }
 
-static bool fill_resources(capture *work) {
-    bool ok = true;
-    for (uint32_t i = 0; ok && is_whole(work) && i < work->source.resource_count; i++) {
-        const varve_view_box *from = &work->source.resources[i];
-        varve_catalogue_entry *entry = varve_catalogue_find(&work->catalogue, from->type);
-        varve_content_column resource = {entry->saved, NULL};
-        const char *value = entry->saved ? varve_view_box_value(from) : NULL;
-        if (entry->saved && !value) {
-            return report_no_room(work, entry);
-        }
-        ok = !entry->saved || (varve_content_add_resource(work->content, &resource) == VARVE_OK &&
-                               (entry->saved->size == 0 ||
-                                convert_values(work, entry, varve_column_value(&resource, 0), value, 1)) &&
-                               finish_values(work, entry, varve_column_value(&resource, 0), 1));
+static bool fill_resource(capture *work, const varve_view_box *from) {
+    varve_catalogue_entry *entry = varve_catalogue_find(&work->catalogue, from->type);
+    if (!entry->saved) {
+        return true;
     }
-    return ok;
+    const char *value = varve_view_box_value(from);
+    if (!value) {
+        return report_no_memory(work, entry);
+    }
+    varve_content_column resource = {entry->saved, NULL};
+    if (varve_content_add_resource(work->content, &resource) != VARVE_OK) {
+        return false;
+    }
+    char *saved = varve_column_value(&resource, 0);
+    return (entry->saved->size == 0 || convert_values(work, entry, saved, value, 1)) &&
+           finish_values(work, entry, saved, 1);
+}
+
+static bool fill_resources(capture *work) {
+    const uint32_t count = is_whole(work) ? work->source.resource_count : 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!fill_resource(work, &work->source.resources[i])) {
+            return false;
+        }
+    }
+    return true;
 }
 
 /* ---- The whole ---- */
@@ -378,10 +394,14 @@ static varve_status fill_content(capture *work, varve_notes *notes) {
     }
     varve_status status =
         varve_number_entities(&work->numbering, &work->source, work->desc, content, &work->arena);
-    status = status == VARVE_OK && !count_values(work) ? VARVE_ERR_MEMORY : status;
-    if (status != VARVE_OK ||
-        (status = varve_catalogue_publish(&work->catalogue, content, work->desc->flags & VARVE_SAVE_LOSSY)) !=
-            VARVE_OK) {
+    if (status != VARVE_OK) {
+        return status;
+    }
+    if (!count_values(work)) {
+        return VARVE_ERR_MEMORY;
+    }
+    status = varve_catalogue_publish(&work->catalogue, content, work->desc->flags & VARVE_SAVE_LOSSY);
+    if (status != VARVE_OK) {
         return status;
     }
     if (!form_blocks(work) || !fill_blocks(work) || !fill_resources(work) ||
@@ -409,7 +429,9 @@ static varve_status run(capture *work, const varve_save_target *target) {
         VARVE_DISCARD(&transfer->memory, &work->numbering.runs);
         varve_arena_discard(&transfer->memory, &work->arena);
     }
-    status = status == VARVE_OK && target ? target->write(work->content, transfer, target->user) : status;
+    if (status == VARVE_OK && target) {
+        status = target->write(work->content, transfer, target->user);
+    }
     varve_notes_close(notes, status == VARVE_OK, varve_content_inspect(work->content)->entity_count,
                       work->desc->report);
     if (status != VARVE_OK || target) {

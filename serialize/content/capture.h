@@ -11,10 +11,10 @@ typedef struct varve_save_target {
     const char *path; /* for messages; may be NULL */
     varve_content_writer *write;
     void *user;
-    bool accepts_lent; /* the writer knows of `lent`, and needs no homes */
+    bool accepts_lent; /* the writer handles the content's `lent` spans, and needs no `entity_rows` */
 } varve_save_target;
 
-/* The whole of a public call that saves: captures, writes, and only then fills in the report. */
+/* Implements a public save call: captures, writes, and only then fills in the report. */
 varve_status varve_save_with(varve_world *world, const varve_save_desc *desc,
                              const varve_save_target *target);
 

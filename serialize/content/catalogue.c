@@ -11,7 +11,7 @@ bool varve_catalogue_count(varve_catalogue *catalogue, const varve_type *type, s
         return false;
     }
     while (catalogue->by_id.count <= type->id) {
-        catalogue->by_id.items[catalogue->by_id.count++] = NULL;
+        VARVE_APPEND(&catalogue->by_id, NULL);
     }
     varve_catalogue_entry **entry = &catalogue->by_id.items[type->id];
     if (!*entry) {
@@ -20,7 +20,7 @@ bool varve_catalogue_count(varve_catalogue *catalogue, const varve_type *type, s
             return false;
         }
         **entry = (varve_catalogue_entry){.type = type, .name = varve_true_name(type->desc.name)};
-        catalogue->entries.items[catalogue->entries.count++] = *entry;
+        VARVE_APPEND(&catalogue->entries, *entry);
     }
     (*entry)->value_count += value_count;
     return true;

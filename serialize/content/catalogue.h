@@ -1,8 +1,11 @@
-/* The types that a capture meets: which can be written, under what names, and how their values convert. */
+/* The types that a capture finds: which can be saved, under what names, and how their values are
+ * converted. */
 #ifndef VARVE_SERIALIZE_CONTENT_CATALOGUE_H
 #define VARVE_SERIALIZE_CONTENT_CATALOGUE_H
 
 #include "serialize/content/content.h"
+
+#include <assert.h>
 
 typedef struct varve_catalogue_entry {
     const varve_type *type;
@@ -16,10 +19,10 @@ typedef struct varve_catalogue_entry {
 typedef struct varve_catalogue {
     VARVE_VECTOR(varve_catalogue_entry *) by_id; /* NULL for a type that was not met */
     VARVE_VECTOR(varve_catalogue_entry *) entries;
-    varve_workspace space; /* its memory is the lists' too */
+    varve_workspace space; /* the two vectors also use its memory */
 } varve_catalogue;
 
-/* False after reporting. */
+/* Adds to a type's count of values, and adds its entry if it is new; false after reporting. */
 bool varve_catalogue_count(varve_catalogue *catalogue, const varve_type *type, size_t value_count);
 
 /* Adds each type to the content, in the order of their names, or lists it as dropped. */
@@ -32,6 +35,7 @@ void varve_catalogue_discard(varve_catalogue *catalogue);
 
 static inline varve_catalogue_entry *varve_catalogue_find(const varve_catalogue *catalogue,
                                                           const varve_type *type) {
+    assert(type->id < catalogue->by_id.count && catalogue->by_id.items[type->id]);
     return catalogue->by_id.items[type->id];
 }
 

@@ -1,9 +1,10 @@
-/* Content's life, and reading it. */
+/* Creates, seals, inspects and destroys content. */
 #include "serialize/content/content.h"
 
 #include "storage/types/scalar.h"
 #include "storage/types/shape_check.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 varve_content *varve_content_create(varve_transfer *transfer, uint64_t file_size) {
@@ -52,15 +53,17 @@ void varve_content_publish(varve_content *content) {
 }
 
 varve_status varve_content_seal(varve_content *content, bool for_users) {
+    assert(content->transfer && (!for_users || content->lent.count == 0));
     varve_content_publish(content);
-    if (for_users &&
-        !(content->homes = varve_content_take(content, content->view.entity_count, sizeof *content->homes))) {
+    if (for_users && !(content->entity_rows = varve_content_take(content, content->view.entity_count,
+                                                                 sizeof *content->entity_rows))) {
         return varve_content_status(content);
     }
     for (uint32_t index = 0; for_users && index < content->blocks.count; index++) {
         const varve_content_block *block = &content->blocks.items[index];
         for (uint32_t row = 0; row < block->count; row++) {
-            content->homes[block->entities[row]] = (varve_content_home){index, row};
+            assert(block->entities[row] < content->view.entity_count);
+            content->entity_rows[block->entities[row]] = (varve_content_row){index, row};
         }
     }
     content->transfer = NULL;
@@ -70,7 +73,10 @@ varve_status varve_content_seal(varve_content *content, bool for_users) {
 
 varve_status varve_content_finish(varve_content *content, varve_content_fault *fault) {
     varve_status status = varve_content_order(content);
-    status = status == VARVE_OK ? varve_content_check(content, &content->transfer->memory, fault) : status;
+    if (status != VARVE_OK) {
+        return status;
+    }
+    status = varve_content_check(content, &content->transfer->memory, fault);
     return status == VARVE_OK ? varve_content_seal(content, true) : status;
 }
 
@@ -112,9 +118,9 @@ const varve_content_block *varve_content_locate(const varve_content *content, si
         return NULL;
     }
     if (row) {
-        *row = content->homes[number].row;
+        *row = content->entity_rows[number].row;
     }
-    return &content->blocks.items[content->homes[number].block];
+    return &content->blocks.items[content->entity_rows[number].block];
 }
 
 static int compare_name_with_column(const void *name, const void *column) {

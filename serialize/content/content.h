@@ -18,16 +18,17 @@
 #include "serialize/content/conversion.h"
 #include "storage/base/holds.h"
 
-/* No dead slot in this page of 4,096 issues a generation below the floor, which may be 2^32: none at all. */
+/* The lowest generation that dead slots in one page of the entity index may issue. 2^32 means that they issue
+ * none. */
 typedef struct varve_floor {
     uint32_t page;
     uint64_t generation;
 } varve_floor;
 
-typedef struct varve_content_home {
+typedef struct varve_content_row {
     uint32_t block;
     uint32_t row;
-} varve_content_home;
+} varve_content_row;
 
 typedef struct varve_span {
     const char *data;
@@ -35,10 +36,10 @@ typedef struct varve_span {
 } varve_span;
 
 struct varve_content {
-    varve_content_view view; /* its lists are good once the content is finished */
+    varve_content_view view; /* its arrays are valid once the content is finished */
 
-    /* The handles to come, by ascending page and slot. Each of `next_handles` is what a dead slot issues
-     * next, if that is above its floor; generation 0 means that the slot is retired. */
+    /* The id allocator's state, sorted by page and by slot. Each of `next_handles` is the handle that a dead
+     * slot issues next, if its generation is above the floor. Generation 0 means that the slot is retired. */
     VARVE_VECTOR(varve_floor) floors;
     VARVE_VECTOR(varve_entity) next_handles;
 
@@ -47,10 +48,10 @@ struct varve_content {
     VARVE_VECTOR(varve_content_column) resources;
     VARVE_VECTOR(const char *) dropped;
     VARVE_VECTOR(varve_entity) handles;
-    varve_content_home *homes; /* by number; NULL in content that no user sees */
+    varve_content_row *entity_rows; /* by number; NULL in content that no user sees */
 
-    /* Only while a world is being saved: a column whose `values` point to this list has the next of its
-     * spans, which lie in that world's chunks. */
+    /* Lets a save write values straight from the world's chunks. If a column's `values` points to this
+     * vector, the column's bytes are the next spans in it. Empty except during such a save. */
     VARVE_VECTOR(varve_span) lent;
 
     varve_memory memory;
@@ -60,7 +61,7 @@ struct varve_content {
     varve_holds holds;
 };
 
-/* Ends a hold, and frees the content if it was destroyed meanwhile. */
+/* Drops a call's reference, and frees the content if it was destroyed meanwhile. */
 static inline void varve_content_let_go(const varve_content *content) {
     varve_content_destroy((varve_content *)content);
 }
@@ -82,7 +83,7 @@ int varve_compare_blocks(const void *left, const void *right);
 typedef void varve_column_visitor(const varve_content_column *column, size_t count, void *user);
 void varve_content_each_column(const varve_content *content, varve_column_visitor *visit, void *user);
 
-/* Among the entities' handles, which it has, and the handles to come. */
+/* The highest slot in `handles` and `next_handles`. The content has handles. */
 uint32_t varve_content_highest_slot(const varve_content *content);
 
 /* Begins a call on finished content, with its allocator. VARVE_ERR_ARGUMENT if it is NULL. */
@@ -122,26 +123,28 @@ varve_status varve_content_add_type(varve_content *content, const varve_componen
 
 varve_status varve_content_add_dropped(varve_content *content, const char *name);
 
-/* Call it once, before any reference is made. Unless it is NULL, *parents gets an array of -1 and *handles an
- * uninitialised one, for the caller to fill: the latter before it refers to a stale handle. */
+/* Sets the number of entities. Call it once, before any reference is stored. If `parents` is not NULL it gets
+ * an array of -1, and if `handles` is not NULL it gets an uninitialised array. The caller fills in both, and
+ * must finish with `handles` before varve_content_refer_to_stale moves that array. */
 varve_status varve_content_set_entities(varve_content *content, size_t count, int32_t **parents,
                                         varve_entity **handles);
 
-/* What an entity field holds for a handle that is dead, in content with handles. */
+/* Stores a dead entity's handle, and sets *reference to what an entity field should hold for it. The content
+ * must have handles. */
 varve_status varve_content_refer_to_stale(varve_content *content, varve_entity handle,
                                           varve_entity *reference);
 
-/* Adds an archetype's block, which has at least one row. The caller gives each column its type, and fills in
- * *entities and the values. Those start as zeros, in memory that the columns are left pointing to; a column
- * that comes with values keeps them. Rows are in the order of their numbers, unless there are handles. */
+/* Adds an archetype's block, which has at least one row. The caller sets each column's type. A column with no
+ * values is given zeroed ones. The caller then fills in those values and *entities. Rows are in the order of
+ * their entity numbers, unless the content has handles. */
 varve_status varve_content_add_block(varve_content *content, varve_content_column *columns,
                                      size_t column_count, size_t count, uint32_t **entities);
 
-/* The same for a resource. */
+/* Adds a resource. If it has no value it is given a zeroed one, for the caller to fill in. */
 varve_status varve_content_add_resource(varve_content *content, varve_content_column *resource);
 
-/* Writes those fields of a content's value that a world's type has too from that type's initial value. A
- * field that does not convert is left alone, and entity references become null. */
+/* Fills in a content's value from the initial value of a world's type, for the fields that both have. A field
+ * that does not convert is left alone, and entity references become null. */
 varve_status varve_content_use_initial(varve_content *content, const varve_component_desc *type, void *value,
                                        const varve_type *from);
 
@@ -166,8 +169,8 @@ typedef struct varve_content_fault {
 /* Puts what was added in canonical order, validates it and seals it. `fault` may be NULL. */
 varve_status varve_content_finish(varve_content *content, varve_content_fault *fault);
 
-/* Its steps, for makers that need only some. Sealing cuts the content loose from its transfer; with
- * `for_users` it first works out the homes. */
+/* The steps of varve_content_finish, for callers that need only some. Sealing detaches the content from its
+ * transfer. With `for_users` it first builds `entity_rows`. */
 varve_status varve_content_order(varve_content *content);
 varve_status varve_content_check(const varve_content *content, varve_memory *memory,
                                  varve_content_fault *fault);

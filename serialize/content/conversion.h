@@ -1,8 +1,8 @@
-/* Converting values between two layouts of a component, field by field and by name: from a world's to
- * content's, and back to that of a program whose structs have changed since.
+/* Converts values between two layouts of a component, matching fields by name: from a world's layout to
+ * content's, and back to that of a program whose structs may have changed.
  *
- * Names are matched once, into a tree of matches. Neighbouring fields that need no change become one copy, so
- * two equal layouts come down to a single memcpy. */
+ * Names are matched once, into a tree of matches. Adjacent fields that need no conversion are merged into one
+ * copy, so two equal layouts need a single memcpy. */
 #ifndef VARVE_SERIALIZE_CONTENT_CONVERSION_H
 #define VARVE_SERIALIZE_CONTENT_CONVERSION_H
 
@@ -21,10 +21,10 @@ typedef struct varve_enum_pair {
 typedef struct varve_match {
     const varve_field *to;
     const varve_field *from;
-    size_t copied;       /* if not 0, these bytes are all there is to do; they may cover later fields too */
-    bool is_mismatched;  /* no value of the one can become the other */
+    size_t copied;       /* if not 0, just copy this many bytes, which may cover later fields too */
+    bool is_mismatched;  /* no value of `from` can be converted to `to` */
     bool elements_agree; /* an element or item can be copied as it is */
-    bool keeps_numbers;  /* of enums: no name has moved, so a value without one still means the same */
+    bool keeps_numbers;  /* of enums: no name has a new value, so unnamed values are kept */
     const struct varve_match *parts; /* of structs: the fields that both have */
     size_t part_count;
     const varve_enum_pair *pairs; /* of enums, by `from` */
@@ -47,8 +47,8 @@ typedef struct varve_workspace {
 /* Uninitialised, and NULL after reporting; the status is then the memory's host's. */
 void *varve_workspace_take(const varve_workspace *space, size_t count, size_t size, size_t align);
 
-/* The bytes of a struct that its fields cover, or all of them if it has no fields. No file could hold the
- * rest, so a file is not charged for it. */
+/* The bytes of a struct that its fields cover, or all of them if it has no fields. Only these count against a
+ * file's allowance, since no file stores the rest. */
 size_t varve_declared_size(const varve_field *fields, size_t count, size_t size);
 
 static inline size_t varve_declared_size_of(const varve_component_desc *desc) {
@@ -67,7 +67,7 @@ typedef struct varve_plan_desc {
     const varve_type *to;
     const varve_type *from;
     bool borrows; /* the results are copied before the source goes, so may point to its strings and lists */
-    varve_notes *notes; /* hear of the fields that differ */
+    varve_notes *notes; /* gets a note for each field that differs */
     size_t value_count; /* for the notes */
 } varve_plan_desc;
 
@@ -79,8 +79,8 @@ static inline bool varve_conversion_is_copy(const varve_conversion *conversion) 
 }
 
 /* Writes the matched fields of one value, and leaves the rest of `to` alone. A field that does not fit is
- * passed over, and the first such is explained in *misfit, whose status is VARVE_OK if there is none. Only a
- * failure of the workspace is returned, and reported. */
+ * skipped, and the first such field is explained in *misfit, whose status is otherwise VARVE_OK. The call
+ * itself fails, after reporting, only if the workspace does. */
 varve_status varve_convert(const varve_conversion *conversion, const varve_workspace *space, void *to,
                            const void *from, varve_error *misfit);
 
@@ -88,7 +88,7 @@ varve_status varve_convert(const varve_conversion *conversion, const varve_works
 varve_status varve_convert_initial(const varve_workspace *space, const varve_type *type, void *value,
                                    const varve_type *from);
 
-/* The way from a component down to a part of its value, for messages. Each step is on the stack. */
+/* The path from a component down to a part of its value, for messages: a linked list of stack frames. */
 typedef struct varve_trail {
     const struct varve_trail *above;
     const char *name; /* NULL for an index */

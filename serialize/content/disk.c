@@ -2,6 +2,7 @@
 
 #include "storage/base/filesystem.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <stdio.h>
 
@@ -61,7 +62,10 @@ void varve_bytes_release(varve_bytes *bytes) {
 static varve_status read_up_to(varve_transfer *transfer, int descriptor, varve_bytes *bytes, size_t total,
                                uint64_t expected) {
     const varve_status status = varve_bytes_reserve(transfer, bytes, total);
-    while (status == VARVE_OK && bytes->size < total) {
+    if (status != VARVE_OK) {
+        return status;
+    }
+    while (bytes->size < total) {
         const ptrdiff_t got = varve_filesystem_read(descriptor, (char *)bytes->data + bytes->size,
                                                     VARVE_MIN(total - bytes->size, VARVE_FILE_STEP));
         if (got <= 0) {
@@ -72,7 +76,7 @@ static varve_status read_up_to(varve_transfer *transfer, int descriptor, varve_b
             varve_transfer_progress(transfer, "reading", bytes->size, expected);
         }
     }
-    return status;
+    return VARVE_OK;
 }
 
 /* The size that the system gives is only a guess: a pipe has none, and a file may grow. */
@@ -84,9 +88,13 @@ static varve_status read_all(varve_transfer *transfer, int descriptor, varve_dis
     if (status == VARVE_OK && preview && bytes->size == total) {
         status = preview(transfer, bytes->data, total);
     }
-    while (status == VARVE_OK &&
-           (status = varve_transfer_check_size(transfer, VARVE_MAX(expected, bytes->size))) == VARVE_OK &&
-           bytes->size == total) {
+    while (status == VARVE_OK) {
+        status = varve_transfer_check_size(transfer, VARVE_MAX(expected, bytes->size));
+        const bool is_at_end = bytes->size < total;
+        if (status != VARVE_OK || is_at_end) {
+            break;
+        }
+        /* One byte more than expected, so that the next read finds the end. */
         total = (size_t)VARVE_MIN(expected >= total ? expected : (uint64_t)total * 2 - 1,
                                   transfer->limits.max_bytes) +
                 1;
@@ -150,6 +158,7 @@ varve_status varve_replacement_begin(varve_replacement *file, varve_transfer *tr
 }
 
 varve_status varve_replacement_write(varve_replacement *file, const void *data, size_t size) {
+    assert(file->descriptor >= 0);
     for (size_t done = 0; done < size;) {
         const ptrdiff_t written = varve_filesystem_write(file->descriptor, (const char *)data + done,
                                                          VARVE_MIN(size - done, VARVE_FILE_STEP));

@@ -17,7 +17,8 @@ typedef varve_status varve_disk_preview(varve_transfer *transfer, const void *da
 varve_status varve_disk_read(varve_transfer *transfer, const char *path, varve_disk_preview *preview,
                              varve_bytes *bytes);
 
-/* A new file that takes the place of an old one only once it is whole and on the disk. */
+/* An atomic file replacement: a temporary file that is renamed over the old one once it is complete and
+ * flushed. */
 typedef struct varve_replacement {
     varve_transfer *transfer;
     char *path; /* of the old file, with links followed; one block with the new one's */
@@ -29,8 +30,8 @@ typedef struct varve_replacement {
 varve_status varve_replacement_begin(varve_replacement *file, varve_transfer *transfer, const char *path);
 varve_status varve_replacement_write(varve_replacement *file, const void *data, size_t size);
 
-/* Follows every begin that succeeded. With VARVE_OK it puts the new file in place, and otherwise removes it.
- */
+/* Must follow every begin that succeeded. If `status` is VARVE_OK it puts the new file in place, and
+ * otherwise removes it. */
 varve_status varve_replacement_end(varve_replacement *file, varve_status status);
 
 #endif

@@ -1,6 +1,6 @@
 /* The library registers some types of its own on first use: the clock, event queues, stacks and detached
- * components. Loading one is a use, so a new world takes it as what it is, and not as an unknown component.
- */
+ * components. Loading counts as a use, so a new world loads them as themselves and not as unknown
+ * components. */
 #ifndef VARVE_SERIALIZE_CONTENT_LIBRARY_TYPES_H
 #define VARVE_SERIALIZE_CONTENT_LIBRARY_TYPES_H
 
@@ -8,8 +8,8 @@
 
 #include <varve/content.h>
 
-/* Registers the type of this name, if it is such a one and the world has whatever type it is made from,
- * under that name or as its `was`. */
+/* Registers the library's type with this name, if there is one. A type that is derived from one of the
+ * program's is registered only if the world has that type, under its name or its `was`. */
 varve_status varve_register_library_type(varve_world *world, const char *name);
 
 /* Whether this is the name of the clock, the systems' timers or an event queue. */

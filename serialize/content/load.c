@@ -9,6 +9,7 @@
 
 #include <varve/schedule.h>
 
+#include <assert.h>
 #include <stdlib.h>
 
 typedef struct load {
@@ -25,8 +26,8 @@ typedef struct load {
     uint32_t *locations;     /* by entity number */
     varve_bound_column *resources;
     size_t resource_count;
-    void **resource_blocks;
-    size_t resource_block_count;
+    void **resource_values;
+    size_t resource_value_count;
     varve_entity *roots; /* the report's, or NULL */
 } load;
 
@@ -39,12 +40,13 @@ static varve_status status_of(const load *work) {
 static varve_bound_column *bind_columns(load *work, const varve_content_column *saved, size_t count,
                                         size_t rows) {
     varve_bound_column *columns = varve_binder_take(&work->binder, count, sizeof *columns);
-    for (size_t i = 0; columns && i < count; i++) {
+    if (!columns) {
+        return NULL;
+    }
+    for (size_t i = 0; i < count; i++) {
         columns[i] = (varve_bound_column){varve_content_type(saved[i].type), saved[i].values, NULL};
     }
-    if (columns) {
-        varve_binder_choose(&work->binder, columns, count, rows);
-    }
+    varve_binder_choose(&work->binder, columns, count, rows);
     return columns;
 }
 
@@ -53,16 +55,19 @@ static bool bind_resources(load *work) {
     const varve_content_view *view = work->view;
     const bool is_running = !work->slots.replaces && varve_schedule_clock(work->world).frame > 0;
     varve_content_column *taken = varve_binder_take(&work->binder, view->resource_count, sizeof *taken);
-    bool ok = taken;
-    for (size_t i = 0; ok && i < view->resource_count; i++) {
+    if (!taken) {
+        return false;
+    }
+    for (size_t i = 0; i < view->resource_count; i++) {
         const char *name = varve_true_name(view->resources[i].type->name);
-        if (is_running && varve_is_frame_state(name)) {
-            ok = varve_notes_add(work->binder.notes, (varve_note){VARVE_NOTE_DROPPED, name, NULL, 1});
-        } else {
+        if (!is_running || !varve_is_frame_state(name)) {
             taken[work->resource_count++] = view->resources[i];
+        } else if (!varve_notes_add(work->binder.notes, (varve_note){VARVE_NOTE_DROPPED, name, NULL, 1})) {
+            return false;
         }
     }
-    return ok && (work->resources = bind_columns(work, taken, work->resource_count, 1));
+    work->resources = bind_columns(work, taken, work->resource_count, 1);
+    return work->resources != NULL;
 }
 
 static varve_status bind(load *work) {
@@ -70,7 +75,7 @@ static varve_status bind(load *work) {
     varve_binder *binder = &work->binder;
     bool ok = (work->arrivals = varve_binder_take(binder, view->block_count, sizeof *work->arrivals)) &&
               (work->first_rows = varve_binder_take(binder, view->block_count, sizeof *work->first_rows)) &&
-              (work->resource_blocks = varve_binder_take(binder, view->resource_count, sizeof(void *))) &&
+              (work->resource_values = varve_binder_take(binder, view->resource_count, sizeof(void *))) &&
               bind_resources(work) &&
               (work->locations = varve_binder_take(binder, view->entity_count, sizeof *work->locations));
     for (size_t i = 0; ok && i < view->block_count; i++) {
@@ -83,19 +88,19 @@ static varve_status bind(load *work) {
 }
 
 static varve_status stage_blocks(load *work) {
-    varve_status status = VARVE_OK;
-    for (size_t i = 0, done = 0; status == VARVE_OK && i < work->view->block_count; i++) {
+    for (size_t i = 0, done = 0; i < work->view->block_count; i++) {
         const varve_arrival *arrival = &work->arrivals[i];
-        for (size_t column = 0; status == VARVE_OK && column < arrival->column_count; column++) {
-            status = varve_binder_stage(&work->binder, &arrival->columns[column], arrival->count,
-                                        work->view->blocks[i].entities);
+        for (size_t column = 0; column < arrival->column_count; column++) {
+            const varve_status status = varve_binder_stage(&work->binder, &arrival->columns[column],
+                                                           arrival->count, work->view->blocks[i].entities);
+            if (status != VARVE_OK) {
+                return status;
+            }
         }
-        if (status == VARVE_OK) {
-            varve_transfer_progress(&work->transfer, "loading", done += arrival->count,
-                                    work->view->entity_count);
-        }
+        done += arrival->count;
+        varve_transfer_progress(&work->transfer, "loading", done, work->view->entity_count);
     }
-    return status;
+    return VARVE_OK;
 }
 
 static varve_status stage_resources(load *work) {
@@ -105,10 +110,10 @@ static varve_status stage_resources(load *work) {
         if (status != VARVE_OK) {
             return status;
         }
-        if (!(work->resource_blocks[i] = varve_resource_allocate(work->world, type))) {
+        if (!(work->resource_values[i] = varve_resource_allocate(work->world, type))) {
             return VARVE_ERR_MEMORY;
         }
-        work->resource_block_count++;
+        work->resource_value_count++;
     }
     return VARVE_OK;
 }
@@ -156,20 +161,29 @@ static bool prepare_report(load *work, bool with_roots) {
     return ok && varve_notes_reserve_roots(notes, with_roots ? root_count : 0, &work->roots);
 }
 
+static varve_status reserve_slots_and_rows(load *work) {
+    const varve_status status = varve_slots_reserve(work->world, &work->slots, &work->binder.allowance);
+    if (status != VARVE_OK) {
+        return status;
+    }
+    return varve_binder_reserve(&work->binder, work->arrivals, work->view->block_count, work->slots.replaces);
+}
+
 static varve_status prepare(load *work, bool is_dry) {
     varve_world *world = work->world;
     varve_status status = varve_binder_expect(&work->binder, work->view->types, work->view->type_count);
-    status = status == VARVE_OK ? bind(work) : status;
-    status = status == VARVE_OK ? varve_slots_reserve(world, &work->slots, &work->binder.allowance) : status;
-    status = status == VARVE_OK ? varve_binder_reserve(&work->binder, work->arrivals, work->view->block_count,
-                                                       work->slots.replaces)
-                                : status;
-    status = status == VARVE_OK ? stage_blocks(work) : status;
-    status = status == VARVE_OK ? stage_resources(work) : status;
-    if (status == VARVE_OK && work->slots.replaces) {
-        status = varve_purge_prepare(world, &work->purge, &world->storage.tables);
+    if (status != VARVE_OK || (status = bind(work)) != VARVE_OK ||
+        (status = reserve_slots_and_rows(work)) != VARVE_OK) {
+        return status;
     }
-    return status != VARVE_OK || prepare_report(work, !is_dry) ? status : VARVE_ERR_MEMORY;
+    if ((status = stage_blocks(work)) != VARVE_OK || (status = stage_resources(work)) != VARVE_OK) {
+        return status;
+    }
+    if (work->slots.replaces &&
+        (status = varve_purge_prepare(world, &work->purge, &world->storage.tables)) != VARVE_OK) {
+        return status;
+    }
+    return prepare_report(work, !is_dry) ? VARVE_OK : VARVE_ERR_MEMORY;
 }
 
 /* ---- Committing ---- */
@@ -178,7 +192,8 @@ static int compare_name_with_dropped(const void *name, const void *dropped) {
     return strcmp(name, *(const char *const *)dropped);
 }
 
-/* A resource that files do not cover stays, unless the content stands for a whole world that lacked it. */
+/* Whether a replacing load keeps this resource. One that files leave out is kept, unless the content is an
+ * exact copy of a whole world that did not have it. */
 static bool survives(const load *work, const varve_type *type) {
     const varve_content_view *view = work->view;
     if (view->dropped_count > 0 && bsearch(type->desc.name, view->dropped, view->dropped_count,
@@ -223,6 +238,7 @@ static void append_rows(load *work, size_t index) {
 }
 
 static varve_entity entity_numbered(const load *work, size_t number) {
+    assert(number < work->view->entity_count);
     return *varve_handle_in_row(&work->world->storage, work->locations[number]);
 }
 
@@ -253,16 +269,17 @@ static void remap_rows(load *work, size_t index) {
 }
 
 static void install_resources(load *work) {
+    assert(work->resource_value_count == work->resource_count);
     for (size_t i = 0; i < work->resource_count; i++) {
         const varve_type *type = work->resources[i].binding->to;
-        memcpy(work->resource_blocks[i], work->resources[i].values, type->desc.size);
-        varve_shape_remap(&type->shape, work->resource_blocks[i], 1, to_handle, work);
-        varve_resources_install(work->world, type, work->resource_blocks[i]);
+        memcpy(work->resource_values[i], work->resources[i].values, type->desc.size);
+        varve_shape_remap(&type->shape, work->resource_values[i], 1, to_handle, work);
+        varve_resources_install(work->world, type, work->resource_values[i]);
     }
-    work->resource_block_count = 0;
+    work->resource_value_count = 0;
 }
 
-static void show_arrivals(const load *work) {
+static void notify_scene(const load *work) {
     varve_world *world = work->world;
     for (size_t number = 0; world->scene_hooks && number < work->view->entity_count; number++) {
         const varve_table *table = varve_table_at(&world->storage, work->locations[number]);
@@ -300,7 +317,7 @@ static void commit(load *work) {
         remap_rows(work, i);
     }
     install_resources(work);
-    show_arrivals(work);
+    notify_scene(work);
     announce(work);
 }
 
@@ -309,9 +326,8 @@ static void commit(load *work) {
 static varve_status check_arguments(varve_world *world, const varve_content *content,
                                     const varve_load_desc *desc) {
     varve_status status = varve_world_begin(world, "load content");
-    status = status == VARVE_OK ? varve_world_check_flags(world, desc->flags, VARVE_LOAD_REPLACE, "a load")
-                                : status;
-    if (status != VARVE_OK) {
+    if (status != VARVE_OK ||
+        (status = varve_world_check_flags(world, desc->flags, VARVE_LOAD_REPLACE, "a load")) != VARVE_OK) {
         return status;
     }
     if (!content || (desc->parent && (desc->flags & VARVE_LOAD_REPLACE))) {
@@ -344,13 +360,15 @@ varve_status varve_content_load(varve_world *world, const varve_content *content
     status = varve_binder_open(&work.binder, world, content->view.type_count,
                                varve_allowance_for(&work.transfer.limits, content->allowance.file_size),
                                given.report);
-    status = status == VARVE_OK ? prepare(&work, given.dry_run) : status;
+    if (status == VARVE_OK) {
+        status = prepare(&work, given.dry_run);
+    }
     const bool commits = status == VARVE_OK && !given.dry_run;
     if (commits) {
         commit(&work);
     }
-    for (size_t i = 0; i < work.resource_block_count; i++) {
-        varve_resource_release(world, work.resources[i].binding->to, work.resource_blocks[i]);
+    for (size_t i = 0; i < work.resource_value_count; i++) {
+        varve_resource_release(world, work.resources[i].binding->to, work.resource_values[i]);
     }
     varve_binder_close(&work.binder, commits);
     varve_notes_close(work.binder.notes, status == VARVE_OK, content->view.entity_count, given.report);
@@ -360,14 +378,18 @@ varve_status varve_content_load(varve_world *world, const varve_content *content
 
 varve_status varve_content_register_types(varve_world *world, const varve_content *content) {
     varve_status status = check_arguments(world, content, &(varve_load_desc){0});
-    const uint32_t first_id = world ? (uint32_t)world->storage.registry.count : 0;
-    for (size_t i = 0; status == VARVE_OK && i < content->view.type_count; i++) {
+    if (status != VARVE_OK) {
+        return status;
+    }
+    const uint32_t first_id = (uint32_t)world->storage.registry.count;
+    for (size_t i = 0; i < content->view.type_count; i++) {
         const varve_component_desc *desc = content->view.types[i];
         uint32_t id;
         if (!varve_storage_lookup(&world->storage, desc->name) &&
             (status = varve_storage_register(&world->storage, desc, &id)) != VARVE_OK) {
             varve_world_forget_types(world, first_id);
+            return status;
         }
     }
-    return status;
+    return VARVE_OK;
 }

@@ -55,7 +55,7 @@ bool varve_notes_add(varve_notes *notes, varve_note note) {
         !VARVE_RESERVE(&notes->memory, &notes->list, notes->list.count + 1, "a report")) {
         return false;
     }
-    notes->list.items[notes->list.count++] = note;
+    VARVE_APPEND(&notes->list, note);
     return true;
 }
 

@@ -1,5 +1,5 @@
-/* The notes of a report, as they are gathered. They own copies of their names, and become the report's
- * memory. NULL is the notes of a caller who wants no report: adding to it does nothing, and succeeds. */
+/* Collects the notes of a report. It copies their names, and its memory becomes the report's. It is NULL when
+ * the caller wants no report: adding a note then does nothing, and succeeds. */
 #ifndef VARVE_SERIALIZE_CONTENT_NOTES_H
 #define VARVE_SERIALIZE_CONTENT_NOTES_H
 
@@ -20,7 +20,7 @@ bool varve_notes_add(varve_notes *notes, varve_note note);
 /* Makes room for the roots, for the caller to fill in. *roots is NULL if the notes are. */
 bool varve_notes_reserve_roots(varve_notes *notes, size_t count, varve_entity **roots);
 
-/* Ends the notes: in the report if the call succeeded, and otherwise by freeing them. */
+/* Moves the notes into the report if the call succeeded, and otherwise frees them. */
 void varve_notes_close(varve_notes *notes, bool succeeded, size_t entity_count, varve_file_report *report);
 
 #endif

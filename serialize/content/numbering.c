@@ -8,15 +8,15 @@
 #define CHOSEN UINT32_MAX
 #define INSIDE (UINT32_MAX - 1)
 
-typedef struct counter {
+typedef struct numberer {
     varve_numbering *numbering;
     const varve_source *source;
     varve_memory *memory;
     int32_t *parents;      /* NULL if there are no links */
     varve_entity *handles; /* NULL unless they are stored */
     uint32_t count;
-    uint32_t next_location; /* that would lengthen the last run */
-} counter;
+    uint32_t next_location; /* the location that would extend the last run */
+} numberer;
 
 static bool mark(varve_numbering *numbering, uint32_t slot, uint32_t value) {
     uint32_t *page = varve_slot_map_write(&numbering->numbers, slot);
@@ -27,52 +27,52 @@ static bool mark(varve_numbering *numbering, uint32_t slot, uint32_t value) {
 }
 
 /* Numbers the entities in consecutive slots of one page, which lie in consecutive rows of one chunk. */
-static bool number_run(counter *tally, uint32_t slot, const varve_record *records, uint32_t count) {
-    varve_row_list *runs = &tally->numbering->runs;
+static bool number_run(numberer *work, uint32_t slot, const varve_record *records, uint32_t count) {
+    varve_row_list *runs = &work->numbering->runs;
     const uint32_t location = records->location, row = varve_row_at(location);
-    if (location != tally->next_location || row == 0) {
-        if (!VARVE_RESERVE(tally->memory, runs, runs->count + 1, "capturing content")) {
+    if (location != work->next_location || row == 0) {
+        if (!VARVE_RESERVE(work->memory, runs, runs->count + 1, "capturing content")) {
             return false;
         }
-        const varve_source_rows *chunk = &tally->source->chunks[location >> VARVE_ROW_BITS];
-        runs->items[runs->count++] = (varve_source_rows){chunk->table, chunk->first + row, 0};
+        const varve_source_rows *chunk = &work->source->chunks[location >> VARVE_ROW_BITS];
+        VARVE_APPEND(runs, (varve_source_rows){chunk->table, chunk->first + row, 0});
     }
     runs->items[runs->count - 1].count += count;
-    tally->next_location = location + count;
-    for (uint32_t i = 0; tally->handles && i < count; i++) {
-        tally->handles[tally->count + i] = varve_handle(slot + i, records[i].generation);
+    work->next_location = location + count;
+    for (uint32_t i = 0; work->handles && i < count; i++) {
+        work->handles[work->count + i] = varve_handle(slot + i, records[i].generation);
     }
-    for (uint32_t i = 0; tally->numbering->numbers.pages && i < count; i++) {
-        if (!mark(tally->numbering, slot + i, tally->count + i + 1)) {
+    for (uint32_t i = 0; work->numbering->numbers.pages && i < count; i++) {
+        if (!mark(work->numbering, slot + i, work->count + i + 1)) {
             return false;
         }
     }
-    tally->count += count;
+    work->count += count;
     return true;
 }
 
-static bool number_subtree(counter *tally, uint32_t root) {
+static bool number_subtree(numberer *work, uint32_t root) {
     int32_t parent = -1;
     for (uint32_t slot = root;;) {
-        const varve_record record = varve_view_record(&tally->source->view, slot);
-        varve_links links = varve_view_links(&tally->source->view, slot);
-        if (!number_run(tally, slot, &record, 1)) {
+        const varve_record record = varve_view_record(&work->source->view, slot);
+        varve_links links = varve_view_links(&work->source->view, slot);
+        if (!number_run(work, slot, &record, 1)) {
             return false;
         }
         if (parent >= 0) {
-            tally->parents[tally->count - 1] = parent;
+            work->parents[work->count - 1] = parent;
         }
         if (links.first_child) {
-            assert(tally->parents);
-            parent = (int32_t)tally->count - 1;
+            assert(work->parents);
+            parent = (int32_t)work->count - 1;
             slot = links.first_child;
             continue;
         }
         while (slot != root && !links.next) {
             slot = links.parent;
-            links = varve_view_links(&tally->source->view, slot);
-            assert(tally->parents);
-            parent = tally->parents[parent];
+            links = varve_view_links(&work->source->view, slot);
+            assert(work->parents);
+            parent = work->parents[parent];
         }
         if (slot == root) {
             return true;
@@ -83,9 +83,9 @@ static bool number_subtree(counter *tally, uint32_t root) {
 
 /* ---- A whole world ---- */
 
-static bool number_page(counter *tally, uint32_t number) {
-    const varve_source_page page = varve_source_page_at(tally->source, number);
-    const uint32_t base = number << VARVE_PAGE_SLOT_BITS;
+static bool number_page(numberer *work, uint32_t number) {
+    const varve_source_page page = varve_source_page_at(work->source, number);
+    const uint32_t first_slot = number << VARVE_PAGE_SLOT_BITS;
     bool ok = true;
     for (uint32_t at = 0, count; ok && page.records && at < VARVE_PAGE_SLOTS; at += count) {
         const varve_record *records = page.records + at;
@@ -94,7 +94,8 @@ static bool number_page(counter *tally, uint32_t number) {
             continue;
         }
         if (page.has_links) {
-            ok = varve_view_links(&tally->source->view, base + at).parent || number_subtree(tally, base + at);
+            ok = varve_view_links(&work->source->view, first_slot + at).parent ||
+                 number_subtree(work, first_slot + at);
             continue;
         }
         const uint32_t most =
@@ -102,18 +103,18 @@ static bool number_page(counter *tally, uint32_t number) {
         while (count < most && records[count].location == records->location + count) {
             count++;
         }
-        ok = number_run(tally, base + at, records, count);
+        ok = number_run(work, first_slot + at, records, count);
     }
     return ok;
 }
 
-static bool record_future(varve_content *content, const varve_source *source, uint32_t number) {
+static bool record_free_slots(varve_content *content, const varve_source *source, uint32_t number) {
     const varve_source_page page = varve_source_page_at(source, number);
     if (page.floor > 0) {
         if (!VARVE_RESERVE(&content->memory, &content->floors, content->floors.count + 1, "content")) {
             return false;
         }
-        content->floors.items[content->floors.count++] = (varve_floor){number, page.floor};
+        VARVE_APPEND(&content->floors, (varve_floor){number, page.floor});
     }
     for (uint32_t at = 0; page.records && at < VARVE_PAGE_SLOTS; at++) {
         const uint64_t next = varve_next_generation(page.records[at], page.floor);
@@ -124,8 +125,8 @@ static bool record_future(varve_content *content, const varve_source *source, ui
                            "content")) {
             return false;
         }
-        content->next_handles.items[content->next_handles.count++] =
-            varve_handle(number << VARVE_PAGE_SLOT_BITS | at, (uint32_t)next);
+        VARVE_APPEND(&content->next_handles,
+                     varve_handle(number << VARVE_PAGE_SLOT_BITS | at, (uint32_t)next));
     }
     return true;
 }
@@ -188,26 +189,27 @@ static bool has_references(const varve_source *source) {
 
 varve_status varve_number_entities(varve_numbering *numbering, const varve_source *source,
                                    const varve_save_desc *desc, varve_content *content, varve_arena *arena) {
-    counter tally = {.numbering = numbering, .source = source, .memory = &content->transfer->memory};
+    numberer work = {.numbering = numbering, .source = source, .memory = &content->transfer->memory};
     const bool is_whole = desc->root_count == 0;
     if ((!is_whole || has_references(source)) &&
-        !varve_slot_map_open(&numbering->numbers, tally.memory, arena, source->page_count, 32)) {
+        !varve_slot_map_open(&numbering->numbers, work.memory, arena, source->page_count, 32)) {
         return VARVE_ERR_MEMORY;
     }
     size_t count = is_whole ? source->entity_count : 0;
-    varve_status status = choose(numbering, source, desc, tally.memory->host, &count);
+    varve_status status = choose(numbering, source, desc, work.memory->host, &count);
     if (status != VARVE_OK || (status = varve_content_set_entities(
-                                   content, count, source->has_links ? &tally.parents : NULL,
-                                   desc->flags & VARVE_SAVE_HANDLES ? &tally.handles : NULL)) != VARVE_OK) {
+                                   content, count, source->has_links ? &work.parents : NULL,
+                                   desc->flags & VARVE_SAVE_HANDLES ? &work.handles : NULL)) != VARVE_OK) {
         return status;
     }
     bool ok = true;
     for (uint32_t page = 0; ok && is_whole && page < source->page_count; page++) {
-        ok = number_page(&tally, page) && (!tally.handles || record_future(content, source, page));
+        ok = number_page(&work, page) && (!work.handles || record_free_slots(content, source, page));
     }
     for (size_t i = 0; ok && i < desc->root_count; i++) {
         const uint32_t slot = varve_slot(desc->roots[i]);
-        ok = varve_numbering_reference(numbering, slot) != CHOSEN || number_subtree(&tally, slot);
+        ok = varve_numbering_reference(numbering, slot) != CHOSEN || number_subtree(&work, slot);
     }
+    assert(!ok || work.count == count);
     return ok ? VARVE_OK : VARVE_ERR_MEMORY;
 }

@@ -1,6 +1,6 @@
-/* The first step of a capture: choosing the entities and numbering them. Roots come in the order of their
- * slots, or as they were given, each followed by its subtree. So numbers owe nothing to tables or row order,
- * and a load that issues slots by number leaves a world which is numbered the same. */
+/* The first step of a capture: choosing the entities and numbering them. Roots come in slot order, or in the
+ * order given, each followed by its subtree. So numbers do not depend on tables or row order, and a world
+ * that is loaded and captured again gets the same numbers. */
 #ifndef VARVE_SERIALIZE_CONTENT_NUMBERING_H
 #define VARVE_SERIALIZE_CONTENT_NUMBERING_H
 
@@ -15,7 +15,7 @@ typedef struct varve_numbering {
     varve_slot_map numbers; /* each chosen slot's number plus 1, if any value could refer to it */
 } varve_numbering;
 
-/* Also gives the content its entity count, parents and handles, and the handles to come. */
+/* Numbers the entities, and gives the content its entity count, parents, handles and id allocator's state. */
 varve_status varve_number_entities(varve_numbering *numbering, const varve_source *source,
                                    const varve_save_desc *desc, varve_content *content, varve_arena *arena);
 

@@ -1,6 +1,7 @@
 /* Putting content in canonical order. Duplicates stay, next to each other, for validation to name. */
 #include "serialize/content/content.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 static void sort(const void *items, size_t count, size_t size, int (*compare)(const void *, const void *)) {
@@ -99,6 +100,7 @@ static varve_entity renumber(varve_entity reference, void *user) {
     }
     const varve_entity *found = bsearch(&stale->old[reference - stale->entity_count - 1], stale->sorted,
                                         stale->count, sizeof *found, compare_handles);
+    assert(found);
     return stale->entity_count + (size_t)(found - stale->sorted) + 1;
 }
 

@@ -1,9 +1,11 @@
-/* Some bytes for each slot, zero at first, in pages that take memory only once they are written: a few
- * entities in far slots cost a few pages. */
+/* A sparse array by slot. It is zero at first, and a page is allocated only when it is written, so a few
+ * entities in high slots cost only a few pages. */
 #ifndef VARVE_SERIALIZE_CONTENT_SLOT_MAP_H
 #define VARVE_SERIALIZE_CONTENT_SLOT_MAP_H
 
 #include "storage/base/arena.h"
+
+#include <assert.h>
 
 typedef struct varve_slot_map {
     varve_memory *memory;
@@ -30,6 +32,7 @@ static inline const void *varve_slot_map_read(const varve_slot_map *map, uint32_
 
 /* The page of a slot within the map, or NULL after reporting. */
 static inline void *varve_slot_map_write(varve_slot_map *map, uint32_t slot) {
+    assert(slot >> VARVE_PAGE_SLOT_BITS < map->page_count);
     void **page = &map->pages[slot >> VARVE_PAGE_SLOT_BITS];
     if (VARVE_UNLIKELY(!*page) && (*page = varve_arena_take(map->memory, map->arena, map->page_bytes,
                                                             sizeof(uint64_t), "a map of slots"))) {

@@ -83,7 +83,8 @@ static void issue(varve_storage *storage, const uint32_t *locations, size_t coun
 
 /* ---- Stored handles ---- */
 
-/* A handle takes eight bytes of a file, but may be the only one in a page of thousands. */
+/* Charges the allowance for a whole index page, since an 8-byte handle in a file may be the only one in its
+ * page. */
 static varve_status open_page(varve_storage *storage, varve_allowance *allowance, varve_entity entity,
                               bool with_links) {
     const varve_index_page *page = varve_index_page_of(&storage->index, varve_slot(entity));
@@ -127,29 +128,35 @@ static varve_status extend_index(varve_storage *storage, const varve_content *co
 static varve_status open_stored_pages(varve_storage *storage, const varve_content *content,
                                       varve_allowance *allowance) {
     const varve_content_view *view = &content->view;
-    varve_status status = VARVE_OK;
-    for (size_t i = 0; status == VARVE_OK && i < view->entity_count; i++) {
+    for (size_t i = 0; i < view->entity_count; i++) {
         const bool is_child = view->parents && view->parents[i] >= 0;
-        status = open_page(storage, allowance, view->handles[i], is_child);
+        varve_status status = open_page(storage, allowance, view->handles[i], is_child);
         if (status == VARVE_OK && is_child) {
             status = open_page(storage, allowance, view->handles[view->parents[i]], true);
         }
+        if (status != VARVE_OK) {
+            return status;
+        }
     }
-    for (size_t i = 0; status == VARVE_OK && i < content->next_handles.count; i++) {
-        status = open_page(storage, allowance, content->next_handles.items[i], false);
+    for (size_t i = 0; i < content->next_handles.count; i++) {
+        const varve_status status = open_page(storage, allowance, content->next_handles.items[i], false);
+        if (status != VARVE_OK) {
+            return status;
+        }
     }
-    return status;
+    return VARVE_OK;
 }
 
 /* Floors come last, as a live entity may be older than its floor. */
 static void claim_stored(varve_storage *storage, const varve_content *content, const uint32_t *locations) {
+    assert(storage->index.count == 0 && content->view.has_handles);
     varve_index *index = &storage->index;
     for (size_t i = 0; i < content->view.entity_count; i++) {
         varve_index_claim(index, *varve_handle_in_row(storage, locations[i]) = content->view.handles[i],
                           locations[i]);
     }
-    /* A slot issues a handle next if the one before it has died. Before generation 0 comes the last of all,
-     * whose death retires the slot. */
+    /* To make a slot issue a given generation next, claim and free the generation before it. Generation 0
+     * wraps to the last one, and freeing that retires the slot. */
     for (size_t i = 0; i < content->next_handles.count; i++) {
         const varve_entity next = content->next_handles.items[i];
         const varve_entity last = varve_handle(varve_slot(next), varve_generation(next) - 1);

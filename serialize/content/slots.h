@@ -1,7 +1,7 @@
-/* A load's dealings with the entity index: making sure of slots and links, and then giving handles to rows.
+/* The part of a load that uses the entity index: reserving slots and links, and then giving handles to rows.
  *
- * A replacing load empties the index in between, which gives its pages back to their pools. So it opens the
- * pages that it will need beforehand, and opening them again afterwards cannot fail. */
+ * A replacing load clears the index between the two steps, which returns its pages to their pools. So the
+ * reserve step opens every page that will be needed, and reopening them from the pools cannot fail. */
 #ifndef VARVE_SERIALIZE_CONTENT_SLOTS_H
 #define VARVE_SERIALIZE_CONTENT_SLOTS_H
 

@@ -3,6 +3,8 @@
 #include "core/world/world.h"
 #include "storage/base/utf8.h"
 
+#include <assert.h>
+
 enum {
     SHOWN_PATH = 72 /* so that the cause still fits the message */
 };
@@ -75,6 +77,7 @@ varve_status varve_transfer_check_size(varve_transfer *transfer, uint64_t size) 
 }
 
 varve_status varve_check_entity_count(const varve_limits *limits, varve_host *host, size_t count) {
+    assert(limits->max_entities > 0);
     if (count > limits->max_entities) {
         return VARVE_FAIL(host, VARVE_ERR_LIMIT, "%zu entities are past the limit (max_entities) of %" PRIu32,
                           count, limits->max_entities);
@@ -84,6 +87,7 @@ varve_status varve_check_entity_count(const varve_limits *limits, varve_host *ho
 
 varve_status varve_check_depth(const varve_limits *limits, varve_host *host, const char *name,
                                uint32_t depth) {
+    assert(limits->max_depth > 0);
     if (depth > limits->max_depth) {
         return VARVE_FAIL(host, VARVE_ERR_LIMIT,
                           "the fields of component '%s' nest past the limit (max_depth) of %" PRIu32, name,
@@ -93,6 +97,7 @@ varve_status varve_check_depth(const varve_limits *limits, varve_host *host, con
 }
 
 varve_allowance varve_allowance_for(const varve_limits *limits, uint64_t file_size) {
+    assert(file_size == 0 || limits->max_expansion > 0);
     const bool is_bounded = file_size > 0 && file_size < UINT64_MAX / 2 / limits->max_expansion;
     return (varve_allowance){is_bounded ? VARVE_FREE_EXPANSION + file_size * limits->max_expansion
                                         : UINT64_MAX,

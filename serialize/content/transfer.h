@@ -1,5 +1,6 @@
-/* A transfer is one public call that captures, reads or writes content. It has the call's limits, progress
- * and memory, and keeps its error, which the end of the call passes on with the file's name. */
+/* A transfer is the context of one public call that captures, reads or writes content: its limits, progress
+ * callback and memory. It holds the call's error until varve_transfer_end, which adds the file's name and
+ * passes it on. */
 #ifndef VARVE_SERIALIZE_CONTENT_TRANSFER_H
 #define VARVE_SERIALIZE_CONTENT_TRANSFER_H
 
@@ -10,13 +11,14 @@
 /* It points into itself, so it must not move. */
 typedef struct varve_transfer {
     varve_host host;     /* report failures here */
-    varve_memory memory; /* for what goes before the call ends */
-    varve_limits limits; /* with no zeros */
+    varve_memory memory; /* for temporaries, freed before the call ends */
+    varve_limits limits; /* with the defaults filled in */
     varve_progress progress;
     varve_world *world; /* may be NULL */
 } varve_transfer;
 
-/* With a world, it uses the world's allocator and closes the world while the progress callback runs. */
+/* If `world` is not NULL, the transfer uses its allocator, and it refuses structural calls while the progress
+ * callback runs. */
 void varve_transfer_begin(varve_transfer *transfer, varve_world *world, varve_limits limits,
                           varve_progress progress);
 
@@ -35,12 +37,13 @@ void varve_transfer_progress(const varve_transfer *transfer, const char *stage, 
 /* VARVE_ERR_LIMIT past max_bytes, or past what this machine can address. */
 varve_status varve_transfer_check_size(varve_transfer *transfer, uint64_t size);
 
-/* The same for max_entities, and for max_depth in the named component. The limits have no zeros. */
+/* These two return VARVE_ERR_LIMIT past max_entities, and past max_depth in the named component. `limits` has
+ * its defaults filled in. */
 varve_status varve_check_entity_count(const varve_limits *limits, varve_host *host, size_t count);
 varve_status varve_check_depth(const varve_limits *limits, varve_host *host, const char *name,
                                uint32_t depth);
 
-/* What a file may still claim, in bytes of memory or steps of work. */
+/* A file's remaining budget, in bytes of memory or steps of work: see varve_limits.max_expansion. */
 typedef struct varve_allowance {
     uint64_t left;
     uint64_t file_size;

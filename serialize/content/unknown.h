@@ -1,9 +1,10 @@
-/* Components that a program does not know. Their values live in the world under a stand-in: an ordinary type
- * made from the content's description, so snapshots, clones and references treat it as any other.
+/* Components that a program does not know. Their values are kept in the world under a stand-in: an ordinary
+ * type made from the content's description, so snapshots, clones and reference remapping treat it like any
+ * other.
  *
- * Its name is "varve.Unknown:", a hash of that description in hex, a colon and the true name. So it is never
- * in the way of the real type, or of another layout of the same name. Content goes by the true name, unless
- * it has two types that would share one. */
+ * A stand-in's name is "varve.Unknown:", a hash of that description in hex, a colon and the true name. So it
+ * never collides with the real type, or with another layout of the same name. Content uses the true name,
+ * unless two of its types would then have the same one. */
 #ifndef VARVE_SERIALIZE_CONTENT_UNKNOWN_H
 #define VARVE_SERIALIZE_CONTENT_UNKNOWN_H
 
@@ -14,7 +15,7 @@ enum {
     VARVE_STAND_IN_NAME_SIZE = VARVE_STAND_IN_PREFIX + VARVE_MAX_SAVED_NAME + 1
 };
 
-/* The end of a stand-in's name, and the whole of any other. */
+/* Returns a stand-in's name without its prefix, and any other name unchanged. */
 const char *varve_true_name(const char *name);
 
 static inline bool varve_is_stand_in(const char *name) {

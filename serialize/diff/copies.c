@@ -107,7 +107,7 @@ static bool copy_owning(varve_diff *diff, const varve_type *kept, char *copy, co
         !varve_type_copy(diff->memory.host, kept, copy, value, 1)) {
         return false;
     }
-    diff->owned.items[diff->owned.count++] = (varve_diff_owned){kept, copy};
+    VARVE_APPEND(&diff->owned, (varve_diff_owned){kept, copy});
     return true;
 }
 

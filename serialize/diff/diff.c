@@ -64,7 +64,7 @@ static bool copy_type(varve_comparison *compare, const varve_type *type, varve_k
         return false;
     }
     varve_type_share_lease(copy, type);
-    diff->types.items[diff->types.count++] = copy;
+    VARVE_APPEND(&diff->types, copy);
     memset(paths, 0, type->shape.field_count * sizeof *paths);
     *kept = (varve_kept_type){copy, paths};
     return true;
@@ -87,7 +87,7 @@ bool varve_comparison_add_batch(varve_comparison *compare) {
         !VARVE_RESERVE(&diff->memory, &diff->batches, diff->batches.count + 1, VARVE_DIFF_PURPOSE)) {
         return false;
     }
-    diff->batches.items[diff->batches.count++] = memset(batch, 0, size);
+    VARVE_APPEND(&diff->batches, memset(batch, 0, size));
     return true;
 }
 

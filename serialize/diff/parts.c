@@ -93,7 +93,7 @@ static bool compare_page(const page_search *search, size_t page) {
     if (!VARVE_RESERVE(search->memory, search->pages, search->pages->count + 1, VARVE_DIFF_PURPOSE)) {
         return false;
     }
-    search->pages->items[search->pages->count++] = page;
+    VARVE_APPEND(search->pages, page);
     return true;
 }
 

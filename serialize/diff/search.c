@@ -203,7 +203,7 @@ static bool search_value(const varve_type *type, uint32_t slot, void *user) {
                            VARVE_DIFF_PURPOSE)) {
             return false;
         }
-        compare->resources.items[compare->resources.count++] = type;
+        VARVE_APPEND(&compare->resources, type);
     }
     if (slot == 0 || !varve_comparison_reads(compare, type) ||
         varve_suspects_parts(&compare->suspects, slot) & VARVE_SUSPECT_ROW) {

@@ -90,7 +90,7 @@ static bool find_archetype(varve_json_reader *reader, varve_json_value entity) {
                            reader->archetype_list.count + 1, "archetypes")) {
             return false;
         }
-        reader->archetype_list.items[reader->archetype_list.count++] = archetype;
+        VARVE_APPEND(&reader->archetype_list, archetype);
         archetype->columns = columns;
         archetype->column_count = count;
         archetype->stride = varve_align_up(sizeof(header) + size, sizeof(uint64_t));
@@ -178,7 +178,7 @@ static bool read_entity(varve_json_reader *reader, varve_json_value object, int3
     archetype->next_row = head.row + 1;
     memcpy(record, &head, sizeof head);
     archetype->records.count += archetype->stride;
-    reader->entities.items[reader->entities.count++] = entity;
+    VARVE_APPEND(&reader->entities, entity);
 
     VARVE_JSON_EACH(child, own[VARVE_JSON_CHILDREN]) {
         if (!read_entity(reader, child, (int32_t)number)) {

@@ -104,7 +104,7 @@ varve_json_label *varve_json_read_label(varve_json_reader *reader, varve_json_va
                            "ids")) {
             return NULL;
         }
-        reader->label_list.items[reader->label_list.count++] = label;
+        VARVE_APPEND(&reader->label_list, label);
         label->mention = reader->label_list.count;
         label->position = value.token->text;
     }

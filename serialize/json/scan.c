@@ -95,7 +95,7 @@ static inline bool add_token(scanner *in, const char *text, size_t length) {
     if (!VARVE_RESERVE(in->memory, &scan->tokens, scan->tokens.count + 1, "JSON's values")) {
         return false;
     }
-    scan->tokens.items[scan->tokens.count++] = (varve_json_token){in->key ? in->key : text, text, length};
+    VARVE_APPEND(&scan->tokens, (varve_json_token){in->key ? in->key : text, text, length});
     in->key = NULL;
     return length ? emit(in, "0 ", 2) : emit(in, text, 1);
 }

@@ -1,5 +1,7 @@
 #include "storage/types/items.h"
 
+#include <assert.h>
+
 bool varve_list_items_own(const varve_field *list) {
     uint32_t kinds = VARVE_KIND_BIT(list->item_kind);
     for (size_t i = 0; i < list->field_count; i++) {
@@ -9,6 +11,7 @@ bool varve_list_items_own(const varve_field *list) {
 }
 
 varve_items varve_items_like(const varve_place *owner) {
+    assert(owner->kind == VARVE_STRING || owner->kind == VARVE_LIST);
     if (owner->kind == VARVE_STRING) {
         return (varve_items){.size = 1};
     }
@@ -61,7 +64,7 @@ bool varve_place_each_owner(const varve_place *place, varve_owner_visitor *visit
 typedef struct comparison {
     const char *value;
     const char *other;
-    size_t different; /* bytes of the two that are not yet accounted for */
+    size_t different; /* differing bytes that are not yet known to lie in an owner */
 } comparison;
 
 static size_t count_different(const char *bytes, const char *others, size_t size) {
@@ -84,7 +87,8 @@ static bool discount_owner(const varve_place *owner, void *user) {
     return true;
 }
 
-/* Fields need not be declared in the order in which they lie, so this counts bytes and does not skip them. */
+/* Counts all differing bytes, then subtracts those inside owners. It cannot simply skip the owners, since
+ * fields need not be declared in memory order. */
 bool varve_place_has_same_bytes(const varve_place *place, const char *other) {
     comparison both = {place->data, other, count_different(place->data, other, place->size)};
     if (both.different > 0) {

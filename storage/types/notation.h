@@ -12,7 +12,7 @@
 
 #include <varve/world.h>
 
-/* Text on its way into a buffer, as by snprintf: `length` goes on counting what does not fit. */
+/* A string builder over a fixed buffer. As with snprintf, `length` also counts what does not fit. */
 typedef struct varve_text {
     char *buffer;
     size_t capacity;
@@ -25,7 +25,8 @@ VARVE_PRINTF(2) void varve_text_print(varve_text *text, const char *format, ...)
 /* Ends the buffer with a NUL, after the last whole character that fits, and returns the full length. */
 size_t varve_text_finish(varve_text *text);
 
-/* Between quotes, each of the first is a backslash and the same of the second. \xHH is any other byte. */
+/* In quoted text, varve_escaped[i] is written as a backslash and varve_escapes[i]. Any other byte that is not
+ * printable is written as \xHH. */
 static const char varve_escaped[] = "\"\\\n\r\t", varve_escapes[] = "\"\\nrt";
 
 /* Whether these characters are UTF-8 with no control character, so that only " and \ need an escape. */
@@ -41,8 +42,8 @@ void varve_place_format(const varve_place *place, varve_text *text);
 bool varve_place_parse(const varve_place *place, const varve_allocator *allocator, const char *text,
                        varve_error *cause);
 
-/* Gives a string or fixed text these characters, which may be its own. Fixed text keeps room for a NUL,
- * which its program most likely relies on, unless it has none now. */
+/* Sets a string or fixed text to these characters, which may overlap it. Fixed text keeps room for a NUL,
+ * which the program probably relies on, unless it has no NUL now. */
 bool varve_place_assign_text(const varve_place *place, const varve_allocator *allocator, const char *letters,
                              size_t length, varve_error *cause);
 

@@ -1,8 +1,11 @@
-/* A deep copy is a memcpy, and then a walk that gives each string and list a block of its own. If one
- * cannot be had, the rest of the walk marks what it meets as borrowed, so one release undoes the copy. */
+/* A deep copy is a memcpy, followed by a walk that gives each string and list its own block. If an allocation
+ * fails, the rest of the walk empties the strings and lists that it meets, so that one release undoes the
+ * copy. */
 #include "storage/types/owned.h"
 
 #include "storage/types/shape.h"
+
+#include <assert.h>
 
 static size_t block_align(size_t item_size) {
     const size_t natural = varve_items_align(&(varve_items){.size = item_size});
@@ -10,6 +13,7 @@ static size_t block_align(size_t item_size) {
 }
 
 static void *allocate_block(const varve_allocator *allocator, size_t capacity, size_t item_size) {
+    assert(capacity > 0 && item_size > 0);
     if (capacity > SIZE_MAX / 2 / item_size) {
         return NULL;
     }
@@ -137,6 +141,7 @@ void varve_shape_destroy(const varve_shape *shape, const varve_allocator *alloca
 
 bool varve_place_assign_string(const varve_place *string, const varve_allocator *allocator, const char *text,
                                size_t length) {
+    assert(string->kind == VARVE_STRING);
     const varve_string old = varve_place_string(string);
     if (old.text && length < old.capacity) {
         char *block = (char *)old.text;
@@ -152,7 +157,7 @@ bool varve_place_assign_string(const varve_place *string, const varve_allocator 
     return copy.text != NULL;
 }
 
-/* Puts deep copies, or zeros, in room that holds nothing. A failure leaves nothing there. */
+/* Writes deep copies, or zeros, to uninitialised memory. A failure leaves nothing there to release. */
 static bool fill_items(const varve_field *list, char *room, const void *items, size_t count,
                        const varve_allocator *allocator) {
     if (!items) {
@@ -175,9 +180,11 @@ static void reverse_bytes(char *bytes, size_t size) {
     }
 }
 
-/* The new items are copied into the spare room first, while all that they may point to is in place. */
+/* Copies the new items into the spare capacity first, while anything that they may point to is still in
+ * place. */
 static bool splice_in_place(const varve_field *field, varve_list *list, const varve_allocator *allocator,
                             size_t index, size_t removed, const void *items, size_t added) {
+    assert(list->count + added <= list->capacity);
     const size_t size = field->item_size, after = list->count - index - removed;
     char *gap = (char *)list->items + index * size;
     if (!fill_items(field, gap + (removed + after) * size, items, added, allocator)) {
@@ -185,7 +192,7 @@ static bool splice_in_place(const varve_field *field, varve_list *list, const va
     }
     release_items(field, gap, removed, allocator);
     memmove(gap, gap + removed * size, removed ? (after + added) * size : 0);
-    if (after && added) { /* three reversals exchange two stretches */
+    if (after && added) { /* rotate the new items into place, by three reversals */
         reverse_bytes(gap, (after + added) * size);
         reverse_bytes(gap, added * size);
         reverse_bytes(gap + added * size, after * size);
@@ -225,6 +232,7 @@ static bool splice_into_new_block(const varve_field *field, varve_list *list,
 bool varve_place_splice(const varve_place *list, const varve_allocator *allocator, size_t index,
                         size_t removed, const void *items, size_t added) {
     varve_list changed = varve_place_list(list);
+    assert(index <= changed.count && removed <= changed.count - index);
     if (added > SIZE_MAX / 2 - changed.count) {
         return false;
     }

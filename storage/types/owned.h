@@ -1,6 +1,7 @@
-/* The memory behind strings and lists. With capacity 0 either is borrowed, items and all, and is never
- * written or freed. Otherwise the capacity is its block's: bytes for a string, items for a list.
- * Nothing here reports or counts bytes, since snapshots copy and destroy values without their world. */
+/* The memory behind strings and lists. With capacity 0 a string or list is borrowed, along with all that its
+ * items point to, and is never written or freed. Otherwise the capacity is the size of its block: bytes for a
+ * string, items for a list. Nothing here reports errors or counts bytes, since snapshots copy and destroy
+ * values without their world. */
 #ifndef VARVE_STORAGE_TYPES_OWNED_H
 #define VARVE_STORAGE_TYPES_OWNED_H
 
@@ -8,11 +9,11 @@
 
 #include <varve/world.h>
 
-/* Makes the bitwise copy of a value that lies at a place into a deep one. After a failure the place is
- * fit only for varve_place_release. */
+/* Turns the shallow copy at a place into a deep copy. After a failure the only valid use of the place is
+ * varve_place_release. */
 bool varve_place_own(const varve_place *place, const varve_allocator *allocator);
 
-/* Frees what a place owns, and leaves its bytes as they are. */
+/* Frees a place's strings and lists, and leaves them empty. Its other bytes are unchanged. */
 void varve_place_release(const varve_place *place, const varve_allocator *allocator);
 
 /* Gives a string a copy of these characters, which may be its own. A failure changes nothing. */

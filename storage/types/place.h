@@ -1,19 +1,20 @@
-/* The one way to go through a value field by field. A place is an address with a type, and a value is a
- * tree of places: a struct has its fields for parts, an array its elements and a list its items. All else
- * is a leaf. Fields nest at most VARVE_MAX_FIELD_DEPTH deep, so a walk may recurse, and two values of one
- * shape can be walked in step. varve_shape_place gives the root.
+/* Walks a value field by field. A place is a typed address, and a value is a tree of places. The "parts" of a
+ * struct are its fields, those of an array its elements, and those of a list its items. Everything else is a
+ * leaf. Fields nest at most VARVE_MAX_FIELD_DEPTH deep, so a walk may recurse, and two values of one shape
+ * can be walked in step. varve_shape_place gives the root.
  *
- * A place in a packed struct may be unaligned, so read and write it through memcpy or the functions here.
- * It is as const as the value that it came from. */
+ * A place in a packed struct may be unaligned, so access it through memcpy or the functions here. Do not
+ * write through a place that came from a const value. */
 #ifndef VARVE_STORAGE_TYPES_PLACE_H
 #define VARVE_STORAGE_TYPES_PLACE_H
 
 #include <varve/field.h>
 
+#include <assert.h>
 #include <string.h>
 
 typedef struct varve_place {
-    const varve_field *field; /* the member that it is, or is an element or item of */
+    const varve_field *field; /* the member itself, or the array or list that it is in */
     char *data;
     size_t size;     /* of one element */
     size_t count;    /* more than 1 for an array */
@@ -38,8 +39,9 @@ static inline bool varve_is_little_endian(void) {
 
 /* ---- Leaves ---- */
 
-/* A scalar's bits, extended with zeros. */
+/* A scalar's bits, zero-extended. */
 static inline uint64_t varve_place_bits(const varve_place *place) {
+    assert(place->size == 1 || place->size == 2 || place->size == 4 || place->size == 8);
     union {
         uint8_t one;
         uint16_t two;
@@ -55,6 +57,7 @@ static inline uint64_t varve_place_bits(const varve_place *place) {
 
 /* Stores as many of the low bits as fit. */
 static inline void varve_place_store_bits(const varve_place *place, uint64_t bits) {
+    assert(place->size == 1 || place->size == 2 || place->size == 4 || place->size == 8);
     if (place->size == 1) {
         memcpy(place->data, &(uint8_t){(uint8_t)bits}, 1);
     } else if (place->size == 2) {
@@ -84,7 +87,7 @@ static inline const char *varve_place_text(const varve_place *place, size_t *len
     return text ? text : "";
 }
 
-/* A list with no items behind it is empty, whatever its count says. */
+/* A list whose `items` is NULL is empty, whatever its count says. */
 static inline varve_list varve_place_list(const varve_place *place) {
     varve_list list;
     memcpy(&list, place->data, sizeof list);
@@ -101,7 +104,7 @@ static inline bool varve_place_is_list(const varve_place *place) {
     return place->count == 1 && place->kind == VARVE_LIST;
 }
 
-/* Its parts go by `field->name`; those of arrays and lists go by index. */
+/* A struct's parts have names. Those of arrays and lists have only indices. */
 static inline bool varve_place_is_struct(const varve_place *place) {
     return place->count == 1 && place->kind == VARVE_STRUCT;
 }
@@ -126,6 +129,7 @@ static inline varve_place varve_item_place(const varve_field *list, const void *
 }
 
 static inline varve_place varve_place_part(const varve_place *place, size_t index) {
+    assert(index < varve_place_part_count(place));
     if (varve_place_is_array(place)) {
         return (varve_place){place->field, place->data + index * place->size, place->size, 1, place->kind};
     }
@@ -139,8 +143,8 @@ static inline varve_place varve_place_part(const varve_place *place, size_t inde
     return (varve_place){member, place->data + member->offset, size, member->count, member->kind};
 }
 
-/* The part count, but 0 for an array or list with none of these kinds in it, which a walk that looks for
- * them steps over at once. */
+/* Returns the part count, or 0 for an array or list that contains none of these kinds, so that a search for
+ * them can skip it. */
 static inline size_t varve_place_parts_with(const varve_place *place, uint32_t kinds) {
     if (varve_place_is_leaf(place) ||
         (!varve_place_is_struct(place) && !(varve_field_kinds(place->field) & kinds))) {

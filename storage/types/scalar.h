@@ -9,11 +9,12 @@
 
 VARVE_PRINTF(3) void varve_explain(varve_error *cause, varve_status status, const char *format, ...);
 
-/* Explains, and is false. */
+/* Fills in `cause`, and evaluates to false. */
 #define VARVE_BECAUSE(cause, ...) (varve_explain(cause, __VA_ARGS__), false)
 
-/* A whole number converts only if the result equals it, and any other only to a float, which it may round
- * to but not overflow: otherwise VARVE_ERR_LIMIT. An entity converts to no other kind. */
+/* Converts between scalar kinds. A whole number converts only if the result equals it. Any other number
+ * converts only to a float, and may be rounded but may not overflow. Otherwise the cause is VARVE_ERR_LIMIT.
+ * An entity converts to no other kind. */
 bool varve_scalar_convert(const varve_place *to, const varve_place *from, varve_error *cause);
 
 /* The first enumerator with an enum's value, or NULL. */
@@ -27,7 +28,8 @@ enum {
  * It is in `buffer`, or is a name that lasts as long as the shape. */
 const char *varve_scalar_format(const varve_place *place, char buffer[VARVE_SCALAR_TEXT_SIZE]);
 
-/* Reads exactly these characters: that text, or 0x1f, 1.0 or 1e3 for a whole number. */
+/* Parses all of these characters. It accepts what varve_scalar_format writes, and for a whole number also
+ * forms such as 0x1f, 1.0 and 1e3. */
 bool varve_scalar_parse(const varve_place *place, const char *text, size_t length, varve_error *cause);
 
 /* 0 to 15, or -1. */

@@ -1,10 +1,13 @@
-/* Making a shape. Its one allocation holds the fields, then the enumerators, then the names. Members of a
- * field that its kind does not use are zero in the copy, so no later code need ask which count. */
+/* Makes shapes. One allocation holds the fields, then the enumerators, then the names. In the copy, the
+ * members that a field's kind does not use are zero, so later code can read them without checking the
+ * kind. */
 #include "storage/types/shape.h"
 
 #include "storage/types/shape_check.h"
 
-/* Where the next of each goes. */
+#include <assert.h>
+
+/* Where to write the next enumerator, field and name. */
 typedef struct copier {
     varve_enumerator *enumerators;
     varve_field *fields;
@@ -83,6 +86,7 @@ static void describe(varve_shape *shape) {
 }
 
 varve_shape varve_place_shape(const varve_place *place) {
+    assert(place->kind == VARVE_STRUCT);
     varve_shape shape = {.size = place->size,
                          .whole = {.kind = VARVE_STRUCT,
                                    .size = place->size,
@@ -131,6 +135,7 @@ varve_status varve_shape_create(varve_memory *memory, const varve_component_desc
     copier next = {(void *)((char *)block + field_bytes), block, (char *)block + name_offset};
     shape->copy_bytes = name_offset + totals.name_bytes;
     shape->whole.fields = copy_fields(&next, desc->fields, desc->field_count);
+    assert(next.names <= (char *)block + shape->copy_bytes);
     shape->whole.field_count = desc->field_count;
     describe(shape);
     shape->owner_count = count_owners(&shape->whole);

@@ -1,5 +1,5 @@
-/* A shape is a component's fields, checked and copied, with what follows from them. Everything that goes
- * through a value field by field starts here. A shape is immutable, so any thread may use it. */
+/* A shape is a checked copy of a component's fields, with facts derived from them. All code that walks a
+ * value field by field starts here. A shape is immutable, so any thread may use it. */
 #ifndef VARVE_STORAGE_TYPES_SHAPE_H
 #define VARVE_STORAGE_TYPES_SHAPE_H
 
@@ -15,7 +15,7 @@ typedef struct varve_shape {
     size_t size;          /* of one value */
     size_t copy_bytes;    /* of the one allocation that holds the copy */
     size_t encoded_size;  /* of one value; SIZE_MAX if text, a string or a list makes it vary */
-    size_t encoded_limit; /* about the most that it can be; SIZE_MAX with a string or a list */
+    size_t encoded_limit; /* an estimate of the largest encoding; SIZE_MAX with a string or a list */
     size_t owner_count;   /* of its strings and lists, but for those inside the items of a list */
     uint32_t kinds;       /* a VARVE_KIND_BIT for each, at any depth */
     bool owns;            /* a string or list somewhere */
@@ -42,8 +42,8 @@ bool varve_shape_copy(const varve_shape *shape, const varve_allocator *allocator
 void varve_shape_destroy(const varve_shape *shape, const varve_allocator *allocator, void *values,
                          size_t count);
 
-/* Goes through the leaves of these kinds, field by field. The visitor gets `count` leaves like `first`, each
- * `stride` bytes after the last. */
+/* Visits the leaves of these kinds, field by field. The visitor gets `count` leaves like `first`, `stride`
+ * bytes apart. */
 typedef void varve_leaf_visitor(const varve_place *first, size_t count, size_t stride, void *user);
 void varve_shape_visit(const varve_shape *shape, const void *values, size_t count, uint32_t kinds,
                        varve_leaf_visitor *visit, void *user);
@@ -63,9 +63,8 @@ typedef void varve_byte_sink(const void *bytes, size_t size, void *user);
 void varve_shape_encode(const varve_shape *shape, const void *values, size_t count, varve_byte_sink *sink,
                         void *user);
 
-/* Encodes one value into a buffer of *size bytes, and sets *size to how many it used. It is quick, and gives
- * up, returning false, unless the value fits and its fields are scalars, text, strings and lists of scalars.
- */
+/* The fast path for encoding one value. Writes to a buffer of *size bytes, and sets *size to the bytes used.
+ * Returns false unless the value fits and has only scalars, text, strings and lists of scalars. */
 bool varve_shape_encode_short(const varve_shape *shape, const void *value, char *buffer, size_t *size);
 
 /* Like varve_shape_encode, for `count` places like `first`, one after another. */

@@ -1,4 +1,4 @@
-/* The rules that a component's fields must keep. Past this check, no walk needs to doubt a field. */
+/* Validates a component's fields. Code that runs after this check can trust them. */
 #ifndef VARVE_STORAGE_TYPES_SHAPE_CHECK_H
 #define VARVE_STORAGE_TYPES_SHAPE_CHECK_H
 

@@ -2,6 +2,8 @@
  * with it. */
 #include "storage/types/shape.h"
 
+#include <assert.h>
+
 /* ---- Leaves of some kinds, and entity references ---- */
 
 typedef struct visitor {
@@ -141,8 +143,8 @@ static void encode(encoder *out, const varve_place *place) {
     }
 }
 
-/* Values whose encodings have one size are encoded a batch at a time. The first value is walked, and each
- * stretch of scalars found in it is copied out of them all. */
+/* Values with a fixed encoded size are encoded a batch at a time. Only the first value is walked, and each
+ * stretch of adjacent scalars found in it is copied from all of them. */
 typedef struct batch {
     size_t count, value_size, encoded_size;
     char *to;         /* where the stretch goes in the first encoding */
@@ -281,6 +283,7 @@ static bool compared_bytes(const varve_place *place, const char **bytes, size_t 
 }
 
 bool varve_place_equal(const varve_place *place, const varve_place *other) {
+    assert(place->kind == other->kind && place->count == other->count);
     const char *bytes, *other_bytes;
     size_t size, other_size;
     if (compared_bytes(place, &bytes, &size) && compared_bytes(other, &other_bytes, &other_size)) {

@@ -2,6 +2,7 @@
 
 #include "storage/base/hash.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum {
@@ -183,6 +184,7 @@ void varve_type_retire(varve_type *type) {
 }
 
 void varve_type_release(varve_memory *memory, varve_type *type) {
+    assert(type->references > 0);
     if (--type->references > 0) {
         return;
     }

@@ -1,14 +1,15 @@
-/* The record of a component type. It is immutable but for its place in a group and its references: one from
- * the world that registered it and one from each part of a snapshot that holds its values, which may outlive
- * it. A reload gives the type another record. */
+/* The record of a component type. It is reference counted: the world that registered it holds one reference,
+ * and so does each part of a snapshot that has its values and may outlive the world. Apart from that count
+ * and its position in a group, it is immutable. A hot reload gives the type a new record. */
 #ifndef VARVE_STORAGE_TYPES_TYPE_H
 #define VARVE_STORAGE_TYPES_TYPE_H
 
 #include "storage/base/holds.h"
 #include "storage/types/shape.h"
 
-/* Counts the records that have one type's code, wherever they were copied to: a diff, a twin, another world.
- * Only a module's types have one. Any thread may let go of it. */
+/* A reference count on a module's code. It counts the type records that point to one type's callbacks,
+ * wherever they were copied to: a diff, a `like` world or any other. Only a module's types have one. Any
+ * thread may drop a reference. */
 typedef struct varve_lease {
     varve_holds holds;          /* one for each record but the first, and for each lease that it lent to */
     struct varve_lease *lender; /* in a world that has the code from another; held */
@@ -35,7 +36,7 @@ typedef struct varve_type {
     uint64_t module;    /* the hash of the name of the module that registered it, or 0 */
     varve_lease *lease; /* may be NULL */
 
-    /* Its place in a group, which holds only while it is registered. */
+    /* Its position in a group, valid only while it is registered. */
     const struct varve_type *base;
     uint32_t depth; /* how many bases it has */
     bool is_base;   /* some type has named it, now or earlier */
@@ -54,19 +55,19 @@ varve_status varve_type_create_like(varve_memory *memory, const varve_type *orig
 /* Gives a record that has code a lease; false after reporting. `lender` may be NULL. */
 bool varve_type_open_lease(varve_host *host, varve_type *type, varve_lease *lender);
 
-/* Says that a new record has whatever code it has from another of the same world. */
+/* Makes a copy of a record, in the same world, share the original's lease. */
 void varve_type_share_lease(varve_type *copy, const varve_type *original);
 
-/* For a record that leaves its registry: takes the code that values do not need, as snapshots may keep it. */
+/* Called when a record leaves its registry. Snapshots may keep the record, so this drops the callbacks that
+ * its values do not need. */
 void varve_type_retire(varve_type *type);
 
 static inline bool varve_type_has_hooks(const varve_type *type) {
     return type->desc.copy || type->desc.destroy;
 }
 
-/* As much of the desc as it takes to read, copy and destroy values. Other threads use this in place of a
- * copy of the whole, since a reload takes `migrate` and `user` from a record that only snapshots still have.
- */
+/* Returns the part of the desc that is needed to read, copy and destroy values. Other threads must use this
+ * and not copy the whole desc, since varve_type_retire may clear `migrate` and `user` meanwhile. */
 varve_component_desc varve_type_describe_values(const varve_type *type);
 
 static inline bool varve_type_is_move_only(const varve_type *type) {
