@@ -205,16 +205,18 @@ static varve_diff *compare_with_world(varve_world *world, const varve_snapshot *
     if (!world) {
         return NULL;
     }
+    varve_host *host = varve_world_host(world);
+    if (varve_host_check_serial(host, "diff a world", NULL) != VARVE_OK) {
+        return NULL;
+    }
     const varve_store *store = varve_store_of(world);
-    if (world->storage.host.parallel || (store && store->is_in_use)) {
-        varve_report(varve_world_host(world), VARVE_ERR_BUSY, "cannot diff a world from inside %s",
-                     world->storage.host.parallel ? "a parallel system"
-                                                  : "the call that takes or restores a snapshot of it");
+    if (store && store->is_in_use) {
+        varve_report_busy(host, "diff a world", "from inside the call that takes or restores a snapshot of it",
+                          NULL);
         return NULL;
     }
     const varve_view live = varve_view_of_world(world), saved = {snapshot, NULL};
-    return compare_sides(world_is_after ? saved : live, world_is_after ? live : saved, desc,
-                         varve_world_host(world));
+    return compare_sides(world_is_after ? saved : live, world_is_after ? live : saved, desc, host);
 }
 
 varve_diff *varve_diff_to_world_with(const varve_snapshot *before, varve_world *after,
