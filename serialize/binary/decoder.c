@@ -1,5 +1,6 @@
 #include "serialize/binary/decoder.h"
 
+#include <assert.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -34,6 +35,7 @@ const uint8_t *varve_decoder_bytes(varve_decoder *in, uint64_t size) {
     if (!varve_decoder_is_good(in)) {
         return NULL;
     }
+    assert(in->at <= in->end);
     in->mark = in->at;
     if (size > in->end - in->at) {
         varve_decoder_refuse(in, "%" PRIu64 " bytes should follow, but only %zu are left", size,
@@ -62,6 +64,7 @@ void varve_decoder_numbers(varve_decoder *in, void *numbers, size_t count, size_
 }
 
 size_t varve_decoder_count(varve_decoder *in, uint64_t least_size, const char *things) {
+    assert(least_size <= (uint64_t)1 << 32);
     const uint64_t count = varve_decoder_number(in, 4);
     if (count * least_size > in->end - in->at) {
         varve_decoder_refuse(in, "there is no room for %" PRIu64 " %s in the %zu bytes that are left", count,

@@ -20,8 +20,8 @@ void varve_write_header(uint8_t header[VARVE_HEADER_SIZE], uint64_t body_size) {
     varve_store_little(header + VARVE_HEADER_HASH_AT, varve_hash(header, VARVE_HEADER_HASH_AT), 8);
 }
 
-/* As it would be with the right signature. */
-static bool header_hash_holds(const uint8_t *file) {
+/* Hashes the header as if its signature were right. */
+static bool header_hash_matches(const uint8_t *file) {
     uint8_t header[VARVE_HEADER_HASH_AT];
     memcpy(header, file, sizeof header);
     memcpy(header, signature, sizeof signature);
@@ -29,7 +29,7 @@ static bool header_hash_holds(const uint8_t *file) {
 }
 
 static varve_status refuse_signature(varve_transfer *transfer, const uint8_t *file, size_t size, size_t at) {
-    if (size >= VARVE_HEADER_SIZE && header_hash_holds(file)) {
+    if (size >= VARVE_HEADER_SIZE && header_hash_matches(file)) {
         return REFUSE(transfer, "the file is damaged at byte %zu, in its signature", at);
     }
     const char *hint = at >= 6                     ? " (were its line endings converted?)"
@@ -49,7 +49,7 @@ varve_status varve_check_header(varve_transfer *transfer, const void *data, size
         return REFUSE(transfer, "the file is truncated at byte %zu%s", size,
                       size > 0 ? ", inside its header" : ": it is empty");
     }
-    if (!header_hash_holds(file)) {
+    if (!header_hash_matches(file)) {
         return REFUSE(transfer,
                       "the file is damaged: its header, from byte 0 to %d, does not match its checksum",
                       VARVE_HEADER_SIZE - 1);

@@ -47,7 +47,9 @@ static varve_status load(varve_world *world, origin from, const varve_load_desc 
     varve_transfer_begin(&transfer, world, given.limits, given.progress);
     status = varve_transfer_end(&transfer, read_from(&transfer, from, true, &bytes, &content), "load",
                                 from.path, NULL);
-    status = status == VARVE_OK ? varve_content_load(world, content, &given) : status;
+    if (status == VARVE_OK) {
+        status = varve_content_load(world, content, &given);
+    }
     varve_content_destroy(content);
     varve_bytes_release(&bytes);
     return status;
@@ -71,7 +73,9 @@ static varve_content *read_content(origin from, const varve_read_desc *desc, var
     varve_content *content = NULL;
     varve_transfer_begin(&transfer, NULL, given.limits, given.progress);
     varve_status status = varve_transfer_use_allocator(&transfer, given.allocator);
-    status = status == VARVE_OK ? read_from(&transfer, from, false, &bytes, &content) : status;
+    if (status == VARVE_OK) {
+        status = read_from(&transfer, from, false, &bytes, &content);
+    }
     varve_bytes_release(&bytes);
     varve_transfer_end(&transfer, status, "read", from.path, error);
     return content;
@@ -91,8 +95,9 @@ static varve_status write_content(const varve_content *content, const varve_save
     const varve_write_desc given = desc ? *desc : (varve_write_desc){0};
     varve_transfer transfer;
     varve_status status = varve_content_begin_transfer(content, &transfer, given.limits, given.progress);
-    status =
-        status == VARVE_OK ? varve_content_check_limits(content, &transfer.limits, &transfer.host) : status;
+    if (status == VARVE_OK) {
+        status = varve_content_check_limits(content, &transfer.limits, &transfer.host);
+    }
     if (status == VARVE_OK) {
         varve_hold(&content->holds);
         status = target->write(content, &transfer, target->user);

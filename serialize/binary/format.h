@@ -10,6 +10,8 @@
 
 #include <varve/file.h>
 
+#include <assert.h>
+
 enum {
     VARVE_SIGNATURE_SIZE = 8,
     VARVE_HEADER_VERSION_AT = 8,
@@ -32,6 +34,7 @@ _Static_assert(VARVE_BOOL == 1 && VARVE_I8 == 2 && VARVE_U8 == 6 && VARVE_F32 ==
                "files hold these codes");
 
 static inline uint64_t varve_load_little(const uint8_t *bytes, size_t size) {
+    assert(size <= sizeof(uint64_t));
     uint64_t value = 0;
     for (size_t i = 0; i < size; i++) {
         value |= (uint64_t)bytes[i] << 8 * i;
@@ -40,6 +43,7 @@ static inline uint64_t varve_load_little(const uint8_t *bytes, size_t size) {
 }
 
 static inline void varve_store_little(uint8_t *bytes, uint64_t value, size_t size) {
+    assert(size <= sizeof(uint64_t));
     for (size_t i = 0; i < size; i++) {
         bytes[i] = (uint8_t)(value >> 8 * i);
     }
@@ -71,7 +75,8 @@ varve_status varve_check_envelope(varve_transfer *transfer, const uint8_t *file,
 
 /* ---- The body ---- */
 
-/* Reads a whole file. Content that `borrows` points into it, has no homes and is fit only to be loaded. */
+/* Reads a whole file. With `borrows`, the content points into the file and has no `entity_rows`, so it can
+ * only be loaded. */
 varve_status varve_binary_read(varve_transfer *transfer, const void *file, size_t size, bool borrows,
                                varve_content **content);
 

@@ -1,6 +1,8 @@
-/* Reading a body into content. The reader only follows the lengths; what the lists must say of each other is
- * the content's to check, and the reader remembers where each thing lay so as to say where a fault is. */
+/* Reads a file's body into content. The reader checks only lengths. Consistency between the lists is left to
+ * content validation, and the reader remembers each item's position so that it can say where a fault is. */
 #include "serialize/binary/decoder.h"
+
+#include <assert.h>
 
 enum {
     LEAST_NAME_SIZE = 5,
@@ -11,7 +13,7 @@ enum {
     PROGRESS_STEP = VARVE_PIECES_PER_PROGRESS * VARVE_PIECE_SIZE
 };
 
-/* Where the things of one list lie: evenly spaced, or each where `offsets` says. */
+/* The file positions of one list's items: evenly spaced, or given by `offsets`. */
 typedef struct positions {
     size_t first;
     size_t stride;
@@ -31,7 +33,7 @@ static bool is_good(const reader *read) {
     return varve_decoder_is_good(&read->in);
 }
 
-/* Reads the count of a list whose things differ in size. */
+/* Reads the count of a list whose items differ in size. */
 static size_t begin_list(reader *read, enum varve_content_part part, size_t least_size, const char *things) {
     const size_t count = varve_decoder_count(&read->in, least_size, things);
     if (is_good(read)) {
@@ -42,17 +44,19 @@ static size_t begin_list(reader *read, enum varve_content_part part, size_t leas
     return count;
 }
 
-/* Whether to read the thing at this index of such a list. */
-static bool next_thing(reader *read, enum varve_content_part part, size_t index, size_t count) {
+/* Returns whether to read the item at this index of such a list, and if so records its position. */
+static bool begin_item(reader *read, enum varve_content_part part, size_t index, size_t count) {
     if (!is_good(read) || index == count) {
         return false;
     }
+    assert(index < count && read->parts[part].offsets);
     read->parts[part].offsets[index] = read->in.at;
     varve_arena_reset(&read->in.scratch);
     return true;
 }
 
-static void read_table(reader *read, enum varve_content_part part, void *numbers, size_t count, size_t size) {
+static void read_number_array(reader *read, enum varve_content_part part, void *numbers, size_t count,
+                              size_t size) {
     read->parts[part] = (positions){read->in.at, size, NULL};
     varve_decoder_numbers(&read->in, numbers, count, size);
 }
@@ -68,14 +72,14 @@ static void read_table(reader *read, enum varve_content_part part, void *numbers
 static void read_names(reader *read) {
     varve_decoder *in = &read->in;
     size_t count = begin_list(read, VARVE_PART_DROPPED, LEAST_NAME_SIZE, "dropped components");
-    for (size_t i = 0; next_thing(read, VARVE_PART_DROPPED, i, count); i++) {
+    for (size_t i = 0; begin_item(read, VARVE_PART_DROPPED, i, count); i++) {
         const char *name = varve_decoder_name(in);
         varve_decoder_accept(in, is_good(read) ? varve_content_add_dropped(read->content, name) : VARVE_OK);
     }
-    uint64_t pledged = 0;
+    uint64_t needed = 0;
     count = begin_list(read, VARVE_PART_TYPE, LEAST_TYPE_SIZE, "types");
-    for (size_t i = 0; next_thing(read, VARVE_PART_TYPE, i, count); i++) {
-        varve_read_type(in, &pledged);
+    for (size_t i = 0; begin_item(read, VARVE_PART_TYPE, i, count); i++) {
+        varve_read_type(in, &needed);
     }
 }
 
@@ -85,8 +89,8 @@ static void read_handles(reader *read) {
     size_t count =
         content->view.entity_count + varve_decoder_count(in, sizeof(varve_entity), "stale handles");
     if (RESERVE(read, &content->handles, count)) {
-        read_table(read, VARVE_PART_HANDLE, content->handles.items, content->handles.count = count,
-                   sizeof(varve_entity));
+        read_number_array(read, VARVE_PART_HANDLE, content->handles.items, content->handles.count = count,
+                          sizeof(varve_entity));
     }
     count = varve_decoder_count(in, FLOOR_SIZE, "floors");
     read->parts[VARVE_PART_FLOOR] = (positions){in->at, FLOOR_SIZE, NULL};
@@ -97,8 +101,8 @@ static void read_handles(reader *read) {
     }
     count = varve_decoder_count(in, sizeof(varve_entity), "handles to come");
     if (RESERVE(read, &content->next_handles, count)) {
-        read_table(read, VARVE_PART_NEXT_HANDLE, content->next_handles.items,
-                   content->next_handles.count = count, sizeof(varve_entity));
+        read_number_array(read, VARVE_PART_NEXT_HANDLE, content->next_handles.items,
+                          content->next_handles.count = count, sizeof(varve_entity));
     }
 }
 
@@ -115,7 +119,7 @@ static void read_entities(reader *read, bool has_parents, bool has_handles) {
         return;
     }
     if (has_parents) {
-        read_table(read, VARVE_PART_PARENT, parents, count, sizeof *parents);
+        read_number_array(read, VARVE_PART_PARENT, parents, count, sizeof *parents);
     }
     if (has_handles) {
         read_handles(read);
@@ -151,7 +155,7 @@ static void read_block(reader *read) {
 static void read_values(reader *read) {
     varve_decoder *in = &read->in;
     size_t count = begin_list(read, VARVE_PART_BLOCK, LEAST_BLOCK_SIZE, "blocks");
-    for (size_t i = 0; next_thing(read, VARVE_PART_BLOCK, i, count); i++) {
+    for (size_t i = 0; begin_item(read, VARVE_PART_BLOCK, i, count); i++) {
         const size_t before = in->at;
         read_block(read);
         if (in->at / PROGRESS_STEP > before / PROGRESS_STEP) {
@@ -159,7 +163,7 @@ static void read_values(reader *read) {
         }
     }
     count = begin_list(read, VARVE_PART_RESOURCE, LEAST_COLUMN_SIZE, "resources");
-    for (size_t i = 0; next_thing(read, VARVE_PART_RESOURCE, i, count); i++) {
+    for (size_t i = 0; begin_item(read, VARVE_PART_RESOURCE, i, count); i++) {
         varve_content_column resource = varve_read_column(in, 1, read->borrows);
         varve_decoder_accept(in,
                              is_good(read) ? varve_content_add_resource(read->content, &resource) : VARVE_OK);
@@ -183,7 +187,7 @@ static void read_body(reader *read) {
 
 /* ---- Validating ---- */
 
-/* Of the entity's number in its block, or of the count of entities if it is in none. */
+/* The file position of the entity's number in its block, or of the entity count if it is in no block. */
 static size_t position_of_entity(const reader *read, size_t number) {
     for (size_t i = 0; i < read->content->blocks.count; i++) {
         const varve_content_block *block = &read->content->blocks.items[i];

@@ -88,7 +88,7 @@ static void read_fields(varve_decoder *in, const char *type_name, uint32_t depth
     owner->field_count = count;
 }
 
-void varve_read_type(varve_decoder *in, uint64_t *pledged) {
+void varve_read_type(varve_decoder *in, uint64_t *needed) {
     const size_t start = in->at;
     varve_component_desc desc = {.name = varve_decoder_name(in)};
     desc.version = (uint32_t)varve_decoder_number(in, 4);
@@ -107,7 +107,7 @@ void varve_read_type(varve_decoder *in, uint64_t *pledged) {
     desc.field_count = whole.field_count;
     in->mark = start;
     /* Every type has a value somewhere, so the file must be at least as large as the type that it claims. */
-    if ((*pledged += varve_least_size(desc.fields, desc.field_count)) > in->end - in->at) {
+    if ((*needed += varve_least_size(desc.fields, desc.field_count)) > in->end - in->at) {
         varve_decoder_refuse(in,
                              "there is no room for a value of component '%s' in the %zu bytes that are left",
                              desc.name, in->end - in->at);

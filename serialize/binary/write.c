@@ -1,10 +1,12 @@
-/* Writing a file. The body is gone through twice: once to measure it, as the header comes first, and once to
+/* Writes a file in two passes over the body: one to measure it, since the header has its size, and one to
  * write it. Each piece is hashed as soon as it is full, while it is still in the cache. */
 #include "serialize/binary/format.h"
 
 #include "serialize/content/disk.h"
 #include "storage/base/hash.h"
 #include "storage/types/shape_check.h"
+
+#include <assert.h>
 
 enum {
     FILE_BUFFER_SIZE = VARVE_PIECES_PER_PROGRESS * VARVE_PIECE_SIZE
@@ -21,7 +23,7 @@ typedef struct writer {
     uint64_t size; /* of the body so far */
     uint64_t body_size;
     uint8_t *hashes;
-    varve_replacement *file; /* that takes the buffer whenever it is full; NULL if that holds all the body */
+    varve_replacement *file; /* gets the buffer whenever it is full; NULL when writing to memory */
 } writer;
 
 /* ---- Bytes and numbers ---- */
@@ -46,6 +48,7 @@ static void put(writer *out, const void *data, size_t size) {
         out->size += size;
         return;
     }
+    assert(size <= out->body_size - out->size);
     for (const char *next = data; size > 0 && out->status == VARVE_OK;) {
         const size_t taken = VARVE_MIN(size, VARVE_PIECE_SIZE - (size_t)(out->size % VARVE_PIECE_SIZE));
         memcpy(out->buffer + out->used, next, taken);
@@ -248,6 +251,7 @@ varve_status varve_binary_write_memory(const varve_content *content, varve_trans
     out.buffer = (uint8_t *)bytes->data + VARVE_HEADER_SIZE;
     out.hashes = out.buffer + out.body_size;
     put_body(&out);
+    assert(out.size == out.body_size);
     bytes->size = size;
     return VARVE_OK;
 }

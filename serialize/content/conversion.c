@@ -5,6 +5,7 @@
 #include "storage/types/scalar.h"
 #include "storage/types/shape_check.h"
 
+#include <assert.h>
 #include <stdio.h>
 
 size_t varve_declared_size(const varve_field *fields, size_t count, size_t size) {
@@ -108,7 +109,8 @@ static bool convert_text(converter *run, const varve_place *to, const varve_plac
         memcpy(to->data, &(varve_string){copy, 0}, sizeof(varve_string));
         return true;
     }
-    /* Text may fill its array only if it always could: the program may count on a NUL. */
+    /* Text may fill its array, with no NUL, only if the old array had the same size: the program may rely on
+     * a NUL. */
     if (length >= to->size && !(from->kind == VARVE_TEXT && from->size == to->size)) {
         return VARVE_BECAUSE(cause, VARVE_ERR_LIMIT, "%zu characters and a NUL do not fit in %zu bytes",
                              length, to->size);
@@ -123,8 +125,8 @@ static bool convert_text(converter *run, const varve_place *to, const varve_plac
 static void convert_sequence(converter *run, const varve_match *match, const varve_place *to,
                              const varve_place *from, const varve_trail *trail);
 
-static varve_place member_place(const varve_field *field, const char *base) {
-    return (varve_place){field, (char *)base + field->offset, field->size / field->count, field->count,
+static varve_place member_place(const varve_field *field, const char *value) {
+    return (varve_place){field, (char *)value + field->offset, field->size / field->count, field->count,
                          field->kind};
 }
 
@@ -230,13 +232,15 @@ static varve_entity to_null(varve_entity entity, void *user) {
 
 varve_status varve_convert_initial(const varve_workspace *space, const varve_type *type, void *value,
                                    const varve_type *from) {
+    assert(from->initial);
     varve_conversion conversion;
     varve_error misfit;
     varve_status status =
         varve_conversion_plan(&conversion, space, &(varve_plan_desc){.to = type, .from = from});
-    status = status == VARVE_OK ? varve_convert(&conversion, space, value, from->initial, &misfit) : status;
-    if (status == VARVE_OK) {
-        varve_shape_remap(&type->shape, value, 1, to_null, NULL);
+    if (status != VARVE_OK ||
+        (status = varve_convert(&conversion, space, value, from->initial, &misfit)) != VARVE_OK) {
+        return status;
     }
-    return status;
+    varve_shape_remap(&type->shape, value, 1, to_null, NULL);
+    return VARVE_OK;
 }

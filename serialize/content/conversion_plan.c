@@ -1,4 +1,4 @@
-/* Matching the fields of two layouts. Names are found by sorting, since a file chooses how many there are. */
+/* Matches the fields of two layouts. Names are sorted and then searched, since a file may have very many. */
 #include "serialize/content/conversion.h"
 
 #include "storage/types/shape_check.h"
@@ -150,8 +150,8 @@ static void append_part(varve_match *parts, size_t *count, const varve_match *pa
     }
 }
 
-/* A field goes by its own name, or failing that by its `was`. An old field that has been renamed is no longer
- * there for a new field which has taken its name. */
+/* A field is matched by its name, or failing that by its `was`. An old field that was renamed is not also
+ * matched by a new field that reuses its old name. */
 static bool match_structs(const planner *plan, varve_match *match, const varve_trail *trail) {
     const varve_field *to = match->to, *from = match->from;
     const size_t old_count = from->field_count;

@@ -1,5 +1,4 @@
-/* What makes content valid. Past this check, nothing that uses content needs to doubt it. All of it takes
- * time and memory in proportion to the content. */
+/* Validates content, in time and memory linear in its size. Code that runs after this check can trust it. */
 #include "serialize/content/content.h"
 
 #include "serialize/content/slot_map.h"
@@ -264,8 +263,11 @@ static varve_status check_columns(validator *check, size_t index) {
             return REFUSE(check, VARVE_PART_BLOCK, index, "block %zu has component '%s' %s", index,
                           column->type->name, misorder(order));
         }
-        const bool is_wrong = check_values(check, column, 0, block->count).problem;
-        for (size_t row = 0; is_wrong; row++) {
+        /* The column is checked in bulk, and row by row only to find the entity at fault. */
+        if (!check_values(check, column, 0, block->count).problem) {
+            continue;
+        }
+        for (size_t row = 0; row < block->count; row++) {
             const value_check values = check_values(check, column, row, 1);
             if (values.problem) {
                 return REFUSE(check, VARVE_PART_ENTITY, block->entities[row],
@@ -283,17 +285,21 @@ static varve_status check_columns(validator *check, size_t index) {
 static varve_status check_blocks(validator *check) {
     const varve_content_view *view = check->view;
     uint8_t *placed = take_marks(check, view->entity_count);
-    varve_status status = placed ? VARVE_OK : VARVE_ERR_MEMORY;
-    for (size_t i = 0; status == VARVE_OK && i < view->block_count; i++) {
-        status = check_rows(check, i, placed);
-        status = status == VARVE_OK ? check_columns(check, i) : status;
+    if (!placed) {
+        return VARVE_ERR_MEMORY;
     }
-    const uint8_t *missing = status == VARVE_OK ? memchr(placed, 0, view->entity_count) : NULL;
+    for (size_t i = 0; i < view->block_count; i++) {
+        varve_status status = check_rows(check, i, placed);
+        if (status != VARVE_OK || (status = check_columns(check, i)) != VARVE_OK) {
+            return status;
+        }
+    }
+    const uint8_t *missing = memchr(placed, 0, view->entity_count);
     if (missing) {
         const size_t number = (size_t)(missing - placed);
         return REFUSE(check, VARVE_PART_ENTITY, number, "entity %zu is in no block", number);
     }
-    return status;
+    return VARVE_OK;
 }
 
 static varve_status check_resources(validator *check) {
@@ -334,6 +340,8 @@ varve_status varve_content_validate(const varve_content *content, varve_error *e
     varve_transfer transfer;
     varve_status status =
         varve_content_begin_transfer(content, &transfer, (varve_limits){0}, (varve_progress){0});
-    status = status == VARVE_OK ? varve_content_check(content, &transfer.memory, NULL) : status;
+    if (status == VARVE_OK) {
+        status = varve_content_check(content, &transfer.memory, NULL);
+    }
     return varve_transfer_end(&transfer, status, "accept content", NULL, error);
 }

@@ -1,6 +1,8 @@
 /* The entries about one value: their paths, and the copies that they point to. */
 #include "serialize/diff/change.h"
 
+#include <assert.h>
+
 /* ---- Paths ---- */
 
 static size_t step_length(const varve_path_step *step) {
@@ -60,7 +62,8 @@ static inline const char *path_text(const varve_change *change, const varve_path
     return *shared ? *shared : (*shared = keep_path(diff, step));
 }
 
-/* The field of the place at the end of a path, in the diff's own type. An element or item has its outer's. */
+/* The field at the end of a path, in the diff's own type. For an element or item it is that of its array or
+ * list. */
 static inline const varve_field *declared_field(const varve_change *change, const varve_path_step *step) {
     const varve_field *field =
         step->outer ? declared_field(change, step->outer) : &change->kept->type->shape.whole;

@@ -1,8 +1,8 @@
-/* Listing how the two values of one component or resource differ.
+/* Lists how the two values of one component or resource differ.
  *
- * The values are compared where they lie, and nothing is copied until an entry needs it. values.c compares
- * what lies in one piece, large_values.c finds such pieces in a value that has pages, and change.c makes the
- * entries. Each call gives false or NULL after reporting. */
+ * Values are compared in place, and nothing is copied until an entry needs it. values.c compares contiguous
+ * memory, large_values.c splits a paged value into contiguous pieces, and change.c makes the entries. Each
+ * call returns false or NULL after reporting. */
 #ifndef VARVE_SERIALIZE_DIFF_CHANGE_H
 #define VARVE_SERIALIZE_DIFF_CHANGE_H
 
@@ -23,7 +23,7 @@ typedef struct varve_change {
     varve_diff_value before;
     varve_diff_value after;
     const varve_kept_type *kept; /* NULL until the first entry */
-    const void *copies[2];       /* of both whole values, from then on, unless the diff keeps fields only */
+    const void *copies[2];       /* of both whole values; made with the first entry, unless fields_only */
 } varve_change;
 
 /* ---- Entries ---- */
@@ -39,8 +39,8 @@ bool varve_change_list_owner(varve_change *change, const varve_path_step *step, 
 /* Lists the value as a whole. */
 bool varve_change_list_whole(varve_change *change);
 
-/* Lists a stretch of a value that has no fields, from the first of these bytes that differs to the last. It
- * is for a diff that keeps fields only. */
+/* For a fields_only diff of a type with no fields: lists these bytes, trimmed to the range from the first
+ * that differs to the last. */
 bool varve_change_list_bytes(varve_change *change, size_t offset, const char *before, const char *after,
                              size_t size);
 
@@ -53,7 +53,8 @@ bool varve_diff_list_lone_value(varve_comparison *compare, varve_diff_kind kind,
 bool varve_change_compare_places(varve_change *change, const varve_path_step *step, const varve_place *before,
                                  const varve_place *after);
 
-/* Compares `count` elements or items of the place at `outer`, from these two on, whose index is `first`. */
+/* Compares `count` elements or items of the place at `outer`. `before` and `after` are the first of them, and
+ * `first` is their index. */
 bool varve_change_compare_elements(varve_change *change, const varve_path_step *outer,
                                    const varve_place *before, const varve_place *after, size_t first,
                                    size_t count);

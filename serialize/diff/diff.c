@@ -1,5 +1,7 @@
-/* A diff's life, and what it owns. */
+/* Creates, reads and destroys diffs, and keeps their copies of types. */
 #include "serialize/diff/diff.h"
+
+#include <assert.h>
 
 /* ---- Reading ---- */
 
@@ -80,6 +82,7 @@ const varve_kept_type *varve_comparison_find_kept_type(varve_comparison *compare
 }
 
 bool varve_comparison_add_batch(varve_comparison *compare) {
+    assert(compare->diff->count == compare->diff->batches.count * VARVE_DIFF_BATCH);
     varve_diff *diff = compare->diff;
     const size_t size = VARVE_DIFF_BATCH * sizeof(varve_diff_record);
     void *batch = varve_arena_take(&diff->memory, &diff->values, size, VARVE_PLAIN_ALIGN, VARVE_DIFF_PURPOSE);
@@ -111,7 +114,7 @@ void varve_diff_destroy(varve_diff *diff) {
 
 /* ---- Making one ---- */
 
-/* Copy hooks run while the sides are read. */
+/* Keeps a snapshot from being destroyed by the copy hooks that run while it is read. */
 static void hold_side(const varve_view *side) {
     if (side->saved) {
         varve_hold(&side->saved->holds);
@@ -211,8 +214,8 @@ static varve_diff *compare_with_world(varve_world *world, const varve_snapshot *
     }
     const varve_store *store = varve_store_of(world);
     if (store && store->is_in_use) {
-        varve_report_busy(host, "diff a world", "from inside the call that takes or restores a snapshot of it",
-                          NULL);
+        varve_report_busy(host, "diff a world",
+                          "from inside the call that takes or restores a snapshot of it", NULL);
         return NULL;
     }
     const varve_view live = varve_view_of_world(world), saved = {snapshot, NULL};

@@ -1,12 +1,12 @@
 /* A diff, and the comparison that makes one.
  *
- * search.c goes through what the two sides do not share, and notes the slots and values in which they may
- * differ. order.c finds the siblings that moved. entries.c then goes through the noted slots in ascending
- * order, so entries come out in their final order whatever the tables and chunks were. change.h compares the
- * two values of one component.
+ * search.c goes through what the two sides do not share, and records the slots and values that may differ:
+ * the "suspects". order.c finds the siblings that moved. entries.c then visits the suspects in slot order, so
+ * entries come out sorted whatever the tables and chunks were. change.h compares the two values of one
+ * component.
  *
- * A diff copies the types and values that it lists. It counts no reference, since another thread may be
- * counting the same ones. */
+ * A diff copies the types and values that it lists. It takes no reference to the originals, since their
+ * counts are not atomic and another thread may be changing them. */
 #ifndef VARVE_SERIALIZE_DIFF_DIFF_H
 #define VARVE_SERIALIZE_DIFF_DIFF_H
 
@@ -31,16 +31,16 @@ typedef struct varve_diff_owned {
 /* An entry, with what only the library reads. */
 typedef struct varve_diff_record {
     varve_diff_entry entry;
-    const varve_field *field; /* if changed, that of its field's place, in the diff's own type */
+    const varve_field *field; /* in a changed entry, the field's description in the diff's own type */
 } varve_diff_record;
 
 struct varve_diff {
     varve_memory memory; /* has a host only while the diff is made */
     size_t count;
     VARVE_VECTOR(varve_diff_record *) batches; /* of entries, so that a growing diff copies none */
-    VARVE_VECTOR(varve_type *) types;          /* each one's id is its place here */
+    VARVE_VECTOR(varve_type *) types;          /* each type's id is its index here */
     VARVE_VECTOR(varve_diff_owned) owned;      /* the values that need destroying */
-    varve_arena values; /* and the batches, names, and paths, each of which follows a dot */
+    varve_arena values; /* also holds batches, names and paths; a path has a dot just before it */
     varve_holds holds;
 };
 
@@ -52,7 +52,7 @@ static inline varve_diff_entry *varve_diff_entry_at(const varve_diff *diff, size
 /* Writes an entry's line as varve_diff_format_entry does. NULL has an empty line. */
 size_t varve_diff_format_line(const varve_diff_entry *entry, char *buffer, size_t capacity);
 
-/* Ends a hold, and frees the diff if it was destroyed meanwhile. */
+/* Drops a call's reference, and frees the diff if it was destroyed meanwhile. */
 static inline void varve_diff_let_go(const varve_diff *diff) {
     varve_diff_destroy((varve_diff *)diff);
 }
@@ -88,7 +88,7 @@ static inline bool varve_diff_compares(const varve_type *type) {
     return type->desc.size > 0 && !(type->desc.flags & VARVE_UNHASHED);
 }
 
-/* All that follows is false or NULL after reporting. */
+/* The functions below return false or NULL after reporting a failure. */
 
 typedef struct varve_kept_type {
     const varve_type *type;
@@ -130,7 +130,7 @@ static inline bool varve_comparison_reads(const varve_comparison *compare, const
     return varve_diff_compares(type) && varve_diff_filter_passes(&compare->filter, type);
 }
 
-/* Refuses a type that disagrees with one of the same name that was met before. */
+/* Records a type, and refuses it if it differs from an earlier type of the same name. */
 bool varve_comparison_meet(varve_comparison *compare, const varve_type *type);
 
 /* varve_comparison_keep_type, for a type that is not in the cache. */

@@ -1,4 +1,4 @@
-/* Going through the suspects and the resources, and listing what differs. */
+/* Visits the suspects and the resources, and lists what differs. */
 #include "serialize/diff/copies.h"
 
 #include <assert.h>
@@ -108,6 +108,7 @@ static varve_view_box box_in(const varve_view *side, const varve_view_row *row, 
 /* The component's column on each side, which is 0 on a side that lacks it. */
 static bool list_component(varve_comparison *compare, const entity_rows *rows, uint32_t old,
                            uint32_t column) {
+    assert(old > 0 || column > 0);
     const varve_view_row *before = &rows->before, *after = &rows->after;
     const varve_entity entity = rows->who.entity;
     const varve_type *type =

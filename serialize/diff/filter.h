@@ -16,7 +16,8 @@ bool varve_diff_filter_fill(varve_memory *memory, varve_diff_filter *filter, con
                             const varve_view *before, const varve_view *after);
 void varve_diff_filter_discard(varve_memory *memory, varve_diff_filter *filter);
 
-/* A limited diff leaves out the hierarchy, row order and the handles to come. */
+/* Whether the diff is limited to some components. It then leaves out the hierarchy, row order and the id
+ * allocator's state. */
 static inline bool varve_diff_filter_limits(const varve_diff_filter *filter) {
     return filter->names.count > 0;
 }

@@ -8,8 +8,8 @@ typedef struct field_walk {
     varve_change *change;
     varve_diff_part before; /* the values' own bytes */
     varve_diff_part after;
-    varve_page_list pages;      /* in which those differ */
-    varve_page_list item_pages; /* in which the present string or list differs */
+    varve_page_list pages;      /* the pages in which those differ */
+    varve_page_list item_pages; /* the same for the current string or list */
     uint32_t owner_index;       /* of the next string or list */
 } field_walk;
 
@@ -79,7 +79,7 @@ static size_t next_suspect_byte(const field_walk *walk, size_t offset) {
     return low < walk->pages.count ? VARVE_MAX(offset, walk->pages.items[low] * VARVE_VALUE_PAGE) : SIZE_MAX;
 }
 
-/* Moves a place to where one side has it. Only the rest of its first page can be read there. */
+/* Returns the same place in one side's value. Only the rest of its first page can be read there. */
 static varve_place place_in(const field_walk *walk, const varve_diff_part *side, const varve_place *place) {
     const size_t offset = offset_of(walk, place);
     varve_place moved = *place;
@@ -196,9 +196,10 @@ static varve_diff_value value_of(const varve_view_box *box) {
     return (varve_diff_value){.whole = box->saved ? varve_box_bytes(box->saved) : box->live};
 }
 
-/* Lets a value of a world be read through its base's box, if it has had none but ranged writes since. */
-static bool use_base(varve_comparison *compare, const varve_view *view, const varve_view_box *box,
-                     varve_entity entity, varve_diff_value *value) {
+/* If a world's value has had only ranged writes since the base snapshot, lets it be read through its box
+ * there. */
+static bool use_base_snapshot(varve_comparison *compare, const varve_view *view, const varve_view_box *box,
+                              varve_entity entity, varve_diff_value *value) {
     if (!view->world || !(value->box = varve_view_base_box(view, box->type, entity))) {
         return true;
     }
@@ -227,6 +228,7 @@ bool varve_diff_list_boxes(varve_comparison *compare, varve_entity entity, const
     if (change.before.whole && change.after.whole) {
         return varve_diff_list_change(compare, entity, after->type, change.before.whole, change.after.whole);
     }
-    return use_base(compare, &compare->before, before, entity, &change.before) &&
-           use_base(compare, &compare->after, after, entity, &change.after) && compare_by_page(&change);
+    return use_base_snapshot(compare, &compare->before, before, entity, &change.before) &&
+           use_base_snapshot(compare, &compare->after, after, entity, &change.after) &&
+           compare_by_page(&change);
 }

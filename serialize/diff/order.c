@@ -1,8 +1,9 @@
-/* Finding the siblings that moved. An entity stays if it has the same parent on both sides, and only the
- * order of those that stay counts, so one that comes or goes moves no other.
+/* Finds the siblings that moved. An entity "stays" if it has the same parent on both sides. Only the order of
+ * those that stay counts, so adding or removing a child does not count as moving the others.
  *
- * That order differs exactly when one that stays is followed by another than before. These cuts are all found
- * near the suspects. The stretches between them are then walked in step, as far as stretches.h needs. */
+ * That order differs exactly when some entity that stays has a different next sibling, which makes it a cut.
+ * All cuts are next to suspects. The stretches between them are then walked in step, as far as stretches.h
+ * needs. */
 #include "serialize/diff/diff.h"
 #include "serialize/diff/stretches.h"
 
@@ -78,15 +79,15 @@ static family *open_family(ordering *order, uint32_t parent) {
     family *children = find(&order->family_of, parent);
     if (!children && (children = insert(compare, &order->family_of, parent, sizeof *children))) {
         *children = (family){.next = order->families,
-                             .start.follower_slots = {first_staying_child(compare, &compare->before, parent),
-                                                      first_staying_child(compare, &compare->after, parent)},
+                             .start.next_slots = {first_staying_child(compare, &compare->before, parent),
+                                                  first_staying_child(compare, &compare->after, parent)},
                              .cut_count = 1};
         order->families = children;
     }
     return children;
 }
 
-static bool check_follower(ordering *order, uint32_t slot) {
+static bool check_next_sibling(ordering *order, uint32_t slot) {
     varve_comparison *compare = order->compare;
     if (!stays(compare, slot)) {
         return true;
@@ -101,17 +102,17 @@ static bool check_follower(ordering *order, uint32_t slot) {
     if (!cut) {
         return false;
     }
-    *cut = (varve_cut){.next = children->start.next, .follower_slots = {before, after}};
+    *cut = (varve_cut){.next = children->start.next, .next_slots = {before, after}};
     children->start.next = cut;
     children->cut_count++;
     return true;
 }
 
-/* Links hold slots, so where another entity has taken a slot over, they may differ in meaning alone. */
+/* Links hold slots, so when another entity has reused a slot, equal links can mean different entities. */
 static bool check_takeover(ordering *order, uint32_t slot) {
     varve_comparison *compare = order->compare;
     const varve_links links = varve_view_links(&compare->after, slot);
-    bool found = !links.parent || check_follower(order, links.previous);
+    bool found = !links.parent || check_next_sibling(order, links.previous);
     for (uint32_t child = links.first_child; found && child;
          child = varve_view_links(&compare->after, child).next) {
         found = varve_suspects_add(&compare->suspects, child, VARVE_SUSPECT_LINKS);
@@ -125,7 +126,8 @@ static bool find_cuts(ordering *order) {
     for (varve_suspect_walk suspect = {0}; found && varve_suspects_next(&compare->suspects, &suspect);) {
         const uint32_t slot = suspect.slot;
         if (varve_suspect_parts(&suspect) & VARVE_SUSPECT_LINKS) {
-            found = is_same_entity(compare, slot) ? check_follower(order, slot) : check_takeover(order, slot);
+            found =
+                is_same_entity(compare, slot) ? check_next_sibling(order, slot) : check_takeover(order, slot);
         }
     }
     return found;
@@ -152,18 +154,19 @@ static bool begin_walk(ordering *order, family *children, stretch_walk *walk) {
         return false;
     }
     for (varve_cut *cut = &children->start; cut; cut = cut->next) {
-        const uint32_t first = cut->follower_slots[VARVE_BEFORE];
+        const uint32_t first = cut->next_slots[VARVE_BEFORE];
         if (first) {
             varve_stretch *stretch = &walk->stretches[walk->count++];
+            assert(walk->count <= most);
             *stretch = (varve_stretch){.first = first, .reached = first, .length = 1};
-            walk->open[walk->open_count++] = cut->followers[VARVE_BEFORE] = stretch;
+            walk->open[walk->open_count++] = cut->next_stretches[VARVE_BEFORE] = stretch;
             varve_map_insert(&order->stretch_at, first, stretch);
         }
     }
     for (varve_cut *cut = &children->start; cut; cut = cut->next) {
-        const uint32_t first = cut->follower_slots[VARVE_AFTER];
-        cut->followers[VARVE_AFTER] = first ? find(&order->stretch_at, first) : NULL;
-        assert(!first || cut->followers[VARVE_AFTER]); /* every cut has been found */
+        const uint32_t first = cut->next_slots[VARVE_AFTER];
+        cut->next_stretches[VARVE_AFTER] = first ? find(&order->stretch_at, first) : NULL;
+        assert(!first || cut->next_stretches[VARVE_AFTER]); /* every cut has been found */
     }
     return true;
 }

@@ -1,8 +1,8 @@
-/* Reading one side's boxed value where it lies, part by part, so that it is never put together.
+/* Reads one side's boxed value in place, part by part, without reassembling it.
  *
- * A value's parts are its own bytes, and each of its strings and lists. Each is an array of items in pages,
- * as array.h cuts them. A value of a world is read through its base's box wherever it has not been written,
- * so that it shares pages with the other side as a snapshot would. */
+ * A value's parts are its own bytes, and each of its strings and lists. Each part is an array of items, split
+ * into pages as in array.h. Where a world's value has not been written, it is read from its box in the
+ * world's base snapshot, so that it shares pages with the other side as a snapshot would. */
 #ifndef VARVE_SERIALIZE_DIFF_PARTS_H
 #define VARVE_SERIALIZE_DIFF_PARTS_H
 
@@ -11,14 +11,14 @@
 /* One side's value. It has `whole`, `box` or both. */
 typedef struct varve_diff_value {
     const char *whole;     /* in one piece */
-    const varve_node *box; /* beside `whole`, it has the same value outside `written` */
+    const varve_node *box; /* if `whole` is set too, they are equal outside `written` */
     varve_ranges written;  /* sorted */
 } varve_diff_value;
 
 /* A part of a value. */
 typedef struct varve_diff_part {
     varve_items items;       /* with no data, they are read from `saved` */
-    const varve_node *saved; /* may be NULL; beside data, it has the same items outside `written` */
+    const varve_node *saved; /* may be NULL; equal to any data outside `written` */
     varve_ranges written;
     size_t list; /* as in a varve_range */
 } varve_diff_part;
@@ -43,8 +43,8 @@ void varve_diff_part_read(const varve_diff_part *part, size_t first, size_t coun
 
 typedef VARVE_VECTOR(size_t) varve_page_list;
 
-/* Makes `pages` those, ascending, in which two parts of one length have different bytes. It reads only pages
- * that they may not share. False after reporting. */
+/* Fills `pages`, in ascending order, with the pages in which two parts of equal length differ. It reads only
+ * pages that they may not share. False after reporting. */
 bool varve_diff_parts_compare(varve_memory *memory, const varve_diff_part *before,
                               const varve_diff_part *after, varve_page_list *pages);
 

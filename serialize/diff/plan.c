@@ -3,6 +3,7 @@
 
 #include "storage/types/owned.h"
 
+#include <assert.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -42,7 +43,7 @@ static varve_status find_type(varve_plan *plan, const varve_diff_entry *entry, c
     return varve_type_match(varve_world_host(plan->world), *type, listed, VARVE_LOCAL);
 }
 
-/* Whether a value is as an entry has it before. `place` is the entry's field in it. */
+/* Whether a value matches the entry's `before`. `place` is the entry's field in the value. */
 static bool is_as_before(const varve_diff_entry *entry, const varve_place *place) {
     const varve_type *type = varve_diff_type(entry);
     if (entry->kind == VARVE_DIFF_REMOVED) {
@@ -96,7 +97,9 @@ static varve_status stage_field(const varve_plan *plan, const varve_diff_entry *
         return VARVE_ERR_MEMORY;
     }
     varve_place place;
-    varve_diff_find_field(entry, value->staged, &place);
+    const bool is_found = varve_diff_find_field(entry, value->staged, &place);
+    assert(is_found); /* check_present found it in the value that this is a copy of */
+    (void)is_found;
     varve_place_release(&place, &value->type->allocator);
     memcpy(place.data + entry->byte_offset, entry->after.field, entry->field_size);
     return varve_place_own(&place, &value->type->allocator)
@@ -198,9 +201,12 @@ varve_status varve_plan_read(varve_plan *plan, const size_t *indices, size_t cou
         return VARVE_ERR_MEMORY;
     }
     memset(plan->types, 0, diff->types.count * sizeof *plan->types);
-    varve_status status = VARVE_OK;
-    for (size_t i = 0; status == VARVE_OK && i < count; i++) {
-        status = read_entry(plan, varve_diff_entry_at(diff, indices ? indices[i] : i));
+    for (size_t i = 0; i < count; i++) {
+        assert(!indices || i == 0 || indices[i - 1] < indices[i]);
+        const varve_status status = read_entry(plan, varve_diff_entry_at(diff, indices ? indices[i] : i));
+        if (status != VARVE_OK) {
+            return status;
+        }
     }
-    return status;
+    return VARVE_OK;
 }

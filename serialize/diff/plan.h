@@ -22,7 +22,7 @@ typedef struct varve_plan_step {
     const varve_diff_entry *move; /* NULL again once it has been made */
     varve_plan_value *values;     /* by name */
     size_t value_count;
-    varve_table *table;           /* that it goes to; NULL if it stays in its row, or dies */
+    varve_table *table;           /* the table it moves to; NULL if it stays in its row, or dies */
     struct varve_plan_step *next; /* in the list of deaths, or on a stack */
 } varve_plan_step;
 
@@ -47,18 +47,20 @@ void varve_plan_report(const varve_plan *plan, const varve_diff_entry *entry, va
 #define VARVE_PLAN_REFUSE(plan, entry, status, ...) \
     (varve_plan_report(plan, entry, status, __VA_ARGS__), (status))
 
-/* The indices ascend, and NULL is all. Whatever comes of it, the plan is then committed or dropped. */
+/* Builds the plan from the entries at these ascending indices, or from all if `indices` is NULL. Even after a
+ * failure, the plan must then be committed or dropped. */
 varve_status varve_plan_read(varve_plan *plan, const size_t *indices, size_t count);
 void varve_plan_drop(const varve_plan *plan);
 
-/* Also lists the deaths. */
+/* Checks that the planned hierarchy has no orphan and no cycle, and fills in `deaths`. */
 varve_status varve_plan_check_tree(varve_plan *plan);
 
-/* Before rows change, and after. */
+/* Call the first before rows change, and the second after. */
 void varve_plan_unlink(const varve_plan *plan);
 void varve_plan_link(const varve_plan *plan);
 
-/* The middle of a structural call. The indices are as above. */
+/* Plans and applies entries. Call it between varve_world_begin and varve_world_end. `indices` is as for
+ * varve_plan_read. */
 varve_status varve_plan_apply(varve_world *world, const varve_diff *diff, const size_t *indices, size_t count,
                               uint32_t flags);
 

@@ -1,5 +1,6 @@
-/* A plan's part in the hierarchy. All that move or die are unlinked at once, so that no order of moves passes
- * through a cycle. Then each is linked after the sibling that it is to follow, which is linked first. */
+/* The hierarchy changes of a plan. Every entity that moves or dies is unlinked first, so that no intermediate
+ * state has a cycle. Each moved entity is then linked after the sibling that it follows, which is linked
+ * before it. */
 #include "core/links/hierarchy.h"
 #include "serialize/diff/plan.h"
 
@@ -75,8 +76,8 @@ static varve_status list_deaths(varve_plan *plan) {
     return VARVE_OK;
 }
 
-/* Walks up from an entity that moves. `passed` has, by slot, the step whose walk came by. Every earlier walk
- * led to a root, so no way is walked twice. */
+/* Looks for a cycle by walking up from an entity that moves. `passed` maps each visited slot to the step
+ * whose walk visited it. Earlier walks all reached a root, so this one stops where it meets them. */
 static varve_status check_ancestors(const varve_plan *plan, varve_plan_step *step, varve_map *passed) {
     for (varve_entity top = step->entity; top; top = planned_parent(plan, top)) {
         const varve_plan_step *walker = varve_map_next(passed, varve_slot(top), &(size_t){0});
@@ -137,13 +138,13 @@ static void link_step(varve_world *world, varve_plan_step *step) {
     if (!to.parent) {
         return;
     }
-    varve_entity follower = 0;
+    varve_entity next_sibling = 0;
     if (!to.previous) {
-        follower = varve_first_child(world, to.parent);
+        next_sibling = varve_first_child(world, to.parent);
     } else if (varve_parent(world, to.previous) == to.parent) {
-        follower = varve_next_sibling(world, to.previous);
+        next_sibling = varve_next_sibling(world, to.previous);
     }
-    varve_hierarchy_link(world, varve_slot(step->entity), varve_slot(to.parent), varve_slot(follower));
+    varve_hierarchy_link(world, varve_slot(step->entity), varve_slot(to.parent), varve_slot(next_sibling));
 }
 
 void varve_plan_link(const varve_plan *plan) {

@@ -43,7 +43,7 @@ static varve_status check(varve_world *world, const varve_snapshot *snapshot, va
     return VARVE_OK;
 }
 
-/* Has the root follow the nearest of its earlier siblings that is still there. */
+/* Puts the root after the nearest of its earlier siblings that is still there. */
 static void choose_position(const varve_world *world, varve_comparison *compare, varve_entity root) {
     for (size_t i = 0; i < compare->diff->count; i++) {
         varve_diff_entry *entry = varve_diff_entry_at(compare->diff, i);
@@ -76,6 +76,8 @@ static varve_status revive(varve_world *world, const varve_snapshot *snapshot, v
 
 varve_status varve_revive_subtree(varve_world *world, const varve_snapshot *snapshot, varve_entity root) {
     varve_status status = varve_world_begin(world, "revive a subtree");
-    status = status == VARVE_OK ? check(world, snapshot, root) : status;
-    return status == VARVE_OK ? varve_world_end(world, revive(world, snapshot, root)) : status;
+    if (status != VARVE_OK || (status = check(world, snapshot, root)) != VARVE_OK) {
+        return status;
+    }
+    return varve_world_end(world, revive(world, snapshot, root));
 }

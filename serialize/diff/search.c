@@ -1,11 +1,13 @@
-/* Finding the slots in which two sides may differ. The chunks that they do not share are compared row against
- * row, outside what their layers share. An entity that is in the same row of both with the same values and
- * links is cleared of suspicion, and no other is. */
+/* Finds the slots in which two sides may differ. Chunks that the sides do not share are compared row by row,
+ * skipping rows that their layers share. Every entity is a suspect unless it is in the same row on both
+ * sides, with the same values and links. */
 #include "serialize/diff/diff.h"
+
+#include <assert.h>
 
 /* ---- Tables ---- */
 
-/* The rows that one memcmp clears, or leaves to be compared one by one. */
+/* Rows are compared this many at a time with memcmp, and one by one only if that finds a difference. */
 enum {
     BATCH_ROWS = 64
 };
@@ -120,6 +122,7 @@ static uint32_t table_row(const cursor *at) {
 }
 
 static void advance(cursor *at, uint32_t count) {
+    assert(at->chunk != at->end && count <= at->chunk->count - at->row);
     if ((at->row += count) == at->chunk->count) {
         *at = (cursor){at->chunk + 1, at->end, 0};
     }
@@ -257,7 +260,7 @@ bool varve_diff_search(varve_comparison *compare) {
 }
 
 /* A slot that is alive on either side does not count: if it is not on both, another entry says so. */
-static bool group_has_same_future(const varve_comparison *compare, uint32_t first, uint64_t floor) {
+static bool has_same_free_slots(const varve_comparison *compare, uint32_t first, uint64_t floor) {
     varve_record buffers[2][VARVE_GROUP_SLOTS];
     const varve_record *before = varve_view_record_group(&compare->before, first, buffers[0]);
     const varve_record *after = varve_view_record_group(&compare->after, first, buffers[1]);
@@ -270,7 +273,7 @@ static bool group_has_same_future(const varve_comparison *compare, uint32_t firs
     return true;
 }
 
-static bool has_same_future(uint32_t page_number, void *user) {
+static bool page_has_same_free_slots(uint32_t page_number, void *user) {
     const varve_comparison *compare = user;
     const uint64_t floor = varve_view_floor(&compare->before, page_number);
     if (floor != varve_view_floor(&compare->after, page_number)) {
@@ -278,7 +281,7 @@ static bool has_same_future(uint32_t page_number, void *user) {
     }
     uint64_t groups = varve_views_unshared_groups(&compare->before, &compare->after, page_number).records;
     for (; groups; groups &= groups - 1) {
-        if (!group_has_same_future(compare, first_slot(page_number, groups), floor)) {
+        if (!has_same_free_slots(compare, first_slot(page_number, groups), floor)) {
             return false;
         }
     }
@@ -286,7 +289,7 @@ static bool has_same_future(uint32_t page_number, void *user) {
 }
 
 bool varve_diff_list_future(varve_comparison *compare) {
-    return varve_views_each_unshared(&compare->before, &compare->after, VARVE_PART_INDEX, has_same_future,
-                                     compare) ||
+    return varve_views_each_unshared(&compare->before, &compare->after, VARVE_PART_INDEX,
+                                     page_has_same_free_slots, compare) ||
            varve_comparison_append(compare, VARVE_DIFF_FUTURE, 0);
 }

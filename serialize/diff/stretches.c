@@ -7,15 +7,17 @@
 
 #include "storage/base/memory.h"
 
+#include <assert.h>
+
 static bool is_closed(const varve_stretch *stretch) {
     return stretch && stretch->end;
 }
 
 /* The open stretch that ends a gap on one side, or NULL at the end of the list. */
 static const varve_stretch *end_of_gap(const varve_cut *gap, int side) {
-    const varve_stretch *stretch = gap->followers[side];
+    const varve_stretch *stretch = gap->next_stretches[side];
     while (is_closed(stretch)) {
-        stretch = stretch->end->followers[side];
+        stretch = stretch->end->next_stretches[side];
     }
     return stretch;
 }
@@ -51,6 +53,7 @@ static varve_stretch *heaviest_up_to(varve_stretch *const *tree, uint32_t rank) 
 }
 
 static void extend_heaviest(varve_stretch **tree, uint32_t count, varve_stretch *stretch) {
+    assert(stretch->rank > 0 && stretch->rank <= count);
     stretch->earlier = heaviest_up_to(tree, stretch->rank - 1);
     stretch->weight = stretch->length + (stretch->earlier ? stretch->earlier->weight : 0);
     /* Each node covers the one before it, so none is beaten after the first that is not. */
@@ -71,16 +74,16 @@ typedef struct gap_moves {
 static gap_moves solve_gap(const varve_cut *gap, varve_stretch **tree) {
     gap_moves moves = {0};
     uint32_t count = 0;
-    for (varve_stretch *stretch = gap->followers[VARVE_BEFORE]; is_closed(stretch);
-         stretch = stretch->end->followers[VARVE_BEFORE]) {
+    for (varve_stretch *stretch = gap->next_stretches[VARVE_BEFORE]; is_closed(stretch);
+         stretch = stretch->end->next_stretches[VARVE_BEFORE]) {
         stretch->gap = gap;
         stretch->rank = ++count;
         stretch->moves = true;
         tree[count] = NULL;
         moves.out += stretch->length;
     }
-    for (varve_stretch *stretch = gap->followers[VARVE_AFTER]; is_closed(stretch);
-         stretch = stretch->end->followers[VARVE_AFTER]) {
+    for (varve_stretch *stretch = gap->next_stretches[VARVE_AFTER]; is_closed(stretch);
+         stretch = stretch->end->next_stretches[VARVE_AFTER]) {
         /* A `gap` left by an earlier call is still right, or names a cut that begins no gap now. */
         if (stretch->gap == gap) {
             extend_heaviest(tree, count, stretch);

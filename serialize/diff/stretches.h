@@ -1,12 +1,12 @@
-/* Choosing the fewest siblings whose moves explain a new order.
+/* Chooses the fewest siblings whose moves explain a new order.
  *
- * A cut is a sibling that another follows than before. The cuts divide the siblings into stretches, each of
- * which is in one piece and in one order on both sides, so it either moves whole or stands still. Those that
- * stand still are the heaviest sequence of stretches that kept its order.
+ * A cut is a sibling whose next sibling differs between the two sides. The cuts divide the siblings into
+ * stretches. A stretch is contiguous and in the same order on both sides, so it either moves whole or stays.
+ * The stretches that stay are the heaviest increasing subsequence, weighted by length.
  *
  * Siblings are a linked list, so a stretch's length, and the cut at which it ends, are known only once it has
- * been walked. Until then it is open. The choice can often be made while the long stretches are still open.
- */
+ * been walked. Until then it is "open". The choice can often be made while the long stretches are still
+ * open. */
 #ifndef VARVE_SERIALIZE_DIFF_STRETCHES_H
 #define VARVE_SERIALIZE_DIFF_STRETCHES_H
 
@@ -21,9 +21,9 @@ enum {
 typedef struct varve_stretch varve_stretch;
 
 typedef struct varve_cut {
-    struct varve_cut *next;      /* of the same parent, in no order */
-    varve_stretch *followers[2]; /* on each side, or NULL at the end of the list */
-    uint32_t follower_slots[2];
+    struct varve_cut *next;           /* of the same parent, in no order */
+    varve_stretch *next_stretches[2]; /* on each side, or NULL at the end of the list */
+    uint32_t next_slots[2];
     bool ends_closed_stretch;
 } varve_cut;
 

@@ -1,10 +1,10 @@
-/* The slots in which two sides may differ, each with what to look at. It goes with its arena.
+/* The suspects: the set of slots in which two sides may differ, each with flags for what to compare. It is
+ * freed with its arena.
  *
- * A slot without VARVE_SUSPECT_ROW has one entity on both sides, with the same components, and only those
- * among its findings may differ.
+ * A slot without VARVE_SUSPECT_ROW has the same entity with the same components on both sides, and only the
+ * components in its findings may differ.
  *
- * It is a tree, 64 ways at each level, so it is walked in ascending order and costs nothing for the slots
- * that it lacks. */
+ * The set is a 64-way radix tree, so it is walked in ascending order and absent slots cost nothing. */
 #ifndef VARVE_SERIALIZE_DIFF_SUSPECTS_H
 #define VARVE_SERIALIZE_DIFF_SUSPECTS_H
 
@@ -46,7 +46,7 @@ typedef struct varve_suspects {
     varve_memory *memory;
     varve_arena *arena;
     uint32_t shift;            /* slot >> shift is the root's child that has it */
-    uint32_t all_parts;        /* that any slot has */
+    uint32_t all_parts;        /* the union of all slots' parts */
     uint32_t last_number;      /* slot >> VARVE_GROUP_SHIFT, for the slots of `last` */
     varve_suspect_group *last; /* the group that was last added to, or NULL */
     varve_suspect_branch root;

@@ -1,6 +1,7 @@
-/* The seam between the two halves of JSON. front/ is the varve::json library: the public calls, and all that
- * touches Jansson. The rest builds and walks content through functions that a shared libvarve hides, so it is
- * compiled into libvarve, which exports these two for the front alone and never links Jansson. */
+/* The interface between the two halves of JSON support. front/ is the varve::json library: the public calls,
+ * and all code that uses Jansson. The rest needs content functions that a shared libvarve does not export, so
+ * it is compiled into libvarve. That exports the two functions below for front/ alone, and never links
+ * Jansson. */
 #ifndef VARVE_SERIALIZE_JSON_BACKEND_H
 #define VARVE_SERIALIZE_JSON_BACKEND_H
 
@@ -12,7 +13,7 @@ typedef struct varve_json_node {
     size_t count; /* of its members or elements */
     size_t size;  /* of its subtree, in nodes */
     size_t up;    /* how many nodes before it its parent is; 0 for the root */
-    void *memo;   /* what the reader made of it the first time, or NULL */
+    void *memo;   /* the reader's cached lookup for this node, or NULL */
 } varve_json_node;
 
 typedef struct varve_json_fault {

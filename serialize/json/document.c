@@ -51,7 +51,8 @@ void *varve_json_intern(varve_json_document *document, varve_map *set, const voi
 
 /* ---- Text ---- */
 
-/* Puts each marked byte in the place of its mark and digits, and returns the new length. */
+/* Replaces each VARVE_JSON_BYTE_MARK and its two digits with the byte that they stand for. Returns the new
+ * length. */
 static size_t restore_bytes(char *text) {
     const size_t mark = strlen(VARVE_JSON_BYTE_MARK_UTF8);
     char *out = text;
@@ -130,8 +131,8 @@ static outcome parse_skeleton(varve_json_document *document, const varve_json_sc
     return PARSED;
 }
 
-/* Reports the first thing wrong with malformed text. It is scanned whole, since a bracket or quote that is
- * missing in an entity misleads the skip over it, and would be blamed on the end of the file. */
+/* Reports the first error in malformed text. It rescans the whole text, since a missing bracket or quote in
+ * an entity confuses the quick skip over entities, which would blame the end of the file. */
 static bool diagnose(varve_json_document *document, varve_json_scan_desc desc) {
     varve_json_scan *scan = &document->entity;
     desc.skip_entities = false;

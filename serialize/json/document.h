@@ -1,6 +1,6 @@
-/* JSON text as values to walk, which know nothing of varve's format but that entities come in a long array.
- * The outline of the file is parsed at once, and each entity when it is opened, so there is never a tree of
- * it all.
+/* A JSON document to walk. All that it knows of varve's format is that entities come in a long array. The
+ * outline of the file is parsed at once, and each entity only when it is opened, so there is never a tree of
+ * the whole file.
  *
  * A function that returns false or NULL has reported why to the transfer. */
 #ifndef VARVE_SERIALIZE_JSON_DOCUMENT_H
@@ -11,6 +11,8 @@
 #include "serialize/json/scan.h"
 #include "storage/base/arena.h"
 #include "storage/base/map.h"
+
+#include <assert.h>
 
 /* Zero is a value that is absent. */
 typedef struct varve_json_value {
@@ -37,13 +39,14 @@ bool varve_json_parse(varve_json_document *document, varve_transfer *transfer,
                       const varve_json_parser *parser, const char *text, size_t size);
 void varve_json_discard(varve_json_document *document);
 
-/* Makes an entity fit to walk, until the next is opened. */
+/* Parses an entity, so that it can be walked until the next one is opened. */
 bool varve_json_open(varve_json_document *document, varve_json_value *entity);
 
 /* ---- Walking ---- */
 
 /* '{', '[', '"', or the first letter of a number or word. */
 static inline char varve_json_lead(varve_json_value value) {
+    assert(value.node);
     return *value.token->text;
 }
 
@@ -68,7 +71,8 @@ bool varve_json_expect(varve_json_document *document, varve_json_value value, ch
 bool varve_json_members(varve_json_document *document, varve_json_value object, const char *const *keys,
                         size_t count, size_t required, varve_json_value *members);
 
-/* A string's characters, or a number's or word's own. They hold no NUL, and last until the next call. */
+/* Returns a string's decoded characters, or the text of a number or word. They contain no NUL, and are valid
+ * until the next call. */
 const char *varve_json_letters(varve_json_document *document, varve_json_value value, size_t *length);
 
 /* ---- Memory and steps, all claimed from the allowance ---- */
@@ -78,7 +82,8 @@ bool varve_json_claim(varve_json_document *document, uint64_t count, uint64_t si
 /* Zeroed, and lasts as long as the document. */
 void *varve_json_take(varve_json_document *document, size_t count, size_t size);
 
-/* A set of records that go by a run of bytes. Each begins with its varve_json_entry. */
+/* An intern table holds records that are keyed by a byte string. Each record begins with a
+ * varve_json_entry. */
 typedef struct varve_json_entry {
     const char *key; /* the document's copy, with a NUL after it */
     size_t length;

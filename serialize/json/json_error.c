@@ -76,8 +76,8 @@ static void report_at(varve_json_document *document, varve_json_value value, con
     varve_report(&document->transfer->host, status, "%s", message);
 }
 
-void varve_json_complain(varve_json_document *document, varve_json_value value, const char *position,
-                         varve_status status, const char *format, ...) {
+void varve_json_report(varve_json_document *document, varve_json_value value, const char *position,
+                       varve_status status, const char *format, ...) {
     char cause[sizeof(varve_error)];
     va_list arguments;
     va_start(arguments, format);
@@ -100,7 +100,8 @@ static bool same_but_for_case(char letter, char other) {
     return letter == other || ((letter ^ other) == 0x20 && (letter | 0x20) >= 'a' && (letter | 0x20) <= 'z');
 }
 
-/* How many letters must be added, dropped, changed or swapped. The first name has at most LONGEST_GUESS. */
+/* The edit distance, counting insertions, deletions, substitutions and transpositions. `name` has at most
+ * LONGEST_GUESS characters. */
 static size_t edit_distance(const char *name, size_t length, const char *other) {
     size_t rows[3][LONGEST_GUESS + 1] = {{0}}, done = 0;
     for (size_t i = 0; i <= length; i++) {

@@ -1,25 +1,25 @@
-/* Telling a person what is wrong with their file, and where:
+/* Error messages that say what is wrong with a JSON file, and where:
  *
  *     line 12, entities[3].Health.pionts: there is no field "pionts"; did you mean "points"?
  *
- * Lines and paths are worked out only now. Whatever a message quotes, it is one line of printable UTF-8. */
+ * Lines and paths are computed only on failure. A message is always one line of printable UTF-8. */
 #ifndef VARVE_SERIALIZE_JSON_JSON_ERROR_H
 #define VARVE_SERIALIZE_JSON_JSON_ERROR_H
 
 #include "serialize/json/document.h"
 
 /* Reports at a value, or with no value, at a position in the text. */
-VARVE_COLD VARVE_PRINTF(5) void varve_json_complain(varve_json_document *document, varve_json_value value,
-                                                    const char *position, varve_status status,
-                                                    const char *format, ...);
+VARVE_COLD VARVE_PRINTF(5) void varve_json_report(varve_json_document *document, varve_json_value value,
+                                                  const char *position, varve_status status,
+                                                  const char *format, ...);
 
 /* All of these report, and are false. */
 #define VARVE_JSON_FAIL(document, value, status, ...) \
-    (varve_json_complain(document, value, NULL, status, __VA_ARGS__), false)
+    (varve_json_report(document, value, NULL, status, __VA_ARGS__), false)
 #define VARVE_JSON_REFUSE(document, value, ...) \
     VARVE_JSON_FAIL(document, value, VARVE_ERR_FORMAT, __VA_ARGS__)
 #define VARVE_JSON_REFUSE_AT(document, position, ...) \
-    (varve_json_complain(document, (varve_json_value){0}, position, VARVE_ERR_FORMAT, __VA_ARGS__), false)
+    (varve_json_report(document, (varve_json_value){0}, position, VARVE_ERR_FORMAT, __VA_ARGS__), false)
 
 /* Quotes the text that follows the position. */
 static inline bool varve_json_refuse_syntax(varve_json_document *document, const char *position,
@@ -29,8 +29,8 @@ static inline bool varve_json_refuse_syntax(varve_json_document *document, const
            position[length] != '\r') {
         length++;
     }
-    varve_json_complain(document, (varve_json_value){0}, position, status, "%s, at '%.*s'", cause, length,
-                        position);
+    varve_json_report(document, (varve_json_value){0}, position, status, "%s, at '%.*s'", cause, length,
+                      position);
     return false;
 }
 
@@ -44,7 +44,8 @@ static inline bool varve_json_mismatch(varve_json_document *document, varve_json
                              whole ? whole : value.token->text);
 }
 
-/* Passes on the status of a call that reports for itself, and adds the place to a failure's message. */
+/* Takes the status of a call that has already reported, and adds the line and path to a failure's message.
+ * Returns whether the status is VARVE_OK. */
 bool varve_json_locate(varve_json_document *document, varve_json_value value, const char *position,
                        varve_status status);
 

@@ -1,5 +1,5 @@
-/* Bools, numbers and enums in JSON's words. It is the text of storage/types/scalar.h, with a quicker way for
- * the short decimals that most files are made of. */
+/* Bools, numbers and enums as JSON text. It is the notation of storage/types/scalar.h, with a fast path for
+ * the short decimals that make up most files. */
 #ifndef VARVE_SERIALIZE_JSON_NUMBER_H
 #define VARVE_SERIALIZE_JSON_NUMBER_H
 
@@ -9,10 +9,11 @@
  * number for is quoted, and so is an integer that a tool which keeps numbers in doubles might round. */
 size_t varve_json_format_scalar(const varve_place *place, char out[VARVE_SCALAR_TEXT_SIZE]);
 
-/* Reads that text, without its quotes, and whatever varve_scalar_parse does. */
+/* Parses what varve_json_format_scalar writes, without its quotes, and all that varve_scalar_parse
+ * accepts. */
 bool varve_json_parse_scalar(const varve_place *place, const char *text, size_t length, varve_error *cause);
 
-/* Such as 42v3, and never null. */
+/* Parses a handle such as 42v3. It does not accept null. */
 bool varve_json_parse_handle(const char *text, size_t length, varve_entity *handle);
 
 #endif

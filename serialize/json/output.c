@@ -5,12 +5,14 @@
 #include "storage/base/utf8.h"
 #include "storage/types/notation.h"
 
+#include <assert.h>
 #include <stdio.h>
 
 /* ---- Destinations ---- */
 
 varve_status varve_json_begin(varve_json_output *out, varve_transfer *transfer, const char *path,
                               varve_bytes *bytes) {
+    assert(path || bytes);
     *out = (varve_json_output){.transfer = transfer, .bytes = bytes, .old_size = bytes ? bytes->size : 0};
     out->buffer =
         varve_allocate_aligned(&transfer->memory, VARVE_JSON_BUFFER_SIZE, VARVE_PLAIN_ALIGN, "JSON");
@@ -23,7 +25,7 @@ varve_status varve_json_begin(varve_json_output *out, varve_transfer *transfer, 
     return status;
 }
 
-/* The new text begins one byte past the old, which spares the NUL after that. */
+/* The new text starts one byte after the old, so that the old text keeps its NUL if the write fails. */
 static varve_status append(varve_json_output *out, const char *text, size_t length) {
     varve_bytes *bytes = out->bytes;
     const size_t offset = out->old_size + 1 + (size_t)out->flushed, end = offset + length;
@@ -81,7 +83,7 @@ static bool is_hidden(uint32_t code) {
     return varve_utf8_is_control(code) || code == 0x2028 || code == 0x2029 || code == 0xfeff;
 }
 
-/* Writes one character, or one byte that is none, and returns its length. */
+/* Writes one character, or one byte that is not valid UTF-8, and returns how many bytes it consumed. */
 static size_t put_unusual(varve_json_output *out, const char *text, size_t left) {
     uint32_t code;
     const size_t length = varve_utf8_decode(text, left, &code);
@@ -143,6 +145,7 @@ void varve_json_put_open(varve_json_output *out, char bracket, bool tall) {
 }
 
 void varve_json_put_close(varve_json_output *out, char bracket, bool tall) {
+    assert(!tall || out->depth > 0);
     out->depth -= tall;
     if (tall && !out->is_first) {
         put_line(out);

@@ -1,5 +1,5 @@
-/* JSON on its way to a file or into memory, through a small buffer. The first failure sticks and the rest is
- * thrown away, so callers check only now and then. */
+/* Buffered JSON output to a file or to memory. The first failure is sticky and later output is discarded, so
+ * callers need to check only now and then. */
 #ifndef VARVE_SERIALIZE_JSON_OUTPUT_H
 #define VARVE_SERIALIZE_JSON_OUTPUT_H
 
@@ -14,7 +14,7 @@ typedef struct varve_json_output {
     varve_transfer *transfer;
     varve_status status;
     varve_replacement file;
-    varve_bytes *bytes; /* NULL for a file. New text follows the old until it is whole. */
+    varve_bytes *bytes; /* NULL for a file. New text goes after the old until it is complete. */
     size_t old_size;
     uint64_t flushed;
 
@@ -24,7 +24,7 @@ typedef struct varve_json_output {
     bool is_first; /* nothing has been written in the latest object or array */
 } varve_json_output;
 
-/* One of the path and the bytes is given. End it if it begins. */
+/* Writes to `bytes` or, if that is NULL, to `path`. If this succeeds, varve_json_end must follow. */
 varve_status varve_json_begin(varve_json_output *out, varve_transfer *transfer, const char *path,
                               varve_bytes *bytes);
 varve_status varve_json_end(varve_json_output *out);

@@ -213,9 +213,13 @@ varve_status varve_detail_json_read(varve_world *world, const varve_json_parser 
     varve_bytes file = {0}, converted = {0};
     *content = NULL;
     varve_status status = world ? VARVE_OK : varve_transfer_use_allocator(&transfer, desc->allocator);
-    status = status == VARVE_OK ? fetch(&transfer, &source, &file) : status;
+    if (status == VARVE_OK) {
+        status = fetch(&transfer, &source, &file);
+    }
     const char *text = source.text;
-    status = status == VARVE_OK ? varve_to_utf8(&transfer, &text, &source.size, &converted) : status;
+    if (status == VARVE_OK) {
+        status = varve_to_utf8(&transfer, &text, &source.size, &converted);
+    }
     if (status == VARVE_OK) {
         *content = read_utf8(&transfer, parser, text, source.size, desc->types);
         status = *content ? VARVE_OK : transfer.host.error.status;

@@ -21,7 +21,7 @@ struct varve_json_archetype {
     bool is_shuffled;
 };
 
-/* The memo of a member that is a component. The entity's own is its archetype. */
+/* The `memo` of a member that is a component. The `memo` of the entity itself is its archetype. */
 typedef struct component {
     const varve_json_type *type;
     varve_json_node *member;

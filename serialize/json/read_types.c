@@ -1,5 +1,5 @@
-/* A type is as the file describes it, so that it migrates as one from a binary file does. One that the file
- * does not describe is the program's. Content checks the rules that fields must keep. */
+/* Reads types. A type that the file describes uses that description, so that it migrates as in a binary file.
+ * Any other type is looked up in the program's world. Content checks that the fields are valid. */
 #include "serialize/json/reader.h"
 #include "serialize/json/vocabulary.h"
 

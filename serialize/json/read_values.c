@@ -1,4 +1,4 @@
-/* Values, read into places. The type leads the walk, and every member of an object must find its field. */
+/* Reads values into places. The walk follows the type, and every member of an object must match a field. */
 #include "serialize/json/number.h"
 #include "serialize/json/reader.h"
 

@@ -1,6 +1,6 @@
-/* What the parts of the reader share. Content wants its counts first, and a file may refer to an entity
- * before it comes, so entities are gathered by archetype and handed over at the end. Until then an entity
- * field holds the index of a label, plus 1.
+/* State shared by the files of the JSON reader. Content needs its counts first, and a file may refer to an
+ * entity before defining it. So entities are collected by archetype, and added to the content at the end.
+ * Until then an entity field holds the index of a label, plus 1.
  *
  * A function that returns false or NULL has reported why to the transfer. */
 #ifndef VARVE_SERIALIZE_JSON_READER_H

@@ -1,4 +1,4 @@
-/* Unicode as editors save it. */
+/* Detects the encoding of JSON text, and converts it to UTF-8. */
 #ifndef VARVE_SERIALIZE_JSON_UNICODE_H
 #define VARVE_SERIALIZE_JSON_UNICODE_H
 

@@ -38,8 +38,7 @@ static inline varve_json_key varve_json_key_of(const char *word) {
     return (varve_json_key)key;
 }
 
-/* Goes before a handle that is referred to, but is no entity's, so that a mistyped one is not taken for that.
- */
+/* The prefix for a reference to a dead handle. Without it, a mistyped id would pass for one. */
 #define VARVE_JSON_DEAD "dead "
 
 /* "name" is short for the one string of this component. */

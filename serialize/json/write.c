@@ -313,7 +313,8 @@ static void put_root(writer *to) {
     varve_json_put_word(out, "\n");
 }
 
-/* Where a field could come to refer to any entity, all have ids, or that change would add a line. */
+/* With handles, or if any type has an entity field, every entity gets an id. Otherwise setting a reference
+ * would add a line to its target. */
 static bool needs_all_ids(const varve_content_view *view) {
     bool needed = view->has_handles;
     for (size_t i = 0; i < view->type_count; i++) {
@@ -322,7 +323,8 @@ static bool needs_all_ids(const varve_content_view *view) {
     return needed;
 }
 
-/* Otherwise only parents do, counted among themselves, so that other entities come and go without a trace. */
+/* When not all need ids, only parents get them. They are numbered among themselves, so adding or removing
+ * other entities changes no id. */
 static void number_parents(const varve_content_view *view, uint32_t *ids) {
     for (size_t i = 0; view->parents && i < view->entity_count; i++) {
         if (view->parents[i] >= 0) {
@@ -370,8 +372,9 @@ varve_status varve_detail_json_write(varve_world *world, const varve_content *co
     if (status == VARVE_OK && !path && !bytes) {
         status = VARVE_FAIL(&transfer.host, VARVE_ERR_ARGUMENT, "the path or bytes are NULL");
     }
-    status =
-        status == VARVE_OK ? varve_content_check_limits(content, &transfer.limits, &transfer.host) : status;
+    if (status == VARVE_OK) {
+        status = varve_content_check_limits(content, &transfer.limits, &transfer.host);
+    }
     if (status == VARVE_OK) {
         varve_hold(&content->holds);
         status = write_content(&transfer, content, path, bytes);

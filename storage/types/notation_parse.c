@@ -1,5 +1,5 @@
-/* Reading the notation. The text is read into a deep copy of the place, which replaces it only on success.
- * The type leads the reading, so no text can nest deeper than its fields do. */
+/* Parses the notation. The text is read into a deep copy of the place, which replaces the original only on
+ * success. The parser follows the type, so the text cannot make it recurse deeper than the fields nest. */
 #include "storage/types/notation.h"
 
 #include "storage/base/memory.h"

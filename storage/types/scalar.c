@@ -1,5 +1,6 @@
 /* Every conversion goes through a `number`, which holds any 64-bit integer or double exactly. The C library
- * converts floats, but is never shown or asked for a decimal point, which is all that a locale changes. */
+ * converts floats, but the text passed to it has no decimal point and any that it writes is skipped, so the
+ * locale has no effect. */
 #include "storage/types/scalar.h"
 
 #include "storage/types/shape_check.h"
@@ -121,7 +122,7 @@ const char *varve_enum_name(const varve_place *place) {
 /* ---- Decimals ---- */
 
 enum {
-    DECISIVE_DIGITS = 780 /* later ones can round a double only by not all being 0 */
+    DECISIVE_DIGITS = 780 /* later digits affect rounding only by whether they are all 0 */
 };
 
 /* The digits, read as a whole number, times ten to the exponent. They neither begin nor end with 0. */
@@ -189,7 +190,7 @@ static double nearest_float(decimal *value, varve_kind kind) {
 }
 
 static void shortest_decimal(double real, varve_kind kind, decimal *value) {
-    /* A normal float that fewer digits spell comes out of this many with zeros at the end. */
+    /* If a normal float needs fewer digits than this, printing this many gives trailing zeros. */
     const bool is_normal = real >= (kind == VARVE_F32 ? FLT_MIN : DBL_MIN);
     for (int digits = !is_normal ? 1 : kind == VARVE_F32 ? FLT_DIG : DBL_DIG;; digits++) {
         char printed[64];
