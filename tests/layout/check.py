@@ -55,7 +55,8 @@ INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)')
 
 
 def folder_of(path: str) -> str | None:
-    return max((folder for folder in FOLDERS if path.startswith(folder + "/")), key=len, default=None)
+    around = [folder for folder in FOLDERS if path.startswith(folder + "/")]
+    return max(around, key=len) if around else None
 
 
 def goes_up(user: str, used: str) -> bool:
