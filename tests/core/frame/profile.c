@@ -81,3 +81,10 @@ WORLD_TEST(profile, bad_input_is_refused) {
     CHECK_FAILS(f->world, varve_profile_configure(f->world, &(varve_profile_desc){.frames = UINT32_MAX}),
                 VARVE_ERR_LIMIT, "frames");
 }
+
+WORLD_TEST(profile, it_cannot_be_configured_inside_a_zone) {
+    CHECK_OK(f->world, varve_profile_begin(f->world, "loading"));
+    CHECK_FAILS(f->world, varve_profile_configure(f->world, NULL), VARVE_ERR_BUSY, "inside a zone");
+    CHECK_OK(f->world, varve_profile_end(f->world));
+    CHECK_OK(f->world, varve_profile_configure(f->world, NULL));
+}

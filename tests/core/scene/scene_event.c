@@ -95,6 +95,7 @@ static bool echo(theatre *t, const varve_hook *hook, char cue) {
     t->count += cue == '?';
     varve_world_destroy(t->world);
     CHECK_ERROR(varve_last_error(t->world), VARVE_ERR_BUSY, "destroy");
+    CHECK_FAILS(t->world, varve_step(t->world, 0), VARVE_ERR_BUSY, "step the world during a scene event");
     if (varve_scene_send(t->world, &(varve_scene_event){.type = t->ping, .entity = hook->entity}, NULL)) {
         CHECK_ERROR(varve_last_error(t->world), VARVE_ERR_LIMIT, "depth limit");
     }
