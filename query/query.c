@@ -39,7 +39,7 @@ static bool match_tables(varve_storage *storage, varve_query *query) {
             varve_table_list_append(&query->tables, tables[i]);
         }
     }
-    varve_table_list_vouch(&query->tables);
+    varve_table_list_mark_sorted(&query->tables);
     return true;
 }
 

@@ -75,7 +75,7 @@ static void release_if_unused(varve_memory *memory, varve_archetype *archetype) 
     }
 }
 
-void varve_archetype_abandon(varve_memory *memory, varve_archetype *archetype) {
+void varve_archetype_detach_table(varve_memory *memory, varve_archetype *archetype) {
     assert(archetype->table);
     archetype->table = NULL;
     release_if_unused(memory, archetype);

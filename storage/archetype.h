@@ -48,7 +48,7 @@ varve_archetype *varve_archetype_create(varve_storage *storage, varve_table *tab
                                         const varve_component *components, size_t count);
 
 /* Called when the table is destroyed. Frees the archetype unless a saved chunk still uses it. */
-void varve_archetype_abandon(varve_memory *memory, varve_archetype *archetype);
+void varve_archetype_detach_table(varve_memory *memory, varve_archetype *archetype);
 
 /* These two add and drop a saved chunk's reference. */
 void varve_archetype_retain(varve_archetype *archetype);

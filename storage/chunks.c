@@ -367,7 +367,7 @@ void varve_table_release_chunks(varve_storage *storage, varve_table *table) {
 
 /* ---- Compacting ---- */
 
-bool varve_table_reserve_snug(varve_storage *storage, varve_table *table) {
+bool varve_table_reserve_shrink(varve_storage *storage, varve_table *table) {
     const uint32_t capacity = capacity_for(table, table->rows.count);
     if (table->rows.count == 0 || capacity >= table->rows.capacity) {
         return true;

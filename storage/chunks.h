@@ -47,7 +47,7 @@ uint32_t varve_table_chunks_spanned(const varve_table *table);
 size_t varve_table_spare_bytes(const varve_table *table);
 
 /* Reserves a smaller chunk if the table's rows would fit one. varve_chunks_compact then moves them there. */
-bool varve_table_reserve_snug(varve_storage *storage, varve_table *table);
+bool varve_table_reserve_shrink(varve_storage *storage, varve_table *table);
 void varve_chunks_compact(varve_storage *storage);
 
 /* Returns the entity whose component value contains this address, or 0. */

@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    RECORD_PAGE_BYTES = VARVE_PAGE_SLOTS * sizeof(varve_record) + VARVE_PAGE_GROUPS * sizeof(uint64_t),
+    RECORD_PAGE_BYTES = VARVE_PAGE_SLOTS * sizeof(varve_record) + VARVE_PAGE_SLOT_GROUPS * sizeof(uint64_t),
     LINK_PAGE_BYTES =
         (VARVE_PAGE_SLOTS * sizeof(varve_links) + sizeof(varve_link_trailer) + VARVE_CACHE_LINE - 1) /
         VARVE_CACHE_LINE * VARVE_CACHE_LINE,
@@ -95,7 +95,8 @@ static bool open_records(varve_memory *memory, varve_index *index, uint32_t page
     }
     attach_records(index, page_number, memset(records, 0, RECORD_PAGE_BYTES));
     if (page_number == 0 || page->floor == VARVE_NO_GENERATION) {
-        varve_index_recount(index, page_number, page->floor == VARVE_NO_GENERATION ? UINT64_MAX : 1, 0);
+        varve_index_rebuild_bitmap(index, page_number, page->floor == VARVE_NO_GENERATION ? UINT64_MAX : 1,
+                                   0);
     }
     return true;
 }
@@ -135,7 +136,7 @@ size_t varve_index_count_free(const varve_index *index, uint32_t page_number, si
     size_t count = 0;
     for (uint64_t open = ~page->full; open && count < wanted; open &= open - 1) {
         const uint32_t group = varve_lowest_bit(open);
-        const uint32_t first = page_number << VARVE_PAGE_SLOT_BITS | group << VARVE_GROUP_SHIFT;
+        const uint32_t first = page_number << VARVE_PAGE_SLOT_BITS | group << VARVE_SLOT_GROUP_BITS;
         if (first > index->max_slot) {
             break;
         }
@@ -174,7 +175,7 @@ void varve_index_seek(varve_index *index) {
     assert(page_number < index->head->page_count && index->pages[page_number].taken);
     const varve_index_page *page = &index->pages[page_number];
     const uint32_t group = varve_lowest_bit(~page->full);
-    index->lowest = page_number << VARVE_PAGE_SLOT_BITS | group << VARVE_GROUP_SHIFT |
+    index->lowest = page_number << VARVE_PAGE_SLOT_BITS | group << VARVE_SLOT_GROUP_BITS |
                     varve_lowest_bit(~page->taken[group]);
     index->lowest_ready = index->lowest <= index->max_slot;
 }
@@ -186,9 +187,9 @@ static void set_full(varve_index *index, uint32_t page_number, uint64_t full) {
     *closed = full == UINT64_MAX ? *closed | bit : *closed & ~bit;
 }
 
-void varve_index_close_group(varve_index *index, uint32_t slot) {
+void varve_index_mark_group_full(varve_index *index, uint32_t slot) {
     const uint32_t page_number = slot >> VARVE_PAGE_SLOT_BITS;
-    set_full(index, page_number, index->pages[page_number].full | (uint64_t)1 << varve_group_of(slot));
+    set_full(index, page_number, index->pages[page_number].full | (uint64_t)1 << varve_slot_group_of(slot));
     index->lowest_ready = false;
     const uint32_t next = next_open_page(index, index->lowest >> VARVE_PAGE_SLOT_BITS);
     if (next < index->head->page_count && index->pages[next].taken) {
@@ -202,37 +203,37 @@ void varve_index_issue_run(varve_index *index, uint32_t location, varve_entity *
             varve_index_seek(index);
         }
         const uint32_t first = index->lowest;
-        const uint32_t group = varve_group_of(first);
+        const uint32_t group = varve_slot_group_of(first);
         varve_index_page *page = varve_index_page_of(index, first);
-        if (page->taken[group] != 0 || end - entities < VARVE_GROUP_SLOTS) {
+        if (page->taken[group] != 0 || end - entities < VARVE_SLOT_GROUP_SIZE) {
             *entities++ = varve_index_issue(index->head, index, location++);
             continue;
         }
         /* A whole slot group is free and wanted, so it is issued at once. */
-        assert(first % VARVE_GROUP_SLOTS == 0 && first + (VARVE_GROUP_SLOTS - 1) <= index->max_slot);
+        assert(first % VARVE_SLOT_GROUP_SIZE == 0 && first + (VARVE_SLOT_GROUP_SIZE - 1) <= index->max_slot);
         varve_record *records = varve_index_record(index->head, first);
         const uint32_t floor = (uint32_t)page->floor;
         uint32_t highest = 0;
-        for (uint32_t i = 0; i < VARVE_GROUP_SLOTS; i++) {
+        for (uint32_t i = 0; i < VARVE_SLOT_GROUP_SIZE; i++) {
             const uint32_t generation = VARVE_MAX(records[i].generation, floor);
             highest = VARVE_MAX(highest, generation);
             records[i] = (varve_record){generation, location + i};
             entities[i] = varve_handle(first + i, generation);
         }
-        entities += VARVE_GROUP_SLOTS;
-        location += VARVE_GROUP_SLOTS;
-        index->count += VARVE_GROUP_SLOTS;
+        entities += VARVE_SLOT_GROUP_SIZE;
+        location += VARVE_SLOT_GROUP_SIZE;
+        index->count += VARVE_SLOT_GROUP_SIZE;
         page->issued = VARVE_MAX(page->issued, (uint64_t)highest + 1);
         page->taken[group] = UINT64_MAX;
         varve_index_mark_records(index, page, (uint64_t)1 << group);
-        varve_index_close_group(index, first);
+        varve_index_mark_group_full(index, first);
     }
 }
 
 void varve_index_claim(varve_index *index, varve_entity entity, uint32_t location) {
     const uint32_t slot = (uint32_t)entity;
     const uint32_t page_number = slot >> VARVE_PAGE_SLOT_BITS;
-    const uint32_t group = varve_group_of(slot);
+    const uint32_t group = varve_slot_group_of(slot);
     const uint64_t successor = (entity >> 32) + 1;
     varve_index_page *page = &index->pages[page_number];
     varve_record *record = varve_index_record(index->head, slot);
@@ -249,7 +250,7 @@ void varve_index_claim(varve_index *index, varve_entity entity, uint32_t locatio
     varve_index_mark_records(index, page, (uint64_t)1 << group);
     index->count++;
 
-    page->taken[group] |= (uint64_t)1 << slot % VARVE_GROUP_SLOTS;
+    page->taken[group] |= (uint64_t)1 << slot % VARVE_SLOT_GROUP_SIZE;
     if (page->taken[group] == UINT64_MAX) {
         set_full(index, page_number, page->full | (uint64_t)1 << group);
     }
@@ -264,9 +265,9 @@ varve_entity varve_index_next_live(const varve_index *index, uint32_t slot) {
             at = (at | (VARVE_PAGE_SLOTS - 1)) + 1;
             continue;
         }
-        const uint64_t taken = page->taken[varve_group_of((uint32_t)at)] >> at % VARVE_GROUP_SLOTS;
+        const uint64_t taken = page->taken[varve_slot_group_of((uint32_t)at)] >> at % VARVE_SLOT_GROUP_SIZE;
         if (!taken) {
-            at = (at | (VARVE_GROUP_SLOTS - 1)) + 1;
+            at = (at | (VARVE_SLOT_GROUP_SIZE - 1)) + 1;
             continue;
         }
         at += varve_lowest_bit(taken);
@@ -279,7 +280,8 @@ varve_entity varve_index_next_live(const varve_index *index, uint32_t slot) {
     return 0;
 }
 
-void varve_index_recount(varve_index *index, uint32_t page_number, uint64_t groups, uint64_t known_full) {
+void varve_index_rebuild_bitmap(varve_index *index, uint32_t page_number, uint64_t groups,
+                                uint64_t known_full) {
     assert(page_number < index->head->page_count);
     varve_index_page *page = &index->pages[page_number];
     if (page->floor == VARVE_NO_GENERATION) {
@@ -290,9 +292,10 @@ void varve_index_recount(varve_index *index, uint32_t page_number, uint64_t grou
         const uint32_t group = varve_lowest_bit(groups);
         uint64_t taken = UINT64_MAX;
         if (!(known_full >> group & 1)) {
-            const varve_record *records = index->head->records[page_number] + (group << VARVE_GROUP_SHIFT);
+            const varve_record *records =
+                index->head->records[page_number] + (group << VARVE_SLOT_GROUP_BITS);
             taken = page_number == 0 && group == 0; /* slot 0 is never issued */
-            for (uint32_t i = 0; i < VARVE_GROUP_SLOTS; i++) {
+            for (uint32_t i = 0; i < VARVE_SLOT_GROUP_SIZE; i++) {
                 taken |= (uint64_t)(records[i].location != VARVE_FREE) << i;
             }
         }
@@ -315,7 +318,7 @@ void varve_index_set_floor(varve_index *index, uint32_t page_number, uint64_t fl
     page->records_dirty.checksum = UINT64_MAX;
     varve_index_stamp(index->head, index, page);
     if (retirement_changes) {
-        varve_index_recount(index, page_number, UINT64_MAX, 0);
+        varve_index_rebuild_bitmap(index, page_number, UINT64_MAX, 0);
     }
 }
 
@@ -344,7 +347,7 @@ static void clear_records(varve_index *index, uint32_t page_number) {
     attach_records(index, page_number, NULL);
     page->floor = floor;
     varve_index_mark_records(index, page, UINT64_MAX);
-    varve_index_recount(index, page_number, UINT64_MAX, 0);
+    varve_index_rebuild_bitmap(index, page_number, UINT64_MAX, 0);
 }
 
 static void drop_links(varve_index *index, varve_index_page *page) {
@@ -378,7 +381,7 @@ void varve_index_reset(varve_index *index) {
         }
         page->floor = 0;
         varve_index_mark_records(index, page, UINT64_MAX);
-        varve_index_recount(index, number, UINT64_MAX, 0);
+        varve_index_rebuild_bitmap(index, number, UINT64_MAX, 0);
     }
 }
 
@@ -431,7 +434,7 @@ void varve_index_compact(varve_memory *memory, varve_index *index) {
         if (page->taken && varve_is_all_zero(index->head->records[number], sizeof unused_records)) {
             varve_pool_give(&index->record_pool, index->head->records[number]);
             attach_records(index, number, NULL);
-            varve_index_recount(index, number, UINT64_MAX, 0);
+            varve_index_rebuild_bitmap(index, number, UINT64_MAX, 0);
         }
         if (page->links && varve_is_all_zero(page->links, VARVE_PAGE_SLOTS * sizeof *page->links)) {
             drop_links(index, page);

@@ -17,9 +17,9 @@
 typedef struct varve_storage varve_storage;
 
 enum {
-    VARVE_GROUP_SHIFT = 6, /* a slot group is one word of `taken`, and one bit of a dirty mask */
-    VARVE_GROUP_SLOTS = 1 << VARVE_GROUP_SHIFT,
-    VARVE_PAGE_GROUPS = VARVE_PAGE_SLOTS / VARVE_GROUP_SLOTS,
+    VARVE_SLOT_GROUP_BITS = 6, /* a slot group is one word of `taken`, and one bit of a dirty mask */
+    VARVE_SLOT_GROUP_SIZE = 1 << VARVE_SLOT_GROUP_BITS,
+    VARVE_PAGE_SLOT_GROUPS = VARVE_PAGE_SLOTS / VARVE_SLOT_GROUP_SIZE,
     VARVE_FREE = 0,    /* locations of dead slots */
     VARVE_RETIRED = 1, /* it has issued its last generation */
 };
@@ -85,8 +85,8 @@ static inline varve_record *varve_index_record(const varve_world_head *head, uin
     return &head->records[slot >> VARVE_PAGE_SLOT_BITS][slot % VARVE_PAGE_SLOTS];
 }
 
-static inline uint32_t varve_group_of(uint32_t slot) {
-    return slot % VARVE_PAGE_SLOTS >> VARVE_GROUP_SHIFT;
+static inline uint32_t varve_slot_group_of(uint32_t slot) {
+    return slot % VARVE_PAGE_SLOTS >> VARVE_SLOT_GROUP_BITS;
 }
 
 /* Puts a page in the dirty set. */
@@ -122,7 +122,7 @@ static inline void varve_index_place(const varve_world_head *head, varve_index *
     varve_index_page *page = varve_index_page_of(index, slot);
     assert(page->taken && varve_is_live(location));
     varve_index_record(head, slot)->location = location;
-    page->records_dirty.snapshot |= (uint64_t)1 << varve_group_of(slot);
+    page->records_dirty.snapshot |= (uint64_t)1 << varve_slot_group_of(slot);
     varve_index_stamp(head, index, page);
 }
 
@@ -143,7 +143,7 @@ bool varve_index_extend(varve_memory *memory, varve_index *index, uint32_t page_
 void varve_index_seek(varve_index *index);
 
 /* Notes that the last free slot of a group has been taken. */
-void varve_index_close_group(varve_index *index, uint32_t slot);
+void varve_index_mark_group_full(varve_index *index, uint32_t slot);
 
 /* Issues the lowest free slot, which has been reserved, and returns its handle. */
 VARVE_ALWAYS_INLINE varve_entity varve_index_issue(const varve_world_head *head, varve_index *index,
@@ -152,7 +152,7 @@ VARVE_ALWAYS_INLINE varve_entity varve_index_issue(const varve_world_head *head,
         varve_index_seek(index);
     }
     const uint32_t slot = index->lowest;
-    const uint32_t group = varve_group_of(slot);
+    const uint32_t group = varve_slot_group_of(slot);
     varve_index_page *page = varve_index_page_of(index, slot);
     varve_record *record = varve_index_record(head, slot);
     const uint64_t generation = VARVE_MAX(record->generation, page->floor);
@@ -167,9 +167,9 @@ VARVE_ALWAYS_INLINE varve_entity varve_index_issue(const varve_world_head *head,
     const uint64_t taken = page->taken[group] | (page->taken[group] + 1);
     page->taken[group] = taken;
     if (VARVE_UNLIKELY(taken == UINT64_MAX)) {
-        varve_index_close_group(index, slot);
+        varve_index_mark_group_full(index, slot);
     } else {
-        index->lowest = (slot & ~(uint32_t)(VARVE_GROUP_SLOTS - 1)) | varve_lowest_bit(~taken);
+        index->lowest = (slot & ~(uint32_t)(VARVE_SLOT_GROUP_SIZE - 1)) | varve_lowest_bit(~taken);
         index->lowest_ready = index->lowest <= index->max_slot;
     }
     return varve_handle(slot, (uint32_t)generation);
@@ -192,27 +192,28 @@ static inline uint32_t varve_index_begin_slot_run(varve_index *index, varve_slot
     }
     const uint32_t slot = index->lowest;
     varve_index_page *page = varve_index_page_of(index, slot);
-    uint64_t *taken = &page->taken[varve_group_of(slot)];
+    uint64_t *taken = &page->taken[varve_slot_group_of(slot)];
     varve_record *record = varve_index_record(index->head, slot);
     const uint64_t generation = VARVE_MAX(record->generation, page->floor);
     /* It stops one short of the next slot that is taken, or of the group's end, so `lowest` stays free. */
-    const uint32_t length = varve_lowest_bit((*taken >> 1 | (uint64_t)1 << 63) >> slot % VARVE_GROUP_SLOTS);
+    const uint32_t length =
+        varve_lowest_bit((*taken >> 1 | (uint64_t)1 << 63) >> slot % VARVE_SLOT_GROUP_SIZE);
     if (length == 0 || generation >= page->issued || slot + length > index->max_slot) {
         return 0;
     }
-    varve_index_mark_records(index, page, (uint64_t)1 << varve_group_of(slot));
+    varve_index_mark_records(index, page, (uint64_t)1 << varve_slot_group_of(slot));
     *run = (varve_slot_run){varve_handle(slot, (uint32_t)generation), record, taken, record->generation};
     return length;
 }
 
-static inline bool varve_slot_run_goes_on(const varve_slot_run *run) {
+static inline bool varve_slot_run_continues(const varve_slot_run *run) {
     return run->record->generation == run->stored_generation;
 }
 
 VARVE_ALWAYS_INLINE varve_entity varve_slot_run_issue(varve_index *index, varve_slot_run *run,
                                                       uint32_t location) {
     assert((uint32_t)run->entity == index->lowest && index->lowest <= index->max_slot);
-    assert(run->record->location == VARVE_FREE && varve_slot_run_goes_on(run));
+    assert(run->record->location == VARVE_FREE && varve_slot_run_continues(run));
     const varve_entity entity = run->entity++;
     *run->record++ = (varve_record){(uint32_t)(entity >> 32), location};
     *run->taken |= *run->taken + 1;
@@ -232,7 +233,7 @@ VARVE_ALWAYS_INLINE void varve_index_free(const varve_world_head *head, varve_in
                                           varve_entity entity) {
     const uint32_t slot = (uint32_t)entity;
     const uint32_t generation = (uint32_t)(entity >> 32);
-    const uint32_t group = varve_group_of(slot);
+    const uint32_t group = varve_slot_group_of(slot);
     varve_index_page *page = varve_index_page_of(index, slot);
     assert(varve_is_live(varve_index_record(head, slot)->location));
     assert(varve_index_record(head, slot)->generation == generation && index->count > 0);
@@ -246,7 +247,7 @@ VARVE_ALWAYS_INLINE void varve_index_free(const varve_world_head *head, varve_in
     if (VARVE_UNLIKELY(page->floor == VARVE_NO_GENERATION)) {
         return;
     }
-    page->taken[group] &= ~((uint64_t)1 << slot % VARVE_GROUP_SLOTS);
+    page->taken[group] &= ~((uint64_t)1 << slot % VARVE_SLOT_GROUP_SIZE);
     if (VARVE_UNLIKELY(page->full == UINT64_MAX)) {
         const uint32_t page_number = slot >> VARVE_PAGE_SLOT_BITS;
         index->closed[page_number / 64] &= ~((uint64_t)1 << page_number % 64);
@@ -263,7 +264,8 @@ varve_entity varve_index_next_live(const varve_index *index, uint32_t slot);
 
 /* Rebuilds the free-slot bitmap of these slot groups, after their records were written directly. Groups in
  * `known_full` are taken to be full without a look at their records. */
-void varve_index_recount(varve_index *index, uint32_t page_number, uint64_t groups, uint64_t known_full);
+void varve_index_rebuild_bitmap(varve_index *index, uint32_t page_number, uint64_t groups,
+                                uint64_t known_full);
 
 void varve_index_set_floor(varve_index *index, uint32_t page_number, uint64_t floor);
 

@@ -16,14 +16,15 @@ enum {
 /* A set of one page's slots. */
 typedef struct varve_slot_set {
     uint64_t groups; /* a bit per word of `slots` that is not 0 */
-    uint64_t slots[VARVE_PAGE_GROUPS];
+    uint64_t slots[VARVE_PAGE_SLOT_GROUPS];
 } varve_slot_set;
 
 /* What follows a page's links in their block. */
 typedef struct varve_link_trailer {
-    varve_tick page_tick;                         /* the latest of `group_ticks` */
-    varve_tick group_ticks[VARVE_PAGE_GROUPS];    /* the latest of each group's `slot_ticks` */
-    varve_tick reparent_ticks[VARVE_PAGE_GROUPS]; /* as `group_ticks`, but not counting lost components */
+    varve_tick page_tick;                           /* the latest of `group_ticks` */
+    varve_tick group_ticks[VARVE_PAGE_SLOT_GROUPS]; /* the latest of each group's `slot_ticks` */
+    varve_tick
+        reparent_ticks[VARVE_PAGE_SLOT_GROUPS]; /* as `group_ticks`, but not counting lost components */
     varve_tick slot_ticks[VARVE_PAGE_SLOTS];
 
     /* Scratch memory for propagation, which may run where nothing can be allocated. */
@@ -37,7 +38,8 @@ static inline varve_link_trailer *varve_link_trailer_of(varve_links *links) {
 
 /* Sets the ticks of a slot's group and page. The caller sets the slot's own tick. */
 static inline void varve_link_trailer_stamp(varve_index *index, varve_link_trailer *trailer, uint32_t slot) {
-    index->links_tick = trailer->page_tick = trailer->group_ticks[varve_group_of(slot)] = index->head->tick;
+    index->links_tick = trailer->page_tick = trailer->group_ticks[varve_slot_group_of(slot)] =
+        index->head->tick;
 }
 
 /* Stamps a slot that has gained, lost or changed its parent. Its page has links. */

@@ -23,7 +23,7 @@ bool varve_links_reserve(varve_storage *storage, uint32_t slot) {
 static varve_links *links_mut(varve_index *index, uint32_t slot) {
     varve_index_page *page = varve_index_page_of(index, slot);
     assert(slot != 0 && page->links);
-    varve_index_mark_links(index, page, (uint64_t)1 << varve_group_of(slot));
+    varve_index_mark_links(index, page, (uint64_t)1 << varve_slot_group_of(slot));
     return &page->links[slot % VARVE_PAGE_SLOTS];
 }
 

@@ -179,7 +179,7 @@ void varve_sparse_set_release_reserved(varve_storage *storage, varve_sparse_set 
     release_block(storage, sparse, &sparse->parked);
 }
 
-bool varve_sparse_set_reserve_snug(varve_storage *storage, varve_sparse_set *sparse) {
+bool varve_sparse_set_reserve_shrink(varve_storage *storage, varve_sparse_set *sparse) {
     return sparse->count == 0 || sparse->count > sparse->blocks.items[0].capacity / 2 ||
            allocate_block(storage, sparse, sparse->count, &sparse->parked);
 }

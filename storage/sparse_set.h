@@ -69,7 +69,7 @@ void varve_sparse_set_clear(varve_storage *storage, varve_sparse_set *sparse);
 void varve_sparse_set_release_reserved(varve_storage *storage, varve_sparse_set *sparse);
 
 /* Reserves a smaller first block if the values would fit one, which compacting then moves them to. */
-bool varve_sparse_set_reserve_snug(varve_storage *storage, varve_sparse_set *sparse);
+bool varve_sparse_set_reserve_shrink(varve_storage *storage, varve_sparse_set *sparse);
 void varve_sparse_set_compact(varve_storage *storage, varve_sparse_set *sparse);
 
 /* Gives a set another layout. `successor` is an empty set of the new type, in which room for all was

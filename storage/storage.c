@@ -66,12 +66,12 @@ void varve_storage_release_reserved(varve_storage *storage) {
 
 varve_status varve_storage_compact(varve_storage *storage) {
     for (size_t i = 0; i < storage->tables.count; i++) {
-        if (!varve_table_reserve_snug(storage, storage->tables.items[i])) {
+        if (!varve_table_reserve_shrink(storage, storage->tables.items[i])) {
             return VARVE_ERR_MEMORY;
         }
     }
     for (size_t i = 0; i < storage->sparse_sets.count; i++) {
-        if (!varve_sparse_set_reserve_snug(storage, storage->sparse_sets.items[i])) {
+        if (!varve_sparse_set_reserve_shrink(storage, storage->sparse_sets.items[i])) {
             return VARVE_ERR_MEMORY;
         }
     }

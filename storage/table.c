@@ -270,7 +270,7 @@ void varve_table_discard(varve_storage *storage, varve_table *table) {
     varve_table_release_chunks(storage, table);
     varve_dirty_discard_rows(storage, table);
     varve_release(&storage->memory, table->hashes.block, table->hashes.bytes, 1);
-    varve_archetype_abandon(&storage->memory, table->archetype);
+    varve_archetype_detach_table(&storage->memory, table->archetype);
     varve_release(&storage->memory, table, 1,
                   table_size((size_t)table->lookup_mask + 1, table->column_count));
 }

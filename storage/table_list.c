@@ -56,7 +56,7 @@ void varve_table_list_merge(varve_table_list *list) {
     for (size_t ordered = varve_atomic_load(&list->ordered); ordered < list->count; ordered += BATCH) {
         merge_batch(list->items, ordered, VARVE_MIN(list->count - ordered, BATCH));
     }
-    varve_table_list_vouch(list);
+    varve_table_list_mark_sorted(list);
     varve_atomic_store(&list->lock, 0);
 }
 

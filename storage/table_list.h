@@ -44,7 +44,7 @@ static inline varve_table *const *varve_table_list_read(const varve_table_list *
 }
 
 /* Marks the list as sorted. The caller appended its tables in order. */
-static inline void varve_table_list_vouch(varve_table_list *list) {
+static inline void varve_table_list_mark_sorted(varve_table_list *list) {
     varve_atomic_store(&list->ordered, (uint32_t)list->count);
 }
 

@@ -122,10 +122,10 @@ static const char *check_index_page(const varve_index *index, uint32_t number, s
     VARVE_REQUIRE((page->full == UINT64_MAX) == (index->closed[number / 64] >> number % 64 & 1));
     VARVE_REQUIRE(page->taken || page->full == (retired ? UINT64_MAX : 0));
     for (uint32_t group = 0; page->taken && group < 64; group++) {
-        const uint32_t first = number << VARVE_PAGE_SLOT_BITS | group << VARVE_GROUP_SHIFT;
+        const uint32_t first = number << VARVE_PAGE_SLOT_BITS | group << VARVE_SLOT_GROUP_BITS;
         const varve_record *records = varve_index_record(index->head, first);
         uint64_t taken = retired ? UINT64_MAX : first == 0;
-        for (uint32_t i = 0; i < VARVE_GROUP_SLOTS; i++) {
+        for (uint32_t i = 0; i < VARVE_SLOT_GROUP_SIZE; i++) {
             if (records[i].location != VARVE_FREE) {
                 taken |= (uint64_t)1 << i;
                 *live += varve_is_live(records[i].location);

@@ -167,7 +167,7 @@ static bool file_dirty_chunks(filer *work) {
 /* Files the slots of a group that may have another parent. */
 static bool file_group(filer *work, const varve_link_trailer *trailer, uint32_t first) {
     const varve_tick *ticks = &trailer->slot_ticks[first % VARVE_PAGE_SLOTS], since = work->index->since;
-    for (uint32_t i = 0; i < VARVE_GROUP_SLOTS; i++) {
+    for (uint32_t i = 0; i < VARVE_SLOT_GROUP_SIZE; i++) {
         const void *value = ticks[i] > since ? value_in(work->world, work->index, first + i) : NULL;
         if (value && !file_value(work, first + i, value)) {
             return false;
@@ -185,9 +185,9 @@ static bool file_dirty_links(filer *work) {
         if (!trailer || trailer->page_tick <= since) {
             continue;
         }
-        for (uint32_t group = 0; group < VARVE_PAGE_GROUPS; group++) {
+        for (uint32_t group = 0; group < VARVE_PAGE_SLOT_GROUPS; group++) {
             if (trailer->reparent_ticks[group] > since &&
-                !file_group(work, trailer, page << VARVE_PAGE_SLOT_BITS | group << VARVE_GROUP_SHIFT)) {
+                !file_group(work, trailer, page << VARVE_PAGE_SLOT_BITS | group << VARVE_SLOT_GROUP_BITS)) {
                 return false;
             }
         }
@@ -296,7 +296,7 @@ static bool is_parent_pending(const varve_world *world, const varve_field_index 
            varve_dirty_set_has(&world->storage.dirty.pages, VARVE_FOR_INDEXES,
                                slot >> VARVE_PAGE_SLOT_BITS) &&
            trailer->page_tick > index->since &&
-           trailer->reparent_ticks[varve_group_of(slot)] > index->since &&
+           trailer->reparent_ticks[varve_slot_group_of(slot)] > index->since &&
            trailer->slot_ticks[slot % VARVE_PAGE_SLOTS] > index->since;
 }
 

@@ -42,12 +42,12 @@ static varve_slot_set *set_of(const search *find, uint32_t page_number) {
 }
 
 static bool set_has(const varve_slot_set *set, uint32_t slot) {
-    return set->slots[varve_group_of(slot)] >> slot % VARVE_GROUP_SLOTS & 1;
+    return set->slots[varve_slot_group_of(slot)] >> slot % VARVE_SLOT_GROUP_SIZE & 1;
 }
 
 static void set_add(varve_slot_set *set, uint32_t slot) {
-    set->groups |= (uint64_t)1 << varve_group_of(slot);
-    set->slots[varve_group_of(slot)] |= (uint64_t)1 << slot % VARVE_GROUP_SLOTS;
+    set->groups |= (uint64_t)1 << varve_slot_group_of(slot);
+    set->slots[varve_slot_group_of(slot)] |= (uint64_t)1 << slot % VARVE_SLOT_GROUP_SIZE;
 }
 
 static bool is_changed(const search *find, uint32_t slot) {
@@ -70,14 +70,14 @@ static bool is_relinked(const search *find, uint32_t slot) {
     varve_links *links = varve_index_page_of(find->index, slot)->links;
     const varve_link_trailer *trailer = links ? varve_link_trailer_of(links) : NULL;
     return trailer && trailer->slot_ticks[slot % VARVE_PAGE_SLOTS] > find->since &&
-           (trailer->reparent_ticks[varve_group_of(slot)] > find->since ||
+           (trailer->reparent_ticks[varve_slot_group_of(slot)] > find->since ||
             !varve_global_at(find->work, slot));
 }
 
 static void collect_link_page(const search *find, uint32_t page, const varve_link_trailer *trailer) {
-    for (uint32_t group = 0; group < VARVE_PAGE_GROUPS; group++) {
-        const uint32_t first = page << VARVE_PAGE_SLOT_BITS | group << VARVE_GROUP_SHIFT;
-        for (uint32_t i = 0; trailer->group_ticks[group] > find->since && i < VARVE_GROUP_SLOTS; i++) {
+    for (uint32_t group = 0; group < VARVE_PAGE_SLOT_GROUPS; group++) {
+        const uint32_t first = page << VARVE_PAGE_SLOT_BITS | group << VARVE_SLOT_GROUP_BITS;
+        for (uint32_t i = 0; trailer->group_ticks[group] > find->since && i < VARVE_SLOT_GROUP_SIZE; i++) {
             if (is_relinked(find, first + i) &&
                 varve_is_live(varve_index_record(find->index->head, first + i)->location)) {
                 set_add(set_of(find, page), first + i);
@@ -355,7 +355,7 @@ static bool gather_page(search *find, uint32_t page, const varve_slot_set *set) 
         const uint32_t group = varve_lowest_bit(groups);
         for (uint64_t slots = set->slots[group]; slots; slots &= slots - 1) {
             const uint32_t slot =
-                page << VARVE_PAGE_SLOT_BITS | group << VARVE_GROUP_SHIFT | varve_lowest_bit(slots);
+                page << VARVE_PAGE_SLOT_BITS | group << VARVE_SLOT_GROUP_BITS | varve_lowest_bit(slots);
             if (find->steps > find->index->count) {
                 sweep(find, slot);
                 return false;

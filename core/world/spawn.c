@@ -206,7 +206,7 @@ varve_entity varve_spawn(varve_world *world, const varve_value *values, size_t v
     varve_spawn_cache *cache = &world->spawn_cache;
     if (VARVE_UNLIKELY(cache->left == 0 || cache->structure != storage->head.structure ||
                        cache->count != value_count || varve_host_is_busy(&storage->host) ||
-                       !varve_slot_run_goes_on(&cache->slots))) {
+                       !varve_slot_run_continues(&cache->slots))) {
         return spawn_anew(world, values, value_count);
     }
     for (size_t i = 0; i < value_count; i++) {

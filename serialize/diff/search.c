@@ -222,17 +222,17 @@ static bool search_value(const varve_type *type, uint32_t slot, void *user) {
 
 /* The first slot of the lowest group in a page's mask. */
 static uint32_t first_slot(uint32_t page_number, uint64_t groups) {
-    return page_number << VARVE_PAGE_SLOT_BITS | varve_lowest_bit(groups) << VARVE_GROUP_SHIFT;
+    return page_number << VARVE_PAGE_SLOT_BITS | varve_lowest_bit(groups) << VARVE_SLOT_GROUP_BITS;
 }
 
 static bool search_link_group(varve_comparison *compare, uint32_t first) {
-    varve_links buffers[2][VARVE_GROUP_SLOTS];
+    varve_links buffers[2][VARVE_SLOT_GROUP_SIZE];
     const varve_links *before = varve_view_link_group(&compare->before, first, buffers[0]);
     const varve_links *after = varve_view_link_group(&compare->after, first, buffers[1]);
     if (memcmp(before, after, sizeof buffers[0]) == 0) {
         return true;
     }
-    for (uint32_t i = 0; i < VARVE_GROUP_SLOTS; i++) {
+    for (uint32_t i = 0; i < VARVE_SLOT_GROUP_SIZE; i++) {
         if ((before[i].parent != after[i].parent || before[i].next != after[i].next) &&
             !varve_suspects_add(&compare->suspects, first + i, VARVE_SUSPECT_LINKS)) {
             return false;
@@ -261,10 +261,10 @@ bool varve_diff_search(varve_comparison *compare) {
 
 /* A slot that is alive on either side does not count: if it is not on both, another entry says so. */
 static bool has_same_free_slots(const varve_comparison *compare, uint32_t first, uint64_t floor) {
-    varve_record buffers[2][VARVE_GROUP_SLOTS];
+    varve_record buffers[2][VARVE_SLOT_GROUP_SIZE];
     const varve_record *before = varve_view_record_group(&compare->before, first, buffers[0]);
     const varve_record *after = varve_view_record_group(&compare->after, first, buffers[1]);
-    for (uint32_t i = 0; i < VARVE_GROUP_SLOTS; i++) {
+    for (uint32_t i = 0; i < VARVE_SLOT_GROUP_SIZE; i++) {
         if (!varve_is_live(before[i].location) && !varve_is_live(after[i].location) &&
             varve_next_generation(before[i], floor) != varve_next_generation(after[i], floor)) {
             return false;

@@ -33,13 +33,13 @@ typedef struct varve_finding {
 
 typedef struct varve_suspect_group {
     uint64_t used; /* a bit per slot */
-    uint8_t parts[VARVE_GROUP_SLOTS];
-    varve_finding *findings[VARVE_GROUP_SLOTS]; /* uninitialised without VARVE_SUSPECT_VALUES */
+    uint8_t parts[VARVE_SLOT_GROUP_SIZE];
+    varve_finding *findings[VARVE_SLOT_GROUP_SIZE]; /* uninitialised without VARVE_SUSPECT_VALUES */
 } varve_suspect_group;
 
 typedef struct varve_suspect_branch {
     uint64_t used; /* a bit per child; the others are uninitialised */
-    void *children[VARVE_GROUP_SLOTS];
+    void *children[VARVE_SLOT_GROUP_SIZE];
 } varve_suspect_branch;
 
 typedef struct varve_suspects {
@@ -47,7 +47,7 @@ typedef struct varve_suspects {
     varve_arena *arena;
     uint32_t shift;            /* slot >> shift is the root's child that has it */
     uint32_t all_parts;        /* the union of all slots' parts */
-    uint32_t last_number;      /* slot >> VARVE_GROUP_SHIFT, for the slots of `last` */
+    uint32_t last_number;      /* slot >> VARVE_SLOT_GROUP_BITS, for the slots of `last` */
     varve_suspect_group *last; /* the group that was last added to, or NULL */
     varve_suspect_branch root;
 } varve_suspects;
@@ -66,9 +66,9 @@ bool varve_suspects_add_finding(varve_suspects *suspects, const varve_finding *f
 /* The group that has a slot, or NULL if none of its slots is a suspect. */
 static inline const varve_suspect_group *varve_suspects_group(const varve_suspects *suspects, uint32_t slot) {
     const void *node = &suspects->root;
-    for (uint32_t shift = suspects->shift; shift > 0; shift -= VARVE_GROUP_SHIFT) {
+    for (uint32_t shift = suspects->shift; shift > 0; shift -= VARVE_SLOT_GROUP_BITS) {
         const varve_suspect_branch *branch = node;
-        const uint32_t child = (slot >> shift) % VARVE_GROUP_SLOTS;
+        const uint32_t child = (slot >> shift) % VARVE_SLOT_GROUP_SIZE;
         if (!(branch->used >> child & 1)) {
             return NULL;
         }
@@ -80,7 +80,7 @@ static inline const varve_suspect_group *varve_suspects_group(const varve_suspec
 /* 0 for a slot that is not a suspect. */
 static inline uint32_t varve_suspects_parts(const varve_suspects *suspects, uint32_t slot) {
     const varve_suspect_group *group = varve_suspects_group(suspects, slot);
-    return group ? group->parts[slot % VARVE_GROUP_SLOTS] : 0;
+    return group ? group->parts[slot % VARVE_SLOT_GROUP_SIZE] : 0;
 }
 
 /* A walk through the suspects in ascending order. Start at zero. Slots may be added meanwhile. */
@@ -94,7 +94,7 @@ bool varve_suspects_next_group(const varve_suspects *suspects, varve_suspect_wal
 
 /* Steps to the next suspect. False if there is none. */
 static inline bool varve_suspects_next(const varve_suspects *suspects, varve_suspect_walk *walk) {
-    const uint64_t later = walk->group ? walk->group->used >> walk->slot % VARVE_GROUP_SLOTS >> 1 : 0;
+    const uint64_t later = walk->group ? walk->group->used >> walk->slot % VARVE_SLOT_GROUP_SIZE >> 1 : 0;
     if (!later) {
         return varve_suspects_next_group(suspects, walk);
     }
@@ -103,13 +103,13 @@ static inline bool varve_suspects_next(const varve_suspects *suspects, varve_sus
 }
 
 static inline uint32_t varve_suspect_parts(const varve_suspect_walk *walk) {
-    return walk->group->parts[walk->slot % VARVE_GROUP_SLOTS];
+    return walk->group->parts[walk->slot % VARVE_SLOT_GROUP_SIZE];
 }
 
 /* NULL if it has none. */
 static inline const varve_finding *varve_suspect_findings(const varve_suspect_walk *walk) {
     return varve_suspect_parts(walk) & VARVE_SUSPECT_VALUES
-               ? walk->group->findings[walk->slot % VARVE_GROUP_SLOTS]
+               ? walk->group->findings[walk->slot % VARVE_SLOT_GROUP_SIZE]
                : NULL;
 }
 

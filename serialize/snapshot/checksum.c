@@ -55,11 +55,11 @@ uint64_t varve_future_hash(const varve_record *records, uint64_t floor, uint64_t
                            uint32_t page_number) {
     uint64_t sum = floor ? varve_hash_pair(varve_handle(page_number, KEY_FLOOR), floor) : 0;
     for (; records && groups; groups &= groups - 1) {
-        const uint32_t first = varve_lowest_bit(groups) << VARVE_GROUP_SHIFT;
-        if (varve_is_all_zero(records + first, VARVE_GROUP_SLOTS * sizeof *records)) {
+        const uint32_t first = varve_lowest_bit(groups) << VARVE_SLOT_GROUP_BITS;
+        if (varve_is_all_zero(records + first, VARVE_SLOT_GROUP_SIZE * sizeof *records)) {
             continue;
         }
-        for (uint32_t at = first; at < first + VARVE_GROUP_SLOTS; at++) {
+        for (uint32_t at = first; at < first + VARVE_SLOT_GROUP_SIZE; at++) {
             if (!varve_is_live(records[at].location) && varve_next_generation(records[at], floor) != floor) {
                 sum += varve_hash_pair(varve_handle(page_number << VARVE_PAGE_SLOT_BITS | at, KEY_FUTURE),
                                        varve_next_generation(records[at], floor));

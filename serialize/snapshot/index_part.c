@@ -8,10 +8,10 @@ _Static_assert(offsetof(varve_saved_page, records) == sizeof(varve_node), "a pag
 
 static const varve_saved_column record_column = {.size = sizeof(varve_record)};
 static const varve_saved_column link_column = {.size = sizeof(varve_links)};
-static const varve_row_layout record_layout = {&record_column,    1,    sizeof(varve_record), 8,
-                                               VARVE_GROUP_SHIFT, false};
-static const varve_row_layout link_layout = {&link_column,      1,    sizeof(varve_links), 8,
-                                             VARVE_GROUP_SHIFT, false};
+static const varve_row_layout record_layout = {&record_column,        1,    sizeof(varve_record), 8,
+                                               VARVE_SLOT_GROUP_BITS, false};
+static const varve_row_layout link_layout = {&link_column,          1,    sizeof(varve_links), 8,
+                                             VARVE_SLOT_GROUP_BITS, false};
 
 /* NULL if the page has none of its own. */
 static varve_record *records_of(const varve_storage *storage, uint32_t number) {
@@ -24,7 +24,7 @@ static bool save_slots(const varve_draft *draft, const varve_row_layout *layout,
                        uint32_t number, varve_layer **layer) {
     varve_snapshot_stats *stats = &draft->snapshot->stats;
     const uint32_t old_count = varve_layer_rows(*layer);
-    const uint32_t written = groups ? (varve_highest_bit(groups) + 1) << VARVE_GROUP_SHIFT : 0;
+    const uint32_t written = groups ? (varve_highest_bit(groups) + 1) << VARVE_SLOT_GROUP_BITS : 0;
     const uint32_t count = slots ? VARVE_MAX(old_count, written) : 0;
     stats->data_bytes += (size_t)count * layout->row_bytes - (size_t)old_count * layout->row_bytes;
     if (count == 0) {
@@ -34,7 +34,7 @@ static bool save_slots(const varve_draft *draft, const varve_row_layout *layout,
     varve_row_set added;
     varve_row_set_init(&added, count);
     varve_row_set_add(&added, old_count, count);
-    varve_stamp stamp = {.dirty.snapshot = groups & varve_pages_of(old_count, VARVE_GROUP_SHIFT)};
+    varve_stamp stamp = {.dirty.snapshot = groups & varve_pages_of(old_count, VARVE_SLOT_GROUP_BITS)};
     const varve_live_rows live = {.layout = layout,
                                   .chunk = &(varve_chunk){.block = slots, .stamps = &stamp, .span = 1},
                                   .columns = &(varve_column_layout){.size = layout->row_bytes},
@@ -94,9 +94,9 @@ static void rebase(varve_world *world, const varve_node *tree, const varve_node 
 }
 
 static bool are_as_saved(const char *slots, const varve_layer *layer, size_t size, uint64_t groups) {
-    const size_t bytes = size * VARVE_GROUP_SLOTS;
+    const size_t bytes = size * VARVE_SLOT_GROUP_SIZE;
     for (groups = slots || layer ? groups : 0; groups; groups &= groups - 1) {
-        const uint32_t first = varve_lowest_bit(groups) << VARVE_GROUP_SHIFT;
+        const uint32_t first = varve_lowest_bit(groups) << VARVE_SLOT_GROUP_BITS;
         const char *live = slots ? slots + first * size : NULL;
         const char *saved = first < varve_layer_rows(layer) ? varve_layer_value(layer, 0, first) : NULL;
         if (live && saved ? memcmp(live, saved, bytes) != 0
@@ -164,7 +164,7 @@ static void commit_page(varve_storage *storage, uint32_t number, const varve_sav
     page->issued = VARVE_MAX(page->issued, saved->issued);
     varve_index_set_floor(index, number, saved->floor);
     if (records) {
-        varve_index_recount(index, number, records, saved->full);
+        varve_index_rebuild_bitmap(index, number, records, saved->full);
     }
 }
 

@@ -31,9 +31,9 @@ void varve_saved_slots_read(const varve_layer *layer, size_t size, uint64_t grou
     if (layer) {
         varve_layer_read(layer, 0, &saved, copy_slots, &(slot_array){slots, size});
     }
-    groups &= ~varve_pages_of(saved.limit, VARVE_GROUP_SHIFT);
+    groups &= ~varve_pages_of(saved.limit, VARVE_SLOT_GROUP_BITS);
     for (uint32_t first, end;
-         varve_take_page_run(&groups, VARVE_GROUP_SHIFT, VARVE_PAGE_SLOTS, &first, &end);) {
+         varve_take_page_run(&groups, VARVE_SLOT_GROUP_BITS, VARVE_PAGE_SLOTS, &first, &end);) {
         memset((char *)slots + first * size, 0, (end - first) * size);
     }
 }

@@ -68,21 +68,21 @@ varve_entity varve_view_previous_sibling(const varve_view *view, uint32_t slot) 
 static const void *saved_group(const varve_layer *layer, uint32_t first, size_t size, char *buffer) {
     const uint32_t row = first % VARVE_PAGE_SLOTS, rows = varve_layer_rows(layer);
     uint32_t done = 0;
-    for (uint32_t count; done < VARVE_GROUP_SLOTS && row + done < rows; done += count) {
-        count = VARVE_GROUP_SLOTS - done;
+    for (uint32_t count; done < VARVE_SLOT_GROUP_SIZE && row + done < rows; done += count) {
+        count = VARVE_SLOT_GROUP_SIZE - done;
         const char *slots = varve_layer_span(layer, 0, row + done, &count);
-        if (count == VARVE_GROUP_SLOTS) {
+        if (count == VARVE_SLOT_GROUP_SIZE) {
             return slots;
         }
         memcpy(buffer + done * size, slots, count * size);
     }
-    memset(buffer + done * size, 0, (VARVE_GROUP_SLOTS - done) * size);
+    memset(buffer + done * size, 0, (VARVE_SLOT_GROUP_SIZE - done) * size);
     return buffer;
 }
 
 const varve_record *varve_view_record_group(const varve_view *view, uint32_t first,
-                                            varve_record buffer[VARVE_GROUP_SLOTS]) {
-    assert(first % VARVE_GROUP_SLOTS == 0);
+                                            varve_record buffer[VARVE_SLOT_GROUP_SIZE]) {
+    assert(first % VARVE_SLOT_GROUP_SIZE == 0);
     if (live_page(view, first >> VARVE_PAGE_SLOT_BITS)) {
         return varve_index_record(&view->world->storage.head, first);
     }
@@ -91,8 +91,8 @@ const varve_record *varve_view_record_group(const varve_view *view, uint32_t fir
 }
 
 const varve_links *varve_view_link_group(const varve_view *view, uint32_t first,
-                                         varve_links buffer[VARVE_GROUP_SLOTS]) {
-    assert(first % VARVE_GROUP_SLOTS == 0);
+                                         varve_links buffer[VARVE_SLOT_GROUP_SIZE]) {
+    assert(first % VARVE_SLOT_GROUP_SIZE == 0);
     const varve_index_page *page = live_page(view, first >> VARVE_PAGE_SLOT_BITS);
     if (page && page->links) {
         return page->links + first % VARVE_PAGE_SLOTS;

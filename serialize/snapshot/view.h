@@ -28,9 +28,9 @@ varve_entity varve_view_previous_sibling(const varve_view *view, uint32_t slot);
 /* The records or links of the group of slots that begins at `first`. They are read where they lie if they are
  * in one piece, and otherwise through the buffer. */
 const varve_record *varve_view_record_group(const varve_view *view, uint32_t first,
-                                            varve_record buffer[VARVE_GROUP_SLOTS]);
+                                            varve_record buffer[VARVE_SLOT_GROUP_SIZE]);
 const varve_links *varve_view_link_group(const varve_view *view, uint32_t first,
-                                         varve_links buffer[VARVE_GROUP_SLOTS]);
+                                         varve_links buffer[VARVE_SLOT_GROUP_SIZE]);
 
 /* ---- Chunks ---- */
 

@@ -87,7 +87,7 @@ WORLD_TEST(field_index, a_reverted_link_costs_the_groups_of_slots_that_it_joined
     reads = 0;
     CHECK_OK(world, varve_snapshot_restore(world, snapshot, 0));
     CHECK_EQ(find(world, &desc, 500), entities[500]);
-    CHECK_LE(reads, 2 * VARVE_GROUP_SLOTS);
+    CHECK_LE(reads, 2 * VARVE_SLOT_GROUP_SIZE);
     varve_snapshot_destroy(snapshot);
 }
 
