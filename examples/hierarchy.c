@@ -58,11 +58,12 @@ int main(void) {
 
     varve_propagate(world, &(varve_propagate_desc){.local = offset, .global = place, .combine = add_offsets});
     for (varve_walk walk = varve_walk_from(world, level); varve_walk_next(&walk);) {
-        const Place *at = varve_get(world, walk.entity, place);
+        const Place *at = VARVE_GET_AS(Place, world, walk.entity, place);
         printf("%*s%s at %g\n", 2 * (int)walk.depth, "", varve_name(world, walk.entity), at->x);
     }
 
-    const Handle *pulled = varve_get(world, varve_find_path(world, 0, "level/back door/handle"), handle);
+    const Handle *pulled =
+        VARVE_GET_AS(Handle, world, varve_find_path(world, 0, "level/back door/handle"), handle);
     char path[64];
     varve_path_of(world, pulled->opens, path, sizeof path);
     printf("the back door's handle opens %s\n", path);

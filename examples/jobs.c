@@ -35,7 +35,7 @@ static void run_on_engine(varve_job *job, void *data, uint32_t count, void *engi
 
 static void burn(varve_iter *it, varve_commands *commands, uint32_t worker, void *user) {
     (void)worker, (void)user;
-    Fuse *fuses = varve_write(it, 0);
+    Fuse *fuses = VARVE_WRITE_AS(Fuse, it, 0);
     for (size_t i = 0; i < it->count; i++) {
         if (--fuses[i].frames == 0) {
             varve_defer_destroy(commands, it->entities[i]);

@@ -77,7 +77,7 @@ static varve_status load_new_game(varve_world *world, const varve_bytes *save) {
                varve_note_name(note->kind));
     }
     for (size_t i = 0; i < report.root_count; i++) {
-        const Vitals *value = varve_get(world, report.roots[i], vitals);
+        const Vitals *value = VARVE_GET_AS(Vitals, world, report.roots[i], vitals);
         printf("%s: health %d, armour %d, speed %g, rival %s\n", varve_name(world, report.roots[i]),
                (int)value->health, (int)value->armour, (double)value->speed,
                value->rival ? varve_name(world, value->rival) : "none");

@@ -22,7 +22,7 @@ static void stop(const varve_error *error, void *user) {
 /* The dying entity can still be read. Structural changes go in the notice's buffer. */
 static void drop_gold(const varve_notice *notice, void *user) {
     const varve_component gold = *(const varve_component *)user;
-    const Gold *purse = varve_get(notice->world, notice->entity, gold);
+    const Gold *purse = VARVE_GET_AS(Gold, notice->world, notice->entity, gold);
     printf("  monster %u dies\n", varve_slot(notice->entity));
     if (purse) {
         varve_defer_spawn(notice->commands, &(varve_value){gold, purse}, 1);
@@ -31,13 +31,13 @@ static void drop_gold(const varve_notice *notice, void *user) {
 
 static void announce_gold(const varve_notice *notice, void *user) {
     (void)user;
-    const Gold *gold = varve_get(notice->world, notice->entity, notice->component);
+    const Gold *gold = VARVE_GET_AS(Gold, notice->world, notice->entity, notice->component);
     printf("  %d coins appear\n", gold->coins);
 }
 
 static void poison(varve_iter *it, varve_commands *commands, void *user) {
     (void)user;
-    Health *health = varve_write(it, 0);
+    Health *health = VARVE_WRITE_AS(Health, it, 0);
     for (size_t i = 0; i < it->count; i++) {
         health[i].points -= 10;
         if (health[i].points <= 0) {

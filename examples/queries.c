@@ -21,8 +21,8 @@ static void stop(const varve_error *error, void *user) {
 
 static void move(const varve_query *movers) {
     for (varve_iter it = varve_query_iter(movers); varve_next(&it);) {
-        Position *p = varve_write(&it, 0); /* this is what counts as a change */
-        const Velocity *v = varve_read(&it, 1);
+        Position *p = VARVE_WRITE_AS(Position, &it, 0); /* this is what counts as a change */
+        const Velocity *v = VARVE_READ_AS(Velocity, &it, 1);
         for (size_t i = 0; i < it.count; i++) {
             p[i].x += v[i].x;
             p[i].y += v[i].y;
@@ -35,7 +35,7 @@ static void draw(const varve_query *moved, varve_tick last_drawn, varve_removals
         printf("  erase %u\n", varve_slot(entity));
     }
     for (varve_iter it = varve_query_since(moved, last_drawn); varve_next(&it);) {
-        const Position *p = varve_read(&it, 0);
+        const Position *p = VARVE_READ_AS(Position, &it, 0);
         for (size_t i = 0; i < it.count; i++) {
             printf("  draw %u at (%g, %g)\n", varve_slot(it.entities[i]), p[i].x, p[i].y);
         }
@@ -67,7 +67,7 @@ int main(void) {
         if (frame == 3) {
             puts("  (the ship freezes and the crate is pushed)");
             varve_add(world, ship, frozen, NULL);
-            ((Position *)varve_get_mut(world, crate, position))->x += 1;
+            VARVE_GET_MUT_AS(Position, world, crate, position)->x += 1;
         } else if (frame == 4) {
             puts("  (the rock is destroyed)");
             varve_destroy(world, rock);

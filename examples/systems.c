@@ -53,7 +53,7 @@ static varve_verdict drop(varve_context *context) {
 
 /* This and the next are called for each chunk, on any thread. */
 static varve_verdict fall(varve_context *context, varve_iter *it) {
-    Bomb *bombs = varve_write(it, 0);
+    Bomb *bombs = VARVE_WRITE_AS(Bomb, it, 0);
     for (size_t i = 0; i < it->count; i++) {
         bombs[i].speed += 9.8f * context->delta;
         bombs[i].height -= bombs[i].speed * context->delta;
@@ -63,7 +63,7 @@ static varve_verdict fall(varve_context *context, varve_iter *it) {
 
 static varve_verdict land(varve_context *context, varve_iter *it) {
     const Game *game = context->user;
-    const Bomb *bombs = varve_read(it, 0);
+    const Bomb *bombs = VARVE_READ_AS(Bomb, it, 0);
     for (size_t i = 0; i < it->count; i++) {
         if (bombs[i].height <= 0) {
             varve_defer_destroy(context->commands, it->entities[i]);
@@ -86,7 +86,7 @@ static varve_verdict dig(varve_context *context) {
 
 static varve_verdict keep_score(varve_context *context) {
     const Game *game = context->user;
-    Score *score = varve_resource_mut(context->world, game->score);
+    Score *score = VARVE_RESOURCE_MUT_AS(Score, context->world, game->score);
     score->bursts += varve_context_receive(context, game->burst).count;
     return score->bursts >= ENOUGH_BURSTS ? VARVE_STOP : VARVE_CONTINUE;
 }

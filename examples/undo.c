@@ -23,7 +23,7 @@ static varve_entity place(varve_world *world, varve_entity parent, const char *n
 static void show(const varve_world *world, varve_component light, const char *action) {
     printf("%-8s", action);
     for (varve_walk walk = varve_walk_from(world, 0); varve_walk_next(&walk);) {
-        const Light *lamp = varve_get(world, walk.entity, light);
+        const Light *lamp = VARVE_GET_AS(Light, world, walk.entity, light);
         printf(" %s", varve_name(world, walk.entity));
         if (lamp) {
             printf("(%d%%)", lamp->brightness);
@@ -69,7 +69,7 @@ int main(void) {
         printf("step %zu   %s%s\n", i + 1, steps[i].label, steps[i].is_undone ? " (undone)" : "");
     }
 
-    const Light *dimmed = varve_get(world, lamp, light);
+    const Light *dimmed = VARVE_GET_AS(Light, world, lamp, light);
     const bool is_dimmed = dimmed && dimmed->brightness == 40;
     varve_undo_destroy(stack);
     varve_world_destroy(world);

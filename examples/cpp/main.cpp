@@ -64,9 +64,9 @@ void add_movement(varve_world *world, varve_query_desc query) {
     desc.name = "move";
     desc.query = query;
     desc.each = [](varve_context *context, varve_iter *it) {
-        auto *positions = static_cast<Position *>(varve_write(it, 0));
-        const auto *velocities = static_cast<const Velocity *>(varve_read(it, 1));
-        auto *trails = static_cast<Trail *>(varve_write(it, 2));
+        auto *positions = VARVE_WRITE_AS(Position, it, 0);
+        const auto *velocities = VARVE_READ_AS(Velocity, it, 1);
+        auto *trails = VARVE_WRITE_AS(Trail, it, 2);
         for (size_t i = 0; i < it->count; i++) {
             trails[i].points->push_back(positions[i]);
             positions[i].x += velocities[i].x * context->delta;
@@ -106,8 +106,8 @@ int main() {
     const varve_entity ship = varve_spawn(world, values, std::size(values));
 
     const auto is_at = [&](const char *when, float y, size_t points) {
-        const auto *now = static_cast<const Position *>(varve_get(world, ship, position));
-        const size_t length = static_cast<const Trail *>(varve_get(world, ship, trail))->points->size();
+        const auto *now = VARVE_GET_AS(Position, world, ship, position);
+        const size_t length = VARVE_GET_AS(Trail, world, ship, trail)->points->size();
         std::printf("%s: at (%g, %g), with a trail of length %zu\n", when, now->x, now->y, length);
         return now->y == y && length == points;
     };

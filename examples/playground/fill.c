@@ -50,7 +50,7 @@ void lake_fill(Lake *lake) {
     }
     for (uint64_t i = 0; i < SILT_COUNT; i++) {
         const float even = noise(i) * LAKE_WIDTH, heaped = even + 45 * sinf(even * 3 * TAU / LAKE_WIDTH);
-        const Silt silt = bed_lay(varve_resource_mut(world, lake->bed), heaped);
+        const Silt silt = bed_lay(VARVE_RESOURCE_MUT_AS(Bed, world, lake->bed), heaped);
         varve_set_parent(world, varve_spawn(world, &(varve_value){lake->silt, &silt}, 1), lake->sediment);
     }
 }

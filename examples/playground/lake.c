@@ -14,7 +14,7 @@ enum {
 /* ---- The water ---- */
 
 static varve_verdict age(varve_context *context, varve_iter *it) {
-    Eddy *eddies = varve_write(it, 0);
+    Eddy *eddies = VARVE_WRITE_AS(Eddy, it, 0);
     for (size_t i = 0; i < it->count; i++) {
         eddies[i].age += context->delta;
         if (eddies[i].age >= EDDY_SECONDS) {
@@ -65,7 +65,7 @@ static varve_verdict flow(varve_context *context) {
     Potential potential = {{0}};
     add_waves(potential, context->time);
     for (varve_iter it = varve_query_iter(context->query); varve_next(&it);) {
-        const Eddy *eddies = varve_read(&it, 0);
+        const Eddy *eddies = VARVE_READ_AS(Eddy, &it, 0);
         for (size_t i = 0; i < it.count; i++) {
             add_eddy(potential, &eddies[i]);
         }
@@ -76,7 +76,7 @@ static varve_verdict flow(varve_context *context) {
             potential[y][x] *= freedom;
         }
     }
-    Currents *currents = varve_resource_mut(context->world, lake->currents);
+    Currents *currents = VARVE_RESOURCE_MUT_AS(Currents, context->world, lake->currents);
     for (int y = 0; y < GRID_HEIGHT; y++) {
         const int above = y > 0 ? y - 1 : y, below = y < GRID_HEIGHT - 1 ? y + 1 : y;
         for (int x = 0; x < GRID_WIDTH; x++) { /* the last column is the first again */
@@ -109,10 +109,10 @@ static Position current_at(const Currents *currents, Position place) {
 
 static varve_verdict drift(varve_context *context, varve_iter *it) {
     const Lake *lake = context->user;
-    const Currents *currents = varve_resource(context->world, lake->currents);
+    const Currents *currents = VARVE_RESOURCE_AS(Currents, context->world, lake->currents);
     const float delta = context->delta;
-    Position *positions = varve_write(it, 0);
-    const Grain *grains = varve_read(it, 1);
+    Position *positions = VARVE_WRITE_AS(Position, it, 0);
+    const Grain *grains = VARVE_READ_AS(Grain, it, 1);
     for (size_t i = 0; i < it->count; i++) {
         const Position current = current_at(currents, positions[i]);
         const float x = positions[i].x + current.x * delta;
@@ -130,15 +130,15 @@ static Position stream_mouth(uint32_t stream, double time, uint64_t seed) {
 
 static varve_verdict land(varve_context *context, varve_iter *it) {
     const Lake *lake = context->user;
-    const Position *positions = varve_read(it, 0);
-    const Grain *grains = varve_read(it, 1);
+    const Position *positions = VARVE_READ_AS(Position, it, 0);
+    const Grain *grains = VARVE_READ_AS(Grain, it, 1);
     for (size_t i = 0; i < it->count; i++) {
         if (positions[i].y >= WATER_DEPTH) {
             const uint64_t seed = (context->frame << 32 | varve_slot(it->entities[i])) * 4;
             if (noise(seed + 3) * LANDINGS_PER_SILT < 1) {
                 varve_context_send(context, lake->landing, &(Landing){positions[i].x});
             }
-            *(Position *)varve_write_row(it, 0, i) = stream_mouth(grains[i].stream, context->time, seed);
+            *VARVE_WRITE_ROW_AS(Position, it, 0, i) = stream_mouth(grains[i].stream, context->time, seed);
         }
     }
     return VARVE_CONTINUE;
@@ -172,7 +172,7 @@ static varve_verdict settle(varve_context *context) {
     const Landing *landings = events.items;
     varve_entity oldest = varve_first_child(context->world, lake->sediment);
     for (size_t i = 0; i < events.count && oldest; i++) {
-        const Silt silt = bed_lay(varve_resource_mut(context->world, lake->bed), landings[i].x);
+        const Silt silt = bed_lay(VARVE_RESOURCE_MUT_AS(Bed, context->world, lake->bed), landings[i].x);
         const varve_entity newest =
             varve_defer_spawn(context->commands, &(varve_value){lake->silt, &silt}, 1);
         varve_defer_set_parent(context->commands, newest, lake->sediment);

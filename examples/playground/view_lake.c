@@ -24,8 +24,8 @@ static void draw_grains(Canvas *canvas, const Lake *lake) {
     const varve_query *query = varve_query_get(
         lake->world, &(varve_query_desc){.terms = {{lake->position, VARVE_READ}, {lake->grain, VARVE_READ}}});
     for (varve_iter it = varve_query_iter(query); varve_next(&it);) {
-        const Position *positions = varve_read(&it, 0);
-        const Grain *grains = varve_read(&it, 1);
+        const Position *positions = VARVE_READ_AS(Position, &it, 0);
+        const Grain *grains = VARVE_READ_AS(Grain, &it, 1);
         for (size_t i = 0; i < it.count; i++) {
             const int x = (int)positions[i].x, y = (int)positions[i].y;
             if (box_has(LAKE_BOX, x, y)) {
@@ -37,7 +37,7 @@ static void draw_grains(Canvas *canvas, const Lake *lake) {
 
 /* The bed sinks as fast as it grows. */
 static void draw_silt(Canvas *canvas, const Lake *lake) {
-    const Bed *bed = varve_resource(lake->world, lake->bed);
+    const Bed *bed = VARVE_RESOURCE_AS(Bed, lake->world, lake->bed);
     const uint32_t mean_level = (uint32_t)(bed->laid / LAKE_WIDTH);
     Colour colours[256];
     for (int i = 0; i < 256; i++) {
@@ -46,7 +46,7 @@ static void draw_silt(Canvas *canvas, const Lake *lake) {
     const varve_query *query =
         varve_query_get(lake->world, &(varve_query_desc){.terms = {{lake->silt, VARVE_READ}}});
     for (varve_iter it = varve_query_iter(query); varve_next(&it);) {
-        const Silt *silt = varve_read(&it, 0);
+        const Silt *silt = VARVE_READ_AS(Silt, &it, 0);
         for (size_t i = 0; i < it.count; i++) {
             const uint32_t y = LAKE_HEIGHT - BED_DEPTH + mean_level - silt[i].level;
             if (y < LAKE_HEIGHT) {
@@ -75,7 +75,7 @@ void view_lake(Canvas *canvas, const Lake *lake) {
     const varve_query *query =
         varve_query_get(lake->world, &(varve_query_desc){.terms = {{lake->eddy, VARVE_READ}}});
     for (varve_iter it = varve_query_iter(query); varve_next(&it);) {
-        const Eddy *eddies = varve_read(&it, 0);
+        const Eddy *eddies = VARVE_READ_AS(Eddy, &it, 0);
         for (size_t i = 0; i < it.count; i++) {
             draw_eddy(canvas, &eddies[i]);
         }

@@ -58,8 +58,8 @@ static bool copy_logbooks(void *to, const void *from, size_t count, void *user) 
 static varve_component ship, logbook; /* each build has its own copy, which its set-up fills in */
 
 static varve_verdict fly(varve_context *context, varve_iter *it) {
-    Ship *ships = varve_write(it, 0);
-    Logbook *logbooks = varve_write(it, 1);
+    Ship *ships = VARVE_WRITE_AS(Ship, it, 0);
+    Logbook *logbooks = VARVE_WRITE_AS(Logbook, it, 1);
     for (size_t i = 0; i < it->count; i++) {
         ships[i].distance += 10 * GAME_BUILD * context->delta;
 #if GAME_BUILD == 1
@@ -74,7 +74,7 @@ static varve_verdict fly(varve_context *context, varve_iter *it) {
 
 static void say_farewell(const varve_notice *notice, void *user) {
     (void)user;
-    const Logbook *book = varve_get(notice->world, notice->entity, logbook);
+    const Logbook *book = VARVE_GET_AS(Logbook, notice->world, notice->entity, logbook);
     printf("build %d: a ship is lost after %d hits\n", GAME_BUILD, *book->hits);
 }
 

@@ -80,10 +80,10 @@ static void launch(const Game *game, varve_component kind, Position from, Veloci
 }
 
 static void steer(const Game *game, varve_entity ship, uint64_t buttons, uint32_t frame) {
-    Position *at = varve_get_mut(game->world, ship, game->position);
+    Position *at = VARVE_GET_MUT_AS(Position, game->world, ship, game->position);
     at->x -= (buttons & BUTTON_LEFT) && at->x > 0 ? SHIP_SPEED : 0;
     at->x += (buttons & BUTTON_RIGHT) && at->x < WIDTH ? SHIP_SPEED : 0;
-    Gun *gun = varve_get_mut(game->world, ship, game->gun);
+    Gun *gun = VARVE_GET_MUT_AS(Gun, game->world, ship, game->gun);
     if ((buttons & BUTTON_FIRE) && frame >= gun->ready_at) {
         gun->ready_at = frame + RELOAD_FRAMES;
         launch(game, game->shot, *at, (Velocity){0, SHOT_SPEED});
@@ -99,8 +99,8 @@ static void drop_rock(const Game *game, uint64_t *dice) {
 
 static void fly(varve_iter *it, varve_commands *commands, void *user) {
     (void)user;
-    Position *at = varve_write(it, 0);
-    const Velocity *velocity = varve_read(it, 1);
+    Position *at = VARVE_WRITE_AS(Position, it, 0);
+    const Velocity *velocity = VARVE_READ_AS(Velocity, it, 1);
     for (size_t i = 0; i < it->count; i++) {
         at[i].x += velocity[i].x;
         at[i].y += velocity[i].y;
@@ -118,7 +118,7 @@ static varve_iter all_of(const Game *game, varve_component kind) {
 /* "First" is safe to rely on: iteration order follows from the world's state, and rolls back with it. */
 static varve_entity first_touching(varve_iter it, Position point) {
     while (varve_next(&it)) {
-        const Position *at = varve_read(&it, 0);
+        const Position *at = VARVE_READ_AS(Position, &it, 0);
         for (size_t i = 0; i < it.count; i++) {
             if (abs(at[i].x - point.x) < REACH && abs(at[i].y - point.y) < REACH) {
                 return it.entities[i];
@@ -131,14 +131,14 @@ static varve_entity first_touching(varve_iter it, Position point) {
 static void collide(const Game *game, Match *match) {
     const varve_iter shots = all_of(game, game->shot), ships = all_of(game, game->gun);
     for (varve_iter rocks = all_of(game, game->rock); varve_next(&rocks);) {
-        const Position *at = varve_read(&rocks, 0);
+        const Position *at = VARVE_READ_AS(Position, &rocks, 0);
         for (size_t i = 0; i < rocks.count; i++) {
             const varve_entity shot = first_touching(shots, at[i]), ship = first_touching(ships, at[i]);
             if (shot) {
                 match->rocks_shot++;
                 varve_defer_destroy(game->commands, shot);
             } else if (ship) {
-                ((Health *)varve_get_mut(game->world, ship, game->health))->current -= ROCK_DAMAGE;
+                VARVE_GET_MUT_AS(Health, game->world, ship, game->health)->current -= ROCK_DAMAGE;
             }
             if (shot || ship) {
                 varve_defer_destroy(game->commands, rocks.entities[i]);
@@ -150,7 +150,7 @@ static void collide(const Game *game, Match *match) {
 
 static void replace_wrecks(const Game *game, Match *match) {
     for (int player = 0; player < PLAYERS; player++) {
-        const Health *health = varve_get(game->world, match->ships[player], game->health);
+        const Health *health = VARVE_GET_AS(Health, game->world, match->ships[player], game->health);
         if (health->current <= 0) {
             varve_destroy(game->world, match->ships[player]);
             match->ships[player] = launch_ship(game, player);
@@ -160,7 +160,7 @@ static void replace_wrecks(const Game *game, Match *match) {
 }
 
 void game_step(const Game *game, const uint64_t buttons[PLAYERS]) {
-    Match match = *(const Match *)varve_resource(game->world, game->match);
+    Match match = *VARVE_RESOURCE_AS(Match, game->world, game->match);
     match.frame++;
     for (int player = 0; player < PLAYERS; player++) {
         steer(game, match.ships[player], buttons[player], match.frame);
@@ -176,7 +176,7 @@ void game_step(const Game *game, const uint64_t buttons[PLAYERS]) {
     replace_wrecks(game, &match);
 
     if (game->has_bug && match.frame == PLANTED_FRAME) {
-        ((Health *)varve_get_mut(game->world, match.ships[1], game->health))->current++;
+        VARVE_GET_MUT_AS(Health, game->world, match.ships[1], game->health)->current++;
     }
     varve_resource_set(game->world, game->match, &match);
 }

@@ -55,7 +55,7 @@ static bool report_agreement(const Peer peers[PLAYERS]) {
     for (uint32_t frame = 0; frame < FRAMES; frame++) {
         game_step(&replay, (uint64_t[]){peers[0].inputs.ours[frame], peers[1].inputs.ours[frame]});
     }
-    const Match *match = varve_resource(replay.world, replay.match);
+    const Match *match = VARVE_RESOURCE_AS(Match, replay.world, replay.match);
     const uint64_t checksum = peers[0].checksums.ours[FRAMES];
     const bool is_same = varve_checksum(replay.world, 0) == checksum;
     printf("game    %" PRIu32 " rocks shot, %" PRIu32 " ships lost\n\n", match->rocks_shot,

@@ -30,11 +30,11 @@ void view_close(const View *view) {
 static void move_sprites(View *view) {
     varve_world *world = view->game->world;
     for (varve_entity entity = 0; (entity = varve_next_entity(world, entity));) {
-        const Position at = *(const Position *)varve_get(world, entity, view->game->position);
+        const Position at = *VARVE_GET_AS(Position, world, entity, view->game->position);
         if (!varve_has(world, entity, view->sprite)) {
             varve_add(world, entity, view->sprite, &(Sprite){(float)at.x, (float)at.y, 0});
         }
-        Sprite *sprite = varve_get_mut(world, entity, view->sprite);
+        Sprite *sprite = VARVE_GET_MUT_AS(Sprite, world, entity, view->sprite);
         sprite->x += ((float)at.x - sprite->x) / 2;
         sprite->y += ((float)at.y - sprite->y) / 2;
         if (++sprite->age > view->oldest_sprite) {
@@ -45,7 +45,7 @@ static void move_sprites(View *view) {
 
 static void fade(varve_iter *it, varve_commands *commands, void *user) {
     (void)user;
-    Spark *sparks = varve_write(it, 0);
+    Spark *sparks = VARVE_WRITE_AS(Spark, it, 0);
     for (size_t i = 0; i < it->count; i++) {
         if (--sparks[i].frames_left == 0) {
             varve_defer_destroy(commands, it->entities[i]);
