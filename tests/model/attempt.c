@@ -45,6 +45,7 @@ attempt attempt_begin(replica *r, const char *file, int line, const char *what) 
 void attempt_arm(attempt *call) {
     model *m = call->replica->model;
     m->heard.status = VARVE_OK;
+    varve_clear_last_error(call->replica->world);
     if (call->sabotage == FAIL_ONE_ALLOCATION) {
         counter_fail_at(&m->memory, call->nth);
     } else if (call->sabotage == FAIL_ALL_ALLOCATIONS) {
@@ -69,9 +70,9 @@ bool attempt_disarm(attempt *call, varve_status status) {
     const bool failed_copy = m->tokens.failing_copy == 0;
     m->tokens.failing_copy = 0;
     if (status != VARVE_OK) {
-        check_error(&m->heard, status, "", call->file, call->line, call->what);
+        check_reported(&m->heard, status, call->file, call->line, call->what);
         if (r->world) {
-            check_error(varve_last_error(r->world), status, "", call->file, call->line, call->what);
+            check_reported(varve_last_error(r->world), status, call->file, call->line, call->what);
         }
     }
     return call->sabotage == FAIL_ONE_COPY ? failed_copy : call->sabotage && failed_allocations;

@@ -118,7 +118,7 @@ WORLD_TEST(dirty, a_wrong_index_record_is_found) {
     varve_snapshot *snapshot = save_and_hash(f);
     varve_record *live = varve_index_record(&f->world->storage.head, varve_slot(entities[3]));
     live->location ^= 1;
-    CHECK_FAILS(f->world, varve_world_validate(f->world), VARVE_ERR_MISMATCH, "");
+    CHECK_FAILS(f->world, varve_world_validate(f->world), VARVE_ERR_MISMATCH, "corrupt");
     live->location ^= 1;
 
     /* Only the snapshot and the checksum know what a free slot should issue next. */

@@ -72,7 +72,7 @@ WORLD_TEST(shortcuts, the_dead_and_those_without_the_component_find_nothing) {
     CHECK_OK(f->world, varve_destroy(f->world, dead));
     CHECK_OK(f->world, varve_remove(f->world, stripped, f->health));
     CHECK(!varve_get(f->world, dead, f->health) && !varve_get(f->world, stripped, f->health));
-    CHECK_REFUSED(f->world, varve_get_mut(f->world, dead, f->health), VARVE_ERR_STALE, "");
+    CHECK_REFUSED(f->world, varve_get_mut(f->world, dead, f->health), VARVE_ERR_STALE, "not alive");
     CHECK_REFUSED(f->world, varve_get_mut(f->world, stripped, f->health), VARVE_ERR_MISSING, "Health");
 }
 

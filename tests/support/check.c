@@ -59,9 +59,20 @@ void check_ok(const varve_world *world, varve_status actual, const char *file, i
 
 void check_error(const varve_error *error, varve_status status, const char *text, const char *file, int line,
                  const char *what) {
-    if (error->status != status || !error->message[0] || !strstr(error->message, text)) {
+    if (!text[0]) {
+        check_failed(file, line, what, "every message contains \"\": give a part of \"%s\"", error->message);
+    }
+    if (error->status != status || !strstr(error->message, text)) {
         check_failed(file, line, what, "the error is %s \"%s\", not %s with \"%s\"",
                      varve_status_name(error->status), error->message, varve_status_name(status), text);
+    }
+}
+
+void check_reported(const varve_error *error, varve_status status, const char *file, int line,
+                    const char *what) {
+    if (error->status != status || !error->message[0]) {
+        check_failed(file, line, what, "the error is %s \"%s\", not %s", varve_status_name(error->status),
+                     error->message, varve_status_name(status));
     }
 }
 

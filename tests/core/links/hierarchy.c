@@ -187,7 +187,7 @@ static void accumulate(const varve_propagation *runs, size_t run_count, void *us
         }
     }
     if (user) {
-        CHECK_REFUSED(user, varve_create(user), VARVE_ERR_BUSY, "");
+        CHECK_REFUSED(user, varve_create(user), VARVE_ERR_BUSY, "from inside");
     }
 }
 

@@ -144,7 +144,8 @@ static void hear_door(const varve_notice *notice, void *user) {
     if (notice->component.id == ear->f->position.id) {
         check_copy(ear->f, &ear->s, notice->entity);
         CHECK_EQ(varve_parent(notice->world, notice->entity), ear->s.outsider);
-        CHECK_REFUSED(notice->world, varve_clone(notice->world, ear->s.door, 0), VARVE_ERR_BUSY, "");
+        CHECK_REFUSED(notice->world, varve_clone(notice->world, ear->s.door, 0), VARVE_ERR_BUSY,
+                      "from inside");
         CHECK_OK(notice->world, varve_defer_add(notice->commands, notice->entity, ear->f->enemy, NULL));
     }
 }
@@ -171,7 +172,8 @@ WORLD_TEST(prefab, refusals_change_nothing) {
     const scene s = build(f);
     varve_component_desc desc = owned_desc(&f->tokens, "Socket");
     desc.copy = NULL;
-    CHECK_FAILS(f->world, varve_clone_many(f->world, s.door, 0, SIZE_MAX / 2, NULL), VARVE_ERR_LIMIT, "");
+    CHECK_FAILS(f->world, varve_clone_many(f->world, s.door, 0, SIZE_MAX / 2, NULL), VARVE_ERR_LIMIT,
+                "copies of");
     CHECK_REFUSED(f->world, varve_clone(f->world, s.door, s.handle + 1), VARVE_ERR_STALE, "entity");
     CHECK_REFUSED(f->world, varve_clone(f->world, 0, 0), VARVE_ERR_STALE, "entity");
     CHECK_OK(f->world, varve_clone_many(f->world, s.door, 0, 0, NULL));
@@ -190,7 +192,7 @@ WORLD_TEST(prefab, running_out_of_memory_is_all_or_nothing) {
         if (status == VARVE_OK) {
             break;
         }
-        CHECK_FAILS(f->world, status, VARVE_ERR_MEMORY, "");
+        CHECK_FAILED(f->world, status, VARVE_ERR_MEMORY, "memory");
         CHECK_EQ(visible(f), 3);
         CHECK_VALID(f->world);
     }
@@ -209,7 +211,7 @@ WORLD_TEST(prefab, running_out_of_memory_is_all_or_nothing) {
         if (status == VARVE_OK) {
             break;
         }
-        CHECK_FAILS(f->world, status, VARVE_ERR_MEMORY, "");
+        CHECK_FAILED(f->world, status, VARVE_ERR_MEMORY, "memory");
         CHECK(varve_entity_count(f->world) == 4 && f->tokens.live == tokens);
         CHECK_VALID(f->world);
     }

@@ -89,11 +89,10 @@ WORLD_TEST(conventions, each_family_of_flags_has_its_own_bits_and_a_call_refuses
         seen |= families[i].flags;
         for (uint32_t bit = 1; bit != 0; bit <<= 1) {
             check_context("family %zu, flag 0x%x", i, bit);
-            CHECK_FAILS(f->world, varve_destroy(f->world, 0), VARVE_ERR_STALE,
-                        ""); /* replaces the last error */
+            varve_clear_last_error(f->world);
             const bool is_own = families[i].flags & bit;
             CHECK_EQ(families[i].call(&s, bit), is_own);
-            CHECK_EQ(varve_last_error(f->world)->status, is_own ? VARVE_ERR_STALE : VARVE_ERR_ARGUMENT);
+            CHECK_EQ(varve_last_error(f->world)->status, is_own ? VARVE_OK : VARVE_ERR_ARGUMENT);
         }
     }
     varve_bytes_release(&s.file);
@@ -115,9 +114,10 @@ WORLD_TEST(conventions, a_null_desc_is_one_of_all_defaults) {
     varve_thread_pool_destroy(pool);
 
     /* These have a member with no default. */
-    CHECK_REFUSED(f->world, varve_register(f->world, NULL).id, VARVE_ERR_ARGUMENT, "");
-    CHECK_REFUSED(f->world, varve_observe(f->world, NULL).id, VARVE_ERR_ARGUMENT, "");
-    CHECK_REFUSED(f->world, varve_stack_listen(f->world, NULL).id, VARVE_ERR_ARGUMENT, "");
+    CHECK_REFUSED(f->world, varve_register(f->world, NULL).id, VARVE_ERR_ARGUMENT, "needs a name");
+    CHECK_REFUSED(f->world, varve_observe(f->world, NULL).id, VARVE_ERR_ARGUMENT, "an observer needs");
+    CHECK_REFUSED(f->world, varve_stack_listen(f->world, NULL).id, VARVE_ERR_ARGUMENT,
+                  "listener needs a callback");
     CHECK_FAILS(f->world, varve_propagate(f->world, NULL), VARVE_ERR_ARGUMENT, "callback");
 }
 

@@ -218,7 +218,7 @@ WORLD_TEST(inspect, bad_text_changes_nothing) {
         if (!counter_recover(&f->memory)) {
             break;
         }
-        CHECK_FAILS(world, status, VARVE_ERR_MEMORY, "out of memory");
+        CHECK_FAILED(world, status, VARVE_ERR_MEMORY, "out of memory");
     }
     CHECK_TEXT(text_of("game.Chest.items[2].name"), "\"a\\tb\"");
 }

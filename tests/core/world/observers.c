@@ -158,7 +158,7 @@ WORLD_TEST(observers, a_desc_that_makes_no_sense_is_refused) {
     for (size_t i = 0; i < LENGTH(descs); i++) {
         CHECK_REFUSED(f->world, varve_observe(f->world, &descs[i]).id, VARVE_ERR_ARGUMENT, causes[i]);
     }
-    CHECK_REFUSED(f->world, varve_observe(f->world, NULL).id, VARVE_ERR_ARGUMENT, "");
+    CHECK_REFUSED(f->world, varve_observe(f->world, NULL).id, VARVE_ERR_ARGUMENT, "an observer needs");
 }
 
 static void clamp_health(const varve_notice *notice, void *user) {

@@ -91,7 +91,7 @@ WORLD_TEST(owned, a_borrowed_list_becomes_owned_or_stays_as_it_was) {
         if (!counter_recover(&f->memory)) {
             break;
         }
-        CHECK_FAILS(f->world, status, VARVE_ERR_MEMORY, "items");
+        CHECK_FAILED(f->world, status, VARVE_ERR_MEMORY, "items");
         CHECK_EQ(f->memory.live_blocks, blocks);
         CHECK_TEXT(text_of(f, "game.Chest"), chest_sample_text);
     }

@@ -132,20 +132,22 @@ WORLD_TEST(ranges, need_a_world_a_live_entity_and_a_component_that_it_has) {
     const varve_entity nobody[] = {dead, 0, UINT64_MAX};
     const varve_component unknown[] = {{0}, {777}, {UINT32_MAX}};
     for (size_t i = 0; i < LENGTH(nobody); i++) {
-        CHECK_REFUSED(s.world, varve_get_mut_range(s.world, nobody[i], s.grid, 0, 1), VARVE_ERR_STALE, "");
+        CHECK_REFUSED(s.world, varve_get_mut_range(s.world, nobody[i], s.grid, 0, 1), VARVE_ERR_STALE,
+                      "not alive");
         CHECK_REFUSED(s.world, varve_get_mut_range(s.world, s.entity, unknown[i], 0, 0), VARVE_ERR_ARGUMENT,
-                      "");
+                      "unknown component");
         CHECK_REFUSED(s.world, varve_list_mut_range(s.world, nobody[i], s.route, list, 0, 1), VARVE_ERR_STALE,
-                      "");
+                      "not alive");
         CHECK_REFUSED(s.world, varve_list_mut_range(s.world, s.entity, unknown[i], list, 0, 0),
-                      VARVE_ERR_ARGUMENT, "");
+                      VARVE_ERR_ARGUMENT, "unknown component");
         CHECK_REFUSED(s.world, varve_get_mut_range(s.world, s.entity, f->health, 0, 1), VARVE_ERR_MISSING,
                       "Health");
-        CHECK_REFUSED(s.world, varve_resource_mut_range(s.world, unknown[i], 0, 0), VARVE_ERR_ARGUMENT, "");
+        CHECK_REFUSED(s.world, varve_resource_mut_range(s.world, unknown[i], 0, 0), VARVE_ERR_ARGUMENT,
+                      "unknown component");
         CHECK_REFUSED(s.world, varve_resource_mut_range(s.world, f->health, 0, 1), VARVE_ERR_MISSING,
                       "Health");
         CHECK_REFUSED(s.world, varve_resource_list_mut_range(s.world, unknown[i], list, 0, 0),
-                      VARVE_ERR_ARGUMENT, "");
+                      VARVE_ERR_ARGUMENT, "unknown component");
     }
     close_unchanged(&s);
 }

@@ -79,6 +79,7 @@ void large_compare(large_model *m) {
 }
 
 size_t large_arm(large_model *m, size_t nth) {
+    varve_clear_last_error(m->world);
     if (m->sweeps) {
         nth += large_below(m, (nth + 1) / 2); /* a list of strings takes hundreds of allocations */
         (large_one_in(m, 3) ? counter_fail_from : counter_fail_at)(&m->memory, nth);
@@ -92,7 +93,7 @@ bool large_disarm(large_model *m, bool succeeded, const char *file, int line, co
         if (!m->sweeps || !failed) {
             check_failed(file, line, what, "%s", varve_last_error(m->world)->message);
         }
-        check_error(varve_last_error(m->world), VARVE_ERR_MEMORY, "", file, line, what);
+        check_reported(varve_last_error(m->world), VARVE_ERR_MEMORY, file, line, what);
         m->failures++;
         large_compare(m);
     }

@@ -79,7 +79,7 @@ Test(disk, a_write_that_fails_part_way_leaves_the_old_file_whole_and_nothing_els
         CHECK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){room, usual.rlim_max}) == 0);
         const varve_status status = varve_save_file(world, "save.varve", &desc);
         CHECK(setrlimit(RLIMIT_FSIZE, &usual) == 0);
-        CHECK_FAILS(world, status, VARVE_ERR_IO, "cannot save 'save.varve': writing failed");
+        CHECK_FAILED(world, status, VARVE_ERR_IO, "cannot save 'save.varve': writing failed");
         CHECK_EQ(checksum_of("save.varve"), old);
     }
     heard = (stages){0};

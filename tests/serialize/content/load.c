@@ -190,7 +190,7 @@ Test(load, whichever_allocation_fails_nothing_is_changed_or_leaked) {
             counter_fail_at(&f.memory, nth);
             const varve_status status = attempt(call, world, call == 0 ? &out : bytes);
             if ((failures = counter_recover(&f.memory)) > 0) {
-                CHECK_FAILS(world, status, VARVE_ERR_MEMORY, "out of memory");
+                CHECK_FAILED(world, status, VARVE_ERR_MEMORY, "out of memory");
                 CHECK(varve_checksum(world, 0) == checksum && VARVE_TAG(world, After).id == probe.id + 1);
             } else {
                 CHECK_OK(world, status);

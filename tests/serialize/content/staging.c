@@ -63,7 +63,7 @@ WORLD_TEST(staging, a_swap_that_fails_leaves_no_type_behind) {
             CHECK_OK(staging, status);
             break;
         }
-        CHECK_FAILS(staging, status, VARVE_ERR_MEMORY, "memory");
+        CHECK_FAILED(staging, status, VARVE_ERR_MEMORY, "memory");
         CHECK_EQ(count_types(f->world), types);
         CHECK_VALID(f->world);
         check_holds(staging, &level);

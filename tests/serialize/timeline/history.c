@@ -227,7 +227,7 @@ Test(history, changes_nothing_when_memory_runs_out) {
             const varve_history_stats before = varve_history_measure(history);
             const varve_status status = varve_history_record(history, frame);
             if (status != VARVE_OK) {
-                CHECK_FAILS(f.world, status, VARVE_ERR_MEMORY, "out of memory");
+                CHECK_FAILED(f.world, status, VARVE_ERR_MEMORY, "out of memory");
                 check_holds(history, before.frame_count, before.oldest, before.newest);
                 CHECK_EQ(varve_history_measure(history).bytes, before.bytes);
                 refusals++;

@@ -243,7 +243,7 @@ static void sweep(fixture *f, varve_undo_stack *stack, varve_status (*call)(varv
             CHECK(nth > 1);
             return;
         }
-        CHECK_FAILS(f->world, status, VARVE_ERR_MEMORY, "out of memory");
+        CHECK_FAILED(f->world, status, VARVE_ERR_MEMORY, "out of memory");
         CHECK_EQ(portrait(f->world), world_before);
         CHECK_EQ(varve_undo_current(stack).id, state_before);
         CHECK_EQ(varve_undo_measure(stack).bytes, before.bytes);

@@ -182,7 +182,7 @@ WORLD_TEST(errors, the_validator_names_a_stray_write) {
     varve_slices(f->world, f->health, &slice, 1);
     varve_entity *handle = (varve_entity *)slice.entities;
     *handle = entities[1];
-    CHECK_FAILS(f->world, varve_world_validate(f->world), VARVE_ERR_MISMATCH, "");
+    CHECK_FAILS(f->world, varve_world_validate(f->world), VARVE_ERR_MISMATCH, "corrupt");
     *handle = entities[0];
 }
 

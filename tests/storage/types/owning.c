@@ -120,7 +120,7 @@ WORLD_TEST(owning, a_copy_that_fails_is_named_and_changes_nothing) {
             : call == 6 ? varve_spawn_many(world, &(varve_column){f->owned, &value, 0}, 1, 50, NULL)
             : call == 7 ? varve_add_all(world, all, f->owned, &value)
                         : varve_copy_all(world, f->owned, NULL, out, LENGTH(out));
-        CHECK_FAILS(world, status, VARVE_ERR_MEMORY, "Owned");
+        CHECK_FAILED(world, status, VARVE_ERR_MEMORY, "Owned");
         CHECK_EQ(f->tokens.live, live);
         CHECK_EQ(portrait(world), before);
         CHECK_VALID(world);
