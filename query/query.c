@@ -82,14 +82,14 @@ varve_status varve_query_count_terms(varve_host *host, const varve_query_desc *d
     while (leading < VARVE_MAX_TERMS && desc->terms[leading].component.id != 0) {
         leading++;
     }
-    uint32_t later_ids = 0;
-    for (size_t i = leading; i < VARVE_MAX_TERMS; i++) {
-        later_ids |= desc->terms[i].component.id;
+    uint32_t named = 0; /* a fixed count of turns, which compilers vectorise */
+    for (size_t i = 0; i < VARVE_MAX_TERMS; i++) {
+        named += desc->terms[i].component.id != 0;
     }
-    if (later_ids != 0 || leading < desc->term_count) {
+    if (named > leading || leading < desc->term_count) {
         return VARVE_FAIL(host, VARVE_ERR_ARGUMENT,
                           "query term %" PRIu32 " is the null component, but %s: did a lookup fail?", leading,
-                          later_ids != 0 ? "another term follows it" : "term_count includes it");
+                          named > leading ? "another term follows it" : "term_count includes it");
     }
     if (desc->term_count != 0 && leading > desc->term_count) {
         return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "a query has %" PRIu32 " terms, but a term_count of %zu",

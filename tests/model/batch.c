@@ -14,7 +14,7 @@ void batch_note(model *m, varve_status direct_status) {
 
 void batch_note_creation(model *m, varve_entity entity, varve_entity placeholder) {
     CHECK(!varve_is_alive(m->focus->replicas[TWIN].world, placeholder));
-    batch_note(m, VARVE_OK);
+    batch_note(m, entity ? VARVE_OK : VARVE_ERR_STALE);
     m->batch.entities[m->batch.count - 1] = entity;
     m->batch.placeholders[m->batch.count - 1] = placeholder;
 }

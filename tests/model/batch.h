@@ -22,7 +22,8 @@ typedef struct batch {
  * gave VARVE_OK. */
 void batch_note(model *m, varve_status direct_status);
 
-/** The same for a command that makes an entity. */
+/** Notes a command that makes an entity. It will be skipped if the direct world made none, and `entity` is 0.
+ */
 void batch_note_creation(model *m, varve_entity entity, varve_entity placeholder);
 
 /** What the twin's commands call an entity: its placeholder, if this batch makes it. */

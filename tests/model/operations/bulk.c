@@ -85,11 +85,16 @@ static void spawn_many(model *m) {
 static void add_all(model *m) {
     const size_t place = choose_below(m, QUERY_COUNT);
     const offer value = choose_offer(m, choose_type(m, ALL_TYPES & ~MOVE_ONLY_TYPES));
-    FOR_REPLICAS(r, m->focus) {
-        any_value room;
-        const void *data = offer_make(m, value, &room);
-        ATTEMPT(r, VARVE_OK, varve_add_all(r->world, r->queries[place], r->ids[value.type], data));
-    }
+    replica *direct = &m->focus->replicas[DIRECT];
+    replica *twin = &m->focus->replicas[TWIN];
+    any_value room;
+    const void *data = offer_make(m, value, &room);
+    ATTEMPT(direct, VARVE_OK,
+            varve_add_all(direct->world, direct->queries[place], direct->ids[value.type], data));
+    data = offer_make_deferred(m, value, &room);
+    ATTEMPT(twin, VARVE_OK,
+            varve_defer_add_all(twin->commands, twin->queries[place], twin->ids[value.type], data));
+    batch_note(m, VARVE_OK);
     FOR_MATCHES(each, m->focus, place) {
         if (!record_number(each, value.type)) {
             reference_set(&m->focus->reference, each, value.type, value.number);
@@ -100,9 +105,11 @@ static void add_all(model *m) {
 static void remove_all(model *m) {
     const size_t place = choose_below(m, QUERY_COUNT);
     const model_type type = choose_type_of(m, choose_entity(m));
-    FOR_REPLICAS(r, m->focus) {
-        ATTEMPT(r, VARVE_OK, varve_remove_all(r->world, r->queries[place], r->ids[type]));
-    }
+    replica *direct = &m->focus->replicas[DIRECT];
+    replica *twin = &m->focus->replicas[TWIN];
+    ATTEMPT(direct, VARVE_OK, varve_remove_all(direct->world, direct->queries[place], direct->ids[type]));
+    ATTEMPT(twin, VARVE_OK, varve_defer_remove_all(twin->commands, twin->queries[place], twin->ids[type]));
+    batch_note(m, VARVE_OK);
     FOR_MATCHES(each, m->focus, place) {
         reference_remove(&m->focus->reference, each, type);
     }
@@ -110,9 +117,11 @@ static void remove_all(model *m) {
 
 static void destroy_all(model *m) {
     const size_t place = choose_below(m, QUERY_COUNT);
-    FOR_REPLICAS(r, m->focus) {
-        ATTEMPT(r, VARVE_OK, varve_destroy_all(r->world, r->queries[place]));
-    }
+    replica *direct = &m->focus->replicas[DIRECT];
+    replica *twin = &m->focus->replicas[TWIN];
+    ATTEMPT(direct, VARVE_OK, varve_destroy_all(direct->world, direct->queries[place]));
+    ATTEMPT(twin, VARVE_OK, varve_defer_destroy_all(twin->commands, twin->queries[place]));
+    batch_note(m, VARVE_OK);
     FOR_MATCHES(each, m->focus, place) {
         reference_kill(&m->focus->reference, each);
     }
@@ -271,9 +280,9 @@ static void get_mut_many(model *m) {
 
 const operation bulk_operations[] = {
     OPERATION(spawn_many, 20, STAPLE),
-    OPERATION(add_all, 12, 0),
-    OPERATION(remove_all, 12, 0),
-    OPERATION(destroy_all, 4, 0),
+    OPERATION(add_all, 12, DEFERRED),
+    OPERATION(remove_all, 12, DEFERRED),
+    OPERATION(destroy_all, 4, DEFERRED),
     OPERATION(copy_all, 4, HARMLESS),
     OPERATION(drain, 4, 0),
     OPERATION(write_through_iterators, 25, 0),

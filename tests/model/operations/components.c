@@ -105,7 +105,16 @@ static void reshape(model *m) {
         varve_component ids[TYPE_COUNT];
         for (size_t i = 0; i < count; i++) {
             ids[i] = r->ids[types[i]];
-            values[i] = (varve_value){ids[i], i < set_count ? offer_make(m, offers[i], &rooms[i]) : NULL};
+        }
+        for (size_t i = 0; i < set_count; i++) {
+            values[i] = (varve_value){
+                ids[i], (r->commands ? offer_make_deferred : offer_make)(m, offers[i], &rooms[i])};
+        }
+        if (r->commands) {
+            ATTEMPT(r, VARVE_OK,
+                    varve_defer_reshape(r->commands, batch_handle(m, entity), values, set_count,
+                                        ids + set_count, count - set_count));
+            continue;
         }
         ATTEMPT(r, status_for(target),
                 varve_reshape(r->world, entity, values, set_count, ids + set_count, count - set_count));
@@ -113,6 +122,7 @@ static void reshape(model *m) {
             value_take_back(types[i], (void *)values[i].data, &m->tokens);
         }
     }
+    batch_note(m, status_for(target));
     for (size_t i = 0; target && i < count; i++) {
         if (i < set_count) {
             reference_set(state, target, types[i], offers[i].number);
@@ -158,7 +168,7 @@ const operation component_operations[] = {
     OPERATION(set_from_the_world, 12, 0),
     OPERATION(remove_one, 30, DEFERRED),
     OPERATION(take, 10, 0),
-    OPERATION(reshape, 20, 0),
+    OPERATION(reshape, 20, DEFERRED),
     OPERATION(ensure, 10, 0),
     OPERATION(get_mut, 35, 0),
     {0},

@@ -50,9 +50,12 @@ static void insert_before(model *m) {
     } else if (reference_is_under(state, sibling->parent, entity)) {
         expected = VARVE_ERR_CYCLE;
     }
-    FOR_REPLICAS(r, m->focus) {
-        ATTEMPT(r, expected, varve_insert_before(r->world, entity, next));
-    }
+    replica *direct = &m->focus->replicas[DIRECT];
+    replica *twin = &m->focus->replicas[TWIN];
+    ATTEMPT(direct, expected, varve_insert_before(direct->world, entity, next));
+    ATTEMPT(twin, VARVE_OK,
+            varve_defer_insert_before(twin->commands, batch_handle(m, entity), batch_handle(m, next)));
+    batch_note(m, expected);
     if (expected == VARVE_OK) {
         reference_set_parent(state, child, sibling->parent, sibling);
     }
@@ -83,7 +86,7 @@ static void walk_everything(model *m) {
 
 const operation hierarchy_operations[] = {
     OPERATION(set_parent, 30, DEFERRED),
-    OPERATION(insert_before, 10, 0),
+    OPERATION(insert_before, 10, DEFERRED),
     OPERATION(walk_everything, 2, HARMLESS),
     {0},
 };

@@ -20,9 +20,11 @@ static void set_name(model *m) {
     const uint64_t name = choose_number(m, NAME);
     const char *text = name || choose_one_in(m, 2) ? name_text(name) : NULL;
     record *target = reference_find(state, entity);
-    FOR_REPLICAS(r, m->focus) {
-        ATTEMPT(r, status_for(target), varve_set_name(r->world, entity, text));
-    }
+    replica *direct = &m->focus->replicas[DIRECT];
+    replica *twin = &m->focus->replicas[TWIN];
+    ATTEMPT(direct, status_for(target), varve_set_name(direct->world, entity, text));
+    ATTEMPT(twin, VARVE_OK, varve_defer_set_name(twin->commands, batch_handle(m, entity), text));
+    batch_note(m, status_for(target));
     if (target && name) {
         reference_set(state, target, NAME, name);
     } else if (target) {
@@ -112,7 +114,7 @@ static void look_up(model *m) {
 }
 
 const operation name_operations[] = {
-    OPERATION(set_name, 25, 0),
+    OPERATION(set_name, 25, DEFERRED),
     OPERATION(look_up, 25, HARMLESS | STAPLE),
     {0},
 };

@@ -18,12 +18,21 @@ static varve_entity choose_root(model *m) {
     return root;
 }
 
-static void tag_subtree(model *m, varve_entity root, model_type tag, bool adds) {
+static void tag_subtree(model *m, varve_entity root, model_type tag, bool adds, bool defers) {
     reference *state = &m->focus->reference;
+    const varve_status expected = status_for(reference_find(state, root));
     FOR_REPLICAS(r, m->focus) {
-        ATTEMPT(r, status_for(reference_find(state, root)),
-                tag == PREFAB ? varve_set_prefab(r->world, root, adds)
-                              : varve_set_enabled(r->world, root, !adds));
+        if (defers && r->commands) {
+            const varve_entity handle = batch_handle(m, root);
+            ATTEMPT(r, VARVE_OK,
+                    tag == PREFAB ? varve_defer_set_prefab(r->commands, handle, adds)
+                                  : varve_defer_set_enabled(r->commands, handle, !adds));
+            batch_note(m, expected);
+        } else {
+            ATTEMPT(r, expected,
+                    tag == PREFAB ? varve_set_prefab(r->world, root, adds)
+                                  : varve_set_enabled(r->world, root, !adds));
+        }
     }
     FOR_RECORDS(each, state) {
         if (!reference_is_under(state, each->entity, root)) {
@@ -39,12 +48,12 @@ static void tag_subtree(model *m, varve_entity root, model_type tag, bool adds) 
 
 static void set_prefab(model *m) {
     const varve_entity root = choose_root(m);
-    tag_subtree(m, root, PREFAB, !choose_one_in(m, 3));
+    tag_subtree(m, root, PREFAB, !choose_one_in(m, 3), true);
 }
 
 static void set_enabled(model *m) {
     const varve_entity root = choose_root(m);
-    tag_subtree(m, root, DISABLED, choose_one_in(m, 2));
+    tag_subtree(m, root, DISABLED, choose_one_in(m, 2), true);
 }
 
 /* Links that are drawn at random seldom stay within a subtree. */
@@ -149,7 +158,7 @@ static void copy_subtree(model *m, bool instantiates, bool in_bulk) {
     asked.parent = choose_one_in(m, 2) ? 0 : choose_entity(m);
     asked.count = in_bulk ? 1 + choose_below(m, MOST_COPIES) : 1;
     if (instantiates && !choose_one_in(m, 4)) {
-        tag_subtree(m, asked.source, PREFAB, true);
+        tag_subtree(m, asked.source, PREFAB, true, false);
     }
     size_t size = 0;
     type_set types = 0;
@@ -199,7 +208,7 @@ static void instantiate_many(model *m) {
 }
 
 const operation prefab_operations[] = {
-    OPERATION(set_prefab, 5, 0),         OPERATION(set_enabled, 5, 0),
+    OPERATION(set_prefab, 5, DEFERRED),  OPERATION(set_enabled, 5, DEFERRED),
     OPERATION(link_to_a_relative, 8, 0), OPERATION(clone_once, 6, 0),
     OPERATION(clone_many, 4, 0),         OPERATION(instantiate, 6, 0),
     OPERATION(instantiate_many, 4, 0),   {0},

@@ -18,11 +18,14 @@ static void consume_resource(const replica *r, model_type type, void *old) {
 
 static void resource_set(model *m) {
     const offer value = choose_offer(m, choose_type(m, SIZED_TYPES));
-    FOR_REPLICAS(r, m->focus) {
-        any_value room;
-        const void *data = offer_make(m, value, &room);
-        ATTEMPT(r, VARVE_OK, varve_resource_set(r->world, r->ids[value.type], data));
-    }
+    replica *direct = &m->focus->replicas[DIRECT];
+    replica *twin = &m->focus->replicas[TWIN];
+    any_value room;
+    const void *data = offer_make(m, value, &room);
+    ATTEMPT(direct, VARVE_OK, varve_resource_set(direct->world, direct->ids[value.type], data));
+    data = offer_make_deferred(m, value, &room);
+    ATTEMPT(twin, VARVE_OK, varve_defer_resource_set(twin->commands, twin->ids[value.type], data));
+    batch_note(m, VARVE_OK);
     reference_set_resource(&m->focus->reference, value.type, value.number);
 }
 
@@ -85,7 +88,23 @@ static void resource_remove(model *m) {
     reference_remove_resource(&m->focus->reference, type);
 }
 
+static void resource_discard(model *m) {
+    replica *direct = &m->focus->replicas[DIRECT];
+    replica *twin = &m->focus->replicas[TWIN];
+    const model_type type = choose_resource(m);
+    const varve_status expected = status_for_resource(m, type);
+    ATTEMPT(direct, expected, varve_resource_remove(direct->world, direct->ids[type], NULL));
+    ATTEMPT(twin, VARVE_OK, varve_defer_resource_remove(twin->commands, twin->ids[type]));
+    batch_note(m, expected);
+    reference_remove_resource(&m->focus->reference, type);
+}
+
 const operation resource_operations[] = {
-    OPERATION(resource_set, 8, 0),  OPERATION(resource_mut, 5, 0),    OPERATION(resource_replace, 3, 0),
-    OPERATION(resource_take, 3, 0), OPERATION(resource_remove, 4, 0), {0},
+    OPERATION(resource_set, 8, DEFERRED),
+    OPERATION(resource_mut, 5, 0),
+    OPERATION(resource_replace, 3, 0),
+    OPERATION(resource_take, 3, 0),
+    OPERATION(resource_remove, 3, 0),
+    OPERATION(resource_discard, 3, DEFERRED),
+    {0},
 };
