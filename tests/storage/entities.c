@@ -102,7 +102,7 @@ WORLD_TEST(entities, mutating_calls_refuse_a_stale_handle_and_spare_the_slots_ne
     const varve_entity refused[] = {stale, 0, handle(77777, 1), UINT64_MAX};
     for (size_t i = 0; i < LENGTH(refused); i++) {
         const varve_entity entity = refused[i];
-        const char *cause = entity == stale ? "not alive" : "";
+        const char *cause = "not alive";
         Health out = {-1};
         CHECK_FAILS(world, varve_destroy(world, entity), VARVE_ERR_STALE, cause);
         CHECK_FAILS(world, varve_add(world, entity, f->owned, &(Owned){0}), VARVE_ERR_STALE, cause);

@@ -211,7 +211,7 @@ WORLD_TEST(prefab, running_out_of_memory_is_all_or_nothing) {
         if (status == VARVE_OK) {
             break;
         }
-        CHECK_FAILED(f->world, status, VARVE_ERR_MEMORY, "memory");
+        CHECK_FAILED(f->world, status, VARVE_ERR_MEMORY, nth <= 2 * LENGTH(doors) ? "copy hook" : "memory");
         CHECK(varve_entity_count(f->world) == 4 && f->tokens.live == tokens);
         CHECK_VALID(f->world);
     }
