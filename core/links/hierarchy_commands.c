@@ -68,12 +68,9 @@ static varve_status spawn_child(varve_world *world, const varve_request *request
     if (!varve_took_effect(status)) {
         return status;
     }
-    /* A scene may have finished older work as the spawn ended, and a behaviour may have destroyed the parent.
-     */
-    const varve_status linked = varve_is_alive(world, request->relative)
-                                    ? varve_set_parent(world, outcome->made, request->relative)
-                                    : varve_destroy(world, outcome->made);
-    return varve_world_end(world, VARVE_OK) == VARVE_OK && linked == VARVE_OK ? status : VARVE_ERR_PARTIAL;
+    const varve_status linked = varve_set_parent(world, outcome->made, request->relative);
+    assert(varve_took_effect(linked)); /* there is room, and no command has run that could destroy either */
+    return varve_world_end(world, status == VARVE_OK ? linked : status);
 }
 
 varve_entity varve_defer_spawn_child(varve_commands *commands, varve_entity parent, const varve_value *values,

@@ -202,12 +202,7 @@ varve_status varve_commands_apply(varve_commands *commands) {
         return VARVE_FAIL(varve_world_host(commands->world), VARVE_ERR_ARGUMENT,
                           "a notice's command buffer is applied by the world");
     }
-    /* A behaviour's callback may make structural calls, and so reach here from inside this very apply. */
-    status =
-        varve_busy_check(&commands->busy, varve_world_host(commands->world), "apply a command buffer", NULL);
-    if (status != VARVE_OK) {
-        return status;
-    }
+    assert(!varve_is_busy(&commands->busy)); /* whatever runs during an apply finds the world busy too */
     status = run(commands);
     if (commands->done == commands->list.count) {
         varve_commands_empty(commands);

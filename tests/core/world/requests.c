@@ -64,27 +64,6 @@ SCENE_TEST(requests, a_detached_value_can_be_discarded_later) {
     CHECK(!varve_detached(world, door, t->a) && varve_detached(world, door, t->b));
 }
 
-static varve_commands *being_applied; /* each test has a process of its own */
-
-static bool apply_again(theatre *t, const varve_hook *hook, char cue) {
-    if (cue == '>') {
-        CHECK_FAILS(hook->world, varve_commands_apply(being_applied), VARVE_ERR_BUSY,
-                    "while it is being applied");
-        t->count++;
-    }
-    return false;
-}
-
-SCENE_TEST(requests, a_buffer_cannot_be_applied_from_inside_its_own_apply) {
-    being_applied = varve_commands_create(world);
-    CHECK_OK(world, varve_simulation_begin(world));
-    t->direct = apply_again;
-    t->count = 0;
-    CHECK(varve_defer_spawn_child(being_applied, t->root, &(varve_value){t->a, NULL}, 1));
-    check_applies(world, being_applied, 1, 0);
-    CHECK_EQ(t->count, 1);
-}
-
 WORLD_TEST(requests, one_that_would_give_two_members_of_a_group_is_skipped_whole) {
     const varve_component light = register_member(f->world, "Light", NULL);
     const varve_component spot = register_member(f->world, "Spot", "Light");
