@@ -173,9 +173,7 @@ static varve_verdict settle(varve_context *context) {
     varve_entity oldest = varve_first_child(context->world, lake->sediment);
     for (size_t i = 0; i < events.count && oldest; i++) {
         const Silt silt = bed_lay(VARVE_RESOURCE_MUT_AS(Bed, context->world, lake->bed), landings[i].x);
-        const varve_entity newest =
-            varve_defer_spawn(context->commands, &(varve_value){lake->silt, &silt}, 1);
-        varve_defer_set_parent(context->commands, newest, lake->sediment);
+        varve_defer_spawn_child(context->commands, lake->sediment, &(varve_value){lake->silt, &silt}, 1);
         varve_defer_destroy(context->commands, oldest);
         oldest = varve_next_sibling(context->world, oldest);
     }
