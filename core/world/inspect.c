@@ -1,5 +1,5 @@
 /* Fields by path. Each call finds its target, works on it in place, and then either reports the cause of
- * its failure along with the path or, after a write, stamps the value and tells observers. */
+ * its failure along with the path or, after a write, marks the value as changed and tells observers. */
 #include "core/world/world.h"
 #include "storage/base/hash.h"
 #include "storage/types/notation.h"
@@ -16,8 +16,8 @@ typedef struct target {
     bool writing;
     const varve_type *type;
     varve_place place;
-    varve_place measured; /* the list or array whose length the path names, if it has data */
-    uint64_t length;      /* where `place` then points */
+    varve_place measured; /* if the path ends in .length, that list or array; otherwise its data is NULL */
+    uint64_t length;      /* what `place` points to in that case */
     varve_error cause;
 } target;
 
@@ -34,7 +34,7 @@ static const varve_type *type_named(const varve_storage *storage, const char *na
     return NULL;
 }
 
-/* Tries each beginning of the path that could be a name, longest first. */
+/* Tries each prefix of the path that could be a component's name, longest first. */
 static const void *find_value(target *it) {
     const bool is_resource = it->entity == VARVE_RESOURCES;
     const varve_type *absent = NULL;
@@ -63,6 +63,7 @@ static bool find(target *it, bool has_arguments) {
     if (!it->world || !it->path || !has_arguments) {
         return VARVE_BECAUSE(&it->cause, VARVE_ERR_ARGUMENT, "an argument is NULL");
     }
+    /* Not varve_busy_check, which would report at once: `conclude` reports, with the path. */
     if (it->writing && varve_host_is_busy(varve_world_host(it->world))) {
         return VARVE_BECAUSE(&it->cause, VARVE_ERR_BUSY,
                              "this is inside an observer, hook, callback or parallel system");
@@ -122,7 +123,9 @@ static const varve_allocator *allocator_of(const target *it) {
     return &it->type->allocator;
 }
 
+/* Resizes the list whose length has just been written. */
 static bool apply_length(target *it) {
+    assert(it->measured.data);
     if (varve_place_is_array(&it->measured)) {
         return VARVE_BECAUSE(&it->cause, VARVE_ERR_MISMATCH, "an array's length is fixed");
     }
@@ -137,6 +140,7 @@ static varve_status conclude_write(target *it, bool ok) {
     if (!ok || (it->measured.data && !apply_length(it))) {
         return conclude(it, false);
     }
+    assert(it->writing && it->type);
     const varve_component component = {it->type->id};
     if (it->entity == VARVE_RESOURCES) {
         varve_resource_mut(it->world, component);

@@ -1,22 +1,23 @@
 /* Handles, linkage, and the conventions that every other header follows.
  *
- * - Zero is null for every id and the default for every member of a desc. NULL is an all-default desc.
- * - A call that makes something returns it, or 0/NULL. Any other call that can fail returns a status.
- *   Either way the reason goes to varve_last_error and on_error, and a call that fails has changed
- *   nothing. The one exception is VARVE_ERR_PARTIAL.
- * - Calls that take a const world accept any handle, record no error and may run on many threads.
- *   All others belong to the one thread that changes the world, unless they say otherwise.
+ * - Zero is null for every id, and the default for every member of a desc (a struct of options). A NULL desc
+ *   has all the defaults.
+ * - A call that makes something returns it, or 0 or NULL if it fails. Any other call that can fail returns a
+ *   status. Either way the reason goes to varve_last_error and on_error, and a call that fails has changed
+ *   nothing. The one exception is VARVE_ERR_PARTIAL: see varve_took_effect.
+ * - Calls that take a const world accept any handle, record no error and may run on many threads at once. All
+ *   other calls are for the one thread that changes the world, unless they say otherwise.
  * - A structural call is one that may create, destroy or move entities. From inside an observer, a hook,
  *   on_error or a parallel system it fails with VARVE_ERR_BUSY: use a command buffer there.
- * - A pointer to a value lasts until the next structural change. A mutable one may be written until
- *   the next structural change, mark, snapshot or checksum: later writes go unrecorded.
- * - A value passed in is copied, through the type's copy hook if it has one. A type with a destroy
- *   hook and no copy hook is move-only: on success the world takes the value over. A NULL value
- *   means the component's initial value.
- * - A call that fills an array and returns a count returns how many there are, which may be more than
+ * - A pointer to a value is valid until the next structural change. Write through a mutable pointer only
+ * until the next structural change, mark, snapshot or checksum: dirty tracking does not see later writes.
+ * - A value passed in is copied, through the type's copy hook if it has one. A type with a destroy hook and
+ * no copy hook is move-only: if the call takes effect, the world owns the value. Passing NULL for a value
+ * means the component's initial value.
+ * - A call that fills an array and returns a count returns how many items there are, which may be more than
  *   the capacity. Pass NULL and 0 to learn the count.
  * - A call refuses flags that are not its own.
- * - A handle does not name its world, so that copies of a world can share handles.
+ * - A handle does not say which world it belongs to, so copies of a world can share handles.
  */
 #ifndef VARVE_BASE_H
 #define VARVE_BASE_H
@@ -79,7 +80,7 @@ typedef struct varve_query varve_query;       /**< see query.h */
 typedef struct varve_commands varve_commands; /**< see commands.h */
 typedef struct varve_snapshot varve_snapshot; /**< see snapshot.h */
 
-/** A slot in the low 32 bits and a generation in the high 32. */
+/** An entity's handle: a slot in the low 32 bits and a generation in the high 32. */
 typedef uint64_t varve_entity;
 
 /** A component type of one world, and of worlds made `like` it. */
@@ -87,7 +88,7 @@ typedef struct varve_component {
     uint32_t id;
 } varve_component;
 
-/** A moment in one world's history. See varve_mark. */
+/** A value of one world's change counter, to compare writes with. See varve_mark. */
 typedef uint64_t varve_tick;
 
 #endif

@@ -13,7 +13,9 @@ typedef struct varve_column {
     size_t stride;    /**< bytes from one entity's value to the next; 0 gives all the same one */
 } varve_column;
 
-/** Makes the entities that as many calls of varve_spawn would. Structural. */
+/** Makes `entity_count` entities with the same components, taking each component's values from a column. The
+ * result is that of as many calls of varve_spawn. Lists their handles unless `out_or_null` is NULL.
+ * Structural. */
 VARVE_API varve_status varve_spawn_many(varve_world *world, const varve_column *columns, size_t column_count,
                                         size_t entity_count, varve_entity *out_or_null);
 
@@ -29,15 +31,18 @@ VARVE_API varve_status varve_remove_all(varve_world *world, const varve_query *q
 /** Destroys every entity that the query matches, and their subtrees. Structural. */
 VARVE_API varve_status varve_destroy_all(varve_world *world, const varve_query *query);
 
-/** varve_get for a list of handles, overlapping their cache misses. Returns how many were found. */
+/** Looks up one component for a list of entities, overlapping the cache misses. `out` gets what varve_get
+ * would give for each. Returns how many are not NULL. */
 VARVE_API size_t varve_get_many(const varve_world *world, const varve_entity *entities, size_t count,
                                 varve_component component, const void **out);
 
-/** The same for writing: what it finds it stamps. A handle that gives NULL is no error. */
+/** Looks up one component for a list of entities, for writing, and marks each value that it finds as changed.
+ * `out` gets NULL for an entity that is dead or lacks it, which is not an error. Returns how many it found.
+ */
 VARVE_API size_t varve_get_mut_many(varve_world *world, const varve_entity *entities, size_t count,
                                     varve_component component, void **out);
 
-/** Consecutive values of one component and their entities, good until the next structural change. */
+/** Consecutive values of one component and their entities, valid until the next structural change. */
 typedef struct varve_slice {
     size_t count;
     const varve_entity *entities;
@@ -56,7 +61,8 @@ typedef struct varve_slice_mut {
 VARVE_API size_t varve_slices(const varve_world *world, varve_component component, varve_slice *out,
                               size_t capacity);
 
-/** The same for writing. It stamps the slices that it lists, so any threads may then write them. */
+/** Lists all values of a component for writing, a slice per chunk, and returns how many slices there are. It
+ * marks the slices that it lists as changed, so any threads may then write them. */
 VARVE_API size_t varve_slices_mut(varve_world *world, varve_component component, varve_slice_mut *out,
                                   size_t capacity);
 
@@ -65,8 +71,9 @@ VARVE_API size_t varve_slices_mut(varve_world *world, varve_component component,
 VARVE_API varve_status varve_copy_all(varve_world *world, varve_component component, varve_entity *entities,
                                       void *values, size_t capacity);
 
-/** Moves all values out in the same way, and destroys the entities that had them, with their subtrees.
- * With NULL for values, they are destroyed too. Structural. */
+/** Moves all values of a component into `values`, in the order of varve_slices, and destroys the entities
+ * that had them, with their subtrees. The caller owns the values; if `values` is NULL they are destroyed too.
+ * `entities` may be NULL. VARVE_ERR_LIMIT if they would not fit the capacity. Structural. */
 VARVE_API varve_status varve_drain(varve_world *world, varve_component component, varve_entity *entities,
                                    void *values, size_t capacity);
 

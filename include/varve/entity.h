@@ -23,8 +23,9 @@ VARVE_API varve_entity varve_create(varve_world *world);
  * (VARVE_ERR_EXISTS), and one that is retired or past the world's max_slot (VARVE_ERR_LIMIT). */
 VARVE_API varve_entity varve_create_at(varve_world *world, uint32_t slot);
 
-/** Makes an empty entity under this very handle. Refuses what varve_create_at does, but for a retired
- * slot. Other handles that the slot has had stay dead. */
+/** Makes an empty entity with exactly this handle. Refuses slot 0 (VARVE_ERR_ARGUMENT), a live slot
+ * (VARVE_ERR_EXISTS) and one past the world's max_slot (VARVE_ERR_LIMIT), but accepts a retired slot. The
+ * slot's other old handles stay dead. */
 VARVE_API varve_status varve_revive(varve_world *world, varve_entity entity);
 
 /** Makes an entity with these components, each named once, in any order. */
@@ -33,17 +34,21 @@ VARVE_API varve_entity varve_spawn(varve_world *world, const varve_value *values
 /** Destroys an entity and its subtree, children first. */
 VARVE_API varve_status varve_destroy(varve_world *world, varve_entity entity);
 
-/** Any value may be asked about: 0, a stale handle and a placeholder are not alive. */
+/** Whether the entity is alive. Any value is safe to pass: 0, a stale handle and a placeholder are not alive.
+ */
 VARVE_INLINE bool varve_is_alive(const varve_world *world, varve_entity entity);
 
-/** The two halves of a handle. No two live entities share a slot, so it can index an array of your own. */
+/** A handle's slot. No two live entities share a slot, so it can index an array of your own. */
 VARVE_INLINE uint32_t varve_slot(varve_entity entity);
+
+/** A handle's generation, which tells apart the entities that have used one slot. */
 VARVE_INLINE uint32_t varve_generation(varve_entity entity);
 
 /** The entity that lives in this slot, or 0. */
 VARVE_API varve_entity varve_entity_at(const varve_world *world, uint32_t slot);
 
-/** The live entity in the lowest slot above this one's, alive or not. 0 starts the walk, and ends it. */
+/** The next live entity in slot order, or 0 after the last. Pass 0 to get the first. `previous` may have
+ * died. */
 VARVE_API varve_entity varve_next_entity(const varve_world *world, varve_entity previous);
 
 /** How many entities are alive, prefabs and disabled ones included. */
@@ -73,11 +78,13 @@ VARVE_API varve_status varve_reshape(varve_world *world, varve_entity entity, co
 /** Whether the entity is alive and has the component. */
 VARVE_INLINE bool varve_has(const varve_world *world, varve_entity entity, varve_component component);
 
-/** The entity's value, or NULL exactly when varve_has is false. A tag's pointer has no bytes behind it. */
+/** Returns an entity's value for reading, or NULL exactly when varve_has is false. A tag gives a pointer that
+ * is not NULL, with no bytes behind it. VARVE_GET_AS adds a type check. */
 VARVE_INLINE const void *varve_get(const varve_world *world, varve_entity entity, varve_component component);
 
 /** Returns an entity's value for writing, and marks it as changed. NULL with VARVE_ERR_MISSING if the entity
- * does not have it. Threads may call it at once for different components. */
+ * does not have it. Threads may call it at once for different components. VARVE_GET_MUT_AS adds a type check.
+ */
 VARVE_INLINE void *varve_get_mut(varve_world *world, varve_entity entity, varve_component component);
 
 /** Like varve_get_mut, but only `size` bytes from `offset` on count as written, so that a snapshot or
@@ -87,17 +94,19 @@ VARVE_INLINE void *varve_get_mut(varve_world *world, varve_entity entity, varve_
 VARVE_API void *varve_get_mut_range(varve_world *world, varve_entity entity, varve_component component,
                                     size_t offset, size_t size);
 
-/** varve_get_mut, after adding the initial value if the component is absent. */
+/** Returns an entity's value for writing, and marks it as changed. If the entity lacks the component, it
+ * first adds the initial value. */
 VARVE_API void *varve_ensure(varve_world *world, varve_entity entity, varve_component component);
 
 /** How many entities have the component, prefabs and disabled ones included. */
 VARVE_API size_t varve_count(const varve_world *world, varve_component component);
 
-/** Lists an entity's components by name, local ones last, and returns how many it has. */
+/** Lists an entity's components in the order of their names, local ones last, and returns how many it has. */
 VARVE_API size_t varve_components_of(const varve_world *world, varve_entity entity, varve_component *out,
                                      size_t capacity);
 
-/** The entity whose component lies at or around this address, without a scan; 0 for any other pointer. */
+/** The entity that owns the value which this pointer points to or into, or 0 for any other pointer. It needs
+ * no scan. */
 VARVE_API varve_entity varve_owner_of(const varve_world *world, const void *value);
 
 VARVE_END_DECLARATIONS

@@ -8,16 +8,16 @@ VARVE_BEGIN_DECLARATIONS
 
 typedef enum varve_status {
     VARVE_OK = 0,
-    VARVE_ERR_ARGUMENT,    /**< the call makes no sense: an unknown component, a foreign flag, a NULL */
-    VARVE_ERR_MEMORY,      /**< the allocator or a copy hook said no */
+    VARVE_ERR_ARGUMENT,    /**< a bad argument: an unknown component, another call's flag, a NULL */
+    VARVE_ERR_MEMORY,      /**< the allocator or a copy hook failed */
     VARVE_ERR_LIMIT,       /**< past a stated limit, or a size that overflows */
     VARVE_ERR_STALE,       /**< the entity is not alive */
     VARVE_ERR_EXISTS,      /**< it is already there */
     VARVE_ERR_MISSING,     /**< it is not there */
-    VARVE_ERR_CYCLE,       /**< something would come before itself */
+    VARVE_ERR_CYCLE,       /**< a cycle in the hierarchy, or in the order of systems */
     VARVE_ERR_BUSY,        /**< not now: a structural call from a callback, or something is in use */
     VARVE_ERR_INVALIDATED, /**< the world's structure changed under an iterator */
-    VARVE_ERR_MISMATCH,    /**< component types disagree */
+    VARVE_ERR_MISMATCH,    /**< component types or sizes disagree, or a check of the world failed */
     VARVE_ERR_PARTIAL,     /**< it took effect, but not all the commands that it set off did */
     VARVE_ERR_IO,          /**< a file could not be read or written */
     VARVE_ERR_FORMAT,      /**< a file or content is malformed */

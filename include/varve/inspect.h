@@ -2,9 +2,9 @@
  *
  * A path is a component's name, followed by `.field` and `[index]` to any depth: "Transform.position[1]",
  * "Inventory.items[2].name". "Inventory.items.length" is the count of a list or array; writing a list's
- * resizes it. Names may have dots in them: the longest component name that the entity has is taken.
+ * resizes it. Component names may contain dots: the longest one that the entity has is used.
  *
- * Every call names the path and the cause when it fails, and so belongs to the world's thread:
+ * Even a read reports its failures, with the path and the cause, so all calls are for the world's thread:
  * - VARVE_ERR_STALE: the entity is not alive.
  * - VARVE_ERR_MISSING: there is no such component, field or item.
  * - VARVE_ERR_ARGUMENT: the path is malformed, or a pointer is NULL.
@@ -12,8 +12,11 @@
  * - VARVE_ERR_LIMIT: the value does not fit where it would go.
  * - VARVE_ERR_FORMAT: the text does not spell a value of the field.
  *
- * A write is stamped, heard by VARVE_ON_SET observers and refused inside callbacks as varve_set is. It moves
- * no row, copies no other field, and never adds the component. */
+ * Bools, integers, floats, enums and lengths are all numbers. They convert to each other if the value stays
+ * the same: 3.0 is an integer and 1 is true, but 3.5 and 2 are not. An enum takes any number that fits it.
+ *
+ * Like varve_set, a write marks the value as changed, notifies VARVE_ON_SET observers and is refused inside
+ * callbacks. It moves no row, copies no other field, and never adds the component. */
 #ifndef VARVE_INSPECT_H
 #define VARVE_INSPECT_H
 
@@ -21,7 +24,7 @@
 
 VARVE_BEGIN_DECLARATIONS
 
-/** In place of an entity, makes a path begin with the name of a resource. It is never alive. */
+/** Pass this in place of an entity for a path that begins with a resource's name. It is never alive. */
 #define VARVE_RESOURCES (VARVE_DETAIL_CAST(varve_entity, 1) << 32)
 
 /** What a path leads to. Its pointers last until the value or the world's structure next changes. */
@@ -35,33 +38,48 @@ typedef struct varve_field_info {
     size_t size;
 } varve_field_info;
 
-/** Tells what a path leads to. From a whole value down, that is enough to build an inspector's tree. */
+/** Describes what a path leads to. Start at a whole value and go down to build an inspector's tree. */
 VARVE_API varve_status varve_field_describe(varve_world *world, varve_entity entity, const char *path,
                                             varve_field_info *out);
 
-/** Bools, integers, floats, enums and lengths all convert to each other, if the value stays the same: 3.0
- * is an integer and 1 is true, but 3.5 and 2 are not. Only a double that goes to a VARVE_F32 is rounded.
- * An enum takes any number that fits it. */
+/** Reads a numeric field as a bool. VARVE_ERR_LIMIT unless it is 0 or 1. */
 VARVE_API varve_status varve_field_get_bool(varve_world *world, varve_entity entity, const char *path,
                                             bool *out);
+
+/** Reads a numeric field as a signed integer. VARVE_ERR_LIMIT if that would change its value. */
 VARVE_API varve_status varve_field_get_int(varve_world *world, varve_entity entity, const char *path,
                                            int64_t *out);
+
+/** Reads a numeric field as an unsigned integer. VARVE_ERR_LIMIT if that would change its value. */
 VARVE_API varve_status varve_field_get_uint(varve_world *world, varve_entity entity, const char *path,
                                             uint64_t *out);
+
+/** Reads a numeric field as a double. VARVE_ERR_LIMIT if that would change its value. */
 VARVE_API varve_status varve_field_get_float(varve_world *world, varve_entity entity, const char *path,
                                              double *out);
+
+/** Writes a bool to a numeric field, as 0 or 1. */
 VARVE_API varve_status varve_field_set_bool(varve_world *world, varve_entity entity, const char *path,
                                             bool value);
+
+/** Writes a signed integer to a numeric field. VARVE_ERR_LIMIT if the field cannot hold it exactly. */
 VARVE_API varve_status varve_field_set_int(varve_world *world, varve_entity entity, const char *path,
                                            int64_t value);
+
+/** Writes an unsigned integer to a numeric field. VARVE_ERR_LIMIT if the field cannot hold it exactly. */
 VARVE_API varve_status varve_field_set_uint(varve_world *world, varve_entity entity, const char *path,
                                             uint64_t value);
+
+/** Writes a double to a numeric field. It is rounded for a VARVE_F32. Any other kind of field must hold it
+ * exactly, or the call fails with VARVE_ERR_LIMIT. */
 VARVE_API varve_status varve_field_set_float(varve_world *world, varve_entity entity, const char *path,
                                              double value);
 
-/** For VARVE_ENTITY fields alone. The handle need not be alive. */
+/** Reads a VARVE_ENTITY field, whose handle may be stale. VARVE_ERR_MISMATCH for any other kind. */
 VARVE_API varve_status varve_field_get_entity(varve_world *world, varve_entity entity, const char *path,
                                               varve_entity *out);
+
+/** Writes a VARVE_ENTITY field. The handle need not be alive. VARVE_ERR_MISMATCH for any other kind. */
 VARVE_API varve_status varve_field_set_entity(varve_world *world, varve_entity entity, const char *path,
                                               varve_entity value);
 
@@ -71,8 +89,8 @@ VARVE_API varve_status varve_field_set_entity(varve_world *world, varve_entity e
 VARVE_API varve_status varve_field_get_text(varve_world *world, varve_entity entity, const char *path,
                                             char *out, size_t capacity, size_t *length);
 
-/** Sets a string or fixed text to these very characters, or an enum by name. Fixed text must keep room for
- * its NUL, unless it has none now. NULL is empty. */
+/** Sets a string or fixed text to exactly this text, with no parsing, or an enum by name. Fixed text must
+ * keep room for its NUL, unless its present value has none. NULL is empty. */
 VARVE_API varve_status varve_field_set_text(varve_world *world, varve_entity entity, const char *path,
                                             const char *text);
 
@@ -82,8 +100,8 @@ VARVE_API varve_status varve_field_set_text(varve_world *world, varve_entity ent
 VARVE_API varve_status varve_field_format(varve_world *world, varve_entity entity, const char *path,
                                           char *out, size_t capacity, size_t *length);
 
-/** Sets any field or whole value from such text, all or nothing. A struct's fields may come in any order,
- * and those left out keep their values. */
+/** Sets any field or whole value from text in varve_field_format's notation, all or nothing. A struct's
+ * fields may come in any order, and those left out keep their values. */
 VARVE_API varve_status varve_field_parse(varve_world *world, varve_entity entity, const char *path,
                                          const char *text);
 

@@ -1,12 +1,13 @@
 /* Queries and their iterators.
  *
  *     for (varve_iter it = varve_query_iter(movers); varve_next(&it);) {
- *         Position *p = varve_write(&it, 0);
- *         const Velocity *v = varve_read(&it, 1);
+ *         Position *p = VARVE_WRITE_AS(Position, &it, 0);
+ *         const Velocity *v = VARVE_READ_AS(Velocity, &it, 1);
  *         for (size_t i = 0; i < it.count; i++) { ... }
  *     }
  *
- * Iteration order follows from the world's state alone, and is the same in every process. */
+ * The two macros are varve_write and varve_read with a type check: see typed.h. Iteration order depends only
+ * on the world's state, and is the same in every process. */
 #ifndef VARVE_QUERY_H
 #define VARVE_QUERY_H
 
@@ -22,12 +23,13 @@ enum {
     VARVE_READ = 0,          /**< a term requires its component unless a flag says otherwise */
     VARVE_WRITE = 1 << 0,    /**< allows varve_write */
     VARVE_OPTIONAL = 1 << 1, /**< its column is NULL where the component is absent */
-    VARVE_WITHOUT = 1 << 2,  /**< goes with no other flag */
-    VARVE_ANY = 1 << 3,      /**< at least one of the terms so flagged */
-    VARVE_CHANGED = 1 << 4,  /**< for varve_query_since: any term so flagged was written or added */
-    VARVE_ADDED = 1 << 5,    /**< for varve_query_since: any term so flagged was added */
+    VARVE_WITHOUT = 1 << 2,  /**< the entity lacks the component; use no other flag with it */
+    VARVE_ANY = 1 << 3,      /**< the entity has at least one of the terms with this flag */
+    VARVE_CHANGED = 1 << 4,  /**< for varve_query_since: the component was written or added */
+    VARVE_ADDED = 1 << 5,    /**< for varve_query_since: the component was added */
 };
 
+/** One condition of a query: a component, and the flags above. */
 typedef struct varve_term {
     varve_component component;
     uint32_t flags;
@@ -42,62 +44,73 @@ typedef struct varve_query_desc {
     size_t term_count VARVE_DETAIL_OPTIONAL;
 } varve_query_desc;
 
-/** One run of rows in one chunk. It needs no clean-up, so a loop may break. A copy is an iterator of its
- * own at the same run, which another thread may take. */
+/** An iterator. It stands on a run: rows that are adjacent in one chunk. It needs no clean-up, so a loop may
+ * break. A copy is an independent iterator at the same run, which another thread may use. */
 typedef struct varve_iter {
-    size_t count;
-    const varve_entity *entities;
-    varve_status status; /**< after varve_next returns false: why */
-    varve_cursor cursor; /**< the library's */
+    size_t count;                 /**< of rows in this run */
+    const varve_entity *entities; /**< one per row */
+    varve_status status;          /**< why varve_next returned false */
+    varve_cursor cursor;          /**< the library's */
 } varve_iter;
 
-/** The world owns this query for life. The same terms in the same order find it again by signature
- * hash, so this is cheap to call every frame. NULL with VARVE_ERR_ARGUMENT for an unknown or local
- * component, or flags that contradict each other. A parallel system can find a query but not make one, so
+/** Finds or makes a query that the world owns, and keeps until it is destroyed. The same terms in the same
+ * order find the same query by hash, so this is cheap to call every frame.
+ *
+ * NULL with VARVE_ERR_ARGUMENT for an unknown or local component, a null one before another term or within
+ * `term_count`, or flags that contradict each other. A parallel system can find a query but not make one, so
  * call this once beforehand. */
 VARVE_API varve_query *varve_query_get(varve_world *world, const varve_query_desc *desc);
 
-/** The caller owns this one, for terms chosen at run time. It shares the same cache. */
+/** Finds or makes a query that the caller owns, for terms chosen at run time. Release it with
+ * varve_query_destroy. It shares varve_query_get's cache and refuses the same terms. Refused in a parallel
+ * system. */
 VARVE_API varve_query *varve_query_create(varve_world *world, const varve_query_desc *desc);
 
-/** Ends one varve_query_create, before its world ends and not during a loop over it. NULL is fine. Refused in
- * a parallel system. */
+/** Releases a query from varve_query_create. Call it before the world is destroyed, and not during a loop
+ * over the query. NULL is fine. Refused in a parallel system. */
 VARVE_API void varve_query_destroy(varve_query *query);
 
-/** How many entities match. Like the calls below, any number of threads may call it on one query. */
+/** How many entities the query matches, whatever its change filters say. Many threads may call it at once. */
 VARVE_API size_t varve_query_count(const varve_query *query);
 
-/** Whether this entity is alive and matches. */
+/** Whether the entity is alive and the query matches it, whatever its change filters say. Many threads may
+ * call it at once. */
 VARVE_API bool varve_query_matches(const varve_query *query, varve_entity entity);
 
-/** An iterator over all that matches. It stands before the first run: call varve_next. */
+/** An iterator over every entity that the query matches. It starts before the first run: call varve_next.
+ * Many threads may iterate one query at once. */
 VARVE_API varve_iter varve_query_iter(const varve_query *query);
 
-/** Visits only what the VARVE_CHANGED and VARVE_ADDED terms have seen after a tick from varve_mark: exactly
- * the rows of a VARVE_TRACK_ROWS component, and the chunks that hold them otherwise. With no such term
- * it visits everything. */
+/** An iterator over the matching entities in which any VARVE_CHANGED or VARVE_ADDED term has changed after a
+ * tick from varve_mark. It visits exactly the changed rows of a VARVE_TRACK_ROWS component, and the whole
+ * chunks that hold them for any other. If the query has no such term, it visits everything. */
 VARVE_API varve_iter varve_query_since(const varve_query *query, varve_tick since);
 
-/** Steps to the next run. False at the end, or with VARVE_ERR_INVALIDATED in `status` once the world's
- * structure has changed since the iterator was made. */
+/** Steps to the next run. Returns false at the end. It also returns false, with VARVE_ERR_INVALIDATED in
+ * `status`, if the world's structure has changed since the iterator was made. */
 VARVE_API bool varve_next(varve_iter *it);
 
-/** A term's values for this run. NULL if the component is absent here, there is no such term, or the
- * structure has changed. */
+/** Returns a term's column for reading: `count` values, one for each row of the run. NULL if the run lacks
+ * the component, the query has no such term, or the world's structure has changed. VARVE_READ_AS adds a type
+ * check. */
 VARVE_INLINE const void *varve_read(const varve_iter *it, size_t term);
 
-/** The same for writing: it stamps the run. Without VARVE_WRITE on the term it returns NULL and ends the
- * loop with VARVE_ERR_ARGUMENT. Threads may write different components, or different chunks of one. */
+/** Returns a term's column for writing, and marks the whole run as changed. NULL if the run lacks the
+ * component. If the term lacks VARVE_WRITE, it returns NULL and ends the loop with VARVE_ERR_ARGUMENT.
+ * Threads may write different components at once, or different chunks of one. VARVE_WRITE_AS adds a type
+ * check. */
 VARVE_INLINE void *varve_write(varve_iter *it, size_t term);
 
-/** The value in one row of this run, for writing: it stamps that row alone. */
+/** Returns the value in one row of the run for writing, and marks only that row as changed. It fails as
+ * varve_write does, and also for a row past `count`. VARVE_WRITE_ROW_AS adds a type check. */
 VARVE_INLINE void *varve_write_row(varve_iter *it, size_t term, size_t row);
 
+/** What varve_each calls for each run, with the buffer and the `user` that it was given. */
 typedef void varve_each_callback(varve_iter *it, varve_commands *commands, void *user);
 
-/** Calls back for each run of an iterator, then applies the command buffer, if there is one. If the loop
- * ends in an error, that is returned and the commands stay in the buffer. Meanwhile, destroying the query,
- * the buffer or the world is refused with VARVE_ERR_BUSY. */
+/** Calls back for each run of an iterator, and then applies the command buffer, which may be NULL. If the
+ * loop ends in an error, it returns that error and the commands stay in the buffer. While it runs, destroying
+ * the query, the buffer or the world is refused with VARVE_ERR_BUSY. */
 VARVE_API varve_status varve_each(varve_iter it, varve_commands *commands, varve_each_callback *callback,
                                   void *user);
 

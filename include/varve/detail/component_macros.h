@@ -1,7 +1,7 @@
 /* What the macros of component.h and group.h expand to: a compound literal in C, a template in C++.
  *
- * Neither language has empty variadic arguments or empty arrays, so the fields end in one that is not
- * counted. VARVE_DETAIL_EXPAND makes MSVC's traditional preprocessor split the arguments. */
+ * Neither language has empty variadic arguments or empty arrays, so the list of fields ends in a dummy
+ * that is not counted. VARVE_DETAIL_EXPAND makes MSVC's traditional preprocessor split the arguments. */
 #ifndef VARVE_DETAIL_COMPONENT_MACROS_H
 #define VARVE_DETAIL_COMPONENT_MACROS_H
 

@@ -6,13 +6,14 @@
 
 VARVE_BEGIN_DECLARATIONS
 
-/* What is left when the entity's table has no such column: local components, and errors. */
+/* The slow paths, for when the entity's table has no such column: sparse components, and errors. */
 VARVE_API VARVE_PURE const void *varve_detail_get_sparse(const varve_world *world, varve_entity entity,
                                                          varve_component component);
 VARVE_API void *varve_detail_get_mut_elsewhere(varve_world *world, varve_entity entity,
                                                varve_component component);
 
-/* Never 0, which lets the compiler fold the test for an empty entry into the first probe. */
+/* The id to look a component up by. It is never 0, which lets the compiler fold the test for an empty entry
+ * into the first probe. */
 static inline uint32_t varve_detail_key(varve_component component) {
     return component.id ? component.id : UINT32_MAX;
 }
@@ -43,7 +44,7 @@ static inline const void *varve_detail_read_at(const varve_world_head *head, uin
     return column->id != 0 ? varve_detail_cell(&head->chunks[number], column, row) : NULL;
 }
 
-/* The same, and stamps it as written. */
+/* The value at a location, marked as changed, or NULL if its table has no such column. */
 static inline void *varve_detail_write_at(varve_world_head *head, uint32_t location,
                                           varve_component component) {
     const uint32_t id = varve_detail_key(component);
