@@ -23,12 +23,42 @@ varve_tick varve_dirty_collect(varve_storage *storage) {
     return storage->head.tick++;
 }
 
-void varve_dirty_log_range(varve_dirty *dirty, varve_range range, varve_dirty_masks *masks, uint64_t bits) {
-    if (!(masks->snapshot & bits) && !varve_range_log_add(&dirty->snapshot_ranges, range)) {
-        masks->snapshot |= bits;
+/* ---- Ranged writes ---- */
+
+void varve_dirty_write_row_range(varve_storage *storage, uint32_t location, varve_range range) {
+    varve_dirty *dirty = &storage->dirty;
+    const varve_chunk *chunk = varve_chunk_at(storage, location);
+    const varve_column_layout *column = varve_detail_column(chunk, range.id);
+    assert(column->tracks_rows);
+    const uint32_t row = varve_row_at(location);
+    varve_stamp *stamp = &chunk->stamps[column->index];
+    varve_row_ticks *ticks = varve_detail_row_ticks(chunk, column, row);
+    const varve_row_ticks before = *ticks;
+    varve_detail_stamp_rows(chunk, column, row, row + 1, storage->head.tick);
+    varve_detail_stamp(&storage->head, chunk, stamp, range.id);
+
+    /* A log is of no use to a reader that has yet to see a whole write. */
+    const uint64_t page = (uint64_t)1 << (row >> chunk->page_shift);
+    if ((before.written <= dirty->snapshot_tick || (before.logged & VARVE_LOGGED_FOR_SNAPSHOT)) &&
+        varve_range_log_add(&dirty->snapshot_ranges, range)) {
+        ticks->logged |= VARVE_LOGGED_FOR_SNAPSHOT;
+    } else {
+        stamp->dirty.snapshot |= page;
     }
-    if (!(masks->checksum & bits) && !varve_range_log_add(&dirty->checksum_ranges, range)) {
-        masks->checksum |= bits;
+    if ((before.written <= dirty->checksum_tick || (before.logged & VARVE_LOGGED_FOR_CHECKSUM)) &&
+        varve_range_log_add(&dirty->checksum_ranges, range)) {
+        ticks->logged |= VARVE_LOGGED_FOR_CHECKSUM;
+    } else {
+        stamp->dirty.checksum |= page;
+    }
+}
+
+void varve_dirty_write_resource_range(varve_dirty *dirty, varve_dirty_masks *masks, varve_range range) {
+    if (!masks->snapshot && !varve_range_log_add(&dirty->snapshot_ranges, range)) {
+        masks->snapshot = UINT64_MAX;
+    }
+    if (!masks->checksum && !varve_range_log_add(&dirty->checksum_ranges, range)) {
+        masks->checksum = UINT64_MAX;
     }
 }
 

@@ -5,7 +5,8 @@
  *     which rows came, went or moved             the masks in the stamp of column 0, which count for every
  *                                                column, narrowed for snapshots by a bit per row
  *     which values of a boxed type               their row ticks
- *     which bytes of a large value               a range log
+ *     which bytes of a large value               a range log, if the row's `logged` bit says that it has them
+ * all
  *
  * A writer sets mask bits every time, but touches the dirty set only when it brings a stamp up to the present
  * tick. So a reader collects, which moves the tick on, before it clears anything. */
@@ -23,6 +24,9 @@ typedef struct varve_dirty {
     varve_dirty_set resources;
     varve_range_log snapshot_ranges;
     varve_range_log checksum_ranges;
+    /* Each reader has every boxed value that was last written at or before its tick. */
+    varve_tick snapshot_tick;
+    varve_tick checksum_tick;
 } varve_dirty;
 
 void varve_dirty_discard(varve_memory *memory, varve_dirty *dirty);
@@ -30,8 +34,19 @@ void varve_dirty_discard(varve_memory *memory, varve_dirty *dirty);
 /* Hands all that was touched on to the readers, and returns a tick as varve_mark does. */
 varve_tick varve_dirty_collect(varve_storage *storage);
 
-/* Logs a ranged write. For a reader whose log is full, it sets `bits` in that reader's mask instead. */
-void varve_dirty_log_range(varve_dirty *dirty, varve_range range, varve_dirty_masks *masks, uint64_t bits);
+/* ---- Ranged writes. For a reader whose log is full, the value is dirty as a whole instead. ---- */
+
+/* The bits of a row's `logged`. */
+enum {
+    VARVE_LOGGED_FOR_SNAPSHOT = 1,
+    VARVE_LOGGED_FOR_CHECKSUM = 2
+};
+
+/* Stamps one row of a boxed column as written, and logs the range. */
+void varve_dirty_write_row_range(varve_storage *storage, uint32_t location, varve_range range);
+
+/* Logs a range of the resource that has these masks. */
+void varve_dirty_write_resource_range(varve_dirty *dirty, varve_dirty_masks *masks, varve_range range);
 
 /* ---- Rows that come, go or move ---- */
 

@@ -15,7 +15,6 @@ typedef struct varve_saved_sums {
 } varve_saved_sums;
 
 typedef struct varve_hash_totals {
-    varve_tick tick; /* of the last checksum */
     uint64_t tables;
     uint64_t links;
     uint64_t future;

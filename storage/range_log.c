@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 enum {
+    RECENT_RANGES = 256,
     LEAST_RANGES = 256,
     MOST_RANGES = 4096 /* sorting more would cost as much as reading several megabytes */
 };
@@ -29,18 +30,41 @@ bool varve_range_log_has(const varve_range_log *log, uint32_t id, uint32_t slot)
 
 static int compare_ranges(const void *left, const void *right) {
     const varve_range *a = left, *b = right;
-    const size_t keys[][2] = {{a->id, b->id}, {a->slot, b->slot}, {a->list, b->list}, {a->offset, b->offset}};
-    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) {
-        if (keys[i][0] != keys[i][1]) {
-            return keys[i][0] < keys[i][1] ? -1 : 1;
+    if (a->id != b->id) {
+        return a->id < b->id ? -1 : 1;
+    }
+    if (a->slot != b->slot) {
+        return a->slot < b->slot ? -1 : 1;
+    }
+    if (a->list != b->list) {
+        return a->list < b->list ? -1 : 1;
+    }
+    return (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+/* Keeps the first of equal ranges, as far as a small cache of those that were kept can tell. */
+static size_t drop_repeats(varve_range *items, size_t count) {
+    uint16_t recent[RECENT_RANGES] = {0};
+    size_t kept = 1;
+    for (size_t i = 1; i < count; i++) {
+        const varve_range range = items[i];
+        const size_t start = (range.id + range.slot + range.list) * 97;
+        uint16_t *like = &recent[(start + range.offset / VARVE_RANGE_GRAIN) % RECENT_RANGES];
+        if (compare_ranges(&range, &items[*like]) != 0 || range.size > items[*like].size) {
+            *like = (uint16_t)kept;
+            items[kept++] = range;
         }
     }
-    return 0;
+    return kept;
 }
 
 void varve_range_log_sort(varve_range_log *log) {
-    if (varve_range_log_count(log) > 1) {
-        qsort(log->items, varve_range_log_count(log), sizeof *log->items, compare_ranges);
+    size_t count = varve_range_log_count(log);
+    log->has_overflowed |= varve_atomic_load(&log->count) > count;
+    if (count > 1) {
+        count = drop_repeats(log->items, count);
+        varve_atomic_store(&log->count, (uint32_t)count);
+        qsort(log->items, count, sizeof *log->items, compare_ranges);
     }
 }
 
@@ -59,7 +83,8 @@ bool varve_range_log_next(const varve_range_log *log, varve_ranges *ranges) {
 }
 
 void varve_range_log_clear(varve_memory *memory, varve_range_log *log, bool is_needed) {
-    const bool overflowed = varve_atomic_load(&log->count) > log->capacity;
+    const bool overflowed = log->has_overflowed || varve_atomic_load(&log->count) > log->capacity;
+    log->has_overflowed = false;
     varve_atomic_store(&log->count, 0);
     if (log->capacity == 0 ? is_needed : overflowed && log->capacity < MOST_RANGES) {
         varve_memory quiet = varve_memory_quiet(memory);

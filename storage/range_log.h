@@ -7,6 +7,10 @@
 
 #include "storage/base/memory.h"
 
+enum {
+    VARVE_RANGE_GRAIN = 1024 /* the bytes to which writers round a range out, where they can */
+};
+
 /* Bytes of one value, or of the items of one of its lists. */
 typedef struct varve_range {
     uint32_t id;
@@ -27,7 +31,8 @@ typedef struct varve_ranges {
 typedef struct varve_range_log {
     varve_range *items;
     size_t capacity;
-    varve_atomic count; /* above the capacity once a range has been turned away */
+    varve_atomic count;  /* above the capacity once a range has been turned away */
+    bool has_overflowed; /* before it was last sorted */
 } varve_range_log;
 
 /* False if there is no room. Any number of threads may add at once. */
@@ -41,7 +46,7 @@ static inline size_t varve_range_log_count(const varve_range_log *log) {
 /* Whether it has a range of this value. It takes a scan. */
 bool varve_range_log_has(const varve_range_log *log, uint32_t id, uint32_t slot);
 
-/* Brings each value's ranges together, in order of list and offset. */
+/* Brings each value's ranges together, in order of list and offset, and drops most repeats. */
 void varve_range_log_sort(varve_range_log *log);
 
 /* Steps to the next value's ranges in a sorted log. Start with *ranges at zero. */

@@ -108,6 +108,12 @@ VARVE_ALWAYS_INLINE void varve_table_append(varve_storage *storage, varve_table 
     storage->head.structure++;
 }
 
+static inline varve_row_ticks varve_row_ticks_of(varve_tick written, varve_tick added) {
+    varve_row_ticks ticks = {.added = added};
+    varve_detail_set_written(&ticks, written);
+    return ticks;
+}
+
 /* Stamps rows [first, end) as having just gained a component. */
 VARVE_ALWAYS_INLINE void varve_stamp_added(varve_storage *storage, const varve_chunk *chunk,
                                            const varve_column_layout *column, uint32_t first, uint32_t end) {
@@ -117,7 +123,7 @@ VARVE_ALWAYS_INLINE void varve_stamp_added(varve_storage *storage, const varve_c
     storage->head.ticks[column->id].added = now;
     if (VARVE_UNLIKELY(column->tracks_rows)) {
         for (uint32_t row = first; row < end; row++) {
-            *varve_detail_row_ticks(chunk, column, row) = (varve_row_ticks){now, now};
+            *varve_detail_row_ticks(chunk, column, row) = varve_row_ticks_of(now, now);
         }
         varve_detail_stamp_bands(chunk, column, first, end, now);
     }

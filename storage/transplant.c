@@ -14,7 +14,7 @@ static void carry_column(varve_storage *storage, varve_row_run to, varve_row_run
     for (uint32_t i = 0; target->tracks_rows && i < count; i++) {
         *varve_detail_row_ticks(to.chunk, target, to.first + i) =
             source->tracks_rows ? *varve_detail_row_ticks(from.chunk, source, from.first + i)
-                                : (varve_row_ticks){stamp->written, stamp->added};
+                                : varve_row_ticks_of(stamp->written, stamp->added);
     }
     if (target->tracks_rows) {
         varve_detail_stamp_bands(to.chunk, target, to.first, to.end, storage->head.tick);

@@ -34,15 +34,15 @@ static bool find_resource(target *to) {
     return to->value || write_whole(to);
 }
 
-static void log_for_component(varve_world *world, varve_entity entity, varve_range range) {
-    varve_storage *storage = &world->storage;
-    const uint32_t location = varve_world_locate(world, entity), row = varve_row_at(location);
-    const varve_chunk *chunk = varve_chunk_at(storage, location);
-    const varve_column_layout *column = varve_detail_column(chunk, range.id);
-    varve_stamp *stamp = &chunk->stamps[column->index];
-    varve_detail_stamp_rows(chunk, column, row, row + 1, storage->head.tick);
-    varve_detail_stamp(&storage->head, chunk, stamp, range.id);
-    varve_dirty_log_range(&storage->dirty, range, &stamp->dirty, (uint64_t)1 << (row >> chunk->page_shift));
+/* Rounding makes nearby writes log the same range, which readers then drop. A value's own bytes are left
+ * exact if it owns anything, since a range that reaches a list's header has the whole list read. */
+static varve_range round_out(const varve_type *type, varve_range range) {
+    if (range.list > 0 || !type->owns) {
+        const size_t end = varve_align_up(range.offset + range.size, VARVE_RANGE_GRAIN);
+        range.offset -= range.offset % VARVE_RANGE_GRAIN;
+        range.size = end - range.offset;
+    }
+    return range;
 }
 
 void varve_world_write_range(varve_world *world, const varve_type *type, varve_entity entity,
@@ -53,10 +53,11 @@ void varve_world_write_range(varve_world *world, const varve_type *type, varve_e
     if (!type->is_boxed || varve_type_has_hooks(type) || varve_type_is_local(type)) {
         write_whole(&(target){.world = world, .entity = entity, .component = {type->id}});
     } else if (entity) {
-        log_for_component(world, entity, range);
+        varve_dirty_write_row_range(&world->storage, varve_world_locate(world, entity),
+                                    round_out(type, range));
     } else {
-        varve_dirty_log_range(&world->storage.dirty, range, &varve_resource_stamp(world, type->id)->dirty,
-                              UINT64_MAX);
+        varve_dirty_write_resource_range(&world->storage.dirty, &varve_resource_stamp(world, type->id)->dirty,
+                                         round_out(type, range));
     }
 }
 

@@ -1,5 +1,6 @@
 #include "serialize/snapshot/box.h"
 
+#include "serialize/snapshot/assembled.h"
 #include "serialize/snapshot/store.h"
 
 const char *varve_box_bytes(const varve_node *box) {
@@ -104,30 +105,6 @@ void varve_box_put_together(const varve_node *box, char *buffer) {
     each_array(box, buffer, buffer + own.count, lend_array);
 }
 
-static void release_whole(const varve_box *info, void *whole) {
-    /* The default allocator has no use for the size. */
-    varve_release_aligned(&(varve_memory){.allocator = varve_default_allocator()}, whole, 0,
-                          info->type->desc.align);
-}
-
-const char *varve_box_value(const varve_node *box) {
-    varve_box *info = (varve_box *)varve_box_of(box);
-    if (!info->is_paged) {
-        return varve_box_bytes(box);
-    }
-    void *whole = varve_atomic_load_pointer(&info->whole);
-    if (!whole && (whole = varve_allocate_aligned(&(varve_memory){.allocator = varve_default_allocator()},
-                                                  varve_box_whole_size(box), info->type->desc.align, ""))) {
-        varve_box_put_together(box, whole);
-        void *first = varve_atomic_offer_pointer(&info->whole, whole);
-        if (first != whole) {
-            release_whole(info, whole);
-        }
-        whole = first;
-    }
-    return whole;
-}
-
 /* ---- Comparing ---- */
 
 static bool is_part_identical(const varve_box_part *part, void *box) {
@@ -145,17 +122,29 @@ static bool has_same_bytes(const varve_node *box, const void *value) {
     return varve_type_is_paged(type) || varve_place_has_same_bytes(&place, varve_box_bytes(box));
 }
 
+/* For a large type that owns something. With no memory to look, it gives the benefit of the doubt. */
+static bool has_same_paged_bytes(const varve_node *box, const void *value) {
+    const varve_type *type = varve_box_of(box)->type;
+    varve_memory memory = {.allocator = varve_default_allocator()};
+    char *bytes = varve_allocate_aligned(&memory, type->desc.size, type->desc.align, "");
+    if (!bytes) {
+        return true;
+    }
+    const varve_items own = own_bytes(type, bytes);
+    varve_array_read(varve_children(box)[0], &own, bytes);
+    const varve_place place = varve_shape_place(&type->shape, value, 0);
+    const bool is_same = varve_place_has_same_bytes(&place, bytes);
+    varve_release_aligned(&memory, bytes, type->desc.size, type->desc.align);
+    return is_same;
+}
+
 bool varve_box_is_identical(const varve_node *box, const void *value) {
     const varve_type *type = varve_box_of(box)->type;
     if (varve_type_has_hooks(type)) {
         return varve_shape_equal(&type->shape, value, varve_box_bytes(box));
     }
-    if (varve_type_is_paged(type) && type->owns) {
-        const varve_place place = varve_shape_place(&type->shape, value, 0);
-        const char *whole = varve_box_value(box);
-        if (whole && !varve_place_has_same_bytes(&place, whole)) {
-            return false;
-        }
+    if (varve_type_is_paged(type) && type->owns && !has_same_paged_bytes(box, value)) {
+        return false;
     }
     const varve_live_value live = {type, 0, (char *)value, VARVE_WHOLE_VALUE};
     return has_same_bytes(box, value) && varve_value_each_part(&live, is_part_identical, (void *)box);
@@ -233,6 +222,6 @@ void varve_box_empty(varve_store *store, varve_node *box) {
     if (varve_type_has_hooks(info->type)) {
         varve_type_destroy(store->memory.host, info->type, (char *)varve_box_bytes(box), 1);
     } else if (info->is_paged) {
-        release_whole(info, varve_atomic_load_pointer(&info->whole));
+        varve_assembled_release(info);
     }
 }

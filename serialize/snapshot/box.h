@@ -17,7 +17,7 @@
 typedef struct varve_box {
     const varve_type *type;
     varve_entity entity; /* 0 for a resource */
-    void *whole;         /* of a paged box, once it has been put together; any thread may set it */
+    void *assembled;     /* see assembled.h; any thread may set it */
     bool is_paged;
 } varve_box;
 
@@ -52,10 +52,6 @@ varve_node *varve_box_save(varve_store *store, const varve_live_value *live, var
 void varve_box_empty(varve_store *store, varve_node *box);
 
 /* ---- Reading ---- */
-
-/* The value in one piece, which lasts as long as the box. Any thread. A paged one takes memory from the
- * default allocator, since the world's need not be thread-safe, and is NULL if there is none. */
-const char *varve_box_value(const varve_node *box);
 
 /* Puts a paged value together in a buffer of this size, which has the type's alignment. Short strings and
  * lists stay in the box. */

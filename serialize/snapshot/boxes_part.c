@@ -189,13 +189,20 @@ static bool rebase_box(uint64_t slot, const varve_node *box, const varve_node *n
     if (slot == 0) {
         varve_dirty_set_add(&storage->dirty.resources, VARVE_FOR_SNAPSHOT, id);
     }
-    if (!varve_find_live_value(work.world, id, (uint32_t)slot, &work.site) || log_difference(&work)) {
+    if (!varve_find_live_value(work.world, id, (uint32_t)slot, &work.site)) {
         return true;
     }
-    work.site.masks->snapshot |= work.site.bits;
-    if (slot > 0) {
+    const bool is_logged = log_difference(&work);
+    varve_row_ticks *ticks = work.site.ticks;
+    if (!is_logged) {
+        work.site.masks->snapshot |= work.site.bits;
+    }
+    if (ticks && !is_logged) {
+        ticks->logged &= VARVE_LOGGED_FOR_CHECKSUM;
         varve_dirty_set_add(&storage->dirty.chunks, VARVE_FOR_SNAPSHOT,
                             varve_world_locate(work.world, work.site.live.entity) >> VARVE_ROW_BITS);
+    } else if (ticks && ticks->written <= storage->dirty.snapshot_tick) {
+        ticks->logged |= VARVE_LOGGED_FOR_SNAPSHOT;
     }
     return true;
 }
@@ -203,10 +210,11 @@ static bool rebase_box(uint64_t slot, const varve_node *box, const varve_node *n
 static bool rebase_type(uint64_t id, const varve_node *saved, const varve_node *next, void *world) {
     const varve_node *boxes = varve_saved_boxes(saved), *next_boxes = varve_saved_boxes(next);
     (void)id;
-    if (saved && next) {
+    if (saved && (next || ((const varve_world *)world)->storage.dirty.snapshot_ranges.capacity > 0)) {
         return varve_trees_compare(boxes, next_boxes, rebase_box, world);
     }
-    /* Where one side has no value of the type, the chunks differ too, and make every such row dirty. */
+    /* Where one side has no value of the type, the chunks differ too, and make every such row dirty. None of
+     * those has a `logged` bit to clear. */
     const varve_node *resource = varve_tree_get(boxes, 0), *next_resource = varve_tree_get(next_boxes, 0);
     return resource == next_resource || rebase_box(0, resource, next_resource, world);
 }

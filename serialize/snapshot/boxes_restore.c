@@ -164,6 +164,26 @@ static bool copy_bytes(editor *work, char *to, const char *from, size_t size, bo
                                                             .from = (char *)from}));
 }
 
+static bool is_item_identical(const varve_items *live, size_t first, const varve_items *saved, size_t index) {
+    const varve_items item = {live->owning, live->data + (first + index) * live->size, 1, live->size};
+    return varve_items_are_identical(
+        &item, &(varve_items){saved->owning, saved->data + index * saved->size, 1, saved->size});
+}
+
+/* Of one page of items that own something, whose first is live item `first`. Equal ones are left alone. */
+static bool replace_items(editor *work, const varve_items *live, size_t first, const varve_items *saved) {
+    for (size_t start = 0, end; start < saved->count; start = end + 1) {
+        for (end = start; end < saved->count && !is_item_identical(live, first, saved, end);) {
+            end++;
+        }
+        if (end > start && !replace_places(work, varve_items_place(live, first + start), end - start,
+                                           saved->data + start * saved->size)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool is_borrowed(const varve_place *owner) {
     return (owner->kind == VARVE_STRING ? varve_place_string(owner).capacity
                                         : varve_place_list(owner).capacity) == 0;
@@ -184,8 +204,7 @@ static bool edit_part(const varve_box_part *part, void *user) {
         }
         work->range = (varve_range){
             .list = part->list, .offset = changes.first * saved->size, .size = saved->count * saved->size};
-        planned = saved->owning ? replace_places(work, varve_items_place(&part->live, changes.first),
-                                                 saved->count, saved->data)
+        planned = saved->owning ? replace_items(work, &part->live, changes.first, saved)
                                 : copy_bytes(work, part->live.data + changes.first * saved->size, saved->data,
                                              saved->count * saved->size,
                                              !part->owner && work->edit.site.live.type->owns);
@@ -224,7 +243,7 @@ static bool plan_edit(const varve_value_site *site, void *user) {
     varve_restore *restore = work.restore;
     const varve_node *box = varve_snapshot_box(restore->base, site->live.type, varve_slot(site->live.entity));
     work.edit.box = box && varve_box_of(box)->entity == site->live.entity ? box : NULL;
-    if (work.edit.box && *site->written <= varve_snapshot_clean_tick(restore->base) &&
+    if (work.edit.box && varve_site_written(site) <= varve_snapshot_clean_tick(restore->base) &&
         !site->live.written.items) {
         return true;
     }
@@ -322,7 +341,7 @@ void varve_boxes_cancel(varve_restore *restore) {
 }
 
 static bool is_as_planned(const varve_value_site *site, void *restore) {
-    return *site->written <= ((const varve_restore *)restore)->planned;
+    return varve_site_written(site) <= ((const varve_restore *)restore)->planned;
 }
 
 bool varve_boxes_replan(varve_restore *restore) {

@@ -152,7 +152,7 @@ static void refresh(varve_world *world) {
     refresh_ranges(world);
     varve_dirty_set_clear(&dirty->pages, VARVE_FOR_CHECKSUM);
     varve_dirty_set_clear(&dirty->resources, VARVE_FOR_CHECKSUM);
-    storage->hashes.tick = tick;
+    dirty->checksum_tick = tick;
     varve_hashes_share(storage);
     world->check_hashes = check;
 }

@@ -67,6 +67,8 @@ const char *varve_table_hashes_check(const varve_storage *storage);
 uint64_t varve_cached_value_digest(varve_world *world, const varve_type *type, varve_entity entity,
                                    const char *value, varve_tick tick, varve_ranges written);
 
+void varve_forget_value_hashes(varve_world *world);
+
 /* Whether there is such a cache, so that ranged writes are worth logging. */
 bool varve_has_value_hashes(const varve_world *world);
 

@@ -31,7 +31,7 @@ static void unload_cargo(varve_storage *storage, const varve_cargo *cargo) {
         }
         for (uint32_t i = 0; i < count; i++) {
             *varve_detail_row_ticks(run.chunk, column, run.first + i) =
-                cargo->ticks ? cargo->ticks[done + i] : (varve_row_ticks){now, now};
+                cargo->ticks ? cargo->ticks[done + i] : varve_row_ticks_of(now, now);
         }
         varve_detail_stamp_bands(run.chunk, column, run.first, run.first + count, now);
         done += count;

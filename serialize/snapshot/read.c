@@ -104,9 +104,10 @@ const char *varve_snapshot_span(const varve_snapshot *snapshot, const varve_laye
     }
     const varve_type *type = varve_layer_archetype(layer)->types[column];
     *count = VARVE_MIN(*count, type->is_boxed ? 1 : layer->row_count - row);
-    return type->is_boxed ? varve_box_value(varve_snapshot_box(snapshot, type,
-                                                               varve_slot(varve_layer_entity(layer, row))))
-                          : (const char *)layer; /* a tag: any address will do */
+    return type->is_boxed
+               ? varve_box_value(
+                     snapshot, varve_snapshot_box(snapshot, type, varve_slot(varve_layer_entity(layer, row))))
+               : (const char *)layer; /* a tag: any address will do */
 }
 
 const void *varve_snapshot_get(const varve_snapshot *snapshot, varve_entity entity,
@@ -142,7 +143,7 @@ const void *varve_snapshot_resource(const varve_snapshot *snapshot, const char *
         component_name
             ? varve_tree_get(varve_saved_boxes(varve_snapshot_saved_type(snapshot, component_name)), 0)
             : NULL;
-    return box ? varve_box_value(box) : NULL;
+    return box ? varve_box_value(snapshot, box) : NULL;
 }
 
 static bool lacks_column(uint64_t number, const varve_node *layer, const varve_node *none, void *name) {

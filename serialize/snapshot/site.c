@@ -11,18 +11,26 @@ bool varve_find_live_value(const varve_world *world, uint32_t id, uint32_t slot,
     if (slot == 0) {
         varve_resource_slot *resource = id < world->resources.count ? &world->resources.items[id] : NULL;
         if (resource && resource->value) {
-            *site = (varve_value_site){
-                {type, 0, resource->value, VARVE_WHOLE_VALUE}, &resource->tick, &resource->dirty, UINT64_MAX};
+            *site = (varve_value_site){{type, 0, resource->value, VARVE_WHOLE_VALUE},
+                                       NULL,
+                                       &resource->tick,
+                                       &resource->dirty,
+                                       UINT64_MAX};
         }
         return resource && resource->value;
     }
     const uint32_t location = varve_world_locate(world, varve_entity_at(world, slot));
     const varve_chunk *chunk = varve_chunk_at(storage, location);
     const varve_column_layout *column = varve_detail_column(chunk, id);
-    if (column->id != 0) {
-        *site = varve_site_in_row(chunk, column, varve_row_at(location));
+    if (column->id == 0 || !type->is_boxed) {
+        return false;
     }
-    return column->id != 0;
+    *site = varve_site_in_row(chunk, column, varve_row_at(location));
+    return true;
+}
+
+static bool is_written_whole(const varve_row_ticks *ticks, varve_tick since) {
+    return ticks->written > since && !(ticks->logged & VARVE_LOGGED_FOR_SNAPSHOT);
 }
 
 static bool each_in_column(const varve_chunk *chunk, uint32_t index, const varve_row_set *moved,
@@ -32,7 +40,7 @@ static bool each_in_column(const varve_chunk *chunk, uint32_t index, const varve
     varve_find_dirty_rows(chunk, index, moved, &rows);
     for (uint32_t row, end = 0; varve_row_set_next(&rows, &row, &end);) {
         for (; row < end; row++) {
-            if (varve_detail_row_ticks(chunk, column, row)->written <= since) {
+            if (!is_written_whole(varve_detail_row_ticks(chunk, column, row), since)) {
                 continue;
             }
             const varve_value_site site = varve_site_in_row(chunk, column, row);
@@ -73,13 +81,15 @@ bool varve_site_is_dirty(const varve_world *world, const varve_snapshot *base, c
     if (!site->live.entity) {
         return site->masks->snapshot != 0;
     }
+    if (!is_written_whole(site->ticks, varve_snapshot_clean_tick(base))) {
+        return false;
+    }
     const uint32_t location = varve_world_locate(world, site->live.entity),
                    number = location >> VARVE_ROW_BITS;
     varve_row_set moved;
     varve_find_moved_rows(&world->storage, number, varve_snapshot_chunk(base, number),
                           varve_row_at(location) + 1, &moved);
-    return *site->written > varve_snapshot_clean_tick(base) &&
-           ((site->masks->snapshot & site->bits) || varve_row_set_has(&moved, varve_row_at(location)));
+    return (site->masks->snapshot & site->bits) || varve_row_set_has(&moved, varve_row_at(location));
 }
 
 bool varve_each_dirty_value(const varve_world *world, const varve_snapshot *base, varve_site_visitor *visit,

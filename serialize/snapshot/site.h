@@ -1,7 +1,8 @@
 /* Sites: where the world has the values that snapshots keep in boxes, and which of them are dirty.
  *
  * A component's value is dirty if its row is and its row tick is later than the base, so one that only moved
- * is not. A ranged write sets no mask, and is found in the range log. */
+ * is not. Nor is one whose `logged` bit is set: the base has a box for it, and the range log has every
+ * difference from that box. */
 #ifndef VARVE_SERIALIZE_SNAPSHOT_SITE_H
 #define VARVE_SERIALIZE_SNAPSHOT_SITE_H
 
@@ -9,17 +10,23 @@
 
 typedef struct varve_value_site {
     varve_live_value live;
-    const varve_tick *written;
-    varve_dirty_masks *masks; /* of its column, or of the resource */
-    uint64_t bits;            /* its own among those */
+    varve_row_ticks *ticks;          /* NULL for a resource */
+    const varve_tick *resource_tick; /* NULL for a component */
+    varve_dirty_masks *masks;        /* of its column, or of the resource */
+    uint64_t bits;                   /* its own among those */
 } varve_value_site;
+
+static inline varve_tick varve_site_written(const varve_value_site *site) {
+    return site->ticks ? site->ticks->written : *site->resource_tick;
+}
 
 /* The column is of a boxed type. */
 static inline varve_value_site varve_site_in_row(const varve_chunk *chunk, const varve_column_layout *column,
                                                  uint32_t row) {
     return (varve_value_site){{varve_table_of(chunk)->types[column->index], varve_chunk_entities(chunk)[row],
                                varve_detail_cell(chunk, column, row), VARVE_WHOLE_VALUE},
-                              &varve_detail_row_ticks(chunk, column, row)->written,
+                              varve_detail_row_ticks(chunk, column, row),
+                              NULL,
                               &chunk->stamps[column->index].dirty,
                               (uint64_t)1 << (row >> chunk->page_shift)};
 }

@@ -11,6 +11,7 @@ const varve_part *const varve_parts[VARVE_SNAPSHOT_PARTS] = {[VARVE_PART_BOXES] 
 
 static void set_base(varve_store *store, varve_snapshot *snapshot) {
     store->base = snapshot;
+    store->world->storage.dirty.snapshot_tick = varve_snapshot_clean_tick(snapshot);
     store->world->storage.hashes.saved = snapshot ? &snapshot->sums : NULL;
 }
 
@@ -102,6 +103,7 @@ void varve_snapshot_destroy(varve_snapshot *snapshot) {
     if (store->base == snapshot) {
         varve_store_rebase(store, before ? before : after);
     }
+    varve_assembled_bequeath(snapshot);
     join(store, before, after);
     store->is_in_use = true; /* destroy hooks run while the counts are half changed */
     varve_nodes_leave(store, &snapshot->node, node_of(before), node_of(after));

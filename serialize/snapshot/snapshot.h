@@ -6,7 +6,7 @@
 #ifndef VARVE_SERIALIZE_SNAPSHOT_SNAPSHOT_H
 #define VARVE_SERIALIZE_SNAPSHOT_SNAPSHOT_H
 
-#include "serialize/snapshot/box.h"
+#include "serialize/snapshot/assembled.h"
 #include "serialize/snapshot/layer.h"
 #include "serialize/snapshot/store.h"
 #include "storage/base/holds.h"
@@ -30,6 +30,7 @@ struct varve_snapshot {
     varve_holds holds;    /* by calls on any thread, during which it cannot be destroyed */
 
     varve_saved_sums sums;
+    varve_charges charges;
 
     /* Only the world's thread uses the rest. */
     varve_snapshot *before;

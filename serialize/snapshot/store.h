@@ -23,8 +23,9 @@ struct varve_store {
     /* Row ticks say nothing about a snapshot from before this tick, since a reload or a full snapshot came
      * between. */
     varve_tick trusted_from;
-    bool has_paged_values; /* so ranged writes are worth logging */
-    bool is_in_use;        /* by a take or a restore, whose hooks and observers may not destroy snapshots */
+    varve_atomic has_assembled; /* some snapshot has been charged for an assembled value */
+    bool has_paged_values;      /* so ranged writes are worth logging */
+    bool is_in_use; /* by a take or a restore, whose hooks and observers may not destroy snapshots */
     /* The world's size as last weighed, if it was large, and otherwise 0. A large world's snapshots are
      * copied around the cache, and into the heap, which keeps as much spare: an allocator would give it back
      * to the system between one destroy and the next take, and faulting it in again costs more than the copy.

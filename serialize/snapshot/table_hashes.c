@@ -184,10 +184,12 @@ static void mark_from(varve_storage *storage, const varve_table *table, uint32_t
 }
 
 /* Gives the cache the table's count of runs, and marks the rows from the last that both have. */
-static void fit(varve_storage *storage, varve_table *table) {
+static void fit(varve_world *world, varve_table *table) {
+    varve_storage *storage = &world->storage;
     const uint32_t had = table->hashes.row_count, count = table->rows.count;
     if (count > table->hashes.row_capacity && !grow(storage, table)) {
         table->hashes.row_count = 0;
+        varve_forget_value_hashes(world); /* those of this table's values will not be kept up to date */
         return;
     }
     column_hashes *columns = table->hashes.block;
@@ -208,7 +210,8 @@ static void set_run(column_hashes *column, uint64_t *entry, uint64_t hash) {
     *entry = hash;
 }
 
-/* Of rows [row, end) of a chunk, in a BOXED column. */
+/* Of rows [row, end) of a chunk, in a BOXED column. A value that had only ranged writes waits for its ranges.
+ */
 static void refresh_values(varve_world *world, const varve_chunk *chunk, uint32_t index, uint32_t row,
                            uint32_t end, varve_ranges written) {
     const varve_table *table = varve_table_of(chunk);
@@ -217,9 +220,12 @@ static void refresh_values(varve_world *world, const varve_chunk *chunk, uint32_
     const uint32_t before = chunk->ordinal * table->full_capacity;
     const varve_entity *entities = varve_chunk_entities(chunk);
     const varve_row_ticks *ticks = varve_detail_row_ticks(chunk, layout, row);
-    const varve_tick since = world->storage.hashes.tick;
+    const varve_tick since = world->storage.dirty.checksum_tick;
     for (uint64_t *entry = column->runs + ((size_t)before + row) * 2; row < end; row++, ticks--, entry += 2) {
-        if (entry[1] != entities[row] || ticks->written > since) {
+        const bool is_due = ticks->written > since
+                                ? written.items || !(ticks->logged & VARVE_LOGGED_FOR_CHECKSUM)
+                                : entry[1] != entities[row];
+        if (is_due) {
             const uint64_t digest =
                 varve_cached_value_digest(world, table->types[index], entities[row],
                                           varve_detail_cell(chunk, layout, row), ticks->written, written);
@@ -378,10 +384,9 @@ VARVE_ALWAYS_INLINE void prefetch_table(const varve_chunk *chunk) {
 }
 
 static void refresh_chunk(varve_world *world, const varve_chunk *chunk) {
-    varve_storage *storage = &world->storage;
     varve_table *table = varve_table_of(chunk);
     if (table->rows.count != table->hashes.row_count) {
-        fit(storage, table);
+        fit(world, table);
         /* That may have marked chunks whose numbers have had their turn. They are next to the last. */
         const uint32_t last = VARVE_MAX(varve_table_filled_chunks(table), 1) - 1;
         if (last != chunk->ordinal) {

@@ -38,11 +38,15 @@ static void sweep(varve_world *world, cache *values, bool removes_all) {
     values->swept_count = values->entries.count;
 }
 
-static void detach(varve_attachment *attachment, varve_world *world) {
-    cache *values = (cache *)attachment;
-    while (values->entries.count > 0) {
+static void remove_all(varve_world *world, cache *values) {
+    while (values && values->entries.count > 0) {
         sweep(world, values, true);
     }
+}
+
+static void detach(varve_attachment *attachment, varve_world *world) {
+    cache *values = (cache *)attachment;
+    remove_all(world, values);
     varve_map_discard(&world->storage.memory, &values->entries);
     varve_release(&world->storage.memory, values, 1, sizeof *values);
 }
@@ -56,6 +60,10 @@ static void compact(varve_attachment *attachment, varve_world *world) {
 }
 
 static const varve_attachment_kind kind = {.detach = detach, .compact = compact};
+
+void varve_forget_value_hashes(varve_world *world) {
+    remove_all(world, (cache *)varve_world_attachment(world, &kind));
+}
 
 bool varve_has_value_hashes(const varve_world *world) {
     return varve_world_attachment(world, &kind) != NULL;

@@ -293,7 +293,7 @@ static varve_view_box live_box(const varve_world *world, uint32_t id, varve_enti
     if (!entity) {
         varve_value_site site;
         return varve_find_live_value(world, id, 0, &site)
-                   ? (varve_view_box){site.live.type, site.live.data, NULL}
+                   ? (varve_view_box){.type = site.live.type, .live = site.live.data}
                    : (varve_view_box){0};
     }
     const uint32_t location = varve_world_locate(world, entity);
@@ -301,15 +301,17 @@ static varve_view_box live_box(const varve_world *world, uint32_t id, varve_enti
     const varve_column_layout *column = varve_detail_column(chunk, id);
     const varve_type *type = column->id != 0 ? varve_table_of(chunk)->types[column->index] : NULL;
     return type && type->is_boxed
-               ? (varve_view_box){type, varve_detail_cell(chunk, column, varve_row_at(location)), NULL}
+               ? (varve_view_box){.type = type,
+                                  .live = varve_detail_cell(chunk, column, varve_row_at(location))}
                : (varve_view_box){0};
 }
 
 /* The saved type may be NULL. */
-static varve_view_box saved_box(const varve_node *saved, varve_entity entity) {
+static varve_view_box saved_box(const varve_view *view, const varve_node *saved, varve_entity entity) {
     const varve_node *box = varve_tree_get(varve_saved_boxes(saved), varve_slot(entity));
-    return box && varve_box_of(box)->entity == entity ? (varve_view_box){varve_saved_type(saved), NULL, box}
-                                                      : (varve_view_box){0};
+    return box && varve_box_of(box)->entity == entity
+               ? (varve_view_box){varve_saved_type(saved), NULL, box, view->saved}
+               : (varve_view_box){0};
 }
 
 static const varve_node *saved_type(const varve_view *view, uint32_t id) {
@@ -317,7 +319,7 @@ static const varve_node *saved_type(const varve_view *view, uint32_t id) {
 }
 
 varve_view_box varve_view_box_by_id(const varve_view *view, uint32_t id, varve_entity entity) {
-    return view->world ? live_box(view->world, id, entity) : saved_box(saved_type(view, id), entity);
+    return view->world ? live_box(view->world, id, entity) : saved_box(view, saved_type(view, id), entity);
 }
 
 varve_view_box varve_view_box_like(const varve_view *view, const varve_type *like, varve_entity entity) {
@@ -348,6 +350,7 @@ bool varve_view_may_have(const varve_view *view, uint32_t id) {
 }
 
 typedef struct resource_list {
+    const varve_view *view;
     varve_view_box *out;
     size_t count;
 } resource_list;
@@ -361,12 +364,12 @@ static void list_resource(resource_list *list, varve_view_box resource) {
 
 static bool list_saved_resource(uint64_t id, const varve_node *saved, const varve_node *none, void *list) {
     (void)id, (void)none;
-    list_resource(list, saved_box(saved, 0));
+    list_resource(list, saved_box(((resource_list *)list)->view, saved, 0));
     return true;
 }
 
 size_t varve_view_resources(const varve_view *view, varve_view_box *out) {
-    resource_list list = {out, 0};
+    resource_list list = {view, out, 0};
     if (!view->world) {
         varve_trees_compare(varve_snapshot_tree(view->saved, VARVE_PART_BOXES), NULL, list_saved_resource,
                             &list);

@@ -137,12 +137,13 @@ bool varve_views_each_unshared_value(const varve_view *view, const varve_view *o
 typedef struct varve_view_box {
     const varve_type *type;
     const char *live;        /* NULL for a snapshot */
-    const varve_node *saved; /* NULL for a world */
+    const varve_node *saved; /* NULL for a world, as is the next */
+    const varve_snapshot *snapshot;
 } varve_view_box;
 
 /* The value in one piece; NULL if it is a large one that could not be put together. */
 static inline const char *varve_view_box_value(const varve_view_box *box) {
-    return box->live ? box->live : varve_box_value(box->saved);
+    return box->live ? box->live : varve_box_value(box->snapshot, box->saved);
 }
 
 /* The value that has this id in the view: an entity's if the type is boxed, or with no entity the resource.

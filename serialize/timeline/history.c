@@ -146,6 +146,6 @@ varve_history_stats varve_history_measure(const varve_history *history) {
     return (varve_history_stats){.frame_count = ring->count,
                                  .oldest = ring->count ? varve_ring_at(ring, 0)->number : 0,
                                  .newest = ring->count ? varve_ring_at(ring, ring->count - 1)->number : 0,
-                                 .bytes = ring->bytes,
+                                 .bytes = varve_ring_bytes(ring),
                                  .spare_bytes = ring->store->heap.spare_bytes};
 }

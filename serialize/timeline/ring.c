@@ -78,6 +78,14 @@ void varve_ring_weigh(varve_ring *ring) {
     }
 }
 
+size_t varve_ring_bytes(const varve_ring *ring) {
+    size_t bytes = ring->bytes;
+    for (size_t i = varve_atomic_load(&ring->store->has_assembled) ? ring->count : 0; i-- > 0;) {
+        bytes += varve_charged_bytes(&varve_ring_at(ring, i)->snapshot->charges);
+    }
+    return bytes;
+}
+
 static void release_entry(varve_store *store, varve_ring_entry entry) {
     varve_store_release(store, entry.label);
     varve_snapshot_destroy(entry.snapshot);
@@ -105,7 +113,7 @@ void varve_ring_drop_oldest(varve_ring *ring) {
 
 void varve_ring_trim(varve_ring *ring) {
     while (ring->count > ring->min_count && ((ring->max_count && ring->count > ring->max_count) ||
-                                             (ring->max_bytes && ring->bytes > ring->max_bytes))) {
+                                             (ring->max_bytes && varve_ring_bytes(ring) > ring->max_bytes))) {
         varve_ring_drop_oldest(ring);
     }
 }

@@ -29,7 +29,7 @@ typedef struct varve_ring {
     size_t capacity; /* 0 or a power of two */
     size_t first;
     size_t count;
-    size_t bytes;
+    size_t bytes;    /* but for assembled values, which readers may add at any time */
     bool is_weighed; /* or else its bytes, and those of its entries, are 0 */
 } varve_ring;
 
@@ -56,6 +56,9 @@ varve_ring_entry *varve_ring_find(const varve_ring *ring, uint64_t number);
 /* Puts a snapshot of the world in place of all but the first `kept` entries. The label is copied. */
 varve_status varve_ring_push(varve_ring *ring, size_t kept, uint64_t number, const char *label,
                              uint32_t flags);
+
+/* What a weighed ring keeps alive, assembled values included. */
+size_t varve_ring_bytes(const varve_ring *ring);
 
 /* Drops the oldest entries until the limits are met. */
 void varve_ring_trim(varve_ring *ring);

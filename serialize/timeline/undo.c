@@ -187,5 +187,5 @@ varve_undo_stats varve_undo_measure(const varve_undo_stack *stack) {
     }
     return (varve_undo_stats){.undo_count = stack->current,
                               .redo_count = stack->ring.count - 1 - stack->current,
-                              .bytes = stack->ring.bytes};
+                              .bytes = varve_ring_bytes(&stack->ring)};
 }

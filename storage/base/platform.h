@@ -77,6 +77,10 @@ static inline void varve_atomic_store_pointer(void **shared, void *pointer) {
     __atomic_store_n(shared, pointer, __ATOMIC_RELEASE);
 }
 
+static inline void *varve_atomic_exchange_pointer(void **shared, void *pointer) {
+    return __atomic_exchange_n(shared, pointer, __ATOMIC_ACQ_REL);
+}
+
 /* Stores a pointer unless another thread has stored one first. Returns whichever is there now. */
 static inline void *varve_atomic_offer_pointer(void **shared, void *pointer) {
     void *first = NULL;
@@ -182,6 +186,10 @@ static inline void *varve_atomic_load_pointer(void *const *shared) {
 
 static inline void varve_atomic_store_pointer(void **shared, void *pointer) {
     _InterlockedExchangePointer(shared, pointer);
+}
+
+static inline void *varve_atomic_exchange_pointer(void **shared, void *pointer) {
+    return _InterlockedExchangePointer((void *volatile *)shared, pointer);
 }
 
 static inline void *varve_atomic_offer_pointer(void **shared, void *pointer) {

@@ -67,7 +67,9 @@ typedef struct varve_stamp {
  *
  *     | ... row 1, row 0 | ... band 1, band 0 | value 0, value 1 ... | */
 typedef struct varve_row_ticks {
-    varve_tick written;
+    varve_tick written : 62;
+    /* A bit for each reader whose range log has all that changed in the value. A whole write clears both. */
+    varve_tick logged : 2;
     varve_tick added;
 } varve_row_ticks;
 
@@ -216,6 +218,11 @@ static inline uint64_t varve_detail_pages(uint32_t first, uint32_t end, uint32_t
     return (UINT64_MAX << (first >> page_shift)) & (UINT64_MAX >> (63 - ((end - 1) >> page_shift)));
 }
 
+static inline void varve_detail_set_written(varve_row_ticks *ticks, varve_tick now) {
+    ticks->written = now & (UINT64_MAX >> 2);
+    ticks->logged = 0;
+}
+
 /* These two take the column's origin, and a row of the block. */
 static inline varve_tick *varve_detail_band_tick_at(char *origin, uint32_t row) {
     return (varve_tick *)(void *)origin - 1 - row / VARVE_BAND_ROWS;
@@ -250,7 +257,7 @@ static inline void varve_detail_stamp_bands(const varve_chunk *chunk, const varv
 static inline void varve_detail_stamp_rows(const varve_chunk *chunk, const varve_column_layout *column,
                                            uint32_t first, uint32_t end, varve_tick now) {
     for (uint32_t row = first; row < end; row++) {
-        varve_detail_row_ticks(chunk, column, row)->written = now;
+        varve_detail_set_written(varve_detail_row_ticks(chunk, column, row), now);
     }
     varve_detail_stamp_bands(chunk, column, first, end, now);
 }
@@ -281,7 +288,7 @@ static inline void *varve_detail_write_row(varve_world_head *head, const varve_c
     if (VARVE_UNLIKELY(column->tracks_rows)) {
         varve_tick *band = varve_detail_band_tick(chunk, column, row);
         const varve_tick now = head->tick;
-        varve_detail_row_ticks(chunk, column, row)->written = now;
+        varve_detail_set_written(varve_detail_row_ticks(chunk, column, row), now);
         varve_detail_store(band, now);
     }
     varve_stamp *stamp = &chunk->stamps[column->index];

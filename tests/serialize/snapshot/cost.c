@@ -347,3 +347,143 @@ Test(snapshot_cost, a_large_value_that_only_moves_to_another_table_is_not_copied
     varve_snapshot_destroy(latest);
     fixture_close(&s.f);
 }
+
+typedef enum bystander {
+    NEIGHBOUR_WRITTEN,
+    NEIGHBOUR_REPLACED,
+    ROW_MOVED,
+    BYSTANDER_COUNT
+} bystander;
+
+static void act_nearby(const scene *s, bystander kind) {
+    varve_world *world = s->f.world;
+    if (kind == NEIGHBOUR_WRITTEN) {
+        ((Route *)varve_get_mut(world, entities[1], s->route))->number++;
+    } else if (kind == NEIGHBOUR_REPLACED) {
+        CHECK_OK(world, varve_destroy(world, entities[1]));
+        CHECK((entities[1] = varve_spawn(world, &(varve_value){s->route, NULL}, 1)) != 0);
+    } else {
+        CHECK_OK(world, varve_add(world, entities[0], s->f.frozen, NULL));
+    }
+}
+
+Test(snapshot_cost, a_range_still_costs_its_pages_when_rows_around_it_are_written_or_move) {
+    for (int trial = 0; trial < 2 * BYSTANDER_COUNT; trial++) {
+        check_context("trial %d", trial);
+        scene s;
+        open_scene(&s);
+        varve_world *world = s.f.world;
+        CHECK_OK(world, varve_remove(world, entities[0], s.map));
+        CHECK((entities[1] = varve_spawn(world, &(varve_value){s.route, NULL}, 1)) != 0);
+        uint8_t *far = write_whole(&s, LIST_COMPONENT, 90 * PAGE_BYTES);
+        varve_snapshot *before = varve_snapshot_take(world, 0);
+        const uint64_t first_checksum = varve_checksum(world, 0);
+        *far = 1;
+        if (trial % 2) {
+            act_nearby(&s, (bystander)(trial / 2));
+        }
+        *write_range(&s, LIST_COMPONENT, 0) = 1;
+        if (trial % 2 == 0) {
+            act_nearby(&s, (bystander)(trial / 2));
+        }
+        varve_snapshot *after = varve_snapshot_take(world, 0);
+        CHECK(saved_bytes(after, LIST_COMPONENT)[0] == 1 &&
+              saved_bytes(after, LIST_COMPONENT)[90 * PAGE_BYTES] == 0);
+        const uint64_t afresh = varve_snapshot_checksum(after, 0);
+        CHECK_EQ(varve_checksum(world, 0), afresh);
+        CHECK_OK(world, varve_snapshot_restore(world, before, 0));
+        CHECK(far[-90 * PAGE_BYTES] == 0 && *far == 1);
+        CHECK_EQ(varve_checksum(world, 0), first_checksum);
+        *far = 0;
+        varve_snapshot_destroy(before);
+        varve_snapshot_destroy(after);
+        fixture_close(&s.f);
+    }
+}
+
+Test(snapshot_cost, a_whole_write_is_seen_before_or_after_a_range_in_the_same_tick) {
+    scene s;
+    open_scene(&s);
+    varve_snapshot *latest = varve_snapshot_take(s.f.world, 0);
+    for (uint8_t trial = 1; trial <= 2 * HOLDER_COUNT; trial++) {
+        const holder which = (holder)(trial % HOLDER_COUNT);
+        CHECK(varve_checksum(s.f.world, 0) != 0);
+        if (trial <= HOLDER_COUNT) {
+            *write_range(&s, which, 0) = trial;
+        }
+        *write_whole(&s, which, 90 * PAGE_BYTES) = trial;
+        *write_range(&s, which, 4) = trial;
+        take_next(s.f.world, &latest);
+        CHECK_EQ(saved_bytes(latest, which)[90 * PAGE_BYTES], trial);
+        const uint64_t afresh = varve_snapshot_checksum(latest, 0);
+        CHECK_EQ(varve_checksum(s.f.world, 0), afresh);
+    }
+    varve_snapshot_destroy(latest);
+    fixture_close(&s.f);
+}
+
+WORLD_TEST(snapshot_cost, a_restore_remakes_only_the_items_of_a_list_that_differ) {
+    static Chapter chapters[100];
+    for (size_t i = 0; i < LENGTH(chapters); i++) {
+        chapters[i].title.text = "a title";
+    }
+    const varve_component book = varve_register(f->world, &book_desc);
+    CHECK_OK(f->world, varve_resource_set(f->world, book, &(Book){{chapters, LENGTH(chapters), 0}}));
+    varve_snapshot *before = varve_snapshot_take(f->world, 0);
+    Chapter *live = ((Book *)varve_resource_mut(f->world, book))->chapters.items;
+    CHECK_OK(f->world, varve_string_set(f->world, &live[40].title, "another"));
+    live[99].number++;
+    const size_t allocations = f->memory.allocations;
+    CHECK_OK(f->world, varve_snapshot_restore(f->world, before, 0));
+    CHECK_LE(f->memory.allocations - allocations, 4); /* two titles, and scratch memory */
+    CHECK(strcmp(live[40].title.text, "a title") == 0 && live[99].number == 0);
+    varve_snapshot_destroy(before);
+}
+
+/* ---- Assembled values ---- */
+
+Test(snapshot_cost, a_budget_counts_the_values_that_readers_had_put_together) {
+    scene s;
+    open_scene(&s);
+    const size_t budget = 8 * sizeof(Map);
+    varve_history *history = varve_history_create(s.f.world, &(varve_history_desc){.max_bytes = budget});
+    for (uint64_t frame = 0; frame < 20; frame++) {
+        ++*write_range(&s, MAP_RESOURCE, 0);
+        CHECK_OK(s.f.world, varve_history_record(history, frame));
+        const size_t bytes = varve_history_measure(history).bytes;
+        CHECK_LE(bytes, budget);
+        CHECK_EQ(saved_bytes(varve_history_snapshot(history, frame), MAP_RESOURCE)[0], frame + 1);
+        CHECK_LE(bytes + sizeof(Map), varve_history_measure(history).bytes);
+    }
+    CHECK_EQ(varve_history_measure(history).frame_count, 4); /* the world itself is as large as four maps */
+    varve_history_destroy(history);
+    fixture_close(&s.f);
+}
+
+Test(snapshot_cost, an_assembled_value_counts_for_as_long_as_a_frame_has_it) {
+    scene s;
+    open_scene(&s);
+    varve_world *world = s.f.world;
+    varve_history *history = varve_history_create(world, NULL);
+    varve_snapshot *outside = varve_snapshot_take(world, 0);
+    CHECK_OK(world, varve_history_record(history, 0));
+    CHECK_OK(world, varve_history_record(history, 1));
+    const size_t bytes = varve_history_measure(history).bytes;
+    CHECK(saved_bytes(outside, MAP_RESOURCE) != NULL);
+    CHECK_EQ(varve_history_measure(history).bytes, bytes);
+
+    /* This snapshot comes between the one that was read and the frames, and has another map. */
+    CHECK_OK(world, varve_snapshot_restore(world, outside, 0));
+    ++*write_range(&s, MAP_RESOURCE, 0);
+    varve_snapshot *between = varve_snapshot_take(world, 0);
+    varve_snapshot_destroy(outside);
+    CHECK_LE(bytes + sizeof(Map), varve_history_measure(history).bytes);
+    CHECK_OK(world, varve_history_drop_before(history, 1));
+    CHECK_LE(bytes + sizeof(Map) / 2, varve_history_measure(history).bytes);
+    CHECK_OK(world, varve_history_record(history, 2));
+    CHECK_OK(world, varve_history_drop_before(history, 2));
+    CHECK_LE(varve_history_measure(history).bytes, bytes);
+    varve_snapshot_destroy(between);
+    varve_history_destroy(history);
+    fixture_close(&s.f);
+}
