@@ -12,9 +12,11 @@ static void carry_column(varve_storage *storage, varve_row_run to, varve_row_run
     const uint32_t count = to.end - to.first;
     varve_stamp_carry(&to.chunk->stamps[index], stamp);
     for (uint32_t i = 0; target->tracks_rows && i < count; i++) {
+        const varve_row_ticks ticks = source->tracks_rows
+                                          ? *varve_detail_row_ticks(from.chunk, source, from.first + i)
+                                          : varve_row_ticks_of(stamp->written, stamp->added);
         *varve_detail_row_ticks(to.chunk, target, to.first + i) =
-            source->tracks_rows ? *varve_detail_row_ticks(from.chunk, source, from.first + i)
-                                : varve_row_ticks_of(stamp->written, stamp->added);
+            varve_row_ticks_of(ticks.written, ticks.added);
     }
     if (target->tracks_rows) {
         varve_detail_stamp_bands(to.chunk, target, to.first, to.end, storage->head.tick);
@@ -33,6 +35,9 @@ static void carry_column(varve_storage *storage, varve_row_run to, varve_row_run
 void varve_table_transplant(varve_storage *storage, varve_table *from, varve_table *to,
                             const char *const *values) {
     assert(to->rows.count == 0 && to->column_count == from->column_count);
+    /* A type may have been left out of checksums until now, so no range may be applied to its cached hashes.
+     */
+    storage->dirty.checksum_tick = 0;
     for (uint32_t row = 0; row < from->rows.count;) {
         const varve_row_run source = varve_table_run_at(storage, from, row);
         uint32_t location;

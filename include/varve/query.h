@@ -18,6 +18,9 @@ VARVE_BEGIN_DECLARATIONS
 
 #define VARVE_MAX_TERMS 32
 
+/** The most entities in one run of an iterator. */
+#define VARVE_MAX_RUN 4096
+
 /** The flags of a term. */
 enum {
     VARVE_READ = 0,          /**< a term requires its component unless a flag says otherwise */

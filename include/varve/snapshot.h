@@ -69,19 +69,16 @@ VARVE_API const void *varve_snapshot_get(const varve_snapshot *snapshot, varve_e
  * varve_snapshot_get. */
 VARVE_API const void *varve_snapshot_resource(const varve_snapshot *snapshot, const char *component_name);
 
-/** Reads a term's values for an iterator's run as they were in a snapshot, such as the frame before, to
- * interpolate from. Returns the values of *count entities of the run, from `row` on, as an array that lasts
- * as long as the snapshot. It is NULL if those entities did not have the component then, or do not have it
- * now. *count is at least 1, and is the whole run unless rows have moved or only some of them were written:
+/** A term's values for an iterator's run as they were in a snapshot, such as the frame before, to interpolate
+ * from. Returns an array of `it->count` values, in the run's order. An entity that did not have the component
+ * then gets its present value, and so do all if the snapshot is NULL. The snapshot may be another world's.
  *
- *     for (size_t row = 0, count; row < it.count; row += count) {
- *         const Position *before = varve_read_snapshot(&it, 0, previous, row, &count);
- *         ...
- *     }
- *
- * Any thread that may read the term. The snapshot may be another world's, or NULL. */
+ * `buffer` is aligned for the component, with room for `it->count` values; VARVE_MAX_RUN is always enough.
+ * The result lies there, in the snapshot or in the world, so read it before changing any of those. Strings
+ * and lists in it are borrowed. NULL where varve_read gives NULL, and with VARVE_ERR_ARGUMENT for a buffer
+ * that is too small. Any thread that may read the term. */
 VARVE_API const void *varve_read_snapshot(const varve_iter *it, size_t term, const varve_snapshot *snapshot,
-                                          size_t row, size_t *count);
+                                          void *buffer, size_t buffer_size);
 
 VARVE_END_DECLARATIONS
 

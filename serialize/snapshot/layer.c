@@ -29,7 +29,8 @@ static const varve_patch *find_patch(const varve_layer *layer, uint32_t column) 
 
 static const char *patched_value(const varve_layer *layer, const varve_patch *patch, uint32_t row) {
     const uint32_t shift = layer->layout->page_shift, page = row >> shift;
-    const uint32_t skipped = varve_count_bits(~patch->pages & varve_low_bits(page));
+    const uint64_t absent = ~patch->pages & varve_low_bits(page);
+    const uint32_t skipped = absent ? varve_count_bits(absent) : 0;
     return (const char *)layer + patch->offset +
            (size_t)(row - (skipped << shift)) * layer->layout->columns[patch->column].size;
 }
@@ -84,15 +85,17 @@ const char *varve_layer_span(const varve_layer *layer, uint32_t column, uint32_t
     }
 }
 
-static uint32_t read_patch(const varve_layer *layer, const varve_patch *patch, varve_row_set *rows,
-                           varve_piece_reader *read, void *user) {
+/* Of these pages of a patch. */
+static uint32_t read_patch(const varve_layer *layer, const varve_patch *patch, uint64_t pages,
+                           varve_row_set *rows, varve_piece_reader *read, void *user) {
+    const size_t size = layer->layout->columns[patch->column].size;
     uint32_t taken = 0;
-    uint64_t pages = patch->pages;
     for (uint32_t from, to;
          varve_take_page_run(&pages, layer->layout->page_shift, layer->row_count, &from, &to);) {
-        for (uint32_t first, end = from; varve_row_set_find(rows, end, to, &first, &end);) {
+        const char *values = patched_value(layer, patch, from);
+        for (uint32_t first, end = from; end < to && varve_row_set_find(rows, end, to, &first, &end);) {
             varve_row_set_remove(rows, first, end);
-            read(first, end, patched_value(layer, patch, first), user);
+            read(first, end, values + (first - from) * size, user);
             taken += end - first;
         }
     }
@@ -104,7 +107,8 @@ static uint32_t read_runs(const varve_layer *layer, uint32_t column, varve_row_s
     uint32_t taken = 0;
     const varve_layer_run *runs = varve_layer_runs(layer);
     for (const varve_layer_run *run = runs; run < runs + layer->run_count; run++) {
-        for (uint32_t first, end = run->first; varve_row_set_find(rows, end, run->end, &first, &end);) {
+        for (uint32_t first, end = run->first;
+             end < run->end && varve_row_set_find(rows, end, run->end, &first, &end);) {
             varve_row_set_remove(rows, first, end);
             read(first, end, moved_value(layer, run, column, first), user);
             taken += end - first;
@@ -116,6 +120,7 @@ static uint32_t read_runs(const varve_layer *layer, uint32_t column, varve_row_s
 void varve_layer_read(const varve_layer *layer, uint32_t column, varve_row_set *rows,
                       varve_piece_reader *read, void *user) {
     assert(rows->limit <= layer->row_count && layer->layout->columns[column].size > 0);
+    uint64_t open_pages = UINT64_MAX; /* those that no higher patch has */
     for (uint32_t left = varve_row_set_count(rows); left > 0; layer = layer->below) {
         const varve_patch *patch = find_patch(layer, column);
         if (patch && patch->pages == varve_pages_of(layer->row_count, layer->layout->page_shift)) {
@@ -125,7 +130,10 @@ void varve_layer_read(const varve_layer *layer, uint32_t column, varve_row_set *
             }
             return;
         }
-        left -= patch ? read_patch(layer, patch, rows, read, user) : 0;
+        if (patch && (patch->pages & open_pages)) {
+            left -= read_patch(layer, patch, patch->pages & open_pages, rows, read, user);
+            open_pages &= ~patch->pages;
+        }
         left -= left > 0 ? read_runs(layer, column, rows, read, user) : 0;
     }
 }
@@ -154,6 +162,12 @@ size_t varve_layer_take_pieces(const varve_layer *layer, varve_row_set *rows, va
 
 /* ---- Comparing ---- */
 
+static void add_runs(const varve_layer *layer, varve_row_set *rows) {
+    for (uint32_t i = 0; i < layer->run_count; i++) {
+        varve_row_set_add(rows, varve_layer_runs(layer)[i].first, varve_layer_runs(layer)[i].end);
+    }
+}
+
 void varve_layers_add_unshared(const varve_layer *layer, const varve_layer *other, uint32_t column,
                                varve_row_set *rows) {
     if (!varve_layers_are_related(layer, other)) {
@@ -165,9 +179,17 @@ void varve_layers_add_unshared(const varve_layer *layer, const varve_layer *othe
     for (const varve_layer *taken; (taken = varve_layers_take_unshared(&layer, &other));) {
         const varve_patch *patch = find_patch(taken, column);
         varve_row_set_add_pages(rows, patch ? patch->pages : 0, taken->layout->page_shift);
-        for (uint32_t i = 0; i < taken->run_count; i++) {
-            varve_row_set_add(rows, varve_layer_runs(taken)[i].first, varve_layer_runs(taken)[i].end);
-        }
+        add_runs(taken, rows);
+    }
+}
+
+void varve_layers_add_moved(const varve_layer *layer, const varve_layer *other, varve_row_set *rows) {
+    assert(varve_layers_are_related(layer, other));
+    varve_row_set_add(rows, VARVE_MIN(layer->row_count, other->row_count), rows->limit);
+    layer = layer->last_move;
+    other = other->last_move;
+    for (const varve_layer *taken; (taken = varve_layers_take_unshared(&layer, &other));) {
+        add_runs(taken, rows);
     }
 }
 

@@ -146,7 +146,10 @@ static inline const varve_layer_run *varve_layer_runs(const varve_layer *layer) 
 void varve_layers_add_unshared(const varve_layer *layer, const varve_layer *other, uint32_t column,
                                varve_row_set *rows);
 
-/* The same for a layout of one column, as a mask of pages. */
+/* Adds the rows in which two related layers may have different entities. */
+void varve_layers_add_moved(const varve_layer *layer, const varve_layer *other, varve_row_set *rows);
+
+/* The pages in which two layers of one column may differ. Either may be NULL. */
 uint64_t varve_layers_unshared_pages(const varve_layer *layer, const varve_layer *other);
 
 /* As varve_nodes_bytes_beyond. */

@@ -1,82 +1,172 @@
 /* Reading a snapshot's values for the run that an iterator stands on.
  *
- * Most entities lie where they lay, so the saved chunk with the same number is tried first, and the handles
- * are compared to see how far the two agree. If no row has moved in between, even that is skipped. */
-#include "serialize/snapshot/snapshot.h"
+ * Most entities lie where they lay, so their values come straight from the saved chunk with the same number,
+ * without a copy if they are in one piece there. Only rows that may have moved are looked up by handle. */
+#include "serialize/snapshot/part.h"
+#include "storage/rows.h"
 
-/* The column of a saved chunk that holds this type, or one that is the same but for its world; or 0. */
-static uint32_t find_column(const varve_layer *layer, const varve_table *table,
-                            const varve_column_layout *column) {
+_Static_assert(VARVE_MAX_RUN == VARVE_CHUNK_ROWS, "a run lies in one chunk");
+
+typedef struct run_reader {
+    const varve_snapshot *snapshot;
+    const varve_chunk *chunk;
+    const varve_column_layout *column;
+    uint32_t first; /* the run's rows, in its chunk */
+    uint32_t end;
+    char *buffer;
+} run_reader;
+
+/* ---- Which rows moved ---- */
+
+typedef struct handle_check {
+    const varve_entity *present;
+    varve_row_set *moved;
+} handle_check;
+
+static void compare_handles(uint32_t first, uint32_t end, const char *handles, void *user) {
+    const handle_check *check = user;
+    const varve_entity *saved = (const void *)handles;
+    if (memcmp(check->present + first, saved, (end - first) * sizeof *saved) == 0) {
+        return;
+    }
+    for (uint32_t row = first; row < end; row++) {
+        if (check->present[row] != saved[row - first]) {
+            varve_row_set_add(check->moved, row, row + 1);
+        }
+    }
+}
+
+/* Makes `moved` the rows below the run's end that may have another entity in `layer`, which is of the chunk's
+ * archetype. Dirty tracking knows, if that and the base's layer have one root. If not, handles are compared.
+ */
+static void find_moved(const run_reader *run, const varve_world *world, uint32_t number,
+                       const varve_layer *base, const varve_layer *layer, varve_row_set *moved) {
+    if (varve_layers_are_related(base, layer)) {
+        varve_find_moved_rows(&world->storage, number, base, run->end, moved);
+        varve_layers_add_moved(base, layer, moved);
+        return;
+    }
+    varve_row_set rows;
+    varve_row_set_init(&rows, VARVE_MIN(run->end, layer->row_count));
+    varve_row_set_add(&rows, run->first, run->end);
+    varve_row_set_init(moved, run->end);
+    varve_row_set_add(moved, layer->row_count, run->end);
+    varve_layer_read(layer, 0, &rows, compare_handles,
+                     &(handle_check){varve_chunk_entities(run->chunk), moved});
+}
+
+/* ---- Copying ---- */
+
+static void copy_piece(uint32_t first, uint32_t end, const char *values, void *user) {
+    const run_reader *run = user;
+    const size_t size = run->column->size;
+    varve_copy_value(run->buffer + (first - run->first) * size, values, (end - first) * size);
+}
+
+/* The column of a saved chunk that holds the run's type, or one that is the same but for its world; or 0. */
+static uint32_t find_column(const run_reader *run, const varve_layer *layer) {
+    const varve_table *table = varve_table_of(run->chunk);
     const varve_archetype *archetype = varve_layer_archetype(layer);
     if (archetype == table->archetype) {
-        return column->index;
+        return run->column->index;
     }
-    const varve_type *type = table->types[column->index];
+    const varve_type *type = table->types[run->column->index];
     const uint32_t found = varve_archetype_column(archetype, type->desc.name);
     const bool matches = found && (archetype->types[found] == type ||
                                    varve_type_match(NULL, type, archetype->types[found], 0) == VARVE_OK);
     return matches ? found : 0;
 }
 
-static bool is_unmoved(const varve_world *world, const varve_snapshot *snapshot, const varve_layer *layer,
-                       uint32_t number) {
-    const varve_store *store = varve_store_of(world);
-    if (store != snapshot->store || world->storage.head.chunks[number].stamps[0].dirty.snapshot != 0) {
-        return false;
-    }
-    const varve_layer *base = store->base == snapshot ? layer : varve_snapshot_chunk(store->base, number);
-    return base && base->last_move == layer->last_move;
-}
-
-/* How many of these entities lie one after another from this row of a saved chunk on. */
-static uint32_t count_in_place(const varve_layer *layer, uint32_t row, const varve_entity *entities,
+/* How many of these entities lie in one piece from a row of a saved chunk on. The first does. */
+static uint32_t count_adjacent(const varve_layer *layer, uint32_t row, const varve_entity *entities,
                                uint32_t count) {
-    uint32_t same = 0;
-    count = row < layer->row_count ? VARVE_MIN(count, layer->row_count - row) : 0;
-    while (same < count) {
-        uint32_t piece = count - same;
-        const varve_entity *saved = (const void *)varve_layer_span(layer, 0, row + same, &piece);
-        if (memcmp(saved, entities + same, piece * sizeof *saved) == 0) {
-            same += piece;
-            continue;
-        }
-        while (*saved++ == entities[same]) {
-            same++;
-        }
-        break;
+    const varve_entity *saved = (const void *)varve_layer_span(layer, 0, row, &count);
+    uint32_t same = 1;
+    while (same < count && saved[same] == entities[same]) {
+        same++;
     }
     return same;
 }
 
-const void *varve_read_snapshot(const varve_iter *it, size_t term, const varve_snapshot *snapshot, size_t row,
-                                size_t *count) {
-    const size_t left = it && row < it->count ? it->count - row : 0;
-    if (!count) {
-        return NULL;
+/* Copies the values of rows [row, end) from wherever their entities lay. False if there is no memory. */
+static bool copy_by_handle(run_reader *run, uint32_t row, uint32_t end) {
+    const varve_entity *entities = varve_chunk_entities(run->chunk);
+    for (uint32_t count; row < end; row += count) {
+        const uint32_t location = varve_snapshot_locate(run->snapshot, entities[row]);
+        const varve_layer *layer = varve_snapshot_chunk(run->snapshot, location >> VARVE_ROW_BITS);
+        const uint32_t column = layer ? find_column(run, layer) : 0, saved_row = varve_row_at(location);
+        count = column ? end - row : 1;
+        const char *values = column ? varve_snapshot_span(run->snapshot, layer, column, saved_row, &count)
+                                    : varve_detail_cell(run->chunk, run->column, row);
+        if (!values) {
+            return false;
+        }
+        count = count > 1 ? count_adjacent(layer, saved_row, entities + row, count) : 1;
+        copy_piece(row, row + count, values, run);
     }
-    *count = VARVE_MAX(left, 1);
-    if (left == 0 || !snapshot || !varve_read(it, term)) {
+    return true;
+}
+
+/* For a column that has its bytes in `layer`, which is of the chunk's archetype. */
+static VARVE_NEVER_INLINE const void *gather(run_reader *run, const varve_world *world, uint32_t number,
+                                             const varve_layer *base, const varve_layer *layer) {
+    varve_row_set rows;
+    varve_row_set_init(&rows, VARVE_MIN(run->end, layer->row_count));
+    varve_row_set_add(&rows, run->first, run->end);
+    varve_layer_read(layer, run->column->index, &rows, copy_piece, run);
+    find_moved(run, world, number, base, layer, &rows);
+    for (uint32_t first, end = run->first; varve_row_set_next(&rows, &first, &end);) {
+        if (!copy_by_handle(run, first, end)) {
+            return NULL;
+        }
+    }
+    return run->buffer;
+}
+
+static const void *read_run(run_reader *run, const varve_world *world, uint32_t number) {
+    const varve_layer *layer = varve_snapshot_chunk(run->snapshot, number);
+    if (!layer || varve_layer_archetype(layer) != varve_table_of(run->chunk)->archetype ||
+        layer->layout->columns[run->column->index].size == 0) {
+        return copy_by_handle(run, run->first, run->end) ? run->buffer : NULL;
+    }
+    const varve_store *store = varve_store_of(world);
+    const varve_layer *base =
+        store == run->snapshot->store ? varve_snapshot_chunk(store->base, number) : NULL;
+    if (base && base->last_move == layer->last_move && run->chunk->stamps[0].dirty.snapshot == 0 &&
+        run->end <= layer->row_count) {
+        uint32_t count = run->end - run->first;
+        const char *values = varve_layer_span(layer, run->column->index, run->first, &count);
+        if (count == run->end - run->first) {
+            return values;
+        }
+    }
+    return gather(run, world, number, base, layer);
+}
+
+const void *varve_read_snapshot(const varve_iter *it, size_t term, const varve_snapshot *snapshot,
+                                void *buffer, size_t buffer_size) {
+    const void *present = it ? varve_read(it, term) : NULL;
+    if (!present) {
         return NULL;
     }
     const varve_cursor *cursor = &it->cursor;
+    varve_world *world = (varve_world *)cursor->query->world;
     const varve_chunk *chunk = varve_detail_chunk(cursor);
-    const varve_layer *layer = varve_snapshot_chunk(snapshot, cursor->chunk);
-    uint32_t saved_row = cursor->first_row + (uint32_t)row, found = 0;
-    if (layer && saved_row < layer->row_count) {
-        found = is_unmoved((const varve_world *)cursor->query->world, snapshot, layer, cursor->chunk)
-                    ? (uint32_t)left
-                    : count_in_place(layer, saved_row, it->entities + row, (uint32_t)left);
+    run_reader run = {
+        snapshot,          chunk,           varve_detail_column(chunk, cursor->query->ids[term]),
+        cursor->first_row, cursor->end_row, buffer};
+    const char *name = varve_table_of(chunk)->types[run.column->index]->desc.name;
+    const size_t needed = (size_t)(run.end - run.first) * run.column->size;
+    if (needed > (buffer ? buffer_size : 0)) {
+        varve_report(varve_world_host(world), VARVE_ERR_ARGUMENT,
+                     "a run of %zu values of '%s' needs a buffer of %zu bytes, and was given %zu", it->count,
+                     name, needed, buffer ? buffer_size : 0);
+        return NULL;
     }
-    if (found == 0) {
-        const uint32_t location = varve_snapshot_locate(snapshot, it->entities[row]);
-        layer = varve_snapshot_chunk(snapshot, location >> VARVE_ROW_BITS);
-        saved_row = varve_row_at(location);
-        found = layer ? count_in_place(layer, saved_row, it->entities + row, (uint32_t)left) : 1;
+    const void *values = snapshot && needed > 0 ? read_run(&run, world, cursor->chunk) : present;
+    if (!values) {
+        varve_report(varve_world_host(world), VARVE_ERR_MEMORY,
+                     "out of memory: could not put a saved value of '%s' together", name);
     }
-    const uint32_t column = layer ? find_column(layer, varve_table_of(chunk),
-                                                varve_detail_column(chunk, cursor->query->ids[term]))
-                                  : 0;
-    const void *values = column ? varve_snapshot_span(snapshot, layer, column, saved_row, &found) : NULL;
-    *count = found;
     return values;
 }

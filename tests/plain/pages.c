@@ -5,6 +5,8 @@
 #include <assert.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum {
     THREADS = 4,
@@ -119,11 +121,14 @@ static void *read_snapshot(void *argument) {
     const varve_query *query =
         varve_query_get(self->own.world, &(varve_query_desc){.terms = {{self->own.fields[1], VARVE_READ}}});
     for (varve_iter it = varve_query_iter(query); varve_next(&it);) {
-        for (size_t row = 0, count; row < it.count; row += count) {
-            const Field *field = varve_read_snapshot(&it, 0, snapshot, row, &count);
-            assert(field == varve_snapshot_get(snapshot, it.entities[row], names[1]));
-            check_field(field);
+        Field *buffer = malloc(it.count * sizeof *buffer);
+        const Field *fields = varve_read_snapshot(&it, 0, snapshot, buffer, it.count * sizeof *buffer);
+        for (size_t row = 0; row < it.count; row++) {
+            assert(memcmp(&fields[row], varve_snapshot_get(snapshot, it.entities[row], names[1]),
+                          sizeof *fields) == 0);
+            check_field(&fields[row]);
         }
+        free(buffer);
     }
     self->checksum = varve_snapshot_checksum(snapshot, 0);
     return NULL;

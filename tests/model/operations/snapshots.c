@@ -2,6 +2,9 @@
  * the direct world, whose chunk size and ids are others. */
 #include "tests/model/operations.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 void saved_discard(model *m, saved *save) {
     for (size_t role = 0; role < REPLICA_COUNT && save->snapshots[role]; role++) {
         compare_snapshot(m, save->snapshots[role], &save->reference);
@@ -171,20 +174,20 @@ static void take_a_long_run(model *m) {
 
 static void compare_run(const replica *r, const varve_iter *it, model_type type, const saved *save,
                         size_t role) {
-    for (size_t row = 0, count; row < it->count; row += count) {
-        const char *values = varve_read_snapshot(it, 0, save->snapshots[role], row, &count);
-        CHECK(count >= 1 && count <= it->count - row);
-        for (size_t i = 0; i < count; i++) {
-            const varve_entity entity = it->entities[row + i];
-            const record *then = reference_find(&save->reference, entity);
-            const void *value = values ? values + i * type_size(type) : NULL;
-            compare_value(r->model, "a snapshot's run", entity, type, value,
-                          then ? record_number(then, type) : NULL);
-            CHECK(type_size(type) == 0 ||
-                  value == varve_snapshot_get(save->snapshots[role], entity,
-                                              varve_describe(r->world, r->ids[type])->name));
+    const size_t size = type_size(type);
+    char *buffer = aligned_alloc(type_align(type), it->count * size + type_align(type));
+    const char *values = varve_read_snapshot(it, 0, save->snapshots[role], buffer, it->count * size);
+    CHECK(values != NULL);
+    for (size_t i = 0; size > 0 && i < it->count; i++) {
+        const varve_entity entity = it->entities[i];
+        const uint64_t *then = record_number(reference_find(&save->reference, entity), type);
+        if (then) {
+            compare_value(r->model, "a snapshot's run", entity, type, values + i * size, then);
+        } else {
+            CHECK(memcmp(values + i * size, varve_get(r->world, entity, r->ids[type]), size) == 0);
         }
     }
+    free(buffer);
 }
 
 static void read_a_snapshot_by_run(model *m) {

@@ -422,6 +422,24 @@ Test(snapshot_cost, a_whole_write_is_seen_before_or_after_a_range_in_the_same_ti
     fixture_close(&s.f);
 }
 
+Test(snapshot_cost, a_range_is_not_applied_to_hashes_that_went_stale_for_lack_of_memory) {
+    scene s;
+    open_scene(&s);
+    varve_world *world = s.f.world;
+    CHECK(varve_checksum(world, 0) != 0);
+    CHECK_OK(world, varve_add(world, entities[0], s.f.frozen, NULL));
+    *write_whole(&s, LIST_COMPONENT, 90 * PAGE_BYTES) = 1;
+    counter_fail_from(&s.f.memory, 1);
+    CHECK(varve_checksum(world, 0) != 0);
+    CHECK(counter_recover(&s.f.memory) > 0);
+    *write_range(&s, LIST_COMPONENT, 0) = 1;
+    varve_snapshot *snapshot = varve_snapshot_take(world, 0);
+    const uint64_t afresh = varve_snapshot_checksum(snapshot, 0);
+    CHECK_EQ(varve_checksum(world, 0), afresh);
+    varve_snapshot_destroy(snapshot);
+    fixture_close(&s.f);
+}
+
 WORLD_TEST(snapshot_cost, a_restore_remakes_only_the_items_of_a_list_that_differ) {
     static Chapter chapters[100];
     for (size_t i = 0; i < LENGTH(chapters); i++) {

@@ -1,6 +1,8 @@
 /* Retaining a snapshot, asking for its checksum, and reading it by the runs of a query. */
 #include "tests/support/sample.h"
 
+#include <string.h>
+
 enum {
     COUNT = 300
 };
@@ -61,16 +63,21 @@ WORLD_TEST(snapshot_reading, its_checksum_is_0_for_null_and_for_a_foreign_flag) 
     varve_snapshot_destroy(snapshot);
 }
 
-WORLD_TEST(snapshot_reading, a_run_whose_rows_have_not_moved_comes_as_one_array) {
+static Health buffer[VARVE_MAX_RUN];
+
+static const Health *read_health(const varve_iter *it, size_t term, const varve_snapshot *snapshot) {
+    return varve_read_snapshot(it, term, snapshot, buffer, sizeof buffer);
+}
+
+WORLD_TEST(snapshot_reading, a_run_whose_rows_have_not_moved_is_not_copied) {
     spawn_numbered(f->world, f->health, COUNT, entities);
     varve_snapshot *snapshot = varve_snapshot_take(f->world, 0);
     int32_t expected = 0;
     for (varve_iter it = varve_query_iter(QUERY(f->world, {f->health, VARVE_WRITE})); varve_next(&it);) {
         Health *now = varve_write(&it, 0);
-        size_t count = 0;
-        const Health *then = varve_read_snapshot(&it, 0, snapshot, 0, &count);
-        CHECK_EQ(count, it.count);
-        for (size_t i = 0; i < count; i++) {
+        const Health *then = read_health(&it, 0, snapshot);
+        CHECK(then == varve_snapshot_get(snapshot, it.entities[0], "Health"));
+        for (size_t i = 0; i < it.count; i++) {
             now[i].points = -1;
             CHECK_EQ(then[i].points, expected++);
         }
@@ -78,24 +85,38 @@ WORLD_TEST(snapshot_reading, a_run_whose_rows_have_not_moved_comes_as_one_array)
     varve_snapshot_destroy(snapshot);
 }
 
-static bool reads_nothing(const varve_iter *it, size_t term, const varve_snapshot *snapshot, size_t row) {
-    size_t count = 0;
-    return !varve_read_snapshot(it, term, snapshot, row, &count) && count >= 1;
+WORLD_TEST(snapshot_reading, rows_that_moved_get_their_own_values_and_new_ones_their_present_values) {
+    spawn_numbered(f->world, f->health, 5, entities);
+    varve_snapshot *snapshot = varve_snapshot_take(f->world, 0);
+    write_number(f->world, entities[4], f->health, 40);
+    CHECK_OK(f->world, varve_destroy(f->world, entities[1]));
+    spawn_number(f->world, f->health, 77);
+    varve_iter it = varve_query_iter(QUERY(f->world, {f->health, VARVE_READ}));
+    CHECK(varve_next(&it) && it.count == 5);
+    const int32_t expected[] = {0, 4, 2, 3, 77};
+    const Health *then = read_health(&it, 0, snapshot);
+    for (size_t i = 0; i < LENGTH(expected); i++) {
+        CHECK_EQ(then[i].points, expected[i]);
+    }
+    CHECK(read_health(&it, 0, NULL) == varve_read(&it, 0));
+    varve_snapshot_destroy(snapshot);
 }
 
-WORLD_TEST(snapshot_reading, a_run_that_cannot_be_read_gives_null_and_a_count_that_ends_the_loop) {
+WORLD_TEST(snapshot_reading, a_run_that_cannot_be_read_gives_null) {
     spawn_numbered(f->world, f->health, COUNT, entities);
     varve_snapshot *snapshot = varve_snapshot_take(f->world, 0);
     varve_iter it = varve_query_iter(QUERY(f->world, {f->health, VARVE_READ}, {f->score, VARVE_OPTIONAL}));
-    CHECK(reads_nothing(&it, 0, snapshot, 0)); /* before the first run */
-    CHECK(varve_next(&it) && !reads_nothing(&it, 0, snapshot, 0));
-    CHECK(reads_nothing(NULL, 0, snapshot, 0) && reads_nothing(&it, 0, NULL, 0));
-    CHECK(reads_nothing(&it, 1, snapshot, 0) && reads_nothing(&it, 2, snapshot, 0));
-    CHECK(reads_nothing(&it, SIZE_MAX, snapshot, 0));
-    CHECK(reads_nothing(&it, 0, snapshot, it.count) && reads_nothing(&it, 0, snapshot, SIZE_MAX));
-    CHECK(varve_read_snapshot(&it, 0, snapshot, 0, NULL) == NULL);
+    CHECK(!read_health(&it, 0, snapshot)); /* before the first run */
+    CHECK(varve_next(&it) && read_health(&it, 0, snapshot));
+    CHECK(!read_health(NULL, 0, snapshot) && !read_health(&it, 1, snapshot) &&
+          !read_health(&it, 2, snapshot));
+    CHECK(!read_health(&it, SIZE_MAX, snapshot));
+    CHECK(!varve_read_snapshot(&it, 0, snapshot, buffer, it.count * sizeof *buffer - 1));
+    CHECK_EQ(varve_last_error(f->world)->status, VARVE_ERR_ARGUMENT);
+    CHECK(strstr(varve_last_error(f->world)->message, "values of 'Health' needs a buffer of") != NULL);
+    CHECK(!varve_read_snapshot(&it, 0, snapshot, NULL, sizeof buffer));
     CHECK_OK(f->world, varve_destroy(f->world, entities[0]));
-    CHECK(reads_nothing(&it, 0, snapshot, 0)); /* the structure has changed */
+    CHECK(!read_health(&it, 0, snapshot)); /* the structure has changed */
     varve_snapshot_destroy(snapshot);
 }
 
@@ -108,6 +129,7 @@ WORLD_TEST(snapshot_reading, a_run_is_not_read_from_a_type_of_the_same_name_and_
     varve_world_destroy(other);
     CHECK_EQ(spawn_number(f->world, f->health, 1), entity);
     varve_iter it = varve_query_iter(QUERY(f->world, {f->health, VARVE_READ}));
-    CHECK(varve_next(&it) && reads_nothing(&it, 0, snapshot, 0));
+    CHECK(varve_next(&it));
+    CHECK_EQ(read_health(&it, 0, snapshot)->points, 1);
     varve_snapshot_destroy(snapshot);
 }
