@@ -119,7 +119,7 @@ static bool read_root(varve_json_reader *reader) {
     reader->has_handles = root[HANDLES].node != NULL;
     if (!read_dropped(reader, root[DROPPED]) || !varve_json_read_types(reader, root[TYPES]) ||
         !read_resources(reader, root[RESOURCES]) || !varve_json_read_entities(reader, root[ENTITIES]) ||
-        !varve_json_hand_over(reader, handles[DEAD]) ||
+        !varve_json_add_entities(reader, handles[DEAD]) ||
         !read_future(reader, handles[FLOORS], handles[NEXT])) {
         return false;
     }

@@ -4,6 +4,7 @@
 #include "serialize/json/reader.h"
 #include "serialize/json/vocabulary.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 typedef struct header {
@@ -114,7 +115,7 @@ static bool give_id(varve_json_reader *reader, varve_json_value id, varve_entity
     return true;
 }
 
-/* Reads the entity's own keys but for its children. */
+/* Reads an entity's "id", "row" and "parent". */
 static bool read_identity(varve_json_reader *reader, varve_json_value object, const varve_json_value *own,
                           varve_json_entity *entity, header *head) {
     const varve_json_value id = own[VARVE_JSON_ID], parent = own[VARVE_JSON_PARENT];
@@ -160,11 +161,12 @@ static bool read_entity(varve_json_reader *reader, varve_json_value object, int3
     char *record = archetype->records.items + offset;
     varve_json_value own[VARVE_JSON_COMPONENT + 1] = {{0}};
     VARVE_JSON_EACH(member, object) {
-        const component *held = member.node->memo;
-        if (!held) {
+        const component *known = member.node->memo;
+        assert(!known || known->offset + known->type->desc->size <= archetype->stride);
+        if (!known) {
             own[varve_json_key_of(member.node->key)] = member;
-        } else if (!varve_json_read_component(reader, member, held->type, held->is_name,
-                                              record + held->offset)) {
+        } else if (!varve_json_read_component(reader, member, known->type, known->is_name,
+                                              record + known->offset)) {
             return false;
         }
     }
@@ -194,11 +196,11 @@ bool varve_json_read_entities(varve_json_reader *reader, varve_json_value entiti
         return false;
     }
     const uint64_t total = (uint64_t)(document->end - document->text);
-    uint64_t told = 0;
+    uint64_t reported = 0;
     VARVE_JSON_EACH(element, entities) {
         const uint64_t done = (uint64_t)(element.token->text - document->text);
-        if (done - told >= 1U << 20) {
-            varve_transfer_progress(document->transfer, "parsing", told = done, total);
+        if (done - reported >= 1U << 20) {
+            varve_transfer_progress(document->transfer, "parsing", reported = done, total);
         }
         varve_json_value entity = element;
         if (!varve_json_open(document, &entity) || !read_entity(reader, entity, -1)) {
@@ -209,7 +211,7 @@ bool varve_json_read_entities(varve_json_reader *reader, varve_json_value entiti
     return true;
 }
 
-/* ---- Handing over ---- */
+/* ---- Adding the entities to the content ---- */
 
 static bool add_dead(varve_json_reader *reader, varve_json_value dead) {
     if (!varve_json_expect(&reader->document, dead, '[')) {
@@ -225,7 +227,7 @@ static bool add_dead(varve_json_reader *reader, varve_json_value dead) {
     return true;
 }
 
-/* A label that no entity has must be a dead handle. */
+/* Resolves an id that no entity has. It is an error unless it names a dead handle. */
 static bool resolve_label(varve_json_reader *reader, varve_json_label *label) {
     const size_t prefix = strlen(VARVE_JSON_DEAD);
     varve_entity handle;
@@ -255,8 +257,10 @@ static bool fill_parents(varve_json_reader *reader, int32_t *parents) {
     return true;
 }
 
-static varve_entity follow_label(varve_entity mention, void *reader) {
-    return ((varve_json_reader *)reader)->label_list.items[mention - 1]->reference;
+static varve_entity follow_label(varve_entity mention, void *user) {
+    const varve_json_reader *reader = user;
+    assert(mention > 0 && mention <= reader->label_list.count);
+    return reader->label_list.items[mention - 1]->reference;
 }
 
 void varve_json_resolve(varve_json_reader *reader, const varve_content_column *column, size_t count) {
@@ -298,7 +302,7 @@ static bool add_block(varve_json_reader *reader, varve_json_archetype *archetype
     return true;
 }
 
-bool varve_json_hand_over(varve_json_reader *reader, varve_json_value dead) {
+bool varve_json_add_entities(varve_json_reader *reader, varve_json_value dead) {
     const size_t count = reader->entities.count;
     bool has_parents = false;
     for (size_t i = 0; i < count; i++) {

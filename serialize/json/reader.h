@@ -79,7 +79,7 @@ varve_json_label *varve_json_read_label(varve_json_reader *reader, varve_json_va
 bool varve_json_read_entities(varve_json_reader *reader, varve_json_value entities);
 
 /* Gives content the entities, their parents, the handles listed as `dead`, and the blocks. */
-bool varve_json_hand_over(varve_json_reader *reader, varve_json_value dead);
+bool varve_json_add_entities(varve_json_reader *reader, varve_json_value dead);
 
 /* Turns the labels in values into references, after the hand-over. */
 void varve_json_resolve(varve_json_reader *reader, const varve_content_column *column, size_t count);

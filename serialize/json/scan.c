@@ -85,7 +85,7 @@ static inline bool emit(scanner *in, const char *text, size_t length) {
     return true;
 }
 
-/* The skeleton's last letter but `back`, or 0. */
+/* The character `back` places before the skeleton's last one, or 0. */
 static char emitted(const varve_json_scan *scan, size_t back) {
     return scan->skeleton.count > back ? scan->skeleton.items[scan->skeleton.count - 1 - back] : '\0';
 }

@@ -1,4 +1,5 @@
-/* The public calls. A world reaches JSON only by way of content, so both spellings hold the same. */
+/* The public calls. A world reaches JSON only through content, so JSON and binary files hold the same
+ * data. */
 #include "serialize/json/front/jansson.h"
 
 static varve_status save(varve_world *world, const char *path, varve_bytes *bytes,

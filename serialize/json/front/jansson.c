@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Jansson's words, where they would mislead or say too little. */
+/* Replacements for those of Jansson's messages that would mislead or say too little. */
 static const char *const rewordings[][2] = {
     {"string or '}' expected", "expected a key between double quotes"},
     {"'}' expected", "expected a comma or }"},
@@ -21,7 +21,7 @@ static const char *const rewordings[][2] = {
 };
 
 static void describe(const json_error_t *error, varve_json_fault *fault) {
-    /* Most of its failures to allocate leave no words. */
+    /* Most of Jansson's allocation failures leave the message empty. */
     fault->is_memory = !error->text[0] || json_error_code(error) == json_error_out_of_memory;
     fault->is_cut_short = json_error_code(error) == json_error_premature_end_of_input;
     fault->end = (unsigned)error->position;
