@@ -122,10 +122,9 @@ static varve_status add_type(varve_storage *storage, varve_type *type) {
 
 varve_status varve_storage_register(varve_storage *storage, const varve_component_desc *desc, uint32_t *id) {
     const varve_type *known = desc && desc->name ? varve_storage_lookup(storage, desc->name) : NULL;
-    if (!known && varve_host_is_busy(&storage->host)) {
-        return VARVE_FAIL(
-            &storage->host, VARVE_ERR_BUSY,
-            "cannot register a component type from inside an observer, hook or parallel system");
+    if (!known && varve_busy_check(&storage->host.busy, &storage->host, "register a component type", NULL) !=
+                      VARVE_OK) {
+        return VARVE_ERR_BUSY;
     }
     /* Made even for a known name, to be checked and compared. It counts its own bytes until it is kept, since
      * any thread may ask for a known type again. */

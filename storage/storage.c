@@ -147,6 +147,14 @@ void varve_storage_swap(varve_storage *storage, varve_storage *other) {
     finish_swap(other);
 }
 
+size_t varve_storage_count(const varve_storage *storage, varve_component component) {
+    if (!varve_type_of(storage, component)) {
+        return 0;
+    }
+    const varve_registration *registration = &storage->registry.items[component.id];
+    return registration->sparse ? registration->sparse->count : varve_table_list_rows(&registration->tables);
+}
+
 varve_entity varve_storage_owner(const varve_storage *storage, const void *address) {
     varve_entity owner = varve_chunks_owner(storage, address);
     for (size_t i = 0; !owner && i < storage->sparse_sets.count; i++) {

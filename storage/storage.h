@@ -109,6 +109,9 @@ static inline uint64_t varve_plain_hash(const varve_storage *storage, uint32_t i
     return id < storage->registry.count ? storage->registry.items[id].plain_hash : 0;
 }
 
+/* How many entities have a component; 0 if it is not registered. */
+size_t varve_storage_count(const varve_storage *storage, varve_component component);
+
 /* Scratch set of component ids: clear, insert, contains. Not re-entrant. */
 static inline void varve_visited_clear(varve_storage *storage) {
     storage->visit++;

@@ -1,9 +1,7 @@
-/* Looking at entities and values, and writing values in place. This file also holds the exported copies of
- * the public inline functions. */
+/* Looking at entities, types and values, and writing values in place. Nothing here changes the structure.
+ * This file also holds the exported copies of the public inline functions. */
 #define VARVE_INLINE VARVE_API
 
-#include "core/world/commands.h"
-#include "core/world/edit.h"
 #include "core/world/world.h"
 #include "storage/rows.h"
 
@@ -13,7 +11,7 @@ const void *varve_detail_get_sparse(const varve_world *world, varve_entity entit
     return sparse ? varve_sparse_set_find(sparse, entity) : NULL;
 }
 
-static void *get_local_mut(varve_world *world, varve_entity entity, varve_component component) {
+static void *get_sparse_mut(varve_world *world, varve_entity entity, varve_component component) {
     void *value = (void *)varve_detail_get_sparse(world, entity, component);
     if (value) {
         varve_detail_publish(&world->storage.head.ticks[component.id].row_written, world->storage.head.tick);
@@ -22,7 +20,7 @@ static void *get_local_mut(varve_world *world, varve_entity entity, varve_compon
 }
 
 void *varve_detail_get_mut_elsewhere(varve_world *world, varve_entity entity, varve_component component) {
-    void *value = get_local_mut(world, entity, component);
+    void *value = get_sparse_mut(world, entity, component);
     if (!value && varve_world_check_entity(world, entity) == VARVE_OK &&
         varve_world_check_component(world, component) == VARVE_OK) {
         varve_world_report_missing(world, entity, component);
@@ -70,6 +68,39 @@ size_t varve_components_of(const varve_world *world, varve_entity entity, varve_
 
 varve_entity varve_owner_of(const varve_world *world, const void *value) {
     return world ? varve_storage_owner(&world->storage, value) : 0;
+}
+
+/* ---- Types and resources ---- */
+
+varve_component varve_lookup(const varve_world *world, const char *name) {
+    const varve_type *type = world && name ? varve_storage_lookup(&world->storage, name) : NULL;
+    return (varve_component){type ? type->id : 0};
+}
+
+const varve_component_desc *varve_describe(const varve_world *world, varve_component component) {
+    const varve_type *type = world ? varve_type_of(&world->storage, component) : NULL;
+    return type ? &type->desc : NULL;
+}
+
+varve_component varve_next_component(const varve_world *world, varve_component previous) {
+    for (uint64_t id = (uint64_t)previous.id + 1; world && id < world->storage.registry.count; id++) {
+        if (world->storage.registry.items[id].type) {
+            return (varve_component){(uint32_t)id};
+        }
+    }
+    return (varve_component){0};
+}
+
+const void *varve_resource(const varve_world *world, varve_component component) {
+    if (!world || component.id >= world->resources.count) {
+        return NULL;
+    }
+    VARVE_AUDIT(&world->storage.head, NULL, component.id, false);
+    return world->resources.items[component.id].value;
+}
+
+varve_tick varve_resource_tick(const varve_world *world, varve_component component) {
+    return world && component.id < world->resources.count ? world->resources.items[component.id].tick : 0;
 }
 
 /* ---- Lists of handles ---- */
@@ -121,7 +152,7 @@ size_t varve_get_mut_many(varve_world *world, const varve_entity *entities, size
     size_t found = 0;
     for (size_t i = 0; i < count; i++) {
         void *value = varve_detail_write_at(head, locate_in_list(head, entities, i, count), component);
-        value = VARVE_LIKELY(value) ? value : get_local_mut(world, entities[i], component);
+        value = VARVE_LIKELY(value) ? value : get_sparse_mut(world, entities[i], component);
         varve_prefetch(value);
         out[i] = value;
         found += value != NULL;
@@ -174,23 +205,4 @@ varve_query *varve_query_get(varve_world *world, const varve_query_desc *desc) {
 
 varve_query *varve_query_create(varve_world *world, const varve_query_desc *desc) {
     return world ? varve_query_cache_find(&world->queries, desc, false) : NULL;
-}
-
-varve_status varve_each(varve_iter it, varve_commands *commands, varve_each_callback *callback, void *user) {
-    const varve_query *query = (const varve_query *)(const void *)it.cursor.query;
-    if (!callback) {
-        return VARVE_FAIL(query ? &varve_query_storage(query)->host : NULL, VARVE_ERR_ARGUMENT,
-                          "varve_each needs a callback");
-    }
-    if (query) {
-        const varve_busy *buffer = commands ? &commands->in_each : &(varve_busy){0};
-        varve_busy_enter(&query->in_each, "that varve_each is using");
-        varve_busy_enter(buffer, "that varve_each is using");
-        while (varve_next(&it)) {
-            callback(&it, commands, user);
-        }
-        varve_busy_leave(buffer);
-        varve_busy_leave(&query->in_each);
-    }
-    return it.status == VARVE_OK && commands ? varve_commands_apply(commands) : it.status;
 }

@@ -10,7 +10,7 @@
 typedef struct move {
     varve_table *from;
     varve_table *to;
-    varve_change change;
+    varve_row_change change;
     uint32_t count;
     uint32_t first;     /* the row of `to` at which they arrive */
     uint32_t arrivals;  /* the first move to a table counts the rows of all moves to it, and the others 0 */
@@ -94,7 +94,7 @@ static varve_status plan_moves(varve_world *world, bool adds, plan *work) {
         if (step.count == 0) {
             continue;
         }
-        const varve_status status = grouped ? varve_change_plan(world, step.from, &step.change, &step.to)
+        const varve_status status = grouped ? varve_row_change_plan(world, step.from, &step.change, &step.to)
                                             : varve_world_neighbour(world, step.from, *component, &step.to);
         if (status != VARVE_OK) {
             return status;
@@ -152,7 +152,7 @@ static varve_entity departing(const move *step, uint32_t row) {
 
 /* Tells observers, entity by entity, what each is about to lose or has just gained. */
 static void notify_rows(varve_world *world, uint32_t event, const move *step) {
-    const varve_change *change = &step->change;
+    const varve_row_change *change = &step->change;
     const bool adds = event == VARVE_ON_ADD;
     const size_t count = adds ? change->set_count : change->remove_count;
     bool wanted = false;

@@ -1,6 +1,6 @@
 #include "core/world/edit.h"
 
-#include "core/world/group.h"
+#include "core/world/world.h"
 #include "storage/rows.h"
 
 /* ---- Any edit ---- */
@@ -8,7 +8,7 @@
 typedef struct plan {
     varve_entity entity;
     const varve_edit *edit;
-    varve_change whole; /* the edit, with all that groups make of it */
+    varve_row_change whole; /* the edit, with all that groups make of it */
     varve_table *from;
     varve_table *to;
     varve_staged *staged; /* per value to set */
@@ -17,12 +17,6 @@ typedef struct plan {
 
 static const char *name_of(const varve_world *world, varve_component component) {
     return varve_type_of(&world->storage, component)->desc.name;
-}
-
-varve_status varve_world_report_missing(varve_world *world, varve_entity entity, varve_component component) {
-    return VARVE_FAIL(varve_world_host(world), VARVE_ERR_MISSING,
-                      VARVE_ENTITY_FORMAT " has no component '%s'", VARVE_ENTITY_PARTS(entity),
-                      name_of(world, component));
 }
 
 static varve_status check(varve_world *world, varve_entity entity, const varve_edit *edit) {
@@ -58,13 +52,13 @@ static varve_status check(varve_world *world, varve_entity entity, const varve_e
 static varve_status find_table(varve_world *world, plan *change) {
     const varve_edit *edit = change->edit;
     const varve_column *set = varve_columns_of(world, edit->set, edit->set_count);
-    change->whole = (varve_change){set, edit->set_count, edit->remove, edit->remove_count};
-    return set ? varve_change_plan(world, change->from, &change->whole, &change->to) : VARVE_ERR_MEMORY;
+    change->whole = (varve_row_change){set, edit->set_count, edit->remove, edit->remove_count};
+    return set ? varve_row_change_plan(world, change->from, &change->whole, &change->to) : VARVE_ERR_MEMORY;
 }
 
 static varve_status reserve(varve_world *world, plan *change) {
     varve_storage *storage = &world->storage;
-    const varve_change *whole = &change->whole;
+    const varve_row_change *whole = &change->whole;
     bool reserved = (change->staged = varve_world_scratch(world, whole->set_count, sizeof *change->staged)) &&
                     (change->is_new = varve_world_scratch(world, whole->set_count, sizeof *change->is_new));
     for (size_t i = 0; reserved && i < whole->set_count; i++) {
@@ -87,7 +81,7 @@ static varve_status reserve(varve_world *world, plan *change) {
 }
 
 static varve_status stage(varve_world *world, const plan *change) {
-    const varve_change *whole = &change->whole;
+    const varve_row_change *whole = &change->whole;
     for (size_t i = 0; i < whole->set_count; i++) {
         const varve_status status = varve_stage(world, &change->staged[i], whole->set[i], 1,
                                                 change->edit->stage_flags | VARVE_STAGE_DETACH);
@@ -110,7 +104,7 @@ static void *heir_of(const varve_edit *edit, uint32_t id) {
 }
 
 static void end_removed_values(varve_world *world, const plan *change) {
-    const varve_change *whole = &change->whole;
+    const varve_row_change *whole = &change->whole;
     for (size_t i = 0; i < whole->remove_count; i++) {
         if (varve_has(world, change->entity, whole->remove[i])) {
             varve_notify(world, VARVE_ON_REMOVE, change->entity, whole->remove[i].id);
@@ -138,7 +132,7 @@ static void end_removed_values(varve_world *world, const plan *change) {
 
 static void commit(varve_world *world, const plan *change) {
     varve_storage *storage = &world->storage;
-    const varve_change *whole = &change->whole;
+    const varve_row_change *whole = &change->whole;
     end_removed_values(world, change);
     for (size_t i = 0; i < whole->set_count; i++) {
         if (!change->is_new[i]) {

@@ -22,7 +22,4 @@ typedef struct varve_edit {
 /* A whole structural call. */
 varve_status varve_world_edit(varve_world *world, varve_entity entity, const varve_edit *edit);
 
-/* Reports that a live entity lacks a registered component. */
-varve_status varve_world_report_missing(varve_world *world, varve_entity entity, varve_component component);
-
 #endif

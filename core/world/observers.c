@@ -1,19 +1,30 @@
-#include "core/world/commands.h"
+#include "core/world/world.h"
 
 static const char purpose[] = "an observer";
 
+static void note_interest(varve_observers *observers, const varve_observer_desc *desc) {
+    assert(desc->component.id < observers->events.count);
+    observers->events.items[desc->component.id] |= desc->events;
+    varve_watch_filter_add_component(&observers->filter, desc->component.id);
+    if (desc->events & VARVE_DEATH_EVENTS) {
+        varve_watch_filter_add_deaths(&observers->filter, desc->component.id);
+    }
+}
+
+/* Takes ended observers out of the list, unless a notice is going through it, and summarises the rest. */
 static void drop_ended(varve_observers *observers) {
     if (observers->dispatching || !observers->has_ended) {
         return;
     }
     size_t kept = 0;
+    observers->filter = (varve_watch_filter){0};
     for (size_t i = 0; i < observers->list.count; i++) {
         observers->events.items[observers->list.items[i].desc.component.id] = 0;
     }
     for (size_t i = 0; i < observers->list.count; i++) {
         const varve_observer_entry entry = observers->list.items[i];
-        observers->events.items[entry.desc.component.id] |= entry.desc.events;
         if (entry.desc.events) {
+            note_interest(observers, &entry.desc);
             observers->list.items[kept++] = entry;
         }
     }
@@ -21,51 +32,19 @@ static void drop_ended(varve_observers *observers) {
     observers->has_ended = false;
 }
 
-static varve_status check_desc(varve_world *world, const varve_observer_desc *desc) {
-    if (!desc || !desc->callback || !desc->events) {
-        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT, "an observer needs %s",
-                          desc && desc->callback ? "`events`, such as VARVE_ON_ADD" : "a `callback`");
-    }
-    if (desc->component_count > 1) {
-        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
-                          "an observer names one component at most, but its `component_count` is %zu",
-                          desc->component_count);
-    }
-    if (desc->component_count == 1 && desc->component.id == 0) {
-        return VARVE_FAIL(
-            varve_world_host(world), VARVE_ERR_ARGUMENT,
-            "an observer's `component_count` is 1, but it has the null component: did a lookup fail?");
-    }
-    if (world->observers.last_id == UINT32_MAX) {
-        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_LIMIT,
-                          "this world has issued its last observer id");
-    }
-    const varve_status status =
-        varve_world_check_flags(world, desc->events, VARVE_ALL_EVENTS, "an observer's events");
-    return status == VARVE_OK && desc->component.id ? varve_world_check_component(world, desc->component)
-                                                    : status;
-}
-
-varve_observer varve_observe(varve_world *world, const varve_observer_desc *desc) {
-    if (world && world->storage.host.parallel) {
-        varve_report(varve_world_host(world), VARVE_ERR_BUSY, "cannot observe from inside a parallel system");
-        return (varve_observer){0};
-    }
-    if (!world || check_desc(world, desc) != VARVE_OK) {
-        return (varve_observer){0};
-    }
+varve_observer varve_observers_add(varve_world *world, const varve_observer_desc *desc) {
     varve_observers *observers = &world->observers;
     varve_memory *memory = &world->storage.memory;
     const size_t id = desc->component.id;
-    if (!varve_commands_open_reactions(world) ||
-        !VARVE_RESERVE(memory, &observers->events, id + 1, purpose) ||
+    assert(world->reactions && desc->events && observers->last_id < UINT32_MAX);
+    if (!VARVE_RESERVE(memory, &observers->events, id + 1, purpose) ||
         !VARVE_RESERVE(memory, &observers->list, observers->list.count + 1, purpose)) {
         return (varve_observer){0};
     }
     while (observers->events.count <= id) {
         observers->events.items[observers->events.count++] = 0;
     }
-    observers->events.items[id] |= desc->events;
+    note_interest(observers, desc);
     varve_spawn_cache_clear(&world->spawn_cache);
     observers->list.items[observers->list.count++] =
         (varve_observer_entry){*desc, ++observers->last_id, varve_setup_build(world)};
@@ -83,13 +62,8 @@ static void end_observers(varve_observers *observers, varve_observer observer, v
     drop_ended(observers);
 }
 
-void varve_unobserve(varve_world *world, varve_observer observer) {
-    if (world && world->storage.host.parallel) {
-        varve_report(varve_world_host(world), VARVE_ERR_BUSY,
-                     "cannot unobserve from inside a parallel system");
-    } else if (world) {
-        end_observers(&world->observers, observer, (varve_component){0});
-    }
+void varve_observers_end(varve_world *world, varve_observer observer) {
+    end_observers(&world->observers, observer, (varve_component){0});
 }
 
 void varve_observers_forget(varve_world *world, varve_component component) {
@@ -113,10 +87,12 @@ void varve_observers_hand_over(varve_world *world, varve_build_pair builds) {
 void varve_observers_discard(varve_world *world) {
     VARVE_DISCARD(&world->storage.memory, &world->observers.list);
     VARVE_DISCARD(&world->storage.memory, &world->observers.events);
+    world->observers.filter = (varve_watch_filter){0};
 }
 
 static void dispatch(varve_world *world, uint32_t event, varve_entity entity, uint32_t id) {
     varve_observers *observers = &world->observers;
+    assert(!observers->dispatching && varve_is_alive(world, entity));
     observers->dispatching = true;
     varve_host_enter(varve_world_host(world));
     /* By index and by value, since a callback may add observers and so move the list. */

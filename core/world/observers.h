@@ -1,32 +1,36 @@
-/* Observers: one list in the order of registration, and per component a mask of the events that any of them
- * wants, so that a notice which nobody wants costs one test. */
+/* A world's observers, listed in the order of registration. Each component has a mask of the events that
+ * any observer wants of it, so a notice that nobody wants costs one test. */
 #ifndef VARVE_CORE_WORLD_OBSERVERS_H
 #define VARVE_CORE_WORLD_OBSERVERS_H
 
 #include "core/world/setup.h"
+#include "core/world/watch_filter.h"
 
 #include <varve/observer.h>
 
 enum {
-    VARVE_ALL_EVENTS = VARVE_ON_ADD | VARVE_ON_SET | VARVE_ON_REMOVE | VARVE_ON_DESTROY
+    VARVE_ALL_EVENTS = VARVE_ON_ADD | VARVE_ON_SET | VARVE_ON_REMOVE | VARVE_ON_DESTROY,
+    VARVE_DEATH_EVENTS = VARVE_ON_REMOVE | VARVE_ON_DESTROY, /* those that a death raises */
 };
 
 typedef struct varve_observer_entry {
     varve_observer_desc desc; /* with no events once it has ended */
     uint32_t id;
-    uint32_t build;
+    uint32_t build; /* of the module that added it; see setup.h */
 } varve_observer_entry;
 
 typedef struct varve_observers {
     VARVE_VECTOR(varve_observer_entry) list;
     VARVE_VECTOR(uint32_t) events; /* by component id; at 0, those wanted of any component */
+    varve_watch_filter filter;
     uint32_t last_id;
-    bool dispatching; /* so entries that end stay in the list for now */
-    bool has_ended;
+    bool dispatching; /* a notice is going through the list, so ended entries must stay in it */
+    bool has_ended;   /* some entry has ended and is still listed */
 } varve_observers;
 
+/* Whether any observer wants one of these events for a component. */
 static inline bool varve_observers_want(const varve_observers *observers, uint32_t events, uint32_t id) {
-    return VARVE_UNLIKELY(observers->list.count > 0) &&
+    return varve_may_watch_component(&observers->filter, id) &&
            ((observers->events.items[0] | (id < observers->events.count ? observers->events.items[id] : 0)) &
             events);
 }
@@ -37,8 +41,14 @@ void varve_notify(varve_world *world, uint32_t event, varve_entity entity, uint3
 /* Tells that a live entity is about to die, and to lose each of its components. */
 void varve_notify_death(varve_world *world, varve_entity entity);
 
+/* Adds an observer whose desc has been checked. The id is 0 after reporting. */
+varve_observer varve_observers_add(varve_world *world, const varve_observer_desc *desc);
+void varve_observers_end(varve_world *world, varve_observer observer);
+
 /* Ends the observers of one component. */
 void varve_observers_forget(varve_world *world, varve_component component);
+
+/* Replaces the observers of a module's old build by those of its new one. */
 void varve_observers_hand_over(varve_world *world, varve_build_pair builds);
 void varve_observers_discard(varve_world *world);
 

@@ -36,7 +36,8 @@ static void destroy_row(varve_storage *storage, varve_entity entity) {
 static varve_status destroy_subtree(varve_world *world, varve_entity entity) {
     const varve_index *index = &world->storage.index;
     const uint32_t root = varve_slot(entity);
-    for (uint32_t slot = world->removals.count ? root : 0; slot; slot = varve_next_below(index, root, slot)) {
+    for (uint32_t slot = world->removals.list.count ? root : 0; slot;
+         slot = varve_next_below(index, root, slot)) {
         if (!varve_removals_expect_death(world, varve_handle_at(index, slot))) {
             return VARVE_ERR_MEMORY;
         }
@@ -81,18 +82,6 @@ varve_status varve_destroy(varve_world *world, varve_entity entity) {
 }
 
 /* ---- Whole tables ---- */
-
-varve_table **varve_world_filled_tables(varve_world *world, const varve_table_list *list, size_t *count) {
-    varve_table *const *tables = varve_table_list_read(list);
-    varve_table **filled = varve_world_scratch(world, list->count, sizeof *filled);
-    *count = 0;
-    for (size_t i = 0; filled && i < list->count; i++) {
-        if (tables[i]->rows.count > 0) {
-            filled[(*count)++] = tables[i];
-        }
-    }
-    return filled;
-}
 
 static bool needs_list(const varve_world *world, const varve_purge *purge) {
     const varve_storage *storage = &world->storage;

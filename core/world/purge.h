@@ -21,9 +21,6 @@ typedef struct varve_purge {
     size_t listed_count;
 } varve_purge;
 
-/* The tables of a list that have rows, in order, in the scratch arena. NULL after reporting. */
-varve_table **varve_world_filled_tables(varve_world *world, const varve_table_list *list, size_t *count);
-
 varve_status varve_purge_prepare(varve_world *world, varve_purge *purge, const varve_table_list *tables);
 
 /* The same for one entity and its subtree, and no table; false after reporting. */

@@ -1,16 +1,7 @@
 #include "core/world/world.h"
 #include "storage/rows.h"
 
-#include <assert.h>
-
 static const char purpose[] = "a removal reader";
-
-struct varve_removal_log {
-    varve_component component;
-    VARVE_VECTOR(varve_entity) entries;
-    size_t expected;
-    varve_removals *readers;
-};
 
 struct varve_removals {
     varve_world *world;
@@ -20,16 +11,27 @@ struct varve_removals {
 };
 
 static varve_removal_log *find_log(const varve_removal_logs *logs, uint32_t id) {
-    for (size_t i = 0; i < logs->count; i++) {
-        if (logs->items[i]->component.id == id) {
-            return logs->items[i];
+    for (size_t i = 0; i < logs->list.count; i++) {
+        if (logs->list.items[i]->component.id == id) {
+            return logs->list.items[i];
         }
     }
     return NULL;
 }
 
-bool varve_removals_want(const varve_removal_logs *logs, uint32_t id) {
+bool varve_removals_has_log(const varve_removal_logs *logs, uint32_t id) {
     return find_log(logs, id) != NULL;
+}
+
+static void rebuild_filter(varve_removal_logs *logs) {
+    logs->filter = (varve_watch_filter){0};
+    for (size_t i = 0; i < logs->list.count; i++) {
+        const uint32_t id = logs->list.items[i]->component.id;
+        varve_watch_filter_add_deaths(&logs->filter, id);
+        if (id != 0) {
+            varve_watch_filter_add_component(&logs->filter, id);
+        }
+    }
 }
 
 /* ---- Readers ---- */
@@ -37,10 +39,11 @@ bool varve_removals_want(const varve_removal_logs *logs, uint32_t id) {
 static varve_removal_log *open_log(varve_world *world, varve_component component) {
     varve_memory *memory = &world->storage.memory;
     varve_removal_log *log = find_log(&world->removals, component.id);
-    if (!log && VARVE_RESERVE(memory, &world->removals, world->removals.count + 1, purpose) &&
+    if (!log && VARVE_RESERVE(memory, &world->removals.list, world->removals.list.count + 1, purpose) &&
         (log = varve_allocate(memory, 1, sizeof *log, purpose))) {
         log->component = component;
-        world->removals.items[world->removals.count++] = log;
+        world->removals.list.items[world->removals.list.count++] = log;
+        rebuild_filter(&world->removals);
     }
     return log;
 }
@@ -63,21 +66,18 @@ varve_removals *varve_removals_create(varve_world *world, varve_component compon
 static void close_log(varve_world *world, varve_removal_log *log) {
     varve_removal_logs *logs = &world->removals;
     size_t at = 0;
-    while (logs->items[at] != log) {
+    while (logs->list.items[at] != log) {
         at++;
     }
-    logs->items[at] = logs->items[--logs->count];
+    logs->list.items[at] = logs->list.items[--logs->list.count];
+    rebuild_filter(logs);
     VARVE_DISCARD(&world->storage.memory, &log->entries);
     varve_release(&world->storage.memory, log, 1, sizeof *log);
 }
 
 void varve_removals_destroy(varve_removals *reader) {
-    if (!reader) {
-        return;
-    }
-    if (varve_world_host(reader->world)->parallel) {
-        varve_report(varve_world_host(reader->world), VARVE_ERR_BUSY,
-                     "cannot destroy a removal reader from inside a parallel system");
+    if (!reader || varve_host_check_serial(varve_world_host(reader->world), "destroy a removal reader",
+                                           NULL) != VARVE_OK) {
         return;
     }
     varve_removals **link = &reader->log->readers;
@@ -98,15 +98,16 @@ varve_entity varve_removals_next(varve_removals *reader) {
 }
 
 void varve_removals_discard(varve_world *world) {
-    while (world->removals.count > 0) {
-        varve_removals_destroy(world->removals.items[0]->readers);
+    while (world->removals.list.count > 0) {
+        varve_removals_destroy(world->removals.list.items[0]->readers);
     }
-    VARVE_DISCARD(&world->storage.memory, &world->removals);
+    VARVE_DISCARD(&world->storage.memory, &world->removals.list);
 }
 
 /* ---- Making room ---- */
 
-/* Drops what all have read, if that is at least half, so that each entry is moved only once on average. */
+/* Drops the entries that every reader has passed, once they are half the log. So an entry moves only once on
+ * average. */
 static void drop_read(varve_removal_log *log) {
     size_t read = log->entries.count;
     for (const varve_removals *reader = log->readers; reader; reader = reader->next) {
@@ -142,32 +143,27 @@ bool varve_removals_expect(varve_world *world, uint32_t id, size_t count) {
 
 bool varve_removals_expect_death(varve_world *world, varve_entity entity) {
     bool reserved = true;
-    for (size_t i = 0; reserved && i < world->removals.count; i++) {
-        reserved = !hears_death(world, world->removals.items[i], entity) ||
-                   expect(world, world->removals.items[i], 1);
+    for (size_t i = 0; reserved && i < world->removals.list.count; i++) {
+        reserved = !hears_death(world, world->removals.list.items[i], entity) ||
+                   expect(world, world->removals.list.items[i], 1);
     }
     return reserved;
 }
 
 bool varve_removals_expect_all(varve_world *world) {
     bool reserved = true;
-    for (size_t i = 0; reserved && i < world->removals.count; i++) {
-        varve_removal_log *log = world->removals.items[i];
+    for (size_t i = 0; reserved && i < world->removals.list.count; i++) {
+        varve_removal_log *log = world->removals.list.items[i];
         reserved = expect(world, log,
-                          log->component.id ? varve_count(world, log->component) : varve_entity_count(world));
+                          log->component.id ? varve_storage_count(&world->storage, log->component)
+                                            : varve_entity_count(world));
     }
     return reserved;
 }
 
-void varve_removals_release_reserved(varve_world *world) {
-    for (size_t i = 0; i < world->removals.count; i++) {
-        world->removals.items[i]->expected = 0;
-    }
-}
-
 void varve_removals_compact(varve_world *world) {
-    for (size_t i = 0; i < world->removals.count; i++) {
-        varve_removal_log *log = world->removals.items[i];
+    for (size_t i = 0; i < world->removals.list.count; i++) {
+        varve_removal_log *log = world->removals.list.items[i];
         drop_read(log);
         if (log->entries.count == 0) {
             VARVE_DISCARD(&world->storage.memory, &log->entries);
@@ -192,21 +188,23 @@ void varve_removals_record(varve_world *world, uint32_t id, varve_entity entity)
 void varve_removals_record_table(varve_world *world, uint32_t id, const varve_table *table) {
     varve_removal_log *log = find_log(&world->removals, id);
     if (log) {
+        assert(log->entries.count + table->rows.count <= log->entries.capacity);
         varve_table_copy_entities(&world->storage, table, 0, log->entries.items + log->entries.count);
         log->entries.count += table->rows.count;
     }
 }
 
 void varve_removals_record_death(varve_world *world, varve_entity entity) {
-    for (size_t i = 0; i < world->removals.count; i++) {
-        if (hears_death(world, world->removals.items[i], entity)) {
-            record(world->removals.items[i], entity);
+    for (size_t i = 0; i < world->removals.list.count; i++) {
+        if (hears_death(world, world->removals.list.items[i], entity)) {
+            record(world->removals.list.items[i], entity);
         }
     }
 }
 
 void varve_removals_record_all(varve_world *world) {
-    for (varve_entity entity = 0; world->removals.count > 0 && (entity = varve_next_entity(world, entity));) {
+    for (varve_entity entity = 0;
+         world->removals.list.count > 0 && (entity = varve_next_entity(world, entity));) {
         varve_removals_record_death(world, entity);
     }
 }

@@ -1,31 +1,52 @@
-/* Removal readers. Each component that has a reader has a log of the entities that lost it; id 0 is for those
- * that died. What every reader has passed is dropped when the log next needs room.
+/* Removal readers. Each component that has a reader has a log of the entities that lost it, and id 0 logs the
+ * entities that died. Entries that every reader has passed are dropped when the log next needs room.
  *
- * Recording cannot fail, so a structural call first says what it expects to record. */
+ * Recording cannot fail, so a structural call first reserves, by saying what it expects to record. */
 #ifndef VARVE_CORE_WORLD_REMOVALS_H
 #define VARVE_CORE_WORLD_REMOVALS_H
 
-#include "storage/table.h"
+#include "core/world/watch_filter.h"
 
 #include <varve/changes.h>
 
-typedef struct varve_removal_log varve_removal_log;
-typedef VARVE_VECTOR(varve_removal_log *) varve_removal_logs;
+typedef struct varve_removal_log {
+    varve_component component;
+    VARVE_VECTOR(varve_entity) entries;
+    size_t expected; /* entries that the call under way has reserved */
+    varve_removals *readers;
+} varve_removal_log;
 
-bool varve_removals_want(const varve_removal_logs *logs, uint32_t id);
+typedef struct varve_removal_logs {
+    VARVE_VECTOR(varve_removal_log *) list;
+    varve_watch_filter filter;
+} varve_removal_logs;
 
-/* Each is false after reporting. What is expected adds up until the call ends. */
+/* Id 0 is the log of deaths. */
+bool varve_removals_has_log(const varve_removal_logs *logs, uint32_t id);
+
+/* Whether a component has a reader. */
+static inline bool varve_removals_want(const varve_removal_logs *logs, uint32_t id) {
+    return varve_may_watch_component(&logs->filter, id) && varve_removals_has_log(logs, id);
+}
+
+/* Reserve for `count` losses of a component, for one death, or for the death of every entity. Reservations
+ * add up until the call ends. Each is false after reporting. */
 bool varve_removals_expect(varve_world *world, uint32_t id, size_t count);
 bool varve_removals_expect_death(varve_world *world, varve_entity entity);
 bool varve_removals_expect_all(varve_world *world);
 
-/* An entity that dies is still alive when it is recorded. */
+/* Record what was expected. A dying entity must still have its components. */
 void varve_removals_record(varve_world *world, uint32_t id, varve_entity entity);
 void varve_removals_record_table(varve_world *world, uint32_t id, const varve_table *table);
 void varve_removals_record_death(varve_world *world, varve_entity entity);
 void varve_removals_record_all(varve_world *world);
 
-void varve_removals_release_reserved(varve_world *world);
+static inline void varve_removals_release_reserved(varve_removal_logs *logs) {
+    for (size_t i = 0; i < logs->list.count; i++) {
+        logs->list.items[i]->expected = 0;
+    }
+}
+
 void varve_removals_compact(varve_world *world);
 void varve_removals_discard(varve_world *world);
 

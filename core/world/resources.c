@@ -137,18 +137,6 @@ void varve_resources_discard(varve_world *world) {
 
 /* ---- Public calls ---- */
 
-const void *varve_resource(const varve_world *world, varve_component component) {
-    if (!world || component.id >= world->resources.count) {
-        return NULL;
-    }
-    VARVE_AUDIT(&world->storage.head, NULL, component.id, false);
-    return world->resources.items[component.id].value;
-}
-
-varve_tick varve_resource_tick(const varve_world *world, varve_component component) {
-    return world && component.id < world->resources.count ? world->resources.items[component.id].tick : 0;
-}
-
 static varve_status check_present(varve_world *world, varve_component component) {
     const varve_status status = varve_world_check_component(world, component);
     if (status == VARVE_OK && !varve_resource(world, component)) {

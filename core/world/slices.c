@@ -37,11 +37,7 @@ static bool next_slice(slicer *walk) {
 }
 
 size_t varve_count(const varve_world *world, varve_component component) {
-    if (!varve_describe(world, component)) {
-        return 0;
-    }
-    const varve_registration *registration = &world->storage.registry.items[component.id];
-    return registration->sparse ? registration->sparse->count : varve_table_list_rows(&registration->tables);
+    return world ? varve_storage_count(&world->storage, component) : 0;
 }
 
 size_t varve_slices(const varve_world *world, varve_component component, varve_slice *out, size_t capacity) {

@@ -1,6 +1,6 @@
 #include "core/world/spawn.h"
 
-#include "core/world/group.h"
+#include "core/world/world.h"
 #include "storage/rows.h"
 
 /* ---- Any number, of any types ---- */
@@ -22,8 +22,8 @@ static varve_status find_table(varve_world *world, batch *spawn) {
             return status;
         }
     }
-    varve_change change = {.set = spawn->columns, .set_count = spawn->column_count};
-    const varve_status status = varve_change_plan(world, NULL, &change, &spawn->table);
+    varve_row_change change = {.set = spawn->columns, .set_count = spawn->column_count};
+    const varve_status status = varve_row_change_plan(world, NULL, &change, &spawn->table);
     spawn->columns = change.set;
     spawn->column_count = change.set_count;
     spawn->has_sparse = status == VARVE_OK && change.set_count >= spawn->table->column_count;

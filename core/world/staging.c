@@ -13,22 +13,6 @@ varve_status varve_check_movable(const varve_world *world, varve_host *host, con
     return VARVE_OK;
 }
 
-varve_status varve_check_list(varve_host *host, const void *items, size_t count, const char *name) {
-    if (!items && count > 0) {
-        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "the list of %zu %s is NULL", count, name);
-    }
-    return VARVE_OK;
-}
-
-varve_status varve_check_once(varve_world *world, varve_component component) {
-    const varve_status status = varve_world_check_component(world, component);
-    if (status == VARVE_OK && !varve_visited_insert(&world->storage, component.id)) {
-        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT, "component '%s' is named twice",
-                          varve_type_of(&world->storage, component)->desc.name);
-    }
-    return status;
-}
-
 static varve_status check_column(varve_world *world, const varve_type *type, varve_column column,
                                  size_t count) {
     varve_host *host = varve_world_host(world);

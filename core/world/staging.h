@@ -30,10 +30,4 @@ void varve_unstage(varve_world *world, const varve_staged *staged, size_t count)
 varve_status varve_check_movable(const varve_world *world, varve_host *host, const varve_type *type,
                                  const void *value);
 
-/* Refuses a list that is NULL and not empty. */
-varve_status varve_check_list(varve_host *host, const void *items, size_t count, const char *name);
-
-/* Refuses a component that is unknown, or is already in the visited set. */
-varve_status varve_check_once(varve_world *world, varve_component component);
-
 #endif

@@ -136,9 +136,9 @@ varve_status varve_world_swap(varve_world *world, varve_world *other) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT, "cannot swap a world with %s",
                           other ? "itself" : "NULL");
     }
-    if (varve_host_is_busy(varve_world_host(other))) {
-        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_BUSY,
-                          "cannot swap with a world from inside one of its callbacks");
+    if (varve_busy_check(&varve_world_host(other)->busy, varve_world_host(world), "swap with a world",
+                         NULL) != VARVE_OK) {
+        return VARVE_ERR_BUSY;
     }
     return varve_world_end(world, varve_world_end(other, swap(world, other)));
 }

@@ -1,7 +1,6 @@
-/* Component types as users see them. */
-#include "core/world/bulk_edit.h"
-#include "core/world/commands.h"
+/* Registering component types, and copying them between worlds. */
 #include "core/world/detached_type.h"
+#include "core/world/world.h"
 
 static const varve_field name_field = {.name = "text", .kind = VARVE_STRING, .size = sizeof(varve_string)};
 
@@ -17,11 +16,9 @@ static const varve_component_desc built_in_types[] = {
      .field_count = 1},
 };
 
-enum {
-    BUILT_IN_COUNT = sizeof built_in_types / sizeof built_in_types[0]
-};
+_Static_assert(VARVE_DETAIL_LENGTH(built_in_types) == VARVE_BUILT_IN_TYPES, "every built-in type has a desc");
 
-/* If `twin` is that of a module's type in `from`, that type as `world` has it. */
+/* If `twin` holds the detached values of a module's type in `from`, returns `world`'s record of that type. */
 static const varve_type *find_owner(const varve_world *world, const varve_world *from,
                                     const varve_type *twin) {
     const char *name = varve_original_name(&twin->desc);
@@ -30,7 +27,7 @@ static const varve_type *find_owner(const varve_world *world, const varve_world 
     return there && there->lease == twin->lease && there->desc.size == twin->desc.size ? here : NULL;
 }
 
-/* It has the code of its own world's type, which may be of another build. */
+/* The copy takes its hooks from `owner`, not from `twin`: the two worlds may run different builds. */
 static bool copy_twin(varve_world *world, const varve_type *twin, const varve_type *owner) {
     varve_component_desc desc = owner->desc;
     desc.name = twin->desc.name;
@@ -44,6 +41,7 @@ static bool copy_twin(varve_world *world, const varve_type *twin, const varve_ty
 }
 
 bool varve_world_copy_next_type(varve_world *world, const varve_world *from) {
+    assert(world->storage.registry.count < from->storage.registry.count);
     const varve_type *original = from->storage.registry.items[world->storage.registry.count].type;
     if (!original) {
         return varve_storage_skip_id(&world->storage);
@@ -61,7 +59,7 @@ bool varve_world_copy_next_type(varve_world *world, const varve_world *from) {
 }
 
 bool varve_world_register_first_types(varve_world *world, const varve_world *like) {
-    const size_t count = like ? like->storage.registry.count - 1 : BUILT_IN_COUNT;
+    const size_t count = like ? like->storage.registry.count - 1 : VARVE_BUILT_IN_TYPES;
     for (size_t i = 0; i < count; i++) {
         if (like ? !varve_world_copy_next_type(world, like) : !varve_register(world, &built_in_types[i]).id) {
             return false;
@@ -80,112 +78,6 @@ varve_component varve_register(varve_world *world, const varve_component_desc *d
                                       : varve_storage_register(&world->storage, desc, &id);
     varve_setup_resume(world, setup);
     return (varve_component){status == VARVE_OK ? id : 0};
-}
-
-static varve_status check_unregister(varve_world *world, varve_component component) {
-    const varve_status status = varve_world_check_component(world, component);
-    if (status != VARVE_OK) {
-        return status;
-    }
-    const varve_type *type = varve_type_of(&world->storage, component);
-    if (component.id <= BUILT_IN_COUNT) {
-        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
-                          "component '%s' is built in and cannot be unregistered", type->desc.name);
-    }
-    for (uint32_t id = component.id + 1; type->is_base && id < world->storage.registry.count; id++) {
-        const varve_type *member = world->storage.registry.items[id].type;
-        if (member && member->base == type) {
-            return VARVE_FAIL(varve_world_host(world), VARVE_ERR_BUSY,
-                              "cannot unregister component '%s' while it is the base of '%s'",
-                              type->desc.name, member->desc.name);
-        }
-    }
-    if (varve_type_has_hooks(type) && (type->references > 1 || varve_commands_mention(world, component))) {
-        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_BUSY,
-                          "cannot unregister component '%s' while a %s holds values that need its hooks",
-                          type->desc.name, type->references > 1 ? "snapshot" : "command buffer");
-    }
-    return world->scene_hooks ? world->scene_hooks->check_unregister(world, component) : VARVE_OK;
-}
-
-static varve_status unregister(varve_world *world, varve_component component) {
-    varve_storage *storage = &world->storage;
-    const varve_registration *registration = &storage->registry.items[component.id];
-    const varve_status status = varve_bulk_edit_remove(
-        world, varve_select_tables(registration->sparse ? &storage->tables : &registration->tables),
-        component);
-    if (status != VARVE_OK) {
-        return status;
-    }
-    varve_storage_release_reserved(storage);
-    varve_commands_forget(world, component);
-    varve_resources_drop(world, component);
-    varve_observers_forget(world, component);
-    for (size_t i = 0; i < registration->tables.count; i++) {
-        registration->tables.items[i]->doomed = true;
-    }
-    varve_world_sweep_tables(world);
-    varve_storage_unregister(storage, component.id);
-    return VARVE_OK;
-}
-
-static varve_status unregister_with_twins(varve_world *world, varve_component component) {
-    varve_component last;
-    varve_status status;
-    do {
-        varve_component twin = component;
-        do {
-            last = twin;
-            status = check_unregister(world, last);
-        } while (status == VARVE_OK && (twin = varve_detached_type(world, last)).id);
-        status = status == VARVE_OK ? unregister(world, last) : status;
-    } while (status == VARVE_OK && last.id != component.id);
-    return status;
-}
-
-varve_status varve_unregister(varve_world *world, varve_component component) {
-    const varve_status status = varve_world_begin(world, "unregister a component type");
-    return status == VARVE_OK ? varve_world_end(world, unregister_with_twins(world, component)) : status;
-}
-
-void varve_world_forget_types(varve_world *world, uint32_t first_id) {
-    varve_storage *storage = &world->storage;
-    varve_storage_release_reserved(storage);
-    if (storage->registry.count == first_id) {
-        return;
-    }
-    for (size_t id = first_id; id < storage->registry.count; id++) {
-        const varve_table_list *tables = &storage->registry.items[id].tables;
-        for (size_t i = 0; i < tables->count; i++) {
-            tables->items[i]->doomed = true;
-        }
-    }
-    varve_world_sweep_tables(world);
-    for (; storage->registry.count > first_id; storage->registry.count--) {
-        if (storage->registry.items[storage->registry.count - 1].type) {
-            varve_storage_unregister(storage, (uint32_t)storage->registry.count - 1);
-        }
-    }
-    world->resources.count = VARVE_MIN(world->resources.count, first_id);
-}
-
-varve_component varve_lookup(const varve_world *world, const char *name) {
-    const varve_type *type = world && name ? varve_storage_lookup(&world->storage, name) : NULL;
-    return (varve_component){type ? type->id : 0};
-}
-
-const varve_component_desc *varve_describe(const varve_world *world, varve_component component) {
-    const varve_type *type = world ? varve_type_of(&world->storage, component) : NULL;
-    return type ? &type->desc : NULL;
-}
-
-varve_component varve_next_component(const varve_world *world, varve_component previous) {
-    for (uint64_t id = (uint64_t)previous.id + 1; world && id < world->storage.registry.count; id++) {
-        if (world->storage.registry.items[id].type) {
-            return (varve_component){(uint32_t)id};
-        }
-    }
-    return (varve_component){0};
 }
 
 varve_status varve_destroy_values(varve_world *world, varve_component component, void *values, size_t count) {

@@ -1,9 +1,8 @@
+/* Creating, destroying and validating a world. */
 #include "core/world/world.h"
 
 #include "core/world/commands.h"
 #include "core/world/group.h"
-
-/* ---- Making and ending ---- */
 
 static varve_status complete_desc(varve_host *host, varve_world_desc *desc) {
     if (!desc->allocator.allocate != !desc->allocator.release) {
@@ -38,14 +37,14 @@ static void detach_all(varve_world *world) {
 
 static void release_world(varve_world *world) {
     varve_memory memory = {.allocator = world->storage.memory.allocator};
-    /* Destroy hooks run from here on, and find the world closed to changes. All values go before what a value
-     * may own or use, such as a buffer, and resources are the last of them. */
+    /* Destroy hooks run from here on, and may not change the world. A value may own a command buffer or a
+     * query, so all values are destroyed before those are: components, then commands, then resources. */
     varve_host_enter(varve_world_host(world));
     varve_storage_destroy_values(&world->storage);
     varve_commands_empty_all(world);
     varve_resources_discard(world);
     varve_commands_discard_all(world);
-    detach_all(world); /* what those hooks have attached, as by looking for a name */
+    detach_all(world); /* again, since a hook may have attached something, such as the index of names */
     varve_observers_discard(world);
     varve_removals_discard(world);
     VARVE_DISCARD(&world->storage.memory, &world->bookmarks);
@@ -90,46 +89,11 @@ void varve_world_destroy(varve_world *world) {
     release_world(world);
 }
 
-void varve_world_attach(varve_world *world, varve_attachment *attachment, const varve_attachment_kind *kind) {
-    *attachment = (varve_attachment){kind, world->attachments};
-    world->attachments = attachment;
-}
-
-void varve_world_remove_attachment(varve_world *world, const varve_attachment *attachment) {
-    varve_attachment **link = &world->attachments;
-    while (*link != attachment) {
-        link = &(*link)->next;
-    }
-    *link = attachment->next;
-}
-
-varve_attachment *varve_world_attachment(const varve_world *world, const varve_attachment_kind *kind) {
-    varve_attachment *attachment = world->attachments;
-    while (attachment && attachment->kind != kind) {
-        attachment = attachment->next;
-    }
-    return attachment;
-}
-
-void *varve_world_ensure_attachment(varve_world *world, const varve_attachment_kind *kind, size_t size,
-                                    const char *purpose) {
-    varve_attachment *attachment = varve_world_attachment(world, kind);
-    if (!attachment && (attachment = varve_allocate(&world->storage.memory, 1, size, purpose))) {
-        varve_world_attach(world, attachment, kind);
-    }
-    return attachment;
-}
-
-const varve_error *varve_last_error(const varve_world *world) {
-    static const varve_error no_world = {VARVE_ERR_ARGUMENT, "the world is NULL"};
-    return world ? &world->storage.host.error : &no_world;
-}
-
 uint64_t varve_world_epoch(const varve_world *world) {
     return world ? world->epoch : 0;
 }
 
-/* All that is kept up to date from dirty tracking. */
+/* Checks the caches that dirty tracking keeps up to date. */
 static varve_status validate_caches(varve_world *world) {
     for (const varve_attachment *attachment = world->attachments; attachment; attachment = attachment->next) {
         const varve_status status =
@@ -152,139 +116,11 @@ static varve_status validate_caches(varve_world *world) {
 
 varve_status varve_world_validate(varve_world *world) {
     varve_status status = varve_world_begin(world, "validate a world");
-    status = status == VARVE_OK ? varve_storage_validate(&world->storage) : status;
-    status = status == VARVE_OK ? varve_query_cache_validate(&world->queries) : status;
-    status = status == VARVE_OK ? varve_group_validate(world) : status;
-    status = status == VARVE_OK ? varve_links_validate(&world->storage) : status;
-    return status == VARVE_OK ? validate_caches(world) : status;
-}
-
-/* ---- The outline of a structural call ---- */
-
-static VARVE_NEVER_INLINE varve_status refuse_as_busy(varve_world *world, const char *action,
-                                                      const char *advice) {
-    varve_host *host = varve_world_host(world);
-    if (world->setup) {
-        return VARVE_FAIL(host, VARVE_ERR_BUSY,
-                          "cannot %s from inside a module's set-up: do that once the module is loaded",
-                          action);
-    }
-    return VARVE_FAIL(host, VARVE_ERR_BUSY, "cannot %s from inside %s, or %s", action,
-                      host->parallel ? "a parallel system or loop: use an exclusive system"
-                                     : "an observer, hook or callback: do that afterwards",
-                      advice);
-}
-
-varve_status varve_world_begin(varve_world *world, const char *action) {
-    return varve_world_begin_advising(world, action, "use a command buffer if there is a varve_defer_ call");
-}
-
-varve_status varve_world_begin_advising(varve_world *world, const char *action, const char *advice) {
-    if (!world) {
-        return VARVE_ERR_ARGUMENT;
-    }
-    if (varve_host_is_busy(varve_world_host(world))) {
-        return refuse_as_busy(world, action, advice);
-    }
-    varve_spawn_cache_clear(&world->spawn_cache);
-    return VARVE_OK;
-}
-
-varve_status varve_world_end(varve_world *world, varve_status status) {
-    varve_storage_release_reserved(&world->storage);
-    varve_removals_release_reserved(world);
-    varve_arena_reset(&world->scratch);
-    if (VARVE_UNLIKELY(world->scene_hooks)) {
-        if (world->scene_hooks->is_held) {
-            return status;
-        }
-        const varve_status synced = world->scene_hooks->sync(world);
-        status = status == VARVE_OK ? synced : status;
-    }
-    const varve_status reacted = world->reactions ? varve_commands_react(world) : VARVE_OK;
-    return status == VARVE_OK ? reacted : status;
-}
-
-varve_status varve_world_check_entity(varve_world *world, varve_entity entity) {
-    varve_host *host = varve_world_host(world);
-    if (varve_is_alive(world, entity)) {
-        return VARVE_OK;
-    }
-    if (entity == 0) {
-        return VARVE_FAIL(host, VARVE_ERR_STALE, "the null entity is not alive");
-    }
-    if (varve_is_placeholder(entity)) {
-        return VARVE_FAIL(host, VARVE_ERR_STALE,
-                          VARVE_ENTITY_FORMAT
-                          " is not alive: it is a placeholder, good only in its own command buffer",
-                          VARVE_ENTITY_PARTS(entity));
-    }
-    return VARVE_FAIL(host, VARVE_ERR_STALE, VARVE_ENTITY_FORMAT " is not alive: its handle is stale",
-                      VARVE_ENTITY_PARTS(entity));
-}
-
-varve_status varve_check_component(const varve_world *world, varve_host *host, varve_component component) {
-    if (varve_type_of(&world->storage, component)) {
-        return VARVE_OK;
-    }
-    const char *cause = component.id == 0                              ? "it is the null component"
-                        : component.id < world->storage.registry.count ? "it was unregistered"
-                                                                       : "it is not registered in this world";
-    return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "unknown component %" PRIu32 ": %s", component.id, cause);
-}
-
-varve_status varve_world_check_flags(varve_world *world, uint32_t flags, uint32_t allowed, const char *call) {
-    if (flags & ~allowed) {
-        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT, "flags 0x%" PRIx32 " are not for %s",
-                          flags & ~allowed, call);
-    }
-    return VARVE_OK;
-}
-
-/* ---- Tables, kept in step with queries ---- */
-
-varve_status varve_world_table(varve_world *world, const varve_component *components, size_t count,
-                               varve_table **table) {
-    varve_storage *storage = &world->storage;
-    if ((*table = varve_table_find(storage, components, count))) {
-        return VARVE_OK;
-    }
-    varve_status status = varve_table_create(storage, components, count, table);
-    if (status != VARVE_OK) {
+    if (status != VARVE_OK || (status = varve_storage_validate(&world->storage)) != VARVE_OK ||
+        (status = varve_query_cache_validate(&world->queries)) != VARVE_OK ||
+        (status = varve_group_validate(world)) != VARVE_OK ||
+        (status = varve_links_validate(&world->storage)) != VARVE_OK) {
         return status;
     }
-    status = varve_group_check_table(&storage->host, *table);
-    if (status != VARVE_OK || !varve_query_cache_admit(&world->queries, *table)) {
-        varve_table_discard(storage, *table);
-        return status != VARVE_OK ? status : VARVE_ERR_MEMORY;
-    }
-    varve_table_link(storage, *table);
-    return VARVE_OK;
-}
-
-varve_status varve_world_neighbour(varve_world *world, varve_table *table, varve_component component,
-                                   varve_table **neighbour) {
-    const bool adds = !varve_table_has(table, component.id);
-    if ((*neighbour = varve_table_edge(&world->storage, table, component.id, adds))) {
-        return VARVE_OK;
-    }
-    varve_component *components = varve_world_scratch(world, table->column_count, sizeof *components);
-    if (!components) {
-        return VARVE_ERR_MEMORY;
-    }
-    size_t count = 0;
-    for (uint32_t i = 1; i < table->column_count; i++) {
-        if (table->columns[i].id != component.id) {
-            components[count++].id = table->columns[i].id;
-        }
-    }
-    if (adds) {
-        components[count++] = component;
-    }
-    return varve_world_table(world, components, count, neighbour);
-}
-
-void varve_world_sweep_tables(varve_world *world) {
-    varve_query_cache_sweep(&world->queries);
-    varve_tables_sweep(&world->storage);
+    return validate_caches(world);
 }

@@ -16,6 +16,7 @@
 #include "core/world/scene_hooks.h"
 #include "core/world/setup.h"
 #include "core/world/spawn.h"
+#include "core/world/tables.h"
 #include "query/query.h"
 #include "storage/base/arena.h"
 #include "storage/link_ticks.h"
@@ -39,6 +40,10 @@ struct varve_attachment {
     varve_attachment *next;
 };
 
+enum {
+    VARVE_BUILT_IN_TYPES = 3 /* VARVE_PREFAB, VARVE_DISABLED and VARVE_NAME, whose ids start at 1 */
+};
+
 struct varve_world {
     varve_storage storage;
     varve_spawn_cache spawn_cache;
@@ -50,7 +55,9 @@ struct varve_world {
 
     varve_commands *buffers;   /* all of this world's, in a list */
     varve_commands *reactions; /* the one that observers record into now */
-    varve_atomic batch_count;  /* numbers each buffer's batches of placeholders */
+    /* Applies those commands. The first observer installs it, so that a world's calls do not depend on it. */
+    varve_status (*react)(varve_world *world);
+    varve_atomic batch_count; /* numbers each buffer's batches of placeholders */
 
     varve_arena scratch; /* lasts until the structural call under way ends */
     varve_attachment *attachments;
@@ -80,7 +87,7 @@ static inline bool varve_world_watches(const varve_world *world, uint32_t id) {
 }
 
 static inline bool varve_world_is_watched(const varve_world *world) {
-    return (world->observers.list.count | world->removals.count) != 0;
+    return (world->observers.list.count | world->removals.list.count) != 0;
 }
 
 /* `action` completes "cannot ... from inside an observer". The world may be NULL. */
@@ -99,20 +106,17 @@ static inline varve_status varve_world_check_component(varve_world *world, varve
     return varve_check_component(world, varve_world_host(world), component);
 }
 
+/* Refuses a list that is NULL and not empty. */
+varve_status varve_check_list(varve_host *host, const void *items, size_t count, const char *name);
+
+/* Refuses a component that is unknown, or is already in the visited set. Otherwise adds it to that set. */
+varve_status varve_check_once(varve_world *world, varve_component component);
+
+/* Reports that a live entity lacks a registered component, and returns VARVE_ERR_MISSING. */
+varve_status varve_world_report_missing(varve_world *world, varve_entity entity, varve_component component);
+
 /* Refuses flags outside `allowed`. `call` completes "flags ... are not for". */
 varve_status varve_world_check_flags(varve_world *world, uint32_t flags, uint32_t allowed, const char *call);
-
-/* Finds or makes the table of these components, which are registered, not local and given once each.
- * It refuses a set that breaks the rule of groups, and adds no base: varve_change_plan does. */
-varve_status varve_world_table(varve_world *world, const varve_component *components, size_t count,
-                               varve_table **table);
-
-/* The table with this component if `table` lacks it, and without it otherwise. */
-varve_status varve_world_neighbour(varve_world *world, varve_table *table, varve_component component,
-                                   varve_table **neighbour);
-
-/* Ends the tables that are marked `doomed`, which have no rows. */
-void varve_world_sweep_tables(varve_world *world);
 
 /* An uninitialised array in the scratch arena, or NULL after reporting. */
 static inline void *varve_world_scratch(varve_world *world, size_t count, size_t size) {

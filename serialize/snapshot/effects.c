@@ -206,7 +206,7 @@ bool varve_restore_find_effects(varve_restore *restore) {
     assert(world);
     const varve_view now = {restore->base, world}, then = {restore->snapshot, NULL};
     finder farewells = {restore, &restore->farewells}, greetings = {restore, &restore->greetings};
-    if (!restore->notifies && world->removals.count == 0 && !has_local_values(&world->storage)) {
+    if (!restore->notifies && world->removals.list.count == 0 && !has_local_values(&world->storage)) {
         return true;
     }
     return find_in_chunks(&farewells, &now, &then) &&

@@ -1,0 +1,99 @@
+/* What every structural call shares: its beginning, the checks of its arguments, and its end. */
+#include "core/world/commands.h"
+
+varve_status varve_world_begin(varve_world *world, const char *action) {
+    return varve_world_begin_advising(world, action, "use a command buffer if there is a varve_defer_ call");
+}
+
+varve_status varve_world_begin_advising(varve_world *world, const char *action, const char *advice) {
+    if (!world) {
+        return VARVE_ERR_ARGUMENT;
+    }
+    varve_host *host = varve_world_host(world);
+    if (varve_host_is_busy(host)) {
+        /* The advice is for callbacks, and does not help in a module's set-up. */
+        return varve_busy_check(&host->busy, host, action, world->setup ? NULL : advice);
+    }
+    varve_spawn_cache_clear(&world->spawn_cache);
+    return VARVE_OK;
+}
+
+varve_status varve_world_end(varve_world *world, varve_status status) {
+    varve_storage_release_reserved(&world->storage);
+    varve_removals_release_reserved(&world->removals);
+    varve_arena_reset(&world->scratch);
+    if (VARVE_UNLIKELY(world->scene_hooks)) {
+        if (world->scene_hooks->is_held) {
+            return status;
+        }
+        const varve_status synced = world->scene_hooks->sync(world);
+        status = status == VARVE_OK ? synced : status;
+    }
+    const varve_status reacted = world->react ? world->react(world) : VARVE_OK;
+    return status == VARVE_OK ? reacted : status;
+}
+
+/* ---- Checking arguments ---- */
+
+varve_status varve_world_check_entity(varve_world *world, varve_entity entity) {
+    varve_host *host = varve_world_host(world);
+    if (varve_is_alive(world, entity)) {
+        return VARVE_OK;
+    }
+    if (entity == 0) {
+        return VARVE_FAIL(host, VARVE_ERR_STALE, "the null entity is not alive");
+    }
+    if (varve_is_placeholder(entity)) {
+        return VARVE_FAIL(host, VARVE_ERR_STALE,
+                          VARVE_ENTITY_FORMAT
+                          " is not alive: it is a placeholder, good only in its own command buffer",
+                          VARVE_ENTITY_PARTS(entity));
+    }
+    return VARVE_FAIL(host, VARVE_ERR_STALE, VARVE_ENTITY_FORMAT " is not alive: its handle is stale",
+                      VARVE_ENTITY_PARTS(entity));
+}
+
+varve_status varve_check_component(const varve_world *world, varve_host *host, varve_component component) {
+    if (varve_type_of(&world->storage, component)) {
+        return VARVE_OK;
+    }
+    const char *cause = component.id == 0                              ? "it is the null component"
+                        : component.id < world->storage.registry.count ? "it was unregistered"
+                                                                       : "it is not registered in this world";
+    return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "unknown component %" PRIu32 ": %s", component.id, cause);
+}
+
+varve_status varve_world_check_flags(varve_world *world, uint32_t flags, uint32_t allowed, const char *call) {
+    if (flags & ~allowed) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT, "flags 0x%" PRIx32 " are not for %s",
+                          flags & ~allowed, call);
+    }
+    return VARVE_OK;
+}
+
+varve_status varve_check_list(varve_host *host, const void *items, size_t count, const char *name) {
+    if (!items && count > 0) {
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "the list of %zu %s is NULL", count, name);
+    }
+    return VARVE_OK;
+}
+
+varve_status varve_check_once(varve_world *world, varve_component component) {
+    const varve_status status = varve_world_check_component(world, component);
+    if (status == VARVE_OK && !varve_visited_insert(&world->storage, component.id)) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT, "component '%s' is named twice",
+                          varve_type_of(&world->storage, component)->desc.name);
+    }
+    return status;
+}
+
+varve_status varve_world_report_missing(varve_world *world, varve_entity entity, varve_component component) {
+    return VARVE_FAIL(varve_world_host(world), VARVE_ERR_MISSING,
+                      VARVE_ENTITY_FORMAT " has no component '%s'", VARVE_ENTITY_PARTS(entity),
+                      varve_type_of(&world->storage, component)->desc.name);
+}
+
+const varve_error *varve_last_error(const varve_world *world) {
+    static const varve_error no_world = {VARVE_ERR_ARGUMENT, "the world is NULL"};
+    return world ? &world->storage.host.error : &no_world;
+}

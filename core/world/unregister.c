@@ -1,0 +1,92 @@
+/* Unregistering a component type, along with its values, tables, commands and observers. */
+#include "core/world/bulk_edit.h"
+#include "core/world/commands.h"
+#include "core/world/detached_type.h"
+
+static varve_status check_unregister(varve_world *world, varve_component component) {
+    const varve_status status = varve_world_check_component(world, component);
+    if (status != VARVE_OK) {
+        return status;
+    }
+    const varve_type *type = varve_type_of(&world->storage, component);
+    if (component.id <= VARVE_BUILT_IN_TYPES) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
+                          "component '%s' is built in and cannot be unregistered", type->desc.name);
+    }
+    for (uint32_t id = component.id + 1; type->is_base && id < world->storage.registry.count; id++) {
+        const varve_type *member = world->storage.registry.items[id].type;
+        if (member && member->base == type) {
+            return VARVE_FAIL(varve_world_host(world), VARVE_ERR_BUSY,
+                              "cannot unregister component '%s' while it is the base of '%s'",
+                              type->desc.name, member->desc.name);
+        }
+    }
+    if (varve_type_has_hooks(type) && (type->references > 1 || varve_commands_mention(world, component))) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_BUSY,
+                          "cannot unregister component '%s' while a %s holds values that need its hooks",
+                          type->desc.name, type->references > 1 ? "snapshot" : "command buffer");
+    }
+    return world->scene_hooks ? world->scene_hooks->check_unregister(world, component) : VARVE_OK;
+}
+
+static varve_status unregister(varve_world *world, varve_component component) {
+    varve_storage *storage = &world->storage;
+    const varve_registration *registration = &storage->registry.items[component.id];
+    const varve_table_list *tables =
+        varve_type_is_sparse(registration->type) ? &storage->tables : &registration->tables;
+    const varve_status status = varve_bulk_edit_remove(world, varve_select_tables(tables), component);
+    if (status != VARVE_OK) {
+        return status;
+    }
+    varve_storage_release_reserved(storage);
+    varve_commands_forget(world, component);
+    varve_resources_drop(world, component);
+    varve_observers_forget(world, component);
+    for (size_t i = 0; i < registration->tables.count; i++) {
+        registration->tables.items[i]->doomed = true;
+    }
+    varve_world_sweep_tables(world);
+    varve_storage_unregister(storage, component.id);
+    return VARVE_OK;
+}
+
+/* A twin may have a twin of its own. Each pass checks the whole chain and unregisters its last type. */
+static varve_status unregister_with_twins(varve_world *world, varve_component component) {
+    varve_component last;
+    varve_status status;
+    do {
+        varve_component twin = component;
+        do {
+            last = twin;
+            status = check_unregister(world, last);
+        } while (status == VARVE_OK && (twin = varve_detached_type(world, last)).id);
+        status = status == VARVE_OK ? unregister(world, last) : status;
+    } while (status == VARVE_OK && last.id != component.id);
+    return status;
+}
+
+varve_status varve_unregister(varve_world *world, varve_component component) {
+    const varve_status status = varve_world_begin(world, "unregister a component type");
+    return status == VARVE_OK ? varve_world_end(world, unregister_with_twins(world, component)) : status;
+}
+
+void varve_world_forget_types(varve_world *world, uint32_t first_id) {
+    varve_storage *storage = &world->storage;
+    varve_storage_release_reserved(storage);
+    if (storage->registry.count == first_id) {
+        return;
+    }
+    for (size_t id = first_id; id < storage->registry.count; id++) {
+        const varve_table_list *tables = &storage->registry.items[id].tables;
+        for (size_t i = 0; i < tables->count; i++) {
+            tables->items[i]->doomed = true;
+        }
+    }
+    varve_world_sweep_tables(world);
+    for (; storage->registry.count > first_id; storage->registry.count--) {
+        if (storage->registry.items[storage->registry.count - 1].type) {
+            varve_storage_unregister(storage, (uint32_t)storage->registry.count - 1);
+        }
+    }
+    world->resources.count = VARVE_MIN(world->resources.count, first_id);
+}
