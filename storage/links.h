@@ -22,6 +22,11 @@ static inline uint32_t varve_parent_slot(const varve_index *index, uint32_t slot
     return varve_links_of(index, slot)->parent;
 }
 
+/* False if no slot of the index has links. */
+static inline bool varve_links_may_exist(const varve_index *index) {
+    return index->link_pool.block_count > 0;
+}
+
 static inline bool varve_is_linked(const varve_index *index, uint32_t slot) {
     const varve_links *links = varve_index_page_of(index, slot)->links;
     return links && (links[slot % VARVE_PAGE_SLOTS].parent | links[slot % VARVE_PAGE_SLOTS].first_child);

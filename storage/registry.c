@@ -25,6 +25,7 @@ static bool reserve_id(varve_storage *storage) {
 }
 
 static void issue_id(varve_storage *storage, varve_registration registration) {
+    assert(storage->registry.count < VARVE_MIN(storage->registry.capacity, storage->ticks_capacity));
     storage->head.ticks[storage->registry.count] = (varve_component_ticks){0};
     storage->registry.items[storage->registry.count++] = registration;
 }
@@ -55,6 +56,7 @@ static varve_sparse_set *add_sparse(varve_storage *storage, const varve_type *ty
 }
 
 static void remove_sparse(varve_storage *storage, varve_sparse_set *sparse) {
+    assert(sparse->count == 0);
     size_t kept = 0;
     for (size_t i = 0; i < storage->sparse_sets.count; i++) {
         if (storage->sparse_sets.items[i] != sparse) {
@@ -64,6 +66,9 @@ static void remove_sparse(varve_storage *storage, varve_sparse_set *sparse) {
     storage->sparse_sets.count = kept;
     storage->head.sparse_type_count--;
     varve_sparse_set_compact(storage, sparse);
+    if (kept == 0) {
+        varve_slot_numbers_compact(&storage->contents, &storage->sparse_counts);
+    }
     varve_release(&storage->memory, sparse, 1, sizeof *sparse);
 }
 
@@ -126,8 +131,8 @@ varve_status varve_storage_register(varve_storage *storage, const varve_componen
                       VARVE_OK) {
         return VARVE_ERR_BUSY;
     }
-    /* Made even for a known name, to be checked and compared. It counts its own bytes until it is kept, since
-     * any thread may ask for a known type again. */
+    /* The record is made even for a known name, to check the desc and compare it. Any thread may register a
+     * known type again, so its bytes are counted apart, and added to the storage's only if it is kept. */
     varve_memory memory = {.allocator = storage->memory.allocator, .host = &storage->host};
     varve_type *type;
     varve_status status = varve_type_create(&memory, desc, (uint32_t)storage->registry.count, &type);
@@ -146,6 +151,7 @@ varve_status varve_storage_register(varve_storage *storage, const varve_componen
 void varve_storage_exchange_type(varve_storage *storage, varve_type *type) {
     varve_registration *registration = &storage->registry.items[type->id];
     const varve_type *old = registration->type;
+    assert(old && old->name_hash == type->name_hash);
     type->base = old->base;
     type->depth = old->depth;
     type->is_base = old->is_base;
@@ -164,6 +170,7 @@ void varve_storage_exchange_type(varve_storage *storage, varve_type *type) {
 void varve_storage_unregister(varve_storage *storage, uint32_t id) {
     varve_registration *registration = &storage->registry.items[id];
     varve_type *type = registration->type;
+    assert(type && registration->tables.count == 0);
     if (registration->sparse) {
         remove_sparse(storage, registration->sparse);
     }

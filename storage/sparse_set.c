@@ -6,20 +6,60 @@
 
 static const char purpose[] = "local components";
 
-static uint32_t *place_of(const varve_sparse_set *sparse, varve_entity entity) {
-    return &sparse->pages.items[(uint32_t)entity >> VARVE_PAGE_SLOT_BITS][entity % VARVE_PAGE_SLOTS];
+/* ---- Numbers by slot ---- */
+
+static bool reserve_numbers(varve_memory *memory, varve_slot_numbers *numbers, uint32_t page_number) {
+    if (!VARVE_RESERVE(memory, numbers, (size_t)page_number + 1, purpose)) {
+        return false;
+    }
+    while (numbers->count <= page_number) {
+        numbers->items[numbers->count++] = NULL;
+    }
+    uint32_t **page = &numbers->items[page_number];
+    return *page || (*page = varve_allocate(memory, VARVE_PAGE_SLOTS, sizeof **page, purpose));
 }
 
-void *varve_sparse_set_find(const varve_sparse_set *sparse, varve_entity entity) {
-    const uint32_t page_number = (uint32_t)entity >> VARVE_PAGE_SLOT_BITS;
-    if (page_number >= sparse->pages.count || !sparse->pages.items[page_number]) {
-        return NULL;
+static uint32_t *number_of(const varve_slot_numbers *numbers, varve_entity entity) {
+    const uint32_t page = (uint32_t)entity >> VARVE_PAGE_SLOT_BITS;
+    assert(page < numbers->count && numbers->items[page]);
+    return &numbers->items[page][entity % VARVE_PAGE_SLOTS];
+}
+
+void varve_slot_numbers_compact(varve_memory *memory, varve_slot_numbers *numbers) {
+    bool is_empty = true;
+    for (size_t i = 0; i < numbers->count; i++) {
+        uint32_t *page = numbers->items[i];
+        if (page && varve_is_all_zero(page, VARVE_PAGE_SLOTS * sizeof *page)) {
+            varve_release(memory, page, VARVE_PAGE_SLOTS, sizeof *page);
+            numbers->items[i] = NULL;
+        }
+        is_empty &= !numbers->items[i];
     }
-    const uint32_t place = *place_of(sparse, entity);
+    if (is_empty) {
+        VARVE_DISCARD(memory, numbers);
+    }
+}
+
+/* ---- Finding ---- */
+
+void *varve_sparse_set_find(const varve_sparse_set *sparse, varve_entity entity) {
+    const uint32_t place = varve_slot_number(&sparse->places, (uint32_t)entity);
     return place && *varve_sparse_set_entity(sparse, place - 1) == entity
                ? varve_sparse_set_value(sparse, place - 1)
                : NULL;
 }
+
+void varve_sparse_walk_step(varve_sparse_walk *walk) {
+    assert(walk->left > 0);
+    do {
+        assert(walk->next < walk->storage->sparse_sets.count);
+        walk->set = walk->storage->sparse_sets.items[walk->next++];
+    } while (!(walk->value = varve_sparse_set_find(walk->set, walk->entity)));
+    walk->type = walk->set->type;
+    walk->left--;
+}
+
+/* ---- Blocks ---- */
 
 static size_t block_align(const varve_sparse_set *sparse) {
     return VARVE_MAX(sparse->type->desc.align, VARVE_CACHE_LINE);
@@ -103,7 +143,15 @@ static bool add_block(varve_storage *storage, varve_sparse_set *sparse, size_t c
     return true;
 }
 
+/* Reserves a first block of another size. */
+static bool park(varve_storage *storage, varve_sparse_set *sparse, size_t capacity) {
+    assert(!sparse->parked.values); /* a set is reserved in once per call */
+    storage->has_parked_sparse = true;
+    return allocate_block(storage, sparse, capacity, &sparse->parked);
+}
+
 static void move_to_parked(varve_sparse_set *sparse) {
+    assert(sparse->count <= sparse->parked.capacity);
     varve_sparse_set_block *first = &sparse->blocks.items[0];
     memcpy(sparse->parked.values, first->values, sparse->count * sparse->type->desc.size);
     memcpy(sparse->parked.entities, first->entities, sparse->count * sizeof(varve_entity));
@@ -119,41 +167,42 @@ bool varve_sparse_set_reserve(varve_storage *storage, varve_sparse_set *sparse, 
     }
     const size_t capacity = count > 0 ? sparse->blocks.items[0].capacity : 0;
     return in_first <= capacity ||
-           allocate_block(storage, sparse,
-                          VARVE_MAX(in_first, VARVE_MIN(capacity * 2, VARVE_SPARSE_BLOCK_ROWS)),
-                          &sparse->parked);
+           park(storage, sparse, VARVE_MAX(in_first, VARVE_MIN(capacity * 2, VARVE_SPARSE_BLOCK_ROWS)));
 }
 
 bool varve_sparse_set_reserve_page(varve_storage *storage, varve_sparse_set *sparse, uint32_t page_number) {
-    if (!VARVE_RESERVE(&storage->contents, &sparse->pages, (size_t)page_number + 1, purpose)) {
-        return false;
-    }
-    while (sparse->pages.count <= page_number) {
-        sparse->pages.items[sparse->pages.count++] = NULL;
-    }
-    uint32_t **page = &sparse->pages.items[page_number];
-    return *page || (*page = varve_allocate(&storage->contents, VARVE_PAGE_SLOTS, sizeof **page, purpose));
+    return reserve_numbers(&storage->contents, &sparse->places, page_number) &&
+           reserve_numbers(&storage->contents, &storage->sparse_counts, page_number);
 }
+
+/* ---- Changing ---- */
 
 void varve_sparse_set_insert(varve_storage *storage, varve_sparse_set *sparse, varve_entity entity,
                              const void *value) {
+    assert(sparse->count / VARVE_SPARSE_BLOCK_ROWS < sparse->blocks.count &&
+           !*number_of(&sparse->places, entity));
     if (sparse->parked.capacity > sparse->blocks.items[0].capacity) {
         move_to_parked(sparse);
     }
+    assert(sparse->count % VARVE_SPARSE_BLOCK_ROWS <
+           sparse->blocks.items[sparse->count / VARVE_SPARSE_BLOCK_ROWS].capacity);
+    ++*number_of(&storage->sparse_counts, entity);
     memcpy(varve_sparse_set_value(sparse, sparse->count), value, sparse->type->desc.size);
     *varve_sparse_set_entity(sparse, sparse->count++) = entity;
-    *place_of(sparse, entity) = (uint32_t)sparse->count;
+    *number_of(&sparse->places, entity) = (uint32_t)sparse->count;
     storage->head.ticks[sparse->type->id].added = storage->head.tick;
 }
 
 void varve_sparse_set_remove(varve_storage *storage, varve_sparse_set *sparse, varve_entity entity) {
-    const uint32_t place = *place_of(sparse, entity);
+    assert(varve_sparse_set_find(sparse, entity));
+    const uint32_t place = *number_of(&sparse->places, entity);
     const varve_entity last = *varve_sparse_set_entity(sparse, --sparse->count);
     memmove(varve_sparse_set_value(sparse, place - 1), varve_sparse_set_value(sparse, sparse->count),
             sparse->type->desc.size);
     *varve_sparse_set_entity(sparse, place - 1) = last;
-    *place_of(sparse, last) = place;
-    *place_of(sparse, entity) = 0;
+    *number_of(&sparse->places, last) = place;
+    *number_of(&sparse->places, entity) = 0;
+    --*number_of(&storage->sparse_counts, entity);
     storage->head.ticks[sparse->type->id].removed = storage->head.tick;
 }
 
@@ -170,7 +219,9 @@ void varve_sparse_set_clear(varve_storage *storage, varve_sparse_set *sparse) {
     }
     varve_sparse_set_destroy_values(storage, sparse);
     while (sparse->count > 0) {
-        *place_of(sparse, *varve_sparse_set_entity(sparse, --sparse->count)) = 0;
+        const varve_entity entity = *varve_sparse_set_entity(sparse, --sparse->count);
+        *number_of(&sparse->places, entity) = 0;
+        --*number_of(&storage->sparse_counts, entity);
     }
     storage->head.ticks[sparse->type->id].removed = storage->head.tick;
 }
@@ -181,7 +232,7 @@ void varve_sparse_set_release_reserved(varve_storage *storage, varve_sparse_set 
 
 bool varve_sparse_set_reserve_shrink(varve_storage *storage, varve_sparse_set *sparse) {
     return sparse->count == 0 || sparse->count > sparse->blocks.items[0].capacity / 2 ||
-           allocate_block(storage, sparse, sparse->count, &sparse->parked);
+           park(storage, sparse, sparse->count);
 }
 
 void varve_sparse_set_compact(varve_storage *storage, varve_sparse_set *sparse) {
@@ -190,22 +241,14 @@ void varve_sparse_set_compact(varve_storage *storage, varve_sparse_set *sparse) 
         varve_sparse_set_release_reserved(storage, sparse);
     }
     release_blocks_from(storage, sparse, varve_sparse_set_slice_count(sparse));
-    for (size_t i = 0; i < sparse->pages.count; i++) {
-        uint32_t *page = sparse->pages.items[i];
-        if (page && varve_is_all_zero(page, VARVE_PAGE_SLOTS * sizeof *page)) {
-            varve_release(&storage->contents, page, VARVE_PAGE_SLOTS, sizeof *page);
-            sparse->pages.items[i] = NULL;
-        }
-    }
-    if (sparse->count == 0) {
-        VARVE_DISCARD(&storage->contents, &sparse->pages);
-    }
+    varve_slot_numbers_compact(&storage->contents, &sparse->places);
 }
 
 void varve_sparse_set_relay(varve_storage *storage, varve_sparse_set *sparse, varve_sparse_set *successor,
                             const char *const *values) {
     for (size_t i = 0; i < varve_sparse_set_slice_count(sparse); i++) {
         const varve_slice old = varve_sparse_set_slice(sparse, i);
+        assert(i < successor->blocks.count && old.count <= successor->blocks.items[i].capacity);
         memcpy(successor->blocks.items[i].values, values[i], old.count * successor->type->desc.size);
         memcpy(successor->blocks.items[i].entities, old.entities, old.count * sizeof(varve_entity));
         storage->head.ticks[sparse->type->id].run_written = storage->head.tick;

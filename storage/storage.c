@@ -17,13 +17,27 @@ bool varve_storage_init(varve_storage *storage, const varve_world_desc *desc) {
     return varve_storage_skip_id(storage);
 }
 
+bool varve_storage_has_local_values(const varve_storage *storage) {
+    for (size_t i = 0; i < storage->sparse_sets.count; i++) {
+        const varve_sparse_set *sparse = storage->sparse_sets.items[i];
+        if (sparse->count > 0 && varve_type_is_local(sparse->type)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void varve_storage_clear_sparse(varve_storage *storage) {
+    for (size_t i = 0; i < storage->sparse_sets.count; i++) {
+        varve_sparse_set_clear(storage, storage->sparse_sets.items[i]);
+    }
+}
+
 void varve_storage_destroy_values(varve_storage *storage) {
     for (size_t i = 0; i < storage->tables.count; i++) {
         varve_table_destroy_values(storage, varve_table_list_read(&storage->tables)[i], 0);
     }
-    for (size_t i = 0; i < storage->sparse_sets.count; i++) {
-        varve_sparse_set_clear(storage, storage->sparse_sets.items[i]);
-    }
+    varve_storage_clear_sparse(storage);
     for (size_t i = 0; i < storage->tables.count; i++) {
         varve_table_empty(storage, storage->tables.items[i]);
     }
@@ -59,8 +73,11 @@ void varve_storage_release_reserved(varve_storage *storage) {
         storage->reserved_tables = table->next_reserved;
         varve_table_release_reserved(storage, table);
     }
-    for (size_t i = 0; i < storage->sparse_sets.count; i++) {
-        varve_sparse_set_release_reserved(storage, storage->sparse_sets.items[i]);
+    if (storage->has_parked_sparse) {
+        storage->has_parked_sparse = false;
+        for (size_t i = 0; i < storage->sparse_sets.count; i++) {
+            varve_sparse_set_release_reserved(storage, storage->sparse_sets.items[i]);
+        }
     }
 }
 
@@ -78,6 +95,7 @@ varve_status varve_storage_compact(varve_storage *storage) {
     for (size_t i = 0; i < storage->sparse_sets.count; i++) {
         varve_sparse_set_compact(storage, storage->sparse_sets.items[i]);
     }
+    varve_slot_numbers_compact(&storage->contents, &storage->sparse_counts);
     varve_chunks_compact(storage);
     varve_index_compact(&storage->contents, &storage->index);
     storage->head.structure++;
@@ -125,10 +143,13 @@ static void swap_slabs(varve_pool *pool, varve_pool *other) {
 }
 
 void varve_storage_swap(varve_storage *storage, varve_storage *other) {
+    assert(storage->sparse_sets.count == other->sparse_sets.count &&
+           storage->head.page_count == other->head.page_count);
     prepare_swap(storage);
     prepare_swap(other);
     for (size_t i = 0; i < storage->tables.count; i++) {
         varve_table *twin = twin_of(other, storage->tables.items[i]);
+        assert(twin || storage->tables.items[i]->rows.count == 0);
         if (twin) {
             VARVE_EXCHANGE(varve_rows, storage->tables.items[i]->rows, twin->rows);
         }
@@ -136,6 +157,7 @@ void varve_storage_swap(varve_storage *storage, varve_storage *other) {
     for (size_t i = 0; i < storage->sparse_sets.count; i++) {
         varve_sparse_set_swap(storage, storage->sparse_sets.items[i], other, other->sparse_sets.items[i]);
     }
+    VARVE_EXCHANGE(varve_slot_numbers, storage->sparse_counts, other->sparse_counts);
     varve_index_swap(&storage->index, &other->index);
     VARVE_EXCHANGE(varve_chunk *, storage->head.chunks, other->head.chunks);
     varve_shortcuts_swap(storage, other);

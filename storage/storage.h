@@ -36,10 +36,12 @@ struct varve_storage {
     varve_index index;
     VARVE_VECTOR(varve_registration) registry; /* by id, as the head's ticks are */
     varve_map table_map;                       /* by signature hash */
+    varve_slot_numbers sparse_counts;          /* how many sparse values each slot has */
     varve_host host;
 
     varve_table_list tables;
     varve_table *reserved_tables;
+    bool has_parked_sparse; /* some sparse set may have a parked block to release */
     varve_directory directory;
     varve_pool chunk_pool;
     varve_pool stripe_pool;
@@ -138,6 +140,29 @@ static inline size_t varve_list_unvisited(const varve_storage *storage, const va
     }
     return count;
 }
+
+/* ---- Sparse values, over all sets ---- */
+
+/* False if no entity has one. */
+static inline bool varve_sparse_values_may_exist(const varve_storage *storage) {
+    return storage->sparse_counts.count > 0;
+}
+
+static inline uint32_t varve_sparse_count(const varve_storage *storage, uint32_t slot) {
+    return varve_slot_number(&storage->sparse_counts, slot);
+}
+
+/* The entity is alive. */
+static inline varve_sparse_walk varve_sparse_walk_of(const varve_storage *storage, varve_entity entity) {
+    return (varve_sparse_walk){
+        .storage = storage, .entity = entity, .left = varve_sparse_count(storage, (uint32_t)entity)};
+}
+
+/* Whether any entity has a value that is not simulation state. */
+bool varve_storage_has_local_values(const varve_storage *storage);
+
+/* Destroys and removes all of them. */
+void varve_storage_clear_sparse(varve_storage *storage);
 
 /* ---- Finding things ---- */
 

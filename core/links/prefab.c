@@ -3,6 +3,7 @@
 #include "core/links/prefab.h"
 
 #include "core/links/hierarchy.h"
+#include "core/world/lifecycle.h"
 #include "storage/rows.h"
 
 typedef struct group {
@@ -318,11 +319,7 @@ void varve_announce_copy(varve_world *world, varve_entity root) {
     const varve_index *index = &world->storage.index;
     for (uint32_t slot = varve_slot(root); slot && world->observers.list.count > 0;
          slot = varve_next_below(index, varve_slot(root), slot)) {
-        const varve_entity entity = varve_handle_at(index, slot);
-        const varve_table *table = varve_table_at(&world->storage, varve_world_locate(world, entity));
-        for (uint32_t column = 1; column < table->column_count; column++) {
-            varve_notify(world, VARVE_ON_ADD, entity, table->columns[column].id);
-        }
+        varve_birth_announce(world, varve_handle_at(index, slot));
     }
 }
 

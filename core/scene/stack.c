@@ -6,7 +6,7 @@
 #include "core/links/hierarchy.h"
 #include "core/links/prefab.h"
 #include "core/scene/stack_hooks.h"
-#include "core/world/purge.h"
+#include "core/world/lifecycle.h"
 
 /* A stack as it was when the call began. */
 typedef struct stack_copy {
@@ -214,9 +214,9 @@ static varve_status merge(varve_world *world, varve_stack_transfer *transfer, bo
     if ((status = check_amount(world, &target, &source, transfer->amount)) != VARVE_OK) {
         return status;
     }
-    varve_purge emptied = {0};
+    varve_deaths emptied = {0};
     if (transfer->amount == source.value.size &&
-        !varve_purge_prepare_subtree(world, &emptied, source.entity)) {
+        varve_deaths_collect_subtree(world, &emptied, source.entity) != VARVE_OK) {
         return VARVE_ERR_MEMORY;
     }
     const varve_stack_change loss = add_items(world, &source, -transfer->amount);
@@ -224,8 +224,8 @@ static varve_status merge(varve_world *world, varve_stack_transfer *transfer, bo
     varve_stack_tell_rules(*transfer);
     varve_stack_tell_listeners(loss);
     varve_stack_tell_listeners(gain);
-    varve_purge_announce(world, &emptied);
-    varve_purge_commit(world, &emptied);
+    varve_deaths_announce(world, &emptied);
+    varve_deaths_release(world, &emptied);
     return VARVE_OK;
 }
 

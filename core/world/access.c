@@ -58,9 +58,10 @@ size_t varve_components_of(const varve_world *world, varve_entity entity, varve_
     for (size_t i = 0; i < count && i < capacity; i++) {
         out[i] = varve_table_components(table)[i];
     }
-    for (size_t i = 0; i < storage->sparse_sets.count; i++) {
-        if (varve_sparse_set_find(storage->sparse_sets.items[i], entity) && count++ < capacity) {
-            out[count - 1].id = storage->sparse_sets.items[i]->type->id;
+    for (varve_sparse_walk walk = varve_sparse_walk_of(storage, entity); varve_sparse_walk_next(&walk);
+         count++) {
+        if (count < capacity) {
+            out[count].id = walk.type->id;
         }
     }
     return count;

@@ -1,6 +1,6 @@
 /* Calls on all the entities of a query. */
 #include "core/world/bulk_edit.h"
-#include "core/world/purge.h"
+#include "core/world/lifecycle.h"
 
 static varve_status begin_with_query(varve_world *world, const varve_query *query, const char *action) {
     const varve_status status = varve_world_begin(world, action);
@@ -33,10 +33,10 @@ varve_status varve_destroy_all(varve_world *world, const varve_query *query) {
     if (status != VARVE_OK) {
         return status;
     }
-    varve_purge purge = {0};
-    if ((status = varve_purge_prepare(world, &purge, &query->tables)) == VARVE_OK) {
-        varve_purge_announce(world, &purge);
-        varve_purge_commit(world, &purge);
+    varve_deaths deaths = {0};
+    if ((status = varve_deaths_collect_selection(world, &deaths, varve_select(query))) == VARVE_OK) {
+        varve_deaths_announce(world, &deaths);
+        varve_deaths_release(world, &deaths);
     }
     return varve_world_end(world, status);
 }

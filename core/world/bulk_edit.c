@@ -1,7 +1,6 @@
 #include "core/world/bulk_edit.h"
 
 #include "core/world/group.h"
-#include "core/world/purge.h"
 #include "storage/rows.h"
 
 #include <assert.h>

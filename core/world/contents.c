@@ -1,17 +1,18 @@
 /* Calls on all of a world's contents at once: clear and compact. */
 #include "core/world/commands.h"
-#include "core/world/purge.h"
+#include "core/world/lifecycle.h"
 
 static varve_status clear(varve_world *world) {
     varve_storage *storage = &world->storage;
-    varve_purge purge = {.everything = true};
+    varve_deaths deaths = {.everything = true};
     varve_staged *resources;
-    varve_status status = varve_purge_prepare(world, &purge, &storage->tables);
+    varve_status status =
+        varve_deaths_collect_selection(world, &deaths, varve_select_tables(&storage->tables));
     if (status != VARVE_OK || (status = varve_resources_stage_initial(world, &resources)) != VARVE_OK) {
         return status;
     }
-    varve_purge_announce(world, &purge);
-    varve_purge_commit(world, &purge);
+    varve_deaths_announce(world, &deaths);
+    varve_deaths_release(world, &deaths);
     varve_resources_reset(world, resources);
     varve_world_move_epoch(world);
     return VARVE_OK;

@@ -1,6 +1,6 @@
 #include "core/world/edit.h"
 
-#include "core/world/world.h"
+#include "core/world/lifecycle.h"
 #include "storage/rows.h"
 
 /* ---- Any edit ---- */
@@ -111,21 +111,9 @@ static void end_removed_values(varve_world *world, const plan *change) {
         }
     }
     for (size_t i = 0; i < whole->remove_count; i++) {
-        const varve_type *type = varve_type_of(&world->storage, whole->remove[i]);
-        void *value = (void *)varve_get(world, change->entity, whole->remove[i]);
-        if (!value) {
-            continue;
-        }
-        void *heir = heir_of(change->edit, type->id);
-        if (heir) {
-            varve_copy_value(heir, value, type->desc.size);
-        } else {
-            varve_type_destroy(varve_world_host(world), type, value, 1);
-        }
-        varve_removals_record(world, type->id, change->entity);
-        if (varve_type_is_sparse(type)) {
-            varve_sparse_set_remove(&world->storage, varve_sparse_set_of(&world->storage, whole->remove[i]),
-                                    change->entity);
+        if (varve_has(world, change->entity, whole->remove[i])) {
+            varve_value_release(world, change->entity, varve_type_of(&world->storage, whole->remove[i]),
+                                heir_of(change->edit, whole->remove[i].id));
         }
     }
 }
@@ -136,14 +124,12 @@ static void commit(varve_world *world, const plan *change) {
     end_removed_values(world, change);
     for (size_t i = 0; i < whole->set_count; i++) {
         if (!change->is_new[i]) {
-            const varve_staged *staged = &change->staged[i];
-            void *value = varve_get_mut(world, change->entity, whole->set[i].component);
-            varve_type_destroy(&storage->host, staged->type, value, 1);
-            varve_copy_value(value, staged->data, staged->type->desc.size);
+            varve_value_replace(world, change->entity, change->staged[i].type, change->staged[i].data);
         }
     }
     if (change->to != change->from) {
         varve_table_open_row(storage, change->to);
+        assert(varve_table_has_room(change->to));
         varve_row_move(storage, change->entity, varve_world_locate(world, change->entity), change->to);
     }
     const uint32_t location = varve_world_locate(world, change->entity);
@@ -210,18 +196,13 @@ static VARVE_NEVER_INLINE varve_status remove_general(varve_world *world, varve_
     return varve_reshape(world, entity, NULL, 0, &component, 1);
 }
 
-/* ---- One plain component that nothing watches, along a known edge to a table with room ---- */
+/* ---- Short paths: one plain component that nothing watches, and a known table with room ---- */
 
-/* The entity's location, or 0 if this cannot be such a case. */
-VARVE_ALWAYS_INLINE uint32_t locate_unwatched(varve_world *world, varve_entity entity,
-                                              varve_component component) {
-    if (VARVE_UNLIKELY(!world || varve_host_is_busy(varve_world_host(world)) ||
-                       (varve_world_is_watched(world) && varve_world_watches(world, component.id)))) {
-        return 0;
-    }
-    return varve_world_locate(world, entity);
+VARVE_ALWAYS_INLINE bool is_open(varve_world *world) {
+    return VARVE_LIKELY(world && !varve_host_is_busy(varve_world_host(world)));
 }
 
+/* The table that an entity moves to, or NULL if the short path cannot move it. */
 VARVE_ALWAYS_INLINE varve_table *follow_edge(const varve_storage *storage, uint32_t location,
                                              varve_component component, bool adds) {
     varve_table *table =
@@ -233,8 +214,10 @@ VARVE_ALWAYS_INLINE varve_table *follow_edge(const varve_storage *storage, uint3
 
 varve_status varve_add(varve_world *world, varve_entity entity, varve_component component,
                        const void *value) {
-    const uint32_t location = locate_unwatched(world, entity, component);
-    varve_table *table = location ? follow_edge(&world->storage, location, component, true) : NULL;
+    const bool is_quiet =
+        is_open(world) && !varve_observers_want(&world->observers, VARVE_ON_ADD, component.id);
+    const uint32_t location = is_quiet ? varve_world_locate(world, entity) : 0;
+    varve_table *table = is_quiet ? follow_edge(&world->storage, location, component, true) : NULL;
     if (VARVE_UNLIKELY(!table)) {
         return set_general(world, entity, component, value, true);
     }
@@ -247,8 +230,9 @@ varve_status varve_add(varve_world *world, varve_entity entity, varve_component 
 }
 
 varve_status varve_remove(varve_world *world, varve_entity entity, varve_component component) {
-    const uint32_t location = locate_unwatched(world, entity, component);
-    varve_table *table = location ? follow_edge(&world->storage, location, component, false) : NULL;
+    const bool is_quiet = is_open(world) && !varve_loss_is_watched(world, component.id);
+    const uint32_t location = is_quiet ? varve_world_locate(world, entity) : 0;
+    varve_table *table = is_quiet ? follow_edge(&world->storage, location, component, false) : NULL;
     if (VARVE_UNLIKELY(!table)) {
         return remove_general(world, entity, component);
     }
@@ -258,7 +242,9 @@ varve_status varve_remove(varve_world *world, varve_entity entity, varve_compone
 
 varve_status varve_set(varve_world *world, varve_entity entity, varve_component component,
                        const void *value) {
-    const uint32_t location = locate_unwatched(world, entity, component);
+    const bool is_quiet =
+        is_open(world) && !varve_observers_want(&world->observers, VARVE_ON_SET, component.id);
+    const uint32_t location = is_quiet ? varve_world_locate(world, entity) : 0;
     if (VARVE_UNLIKELY(!varve_is_live(location) || !value ||
                        !varve_plain_hash(&world->storage, component.id))) {
         return set_general(world, entity, component, value, false);

@@ -119,26 +119,14 @@ void varve_notify(varve_world *world, uint32_t event, varve_entity entity, uint3
     }
 }
 
-void varve_notify_death(varve_world *world, varve_entity entity) {
-    if (world->observers.list.count == 0) {
-        return;
-    }
-    const varve_storage *storage = &world->storage;
-    const varve_table *table = varve_table_at(storage, varve_world_locate(world, entity));
+void varve_notify_destroy(varve_world *world, varve_entity entity) {
+    const varve_table *table = varve_table_at(&world->storage, varve_world_locate(world, entity));
     bool wanted =
-        storage->sparse_sets.count > 0 || varve_observers_want(&world->observers, VARVE_ON_DESTROY, 0);
-    for (uint32_t i = 1; !wanted && i < table->column_count; i++) {
+        world->observers.list.count > 0 && varve_sparse_count(&world->storage, varve_slot(entity)) > 0;
+    for (uint32_t i = 0; !wanted && i < table->column_count; i++) {
         wanted = varve_observers_want(&world->observers, VARVE_ON_DESTROY, table->columns[i].id);
     }
     if (wanted) {
         dispatch(world, VARVE_ON_DESTROY, entity, 0);
-    }
-    for (uint32_t i = 1; i < table->column_count; i++) {
-        varve_notify(world, VARVE_ON_REMOVE, entity, table->columns[i].id);
-    }
-    for (size_t i = 0; i < storage->sparse_sets.count; i++) {
-        if (varve_sparse_set_find(storage->sparse_sets.items[i], entity)) {
-            varve_notify(world, VARVE_ON_REMOVE, entity, storage->sparse_sets.items[i]->type->id);
-        }
     }
 }

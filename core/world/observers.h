@@ -30,7 +30,7 @@ typedef struct varve_observers {
 
 /* Whether any observer wants one of these events for a component. */
 static inline bool varve_observers_want(const varve_observers *observers, uint32_t events, uint32_t id) {
-    return varve_may_watch_component(&observers->filter, id) &&
+    return varve_filter_has_component(&observers->filter, id) &&
            ((observers->events.items[0] | (id < observers->events.count ? observers->events.items[id] : 0)) &
             events);
 }
@@ -38,8 +38,8 @@ static inline bool varve_observers_want(const varve_observers *observers, uint32
 /* Tells of an add, set or remove, in the middle of a structural call. */
 void varve_notify(varve_world *world, uint32_t event, varve_entity entity, uint32_t id);
 
-/* Tells that a live entity is about to die, and to lose each of its components. */
-void varve_notify_death(varve_world *world, varve_entity entity);
+/* Sends the destroy notice of a live entity. varve_death_announce calls this, and sends the rest. */
+void varve_notify_destroy(varve_world *world, varve_entity entity);
 
 /* Adds an observer whose desc has been checked. The id is 0 after reporting. */
 varve_observer varve_observers_add(varve_world *world, const varve_observer_desc *desc);

@@ -21,12 +21,16 @@ typedef struct varve_removal_logs {
     varve_watch_filter filter;
 } varve_removal_logs;
 
+static inline bool varve_removals_have_readers(const varve_removal_logs *logs) {
+    return logs->list.count > 0;
+}
+
 /* Id 0 is the log of deaths. */
-bool varve_removals_has_log(const varve_removal_logs *logs, uint32_t id);
+VARVE_PURE bool varve_removals_has_log(const varve_removal_logs *logs, uint32_t id);
 
 /* Whether a component has a reader. */
 static inline bool varve_removals_want(const varve_removal_logs *logs, uint32_t id) {
-    return varve_may_watch_component(&logs->filter, id) && varve_removals_has_log(logs, id);
+    return varve_filter_has_component(&logs->filter, id) && varve_removals_has_log(logs, id);
 }
 
 /* Reserve for `count` losses of a component, for one death, or for the death of every entity. Reservations

@@ -1,5 +1,5 @@
 /* Calls on all the values of a component. */
-#include "core/world/purge.h"
+#include "core/world/lifecycle.h"
 #include "storage/rows.h"
 
 /* Steps through a registered component's slices. */
@@ -138,12 +138,11 @@ varve_status varve_drain(varve_world *world, varve_component component, varve_en
         (status = check_capacity(world, component, entities || values, capacity)) != VARVE_OK) {
         return status;
     }
-    const varve_registration *registration = &world->storage.registry.items[component.id];
-    varve_purge purge = {.sparse = registration->sparse, .spared = values ? component.id : 0};
-    if ((status = varve_purge_prepare(world, &purge, &registration->tables)) == VARVE_OK) {
-        varve_purge_announce(world, &purge);
+    varve_deaths deaths = {.spared = values ? component.id : 0};
+    if ((status = varve_deaths_collect_holders(world, &deaths, component)) == VARVE_OK) {
+        varve_deaths_announce(world, &deaths);
         copy_out(world, component, entities, values);
-        varve_purge_commit(world, &purge);
+        varve_deaths_release(world, &deaths);
     }
     return varve_world_end(world, status);
 }

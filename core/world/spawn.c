@@ -73,7 +73,11 @@ static void commit(varve_world *world, const batch *spawn, varve_entity *out) {
     if (out) {
         varve_table_copy_entities(storage, table, first, out);
     }
-    for (uint32_t row = first; world->observers.list.count > 0 && row < table->rows.count; row++) {
+    bool is_watched = false;
+    for (size_t i = 0; i < spawn->column_count; i++) {
+        is_watched |= varve_observers_want(&world->observers, VARVE_ON_ADD, spawn->staged[i].type->id);
+    }
+    for (uint32_t row = first; is_watched && row < table->rows.count; row++) {
         for (size_t i = 0; i < spawn->column_count; i++) {
             varve_notify(world, VARVE_ON_ADD, varve_table_entity(table, row), spawn->staged[i].type->id);
         }

@@ -22,12 +22,13 @@ static inline void varve_watch_filter_add_deaths(varve_watch_filter *filter, uin
     filter->deaths |= id < 64 ? varve_low_id_bit(id) : 1;
 }
 
-static inline bool varve_may_watch_component(const varve_watch_filter *filter, uint32_t id) {
+static inline bool varve_filter_has_component(const varve_watch_filter *filter, uint32_t id) {
     return VARVE_UNLIKELY(filter->components >> id % 64 & 1);
 }
 
-static inline bool varve_may_watch_deaths(const varve_watch_filter *filter, const varve_table *table) {
-    return VARVE_UNLIKELY(filter->deaths & (table->low_ids | 1));
+/* `deaths` is that member of a filter, or the union of several. */
+static inline bool varve_filter_has_deaths(uint64_t deaths, const varve_table *table) {
+    return VARVE_UNLIKELY(deaths & (table->low_ids | 1));
 }
 
 #endif

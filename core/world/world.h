@@ -80,12 +80,7 @@ static inline uint32_t varve_world_locate(const varve_world *world, varve_entity
     return varve_detail_locate(&world->storage.head, entity);
 }
 
-/* Whether an observer or a removal reader may care about this component. */
-static inline bool varve_world_watches(const varve_world *world, uint32_t id) {
-    return varve_observers_want(&world->observers, VARVE_ALL_EVENTS, id) ||
-           varve_removals_want(&world->removals, id);
-}
-
+/* Whether it has any observer or removal reader at all. */
 static inline bool varve_world_is_watched(const varve_world *world) {
     return (world->observers.list.count | world->removals.list.count) != 0;
 }

@@ -1,6 +1,6 @@
 /* Loading content. All that can fail comes first: binding types, converting values, reserving rows and slots.
  * The commit then appends the rows, gives them handles, remaps their references and tells the observers. */
-#include "core/world/purge.h"
+#include "core/world/lifecycle.h"
 #include "serialize/content/binding.h"
 #include "serialize/content/library_types.h"
 #include "serialize/content/slots.h"
@@ -19,7 +19,7 @@ typedef struct load {
     varve_transfer transfer;
     varve_binder binder;
     varve_slot_plan slots;
-    varve_purge purge;
+    varve_deaths deaths;
 
     varve_arrival *arrivals; /* by block */
     uint32_t *first_rows;    /* where each lands in its table */
@@ -180,7 +180,8 @@ static varve_status prepare(load *work, bool is_dry) {
         return status;
     }
     if (work->slots.replaces &&
-        (status = varve_purge_prepare(world, &work->purge, &world->storage.tables)) != VARVE_OK) {
+        (status = varve_deaths_collect_selection(world, &work->deaths,
+                                                 varve_select_tables(&world->storage.tables))) != VARVE_OK) {
         return status;
     }
     return prepare_report(work, !is_dry) ? VARVE_OK : VARVE_ERR_MEMORY;
@@ -206,8 +207,8 @@ static bool survives(const load *work, const varve_type *type) {
 
 static void empty_world(load *work) {
     varve_world *world = work->world;
-    varve_purge_announce(world, &work->purge);
-    varve_purge_commit(world, &work->purge);
+    varve_deaths_announce(world, &work->deaths);
+    varve_deaths_release(world, &work->deaths);
     for (uint32_t id = 0; id < world->resources.count; id++) {
         if (world->resources.items[id].value && !survives(work, world->storage.registry.items[id].type)) {
             varve_resources_drop(world, (varve_component){id});
@@ -298,10 +299,7 @@ static void announce(const load *work) {
         }
     }
     for (size_t number = 0; world->observers.list.count > 0 && number < view->entity_count; number++) {
-        const varve_table *table = varve_table_at(&world->storage, work->locations[number]);
-        for (uint32_t column = 1; column < table->column_count; column++) {
-            varve_notify(world, VARVE_ON_ADD, entity_numbered(work, number), table->columns[column].id);
-        }
+        varve_birth_announce(world, entity_numbered(work, number));
     }
 }
 
@@ -350,7 +348,7 @@ varve_status varve_content_load(varve_world *world, const varve_content *content
                  .content = content,
                  .view = &content->view,
                  .slots = {content, replaces, replaces && content->view.has_handles, given.parent},
-                 .purge = {.everything = true, .keeps_chunks = true}};
+                 .deaths = {.everything = true, .keeps_chunks = true}};
     varve_transfer_begin(&work.transfer, world, given.limits, given.progress);
     if ((status = varve_content_check_limits(content, &work.transfer.limits, varve_world_host(world))) !=
         VARVE_OK) {

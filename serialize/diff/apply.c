@@ -1,7 +1,7 @@
 /* Carrying a plan out. Taking a row out of a table may give back the chunks reserved for it, so all new rows
  * are appended first, and the rows that were left behind are taken out afterwards. */
 #include "core/world/group.h"
-#include "core/world/purge.h"
+#include "core/world/lifecycle.h"
 #include "serialize/diff/plan.h"
 #include "storage/rows.h"
 
@@ -16,6 +16,7 @@ typedef struct hole {
 typedef struct reservation {
     hole *holes;
     size_t hole_count;
+    varve_deaths deaths;
     void **blocks; /* per resource in the plan; NULL unless it is new */
 } reservation;
 
@@ -121,9 +122,8 @@ static varve_status reserve_rows(const varve_plan *plan) {
 
 static bool reserve_step(varve_world *world, const varve_plan_step *step) {
     const varve_entity parent = step->move ? step->move->after.parent : 0;
-    bool reserved = (!step->death || varve_removals_expect_death(world, step->entity)) &&
-                    (!parent || (varve_links_reserve(&world->storage, varve_slot(step->entity)) &&
-                                 varve_links_reserve(&world->storage, varve_slot(parent))));
+    bool reserved = !parent || (varve_links_reserve(&world->storage, varve_slot(step->entity)) &&
+                                varve_links_reserve(&world->storage, varve_slot(parent)));
     for (size_t i = 0; reserved && i < step->value_count; i++) {
         reserved = step->values[i].event != VARVE_ON_REMOVE ||
                    varve_removals_expect(world, step->values[i].type->id, 1);
@@ -164,6 +164,9 @@ static varve_status reserve(const varve_plan *plan, reservation *reserved) {
     for (size_t i = 0; has_room && i < plan->step_count; i++) {
         has_room = reserve_step(plan->world, &plan->steps[i]);
     }
+    for (const varve_plan_step *step = plan->deaths; has_room && step; step = step->next) {
+        has_room = varve_deaths_collect_exactly(plan->world, &reserved->deaths, step->entity) == VARVE_OK;
+    }
     return has_room && reserve_resources(plan, reserved) ? VARVE_OK : VARVE_ERR_MEMORY;
 }
 
@@ -180,36 +183,27 @@ static void announce(const varve_plan *plan, uint32_t events) {
     }
 }
 
-/* Destroys the values that go, and puts those that replace some in their place. */
+/* Releases the values that go, and overwrites those that are replaced. No row moves yet. */
 static void end_values(varve_world *world, const varve_plan_step *step) {
     varve_storage *storage = &world->storage;
     if (step->death) {
-        const varve_table *table = present_table(world, step);
-        varve_removals_record_death(world, step->entity);
-        varve_purge_sparse(storage, step->entity, 0);
-        for (uint32_t column = 1; table->owns && column < table->column_count; column++) {
-            const varve_type *type = table->types[column];
-            varve_type_destroy(&storage->host, type,
-                               (void *)varve_get(world, step->entity, (varve_component){type->id}), 1);
-        }
+        varve_death_release_values(world, step->entity);
     }
     for (size_t i = 0; i < step->value_count; i++) {
         const varve_plan_value *value = &step->values[i];
         if (value->event == VARVE_ON_REMOVE) {
-            varve_removals_record(world, value->type->id, step->entity);
-            varve_type_destroy(&storage->host, value->type,
-                               (void *)varve_get(world, step->entity, component_of(value)), 1);
+            varve_value_release(world, step->entity, value->type, NULL);
             storage->head.ticks[value->type->id].removed = storage->head.tick;
             varve_index_stamp_loss(&storage->index, varve_slot(step->entity));
-        } else if (value->event == VARVE_ON_SET) {
-            void *present = varve_get_mut(world, step->entity, component_of(value));
-            if (world->scene_hooks) {
-                world->scene_hooks->arriving(world, component_of(value), present, value->staged);
-            }
-            varve_type_destroy(&storage->host, value->type, present, 1);
-            varve_copy_value(present, value->staged, value->type->desc.size);
-        } else if (value->event == VARVE_ON_ADD && world->scene_hooks) {
-            world->scene_hooks->arriving(world, component_of(value), NULL, value->staged);
+            continue;
+        }
+        if (world->scene_hooks) {
+            const void *present =
+                value->event == VARVE_ON_SET ? varve_get(world, step->entity, component_of(value)) : NULL;
+            world->scene_hooks->arriving(world, component_of(value), present, value->staged);
+        }
+        if (value->event == VARVE_ON_SET) {
+            varve_value_replace(world, step->entity, value->type, value->staged);
         }
     }
 }
@@ -218,6 +212,7 @@ static void end_values(varve_world *world, const varve_plan_step *step) {
 static void append_row(varve_storage *storage, const varve_plan_step *step, uint32_t old) {
     varve_table *table = step->table;
     const uint32_t location = varve_table_open_row(storage, table);
+    assert(varve_table_has_room(table));
     const varve_chunk *chunk = varve_chunk_at(storage, location), *from = varve_chunk_at(storage, old);
     for (uint32_t column = 1; old && column < table->column_count; column++) {
         const varve_column_layout *source = varve_detail_column(from, table->columns[column].id);
@@ -283,14 +278,7 @@ static void commit_resources(const varve_plan *plan, const reservation *reserved
 }
 
 static void commit(const varve_plan *plan, reservation *reserved) {
-    for (unsigned round = 0; plan->world->scene_hooks && round < VARVE_DEATH_ROUNDS; round++) {
-        for (const varve_plan_step *step = plan->deaths; step; step = step->next) {
-            plan->world->scene_hooks->dying(plan->world, step->entity, round);
-        }
-    }
-    for (const varve_plan_step *step = plan->deaths; step; step = step->next) {
-        varve_notify_death(plan->world, step->entity);
-    }
+    varve_deaths_announce(plan->world, &reserved->deaths);
     announce(plan, VARVE_ON_REMOVE);
     for (size_t i = 0; i < plan->step_count; i++) {
         end_values(plan->world, &plan->steps[i]);

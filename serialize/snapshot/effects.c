@@ -1,5 +1,5 @@
 /* What a restore does to entities, as observers, removal readers and local components need to know it. */
-#include "core/world/purge.h"
+#include "core/world/lifecycle.h"
 #include "serialize/snapshot/restore.h"
 #include "serialize/snapshot/view.h"
 #include "storage/rows.h"
@@ -64,7 +64,7 @@ static bool find_farewell(finder *find, const varve_table *table, varve_entity e
     bool found = true;
     for (uint32_t column = 1; found && then != table->archetype && column < table->column_count; column++) {
         const varve_type *type = table->types[column];
-        if (varve_world_watches(world, type->id) && !varve_archetype_column(then, type->desc.name)) {
+        if (varve_loss_is_watched(world, type->id) && !varve_archetype_column(then, type->desc.name)) {
             found = add_effect(find, VARVE_ON_REMOVE, entity, type->id) &&
                     varve_removals_expect(world, type->id, 1);
         }
@@ -193,20 +193,13 @@ static bool find_in_chunks(finder *find, const varve_view *view, const varve_vie
     return found;
 }
 
-static bool has_local_values(const varve_storage *storage) {
-    bool has = false;
-    for (size_t i = 0; !has && i < storage->sparse_sets.count; i++) {
-        has = storage->sparse_sets.items[i]->count > 0;
-    }
-    return has;
-}
-
 bool varve_restore_find_effects(varve_restore *restore) {
     const varve_world *world = restore->world;
     assert(world);
     const varve_view now = {restore->base, world}, then = {restore->snapshot, NULL};
     finder farewells = {restore, &restore->farewells}, greetings = {restore, &restore->greetings};
-    if (!restore->notifies && world->removals.list.count == 0 && !has_local_values(&world->storage)) {
+    if (!restore->notifies && !varve_removals_have_readers(&world->removals) &&
+        !varve_storage_has_local_values(&world->storage)) {
         return true;
     }
     return find_in_chunks(&farewells, &now, &then) &&
@@ -217,7 +210,7 @@ bool varve_restore_find_effects(varve_restore *restore) {
 void varve_restore_announce(const varve_restore *restore, const varve_restore_effect *effects) {
     for (const varve_restore_effect *effect = effects; restore->notifies && effect; effect = effect->next) {
         if (effect->event == VARVE_ON_DESTROY) {
-            varve_notify_death(restore->world, effect->entity);
+            varve_death_announce(restore->world, effect->entity);
         } else {
             varve_notify(restore->world, effect->event, effect->entity, effect->id);
         }
@@ -227,8 +220,7 @@ void varve_restore_announce(const varve_restore *restore, const varve_restore_ef
 void varve_restore_record_farewells(const varve_restore *restore) {
     for (const varve_restore_effect *effect = restore->farewells; effect; effect = effect->next) {
         if (effect->event == VARVE_ON_DESTROY) {
-            varve_removals_record_death(restore->world, effect->entity);
-            varve_purge_sparse(&restore->world->storage, effect->entity, 0);
+            varve_death_release_local(restore->world, effect->entity);
         } else {
             varve_removals_record(restore->world, effect->id, effect->entity);
         }
