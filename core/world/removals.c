@@ -132,6 +132,16 @@ static bool expect(varve_world *world, varve_removal_log *log, size_t count) {
                          "the log of a removal reader");
 }
 
+/* False if no log can be concerned with this entity's death. */
+static bool may_hear_death(const varve_world *world, varve_entity entity) {
+    assert(varve_is_alive(world, entity));
+    const varve_storage *storage = &world->storage;
+    return varve_removals_have_readers(&world->removals) &&
+           (varve_filter_has_deaths(world->removals.filter.deaths,
+                                    varve_table_at(storage, varve_world_locate(world, entity))) ||
+            varve_sparse_count(storage, varve_slot(entity)) > 0);
+}
+
 static bool hears_death(const varve_world *world, const varve_removal_log *log, varve_entity entity) {
     return log->component.id == 0 || varve_has(world, entity, log->component);
 }
@@ -142,6 +152,9 @@ bool varve_removals_expect(varve_world *world, uint32_t id, size_t count) {
 }
 
 bool varve_removals_expect_death(varve_world *world, varve_entity entity) {
+    if (!may_hear_death(world, entity)) {
+        return true;
+    }
     bool reserved = true;
     for (size_t i = 0; reserved && i < world->removals.list.count; i++) {
         reserved = !hears_death(world, world->removals.list.items[i], entity) ||
@@ -195,6 +208,9 @@ void varve_removals_record_table(varve_world *world, uint32_t id, const varve_ta
 }
 
 void varve_removals_record_death(varve_world *world, varve_entity entity) {
+    if (!may_hear_death(world, entity)) {
+        return;
+    }
     for (size_t i = 0; i < world->removals.list.count; i++) {
         if (hears_death(world, world->removals.list.items[i], entity)) {
             record(world->removals.list.items[i], entity);
