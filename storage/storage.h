@@ -1,8 +1,8 @@
 /* All that a world keeps its entities in: types, the index, tables and their chunks, and sparse sets.
  *
- * This layer moves bytes and keeps stamps. It calls no copy hook and tells no observer. A change is made in
- * three steps: reserve, which may fail and changes nothing that can be seen; commit, which cannot fail; and
- * varve_storage_release_reserved, which lets go of what was reserved and not used, or outgrown. */
+ * This layer moves bytes and keeps stamps. It calls no copy hook and tells no observer. A change has three
+ * steps: reserve, which may fail and has no visible effect; commit, which cannot fail; and
+ * varve_storage_release_reserved, which frees unused reservations and outgrown blocks. */
 #ifndef VARVE_STORAGE_STORAGE_H
 #define VARVE_STORAGE_STORAGE_H
 
@@ -60,7 +60,8 @@ struct varve_storage {
 /* The desc is filled in and valid. After a failure the storage is still to be discarded. */
 bool varve_storage_init(varve_storage *storage, const varve_world_desc *desc);
 
-/* Ends every entity. Values go first, so that a hook which looks at the world finds it whole. */
+/* Destroys every entity of a world that is ending. All values are destroyed before any row is removed, so a
+ * destroy hook can still read the world. */
 void varve_storage_destroy_values(varve_storage *storage);
 void varve_storage_discard(varve_storage *storage);
 
@@ -85,14 +86,14 @@ varve_status varve_storage_validate(varve_storage *storage);
 
 varve_status varve_storage_register(varve_storage *storage, const varve_component_desc *desc, uint32_t *id);
 
-/* Uses an id up without a type, as one that was unregistered. */
+/* Issues an id with no type, as if one had been registered and unregistered. False after reporting. */
 bool varve_storage_skip_id(varve_storage *storage);
 
-/* Makes this the record of its id, in place of one with the same name and base. References, tables and the
- * sparse set are the caller's to bring into line. */
+/* Replaces the record of a type's id with this one, which has the same name and base. The caller updates the
+ * reference counts, the tables and the sparse set. */
 void varve_storage_exchange_type(varve_storage *storage, varve_type *type);
 
-/* The type is in no table, and its sparse set is empty. */
+/* Drops a type that is in no table, and whose sparse set, if any, is empty. */
 void varve_storage_unregister(varve_storage *storage, uint32_t id);
 
 varve_type *varve_storage_lookup(const varve_storage *storage, const char *name);

@@ -30,6 +30,7 @@ static varve_status reparent(varve_world *world, varve_entity child, varve_entit
     if (parent) {
         varve_hierarchy_link(world, slot, varve_slot(parent), before);
     }
+    /* Nothing was reserved and no observer ran, so only a scene needs the call to end. */
     return world->scene_hooks ? varve_world_end(world, VARVE_OK) : VARVE_OK;
 }
 
@@ -101,7 +102,8 @@ static bool finish_walk(varve_walk *walk, varve_status status) {
     return false;
 }
 
-/* The next entity under the walk's present root. At the end it is 0, and *root is that root. */
+/* The next entity in the tree that the walk is in. At the end of that tree, returns 0 and sets *root to its
+ * root. */
 static varve_entity step(varve_walk *walk, varve_entity *root) {
     const varve_index *index = &walk->cursor.world->storage.index;
     uint32_t slot = varve_slot(walk->entity);

@@ -8,11 +8,6 @@ varve_status varve_set_name(varve_world *world, varve_entity entity, const char 
                          : varve_remove(world, entity, VARVE_NAME);
 }
 
-const char *varve_name(const varve_world *world, varve_entity entity) {
-    const varve_string *name = varve_get(world, entity, VARVE_NAME);
-    return name && name->text && *name->text ? name->text : NULL;
-}
-
 varve_entity varve_find(varve_world *world, const char *name) {
     return world && name && *name ? varve_names_find(world, NULL, name, strlen(name), false) : 0;
 }

@@ -6,6 +6,11 @@
 #include "storage/base/hash.h"
 #include "storage/rows.h"
 
+const char *varve_name(const varve_world *world, varve_entity entity) {
+    const varve_string *name = varve_get(world, entity, VARVE_NAME);
+    return name && name->text && *name->text ? name->text : NULL;
+}
+
 /* FNV-1a, which can take a name letter by letter as its escapes are read. */
 static uint64_t hash_name(const char *name, size_t length, bool escaped) {
     uint64_t hash = 0xcbf29ce484222325U;

@@ -1,5 +1,5 @@
-/* Tagging and copying subtrees. Both first list the subtree, parents first, and group its entities by the
- * table that they or their copies go to, so that each table is reserved in once. All of that is scratch. */
+/* Tagging and copying subtrees. Both first list the subtree, parents first, in scratch memory. They group its
+ * entities by destination table, since a table may be reserved in only once. */
 #include "core/links/prefab.h"
 
 #include "core/links/hierarchy.h"
@@ -43,7 +43,7 @@ static void keep_scratch(void *block, size_t size, size_t align, void *world) {
     (void)block, (void)size, (void)align, (void)world;
 }
 
-/* The maps' keys are whole addresses and handles, so a candidate needs no confirming. */
+/* The keys are addresses or handles, not hashes, so the first match is the right one. */
 static void *look_up(const varve_map *map, uint64_t key) {
     return varve_map_next(map, key, &(size_t){0});
 }
@@ -275,6 +275,7 @@ static void fill_column(varve_storage *storage, const group *members, const varv
         return;
     }
     const varve_column_layout *column = varve_table_column(table, staged->type->id);
+    assert(column->id != 0 && (table->rows.count - members->first_row) % members->size == 0);
     uint32_t member = 0;
     for (uint32_t row = members->first_row; row < table->rows.count;) {
         const varve_row_run run = varve_table_run_at(storage, table, row);
@@ -323,7 +324,8 @@ void varve_announce_copy(varve_world *world, varve_entity root) {
     }
 }
 
-/* Handles and rows are issued copy by copy, so one call for many gives what many calls for one would. */
+/* Handles and rows are issued copy by copy, so making many copies at once gives the same world as making them
+ * one at a time. */
 static void commit(plan *work, const order *wanted, varve_entity *handles) {
     varve_world *world = work->world;
     varve_storage *storage = &world->storage;

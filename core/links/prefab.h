@@ -4,8 +4,8 @@
 
 #include <varve/error.h>
 
-/* The middle of varve_instantiate, up to its notices. The instance goes before a child of `parent`, or last
- * if `before` is 0. Returns 0 after reporting. */
+/* Instantiates a prefab inside a structural call that has begun, and tells no observer. The instance goes
+ * under `parent`: before the child `before`, or last if that is 0. Returns 0 after reporting. */
 varve_entity varve_world_instantiate(varve_world *world, varve_entity prefab, varve_entity parent,
                                      varve_entity before);
 

@@ -12,7 +12,7 @@ static varve_status check_desc(varve_world *world, const varve_propagate_desc *d
         if (status != VARVE_OK) {
             return status;
         }
-        if (varve_sparse_set_of(&world->storage, both[i])) {
+        if (varve_type_is_sparse(varve_type_of(&world->storage, both[i]))) {
             return VARVE_FAIL(host, VARVE_ERR_ARGUMENT,
                               "cannot propagate component '%s': it has the flag VARVE_LOCAL",
                               varve_describe(world, both[i])->name);

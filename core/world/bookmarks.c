@@ -8,7 +8,8 @@ bool varve_bookmark_open(varve_storage *storage, varve_bookmarks *bookmarks, siz
     if (!VARVE_RESERVE(&storage->memory, bookmarks, free + 1, "a system")) {
         return false;
     }
-    /* A snapshot moves the tick on, so one that is opened after it differs from any that it noted. */
+    /* Taking a snapshot advances the tick, so `opened` tells this bookmark from a saved one of the same
+     * number. */
     bookmarks->items[free] = (varve_bookmark){.opened = storage->head.tick};
     bookmarks->count = VARVE_MAX(bookmarks->count, free + 1);
     *number = free;
@@ -16,6 +17,7 @@ bool varve_bookmark_open(varve_storage *storage, varve_bookmarks *bookmarks, siz
 }
 
 void varve_bookmark_close(varve_bookmarks *bookmarks, size_t number) {
+    assert(number < bookmarks->count && bookmarks->items[number].opened);
     bookmarks->items[number] = (varve_bookmark){0};
     while (bookmarks->count > 0 && !bookmarks->items[bookmarks->count - 1].opened) {
         bookmarks->count--;

@@ -1,8 +1,9 @@
-/* Bookmarks: the ticks up to which readers of changes, such as systems, have seen the world.
+/* Bookmarks: for each reader of changes, such as a system, the tick up to which it has seen the world.
  *
- * They are no part of the world's state, but a snapshot notes them and a restore puts them back. A reader
- * then sees what it had still to see, and all that was written since, which includes what the restore
- * reverted. Anything else that replaces the world's contents sets them to 0, which sees everything. */
+ * They are not simulation state, but a snapshot saves them and a restore puts them back. A reader then sees
+ * the changes that it had not seen when the snapshot was taken, and every later write, including the
+ * restore's own. Any other replacement of the world's contents sets them to 0, so that readers see
+ * everything. */
 #ifndef VARVE_CORE_WORLD_BOOKMARKS_H
 #define VARVE_CORE_WORLD_BOOKMARKS_H
 
@@ -10,7 +11,7 @@
 
 typedef struct varve_bookmark {
     varve_tick seen;
-    varve_tick opened; /* 0 if it is free */
+    varve_tick opened; /* the tick at which it was opened, or 0 if it is free */
 } varve_bookmark;
 
 typedef VARVE_VECTOR(varve_bookmark) varve_bookmarks;
@@ -19,7 +20,7 @@ typedef VARVE_VECTOR(varve_bookmark) varve_bookmarks;
 bool varve_bookmark_open(varve_storage *storage, varve_bookmarks *bookmarks, size_t *number);
 void varve_bookmark_close(varve_bookmarks *bookmarks, size_t number);
 
-/* Puts back what `count` bookmarks were. Any that was opened since has seen nothing. */
+/* Restores the bookmarks from a saved list. One that was opened after the save is set to 0. */
 void varve_bookmarks_restore(varve_bookmarks *bookmarks, const varve_bookmark *saved, size_t count);
 
 #endif

@@ -23,7 +23,8 @@ varve_status varve_world_clear(varve_world *world) {
     return status == VARVE_OK ? varve_world_end(world, clear(world)) : status;
 }
 
-/* Collecting goes through the whole process's heap, so it is not done for less. */
+/* Returning memory to the system walks the whole process's heap, so do it only after freeing this many bytes.
+ */
 enum {
     WORTH_COLLECTING = 1 << 20
 };

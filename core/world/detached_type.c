@@ -17,7 +17,7 @@ varve_component varve_detached_type(const varve_world *world, varve_component co
     if ((size_t)snprintf(name, sizeof name, VARVE_DETACHED_PREFIX "%s", original->name) < sizeof name) {
         return varve_lookup(world, name);
     }
-    /* A reader cannot allocate for so long a name. */
+    /* The name is too long for the buffer, and a call that only reads may not allocate. So search. */
     varve_component twin = {0};
     while ((twin = varve_next_component(world, twin)).id) {
         const char *of = varve_original_name(varve_describe(world, twin));

@@ -1,5 +1,5 @@
-/* The twin of a type, which holds its detached values under a prefixed name. It has the same hooks, so it
- * must go when the type does, in any world that has come by one. */
+/* A detached component is kept as a value of its type's twin: a second type, with the same layout and hooks
+ * and a prefixed name. The twin runs the original's code, so it is unregistered whenever the original is. */
 #ifndef VARVE_CORE_WORLD_DETACHED_TYPE_H
 #define VARVE_CORE_WORLD_DETACHED_TYPE_H
 

@@ -95,6 +95,7 @@ static varve_status stage(varve_world *world, const plan *change) {
 
 /* Where a removed value moves to, or NULL if it is to be destroyed. */
 static void *heir_of(const varve_edit *edit, uint32_t id) {
+    assert(!edit->hands_over || edit->remove_count <= edit->set_count);
     for (size_t i = 0; edit->hands_over && i < edit->remove_count; i++) {
         if (edit->remove[i].id == id) {
             return (void *)edit->set[edit->set_count - 1 - i].data;
@@ -103,6 +104,7 @@ static void *heir_of(const varve_edit *edit, uint32_t id) {
     return edit->take && id == edit->remove[0].id ? edit->out : NULL;
 }
 
+/* Announces every removal before it releases any, so that observers find the entity whole. */
 static void end_removed_values(varve_world *world, const plan *change) {
     const varve_row_change *whole = &change->whole;
     for (size_t i = 0; i < whole->remove_count; i++) {
@@ -129,7 +131,6 @@ static void commit(varve_world *world, const plan *change) {
     }
     if (change->to != change->from) {
         varve_table_open_row(storage, change->to);
-        assert(varve_table_has_room(change->to));
         varve_row_move(storage, change->entity, varve_world_locate(world, change->entity), change->to);
     }
     const uint32_t location = varve_world_locate(world, change->entity);

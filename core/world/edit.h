@@ -15,11 +15,12 @@ typedef struct varve_edit {
     bool only_add;        /* refuse to replace a value */
     bool take;            /* the first component to remove must be there, and moves to `out` */
     void *out;
-    /* The values removed move to the buffers that the values set point to, the first to the last. */
+    /* Each removed value is moved, not destroyed: remove[i] goes to the buffer that set[set_count - 1 - i]
+     * points to. */
     bool hands_over;
 } varve_edit;
 
-/* A whole structural call. */
+/* Makes an edit as a whole structural call, from its beginning to its end. */
 varve_status varve_world_edit(varve_world *world, varve_entity entity, const varve_edit *edit);
 
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 
 varve_resource_slot *varve_resource_stamp(varve_world *world, uint32_t id) {
+    assert(id < world->resources.count);
     varve_resource_slot *slot = &world->resources.items[id];
     if (slot->tick != world->storage.head.tick) {
         slot->tick = world->storage.head.tick;
@@ -60,6 +61,7 @@ void varve_resource_release(varve_world *world, const varve_type *type, void *bl
 
 /* Moves the present value to `out`, or destroys it if that is NULL. Its block stays. */
 static void give_up(varve_world *world, const varve_type *type, void *out) {
+    assert(type->id < world->resources.count);
     varve_resource_slot *slot = &world->resources.items[type->id];
     if (slot->value && out) {
         memmove(out, slot->value, type->desc.size);
@@ -80,6 +82,7 @@ void varve_resources_install(varve_world *world, const varve_type *type, void *b
 }
 
 void varve_resources_overwrite(varve_world *world, const varve_type *type, const void *value) {
+    assert(type->id < world->resources.count && world->resources.items[type->id].value);
     give_up(world, type, NULL);
     memcpy(world->resources.items[type->id].value, value, type->desc.size);
 }

@@ -14,13 +14,14 @@ typedef struct varve_resource_slot {
 
 typedef VARVE_VECTOR(varve_resource_slot) varve_resources;
 
-/* Makes sure of slots for this many ids, which the world has issued; false after reporting. */
+/* Adds empty slots until there are `count`, which is no more than the world has ids. False after reporting.
+ */
 bool varve_resources_extend(varve_world *world, size_t count);
 
-/* Brings a slot up to the present tick, and leaves its masks to the caller. */
+/* Sets a slot's change tick and puts it in the dirty set. The caller sets its dirty masks. */
 varve_resource_slot *varve_resource_stamp(varve_world *world, uint32_t id);
 
-/* Marks a resource as dirty, but not as changed. */
+/* Marks a resource as dirty for snapshots and the checksum, without moving its change tick. */
 void varve_resource_mark_dirty(varve_world *world, uint32_t id);
 
 /* The first invariant of their dirty tracking that does not hold, or NULL. */
@@ -30,20 +31,21 @@ const char *varve_resources_check(const varve_world *world);
 void *varve_resource_allocate(varve_world *world, const varve_type *type);
 void varve_resource_release(varve_world *world, const varve_type *type, void *block);
 
-/* Destroys the present value, if any, and puts this block and the value in it in its place. It may be NULL.
- */
+/* Replaces a resource with the value in a block from varve_resource_allocate, or removes it if `block` is
+ * NULL. The old value, if any, is destroyed and its block freed. */
 void varve_resources_install(varve_world *world, const varve_type *type, void *block);
 
 /* Destroys the present value and moves another into its block. */
 void varve_resources_overwrite(varve_world *world, const varve_type *type, const void *value);
 
+/* Destroys and removes a resource, if it is there. */
 void varve_resources_drop(varve_world *world, varve_component component);
 
 /* Stages an initial value for each resource, by id, for varve_resources_reset. */
 varve_status varve_resources_stage_initial(varve_world *world, varve_staged **staged);
 void varve_resources_reset(varve_world *world, const varve_staged *staged);
 
-/* Each has a slot for every resource of the other. */
+/* Exchanges all resources. Each world must have a slot for every resource of the other. */
 void varve_resources_swap(varve_world *world, varve_world *other);
 void varve_resources_discard(varve_world *world);
 

@@ -1,5 +1,5 @@
-/* A layer that keeps something in step with a world's structure, and so needs more than observers hear. The
- * scene is one. A world without a scene pays a test of a pointer, and nothing on its short paths. */
+/* The callbacks that a scene installs in its world, since it needs to know more than observers are told. A
+ * world without a scene pays for a test of one pointer, and the short paths do not even test that. */
 #ifndef VARVE_CORE_WORLD_SCENE_HOOKS_H
 #define VARVE_CORE_WORLD_SCENE_HOOKS_H
 
@@ -8,18 +8,20 @@
 #include <varve/error.h>
 
 enum {
-    VARVE_DEATH_ROUNDS = 2
+    VARVE_DEATH_ROUNDS = 2 /* one to stop every simulation, and one to take every entity out of the scene */
 };
 
 typedef struct varve_scene_hooks {
-    /* These five come in the middle of a call, when nothing structural can be done. Deaths are announced
-     * while all the dying are whole, before any observer is told: as a subtree, or one by one in each round,
-     * with children first. */
+    /* The first five run in the middle of a structural call, and may not make another. */
+
+    /* An entity's parent, or its place among its siblings, has changed. */
     void (*relinked)(varve_world *world, varve_entity entity);
+    /* Entities are about to die. All of them are still whole, and no observer has been told. A call uses one
+     * of the two forms. `dying` is called for each entity, children first, in each of the rounds. */
     void (*subtree_dying)(varve_world *world, varve_entity root);
     void (*dying)(varve_world *world, varve_entity entity, unsigned round);
-    /* A value comes from a clone, a load or a diff, in place of another or of NULL. This may amend it, before
-     * any observer is told. */
+    /* A value is coming from a clone, a load or a diff. `present` is the one that it replaces, or NULL. The
+     * scene may change `coming` before observers see it. */
     void (*arriving)(varve_world *world, varve_component component, const void *present, void *coming);
     /* A snapshot is in place, and observers are about to hear what came with it. */
     void (*restored)(varve_world *world);
@@ -27,14 +29,13 @@ typedef struct varve_scene_hooks {
     /* A call is ending, and the observers' commands come next. VARVE_OK or VARVE_ERR_PARTIAL. */
     varve_status (*sync)(varve_world *world);
 
-    /* All entities are about to be exchanged for another world's. The call's end follows, even if it fails.
-     */
+    /* The world is about to be swapped with another. `sync` follows, even if the swap fails. */
     void (*swapping)(varve_world *world);
 
     /* Runs a restore that must keep hooks paired. The structural call has begun, and this ends it. */
     varve_status (*direct_restore)(varve_world *world, const varve_restore_source *source);
 
-    /* Refuses to have a type unregistered. */
+    /* Refuses to let one of the scene's own types be unregistered. */
     varve_status (*check_unregister)(varve_world *world, varve_component component);
 
     /* Calls are being made as parts of a larger one, so their ends neither sync the scene nor apply the

@@ -14,6 +14,7 @@ varve_setup *varve_setup_pause(varve_world *world) {
 
 void varve_setup_resume(varve_world *world, varve_setup *setup) {
     if (setup) {
+        assert(!world->setup);
         varve_busy_enter(&varve_world_host(world)->busy,
                          "from inside a module's set-up: do that once the module is loaded");
         world->setup = setup;

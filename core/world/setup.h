@@ -1,9 +1,10 @@
-/* A module's set-up: the stretch in which a new build declares its types and its code.
+/* A module's set-up: the function in which a newly loaded build declares its types, systems and observers.
  *
- * Each load of a module is a build, numbered from 1, and whatever holds a program's code says which build it
- * came from, with 0 for the host. During set-up the world is closed as it is to any callback, so none of that
- * code runs, and the new build's can lie beside the old one's until one of the two is dropped. A call that
- * declares something pauses the set-up, which opens the world to the library for that long. */
+ * Each load of a module is a build, numbered from 1. Whatever holds a callback records which build it came
+ * from, with 0 for the host. During set-up the world is busy, as in any callback, so no system or observer
+ * runs. That lets the new build's code be listed beside the old build's, until one of the two is dropped.
+ *
+ * A call that declares something pauses the set-up, so that the library can change the world meanwhile. */
 #ifndef VARVE_CORE_WORLD_SETUP_H
 #define VARVE_CORE_WORLD_SETUP_H
 
@@ -19,12 +20,13 @@ typedef struct varve_build_pair {
 
 typedef struct varve_setup {
     varve_build_pair builds;
-    uint64_t module; /* types go by this and not by build, since they are copied to other worlds */
+    uint64_t module; /* its name's hash; types record this, since build numbers differ between worlds */
     uint32_t first_new_id;
     VARVE_VECTOR(varve_type *) successors; /* new records for the leaving build's types, not yet registered */
 } varve_setup;
 
-/* The set-up that a call comes straight from, or NULL. Resuming NULL does nothing. The world may be NULL. */
+/* Pauses and returns the set-up, if the call under way comes directly from one. Otherwise returns NULL, and
+ * resuming NULL does nothing. The world may be NULL. */
 varve_setup *varve_setup_pause(varve_world *world);
 void varve_setup_resume(varve_world *world, varve_setup *setup);
 
@@ -38,8 +40,9 @@ varve_status varve_setup_register(varve_world *world, varve_setup *setup, const 
 /* The successor of the type with this id, or NULL. */
 varve_type *varve_setup_successor(const varve_setup *setup, uint32_t id);
 
-/* Takes the leaving build's items out of a list. The arriving build's, which came after them, take their
- * places in order, and any more follow the last. So a reload keeps a module's standing among the host's. */
+/* Replaces the leaving build's items in a list by the arriving build's, which are at its end. They take the
+ * old items' places in order, and any extra ones follow. So a reload keeps a module's position among the
+ * host's. */
 #define VARVE_HAND_OVER(vector, build_of, builds) \
     ((vector)->count =                            \
          varve_hand_over((vector)->items, (vector)->count, VARVE_ITEM_SIZE(vector), build_of, builds))

@@ -3,7 +3,7 @@
 #include "core/world/world.h"
 #include "storage/rows.h"
 
-/* ---- Any number, of any types ---- */
+/* ---- The general path: any number of entities, of any types ---- */
 
 typedef struct batch {
     const varve_column *columns;
@@ -26,6 +26,7 @@ static varve_status find_table(varve_world *world, batch *spawn) {
     const varve_status status = varve_row_change_plan(world, NULL, &change, &spawn->table);
     spawn->columns = change.set;
     spawn->column_count = change.set_count;
+    /* The table has a column for the handles, and one for each component that is not sparse. */
     spawn->has_sparse = status == VARVE_OK && change.set_count >= spawn->table->column_count;
     return status;
 }
@@ -129,9 +130,10 @@ static VARVE_NEVER_INLINE varve_status spawn_general(varve_world *world, const v
                            columns ? spawn_batch(world, &spawn, stage_flags, entity) : VARVE_ERR_MEMORY);
 }
 
-/* ---- One, of plain types, into a table with room ---- */
+/* ---- The short path: one entity, of plain types, into a table with room ---- */
 
-/* 0 if this is not such a case. The table is found by hash alone, and confirmed as its next row is filled. */
+/* Returns 0 if the short path does not apply. The table is found by its hash alone, and each component is
+ * confirmed as its cell in the next row is filled. Also primes the spawn cache. */
 VARVE_ALWAYS_INLINE varve_entity spawn_plain(varve_world *world, const varve_value *values, size_t count) {
     if (VARVE_UNLIKELY(!world || (!values && count > 0) || varve_host_is_busy(varve_world_host(world)) ||
                        !world->storage.index.lowest_ready)) {
@@ -160,7 +162,7 @@ VARVE_ALWAYS_INLINE varve_entity spawn_plain(varve_world *world, const varve_val
     for (size_t i = 0; i < count; i++) {
         const varve_column_layout *column = varve_detail_column(&chunk, values[i].component.id);
         if (VARVE_UNLIKELY(column->id == 0)) {
-            varve_detail_touch(&storage->head, table->rows.tail); /* for the stamps that it has moved */
+            varve_detail_touch(&storage->head, table->rows.tail); /* earlier cells were stamped */
             return 0;
         }
         const void *initial = table->types[column->index]->initial;
@@ -200,7 +202,7 @@ static VARVE_NEVER_INLINE varve_entity spawn_anew(varve_world *world, const varv
     return entity;
 }
 
-/* ---- One like the last ---- */
+/* ---- The cached path: one entity with the same components as the last ---- */
 
 varve_entity varve_spawn(varve_world *world, const varve_value *values, size_t value_count) {
     if (VARVE_UNLIKELY(!world || (!values && value_count > 0))) {
@@ -224,6 +226,7 @@ varve_entity varve_spawn(varve_world *world, const varve_value *values, size_t v
         varve_copy_fresh_value(value, VARVE_LIKELY(values[i].data) ? values[i].data : cell->initial,
                                cell->size);
     }
+    assert(varve_table_has_room(cache->table) && cache->location == varve_table_next_location(cache->table));
     const varve_entity entity = varve_slot_run_issue(&storage->index, &cache->slots, cache->location++);
     *cache->next_handle++ = entity;
     cache->table->rows.tail_rows++;
@@ -237,7 +240,7 @@ varve_entity varve_create(varve_world *world) {
     return varve_spawn(world, NULL, 0);
 }
 
-/* ---- One, in a slot of the caller's choice ---- */
+/* ---- One entity, in a slot of the caller's choice ---- */
 
 static varve_status check_slot(varve_world *world, uint32_t slot) {
     varve_host *host = varve_world_host(world);

@@ -18,9 +18,9 @@ typedef struct varve_spawn_cache_cell {
     uint32_t size;
 } varve_spawn_cache_cell;
 
-/* Where the next few entities go if they are spawned like the last, with nothing else in between. Their rows
- * and slots are known to be free and have their stamps already, so each is little more than a copy of its
- * values. Whatever could undo that either changes the world's structure or calls varve_spawn_cache_clear. */
+/* Cache for a run of spawns with the same components. The next `left` rows and slots are known to be free and
+ * are already stamped, so such a spawn only copies its values. Anything that could make this untrue must
+ * either move the world's `structure` or call varve_spawn_cache_clear. */
 typedef struct varve_spawn_cache {
     uint64_t structure; /* the world's, after the last spawn */
     uint32_t left;

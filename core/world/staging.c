@@ -38,6 +38,7 @@ static varve_status check_column(varve_world *world, const varve_type *type, var
 varve_status varve_stage(varve_world *world, varve_staged *staged, varve_column column, size_t count,
                          uint32_t flags) {
     const varve_type *type = varve_type_of(&world->storage, column.component);
+    assert(type);
     const size_t size = type->desc.size;
     const bool given = column.data && size > 0;
     *staged = (varve_staged){type, given ? column.data : type->initial, given ? column.stride : 0, 0};

@@ -1,5 +1,6 @@
-/* Values on their way in. A copy hook may fail, so owning values are copied to the scratch arena before
- * anything changes. From there they move as plain bytes, or are destroyed if the call fails. */
+/* Staging: copying the values that a call was given, before it changes anything. A copy hook may fail, so
+ * owning values are copied to the scratch arena first. The commit then moves them as plain bytes. If the call
+ * fails instead, varve_unstage destroys them. */
 #ifndef VARVE_CORE_WORLD_STAGING_H
 #define VARVE_CORE_WORLD_STAGING_H
 

@@ -43,8 +43,9 @@ static varve_status check_swap(varve_storage *storage, const varve_storage *othe
     return VARVE_OK;
 }
 
-/* The library registers some types on first use, such as stand-ins, the clock and event queues, so either
- * world may have newer ones. This gives them to `to` under the same ids, up to the first of the program's. */
+/* The library registers some types on first use, such as the clock and event queues, so one world may have
+ * more than the other. This registers them in `to` under the same ids. It stops at the first type of the
+ * program's. */
 static varve_status share_library_types(varve_world *to, const varve_world *from) {
     static const char prefix[] = "varve.";
     for (size_t id = to->storage.registry.count; id < from->storage.registry.count; id++) {
@@ -60,7 +61,7 @@ static varve_status share_library_types(varve_world *to, const varve_world *from
     return VARVE_OK;
 }
 
-/* Makes ready to lose all entities and to take the other's. */
+/* Reserves for the world to lose all its entities, and to receive the other's. */
 static varve_status reserve_swap(varve_world *world, const varve_world *other) {
     const varve_table_list *tables = &other->storage.tables;
     for (size_t i = 0; i < tables->count; i++) {
@@ -103,7 +104,7 @@ static varve_status prepare_swap(varve_world *world, varve_world *other) {
     if ((status = reserve_swap(world, other)) != VARVE_OK) {
         return status;
     }
-    /* The other world's failures are this call's, and so go to this world. */
+    /* The call was made on `world`, so a failure in the other is reported there. */
     other->storage.memory.host = other->storage.contents.host = varve_world_host(world);
     status = reserve_swap(other, world);
     other->storage.memory.host = other->storage.contents.host = varve_world_host(other);

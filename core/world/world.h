@@ -1,11 +1,18 @@
 /* The world: the storage, its queries, and all that watches or defers changes to them.
  *
- * Every structural call has the same outline. It begins, which refuses it from inside a callback. It checks
- * its arguments, copies owning values aside and reserves, any of which may fail and none of which can be
- * seen. It tells observers of what is about to go, commits, and tells them of what has come. Then it ends,
- * which releases reservations and applies the observers' commands.
+ * Every structural call has the same outline:
  *
- * Spawn, destroy, add, set and remove first try a short path, for plain values that nothing watches. */
+ *     begin      varve_world_begin refuses it from inside a callback.
+ *     prepare    Check the arguments, reserve, and stage copies of the values. This may fail, with no visible
+ * effect. commit     Tell observers what is about to go, make the change, and tell them what has come. This
+ * cannot fail. end        varve_world_end releases the reservations, and applies the observers' commands.
+ *
+ * Spawn, destroy, add, set and remove first try a short path, for plain values that nothing watches.
+ *
+ * The files of this folder call in one direction. From the bottom: call.c, access.c and group.c; tables,
+ * staging, observers and removals; the lifecycle; spawn, edit, destroy and resources; commands; and at the
+ * top world.c and the calls on whole worlds. The only ways up are `react`, `scene_hooks`, `check_hashes` and
+ * attachments. */
 #ifndef VARVE_CORE_WORLD_WORLD_H
 #define VARVE_CORE_WORLD_WORLD_H
 
@@ -24,8 +31,8 @@
 
 #include <varve/varve.h>
 
-/* State that a higher layer keeps with a world, outside its snapshots. It is the first member of that state,
- * and its kind, a constant of that layer's, is also its identity. */
+/* State that a higher layer keeps with a world, outside its snapshots. The layer's struct has one of these as
+ * its first member, and is found by the address of its `kind`, a constant that the layer defines. */
 typedef struct varve_attachment varve_attachment;
 
 typedef struct varve_attachment_kind {
@@ -62,12 +69,12 @@ struct varve_world {
     varve_arena scratch; /* lasts until the structural call under way ends */
     varve_attachment *attachments;
     varve_busy stepping;            /* a step or a scene event may change the world, but not end it */
-    bool is_restoring;              /* a restore is committing, so a hook's lookup must not move the tick */
-    varve_scene_hooks *scene_hooks; /* part of one of them, or NULL */
+    bool is_restoring;              /* a restore is committing, so no index may catch up */
+    varve_scene_hooks *scene_hooks; /* NULL unless a scene is open */
     varve_setup *setup;             /* of the module whose set-up function is running, or NULL */
-    const char *(*check_hashes)(const varve_world *world); /* for varve_world_validate, once there are any */
-    uint64_t epoch;
-    uint64_t links_version;
+    const char *(*check_hashes)(const varve_world *world); /* for validation; the first checksum sets it */
+    uint64_t epoch;                                        /* see varve_world_move_epoch */
+    uint64_t links_version;    /* moves when any link changes, which ends a walk */
     varve_atomic marks_in_use; /* these two guard the scratch memory in each varve_link_trailer */
     varve_atomic sets_in_use[VARVE_SLOT_SET_COUNT];
 };
@@ -85,16 +92,21 @@ static inline bool varve_world_is_watched(const varve_world *world) {
     return (world->observers.list.count | world->removals.list.count) != 0;
 }
 
-/* `action` completes "cannot ... from inside an observer". The world may be NULL. */
+/* Begins a structural call, or refuses it. `action` completes "cannot ... from inside an observer". The world
+ * may be NULL. */
 varve_status varve_world_begin(varve_world *world, const char *action);
 
-/* The same, for a call that has a better way round the refusal than a command buffer. */
+/* varve_world_begin, with other advice in the refusal than to use a command buffer. */
 varve_status varve_world_begin_advising(varve_world *world, const char *action, const char *advice);
 
-/* Returns `status`, or what became of the observers' commands if that is VARVE_OK. */
+/* Ends a structural call. Returns `status` if it is a failure, and otherwise the result of applying the
+ * observers' commands. */
 varve_status varve_world_end(varve_world *world, varve_status status);
 
+/* Refuses an entity that is not alive. */
 varve_status varve_world_check_entity(varve_world *world, varve_entity entity);
+
+/* Refuses a component that is not registered. The error goes to `host`, which may be a command buffer's. */
 varve_status varve_check_component(const varve_world *world, varve_host *host, varve_component component);
 
 static inline varve_status varve_world_check_component(varve_world *world, varve_component component) {
@@ -123,23 +135,22 @@ void varve_world_attach(varve_world *world, varve_attachment *attachment, const 
 void varve_world_remove_attachment(varve_world *world, const varve_attachment *attachment);
 varve_attachment *varve_world_attachment(const varve_world *world, const varve_attachment_kind *kind);
 
-/* The world's attachment of this kind, which is made of `size` zeros if there is none; NULL after reporting.
- */
+/* Finds the attachment of this kind, or attaches a new one of `size` zeroed bytes. NULL after reporting. */
 void *varve_world_ensure_attachment(varve_world *world, const varve_attachment_kind *kind, size_t size,
                                     const char *purpose);
 
-/* Gives the world's next id to the other's type of that id, whose name is free, or uses it up if the other
- * has none. False after reporting. */
+/* Registers under the world's next id the type that `from` has under that id. Its name must be free here. If
+ * `from` has no type there, the id is skipped. False after reporting. */
 bool varve_world_copy_next_type(varve_world *world, const varve_world *from);
 
 /* Registers the built-in types, or those of `like`; false after reporting. */
 bool varve_world_register_first_types(varve_world *world, const varve_world *like);
 
-/* Takes back the types from this id on, ids and all. The call under way registered them, and has given
- * nothing a value of one. Releases reservations. */
+/* Undoes the registration of the types from this id on, so that their ids are issued again. The call under
+ * way must have registered them, and no value of them may exist. Also releases all reservations. */
 void varve_world_forget_types(varve_world *world, uint32_t first_id);
 
-/* The place of a declared list at any depth in a value of a component; or an error that says why not. */
+/* Finds a declared list, at any depth, in a value of a component. Otherwise reports why not. */
 varve_status varve_world_find_list(varve_world *world, varve_component component, void *value,
                                    const varve_list *list, varve_place *place);
 
@@ -148,7 +159,7 @@ varve_status varve_world_find_list(varve_world *world, varve_component component
 void varve_world_write_range(varve_world *world, const varve_type *type, varve_entity entity,
                              varve_range range);
 
-/* Shows the scene a component that an entity has just gained as a copy. */
+/* Lets the scene adjust a value that an entity has just gained from a clone or a load. */
 static inline void varve_world_show_arrival(varve_world *world, varve_entity entity, uint32_t id) {
     if (VARVE_UNLIKELY(world->scene_hooks)) {
         const varve_component component = {id};
@@ -165,7 +176,8 @@ static inline void varve_world_relinked(varve_world *world, uint32_t slot) {
     }
 }
 
-/* Handles may now mean something else. */
+/* Call this when the world's contents are replaced, so that a handle may name another entity. It ends
+ * iterators and walks, and makes readers of changes see everything again. */
 static inline void varve_world_move_epoch(varve_world *world) {
     world->epoch++;
     world->links_version++;

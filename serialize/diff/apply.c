@@ -1,5 +1,5 @@
-/* Carrying a plan out. Taking a row out of a table may give back the chunks reserved for it, so all new rows
- * are appended first, and the rows that were left behind are taken out afterwards. */
+/* Applies a plan: reserves, then commits. Removing a row from a table may free the chunks reserved for that
+ * table, so all new rows are appended first, and the old rows are removed afterwards. */
 #include "core/world/group.h"
 #include "core/world/lifecycle.h"
 #include "serialize/diff/plan.h"
@@ -30,7 +30,8 @@ static varve_table *present_table(const varve_world *world, const varve_plan_ste
 
 /* ---- Reserving ---- */
 
-/* Nothing comes or goes unchosen, so a value must suit its group among the components that are to be. */
+/* A diff adds and removes only what its chosen entries name, and no bases. So check that the entity's final
+ * components keep the rule of this value's group. */
 static varve_status check_group(const varve_plan *plan, const varve_plan_value *value,
                                 const varve_component *components, size_t count) {
     const varve_type *type = value->type;
@@ -94,7 +95,7 @@ static int by_table(const void *left, const void *right) {
     return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
 }
 
-/* Each table is reserved in once, for all that arrive in it. */
+/* A table may be reserved in only once, so count all its arrivals first. */
 static varve_status reserve_rows(const varve_plan *plan) {
     varve_table **targets = varve_world_scratch(plan->world, plan->step_count, sizeof *targets);
     if (!targets) {
@@ -212,7 +213,6 @@ static void end_values(varve_world *world, const varve_plan_step *step) {
 static void append_row(varve_storage *storage, const varve_plan_step *step, uint32_t old) {
     varve_table *table = step->table;
     const uint32_t location = varve_table_open_row(storage, table);
-    assert(varve_table_has_room(table));
     const varve_chunk *chunk = varve_chunk_at(storage, location), *from = varve_chunk_at(storage, old);
     for (uint32_t column = 1; old && column < table->column_count; column++) {
         const varve_column_layout *source = varve_detail_column(from, table->columns[column].id);

@@ -1,4 +1,7 @@
-/* What a restore does to entities, as observers, removal readers and local components need to know it. */
+/* Works out what a restore does to each entity, for observers, removal readers and local components.
+ *
+ * Farewells are the deaths and removals, and are announced before the commit. Greetings are the adds and
+ * sets, and are announced after it. Only what the snapshot lacks dies: a restore never cascades. */
 #include "core/world/lifecycle.h"
 #include "serialize/snapshot/restore.h"
 #include "serialize/snapshot/view.h"
@@ -21,7 +24,7 @@ static bool add_effect(finder *find, uint32_t event, varve_entity entity, uint32
     return effect != NULL;
 }
 
-/* The first that dies of this entity and its later siblings, or 0. */
+/* Of this entity and its later siblings, the first that the snapshot lacks, or 0. */
 static varve_entity first_dying(const varve_restore *restore, varve_entity entity) {
     while (entity && varve_snapshot_is_alive(restore->snapshot, entity)) {
         entity = varve_next_sibling(restore->world, entity);
@@ -36,7 +39,7 @@ static varve_entity deepest_dying(const varve_restore *restore, varve_entity ent
     return entity;
 }
 
-/* The deaths of an entity whose parent stays and of those that go with it, children first. */
+/* Lists the deaths of `top`, whose parent survives, and of its descendants that die too, children first. */
 static bool find_deaths(finder *find, varve_entity top) {
     const varve_restore *restore = find->restore;
     varve_entity entity = deepest_dying(restore, top);
@@ -72,7 +75,7 @@ static bool find_farewell(finder *find, const varve_table *table, varve_entity e
     return found;
 }
 
-/* Of one chunk of the world. `then` is the snapshot's with the same number. */
+/* Lists the farewells of one chunk of the world. `then` is the snapshot's chunk with the same number. */
 static bool find_farewells(finder *find, const varve_view_chunk *now, const varve_view_chunk *then) {
     varve_row_set rows;
     varve_chunks_unshared_rows(now, then, 0, now->count, &rows);
@@ -96,7 +99,8 @@ static bool is_same_value(const varve_type *type, const char *present, const cha
            varve_shape_equal(&type->shape, present, saved);
 }
 
-/* Of one column of one chunk of the snapshot. The edits say which of the world's own boxed values change. */
+/* Lists the greetings of one column of a chunk of the snapshot. If the snapshot is the world's own, boxed
+ * values that are replaced are left to find_edited. */
 static bool find_greetings(finder *find, const varve_view_chunk *then, const varve_view_chunk *now,
                            uint32_t column) {
     const varve_restore *restore = find->restore;
@@ -147,8 +151,8 @@ static int compare_greetings(const void *left, const void *right) {
     return slot == other ? strcmp(a->name, b->name) : slot < other ? -1 : 1;
 }
 
-/* They are found column by column in each chunk, but what observers do may not depend on the chunk size. This
- * puts them in order of slot, then of component name. */
+/* Sorts greetings by slot, then by component name. They were found chunk by chunk, but the order of notices
+ * must not depend on the chunk size. */
 static bool sort_greetings(varve_restore *restore) {
     size_t count = 0;
     for (const varve_restore_effect *effect = restore->greetings; effect; effect = effect->next) {
