@@ -89,8 +89,9 @@ static void open_game(game *g, size_t chunk_size) {
     village_register(g->world, &g->village);
     g->stride = VARVE_COMPONENT(g->world, Stride, VARVE_FIELD(Stride, x, VARVE_F32),
                                 VARVE_FIELD(Stride, y, VARVE_F32), VARVE_FIELD(Stride, dice, VARVE_U32));
-    const varve_query_desc awake = {
-        {{g->village.place, VARVE_WRITE}, {g->stride, VARVE_READ}, {g->village.asleep, VARVE_WITHOUT}}};
+    const varve_query_desc awake = {.terms = {{g->village.place, VARVE_WRITE},
+                                              {g->stride, VARVE_READ},
+                                              {g->village.asleep, VARVE_WITHOUT}}};
     varve_system_add(g->world, &(varve_system_desc){.name = "walk", .query = awake, .each = walk});
     varve_system_add(g->world, &(varve_system_desc){.name = "live",
                                                     .query = {.terms = {{g->stride, VARVE_WRITE}}},
