@@ -407,7 +407,7 @@ bool varve_view_sort_ranges(const varve_view *view, varve_memory *memory, varve_
     }
     varve_atomic_store(&copy.count, (uint32_t)count);
     varve_range_log_sort(&copy);
-    *sorted = (varve_ranges){copy.items, count};
+    *sorted = (varve_ranges){copy.items, varve_range_log_count(&copy)};
     return true;
 }
 
