@@ -212,6 +212,13 @@ varve_status varve_commands_apply(varve_commands *commands) {
 
 /* ---- Reactions ---- */
 
+bool varve_commands_open_reactions(varve_world *world) {
+    if (!world->reactions && (world->reactions = varve_commands_make(world, 1))) {
+        world->react = varve_commands_react;
+    }
+    return world->reactions != NULL;
+}
+
 void varve_commands_pause_reactions(varve_world *world, bool paused) {
     if (world->reactions) {
         world->reactions->is_paused = paused;

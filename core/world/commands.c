@@ -32,10 +32,6 @@ varve_commands *varve_commands_create(varve_world *world) {
     return varve_commands_make(world, 0);
 }
 
-bool varve_commands_open_reactions(varve_world *world) {
-    return world->reactions || (world->reactions = varve_commands_make(world, 1));
-}
-
 /* Lists the values that a command adds or sets, and returns how many. `one` is room for a list of one. */
 static size_t values_of(const varve_command *command, varve_value *one, const varve_value **values) {
     *values = one;

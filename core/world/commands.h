@@ -102,7 +102,7 @@ void varve_resolve_placeholders(varve_commands *commands, const varve_type *type
 
 /* ---- Reactions ---- */
 
-/* Makes sure that observers have a buffer; false after reporting. */
+/* Makes sure that observers and other callbacks have a buffer; false after reporting. */
 bool varve_commands_open_reactions(varve_world *world);
 
 /* Applies what observers have recorded. VARVE_OK or VARVE_ERR_PARTIAL. */

@@ -31,7 +31,6 @@ varve_observer varve_observe(varve_world *world, const varve_observer_desc *desc
         check_desc(world, desc) != VARVE_OK || !varve_commands_open_reactions(world)) {
         return (varve_observer){0};
     }
-    world->react = varve_commands_react;
     return varve_observers_add(world, desc);
 }
 

@@ -62,7 +62,7 @@ struct varve_world {
 
     varve_commands *buffers;   /* all of this world's, in a list */
     varve_commands *reactions; /* the one that observers record into now */
-    /* Applies those commands. The first observer installs it, so that a world's calls do not depend on it. */
+    /* Applies those commands. It comes with the buffer, so a program with no callbacks does not link it. */
     varve_status (*react)(varve_world *world);
     varve_atomic batch_count; /* numbers each buffer's batches of placeholders */
 
