@@ -109,9 +109,7 @@ VARVE_ALWAYS_INLINE void varve_table_append(varve_storage *storage, varve_table 
 }
 
 static inline varve_row_ticks varve_row_ticks_of(varve_tick written, varve_tick added) {
-    varve_row_ticks ticks = {.added = added};
-    varve_detail_set_written(&ticks, written);
-    return ticks;
+    return (varve_row_ticks){.written = written, .added = added & (UINT64_MAX >> 8)};
 }
 
 /* Stamps rows [first, end) as having just gained a component. */

@@ -67,10 +67,10 @@ typedef struct varve_stamp {
  *
  *     | ... row 1, row 0 | ... band 1, band 0 | value 0, value 1 ... | */
 typedef struct varve_row_ticks {
-    varve_tick written : 62;
-    /* A bit for each reader whose range log has all that changed in the value. A whole write clears both. */
-    varve_tick logged : 2;
-    varve_tick added;
+    varve_tick written;
+    varve_tick added : 56;
+    /* A bit for each reader whose range log has all that changed in the value. A whole write clears them. */
+    varve_tick logged : 8;
 } varve_row_ticks;
 
 /* A chunk has a block of memory to itself, or shares a stripe: a block that is laid out like one chunk,
@@ -219,7 +219,7 @@ static inline uint64_t varve_detail_pages(uint32_t first, uint32_t end, uint32_t
 }
 
 static inline void varve_detail_set_written(varve_row_ticks *ticks, varve_tick now) {
-    ticks->written = now & (UINT64_MAX >> 2);
+    ticks->written = now;
     ticks->logged = 0;
 }
 
