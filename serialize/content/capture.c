@@ -488,9 +488,9 @@ varve_content *varve_content_capture_snapshot(const varve_snapshot *snapshot, co
                               ? varve_transfer_use_allocator(&transfer, snapshot->store->memory.allocator)
                               : VARVE_FAIL(&transfer.host, VARVE_ERR_ARGUMENT, "the snapshot is NULL");
     if (status == VARVE_OK) {
-        varve_hold(&snapshot->holds);
+        varve_snapshot_enter(snapshot);
         status = run(&work, NULL);
-        varve_let_go(&snapshot->holds);
+        varve_snapshot_leave(snapshot);
     }
     varve_transfer_end(&transfer, status, "capture content", NULL, error);
     return work.content;

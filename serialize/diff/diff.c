@@ -117,13 +117,13 @@ void varve_diff_destroy(varve_diff *diff) {
 /* Keeps a snapshot from being destroyed by the copy hooks that run while it is read. */
 static void hold_side(const varve_view *side) {
     if (side->saved) {
-        varve_hold(&side->saved->holds);
+        varve_snapshot_enter(side->saved);
     }
 }
 
 static void let_go_of_side(const varve_view *side) {
     if (side->saved) {
-        varve_let_go(&side->saved->holds);
+        varve_snapshot_leave(side->saved);
     }
 }
 
@@ -213,9 +213,7 @@ static varve_diff *compare_with_world(varve_world *world, const varve_snapshot *
         return NULL;
     }
     const varve_store *store = varve_store_of(world);
-    if (store && store->is_in_use) {
-        varve_report_busy(host, "diff a world",
-                          "from inside the call that takes or restores a snapshot of it", NULL);
+    if (store && varve_busy_check(&store->busy, host, "diff a world", NULL) != VARVE_OK) {
         return NULL;
     }
     const varve_view live = varve_view_of_world(world), saved = {snapshot, NULL};

@@ -93,9 +93,9 @@ bool varve_each_arrival(varve_restore *restore, uint32_t number, const varve_lay
 
 static bool match_layer(varve_restore *restore, uint32_t number, const varve_layer *layer) {
     const varve_archetype *archetype = varve_layer_archetype(layer);
-    const bool is_in_use = restore->base && archetype->table;
+    const bool has_table = restore->base && archetype->table;
     (void)number;
-    for (uint32_t i = 1; !is_in_use && i < archetype->layout.column_count; i++) {
+    for (uint32_t i = 1; !has_table && i < archetype->layout.column_count; i++) {
         if (!varve_restore_match(restore, archetype->types[i])) {
             return false;
         }

@@ -130,9 +130,9 @@ varve_status varve_snapshot_restore(varve_world *world, const varve_snapshot *sn
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT, "the snapshot to restore is NULL");
     }
     if ((flags & VARVE_RESTORE_NOTIFY) && world->scene_hooks && !world->scene_hooks->is_held) {
-        varve_hold(&snapshot->holds);
+        varve_snapshot_enter(snapshot);
         status = varve_restore_with_hooks(world, snapshot, flags);
-        varve_let_go(&snapshot->holds);
+        varve_snapshot_leave(snapshot);
         return status;
     }
     varve_store *store = varve_store_of(world);
@@ -141,14 +141,10 @@ varve_status varve_snapshot_restore(varve_world *world, const varve_snapshot *sn
                              .is_foreign = snapshot->store != store,
                              .streams = snapshot->stats.data_bytes >= VARVE_STREAMING_BYTES,
                              .notifies = (flags & VARVE_RESTORE_NOTIFY) && world->observers.list.count > 0};
-    if (store) {
-        store->is_in_use = true;
-    }
-    varve_hold(&snapshot->holds);
+    varve_store_enter(store);
+    varve_snapshot_enter(snapshot);
     status = restore_world(&restore, store, flags);
-    varve_let_go(&snapshot->holds);
-    if (store) {
-        store->is_in_use = false;
-    }
+    varve_snapshot_leave(snapshot);
+    varve_store_leave(store);
     return varve_world_end(world, status);
 }

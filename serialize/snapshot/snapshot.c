@@ -91,9 +91,9 @@ void varve_snapshot_destroy(varve_snapshot *snapshot) {
         return;
     }
     varve_store *store = snapshot->store;
-    if (!varve_is_held(&snapshot->owners) && (store->is_in_use || varve_is_held(&snapshot->holds))) {
-        varve_report(store->memory.host, VARVE_ERR_BUSY,
-                     "cannot destroy a snapshot from inside a call that takes, restores or reads one");
+    const varve_busy *busy = varve_is_busy(&store->busy) ? &store->busy : &snapshot->busy;
+    if (!varve_is_held(&snapshot->owners) &&
+        varve_busy_check(busy, store->memory.host, "destroy a snapshot", NULL) != VARVE_OK) {
         return;
     }
     if (!varve_let_go(&snapshot->owners)) {
@@ -105,9 +105,9 @@ void varve_snapshot_destroy(varve_snapshot *snapshot) {
     }
     varve_assembled_bequeath(snapshot);
     join(store, before, after);
-    store->is_in_use = true; /* destroy hooks run while the counts are half changed */
+    varve_store_enter(store); /* destroy hooks run while the counts are half changed */
     varve_nodes_leave(store, &snapshot->node, node_of(before), node_of(after));
-    store->is_in_use = false;
+    varve_store_leave(store);
     store->snapshot_count--;
     varve_store_collect(store);
 }

@@ -27,7 +27,7 @@ struct varve_snapshot {
     uint32_t page_count;  /* of the index */
     uint32_t chunk_limit; /* above its chunks' numbers */
     varve_holds owners;   /* but the first */
-    varve_holds holds;    /* by calls on any thread, during which it cannot be destroyed */
+    varve_busy busy;      /* a call on any thread is reading it, so its callbacks cannot destroy it */
 
     varve_saved_sums sums;
     varve_charges charges;
@@ -44,6 +44,15 @@ struct varve_snapshot {
 
 /* Puts a snapshot that has just been built in its store's list, and counts its nodes. */
 void varve_snapshot_enlist(varve_snapshot *snapshot);
+
+/* A call that may run callbacks while it reads a snapshot goes between these two. */
+static inline void varve_snapshot_enter(const varve_snapshot *snapshot) {
+    varve_busy_enter(&snapshot->busy, "from inside a call that reads it");
+}
+
+static inline void varve_snapshot_leave(const varve_snapshot *snapshot) {
+    varve_busy_leave(&snapshot->busy);
+}
 
 /* A boxed value whose row or resource was last written at or before this tick is as the snapshot has it. The
  * snapshot may be NULL. */

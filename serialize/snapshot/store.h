@@ -25,7 +25,7 @@ struct varve_store {
     varve_tick trusted_from;
     varve_atomic has_assembled; /* some snapshot has been charged for an assembled value */
     bool has_paged_values;      /* so ranged writes are worth logging */
-    bool is_in_use; /* by a take or a restore, whose hooks and observers may not destroy snapshots */
+    varve_busy busy; /* a snapshot is being taken, restored or destroyed, and callbacks see it half done */
     /* The world's size as last weighed, if it was large, and otherwise 0. A large world's snapshots are
      * copied around the cache, and into the heap, which keeps as much spare: an allocator would give it back
      * to the system between one destroy and the next take, and faulting it in again costs more than the copy.
@@ -41,6 +41,20 @@ struct varve_store {
 /* The world's store, or NULL. Opening makes one, and is NULL after reporting. */
 varve_store *varve_store_of(const varve_world *world);
 varve_store *varve_store_open(varve_world *world);
+
+/* Marks the store as busy, so that callbacks can neither destroy its snapshots nor diff its world. The store
+ * may be NULL. */
+static inline void varve_store_enter(const varve_store *store) {
+    if (store) {
+        varve_busy_enter(&store->busy, "from inside a call that takes, restores or destroys a snapshot");
+    }
+}
+
+static inline void varve_store_leave(const varve_store *store) {
+    if (store) {
+        varve_busy_leave(&store->busy);
+    }
+}
 
 /* Frees the store if nothing needs it any more. */
 void varve_store_collect(varve_store *store);

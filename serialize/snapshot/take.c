@@ -69,9 +69,9 @@ varve_snapshot *varve_snapshot_take(varve_world *world, uint32_t flags) {
         return NULL;
     }
     const bool has_ranges = varve_range_log_count(&world->storage.dirty.snapshot_ranges) > 0;
-    store->is_in_use = true;
+    varve_store_enter(store);
     varve_snapshot *snapshot = take_snapshot(store, flags);
-    store->is_in_use = false;
+    varve_store_leave(store);
     /* A write that strayed from its range shows only once the range has been saved. */
     if (snapshot && has_ranges && (flags & VARVE_SNAPSHOT_VERIFY) &&
         varve_store_validate(store) != VARVE_OK) {
