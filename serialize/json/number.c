@@ -61,7 +61,8 @@ static size_t format_float(const varve_place *place, char *out) {
     } else {
         memcpy(&real, place->data, sizeof real);
     }
-    if (real == 0) {
+    /* By its bits, since a processor that flushes subnormals also compares them as zero. */
+    if ((varve_place_bits(place) & varve_low_bits((uint32_t)place->size * 8 - 1)) == 0) {
         /* Many tools take "-0" for an integer, and lose its sign. */
         return signbit(real) ? format_decimal(true, 0, 1, out) : format_decimal(false, 0, 0, out);
     }

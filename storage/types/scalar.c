@@ -1,6 +1,9 @@
 /* Every conversion goes through a `number`, which holds any 64-bit integer or double exactly. The C library
  * converts floats, but the text passed to it has no decimal point and any that it writes is skipped, so the
- * locale has no effect. */
+ * locale has no effect.
+ *
+ * Games often make the processor flush subnormals to zero, and take them for zero. So subnormals are widened,
+ * narrowed and compared through their bits, never by float arithmetic. */
 #include "storage/types/scalar.h"
 
 #include "storage/types/shape_check.h"
@@ -41,11 +44,42 @@ static uint32_t bit_count(const varve_place *place) {
     return (uint32_t)place->size * 8;
 }
 
+static uint64_t bits_of(double real) {
+    uint64_t bits;
+    memcpy(&bits, &real, sizeof bits);
+    return bits;
+}
+
+static bool is_zero(double real) {
+    return bits_of(real) << 1 == 0;
+}
+
+/* A subnormal float is a whole number of steps of 2^-149, which is a normal double. */
+static double widen(const void *single) {
+    uint32_t bits;
+    memcpy(&bits, single, sizeof bits);
+    if ((bits & 0x7f800000) == 0) {
+        const double size = (bits & 0x7fffff) * 0x1p-149;
+        return bits >> 31 ? -size : size;
+    }
+    float real;
+    memcpy(&real, single, sizeof real);
+    return real;
+}
+
+/* Returns the bits of the nearest float. Below FLT_MIN they are its count of steps. */
+static uint32_t narrow(double real) {
+    if (fabs(real) < FLT_MIN) {
+        return (uint32_t)(bits_of(real) >> 63 << 31) | (uint32_t)rint(fabs(real) * 0x1p149);
+    }
+    uint32_t bits;
+    memcpy(&bits, &(float){(float)real}, sizeof bits);
+    return bits;
+}
+
 static number load(const varve_place *place) {
     if (place->kind == VARVE_F32) {
-        float real;
-        memcpy(&real, place->data, sizeof real);
-        return (number){.is_real = true, .real = real};
+        return (number){.is_real = true, .real = widen(place->data)};
     }
     if (place->kind == VARVE_F64) {
         double real;
@@ -75,13 +109,13 @@ static const char *store_real(const varve_place *place, number value) {
     if (isfinite(value.real) && fabs(value.real) >= rounds_to_infinity) {
         return "does not fit";
     }
-    memcpy(place->data, &(float){(float)value.real}, sizeof(float));
+    varve_place_store_bits(place, narrow(value.real));
     return NULL;
 }
 
 static const char *store_whole(const varve_place *place, number value) {
     if (value.is_real) {
-        if (value.real != floor(value.real)) {
+        if (fabs(value.real) < 1 ? !is_zero(value.real) : value.real != floor(value.real)) {
             return "is not whole, as it must be in";
         }
         if (fabs(value.real) >= 0x1p64) {
@@ -185,7 +219,7 @@ static double nearest_float(decimal *value, varve_kind kind) {
     snprintf(value->digits + value->count, sizeof value->digits - value->count, "e%d",
              (int)VARVE_MAX(VARVE_MIN(value->exponent, 9999), -9999));
     return value->count == 0   ? 0
-           : kind == VARVE_F32 ? strtof(value->digits, NULL)
+           : kind == VARVE_F32 ? widen(&(float){strtof(value->digits, NULL)})
                                : strtod(value->digits, NULL);
 }
 
@@ -204,7 +238,7 @@ static void shortest_decimal(double real, varve_kind kind, decimal *value) {
             }
         }
         drop_final_zeros(value);
-        if (digits == DBL_DECIMAL_DIG || nearest_float(value, kind) == real) {
+        if (digits == DBL_DECIMAL_DIG || bits_of(nearest_float(value, kind)) == bits_of(real)) {
             return;
         }
     }
@@ -233,8 +267,8 @@ static void format_float(const varve_place *place, char *out, size_t size) {
         snprintf(out, size, "%snan(0x%" PRIx64 ")", sign, fraction);
         return;
     }
-    if (!isfinite(real) || real == 0) {
-        snprintf(out, size, "%s%s", sign, isnan(real) ? "nan" : real == 0 ? "0" : "inf");
+    if (!isfinite(real) || is_zero(real)) {
+        snprintf(out, size, "%s%s", sign, isnan(real) ? "nan" : is_zero(real) ? "0" : "inf");
         return;
     }
     decimal value;
