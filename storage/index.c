@@ -150,22 +150,29 @@ varve_status varve_index_reserve(varve_memory *memory, varve_index *index, size_
     if (count == 1 && index->lowest_ready) {
         return VARVE_OK;
     }
-    size_t wanted = count;
-    if (count <= index->max_slot - index->count) {
-        for (uint32_t page = next_open_page(index, index->lowest >> VARVE_PAGE_SLOT_BITS);
-             wanted > 0 && page <= index->max_slot >> VARVE_PAGE_SLOT_BITS;
-             page = next_open_page(index, page + 1)) {
-            if (!open_records(memory, index, page, wanted / VARVE_PAGE_SLOTS + 1)) {
-                return VARVE_ERR_MEMORY;
-            }
-            wanted -= varve_index_count_free(index, page, wanted);
-        }
-    }
-    if (wanted > 0) {
+    const uint32_t dead = index->max_slot - index->count;
+    if (count > dead) {
         return VARVE_FAIL(memory->host, VARVE_ERR_LIMIT,
                           "no room for %zu more entities: %" PRIu32
                           " are alive, and the slot limit (max_slot) is %" PRIu32,
                           count, index->count, index->max_slot);
+    }
+    size_t wanted = count;
+    for (uint32_t page = next_open_page(index, index->lowest >> VARVE_PAGE_SLOT_BITS);
+         wanted > 0 && page <= index->max_slot >> VARVE_PAGE_SLOT_BITS;
+         page = next_open_page(index, page + 1)) {
+        if (!open_records(memory, index, page, wanted / VARVE_PAGE_SLOTS + 1)) {
+            return VARVE_ERR_MEMORY;
+        }
+        wanted -= varve_index_count_free(index, page, wanted);
+    }
+    if (wanted > 0) {
+        const size_t unused = count - wanted;
+        return VARVE_FAIL(
+            memory->host, VARVE_ERR_LIMIT,
+            "no room for %zu more entities: of the %" PRIu32 " slots (max_slot), %zu are retired "
+            "because they or their page ran out of generations, %" PRIu32 " are in use and %zu are free",
+            count, index->max_slot, dead - unused, index->count, unused);
     }
     return VARVE_OK;
 }

@@ -270,3 +270,19 @@ WORLD_TEST(entities, destroying_one_leaves_the_others_values_alone) {
     }
     CHECK_EQ(varve_count(f->world, f->health), 333);
 }
+
+Test(entities, retired_slots_are_named_when_they_leave_no_room) {
+    varve_world *world = varve_world_create(&(varve_world_desc){.max_slot = 10});
+    CHECK_OK(world, varve_revive(world, handle(1, UINT32_MAX)));
+    CHECK_OK(world, varve_destroy(world, handle(1, UINT32_MAX)));
+    CHECK(varve_create(world) != 0);
+    CHECK_FAILS(
+        world, varve_spawn_many(world, NULL, 0, 9, NULL), VARVE_ERR_LIMIT,
+        "1 are retired because they or their page ran out of generations, 1 are in use and 8 are free");
+
+    /* An old handle of a retired slot retires its whole page. */
+    CHECK_OK(world, varve_revive(world, handle(1, 0)));
+    CHECK_OK(world, varve_world_clear(world));
+    CHECK_REFUSED(world, varve_create(world), VARVE_ERR_LIMIT, "of the 10 slots (max_slot), 10 are retired");
+    varve_world_destroy(world);
+}
