@@ -5,6 +5,7 @@
  * marks what it does. A search among ancestors goes only so far: past that, the whole tree is walked, which
  * happens to it once. So a call takes linear time, however many nodes lack the values. */
 #include "core/links/propagate.h"
+#include "storage/chunks.h"
 
 #include <assert.h>
 #include <string.h>
@@ -14,27 +15,6 @@ enum {
 };
 
 /* ---- Batches ---- */
-
-VARVE_NEVER_INLINE void varve_gather_flush(varve_propagator *work) {
-    varve_world_head *head = &work->storage->head;
-    const varve_tick before = head->tick;
-    if (work->end > work->runs) {
-        work->desc.combine(work->runs, (size_t)(work->end - work->runs), work->desc.user);
-    }
-    work->end = work->runs;
-    /* The callback took a mark, which the writes that are still to come in this chunk must exceed. */
-    if (head->tick != before && work->chunk) {
-        varve_detail_write_run(head, work->chunk, varve_detail_column(work->chunk, work->desc.global.id), 0,
-                               varve_table_chunk_rows(work->table, work->chunk->ordinal));
-    }
-}
-
-VARVE_ALWAYS_INLINE void varve_gather(varve_propagator *work, varve_propagation run) {
-    *work->end++ = run;
-    if (VARVE_UNLIKELY(work->end == work->runs + VARVE_PROPAGATION_BATCH)) {
-        varve_gather_flush(work);
-    }
-}
 
 /* Stamps rows as single writes do, since a propagation with a root must not move varve_run_written_tick. One
  * write stands for its whole page, unless the column tracks rows. */
@@ -46,6 +26,44 @@ VARVE_ALWAYS_INLINE void *write_rows(varve_world_head *head, const varve_chunk *
         varve_detail_write_row(head, chunk, column, row);
     }
     return values;
+}
+
+/* The callback moved the tick, as a mark does, and rows are stamped before they are handed out. So this
+ * stamps its batch again, which it may have gone on to write, and the chunk whose other rows are still to
+ * come. */
+static VARVE_COLD void stamp_again(const varve_propagator *work) {
+    varve_world_head *head = &work->storage->head;
+    const uint32_t id = work->desc.global.id;
+    const bool is_tag = varve_type_of(work->storage, work->desc.global)->desc.size == 0; /* has no address */
+    for (const varve_propagation *run = work->runs; !is_tag && run < work->end; run++) {
+        const uint32_t location = varve_detail_locate(head, varve_chunks_owner(work->storage, run->globals));
+        const varve_chunk *chunk = varve_chunk_at(work->storage, location);
+        const uint32_t row = varve_row_at(location);
+        assert(varve_is_live(location));
+        write_rows(head, chunk, varve_detail_column(chunk, id), row, row + (uint32_t)run->count);
+    }
+    if (work->chunk) {
+        varve_detail_write_run(head, work->chunk, varve_detail_column(work->chunk, id), 0,
+                               varve_table_chunk_rows(work->table, work->chunk->ordinal));
+    }
+}
+
+VARVE_NEVER_INLINE void varve_gather_flush(varve_propagator *work) {
+    const varve_tick before = work->storage->head.tick;
+    if (work->end > work->runs) {
+        work->desc.combine(work->runs, (size_t)(work->end - work->runs), work->desc.user);
+    }
+    if (work->storage->head.tick != before) {
+        stamp_again(work);
+    }
+    work->end = work->runs;
+}
+
+VARVE_ALWAYS_INLINE void varve_gather(varve_propagator *work, varve_propagation run) {
+    *work->end++ = run;
+    if (VARVE_UNLIKELY(work->end == work->runs + VARVE_PROPAGATION_BATCH)) {
+        varve_gather_flush(work);
+    }
 }
 
 VARVE_ALWAYS_INLINE void gather_run(varve_propagator *work, uint32_t location, uint32_t count,

@@ -243,9 +243,13 @@ void varve_value_release(varve_world *world, varve_entity entity, const varve_ty
 
 void varve_value_replace(varve_world *world, varve_entity entity, const varve_type *type,
                          const void *staged) {
-    void *value = varve_get_mut(world, entity, (varve_component){type->id});
+    const varve_component component = {type->id};
+    void *value = varve_get_mut(world, entity, component);
     assert(value && value != staged);
-    varve_type_destroy(varve_world_host(world), type, value, 1);
+    if (type->owns) {
+        varve_type_destroy(varve_world_host(world), type, value, 1);
+        value = varve_get_mut(world, entity, component); /* the hook may have taken a mark */
+    }
     varve_copy_value(value, staged, type->desc.size);
 }
 

@@ -80,7 +80,8 @@ typedef struct varve_propagate_desc {
  * both components to `combine`, parents before children, and marks its `global` as changed. Prefabs and
  * disabled entities are included. `local` and `global` may be the same component. VARVE_ERR_ARGUMENT if
  * either has the flag VARVE_LOCAL, and VARVE_ERR_STALE if the root is dead. The callback may not make
- * structural calls. A parallel system that calls this must declare both components.
+ * structural calls. If it calls varve_mark, all the runs of that call count as written after the mark. A
+ * parallel system that calls this must declare both components.
  *
  * With `since`, it visits only dirty subtrees: those where, after that tick, either component was written or
  * added, a `global` was removed, or a parent changed. If every `global` was correct at that tick, the result

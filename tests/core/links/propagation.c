@@ -231,6 +231,35 @@ WORLD_TEST(propagation, writes_after_a_mark_in_the_callback_exceed_it) {
     CHECK_EQ(seen, state.later_count);
 }
 
+static void mark_then_write(const varve_propagation *runs, size_t run_count, void *user) {
+    marker *state = user;
+    state->mark = varve_mark(state->world);
+    state->later_count = 0;
+    for (size_t i = 0; i < run_count; i++) {
+        state->later[state->later_count++] = runs[i].globals;
+    }
+}
+
+WORLD_TEST(propagation, writes_after_a_mark_in_the_same_callback_exceed_it) {
+    make_chain(f->world, (varve_column[]){{f->health, NULL, 0}, {f->score, NULL, 0}}, 2);
+    const varve_query *changed =
+        varve_query_get(f->world, &(varve_query_desc){.terms = {{f->score, VARVE_CHANGED}}});
+    const varve_entity roots[] = {0, varve_next_entity(f->world, 0)};
+    for (size_t i = 0; i < LENGTH(roots); i++) {
+        marker state = {.world = f->world};
+        const varve_propagate_desc desc = {f->health, f->score, mark_then_write, &state, roots[i], 0};
+        CHECK_OK(f->world, varve_propagate(f->world, &desc));
+        size_t seen = 0;
+        for (varve_iter it = varve_query_since(changed, state.mark); varve_next(&it);) {
+            for (size_t row = 0; row < it.count && seen < state.later_count; row++) {
+                seen += varve_get(f->world, it.entities[row], f->score) == state.later[seen];
+            }
+        }
+        CHECK(seen > 0);
+        CHECK_EQ(seen, state.later_count);
+    }
+}
+
 #ifndef NDEBUG
 static varve_verdict propagate_in_system(varve_context *context) {
     CHECK_OK(context->world, varve_propagate(context->world, context->user));

@@ -96,3 +96,25 @@ WORLD_TEST(destroy_hooks, find_a_name_that_went_first_empty) {
     CHECK_EQ(look.calls, 1);
     CHECK_EQ(look.saw_name, 0);
 }
+
+typedef struct marker {
+    varve_world *world;
+    varve_tick mark;
+} marker;
+
+static void take_mark(void *values, size_t count, void *user) {
+    (void)values, (void)count;
+    marker *state = user;
+    state->mark = varve_mark(state->world);
+}
+
+Test(destroy_hooks, a_value_that_replaces_another_is_written_after_its_mark) {
+    marker state = {.world = varve_world_create(NULL)};
+    varve_world *world = state.world;
+    const varve_component type = varve_register(
+        world, &(varve_component_desc){.name = "Marker", .size = 1, .destroy = take_mark, .user = &state});
+    const varve_entity entity = varve_spawn(world, &(varve_value){type, &(char){1}}, 1);
+    CHECK_OK(world, varve_set(world, entity, type, &(char){2}));
+    CHECK(state.mark > 0 && varve_changed_tick(world, type) > state.mark);
+    varve_world_destroy(world);
+}
