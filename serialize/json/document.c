@@ -230,9 +230,9 @@ bool varve_json_members(varve_json_document *document, varve_json_value object, 
             found++;
         }
         if (found == count) {
-            varve_json_guess guess = {.wrong = member.node->key};
+            varve_guess guess = varve_guess_for(member.node->key);
             for (size_t i = 0; i < count; i++) {
-                varve_json_consider(&guess, keys[i]);
+                varve_guess_consider(&guess, keys[i]);
             }
             return varve_json_refuse_name(document, member, "key", &guess, "");
         }

@@ -7,6 +7,7 @@
 #define VARVE_SERIALIZE_JSON_JSON_ERROR_H
 
 #include "serialize/json/document.h"
+#include "storage/base/guess.h"
 
 /* Reports at a value, or with no value, at a position in the text. */
 VARVE_COLD VARVE_PRINTF(5) void varve_json_report(varve_json_document *document, varve_json_value value,
@@ -49,24 +50,11 @@ static inline bool varve_json_mismatch(varve_json_document *document, varve_json
 bool varve_json_locate(varve_json_document *document, varve_json_value value, const char *position,
                        varve_status status);
 
-/* The name that a misspelt one was most likely meant to be. */
-typedef struct varve_json_guess {
-    const char *wrong;
-    const char *best; /* NULL while none is near */
-    size_t distance;
-    char hint[64];
-} varve_json_guess;
-
-void varve_json_consider(varve_json_guess *guess, const char *name);
-
-/* The end of a message: "; did you mean ...?" or nothing. It lies in the guess. */
-const char *varve_json_hint(varve_json_guess *guess);
-
 /* "there is no <what> <the wrong name><where>", and the guess. */
 static inline bool varve_json_refuse_name(varve_json_document *document, varve_json_value value,
-                                          const char *what, varve_json_guess *guess, const char *where) {
+                                          const char *what, varve_guess *guess, const char *where) {
     return VARVE_JSON_REFUSE(document, value, "there is no %s \"%.40s\"%s%s", what, guess->wrong, where,
-                             varve_json_hint(guess));
+                             varve_guess_hint(guess));
 }
 
 #endif

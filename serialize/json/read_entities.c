@@ -235,15 +235,15 @@ static bool resolve_label(varve_json_reader *reader, varve_json_label *label) {
         varve_json_parse_handle(label->text.key + prefix, label->text.length - prefix, &handle)) {
         return varve_content_refer_to_stale(reader->content, handle, &label->reference) == VARVE_OK;
     }
-    varve_json_guess guess = {.wrong = label->text.key};
+    varve_guess guess = varve_guess_for(label->text.key);
     for (size_t i = 0; i < reader->label_list.count; i++) {
         if (reader->label_list.items[i]->reference) {
-            varve_json_consider(&guess, reader->label_list.items[i]->text.key);
+            varve_guess_consider(&guess, reader->label_list.items[i]->text.key);
         }
     }
     return VARVE_JSON_REFUSE_AT(
         &reader->document, label->position, "no entity has the id \"%.40s\"%s", guess.wrong,
-        guess.best ? varve_json_hint(&guess) : "; an id is given by \"id\", not by \"name\"");
+        guess.best ? varve_guess_hint(&guess) : "; an id is given by \"id\", not by \"name\"");
 }
 
 static bool fill_parents(varve_json_reader *reader, int32_t *parents) {

@@ -4,18 +4,19 @@
 #include "serialize/json/vocabulary.h"
 
 static bool read_kind(varve_json_reader *reader, varve_json_value value, varve_kind *kind) {
-    varve_json_guess guess = {.wrong = varve_json_read_word(reader, value)};
-    if (!guess.wrong) {
+    const char *word = varve_json_read_word(reader, value);
+    if (!word) {
         return false;
     }
     for (int each = VARVE_BOOL; each <= VARVE_STRUCT; each++) {
-        if (strcmp(guess.wrong, varve_json_kinds[each]) == 0) {
+        if (strcmp(word, varve_json_kinds[each]) == 0) {
             *kind = (varve_kind)each;
             return true;
         }
     }
+    varve_guess guess = varve_guess_for(word);
     for (int each = VARVE_BOOL; each <= VARVE_STRUCT; each++) {
-        varve_json_consider(&guess, varve_json_kinds[each]);
+        varve_guess_consider(&guess, varve_json_kinds[each]);
     }
     return varve_json_refuse_name(&reader->document, value, "kind", &guess, "");
 }
@@ -143,15 +144,15 @@ static bool add_described(varve_json_reader *reader, varve_json_type *type) {
 }
 
 static void refuse_unknown(varve_json_reader *reader, varve_json_value member, const char *name) {
-    varve_json_guess guess = {.wrong = name};
+    varve_guess guess = varve_guess_for(name);
     VARVE_JSON_EACH(description, reader->descriptions) {
-        varve_json_consider(&guess, description.node->key);
+        varve_guess_consider(&guess, description.node->key);
     }
     for (varve_component each = {0}; (each = varve_next_component(reader->program, each)).id;) {
-        varve_json_consider(&guess, varve_describe(reader->program, each)->name);
+        varve_guess_consider(&guess, varve_describe(reader->program, each)->name);
     }
     for (int key = 0; key < VARVE_JSON_COMPONENT; key++) {
-        varve_json_consider(&guess, varve_json_keys[key]);
+        varve_guess_consider(&guess, varve_json_keys[key]);
     }
     varve_json_refuse_name(&reader->document, member, "component", &guess,
                            reader->is_without_program

@@ -134,10 +134,7 @@ static bool find_field(varve_json_document *document, varve_json_value member, c
             return varve_json_claim(document, steps, 1 + strlen(key) / 32, "finding fields");
         }
     }
-    varve_json_guess guess = {.wrong = key};
-    for (size_t i = 0; i < parent->field_count; i++) {
-        varve_json_consider(&guess, parent->fields[i].name);
-    }
+    varve_guess guess = varve_guess_field(parent, key, strlen(key));
     return varve_json_refuse_name(document, member, "field", &guess, "");
 }
 

@@ -125,8 +125,11 @@ static bool parse_member(parser *in, const varve_place *place) {
         }
     }
     if (length == 0) {
-        return VARVE_BECAUSE(in->cause, VARVE_ERR_FORMAT, "expected a field's name and a colon, not \"%.*s\"",
-                             (int)VARVE_MIN(strcspn(in->next, ":,}"), 48), in->next);
+        varve_guess guess = varve_guess_field(place->field, in->next, strcspn(in->next, ":,}"));
+        return VARVE_BECAUSE(in->cause, VARVE_ERR_FORMAT,
+                             "expected a field's name and a colon, not \"%.*s\"%s",
+                             (int)VARVE_MIN(guess.length, 48), in->next,
+                             in->next[guess.length] == ':' ? varve_guess_hint(&guess) : "");
     }
     in->next += length;
     const varve_place member = varve_place_part(place, index);

@@ -18,6 +18,14 @@ static const char *after_name(const char *path, const char *name) {
     return strncmp(path, name, length) == 0 && strchr(".[", path[length]) ? path + length : NULL;
 }
 
+varve_guess varve_guess_field(const varve_field *parent, const char *wrong, size_t length) {
+    varve_guess guess = {.wrong = wrong, .length = length};
+    for (size_t i = 0; i < parent->field_count; i++) {
+        varve_guess_consider(&guess, parent->fields[i].name);
+    }
+    return guess;
+}
+
 /* Each step returns the rest of the path, or NULL with a cause. */
 
 static const char *step_to_field(varve_place *place, const char *path, varve_error *cause) {
@@ -38,8 +46,9 @@ static const char *step_to_field(varve_place *place, const char *path, varve_err
             return rest;
         }
     }
+    varve_guess guess = varve_guess_field(place->field, path, strcspn(path, ".["));
     varve_explain(cause, VARVE_ERR_MISSING, "there is no field \"%.*s\"%s", shown, path,
-                  place->field->field_count ? "" : ": the type declares none");
+                  place->field->field_count ? varve_guess_hint(&guess) : ": the type declares none");
     return NULL;
 }
 

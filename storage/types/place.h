@@ -8,6 +8,8 @@
 #ifndef VARVE_STORAGE_TYPES_PLACE_H
 #define VARVE_STORAGE_TYPES_PLACE_H
 
+#include "storage/base/guess.h"
+
 #include <varve/field.h>
 
 #include <assert.h>
@@ -158,6 +160,9 @@ static inline size_t varve_place_parts_with(const varve_place *place, uint32_t k
 /* Moves a place along a path of `.field` and `[index]` steps. A final `.length` leaves it at the list or
  * array and sets *is_length. A failure leaves its cause for the caller to report. */
 bool varve_place_follow(varve_place *place, const char *path, bool *is_length, varve_error *cause);
+
+/* Guesses which of a struct's fields a misspelt name stands for. */
+varve_guess varve_guess_field(const varve_field *parent, const char *wrong, size_t length);
 
 /* Moves a place to the list that lies at this address, at any depth in it, if there is one. */
 bool varve_place_find_list(varve_place *place, const void *address);

@@ -6,6 +6,7 @@
  * narrowed and compared through their bits, never by float arithmetic. */
 #include "storage/types/scalar.h"
 
+#include "storage/base/guess.h"
 #include "storage/types/shape_check.h"
 
 #include <float.h>
@@ -246,6 +247,10 @@ static void shortest_decimal(double real, varve_kind kind, decimal *value) {
 
 /* ---- Text ---- */
 
+enum {
+    SHOWN_TEXT = 48 /* bytes of it, in a message */
+};
+
 static uint64_t fraction_mask(const varve_place *real) {
     return varve_low_bits(real->kind == VARVE_F32 ? FLT_MANT_DIG - 1 : DBL_MANT_DIG - 1);
 }
@@ -405,6 +410,18 @@ static bool parse_name(const varve_place *place, const char *text, const char *e
     return false;
 }
 
+static bool refuse_enumerator(const varve_field *field, const char *text, size_t length, varve_error *cause) {
+    varve_guess guess = {.wrong = text, .length = length};
+    for (size_t i = 0; i < field->enumerator_count; i++) {
+        varve_guess_consider(&guess, field->enumerators[i].name);
+    }
+    return VARVE_BECAUSE(cause, VARVE_ERR_FORMAT,
+                         guess.best ? "\"%.*s\" is not one of its enumerators; did you mean %s?"
+                                    : "\"%.*s\" is not one of its enumerators, such as %s",
+                         (int)VARVE_MIN(length, SHOWN_TEXT), text,
+                         guess.best ? guess.best : field->enumerators[0].name);
+}
+
 bool varve_scalar_parse(const varve_place *place, const char *text, size_t length, varve_error *cause) {
     const char *end = text + length;
     if (parse_name(place, text, end)) {
@@ -415,11 +432,18 @@ bool varve_scalar_parse(const varve_place *place, const char *text, size_t lengt
     const char *wrong = place->kind == VARVE_ENTITY ? parse_entity(place, text, end)
                         : is_float(place->kind)     ? parse_float(place, negative, unsigned_text, end)
                                                     : parse_whole(place, negative, unsigned_text, end);
-    const int shown = (int)VARVE_MIN(length, 48);
-    if (wrong == unreadable && place->kind == VARVE_ENUM) {
-        return VARVE_BECAUSE(cause, VARVE_ERR_FORMAT, "\"%.*s\" is not one of its enumerators, such as %s",
-                             shown, text, place->field->enumerators[0].name);
+    if (!wrong) {
+        return true;
     }
-    return !wrong || VARVE_BECAUSE(cause, wrong == unreadable ? VARVE_ERR_FORMAT : VARVE_ERR_LIMIT,
-                                   "\"%.*s\" %s a %s", shown, text, wrong, varve_kind_name(place->kind));
+    if (wrong == unreadable && place->kind == VARVE_ENUM) {
+        return refuse_enumerator(place->field, text, length, cause);
+    }
+    varve_guess guess = {.wrong = text, .length = length};
+    if (place->kind == VARVE_BOOL) {
+        varve_guess_consider(&guess, "true");
+        varve_guess_consider(&guess, "false");
+    }
+    return VARVE_BECAUSE(cause, wrong == unreadable ? VARVE_ERR_FORMAT : VARVE_ERR_LIMIT,
+                         "\"%.*s\" %s a %s%s", (int)VARVE_MIN(length, SHOWN_TEXT), text, wrong,
+                         varve_kind_name(place->kind), varve_guess_hint(&guess));
 }

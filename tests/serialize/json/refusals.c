@@ -59,7 +59,7 @@ JSON_TEST(json_refusals, a_misspelt_name_is_never_dropped) {
         "there is no component \"position\" in this program or in \"types\"; did you mean \"Position\"?");
     MALFORMED(ENTITIES({"Disabled" : {}}), "did you mean \"varve.Disabled\"?");
     MALFORMED(ENTITIES({"parnet" : 1}), "did you mean \"parent\"?");
-    MALFORMED(ENTITIES({"game.Chest" : {"lid" : "Opne"}}), "\"Opne\" is not one of its enumerators");
+    MALFORMED(ENTITIES({"game.Chest" : {"lid" : "open"}}), "its enumerators; did you mean Open?");
     MALFORMED(JSON({"varve" : 1, "entites" : []}), "there is no key \"entites\"; did you mean \"entities\"?");
     MALFORMED(JSON({"varve" : 1, "resources" : {"Scor" : {}}}), "resources.Scor: there is no component");
     MALFORMED(WITH_FIELD({"name" : "a", "kind" : "f33"}), "types.T.fields[0].kind: there is no kind \"f33\"");
