@@ -41,7 +41,7 @@ void varve_thread_join(varve_thread *thread);
 /* One turn of a loop that waits for another processor. */
 void varve_thread_pause(void);
 
-/* At least 1. */
+/* How many processors a new thread may run on. At least 1. */
 uint32_t varve_processor_count(void);
 
 /* Since some fixed moment. It never goes back. */

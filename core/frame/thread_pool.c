@@ -3,6 +3,7 @@
  * All take items from one counter. A helper joins a batch under the lock, and only while it is open, so the
  * caller waits for those that joined and never for one that is slow to wake. Both sides spin for a moment
  * before they sleep, since a frame's batches follow each other closely. */
+#include "core/frame/float_mode.h"
 #include "core/frame/thread.h"
 #include "storage/base/memory.h"
 
@@ -33,6 +34,7 @@ struct varve_thread_pool {
     varve_job *job;
     void *data;
     uint32_t count;
+    varve_float_mode float_mode; /* the caller's, for a host that runs jobs of its own */
     varve_atomic next;
 
     helper helpers[];
@@ -65,6 +67,7 @@ static void help(varve_thread *thread) {
         if (pool->is_open) {
             varve_atomic_add(&pool->joined, 1);
             varve_lock_release(&pool->lock);
+            varve_float_mode_exchange(pool->float_mode);
             take_items(pool, self->worker);
             varve_lock_acquire(&pool->lock);
             if (varve_atomic_add(&pool->joined, -1) == 1) {
@@ -95,6 +98,7 @@ static void run_batch(varve_job *job, void *data, uint32_t count, void *user) {
     pool->job = job;
     pool->data = data;
     pool->count = count;
+    pool->float_mode = varve_float_mode_get();
     pool->is_open = true;
     varve_atomic_store(&pool->next, 0);
     post(pool);

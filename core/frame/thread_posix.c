@@ -1,6 +1,7 @@
 /* Threads, locks and the time, everywhere but on Windows. */
-#ifndef __APPLE__ /* where asking for POSIX hides the count of processors */
-#define _POSIX_C_SOURCE 200809L
+/* Not _POSIX_C_SOURCE: processors are no part of POSIX, so that would hide them on macOS and the BSDs. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
 #endif
 
 #include "core/frame/thread.h"
@@ -9,6 +10,13 @@
 
 #include <time.h>
 #include <unistd.h>
+#if defined(__linux__)
+#include <sched.h>
+#elif defined(__FreeBSD__)
+#include <sys/param.h>
+
+#include <sys/cpuset.h>
+#endif
 
 bool varve_lock_init(varve_lock *lock) {
     return pthread_mutex_init(lock, NULL) == 0;
@@ -64,8 +72,24 @@ void varve_thread_pause(void) {
 #endif
 }
 
+/* New threads inherit the affinity of the calling one. 0 if the system does not tell. */
+static long count_allowed_processors(void) {
+#if defined(__linux__)
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 0;
+#elif defined(__FreeBSD__)
+    cpuset_t allowed;
+    return cpuset_getaffinity(CPU_LEVEL_WHICH, CPU_WHICH_TID, -1, sizeof allowed, &allowed) == 0
+               ? CPU_COUNT(&allowed)
+               : 0;
+#else
+    return 0;
+#endif
+}
+
 uint32_t varve_processor_count(void) {
-    const long count = sysconf(_SC_NPROCESSORS_ONLN);
+    const long allowed = count_allowed_processors();
+    const long count = allowed > 0 ? allowed : sysconf(_SC_NPROCESSORS_ONLN);
     return count > 1 ? (uint32_t)count : 1;
 }
 

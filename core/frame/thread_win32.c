@@ -3,6 +3,8 @@
 
 #ifdef _WIN32
 
+#include "storage/base/platform.h"
+
 #define WIN32_LEAN_AND_MEAN
 #include <process.h>
 #include <windows.h>
@@ -65,6 +67,11 @@ void varve_thread_pause(void) {
 }
 
 uint32_t varve_processor_count(void) {
+    /* New threads get the process's affinity. It reads as 0 if the process spans groups of processors. */
+    DWORD_PTR allowed, present;
+    if (GetProcessAffinityMask(GetCurrentProcess(), &allowed, &present) && allowed != 0) {
+        return varve_count_bits(allowed);
+    }
     SYSTEM_INFO system;
     GetSystemInfo(&system);
     return system.dwNumberOfProcessors;

@@ -1,5 +1,6 @@
 #include "core/frame/work.h"
 
+#include "core/frame/float_mode.h"
 #include "core/links/field_index.h"
 
 static const char purpose[] = "parallel work";
@@ -174,6 +175,7 @@ typedef struct batch {
     varve_work *const *pieces;
     size_t count;
     uint32_t worker_count;
+    varve_float_mode float_mode; /* of the thread that hands it out */
     varve_atomic fault;
     varve_atomic is_working[VARVE_MAX_WORKERS];
 } batch;
@@ -188,7 +190,9 @@ static void run_item(void *data, uint32_t item, uint32_t worker) {
         if (varve_atomic_exchange(&all->pieces[item]->is_claimed, 1)) {
             varve_atomic_store(&all->fault, REPEATED_ITEM);
         } else {
+            const varve_float_mode own_mode = varve_float_mode_exchange(all->float_mode);
             perform(all->pieces[item], worker);
+            varve_float_mode_exchange(own_mode);
         }
         varve_atomic_store(&all->is_working[worker], 0);
     }
@@ -200,6 +204,7 @@ static uint32_t hand_out(const varve_jobs *jobs, varve_work *const *pieces, size
     all.pieces = pieces;
     all.count = count;
     all.worker_count = jobs->worker_count;
+    all.float_mode = varve_float_mode_get();
     varve_atomic_store(&all.fault, NO_FAULT);
     memset(all.is_working, 0, jobs->worker_count * sizeof *all.is_working);
     jobs->run(run_item, &all, (uint32_t)count, jobs->user);

@@ -58,8 +58,9 @@ bool varve_split_apply(varve_split *split, varve_error *cause);
 
 void varve_split_discard(varve_world *world, varve_split *split);
 
-/* Performs each piece once, refusing structural calls meanwhile. If the job system breaks its contract,
- * the pieces are performed all the same, and the result is VARVE_ERR_ARGUMENT. */
+/* Performs each piece once, in the caller's floating-point mode, refusing structural calls meanwhile. If the
+ * job system breaks its contract, the pieces are performed all the same, and the result is
+ * VARVE_ERR_ARGUMENT. */
 varve_status varve_work_run(varve_world *world, const varve_jobs *jobs, varve_work *const *pieces,
                             size_t count);
 

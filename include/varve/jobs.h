@@ -25,7 +25,7 @@ typedef struct varve_jobs {
 typedef struct varve_thread_pool varve_thread_pool;
 
 typedef struct varve_thread_pool_desc {
-    uint32_t threads; /**< counting the one that hands out the work; 0 is one per processor */
+    uint32_t threads; /**< counting the one that hands out the work; 0 is one per allowed processor */
     varve_allocator allocator;
     void (*on_error)(const varve_error *error, void *user); /**< hears why creation failed */
     void *user;
@@ -39,7 +39,8 @@ VARVE_API varve_thread_pool *varve_thread_pool_create(const varve_thread_pool_de
 VARVE_API void varve_thread_pool_destroy(varve_thread_pool *pool);
 
 /** Returns the pool as a job system, valid until the pool is destroyed. Any thread may run work on it. While
- * one caller has the pool, a second does all its work on its own thread. */
+ * one caller has the pool, a second does all its work on its own thread. Jobs run in the caller's
+ * floating-point mode. */
 VARVE_API varve_jobs varve_thread_pool_jobs(varve_thread_pool *pool);
 
 typedef void varve_parallel_callback(varve_iter *it, varve_commands *commands, uint32_t worker, void *user);
