@@ -12,6 +12,8 @@ enum {
     NEAR_ROWS = 4
 };
 
+static const char being_applied[] = "while it is being applied";
+
 /* ---- One command ---- */
 
 VARVE_ALWAYS_INLINE void resolve_value(varve_commands *commands, const varve_type *type, const void *value) {
@@ -150,7 +152,13 @@ VARVE_ALWAYS_INLINE uint32_t prefetch_ahead(const varve_storage *storage, const 
     return location;
 }
 
-/* Applies the pending commands. When something goes wrong, what follows depends on the buffer:
+/* Whether a reaction buffer may apply its next command, after `result` from those before. */
+static bool may_react_further(const varve_commands *commands, varve_status result) {
+    return result == VARVE_OK && commands->deeper->list.count == 0;
+}
+
+/* Applies the pending commands. A reaction buffer returns early when a command has set off observers, since
+ * their commands come first. When something goes wrong, what follows depends on the buffer:
  * - A user's stops at a command that fails, and keeps it for another try. It goes on after a command that
  * took effect, even if that command's reactions were cut short.
  * - A lent one gets no second try, so it drops a command that fails and goes on. Otherwise the way that
@@ -164,8 +172,8 @@ static varve_status run(varve_commands *commands) {
     varve_status result = VARVE_OK;
     size_t at = first, skipped_count = 0;
     uint32_t last_ahead = 0;
-    varve_busy_enter(&commands->busy, "while it is being applied");
-    while (at < count && (result == VARVE_OK || commands->depth == 0)) {
+    varve_busy_enter(&commands->busy, being_applied);
+    while (at < count && (commands->depth == 0 || may_react_further(commands, result))) {
         if (at + RECORD_LEAD < count) {
             last_ahead = prefetch_ahead(&world->storage, list + at, last_ahead);
         }
@@ -225,27 +233,53 @@ void varve_commands_pause_reactions(varve_world *world, bool paused) {
     }
 }
 
-varve_status varve_commands_react(varve_world *world) {
-    assert(world->reactions);
-    varve_commands *commands = world->reactions;
+/* Runs a reaction buffer, while observers record into the next deeper one. */
+static varve_status run_reactions(varve_commands *commands) {
+    varve_world *world = commands->world;
     varve_host *host = varve_world_host(world);
-    if (commands->list.count == 0 || commands->is_paused) {
-        return VARVE_OK;
-    }
-    varve_status status;
     if (commands->depth > VARVE_MAX_REACTION_DEPTH) {
-        status = VARVE_FAIL(
+        return VARVE_FAIL(
             host, VARVE_ERR_PARTIAL,
             "a chain of observers' reactions passed the depth limit of %d, and the rest of it was dropped",
             VARVE_MAX_REACTION_DEPTH);
-    } else if (!commands->deeper && !(commands->deeper = varve_commands_make(world, commands->depth + 1))) {
-        status = VARVE_FAIL(host, VARVE_ERR_PARTIAL, "%zu commands from observers were dropped: %s",
-                            commands->list.count, varve_last_error(world)->message);
-    } else {
-        world->reactions = commands->deeper;
-        status = run(commands);
-        world->reactions = commands;
     }
-    varve_commands_empty(commands);
-    return status;
+    if (!commands->deeper && !(commands->deeper = varve_commands_make(world, commands->depth + 1))) {
+        return VARVE_FAIL(host, VARVE_ERR_PARTIAL, "%zu commands from observers were dropped: %s",
+                          commands->list.count, varve_last_error(world)->message);
+    }
+    commands->deeper->shallower = commands;
+    world->reactions = commands->deeper;
+    return run(commands);
+}
+
+/* Goes through the chain depth first. It loops over the stack of buffers instead of recursing, so the longest
+ * chain needs no more of the call stack than the shortest. */
+varve_status varve_commands_react(varve_world *world) {
+    assert(world->reactions);
+    varve_commands *commands = world->reactions;
+    const bool is_inside_chain =
+        commands->depth > 1; /* then the loop below is waiting for this call to end */
+    if (commands->list.count == 0 || commands->is_paused || is_inside_chain) {
+        return VARVE_OK;
+    }
+    varve_status result = VARVE_OK;
+    uint32_t stopped_depth = 0; /* a buffer that fails stops, and so do all that led to it */
+    for (;;) {
+        const bool may_run = commands->depth > stopped_depth && commands->done < commands->list.count;
+        if (may_run && run_reactions(commands) != VARVE_OK) {
+            result = VARVE_ERR_PARTIAL;
+            stopped_depth = commands->depth;
+        }
+        if (commands->deeper && commands->deeper->list.count > 0) {
+            varve_busy_enter(&commands->busy, being_applied);
+            commands = commands->deeper;
+            continue;
+        }
+        world->reactions = commands;
+        varve_commands_empty(commands);
+        if (!(commands = commands->shallower)) {
+            return result;
+        }
+        varve_busy_leave(&commands->busy);
+    }
 }

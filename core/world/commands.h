@@ -52,6 +52,7 @@ struct varve_commands {
 
     uint32_t depth; /* from 1 for a reaction buffer, and 0 for a user's */
     varve_commands *deeper;
+    varve_commands *shallower;
     varve_commands *previous;
     varve_commands *next;
     varve_memory memory;

@@ -255,12 +255,9 @@ bool varve_shape_encode_short(const varve_shape *shape, const void *value, char 
     return shape->field_count > 0 && varve_is_little_endian();
 }
 
-void varve_places_encode(const varve_place *first, size_t count, varve_byte_sink *sink, void *user) {
-    if (varve_place_is_struct(first)) {
-        const varve_shape shape = varve_place_shape(first);
-        varve_shape_encode(&shape, first->data, count, sink, user);
-        return;
-    }
+/* Not inlined, so that its buffer is never on the stack together with varve_shape_encode's. */
+static VARVE_NEVER_INLINE void encode_each(const varve_place *first, size_t count, varve_byte_sink *sink,
+                                           void *user) {
     encoder out; /* not zeroed: the buffer is large */
     out.sink = sink;
     out.user = user;
@@ -269,6 +266,15 @@ void varve_places_encode(const varve_place *first, size_t count, varve_byte_sink
         encode(&out, &place);
     }
     flush(&out);
+}
+
+void varve_places_encode(const varve_place *first, size_t count, varve_byte_sink *sink, void *user) {
+    if (varve_place_is_struct(first)) {
+        const varve_shape shape = varve_place_shape(first);
+        varve_shape_encode(&shape, first->data, count, sink, user);
+    } else {
+        encode_each(first, count, sink, user);
+    }
 }
 
 /* ---- Equality ---- */
