@@ -2,6 +2,7 @@
  * version or the length does not pass for a foreign, a newer or a truncated file. */
 #include "serialize/binary/format.h"
 
+#include "serialize/content/foreign.h"
 #include "storage/base/hash.h"
 
 static const uint8_t signature[VARVE_SIGNATURE_SIZE] = {0x89, 'V', 'A', 'R', 'V', 'E', '\r', '\n'};
@@ -32,10 +33,13 @@ static varve_status refuse_signature(varve_transfer *transfer, const uint8_t *fi
     if (size >= VARVE_HEADER_SIZE && header_hash_matches(file)) {
         return REFUSE(transfer, "the file is damaged at byte %zu, in its signature", at);
     }
-    const char *hint = at >= 6                     ? " (were its line endings converted?)"
-                       : at == 0 && file[0] == '{' ? " (is it JSON?)"
-                                                   : "";
-    return REFUSE(transfer, "it is not a varve file: the signature differs at byte %zu%s", at, hint);
+    char buffer[VARVE_FOREIGN_TEXT_SIZE];
+    const char *meaning = at == 0 ? varve_describe_foreign(file, size, buffer) : NULL;
+    if (meaning) {
+        return REFUSE(transfer, "it is not a varve file: %s", meaning);
+    }
+    return REFUSE(transfer, "it is not a varve file: the signature differs at byte %zu%s", at,
+                  at >= 6 ? " (were its line endings converted?)" : "");
 }
 
 varve_status varve_check_header(varve_transfer *transfer, const void *data, size_t size) {

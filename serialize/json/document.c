@@ -1,6 +1,8 @@
 #include "serialize/json/document.h"
 
+#include "serialize/content/foreign.h"
 #include "serialize/json/json_error.h"
+#include "serialize/json/number.h"
 #include "serialize/json/vocabulary.h"
 #include "storage/base/hash.h"
 #include "storage/types/scalar.h"
@@ -97,6 +99,37 @@ const char *varve_json_letters(varve_json_document *document, varve_json_value v
     return document->unquoted.items;
 }
 
+static bool is_number(const varve_json_token *token) {
+    double real;
+    uint64_t whole;
+    varve_error cause;
+    return varve_json_parse_scalar(&(varve_place){NULL, (char *)&real, sizeof real, 1, VARVE_F64},
+                                   token->text, token->length, &cause) ||
+           cause.status == VARVE_ERR_LIMIT ||
+           varve_json_parse_scalar(&(varve_place){NULL, (char *)&whole, sizeof whole, 1, VARVE_I64},
+                                   token->text, token->length, &cause);
+}
+
+bool varve_json_check_unquoted(varve_json_document *document, varve_json_value value) {
+    return strchr("{[\"", varve_json_lead(value)) || varve_json_is_word(value, "true") ||
+           varve_json_is_word(value, "false") || varve_json_is_word(value, "null") ||
+           is_number(value.token) ||
+           VARVE_JSON_REFUSE(document, value, "%.*s is not JSON; text goes between double quotes",
+                             (int)VARVE_MIN(value.token->length, 40), value.token->text);
+}
+
+bool varve_json_check_syntax(varve_json_document *document, varve_json_value value) {
+    for (size_t i = 0; value.node && i < value.node->size; i++) {
+        const varve_json_value part = varve_json_after(value, i);
+        size_t length;
+        if (varve_json_lead(part) == '"' ? !varve_json_letters(document, part, &length)
+                                         : !varve_json_check_unquoted(document, part)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* ---- Trees ---- */
 
 typedef enum outcome {
@@ -155,6 +188,22 @@ static bool diagnose(varve_json_document *document, varve_json_scan_desc desc) {
                 : varve_json_refuse_syntax(document, scan->last, VARVE_ERR_FORMAT, fault.cause));
 }
 
+/* Says what the text is, if the scan met no object or array at its start: a syntax error would not help. */
+static bool refuse_foreign(varve_json_document *document) {
+    const varve_json_scan *scan = &document->outline;
+    const bool opens =
+        scan->skeleton.count > 0 ? strchr("{[", *scan->skeleton.items) != NULL : *scan->last == '/';
+    char buffer[VARVE_FOREIGN_TEXT_SIZE];
+    const char *start = scan->tokens.count > 0 ? scan->tokens.items->text : scan->last;
+    const char *meaning =
+        opens ? NULL : varve_describe_foreign(start, (size_t)(document->end - start), buffer);
+    if (meaning) {
+        varve_json_report(document, (varve_json_value){0}, start, VARVE_ERR_FORMAT,
+                          "expected the { that begins JSON, but %s", meaning);
+    }
+    return meaning != NULL;
+}
+
 bool varve_json_parse(varve_json_document *document, varve_transfer *transfer,
                       const varve_json_parser *parser, const char *text, size_t size) {
     *document =
@@ -167,6 +216,9 @@ bool varve_json_parse(varve_json_document *document, varve_transfer *transfer,
     outcome result = scan_text(document, &document->outline, desc);
     if (result == PARSED && document->outline.skeleton.count == 0) {
         return VARVE_JSON_REFUSE_AT(document, text, "the text is empty");
+    }
+    if (result != FAILED && refuse_foreign(document)) {
+        return false;
     }
     if (result == PARSED) {
         document->root.token = document->outline.tokens.items;

@@ -213,7 +213,8 @@ const varve_json_type *varve_json_use_type(varve_json_reader *reader, varve_json
 }
 
 bool varve_json_read_types(varve_json_reader *reader, varve_json_value descriptions) {
-    if (!varve_json_expect(&reader->document, descriptions, '{')) {
+    if (!varve_json_expect(&reader->document, descriptions, '{') ||
+        !varve_json_check_syntax(&reader->document, descriptions)) {
         return false;
     }
     reader->descriptions = descriptions;

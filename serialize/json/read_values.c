@@ -17,7 +17,8 @@ static bool read_scalar(varve_json_document *document, varve_json_value value, c
                                                                  : "a number");
     }
     if (place->kind == VARVE_ENUM &&
-        !varve_json_claim(document, place->field->enumerator_count, 1, "finding enumerators")) {
+        (!varve_json_check_unquoted(document, value) ||
+         !varve_json_claim(document, place->field->enumerator_count, 1, "finding enumerators"))) {
         return false;
     }
     size_t length;
@@ -74,7 +75,8 @@ static bool read_text(varve_json_reader *reader, varve_json_value value, const v
 
 bool varve_json_read_handle(varve_json_reader *reader, varve_json_value value, varve_entity *handle) {
     size_t length = 0;
-    const char *letters = is_container(value) ? "" : varve_json_letters(&reader->document, value, &length);
+    const char *letters =
+        varve_json_lead(value) == '"' ? varve_json_letters(&reader->document, value, &length) : "";
     return letters && (varve_json_parse_handle(letters, length, handle) ||
                        varve_json_mismatch(&reader->document, value,
                                            "a handle such as \"42v0\", since the file has \"handles\""));

@@ -154,6 +154,12 @@ static inline bool step(scanner *in, const varve_json_scan_desc *desc, const cha
         return *next || refuse(in->scan, "a comment begins with //, or lies between /* and */");
     case '#':
         return refuse(in->scan, "a comment begins with //");
+    case '`':
+    case '~':
+        return refuse(in->scan, "a Markdown code fence is not part of JSON");
+    case '<':
+        return refuse(in->scan, desc->end - at > 1 && at[1] == '<' ? "a merge conflict is not resolved"
+                                                                   : "this character has no place in JSON");
     case '\'':
         return refuse(in->scan, "text goes between double quotes, not single ones");
     default:

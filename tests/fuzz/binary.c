@@ -11,7 +11,7 @@ static void read_file(const uint8_t *file, size_t size) {
     varve_content *content = varve_content_read_memory(file, size, NULL, &error);
     if (!content) {
         REQUIRE((error.status == VARVE_ERR_FORMAT || error.status == VARVE_ERR_LIMIT) &&
-                strstr(error.message, "byte"));
+                (strstr(error.message, "byte") || strstr(error.message, "not a varve file")));
         return;
     }
     /* Content has one spelling, so any file that is accepted is written back as it was. */

@@ -121,12 +121,56 @@ JSON_TEST(json_refusals, a_description_must_keep_the_rules_of_fields) {
     MALFORMED(WITH_FIELD({"name" : "a", "kind" : "list", "items" : "list"}), "items cannot be lists");
 }
 
+JSON_TEST(json_refusals, what_is_not_json_is_refused_wherever_it_is) {
+#define UNUSED_TYPE(value) "{\"varve\": 1, \"types\": {\"T\": {\"notes\": [1, " value "]}}}"
+    MALFORMED(UNUSED_TYPE("tru"), "line 1, types.T.notes[1]: tru is not JSON");
+    MALFORMED(UNUSED_TYPE("1.2.3"), "1.2.3 is not JSON");
+    MALFORMED(UNUSED_TYPE("-"), "- is not JSON");
+    MALFORMED(UNUSED_TYPE("\"\\q\""), "invalid escape");
+    MALFORMED(UNUSED_TYPE("\"\\ud800\""), "types.T.notes[1]");
+    MALFORMED(UNUSED_TYPE("\"a\tb\""), "control character");
+    MALFORMED(UNUSED_TYPE("\"caf\xe9\""), "not UTF-8");
+    CHECK_OK(f->world,
+             level_load(f->world, UNUSED_TYPE("null, true, -1e999, 0x1f, \"\\u00e9\", {\"a\": []}")));
+    MALFORMED(ENTITIES({"game.Chest" : {"lid" : Open}}), "lid: Open is not JSON; text goes between");
+    MALFORMED("{\"varve\": 1, \"handles\": {\"next\": [2v1]}}", "expected a handle such as \"42v0\"");
+}
+
+JSON_TEST(json_refusals, both_readers_say_what_a_foreign_file_is) {
+    static const char *const cases[][2] = {
+        {"```json\n" ENTITIES() "\n```\n", "it has a Markdown code fence"},
+        {"Here is the level:\r\n\r\n  ~~~\r\n" ENTITIES() "\r\n~~~", "it has a Markdown code fence"},
+        {"<<<<<<< HEAD\n{", "the markers of a merge conflict"},
+        {"version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\n", "Git LFS pointer"},
+        {"\xef\xbb\xbf\n<!DOCTYPE html>", "XML or HTML"},
+        {"\x1f\x8b\x08", "gzip"},
+        {"\xef\xbf\xbdVARVE\r\n", "taking it for text"},
+        {"iVZBUlZFDQoBAAAA", "base64"},
+        {"entities:\n  - name: hero\n", "it is text that begins 'entities:'"},
+        {"level = " ENTITIES(), "it is text that begins 'level = {"},
+    };
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        MALFORMED(cases[i][0], cases[i][1]);
+        CHECK_FAILS(f->world, varve_load_memory(f->world, cases[i][0], strlen(cases[i][0]), NULL),
+                    VARVE_ERR_FORMAT, cases[i][1]);
+    }
+    static const uint16_t wide[] = u"\ufeff\r\n{\"varve\": 1}";
+    CHECK_FAILS(f->world, varve_load_memory(f->world, wide, sizeof wide, NULL), VARVE_ERR_FORMAT,
+                "it looks like JSON");
+    CHECK_FAILS(f->world, varve_load_memory(f->world, (char[64]){0}, 64, NULL), VARVE_ERR_FORMAT,
+                "only zeros");
+    CHECK_FAILS(f->world, varve_load_memory(f->world, "\x7f\x45LF\x02", 5, NULL), VARVE_ERR_FORMAT,
+                "the signature differs at byte 0");
+}
+
 JSON_TEST(json_refusals, foreign_and_newer_files_each_have_their_own_message) {
     MALFORMED(JSON({"name" : "left-pad"}), "it is JSON, but not varve's");
     MALFORMED(JSON([ 1, 2 ]), "it is JSON, but not varve's");
     MALFORMED(JSON({"layers" : [], "varve" : 2}),
               "format version 2 is newer than this library's, which is 1");
-    MALFORMED("<level/>", "line 1, column 1: this character has no place in JSON");
+    MALFORMED(LINE_3("<level/>"), "line 3, column 1: this character has no place in JSON");
+    MALFORMED(LINE_3("<<<<<<< HEAD"), "line 3, column 1: a merge conflict is not resolved");
+    MALFORMED(ENTITIES() "\n```\n", "line 2, column 1: a Markdown code fence is not part of JSON");
 
     varve_bytes binary = {0};
     CHECK_OK(f->world, varve_save_memory(f->world, &binary, NULL));
