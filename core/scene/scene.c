@@ -74,11 +74,7 @@ static void close_scene(varve_attachment *attachment, varve_world *world) {
     varve_scene *scene = (varve_scene *)attachment;
     compact(attachment, world);
     varve_behaviours_discard(scene);
-    for (size_t i = world->observers.list.count; i-- > 0;) {
-        if (world->observers.list.items[i].desc.user == scene) {
-            varve_unobserve(world, (varve_observer){world->observers.list.items[i].id});
-        }
-    }
+    varve_observers_end_all_of(world, scene);
     world->scene_hooks = NULL;
     varve_release(&world->storage.memory, scene, 1, sizeof *scene);
 }

@@ -8,18 +8,13 @@ typedef struct rule_entry {
     uint32_t build;
 } rule_entry;
 
-typedef struct listener_entry {
-    varve_stack_listener_desc desc; /* with no callback once it has ended */
-    uint32_t id;
-    uint32_t build;
-} listener_entry;
+typedef void listener_function(const varve_stack_change *change, void *user);
 
 typedef struct stack_hooks {
     varve_attachment attachment;
-    VARVE_VECTOR(rule_entry) rules;
-    VARVE_VECTOR(listener_entry) listeners; /* in the order of registration */
-    uint32_t last_id;
-    bool defers_removal; /* the listeners are being called, so one that ends stays in the list for now */
+    VARVE_VECTOR(rule_entry) rules;  /* by component id; zeros for a type that has none */
+    VARVE_VECTOR(rule_entry) drafts; /* of a module that is being set up */
+    varve_callback_list listeners;   /* on channel 0, by entity */
 } stack_hooks;
 
 static const char purpose[] = "the rules and listeners of stacks";
@@ -27,7 +22,8 @@ static const char purpose[] = "the rules and listeners of stacks";
 static void detach(varve_attachment *attachment, varve_world *world) {
     stack_hooks *hooks = (stack_hooks *)attachment;
     VARVE_DISCARD(&world->storage.memory, &hooks->rules);
-    VARVE_DISCARD(&world->storage.memory, &hooks->listeners);
+    VARVE_DISCARD(&world->storage.memory, &hooks->drafts);
+    varve_callback_list_discard(&world->storage.memory, &hooks->listeners);
     varve_release(&world->storage.memory, hooks, 1, sizeof *hooks);
 }
 
@@ -57,29 +53,8 @@ varve_component varve_stack_find(const varve_world *world) {
 
 /* ---- Rules ---- */
 
-static varve_stack_rules *rules_of(const stack_hooks *hooks, varve_component component) {
-    for (size_t i = 0; i < hooks->rules.count; i++) {
-        if (hooks->rules.items[i].component.id == component.id) {
-            return &hooks->rules.items[i].rules;
-        }
-    }
-    return NULL;
-}
-
-/* Keeps the last entry of each type that is still registered, unless it has no callback. */
-static void drop_overruled(const varve_world *world, stack_hooks *hooks) {
-    size_t kept = 0;
-    for (size_t i = 0; i < hooks->rules.count; i++) {
-        const rule_entry entry = hooks->rules.items[i];
-        bool holds = (entry.rules.accepts || entry.rules.receive) && varve_describe(world, entry.component);
-        for (size_t later = i + 1; holds && later < hooks->rules.count; later++) {
-            holds = hooks->rules.items[later].component.id != entry.component.id;
-        }
-        if (holds) {
-            hooks->rules.items[kept++] = entry;
-        }
-    }
-    hooks->rules.count = kept;
+static const varve_stack_rules *rules_of(const stack_hooks *hooks, varve_component component) {
+    return component.id < hooks->rules.count ? &hooks->rules.items[component.id].rules : NULL;
 }
 
 /* A module's rules overrule no others until the module is loaded. */
@@ -96,13 +71,19 @@ static varve_status set_rules(varve_world *world, varve_component component, con
                           varve_describe(world, component)->name);
     }
     stack_hooks *hooks = open_hooks(world);
-    if (!hooks || !VARVE_RESERVE(&world->storage.memory, &hooks->rules, hooks->rules.count + 1, purpose)) {
+    varve_memory *memory = &world->storage.memory;
+    if (!hooks || !VARVE_RESERVE(memory, &hooks->rules, (size_t)component.id + 1, purpose) ||
+        (build != 0 && !VARVE_RESERVE(memory, &hooks->drafts, hooks->drafts.count + 1, purpose))) {
         return VARVE_ERR_MEMORY;
     }
-    hooks->rules.items[hooks->rules.count++] =
-        (rule_entry){component, rules ? *rules : (varve_stack_rules){0}, build};
+    while (hooks->rules.count <= component.id) {
+        VARVE_APPEND(&hooks->rules, (rule_entry){0});
+    }
+    const rule_entry entry = {component, rules ? *rules : (varve_stack_rules){0}, build};
     if (build == 0) {
-        drop_overruled(world, hooks);
+        hooks->rules.items[component.id] = entry;
+    } else {
+        VARVE_APPEND(&hooks->drafts, entry);
     }
     return VARVE_OK;
 }
@@ -165,7 +146,7 @@ static varve_status check_listener(varve_world *world, const varve_stack_listene
         return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "a stack listener needs a callback");
     }
     const stack_hooks *hooks = hooks_of(world);
-    if (hooks && hooks->last_id == UINT32_MAX) {
+    if (hooks && hooks->listeners.last_id == UINT32_MAX) {
         return VARVE_FAIL(host, VARVE_ERR_LIMIT, "this world has issued its last stack listener id");
     }
     return desc->entity ? varve_world_check_entity(world, desc->entity) : VARVE_OK;
@@ -173,23 +154,16 @@ static varve_status check_listener(varve_world *world, const varve_stack_listene
 
 varve_stack_listener varve_stack_listen(varve_world *world, const varve_stack_listener_desc *desc) {
     stack_hooks *hooks = world && check_listener(world, desc) == VARVE_OK ? open_hooks(world) : NULL;
-    if (!hooks ||
-        !VARVE_RESERVE(&world->storage.memory, &hooks->listeners, hooks->listeners.count + 1, purpose)) {
+    if (!hooks) {
         return (varve_stack_listener){0};
     }
-    hooks->listeners.items[hooks->listeners.count++] =
-        (listener_entry){*desc, ++hooks->last_id, varve_setup_build(world)};
-    return (varve_stack_listener){hooks->last_id};
-}
-
-static void drop_ended(stack_hooks *hooks) {
-    size_t kept = 0;
-    for (size_t i = 0; i < hooks->listeners.count; i++) {
-        if (hooks->listeners.items[i].desc.callback) {
-            hooks->listeners.items[kept++] = hooks->listeners.items[i];
-        }
-    }
-    hooks->listeners.count = kept;
+    const varve_callback listener = {.function = (void (*)(void))desc->callback,
+                                     .user = desc->user,
+                                     .subject = desc->entity,
+                                     .channels = 1,
+                                     .build = varve_setup_build(world)};
+    return (varve_stack_listener){
+        varve_callback_list_add(&world->storage.memory, &hooks->listeners, listener, purpose)};
 }
 
 void varve_stack_unlisten(varve_world *world, varve_stack_listener listener) {
@@ -198,13 +172,9 @@ void varve_stack_unlisten(varve_world *world, varve_stack_listener listener) {
         return;
     }
     stack_hooks *hooks = hooks_of(world);
-    for (size_t i = 0; hooks && i < hooks->listeners.count; i++) {
-        if (hooks->listeners.items[i].id == listener.id) {
-            hooks->listeners.items[i].desc.callback = NULL;
-        }
-    }
-    if (hooks && !hooks->defers_removal) {
-        drop_ended(hooks);
+    varve_callback *found = hooks ? varve_callback_list_find(&hooks->listeners, listener.id) : NULL;
+    if (found) {
+        varve_callback_list_end(&world->storage.memory, &hooks->listeners, found);
     }
 }
 
@@ -214,38 +184,35 @@ void varve_stack_tell_listeners(varve_stack_change change) {
         return;
     }
     change.commands = change.world->reactions;
-    assert(!hooks->defers_removal); /* a listener can change no stack */
-    hooks->defers_removal = true;
+    /* A listener can change no stack, so rounds do not nest. */
+    varve_callback_list_gather(&hooks->listeners, 0, 0);
+    varve_callback_list_gather(&hooks->listeners, 0, change.entity);
     varve_host_enter(varve_world_host(change.world));
-    /* By index and by value, since a callback may add listeners and so move the list. */
-    for (size_t i = 0, count = hooks->listeners.count; i < count; i++) {
-        const varve_stack_listener_desc desc = hooks->listeners.items[i].desc;
-        if (desc.callback && (desc.entity == 0 || desc.entity == change.entity)) {
-            desc.callback(&change, desc.user);
-        }
+    for (const varve_callback *due;
+         (due = varve_callback_list_take(&change.world->storage.memory, &hooks->listeners));) {
+        ((listener_function *)due->function)(&change, due->user);
     }
     varve_host_leave(varve_world_host(change.world));
-    hooks->defers_removal = false;
-    drop_ended(hooks);
 }
 
 /* ---- Modules ---- */
 
-static uint32_t build_of_rules(const void *entry) {
-    return ((const rule_entry *)entry)->build;
-}
-
-static uint32_t build_of_listener(const void *entry) {
-    return ((const listener_entry *)entry)->build;
-}
-
 void varve_stack_hooks_reload(varve_world *world, varve_build_pair builds) {
     stack_hooks *hooks = hooks_of(world);
-    if (hooks) {
-        VARVE_HAND_OVER(&hooks->listeners, build_of_listener, builds);
-        /* The new rules stay last, where they overrule the rest. */
-        builds.arriving = VARVE_NO_BUILD;
-        VARVE_HAND_OVER(&hooks->rules, build_of_rules, builds);
-        drop_overruled(world, hooks);
+    if (!hooks) {
+        return;
     }
+    varve_callback_list_hand_over(&world->storage.memory, &hooks->listeners, builds);
+    for (size_t id = 0; id < hooks->rules.count; id++) {
+        if (hooks->rules.items[id].build == builds.leaving) {
+            hooks->rules.items[id] = (rule_entry){0};
+        }
+    }
+    for (size_t i = 0; i < hooks->drafts.count; i++) {
+        const rule_entry *draft = &hooks->drafts.items[i];
+        if (draft->build == builds.arriving) {
+            hooks->rules.items[draft->component.id] = *draft;
+        }
+    }
+    VARVE_DISCARD(&world->storage.memory, &hooks->drafts);
 }

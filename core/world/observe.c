@@ -16,7 +16,7 @@ static varve_status check_desc(varve_world *world, const varve_observer_desc *de
             varve_world_host(world), VARVE_ERR_ARGUMENT,
             "an observer's `component_count` is 1, but it has the null component: did a lookup fail?");
     }
-    if (world->observers.last_id == UINT32_MAX) {
+    if (world->observers.list.last_id == UINT32_MAX) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_LIMIT,
                           "this world has issued its last observer id");
     }

@@ -1,9 +1,13 @@
-/* A world's observers, listed in the order of registration. Each component has a mask of the events that
- * any observer wants of it, so a notice that nobody wants costs one test. */
+/* A world's observers: a callback list with a channel for each event, whose subjects are component ids. Each
+ * component also has a mask of the events that any observer wants of it, so a notice that nobody wants costs
+ * one test.
+ *
+ * notify.c decides whether a notice is wanted. The rest is in observers.c, which a program links only if it
+ * has observers. */
 #ifndef VARVE_CORE_WORLD_OBSERVERS_H
 #define VARVE_CORE_WORLD_OBSERVERS_H
 
-#include "core/world/setup.h"
+#include "core/world/callback_list.h"
 #include "core/world/watch_filter.h"
 
 #include <varve/observer.h>
@@ -13,19 +17,13 @@ enum {
     VARVE_DEATH_EVENTS = VARVE_ON_REMOVE | VARVE_ON_DESTROY, /* those that a death raises */
 };
 
-typedef struct varve_observer_entry {
-    varve_observer_desc desc; /* with no events once it has ended */
-    uint32_t id;
-    uint32_t build; /* of the module that added it; see setup.h */
-} varve_observer_entry;
-
 typedef struct varve_observers {
-    VARVE_VECTOR(varve_observer_entry) list;
-    VARVE_VECTOR(uint32_t) events; /* by component id; at 0, those wanted of any component */
     varve_watch_filter filter;
-    uint32_t last_id;
-    bool dispatching; /* a notice is going through the list, so ended entries must stay in it */
-    bool has_ended;   /* some entry has ended and is still listed */
+    VARVE_VECTOR(uint32_t) events; /* by component id; at 0, those wanted of any component */
+    /* The first observer installs these two. A destroy notice has id 0. */
+    void (*dispatch)(varve_world *world, uint32_t event, varve_entity entity, uint32_t id);
+    void (*discard)(varve_world *world);
+    varve_callback_list list;
 } varve_observers;
 
 /* Whether any observer wants one of these events for a component. */
@@ -48,8 +46,10 @@ void varve_observers_end(varve_world *world, varve_observer observer);
 /* Ends the observers of one component. */
 void varve_observers_forget(varve_world *world, varve_component component);
 
+/* Ends the observers that have this `user`, in time linear in the number of all. */
+void varve_observers_end_all_of(varve_world *world, const void *user);
+
 /* Replaces the observers of a module's old build by those of its new one. */
 void varve_observers_hand_over(varve_world *world, varve_build_pair builds);
-void varve_observers_discard(varve_world *world);
 
 #endif

@@ -7,30 +7,22 @@ struct varve_removals {
     varve_world *world;
     varve_removal_log *log;
     size_t cursor; /* into the log's entries */
+    varve_removals *previous;
     varve_removals *next;
 };
 
 static varve_removal_log *find_log(const varve_removal_logs *logs, uint32_t id) {
-    for (size_t i = 0; i < logs->list.count; i++) {
-        if (logs->list.items[i]->component.id == id) {
-            return logs->list.items[i];
-        }
-    }
-    return NULL;
+    return varve_map_next(&logs->by_id, id, &(size_t){0});
 }
 
 bool varve_removals_has_log(const varve_removal_logs *logs, uint32_t id) {
     return find_log(logs, id) != NULL;
 }
 
-static void rebuild_filter(varve_removal_logs *logs) {
-    logs->filter = (varve_watch_filter){0};
-    for (size_t i = 0; i < logs->list.count; i++) {
-        const uint32_t id = logs->list.items[i]->component.id;
-        varve_watch_filter_add_deaths(&logs->filter, id);
-        if (id != 0) {
-            varve_watch_filter_add_component(&logs->filter, id);
-        }
+static void note_interest(varve_removal_logs *logs, uint32_t id) {
+    varve_watch_filter_add_deaths(&logs->filter, id);
+    if (id != 0) {
+        varve_watch_filter_add_component(&logs->filter, id);
     }
 }
 
@@ -38,12 +30,15 @@ static void rebuild_filter(varve_removal_logs *logs) {
 
 static varve_removal_log *open_log(varve_world *world, varve_component component) {
     varve_memory *memory = &world->storage.memory;
-    varve_removal_log *log = find_log(&world->removals, component.id);
-    if (!log && VARVE_RESERVE(memory, &world->removals.list, world->removals.list.count + 1, purpose) &&
+    varve_removal_logs *logs = &world->removals;
+    varve_removal_log *log = find_log(logs, component.id);
+    if (!log && VARVE_RESERVE(memory, &logs->list, logs->list.count + 1, purpose) &&
+        varve_map_reserve(memory, &logs->by_id, 1, purpose) &&
         (log = varve_allocate(memory, 1, sizeof *log, purpose))) {
-        log->component = component;
-        world->removals.list.items[world->removals.list.count++] = log;
-        rebuild_filter(&world->removals);
+        *log = (varve_removal_log){.component = component, .place = logs->list.count};
+        VARVE_APPEND(&logs->list, log);
+        varve_map_insert(&logs->by_id, component.id, log);
+        note_interest(logs, component.id);
     }
     return log;
 }
@@ -59,18 +54,32 @@ varve_removals *varve_removals_create(varve_world *world, varve_component compon
         varve_release(&world->storage.memory, reader, 1, sizeof *reader);
         return NULL;
     }
-    *reader = (varve_removals){world, log, log->entries.count, log->readers};
+    *reader = (varve_removals){world, log, log->entries.count, NULL, log->readers};
+    if (log->readers) {
+        log->readers->previous = reader;
+    }
     return log->readers = reader;
 }
 
 static void close_log(varve_world *world, varve_removal_log *log) {
     varve_removal_logs *logs = &world->removals;
-    size_t at = 0;
-    while (logs->list.items[at] != log) {
-        at++;
+    assert(logs->list.items[log->place] == log);
+    varve_removal_log *last = logs->list.items[--logs->list.count];
+    logs->list.items[last->place = log->place] = last;
+    varve_map_remove(&logs->by_id, log->component.id, log);
+    if (log->expected > 0) { /* a callback is closing it */
+        varve_removal_log **link = &logs->expecting;
+        while (*link != log) {
+            link = &(*link)->next_expecting;
+        }
+        *link = log->next_expecting;
     }
-    logs->list.items[at] = logs->list.items[--logs->list.count];
-    rebuild_filter(logs);
+    if (varve_watch_filter_note_end(&logs->filter, logs->list.count)) {
+        logs->filter = (varve_watch_filter){0};
+        for (size_t i = 0; i < logs->list.count; i++) {
+            note_interest(logs, logs->list.items[i]->component.id);
+        }
+    }
     VARVE_DISCARD(&world->storage.memory, &log->entries);
     varve_release(&world->storage.memory, log, 1, sizeof *log);
 }
@@ -80,11 +89,10 @@ void varve_removals_destroy(varve_removals *reader) {
                                            NULL) != VARVE_OK) {
         return;
     }
-    varve_removals **link = &reader->log->readers;
-    while (*link != reader) {
-        link = &(*link)->next;
+    *(reader->previous ? &reader->previous->next : &reader->log->readers) = reader->next;
+    if (reader->next) {
+        reader->next->previous = reader->previous;
     }
-    *link = reader->next;
     if (!reader->log->readers) {
         close_log(reader->world, reader->log);
     }
@@ -102,6 +110,7 @@ void varve_removals_discard(varve_world *world) {
         varve_removals_destroy(world->removals.list.items[0]->readers);
     }
     VARVE_DISCARD(&world->storage.memory, &world->removals.list);
+    varve_map_discard(&world->storage.memory, &world->removals.by_id);
 }
 
 /* ---- Making room ---- */
@@ -124,6 +133,10 @@ static void drop_read(varve_removal_log *log) {
 }
 
 static bool expect(varve_world *world, varve_removal_log *log, size_t count) {
+    if (log->expected == 0 && count > 0) {
+        log->next_expecting = world->removals.expecting;
+        world->removals.expecting = log;
+    }
     log->expected += count;
     if (log->entries.count + log->expected > log->entries.capacity) {
         drop_read(log);
@@ -142,8 +155,41 @@ static bool may_hear_death(const varve_world *world, varve_entity entity) {
             varve_sparse_count(storage, varve_slot(entity)) > 0);
 }
 
-static bool hears_death(const varve_world *world, const varve_removal_log *log, varve_entity entity) {
-    return log->component.id == 0 || varve_has(world, entity, log->component);
+/* Steps through the logs that hear of an entity's death: that of deaths, and those of its components. It
+ * tries each log or each component, whichever are fewer. */
+typedef struct hearers {
+    const varve_world *world;
+    const varve_table *table; /* NULL to try each log */
+    size_t at;
+    varve_sparse_walk sparse;
+} hearers;
+
+static hearers hearers_of(const varve_world *world, varve_entity entity) {
+    const varve_table *table = varve_table_at(&world->storage, varve_world_locate(world, entity));
+    return (hearers){.world = world,
+                     .table = table->column_count < world->removals.list.count ? table : NULL,
+                     .sparse = varve_sparse_walk_of(&world->storage, entity)};
+}
+
+static varve_removal_log *next_hearer(hearers *walk) {
+    const varve_removal_logs *logs = &walk->world->removals;
+    varve_removal_log *log = NULL;
+    if (!walk->table) {
+        while (walk->at < logs->list.count) {
+            log = logs->list.items[walk->at++];
+            if (log->component.id == 0 || varve_has(walk->world, walk->sparse.entity, log->component)) {
+                return log;
+            }
+        }
+        return NULL;
+    }
+    while (!log && walk->at < walk->table->column_count) {
+        log = find_log(logs, walk->table->columns[walk->at++].id); /* the handles' column has id 0 */
+    }
+    while (!log && varve_sparse_walk_next(&walk->sparse)) {
+        log = find_log(logs, walk->sparse.type->id);
+    }
+    return log;
 }
 
 bool varve_removals_expect(varve_world *world, uint32_t id, size_t count) {
@@ -155,12 +201,13 @@ bool varve_removals_expect_death(varve_world *world, varve_entity entity) {
     if (!may_hear_death(world, entity)) {
         return true;
     }
-    bool reserved = true;
-    for (size_t i = 0; reserved && i < world->removals.list.count; i++) {
-        reserved = !hears_death(world, world->removals.list.items[i], entity) ||
-                   expect(world, world->removals.list.items[i], 1);
+    hearers walk = hearers_of(world, entity);
+    for (varve_removal_log *log; (log = next_hearer(&walk));) {
+        if (!expect(world, log, 1)) {
+            return false;
+        }
     }
-    return reserved;
+    return true;
 }
 
 bool varve_removals_expect_all(varve_world *world) {
@@ -211,10 +258,9 @@ void varve_removals_record_death(varve_world *world, varve_entity entity) {
     if (!may_hear_death(world, entity)) {
         return;
     }
-    for (size_t i = 0; i < world->removals.list.count; i++) {
-        if (hears_death(world, world->removals.list.items[i], entity)) {
-            record(world->removals.list.items[i], entity);
-        }
+    hearers walk = hearers_of(world, entity);
+    for (varve_removal_log *log; (log = next_hearer(&walk));) {
+        record(log, entity);
     }
 }
 

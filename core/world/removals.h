@@ -6,6 +6,7 @@
 #define VARVE_CORE_WORLD_REMOVALS_H
 
 #include "core/world/watch_filter.h"
+#include "storage/base/map.h"
 
 #include <varve/changes.h>
 
@@ -13,11 +14,15 @@ typedef struct varve_removal_log {
     varve_component component;
     VARVE_VECTOR(varve_entity) entries;
     size_t expected; /* entries that the call under way has reserved */
+    struct varve_removal_log *next_expecting;
     varve_removals *readers;
+    size_t place; /* in the list of logs */
 } varve_removal_log;
 
 typedef struct varve_removal_logs {
     VARVE_VECTOR(varve_removal_log *) list;
+    varve_map by_id;
+    varve_removal_log *expecting; /* a list of those in which the call under way has reserved */
     varve_watch_filter filter;
 } varve_removal_logs;
 
@@ -46,8 +51,8 @@ void varve_removals_record_death(varve_world *world, varve_entity entity);
 void varve_removals_record_all(varve_world *world);
 
 static inline void varve_removals_release_reserved(varve_removal_logs *logs) {
-    for (size_t i = 0; i < logs->list.count; i++) {
-        logs->list.items[i]->expected = 0;
+    for (; logs->expecting; logs->expecting = logs->expecting->next_expecting) {
+        logs->expecting->expected = 0;
     }
 }
 

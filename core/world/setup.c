@@ -83,36 +83,57 @@ varve_status varve_setup_register(varve_world *world, varve_setup *setup, const 
 
 /* ---- Lists of code ---- */
 
-/* Moves an item to an earlier place. */
-static void bring_forward(char *items, size_t size, size_t from, size_t to) {
-    for (size_t byte = from * size; byte-- > to * size;) {
-        VARVE_EXCHANGE(char, items[byte], items[byte + size]);
+static void exchange_items(char *one, char *other, size_t size) {
+    for (size_t byte = 0; byte < size; byte++) {
+        VARVE_EXCHANGE(char, one[byte], other[byte]);
     }
+}
+
+static void reverse(char *list, size_t size, size_t first, size_t end) {
+    for (; first + 1 < end; first++, end--) {
+        exchange_items(list + first * size, list + (end - 1) * size, size);
+    }
+}
+
+/* The first item from `at` on that is of this build, or else `count`. */
+static size_t find_build(const char *list, size_t count, size_t size, uint32_t (*build_of)(const void *item),
+                         uint32_t build, size_t at) {
+    while (at < count && build_of(list + at * size) != build) {
+        at++;
+    }
+    return at;
 }
 
 size_t varve_hand_over(void *items, size_t count, size_t size, uint32_t (*build_of)(const void *item),
                        varve_build_pair builds) {
     char *list = items;
-    size_t place = SIZE_MAX; /* for the next that arrives */
-    for (size_t i = 0; i < count;) {
-        const uint32_t build = build_of(list + i * size);
-        if (build == builds.leaving) {
-            size_t gone = i + 1;
-            while (gone < count && build_of(list + gone * size) != builds.arriving) {
-                gone++;
-            }
-            if (gone < count) {
-                memcpy(list + i++ * size, list + gone * size, size);
-            } else {
-                gone = i;
-            }
-            memmove(list + gone * size, list + (gone + 1) * size, (--count - gone) * size);
-            place = i;
-        } else if (build == builds.arriving && place != SIZE_MAX) {
-            bring_forward(list, size, i++, place++);
-        } else {
-            i++;
+    const size_t first_arriving = find_build(list, count, size, build_of, builds.arriving, 0);
+    size_t next = first_arriving, place = SIZE_MAX; /* the next item to arrive, and where it goes */
+    for (size_t i = 0;
+         (i = find_build(list, first_arriving, size, build_of, builds.leaving, i)) < first_arriving;) {
+        if (next < count) {
+            exchange_items(list + i * size, list + next * size, size);
+            next = find_build(list, count, size, build_of, builds.arriving, next);
+        }
+        place = ++i;
+    }
+    /* Each run of extra items is rotated forward. */
+    while (place != SIZE_MAX && next < count) {
+        size_t end = next;
+        while (end < count && build_of(list + end * size) == builds.arriving) {
+            end++;
+        }
+        reverse(list, size, place, next);
+        reverse(list, size, next, end);
+        reverse(list, size, place, end);
+        place += end - next;
+        next = find_build(list, count, size, build_of, builds.arriving, end);
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (build_of(list + i * size) != builds.leaving) {
+            memmove(list + kept++ * size, list + i * size, size);
         }
     }
-    return count;
+    return kept;
 }

@@ -10,7 +10,14 @@ typedef struct varve_watch_filter {
     /* The components whose entities' deaths are watched, with bits as in a table's `low_ids`. Bit 0 is no
      * component's, so it stands for whatever has no bit: an id from 64 up, or any entity at all. */
     uint64_t deaths;
+    size_t ended; /* watchers that have gone since it was built, and whose bits may still be set */
 } varve_watch_filter;
+
+/* Notes that a watcher has gone, and says whether to build the filter again from the `left` others. That is
+ * so at once among a few. Among many it is seldom, so that each ending takes constant time on average. */
+static inline bool varve_watch_filter_note_end(varve_watch_filter *filter, size_t left) {
+    return ++filter->ended * 16 >= left;
+}
 
 /* Id 0 is every component. */
 static inline void varve_watch_filter_add_component(varve_watch_filter *filter, uint32_t id) {

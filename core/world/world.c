@@ -45,7 +45,9 @@ static void release_world(varve_world *world) {
     varve_resources_discard(world);
     varve_commands_discard_all(world);
     detach_all(world); /* again, since a hook may have attached something, such as the index of names */
-    varve_observers_discard(world);
+    if (world->observers.discard) {
+        world->observers.discard(world);
+    }
     varve_removals_discard(world);
     VARVE_DISCARD(&world->storage.memory, &world->bookmarks);
     varve_arena_discard(&world->storage.memory, &world->scratch);

@@ -54,8 +54,8 @@ enum {
 struct varve_world {
     varve_storage storage;
     varve_spawn_cache spawn_cache;
-    varve_observers observers;
     varve_removal_logs removals;
+    varve_observers observers;
     varve_query_cache queries;
     varve_resources resources;
     varve_bookmarks bookmarks;

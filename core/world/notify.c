@@ -1,0 +1,20 @@
+/* Sending notices to the observers that want them. */
+#include "core/world/world.h"
+
+void varve_notify(varve_world *world, uint32_t event, varve_entity entity, uint32_t id) {
+    if (varve_observers_want(&world->observers, event, id)) {
+        world->observers.dispatch(world, event, entity, id);
+    }
+}
+
+void varve_notify_destroy(varve_world *world, varve_entity entity) {
+    const varve_table *table = varve_table_at(&world->storage, varve_world_locate(world, entity));
+    bool wanted =
+        world->observers.list.count > 0 && varve_sparse_count(&world->storage, varve_slot(entity)) > 0;
+    for (uint32_t i = 0; !wanted && i < table->column_count; i++) {
+        wanted = varve_observers_want(&world->observers, VARVE_ON_DESTROY, table->columns[i].id);
+    }
+    if (wanted) {
+        world->observers.dispatch(world, VARVE_ON_DESTROY, entity, 0);
+    }
+}
