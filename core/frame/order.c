@@ -1,4 +1,4 @@
-/* The order of systems, and its stages and waves.
+/* The order of systems.
  *
  * Within a phase, systems are taken in the order added, and each is placed after all that must precede it.
  * This is a depth-first topological sort. Its stack is a linked list through the systems' `waiting` pointers,
@@ -7,52 +7,43 @@
 
 #include "storage/types/notation.h"
 
-#define NO_EDGE SIZE_MAX
-
-/* ---- The order ---- */
-
-/* Either system may be NULL, for a name that is not there yet. */
-static varve_status constrain(varve_schedule *schedule, varve_system *first, varve_system *second) {
-    if (!first || !second || first->placement.phase < second->placement.phase) {
-        return VARVE_OK;
+static varve_status check_phases(varve_schedule *schedule, const varve_system *system) {
+    for (size_t i = 0; i < varve_system_constraint_count(system); i++) {
+        const varve_system *first = system->constraints[i].ends[VARVE_EARLIER]->system;
+        const varve_system *second = system->constraints[i].ends[VARVE_LATER]->system;
+        if (first && second && first->in_phase->place > second->in_phase->place) {
+            return VARVE_FAIL(varve_world_host(schedule->world), VARVE_ERR_CYCLE,
+                              "system '%s' cannot run before '%s', since phase '%s' comes after '%s'",
+                              first->name, second->name, first->phase, second->phase);
+        }
     }
-    if (first->placement.phase > second->placement.phase) {
-        return VARVE_FAIL(varve_world_host(schedule->world), VARVE_ERR_CYCLE,
-                          "system '%s' cannot run before '%s', since phase '%s' comes after '%s'",
-                          first->name, second->name, first->phase, second->phase);
-    }
-    assert(schedule->constraints.count < schedule->constraints.capacity);
-    schedule->constraints.items[schedule->constraints.count] =
-        (varve_constraint){first, second->placement.first_edge};
-    second->placement.first_edge = schedule->constraints.count++;
     return VARVE_OK;
 }
 
-static varve_status gather_constraints(varve_schedule *schedule) {
-    varve_status status = VARVE_OK;
-    for (size_t i = 0; i < schedule->systems.count; i++) {
-        varve_system *system = schedule->systems.items[i];
-        for (size_t at = 0; status == VARVE_OK && at < system->after_count; at++) {
-            status = constrain(schedule, varve_schedule_system(schedule, system->after[at]), system);
-        }
-        for (size_t at = 0; status == VARVE_OK && at < system->before_count; at++) {
-            status = constrain(schedule, system, varve_schedule_system(schedule, system->before[at]));
+/* Gives each system its edges to those of its phase that must precede it, by their rank. */
+static void list_pending(const varve_system_list *systems) {
+    for (size_t rank = systems->count; rank-- > 0;) {
+        const varve_system *first = systems->items[rank];
+        for (varve_constraint *edge = first->vertex->edges[VARVE_LATER]; edge;
+             edge = edge->links[VARVE_LATER].next) {
+            varve_system *second = edge->ends[VARVE_LATER]->system;
+            if (second && second->in_phase == first->in_phase) {
+                edge->next_by_rank = second->placement.pending;
+                second->placement.pending = edge;
+            }
         }
     }
-    return status;
 }
 
 /* Of the systems that must precede this one and have no place yet, the first by rank; or NULL. */
-static varve_system *next_unplaced(const varve_schedule *schedule, const varve_system *system) {
-    varve_system *next = NULL;
-    for (size_t edge = system->placement.first_edge; edge != NO_EDGE;
-         edge = schedule->constraints.items[edge].next) {
-        varve_system *first = schedule->constraints.items[edge].first;
-        if (first->placement.progress != VARVE_PLACED && (!next || first->rank < next->rank)) {
-            next = first;
+static varve_system *next_unplaced(varve_system *system) {
+    for (varve_constraint **edge = &system->placement.pending; *edge; *edge = (*edge)->next_by_rank) {
+        varve_system *first = (*edge)->ends[VARVE_EARLIER]->system;
+        if (first->placement.progress != VARVE_PLACED) {
+            return first;
         }
     }
-    return next;
+    return NULL;
 }
 
 /* `first` must precede `second`, and is also further down the stack from it. */
@@ -72,11 +63,11 @@ static varve_status refuse_cycle(varve_schedule *schedule, const varve_system *f
 static varve_status place(varve_schedule *schedule, varve_system *system) {
     while (system) {
         system->placement.progress = VARVE_REACHED;
-        varve_system *first = next_unplaced(schedule, system);
+        varve_system *first = next_unplaced(system);
         if (!first) {
             system->placement.progress = VARVE_PLACED;
-            assert(schedule->order.count < schedule->order.capacity);
-            schedule->order.items[schedule->order.count++] = system;
+            system->placement.place = schedule->order.count;
+            VARVE_APPEND(&schedule->order, system);
             system = system->placement.waiting;
         } else if (first->placement.progress == VARVE_REACHED) {
             return refuse_cycle(schedule, first, system);
@@ -88,92 +79,80 @@ static varve_status place(varve_schedule *schedule, varve_system *system) {
     return VARVE_OK;
 }
 
-varve_status varve_schedule_order(varve_schedule *schedule) {
-    schedule->is_planned = false;
-    schedule->order.count = schedule->constraints.count = 0;
-    for (size_t i = 0; i < schedule->systems.count; i++) {
-        varve_system *system = schedule->systems.items[i];
-        system->placement =
-            (varve_placement){.phase = varve_schedule_phase(schedule, system->phase), .first_edge = NO_EDGE};
+/* A counting sort, which keeps the systems of a phase in the order added. */
+static void sort_by_phase(const varve_schedule *schedule, varve_system **sorted) {
+    const varve_system_list *systems = &schedule->systems;
+    varve_phase *const *phases = schedule->phases.list.items;
+    for (size_t i = 0; i < schedule->phases.list.count; i++) {
+        phases[i]->tally = 0;
     }
-    varve_status status = gather_constraints(schedule);
-    for (size_t phase = 0; phase < schedule->phases.count; phase++) {
-        for (size_t i = 0; status == VARVE_OK && i < schedule->systems.count; i++) {
-            varve_system *system = schedule->systems.items[i];
-            if (system->placement.phase == phase && system->placement.progress == VARVE_UNSEEN) {
-                status = place(schedule, system);
-            }
+    for (size_t i = 0; i < systems->count; i++) {
+        systems->items[i]->in_phase->tally++;
+    }
+    for (size_t i = 1; i < schedule->phases.list.count; i++) {
+        phases[i]->tally += phases[i - 1]->tally;
+    }
+    for (size_t i = systems->count; i-- > 0;) {
+        sorted[--systems->items[i]->in_phase->tally] = systems->items[i];
+    }
+}
+
+static varve_status compute_order(varve_schedule *schedule) {
+    const varve_system_list *systems = varve_schedule_close_gaps(schedule);
+    assert(!schedule->is_planned && systems->count <= schedule->plan.capacity);
+    varve_status status = VARVE_OK;
+    schedule->order.count = 0;
+    for (size_t i = 0; i < systems->count; i++) {
+        if ((status = check_phases(schedule, systems->items[i])) != VARVE_OK) {
+            return status;
+        }
+        systems->items[i]->placement = (varve_placement){.phase = systems->items[i]->in_phase->place};
+    }
+    list_pending(systems);
+    varve_system **sorted = schedule->plan.items; /* the plan is out of date, so its room is free */
+    sort_by_phase(schedule, sorted);
+    for (size_t i = 0; status == VARVE_OK && i < systems->count; i++) {
+        if (sorted[i]->placement.progress == VARVE_UNSEEN) {
+            status = place(schedule, sorted[i]);
         }
     }
     return status;
 }
 
-static varve_status check_named(varve_schedule *schedule, const varve_system *system,
-                                const char *const *names, size_t count, const char *relation) {
-    for (size_t i = 0; !system->desc.loose_order && i < count; i++) {
-        if (!varve_schedule_system(schedule, names[i])) {
-            return VARVE_FAIL(varve_world_host(schedule->world), VARVE_ERR_MISSING,
-                              "system '%s' runs %s '%s', but there is no such system", system->name, relation,
-                              names[i]);
+varve_status varve_schedule_order(varve_schedule *schedule) {
+    while (!varve_atomic_load(&schedule->is_ordered)) {
+        if (!varve_atomic_exchange(&schedule->order_lock, 1)) {
+            const varve_status status =
+                varve_atomic_load(&schedule->is_ordered) ? VARVE_OK : compute_order(schedule);
+            varve_atomic_store(&schedule->is_ordered, status == VARVE_OK);
+            varve_atomic_store(&schedule->order_lock, 0);
+            return status;
         }
     }
     return VARVE_OK;
 }
 
-varve_status varve_schedule_check_names(varve_schedule *schedule) {
-    varve_status status = VARVE_OK;
-    for (size_t i = 0; status == VARVE_OK && i < schedule->systems.count; i++) {
-        const varve_system *system = schedule->systems.items[i];
-        status = check_named(schedule, system, system->desc.after, system->after_count, "after");
-        status = status == VARVE_OK
-                     ? check_named(schedule, system, system->desc.before, system->before_count, "before")
-                     : status;
-    }
-    return status;
-}
-
-/* ---- The plan ---- */
-
-/* Whether the earlier system's commands and events must be applied before the later one runs. */
-static bool must_apply_first(const varve_system *earlier, const varve_system *later) {
-    for (size_t i = 0; i < earlier->send_count; i++) {
-        if (varve_components_have(later->desc.receives, later->receive_count, earlier->desc.sends[i].id)) {
-            return true;
-        }
-    }
-    return earlier->placement.phase != later->placement.phase || earlier->desc.exclusive ||
-           later->desc.exclusive || varve_system_precedes(earlier, later);
-}
-
 void varve_schedule_plan(varve_schedule *schedule) {
-    if (schedule->is_planned) {
-        return;
+    if (!schedule->is_planned && varve_schedule_order(schedule) == VARVE_OK) {
+        varve_planner_run(&schedule->planner, &schedule->order, &schedule->plan);
+        schedule->is_planned = true;
     }
-    assert(schedule->order.count <= schedule->plan.capacity);
-    varve_system *const *order = schedule->order.items;
-    varve_system **plan = schedule->plan.items;
-    for (size_t at = 0, stage = 0, stage_start = 0; at < schedule->order.count; at++) {
-        varve_system *system = order[at];
-        size_t wave = 0;
-        for (size_t earlier = stage_start; earlier < at; earlier++) {
-            if (must_apply_first(order[earlier], system)) {
-                stage++;
-                stage_start = at;
-                wave = 0;
-                break;
-            }
-            if (order[earlier]->placement.wave >= wave && varve_systems_conflict(order[earlier], system).id) {
-                wave = order[earlier]->placement.wave + 1;
+    assert(schedule->is_planned);
+}
+
+varve_status varve_schedule_check_names(varve_schedule *schedule) {
+    assert(schedule->gap_count == 0);
+    for (size_t rank = 0; rank < schedule->systems.count; rank++) {
+        const varve_system *system = schedule->systems.items[rank];
+        for (size_t i = 0; !system->desc.loose_order && i < varve_system_constraint_count(system); i++) {
+            const bool is_after = i < system->after_count;
+            const varve_vertex *named = system->constraints[i].ends[is_after ? VARVE_EARLIER : VARVE_LATER];
+            if (!named->system) {
+                return VARVE_FAIL(varve_world_host(schedule->world), VARVE_ERR_MISSING,
+                                  "system '%s' runs %s '%s', but there is no such system", system->name,
+                                  is_after ? "after" : "before", named->name);
             }
         }
-        system->placement.stage = stage;
-        system->placement.wave = wave;
-        size_t slot = at;
-        for (; slot > stage_start && plan[slot - 1]->placement.wave > wave; slot--) {
-            plan[slot] = plan[slot - 1];
-        }
-        plan[slot] = system;
     }
-    schedule->plan.count = schedule->order.count;
-    schedule->is_planned = true;
+    return VARVE_OK;
 }

@@ -8,17 +8,13 @@ static uint32_t build_of_system(const void *item) {
     return (*(varve_system *const *)item)->build;
 }
 
-static uint32_t build_of_phase(const void *item) {
-    return ((const varve_phase *)item)->build;
-}
-
-static bool is_taken(const varve_schedule *schedule, const char *name, uint32_t leaving) {
-    const varve_system *present = varve_schedule_system(schedule, name);
-    bool taken = present && present->build != leaving;
-    for (size_t i = 0; !taken && i < schedule->drafts.count; i++) {
-        taken = strcmp(schedule->drafts.items[i]->name, name) == 0;
-    }
-    return taken;
+/* A draft may take the name of one of the leaving build's systems. */
+static varve_status check_name(varve_schedule *schedule, const char *name, const void *builds) {
+    const varve_build_pair *pair = builds;
+    const varve_vertex *known = varve_constraints_vertex(&schedule->graph, name);
+    const bool is_taken =
+        known && (known->is_drafted || (known->system && known->system->build != pair->leaving));
+    return is_taken ? varve_schedule_refuse_name(schedule, name) : VARVE_OK;
 }
 
 varve_status varve_schedule_draft(varve_world *world, const varve_system_desc *desc,
@@ -32,16 +28,13 @@ varve_status varve_schedule_draft(varve_world *world, const varve_system_desc *d
     if (!VARVE_RESERVE(&world->storage.memory, &schedule->drafts, schedule->drafts.count + 1, purpose)) {
         return VARVE_ERR_MEMORY;
     }
-    if ((status = varve_system_create(world, desc, &system)) != VARVE_OK) {
+    if ((status = varve_schedule_make_system(schedule, desc, check_name, &builds, &system)) != VARVE_OK) {
         return status;
     }
-    status = varve_schedule_check_place(schedule, system, is_taken(schedule, system->name, builds.leaving));
-    if (status != VARVE_OK) {
-        varve_system_destroy(system);
-        return status;
-    }
+    system->vertex->is_drafted = true;
     system->build = builds.arriving;
-    system->rank = schedule->systems.count; /* a behaviour may still add the scene's systems after it */
+    /* A behaviour may still add the scene's systems after it. */
+    system->rank = varve_schedule_close_gaps(schedule)->count;
     assert(schedule->drafts.count < schedule->drafts.capacity);
     schedule->drafts.items[schedule->drafts.count++] = system;
     return VARVE_OK;
@@ -49,13 +42,13 @@ varve_status varve_schedule_draft(varve_world *world, const varve_system_desc *d
 
 varve_status varve_schedule_try_drafts(varve_world *world, varve_build_pair builds) {
     varve_schedule *schedule = varve_schedule_find(world);
-    const size_t total = schedule ? schedule->systems.count + schedule->drafts.count : 0;
+    const size_t total = schedule ? varve_schedule_close_gaps(schedule)->count + schedule->drafts.count : 0;
     if (total == 0) {
         return VARVE_OK;
     }
     const varve_system_list *drafts = &schedule->drafts;
     varve_system_list next = {0};
-    if (!varve_schedule_reserve(schedule, drafts->items, drafts->count) ||
+    if (!varve_schedule_reserve(schedule, drafts->count) ||
         !VARVE_RESERVE(&world->storage.memory, &next, total, purpose)) {
         return VARVE_ERR_MEMORY;
     }
@@ -82,12 +75,13 @@ static void rebind_events(varve_world *world, varve_system *system) {
 }
 
 /* The successor, if any, inherits `last_run`. Otherwise it would see every entity as newly added. */
-static void retire(varve_system *system, varve_system *successor) {
+static void retire(varve_schedule *schedule, varve_system *system) {
+    varve_system *successor = system->vertex->system;
     if (successor) {
         VARVE_EXCHANGE(size_t, successor->bookmark, system->bookmark);
     }
     varve_system_erase_state(system, successor);
-    varve_system_destroy(system);
+    varve_schedule_destroy_system(schedule, system);
 }
 
 void varve_schedule_keep_drafts(varve_world *world, varve_build_pair builds) {
@@ -98,10 +92,11 @@ void varve_schedule_keep_drafts(varve_world *world, varve_build_pair builds) {
     for (size_t i = 0; i < schedule->former.count; i++) {
         varve_system *system = schedule->former.items[i];
         if (system->build == builds.leaving) {
-            retire(system, varve_schedule_system(schedule, system->name));
+            retire(schedule, system);
         }
     }
     for (size_t i = 0; i < schedule->systems.count; i++) {
+        schedule->systems.items[i]->vertex->is_drafted = false;
         rebind_events(world, schedule->systems.items[i]);
     }
     VARVE_DISCARD(&world->storage.memory, &schedule->former);
@@ -118,11 +113,11 @@ void varve_schedule_drop_drafts(varve_world *world, varve_build_pair builds) {
         varve_schedule_exchange_all(schedule, &schedule->former);
     }
     for (size_t i = 0; i < schedule->drafts.count; i++) {
-        varve_system_destroy(schedule->drafts.items[i]);
+        schedule->drafts.items[i]->vertex->is_drafted = false;
+        varve_schedule_destroy_system(schedule, schedule->drafts.items[i]);
     }
-    const varve_build_pair withdrawal = {builds.arriving, VARVE_NO_BUILD};
-    VARVE_HAND_OVER(&schedule->phases, build_of_phase, withdrawal);
+    varve_phases_withdraw(&world->storage.memory, &schedule->phases, builds.arriving);
     VARVE_DISCARD(&world->storage.memory, &schedule->former);
     VARVE_DISCARD(&world->storage.memory, &schedule->drafts);
-    varve_schedule_order(schedule);
+    varve_schedule_forget_order(schedule);
 }

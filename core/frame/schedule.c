@@ -3,7 +3,6 @@
 
 #include "core/frame/clock.h"
 #include "core/frame/reload.h"
-#include "storage/base/hash.h"
 
 static const char purpose[] = "the schedule";
 
@@ -11,10 +10,9 @@ enum {
     DEFAULT_MAX_FIXED_STEPS = 8
 };
 
-static const varve_phase built_in_phases[] = {
-    {.name = VARVE_PHASE_INPUT},        {.name = VARVE_PHASE_PRE_PHYSICS}, {.name = VARVE_PHASE_PHYSICS},
-    {.name = VARVE_PHASE_POST_PHYSICS}, {.name = VARVE_PHASE_UPDATE},      {.name = VARVE_PHASE_RENDER},
-};
+static const char *const built_in_phases[] = {VARVE_PHASE_INPUT,   VARVE_PHASE_PRE_PHYSICS,
+                                              VARVE_PHASE_PHYSICS, VARVE_PHASE_POST_PHYSICS,
+                                              VARVE_PHASE_UPDATE,  VARVE_PHASE_RENDER};
 
 /* ---- Making and ending ---- */
 
@@ -34,6 +32,7 @@ static void discard_workers(varve_schedule *schedule) {
 static void compact(varve_attachment *attachment, varve_world *world) {
     varve_schedule *schedule = (varve_schedule *)(void *)attachment;
     if (!varve_is_busy(&world->stepping)) {
+        varve_schedule_close_gaps(schedule);
         for (size_t i = 0; i < schedule->systems.count; i++) {
             varve_system_discard_invocations(schedule->systems.items[i]);
         }
@@ -45,17 +44,19 @@ static void compact(varve_attachment *attachment, varve_world *world) {
 static void detach(varve_attachment *attachment, varve_world *world) {
     varve_schedule *schedule = (varve_schedule *)(void *)attachment;
     varve_memory *memory = &world->storage.memory;
+    varve_schedule_close_gaps(schedule);
     for (size_t i = 0; i < schedule->systems.count; i++) {
-        varve_system_destroy(schedule->systems.items[i]);
+        varve_constraints_unlink(schedule->systems.items[i]);
+        varve_schedule_destroy_system(schedule, schedule->systems.items[i]);
     }
     discard_workers(schedule);
-    VARVE_DISCARD(memory, &schedule->phases);
+    varve_phases_discard(memory, &schedule->phases);
     VARVE_DISCARD(memory, &schedule->systems);
-    VARVE_DISCARD(memory, &schedule->constraints);
+    varve_planner_discard(memory, &schedule->planner);
     VARVE_DISCARD(memory, &schedule->order);
     VARVE_DISCARD(memory, &schedule->plan);
     VARVE_DISCARD(memory, &schedule->wave);
-    varve_map_discard(memory, &schedule->by_name);
+    varve_map_discard(memory, &schedule->graph.vertices);
     varve_release(memory, schedule, 1, sizeof *schedule);
 }
 
@@ -113,12 +114,11 @@ varve_status varve_schedule_begin(varve_world *world, const char *action, varve_
         return schedule ? VARVE_OK : VARVE_ERR_MEMORY;
     }
     schedule->world = world;
-    if (!VARVE_RESERVE(&world->storage.memory, &schedule->phases, VARVE_DETAIL_LENGTH(built_in_phases),
-                       purpose)) {
-        return VARVE_ERR_MEMORY;
+    for (size_t i = schedule->phases.list.count; i < VARVE_DETAIL_LENGTH(built_in_phases); i++) {
+        if (!varve_phases_insert(&world->storage.memory, &schedule->phases, i, built_in_phases[i], 0)) {
+            return VARVE_ERR_MEMORY;
+        }
     }
-    memcpy(schedule->phases.items, built_in_phases, sizeof built_in_phases);
-    schedule->phases.count = VARVE_DETAIL_LENGTH(built_in_phases);
     return set_up(schedule, (varve_schedule_desc){0});
 }
 
@@ -148,14 +148,6 @@ varve_schedule_stats varve_schedule_measure(const varve_world *world) {
 
 /* ---- Phases ---- */
 
-size_t varve_schedule_phase(const varve_schedule *schedule, const char *name) {
-    size_t place = 0;
-    while (place < schedule->phases.count && strcmp(schedule->phases.items[place].name, name) != 0) {
-        place++;
-    }
-    return place;
-}
-
 /* A phase outlives the module build that added it, so it is no error for a later build to add it again. */
 static varve_status add_phase(varve_world *world, const char *name, const char *before, uint32_t build) {
     varve_schedule *schedule;
@@ -164,25 +156,22 @@ static varve_status add_phase(varve_world *world, const char *name, const char *
         (status = varve_short_name_check(varve_world_host(world), name, "phase")) != VARVE_OK) {
         return status;
     }
-    const size_t count = schedule->phases.count,
-                 place = before ? varve_schedule_phase(schedule, before) : count;
-    if (varve_schedule_phase(schedule, name) < count) {
+    varve_phases *phases = &schedule->phases;
+    if (varve_phases_find(phases, name)) {
         return build ? VARVE_OK
                      : VARVE_FAIL(varve_world_host(world), VARVE_ERR_EXISTS, "there is a phase '%s' already",
                                   name);
     }
-    if (before && place == count) {
+    const varve_phase *next = before ? varve_phases_find(phases, before) : NULL;
+    if (before && !next) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_MISSING,
                           "cannot put phase '%s' before unknown phase '%s'", name, before);
     }
-    if (!VARVE_RESERVE(&world->storage.memory, &schedule->phases, count + 1, purpose)) {
-        return VARVE_ERR_MEMORY;
-    }
-    varve_phase *phase = &schedule->phases.items[place];
-    memmove(phase + 1, phase, (schedule->phases.count++ - place) * sizeof *phase);
-    varve_short_name_assign(phase->name, name);
-    phase->build = build;
-    return varve_schedule_order(schedule);
+    varve_schedule_forget_order(schedule);
+    return varve_phases_insert(&world->storage.memory, phases, next ? next->place : phases->list.count, name,
+                               build)
+               ? VARVE_OK
+               : VARVE_ERR_MEMORY;
 }
 
 varve_status varve_phase_add(varve_world *world, const char *name, const char *before) {
@@ -194,93 +183,122 @@ varve_status varve_phase_add(varve_world *world, const char *name, const char *b
 
 /* ---- Systems ---- */
 
-static uint64_t key_of(const char *name) {
-    return varve_hash(name, strlen(name));
-}
-
-varve_system *varve_schedule_system(const varve_schedule *schedule, const char *name) {
-    const uint64_t key = key_of(name);
-    size_t probe = 0;
+varve_status varve_schedule_make_system(varve_schedule *schedule, const varve_system_desc *desc,
+                                        varve_name_check *check, const void *argument, varve_system **made) {
+    varve_memory *memory = &schedule->world->storage.memory;
     varve_system *system;
-    while ((system = varve_map_next(&schedule->by_name, key, &probe)) && strcmp(system->name, name) != 0) {
+    varve_status status = varve_system_create(schedule->world, desc, &system);
+    if (status != VARVE_OK) {
+        return status;
     }
-    return system;
-}
-
-/* Exchanges one system for another in the lists. With either NULL, it adds or removes. */
-static void exchange(varve_schedule *schedule, const varve_system *old, varve_system *system) {
-    varve_system_list *systems = &schedule->systems;
-    assert(old ? systems->items[old->rank] == old : system && systems->count < systems->capacity);
-    const size_t rank = old ? old->rank : systems->count++;
-    if (old) {
-        varve_map_remove(&schedule->by_name, key_of(old->name), old);
+    status = check(schedule, system->name, argument);
+    if (status == VARVE_OK && !(system->in_phase = varve_phases_find(&schedule->phases, system->phase))) {
+        status = VARVE_FAIL(memory->host, VARVE_ERR_MISSING, "system '%s' is in unknown phase '%s'",
+                            system->name, system->phase);
     }
-    if (system) {
-        system->rank = rank;
-        systems->items[rank] = system;
-        varve_map_insert(&schedule->by_name, key_of(system->name), system);
-        return;
+    if (status != VARVE_OK) {
+        varve_system_destroy(system);
+        return status;
     }
-    systems->count--;
-    for (size_t i = rank; i < systems->count; i++) {
-        systems->items[i] = systems->items[i + 1];
-        systems->items[i]->rank = i;
+    if (!varve_planner_reserve(memory, &schedule->planner, system) ||
+        !varve_constraints_acquire(memory, &schedule->graph, system)) {
+        varve_schedule_destroy_system(schedule, system);
+        return VARVE_ERR_MEMORY;
     }
-}
-
-varve_status varve_schedule_check_place(varve_schedule *schedule, const varve_system *system, bool is_taken) {
-    varve_host *host = varve_world_host(schedule->world);
-    if (is_taken) {
-        return VARVE_FAIL(host, VARVE_ERR_EXISTS, "there is a system '%s' already", system->name);
-    }
-    if (varve_schedule_phase(schedule, system->phase) == schedule->phases.count) {
-        return VARVE_FAIL(host, VARVE_ERR_MISSING, "system '%s' is in unknown phase '%s'", system->name,
-                          system->phase);
-    }
+    *made = system;
     return VARVE_OK;
 }
 
-static size_t count_constraints(varve_system *const *systems, size_t count) {
-    size_t constraints = 0;
-    for (size_t i = 0; i < count; i++) {
-        constraints += systems[i]->after_count + systems[i]->before_count;
-    }
-    return constraints;
+void varve_schedule_destroy_system(varve_schedule *schedule, varve_system *system) {
+    varve_constraints_release(&schedule->world->storage.memory, &schedule->graph, system);
+    varve_planner_release(&schedule->planner, system);
+    varve_system_destroy(system);
 }
 
-bool varve_schedule_reserve(varve_schedule *schedule, varve_system *const *more, size_t count) {
+varve_status varve_schedule_refuse_name(varve_schedule *schedule, const char *name) {
+    return VARVE_FAIL(varve_world_host(schedule->world), VARVE_ERR_EXISTS, "there is a system '%s' already",
+                      name);
+}
+
+bool varve_schedule_reserve(varve_schedule *schedule, size_t more) {
     varve_memory *memory = &schedule->world->storage.memory;
-    const size_t total = schedule->systems.count + count;
-    const size_t constraints =
-        count_constraints(schedule->systems.items, schedule->systems.count) + count_constraints(more, count);
+    const size_t total = schedule->systems.count + more;
     return VARVE_RESERVE(memory, &schedule->systems, total, purpose) &&
            VARVE_RESERVE(memory, &schedule->order, total, purpose) &&
-           VARVE_RESERVE(memory, &schedule->plan, total, purpose) &&
-           VARVE_RESERVE(memory, &schedule->constraints, constraints, purpose) &&
-           varve_map_reserve(memory, &schedule->by_name, count, purpose);
+           VARVE_RESERVE(memory, &schedule->plan, total, purpose);
+}
+
+const varve_system_list *varve_schedule_close_gaps(varve_schedule *schedule) {
+    varve_system_list *systems = &schedule->systems;
+    if (schedule->gap_count == 0) {
+        return systems;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < systems->count; i++) {
+        if (systems->items[i]) {
+            systems->items[i]->rank = kept;
+            systems->items[kept++] = systems->items[i];
+        }
+    }
+    systems->count = kept;
+    schedule->gap_count = 0;
+    return systems;
+}
+
+/* Exchanges one system for another. With either NULL, it adds or removes. */
+static void exchange(varve_schedule *schedule, varve_system *old, varve_system *system) {
+    varve_system_list *systems = &schedule->systems;
+    assert(old ? systems->items[old->rank] == old : system && systems->count < systems->capacity);
+    const size_t rank = old ? old->rank : systems->count++;
+    varve_schedule_forget_order(schedule);
+    systems->items[rank] = system;
+    if (old) {
+        varve_constraints_unlink(old);
+    }
+    if (system) {
+        system->rank = rank;
+        varve_constraints_link(system);
+    } else if (++schedule->gap_count > systems->count / 2) {
+        varve_schedule_close_gaps(schedule);
+    }
 }
 
 void varve_schedule_exchange_all(varve_schedule *schedule, varve_system_list *systems) {
+    assert(schedule->gap_count == 0);
+    varve_schedule_forget_order(schedule);
     for (size_t i = 0; i < schedule->systems.count; i++) {
-        varve_map_remove(&schedule->by_name, key_of(schedule->systems.items[i]->name),
-                         schedule->systems.items[i]);
+        varve_constraints_unlink(schedule->systems.items[i]);
     }
     VARVE_EXCHANGE(varve_system_list, schedule->systems, *systems);
     for (size_t i = 0; i < schedule->systems.count; i++) {
         schedule->systems.items[i]->rank = i;
-        varve_map_insert(&schedule->by_name, key_of(schedule->systems.items[i]->name),
-                         schedule->systems.items[i]);
+        varve_constraints_link(schedule->systems.items[i]);
     }
 }
 
-static varve_status check_place(varve_schedule *schedule, varve_system *system, bool replaces) {
-    const bool exists = varve_schedule_system(schedule, system->name) != NULL;
-    if (replaces && !exists) {
-        return VARVE_FAIL(varve_world_host(schedule->world), VARVE_ERR_MISSING,
-                          "there is no system '%s' to replace", system->name);
+static varve_status check_name(varve_schedule *schedule, const char *name, const void *replaces) {
+    const bool exists = varve_schedule_system(schedule, name) != NULL;
+    if (exists == *(const bool *)replaces) {
+        return VARVE_OK;
     }
-    const varve_status status = varve_schedule_check_place(schedule, system, exists && !replaces);
-    return status != VARVE_OK || varve_schedule_reserve(schedule, &system, 1) ? status : VARVE_ERR_MEMORY;
+    return exists ? varve_schedule_refuse_name(schedule, name)
+                  : VARVE_FAIL(varve_world_host(schedule->world), VARVE_ERR_MISSING,
+                               "there is no system '%s' to replace", name);
+}
+
+/* Puts a system in the place of an old one, which may be NULL, unless that leaves no order. */
+static varve_status try_exchange(varve_schedule *schedule, varve_system *old, varve_system *system) {
+    if (!varve_schedule_reserve(schedule, 1)) {
+        return VARVE_ERR_MEMORY;
+    }
+    exchange(schedule, old, system);
+    if (varve_constraints_allow(&schedule->graph, system)) {
+        return VARVE_OK;
+    }
+    const varve_status status = varve_schedule_order(schedule); /* which names the systems at fault */
+    assert(status == VARVE_ERR_CYCLE);
+    exchange(schedule, system, old);
+    return status;
 }
 
 static varve_status install(varve_world *world, const varve_system_desc *desc, bool replaces) {
@@ -288,22 +306,16 @@ static varve_status install(varve_world *world, const varve_system_desc *desc, b
     varve_system *system;
     varve_status status =
         varve_schedule_begin(world, replaces ? "replace a system" : "add a system", &schedule);
-    if (status != VARVE_OK || (status = varve_system_create(world, desc, &system)) != VARVE_OK) {
+    if (status != VARVE_OK ||
+        (status = varve_schedule_make_system(schedule, desc, check_name, &replaces, &system)) != VARVE_OK) {
         return status;
     }
-    varve_system *old = varve_schedule_system(schedule, system->name);
-    if ((status = check_place(schedule, system, replaces)) == VARVE_OK) {
-        exchange(schedule, old, system);
-        if ((status = varve_schedule_order(schedule)) != VARVE_OK) {
-            exchange(schedule, system, old);
-            varve_schedule_order(schedule);
-        }
-    }
-    if (status != VARVE_OK) {
-        varve_system_destroy(system);
+    varve_system *old = system->vertex->system;
+    if ((status = try_exchange(schedule, old, system)) != VARVE_OK) {
+        varve_schedule_destroy_system(schedule, system);
     } else if (old) {
         varve_system_erase_state(old, system);
-        varve_system_destroy(old);
+        varve_schedule_destroy_system(schedule, old);
     }
     return status;
 }
@@ -334,11 +346,13 @@ varve_status varve_system_remove(varve_world *world, const char *name) {
     }
     exchange(schedule, system, NULL);
     varve_system_erase_state(system, NULL);
-    varve_system_destroy(system);
-    return varve_schedule_order(schedule);
+    varve_schedule_destroy_system(schedule, system);
+    return VARVE_OK;
 }
 
 const varve_system_desc *varve_system_at(const varve_world *world, size_t place) {
-    const varve_schedule *schedule = varve_schedule_find(world);
-    return schedule && place < schedule->order.count ? &schedule->order.items[place]->desc : NULL;
+    varve_schedule *schedule = varve_schedule_find(world);
+    return schedule && varve_schedule_order(schedule) == VARVE_OK && place < schedule->order.count
+               ? &schedule->order.items[place]->desc
+               : NULL;
 }

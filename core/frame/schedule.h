@@ -1,38 +1,29 @@
 /* The schedule: a world's phases and systems, the order and plan derived from them, and its workers. None of
  * it is in snapshots, so it survives clear, swap and restore.
  *
- * The order is recomputed whenever a system or phase is added or removed, and a cycle is refused then. The
- * plan is computed on the next step. It cuts the order into stages, between which commands and events are
- * applied, and each stage into waves, in which no two systems conflict. Both depend only on the descs. */
+ * A system that would make a cycle is refused as it is added. The order is computed only when it is needed,
+ * and the plan on the next step, so adding or removing a system takes no time for the others. The plan cuts
+ * the order into stages, between which commands and events are applied, and each stage into waves, in which
+ * no two systems conflict. Both depend only on the descs. */
 #ifndef VARVE_CORE_FRAME_SCHEDULE_H
 #define VARVE_CORE_FRAME_SCHEDULE_H
 
-#include "core/frame/system.h"
-
-typedef struct varve_phase {
-    varve_short_name name;
-    uint32_t build; /* of the module that added it, or 0 */
-} varve_phase;
-
-/* Says that `first` must precede a system of the same phase. Each system has a linked list of these. */
-typedef struct varve_constraint {
-    varve_system *first;
-    size_t next;
-} varve_constraint;
-
-typedef VARVE_VECTOR(varve_system *) varve_system_list;
+#include "core/frame/plan.h"
 
 typedef struct varve_schedule {
     varve_attachment attachment;
     varve_world *world;
-    VARVE_VECTOR(varve_phase) phases;
-    varve_system_list systems; /* by rank */
-    varve_map by_name;
+    varve_phases phases;
+    varve_system_list systems; /* by rank; a system that is removed leaves a NULL until the gaps are closed */
+    size_t gap_count;
+    varve_constraint_graph graph;
 
     /* Room for these is reserved as a system is added, so ordering and planning need no memory. */
-    VARVE_VECTOR(varve_constraint) constraints;
     varve_system_list order;
     varve_system_list plan; /* the order, with each stage sorted by wave */
+    varve_planner planner;
+    varve_atomic is_ordered;
+    varve_atomic order_lock; /* any thread may be the first to ask for the order */
     bool is_planned;
 
     /* Empty except while a module loads: see reload.h. */
@@ -52,28 +43,52 @@ varve_schedule *varve_schedule_find(const varve_world *world);
 /* Begins a call that changes or steps the schedule, which is made if need be. */
 varve_status varve_schedule_begin(varve_world *world, const char *action, varve_schedule **begun);
 
-/* The index of a phase, or the number of phases if there is none of that name. */
-size_t varve_schedule_phase(const varve_schedule *schedule, const char *name);
+/* The index of a phase that exists. */
+static inline size_t varve_schedule_phase(const varve_schedule *schedule, const char *name) {
+    return varve_phases_find(&schedule->phases, name)->place;
+}
 
 /* The system of this name, or NULL. */
-varve_system *varve_schedule_system(const varve_schedule *schedule, const char *name);
+static inline varve_system *varve_schedule_system(const varve_schedule *schedule, const char *name) {
+    const varve_vertex *vertex = varve_constraints_vertex(&schedule->graph, name);
+    return vertex ? vertex->system : NULL;
+}
 
-/* Refuses a system whose name is taken, or whose phase is unknown. */
-varve_status varve_schedule_check_place(varve_schedule *schedule, const varve_system *system, bool is_taken);
+/* Makes a system for this schedule, which it is not in yet. It refuses an unknown phase, and whatever `check`
+ * refuses of the name. That is called with `argument` once the desc has passed. */
+typedef varve_status varve_name_check(varve_schedule *schedule, const char *name, const void *argument);
+varve_status varve_schedule_make_system(varve_schedule *schedule, const varve_system_desc *desc,
+                                        varve_name_check *check, const void *argument, varve_system **made);
 
-/* Makes room for these systems beside the present ones; false after reporting. */
-bool varve_schedule_reserve(varve_schedule *schedule, varve_system *const *more, size_t count);
+/* Destroys a system that is not in the schedule, or no longer. */
+void varve_schedule_destroy_system(varve_schedule *schedule, varve_system *system);
 
-/* Swaps its list of systems with another, for which room was reserved. Call varve_schedule_order next. */
+/* Reports that a system's name is taken, and returns VARVE_ERR_EXISTS. */
+varve_status varve_schedule_refuse_name(varve_schedule *schedule, const char *name);
+
+/* Makes room for this many systems beside the present ones; false after reporting. */
+bool varve_schedule_reserve(varve_schedule *schedule, size_t more);
+
+/* Takes the NULLs out of the list of systems, and returns it. */
+const varve_system_list *varve_schedule_close_gaps(varve_schedule *schedule);
+
+/* Swaps its list of systems with another, for which room was reserved. Neither has gaps. Call
+ * varve_schedule_order next, unless the other list has passed it before. */
 void varve_schedule_exchange_all(varve_schedule *schedule, varve_system_list *systems);
 
-/* Recomputes the order, without allocating. After VARVE_ERR_CYCLE the order is incomplete. */
+/* Call this when the systems or the phases have changed. */
+static inline void varve_schedule_forget_order(varve_schedule *schedule) {
+    varve_atomic_store(&schedule->is_ordered, false);
+    schedule->is_planned = false;
+}
+
+/* Computes the order, unless it is up to date, without allocating. VARVE_ERR_CYCLE if there is none. */
 varve_status varve_schedule_order(varve_schedule *schedule);
 
-/* VARVE_ERR_MISSING if a constraint names no system. */
+/* VARVE_ERR_MISSING if a constraint names no system. The list of systems has no gaps. */
 varve_status varve_schedule_check_names(varve_schedule *schedule);
 
-/* Computes the plan, unless it is up to date. It cannot fail. */
+/* Computes the order and the plan, unless they are up to date. It cannot fail. */
 void varve_schedule_plan(varve_schedule *schedule);
 
 #endif

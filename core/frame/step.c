@@ -261,7 +261,7 @@ static void run_frame(frame *now, varve_clock *clock, double delta) {
         }
     }
     if (step == 0) {
-        run_phases(now, 0, schedule->phases.count, time, delta);
+        run_phases(now, 0, schedule->phases.list.count, time, delta);
         return;
     }
     const size_t first = varve_schedule_phase(schedule, VARVE_PHASE_PRE_PHYSICS);
@@ -270,7 +270,7 @@ static void run_frame(frame *now, varve_clock *clock, double delta) {
     for (uint32_t i = 0; i < steps; i++) {
         run_phases(now, first, end, fixed_time += step, step);
     }
-    run_phases(now, end, schedule->phases.count, time, delta);
+    run_phases(now, end, schedule->phases.list.count, time, delta);
 }
 
 static varve_status check_step(varve_schedule *schedule, double delta) {
@@ -279,8 +279,9 @@ static varve_status check_step(varve_schedule *schedule, double delta) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
                           "a frame's delta must be from 0 to a billion seconds, not %g", delta);
     }
-    for (size_t i = 0; i < schedule->systems.count; i++) {
-        const varve_system *system = schedule->systems.items[i];
+    const varve_system_list *systems = varve_schedule_close_gaps(schedule);
+    for (size_t i = 0; i < systems->count; i++) {
+        const varve_system *system = systems->items[i];
         for (size_t at = 0; at < system->receive_count; at++) {
             if (!varve_describe(world, system->desc.receives[at])) {
                 return VARVE_FAIL(

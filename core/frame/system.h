@@ -7,17 +7,19 @@
 #ifndef VARVE_CORE_FRAME_SYSTEM_H
 #define VARVE_CORE_FRAME_SYSTEM_H
 
+#include "core/frame/constraints.h"
 #include "core/frame/events.h"
+#include "core/frame/phases.h"
 #include "core/frame/profile.h"
 #include "core/frame/scratch.h"
 #include "core/frame/work.h"
 
-typedef struct varve_system varve_system;
-
-/* A system's place in the order and the plan. order.c fills it in. */
+/* A system's place in the order and the plan. order.c and plan.c fill it in. */
 typedef struct varve_placement {
     size_t phase;
-    size_t first_edge;     /* the head of its list of constraints */
+    size_t place; /* in the order */
+    /* While it is being ordered: the edges to the systems that must precede it, by their rank. */
+    varve_constraint *pending;
     varve_system *waiting; /* while it is being ordered: the system that it was reached from */
     enum {
         VARVE_UNSEEN,
@@ -42,8 +44,13 @@ struct varve_system {
     varve_profile *profile;
     const varve_zone *zone;
     size_t bookmark; /* the index of the world's bookmark that holds its `last_run` */
-    size_t rank;     /* its index in the order added */
+    size_t rank;     /* its index in the schedule's list, which is in the order added */
     uint32_t build;  /* of the module that added it, or 0 */
+
+    /* Its place in the schedule, which fills these in. */
+    varve_phase *in_phase;
+    varve_vertex *vertex;
+    varve_constraint constraints[2 * VARVE_MAX_SYSTEM_CONSTRAINTS]; /* those of `after`, then of `before` */
     varve_placement placement;
 
     /* The current turn. */
@@ -67,6 +74,10 @@ void varve_system_destroy(varve_system *system);
 /* Erases a system's timer, event cursors and done flag. If it has a successor, this erases only the cursors
  * that the successor does not need. */
 void varve_system_erase_state(const varve_system *system, const varve_system *successor);
+
+static inline size_t varve_system_constraint_count(const varve_system *system) {
+    return system->after_count + system->before_count;
+}
 
 /* The place of a component in a list, or `count`. */
 static inline size_t varve_component_place(const varve_component *list, size_t count, uint32_t id) {

@@ -1,7 +1,7 @@
 #include "core/world/bookmarks.h"
 
 bool varve_bookmark_open(varve_storage *storage, varve_bookmarks *bookmarks, size_t *number) {
-    size_t free = 0;
+    size_t free = bookmarks->open_count == bookmarks->count ? bookmarks->count : bookmarks->lowest_free;
     while (free < bookmarks->count && bookmarks->items[free].opened) {
         free++;
     }
@@ -12,6 +12,8 @@ bool varve_bookmark_open(varve_storage *storage, varve_bookmarks *bookmarks, siz
      * number. */
     bookmarks->items[free] = (varve_bookmark){.opened = storage->head.tick};
     bookmarks->count = VARVE_MAX(bookmarks->count, free + 1);
+    bookmarks->open_count++;
+    bookmarks->lowest_free = free + 1;
     *number = free;
     return true;
 }
@@ -22,6 +24,8 @@ void varve_bookmark_close(varve_bookmarks *bookmarks, size_t number) {
     while (bookmarks->count > 0 && !bookmarks->items[bookmarks->count - 1].opened) {
         bookmarks->count--;
     }
+    bookmarks->open_count--;
+    bookmarks->lowest_free = VARVE_MIN(bookmarks->lowest_free, number);
 }
 
 void varve_bookmarks_restore(varve_bookmarks *bookmarks, const varve_bookmark *saved, size_t count) {

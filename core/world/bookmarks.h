@@ -14,7 +14,14 @@ typedef struct varve_bookmark {
     varve_tick opened; /* the tick at which it was opened, or 0 if it is free */
 } varve_bookmark;
 
-typedef VARVE_VECTOR(varve_bookmark) varve_bookmarks;
+/* A vector, which also knows where to look for a free bookmark. */
+typedef struct varve_bookmarks {
+    varve_bookmark *items;
+    size_t count;
+    size_t capacity;
+    size_t open_count;
+    size_t lowest_free; /* none below it is free */
+} varve_bookmarks;
 
 /* Gives the number of a new bookmark, which has seen nothing; false after reporting. */
 bool varve_bookmark_open(varve_storage *storage, varve_bookmarks *bookmarks, size_t *number);
