@@ -31,6 +31,13 @@ if(VARVE_TARGET_IS_X86_64 AND NOT MSVC)
     target_compile_definitions(varve_private_headers INTERFACE VARVE_HAS_AVX2_HASH)
 endif()
 
+# These files walk field descriptions recursively. -O3 inlines the recursion into itself, which doubles their size.
+if(NOT MSVC)
+    set(VARVE_RECURSIVE_SOURCES ${VARVE_SOURCES})
+    list(FILTER VARVE_RECURSIVE_SOURCES INCLUDE REGEX "^storage/types/")
+    set_source_files_properties(${VARVE_RECURSIVE_SOURCES} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+endif()
+
 # The headers need C11 or C++17. CMake fails on a feature of a language that the host's directory lacks, so
 # only those that it has are named. varve-config.cmake does the same for the installed package.
 get_directory_property(VARVE_HOST_HAS_C DIRECTORY "${CMAKE_SOURCE_DIR}" DEFINITION CMAKE_C_COMPILER_LOADED)

@@ -13,8 +13,9 @@ enum {
         VARVE_CACHE_LINE * VARVE_CACHE_LINE,
 };
 
-/* What a page points to until it has records of its own, so that a lookup needs no test. Never written. */
-static const varve_record unused_records[VARVE_PAGE_SLOTS];
+/* What a page points to until it has records of its own, so that a lookup needs no test. It is never written.
+ * It lacks `const` only because that would put its 32 KiB of zeros in every program's file. */
+static varve_record unused_records[VARVE_PAGE_SLOTS];
 
 /* The three arrays with an entry per page are one block. */
 static size_t page_arrays_size(size_t capacity) {
@@ -70,13 +71,13 @@ bool varve_index_extend(varve_memory *memory, varve_index *index, uint32_t page_
         head->records = records;
     }
     while (head->page_count < page_count) {
-        head->records[head->page_count++] = (varve_record *)unused_records;
+        head->records[head->page_count++] = unused_records;
     }
     return true;
 }
 
 static void attach_records(varve_index *index, uint32_t page_number, varve_record *records) {
-    index->head->records[page_number] = records ? records : (varve_record *)unused_records;
+    index->head->records[page_number] = records ? records : unused_records;
     index->pages[page_number].taken = records ? (uint64_t *)(records + VARVE_PAGE_SLOTS) : NULL;
 }
 

@@ -1,5 +1,4 @@
-/* Writing a part of a value. Change ticks move as for any write. Snapshots and checksums get the range from a
- * log, in place of the mask bit that would have them read the whole value. */
+/* The calls that give a part of a value, or of one of its lists, for writing. */
 #include "core/world/world.h"
 #include "storage/types/owned.h"
 
@@ -32,33 +31,6 @@ static bool find_resource(target *to) {
     to->type = to->world ? varve_type_of(&to->world->storage, to->component) : NULL;
     to->value = (char *)varve_resource(to->world, to->component);
     return to->value || write_whole(to);
-}
-
-/* Rounding makes nearby writes log the same range, which readers then drop. A value's own bytes are left
- * exact if it owns anything, since a range that reaches a list's header has the whole list read. */
-static varve_range round_out(const varve_type *type, varve_range range) {
-    if (range.list > 0 || !type->owns) {
-        const size_t end = varve_align_up(range.offset + range.size, VARVE_RANGE_GRAIN);
-        range.offset -= range.offset % VARVE_RANGE_GRAIN;
-        range.size = end - range.offset;
-    }
-    return range;
-}
-
-void varve_world_write_range(varve_world *world, const varve_type *type, varve_entity entity,
-                             varve_range range) {
-    range.id = type->id;
-    range.slot = varve_slot(entity);
-    VARVE_AUDIT(&world->storage.head, NULL, type->id, true);
-    if (!type->is_boxed || varve_type_has_hooks(type) || varve_type_is_local(type)) {
-        write_whole(&(target){.world = world, .entity = entity, .component = {type->id}});
-    } else if (entity) {
-        varve_dirty_write_row_range(&world->storage, varve_world_locate(world, entity),
-                                    round_out(type, range));
-    } else {
-        varve_dirty_write_resource_range(&world->storage.dirty, &varve_resource_stamp(world, type->id)->dirty,
-                                         round_out(type, range));
-    }
 }
 
 static void *write_bytes(const target *to, size_t offset, size_t size) {
