@@ -145,7 +145,7 @@ static bool add_block(varve_storage *storage, varve_sparse_set *sparse, size_t c
 
 /* Reserves a first block of another size. */
 static bool park(varve_storage *storage, varve_sparse_set *sparse, size_t capacity) {
-    assert(!sparse->parked.values); /* a set is reserved in once per call */
+    release_block(storage, sparse, &sparse->parked); /* left by an earlier edit within the same call */
     storage->has_parked_sparse = true;
     return allocate_block(storage, sparse, capacity, &sparse->parked);
 }

@@ -202,6 +202,7 @@ static void commit_draft(varve_scene *scene, const varve_behaviour_draft *draft,
     behaviour->desc = draft->desc;
     behaviour->build = build;
     behaviour->depth = varve_type_of(&scene->world->storage, draft->desc.component)->depth;
+    behaviours->version += !behaviours->by_id.items[draft->desc.component.id];
     behaviours->by_id.items[draft->desc.component.id] = behaviour;
     rank(scene);
 }

@@ -88,19 +88,24 @@ static void start_task(const varve_scene *scene, varve_life *life, const varve_b
     }
 }
 
+void varve_life_raise(varve_scene *scene, varve_entity entity, const varve_behaviour *behaviour) {
+    varve_life *life = varve_life_mut(scene, entity, behaviour);
+    assert(life->stage < VARVE_LIFE_SIMULATING);
+    life->stage++;
+    if (life->stage == VARVE_LIFE_SIMULATING) {
+        start_task(scene, life, behaviour);
+    }
+    call(scene, entity, behaviour,
+         life->stage == VARVE_LIFE_ADDED ? behaviour->desc.added : behaviour->desc.begin,
+         life->former >= life->stage);
+}
+
 void varve_lives_raise(varve_scene *scene, varve_entity entity, varve_stage_of_life stage) {
     assert(stage > VARVE_LIFE_OUTSIDE);
     for (const varve_behaviour *each = NULL; (each = varve_behaviour_after(scene, entity, each));) {
-        if (varve_life_stage(varve_life_of(scene, entity, each)) + 1 != stage) {
-            continue;
+        if (varve_life_stage(varve_life_of(scene, entity, each)) + 1 == stage) {
+            varve_life_raise(scene, entity, each);
         }
-        varve_life *life = varve_life_mut(scene, entity, each);
-        life->stage = (uint8_t)stage;
-        if (stage == VARVE_LIFE_SIMULATING) {
-            start_task(scene, life, each);
-        }
-        call(scene, entity, each, stage == VARVE_LIFE_ADDED ? each->desc.added : each->desc.begin,
-             life->former >= stage);
     }
 }
 

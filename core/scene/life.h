@@ -78,6 +78,9 @@ varve_hook varve_life_hook(const varve_scene *scene, varve_entity entity, const 
 /* Applies the commands of a hook that was allowed to make structural calls. VARVE_OK or VARVE_ERR_PARTIAL. */
 varve_status varve_life_apply_commands(varve_scene *scene);
 
+/* Moves one life up by a stage. */
+void varve_life_raise(varve_scene *scene, varve_entity entity, const varve_behaviour *behaviour);
+
 /* Raises to `stage` those of an entity's lives that are one below it. */
 void varve_lives_raise(varve_scene *scene, varve_entity entity, varve_stage_of_life stage);
 

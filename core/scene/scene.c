@@ -25,24 +25,36 @@ static void arriving(varve_world *world, varve_component component, const void *
     }
 }
 
-static void restored(varve_world *world) {
-    varve_scene_prepare_resumes(varve_scene_of(world));
+static void restored(varve_world *world, uint32_t version, bool is_foreign) {
+    varve_scene *scene = varve_scene_of(world);
+    varve_scene_sync_restart(scene, version == 0);
+    if (version != 0 && (is_foreign || version != scene->behaviours.version)) {
+        varve_behaviours_note_missing_lives(scene);
+    }
+    varve_scene_prepare_resumes(scene);
+}
+
+static uint32_t current_version(const varve_world *world) {
+    const varve_scene *scene = varve_scene_of(world);
+    return varve_scene_is_behind(scene) ? 0 : scene->behaviours.version;
 }
 
 static varve_status sync_scene(varve_world *world) {
     return varve_scene_sync(varve_scene_of(world));
 }
 
-static void swapping(varve_world *world) {
-    varve_scene_prepare_swap(varve_scene_of(world));
+static varve_status swapping(varve_world *world) {
+    return varve_scene_prepare_swap(varve_scene_of(world));
 }
 
-static varve_status direct_restore(varve_world *world, const varve_restore_source *source) {
+static varve_status direct_restore(varve_world *world, varve_restore_source *source) {
     return varve_scene_restore(varve_scene_of(world), source);
 }
 
 static varve_status check_unregister(varve_world *world, varve_component component) {
-    return varve_scene_check_ordinary(world, component, "be unregistered");
+    const varve_scene *scene = varve_scene_of(world);
+    const varve_status status = varve_scene_check_ordinary(world, component, "be unregistered");
+    return status == VARVE_OK && scene->check_play_needs ? scene->check_play_needs(world, component) : status;
 }
 
 static void tag_changed(const varve_notice *notice, void *user) {
@@ -117,11 +129,13 @@ varve_status varve_scene_open(varve_world *world) {
         return VARVE_ERR_MEMORY;
     }
     scene->world = world;
+    scene->behaviours.version = 1;
     scene->hooks = (varve_scene_hooks){.relinked = relinked,
                                        .subtree_dying = subtree_dying,
                                        .dying = dying,
                                        .arriving = arriving,
                                        .restored = restored,
+                                       .version = current_version,
                                        .sync = sync_scene,
                                        .swapping = swapping,
                                        .direct_restore = direct_restore,

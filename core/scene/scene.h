@@ -4,7 +4,8 @@
  *     varve.InScene       on the root and all under it, except prefabs
  *     varve.Life.<name>   beside each of their components that has a behaviour: its stage, task and ticks
  *
- * Between calls these agree with the hierarchy, so a snapshot never holds unfinished work. During a call, a
+ * Between calls these agree with the hierarchy, unless memory ran out and left the scene behind. A snapshot
+ * remembers that, so that its restore can finish the work. During a call, a
  * component that is about to go has its `end` and `removing` hooks run at once. Any other entity that may be
  * affected is noted, and synced as the call ends (see sync.h). A hook runs only when a life moves by one
  * stage, which keeps hooks paired.
@@ -43,7 +44,10 @@ struct varve_scene {
      * commands for local components are applied. The flag refuses no call. */
     varve_commands *local_commands;
     bool is_replacing_contents;
-    const struct varve_stage_changes *stage_changes; /* while a restore's first install is under way */
+    const struct varve_stage_changes *stage_changes; /* while a restore commits */
+
+    /* Set by play mode: refuses to unregister a type that the stop will bring back. */
+    varve_status (*check_play_needs)(varve_world *world, varve_component component);
 };
 
 /* NULL until the scene is open. */
@@ -60,6 +64,11 @@ static inline varve_memory *varve_scene_memory(varve_scene *scene) {
 static inline bool varve_scene_is_simulating(const varve_scene *scene) {
     const varve_scene_marker *marker = varve_detail_get(scene->world, scene->root, scene->marker);
     return marker && marker->simulating;
+}
+
+/* Whether the next sync has work to do. */
+static inline bool varve_scene_is_behind(const varve_scene *scene) {
+    return scene->sync.notes.count > 0 || scene->sync.needs_full_sync;
 }
 
 /* Refuses a call that observers may make, but a parallel system may not. */

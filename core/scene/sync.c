@@ -144,7 +144,8 @@ static varve_entity find_marked(const varve_scene *scene, varve_entity other_tha
     return 0;
 }
 
-void varve_scene_find_root(varve_scene *scene) {
+/* Looks the root up again, if the known one has lost its SceneRoot component. */
+static void find_root(varve_scene *scene) {
     if (!varve_has(scene->world, scene->root, scene->marker)) {
         scene->root = find_marked(scene, 0);
     }
@@ -300,7 +301,7 @@ static bool run_passes(varve_scene *scene, bool is_whole_world) {
     const size_t count = scene->sync.order.count;
     run_endings(scene, VARVE_LIFE_SIMULATING);
     run_endings(scene, VARVE_LIFE_ADDED);
-    for (size_t i = 0; i < count && !scene->is_replacing_contents; i++) {
+    for (size_t i = 0; i < count; i++) {
         if (!reshape(scene, visit_at(scene, i), is_whole_world)) {
             return false;
         }
@@ -332,12 +333,19 @@ void varve_scene_resume_lives(varve_scene *scene, const varve_behaviour *behavio
     }
 }
 
+void varve_scene_sync_restart(varve_scene *scene, bool needs_full_sync) {
+    scene->sync.notes.count = 0;
+    scene->sync.needs_full_sync = needs_full_sync;
+    find_root(scene);
+}
+
 varve_status varve_scene_sync(varve_scene *scene) {
+    assert(!scene->is_replacing_contents);
     varve_sync_state *work = &scene->sync;
     varve_world *world = scene->world;
     const bool is_whole_world = work->epoch != world->epoch;
     work->epoch = world->epoch;
-    varve_scene_find_root(scene);
+    find_root(scene);
     if (work->is_swapped) {
         for (size_t i = 0; i < scene->behaviours.ranked.count; i++) {
             varve_scene_resume_lives(scene, scene->behaviours.ranked.items[i]);
@@ -345,7 +353,7 @@ varve_status varve_scene_sync(varve_scene *scene) {
         work->is_swapped = false;
         work->needs_full_sync = true;
     }
-    if (work->notes.count == 0 && !work->needs_full_sync) {
+    if (!varve_scene_is_behind(scene)) {
         return VARVE_OK;
     }
     assert(work->visits.count == 0); /* a sync never nests */

@@ -48,11 +48,11 @@ typedef struct varve_sync_state {
 /* Notes an entity for the next sync. It cannot fail, and may be called in the middle of any change. */
 void varve_scene_note(varve_scene *scene, varve_entity entity, uint32_t notes);
 
-/* Looks the root up again, if the known one has lost its SceneRoot component. */
-void varve_scene_find_root(varve_scene *scene);
-
 /* Makes the next sync resume all of a behaviour's lives, because their hooks have not run in this world. */
 void varve_scene_resume_lives(varve_scene *scene, const varve_behaviour *behaviour);
+
+/* Forgets the pending work, which was for contents that a restore has replaced, and finds the new root. */
+void varve_scene_sync_restart(varve_scene *scene, bool needs_full_sync);
 
 /* Syncs the noted entities. VARVE_OK, or VARVE_ERR_PARTIAL if the next sync must finish the work. */
 varve_status varve_scene_sync(varve_scene *scene);

@@ -83,12 +83,6 @@ static size_t count_entries(const varve_task_queue *queue) {
 
 static bool catch_up(varve_scene *scene) {
     varve_task_queue *queue = &scene->task_queue;
-    if (queue->epoch != scene->world->epoch) {
-        /* A restored snapshot may be older than a behaviour, and so lack its lives. */
-        queue->epoch = scene->world->epoch;
-        varve_behaviours_note_missing_lives(scene);
-        varve_world_end(scene->world, VARVE_OK);
-    }
     const varve_tick since = count_entries(queue) > queue->rebuild_limit ? 0 : queue->seen;
     if (since == 0) {
         queue->by_frame.count = queue->by_time.count = queue->lives_read = 0;

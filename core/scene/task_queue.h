@@ -29,7 +29,6 @@ typedef struct varve_task_queue {
     varve_tick seen;      /* the tick that it has caught up to; 0 rebuilds it from all the lives */
     size_t lives_read;    /* since the last rebuild */
     size_t rebuild_limit; /* with more entries than this it is rebuilt, to drop the stale ones */
-    uint64_t epoch;
 } varve_task_queue;
 
 /* Returns the tasks that are due, sorted by slot and rank, or NULL after reporting. The list is valid until

@@ -24,23 +24,30 @@ typedef struct varve_scene_hooks {
      * scene may change `coming` before observers see it. */
     void (*arriving)(varve_world *world, varve_component component, const void *present, void *coming);
     /* A snapshot is in place, and observers are about to hear what came with it. */
-    void (*restored)(varve_world *world);
+    void (*restored)(varve_world *world, uint32_t version, bool is_foreign);
+
+    /* A number for a snapshot to keep and hand to `restored`. It is 0 if the scene has work left to do, as
+     * it is for a world with no scene. Otherwise it stands for the set of types that have behaviours. */
+    uint32_t (*version)(const varve_world *world);
 
     /* A call is ending, and the observers' commands come next. VARVE_OK or VARVE_ERR_PARTIAL. */
     varve_status (*sync)(varve_world *world);
 
-    /* The world is about to be swapped with another. `sync` follows, even if the swap fails. */
-    void (*swapping)(varve_world *world);
+    /* A swap with another world has reserved, and can no longer fail. VARVE_OK or VARVE_ERR_PARTIAL. */
+    varve_status (*swapping)(varve_world *world);
 
-    /* Runs a restore that must keep hooks paired. The structural call has begun, and this ends it. */
-    varve_status (*direct_restore)(varve_world *world, const varve_restore_source *source);
+    /* Runs a restore that must keep hooks paired, inside a structural call. */
+    varve_status (*direct_restore)(varve_world *world, varve_restore_source *source);
 
-    /* Refuses to let one of the scene's own types be unregistered. */
+    /* Refuses to let a type be unregistered if the scene or play mode needs it. */
     varve_status (*check_unregister)(varve_world *world, varve_component component);
 
     /* Calls are being made as parts of a larger one, so their ends neither sync the scene nor apply the
      * observers' commands. */
     bool is_held;
+
+    /* The larger call has reserved and not yet committed, so their ends release nothing either. */
+    bool keeps_reservations;
 } varve_scene_hooks;
 
 #endif

@@ -95,12 +95,6 @@ static varve_status prepare_swap(varve_world *world, varve_world *other) {
     if (status != VARVE_OK || (status = match_types(world, other)) != VARVE_OK) {
         return status;
     }
-    if (world->scene_hooks) {
-        world->scene_hooks->swapping(world);
-    }
-    if (other->scene_hooks) {
-        other->scene_hooks->swapping(other);
-    }
     if ((status = reserve_swap(world, other)) != VARVE_OK) {
         return status;
     }
@@ -111,25 +105,47 @@ static varve_status prepare_swap(varve_world *world, varve_world *other) {
     return status;
 }
 
+/* Runs the ending hooks of one world. The other is busy meanwhile, so that they cannot spoil the plan. */
+static varve_status end_scene(varve_world *world, varve_world *other) {
+    if (!world->scene_hooks) {
+        return VARVE_OK;
+    }
+    varve_host_enter(varve_world_host(other));
+    const varve_status status = world->scene_hooks->swapping(world);
+    varve_host_leave(varve_world_host(other));
+    return status;
+}
+
+/* The status of the whole call, given one from `other`. The caller looks for the message in `world`. */
+static varve_status join_status(varve_world *world, varve_status status, const varve_world *other,
+                                varve_status others) {
+    return status != VARVE_OK || others == VARVE_OK
+               ? status
+               : VARVE_FAIL(varve_world_host(world), others, "in the other world: %s",
+                            varve_last_error(other)->message);
+}
+
 static varve_status swap(varve_world *world, varve_world *other) {
     const size_t type_count = world->storage.registry.count, other_type_count = other->storage.registry.count;
-    const varve_status status = prepare_swap(world, other);
+    varve_status status = prepare_swap(world, other);
     if (status != VARVE_OK) {
         varve_world_forget_types(world, (uint32_t)type_count);
         varve_world_forget_types(other, (uint32_t)other_type_count);
         return status;
     }
+    status = end_scene(world, other);
+    status = join_status(world, status, other, end_scene(other, world));
     varve_removals_record_all(world);
     varve_removals_record_all(other);
     varve_storage_swap(&world->storage, &other->storage);
     varve_resources_swap(world, other);
     varve_world_move_epoch(world);
     varve_world_move_epoch(other);
-    return VARVE_OK;
+    return status;
 }
 
 varve_status varve_world_swap(varve_world *world, varve_world *other) {
-    const varve_status status = varve_world_begin(world, "swap worlds");
+    varve_status status = varve_world_begin(world, "swap worlds");
     if (status != VARVE_OK) {
         return status;
     }
@@ -141,5 +157,6 @@ varve_status varve_world_swap(varve_world *world, varve_world *other) {
                          NULL) != VARVE_OK) {
         return VARVE_ERR_BUSY;
     }
-    return varve_world_end(world, varve_world_end(other, swap(world, other)));
+    status = swap(world, other);
+    return varve_world_end(world, join_status(world, status, other, varve_world_end(other, VARVE_OK)));
 }

@@ -98,7 +98,11 @@ static varve_status try_on_copy(varve_world *world, const selection *chosen) {
 
 static varve_status stop_and_apply(varve_world *world, const selection *chosen) {
     varve_status status = try_on_copy(world, chosen);
-    if (status != VARVE_OK || !varve_took_effect(status = varve_play_stop(world))) {
+    if (status != VARVE_OK) {
+        return status;
+    }
+    status = varve_play_stop(world);
+    if (varve_play_edited(world)) {
         return status;
     }
     const varve_status applied = varve_diff_apply(world, chosen->changes, chosen->indices, chosen->count, 0);

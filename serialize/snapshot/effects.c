@@ -202,7 +202,8 @@ bool varve_restore_find_effects(varve_restore *restore) {
     assert(world);
     const varve_view now = {restore->base, world}, then = {restore->snapshot, NULL};
     finder farewells = {restore, &restore->farewells}, greetings = {restore, &restore->greetings};
-    if (!restore->notifies && !varve_removals_have_readers(&world->removals) &&
+    /* A hook may yet give a local component to an entity that dies. */
+    if (!restore->notifies && !restore->expects_hooks && !varve_removals_have_readers(&world->removals) &&
         !varve_storage_has_local_values(&world->storage)) {
         return true;
     }

@@ -53,7 +53,22 @@ static bool match(varve_restore *restore, varve_store *store) {
     return true;
 }
 
-/* ---- Planning and committing ---- */
+/* ---- The steps ---- */
+
+varve_status varve_restore_open(varve_restore *restore, varve_world *world, const varve_snapshot *snapshot,
+                                uint32_t flags) {
+    varve_store *store = varve_store_of(world);
+    *restore = (varve_restore){.world = world,
+                               .snapshot = snapshot,
+                               .is_foreign = snapshot->store != store,
+                               .notifies = (flags & VARVE_RESTORE_NOTIFY) && world->observers.list.count > 0,
+                               .retires = (flags & VARVE_RESTORE_RETIRE) != 0,
+                               .streams = snapshot->stats.data_bytes >= VARVE_STREAMING_BYTES};
+    varve_store_enter(store);
+    const bool matches = match(restore, store);
+    varve_store_leave(store);
+    return matches ? VARVE_OK : varve_last_error(world)->status;
+}
 
 static varve_status plan(varve_restore *restore) {
     bool planned = true;
@@ -61,7 +76,7 @@ static varve_status plan(varve_restore *restore) {
     for (int part = 0; planned && part < VARVE_SNAPSHOT_PARTS; part++) {
         planned = varve_parts[part]->reserve(restore);
     }
-    if (planned && varve_restore_find_effects(restore)) {
+    if (planned && (restore->is_repeat || varve_restore_find_effects(restore))) {
         return VARVE_OK;
     }
     const varve_status status = varve_last_error(restore->world)->status;
@@ -73,7 +88,15 @@ static varve_status plan(varve_restore *restore) {
     return status;
 }
 
-static void commit(varve_restore *restore, varve_store *store, bool is_exact) {
+varve_status varve_restore_reserve(varve_restore *restore) {
+    const varve_store *store = varve_store_of(restore->world);
+    varve_store_enter(store);
+    const varve_status status = plan(restore);
+    varve_store_leave(store);
+    return status;
+}
+
+static void commit_parts(varve_restore *restore, bool is_exact) {
     varve_world *world = restore->world;
     varve_restore_record_farewells(restore);
     world->is_restoring = true;
@@ -83,9 +106,10 @@ static void commit(varve_restore *restore, varve_store *store, bool is_exact) {
     world->is_restoring = false;
     varve_stream_finish();
     varve_world_move_epoch(world);
-    if (!store || restore->is_foreign) {
+    if (restore->is_foreign) {
         return;
     }
+    varve_store *store = restore->snapshot->store;
     varve_bookmarks_restore(&world->bookmarks, restore->snapshot->bookmarks,
                             restore->snapshot->bookmark_count);
     if (is_exact) {
@@ -95,29 +119,32 @@ static void commit(varve_restore *restore, varve_store *store, bool is_exact) {
     }
 }
 
-static varve_status restore_world(varve_restore *restore, varve_store *store, uint32_t flags) {
+varve_status varve_restore_commit(varve_restore *restore) {
     varve_world *world = restore->world;
-    varve_status status = match(restore, store) ? plan(restore) : varve_last_error(world)->status;
-    if (status != VARVE_OK) {
-        return status;
-    }
-    /* Once observers have been told of removals, the restore can no longer be cancelled. */
+    varve_status status = VARVE_OK;
+    const varve_store *store = varve_store_of(world);
+    varve_store_enter(store);
     varve_restore_announce(restore, restore->farewells);
-    if (restore->notifies && restore->farewells && !varve_boxes_replan(restore)) {
+    if ((restore->expects_hooks || (restore->notifies && restore->farewells)) &&
+        !varve_boxes_replan(restore)) {
         status = VARVE_FAIL(varve_world_host(world), VARVE_ERR_PARTIAL,
-                            "the world is restored, but for what observers wrote meanwhile: %s",
+                            "the world is restored, but for what %s wrote meanwhile: %s",
+                            restore->expects_hooks ? "hooks or observers" : "observers",
                             varve_last_error(world)->message);
     }
-    commit(restore, store, status == VARVE_OK);
-    if (flags & VARVE_RESTORE_RETIRE) {
+    commit_parts(restore, status == VARVE_OK);
+    if (restore->retires) {
         varve_index_retire_issued(&world->storage.index);
     }
     if (world->scene_hooks) {
-        world->scene_hooks->restored(world);
+        world->scene_hooks->restored(world, restore->snapshot->scene_version, restore->is_foreign);
     }
     varve_restore_announce(restore, restore->greetings);
+    varve_store_leave(store);
     return status;
 }
+
+/* ---- The call ---- */
 
 varve_status varve_snapshot_restore(varve_world *world, const varve_snapshot *snapshot, uint32_t flags) {
     varve_status status = varve_world_begin(world, "restore a snapshot");
@@ -129,22 +156,15 @@ varve_status varve_snapshot_restore(varve_world *world, const varve_snapshot *sn
     if (!snapshot) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT, "the snapshot to restore is NULL");
     }
-    if ((flags & VARVE_RESTORE_NOTIFY) && world->scene_hooks && !world->scene_hooks->is_held) {
-        varve_snapshot_enter(snapshot);
-        status = varve_restore_with_hooks(world, snapshot, flags);
-        varve_snapshot_leave(snapshot);
-        return status;
+    if ((flags & VARVE_RESTORE_NOTIFY) && world->scene_hooks) {
+        return varve_restore_with_hooks(world, snapshot, flags, NULL);
     }
-    varve_store *store = varve_store_of(world);
-    varve_restore restore = {.world = world,
-                             .snapshot = snapshot,
-                             .is_foreign = snapshot->store != store,
-                             .streams = snapshot->stats.data_bytes >= VARVE_STREAMING_BYTES,
-                             .notifies = (flags & VARVE_RESTORE_NOTIFY) && world->observers.list.count > 0};
-    varve_store_enter(store);
+    varve_restore restore;
     varve_snapshot_enter(snapshot);
-    status = restore_world(&restore, store, flags);
+    if ((status = varve_restore_open(&restore, world, snapshot, flags)) == VARVE_OK &&
+        (status = varve_restore_reserve(&restore)) == VARVE_OK) {
+        status = varve_restore_commit(&restore);
+    }
     varve_snapshot_leave(snapshot);
-    varve_store_leave(store);
     return varve_world_end(world, status);
 }

@@ -37,8 +37,11 @@ struct varve_restore {
     const varve_snapshot *base; /* the snapshot, or NULL if that is foreign */
     bool is_foreign;
     bool notifies;
+    bool retires;
     bool streams;
-    varve_tick planned; /* later writes are those of observers */
+    bool expects_hooks; /* a scene's hooks run between the plan and the commit */
+    bool is_repeat;     /* it follows a restore of the same snapshot, so only values differ */
+    varve_tick planned; /* later writes are those of hooks and observers */
 
     /* The plan of the chunks. */
     varve_table *tables; /* in which rows may come, go or move */
@@ -51,6 +54,15 @@ struct varve_restore {
     varve_restore_effect *farewells; /* told before the commit */
     varve_restore_effect *greetings; /* and after it */
 };
+
+/* The three steps, each for when the one before has succeeded. The caller has entered the snapshot. The first
+ * checks that the world can take it, and the second plans. Neither changes the world. The commit must then
+ * follow, and gives VARVE_ERR_PARTIAL if there was no memory to revert a boxed value written since the plan.
+ */
+varve_status varve_restore_open(varve_restore *restore, varve_world *world, const varve_snapshot *snapshot,
+                                uint32_t flags);
+varve_status varve_restore_reserve(varve_restore *restore);
+varve_status varve_restore_commit(varve_restore *restore);
 
 /* The world's type for a saved one, or NULL. */
 varve_type *varve_restore_type(const varve_restore *restore, const varve_type *saved);
@@ -82,7 +94,7 @@ void varve_boxes_commit(varve_restore *restore);
 bool varve_restore_copy_box(const varve_restore *restore, const varve_type *type, const varve_node *box,
                             char *to);
 
-/* Plans again if observers have written boxed values since the plan, so as to revert those too. False if
+/* Plans again if callbacks have written boxed values since the plan, so as to revert those too. False if
  * there was no memory for that: the commit then leaves them as they are. */
 bool varve_boxes_replan(varve_restore *restore);
 

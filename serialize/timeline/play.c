@@ -6,6 +6,7 @@
 #include "core/frame/thread.h"
 #include "core/scene/scene.h"
 #include "serialize/snapshot/restore_source.h"
+#include "serialize/snapshot/snapshot.h"
 
 typedef struct play {
     varve_attachment attachment;
@@ -87,6 +88,16 @@ static varve_status record(varve_world *world, play *session, varve_status statu
     return status;
 }
 
+static varve_status check_play_needs(varve_world *world, varve_component component) {
+    const char *name = varve_describe(world, component)->name;
+    return varve_snapshot_mentions(varve_play_edited(world), name)
+               ? VARVE_FAIL(
+                     varve_world_host(world), VARVE_ERR_BUSY,
+                     "cannot unregister component '%s' in play, since the edited world has it: stop first",
+                     name)
+               : VARVE_OK;
+}
+
 static varve_status check_start(varve_world *world) {
     const varve_status status = varve_scene_begin_between_frames(world, "start play");
     if (status != VARVE_OK) {
@@ -120,6 +131,7 @@ varve_status varve_play_start(varve_world *world, const varve_play_desc *desc) {
         return varve_last_error(world)->status;
     }
     varve_world_attach(world, &session->attachment, &play_kind);
+    varve_scene_of(world)->check_play_needs = check_play_needs;
     if (!varve_took_effect(status = varve_simulation_begin(world))) {
         varve_world_remove_attachment(world, &session->attachment);
         release(&session->attachment, world);
@@ -182,7 +194,8 @@ varve_status varve_play_seek(varve_world *world, uint64_t frame) {
                           "cannot rewind: play was started with no history");
     }
     const varve_snapshot *snapshot = varve_history_snapshot(session->history, frame);
-    status = snapshot ? varve_restore_with_hooks(world, snapshot, session->restore_flags) : VARVE_ERR_MISSING;
+    status = snapshot ? varve_restore_with_hooks(world, snapshot, session->restore_flags, NULL)
+                      : VARVE_ERR_MISSING;
     if (varve_took_effect(status)) {
         session->frame = frame;
         session->mode = VARVE_PAUSED;
@@ -203,8 +216,11 @@ varve_status varve_play_stop(varve_world *world) {
     play *session = play_of(world);
     session->mode = VARVE_PAUSED;
     /* Nothing simulates in the edited world, so this ends the simulation too. */
-    status = varve_restore_with_hooks(world, session->edited, session->restore_flags | VARVE_RESTORE_RETIRE);
-    if (varve_took_effect(status)) {
+    bool is_exact;
+    status = varve_restore_with_hooks(world, session->edited, session->restore_flags | VARVE_RESTORE_RETIRE,
+                                      &is_exact);
+    /* Otherwise the snapshot has the only copy of some edited value, and play goes on until it is back. */
+    if (is_exact) {
         varve_world_remove_attachment(world, &session->attachment);
         release(&session->attachment, world);
     }

@@ -133,7 +133,7 @@ SCENE_TEST(replace, observers_of_a_restore_still_have_their_way) {
     varve_snapshot_destroy(before);
 }
 
-SCENE_TEST(replace, a_restore_that_fails_resumes_what_it_ended) {
+SCENE_TEST(replace, a_restore_that_is_refused_runs_no_hook) {
     varve_world *other = fixture_twin(f);
     varve_spawn(other, &(varve_value){VARVE_TAG(other, Stranger), NULL}, 1);
     varve_snapshot *foreign = varve_snapshot_take(other, 0);
@@ -141,7 +141,7 @@ SCENE_TEST(replace, a_restore_that_fails_resumes_what_it_ended) {
     const uint64_t checksum = varve_checksum(world, 0);
     CHECK_FAILS(world, varve_snapshot_restore(world, foreign, VARVE_RESTORE_NOTIFY), VARVE_ERR_MISMATCH,
                 "Stranger");
-    CHECK_SCRIPT(t, "<e.A -e.A +e.A' >e.A'");
+    CHECK_SCRIPT(t, "");
     CHECK_EQ(varve_checksum(world, 0), checksum);
     check_carries_on(t);
     varve_snapshot_destroy(foreign);
@@ -303,4 +303,42 @@ SCENE_TEST(replace, opening_a_scene_catches_up_with_edits_made_while_it_was_clos
           !varve_has(other, leaver, varve_scene_tag(other)));
     varve_world_destroy(other);
     varve_snapshot_destroy(edited);
+}
+
+SCENE_TEST(replace, a_restore_to_before_a_behaviour_was_set_applies_it_again) {
+    const varve_entity entity = theatre_cast(t, "e", "", t->root);
+    CHECK_OK(world, varve_add(world, entity, t->ping, NULL));
+    varve_undo_stack *stack = varve_undo_create(world, NULL);
+    const varve_behaviour_desc behaviour = theatre_behaviour(t, t->ping);
+    CHECK_OK(world, varve_behaviour_set(world, &behaviour));
+    CHECK_OK(world, varve_undo_commit(stack, "Reload"));
+    CHECK_SCRIPT(t, "+e.Ping");
+    for (int notify = 0; notify < 2; notify++) {
+        const uint32_t flags = notify ? VARVE_RESTORE_NOTIFY : 0;
+        CHECK_OK(world, varve_undo(stack, flags));
+        CHECK_SCRIPT(t, notify ? "-e.Ping +e.Ping" : "+e.Ping");
+        CHECK(varve_is_in_scene(world, entity, t->ping) && !varve_undo_has_edits(stack));
+        CHECK_OK(world, varve_redo(stack, flags));
+        CHECK_SCRIPT(t, "");
+    }
+    varve_undo_destroy(stack);
+}
+
+static varve_snapshot *checkpoint;
+
+static bool drop_the_checkpoint(theatre *t, const varve_hook *hook, char cue) {
+    (void)hook, (void)cue;
+    varve_snapshot_destroy(checkpoint);
+    CHECK_EQ(varve_last_error(t->world)->status, VARVE_OK);
+    return false;
+}
+
+SCENE_TEST(replace, an_ending_may_destroy_another_snapshot) {
+    varve_snapshot *empty = varve_snapshot_take(world, 0);
+    theatre_cast(t, "e", "A", t->root);
+    checkpoint = varve_snapshot_take(world, 0);
+    t->direct = drop_the_checkpoint;
+    CHECK_OK(world, varve_snapshot_restore(world, empty, VARVE_RESTORE_NOTIFY));
+    CHECK_SCRIPT(t, "+e.A -e.A");
+    varve_snapshot_destroy(empty);
 }

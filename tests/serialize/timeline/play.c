@@ -346,3 +346,22 @@ SCENE_TEST(play, a_start_that_runs_out_of_memory_stays_paired_and_can_be_tried_a
         theatre_take(t);
     }
 }
+
+SCENE_TEST(play, a_type_that_the_edited_world_has_cannot_be_unregistered_until_the_stop) {
+    const varve_entity entity = theatre_cast(t, "e", "A", t->root);
+    CHECK_OK(world, varve_add(world, entity, f->enemy, NULL));
+    CHECK_OK(world, varve_detach(world, theatre_cast(t, "spare", "B", 0), t->b));
+    CHECK_OK(world, varve_resource_set(world, f->health, NULL));
+    CHECK_OK(world, varve_play_start(world, NULL));
+    CHECK_OK(world, varve_world_clear(world));
+    CHECK(varve_spawn(world, &(varve_value){f->frozen, NULL}, 1));
+    const varve_component needed[] = {f->enemy, t->a, t->b, f->health};
+    for (size_t i = 0; i < LENGTH(needed); i++) {
+        CHECK_FAILS(world, varve_unregister(world, needed[i]), VARVE_ERR_BUSY, "stop first");
+    }
+    CHECK_OK(world, varve_unregister(world, f->frozen));
+    CHECK_OK(world, varve_play_stop(world));
+    for (size_t i = 0; i < LENGTH(needed); i++) {
+        CHECK_OK(world, varve_unregister(world, needed[i]));
+    }
+}
