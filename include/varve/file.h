@@ -69,7 +69,9 @@ VARVE_API varve_content *varve_content_read_memory(const void *data, size_t size
                                                    varve_error *error);
 
 /** Writes content to a `.varve` file atomically: it writes a temporary file beside `path`, flushes it to disk
- * and renames it, so a crash or a full disk leaves the old file intact. Equal content always gives equal
+ * and renames it, so a crash or a full disk leaves the old file intact. A read-only file is refused. A file
+ * whose owner, group or ACL this process cannot give to a new one is overwritten from the temporary file
+ * instead, which is not atomic; docs/replacing-files.md has the details. Equal content always gives equal
  * bytes. `error` may be NULL. Any thread. */
 VARVE_API varve_status varve_content_write_file(const varve_content *content, const char *path,
                                                 const varve_write_desc *desc, varve_error *error);

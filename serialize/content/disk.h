@@ -1,10 +1,17 @@
-/* Whole files, read into memory or replaced atomically. Failures go to the transfer, without the path. */
+/* Whole files. disk.c reads them into memory, and replacement.c replaces them. Failures go to the transfer,
+ * without the path. */
 #ifndef VARVE_SERIALIZE_CONTENT_DISK_H
 #define VARVE_SERIALIZE_CONTENT_DISK_H
 
 #include "serialize/content/transfer.h"
 
 #include <varve/file.h>
+
+/* Reports VARVE_ERR_IO as "<action>: <what errno says>". */
+varve_status varve_disk_fail(varve_transfer *transfer, const char *action);
+
+/* Refuses a path that is NULL or empty. */
+varve_status varve_disk_check_path(varve_transfer *transfer, const char *path);
 
 /* Makes room for `total` bytes, keeping those that are there. A failure changes nothing. */
 varve_status varve_bytes_reserve(varve_transfer *transfer, varve_bytes *bytes, size_t total);
@@ -17,14 +24,16 @@ typedef varve_status varve_disk_preview(varve_transfer *transfer, const void *da
 varve_status varve_disk_read(varve_transfer *transfer, const char *path, varve_disk_preview *preview,
                              varve_bytes *bytes);
 
-/* An atomic file replacement: a temporary file that is renamed over the old one once it is complete and
- * flushed. */
+/* A file replacement: a temporary file that is renamed over the old one once it is complete and flushed. That
+ * is atomic. If the temporary file cannot get the old one's rights, it is copied into the old one instead,
+ * and removed only afterwards. Either way, a crash leaves a whole file. */
 typedef struct varve_replacement {
     varve_transfer *transfer;
     char *path; /* of the old file, with links followed; one block with the new one's */
     char *temporary;
     size_t block_size;
     int descriptor;
+    bool overwrites; /* it will be copied, not renamed */
 } varve_replacement;
 
 varve_status varve_replacement_begin(varve_replacement *file, varve_transfer *transfer, const char *path);
