@@ -106,9 +106,11 @@ VARVE_ALWAYS_INLINE bool step(varve_iter *it, const varve_selection *selection, 
     if (cursor->chunk != 0) {
         const varve_chunk *chunk = &query->head.world->chunks[cursor->chunk];
         ordinal = chunk->ordinal;
-        while (tables[at] != varve_table_of(chunk)) {
-            at++; /* a call that failed has inserted an empty table before this one */
-            assert(at < table_count);
+        if (VARVE_UNLIKELY(at >= table_count || tables[at] != varve_table_of(chunk))) {
+            /* A call that failed has inserted or freed an empty table before this one. */
+            for (at = 0; tables[at] != varve_table_of(chunk); at++) {
+                assert(at + 1 < table_count);
+            }
         }
     }
     for (uint32_t first = cursor->end_row; at < table_count; at++, ordinal = 0, first = 0) {

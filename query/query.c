@@ -43,22 +43,52 @@ static bool match_tables(varve_storage *storage, varve_query *query) {
     return true;
 }
 
+/* Steps through the queries that match a table. */
+typedef struct match_walk {
+    const varve_query_cache *cache;
+    const varve_table *table;
+    uint32_t column; /* the next one; that of the handles has id 0 */
+    varve_query_list left;
+} match_walk;
+
+static varve_query *next_match(match_walk *walk) {
+    for (;;) {
+        while (walk->left.count > 0) {
+            varve_query *query = walk->left.items[--walk->left.count];
+            if (varve_query_matches_table(query, walk->table)) {
+                return query;
+            }
+        }
+        if (walk->column == walk->table->column_count) {
+            return NULL;
+        }
+        const uint32_t id = walk->table->columns[walk->column++].id;
+        if (id < walk->cache->by_key.count) {
+            walk->left = walk->cache->by_key.items[id];
+        }
+    }
+}
+
 bool varve_query_cache_admit(varve_query_cache *cache, varve_table *table) {
-    for (size_t i = 0; i < cache->queries.count; i++) {
-        varve_query *query = cache->queries.items[i];
-        if (query->tables.count == query->tables.capacity && varve_query_matches_table(query, table) &&
-            !varve_table_list_reserve(&cache->storage->memory, &query->tables, query->hash)) {
+    match_walk walk = {.cache = cache, .table = table};
+    size_t joined = 0;
+    for (varve_query *query; (query = next_match(&walk)); joined++) {
+        if (!varve_table_list_reserve(&cache->storage->memory, &query->tables, query->hash)) {
+            for (walk = (match_walk){.cache = cache, .table = table}; joined > 0; joined--) {
+                varve_table_list_remove(&cache->storage->memory, &next_match(&walk)->tables, table);
+            }
             return false;
         }
-    }
-    for (size_t i = 0; i < cache->queries.count; i++) {
-        if (varve_query_matches_table(cache->queries.items[i], table)) {
-            varve_table_list *tables = &cache->queries.items[i]->tables;
-            assert(tables->count < tables->capacity);
-            varve_table_list_append(tables, table);
-        }
+        varve_table_list_append(&query->tables, table);
     }
     return true;
+}
+
+void varve_query_cache_remove(varve_query_cache *cache, const varve_table *table) {
+    match_walk walk = {.cache = cache, .table = table};
+    for (varve_query *query; (query = next_match(&walk));) {
+        varve_table_list_remove(&cache->storage->memory, &query->tables, table);
+    }
 }
 
 void varve_query_cache_sweep(varve_query_cache *cache) {
@@ -165,6 +195,33 @@ static void release_query(varve_memory *memory, varve_query *query) {
     varve_release(memory, query, 1, sizeof *query);
 }
 
+/* Lists a query under the required component that has the fewest tables and queries; false after reporting.
+ */
+static bool file_by_key(varve_query_cache *cache, varve_query *query) {
+    size_t least = SIZE_MAX;
+    for (uint32_t terms = query->required; terms; terms &= terms - 1) {
+        const uint32_t id = query->ids[varve_lowest_bit(terms)];
+        const size_t load = cache->storage->registry.items[id].tables.count +
+                            (id < cache->by_key.count ? cache->by_key.items[id].count : 0);
+        query->key = load <= least ? id : query->key;
+        least = VARVE_MIN(least, load);
+    }
+    varve_memory *memory = &cache->storage->memory;
+    if (!VARVE_RESERVE(memory, &cache->by_key, (size_t)query->key + 1, "the query cache")) {
+        return false;
+    }
+    while (cache->by_key.count <= query->key) {
+        VARVE_APPEND(&cache->by_key, (varve_query_list){0});
+    }
+    varve_query_list *list = &cache->by_key.items[query->key];
+    if (!VARVE_RESERVE(memory, list, list->count + 1, "the query cache")) {
+        return false;
+    }
+    query->key_place = list->count;
+    VARVE_APPEND(list, query);
+    return true;
+}
+
 static varve_query *create_query(varve_query_cache *cache, const varve_term *terms, uint32_t count,
                                  uint64_t hash) {
     varve_memory *memory = &cache->storage->memory;
@@ -184,7 +241,7 @@ static varve_query *create_query(varve_query_cache *cache, const varve_term *ter
         hidden &= ~varve_low_id_bit(terms[i].component.id);
     }
     query->excluded_ids |= hidden;
-    if (!match_tables(cache->storage, query)) {
+    if (!match_tables(cache->storage, query) || !file_by_key(cache, query)) {
         release_query(memory, query);
         return NULL;
     }
@@ -252,6 +309,10 @@ void varve_query_destroy(varve_query *query) {
         varve_query *last = cache->queries.items[--cache->queries.count];
         last->place = query->place;
         cache->queries.items[last->place] = last;
+        varve_query_list *keyed = &cache->by_key.items[query->key];
+        last = keyed->items[--keyed->count];
+        last->key_place = query->key_place;
+        keyed->items[last->key_place] = last;
         varve_map_remove(&cache->by_hash, query->hash, query);
         release_query(&cache->storage->memory, query);
     }
@@ -270,6 +331,10 @@ void varve_query_cache_discard(varve_query_cache *cache) {
     for (size_t i = 0; i < cache->queries.count; i++) {
         release_query(memory, cache->queries.items[i]);
     }
+    for (size_t id = 0; id < cache->by_key.count; id++) {
+        VARVE_DISCARD(memory, &cache->by_key.items[id]);
+    }
+    VARVE_DISCARD(memory, &cache->by_key);
     VARVE_DISCARD(memory, &cache->queries);
     varve_map_discard(memory, &cache->by_hash);
 }

@@ -33,15 +33,21 @@ struct varve_query {
     varve_query_cache *cache;
     uint64_t hash;
     size_t place;       /* in the cache's list */
+    uint32_t key;       /* one of its required components, or 0 if it has none */
+    size_t key_place;   /* in that component's list */
     size_t owners;      /* calls of varve_query_create not yet ended */
     varve_busy in_each; /* varve_each is using it, so it cannot be destroyed */
     bool pinned;        /* by varve_query_get */
 };
 
+typedef VARVE_VECTOR(varve_query *) varve_query_list;
+
 struct varve_query_cache {
     varve_storage *storage;
     varve_map by_hash;
-    VARVE_VECTOR(varve_query *) queries;
+    varve_query_list queries;
+    /* By component id. A table can match only the queries whose key is one of its components, or 0. */
+    VARVE_VECTOR(varve_query_list) by_key;
 };
 
 static inline varve_storage *varve_query_storage(const varve_query *query) {
@@ -72,6 +78,9 @@ varve_query *varve_query_cache_find(varve_query_cache *cache, const varve_query_
 
 /* Adds a new table to every query that matches it, or to none; false after reporting. */
 bool varve_query_cache_admit(varve_query_cache *cache, varve_table *table);
+
+/* Takes one table out of every query. */
+void varve_query_cache_remove(varve_query_cache *cache, const varve_table *table);
 
 /* Takes the tables that are marked `doomed` out of every query. */
 void varve_query_cache_sweep(varve_query_cache *cache);

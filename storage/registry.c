@@ -38,6 +38,20 @@ bool varve_storage_skip_id(varve_storage *storage) {
     return true;
 }
 
+/* Where the sparse set of this name is, or belongs. */
+static varve_sparse_set **sparse_place(const varve_storage *storage, const char *name) {
+    size_t low = 0;
+    for (size_t high = storage->sparse_sets.count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (strcmp(storage->sparse_sets.items[middle]->type->desc.name, name) < 0) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return storage->sparse_sets.items + low;
+}
+
 static varve_sparse_set *add_sparse(varve_storage *storage, const varve_type *type) {
     varve_sparse_set *sparse = NULL;
     if (!VARVE_RESERVE(&storage->memory, &storage->sparse_sets, storage->sparse_sets.count + 1,
@@ -46,27 +60,22 @@ static varve_sparse_set *add_sparse(varve_storage *storage, const varve_type *ty
         return NULL;
     }
     sparse->type = type;
-    size_t at = storage->sparse_sets.count++;
-    for (; at > 0 && strcmp(storage->sparse_sets.items[at - 1]->type->desc.name, type->desc.name) > 0; at--) {
-        storage->sparse_sets.items[at] = storage->sparse_sets.items[at - 1];
-    }
-    storage->sparse_sets.items[at] = sparse;
+    varve_sparse_set **place = sparse_place(storage, type->desc.name);
+    varve_sparse_set **end = storage->sparse_sets.items + storage->sparse_sets.count++;
+    memmove(place + 1, place, (size_t)(end - place) * sizeof *place);
+    *place = sparse;
     storage->head.sparse_type_count++;
     return sparse;
 }
 
 static void remove_sparse(varve_storage *storage, varve_sparse_set *sparse) {
-    assert(sparse->count == 0);
-    size_t kept = 0;
-    for (size_t i = 0; i < storage->sparse_sets.count; i++) {
-        if (storage->sparse_sets.items[i] != sparse) {
-            storage->sparse_sets.items[kept++] = storage->sparse_sets.items[i];
-        }
-    }
-    storage->sparse_sets.count = kept;
+    varve_sparse_set **place = sparse_place(storage, sparse->type->desc.name);
+    assert(sparse->count == 0 && *place == sparse);
+    varve_sparse_set **last = storage->sparse_sets.items + --storage->sparse_sets.count;
+    memmove(place, place + 1, (size_t)(last - place) * sizeof *place);
     storage->head.sparse_type_count--;
     varve_sparse_set_compact(storage, sparse);
-    if (kept == 0) {
+    if (storage->sparse_sets.count == 0) {
         varve_slot_numbers_compact(&storage->contents, &storage->sparse_counts);
     }
     varve_release(&storage->memory, sparse, 1, sizeof *sparse);
@@ -117,6 +126,7 @@ static varve_status add_type(varve_storage *storage, varve_type *type) {
         type->base = base;
         type->depth = base->depth + 1;
         base->is_base = true;
+        storage->registry.items[base->id].member_count++;
     }
     registration.plain_hash = plain_hash(type);
     issue_id(storage, registration);
@@ -171,6 +181,9 @@ void varve_storage_unregister(varve_storage *storage, uint32_t id) {
     varve_registration *registration = &storage->registry.items[id];
     varve_type *type = registration->type;
     assert(type && registration->tables.count == 0);
+    if (type->base) {
+        storage->registry.items[type->base->id].member_count--;
+    }
     if (registration->sparse) {
         remove_sparse(storage, registration->sparse);
     }

@@ -51,7 +51,7 @@ void varve_storage_discard(varve_storage *storage) {
     varve_tables_sweep(storage);
     varve_index_discard(&storage->contents, &storage->index);
     storage->head.page_count = 0;
-    for (uint32_t id = 1; id < storage->registry.count; id++) {
+    for (uint32_t id = (uint32_t)storage->registry.count; id-- > 0;) { /* members before their bases */
         if (storage->registry.items[id].type) {
             varve_storage_unregister(storage, id);
         }

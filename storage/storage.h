@@ -19,7 +19,8 @@ typedef struct varve_registration {
     varve_type *type;    /* NULL for id 0, and once it is unregistered */
     varve_table_list tables;
     varve_sparse_set *sparse;
-    uint64_t visit; /* see varve_visited_insert */
+    uint32_t member_count; /* of the registered types whose base it is */
+    uint64_t visit;        /* see varve_visited_insert */
 } varve_registration;
 
 /* The chunk directory, which the head points to. Number 0 is the chunk of the dead. */

@@ -275,6 +275,23 @@ void varve_table_discard(varve_storage *storage, varve_table *table) {
                   table_size((size_t)table->lookup_mask + 1, table->column_count));
 }
 
+void varve_table_drop(varve_storage *storage, varve_table *table, uint32_t id) {
+    assert(table->rows.count == 0 && varve_table_has(table, id));
+    /* Of the tables without that component, only one can have an edge to this. */
+    const uint64_t without = table->hash - storage->registry.items[id].type->name_hash;
+    size_t probe = 0;
+    for (varve_table *other; (other = varve_map_next(&storage->table_map, without, &probe));) {
+        other->edges = (varve_edges){0};
+    }
+    for (uint32_t i = 1; i < table->column_count; i++) {
+        varve_table_list_remove(&storage->memory, &storage->registry.items[table->columns[i].id].tables,
+                                table);
+    }
+    varve_table_list_remove(&storage->memory, &storage->tables, table);
+    varve_map_remove(&storage->table_map, table->hash, table);
+    varve_table_discard(storage, table);
+}
+
 void varve_tables_sweep(varve_storage *storage) {
     for (size_t id = 1; id < storage->registry.count; id++) {
         varve_table_list_sweep(&storage->memory, &storage->registry.items[id].tables);
@@ -300,5 +317,4 @@ void varve_tables_sweep(varve_storage *storage) {
     if (storage->table_map.count == 0) {
         varve_map_discard(&storage->memory, &storage->table_map);
     }
-    storage->head.structure++;
 }

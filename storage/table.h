@@ -207,7 +207,12 @@ void varve_table_discard(varve_storage *storage, varve_table *table);
  * rows have gone. */
 void varve_table_forget_hashes(varve_storage *storage, varve_table *table);
 
-/* Unlinks and discards the tables that are marked `doomed`, which have no rows and which no query lists. */
+/* Unlinks and discards a table that has no rows and that no query lists. It has the component `id`, whose
+ * other tables must go too before an edge is followed. */
+void varve_table_drop(varve_storage *storage, varve_table *table, uint32_t id);
+
+/* Unlinks and discards the tables that are marked `doomed`, which have no rows and which no query lists. It
+ * takes time for every table and type. */
 void varve_tables_sweep(varve_storage *storage);
 
 /* The bytes of a chunk with this many rows. */

@@ -69,6 +69,22 @@ size_t varve_table_list_rows(const varve_table_list *list) {
     return rows;
 }
 
+void varve_table_list_remove(varve_memory *memory, varve_table_list *list, const varve_table *table) {
+    assert(list->count > 0);
+    size_t at = list->count - 1;
+    if (list->items[at] != table) {
+        at = place_of(varve_table_list_read(list), list->count, table);
+    }
+    assert(at < list->count && list->items[at] == table);
+    memmove(list->items + at, list->items + at + 1, (--list->count - at) * sizeof *list->items);
+    if (varve_atomic_load(&list->ordered) > list->count) {
+        varve_table_list_mark_sorted(list);
+    }
+    if (list->count == 0) {
+        VARVE_DISCARD(memory, list);
+    }
+}
+
 void varve_table_list_sweep(varve_memory *memory, varve_table_list *list) {
     const size_t ordered = varve_atomic_load(&list->ordered);
     uint32_t still_ordered = 0;

@@ -50,6 +50,9 @@ static inline void varve_table_list_mark_sorted(varve_table_list *list) {
 
 size_t varve_table_list_rows(const varve_table_list *list);
 
+/* Takes out a table that it has. */
+void varve_table_list_remove(varve_memory *memory, varve_table_list *list, const varve_table *table);
+
 /* Takes out the tables that are marked `doomed`. */
 void varve_table_list_sweep(varve_memory *memory, varve_table_list *list);
 

@@ -4,6 +4,7 @@
 #include "storage/rows.h"
 
 #include <assert.h>
+#include <stdlib.h>
 
 /* The selected rows of one table, on their way to another. */
 typedef struct move {
@@ -110,8 +111,47 @@ static varve_status plan_moves(varve_world *world, bool adds, plan *work) {
     return status;
 }
 
+typedef struct holder {
+    const varve_table *table;
+    uint32_t position; /* rises with the row */
+    varve_entity entity;
+} holder;
+
+static int compare_holders(const void *left, const void *right) {
+    const holder *a = left, *b = right;
+    if (a->table != b->table) {
+        return varve_table_comes_before(a->table, b->table) ? -1 : 1;
+    }
+    return (a->position > b->position) - (a->position < b->position);
+}
+
+/* Lists all that have a sparse component, in iteration order, without a look at those that lack it. */
+static varve_status plan_holders(varve_world *world, const varve_sparse_set *sparse, plan *work) {
+    holder *holders = varve_world_scratch(world, sparse->count, sizeof *holders);
+    if (!holders || !(work->entities = varve_world_scratch(world, sparse->count, sizeof *work->entities))) {
+        return VARVE_ERR_MEMORY;
+    }
+    for (size_t i = 0; i < sparse->count; i++) {
+        const varve_entity entity = *varve_sparse_set_entity(sparse, i);
+        const uint32_t location = varve_world_locate(world, entity);
+        const varve_chunk *chunk = varve_chunk_at(&world->storage, location);
+        holders[i] = (holder){varve_table_of(chunk),
+                              (uint32_t)chunk->ordinal << VARVE_ROW_BITS | varve_row_at(location), entity};
+    }
+    qsort(holders, sparse->count, sizeof *holders, compare_holders);
+    for (; work->entity_count < sparse->count; work->entity_count++) {
+        work->entities[work->entity_count] = holders[work->entity_count].entity;
+    }
+    return VARVE_OK;
+}
+
 static varve_status plan_sparse(varve_world *world, varve_sparse_set *sparse, bool adds, plan *work) {
     const varve_selection *selection = &work->selection;
+    /* Sorting costs more for each entity than going through the tables does. */
+    if (!adds && selection->tables == &world->storage.tables &&
+        sparse->count < world->storage.index.count / 8 + world->storage.tables.count) {
+        return plan_holders(world, sparse, work);
+    }
     work->entities = varve_world_scratch(world, varve_selection_count(selection), sizeof *work->entities);
     if (!work->entities) {
         return VARVE_ERR_MEMORY;

@@ -49,6 +49,7 @@ varve_status varve_world_neighbour(varve_world *world, varve_table *table, varve
 void varve_world_sweep_tables(varve_world *world) {
     varve_query_cache_sweep(&world->queries);
     varve_tables_sweep(&world->storage);
+    world->storage.head.structure++;
 }
 
 varve_table **varve_world_filled_tables(varve_world *world, const varve_table_list *list, size_t *count) {

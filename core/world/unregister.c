@@ -3,6 +3,10 @@
 #include "core/world/commands.h"
 #include "core/world/detached_type.h"
 
+enum {
+    FEW_TABLES = 256 /* up to this many are taken out of their lists one by one, and more in one sweep */
+};
+
 static varve_status check_unregister(varve_world *world, varve_component component) {
     const varve_status status = varve_world_check_component(world, component);
     if (status != VARVE_OK) {
@@ -13,7 +17,8 @@ static varve_status check_unregister(varve_world *world, varve_component compone
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
                           "component '%s' is built in and cannot be unregistered", type->desc.name);
     }
-    for (uint32_t id = component.id + 1; type->is_base && id < world->storage.registry.count; id++) {
+    const bool has_members = world->storage.registry.items[component.id].member_count > 0;
+    for (uint32_t id = component.id + 1; has_members && id < world->storage.registry.count; id++) {
         const varve_type *member = world->storage.registry.items[id].type;
         if (member && member->base == type) {
             return VARVE_FAIL(varve_world_host(world), VARVE_ERR_BUSY,
@@ -29,6 +34,23 @@ static varve_status check_unregister(varve_world *world, varve_component compone
     return world->scene_hooks ? world->scene_hooks->check_unregister(world, component) : VARVE_OK;
 }
 
+/* Frees the tables of a component, which have no rows. It ends no iterator. */
+static void drop_tables(varve_world *world, uint32_t id) {
+    const varve_table_list *tables = &world->storage.registry.items[id].tables;
+    if (tables->count > FEW_TABLES) {
+        for (size_t i = 0; i < tables->count; i++) {
+            tables->items[i]->doomed = true;
+        }
+        varve_query_cache_sweep(&world->queries);
+        varve_tables_sweep(&world->storage);
+    }
+    while (tables->count > 0) {
+        varve_table *table = tables->items[tables->count - 1];
+        varve_query_cache_remove(&world->queries, table);
+        varve_table_drop(&world->storage, table, id);
+    }
+}
+
 static varve_status unregister(varve_world *world, varve_component component) {
     varve_storage *storage = &world->storage;
     const varve_registration *registration = &storage->registry.items[component.id];
@@ -42,10 +64,8 @@ static varve_status unregister(varve_world *world, varve_component component) {
     varve_commands_forget(world, component);
     varve_resources_drop(world, component);
     varve_observers_forget(world, component);
-    for (size_t i = 0; i < registration->tables.count; i++) {
-        registration->tables.items[i]->doomed = true;
-    }
-    varve_world_sweep_tables(world);
+    drop_tables(world, component.id);
+    storage->head.structure++;
     varve_storage_unregister(storage, component.id);
     return VARVE_OK;
 }
@@ -73,19 +93,11 @@ varve_status varve_unregister(varve_world *world, varve_component component) {
 void varve_world_forget_types(varve_world *world, uint32_t first_id) {
     varve_storage *storage = &world->storage;
     varve_storage_release_reserved(storage);
-    if (storage->registry.count == first_id) {
-        return;
-    }
-    for (size_t id = first_id; id < storage->registry.count; id++) {
-        const varve_table_list *tables = &storage->registry.items[id].tables;
-        for (size_t i = 0; i < tables->count; i++) {
-            tables->items[i]->doomed = true;
-        }
-    }
-    varve_world_sweep_tables(world);
     for (; storage->registry.count > first_id; storage->registry.count--) {
-        if (storage->registry.items[storage->registry.count - 1].type) {
-            varve_storage_unregister(storage, (uint32_t)storage->registry.count - 1);
+        const uint32_t id = (uint32_t)storage->registry.count - 1;
+        if (storage->registry.items[id].type) {
+            drop_tables(world, id);
+            varve_storage_unregister(storage, id);
         }
     }
     world->resources.count = VARVE_MIN(world->resources.count, first_id);
