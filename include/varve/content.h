@@ -23,14 +23,15 @@ typedef struct varve_content varve_content;
 #define VARVE_MAX_SAVED_NAME 1024u       /**< bytes in the name of a component in content */
 
 /** Limits on what is saved or loaded. A call that would exceed one fails with VARVE_ERR_LIMIT and names
- * it. */
+ * it. A save that succeeds loads under the same limits, so give higher ones to both. */
 typedef struct varve_limits {
     uint64_t max_bytes;    /**< of a file; 0 is VARVE_DEFAULT_MAX_BYTES */
     uint32_t max_entities; /**< 0 is VARVE_MAX_SLOT */
     uint32_t max_depth;    /**< of nested fields; 0 is VARVE_MAX_FIELD_DEPTH */
-    /** Guards against small files that expand enormously. Reading a file, and loading what was read, may each
-     * use this many bytes of memory or steps of work per byte of the file, plus VARVE_FREE_EXPANSION. 0 is
-     * VARVE_DEFAULT_MAX_EXPANSION. */
+    /** Guards against small files that expand enormously. Reading a file, converting its values and storing
+     * them in a world may each use this many bytes of memory or steps of work per byte of the file, plus
+     * VARVE_FREE_EXPANSION. 0 is VARVE_DEFAULT_MAX_EXPANSION. A save cannot foresee that a struct will grow,
+     * nor what parsing JSON takes if this is below 128. */
     uint32_t max_expansion;
 } varve_limits;
 

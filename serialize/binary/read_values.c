@@ -1,13 +1,7 @@
 /* Reading a column. Unless its type has strings or lists, it is in the file just as it will be in memory. */
 #include "serialize/binary/decoder.h"
 
-static size_t count_fields(const varve_field *field) {
-    size_t count = 1;
-    for (size_t i = 0; i < field->field_count; i++) {
-        count += count_fields(&field->fields[i]);
-    }
-    return count;
-}
+#include "serialize/content/expansion.h"
 
 static void *take(varve_decoder *in, size_t count, size_t size) {
     return varve_decoder_is_good(in)
@@ -15,7 +9,6 @@ static void *take(varve_decoder *in, size_t count, size_t size) {
                : NULL;
 }
 
-/* Each walk of a value looks through a list's fields, even if it has no items, so that is claimed as work. */
 static void read_list(varve_decoder *in, const varve_place *place) {
     const varve_field *field = place->field;
     const uint64_t least = field->item_kind == VARVE_STRUCT
@@ -24,8 +17,8 @@ static void read_list(varve_decoder *in, const varve_place *place) {
                                                               : field->item_size;
     const size_t count = varve_decoder_count(in, least, "items");
     if (varve_decoder_is_good(in)) {
-        varve_decoder_accept(in, varve_allowance_claim(&in->content->allowance, in->content->memory.host,
-                                                       count_fields(field), 4, "lists"));
+        varve_decoder_accept(in, varve_allowance_claim(&in->content->allowance, in->content->memory.host, 1,
+                                                       varve_list_walk_cost(field), "lists"));
     }
     void *items = count > 0 ? take(in, count, field->item_size) : NULL;
     memcpy(place->data, &(varve_list){items, items ? count : 0, 0}, sizeof(varve_list));

@@ -3,6 +3,7 @@
 #include "serialize/binary/format.h"
 
 #include "serialize/content/disk.h"
+#include "serialize/content/expansion.h"
 #include "storage/base/hash.h"
 #include "storage/types/shape_check.h"
 
@@ -22,6 +23,7 @@ typedef struct writer {
     size_t used;
     uint64_t size; /* of the body so far */
     uint64_t body_size;
+    uint64_t owned; /* what a reader claims for strings and lists; added up with `body_size` */
     uint8_t *hashes;
     varve_replacement *file; /* gets the buffer whenever it is full; NULL when writing to memory */
 } writer;
@@ -88,10 +90,12 @@ static void put_numbers(writer *out, const void *numbers, size_t count, size_t s
     }
 }
 
-static void put_string(writer *out, const char *text) {
+/* Returns its length. */
+static size_t put_string(writer *out, const char *text) {
     const size_t length = text ? strlen(text) : 0;
     put_count(out, length);
     put(out, text, length);
+    return length;
 }
 
 /* ---- Types ---- */
@@ -135,6 +139,9 @@ static void put_place(writer *out, const varve_place *place) {
     const size_t part_count = varve_place_part_count(place);
     if (varve_place_is_list(place)) {
         put_count(out, part_count);
+        if (out->body_size == 0) {
+            out->owned += (uint64_t)part_count * place->field->item_size + varve_list_walk_cost(place->field);
+        }
     }
     if (varve_place_is_list(place) && varve_kind_is_scalar(place->field->item_kind)) {
         put_numbers(out, varve_place_list(place).items, part_count, place->field->item_size);
@@ -143,7 +150,8 @@ static void put_place(writer *out, const varve_place *place) {
     } else if (place->kind == VARVE_TEXT) {
         put(out, place->data, place->count * place->size);
     } else if (varve_place_is_leaf(place)) {
-        put_string(out, varve_place_string(place).text);
+        const size_t length = put_string(out, varve_place_string(place).text);
+        out->owned += length + (length > 0);
     } else {
         for (size_t i = 0; i < part_count; i++) {
             const varve_place part = varve_place_part(place, i);
@@ -234,8 +242,11 @@ static void put_body(writer *out) {
 static varve_status measure_body(writer *out) {
     put_body(out);
     out->body_size = out->size;
-    return out->status == VARVE_OK ? varve_transfer_check_size(out->transfer, varve_file_size(out->body_size))
-                                   : out->status;
+    const uint64_t file_size = varve_file_size(out->body_size);
+    const varve_status status =
+        out->status == VARVE_OK ? varve_transfer_check_size(out->transfer, file_size) : out->status;
+    return status == VARVE_OK ? varve_expansion_check(out->content, out->transfer, file_size, out->owned)
+                              : status;
 }
 
 varve_status varve_binary_write_memory(const varve_content *content, varve_transfer *transfer, void *user) {

@@ -1,6 +1,7 @@
 #include "serialize/content/binding.h"
 
 #include "core/frame/events.h"
+#include "serialize/content/expansion.h"
 #include "serialize/content/library_types.h"
 #include "serialize/content/unknown.h"
 #include "storage/chunks.h"
@@ -11,6 +12,11 @@
 
 static varve_status status_of(const varve_binder *binder) {
     return varve_workspace_status(&binder->space);
+}
+
+/* For memory whose size the program decides, and not the file. */
+static void *take_unclaimed(varve_binder *binder, size_t count, size_t size, size_t align) {
+    return varve_workspace_take_values(&binder->space, count, size, 0, align);
 }
 
 /* ---- Opening and closing ---- */
@@ -27,6 +33,7 @@ varve_status varve_binder_open(varve_binder *binder, varve_world *world, size_t 
     *binder = (varve_binder){.world = world,
                              .space = {&storage->memory, &binder->arena, &binder->allowance},
                              .allowance = allowance,
+                             .world_allowance = allowance,
                              .first_new_id = (uint32_t)storage->registry.count,
                              .pair_count = id_count};
     if (!varve_notes_open(&storage->memory, report, &binder->notes) ||
@@ -47,7 +54,9 @@ varve_status varve_binder_expect(varve_binder *binder, const varve_component_des
             return status;
         }
     }
-    if (!(binder->renamed = varve_binder_take(binder, storage->registry.count, sizeof *binder->renamed))) {
+    binder->renamed =
+        take_unclaimed(binder, storage->registry.count, sizeof *binder->renamed, VARVE_PLAIN_ALIGN);
+    if (!binder->renamed) {
         return status_of(binder);
     }
     for (size_t id = 0; id < storage->registry.count; id++) {
@@ -144,12 +153,14 @@ static varve_status choose_initial(varve_binder *binder, varve_binding *binding)
     if (!type->desc.initial || !type->shape.has_entities) {
         return VARVE_OK;
     }
-    void *copy = varve_binder_take(binder, 1, type->desc.size);
+    void *copy = take_unclaimed(binder, 1, type->desc.size, VARVE_PLAIN_ALIGN);
     if (!copy) {
         return status_of(binder);
     }
     binding->initial = memcpy(copy, type->initial, type->desc.size);
-    return varve_convert_initial(&binder->space, type, copy, type);
+    const varve_workspace unclaimed = {binder->space.memory, &binder->arena,
+                                       &(varve_allowance){.left = UINT64_MAX}};
+    return varve_convert_initial(&unclaimed, type, copy, type);
 }
 
 static varve_status match_fields(varve_binder *binder, varve_binding *binding) {
@@ -336,6 +347,12 @@ static varve_status make_queue(varve_binder *binder, const varve_binding *bindin
     return status;
 }
 
+/* What each of a column's values claims. A base with no fields is free, since no file could have held it. */
+static size_t claimed_size(const varve_bound_column *column) {
+    const varve_component_desc *desc = &column->binding->to->desc;
+    return column->saved || desc->field_count > 0 ? VARVE_MAX(varve_declared_size_of(desc), 1) : 0;
+}
+
 varve_status varve_binder_stage(varve_binder *binder, varve_bound_column *column, size_t rows,
                                 const uint32_t *numbers) {
     const varve_binding *binding = column->binding;
@@ -347,8 +364,11 @@ varve_status varve_binder_stage(varve_binder *binder, varve_bound_column *column
         (size == 0 || (varve_conversion_is_copy(&binding->conversion) && !is_copied))) {
         return VARVE_OK;
     }
-    char *values = varve_workspace_take_values(&binder->space, rows + is_copied, size,
-                                               varve_declared_size_of(&type->desc), type->desc.align);
+    if (varve_allowance_claim(&binder->allowance, binder->space.memory->host, rows, claimed_size(column),
+                              "values") != VARVE_OK) {
+        return VARVE_ERR_LIMIT;
+    }
+    char *values = take_unclaimed(binder, rows + is_copied, size, type->desc.align);
     if (!values ||
         !VARVE_RESERVE(binder->space.memory, &binder->copies, binder->copies.count + 1, "loading content")) {
         return status_of(binder);
@@ -378,21 +398,18 @@ varve_status varve_binder_stage(varve_binder *binder, varve_bound_column *column
 /* ---- Tables ---- */
 
 static varve_status claim_rows(varve_binder *binder, const varve_arrival *arrival) {
-    enum {
-        TABLE_BYTES = 1024,
-        COLUMN_BYTES = 256
-    };
     varve_host *host = varve_world_host(binder->world);
-    uint64_t row_bytes = sizeof(varve_entity) + sizeof(varve_record) + sizeof(varve_links);
+    uint64_t row_cost = VARVE_ROW_COST;
+    size_t column_count = 0;
     for (size_t i = 0; i < arrival->column_count; i++) {
-        const varve_component_desc *desc = &arrival->columns[i].binding->to->desc;
-        row_bytes += VARVE_MAX(varve_declared_size_of(desc), 1) +
-                     (desc->flags & VARVE_TRACK_ROWS ? sizeof(varve_row_ticks) : 0);
+        const size_t size = claimed_size(&arrival->columns[i]);
+        row_cost += size;
+        column_count += size > 0;
     }
-    const varve_status status = varve_allowance_claim(
-        &binder->allowance, host, 1, TABLE_BYTES + arrival->column_count * COLUMN_BYTES, "tables");
+    const varve_status status =
+        varve_allowance_claim(&binder->world_allowance, host, 1, varve_table_cost(column_count), "tables");
     return status == VARVE_OK
-               ? varve_allowance_claim(&binder->allowance, host, arrival->count, row_bytes, "rows")
+               ? varve_allowance_claim(&binder->world_allowance, host, arrival->count, row_cost, "rows")
                : status;
 }
 

@@ -30,8 +30,9 @@ typedef struct varve_binder {
     varve_workspace space; /* lasts until the binder is closed */
 
     varve_arena arena;
-    varve_arena value_arena; /* for the strings and lists of one value */
-    varve_allowance allowance;
+    varve_arena value_arena;         /* for the strings and lists of one value */
+    varve_allowance allowance;       /* for plans and converted values */
+    varve_allowance world_allowance; /* for tables, rows and slots */
     uint32_t first_new_id;
     varve_binding_pair *pairs; /* by the saved type's id */
     size_t pair_count;

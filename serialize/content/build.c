@@ -227,9 +227,3 @@ varve_status varve_content_add_resource(varve_content *content, varve_content_co
     VARVE_APPEND(&content->resources, *resource);
     return VARVE_OK;
 }
-
-varve_status varve_content_use_initial(varve_content *content, const varve_component_desc *type, void *value,
-                                       const varve_type *from) {
-    const varve_workspace space = varve_content_workspace(content);
-    return varve_convert_initial(&space, varve_content_type(type), value, from);
-}

@@ -143,11 +143,6 @@ varve_status varve_content_add_block(varve_content *content, varve_content_colum
 /* Adds a resource. If it has no value it is given a zeroed one, for the caller to fill in. */
 varve_status varve_content_add_resource(varve_content *content, varve_content_column *resource);
 
-/* Fills in a content's value from the initial value of a world's type, for the fields that both have. A field
- * that does not convert is left alone, and entity references become null. */
-varve_status varve_content_use_initial(varve_content *content, const varve_component_desc *type, void *value,
-                                       const varve_type *from);
-
 /* Where validation found a fault, for a reader to say where that is in its file. */
 typedef struct varve_content_fault {
     enum varve_content_part {

@@ -162,7 +162,7 @@ static bool prepare_report(load *work, bool with_roots) {
 }
 
 static varve_status reserve_slots_and_rows(load *work) {
-    const varve_status status = varve_slots_reserve(work->world, &work->slots, &work->binder.allowance);
+    const varve_status status = varve_slots_reserve(work->world, &work->slots, &work->binder.world_allowance);
     if (status != VARVE_OK) {
         return status;
     }

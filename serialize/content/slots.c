@@ -83,6 +83,10 @@ static void issue(varve_storage *storage, const uint32_t *locations, size_t coun
 
 /* ---- Stored handles ---- */
 
+enum {
+    EMPTY_PAGE_COST = sizeof(varve_index_page) + sizeof(void *)
+};
+
 /* Charges the allowance for a whole index page, since an 8-byte handle in a file may be the only one in its
  * page. */
 static varve_status open_page(varve_storage *storage, varve_allowance *allowance, varve_entity entity,
@@ -104,13 +108,17 @@ static varve_status open_page(varve_storage *storage, varve_allowance *allowance
                : VARVE_ERR_MEMORY;
 }
 
+/* The highest slot that the index must reach, floors included. */
+static uint32_t highest_stored(const varve_content *content) {
+    const uint32_t highest = varve_content_highest_slot(content);
+    const uint32_t page =
+        content->floors.count > 0 ? content->floors.items[content->floors.count - 1].page : 0;
+    return VARVE_MAX(highest, page << VARVE_PAGE_SLOT_BITS);
+}
+
 static varve_status extend_index(varve_storage *storage, const varve_content *content,
                                  varve_allowance *allowance) {
-    uint32_t highest = varve_content_highest_slot(content);
-    if (content->floors.count > 0) {
-        highest =
-            VARVE_MAX(highest, content->floors.items[content->floors.count - 1].page << VARVE_PAGE_SLOT_BITS);
-    }
+    const uint32_t highest = highest_stored(content);
     if (highest > storage->index.max_slot) {
         return VARVE_FAIL(&storage->host, VARVE_ERR_LIMIT,
                           "stored slot %" PRIu32 " is past the limit (max_slot) of %" PRIu32, highest,
@@ -119,7 +127,7 @@ static varve_status extend_index(varve_storage *storage, const varve_content *co
     const uint32_t page_count = page_of(highest) + 1;
     const varve_status status = varve_allowance_claim(
         allowance, &storage->host, page_count - VARVE_MIN(page_count, storage->head.page_count),
-        sizeof(varve_index_page) + sizeof(void *), "far slots");
+        EMPTY_PAGE_COST, "far slots");
     return status != VARVE_OK || varve_index_extend(&storage->contents, &storage->index, page_count)
                ? status
                : VARVE_ERR_MEMORY;
@@ -145,6 +153,37 @@ static varve_status open_stored_pages(varve_storage *storage, const varve_conten
         }
     }
     return VARVE_OK;
+}
+
+bool varve_slots_cost(const varve_content *content, varve_memory *memory, uint64_t *cost) {
+    const varve_content_view *view = &content->view;
+    *cost = 0;
+    if (!view->has_handles) {
+        return true;
+    }
+    const uint32_t page_count = page_of(highest_stored(content)) + 1;
+    struct {
+        bool records, links;
+    } *needs = varve_allocate(memory, page_count, sizeof *needs, "counting index pages");
+    if (!needs) {
+        return false;
+    }
+    for (size_t i = 0; i < view->entity_count; i++) {
+        needs[page_of(view->handles[i])].records = true;
+        if (view->parents && view->parents[i] >= 0) {
+            needs[page_of(view->handles[i])].links = true;
+            needs[page_of(view->handles[view->parents[i]])].links = true;
+        }
+    }
+    for (size_t i = 0; i < content->next_handles.count; i++) {
+        needs[page_of(content->next_handles.items[i])].records = true;
+    }
+    for (uint32_t page = 0; page < page_count; page++) {
+        *cost += EMPTY_PAGE_COST + VARVE_PAGE_SLOTS * (needs[page].records * sizeof(varve_record) +
+                                                       needs[page].links * sizeof(varve_links));
+    }
+    varve_release(memory, needs, page_count, sizeof *needs);
+    return true;
 }
 
 /* Floors come last, as a live entity may be older than its floor. */

@@ -17,6 +17,10 @@ typedef struct varve_slot_plan {
 
 varve_status varve_slots_reserve(varve_world *world, const varve_slot_plan *plan, varve_allowance *allowance);
 
+/* Sets *cost to what varve_slots_reserve would claim for the content's stored handles in an empty world,
+ * which is the most. False after reporting. */
+bool varve_slots_cost(const varve_content *content, varve_memory *memory, uint64_t *cost);
+
 /* Gives a handle to the new row at each location, by entity number, and links them. If the load replaces, the
  * index has been cleared. */
 void varve_slots_commit(varve_world *world, const varve_slot_plan *plan, const uint32_t *locations);

@@ -57,4 +57,9 @@ varve_allowance varve_allowance_for(const varve_limits *limits, uint64_t file_si
 varve_status varve_allowance_claim(varve_allowance *allowance, varve_host *host, uint64_t count,
                                    uint64_t size, const char *purpose);
 
+/* Returns bytes that were claimed, for memory that is about to be freed. */
+static inline void varve_allowance_refund(varve_allowance *allowance, uint64_t bytes) {
+    allowance->left += bytes;
+}
+
 #endif

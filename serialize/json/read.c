@@ -174,6 +174,7 @@ static varve_content *read_utf8(varve_transfer *transfer, const varve_json_parse
 
     varve_json_discard_entities(&reader);
     varve_map_discard(&transfer->memory, &reader.types);
+    varve_map_discard(&transfer->memory, &reader.enums);
     varve_map_discard(&transfer->memory, &reader.labels);
     VARVE_DISCARD(&transfer->memory, &reader.label_list);
     varve_json_discard(&reader.document);

@@ -153,7 +153,9 @@ static bool read_entity(varve_json_reader *reader, varve_json_value object, int3
     }
     varve_json_archetype *archetype = object.node->memo;
     const size_t offset = archetype->records.count;
-    if (!varve_json_claim(document, 1, archetype->stride, "entities") ||
+    /* The record stands for the content's row, until add_block makes that. */
+    if (varve_allowance_claim(&reader->content->allowance, &transfer->host, 1, archetype->stride,
+                              "entities") != VARVE_OK ||
         !VARVE_RESERVE(&transfer->memory, &archetype->records, offset + archetype->stride, "entities") ||
         !VARVE_RESERVE(&transfer->memory, &reader->entities, number + 1, "entities")) {
         return false;
@@ -280,6 +282,7 @@ static bool add_block(varve_json_reader *reader, varve_json_archetype *archetype
     if (archetype->is_shuffled) {
         qsort(archetype->records.items, count, stride, by_row);
     }
+    varve_allowance_refund(&reader->content->allowance, archetype->records.count);
     uint32_t *numbers;
     const varve_status status = varve_content_add_block(reader->content, archetype->columns,
                                                         archetype->column_count, count, &numbers);

@@ -160,18 +160,6 @@ static void refuse_unknown(varve_json_reader *reader, varve_json_value member, c
                                : " in this program or in \"types\"");
 }
 
-/* The program's type of this name, or that once had it. */
-static bool find_in_program(varve_json_reader *reader, const char *name, const varve_component_desc **found) {
-    *found = varve_describe(reader->program, varve_lookup(reader->program, name));
-    size_t steps = 0;
-    for (varve_component each = {0}; !*found && (each = varve_next_component(reader->program, each)).id;) {
-        const varve_component_desc *desc = varve_describe(reader->program, each);
-        *found = desc->was && strcmp(desc->was, name) == 0 ? desc : NULL;
-        steps++;
-    }
-    return varve_json_claim(&reader->document, steps, 1, "finding types");
-}
-
 static bool add_from_program(varve_json_reader *reader, varve_json_value member, varve_json_type *type,
                              const varve_component_desc *known) {
     if (!known) {
@@ -191,24 +179,49 @@ static varve_json_type *find_type(varve_json_reader *reader, const char *name) {
     return varve_json_intern(&reader->document, &reader->types, name, strlen(name), sizeof(varve_json_type));
 }
 
+/* Gives each name that one of the program's types once had its `successor`. Only the first call does work. */
+static bool list_former_names(varve_json_reader *reader) {
+    if (reader->has_former_names) {
+        return true;
+    }
+    reader->has_former_names = true;
+    for (varve_component each = {0}; (each = varve_next_component(reader->program, each)).id;) {
+        const varve_component_desc *desc = varve_describe(reader->program, each);
+        varve_json_type *type = desc->was ? find_type(reader, desc->was) : NULL;
+        if (desc->was && !type) {
+            return false;
+        }
+        if (type && !type->successor) {
+            type->successor = desc;
+        }
+    }
+    return true;
+}
+
 const varve_json_type *varve_json_use_type(varve_json_reader *reader, varve_json_value member,
                                            const char *name) {
     varve_json_type *type = find_type(reader, name);
     if (!type || type->desc) {
         return type;
     }
-    const varve_component_desc *known;
-    if (!find_in_program(reader, name, &known) ||
-        !(type->description.node ? add_described(reader, type)
+    const varve_component_desc *known = varve_describe(reader->program, varve_lookup(reader->program, name));
+    if (!known && !list_former_names(reader)) {
+        return NULL;
+    }
+    known = known ? known : type->successor;
+    if (!(type->description.node ? add_described(reader, type)
                                  : add_from_program(reader, member, type, known))) {
         return NULL;
     }
     void *initial = varve_json_take(&reader->document, 1, type->desc->size);
     type->initial = initial;
-    const varve_status status =
-        initial && known
-            ? varve_content_use_initial(reader->content, type->desc, initial, varve_content_type(known))
-            : VARVE_OK;
+    /* Values borrow its strings and lists, so those go in the content's arena. */
+    const varve_workspace space = {&reader->content->memory, &reader->content->arena,
+                                   &reader->document.allowance};
+    const varve_status status = initial && known
+                                    ? varve_convert_initial(&space, varve_content_type(type->desc), initial,
+                                                            varve_content_type(known))
+                                    : VARVE_OK;
     return initial && status == VARVE_OK ? type : NULL;
 }
 

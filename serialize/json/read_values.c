@@ -1,6 +1,9 @@
 /* Reads values into places. The walk follows the type, and every member of an object must match a field. */
 #include "serialize/json/number.h"
 #include "serialize/json/reader.h"
+#include "storage/types/shape_check.h"
+
+#include <stdlib.h>
 
 static bool is_container(varve_json_value value) {
     return varve_json_lead(value) == '{' || varve_json_lead(value) == '[';
@@ -15,11 +18,6 @@ static bool read_scalar(varve_json_document *document, varve_json_value value, c
                                    : place->kind == VARVE_ENUM   ? "the name of an enumerator"
                                    : place->kind == VARVE_ENTITY ? "a handle"
                                                                  : "a number");
-    }
-    if (place->kind == VARVE_ENUM &&
-        (!varve_json_check_unquoted(document, value) ||
-         !varve_json_claim(document, place->field->enumerator_count, 1, "finding enumerators"))) {
-        return false;
     }
     size_t length;
     const char *letters = varve_json_letters(document, value, &length);
@@ -69,6 +67,68 @@ static bool read_text(varve_json_reader *reader, varve_json_value value, const v
     memcpy(place->data, letters, length);
     memset(place->data + length, 0, place->size - length);
     return true;
+}
+
+/* ---- Enums ---- */
+
+/* An enum may have thousands of names, so they are sorted once and then searched. */
+typedef struct enum_index {
+    varve_json_entry field; /* its address */
+    varve_enumerator *by_name;
+    varve_kind number_kind; /* the integer that holds the same numbers */
+} enum_index;
+
+static int compare_enumerators(const void *left, const void *right) {
+    return strcmp(((const varve_enumerator *)left)->name, ((const varve_enumerator *)right)->name);
+}
+
+static int compare_text_with_enumerator(const void *text, const void *enumerator) {
+    const varve_span *span = text;
+    const char *name = ((const varve_enumerator *)enumerator)->name;
+    const int order = strncmp(span->data, name, span->size);
+    return order != 0 ? order : -(name[span->size] != 0);
+}
+
+static const enum_index *index_enum(varve_json_reader *reader, const varve_place *place) {
+    const varve_field *field = place->field;
+    enum_index *index =
+        varve_json_intern(&reader->document, &reader->enums, &field, sizeof field, sizeof *index);
+    if (!index || index->by_name) {
+        return index;
+    }
+    if (!(index->by_name =
+              varve_json_take(&reader->document, field->enumerator_count, sizeof *index->by_name))) {
+        return NULL;
+    }
+    memcpy(index->by_name, field->enumerators, field->enumerator_count * sizeof *index->by_name);
+    qsort(index->by_name, field->enumerator_count, sizeof *index->by_name, compare_enumerators);
+    index->number_kind =
+        (varve_kind)((varve_enum_is_signed(field) ? VARVE_I8 : VARVE_U8) + varve_lowest_bit(place->size));
+    return index;
+}
+
+static bool read_enum(varve_json_reader *reader, varve_json_value value, const varve_place *place) {
+    varve_json_document *document = &reader->document;
+    if (is_container(value)) {
+        return read_scalar(document, value, place);
+    }
+    varve_span text;
+    const enum_index *index = varve_json_check_unquoted(document, value) ? index_enum(reader, place) : NULL;
+    if (!index || !(text.data = varve_json_letters(document, value, &text.size))) {
+        return false;
+    }
+    const varve_enumerator *named = varve_json_is_word(value, "null")
+                                        ? NULL
+                                        : bsearch(&text, index->by_name, place->field->enumerator_count,
+                                                  sizeof *named, compare_text_with_enumerator);
+    if (named) {
+        varve_place_store_bits(place, (uint64_t)named->value);
+        return true;
+    }
+    const varve_place number = {place->field, place->data, place->size, 1, index->number_kind};
+    varve_error cause;
+    /* The general way is slow, but words the refusal. */
+    return varve_scalar_parse(&number, text.data, text.size, &cause) || read_scalar(document, value, place);
 }
 
 /* ---- Ids ---- */
@@ -194,6 +254,7 @@ static bool read_place(varve_json_reader *reader, varve_json_value value, const 
         return varve_json_expect(document, value, '[') && read_elements(reader, value, place);
     }
     return place->kind == VARVE_ENTITY         ? read_reference(reader, value, place)
+           : place->kind == VARVE_ENUM         ? read_enum(reader, value, place)
            : varve_kind_is_scalar(place->kind) ? read_scalar(document, value, place)
                                                : read_text(reader, value, place);
 }

@@ -14,6 +14,7 @@ typedef struct varve_json_type {
     varve_json_value description;     /* in "types"; absent if the type is the program's */
     const varve_component_desc *desc; /* the content's, from its first use on */
     const void *initial;
+    const varve_component_desc *successor; /* the program's type that once had this name, or NULL */
 } varve_json_type;
 
 /* An "id". */
@@ -38,10 +39,11 @@ typedef struct varve_json_reader {
     varve_content *content;
     const varve_world *program; /* for its types */
     bool is_without_program;    /* that world has only the built-in types */
+    bool has_former_names;      /* in `types` */
     bool has_handles;
 
     varve_json_value descriptions;
-    varve_map types, labels, archetypes;
+    varve_map types, enums, labels, archetypes;
     VARVE_VECTOR(varve_json_label *) label_list;
     VARVE_VECTOR(varve_json_archetype *) archetype_list;
     VARVE_VECTOR(varve_json_entity) entities;

@@ -1,7 +1,7 @@
 /* Content as JSON. Where lines break follows from types alone, never from values, so that one changed value
  * is one changed line. Whatever would shift from entity to entity, such as ids and rows, is written only
  * where it is needed. */
-#include "serialize/content/content.h"
+#include "serialize/content/expansion.h"
 #include "serialize/json/backend.h"
 #include "serialize/json/output.h"
 #include "serialize/json/vocabulary.h"
@@ -21,6 +21,7 @@ typedef struct writer {
     uint32_t *ids; /* by number, plus 1, with 0 for none; NULL if each entity's id is its number or handle */
     uint32_t *next_rows; /* by block: the row that a reader would assume */
     uint32_t *mentions;  /* by stale handle: 1 once a value has referred to it */
+    uint64_t owned;      /* what a reader claims for the strings and lists so far */
 } writer;
 
 /* ---- Leaves ---- */
@@ -61,6 +62,7 @@ static void put_leaf(writer *to, const varve_place *place) {
         size_t length;
         const char *text = varve_place_text(place, &length);
         varve_json_put_string(&to->out, text, length);
+        to->owned += place->kind == VARVE_STRING && length > 0 ? length + 1 : 0;
     } else if (place->kind != VARVE_ENTITY) {
         varve_json_put_scalar(&to->out, place);
     } else if (varve_place_bits(place)) {
@@ -89,6 +91,9 @@ static void put_value(writer *to, const varve_place *place) {
     const bool is_struct = varve_place_is_struct(place);
     const bool tall = count_leaves(place->field, place->kind, place->count) > LEAVES_PER_LINE;
     const bool in_rows = varve_place_is_array(place) && varve_kind_is_scalar(place->kind);
+    if (varve_place_is_list(place)) {
+        to->owned += (uint64_t)varve_place_part_count(place) * place->field->item_size;
+    }
     varve_json_put_open(&to->out, is_struct ? '{' : '[', tall);
     for (size_t i = 0, count = varve_place_part_count(place); i < count; i++) {
         const varve_place part = varve_place_part(place, i);
@@ -356,6 +361,9 @@ static varve_status write_content(varve_transfer *transfer, const varve_content 
     varve_status status = varve_json_begin(&to.out, transfer, path, bytes);
     if (status == VARVE_OK) {
         put_root(&to);
+        if (to.out.status == VARVE_OK) {
+            to.out.status = varve_expansion_check(content, transfer, to.out.flushed + to.out.used, to.owned);
+        }
         status = varve_json_end(&to.out);
     }
     varve_release(&transfer->memory, numbers, count, sizeof *numbers);

@@ -16,7 +16,7 @@ static void read_file(const uint8_t *file, size_t size) {
     }
     /* Content has one spelling, so any file that is accepted is written back as it was. */
     varve_bytes again = {0};
-    REQUIRE(varve_content_write_memory(content, &again, NULL, NULL) == VARVE_OK);
+    REQUIRE(varve_content_write_memory(content, &again, &any_expansion, NULL) == VARVE_OK);
     REQUIRE(again.size == size && memcmp(again.data, file, size) == 0);
     varve_bytes_release(&again);
     exercise_content(content);

@@ -31,13 +31,16 @@ static bool load(varve_world *world, const varve_content *content, uint32_t flag
     return status == VARVE_OK;
 }
 
-/* Whatever has been loaded can be saved, and comes back exactly. */
+/* Whatever has been loaded comes back exactly, unless the save refuses it for its expansion. */
 static void save_and_reload(varve_world *world) {
     varve_bytes first = {0}, second = {0};
     const varve_save_desc desc = {.flags = VARVE_SAVE_HANDLES};
     const uint64_t checksum = varve_checksum(world, 0);
     REQUIRE(varve_world_validate(world) == VARVE_OK);
-    REQUIRE(varve_save_memory(world, &first, &desc) == VARVE_OK);
+    if (varve_save_memory(world, &first, &desc) != VARVE_OK) {
+        REQUIRE(strstr(varve_last_error(world)->message, "max_expansion"));
+        return;
+    }
     REQUIRE(varve_load_memory(world, first.data, first.size,
                               &(varve_load_desc){.flags = VARVE_LOAD_REPLACE}) == VARVE_OK);
     REQUIRE(varve_checksum(world, 0) == checksum && varve_save_memory(world, &second, &desc) == VARVE_OK);

@@ -7,6 +7,8 @@
 #define REQUIRE(condition) require((condition), #condition)
 void require(bool holds, const char *what);
 
+static const varve_write_desc any_expansion = {.limits.max_expansion = UINT32_MAX};
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /** Loads it into a game's world and into a bare one, in each way, and saves it again. */

@@ -7,24 +7,25 @@
 
 static varve_bytes as_binary(const varve_content *content) {
     varve_bytes bytes = {0};
-    REQUIRE(varve_content_write_memory(content, &bytes, NULL, NULL) == VARVE_OK);
+    REQUIRE(varve_content_write_memory(content, &bytes, &any_expansion, NULL) == VARVE_OK);
     return bytes;
 }
 
 /* Content that is written as JSON reads back, with no game, as the same content. */
 static void write_and_reread(const varve_content *content) {
     varve_bytes text = {0};
-    REQUIRE(varve_json_write_memory(content, &text, NULL, NULL) == VARVE_OK);
     varve_error error;
-    varve_content *again = varve_json_read_memory(text.data, text.size, NULL, &error);
-    /* Without the input's comments and spaces, the text may be too small for what it claims. */
-    REQUIRE(again || strstr(error.message, "max_expansion"));
-    if (again) {
-        varve_bytes first = as_binary(content), second = as_binary(again);
-        REQUIRE(first.size == second.size && memcmp(first.data, second.data, first.size) == 0);
-        varve_bytes_release(&first);
-        varve_bytes_release(&second);
+    if (varve_json_write_memory(content, &text, NULL, &error) != VARVE_OK) {
+        /* Without the input's comments and spaces, the text may be too small for what it claims. */
+        REQUIRE(strstr(error.message, "max_expansion"));
+        return;
     }
+    varve_content *again = varve_json_read_memory(text.data, text.size, NULL, &error);
+    REQUIRE(again);
+    varve_bytes first = as_binary(content), second = as_binary(again);
+    REQUIRE(first.size == second.size && memcmp(first.data, second.data, first.size) == 0);
+    varve_bytes_release(&first);
+    varve_bytes_release(&second);
     varve_content_destroy(again);
     varve_bytes_release(&text);
 }

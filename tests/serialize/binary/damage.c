@@ -153,7 +153,9 @@ Test(damage, a_small_file_cannot_claim_much_through_slots_tags_or_a_type_that_gr
     for (uint32_t page = 1; page < 1300; page++) {
         CHECK(varve_create_at(world, page * 4096));
     }
-    varve_bytes bytes = save_bytes(world, VARVE_SAVE_HANDLES);
+    varve_bytes bytes = {0};
+    const varve_save_desc roomy = {.flags = VARVE_SAVE_HANDLES, .limits.max_expansion = 4096};
+    CHECK_OK(world, varve_save_memory(world, &bytes, &roomy));
     CHECK_FAILS(other, varve_load_memory(other, bytes.data, bytes.size, &replace), VARVE_ERR_LIMIT,
                 "scattered slots");
     CHECK_OK(other, varve_load_memory(
@@ -170,7 +172,9 @@ Test(damage, a_small_file_cannot_claim_much_through_slots_tags_or_a_type_that_gr
     CHECK(varve_register(other, &(varve_component_desc){.name = "T0", .size = 1 << 20}).id);
     CHECK_FAILS(other, carry_over(world, other, NULL), VARVE_ERR_LIMIT, "max_expansion");
     CHECK_OK(world, varve_spawn_many(world, tags, LENGTH(tags), 60000, NULL));
-    CHECK_FAILS(other, carry_over(world, other, NULL), VARVE_ERR_LIMIT, "the components of entities");
+    CHECK_OK(world, varve_save_memory(world, &bytes, &(varve_save_desc){.limits = roomy.limits}));
+    CHECK_FAILS(other, varve_load_memory(other, bytes.data, bytes.size, NULL), VARVE_ERR_LIMIT,
+                "the components of entities");
     varve_bytes_release(&bytes);
     varve_world_destroy(world);
     varve_world_destroy(other);
