@@ -161,7 +161,8 @@ varve_thread_pool *varve_thread_pool_create(const varve_thread_pool_desc *desc) 
     }
     const uint32_t count =
         given.threads ? given.threads : VARVE_MIN(varve_processor_count(), VARVE_MAX_WORKERS);
-    varve_memory memory = {given.allocator.allocate ? given.allocator : varve_default_allocator(), &host, 0};
+    varve_memory memory = {
+        .allocator = given.allocator.allocate ? given.allocator : varve_default_allocator(), .host = &host};
     varve_thread_pool *pool = varve_allocate(&memory, 1, pool_size(count), "a thread pool");
     if (!pool) {
         return NULL;

@@ -57,5 +57,11 @@ static varve_status compact(varve_world *world) {
 
 varve_status varve_world_compact(varve_world *world) {
     const varve_status status = varve_world_begin(world, "compact a world");
-    return status == VARVE_OK ? varve_world_end(world, compact(world)) : status;
+    if (status != VARVE_OK) {
+        return status;
+    }
+    world->storage.memory.is_compacting = world->storage.contents.is_compacting = true;
+    const varve_status result = compact(world);
+    world->storage.memory.is_compacting = world->storage.contents.is_compacting = false;
+    return varve_world_end(world, result);
 }

@@ -126,8 +126,10 @@ static void detach(varve_attachment *attachment, varve_world *world) {
 static void compact(varve_attachment *attachment, varve_world *world) {
     varve_store *store = (varve_store *)attachment;
     (void)world;
+    store->memory.is_compacting = true;
     varve_store_weigh_world(store);
     varve_heap_trim(&store->memory, &store->heap);
+    store->memory.is_compacting = false;
 }
 
 static varve_status validate(const varve_attachment *attachment, varve_world *world) {

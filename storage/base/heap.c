@@ -6,7 +6,7 @@ typedef struct varve_piece {
     uint64_t size;          /* header included; 0 in a slab's sentinel */
     uint32_t previous_size; /* in units of HEADER_BYTES; 0 in a slab's first piece */
     bool is_free;
-    bool is_huge;             /* in a sentinel: the slab is on huge pages */
+    uint8_t align_bits;       /* in a sentinel: the slab was allocated at an alignment of 2 to this power */
     struct varve_piece *next; /* in the free list; in a piece in use, the caller's bytes start here */
     struct varve_piece *previous;
 } piece;
@@ -74,16 +74,18 @@ static void remove_from_free_list(varve_heap *heap, piece *spare) {
 
 bool varve_heap_grow(varve_memory *memory, varve_heap *heap, size_t size, const char *purpose) {
     const size_t least = varve_heap_cost_of(size) + sizeof(piece);
-    const bool is_huge = heap->huge_pages && least > VARVE_HUGE_PAGE / 2;
+    const bool is_large = least > VARVE_HUGE_PAGE / 2;
+    const bool is_huge = is_large && heap->huge_pages && VARVE_HAS_HUGE_PAGES;
+    const size_t align = is_large ? varve_slab_align(memory, is_huge) : VARVE_PLAIN_ALIGN;
     const size_t bytes = is_huge ? varve_align_up(least, VARVE_HUGE_PAGE) : least;
-    piece *slab = is_huge ? varve_allocate_huge(memory, bytes, purpose)
-                          : varve_allocate_aligned(memory, bytes, VARVE_PLAIN_ALIGN, purpose);
+    piece *slab = is_large ? varve_allocate_slab(memory, bytes, is_huge, purpose)
+                           : varve_allocate_aligned(memory, bytes, align, purpose);
     if (!slab) {
         return false;
     }
     size = bytes - sizeof *slab;
     *slab = (piece){0};
-    *piece_at(slab, (ptrdiff_t)size) = (piece){.is_huge = is_huge};
+    *piece_at(slab, (ptrdiff_t)size) = (piece){.align_bits = (uint8_t)varve_lowest_bit(align)};
     set_size(slab, size);
     VARVE_POISON(slab + 1, size - sizeof *slab);
     heap->bytes += size + sizeof *slab;
@@ -127,7 +129,7 @@ void *varve_heap_take(varve_heap *heap, size_t size) {
 static void release_if_empty(varve_memory *memory, varve_heap *heap, piece *spare) {
     if (spare->previous_size == 0 && piece_after(spare)->size == 0) {
         const size_t bytes = (size_t)spare->size + sizeof *spare;
-        const size_t align = piece_after(spare)->is_huge ? VARVE_HUGE_PAGE : VARVE_PLAIN_ALIGN;
+        const size_t align = (size_t)1 << piece_after(spare)->align_bits;
         remove_from_free_list(heap, spare);
         heap->bytes -= bytes;
         VARVE_UNPOISON(spare, bytes);

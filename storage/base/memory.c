@@ -1,55 +1,17 @@
-#define _DEFAULT_SOURCE /* NOLINT: for madvise and posix_memalign */
+#define _DEFAULT_SOURCE /* NOLINT: for madvise */
 
 #include "storage/base/memory.h"
 
 #include <assert.h>
-#include <stdlib.h>
 #include <string.h>
 
-#if defined(VARVE_USE_MIMALLOC)
-#include <mimalloc.h>
-#elif defined(_WIN32) || defined(__GLIBC__)
-#include <malloc.h>
-#endif
 #if defined(__linux__)
 #include <sys/mman.h>
 #endif
 
-/* mimalloc's shared heap, not a heap per world: in 2.0 a heap cannot follow its world to another thread. */
-static void *default_allocate(size_t size, size_t align, void *user) {
-    (void)user;
-#if defined(VARVE_USE_MIMALLOC)
-    return mi_malloc_aligned(size, align);
-#elif defined(_WIN32)
-    return _aligned_malloc(size, align);
-#else
-    void *block = NULL;
-    return posix_memalign(&block, VARVE_MAX(align, sizeof(void *)), size) == 0 ? block : NULL;
-#endif
-}
-
-static void default_release(void *block, size_t size, size_t align, void *user) {
-    (void)size, (void)align, (void)user;
-#if defined(VARVE_USE_MIMALLOC)
-    mi_free(block);
-#elif defined(_WIN32)
-    _aligned_free(block);
-#else
-    free(block);
-#endif
-}
-
-varve_allocator varve_default_allocator(void) {
-    return (varve_allocator){.allocate = default_allocate, .release = default_release};
-}
-
 void varve_memory_collect(const varve_memory *memory) {
-    if (memory->allocator.release == default_release) {
-#if defined(VARVE_USE_MIMALLOC)
-        mi_collect(true);
-#elif defined(__GLIBC__)
-        malloc_trim(0);
-#endif
+    if (varve_is_default_allocator(&memory->allocator)) {
+        varve_default_allocator_collect();
     }
 }
 
@@ -68,8 +30,12 @@ void *varve_allocate_aligned(varve_memory *memory, size_t size, size_t align, co
 
 void varve_release_aligned(varve_memory *memory, void *block, size_t size, size_t align) {
     if (block) {
-        memory->bytes -= size; /* first: the block may hold `memory` itself */
-        memory->allocator.release(block, size, align, memory->allocator.user);
+        memory->bytes -= size;
+        const varve_allocator allocator = memory->allocator; /* a copy: the block may hold `memory` itself */
+        if (memory->is_compacting && varve_is_default_allocator(&allocator)) {
+            varve_default_allocator_purge(block, size);
+        }
+        allocator.release(block, size, align, allocator.user);
     }
 }
 
@@ -93,11 +59,18 @@ void varve_release(varve_memory *memory, void *block, size_t count, size_t size)
     }
 }
 
-void *varve_allocate_huge(varve_memory *memory, size_t size, const char *purpose) {
-    assert(size % VARVE_HUGE_PAGE == 0);
-    void *block = varve_allocate_aligned(memory, size, VARVE_HUGE_PAGE, purpose);
+size_t varve_slab_align(const varve_memory *memory, bool huge_pages) {
+    /* A slab that is to stay off huge pages is mapped too, since the heap would put it on them. */
+    const bool is_mapped =
+        varve_is_default_allocator(&memory->allocator) && varve_default_allocator_maps_slabs();
+    return (huge_pages && VARVE_HAS_HUGE_PAGES) || is_mapped ? VARVE_HUGE_PAGE : VARVE_CACHE_LINE;
+}
+
+void *varve_allocate_slab(varve_memory *memory, size_t size, bool huge_pages, const char *purpose) {
+    void *block = varve_allocate_aligned(memory, size, varve_slab_align(memory, huge_pages), purpose);
 #if defined(MADV_HUGEPAGE)
-    if (block) {
+    if (block && huge_pages) {
+        assert(size % VARVE_HUGE_PAGE == 0);
         (void)madvise(block, size, MADV_HUGEPAGE); /* only advice, so a refusal is no error */
     }
 #endif

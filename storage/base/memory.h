@@ -6,6 +6,7 @@
 #ifndef VARVE_STORAGE_BASE_MEMORY_H
 #define VARVE_STORAGE_BASE_MEMORY_H
 
+#include "storage/base/default_allocator.h"
 #include "storage/base/host.h"
 
 #include <varve/world.h>
@@ -39,15 +40,13 @@ typedef struct varve_memory {
     varve_allocator allocator;
     varve_host *host; /* where failures are reported; may be NULL */
     size_t bytes;
+    bool is_compacting; /* what is freed will not be wanted again soon, so its pages go to the system */
 } varve_memory;
 
 /* Returns a copy that does not report failures, for optional caches. Copy its `bytes` back afterwards. */
 static inline varve_memory varve_memory_quiet(const varve_memory *memory) {
     return (varve_memory){.allocator = memory->allocator, .bytes = memory->bytes};
 }
-
-/* mimalloc if the library was built with it, and otherwise the C library's. */
-varve_allocator varve_default_allocator(void);
 
 /* If the allocator is the default one, asks it to hand the pages that it has free back to the system. */
 void varve_memory_collect(const varve_memory *memory);
@@ -71,9 +70,19 @@ enum {
     VARVE_HUGE_PAGE = 2 << 20
 };
 
-/* Allocates aligned memory and advises the system to use huge pages for it. `size` is a multiple of
- * VARVE_HUGE_PAGE. */
-void *varve_allocate_huge(varve_memory *memory, size_t size, const char *purpose);
+/* Whether the system can back an aligned slab with huge pages. Elsewhere the alignment only wastes memory: as
+ * much again as the slab, on Windows and WebAssembly. */
+#if defined(__linux__) || defined(__FreeBSD__)
+#define VARVE_HAS_HUGE_PAGES true
+#else
+#define VARVE_HAS_HUGE_PAGES false
+#endif
+
+/* Allocates a slab: a block of about a huge page or more, which its owner cuts up. With `huge_pages`, the
+ * size is a multiple of VARVE_HUGE_PAGE, and the system is advised to use them. Free it with
+ * varve_release_aligned, at the alignment that varve_slab_align gives. */
+void *varve_allocate_slab(varve_memory *memory, size_t size, bool huge_pages, const char *purpose);
+size_t varve_slab_align(const varve_memory *memory, bool huge_pages);
 
 /* A dynamic array. Zero is empty. Call VARVE_RESERVE, which may fail, and then VARVE_APPEND, which cannot. */
 #define VARVE_VECTOR(type) \

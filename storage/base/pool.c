@@ -18,18 +18,18 @@ static bool add_slab(varve_memory *memory, varve_pool *pool, size_t wanted, cons
     varve_slab slab = {.size = VARVE_MAX(pool->block_count / 4, 1) * pool->block_size,
                        .align = VARVE_CACHE_LINE};
     /* A batch does not count for the first slab, so a pool that shrinks has a small one to keep. */
-    if (is_large(pool, pool->block_count > 0 ? wanted : 1)) {
+    const bool takes_large = is_large(pool, pool->block_count > 0 ? wanted : 1);
+    if (takes_large) {
         slab.size = varve_align_up(pool->block_size, VARVE_HUGE_PAGE);
-        slab.align = pool->huge_pages ? VARVE_HUGE_PAGE : VARVE_CACHE_LINE;
+        slab.align = varve_slab_align(memory, pool->huge_pages);
     }
     const size_t count = slab.size / pool->block_size;
     if (!VARVE_RESERVE(memory, &pool->slabs, pool->slabs.count + 1, purpose) ||
         !VARVE_RESERVE(memory, &pool->spare, pool->block_count + count, purpose)) {
         return false;
     }
-    slab.start = slab.align == VARVE_HUGE_PAGE
-                     ? varve_allocate_huge(memory, slab.size, purpose)
-                     : varve_allocate_aligned(memory, slab.size, slab.align, purpose);
+    slab.start = takes_large ? varve_allocate_slab(memory, slab.size, pool->huge_pages, purpose)
+                             : varve_allocate_aligned(memory, slab.size, slab.align, purpose);
     if (!slab.start) {
         return false;
     }

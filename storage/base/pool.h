@@ -1,6 +1,6 @@
 /* A pool of fixed-size blocks, aligned to a cache line and cut from slabs.
  *
- * A small pool grows by a quarter at a time. A large one takes aligned 2 MiB slabs and asks for huge pages,
+ * A small pool grows by a quarter at a time. A large one takes 2 MiB slabs and asks for huge pages,
  * which avoids most page faults and TLB misses. The free list is a separate array, so a block's memory is not
  * touched until it is used. Slabs go back to the allocator only when the pool is compacted. */
 #ifndef VARVE_STORAGE_BASE_POOL_H
