@@ -3,8 +3,10 @@
 find_package(xxHash 0.8.0 MODULE REQUIRED) # XXH3's output is stable from this version on
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
+set(VARVE_DEPENDENCIES Threads::Threads ${VARVE_LIBM})
 if(VARVE_USE_MIMALLOC)
     find_package(mimalloc CONFIG REQUIRED)
+    list(APPEND VARVE_DEPENDENCIES mimalloc ${CMAKE_DL_LIBS})
 endif()
 
 file(GLOB_RECURSE VARVE_SOURCES CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
@@ -56,11 +58,7 @@ function(varve_add_library target)
     endif()
     target_compile_definitions(${target} PRIVATE VARVE_BUILDING)
     target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
-    target_link_libraries(${target} PRIVATE
-        $<BUILD_INTERFACE:varve_private_headers> Threads::Threads ${VARVE_LIBM})
-    if(VARVE_USE_MIMALLOC)
-        target_link_libraries(${target} PRIVATE mimalloc)
-    endif()
+    target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:varve_private_headers> ${VARVE_DEPENDENCIES})
     varve_enable_warnings(${target})
 endfunction()
 
@@ -79,12 +77,14 @@ if(BUILD_SHARED_LIBS)
     endif()
 endif()
 
-# varve_internals is the library with its private headers and hidden functions in reach, which takes
-# a second, static copy when the library is shared.
+# varve_internals is the library with its private headers and hidden functions in reach. When the library
+# is shared, that takes an archive of the same objects.
 add_library(varve_internals INTERFACE)
 target_link_libraries(varve_internals INTERFACE varve_private_headers)
 if(BUILD_SHARED_LIBS)
-    varve_add_library(varve_static STATIC EXCLUDE_FROM_ALL)
+    add_library(varve_static STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:varve>)
+    target_include_directories(varve_static PUBLIC "${PROJECT_SOURCE_DIR}/include")
+    target_link_libraries(varve_static PRIVATE ${VARVE_DEPENDENCIES})
     target_link_libraries(varve_internals INTERFACE varve_static)
 else()
     target_link_libraries(varve_internals INTERFACE varve)

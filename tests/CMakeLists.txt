@@ -25,6 +25,9 @@ endforeach()
 target_sources(varve_plain_golden PRIVATE serialize/content/village.c)
 
 add_subdirectory(fuzz EXCLUDE_FROM_ALL)
+if(LINUX AND NOT VARVE_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+    add_subdirectory(process)
+endif()
 
 if(VARVE_SANITIZE MATCHES "thread|fuzzer" OR CMAKE_CROSSCOMPILING)
     return()
@@ -38,11 +41,35 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS
 if(NOT VARVE_BUILD_JSON)
     list(FILTER sources EXCLUDE REGEX "/tests/serialize/json/")
 endif()
-add_executable(varve_tests main.c ${sources})
-target_link_libraries(varve_tests PRIVATE varve_internals PkgConfig::Criterion Threads::Threads ${VARVE_LIBM})
-target_compile_definitions(varve_tests PRIVATE VARVE_TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
-varve_enable_warnings(varve_tests RELAXED)
+
+# A file that includes a private header may call what a shared library does not export.
+set(private_sources "")
+foreach(source IN LISTS sources)
+    file(STRINGS "${source}" private_includes REGEX "^#include \"(storage|query|core|serialize)/")
+    if(private_includes)
+        list(APPEND private_sources "${source}")
+    endif()
+endforeach()
+list(REMOVE_ITEM sources ${private_sources})
+
+add_library(varve_public_tests OBJECT main.c ${sources})
+add_executable(varve_tests ${private_sources} $<TARGET_OBJECTS:varve_public_tests>)
+foreach(target IN ITEMS varve_public_tests varve_tests)
+    target_link_libraries(${target} PRIVATE PkgConfig::Criterion Threads::Threads ${VARVE_LIBM})
+    target_compile_definitions(${target} PRIVATE VARVE_TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+    varve_enable_warnings(${target} RELAXED)
+endforeach()
+target_include_directories(varve_public_tests PRIVATE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
+target_link_libraries(varve_tests PRIVATE varve_internals)
 add_test(NAME varve_tests COMMAND varve_tests)
+
+# The public tests once more, against the shared library itself.
+if(BUILD_SHARED_LIBS)
+    add_executable(varve_shared_tests $<TARGET_OBJECTS:varve_public_tests>)
+    target_link_libraries(varve_shared_tests PRIVATE
+        varve::varve $<TARGET_NAME_IF_EXISTS:varve_json> PkgConfig::Criterion Threads::Threads ${VARVE_LIBM})
+    add_test(NAME varve_shared_tests COMMAND varve_shared_tests)
+endif()
 
 # glibc's localedef builds the locale of locale/decimal_comma.h. It exits with 1 because the locale defines only
 # numbers, so its result is left for the tests to judge.

@@ -1,10 +1,8 @@
-#define _POSIX_C_SOURCE 200809L /* for posix_memalign */
-
 #include "tests/support/counter.h"
 
 #include "tests/support/check.h"
+#include "tests/support/default_allocator.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* Lies just before each block, so that the block still ends where AddressSanitizer sees it end. */
@@ -32,11 +30,12 @@ static void *allocate(size_t size, size_t align, void *user) {
         memory->failures++;
         return NULL;
     }
-    void *start = NULL;
     const size_t room = room_before(align);
-    if (posix_memalign(&start, room, room + size) != 0) {
+    void *start = memory->source.allocate(room + size, room, memory->source.user);
+    if (!start) {
         FAIL("the system has no block of %zu bytes", size);
     }
+    CHECK_EQ((uintptr_t)start % room, 0);
     char *block = (char *)start + room;
     ((header *)block)[-1] = (header){memory, size, align};
     memory->live_bytes += size;
@@ -53,10 +52,14 @@ static void release(void *block, size_t size, size_t align, void *user) {
     CHECK_EQ(align, asked->align);
     memory->live_bytes -= size;
     memory->live_blocks--;
-    free((char *)block - room_before(align));
+    const size_t room = room_before(align);
+    memory->source.release((char *)block - room, room + size, room, memory->source.user);
 }
 
 varve_allocator counter_allocator(counter *memory) {
+    if (!memory->source.allocate) {
+        memory->source = find_default_allocator();
+    }
     return (varve_allocator){allocate, release, memory};
 }
 

@@ -12,6 +12,7 @@ typedef struct counter {
     size_t allocations; /**< asked for so far, those that failed included */
     size_t failures;    /**< since the last counter_fail_at or counter_fail_from */
     size_t first_failing, last_failing;
+    varve_allocator source; /* the library's default one, so that the tests run on what ships */
 } counter;
 
 varve_allocator counter_allocator(counter *memory);
