@@ -3,7 +3,11 @@
  * Undo and redo bring entities back under their original handles. They always restore with
  * VARVE_RESTORE_RETIRE, so a handle from an undone step is never reused for another entity. Make every call
  * on the world's thread. Those that take a mutable stack are refused where structural calls are. Errors are
- * reported to the world. Once the world is destroyed, the steps can only be listed. */
+ * reported to the world. Once the world is destroyed, the steps can only be listed.
+ *
+ * From varve_play_start to varve_play_stop the editor's steps are set aside, and every call works on steps of
+ * play's own, which end with the stop. A recorded frame is no edit: the current state moves on with it. The
+ * labels of play's steps last only until the next frame, rewind or stop. */
 #ifndef VARVE_UNDO_H
 #define VARVE_UNDO_H
 
@@ -41,8 +45,9 @@ typedef struct varve_undo_stats {
     size_t bytes; /**< counted as in varve_history_stats, with the labels */
 } varve_undo_stats;
 
-/** Creates an undo stack with no steps, whose first state is the world as it is. Returns NULL if it fails,
- * which it does as varve_snapshot_take does. */
+/** Creates an undo stack with no steps, whose first state is the world as it is. In play, the state that it
+ * has after the stop is the edited world. Returns NULL if it fails, which it does as varve_snapshot_take
+ * does. */
 VARVE_API varve_undo_stack *varve_undo_create(varve_world *world, const varve_undo_desc *desc);
 
 /** Destroys the stack and its steps, before or after its world. NULL is fine. */
@@ -76,18 +81,21 @@ VARVE_API varve_status varve_undo(varve_undo_stack *stack, uint32_t flags);
 VARVE_API varve_status varve_redo(varve_undo_stack *stack, uint32_t flags);
 
 /** Undoes or redoes any number of steps in one restore, to reach a state. VARVE_ERR_MISSING if the stack no
- * longer has the state. VARVE_ERR_BUSY if there are uncommitted edits: commit or discard them first. `flags`
- * are varve_snapshot_restore's, and it can fail as that does. Structural. */
+ * longer has the state. VARVE_ERR_BUSY in play for a state from before it, and if there are uncommitted
+ * edits: commit or discard them first. `flags` are varve_snapshot_restore's, and it can fail as that does.
+ * Structural. */
 VARVE_API varve_status varve_undo_seek(varve_undo_stack *stack, varve_undo_state state, uint32_t flags);
 
-/** Forgets every step, and begins again with the world as it is. It fails as varve_undo_commit does. */
+/** Forgets every step, and begins again with the world as it is. In play it forgets the editor's steps too.
+ * It fails as varve_undo_commit does. */
 VARVE_API varve_status varve_undo_clear(varve_undo_stack *stack);
 
 /** The state that the stack last committed or restored. The world may have edits on top of it. */
 VARVE_API varve_undo_state varve_undo_current(const varve_undo_stack *stack);
 
 /** Returns a state's snapshot, or NULL if the stack does not have the state. The snapshot belongs to the
- * stack, and is valid until the next commit, amend or clear. */
+ * stack, and is valid until the next commit, amend or clear. That of a state of play also goes with the next
+ * frame, rewind or stop. */
 VARVE_API const varve_snapshot *varve_undo_snapshot(const varve_undo_stack *stack, varve_undo_state state);
 
 /** Returns the label of the step that varve_undo would undo, or NULL. It is valid until the next commit,

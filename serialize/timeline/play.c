@@ -1,5 +1,4 @@
-/* Play mode: a snapshot of the edited world and a history of the frames since, kept with the world from start
- * to stop. Neither is part of the world's contents, so a restore does not affect them. */
+/* Play mode: starting a session, running and recording its frames, and going back. */
 #include "serialize/timeline/play.h"
 
 #include "core/frame/clock.h"
@@ -7,39 +6,17 @@
 #include "core/scene/scene.h"
 #include "serialize/snapshot/restore_source.h"
 #include "serialize/snapshot/snapshot.h"
-
-typedef struct play {
-    varve_attachment attachment;
-    varve_play_mode mode;
-    uint64_t frame;
-    varve_snapshot *edited;
-    varve_history *history; /* or NULL */
-    uint64_t record_nanoseconds;
-    uint32_t restore_flags;
-} play;
-
-static void release(varve_attachment *attachment, varve_world *world) {
-    play *session = (play *)attachment;
-    varve_history_destroy(session->history);
-    varve_snapshot_destroy(session->edited);
-    varve_release(&world->storage.memory, session, 1, sizeof *session);
-}
-
-static const varve_attachment_kind play_kind = {.detach = release};
-
-static play *play_of(const varve_world *world) {
-    return world ? (play *)varve_world_attachment(world, &play_kind) : NULL;
-}
+#include "serialize/timeline/session.h"
 
 const varve_snapshot *varve_play_edited(const varve_world *world) {
-    const play *session = play_of(world);
+    const varve_session *session = varve_session_of(world);
     return session ? session->edited : NULL;
 }
 
 varve_status varve_play_check(varve_world *world, const char *action) {
-    return play_of(world) ? VARVE_OK
-                          : VARVE_FAIL(varve_world_host(world), VARVE_ERR_MISSING,
-                                       "cannot %s: the world is not in play", action);
+    return varve_session_of(world) ? VARVE_OK
+                                   : VARVE_FAIL(varve_world_host(world), VARVE_ERR_MISSING,
+                                                "cannot %s: the world is not in play", action);
 }
 
 varve_status varve_play_begin_call(varve_world *world, const char *action) {
@@ -48,7 +25,7 @@ varve_status varve_play_begin_call(varve_world *world, const char *action) {
 }
 
 varve_play_state varve_play_inspect(const varve_world *world) {
-    const play *session = play_of(world);
+    const varve_session *session = varve_session_of(world);
     if (!session) {
         return (varve_play_state){.mode = VARVE_EDITING};
     }
@@ -61,14 +38,14 @@ varve_play_state varve_play_inspect(const varve_world *world) {
 }
 
 const varve_history *varve_play_history(const varve_world *world) {
-    const play *session = play_of(world);
+    const varve_session *session = varve_session_of(world);
     return session ? session->history : NULL;
 }
 
 /* ---- Running ---- */
 
 /* Records the current frame. `status` comes from the call that made the frame, and is returned on success. */
-static varve_status record(varve_world *world, play *session, varve_status status) {
+static varve_status record(varve_world *world, varve_session *session, varve_status status) {
     assert(varve_took_effect(status));
     if (!session->history) {
         return status;
@@ -103,13 +80,13 @@ static varve_status check_start(varve_world *world) {
     if (status != VARVE_OK) {
         return status;
     }
-    if (!play_of(world) && !varve_scene_root(world)) {
+    if (!varve_session_of(world) && !varve_scene_root(world)) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_MISSING,
                           "cannot start play: the scene has no root; give it one with varve_scene_set_root");
     }
-    if (play_of(world) || varve_scene_is_simulating(varve_scene_of(world))) {
+    if (varve_session_of(world) || varve_scene_is_simulating(varve_scene_of(world))) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_EXISTS, "cannot start play: the %s already",
-                          play_of(world) ? "world is in play" : "scene is simulating");
+                          varve_session_of(world) ? "world is in play" : "scene is simulating");
     }
     /* Finish any scene sync that ran out of memory, so that the snapshot has a consistent scene. */
     return varve_world_end(world, VARVE_OK) == VARVE_OK ? VARVE_OK : VARVE_ERR_MEMORY;
@@ -117,50 +94,58 @@ static varve_status check_start(varve_world *world) {
 
 varve_status varve_play_start(varve_world *world, const varve_play_desc *desc) {
     varve_status status = check_start(world);
-    play *session =
-        status == VARVE_OK ? varve_allocate(&world->storage.memory, 1, sizeof *session, "play") : NULL;
+    if (status != VARVE_OK) {
+        return status;
+    }
+    varve_session *session = varve_session_open(world);
     if (!session) {
-        return status == VARVE_OK ? VARVE_ERR_MEMORY : status;
+        return VARVE_ERR_MEMORY;
     }
     const varve_play_desc given = desc ? *desc : (varve_play_desc){0};
     session->mode = given.paused ? VARVE_PAUSED : VARVE_PLAYING;
     session->restore_flags = given.notify ? VARVE_RESTORE_NOTIFY : 0;
     if (!(given.no_history || (session->history = varve_history_create(world, &given.history))) ||
         !(session->edited = varve_snapshot_take(world, 0))) {
-        release(&session->attachment, world);
+        varve_session_close(world, session);
         return varve_last_error(world)->status;
     }
-    varve_world_attach(world, &session->attachment, &play_kind);
     varve_scene_of(world)->check_play_needs = check_play_needs;
     if (!varve_took_effect(status = varve_simulation_begin(world))) {
-        varve_world_remove_attachment(world, &session->attachment);
-        release(&session->attachment, world);
+        varve_session_close(world, session);
         return status;
     }
-    return record(world, session, status);
+    status = record(world, session, status);
+    if (!varve_session_tell(world, VARVE_SESSION_STARTED)) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_PARTIAL,
+                          "play has started, but its first edits may not be undone: %s",
+                          varve_last_error(world)->message);
+    }
+    return status;
 }
 
-static varve_status run_frame(varve_world *world, play *session, double delta) {
-    const varve_status status = varve_step(world, delta);
+static varve_status run_frame(varve_world *world, varve_session *session, double delta) {
+    varve_status status = varve_step(world, delta);
     if (!varve_took_effect(status)) {
         return status;
     }
     session->frame++;
     session->mode = varve_schedule_clock(world).stopped ? VARVE_PAUSED : session->mode;
-    return record(world, session, status);
+    status = record(world, session, status);
+    varve_session_tell(world, VARVE_SESSION_RAN);
+    return status;
 }
 
 varve_status varve_play_advance(varve_world *world, double delta) {
     const varve_status status = varve_scene_begin_between_frames(world, "advance play");
-    play *session = play_of(world);
+    varve_session *session = varve_session_of(world);
     return status == VARVE_OK && session && session->mode == VARVE_PLAYING ? run_frame(world, session, delta)
                                                                            : status;
 }
 
 varve_status varve_play_step(varve_world *world, double delta) {
     varve_status status = varve_play_begin_call(world, "step play");
-    if (status == VARVE_OK && varve_took_effect(status = run_frame(world, play_of(world), delta))) {
-        play_of(world)->mode = VARVE_PAUSED;
+    if (status == VARVE_OK && varve_took_effect(status = run_frame(world, varve_session_of(world), delta))) {
+        varve_session_of(world)->mode = VARVE_PAUSED;
     }
     return status;
 }
@@ -168,7 +153,7 @@ varve_status varve_play_step(varve_world *world, double delta) {
 static varve_status set_mode(varve_world *world, varve_play_mode mode, const char *action) {
     varve_status status = varve_scene_check_thread(world, action);
     if (status == VARVE_OK && (status = varve_play_check(world, action)) == VARVE_OK) {
-        play_of(world)->mode = mode;
+        varve_session_of(world)->mode = mode;
     }
     return status;
 }
@@ -188,7 +173,7 @@ varve_status varve_play_seek(varve_world *world, uint64_t frame) {
     if (status != VARVE_OK) {
         return status;
     }
-    play *session = play_of(world);
+    varve_session *session = varve_session_of(world);
     if (!session->history) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_MISSING,
                           "cannot rewind: play was started with no history");
@@ -199,6 +184,7 @@ varve_status varve_play_seek(varve_world *world, uint64_t frame) {
     if (varve_took_effect(status)) {
         session->frame = frame;
         session->mode = VARVE_PAUSED;
+        varve_session_tell(world, VARVE_SESSION_SOUGHT);
     }
     return status;
 }
@@ -213,7 +199,7 @@ varve_status varve_play_stop(varve_world *world) {
     if (status != VARVE_OK) {
         return status;
     }
-    play *session = play_of(world);
+    varve_session *session = varve_session_of(world);
     session->mode = VARVE_PAUSED;
     /* Nothing simulates in the edited world, so this ends the simulation too. */
     bool is_exact;
@@ -221,8 +207,8 @@ varve_status varve_play_stop(varve_world *world) {
                                       &is_exact);
     /* Otherwise the snapshot has the only copy of some edited value, and play goes on until it is back. */
     if (is_exact) {
-        varve_world_remove_attachment(world, &session->attachment);
-        release(&session->attachment, world);
+        varve_session_tell(world, VARVE_SESSION_STOPPED);
+        varve_session_close(world, session);
     }
     return status;
 }

@@ -16,10 +16,16 @@ void *varve_ring_create(varve_world *world, size_t size) {
     return ring;
 }
 
+void varve_ring_discard(varve_ring *ring) {
+    varve_ring_truncate(ring, 0);
+    varve_release(&ring->store->memory, ring->entries, ring->capacity, sizeof *ring->entries);
+    ring->entries = NULL;
+    ring->capacity = 0;
+}
+
 void varve_ring_destroy(varve_ring *ring, size_t size) {
     varve_store *store = ring->store;
-    varve_ring_truncate(ring, 0);
-    varve_release(&store->memory, ring->entries, ring->capacity, sizeof *ring->entries);
+    varve_ring_discard(ring);
     varve_release(&store->memory, ring, 1, size);
     store->holders--;
     varve_store_collect(store);
@@ -136,6 +142,14 @@ static bool grow(varve_ring *ring) {
     return true;
 }
 
+static void put(varve_ring *ring, size_t kept, varve_ring_entry entry) {
+    assert(kept <= ring->count && kept < ring->capacity);
+    varve_ring_truncate(ring, kept);
+    entry.bytes = bytes_beyond(ring, &entry, kept > 0 ? varve_ring_at(ring, kept - 1) : NULL);
+    *varve_ring_at(ring, ring->count++) = entry;
+    ring->bytes += entry.bytes;
+}
+
 varve_status varve_ring_push(varve_ring *ring, size_t kept, uint64_t number, const char *label,
                              uint32_t flags) {
     varve_store *store = ring->store;
@@ -154,9 +168,24 @@ varve_status varve_ring_push(varve_ring *ring, size_t kept, uint64_t number, con
         varve_store_release(store, entry.label);
         return varve_last_error(store->world)->status;
     }
-    varve_ring_truncate(ring, kept);
-    entry.bytes = bytes_beyond(ring, &entry, kept > 0 ? varve_ring_at(ring, kept - 1) : NULL);
-    *varve_ring_at(ring, ring->count++) = entry;
-    ring->bytes += entry.bytes;
+    put(ring, kept, entry);
     return VARVE_OK;
+}
+
+varve_status varve_ring_push_saved(varve_ring *ring, size_t kept, uint64_t number,
+                                   const varve_snapshot *snapshot) {
+    assert(snapshot->store == ring->store);
+    if (kept == ring->capacity && !grow(ring)) {
+        return VARVE_ERR_MEMORY;
+    }
+    put(ring, kept, (varve_ring_entry){.number = number, .snapshot = varve_snapshot_retain(snapshot)});
+    return VARVE_OK;
+}
+
+void varve_ring_replace_newest(varve_ring *ring, const varve_snapshot *snapshot) {
+    assert(snapshot->store == ring->store && ring->count > 0);
+    varve_ring_entry *newest = varve_ring_at(ring, ring->count - 1), entry = *newest;
+    entry.snapshot = varve_snapshot_retain(snapshot);
+    newest->label = NULL; /* it goes to the new entry */
+    put(ring, ring->count - 1, entry);
 }

@@ -10,7 +10,10 @@
 
 typedef struct varve_ring_entry {
     uint64_t number;
-    uint64_t checksum;
+    union {
+        uint64_t checksum; /* in a history */
+        uint64_t frame;    /* of play, in an undo stack */
+    };
     varve_snapshot *snapshot;
     varve_node *label; /* may be NULL */
     size_t bytes;
@@ -37,6 +40,9 @@ typedef struct varve_ring {
 void *varve_ring_create(varve_world *world, size_t size);
 void varve_ring_destroy(varve_ring *ring, size_t size);
 
+/* Drops every entry and frees their list. The ring can be used again. */
+void varve_ring_discard(varve_ring *ring);
+
 /* As varve_world_begin. The ring may be NULL, and its world may have gone. */
 varve_status varve_ring_begin(const varve_ring *ring, const char *action);
 
@@ -56,6 +62,14 @@ varve_ring_entry *varve_ring_find(const varve_ring *ring, uint64_t number);
 /* Puts a snapshot of the world in place of all but the first `kept` entries. The label is copied. */
 varve_status varve_ring_push(varve_ring *ring, size_t kept, uint64_t number, const char *label,
                              uint32_t flags);
+
+/* Puts a snapshot that the world has already, with no label, in place of all but the first `kept` entries. It
+ * is retained. */
+varve_status varve_ring_push_saved(varve_ring *ring, size_t kept, uint64_t number,
+                                   const varve_snapshot *snapshot);
+
+/* Gives the newest entry another of the world's snapshots, which is retained. */
+void varve_ring_replace_newest(varve_ring *ring, const varve_snapshot *snapshot);
 
 /* What a weighed ring keeps alive, assembled values included. */
 size_t varve_ring_bytes(const varve_ring *ring);
