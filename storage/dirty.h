@@ -5,8 +5,7 @@
  *     which rows came, went or moved             the masks in the stamp of column 0, which count for every
  *                                                column, narrowed for snapshots by a bit per row
  *     which values of a boxed type               their row ticks
- *     which bytes of a large value               a range log, if the row's `logged` bit says that it has them
- * all
+ *     which bytes of a large value               a range log, while the row's `logged` bit is set
  *
  * A writer sets mask bits every time, but touches the dirty set only when it brings a stamp up to the present
  * tick. So a reader collects, which moves the tick on, before it clears anything. */

@@ -1,9 +1,10 @@
 /* The lifecycle: all that follows when an entity dies, or when a value comes or goes. There are three steps.
  *
- *     collect     List what dies, and reserve room in the removal logs. Only this step can fail. Cascades,
- * such as a parent taking its children, happen here, so a restore or a diff can leave them out. announce Tell
- * the scene, then observers, while everything is still there to be read. release     Log the removals,
- * unlink, destroy the values, and free the row and the slot.
+ *     collect     List what dies, and reserve room in the removal logs. Only this step can fail.
+ *                 Cascades, such as a parent taking its children, happen here, so that a restore
+ *                 or a diff can leave them out.
+ *     announce    Tell the scene, then observers, while everything is still there to be read.
+ *     release     Log the removals, unlink, destroy the values, and free the row and the slot.
  *
  * A call may skip all this, and take a short path, when nothing would come of it. That depends only on the
  * entity, its table and the components that the call names. */
@@ -85,6 +86,10 @@ varve_status varve_subtree_destroy(varve_world *world, varve_entity root);
 
 /* Tells observers that a live entity is about to die, and to lose each of its components. */
 void varve_death_announce(varve_world *world, varve_entity entity);
+
+/* Releases an entity whose children are gone, and whose death was expected. The value of `spared` is not
+ * destroyed. If its table is marked `doomed`, the row is left to go with the table. */
+void varve_death_release(varve_world *world, varve_entity entity, uint32_t spared);
 
 /* For callers that rewrite rows, links and slots themselves. Both log a death that was expected. A restore
  * uses the first, which destroys only the entity's local values. A diff uses the second, which destroys all.

@@ -3,9 +3,10 @@
  * Every structural call has the same outline:
  *
  *     begin      varve_world_begin refuses it from inside a callback.
- *     prepare    Check the arguments, reserve, and stage copies of the values. This may fail, with no visible
- * effect. commit     Tell observers what is about to go, make the change, and tell them what has come. This
- * cannot fail. end        varve_world_end releases the reservations, and applies the observers' commands.
+ *     prepare    Check the arguments, reserve, and stage copies of the values. It may fail, unseen.
+ *     commit     Tell observers what is about to go, make the change, and tell them what has come.
+ *                This cannot fail.
+ *     end        varve_world_end releases the reservations, and applies the observers' commands.
  *
  * Spawn, destroy, add, set and remove first try a short path, for plain values that nothing watches.
  *
