@@ -33,11 +33,14 @@ if(VARVE_TARGET_IS_X86_64 AND NOT MSVC)
     target_compile_definitions(varve_private_headers INTERFACE VARVE_HAS_AVX2_HASH)
 endif()
 
-# These files walk field descriptions recursively. -O3 inlines the recursion into itself, which doubles their size.
+# -O3 pays in the files that loop over rows or make one entity's changes. Elsewhere it only adds a fifth to the size.
 if(NOT MSVC)
-    set(VARVE_RECURSIVE_SOURCES ${VARVE_SOURCES})
-    list(FILTER VARVE_RECURSIVE_SOURCES INCLUDE REGEX "^storage/types/")
-    set_source_files_properties(${VARVE_RECURSIVE_SOURCES} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+    set(VARVE_COMPACT_SOURCES ${VARVE_SOURCES})
+    list(FILTER VARVE_COMPACT_SOURCES EXCLUDE REGEX
+         "^(query/(iterator|selection)|storage/(rows|base/hash)|core/world/(spawn|edit|destroy|access|apply|record))")
+    list(FILTER VARVE_COMPACT_SOURCES EXCLUDE REGEX
+         "^(core/links/propagate|serialize/snapshot/(table_hashes|layer_save|read_run))")
+    set_source_files_properties(${VARVE_COMPACT_SOURCES} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 endif()
 
 # The headers need C11 or C++17. CMake fails on a feature of a language that the host's directory lacks, so
