@@ -3,8 +3,9 @@
 static const char purpose[] = "scratch memory";
 
 void varve_scratch_init(varve_scratch *scratch, varve_world *world) {
-    *scratch = (varve_scratch){.world = world,
-                               .memory = {world->storage.memory.allocator, varve_world_host(world), 0}};
+    *scratch = (varve_scratch){
+        .world = world,
+        .memory = {.allocator = world->storage.memory.allocator, .host = varve_world_host(world)}};
 }
 
 void varve_scratch_discard(varve_scratch *scratch) {
