@@ -97,7 +97,8 @@ typedef struct varve_load_desc {
  * unless VARVE_LOAD_REPLACE is set and the content was saved with VARVE_SAVE_HANDLES.
  *
  * VARVE_ERR_LIMIT if a value does not fit its field. VARVE_ERR_MISMATCH if a field cannot be converted to its
- * new kind, or a component was saved at a newer version. Structural. */
+ * new kind, or a component was saved at a newer version. VARVE_ERR_MISSING if JSON omitted a field of a type
+ * that the world lacks. Structural. */
 VARVE_API varve_status varve_content_load(varve_world *world, const varve_content *content,
                                           const varve_load_desc *desc);
 

@@ -72,12 +72,14 @@ VARVE_API varve_content *varve_content_read_memory(const void *data, size_t size
  * and renames it, so a crash or a full disk leaves the old file intact. A read-only file is refused. A file
  * whose owner, group or ACL this process cannot give to a new one is overwritten from the temporary file
  * instead, which is not atomic; docs/replacing-files.md has the details. Equal content always gives equal
- * bytes. `error` may be NULL. Any thread. */
+ * bytes. VARVE_ERR_MISSING if the content is JSON that omits a field, and was read without that field's
+ * initial value. `error` may be NULL. Any thread. */
 VARVE_API varve_status varve_content_write_file(const varve_content *content, const char *path,
                                                 const varve_write_desc *desc, varve_error *error);
 
 /** Writes content into `bytes` in the `.varve` format, replacing what was there. Equal content always gives
- * equal bytes. `error` may be NULL. Any thread. */
+ * equal bytes. It refuses omitted fields as varve_content_write_file does. `error` may be NULL. Any thread.
+ */
 VARVE_API varve_status varve_content_write_memory(const varve_content *content, varve_bytes *bytes,
                                                   const varve_write_desc *desc, varve_error *error);
 

@@ -49,7 +49,8 @@ typedef struct varve_json_read_desc {
     varve_progress progress;
     /** A world that supplies the types that the text does not describe, and the initial values of fields that
      * the text omits. It is only read, and only during the call. If it is NULL, an undescribed type is an
-     * error and an omitted field is 0. */
+     * error. An omitted field then reads as 0, but stays omitted: varve_content_load gives it its initial
+     * value, varve_json_write_file leaves it out, and varve_content_write_file refuses it. */
     const varve_world *types;
 } varve_json_read_desc;
 

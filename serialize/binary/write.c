@@ -240,6 +240,7 @@ static void put_body(writer *out) {
 }
 
 static varve_status measure_body(writer *out) {
+    out->status = varve_content_refuse_omissions(out->content, &out->transfer->host);
     put_body(out);
     out->body_size = out->size;
     const uint64_t file_size = varve_file_size(out->body_size);

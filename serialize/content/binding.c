@@ -294,19 +294,43 @@ static varve_status refuse_value(const varve_binder *binder, const varve_binding
                       binding->to->desc.name, owner, cause);
 }
 
+/* Returns the old value for a migrate callback, with the program's initial value in its omitted fields, as
+ * JSON that is read with the game has it. NULL after reporting. */
+static const char *fill_omissions(varve_binder *binder, varve_binding *binding, const varve_omitted *saved) {
+    const varve_workspace space = {binder->space.memory, &binder->value_arena, &binder->allowance};
+    const size_t size = binding->from->desc.size;
+    if (!binding->old_initial) {
+        void *initial = varve_binder_take(binder, 1, size);
+        if (!initial || varve_convert_initial(&binder->space, binding->from, memset(initial, 0, size),
+                                              binding->to) != VARVE_OK) {
+            return NULL;
+        }
+        binding->old_initial = initial;
+    }
+    char *filled = varve_workspace_take(&space, 1, size, VARVE_PLAIN_ALIGN);
+    if (filled) {
+        varve_omitted_copy(saved, memcpy(filled, binding->old_initial, size), saved->value, size);
+    }
+    return filled;
+}
+
 /* Converts and migrates one value. The result borrows its strings and lists. */
-static varve_status make_value(varve_binder *binder, const varve_binding *binding, char *value,
-                               const char *saved, const uint32_t *number) {
+static varve_status make_value(varve_binder *binder, varve_binding *binding, char *value, varve_omitted saved,
+                               const uint32_t *number) {
     const varve_component_desc *desc = &binding->to->desc;
     const varve_workspace space = {binder->space.memory, &binder->value_arena, &binder->allowance};
     varve_error misfit;
     memcpy(value, binding->initial, desc->size);
-    const varve_status status = varve_convert(&binding->conversion, &space, value, saved, &misfit);
+    const varve_status status = varve_convert_given(&binding->conversion, &space, value, &saved, &misfit);
     if (status != VARVE_OK) {
         return status;
     }
-    varve_migration migration = {&binding->conversion.from->desc, saved, value, misfit.status == VARVE_OK};
+    varve_migration migration = {&binding->conversion.from->desc, saved.value, value,
+                                 misfit.status == VARVE_OK};
     if (needs_migrate_callback(binding)) {
+        if (saved.count > 0 && !(migration.old_value = fill_omissions(binder, binding, &saved))) {
+            return status_of(binder);
+        }
         varve_host_enter(varve_world_host(binder->world));
         const bool migrated = desc->migrate(&migration, desc->user);
         varve_host_leave(varve_world_host(binder->world));
@@ -322,13 +346,13 @@ static varve_status make_value(varve_binder *binder, const varve_binding *bindin
 }
 
 /* Makes a queue from a copy that has no events, and then each event by itself. */
-static varve_status make_queue(varve_binder *binder, const varve_binding *binding, char *value,
-                               const char *saved, const uint32_t *number) {
+static varve_status make_queue(varve_binder *binder, varve_binding *binding, char *value, varve_omitted saved,
+                               const uint32_t *number) {
     const varve_workspace space = {binder->space.memory, &binder->value_arena, &binder->allowance};
     const varve_component_desc *to = &binding->events->to->desc, *from = &binding->events->from->desc;
     const size_t offset = varve_queued_field(binding->from)->offset;
     varve_list old;
-    memcpy(&old, saved + offset, sizeof old);
+    memcpy(&old, saved.value + offset, sizeof old);
     char *emptied = varve_workspace_take(&space, 1, binding->from->desc.size, 1);
     char *events = emptied ? varve_workspace_take_values(&space, old.count, to->size,
                                                          varve_declared_size_of(to), to->align)
@@ -336,15 +360,33 @@ static varve_status make_queue(varve_binder *binder, const varve_binding *bindin
     if (!events) {
         return status_of(binder);
     }
-    memcpy(emptied, saved, binding->from->desc.size);
+    saved.value = memcpy(emptied, saved.value, binding->from->desc.size);
     memset(emptied + offset, 0, sizeof old);
-    varve_status status = make_value(binder, binding, value, emptied, number);
+    varve_status status = make_value(binder, binding, value, saved, number);
     for (size_t i = 0; status == VARVE_OK && i < old.count; i++) {
         status = make_value(binder, binding->events, events + i * to->size,
-                            (const char *)old.items + i * from->size, number);
+                            (varve_omitted){.value = (const char *)old.items + i * from->size}, number);
     }
     memcpy(value + offsetof(varve_queue, events), &(varve_list){events, old.count, 0}, sizeof(varve_list));
     return status;
+}
+
+static varve_status make_row(varve_binder *binder, const varve_bound_column *column, size_t row,
+                             const uint32_t *number, char *value) {
+    varve_binding *binding = column->binding;
+    varve_omitted saved = {.value = column->values + row * binding->conversion.from->desc.size};
+    if (binder->with_omissions && column->saved) {
+        varve_host *host = varve_world_host(binder->world);
+        saved = varve_omitted_in(binder->with_omissions, &column->saved->desc,
+                                 number ? *number : VARVE_OWNER_RESOURCE, saved.value);
+        /* A stand-in has no initial value, and the next save would write its zeros. */
+        if (binding == &binder->pairs[column->saved->id].stand_in &&
+            varve_omitted_refuse(&saved, host) != VARVE_OK) {
+            return VARVE_FAIL(host, VARVE_ERR_MISSING, "cannot keep an unknown component: %s",
+                              host->error.message);
+        }
+    }
+    return (binding->events ? make_queue : make_value)(binder, binding, value, saved, number);
 }
 
 /* What each of a column's values claims. A base with no fields is free, since no file could have held it. */
@@ -355,13 +397,14 @@ static size_t claimed_size(const varve_bound_column *column) {
 
 varve_status varve_binder_stage(varve_binder *binder, varve_bound_column *column, size_t rows,
                                 const uint32_t *numbers) {
-    const varve_binding *binding = column->binding;
+    varve_binding *binding = column->binding;
     const varve_type *type = binding->to;
     assert(type);
     const size_t size = type->desc.size;
     const bool is_copied = type->owns && !varve_type_is_move_only(type);
-    if (!needs_migrate_callback(binding) &&
-        (size == 0 || (varve_conversion_is_copy(&binding->conversion) && !is_copied))) {
+    const bool is_ready =
+        varve_conversion_is_copy(&binding->conversion) && !is_copied && !binder->with_omissions;
+    if (!needs_migrate_callback(binding) && (size == 0 || is_ready)) {
         return VARVE_OK;
     }
     if (varve_allowance_claim(&binder->allowance, binder->space.memory->host, rows, claimed_size(column),
@@ -378,9 +421,7 @@ varve_status varve_binder_stage(varve_binder *binder, varve_bound_column *column
     for (size_t row = 0; row < rows; row++) {
         char *made = values + (is_copied ? rows : row) * size;
         varve_arena_reset(&binder->value_arena);
-        const varve_status status = (binding->events ? make_queue : make_value)(
-            binder, binding, made, column->values + row * binding->conversion.from->desc.size,
-            numbers ? &numbers[row] : NULL);
+        const varve_status status = make_row(binder, column, row, numbers ? &numbers[row] : NULL, made);
         if (status != VARVE_OK) {
             return status;
         }

@@ -13,7 +13,8 @@ typedef struct varve_binding {
     const varve_type *from; /* NULL for a base that only the world has */
     const varve_type *to;   /* a stand-in's is NULL until the bindings are planned */
     size_t value_count;
-    const void *initial; /* with references nulled, or they would be read as entity numbers */
+    const void *initial;     /* with references nulled, or they would be read as entity numbers */
+    const void *old_initial; /* `initial` in the saved layout; made when a migration first needs it */
     varve_conversion conversion;
     struct varve_binding *events; /* of a queue: its events migrate as values of their own type would */
 } varve_binding;
@@ -27,7 +28,8 @@ typedef struct varve_binding_pair {
 typedef struct varve_binder {
     varve_world *world;
     varve_notes *notes;
-    varve_workspace space; /* lasts until the binder is closed */
+    const varve_content *with_omissions; /* the content that is being loaded, if it has any */
+    varve_workspace space;               /* lasts until the binder is closed */
 
     varve_arena arena;
     varve_arena value_arena;         /* for the strings and lists of one value */

@@ -33,6 +33,7 @@ void varve_content_destroy(varve_content *content) {
     VARVE_DISCARD(&memory, &content->resources);
     VARVE_DISCARD(&memory, &content->dropped);
     VARVE_DISCARD(&memory, &content->handles);
+    VARVE_DISCARD(&memory, &content->omissions);
     VARVE_DISCARD(&memory, &content->lent);
     varve_arena_discard(&memory, &content->arena);
     varve_release(&memory, content, 1, sizeof *content);

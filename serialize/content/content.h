@@ -48,7 +48,8 @@ struct varve_content {
     VARVE_VECTOR(varve_content_column) resources;
     VARVE_VECTOR(const char *) dropped;
     VARVE_VECTOR(varve_entity) handles;
-    varve_content_row *entity_rows; /* by number; NULL in content that no user sees */
+    VARVE_VECTOR(varve_omission) omissions; /* sorted; only JSON has them */
+    varve_content_row *entity_rows;         /* by number; NULL in content that no user sees */
 
     /* Lets a save write values straight from the world's chunks. If a column's `values` points to this
      * vector, the column's bytes are the next spans in it. Empty except during such a save. */

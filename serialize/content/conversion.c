@@ -50,6 +50,7 @@ const char *varve_trail_text(const varve_trail *trail, char text[VARVE_TRAIL_TEX
 
 typedef struct converter {
     const varve_workspace *space;
+    const varve_omitted *omitted; /* NULL if nothing is */
     varve_error *misfit;
     bool has_failed;
 } converter;
@@ -130,11 +131,22 @@ static varve_place member_place(const varve_field *field, const char *value) {
                          field->kind};
 }
 
+static inline void copy_given(const converter *run, void *to, const void *from, size_t size) {
+    if (VARVE_UNLIKELY(run->omitted)) {
+        varve_omitted_copy(run->omitted, to, from, size);
+    } else {
+        varve_copy_value(to, from, size);
+    }
+}
+
 static void convert_struct(converter *run, const varve_match *match, char *to, const char *from,
                            const varve_trail *above) {
     for (const varve_match *part = match->parts; part < match->parts + match->part_count; part++) {
         if (part->copied) {
-            varve_copy_value(to + part->to->offset, from + part->from->offset, part->copied);
+            copy_given(run, to + part->to->offset, from + part->from->offset, part->copied);
+            continue;
+        }
+        if (run->omitted && varve_omitted_covers(run->omitted, from + part->from->offset, part->from->size)) {
             continue;
         }
         const varve_trail trail = {above, part->to->name, 0};
@@ -209,7 +221,7 @@ static void convert_sequence(converter *run, const varve_match *match, const var
     for (size_t i = 0; i < count; i++) {
         const varve_place target = element_of(to, i), source = element_of(from, i);
         if (match->elements_agree && target.kind != VARVE_LIST) {
-            memcpy(target.data, source.data, count * target.size);
+            copy_given(run, target.data, source.data, count * target.size);
             return;
         }
         const varve_trail step = {trail, NULL, i};
@@ -217,12 +229,17 @@ static void convert_sequence(converter *run, const varve_match *match, const var
     }
 }
 
+varve_status varve_convert_given(const varve_conversion *conversion, const varve_workspace *space, void *to,
+                                 const varve_omitted *from, varve_error *misfit) {
+    converter run = {space, from->count > 0 ? from : NULL, misfit, false};
+    misfit->status = VARVE_OK;
+    convert_struct(&run, &conversion->whole, to, from->value, NULL);
+    return run.has_failed ? varve_workspace_status(space) : VARVE_OK;
+}
+
 varve_status varve_convert(const varve_conversion *conversion, const varve_workspace *space, void *to,
                            const void *from, varve_error *misfit) {
-    converter run = {space, misfit, false};
-    misfit->status = VARVE_OK;
-    convert_struct(&run, &conversion->whole, to, from, NULL);
-    return run.has_failed ? varve_workspace_status(space) : VARVE_OK;
+    return varve_convert_given(conversion, space, to, &(varve_omitted){.value = from}, misfit);
 }
 
 static varve_entity to_null(varve_entity entity, void *user) {

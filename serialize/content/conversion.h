@@ -7,6 +7,7 @@
 #define VARVE_SERIALIZE_CONTENT_CONVERSION_H
 
 #include "serialize/content/notes.h"
+#include "serialize/content/omission.h"
 #include "serialize/content/transfer.h"
 #include "storage/base/arena.h"
 #include "storage/types/type.h"
@@ -83,6 +84,10 @@ static inline bool varve_conversion_is_copy(const varve_conversion *conversion) 
  * itself fails, after reporting, only if the workspace does. */
 varve_status varve_convert(const varve_conversion *conversion, const varve_workspace *space, void *to,
                            const void *from, varve_error *misfit);
+
+/* varve_convert for a value that may have omissions. It leaves their counterparts in `to` alone. */
+varve_status varve_convert_given(const varve_conversion *conversion, const varve_workspace *space, void *to,
+                                 const varve_omitted *from, varve_error *misfit);
 
 /* Converts the initial value of `from` to a value of `type`, as far as it fits, and nulls its references. */
 varve_status varve_convert_initial(const varve_workspace *space, const varve_type *type, void *value,

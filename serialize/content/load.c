@@ -359,6 +359,7 @@ varve_status varve_content_load(varve_world *world, const varve_content *content
                                varve_allowance_for(&work.transfer.limits, content->allowance.file_size),
                                given.report);
     if (status == VARVE_OK) {
+        work.binder.with_omissions = content->omissions.count > 0 ? content : NULL;
         status = prepare(&work, given.dry_run);
     }
     const bool commits = status == VARVE_OK && !given.dry_run;

@@ -154,6 +154,7 @@ varve_status varve_content_order(varve_content *content) {
     sort(content->resources.items, content->resources.count, sizeof(varve_content_column),
          varve_compare_columns);
     sort(content->dropped.items, content->dropped.count, sizeof(const char *), compare_names);
+    sort(content->omissions.items, content->omissions.count, sizeof(varve_omission), varve_compare_omissions);
     if (!has_parents(&content->view)) {
         content->view.parents = NULL;
     }

@@ -44,8 +44,9 @@ static bool read_resources(varve_json_reader *reader, varve_json_value resources
     }
     VARVE_JSON_EACH(member, resources) {
         const varve_json_type *type = varve_json_use_type(reader, member, member.node->key);
+        type = type ? varve_json_narrow_type(reader, member, type) : NULL;
         void *value = type ? varve_content_take(reader->content, 1, type->desc->size) : NULL;
-        if (!value || !varve_json_read_component(reader, member, type, false, value) ||
+        if (!value || !varve_json_read_component(reader, member, type, false, VARVE_OWNER_RESOURCE, value) ||
             varve_content_add_resource(reader->content, &(varve_content_column){type->desc, value}) !=
                 VARVE_OK) {
             return false;
@@ -163,7 +164,8 @@ static varve_world *create_bare_world(varve_transfer *transfer) {
 
 static varve_content *read_utf8(varve_transfer *transfer, const varve_json_parser *parser, const char *text,
                                 size_t size, const varve_world *program) {
-    varve_json_reader reader = {.program = program, .is_without_program = !program};
+    varve_json_reader reader = {
+        .program = program, .is_without_program = !program, .is_loading = transfer->world != NULL};
     varve_world *bare = NULL;
     bool ok = varve_json_parse(&reader.document, transfer, parser, text, size);
     if (ok && !program) {
@@ -174,7 +176,9 @@ static varve_content *read_utf8(varve_transfer *transfer, const varve_json_parse
 
     varve_json_discard_entities(&reader);
     varve_map_discard(&transfer->memory, &reader.types);
+    varve_map_discard(&transfer->memory, &reader.narrowed);
     varve_map_discard(&transfer->memory, &reader.enums);
+    VARVE_DISCARD(&transfer->memory, &reader.given);
     varve_map_discard(&transfer->memory, &reader.labels);
     VARVE_DISCARD(&transfer->memory, &reader.label_list);
     varve_json_discard(&reader.document);

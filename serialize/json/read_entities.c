@@ -33,8 +33,8 @@ typedef struct component {
 /* ---- Archetypes ---- */
 
 static int by_type(const void *left, const void *right) {
-    const uintptr_t a = (uintptr_t)((const component *)left)->type;
-    const uintptr_t b = (uintptr_t)((const component *)right)->type;
+    const uintptr_t a = (uintptr_t)((const component *)left)->type->desc;
+    const uintptr_t b = (uintptr_t)((const component *)right)->type->desc;
     return (a > b) - (a < b);
 }
 
@@ -49,7 +49,7 @@ static bool list_components(varve_json_reader *reader, varve_json_value entity, 
         }
         const char *name = is_name ? VARVE_JSON_NAME_TYPE : word + (*word == *VARVE_JSON_ESCAPE);
         const varve_json_type *type = varve_json_use_type(reader, member, name);
-        if (!type) {
+        if (!type || !(type = varve_json_narrow_type(reader, member, type))) {
             return false;
         }
         if (is_name && !varve_json_is_name(type->desc)) {
@@ -167,7 +167,7 @@ static bool read_entity(varve_json_reader *reader, varve_json_value object, int3
         assert(!known || known->offset + known->type->desc->size <= archetype->stride);
         if (!known) {
             own[varve_json_key_of(member.node->key)] = member;
-        } else if (!varve_json_read_component(reader, member, known->type, known->is_name,
+        } else if (!varve_json_read_component(reader, member, known->type, known->is_name, (uint32_t)number,
                                               record + known->offset)) {
             return false;
         }

@@ -213,16 +213,18 @@ const varve_json_type *varve_json_use_type(varve_json_reader *reader, varve_json
                                  : add_from_program(reader, member, type, known))) {
         return NULL;
     }
-    void *initial = varve_json_take(&reader->document, 1, type->desc->size);
-    type->initial = initial;
-    /* Values borrow its strings and lists, so those go in the content's arena. */
-    const varve_workspace space = {&reader->content->memory, &reader->content->arena,
-                                   &reader->document.allowance};
-    const varve_status status = initial && known
-                                    ? varve_convert_initial(&space, varve_content_type(type->desc), initial,
-                                                            varve_content_type(known))
-                                    : VARVE_OK;
-    return initial && status == VARVE_OK ? type : NULL;
+    return varve_json_prepare_initial(reader, type, known) ? type : NULL;
+}
+
+const varve_component_desc *varve_json_make_type(varve_json_reader *reader, varve_json_value member,
+                                                 const varve_component_desc *desc) {
+    varve_json_type *type = find_type(reader, desc->name);
+    if (!type || type->desc) {
+        return type ? type->desc : NULL;
+    }
+    const bool ok =
+        type->description.node ? add_described(reader, type) : add_type(reader, member, type, desc);
+    return ok && varve_json_prepare_initial(reader, type, NULL) ? type->desc : NULL;
 }
 
 bool varve_json_read_types(varve_json_reader *reader, varve_json_value descriptions) {

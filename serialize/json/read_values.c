@@ -200,18 +200,28 @@ static bool find_field(varve_json_document *document, varve_json_value member, c
     return varve_json_refuse_name(document, member, "field", &guess, "");
 }
 
-static bool read_struct(varve_json_reader *reader, varve_json_value object, const varve_place *place) {
+bool varve_json_find_fields(varve_json_document *document, varve_json_value object,
+                            const varve_field *parent) {
     size_t next = 0;
     VARVE_JSON_EACH(member, object) {
-        if (!member.node->memo && !find_field(&reader->document, member, place->field, next)) {
+        if (!member.node->memo && !find_field(document, member, parent, next)) {
             return false;
         }
-        const size_t index = (size_t)((const varve_field *)member.node->memo - place->field->fields);
-        const varve_place part = varve_place_part(place, index);
+        next = (size_t)((const varve_field *)member.node->memo - parent->fields) + 1;
+    }
+    return true;
+}
+
+static bool read_struct(varve_json_reader *reader, varve_json_value object, const varve_place *place) {
+    VARVE_JSON_EACH(member, object) {
+        if (!member.node->memo && !varve_json_find_fields(&reader->document, object, place->field)) {
+            return false;
+        }
+        const varve_place part =
+            varve_place_part(place, (size_t)((const varve_field *)member.node->memo - place->field->fields));
         if (!read_place(reader, member, &part)) {
             return false;
         }
-        next = index + 1;
     }
     return true;
 }
@@ -259,10 +269,25 @@ static bool read_place(varve_json_reader *reader, varve_json_value value, const 
                                                : read_text(reader, value, place);
 }
 
-bool varve_json_read_component(varve_json_reader *reader, varve_json_value value, const varve_json_type *type,
-                               bool is_name, void *out) {
+static bool read_whole(varve_json_reader *reader, varve_json_value value, const varve_json_type *type,
+                       bool is_name, void *out) {
     memcpy(out, type->initial, type->desc->size);
     const varve_place whole = varve_shape_place(&varve_content_type(type->desc)->shape, out, 0);
     const varve_place place = is_name ? varve_place_part(&whole, 0) : whole;
     return (type->desc->size == 0 && varve_json_is_word(value, "true")) || read_place(reader, value, &place);
+}
+
+bool varve_json_read_component(varve_json_reader *reader, varve_json_value value, const varve_json_type *type,
+                               bool is_name, uint32_t owner, void *out) {
+    if (!type->whole) {
+        return read_whole(reader, value, type, is_name, out) &&
+               (!type->lacks_initial || varve_json_note_omissions(reader, value, type, owner));
+    }
+    const varve_workspace space = varve_content_workspace(reader->content);
+    varve_error misfit;
+    return varve_json_claim(&reader->document, 1, type->whole->desc->size, "omitted fields") &&
+           read_whole(reader, value, type->whole, is_name, type->whole_value) &&
+           varve_convert(&type->narrowing, &space, memset(out, 0, type->desc->size), type->whole_value,
+                         &misfit) == VARVE_OK &&
+           (misfit.status == VARVE_OK || VARVE_JSON_REFUSE(&reader->document, value, "%s", misfit.message));
 }

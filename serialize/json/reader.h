@@ -15,6 +15,13 @@ typedef struct varve_json_type {
     const varve_component_desc *desc; /* the content's, from its first use on */
     const void *initial;
     const varve_component_desc *successor; /* the program's type that once had this name, or NULL */
+    bool is_unknown;                       /* to the program */
+    bool lacks_initial;                    /* loading `initial` may not give the program's initial value */
+
+    /* Of a narrowed type, which has only the fields that some value gave: how to read that value. */
+    const struct varve_json_type *whole;
+    void *whole_value;
+    varve_conversion narrowing;
 } varve_json_type;
 
 /* An "id". */
@@ -39,11 +46,13 @@ typedef struct varve_json_reader {
     varve_content *content;
     const varve_world *program; /* for its types */
     bool is_without_program;    /* that world has only the built-in types */
+    bool is_loading;            /* into the program, so no user sees the content */
     bool has_former_names;      /* in `types` */
     bool has_handles;
 
     varve_json_value descriptions;
-    varve_map types, enums, labels, archetypes;
+    varve_map types, narrowed, enums, labels, archetypes;
+    VARVE_VECTOR(bool) given; /* scratch: by field, whether an object has it */
     VARVE_VECTOR(varve_json_label *) label_list;
     VARVE_VECTOR(varve_json_archetype *) archetype_list;
     VARVE_VECTOR(varve_json_entity) entities;
@@ -58,11 +67,35 @@ bool varve_json_read_types(varve_json_reader *reader, varve_json_value descripti
 const varve_json_type *varve_json_use_type(varve_json_reader *reader, varve_json_value member,
                                            const char *name);
 
+/* The content's type for a desc that the reader made, which is added unless the file describes that name. */
+const varve_component_desc *varve_json_make_type(varve_json_reader *reader, varve_json_value member,
+                                                 const varve_component_desc *desc);
+
+/* ---- read_omissions.c ---- */
+
+/* Fills in a type's `initial` and `lacks_initial`. `known` is the program's type, or NULL. */
+bool varve_json_prepare_initial(varve_json_reader *reader, varve_json_type *type,
+                                const varve_component_desc *known);
+
+/* Adds the fields that a value leaves out to the content's omissions. */
+bool varve_json_note_omissions(varve_json_reader *reader, varve_json_value value, const varve_json_type *type,
+                               uint32_t owner);
+
+/* The type in which to store values that have this one's keys. That is `type`, unless a load is to keep it as
+ * unknown: a stand-in cannot remember omissions, so it gets a type that lacks those fields. */
+const varve_json_type *varve_json_narrow_type(varve_json_reader *reader, varve_json_value value,
+                                              const varve_json_type *type);
+
 /* ---- read_values.c ---- */
 
-/* Fills in a value of the type from an object, or with `is_name`, from the string that stands for one. */
+/* Sets the `memo` of each member of an object to its field in `parent`. */
+bool varve_json_find_fields(varve_json_document *document, varve_json_value object,
+                            const varve_field *parent);
+
+/* Fills in a value of the type from an object, or with `is_name`, from the string that stands for one.
+ * `owner` is as in varve_omission. */
 bool varve_json_read_component(varve_json_reader *reader, varve_json_value value, const varve_json_type *type,
-                               bool is_name, void *out);
+                               bool is_name, uint32_t owner, void *out);
 
 /* One VARVE_BOOL, VARVE_U32, VARVE_I64 or VARVE_U64 of the format's own. An absent value leaves it alone. */
 bool varve_json_read_number(varve_json_reader *reader, varve_json_value value, varve_kind kind, void *out);

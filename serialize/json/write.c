@@ -19,9 +19,10 @@ typedef struct writer {
     const varve_content *content;
     const varve_content_view *view;
     uint32_t *ids; /* by number, plus 1, with 0 for none; NULL if each entity's id is its number or handle */
-    uint32_t *next_rows; /* by block: the row that a reader would assume */
-    uint32_t *mentions;  /* by stale handle: 1 once a value has referred to it */
-    uint64_t owned;      /* what a reader claims for the strings and lists so far */
+    uint32_t *next_rows;   /* by block: the row that a reader would assume */
+    uint32_t *mentions;    /* by stale handle: 1 once a value has referred to it */
+    varve_omitted omitted; /* from the value that is being written */
+    uint64_t owned;        /* what a reader claims for the strings and lists so far */
 } writer;
 
 /* ---- Leaves ---- */
@@ -97,6 +98,10 @@ static void put_value(writer *to, const varve_place *place) {
     varve_json_put_open(&to->out, is_struct ? '{' : '[', tall);
     for (size_t i = 0, count = varve_place_part_count(place); i < count; i++) {
         const varve_place part = varve_place_part(place, i);
+        if (to->omitted.count > 0 && is_struct &&
+            varve_omitted_covers(&to->omitted, part.data, part.field->size)) {
+            continue;
+        }
         varve_json_put_next(&to->out, is_struct ? part.field->name : NULL,
                             tall && (!in_rows || i % ELEMENTS_PER_LINE == 0));
         put_value(to, &part);
@@ -107,6 +112,14 @@ static void put_value(writer *to, const varve_place *place) {
 static varve_place place_in(const varve_content_column *column, size_t row) {
     return varve_shape_place(&varve_content_type(column->type)->shape, column->values ? column->values : "",
                              row);
+}
+
+static void put_component(writer *to, const varve_content_column *column, size_t row, uint32_t owner) {
+    const varve_place value = place_in(column, row);
+    if (to->content->omissions.count > 0) {
+        to->omitted = varve_omitted_in(to->content, column->type, owner, value.data);
+    }
+    put_value(to, &value);
 }
 
 /* ---- Types ---- */
@@ -215,8 +228,7 @@ static void put_components(writer *to, const varve_content_block *block, size_t 
         }
         varve_json_put_escaped(out, name, strlen(name));
         varve_json_put_word(out, "\": ");
-        const varve_place value = place_in(&block->columns[i], row);
-        put_value(to, &value);
+        put_component(to, &block->columns[i], row, block->entities[row]);
     }
 }
 
@@ -305,9 +317,8 @@ static void put_root(writer *to) {
     varve_json_put_close(out, '}', true);
     put_section(out, "resources", '{', true);
     for (size_t i = 0; i < view->resource_count; i++) {
-        const varve_place value = place_in(&view->resources[i], 0);
         varve_json_put_next(out, view->resources[i].type->name, true);
-        put_value(to, &value);
+        put_component(to, &view->resources[i], 0, VARVE_OWNER_RESOURCE);
     }
     varve_json_put_close(out, '}', true);
     put_entities(to);

@@ -5,9 +5,13 @@
 #include <string.h>
 #include <varve/json.h>
 
-static varve_bytes as_binary(const varve_content *content) {
+/* As a binary file, unless it has omitted fields, which only JSON can hold. */
+static varve_bytes as_bytes(const varve_content *content) {
     varve_bytes bytes = {0};
-    REQUIRE(varve_content_write_memory(content, &bytes, &any_expansion, NULL) == VARVE_OK);
+    const varve_status status = varve_content_write_memory(content, &bytes, &any_expansion, NULL);
+    REQUIRE(status == VARVE_OK ||
+            (status == VARVE_ERR_MISSING &&
+             varve_json_write_memory(content, &bytes, &any_expansion, NULL) == VARVE_OK));
     return bytes;
 }
 
@@ -22,12 +26,21 @@ static void write_and_reread(const varve_content *content) {
     }
     varve_content *again = varve_json_read_memory(text.data, text.size, NULL, &error);
     REQUIRE(again);
-    varve_bytes first = as_binary(content), second = as_binary(again);
+    varve_bytes first = as_bytes(content), second = as_bytes(again);
     REQUIRE(first.size == second.size && memcmp(first.data, second.data, first.size) == 0);
     varve_bytes_release(&first);
     varve_bytes_release(&second);
     varve_content_destroy(again);
     varve_bytes_release(&text);
+}
+
+/* Only a load of the text itself narrows the types of values that omit fields. */
+static void load_as_unknown(const uint8_t *data, size_t size) {
+    varve_world *bare = varve_world_create(&(varve_world_desc){.chunk_size = 512, .max_slot = 1 << 16});
+    REQUIRE(bare);
+    REQUIRE(varve_json_load_memory(bare, data, size, NULL) == VARVE_OK || varve_entity_count(bare) == 0);
+    REQUIRE(varve_world_validate(bare) == VARVE_OK);
+    varve_world_destroy(bare);
 }
 
 static void check_refusal(const varve_error *error) {
@@ -51,6 +64,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (content) {
         write_and_reread(content);
         exercise_content(content);
+        load_as_unknown(data, size);
         varve_content_destroy(content);
     } else {
         check_refusal(&error);
