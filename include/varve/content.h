@@ -162,7 +162,9 @@ typedef struct varve_content_view {
     size_t resource_count;
     const varve_content_column *resources; /**< sorted by name */
     size_t dropped_count;                  /**< 0 if the content is complete */
-    const char *const *dropped;            /**< the names of the components that were left out, sorted */
+    /** The names of the components that were left out, sorted. One that has hooks, and lost only its
+     * undeclared members, has "varve.MembersOf:" before its name. */
+    const char *const *dropped;
 } varve_content_view;
 
 /** Returns a view of everything in the content. It is valid until the content is destroyed. */

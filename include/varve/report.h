@@ -16,6 +16,8 @@ typedef enum varve_note_kind {
     VARVE_NOTE_FIELD_RENAMED,     /**< the field was matched by its former name, `was` */
     VARVE_NOTE_FIELD_CONVERTED,   /**< its kind, size, count or enumerators changed */
     VARVE_NOTE_REFERENCES_NULLED, /**< `count` references led to entities outside the content */
+    /** Of a save: the component has hooks, and members that no field declares. Only its fields were saved. */
+    VARVE_NOTE_MEMBERS_DROPPED,
 } varve_note_kind;
 
 typedef struct varve_note {

@@ -58,6 +58,67 @@ static bool is_opaque(const varve_type *type) {
     return type->desc.size > 0 && type->desc.field_count == 0;
 }
 
+/* The alignment that a compiler would give this field. A type with hooks has no strings or lists. */
+static size_t alignment_of(const varve_field *field) {
+    size_t align = varve_kind_is_scalar(field->kind) ? field->size / field->count : 1;
+    for (size_t i = 0; i < field->field_count; i++) {
+        const size_t inner = alignment_of(&field->fields[i]);
+        align = VARVE_MAX(align, inner);
+    }
+    return align;
+}
+
+static int by_offset(const void *left, const void *right) {
+    const size_t a = (*(const varve_field *const *)left)->offset,
+                 b = (*(const varve_field *const *)right)->offset;
+    return (a > b) - (a < b);
+}
+
+/* Sets *found if a struct has a gap that is too wide to be padding. False after reporting. */
+static bool find_undeclared(const varve_workspace *space, const varve_field *parent, bool *found) {
+    const varve_field **sorted =
+        varve_workspace_take(space, parent->field_count, sizeof *sorted, VARVE_PLAIN_ALIGN);
+    if (!sorted) {
+        return false;
+    }
+    for (size_t i = 0; i < parent->field_count; i++) {
+        sorted[i] = &parent->fields[i];
+    }
+    qsort(sorted, parent->field_count, sizeof *sorted, by_offset);
+    size_t end = 0;
+    for (size_t i = 0; i < parent->field_count; i++) {
+        *found |= sorted[i]->offset - end >= alignment_of(sorted[i]);
+        end = sorted[i]->offset + sorted[i]->size;
+        if (sorted[i]->kind == VARVE_STRUCT && !find_undeclared(space, sorted[i], found)) {
+            return false;
+        }
+    }
+    *found |= parent->size / parent->count - end >= alignment_of(parent);
+    return true;
+}
+
+/* What hooks manage is in no field, so a type that has both is saved only in part. The file says so. */
+static varve_status declare_lost_members(varve_catalogue *catalogue, varve_catalogue_entry *entry,
+                                         varve_content *content) {
+    if (varve_type_has_hooks(entry->type) && entry->type->desc.size > 0 &&
+        !find_undeclared(&catalogue->space, &entry->type->shape.whole, &entry->loses_members)) {
+        return VARVE_ERR_MEMORY;
+    }
+    if (!entry->loses_members) {
+        return VARVE_OK;
+    }
+    /* A name near the limit is cut short, and two may then be equal. They come in order. */
+    char name[VARVE_MAX_SAVED_NAME + 1];
+    snprintf(name, sizeof name, VARVE_MEMBERS_PREFIX "%.*s", (int)(sizeof name - sizeof VARVE_MEMBERS_PREFIX),
+             entry->name);
+    if (catalogue->last_partial && strcmp(catalogue->last_partial, name) == 0) {
+        return VARVE_OK;
+    }
+    const varve_status status = varve_content_add_dropped(content, name);
+    catalogue->last_partial = status == VARVE_OK ? content->dropped.items[content->dropped.count - 1] : NULL;
+    return status;
+}
+
 static varve_status refuse_loss(const varve_catalogue *catalogue, varve_host *host) {
     char names[128];
     size_t length = 0, count = 0, shown = 0;
@@ -92,7 +153,8 @@ varve_status varve_catalogue_publish(varve_catalogue *catalogue, varve_content *
         }
         varve_component_desc desc = varve_type_describe_values(entry->type);
         desc.name = entry->name;
-        if ((status = varve_content_add_type(content, &desc, &entry->saved)) == VARVE_OK) {
+        if ((status = varve_content_add_type(content, &desc, &entry->saved)) == VARVE_OK &&
+            (status = declare_lost_members(catalogue, entry, content)) == VARVE_OK) {
             status = varve_conversion_plan(
                 &entry->conversion, &catalogue->space,
                 &(varve_plan_desc){.to = varve_content_type(entry->saved), .from = entry->type});
@@ -111,6 +173,10 @@ bool varve_catalogue_report(const varve_catalogue *catalogue, varve_notes *notes
         } else if (entry->nulled_count > 0) {
             ok = varve_notes_add(
                 notes, (varve_note){VARVE_NOTE_REFERENCES_NULLED, entry->name, NULL, entry->nulled_count});
+        }
+        if (ok && entry->loses_members) {
+            ok = varve_notes_add(
+                notes, (varve_note){VARVE_NOTE_MEMBERS_DROPPED, entry->name, NULL, entry->value_count});
         }
     }
     return ok;

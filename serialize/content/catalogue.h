@@ -12,6 +12,7 @@ typedef struct varve_catalogue_entry {
     const char *name;                  /* in the content */
     const varve_component_desc *saved; /* NULL if it is dropped */
     varve_conversion conversion;
+    bool loses_members; /* it is saved, but not all of it */
     size_t value_count;
     size_t nulled_count; /* of references */
 } varve_catalogue_entry;
@@ -19,7 +20,8 @@ typedef struct varve_catalogue_entry {
 typedef struct varve_catalogue {
     VARVE_VECTOR(varve_catalogue_entry *) by_id; /* NULL for a type that was not met */
     VARVE_VECTOR(varve_catalogue_entry *) entries;
-    varve_workspace space; /* the two vectors also use its memory */
+    const char *last_partial; /* the latest name that got VARVE_MEMBERS_PREFIX */
+    varve_workspace space;    /* the two vectors also use its memory */
 } varve_catalogue;
 
 /* Adds to a type's count of values, and adds its entry if it is new; false after reporting. */

@@ -25,6 +25,9 @@ typedef struct varve_floor {
     uint64_t generation;
 } varve_floor;
 
+/* Begins a name in `dropped` if the component was saved, but not its undeclared members. */
+#define VARVE_MEMBERS_PREFIX "varve.MembersOf:"
+
 typedef struct varve_content_row {
     uint32_t block;
     uint32_t row;

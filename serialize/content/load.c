@@ -140,6 +140,11 @@ static void note_stale(const varve_content_column *column, size_t count, void *u
     stale->ok = stale->ok && (stale->count == 0 || varve_notes_add(stale->work->binder.notes, note));
 }
 
+/* False for a name that stands only for a component's undeclared members. */
+static bool names_a_component(const char *dropped) {
+    return strncmp(dropped, VARVE_MEMBERS_PREFIX, strlen(VARVE_MEMBERS_PREFIX)) != 0;
+}
+
 static bool prepare_report(load *work, bool with_roots) {
     const varve_content_view *view = work->view;
     varve_notes *notes = work->binder.notes;
@@ -152,7 +157,8 @@ static bool prepare_report(load *work, bool with_roots) {
     }
     bool ok = stale.ok;
     for (size_t i = 0; ok && i < view->dropped_count; i++) {
-        ok = varve_notes_add(notes, (varve_note){VARVE_NOTE_DROPPED, view->dropped[i], NULL, 0});
+        ok = !names_a_component(view->dropped[i]) ||
+             varve_notes_add(notes, (varve_note){VARVE_NOTE_DROPPED, view->dropped[i], NULL, 0});
     }
     size_t root_count = view->entity_count;
     for (size_t i = 0; view->parents && i < view->entity_count; i++) {
@@ -193,24 +199,35 @@ static int compare_name_with_dropped(const void *name, const void *dropped) {
     return strcmp(name, *(const char *const *)dropped);
 }
 
+/* Undeclared members are not in the checksum, so losing them leaves a copy exact. */
+static bool drops_a_component(const varve_content_view *view) {
+    for (size_t i = 0; i < view->dropped_count; i++) {
+        if (names_a_component(view->dropped[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Whether a replacing load keeps this resource. One that files leave out is kept, unless the content is an
  * exact copy of a whole world that did not have it. */
-static bool survives(const load *work, const varve_type *type) {
+static bool survives(const load *work, const varve_type *type, bool is_exact) {
     const varve_content_view *view = work->view;
     if (view->dropped_count > 0 && bsearch(type->desc.name, view->dropped, view->dropped_count,
                                            sizeof *view->dropped, compare_name_with_dropped)) {
         return true;
     }
-    const bool is_exact = work->slots.keeps_handles && view->dropped_count == 0;
     return varve_type_is_local(type) || ((type->desc.flags & VARVE_UNSAVED) && !is_exact);
 }
 
 static void empty_world(load *work) {
     varve_world *world = work->world;
+    const bool is_exact = work->slots.keeps_handles && !drops_a_component(work->view);
     varve_deaths_announce(world, &work->deaths);
     varve_deaths_release(world, &work->deaths);
     for (uint32_t id = 0; id < world->resources.count; id++) {
-        if (world->resources.items[id].value && !survives(work, world->storage.registry.items[id].type)) {
+        if (world->resources.items[id].value &&
+            !survives(work, world->storage.registry.items[id].type, is_exact)) {
             varve_resources_drop(world, (varve_component){id});
         }
     }

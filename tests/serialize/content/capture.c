@@ -148,3 +148,68 @@ WORLD_TEST(capture, a_resource_is_in_snapshots_and_files_unless_flagged_otherwis
           !varve_resource(other, f->buffer));
     close_world(other);
 }
+
+static void destroy_nothing(void *values, size_t count, void *user) {
+    (void)values, (void)count, (void)user;
+}
+
+/* Spawns an entity of a type with hooks, whose fields are a u8 and then a u32 at these offsets. */
+static void spawn_with_hooks(varve_world *world, const char *name, size_t small, size_t large, size_t size,
+                             bool is_nested) {
+    const varve_field fields[] = {{.name = "small", .kind = VARVE_U8, .offset = small, .size = 1},
+                                  {.name = "large", .kind = VARVE_U32, .offset = large, .size = 4}};
+    const varve_field outer = {
+        .name = "inner", .kind = VARVE_STRUCT, .size = size, .fields = fields, .field_count = 2};
+    const varve_component type =
+        varve_register(world, &(varve_component_desc){.name = name,
+                                                      .size = size,
+                                                      .fields = is_nested ? &outer : fields,
+                                                      .field_count = is_nested ? 1 : 2,
+                                                      .destroy = destroy_nothing});
+    CHECK(varve_spawn(world, &(varve_value){type, NULL}, 1));
+}
+
+WORLD_TEST(capture, a_type_with_hooks_and_undeclared_members_makes_the_save_incomplete) {
+    spawn_with_hooks(f->world, "Padded", 0, 4, 8, false);
+    spawn_with_hooks(f->world, "PaddedAtEnd", 4, 0, 8, true);
+    varve_file_report report;
+    varve_content *content = varve_content_capture(f->world, &(varve_save_desc){.report = &report});
+    CHECK_EQ(varve_content_inspect(content)->dropped_count, 0);
+    CHECK_TEXT(take_notes(&report), "");
+    varve_content_destroy(content);
+
+    spawn_with_hooks(f->world, "Before", 8, 12, 16, false);
+    spawn_with_hooks(f->world, "Between", 0, 8, 12, true);
+    spawn_with_hooks(f->world, "Last", 0, 4, 16, false);
+    varve_bytes bytes = {0};
+    CHECK_OK(f->world, varve_save_memory(f->world, &bytes,
+                                         &(varve_save_desc){.flags = VARVE_SAVE_HANDLES, .report = &report}));
+    CHECK_TEXT(take_notes(&report),
+               "Before undeclared members dropped 1; Between undeclared members dropped 1; "
+               "Last undeclared members dropped 1");
+    content = varve_content_read_memory(bytes.data, bytes.size, NULL, NULL);
+    CHECK_EQ(varve_content_inspect(content)->dropped_count, 3);
+    CHECK_TEXT(varve_content_inspect(content)->dropped[0], "varve.MembersOf:Before");
+
+    /* The file is still an exact copy, which replaces even a resource that files leave out. */
+    const uint64_t checksum = varve_checksum(f->world, 0);
+    const varve_component input =
+        varve_register(f->world, &(varve_component_desc){.name = "Input", .size = 4, .flags = VARVE_UNSAVED});
+    CHECK_OK(f->world, varve_resource_set(f->world, input, NULL));
+    CHECK_OK(f->world,
+             varve_content_load(f->world, content,
+                                &(varve_load_desc){.flags = VARVE_LOAD_REPLACE, .report = &report}));
+    CHECK_TEXT(take_notes(&report), "");
+    CHECK_EQ(varve_checksum(f->world, 0), checksum);
+    varve_content_destroy(content);
+    varve_bytes_release(&bytes);
+}
+
+WORLD_TEST(capture, partly_saved_types_with_the_longest_names_still_load) {
+    char name[VARVE_MAX_SAVED_NAME + 1] = "";
+    memset(name, 'a', VARVE_MAX_SAVED_NAME);
+    spawn_with_hooks(f->world, name, 0, 4, 16, false);
+    name[VARVE_MAX_SAVED_NAME - 1] = 'b';
+    spawn_with_hooks(f->world, name, 0, 4, 16, false);
+    CHECK_OK(f->world, carry_over(f->world, f->world, NULL));
+}
