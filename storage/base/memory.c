@@ -94,3 +94,22 @@ bool varve_grow(varve_memory *memory, void *items, size_t *capacity, size_t tota
     *capacity = grown;
     return true;
 }
+
+void varve_shrink(varve_memory *memory, void *items, size_t *capacity, size_t kept, size_t size) {
+    if (kept >= *capacity / 2) {
+        return;
+    }
+    varve_memory quiet = varve_memory_quiet(memory);
+    void *old, *block = kept > 0 ? varve_allocate_aligned(&quiet, kept * size, VARVE_PLAIN_ALIGN, "") : NULL;
+    if (kept > 0 && !block) {
+        return;
+    }
+    memory->bytes = quiet.bytes;
+    memcpy(&old, items, sizeof old);
+    if (block) {
+        memcpy(block, old, kept * size);
+    }
+    varve_release(memory, old, *capacity, size);
+    memcpy(items, &block, sizeof block);
+    *capacity = kept;
+}

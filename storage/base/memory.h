@@ -112,4 +112,11 @@ size_t varve_slab_align(const varve_memory *memory, bool huge_pages);
 bool varve_grow(varve_memory *memory, void *items, size_t *capacity, size_t total, size_t size,
                 const char *purpose);
 
+/* Reallocates an array to hold only its first `kept` items, if that frees over half of it. Without memory for
+ * that, it does nothing and reports nothing. */
+void varve_shrink(varve_memory *memory, void *items, size_t *capacity, size_t kept, size_t size);
+
+#define VARVE_SHRINK(memory, vector, kept) \
+    varve_shrink(memory, &(vector)->items, &(vector)->capacity, kept, VARVE_ITEM_SIZE(vector))
+
 #endif

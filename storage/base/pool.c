@@ -130,3 +130,35 @@ void varve_pool_end_compaction(varve_memory *memory, varve_pool *pool, size_t ke
         VARVE_DISCARD(memory, &pool->slabs);
     }
 }
+
+static int compare_blocks_downward(const void *left, const void *right) {
+    const uintptr_t a = (uintptr_t) * (char *const *)left, b = (uintptr_t) * (char *const *)right;
+    return (a < b) - (a > b);
+}
+
+void varve_pool_trim(varve_memory *memory, varve_pool *pool) {
+    if (pool->spare.count == 0) {
+        return;
+    }
+    varve_slab *slabs = pool->slabs.items;
+    char **spare = pool->spare.items;
+    qsort(slabs, pool->slabs.count, sizeof *slabs, compare_slabs);
+    qsort(spare, pool->spare.count, sizeof *spare, compare_blocks_downward);
+    size_t kept = pool->slabs.count, spare_count = 0;
+    for (size_t i = pool->slabs.count, at = 0; i-- > 0;) {
+        const size_t before = spare_count, count = slabs[i].size / pool->block_size;
+        while (at < pool->spare.count && (uintptr_t)spare[at] >= (uintptr_t)slabs[i].start) {
+            spare[spare_count++] = spare[at++];
+        }
+        if (spare_count - before == count) {
+            spare_count = before;
+            pool->block_count -= count;
+            kept--;
+            VARVE_EXCHANGE(varve_slab, slabs[i], slabs[kept]);
+        }
+    }
+    pool->spare.count = spare_count;
+    varve_pool_end_compaction(memory, pool, kept);
+    VARVE_SHRINK(memory, &pool->spare, pool->block_count);
+    VARVE_SHRINK(memory, &pool->slabs, kept);
+}

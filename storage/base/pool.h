@@ -2,7 +2,7 @@
  *
  * A small pool grows by a quarter at a time. A large one takes 2 MiB slabs and asks for huge pages,
  * which avoids most page faults and TLB misses. The free list is a separate array, so a block's memory is not
- * touched until it is used. Slabs go back to the allocator only when the pool is compacted. */
+ * touched until it is used. Slabs go back to the allocator only when the pool is compacted or trimmed. */
 #ifndef VARVE_STORAGE_BASE_POOL_H
 #define VARVE_STORAGE_BASE_POOL_H
 
@@ -30,6 +30,9 @@ void varve_pool_discard(varve_memory *memory, varve_pool *pool);
 static inline size_t varve_pool_spare_bytes(const varve_pool *pool) {
     return pool->spare.count * pool->block_size;
 }
+
+/* Frees the slabs that have no block in use. Unlike compaction, it moves nothing. */
+void varve_pool_trim(varve_memory *memory, varve_pool *pool);
 
 /* Compaction has three steps, and nothing else may use the pool until they are done. `begin` picks the slabs
  * to keep and returns how many. `relocate` must be called on every block in use, and copies the block if its
