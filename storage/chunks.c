@@ -140,14 +140,10 @@ static size_t list_item_size(const varve_table *table) {
     return table->column_count * sizeof(varve_stamp) + sizeof(varve_table_chunk);
 }
 
-bool varve_table_reserve_list(varve_storage *storage, varve_table *table, uint32_t chunk_count) {
+static bool resize_list(varve_storage *storage, varve_memory *memory, varve_table *table, uint32_t capacity) {
     varve_rows *rows = &table->rows;
-    if (chunk_count <= rows->list_capacity) {
-        return true;
-    }
-    const uint32_t capacity = VARVE_MAX(chunk_count, rows->list_capacity * 2);
-    varve_stamp *stamps =
-        varve_allocate(&storage->contents, capacity, list_item_size(table), "a table's list of chunks");
+    assert(capacity >= rows->held_count);
+    varve_stamp *stamps = varve_allocate(memory, capacity, list_item_size(table), "a table's list of chunks");
     if (!stamps) {
         return false;
     }
@@ -156,13 +152,19 @@ bool varve_table_reserve_list(varve_storage *storage, varve_table *table, uint32
     if (rows->stamps) {
         memcpy(stamps, rows->stamps, (size_t)rows->held_count * table->column_count * sizeof *stamps);
         memcpy(chunks, rows->chunks, rows->held_count * sizeof *chunks);
-        varve_release(&storage->contents, rows->stamps, rows->list_capacity, list_item_size(table));
+        varve_release(memory, rows->stamps, rows->list_capacity, list_item_size(table));
     }
     rows->stamps = stamps;
     rows->chunks = chunks;
     rows->list_capacity = capacity;
     varve_table_bind(storage, table);
     return true;
+}
+
+bool varve_table_reserve_list(varve_storage *storage, varve_table *table, uint32_t chunk_count) {
+    const uint32_t capacity = table->rows.list_capacity;
+    return chunk_count <= capacity ||
+           resize_list(storage, &storage->contents, table, VARVE_MAX(chunk_count, capacity * 2));
 }
 
 /* How many chunks the table's next block holds. A table takes its first stripe only if it already has a
@@ -363,6 +365,23 @@ void varve_table_release_chunks(varve_storage *storage, varve_table *table) {
     varve_release(&storage->contents, table->rows.stamps, table->rows.list_capacity, list_item_size(table));
     table->rows = (varve_rows){0};
     varve_table_forget_hashes(storage, table);
+}
+
+void varve_table_trim(varve_storage *storage, varve_table *table) {
+    varve_rows *rows = &table->rows;
+    assert(!table->has_reserved);
+    if (rows->count == 0) {
+        varve_table_release_chunks(storage, table);
+        return;
+    }
+    release_spares(storage, table);
+    if (rows->chunk_count <= rows->stripes_from) {
+        rows->stripes_from = 0;
+    }
+    varve_memory quiet = varve_memory_quiet(&storage->contents);
+    if (rows->held_count < rows->list_capacity / 2 && resize_list(storage, &quiet, table, rows->held_count)) {
+        storage->contents.bytes = quiet.bytes;
+    }
 }
 
 /* ---- Compacting ---- */

@@ -42,6 +42,9 @@ void varve_table_release_reserved(varve_storage *storage, varve_table *table);
 /* Gives back all chunks and lists, whatever is in them. */
 void varve_table_release_chunks(varve_storage *storage, varve_table *table);
 
+/* Gives back all that the table's rows do not need, without moving them. */
+void varve_table_trim(varve_storage *storage, varve_table *table);
+
 /* The number of chunks in use, plus those that the table's last stripe still has room for. */
 uint32_t varve_table_chunks_spanned(const varve_table *table);
 size_t varve_table_spare_bytes(const varve_table *table);

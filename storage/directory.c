@@ -53,6 +53,29 @@ bool varve_directory_reserve(varve_storage *storage, size_t count) {
     return true;
 }
 
+void varve_directory_trim(varve_storage *storage, size_t least) {
+    varve_directory *directory = &storage->directory;
+    if (directory->by_address.count == 0) {
+        varve_directory_reset(storage);
+        return;
+    }
+    while (directory->count > least && !storage->head.chunks[directory->count - 1].block) {
+        directory->count--;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < directory->unused.count; i++) {
+        if (directory->unused.items[i] < directory->count) {
+            put_unused(storage, kept++, directory->unused.items[i]);
+        }
+    }
+    directory->unused.count = kept;
+    VARVE_SHRINK(&storage->contents, &directory->unused, directory->count);
+    varve_shrink(&storage->contents, &storage->head.chunks, &directory->capacity, directory->count,
+                 sizeof(varve_chunk));
+    varve_map_shrink(&storage->contents, &directory->by_address);
+    varve_shortcuts_shrink(storage, directory->capacity);
+}
+
 void varve_chunk_bind(varve_storage *storage, varve_table *table, uint32_t ordinal) {
     const varve_table_chunk *chunk = &table->rows.chunks[ordinal];
     assert(ordinal < table->rows.held_count && chunk->number > 0 && chunk->number < storage->directory.count);

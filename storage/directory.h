@@ -12,6 +12,9 @@ enum {
 /* Lengthens the directory to `count` numbers; false after reporting. */
 bool varve_directory_reserve(varve_storage *storage, size_t count);
 
+/* Drops the unused numbers at the directory's end, but keeps `least` numbers. */
+void varve_directory_trim(varve_storage *storage, size_t least);
+
 /* Empties the directory of a storage that has no chunks, which then holds no memory. */
 void varve_directory_reset(varve_storage *storage);
 

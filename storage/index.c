@@ -45,30 +45,35 @@ void varve_index_discard(varve_memory *memory, varve_index *index) {
     varve_pool_discard(memory, &index->link_pool);
 }
 
+static bool resize_arrays(varve_memory *memory, varve_index *index, size_t capacity) {
+    varve_world_head *head = index->head;
+    assert(capacity >= head->page_count);
+    varve_index_page *pages = varve_allocate(memory, 1, page_arrays_size(capacity), "the entity index");
+    if (!pages) {
+        return false;
+    }
+    uint64_t *closed = (uint64_t *)(pages + capacity);
+    varve_record **records = (varve_record **)(closed + capacity / 64 + 1);
+    if (index->pages) {
+        memcpy(pages, index->pages, head->page_count * sizeof *pages);
+        memcpy(closed, index->closed, (head->page_count / 64 + 1) * sizeof *closed);
+        memcpy(records, head->records, head->page_count * sizeof *records);
+        varve_release(memory, index->pages, 1, page_arrays_size(index->capacity));
+    }
+    index->pages = pages;
+    index->closed = closed;
+    index->capacity = capacity;
+    head->records = records;
+    return true;
+}
+
 bool varve_index_extend(varve_memory *memory, varve_index *index, uint32_t page_count) {
     varve_world_head *head = index->head;
     varve_storage *storage = storage_of(index);
-    if (!varve_dirty_set_reserve(&storage->memory, &storage->dirty.pages, page_count)) {
+    if (!varve_dirty_set_reserve(&storage->memory, &storage->dirty.pages, page_count) ||
+        (page_count > index->capacity &&
+         !resize_arrays(memory, index, VARVE_MAX(page_count, index->capacity * 2)))) {
         return false;
-    }
-    if (page_count > index->capacity) {
-        const size_t capacity = VARVE_MAX(page_count, index->capacity * 2);
-        varve_index_page *pages = varve_allocate(memory, 1, page_arrays_size(capacity), "the entity index");
-        if (!pages) {
-            return false;
-        }
-        uint64_t *closed = (uint64_t *)(pages + capacity);
-        varve_record **records = (varve_record **)(closed + capacity / 64 + 1);
-        if (index->pages) {
-            memcpy(pages, index->pages, head->page_count * sizeof *pages);
-            memcpy(closed, index->closed, (index->capacity / 64 + 1) * sizeof *closed);
-            memcpy(records, head->records, head->page_count * sizeof *records);
-            varve_release(memory, index->pages, 1, page_arrays_size(index->capacity));
-        }
-        index->pages = pages;
-        index->closed = closed;
-        index->capacity = capacity;
-        head->records = records;
     }
     while (head->page_count < page_count) {
         head->records[head->page_count++] = unused_records;
@@ -434,18 +439,48 @@ void varve_index_swap(varve_index *index, varve_index *other) {
     take_over(other, &before, records);
 }
 
+/* Frees a page's records if they are all zero, which is the same as having none. A restore can leave them so,
+ * and so does a reservation that is not used. */
+static void drop_unused_records(varve_index *index, uint32_t number) {
+    if (index->pages[number].taken &&
+        varve_is_all_zero(index->head->records[number], sizeof unused_records)) {
+        varve_pool_give(&index->record_pool, index->head->records[number]);
+        attach_records(index, number, NULL);
+        varve_index_rebuild_bitmap(index, number, UINT64_MAX, 0);
+    }
+}
+
+static bool has_empty_links(const varve_index_page *page) {
+    return page->links && varve_is_all_zero(page->links, VARVE_PAGE_SLOTS * sizeof *page->links);
+}
+
+void varve_index_trim(varve_memory *memory, varve_index *index, uint32_t least_pages, bool trims_links) {
+    varve_world_head *head = index->head;
+    for (uint32_t number = 0; number < head->page_count; number++) {
+        varve_index_page *page = &index->pages[number];
+        drop_unused_records(index, number);
+        if (trims_links && has_empty_links(page) && varve_link_trailer_of(page->links)->page_tick == 0) {
+            drop_links(index, page);
+        }
+    }
+    varve_pool_trim(memory, &index->record_pool);
+    varve_pool_trim(memory, &index->link_pool);
+    while (head->page_count > least_pages &&
+           varve_is_all_zero(&index->pages[head->page_count - 1], sizeof *index->pages)) {
+        head->page_count--;
+    }
+    varve_memory quiet = varve_memory_quiet(memory);
+    if (head->page_count < index->capacity / 2 && resize_arrays(&quiet, index, head->page_count)) {
+        memory->bytes = quiet.bytes;
+    }
+}
+
 void varve_index_compact(varve_memory *memory, varve_index *index) {
     const uint32_t page_count = index->head->page_count;
     for (uint32_t number = 0; number < page_count; number++) {
-        /* A restore can leave pages that are all zero, which is the same as having none. */
-        varve_index_page *page = &index->pages[number];
-        if (page->taken && varve_is_all_zero(index->head->records[number], sizeof unused_records)) {
-            varve_pool_give(&index->record_pool, index->head->records[number]);
-            attach_records(index, number, NULL);
-            varve_index_rebuild_bitmap(index, number, UINT64_MAX, 0);
-        }
-        if (page->links && varve_is_all_zero(page->links, VARVE_PAGE_SLOTS * sizeof *page->links)) {
-            drop_links(index, page);
+        drop_unused_records(index, number);
+        if (has_empty_links(&index->pages[number])) {
+            drop_links(index, &index->pages[number]);
         }
     }
     const size_t kept_records = varve_pool_begin_compaction(&index->record_pool);

@@ -281,6 +281,10 @@ void varve_index_retire_issued(varve_index *index);
 /* Exchanges the entities of two indexes that have as many pages as each other. */
 void varve_index_swap(varve_index *index, varve_index *other);
 
+/* Frees the pages that nothing has used, and moves no other. It keeps `least_pages` entries, and frees links
+ * only with `trims_links`. */
+void varve_index_trim(varve_memory *memory, varve_index *index, uint32_t least_pages, bool trims_links);
+
 void varve_index_compact(varve_memory *memory, varve_index *index);
 
 /* The bytes that it uses, and those that it keeps spare. */

@@ -98,6 +98,14 @@ bool varve_shortcuts_reserve(varve_storage *storage, size_t count) {
     return true;
 }
 
+void varve_shortcuts_shrink(varve_storage *storage, size_t count) {
+    for (uint32_t i = 0; i < VARVE_SHORTCUT_COUNT; i++) {
+        varve_shortcut *shortcut = &storage->head.shortcuts[i];
+        varve_shrink(&storage->contents, &shortcut->places, &shortcut->capacity, count,
+                     sizeof *shortcut->places);
+    }
+}
+
 void varve_shortcuts_discard(varve_storage *storage) {
     for (uint32_t i = 0; i < VARVE_SHORTCUT_COUNT; i++) {
         release(storage, &storage->head.shortcuts[i]);

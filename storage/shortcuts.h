@@ -26,6 +26,9 @@ bool varve_shortcuts_reserve(varve_storage *storage, size_t count);
 void varve_shortcuts_bind(varve_storage *storage, const varve_table *table, uint32_t number);
 void varve_shortcuts_unbind(varve_storage *storage, const varve_table *table, uint32_t number);
 
+/* Frees their places past this many numbers, if those are most of them. */
+void varve_shortcuts_shrink(varve_storage *storage, size_t count);
+
 void varve_shortcuts_discard(varve_storage *storage);
 void varve_shortcuts_swap(varve_storage *storage, varve_storage *other);
 

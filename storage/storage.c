@@ -81,6 +81,23 @@ void varve_storage_release_reserved(varve_storage *storage) {
     }
 }
 
+void varve_storage_trim(varve_storage *storage, varve_storage_extent before) {
+    assert(!storage->reserved_tables && !storage->has_parked_sparse);
+    for (size_t i = 0; i < storage->tables.count; i++) {
+        varve_table_trim(storage, storage->tables.items[i]);
+    }
+    varve_pool_trim(&storage->contents, &storage->chunk_pool);
+    varve_pool_trim(&storage->contents, &storage->stripe_pool);
+    for (size_t i = 0; i < storage->sparse_sets.count; i++) {
+        varve_sparse_set_compact(storage,
+                                 storage->sparse_sets.items[i]); /* with none parked, it moves none */
+    }
+    varve_slot_numbers_compact(&storage->contents, &storage->sparse_counts);
+    varve_index_trim(&storage->contents, &storage->index, before.index_pages,
+                     storage->index.link_pool.block_count > before.link_pages);
+    varve_directory_trim(storage, before.chunk_numbers);
+}
+
 varve_status varve_storage_compact(varve_storage *storage) {
     for (size_t i = 0; i < storage->tables.count; i++) {
         if (!varve_table_reserve_shrink(storage, storage->tables.items[i])) {

@@ -41,6 +41,7 @@ struct varve_storage {
     varve_host host;
 
     varve_table_list tables;
+    uint64_t tables_made; /* numbers them */
     varve_table *reserved_tables;
     bool has_parked_sparse; /* some sparse set may have a parked block to release */
     varve_directory directory;
@@ -67,6 +68,27 @@ void varve_storage_destroy_values(varve_storage *storage);
 void varve_storage_discard(varve_storage *storage);
 
 void varve_storage_release_reserved(varve_storage *storage);
+
+/* How large a storage was, for varve_storage_trim to go back to. */
+typedef struct varve_storage_extent {
+    size_t bytes;
+    size_t chunk_numbers;
+    size_t link_pages;
+    uint32_t index_pages;
+} varve_storage_extent;
+
+static inline size_t varve_storage_bytes(const varve_storage *storage) {
+    return storage->memory.bytes + storage->contents.bytes;
+}
+
+static inline varve_storage_extent varve_storage_extent_of(const varve_storage *storage) {
+    return (varve_storage_extent){varve_storage_bytes(storage), storage->directory.count,
+                                  storage->index.link_pool.block_count, storage->head.page_count};
+}
+
+/* Frees what was reserved and not used, and any other spare memory. It moves no value, ends no iterator and
+ * cannot fail. Reservations have been released. It takes time for every table and page. */
+void varve_storage_trim(varve_storage *storage, varve_storage_extent before);
 
 /* Moves what is in use together and frees the rest. */
 varve_status varve_storage_compact(varve_storage *storage);

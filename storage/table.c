@@ -253,6 +253,7 @@ varve_status varve_table_create(varve_storage *storage, const varve_component *c
 }
 
 void varve_table_link(varve_storage *storage, varve_table *table) {
+    table->number = storage->tables_made++;
     varve_map_insert(&storage->table_map, table->hash, table);
     varve_table_list_append(&storage->tables, table);
     for (uint32_t i = 1; i < table->column_count; i++) {
@@ -317,4 +318,5 @@ void varve_tables_sweep(varve_storage *storage) {
     if (storage->table_map.count == 0) {
         varve_map_discard(&storage->memory, &storage->table_map);
     }
+    varve_map_shrink(&storage->memory, &storage->table_map);
 }

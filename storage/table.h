@@ -109,6 +109,8 @@ struct varve_table {
     bool tracks_rows;  /* some column does */
     bool doomed;       /* marked for the operation under way to destroy */
     bool has_reserved; /* on the storage's list of tables with something reserved */
+    bool is_wanted;    /* it was freed for being idle, and made again; see core/world/reclaim.h */
+    uint64_t number;   /* how many tables were linked before it */
     varve_table *next_reserved;
     varve_parked_chunk parked;
 

@@ -99,5 +99,7 @@ void varve_table_list_sweep(varve_memory *memory, varve_table_list *list) {
     varve_atomic_store(&list->ordered, still_ordered);
     if (kept == 0) {
         VARVE_DISCARD(memory, list);
+    } else if (kept < list->capacity / 8) {
+        VARVE_SHRINK(memory, list, kept * 2);
     }
 }

@@ -263,7 +263,7 @@ varve_entity varve_stack_create(varve_world *world, varve_entity prefab, varve_e
         varve_announce_copy(world, made.entity);
         varve_stack_tell_listeners(gain);
     }
-    varve_world_end(world, VARVE_OK);
+    varve_world_end(world, made.entity ? VARVE_OK : varve_last_error(world)->status);
     return made.entity;
 }
 
@@ -299,7 +299,7 @@ varve_entity varve_stack_split(varve_world *world, varve_entity source, int64_t 
                                                      varve_next_sibling(world, source)),
                              {0, old.value.maximum, old.value.prefab}};
     if (!made.entity) {
-        varve_world_end(world, VARVE_OK);
+        varve_world_end(world, varve_last_error(world)->status);
         return 0;
     }
     const varve_stack_change loss = add_items(world, &old, -amount);

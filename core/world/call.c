@@ -15,6 +15,7 @@ varve_status varve_world_begin_advising(varve_world *world, const char *action, 
         return varve_busy_check(&host->busy, host, action, world->setup ? NULL : advice);
     }
     varve_spawn_cache_clear(&world->spawn_cache);
+    varve_reclaim_begin(&world->reclaim, &world->storage);
     return VARVE_OK;
 }
 
@@ -25,6 +26,12 @@ varve_status varve_world_end(varve_world *world, varve_status status) {
     varve_storage_release_reserved(&world->storage);
     varve_removals_release_reserved(&world->removals);
     varve_arena_reset(&world->scratch);
+    if (VARVE_UNLIKELY(!varve_took_effect(status))) {
+        varve_reclaim_reserved(world);
+    } else if (VARVE_UNLIKELY(world->reclaim.is_due) &&
+               !(world->scene_hooks && world->scene_hooks->is_held)) {
+        varve_reclaim_tables(world);
+    }
     if (VARVE_UNLIKELY(world->scene_hooks)) {
         if (world->scene_hooks->is_held) {
             return status;

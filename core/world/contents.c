@@ -40,6 +40,7 @@ static varve_status compact(varve_world *world) {
         storage->tables.items[i]->doomed = storage->tables.items[i]->rows.count == 0;
     }
     varve_world_sweep_tables(world);
+    varve_reclaim_reset(world);
     varve_commands_compact_all(world);
     varve_removals_compact(world);
     varve_arena_discard(&storage->memory, &world->scratch);

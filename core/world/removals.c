@@ -228,6 +228,7 @@ void varve_removals_compact(varve_world *world) {
         if (log->entries.count == 0) {
             VARVE_DISCARD(&world->storage.memory, &log->entries);
         }
+        VARVE_SHRINK(&world->storage.memory, &log->entries, log->entries.count);
     }
 }
 

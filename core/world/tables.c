@@ -21,6 +21,7 @@ varve_status varve_world_table(varve_world *world, const varve_component *compon
         return status != VARVE_OK ? status : VARVE_ERR_MEMORY;
     }
     varve_table_link(storage, *table);
+    varve_reclaim_note_table(&world->reclaim, *table);
     return VARVE_OK;
 }
 
@@ -46,9 +47,13 @@ varve_status varve_world_neighbour(varve_world *world, varve_table *table, varve
     return varve_world_table(world, components, count, neighbour);
 }
 
-void varve_world_sweep_tables(varve_world *world) {
+void varve_world_free_doomed(varve_world *world) {
     varve_query_cache_sweep(&world->queries);
     varve_tables_sweep(&world->storage);
+}
+
+void varve_world_sweep_tables(varve_world *world) {
+    varve_world_free_doomed(world);
     world->storage.head.structure++;
 }
 

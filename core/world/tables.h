@@ -16,7 +16,10 @@ varve_status varve_world_table(varve_world *world, const varve_component *compon
 varve_status varve_world_neighbour(varve_world *world, varve_table *table, varve_component component,
                                    varve_table **neighbour);
 
-/* Frees the tables that are marked `doomed`, which must have no rows. */
+/* Frees the tables that are marked `doomed`, which must have no rows. Iterators go on. */
+void varve_world_free_doomed(varve_world *world);
+
+/* varve_world_free_doomed, as a structural change that ends the iterators. */
 void varve_world_sweep_tables(varve_world *world);
 
 /* The tables of a list that have rows, in order, in the scratch arena. NULL after reporting. */

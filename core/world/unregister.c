@@ -41,8 +41,7 @@ static void drop_tables(varve_world *world, uint32_t id) {
         for (size_t i = 0; i < tables->count; i++) {
             tables->items[i]->doomed = true;
         }
-        varve_query_cache_sweep(&world->queries);
-        varve_tables_sweep(&world->storage);
+        varve_world_free_doomed(world);
     }
     while (tables->count > 0) {
         varve_table *table = tables->items[tables->count - 1];

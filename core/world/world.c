@@ -50,6 +50,7 @@ static void release_world(varve_world *world) {
     varve_removals_discard(world);
     VARVE_DISCARD(&world->storage.memory, &world->bookmarks);
     varve_arena_discard(&world->storage.memory, &world->scratch);
+    varve_reclaim_reset(world);
     varve_query_cache_discard(&world->queries);
     varve_storage_discard(&world->storage);
     varve_release(&memory, world, 1, sizeof *world);

@@ -7,18 +7,20 @@
  *     commit     Tell observers what is about to go, make the change, and tell them what has come.
  *                This cannot fail.
  *     end        varve_world_end releases the reservations, and applies the observers' commands.
+ *                It may free empty tables, so keep no pointer to one past it.
  *
  * Spawn, destroy, add, set and remove first try a short path, for plain values that nothing watches.
  *
  * The files of this folder call in one direction. From the bottom: call.c, access.c and group.c; tables,
  * staging, observers and removals; the lifecycle; spawn, edit, destroy and resources; commands; and at the
- * top world.c and the calls on whole worlds. The only ways up are `react`, `scene_hooks`, `check_hashes` and
- * attachments. */
+ * top world.c and the calls on whole worlds. The only ways up are `react`, `scene_hooks`, `check_hashes`,
+ * attachments, and reclaim.c, which varve_world_end calls to free tables and logs. */
 #ifndef VARVE_CORE_WORLD_WORLD_H
 #define VARVE_CORE_WORLD_WORLD_H
 
 #include "core/world/bookmarks.h"
 #include "core/world/observers.h"
+#include "core/world/reclaim.h"
 #include "core/world/removals.h"
 #include "core/world/resources.h"
 #include "core/world/scene_hooks.h"
@@ -60,6 +62,7 @@ struct varve_world {
     varve_query_cache queries;
     varve_resources resources;
     varve_bookmarks bookmarks;
+    varve_reclaim reclaim;
 
     varve_commands *buffers;   /* all of this world's, in a list */
     varve_commands *reactions; /* the one that observers record into now */

@@ -17,7 +17,7 @@ typedef struct varve_world_stats {
     /** All memory of the world and its snapshots, except what live values and hooks own. */
     size_t total_bytes;
     size_t chunk_bytes;    /**< of the total: chunks in use, and the unused rest of their stripes */
-    size_t spare_bytes;    /**< of the total: free chunks and index pages, kept for reuse until a compact */
+    size_t spare_bytes;    /**< of the total: free chunks and index pages, kept for reuse */
     size_t index_bytes;    /**< of the total: the entity index and hierarchy links */
     size_t snapshot_bytes; /**< of the total: snapshots, counting what they share once */
 } varve_world_stats;

@@ -389,6 +389,9 @@ varve_status varve_content_load(varve_world *world, const varve_content *content
     varve_binder_close(&work.binder, commits);
     varve_notes_close(work.binder.notes, status == VARVE_OK, content->view.entity_count, given.report);
     varve_content_let_go(content);
+    if (given.dry_run) {
+        varve_reclaim_reserved(world);
+    }
     return varve_world_end(world, status);
 }
 

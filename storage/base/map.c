@@ -2,27 +2,35 @@
 
 #include <assert.h>
 
-bool varve_map_reserve(varve_memory *memory, varve_map *map, size_t more, const char *purpose) {
-    const size_t needed = (map->count + more) * 2;
-    if (needed <= map->capacity) {
-        return true;
+static bool rehash(varve_memory *memory, varve_map *map, size_t needed, const char *purpose) {
+    varve_map resized = {.capacity = 8};
+    while (resized.capacity < needed) {
+        resized.capacity *= 2;
     }
-    varve_map grown = {.capacity = 8};
-    while (grown.capacity < needed) {
-        grown.capacity *= 2;
-    }
-    grown.entries = varve_allocate(memory, grown.capacity, sizeof *grown.entries, purpose);
-    if (!grown.entries) {
+    resized.entries = varve_allocate(memory, resized.capacity, sizeof *resized.entries, purpose);
+    if (!resized.entries) {
         return false;
     }
     for (size_t i = 0; i < map->capacity; i++) {
         if (map->entries[i].value) {
-            varve_map_insert(&grown, map->entries[i].key, map->entries[i].value);
+            varve_map_insert(&resized, map->entries[i].key, map->entries[i].value);
         }
     }
     varve_map_discard(memory, map);
-    *map = grown;
+    *map = resized;
     return true;
+}
+
+bool varve_map_reserve(varve_memory *memory, varve_map *map, size_t more, const char *purpose) {
+    const size_t needed = (map->count + more) * 2;
+    return needed <= map->capacity || rehash(memory, map, needed, purpose);
+}
+
+void varve_map_shrink(varve_memory *memory, varve_map *map) {
+    varve_memory quiet = varve_memory_quiet(memory);
+    if (map->count * 8 + 8 < map->capacity && rehash(&quiet, map, map->count * 2, "")) {
+        memory->bytes = quiet.bytes;
+    }
 }
 
 void varve_map_insert(varve_map *map, uint64_t key, void *value) {

@@ -22,6 +22,10 @@ void varve_map_insert(varve_map *map, uint64_t key, void *value);
 void varve_map_remove(varve_map *map, uint64_t key, const void *value); /* the pair is there */
 void varve_map_discard(varve_memory *memory, varve_map *map);
 
+/* Frees the room of a map that is mostly empty. Without memory for that, it does nothing and reports nothing.
+ */
+void varve_map_shrink(varve_memory *memory, varve_map *map);
+
 static inline size_t varve_map_home(uint64_t key) {
     return (size_t)(key * 0x9e3779b97f4a7c15U >> 32);
 }

@@ -10,7 +10,7 @@ enum {
 };
 
 static varve_component register_tag(varve_world *world, size_t number) {
-    char name[16];
+    char name[32];
     snprintf(name, sizeof name, "Tag%zu", number);
     return varve_register(world, &(varve_component_desc){.name = name});
 }
