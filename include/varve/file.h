@@ -87,6 +87,12 @@ VARVE_API varve_status varve_content_write_memory(const varve_content *content, 
  * bytes. */
 VARVE_API bool varve_has_file_signature(const void *data, size_t size);
 
+/** Returns the size in bytes of the whole `.varve` file that starts with `data`, as its header states it, so
+ * that a reader of a stream knows where to stop. It needs only the first 32 bytes. Returns 0 if they are not
+ * the intact header of a format that this library reads; varve_content_read_memory then says why. A file can
+ * state any size, so check it against a limit before you allocate. */
+VARVE_API uint64_t varve_peek_file_size(const void *data, size_t size);
+
 VARVE_END_DECLARATIONS
 
 #endif

@@ -18,7 +18,8 @@ static varve_status read_from(varve_transfer *transfer, origin from, bool borrow
     if (!from.is_file) {
         return varve_binary_read(transfer, from.data, from.size, borrows, content);
     }
-    const varve_status status = varve_disk_read(transfer, from.path, varve_check_header, bytes);
+    const varve_status status =
+        varve_disk_read_sized(transfer, from.path, varve_check_header, varve_peek_file_size, bytes);
     return status == VARVE_OK ? varve_binary_read(transfer, bytes->data, bytes->size, borrows, content)
                               : status;
 }

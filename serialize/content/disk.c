@@ -74,25 +74,41 @@ static varve_status read_up_to(varve_transfer *transfer, int descriptor, varve_b
     return VARVE_OK;
 }
 
-/* The size that the system gives is only a guess: a pipe has none, and a file may grow. */
+/* `expected` is the size that the system gives, and `stated` the header's. Either is 0 if unknown. */
+static varve_status check_sizes(varve_transfer *transfer, size_t got, uint64_t expected, uint64_t stated) {
+    if (stated > 0 && expected > stated) {
+        return VARVE_FAIL(&transfer->host, VARVE_ERR_FORMAT,
+                          "the file should end at byte %" PRIu64 ", but has %" PRIu64 " more", stated,
+                          expected - stated);
+    }
+    if (stated > 0 && got > stated) {
+        return VARVE_FAIL(&transfer->host, VARVE_ERR_FORMAT,
+                          "the file should end at byte %" PRIu64 ", but has more", stated);
+    }
+    return varve_transfer_check_size(transfer, VARVE_MAX(expected > 0 ? expected : stated, got));
+}
+
+/* The size that the system gives is only a guess: a pipe has none, and a file may grow. The stated size
+ * bounds the reading, but no memory is allocated on its word. */
 static varve_status read_all(varve_transfer *transfer, int descriptor, varve_disk_preview *preview,
-                             varve_bytes *bytes) {
+                             varve_disk_peek *peek, varve_bytes *bytes) {
     const uint64_t expected = varve_filesystem_size(descriptor);
     size_t total = PREVIEW_BYTES;
     varve_status status = read_up_to(transfer, descriptor, bytes, total, expected);
-    if (status == VARVE_OK && preview && bytes->size == total) {
+    const bool has_preview = status == VARVE_OK && bytes->size == total;
+    if (has_preview && preview) {
         status = preview(transfer, bytes->data, total);
     }
+    const uint64_t stated = has_preview && peek ? peek(bytes->data, total) : 0;
+    const uint64_t most = VARVE_MIN(stated > 0 ? stated : UINT64_MAX, transfer->limits.max_bytes);
     while (status == VARVE_OK) {
-        status = varve_transfer_check_size(transfer, VARVE_MAX(expected, bytes->size));
+        status = check_sizes(transfer, bytes->size, expected, stated);
         const bool is_at_end = bytes->size < total;
         if (status != VARVE_OK || is_at_end) {
             break;
         }
         /* One byte more than expected, so that the next read finds the end. */
-        total = (size_t)VARVE_MIN(expected >= total ? expected : (uint64_t)total * 2 - 1,
-                                  transfer->limits.max_bytes) +
-                1;
+        total = (size_t)VARVE_MIN(expected >= total ? expected : (uint64_t)total * 2 - 1, most) + 1;
         status = read_up_to(transfer, descriptor, bytes, total, expected);
     }
     return status;
@@ -100,6 +116,11 @@ static varve_status read_all(varve_transfer *transfer, int descriptor, varve_dis
 
 varve_status varve_disk_read(varve_transfer *transfer, const char *path, varve_disk_preview *preview,
                              varve_bytes *bytes) {
+    return varve_disk_read_sized(transfer, path, preview, NULL, bytes);
+}
+
+varve_status varve_disk_read_sized(varve_transfer *transfer, const char *path, varve_disk_preview *preview,
+                                   varve_disk_peek *peek, varve_bytes *bytes) {
     varve_status status = varve_disk_check_path(transfer, path);
     if (status != VARVE_OK) {
         return status;
@@ -108,7 +129,7 @@ varve_status varve_disk_read(varve_transfer *transfer, const char *path, varve_d
     if (descriptor < 0) {
         return varve_disk_fail(transfer, "opening it failed");
     }
-    status = read_all(transfer, descriptor, preview, bytes);
+    status = read_all(transfer, descriptor, preview, peek, bytes);
     varve_filesystem_close(descriptor);
     return status;
 }

@@ -24,6 +24,14 @@ typedef varve_status varve_disk_preview(varve_transfer *transfer, const void *da
 varve_status varve_disk_read(varve_transfer *transfer, const char *path, varve_disk_preview *preview,
                              varve_bytes *bytes);
 
+/* Returns the size that a file's first bytes state for the whole file, or 0 if they state none. */
+typedef uint64_t varve_disk_peek(const void *data, size_t size);
+
+/* varve_disk_read for a format whose header states its size. A longer file is VARVE_ERR_FORMAT, and is not
+ * read to its end. One that ends within the preview is left for the caller to check. */
+varve_status varve_disk_read_sized(varve_transfer *transfer, const char *path, varve_disk_preview *preview,
+                                   varve_disk_peek *peek, varve_bytes *bytes);
+
 /* A file replacement: a temporary file that is renamed over the old one once it is complete and flushed. That
  * is atomic. If the temporary file cannot get the old one's rights, it is copied into the old one instead,
  * and removed only afterwards. Either way, a crash leaves a whole file. */
