@@ -48,7 +48,7 @@ static varve_verdict drop(varve_context *context) {
         const Bomb bomb = {(float)i, (float)(5 + i % 20), 0};
         varve_defer_spawn(context->commands, &(varve_value){game->bomb, &bomb}, 1);
     }
-    return context->time > LAST_WAVE_SECONDS - 0.1 ? VARVE_DONE : VARVE_CONTINUE;
+    return context->time > (double)LAST_WAVE_SECONDS - 0.1 ? VARVE_DONE : VARVE_CONTINUE;
 }
 
 /* This and the next are called for each chunk, on any thread. */

@@ -34,8 +34,8 @@ bool demo_flat_measure(size_t bytes, demo_costs *costs) {
         const double played = demo_milliseconds();
         copy(state, ring, bytes);
         record_frames(ring, state, bytes);
-        costs->rollback += (demo_milliseconds() - played) / ROUNDS;
-        costs->record += (played - start) / DEMO_ROLLBACK_FRAMES / ROUNDS;
+        costs->rollback += (demo_milliseconds() - played) / (double)ROUNDS;
+        costs->record += (played - start) / (double)(DEMO_ROLLBACK_FRAMES * ROUNDS);
     }
     free(state);
     return true;
