@@ -24,6 +24,12 @@ target_include_directories(varve_command PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(varve_command PRIVATE varve::json ${VARVE_LIBM})
 varve_enable_warnings(varve_command)
 varve_use_process_allocator(varve_command)
+if(WIN32 AND BUILD_SHARED_LIBS) # the DLL does not export these functions
+    target_sources(varve_command PRIVATE "${PROJECT_SOURCE_DIR}/storage/base/filesystem_windows.c")
+endif()
+if(MINGW)
+    target_link_options(varve_command PRIVATE -municode) # start at wmain
+endif()
 
 if(VARVE_INSTALL AND BUILD_SHARED_LIBS)
     file(RELATIVE_PATH libraries "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
@@ -34,6 +40,7 @@ if(VARVE_INSTALL)
     install(TARGETS varve_command)
 endif()
 
-if(VARVE_BUILD_TESTS AND UNIX AND NOT CMAKE_CROSSCOMPILING)
+# The tests are a Bash script, which runs a Windows build through Wine.
+if(VARVE_BUILD_TESTS AND CMAKE_HOST_UNIX AND (NOT CMAKE_CROSSCOMPILING OR (WIN32 AND CMAKE_CROSSCOMPILING_EMULATOR)))
     add_subdirectory("${PROJECT_SOURCE_DIR}/tests/tools/varve" "${PROJECT_BINARY_DIR}/tests/tools/varve")
 endif()

@@ -1,21 +1,12 @@
 /* The progress bar is one line that is drawn over itself, and erased before anything else is printed. */
-#define _POSIX_C_SOURCE 200809L
-
 #include "tools/varve/console.h"
+
+#include "tools/varve/system.h"
 
 #include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
-
-#ifdef _WIN32
-#include <fcntl.h>
-#include <io.h>
-#else
-#include <sys/stat.h>
-#include <unistd.h>
-#endif
 
 enum {
     BAR_WIDTH = 30,
@@ -30,41 +21,7 @@ static struct {
     int write_error;
 } console;
 
-bool is_terminal(FILE *stream) {
-#ifdef _WIN32
-    return _isatty(_fileno(stream));
-#else
-    return isatty(fileno(stream));
-#endif
-}
-
-bool is_same_file(const char *path, const char *other) {
-#ifdef _WIN32
-    char first[_MAX_PATH], second[_MAX_PATH];
-    return _fullpath(first, path, _MAX_PATH) && _fullpath(second, other, _MAX_PATH) &&
-           _stricmp(first, second) == 0;
-#else
-    struct stat first, second;
-    return stat(path, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-#endif
-}
-
-static int64_t milliseconds(void) {
-#ifdef _WIN32 /* where MinGW has no timespec_get, and clock counts real time */
-    return (int64_t)clock() * 1000 / CLOCKS_PER_SEC;
-#else
-    struct timespec now = {0};
-    timespec_get(&now, TIME_UTC);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-#endif
-}
-
 void console_open(bool quiet) {
-#ifdef _WIN32
-    _setmode(_fileno(stdin), _O_BINARY);
-    _setmode(_fileno(stdout), _O_BINARY);
-#endif
     console.quiet = quiet;
     console.shows_progress = !quiet && is_terminal(stderr);
     console.prints_to_terminal = is_terminal(stdout);

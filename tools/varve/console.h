@@ -33,7 +33,4 @@ void progress_show(const char *stage, uint64_t done, uint64_t total);
 void progress_clear(void);
 varve_progress progress_listener(void);
 
-bool is_terminal(FILE *stream);
-bool is_same_file(const char *path, const char *other);
-
 #endif

@@ -2,6 +2,7 @@
  */
 #include "tools/varve/console.h"
 #include "tools/varve/document.h"
+#include "tools/varve/system.h"
 
 #include <varve/json.h>
 

@@ -1,7 +1,9 @@
-/* A file is read whole before its format is chosen, so pipes work and extensions do not matter. */
+/* A file is read once, from start to end, and its first bytes choose the format. So pipes work, and
+ * extensions do not matter. */
 #include "tools/varve/document.h"
 
 #include "tools/varve/console.h"
+#include "tools/varve/system.h"
 
 #include <varve/entity.h>
 #include <varve/json.h>
@@ -12,6 +14,7 @@
 #include <string.h>
 
 enum {
+    FIRST_STEP = 4096, /* bytes; all that the library looks at to refuse a foreign file */
     READ_STEP = 1 << 20,
     LONGEST_PATH = 24, /* steps; with the next, it keeps a listing's size linear in the file's */
     LONGEST_STEP = 120 /* bytes */
@@ -23,61 +26,80 @@ static bool fail(document *file, varve_status status, const char *cause) {
     return false;
 }
 
-/* What is left of a stream that can tell, or 0. */
-static uint64_t remaining_size(FILE *stream) {
-    const long start = ftell(stream);
-    if (start < 0 || fseek(stream, 0, SEEK_END) != 0) {
-        return 0;
-    }
-    const long end = ftell(stream);
-    return fseek(stream, start, SEEK_SET) == 0 && end > start ? (uint64_t)(end - start) : 0;
-}
-
-static bool read_stream(document *file, FILE *stream, uint64_t most, text *bytes) {
-    const uint64_t expected = remaining_size(stream);
-    for (;;) {
-        const size_t got = fread(text_reserve(bytes, READ_STEP), 1, READ_STEP, stream);
-        bytes->length += got;
-        if (ferror(stream)) {
-            return fail(file, VARVE_ERR_IO, strerror(errno));
-        }
-        if (expected > most || bytes->length > most) {
-            char cause[96];
-            snprintf(cause, sizeof cause, "it is larger than the limit of %" PRIu64 " bytes (max_bytes)",
-                     most);
-            return fail(file, VARVE_ERR_LIMIT, cause);
-        }
-        progress_show("reading", bytes->length, expected);
-        if (got < READ_STEP) {
-            return bytes->length > 0 || fail(file, VARVE_ERR_FORMAT, "the file is empty");
-        }
-    }
-}
-
-/* In any encoding: past a byte-order mark, blanks and the zeros of wide characters, JSON opens. */
-static bool looks_like_json(const text *bytes) {
+/* In any encoding: past a byte-order mark, blanks and the zeros of wide characters, JSON opens. Sets
+ * `is_certain` unless there is nothing else yet. */
+static bool looks_like_json(const text *bytes, bool *is_certain) {
     static const char skipped[] = " \t\r\n\xef\xbb\xbf\xfe\xff";
     size_t at = 0;
     while (at < bytes->length && memchr(skipped, bytes->letters[at], sizeof skipped)) {
         at++;
     }
-    return at < bytes->length && strchr("{[/", bytes->letters[at]);
+    *is_certain = at < bytes->length;
+    return *is_certain && strchr("{[/", bytes->letters[at]);
+}
+
+/* Whether the first bytes are neither JSON nor a sound header, so that the library will refuse them alone. */
+static bool starts_badly(const text *bytes) {
+    bool is_certain;
+    return !looks_like_json(bytes, &is_certain) && is_certain &&
+           varve_peek_file_size(bytes->letters, bytes->length) == 0;
+}
+
+/* `expected` is the size that the system gives, and `stated` the header's. Either is 0 if unknown. */
+static bool check_sizes(document *file, size_t got, uint64_t expected, uint64_t stated, uint64_t most) {
+    char cause[128], count[24] = "";
+    if (stated > 0 && (expected > stated || got > stated)) {
+        if (expected > stated) {
+            snprintf(count, sizeof count, "%" PRIu64 " ", expected - stated);
+        }
+        snprintf(cause, sizeof cause, "cannot read: the file should end at byte %" PRIu64 ", but has %smore",
+                 stated, count);
+        return fail(file, VARVE_ERR_FORMAT, cause);
+    }
+    if ((expected > 0 ? expected : stated) > most || got > most) {
+        snprintf(cause, sizeof cause, "it is larger than the limit of %" PRIu64 " bytes (max_bytes)", most);
+        return fail(file, VARVE_ERR_LIMIT, cause);
+    }
+    return true;
+}
+
+/* Reads no further than it takes to know that the file will be refused. */
+static bool read_stream(document *file, FILE *stream, uint64_t most, text *bytes) {
+    const uint64_t expected = remaining_size(stream);
+    for (size_t step = FIRST_STEP;;) {
+        const size_t got = fread(text_reserve(bytes, step), 1, step, stream);
+        bytes->length += got;
+        if (ferror(stream)) {
+            return fail(file, VARVE_ERR_IO, reason_for(errno));
+        }
+        const uint64_t stated = varve_peek_file_size(bytes->letters, bytes->length);
+        if (!check_sizes(file, bytes->length, expected, stated, most)) {
+            return false;
+        }
+        progress_show("reading", bytes->length, expected);
+        if (got < step || (bytes->length == FIRST_STEP && starts_badly(bytes))) {
+            return bytes->length > 0 || fail(file, VARVE_ERR_FORMAT, "the file is empty");
+        }
+        /* One byte more than stated, to find the end. */
+        step = stated > 0 && stated - bytes->length < READ_STEP ? (size_t)(stated - bytes->length) + 1
+                                                                : READ_STEP;
+    }
 }
 
 bool document_read(document *file, const char *path, const options *given) {
     const bool is_input = strcmp(path, "-") == 0;
     const varve_limits limits = options_limits(given);
     *file = (document){.path = is_input ? "standard input" : path};
-    FILE *stream = is_input ? stdin : fopen(path, "rb");
+    FILE *stream = is_input ? stdin : open_to_read(path);
     if (!stream) {
-        return fail(file, VARVE_ERR_IO, strerror(errno));
+        return fail(file, VARVE_ERR_IO, reason_for(errno));
     }
     text bytes = {0};
     if (read_stream(file, stream, limits.max_bytes, &bytes)) {
         const varve_read_desc binary = {.limits = limits, .progress = progress_listener()};
         const varve_json_read_desc json = {.limits = limits, .progress = progress_listener()};
         file->size = bytes.length;
-        file->is_json = !varve_has_file_signature(bytes.letters, bytes.length) && looks_like_json(&bytes);
+        file->is_json = looks_like_json(&bytes, &(bool){0});
         file->content = file->is_json
                             ? varve_json_read_memory(bytes.letters, bytes.length, &json, &file->error)
                             : varve_content_read_memory(bytes.letters, bytes.length, &binary, &file->error);

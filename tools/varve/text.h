@@ -4,8 +4,11 @@
 #define VARVE_COMMAND_TEXT_H
 
 #include <stddef.h>
+#include <stdio.h>
 
-#ifdef __GNUC__
+#if defined(__MINGW_PRINTF_FORMAT) /* where plain "printf" means Microsoft's old one, which has no %zu */
+#define PRINTF_LIKE(index) __attribute__((format(__MINGW_PRINTF_FORMAT, index, (index) + 1)))
+#elif defined(__GNUC__)
 #define PRINTF_LIKE(index) __attribute__((format(printf, index, (index) + 1)))
 #else
 #define PRINTF_LIKE(index)

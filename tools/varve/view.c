@@ -4,6 +4,7 @@
 #include "tools/varve/changes.h"
 #include "tools/varve/console.h"
 #include "tools/varve/page.h"
+#include "tools/varve/system.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -211,14 +212,14 @@ static bool compose(page *made, document files[2], const options *given) {
 }
 
 static int write_file(const text *whole, const char *path) {
-    FILE *stream = fopen(path, "wb");
+    FILE *stream = open_to_write(path);
     if (!stream) {
-        return complain("cannot write '%s': %s", path, strerror(errno));
+        return complain("cannot write '%s': %s", path, reason_for(errno));
     }
     const bool written = fwrite(whole->letters, 1, whole->length, stream) == whole->length;
     const int cause = errno;
     if (fclose(stream) != 0 || !written) {
-        return complain("cannot write '%s': %s", path, strerror(written ? errno : cause));
+        return complain("cannot write '%s': %s", path, reason_for(written ? errno : cause));
     }
     return EXIT_YES;
 }

@@ -2,6 +2,13 @@ add_executable(varve_samples samples.c)
 target_link_libraries(varve_samples PRIVATE varve::varve)
 varve_enable_warnings(varve_samples RELAXED)
 
+set(environment "CMAKE=${CMAKE_COMMAND}" "BUILD=${PROJECT_BINARY_DIR}" "VERSION=${PROJECT_VERSION}")
+if(WIN32)
+    list(APPEND environment "WINE=${CMAKE_CROSSCOMPILING_EMULATOR}")
+else()
+    list(APPEND environment "WINE=")
+endif()
+
 # Each function test_NAME in the script is the test command/NAME.
 set(script "${CMAKE_CURRENT_SOURCE_DIR}/command")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${script}")
@@ -10,6 +17,5 @@ foreach(function IN LISTS functions)
     string(REGEX REPLACE "^test_([a-z_]+).*" "\\1" name "${function}")
     add_test(NAME command/${name}
              COMMAND "${script}" $<TARGET_FILE:varve_command> $<TARGET_FILE:varve_samples> ${name})
-    set_tests_properties(command/${name} PROPERTIES TIMEOUT 120 SKIP_RETURN_CODE 77
-        ENVIRONMENT "CMAKE=${CMAKE_COMMAND};BUILD=${PROJECT_BINARY_DIR};VERSION=${PROJECT_VERSION}")
+    set_tests_properties(command/${name} PROPERTIES TIMEOUT 120 SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}")
 endforeach()

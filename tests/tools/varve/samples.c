@@ -69,7 +69,7 @@ static void save(const char *name) {
     snprintf(path, sizeof path, "%s-plain.varve", name);
     varve_save_file(world, path, &(varve_save_desc){.flags = VARVE_SAVE_LOSSY});
     snprintf(path, sizeof path, "%s.checksum", name);
-    FILE *file = fopen(path, "w");
+    FILE *file = fopen(path, "wb");
     if (!file || fprintf(file, "%016" PRIx64 "\n", varve_checksum(world, 0)) < 0 || fclose(file) != 0) {
         exit(1);
     }
