@@ -1,6 +1,6 @@
 # varve_scale and varve_soak, which measure varve alone.
 
-add_executable(varve_scale scale.c operations.c archetypes.c stalls.c
+add_executable(varve_scale scale.c operations.c archetypes.c counts.c stalls.c
     ../adapters/varve_scene.c ../harness/trial.c ../report/machine.c ../scenes/movers.c)
 target_link_libraries(varve_scale PRIVATE varve::varve varve_bench_settings mimalloc m)
 varve_enable_warnings(varve_scale)

@@ -10,8 +10,8 @@
 
 static const char usage[] =
     "Usage: varve_scale [options]\n"
-    "Measures how cost grows with entities and with archetypes, and the slowest single calls.\n\n"
-    "  --filter TEXT  only rows whose full name, such as archetypes/save or entities/stalls, has TEXT\n"
+    "Measures how cost grows with entities, archetypes and other counts, and the slowest single calls.\n\n"
+    "  --filter TEXT  only rows whose full name, such as archetypes/save or counts/unobserve, has TEXT\n"
     "  --quick        smaller worlds and one run, as a smoke test\n"
     "  --help         show this\n";
 
@@ -44,6 +44,7 @@ typedef struct operation {
     bool per_call; /* its work is the same in a world of any size */
     bench_change change;
     bool shuffled;
+    size_t count; /* N, for an operation on no axis */
 } operation;
 
 static const operation operations[] = {
@@ -94,6 +95,32 @@ static const operation operations[] = {
     {"compact-few", "compact with one table to free", scale_compact_few, .axes = ARCHETYPES,
      .per_call = true},
 };
+
+/* Each is measured at its own N and at 10 N. */
+static const operation counted[] = {
+    {"rewind-behaviours", "rewind a frame, with N behaviour types", scale_rewind_behaviours, .count = 200},
+    {"resize-stacks", "resize N stacks, each with a listener", scale_resize_stacks, .count = 2000},
+    {"unobserve", "end N observers", scale_unobserve, .count = 2000},
+    {"removal-readers", "make N removal readers, then a death for each, and end it", scale_removal_readers,
+     .count = 1000},
+    {"unregister-types", "unregister N types, each with a table", scale_unregister_types, .count = 1000},
+    {"unregister-locals", "the same with local types", scale_unregister_locals, .count = 1000},
+    {"queries", "make N queries and a table for each, then destroy them", scale_queries, .count = 1000},
+    {"command-buffers", "make, apply and destroy N command buffers", scale_command_buffers, .count = 1000},
+    {"add-systems", "add N systems, and the first step", scale_add_systems, .count = 200},
+    {"add-chained", "the same, each after the one before", scale_add_chained, .count = 200},
+    {"add-phases", "the same, each in a new phase", scale_add_phases, .count = 200},
+    {"remove-systems", "remove N chained systems", scale_remove_systems, .count = 200},
+
+    {"rewind-few", "rewind 10 writes and a death, with N entities in the scene", scale_rewind_few,
+     .per_call = true, .count = 100000},
+    {"stop-few", "stop play after the same, with 100 of them simulating", scale_stop_few, .per_call = true,
+     .count = 100000},
+    {"spawn-observed", "an observed spawn and death, beside N other observers", scale_spawn_observed,
+     .calls = FEW, .per_call = true, .count = 2000},
+};
+
+static const axis no_axis = {.name = "counts"};
 
 typedef struct session {
     const char *filter;
@@ -175,6 +202,24 @@ static void print_growth(session *run, const axis *along, bool per_call) {
     }
 }
 
+static void print_counted(session *run, bool per_call) {
+    const size_t rows_before = run->rows;
+    for (const operation *row = counted; row < counted + sizeof counted / sizeof *row; row++) {
+        if (row->per_call != per_call || !is_chosen(run, &no_axis, row->name)) {
+            continue;
+        }
+        if (run->rows++ == rows_before) {
+            printf("\n| Per %s | Work | N | At N | At 10 N | Growth |\n|---|---|--:|--:|--:|--:|\n",
+                   per_call ? "call" : "item");
+        }
+        const size_t count = run->quick ? row->count / 10 : row->count;
+        const double small = measure(run, &no_axis, row, count),
+                     large = measure(run, &no_axis, row, 10 * count);
+        printf("| `%s` | %s | %s | %s | %s | %.1f× |\n", row->name, row->summary, format_count(count).text,
+               format_time(small).text, format_time(large).text, large / small);
+    }
+}
+
 static void print_stalls(session *run, const axis *along) {
     static const char *const calls[] = {"create", "add", "add a local component", "destroy"};
     if (!is_chosen(run, along, "stalls")) {
@@ -224,6 +269,8 @@ int main(int count, char **arguments) {
         print_growth(&run, along, true);
         print_stalls(&run, along);
     }
+    print_counted(&run, false);
+    print_counted(&run, true);
     if (run.rows == 0) {
         fprintf(stderr, "varve_scale: no row's name contains '%s'\n", run.filter);
         return 2;

@@ -1,4 +1,5 @@
-/* What varve_scale measures: operations along two axes, and single calls while a world grows.
+/* What varve_scale measures: operations along two axes, operations on many systems, types or observers, and
+ * single calls while a world grows.
  *
  * Both axes use the scene of movers. Along the first, all are in one table. Along the second, each mover has
  * an archetype to itself, so a trial's `entities` counts both, and a thousand queries watch. */
@@ -42,6 +43,13 @@ bench_function scale_first_read, scale_make_query, scale_find_query, scale_itera
 bench_function scale_create, scale_create_bulk, scale_iterate, scale_get, scale_add_remove, scale_destroy,
     scale_link, scale_walk, scale_destroy_tree, scale_snapshot, scale_restore, scale_checksum, scale_diff,
     scale_find_name, scale_save, scale_load, scale_clear, scale_compact, scale_destroy_world;
+
+/* ---- counts.c ---- */
+
+bench_function scale_rewind_behaviours, scale_rewind_few, scale_stop_few, scale_resize_stacks,
+    scale_unobserve, scale_spawn_observed, scale_removal_readers, scale_unregister_types,
+    scale_unregister_locals, scale_queries, scale_command_buffers, scale_add_systems, scale_add_chained,
+    scale_add_phases, scale_remove_systems;
 
 /* ---- stalls.c ---- */
 
