@@ -108,6 +108,11 @@ bool varve_system_condition_holds(varve_system *system, varve_error *cause) {
 
 /* ---- Through the context ---- */
 
+void varve_context_fail(varve_context *context) {
+    varve_error *error = &invocation_of(context)->work.error;
+    *error = error->status == VARVE_OK ? *varve_last_error(context->world) : *error;
+}
+
 /* Finds an event type among those declared. */
 static bool find_declared(const invocation *self, const varve_component *list, size_t length,
                           varve_component type, const char *member, size_t *place) {

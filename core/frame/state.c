@@ -28,7 +28,7 @@ const char *varve_short_name_assign(varve_short_name to, const char *name) {
 void *varve_state_write(varve_world *world, const varve_type *type) {
     assert(type);
     const varve_component component = {type->id};
-    return varve_state(world, type) || varve_resource_set(world, component, NULL) == VARVE_OK
+    return varve_state(world, type) || varve_took_effect(varve_resource_set(world, component, NULL))
                ? varve_resource_mut(world, component)
                : NULL;
 }

@@ -112,4 +112,8 @@ uint32_t varve_system_apply_results(varve_system *system, varve_error *cause);
 
 void varve_system_discard_invocations(varve_system *system);
 
+/* For an exclusive system of the library's: makes the world's last error the system's failure, unless it has
+ * one, so that the step gives VARVE_ERR_PARTIAL. */
+void varve_context_fail(varve_context *context);
+
 #endif
