@@ -196,13 +196,16 @@ static void commit_draft(varve_scene *scene, const varve_behaviour_draft *draft,
         assert(behaviours->ranked.count < behaviours->ranked.capacity);
         behaviours->by_id.items[draft->life.id] = draft->record;
         behaviours->ranked.items[behaviours->ranked.count++] = draft->record;
-        varve_scene_resume_lives(scene, draft->record);
     }
     varve_behaviour *behaviour = behaviours->by_id.items[draft->life.id];
     behaviour->desc = draft->desc;
     behaviour->build = build;
     behaviour->depth = varve_type_of(&scene->world->storage, draft->desc.component)->depth;
-    behaviours->version += !behaviours->by_id.items[draft->desc.component.id];
+    if (!behaviours->by_id.items[draft->desc.component.id]) {
+        /* Any lives have come with a snapshot or a file, and their hooks have not run here. */
+        varve_scene_resume_lives(scene, behaviour);
+        behaviours->version++;
+    }
     behaviours->by_id.items[draft->desc.component.id] = behaviour;
     rank(scene);
 }

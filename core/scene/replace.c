@@ -68,7 +68,6 @@ varve_status varve_scene_prepare_swap(varve_scene *scene) {
     }
     const varve_status status = apply_local_commands(scene, true);
     set_replacing(scene, false);
-    scene->sync.is_swapped = true;
     return status;
 }
 

@@ -21,7 +21,7 @@ varve_status varve_scene_restore(varve_scene *scene, varve_restore_source *sourc
  * nothing. */
 void varve_scene_prepare_resumes(varve_scene *scene);
 
-/* Ends every life, and has the next sync resume all that it then finds. VARVE_OK or VARVE_ERR_PARTIAL. */
+/* Ends every life, which is left ready to resume. VARVE_OK or VARVE_ERR_PARTIAL. */
 varve_status varve_scene_prepare_swap(varve_scene *scene);
 
 #endif

@@ -25,26 +25,36 @@ static void arriving(varve_world *world, varve_component component, const void *
     }
 }
 
-static void restored(varve_world *world, uint32_t version, bool is_foreign) {
+static void restored(varve_world *world, varve_scene_mark mark, bool is_foreign) {
     varve_scene *scene = varve_scene_of(world);
-    varve_scene_sync_restart(scene, version == 0);
-    if (version != 0 && (is_foreign || version != scene->behaviours.version)) {
+    varve_scene_sync_restart(scene, mark.root, mark.version == 0);
+    if (mark.version != 0 && (is_foreign || mark.version != scene->behaviours.version)) {
         varve_behaviours_note_missing_lives(scene);
     }
     varve_scene_prepare_resumes(scene);
 }
 
-static uint32_t current_version(const varve_world *world) {
+static varve_scene_mark mark_scene(const varve_world *world) {
     const varve_scene *scene = varve_scene_of(world);
-    return varve_scene_is_behind(scene) ? 0 : scene->behaviours.version;
+    return (varve_scene_mark){scene->root, varve_scene_is_behind(scene) ? 0 : scene->behaviours.version};
 }
 
-static varve_status sync_scene(varve_world *world) {
-    return varve_scene_sync(varve_scene_of(world));
+/* A call that has failed must change nothing, so it leaves the work of earlier calls for the next. */
+static varve_status sync_scene(varve_world *world, bool has_failed) {
+    varve_scene *scene = varve_scene_of(world);
+    return has_failed && scene->sync.needs_full_sync ? VARVE_OK : varve_scene_sync(scene);
 }
 
 static varve_status swapping(varve_world *world) {
     return varve_scene_prepare_swap(varve_scene_of(world));
+}
+
+static void swapped(varve_world *world, varve_scene_mark mark) {
+    varve_scene *scene = varve_scene_of(world);
+    varve_scene_sync_restart(scene, mark.root, true);
+    for (size_t i = 0; i < scene->behaviours.ranked.count; i++) {
+        varve_scene_resume_lives(scene, scene->behaviours.ranked.items[i]);
+    }
 }
 
 static varve_status direct_restore(varve_world *world, varve_restore_source *source) {
@@ -135,9 +145,10 @@ varve_status varve_scene_open(varve_world *world) {
                                        .dying = dying,
                                        .arriving = arriving,
                                        .restored = restored,
-                                       .version = current_version,
+                                       .mark = mark_scene,
                                        .sync = sync_scene,
                                        .swapping = swapping,
+                                       .swapped = swapped,
                                        .direct_restore = direct_restore,
                                        .check_unregister = check_unregister};
     if (!register_types(scene) || !observe_tags(scene) ||
@@ -207,10 +218,14 @@ varve_status varve_scene_set_root(varve_world *world, varve_entity root) {
     if (!root) {
         return varve_remove(world, scene->root, scene->marker);
     }
-    /* The sync removes the marker from the old root. If this call fails, it finds the old root again. */
+    /* The sync removes the marker from the old root. */
     const varve_scene_marker marker = {varve_scene_is_simulating(scene)};
+    const varve_entity old_root = scene->root;
     scene->root = root;
-    return varve_set(world, root, scene->marker, &marker);
+    if (!varve_took_effect(status = varve_set(world, root, scene->marker, &marker))) {
+        scene->root = old_root;
+    }
+    return status;
 }
 
 static varve_status set_simulating(varve_world *world, bool simulating) {

@@ -333,7 +333,8 @@ void varve_scene_resume_lives(varve_scene *scene, const varve_behaviour *behavio
     }
 }
 
-void varve_scene_sync_restart(varve_scene *scene, bool needs_full_sync) {
+void varve_scene_sync_restart(varve_scene *scene, varve_entity root, bool needs_full_sync) {
+    scene->root = root;
     scene->sync.notes.count = 0;
     scene->sync.needs_full_sync = needs_full_sync;
     find_root(scene);
@@ -346,13 +347,6 @@ varve_status varve_scene_sync(varve_scene *scene) {
     const bool is_whole_world = work->epoch != world->epoch;
     work->epoch = world->epoch;
     find_root(scene);
-    if (work->is_swapped) {
-        for (size_t i = 0; i < scene->behaviours.ranked.count; i++) {
-            varve_scene_resume_lives(scene, scene->behaviours.ranked.items[i]);
-        }
-        work->is_swapped = false;
-        work->needs_full_sync = true;
-    }
     if (!varve_scene_is_behind(scene)) {
         return VARVE_OK;
     }

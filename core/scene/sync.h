@@ -34,7 +34,6 @@ typedef struct varve_sync_note {
 typedef struct varve_sync_state {
     VARVE_VECTOR(varve_sync_note) notes;
     bool needs_full_sync; /* a note was lost, or a sync failed, so check the whole scene */
-    bool is_swapped;      /* the contents have come from another world, so every life must resume */
     uint64_t epoch;
 
     /* Empty between syncs. */
@@ -51,8 +50,9 @@ void varve_scene_note(varve_scene *scene, varve_entity entity, uint32_t notes);
 /* Makes the next sync resume all of a behaviour's lives, because their hooks have not run in this world. */
 void varve_scene_resume_lives(varve_scene *scene, const varve_behaviour *behaviour);
 
-/* Forgets the pending work, which was for contents that a restore has replaced, and finds the new root. */
-void varve_scene_sync_restart(varve_scene *scene, bool needs_full_sync);
+/* Forgets the pending work, which was for contents that a restore has replaced. If `root` is 0, it is looked
+ * up. */
+void varve_scene_sync_restart(varve_scene *scene, varve_entity root, bool needs_full_sync);
 
 /* Syncs the noted entities. VARVE_OK, or VARVE_ERR_PARTIAL if the next sync must finish the work. */
 varve_status varve_scene_sync(varve_scene *scene);

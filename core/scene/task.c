@@ -1,5 +1,7 @@
 #include "core/scene/task.h"
 
+#include "core/frame/system.h"
+
 #include <math.h>
 
 typedef void tick_hook(const varve_hook *hook);
@@ -71,17 +73,27 @@ static varve_hook hook_in_frame(const varve_context *context, varve_task_entry e
     return hook;
 }
 
+static void apply_commands(varve_context *context) {
+    if (varve_life_apply_commands(context->user) != VARVE_OK) {
+        varve_context_fail(context);
+    }
+}
+
 /* If a hook clears or restores the world, the remaining tasks do not run. Ticks stop likewise. */
 static varve_verdict run_tasks(varve_context *context) {
     varve_scene *scene = context->user;
     const varve_clock clock = varve_schedule_clock(scene->world);
     const varve_task_entries *due = varve_task_queue_due(scene, &clock);
+    if (!due) {
+        varve_context_fail(context);
+        return VARVE_CONTINUE;
+    }
     const uint64_t epoch = scene->world->epoch;
-    for (size_t i = 0; due && i < due->count && scene->world->epoch == epoch; i++) {
+    for (size_t i = 0; i < due->count && scene->world->epoch == epoch; i++) {
         const varve_task_entry next = due->items[i];
         if (varve_task_is_due(varve_life_of(scene, next.entity, next.behaviour), &clock)) {
             run_step(scene, next.behaviour, hook_in_frame(context, next));
-            varve_life_apply_commands(scene);
+            apply_commands(context);
         }
     }
     if (scene->world->epoch != epoch) {
@@ -110,14 +122,18 @@ static tick_hook *hook_for(const varve_behaviour *behaviour, varve_physics_tick 
 static varve_verdict run_ticks(varve_context *context, varve_physics_tick tick) {
     varve_scene *scene = context->user;
     const varve_task_entries *subscribers = varve_task_queue_subscribers(scene, number_of(tick));
+    if (!subscribers) {
+        varve_context_fail(context);
+        return VARVE_CONTINUE;
+    }
     const uint64_t epoch = scene->world->epoch;
-    for (size_t i = 0; subscribers && i < subscribers->count && scene->world->epoch == epoch; i++) {
+    for (size_t i = 0; i < subscribers->count && scene->world->epoch == epoch; i++) {
         const varve_task_entry next = subscribers->items[i];
         const varve_hook hook = hook_in_frame(context, next);
         if (varve_life_ticks(varve_life_of(scene, next.entity, next.behaviour), number_of(tick)) &&
             hook_for(next.behaviour, tick) && varve_hook_get(&hook)) {
             hook_for(next.behaviour, tick)(&hook);
-            varve_life_apply_commands(scene);
+            apply_commands(context);
         }
     }
     return VARVE_CONTINUE;

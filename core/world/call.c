@@ -36,7 +36,7 @@ varve_status varve_world_end(varve_world *world, varve_status status) {
         if (world->scene_hooks->is_held) {
             return status;
         }
-        const varve_status synced = world->scene_hooks->sync(world);
+        const varve_status synced = world->scene_hooks->sync(world, !varve_took_effect(status));
         status = status == VARVE_OK ? synced : status;
     }
     const varve_status reacted = world->react ? world->react(world) : VARVE_OK;

@@ -11,6 +11,12 @@ enum {
     VARVE_DEATH_ROUNDS = 2 /* one to stop every simulation, and one to take every entity out of the scene */
 };
 
+/* What a snapshot keeps of the scene, beside its components. A world with no scene gives all zeros. */
+typedef struct varve_scene_mark {
+    varve_entity root; /* a scene that is behind may have the root's component on others too */
+    uint32_t version;  /* of the set of types that have behaviours; 0 if the scene has work left to do */
+} varve_scene_mark;
+
 typedef struct varve_scene_hooks {
     /* The first five run in the middle of a structural call, and may not make another. */
 
@@ -24,17 +30,18 @@ typedef struct varve_scene_hooks {
      * scene may change `coming` before observers see it. */
     void (*arriving)(varve_world *world, varve_component component, const void *present, void *coming);
     /* A snapshot is in place, and observers are about to hear what came with it. */
-    void (*restored)(varve_world *world, uint32_t version, bool is_foreign);
+    void (*restored)(varve_world *world, varve_scene_mark mark, bool is_foreign);
 
-    /* A number for a snapshot to keep and hand to `restored`. It is 0 if the scene has work left to do, as
-     * it is for a world with no scene. Otherwise it stands for the set of types that have behaviours. */
-    uint32_t (*version)(const varve_world *world);
+    /* For a snapshot to keep, and hand to `restored`. */
+    varve_scene_mark (*mark)(const varve_world *world);
 
     /* A call is ending, and the observers' commands come next. VARVE_OK or VARVE_ERR_PARTIAL. */
-    varve_status (*sync)(varve_world *world);
+    varve_status (*sync)(varve_world *world, bool has_failed);
 
     /* A swap with another world has reserved, and can no longer fail. VARVE_OK or VARVE_ERR_PARTIAL. */
     varve_status (*swapping)(varve_world *world);
+    /* The swap has brought the contents of a world that had this mark. `sync` follows. */
+    void (*swapped)(varve_world *world, varve_scene_mark mark);
 
     /* Runs a restore that must keep hooks paired, inside a structural call. */
     varve_status (*direct_restore)(varve_world *world, varve_restore_source *source);

@@ -116,6 +116,17 @@ static varve_status end_scene(varve_world *world, varve_world *other) {
     return status;
 }
 
+static varve_scene_mark mark_of(const varve_world *world) {
+    return world->scene_hooks ? world->scene_hooks->mark(world) : (varve_scene_mark){0};
+}
+
+static void finish_swap(varve_world *world, varve_scene_mark arrived) {
+    varve_world_move_epoch(world);
+    if (world->scene_hooks) {
+        world->scene_hooks->swapped(world, arrived);
+    }
+}
+
 /* The status of the whole call, given one from `other`. The caller looks for the message in `world`. */
 static varve_status join_status(varve_world *world, varve_status status, const varve_world *other,
                                 varve_status others) {
@@ -139,8 +150,9 @@ static varve_status swap(varve_world *world, varve_world *other) {
     varve_removals_record_all(other);
     varve_storage_swap(&world->storage, &other->storage);
     varve_resources_swap(world, other);
-    varve_world_move_epoch(world);
-    varve_world_move_epoch(other);
+    const varve_scene_mark leaving = mark_of(world);
+    finish_swap(world, mark_of(other));
+    finish_swap(other, leaving);
     return status;
 }
 

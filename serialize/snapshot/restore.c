@@ -137,7 +137,7 @@ varve_status varve_restore_commit(varve_restore *restore) {
         varve_index_retire_issued(&world->storage.index);
     }
     if (world->scene_hooks) {
-        world->scene_hooks->restored(world, restore->snapshot->scene_version, restore->is_foreign);
+        world->scene_hooks->restored(world, restore->snapshot->scene, restore->is_foreign);
     }
     varve_restore_announce(restore, restore->greetings);
     varve_store_leave(store);

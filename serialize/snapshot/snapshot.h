@@ -24,11 +24,11 @@ struct varve_snapshot {
     varve_node *trees[VARVE_SNAPSHOT_PARTS]; /* the node's children */
     varve_store *store;
     varve_snapshot_stats stats;
-    uint32_t page_count;    /* of the index */
-    uint32_t chunk_limit;   /* above its chunks' numbers */
-    uint32_t scene_version; /* see varve_scene_hooks */
-    varve_holds owners;     /* but the first */
-    varve_busy busy;        /* a call on any thread is reading it, so its callbacks cannot destroy it */
+    varve_scene_mark scene;
+    uint32_t page_count;  /* of the index */
+    uint32_t chunk_limit; /* above its chunks' numbers */
+    varve_holds owners;   /* but the first */
+    varve_busy busy;      /* a call on any thread is reading it, so its callbacks cannot destroy it */
 
     varve_saved_sums sums;
     varve_charges charges;

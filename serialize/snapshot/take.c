@@ -19,7 +19,9 @@ static varve_snapshot *begin_snapshot(varve_store *store) {
                                  .chunk_limit = (uint32_t)world->storage.directory.count,
                                  .bookmark_count = bookmark_count};
     snapshot->node.child_count = VARVE_SNAPSHOT_PARTS;
-    snapshot->scene_version = world->scene_hooks ? world->scene_hooks->version(world) : 0;
+    if (world->scene_hooks) {
+        snapshot->scene = world->scene_hooks->mark(world);
+    }
     if (base) {
         memcpy(snapshot->trees, base->trees, sizeof snapshot->trees);
     }

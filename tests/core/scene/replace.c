@@ -342,3 +342,17 @@ SCENE_TEST(replace, an_ending_may_destroy_another_snapshot) {
     CHECK_SCRIPT(t, "+e.A -e.A");
     varve_snapshot_destroy(empty);
 }
+
+SCENE_TEST(replace, lives_of_a_type_that_is_registered_again_resume_when_its_behaviour_is_set) {
+    theatre_cast(t, "e", "A", t->root);
+    varve_snapshot *before = varve_snapshot_take(world, 0);
+    CHECK_OK(world, varve_unregister(world, t->a));
+    varve_component_desc desc = *varve_describe(world, t->b);
+    desc.name = "A";
+    const varve_behaviour_desc behaviour = theatre_behaviour(t, varve_register(world, &desc));
+    CHECK_OK(world, varve_snapshot_restore(world, before, VARVE_RESTORE_NOTIFY));
+    CHECK_SCRIPT(t, "+e.A -e.A");
+    CHECK_OK(world, varve_behaviour_set(world, &behaviour));
+    CHECK_SCRIPT(t, "+e.A'");
+    varve_snapshot_destroy(before);
+}

@@ -203,6 +203,15 @@ SCENE_TEST(replace_failure, a_restore_finishes_what_its_snapshot_left_undone) {
     varve_snapshot_destroy(behind);
 }
 
+SCENE_TEST(replace_failure, a_call_that_fails_leaves_the_catching_up_to_the_next) {
+    const varve_entity entity = theatre_cast(t, "e", "A", 0);
+    leave_behind(f, entity, t->root);
+    CHECK_FAILS(world, varve_add(world, entity, t->a, NULL), VARVE_ERR_EXISTS, "already has");
+    CHECK_SCRIPT(t, "");
+    CHECK_OK(world, varve_add(world, entity, t->b, NULL));
+    CHECK_SCRIPT(t, "+e.A +e.B");
+}
+
 SCENE_TEST(replace_failure, a_swap_ends_a_life_that_was_about_to_leave) {
     leave_behind(f, theatre_cast(t, "e", "A", t->root), 0);
     CHECK_SCRIPT(t, "+e.A");

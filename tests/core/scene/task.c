@@ -196,8 +196,9 @@ SCENE_TEST(task, none_is_lost_when_memory_runs_out) {
         CHECK_OK(world, varve_snapshot_restore(world, started, 0));
         CHECK_OK(world, varve_world_compact(world));
         counter_fail_from(&f->memory, nth);
-        varve_step(world, 0.25);
+        const varve_status status = varve_step(world, 0.25);
         failed = counter_recover(&f->memory);
+        CHECK_EQ(status != VARVE_OK, failed > 0);
         theatre_step(t, 12);
         CHECK_EQ(progress(t, entity), 4);
     }
