@@ -196,6 +196,7 @@ static void commit_draft(varve_scene *scene, const varve_behaviour_draft *draft,
         assert(behaviours->ranked.count < behaviours->ranked.capacity);
         behaviours->by_id.items[draft->life.id] = draft->record;
         behaviours->ranked.items[behaviours->ranked.count++] = draft->record;
+        behaviours->signature += varve_type_of(&scene->world->storage, draft->life)->name_hash;
     }
     varve_behaviour *behaviour = behaviours->by_id.items[draft->life.id];
     behaviour->desc = draft->desc;

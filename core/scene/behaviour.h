@@ -34,7 +34,8 @@ typedef struct varve_behaviours {
     VARVE_VECTOR(varve_behaviour *) ranked;
     VARVE_VECTOR(varve_behaviour *) by_id; /* under both its component's id and its life's */
     VARVE_VECTOR(varve_behaviour_draft) drafts;
-    uint32_t version; /* never 0; it moves when a type gets its first behaviour */
+    uint32_t version;   /* never 0; it moves when a type gets its first behaviour */
+    uint64_t signature; /* the sum of the hashes of their Life types' names */
 } varve_behaviours;
 
 static inline varve_behaviour *varve_behaviour_at(const varve_behaviours *behaviours, uint32_t id) {

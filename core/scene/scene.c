@@ -27,8 +27,10 @@ static void arriving(varve_world *world, varve_component component, const void *
 
 static void restored(varve_world *world, varve_scene_mark mark, bool is_foreign) {
     varve_scene *scene = varve_scene_of(world);
-    varve_scene_sync_restart(scene, mark.root, mark.version == 0);
-    if (mark.version != 0 && (is_foreign || mark.version != scene->behaviours.version)) {
+    const bool is_behind = mark.version == 0 || mark.signature != scene->behaviours.signature;
+    varve_scene_sync_restart(scene, mark.root, is_behind);
+    /* A type that is registered again has no behaviour for a while, and gets no lives. */
+    if (!is_behind && (is_foreign || mark.version != scene->behaviours.version)) {
         varve_behaviours_note_missing_lives(scene);
     }
     varve_scene_prepare_resumes(scene);
@@ -36,7 +38,8 @@ static void restored(varve_world *world, varve_scene_mark mark, bool is_foreign)
 
 static varve_scene_mark mark_scene(const varve_world *world) {
     const varve_scene *scene = varve_scene_of(world);
-    return (varve_scene_mark){scene->root, varve_scene_is_behind(scene) ? 0 : scene->behaviours.version};
+    return (varve_scene_mark){scene->root, scene->behaviours.signature,
+                              varve_scene_is_behind(scene) ? 0 : scene->behaviours.version};
 }
 
 /* A call that has failed must change nothing, so it leaves the work of earlier calls for the next. */

@@ -13,8 +13,9 @@ enum {
 
 /* What a snapshot keeps of the scene, beside its components. A world with no scene gives all zeros. */
 typedef struct varve_scene_mark {
-    varve_entity root; /* a scene that is behind may have the root's component on others too */
-    uint32_t version;  /* of the set of types that have behaviours; 0 if the scene has work left to do */
+    varve_entity root;  /* a scene that is behind may have the root's component on others too */
+    uint64_t signature; /* of the Life types that the scene keeps up to date; it compares across worlds */
+    uint32_t version;   /* of its behaviours, within its world; 0 if the scene has work left to do */
 } varve_scene_mark;
 
 typedef struct varve_scene_hooks {

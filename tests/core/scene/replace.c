@@ -356,3 +356,16 @@ SCENE_TEST(replace, lives_of_a_type_that_is_registered_again_resume_when_its_beh
     CHECK_SCRIPT(t, "+e.A'");
     varve_snapshot_destroy(before);
 }
+
+SCENE_TEST(replace, a_restore_corrects_lives_that_the_snapshots_world_did_not_keep_up) {
+    const varve_entity entity = theatre_cast(t, "e", "A", t->root);
+    varve_world *other = fixture_twin(f);
+    CHECK_OK(other, varve_scene_open(other));
+    CHECK_OK(world, varve_world_swap(world, other));
+    varve_snapshot *ended = varve_snapshot_take(other, 0);
+    CHECK_OK(world, varve_snapshot_restore(world, ended, VARVE_RESTORE_NOTIFY));
+    CHECK_SCRIPT(t, "+e.A -e.A +e.A'");
+    CHECK(varve_is_in_scene(world, entity, t->a));
+    varve_snapshot_destroy(ended);
+    varve_world_destroy(other);
+}

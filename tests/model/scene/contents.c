@@ -1,4 +1,4 @@
-/* Files, swaps, and types that come and go. */
+/* Files, diffs, swaps, and types that come and go. */
 #include "tests/model/scene/model.h"
 
 /* ---- Files ---- */
@@ -43,6 +43,23 @@ static void copy_through_a_file(scene_model *m) {
         scene_note_copy(m, top->entity, varve_last_child(world, parent), parent);
     }
     varve_bytes_release(&file);
+}
+
+/* ---- Diffs ---- */
+
+/* Reaches a snapshot by ordinary edits. A diff has the scene's own components too, so both must be up to
+ * date. */
+static void apply_diff(scene_model *m) {
+    const size_t index = scene_below(m, SCENE_SAVES);
+    if (!m->snapshots[index] || m->saves[index].behaviours != m->behaviours || m->may_be_behind) {
+        return;
+    }
+    varve_diff *diff = varve_diff_from_world(m->main.world, m->snapshots[index], VARVE_DIFF_PRESENT);
+    CHECK(diff != NULL);
+    if (TRY(m, VARVE_OK, varve_diff_apply_all(m->main.world, diff, 0))) {
+        m->now = m->saves[index].cast;
+    }
+    varve_diff_destroy(diff);
 }
 
 /* ---- Swaps ---- */
@@ -107,6 +124,10 @@ static void change_spare(scene_model *m) {
     }
 }
 
-const scene_operation scene_content_operations[] = {
-    SCENE_OPERATION(save_world, 2), SCENE_OPERATION(load_world, 3),   SCENE_OPERATION(copy_through_a_file, 3),
-    SCENE_OPERATION(swap_in, 3),    SCENE_OPERATION(change_spare, 4), {0}};
+const scene_operation scene_content_operations[] = {SCENE_OPERATION(save_world, 2),
+                                                    SCENE_OPERATION(load_world, 3),
+                                                    SCENE_OPERATION(copy_through_a_file, 3),
+                                                    SCENE_OPERATION(apply_diff, 3),
+                                                    SCENE_OPERATION(swap_in, 3),
+                                                    SCENE_OPERATION(change_spare, 4),
+                                                    {0}};

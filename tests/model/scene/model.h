@@ -1,6 +1,6 @@
 /* A model of the features that cross in an editor: a scene and its hooks, groups, the schedule, snapshots,
- * play mode, undo, swaps and files. After every operation the world must agree with a reference, and its
- * hooks must be paired. A call that fails must have run no hook and changed nothing.
+ * play mode, undo, diffs, swaps and files. After every operation the world must agree with a reference, and
+ * its hooks must be paired. A call that fails must have run no hook and changed nothing.
  *
  * An operation draws its arguments, makes one call inside TRY, and changes the reference if that took effect.
  * In a sweep it is run again with the same arguments, and a later allocation failing, until it does. */

@@ -206,6 +206,30 @@ static void stop_play(scene_model *m) {
     }
 }
 
+/* Stops, and keeps the number that one Counter has reached. */
+static void stop_keeping(scene_model *m) {
+    varve_world *world = m->main.world;
+    varve_diff *changes = m->is_in_play ? varve_play_changes(world) : NULL;
+    const varve_diff_entry *entry;
+    size_t index = 0;
+    while ((entry = varve_diff_at(changes, index)) &&
+           !(entry->kind == VARVE_DIFF_CHANGED && strcmp(entry->component->name, "Counter") == 0)) {
+        index++;
+    }
+    if (entry && TRY(m, VARVE_OK, varve_play_stop_keeping(world, changes, &index, 1))) {
+        const int32_t kept = cast_find(&m->now, entry->entity)->numbers[COUNTER];
+        if (m->status == VARVE_ERR_PARTIAL) {
+            CHECK_OK(world, finish_stopping(m, NULL));
+            CHECK_OK(world, varve_set(world, entry->entity, m->main.ids[COUNTER], &kept));
+        }
+        m->now = m->edited.cast;
+        cast_find(&m->now, entry->entity)->numbers[COUNTER] = kept;
+        m->is_in_play = false;
+        m->frame = 0;
+    }
+    varve_diff_destroy(changes);
+}
+
 /* ---- Undo ---- */
 
 static void commit_step(scene_model *m) {
@@ -267,9 +291,14 @@ static void commit_and_move(scene_model *m) {
     move_in_steps(m);
 }
 
-const scene_operation scene_time_operations[] = {
-    SCENE_OPERATION(take_snapshot, 5),   SCENE_OPERATION(restore_snapshot, 6),
-    SCENE_OPERATION(run_frame, 16),      SCENE_OPERATION(start_play, 8),
-    SCENE_OPERATION(seek_frame, 8),      SCENE_OPERATION(stop_play, 3),
-    SCENE_OPERATION(commit_step, 10),    SCENE_OPERATION(move_in_steps, 3),
-    SCENE_OPERATION(commit_and_move, 7), {0}};
+const scene_operation scene_time_operations[] = {SCENE_OPERATION(take_snapshot, 5),
+                                                 SCENE_OPERATION(restore_snapshot, 6),
+                                                 SCENE_OPERATION(run_frame, 16),
+                                                 SCENE_OPERATION(start_play, 8),
+                                                 SCENE_OPERATION(seek_frame, 8),
+                                                 SCENE_OPERATION(stop_play, 3),
+                                                 SCENE_OPERATION(stop_keeping, 3),
+                                                 SCENE_OPERATION(commit_step, 10),
+                                                 SCENE_OPERATION(move_in_steps, 3),
+                                                 SCENE_OPERATION(commit_and_move, 7),
+                                                 {0}};
