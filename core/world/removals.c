@@ -145,51 +145,56 @@ static bool expect(varve_world *world, varve_removal_log *log, size_t count) {
                          "the log of a removal reader");
 }
 
-/* False if no log can be concerned with this entity's death. */
-static bool may_hear_death(const varve_world *world, varve_entity entity) {
-    assert(varve_is_alive(world, entity));
-    const varve_storage *storage = &world->storage;
-    return varve_removals_have_readers(&world->removals) &&
-           (varve_filter_has_deaths(world->removals.filter.deaths,
-                                    varve_table_at(storage, varve_world_locate(world, entity))) ||
-            varve_sparse_count(storage, varve_slot(entity)) > 0);
-}
+/* Does something to a log, about one entity. False after reporting. */
+typedef bool log_visitor(varve_world *world, varve_removal_log *log, varve_entity entity);
 
-/* Steps through the logs that hear of an entity's death: that of deaths, and those of its components. It
- * tries each log or each component, whichever are fewer. */
-typedef struct hearers {
-    const varve_world *world;
-    const varve_table *table; /* NULL to try each log */
-    size_t at;
-    varve_sparse_walk sparse;
-} hearers;
-
-static hearers hearers_of(const varve_world *world, varve_entity entity) {
-    const varve_table *table = varve_table_at(&world->storage, varve_world_locate(world, entity));
-    return (hearers){.world = world,
-                     .table = table->column_count < world->removals.list.count ? table : NULL,
-                     .sparse = varve_sparse_walk_of(&world->storage, entity)};
-}
-
-static varve_removal_log *next_hearer(hearers *walk) {
-    const varve_removal_logs *logs = &walk->world->removals;
-    varve_removal_log *log = NULL;
-    if (!walk->table) {
-        while (walk->at < logs->list.count) {
-            log = logs->list.items[walk->at++];
-            if (log->component.id == 0 || varve_has(walk->world, walk->sparse.entity, log->component)) {
-                return log;
-            }
+static VARVE_NEVER_INLINE bool visit_by_component(varve_world *world, varve_entity entity,
+                                                  const varve_table *table, log_visitor *visit) {
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        varve_removal_log *log = find_log(&world->removals, table->columns[i].id); /* the handles have id 0 */
+        if (log && !visit(world, log, entity)) {
+            return false;
         }
-        return NULL;
     }
-    while (!log && walk->at < walk->table->column_count) {
-        log = find_log(logs, walk->table->columns[walk->at++].id); /* the handles' column has id 0 */
+    for (varve_sparse_walk walk = varve_sparse_walk_of(&world->storage, entity);
+         varve_sparse_walk_next(&walk);) {
+        varve_removal_log *log = find_log(&world->removals, walk.type->id);
+        if (log && !visit(world, log, entity)) {
+            return false;
+        }
     }
-    while (!log && varve_sparse_walk_next(&walk->sparse)) {
-        log = find_log(logs, walk->sparse.type->id);
+    return true;
+}
+
+/* Visits the logs that hear of an entity's death: that of deaths, and those of its components. It tries each
+ * log or each component, whichever are fewer. */
+VARVE_ALWAYS_INLINE bool visit_hearers(varve_world *world, varve_entity entity, log_visitor *visit) {
+    assert(varve_is_alive(world, entity));
+    const varve_removal_logs *logs = &world->removals;
+    if (!varve_removals_have_readers(logs)) {
+        return true;
     }
-    return log;
+    const varve_table *table = varve_table_at(&world->storage, varve_world_locate(world, entity));
+    if (!varve_filter_has_deaths(logs->filter.deaths, table) &&
+        varve_sparse_count(&world->storage, varve_slot(entity)) == 0) {
+        return true;
+    }
+    if (table->column_count < logs->list.count) {
+        return visit_by_component(world, entity, table, visit);
+    }
+    for (size_t i = 0; i < logs->list.count; i++) {
+        varve_removal_log *log = logs->list.items[i];
+        if ((log->component.id == 0 || varve_has(world, entity, log->component)) &&
+            !visit(world, log, entity)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool expect_one(varve_world *world, varve_removal_log *log, varve_entity entity) {
+    (void)entity;
+    return expect(world, log, 1);
 }
 
 bool varve_removals_expect(varve_world *world, uint32_t id, size_t count) {
@@ -198,16 +203,7 @@ bool varve_removals_expect(varve_world *world, uint32_t id, size_t count) {
 }
 
 bool varve_removals_expect_death(varve_world *world, varve_entity entity) {
-    if (!may_hear_death(world, entity)) {
-        return true;
-    }
-    hearers walk = hearers_of(world, entity);
-    for (varve_removal_log *log; (log = next_hearer(&walk));) {
-        if (!expect(world, log, 1)) {
-            return false;
-        }
-    }
-    return true;
+    return visit_hearers(world, entity, expect_one);
 }
 
 bool varve_removals_expect_all(varve_world *world) {
@@ -255,14 +251,14 @@ void varve_removals_record_table(varve_world *world, uint32_t id, const varve_ta
     }
 }
 
+static bool record_one(varve_world *world, varve_removal_log *log, varve_entity entity) {
+    (void)world;
+    record(log, entity);
+    return true;
+}
+
 void varve_removals_record_death(varve_world *world, varve_entity entity) {
-    if (!may_hear_death(world, entity)) {
-        return;
-    }
-    hearers walk = hearers_of(world, entity);
-    for (varve_removal_log *log; (log = next_hearer(&walk));) {
-        record(log, entity);
-    }
+    visit_hearers(world, entity, record_one);
 }
 
 void varve_removals_record_all(varve_world *world) {
