@@ -27,9 +27,15 @@ endif()
 # One file may use AVX2, and is called only on processors that have it. The compiler is asked for its
 # target because CMAKE_SYSTEM_PROCESSOR is wrong under -m32 and in universal builds.
 include(CheckSymbolExists)
-check_symbol_exists(__x86_64__ "" VARVE_TARGET_IS_X86_64)
-if(VARVE_TARGET_IS_X86_64 AND NOT MSVC)
-    set_source_files_properties(storage/base/hash_avx2.c PROPERTIES COMPILE_OPTIONS -mavx2)
+if(MSVC)
+    set(avx2_option /arch:AVX2)
+    string(COMPARE EQUAL "${CMAKE_C_COMPILER_ARCHITECTURE_ID}" x64 VARVE_TARGET_IS_X86_64)
+else()
+    set(avx2_option -mavx2)
+    check_symbol_exists(__x86_64__ "" VARVE_TARGET_IS_X86_64)
+endif()
+if(VARVE_TARGET_IS_X86_64)
+    set_source_files_properties(storage/base/hash_avx2.c PROPERTIES COMPILE_OPTIONS ${avx2_option})
     target_compile_definitions(varve_private_headers INTERFACE VARVE_HAS_AVX2_HASH)
 endif()
 

@@ -1,4 +1,4 @@
-/* xxHash picks its vector path when it is compiled, so the build gives this file -mavx2 on x86-64. */
+/* xxHash picks its vector path when it is compiled, so the build lets this file use AVX2 on x86-64. */
 #include "storage/base/hash.h"
 
 #ifdef VARVE_HAS_AVX2_HASH

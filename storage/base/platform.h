@@ -6,7 +6,7 @@
 
 #include <assert.h>
 
-#if defined(__GNUC__)
+#if defined(__GNUC__) || defined(__clang__) /* for the MSVC ABI, Clang has the builtins but not the macro */
 
 #define VARVE_ALWAYS_INLINE static inline __attribute__((always_inline))
 #define VARVE_NEVER_INLINE __attribute__((noinline))
@@ -89,7 +89,7 @@ static inline void *varve_atomic_offer_pointer(void **shared, void *pointer) {
                : first;
 }
 
-#else /* MSVC, and Clang when it stands in for that */
+#else /* MSVC */
 
 #include <intrin.h>
 
