@@ -23,31 +23,12 @@ option(VARVE_BUILD_TOOLS "Build the tools and the demo" ${PROJECT_IS_TOP_LEVEL})
 option(VARVE_INSTALL "Add the rules for installing varve" ${PROJECT_IS_TOP_LEVEL})
 option(VARVE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(VARVE_SANITIZE "" CACHE STRING "Sanitizers as -fsanitize= takes them, such as address,undefined")
-
-# A static library hands its dependencies to the host's link, where mimalloc would replace the
-# host's malloc. A shared library keeps them to itself. AUTO is resolved on every run, so that a build
-# directory which was once shared does not keep mimalloc when it turns static.
 set(VARVE_USE_MIMALLOC AUTO CACHE STRING
     "Make mimalloc the default allocator: ON, OFF, or AUTO for if it is found and the library is shared")
-if(VARVE_SANITIZE)
-    set(VARVE_USE_MIMALLOC OFF) # sanitizers cannot see inside its blocks
-elseif(VARVE_USE_MIMALLOC STREQUAL "AUTO")
-    set(VARVE_USE_MIMALLOC OFF)
-    if(BUILD_SHARED_LIBS)
-        find_package(mimalloc CONFIG QUIET)
-        set(VARVE_USE_MIMALLOC "${mimalloc_FOUND}")
-    endif()
-endif()
-
 set(VARVE_BUILD_JSON AUTO CACHE STRING "Build varve::json: ON, OFF, or AUTO for if Jansson is found")
-if(VARVE_BUILD_JSON STREQUAL "AUTO")
-    find_package(Jansson 2.11 MODULE)
-    set(VARVE_BUILD_JSON "${Jansson_FOUND}")
-elseif(VARVE_BUILD_JSON)
-    find_package(Jansson 2.11 MODULE REQUIRED) # the first to give its errors codes
-endif()
 
 include(VarveCompiler)
+include(VarveDependencies)
 include(VarveLibrary)
 if(VARVE_BUILD_JSON)
     include(VarveJson)

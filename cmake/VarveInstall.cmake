@@ -5,7 +5,28 @@ include(GNUInstallDirs)
 
 set(package_directory "${CMAKE_INSTALL_LIBDIR}/cmake/varve")
 
-install(TARGETS varve EXPORT varve-targets INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+# Debug libraries go in a folder debug/, so that they can share a prefix with optimized ones. A host that has
+# set CMAKE_DEBUG_POSTFIX has kept them apart by name.
+set(debug_folder "")
+if(NOT CMAKE_DEBUG_POSTFIX)
+    set(debug_folder "$<$<CONFIG:Debug>:/debug>")
+endif()
+
+# varve_install_library(<target> <export set>)
+function(varve_install_library target export)
+    install(TARGETS ${target} EXPORT ${export}
+        ARCHIVE DESTINATION "${CMAKE_INSTALL_LIBDIR}${debug_folder}"
+        LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}${debug_folder}"
+        RUNTIME DESTINATION "${CMAKE_INSTALL_BINDIR}${debug_folder}"
+        INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+endfunction()
+
+if(debug_folder)
+    configure_file(cmake/debug-copies.cmake.in debug-copies.cmake @ONLY)
+    install(SCRIPT "${PROJECT_BINARY_DIR}/debug-copies.cmake" CODE "varve_debug_copies(REMOVE)")
+endif()
+
+varve_install_library(varve varve-targets)
 install(DIRECTORY include/varve TYPE INCLUDE)
 install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/varve")
 install(EXPORT varve-targets NAMESPACE varve:: DESTINATION "${package_directory}")
@@ -48,8 +69,12 @@ endblock()
 install(FILES "${PROJECT_BINARY_DIR}/varve.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
 
 if(VARVE_BUILD_JSON)
-    install(TARGETS varve_json EXPORT varve-json-targets)
+    varve_install_library(varve_json varve-json-targets)
     install(EXPORT varve-json-targets NAMESPACE varve:: DESTINATION "${package_directory}")
     install(FILES cmake/FindJansson.cmake DESTINATION "${package_directory}")
     install(FILES "${PROJECT_BINARY_DIR}/varve-json.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+endif()
+
+if(debug_folder)
+    install(CODE "varve_debug_copies(ADD)")
 endif()

@@ -1,14 +1,5 @@
 # The library: every C file under the layers' folders, so a new file needs no edit here.
 
-find_package(xxHash 0.8.0 MODULE REQUIRED) # XXH3's output is stable from this version on
-set(THREADS_PREFER_PTHREAD_FLAG ON)
-find_package(Threads REQUIRED)
-set(VARVE_DEPENDENCIES Threads::Threads ${VARVE_LIBM})
-if(VARVE_USE_MIMALLOC)
-    find_package(mimalloc CONFIG REQUIRED)
-    list(APPEND VARVE_DEPENDENCIES mimalloc ${CMAKE_DL_LIBS})
-endif()
-
 file(GLOB_RECURSE VARVE_SOURCES CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
      storage/*.c query/*.c core/*.c serialize/*.c)
 list(FILTER VARVE_SOURCES EXCLUDE REGEX "^serialize/json/front/")
