@@ -67,19 +67,21 @@ static varve_observer observe(varve_scene *scene, varve_component component, uin
                                                 .user = scene});
 }
 
-void varve_behaviours_note_missing_lives(varve_scene *scene) {
-    const varve_storage *storage = &scene->world->storage;
-    for (size_t i = 0; i < scene->behaviours.ranked.count; i++) {
-        const varve_behaviour *behaviour = scene->behaviours.ranked.items[i];
-        const varve_table_list *list = &storage->registry.items[behaviour->desc.component.id].tables;
-        for (size_t j = 0; j < list->count; j++) {
-            const varve_table *table = varve_table_list_read(list)[j];
-            if (varve_table_has(table, scene->in_scene.id) && !varve_table_has(table, behaviour->life.id)) {
-                for (uint32_t row = 0; row < table->rows.count; row++) {
-                    varve_scene_note(scene, varve_table_entity(table, row), 0);
-                }
+static void note_missing_lives(varve_scene *scene, const varve_behaviour *behaviour) {
+    const varve_table_list *list = &scene->world->storage.registry.items[behaviour->desc.component.id].tables;
+    for (size_t i = 0; i < list->count; i++) {
+        const varve_table *table = varve_table_list_read(list)[i];
+        if (varve_table_has(table, scene->in_scene.id) && !varve_table_has(table, behaviour->life.id)) {
+            for (uint32_t row = 0; row < table->rows.count; row++) {
+                varve_scene_note(scene, varve_table_entity(table, row), 0);
             }
         }
+    }
+}
+
+void varve_behaviours_note_missing_lives(varve_scene *scene) {
+    for (size_t i = 0; i < scene->behaviours.ranked.count; i++) {
+        note_missing_lives(scene, scene->behaviours.ranked.items[i]);
     }
 }
 
@@ -115,16 +117,27 @@ static bool comes_before(const varve_world *world, const varve_behaviour *a, con
                : strcmp(varve_describe(world, a->life)->name, varve_describe(world, b->life)->name) < 0;
 }
 
-/* An insertion sort, since one at most is out of place. */
-static void rank(varve_scene *scene) {
+static void exchange_ranks(varve_behaviour **ranked, uint32_t rank, uint32_t other) {
+    VARVE_EXCHANGE(varve_behaviour *, ranked[rank], ranked[other]);
+    ranked[rank]->rank = rank;
+    ranked[other]->rank = other;
+}
+
+/* Moves one behaviour to its place among the others, which are in order. */
+static void rank(varve_scene *scene, const varve_behaviour *behaviour) {
     varve_behaviour **ranked = scene->behaviours.ranked.items;
-    for (size_t i = 1; i < scene->behaviours.ranked.count; i++) {
-        for (size_t at = i; at > 0 && comes_before(scene->world, ranked[at], ranked[at - 1]); at--) {
-            VARVE_EXCHANGE(varve_behaviour *, ranked[at], ranked[at - 1]);
+    uint32_t place = 0;
+    for (uint32_t end = (uint32_t)scene->behaviours.ranked.count - 1; place < end;) {
+        const uint32_t middle = place + (end - place) / 2;
+        if (comes_before(scene->world, ranked[middle + (middle >= behaviour->rank)], behaviour)) {
+            place = middle + 1;
+        } else {
+            end = middle;
         }
     }
-    for (size_t i = 0; i < scene->behaviours.ranked.count; i++) {
-        ranked[i]->rank = (uint32_t)i;
+    while (behaviour->rank != place) {
+        exchange_ranks(ranked, behaviour->rank,
+                       behaviour->rank < place ? behaviour->rank + 1 : behaviour->rank - 1);
     }
 }
 
@@ -195,6 +208,7 @@ static void commit_draft(varve_scene *scene, const varve_behaviour_draft *draft,
     if (draft->record) {
         assert(behaviours->ranked.count < behaviours->ranked.capacity);
         behaviours->by_id.items[draft->life.id] = draft->record;
+        draft->record->rank = (uint32_t)behaviours->ranked.count;
         behaviours->ranked.items[behaviours->ranked.count++] = draft->record;
         behaviours->signature += varve_type_of(&scene->world->storage, draft->life)->name_hash;
     }
@@ -208,7 +222,7 @@ static void commit_draft(varve_scene *scene, const varve_behaviour_draft *draft,
         behaviours->version++;
     }
     behaviours->by_id.items[draft->desc.component.id] = behaviour;
-    rank(scene);
+    rank(scene, behaviour);
 }
 
 void varve_behaviours_reload(varve_scene *scene, varve_build_pair builds) {
@@ -225,9 +239,14 @@ void varve_behaviours_reload(varve_scene *scene, varve_build_pair builds) {
     for (size_t i = 0; i < behaviours->drafts.count; i++) {
         commit_draft(scene, &behaviours->drafts.items[i], builds.arriving);
     }
+    /* Several go by rank, so that the order of their hooks does not depend on the order of the drafts. */
+    if (behaviours->drafts.count == 1) {
+        note_missing_lives(scene, varve_behaviour_at(behaviours, behaviours->drafts.items[0].life.id));
+    } else {
+        varve_behaviours_note_missing_lives(scene);
+    }
     behaviours->drafts.count = 0;
     scene->task_queue.seen = 0;
-    varve_behaviours_note_missing_lives(scene);
 }
 
 void varve_behaviours_drop_drafts(varve_scene *scene) {
