@@ -89,7 +89,10 @@ static void swap_in(scene_model *m) {
         varve_snapshot_destroy(m->snapshots[index]);
         CHECK(m->snapshots[index] = varve_snapshot_take(staging.world, 0));
         coming->checksum = varve_checksum(staging.world, VARVE_CHECKSUM_PRESENT);
-        coming->behaviours = has_scene ? m->behaviours : 0;
+        /* Lives that no behaviour of the staging world looks after are left for the main one to tidy. */
+        const bool keeps_all =
+            staging.has_behaviour[SPARE] || !varve_lookup(staging.world, "varve.Life.Spare").id;
+        coming->behaviours = has_scene && keeps_all ? m->behaviours : 0;
     } else {
         CHECK_EQ(staging.hooks, hooks);
     }
