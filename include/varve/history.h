@@ -28,9 +28,9 @@ typedef struct varve_history_stats {
     size_t frame_count;
     uint64_t oldest; /**< 0, like newest, while there is no frame */
     uint64_t newest;
-    /** What its frames keep alive, strings and lists included, but not what copy hooks allocate, nor the
-     * large values that readers have had put together. What neighbouring frames share counts once. Other
-     * snapshots of the world neither add to it nor take from it. */
+    /** What its frames keep alive: strings, lists and the large values that readers have had put together,
+     * but not what copy hooks allocate. What neighbouring frames share counts once. Other snapshots of the
+     * world neither add to it nor take from it. */
     size_t bytes;
     /** Held besides, ready for the next frames. A world's histories have it in common. */
     size_t spare_bytes;
@@ -62,8 +62,7 @@ VARVE_API varve_status varve_history_clear(varve_history *history);
 VARVE_API bool varve_history_has(const varve_history *history, uint64_t frame);
 
 /** A frame's snapshot, which is the history's and lasts until the frame goes unless it is retained, or NULL
- * with VARVE_ERR_MISSING.
- */
+ * with VARVE_ERR_MISSING. */
 VARVE_API const varve_snapshot *varve_history_snapshot(const varve_history *history, uint64_t frame);
 
 /** The world's varve_checksum when the frame was recorded. 0 with VARVE_ERR_MISSING if there is no such
@@ -74,7 +73,7 @@ VARVE_API uint64_t varve_history_checksum(const varve_history *history, uint64_t
 VARVE_API size_t varve_history_frames(const varve_history *history, uint64_t *out, size_t capacity);
 
 /** Which frames it has, and their memory. Constant time, but for the first call on a history with no
- * `max_bytes`, which counts the frames' bytes. */
+ * `max_bytes`, and the first after a reader has had a large value put together. Those visit each frame. */
 VARVE_API varve_history_stats varve_history_measure(const varve_history *history);
 
 VARVE_END_DECLARATIONS

@@ -109,7 +109,8 @@ VARVE_API const char *varve_redo_label(const varve_undo_stack *stack);
 /** Copies up to `capacity` steps, oldest first and including undone ones. Returns how many the stack has. */
 VARVE_API size_t varve_undo_steps(const varve_undo_stack *stack, varve_undo_step *out, size_t capacity);
 
-/** Returns how many steps the stack has, and its memory use. Constant time. */
+/** Returns how many steps the stack has, and its memory use. Constant time, but for the first call after a
+ * reader has had a large value put together. */
 VARVE_API varve_undo_stats varve_undo_measure(const varve_undo_stack *stack);
 
 VARVE_END_DECLARATIONS

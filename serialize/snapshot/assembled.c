@@ -26,7 +26,6 @@ static void charge(const varve_snapshot *snapshot, copy *charged) {
     varve_charges *charges = (varve_charges *)&snapshot->charges;
     charged->next = varve_atomic_exchange_pointer(&charges->first, charged);
     varve_atomic_add(&charges->kibibytes, (int32_t)VARVE_MIN((charged->bytes + 1023) >> 10, INT32_MAX));
-    varve_atomic_store(&snapshot->store->has_assembled, 1);
 }
 
 /* Returns the box's copy, which is another thread's if that was quicker; or NULL. */
@@ -43,6 +42,7 @@ static copy *assemble(const varve_snapshot *snapshot, const varve_node *node) {
     copy *first = varve_atomic_offer_pointer(&box->assembled, made);
     if (first == made) {
         charge(snapshot, made);
+        varve_atomic_add(&snapshot->store->assemblies, 1);
     } else {
         release(box, made);
     }
@@ -89,6 +89,7 @@ void varve_assembled_bequeath(const varve_snapshot *snapshot) {
         next = charged->next;
         if (heir) {
             charge(heir, charged);
+            snapshot->store->bequests++;
         }
     }
 }

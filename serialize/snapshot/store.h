@@ -23,8 +23,9 @@ struct varve_store {
     /* Row ticks say nothing about a snapshot from before this tick, since a reload or a full snapshot came
      * between. */
     varve_tick trusted_from;
-    varve_atomic has_assembled; /* some snapshot has been charged for an assembled value */
-    bool has_paged_values;      /* so ranged writes are worth logging */
+    varve_atomic assemblies; /* how many values readers have had put together, modulo 2^32 */
+    uint32_t bequests;       /* how many times the charge for one has passed to another snapshot */
+    bool has_paged_values;   /* so ranged writes are worth logging */
     varve_busy busy; /* a snapshot is being taken, restored or destroyed, and callbacks see it half done */
     /* The world's size as last weighed, if it was large, and otherwise 0. A large world's snapshots are
      * copied around the cache, and into the heap, which keeps as much spare: an allocator would give it back

@@ -84,24 +84,45 @@ void varve_ring_weigh(varve_ring *ring) {
     }
 }
 
-size_t varve_ring_bytes(const varve_ring *ring) {
-    size_t bytes = ring->bytes;
-    for (size_t i = varve_atomic_load(&ring->store->has_assembled) ? ring->count : 0; i-- > 0;) {
-        bytes += varve_charged_bytes(&varve_ring_at(ring, i)->snapshot->charges);
-    }
-    return bytes;
+static void update_charge(varve_ring *ring, varve_ring_entry *entry) {
+    ring->charged -= entry->charged;
+    ring->charged += entry->charged = varve_charged_bytes(&entry->snapshot->charges);
 }
 
-static void release_entry(varve_store *store, varve_ring_entry entry) {
+size_t varve_ring_bytes(varve_ring *ring) {
+    const uint32_t assemblies = varve_atomic_load(&ring->store->assemblies);
+    if (ring->assemblies != assemblies || ring->bequests != ring->store->bequests) {
+        ring->assemblies = assemblies;
+        ring->bequests = ring->store->bequests;
+        for (size_t i = 0; i < ring->count; i++) {
+            update_charge(ring, varve_ring_at(ring, i));
+        }
+    }
+    return ring->bytes + ring->charged;
+}
+
+/* The entry has left the ring. Its charges mostly pass to `neighbour`, which may be NULL. If that takes them
+ * all, no other entry needs a look. */
+static void release_entry(varve_ring *ring, varve_ring_entry entry, varve_ring_entry *neighbour) {
+    varve_store *store = ring->store;
+    const bool was_current = ring->bequests == store->bequests;
+    const size_t charged = ring->charged;
+    ring->charged -= entry.charged;
     varve_store_release(store, entry.label);
     varve_snapshot_destroy(entry.snapshot);
+    if (neighbour) {
+        update_charge(ring, neighbour);
+    }
+    if (was_current && ring->charged == charged) {
+        ring->bequests = store->bequests;
+    }
 }
 
 void varve_ring_truncate(varve_ring *ring, size_t kept) {
     while (ring->count > kept) {
         const varve_ring_entry newest = *varve_ring_at(ring, --ring->count);
         ring->bytes -= newest.bytes;
-        release_entry(ring->store, newest);
+        release_entry(ring, newest, ring->count > 0 ? varve_ring_at(ring, ring->count - 1) : NULL);
     }
 }
 
@@ -114,7 +135,7 @@ void varve_ring_drop_oldest(varve_ring *ring) {
         next->bytes += oldest.bytes - freed;
     }
     ring->bytes -= freed;
-    release_entry(ring->store, oldest);
+    release_entry(ring, oldest, next);
 }
 
 void varve_ring_trim(varve_ring *ring) {
@@ -146,6 +167,8 @@ static void put(varve_ring *ring, size_t kept, varve_ring_entry entry) {
     assert(kept <= ring->count && kept < ring->capacity);
     varve_ring_truncate(ring, kept);
     entry.bytes = bytes_beyond(ring, &entry, kept > 0 ? varve_ring_at(ring, kept - 1) : NULL);
+    entry.charged = 0;
+    update_charge(ring, &entry);
     *varve_ring_at(ring, ring->count++) = entry;
     ring->bytes += entry.bytes;
 }

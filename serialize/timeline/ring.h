@@ -17,6 +17,7 @@ typedef struct varve_ring_entry {
     varve_snapshot *snapshot;
     varve_node *label; /* may be NULL */
     size_t bytes;
+    size_t charged; /* for assembled values, when the ring last looked */
 } varve_ring_entry;
 
 static inline const char *varve_entry_label(const varve_ring_entry *entry) {
@@ -32,7 +33,10 @@ typedef struct varve_ring {
     size_t capacity; /* 0 or a power of two */
     size_t first;
     size_t count;
-    size_t bytes;    /* but for assembled values, which readers may add at any time */
+    size_t bytes;        /* but for assembled values, which readers may add at any time */
+    size_t charged;      /* the sum of its entries' */
+    uint32_t assemblies; /* the store's counts, as of that sum */
+    uint32_t bequests;
     bool is_weighed; /* or else its bytes, and those of its entries, are 0 */
 } varve_ring;
 
@@ -72,7 +76,7 @@ varve_status varve_ring_push_saved(varve_ring *ring, size_t kept, uint64_t numbe
 void varve_ring_replace_newest(varve_ring *ring, const varve_snapshot *snapshot);
 
 /* What a weighed ring keeps alive, assembled values included. */
-size_t varve_ring_bytes(const varve_ring *ring);
+size_t varve_ring_bytes(varve_ring *ring);
 
 /* Drops the oldest entries until the limits are met. */
 void varve_ring_trim(varve_ring *ring);

@@ -249,5 +249,5 @@ varve_undo_stats varve_undo_measure(const varve_undo_stack *stack) {
     const varve_undo_track *track = varve_undo_track_of(stack);
     return (varve_undo_stats){.undo_count = track->current,
                               .redo_count = step_count(track) - track->current,
-                              .bytes = varve_ring_bytes(&track->ring)};
+                              .bytes = varve_ring_bytes((varve_ring *)&track->ring)};
 }
