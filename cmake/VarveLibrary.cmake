@@ -36,7 +36,7 @@ if(NOT MSVC)
     list(FILTER VARVE_COMPACT_SOURCES EXCLUDE REGEX
          "^(query/(iterator|selection)|storage/(rows|base/hash)|core/world/(spawn|edit|destroy|access|apply|record))")
     list(FILTER VARVE_COMPACT_SOURCES EXCLUDE REGEX
-         "^(core/links/propagate|serialize/snapshot/(table_hashes|layer_save|read_run))")
+         "^(core/world/(lifecycle|observers|notify)|core/links/propagate|serialize/snapshot/(table_hashes|layer_save|read_run))")
     set_source_files_properties(${VARVE_COMPACT_SOURCES} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 endif()
 

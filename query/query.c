@@ -112,9 +112,12 @@ varve_status varve_query_count_terms(varve_host *host, const varve_query_desc *d
     while (leading < VARVE_MAX_TERMS && desc->terms[leading].component.id != 0) {
         leading++;
     }
-    uint32_t named = 0; /* a fixed count of turns, which compilers vectorise */
-    for (size_t i = 0; i < VARVE_MAX_TERMS; i++) {
-        named += desc->terms[i].component.id != 0;
+    uint32_t named = leading;
+    if (leading < VARVE_MAX_TERMS &&
+        !varve_is_all_zero(desc->terms + leading, (VARVE_MAX_TERMS - leading) * sizeof *desc->terms)) {
+        for (size_t i = leading; i < VARVE_MAX_TERMS; i++) {
+            named += desc->terms[i].component.id != 0;
+        }
     }
     if (named > leading || leading < desc->term_count) {
         return VARVE_FAIL(host, VARVE_ERR_ARGUMENT,

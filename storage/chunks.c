@@ -128,8 +128,8 @@ static void release_from(varve_storage *storage, varve_table *table, uint32_t or
         }
         varve_chunk_unbind(storage, table, chunk->number);
         if (rows->held_count == ordinal && ordinal > 0) {
-            varve_detail_touch(&storage->head, chunk[-1].number); /* so that dirty tracking still finds the
-                                                                   * table */
+            /* So that dirty tracking still finds the table. */
+            varve_detail_touch(&storage->head, chunk[-1].number);
         }
     }
 }

@@ -159,12 +159,11 @@ static bool may_react_further(const varve_commands *commands, varve_status resul
 
 /* Applies the pending commands. A reaction buffer returns early when a command has set off observers, since
  * their commands come first. When something goes wrong, what follows depends on the buffer:
- * - A user's stops at a command that fails, and keeps it for another try. It goes on after a command that
- * took effect, even if that command's reactions were cut short.
+ * - A user's stops at a command that fails, and keeps it for another try. It goes on after a command
+ *   that took effect, even if that command's reactions were cut short.
  * - A lent one gets no second try, so it drops a command that fails and goes on. Otherwise the way that
- * commands were shared among threads would decide which are lost.
- * - A reaction buffer stops in both cases, so a chain that branches ends as soon as one branch is too deep.
- */
+ *   commands were shared among threads would decide which are lost.
+ * - A reaction buffer stops in both cases, so a chain that branches ends once one branch is too deep. */
 static varve_status run(varve_commands *commands) {
     varve_world *world = commands->world;
     const varve_command *list = commands->list.items;
@@ -257,8 +256,8 @@ static varve_status run_reactions(varve_commands *commands) {
 varve_status varve_commands_react(varve_world *world) {
     assert(world->reactions);
     varve_commands *commands = world->reactions;
-    const bool is_inside_chain =
-        commands->depth > 1; /* then the loop below is waiting for this call to end */
+    /* Inside a chain, the loop below is waiting for this call to end. */
+    const bool is_inside_chain = commands->depth > 1;
     if (commands->list.count == 0 || commands->is_paused || is_inside_chain) {
         return VARVE_OK;
     }

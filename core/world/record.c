@@ -220,7 +220,9 @@ static varve_status begin_request(varve_commands *commands, const varve_request 
     varve_status status = begin_command(commands);
     if (status != VARVE_OK || (status = check_handle(commands, request->entity)) != VARVE_OK ||
         (status = check_handle(commands, request->relative)) != VARVE_OK ||
-        (status = check_values(commands, request->values, request->value_count)) != VARVE_OK) {
+        (request->value_count > 0 &&
+         (status = check_values(commands, request->values, request->value_count)) != VARVE_OK) ||
+        request->component_count == 0) {
         return status;
     }
     status = varve_check_list(&commands->host, request->components, request->component_count, "components");

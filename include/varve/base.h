@@ -10,10 +10,10 @@
  * - A structural call is one that may create, destroy or move entities. From inside an observer, a hook,
  *   on_error or a parallel system it fails with VARVE_ERR_BUSY: use a command buffer there.
  * - A pointer to a value is valid until the next structural change. Write through a mutable pointer only
- * until the next structural change, mark, snapshot or checksum: dirty tracking does not see later writes.
- * - A value passed in is copied, through the type's copy hook if it has one. A type with a destroy hook and
- * no copy hook is move-only: if the call takes effect, the world owns the value. Passing NULL for a value
- * means the component's initial value.
+ *   until the next structural change, mark, snapshot or checksum: dirty tracking misses later writes.
+ * - A value passed in is copied, through the type's copy hook if it has one. A type with a destroy hook
+ *   and no copy hook is move-only: if the call takes effect, the world owns the value. Passing NULL for a
+ *   value means the component's initial value.
  * - A call that fills an array and returns a count returns how many items there are, which may be more than
  *   the capacity. Pass NULL and 0 to learn the count.
  * - A call refuses flags that are not its own.

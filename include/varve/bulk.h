@@ -37,8 +37,8 @@ VARVE_API size_t varve_get_many(const varve_world *world, const varve_entity *en
                                 varve_component component, const void **out);
 
 /** Looks up one component for a list of entities, for writing, and marks each value that it finds as changed.
- * `out` gets NULL for an entity that is dead or lacks it, which is not an error. Returns how many it found.
- */
+ * `out` gets NULL for an entity that is dead or lacks it, which is not an error. Returns how many it
+ * found. */
 VARVE_API size_t varve_get_mut_many(varve_world *world, const varve_entity *entities, size_t count,
                                     varve_component component, void **out);
 

@@ -50,8 +50,7 @@ VARVE_API const varve_error *varve_commands_error(const varve_commands *commands
 
 /** The entity that a placeholder became. Ask after the buffer is applied and before it is recorded into
  * again; otherwise, or if its command was skipped, this is 0. A handle that is not a placeholder is returned
- * as it is.
- */
+ * as it is. */
 VARVE_API varve_entity varve_commands_resolve(const varve_commands *commands, varve_entity placeholder);
 
 /* ---- Making and destroying entities ---- */
@@ -101,8 +100,8 @@ VARVE_API varve_status varve_defer_destroy(varve_commands *commands, varve_entit
 VARVE_API varve_status varve_defer_add(varve_commands *commands, varve_entity entity,
                                        varve_component component, const void *value);
 
-/** Records varve_set. Skipped if by then the entity has died, or has another member of the component's group.
- */
+/** Records varve_set. Skipped if by then the entity has died, or has another member of the component's
+ * group. */
 VARVE_API varve_status varve_defer_set(varve_commands *commands, varve_entity entity,
                                        varve_component component, const void *value);
 
@@ -126,8 +125,8 @@ VARVE_API varve_status varve_defer_discard_detached(varve_commands *commands, va
 
 /* ---- Subtrees ---- */
 
-/** Records varve_set_parent. Skipped if by then the child or the parent has died, or it would make a cycle.
- */
+/** Records varve_set_parent. Skipped if by then the child or the parent has died, or it would make a
+ * cycle. */
 VARVE_API varve_status varve_defer_set_parent(varve_commands *commands, varve_entity child,
                                               varve_entity parent);
 

@@ -34,8 +34,8 @@ VARVE_API varve_entity varve_spawn(varve_world *world, const varve_value *values
 /** Destroys an entity and its subtree, children first. */
 VARVE_API varve_status varve_destroy(varve_world *world, varve_entity entity);
 
-/** Whether the entity is alive. Any value is safe to pass: 0, a stale handle and a placeholder are not alive.
- */
+/** Whether the entity is alive. Any value is safe to pass: 0, a stale handle and a placeholder are not
+ * alive. */
 VARVE_INLINE bool varve_is_alive(const varve_world *world, varve_entity entity);
 
 /** A handle's slot. No two live entities share a slot, so it can index an array of your own. */
@@ -83,8 +83,8 @@ VARVE_INLINE bool varve_has(const varve_world *world, varve_entity entity, varve
 VARVE_INLINE const void *varve_get(const varve_world *world, varve_entity entity, varve_component component);
 
 /** Returns an entity's value for writing, and marks it as changed. NULL with VARVE_ERR_MISSING if the entity
- * does not have it. Threads may call it at once for different components. VARVE_GET_MUT_AS adds a type check.
- */
+ * does not have it. Threads may call it at once for different components. VARVE_GET_MUT_AS adds a type
+ * check. */
 VARVE_INLINE void *varve_get_mut(varve_world *world, varve_entity entity, varve_component component);
 
 /** Like varve_get_mut, but only `size` bytes from `offset` on count as written, so that a snapshot or

@@ -78,8 +78,8 @@ VARVE_API varve_status varve_content_write_file(const varve_content *content, co
                                                 const varve_write_desc *desc, varve_error *error);
 
 /** Writes content into `bytes` in the `.varve` format, replacing what was there. Equal content always gives
- * equal bytes. It refuses omitted fields as varve_content_write_file does. `error` may be NULL. Any thread.
- */
+ * equal bytes. It refuses omitted fields as varve_content_write_file does. `error` may be NULL. Any
+ * thread. */
 VARVE_API varve_status varve_content_write_memory(const varve_content *content, varve_bytes *bytes,
                                                   const varve_write_desc *desc, varve_error *error);
 

@@ -42,8 +42,7 @@ VARVE_API varve_status varve_list_remove(varve_world *world, varve_component com
  * component as changed. Only those items count as written, so a snapshot or checksum of a long list reads no
  * more than their pages. `list` is a declared list in the entity's value of `component`, as varve_get gives
  * it. NULL with VARVE_ERR_ARGUMENT for any other list, or for a range that leaves it; otherwise it fails as
- * varve_get_mut does.
- */
+ * varve_get_mut does. */
 VARVE_API void *varve_list_mut_range(varve_world *world, varve_entity entity, varve_component component,
                                      const varve_list *list, size_t first, size_t count);
 

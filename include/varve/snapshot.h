@@ -53,10 +53,10 @@ VARVE_API uint64_t varve_snapshot_checksum(const varve_snapshot *snapshot, uint3
 /** Whether the entity was alive when the snapshot was taken. */
 VARVE_API bool varve_snapshot_is_alive(const varve_snapshot *snapshot, varve_entity entity);
 
-/** As varve_next_entity. */
+/** Iterates over a snapshot's entities in slot order. Pass 0 to get the first. Returns 0 after the last. */
 VARVE_API varve_entity varve_snapshot_next_entity(const varve_snapshot *snapshot, varve_entity previous);
 
-/** As varve_parent. */
+/** An entity's parent when the snapshot was taken. 0 for a root, and for an entity that was not alive. */
 VARVE_API varve_entity varve_snapshot_parent(const varve_snapshot *snapshot, varve_entity entity);
 
 /** An entity's value of the named component, which lasts as long as the snapshot, or NULL.

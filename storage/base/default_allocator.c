@@ -118,8 +118,8 @@ static int mimalloc_version(void) {
  * - Earlier ones refuse the alignment.
  * - Later ones put everything on huge pages, even against no_huge_pages. The padding that aligns a slab is
  *   then resident too, which doubles a world.
- * - 3 also ignores no_huge_pages, but touches an aligned block before it can be advised. That leaves the
- * block on small pages. */
+ * - 3 also ignores no_huge_pages, but touches an aligned block before it can be advised. That leaves
+ *   the block on small pages. */
 bool varve_default_allocator_maps_slabs(void) {
     const int version = mimalloc_version();
     const bool serves_well = (version >= 180 && version <= 187) || (version >= 207 && version <= 217);

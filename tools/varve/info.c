@@ -4,16 +4,16 @@
 
 #include <stdlib.h>
 
-typedef struct census {
+typedef struct tally {
     const document *file;
     const varve_content_block **archetypes;
     size_t *holders; /* for each type, the entities that have it */
     size_t depth;    /* levels of the tree */
-} census;
+} tally;
 
-static census take_census(const document *file) {
+static tally take_tally(const document *file) {
     const varve_content_view *view = file->view;
-    census taken = {file, document_archetypes(file), allocate(view->type_count, sizeof(size_t)), 0};
+    tally taken = {file, document_archetypes(file), allocate(view->type_count, sizeof(size_t)), 0};
     for (const varve_content_block *block = view->blocks; block < view->blocks + view->block_count; block++) {
         for (size_t i = 0; i < block->column_count; i++) {
             taken.holders[document_type_index(file, block->columns[i].type)] += block->count;
@@ -25,7 +25,7 @@ static census take_census(const document *file) {
     return taken;
 }
 
-static void add_summary(text *out, const census *taken) {
+static void add_summary(text *out, const tally *taken) {
     const document *file = taken->file;
     const varve_content_view *view = file->view;
     text_escape(out, file->path);
@@ -44,7 +44,7 @@ static void add_summary(text *out, const census *taken) {
     text_add(out, "\n");
 }
 
-static void add_tables(text *out, const census *taken) {
+static void add_tables(text *out, const tally *taken) {
     const varve_content_view *view = taken->file->view;
     text_add(out, view->type_count ? "\n  entities  component\n" : "");
     for (size_t i = 0; i < view->type_count; i++) {
@@ -76,7 +76,7 @@ static void add_tables(text *out, const census *taken) {
     }
 }
 
-static void add_json_components(text *out, const census *taken) {
+static void add_json_components(text *out, const tally *taken) {
     const varve_content_view *view = taken->file->view;
     text layout = {0};
     for (size_t i = 0; i < view->type_count; i++) {
@@ -92,7 +92,7 @@ static void add_json_components(text *out, const census *taken) {
     text_release(&layout);
 }
 
-static void add_json(text *out, const census *taken) {
+static void add_json(text *out, const tally *taken) {
     const document *file = taken->file;
     const varve_content_view *view = file->view;
     text_add(out, "{\"file\": ");
@@ -134,7 +134,7 @@ int run_info(const options *given) {
     document file;
     const bool opened = document_open(&file, given->operands.words[0], given);
     if (opened) {
-        const census taken = take_census(&file);
+        const tally taken = take_tally(&file);
         text out = {0};
         if (given->json) {
             add_json(&out, &taken);
