@@ -2,20 +2,14 @@
  * program. There, this program is linked with such a stack and a check for overflow. With glibc, it measures
  * each case on a stack of its own. Everywhere, it checks that a chain of reactions does not nest on the
  * stack. */
+#include "tests/support/stack_use.h"
+
 #include <varve/varve.h>
 
 #include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#if defined(__has_feature)
-#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
-#define HAS_PADDED_FRAMES
-#endif
-#elif defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-#define HAS_PADDED_FRAMES
-#endif
 
 enum {
     ALLOWED_BYTES = 48 << 10, /* the rest is the program's */
@@ -175,45 +169,16 @@ static void deep_fields(void) {
 
 /* ---- Running a case ---- */
 
-#if defined(__GLIBC__) && !defined(HAS_PADDED_FRAMES)
-
-#include <ucontext.h>
-
-/* Paints a stack, which grows downwards, and sees how much of the paint is left. */
-static void run_on_small_stack(const char *name, void (*work)(void)) {
-    static unsigned char stack[1 << 20];
-    static ucontext_t here, there;
-    memset(stack, 0xa5, sizeof stack);
-    assert(getcontext(&there) == 0);
-    there.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
-    there.uc_link = &here;
-    makecontext(&there, work, 0);
-    assert(swapcontext(&here, &there) == 0);
-    size_t untouched = 0;
-    while (stack[untouched] == 0xa5) {
-        untouched++;
-    }
-    printf("%s: %zu bytes of stack\n", name, sizeof stack - untouched);
-    fflush(stdout);
-    assert(sizeof stack - untouched <= ALLOWED_BYTES);
-}
-
-#else
-
-static void run_on_small_stack(const char *name, void (*work)(void)) {
-    puts(name);
-    work();
-}
-
-#endif
-
 static void run(const char *name, void (*work)(void)) {
     static const varve_field field = {.name = "count", .kind = VARVE_I32, .size = sizeof(int32_t)};
     world = varve_world_create(NULL);
     counter = varve_register(
         world,
         &(varve_component_desc){.name = "Counter", .size = field.size, .fields = &field, .field_count = 1});
-    run_on_small_stack(name, work);
+    const size_t used = stack_use_of(work);
+    printf("%s: %zu bytes of stack\n", name, used);
+    fflush(stdout);
+    assert(used <= ALLOWED_BYTES);
     assert(varve_world_validate(world) == VARVE_OK);
     varve_world_destroy(world);
 }

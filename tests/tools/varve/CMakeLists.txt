@@ -2,7 +2,8 @@ add_executable(varve_samples samples.c)
 target_link_libraries(varve_samples PRIVATE varve::varve)
 varve_enable_warnings(varve_samples RELAXED)
 
-set(environment "CMAKE=${CMAKE_COMMAND}" "BUILD=${PROJECT_BINARY_DIR}" "VERSION=${PROJECT_VERSION}")
+set(environment "CMAKE=${CMAKE_COMMAND}" "BUILD=${PROJECT_BINARY_DIR}" "VERSION=${PROJECT_VERSION}"
+                "SOURCE=${PROJECT_SOURCE_DIR}/tests")
 if(WIN32)
     list(APPEND environment "WINE=${CMAKE_CROSSCOMPILING_EMULATOR}")
 else()
