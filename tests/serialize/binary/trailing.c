@@ -35,7 +35,7 @@ static varve_error read_descriptor(int descriptor) {
     snprintf(path, sizeof path, "/dev/fd/%d", descriptor);
     varve_error error = {0};
     varve_content_destroy(varve_content_read_file(
-        path, &(varve_read_desc){.allocator = {allocate_little, release_little}}, &error));
+        path, &(varve_read_desc){.allocator = {allocate_little, release_little, NULL}}, &error));
     return error;
 }
 
