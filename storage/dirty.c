@@ -11,8 +11,21 @@ void varve_dirty_discard(varve_memory *memory, varve_dirty *dirty) {
     varve_dirty_set_discard(memory, &dirty->chunks);
     varve_dirty_set_discard(memory, &dirty->pages);
     varve_dirty_set_discard(memory, &dirty->resources);
+    varve_dirty_set_discard(memory, &dirty->sparse);
     varve_range_log_discard(memory, &dirty->snapshot_ranges);
     varve_range_log_discard(memory, &dirty->checksum_ranges);
+}
+
+static void collect_sparse(varve_storage *storage) {
+    varve_dirty_set *ids = &storage->dirty.sparse;
+    /* What has been touched counts as dirty for every reader, so any reader finds it. */
+    VARVE_FOR_EACH_DIRTY(id, ids, VARVE_FOR_SNAPSHOT) {
+        varve_sparse_set *sparse = varve_sparse_set_of(storage, (varve_component){id});
+        if (sparse) {
+            varve_dirty_set_collect(&sparse->dirty);
+        }
+    }
+    varve_dirty_set_collect(ids);
 }
 
 varve_tick varve_dirty_collect(varve_storage *storage) {
@@ -20,6 +33,7 @@ varve_tick varve_dirty_collect(varve_storage *storage) {
     varve_dirty_set_collect(&storage->dirty.chunks);
     varve_dirty_set_collect(&storage->dirty.pages);
     varve_dirty_set_collect(&storage->dirty.resources);
+    collect_sparse(storage);
     return storage->head.tick++;
 }
 

@@ -21,6 +21,7 @@ typedef struct varve_dirty {
     varve_dirty_set chunks;
     varve_dirty_set pages; /* of the entity index */
     varve_dirty_set resources;
+    varve_dirty_set sparse; /* the ids of the sparse sets that have a dirty word, or have gone */
     varve_range_log snapshot_ranges;
     varve_range_log checksum_ranges;
     /* Each reader has every boxed value that was last written at or before its tick. */

@@ -6,6 +6,7 @@ static bool is_clean(const varve_dirty *dirty, varve_dirty_reader reader, const 
     return varve_range_log_count(ranges) == 0 &&
            varve_dirty_set_next(&dirty->chunks, reader, 0) == VARVE_NO_NUMBER &&
            varve_dirty_set_next(&dirty->pages, reader, 0) == VARVE_NO_NUMBER &&
+           varve_dirty_set_next(&dirty->sparse, reader, 0) == VARVE_NO_NUMBER &&
            varve_dirty_set_next(&dirty->resources, reader, 0) == VARVE_NO_NUMBER;
 }
 

@@ -19,11 +19,13 @@ typedef struct varve_hash_totals {
     uint64_t links;
     uint64_t future;
     uint64_t resources;
+    uint64_t sparse;
     varve_saved_sums *saved; /* of the snapshot that the world was last the same as, or NULL */
 } varve_hash_totals;
 
 static inline uint64_t varve_hashes_sum(const varve_hash_totals *totals, bool with_future) {
-    return totals->tables + totals->links + totals->resources + (with_future ? totals->future : 0);
+    return totals->tables + totals->links + totals->resources + totals->sparse +
+           (with_future ? totals->future : 0);
 }
 
 static inline void varve_saved_sums_store(varve_saved_sums *sums, uint64_t present, uint64_t all) {

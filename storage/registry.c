@@ -54,9 +54,10 @@ static varve_sparse_set **sparse_place(const varve_storage *storage, const char 
 
 static varve_sparse_set *add_sparse(varve_storage *storage, const varve_type *type) {
     varve_sparse_set *sparse = NULL;
-    if (!VARVE_RESERVE(&storage->memory, &storage->sparse_sets, storage->sparse_sets.count + 1,
-                       "a local component") ||
-        !(sparse = varve_allocate(&storage->memory, 1, sizeof *sparse, "a local component"))) {
+    if (!varve_dirty_set_reserve(&storage->memory, &storage->dirty.sparse, (size_t)type->id + 1) ||
+        !VARVE_RESERVE(&storage->memory, &storage->sparse_sets, storage->sparse_sets.count + 1,
+                       "a sparse component") ||
+        !(sparse = varve_allocate(&storage->memory, 1, sizeof *sparse, "a sparse component"))) {
         return NULL;
     }
     sparse->type = type;
@@ -78,6 +79,7 @@ static void remove_sparse(varve_storage *storage, varve_sparse_set *sparse) {
     if (storage->sparse_sets.count == 0) {
         varve_slot_numbers_compact(&storage->contents, &storage->sparse_counts);
     }
+    varve_dirty_set_discard(&storage->memory, &sparse->dirty);
     varve_release(&storage->memory, sparse, 1, sizeof *sparse);
 }
 
@@ -90,7 +92,9 @@ static varve_status check_base(varve_host *host, const varve_type *type, const v
     }
     const char *cause = NULL;
     if (varve_type_is_sparse(type) || varve_type_is_sparse(base)) {
-        cause = "a local component cannot be in a group";
+        cause = (type->desc.flags | base->desc.flags) & VARVE_LOCAL
+                    ? "a local component cannot be in a group"
+                    : "a sparse component cannot be in a group";
     } else if (base->desc.flags & ~desc->flags & VARVE_UNSAVED) {
         cause = "the base is unsaved, so its members must be too";
     } else if (base->id <= VARVE_NAME.id) {
@@ -99,6 +103,14 @@ static varve_status check_base(varve_host *host, const varve_type *type, const v
     return cause ? VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "component '%s' cannot have the base '%s': %s",
                               desc->name, desc->base, cause)
                  : VARVE_OK;
+}
+
+/* The registration of the type that a switch is for, or NULL. */
+static varve_registration *switched_by(const varve_storage *storage, const varve_type *type) {
+    const varve_type *switched =
+        type->is_switch ? varve_storage_lookup(storage, type->desc.name + sizeof VARVE_SWITCH_PREFIX - 1)
+                        : NULL;
+    return switched && (switched->desc.flags & VARVE_TOGGLE) ? &storage->registry.items[switched->id] : NULL;
 }
 
 static uint64_t plain_hash(const varve_type *type) {
@@ -130,6 +142,9 @@ static varve_status add_type(varve_storage *storage, varve_type *type) {
     }
     registration.plain_hash = plain_hash(type);
     issue_id(storage, registration);
+    if (switched_by(storage, type)) {
+        switched_by(storage, type)->off = registration.sparse;
+    }
     varve_map_insert(&storage->names, type->name_hash, type);
     type->references++;
     return VARVE_OK;
@@ -183,6 +198,9 @@ void varve_storage_unregister(varve_storage *storage, uint32_t id) {
     assert(type && registration->tables.count == 0);
     if (type->base) {
         storage->registry.items[type->base->id].member_count--;
+    }
+    if (switched_by(storage, type)) {
+        switched_by(storage, type)->off = NULL;
     }
     if (registration->sparse) {
         remove_sparse(storage, registration->sparse);

@@ -1,10 +1,10 @@
 #include "storage/sparse_set.h"
 
-#include "storage/storage.h"
+#include "storage/rows.h"
 
 #include <string.h>
 
-static const char purpose[] = "local components";
+static const char purpose[] = "sparse components";
 
 /* ---- Numbers by slot ---- */
 
@@ -40,13 +40,67 @@ void varve_slot_numbers_compact(varve_memory *memory, varve_slot_numbers *number
     }
 }
 
+/* ---- Pages ---- */
+
+static size_t page_size(const varve_sparse_set *sparse) {
+    return sizeof(varve_sparse_page) + (sparse->type->is_switch ? 0 : VARVE_PAGE_SLOTS * sizeof(uint32_t));
+}
+
+static varve_sparse_page *page_of(const varve_sparse_set *sparse, uint32_t slot) {
+    assert(varve_sparse_page_at(sparse, slot >> VARVE_PAGE_SLOT_BITS));
+    return sparse->pages.items[slot >> VARVE_PAGE_SLOT_BITS];
+}
+
+static bool reserve_dirty(varve_storage *storage, varve_sparse_set *sparse, size_t page_count) {
+    return varve_dirty_set_reserve(&storage->memory, &sparse->dirty, page_count * VARVE_SPARSE_PAGE_WORDS);
+}
+
+bool varve_sparse_set_reserve_page(varve_storage *storage, varve_sparse_set *sparse, uint32_t page_number) {
+    varve_memory *memory = &storage->contents;
+    if (!reserve_numbers(memory, &storage->sparse_counts, page_number) ||
+        !reserve_dirty(storage, sparse, (size_t)page_number + 1) ||
+        !VARVE_RESERVE(memory, &sparse->pages, (size_t)page_number + 1, purpose)) {
+        return false;
+    }
+    while (sparse->pages.count <= page_number) {
+        VARVE_APPEND(&sparse->pages, NULL);
+    }
+    varve_sparse_page **page = &sparse->pages.items[page_number];
+    return *page || (*page = varve_allocate(memory, 1, page_size(sparse), purpose));
+}
+
+/* Frees the pages that have no value. Words that are dirty stay so, and read as empty. */
+static void compact_pages(varve_storage *storage, varve_sparse_set *sparse) {
+    for (size_t i = 0; i < sparse->pages.count; i++) {
+        varve_sparse_page *page = sparse->pages.items[i];
+        if (page && varve_is_all_zero(page->present, sizeof page->present)) {
+            for (size_t word = 0; word < VARVE_SPARSE_PAGE_WORDS; word++) {
+                storage->hashes.sparse -= page->hashes[word];
+            }
+            varve_release(&storage->contents, page, 1, page_size(sparse));
+            sparse->pages.items[i] = NULL;
+        }
+    }
+    if (sparse->count == 0) {
+        VARVE_DISCARD(&storage->contents, &sparse->pages);
+    }
+}
+
 /* ---- Finding ---- */
 
-void *varve_sparse_set_find(const varve_sparse_set *sparse, varve_entity entity) {
-    const uint32_t place = varve_slot_number(&sparse->places, (uint32_t)entity);
-    return place && *varve_sparse_set_entity(sparse, place - 1) == entity
-               ? varve_sparse_set_value(sparse, place - 1)
-               : NULL;
+uint32_t varve_sparse_next_slot(const varve_sparse_set *sparse, uint32_t slot) {
+    uint64_t later = ~varve_low_bits(slot % 64 + 1);
+    for (size_t word = slot / 64; word / VARVE_SPARSE_PAGE_WORDS < sparse->pages.count;
+         word++, later = UINT64_MAX) {
+        const uint64_t bits = varve_sparse_word(sparse, (uint32_t)word) & later;
+        if (bits) {
+            return (uint32_t)word * 64 + varve_lowest_bit(bits);
+        }
+        if (!sparse->pages.items[word / VARVE_SPARSE_PAGE_WORDS]) {
+            word |= VARVE_SPARSE_PAGE_WORDS - 1;
+        }
+    }
+    return 0;
 }
 
 void varve_sparse_walk_step(varve_sparse_walk *walk) {
@@ -70,10 +124,11 @@ static size_t entities_offset(const varve_sparse_set *sparse, size_t capacity) {
 }
 
 static size_t block_size(const varve_sparse_set *sparse, size_t capacity) {
-    if (capacity > SIZE_MAX / 2 / (sparse->type->desc.size + sizeof(varve_entity))) {
+    const size_t beside = sizeof(varve_entity) + sizeof(varve_row_ticks);
+    if (capacity > SIZE_MAX / 2 / (sparse->type->desc.size + beside)) {
         return SIZE_MAX;
     }
-    return entities_offset(sparse, capacity) + capacity * sizeof(varve_entity);
+    return entities_offset(sparse, capacity) + capacity * beside;
 }
 
 static bool allocate_block(varve_storage *storage, const varve_sparse_set *sparse, size_t capacity,
@@ -81,8 +136,8 @@ static bool allocate_block(varve_storage *storage, const varve_sparse_set *spars
     char *values = varve_allocate_aligned(&storage->contents, block_size(sparse, capacity),
                                           block_align(sparse), purpose);
     if (values) {
-        *block = (varve_sparse_set_block){
-            values, (varve_entity *)(void *)(values + entities_offset(sparse, capacity)), capacity};
+        varve_entity *entities = (void *)(values + entities_offset(sparse, capacity));
+        *block = (varve_sparse_set_block){values, entities, (void *)(entities + capacity), capacity};
     }
     return values != NULL;
 }
@@ -155,10 +210,15 @@ static void move_to_parked(varve_sparse_set *sparse) {
     varve_sparse_set_block *first = &sparse->blocks.items[0];
     memcpy(sparse->parked.values, first->values, sparse->count * sparse->type->desc.size);
     memcpy(sparse->parked.entities, first->entities, sparse->count * sizeof(varve_entity));
+    memcpy(sparse->parked.ticks, first->ticks, sparse->count * sizeof(varve_row_ticks));
+    sparse->version++;
     VARVE_EXCHANGE(varve_sparse_set_block, *first, sparse->parked);
 }
 
 bool varve_sparse_set_reserve(varve_storage *storage, varve_sparse_set *sparse, size_t more) {
+    if (sparse->type->is_switch) {
+        return true;
+    }
     const size_t count = sparse->count + more, in_first = VARVE_MIN(count, VARVE_SPARSE_BLOCK_ROWS);
     while (sparse->blocks.count * VARVE_SPARSE_BLOCK_ROWS < count) {
         if (!add_block(storage, sparse, in_first)) {
@@ -170,38 +230,77 @@ bool varve_sparse_set_reserve(varve_storage *storage, varve_sparse_set *sparse, 
            park(storage, sparse, VARVE_MAX(in_first, VARVE_MIN(capacity * 2, VARVE_SPARSE_BLOCK_ROWS)));
 }
 
-bool varve_sparse_set_reserve_page(varve_storage *storage, varve_sparse_set *sparse, uint32_t page_number) {
-    return reserve_numbers(&storage->contents, &sparse->places, page_number) &&
-           reserve_numbers(&storage->contents, &storage->sparse_counts, page_number);
+/* ---- Changing ---- */
+
+void varve_sparse_set_touch(varve_storage *storage, varve_sparse_set *sparse, uint32_t slot) {
+    varve_tick *touched = &page_of(sparse, slot)->touched[slot / 64 % VARVE_SPARSE_PAGE_WORDS];
+    if (VARVE_UNLIKELY(varve_detail_peek(touched) != storage->head.tick)) {
+        varve_detail_store(touched, storage->head.tick);
+        varve_dirty_set_touch(&sparse->dirty, slot / 64);
+        varve_dirty_set_touch(&storage->dirty.sparse, sparse->type->id);
+    }
 }
 
-/* ---- Changing ---- */
+void varve_sparse_set_touch_all(varve_storage *storage, varve_sparse_set *sparse) {
+    for (uint32_t slot = 0; (slot = varve_sparse_next_slot(sparse, slot)); slot |= 63) {
+        varve_sparse_set_touch(storage, sparse, slot);
+    }
+}
+
+void *varve_sparse_set_write(varve_storage *storage, varve_sparse_set *sparse, uint32_t slot) {
+    varve_sparse_set_touch(storage, sparse, slot);
+    varve_detail_publish(&storage->head.ticks[sparse->type->id].row_written, storage->head.tick);
+    if (VARVE_UNLIKELY(sparse->type->is_switch)) {
+        return sparse->type->initial;
+    }
+    const size_t at = varve_sparse_place(sparse, slot);
+    varve_detail_set_written(varve_sparse_set_ticks(sparse, at), storage->head.tick);
+    return varve_sparse_set_value(sparse, at);
+}
+
+static void flip_slot(varve_storage *storage, varve_sparse_set *sparse, uint32_t slot) {
+    page_of(sparse, slot)->present[slot / 64 % VARVE_SPARSE_PAGE_WORDS] ^= (uint64_t)1 << slot % 64;
+    varve_sparse_set_touch(storage, sparse, slot);
+    sparse->version++;
+}
 
 void varve_sparse_set_insert(varve_storage *storage, varve_sparse_set *sparse, varve_entity entity,
                              const void *value) {
-    assert(sparse->count / VARVE_SPARSE_BLOCK_ROWS < sparse->blocks.count &&
-           !*number_of(&sparse->places, entity));
-    if (sparse->parked.capacity > sparse->blocks.items[0].capacity) {
-        move_to_parked(sparse);
+    const uint32_t slot = (uint32_t)entity;
+    const varve_tick now = storage->head.tick;
+    assert(!varve_sparse_has_slot(sparse, slot));
+    if (!sparse->type->is_switch) {
+        assert(sparse->count / VARVE_SPARSE_BLOCK_ROWS < sparse->blocks.count);
+        if (sparse->parked.capacity > sparse->blocks.items[0].capacity) {
+            move_to_parked(sparse);
+        }
+        assert(sparse->count % VARVE_SPARSE_BLOCK_ROWS <
+               sparse->blocks.items[sparse->count / VARVE_SPARSE_BLOCK_ROWS].capacity);
+        memcpy(varve_sparse_set_value(sparse, sparse->count), value, sparse->type->desc.size);
+        *varve_sparse_set_entity(sparse, sparse->count) = entity;
+        *varve_sparse_set_ticks(sparse, sparse->count) = varve_row_ticks_of(now, now);
+        page_of(sparse, slot)->places[slot % VARVE_PAGE_SLOTS] = (uint32_t)sparse->count;
     }
-    assert(sparse->count % VARVE_SPARSE_BLOCK_ROWS <
-           sparse->blocks.items[sparse->count / VARVE_SPARSE_BLOCK_ROWS].capacity);
+    sparse->count++;
+    flip_slot(storage, sparse, slot);
     ++*number_of(&storage->sparse_counts, entity);
-    memcpy(varve_sparse_set_value(sparse, sparse->count), value, sparse->type->desc.size);
-    *varve_sparse_set_entity(sparse, sparse->count++) = entity;
-    *number_of(&sparse->places, entity) = (uint32_t)sparse->count;
-    storage->head.ticks[sparse->type->id].added = storage->head.tick;
+    storage->head.ticks[sparse->type->id].added = now;
 }
 
 void varve_sparse_set_remove(varve_storage *storage, varve_sparse_set *sparse, varve_entity entity) {
-    assert(varve_sparse_set_find(sparse, entity));
-    const uint32_t place = *number_of(&sparse->places, entity);
-    const varve_entity last = *varve_sparse_set_entity(sparse, --sparse->count);
-    memmove(varve_sparse_set_value(sparse, place - 1), varve_sparse_set_value(sparse, sparse->count),
-            sparse->type->desc.size);
-    *varve_sparse_set_entity(sparse, place - 1) = last;
-    *number_of(&sparse->places, last) = place;
-    *number_of(&sparse->places, entity) = 0;
+    const uint32_t slot = (uint32_t)entity;
+    assert(varve_sparse_has_slot(sparse, slot));
+    const size_t last = --sparse->count;
+    if (!sparse->type->is_switch) {
+        const size_t at = varve_sparse_place(sparse, slot);
+        const uint32_t moved = (uint32_t)*varve_sparse_set_entity(sparse, last);
+        memmove(varve_sparse_set_value(sparse, at), varve_sparse_set_value(sparse, last),
+                sparse->type->desc.size);
+        *varve_sparse_set_entity(sparse, at) = *varve_sparse_set_entity(sparse, last);
+        *varve_sparse_set_ticks(sparse, at) = *varve_sparse_set_ticks(sparse, last);
+        page_of(sparse, moved)->places[moved % VARVE_PAGE_SLOTS] = (uint32_t)at;
+    }
+    flip_slot(storage, sparse, slot);
     --*number_of(&storage->sparse_counts, entity);
     storage->head.ticks[sparse->type->id].removed = storage->head.tick;
 }
@@ -218,11 +317,11 @@ void varve_sparse_set_clear(varve_storage *storage, varve_sparse_set *sparse) {
         return;
     }
     varve_sparse_set_destroy_values(storage, sparse);
-    while (sparse->count > 0) {
-        const varve_entity entity = *varve_sparse_set_entity(sparse, --sparse->count);
-        *number_of(&sparse->places, entity) = 0;
-        --*number_of(&storage->sparse_counts, entity);
+    for (uint32_t slot = 0; (slot = varve_sparse_next_slot(sparse, slot));) {
+        flip_slot(storage, sparse, slot);
+        --*number_of(&storage->sparse_counts, slot);
     }
+    sparse->count = 0;
     storage->head.ticks[sparse->type->id].removed = storage->head.tick;
 }
 
@@ -231,8 +330,8 @@ void varve_sparse_set_release_reserved(varve_storage *storage, varve_sparse_set 
 }
 
 bool varve_sparse_set_reserve_shrink(varve_storage *storage, varve_sparse_set *sparse) {
-    return sparse->count == 0 || sparse->count > sparse->blocks.items[0].capacity / 2 ||
-           park(storage, sparse, sparse->count);
+    return varve_sparse_set_slice_count(sparse) == 0 ||
+           sparse->count > sparse->blocks.items[0].capacity / 2 || park(storage, sparse, sparse->count);
 }
 
 void varve_sparse_set_compact(varve_storage *storage, varve_sparse_set *sparse) {
@@ -241,7 +340,18 @@ void varve_sparse_set_compact(varve_storage *storage, varve_sparse_set *sparse) 
         varve_sparse_set_release_reserved(storage, sparse);
     }
     release_blocks_from(storage, sparse, varve_sparse_set_slice_count(sparse));
-    varve_slot_numbers_compact(&storage->contents, &sparse->places);
+    compact_pages(storage, sparse);
+}
+
+/* For values that have come from elsewhere, or been made anew. */
+static void stamp_all(varve_storage *storage, varve_sparse_set *sparse, bool are_added) {
+    const varve_tick now = storage->head.tick;
+    for (size_t at = 0; !sparse->type->is_switch && at < sparse->count; at++) {
+        varve_row_ticks *ticks = varve_sparse_set_ticks(sparse, at);
+        *ticks = varve_row_ticks_of(now, are_added ? now : ticks->added);
+    }
+    varve_sparse_set_touch_all(storage, sparse);
+    sparse->version++;
 }
 
 void varve_sparse_set_relay(varve_storage *storage, varve_sparse_set *sparse, varve_sparse_set *successor,
@@ -251,6 +361,8 @@ void varve_sparse_set_relay(varve_storage *storage, varve_sparse_set *sparse, va
         assert(i < successor->blocks.count && old.count <= successor->blocks.items[i].capacity);
         memcpy(successor->blocks.items[i].values, values[i], old.count * successor->type->desc.size);
         memcpy(successor->blocks.items[i].entities, old.entities, old.count * sizeof(varve_entity));
+        memcpy(successor->blocks.items[i].ticks, sparse->blocks.items[i].ticks,
+               old.count * sizeof(varve_row_ticks));
         storage->head.ticks[sparse->type->id].run_written = storage->head.tick;
     }
     release_blocks_from(storage, sparse, 0);
@@ -258,10 +370,28 @@ void varve_sparse_set_relay(varve_storage *storage, varve_sparse_set *sparse, va
     sparse->blocks = successor->blocks;
     sparse->by_address = successor->by_address;
     *successor = (varve_sparse_set){.type = sparse->type};
+    stamp_all(storage, sparse, false);
 }
 
-static void stamp_swap(varve_storage *storage, const varve_sparse_set *arrived,
-                       const varve_sparse_set *left) {
+bool varve_sparse_set_reserve_swap(varve_storage *storage, varve_sparse_set *sparse,
+                                   const varve_sparse_set *other) {
+    return reserve_dirty(storage, sparse, other->pages.count);
+}
+
+/* The pages' ticks were the other world's. A word whose hash is cached may have been dirty there. */
+static void adopt_pages(varve_storage *storage, varve_sparse_set *sparse) {
+    for (uint32_t number = 0; number < sparse->pages.count; number++) {
+        varve_sparse_page *page = sparse->pages.items[number];
+        for (uint32_t word = 0; page && word < VARVE_SPARSE_PAGE_WORDS; word++) {
+            page->touched[word] = 0;
+            varve_sparse_set_touch(storage, sparse, number * VARVE_PAGE_SLOTS + word * 64);
+        }
+    }
+}
+
+static void stamp_swap(varve_storage *storage, varve_sparse_set *arrived, const varve_sparse_set *left) {
+    adopt_pages(storage, arrived);
+    stamp_all(storage, arrived, true);
     varve_component_ticks *ticks = &storage->head.ticks[arrived->type->id];
     if (arrived->count > 0) {
         ticks->added = ticks->run_written = storage->head.tick;
@@ -273,7 +403,11 @@ static void stamp_swap(varve_storage *storage, const varve_sparse_set *arrived,
 
 void varve_sparse_set_swap(varve_storage *storage, varve_sparse_set *sparse, varve_storage *other_storage,
                            varve_sparse_set *other) {
+    varve_sparse_set_touch_all(storage, sparse);
+    varve_sparse_set_touch_all(other_storage, other);
     VARVE_EXCHANGE(varve_sparse_set, *sparse, *other);
+    VARVE_EXCHANGE(varve_dirty_set, sparse->dirty, other->dirty);
+    VARVE_EXCHANGE(uint64_t, sparse->version, other->version);
     VARVE_EXCHANGE(const varve_type *, sparse->type, other->type);
     stamp_swap(storage, sparse, other);
     stamp_swap(other_storage, other, sparse);

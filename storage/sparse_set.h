@@ -1,21 +1,31 @@
 /* A sparse set: one component's values, stored beside the tables so that adding or removing one moves no row.
  *
- * Values and their entities are dense arrays, cut into blocks, and a paged array maps each slot to its place
- * in them. The first block doubles until it is full size. Then more blocks are added, so no insert copies
- * much.
+ *     slot --page--> a bit, and a place --block--> value, entity, ticks
+ *
+ * Values, their entities and their ticks are dense arrays, cut into blocks. The first block doubles until it
+ * is full size. Then more blocks are added, so no insert copies much. The dense order depends on the set's
+ * history, which no snapshot or file keeps, so only a local type may show it. All else goes by slot.
+ *
+ * Dirty tracking is by word: the 64 slots that share one word of a page's bitmap.
+ *
+ * The set of a switch (see type.h) is the bitmap alone, so that threads can change it without allocating.
  *
  * The storage also counts each slot's values over all sets, so an entity that has none never visits a set. */
 #ifndef VARVE_STORAGE_SPARSE_SET_H
 #define VARVE_STORAGE_SPARSE_SET_H
 
+#include "storage/dirty_set.h"
 #include "storage/types/type.h"
 
 #include <varve/bulk.h>
 
+#include <assert.h>
+
 typedef struct varve_storage varve_storage;
 
 enum {
-    VARVE_SPARSE_BLOCK_ROWS = 1 << 14
+    VARVE_SPARSE_BLOCK_ROWS = 1 << 14,
+    VARVE_SPARSE_PAGE_WORDS = VARVE_PAGE_SLOTS / 64
 };
 
 /* A number for each slot of the entity index, in pages. A page of zeros may be NULL, or past the end. */
@@ -32,22 +42,61 @@ void varve_slot_numbers_compact(varve_memory *memory, varve_slot_numbers *number
 typedef struct varve_sparse_set_block {
     char *values;
     varve_entity *entities;
+    varve_row_ticks *ticks;
     size_t capacity;
 } varve_sparse_set_block;
+
+/* What a set knows of the slots of one page of the entity index. */
+typedef struct varve_sparse_page {
+    uint64_t present[VARVE_SPARSE_PAGE_WORDS];
+    varve_tick touched[VARVE_SPARSE_PAGE_WORDS]; /* when a value last came, went or was written */
+    uint64_t hashes[VARVE_SPARSE_PAGE_WORDS];    /* the checksum's cache: each word's part of its total */
+    uint32_t places[];                           /* among the values, where the slot's bit is set */
+} varve_sparse_page;
 
 typedef struct varve_sparse_set {
     const varve_type *type;
     size_t count;
+    uint64_t version; /* moves when a value comes, goes or moves, which ends the loops that name the type */
+    VARVE_VECTOR(varve_sparse_page *) pages; /* one with no value may be NULL, or past the end */
     VARVE_VECTOR(varve_sparse_set_block) blocks;
     VARVE_VECTOR(size_t) by_address; /* the ordinals of the blocks after the first, which never move */
     /* Another first block: reserved and not yet used, or outgrown and not yet freed. */
     varve_sparse_set_block parked;
-    varve_slot_numbers places; /* a slot's position among the values plus one, or 0 */
+    varve_dirty_set dirty; /* by word; it has room for all pages, and stays with the world in a swap */
 } varve_sparse_set;
+
+/* ---- By slot. Any number is fine, unless it says otherwise. ---- */
+
+static inline varve_sparse_page *varve_sparse_page_at(const varve_sparse_set *sparse, uint32_t page_number) {
+    return page_number < sparse->pages.count ? sparse->pages.items[page_number] : NULL;
+}
+
+/* A bit for each slot from word * 64 on that has a value. */
+static inline uint64_t varve_sparse_word(const varve_sparse_set *sparse, uint32_t word) {
+    const varve_sparse_page *page = varve_sparse_page_at(sparse, word / VARVE_SPARSE_PAGE_WORDS);
+    return page ? varve_atomic_load_wide(&page->present[word % VARVE_SPARSE_PAGE_WORDS]) : 0;
+}
+
+static inline bool varve_sparse_has_slot(const varve_sparse_set *sparse, uint32_t slot) {
+    return varve_sparse_word(sparse, slot / 64) >> slot % 64 & 1;
+}
+
+/* The first slot after this one that has a value, or 0. */
+uint32_t varve_sparse_next_slot(const varve_sparse_set *sparse, uint32_t slot);
+
+/* The slot has a value, and the set is not a switch's. */
+static inline size_t varve_sparse_place(const varve_sparse_set *sparse, uint32_t slot) {
+    assert(varve_sparse_has_slot(sparse, slot) && !sparse->type->is_switch);
+    return sparse->pages.items[slot >> VARVE_PAGE_SLOT_BITS]->places[slot % VARVE_PAGE_SLOTS];
+}
+
+/* ---- By place ---- */
 
 /* How many blocks hold values. Each is one slice. */
 static inline size_t varve_sparse_set_slice_count(const varve_sparse_set *sparse) {
-    return (sparse->count + VARVE_SPARSE_BLOCK_ROWS - 1) / VARVE_SPARSE_BLOCK_ROWS;
+    return sparse->type->is_switch ? 0
+                                   : (sparse->count + VARVE_SPARSE_BLOCK_ROWS - 1) / VARVE_SPARSE_BLOCK_ROWS;
 }
 
 static inline varve_slice varve_sparse_set_slice(const varve_sparse_set *sparse, size_t ordinal) {
@@ -65,8 +114,30 @@ static inline char *varve_sparse_set_value(const varve_sparse_set *sparse, size_
            at % VARVE_SPARSE_BLOCK_ROWS * sparse->type->desc.size;
 }
 
-/* The value of exactly this handle, or NULL. */
-void *varve_sparse_set_find(const varve_sparse_set *sparse, varve_entity entity);
+static inline varve_row_ticks *varve_sparse_set_ticks(const varve_sparse_set *sparse, size_t at) {
+    return &sparse->blocks.items[at / VARVE_SPARSE_BLOCK_ROWS].ticks[at % VARVE_SPARSE_BLOCK_ROWS];
+}
+
+/* ---- By entity ---- */
+
+/* The value of an entity that is alive, or NULL. */
+static inline void *varve_sparse_set_find(const varve_sparse_set *sparse, varve_entity entity) {
+    if (!varve_sparse_has_slot(sparse, (uint32_t)entity)) {
+        return NULL;
+    }
+    return VARVE_UNLIKELY(sparse->type->is_switch)
+               ? sparse->type->initial
+               : varve_sparse_set_value(sparse, varve_sparse_place(sparse, (uint32_t)entity));
+}
+
+/* Marks the word of a slot, whose page exists, as dirty. Any thread. */
+void varve_sparse_set_touch(varve_storage *storage, varve_sparse_set *sparse, uint32_t slot);
+
+/* Returns the value that a slot has, marked as written. Threads may write different values at once. */
+void *varve_sparse_set_write(varve_storage *storage, varve_sparse_set *sparse, uint32_t slot);
+
+/* Marks every word that has a value as dirty, and leaves the values' ticks alone. */
+void varve_sparse_set_touch_all(varve_storage *storage, varve_sparse_set *sparse);
 
 /* An insert needs room for one more value, and the page of its slot. Both are false after reporting. */
 bool varve_sparse_set_reserve(varve_storage *storage, varve_sparse_set *sparse, size_t more);
@@ -96,6 +167,9 @@ void varve_sparse_set_compact(varve_storage *storage, varve_sparse_set *sparse);
 void varve_sparse_set_relay(varve_storage *storage, varve_sparse_set *sparse, varve_sparse_set *successor,
                             const char *const *values);
 
+/* Makes room to track the other's pages; false after reporting. */
+bool varve_sparse_set_reserve_swap(varve_storage *storage, varve_sparse_set *sparse,
+                                   const varve_sparse_set *other);
 void varve_sparse_set_swap(varve_storage *storage, varve_sparse_set *sparse, varve_storage *other_storage,
                            varve_sparse_set *other);
 

@@ -124,6 +124,12 @@ static varve_table *twin_of(const varve_storage *storage, const varve_table *tab
 }
 
 bool varve_storage_reserve_swap(varve_storage *storage, const varve_storage *other) {
+    for (size_t i = 0; i < storage->sparse_sets.count; i++) {
+        if (!varve_sparse_set_reserve_swap(storage, storage->sparse_sets.items[i],
+                                           other->sparse_sets.items[i])) {
+            return false;
+        }
+    }
     return varve_index_extend(&storage->contents, &storage->index, other->head.page_count) &&
            varve_dirty_set_reserve(&storage->memory, &storage->dirty.chunks, other->directory.count);
 }
@@ -175,6 +181,7 @@ void varve_storage_swap(varve_storage *storage, varve_storage *other) {
         varve_sparse_set_swap(storage, storage->sparse_sets.items[i], other, other->sparse_sets.items[i]);
     }
     VARVE_EXCHANGE(varve_slot_numbers, storage->sparse_counts, other->sparse_counts);
+    VARVE_EXCHANGE(uint64_t, storage->hashes.sparse, other->hashes.sparse);
     varve_index_swap(&storage->index, &other->index);
     VARVE_EXCHANGE(varve_chunk *, storage->head.chunks, other->head.chunks);
     varve_shortcuts_swap(storage, other);

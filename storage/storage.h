@@ -19,6 +19,7 @@ typedef struct varve_registration {
     varve_type *type;    /* NULL for id 0, and once it is unregistered */
     varve_table_list tables;
     varve_sparse_set *sparse;
+    varve_sparse_set *off; /* of a VARVE_TOGGLE type: the set of its switch, once that is registered */
     uint32_t member_count; /* of the registered types whose base it is */
     uint64_t visit;        /* see varve_visited_insert */
 } varve_registration;
@@ -129,6 +130,11 @@ static inline varve_type *varve_type_of(const varve_storage *storage, varve_comp
 /* NULL unless it is registered and sparse. */
 static inline varve_sparse_set *varve_sparse_set_of(const varve_storage *storage, varve_component component) {
     return component.id < storage->registry.count ? storage->registry.items[component.id].sparse : NULL;
+}
+
+/* The entities in which a component is switched off. NULL unless it is registered and VARVE_TOGGLE. */
+static inline varve_sparse_set *varve_off_set_of(const varve_storage *storage, varve_component component) {
+    return component.id < storage->registry.count ? storage->registry.items[component.id].off : NULL;
 }
 
 static inline uint64_t varve_plain_hash(const varve_storage *storage, uint32_t id) {

@@ -1,5 +1,6 @@
 /* Checks the storage's invariants, each from the other side than the one that maintains it. */
 #include "storage/base/require.h"
+#include "storage/links.h"
 #include "storage/rows.h"
 
 static const char *check_column(const varve_storage *storage, const varve_table *table,
@@ -152,21 +153,37 @@ static const char *check_index(const varve_index *index) {
     return NULL;
 }
 
-static const char *check_sparse(const varve_storage *storage) {
-    for (size_t i = 0; i < storage->sparse_sets.count; i++) {
-        const varve_sparse_set *sparse = storage->sparse_sets.items[i];
-        VARVE_REQUIRE(!sparse->parked.values && varve_sparse_set_slice_count(sparse) <= sparse->blocks.count);
-        for (size_t at = 0; at < sparse->count; at++) {
-            VARVE_REQUIRE(at % VARVE_SPARSE_BLOCK_ROWS <
-                          sparse->blocks.items[at / VARVE_SPARSE_BLOCK_ROWS].capacity);
-            const varve_entity entity = *varve_sparse_set_entity(sparse, at);
-            VARVE_REQUIRE(varve_is_live(varve_detail_locate(&storage->head, entity)));
-            VARVE_REQUIRE(varve_sparse_set_find(sparse, entity) == varve_sparse_set_value(sparse, at));
-            VARVE_REQUIRE(at % VARVE_SPARSE_BLOCK_ROWS > 0 || sparse->type->desc.size == 0 ||
-                          varve_sparse_set_owner(sparse, varve_sparse_set_value(sparse, at)) == entity);
+static const char *check_sparse_set(const varve_storage *storage, const varve_sparse_set *sparse) {
+    VARVE_REQUIRE(!sparse->parked.values && varve_sparse_set_slice_count(sparse) <= sparse->blocks.count);
+    size_t count = 0;
+    for (uint32_t slot = 0; (slot = varve_sparse_next_slot(sparse, slot)); count++) {
+        VARVE_REQUIRE(slot >> VARVE_PAGE_SLOT_BITS < storage->head.page_count &&
+                      varve_is_live(varve_index_record(&storage->head, slot)->location) &&
+                      varve_sparse_count(storage, slot) > 0);
+        if (sparse->type->is_switch) {
+            continue;
         }
+        const size_t at = varve_sparse_place(sparse, slot);
+        const varve_entity entity = varve_handle_at(&storage->index, slot);
+        VARVE_REQUIRE(at < sparse->count && *varve_sparse_set_entity(sparse, at) == entity);
+        VARVE_REQUIRE(at % VARVE_SPARSE_BLOCK_ROWS <
+                      sparse->blocks.items[at / VARVE_SPARSE_BLOCK_ROWS].capacity);
+        VARVE_REQUIRE(
+            varve_sparse_set_ticks(sparse, at)->written <=
+            sparse->pages.items[slot >> VARVE_PAGE_SLOT_BITS]->touched[slot / 64 % VARVE_SPARSE_PAGE_WORDS]);
+        VARVE_REQUIRE(at % VARVE_SPARSE_BLOCK_ROWS > 0 || sparse->type->desc.size == 0 ||
+                      varve_sparse_set_owner(sparse, varve_sparse_set_value(sparse, at)) == entity);
     }
+    VARVE_REQUIRE(count == sparse->count);
     return NULL;
+}
+
+static const char *check_sparse(const varve_storage *storage) {
+    const char *broken = NULL;
+    for (size_t i = 0; !broken && i < storage->sparse_sets.count; i++) {
+        broken = check_sparse_set(storage, storage->sparse_sets.items[i]);
+    }
+    return broken;
 }
 
 varve_status varve_storage_validate(varve_storage *storage) {

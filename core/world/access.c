@@ -8,15 +8,14 @@
 const void *varve_detail_get_sparse(const varve_world *world, varve_entity entity,
                                     varve_component component) {
     const varve_sparse_set *sparse = varve_sparse_set_of(&world->storage, component);
-    return sparse ? varve_sparse_set_find(sparse, entity) : NULL;
+    return sparse && varve_is_alive(world, entity) ? varve_sparse_set_find(sparse, entity) : NULL;
 }
 
 static void *get_sparse_mut(varve_world *world, varve_entity entity, varve_component component) {
-    void *value = (void *)varve_detail_get_sparse(world, entity, component);
-    if (value) {
-        varve_detail_publish(&world->storage.head.ticks[component.id].row_written, world->storage.head.tick);
-    }
-    return value;
+    varve_storage *storage = &world->storage;
+    return varve_detail_get_sparse(world, entity, component)
+               ? varve_sparse_set_write(storage, varve_sparse_set_of(storage, component), varve_slot(entity))
+               : NULL;
 }
 
 void *varve_detail_get_mut_elsewhere(varve_world *world, varve_entity entity, varve_component component) {

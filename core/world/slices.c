@@ -72,6 +72,10 @@ size_t varve_slices_mut(varve_world *world, varve_component component, varve_sli
                                    (uint32_t)walk.slice.count);
         } else {
             varve_detail_publish(&head->ticks[component.id].run_written, head->tick);
+            for (size_t i = 0; i < walk.slice.count; i++) {
+                varve_sparse_set_write(&world->storage, walk.registration->sparse,
+                                       varve_slot(walk.slice.entities[i]));
+            }
         }
     }
     return count;

@@ -18,6 +18,8 @@ enum {
     VARVE_UNSAVED = 1 << 9,    /**< excluded from files on purpose, and reported as dropped */
     VARVE_UNHASHED = 1 << 10,  /**< its values are excluded from checksums and diffs */
     VARVE_LOCAL = 1 << 11,     /**< not in snapshots, checksums, files or queries; see varve_slices */
+    VARVE_SPARSE = 1 << 30,    /**< stored beside the tables, so adding and removing it moves no row */
+    VARVE_TOGGLE = 1 << 7,     /**< it can be switched off, and queries then treat it as absent */
 };
 
 typedef struct varve_migration varve_migration;

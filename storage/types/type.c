@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    TYPE_FLAGS = VARVE_TRACK_ROWS | VARVE_UNSAVED | VARVE_UNHASHED | VARVE_LOCAL
+    TYPE_FLAGS = VARVE_TRACK_ROWS | VARVE_UNSAVED | VARVE_UNHASHED | VARVE_LOCAL | VARVE_SPARSE | VARVE_TOGGLE
 };
 
 static varve_status check_desc(varve_host *host, const varve_component_desc *desc) {
@@ -108,6 +108,8 @@ static varve_status create(varve_memory *memory, const varve_component_desc *des
                          .references = 1,
                          .id = id,
                          .owns = shape.owns || desc->copy || desc->destroy};
+    type->is_switch = desc->size == 0 && desc->flags & VARVE_SPARSE &&
+                      strncmp(desc->name, VARVE_SWITCH_PREFIX, sizeof VARVE_SWITCH_PREFIX - 1) == 0;
     type->is_boxed = type->owns || desc->size > VARVE_VALUE_PAGE;
     char *names = initial + (has_initial ? desc->size : 0);
     type->desc.name = keep_name(&names, desc->name);

@@ -21,6 +21,9 @@ enum {
     VARVE_VALUE_PAGE = 8192
 };
 
+/* The name of a switch is this, and then the name of the type that it switches. */
+#define VARVE_SWITCH_PREFIX "varve.Off."
+
 typedef struct varve_type {
     varve_component_desc desc; /* its own copy, with align filled in */
     void *initial;             /* zeros if the desc has none */
@@ -32,6 +35,8 @@ typedef struct varve_type {
     bool owns;   /* its values cannot be copied or dropped as plain bytes */
     /* Its values own something or are large, so a snapshot saves each on its own, and not with its row. */
     bool is_boxed;
+    /* It is the switch of a VARVE_TOGGLE type: a sparse tag, which an entity has while that type is off. */
+    bool is_switch;
 
     uint64_t module;    /* the hash of the name of the module that registered it, or 0 */
     varve_lease *lease; /* may be NULL */
@@ -81,7 +86,7 @@ static inline bool varve_type_is_local(const varve_type *type) {
 
 /* Whether its values are stored in a sparse set beside the tables, and so have no column and no row. */
 static inline bool varve_type_is_sparse(const varve_type *type) {
-    return type->desc.flags & VARVE_LOCAL;
+    return type->desc.flags & (VARVE_SPARSE | VARVE_LOCAL);
 }
 
 /* VARVE_ERR_MISMATCH, saying how, unless two types of one name agree in layout, base, version and `flags`. */

@@ -70,7 +70,8 @@ WORLD_TEST(conventions, each_family_of_flags_has_its_own_bits_and_a_call_refuses
         uint32_t flags;
     } families[] = {
         {find_query, VARVE_WRITE | VARVE_OPTIONAL | VARVE_WITHOUT | VARVE_ANY | VARVE_CHANGED | VARVE_ADDED},
-        {register_type, VARVE_TRACK_ROWS | VARVE_UNSAVED | VARVE_UNHASHED | VARVE_LOCAL},
+        {register_type,
+         VARVE_TRACK_ROWS | VARVE_UNSAVED | VARVE_UNHASHED | VARVE_LOCAL | VARVE_SPARSE | VARVE_TOGGLE},
         {observe, VARVE_ON_ADD | VARVE_ON_SET | VARVE_ON_REMOVE | VARVE_ON_DESTROY},
         {take, VARVE_SNAPSHOT_FULL | VARVE_SNAPSHOT_VERIFY},
         {restore, VARVE_RESTORE_RETIRE | VARVE_RESTORE_NOTIFY},
