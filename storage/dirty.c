@@ -39,8 +39,22 @@ varve_tick varve_dirty_collect(varve_storage *storage) {
 
 /* ---- Ranged writes ---- */
 
+/* Logs a range of a value that has just been stamped, and had these ticks before. Returns the `logged` bits.
+ * A log is of no use to a reader that has yet to see a whole write. */
+static unsigned log_range(varve_dirty *dirty, varve_row_ticks before, varve_row_ticks *ticks,
+                          varve_range range) {
+    if ((before.written <= dirty->snapshot_tick || (before.logged & VARVE_LOGGED_FOR_SNAPSHOT)) &&
+        varve_range_log_add(&dirty->snapshot_ranges, range)) {
+        ticks->logged |= VARVE_LOGGED_FOR_SNAPSHOT;
+    }
+    if ((before.written <= dirty->checksum_tick || (before.logged & VARVE_LOGGED_FOR_CHECKSUM)) &&
+        varve_range_log_add(&dirty->checksum_ranges, range)) {
+        ticks->logged |= VARVE_LOGGED_FOR_CHECKSUM;
+    }
+    return ticks->logged;
+}
+
 void varve_dirty_write_row_range(varve_storage *storage, uint32_t location, varve_range range) {
-    varve_dirty *dirty = &storage->dirty;
     const varve_chunk *chunk = varve_chunk_at(storage, location);
     const varve_column_layout *column = varve_detail_column(chunk, range.id);
     assert(column->tracks_rows);
@@ -50,21 +64,18 @@ void varve_dirty_write_row_range(varve_storage *storage, uint32_t location, varv
     const varve_row_ticks before = *ticks;
     varve_detail_stamp_rows(chunk, column, row, row + 1, storage->head.tick);
     varve_detail_stamp(&storage->head, chunk, stamp, range.id);
-
-    /* A log is of no use to a reader that has yet to see a whole write. */
+    const unsigned logged = log_range(&storage->dirty, before, ticks, range);
     const uint64_t page = (uint64_t)1 << (row >> chunk->page_shift);
-    if ((before.written <= dirty->snapshot_tick || (before.logged & VARVE_LOGGED_FOR_SNAPSHOT)) &&
-        varve_range_log_add(&dirty->snapshot_ranges, range)) {
-        ticks->logged |= VARVE_LOGGED_FOR_SNAPSHOT;
-    } else {
-        stamp->dirty.snapshot |= page;
-    }
-    if ((before.written <= dirty->checksum_tick || (before.logged & VARVE_LOGGED_FOR_CHECKSUM)) &&
-        varve_range_log_add(&dirty->checksum_ranges, range)) {
-        ticks->logged |= VARVE_LOGGED_FOR_CHECKSUM;
-    } else {
-        stamp->dirty.checksum |= page;
-    }
+    stamp->dirty.snapshot |= logged & VARVE_LOGGED_FOR_SNAPSHOT ? 0 : page;
+    stamp->dirty.checksum |= logged & VARVE_LOGGED_FOR_CHECKSUM ? 0 : page;
+}
+
+void varve_dirty_write_sparse_range(varve_storage *storage, varve_range range) {
+    varve_sparse_set *sparse = varve_sparse_set_of(storage, (varve_component){range.id});
+    varve_row_ticks *ticks = varve_sparse_set_ticks(sparse, varve_sparse_place(sparse, range.slot));
+    const varve_row_ticks before = *ticks;
+    varve_sparse_set_write(storage, sparse, range.slot);
+    log_range(&storage->dirty, before, ticks, range);
 }
 
 void varve_dirty_write_resource_range(varve_dirty *dirty, varve_dirty_masks *masks, varve_range range) {

@@ -4,6 +4,7 @@
  *     which pages of which column of a chunk     the masks in the column's stamp
  *     which rows came, went or moved             the masks in the stamp of column 0, which count for every
  *                                                column, narrowed for snapshots by a bit per row
+ *     which slots of a sparse set                that set's own dirty set, by word
  *     which values of a boxed type               their row ticks
  *     which bytes of a large value               a range log, while the row's `logged` bit is set
  *
@@ -44,6 +45,9 @@ enum {
 
 /* Stamps one row of a boxed column as written, and logs the range. */
 void varve_dirty_write_row_range(varve_storage *storage, uint32_t location, varve_range range);
+
+/* Stamps the value that a slot has in a sparse set of a boxed type, and logs the range. */
+void varve_dirty_write_sparse_range(varve_storage *storage, varve_range range);
 
 /* Logs a range of the resource that has these masks. */
 void varve_dirty_write_resource_range(varve_dirty *dirty, varve_dirty_masks *masks, varve_range range);

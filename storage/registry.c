@@ -105,12 +105,18 @@ static varve_status check_base(varve_host *host, const varve_type *type, const v
                  : VARVE_OK;
 }
 
-/* The registration of the type that a switch is for, or NULL. */
-static varve_registration *switched_by(const varve_storage *storage, const varve_type *type) {
+varve_component varve_switched_by(const varve_storage *storage, const varve_type *type) {
     const varve_type *switched =
         type->is_switch ? varve_storage_lookup(storage, type->desc.name + sizeof VARVE_SWITCH_PREFIX - 1)
                         : NULL;
-    return switched && (switched->desc.flags & VARVE_TOGGLE) ? &storage->registry.items[switched->id] : NULL;
+    return (varve_component){switched && (switched->desc.flags & VARVE_TOGGLE) ? switched->id : 0};
+}
+
+static void link_switch(varve_storage *storage, const varve_type *type, varve_sparse_set *off) {
+    const varve_component switched = varve_switched_by(storage, type);
+    if (switched.id) {
+        storage->registry.items[switched.id].off = off;
+    }
 }
 
 static uint64_t plain_hash(const varve_type *type) {
@@ -142,9 +148,7 @@ static varve_status add_type(varve_storage *storage, varve_type *type) {
     }
     registration.plain_hash = plain_hash(type);
     issue_id(storage, registration);
-    if (switched_by(storage, type)) {
-        switched_by(storage, type)->off = registration.sparse;
-    }
+    link_switch(storage, type, registration.sparse);
     varve_map_insert(&storage->names, type->name_hash, type);
     type->references++;
     return VARVE_OK;
@@ -199,9 +203,7 @@ void varve_storage_unregister(varve_storage *storage, uint32_t id) {
     if (type->base) {
         storage->registry.items[type->base->id].member_count--;
     }
-    if (switched_by(storage, type)) {
-        switched_by(storage, type)->off = NULL;
-    }
+    link_switch(storage, type, NULL);
     if (registration->sparse) {
         remove_sparse(storage, registration->sparse);
     }

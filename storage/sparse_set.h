@@ -82,6 +82,13 @@ static inline bool varve_sparse_has_slot(const varve_sparse_set *sparse, uint32_
     return varve_sparse_word(sparse, slot / 64) >> slot % 64 & 1;
 }
 
+/* Takes the lowest bit out of a word's bits, of which there is one, and returns its slot. */
+static inline uint32_t varve_take_slot(uint64_t *bits, uint32_t word) {
+    const uint32_t slot = word * 64 + varve_lowest_bit(*bits);
+    *bits &= *bits - 1;
+    return slot;
+}
+
 /* The first slot after this one that has a value, or 0. */
 uint32_t varve_sparse_next_slot(const varve_sparse_set *sparse, uint32_t slot);
 

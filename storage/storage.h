@@ -132,6 +132,9 @@ static inline varve_sparse_set *varve_sparse_set_of(const varve_storage *storage
     return component.id < storage->registry.count ? storage->registry.items[component.id].sparse : NULL;
 }
 
+/* The VARVE_TOGGLE type that a switch is for. Null for any other type, and if there is none. */
+varve_component varve_switched_by(const varve_storage *storage, const varve_type *type);
+
 /* The entities in which a component is switched off. NULL unless it is registered and VARVE_TOGGLE. */
 static inline varve_sparse_set *varve_off_set_of(const varve_storage *storage, varve_component component) {
     return component.id < storage->registry.count ? storage->registry.items[component.id].off : NULL;

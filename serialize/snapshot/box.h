@@ -25,7 +25,8 @@ static inline const varve_box *varve_box_of(const varve_node *box) {
     return varve_node_data(box);
 }
 
-/* A saved type holds a reference to its type. Its one child is the tree of its boxes. */
+/* A saved type holds a reference to its type. Its one child is the tree of its boxes, or of its words in the
+ * sparse part. */
 static inline varve_type *varve_saved_type(const varve_node *saved) {
     return *(varve_type **)varve_node_data(saved);
 }
@@ -34,6 +35,14 @@ static inline varve_type *varve_saved_type(const varve_node *saved) {
 static inline const varve_node *varve_saved_boxes(const varve_node *saved) {
     return saved ? varve_children(saved)[0] : NULL;
 }
+
+/* In a tree of saved types, the one with this name, or NULL. */
+const varve_node *varve_saved_type_named(const varve_node *types, const char *name);
+
+/* As varve_tree_set, in the tree of one of these saved types. That is made if need be, in place of one for an
+ * earlier record of the type, and goes with its last leaf. */
+bool varve_saved_type_put(varve_store *store, varve_node **types, const varve_type *type, uint32_t key,
+                          varve_node *leaf);
 
 /* ---- Saving ---- */
 

@@ -1,5 +1,6 @@
 /* Resources, and the values of boxed types, as a part of a snapshot. boxes_restore.c restores them. */
 #include "serialize/snapshot/restore.h"
+#include "serialize/snapshot/sparse_part.h"
 #include "storage/base/require.h"
 #include "storage/rows.h"
 
@@ -9,43 +10,13 @@ static size_t resource_bytes(const varve_node *saved) {
     return saved && varve_tree_get(varve_saved_boxes(saved), 0) ? varve_saved_type(saved)->desc.size : 0;
 }
 
-/* The fresh node of a type, or NULL after reporting. It takes the place of an earlier record's, boxes and
- * all. */
-static varve_node *open_type(const varve_draft *draft, const varve_type *type) {
-    varve_node **types = &draft->snapshot->trees[VARVE_PART_BOXES];
-    varve_node *old = varve_tree_get(*types, type->id);
-    const bool is_same = old && varve_saved_type(old) == type;
-    if (is_same && varve_node_is_fresh(old)) {
-        return old;
-    }
-    varve_node *saved = varve_node_create(draft->store, 1, sizeof type);
-    if (!saved) {
-        return NULL;
-    }
-    saved->kind = VARVE_NODE_TYPE;
-    memcpy(varve_node_data(saved), &type, sizeof type);
-    varve_saved_type(saved)->references++;
-    if (is_same) {
-        varve_children(saved)[0] = varve_children(old)[0];
-    } else {
-        draft->snapshot->stats.data_bytes -= resource_bytes(old);
-    }
-    return varve_tree_set(draft->store, types, type->id, saved) ? saved : NULL;
-}
-
 /* Takes a fresh box over, or with NULL removes the one in this slot. */
 static bool put_box(const varve_draft *draft, const varve_type *type, uint32_t slot, varve_node *box) {
-    varve_node *saved = open_type(draft, type);
-    if (!saved) {
-        varve_node_discard(draft->store, box);
-        return false;
-    }
-    if (slot == 0) {
-        draft->snapshot->stats.data_bytes += (box ? type->desc.size : 0) - resource_bytes(saved);
-    }
-    return varve_tree_set(draft->store, varve_children(saved), slot, box) &&
-           (varve_saved_boxes(saved) ||
-            varve_tree_set(draft->store, &draft->snapshot->trees[VARVE_PART_BOXES], type->id, NULL));
+    varve_node **types = &draft->snapshot->trees[VARVE_PART_BOXES];
+    const size_t old_bytes = resource_bytes(varve_tree_get(*types, type->id));
+    const bool is_put = varve_saved_type_put(draft->store, types, type, slot, box);
+    draft->snapshot->stats.data_bytes += resource_bytes(varve_tree_get(*types, type->id)) - old_bytes;
+    return is_put;
 }
 
 static bool save_value(const varve_value_site *site, void *user) {
@@ -73,7 +44,8 @@ static bool drop_if_gone(const varve_draft *draft, const varve_type *type, uint3
 
 typedef struct dropping {
     const varve_draft *draft;
-    const varve_archetype *archetype;
+    const varve_archetype *archetype; /* of the chunk at hand */
+    const varve_type *type;           /* of the sparse set at hand */
     bool has_failed;
 } dropping;
 
@@ -105,11 +77,40 @@ static bool drop_from_chunk(const varve_draft *draft, uint32_t number) {
     if (!old || varve_layer_archetype(old)->boxes_end == 0) {
         return true;
     }
-    dropping work = {draft, varve_layer_archetype(old), false};
+    dropping work = {.draft = draft, .archetype = varve_layer_archetype(old)};
     varve_row_set vacated;
     varve_find_moved_rows(&draft->world->storage, number, old, old->row_count, &vacated);
     varve_layer_read(old, 0, &vacated, drop_rows, &work);
     return !work.has_failed;
+}
+
+/* A sparse value that has gone was in a word that is dirty. */
+static bool drop_from_word(uint64_t number, const varve_node *old, const varve_node *none, void *user) {
+    const dropping *work = user;
+    bool dropped = true;
+    (void)none;
+    for (uint64_t left = varve_saved_present((const varve_saved_word *)old); dropped && left;) {
+        dropped = drop_if_gone(work->draft, work->type, varve_take_slot(&left, (uint32_t)number));
+    }
+    return dropped;
+}
+
+static bool drop_from_set(const varve_draft *draft, uint32_t id) {
+    const varve_node *saved = varve_snapshot_sparse_at(draft->base, id);
+    const varve_sparse_set *sparse = varve_simulated_set(&draft->world->storage, id);
+    dropping work = {.draft = draft, .type = saved ? varve_saved_type(saved) : NULL};
+    if (!saved || !work.type->is_boxed) {
+        return true;
+    }
+    if (!sparse) {
+        return varve_trees_compare(varve_saved_boxes(saved), NULL, drop_from_word, &work);
+    }
+    VARVE_FOR_EACH_DIRTY(number, &sparse->dirty, VARVE_FOR_SNAPSHOT) {
+        if (!drop_from_word(number, (const varve_node *)varve_saved_word_at(saved, number), NULL, &work)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static bool save(const varve_draft *draft) {
@@ -124,6 +125,9 @@ static bool save(const varve_draft *draft) {
     VARVE_FOR_EACH_DIRTY(id, &dirty->resources, VARVE_FOR_SNAPSHOT) {
         const varve_node *old = varve_tree_get(types, id);
         saved = saved && (!old || drop_if_gone(draft, varve_saved_type(old), 0));
+    }
+    VARVE_FOR_EACH_DIRTY(id, &dirty->sparse, VARVE_FOR_SNAPSHOT) {
+        saved = saved && drop_from_set(draft, id);
     }
     varve_range_log_sort(&dirty->snapshot_ranges);
     return saved && varve_each_dirty_value(draft->world, draft->base, save_value, (void *)draft);
@@ -192,15 +196,9 @@ static bool rebase_box(uint64_t slot, const varve_node *box, const varve_node *n
     if (!varve_find_live_value(work.world, id, (uint32_t)slot, &work.site)) {
         return true;
     }
-    const bool is_logged = log_difference(&work);
     varve_row_ticks *ticks = work.site.ticks;
-    if (!is_logged) {
-        work.site.masks->snapshot |= work.site.bits;
-    }
-    if (ticks && !is_logged) {
-        ticks->logged &= VARVE_LOGGED_FOR_CHECKSUM;
-        varve_dirty_set_add(&storage->dirty.chunks, VARVE_FOR_SNAPSHOT,
-                            varve_world_locate(work.world, work.site.live.entity) >> VARVE_ROW_BITS);
+    if (!log_difference(&work)) {
+        varve_site_mark_dirty(work.world, &work.site);
     } else if (ticks && ticks->written <= storage->dirty.snapshot_tick) {
         ticks->logged |= VARVE_LOGGED_FOR_SNAPSHOT;
     }
@@ -213,8 +211,8 @@ static bool rebase_type(uint64_t id, const varve_node *saved, const varve_node *
     if (saved && (next || ((const varve_world *)world)->storage.dirty.snapshot_ranges.capacity > 0)) {
         return varve_trees_compare(boxes, next_boxes, rebase_box, world);
     }
-    /* Where one side has no value of the type, the chunks differ too, and make every such row dirty. None of
-     * those has a `logged` bit to clear. */
+    /* Where one side has no value of the type, the chunks or sparse words differ too, and make every such row
+     * dirty. None of those has a `logged` bit to clear. */
     const varve_node *resource = varve_tree_get(boxes, 0), *next_resource = varve_tree_get(next_boxes, 0);
     return resource == next_resource || rebase_box(0, resource, next_resource, world);
 }
@@ -246,8 +244,10 @@ static bool check_owner(uint64_t slot, const varve_node *box, const varve_node *
     const varve_layer *layer =
         varve_snapshot_chunk(base, varve_snapshot_locate(base, info->entity) >> VARVE_ROW_BITS);
     (void)none;
+    const varve_saved_word *word =
+        varve_saved_word_at(varve_snapshot_sparse_at(base, info->type->id), (uint32_t)slot / 64);
     return slot == varve_slot(info->entity) &&
-           (slot == 0 ||
+           (slot == 0 || (varve_saved_present(word) >> slot % 64 & 1) ||
             (layer && varve_archetype_column(varve_layer_archetype(layer), info->type->desc.name)));
 }
 
@@ -264,6 +264,11 @@ static const char *check(const varve_world *world, const varve_snapshot *base, c
         const varve_registration *registration = &storage->registry.items[id];
         if (!broken && varve_find_live_value(world, id, 0, &site)) {
             broken = check_value(world, base, &site, type);
+        }
+        for (uint32_t slot = 0; !broken && registration->sparse &&
+                                (slot = varve_sparse_next_slot(registration->sparse, slot));) {
+            broken =
+                varve_find_live_value(world, id, slot, &site) ? check_value(world, base, &site, type) : NULL;
         }
         for (size_t i = 0;
              registration->type && registration->type->is_boxed && i < registration->tables.count; i++) {

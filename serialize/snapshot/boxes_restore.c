@@ -1,6 +1,6 @@
 /* Restoring resources and boxed values. A value that its entity keeps is edited where it lies, before rows
  * move: only its pages, strings and lists that differ are replaced. Values that entities gain come with the
- * chunks. */
+ * chunks or the sparse sets. */
 #include "serialize/snapshot/restore.h"
 
 /* Bytes to copy into a live value, or into the items of one of its lists. */
@@ -243,6 +243,9 @@ static bool plan_edit(const varve_value_site *site, void *user) {
     varve_restore *restore = work.restore;
     const varve_node *box = varve_snapshot_box(restore->base, site->live.type, varve_slot(site->live.entity));
     work.edit.box = box && varve_box_of(box)->entity == site->live.entity ? box : NULL;
+    if (!work.edit.box && !site->masks) {
+        return true; /* the sparse part removes it */
+    }
     if (work.edit.box && varve_site_written(site) <= varve_snapshot_clean_tick(restore->base) &&
         !site->live.written.items) {
         return true;

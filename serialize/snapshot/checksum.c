@@ -115,7 +115,8 @@ static const char *check(const varve_world *world) {
     }
     VARVE_REQUIRE(links == storage->hashes.links && future == storage->hashes.future &&
                   resources == storage->hashes.resources);
-    return varve_table_hashes_check(storage);
+    const char *broken = varve_table_hashes_check(storage);
+    return broken ? broken : varve_sparse_hashes_check(storage);
 }
 
 /* ---- The calls ---- */
@@ -126,7 +127,10 @@ static void refresh_ranges(varve_world *world) {
     varve_range_log_sort(log);
     for (varve_ranges written = {0}; varve_range_log_next(log, &written);) {
         const varve_range *range = written.items;
-        if (range->slot > 0) {
+        const varve_sparse_set *sparse = varve_sparse_set_of(storage, (varve_component){range->id});
+        if (range->slot > 0 && sparse) {
+            varve_sparse_hashes_mend(world, sparse, range->slot, written);
+        } else if (range->slot > 0) {
             varve_table_hashes_mend(world, varve_world_locate(world, varve_entity_at(world, range->slot)),
                                     range->id, written);
         } else if (range->id < world->resources.count) {
@@ -150,6 +154,7 @@ static void refresh(varve_world *world) {
         }
     }
     refresh_ranges(world);
+    varve_sparse_hashes_refresh(world);
     varve_dirty_set_clear(&dirty->pages, VARVE_FOR_CHECKSUM);
     varve_dirty_set_clear(&dirty->resources, VARVE_FOR_CHECKSUM);
     dirty->checksum_tick = tick;
@@ -175,6 +180,8 @@ uint64_t varve_component_checksum(varve_world *world, varve_component component)
     const varve_storage *storage = &world->storage;
     const varve_table_list *tables = &storage->registry.items[component.id].tables;
     uint64_t sum = component.id < world->resources.count ? world->resources.items[component.id].hash : 0;
+    sum += varve_sparse_set_hash(varve_sparse_set_of(storage, component)) +
+           varve_sparse_set_hash(varve_off_set_of(storage, component));
     for (size_t i = 0; i < tables->count; i++) {
         const varve_table *table = tables->items[i];
         if (table->rows.count > 0) {

@@ -4,6 +4,7 @@
  *     column   = sum over runs of rows of (run number, digest of the values)
  *     table    = (handles' column, sum over components of (hash of the name, column))
  *     resource = (hash of the name, (a key, digest of the value))
+ *     sparse   = for 64 slots: ((hash of the name, word number), (which slots have it, digest of the values))
  *     page     = for 4,096 slots: their links, and the generations that the dead ones issue next
  *
  * Runs are of the table's rows, not of its chunks, so chunk size plays no part. A run is 256 rows, or as many
@@ -35,6 +36,20 @@ static inline uint64_t varve_column_hash(const varve_type *type, uint64_t sum_of
     return type ? varve_hash_pair(type->name_hash, sum_of_runs) : sum_of_runs;
 }
 
+/* Whether the digest of a sparse word is the sum of (slot, digest of the value), and not that of one stream.
+ */
+static inline bool varve_is_hashed_alone(const varve_type *type) {
+    return type->is_boxed || varve_run_shift(type) == 0;
+}
+
+/* `digest` is 0 unless the type is hashed. */
+static inline uint64_t varve_word_hash(const varve_type *type, uint32_t number, uint64_t present,
+                                       uint64_t digest) {
+    return present
+               ? varve_hash_pair(varve_hash_pair(type->name_hash, number), varve_hash_pair(present, digest))
+               : 0;
+}
+
 /* `digest` is ignored unless the type is hashed. */
 uint64_t varve_resource_hash(const varve_type *type, uint64_t digest);
 
@@ -59,6 +74,21 @@ uint64_t varve_table_column_hash(const varve_storage *storage, const varve_table
 
 /* The first cached hash that is wrong and not dirty, or NULL. */
 const char *varve_table_hashes_check(const varve_storage *storage);
+
+/* ---- sparse_hashes.c ---- */
+
+/* Brings the cached pages of a value that had ranged writes up to date. Do that first. */
+void varve_sparse_hashes_mend(varve_world *world, const varve_sparse_set *sparse, uint32_t slot,
+                              varve_ranges written);
+
+/* Brings the sparse sets' part of the total up to date. What is dirty has been collected. */
+void varve_sparse_hashes_refresh(varve_world *world);
+
+/* A set's part of the total, once that is up to date. The set may be NULL. */
+uint64_t varve_sparse_set_hash(const varve_sparse_set *sparse);
+
+/* The first cached hash that is wrong and not dirty, or NULL. */
+const char *varve_sparse_hashes_check(const varve_storage *storage);
 
 /* ---- value_hashes.c ---- */
 

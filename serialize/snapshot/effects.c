@@ -140,6 +140,35 @@ static bool find_edited(finder *find) {
     return true;
 }
 
+/* What dies is listed with the chunks. A switch is no component of the program's, so it has no notices. */
+static bool find_sparse_farewell(const varve_sparse_change *change, void *user) {
+    finder *find = user;
+    varve_world *world = find->restore->world;
+    const varve_type *type = change->set->type;
+    if (!change->leaving || change->coming || type->is_switch || !varve_loss_is_watched(world, type->id) ||
+        !varve_snapshot_is_alive(find->restore->snapshot, change->leaving)) {
+        return true;
+    }
+    return add_effect(find, VARVE_ON_REMOVE, change->leaving, type->id) &&
+           varve_removals_expect(world, type->id, 1);
+}
+
+static bool find_sparse_greeting(const varve_sparse_change *change, void *user) {
+    finder *find = user;
+    const varve_type *type = change->set->type;
+    const uint32_t event = change->leaving == change->coming ? VARVE_ON_SET : VARVE_ON_ADD;
+    if (!change->coming || type->is_switch ||
+        !varve_observers_want(&find->restore->world->observers, event, type->id)) {
+        return true;
+    }
+    if (event == VARVE_ON_SET &&
+        is_same_value(type, varve_sparse_set_find(change->set, change->leaving),
+                      change->box ? varve_box_value(find->restore->snapshot, change->box) : change->value)) {
+        return true;
+    }
+    return add_effect(find, event, change->coming, type->id);
+}
+
 typedef struct greeting {
     varve_restore_effect *effect;
     const char *name;
@@ -208,8 +237,10 @@ bool varve_restore_find_effects(varve_restore *restore) {
         return true;
     }
     return find_in_chunks(&farewells, &now, &then) &&
+           varve_each_sparse_change(restore, find_sparse_farewell, &farewells) &&
            (!restore->notifies ||
-            (find_in_chunks(&greetings, &then, &now) && find_edited(&greetings) && sort_greetings(restore)));
+            (find_in_chunks(&greetings, &then, &now) && find_edited(&greetings) &&
+             varve_each_sparse_change(restore, find_sparse_greeting, &greetings) && sort_greetings(restore)));
 }
 
 void varve_restore_announce(const varve_restore *restore, const varve_restore_effect *effects) {

@@ -39,7 +39,7 @@ typedef struct varve_part {
     void (*commit)(varve_restore *restore);
 } varve_part;
 
-extern const varve_part varve_boxes_part, varve_chunks_part, varve_index_part;
+extern const varve_part varve_boxes_part, varve_sparse_part, varve_chunks_part, varve_index_part;
 extern const varve_part *const varve_parts[VARVE_SNAPSHOT_PARTS];
 
 /* ---- What the parts share ---- */

@@ -1,5 +1,5 @@
 /* Reading a snapshot. */
-#include "serialize/snapshot/snapshot.h"
+#include "serialize/snapshot/sparse_part.h"
 
 /* ---- The index ---- */
 
@@ -116,26 +116,17 @@ const void *varve_snapshot_get(const varve_snapshot *snapshot, varve_entity enti
     const varve_layer *layer = varve_snapshot_chunk(snapshot, location >> VARVE_ROW_BITS);
     const uint32_t column =
         layer && component_name ? varve_archetype_column(varve_layer_archetype(layer), component_name) : 0;
-    return column ? varve_snapshot_span(snapshot, layer, column, varve_row_at(location), &(uint32_t){1})
-                  : NULL;
-}
-
-typedef struct search {
-    const char *name;
-    const varve_node *found;
-} search;
-
-static bool skip_other_type(uint64_t id, const varve_node *saved, const varve_node *none, void *user) {
-    search *wanted = user;
-    (void)id, (void)none;
-    wanted->found = strcmp(varve_saved_type(saved)->desc.name, wanted->name) == 0 ? saved : NULL;
-    return !wanted->found;
+    if (column) {
+        return varve_snapshot_span(snapshot, layer, column, varve_row_at(location), &(uint32_t){1});
+    }
+    return layer && component_name
+               ? varve_saved_sparse_value(snapshot, varve_snapshot_sparse_named(snapshot, component_name),
+                                          entity)
+               : NULL;
 }
 
 const varve_node *varve_snapshot_saved_type(const varve_snapshot *snapshot, const char *name) {
-    search wanted = {.name = name};
-    varve_trees_compare(varve_snapshot_tree(snapshot, VARVE_PART_BOXES), NULL, skip_other_type, &wanted);
-    return wanted.found;
+    return varve_saved_type_named(varve_snapshot_tree(snapshot, VARVE_PART_BOXES), name);
 }
 
 const void *varve_snapshot_resource(const varve_snapshot *snapshot, const char *component_name) {
@@ -152,7 +143,7 @@ static bool lacks_column(uint64_t number, const varve_node *layer, const varve_n
 }
 
 bool varve_snapshot_mentions(const varve_snapshot *snapshot, const char *name) {
-    return varve_snapshot_saved_type(snapshot, name) ||
+    return varve_snapshot_saved_type(snapshot, name) || varve_snapshot_sparse_named(snapshot, name) ||
            !varve_trees_compare(varve_snapshot_tree(snapshot, VARVE_PART_CHUNKS), NULL, lacks_column,
                                 (void *)name);
 }

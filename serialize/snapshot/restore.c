@@ -20,7 +20,8 @@ bool varve_restore_match(varve_restore *restore, const varve_type *saved) {
                      "the snapshot has component '%s', which is not registered in this world",
                      saved->desc.name);
     }
-    return type && varve_type_match(varve_world_host(restore->world), type, saved, VARVE_LOCAL) == VARVE_OK;
+    return type && varve_type_match(varve_world_host(restore->world), type, saved,
+                                    VARVE_LOCAL | VARVE_SPARSE) == VARVE_OK;
 }
 
 /* Decides whether the snapshot is foreign, and checks that the world can take it. Sets the world's base to

@@ -51,6 +51,8 @@ struct varve_restore {
     varve_value_edit *edits;
     struct varve_new_resource *resources;
 
+    struct varve_sparse_copy *sparse_copies; /* the plan of the sparse sets */
+
     varve_restore_effect *farewells; /* told before the commit */
     varve_restore_effect *greetings; /* and after it */
 };
@@ -97,6 +99,27 @@ bool varve_restore_copy_box(const varve_restore *restore, const varve_type *type
 /* Plans again if callbacks have written boxed values since the plan, so as to revert those too. False if
  * there was no memory for that: the commit then leaves them as they are. */
 bool varve_boxes_replan(varve_restore *restore);
+
+/* ---- sparse_restore.c ---- */
+
+bool varve_sparse_match(varve_restore *restore);
+bool varve_sparse_reserve(varve_restore *restore);
+void varve_sparse_cancel(varve_restore *restore);
+void varve_sparse_commit(varve_restore *restore);
+
+/* A slot in which a sparse set differs from the snapshot. If both entities are the same, its value does. */
+typedef struct varve_sparse_change {
+    varve_sparse_set *set;
+    varve_entity leaving;  /* that has a value there now, or 0 */
+    varve_entity coming;   /* that is to have one, or 0 */
+    const char *value;     /* for that entity, unless the type is boxed */
+    const varve_node *box; /* if it is */
+} varve_sparse_change;
+
+/* Goes by component id, then by slot, once the sets have been planned. It leaves out the boxed values that
+ * are edited where they lie. Stops and returns false once the callback does. */
+typedef bool varve_sparse_change_visitor(const varve_sparse_change *change, void *user);
+bool varve_each_sparse_change(varve_restore *restore, varve_sparse_change_visitor *visit, void *user);
 
 /* ---- effects.c ---- */
 

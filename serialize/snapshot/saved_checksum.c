@@ -2,13 +2,15 @@
  * at hand. Otherwise the first call reads the whole snapshot. It may be on any thread, so what memory it
  * needs comes from the default allocator. */
 #include "serialize/snapshot/checksum.h"
+#include "serialize/snapshot/sparse_part.h"
 #include "serialize/snapshot/view.h"
 
 typedef struct hasher {
     const varve_snapshot *snapshot;
     varve_memory memory;
     varve_arena arena;
-    varve_links *slots; /* room for a page of links or of records */
+    varve_links *slots;            /* room for a page of links or of records */
+    const varve_type *sparse_type; /* the one at hand */
     uint64_t present;
     uint64_t future;
 } hasher;
@@ -85,6 +87,48 @@ static bool hash_resource(uint64_t id, const varve_node *saved, const varve_node
     return true;
 }
 
+static bool digest_word(hasher *work, const varve_saved_word *word, uint64_t *result) {
+    const varve_type *type = work->sparse_type;
+    const size_t count = varve_count_bits(word->present);
+    if (!varve_is_hashed_alone(type)) {
+        varve_digest digest;
+        varve_digest_begin(&digest);
+        varve_digest_add(&digest, type, varve_saved_values(word, type), count);
+        *result = varve_digest_end(&digest);
+        return true;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t slot = varve_slot(word->entities[i]);
+        uint64_t digest;
+        if (!type->is_boxed) {
+            digest = varve_value_digest(type, varve_saved_values(word, type) + i * type->desc.size, NULL,
+                                        VARVE_WHOLE_VALUE);
+        } else if (!digest_box(work, varve_snapshot_box(work->snapshot, type, slot), &digest)) {
+            return false;
+        }
+        *result += varve_hash_pair(slot, digest);
+    }
+    return true;
+}
+
+static bool hash_word(uint64_t number, const varve_node *leaf, const varve_node *none, void *user) {
+    hasher *work = user;
+    const varve_saved_word *word = (const varve_saved_word *)leaf;
+    uint64_t digest = 0;
+    (void)none;
+    if (varve_is_hashed(work->sparse_type) && !digest_word(work, word, &digest)) {
+        return false;
+    }
+    work->present += varve_word_hash(work->sparse_type, (uint32_t)number, word->present, digest);
+    return true;
+}
+
+static bool hash_sparse(uint64_t id, const varve_node *saved, const varve_node *none, void *work) {
+    (void)id, (void)none;
+    ((hasher *)work)->sparse_type = varve_saved_type(saved);
+    return varve_trees_compare(varve_saved_boxes(saved), NULL, hash_word, work);
+}
+
 static bool hash_page(uint64_t number, const varve_node *leaf, const varve_node *none, void *user) {
     hasher *work = user;
     const varve_saved_page *page = varve_saved_page_of(leaf);
@@ -109,6 +153,7 @@ static bool hash_snapshot(hasher *work) {
         hashed = hash_table(work, &tables.items[i]);
     }
     return hashed && varve_trees_compare(snapshot->trees[VARVE_PART_BOXES], NULL, hash_resource, work) &&
+           varve_trees_compare(snapshot->trees[VARVE_PART_SPARSE], NULL, hash_sparse, work) &&
            varve_trees_compare(snapshot->trees[VARVE_PART_INDEX], NULL, hash_page, work);
 }
 

@@ -1,6 +1,15 @@
 #include "serialize/snapshot/site.h"
 
 #include "serialize/snapshot/part.h"
+#include "serialize/snapshot/sparse_part.h"
+
+/* The slot has a value. */
+static varve_value_site site_in_set(const varve_sparse_set *sparse, uint32_t slot) {
+    const size_t at = varve_sparse_place(sparse, slot);
+    return (varve_value_site){.live = {sparse->type, *varve_sparse_set_entity(sparse, at),
+                                       varve_sparse_set_value(sparse, at), VARVE_WHOLE_VALUE},
+                              .ticks = varve_sparse_set_ticks(sparse, at)};
+}
 
 bool varve_find_live_value(const varve_world *world, uint32_t id, uint32_t slot, varve_value_site *site) {
     const varve_storage *storage = &world->storage;
@@ -18,6 +27,11 @@ bool varve_find_live_value(const varve_world *world, uint32_t id, uint32_t slot,
                                        UINT64_MAX};
         }
         return resource && resource->value;
+    }
+    const varve_sparse_set *sparse = storage->registry.items[id].sparse;
+    if (sparse && type->is_boxed && varve_sparse_has_slot(sparse, slot)) {
+        *site = site_in_set(sparse, slot);
+        return true;
     }
     const uint32_t location = varve_world_locate(world, varve_entity_at(world, slot));
     const varve_chunk *chunk = varve_chunk_at(storage, location);
@@ -77,12 +91,49 @@ static bool each_in_chunk(const varve_storage *storage, uint32_t number, const v
     return true;
 }
 
+static bool each_in_set(const varve_sparse_set *sparse, varve_tick since, varve_site_visitor *visit,
+                        void *user) {
+    VARVE_FOR_EACH_DIRTY(number, &sparse->dirty, VARVE_FOR_SNAPSHOT) {
+        for (uint64_t left = varve_sparse_word(sparse, number); left;) {
+            const varve_value_site site = site_in_set(sparse, varve_take_slot(&left, number));
+            if (is_written_whole(site.ticks, since) && !visit(&site, user)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+void varve_site_mark_dirty(varve_world *world, const varve_value_site *site) {
+    varve_storage *storage = &world->storage;
+    const varve_entity entity = site->live.entity;
+    if (entity) {
+        site->ticks->logged &= VARVE_LOGGED_FOR_CHECKSUM;
+    }
+    if (!site->masks) {
+        const uint32_t id = site->live.type->id;
+        varve_dirty_set_add(&storage->registry.items[id].sparse->dirty, VARVE_FOR_SNAPSHOT,
+                            varve_slot(entity) / 64);
+        varve_dirty_set_add(&storage->dirty.sparse, VARVE_FOR_SNAPSHOT, id);
+        return;
+    }
+    site->masks->snapshot |= site->bits;
+    if (entity) {
+        varve_dirty_set_add(&storage->dirty.chunks, VARVE_FOR_SNAPSHOT,
+                            varve_world_locate(world, entity) >> VARVE_ROW_BITS);
+    }
+}
+
 bool varve_site_is_dirty(const varve_world *world, const varve_snapshot *base, const varve_value_site *site) {
     if (!site->live.entity) {
         return site->masks->snapshot != 0;
     }
     if (!is_written_whole(site->ticks, varve_snapshot_clean_tick(base))) {
         return false;
+    }
+    if (!site->masks) {
+        return varve_dirty_set_has(&world->storage.registry.items[site->live.type->id].sparse->dirty,
+                                   VARVE_FOR_SNAPSHOT, varve_slot(site->live.entity) / 64);
     }
     const uint32_t location = varve_world_locate(world, site->live.entity),
                    number = location >> VARVE_ROW_BITS;
@@ -98,6 +149,13 @@ bool varve_each_dirty_value(const varve_world *world, const varve_snapshot *base
     varve_value_site site;
     VARVE_FOR_EACH_DIRTY(number, &dirty->chunks, VARVE_FOR_SNAPSHOT) {
         if (!each_in_chunk(&world->storage, number, base, visit, user)) {
+            return false;
+        }
+    }
+    VARVE_FOR_EACH_DIRTY(id, &dirty->sparse, VARVE_FOR_SNAPSHOT) {
+        const varve_sparse_set *sparse = varve_simulated_set(&world->storage, id);
+        if (sparse && sparse->type->is_boxed &&
+            !each_in_set(sparse, varve_snapshot_clean_tick(base), visit, user)) {
             return false;
         }
     }

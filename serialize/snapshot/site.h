@@ -1,8 +1,8 @@
 /* Sites: where the world has the values that snapshots keep in boxes, and which of them are dirty.
  *
- * A component's value is dirty if its row is and its row tick is later than the base, so one that only moved
- * is not. Nor is one whose `logged` bit is set: the base has a box for it, and the range log has every
- * difference from that box. */
+ * A component's value is dirty if its row or sparse word is, and its row tick is later than the base, so one
+ * that only moved is not. Nor is one whose `logged` bit is set: the base has a box for it, and the range log
+ * has every difference from that box. */
 #ifndef VARVE_SERIALIZE_SNAPSHOT_SITE_H
 #define VARVE_SERIALIZE_SNAPSHOT_SITE_H
 
@@ -12,7 +12,7 @@ typedef struct varve_value_site {
     varve_live_value live;
     varve_row_ticks *ticks;          /* NULL for a resource */
     const varve_tick *resource_tick; /* NULL for a component */
-    varve_dirty_masks *masks;        /* of its column, or of the resource */
+    varve_dirty_masks *masks;        /* of its column, or of the resource; NULL for a sparse value */
     uint64_t bits;                   /* its own among those */
 } varve_value_site;
 
@@ -37,6 +37,9 @@ bool varve_find_live_value(const varve_world *world, uint32_t id, uint32_t slot,
 
 /* Whether a value is dirty as a whole. `base` is the world's, and may be NULL. */
 bool varve_site_is_dirty(const varve_world *world, const varve_snapshot *base, const varve_value_site *site);
+
+/* Makes a value dirty as a whole, if it was written after the base's tick. */
+void varve_site_mark_dirty(varve_world *world, const varve_value_site *site);
 
 /* Calls back once for each value that may differ from the base, if the range log is sorted. Otherwise a value
  * may come several times, each with some of its ranges. Stops and returns false once the callback does. */

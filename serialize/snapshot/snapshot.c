@@ -4,6 +4,7 @@
 _Static_assert(offsetof(varve_snapshot, trees) == sizeof(varve_node), "a snapshot's trees are its children");
 
 const varve_part *const varve_parts[VARVE_SNAPSHOT_PARTS] = {[VARVE_PART_BOXES] = &varve_boxes_part,
+                                                             [VARVE_PART_SPARSE] = &varve_sparse_part,
                                                              [VARVE_PART_CHUNKS] = &varve_chunks_part,
                                                              [VARVE_PART_INDEX] = &varve_index_part};
 

@@ -14,6 +14,7 @@
 /* In the order in which a restore commits them. */
 typedef enum varve_part_id {
     VARVE_PART_BOXES,  /* saved types, by component id */
+    VARVE_PART_SPARSE, /* saved types, by component id */
     VARVE_PART_CHUNKS, /* layers, by chunk number */
     VARVE_PART_INDEX,  /* saved pages, by page number */
     VARVE_SNAPSHOT_PARTS
