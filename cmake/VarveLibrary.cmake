@@ -30,13 +30,15 @@ if(VARVE_TARGET_IS_X86_64)
     target_compile_definitions(varve_private_headers INTERFACE VARVE_HAS_AVX2_HASH)
 endif()
 
-# -O3 pays in the files that loop over rows or make one entity's changes. Elsewhere it only adds a fifth to the size.
+# Nearly every program links these folders. -O3 pays in the files that loop over rows or make one entity's changes, and
+# in the rest it adds a fifth to the size.
 if(NOT MSVC)
     set(VARVE_COMPACT_SOURCES ${VARVE_SOURCES})
+    list(FILTER VARVE_COMPACT_SOURCES INCLUDE REGEX "^(storage|query|core/world|serialize/snapshot)/")
     list(FILTER VARVE_COMPACT_SOURCES EXCLUDE REGEX
          "^(query/(iterator|selection)|storage/(rows|base/hash)|core/world/(spawn|edit|destroy|access|apply|record))")
     list(FILTER VARVE_COMPACT_SOURCES EXCLUDE REGEX
-         "^(core/world/(lifecycle|observers|notify)|core/links/propagate|serialize/snapshot/(table_hashes|layer_save|read_run))")
+         "^(core/world/(lifecycle|observers|notify)|serialize/snapshot/(table_hashes|layer_save|read_run))")
     set_source_files_properties(${VARVE_COMPACT_SOURCES} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 endif()
 
