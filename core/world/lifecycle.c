@@ -63,6 +63,19 @@ void varve_value_release(varve_world *world, varve_entity entity, const varve_ty
     }
 }
 
+void varve_switch_on(varve_world *world, varve_entity entity, const varve_type *switch_type) {
+    varve_storage *storage = &world->storage;
+    varve_sparse_set *off = storage->registry.items[switch_type->id].sparse;
+    assert(switch_type->is_switch);
+    if (varve_sparse_has_slot(off, varve_slot(entity))) {
+        varve_sparse_set_remove(storage, off, entity);
+        const varve_component switched = varve_switched_by(storage, switch_type);
+        if (varve_has(world, entity, switched)) {
+            varve_get_mut(world, entity, switched);
+        }
+    }
+}
+
 void varve_value_replace(varve_world *world, varve_entity entity, const varve_type *type,
                          const void *staged) {
     const varve_component component = {type->id};

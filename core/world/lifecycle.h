@@ -43,6 +43,10 @@ static inline bool varve_slot_has_extras(const varve_storage *storage, uint32_t 
  */
 void varve_value_release(varve_world *world, varve_entity entity, const varve_type *type, void *heir);
 
+/* Takes a switch from a live entity, if it has it. That counts as a write of the component that it switches,
+ * which change filters have skipped while it was off. */
+void varve_switch_on(varve_world *world, varve_entity entity, const varve_type *switch_type);
+
 /* Destroys a value that an entity has, and moves a staged one into its place. */
 void varve_value_replace(varve_world *world, varve_entity entity, const varve_type *type, const void *staged);
 

@@ -55,11 +55,58 @@ static varve_status check_group(const varve_plan *plan, const varve_plan_value *
                       : VARVE_OK;
 }
 
+/* Whether an entity has a component once its step has been taken. */
+static bool ends_with(const varve_plan *plan, const varve_plan_step *step, varve_component component) {
+    for (size_t i = 0; i < step->value_count; i++) {
+        if (step->values[i].type->id == component.id) {
+            return step->values[i].event != VARVE_ON_REMOVE;
+        }
+    }
+    return varve_has(plan->world, step->entity, component);
+}
+
+/* Makes room for the sparse values that arrive. A set may be reserved in only once, so they are counted
+ * first. */
+static varve_status reserve_sparse(const varve_plan *plan) {
+    varve_storage *storage = &plan->world->storage;
+    const size_t type_count = storage->sparse_sets.count > 0 ? plan->diff->types.count : 0;
+    size_t *counts = type_count > 0 ? varve_world_scratch(plan->world, type_count, sizeof *counts) : NULL;
+    if (!counts) {
+        return type_count > 0 ? VARVE_ERR_MEMORY : VARVE_OK;
+    }
+    memset(counts, 0, type_count * sizeof *counts);
+    for (const varve_plan_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+        for (size_t i = 0; i < step->value_count; i++) {
+            const varve_plan_value *value = &step->values[i];
+            varve_sparse_set *sparse = varve_sparse_set_of(storage, component_of(value));
+            if (!sparse || value->event != VARVE_ON_ADD) {
+                continue;
+            }
+            if (value->type->is_switch && !ends_with(plan, step, varve_switched_by(storage, value->type))) {
+                return VARVE_PLAN_REFUSE(plan, value->entry, VARVE_ERR_MISSING,
+                                         "the component that it switches off would not be there");
+            }
+            if (!varve_sparse_set_reserve_page(storage, sparse,
+                                               varve_slot(step->entity) >> VARVE_PAGE_SLOT_BITS)) {
+                return VARVE_ERR_MEMORY;
+            }
+            counts[varve_diff_type(value->entry)->id]++;
+        }
+    }
+    for (size_t i = 0; i < type_count; i++) {
+        if (counts[i] > 0 && !varve_sparse_set_reserve(
+                                 storage, storage->registry.items[plan->types[i]->id].sparse, counts[i])) {
+            return VARVE_ERR_MEMORY;
+        }
+    }
+    return VARVE_OK;
+}
+
 static varve_status find_table(const varve_plan *plan, varve_plan_step *step) {
     varve_world *world = plan->world;
     bool changes = step->birth != NULL;
     for (size_t i = 0; i < step->value_count; i++) {
-        changes |= step->values[i].event != VARVE_ON_SET;
+        changes |= step->values[i].event != VARVE_ON_SET && !varve_type_is_sparse(step->values[i].type);
     }
     if (!changes) {
         return VARVE_OK;
@@ -75,7 +122,7 @@ static varve_status find_table(const varve_plan *plan, varve_plan_step *step) {
     varve_visited_clear(&world->storage);
     for (size_t i = 0; i < step->value_count; i++) {
         varve_visited_insert(&world->storage, step->values[i].type->id);
-        if (step->values[i].event != VARVE_ON_REMOVE) {
+        if (step->values[i].event != VARVE_ON_REMOVE && !varve_type_is_sparse(step->values[i].type)) {
             components[count++] = component_of(&step->values[i]);
         }
     }
@@ -151,8 +198,8 @@ static bool reserve_resources(const varve_plan *plan, reservation *reserved) {
 
 static varve_status reserve(const varve_plan *plan, reservation *reserved) {
     varve_storage *storage = &plan->world->storage;
-    const varve_status status = reserve_rows(plan);
-    if (status != VARVE_OK) {
+    varve_status status = reserve_sparse(plan);
+    if (status != VARVE_OK || (status = reserve_rows(plan)) != VARVE_OK) {
         return status;
     }
     bool has_room =
@@ -192,6 +239,10 @@ static void end_values(varve_world *world, const varve_plan_step *step) {
     }
     for (size_t i = 0; i < step->value_count; i++) {
         const varve_plan_value *value = &step->values[i];
+        if (value->event == VARVE_ON_REMOVE && value->type->is_switch) {
+            varve_switch_on(world, step->entity, value->type);
+            continue;
+        }
         if (value->event == VARVE_ON_REMOVE) {
             varve_value_release(world, step->entity, value->type, NULL);
             storage->head.ticks[value->type->id].removed = storage->head.tick;
@@ -222,7 +273,7 @@ static void append_row(varve_storage *storage, const varve_plan_step *step, uint
         }
     }
     for (size_t i = 0; i < step->value_count; i++) {
-        if (step->values[i].event == VARVE_ON_ADD) {
+        if (step->values[i].event == VARVE_ON_ADD && !varve_type_is_sparse(step->values[i].type)) {
             varve_cell_fill(storage, chunk, varve_table_column(table, step->values[i].type->id),
                             varve_row_at(location), step->values[i].staged);
         }
@@ -263,6 +314,15 @@ static void move_rows(const varve_plan *plan, reservation *reserved) {
     }
 }
 
+static void insert_sparse(varve_storage *storage, const varve_plan_step *step) {
+    for (size_t i = 0; i < step->value_count; i++) {
+        varve_sparse_set *sparse = varve_sparse_set_of(storage, component_of(&step->values[i]));
+        if (sparse && step->values[i].event == VARVE_ON_ADD) {
+            varve_sparse_set_insert(storage, sparse, step->entity, step->values[i].staged);
+        }
+    }
+}
+
 static void commit_resources(const varve_plan *plan, const reservation *reserved) {
     for (size_t i = 0; i < plan->resources.value_count; i++) {
         const varve_plan_value *value = &plan->resources.values[i];
@@ -285,6 +345,9 @@ static void commit(const varve_plan *plan, reservation *reserved) {
     }
     varve_plan_unlink(plan);
     move_rows(plan, reserved);
+    for (size_t i = 0; i < plan->step_count; i++) {
+        insert_sparse(&plan->world->storage, &plan->steps[i]);
+    }
     varve_plan_link(plan);
     commit_resources(plan, reserved);
     announce(plan, VARVE_ON_ADD | VARVE_ON_SET);

@@ -38,7 +38,7 @@ static met_type *meet(varve_comparison *compare, const varve_type *type) {
             return met;
         }
         if (strcmp(type->desc.name, met->first->desc.name) == 0) {
-            if (varve_type_match(memory->host, met->first, type, VARVE_UNHASHED) != VARVE_OK) {
+            if (varve_type_match(memory->host, met->first, type, VARVE_UNHASHED | VARVE_SPARSE) != VARVE_OK) {
                 return NULL;
             }
             met->checked = type;

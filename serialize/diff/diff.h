@@ -100,6 +100,13 @@ typedef struct varve_recent_type {
     const varve_kept_type *kept;
 } varve_recent_type;
 
+/* The two sides' sparse sets of one name. One of them may be zero. */
+typedef struct varve_set_pair {
+    const varve_type *type; /* of either */
+    varve_view_set before;
+    varve_view_set after;
+} varve_set_pair;
+
 typedef struct varve_comparison {
     varve_diff *diff;
     varve_view before;
@@ -108,9 +115,11 @@ typedef struct varve_comparison {
     bool keeps_fields_only; /* varve_diff_desc.fields_only */
     bool has_names;         /* false if no entity on either side has one */
     varve_arena scratch;
-    varve_map types;                                   /* those met so far, by name hash */
-    varve_suspects suspects;                           /* all that may have an entry */
-    VARVE_VECTOR(const varve_type *) resources;        /* that may differ; a name may come more than once */
+    varve_map types;                            /* those met so far, by name hash */
+    varve_suspects suspects;                    /* all that may have an entry */
+    VARVE_VECTOR(const varve_type *) resources; /* that may differ; a name may come more than once */
+    varve_set_pair *sets; /* those that pass the filter, by name, once they are needed */
+    size_t set_count;
     varve_ranges ranges;                               /* the world's ranged writes, once they are needed */
     varve_recent_type recent[VARVE_DIFF_RECENT_TYPES]; /* a cache of kept types, by id */
 } varve_comparison;
@@ -170,6 +179,19 @@ bool varve_diff_list_change(varve_comparison *compare, varve_entity entity, cons
 /* Lists how a boxed component differs, or with no entity a resource. Either side or both may lack it. */
 bool varve_diff_list_boxes(varve_comparison *compare, varve_entity entity, const varve_view_box *before,
                            const varve_view_box *after);
+
+/* Lists how an entity's value in a pair of sparse sets differs. Either side or both may lack it. */
+bool varve_diff_list_sparse(varve_comparison *compare, const varve_set_pair *pair, varve_entity entity);
+
+/* The pair of sparse sets with this type's name, or NULL. It cannot fail, and nor can the next. */
+const varve_set_pair *varve_diff_find_sets(const varve_comparison *compare, const varve_type *type);
+
+/* Whether an entity has, on either side, a sparse component that passes the filter. */
+bool varve_diff_sets_hold(const varve_comparison *compare, varve_entity entity);
+
+/* The second pairs the sets too, if it must. It comes after the tables have been searched. */
+bool varve_diff_pair_sets(varve_comparison *compare);
+bool varve_diff_search_sets(varve_comparison *compare);
 
 bool varve_diff_search(varve_comparison *compare);
 bool varve_diff_order(varve_comparison *compare);

@@ -126,24 +126,44 @@ static bool list_component(varve_comparison *compare, const entity_rows *rows, u
                                  column ? varve_view_value(&after->chunk, column, after->row) : NULL);
 }
 
-static bool list_all_components(varve_comparison *compare, const entity_rows *rows) {
+/* Lists an entity's sparse components, from pair *next on, whose names come before this type's. NULL comes
+ * last. */
+static bool list_sparse_before(varve_comparison *compare, varve_entity entity, const varve_type *type,
+                               size_t *next) {
     bool listed = true;
-    for (uint32_t old = 1, column = 1;
-         listed && (type_in(&rows->before, old) || type_in(&rows->after, column));) {
-        const int order = varve_diff_type_order(type_in(&rows->before, old), type_in(&rows->after, column));
-        listed = list_component(compare, rows, order <= 0 ? old : 0, order >= 0 ? column : 0);
-        old += order <= 0;
-        column += order >= 0;
+    for (; listed && *next < compare->set_count && varve_diff_type_order(compare->sets[*next].type, type) < 0;
+         ++*next) {
+        listed = varve_diff_list_sparse(compare, &compare->sets[*next], entity);
     }
     return listed;
 }
 
+static bool list_all_components(varve_comparison *compare, const entity_rows *rows) {
+    bool listed = true;
+    size_t set = 0;
+    for (uint32_t old = 1, column = 1;
+         listed && (type_in(&rows->before, old) || type_in(&rows->after, column));) {
+        const varve_type *was = type_in(&rows->before, old), *is = type_in(&rows->after, column);
+        const int order = varve_diff_type_order(was, is);
+        listed = list_sparse_before(compare, rows->who.entity, order <= 0 ? was : is, &set) &&
+                 list_component(compare, rows, order <= 0 ? old : 0, order >= 0 ? column : 0);
+        old += order <= 0;
+        column += order >= 0;
+    }
+    return listed && list_sparse_before(compare, rows->who.entity, NULL, &set);
+}
+
+static bool passes_filter(const varve_comparison *compare, varve_entity entity, const varve_view_row *row) {
+    return varve_diff_filter_passes_table(&compare->filter, row->chunk.archetype) ||
+           varve_diff_sets_hold(compare, entity);
+}
+
 static bool list_existence(varve_comparison *compare, const entity_rows *rows) {
     const subject *who = &rows->who;
-    if (!who->was_alive && varve_diff_filter_passes_table(&compare->filter, rows->after.chunk.archetype)) {
+    if (!who->was_alive && passes_filter(compare, who->entity, &rows->after)) {
         return varve_comparison_append(compare, VARVE_DIFF_CREATED, who->entity) != NULL;
     }
-    if (!who->is_alive && varve_diff_filter_passes_table(&compare->filter, rows->before.chunk.archetype)) {
+    if (!who->is_alive && passes_filter(compare, who->entity, &rows->before)) {
         return list_positions(compare, VARVE_DIFF_DESTROYED, who);
     }
     return true;
@@ -171,7 +191,12 @@ static bool list_moved_row(varve_comparison *compare, uint32_t slot, uint32_t pa
 
 /* ---- Entities that are in the same row ---- */
 
-static bool list_boxed_finding(varve_comparison *compare, const varve_finding *found) {
+/* For a finding that does not say where its values are. */
+static bool look_up_finding(varve_comparison *compare, const varve_finding *found) {
+    if (varve_type_is_sparse(found->type)) {
+        const varve_set_pair *pair = varve_diff_find_sets(compare, found->type);
+        return !pair || varve_diff_list_sparse(compare, pair, found->entity);
+    }
     const varve_view_box before = varve_view_component(&compare->before, found->type, found->entity);
     const varve_view_box after = varve_view_component(&compare->after, found->type, found->entity);
     return varve_diff_list_boxes(compare, found->entity, &before, &after);
@@ -188,7 +213,7 @@ static bool list_findings(varve_comparison *compare, const varve_suspect_walk *s
     }
     for (; found; found = found->next) {
         if (found->after ? !varve_diff_list_change(compare, entity, found->type, found->before, found->after)
-                         : !list_boxed_finding(compare, found)) {
+                         : !look_up_finding(compare, found)) {
             return false;
         }
     }

@@ -66,7 +66,7 @@ static varve_status revive(varve_world *world, const varve_snapshot *snapshot, v
         slot = next_below(snapshot, varve_slot(root), slot);
     }
     varve_status status = VARVE_ERR_MEMORY;
-    if (slot == 0 && varve_diff_list_entities(&compare)) {
+    if (slot == 0 && varve_diff_pair_sets(&compare) && varve_diff_list_entities(&compare)) {
         choose_position(world, &compare, root);
         status = varve_plan_apply(world, compare.diff, NULL, compare.diff->count, 0);
     }

@@ -212,7 +212,7 @@ static bool search_value(const varve_type *type, uint32_t slot, void *user) {
         varve_suspects_parts(&compare->suspects, slot) & VARVE_SUSPECT_ROW) {
         return true;
     }
-    /* Its row has not moved, so the entity has the same components on both sides. */
+    /* Its row has not moved, so both sides have the entity. */
     const varve_entity entity = varve_view_entity_at(&compare->after, slot);
     return !entity ||
            varve_suspects_add_finding(&compare->suspects, &(varve_finding){.entity = entity, .type = type});
@@ -254,7 +254,8 @@ static bool search_links(uint32_t page_number, void *user) {
 
 bool varve_diff_search(varve_comparison *compare) {
     const varve_view *before = &compare->before, *after = &compare->after;
-    return search_tables(compare) && varve_views_each_unshared_value(before, after, search_value, compare) &&
+    return search_tables(compare) && varve_diff_search_sets(compare) &&
+           varve_views_each_unshared_value(before, after, search_value, compare) &&
            (varve_diff_filter_limits(&compare->filter) ||
             varve_views_each_unshared(before, after, VARVE_PART_INDEX, search_links, compare));
 }

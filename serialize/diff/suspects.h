@@ -1,7 +1,7 @@
 /* The suspects: the set of slots in which two sides may differ, each with flags for what to compare. It is
  * freed with its arena.
  *
- * A slot without VARVE_SUSPECT_ROW has the same entity with the same components on both sides, and only the
+ * A slot without VARVE_SUSPECT_ROW has the same entity in the same table on both sides, and only the
  * components in its findings may differ.
  *
  * The set is a 64-way radix tree, so it is walked in ascending order and absent slots cost nothing. */
@@ -27,7 +27,7 @@ typedef struct varve_finding {
     struct varve_finding *next; /* of the same entity, by name */
     varve_entity entity;
     const varve_type *type; /* of either side */
-    const char *before;     /* both are NULL for a boxed type */
+    const char *before;     /* both are NULL for a boxed or a sparse type */
     const char *after;
 } varve_finding;
 

@@ -1,5 +1,6 @@
 /* Restoring sparse sets: each dirty word is compared with the saved one, slot by slot. A boxed value that its
  * entity keeps has been edited by the boxes' part. */
+#include "core/world/lifecycle.h"
 #include "serialize/snapshot/restore.h"
 #include "serialize/snapshot/sparse_part.h"
 
@@ -170,14 +171,6 @@ void varve_sparse_cancel(varve_restore *restore) {
 
 /* ---- Committing ---- */
 
-/* Switching a component on counts as a write, since change filters have skipped it while it was off. */
-static void stamp_switched(varve_world *world, const varve_type *type, varve_entity entity) {
-    const varve_component switched = varve_switched_by(&world->storage, type);
-    if (varve_has(world, entity, switched)) {
-        varve_get_mut(world, entity, switched);
-    }
-}
-
 static bool commit_change(const varve_sparse_change *change, void *user) {
     varve_restore *restore = user;
     varve_storage *storage = &restore->world->storage;
@@ -187,6 +180,10 @@ static bool commit_change(const varve_sparse_change *change, void *user) {
         assert(restore->sparse_copies && restore->sparse_copies->type == type);
         value = restore->sparse_copies->value;
         restore->sparse_copies = restore->sparse_copies->next;
+    }
+    if (type->is_switch && !change->coming) {
+        varve_switch_on(restore->world, change->leaving, type);
+        return true;
     }
     if (change->leaving) {
         varve_type_destroy(&storage->host, type, varve_sparse_set_find(change->set, change->leaving), 1);
@@ -202,8 +199,6 @@ static bool commit_change(const varve_sparse_change *change, void *user) {
     }
     if (change->coming) {
         varve_sparse_set_insert(storage, change->set, change->coming, value);
-    } else if (type->is_switch) {
-        stamp_switched(restore->world, type, change->leaving);
     }
     return true;
 }

@@ -131,6 +131,43 @@ typedef bool varve_value_visitor(const varve_type *type, uint32_t slot, void *us
 bool varve_views_each_unshared_value(const varve_view *view, const varve_view *other,
                                      varve_value_visitor *visit, void *user);
 
+/* ---- Sparse sets, but for local ones ---- */
+
+/* Zero is a set with no values. */
+typedef struct varve_view_set {
+    const varve_type *type;
+    const varve_view *view;
+    const varve_node *saved;      /* for a world, its base's saved type with the same id; it may be NULL */
+    const varve_sparse_set *live; /* NULL for a snapshot */
+} varve_view_set;
+
+/* In the order of their names. */
+typedef struct varve_view_sets {
+    varve_view_set *items;
+    size_t count;
+} varve_view_sets;
+
+/* Lists the sets that have a value, in an arena; false after reporting. */
+bool varve_view_list_sets(const varve_view *view, varve_memory *memory, varve_arena *arena,
+                          varve_view_sets *sets);
+
+/* A bit for each slot from number * 64 on that has a value. Any number. */
+uint64_t varve_view_word(const varve_view_set *set, uint32_t number);
+
+/* The entity in a slot whose bit is set. */
+varve_entity varve_view_holder(const varve_view_set *set, uint32_t slot);
+
+/* An entity's value, or NULL. A large one is put together, and is NULL too if there is no memory. */
+const char *varve_view_sparse_value(const varve_view_set *set, varve_entity entity);
+
+/* Whether two views may differ in any sparse set. */
+bool varve_views_may_differ_in_sets(const varve_view *view, const varve_view *other);
+
+/* Goes through the numbers of the words that two sets may not share, in no order and some twice. Against a
+ * set that is zero these are all the words that have a value, once each and in order. */
+bool varve_sets_each_unshared(const varve_view_set *set, const varve_view_set *other,
+                              varve_number_visitor *visit, void *user);
+
 /* ---- Resources and boxed values ---- */
 
 /* Zero is no value. */

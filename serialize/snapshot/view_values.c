@@ -42,19 +42,9 @@ bool varve_views_each_unshared_value(const varve_view *view, const varve_view *o
 }
 
 static varve_view_box live_box(const varve_world *world, uint32_t id, varve_entity entity) {
-    if (!entity) {
-        varve_value_site site;
-        return varve_find_live_value(world, id, 0, &site)
-                   ? (varve_view_box){.type = site.live.type, .live = site.live.data}
-                   : (varve_view_box){0};
-    }
-    const uint32_t location = varve_world_locate(world, entity);
-    const varve_chunk *chunk = varve_chunk_at(&world->storage, location);
-    const varve_column_layout *column = varve_detail_column(chunk, id);
-    const varve_type *type = column->id != 0 ? varve_table_of(chunk)->types[column->index] : NULL;
-    return type && type->is_boxed
-               ? (varve_view_box){.type = type,
-                                  .live = varve_detail_cell(chunk, column, varve_row_at(location))}
+    varve_value_site site;
+    return varve_find_live_value(world, id, varve_slot(entity), &site) && site.live.entity == entity
+               ? (varve_view_box){.type = site.live.type, .live = site.live.data}
                : (varve_view_box){0};
 }
 

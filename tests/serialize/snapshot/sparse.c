@@ -1,5 +1,5 @@
-/* Sparse components through snapshots and checksums. The reference is a second world that keeps the same
- * components in tables. */
+/* Sparse components through snapshots, checksums and diffs. The reference is a second world that keeps the
+ * same components in tables. */
 #include "tests/support/bulky.h"
 #include "tests/support/fixture.h"
 #include "tests/support/journal.h"
@@ -155,12 +155,49 @@ static void restore(game *g, varve_world *world, uint32_t state) {
     CHECK_EQ(varve_checksum(world, 0), g->sums[state]);
 }
 
+/* The lines of a diff's entries, but for those on row order, which storage changes. It destroys the diff. */
+static uint64_t hash_entries(varve_diff *diff) {
+    CHECK(diff != NULL);
+    uint64_t hash = 0;
+    for (size_t i = 0; i < varve_diff_count(diff); i++) {
+        char line[256] = "";
+        if (varve_diff_at(diff, i)->kind != VARVE_DIFF_ROW_ORDER) {
+            varve_diff_format_entry(diff, i, line, sizeof line);
+        }
+        for (const char *letter = line; *letter; letter++) {
+            hash = hash * 1099511628211U + (uint8_t)*letter;
+        }
+    }
+    varve_diff_destroy(diff);
+    return hash;
+}
+
+static void check_diffs(game *g, const side *other, uint32_t state) {
+    const side *sparse = &g->sides[0], *tabled = &g->sides[1];
+    const uint32_t second = below(g, STATES);
+    const char *name = varve_describe(sparse->world, sparse->types[below(g, TYPES)])->name;
+    const varve_diff_desc desc = {.components = &name, .component_count = below(g, 2)};
+    CHECK_EQ(
+        hash_entries(varve_diff_snapshots_with(sparse->states[state], sparse->states[second], &desc, NULL)),
+        hash_entries(varve_diff_snapshots_with(tabled->states[state], tabled->states[second], &desc, NULL)));
+    CHECK_EQ(hash_entries(varve_diff_from_world_with(sparse->world, sparse->states[state], &desc)),
+             hash_entries(varve_diff_from_world_with(tabled->world, tabled->states[state], &desc)));
+
+    /* Applied to a world that is like its first side, a diff gives its second. */
+    restore(g, other->world, state);
+    varve_diff *diff = varve_diff_to_world(sparse->states[state], sparse->world, 0);
+    CHECK_OK(other->world, varve_diff_apply_all(other->world, diff, 0));
+    varve_diff_destroy(diff);
+    CHECK_VALID(other->world);
+    check_alike(other, NULL, tabled, NULL);
+}
+
 static void play_step(game *g, const side *other) {
     side *sparse = &g->sides[0], *tabled = &g->sides[1];
     for (uint32_t edits = below(g, 12); edits > 0; edits--) {
         edit(g);
     }
-    const uint32_t state = below(g, STATES), choice = below(g, 12);
+    const uint32_t state = below(g, STATES), choice = below(g, 14);
     if (choice < 3) {
         remember(g, state);
     } else if (choice < 6) {
@@ -181,11 +218,13 @@ static void play_step(game *g, const side *other) {
         CHECK(varve_checksum(other->world, 0));
         CHECK_VALID(sparse->world);
         CHECK_OK(sparse->world, varve_world_swap(sparse->world, other->world));
+    } else {
+        check_diffs(g, other, state);
     }
     CHECK_VALID(sparse->world);
 }
 
-Test(sparse_snapshots, agree_with_those_of_tables_through_random_edits_restores_and_swaps) {
+Test(sparse_snapshots, agree_with_those_of_tables_through_random_edits_restores_swaps_and_diffs) {
     for (uint64_t seed = 1; seed <= 4; seed++) {
         game g = {.seed = seed};
         fixture_open(&g.f, SMALL_CHUNK);
@@ -237,6 +276,16 @@ WORLD_TEST(sparse_snapshots, a_restore_tells_observers_and_removal_readers_what_
     CHECK_EQ(varve_removals_next(removed), healthy);
     CHECK_EQ(varve_removals_next(removed), 0);
     varve_removals_destroy(removed);
+    varve_snapshot_destroy(start);
+}
+
+WORLD_TEST(sparse_snapshots, a_revived_entity_has_its_value_again) {
+    const varve_component poison = register_poison(f->world, VARVE_SPARSE);
+    const varve_entity entity = varve_spawn(f->world, &(varve_value){poison, &(int32_t){5}}, 1);
+    varve_snapshot *start = varve_snapshot_take(f->world, 0);
+    CHECK_OK(f->world, varve_destroy(f->world, entity));
+    CHECK_OK(f->world, varve_revive_subtree(f->world, start, entity));
+    CHECK_EQ(*(const int32_t *)varve_get(f->world, entity, poison), 5);
     varve_snapshot_destroy(start);
 }
 
