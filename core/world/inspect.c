@@ -34,6 +34,20 @@ static const varve_type *type_named(const varve_storage *storage, const char *na
     return NULL;
 }
 
+static void refuse_component(target *it) {
+    varve_guess guess = {.wrong = it->path, .length = strlen(it->path)};
+    for (; guess.length > 0; guess.length--) {
+        if (!strchr(".[", it->path[guess.length])) {
+            continue;
+        }
+        for (varve_component each = {0}; (each = varve_next_component(it->world, each)).id;) {
+            varve_guess_consider(&guess, varve_describe(it->world, each)->name);
+        }
+    }
+    varve_explain(&it->cause, VARVE_ERR_MISSING, "no component type's name begins the path%s",
+                  varve_guess_hint(&guess));
+}
+
 /* Tries each prefix of the path that could be a component's name, longest first. */
 static const void *find_value(target *it) {
     const bool is_resource = it->entity == VARVE_RESOURCES;
@@ -54,7 +68,7 @@ static const void *find_value(target *it) {
         varve_explain(&it->cause, VARVE_ERR_MISSING, is_resource ? "there is no resource %s" : "it has no %s",
                       absent->desc.name);
     } else {
-        varve_explain(&it->cause, VARVE_ERR_MISSING, "no component type's name begins the path");
+        refuse_component(it);
     }
     return NULL;
 }

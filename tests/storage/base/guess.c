@@ -26,3 +26,12 @@ WORLD_TEST(guess, a_field_is_suggested) {
     CHECK_FAILS(f->world, varve_field_parse(f->world, chest, "game.Chest", "{Gold: 1}"), VARVE_ERR_FORMAT,
                 "did you mean \"gold\"?");
 }
+
+WORLD_TEST(guess, a_component_is_suggested) {
+    const varve_entity chest = spawn_chest(f->world);
+    const char *const paths[] = {"game.Chets.gold", "Chest.gold", "game.chest"};
+    for (size_t i = 0; i < LENGTH(paths); i++) {
+        CHECK_FAILS(f->world, varve_field_set_int(f->world, chest, paths[i], 1), VARVE_ERR_MISSING,
+                    "begins the path; did you mean \"game.Chest\"?");
+    }
+}
