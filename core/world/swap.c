@@ -169,6 +169,10 @@ varve_status varve_world_swap(varve_world *world, varve_world *other) {
                          NULL) != VARVE_OK) {
         return VARVE_ERR_BUSY;
     }
+    varve_reclaim_begin(&other->reclaim, &other->storage);
     status = swap(world, other);
+    if (!varve_took_effect(status)) {
+        varve_reclaim_reserved(other);
+    }
     return varve_world_end(world, join_status(world, status, other, varve_world_end(other, VARVE_OK)));
 }

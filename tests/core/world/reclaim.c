@@ -16,6 +16,7 @@ typedef struct scene {
     varve_entity prefab;
     varve_snapshot *snapshot;
     varve_content *content;
+    varve_world *twin;
 } scene;
 
 static varve_status spawn_many(scene *s) {
@@ -30,6 +31,14 @@ static varve_status instantiate_many(scene *s) {
 
 static varve_status restore(scene *s) {
     return varve_snapshot_restore(s->f->world, s->snapshot, 0);
+}
+
+static varve_status restore_with_hooks(scene *s) {
+    return varve_snapshot_restore(s->f->world, s->snapshot, VARVE_RESTORE_NOTIFY);
+}
+
+static varve_status swap(scene *s) {
+    return varve_world_swap(s->f->world, s->twin);
 }
 
 static varve_status load(scene *s) {
@@ -57,7 +66,7 @@ static void sweep(scene *s, varve_status (*call)(scene *s)) {
         counter_fail_at(&f->memory, nth);
         const varve_status status = call(s);
         counter_recover(&f->memory);
-        if (status == VARVE_OK) {
+        if (varve_took_effect(status)) {
             break;
         }
         CHECK_FAILED(f->world, status, VARVE_ERR_MEMORY, "memory");
@@ -100,11 +109,13 @@ static void close_scene(scene *s) {
 }
 
 Test(reclaim, a_bulk_call_that_runs_out_of_memory_gives_back_what_it_took) {
-    varve_status (*const calls[])(scene * s) = {spawn_many, instantiate_many, restore, load, add_all};
+    varve_status (*const calls[])(scene * s) = {spawn_many, instantiate_many, restore, restore_with_hooks,
+                                                load,       add_all};
     for (size_t i = 0; i < LENGTH(calls); i++) {
         fixture f;
         scene s = open_scene(&f);
         CHECK_OK(f.world, calls[i] == add_all ? instantiate_many(&s) : VARVE_OK);
+        CHECK_OK(f.world, calls[i] == restore_with_hooks ? varve_scene_open(f.world) : VARVE_OK);
         sweep(&s, calls[i]);
         close_scene(&s);
     }
@@ -148,7 +159,7 @@ static void add_types(varve_world *world, varve_entity entity, const varve_compo
     }
 }
 
-Test(reclaim, a_failed_restore_frees_the_tables_that_it_made) {
+Test(reclaim, a_failed_restore_or_swap_frees_the_tables_that_it_made) {
     fixture f;
     fixture_open(&f, 0);
     varve_component *types = register_types(f.world, 9, 4);
@@ -160,6 +171,9 @@ Test(reclaim, a_failed_restore_frees_the_tables_that_it_made) {
     CHECK_OK(f.world, varve_world_compact(f.world));
     add_types(f.world, varve_create(f.world), types, 5);
     sweep(&s, restore);
+    s.twin = fixture_twin(&f);
+    sweep(&s, swap);
+    varve_world_destroy(s.twin);
     free(types);
     close_scene(&s);
 }
