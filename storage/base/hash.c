@@ -1,5 +1,9 @@
 #include "storage/base/hash.h"
 
+#if defined(__clang__) && defined(_M_ARM64)
+#include <arm_neon.h> /* xxHash 0.8.1 expects it from <intrin.h>, where only Microsoft's has it */
+#endif
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
