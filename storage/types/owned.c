@@ -180,6 +180,20 @@ static void reverse_bytes(char *bytes, size_t size) {
     }
 }
 
+/* Moves the `last` bytes that follow the `first` in front of them. */
+static void rotate_bytes(char *bytes, size_t first, size_t last) {
+    char kept[256];
+    if (last <= sizeof kept) { /* as for most single items */
+        memcpy(kept, bytes + first, last);
+        memmove(bytes + last, bytes, first);
+        memcpy(bytes, kept, last);
+        return;
+    }
+    reverse_bytes(bytes, first + last);
+    reverse_bytes(bytes, last);
+    reverse_bytes(bytes + last, first);
+}
+
 /* Copies the new items into the spare capacity first, while anything that they may point to is still in
  * place. */
 static bool splice_in_place(const varve_field *field, varve_list *list, const varve_allocator *allocator,
@@ -192,10 +206,8 @@ static bool splice_in_place(const varve_field *field, varve_list *list, const va
     }
     release_items(field, gap, removed, allocator);
     memmove(gap, gap + removed * size, removed ? (after + added) * size : 0);
-    if (after && added) { /* rotate the new items into place, by three reversals */
-        reverse_bytes(gap, (after + added) * size);
-        reverse_bytes(gap, added * size);
-        reverse_bytes(gap + added * size, after * size);
+    if (after && added) {
+        rotate_bytes(gap, after * size, added * size);
     }
     list->count = index + added + after;
     return true;

@@ -130,3 +130,28 @@ WORLD_TEST(owned, a_snapshot_keeps_its_own_strings_and_lists) {
     varve_snapshot_destroy(snapshot);
     CHECK_TEXT(text_of(f, "game.Chest"), chest_sample_text);
 }
+
+typedef struct Page {
+    uint32_t words[100];
+} Page;
+
+typedef struct Book {
+    varve_list pages;
+} Book;
+
+WORLD_TEST(owned, a_large_item_is_inserted_in_its_place_too) {
+    static const varve_field page_fields[] = {VARVE_ARRAY(Page, words, VARVE_U32)};
+    static const varve_field fields[] = {VARVE_STRUCT_LIST(Book, pages, Page, page_fields)};
+    const varve_component type = varve_register(
+        f->world,
+        &(varve_component_desc){.name = "Book", .size = sizeof(Book), .fields = fields, .field_count = 1});
+    Book *book = varve_get_mut(f->world, varve_spawn(f->world, &(varve_value){type, NULL}, 1), type);
+    for (uint32_t number = 0; number < 8; number++) {
+        const Page page = {{[0] = number, [99] = ~number}};
+        CHECK_OK(f->world, varve_list_insert(f->world, type, book, &book->pages, 0, &page));
+    }
+    const Page *pages = book->pages.items;
+    for (uint32_t i = 0; i < 8; i++) {
+        CHECK(pages[i].words[0] == 7 - i && pages[i].words[99] == ~(7 - i));
+    }
+}
