@@ -154,7 +154,8 @@ static varve_status add_type(varve_storage *storage, varve_type *type) {
     return VARVE_OK;
 }
 
-varve_status varve_storage_register(varve_storage *storage, const varve_component_desc *desc, uint32_t *id) {
+varve_status varve_storage_register_alone(varve_storage *storage, const varve_component_desc *desc,
+                                          uint32_t *id) {
     const varve_type *known = desc && desc->name ? varve_storage_lookup(storage, desc->name) : NULL;
     if (!known && varve_busy_check(&storage->host.busy, &storage->host, "register a component type", NULL) !=
                       VARVE_OK) {
@@ -173,6 +174,45 @@ varve_status varve_storage_register(varve_storage *storage, const varve_componen
     varve_type_release(&memory, type);
     if (!known) {
         storage->memory.bytes += memory.bytes;
+    }
+    return status;
+}
+
+varve_status varve_storage_add_switch(varve_storage *storage, const varve_type *type) {
+    const size_t prefix = sizeof VARVE_SWITCH_PREFIX - 1, size = prefix + strlen(type->desc.name) + 1;
+    char *name = varve_allocate(&storage->memory, size, 1, "a component type");
+    if (!name) {
+        return VARVE_ERR_MEMORY;
+    }
+    memcpy(name, VARVE_SWITCH_PREFIX, prefix);
+    memcpy(name + prefix, type->desc.name, size - prefix);
+    const varve_type *known = varve_storage_lookup(storage, name);
+    uint32_t id = known ? known->id : 0;
+    varve_status status = VARVE_OK;
+    if (!known) {
+        const varve_component_desc desc = {.name = name, .flags = VARVE_SPARSE};
+        status = varve_storage_register_alone(storage, &desc, &id);
+    } else if (!known->is_switch) {
+        status = VARVE_FAIL(&storage->host, VARVE_ERR_EXISTS,
+                            "component '%s' cannot have VARVE_TOGGLE: another type has the name '%s'",
+                            type->desc.name, name);
+    }
+    if (status == VARVE_OK) {
+        storage->registry.items[type->id].off = storage->registry.items[id].sparse;
+    }
+    varve_release(&storage->memory, name, size, 1);
+    return status;
+}
+
+varve_status varve_storage_register(varve_storage *storage, const varve_component_desc *desc, uint32_t *id) {
+    const size_t new_id = storage->registry.count;
+    varve_status status = varve_storage_register_alone(storage, desc, id);
+    if (status != VARVE_OK || *id != new_id || !(desc->flags & VARVE_TOGGLE)) {
+        return status;
+    }
+    if ((status = varve_storage_add_switch(storage, storage->registry.items[*id].type)) != VARVE_OK) {
+        varve_storage_unregister(storage, *id);
+        storage->registry.count--;
     }
     return status;
 }
@@ -202,6 +242,9 @@ void varve_storage_unregister(varve_storage *storage, uint32_t id) {
     assert(type && registration->tables.count == 0);
     if (type->base) {
         storage->registry.items[type->base->id].member_count--;
+    }
+    if (registration->off) {
+        varve_storage_unregister(storage, registration->off->type->id);
     }
     link_switch(storage, type, NULL);
     if (registration->sparse) {

@@ -1,6 +1,6 @@
 #include "storage/sparse_set.h"
 
-#include "storage/rows.h"
+#include "storage/sparse_values.h"
 
 #include <string.h>
 
@@ -17,12 +17,6 @@ static bool reserve_numbers(varve_memory *memory, varve_slot_numbers *numbers, u
     }
     uint32_t **page = &numbers->items[page_number];
     return *page || (*page = varve_allocate(memory, VARVE_PAGE_SLOTS, sizeof **page, purpose));
-}
-
-static uint32_t *number_of(const varve_slot_numbers *numbers, varve_entity entity) {
-    const uint32_t page = (uint32_t)entity >> VARVE_PAGE_SLOT_BITS;
-    assert(page < numbers->count && numbers->items[page]);
-    return &numbers->items[page][entity % VARVE_PAGE_SLOTS];
 }
 
 void varve_slot_numbers_compact(varve_memory *memory, varve_slot_numbers *numbers) {
@@ -46,17 +40,15 @@ static size_t page_size(const varve_sparse_set *sparse) {
     return sizeof(varve_sparse_page) + (sparse->type->is_switch ? 0 : VARVE_PAGE_SLOTS * sizeof(uint32_t));
 }
 
-static varve_sparse_page *page_of(const varve_sparse_set *sparse, uint32_t slot) {
-    assert(varve_sparse_page_at(sparse, slot >> VARVE_PAGE_SLOT_BITS));
-    return sparse->pages.items[slot >> VARVE_PAGE_SLOT_BITS];
-}
-
 static bool reserve_dirty(varve_storage *storage, varve_sparse_set *sparse, size_t page_count) {
     return varve_dirty_set_reserve(&storage->memory, &sparse->dirty, page_count * VARVE_SPARSE_PAGE_WORDS);
 }
 
 bool varve_sparse_set_reserve_page(varve_storage *storage, varve_sparse_set *sparse, uint32_t page_number) {
     varve_memory *memory = &storage->contents;
+    if (varve_sparse_page_at(sparse, page_number)) {
+        return true;
+    }
     if (!reserve_numbers(memory, &storage->sparse_counts, page_number) ||
         !reserve_dirty(storage, sparse, (size_t)page_number + 1) ||
         !VARVE_RESERVE(memory, &sparse->pages, (size_t)page_number + 1, purpose)) {
@@ -65,8 +57,27 @@ bool varve_sparse_set_reserve_page(varve_storage *storage, varve_sparse_set *spa
     while (sparse->pages.count <= page_number) {
         VARVE_APPEND(&sparse->pages, NULL);
     }
-    varve_sparse_page **page = &sparse->pages.items[page_number];
-    return *page || (*page = varve_allocate(memory, 1, page_size(sparse), purpose));
+    return (sparse->pages.items[page_number] = varve_allocate(memory, 1, page_size(sparse), purpose)) != NULL;
+}
+
+bool varve_sparse_set_reserve_all_pages(varve_storage *storage, varve_sparse_set *sparse) {
+    for (uint32_t page = 0; page < storage->head.page_count; page++) {
+        if (storage->index.pages[page].taken && !varve_sparse_set_reserve_page(storage, sparse, page)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool varve_sparse_set_reserve_free_pages(varve_storage *storage, varve_sparse_set *sparse, size_t count) {
+    for (uint32_t page = storage->index.lowest >> VARVE_PAGE_SLOT_BITS; count > 0; page++) {
+        const size_t here = varve_index_count_free(&storage->index, page, count);
+        if (here > 0 && !varve_sparse_set_reserve_page(storage, sparse, page)) {
+            return false;
+        }
+        count -= here;
+    }
+    return true;
 }
 
 /* Frees the pages that have no value. Words that are dirty stay so, and read as empty. */
@@ -233,7 +244,7 @@ bool varve_sparse_set_reserve(varve_storage *storage, varve_sparse_set *sparse, 
 /* ---- Changing ---- */
 
 void varve_sparse_set_touch(varve_storage *storage, varve_sparse_set *sparse, uint32_t slot) {
-    varve_tick *touched = &page_of(sparse, slot)->touched[slot / 64 % VARVE_SPARSE_PAGE_WORDS];
+    varve_tick *touched = &varve_sparse_page_of(sparse, slot)->touched[slot / 64 % VARVE_SPARSE_PAGE_WORDS];
     if (VARVE_UNLIKELY(varve_detail_peek(touched) != storage->head.tick)) {
         varve_detail_store(touched, storage->head.tick);
         varve_dirty_set_touch(&sparse->dirty, slot / 64);
@@ -248,61 +259,44 @@ void varve_sparse_set_touch_all(varve_storage *storage, varve_sparse_set *sparse
 }
 
 void *varve_sparse_set_write(varve_storage *storage, varve_sparse_set *sparse, uint32_t slot) {
-    varve_sparse_set_touch(storage, sparse, slot);
-    varve_detail_publish(&storage->head.ticks[sparse->type->id].row_written, storage->head.tick);
     if (VARVE_UNLIKELY(sparse->type->is_switch)) {
+        varve_sparse_set_touch(storage, sparse, slot);
         return sparse->type->initial;
     }
-    const size_t at = varve_sparse_place(sparse, slot);
-    varve_detail_set_written(varve_sparse_set_ticks(sparse, at), storage->head.tick);
-    return varve_sparse_set_value(sparse, at);
-}
-
-static void flip_slot(varve_storage *storage, varve_sparse_set *sparse, uint32_t slot) {
-    page_of(sparse, slot)->present[slot / 64 % VARVE_SPARSE_PAGE_WORDS] ^= (uint64_t)1 << slot % 64;
-    varve_sparse_set_touch(storage, sparse, slot);
-    sparse->version++;
+    return varve_sparse_write(storage, sparse, varve_sparse_page_of(sparse, slot), slot);
 }
 
 void varve_sparse_set_insert(varve_storage *storage, varve_sparse_set *sparse, varve_entity entity,
                              const void *value) {
-    const uint32_t slot = (uint32_t)entity;
-    const varve_tick now = storage->head.tick;
-    assert(!varve_sparse_has_slot(sparse, slot));
-    if (!sparse->type->is_switch) {
-        assert(sparse->count / VARVE_SPARSE_BLOCK_ROWS < sparse->blocks.count);
-        if (sparse->parked.capacity > sparse->blocks.items[0].capacity) {
-            move_to_parked(sparse);
-        }
-        assert(sparse->count % VARVE_SPARSE_BLOCK_ROWS <
-               sparse->blocks.items[sparse->count / VARVE_SPARSE_BLOCK_ROWS].capacity);
-        memcpy(varve_sparse_set_value(sparse, sparse->count), value, sparse->type->desc.size);
-        *varve_sparse_set_entity(sparse, sparse->count) = entity;
-        *varve_sparse_set_ticks(sparse, sparse->count) = varve_row_ticks_of(now, now);
-        page_of(sparse, slot)->places[slot % VARVE_PAGE_SLOTS] = (uint32_t)sparse->count;
+    if (sparse->type->is_switch) {
+        varve_switch_flip(storage, sparse, (uint32_t)entity, false);
+        return;
     }
-    sparse->count++;
-    flip_slot(storage, sparse, slot);
-    ++*number_of(&storage->sparse_counts, entity);
-    storage->head.ticks[sparse->type->id].added = now;
+    assert(sparse->blocks.count > 0);
+    if (sparse->parked.capacity > sparse->blocks.items[0].capacity) {
+        move_to_parked(sparse);
+    }
+    varve_sparse_append(storage, sparse, varve_sparse_page_of(sparse, (uint32_t)entity), entity, value);
 }
 
 void varve_sparse_set_remove(varve_storage *storage, varve_sparse_set *sparse, varve_entity entity) {
     const uint32_t slot = (uint32_t)entity;
-    assert(varve_sparse_has_slot(sparse, slot));
-    const size_t last = --sparse->count;
-    if (!sparse->type->is_switch) {
-        const size_t at = varve_sparse_place(sparse, slot);
-        const uint32_t moved = (uint32_t)*varve_sparse_set_entity(sparse, last);
-        memmove(varve_sparse_set_value(sparse, at), varve_sparse_set_value(sparse, last),
-                sparse->type->desc.size);
-        *varve_sparse_set_entity(sparse, at) = *varve_sparse_set_entity(sparse, last);
-        *varve_sparse_set_ticks(sparse, at) = *varve_sparse_set_ticks(sparse, last);
-        page_of(sparse, moved)->places[moved % VARVE_PAGE_SLOTS] = (uint32_t)at;
+    if (sparse->type->is_switch) {
+        varve_switch_flip(storage, sparse, slot, true);
+    } else {
+        varve_sparse_erase(storage, sparse, varve_sparse_page_of(sparse, slot), slot);
     }
-    flip_slot(storage, sparse, slot);
-    --*number_of(&storage->sparse_counts, entity);
-    storage->head.ticks[sparse->type->id].removed = storage->head.tick;
+}
+
+void varve_switch_flip_shared(varve_storage *storage, varve_sparse_set *off, uint32_t slot, bool on) {
+    assert(off->type->is_switch && varve_sparse_has_slot(off, slot) == on);
+    varve_component_ticks *ticks = &storage->head.ticks[off->type->id];
+    varve_atomic_flip_bits(&varve_sparse_page_of(off, slot)->present[slot / 64 % VARVE_SPARSE_PAGE_WORDS],
+                           (uint64_t)1 << slot % 64);
+    varve_atomic_add_size(&off->count, on ? -1 : 1);
+    varve_atomic_add((varve_atomic *)(void *)varve_sparse_count_of(storage, slot), on ? -1 : 1);
+    varve_detail_publish(on ? &ticks->removed : &ticks->added, storage->head.tick);
+    varve_sparse_set_touch(storage, off, slot);
 }
 
 void varve_sparse_set_destroy_values(varve_storage *storage, const varve_sparse_set *sparse) {
@@ -318,11 +312,9 @@ void varve_sparse_set_clear(varve_storage *storage, varve_sparse_set *sparse) {
     }
     varve_sparse_set_destroy_values(storage, sparse);
     for (uint32_t slot = 0; (slot = varve_sparse_next_slot(sparse, slot));) {
-        flip_slot(storage, sparse, slot);
-        --*number_of(&storage->sparse_counts, slot);
+        varve_sparse_flip(storage, sparse, varve_sparse_page_of(sparse, slot), slot, false);
     }
-    sparse->count = 0;
-    storage->head.ticks[sparse->type->id].removed = storage->head.tick;
+    sparse->version++;
 }
 
 void varve_sparse_set_release_reserved(varve_storage *storage, varve_sparse_set *sparse) {

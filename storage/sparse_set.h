@@ -150,6 +150,12 @@ void varve_sparse_set_touch_all(varve_storage *storage, varve_sparse_set *sparse
 bool varve_sparse_set_reserve(varve_storage *storage, varve_sparse_set *sparse, size_t more);
 bool varve_sparse_set_reserve_page(varve_storage *storage, varve_sparse_set *sparse, uint32_t page_number);
 
+/* Reserves the page of every slot that is alive; false after reporting. */
+bool varve_sparse_set_reserve_all_pages(varve_storage *storage, varve_sparse_set *sparse);
+
+/* Reserves the pages of the next `count` slots that the index will issue; false after reporting. */
+bool varve_sparse_set_reserve_free_pages(varve_storage *storage, varve_sparse_set *sparse, size_t count);
+
 /* Moves in a value for an entity that has none. */
 void varve_sparse_set_insert(varve_storage *storage, varve_sparse_set *sparse, varve_entity entity,
                              const void *value);

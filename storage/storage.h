@@ -19,7 +19,7 @@ typedef struct varve_registration {
     varve_type *type;    /* NULL for id 0, and once it is unregistered */
     varve_table_list tables;
     varve_sparse_set *sparse;
-    varve_sparse_set *off; /* of a VARVE_TOGGLE type: the set of its switch, once that is registered */
+    varve_sparse_set *off; /* of a VARVE_TOGGLE type: the set of its switch */
     uint32_t member_count; /* of the registered types whose base it is */
     uint64_t visit;        /* see varve_visited_insert */
 } varve_registration;
@@ -108,7 +108,15 @@ varve_status varve_storage_validate(varve_storage *storage);
 
 /* ---- The registry of types ---- */
 
+/* A new VARVE_TOGGLE type brings its switch, under the next id. */
 varve_status varve_storage_register(varve_storage *storage, const varve_component_desc *desc, uint32_t *id);
+
+/* Registers one type and never a second, for a caller that copies another registry id by id. */
+varve_status varve_storage_register_alone(varve_storage *storage, const varve_component_desc *desc,
+                                          uint32_t *id);
+
+/* Gives a registered type a switch, unless one of that name is registered, and links the two. */
+varve_status varve_storage_add_switch(varve_storage *storage, const varve_type *type);
 
 /* Issues an id with no type, as if one had been registered and unregistered. False after reporting. */
 bool varve_storage_skip_id(varve_storage *storage);
@@ -117,7 +125,7 @@ bool varve_storage_skip_id(varve_storage *storage);
  * reference counts, the tables and the sparse set. */
 void varve_storage_exchange_type(varve_storage *storage, varve_type *type);
 
-/* Drops a type that is in no table, and whose sparse set, if any, is empty. */
+/* Drops a type that is in no table, and whose sparse set, if any, is empty. Its switch goes too. */
 void varve_storage_unregister(varve_storage *storage, uint32_t id);
 
 varve_type *varve_storage_lookup(const varve_storage *storage, const char *name);

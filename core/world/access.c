@@ -57,10 +57,12 @@ size_t varve_components_of(const varve_world *world, varve_entity entity, varve_
     for (size_t i = 0; i < count && i < capacity; i++) {
         out[i] = varve_table_components(table)[i];
     }
-    for (varve_sparse_walk walk = varve_sparse_walk_of(storage, entity); varve_sparse_walk_next(&walk);
-         count++) {
-        if (count < capacity) {
-            out[count].id = walk.type->id;
+    /* Not a walk, which goes by the slot's count of values: another thread may be flipping a switch. */
+    for (size_t i = 0; i < storage->sparse_sets.count; i++) {
+        const varve_sparse_set *sparse = storage->sparse_sets.items[i];
+        if (!sparse->type->is_switch && varve_sparse_has_slot(sparse, varve_slot(entity)) &&
+            count++ < capacity) {
+            out[count - 1].id = sparse->type->id;
         }
     }
     return count;
@@ -176,12 +178,21 @@ static varve_component_ticks ticks_of(const varve_world *world, varve_component 
     }
     const varve_component_ticks *ticks = &world->storage.head.ticks[component.id];
     return (varve_component_ticks){varve_detail_peek(&ticks->row_written),
-                                   varve_detail_peek(&ticks->run_written), ticks->added, ticks->removed};
+                                   varve_detail_peek(&ticks->run_written), varve_detail_peek(&ticks->added),
+                                   varve_detail_peek(&ticks->removed)};
+}
+
+/* When a component was last switched on or off. */
+static varve_tick toggled_tick(const varve_world *world, varve_component component) {
+    const varve_sparse_set *off = world ? varve_off_set_of(&world->storage, component) : NULL;
+    const varve_component_ticks ticks = ticks_of(world, (varve_component){off ? off->type->id : 0});
+    return off ? VARVE_MAX(ticks.added, ticks.removed) : 0;
 }
 
 varve_tick varve_changed_tick(const varve_world *world, varve_component component) {
     const varve_component_ticks ticks = ticks_of(world, component);
-    return VARVE_MAX(VARVE_MAX(ticks.row_written, ticks.run_written), VARVE_MAX(ticks.added, ticks.removed));
+    const varve_tick structure = varve_structure_tick(world, component);
+    return VARVE_MAX(VARVE_MAX(ticks.row_written, ticks.run_written), structure);
 }
 
 varve_tick varve_added_tick(const varve_world *world, varve_component component) {
@@ -194,7 +205,8 @@ varve_tick varve_run_written_tick(const varve_world *world, varve_component comp
 
 varve_tick varve_structure_tick(const varve_world *world, varve_component component) {
     const varve_component_ticks ticks = ticks_of(world, component);
-    return VARVE_MAX(ticks.added, ticks.removed);
+    const varve_tick toggled = toggled_tick(world, component);
+    return VARVE_MAX(VARVE_MAX(ticks.added, ticks.removed), toggled);
 }
 
 /* ---- Queries ---- */

@@ -2,18 +2,9 @@
 #include "core/world/bulk_edit.h"
 #include "core/world/lifecycle.h"
 
-static varve_status begin_with_query(varve_world *world, const varve_query *query, const char *action) {
-    const varve_status status = varve_world_begin(world, action);
-    if (status == VARVE_OK && (!query || varve_query_storage(query) != &world->storage)) {
-        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT, "cannot %s: the query is %s", action,
-                          query ? "another world's" : "NULL");
-    }
-    return status;
-}
-
 varve_status varve_add_all(varve_world *world, const varve_query *query, varve_component component,
                            const void *value) {
-    varve_status status = begin_with_query(world, query, "add a component to all of a query");
+    varve_status status = varve_bulk_begin(world, query, "add a component to all of a query");
     status = status == VARVE_OK ? varve_world_check_component(world, component) : status;
     return status == VARVE_OK
                ? varve_world_end(world, varve_bulk_edit_add(world, varve_select(query), component, value))
@@ -21,7 +12,7 @@ varve_status varve_add_all(varve_world *world, const varve_query *query, varve_c
 }
 
 varve_status varve_remove_all(varve_world *world, const varve_query *query, varve_component component) {
-    varve_status status = begin_with_query(world, query, "remove a component from all of a query");
+    varve_status status = varve_bulk_begin(world, query, "remove a component from all of a query");
     status = status == VARVE_OK ? varve_world_check_component(world, component) : status;
     return status == VARVE_OK
                ? varve_world_end(world, varve_bulk_edit_remove(world, varve_select(query), component))
@@ -29,7 +20,7 @@ varve_status varve_remove_all(varve_world *world, const varve_query *query, varv
 }
 
 varve_status varve_destroy_all(varve_world *world, const varve_query *query) {
-    varve_status status = begin_with_query(world, query, "destroy all of a query");
+    varve_status status = varve_bulk_begin(world, query, "destroy all of a query");
     if (status != VARVE_OK) {
         return status;
     }

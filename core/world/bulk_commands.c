@@ -1,16 +1,11 @@
-/* Deferred forms of the calls on all the entities of a query.
- *
- * A request keeps the query's terms, not the query, which its owner may destroy before the buffer is applied.
- */
+#include "core/world/bulk_commands.h"
+
 #include "core/world/commands.h"
 #include "core/world/group.h"
 #include "query/selection.h"
 
-typedef varve_status bulk_call(varve_world *world, const varve_query *query, const varve_request *request,
-                               varve_outcome *outcome);
-
 typedef struct bulk_arguments {
-    bulk_call *call;
+    varve_bulk_call *call;
     varve_query_desc query;
 } bulk_arguments;
 
@@ -25,9 +20,8 @@ static varve_status with_query(varve_world *world, const varve_request *request,
     return status;
 }
 
-/* `added` and `removed` may be NULL. The component to remove comes first among the request's. */
-static varve_status defer_bulk(varve_commands *commands, const varve_query *query, bulk_call *call,
-                               const varve_value *added, const varve_component *removed) {
+varve_status varve_defer_bulk(varve_commands *commands, const varve_query *query, varve_bulk_call *call,
+                              const varve_value *added, const varve_component *named) {
     if (!commands) {
         return VARVE_ERR_ARGUMENT;
     }
@@ -38,8 +32,8 @@ static varve_status defer_bulk(varve_commands *commands, const varve_query *quer
     const bulk_arguments arguments = {call, varve_query_desc_of(query)};
     varve_component components[1 + VARVE_MAX_TERMS];
     size_t count = 0;
-    if (removed) {
-        components[count++] = *removed;
+    if (named) {
+        components[count++] = *named;
     }
     for (size_t i = 0; i < arguments.query.term_count; i++) {
         components[count++] = arguments.query.terms[i].component;
@@ -81,7 +75,7 @@ varve_status varve_defer_add_all(varve_commands *commands, const varve_query *qu
                           "component '%s' is move-only, so one value cannot go to all of a query",
                           type->desc.name);
     }
-    return defer_bulk(commands, query, add_all, &(varve_value){component, value}, NULL);
+    return varve_defer_bulk(commands, query, add_all, &(varve_value){component, value}, NULL);
 }
 
 static varve_status remove_all(varve_world *world, const varve_query *query, const varve_request *request,
@@ -92,7 +86,7 @@ static varve_status remove_all(varve_world *world, const varve_query *query, con
 
 varve_status varve_defer_remove_all(varve_commands *commands, const varve_query *query,
                                     varve_component component) {
-    return defer_bulk(commands, query, remove_all, NULL, &component);
+    return varve_defer_bulk(commands, query, remove_all, NULL, &component);
 }
 
 static varve_status destroy_all(varve_world *world, const varve_query *query, const varve_request *request,
@@ -103,5 +97,5 @@ static varve_status destroy_all(varve_world *world, const varve_query *query, co
 }
 
 varve_status varve_defer_destroy_all(varve_commands *commands, const varve_query *query) {
-    return defer_bulk(commands, query, destroy_all, NULL, NULL);
+    return varve_defer_bulk(commands, query, destroy_all, NULL, NULL);
 }

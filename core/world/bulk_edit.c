@@ -1,10 +1,29 @@
 #include "core/world/bulk_edit.h"
 
 #include "core/world/group.h"
-#include "storage/rows.h"
+#include "storage/sparse_values.h"
 
 #include <assert.h>
 #include <stdlib.h>
+
+varve_status varve_bulk_begin(varve_world *world, const varve_query *query, const char *action) {
+    const varve_status status = varve_world_begin(world, action);
+    if (status == VARVE_OK && (!query || varve_query_storage(query) != &world->storage)) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT, "cannot %s: the query is %s", action,
+                          query ? "another world's" : "NULL");
+    }
+    return status;
+}
+
+varve_entity *varve_bulk_list(varve_world *world, const varve_selection *selection, size_t *count) {
+    varve_entity *entities = varve_world_scratch(world, varve_selection_count(selection), sizeof *entities);
+    varve_table *const *tables = varve_table_list_read(selection->tables);
+    *count = 0;
+    for (size_t i = 0; entities && i < selection->tables->count; i++) {
+        *count += varve_selection_list(selection, tables[i], entities + *count);
+    }
+    return entities;
+}
 
 /* The selected rows of one table, on their way to another. */
 typedef struct move {
@@ -152,14 +171,9 @@ static varve_status plan_sparse(varve_world *world, varve_sparse_set *sparse, bo
         sparse->count < world->storage.index.count / 8 + world->storage.tables.count) {
         return plan_holders(world, sparse, work);
     }
-    work->entities = varve_world_scratch(world, varve_selection_count(selection), sizeof *work->entities);
-    if (!work->entities) {
+    size_t selected;
+    if (!(work->entities = varve_bulk_list(world, selection, &selected))) {
         return VARVE_ERR_MEMORY;
-    }
-    varve_table *const *tables = varve_table_list_read(selection->tables);
-    size_t selected = 0;
-    for (size_t i = 0; i < selection->tables->count; i++) {
-        selected += varve_selection_list(selection, tables[i], work->entities + selected);
     }
     for (size_t i = 0; i < selected; i++) {
         const varve_entity entity = work->entities[i];
@@ -277,6 +291,10 @@ varve_status varve_bulk_edit_add(varve_world *world, varve_selection selection, 
 /* Logs the removal of one component from the rows of a move, and destroys their values. */
 static void release_values(varve_world *world, const move *step, varve_component component) {
     varve_storage *storage = &world->storage;
+    const varve_sparse_set *off = varve_off_set_of(storage, component);
+    for (uint32_t row = 0; off && off->count > 0 && row < step->count; row++) {
+        varve_switch_drop(storage, component, varve_slot(departing(step, row)));
+    }
     if (!step->rows) {
         varve_removals_record_table(world, component.id, step->from);
         varve_table_destroy_column(storage, step->from, varve_table_column(step->from, component.id)->index);
@@ -324,6 +342,7 @@ varve_status varve_bulk_edit_remove(varve_world *world, varve_selection selectio
         varve_removals_record(world, component.id, work.entities[i]);
         varve_type_destroy(&storage->host, sparse->type, varve_sparse_set_find(sparse, work.entities[i]), 1);
         varve_sparse_set_remove(storage, sparse, work.entities[i]);
+        varve_switch_drop(storage, component, varve_slot(work.entities[i]));
     }
     return VARVE_OK;
 }

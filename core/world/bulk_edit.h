@@ -7,6 +7,12 @@
 #include "core/world/world.h"
 #include "query/selection.h"
 
+/* varve_world_begin for a call on a query, which must be this world's. */
+varve_status varve_bulk_begin(varve_world *world, const varve_query *query, const char *action);
+
+/* Lists the selected entities in scratch memory, in iteration order. NULL after reporting. */
+varve_entity *varve_bulk_list(varve_world *world, const varve_selection *selection, size_t *count);
+
 /* Call these between varve_world_begin and varve_world_end, with a registered component. */
 varve_status varve_bulk_edit_add(varve_world *world, varve_selection selection, varve_component component,
                                  const void *value);

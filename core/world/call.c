@@ -64,7 +64,12 @@ varve_status varve_world_check_entity(varve_world *world, varve_entity entity) {
 }
 
 varve_status varve_check_component(const varve_world *world, varve_host *host, varve_component component) {
-    if (varve_type_of(&world->storage, component)) {
+    const varve_type *type = varve_type_of(&world->storage, component);
+    if (type && type->is_switch) {
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "'%s' is a switch, not a component: use varve_toggle",
+                          type->desc.name);
+    }
+    if (type) {
         return VARVE_OK;
     }
     const char *cause = component.id == 0                              ? "it is the null component"

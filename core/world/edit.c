@@ -1,7 +1,7 @@
 #include "core/world/edit.h"
 
 #include "core/world/lifecycle.h"
-#include "storage/rows.h"
+#include "storage/sparse_values.h"
 
 /* ---- Any edit ---- */
 
@@ -238,6 +238,9 @@ varve_status varve_remove(varve_world *world, varve_entity entity, varve_compone
         return remove_general(world, entity, component);
     }
     varve_row_move(&world->storage, entity, location, table);
+    if (VARVE_UNLIKELY(world->storage.head.sparse_type_count)) {
+        varve_switch_drop(&world->storage, component, varve_slot(entity));
+    }
     return VARVE_OK;
 }
 

@@ -1,6 +1,6 @@
 #include "core/world/lifecycle.h"
 
-#include "storage/rows.h"
+#include "storage/sparse_values.h"
 
 static varve_table *table_of(const varve_world *world, varve_entity entity) {
     assert(varve_is_alive(world, entity));
@@ -23,11 +23,25 @@ bool varve_death_is_watched(const varve_world *world, const varve_table *table) 
 
 /* ---- Announcing ---- */
 
+/* Not a walk, which goes by the slot's count of values: an observer may flip one of its switches. */
+static void notify_sparse(varve_world *world, uint32_t event, varve_entity entity) {
+    const varve_storage *storage = &world->storage;
+    if (world->observers.list.count == 0 || varve_sparse_count(storage, varve_slot(entity)) == 0) {
+        return;
+    }
+    for (size_t i = 0; i < storage->sparse_sets.count; i++) {
+        if (varve_sparse_has_slot(storage->sparse_sets.items[i], varve_slot(entity))) {
+            varve_notify(world, event, entity, storage->sparse_sets.items[i]->type->id);
+        }
+    }
+}
+
 void varve_birth_announce(varve_world *world, varve_entity entity) {
     const varve_table *table = table_of(world, entity);
     for (uint32_t i = 1; i < table->column_count; i++) {
         varve_notify(world, VARVE_ON_ADD, entity, table->columns[i].id);
     }
+    notify_sparse(world, VARVE_ON_ADD, entity);
 }
 
 void varve_death_announce(varve_world *world, varve_entity entity) {
@@ -40,10 +54,7 @@ void varve_death_announce(varve_world *world, varve_entity entity) {
     for (uint32_t i = 1; i < table->column_count; i++) {
         varve_notify(world, VARVE_ON_REMOVE, entity, table->columns[i].id);
     }
-    for (varve_sparse_walk walk = varve_sparse_walk_of(&world->storage, entity);
-         varve_sparse_walk_next(&walk);) {
-        varve_notify(world, VARVE_ON_REMOVE, entity, walk.type->id);
-    }
+    notify_sparse(world, VARVE_ON_REMOVE, entity);
 }
 
 /* ---- Releasing ---- */
@@ -61,6 +72,7 @@ void varve_value_release(varve_world *world, varve_entity entity, const varve_ty
     if (varve_type_is_sparse(type)) {
         varve_sparse_set_remove(&world->storage, varve_sparse_set_of(&world->storage, component), entity);
     }
+    varve_switch_drop(&world->storage, component, varve_slot(entity));
 }
 
 void varve_switch_on(varve_world *world, varve_entity entity, const varve_type *switch_type) {

@@ -50,7 +50,7 @@ void varve_switch_on(varve_world *world, varve_entity entity, const varve_type *
 /* Destroys a value that an entity has, and moves a staged one into its place. */
 void varve_value_replace(varve_world *world, varve_entity entity, const varve_type *type, const void *staged);
 
-/* Tells observers that a new entity has gained each component of its table. */
+/* Tells observers that a new entity has gained each of its components. */
 void varve_birth_announce(varve_world *world, varve_entity entity);
 
 /* ---- Entities that die together ---- */

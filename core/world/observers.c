@@ -28,6 +28,9 @@ static void gather_destroy(varve_world *world, varve_entity entity) {
 static void dispatch(varve_world *world, uint32_t event, varve_entity entity, uint32_t id) {
     varve_observers *observers = &world->observers;
     assert(varve_is_alive(world, entity) && (id == 0) == (event == VARVE_ON_DESTROY));
+    if (id != 0 && world->storage.registry.items[id].type->is_switch) {
+        return;
+    }
     gather(observers, event, 0);
     if (id == 0) {
         gather_destroy(world, entity);

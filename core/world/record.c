@@ -166,7 +166,7 @@ VARVE_ALWAYS_INLINE varve_status defer_value(varve_commands *commands, varve_com
     if (VARVE_UNLIKELY(!type)) {
         return varve_check_component(commands->world, &commands->host, component);
     }
-    if (VARVE_UNLIKELY(type->owns || type->shape.has_entities) &&
+    if (VARVE_UNLIKELY(type->owns || type->shape.has_entities || type->is_switch) &&
         (status = check_value(commands, component, value)) != VARVE_OK) {
         return status;
     }

@@ -33,15 +33,8 @@ static varve_status find_table(varve_world *world, batch *spawn) {
 
 /* Reserves in a sparse set for the next `count` slots that the index will issue. */
 static bool reserve_sparse(varve_storage *storage, varve_sparse_set *sparse, size_t count) {
-    size_t wanted = count;
-    for (uint32_t page = storage->index.lowest >> VARVE_PAGE_SLOT_BITS; wanted > 0; page++) {
-        const size_t here = varve_index_count_free(&storage->index, page, wanted);
-        if (here > 0 && !varve_sparse_set_reserve_page(storage, sparse, page)) {
-            return false;
-        }
-        wanted -= here;
-    }
-    return varve_sparse_set_reserve(storage, sparse, count);
+    return varve_sparse_set_reserve_free_pages(storage, sparse, count) &&
+           varve_sparse_set_reserve(storage, sparse, count);
 }
 
 static varve_status reserve(varve_storage *storage, const batch *spawn) {

@@ -27,13 +27,21 @@ static const varve_type *find_owner(const varve_world *world, const varve_world 
     return there && there->lease == twin->lease && there->desc.size == twin->desc.size ? here : NULL;
 }
 
+/* A switch has an id of its own in the other world, and is copied when that comes. NULL after reporting. */
+static varve_type *register_copy(varve_world *world, const varve_component_desc *desc) {
+    uint32_t id;
+    return varve_storage_register_alone(&world->storage, desc, &id) == VARVE_OK
+               ? world->storage.registry.items[id].type
+               : NULL;
+}
+
 /* The copy takes its hooks from `owner`, not from `twin`: the two worlds may run different builds. */
 static bool copy_twin(varve_world *world, const varve_type *twin, const varve_type *owner) {
     varve_component_desc desc = owner->desc;
     desc.name = twin->desc.name;
     desc.was = twin->desc.was;
     desc.base = twin->desc.base;
-    varve_type *copy = varve_type_of(&world->storage, varve_register(world, &desc));
+    varve_type *copy = register_copy(world, &desc);
     if (copy) {
         varve_type_share_lease(copy, owner);
     }
@@ -50,7 +58,7 @@ bool varve_world_copy_next_type(varve_world *world, const varve_world *from) {
     if (owner) {
         return copy_twin(world, original, owner);
     }
-    varve_type *copy = varve_type_of(&world->storage, varve_register(world, &original->desc));
+    varve_type *copy = register_copy(world, &original->desc);
     if (copy) {
         copy->module = original->module;
     }
@@ -70,6 +78,12 @@ bool varve_world_register_first_types(varve_world *world, const varve_world *lik
 
 varve_component varve_register(varve_world *world, const varve_component_desc *desc) {
     if (!world) {
+        return (varve_component){0};
+    }
+    if (desc && desc->name && varve_desc_is_switch(desc) && !varve_lookup(world, desc->name).id) {
+        varve_report(varve_world_host(world), VARVE_ERR_ARGUMENT,
+                     "cannot register '%s': a switch comes with its type, which needs the flag VARVE_TOGGLE",
+                     desc->name);
         return (varve_component){0};
     }
     uint32_t id;

@@ -38,7 +38,7 @@ static void release_world(varve_world *world) {
     varve_memory memory = {.allocator = world->storage.memory.allocator};
     /* Destroy hooks run from here on, and may not change the world. A value may own a command buffer or a
      * query, so all values are destroyed before those are: components, then commands, then resources. */
-    varve_host_enter(varve_world_host(world));
+    varve_host_enter_value_hook(varve_world_host(world));
     varve_storage_destroy_values(&world->storage);
     varve_commands_empty_all(world);
     varve_resources_discard(world);

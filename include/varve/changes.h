@@ -13,8 +13,8 @@ VARVE_BEGIN_DECLARATIONS
  * writes have a higher one. In a parallel system it returns 0, so that every write counts as later. */
 VARVE_API varve_tick varve_mark(varve_world *world);
 
-/** Returns the tick at which this component was last written, added or removed anywhere in the world, or 0 if
- * it never was. Constant time. */
+/** Returns the tick at which this component was last written, added, removed or toggled anywhere in the
+ * world, or 0 if it never was. Constant time. */
 VARVE_API varve_tick varve_changed_tick(const varve_world *world, varve_component component);
 
 /** Returns the tick at which an entity last gained this component, or 0. Constant time. */
@@ -25,7 +25,7 @@ VARVE_API varve_tick varve_added_tick(const varve_world *world, varve_component 
 VARVE_API varve_tick varve_run_written_tick(const varve_world *world, varve_component component);
 
 /** Returns the tick at which an entity last gained or lost this component, or 0. Destroying an entity counts
- * as losing its components. Constant time. */
+ * as losing its components, and toggling one counts too. Constant time. */
 VARVE_API varve_tick varve_structure_tick(const varve_world *world, varve_component component);
 
 /** A removal reader: a cursor over the entities that lost a component. The world keeps each entry until all

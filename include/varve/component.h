@@ -17,9 +17,9 @@ enum {
     VARVE_TRACK_ROWS = 1 << 8, /**< keep change ticks per row, not only per chunk: 16 bytes a row */
     VARVE_UNSAVED = 1 << 9,    /**< excluded from files on purpose, and reported as dropped */
     VARVE_UNHASHED = 1 << 10,  /**< its values are excluded from checksums and diffs */
-    VARVE_LOCAL = 1 << 11,     /**< not in snapshots, checksums, files or queries; see varve_slices */
+    VARVE_LOCAL = 1 << 11,     /**< stored as VARVE_SPARSE is, and in no snapshot, checksum, diff or file */
     VARVE_SPARSE = 1 << 30,    /**< stored beside the tables, so adding and removing it moves no row */
-    VARVE_TOGGLE = 1 << 7,     /**< it can be switched off, and queries then treat it as absent */
+    VARVE_TOGGLE = 1 << 7, /**< it can be switched off, and queries then treat it as absent: see toggle.h */
 };
 
 typedef struct varve_migration varve_migration;
@@ -48,7 +48,7 @@ typedef struct varve_component_desc {
     bool (*migrate)(varve_migration *migration, void *user);
 
     /** The name of a registered base type, whose group this type joins: see group.h. Neither type may be
-     * VARVE_LOCAL, and if the base is VARVE_UNSAVED then this type must be too. */
+     * VARVE_LOCAL or VARVE_SPARSE, and if the base is VARVE_UNSAVED then this type must be too. */
     const char *base;
 } varve_component_desc;
 

@@ -42,6 +42,7 @@
 #include <varve/stack.h>
 #include <varve/stats.h>
 #include <varve/system.h>
+#include <varve/toggle.h>
 #include <varve/typed.h>
 #include <varve/undo.h>
 #include <varve/version.h>

@@ -41,18 +41,28 @@ static inline bool varve_is_busy(const varve_busy *busy) {
     return varve_busy_depth(busy) != 0;
 }
 
-/* `cause` is a string literal that completes "cannot <action> ...". It may end with a colon and a remedy. */
-static inline void varve_busy_enter(const varve_busy *busy, const char *cause) {
+/* These two make and take back a mark that adds more than one to the depth, and so can be told from others.
+ */
+static inline void varve_busy_enter_by(const varve_busy *busy, const char *cause, int32_t weight) {
     varve_busy *marked = (varve_busy *)busy;
     if (!varve_is_busy(busy)) {
         varve_atomic_store_pointer(&marked->cause, (void *)cause); /* first, so that no mark lacks one */
     }
-    varve_atomic_add(&marked->depth, 1);
+    varve_atomic_add(&marked->depth, weight);
+}
+
+static inline void varve_busy_leave_by(const varve_busy *busy, int32_t weight) {
+    assert(varve_busy_depth(busy) >= (uint32_t)weight);
+    varve_atomic_add(&((varve_busy *)busy)->depth, -weight);
+}
+
+/* `cause` is a string literal that completes "cannot <action> ...". It may end with a colon and a remedy. */
+static inline void varve_busy_enter(const varve_busy *busy, const char *cause) {
+    varve_busy_enter_by(busy, cause, 1);
 }
 
 static inline void varve_busy_leave(const varve_busy *busy) {
-    assert(varve_is_busy(busy));
-    varve_atomic_add(&((varve_busy *)busy)->depth, -1);
+    varve_busy_leave_by(busy, 1);
 }
 
 /* Reports VARVE_ERR_BUSY as "cannot <action> <cause>". `advice` is another way to do it, or NULL. Call this

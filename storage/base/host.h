@@ -30,11 +30,13 @@ VARVE_COLD VARVE_PRINTF(3) void varve_report(varve_host *host, varve_status stat
  * and analysers see that it is not VARVE_OK. */
 #define VARVE_FAIL(host, status, ...) (varve_report(host, status, __VA_ARGS__), (varve_status)(status))
 
+#define VARVE_IN_CALLBACK "from inside an observer, hook or callback: do that afterwards"
+
 /* Call these around a hook, observer or other callback of the program's. The host may be NULL. For a more
  * exact cause, mark `busy` directly. */
 static inline void varve_host_enter(varve_host *host) {
     if (host) {
-        varve_busy_enter(&host->busy, "from inside an observer, hook or callback: do that afterwards");
+        varve_busy_enter(&host->busy, VARVE_IN_CALLBACK);
     }
 }
 
@@ -42,6 +44,28 @@ static inline void varve_host_leave(varve_host *host) {
     if (host) {
         varve_busy_leave(&host->busy);
     }
+}
+
+/* Call these around a type's copy or destroy hook, which may do less than other callbacks. Its mark counts
+ * for more than any depth of theirs. The host may be NULL. */
+enum {
+    VARVE_VALUE_HOOK_MARK = 1 << 16
+};
+
+static inline void varve_host_enter_value_hook(varve_host *host) {
+    if (host) {
+        varve_busy_enter_by(&host->busy, VARVE_IN_CALLBACK, VARVE_VALUE_HOOK_MARK);
+    }
+}
+
+static inline void varve_host_leave_value_hook(varve_host *host) {
+    if (host) {
+        varve_busy_leave_by(&host->busy, VARVE_VALUE_HOOK_MARK);
+    }
+}
+
+static inline bool varve_host_is_in_value_hook(const varve_host *host) {
+    return varve_busy_depth(&host->busy) >= VARVE_VALUE_HOOK_MARK;
 }
 
 /* For the short paths. The long path then refuses, with varve_busy_check on `busy`. */

@@ -61,6 +61,15 @@ static inline void varve_atomic_set_bits(uint64_t *word, uint64_t bits) {
     }
 }
 
+/* These two order nothing either. */
+static inline void varve_atomic_flip_bits(uint64_t *word, uint64_t bits) {
+    __atomic_fetch_xor(word, bits, __ATOMIC_RELAXED);
+}
+
+static inline void varve_atomic_add_size(size_t *size, int32_t amount) {
+    __atomic_fetch_add(size, (size_t)amount, __ATOMIC_RELAXED);
+}
+
 static inline uint64_t varve_atomic_load_wide(const uint64_t *word) {
     return __atomic_load_n(word, __ATOMIC_ACQUIRE);
 }
@@ -178,6 +187,21 @@ static inline void varve_atomic_set_bits(uint64_t *word, uint64_t bits) {
     for (uint64_t old; ((old = varve_detail_peek(word)) & bits) != bits &&
                        !varve_atomic_replace_wide(word, old, old | bits);) {
     }
+}
+
+static inline void varve_atomic_flip_bits(uint64_t *word, uint64_t bits) {
+    uint64_t old;
+    do {
+        old = varve_detail_peek(word);
+    } while (!varve_atomic_replace_wide(word, old, old ^ bits));
+}
+
+static inline void varve_atomic_add_size(size_t *size, int32_t amount) {
+#if defined(_WIN64)
+    _InterlockedExchangeAdd64((volatile __int64 *)size, amount);
+#else
+    _InterlockedExchangeAdd((volatile long *)size, amount);
+#endif
 }
 
 static inline void *varve_atomic_load_pointer(void *const *shared) {

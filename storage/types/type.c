@@ -22,6 +22,11 @@ static varve_status check_desc(varve_host *host, const varve_component_desc *des
     if ((desc->flags & VARVE_LOCAL) && (desc->flags & VARVE_TRACK_ROWS)) {
         return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "a local component has no rows to track, in '%s'", name);
     }
+    if ((desc->flags & VARVE_LOCAL) && (desc->flags & VARVE_TOGGLE)) {
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT,
+                          "VARVE_LOCAL contradicts VARVE_TOGGLE, whose switch is simulation state, in '%s'",
+                          name);
+    }
     if (desc->size > VARVE_MAX_COMPONENT_SIZE) {
         return VARVE_FAIL(host, VARVE_ERR_LIMIT, "size %zu is past the limit of %u bytes, in component '%s'",
                           desc->size, VARVE_MAX_COMPONENT_SIZE, name);
@@ -44,6 +49,11 @@ static varve_status check_desc(varve_host *host, const varve_component_desc *des
                           name);
     }
     return VARVE_OK;
+}
+
+bool varve_desc_is_switch(const varve_component_desc *desc) {
+    return desc->size == 0 && desc->flags & VARVE_SPARSE &&
+           strncmp(desc->name, VARVE_SWITCH_PREFIX, sizeof VARVE_SWITCH_PREFIX - 1) == 0;
 }
 
 static size_t choose_align(const varve_component_desc *desc) {
@@ -108,8 +118,7 @@ static varve_status create(varve_memory *memory, const varve_component_desc *des
                          .references = 1,
                          .id = id,
                          .owns = shape.owns || desc->copy || desc->destroy};
-    type->is_switch = desc->size == 0 && desc->flags & VARVE_SPARSE &&
-                      strncmp(desc->name, VARVE_SWITCH_PREFIX, sizeof VARVE_SWITCH_PREFIX - 1) == 0;
+    type->is_switch = varve_desc_is_switch(desc);
     type->is_boxed = type->owns || desc->size > VARVE_VALUE_PAGE;
     char *names = initial + (has_initial ? desc->size : 0);
     type->desc.name = keep_name(&names, desc->name);
@@ -266,9 +275,9 @@ bool varve_type_copy(varve_host *host, const varve_type *type, void *to, const v
         memcpy(to, from, count * type->desc.size);
         return true;
     }
-    varve_host_enter(host);
+    varve_host_enter_value_hook(host);
     const bool copied = type->desc.copy(to, from, count, type->desc.user);
-    varve_host_leave(host);
+    varve_host_leave_value_hook(host);
     if (!copied) {
         varve_report(host, VARVE_ERR_MEMORY, "the copy hook of component '%s' failed", type->desc.name);
     }
@@ -279,8 +288,8 @@ void varve_type_destroy(varve_host *host, const varve_type *type, void *values, 
     if (type->shape.owns) {
         varve_shape_destroy(&type->shape, &type->allocator, values, count);
     } else if (type->desc.destroy && count > 0) {
-        varve_host_enter(host);
+        varve_host_enter_value_hook(host);
         type->desc.destroy(values, count, type->desc.user);
-        varve_host_leave(host);
+        varve_host_leave_value_hook(host);
     }
 }

@@ -47,6 +47,9 @@ typedef struct varve_type {
     bool is_base;   /* some type has named it, now or earlier */
 } varve_type;
 
+/* The desc has a name. */
+bool varve_desc_is_switch(const varve_component_desc *desc);
+
 /* Checks a desc and makes a record with one reference. */
 varve_status varve_type_create(varve_memory *memory, const varve_component_desc *desc, uint32_t id,
                                varve_type **created);

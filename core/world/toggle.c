@@ -1,0 +1,144 @@
+#include "core/world/toggle.h"
+
+#include "core/world/bulk_edit.h"
+#include "storage/sparse_values.h"
+
+varve_status varve_check_toggle(const varve_world *world, varve_host *host, varve_component component) {
+    const varve_status status = varve_check_component(world, host, component);
+    if (status == VARVE_OK && !varve_off_set_of(&world->storage, component)) {
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT,
+                          "cannot toggle component '%s': it was registered without the flag VARVE_TOGGLE",
+                          varve_describe(world, component)->name);
+    }
+    return status;
+}
+
+bool varve_is_on(const varve_world *world, varve_entity entity, varve_component component) {
+    if (!varve_has(world, entity, component)) {
+        return false;
+    }
+    const varve_sparse_set *off = varve_off_set_of(&world->storage, component);
+    if (!off) {
+        return true;
+    }
+    VARVE_AUDIT(&world->storage.head, NULL, component.id, false);
+    return !varve_sparse_has_slot(off, varve_slot(entity));
+}
+
+/* ---- One entity ---- */
+
+static varve_status check(varve_world *world, varve_entity entity, varve_component component) {
+    varve_host *host = varve_world_host(world);
+    varve_status status = varve_world_check_entity(world, entity);
+    if (status != VARVE_OK || (status = varve_check_toggle(world, host, component)) != VARVE_OK) {
+        return status;
+    }
+    /* Such a hook runs in the middle of a change, which has already decided what becomes of each switch. */
+    if (!host->parallel && varve_host_is_in_value_hook(host)) {
+        varve_report_busy(host, "toggle a component", "from inside a copy or destroy hook", NULL);
+        return VARVE_ERR_BUSY;
+    }
+    return varve_has(world, entity, component) ? VARVE_OK
+                                               : varve_world_report_missing(world, entity, component);
+}
+
+static varve_status reserve(varve_world *world, varve_sparse_set *off, varve_entity entity,
+                            varve_component component) {
+    const uint32_t page = varve_slot(entity) >> VARVE_PAGE_SLOT_BITS;
+    if (!varve_world_host(world)->parallel) {
+        return varve_sparse_set_reserve_page(&world->storage, off, page) ? VARVE_OK : VARVE_ERR_MEMORY;
+    }
+    if (!varve_sparse_page_at(off, page)) {
+        return VARVE_FAIL(
+            varve_world_host(world), VARVE_ERR_BUSY,
+            "cannot toggle component '%s' from a parallel system or loop that does not write it",
+            varve_describe(world, component)->name);
+    }
+    return VARVE_OK;
+}
+
+/* Gives an entity that has the component the other state. The page of its slot exists. */
+static void flip(varve_world *world, varve_sparse_set *off, varve_entity entity, varve_component component,
+                 bool on) {
+    if (varve_world_host(world)->parallel) {
+        varve_switch_flip_shared(&world->storage, off, varve_slot(entity), on);
+    } else {
+        varve_switch_flip(&world->storage, off, varve_slot(entity), on);
+    }
+    if (on) {
+        varve_get_mut(world, entity, component);
+    }
+}
+
+static VARVE_NEVER_INLINE varve_status toggle_general(varve_world *world, varve_entity entity,
+                                                      varve_component component, bool on) {
+    varve_status status = world ? check(world, entity, component) : VARVE_ERR_ARGUMENT;
+    if (status != VARVE_OK) {
+        return status;
+    }
+    VARVE_AUDIT(&world->storage.head, NULL, component.id, true);
+    varve_sparse_set *off = varve_off_set_of(&world->storage, component);
+    if (varve_sparse_has_slot(off, varve_slot(entity)) == on &&
+        (on || (status = reserve(world, off, entity, component)) == VARVE_OK)) {
+        flip(world, off, entity, component, on);
+    }
+    return status;
+}
+
+/* The short path is for a component in a table, outside any callback, once the slot's page exists. */
+varve_status varve_toggle(varve_world *world, varve_entity entity, varve_component component, bool on) {
+    if (VARVE_UNLIKELY(!world || varve_host_is_busy(varve_world_host(world)))) {
+        return toggle_general(world, entity, component, on);
+    }
+    varve_storage *storage = &world->storage;
+    const uint32_t slot = varve_slot(entity);
+    varve_sparse_set *off = varve_off_set_of(storage, component);
+    const varve_sparse_page *page = off ? varve_sparse_page_at(off, slot >> VARVE_PAGE_SLOT_BITS) : NULL;
+    if (VARVE_UNLIKELY(!page || varve_sparse_page_has(page, slot) != on)) {
+        return toggle_general(world, entity, component, on);
+    }
+    const uint32_t location = varve_world_locate(world, entity);
+    if (VARVE_UNLIKELY(on ? !varve_detail_write_at(&storage->head, location, component)
+                          : !varve_detail_read_at(&storage->head, location, component))) {
+        return toggle_general(world, entity, component, on);
+    }
+    varve_switch_flip(storage, off, slot, on);
+    return VARVE_OK;
+}
+
+/* ---- All of a query ---- */
+
+/* Lists them all first, since the query may depend on the switches that are flipped. */
+static varve_status toggle_selection(varve_world *world, varve_selection selection, varve_component component,
+                                     bool on) {
+    varve_sparse_set *off = varve_off_set_of(&world->storage, component);
+    size_t selected, count = 0;
+    varve_entity *entities = varve_bulk_list(world, &selection, &selected);
+    if (!entities) {
+        return VARVE_ERR_MEMORY;
+    }
+    for (size_t i = 0; i < selected; i++) {
+        if (varve_sparse_has_slot(off, varve_slot(entities[i])) != on ||
+            !varve_has(world, entities[i], component)) {
+            continue;
+        }
+        if (!on && reserve(world, off, entities[i], component) != VARVE_OK) {
+            return VARVE_ERR_MEMORY;
+        }
+        entities[count++] = entities[i];
+    }
+    for (size_t i = 0; i < count; i++) {
+        flip(world, off, entities[i], component, on);
+    }
+    return VARVE_OK;
+}
+
+varve_status varve_toggle_all(varve_world *world, const varve_query *query, varve_component component,
+                              bool on) {
+    varve_status status = varve_bulk_begin(world, query, "toggle a component in all of a query");
+    if (status != VARVE_OK ||
+        (status = varve_check_toggle(world, varve_world_host(world), component)) != VARVE_OK) {
+        return status;
+    }
+    return varve_world_end(world, toggle_selection(world, varve_select(query), component, on));
+}
