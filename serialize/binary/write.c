@@ -107,9 +107,9 @@ static void put_fields(writer *out, const varve_field *fields, size_t count) {
         const varve_kind kind = varve_field_content(field);
         put_string(out, field->name);
         put_count(out, field->count);
-        put_number(out, field->kind, 1);
+        put_number(out, (uint64_t)field->kind, 1);
         if (field->kind == VARVE_LIST) {
-            put_number(out, kind, 1);
+            put_number(out, (uint64_t)kind, 1);
         }
         if (kind == VARVE_TEXT || kind == VARVE_ENUM) {
             put_count(out, field->kind == VARVE_LIST ? field->item_size : field->size / field->count);

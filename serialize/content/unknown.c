@@ -32,7 +32,7 @@ static uint64_t absorb_fields(uint64_t hash, const varve_field *fields, size_t c
         const varve_field *field = &fields[i];
         const varve_kind kind = varve_field_content(field);
         hash = varve_hash_pair(absorb_name(hash, field->name),
-                               (uint64_t)field->count << 16 | field->kind << 8 | kind);
+                               (uint64_t)field->count << 16 | (uint64_t)field->kind << 8 | (uint64_t)kind);
         if (kind == VARVE_TEXT || kind == VARVE_ENUM) {
             hash = varve_hash_pair(hash, field->kind == VARVE_LIST ? field->item_size : field->size);
         }
