@@ -36,7 +36,7 @@ if(NOT MSVC)
     set(VARVE_COMPACT_SOURCES ${VARVE_SOURCES})
     list(FILTER VARVE_COMPACT_SOURCES INCLUDE REGEX "^(storage|query|core/world|serialize/snapshot)/")
     list(FILTER VARVE_COMPACT_SOURCES EXCLUDE REGEX
-         "^(query/(iterator|selection)|storage/(rows|base/hash)|core/world/(spawn|edit|destroy|access|apply|record))")
+         "^(query/(iterator|among|batch)|storage/(rows|base/hash)|core/world/(spawn|edit|destroy|access|apply|record))")
     list(FILTER VARVE_COMPACT_SOURCES EXCLUDE REGEX
          "^(core/world/(lifecycle|observers|notify)|serialize/snapshot/(table_hashes|layer_save|read_run))")
     set_source_files_properties(${VARVE_COMPACT_SOURCES} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)

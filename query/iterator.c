@@ -1,43 +1,32 @@
-/* Iterators: from chunk to chunk of a query's tables, and within a chunk from run to run of selected rows.
+/* Iterators over all that a query matches: by table and row, or by slot. See iterator.h.
  *
- * A cursor holds numbers, not pointers, so it stays valid when a call reserves memory and then fails.
  * Handing out a whole chunk also prefetches the start of the next, which the hardware cannot guess. */
-#include "query/selection.h"
+#include "query/iterator.h"
 
 #include <assert.h>
 
-static varve_iter begin(const varve_query *query, varve_tick since, bool filtered) {
-    if (!query) {
-        return (varve_iter){.status = VARVE_ERR_ARGUMENT, .cursor.finished = true};
-    }
-    return (varve_iter){.cursor = {.query = &query->head,
-                                   .structure = query->head.world->structure,
-                                   .since = since,
-                                   .filtered = filtered}};
-}
+/* ---- Ending ---- */
 
-varve_iter varve_query_iter(const varve_query *query) {
-    return begin(query, 0, false);
-}
-
-varve_iter varve_query_since(const varve_query *query, varve_tick since) {
-    return begin(query, since, true);
-}
-
-static bool finish(varve_iter *it, varve_status status) {
+bool varve_iter_finish(varve_iter *it, varve_status status) {
     it->count = 0;
     it->entities = NULL;
     it->status = status;
-    it->cursor.chunk = 0;
-    it->cursor.finished = true;
+    it->cursor.chunk = it->cursor.columns = it->cursor.present = 0;
+    it->cursor.step = NULL;
     return false;
 }
 
-static VARVE_COLD bool finish_invalidated(varve_iter *it, varve_storage *storage) {
-    return finish(
-        it, VARVE_FAIL(
-                &storage->host, VARVE_ERR_INVALIDATED,
-                "the world's structure changed under an iterator: defer such changes with a command buffer"));
+bool varve_iter_invalidate(varve_iter *it) {
+    const varve_cursor *cursor = &it->cursor;
+    varve_storage *storage = varve_query_storage(varve_cursor_query(cursor));
+    const char *what = "the world's structure changed";
+    if (cursor->structure == storage->head.structure) {
+        what = cursor->list_version ? "the order changed, or a sparse component of the query came or went,"
+                                    : "a sparse component that the query names was added or removed";
+    }
+    return varve_iter_finish(it, VARVE_FAIL(&storage->host, VARVE_ERR_INVALIDATED,
+                                            "%s under an iterator: defer such changes with a command buffer",
+                                            what));
 }
 
 /* ---- Prefetch ---- */
@@ -86,40 +75,21 @@ VARVE_ALWAYS_INLINE void prefetch_tables(const varve_query *query, varve_table *
 
 /* ---- Stepping ---- */
 
-VARVE_ALWAYS_INLINE const varve_query *query_of(const varve_cursor *cursor) {
-    return (const varve_query *)(const void *)cursor->query;
-}
-
-VARVE_ALWAYS_INLINE varve_selection selection_of(const varve_cursor *cursor) {
-    return cursor->filtered ? varve_select_since(query_of(cursor), cursor->since)
-                            : varve_select(query_of(cursor));
-}
-
 /* Moves to the next run. It is compiled twice, so that a loop over whole chunks never tests a row. */
 VARVE_ALWAYS_INLINE bool step(varve_iter *it, const varve_selection *selection, bool is_whole) {
     varve_cursor *cursor = &it->cursor;
-    const varve_query *query = query_of(cursor);
+    const varve_query *query = varve_cursor_query(cursor);
     varve_table *const *tables = varve_table_list_read(selection->tables);
     const size_t table_count = selection->tables->count;
-    uint32_t at = cursor->table;
-    uint32_t ordinal = 0;
-    if (cursor->chunk != 0) {
-        const varve_chunk *chunk = &query->head.world->chunks[cursor->chunk];
-        ordinal = chunk->ordinal;
-        if (VARVE_UNLIKELY(at >= table_count || tables[at] != varve_table_of(chunk))) {
-            /* A call that failed has inserted or freed an empty table before this one. */
-            for (at = 0; tables[at] != varve_table_of(chunk); at++) {
-                assert(at + 1 < table_count);
-            }
-        }
-    }
+    uint32_t ordinal, present = 0;
+    uint32_t at = varve_cursor_resume(cursor, tables, table_count, &ordinal);
     for (uint32_t first = cursor->end_row; at < table_count; at++, ordinal = 0, first = 0) {
         const varve_table *table = tables[at];
         for (const uint32_t chunk_count = varve_table_filled_chunks(table); ordinal < chunk_count;
              ordinal++, first = 0) {
             uint32_t end = varve_table_chunk_rows(table, ordinal);
             if (first >= end ||
-                (!is_whole && !varve_selection_narrow(selection, table, ordinal, &first, &end))) {
+                (!is_whole && !varve_selection_find_run(selection, table, ordinal, &first, &end, &present))) {
                 continue;
             }
             if (is_whole && ordinal + 1 < chunk_count) {
@@ -127,7 +97,12 @@ VARVE_ALWAYS_INLINE bool step(varve_iter *it, const varve_selection *selection, 
             } else if (is_whole) {
                 prefetch_tables(query, tables + at + 1, table_count - at - 1);
             }
-            cursor->table = at;
+            cursor->position = at;
+            if (is_whole) {
+                cursor->columns = query->columns;
+            } else {
+                varve_cursor_set_terms(cursor, present);
+            }
             cursor->chunk = table->rows.chunks[ordinal].number;
             cursor->first_row = first;
             cursor->end_row = end;
@@ -136,56 +111,83 @@ VARVE_ALWAYS_INLINE bool step(varve_iter *it, const varve_selection *selection, 
             return true;
         }
     }
-    return finish(it, VARVE_OK);
+    return varve_iter_finish(it, VARVE_OK);
 }
 
-static VARVE_NEVER_INLINE bool step_by_row(varve_iter *it) {
-    const varve_selection selection = selection_of(&it->cursor);
+static bool step_by_row(varve_iter *it) {
+    if (!varve_cursor_versions_hold(&it->cursor)) {
+        return varve_iter_invalidate(it);
+    }
+    const varve_selection selection = varve_cursor_selection(&it->cursor);
     return step(it, &selection, false);
 }
 
-static VARVE_NEVER_INLINE bool step_by_chunk(varve_iter *it) {
-    const varve_selection selection = varve_select(query_of(&it->cursor));
+static bool step_by_chunk(varve_iter *it) {
+    const varve_selection selection = varve_select(varve_cursor_query(&it->cursor));
     return step(it, &selection, true);
+}
+
+static bool step_by_slot(varve_iter *it) {
+    varve_cursor *cursor = &it->cursor;
+    if (!varve_cursor_versions_hold(cursor)) {
+        return varve_iter_invalidate(it);
+    }
+    const varve_selection selection = varve_cursor_selection(cursor);
+    const varve_storage *storage = varve_query_storage(selection.query);
+    uint32_t present, next_present;
+    const uint32_t slot = varve_selection_next_slot(&selection, cursor->position, &present);
+    if (slot == 0) {
+        return varve_iter_finish(it, VARVE_OK);
+    }
+    const uint32_t location = varve_slot_location(storage, slot);
+    uint32_t count = 1;
+    if (varve_terms_allow_runs(selection.query, present)) {
+        const varve_chunk *chunk = varve_chunk_at(storage, location);
+        const varve_entity *entities = varve_chunk_entities(chunk) + varve_row_at(location);
+        const uint32_t most =
+            varve_table_chunk_rows(varve_table_of(chunk), chunk->ordinal) - varve_row_at(location);
+        while (count < most && (uint32_t)entities[count] == slot + count &&
+               varve_selection_has(&selection, slot + count, &next_present) && next_present == present) {
+            count++;
+        }
+    }
+    cursor->position = slot + count - 1;
+    return varve_iter_stand_at(it, location, count, present);
 }
 
 bool varve_next(varve_iter *it) {
     const varve_cursor *cursor = &it->cursor;
-    if (cursor->finished || !cursor->query) {
+    if (!cursor->step) {
         return false;
     }
-    if (cursor->structure != cursor->query->world->structure) {
-        return finish_invalidated(it, varve_query_storage(query_of(cursor)));
-    }
-    const varve_selection selection = selection_of(cursor);
-    return varve_selection_is_whole(&selection) ? step_by_chunk(it) : step_by_row(it);
+    return cursor->structure == cursor->query->world->structure ? cursor->step(it)
+                                                                : varve_iter_invalidate(it);
 }
 
-/* ---- Refusals ---- */
+/* ---- Beginning ---- */
 
-void varve_detail_refuse_write(varve_iter *it, size_t term, size_t row) {
-    const varve_query *query = query_of(&it->cursor);
-    if (!query || it->status != VARVE_OK) {
-        return;
+VARVE_ALWAYS_INLINE varve_iter begin(const varve_query *query, varve_tick since, bool filtered) {
+    varve_iter it = {.status = VARVE_ERR_ARGUMENT};
+    if (!query) {
+        return it;
     }
-    varve_storage *storage = varve_query_storage(query);
-    varve_host *host = &storage->host;
-    if (it->cursor.structure != storage->head.structure) {
-        finish_invalidated(it, storage);
-        return;
+    it.status = VARVE_OK;
+    it.cursor.query = &query->head;
+    it.cursor.structure = query->head.world->structure;
+    it.cursor.since = since;
+    it.cursor.filtered = filtered;
+    it.cursor.step = filtered && (query->changed | query->added) ? step_by_row : step_by_chunk;
+    if (VARVE_UNLIKELY(query->by_entity)) {
+        it.cursor.step = query->in_set ? step_by_slot : step_by_row;
+        it.cursor.versions = varve_query_versions(query);
     }
-    if (it->cursor.chunk == 0) {
-        varve_report(host, VARVE_ERR_ARGUMENT,
-                     "cannot write through an iterator that stands on no run: call varve_next first");
-    } else if (term >= query->head.term_count) {
-        varve_report(host, VARVE_ERR_ARGUMENT, "cannot write term %zu of a query with %" PRIu32 " terms",
-                     term, query->head.term_count);
-    } else if (!(query->head.writable >> term & 1)) {
-        const varve_type *type = varve_type_of(storage, (varve_component){query->ids[term]});
-        varve_report(host, VARVE_ERR_ARGUMENT, "cannot write term %zu, component '%s', without VARVE_WRITE",
-                     term, type ? type->desc.name : "(unregistered)");
-    } else {
-        varve_report(host, VARVE_ERR_ARGUMENT, "cannot write row %zu of a run of %zu", row, it->count);
-    }
-    finish(it, VARVE_ERR_ARGUMENT);
+    return it;
+}
+
+varve_iter varve_query_iter(const varve_query *query) {
+    return begin(query, 0, false);
+}
+
+varve_iter varve_query_since(const varve_query *query, varve_tick since) {
+    return begin(query, since, true);
 }

@@ -5,7 +5,9 @@
 #include <assert.h>
 
 enum {
-    TERM_FLAGS = VARVE_WRITE | VARVE_OPTIONAL | VARVE_WITHOUT | VARVE_ANY | VARVE_CHANGED | VARVE_ADDED
+    USE_FLAGS = VARVE_WRITE | VARVE_OPTIONAL | VARVE_WITHOUT | VARVE_ANY | VARVE_CHANGED | VARVE_ADDED,
+    SOURCE_FLAGS = VARVE_FROM_PARENT | VARVE_FROM_ANCESTOR,
+    TERM_FLAGS = USE_FLAGS | SOURCE_FLAGS | VARVE_INCLUDE_OFF
 };
 
 /* ---- Matching ---- */
@@ -14,10 +16,10 @@ bool varve_query_matches_high_terms(const varve_query *query, const varve_table 
     for (uint32_t terms = query->high; terms; terms &= terms - 1) {
         const uint32_t term = varve_lowest_bit(terms);
         const bool has = varve_table_has(table, query->ids[term]);
-        if ((has ? query->excluded : query->required) >> term & 1) {
+        if ((has ? query->table_excluded : query->table_required) >> term & 1) {
             return false;
         }
-        has_any |= has && (query->any >> term & 1);
+        has_any |= has && (query->table_any >> term & 1);
     }
     return has_any;
 }
@@ -26,7 +28,7 @@ bool varve_query_matches_high_terms(const varve_query *query, const varve_table 
  * are already in order. */
 static bool match_tables(varve_storage *storage, varve_query *query) {
     const varve_table_list *candidates = &storage->tables;
-    for (uint32_t terms = query->required; terms; terms &= terms - 1) {
+    for (uint32_t terms = query->table_required; terms; terms &= terms - 1) {
         const varve_table_list *tables = &storage->registry.items[query->ids[varve_lowest_bit(terms)]].tables;
         candidates = tables->count < candidates->count ? tables : candidates;
     }
@@ -140,6 +142,18 @@ varve_query_desc varve_query_desc_of(const varve_query *query) {
     return desc;
 }
 
+varve_component varve_terms_write_inherited(const varve_query_desc *desc) {
+    const varve_term *terms = desc->terms;
+    for (size_t i = 0; i < VARVE_MAX_TERMS && terms[i].component.id; i++) {
+        for (size_t k = 0; (terms[i].flags & SOURCE_FLAGS) && k < VARVE_MAX_TERMS; k++) {
+            if (terms[k].component.id == terms[i].component.id && (terms[k].flags & VARVE_WRITE)) {
+                return terms[i].component;
+            }
+        }
+    }
+    return (varve_component){0};
+}
+
 static varve_status check_term(varve_storage *storage, const varve_term *terms, uint32_t index) {
     const varve_term *term = &terms[index];
     const varve_type *type = varve_type_of(storage, term->component);
@@ -148,14 +162,17 @@ static varve_status check_term(varve_storage *storage, const varve_term *terms, 
                           "unknown component %" PRIu32 " in query term %" PRIu32, term->component.id, index);
     }
     const char *fault = NULL;
-    if (varve_type_is_sparse(type)) {
-        fault = "is local, so it is in no table: walk it with varve_slices";
-    } else if (term->flags & ~(uint32_t)TERM_FLAGS) {
+    const uint32_t source = term->flags & SOURCE_FLAGS;
+    if (term->flags & ~(uint32_t)TERM_FLAGS) {
         fault = "has flags that are not for a term";
-    } else if ((term->flags & VARVE_WITHOUT) && term->flags != VARVE_WITHOUT) {
+    } else if ((term->flags & VARVE_WITHOUT) && (term->flags & USE_FLAGS) != VARVE_WITHOUT) {
         fault = "has other flags beside VARVE_WITHOUT";
     } else if ((term->flags & VARVE_ANY) && (term->flags & VARVE_OPTIONAL)) {
         fault = "has the flags VARVE_ANY and VARVE_OPTIONAL at once";
+    } else if (source & (source - 1)) {
+        fault = "has the flags VARVE_FROM_PARENT and VARVE_FROM_ANCESTOR at once";
+    } else if (source && (term->flags & VARVE_WRITE)) {
+        fault = "is read from another entity, so it cannot have VARVE_WRITE";
     }
     if (fault) {
         return VARVE_FAIL(&storage->host, VARVE_ERR_ARGUMENT, "query term %" PRIu32 ", component '%s', %s",
@@ -173,22 +190,46 @@ static bool has_terms(const varve_query *query, const varve_term *terms, uint32_
 }
 
 static void add_term(varve_query *query, varve_term term) {
-    assert(query->head.term_count < VARVE_MAX_TERMS && term.flags <= UINT8_MAX);
+    assert(query->head.term_count < VARVE_MAX_TERMS);
     const uint32_t index = query->head.term_count++;
     const uint32_t bit = 1U << index;
     query->ids[index] = term.component.id;
-    query->flags[index] = (uint8_t)term.flags;
+    query->flags[index] = term.flags;
     query->required |= term.flags & (VARVE_OPTIONAL | VARVE_WITHOUT | VARVE_ANY) ? 0 : bit;
     query->excluded |= term.flags & VARVE_WITHOUT ? bit : 0;
     query->any |= term.flags & VARVE_ANY ? bit : 0;
     query->changed |= term.flags & VARVE_CHANGED ? bit : 0;
     query->added |= term.flags & VARVE_ADDED ? bit : 0;
     query->head.writable |= term.flags & VARVE_WRITE ? bit : 0;
-    const uint64_t id_bit = varve_low_id_bit(term.component.id);
-    query->high |= id_bit ? 0 : bit & (query->required | query->excluded | query->any);
-    query->required_ids |= query->required & bit ? id_bit : 0;
-    query->excluded_ids |= query->excluded & bit ? id_bit : 0;
-    query->any_ids |= query->any & bit ? id_bit : 0;
+    const varve_type *type = varve_type_of(varve_query_storage(query), term.component);
+    query->sparse |= varve_type_is_sparse(type) ? bit : 0;
+    query->toggled |= (type->desc.flags & VARVE_TOGGLE) && !(term.flags & VARVE_INCLUDE_OFF) ? bit : 0;
+    query->inherited |= term.flags & SOURCE_FLAGS ? bit : 0;
+}
+
+/* Works out which terms a table decides, and which are left to its rows. */
+static void classify_terms(varve_query *query) {
+    const uint32_t own = (uint32_t)varve_low_bits(query->head.term_count) & ~query->inherited;
+    query->by_entity = query->sparse | query->toggled | query->inherited;
+    query->columns = own & ~query->sparse;
+    query->in_set = own & query->required & query->sparse;
+    query->not_in_set = own & query->excluded & query->sparse & ~query->toggled;
+    query->switched_on = own & query->required & query->toggled;
+    query->table_required = query->required & query->columns;
+    query->table_excluded = query->excluded & ~query->by_entity;
+    query->table_any = query->any & ~query->columns ? 0 : query->any;
+
+    uint64_t hidden = varve_low_id_bit(VARVE_PREFAB.id) | varve_low_id_bit(VARVE_DISABLED.id);
+    for (uint32_t terms = query->columns; terms; terms &= terms - 1) {
+        const uint32_t term = varve_lowest_bit(terms), bit = 1U << term;
+        const uint64_t id_bit = varve_low_id_bit(query->ids[term]);
+        query->high |= id_bit ? 0 : bit & (query->table_required | query->table_excluded | query->table_any);
+        query->required_ids |= query->table_required & bit ? id_bit : 0;
+        query->excluded_ids |= query->table_excluded & bit ? id_bit : 0;
+        query->any_ids |= query->table_any & bit ? id_bit : 0;
+        hidden &= ~id_bit;
+    }
+    query->excluded_ids |= hidden;
 }
 
 /* ---- The cache ---- */
@@ -202,7 +243,7 @@ static void release_query(varve_memory *memory, varve_query *query) {
  */
 static bool file_by_key(varve_query_cache *cache, varve_query *query) {
     size_t least = SIZE_MAX;
-    for (uint32_t terms = query->required; terms; terms &= terms - 1) {
+    for (uint32_t terms = query->table_required; terms; terms &= terms - 1) {
         const uint32_t id = query->ids[varve_lowest_bit(terms)];
         const size_t load = cache->storage->registry.items[id].tables.count +
                             (id < cache->by_key.count ? cache->by_key.items[id].count : 0);
@@ -238,12 +279,10 @@ static varve_query *create_query(varve_query_cache *cache, const varve_term *ter
                            .cache = cache,
                            .hash = hash,
                            .place = cache->queries.count};
-    uint64_t hidden = varve_low_id_bit(VARVE_PREFAB.id) | varve_low_id_bit(VARVE_DISABLED.id);
     for (uint32_t i = 0; i < count; i++) {
         add_term(query, terms[i]);
-        hidden &= ~varve_low_id_bit(terms[i].component.id);
     }
-    query->excluded_ids |= hidden;
+    classify_terms(query);
     if (!match_tables(cache->storage, query) || !file_by_key(cache, query)) {
         release_query(memory, query);
         return NULL;

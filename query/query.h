@@ -1,9 +1,9 @@
 /* Queries and their cache.
  *
- * A query is its terms and the list of tables that match them, which grows as tables appear. selection.h says
- * which rows of those tables match. A query keeps nothing else per table: an iterator finds a column the way
- * varve_get does. The cache finds a query by the XXH3 hash of its terms, which is made from component names,
- * and confirms a hit term by term. */
+ * A query is its terms and the list of tables that can match them, which grows as tables appear. selection.h
+ * says which rows of those tables match. A query keeps nothing else per table: an iterator finds a column the
+ * way varve_get does. The cache finds a query by the XXH3 hash of its terms, which is made from component
+ * names, and confirms a hit term by term. */
 #ifndef VARVE_QUERY_QUERY_H
 #define VARVE_QUERY_QUERY_H
 
@@ -22,18 +22,31 @@ struct varve_query {
     uint32_t any;
     uint32_t changed;
     uint32_t added;
-    uint32_t high; /* the terms whose component ids are too high for the masks below */
+    uint32_t sparse;    /* its component is in a sparse set */
+    uint32_t toggled;   /* its component counts as absent while it is off */
+    uint32_t inherited; /* it looks in another entity */
+    uint32_t by_entity; /* any of those three, so a table does not decide it */
+    uint32_t columns;   /* neither sparse nor inherited */
+    /* Terms that whole words of a bitmap by slot decide: see varve_query_gate. */
+    uint32_t in_set;
+    uint32_t not_in_set;
+    uint32_t switched_on;
+    /* What a table must have, lack, and have one of, for any of its rows to match. */
+    uint32_t table_required;
+    uint32_t table_excluded;
+    uint32_t table_any;
+    uint32_t high; /* those of the last three whose component ids are too high for the masks below */
     /* Masks with a bit per component id under 64, to test against a table's `low_ids`. */
     uint64_t required_ids;
     uint64_t excluded_ids;
     uint64_t any_ids;
     uint32_t ids[VARVE_MAX_TERMS];
-    uint8_t flags[VARVE_MAX_TERMS];
+    uint32_t flags[VARVE_MAX_TERMS];
 
     varve_query_cache *cache;
     uint64_t hash;
     size_t place;       /* in the cache's list */
-    uint32_t key;       /* one of its required components, or 0 if it has none */
+    uint32_t key;       /* one of the components in `table_required`, or 0 if it has none */
     size_t key_place;   /* in that component's list */
     size_t owners;      /* calls of varve_query_create not yet ended */
     varve_busy in_each; /* varve_each is using it, so it cannot be destroyed */
@@ -62,7 +75,7 @@ static inline bool varve_query_matches_table(const varve_query *query, const var
     if ((query->required_ids & ~table->low_ids) | (query->excluded_ids & table->low_ids)) {
         return false;
     }
-    const bool has_any = query->any == 0 || (query->any_ids & table->low_ids);
+    const bool has_any = query->table_any == 0 || (query->any_ids & table->low_ids);
     return query->high ? varve_query_matches_high_terms(query, table, has_any) : has_any;
 }
 
@@ -72,6 +85,10 @@ varve_status varve_query_count_terms(varve_host *host, const varve_query_desc *d
 
 /* A desc that finds this query again. */
 varve_query_desc varve_query_desc_of(const varve_query *query);
+
+/* A component that the terms both write and read from another entity, or the null one. Threads cannot share
+ * out such a loop. */
+varve_component varve_terms_write_inherited(const varve_query_desc *desc);
 
 /* Finds or makes the query, and pins it or counts one more owner. NULL after reporting. */
 varve_query *varve_query_cache_find(varve_query_cache *cache, const varve_query_desc *desc, bool pin);

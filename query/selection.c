@@ -1,5 +1,7 @@
 #include "query/selection.h"
 
+#include "query/term.h"
+
 #include <assert.h>
 #include <string.h>
 
@@ -23,7 +25,7 @@ VARVE_ALWAYS_INLINE bool filter_chunk(const varve_selection *selection, const va
     const varve_stamp *stamps = table->rows.stamps + (size_t)ordinal * table->column_count;
     filter->count = 0;
     filter->passes_all = false;
-    for (uint32_t terms = selection->row_terms; terms; terms &= terms - 1) {
+    for (uint32_t terms = selection->filters; terms; terms &= terms - 1) {
         const uint32_t term = varve_lowest_bit(terms);
         const varve_column_layout *column = varve_table_column(table, query->ids[term]);
         const bool counts_writes = query->changed >> term & 1;
@@ -51,13 +53,96 @@ VARVE_ALWAYS_INLINE bool row_has_changed(const change_filter *filter, const varv
     return false;
 }
 
+VARVE_NEVER_INLINE bool varve_selection_may_have_chunk(const varve_selection *selection,
+                                                       const varve_table *table, uint32_t ordinal) {
+    change_filter filter;
+    return !selection->filters || (selection->filters & ~selection->query->columns) ||
+           filter_chunk(selection, table, ordinal, &filter);
+}
+
+/* ---- Entities ---- */
+
+VARVE_NEVER_INLINE bool varve_selection_probe(const varve_selection *selection, uint32_t slot,
+                                              uint32_t *present) {
+    const varve_query *query = selection->query;
+    const uint32_t any = query->any & query->by_entity ? query->any : 0;
+    uint32_t found = *present;
+    bool has_changed = !selection->filters;
+    for (uint32_t terms = varve_selection_probes(selection) | any; terms; terms &= terms - 1) {
+        const uint32_t term = varve_lowest_bit(terms), bit = 1U << term;
+        const uint32_t holder = found & bit ? slot : varve_term_holder(query, term, slot);
+        if (bit & (holder ? query->excluded : query->required)) {
+            return false;
+        }
+        found |= holder ? bit : 0;
+        if (holder && !has_changed && (selection->filters & bit)) {
+            has_changed = varve_term_has_changed(query, term, slot, holder, selection->since);
+        }
+    }
+    *present = found & query->by_entity;
+    return has_changed && (!any || (found & any));
+}
+
+VARVE_NEVER_INLINE bool varve_selection_has(const varve_selection *selection, uint32_t slot,
+                                            uint32_t *present) {
+    return (varve_query_gate(selection->query, slot / 64) >> slot % 64 & 1) &&
+           varve_selection_has_gated(selection, slot, present);
+}
+
+VARVE_NEVER_INLINE uint32_t varve_selection_next_slot(const varve_selection *selection, uint32_t slot,
+                                                      uint32_t *present) {
+    const varve_query *query = selection->query;
+    const varve_storage *storage = varve_query_storage(query);
+    for (uint64_t bits; (bits = varve_query_next_gate(query, &slot)); slot |= 63) {
+        while (bits) {
+            slot = varve_take_slot(&bits, slot / 64);
+            const varve_table *table = varve_table_at(storage, varve_slot_location(storage, slot));
+            if (varve_query_matches_table(query, table) &&
+                varve_selection_has_gated(selection, slot, present)) {
+                return slot;
+            }
+        }
+    }
+    return 0;
+}
+
 /* ---- Runs ---- */
 
-bool varve_selection_narrow(const varve_selection *selection, const varve_table *table, uint32_t ordinal,
-                            uint32_t *first, uint32_t *end) {
+static VARVE_NEVER_INLINE bool find_run_by_entity(const varve_selection *selection,
+                                                  const varve_entity *entities, uint32_t *first,
+                                                  uint32_t *end, uint32_t *present) {
+    const varve_selection own = *selection; /* which no store below can alias */
+    const uint32_t limit = *end;
+    varve_gate gate = varve_gate_of(own.query);
+    uint32_t row = *first, next_present;
+    while (!varve_gate_passes(&gate, (uint32_t)entities[row]) ||
+           !varve_selection_has_gated(&own, (uint32_t)entities[row], present)) {
+        if (++row == limit) {
+            return false;
+        }
+    }
+    *first = row++;
+    if (varve_terms_allow_runs(own.query, *present)) {
+        while (row < limit && varve_gate_passes(&gate, (uint32_t)entities[row]) &&
+               varve_selection_has_gated(&own, (uint32_t)entities[row], &next_present) &&
+               next_present == *present) {
+            row++;
+        }
+    }
+    *end = row;
+    return true;
+}
+
+bool varve_selection_find_run(const varve_selection *selection, const varve_table *table, uint32_t ordinal,
+                              uint32_t *first, uint32_t *end, uint32_t *present) {
     assert(*first < *end && *end <= varve_table_chunk_rows(table, ordinal));
+    *present = 0;
     if (varve_selection_is_whole(selection)) {
         return true;
+    }
+    if (selection->query->by_entity) {
+        return (!selection->filters || varve_selection_may_have_chunk(selection, table, ordinal)) &&
+               find_run_by_entity(selection, varve_table_entities(table, ordinal), first, end, present);
     }
     change_filter filter;
     if (!filter_chunk(selection, table, ordinal, &filter)) {
@@ -113,8 +198,14 @@ size_t varve_selection_count(const varve_selection *selection) {
     if (varve_selection_is_whole(selection)) {
         return varve_table_list_rows(selection->tables);
     }
-    varve_table *const *tables = varve_table_list_read(selection->tables);
     size_t count = 0;
+    if (selection->query->in_set) {
+        for (uint32_t slot = 0, present; (slot = varve_selection_next_slot(selection, slot, &present));) {
+            count++;
+        }
+        return count;
+    }
+    varve_table *const *tables = varve_table_list_read(selection->tables);
     for (size_t i = 0; i < selection->tables->count; i++) {
         count += walk_runs(selection, tables[i], NULL);
     }
@@ -136,11 +227,9 @@ bool varve_query_matches(const varve_query *query, varve_entity entity) {
     if (!query || !varve_is_live(location)) {
         return false;
     }
-    const varve_chunk *chunk = varve_chunk_at(varve_query_storage(query), location);
-    const varve_table *table = varve_table_of(chunk);
     const varve_selection selection = varve_select(query);
-    uint32_t first = varve_row_at(location), end = first + 1;
-    return varve_query_matches_table(query, table) &&
+    uint32_t present;
+    return varve_query_matches_table(query, varve_table_at(varve_query_storage(query), location)) &&
            (varve_selection_is_whole(&selection) ||
-            varve_selection_narrow(&selection, table, chunk->ordinal, &first, &end));
+            varve_selection_has(&selection, (uint32_t)entity, &present));
 }

@@ -4,8 +4,8 @@
  * decides which rows of those tables do, each time that it is asked. Iterators, counts, varve_query_matches
  * and the bulk calls all go through it, so none of them may assume that a table matches whole.
  *
- * The change filters of varve_query_since are the only terms that are decided by row. To add another kind,
- * put its bits in `row_terms` below and test them in selection.c.
+ * Two kinds of term are decided by row: the change filters of varve_query_since, and the sparse, toggled and
+ * inherited terms, which term.h answers for.
  *
  * A selection only reads the world, allocates nothing and needs no clean-up. Any thread may use one. */
 #ifndef VARVE_QUERY_SELECTION_H
@@ -17,7 +17,8 @@ typedef struct varve_selection {
     const varve_table_list *tables; /* every selected row is in one of these */
     const varve_query *query;       /* NULL if it was made from a list of tables */
     uint32_t row_terms;             /* a bit for each of the query's terms that is decided row by row */
-    varve_tick since;               /* for the change filters among them */
+    uint32_t filters;               /* the change filters among them */
+    varve_tick since;               /* for those */
 } varve_selection;
 
 /* Every row of a list of tables. */
@@ -27,13 +28,14 @@ static inline varve_selection varve_select_tables(const varve_table_list *tables
 
 /* The rows that a query matches. Its change filters do not apply. */
 static inline varve_selection varve_select(const varve_query *query) {
-    return (varve_selection){.tables = &query->tables, .query = query};
+    return (varve_selection){.tables = &query->tables, .query = query, .row_terms = query->by_entity};
 }
 
 /* The rows that a query matches and that its change filters have seen after a tick. */
 static inline varve_selection varve_select_since(const varve_query *query, varve_tick since) {
     varve_selection selection = varve_select(query);
-    selection.row_terms |= query->changed | query->added;
+    selection.filters = query->changed | query->added;
+    selection.row_terms |= selection.filters;
     selection.since = since;
     return selection;
 }
@@ -43,12 +45,50 @@ static inline bool varve_selection_is_whole(const varve_selection *selection) {
     return selection->row_terms == 0;
 }
 
-/* The functions below take one of the selection's tables. */
+/* ---- By entity. The selection is a query's, and the slot's entity is in one of its tables. ---- */
 
-/* Narrows rows [*first, *end) of a chunk, which are not empty, to the first run of selected rows among them.
- * False if there is none. */
-bool varve_selection_narrow(const varve_selection *selection, const varve_table *table, uint32_t ordinal,
-                            uint32_t *first, uint32_t *end);
+/* The terms that varve_query_gate leaves undecided. */
+static inline uint32_t varve_selection_probes(const varve_selection *selection) {
+    const varve_query *query = selection->query;
+    return (query->by_entity & ~(query->in_set | query->not_in_set | query->switched_on)) |
+           selection->filters;
+}
+
+/* The slow half of the function below. */
+bool varve_selection_probe(const varve_selection *selection, uint32_t slot, uint32_t *present);
+
+/* Whether it has an entity that has passed the query's gate. If so, `present` gets a bit for each of the
+ * query's `by_entity` terms that the entity has. */
+static inline bool varve_selection_has_gated(const varve_selection *selection, uint32_t slot,
+                                             uint32_t *present) {
+    *present = selection->query->in_set | selection->query->switched_on;
+    return !varve_selection_probes(selection) || varve_selection_probe(selection, slot, present);
+}
+
+/* Whether it has an entity. `present` is as above. */
+bool varve_selection_has(const varve_selection *selection, uint32_t slot, uint32_t *present);
+
+/* The first slot after this one whose entity it has, or 0. The query has an `in_set` term. */
+uint32_t varve_selection_next_slot(const varve_selection *selection, uint32_t slot, uint32_t *present);
+
+/* ---- By row. These take one of the selection's tables. ---- */
+
+/* False if the change filters are known to pass no row of a chunk. */
+bool varve_selection_may_have_chunk(const varve_selection *selection, const varve_table *table,
+                                    uint32_t ordinal);
+
+/* varve_selection_narrow for an iterator: all rows of the run have the same `present` terms, and are adjacent
+ * in each of them. */
+bool varve_selection_find_run(const varve_selection *selection, const varve_table *table, uint32_t ordinal,
+                              uint32_t *first, uint32_t *end, uint32_t *present);
+
+/* Narrows rows [*first, *end) of a chunk, which are not empty, to a run of selected rows that begins with the
+ * first of them. False if there is none. */
+static inline bool varve_selection_narrow(const varve_selection *selection, const varve_table *table,
+                                          uint32_t ordinal, uint32_t *first, uint32_t *end) {
+    uint32_t present;
+    return varve_selection_find_run(selection, table, ordinal, first, end, &present);
+}
 
 /* How many of a table's rows are selected. If that is all of them, a caller may work on whole columns. */
 uint32_t varve_selection_count_in(const varve_selection *selection, const varve_table *table);

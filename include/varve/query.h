@@ -26,10 +26,18 @@ enum {
     VARVE_READ = 0,          /**< a term requires its component unless a flag says otherwise */
     VARVE_WRITE = 1 << 0,    /**< allows varve_write */
     VARVE_OPTIONAL = 1 << 1, /**< its column is NULL where the component is absent */
-    VARVE_WITHOUT = 1 << 2,  /**< the entity lacks the component; use no other flag with it */
+    VARVE_WITHOUT = 1 << 2,  /**< the entity lacks the component; use none of the other five with it */
     VARVE_ANY = 1 << 3,      /**< the entity has at least one of the terms with this flag */
     VARVE_CHANGED = 1 << 4,  /**< for varve_query_since: the component was written or added */
     VARVE_ADDED = 1 << 5,    /**< for varve_query_since: the component was added */
+};
+
+/** More flags of a term, which say where it looks for its component. They go with any of those above, except
+ * that a term from another entity cannot have VARVE_WRITE. */
+enum {
+    VARVE_INCLUDE_OFF = 1 << 24,   /**< a VARVE_TOGGLE component counts even while it is switched off */
+    VARVE_FROM_PARENT = 1 << 25,   /**< in the entity's parent, and not in the entity */
+    VARVE_FROM_ANCESTOR = 1 << 26, /**< in the nearest ancestor that has it, and not in the entity */
 };
 
 /** One condition of a query: a component, and the flags above. */
@@ -47,7 +55,8 @@ typedef struct varve_query_desc {
     size_t term_count VARVE_DETAIL_OPTIONAL;
 } varve_query_desc;
 
-/** An iterator. It stands on a run: rows that are adjacent in one chunk. It needs no clean-up, so a loop may
+/** An iterator. It stands on a run: rows that are adjacent in one chunk and in every term. So an entity with
+ * a sparse or inherited value is a run by itself. It needs no clean-up, so a loop may
  * break. A copy is an independent iterator at the same run, which another thread may use. */
 typedef struct varve_iter {
     size_t count;                 /**< of rows in this run */
@@ -59,7 +68,7 @@ typedef struct varve_iter {
 /** Finds or makes a query that the world owns, and keeps until it is destroyed. The same terms in the same
  * order find the same query by hash, so this is cheap to call every frame.
  *
- * NULL with VARVE_ERR_ARGUMENT for an unknown or local component, a null one before another term or within
+ * NULL with VARVE_ERR_ARGUMENT for an unknown component, a null one before another term or within
  * `term_count`, or flags that contradict each other. A parallel system can find a query but not make one, so
  * call this once beforehand. */
 VARVE_API varve_query *varve_query_get(varve_world *world, const varve_query_desc *desc);
@@ -89,8 +98,14 @@ VARVE_API varve_iter varve_query_iter(const varve_query *query);
  * chunks that hold them for any other. If the query has no such term, it visits everything. */
 VARVE_API varve_iter varve_query_since(const varve_query *query, varve_tick since);
 
+/** An iterator over the entities of an array, in the array's order. It skips those that are dead or that the
+ * query does not match, and visits an entity as often as it is listed. The array must last as long as the
+ * loop. Its status is VARVE_ERR_ARGUMENT if `entities` is NULL and `count` is not 0. */
+VARVE_API varve_iter varve_query_among(const varve_query *query, const varve_entity *entities, size_t count);
+
 /** Steps to the next run. Returns false at the end. It also returns false, with VARVE_ERR_INVALIDATED in
- * `status`, if the world's structure has changed since the iterator was made. */
+ * `status`, if the world's structure has changed since the iterator was made, or if a sparse component that
+ * the query names has been added or removed. Switching a component on or off ends no loop. */
 VARVE_API bool varve_next(varve_iter *it);
 
 /** Returns a term's column for reading: `count` values, one for each row of the run. NULL if the run lacks
@@ -107,6 +122,36 @@ VARVE_INLINE void *varve_write(varve_iter *it, size_t term);
 /** Returns the value in one row of the run for writing, and marks only that row as changed. It fails as
  * varve_write does, and also for a row past `count`. VARVE_WRITE_ROW_AS adds a type check. */
 VARVE_INLINE void *varve_write_row(varve_iter *it, size_t term, size_t row);
+
+/** The most entities in one batch. */
+#define VARVE_MAX_BATCH 256
+
+/** Entities that a query matches, which need not be adjacent. For queries with sparse, toggled or inherited
+ * terms, whose runs are short, batches are the faster way to loop. varve_next_batch fills one in. */
+typedef struct varve_batch {
+    size_t count;                           /**< of entities */
+    varve_entity entities[VARVE_MAX_BATCH]; /**< in the iterator's order */
+    struct {
+        varve_iter *it;
+        uint32_t rows[VARVE_MAX_BATCH];
+        varve_batch_segment segments[VARVE_MAX_BATCH];
+    } detail; /**< the library's */
+} varve_batch;
+
+/** Steps an iterator over its next entities, and fills in the batch with them. It ends and fails as
+ * varve_next does. The iterator then stands on no run, and must outlast the batch's use. */
+VARVE_API bool varve_next_batch(varve_iter *it, varve_batch *batch);
+
+/** Fills `values` with a pointer to a term's value for each entity of the batch, or NULL where it lacks the
+ * component. `size` is that of one value. The pointers last as long as the loop could go on.
+ *
+ * On failure it returns false, sets every pointer to NULL and ends the loop: with VARVE_ERR_MISMATCH for the
+ * wrong size, VARVE_ERR_ARGUMENT if there is no such term, or VARVE_ERR_INVALIDATED. */
+VARVE_API bool varve_batch_read(const varve_batch *batch, size_t term, size_t size, const void **values);
+
+/** Fills `values` with a pointer for writing to a term's value for each entity of the batch, and marks those
+ * values as changed. It fails as varve_batch_read does, and also if the term lacks VARVE_WRITE. */
+VARVE_API bool varve_batch_write(const varve_batch *batch, size_t term, size_t size, void **values);
 
 /** What varve_each calls for each run, with the buffer and the `user` that it was given. */
 typedef void varve_each_callback(varve_iter *it, varve_commands *commands, void *user);

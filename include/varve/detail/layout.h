@@ -138,17 +138,32 @@ typedef struct varve_query_head {
     uint32_t writable; /* a bit per term */
 } varve_query_head;
 
+struct varve_iter;
+
 typedef struct varve_cursor {
     const varve_query_head *query;
+    bool (*step)(struct varve_iter *it); /* moves to the next run; NULL once the loop has ended */
     uint64_t structure;
+    uint64_t versions; /* the sum of those of the query's sparse sets, and of `list_version` */
     varve_tick since;
-    uint32_t table;     /* among the query's tables */
-    uint32_t chunk;     /* the number of this run's; 0 outside the loop */
-    uint32_t first_row; /* of this run, in its chunk */
+    const varve_entity *list; /* what is left of an array that it steps over */
+    const varve_entity *list_end;
+    const uint64_t *list_version; /* may be NULL */
+    uint32_t position;            /* among the query's tables; or the last slot, if it goes by slot */
+    uint32_t chunk;               /* the number of this run's; 0 outside the loop */
+    uint32_t first_row;           /* of this run, in its chunk */
     uint32_t end_row;
+    /* Masks with a bit per term, for this run. Both are 0 outside one. */
+    uint32_t columns; /* it is a column of the chunk, or the table lacks it */
+    uint32_t present; /* it is decided entity by entity, and these have it */
     bool filtered;
-    bool finished;
 } varve_cursor;
+
+/* The rows of a batch up to `end` that follow the last segment. They lie in one chunk. */
+typedef struct varve_batch_segment {
+    uint32_t chunk;
+    uint32_t end;
+} varve_batch_segment;
 
 /* The component's column, or else an entry whose id is 0. */
 static inline const varve_column_layout *varve_detail_find(const varve_column_layout *lookup, uint32_t mask,

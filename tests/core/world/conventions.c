@@ -69,7 +69,8 @@ WORLD_TEST(conventions, each_family_of_flags_has_its_own_bits_and_a_call_refuses
         bool (*call)(stage *s, uint32_t flags);
         uint32_t flags;
     } families[] = {
-        {find_query, VARVE_WRITE | VARVE_OPTIONAL | VARVE_WITHOUT | VARVE_ANY | VARVE_CHANGED | VARVE_ADDED},
+        {find_query, VARVE_WRITE | VARVE_OPTIONAL | VARVE_WITHOUT | VARVE_ANY | VARVE_CHANGED | VARVE_ADDED |
+                         VARVE_INCLUDE_OFF | VARVE_FROM_PARENT | VARVE_FROM_ANCESTOR},
         {register_type,
          VARVE_TRACK_ROWS | VARVE_UNSAVED | VARVE_UNHASHED | VARVE_LOCAL | VARVE_SPARSE | VARVE_TOGGLE},
         {observe, VARVE_ON_ADD | VARVE_ON_SET | VARVE_ON_REMOVE | VARVE_ON_DESTROY},
