@@ -92,7 +92,8 @@ typedef struct varve_load_desc {
 } varve_load_desc;
 
 /** Creates the content's entities in a world and sets its resources, all or nothing. Values are migrated to
- * this world's types. Values of a type that the world lacks are kept, and written again by the next save.
+ * this world's types, whether those are sparse or not. A component that was off stays off, unless its type is
+ * no longer VARVE_TOGGLE. Values of a type that the world lacks are kept, and written again by the next save.
  * Observers are notified once all references and hierarchy links are in place. Entities get new handles,
  * unless VARVE_LOAD_REPLACE is set and the content was saved with VARVE_SAVE_HANDLES.
  *
@@ -136,13 +137,20 @@ typedef struct varve_content_column {
     const void *values; /**< one for each row; a resource has one */
 } varve_content_column;
 
-/** The entities of one archetype: content's counterpart of a table. */
+/** The entities of one archetype: content's counterpart of a table. It has no VARVE_SPARSE components. */
 typedef struct varve_content_block {
     size_t count;
     const uint32_t *entities; /**< the number of the entity in each row */
     size_t column_count;
     const varve_content_column *columns; /**< sorted by name */
 } varve_content_block;
+
+/** The entities that have one VARVE_SPARSE component, or in which one VARVE_TOGGLE component is off. */
+typedef struct varve_content_list {
+    size_t count;
+    const uint32_t *entities;    /**< their numbers, ascending */
+    varve_content_column column; /**< a value for each entity; `values` is NULL in a list of `off` */
+} varve_content_list;
 
 /** A read-only view of content. Its entities are numbered from 0, and the numbers give the order of siblings
  * and of roots. */
@@ -165,6 +173,11 @@ typedef struct varve_content_view {
     /** The names of the components that were left out, sorted. One that has hooks, and lost only its
      * undeclared members, has "varve.MembersOf:" before its name. */
     const char *const *dropped;
+
+    size_t sparse_count;
+    const varve_content_list *sparse; /**< the values of VARVE_SPARSE types, sorted by name */
+    size_t off_count;
+    const varve_content_list *off; /**< where VARVE_TOGGLE types are switched off, sorted by name */
 } varve_content_view;
 
 /** Returns a view of everything in the content. It is valid until the content is destroyed. */
@@ -176,7 +189,7 @@ VARVE_API const varve_content_block *varve_content_locate(const varve_content *c
                                                           size_t *row);
 
 /** Returns an entity's value of the named component, as a column of one value. Both members are NULL if the
- * entity does not have the component. */
+ * entity does not have the component. It finds sparse components too, and those that are switched off. */
 VARVE_API varve_content_column varve_content_get(const varve_content *content, size_t number,
                                                  const char *component_name);
 
@@ -187,8 +200,8 @@ VARVE_API varve_content_column varve_content_get(const varve_content *content, s
 VARVE_API bool varve_content_field(const varve_component_desc *type, const void *value, const char *path,
                                    varve_kind kind, void *out, size_t size);
 
-/** Checks content's counts, names, blocks, parents, cycles, references and handles. VARVE_ERR_FORMAT names
- * the first problem. Every call that reads a file has already done this. */
+/** Checks content's counts, names, blocks, lists, parents, cycles, references and handles. VARVE_ERR_FORMAT
+ * names the first problem. Every call that reads a file has already done this. */
 VARVE_API varve_status varve_content_validate(const varve_content *content, varve_error *error);
 
 VARVE_END_DECLARATIONS

@@ -11,7 +11,10 @@
 
 VARVE_BEGIN_DECLARATIONS
 
-#define VARVE_FORMAT_VERSION 1u /**< the version that this library writes; it also reads all earlier ones */
+/** The version that this library writes, unless the content has a VARVE_SPARSE or VARVE_TOGGLE type. */
+#define VARVE_FORMAT_VERSION 1u
+/** The version that it writes for content with such a type. It reads this one and all earlier ones. */
+#define VARVE_NEWEST_FORMAT_VERSION 2u
 
 /** A buffer that holds a file in memory. Zero it before its first use. Writing to it again replaces the
  * contents and reuses the memory. A write that fails leaves the contents unchanged. */

@@ -17,7 +17,11 @@
 
 VARVE_BEGIN_DECLARATIONS
 
-#define VARVE_JSON_VERSION 1u       /**< the version written; all earlier ones are read too */
+/** The version that this library writes, unless the content has a VARVE_SPARSE or VARVE_TOGGLE type. */
+#define VARVE_JSON_VERSION 1u
+/** The version that it writes for content with such a type. It reads this one and all earlier ones. */
+#define VARVE_NEWEST_JSON_VERSION 2u
+
 #define VARVE_JSON_MAX_NESTING 256u /**< of objects and arrays; varve writes far fewer */
 
 /* ---- Between a world and JSON ---- */

@@ -18,6 +18,7 @@ typedef enum varve_note_kind {
     VARVE_NOTE_REFERENCES_NULLED, /**< `count` references led to entities outside the content */
     /** Of a save: the component has hooks, and members that no field declares. Only its fields were saved. */
     VARVE_NOTE_MEMBERS_DROPPED,
+    VARVE_NOTE_SWITCHED_ON, /**< `count` values were off, but the component is no longer VARVE_TOGGLE */
 } varve_note_kind;
 
 typedef struct varve_note {

@@ -15,6 +15,7 @@ typedef struct varve_decoder {
     size_t at;
     size_t end;  /* of the body, or of the column that is being read */
     size_t mark; /* the position that a failure is reported at: the start of the last thing read */
+    uint32_t version;
     varve_status status;
     varve_content *content;
     varve_arena scratch;
@@ -57,6 +58,9 @@ void varve_read_type(varve_decoder *in, uint64_t *needed);
 
 /* The least bytes that a struct of these fields takes in a file, up to 2^32. */
 uint64_t varve_least_size(const varve_field *fields, size_t count);
+
+/* Reads the index of one of the content's types. `user` begins the message if there is no such type. */
+const varve_component_desc *varve_read_type_index(varve_decoder *in, const char *user);
 
 /* Reads a column of `rows` values. With `borrows`, they may be left where they are in the file. */
 varve_content_column varve_read_column(varve_decoder *in, size_t rows, bool borrows);

@@ -13,9 +13,9 @@ bool varve_has_file_signature(const void *data, size_t size) {
     return data && size >= sizeof signature && memcmp(data, signature, sizeof signature) == 0;
 }
 
-void varve_write_header(uint8_t header[VARVE_HEADER_SIZE], uint64_t body_size) {
+void varve_write_header(uint8_t header[VARVE_HEADER_SIZE], uint32_t version, uint64_t body_size) {
     memcpy(header, signature, sizeof signature);
-    varve_store_little(header + VARVE_HEADER_VERSION_AT, VARVE_FORMAT_VERSION, 4);
+    varve_store_little(header + VARVE_HEADER_VERSION_AT, version, 4);
     varve_store_little(header + VARVE_HEADER_RESERVED_AT, 0, 4);
     varve_store_little(header + VARVE_HEADER_BODY_SIZE_AT, body_size, 8);
     varve_store_little(header + VARVE_HEADER_HASH_AT, varve_hash(header, VARVE_HEADER_HASH_AT), 8);
@@ -59,11 +59,11 @@ varve_status varve_check_header(varve_transfer *transfer, const void *data, size
                       VARVE_HEADER_SIZE - 1);
     }
     const uint64_t version = varve_load_little(file + VARVE_HEADER_VERSION_AT, 4);
-    if (version > VARVE_FORMAT_VERSION) {
+    if (version > VARVE_NEWEST_FORMAT_VERSION) {
         return REFUSE(transfer,
                       "the file is of a newer format: byte %d says version %" PRIu64
                       ", and this program reads up to %u",
-                      VARVE_HEADER_VERSION_AT, version, VARVE_FORMAT_VERSION);
+                      VARVE_HEADER_VERSION_AT, version, VARVE_NEWEST_FORMAT_VERSION);
     }
     if (version == 0 || varve_load_little(file + VARVE_HEADER_RESERVED_AT, 4) != 0) {
         return REFUSE(transfer, "the file is malformed at byte %d: %s",

@@ -26,6 +26,8 @@ enum {
 #define VARVE_BODY_HAS_PARENTS 1U
 #define VARVE_BODY_HAS_HANDLES 2U
 #define VARVE_TYPE_IS_UNHASHED 1U
+#define VARVE_TYPE_IS_SPARSE 2U /* these two from version 2 on */
+#define VARVE_TYPE_IS_TOGGLE 4U
 
 /* A kind's code in a file is its value, so a new kind goes last and needs a new format version. */
 _Static_assert(VARVE_BOOL == 1 && VARVE_I8 == 2 && VARVE_U8 == 6 && VARVE_F32 == 10 && VARVE_ENTITY == 12 &&
@@ -64,7 +66,7 @@ static inline uint64_t varve_file_size(uint64_t body_size) {
     return VARVE_HEADER_SIZE + body_size + varve_piece_count(body_size) * sizeof(uint64_t);
 }
 
-void varve_write_header(uint8_t header[VARVE_HEADER_SIZE], uint64_t body_size);
+void varve_write_header(uint8_t header[VARVE_HEADER_SIZE], uint32_t version, uint64_t body_size);
 
 /* Tells foreign, damaged and newer files apart by their first bytes, which may be the whole file. */
 varve_status varve_check_header(varve_transfer *transfer, const void *data, size_t size);

@@ -9,6 +9,8 @@ enum {
     LEAST_TYPE_SIZE = 17,
     LEAST_BLOCK_SIZE = 12,
     LEAST_COLUMN_SIZE = 12,
+    LEAST_SPARSE_SIZE = 16,
+    LEAST_OFF_SIZE = 8,
     FLOOR_SIZE = 12,
     PROGRESS_STEP = VARVE_PIECES_PER_PROGRESS * VARVE_PIECE_SIZE
 };
@@ -126,12 +128,20 @@ static void read_entities(reader *read, bool has_parents, bool has_handles) {
     }
 }
 
+/* Steps over a list of entity numbers and returns its count. `numbers` is left at the first, to read them
+ * once there is a place for them. */
+static size_t skip_numbers(varve_decoder *in, const char *things, varve_decoder *numbers) {
+    const size_t count = varve_decoder_count(in, sizeof(uint32_t), things);
+    *numbers = *in;
+    varve_decoder_bytes(in, count * sizeof(uint32_t));
+    return count;
+}
+
 static void read_block(reader *read) {
     varve_decoder *in = &read->in;
     const size_t start = in->at;
-    const size_t rows = varve_decoder_count(in, sizeof(uint32_t), "rows");
-    varve_decoder numbers = *in;
-    varve_decoder_bytes(in, rows * sizeof(uint32_t));
+    varve_decoder numbers;
+    const size_t rows = skip_numbers(in, "rows", &numbers);
     if (rows == 0) {
         varve_decoder_refuse(in, "a block has no rows");
     }
@@ -170,6 +180,38 @@ static void read_values(reader *read) {
     }
 }
 
+static void read_list(reader *read, enum varve_content_part part) {
+    varve_decoder *in = &read->in;
+    const size_t start = in->at;
+    varve_decoder numbers;
+    const size_t count = skip_numbers(in, "entities", &numbers);
+    varve_content_column column =
+        part == VARVE_PART_SPARSE_LIST
+            ? varve_read_column(in, count, read->borrows)
+            : (varve_content_column){varve_read_type_index(in, "an off list"), NULL};
+    if (!is_good(read)) {
+        return;
+    }
+    uint32_t *entities;
+    in->mark = start;
+    if (varve_decoder_accept(in, part == VARVE_PART_SPARSE_LIST
+                                     ? varve_content_add_sparse(read->content, &column, count, &entities)
+                                     : varve_content_add_off(read->content, column.type, count, &entities))) {
+        varve_decoder_numbers(&numbers, entities, count, sizeof *entities);
+    }
+}
+
+static void read_lists(reader *read) {
+    size_t count = begin_list(read, VARVE_PART_SPARSE_LIST, LEAST_SPARSE_SIZE, "sparse lists");
+    for (size_t i = 0; begin_item(read, VARVE_PART_SPARSE_LIST, i, count); i++) {
+        read_list(read, VARVE_PART_SPARSE_LIST);
+    }
+    count = begin_list(read, VARVE_PART_OFF_LIST, LEAST_OFF_SIZE, "off lists");
+    for (size_t i = 0; begin_item(read, VARVE_PART_OFF_LIST, i, count); i++) {
+        read_list(read, VARVE_PART_OFF_LIST);
+    }
+}
+
 static void read_body(reader *read) {
     varve_decoder *in = &read->in;
     const uint64_t flags = varve_decoder_number(in, 4);
@@ -177,11 +219,21 @@ static void read_body(reader *read) {
         varve_decoder_refuse(in, "the body has flags 0x%" PRIx64 ", which this format has not", flags);
     }
     read_names(read);
+    /* Otherwise equal content could have two encodings. */
+    if (is_good(read) && in->version > varve_content_version(read->content)) {
+        in->mark = VARVE_HEADER_VERSION_AT;
+        varve_decoder_refuse(in, "it says version %" PRIu32 ", but has no sparse or toggled component",
+                             in->version);
+    }
     read_entities(read, flags & VARVE_BODY_HAS_PARENTS, flags & VARVE_BODY_HAS_HANDLES);
     read_values(read);
+    if (in->version >= 2) {
+        read_lists(read);
+    }
     if (in->at < in->end) {
         in->mark = in->at;
-        varve_decoder_refuse(in, "the body goes on for %zu bytes after its last resource", in->end - in->at);
+        varve_decoder_refuse(in, "the body goes on for %zu bytes after its last %s", in->end - in->at,
+                             in->version >= 2 ? "list" : "resource");
     }
 }
 
@@ -222,12 +274,14 @@ varve_status varve_binary_read(varve_transfer *transfer, const void *file, size_
     if (status != VARVE_OK || !(*content = varve_content_create(transfer, size))) {
         return status != VARVE_OK ? status : VARVE_ERR_MEMORY;
     }
-    reader read = {.in = {.file = file,
-                          .at = VARVE_HEADER_SIZE,
-                          .end = VARVE_HEADER_SIZE + body_size,
-                          .content = *content},
-                   .content = *content,
-                   .borrows = borrows};
+    reader read = {
+        .in = {.file = file,
+               .at = VARVE_HEADER_SIZE,
+               .end = VARVE_HEADER_SIZE + body_size,
+               .version = (uint32_t)varve_load_little((const uint8_t *)file + VARVE_HEADER_VERSION_AT, 4),
+               .content = *content},
+        .content = *content,
+        .borrows = borrows};
     read_body(&read);
     if (is_good(&read)) {
         varve_transfer_progress(transfer, "decoding", read.in.end, read.in.end);

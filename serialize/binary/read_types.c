@@ -93,7 +93,9 @@ void varve_read_type(varve_decoder *in, uint64_t *needed) {
     varve_component_desc desc = {.name = varve_decoder_name(in)};
     desc.version = (uint32_t)varve_decoder_number(in, 4);
     const uint64_t flags = varve_decoder_number(in, 4);
-    if (flags & ~(uint64_t)VARVE_TYPE_IS_UNHASHED) {
+    const uint64_t known =
+        VARVE_TYPE_IS_UNHASHED | (in->version >= 2 ? VARVE_TYPE_IS_SPARSE | VARVE_TYPE_IS_TOGGLE : 0);
+    if (flags & ~known) {
         varve_decoder_refuse(in, "component '%s' has flags 0x%" PRIx64 ", which this format has not",
                              desc.name, flags);
     }
@@ -102,7 +104,9 @@ void varve_read_type(varve_decoder *in, uint64_t *needed) {
     if (!varve_decoder_is_good(in)) {
         return;
     }
-    desc.flags = flags ? VARVE_UNHASHED : 0;
+    desc.flags = (flags & VARVE_TYPE_IS_UNHASHED ? VARVE_UNHASHED : 0U) |
+                 (flags & VARVE_TYPE_IS_SPARSE ? VARVE_SPARSE : 0U) |
+                 (flags & VARVE_TYPE_IS_TOGGLE ? VARVE_TOGGLE : 0U);
     desc.fields = whole.fields;
     desc.field_count = whole.field_count;
     in->mark = start;

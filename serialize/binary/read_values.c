@@ -72,14 +72,21 @@ static const void *read_values(varve_decoder *in, const varve_component_desc *ty
     return values;
 }
 
-varve_content_column varve_read_column(varve_decoder *in, size_t rows, bool borrows) {
+const varve_component_desc *varve_read_type_index(varve_decoder *in, const char *user) {
     const uint64_t index = varve_decoder_number(in, 4);
     if (!varve_decoder_is_good(in) || index >= in->content->types.count) {
-        varve_decoder_refuse(in, "a column is of type %" PRIu64 ", but there are %zu types", index,
+        varve_decoder_refuse(in, "%s is of type %" PRIu64 ", but there are %zu types", user, index,
                              in->content->types.count);
+        return NULL;
+    }
+    return in->content->types.items[index];
+}
+
+varve_content_column varve_read_column(varve_decoder *in, size_t rows, bool borrows) {
+    const varve_component_desc *type = varve_read_type_index(in, "a column");
+    if (!type) {
         return (varve_content_column){0};
     }
-    const varve_component_desc *type = in->content->types.items[index];
     const uint64_t length = varve_decoder_number(in, 8);
     if (length > in->end - in->at || length < rows * varve_least_size(type->fields, type->field_count)) {
         varve_decoder_refuse(

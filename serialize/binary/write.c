@@ -129,7 +129,11 @@ static void put_fields(writer *out, const varve_field *fields, size_t count) {
 static void put_type(writer *out, const varve_component_desc *type) {
     put_string(out, type->name);
     put_number(out, type->version, 4);
-    put_number(out, type->flags & VARVE_UNHASHED ? VARVE_TYPE_IS_UNHASHED : 0, 4);
+    put_number(out,
+               (type->flags & VARVE_UNHASHED ? VARVE_TYPE_IS_UNHASHED : 0) |
+                   (type->flags & VARVE_SPARSE ? VARVE_TYPE_IS_SPARSE : 0) |
+                   (type->flags & VARVE_TOGGLE ? VARVE_TYPE_IS_TOGGLE : 0),
+               4);
     put_fields(out, type->fields, type->field_count);
 }
 
@@ -177,18 +181,22 @@ static void put_values(writer *out, const varve_content_column *column, size_t c
     }
 }
 
+static void put_column(writer *out, const varve_content_column *column, size_t rows) {
+    writer measure = *out;
+    measure.buffer = NULL;
+    measure.size = 0;
+    if (out->buffer) {
+        put_values(&measure, column, rows);
+    }
+    put_number(out, varve_content_type(column->type)->id, 4);
+    put_number(out, measure.size, 8);
+    put_values(out, column, rows);
+}
+
 static void put_columns(writer *out, const varve_content_column *columns, size_t count, size_t rows) {
     put_count(out, count);
     for (size_t i = 0; i < count; i++) {
-        writer measure = *out;
-        measure.buffer = NULL;
-        measure.size = 0;
-        if (out->buffer) {
-            put_values(&measure, &columns[i], rows);
-        }
-        put_number(out, varve_content_type(columns[i].type)->id, 4);
-        put_number(out, measure.size, 8);
-        put_values(out, &columns[i], rows);
+        put_column(out, &columns[i], rows);
     }
 }
 
@@ -205,6 +213,25 @@ static void put_handles(writer *out) {
     }
     put_count(out, content->next_handles.count);
     put_numbers(out, content->next_handles.items, content->next_handles.count, sizeof(varve_entity));
+}
+
+static void put_entities(writer *out, const uint32_t *numbers, size_t count) {
+    put_count(out, count);
+    put_numbers(out, numbers, count, sizeof *numbers);
+}
+
+static void put_lists(writer *out) {
+    const varve_content_view *view = &out->content->view;
+    put_count(out, view->sparse_count);
+    for (size_t i = 0; i < view->sparse_count; i++) {
+        put_entities(out, view->sparse[i].entities, view->sparse[i].count);
+        put_column(out, &view->sparse[i].column, view->sparse[i].count);
+    }
+    put_count(out, view->off_count);
+    for (size_t i = 0; i < view->off_count; i++) {
+        put_entities(out, view->off[i].entities, view->off[i].count);
+        put_number(out, varve_content_type(view->off[i].column.type)->id, 4);
+    }
 }
 
 static void put_body(writer *out) {
@@ -232,11 +259,13 @@ static void put_body(writer *out) {
     put_count(out, view->block_count);
     for (size_t i = 0; i < view->block_count; i++) {
         const varve_content_block *block = &view->blocks[i];
-        put_count(out, block->count);
-        put_numbers(out, block->entities, block->count, sizeof *block->entities);
+        put_entities(out, block->entities, block->count);
         put_columns(out, block->columns, block->column_count, block->count);
     }
     put_columns(out, view->resources, view->resource_count, 1);
+    if (varve_content_version(out->content) >= 2) {
+        put_lists(out);
+    }
 }
 
 static varve_status measure_body(writer *out) {
@@ -259,7 +288,7 @@ varve_status varve_binary_write_memory(const varve_content *content, varve_trans
     if (status != VARVE_OK || (status = varve_bytes_reserve(transfer, bytes, size)) != VARVE_OK) {
         return status;
     }
-    varve_write_header(bytes->data, out.body_size);
+    varve_write_header(bytes->data, varve_content_version(content), out.body_size);
     out.buffer = (uint8_t *)bytes->data + VARVE_HEADER_SIZE;
     out.hashes = out.buffer + out.body_size;
     put_body(&out);
@@ -270,7 +299,7 @@ varve_status varve_binary_write_memory(const varve_content *content, varve_trans
 
 static varve_status write_file(writer *out, size_t hash_bytes) {
     uint8_t header[VARVE_HEADER_SIZE];
-    varve_write_header(header, out->body_size);
+    varve_write_header(header, varve_content_version(out->content), out->body_size);
     out->status = varve_replacement_write(out->file, header, sizeof header);
     put_body(out);
     return out->status == VARVE_OK ? varve_replacement_write(out->file, out->hashes, hash_bytes)

@@ -1,27 +1,35 @@
 /* Turning stand-ins into the types that have been registered since: a load whose source is the world itself,
  * so entities keep their handles and references need no remapping. */
+#include "core/world/lifecycle.h"
 #include "serialize/content/binding.h"
+#include "serialize/content/keyed_rows.h"
 #include "serialize/content/unknown.h"
 #include "storage/rows.h"
 
 #include <assert.h>
+#include <stdlib.h>
 
+/* Entities of one table that have the same sparse components, among those that adopting concerns. */
 typedef struct departure {
     varve_table *table;
     varve_entity *entities;
+    size_t arrival; /* its index */
 } departure;
 
 typedef struct adoption {
     varve_world *world;
     varve_binder binder;
-    departure *departures;
-    varve_arrival *arrivals; /* one for each */
-    size_t count;
+    bool *is_concerned; /* by id: a sparse type that is a stand-in, or that a stand-in may become */
+    bool has_sparse;    /* there is one */
+    VARVE_VECTOR(departure) departures;
+    VARVE_VECTOR(varve_arrival) arrivals;
     varve_bound_column *resources;
     void **resource_values; /* NULL for one that stays */
     size_t resource_count;
     size_t entity_count;
 } adoption;
+
+static const char purpose[] = "adopting components";
 
 static varve_status status_of(const adoption *work) {
     return varve_workspace_status(&work->binder.space);
@@ -55,28 +63,100 @@ static varve_status expect_stand_ins(adoption *work) {
     return kept ? varve_binder_expect(&work->binder, kept, count) : status_of(work);
 }
 
+static bool find_concerned(adoption *work) {
+    const varve_storage *storage = &work->world->storage;
+    if (!(work->is_concerned = varve_binder_take(&work->binder, storage->registry.count, sizeof(bool)))) {
+        return false;
+    }
+    memset(work->is_concerned, 0, storage->registry.count * sizeof(bool));
+    for (size_t id = 0; id < storage->registry.count; id++) {
+        const varve_type *type = storage->registry.items[id].type;
+        const varve_type *target =
+            type && varve_is_stand_in(type->desc.name) ? varve_binder_target(&work->binder, type) : NULL;
+        if (target) {
+            work->is_concerned[id] = varve_type_is_sparse(type);
+            work->is_concerned[target->id] = varve_type_is_sparse(target);
+            work->has_sparse |= varve_type_is_sparse(type) || varve_type_is_sparse(target);
+        }
+    }
+    return true;
+}
+
+/* Gives a row the ids of its entity's sparse components that adopting concerns; false after reporting. */
+static bool list_keys(adoption *work, varve_entity entity, varve_keyed_row *row) {
+    varve_sparse_walk walk = varve_sparse_walk_of(&work->world->storage, entity);
+    uint32_t *keys = NULL;
+    for (const uint32_t most = walk.left; varve_sparse_walk_next(&walk);) {
+        if (!work->is_concerned[walk.type->id]) {
+            continue;
+        }
+        if (!keys && !(row->keys = keys = varve_binder_take(&work->binder, most, sizeof *keys))) {
+            return false;
+        }
+        keys[row->key_count++] = walk.type->id;
+    }
+    return true;
+}
+
+/* Adds a departure for `count` rows that have the same keys. */
+static bool bind_rows(adoption *work, varve_table *table, const varve_keyed_row *rows, size_t count) {
+    varve_storage *storage = &work->world->storage;
+    const size_t in_table = table->column_count - 1, column_count = in_table + rows->key_count;
+    varve_entity *entities = varve_binder_take(&work->binder, count, sizeof *entities);
+    varve_bound_column *columns =
+        entities ? varve_binder_take(&work->binder, column_count, sizeof *columns) : NULL;
+    if (!columns ||
+        !VARVE_RESERVE(&storage->memory, &work->departures, work->departures.count + 1, purpose) ||
+        !VARVE_RESERVE(&storage->memory, &work->arrivals, work->arrivals.count + 1, purpose)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        entities[i] = varve_table_entity(table, rows[i].row);
+    }
+    for (size_t i = 0; i < column_count; i++) {
+        columns[i] = (varve_bound_column){
+            .saved =
+                i < in_table ? table->types[i + 1] : storage->registry.items[rows->keys[i - in_table]].type};
+    }
+    varve_binder_choose(&work->binder, columns, column_count, count);
+    VARVE_APPEND(&work->departures, (departure){table, entities, work->arrivals.count});
+    VARVE_APPEND(&work->arrivals,
+                 (varve_arrival){.columns = columns, .column_count = column_count, .count = count});
+    return true;
+}
+
+static bool bind_table(adoption *work, varve_table *table) {
+    const size_t count = table->rows.count;
+    varve_keyed_row *rows = varve_binder_take(&work->binder, count, sizeof *rows);
+    if (!rows) {
+        return false;
+    }
+    for (uint32_t row = 0; row < count; row++) {
+        rows[row] = (varve_keyed_row){.row = row};
+        if (work->has_sparse && !list_keys(work, varve_table_entity(table, row), &rows[row])) {
+            return false;
+        }
+    }
+    varve_keyed_rows_sort(rows, count);
+    for (size_t at = 0, alike; at < count; at += alike) {
+        alike = varve_keyed_rows_alike(rows + at, count - at);
+        if ((rows[at].key_count > 0 || has_stand_in(table)) && !bind_rows(work, table, rows + at, alike)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool bind_tables(adoption *work) {
     const varve_table_list *list = &work->world->storage.tables;
     varve_table *const *tables = varve_table_list_read(list);
-    bool ok = (work->departures = varve_binder_take(&work->binder, list->count, sizeof *work->departures)) &&
-              (work->arrivals = varve_binder_take(&work->binder, list->count, sizeof *work->arrivals));
-    for (size_t i = 0; ok && i < list->count; i++) {
-        varve_table *table = tables[i];
-        if (table->rows.count == 0 || !has_stand_in(table)) {
-            continue;
-        }
-        varve_arrival arrival = {.column_count = table->column_count - 1, .count = table->rows.count};
-        if ((ok = (arrival.columns =
-                       varve_binder_take(&work->binder, arrival.column_count, sizeof *arrival.columns)))) {
-            for (size_t column = 0; column < arrival.column_count; column++) {
-                arrival.columns[column] = (varve_bound_column){.saved = table->types[column + 1]};
-            }
-            varve_binder_choose(&work->binder, arrival.columns, arrival.column_count, arrival.count);
-            work->departures[work->count].table = table;
-            work->arrivals[work->count++] = arrival;
+    for (size_t i = 0; i < list->count; i++) {
+        if (tables[i]->rows.count > 0 && (work->has_sparse || has_stand_in(tables[i])) &&
+            !bind_table(work, tables[i])) {
+            return false;
         }
     }
-    return ok;
+    return true;
 }
 
 static bool bind_resources(adoption *work) {
@@ -100,56 +180,134 @@ static bool bind_resources(adoption *work) {
 
 static void forget_unchanged(adoption *work) {
     size_t kept = 0;
-    for (size_t i = 0; i < work->count; i++) {
+    for (size_t i = 0; i < work->arrivals.count; i++) {
+        const varve_arrival *arrival = &work->arrivals.items[i];
         bool moves = false;
-        for (size_t column = 0; column < work->arrivals[i].column_count; column++) {
-            moves |= changes(&work->arrivals[i].columns[column]);
+        for (size_t column = 0; column < arrival->column_count; column++) {
+            moves |= changes(&arrival->columns[column]);
         }
         if (moves) {
-            work->departures[kept] = work->departures[i];
-            work->arrivals[kept++] = work->arrivals[i];
-            work->entity_count += work->arrivals[i].count;
+            work->entity_count += arrival->count;
+            work->arrivals.items[kept] = *arrival;
+            work->departures.items[kept] = work->departures.items[i];
+            work->departures.items[kept].arrival = kept;
+            kept++;
         }
     }
-    work->count = kept;
+    work->departures.count = work->arrivals.count = kept;
 }
 
-/* Stages from a copy of the column's bytes, since rows are swapped around as they leave the table. */
-static varve_status stage_column(adoption *work, const varve_table *table, varve_bound_column *column) {
+/* Stages from a copy of the values' bytes, since they are swapped around as others leave. */
+static varve_status stage_column(adoption *work, const varve_entity *entities, size_t count,
+                                 varve_bound_column *column) {
     if (!column->saved) {
-        return varve_binder_stage(&work->binder, column, table->rows.count, NULL);
+        return varve_binder_stage(&work->binder, column, count, NULL);
     }
-    const varve_column_layout *layout = varve_table_column(table, column->saved->id);
-    char *values = varve_binder_take(&work->binder, table->rows.count, layout->size);
+    const size_t size = column->saved->desc.size;
+    char *values = varve_binder_take(&work->binder, count, size);
     if (!values) {
         return status_of(work);
     }
-    for (uint32_t row = 0; row < table->rows.count;) {
-        const varve_row_run run = varve_table_run_at(&work->world->storage, table, row);
-        memcpy(values + (size_t)row * layout->size, varve_detail_cell(run.chunk, layout, 0),
-               (size_t)run.end * layout->size);
-        row += run.end;
+    for (size_t row = 0; size > 0 && row < count; row++) {
+        memcpy(values + row * size,
+               varve_get(work->world, entities[row], (varve_component){column->saved->id}), size);
     }
     column->values = values;
-    const varve_status status = varve_binder_stage(&work->binder, column, table->rows.count, NULL);
-    return status != VARVE_OK || varve_removals_expect(work->world, column->saved->id, table->rows.count)
+    const varve_status status = varve_binder_stage(&work->binder, column, count, NULL);
+    return status != VARVE_OK || varve_removals_expect(work->world, column->saved->id, count)
                ? status
                : VARVE_ERR_MEMORY;
 }
 
-static varve_status stage_table(adoption *work, departure *from, const varve_arrival *arrival) {
-    if (!(from->entities = varve_binder_take(&work->binder, arrival->count, sizeof *from->entities))) {
-        return status_of(work);
+/* The set of a stand-in's switch, or NULL. */
+static varve_sparse_set *old_off_set(const adoption *work, const varve_bound_column *column) {
+    return column->saved ? varve_off_set_of(&work->world->storage, (varve_component){column->saved->id})
+                         : NULL;
+}
+
+static bool reserve_pages(adoption *work, varve_sparse_set *set, const varve_entity *entities, size_t count) {
+    for (size_t row = 0; set && row < count; row++) {
+        if (!varve_sparse_set_reserve_page(&work->world->storage, set,
+                                           varve_slot(entities[row]) >> VARVE_PAGE_SLOT_BITS)) {
+            return false;
+        }
     }
-    varve_table_copy_entities(&work->world->storage, from->table, 0, from->entities);
-    for (size_t i = 0; i < arrival->column_count; i++) {
-        const varve_status status =
-            changes(&arrival->columns[i]) ? stage_column(work, from->table, &arrival->columns[i]) : VARVE_OK;
+    return true;
+}
+
+static bool prepare_switches(adoption *work, const varve_entity *entities, size_t count,
+                             const varve_bound_column *column) {
+    const varve_sparse_set *old = old_off_set(work, column);
+    varve_sparse_set *next = varve_binder_off_set(&work->binder, column);
+    if (!old || next) {
+        return !old || reserve_pages(work, next, entities, count);
+    }
+    size_t off_count = 0;
+    for (size_t row = 0; row < count; row++) {
+        off_count += varve_sparse_has_slot(old, varve_slot(entities[row]));
+    }
+    return off_count == 0 || varve_binder_note_switched_on(&work->binder, column, off_count);
+}
+
+static varve_status stage_departure(adoption *work, const departure *from) {
+    const varve_arrival *arrival = &work->arrivals.items[from->arrival];
+    for (varve_bound_column *column = arrival->columns; column < arrival->columns + arrival->column_count;
+         column++) {
+        if (!changes(column)) {
+            continue;
+        }
+        const varve_status status = stage_column(work, from->entities, arrival->count, column);
         if (status != VARVE_OK) {
             return status;
         }
+        if (!reserve_pages(work, varve_binder_set(&work->binder, column), from->entities, arrival->count) ||
+            !prepare_switches(work, from->entities, arrival->count, column)) {
+            return VARVE_ERR_MEMORY;
+        }
     }
     return VARVE_OK;
+}
+
+/* Several arrivals may go to one set, which must be reserved only once. */
+static bool reserve_sets(adoption *work) {
+    varve_storage *storage = &work->world->storage;
+    size_t *totals = varve_binder_take(&work->binder, storage->registry.count, sizeof *totals); /* by id */
+    if (!totals) {
+        return false;
+    }
+    memset(totals, 0, storage->registry.count * sizeof *totals);
+    for (size_t i = 0; i < work->arrivals.count; i++) {
+        const varve_arrival *arrival = &work->arrivals.items[i];
+        for (size_t column = 0; column < arrival->column_count; column++) {
+            totals[arrival->columns[column].binding->to->id] +=
+                changes(&arrival->columns[column]) ? arrival->count : 0;
+        }
+    }
+    for (size_t i = 0; i < storage->sparse_sets.count; i++) {
+        varve_sparse_set *set = storage->sparse_sets.items[i];
+        if (totals[set->type->id] > 0 && !varve_sparse_set_reserve(storage, set, totals[set->type->id])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* How far a table is from having only stand-ins. Adopting always moves an entity to a table that is further.
+ */
+static int progress_of(const varve_table *table) {
+    int progress = 0;
+    for (uint32_t i = 1; i < table->column_count; i++) {
+        progress += varve_is_stand_in(table->types[i]->desc.name) ? -1 : 1;
+    }
+    return progress;
+}
+
+/* With sparse types, a table can both gain and lose rows. It must gain them first, since a table that shrinks
+ * gives back the chunks that were reserved for it. */
+static int by_progress(const void *left, const void *right) {
+    const departure *a = left, *b = right;
+    const int order = progress_of(a->table) - progress_of(b->table);
+    return order != 0 ? order : (a->arrival > b->arrival) - (a->arrival < b->arrival);
 }
 
 static varve_status stage_resources(adoption *work) {
@@ -174,30 +332,40 @@ static varve_status prepare(adoption *work) {
     if (status != VARVE_OK) {
         return status;
     }
-    if (!bind_tables(work) || !bind_resources(work)) {
+    if (!find_concerned(work) || !bind_tables(work) || !bind_resources(work)) {
         return status_of(work);
     }
     if ((status = varve_binder_plan(&work->binder)) != VARVE_OK) {
         return status;
     }
     forget_unchanged(work);
-    status = varve_binder_reserve(&work->binder, work->arrivals, work->count, false);
-    for (size_t i = 0; status == VARVE_OK && i < work->count; i++) {
-        status = stage_table(work, &work->departures[i], &work->arrivals[i]);
+    status = varve_binder_reserve(&work->binder, work->arrivals.items, work->arrivals.count, false);
+    for (size_t i = 0; status == VARVE_OK && i < work->departures.count; i++) {
+        status = stage_departure(work, &work->departures.items[i]);
     }
-    return status == VARVE_OK ? stage_resources(work) : status;
+    if (status != VARVE_OK) {
+        return status;
+    }
+    if (!reserve_sets(work)) {
+        return status_of(work);
+    }
+    if (work->has_sparse && work->departures.count > 1) {
+        qsort(work->departures.items, work->departures.count, sizeof(departure), by_progress);
+    }
+    return stage_resources(work);
 }
 
 /* ---- Committing ---- */
 
 static void notify(const adoption *work, uint32_t event) {
-    for (size_t i = 0; work->world->observers.list.count > 0 && i < work->count; i++) {
-        const varve_arrival *arrival = &work->arrivals[i];
+    for (size_t i = 0; work->world->observers.list.count > 0 && i < work->departures.count; i++) {
+        const departure *from = &work->departures.items[i];
+        const varve_arrival *arrival = &work->arrivals.items[from->arrival];
         for (size_t row = 0; row < arrival->count; row++) {
             for (const varve_bound_column *column = arrival->columns;
                  column < arrival->columns + arrival->column_count; column++) {
                 if (changes(column) && (column->saved || event == VARVE_ON_ADD)) {
-                    varve_notify(work->world, event, work->departures[i].entities[row],
+                    varve_notify(work->world, event, from->entities[row],
                                  (event == VARVE_ON_ADD ? column->binding->to : column->saved)->id);
                 }
             }
@@ -205,41 +373,62 @@ static void notify(const adoption *work, uint32_t event) {
     }
 }
 
-static void move_rows(varve_world *world, const departure *from, const varve_arrival *arrival) {
-    assert(from->table != arrival->table && from->table->rows.count >= arrival->count);
-    varve_storage *storage = &world->storage;
-    const varve_bound_column *end = arrival->columns + arrival->column_count;
-    for (const varve_bound_column *column = arrival->columns; column < end; column++) {
-        if (changes(column) && column->saved) {
-            varve_removals_record_table(world, column->saved->id, from->table);
-            varve_table_destroy_column(storage, from->table,
-                                       varve_table_column(from->table, column->saved->id)->index);
+/* Releases a stand-in's value, and hands its switch to the type that replaces it. */
+static void release_stand_in(const adoption *work, varve_entity entity, const varve_bound_column *column) {
+    varve_storage *storage = &work->world->storage;
+    varve_sparse_set *old = old_off_set(work, column), *next = varve_binder_off_set(&work->binder, column);
+    if (old && varve_sparse_has_slot(old, varve_slot(entity))) {
+        varve_sparse_set_remove(storage, old, entity);
+        if (next) {
+            varve_sparse_set_insert(storage, next, entity, next->type->initial);
         }
     }
-    for (size_t row = 0; row < arrival->count; row++) {
-        const uint32_t location = varve_table_open_row(storage, arrival->table);
-        for (const varve_bound_column *column = arrival->columns; column < end; column++) {
-            const varve_type *type = column->binding->to;
-            if (changes(column)) {
-                varve_cell_fill(storage, varve_chunk_at(storage, location),
-                                varve_table_column(arrival->table, type->id), varve_row_at(location),
-                                column->values + row * type->desc.size);
-            }
+    varve_value_release(work->world, entity, column->saved, NULL);
+}
+
+static void adopt_entity(const adoption *work, const departure *from, const varve_arrival *arrival,
+                         size_t row) {
+    varve_world *world = work->world;
+    varve_storage *storage = &world->storage;
+    const varve_entity entity = from->entities[row];
+    const varve_bound_column *end = arrival->columns + arrival->column_count;
+    const uint32_t location =
+        arrival->table != from->table ? varve_table_open_row(storage, arrival->table) : 0;
+    for (const varve_bound_column *column = arrival->columns; column < end; column++) {
+        const varve_type *type = column->binding->to;
+        if (!changes(column)) {
+            continue;
         }
-        varve_row_move(storage, from->entities[row], varve_world_locate(world, from->entities[row]),
-                       arrival->table);
-        for (const varve_bound_column *column = arrival->columns; column < end; column++) {
-            if (changes(column)) {
-                varve_world_show_arrival(world, from->entities[row], column->binding->to->id);
-            }
+        if (column->saved) {
+            release_stand_in(work, entity, column);
+        }
+        const char *value = column->values + row * type->desc.size;
+        if (varve_goes_to_a_set(column)) {
+            varve_sparse_set_insert(storage, varve_binder_set(&work->binder, column), entity, value);
+        } else {
+            assert(arrival->table != from->table);
+            varve_cell_fill(storage, varve_chunk_at(storage, location),
+                            varve_table_column(arrival->table, type->id), varve_row_at(location), value);
+        }
+    }
+    if (arrival->table != from->table) {
+        varve_row_move(storage, entity, varve_world_locate(world, entity), arrival->table);
+    }
+    for (const varve_bound_column *column = arrival->columns; column < end; column++) {
+        if (changes(column)) {
+            varve_world_show_arrival(world, entity, column->binding->to->id);
         }
     }
 }
 
 static void commit(adoption *work) {
     notify(work, VARVE_ON_REMOVE);
-    for (size_t i = 0; i < work->count; i++) {
-        move_rows(work->world, &work->departures[i], &work->arrivals[i]);
+    for (size_t i = 0; i < work->departures.count; i++) {
+        const departure *from = &work->departures.items[i];
+        const varve_arrival *arrival = &work->arrivals.items[from->arrival];
+        for (size_t row = 0; row < arrival->count; row++) {
+            adopt_entity(work, from, arrival, row);
+        }
     }
     for (size_t i = 0; i < work->resource_count; i++) {
         const varve_bound_column *resource = &work->resources[i];
@@ -272,6 +461,8 @@ varve_status varve_adopt_unknown(varve_world *world, varve_file_report *report) 
             varve_resource_release(world, work.resources[i].binding->to, work.resource_values[i]);
         }
     }
+    VARVE_DISCARD(&world->storage.memory, &work.departures);
+    VARVE_DISCARD(&world->storage.memory, &work.arrivals);
     varve_binder_close(&work.binder, status == VARVE_OK);
     varve_notes_close(work.binder.notes, status == VARVE_OK, work.entity_count, report);
     return varve_world_end(world, status);

@@ -101,7 +101,8 @@ static const varve_type *find_renamed(const varve_binder *binder, const char *na
                : NULL;
 }
 
-/* Local types are never saved, so a saved type with a local type's name is treated as unknown. */
+/* Local types and switches are never saved as types, so a saved type with such a name is treated as unknown.
+ */
 static varve_binding_pair *pair_for(varve_binder *binder, const varve_type *saved) {
     assert(saved->id < binder->pair_count && binder->renamed);
     varve_binding_pair *pair = &binder->pairs[saved->id];
@@ -109,10 +110,14 @@ static varve_binding_pair *pair_for(varve_binder *binder, const varve_type *save
         const char *name = varve_true_name(saved->desc.name);
         const varve_type *type = varve_storage_lookup(&binder->world->storage, name);
         type = type ? type : find_renamed(binder, name);
-        pair->known.to = type && !varve_type_is_local(type) ? type : NULL;
+        pair->known.to = type && !varve_type_is_local(type) && !type->is_switch ? type : NULL;
         pair->known.from = pair->stand_in.from = saved;
     }
     return pair;
+}
+
+const varve_type *varve_binder_target(varve_binder *binder, const varve_type *saved) {
+    return pair_for(binder, saved)->known.to;
 }
 
 void varve_binder_choose(varve_binder *binder, varve_bound_column *columns, size_t column_count,
@@ -137,6 +142,12 @@ void varve_binder_choose(varve_binder *binder, varve_bound_column *columns, size
 static bool note(const varve_binder *binder, varve_note_kind kind, const varve_binding *binding) {
     return varve_notes_add(binder->notes, (varve_note){kind, varve_true_name(binding->to->desc.name), NULL,
                                                        binding->value_count});
+}
+
+bool varve_binder_note_switched_on(const varve_binder *binder, const varve_bound_column *column,
+                                   size_t count) {
+    const char *name = varve_true_name(column->binding->to->desc.name);
+    return varve_notes_add(binder->notes, (varve_note){VARVE_NOTE_SWITCHED_ON, name, NULL, count});
 }
 
 static bool is_older(const varve_binding *binding) {
@@ -238,6 +249,21 @@ static varve_status plan_stand_in(varve_binder *binder, varve_binding *binding) 
     return note(binder, VARVE_NOTE_UNKNOWN, binding) ? match_fields(binder, binding) : VARVE_ERR_MEMORY;
 }
 
+/* Two sparse lists may share entities, and nothing later compares them. */
+static varve_status check_sparse_stand_ins(const varve_binder *binder) {
+    varve_storage *storage = &binder->world->storage;
+    varve_visited_clear(storage);
+    for (size_t i = 0; i < binder->pair_count; i++) {
+        const varve_type *type = binder->pairs[i].stand_in.to;
+        if (type && varve_type_is_sparse(type) && !varve_visited_insert(storage, type->id)) {
+            return VARVE_FAIL(&storage->host, VARVE_ERR_FORMAT,
+                              "cannot load content that describes one layout of component '%s' twice",
+                              varve_true_name(type->desc.name));
+        }
+    }
+    return VARVE_OK;
+}
+
 varve_status varve_binder_plan(varve_binder *binder) {
     for (size_t i = 0; i < binder->pair_count; i++) {
         varve_binding_pair *pair = &binder->pairs[i];
@@ -252,7 +278,7 @@ varve_status varve_binder_plan(varve_binder *binder) {
             return status;
         }
     }
-    return VARVE_OK;
+    return check_sparse_stand_ins(binder);
 }
 
 static bool supply_base(varve_binder *binder, varve_arrival *arrival, const varve_type *base) {
@@ -443,7 +469,8 @@ static varve_status claim_rows(varve_binder *binder, const varve_arrival *arriva
     uint64_t row_cost = VARVE_ROW_COST;
     size_t column_count = 0;
     for (size_t i = 0; i < arrival->column_count; i++) {
-        const size_t size = claimed_size(&arrival->columns[i]);
+        const size_t size =
+            varve_goes_to_a_set(&arrival->columns[i]) ? 0 : claimed_size(&arrival->columns[i]);
         row_cost += size;
         column_count += size > 0;
     }
@@ -460,19 +487,20 @@ static varve_status find_table(varve_binder *binder, varve_arrival *arrival) {
     if (!components) {
         return status_of(binder);
     }
+    size_t count = 0;
     varve_visited_clear(storage);
     for (size_t i = 0; i < arrival->column_count; i++) {
         const varve_type *type = arrival->columns[i].binding->to;
-        if (!varve_visited_insert(storage, components[i].id = type->id)) {
+        components[count].id = type->id;
+        count += !varve_type_is_sparse(type);
+        if (!varve_visited_insert(storage, type->id)) {
             return VARVE_FAIL(&storage->host, VARVE_ERR_FORMAT,
                               "cannot load an entity that has component '%s' twice",
                               varve_true_name(type->desc.name));
         }
     }
     const varve_status status = claim_rows(binder, arrival);
-    return status == VARVE_OK
-               ? varve_world_table(binder->world, components, arrival->column_count, &arrival->table)
-               : status;
+    return status == VARVE_OK ? varve_world_table(binder->world, components, count, &arrival->table) : status;
 }
 
 /* By hash first, so that chunks are taken in the same order in every process. */

@@ -68,6 +68,11 @@ typedef struct varve_bound_column {
     varve_binding *binding;
 } varve_bound_column;
 
+/* The world's type that a saved type's values go to, unless an entity has that already. NULL if it is
+ * unknown.
+ */
+const varve_type *varve_binder_target(varve_binder *binder, const varve_type *saved);
+
 /* Gives each column its binding. Columns whose names are exactly the world's choose first. */
 void varve_binder_choose(varve_binder *binder, varve_bound_column *columns, size_t column_count, size_t rows);
 
@@ -83,17 +88,38 @@ varve_status varve_binding_plan(varve_binder *binder, varve_binding *binding);
 varve_status varve_binder_stage(varve_binder *binder, varve_bound_column *column, size_t rows,
                                 const uint32_t *numbers);
 
-/* Rows that will be added to one table. */
+/* Entities that gain the same components. Those of them that are not sparse make up one table. */
 typedef struct varve_arrival {
     varve_bound_column *columns;
     size_t column_count;
     size_t count;
+    const uint32_t *numbers; /* of the entities in a load's content */
     varve_table *table;
 } varve_arrival;
+
+static inline bool varve_goes_to_a_set(const varve_bound_column *column) {
+    return varve_type_is_sparse(column->binding->to);
+}
 
 /* Finds or creates each arrival's table, and reserves its rows. With `replaces`, the table's current rows
  * will be removed first. An arrival gains a column for each base type that it needs and was not saved
  * with. */
 varve_status varve_binder_reserve(varve_binder *binder, varve_arrival *arrivals, size_t count, bool replaces);
+
+/* The set that a column's values go to, or NULL if they go to a table. */
+static inline varve_sparse_set *varve_binder_set(const varve_binder *binder,
+                                                 const varve_bound_column *column) {
+    return varve_sparse_set_of(&binder->world->storage, (varve_component){column->binding->to->id});
+}
+
+/* The set that records which of a column's values are off, or NULL if the world's type cannot be switched. */
+static inline varve_sparse_set *varve_binder_off_set(const varve_binder *binder,
+                                                     const varve_bound_column *column) {
+    return varve_off_set_of(&binder->world->storage, (varve_component){column->binding->to->id});
+}
+
+/* Notes that values which were off arrive on, for a column that has no such set. False after reporting. */
+bool varve_binder_note_switched_on(const varve_binder *binder, const varve_bound_column *column,
+                                   size_t count);
 
 #endif

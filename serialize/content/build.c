@@ -114,11 +114,18 @@ varve_status varve_content_add_type(varve_content *content, const varve_componen
     if (status != VARVE_OK) {
         return status;
     }
+    if ((desc->flags & VARVE_SPARSE) &&
+        strncmp(desc->name, VARVE_SWITCH_PREFIX, sizeof VARVE_SWITCH_PREFIX - 1) == 0) {
+        return VARVE_FAIL(
+            content->memory.host, VARVE_ERR_FORMAT,
+            "'%.60s' is a switch, which a file does not hold as a component: list '%.60s' as off", desc->name,
+            desc->name + sizeof VARVE_SWITCH_PREFIX - 1);
+    }
     if (!VARVE_RESERVE(&content->memory, &content->types, content->types.count + 1, "content")) {
         return VARVE_ERR_MEMORY;
     }
     varve_component_desc portable = {.name = desc->name,
-                                     .flags = desc->flags & VARVE_UNHASHED,
+                                     .flags = desc->flags & VARVE_SAVED_FLAGS,
                                      .fields = desc->fields,
                                      .field_count = desc->field_count,
                                      .version = desc->version};
@@ -216,6 +223,27 @@ varve_status varve_content_add_block(varve_content *content, varve_content_colum
         return varve_content_status(content);
     }
     VARVE_APPEND(&content->blocks, (varve_content_block){count, *entities, column_count, copies});
+    return VARVE_OK;
+}
+
+varve_status varve_content_add_sparse(varve_content *content, varve_content_column *column, size_t count,
+                                      uint32_t **entities) {
+    if (!give_values(content, column, count) ||
+        !(*entities = varve_content_take(content, count, sizeof **entities)) ||
+        !VARVE_RESERVE(&content->memory, &content->sparse, content->sparse.count + 1, "content")) {
+        return varve_content_status(content);
+    }
+    VARVE_APPEND(&content->sparse, (varve_content_list){count, *entities, *column});
+    return VARVE_OK;
+}
+
+varve_status varve_content_add_off(varve_content *content, const varve_component_desc *type, size_t count,
+                                   uint32_t **entities) {
+    if (!(*entities = varve_content_take(content, count, sizeof **entities)) ||
+        !VARVE_RESERVE(&content->memory, &content->off, content->off.count + 1, "content")) {
+        return varve_content_status(content);
+    }
+    VARVE_APPEND(&content->off, (varve_content_list){count, *entities, {type, NULL}});
     return VARVE_OK;
 }
 

@@ -1,6 +1,6 @@
 /* Captures content. The numbering orders the entities, and the catalogue chooses the types. Tables that have
  * the same saved components are then merged into one block, and each block's values are converted run by
- * run. */
+ * run. Each sparse set becomes a list. */
 #include "serialize/content/capture.h"
 
 #include "serialize/content/catalogue.h"
@@ -47,6 +47,7 @@ typedef struct capture {
     table_part *parts; /* by table */
     pending_block *blocks;
     size_t block_count;
+    varve_holders *holders; /* by sparse set */
 } capture;
 
 static void *take(capture *work, size_t count, size_t size) {
@@ -377,6 +378,80 @@ static bool fill_resources(capture *work) {
     return true;
 }
 
+/* ---- Sparse sets to lists ---- */
+
+static bool count_sparse_values(capture *work) {
+    const varve_view_sets *sets = &work->source.sets;
+    if (!(work->holders = take(work, sets->count, sizeof *work->holders))) {
+        return false;
+    }
+    for (size_t i = 0; i < sets->count; i++) {
+        const varve_type *type = sets->items[i].type;
+        varve_holders *holders = &work->holders[i];
+        if (!varve_numbering_list_holders(&work->numbering, &sets->items[i], &work->catalogue.space,
+                                          holders) ||
+            (holders->count > 0 && !type->is_switch &&
+             !varve_catalogue_count(&work->catalogue, type, holders->count))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void write_holders(uint32_t *numbers, const varve_holders *holders) {
+    for (size_t i = 0; i < holders->count; i++) {
+        numbers[i] = holders->items[i].number;
+    }
+}
+
+static bool fill_sparse(capture *work, const varve_view_set *set, const varve_holders *holders) {
+    varve_catalogue_entry *entry = varve_catalogue_find(&work->catalogue, set->type);
+    varve_content_column column = {entry->saved, NULL};
+    uint32_t *numbers;
+    if (!entry->saved) {
+        return true;
+    }
+    if (varve_content_add_sparse(work->content, &column, holders->count, &numbers) != VARVE_OK) {
+        return false;
+    }
+    write_holders(numbers, holders);
+    for (size_t i = 0; entry->saved->size > 0 && i < holders->count; i++) {
+        const char *value = varve_view_sparse_value(set, varve_view_holder(set, holders->items[i].slot));
+        if (!(value ? convert_values(work, entry, varve_column_value(&column, i), value, 1)
+                    : report_no_memory(work, entry))) {
+            return false;
+        }
+    }
+    return finish_values(work, entry, varve_column_value(&column, 0), holders->count);
+}
+
+/* A switch is left out along with its component. */
+static bool fill_off(capture *work, const varve_type *switch_type, const varve_holders *holders) {
+    const varve_catalogue_entry *entry =
+        varve_catalogue_named(&work->catalogue, switch_type->desc.name + sizeof VARVE_SWITCH_PREFIX - 1);
+    uint32_t *numbers;
+    if (!entry || !entry->saved) {
+        return true;
+    }
+    if (varve_content_add_off(work->content, entry->saved, holders->count, &numbers) != VARVE_OK) {
+        return false;
+    }
+    write_holders(numbers, holders);
+    return true;
+}
+
+static bool fill_lists(capture *work) {
+    for (size_t i = 0; i < work->source.sets.count; i++) {
+        const varve_view_set *set = &work->source.sets.items[i];
+        const varve_holders *holders = &work->holders[i];
+        if (holders->count > 0 &&
+            !(set->type->is_switch ? fill_off(work, set->type, holders) : fill_sparse(work, set, holders))) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* ---- The whole ---- */
 
 static varve_status check_desc(const varve_save_desc *desc, varve_host *host) {
@@ -397,14 +472,14 @@ static varve_status fill_content(capture *work, varve_notes *notes) {
     if (status != VARVE_OK) {
         return status;
     }
-    if (!count_values(work)) {
+    if (!count_values(work) || !count_sparse_values(work)) {
         return VARVE_ERR_MEMORY;
     }
     status = varve_catalogue_publish(&work->catalogue, content, work->desc->flags & VARVE_SAVE_LOSSY);
     if (status != VARVE_OK) {
         return status;
     }
-    if (!form_blocks(work) || !fill_blocks(work) || !fill_resources(work) ||
+    if (!form_blocks(work) || !fill_blocks(work) || !fill_lists(work) || !fill_resources(work) ||
         !varve_catalogue_report(&work->catalogue, notes)) {
         return varve_content_status(content);
     }

@@ -1,6 +1,7 @@
 #include "serialize/content/catalogue.h"
 
 #include "serialize/content/unknown.h"
+#include "storage/base/hash.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -180,6 +181,17 @@ bool varve_catalogue_report(const varve_catalogue *catalogue, varve_notes *notes
         }
     }
     return ok;
+}
+
+const varve_catalogue_entry *varve_catalogue_named(const varve_catalogue *catalogue, const char *name) {
+    const uint64_t hash = varve_hash(name, strlen(name));
+    for (size_t i = 0; i < catalogue->entries.count; i++) {
+        const varve_catalogue_entry *entry = catalogue->entries.items[i];
+        if (entry->type->name_hash == hash && strcmp(entry->type->desc.name, name) == 0) {
+            return entry;
+        }
+    }
+    return NULL;
 }
 
 void varve_catalogue_discard(varve_catalogue *catalogue) {

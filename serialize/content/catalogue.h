@@ -33,6 +33,9 @@ varve_status varve_catalogue_publish(varve_catalogue *catalogue, varve_content *
 /* Notes what was dropped and nulled; false after reporting. */
 bool varve_catalogue_report(const varve_catalogue *catalogue, varve_notes *notes);
 
+/* The entry of the type that has this name in the world, or NULL. */
+const varve_catalogue_entry *varve_catalogue_named(const varve_catalogue *catalogue, const char *name);
+
 void varve_catalogue_discard(varve_catalogue *catalogue);
 
 static inline varve_catalogue_entry *varve_catalogue_find(const varve_catalogue *catalogue,

@@ -1,6 +1,7 @@
 /* Creates, seals, inspects and destroys content. */
 #include "serialize/content/content.h"
 
+#include "serialize/content/lists.h"
 #include "storage/types/scalar.h"
 #include "storage/types/shape_check.h"
 
@@ -30,6 +31,8 @@ void varve_content_destroy(varve_content *content) {
     VARVE_DISCARD(&memory, &content->next_handles);
     VARVE_DISCARD(&memory, &content->types);
     VARVE_DISCARD(&memory, &content->blocks);
+    VARVE_DISCARD(&memory, &content->sparse);
+    VARVE_DISCARD(&memory, &content->off);
     VARVE_DISCARD(&memory, &content->resources);
     VARVE_DISCARD(&memory, &content->dropped);
     VARVE_DISCARD(&memory, &content->handles);
@@ -51,6 +54,19 @@ void varve_content_publish(varve_content *content) {
     view->resources = content->resources.items;
     view->dropped_count = content->dropped.count;
     view->dropped = content->dropped.items;
+    view->sparse_count = content->sparse.count;
+    view->sparse = content->sparse.items;
+    view->off_count = content->off.count;
+    view->off = content->off.items;
+}
+
+uint32_t varve_content_version(const varve_content *content) {
+    for (size_t i = 0; i < content->types.count; i++) {
+        if (content->types.items[i]->flags & VARVE_VERSION_2_FLAGS) {
+            return 2;
+        }
+    }
+    return 1;
 }
 
 varve_status varve_content_seal(varve_content *content, bool for_users) {
@@ -132,10 +148,16 @@ varve_content_column varve_content_get(const varve_content *content, size_t numb
                                        const char *component_name) {
     size_t row;
     const varve_content_block *block = varve_content_locate(content, number, &row);
-    const varve_content_column *column = block && component_name
-                                             ? bsearch(component_name, block->columns, block->column_count,
-                                                       sizeof *column, compare_name_with_column)
-                                             : NULL;
+    if (!block || !component_name) {
+        return (varve_content_column){0};
+    }
+    const varve_content_column *column = bsearch(component_name, block->columns, block->column_count,
+                                                 sizeof *column, compare_name_with_column);
+    const varve_content_list *list =
+        column ? NULL : varve_list_named(content->sparse.items, content->sparse.count, component_name);
+    if (list && (row = varve_list_place(list, number)) != SIZE_MAX) {
+        column = &list->column;
+    }
     return column ? (varve_content_column){column->type, varve_column_value(column, row)}
                   : (varve_content_column){0};
 }

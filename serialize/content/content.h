@@ -4,6 +4,10 @@
  * dropped names are in the order of their names, blocks in the order of their columns' names, every type has
  * a value somewhere, and without handles a block's rows are in the order of their numbers.
  *
+ * A sparse type's values are in a list, and in no block, so a block is still one table. A switch is not a
+ * type here, but a list of the entities in which its component is off. Lists are in the order of their types'
+ * names, are never empty, and have ascending numbers.
+ *
  * A type is a varve_type whose fields lie in order with no padding, so places walk its values. Text is
  * padded with zeros, and an empty string or list is all zeros. Strings and lists borrow from the arena.
  *
@@ -28,6 +32,12 @@ typedef struct varve_floor {
 /* Begins a name in `dropped` if the component was saved, but not its undeclared members. */
 #define VARVE_MEMBERS_PREFIX "varve.MembersOf:"
 
+/* The flags that content keeps for a type, and those of them that version 1 of the formats cannot hold. */
+enum {
+    VARVE_VERSION_2_FLAGS = VARVE_SPARSE | VARVE_TOGGLE,
+    VARVE_SAVED_FLAGS = VARVE_UNHASHED | VARVE_VERSION_2_FLAGS
+};
+
 typedef struct varve_content_row {
     uint32_t block;
     uint32_t row;
@@ -48,6 +58,8 @@ struct varve_content {
 
     VARVE_VECTOR(const varve_component_desc *) types;
     VARVE_VECTOR(varve_content_block) blocks;
+    VARVE_VECTOR(varve_content_list) sparse;
+    VARVE_VECTOR(varve_content_list) off;
     VARVE_VECTOR(varve_content_column) resources;
     VARVE_VECTOR(const char *) dropped;
     VARVE_VECTOR(varve_entity) handles;
@@ -83,9 +95,12 @@ static inline char *varve_column_value(const varve_content_column *column, size_
 int varve_compare_columns(const void *left, const void *right);
 int varve_compare_blocks(const void *left, const void *right);
 
-/* Visits the columns of the blocks, then the resources. */
+/* Visits the columns of the blocks, then those of the sparse lists, then the resources. */
 typedef void varve_column_visitor(const varve_content_column *column, size_t count, void *user);
 void varve_content_each_column(const varve_content *content, varve_column_visitor *visit, void *user);
+
+/* The lowest version of either format that can hold the content. */
+uint32_t varve_content_version(const varve_content *content);
 
 /* The highest slot in `handles` and `next_handles`. The content has handles. */
 uint32_t varve_content_highest_slot(const varve_content *content);
@@ -119,7 +134,7 @@ void *varve_content_take(varve_content *content, size_t count, size_t size);
 /* A copy of these characters with a NUL after them, or NULL as above. */
 char *varve_content_take_text(varve_content *content, const char *text, size_t length);
 
-/* Adds a type with the desc's name, version, VARVE_UNHASHED flag and fields, and lays it out. The desc may be
+/* Adds a type with the desc's name, version, VARVE_SAVED_FLAGS and fields, and lays it out. The desc may be
  * a world's. Offsets are ignored, as are all sizes but those of text and enums. With no fields it is a tag.
  * Fields that break a rule are VARVE_ERR_FORMAT. */
 varve_status varve_content_add_type(varve_content *content, const varve_component_desc *desc,
@@ -144,6 +159,15 @@ varve_status varve_content_refer_to_stale(varve_content *content, varve_entity h
 varve_status varve_content_add_block(varve_content *content, varve_content_column *columns,
                                      size_t column_count, size_t count, uint32_t **entities);
 
+/* Adds the values of a sparse type, which has at least one. A column with no values is given zeroed ones. The
+ * caller then fills in those values and *entities. */
+varve_status varve_content_add_sparse(varve_content *content, varve_content_column *column, size_t count,
+                                      uint32_t **entities);
+
+/* Adds the entities in which a type is off, which are at least one. The caller then fills in *entities. */
+varve_status varve_content_add_off(varve_content *content, const varve_component_desc *type, size_t count,
+                                   uint32_t **entities);
+
 /* Adds a resource. If it has no value it is given a zeroed one, for the caller to fill in. */
 varve_status varve_content_add_resource(varve_content *content, varve_content_column *resource);
 
@@ -160,6 +184,8 @@ typedef struct varve_content_fault {
         VARVE_PART_NEXT_HANDLE,
         VARVE_PART_BLOCK,
         VARVE_PART_RESOURCE,
+        VARVE_PART_SPARSE_LIST,
+        VARVE_PART_OFF_LIST,
         VARVE_PART_COUNT
     } part;
     size_t index;

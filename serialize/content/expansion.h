@@ -18,6 +18,13 @@ static inline uint64_t varve_table_cost(size_t column_count) {
     return 1024 + 256 * (uint64_t)column_count;
 }
 
+/* What a sparse set takes beside its values, for `count` entities among the first `page_count` pages of
+ * slots. Each of those entities may be the only one in its page. */
+uint64_t varve_sparse_set_cost(size_t count, uint32_t page_count, bool is_switch);
+
+/* How many pages of slots the content's entities may span in an empty world. */
+uint32_t varve_content_page_count(const varve_content *content, bool keeps_handles);
+
 /* Each walk of a value looks through a list's fields, even if it has no items. The binary reader claims that
  * as work, since such a list is only four bytes of its file. */
 uint64_t varve_list_walk_cost(const varve_field *list);

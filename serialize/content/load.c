@@ -1,8 +1,11 @@
 /* Loading content. All that can fail comes first: binding types, converting values, reserving rows and slots.
- * The commit then appends the rows, gives them handles, remaps their references and tells the observers. */
+ * The commit then appends the rows, gives them handles, fills the sparse sets, remaps references and tells
+ * the observers. */
 #include "core/world/lifecycle.h"
 #include "serialize/content/binding.h"
 #include "serialize/content/library_types.h"
+#include "serialize/content/regroup.h"
+#include "serialize/content/set_inserts.h"
 #include "serialize/content/slots.h"
 #include "serialize/content/unknown.h"
 #include "storage/rows.h"
@@ -21,9 +24,12 @@ typedef struct load {
     varve_slot_plan slots;
     varve_deaths deaths;
 
-    varve_arrival *arrivals; /* by block */
-    uint32_t *first_rows;    /* where each lands in its table */
-    uint32_t *locations;     /* by entity number */
+    varve_arrival *arrivals; /* the blocks, and then the sparse lists, which have no table */
+    size_t arrival_count;
+    size_t block_count;
+    varve_set_inserts inserts;
+    uint32_t *first_rows; /* where each block lands in its table */
+    uint32_t *locations;  /* by entity number */
     varve_bound_column *resources;
     size_t resource_count;
     void **resource_values;
@@ -70,35 +76,49 @@ static bool bind_resources(load *work) {
     return work->resources != NULL;
 }
 
+static bool bind_arrival(load *work, varve_content_block block) {
+    varve_bound_column *columns = bind_columns(work, block.columns, block.column_count, block.count);
+    work->arrivals[work->arrival_count++] =
+        (varve_arrival){columns, block.column_count, block.count, block.entities, NULL};
+    return columns != NULL;
+}
+
 static varve_status bind(load *work) {
     const varve_content_view *view = work->view;
     varve_binder *binder = &work->binder;
-    bool ok = (work->arrivals = varve_binder_take(binder, view->block_count, sizeof *work->arrivals)) &&
-              (work->first_rows = varve_binder_take(binder, view->block_count, sizeof *work->first_rows)) &&
+    varve_regrouped saved;
+    bool ok = varve_regroup(binder, view, &saved) &&
+              (work->arrivals =
+                   varve_binder_take(binder, saved.block_count + saved.list_count, sizeof *work->arrivals)) &&
+              (work->first_rows = varve_binder_take(binder, saved.block_count, sizeof *work->first_rows)) &&
               (work->resource_values = varve_binder_take(binder, view->resource_count, sizeof(void *))) &&
               bind_resources(work) &&
               (work->locations = varve_binder_take(binder, view->entity_count, sizeof *work->locations));
-    for (size_t i = 0; ok && i < view->block_count; i++) {
-        const varve_content_block *block = &view->blocks[i];
-        varve_bound_column *columns = bind_columns(work, block->columns, block->column_count, block->count);
-        work->arrivals[i] = (varve_arrival){columns, block->column_count, block->count, NULL};
-        ok = columns;
+    work->block_count = saved.block_count;
+    for (size_t i = 0; ok && i < saved.block_count; i++) {
+        ok = bind_arrival(work, saved.blocks[i]);
+    }
+    for (size_t i = 0; ok && i < saved.list_count; i++) {
+        const varve_content_list *list = &saved.lists[i];
+        ok = bind_arrival(work, (varve_content_block){list->count, list->entities, 1, &list->column});
     }
     return ok ? varve_binder_plan(binder) : status_of(work);
 }
 
-static varve_status stage_blocks(load *work) {
-    for (size_t i = 0, done = 0; i < work->view->block_count; i++) {
+static varve_status stage_arrivals(load *work) {
+    for (size_t i = 0, done = 0; i < work->arrival_count; i++) {
         const varve_arrival *arrival = &work->arrivals[i];
         for (size_t column = 0; column < arrival->column_count; column++) {
             const varve_status status = varve_binder_stage(&work->binder, &arrival->columns[column],
-                                                           arrival->count, work->view->blocks[i].entities);
+                                                           arrival->count, arrival->numbers);
             if (status != VARVE_OK) {
                 return status;
             }
         }
-        done += arrival->count;
-        varve_transfer_progress(&work->transfer, "loading", done, work->view->entity_count);
+        if (i < work->block_count) {
+            varve_transfer_progress(&work->transfer, "loading", done += arrival->count,
+                                    work->view->entity_count);
+        }
     }
     return VARVE_OK;
 }
@@ -168,11 +188,15 @@ static bool prepare_report(load *work, bool with_roots) {
 }
 
 static varve_status reserve_slots_and_rows(load *work) {
-    const varve_status status = varve_slots_reserve(work->world, &work->slots, &work->binder.world_allowance);
-    if (status != VARVE_OK) {
+    varve_binder *binder = &work->binder;
+    varve_status status = varve_slots_reserve(work->world, &work->slots, &binder->world_allowance);
+    if (status != VARVE_OK || (status = varve_binder_reserve(binder, work->arrivals, work->block_count,
+                                                             work->slots.replaces)) != VARVE_OK) {
         return status;
     }
-    return varve_binder_reserve(&work->binder, work->arrivals, work->view->block_count, work->slots.replaces);
+    return varve_set_inserts_list(&work->inserts, binder, work->view, work->arrivals, work->arrival_count)
+               ? varve_set_inserts_reserve(&work->inserts, binder, &work->slots)
+               : status_of(work);
 }
 
 static varve_status prepare(load *work, bool is_dry) {
@@ -182,7 +206,7 @@ static varve_status prepare(load *work, bool is_dry) {
         (status = reserve_slots_and_rows(work)) != VARVE_OK) {
         return status;
     }
-    if ((status = stage_blocks(work)) != VARVE_OK || (status = stage_resources(work)) != VARVE_OK) {
+    if ((status = stage_arrivals(work)) != VARVE_OK || (status = stage_resources(work)) != VARVE_OK) {
         return status;
     }
     if (work->slots.replaces &&
@@ -237,7 +261,7 @@ static void empty_world(load *work) {
 static void append_rows(load *work, size_t index) {
     varve_storage *storage = &work->world->storage;
     const varve_arrival *arrival = &work->arrivals[index];
-    const uint32_t *numbers = work->view->blocks[index].entities;
+    const uint32_t *numbers = arrival->numbers;
     uint32_t *locations = work->locations;
     const uint32_t first = work->first_rows[index] = arrival->table->rows.count;
     for (uint32_t left = (uint32_t)arrival->count; left > 0;) {
@@ -250,8 +274,10 @@ static void append_rows(load *work, size_t index) {
     }
     for (size_t i = 0; i < arrival->column_count; i++) {
         const varve_type *type = arrival->columns[i].binding->to;
-        varve_table_fill(storage, arrival->table, type->id, first, arrival->columns[i].values,
-                         type->desc.size);
+        if (!varve_type_is_sparse(type)) {
+            varve_table_fill(storage, arrival->table, type->id, first, arrival->columns[i].values,
+                             type->desc.size);
+        }
     }
 }
 
@@ -286,6 +312,19 @@ static void remap_rows(load *work, size_t index) {
     }
 }
 
+static void fill_set(load *work, const varve_set_insert *insert) {
+    const varve_type *type = insert->set->type;
+    for (size_t i = 0; i < insert->count; i++) {
+        const varve_entity entity = entity_numbered(work, insert->numbers[i]);
+        varve_sparse_set_insert(&work->world->storage, insert->set, entity,
+                                type->desc.size > 0 ? insert->column->values + i * type->desc.size
+                                                    : type->initial);
+        if (type->shape.has_entities) {
+            varve_shape_remap(&type->shape, varve_sparse_set_find(insert->set, entity), 1, to_handle, work);
+        }
+    }
+}
+
 static void install_resources(load *work) {
     assert(work->resource_value_count == work->resource_count);
     for (size_t i = 0; i < work->resource_count; i++) {
@@ -303,6 +342,10 @@ static void notify_scene(const load *work) {
         const varve_table *table = varve_table_at(&world->storage, work->locations[number]);
         for (uint32_t column = 1; column < table->column_count; column++) {
             varve_world_show_arrival(world, entity_numbered(work, number), table->columns[column].id);
+        }
+        for (varve_sparse_walk walk = varve_sparse_walk_of(&world->storage, entity_numbered(work, number));
+             varve_sparse_walk_next(&walk);) {
+            varve_world_show_arrival(world, walk.entity, walk.type->id);
         }
     }
 }
@@ -324,12 +367,15 @@ static void commit(load *work) {
     if (work->slots.replaces) {
         empty_world(work);
     }
-    for (size_t i = 0; i < work->view->block_count; i++) {
+    for (size_t i = 0; i < work->block_count; i++) {
         append_rows(work, i);
     }
     varve_slots_commit(work->world, &work->slots, work->locations);
-    for (size_t i = 0; i < work->view->block_count; i++) {
+    for (size_t i = 0; i < work->block_count; i++) {
         remap_rows(work, i);
+    }
+    for (size_t i = 0; i < work->inserts.count; i++) {
+        fill_set(work, &work->inserts.items[i]);
     }
     install_resources(work);
     notify_scene(work);
@@ -386,6 +432,7 @@ varve_status varve_content_load(varve_world *world, const varve_content *content
     for (size_t i = 0; i < work.resource_value_count; i++) {
         varve_resource_release(world, work.resources[i].binding->to, work.resource_values[i]);
     }
+    VARVE_DISCARD(&world->storage.memory, &work.inserts);
     varve_binder_close(&work.binder, commits);
     varve_notes_close(work.binder.notes, status == VARVE_OK, content->view.entity_count, given.report);
     varve_content_let_go(content);

@@ -126,6 +126,7 @@ const char *varve_note_name(varve_note_kind kind) {
         [VARVE_NOTE_FIELD_CONVERTED] = "field converted",
         [VARVE_NOTE_REFERENCES_NULLED] = "references nulled",
         [VARVE_NOTE_MEMBERS_DROPPED] = "undeclared members dropped",
+        [VARVE_NOTE_SWITCHED_ON] = "switched on",
     };
     return kind > 0 && (size_t)kind < VARVE_DETAIL_LENGTH(names) ? names[kind] : "no such note";
 }

@@ -3,6 +3,7 @@
 #include "storage/storage.h"
 
 #include <assert.h>
+#include <stdlib.h>
 
 /* What the map of numbers holds for a root, and for what is under one, until they are numbered. */
 #define CHOSEN UINT32_MAX
@@ -191,7 +192,7 @@ varve_status varve_number_entities(varve_numbering *numbering, const varve_sourc
                                    const varve_save_desc *desc, varve_content *content, varve_arena *arena) {
     numberer work = {.numbering = numbering, .source = source, .memory = &content->transfer->memory};
     const bool is_whole = desc->root_count == 0;
-    if ((!is_whole || has_references(source)) &&
+    if ((!is_whole || source->sets.count > 0 || has_references(source)) &&
         !varve_slot_map_open(&numbering->numbers, work.memory, arena, source->page_count, 32)) {
         return VARVE_ERR_MEMORY;
     }
@@ -212,4 +213,52 @@ varve_status varve_number_entities(varve_numbering *numbering, const varve_sourc
     }
     assert(!ok || work.count == count);
     return ok ? VARVE_OK : VARVE_ERR_MEMORY;
+}
+
+/* ---- The holders of a sparse set ---- */
+
+typedef struct holder_search {
+    const varve_numbering *numbering;
+    const varve_view_set *set;
+    varve_holders *found; /* its items are NULL while they are only counted */
+} holder_search;
+
+static bool find_holders(uint32_t word, void *user) {
+    const holder_search *search = user;
+    varve_holders *found = search->found;
+    for (uint64_t bits = varve_view_word(search->set, word); bits;) {
+        const uint32_t slot = varve_take_slot(&bits, word);
+        const uint32_t reference = varve_numbering_reference(search->numbering, slot);
+        if (reference && found->items) {
+            found->items[found->count] = (varve_holder){reference - 1, slot};
+        }
+        found->count += reference != 0;
+    }
+    return true;
+}
+
+static int by_number(const void *left, const void *right) {
+    const uint32_t a = ((const varve_holder *)left)->number, b = ((const varve_holder *)right)->number;
+    return (a > b) - (a < b);
+}
+
+bool varve_numbering_list_holders(const varve_numbering *numbering, const varve_view_set *set,
+                                  const varve_workspace *space, varve_holders *holders) {
+    holder_search search = {numbering, set, holders};
+    *holders = (varve_holders){0};
+    varve_sets_each_unshared(set, &(varve_view_set){0}, find_holders, &search);
+    *holders = (varve_holders){
+        .items = varve_workspace_take(space, holders->count, sizeof *holders->items, VARVE_PLAIN_ALIGN)};
+    if (!holders->items) {
+        return false;
+    }
+    varve_sets_each_unshared(set, &(varve_view_set){0}, find_holders, &search);
+    /* Without a hierarchy, numbers are in slot order already. */
+    for (size_t i = 1; i < holders->count; i++) {
+        if (holders->items[i].number < holders->items[i - 1].number) {
+            qsort(holders->items, holders->count, sizeof *holders->items, by_number);
+            break;
+        }
+    }
+    return true;
 }

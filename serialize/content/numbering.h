@@ -12,7 +12,7 @@ typedef VARVE_VECTOR(varve_source_rows) varve_row_list;
 
 typedef struct varve_numbering {
     varve_row_list runs; /* the entities' rows by number, in the transfer's memory, for the caller to free */
-    varve_slot_map numbers; /* each chosen slot's number plus 1, if any value could refer to it */
+    varve_slot_map numbers; /* each chosen slot's number plus 1, if a reference or a sparse set needs it */
 } varve_numbering;
 
 /* Numbers the entities, and gives the content its entity count, parents, handles and id allocator's state. */
@@ -24,5 +24,19 @@ static inline uint32_t varve_numbering_reference(const varve_numbering *numberin
     const uint32_t *page = varve_slot_map_read(&numbering->numbers, slot);
     return page ? page[slot % VARVE_PAGE_SLOTS] : 0;
 }
+
+typedef struct varve_holder {
+    uint32_t number;
+    uint32_t slot;
+} varve_holder;
+
+typedef struct varve_holders {
+    varve_holder *items;
+    size_t count;
+} varve_holders;
+
+/* Lists the chosen entities that are in one of the source's sets, by number; false after reporting. */
+bool varve_numbering_list_holders(const varve_numbering *numbering, const varve_view_set *set,
+                                  const varve_workspace *space, varve_holders *holders);
 
 #endif

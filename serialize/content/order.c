@@ -1,6 +1,8 @@
 /* Putting content in canonical order. Duplicates stay, next to each other, for validation to name. */
 #include "serialize/content/content.h"
 
+#include "serialize/content/lists.h"
+
 #include <assert.h>
 #include <stdlib.h>
 
@@ -72,6 +74,9 @@ void varve_content_each_column(const varve_content *content, varve_column_visito
         for (size_t column = 0; column < block->column_count; column++) {
             visit(&block->columns[column], block->count, user);
         }
+    }
+    for (size_t i = 0; i < content->sparse.count; i++) {
+        visit(&content->sparse.items[i].column, content->sparse.items[i].count, user);
     }
     for (size_t i = 0; i < content->resources.count; i++) {
         visit(&content->resources.items[i], 1, user);
@@ -151,6 +156,8 @@ varve_status varve_content_order(varve_content *content) {
         sort(block->columns, block->column_count, sizeof *block->columns, varve_compare_columns);
     }
     sort(content->blocks.items, content->blocks.count, sizeof(varve_content_block), varve_compare_blocks);
+    sort(content->sparse.items, content->sparse.count, sizeof(varve_content_list), varve_compare_lists);
+    sort(content->off.items, content->off.count, sizeof(varve_content_list), varve_compare_lists);
     sort(content->resources.items, content->resources.count, sizeof(varve_content_column),
          varve_compare_columns);
     sort(content->dropped.items, content->dropped.count, sizeof(const char *), compare_names);

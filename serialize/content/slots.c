@@ -219,6 +219,27 @@ varve_status varve_slots_reserve(varve_world *world, const varve_slot_plan *plan
     return status == VARVE_OK ? open_stored_pages(storage, plan->content, allowance) : status;
 }
 
+void varve_slots_foresee_pages(const varve_world *world, const varve_slot_plan *plan, uint32_t *pages) {
+    const varve_content_view *view = &plan->content->view;
+    const varve_index *index = &world->storage.index;
+    if (plan->keeps_handles) {
+        for (size_t number = 0; number < view->entity_count; number++) {
+            pages[number] = page_of(view->handles[number]);
+        }
+        return;
+    }
+    /* New handles take the lowest free slots, in the order of their numbers. */
+    uint32_t page = plan->replaces ? 0 : index->lowest >> VARVE_PAGE_SLOT_BITS;
+    for (size_t number = 0; number < view->entity_count; page++) {
+        const size_t left = view->entity_count - number;
+        const size_t room =
+            plan->replaces ? count_free_after_clear(index, page) : varve_index_count_free(index, page, left);
+        for (const size_t end = number + VARVE_MIN(room, left); number < end; number++) {
+            pages[number] = page;
+        }
+    }
+}
+
 void varve_slots_commit(varve_world *world, const varve_slot_plan *plan, const uint32_t *locations) {
     varve_storage *storage = &world->storage;
     const varve_content_view *view = &plan->content->view;

@@ -17,6 +17,9 @@ typedef struct varve_slot_plan {
 
 varve_status varve_slots_reserve(varve_world *world, const varve_slot_plan *plan, varve_allowance *allowance);
 
+/* Fills in the page of slots that each entity will be in, by number. Call it after varve_slots_reserve. */
+void varve_slots_foresee_pages(const varve_world *world, const varve_slot_plan *plan, uint32_t *pages);
+
 /* Sets *cost to what varve_slots_reserve would claim for the content's stored handles in an empty world,
  * which is the most. False after reporting. */
 bool varve_slots_cost(const varve_content *content, varve_memory *memory, uint64_t *cost);

@@ -25,6 +25,7 @@ bool varve_source_open(varve_source *source, varve_memory *memory, varve_arena *
     const size_t chunk_count = world ? world->storage.directory.count : view->saved->chunk_limit;
     source->resource_count = (uint32_t)varve_view_resources(view, NULL);
     if (!varve_view_list_tables(view, memory, arena, &tables) ||
+        !varve_view_list_sets(view, memory, arena, &source->sets) ||
         !(source->chunks = take(memory, arena, chunk_count, sizeof *source->chunks)) ||
         !(source->resources = take(memory, arena, source->resource_count, sizeof *source->resources)) ||
         (!world && !(source->page_buffer = take(memory, arena, VARVE_PAGE_SLOTS, sizeof(varve_record))))) {

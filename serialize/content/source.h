@@ -1,4 +1,5 @@
-/* What a capture reads: a view, with its tables and resources in lists and its chunks by number. */
+/* What a capture reads: a view, with its tables, sparse sets and resources in lists and its chunks by number.
+ */
 #ifndef VARVE_SERIALIZE_CONTENT_SOURCE_H
 #define VARVE_SERIALIZE_CONTENT_SOURCE_H
 
@@ -17,6 +18,7 @@ typedef struct varve_source {
     varve_view_table *tables; /* those with rows, in iteration order */
     uint32_t table_count;
     varve_source_rows *chunks; /* by chunk number */
+    varve_view_sets sets;
     varve_view_box *resources;
     uint32_t resource_count;
     uint32_t page_count;

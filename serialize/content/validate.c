@@ -1,8 +1,11 @@
 /* Validates content, in time and memory linear in its size. Code that runs after this check can trust it. */
 #include "serialize/content/content.h"
 
+#include "serialize/content/lists.h"
 #include "serialize/content/slot_map.h"
 #include "storage/index.h"
+
+#include <stdlib.h>
 
 typedef struct validator {
     const varve_content *content;
@@ -225,6 +228,23 @@ static value_check check_values(const validator *check, const varve_content_colu
     return values;
 }
 
+/* The column is checked in bulk, and row by row only to find the entity at fault. */
+static varve_status check_entity_values(validator *check, const varve_content_column *column,
+                                        const uint32_t *entities, size_t count) {
+    if (!check_values(check, column, 0, count).problem) {
+        return VARVE_OK;
+    }
+    for (size_t row = 0; row < count; row++) {
+        const value_check values = check_values(check, column, row, 1);
+        if (values.problem) {
+            return REFUSE(check, VARVE_PART_ENTITY, entities[row],
+                          "field '%s' of component '%s' of entity %" PRIu32 " %s", values.field,
+                          column->type->name, entities[row], values.problem);
+        }
+    }
+    return VARVE_OK;
+}
+
 /* ---- Blocks and resources ---- */
 
 static varve_status check_rows(validator *check, size_t index, uint8_t *placed) {
@@ -263,17 +283,13 @@ static varve_status check_columns(validator *check, size_t index) {
             return REFUSE(check, VARVE_PART_BLOCK, index, "block %zu has component '%s' %s", index,
                           column->type->name, misorder(order));
         }
-        /* The column is checked in bulk, and row by row only to find the entity at fault. */
-        if (!check_values(check, column, 0, block->count).problem) {
-            continue;
+        if (column->type->flags & VARVE_SPARSE) {
+            return REFUSE(check, VARVE_PART_BLOCK, index, "block %zu has component '%s', which is sparse",
+                          index, column->type->name);
         }
-        for (size_t row = 0; row < block->count; row++) {
-            const value_check values = check_values(check, column, row, 1);
-            if (values.problem) {
-                return REFUSE(check, VARVE_PART_ENTITY, block->entities[row],
-                              "field '%s' of component '%s' of entity %" PRIu32 " %s", values.field,
-                              column->type->name, block->entities[row], values.problem);
-            }
+        const varve_status status = check_entity_values(check, column, block->entities, block->count);
+        if (status != VARVE_OK) {
+            return status;
         }
     }
     const int order = index > 0 ? varve_compare_blocks(block - 1, block) : -1;
@@ -319,10 +335,100 @@ static varve_status check_resources(validator *check) {
     return VARVE_OK;
 }
 
+/* ---- Sparse values and switches ---- */
+
+/* What both kinds of list keep to. `part` says which this one is. */
+static varve_status check_list(validator *check, enum varve_content_part part, size_t index) {
+    const bool is_off = part == VARVE_PART_OFF_LIST;
+    const varve_content_list *list = (is_off ? check->view->off : check->view->sparse) + index;
+    const char *kind = is_off ? "off" : "sparse", *name = list->column.type->name;
+    if (!(list->column.type->flags & (is_off ? VARVE_TOGGLE : VARVE_SPARSE))) {
+        return REFUSE(check, part, index, "component '%s' has %s", name,
+                      is_off ? "values that are off, but is not described as a toggle"
+                             : "a sparse list, but is not described as sparse");
+    }
+    const int order = index > 0 ? varve_compare_lists(list - 1, list) : -1;
+    if (order >= 0) {
+        return REFUSE(check, part, index, "the %s list of '%s' comes %s", kind, name, misorder(order));
+    }
+    if (list->count == 0) {
+        return REFUSE(check, part, index, "the %s list of '%s' is empty", kind, name);
+    }
+    for (size_t at = 0; at < list->count; at++) {
+        const uint32_t number = list->entities[at];
+        if (number >= check->view->entity_count) {
+            return REFUSE(check, part, index,
+                          "the %s list of '%s' has entity %" PRIu32 ", but there are %zu entities", kind,
+                          name, number, check->view->entity_count);
+        }
+        if (at > 0 && number <= list->entities[at - 1]) {
+            return REFUSE(check, part, index, "the %s list of '%s' has entity %" PRIu32 " %s", kind, name,
+                          number, misorder(number != list->entities[at - 1]));
+        }
+    }
+    return VARVE_OK;
+}
+
+static varve_status check_sparse(validator *check) {
+    for (size_t i = 0; i < check->view->sparse_count; i++) {
+        const varve_content_list *list = &check->view->sparse[i];
+        varve_status status = check_list(check, VARVE_PART_SPARSE_LIST, i);
+        if (status != VARVE_OK ||
+            (status = check_entity_values(check, &list->column, list->entities, list->count)) != VARVE_OK) {
+            return status;
+        }
+    }
+    return VARVE_OK;
+}
+
+/* `block_of` has each entity's block, by number. */
+static varve_status check_switched(validator *check, size_t index, const uint32_t *block_of) {
+    const varve_content_view *view = check->view;
+    const varve_content_list *off = &view->off[index];
+    const varve_content_list *sparse =
+        varve_list_named(view->sparse, view->sparse_count, off->column.type->name);
+    for (size_t at = 0; at < off->count; at++) {
+        const uint32_t number = off->entities[at];
+        const varve_content_block *block = &view->blocks[block_of[number]];
+        if (sparse ? varve_list_place(sparse, number) == SIZE_MAX
+                   : !bsearch(&off->column, block->columns, block->column_count, sizeof *block->columns,
+                              varve_compare_columns)) {
+            return REFUSE(check, VARVE_PART_OFF_LIST, index,
+                          "component '%s' is off in entity %" PRIu32 ", which does not have it",
+                          off->column.type->name, number);
+        }
+    }
+    return VARVE_OK;
+}
+
+static varve_status check_off(validator *check) {
+    const varve_content_view *view = check->view;
+    if (view->off_count == 0) {
+        return VARVE_OK;
+    }
+    uint32_t *block_of = varve_arena_array(check->memory, &check->arena, view->entity_count, sizeof *block_of,
+                                           sizeof *block_of, "validating content");
+    if (!block_of) {
+        return VARVE_ERR_MEMORY;
+    }
+    for (uint32_t i = 0; i < view->block_count; i++) {
+        for (size_t row = 0; row < view->blocks[i].count; row++) {
+            block_of[view->blocks[i].entities[row]] = i;
+        }
+    }
+    for (size_t i = 0; i < view->off_count; i++) {
+        varve_status status = check_list(check, VARVE_PART_OFF_LIST, i);
+        if (status != VARVE_OK || (status = check_switched(check, i, block_of)) != VARVE_OK) {
+            return status;
+        }
+    }
+    return VARVE_OK;
+}
+
 varve_status varve_content_check(const varve_content *content, varve_memory *memory,
                                  varve_content_fault *fault) {
-    static varve_status (*const steps[])(validator *) = {check_names, check_parents, check_handles,
-                                                         check_blocks, check_resources};
+    static varve_status (*const steps[])(validator *) = {
+        check_names, check_parents, check_handles, check_blocks, check_resources, check_sparse, check_off};
     validator check = {.content = content, .view = &content->view, .memory = memory};
     varve_status status = VARVE_OK;
     for (size_t i = 0; status == VARVE_OK && i < VARVE_DETAIL_LENGTH(steps); i++) {

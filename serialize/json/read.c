@@ -11,11 +11,12 @@ static bool check_version(varve_json_reader *reader) {
             if (!varve_json_read_number(reader, member, VARVE_U32, &version)) {
                 return false;
             }
-            if (version > VARVE_JSON_VERSION) {
+            if (version > VARVE_NEWEST_JSON_VERSION) {
                 return VARVE_JSON_REFUSE(
                     document, member, "format version %" PRIu32 " is newer than this library's, which is %u",
-                    version, VARVE_JSON_VERSION);
+                    version, VARVE_NEWEST_JSON_VERSION);
             }
+            reader->version = version;
             return version != 0 || VARVE_JSON_REFUSE(document, member, "format versions begin at 1");
         }
     }
@@ -120,7 +121,7 @@ static bool read_root(varve_json_reader *reader) {
     reader->has_handles = root[HANDLES].node != NULL;
     if (!read_dropped(reader, root[DROPPED]) || !varve_json_read_types(reader, root[TYPES]) ||
         !read_resources(reader, root[RESOURCES]) || !varve_json_read_entities(reader, root[ENTITIES]) ||
-        !varve_json_add_entities(reader, handles[DEAD]) ||
+        !varve_json_add_entities(reader, handles[DEAD]) || !varve_json_add_lists(reader) ||
         !read_future(reader, handles[FLOORS], handles[NEXT])) {
         return false;
     }
@@ -175,6 +176,7 @@ static varve_content *read_utf8(varve_transfer *transfer, const varve_json_parse
     ok = reader.content && read_root(&reader);
 
     varve_json_discard_entities(&reader);
+    varve_json_discard_lists(&reader);
     varve_map_discard(&transfer->memory, &reader.types);
     varve_map_discard(&transfer->memory, &reader.narrowed);
     varve_map_discard(&transfer->memory, &reader.enums);

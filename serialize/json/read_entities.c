@@ -1,5 +1,6 @@
 /* Entities are numbered in the order of the text, parents before the children nested in them. An archetype
- * gathers its entities as records: a header, then each component's value. */
+ * gathers its entities as records: a header, then each component's value. Sparse components are no part of
+ * an archetype, and go to read_lists.c. */
 #include "serialize/json/number.h"
 #include "serialize/json/reader.h"
 #include "serialize/json/vocabulary.h"
@@ -38,11 +39,20 @@ static int by_type(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
+static bool is_sparse(const component *each) {
+    return each->type->desc->flags & VARVE_SPARSE;
+}
+
 static bool list_components(varve_json_reader *reader, varve_json_value entity, component *components,
                             size_t *count) {
     VARVE_JSON_EACH(member, entity) {
         const char *word = member.node->key;
-        const varve_json_key key = varve_json_key_of(word);
+        const varve_json_key key = varve_json_key_of(word, reader->version);
+        /* No component's value is an array, so this was meant as the key. */
+        if (key == VARVE_JSON_COMPONENT && varve_json_lead(member) == '[' &&
+            strcmp(word, varve_json_keys[VARVE_JSON_OFF]) == 0) {
+            return VARVE_JSON_REFUSE(&reader->document, member, VARVE_JSON_NEEDS_VERSION_2, word);
+        }
         const bool is_name = key == VARVE_JSON_NAME;
         if (key != VARVE_JSON_COMPONENT && !is_name) {
             continue;
@@ -67,18 +77,22 @@ static bool find_archetype(varve_json_reader *reader, varve_json_value entity) {
     component *components = varve_json_take(document, entity.node->count, sizeof *components);
     varve_content_column *columns =
         components ? varve_json_take(document, entity.node->count, sizeof *columns) : NULL;
-    size_t count = 0, size = 0;
-    if (!columns || !list_components(reader, entity, components, &count)) {
+    size_t component_count = 0, count = 0, size = 0;
+    if (!columns || !list_components(reader, entity, components, &component_count)) {
         return false;
     }
-    for (size_t i = 0; i < count; i++) {
-        columns[i].type = components[i].type->desc;
-        if (i && columns[i].type == columns[i - 1].type) {
-            return VARVE_JSON_REFUSE(document, entity, "it has %.40s twice", columns[i].type->name);
+    for (size_t i = 0; i < component_count; i++) {
+        const varve_component_desc *type = components[i].type->desc;
+        if (i && type == components[i - 1].type->desc) {
+            return VARVE_JSON_REFUSE(document, entity, "it has %.40s twice", type->name);
         }
         components[i].member->memo = &components[i];
+        if (is_sparse(&components[i])) {
+            continue;
+        }
+        columns[count++].type = type;
         components[i].offset = sizeof(header) + size;
-        size += columns[i].type->size;
+        size += type->size;
         if (size > VARVE_MAX_ENTITY_SIZE) {
             return VARVE_JSON_FAIL(document, entity, VARVE_ERR_LIMIT, "an entity has at most %u bytes",
                                    VARVE_MAX_ENTITY_SIZE);
@@ -139,6 +153,54 @@ static bool read_identity(varve_json_reader *reader, varve_json_value object, co
     return true;
 }
 
+static bool read_component(varve_json_reader *reader, varve_json_value member, uint32_t number,
+                           char *record) {
+    const component *known = member.node->memo;
+    void *value =
+        is_sparse(known) ? varve_json_add_holder(reader, known->type->desc, number) : record + known->offset;
+    return value && varve_json_read_component(reader, member, known->type, known->is_name, number, value);
+}
+
+/* The type of an entity's component that has this name in the file, or NULL after reporting. */
+static const varve_json_type *find_switched(varve_json_reader *reader, varve_json_value object,
+                                            varve_json_value element) {
+    varve_json_document *document = &reader->document;
+    const char *name = varve_json_read_word(reader, element);
+    if (!name ||
+        !varve_json_claim(document, object.node->count, 1 + strlen(name) / 32, "finding components")) {
+        return NULL;
+    }
+    varve_guess guess = varve_guess_for(name);
+    for (int is_guessing = 0; is_guessing <= 1; is_guessing++) {
+        VARVE_JSON_EACH(member, object) {
+            const component *known = member.node->memo;
+            const char *own = known ? varve_json_name_in_file(known->type) : NULL;
+            if (own && is_guessing) {
+                varve_guess_consider(&guess, own);
+            } else if (own && strcmp(own, name) == 0) {
+                return known->type;
+            }
+        }
+    }
+    varve_json_report(document, element, NULL, VARVE_ERR_FORMAT,
+                      "the entity has no component \"%.40s\" to be off%s", name, varve_guess_hint(&guess));
+    return NULL;
+}
+
+static bool read_off(varve_json_reader *reader, varve_json_value object, varve_json_value names,
+                     uint32_t number) {
+    if (!varve_json_expect(&reader->document, names, '[')) {
+        return false;
+    }
+    VARVE_JSON_EACH(element, names) {
+        const varve_json_type *type = find_switched(reader, object, element);
+        if (!type || !varve_json_switch_off(reader, element, type, number)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool read_entity(varve_json_reader *reader, varve_json_value object, int32_t nested_in) {
     varve_json_document *document = &reader->document;
     varve_transfer *transfer = document->transfer;
@@ -164,17 +226,17 @@ static bool read_entity(varve_json_reader *reader, varve_json_value object, int3
     varve_json_value own[VARVE_JSON_COMPONENT + 1] = {{0}};
     VARVE_JSON_EACH(member, object) {
         const component *known = member.node->memo;
-        assert(!known || known->offset + known->type->desc->size <= archetype->stride);
+        assert(!known || is_sparse(known) || known->offset + known->type->desc->size <= archetype->stride);
         if (!known) {
-            own[varve_json_key_of(member.node->key)] = member;
-        } else if (!varve_json_read_component(reader, member, known->type, known->is_name, (uint32_t)number,
-                                              record + known->offset)) {
+            own[varve_json_key_of(member.node->key, reader->version)] = member;
+        } else if (!read_component(reader, member, (uint32_t)number, record)) {
             return false;
         }
     }
     varve_json_entity entity = {.position = object.token->text, .nested_in = nested_in};
     header head = {archetype->next_row, number};
     if (!read_identity(reader, object, own, &entity, &head) ||
+        !read_off(reader, object, own[VARVE_JSON_OFF], (uint32_t)number) ||
         !varve_json_expect(document, own[VARVE_JSON_CHILDREN], '[')) {
         return false;
     }

@@ -127,19 +127,29 @@ static bool add_described(varve_json_reader *reader, varve_json_type *type) {
         VERSION,
         UNHASHED,
         FIELDS,
+        SPARSE,
+        TOGGLE,
         KEY_COUNT
     };
-    static const char *const keys[] = {"version", "unhashed", "fields"};
+    static const char *const keys[] = {"version", "unhashed", "fields", "sparse", "toggle"};
     varve_json_value members[KEY_COUNT];
     varve_component_desc desc = {.name = type->name.key};
-    bool unhashed = false;
+    bool unhashed = false, sparse = false, toggle = false;
     if (!varve_json_members(&reader->document, type->description, keys, KEY_COUNT, 0, members) ||
         !varve_json_read_number(reader, members[VERSION], VARVE_U32, &desc.version) ||
         !varve_json_read_number(reader, members[UNHASHED], VARVE_BOOL, &unhashed) ||
+        !varve_json_read_number(reader, members[SPARSE], VARVE_BOOL, &sparse) ||
+        !varve_json_read_number(reader, members[TOGGLE], VARVE_BOOL, &toggle) ||
         !read_fields(reader, members[FIELDS], &desc.fields, &desc.field_count)) {
         return false;
     }
-    desc.flags = unhashed ? VARVE_UNHASHED : 0;
+    for (int key = SPARSE; reader->version < 2 && key <= TOGGLE; key++) {
+        if (members[key].node) {
+            return VARVE_JSON_REFUSE(&reader->document, members[key], VARVE_JSON_NEEDS_VERSION_2, keys[key]);
+        }
+    }
+    desc.flags =
+        (unhashed ? VARVE_UNHASHED : 0U) | (sparse ? VARVE_SPARSE : 0U) | (toggle ? VARVE_TOGGLE : 0U);
     return add_type(reader, type->description, type, &desc);
 }
 
@@ -152,7 +162,9 @@ static void refuse_unknown(varve_json_reader *reader, varve_json_value member, c
         varve_guess_consider(&guess, varve_describe(reader->program, each)->name);
     }
     for (int key = 0; key < VARVE_JSON_COMPONENT; key++) {
-        varve_guess_consider(&guess, varve_json_keys[key]);
+        if (varve_json_key_of(varve_json_keys[key], reader->version) != VARVE_JSON_COMPONENT) {
+            varve_guess_consider(&guess, varve_json_keys[key]);
+        }
     }
     varve_json_refuse_name(&reader->document, member, "component", &guess,
                            reader->is_without_program

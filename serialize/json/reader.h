@@ -9,6 +9,9 @@
 #include "serialize/content/content.h"
 #include "serialize/json/json_error.h"
 
+/* The refusal of a key that version 1 lacks. */
+#define VARVE_JSON_NEEDS_VERSION_2 "\"%s\" is new in version 2 of the format, so the file needs \"varve\": 2"
+
 typedef struct varve_json_type {
     varve_json_entry name;
     varve_json_value description;     /* in "types"; absent if the type is the program's */
@@ -23,6 +26,11 @@ typedef struct varve_json_type {
     void *whole_value;
     varve_conversion narrowing;
 } varve_json_type;
+
+/* A narrowed type goes by the name of its whole. */
+static inline const char *varve_json_name_in_file(const varve_json_type *type) {
+    return (type->whole ? type->whole : type)->name.key;
+}
 
 /* An "id". */
 typedef struct varve_json_label {
@@ -41,6 +49,13 @@ typedef struct varve_json_entity {
 
 typedef struct varve_json_archetype varve_json_archetype;
 
+/* What is collected for one type beside the archetypes, by ascending entity number. */
+typedef struct varve_json_lists {
+    VARVE_VECTOR(uint32_t) holders; /* of a sparse type */
+    VARVE_VECTOR(char) values;      /* theirs */
+    VARVE_VECTOR(uint32_t) off;
+} varve_json_lists;
+
 typedef struct varve_json_reader {
     varve_json_document document;
     varve_content *content;
@@ -49,6 +64,7 @@ typedef struct varve_json_reader {
     bool is_loading;            /* into the program, so no user sees the content */
     bool has_former_names;      /* in `types` */
     bool has_handles;
+    uint32_t version;
 
     varve_json_value descriptions;
     varve_map types, narrowed, enums, labels, archetypes;
@@ -56,6 +72,7 @@ typedef struct varve_json_reader {
     VARVE_VECTOR(varve_json_label *) label_list;
     VARVE_VECTOR(varve_json_archetype *) archetype_list;
     VARVE_VECTOR(varve_json_entity) entities;
+    VARVE_VECTOR(varve_json_lists) lists; /* by a type's index in the content; it may be shorter */
 } varve_json_reader;
 
 /* ---- read_types.c ---- */
@@ -108,6 +125,22 @@ bool varve_json_read_handle(varve_json_reader *reader, varve_json_value value, v
 
 /* The label that a string or a whole number spells. */
 varve_json_label *varve_json_read_label(varve_json_reader *reader, varve_json_value value);
+
+/* ---- read_lists.c ---- */
+
+/* Adds an entity to a sparse type's holders. Returns the place for its value, which lasts until the next
+ * call.
+ */
+void *varve_json_add_holder(varve_json_reader *reader, const varve_component_desc *type, uint32_t number);
+
+/* Records that an entity's component is off. `element` is the name in its "off". */
+bool varve_json_switch_off(varve_json_reader *reader, varve_json_value element, const varve_json_type *type,
+                           uint32_t number);
+
+/* Gives content the lists, once it has the entities. */
+bool varve_json_add_lists(varve_json_reader *reader);
+
+void varve_json_discard_lists(varve_json_reader *reader);
 
 /* ---- read_entities.c ---- */
 

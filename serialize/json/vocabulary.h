@@ -22,20 +22,21 @@ typedef enum varve_json_key {
     VARVE_JSON_ROW,
     VARVE_JSON_NAME,
     VARVE_JSON_CHILDREN,
+    VARVE_JSON_OFF, /* from version 2 on; in version 1 it is a component's name like any other */
     VARVE_JSON_COMPONENT
 } varve_json_key;
 
-static const char *const varve_json_keys[] = {"id", "parent", "row", "name", "children"};
+static const char *const varve_json_keys[] = {"id", "parent", "row", "name", "children", "off"};
 
 #define VARVE_JSON_ESCAPE "$"
 
-static inline varve_json_key varve_json_key_of(const char *word) {
+static inline varve_json_key varve_json_key_of(const char *word, uint32_t version) {
     int key = 0;
     while (key < VARVE_JSON_COMPONENT &&
            (*word != *varve_json_keys[key] || strcmp(word, varve_json_keys[key]) != 0)) {
         key++;
     }
-    return (varve_json_key)key;
+    return key == VARVE_JSON_OFF && version < 2 ? VARVE_JSON_COMPONENT : (varve_json_key)key;
 }
 
 /* The prefix for a reference to a dead handle. Without it, a mistyped id would pass for one. */

@@ -2,6 +2,7 @@
  * is one changed line. Whatever would shift from entity to entity, such as ids and rows, is written only
  * where it is needed. */
 #include "serialize/content/expansion.h"
+#include "serialize/content/lists.h"
 #include "serialize/json/backend.h"
 #include "serialize/json/output.h"
 #include "serialize/json/vocabulary.h"
@@ -18,6 +19,8 @@ typedef struct writer {
     varve_json_output out;
     const varve_content *content;
     const varve_content_view *view;
+    uint32_t version;
+    varve_list_index sparse, off;
     uint32_t *ids; /* by number, plus 1, with 0 for none; NULL if each entity's id is its number or handle */
     uint32_t *next_rows;   /* by block: the row that a reader would assume */
     uint32_t *mentions;    /* by stale handle: 1 once a value has referred to it */
@@ -187,16 +190,22 @@ static void put_fields(varve_json_output *out, const varve_field *fields, size_t
     varve_json_put_close(out, ']', true);
 }
 
+static void put_flag(varve_json_output *out, const char *key, bool is_set) {
+    if (is_set) {
+        varve_json_put_next(out, key, false);
+        varve_json_put_word(out, "true");
+    }
+}
+
 static void put_type(varve_json_output *out, const varve_component_desc *type) {
     varve_json_put_next(out, type->name, true);
     varve_json_put_open(out, '{', false);
     if (type->version) {
         put_number_member(out, "version", type->version, false);
     }
-    if (type->flags & VARVE_UNHASHED) {
-        varve_json_put_next(out, "unhashed", false);
-        varve_json_put_word(out, "true");
-    }
+    put_flag(out, "unhashed", type->flags & VARVE_UNHASHED);
+    put_flag(out, "sparse", type->flags & VARVE_SPARSE);
+    put_flag(out, "toggle", type->flags & VARVE_TOGGLE);
     if (type->field_count) {
         put_fields(out, type->fields, type->field_count);
     }
@@ -205,31 +214,79 @@ static void put_type(varve_json_output *out, const varve_component_desc *type) {
 
 /* ---- Entities ---- */
 
+/* Goes through an entity's values in the order of their names, whichever storage they have. So a change of
+ * storage changes no line of an entity. */
+typedef struct value_walk {
+    const varve_content_column *column; /* the value at hand */
+    size_t row;
+
+    const varve_content_block *block;
+    size_t block_row;
+    size_t next_column;
+    const varve_content_list *all_lists;
+    const uint32_t *lists; /* the entity's, among those */
+    size_t list_count;
+    size_t next_list;
+} value_walk;
+
+static bool next_value(value_walk *walk) {
+    const varve_content_block *block = walk->block;
+    const varve_content_list *list =
+        walk->next_list < walk->list_count ? &walk->all_lists[walk->lists[walk->next_list]] : NULL;
+    walk->column = walk->next_column < block->column_count ? &block->columns[walk->next_column] : NULL;
+    if (list && (!walk->column || varve_compare_columns(&list->column, walk->column) < 0)) {
+        walk->column = &list->column;
+        walk->row = varve_list_place(list, block->entities[walk->block_row]);
+        walk->next_list++;
+    } else {
+        walk->row = walk->block_row;
+        walk->next_column++;
+    }
+    return walk->column != NULL;
+}
+
 static void put_components(writer *to, const varve_content_block *block, size_t row) {
     varve_json_output *out = &to->out;
+    value_walk start = {.block = block, .block_row = row, .all_lists = to->view->sparse};
+    start.lists = varve_lists_of(&to->sparse, block->entities[row], &start.list_count);
     const varve_content_column *named = NULL;
-    for (size_t i = 0; i < block->column_count; i++) {
-        if (varve_json_is_name(block->columns[i].type)) {
-            named = &block->columns[i];
-            const varve_place whole = place_in(named, row), text = varve_place_part(&whole, 0);
+    for (value_walk walk = start; !named && next_value(&walk);) {
+        if (varve_json_is_name(walk.column->type)) {
+            named = walk.column;
+            const varve_place whole = place_in(named, walk.row), text = varve_place_part(&whole, 0);
             varve_json_put_next(out, varve_json_keys[VARVE_JSON_NAME], true);
             put_leaf(to, &text);
         }
     }
-    for (size_t i = 0; i < block->column_count; i++) {
-        const char *name = block->columns[i].type->name;
-        if (&block->columns[i] == named) {
+    for (value_walk walk = start; next_value(&walk);) {
+        const char *name = walk.column->type->name;
+        if (walk.column == named) {
             continue;
         }
         varve_json_put_next(out, NULL, true);
         varve_json_put_word(out, "\"");
-        if (*name == *VARVE_JSON_ESCAPE || varve_json_key_of(name) != VARVE_JSON_COMPONENT) {
+        if (*name == *VARVE_JSON_ESCAPE || varve_json_key_of(name, to->version) != VARVE_JSON_COMPONENT) {
             varve_json_put_word(out, VARVE_JSON_ESCAPE);
         }
         varve_json_put_escaped(out, name, strlen(name));
         varve_json_put_word(out, "\": ");
-        put_component(to, &block->columns[i], row, block->entities[row]);
+        put_component(to, walk.column, walk.row, block->entities[row]);
     }
+}
+
+static void put_off(writer *to, size_t number) {
+    size_t count;
+    const uint32_t *lists = varve_lists_of(&to->off, number, &count);
+    if (count == 0) {
+        return;
+    }
+    varve_json_put_next(&to->out, varve_json_keys[VARVE_JSON_OFF], true);
+    varve_json_put_open(&to->out, '[', false);
+    for (size_t i = 0; i < count; i++) {
+        varve_json_put_next(&to->out, NULL, false);
+        put_name(&to->out, to->view->off[lists[i]].column.type->name);
+    }
+    varve_json_put_close(&to->out, ']', false);
 }
 
 static void put_entity(writer *to, size_t number) {
@@ -251,6 +308,7 @@ static void put_entity(writer *to, size_t number) {
     }
     *next_row = (uint32_t)row + 1;
     put_components(to, block, row);
+    put_off(to, number);
     varve_json_put_close(out, '}', true);
 }
 
@@ -301,7 +359,7 @@ static void put_root(writer *to) {
     varve_json_output *out = &to->out;
     const varve_content_view *view = to->view;
     varve_json_put_open(out, '{', true);
-    put_number_member(out, "varve", VARVE_JSON_VERSION, true);
+    put_number_member(out, "varve", to->version, true);
     if (view->dropped_count) {
         put_section(out, "dropped", '[', true);
         for (size_t i = 0; i < view->dropped_count; i++) {
@@ -362,14 +420,21 @@ static varve_status write_content(varve_transfer *transfer, const varve_content 
     if (!numbers) {
         return VARVE_ERR_MEMORY;
     }
-    writer to = {.content = content, .view = view, .next_rows = numbers};
+    writer to = {
+        .content = content, .view = view, .version = varve_content_version(content), .next_rows = numbers};
     if (all_have_ids) {
         to.mentions = numbers + view->block_count;
     } else {
         to.ids = numbers + view->block_count;
         number_parents(view, to.ids);
     }
-    varve_status status = varve_json_begin(&to.out, transfer, path, bytes);
+    varve_arena arena = {0};
+    const varve_workspace space = {&transfer->memory, &arena, &(varve_allowance){.left = UINT64_MAX}};
+    varve_status status =
+        varve_list_index_build(&to.sparse, &space, view->sparse, view->sparse_count, view->entity_count) &&
+                varve_list_index_build(&to.off, &space, view->off, view->off_count, view->entity_count)
+            ? varve_json_begin(&to.out, transfer, path, bytes)
+            : VARVE_ERR_MEMORY;
     if (status == VARVE_OK) {
         put_root(&to);
         if (to.out.status == VARVE_OK) {
@@ -377,6 +442,7 @@ static varve_status write_content(varve_transfer *transfer, const varve_content 
         }
         status = varve_json_end(&to.out);
     }
+    varve_arena_discard(&transfer->memory, &arena);
     varve_release(&transfer->memory, numbers, count, sizeof *numbers);
     return status;
 }

@@ -66,6 +66,10 @@ static const char *find_migration_obstacle(const varve_reload *reload, const var
     if (retype->old->module != 0 && ((old->flags ^ next->flags) & (VARVE_LOCAL | VARVE_UNSAVED))) {
         return "cannot gain or lose VARVE_LOCAL or VARVE_UNSAVED";
     }
+    /* Queries and systems that stay were planned for the old storage. */
+    if (retype->old->module != 0 && ((old->flags ^ next->flags) & (VARVE_SPARSE | VARVE_TOGGLE))) {
+        return "cannot gain or lose VARVE_SPARSE or VARVE_TOGGLE: a save and a load can change those";
+    }
     if (retype->change != VARVE_TYPE_CONVERTED) {
         return NULL;
     }

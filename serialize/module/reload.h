@@ -24,7 +24,7 @@ typedef struct varve_retype {
     bool is_dropped; /* the arriving build does not register it */
     varve_binding binding;
 
-    /* What its converted resource and local values move into. */
+    /* What its converted resource and sparse values move into. */
     void *resource;
     varve_sparse_set sparse;
     const char **sparse_values; /* per slice */

@@ -218,6 +218,7 @@ static void commit_type(varve_world *world, varve_retype *retype) {
         varve_sparse_set_relay(storage, sparse, &retype->sparse, retype->sparse_values);
     } else if (sparse) {
         sparse->type = retype->next;
+        varve_sparse_set_touch_all(storage, sparse); /* its hashes depend on its flags and version */
     }
     if (retype->resource) {
         varve_resources_install(world, retype->old, retype->resource);

@@ -1,5 +1,6 @@
-/* Fuzzes the reader of `.varve` files. An input is the body of a file, and gets a good header and good
- * hashes, so that mutations reach the parser. It is also read as a whole file, which tries the envelope. */
+/* Fuzzes the reader of `.varve` files. An input is the body of a file, and gets a good header of each version
+ * and good hashes, so that mutations reach the parser. It is also read as a whole file, which tries the
+ * envelope. */
 #include "tests/fuzz/exercise.h"
 #include "tests/serialize/binary/forgery.h"
 
@@ -24,10 +25,12 @@ static void read_file(const uint8_t *file, size_t size) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    size_t file_size;
-    uint8_t *file = forge_file(data, size, &file_size);
-    read_file(file, file_size);
-    free(file);
+    for (uint32_t version = 1; version <= VARVE_NEWEST_FORMAT_VERSION; version++) {
+        size_t file_size;
+        uint8_t *file = forge_file(version, data, size, &file_size);
+        read_file(file, file_size);
+        free(file);
+    }
     read_file(data, size);
     return 0;
 }

@@ -49,6 +49,23 @@ static void save_and_reload(varve_world *world) {
     varve_bytes_release(&second);
 }
 
+/* Gives each of the content's types the other storage. Adopting and loading then convert every value. */
+static void change_storage(const varve_content *content) {
+    const varve_content_view *view = varve_content_inspect(content);
+    varve_world *world = create_world();
+    load(world, content, 0, 0);
+    for (size_t i = 0; i < view->type_count; i++) {
+        varve_component_desc desc = *view->types[i];
+        desc.flags ^= VARVE_SPARSE;
+        varve_register(world, &desc); /* which fails for the library's own */
+    }
+    varve_adopt_unknown(world, NULL);
+    REQUIRE(varve_world_validate(world) == VARVE_OK);
+    load(world, content, 0, 0);
+    REQUIRE(varve_world_validate(world) == VARVE_OK);
+    varve_world_destroy(world);
+}
+
 void exercise_content(const varve_content *content) {
     village v;
     varve_world *game = create_world();
@@ -66,4 +83,5 @@ void exercise_content(const varve_content *content) {
         REQUIRE(varve_world_validate(bare) == VARVE_OK);
     }
     varve_world_destroy(bare);
+    change_storage(content);
 }

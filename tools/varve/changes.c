@@ -1,6 +1,7 @@
 /* One change is filled in as the walk goes down, and handed to the listener wherever the sides part. */
 #include "tools/varve/changes.h"
 
+#include "tools/varve/components.h"
 #include "tools/varve/console.h"
 
 #include <varve/checksum.h>
@@ -130,16 +131,34 @@ static int next_in_order(const char *before, const char *after) {
     return !before ? 1 : !after ? -1 : strcmp(before, after);
 }
 
-static void compare_rows(search *work, const varve_content_block *before, size_t before_row,
-                         const varve_content_block *after, size_t after_row) {
-    for (size_t i = 0, k = 0; i < before->column_count || k < after->column_count;) {
-        const char *old_name = i < before->column_count ? before->columns[i].type->name : NULL;
-        const char *new_name = k < after->column_count ? after->columns[k].type->name : NULL;
+/* `before` is NULL for a component that is new, whose switch is worth telling only if it is off. */
+static void compare_switches(search *work, const component_walk *before, const component_walk *after) {
+    const bool was_off = before && component_is_off(before), is_off = component_is_off(after);
+    if (was_off != is_off) {
+        text_add(&work->found.words[BEFORE], !before ? "" : was_off ? "off" : "on");
+        text_add(&work->found.words[AFTER], is_off ? "off" : "on");
+        tell(work, CHANGE_SWITCHED);
+    }
+}
+
+static void compare_components(search *work, component_walk before, component_walk after) {
+    component_next(&before);
+    component_next(&after);
+    while (before.column || after.column) {
+        const char *old_name = before.column ? before.column->type->name : NULL;
+        const char *new_name = after.column ? after.column->type->name : NULL;
         const int order = next_in_order(old_name, new_name);
-        const value old = order <= 0 ? value_of(work->before, &before->columns[i++], before_row) : (value){0};
-        const value now = order >= 0 ? value_of(work->after, &after->columns[k++], after_row) : (value){0};
+        const value old = order <= 0 ? component_value(&before) : (value){0};
+        const value now = order >= 0 ? component_value(&after) : (value){0};
         work->found.component = order <= 0 ? old_name : new_name;
         compare_values(work, &old, &now);
+        if (order >= 0) {
+            compare_switches(work, order == 0 ? &before : NULL, &after);
+            component_next(&after);
+        }
+        if (order <= 0) {
+            component_next(&before);
+        }
     }
     work->found.component = NULL;
 }
@@ -234,14 +253,13 @@ static void add_place_among_siblings(text *out, const document *file, uint32_t n
 
 static void compare_entity(search *work, uint32_t number, bool reordered) {
     const uint32_t *partners = work->pairs->partners[AFTER], old = partners[number];
-    const varve_content_block nothing = {0}, *before = &nothing;
-    size_t before_row = 0, after_row;
+    component_walk before = {0};
     text *words = work->found.words;
     work->found.number = number;
     if (old == NO_ENTITY) {
         tell(work, CHANGE_CREATED);
     } else {
-        before = varve_content_locate(work->before->content, old, &before_row);
+        before = components_of(work->before, old);
         if (document_parent(work->before, old) != partners[document_parent(work->after, number)]) {
             add_parent(&words[BEFORE], work->before, old);
             add_parent(&words[AFTER], work->after, number);
@@ -252,8 +270,7 @@ static void compare_entity(search *work, uint32_t number, bool reordered) {
             tell(work, CHANGE_REORDERED);
         }
     }
-    const varve_content_block *after = varve_content_locate(work->after->content, number, &after_row);
-    compare_rows(work, before, before_row, after, after_row);
+    compare_components(work, before, components_of(work->after, number));
 }
 
 static void compare_entities(search *work) {
@@ -295,10 +312,6 @@ static bool compare_history(search *work, const options *given) {
     return true;
 }
 
-static varve_content_block resources_of(const document *file) {
-    return (varve_content_block){1, NULL, file->view->resource_count, file->view->resources};
-}
-
 bool changes_find(const pairing *pairs, const options *given, change_listener *listener, void *user) {
     search work = {.pairs = pairs,
                    .before = &pairs->files[BEFORE],
@@ -306,10 +319,9 @@ bool changes_find(const pairing *pairs, const options *given, change_listener *l
                    .listener = listener,
                    .user = user,
                    .found = {.side = AFTER, .number = NO_ENTITY}};
-    const varve_content_block before = resources_of(work.before), after = resources_of(work.after);
     compare_types(&work);
     compare_dropped(&work);
-    compare_rows(&work, &before, 0, &after, 0);
+    compare_components(&work, resources_of(work.before), resources_of(work.after));
     compare_entities(&work);
     const bool finished = work.any || !pairs->by_handle || compare_history(&work, given);
     text_release(&work.found.field);
@@ -319,8 +331,9 @@ bool changes_find(const pairing *pairs, const options *given, change_listener *l
 }
 
 const char *change_name(change_kind kind) {
-    static const char *const names[] = {"created", "destroyed", "reparented", "reordered", "added",
-                                        "removed", "changed",   "type",       "dropped",   "history"};
+    static const char *const names[] = {"created", "destroyed", "reparented", "reordered",
+                                        "added",   "removed",   "changed",    "type",
+                                        "dropped", "history",   "switched"};
     return names[kind];
 }
 

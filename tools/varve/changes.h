@@ -16,7 +16,8 @@ typedef enum change_kind {
     CHANGE_CHANGED,
     CHANGE_TYPE,    /* a component is described differently */
     CHANGE_DROPPED, /* one save left a component out, and the other did not */
-    CHANGE_HISTORY  /* nothing differs but row order or the handles to come */
+    CHANGE_HISTORY, /* nothing differs but row order or the handles to come */
+    CHANGE_SWITCHED /* a component is off on only one side */
 } change_kind;
 
 /* It lasts until the listener returns. */

@@ -10,7 +10,7 @@ typedef struct listing {
 } listing;
 
 static void add_line(text *out, const document *file, const change *found) {
-    static const char signs[] = "+-~~+-~!!!"; /* by kind */
+    static const char signs[] = "+-~~+-~!!!~"; /* by kind */
     const change_kind kind = found->kind;
     text_print(out, "%c ", signs[kind]);
     if (found->number != NO_ENTITY) {

@@ -148,6 +148,29 @@ static void index_tree(document *file) {
     free(younger);
 }
 
+static void index_sparse(document *file) {
+    const varve_content_view *view = file->view;
+    if (view->sparse_count == 0) {
+        return;
+    }
+    size_t *first = file->first_sparse = allocate((size_t)file->top + 1, sizeof *first);
+    for (size_t i = 0; i < view->sparse_count; i++) {
+        for (size_t row = 0; row < view->sparse[i].count; row++) {
+            first[view->sparse[i].entities[row]]++;
+        }
+    }
+    /* Each place is first its entity's end, and moves down as the lists are entered from the last. */
+    for (uint32_t number = 0; number < file->top; number++) {
+        first[number + 1] += first[number];
+    }
+    file->sparse_values = allocate(first[file->top], sizeof *file->sparse_values);
+    for (uint32_t i = (uint32_t)view->sparse_count; i-- > 0;) {
+        for (uint32_t row = 0; row < view->sparse[i].count; row++) {
+            file->sparse_values[--first[view->sparse[i].entities[row]]] = (sparse_value){i, row};
+        }
+    }
+}
+
 bool document_open(document *file, const char *path, const options *given) {
     if (!document_read(file, path, given)) {
         document_complain(file);
@@ -156,6 +179,7 @@ bool document_open(document *file, const char *path, const options *given) {
     file->top = (uint32_t)file->view->entity_count;
     index_names(file);
     index_tree(file);
+    index_sparse(file);
     return true;
 }
 
@@ -165,6 +189,8 @@ void document_close(document *file) {
     free(file->order);
     free(file->first_child);
     free(file->child_count);
+    free(file->sparse_values);
+    free(file->first_sparse);
 }
 
 int document_complain(const document *file) {
@@ -211,6 +237,17 @@ size_t document_type_index(const document *file, const varve_component_desc *typ
     const varve_component_desc *const *found =
         bsearch(type->name, types, file->view->type_count, sizeof *types, by_type_name);
     return (size_t)(found - types);
+}
+
+static int by_list_name(const void *name, const void *list) {
+    return strcmp(name, ((const varve_content_list *)list)->column.type->name);
+}
+
+const varve_content_list *document_off_list(const document *file, const varve_component_desc *type) {
+    const varve_content_view *view = file->view;
+    return view->off_count > 0 && (type->flags & VARVE_TOGGLE)
+               ? bsearch(type->name, view->off, view->off_count, sizeof *view->off, by_list_name)
+               : NULL;
 }
 
 static int by_falling_count(const void *left, const void *right) {

@@ -9,6 +9,12 @@
 #define NO_ENTITY UINT32_MAX
 #define NAME_COMPONENT "varve.Name"
 
+/* Where one value of a sparse component is. */
+typedef struct sparse_value {
+    uint32_t list;
+    uint32_t row;
+} sparse_value;
+
 typedef struct document {
     const char *path; /* for messages */
     bool is_json;
@@ -23,6 +29,8 @@ typedef struct document {
     uint32_t *order;       /* breadth first, so that each entity's children stand together */
     uint32_t *first_child; /* a place in `order` */
     uint32_t *child_count;
+    sparse_value *sparse_values; /* by entity, and then by name */
+    size_t *first_sparse;        /* a place in those, with one more for the end; NULL if there are none */
 } document;
 
 /* Reads either format; "-" is standard input. Close the document whether or not this succeeds. */
@@ -41,6 +49,9 @@ varve_world *document_load(document *file, const options *given);
 const char *document_format(const document *file);
 uint32_t document_parent(const document *file, uint32_t number);
 size_t document_type_index(const document *file, const varve_component_desc *type);
+
+/* The entities in which a component is off, or NULL if there are none. */
+const varve_content_list *document_off_list(const document *file, const varve_component_desc *type);
 
 /* The blocks, largest first, for free(). */
 const varve_content_block **document_archetypes(const document *file);

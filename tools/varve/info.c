@@ -19,10 +19,18 @@ static tally take_tally(const document *file) {
             taken.holders[document_type_index(file, block->columns[i].type)] += block->count;
         }
     }
+    for (size_t i = 0; i < view->sparse_count; i++) {
+        taken.holders[document_type_index(file, view->sparse[i].column.type)] = view->sparse[i].count;
+    }
     for (uint32_t deepest = file->top ? file->order[file->top - 1] : 0; deepest != file->top; taken.depth++) {
         deepest = document_parent(file, deepest);
     }
     return taken;
+}
+
+static size_t count_off(const document *file, const varve_component_desc *type) {
+    const varve_content_list *off = document_off_list(file, type);
+    return off ? off->count : 0;
 }
 
 static void add_summary(text *out, const tally *taken) {
@@ -52,6 +60,9 @@ static void add_tables(text *out, const tally *taken) {
         text_escape(out, view->types[i]->name);
         text_add(out, " ");
         type_add_text(out, view->types[i]);
+        if (view->types[i]->flags & VARVE_TOGGLE) {
+            text_print(out, " (%zu off)", count_off(taken->file, view->types[i]));
+        }
         text_add(out, "\n");
     }
     text_add(out, view->block_count ? "\n  entities  bytes each  archetype\n" : "");
@@ -87,6 +98,10 @@ static void add_json_components(text *out, const tally *taken) {
         layout.length = 0;
         type_add_text(&layout, view->types[i]);
         text_json_bytes(out, layout.letters, layout.length);
+        text_add(out, view->types[i]->flags & VARVE_SPARSE ? ", \"sparse\": true" : "");
+        if (view->types[i]->flags & VARVE_TOGGLE) {
+            text_print(out, ", \"off\": %zu", count_off(taken->file, view->types[i]));
+        }
         text_add(out, "}");
     }
     text_release(&layout);

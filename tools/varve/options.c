@@ -128,7 +128,7 @@ static void print_version(bool json) {
     text_print(&out,
                json ? "{\"version\": \"%s\", \"binary_format\": %u, \"json_format\": %u}\n"
                     : "varve %s (binary format %u, JSON format %u)\n",
-               VARVE_COMMAND_VERSION, VARVE_FORMAT_VERSION, VARVE_JSON_VERSION);
+               VARVE_COMMAND_VERSION, VARVE_NEWEST_FORMAT_VERSION, VARVE_NEWEST_JSON_VERSION);
     console_write(&out);
     text_release(&out);
 }

@@ -3,8 +3,8 @@
  * whole takes n log n. */
 #include "tools/varve/pairing.h"
 
+#include "tools/varve/components.h"
 #include "tools/varve/console.h"
-#include "tools/varve/value.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -63,16 +63,14 @@ static uint64_t mix_value(uint64_t hash, const value *whole) {
 
 /* Its children's keys must be there. */
 static void hash_entity(const document *file, uint32_t number, uint64_t (*keys)[KEY_COUNT]) {
-    size_t row;
-    const varve_content_block *block = varve_content_locate(file->content, number, &row);
     const char *name = file->names[number];
     uint64_t shape = 0, contents = 0, *own = keys[number];
-    for (size_t i = 0; i < block->column_count; i++) {
-        const char *component = block->columns[i].type->name;
+    for (component_walk walk = components_of(file, number); component_next(&walk);) {
+        const char *component = walk.column->type->name;
         if (strcmp(component, NAME_COMPONENT) != 0) {
-            const value whole = value_of(file, &block->columns[i], row);
+            const value whole = component_value(&walk);
             shape = mix_bytes(shape, component, strlen(component));
-            contents = mix_value(mix(contents, shape), &whole);
+            contents = mix_value(mix(contents, shape + component_is_off(&walk)), &whole);
         }
     }
     for (uint32_t i = 0; i < file->child_count[number]; i++) {
@@ -177,13 +175,14 @@ static void pair_by_place(matcher *work) {
 
 /* Whether they share at least half of the components that either has. */
 static bool are_alike(const document *files, uint32_t before, uint32_t after) {
-    size_t row, shared = 0;
-    const varve_content_block *first = varve_content_locate(files[BEFORE].content, before, &row);
-    const varve_content_block *second = varve_content_locate(files[AFTER].content, after, &row);
-    for (size_t i = 0; i < first->column_count; i++) {
-        shared += varve_content_get(files[AFTER].content, after, first->columns[i].type->name).type != NULL;
+    size_t shared = 0, total = 0;
+    for (component_walk walk = components_of(&files[BEFORE], before); component_next(&walk); total++) {
+        shared += varve_content_get(files[AFTER].content, after, walk.column->type->name).type != NULL;
     }
-    return 3 * shared >= first->column_count + second->column_count;
+    for (component_walk walk = components_of(&files[AFTER], after); component_next(&walk);) {
+        total++;
+    }
+    return 3 * shared >= total;
 }
 
 /* The nameless that gained or lost components, in order. Looking only a little ahead keeps it linear. */

@@ -263,4 +263,6 @@ void type_add_text(text *out, const varve_component_desc *type) {
         text_escape(out, type->base);
     }
     text_add(out, type->flags & VARVE_UNHASHED ? ", unhashed" : "");
+    text_add(out, type->flags & VARVE_SPARSE ? ", sparse" : "");
+    text_add(out, type->flags & VARVE_TOGGLE ? ", toggle" : "");
 }

@@ -2,6 +2,7 @@
  * Values are spelled here, as for the terminal, and the page only ever shows them as text. Entities are taken
  * breadth first, so that a page which cannot hold them all still has the top of the tree. */
 #include "tools/varve/changes.h"
+#include "tools/varve/components.h"
 #include "tools/varve/console.h"
 #include "tools/varve/page.h"
 #include "tools/varve/system.h"
@@ -124,6 +125,21 @@ static void add_archetypes(page *made) {
     text_add(&made->out, "]");
 }
 
+/* What an entity's archetype does not say: a list for each component that is sparse or off. */
+static void add_extras(page *made, uint32_t number) {
+    for (component_walk walk = components_of(made->shown, number); component_next(&walk);) {
+        const bool is_sparse = walk.column->type->flags & VARVE_SPARSE, is_off = component_is_off(&walk);
+        if ((is_sparse || is_off) && !is_name(walk.column)) {
+            text_print(&made->out, ",[%zu,%s", document_type_index(made->shown, walk.column->type),
+                       is_off ? "true" : "false");
+            if (is_sparse) {
+                add_fields(made, walk.column, walk.row);
+            }
+            text_add(&made->out, "]");
+        }
+    }
+}
+
 static void add_entity(page *made, uint32_t number) {
     const document *file = made->shown;
     const uint32_t parent = document_parent(file, number);
@@ -139,6 +155,7 @@ static void add_entity(page *made, uint32_t number) {
             add_fields(made, &block->columns[i], row);
         }
     }
+    add_extras(made, number);
     text_add(&made->out, "]");
 }
 

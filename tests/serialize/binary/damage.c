@@ -29,10 +29,10 @@ Test(damage, a_file_cut_at_any_length_or_with_any_bit_flipped_is_refused_with_it
     }
     CHECK_FAILS(world, varve_load_memory(world, "{\"entities\": []}", 16, NULL), VARVE_ERR_FORMAT,
                 "not a varve file");
-    file[8] = 2;
+    file[8] = 3;
     memcpy(file + 24, &(uint64_t){varve_hash(file, 24)}, 8);
     CHECK_FAILS(world, varve_load_memory(world, file, bytes.size, NULL), VARVE_ERR_FORMAT,
-                "newer format: byte 8 says version 2");
+                "newer format: byte 8 says version 3");
     CHECK_EQ(varve_checksum(world, 0), checksum);
     varve_bytes_release(&bytes);
     close_world(world);
@@ -49,13 +49,14 @@ Test(damage, a_file_cut_at_any_length_or_with_any_bit_flipped_is_refused_with_it
 #define NO_NAMES U32(0), U32(0)
 #define TWO_EMPTY U32(1), U32(2), U32(0), U32(1), U32(0), U32(0)
 #define ONE_RESOURCE(length) U32(0), U32(0), U32(1), U32(0), U64(length)
-#define REFUSED(problem, ...) refuse(problem, (uint8_t[]){__VA_ARGS__}, sizeof((uint8_t[]){__VA_ARGS__}))
+#define REFUSED(problem, ...) refuse(1, problem, (uint8_t[]){__VA_ARGS__}, sizeof((uint8_t[]){__VA_ARGS__}))
+#define REFUSED_2(problem, ...) refuse(2, problem, (uint8_t[]){__VA_ARGS__}, sizeof((uint8_t[]){__VA_ARGS__}))
 
-static void refuse(const char *problem, const uint8_t *body, size_t body_size) {
+static void refuse(uint32_t version, const char *problem, const uint8_t *body, size_t body_size) {
     counter memory = {0};
     varve_error error;
     size_t size;
-    uint8_t *file = forge_file(body, body_size, &size);
+    uint8_t *file = forge_file(version, body, body_size, &size);
     CHECK(!varve_content_read_memory(file, size, &(varve_read_desc){.allocator = counter_allocator(&memory)},
                                      &error));
     CHECK_ERROR(&error, VARVE_ERR_FORMAT, problem);
@@ -73,7 +74,7 @@ Test(format, the_example_in_the_specification_is_what_a_save_writes) {
         world, &(varve_component_desc){.name = "Hp", .size = 2, .fields = &field, .field_count = 1});
     CHECK(varve_spawn(world, (varve_value[]){{hp, &(uint16_t){300}}}, 1));
     varve_bytes saved = save_bytes(world, 0), forged = {0};
-    forged.data = forge_file(body, sizeof body, &forged.size);
+    forged.data = forge_file(1, body, sizeof body, &forged.size);
     CHECK(same_bytes(&saved, &forged));
     free(forged.data);
     varve_bytes_release(&saved);
@@ -123,6 +124,65 @@ Test(damage, each_rule_of_the_format_has_its_own_message) {
             U64(1), U32(0), U32(0), U32(0));
     REFUSED("not from 1 to 2^32", U32(2), NO_NAMES, U32(0), U32(0), U32(1), U32(3), U64(0), U32(0), U32(0),
             U32(0));
+}
+
+/* A body up to its lists, with one tag A that has these flags, and two entities whose block has no column. */
+#define BEFORE_LISTS(flags) U32(0), U32(0), U32(1), NAME('A'), U32(0), U32(flags), U32(0), U32(2), TWO_EMPTY
+#define TAG_COLUMN U32(0), U64(0)
+#define SPARSE_IN_FIRST U32(1), U32(1), U32(0), TAG_COLUMN
+/* The same, but the first entity has A in a block. */
+#define WITH_BLOCK(flags)                                                                                  \
+    U32(0), U32(0), U32(1), NAME('A'), U32(0), U32(flags), U32(0), U32(2), U32(2), U32(1), U32(1), U32(0), \
+        U32(1), U32(0), U32(1), TAG_COLUMN, U32(0)
+
+Test(format, the_example_of_version_2_is_what_a_save_writes) {
+    const uint8_t body[] = {BEFORE_LISTS(6), U32(1), U32(2), U32(0), U32(1),
+                            TAG_COLUMN,      U32(1), U32(1), U32(1), U32(0)};
+    varve_world *world = varve_world_create(NULL);
+    const varve_value tag = {
+        varve_register(world, &(varve_component_desc){.name = "A", .flags = VARVE_SPARSE | VARVE_TOGGLE}),
+        NULL};
+    CHECK(varve_spawn(world, &tag, 1));
+    CHECK_OK(world, varve_toggle(world, varve_spawn(world, &tag, 1), tag.component, false));
+    varve_bytes saved = save_bytes(world, 0), forged = {0};
+    forged.data = forge_file(2, body, sizeof body, &forged.size);
+    CHECK(same_bytes(&saved, &forged));
+    free(forged.data);
+    varve_bytes_release(&saved);
+    close_world(world);
+}
+
+Test(damage, each_rule_of_version_2_has_its_own_message) {
+    REFUSED_2("byte 8: it says version 2, but has no sparse", WITH_BLOCK(0), U32(0), U32(0));
+    REFUSED_2("'A' has flags 0xa", BEFORE_LISTS(10), SPARSE_IN_FIRST, U32(0));
+    REFUSED_2("block 1 has component 'A', which is sparse", WITH_BLOCK(2), U32(0), U32(0));
+    REFUSED_2("'A' has a sparse list, but is not described as sparse", BEFORE_LISTS(4), SPARSE_IN_FIRST,
+              U32(0));
+    REFUSED_2("byte 93: the sparse list of 'A' has entity 1 twice", BEFORE_LISTS(2), U32(1), U32(2), U32(1),
+              U32(1), TAG_COLUMN, U32(0));
+    REFUSED_2("list of 'A' has entity 0 out of order", BEFORE_LISTS(2), U32(1), U32(2), U32(1), U32(0),
+              TAG_COLUMN, U32(0));
+    REFUSED_2("has entity 2, but there are 2 entities", BEFORE_LISTS(2), U32(1), U32(1), U32(2), TAG_COLUMN,
+              U32(0));
+    REFUSED_2("the sparse list of 'A' is empty", BEFORE_LISTS(2), U32(1), U32(0), TAG_COLUMN, U32(0));
+    REFUSED_2("the sparse list of 'A' comes twice", BEFORE_LISTS(2), U32(2), U32(1), U32(0), TAG_COLUMN,
+              U32(1), U32(1), TAG_COLUMN, U32(0));
+    REFUSED_2("is described, but nothing has it", BEFORE_LISTS(4), U32(0), U32(1), U32(1), U32(0), U32(0));
+    REFUSED_2("'A' is off in entity 1, which does not have it", BEFORE_LISTS(6), SPARSE_IN_FIRST, U32(1),
+              U32(1), U32(1), U32(0));
+    REFUSED_2("'A' is off in entity 1, which does not have it", WITH_BLOCK(4), U32(0), U32(1), U32(1), U32(1),
+              U32(0));
+    REFUSED_2("is not described as a toggle", BEFORE_LISTS(2), SPARSE_IN_FIRST, U32(1), U32(1), U32(0),
+              U32(0));
+    REFUSED_2("the off list of 'A' has entity 0 twice", WITH_BLOCK(4), U32(0), U32(1), U32(2), U32(0), U32(0),
+              U32(0));
+    REFUSED_2("an off list is of type 1, but there are 1", WITH_BLOCK(4), U32(0), U32(1), U32(1), U32(0),
+              U32(1));
+    REFUSED_2("no room for 1000 entities", WITH_BLOCK(4), U32(0), U32(1), U32(1000), U32(0));
+    REFUSED_2("1 bytes after its last list", WITH_BLOCK(4), U32(0), U32(0), 0);
+    REFUSED_2("field 'f' of component 'A' of entity 1 refers to", U32(0), U32(0), U32(1), NAME('A'), U32(0),
+              U32(2), U32(1), NAME('f'), U32(1), VARVE_ENTITY, U32(2), TWO_EMPTY, U32(1), U32(1), U32(1),
+              U32(0), U64(8), U64(3), U32(0));
 }
 
 Test(damage, bytes_after_the_end_and_a_header_of_no_version_are_refused) {

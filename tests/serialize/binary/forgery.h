@@ -6,6 +6,6 @@
 #include <stdint.h>
 
 /** Wraps a body in a header and hashes, in memory of exactly *size bytes for the caller to free. */
-uint8_t *forge_file(const void *body, size_t body_size, size_t *size);
+uint8_t *forge_file(uint32_t version, const void *body, size_t body_size, size_t *size);
 
 #endif

@@ -87,10 +87,10 @@ Test(trailing, gigabytes_after_the_end_are_refused_unread) {
 
 Test(trailing, a_pipes_header_is_checked_against_the_limit_but_not_trusted_for_memory) {
     uint8_t header[VARVE_HEADER_SIZE];
-    varve_write_header(header, 1 << 30);
+    varve_write_header(header, 1, 1 << 30);
     varve_error error = read_pipe(header, sizeof header, 10000);
     CHECK_ERROR(&error, VARVE_ERR_FORMAT, "truncated at byte 10032");
-    varve_write_header(header, UINT64_MAX);
+    varve_write_header(header, 1, UINT64_MAX);
     error = read_pipe(header, sizeof header, UINT64_C(3) << 30);
     CHECK_ERROR(&error, VARVE_ERR_LIMIT, "max_bytes");
 }

@@ -166,8 +166,8 @@ JSON_TEST(json_refusals, both_readers_say_what_a_foreign_file_is) {
 JSON_TEST(json_refusals, foreign_and_newer_files_each_have_their_own_message) {
     MALFORMED(JSON({"name" : "left-pad"}), "it is JSON, but not varve's");
     MALFORMED(JSON([ 1, 2 ]), "it is JSON, but not varve's");
-    MALFORMED(JSON({"layers" : [], "varve" : 2}),
-              "format version 2 is newer than this library's, which is 1");
+    MALFORMED(JSON({"layers" : [], "varve" : 3}),
+              "format version 3 is newer than this library's, which is 2");
     MALFORMED(LINE_3("<level/>"), "line 3, column 1: this character has no place in JSON");
     MALFORMED(LINE_3("<<<<<<< HEAD"), "line 3, column 1: a merge conflict is not resolved");
     MALFORMED(ENTITIES() "\n```\n", "line 2, column 1: a Markdown code fence is not part of JSON");

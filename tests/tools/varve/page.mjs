@@ -4,6 +4,7 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 
 import { Browser } from "./browser.mjs";
 
@@ -47,6 +48,15 @@ const tests = {
     await shows("#details dd", '[{label: "arrow", count: 20}]', "100", "1.5", "0.1");
     await browser.press("ArrowLeft", "ArrowLeft");
     await shows("#tree [aria-expanded=false] .name", "hall");
+  },
+
+  async "sparse components and switches show and are found"() {
+    await view(fileURLToPath(new URL("../../serialize/json/version-2.json", import.meta.url)));
+    await shows("#details h3", "Rank", "Shield", "Poison (off)", "Stunned");
+    for (const [words, count] of [["Shield=off", 2], ["poison", 8], ["damage=4", 1], ["stunned", 3]]) {
+      await browser.type("#search", String(words));
+      await shows("#tree-status", `Found ${count} of 12 entities`);
+    }
   },
 
   async "search finds names, components and values"() {

@@ -124,7 +124,7 @@ class EntityPanel {
   /** @param {number} entity @returns {HTMLElement} */
   drawRow(entity) {
     const { world, words } = this;
-    const [parent, archetype, childCount, , name] = world.data.entities[entity];
+    const [parent, , childCount, , name] = world.data.entities[entity];
     const isFiltered = this.isFiltered();
     const hasBranch = !isFiltered && world.children.has(entity);
     const row = element("div", "entity",
@@ -146,14 +146,15 @@ class EntityPanel {
       row.append(element("span", `badge ${kind}`, kind));
     }
     const found = world.facts(entity).filter((fact) => words.some((word) => fact.toLowerCase().includes(word)));
-    const summary = found.length > 0 ? found : world.shownTypes[archetype].map((type) => type.name);
+    const summary = found.length > 0 ? found : world.components(entity).map(componentTitle);
     row.append(element("span", "summary", ...marked(summary.slice(0, 12).join(" · "), words)));
     return row;
   }
 
   /** @param {Component} component @returns {HTMLElement} */
-  drawComponent({ type, fields }) {
-    return card(type.name, fields.map((field, index) => {
+  drawComponent(component) {
+    const { type, fields } = component;
+    return card(componentTitle(component), fields.map((field, index) => {
       const text = this.world.fieldText(field);
       const isLink = typeof field === "number" && field < this.world.count;
       return [type.fields[index], isLink ? button("link", text, () => this.reveal(field)) : text];

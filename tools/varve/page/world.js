@@ -3,10 +3,13 @@
 /**
  * @typedef {string | number} Field its text, or the entity that it refers to
  * @typedef {[parent: number, archetype: number, children: number, id: string | number, name: string,
- *            ...fields: Field[]]} Entity with the fields of all its components but the name
+ *            ...rest: (Field | Extra)[]]} Entity with the fields of its archetype's components but the name, and
+ *            then its extras
+ * @typedef {[type: number, isOff: boolean, ...fields: Field[]]} Extra a sparse component with its fields, or one of
+ *            the archetype's that is off
  * @typedef {[kind: string, entity: number, path: string, place: string, before: string, after: string]} Change
  * @typedef {{name: string, fields: string[]}} Type
- * @typedef {{type: Type, fields: Field[]}} Component
+ * @typedef {{type: Type, fields: Field[], isOff?: boolean}} Component
  * @typedef {{name: string, format: string, bytes: number, entities: number, handles: boolean,
  *            dropped: string[]}} SourceFile
  * @typedef {{matchedBy: string, changes: Change[], count: number}} Comparison
@@ -72,10 +75,21 @@ class World {
   components(entity) {
     const row = this.data.entities[entity];
     let end = 5;
-    return this.shownTypes[row[1]].map((type) => {
+    /** @type {Component[]} */
+    const components = this.shownTypes[row[1]].map((type) => {
       end += type.fields.length;
-      return { type, fields: row.slice(end - type.fields.length, end) };
+      return { type, fields: /** @type {Field[]} */ (row.slice(end - type.fields.length, end)) };
     });
+    for (const [index, isOff, ...fields] of /** @type {Extra[]} */ (row.slice(end))) {
+      const type = this.data.types[index];
+      const listed = components.find((component) => component.type === type);
+      if (listed) {
+        listed.isOff = isOff;
+      } else {
+        components.push({ type, fields, isOff });
+      }
+    }
+    return components;
   }
 
   /** @param {Field} field @returns {string} */
@@ -86,13 +100,13 @@ class World {
     return field < this.count ? `@${this.label(field)}` : "an entity that this page leaves out";
   }
 
-  /** "Health.points=20" for each field, and the name of each tag.
+  /** "Health.points=20" for each field, the name of each tag, and "Shield=off" for each component that is off.
    * @param {number} entity @returns {string[]} */
   facts(entity) {
     const facts = [];
-    for (const { type, fields } of this.components(entity)) {
-      if (fields.length === 0) {
-        facts.push(type.name);
+    for (const { type, fields, isOff } of this.components(entity)) {
+      if (isOff || fields.length === 0) {
+        facts.push(isOff ? `${type.name}=off` : type.name);
       }
       fields.forEach((field, index) => {
         const text = this.fieldText(field);
@@ -137,6 +151,11 @@ class World {
     }
     return rows;
   }
+}
+
+/** @param {Component} component @returns {string} */
+function componentTitle({ type, isOff }) {
+  return isOff ? `${type.name} (off)` : type.name;
 }
 
 /** @template Key, Item @param {Map<Key, Item[]>} lists @param {Key} key @param {Item} item @returns {void} */
