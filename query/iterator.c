@@ -180,6 +180,7 @@ VARVE_ALWAYS_INLINE varve_iter begin(const varve_query *query, varve_tick since,
     if (VARVE_UNLIKELY(query->by_entity)) {
         it.cursor.step = query->in_set ? step_by_slot : step_by_row;
         it.cursor.versions = varve_query_versions(query);
+        varve_query_audit_switches(query);
     }
     return it;
 }

@@ -3,6 +3,7 @@
 #include "query/term.h"
 
 #include <assert.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* ---- Change filters ---- */
@@ -166,8 +167,39 @@ bool varve_selection_find_run(const varve_selection *selection, const varve_tabl
     return *first < *end;
 }
 
+static int compare_rows(const void *left, const void *right) {
+    const varve_entity a = *(const varve_entity *)left, b = *(const varve_entity *)right;
+    return (a > b) - (a < b);
+}
+
+/* walk_runs for a table with many more rows than a required sparse component has holders. */
+static uint32_t walk_slots(const varve_selection *selection, const varve_table *table, varve_entity *out) {
+    const varve_storage *storage = varve_query_storage(selection->query);
+    uint32_t count = 0;
+    for (uint32_t slot = 0, present; (slot = varve_selection_next_slot(selection, slot, &present));) {
+        const uint32_t location = varve_slot_location(storage, slot);
+        const varve_chunk *chunk = varve_chunk_at(storage, location);
+        if (varve_table_of(chunk) == table && out) {
+            out[count] = (uint64_t)chunk->ordinal << VARVE_ROW_BITS | varve_row_at(location); /* to sort by */
+        }
+        count += varve_table_of(chunk) == table;
+    }
+    if (out) {
+        qsort(out, count, sizeof *out, compare_rows);
+        for (uint32_t i = 0; i < count; i++) {
+            out[i] =
+                varve_table_entities(table, (uint32_t)(out[i] >> VARVE_ROW_BITS))[out[i] % VARVE_CHUNK_ROWS];
+        }
+    }
+    return count;
+}
+
 /* Counts a table's selected rows run by run, and lists their entities unless `out` is NULL. */
 static uint32_t walk_runs(const varve_selection *selection, const varve_table *table, varve_entity *out) {
+    if (selection->query && selection->query->in_set &&
+        varve_query_most_matches(selection->query) < table->rows.count / 16) {
+        return walk_slots(selection, table, out);
+    }
     uint32_t count = 0;
     for (uint32_t ordinal = 0; ordinal < varve_table_filled_chunks(table); ordinal++) {
         const uint32_t rows = varve_table_chunk_rows(table, ordinal);
@@ -218,6 +250,7 @@ size_t varve_query_count(const varve_query *query) {
     if (!query) {
         return 0;
     }
+    varve_query_audit_switches(query);
     const varve_selection selection = varve_select(query);
     return varve_selection_count(&selection);
 }
@@ -227,6 +260,7 @@ bool varve_query_matches(const varve_query *query, varve_entity entity) {
     if (!query || !varve_is_live(location)) {
         return false;
     }
+    varve_query_audit_switches(query);
     const varve_selection selection = varve_select(query);
     uint32_t present;
     return varve_query_matches_table(query, varve_table_at(varve_query_storage(query), location)) &&

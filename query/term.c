@@ -148,6 +148,11 @@ static const varve_sparse_set *rarest_set(const varve_query *query) {
     return rarest;
 }
 
+size_t varve_query_most_matches(const varve_query *query) {
+    const varve_sparse_set *rarest = rarest_set(query);
+    return !rarest ? 0 : rarest->type->is_switch ? SIZE_MAX : rarest->count;
+}
+
 uint64_t varve_query_next_gate(const varve_query *query, uint32_t *slot) {
     const varve_sparse_set *rarest = rarest_set(query);
     const bool is_alone = !(query->in_set & (query->in_set - 1)) && !(query->not_in_set | query->switched_on);

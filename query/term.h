@@ -48,6 +48,13 @@ static inline bool varve_terms_allow_runs(const varve_query *query, uint32_t pre
 /* A sum that moves when a sparse component that the query names is added or removed. */
 uint64_t varve_query_versions(const varve_query *query);
 
+/* Tells the audit of parallel systems that the query is about to read its terms' switches. */
+static inline void varve_query_audit_switches(const varve_query *query) {
+    for (uint32_t terms = query->toggled; terms; terms &= terms - 1) {
+        VARVE_AUDIT(query->head.world, &query->head, query->ids[varve_lowest_bit(terms)], false);
+    }
+}
+
 /* ---- 64 slots at once ---- */
 
 /* The gate: a bit for each slot from word * 64 on that passes the query's `in_set`, `not_in_set` and
@@ -57,6 +64,9 @@ uint64_t varve_query_gate(const varve_query *query, uint32_t word);
 /* Finds the first slot after `*slot` that passes the gate, and moves `*slot` into its word. Returns that
  * word's bits from the slot found on, or 0 at the end. The query has an `in_set` term. */
 uint64_t varve_query_next_gate(const varve_query *query, uint32_t *slot);
+
+/* How many entities can pass the gate at most. The query has an `in_set` term. */
+size_t varve_query_most_matches(const varve_query *query);
 
 /* The last word of a gate that was asked for, since neighbouring rows tend to have neighbouring slots. */
 typedef struct varve_gate {

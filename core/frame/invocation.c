@@ -1,6 +1,8 @@
 /* Invocations: calling a system, the calls that it makes through its context, and applying the results. */
 #include "core/frame/system.h"
 
+#include "core/world/toggle.h"
+
 static const char purpose[] = "a system's events and counters";
 
 typedef struct count {
@@ -61,23 +63,42 @@ static void perform(varve_work *work, uint32_t worker) {
     varve_timing_end(system->profile, &self->timing);
 }
 
+/* A term declares only what goes through its iterator, with one exception: a flip goes by handle, so a term
+ * that writes a toggled component covers that too. */
+static bool is_declared(const varve_system *system, uint32_t id, bool writes, bool is_toggled) {
+    for (size_t i = 0; is_toggled && i < system->access_count; i++) {
+        if (system->accesses[i].component.id == id && system->accesses[i].writes) {
+            return true;
+        }
+    }
+    return varve_components_have(system->desc.writes, system->write_count, id) ||
+           (!writes && varve_components_have(system->desc.reads, system->read_count, id));
+}
+
 static void audit(varve_work *work, const varve_query_head *query, uint32_t id, bool writes) {
     const varve_system *system = work->owner;
-    if (system->desc.exclusive || (system->query && query == &system->query->head) ||
-        varve_components_have(system->desc.writes, system->write_count, id) ||
-        (!writes && varve_components_have(system->desc.reads, system->read_count, id))) {
+    const varve_type *type = varve_type_of(&work->world->storage, (varve_component){id});
+    if (!type || system->desc.exclusive || (system->query && query == &system->query->head)) {
         return;
     }
-    const varve_component_desc *desc = varve_describe(work->world, (varve_component){id});
-    if (desc && (writes || desc->size > 0)) {
+    const bool is_toggled = type->desc.flags & VARVE_TOGGLE;
+    /* A tag has nothing to read, unless it can be switched. */
+    if ((writes || type->desc.size > 0 || is_toggled) && !is_declared(system, id, writes, is_toggled)) {
         varve_report(varve_world_host(work->world), VARVE_ERR_ARGUMENT,
-                     "undeclared access: '%s' is not in its `%s`", desc->name, writes ? "writes" : "reads");
+                     "undeclared access: '%s' is not in its `%s`", type->desc.name,
+                     writes ? "writes" : "reads");
     }
 }
 
 static const varve_work_kind invocation_kind = {sizeof(invocation), perform, audit};
 
 varve_status varve_system_prepare_invocations(varve_system *system, uint32_t workers) {
+    for (size_t i = 0; !system->desc.exclusive && i < system->access_count; i++) {
+        const varve_access *access = &system->accesses[i];
+        if (access->writes && !varve_toggle_reserve(system->world, access->component)) {
+            return VARVE_ERR_MEMORY;
+        }
+    }
     varve_iter it = varve_query_since(system->query, system->context.last_run);
     return varve_split_cut(system->world, &system->split, &invocation_kind, system,
                            system->desc.each ? &it : NULL, workers);

@@ -1,5 +1,7 @@
 /* The parallel loop over a query. Its split stays with the world, for the next loop. */
 #include "core/frame/work.h"
+#include "core/world/toggle.h"
+#include "query/iterator.h"
 
 typedef struct parallel_loop {
     varve_attachment attachment;
@@ -39,6 +41,24 @@ static varve_status finish(varve_world *world, varve_split *split, const varve_e
                  : VARVE_OK;
 }
 
+/* Checks that threads can share out the query's rows, and lets them flip what it writes. */
+static varve_status prepare_terms(varve_world *world, const varve_query *query) {
+    const varve_query_desc desc = varve_query_desc_of(query);
+    const varve_component_desc *shared =
+        query->inherited ? varve_describe(world, varve_terms_write_inherited(&desc)) : NULL;
+    if (shared) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
+                          "a parallel loop that writes '%s' cannot read that from another entity",
+                          shared->name);
+    }
+    for (uint32_t terms = query->head.writable; terms; terms &= terms - 1) {
+        if (!varve_toggle_reserve(world, desc.terms[varve_lowest_bit(terms)].component)) {
+            return VARVE_ERR_MEMORY;
+        }
+    }
+    return VARVE_OK;
+}
+
 varve_status varve_each_parallel(varve_iter it, const varve_jobs *jobs, varve_parallel_callback *callback,
                                  void *user) {
     varve_world *world = it.cursor.query ? (varve_world *)(void *)it.cursor.query->world : NULL;
@@ -50,6 +70,9 @@ varve_status varve_each_parallel(varve_iter it, const varve_jobs *jobs, varve_pa
     if (!callback) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
                           "varve_each_parallel needs a callback");
+    }
+    if ((status = prepare_terms(world, varve_cursor_query(&it.cursor))) != VARVE_OK) {
+        return status;
     }
     parallel_loop *loop = varve_world_ensure_attachment(world, &loop_kind, sizeof *loop, "a parallel loop");
     if (!loop) {

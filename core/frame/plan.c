@@ -4,25 +4,11 @@
 
 static const char purpose[] = "the schedule";
 
-/* ---- What a system uses ---- */
-
-static size_t count_accesses(const varve_system *system) {
-    return system->term_count + system->read_count + system->write_count;
-}
-
-/* A system's terms, `reads` and `writes`, as one list. */
-static varve_term access_at(const varve_system *system, size_t at) {
-    if (at < system->term_count) {
-        return system->desc.query.terms[at];
-    }
-    at -= system->term_count;
-    return at < system->read_count ? (varve_term){system->desc.reads[at], VARVE_READ}
-                                   : (varve_term){system->desc.writes[at - system->read_count], VARVE_WRITE};
-}
+/* ---- Memory ---- */
 
 bool varve_planner_reserve(varve_memory *memory, varve_planner *planner, const varve_system *system) {
     const size_t type_count = system->world->storage.registry.count;
-    planner->most_uses += count_accesses(system) + system->send_count;
+    planner->most_uses += system->access_count + system->send_count;
     if (!VARVE_RESERVE(memory, &planner->uses, planner->most_uses, purpose) ||
         !VARVE_RESERVE(memory, &planner->components, type_count, purpose)) {
         return false;
@@ -32,7 +18,7 @@ bool varve_planner_reserve(varve_memory *memory, varve_planner *planner, const v
 }
 
 void varve_planner_release(varve_planner *planner, const varve_system *system) {
-    planner->most_uses -= count_accesses(system) + system->send_count;
+    planner->most_uses -= system->access_count + system->send_count;
 }
 
 void varve_planner_discard(varve_memory *memory, varve_planner *planner) {
@@ -85,16 +71,13 @@ static size_t wave_after(const stage *now, size_t latest, const varve_system *sy
 
 static size_t choose_wave(const stage *now, const varve_system *system) {
     size_t wave = 0;
-    for (size_t i = 0; i < count_accesses(system); i++) {
-        const varve_term access = access_at(system, i);
-        if (!(access.flags & VARVE_WITHOUT)) {
-            wave = wave_after(now, uses_of(now, access.component)->written, system, wave);
-        }
+    for (size_t i = 0; i < system->access_count; i++) {
+        wave = wave_after(now, uses_of(now, system->accesses[i].component)->written, system, wave);
     }
     /* Readers go second: most of them lie before the last writer, and are then not looked at. */
-    for (size_t i = 0; i < count_accesses(system); i++) {
-        const varve_term access = access_at(system, i);
-        if (access.flags & VARVE_WRITE) {
+    for (size_t i = 0; i < system->access_count; i++) {
+        const varve_access access = system->accesses[i];
+        if (access.writes) {
             wave = wave_after(now, uses_of(now, access.component)->read, system, wave);
         }
     }
@@ -109,12 +92,10 @@ static void add_use(const stage *now, size_t *latest, const varve_system *system
 }
 
 static void add_uses(const stage *now, const varve_system *system) {
-    for (size_t i = 0; i < count_accesses(system); i++) {
-        const varve_term access = access_at(system, i);
+    for (size_t i = 0; i < system->access_count; i++) {
+        const varve_access access = system->accesses[i];
         varve_component_uses *uses = uses_of(now, access.component);
-        if (!(access.flags & VARVE_WITHOUT)) {
-            add_use(now, access.flags & VARVE_WRITE ? &uses->written : &uses->read, system);
-        }
+        add_use(now, access.writes ? &uses->written : &uses->read, system);
     }
     for (size_t i = 0; i < system->send_count; i++) {
         add_use(now, &uses_of(now, system->desc.sends[i])->sent, system);

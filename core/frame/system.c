@@ -59,6 +59,13 @@ static varve_status check_each(varve_world *world, const varve_system_desc *desc
                 desc->name, varve_describe(world, term.component)->name);
         }
     }
+    const varve_component shared = varve_terms_write_inherited(&desc->query);
+    if (varve_describe(world, shared)) {
+        return VARVE_FAIL(
+            host, VARVE_ERR_ARGUMENT,
+            "system '%s' has `each` and writes '%s', so it cannot read that from another entity: use `run`",
+            desc->name, varve_describe(world, shared)->name);
+    }
     return VARVE_OK;
 }
 
@@ -136,6 +143,31 @@ static bool acquire_query_and_queues(varve_system *system) {
            (system->zone = varve_profile_zone(system->profile, system->name));
 }
 
+static void add_access(varve_system *system, varve_component component, bool writes, bool is_confined) {
+    const varve_storage *storage = &system->world->storage;
+    const varve_component switched = varve_switched_by(storage, varve_type_of(storage, component));
+    system->accesses[system->access_count++] =
+        (varve_access){switched.id ? switched : component, writes, is_confined};
+}
+
+/* A VARVE_WITHOUT term reads nothing that a parallel system can change, unless it looks at a switch. */
+static void list_accesses(varve_system *system) {
+    const varve_query *query = system->query;
+    for (size_t i = 0; i < system->term_count; i++) {
+        const varve_term term = system->desc.query.terms[i];
+        if (!(term.flags & VARVE_WITHOUT) || (query->toggled >> i & 1) ||
+            varve_type_of(&system->world->storage, term.component)->is_switch) {
+            add_access(system, term.component, term.flags & VARVE_WRITE, !(query->inherited >> i & 1));
+        }
+    }
+    for (size_t i = 0; i < system->write_count; i++) {
+        add_access(system, system->desc.writes[i], true, false);
+    }
+    for (size_t i = 0; i < system->read_count; i++) {
+        add_access(system, system->desc.reads[i], false, false);
+    }
+}
+
 varve_status varve_system_create(varve_world *world, const varve_system_desc *desc, varve_system **created) {
     desc = desc ? desc : &(const varve_system_desc){0};
     const varve_status status = check_desc(world, desc);
@@ -153,6 +185,7 @@ varve_status varve_system_create(varve_world *world, const varve_system_desc *de
         varve_system_destroy(system);
         return varve_last_error(world)->status;
     }
+    list_accesses(system);
     *created = system;
     return VARVE_OK;
 }
@@ -184,10 +217,12 @@ void varve_system_erase_state(const varve_system *system, const varve_system *su
 
 /* ---- Two systems ---- */
 
-/* Whether the first query requires a component that the second excludes, so that they share no chunk. */
+/* Whether the first query's tables have a component that the second's lack, so that they share no chunk.
+ * Sparse, toggled and inherited terms never count: they may part the rows of one chunk, which share stamps.
+ */
 static bool excludes(const varve_query *query, const varve_query *other) {
-    for (uint32_t terms = query ? query->required : 0; terms; terms &= terms - 1) {
-        for (uint32_t excluded = other ? other->excluded : 0; excluded; excluded &= excluded - 1) {
+    for (uint32_t terms = query ? query->table_required : 0; terms; terms &= terms - 1) {
+        for (uint32_t excluded = other ? other->table_excluded : 0; excluded; excluded &= excluded - 1) {
             if (query->ids[varve_lowest_bit(terms)] == other->ids[varve_lowest_bit(excluded)]) {
                 return true;
             }
@@ -196,28 +231,22 @@ static bool excludes(const varve_query *query, const varve_query *other) {
     return false;
 }
 
-static bool touches(const varve_system *system, varve_component component, bool counting_terms) {
-    for (size_t i = 0; counting_terms && i < system->term_count; i++) {
-        const varve_term term = system->desc.query.terms[i];
-        if (term.component.id == component.id && !(term.flags & VARVE_WITHOUT)) {
+static bool touches(const varve_system *system, varve_component component, bool counting_confined) {
+    for (size_t i = 0; i < system->access_count; i++) {
+        const varve_access *access = &system->accesses[i];
+        if (access->component.id == component.id && (counting_confined || !access->is_confined)) {
             return true;
         }
     }
-    return varve_components_have(system->desc.reads, system->read_count, component.id) ||
-           varve_components_have(system->desc.writes, system->write_count, component.id);
+    return false;
 }
 
 static varve_component written_and_touched(const varve_system *writer, const varve_system *other,
                                            bool may_meet) {
-    for (size_t i = 0; i < writer->term_count; i++) {
-        const varve_term term = writer->desc.query.terms[i];
-        if ((term.flags & VARVE_WRITE) && touches(other, term.component, may_meet)) {
-            return term.component;
-        }
-    }
-    for (size_t i = 0; i < writer->write_count; i++) {
-        if (touches(other, writer->desc.writes[i], true)) {
-            return writer->desc.writes[i];
+    for (size_t i = 0; i < writer->access_count; i++) {
+        const varve_access *access = &writer->accesses[i];
+        if (access->writes && touches(other, access->component, may_meet || !access->is_confined)) {
+            return access->component;
         }
     }
     return (varve_component){0};

@@ -30,6 +30,13 @@ typedef struct varve_placement {
     size_t wave;  /* in its stage; the systems of one wave run side by side */
 } varve_placement;
 
+/* One use that a system makes of a component's values or of its switch, which count as one thing. */
+typedef struct varve_access {
+    varve_component component;
+    bool writes;
+    bool is_confined; /* to the entities that the system's query matches */
+} varve_access;
+
 struct varve_system {
     varve_system_desc desc; /* its names point to the copies below */
     varve_short_name name;
@@ -37,6 +44,9 @@ struct varve_system {
     varve_short_name after[VARVE_MAX_SYSTEM_CONSTRAINTS];
     varve_short_name before[VARVE_MAX_SYSTEM_CONSTRAINTS];
     size_t term_count, read_count, write_count, receive_count, send_count, after_count, before_count;
+    varve_access
+        accesses[VARVE_MAX_TERMS + 2 * VARVE_MAX_SYSTEM_ACCESS]; /* from terms, `writes` and `reads` */
+    size_t access_count;
 
     varve_world *world;
     varve_query *query;

@@ -2,6 +2,9 @@
 
 #include "core/frame/float_mode.h"
 #include "core/links/field_index.h"
+#include "query/iterator.h"
+
+#include <stdlib.h>
 
 static const char purpose[] = "parallel work";
 
@@ -62,6 +65,32 @@ static bool add_piece(varve_world *world, varve_split *split, const varve_work_k
     return true;
 }
 
+/* By table and then by row. Only runs along an array that lists an entity twice can begin at one row. */
+static int compare_runs(const void *left, const void *right) {
+    const varve_cursor *a = &((const varve_iter *)left)->cursor, *b = &((const varve_iter *)right)->cursor;
+    const varve_chunk *a_chunk = varve_detail_chunk(a), *b_chunk = varve_detail_chunk(b);
+    if (varve_table_of(a_chunk) != varve_table_of(b_chunk)) {
+        return varve_table_comes_before(varve_table_of(a_chunk), varve_table_of(b_chunk)) ? -1 : 1;
+    }
+    if (a_chunk != b_chunk) {
+        return a_chunk->ordinal < b_chunk->ordinal ? -1 : 1;
+    }
+    if (a->first_row != b->first_row) {
+        return a->first_row < b->first_row ? -1 : 1;
+    }
+    return (a->end_row > b->end_row) - (a->end_row < b->end_row);
+}
+
+/* Brings each chunk's runs together. It is done for one worker too, so that all get the same order. */
+static void put_in_row_order(varve_iter *runs, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        if (compare_runs(&runs[i - 1], &runs[i]) > 0) {
+            qsort(runs, count, sizeof *runs, compare_runs);
+            return;
+        }
+    }
+}
+
 varve_status varve_split_cut(varve_world *world, varve_split *split, const varve_work_kind *kind, void *owner,
                              varve_iter *it, uint32_t workers) {
     assert(workers > 0 && workers <= VARVE_MAX_WORKERS);
@@ -79,6 +108,9 @@ varve_status varve_split_cut(varve_world *world, varve_split *split, const varve
     }
     if (it->status != VARVE_OK) {
         return it->status;
+    }
+    if (split->runs.count > 0 && !varve_cursor_goes_by_row(&it->cursor)) {
+        put_in_row_order(split->runs.items, split->runs.count);
     }
     const size_t share = workers > 1 ? rows / VARVE_MIN(workers * PIECES_PER_WORKER, MOST_PIECES) : rows;
     const varve_iter *runs = split->runs.items;

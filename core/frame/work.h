@@ -1,8 +1,9 @@
 /* Parallel work. All code that runs on worker threads goes through this.
  *
- * A split divides an iterator's runs into pieces, at chunk boundaries. Each piece has its own command buffer
- * and error. Applying the pieces in order is then the same as going through the rows in order, whatever the
- * number of pieces and threads. A split keeps its memory, so repeated work allocates nothing. */
+ * A split puts an iterator's runs in row order, whichever way it goes, and divides them into pieces at chunk
+ * boundaries. Each piece has its own command buffer and error. Applying the pieces in order is then the same
+ * as going through the rows in order, whatever the number of pieces and threads. A split keeps its memory, so
+ * repeated work allocates nothing. */
 #ifndef VARVE_CORE_FRAME_WORK_H
 #define VARVE_CORE_FRAME_WORK_H
 

@@ -77,7 +77,9 @@ typedef struct varve_system_desc {
     double interval;
 
     /** The components and resources that the system touches other than through its query's iterator. An
-     * `each` system can have no `writes`, and no `reads` that its query writes. */
+     * `each` system can have no `writes`, and no `reads` that its query writes. Nor can its query read from
+     * another entity what it writes. A term that writes a VARVE_TOGGLE component also lets the system switch
+     * it, in the entities that it is given. */
     varve_component reads[VARVE_MAX_SYSTEM_ACCESS];
     varve_component writes[VARVE_MAX_SYSTEM_ACCESS];
     varve_component receives[VARVE_MAX_SYSTEM_EVENTS];

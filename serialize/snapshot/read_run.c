@@ -2,7 +2,10 @@
  *
  * Most entities lie where they lay, so their values come straight from the saved chunk with the same number,
  * without a copy if they are in one piece there. Only rows that may have moved are looked up by handle. */
+#include "query/iterator.h"
 #include "serialize/snapshot/part.h"
+#include "serialize/snapshot/sparse_part.h"
+#include "storage/links.h"
 #include "storage/rows.h"
 
 _Static_assert(VARVE_MAX_RUN == VARVE_CHUNK_ROWS, "a run lies in one chunk");
@@ -63,18 +66,24 @@ static void copy_piece(uint32_t first, uint32_t end, const char *values, void *u
     varve_copy_value(run->buffer + (first - run->first) * size, values, (end - first) * size);
 }
 
-/* The column of a saved chunk that holds the run's type, or one that is the same but for its world; or 0. */
+/* Whether a saved type is this one, or the same but for its world. */
+static bool is_alike(const varve_type *type, const varve_type *saved) {
+    return saved == type || varve_type_match(NULL, type, saved, 0) == VARVE_OK;
+}
+
+/* The column of a saved chunk that holds a type, or 0. */
+static uint32_t column_like(const varve_layer *layer, const varve_type *type) {
+    const varve_archetype *archetype = varve_layer_archetype(layer);
+    const uint32_t found = varve_archetype_column(archetype, type->desc.name);
+    return found && is_alike(type, archetype->types[found]) ? found : 0;
+}
+
+/* The column of a saved chunk that holds the run's type, or 0. */
 static uint32_t find_column(const run_reader *run, const varve_layer *layer) {
     const varve_table *table = varve_table_of(run->chunk);
-    const varve_archetype *archetype = varve_layer_archetype(layer);
-    if (archetype == table->archetype) {
-        return run->column->index;
-    }
-    const varve_type *type = table->types[run->column->index];
-    const uint32_t found = varve_archetype_column(archetype, type->desc.name);
-    const bool matches = found && (archetype->types[found] == type ||
-                                   varve_type_match(NULL, type, archetype->types[found], 0) == VARVE_OK);
-    return matches ? found : 0;
+    return varve_layer_archetype(layer) == table->archetype
+               ? run->column->index
+               : column_like(layer, table->types[run->column->index]);
 }
 
 /* How many of these entities lie in one piece from a row of a saved chunk on. The first does. */
@@ -143,6 +152,24 @@ static const void *read_run(run_reader *run, const varve_world *world, uint32_t 
     return gather(run, world, number, base, layer);
 }
 
+/* For a run of one row, whose value is sparse or another entity's. NULL if there is no memory. */
+static const void *read_holder(const varve_snapshot *snapshot, const varve_type *type, varve_entity holder,
+                               const void *present) {
+    const uint32_t location = varve_snapshot_locate(snapshot, holder);
+    const varve_layer *layer = varve_snapshot_chunk(snapshot, location >> VARVE_ROW_BITS);
+    if (!layer) {
+        return present;
+    }
+    const uint32_t column = column_like(layer, type), slot = varve_slot(holder);
+    if (column) {
+        return varve_snapshot_span(snapshot, layer, column, varve_row_at(location), &(uint32_t){1});
+    }
+    const varve_node *saved = varve_snapshot_sparse_named(snapshot, type->desc.name);
+    const bool had_it = saved && is_alike(type, varve_saved_type(saved)) &&
+                        (varve_saved_present(varve_saved_word_at(saved, slot / 64)) >> slot % 64 & 1);
+    return had_it ? varve_saved_sparse_value(snapshot, saved, holder) : present;
+}
+
 const void *varve_read_snapshot(const varve_iter *it, size_t term, const varve_snapshot *snapshot,
                                 void *buffer, size_t buffer_size) {
     const void *present = it ? varve_read(it, term) : NULL;
@@ -151,19 +178,29 @@ const void *varve_read_snapshot(const varve_iter *it, size_t term, const varve_s
     }
     const varve_cursor *cursor = &it->cursor;
     varve_world *world = (varve_world *)cursor->query->world;
-    const varve_chunk *chunk = varve_detail_chunk(cursor);
-    run_reader run = {
-        snapshot,          chunk,           varve_detail_column(chunk, cursor->query->ids[term]),
-        cursor->first_row, cursor->end_row, buffer};
-    const char *name = varve_table_of(chunk)->types[run.column->index]->desc.name;
-    const size_t needed = (size_t)(run.end - run.first) * run.column->size;
+    const varve_type *type = varve_term_registration(varve_cursor_query(cursor), (uint32_t)term)->type;
+    const char *name = type->desc.name;
+    const size_t needed = (size_t)(cursor->end_row - cursor->first_row) * type->desc.size;
     if (needed > (buffer ? buffer_size : 0)) {
         varve_report(varve_world_host(world), VARVE_ERR_ARGUMENT,
                      "a run of %zu values of '%s' needs a buffer of %zu bytes, and was given %zu", it->count,
                      name, needed, buffer ? buffer_size : 0);
         return NULL;
     }
-    const void *values = snapshot && needed > 0 ? read_run(&run, world, cursor->chunk) : present;
+    if (!snapshot || needed == 0) {
+        return present;
+    }
+    const void *values;
+    if (cursor->columns >> term & 1) {
+        const varve_chunk *chunk = varve_detail_chunk(cursor);
+        run_reader run = {snapshot,          chunk,           varve_detail_column(chunk, type->id),
+                          cursor->first_row, cursor->end_row, buffer};
+        values = read_run(&run, world, cursor->chunk);
+    } else {
+        const varve_entity holder =
+            varve_handle_at(&world->storage.index, varve_iter_holder(it, (uint32_t)term));
+        values = read_holder(snapshot, type, holder, present);
+    }
     if (!values) {
         varve_report(varve_world_host(world), VARVE_ERR_MEMORY,
                      "out of memory: could not put a saved value of '%s' together", name);

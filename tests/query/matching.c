@@ -207,8 +207,6 @@ WORLD_TEST(matching, terms_that_make_no_sense_are_refused_with_their_cause) {
         const char *cause;
     } cases[] = {
         {{{777}, VARVE_READ}, "777"},
-        {{f->buffer, VARVE_READ}, "Buffer"},
-        {{f->buffer, VARVE_WITHOUT}, "Buffer"},
         {{f->score, VARVE_WITHOUT | VARVE_WRITE}, "Score"},
         {{f->score, VARVE_WITHOUT | VARVE_OPTIONAL}, "Score"},
         {{f->score, VARVE_WITHOUT | VARVE_ANY}, "Score"},

@@ -252,7 +252,7 @@ WORLD_TEST(schedule, a_bad_desc_is_refused_by_name) {
         {{.name = "a", .run = probe_run, .sends = {f->score, f->owned}},
          VARVE_ERR_ARGUMENT,
          "'Owned' has hooks"},
-        {{.name = "a", .run = probe_run, .query.terms = {{f->buffer, VARVE_READ}}},
+        {{.name = "a", .run = probe_run, .query.terms = {{f->buffer, VARVE_WRITE | VARVE_FROM_PARENT}}},
          VARVE_ERR_ARGUMENT,
          "Buffer"},
         {{.name = "a", .each = each, .exclusive = true}, VARVE_ERR_ARGUMENT, "`exclusive`"},
