@@ -1,14 +1,9 @@
 #include "query/query.h"
 
+#include "query/term_flags.h"
 #include "storage/base/hash.h"
 
 #include <assert.h>
-
-enum {
-    USE_FLAGS = VARVE_WRITE | VARVE_OPTIONAL | VARVE_WITHOUT | VARVE_ANY | VARVE_CHANGED | VARVE_ADDED,
-    SOURCE_FLAGS = VARVE_FROM_PARENT | VARVE_FROM_ANCESTOR,
-    TERM_FLAGS = USE_FLAGS | SOURCE_FLAGS | VARVE_INCLUDE_OFF
-};
 
 /* ---- Matching ---- */
 
@@ -145,7 +140,7 @@ varve_query_desc varve_query_desc_of(const varve_query *query) {
 varve_component varve_terms_write_inherited(const varve_query_desc *desc) {
     const varve_term *terms = desc->terms;
     for (size_t i = 0; i < VARVE_MAX_TERMS && terms[i].component.id; i++) {
-        for (size_t k = 0; (terms[i].flags & SOURCE_FLAGS) && k < VARVE_MAX_TERMS; k++) {
+        for (size_t k = 0; (terms[i].flags & VARVE_SOURCE_FLAGS) && k < VARVE_MAX_TERMS; k++) {
             if (terms[k].component.id == terms[i].component.id && (terms[k].flags & VARVE_WRITE)) {
                 return terms[i].component;
             }
@@ -161,19 +156,7 @@ static varve_status check_term(varve_storage *storage, const varve_term *terms, 
         return VARVE_FAIL(&storage->host, VARVE_ERR_ARGUMENT,
                           "unknown component %" PRIu32 " in query term %" PRIu32, term->component.id, index);
     }
-    const char *fault = NULL;
-    const uint32_t source = term->flags & SOURCE_FLAGS;
-    if (term->flags & ~(uint32_t)TERM_FLAGS) {
-        fault = "has flags that are not for a term";
-    } else if ((term->flags & VARVE_WITHOUT) && (term->flags & USE_FLAGS) != VARVE_WITHOUT) {
-        fault = "has other flags beside VARVE_WITHOUT";
-    } else if ((term->flags & VARVE_ANY) && (term->flags & VARVE_OPTIONAL)) {
-        fault = "has the flags VARVE_ANY and VARVE_OPTIONAL at once";
-    } else if (source & (source - 1)) {
-        fault = "has the flags VARVE_FROM_PARENT and VARVE_FROM_ANCESTOR at once";
-    } else if (source && (term->flags & VARVE_WRITE)) {
-        fault = "is read from another entity, so it cannot have VARVE_WRITE";
-    }
+    const char *fault = varve_term_fault(term->flags);
     if (fault) {
         return VARVE_FAIL(&storage->host, VARVE_ERR_ARGUMENT, "query term %" PRIu32 ", component '%s', %s",
                           index, type->desc.name, fault);
@@ -204,7 +187,7 @@ static void add_term(varve_query *query, varve_term term) {
     const varve_type *type = varve_type_of(varve_query_storage(query), term.component);
     query->sparse |= varve_type_is_sparse(type) ? bit : 0;
     query->toggled |= (type->desc.flags & VARVE_TOGGLE) && !(term.flags & VARVE_INCLUDE_OFF) ? bit : 0;
-    query->inherited |= term.flags & SOURCE_FLAGS ? bit : 0;
+    query->inherited |= term.flags & VARVE_SOURCE_FLAGS ? bit : 0;
 }
 
 /* Works out which terms a table decides, and which are left to its rows. */

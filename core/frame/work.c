@@ -247,6 +247,11 @@ varve_status varve_work_run(varve_world *world, const varve_jobs *jobs, varve_wo
                             size_t count) {
     varve_host *host = varve_world_host(world);
     varve_field_indexes_catch_up(world); /* workers may only read them */
+    for (varve_attachment *attachment = world->attachments; attachment; attachment = attachment->next) {
+        if (attachment->kind->before_parallel) {
+            attachment->kind->before_parallel(attachment, world);
+        }
+    }
     varve_host_begin_parallel(host);
     host->divert = keep_error;
     world->storage.head.audit = audit;

@@ -26,11 +26,15 @@ static varve_status complete_desc(varve_host *host, varve_world_desc *desc) {
     return VARVE_OK;
 }
 
-static void detach_all(varve_world *world) {
-    while (world->attachments) {
-        varve_attachment *attachment = world->attachments;
-        world->attachments = attachment->next;
+static void detach_all(varve_world *world, bool has_values) {
+    for (varve_attachment *attachment = world->attachments; attachment;) {
+        if (has_values && attachment->kind->outlasts_values) {
+            attachment = attachment->next;
+            continue;
+        }
+        varve_world_remove_attachment(world, attachment);
         attachment->kind->detach(attachment, world);
+        attachment = world->attachments; /* a detach may attach or remove others */
     }
 }
 
@@ -43,7 +47,7 @@ static void release_world(varve_world *world) {
     varve_commands_empty_all(world);
     varve_resources_discard(world);
     varve_commands_discard_all(world);
-    detach_all(world); /* again, since a hook may have attached something, such as the index of names */
+    detach_all(world, false); /* what outlasts values, and whatever a hook has attached */
     if (world->observers.discard) {
         world->observers.discard(world);
     }
@@ -87,7 +91,7 @@ void varve_world_destroy(varve_world *world) {
                      varve_is_busy(&world->stepping) ? "its step" : "varve_each");
         return;
     }
-    detach_all(world);
+    detach_all(world, true);
     release_world(world);
 }
 

@@ -43,6 +43,9 @@ typedef struct varve_attachment_kind {
     void (*compact)(varve_attachment *attachment, varve_world *world); /* may be NULL */
     /* For varve_world_validate; may be NULL. */
     varve_status (*validate)(const varve_attachment *attachment, varve_world *world);
+    /* Parallel systems are about to run, and may read it. May be NULL, and removes no attachment. */
+    void (*before_parallel)(varve_attachment *attachment, varve_world *world);
+    bool outlasts_values; /* a value may own it, so a world that ends detaches it after the destroy hooks */
 } varve_attachment_kind;
 
 struct varve_attachment {

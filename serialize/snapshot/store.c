@@ -137,7 +137,7 @@ static varve_status validate(const varve_attachment *attachment, varve_world *wo
     return varve_store_validate((const varve_store *)attachment);
 }
 
-static const varve_attachment_kind kind = {detach, compact, validate};
+static const varve_attachment_kind kind = {.detach = detach, .compact = compact, .validate = validate};
 
 varve_store *varve_store_of(const varve_world *world) {
     return (varve_store *)varve_world_attachment(world, &kind);
