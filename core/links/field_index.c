@@ -2,13 +2,15 @@
 
 #include "core/links/hierarchy.h"
 #include "core/links/key_table.h"
+#include "core/links/written_values.h"
 
 #include <assert.h>
 
 struct varve_field_index {
     varve_attachment attachment;
     varve_field_index_desc desc;
-    varve_tick since; /* all that was stamped up to here is filed */
+    varve_tick since; /* all that was stamped up to here is filed; 0 while it is empty */
+    bool is_owned;    /* it came from varve_field_index_create */
     varve_key_table table;
     VARVE_VECTOR(uint64_t) keys; /* scratch, with room for the keys of any value that is filed */
 };
@@ -16,25 +18,39 @@ struct varve_field_index {
 static const char purpose[] = "a field index";
 
 static void detach(varve_attachment *attachment, varve_world *world);
-static void end_index(varve_attachment *attachment, varve_world *world);
+static void drop_keys(varve_attachment *attachment, varve_world *world);
 static varve_status validate(const varve_attachment *attachment, varve_world *world);
 
 static const varve_attachment_kind index_kind = {
-    .detach = detach, .compact = end_index, .validate = validate};
+    .detach = detach, .compact = drop_keys, .validate = validate, .outlasts_values = true};
 
 /* ---- A world's indexes ---- */
 
-static void detach(varve_attachment *attachment, varve_world *world) {
-    varve_field_index *index = (varve_field_index *)attachment;
-    varve_memory *memory = &world->storage.memory;
-    varve_key_table_discard(memory, &index->table);
-    VARVE_DISCARD(memory, &index->keys);
-    varve_release(memory, index, 1, sizeof *index);
+void varve_field_index_empty(varve_world *world, varve_field_index *index) {
+    varve_key_table_discard(&world->storage.memory, &index->table);
+    VARVE_DISCARD(&world->storage.memory, &index->keys);
+    index->since = 0;
 }
 
-static void end_index(varve_attachment *attachment, varve_world *world) {
-    varve_world_remove_attachment(world, attachment);
-    detach(attachment, world);
+static void detach(varve_attachment *attachment, varve_world *world) {
+    varve_field_index *index = (varve_field_index *)attachment;
+    varve_field_index_empty(world, index);
+    varve_release(&world->storage.memory, index, 1, sizeof *index);
+}
+
+void varve_field_index_destroy(varve_world *world, varve_field_index *index) {
+    varve_world_remove_attachment(world, &index->attachment);
+    detach(&index->attachment, world);
+}
+
+/* Frees an index's memory. Only one that has an owner lives on. */
+static void drop_keys(varve_attachment *attachment, varve_world *world) {
+    varve_field_index *index = (varve_field_index *)attachment;
+    if (index->is_owned) {
+        varve_field_index_empty(world, index);
+    } else {
+        varve_field_index_destroy(world, index);
+    }
 }
 
 /* The first index from this attachment on, or NULL. */
@@ -63,9 +79,7 @@ static bool may_change_indexes(const varve_world *world) {
 }
 
 static bool has_new_values(const varve_world *world, const varve_field_index *index) {
-    const varve_component_ticks *ticks = &world->storage.head.ticks[index->desc.component.id];
-    return ticks->added > index->since || varve_detail_peek(&ticks->row_written) > index->since ||
-           varve_detail_peek(&ticks->run_written) > index->since;
+    return varve_has_written_values(&world->storage, index->desc.component, index->since);
 }
 
 static bool has_new_parents(const varve_world *world, const varve_field_index *index) {
@@ -82,10 +96,11 @@ static const varve_table_list *tables_of(const varve_world *world, const varve_f
 
 /* The value of a slot's entity, or NULL if it is dead or lacks the component. */
 static const void *value_in(const varve_world *world, const varve_field_index *index, uint32_t slot) {
-    const uint32_t location = varve_index_record(&world->storage.head, slot)->location;
-    const varve_chunk *chunk = varve_chunk_at(&world->storage, location);
-    const varve_column_layout *column = varve_detail_column(chunk, index->desc.component.id);
-    return column->id != 0 ? varve_detail_cell(chunk, column, varve_row_at(location)) : NULL;
+    return varve_value_in_slot(&world->storage, index->desc.component, slot);
+}
+
+static varve_sparse_set *set_of(const varve_world *world, const varve_field_index *index) {
+    return varve_sparse_set_of(&world->storage, index->desc.component);
 }
 
 /* Returns the number of a value's keys, and puts them in the scratch array if they fit. */
@@ -116,48 +131,37 @@ static bool file_value(filer *work, uint32_t slot, const void *value) {
     return varve_key_table_set(&work->memory, &index->table, slot, index->keys.items, count);
 }
 
-/* Files the rows of a chunk that were written. Without row ticks, that may be any of them. */
-static bool file_chunk(filer *work, const varve_chunk *chunk) {
-    const varve_column_layout *column = varve_detail_column(chunk, work->index->desc.component.id);
-    const varve_tick since = work->index->since;
-    if (column->id == 0 || chunk->stamps[column->index].written <= since) {
+static bool file_run(void *user, const varve_entity *entities, const char *values, size_t count) {
+    filer *work = user;
+    const size_t size = varve_type_of(&work->world->storage, work->index->desc.component)->desc.size;
+    for (size_t i = 0; i < count; i++) {
+        if (!file_value(work, varve_slot(entities[i]), values + i * size)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool file_written_values(filer *work) {
+    const varve_storage *storage = &work->world->storage;
+    const varve_field_index *index = work->index;
+    const varve_written_search search = {storage, index->desc.component, index->since, file_run, work};
+    if (index->since == 0) {
+        return varve_search_everywhere(&search, tables_of(work->world, &index->desc));
+    }
+    const varve_sparse_set *sparse = set_of(work->world, index);
+    if (sparse) {
+        VARVE_FOR_EACH_DIRTY(word, &sparse->dirty, VARVE_FOR_INDEXES) {
+            if (!varve_search_word(&search, sparse, word)) {
+                return false;
+            }
+        }
         return true;
     }
-    const uint32_t count = varve_table_chunk_rows(varve_table_of(chunk), chunk->ordinal);
-    for (uint32_t row = 0, end; row < count; row = end) {
-        end = VARVE_MIN(row + VARVE_BAND_ROWS - (chunk->first_row + row) % VARVE_BAND_ROWS, count);
-        if (column->tracks_rows && *varve_detail_band_tick(chunk, column, row) <= since) {
-            continue;
-        }
-        for (; row < end; row++) {
-            if ((!column->tracks_rows || varve_detail_row_ticks(chunk, column, row)->written > since) &&
-                !file_value(work, varve_slot(varve_chunk_entities(chunk)[row]),
-                            varve_detail_cell(chunk, column, row))) {
-                return false;
-            }
-        }
-    }
-    return true;
-}
-
-static bool file_all_chunks(filer *work) {
-    const varve_table_list *list = tables_of(work->world, &work->index->desc);
-    varve_table *const *tables = varve_table_list_read(list);
-    for (size_t i = 0; i < list->count; i++) {
-        for (uint32_t ordinal = 0; ordinal < varve_table_filled_chunks(tables[i]); ordinal++) {
-            if (!file_chunk(work, varve_table_chunk_at(&work->world->storage, tables[i], ordinal))) {
-                return false;
-            }
-        }
-    }
-    return true;
-}
-
-static bool file_dirty_chunks(filer *work) {
-    const varve_storage *storage = &work->world->storage;
     VARVE_FOR_EACH_DIRTY(number, &storage->dirty.chunks, VARVE_FOR_INDEXES) {
         /* A swap or a compaction may have left fewer numbers. */
-        if (number < storage->directory.count && !file_chunk(work, &storage->head.chunks[number])) {
+        if (number < storage->directory.count &&
+            !varve_search_chunk(&search, &storage->head.chunks[number])) {
             return false;
         }
     }
@@ -197,16 +201,18 @@ static bool file_dirty_links(filer *work) {
 
 /* ---- Catching up ---- */
 
-/* Files what has changed up to this tick, which is everything for a new index. Without memory it ends. */
+/* Files what has changed up to this tick, which is everything for an empty index. */
 static void update_index(varve_world *world, varve_field_index *index, varve_tick tick) {
+    if (index->desc.refresh && !index->desc.refresh(index->desc.user)) {
+        varve_field_index_empty(world, index);
+    }
     filer work = {world, index, varve_memory_quiet(&world->storage.memory)};
-    const bool is_filed = index->since == 0 ? file_all_chunks(&work)
-                                            : (!has_new_values(world, index) || file_dirty_chunks(&work)) &&
-                                                  (!has_new_parents(world, index) || file_dirty_links(&work));
+    const bool is_filed = (!has_new_values(world, index) || file_written_values(&work)) &&
+                          (index->since == 0 || !has_new_parents(world, index) || file_dirty_links(&work));
     world->storage.memory.bytes = work.memory.bytes;
     index->since = tick;
     if (!is_filed) {
-        end_index(&index->attachment, world);
+        drop_keys(&index->attachment, world);
     }
 }
 
@@ -220,6 +226,13 @@ static void update_all(varve_world *world) {
     }
     varve_dirty_set_clear(&world->storage.dirty.chunks, VARVE_FOR_INDEXES);
     varve_dirty_set_clear(&world->storage.dirty.pages, VARVE_FOR_INDEXES);
+    for (varve_field_index *index = index_from(world->attachments); index;
+         index = index_from(index->attachment.next)) {
+        varve_sparse_set *sparse = set_of(world, index);
+        if (sparse) {
+            varve_dirty_set_clear(&sparse->dirty, VARVE_FOR_INDEXES);
+        }
+    }
 }
 
 void varve_field_indexes_catch_up(varve_world *world) {
@@ -234,20 +247,42 @@ void varve_field_indexes_catch_up(varve_world *world) {
 
 /* ---- Lookups ---- */
 
-/* Attaches an empty index, unless there is nothing to index or no memory. */
-static bool add_index(varve_world *world, const varve_field_index_desc *desc) {
-    assert(varve_type_of(&world->storage, desc->component) &&
-           !varve_sparse_set_of(&world->storage, desc->component));
-    varve_memory quiet = varve_memory_quiet(&world->storage.memory);
-    varve_field_index *index =
-        tables_of(world, desc)->count > 0 ? varve_allocate(&quiet, 1, sizeof *index, purpose) : NULL;
-    if (!index) {
-        return false;
+/* Attaches an empty index; NULL after reporting. */
+static varve_field_index *attach_index(varve_world *world, varve_memory *memory,
+                                       const varve_field_index_desc *desc) {
+    assert(varve_type_of(&world->storage, desc->component) && !world->storage.host.parallel);
+    varve_field_index *index = varve_allocate(memory, 1, sizeof *index, purpose);
+    if (index) {
+        index->desc = *desc;
+        varve_world_attach(world, &index->attachment, &index_kind);
     }
+    return index;
+}
+
+varve_field_index *varve_field_index_create(varve_world *world, const varve_field_index_desc *desc) {
+    varve_field_index *index = attach_index(world, &world->storage.memory, desc);
+    if (index) {
+        index->is_owned = true;
+    }
+    return index;
+}
+
+bool varve_field_index_update(varve_world *world, varve_field_index *index) {
+    assert(index->is_owned);
+    if (is_behind(world, index) && may_change_indexes(world)) {
+        update_all(world);
+    }
+    return !is_behind(world, index);
+}
+
+/* Attaches an index that has no owner, unless there is nothing to index or no memory. */
+static bool add_index(varve_world *world, const varve_field_index_desc *desc) {
+    varve_memory quiet = varve_memory_quiet(&world->storage.memory);
+    const bool is_added =
+        (tables_of(world, desc)->count > 0 || varve_sparse_set_of(&world->storage, desc->component)) &&
+        attach_index(world, &quiet, desc);
     world->storage.memory.bytes = quiet.bytes;
-    index->desc = *desc;
-    varve_world_attach(world, &index->attachment, &index_kind);
-    return true;
+    return is_added;
 }
 
 varve_field_index *varve_field_index_get(varve_world *world, const varve_field_index_desc *desc) {
@@ -276,8 +311,15 @@ varve_entity varve_field_index_next(varve_world *world, varve_field_index *index
 
 /* ---- Validating ---- */
 
-/* Whether the next catch-up will file this row for its value. */
-static bool is_value_pending(const varve_world *world, const varve_field_index *index, uint32_t location) {
+/* Whether the next catch-up will file this slot for its value. */
+static bool is_value_pending(const varve_world *world, const varve_field_index *index, uint32_t slot) {
+    const varve_sparse_set *sparse = set_of(world, index);
+    if (sparse) {
+        return has_new_values(world, index) &&
+               varve_dirty_set_has(&sparse->dirty, VARVE_FOR_INDEXES, slot / 64) &&
+               varve_sparse_set_ticks(sparse, varve_sparse_place(sparse, slot))->written > index->since;
+    }
+    const uint32_t location = varve_index_record(&world->storage.head, slot)->location;
     const varve_chunk *chunk = varve_chunk_at(&world->storage, location);
     const varve_column_layout *column = varve_detail_column(chunk, index->desc.component.id);
     const uint32_t row = varve_row_at(location);
@@ -304,8 +346,7 @@ static bool is_parent_pending(const varve_world *world, const varve_field_index 
 static bool is_accounted_for(const varve_world *world, const varve_field_index *index, varve_entity entity) {
     const uint32_t slot = varve_slot(entity);
     const void *value = value_in(world, index, slot);
-    if (!value || is_value_pending(world, index, varve_world_locate(world, entity)) ||
-        is_parent_pending(world, index, slot)) {
+    if (!value || is_value_pending(world, index, slot) || is_parent_pending(world, index, slot)) {
         return true;
     }
     const size_t count = read_keys(world, index, slot, value);
@@ -320,7 +361,10 @@ static varve_status validate(const varve_attachment *attachment, varve_world *wo
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_MISMATCH, "%s is corrupt: expected %s", purpose,
                           broken);
     }
-    for (varve_entity entity = 0; (entity = varve_next_entity(world, entity));) {
+    if (index->desc.refresh && !index->desc.refresh(index->desc.user)) {
+        varve_field_index_empty(world, (varve_field_index *)index);
+    }
+    for (varve_entity entity = 0; index->since != 0 && (entity = varve_next_entity(world, entity));) {
         if (!is_accounted_for(world, index, entity)) {
             return VARVE_FAIL(varve_world_host(world), VARVE_ERR_MISMATCH,
                               "the index of '%s' is wrong about " VARVE_ENTITY_FORMAT

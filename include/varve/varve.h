@@ -18,6 +18,7 @@
 #include <varve/event.h>
 #include <varve/field.h>
 #include <varve/file.h>
+#include <varve/finder.h>
 #include <varve/group.h>
 #include <varve/hierarchy.h>
 #include <varve/history.h>
@@ -26,12 +27,14 @@
 #include <varve/module.h>
 #include <varve/name.h>
 #include <varve/observer.h>
+#include <varve/order.h>
 #include <varve/owned.h>
 #include <varve/payload.h>
 #include <varve/play.h>
 #include <varve/prefab.h>
 #include <varve/profile.h>
 #include <varve/query.h>
+#include <varve/query_text.h>
 #include <varve/report.h>
 #include <varve/resource.h>
 #include <varve/scene.h>

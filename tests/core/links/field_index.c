@@ -73,7 +73,7 @@ WORLD_TEST(field_index, reads_only_the_values_that_were_written_or_reverted) {
 
 WORLD_TEST(field_index, a_reverted_link_costs_the_groups_of_slots_that_it_joined) {
     varve_world *world = f->world;
-    const varve_field_index_desc desc = {f->score, true, points_of, &reads};
+    const varve_field_index_desc desc = {f->score, true, points_of, .user = &reads};
     varve_entity entities[COUNT];
     spawn_scores(f, entities);
     varve_snapshot *snapshot = varve_snapshot_take(world, 0);
