@@ -24,6 +24,10 @@ target_include_directories(varve_command PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(varve_command PRIVATE varve::json ${VARVE_LIBM})
 varve_enable_warnings(varve_command)
 varve_use_process_allocator(varve_command)
+if(BUILD_SHARED_LIBS) # the library does not export the syntax of queries
+    target_sources(varve_command PRIVATE
+        "${PROJECT_SOURCE_DIR}/core/links/query_syntax.c" "${PROJECT_SOURCE_DIR}/storage/base/guess.c")
+endif()
 if(WIN32 AND BUILD_SHARED_LIBS) # the DLL does not export these functions
     target_sources(varve_command PRIVATE "${PROJECT_SOURCE_DIR}/storage/base/filesystem_windows.c")
 endif()

@@ -29,8 +29,9 @@ static const subcommand subcommands[] = {
      "else is the one that FILE does not have. OUTPUT is replaced atomically; - is\n"
      "standard output.\n\n"
      "Example: varve convert save.varve save.json"},
-    {"query", "FILE [COMPONENT...]", 1, SIZE_MAX, run_query, "list the entities that have these components",
-     "With no component, every entity is listed with all its values. Prefabs and\n"
+    {"query", "FILE [TERMS...]", 1, SIZE_MAX, run_query, "list the entities that match a query",
+     "Give components' names, or a query such as 'Position, !Frozen, ?Mass'.\n"
+     "With neither, every entity is listed with all its values. Prefabs and\n"
      "disabled entities count too. Exits with 0 if any entity matches, and 1 if none does.\n\n"
      "Example: varve query save.varve Position Health --without Enemy"},
     {"diff", "BEFORE AFTER", 2, 2, run_diff, "show what differs between two files, field by field",

@@ -1,51 +1,40 @@
-/* varve query: each block is tested once, and then its entities are listed in the order of the file. */
+/* varve query: lists the entities that match, in the order of the file. */
+#include "tools/varve/components.h"
 #include "tools/varve/console.h"
-#include "tools/varve/value.h"
+#include "tools/varve/query_terms.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_listed(word_list names, const char *name) {
-    for (size_t i = 0; i < names.count; i++) {
-        if (strcmp(names.words[i], name) == 0) {
+/* The components that the terms ask for are shown; or else all but the name, which is in the path. */
+static bool is_shown(const query_terms *terms, const options *given, const char *name) {
+    bool asks_for_some = false;
+    for (size_t i = 0; !given->all && i < terms->count; i++) {
+        if (query_term_is_shown(&terms->items[i]) && strcmp(terms->items[i].name, name) == 0) {
             return true;
         }
+        asks_for_some |= query_term_is_shown(&terms->items[i]);
     }
-    return false;
+    return !asks_for_some && strcmp(name, NAME_COMPONENT) != 0;
 }
 
-/* How many of the names are components of the block. */
-static size_t count_present(const varve_content_block *block, word_list names) {
-    size_t count = 0;
-    for (size_t i = 0; i < names.count; i++) {
-        for (size_t k = 0; k < block->column_count; k++) {
-            count += strcmp(block->columns[k].type->name, names.words[i]) == 0;
+/* Adds the member "off", unless all that is shown is on. */
+static void add_json_switches(text *out, const document *file, uint32_t number, const query_terms *terms,
+                              const options *given) {
+    size_t added = 0;
+    for (component_walk walk = components_of(file, number); component_next(&walk);) {
+        if (component_is_off(&walk) && is_shown(terms, given, walk.column->type->name)) {
+            text_add(out, added++ ? ", " : ", \"off\": [");
+            text_json(out, walk.column->type->name);
         }
     }
-    return count;
+    text_add(out, added ? "]" : "");
 }
 
-/* A misspelling looks like a component that no entity happens to have, so neither is an error. */
-static void remark_on_unknown(const document *file, word_list names) {
-    const varve_content_view *view = file->view;
-    for (size_t i = 0; i < names.count; i++) {
-        bool is_known = false;
-        for (size_t k = 0; k < view->type_count; k++) {
-            is_known |= strcmp(view->types[k]->name, names.words[i]) == 0;
-        }
-        if (is_listed((word_list){(const char **)view->dropped, view->dropped_count}, names.words[i])) {
-            remark("%s: the save left '%s' out", file->path, names.words[i]);
-        } else if (!is_known) {
-            remark("%s has no component '%s'; \"varve info\" lists those that it has", file->path,
-                   names.words[i]);
-        }
-    }
-}
-
-/* `shown` is empty for all components. */
-static void add_entity(text *out, const document *file, uint32_t number, word_list shown, bool json) {
-    size_t row, added = 0;
-    const varve_content_block *block = varve_content_locate(file->content, number, &row);
+static void add_entity(text *out, const document *file, uint32_t number, const query_terms *terms,
+                       const options *given) {
+    const bool json = given->json;
+    size_t added = 0;
     if (json) {
         text_add(out, "{");
         document_add_identity(out, file, number);
@@ -57,14 +46,15 @@ static void add_entity(text *out, const document *file, uint32_t number, word_li
         } else {
             document_add_json_id(out, file, document_parent(file, number));
         }
+        add_json_switches(out, file, number, terms, given);
         text_add(out, ", \"components\": {");
     } else {
         document_add_path(out, file, number);
     }
-    for (size_t i = 0; i < block->column_count; i++) {
-        const char *name = block->columns[i].type->name;
-        const value whole = value_of(file, &block->columns[i], row);
-        if (shown.count > 0 ? !is_listed(shown, name) : strcmp(name, NAME_COMPONENT) == 0) {
+    for (component_walk walk = components_of(file, number); component_next(&walk);) {
+        const char *name = walk.column->type->name;
+        const value whole = component_value(&walk);
+        if (!is_shown(terms, given, name)) {
             continue;
         }
         if (json) {
@@ -79,19 +69,17 @@ static void add_entity(text *out, const document *file, uint32_t number, word_li
                 text_add(out, " ");
                 value_add_text(out, &whole, SIZE_MAX);
             }
+            text_add(out, component_is_off(&walk) ? " (off)" : "");
         }
     }
     text_add(out, json ? "}}" : "\n");
 }
 
-static size_t list_matches(const document *file, word_list wanted, const options *given) {
-    const varve_content_view *view = file->view;
-    bool *matches = allocate(view->block_count, sizeof *matches);
+static size_t list_matches(const document *file, const query_terms *terms, const options *given) {
+    bool *matches = query_terms_match(terms, file);
     size_t count = 0, listed = 0;
-    for (size_t i = 0; i < view->block_count; i++) {
-        matches[i] = count_present(&view->blocks[i], wanted) == wanted.count &&
-                     count_present(&view->blocks[i], given->without) == 0;
-        count += matches[i] ? view->blocks[i].count : 0;
+    for (uint32_t number = 0; number < file->top; number++) {
+        count += matches[number];
     }
 
     text out = {0};
@@ -104,10 +92,9 @@ static size_t list_matches(const document *file, word_list wanted, const options
                         : given->limit && given->limit < count ? (size_t)given->limit
                                                                : count;
     for (uint32_t number = 0; listed < most; number++) {
-        size_t row;
-        if (matches[varve_content_locate(file->content, number, &row) - view->blocks]) {
+        if (matches[number]) {
             text_add(&out, !given->json ? "" : listed ? ",\n  " : "\n  ");
-            add_entity(&out, file, number, given->all ? (word_list){0} : wanted, given->json);
+            add_entity(&out, file, number, terms, given);
             console_write(&out);
             progress_show("listing", ++listed, most);
         }
@@ -123,14 +110,13 @@ static size_t list_matches(const document *file, word_list wanted, const options
 }
 
 int run_query(const options *given) {
-    const word_list wanted = {given->operands.words + 1, given->operands.count - 1};
+    query_terms terms = {0};
     document file;
     int status = EXIT_TROUBLE;
-    if (document_open(&file, given->operands.words[0], given)) {
-        remark_on_unknown(&file, wanted);
-        remark_on_unknown(&file, given->without);
-        status = list_matches(&file, wanted, given) > 0 ? EXIT_YES : EXIT_NO;
+    if (document_open(&file, given->operands.words[0], given) && query_terms_read(&terms, &file, given)) {
+        status = list_matches(&file, &terms, given) > 0 ? EXIT_YES : EXIT_NO;
     }
+    query_terms_release(&terms);
     document_close(&file);
     return status;
 }
