@@ -59,7 +59,7 @@ endfunction()
 
 if(TARGET flecs::flecs_static)
     varve_bench_add_peer(varve_bench_flecs flecs::flecs_static
-        adapters/flecs_adapter.c adapters/flecs_frame.c adapters/flecs_json.c)
+        adapters/flecs_adapter.c adapters/flecs_frame.c adapters/flecs_joins.c adapters/flecs_json.c)
     target_compile_definitions(varve_bench PRIVATE BENCH_HAS_FLECS)
 else()
     message(STATUS "varve: no static flecs was found, so it will not be measured")
@@ -69,7 +69,8 @@ if(EnTT_FOUND)
     enable_language(CXX)
     # EnTT's own handles number about a million. A second build, with 64-bit ones, takes over there.
     foreach(target varve_bench_entt varve_bench_entt_wide)
-        varve_bench_add_peer(${target} EnTT::EnTT adapters/entt_adapter.cpp adapters/entt_frame.cpp)
+        varve_bench_add_peer(${target} EnTT::EnTT
+            adapters/entt_adapter.cpp adapters/entt_frame.cpp adapters/entt_joins.cpp)
         target_compile_features(${target} PRIVATE cxx_std_20)
         if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
             # At its default limits, GCC gives up inlining EnTT's layers of templates.

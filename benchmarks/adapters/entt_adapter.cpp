@@ -310,6 +310,8 @@ void world_create(bench_trial *trial) {
 
 const bench_task tasks[] = {
     {"iterate", iterate},
+    {"iterate-sparse", iterate_sparse},
+    {"iterate-toggled", iterate_toggled},
     {"create", create},
     {"create-bulk", create_bulk},
     {"destroy", destroy},

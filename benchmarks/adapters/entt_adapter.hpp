@@ -83,6 +83,8 @@ template <typename Group> void step_all(const Group &movers) {
 
 /* entt_frame.cpp */
 bench_function hierarchy, frame;
+/* entt_joins.cpp */
+bench_function iterate_sparse, iterate_toggled;
 
 } // namespace PEER
 

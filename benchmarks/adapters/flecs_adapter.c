@@ -296,6 +296,8 @@ static void world_create(bench_trial *trial) {
 
 static const bench_task tasks[] = {
     {"iterate", iterate},
+    {"iterate-sparse", peer_iterate_sparse},
+    {"iterate-toggled", peer_iterate_toggled},
     {"create", create},
     {"create-bulk", create_bulk},
     {"destroy", destroy},

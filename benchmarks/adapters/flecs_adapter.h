@@ -30,6 +30,8 @@ static inline void peer_step(const ecs_world_t *world, const ecs_query_t *movers
 
 /* flecs_frame.c */
 bench_function peer_hierarchy_parent, peer_hierarchy_child_of, peer_frame;
+/* flecs_joins.c */
+bench_function peer_iterate_sparse, peer_iterate_toggled;
 /* flecs_json.c */
 bench_function peer_save_json_world, peer_save_json_query, peer_load_json;
 

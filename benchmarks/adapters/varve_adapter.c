@@ -215,6 +215,10 @@ static void world_create(bench_trial *trial) {
 
 static const bench_task tasks[] = {
     {"iterate", iterate},
+    {"iterate-sparse", task_iterate_sparse},
+    {"iterate-toggled", task_iterate_toggled},
+    {"iterate-sparse-runs", task_iterate_sparse_runs},
+    {"iterate-toggled-runs", task_iterate_toggled_runs},
     {"create", create},
     {"create-bulk", create_bulk},
     {"destroy", destroy},

@@ -41,6 +41,8 @@ bench_function task_crowd_record, task_crowd_rollback, task_crowd_memory;
 bench_function task_save, task_load;
 /* varve_frame.c */
 bench_function task_frame;
+/* varve_joins.c */
+bench_function task_iterate_sparse, task_iterate_toggled, task_iterate_sparse_runs, task_iterate_toggled_runs;
 /* varve_json.c */
 bench_function task_save_json, task_load_json;
 /* varve_systems.c */
