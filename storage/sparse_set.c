@@ -57,7 +57,12 @@ bool varve_sparse_set_reserve_page(varve_storage *storage, varve_sparse_set *spa
     while (sparse->pages.count <= page_number) {
         VARVE_APPEND(&sparse->pages, NULL);
     }
-    return (sparse->pages.items[page_number] = varve_allocate(memory, 1, page_size(sparse), purpose)) != NULL;
+    varve_sparse_page *page = varve_allocate(memory, 1, page_size(sparse), purpose);
+    if (page) {
+        page->counts = storage->sparse_counts.items[page_number];
+        sparse->pages.items[page_number] = page;
+    }
+    return page != NULL;
 }
 
 bool varve_sparse_set_reserve_all_pages(varve_storage *storage, varve_sparse_set *sparse) {
@@ -291,10 +296,10 @@ void varve_sparse_set_remove(varve_storage *storage, varve_sparse_set *sparse, v
 void varve_switch_flip_shared(varve_storage *storage, varve_sparse_set *off, uint32_t slot, bool on) {
     assert(off->type->is_switch && varve_sparse_has_slot(off, slot) == on);
     varve_component_ticks *ticks = &storage->head.ticks[off->type->id];
-    varve_atomic_flip_bits(&varve_sparse_page_of(off, slot)->present[slot / 64 % VARVE_SPARSE_PAGE_WORDS],
-                           (uint64_t)1 << slot % 64);
+    varve_sparse_page *page = varve_sparse_page_of(off, slot);
+    varve_atomic_flip_bits(&page->present[slot / 64 % VARVE_SPARSE_PAGE_WORDS], (uint64_t)1 << slot % 64);
     varve_atomic_add_size(&off->count, on ? -1 : 1);
-    varve_atomic_add((varve_atomic *)(void *)varve_sparse_count_of(storage, slot), on ? -1 : 1);
+    varve_atomic_add((varve_atomic *)(void *)&page->counts[slot % VARVE_PAGE_SLOTS], on ? -1 : 1);
     varve_detail_publish(on ? &ticks->removed : &ticks->added, storage->head.tick);
     varve_sparse_set_touch(storage, off, slot);
 }
@@ -403,6 +408,17 @@ void varve_sparse_set_swap(varve_storage *storage, varve_sparse_set *sparse, var
     VARVE_EXCHANGE(const varve_type *, sparse->type, other->type);
     stamp_swap(storage, sparse, other);
     stamp_swap(other_storage, other, sparse);
+}
+
+size_t varve_sparse_set_bytes(const varve_sparse_set *sparse) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < sparse->pages.count; i++) {
+        bytes += sparse->pages.items[i] ? page_size(sparse) : 0;
+    }
+    for (size_t i = 0; i < sparse->blocks.count; i++) {
+        bytes += block_size(sparse, sparse->blocks.items[i].capacity);
+    }
+    return bytes;
 }
 
 static varve_entity owner_in_block(const varve_sparse_set *sparse, size_t ordinal, const void *address) {

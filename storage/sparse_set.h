@@ -51,7 +51,8 @@ typedef struct varve_sparse_page {
     uint64_t present[VARVE_SPARSE_PAGE_WORDS];
     varve_tick touched[VARVE_SPARSE_PAGE_WORDS]; /* when a value last came, went or was written */
     uint64_t hashes[VARVE_SPARSE_PAGE_WORDS];    /* the checksum's cache: each word's part of its total */
-    uint32_t places[];                           /* among the values, where the slot's bit is set */
+    uint32_t *counts;  /* the storage's page of counts for these slots, which outlasts this one */
+    uint32_t places[]; /* among the values, where the slot's bit is set */
 } varve_sparse_page;
 
 typedef struct varve_sparse_set {
@@ -185,6 +186,9 @@ bool varve_sparse_set_reserve_swap(varve_storage *storage, varve_sparse_set *spa
                                    const varve_sparse_set *other);
 void varve_sparse_set_swap(varve_storage *storage, varve_sparse_set *sparse, varve_storage *other_storage,
                            varve_sparse_set *other);
+
+/* The memory of its pages and blocks. */
+size_t varve_sparse_set_bytes(const varve_sparse_set *sparse);
 
 /* The entity whose value holds this address, or 0. */
 varve_entity varve_sparse_set_owner(const varve_sparse_set *sparse, const void *address);

@@ -5,16 +5,10 @@
 
 #include "storage/rows.h"
 
-/* The page of a slot, which exists. So does the page of its count. */
+/* The page of a slot, which exists. */
 static inline varve_sparse_page *varve_sparse_page_of(const varve_sparse_set *sparse, uint32_t slot) {
     assert(varve_sparse_page_at(sparse, slot >> VARVE_PAGE_SLOT_BITS));
     return sparse->pages.items[slot >> VARVE_PAGE_SLOT_BITS];
-}
-
-static inline uint32_t *varve_sparse_count_of(const varve_storage *storage, uint32_t slot) {
-    const uint32_t page = slot >> VARVE_PAGE_SLOT_BITS;
-    assert(page < storage->sparse_counts.count && storage->sparse_counts.items[page]);
-    return &storage->sparse_counts.items[page][slot % VARVE_PAGE_SLOTS];
 }
 
 /* Whether a slot of this page has a value. Only while no other thread can flip a switch. */
@@ -38,7 +32,7 @@ VARVE_ALWAYS_INLINE void varve_sparse_flip(varve_storage *storage, varve_sparse_
     varve_component_ticks *ticks = &storage->head.ticks[sparse->type->id];
     page->present[slot / 64 % VARVE_SPARSE_PAGE_WORDS] ^= (uint64_t)1 << slot % 64;
     sparse->count += gains ? 1 : SIZE_MAX;
-    *varve_sparse_count_of(storage, slot) += gains ? 1 : UINT32_MAX;
+    page->counts[slot % VARVE_PAGE_SLOTS] += gains ? 1 : UINT32_MAX;
     *(gains ? &ticks->added : &ticks->removed) = storage->head.tick;
     varve_sparse_page_touch(storage, sparse, page, slot);
 }

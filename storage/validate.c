@@ -153,7 +153,16 @@ static const char *check_index(const varve_index *index) {
     return NULL;
 }
 
+static bool has_component(const varve_storage *storage, uint32_t slot, varve_component component) {
+    const varve_sparse_set *sparse = varve_sparse_set_of(storage, component);
+    return sparse
+               ? varve_sparse_has_slot(sparse, slot)
+               : varve_table_has(varve_table_at(storage, varve_index_record(&storage->head, slot)->location),
+                                 component.id);
+}
+
 static const char *check_sparse_set(const varve_storage *storage, const varve_sparse_set *sparse) {
+    const varve_component switched = varve_switched_by(storage, sparse->type);
     VARVE_REQUIRE(!sparse->parked.values && varve_sparse_set_slice_count(sparse) <= sparse->blocks.count);
     size_t count = 0;
     for (uint32_t slot = 0; (slot = varve_sparse_next_slot(sparse, slot)); count++) {
@@ -161,6 +170,7 @@ static const char *check_sparse_set(const varve_storage *storage, const varve_sp
                       varve_is_live(varve_index_record(&storage->head, slot)->location) &&
                       varve_sparse_count(storage, slot) > 0);
         if (sparse->type->is_switch) {
+            VARVE_REQUIRE(has_component(storage, slot, switched));
             continue;
         }
         const size_t at = varve_sparse_place(sparse, slot);
@@ -179,6 +189,16 @@ static const char *check_sparse_set(const varve_storage *storage, const varve_sp
 }
 
 static const char *check_sparse(const varve_storage *storage) {
+    size_t values = 0, counted = 0;
+    for (size_t i = 0; i < storage->sparse_sets.count; i++) {
+        values += storage->sparse_sets.items[i]->count;
+    }
+    for (size_t page = 0; page < storage->sparse_counts.count; page++) {
+        for (size_t i = 0; storage->sparse_counts.items[page] && i < VARVE_PAGE_SLOTS; i++) {
+            counted += storage->sparse_counts.items[page][i];
+        }
+    }
+    VARVE_REQUIRE(values == counted);
     const char *broken = NULL;
     for (size_t i = 0; !broken && i < storage->sparse_sets.count; i++) {
         broken = check_sparse_set(storage, storage->sparse_sets.items[i]);

@@ -3,6 +3,7 @@
 #include "core/links/prefab.h"
 
 #include "core/links/hierarchy.h"
+#include "core/links/prefab_sparse.h"
 #include "core/world/lifecycle.h"
 #include "storage/rows.h"
 
@@ -30,6 +31,7 @@ typedef struct plan {
     varve_map group_of; /* by table */
     varve_map node_of;  /* by entity, for copies */
     varve_entity *copy; /* the handles of the copy at hand, per node */
+    varve_sparse_originals sparse;
 } plan;
 
 /* ---- Listing ---- */
@@ -187,6 +189,9 @@ static varve_status list_sources(plan *work, const order *wanted) {
             status = leave_out(world, &table, VARVE_PREFAB);
             status = status == VARVE_OK && slot == root ? leave_out(world, &table, VARVE_NAME) : status;
         }
+        if (status == VARVE_OK && varve_sparse_count(&world->storage, slot) > 0) {
+            status = varve_sparse_originals_add(world, &work->sparse, entity, work->node_count);
+        }
         status = status == VARVE_OK ? add_node(work, entity, table) : status;
     }
     if (status != VARVE_OK ||
@@ -250,7 +255,7 @@ static varve_status stage_column(varve_world *world, const group *members, uint3
 }
 
 static varve_status stage(plan *work, size_t count) {
-    varve_status status = VARVE_OK;
+    varve_status status = varve_sparse_originals_stage(work->world, &work->sparse, work->node_count, count);
     for (group *members = work->groups; members && status == VARVE_OK; members = members->next) {
         const uint32_t column_count = members->table->column_count;
         members->first_row = members->table->rows.count;
@@ -263,6 +268,9 @@ static varve_status stage(plan *work, size_t count) {
     for (const group *members = work->groups; status != VARVE_OK && members && members->staged;
          members = members->next) {
         varve_unstage(work->world, members->staged, members->table->column_count);
+    }
+    if (status != VARVE_OK) {
+        varve_sparse_originals_unstage(work->world, &work->sparse);
     }
     return status;
 }
@@ -344,6 +352,7 @@ static void commit(plan *work, const order *wanted, varve_entity *handles) {
     }
     for (size_t copy = 0; copy < wanted->count; copy++) {
         work->copy = handles + copy * work->node_count;
+        varve_sparse_originals_insert(world, &work->sparse, work->copy, to_copy, work);
         join_copy(work, wanted);
     }
     for (size_t copy = 0; !wanted->is_unannounced && copy < wanted->count; copy++) {

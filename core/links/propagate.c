@@ -12,7 +12,7 @@ static varve_status check_desc(varve_world *world, const varve_propagate_desc *d
         if (status != VARVE_OK) {
             return status;
         }
-        if (varve_type_is_sparse(varve_type_of(&world->storage, both[i]))) {
+        if (varve_type_is_local(varve_type_of(&world->storage, both[i]))) {
             return VARVE_FAIL(host, VARVE_ERR_ARGUMENT,
                               "cannot propagate component '%s': it has the flag VARVE_LOCAL",
                               varve_describe(world, both[i])->name);
@@ -31,13 +31,7 @@ static void gather_everything(varve_propagator *work, varve_world *world) {
     }
 }
 
-varve_status varve_propagate(varve_world *world, const varve_propagate_desc *desc) {
-    const varve_status status = world ? check_desc(world, desc) : VARVE_ERR_ARGUMENT;
-    if (status != VARVE_OK) {
-        return status;
-    }
-    VARVE_AUDIT(&world->storage.head, NULL, desc->local.id, false);
-    VARVE_AUDIT(&world->storage.head, NULL, desc->global.id, true);
+static void propagate_rows(varve_world *world, const varve_propagate_desc *desc) {
     varve_propagator work;
     work.storage = &world->storage;
     work.desc = *desc;
@@ -45,11 +39,26 @@ varve_status varve_propagate(varve_world *world, const varve_propagate_desc *des
     work.chunk = NULL;
     work.has_marks = false;
     work.end = work.runs;
-    varve_host_enter(varve_world_host(world));
     if (!desc->since || !varve_gather_changes(&work, world)) {
         gather_everything(&work, world);
     }
     varve_gather_flush(&work);
+}
+
+varve_status varve_propagate(varve_world *world, const varve_propagate_desc *desc) {
+    const varve_status status = world ? check_desc(world, desc) : VARVE_ERR_ARGUMENT;
+    if (status != VARVE_OK) {
+        return status;
+    }
+    VARVE_AUDIT(&world->storage.head, NULL, desc->local.id, false);
+    VARVE_AUDIT(&world->storage.head, NULL, desc->global.id, true);
+    varve_host_enter(varve_world_host(world));
+    if (varve_sparse_set_of(&world->storage, desc->local) ||
+        varve_sparse_set_of(&world->storage, desc->global)) {
+        varve_propagate_sparse(world, desc);
+    } else {
+        propagate_rows(world, desc);
+    }
     varve_host_leave(varve_world_host(world));
     return VARVE_OK;
 }

@@ -2,7 +2,8 @@
  * batch at a time, so that the host's arithmetic runs in a tight loop of its own. It allocates nothing, since
  * it may run in a parallel system.
  *
- * propagate_gather.c visits a subtree or the whole world. propagate_changes.c finds the changed subtrees. */
+ * propagate_gather.c visits a subtree or the whole world. propagate_changes.c finds the changed subtrees.
+ * Both are for components in tables, and propagate_sparse.c is for the rest. */
 #ifndef VARVE_CORE_LINKS_PROPAGATE_H
 #define VARVE_CORE_LINKS_PROPAGATE_H
 
@@ -54,5 +55,8 @@ bool varve_gather_changes(varve_propagator *work, varve_world *world);
 
 /* Hands what has been gathered to the callback. */
 void varve_gather_flush(varve_propagator *work);
+
+/* The whole of a propagation with a checked desc, in which either component is sparse. */
+void varve_propagate_sparse(varve_world *world, const varve_propagate_desc *desc);
 
 #endif

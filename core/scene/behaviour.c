@@ -68,6 +68,14 @@ static varve_observer observe(varve_scene *scene, varve_component component, uin
 }
 
 static void note_missing_lives(varve_scene *scene, const varve_behaviour *behaviour) {
+    const varve_world *world = scene->world;
+    const varve_sparse_set *sparse = varve_sparse_set_of(&world->storage, behaviour->desc.component);
+    for (uint32_t slot = 0; sparse && (slot = varve_sparse_next_slot(sparse, slot));) {
+        const varve_entity entity = varve_entity_at(world, slot);
+        if (varve_has(world, entity, scene->in_scene) && !varve_has(world, entity, behaviour->life)) {
+            varve_scene_note(scene, entity, 0);
+        }
+    }
     const varve_table_list *list = &scene->world->storage.registry.items[behaviour->desc.component.id].tables;
     for (size_t i = 0; i < list->count; i++) {
         const varve_table *table = varve_table_list_read(list)[i];

@@ -264,7 +264,8 @@ static bool reshape(varve_scene *scene, const varve_visit *visit, bool copies_ke
     varve_sync_state *work = &scene->sync;
     varve_world *world = scene->world;
     const varve_table *table = varve_table_at(&world->storage, varve_world_locate(world, visit->entity));
-    if (!VARVE_RESERVE(varve_scene_memory(scene), &work->gains, table->column_count, purpose) ||
+    varve_sparse_walk walk = varve_sparse_walk_of(&world->storage, visit->entity);
+    if (!VARVE_RESERVE(varve_scene_memory(scene), &work->gains, table->column_count + walk.left, purpose) ||
         !VARVE_RESERVE(varve_scene_memory(scene), &work->losses, table->column_count, purpose)) {
         return false;
     }
@@ -274,11 +275,17 @@ static bool reshape(varve_scene *scene, const varve_visit *visit, bool copies_ke
         if (!behaviour) {
             continue;
         }
-        const bool lives = visit->belongs && varve_table_has(table, behaviour->desc.component.id);
+        const bool lives = visit->belongs && varve_has(world, visit->entity, behaviour->desc.component);
         if (lives && !varve_table_has(table, behaviour->life.id)) {
             work->gains.items[gains++] = (varve_value){behaviour->life, NULL};
         } else if (!lives && table->columns[i].id == behaviour->life.id) {
             work->losses.items[losses++] = behaviour->life;
+        }
+    }
+    while (visit->belongs && varve_sparse_walk_next(&walk)) {
+        const varve_behaviour *behaviour = varve_behaviour_at(&scene->behaviours, walk.type->id);
+        if (behaviour && !varve_table_has(table, behaviour->life.id)) {
+            work->gains.items[gains++] = (varve_value){behaviour->life, NULL};
         }
     }
     if (varve_table_has(table, scene->in_scene.id) &&

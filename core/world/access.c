@@ -3,18 +3,36 @@
 #define VARVE_INLINE VARVE_API
 
 #include "core/world/world.h"
-#include "storage/rows.h"
+#include "storage/sparse_values.h"
+
+/* The page of a live entity's slot, if the set has a value for it. The set may be NULL. */
+VARVE_ALWAYS_INLINE const varve_sparse_page *find_page(const varve_world *world,
+                                                       const varve_sparse_set *sparse, varve_entity entity) {
+    const uint32_t slot = varve_slot(entity);
+    const varve_sparse_page *page =
+        sparse ? varve_sparse_page_at(sparse, slot >> VARVE_PAGE_SLOT_BITS) : NULL;
+    return page && varve_sparse_has_slot(sparse, slot) && varve_is_live(varve_world_locate(world, entity))
+               ? page
+               : NULL;
+}
 
 const void *varve_detail_get_sparse(const varve_world *world, varve_entity entity,
                                     varve_component component) {
     const varve_sparse_set *sparse = varve_sparse_set_of(&world->storage, component);
-    return sparse && varve_is_alive(world, entity) ? varve_sparse_set_find(sparse, entity) : NULL;
+    const varve_sparse_page *page = find_page(world, sparse, entity);
+    if (!page) {
+        return NULL;
+    }
+    return VARVE_UNLIKELY(sparse->type->is_switch)
+               ? sparse->type->initial
+               : varve_sparse_set_value(sparse, page->places[entity % VARVE_PAGE_SLOTS]);
 }
 
-static void *get_sparse_mut(varve_world *world, varve_entity entity, varve_component component) {
-    varve_storage *storage = &world->storage;
-    return varve_detail_get_sparse(world, entity, component)
-               ? varve_sparse_set_write(storage, varve_sparse_set_of(storage, component), varve_slot(entity))
+VARVE_ALWAYS_INLINE void *get_sparse_mut(varve_world *world, varve_entity entity, varve_component component) {
+    varve_sparse_set *sparse = varve_sparse_set_of(&world->storage, component);
+    const varve_sparse_page *page = find_page(world, sparse, entity);
+    return page && !sparse->type->is_switch
+               ? varve_sparse_write(&world->storage, sparse, page, varve_slot(entity))
                : NULL;
 }
 
@@ -45,6 +63,28 @@ size_t varve_entity_count(const varve_world *world) {
     return world ? world->storage.index.count : 0;
 }
 
+typedef struct listing {
+    varve_component *out;
+    size_t capacity, count;
+} listing;
+
+static void list_type(listing *list, const varve_type *type) {
+    if (list->count++ < list->capacity) {
+        list->out[list->count - 1].id = type->id;
+    }
+}
+
+/* Lists the table's types from `column` on whose names come before this one, and returns the next column. */
+static uint32_t list_columns(listing *list, const varve_table *table, uint32_t column, const char *before) {
+    for (; column < table->column_count && (!before || strcmp(table->types[column]->desc.name, before) < 0);
+         column++) {
+        list_type(list, table->types[column]);
+    }
+    return column;
+}
+
+/* It makes no sparse walk, which goes by the slot's count of values: another thread may be flipping a switch.
+ */
 size_t varve_components_of(const varve_world *world, varve_entity entity, varve_component *out,
                            size_t capacity) {
     if (!varve_is_alive(world, entity)) {
@@ -52,20 +92,20 @@ size_t varve_components_of(const varve_world *world, varve_entity entity, varve_
     }
     const varve_storage *storage = &world->storage;
     const varve_table *table = varve_table_at(storage, varve_world_locate(world, entity));
-    capacity = out ? capacity : 0;
-    size_t count = table->column_count - 1;
-    for (size_t i = 0; i < count && i < capacity; i++) {
-        out[i] = varve_table_components(table)[i];
-    }
-    /* Not a walk, which goes by the slot's count of values: another thread may be flipping a switch. */
-    for (size_t i = 0; i < storage->sparse_sets.count; i++) {
-        const varve_sparse_set *sparse = storage->sparse_sets.items[i];
-        if (!sparse->type->is_switch && varve_sparse_has_slot(sparse, varve_slot(entity)) &&
-            count++ < capacity) {
-            out[count - 1].id = sparse->type->id;
+    listing list = {out, out ? capacity : 0, 0};
+    uint32_t column = 1;
+    for (int is_local = false; is_local <= true; is_local++) {
+        for (size_t i = 0; i < storage->sparse_sets.count; i++) {
+            const varve_sparse_set *sparse = storage->sparse_sets.items[i];
+            if (varve_type_is_local(sparse->type) == is_local && !sparse->type->is_switch &&
+                varve_sparse_has_slot(sparse, varve_slot(entity))) {
+                column = list_columns(&list, table, column, sparse->type->desc.name);
+                list_type(&list, sparse->type);
+            }
         }
+        column = list_columns(&list, table, column, NULL);
     }
-    return count;
+    return list.count;
 }
 
 varve_entity varve_owner_of(const varve_world *world, const void *value) {
@@ -86,7 +126,8 @@ const varve_component_desc *varve_describe(const varve_world *world, varve_compo
 
 varve_component varve_next_component(const varve_world *world, varve_component previous) {
     for (uint64_t id = (uint64_t)previous.id + 1; world && id < world->storage.registry.count; id++) {
-        if (world->storage.registry.items[id].type) {
+        const varve_type *type = world->storage.registry.items[id].type;
+        if (type && !type->is_switch) {
             return (varve_component){(uint32_t)id};
         }
     }

@@ -49,10 +49,24 @@ static varve_status check(varve_world *world, varve_entity entity, const varve_e
     return status;
 }
 
+static bool names_only_sparse(const varve_storage *storage, const varve_edit *edit) {
+    for (size_t i = 0; i < edit->set_count + edit->remove_count; i++) {
+        if (!varve_sparse_set_of(storage, i < edit->set_count ? edit->set[i].component
+                                                              : edit->remove[i - edit->set_count])) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static varve_status find_table(varve_world *world, plan *change) {
     const varve_edit *edit = change->edit;
     const varve_column *set = varve_columns_of(world, edit->set, edit->set_count);
     change->whole = (varve_row_change){set, edit->set_count, edit->remove, edit->remove_count};
+    if (set && names_only_sparse(&world->storage, edit)) {
+        change->to = change->from;
+        return VARVE_OK;
+    }
     return set ? varve_row_change_plan(world, change->from, &change->whole, &change->to) : VARVE_ERR_MEMORY;
 }
 
@@ -197,11 +211,70 @@ static VARVE_NEVER_INLINE varve_status remove_general(varve_world *world, varve_
     return varve_reshape(world, entity, NULL, 0, &component, 1);
 }
 
-/* ---- Short paths: one plain component that nothing watches, and a known table with room ---- */
+/* ---- Short paths: one plain component that nothing watches ---- */
 
-VARVE_ALWAYS_INLINE bool is_open(varve_world *world) {
-    return VARVE_LIKELY(world && !varve_host_is_busy(varve_world_host(world)));
+/* Whether no callback is running, and no observer wants this event. */
+VARVE_ALWAYS_INLINE bool is_quiet(varve_world *world, uint32_t event, varve_component component) {
+    return VARVE_LIKELY(!varve_host_is_busy(varve_world_host(world)) &&
+                        !(event == VARVE_ON_REMOVE
+                              ? varve_loss_is_watched(world, component.id)
+                              : varve_observers_want(&world->observers, event, component.id)));
 }
+
+/* ---- In a sparse set, once the slot's page exists ---- */
+
+/* The page of a live entity, or NULL if the short path does not apply. */
+VARVE_ALWAYS_INLINE varve_sparse_page *open_page(varve_world *world, const varve_sparse_set *sparse,
+                                                 varve_entity entity) {
+    return VARVE_LIKELY(!(sparse->type->owns | sparse->type->is_switch) &&
+                        varve_is_live(varve_world_locate(world, entity)))
+               ? varve_sparse_page_at(sparse, varve_slot(entity) >> VARVE_PAGE_SLOT_BITS)
+               : NULL;
+}
+
+static VARVE_NEVER_INLINE varve_status add_sparse(varve_world *world, varve_entity entity,
+                                                  varve_component component, const void *value,
+                                                  varve_sparse_set *sparse) {
+    varve_sparse_page *page =
+        is_quiet(world, VARVE_ON_ADD, component) ? open_page(world, sparse, entity) : NULL;
+    if (VARVE_UNLIKELY(!page || varve_sparse_page_has(page, varve_slot(entity)) ||
+                       !varve_sparse_set_has_room(sparse))) {
+        return set_general(world, entity, component, value, true);
+    }
+    varve_sparse_append(&world->storage, sparse, page, entity, value ? value : sparse->type->initial);
+    return VARVE_OK;
+}
+
+static VARVE_NEVER_INLINE varve_status remove_sparse(varve_world *world, varve_entity entity,
+                                                     varve_component component, varve_sparse_set *sparse) {
+    varve_sparse_page *page =
+        is_quiet(world, VARVE_ON_REMOVE, component) ? open_page(world, sparse, entity) : NULL;
+    if (VARVE_UNLIKELY(!page)) {
+        return remove_general(world, entity, component);
+    }
+    if (VARVE_LIKELY(varve_sparse_page_has(page, varve_slot(entity)))) {
+        varve_switch_drop(&world->storage, component, varve_slot(entity));
+        varve_sparse_erase(&world->storage, sparse, page, varve_slot(entity));
+    }
+    return VARVE_OK;
+}
+
+static VARVE_NEVER_INLINE varve_status set_sparse(varve_world *world, varve_entity entity,
+                                                  varve_component component, const void *value) {
+    varve_sparse_set *sparse = varve_sparse_set_of(&world->storage, component);
+    const varve_sparse_page *page = sparse ? open_page(world, sparse, entity) : NULL;
+    if (VARVE_UNLIKELY(!page)) {
+        return set_general(world, entity, component, value, false);
+    }
+    if (!varve_sparse_page_has(page, varve_slot(entity))) {
+        return add_sparse(world, entity, component, value, sparse);
+    }
+    varve_copy_value(varve_sparse_write(&world->storage, sparse, page, varve_slot(entity)),
+                     value ? value : sparse->type->initial, sparse->type->desc.size);
+    return VARVE_OK;
+}
+
+/* ---- In tables, once the one to move to is known and has room ---- */
 
 /* The table that an entity moves to, or NULL if the short path cannot move it. */
 VARVE_ALWAYS_INLINE varve_table *follow_edge(const varve_storage *storage, uint32_t location,
@@ -213,12 +286,11 @@ VARVE_ALWAYS_INLINE varve_table *follow_edge(const varve_storage *storage, uint3
     return VARVE_LIKELY(table && varve_table_has_room(table)) ? table : NULL;
 }
 
-varve_status varve_add(varve_world *world, varve_entity entity, varve_component component,
-                       const void *value) {
-    const bool is_quiet =
-        is_open(world) && !varve_observers_want(&world->observers, VARVE_ON_ADD, component.id);
-    const uint32_t location = is_quiet ? varve_world_locate(world, entity) : 0;
-    varve_table *table = is_quiet ? follow_edge(&world->storage, location, component, true) : NULL;
+static VARVE_NEVER_INLINE varve_status add_column(varve_world *world, varve_entity entity,
+                                                  varve_component component, const void *value) {
+    const uint32_t location =
+        is_quiet(world, VARVE_ON_ADD, component) ? varve_world_locate(world, entity) : 0;
+    varve_table *table = follow_edge(&world->storage, location, component, true);
     if (VARVE_UNLIKELY(!table)) {
         return set_general(world, entity, component, value, true);
     }
@@ -230,32 +302,58 @@ varve_status varve_add(varve_world *world, varve_entity entity, varve_component 
     return VARVE_OK;
 }
 
-varve_status varve_remove(varve_world *world, varve_entity entity, varve_component component) {
-    const bool is_quiet = is_open(world) && !varve_loss_is_watched(world, component.id);
-    const uint32_t location = is_quiet ? varve_world_locate(world, entity) : 0;
-    varve_table *table = is_quiet ? follow_edge(&world->storage, location, component, false) : NULL;
+static VARVE_NEVER_INLINE varve_status remove_column(varve_world *world, varve_entity entity,
+                                                     varve_component component) {
+    const uint32_t location =
+        is_quiet(world, VARVE_ON_REMOVE, component) ? varve_world_locate(world, entity) : 0;
+    varve_table *table = follow_edge(&world->storage, location, component, false);
     if (VARVE_UNLIKELY(!table)) {
         return remove_general(world, entity, component);
     }
+    varve_switch_drop(&world->storage, component, varve_slot(entity));
     varve_row_move(&world->storage, entity, location, table);
-    if (VARVE_UNLIKELY(world->storage.head.sparse_type_count)) {
-        varve_switch_drop(&world->storage, component, varve_slot(entity));
-    }
     return VARVE_OK;
+}
+
+/* ---- Choosing a path. These only jump, so that no path pays to save another's registers. ---- */
+
+VARVE_ALWAYS_INLINE varve_sparse_set *set_of(const varve_world *world, varve_component component) {
+    return world->storage.head.sparse_type_count ? varve_sparse_set_of(&world->storage, component) : NULL;
+}
+
+varve_status varve_add(varve_world *world, varve_entity entity, varve_component component,
+                       const void *value) {
+    if (VARVE_UNLIKELY(!world)) {
+        return VARVE_ERR_ARGUMENT;
+    }
+    varve_sparse_set *sparse = set_of(world, component);
+    return sparse ? add_sparse(world, entity, component, value, sparse)
+                  : add_column(world, entity, component, value);
+}
+
+varve_status varve_remove(varve_world *world, varve_entity entity, varve_component component) {
+    if (VARVE_UNLIKELY(!world)) {
+        return VARVE_ERR_ARGUMENT;
+    }
+    varve_sparse_set *sparse = set_of(world, component);
+    return sparse ? remove_sparse(world, entity, component, sparse) : remove_column(world, entity, component);
 }
 
 varve_status varve_set(varve_world *world, varve_entity entity, varve_component component,
                        const void *value) {
-    const bool is_quiet =
-        is_open(world) && !varve_observers_want(&world->observers, VARVE_ON_SET, component.id);
-    const uint32_t location = is_quiet ? varve_world_locate(world, entity) : 0;
-    if (VARVE_UNLIKELY(!varve_is_live(location) || !value ||
-                       !varve_plain_hash(&world->storage, component.id))) {
+    if (VARVE_UNLIKELY(!world || !is_quiet(world, VARVE_ON_SET, component))) {
+        return set_general(world, entity, component, value, false);
+    }
+    if (VARVE_UNLIKELY(!varve_plain_hash(&world->storage, component.id))) {
+        return set_sparse(world, entity, component, value);
+    }
+    const uint32_t location = varve_world_locate(world, entity);
+    if (VARVE_UNLIKELY(!varve_is_live(location) || !value)) {
         return set_general(world, entity, component, value, false);
     }
     char *cell = varve_detail_write_at(&world->storage.head, location, component);
     if (!cell) {
-        return varve_add(world, entity, component, value);
+        return add_column(world, entity, component, value);
     }
     varve_copy_value(cell, value, world->storage.registry.items[component.id].type->desc.size);
     return VARVE_OK;

@@ -137,14 +137,21 @@ void varve_death_release(varve_world *world, varve_entity entity, uint32_t spare
     varve_storage *storage = &world->storage;
     const uint32_t slot = varve_slot(entity), location = varve_world_locate(world, entity);
     assert(varve_is_live(location) && !varve_links_of(&storage->index, slot)->first_child);
-    varve_removals_record_death(world, entity);
+    if (varve_removals_have_readers(&world->removals)) {
+        varve_removals_record_death(world, entity);
+    }
     if (varve_parent_slot(&storage->index, slot)) {
         varve_links_detach(&storage->index, slot);
         varve_world_relinked(world, slot);
     }
-    release_sparse(storage, entity, spared, false);
-    if (!varve_table_at(storage, location)->doomed) {
-        destroy_cells(storage, location, spared);
+    if (VARVE_UNLIKELY(varve_sparse_count(storage, slot) > 0)) {
+        release_sparse(storage, entity, spared, false);
+    }
+    const varve_table *table = varve_table_at(storage, location);
+    if (!table->doomed) {
+        if (table->owns) {
+            destroy_cells(storage, location, spared);
+        }
         varve_row_kill(storage, entity, location);
     }
 }

@@ -162,6 +162,12 @@ varve_status varve_deaths_collect_holders(varve_world *world, varve_deaths *deat
             world, deaths, varve_select_tables(&storage->registry.items[component.id].tables));
     }
     bool listed = open_list(world, deaths, varve_storage_count(storage, component));
+    if (!varve_type_is_local(sparse->type)) {
+        for (uint32_t slot = 0; listed && (slot = varve_sparse_next_slot(sparse, slot));) {
+            listed = append_subtree(world, deaths, slot);
+        }
+        return listed ? VARVE_OK : VARVE_ERR_MEMORY;
+    }
     for (size_t i = 0; listed && i < varve_sparse_set_slice_count(sparse); i++) {
         const varve_slice slice = varve_sparse_set_slice(sparse, i);
         listed = append_subtrees(world, deaths, slice.entities, slice.count);
@@ -241,7 +247,9 @@ varve_status varve_subtree_destroy(varve_world *world, varve_entity root) {
     for (uint32_t slot = varve_first_leaf(index, top); slot;) {
         const varve_entity entity = varve_handle_at(index, slot);
         slot = varve_next_leaf_first(index, top, slot);
-        varve_death_announce(world, entity);
+        if (world->observers.list.count > 0) {
+            varve_death_announce(world, entity);
+        }
         varve_death_release(world, entity, 0);
     }
     return VARVE_OK;

@@ -8,16 +8,38 @@ typedef struct slicer {
     const varve_registration *registration;
     size_t table;
     uint32_t ordinal;
+    uint32_t slot; /* the last of a sparse component's slice */
     varve_slice slice;
-    const varve_chunk *chunk; /* NULL for a local component */
+    const varve_chunk *chunk; /* NULL for a sparse or local component */
 } slicer;
 
 static slicer slice_values(const varve_world *world, varve_component component) {
     return (slicer){.storage = &world->storage, .registration = &world->storage.registry.items[component.id]};
 }
 
+/* The dense order of a sparse set depends on its history, so these go by slot. A slice is as many values as
+ * happen to lie in that order. */
+static bool next_slice_by_slot(slicer *walk, const varve_sparse_set *sparse) {
+    uint32_t next = varve_sparse_next_slot(sparse, walk->slot);
+    if (!next) {
+        return false;
+    }
+    const size_t first = varve_sparse_place(sparse, next);
+    size_t end = first;
+    do {
+        walk->slot = next;
+        next = varve_sparse_next_slot(sparse, next);
+    } while (++end % VARVE_SPARSE_BLOCK_ROWS != 0 && next && varve_sparse_place(sparse, next) == end);
+    walk->slice = (varve_slice){end - first, varve_sparse_set_entity(sparse, first),
+                                varve_sparse_set_value(sparse, first)};
+    return true;
+}
+
 static bool next_slice(slicer *walk) {
     const varve_sparse_set *sparse = walk->registration->sparse;
+    if (sparse && !varve_type_is_local(sparse->type)) {
+        return !sparse->type->is_switch && next_slice_by_slot(walk, sparse);
+    }
     if (sparse && walk->ordinal < varve_sparse_set_slice_count(sparse)) {
         walk->slice = varve_sparse_set_slice(sparse, walk->ordinal++);
         return true;

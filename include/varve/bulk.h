@@ -42,7 +42,8 @@ VARVE_API size_t varve_get_many(const varve_world *world, const varve_entity *en
 VARVE_API size_t varve_get_mut_many(varve_world *world, const varve_entity *entities, size_t count,
                                     varve_component component, void **out);
 
-/** Consecutive values of one component and their entities, valid until the next structural change. */
+/** Consecutive values of one component and their entities, valid until the next structural change. For a
+ * sparse or local component, adding or removing one of its values is such a change. */
 typedef struct varve_slice {
     size_t count;
     const varve_entity *entities;
@@ -57,7 +58,9 @@ typedef struct varve_slice_mut {
 } varve_slice_mut;
 
 /** Lists all values of a component in iteration order, a slice per chunk, and returns how many slices
- * there are. Prefabs and disabled entities are included. A local component has slices of its own. */
+ * there are. Prefabs and disabled entities are included, and so are values that are switched off. A sparse
+ * component comes in slot order, in slices that may be as short as one value. A local one comes in long
+ * slices, in an order that depends on its history. */
 VARVE_API size_t varve_slices(const varve_world *world, varve_component component, varve_slice *out,
                               size_t capacity);
 

@@ -78,16 +78,17 @@ typedef struct varve_propagate_desc {
 
 /** Computes inherited values, such as world transforms, down the hierarchy. It passes each entity that has
  * both components to `combine`, parents before children, and marks its `global` as changed. Prefabs and
- * disabled entities are included. `local` and `global` may be the same component. VARVE_ERR_ARGUMENT if
- * either has the flag VARVE_LOCAL, and VARVE_ERR_STALE if the root is dead. The callback may not make
- * structural calls. If it calls varve_mark, all the runs of that call count as written after the mark. A
- * parallel system that calls this must declare both components.
+ * disabled entities are included, and so are components that are switched off. `local` and `global` may be
+ * the same component. VARVE_ERR_ARGUMENT if either has the flag VARVE_LOCAL, and VARVE_ERR_STALE if the root
+ * is dead. The callback may not make structural calls. If it calls varve_mark, all the runs of that call
+ * count as written after the mark. A parallel system that calls this must declare both components.
  *
  * With `since`, it visits only dirty subtrees: those where, after that tick, either component was written or
  * added, a `global` was removed, or a parent changed. If every `global` was correct at that tick, the result
  * equals that of a full pass. Get the tick from varve_mark just after the previous call, or use a system's
  * `last_run`. Writes are detected per row for a VARVE_TRACK_ROWS component and per chunk for any other.
- * Unchanged entities may be visited too, so `combine` must be safe to repeat. */
+ * If either is VARVE_SPARSE, any such change has everything visited. Unchanged entities may be visited too,
+ * so `combine` must be safe to repeat. */
 VARVE_API varve_status varve_propagate(varve_world *world, const varve_propagate_desc *desc);
 
 VARVE_END_DECLARATIONS

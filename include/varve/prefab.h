@@ -17,11 +17,11 @@ VARVE_API varve_status varve_set_prefab(varve_world *world, varve_entity root, b
  * Structural. */
 VARVE_API varve_status varve_set_enabled(varve_world *world, varve_entity root, bool is_enabled);
 
-/** Copies `source` and its descendants, with their components, names and child order. Returns the copy of
- * `source`, or 0 on failure. The copy becomes the last child of `parent`, or a root if that is 0. In declared
- * entity fields, references into the subtree are remapped to the copies, and other references are kept.
- * Observers are notified of the adds once the copy is complete, parents first. VARVE_LOCAL components are not
- * copied. A move-only component fails the call with VARVE_ERR_ARGUMENT. Structural. */
+/** Copies `source` and its descendants, with their components, toggles, names and child order. Returns the
+ * copy of `source`, or 0 on failure. The copy becomes the last child of `parent`, or a root if that is 0. In
+ * declared entity fields, references into the subtree are remapped to the copies, and other references are
+ * kept. Observers are notified of the adds once the copy is complete, parents first. VARVE_LOCAL components
+ * are not copied. A move-only component fails the call with VARVE_ERR_ARGUMENT. Structural. */
 VARVE_API varve_entity varve_clone(varve_world *world, varve_entity source, varve_entity parent);
 
 /** Makes an instance of a prefab and returns its root, or 0 on failure. It copies the subtree as varve_clone

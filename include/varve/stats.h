@@ -20,6 +20,7 @@ typedef struct varve_world_stats {
     size_t spare_bytes;    /**< of the total: free chunks and index pages, kept for reuse */
     size_t index_bytes;    /**< of the total: the entity index and hierarchy links */
     size_t snapshot_bytes; /**< of the total: snapshots, counting what they share once */
+    size_t sparse_bytes;   /**< of the total: sparse and local components, and the switches of toggles */
 } varve_world_stats;
 
 typedef struct varve_table_stats {

@@ -52,5 +52,9 @@ varve_world_stats varve_world_measure(const varve_world *world) {
         stats.chunk_bytes += table.chunk_bytes;
         stats.spare_bytes += varve_table_spare_bytes(storage->tables.items[i]);
     }
+    for (size_t i = 0; i < storage->sparse_sets.count; i++) {
+        stats.sparse_bytes += varve_sparse_set_bytes(storage->sparse_sets.items[i]);
+        stats.component_type_count -= storage->sparse_sets.items[i]->type->is_switch;
+    }
     return stats;
 }
