@@ -50,6 +50,8 @@ typedef struct bench_workload {
     bool bytes;      /* measures memory, not time */
     bool has_map;    /* the crowd has a tile map */
     bool idle;       /* the crowd stands still */
+    bool sparse_health;
+    bool toggled_health;
     bool shuffled;
     bool half_tagged;
     bool track_rows;

@@ -318,6 +318,7 @@ const bench_task tasks[] = {
     {"get", get},
     {"write", write_tracked},
     {"add-remove", add_remove},
+    {"toggle", add_remove}, /* EnTT has no toggles */
     {"tag-all", tag_all},
     {"query-create", query_create},
     {"changed", changed},

@@ -209,8 +209,11 @@ static void remove_healths(const flecs_scene *scene, const ecs_entity_t *order, 
 
 typedef void health_edit(const flecs_scene *scene, const ecs_entity_t *order, size_t count);
 
-static void toggle_health(bench_trial *trial, health_edit *add, bool deferred) {
+static void add_and_remove_health(bench_trial *trial, health_edit *add, bool deferred) {
     flecs_scene scene = populate(trial);
+    if (trial->workload->sparse_health) {
+        ecs_add_id(scene.world, scene.health, EcsDontFragment);
+    }
     const ecs_entity_t *order = trial->workload->shuffled ? shuffled(trial, &scene) : scene.handles;
     while (trial_next(trial)) {
         for (int adding = 1; adding >= 0; adding--) {
@@ -229,13 +232,35 @@ static void toggle_health(bench_trial *trial, health_edit *add, bool deferred) {
     verify(trial, &scene, 0);
 }
 
-/* Emplacing is the faster when direct, and setting when deferred. EcsDontFragment slows both. */
+/* Emplacing is the faster when direct, and setting when deferred. EcsDontFragment slows both, so only the
+ * sparse workload has it. */
 static void add_remove(bench_trial *trial) {
-    toggle_health(trial, emplace_healths, false);
+    add_and_remove_health(trial, emplace_healths, false);
 }
 
 static void add_remove_deferred(bench_trial *trial) {
-    toggle_health(trial, set_healths, true);
+    add_and_remove_health(trial, set_healths, true);
+}
+
+/* The warm-up pass moves each entity to the table with the toggle's bitset. */
+static void toggle(bench_trial *trial) {
+    flecs_scene scene = populate(trial);
+    ecs_add_id(scene.world, scene.health, EcsCanToggle);
+    set_healths(&scene, scene.handles, trial->entities);
+    while (trial_next(trial)) {
+        for (int on = 0; on <= 1; on++) {
+            trial_start(trial);
+            for (size_t i = 0; i < trial->entities; i++) {
+                ecs_enable_id(scene.world, scene.handles[i], scene.health, on);
+            }
+            trial_stop(trial);
+            for (size_t i = 0; i < trial->entities; i++) {
+                trial_check(trial, ecs_is_enabled_id(scene.world, scene.handles[i], scene.health) == on,
+                            "a toggle was missed");
+            }
+        }
+    }
+    verify(trial, &scene, 0);
 }
 
 /* flecs has no call that adds to a whole table. Taking rows from the end at least moves no others. */
@@ -305,6 +330,7 @@ static const bench_task tasks[] = {
     {"write", write_tracked},
     {"add-remove", add_remove},
     {"add-remove-deferred", add_remove_deferred},
+    {"toggle", toggle},
     {"tag-all", tag_all},
     {"query-create", query_create},
     {"changed", changed},

@@ -126,6 +126,9 @@ static void add_remove(bench_trial *trial) {
     bench_scene scene = scene_populate(trial);
     const varve_entity *order = trial->workload->shuffled ? scene_shuffled(trial, &scene) : scene.handles;
     while (trial_next(trial)) {
+        /* A new one for each pass, which then pays for every first write to a word of the set. */
+        varve_snapshot *snapshot =
+            trial->workload->sparse_health ? varve_snapshot_take(scene.world, 0) : NULL;
         trial_start(trial);
         for (size_t i = 0; i < trial->entities; i++) {
             Health health = health_of(i);
@@ -137,6 +140,27 @@ static void add_remove(bench_trial *trial) {
         }
         trial_stop(trial);
         check_count(trial, &scene, scene.health, 0);
+        varve_snapshot_destroy(snapshot);
+    }
+    scene_verify(trial, &scene, 0);
+}
+
+static void toggle(bench_trial *trial) {
+    bench_scene scene = scene_populate(trial);
+    varve_add_all(scene.world, scene_movers(&scene), scene.health, NULL);
+    while (trial_next(trial)) {
+        varve_mark(scene.world);
+        for (int on = 0; on <= 1; on++) {
+            trial_start(trial);
+            for (size_t i = 0; i < trial->entities; i++) {
+                varve_toggle(scene.world, scene.handles[i], scene.health, on);
+            }
+            trial_stop(trial);
+            for (size_t i = 0; i < trial->entities; i++) {
+                trial_check(trial, varve_is_on(scene.world, scene.handles[i], scene.health) == on,
+                            "a toggle was missed");
+            }
+        }
     }
     scene_verify(trial, &scene, 0);
 }
@@ -227,6 +251,7 @@ static const bench_task tasks[] = {
     {"write", write_tracked},
     {"add-remove", add_remove},
     {"add-remove-deferred", add_remove_deferred},
+    {"toggle", toggle},
     {"tag-all", tag_all},
     {"query-create", query_create},
     {"changed", changed},

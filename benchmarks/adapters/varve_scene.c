@@ -37,8 +37,10 @@ bench_scene scene_open(bench_trial *trial, varve_entity *handles) {
     scene.velocity =
         VARVE_COMPONENT(world, Velocity, VARVE_FIELD(Velocity, x, VARVE_F32),
                         VARVE_FIELD(Velocity, y, VARVE_F32), VARVE_FIELD(Velocity, z, VARVE_F32));
-    scene.health = VARVE_COMPONENT(world, Health, VARVE_FIELD(Health, current, VARVE_I32),
-                                   VARVE_FIELD(Health, maximum, VARVE_I32));
+    uint32_t storage = (trial->workload->sparse_health ? VARVE_SPARSE : 0U) |
+                       (trial->workload->toggled_health ? VARVE_TOGGLE : 0U);
+    scene.health = VARVE_COMPONENT_WITH(world, storage, Health, VARVE_FIELD(Health, current, VARVE_I32),
+                                        VARVE_FIELD(Health, maximum, VARVE_I32));
     register_tags(&scene, 0, MOST_TAGS);
     return scene;
 }
