@@ -11,6 +11,7 @@
  *   on_error or a parallel system it fails with VARVE_ERR_BUSY: use a command buffer there.
  * - A pointer to a value is valid until the next structural change. Write through a mutable pointer only
  *   until the next structural change, mark, snapshot or checksum: dirty tracking misses later writes.
+ *   Adding or removing a sparse or local component ends only the pointers to values of that type.
  * - A value passed in is copied, through the type's copy hook if it has one. A type with a destroy hook
  *   and no copy hook is move-only: if the call takes effect, the world owns the value. Passing NULL for a
  *   value means the component's initial value.

@@ -101,7 +101,8 @@ VARVE_API void *varve_ensure(varve_world *world, varve_entity entity, varve_comp
 /** How many entities have the component, prefabs and disabled ones included. */
 VARVE_API size_t varve_count(const varve_world *world, varve_component component);
 
-/** Lists an entity's components in the order of their names, local ones last, and returns how many it has. */
+/** Lists an entity's components in the order of their names, local ones last, and returns how many it has.
+ * Those that are switched off are included. */
 VARVE_API size_t varve_components_of(const varve_world *world, varve_entity entity, varve_component *out,
                                      size_t capacity);
 

@@ -108,6 +108,24 @@ WORLD_TEST(short_paths, are_left_only_for_the_event_that_is_watched) {
     }
 }
 
+WORLD_TEST(short_paths, are_taken_for_plain_sparse_and_local_values_that_nothing_watches) {
+    varve_world *world = f->world;
+    const varve_component kinds[] = {register_numbered(world, 0, VARVE_SPARSE), f->buffer};
+    for (size_t i = 0; i < 2 * LENGTH(kinds); i++) {
+        const varve_component kind = kinds[i / 2];
+        const varve_entity entity = spawn_with(world, kind); /* which leaves room for one value */
+        varve_removals *reader = i % 2 ? varve_removals_create(world, kind) : NULL;
+        start_counting(world);
+        CHECK_OK(world, varve_remove(world, entity, kind));
+        CHECK_OK(world, varve_add(world, entity, kind, NULL));
+        CHECK_OK(world, varve_set(world, entity, kind, &(int32_t){1}));
+        CHECK_OK(world, varve_destroy(world, entity));
+        CHECK_EQ(general_calls, reader ? 2 : 0);
+        CHECK_EQ(varve_count(world, kind), 0);
+        varve_removals_destroy(reader);
+    }
+}
+
 WORLD_TEST(short_paths, a_watcher_of_a_high_id_hears_of_a_death) {
     varve_component last = {0};
     for (int i = 0; last.id < 130; i++) {
@@ -133,11 +151,13 @@ WORLD_TEST(short_paths, a_local_value_is_followed_through_a_swap_and_a_compact) 
     CHECK_OK(f->world, varve_world_swap(f->world, twin));
     CHECK_OK(f->world, varve_remove(f->world, loses, f->buffer));
     CHECK_OK(f->world, varve_world_compact(f->world));
+    size_t heard = 0;
+    CHECK(observe(f->world, VARVE_ON_REMOVE, f->buffer, &heard).id);
     start_counting(f->world);
     CHECK_OK(f->world, varve_destroy(f->world, loses));
     CHECK_EQ(general_calls, 0);
     CHECK_OK(f->world, varve_destroy(f->world, keeps));
-    CHECK_EQ(general_calls, 1);
+    CHECK(general_calls == 1 && heard == 1);
     CHECK_EQ(varve_count(f->world, f->buffer), 0);
     varve_world_destroy(twin);
 }
