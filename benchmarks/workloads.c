@@ -63,6 +63,7 @@ const bench_workload bench_workloads[] = {
      .uncached = true},
     {"changed", "visit a contiguous 1% that was written", AGAINST(VARVE, {MILLION, 0.03}),
      .baseline = "iterate"},
+    {"sorted", "visit by depth, after 1% of the keys changed", AGAINST(BEST, {TENTH, 1.0})},
     {"hierarchy", "propagate transforms, 4 children each", AGAINST(FLECS, {TENTH, 0.8})},
     {"frame", "seven systems, 1% structural changes", AGAINST(BEST, {MILLION, 0.7})},
     {"systems", "seven compute-bound systems, one thread", AT(MILLION), .threads = 1},

@@ -322,6 +322,8 @@ const bench_task tasks[] = {
     {"tag-all", tag_all},
     {"query-create", query_create},
     {"changed", changed},
+    {"sorted", sorted_by_comparison},
+    {"sorted", sorted_by_radix},
     {"hierarchy", hierarchy},
     {"frame", frame},
     {"rollback", rollback},

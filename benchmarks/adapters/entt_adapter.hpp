@@ -81,6 +81,8 @@ template <typename Group> void step_all(const Group &movers) {
               *movers.template storage<Velocity>());
 }
 
+/* entt_sorted.cpp */
+bench_function sorted_by_comparison, sorted_by_radix;
 /* entt_frame.cpp */
 bench_function hierarchy, frame;
 /* entt_joins.cpp */

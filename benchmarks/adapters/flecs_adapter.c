@@ -334,6 +334,7 @@ static const bench_task tasks[] = {
     {"tag-all", tag_all},
     {"query-create", query_create},
     {"changed", changed},
+    {"sorted", peer_sorted},
     {"hierarchy", peer_hierarchy_parent},
     {"hierarchy", peer_hierarchy_child_of},
     {"frame", peer_frame},

@@ -34,5 +34,7 @@ bench_function peer_hierarchy_parent, peer_hierarchy_child_of, peer_frame;
 bench_function peer_iterate_sparse, peer_iterate_toggled;
 /* flecs_json.c */
 bench_function peer_save_json_world, peer_save_json_query, peer_load_json;
+/* flecs_sorted.c */
+bench_function peer_sorted;
 
 #endif

@@ -255,6 +255,7 @@ static const bench_task tasks[] = {
     {"tag-all", tag_all},
     {"query-create", query_create},
     {"changed", changed},
+    {"sorted", task_sorted},
     {"hierarchy", task_hierarchy},
     {"hierarchy-few", task_hierarchy_few},
     {"frame", task_frame},
