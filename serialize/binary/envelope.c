@@ -86,12 +86,13 @@ static varve_status check_length(varve_transfer *transfer, size_t size, uint64_t
 }
 
 varve_status varve_check_envelope(varve_transfer *transfer, const uint8_t *file, size_t size,
-                                  size_t *body_size) {
+                                  uint32_t *version, size_t *body_size) {
     varve_status status = varve_check_header(transfer, file, size);
     const uint64_t claimed = status == VARVE_OK ? varve_load_little(file + VARVE_HEADER_BODY_SIZE_AT, 8) : 0;
     if (status != VARVE_OK || (status = check_length(transfer, size, claimed)) != VARVE_OK) {
         return status;
     }
+    *version = (uint32_t)varve_load_little(file + VARVE_HEADER_VERSION_AT, 4);
     *body_size = (size_t)claimed;
     const size_t end = VARVE_HEADER_SIZE + *body_size;
     for (size_t piece = 0, at = VARVE_HEADER_SIZE; at < end; piece++) {

@@ -73,7 +73,7 @@ varve_status varve_check_header(varve_transfer *transfer, const void *data, size
 
 /* Checks the header, the length and every hash. */
 varve_status varve_check_envelope(varve_transfer *transfer, const uint8_t *file, size_t size,
-                                  size_t *body_size);
+                                  uint32_t *version, size_t *body_size);
 
 /* ---- The body ---- */
 

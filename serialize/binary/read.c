@@ -267,21 +267,21 @@ static void validate(reader *read) {
 
 varve_status varve_binary_read(varve_transfer *transfer, const void *file, size_t size, bool borrows,
                                varve_content **content) {
+    uint32_t version;
     size_t body_size;
     varve_status status = file || size == 0
-                              ? varve_check_envelope(transfer, file, size, &body_size)
+                              ? varve_check_envelope(transfer, file, size, &version, &body_size)
                               : VARVE_FAIL(&transfer->host, VARVE_ERR_ARGUMENT, "`data` is NULL");
     if (status != VARVE_OK || !(*content = varve_content_create(transfer, size))) {
         return status != VARVE_OK ? status : VARVE_ERR_MEMORY;
     }
-    reader read = {
-        .in = {.file = file,
-               .at = VARVE_HEADER_SIZE,
-               .end = VARVE_HEADER_SIZE + body_size,
-               .version = (uint32_t)varve_load_little((const uint8_t *)file + VARVE_HEADER_VERSION_AT, 4),
-               .content = *content},
-        .content = *content,
-        .borrows = borrows};
+    reader read = {.in = {.file = file,
+                          .at = VARVE_HEADER_SIZE,
+                          .end = VARVE_HEADER_SIZE + body_size,
+                          .version = version,
+                          .content = *content},
+                   .content = *content,
+                   .borrows = borrows};
     read_body(&read);
     if (is_good(&read)) {
         varve_transfer_progress(transfer, "decoding", read.in.end, read.in.end);
