@@ -63,6 +63,32 @@ static varve_status reserve_resource(varve_reload *reload, varve_retype *retype)
     return status;
 }
 
+/* Converts a set's values by slot, so that a migrate callback never sees the set's own order. Sets *values to
+ * the results, in the set's order again. */
+static varve_status convert_set(varve_reload *reload, varve_retype *retype, const varve_sparse_set *sparse,
+                                const char **values) {
+    const size_t count = sparse->count, old_size = retype->old->desc.size, size = retype->next->desc.size;
+    char *by_slot = varve_workspace_take(&reload->binder.space, count, old_size, retype->old->desc.align);
+    varve_entity *entities = by_slot ? varve_binder_take(&reload->binder, count, sizeof *entities) : NULL;
+    char *by_place = entities ? varve_binder_take(&reload->binder, count, size) : NULL;
+    if (!by_place) {
+        return status_of(reload);
+    }
+    for (uint32_t slot = 0, i = 0; (slot = varve_sparse_next_slot(sparse, slot)); i++) {
+        const size_t place = varve_sparse_place(sparse, slot);
+        entities[i] = *varve_sparse_set_entity(sparse, place);
+        memcpy(by_slot + i * old_size, varve_sparse_set_value(sparse, place), old_size);
+    }
+    const char *converted = by_slot;
+    const varve_status status = convert(reload, retype, &converted, entities, count);
+    for (size_t i = 0; status == VARVE_OK && i < count; i++) {
+        memcpy(by_place + varve_sparse_place(sparse, varve_slot(entities[i])) * size, converted + i * size,
+               size);
+    }
+    *values = by_place;
+    return status;
+}
+
 static varve_status reserve_sparse(varve_reload *reload, varve_retype *retype) {
     varve_storage *storage = &reload->world->storage;
     const varve_sparse_set *sparse = storage->registry.items[retype->old->id].sparse;
@@ -70,15 +96,14 @@ static varve_status reserve_sparse(varve_reload *reload, varve_retype *retype) {
         return VARVE_OK;
     }
     const size_t slice_count = varve_sparse_set_slice_count(sparse);
-    if (!(retype->sparse_values = take_zeros(reload, slice_count, sizeof *retype->sparse_values))) {
+    if (!(retype->sparse_values = take_zeros(reload, slice_count, sizeof *retype->sparse_values)) ||
+        !varve_sparse_set_reserve(storage, &retype->sparse, sparse->count)) {
         return status_of(reload);
     }
-    varve_status status =
-        varve_sparse_set_reserve(storage, &retype->sparse, sparse->count) ? VARVE_OK : VARVE_ERR_MEMORY;
-    for (size_t i = 0; status == VARVE_OK && i < slice_count; i++) {
-        const varve_slice slice = varve_sparse_set_slice(sparse, i);
-        retype->sparse_values[i] = slice.values;
-        status = convert(reload, retype, &retype->sparse_values[i], slice.entities, slice.count);
+    const varve_status status = convert_set(reload, retype, sparse, &retype->sparse_values[0]);
+    for (size_t i = 1; status == VARVE_OK && i < slice_count; i++) {
+        retype->sparse_values[i] =
+            retype->sparse_values[0] + i * VARVE_SPARSE_BLOCK_ROWS * retype->next->desc.size;
     }
     return status;
 }

@@ -50,6 +50,36 @@ WORLD_TEST(module_storage, values_and_switches_outlast_a_change_of_layout) {
     }
 }
 
+static bool give_next_number(varve_migration *migration, void *last) {
+    ((Wide *)migration->value)->before = ++*(int64_t *)last;
+    return true;
+}
+
+/* Peers whose sets were filled in different orders must still agree. */
+Test(module_storage, migrate_sees_sparse_values_in_slot_order) {
+    enum {
+        MANY = 20000 /* more than one block of the set */
+    };
+    varve_world *world = varve_world_create(NULL);
+    game old = {.types = {narrow_number("Mark", VARVE_SPARSE)}},
+         next = {.types = {wide_number("Mark", VARVE_SPARSE)}};
+    int64_t last = 0;
+    next.types[0].version = 1;
+    next.types[0].migrate = give_next_number;
+    next.types[0].user = &last;
+    CHECK_OK(world, game_load(world, &old));
+    for (int32_t slot = MANY; slot > 0; slot--) {
+        CHECK_OK(world, varve_add(world, varve_create_at(world, (uint32_t)slot), old.ids[0], &slot));
+    }
+    game_replace(world, &old, &next);
+    for (varve_entity entity = 0; (entity = varve_next_entity(world, entity));) {
+        const Wide *mark = varve_get(world, entity, next.ids[0]);
+        CHECK(mark->before == varve_slot(entity) && mark->number == mark->before);
+    }
+    CHECK_EQ(last, MANY);
+    varve_world_destroy(world);
+}
+
 WORLD_TEST(module_storage, a_sparse_type_that_only_changes_its_flags_is_hashed_and_saved_anew) {
     varve_world *world = f->world, *fresh = fixture_twin(f);
     game old = unit_game(old_unit(), VARVE_SPARSE),
