@@ -382,8 +382,8 @@ static void commit_edit(const varve_restore *restore, const varve_value_edit *ed
         drop_steps(restore, edit);
     } else {
         for (varve_edit_step *step = edit->steps; step; step = step->next) {
-            stamp_edit(restore->world, edit, step);
             take_step(restore, edit, step);
+            stamp_edit(restore->world, edit, step); /* afterwards, since a destroy hook may take a mark */
         }
     }
 }

@@ -1,6 +1,8 @@
 /* What a destroy hook finds when it looks at its world, and what it may own of it. */
 #include "tests/support/fixture.h"
 
+#include <string.h>
+
 typedef struct Helpers {
     varve_commands *commands;
     varve_removals *reader;
@@ -117,4 +119,33 @@ Test(destroy_hooks, a_value_that_replaces_another_is_written_after_its_mark) {
     CHECK_OK(world, varve_set(world, entity, type, &(char){2}));
     CHECK(state.mark > 0 && varve_changed_tick(world, type) > state.mark);
     varve_world_destroy(world);
+}
+
+static bool copy_bytes(void *to, const void *from, size_t count, void *user) {
+    (void)user;
+    memcpy(to, from, count);
+    return true;
+}
+
+Test(destroy_hooks, a_value_that_a_restore_brings_back_is_written_after_its_mark) {
+    for (int is_sparse = 0; is_sparse < 2; is_sparse++) {
+        marker state = {.world = varve_world_create(NULL)};
+        varve_world *world = state.world;
+        const varve_component type =
+            varve_register(world, &(varve_component_desc){.name = "Marker",
+                                                          .size = 1,
+                                                          .flags = is_sparse ? VARVE_SPARSE : 0,
+                                                          .copy = copy_bytes,
+                                                          .destroy = take_mark,
+                                                          .user = &state});
+        const varve_entity entity = varve_spawn(world, &(varve_value){type, &(char){1}}, 1);
+        varve_snapshot *start = varve_snapshot_take(world, 0);
+        *(char *)varve_get_mut(world, entity, type) = 2;
+        CHECK_OK(world, varve_snapshot_restore(world, start, 0));
+        varve_iter it = varve_query_since(
+            varve_query_get(world, &(varve_query_desc){.terms = {{type, VARVE_CHANGED}}}), state.mark);
+        CHECK(state.mark > 0 && varve_next(&it));
+        varve_snapshot_destroy(start);
+        varve_world_destroy(world);
+    }
 }
