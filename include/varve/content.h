@@ -104,7 +104,8 @@ VARVE_API varve_status varve_content_load(varve_world *world, const varve_conten
                                           const varve_load_desc *desc);
 
 /** Registers each of the content's types that the world lacks, as the content describes it, all or nothing.
- * This lets a program with no game code load, query and checksum the content. */
+ * This lets a program with no game code load, query and checksum the content. If JSON omits a field of such a
+ * type, saving its values takes VARVE_SAVE_LOSSY. */
 VARVE_API varve_status varve_content_register_types(varve_world *world, const varve_content *content);
 
 /** Turns values that earlier loads kept as unknown into real components and resources, for every type that

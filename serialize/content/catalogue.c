@@ -125,6 +125,13 @@ static varve_status refuse_loss(const varve_catalogue *catalogue, varve_host *ho
     size_t length = 0, count = 0, shown = 0;
     for (size_t i = 0; i < catalogue->entries.count; i++) {
         const varve_catalogue_entry *entry = catalogue->entries.items[i];
+        if (entry->type->lacks_initial) {
+            return VARVE_FAIL(
+                host, VARVE_ERR_MISSING,
+                "'%.90s' was registered from JSON that omits some of its fields, which would be saved "
+                "as zero: register the game's type, or use VARVE_SAVE_LOSSY",
+                entry->name);
+        }
         if (is_opaque(entry->type) && !is_unsaved(entry->type) && count++ == shown &&
             (shown == 0 || length + strlen(entry->name) < sizeof names - 32)) {
             length += (size_t)snprintf(names + length, sizeof names - length, "%s'%.90s'",

@@ -457,5 +457,11 @@ varve_status varve_content_register_types(varve_world *world, const varve_conten
             return status;
         }
     }
+    for (size_t i = 0; i < content->omissions.count; i++) {
+        varve_type *type = varve_storage_lookup(&world->storage, content->omissions.items[i].type->name);
+        if (type->id >= first_id) {
+            type->lacks_initial = true;
+        }
+    }
     return VARVE_OK;
 }

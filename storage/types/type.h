@@ -38,6 +38,10 @@ typedef struct varve_type {
     /* It is the switch of a VARVE_TOGGLE type: a sparse tag, which an entity has while that type is off. */
     bool is_switch;
 
+    /* It was registered from JSON that leaves some of its fields out, so its zeros stand in for the game's
+     * initial value, and must not be saved as if they were that. */
+    bool lacks_initial;
+
     uint64_t module;    /* the hash of the name of the module that registered it, or 0 */
     varve_lease *lease; /* may be NULL */
 

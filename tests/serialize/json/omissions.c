@@ -179,3 +179,17 @@ JSON_TEST(omissions, an_editor_that_could_only_keep_zeros_refuses) {
                 "cannot keep an unknown component: entity 0 leaves out Cart.speed");
     varve_content_destroy(content);
 }
+
+Test(omissions, types_that_come_from_the_level_cannot_save_its_omitted_fields_as_zero) {
+    varve_content *content = read_alone(level);
+    varve_world *world = varve_world_create(NULL);
+    CHECK_OK(world, varve_content_register_types(world, content));
+    CHECK_OK(world, varve_content_load(world, content, NULL));
+    varve_bytes bytes = {0};
+    CHECK_FAILS(world, varve_save_memory(world, &bytes, NULL), VARVE_ERR_MISSING,
+                "'Cart' was registered from JSON");
+    CHECK_OK(world, varve_save_memory(world, &bytes, &(varve_save_desc){.flags = VARVE_SAVE_LOSSY}));
+    varve_bytes_release(&bytes);
+    varve_world_destroy(world);
+    varve_content_destroy(content);
+}
