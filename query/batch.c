@@ -4,14 +4,19 @@
  * one tight loop: first it lists them, and then it finds one term's values. Rows that follow each other in
  * one chunk are a segment, which shares the lookup and the stamp. */
 #include "query/iterator.h"
+#include "storage/links.h"
 
 /* ---- Listing rows ---- */
+
+enum {
+    FULL_ENOUGH = VARVE_MAX_BATCH - 64 /* up to here, a whole word of slots is sure to fit */
+};
 
 /* A batch that is being filled. */
 typedef struct filler {
     varve_batch *batch;
     varve_batch_segment *next_segment;
-    uint32_t count;
+    size_t count;
     uint32_t chunk; /* of the open segment, or 0 */
 } filler;
 
@@ -19,11 +24,12 @@ typedef struct filler {
 VARVE_ALWAYS_INLINE void change_chunk(filler *fill, uint32_t chunk) {
     const bool is_first = fill->next_segment == fill->batch->detail.segments;
     if (fill->count > (is_first ? 0 : fill->next_segment[-1].end)) {
-        *fill->next_segment++ = (varve_batch_segment){fill->chunk, fill->count};
+        *fill->next_segment++ = (varve_batch_segment){fill->chunk, (uint32_t)fill->count};
     }
     fill->chunk = chunk;
 }
 
+/* Stores the row either way, so that there is no branch to mispredict. */
 VARVE_ALWAYS_INLINE void append(filler *fill, varve_entity entity, uint32_t row, bool is_kept) {
     assert(fill->count < VARVE_MAX_BATCH);
     fill->batch->entities[fill->count] = entity;
@@ -31,20 +37,53 @@ VARVE_ALWAYS_INLINE void append(filler *fill, varve_entity entity, uint32_t row,
     fill->count += is_kept;
 }
 
-/* Appends the selected rows among [row, end) of a chunk, for all of which there is room. */
-VARVE_ALWAYS_INLINE void append_rows(filler *fill, const varve_selection *selection,
-                                     const varve_entity *entities, uint32_t row, uint32_t end) {
-    varve_gate gate = varve_gate_of(selection->query);
-    if (!varve_selection_probes(selection)) {
-        for (; row < end; row++) {
-            append(fill, entities[row], row, varve_gate_passes(&gate, (uint32_t)entities[row]));
+/* The probes that can turn an entity away. A batch does not ask about optional terms until they are read. */
+static uint32_t deciding_probes(const varve_selection *selection) {
+    const varve_query *query = selection->query;
+    return varve_selection_probes(selection) &
+           (query->required | query->excluded | query->any | selection->filters);
+}
+
+/* Appends the rows among [row, end) that pass the gate. There is room for all. */
+static VARVE_NEVER_INLINE size_t append_gated(varve_batch *restrict batch, size_t count,
+                                              const varve_query *query, const varve_entity *restrict entities,
+                                              size_t row, size_t end) {
+    filler fill = {.batch = batch, .count = count};
+    while (row < end) {
+        varve_entity entity = entities[row];
+        const uint32_t word_start = (uint32_t)entity & ~63U;
+        const uint64_t bits = varve_query_gate(query, word_start / 64);
+        for (uint32_t offset; (offset = (uint32_t)entity - word_start) < 64; entity = entities[row]) {
+            append(&fill, entity, (uint32_t)row, bits >> offset & 1);
+            if (++row == end) {
+                break;
+            }
         }
     }
-    for (uint32_t present; row < end; row++) {
-        const uint32_t slot = (uint32_t)entities[row];
-        append(fill, entities[row], row,
-               varve_gate_passes(&gate, slot) && varve_selection_has_gated(selection, slot, &present));
+    return fill.count;
+}
+
+/* Drops the entities from `first` on that the selection's probes turn away, and returns the new count. */
+static VARVE_NEVER_INLINE size_t keep_probed(varve_batch *batch, size_t first, size_t end,
+                                             const varve_selection *selection) {
+    const varve_query *query = selection->query;
+    const varve_index *index = &varve_query_storage(query)->index;
+    /* Siblings tend to follow each other, and then one answer does for all. */
+    const bool is_by_parent =
+        !selection->filters && !((deciding_probes(selection) | query->any) & ~query->inherited);
+    filler fill = {.batch = batch, .count = first};
+    uint32_t last_key = UINT32_MAX, present;
+    bool is_kept = false;
+    for (size_t i = first; i < end; i++) {
+        const uint32_t slot = (uint32_t)batch->entities[i];
+        const uint32_t key = is_by_parent ? varve_parent_slot(index, slot) : slot;
+        if (key != last_key) {
+            is_kept = varve_selection_has_gated(selection, slot, &present);
+            last_key = key;
+        }
+        append(&fill, batch->entities[i], batch->detail.rows[i], is_kept);
     }
+    return fill.count;
 }
 
 VARVE_ALWAYS_INLINE void fill_by_row(filler *fill, varve_cursor *cursor, const varve_selection *selection) {
@@ -59,44 +98,81 @@ VARVE_ALWAYS_INLINE void fill_by_row(filler *fill, varve_cursor *cursor, const v
                 continue;
             }
             change_chunk(fill, table->rows.chunks[ordinal].number);
-            while (row < rows && fill->count < VARVE_MAX_BATCH) {
-                const uint32_t end = VARVE_MIN(rows, row + VARVE_MAX_BATCH - fill->count);
-                append_rows(fill, selection, varve_table_entities(table, ordinal), row, end);
+            while (row < rows && fill->count <= FULL_ENOUGH) {
+                const size_t first = fill->count;
+                const uint32_t end = VARVE_MIN(rows, row + VARVE_MAX_BATCH - (uint32_t)first);
+                fill->count = append_gated(fill->batch, first, selection->query,
+                                           varve_table_entities(table, ordinal), row, end);
+                if (deciding_probes(selection)) {
+                    fill->count = keep_probed(fill->batch, first, fill->count, selection);
+                }
                 row = end;
             }
             cursor->position = at;
             cursor->chunk = fill->chunk;
             cursor->end_row = row;
-            if (fill->count == VARVE_MAX_BATCH) {
+            if (fill->count > FULL_ENOUGH) {
                 return;
             }
         }
     }
 }
 
-/* Takes whole words of the gate, while another is sure to fit. */
-VARVE_ALWAYS_INLINE void fill_by_slot(filler *fill, varve_cursor *cursor, const varve_selection *selection,
-                                      bool probes) {
-    const varve_query *query = selection->query;
-    const varve_storage *storage = varve_query_storage(query);
-    uint32_t slot = cursor->position, present;
-    for (uint64_t bits; fill->count <= VARVE_MAX_BATCH - 64 && (bits = varve_query_next_gate(query, &slot));
-         slot |= 63) {
-        const varve_record *records = varve_index_record(&storage->head, slot);
-        for (; bits; bits &= bits - 1) {
-            const uint32_t offset = varve_lowest_bit(bits);
-            const varve_record record = records[offset];
-            if (VARVE_UNLIKELY(record.location >> VARVE_ROW_BITS != fill->chunk)) {
-                if (!varve_query_matches_table(query, varve_table_at(storage, record.location))) {
-                    continue;
-                }
-                change_chunk(fill, record.location >> VARVE_ROW_BITS);
-            }
-            append(fill, varve_handle(slot + offset, record.generation), varve_row_at(record.location),
-                   !probes || varve_selection_has_gated(selection, slot + offset, &present));
+/* Appends the slots of a word's bits, up to the first whose entity is not in the open segment's chunk.
+ * `records` and `places` are the word's. Returns the bits that are left. */
+VARVE_ALWAYS_INLINE uint64_t append_in_chunk(filler *fill, const varve_record *records,
+                                             const uint32_t *places, uint32_t word_start, uint64_t bits) {
+    const uint32_t chunk_start = fill->chunk << VARVE_ROW_BITS;
+    for (; bits; bits &= bits - 1) {
+        const size_t offset = varve_lowest_bit(bits);
+        const uint32_t row = records[offset].location - chunk_start;
+        if (VARVE_UNLIKELY(row >= VARVE_CHUNK_ROWS)) {
+            break;
+        }
+        fill->batch->detail.places[fill->count] = places[offset];
+        append(fill, varve_handle(word_start, records[offset].generation) | offset, row, true);
+    }
+    return bits;
+}
+
+/* Opens a segment for the first of a word's slots whose table matches, and returns the bits from there on. */
+VARVE_ALWAYS_INLINE uint64_t open_segment(filler *fill, const varve_query *query, const varve_record *records,
+                                          uint64_t bits) {
+    for (; bits; bits &= bits - 1) {
+        const uint32_t location = records[varve_lowest_bit(bits)].location;
+        if (varve_query_matches_table(query, varve_table_at(varve_query_storage(query), location))) {
+            change_chunk(fill, location >> VARVE_ROW_BITS);
+            break;
         }
     }
-    cursor->position = slot;
+    return bits;
+}
+
+/* It also notes where the values of the set that it follows lie, since it has their page at hand. */
+VARVE_ALWAYS_INLINE void fill_by_slot(filler *result, varve_cursor *cursor, const varve_selection *selection,
+                                      bool probes) {
+    static const uint32_t no_places[64];
+    const varve_query *query = selection->query;
+    varve_gate_walk walk = varve_gate_walk_after(query, cursor->position);
+    const bool has_places = !probes && walk.rarest && !walk.rarest->type->is_switch;
+    filler fill = *result;
+    for (uint64_t bits; fill.count <= FULL_ENOUGH && (bits = varve_gate_walk_next(&walk));) {
+        const uint32_t word_start = (walk.next_word - 1) * 64;
+        const varve_record *records = varve_index_record(query->head.world, word_start);
+        const uint32_t *places = has_places ? &walk.page->places[word_start % VARVE_PAGE_SLOTS] : no_places;
+        do {
+            const size_t first = fill.count;
+            bits = append_in_chunk(&fill, records, places, word_start, bits);
+            if (probes && fill.count > first) {
+                fill.count = keep_probed(fill.batch, first, fill.count, selection);
+            }
+        } while (VARVE_UNLIKELY(bits) && (bits = open_segment(&fill, query, records, bits)));
+    }
+    if (fill.count > 0) {
+        cursor->position = walk.next_word * 64 - 1;
+        fill.batch->detail.placed = has_places ? walk.rarest->type->id : 0;
+    }
+    *result = fill;
 }
 
 VARVE_ALWAYS_INLINE void fill_from_list(filler *fill, varve_cursor *cursor,
@@ -126,6 +202,7 @@ bool varve_next_batch(varve_iter *it, varve_batch *batch) {
     if (batch) {
         batch->count = 0;
         batch->detail.it = it;
+        batch->detail.placed = 0;
     }
     if (!cursor->step) {
         return false;
@@ -143,7 +220,7 @@ bool varve_next_batch(varve_iter *it, varve_batch *batch) {
         fill_by_row(&fill, cursor, &selection);
     } else if (cursor->list) {
         fill_from_list(&fill, cursor, &selection);
-    } else if (varve_selection_probes(&selection)) {
+    } else if (deciding_probes(&selection)) {
         fill_by_slot(&fill, cursor, &selection, true);
     } else {
         fill_by_slot(&fill, cursor, &selection, false);
@@ -165,6 +242,15 @@ static void clear(const void **values, size_t first, size_t end) {
     }
 }
 
+/* Points at some elements of an array. Out of line, where the compiler knows that both factors have 32 bits,
+ * and vectorizes it. */
+static VARVE_NEVER_INLINE void point_into(const char *array, uint32_t size, const uint32_t *restrict indexes,
+                                          size_t count, const void **restrict values) {
+    for (size_t i = 0; i < count; i++) {
+        values[i] = array + (size_t)indexes[i] * size;
+    }
+}
+
 /* Marks the rows from `first` to `end` of a batch, which lie in one chunk, as written where they have a
  * value. */
 VARVE_ALWAYS_INLINE void stamp_rows(varve_world_head *head, const varve_chunk *chunk,
@@ -175,6 +261,27 @@ VARVE_ALWAYS_INLINE void stamp_rows(varve_world_head *head, const varve_chunk *c
             varve_detail_write_row(head, chunk, column, rows[i]);
         }
     }
+}
+
+/* The pages of a column to mark as dirty for some rows, of which there is at least one. If they are many, it
+ * is cheaper to find their range, and that is used where it has several rows to a page. */
+VARVE_ALWAYS_INLINE uint64_t pages_of(const uint32_t *rows, size_t count, uint32_t page_shift) {
+    if (count >= 16) {
+        int16_t lowest = INT16_MAX, highest = 0; /* the one width whose extremes every vector unit can find */
+        for (size_t i = 0; i < count; i++) {
+            const int16_t row = (int16_t)rows[i];
+            lowest = (int16_t)VARVE_MIN(lowest, row);
+            highest = (int16_t)VARVE_MAX(highest, row);
+        }
+        if (((size_t)(highest - lowest) >> page_shift) * 2 < count) {
+            return varve_detail_pages((uint32_t)lowest, (uint32_t)highest + 1, page_shift);
+        }
+    }
+    uint64_t pages = 0;
+    for (size_t i = 0; i < count; i++) {
+        pages |= (uint64_t)1 << (rows[i] >> page_shift);
+    }
+    return pages;
 }
 
 VARVE_ALWAYS_INLINE void find_in_columns(const varve_batch *batch, const varve_query *query, uint32_t term,
@@ -192,26 +299,17 @@ VARVE_ALWAYS_INLINE void find_in_columns(const varve_batch *batch, const varve_q
             clear(values, first, end);
             continue;
         }
-        const char *base = varve_detail_cell(chunk, column, 0);
-        const uint32_t size = column->size, page_shift = chunk->page_shift;
-        if (writes && !off && !column->tracks_rows) {
-            uint64_t pages = 0;
-            for (size_t i = first; i < end; i++) {
-                values[i] = base + (size_t)rows[i] * size;
-                pages |= (uint64_t)1 << (rows[i] >> page_shift);
-            }
-            varve_detail_mark(&chunk->stamps[column->index].dirty, pages);
-            varve_detail_stamp(head, chunk, &chunk->stamps[column->index], column->id);
-            continue;
-        }
-        for (size_t i = first; i < end; i++) {
-            values[i] = base + (size_t)rows[i] * size;
-        }
+        point_into(varve_detail_cell(chunk, column, 0), column->size, rows + first, end - first,
+                   values + first);
         for (size_t i = first; off && i < end; i++) {
             values[i] = varve_sparse_has_slot(off, (uint32_t)batch->entities[i]) ? NULL : values[i];
         }
-        if (writes) {
+        if (writes && (off || column->tracks_rows)) {
             stamp_rows(head, chunk, column, rows, values, first, end);
+        } else if (writes) {
+            varve_stamp *stamp = &chunk->stamps[column->index];
+            varve_detail_mark(&stamp->dirty, pages_of(rows + first, end - first, chunk->page_shift));
+            varve_detail_stamp(head, chunk, stamp, column->id);
         }
     }
 }
@@ -219,17 +317,15 @@ VARVE_ALWAYS_INLINE void find_in_columns(const varve_batch *batch, const varve_q
 /* For a term whose set has a value for every entity of the batch. */
 static void read_required(const varve_batch *batch, const varve_sparse_set *set,
                           const void **restrict values) {
-    if (set->count > VARVE_SPARSE_BLOCK_ROWS) {
-        for (size_t i = 0; i < batch->count; i++) {
+    const size_t count = batch->count;
+    if (batch->detail.placed != set->type->id || set->count > VARVE_SPARSE_BLOCK_ROWS) {
+        for (size_t i = 0; i < count; i++) {
             values[i] = varve_sparse_set_value(set, varve_sparse_place(set, (uint32_t)batch->entities[i]));
         }
         return;
     }
-    const char *first_block = varve_sparse_set_value(set, 0);
-    const size_t size = set->type->desc.size;
-    for (size_t i = 0; i < batch->count; i++) {
-        values[i] = first_block + varve_sparse_place(set, (uint32_t)batch->entities[i]) * size;
-    }
+    point_into(varve_sparse_set_value(set, 0), (uint32_t)set->type->desc.size, batch->detail.places, count,
+               values);
 }
 
 static void find_by_entity(const varve_batch *batch, const varve_query *query, uint32_t term, bool writes,
@@ -240,17 +336,21 @@ static void find_by_entity(const varve_batch *batch, const varve_query *query, u
         read_required(batch, set, values);
         return;
     }
-    uint32_t last_holder = 0; /* siblings tend to follow each other */
+    varve_storage *storage = varve_query_storage(query);
+    const bool is_by_parent = query->inherited >> term & 1; /* as in keep_probed */
+    uint32_t last_key = UINT32_MAX;
     const void *value = NULL;
     for (size_t i = 0; i < batch->count; i++) {
         const uint32_t slot = (uint32_t)batch->entities[i];
-        const uint32_t holder = is_required ? slot : varve_term_holder(query, term, slot);
-        if (holder && holder != last_holder) {
-            value = writes ? varve_sparse_set_write(varve_query_storage(query), set, holder)
-                           : varve_term_value(query, term, holder);
-            last_holder = holder;
+        const uint32_t key = is_by_parent ? varve_parent_slot(&storage->index, slot) : slot;
+        if (key != last_key) {
+            const uint32_t holder = is_required ? slot : varve_term_holder(query, term, slot);
+            value = !holder  ? NULL
+                    : writes ? varve_sparse_set_write(storage, set, holder)
+                             : varve_term_value(query, term, holder);
+            last_key = key;
         }
-        values[i] = holder ? value : NULL;
+        values[i] = value;
     }
 }
 

@@ -7,13 +7,17 @@
 
 /* ---- Ending ---- */
 
-bool varve_iter_finish(varve_iter *it, varve_status status) {
+VARVE_ALWAYS_INLINE bool finish(varve_iter *it) {
     it->count = 0;
     it->entities = NULL;
-    it->status = status;
     it->cursor.chunk = it->cursor.columns = it->cursor.present = 0;
     it->cursor.step = NULL;
     return false;
+}
+
+bool varve_iter_finish(varve_iter *it, varve_status status) {
+    it->status = status;
+    return finish(it);
 }
 
 bool varve_iter_invalidate(varve_iter *it) {
@@ -111,7 +115,7 @@ VARVE_ALWAYS_INLINE bool step(varve_iter *it, const varve_selection *selection, 
             return true;
         }
     }
-    return varve_iter_finish(it, VARVE_OK);
+    return finish(it);
 }
 
 static bool step_by_row(varve_iter *it) {
@@ -166,23 +170,32 @@ bool varve_next(varve_iter *it) {
 
 /* ---- Beginning ---- */
 
+VARVE_ALWAYS_INLINE varve_iter begin_with(const varve_query *query, varve_tick since, bool filtered,
+                                          bool (*stepper)(varve_iter *it), uint64_t versions) {
+    return (varve_iter){.cursor = {.query = &query->head,
+                                   .step = stepper,
+                                   .structure = query->head.world->structure,
+                                   .versions = versions,
+                                   .since = since,
+                                   .filtered = filtered}};
+}
+
+static VARVE_NEVER_INLINE varve_iter begin_by_entity(const varve_query *query, varve_tick since,
+                                                     bool filtered) {
+    varve_query_audit_switches(query);
+    return begin_with(query, since, filtered, query->in_set ? step_by_slot : step_by_row,
+                      varve_query_versions(query));
+}
+
 VARVE_ALWAYS_INLINE varve_iter begin(const varve_query *query, varve_tick since, bool filtered) {
-    varve_iter it = {.status = VARVE_ERR_ARGUMENT};
     if (!query) {
-        return it;
+        return (varve_iter){.status = VARVE_ERR_ARGUMENT};
     }
-    it.status = VARVE_OK;
-    it.cursor.query = &query->head;
-    it.cursor.structure = query->head.world->structure;
-    it.cursor.since = since;
-    it.cursor.filtered = filtered;
-    it.cursor.step = filtered && (query->changed | query->added) ? step_by_row : step_by_chunk;
     if (VARVE_UNLIKELY(query->by_entity)) {
-        it.cursor.step = query->in_set ? step_by_slot : step_by_row;
-        it.cursor.versions = varve_query_versions(query);
-        varve_query_audit_switches(query);
+        return begin_by_entity(query, since, filtered);
     }
-    return it;
+    return begin_with(query, since, filtered,
+                      filtered && (query->changed | query->added) ? step_by_row : step_by_chunk, 0);
 }
 
 varve_iter varve_query_iter(const varve_query *query) {

@@ -94,9 +94,10 @@ VARVE_NEVER_INLINE uint32_t varve_selection_next_slot(const varve_selection *sel
                                                       uint32_t *present) {
     const varve_query *query = selection->query;
     const varve_storage *storage = varve_query_storage(query);
-    for (uint64_t bits; (bits = varve_query_next_gate(query, &slot)); slot |= 63) {
+    varve_gate_walk walk = varve_gate_walk_after(query, slot);
+    for (uint64_t bits; (bits = varve_gate_walk_next(&walk));) {
         while (bits) {
-            slot = varve_take_slot(&bits, slot / 64);
+            slot = varve_take_slot(&bits, walk.next_word - 1);
             const varve_table *table = varve_table_at(storage, varve_slot_location(storage, slot));
             if (varve_query_matches_table(query, table) &&
                 varve_selection_has_gated(selection, slot, present)) {
@@ -123,10 +124,18 @@ static VARVE_NEVER_INLINE bool find_run_by_entity(const varve_selection *selecti
         }
     }
     *first = row++;
-    if (varve_terms_allow_runs(own.query, *present)) {
+    if (!varve_terms_allow_runs(own.query, *present)) {
+        *end = row;
+        return true;
+    }
+    if (varve_selection_probes(&own)) {
         while (row < limit && varve_gate_passes(&gate, (uint32_t)entities[row]) &&
                varve_selection_has_gated(&own, (uint32_t)entities[row], &next_present) &&
                next_present == *present) {
+            row++;
+        }
+    } else {
+        while (row < limit && varve_gate_passes(&gate, (uint32_t)entities[row])) {
             row++;
         }
     }
@@ -196,8 +205,9 @@ static uint32_t walk_slots(const varve_selection *selection, const varve_table *
 
 /* Counts a table's selected rows run by run, and lists their entities unless `out` is NULL. */
 static uint32_t walk_runs(const varve_selection *selection, const varve_table *table, varve_entity *out) {
-    if (selection->query && selection->query->in_set &&
-        varve_query_most_matches(selection->query) < table->rows.count / 16) {
+    const varve_sparse_set *rarest =
+        selection->query && selection->query->in_set ? varve_query_rarest_set(selection->query) : NULL;
+    if (rarest && !rarest->type->is_switch && rarest->count < table->rows.count / 16) {
         return walk_slots(selection, table, out);
     }
     uint32_t count = 0;

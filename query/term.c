@@ -131,9 +131,8 @@ uint64_t varve_query_gate(const varve_query *query, uint32_t word) {
     return bits;
 }
 
-/* The required set with the fewest values, or NULL if one has been unregistered. Slots come in rising order
- * whichever it is. Other threads may be changing a switch's count. */
-static const varve_sparse_set *rarest_set(const varve_query *query) {
+/* A switch comes last, since other threads may be changing its count. */
+const varve_sparse_set *varve_query_rarest_set(const varve_query *query) {
     assert(query->in_set);
     const varve_sparse_set *rarest = NULL;
     for (uint32_t terms = query->in_set; terms; terms &= terms - 1) {
@@ -146,28 +145,4 @@ static const varve_sparse_set *rarest_set(const varve_query *query) {
         }
     }
     return rarest;
-}
-
-size_t varve_query_most_matches(const varve_query *query) {
-    const varve_sparse_set *rarest = rarest_set(query);
-    return !rarest ? 0 : rarest->type->is_switch ? SIZE_MAX : rarest->count;
-}
-
-uint64_t varve_query_next_gate(const varve_query *query, uint32_t *slot) {
-    const varve_sparse_set *rarest = rarest_set(query);
-    const bool is_alone = !(query->in_set & (query->in_set - 1)) && !(query->not_in_set | query->switched_on);
-    uint32_t word = (*slot + 1) / 64;
-    uint64_t wanted = UINT64_MAX << (*slot + 1) % 64;
-    for (; rarest && word / VARVE_SPARSE_PAGE_WORDS < rarest->pages.count; word++, wanted = UINT64_MAX) {
-        if (!rarest->pages.items[word / VARVE_SPARSE_PAGE_WORDS]) {
-            word |= VARVE_SPARSE_PAGE_WORDS - 1;
-            continue;
-        }
-        uint64_t bits = varve_sparse_word(rarest, word) & wanted;
-        if (bits && (is_alone || (bits &= varve_query_gate(query, word)))) {
-            *slot = word * 64;
-            return bits;
-        }
-    }
-    return 0;
 }

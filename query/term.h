@@ -61,12 +61,52 @@ static inline void varve_query_audit_switches(const varve_query *query) {
  * `switched_on` terms. */
 uint64_t varve_query_gate(const varve_query *query, uint32_t word);
 
-/* Finds the first slot after `*slot` that passes the gate, and moves `*slot` into its word. Returns that
- * word's bits from the slot found on, or 0 at the end. The query has an `in_set` term. */
-uint64_t varve_query_next_gate(const varve_query *query, uint32_t *slot);
+/* The set with the fewest values among the query's `in_set` terms, of which it has one. NULL if one has been
+ * unregistered. */
+const varve_sparse_set *varve_query_rarest_set(const varve_query *query);
 
-/* How many entities can pass the gate at most. The query has an `in_set` term. */
-size_t varve_query_most_matches(const varve_query *query);
+/* A walk over the words of the gate that are not 0. It follows the rarest set, but slots come in rising order
+ * whichever that is. */
+typedef struct varve_gate_walk {
+    const varve_query *query; /* NULL if the rarest set is the whole gate */
+    const varve_sparse_set *rarest;
+    const varve_sparse_page *page; /* its page with the last word */
+    uint32_t next_word;
+    uint32_t end_word;
+    uint64_t wanted; /* the bits that count in the next word */
+} varve_gate_walk;
+
+static inline varve_gate_walk varve_gate_walk_after(const varve_query *query, uint32_t slot) {
+    const bool is_alone = !((query->in_set & (query->in_set - 1)) | query->not_in_set | query->switched_on);
+    const varve_sparse_set *rarest =
+        is_alone ? varve_term_registration(query, varve_lowest_bit(query->in_set))->sparse
+                 : varve_query_rarest_set(query);
+    return (varve_gate_walk){is_alone ? NULL : query,
+                             rarest,
+                             NULL,
+                             (slot + 1) / 64,
+                             rarest ? (uint32_t)rarest->pages.count * VARVE_SPARSE_PAGE_WORDS : 0,
+                             UINT64_MAX << (slot + 1) % 64};
+}
+
+/* The bits of the next word, which is then the one before `next_word`; or 0 at the end. */
+static inline uint64_t varve_gate_walk_next(varve_gate_walk *walk) {
+    while (walk->next_word < walk->end_word) {
+        const uint32_t word = walk->next_word++;
+        const varve_sparse_page *page = walk->rarest->pages.items[word / VARVE_SPARSE_PAGE_WORDS];
+        uint64_t bits =
+            page ? varve_atomic_load_wide(&page->present[word % VARVE_SPARSE_PAGE_WORDS]) & walk->wanted : 0;
+        walk->wanted = UINT64_MAX;
+        if (bits && (!walk->query || (bits &= varve_query_gate(walk->query, word)))) {
+            walk->page = page;
+            return bits;
+        }
+        if (!page) {
+            walk->next_word = (word | (VARVE_SPARSE_PAGE_WORDS - 1)) + 1;
+        }
+    }
+    return 0;
+}
 
 /* The last word of a gate that was asked for, since neighbouring rows tend to have neighbouring slots. */
 typedef struct varve_gate {

@@ -47,9 +47,9 @@ typedef void varve_parallel_callback(varve_iter *it, varve_commands *commands, u
 
 /** Calls `callback` for each run of an iterator, spreading the chunks over a job system, which may be NULL.
  * Then it applies the recorded commands in row order. The callback has the limits of a parallel system: it
- * may write only through `it`, and its command buffer and placeholders are valid until it returns. If a call
- * fails on a worker, the rest still takes effect, and the result is VARVE_ERR_PARTIAL with the first such
- * error. Structural. */
+ * may write only through `it`, or toggle what that writes, and its command buffer and placeholders are valid
+ * until it returns. If a call fails on a worker, the rest still takes effect, and the result is
+ * VARVE_ERR_PARTIAL with the first such error. Structural. */
 VARVE_API varve_status varve_each_parallel(varve_iter it, const varve_jobs *jobs,
                                            varve_parallel_callback *callback, void *user);
 

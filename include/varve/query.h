@@ -94,8 +94,8 @@ VARVE_API bool varve_query_matches(const varve_query *query, varve_entity entity
 VARVE_API varve_iter varve_query_iter(const varve_query *query);
 
 /** An iterator over the matching entities in which any VARVE_CHANGED or VARVE_ADDED term has changed after a
- * tick from varve_mark. It visits exactly the changed rows of a VARVE_TRACK_ROWS component, and the whole
- * chunks that hold them for any other. If the query has no such term, it visits everything. */
+ * tick from varve_mark. It visits exactly the changed rows of a VARVE_TRACK_ROWS or sparse component, and the
+ * whole chunks that hold them for any other. If the query has no such term, it visits everything. */
 VARVE_API varve_iter varve_query_since(const varve_query *query, varve_tick since);
 
 /** An iterator over the entities of an array, in the array's order. It skips those that are dead or that the
@@ -109,8 +109,9 @@ VARVE_API varve_iter varve_query_among(const varve_query *query, const varve_ent
 VARVE_API bool varve_next(varve_iter *it);
 
 /** Returns a term's column for reading: `count` values, one for each row of the run. NULL if the run lacks
- * the component, the query has no such term, or the world's structure has changed. VARVE_READ_AS adds a type
- * check. */
+ * the component, the query has no such term, or the world's structure has changed. A sparse or inherited
+ * value also gives NULL once a sparse component of the query has been added or removed. VARVE_READ_AS adds a
+ * type check. */
 VARVE_INLINE const void *varve_read(const varve_iter *it, size_t term);
 
 /** Returns a term's column for writing, and marks the whole run as changed. NULL if the run lacks the
@@ -133,6 +134,8 @@ typedef struct varve_batch {
     varve_entity entities[VARVE_MAX_BATCH]; /**< in the iterator's order */
     struct {
         varve_iter *it;
+        uint32_t placed; /* the id of the sparse component that `places` is for, or 0 */
+        uint32_t places[VARVE_MAX_BATCH];
         uint32_t rows[VARVE_MAX_BATCH];
         varve_batch_segment segments[VARVE_MAX_BATCH];
     } detail; /**< the library's */
