@@ -63,8 +63,8 @@ VARVE_API varve_status varve_play_seek(varve_world *world, uint64_t frame);
 VARVE_API varve_status varve_play_rewind(varve_world *world, uint64_t frames);
 
 /** Ends simulation and restores the edited world exactly. It uses VARVE_RESTORE_RETIRE, so no handle made in
- * play is issued again. If memory runs out before the edited world is whole again, play stays paused and the
- * call can be repeated. */
+ * play is issued again. If memory runs out before the edited world is whole again, the call can be repeated:
+ * VARVE_ERR_MEMORY leaves the mode as it was, and VARVE_ERR_PARTIAL leaves play paused. */
 VARVE_API varve_status varve_play_stop(varve_world *world);
 
 /** Returns a diff from the edited world to the present one, which the caller must destroy. NULL on failure,

@@ -6,8 +6,9 @@
  * reported to the world. Once the world is destroyed, the steps can only be listed.
  *
  * From varve_play_start to varve_play_stop the editor's steps are set aside, and every call works on steps of
- * play's own, which end with the stop. A recorded frame is no edit: the current state moves on with it. The
- * labels of play's steps last only until the next frame, rewind or stop. */
+ * play's own, which end with the stop. A recorded frame is no edit: the current state moves on with it,
+ * unless there are uncommitted edits, which the frame then joins. Undo and redo also go to the frame of the
+ * edit. The labels of play's steps last only until the next frame, rewind or stop. */
 #ifndef VARVE_UNDO_H
 #define VARVE_UNDO_H
 
@@ -24,16 +25,16 @@ typedef struct varve_undo_desc {
     size_t max_bytes;
 } varve_undo_desc;
 
-/** Identifies the state after a step, or the stack's first state. Ids are never reused. To track unsaved
- * changes, note the current state when saving: the document is unchanged while that state is current and
- * there are no uncommitted edits. */
+/** Identifies the state before or after a step, or the stack's current state. Ids are never reused. To track
+ * unsaved changes, note the current state when saving: the document is unchanged while that state is current
+ * and there are no uncommitted edits. */
 typedef struct varve_undo_state {
     uint64_t id;
 } varve_undo_state;
 
 typedef struct varve_undo_step {
-    const char *label; /**< lasts until the next commit, amend or clear */
-    varve_undo_state before;
+    const char *label;       /**< lasts until the next commit, amend or clear */
+    varve_undo_state before; /**< the previous step's `after`, unless frames of play ran in between */
     varve_undo_state after;
     size_t bytes; /**< what it added to the stack */
     bool is_undone;
@@ -95,7 +96,7 @@ VARVE_API varve_undo_state varve_undo_current(const varve_undo_stack *stack);
 
 /** Returns a state's snapshot, or NULL if the stack does not have the state. The snapshot belongs to the
  * stack, and is valid until the next commit, amend or clear. That of a state of play also goes with the next
- * frame, rewind or stop. */
+ * frame, rewind, undo or stop. */
 VARVE_API const varve_snapshot *varve_undo_snapshot(const varve_undo_stack *stack, varve_undo_state state);
 
 /** Returns the label of the step that varve_undo would undo, or NULL. It is valid until the next commit,

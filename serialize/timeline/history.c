@@ -1,5 +1,7 @@
 /* A history is a ring whose entries are frames. It has the store keep its memory, so that the newest frame is
  * made of what the oldest gave back. */
+#include "serialize/timeline/history.h"
+
 #include "serialize/timeline/ring.h"
 
 struct varve_history {
@@ -54,6 +56,21 @@ varve_status varve_history_record(varve_history *history, uint64_t frame) {
         varve_ring_at(ring, ring->count - 1)->checksum = varve_checksum(ring->store->world, 0);
     }
     varve_store_keep_ahead(ring->store, ring->count);
+    varve_ring_trim(ring);
+    return VARVE_OK;
+}
+
+varve_status varve_history_jump_to(varve_history *history, uint64_t frame, const varve_snapshot *snapshot) {
+    assert(history && !varve_history_has(history, frame));
+    varve_ring *ring = &history->ring;
+    const bool is_next = ring->count > 0 && varve_ring_at(ring, ring->count - 1)->number + 1 == frame;
+    const varve_status status = varve_ring_push_saved(ring, is_next ? ring->count : 0, frame, snapshot);
+    if (status != VARVE_OK) {
+        return status;
+    }
+    if (history->checksums) {
+        varve_ring_at(ring, ring->count - 1)->checksum = varve_snapshot_checksum(snapshot, 0);
+    }
     varve_ring_trim(ring);
     return VARVE_OK;
 }

@@ -115,7 +115,7 @@ varve_status varve_play_start(varve_world *world, const varve_play_desc *desc) {
         return status;
     }
     status = record(world, session, status);
-    if (!varve_session_tell(world, VARVE_SESSION_STARTED)) {
+    if (!varve_session_notify(world, VARVE_SESSION_STARTED)) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_PARTIAL,
                           "play has started, but its first edits may not be undone: %s",
                           varve_last_error(world)->message);
@@ -124,6 +124,7 @@ varve_status varve_play_start(varve_world *world, const varve_play_desc *desc) {
 }
 
 static varve_status run_frame(varve_world *world, varve_session *session, double delta) {
+    varve_session_notify(world, VARVE_SESSION_WILL_RUN);
     varve_status status = varve_step(world, delta);
     if (!varve_took_effect(status)) {
         return status;
@@ -131,7 +132,7 @@ static varve_status run_frame(varve_world *world, varve_session *session, double
     session->frame++;
     session->mode = varve_schedule_clock(world).stopped ? VARVE_PAUSED : session->mode;
     status = record(world, session, status);
-    varve_session_tell(world, VARVE_SESSION_RAN);
+    varve_session_notify(world, VARVE_SESSION_RAN);
     return status;
 }
 
@@ -184,7 +185,7 @@ varve_status varve_play_seek(varve_world *world, uint64_t frame) {
     if (varve_took_effect(status)) {
         session->frame = frame;
         session->mode = VARVE_PAUSED;
-        varve_session_tell(world, VARVE_SESSION_SOUGHT);
+        varve_session_notify(world, VARVE_SESSION_SOUGHT);
     }
     return status;
 }
@@ -200,14 +201,19 @@ varve_status varve_play_stop(varve_world *world) {
         return status;
     }
     varve_session *session = varve_session_of(world);
-    session->mode = VARVE_PAUSED;
+    const varve_play_mode mode = session->mode;
+    session->mode = VARVE_PAUSED; /* which is what the restore's hooks see */
     /* Nothing simulates in the edited world, so this ends the simulation too. */
     bool is_exact;
     status = varve_restore_with_hooks(world, session->edited, session->restore_flags | VARVE_RESTORE_RETIRE,
                                       &is_exact);
+    if (!varve_took_effect(status)) {
+        session->mode = mode;
+        return status;
+    }
     /* Otherwise the snapshot has the only copy of some edited value, and play goes on until it is back. */
     if (is_exact) {
-        varve_session_tell(world, VARVE_SESSION_STOPPED);
+        varve_session_notify(world, VARVE_SESSION_STOPPED);
         varve_session_close(world, session);
     }
     return status;

@@ -173,26 +173,51 @@ static void put(varve_ring *ring, size_t kept, varve_ring_entry entry) {
     ring->bytes += entry.bytes;
 }
 
+/* Gives an entry a copy of the label, which may be NULL, and a snapshot of the world. */
+static varve_status fill_entry(varve_store *store, varve_ring_entry *entry, const char *label,
+                               uint32_t flags) {
+    if (label) {
+        const size_t size = strlen(label) + 1;
+        if (!(entry->label = varve_node_create(store, 0, size))) {
+            return VARVE_ERR_MEMORY;
+        }
+        memcpy(varve_node_data(entry->label), label, size);
+    }
+    if (!(entry->snapshot = varve_snapshot_take(store->world, flags))) {
+        varve_store_release(store, entry->label);
+        return varve_last_error(store->world)->status;
+    }
+    return VARVE_OK;
+}
+
 varve_status varve_ring_push(varve_ring *ring, size_t kept, uint64_t number, const char *label,
                              uint32_t flags) {
-    varve_store *store = ring->store;
-    varve_ring_entry entry = {.number = number};
     if (kept == ring->capacity && !grow(ring)) {
         return VARVE_ERR_MEMORY;
     }
-    if (label) {
-        const size_t size = strlen(label) + 1;
-        if (!(entry.label = varve_node_create(store, 0, size))) {
-            return VARVE_ERR_MEMORY;
-        }
-        memcpy(varve_node_data(entry.label), label, size);
+    varve_ring_entry entry = {.number = number};
+    const varve_status status = fill_entry(ring->store, &entry, label, flags);
+    if (status == VARVE_OK) {
+        put(ring, kept, entry);
     }
-    if (!(entry.snapshot = varve_snapshot_take(store->world, flags))) {
-        varve_store_release(store, entry.label);
-        return varve_last_error(store->world)->status;
+    return status;
+}
+
+varve_status varve_ring_push_pair(varve_ring *ring, size_t kept, varve_ring_entry before, uint64_t number,
+                                  const char *label) {
+    assert(before.snapshot->store == ring->store && before.number < number);
+    if (kept + 2 > ring->capacity && !grow(ring)) {
+        return VARVE_ERR_MEMORY;
     }
-    put(ring, kept, entry);
-    return VARVE_OK;
+    varve_ring_entry after = {.number = number};
+    const varve_status status = fill_entry(ring->store, &after, label, 0);
+    if (status == VARVE_OK) {
+        before.snapshot = varve_snapshot_retain(before.snapshot);
+        before.label = NULL;
+        put(ring, kept, before);
+        put(ring, kept + 1, after);
+    }
+    return status;
 }
 
 varve_status varve_ring_push_saved(varve_ring *ring, size_t kept, uint64_t number,

@@ -1,5 +1,6 @@
 /* A ring of entries, oldest first and in rising order of their numbers: the frames of a history, or the
- * states of an undo stack. It holds its world's store open, so it may outlast the world.
+ * states of an undo stack, where two neighbours may be the same state. It holds its world's store open, so it
+ * may outlast the world.
  *
  * Each entry is charged for what it keeps alive and the entry before it does not, and the oldest for all of
  * its own. So what neighbours share counts once, whatever other snapshots there are. */
@@ -66,6 +67,11 @@ varve_ring_entry *varve_ring_find(const varve_ring *ring, uint64_t number);
 /* Puts a snapshot of the world in place of all but the first `kept` entries. The label is copied. */
 varve_status varve_ring_push(varve_ring *ring, size_t kept, uint64_t number, const char *label,
                              uint32_t flags);
+
+/* Like varve_ring_push, but first puts `before`, whose snapshot is retained and whose label is left out. If
+ * it fails, the ring has neither entry. `before` may be one of the entries that are dropped. */
+varve_status varve_ring_push_pair(varve_ring *ring, size_t kept, varve_ring_entry before, uint64_t number,
+                                  const char *label);
 
 /* Puts a snapshot that the world has already, with no label, in place of all but the first `kept` entries. It
  * is retained. */

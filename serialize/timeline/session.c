@@ -1,5 +1,7 @@
 #include "serialize/timeline/session.h"
 
+#include "serialize/timeline/history.h"
+
 static void release(varve_attachment *attachment, varve_world *world) {
     varve_session *session = (varve_session *)attachment;
     varve_history_destroy(session->history);
@@ -29,35 +31,40 @@ const varve_snapshot *varve_session_frame(const varve_session *session) {
                : NULL;
 }
 
-void varve_session_move_to(varve_session *session, uint64_t frame) {
+varve_status varve_session_move_to(varve_world *world, uint64_t frame, const varve_snapshot *snapshot) {
+    varve_session *session = varve_session_of(world);
+    assert(session);
     session->frame = frame;
-    /* Otherwise a rewind would go forwards, to the oldest frame that is left. */
-    if (varve_history_measure(session->history).oldest > frame) {
-        varve_history_clear(session->history);
+    if (!session->history || varve_session_frame(session) ||
+        varve_history_jump_to(session->history, frame, snapshot) == VARVE_OK) {
+        return VARVE_OK;
     }
+    return VARVE_FAIL(varve_world_host(world), VARVE_ERR_PARTIAL,
+                      "frame %" PRIu64 " of play cannot be rewound to: %s", frame,
+                      varve_last_error(world)->message);
 }
 
-/* ---- Followers ---- */
+/* ---- Listeners ---- */
 
 static void dismiss(varve_attachment *attachment, varve_world *world) {
-    varve_session_follower *follower = (varve_session_follower *)attachment;
+    varve_session_listener *listener = (varve_session_listener *)attachment;
     (void)world;
-    follower->tell(follower, VARVE_SESSION_STOPPED);
+    listener->on_event(listener, VARVE_SESSION_STOPPED);
 }
 
-static const varve_attachment_kind follower_kind = {.detach = dismiss};
+static const varve_attachment_kind listener_kind = {.detach = dismiss};
 
-void varve_session_follow(varve_world *world, varve_session_follower *follower) {
-    varve_world_attach(world, &follower->attachment, &follower_kind);
+void varve_session_listen(varve_world *world, varve_session_listener *listener) {
+    varve_world_attach(world, &listener->attachment, &listener_kind);
 }
 
-bool varve_session_tell(varve_world *world, varve_session_event event) {
-    bool told = true;
+bool varve_session_notify(varve_world *world, varve_session_event event) {
+    bool succeeded = true;
     for (varve_attachment *each = world->attachments; each; each = each->next) {
-        if (each->kind == &follower_kind) {
-            varve_session_follower *follower = (varve_session_follower *)each;
-            told &= follower->tell(follower, event);
+        if (each->kind == &listener_kind) {
+            varve_session_listener *listener = (varve_session_listener *)each;
+            succeeded &= listener->on_event(listener, event);
         }
     }
-    return told;
+    return succeeded;
 }

@@ -1,7 +1,7 @@
 /* A play session: a snapshot of the edited world and a history of the frames since, kept with the world from
  * start to stop. Neither is part of the world's contents, so a restore does not affect them.
  *
- * Play mode drives it, and undo stacks follow it. Neither calls the other, so a program links only the one
+ * Play mode drives it, and undo stacks listen to it. Neither calls the other, so a program links only the one
  * that it uses. */
 #ifndef VARVE_SERIALIZE_TIMELINE_SESSION_H
 #define VARVE_SERIALIZE_TIMELINE_SESSION_H
@@ -28,30 +28,32 @@ varve_session *varve_session_of(const varve_world *world);
 /* The snapshot of the present frame, or NULL if that is not recorded. */
 const varve_snapshot *varve_session_frame(const varve_session *session);
 
-/* Says that the world has been restored to a state from this frame, by other means than a rewind. */
-void varve_session_move_to(varve_session *session, uint64_t frame);
+/* Says that an undo stack has restored a snapshot from this frame. If the history lacks the frame, the
+ * snapshot is recorded as it. VARVE_ERR_PARTIAL if there is no memory for that. */
+varve_status varve_session_move_to(varve_world *world, uint64_t frame, const varve_snapshot *snapshot);
 
-/* ---- Followers ---- */
+/* ---- Listeners ---- */
 
 typedef enum varve_session_event {
     VARVE_SESSION_STARTED,
-    VARVE_SESSION_RAN,     /* a frame has run */
-    VARVE_SESSION_SOUGHT,  /* a recorded frame has been restored */
-    VARVE_SESSION_STOPPED, /* also sent when the world ends, in play or not */
+    VARVE_SESSION_WILL_RUN, /* a frame is about to run, though it may still be refused */
+    VARVE_SESSION_RAN,      /* a frame has run */
+    VARVE_SESSION_SOUGHT,   /* a recorded frame has been restored */
+    VARVE_SESSION_STOPPED,  /* also sent when the world ends, in play or not */
 } varve_session_event;
 
-typedef struct varve_session_follower varve_session_follower;
+typedef struct varve_session_listener varve_session_listener;
 
-struct varve_session_follower {
+struct varve_session_listener {
     varve_attachment attachment;
-    /* False after reporting, which only a start may be. */
-    bool (*tell)(varve_session_follower *follower, varve_session_event event);
+    /* Returns false after reporting an error. Only VARVE_SESSION_STARTED may fail. */
+    bool (*on_event)(varve_session_listener *listener, varve_session_event event);
 };
 
-/* Has a follower told of the world's sessions, until its attachment is removed or the world ends. */
-void varve_session_follow(varve_world *world, varve_session_follower *follower);
+/* Sends a listener the events of the world's sessions, until its attachment is removed or the world ends. */
+void varve_session_listen(varve_world *world, varve_session_listener *listener);
 
-/* Tells every follower. False if any was. */
-bool varve_session_tell(varve_world *world, varve_session_event event);
+/* Sends an event to every listener. False if any of them failed. */
+bool varve_session_notify(varve_world *world, varve_session_event event);
 
 #endif

@@ -13,9 +13,13 @@
 static uint64_t witness(scene_model *m) {
     varve_world *world = m->main.world;
     const varve_play_state play = varve_play_inspect(world);
-    const uint64_t parts[] = {
-        varve_checksum(world, 0),       varve_world_epoch(world), m->main.hooks, play.oldest, play.newest,
-        varve_undo_current(m->stack).id};
+    const uint64_t parts[] = {varve_checksum(world, 0),
+                              varve_world_epoch(world),
+                              m->main.hooks,
+                              play.mode,
+                              play.oldest,
+                              play.newest,
+                              varve_undo_current(m->stack).id};
     uint64_t hash = 0;
     for (size_t i = 0; i < LENGTH(parts); i++) {
         hash = hash * 1000003 + parts[i];
@@ -109,8 +113,8 @@ static void open_model(scene_model *m, uint64_t seed) {
     venue_open(&m->main, &m->desc);
     CHECK(varve_removals_create(m->main.world, seed % 2 ? m->main.buffer : m->main.ids[COUNTER]));
     CHECK(m->stack = varve_undo_create(m->main.world, &(varve_undo_desc){.max_steps = MOST_UNDO_STEPS}));
-    m->editor_steps = (step_list){.states = {scene_still(m)}, .count = 1};
-    m->editor_steps.checksum = m->editor_steps.states[0].checksum;
+    m->editor_steps = (step_list){.current = scene_still(m)};
+    m->editor_steps.checksum = m->editor_steps.current.checksum;
 }
 
 static void close_model(scene_model *m) {

@@ -22,13 +22,20 @@ typedef struct still {
     cast cast;
     uint64_t checksum;
     uint64_t frame;
+    uint64_t commits;    /**< how many there had been */
     uint32_t behaviours; /**< the model's count at the time; 0 if the scene may have been behind */
 } still;
 
+typedef struct undo_step {
+    still before, after;
+} undo_step;
+
 typedef struct step_list {
-    still states[MOST_UNDO_STEPS + 2];
-    size_t count, current;
-    uint64_t checksum; /**< any other means that there are uncommitted edits */
+    undo_step steps[MOST_UNDO_STEPS + 1];
+    size_t count, done;
+    still current;         /**< what a discard goes back to, and the next step starts from */
+    uint64_t checksum;     /**< any other means that there are uncommitted edits */
+    bool has_run_on_edits; /**< a frame of play has begun with uncommitted edits */
 } step_list;
 
 typedef struct scene_model {
@@ -50,6 +57,7 @@ typedef struct scene_model {
     still edited, frames[MOST_FRAMES];
     varve_undo_stack *stack;
     step_list editor_steps, play_steps;
+    uint64_t commits;
 
     /* The call under way. */
     size_t failing; /**< which allocation, or 0 */

@@ -8,7 +8,7 @@ static uint64_t checksum_now(const scene_model *m) {
 }
 
 still scene_still(scene_model *m) {
-    return (still){m->now, checksum_now(m), m->frame, m->may_be_behind ? 0 : m->behaviours};
+    return (still){m->now, checksum_now(m), m->frame, m->commits, m->may_be_behind ? 0 : m->behaviours};
 }
 
 bool scene_can_take(const scene_model *m, still *past) {
@@ -24,8 +24,8 @@ void scene_compare_timeline(scene_model *m) {
     CHECK_EQ(play.mode != VARVE_EDITING, m->is_in_play);
     CHECK_EQ(play.frame, m->frame);
     const step_list *steps = steps_in_use(m);
-    CHECK_EQ(varve_undo_measure(m->stack).undo_count, steps->current);
-    CHECK_EQ(varve_undo_steps(m->stack, NULL, 0), steps->count - 1);
+    CHECK_EQ(varve_undo_measure(m->stack).undo_count, steps->done);
+    CHECK_EQ(varve_undo_steps(m->stack, NULL, 0), steps->count);
     CHECK_EQ(varve_undo_has_edits(m->stack), checksum_now(m) != steps->checksum);
 }
 
@@ -119,20 +119,24 @@ static bool is_recorded(const scene_model *m, uint64_t frame) {
 
 static void move_current_state(scene_model *m, const still *to) {
     step_list *steps = &m->play_steps;
-    steps->states[steps->current] = *to;
-    steps->count = steps->current + 1;
-    steps->checksum = to->checksum;
+    steps->current = *to;
+    steps->count = steps->done;
+    steps->checksum = checksum_now(m);
+    steps->has_run_on_edits = false;
 }
 
 static void note_recording(scene_model *m) {
     CHECK(is_recorded(m, m->frame) || m->status == VARVE_ERR_PARTIAL || !varve_play_history(m->main.world));
     if (is_recorded(m, m->frame)) {
         m->frames[m->frame] = scene_still(m);
-        move_current_state(m, &m->frames[m->frame]);
+        if (!m->play_steps.has_run_on_edits) {
+            move_current_state(m, &m->frames[m->frame]);
+        }
     }
 }
 
 static void run_frame(scene_model *m) {
+    const bool has_edits = checksum_now(m) != m->play_steps.checksum;
     if (m->frame + 1 == MOST_FRAMES ||
         !TRY(m, VARVE_OK, (m->is_in_play ? varve_play_step : varve_step)(m->main.world, 0.25))) {
         return;
@@ -140,6 +144,7 @@ static void run_frame(scene_model *m) {
     note_frame(m);
     if (m->is_in_play) {
         m->frame++;
+        m->play_steps.has_run_on_edits |= has_edits;
         note_recording(m);
     }
 }
@@ -165,7 +170,7 @@ static void start_play(scene_model *m) {
         CHECK_EQ(m->status, VARVE_ERR_PARTIAL);
         CHECK_OK(m->main.world, varve_undo_discard(m->stack, VARVE_RESTORE_NOTIFY));
     }
-    m->play_steps = (step_list){.states = {scene_still(m)}, .count = 1, .checksum = checksum_now(m)};
+    m->play_steps = (step_list){.current = scene_still(m), .checksum = checksum_now(m)};
     note_recording(m);
 }
 
@@ -181,8 +186,17 @@ static void seek_frame(scene_model *m) {
     }
     m->frame = frame;
     step_list *steps = &m->play_steps;
-    while (steps->current > 0 && steps->states[steps->current - 1].frame >= frame) {
-        steps->current--;
+    if (steps->has_run_on_edits && frame > steps->current.frame) {
+        return;
+    }
+    /* A step goes unless it began before the frame, or the frame was recorded with it. */
+    for (; steps->done > 0; steps->done--) {
+        undo_step *last = &steps->steps[steps->done - 1];
+        if (last->before.frame < frame ||
+            (last->after.frame == frame && last->after.commits == m->frames[frame].commits)) {
+            last->after = last->after.frame >= frame ? m->frames[frame] : last->after;
+            break;
+        }
     }
     move_current_state(m, &m->frames[frame]);
 }
@@ -235,17 +249,21 @@ static void stop_keeping(scene_model *m) {
 static void commit_step(scene_model *m) {
     step_list *steps = steps_in_use(m);
     const bool amends = scene_one_in(m, 4);
-    if (!TRY(m, amends && steps->current == 0 ? VARVE_ERR_MISSING : VARVE_OK,
+    if (!TRY(m, amends && steps->done == 0 ? VARVE_ERR_MISSING : VARVE_OK,
              (amends ? varve_undo_amend : varve_undo_commit)(m->stack, "Edit"))) {
         return;
     }
-    steps->current += !amends;
-    steps->states[steps->current] = scene_still(m);
-    if (steps->current > MOST_UNDO_STEPS) {
-        memmove(steps->states, steps->states + 1, steps->current-- * sizeof *steps->states);
+    m->commits++;
+    if (!amends) {
+        steps->steps[steps->done++].before = steps->current;
     }
-    steps->count = steps->current + 1;
+    steps->steps[steps->done - 1].after = steps->current = scene_still(m);
+    if (steps->done > MOST_UNDO_STEPS) {
+        memmove(steps->steps, steps->steps + 1, --steps->done * sizeof *steps->steps);
+    }
+    steps->count = steps->done;
     steps->checksum = checksum_now(m);
+    steps->has_run_on_edits = false;
 }
 
 static varve_status discard_edits(scene_model *m, const journey *how) {
@@ -253,7 +271,7 @@ static varve_status discard_edits(scene_model *m, const journey *how) {
 }
 
 static varve_status go_to_state(scene_model *m, const journey *how) {
-    const size_t current = steps_in_use(m)->current;
+    const size_t current = steps_in_use(m)->done;
     return how->index == current       ? discard_edits(m, how)
            : how->index == current + 1 ? varve_redo(m->stack, flags_of(how))
                                        : varve_undo(m->stack, flags_of(how));
@@ -263,17 +281,25 @@ static varve_status go_to_state(scene_model *m, const journey *how) {
 static void move_in_steps(scene_model *m) {
     step_list *steps = steps_in_use(m);
     const bool has_edits = checksum_now(m) != steps->checksum, discards = scene_one_in(m, has_edits ? 2 : 10);
-    const size_t index = discards             ? steps->current
-                         : scene_one_in(m, 3) ? steps->current + 1
-                                              : steps->current - 1;
-    const varve_status expected = index >= steps->count    ? VARVE_ERR_MISSING
+    const size_t index = discards ? steps->done : scene_one_in(m, 3) ? steps->done + 1 : steps->done - 1;
+    const varve_status expected = index > steps->count     ? VARVE_ERR_MISSING
                                   : has_edits && !discards ? VARVE_ERR_BUSY
                                                            : VARVE_OK;
-    still *to = &steps->states[index < steps->count ? index : 0];
-    if (travel(m, (journey){to, !scene_one_in(m, 4), expected, go_to_state, discard_edits, index})) {
-        steps->current = index;
-        steps->checksum = checksum_now(m);
-        m->frame = to->frame;
+    still *to = discards || index > steps->count ? &steps->current
+                : index < steps->done            ? &steps->steps[index].before
+                                                 : &steps->steps[index - 1].after;
+    const bool was_recorded = is_recorded(m, to->frame);
+    if (!travel(m, (journey){to, !scene_one_in(m, 4), expected, go_to_state, discard_edits, index})) {
+        return;
+    }
+    steps->done = index;
+    steps->current = *to;
+    steps->checksum = checksum_now(m);
+    steps->has_run_on_edits = false;
+    m->frame = to->frame;
+    CHECK(is_recorded(m, m->frame) || !varve_play_history(m->main.world));
+    if (!was_recorded) {
+        m->frames[m->frame] = *to;
     }
 }
 

@@ -318,8 +318,10 @@ SCENE_TEST(play, a_stop_that_runs_out_of_memory_stays_paired_and_can_be_tried_ag
         CHECK_OK(world, varve_destroy(world, dies));
         CHECK_OK(world, varve_world_compact(world));
         counter_fail_from(&f->memory, nth);
-        varve_play_stop(world);
+        const varve_status status = varve_play_stop(world);
         failed = counter_recover(&f->memory);
+        CHECK(nth > 1 || status == VARVE_ERR_MEMORY);
+        CHECK_EQ(varve_play_inspect(world).mode == VARVE_PLAYING, status == VARVE_ERR_MEMORY);
         CHECK_OK(world, varve_play_inspect(world).mode == VARVE_EDITING ? varve_world_compact(world)
                                                                         : varve_play_stop(world));
         CHECK_EQ(t->count, 2);
