@@ -63,7 +63,7 @@ filter choose_filter(model *m) {
     static const uint32_t presences[] = {0, 0, VARVE_OPTIONAL, VARVE_ANY, VARVE_ANY, VARVE_WITHOUT};
     static const uint32_t changes[] = {0, 0, VARVE_CHANGED, VARVE_CHANGED, VARVE_ADDED};
     model_type types[TYPE_COUNT];
-    const size_t count = choose_types(m, TABLE_TYPES, types);
+    const size_t count = choose_types(m, ALL_TYPES, types);
     /* Only a query whose change terms are all tracked has an exact answer, so many are made that way. */
     const type_set may_change = choose_one_in(m, 2) ? TRACKED_TYPES : ALL_TYPES;
     filter terms = {.count = count < MOST_FILTER_TERMS ? count : MOST_FILTER_TERMS};
@@ -72,6 +72,13 @@ filter choose_filter(model *m) {
         if (flags != VARVE_WITHOUT) {
             flags |= choose_one_in(m, 3) ? VARVE_READ : VARVE_WRITE;
             flags |= may_change & ONLY(types[i]) ? changes[choose_below(m, LENGTH(changes))] : 0;
+        }
+        if (m->toggled & ONLY(types[i]) && choose_one_in(m, 4)) {
+            flags |= VARVE_INCLUDE_OFF;
+        }
+        if (choose_one_in(m, 8)) {
+            flags = (flags & ~(uint32_t)VARVE_WRITE) |
+                    (choose_one_in(m, 2) ? VARVE_FROM_PARENT : VARVE_FROM_ANCESTOR);
         }
         terms.types[i] = types[i];
         terms.flags[i] = flags;

@@ -32,6 +32,7 @@ static void compare_components(replica *r, const record *expected, size_t counts
     FOR_TYPES(type, expected->types | r->model->types) {
         const char *value = varve_get(r->world, entity, r->ids[type]);
         compare_value(r->model, replica_name(r), entity, type, value, record_number(expected, type));
+        CHECK_EQ(varve_is_on(r->world, entity, r->ids[type]), value && !(expected->off & ONLY(type)));
         if (value && type_size(type)) {
             CHECK_EQ(varve_owner_of(r->world, value + varve_slot(entity) % type_size(type)), entity);
         }
@@ -102,7 +103,7 @@ void compare_snapshot(const model *m, const varve_snapshot *snapshot, const refe
     CHECK_EQ(varve_snapshot_next_entity(snapshot, previous), 0);
     FOR_TYPES(type, m->types) {
         const char *name = varve_describe(direct->world, direct->ids[type])->name;
-        const bool kept = ONLY(type) & TABLE_TYPES;
+        const bool kept = ONLY(type) & SIMULATED_TYPES;
         compare_value(m, "a snapshot", 0, type, varve_snapshot_resource(snapshot, name),
                       kept ? resource_number(expected, type) : NULL);
         FOR_RECORDS(each, expected) {
@@ -115,14 +116,14 @@ void compare_snapshot(const model *m, const varve_snapshot *snapshot, const refe
 
 static uint64_t digest(const replica *r, uint64_t order) {
     const reference *state = r->expected;
-    const type_set hashed = TABLE_TYPES & ~ONLY(UNHASHED);
-    uint64_t hash = hash_in(order, state->resources & TABLE_TYPES);
+    const type_set hashed = SIMULATED_TYPES & ~ONLY(UNHASHED);
+    uint64_t hash = hash_in(order, state->resources & SIMULATED_TYPES);
     FOR_TYPES(type, state->resources & hashed) {
         hash = hash_in(hash, state->resource_numbers[type]);
     }
     FOR_RECORDS(each, state) {
-        hash = hash_in(hash_in(hash, each->types & TABLE_TYPES), each->parent);
-        hash = hash_in(hash, varve_previous_sibling(r->world, each->entity));
+        hash = hash_in(hash_in(hash, each->types & SIMULATED_TYPES), each->parent);
+        hash = hash_in(hash_in(hash, each->off), varve_previous_sibling(r->world, each->entity));
         FOR_TYPES(type, each->types & hashed) {
             hash = hash_in(hash, each->cells[type].number);
         }

@@ -1,4 +1,5 @@
-/* Queries and slices must yield the right rows, in the order of the query that matches everything. */
+/* Queries and slices must yield the right rows, in the order of the query that matches everything, or by slot
+ * where a sparse set drives them. */
 #include "tests/model/compare.h"
 
 #include <inttypes.h>
@@ -9,12 +10,26 @@ typedef struct comparison {
     uint32_t *ranks; /* by slot: the entity's place in iteration order, from 1 */
 } comparison;
 
-/* The record of a row that must come after the one of rank `*last`, which also rules out repeats. */
-static const record *follow(const comparison *c, varve_entity entity, uint32_t *last) {
+/* Where a loop has got to. */
+typedef struct progress {
+    bool goes_by_slot;
+    uint32_t last;
+} progress;
+
+/* The record of a row that must come after the last, which also rules out repeats. */
+static const record *follow(const comparison *c, varve_entity entity, progress *loop) {
     const record *row = reference_find(c->replica->expected, entity);
-    CHECK(row && c->ranks[varve_slot(entity)] > *last);
-    *last = c->ranks[varve_slot(entity)];
+    CHECK(row != NULL);
+    const uint32_t place = loop->goes_by_slot ? varve_slot(entity) : c->ranks[varve_slot(entity)];
+    CHECK(place > loop->last);
+    loop->last = place;
     return row;
+}
+
+static progress begin_loop(const comparison *c, const filter *terms) {
+    const type_set required = filter_named(terms) & ~filter_flagged(terms, VARVE_OPTIONAL | VARVE_WITHOUT |
+                                                                               VARVE_ANY | INHERITING_FLAGS);
+    return (progress){.goes_by_slot = required & (c->replica->model->sparse | LOCAL_TYPES)};
 }
 
 static uint64_t rank_entities(const comparison *c) {
@@ -36,13 +51,13 @@ static void compare_slices(const comparison *c, model_type type) {
     const replica *r = c->replica;
     const size_t count = varve_slices(r->world, r->ids[type], NULL, 0);
     varve_slice *slices = calloc(count + 1, sizeof *slices);
-    uint32_t last = 0;
+    progress loop = {.goes_by_slot = r->model->sparse & ONLY(type)};
     size_t rows = 0;
     CHECK_EQ(varve_slices(r->world, r->ids[type], slices, count), count);
     for (const varve_slice *slice = slices; slice != slices + count; slice++) {
         for (size_t i = 0; i < slice->count; i++, rows++) {
-            last = ONLY(type) & LOCAL_TYPES ? 0 : last;
-            CHECK(follow(c, slice->entities[i], &last)->types & ONLY(type));
+            loop.last = ONLY(type) & LOCAL_TYPES ? 0 : loop.last;
+            CHECK(follow(c, slice->entities[i], &loop)->types & ONLY(type));
             CHECK(!type_size(type) || (const char *)slice->values + i * type_size(type) ==
                                           varve_get(r->world, slice->entities[i], r->ids[type]));
         }
@@ -57,38 +72,70 @@ static void compare_columns(const replica *r, const filter *terms, const varve_i
         const model_type type = terms->types[term];
         const char *column = varve_read(it, term);
         for (size_t i = 0; i < it->count; i++) {
-            const void *value = varve_get(r->world, it->entities[i], r->ids[type]);
+            const record *source =
+                filter_source(r->expected, terms, term, reference_find(r->expected, it->entities[i]));
+            const void *value = source ? varve_get(r->world, source->entity, r->ids[type]) : NULL;
             CHECK_EQ(column != NULL, value != NULL);
             CHECK(!column || !type_size(type) || column + i * type_size(type) == value);
         }
     }
 }
 
+/* Batches must have the entities and values that runs have. */
+static void compare_batches(const comparison *c, const filter *terms, const varve_query *query,
+                            size_t matches) {
+    const replica *r = c->replica;
+    progress loop = begin_loop(c, terms);
+    varve_iter it = varve_query_iter(query);
+    for (varve_batch group; varve_next_batch(&it, &group); matches -= group.count) {
+        const record *rows[VARVE_MAX_BATCH];
+        for (size_t i = 0; i < group.count; i++) {
+            rows[i] = follow(c, group.entities[i], &loop);
+            CHECK(filter_matches(r->expected, terms, rows[i]));
+        }
+        for (size_t term = 0; term < terms->count; term++) {
+            const model_type type = terms->types[term];
+            const void *values[VARVE_MAX_BATCH];
+            CHECK(varve_batch_read(&group, term, type_size(type), values));
+            for (size_t i = 0; i < group.count; i++) {
+                const record *source = filter_source(r->expected, terms, term, rows[i]);
+                CHECK_EQ(values[i] != NULL, source != NULL);
+                CHECK(!source || !type_size(type) ||
+                      values[i] == varve_get(r->world, source->entity, r->ids[type]));
+            }
+        }
+    }
+    CHECK_EQ(it.status, VARVE_OK);
+    CHECK_EQ(matches, 0);
+}
+
 static void compare_matches(const comparison *c, const filter *terms, const varve_query *query) {
     size_t matches = 0;
     FOR_RECORDS(each, c->replica->expected) {
-        const bool expected = filter_matches(terms, each);
+        const bool expected = filter_matches(c->replica->expected, terms, each);
         CHECK_EQ(varve_query_matches(query, each->entity), expected);
         matches += expected;
     }
     CHECK_EQ(varve_query_count(query), matches);
 
     size_t rows = 0;
-    uint32_t last = 0;
+    progress loop = begin_loop(c, terms);
     varve_iter it = varve_query_iter(query);
     while (varve_next(&it)) {
         compare_columns(c->replica, terms, &it);
         for (size_t i = 0; i < it.count; i++, rows++) {
-            CHECK(filter_matches(terms, follow(c, it.entities[i], &last)));
+            CHECK(filter_matches(c->replica->expected, terms, follow(c, it.entities[i], &loop)));
         }
     }
     CHECK_EQ(it.status, VARVE_OK);
     CHECK_EQ(rows, matches);
+    compare_batches(c, terms, query, matches);
 }
 
 /* Whether varve_query_since may yield rows that have not changed. */
 static bool may_yield_more(const journal *log, const filter *terms, moment since) {
-    bool more = log->blurred > since;
+    /* An inherited value also counts as changed when it comes from another entity. */
+    bool more = log->blurred > since || filter_flagged(terms, INHERITING_FLAGS);
     FOR_TYPES(type, filter_flagged(terms, VARVE_CHANGED) & ~TRACKED_TYPES) {
         more |= log->changed[type] > since;
     }
@@ -102,13 +149,13 @@ static void compare_changes(const comparison *c, const filter *terms, varve_iter
     const reference *expected = c->replica->expected;
     const bool exact = !may_yield_more(&expected->journal, terms, since);
     size_t yielded_changes = 0;
-    uint32_t last = 0;
+    progress loop = begin_loop(c, terms);
     while (varve_next(&it)) {
         compare_columns(c->replica, terms, &it);
         for (size_t i = 0; i < it.count; i++) {
-            const record *row = follow(c, it.entities[i], &last);
-            const bool changed = filter_saw_change(terms, row, since);
-            CHECK(filter_matches(terms, row));
+            const record *row = follow(c, it.entities[i], &loop);
+            const bool changed = filter_saw_change(expected, terms, row, since);
+            CHECK(filter_matches(c->replica->expected, terms, row));
             if (exact && !changed) {
                 FAIL("varve_query_since yields %#" PRIx64 ", which has not changed", row->entity);
             }
@@ -119,7 +166,8 @@ static void compare_changes(const comparison *c, const filter *terms, varve_iter
 
     size_t changes = 0;
     FOR_RECORDS(each, expected) {
-        changes += filter_matches(terms, each) && filter_saw_change(terms, each, since);
+        changes += filter_matches(c->replica->expected, terms, each) &&
+                   filter_saw_change(expected, terms, each, since);
     }
     CHECK_EQ(yielded_changes, changes);
 }

@@ -1,5 +1,7 @@
 #include "tests/model/filter.h"
 
+#include <stdlib.h>
+
 varve_query_desc filter_desc(const filter *terms, const varve_component *ids) {
     varve_query_desc desc = {0};
     for (size_t i = 0; i < terms->count; i++) {
@@ -24,21 +26,48 @@ type_set filter_named(const filter *terms) {
     return types;
 }
 
-bool filter_matches(const filter *terms, const record *candidate) {
-    const type_set named = filter_named(terms);
-    const type_set required = named & ~filter_flagged(terms, VARVE_OPTIONAL | VARVE_WITHOUT | VARVE_ANY);
-    const type_set excluded = filter_flagged(terms, VARVE_WITHOUT) | (HIDING_TYPES & ~named);
-    const type_set any = filter_flagged(terms, VARVE_ANY);
-    const type_set types = candidate->types;
-    return (types & required) == required && !(types & excluded) && (!any || types & any);
+const record *filter_source(const reference *state, const filter *terms, size_t term,
+                            const record *candidate) {
+    const uint32_t flags = terms->flags[term];
+    const record *source = flags & INHERITING_FLAGS ? reference_find(state, candidate->parent) : candidate;
+    while (source &&
+           !(source->types & ~(flags & VARVE_INCLUDE_OFF ? 0 : source->off) & ONLY(terms->types[term]))) {
+        source = flags & VARVE_FROM_ANCESTOR ? reference_find(state, source->parent) : NULL;
+    }
+    return source;
 }
 
-bool filter_saw_change(const filter *terms, const record *candidate, moment since) {
+bool filter_matches(const reference *state, const filter *terms, const record *candidate) {
+    const type_set named = filter_named(terms) & ~filter_flagged(terms, INHERITING_FLAGS);
+    bool has_any = !filter_flagged(terms, VARVE_ANY);
     for (size_t i = 0; i < terms->count; i++) {
-        const cell *value = &candidate->cells[terms->types[i]];
-        const bool written = terms->flags[i] & VARVE_CHANGED && value->written > since;
-        const bool added = terms->flags[i] & VARVE_ADDED && value->added > since;
-        if (candidate->types & ONLY(terms->types[i]) && (written || added)) {
+        const bool has = filter_source(state, terms, i, candidate) != NULL;
+        if (has ? terms->flags[i] & VARVE_WITHOUT
+                : !(terms->flags[i] & (VARVE_OPTIONAL | VARVE_WITHOUT | VARVE_ANY))) {
+            return false;
+        }
+        has_any |= has && terms->flags[i] & VARVE_ANY;
+    }
+    return has_any && !(candidate->types & HIDING_TYPES & ~named);
+}
+
+record **filter_list(const reference *state, const filter *terms) {
+    record **matches = calloc(state->entity_count + 1, sizeof(record *)), **end = matches;
+    CHECK(matches != NULL);
+    FOR_RECORDS(each, state) {
+        if (filter_matches(state, terms, each)) {
+            *end++ = each;
+        }
+    }
+    return matches;
+}
+
+bool filter_saw_change(const reference *state, const filter *terms, const record *candidate, moment since) {
+    for (size_t i = 0; i < terms->count; i++) {
+        const record *source = filter_source(state, terms, i, candidate);
+        const cell *value = source ? &source->cells[terms->types[i]] : NULL;
+        if (value && ((terms->flags[i] & VARVE_CHANGED && value->written > since) ||
+                      (terms->flags[i] & VARVE_ADDED && value->added > since))) {
             return true;
         }
     }

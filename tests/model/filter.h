@@ -5,7 +5,8 @@
 #include "tests/model/reference.h"
 
 enum {
-    MOST_FILTER_TERMS = 5
+    MOST_FILTER_TERMS = 5,
+    INHERITING_FLAGS = VARVE_FROM_PARENT | VARVE_FROM_ANCESTOR
 };
 
 typedef struct filter {
@@ -19,9 +20,17 @@ varve_query_desc filter_desc(const filter *terms, const varve_component *ids);
 /** The types of the terms that have any of these flags. */
 type_set filter_flagged(const filter *terms, uint32_t flags);
 type_set filter_named(const filter *terms);
-bool filter_matches(const filter *terms, const record *candidate);
+
+/** The record from which a term takes its component, for a candidate; NULL if the term finds none. */
+const record *filter_source(const reference *state, const filter *terms, size_t term,
+                            const record *candidate);
+bool filter_matches(const reference *state, const filter *terms, const record *candidate);
+
+/** The records that match, in slot order and ending with NULL, for a call that changes what matches. Free it.
+ */
+record **filter_list(const reference *state, const filter *terms);
 
 /** Whether varve_query_since must yield a record that matches. */
-bool filter_saw_change(const filter *terms, const record *candidate, moment since);
+bool filter_saw_change(const reference *state, const filter *terms, const record *candidate, moment since);
 
 #endif

@@ -9,7 +9,7 @@
 static const operation *const tables[] = {
     entity_operations,   component_operations, bulk_operations,     hierarchy_operations, resource_operations,
     watching_operations, world_operations,     snapshot_operations, diff_operations,      prefab_operations,
-    field_operations,    name_operations,      reaction_operations};
+    field_operations,    name_operations,      reaction_operations, toggle_operations};
 
 typedef struct menu {
     const operation *operations[128];
@@ -52,6 +52,12 @@ static type_set choose_types_in_play(model *m) {
     /* A move-only value makes snapshots fail. */
     types &= choose_one_in(m, 3) ? ALL_TYPES : ~ONLY(MOVE_ONLY);
     return types | ONLY(choose_one_in(m, 2) ? TRACKED : OWNING);
+}
+
+/* A third of the seeds use no such flag. A crowd's types stay in tables, where they can have shortcuts. */
+static type_set choose_flagged_types(model *m) {
+    const type_set crowd = m->scenario.crowds ? ONLY(PLAIN) | ONLY(ODD) : 0;
+    return choose_one_in(m, 3) ? 0 : choose_below(m, ALL_TYPES) & SIMULATED_TYPES & ~BUILT_IN_TYPES & ~crowd;
 }
 
 /* With no snapshot to hold any, each token must be in a world. */
@@ -119,6 +125,8 @@ size_t model_run(const scenario *plan, uint64_t seed) {
     m->scenario = *plan;
     m->random.state = seed;
     m->types = choose_types_in_play(m) | (plan->crowds ? ONLY(PLAIN) | ONLY(ODD) : 0);
+    m->sparse = choose_flagged_types(m);
+    m->toggled = choose_flagged_types(m);
     m->focus = &m->pairs[0];
     m->aside = &m->pairs[1];
     for (size_t i = 0; i < REMEMBERED_HANDLES; i++) {

@@ -92,7 +92,8 @@ typedef struct saved {
 struct model {
     scenario scenario;
     demo_random random;
-    type_set types; /**< in play for this seed */
+    type_set types;           /**< in play for this seed */
+    type_set sparse, toggled; /**< those that this seed registers with each flag */
     counter memory;
     ledger tokens;
     varve_error heard; /**< the latest from any world's on_error */

@@ -6,6 +6,8 @@
 #include "tests/model/choose.h"
 #include "tests/model/compare.h"
 
+#include <stdlib.h>
+
 enum {
     DEFERRED = 1 << 0, /**< it records one command for the twin, and so may share a step with its like */
     HARMLESS = 1 << 1, /**< it leaves the checksum alone, and with it the order and the handles to come */
@@ -25,13 +27,20 @@ typedef struct operation {
 
 extern const operation entity_operations[], component_operations[], bulk_operations[], hierarchy_operations[],
     resource_operations[], watching_operations[], world_operations[], snapshot_operations[],
-    diff_operations[], prefab_operations[], field_operations[], name_operations[], reaction_operations[];
+    diff_operations[], prefab_operations[], field_operations[], name_operations[], reaction_operations[],
+    toggle_operations[];
 
 /** Spawns so many entities of one random archetype in the pair in focus. */
 void spawn_in_bulk(model *m, size_t rows);
 
 /** One of the places that hold snapshots, or NULL if none does. */
 const saved *choose_save(model *m);
+
+/** Visits the records that a standing query matches as the loop begins. The body may not leave the loop. */
+#define FOR_MATCHES(name, both, place)                                                    \
+    for (record **name##_list = filter_list(&(both)->reference, &(both)->filters[place]), \
+                **name##_at = name##_list, *name;                                         \
+         (name = *name##_at++) || (free(name##_list), false);)
 
 /** What a call gives that needs the entity to be alive. */
 static inline varve_status status_for(const record *target) {

@@ -8,7 +8,9 @@ static void hear_error(const varve_error *error, void *user) {
 }
 
 static void register_type(replica *r, model_type type) {
-    const varve_component_desc desc = type_desc(type, &r->model->tokens);
+    varve_component_desc desc = type_desc(type, &r->model->tokens);
+    desc.flags |= (r->model->sparse & ONLY(type) ? VARVE_SPARSE : 0) |
+                  (r->model->toggled & ONLY(type) ? VARVE_TOGGLE : 0);
     varve_component made = {0};
     ATTEMPT_MAKE(r, VARVE_OK, (made = varve_register(r->world, &desc)).id);
     CHECK_EQ(varve_lookup(r->world, desc.name).id, made.id);

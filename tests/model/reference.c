@@ -131,8 +131,18 @@ void reference_remove(reference *state, record *target, model_type type) {
     journal *log = &state->journal;
     if (target->types & ONLY(type)) {
         target->types &= ~ONLY(type);
+        target->off &= ~ONLY(type);
         log->changed[type] = log->restructured[type] = log->now;
         note_loss(log, target->entity, type);
+    }
+}
+
+void reference_switch(reference *state, record *target, model_type type, bool on) {
+    CHECK(target->types & ONLY(type));
+    if (on != !(target->off & ONLY(type))) {
+        target->off ^= ONLY(type);
+        state->journal.changed[type] = state->journal.restructured[type] = state->journal.now;
+        target->cells[type].written = on ? state->journal.now : target->cells[type].written;
     }
 }
 
@@ -182,6 +192,9 @@ static void become(reference *state, const reference *target, type_set types, bo
                 reference_set(state, own, type, wanted->cells[type].number);
             }
         }
+        FOR_TYPES(type, types & wanted->types) {
+            reference_switch(state, own, type, !(wanted->off & ONLY(type)));
+        }
     }
     FOR_TYPES(type, types) {
         const uint64_t number = target->resource_numbers[type];
@@ -198,7 +211,7 @@ static void become(reference *state, const reference *target, type_set types, bo
 }
 
 void reference_restore(reference *state, const reference *saved, bool retire) {
-    become(state, saved, TABLE_TYPES, retire);
+    become(state, saved, SIMULATED_TYPES, retire);
 }
 
 /* Unlike a restore, it leaves unhashed values that both have alone, and is exact about what it changed. */
@@ -218,7 +231,7 @@ void reference_apply_diff(reference *state, const reference *target) {
         each->fresh_generation = each->entity ? varve_generation(each->entity) + 1 : 0;
     }
     const journal before = state->journal;
-    become(state, &wanted, TABLE_TYPES, true);
+    become(state, &wanted, SIMULATED_TYPES, true);
     state->journal.blurred = before.blurred;
     state->journal.blur_count = before.blur_count;
     reference_free(&wanted);

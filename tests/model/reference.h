@@ -17,6 +17,7 @@ typedef struct record {
     varve_entity entity;       /**< 0 while the slot is free */
     uint32_t fresh_generation; /**< above all that the slot has had */
     type_set types;
+    type_set off; /**< those of them that are switched off */
     varve_entity parent;
     uint64_t place; /**< rises from one sibling to the next */
     cell cells[TYPE_COUNT];
@@ -76,6 +77,9 @@ void reference_kill_orphans(reference *state);
 
 void reference_set(reference *state, record *target, model_type type, uint64_t number);
 void reference_remove(reference *state, record *target, model_type type);
+
+/** The record has the type. */
+void reference_switch(reference *state, record *target, model_type type, bool on);
 
 /** Puts a child before a sibling, or last if that is NULL. */
 void reference_set_parent(reference *state, record *child, varve_entity parent, const record *sibling);

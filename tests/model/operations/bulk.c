@@ -77,11 +77,6 @@ static void spawn_many(model *m) {
     spawn_in_bulk(m, choose_below(m, room));
 }
 
-/* Visits the records that a standing query matches. */
-#define FOR_MATCHES(name, both, place)    \
-    FOR_RECORDS(name, &(both)->reference) \
-    if (filter_matches(&(both)->filters[place], name)) /* NOLINT(readability-braces-around-statements) */
-
 static void add_all(model *m) {
     const size_t place = choose_below(m, QUERY_COUNT);
     const offer value = choose_offer(m, choose_type(m, ALL_TYPES & ~MOVE_ONLY_TYPES));

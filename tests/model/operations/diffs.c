@@ -104,9 +104,10 @@ static void revive_a_subtree(model *m) {
             record *born = reference_revive(state, each->entity);
             born->parent = each == root ? 0 : each->parent;
             born->place = state->last_place + each->place;
-            FOR_TYPES(type, each->types & TABLE_TYPES) {
+            FOR_TYPES(type, each->types & SIMULATED_TYPES) {
                 reference_set(state, born, type, each->cells[type].number);
             }
+            born->off = each->off;
         }
     }
     state->last_place += source->last_place;

@@ -112,11 +112,12 @@ static void fill_copies(const copying *job, varve_entity root, bool instantiates
     FOR_RECORDS(each, job->before) {
         record *copy = reference_find(job->state, copy_of(job, each->entity));
         const type_set dropped = ONLY(PREFAB) | (each->entity == root ? ONLY(NAME) : 0);
-        const type_set types = each->types & TABLE_TYPES & ~(instantiates ? dropped : 0);
+        const type_set types = each->types & SIMULATED_TYPES & ~(instantiates ? dropped : 0);
         FOR_TYPES(type, copy ? types : 0) {
             const uint64_t number = each->cells[type].number;
             const varve_entity inside = type == LINK ? copy_of(job, number) : 0;
             reference_set(job->state, copy, type, inside ? inside : number);
+            reference_switch(job->state, copy, type, !(each->off & ONLY(type)));
         }
     }
 }

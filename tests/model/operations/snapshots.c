@@ -144,7 +144,7 @@ static void hand_a_snapshot_to_a_new_owner(model *m) {
 static void take_a_long_run(model *m) {
     reference *state = &m->focus->reference;
     varve_snapshot *latest[REPLICA_COUNT] = {NULL};
-    const model_type type = choose_type(m, SIZED_TYPES & TABLE_TYPES & ~ONLY(LINK));
+    const model_type type = choose_type(m, SIZED_TYPES & SIMULATED_TYPES & ~ONLY(LINK));
     if (state->resources & ONLY(MOVE_ONLY) || reference_count(state, MOVE_ONLY)) {
         return;
     }
@@ -192,7 +192,7 @@ static void compare_run(const replica *r, const varve_iter *it, model_type type,
 
 static void read_a_snapshot_by_run(model *m) {
     const saved *save = choose_save(m);
-    const model_type type = choose_type(m, TABLE_TYPES);
+    const model_type type = choose_type(m, SIMULATED_TYPES);
     if (!save) {
         return;
     }
