@@ -59,9 +59,9 @@ endfunction()
 
 if(TARGET flecs::flecs_static)
     varve_bench_add_peer(varve_bench_flecs flecs::flecs_static
-        adapters/flecs_adapter.c adapters/flecs_frame.c adapters/flecs_joins.c adapters/flecs_json.c)
+        adapters/flecs_adapter.c adapters/flecs_frame.c adapters/flecs_joins.c adapters/flecs_json.c
+        adapters/flecs_sorted.c)
     target_compile_definitions(varve_bench PRIVATE BENCH_HAS_FLECS)
-    target_sources(varve_bench_flecs PRIVATE adapters/flecs_sorted.c)
 else()
     message(STATUS "varve: no static flecs was found, so it will not be measured")
 endif()
@@ -71,9 +71,8 @@ if(EnTT_FOUND)
     # EnTT's own handles number about a million. A second build, with 64-bit ones, takes over there.
     foreach(target varve_bench_entt varve_bench_entt_wide)
         varve_bench_add_peer(${target} EnTT::EnTT
-            adapters/entt_adapter.cpp adapters/entt_frame.cpp adapters/entt_joins.cpp)
+            adapters/entt_adapter.cpp adapters/entt_frame.cpp adapters/entt_joins.cpp adapters/entt_sorted.cpp)
         target_compile_features(${target} PRIVATE cxx_std_20)
-        target_sources(${target} PRIVATE adapters/entt_sorted.cpp)
         if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
             # At its default limits, GCC gives up inlining EnTT's layers of templates.
             target_compile_options(${target} PRIVATE

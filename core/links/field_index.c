@@ -1,5 +1,6 @@
 #include "core/links/field_index.h"
 
+#include "core/links/cache_marks.h"
 #include "core/links/hierarchy.h"
 #include "core/links/key_table.h"
 #include "core/links/written_values.h"
@@ -10,9 +11,14 @@ struct varve_field_index {
     varve_attachment attachment;
     varve_field_index_desc desc;
     varve_tick since; /* all that was stamped up to here is filed; 0 while it is empty */
-    bool is_owned;    /* it came from varve_field_index_create */
     varve_key_table table;
     VARVE_VECTOR(uint64_t) keys; /* scratch, with room for the keys of any value that is filed */
+
+    /* The rest is for an index that has an owner. It reads values a second time: see cache_marks.h. */
+    const varve_cache_marks *marks; /* NULL if it has none */
+    varve_tick confirmed;           /* all that was stamped up to here was filed after its last write */
+    varve_dirty_set unconfirmed;    /* the chunks, or words of the sparse set, that may hold later stamps */
+    bool is_all_unconfirmed;        /* any of them may */
 };
 
 static const char purpose[] = "a field index";
@@ -29,7 +35,8 @@ static const varve_attachment_kind index_kind = {
 void varve_field_index_empty(varve_world *world, varve_field_index *index) {
     varve_key_table_discard(&world->storage.memory, &index->table);
     VARVE_DISCARD(&world->storage.memory, &index->keys);
-    index->since = 0;
+    varve_dirty_set_discard(&world->storage.memory, &index->unconfirmed);
+    index->since = index->confirmed = 0;
 }
 
 static void detach(varve_attachment *attachment, varve_world *world) {
@@ -46,7 +53,7 @@ void varve_field_index_destroy(varve_world *world, varve_field_index *index) {
 /* Frees an index's memory. Only one that has an owner lives on. */
 static void drop_keys(varve_attachment *attachment, varve_world *world) {
     varve_field_index *index = (varve_field_index *)attachment;
-    if (index->is_owned) {
+    if (index->marks) {
         varve_field_index_empty(world, index);
     } else {
         varve_field_index_destroy(world, index);
@@ -86,8 +93,18 @@ static bool has_new_parents(const varve_world *world, const varve_field_index *i
     return index->desc.reads_parent && world->storage.index.links_tick > index->since;
 }
 
+static bool has_unconfirmed_values(const varve_world *world, const varve_field_index *index) {
+    return index->marks && varve_has_written_values(&world->storage, index->desc.component, index->confirmed);
+}
+
+/* Whether the pointers through which those may have been written have ended. */
+static bool can_confirm(const varve_world *world, const varve_field_index *index) {
+    return index->marks && varve_closed_tick(index->marks, world) > index->confirmed;
+}
+
 static bool is_behind(const varve_world *world, const varve_field_index *index) {
-    return has_new_values(world, index) || has_new_parents(world, index);
+    return has_new_values(world, index) || has_new_parents(world, index) ||
+           (can_confirm(world, index) && has_unconfirmed_values(world, index));
 }
 
 static const varve_table_list *tables_of(const varve_world *world, const varve_field_index_desc *desc) {
@@ -142,30 +159,49 @@ static bool file_run(void *user, const varve_entity *entities, const char *value
     return true;
 }
 
-static bool file_written_values(filer *work) {
-    const varve_storage *storage = &work->world->storage;
-    const varve_field_index *index = work->index;
-    const varve_written_search search = {storage, index->desc.component, index->since, file_run, work};
-    if (index->since == 0) {
-        return varve_search_everywhere(&search, tables_of(work->world, &index->desc));
-    }
-    const varve_sparse_set *sparse = set_of(work->world, index);
-    if (sparse) {
-        VARVE_FOR_EACH_DIRTY(word, &sparse->dirty, VARVE_FOR_INDEXES) {
-            if (!varve_search_word(&search, sparse, word)) {
-                return false;
-            }
-        }
-        return true;
-    }
-    VARVE_FOR_EACH_DIRTY(number, &storage->dirty.chunks, VARVE_FOR_INDEXES) {
-        /* A swap or a compaction may have left fewer numbers. */
-        if (number < storage->directory.count &&
-            !varve_search_chunk(&search, &storage->head.chunks[number])) {
+/* Searches the chunks, or the words of the sparse set, that are in a dirty set. */
+static bool search_dirty(const varve_written_search *search, const varve_dirty_set *dirty) {
+    const varve_storage *storage = search->storage;
+    const varve_sparse_set *sparse = varve_sparse_set_of(storage, search->component);
+    VARVE_FOR_EACH_DIRTY(number, dirty, VARVE_FOR_INDEXES) {
+        /* A swap or a compaction may have left fewer chunks. */
+        if (sparse ? !varve_search_word(search, sparse, number)
+                   : number < storage->directory.count &&
+                         !varve_search_chunk(search, &storage->head.chunks[number])) {
             return false;
         }
     }
     return true;
+}
+
+static bool add_unconfirmed(filer *work, const varve_dirty_set *dirty) {
+    varve_dirty_set *unconfirmed = &work->index->unconfirmed;
+    if (!varve_dirty_set_reserve(&work->memory, unconfirmed, (size_t)dirty->word_count * 64)) {
+        return false;
+    }
+    VARVE_FOR_EACH_DIRTY(number, dirty, VARVE_FOR_INDEXES) {
+        varve_dirty_set_add(unconfirmed, VARVE_FOR_INDEXES, number);
+    }
+    return true;
+}
+
+static bool file_written_values(filer *work) {
+    const varve_world *world = work->world;
+    varve_field_index *index = work->index;
+    const varve_sparse_set *sparse = set_of(world, index);
+    const varve_dirty_set *dirty = sparse ? &sparse->dirty : &world->storage.dirty.chunks;
+    const bool is_empty = index->since == 0, confirms = can_confirm(world, index);
+    const varve_written_search search = {&world->storage, index->desc.component,
+                                         confirms ? index->confirmed : index->since, file_run, work};
+    const bool is_filed =
+        is_empty || (confirms && index->is_all_unconfirmed)
+            ? varve_search_everywhere(&search, tables_of(world, &index->desc))
+            : search_dirty(&search, dirty) && (!confirms || search_dirty(&search, &index->unconfirmed));
+    if (is_empty || confirms) {
+        varve_dirty_set_clear(&index->unconfirmed, VARVE_FOR_INDEXES);
+        index->is_all_unconfirmed = is_empty;
+    }
+    return is_filed && (!index->marks || add_unconfirmed(work, dirty));
 }
 
 /* Files the slots of a group that may have another parent. */
@@ -207,10 +243,12 @@ static void update_index(varve_world *world, varve_field_index *index, varve_tic
         varve_field_index_empty(world, index);
     }
     filer work = {world, index, varve_memory_quiet(&world->storage.memory)};
-    const bool is_filed = (!has_new_values(world, index) || file_written_values(&work)) &&
+    const bool has_values = has_new_values(world, index) || has_unconfirmed_values(world, index);
+    const bool is_filed = (!has_values || file_written_values(&work)) &&
                           (index->since == 0 || !has_new_parents(world, index) || file_dirty_links(&work));
     world->storage.memory.bytes = work.memory.bytes;
     index->since = tick;
+    index->confirmed = index->marks ? varve_closed_tick(index->marks, world) : 0;
     if (!is_filed) {
         drop_keys(&index->attachment, world);
     }
@@ -219,6 +257,7 @@ static void update_index(varve_world *world, varve_field_index *index, varve_tic
 static void update_all(varve_world *world) {
     assert(may_change_indexes(world));
     varve_spawn_cache_clear(&world->spawn_cache);
+    varve_cache_marks_note(world);
     const varve_tick tick = varve_dirty_collect(&world->storage);
     for (varve_field_index *index = index_from(world->attachments), *next; index; index = next) {
         next = index_from(index->attachment.next);
@@ -260,15 +299,16 @@ static varve_field_index *attach_index(varve_world *world, varve_memory *memory,
 }
 
 varve_field_index *varve_field_index_create(varve_world *world, const varve_field_index_desc *desc) {
-    varve_field_index *index = attach_index(world, &world->storage.memory, desc);
+    const varve_cache_marks *marks = varve_cache_marks_open(world);
+    varve_field_index *index = marks ? attach_index(world, &world->storage.memory, desc) : NULL;
     if (index) {
-        index->is_owned = true;
+        index->marks = marks;
     }
     return index;
 }
 
 bool varve_field_index_update(varve_world *world, varve_field_index *index) {
-    assert(index->is_owned);
+    assert(index->marks);
     if (is_behind(world, index) && may_change_indexes(world)) {
         update_all(world);
     }
@@ -342,11 +382,23 @@ static bool is_parent_pending(const varve_world *world, const varve_field_index 
            trailer->slot_ticks[slot % VARVE_PAGE_SLOTS] > index->since;
 }
 
+/* Whether a pointer that was stamped before the last catch-up may have written this slot's value since. */
+static bool is_unconfirmed(const varve_world *world, const varve_field_index *index, uint32_t slot) {
+    const varve_sparse_set *sparse = set_of(world, index);
+    const varve_chunk *chunk =
+        varve_chunk_at(&world->storage, varve_index_record(&world->storage.head, slot)->location);
+    const varve_tick written =
+        sparse ? varve_sparse_set_ticks(sparse, varve_sparse_place(sparse, slot))->written
+               : chunk->stamps[varve_detail_column(chunk, index->desc.component.id)->index].written;
+    return index->marks && written > index->confirmed;
+}
+
 /* Whether an entity is filed under the keys that it has, or will be by the next catch-up. */
 static bool is_accounted_for(const varve_world *world, const varve_field_index *index, varve_entity entity) {
     const uint32_t slot = varve_slot(entity);
     const void *value = value_in(world, index, slot);
-    if (!value || is_value_pending(world, index, slot) || is_parent_pending(world, index, slot)) {
+    if (!value || is_value_pending(world, index, slot) || is_unconfirmed(world, index, slot) ||
+        is_parent_pending(world, index, slot)) {
         return true;
     }
     const size_t count = read_keys(world, index, slot, value);

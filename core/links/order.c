@@ -155,7 +155,9 @@ static bool open_order(varve_order *order, const varve_order_desc *desc) {
         refuse(order, &cause);
         return false;
     }
-    order->query = varve_query_cache_find(&order->world->queries, &desc->query, false);
+    order->ordering.marks = varve_cache_marks_open(order->world);
+    order->query =
+        order->ordering.marks ? varve_query_cache_find(&order->world->queries, &desc->query, false) : NULL;
     return order->query != NULL;
 }
 
@@ -229,6 +231,29 @@ varve_iter varve_order_iter(varve_order *order) {
     const varve_status status = order ? prepare(order) : VARVE_ERR_ARGUMENT;
     return status == VARVE_OK ? iter_over(order, 0, order->ordering.list.entities.count)
                               : failed_iter(status);
+}
+
+size_t varve_order_list(varve_order *order, varve_entity *out, size_t capacity) {
+    if (!order || varve_check_list(varve_world_host(order->world), out, capacity, "out") != VARVE_OK ||
+        prepare(order) != VARVE_OK) {
+        return 0;
+    }
+    const varve_entity *entities = order->ordering.list.entities.items;
+    const size_t total = order->ordering.list.entities.count;
+    const varve_selection selection = varve_select(order->query);
+    if (varve_selection_is_whole(&selection)) {
+        if (total > 0 && capacity > 0) {
+            memcpy(out, entities, VARVE_MIN(total, capacity) * sizeof *out);
+        }
+        return total;
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < total; i++) {
+        if (varve_query_matches(order->query, entities[i]) && count++ < capacity) {
+            out[count - 1] = entities[i];
+        }
+    }
+    return count;
 }
 
 varve_iter varve_order_bucket(varve_order *order, const void *value) {

@@ -9,7 +9,7 @@ enum {
 void varve_ordering_discard(varve_memory *memory, varve_ordering *ordering) {
     varve_sorted_list_discard(memory, &ordering->list);
     varve_release(memory, ordering->wanted, ordering->word_count, WORD_BYTES);
-    *ordering = (varve_ordering){.version = ordering->version + 1};
+    *ordering = (varve_ordering){.marks = ordering->marks, .version = ordering->version + 1};
 }
 
 /* Makes room for every slot that the world has. */
@@ -133,9 +133,9 @@ static bool commit(varve_memory *memory, varve_ordering *ordering, const varve_s
     return true;
 }
 
-/* Finds who belongs and who changed. */
+/* Finds who belongs, and who changed among the values that were stamped after a tick. */
 static void survey(varve_ordering *ordering, const varve_query *query, const varve_sort_key *key,
-                   bool is_restructured) {
+                   bool is_restructured, varve_tick after) {
     const varve_sparse_set *sparse = varve_sparse_set_of(key->storage, key->component);
     if (is_restructured) {
         memset(ordering->wanted, 0, ordering->word_count * sizeof *ordering->wanted);
@@ -147,8 +147,8 @@ static void survey(varve_ordering *ordering, const varve_query *query, const var
     }
     if (ordering->since == 0) {
         memset(ordering->placed, 0, ordering->word_count * sizeof *ordering->placed);
-    } else if (varve_has_written_values(key->storage, key->component, ordering->since)) {
-        const varve_written_search search = {key->storage, key->component, ordering->since, check_values,
+    } else if (varve_has_written_values(key->storage, key->component, after)) {
+        const varve_written_search search = {key->storage, key->component, after, check_values,
                                              &(checker){ordering, key}};
         varve_search_everywhere(&search, &query->tables);
     }
@@ -162,20 +162,24 @@ bool varve_ordering_mend(varve_ordering *ordering, varve_world *world, const var
     const uint64_t set_version = sparse ? sparse->version : 0;
     const bool is_restructured = ordering->since == 0 || ordering->structure != storage->head.structure ||
                                  ordering->set_version != set_version;
-    if (!is_restructured && !varve_has_written_values(storage, key->component, ordering->since)) {
+    const varve_tick closed = varve_closed_tick(ordering->marks, world);
+    const varve_tick after = closed > ordering->confirmed ? ordering->confirmed : ordering->since;
+    if (!is_restructured && !varve_has_written_values(storage, key->component, after)) {
         return true;
     }
     varve_memory quiet = varve_memory_quiet(&storage->memory);
     const size_t bytes_before = quiet.bytes;
+    varve_cache_marks_note(world);
     const varve_tick tick = varve_mark(world);
     bool is_mended = reserve_slots(&quiet, ordering, storage);
     if (is_mended && ordering->word_count > 0) {
-        survey(ordering, query, key, is_restructured);
+        survey(ordering, query, key, is_restructured, after);
         is_mended = commit(&quiet, ordering, key, is_restructured);
     }
     storage->memory.bytes += quiet.bytes - bytes_before; /* the user's comparison may have allocated too */
     if (is_mended) {
         ordering->since = tick;
+        ordering->confirmed = closed;
         ordering->structure = storage->head.structure;
         ordering->set_version = set_version;
     }

@@ -13,11 +13,12 @@
 #ifndef VARVE_CORE_LINKS_ORDERING_H
 #define VARVE_CORE_LINKS_ORDERING_H
 
+#include "core/links/cache_marks.h"
 #include "core/links/sorted_list.h"
-#include "core/world/world.h"
 
-/* Zero is an empty one. */
+/* An empty one is zero but for `marks`. */
 typedef struct varve_ordering {
+    const varve_cache_marks *marks;
     varve_sorted_list list;
     uint64_t version; /* moves when the list changes */
 
@@ -28,7 +29,8 @@ typedef struct varve_ordering {
     size_t word_count;      /* of each bitmap */
 
     /* The world at the last mend. */
-    varve_tick since; /* 0 if everything is to be sorted again */
+    varve_tick since;     /* 0 if everything is to be sorted again */
+    varve_tick confirmed; /* all that was stamped up to here was read after its last write */
     uint64_t structure;
     uint64_t set_version; /* of the component's sparse set, if it has one */
 } varve_ordering;

@@ -8,8 +8,10 @@
  * finds every entity for which varve_has is true: prefabs, disabled entities and components that are switched
  * off count too. If there is no memory for the index it scans, so it does not fail for lack of memory.
  *
- * Lookups work inside query loops and observers, and in a parallel system that declares the component. One
- * may advance the tick as varve_mark does, so afterwards ask again for any mutable pointer. */
+ * Lookups work inside query loops and observers, and in a parallel system that declares the component.
+ *
+ * A lookup may advance the tick. A value written through a pointer from before a lookup is found only after
+ * the next mark or snapshot, or the end of the system; ask for the pointer again to have it found at once. */
 #ifndef VARVE_FINDER_H
 #define VARVE_FINDER_H
 

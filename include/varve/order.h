@@ -7,9 +7,11 @@
  * No row moves. The order is kept between calls, and each call first mends it from what was written, spawned,
  * destroyed, restored or loaded. Ties go by ascending slot, so the order follows from the world's state.
  *
- * Mending may advance the tick as varve_mark does, so afterwards ask again for any mutable pointer. A loop
- * may write keys, and keeps the order that it began with. If a call inside that loop then mends the same
- * order, the loop ends with VARVE_ERR_INVALIDATED. */
+ * A loop may write keys, and keeps the order that it began with. If a call inside that loop then mends the
+ * same order, the loop ends with VARVE_ERR_INVALIDATED.
+ *
+ * Mending may advance the tick. A write through a pointer from before a mend shows in the order only after
+ * the next mark or snapshot, or the end of the system; ask for the pointer again to have it show at once. */
 #ifndef VARVE_ORDER_H
 #define VARVE_ORDER_H
 
@@ -61,6 +63,10 @@ VARVE_API void varve_order_destroy(varve_order *order);
  * VARVE_ERR_BUSY in an observer or hook, or in a parallel system unless the desc has `parallel`, or what
  * varve_order_create would report if a reload or varve_unregister has taken the key away. */
 VARVE_API varve_iter varve_order_iter(varve_order *order);
+
+/** Lists the entities that the query matches, in order, and returns how many there are. A small capacity
+ * gives the first few. Returns 0 and reports an error where varve_order_iter would fail. */
+VARVE_API size_t varve_order_list(varve_order *order, varve_entity *out, size_t capacity);
 
 /** An iterator over one bucket: the entities that tie with `value`, by ascending slot. `value` points to a
  * whole component, such as `&(Cell){.index = 7}`. It fails as varve_order_iter does. */

@@ -123,6 +123,7 @@ WORLD_TEST(finder, does_not_scan_whatever_the_storage) {
         const varve_entity entity = spawn_with(f, type, &(Hinge){.side = 1});
         varve_finder *finder = varve_finder_create(f->world, type, "side");
         CHECK_OK(f->world, varve_world_compact(f->world));
+        varve_mark(f->world);
         CHECK_EQ(varve_finder_int(finder, 1, NULL, 0), 1);
         ((Hinge *)varve_get(f->world, entity, type))->side = 2;
         CHECK_EQ(varve_finder_int(finder, 2, NULL, 0), 0);
@@ -327,6 +328,37 @@ WORLD_TEST(order, a_loop_may_write_keys_but_ends_if_the_order_is_mended_under_it
     VARVE_WRITE_AS(Health, &it, 0)->points = 9;
     CHECK_TEXT(slots_of(varve_order_iter(order)), "2 3 1");
     CHECK_FAILS(f->world, (varve_next(&it), it.status), VARVE_ERR_INVALIDATED, "the order changed");
+}
+
+WORLD_TEST(order, a_pointer_kept_across_lookups_is_caught_up_with_after_a_mark) {
+    varve_world *world = f->world;
+    for (size_t i = 0; i < LENGTH(storages); i++) {
+        CHECK_OK(world, varve_world_clear(world));
+        const varve_component type =
+            VARVE_COMPONENT_WITH(world, storages[i], Hinge, VARVE_FIELD(Hinge, side, VARVE_U8));
+        const varve_entity first = spawn_with(f, type, &(Hinge){.side = 1});
+        const varve_entity second = spawn_with(f, type, &(Hinge){.side = 5});
+        varve_order *order = order_by(f, type, "side", false);
+        varve_finder *finder = varve_finder_create(world, type, "side");
+        for (uint8_t round = 0; round < 4; round++) {
+            Hinge *kept = varve_get_mut(world, first, type);
+            for (int lookups = 0; lookups < 2; lookups++) {
+                CHECK(varve_get_mut(world, second, type) != NULL);
+                CHECK(varve_finder_int(finder, 5, NULL, 0) == 1 && varve_order_list(order, NULL, 0) == 2);
+            }
+            const uint8_t side = kept->side = round % 2 ? 2 : 9;
+            CHECK_VALID(world);
+            if (round == 2) { /* a catch-up that finds the row in another chunk */
+                CHECK_OK(world, varve_add(world, first, f->enemy, NULL));
+                CHECK_OK(world, varve_set_name(world, spawn_with(f, f->frozen, NULL), "other"));
+                CHECK(varve_find(world, "other") != 0);
+            }
+            varve_mark(world);
+            CHECK_EQ(varve_finder_int(finder, side, NULL, 0), 1);
+            CHECK_TEXT(slots_of(varve_order_iter(order)), round % 2 ? "1 2" : "2 1");
+        }
+        CHECK_OK(world, varve_unregister(world, type));
+    }
 }
 
 /* ---- Reloads ---- */

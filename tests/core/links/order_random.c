@@ -28,6 +28,7 @@ typedef struct trial {
     varve_finder *by_index, *by_name;
     varve_snapshot *snapshot;
     bool is_toggled;
+    bool needs_mark; /* a pointer was written after a lookup */
 } trial;
 
 typedef struct row {
@@ -114,7 +115,14 @@ static void change_entity(trial *t, varve_entity entity) {
     if (kind == 0) {
         CHECK_OK(t->world, varve_destroy(t->world, entity));
     } else if (kind == 1 && has_cell) {
-        *(Cell *)varve_get_mut(t->world, entity, t->cell) = cell;
+        Cell *kept = varve_get_mut(t->world, entity, t->cell);
+        const bool looks_up = draw(t, 2);
+        if (looks_up) {
+            varve_finder_int(t->by_index, 0, NULL, 0);
+            varve_order_list(t->orders[draw(t, ORDERS)], NULL, 0);
+        }
+        *kept = cell;
+        t->needs_mark |= looks_up;
     } else if (kind == 2 && has_cell && t->is_toggled) {
         CHECK_OK(t->world, varve_toggle(t->world, entity, t->cell, draw(t, 2)));
     } else if (kind < 4) {
@@ -213,6 +221,12 @@ static void check_order(trial *t, size_t which) {
     }
     check_loop(t, varve_order_iter(order), rows, count);
 
+    const size_t capacity = draw(t, MOST);
+    CHECK_EQ(varve_order_list(order, entities + MOST - capacity, capacity), count);
+    for (size_t i = 0; i < count && i < capacity; i++) {
+        CHECK_EQ(entities[MOST - capacity + i], rows[i].entity);
+    }
+
     varve_bucket buckets[MOST];
     size_t first = 0;
     for (size_t i = 0, bucket_count = varve_order_buckets(order, buckets, MOST); i < bucket_count; i++) {
@@ -258,6 +272,10 @@ Test(order_random, orders_buckets_and_finders_agree_with_a_scan) {
             check_context("seed %zu, step %d", seed, step);
             for (uint32_t changes = 1 + draw(&t, 3); changes > 0; changes--) {
                 change(&t);
+            }
+            if (t.needs_mark) {
+                t.needs_mark = false;
+                varve_mark(f.world);
             }
             check_order(&t, draw(&t, ORDERS));
             check_finder(&t);
