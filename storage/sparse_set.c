@@ -281,7 +281,9 @@ void varve_sparse_set_insert(varve_storage *storage, varve_sparse_set *sparse, v
     if (sparse->parked.capacity > sparse->blocks.items[0].capacity) {
         move_to_parked(sparse);
     }
-    varve_sparse_append(storage, sparse, varve_sparse_page_of(sparse, (uint32_t)entity), entity, value);
+    varve_sparse_set_touch(storage, sparse, (uint32_t)entity);
+    memcpy(varve_sparse_append(storage, sparse, varve_sparse_page_of(sparse, (uint32_t)entity), entity),
+           value, sparse->type->desc.size);
 }
 
 void varve_sparse_set_remove(varve_storage *storage, varve_sparse_set *sparse, varve_entity entity) {
@@ -289,8 +291,15 @@ void varve_sparse_set_remove(varve_storage *storage, varve_sparse_set *sparse, v
     if (sparse->type->is_switch) {
         varve_switch_flip(storage, sparse, slot, true);
     } else {
-        varve_sparse_erase(storage, sparse, varve_sparse_page_of(sparse, slot), slot);
+        varve_sparse_set_touch(storage, sparse, slot);
+        varve_sparse_erase(storage, sparse, varve_sparse_page_of(sparse, slot), slot, false);
     }
+}
+
+void varve_switch_flip(varve_storage *storage, varve_sparse_set *off, uint32_t slot, bool on) {
+    assert(off->type->is_switch);
+    varve_sparse_set_touch(storage, off, slot);
+    varve_sparse_flip(storage, off, varve_sparse_page_of(off, slot), slot, !on);
 }
 
 void varve_switch_flip_shared(varve_storage *storage, varve_sparse_set *off, uint32_t slot, bool on) {
@@ -317,6 +326,7 @@ void varve_sparse_set_clear(varve_storage *storage, varve_sparse_set *sparse) {
     }
     varve_sparse_set_destroy_values(storage, sparse);
     for (uint32_t slot = 0; (slot = varve_sparse_next_slot(sparse, slot));) {
+        varve_sparse_set_touch(storage, sparse, slot);
         varve_sparse_flip(storage, sparse, varve_sparse_page_of(sparse, slot), slot, false);
     }
     sparse->version++;

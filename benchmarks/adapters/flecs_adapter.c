@@ -211,9 +211,6 @@ typedef void health_edit(const flecs_scene *scene, const ecs_entity_t *order, si
 
 static void add_and_remove_health(bench_trial *trial, health_edit *add, bool deferred) {
     flecs_scene scene = populate(trial);
-    if (trial->workload->sparse_health) {
-        ecs_add_id(scene.world, scene.health, EcsDontFragment);
-    }
     const ecs_entity_t *order = trial->workload->shuffled ? shuffled(trial, &scene) : scene.handles;
     while (trial_next(trial)) {
         for (int adding = 1; adding >= 0; adding--) {
@@ -232,8 +229,7 @@ static void add_and_remove_health(bench_trial *trial, health_edit *add, bool def
     verify(trial, &scene, 0);
 }
 
-/* Emplacing is the faster when direct, and setting when deferred. EcsDontFragment slows both, so only the
- * sparse workload has it. */
+/* Emplacing is the faster when direct, and setting when deferred. EcsDontFragment slows both. */
 static void add_remove(bench_trial *trial) {
     add_and_remove_health(trial, emplace_healths, false);
 }

@@ -224,38 +224,78 @@ VARVE_ALWAYS_INLINE bool is_quiet(varve_world *world, uint32_t event, varve_comp
 /* ---- In a sparse set, once the slot's page exists ---- */
 
 /* The page of a live entity, or NULL if the short path does not apply. */
-VARVE_ALWAYS_INLINE varve_sparse_page *open_page(varve_world *world, const varve_sparse_set *sparse,
+VARVE_ALWAYS_INLINE varve_sparse_page *open_page(const varve_world *world, const varve_sparse_set *sparse,
                                                  varve_entity entity) {
-    return VARVE_LIKELY(!(sparse->type->owns | sparse->type->is_switch) &&
+    return VARVE_LIKELY(!sparse->type->owns && !sparse->type->is_switch &&
                         varve_is_live(varve_world_locate(world, entity)))
                ? varve_sparse_page_at(sparse, varve_slot(entity) >> VARVE_PAGE_SLOT_BITS)
                : NULL;
 }
 
 static VARVE_NEVER_INLINE varve_status add_sparse(varve_world *world, varve_entity entity,
-                                                  varve_component component, const void *value,
-                                                  varve_sparse_set *sparse) {
-    varve_sparse_page *page =
+                                                  varve_component component, const void *value) {
+    varve_sparse_set *sparse = varve_sparse_set_of(&world->storage, component);
+    const varve_sparse_page *page =
         is_quiet(world, VARVE_ON_ADD, component) ? open_page(world, sparse, entity) : NULL;
-    if (VARVE_UNLIKELY(!page || varve_sparse_page_has(page, varve_slot(entity)) ||
-                       !varve_sparse_set_has_room(sparse))) {
+    if (!page || varve_sparse_page_has(page, varve_slot(entity)) || !varve_sparse_set_has_room(sparse)) {
         return set_general(world, entity, component, value, true);
     }
-    varve_sparse_append(&world->storage, sparse, page, entity, value ? value : sparse->type->initial);
+    varve_sparse_set_insert(&world->storage, sparse, entity, value ? value : sparse->type->initial);
     return VARVE_OK;
 }
 
 static VARVE_NEVER_INLINE varve_status remove_sparse(varve_world *world, varve_entity entity,
-                                                     varve_component component, varve_sparse_set *sparse) {
-    varve_sparse_page *page =
-        is_quiet(world, VARVE_ON_REMOVE, component) ? open_page(world, sparse, entity) : NULL;
-    if (VARVE_UNLIKELY(!page)) {
+                                                     varve_component component) {
+    varve_sparse_set *sparse = varve_sparse_set_of(&world->storage, component);
+    if (!is_quiet(world, VARVE_ON_REMOVE, component) || !open_page(world, sparse, entity)) {
         return remove_general(world, entity, component);
     }
-    if (VARVE_LIKELY(varve_sparse_page_has(page, varve_slot(entity)))) {
+    if (varve_sparse_has_slot(sparse, varve_slot(entity))) {
         varve_switch_drop(&world->storage, component, varve_slot(entity));
-        varve_sparse_erase(&world->storage, sparse, page, varve_slot(entity));
+        varve_sparse_set_remove(&world->storage, sparse, entity);
     }
+    return VARVE_OK;
+}
+
+/* The two below are shorter still, for a small value in a word that is dirty already: they make no call.
+ * `watched` is a filter's components, whose "maybe" they leave to the two above. */
+VARVE_ALWAYS_INLINE varve_sparse_page *open_dirty_page(varve_world *world, const varve_sparse_set *sparse,
+                                                       varve_entity entity, varve_component component,
+                                                       uint64_t watched) {
+    if (VARVE_UNLIKELY(watched >> component.id % 64 & 1) ||
+        VARVE_UNLIKELY(varve_host_is_busy(varve_world_host(world))) ||
+        VARVE_UNLIKELY(sparse->type->desc.size > VARVE_SMALL_VALUE)) {
+        return NULL;
+    }
+    varve_sparse_page *page = open_page(world, sparse, entity);
+    return VARVE_LIKELY(page && varve_sparse_page_is_touched(&world->storage, page, varve_slot(entity)))
+               ? page
+               : NULL;
+}
+
+static VARVE_NEVER_INLINE varve_status add_small(varve_world *world, varve_entity entity,
+                                                 varve_component component, const void *value,
+                                                 varve_sparse_set *sparse) {
+    varve_sparse_page *page =
+        open_dirty_page(world, sparse, entity, component, world->observers.filter.components);
+    if (VARVE_UNLIKELY(!page) || VARVE_UNLIKELY(varve_sparse_page_has(page, varve_slot(entity))) ||
+        VARVE_UNLIKELY(!varve_sparse_set_has_room(sparse))) {
+        return add_sparse(world, entity, component, value);
+    }
+    char *cell = varve_sparse_append(&world->storage, sparse, page, entity);
+    varve_copy_fresh_value(cell, value ? value : sparse->type->initial, sparse->type->desc.size);
+    return VARVE_OK;
+}
+
+static VARVE_NEVER_INLINE varve_status remove_small(varve_world *world, varve_entity entity,
+                                                    varve_component component, varve_sparse_set *sparse) {
+    varve_sparse_page *page =
+        open_dirty_page(world, sparse, entity, component,
+                        world->observers.filter.components | world->removals.filter.components);
+    if (VARVE_UNLIKELY(!page) || VARVE_UNLIKELY(!varve_sparse_page_has(page, varve_slot(entity)))) {
+        return remove_sparse(world, entity, component);
+    }
+    varve_sparse_erase(&world->storage, sparse, page, varve_slot(entity), true);
     return VARVE_OK;
 }
 
@@ -267,7 +307,7 @@ static VARVE_NEVER_INLINE varve_status set_sparse(varve_world *world, varve_enti
         return set_general(world, entity, component, value, false);
     }
     if (!varve_sparse_page_has(page, varve_slot(entity))) {
-        return add_sparse(world, entity, component, value, sparse);
+        return add_small(world, entity, component, value, sparse);
     }
     varve_copy_value(varve_sparse_write(&world->storage, sparse, page, varve_slot(entity)),
                      value ? value : sparse->type->initial, sparse->type->desc.size);
@@ -310,33 +350,46 @@ static VARVE_NEVER_INLINE varve_status remove_column(varve_world *world, varve_e
     if (VARVE_UNLIKELY(!table)) {
         return remove_general(world, entity, component);
     }
-    varve_switch_drop(&world->storage, component, varve_slot(entity));
     varve_row_move(&world->storage, entity, location, table);
     return VARVE_OK;
 }
 
 /* ---- Choosing a path. These only jump, so that no path pays to save another's registers. ---- */
 
-VARVE_ALWAYS_INLINE varve_sparse_set *set_of(const varve_world *world, varve_component component) {
-    return world->storage.head.sparse_type_count ? varve_sparse_set_of(&world->storage, component) : NULL;
-}
-
 varve_status varve_add(varve_world *world, varve_entity entity, varve_component component,
                        const void *value) {
     if (VARVE_UNLIKELY(!world)) {
         return VARVE_ERR_ARGUMENT;
     }
-    varve_sparse_set *sparse = set_of(world, component);
-    return sparse ? add_sparse(world, entity, component, value, sparse)
+    varve_sparse_set *sparse =
+        world->storage.head.sparse_type_count ? varve_sparse_set_of(&world->storage, component) : NULL;
+    return sparse ? add_small(world, entity, component, value, sparse)
                   : add_column(world, entity, component, value);
+}
+
+/* The rest of the choice, for a type that has a switch. */
+static VARVE_NEVER_INLINE varve_status remove_toggled(varve_world *world, varve_entity entity,
+                                                      varve_component component) {
+    if (varve_sparse_set_of(&world->storage, component)) {
+        return remove_sparse(world, entity, component);
+    }
+    return varve_sparse_has_slot(varve_off_set_of(&world->storage, component), varve_slot(entity))
+               ? remove_general(world, entity, component)
+               : remove_column(world, entity, component);
 }
 
 varve_status varve_remove(varve_world *world, varve_entity entity, varve_component component) {
     if (VARVE_UNLIKELY(!world)) {
         return VARVE_ERR_ARGUMENT;
     }
-    varve_sparse_set *sparse = set_of(world, component);
-    return sparse ? remove_sparse(world, entity, component, sparse) : remove_column(world, entity, component);
+    if (!world->storage.head.sparse_type_count) {
+        return remove_column(world, entity, component);
+    }
+    if (VARVE_UNLIKELY(varve_off_set_of(&world->storage, component))) {
+        return remove_toggled(world, entity, component);
+    }
+    varve_sparse_set *sparse = varve_sparse_set_of(&world->storage, component);
+    return sparse ? remove_small(world, entity, component, sparse) : remove_column(world, entity, component);
 }
 
 varve_status varve_set(varve_world *world, varve_entity entity, varve_component component,

@@ -85,25 +85,46 @@ static VARVE_NEVER_INLINE varve_status toggle_general(varve_world *world, varve_
     return status;
 }
 
-/* The short path is for a component in a table, outside any callback, once the slot's page exists. */
+/* The short path, outside any callback and in a word that is dirty already. `on` is a constant. */
+VARVE_ALWAYS_INLINE varve_status toggle_short(varve_world *world, varve_entity entity,
+                                              varve_component component, bool on) {
+    varve_storage *storage = &world->storage;
+    const uint32_t slot = varve_slot(entity);
+    varve_sparse_set *off = varve_off_set_of(storage, component);
+    varve_sparse_page *page =
+        VARVE_LIKELY(off) ? varve_sparse_page_at(off, slot >> VARVE_PAGE_SLOT_BITS) : NULL;
+    if (VARVE_UNLIKELY(!page) || VARVE_UNLIKELY(varve_sparse_page_has(page, slot) != on) ||
+        VARVE_UNLIKELY(!varve_sparse_page_is_touched(storage, page, slot))) {
+        return toggle_general(world, entity, component, on);
+    }
+    /* An entity that has the switch has the component. */
+    const uint32_t location = varve_world_locate(world, entity);
+    if (VARVE_UNLIKELY(on ? !varve_is_live(location)
+                          : !varve_detail_column(varve_chunk_at(storage, location), component.id)->id)) {
+        return toggle_general(world, entity, component, on);
+    }
+    varve_sparse_flip(storage, off, page, slot, !on);
+    if (on && VARVE_UNLIKELY(!varve_detail_write_at(&storage->head, location, component))) {
+        varve_detail_get_mut_elsewhere(world, entity, component);
+    }
+    return VARVE_OK;
+}
+
+static VARVE_NEVER_INLINE varve_status switch_on(varve_world *world, varve_entity entity,
+                                                 varve_component component) {
+    return toggle_short(world, entity, component, true);
+}
+
+static VARVE_NEVER_INLINE varve_status switch_off(varve_world *world, varve_entity entity,
+                                                  varve_component component) {
+    return toggle_short(world, entity, component, false);
+}
+
 varve_status varve_toggle(varve_world *world, varve_entity entity, varve_component component, bool on) {
     if (VARVE_UNLIKELY(!world || varve_host_is_busy(varve_world_host(world)))) {
         return toggle_general(world, entity, component, on);
     }
-    varve_storage *storage = &world->storage;
-    const uint32_t slot = varve_slot(entity);
-    varve_sparse_set *off = varve_off_set_of(storage, component);
-    const varve_sparse_page *page = off ? varve_sparse_page_at(off, slot >> VARVE_PAGE_SLOT_BITS) : NULL;
-    if (VARVE_UNLIKELY(!page || varve_sparse_page_has(page, slot) != on)) {
-        return toggle_general(world, entity, component, on);
-    }
-    const uint32_t location = varve_world_locate(world, entity);
-    if (VARVE_UNLIKELY(on ? !varve_detail_write_at(&storage->head, location, component)
-                          : !varve_detail_read_at(&storage->head, location, component))) {
-        return toggle_general(world, entity, component, on);
-    }
-    varve_switch_flip(storage, off, slot, on);
-    return VARVE_OK;
+    return on ? switch_on(world, entity, component) : switch_off(world, entity, component);
 }
 
 /* ---- All of a query ---- */
