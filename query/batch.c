@@ -355,7 +355,7 @@ static void find_by_entity(const varve_batch *batch, const varve_query *query, u
 }
 
 /* Whether a term of the batch can be used so. If not, it ends the loop with the reason. */
-static bool check_access(varve_iter *it, size_t term, size_t size, bool writes, bool has_values) {
+static bool check_access(varve_iter *it, size_t term, size_t size, bool writes) {
     if (!it->cursor.step) {
         return false;
     }
@@ -374,8 +374,7 @@ static bool check_access(varve_iter *it, size_t term, size_t size, bool writes, 
                                             "query term %zu is component '%s', which has %zu bytes, not %zu",
                                             term, type->desc.name, type->desc.size, size));
     }
-    return has_values || varve_iter_finish(it, VARVE_FAIL(host, VARVE_ERR_ARGUMENT,
-                                                          "the array for a batch's values is NULL"));
+    return true;
 }
 
 VARVE_ALWAYS_INLINE bool find_values(const varve_batch *batch, size_t term, size_t size, bool writes,
@@ -383,11 +382,17 @@ VARVE_ALWAYS_INLINE bool find_values(const varve_batch *batch, size_t term, size
     if (!batch || batch->count == 0) {
         return false;
     }
-    if (!check_access(batch->detail.it, term, size, writes, values != NULL)) {
-        clear(values, 0, values ? batch->count : 0);
+    varve_iter *it = batch->detail.it;
+    const varve_query *query = varve_cursor_query(&it->cursor);
+    if (!values) {
+        varve_report(&varve_query_storage(query)->host, VARVE_ERR_ARGUMENT,
+                     "the array for a batch's values is NULL");
+        return varve_iter_finish(it, VARVE_ERR_ARGUMENT);
+    }
+    if (!check_access(it, term, size, writes)) {
+        clear(values, 0, batch->count);
         return false;
     }
-    const varve_query *query = varve_cursor_query(&batch->detail.it->cursor);
     VARVE_AUDIT(query->head.world, &query->head, query->ids[term], writes);
     if (query->excluded >> term & 1) {
         clear(values, 0, batch->count);

@@ -150,6 +150,7 @@ bool varve_selection_find_run(const varve_selection *selection, const varve_tabl
     if (varve_selection_is_whole(selection)) {
         return true;
     }
+    assert(selection->query);
     if (selection->query->by_entity) {
         return (!selection->filters || varve_selection_may_have_chunk(selection, table, ordinal)) &&
                find_run_by_entity(selection, varve_table_entities(table, ordinal), first, end, present);

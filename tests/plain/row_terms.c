@@ -111,16 +111,25 @@ static void populate(game *g) {
 /* Each pair of neighbours would race, or depend on the order of threads, if it ran side by side. */
 static void add_systems(game *g) {
     const varve_system_desc systems[] = {
-        {"burn", .query = {{{g->heat, VARVE_WRITE}, {g->fire, VARVE_WRITE}}}, .each = burn},
-        {"cool", .query = {{{g->heat, VARVE_WRITE}, {g->fire, VARVE_WITHOUT}}}, .each = stir_each},
-        {"flip", .query = {{{g->shield, VARVE_WRITE | VARVE_INCLUDE_OFF}, {g->heat, VARVE_READ}}},
-         .each = flip_shields},
-        {"exposed", .query = {{{g->light, VARVE_WRITE}, {g->shield, VARVE_WITHOUT}}}, .run = stir_in_batches},
-        {"shielded", .query = {{{g->light, VARVE_WRITE}, {g->shield, VARVE_READ}}}, .each = stir_each},
-        {"dark",
-         .query = {{{g->heat, VARVE_WRITE}, {g->light, VARVE_FROM_ANCESTOR}, {g->light, VARVE_WITHOUT}}},
+        {.name = "burn", .query.terms = {{g->heat, VARVE_WRITE}, {g->fire, VARVE_WRITE}}, .each = burn},
+        {.name = "cool",
+         .query.terms = {{g->heat, VARVE_WRITE}, {g->fire, VARVE_WITHOUT}},
          .each = stir_each},
-        {"awake", .query = {{{g->fire, VARVE_WRITE}, {g->awake, VARVE_READ}}}, .run = stir_in_batches},
+        {.name = "flip",
+         .query.terms = {{g->shield, VARVE_WRITE | VARVE_INCLUDE_OFF}, {g->heat, VARVE_READ}},
+         .each = flip_shields},
+        {.name = "exposed",
+         .query.terms = {{g->light, VARVE_WRITE}, {g->shield, VARVE_WITHOUT}},
+         .run = stir_in_batches},
+        {.name = "shielded",
+         .query.terms = {{g->light, VARVE_WRITE}, {g->shield, VARVE_READ}},
+         .each = stir_each},
+        {.name = "dark",
+         .query.terms = {{g->heat, VARVE_WRITE}, {g->light, VARVE_FROM_ANCESTOR}, {g->light, VARVE_WITHOUT}},
+         .each = stir_each},
+        {.name = "awake",
+         .query.terms = {{g->fire, VARVE_WRITE}, {g->awake, VARVE_READ}},
+         .run = stir_in_batches},
     };
     for (size_t i = 0; i < sizeof systems / sizeof systems[0]; i++) {
         varve_system_desc desc = systems[i];
