@@ -116,7 +116,7 @@ typedef struct varve_sparse_change {
     const varve_node *box; /* if it is */
 } varve_sparse_change;
 
-/* Goes by component id, then by slot, once the sets have been planned. It leaves out the boxed values that
+/* Goes by name, then by slot, once the sets have been planned. It leaves out the boxed values that
  * are edited where they lie. Stops and returns false once the callback does. */
 typedef bool varve_sparse_change_visitor(const varve_sparse_change *change, void *user);
 bool varve_each_sparse_change(varve_restore *restore, varve_sparse_change_visitor *visit, void *user);

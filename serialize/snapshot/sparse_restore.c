@@ -59,9 +59,12 @@ static const varve_node *saved_like(const varve_restore *restore, const varve_ty
 bool varve_each_sparse_change(varve_restore *restore, varve_sparse_change_visitor *visit, void *user) {
     const change_walk walk = {restore, visit, user};
     varve_storage *storage = &restore->world->storage;
-    VARVE_FOR_EACH_DIRTY(id, &storage->dirty.sparse, VARVE_FOR_SNAPSHOT) {
-        varve_sparse_set *sparse = varve_simulated_set(storage, id);
-        if (!sparse) {
+    const bool is_any_dirty =
+        varve_dirty_set_next(&storage->dirty.sparse, VARVE_FOR_SNAPSHOT, 0) != VARVE_NO_NUMBER;
+    for (size_t i = 0; is_any_dirty && i < storage->sparse_sets.count; i++) {
+        varve_sparse_set *sparse = storage->sparse_sets.items[i];
+        if (varve_type_is_local(sparse->type) ||
+            !varve_dirty_set_has(&storage->dirty.sparse, VARVE_FOR_SNAPSHOT, sparse->type->id)) {
             continue;
         }
         const varve_node *saved = saved_like(restore, sparse->type);

@@ -214,7 +214,7 @@ static void write_through_iterators(model *m) {
         }
     }
     FOR_MATCHES(each, m->focus, place) {
-        if (varve_slot(each->entity) % every == 0) {
+        if (varve_slot(each->entity) % every == 0 && filter_source(&m->focus->reference, terms, term, each)) {
             rewrite_record(m, change, each);
         }
     }

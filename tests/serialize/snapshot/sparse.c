@@ -279,6 +279,21 @@ WORLD_TEST(sparse_snapshots, a_restore_tells_observers_and_removal_readers_what_
     varve_snapshot_destroy(start);
 }
 
+WORLD_TEST(sparse_snapshots, removals_are_told_by_name_whatever_the_order_of_registration) {
+    const varve_component zeal =
+        varve_register(f->world, &(varve_component_desc){.name = "Zeal", .flags = VARVE_SPARSE});
+    const varve_component poison = register_poison(f->world, VARVE_SPARSE);
+    const varve_entity entity = varve_create(f->world);
+    varve_snapshot *start = varve_snapshot_take(f->world, 0);
+    CHECK_OK(f->world,
+             varve_reshape(f->world, entity, (varve_value[]){{zeal, NULL}, {poison, NULL}}, 2, NULL, 0));
+    static journal notices;
+    journal_observe(&notices, f->world, VARVE_ON_REMOVE, (varve_component){0});
+    CHECK_OK(f->world, varve_snapshot_restore(f->world, start, VARVE_RESTORE_NOTIFY));
+    CHECK_TEXT(journal_take(&notices), "remove 1 Poison=0; remove 1 Zeal");
+    varve_snapshot_destroy(start);
+}
+
 WORLD_TEST(sparse_snapshots, a_revived_entity_has_its_value_again) {
     const varve_component poison = register_poison(f->world, VARVE_SPARSE);
     const varve_entity entity = varve_spawn(f->world, &(varve_value){poison, &(int32_t){5}}, 1);
