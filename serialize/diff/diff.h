@@ -189,7 +189,7 @@ const varve_set_pair *varve_diff_find_sets(const varve_comparison *compare, cons
 /* Whether an entity has, on either side, a sparse component that passes the filter. */
 bool varve_diff_sets_hold(const varve_comparison *compare, varve_entity entity);
 
-/* The second pairs the sets too, if it must. It comes after the tables have been searched. */
+/* The first does nothing if the sets have been paired. The second comes after the search of the tables. */
 bool varve_diff_pair_sets(varve_comparison *compare);
 bool varve_diff_search_sets(varve_comparison *compare);
 

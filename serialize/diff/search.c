@@ -215,7 +215,8 @@ static bool search_value(const varve_type *type, uint32_t slot, void *user) {
     /* Its row has not moved, so both sides have the entity. */
     const varve_entity entity = varve_view_entity_at(&compare->after, slot);
     return !entity ||
-           varve_suspects_add_finding(&compare->suspects, &(varve_finding){.entity = entity, .type = type});
+           ((!varve_type_is_sparse(type) || varve_diff_pair_sets(compare)) &&
+            varve_suspects_add_finding(&compare->suspects, &(varve_finding){.entity = entity, .type = type}));
 }
 
 /* ---- The index ---- */

@@ -10,6 +10,9 @@ static const varve_type *type_at(const varve_view_sets *sets, size_t index) {
 bool varve_diff_pair_sets(varve_comparison *compare) {
     varve_memory *memory = &compare->diff->memory;
     varve_view_sets before, after;
+    if (compare->sets) {
+        return true;
+    }
     if (!varve_view_list_sets(&compare->before, memory, &compare->scratch, &before) ||
         !varve_view_list_sets(&compare->after, memory, &compare->scratch, &after) ||
         (before.count + after.count > 0 &&

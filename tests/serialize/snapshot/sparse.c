@@ -294,6 +294,22 @@ WORLD_TEST(sparse_snapshots, removals_are_told_by_name_whatever_the_order_of_reg
     varve_snapshot_destroy(start);
 }
 
+WORLD_TEST(sparse_snapshots, a_diff_finds_an_owning_value_that_is_the_only_change) {
+    varve_component_desc desc = route_desc;
+    desc.flags |= VARVE_SPARSE;
+    const varve_component route = varve_register(f->world, &desc);
+    const varve_entity entity = varve_spawn(f->world, &(varve_value){route, NULL}, 1);
+    varve_snapshot *before = varve_snapshot_take(f->world, 0);
+    ((Route *)varve_get_mut(f->world, entity, route))->number = 1;
+    varve_snapshot *after = varve_snapshot_take(f->world, 0);
+    varve_diff *diff = varve_diff_snapshots(before, after, 0, NULL);
+    CHECK_EQ(varve_diff_count(diff), 1);
+    CHECK_TEXT(varve_diff_at(diff, 0)->field, "number");
+    varve_diff_destroy(diff);
+    varve_snapshot_destroy(before);
+    varve_snapshot_destroy(after);
+}
+
 WORLD_TEST(sparse_snapshots, a_revived_entity_has_its_value_again) {
     const varve_component poison = register_poison(f->world, VARVE_SPARSE);
     const varve_entity entity = varve_spawn(f->world, &(varve_value){poison, &(int32_t){5}}, 1);
