@@ -20,6 +20,8 @@ typedef struct writer {
     const varve_content *content;
     const varve_content_view *view;
     uint32_t version;
+    const varve_component_desc *name_type; /* the type that "name" stands for, or NULL */
+    bool *is_escaped;                      /* by type: its key begins with VARVE_JSON_ESCAPE */
     varve_list_index sparse, off;
     uint32_t *ids; /* by number, plus 1, with 0 for none; NULL if each entity's id is its number or handle */
     uint32_t *next_rows;   /* by block: the row that a reader would assume */
@@ -214,63 +216,46 @@ static void put_type(varve_json_output *out, const varve_component_desc *type) {
 
 /* ---- Entities ---- */
 
-/* Goes through an entity's values in the order of their names, whichever storage they have. So a change of
- * storage changes no line of an entity. */
-typedef struct value_walk {
-    const varve_content_column *column; /* the value at hand */
-    size_t row;
-
-    const varve_content_block *block;
-    size_t block_row;
-    size_t next_column;
-    const varve_content_list *all_lists;
-    const uint32_t *lists; /* the entity's, among those */
-    size_t list_count;
-    size_t next_list;
-} value_walk;
-
-static bool next_value(value_walk *walk) {
-    const varve_content_block *block = walk->block;
-    const varve_content_list *list =
-        walk->next_list < walk->list_count ? &walk->all_lists[walk->lists[walk->next_list]] : NULL;
-    walk->column = walk->next_column < block->column_count ? &block->columns[walk->next_column] : NULL;
-    if (list && (!walk->column || varve_compare_columns(&list->column, walk->column) < 0)) {
-        walk->column = &list->column;
-        walk->row = varve_list_place(list, block->entities[walk->block_row]);
-        walk->next_list++;
-    } else {
-        walk->row = walk->block_row;
-        walk->next_column++;
-    }
-    return walk->column != NULL;
+static void put_entity_name(writer *to, const varve_content_column *column, size_t row) {
+    const varve_place whole = place_in(column, row), text = varve_place_part(&whole, 0);
+    varve_json_put_next(&to->out, varve_json_keys[VARVE_JSON_NAME], true);
+    put_leaf(to, &text);
 }
 
-static void put_components(writer *to, const varve_content_block *block, size_t row) {
+static void put_member(writer *to, const varve_content_column *column, size_t row, uint32_t number) {
     varve_json_output *out = &to->out;
-    value_walk start = {.block = block, .block_row = row, .all_lists = to->view->sparse};
-    start.lists = varve_lists_of(&to->sparse, block->entities[row], &start.list_count);
-    const varve_content_column *named = NULL;
-    for (value_walk walk = start; !named && next_value(&walk);) {
-        if (varve_json_is_name(walk.column->type)) {
-            named = walk.column;
-            const varve_place whole = place_in(named, walk.row), text = varve_place_part(&whole, 0);
-            varve_json_put_next(out, varve_json_keys[VARVE_JSON_NAME], true);
-            put_leaf(to, &text);
-        }
+    const char *name = column->type->name;
+    varve_json_put_next(out, NULL, true);
+    varve_json_put_word(out, "\"");
+    if (to->is_escaped[varve_content_type(column->type)->id]) {
+        varve_json_put_word(out, VARVE_JSON_ESCAPE);
     }
-    for (value_walk walk = start; next_value(&walk);) {
-        const char *name = walk.column->type->name;
-        if (walk.column == named) {
-            continue;
+    varve_json_put_escaped(out, name, strlen(name));
+    varve_json_put_word(out, "\": ");
+    put_component(to, column, row, number);
+}
+
+/* The name comes first. The rest are in the order of their names, whichever storage they have, so that a
+ * change of storage changes no line of an entity. */
+static void put_components(writer *to, const varve_content_block *block, size_t row) {
+    const uint32_t number = block->entities[row];
+    const varve_content_column name = to->name_type
+                                          ? varve_content_get(to->content, number, to->name_type->name)
+                                          : (varve_content_column){0};
+    if (name.type) {
+        put_entity_name(to, &name, 0);
+    }
+    size_t list_count, i = 0;
+    const uint32_t *lists = varve_lists_of(&to->sparse, number, &list_count);
+    for (size_t next = 0; i < block->column_count || next < list_count;) {
+        const varve_content_list *list = next < list_count ? &to->view->sparse[lists[next]] : NULL;
+        const bool is_sparse = list && (i == block->column_count ||
+                                        varve_compare_columns(&list->column, &block->columns[i]) < 0);
+        const varve_content_column *column = is_sparse ? &list->column : &block->columns[i++];
+        next += is_sparse;
+        if (column->type != name.type) {
+            put_member(to, column, is_sparse ? varve_list_place(list, number) : row, number);
         }
-        varve_json_put_next(out, NULL, true);
-        varve_json_put_word(out, "\"");
-        if (*name == *VARVE_JSON_ESCAPE || varve_json_key_of(name, to->version) != VARVE_JSON_COMPONENT) {
-            varve_json_put_word(out, VARVE_JSON_ESCAPE);
-        }
-        varve_json_put_escaped(out, name, strlen(name));
-        varve_json_put_word(out, "\": ");
-        put_component(to, walk.column, walk.row, block->entities[row]);
     }
 }
 
@@ -411,6 +396,22 @@ static void number_parents(const varve_content_view *view, uint32_t *ids) {
     }
 }
 
+/* Works out once what each entity would otherwise look for; false after reporting. */
+static bool index_content(writer *to, const varve_workspace *space) {
+    const varve_content_view *view = to->view;
+    if (!(to->is_escaped = varve_workspace_take(space, view->type_count, sizeof(bool), 1))) {
+        return false;
+    }
+    for (size_t i = 0; i < view->type_count; i++) {
+        const char *name = view->types[i]->name;
+        to->is_escaped[i] =
+            *name == *VARVE_JSON_ESCAPE || varve_json_key_of(name, to->version) != VARVE_JSON_COMPONENT;
+        to->name_type = varve_json_is_name(view->types[i]) ? view->types[i] : to->name_type;
+    }
+    return varve_list_index_build(&to->sparse, space, view->sparse, view->sparse_count, view->entity_count) &&
+           varve_list_index_build(&to->off, space, view->off, view->off_count, view->entity_count);
+}
+
 static varve_status write_content(varve_transfer *transfer, const varve_content *content, const char *path,
                                   varve_bytes *bytes) {
     const varve_content_view *view = &content->view;
@@ -431,10 +432,7 @@ static varve_status write_content(varve_transfer *transfer, const varve_content 
     varve_arena arena = {0};
     const varve_workspace space = {&transfer->memory, &arena, &(varve_allowance){.left = UINT64_MAX}};
     varve_status status =
-        varve_list_index_build(&to.sparse, &space, view->sparse, view->sparse_count, view->entity_count) &&
-                varve_list_index_build(&to.off, &space, view->off, view->off_count, view->entity_count)
-            ? varve_json_begin(&to.out, transfer, path, bytes)
-            : VARVE_ERR_MEMORY;
+        index_content(&to, &space) ? varve_json_begin(&to.out, transfer, path, bytes) : VARVE_ERR_MEMORY;
     if (status == VARVE_OK) {
         put_root(&to);
         if (to.out.status == VARVE_OK) {
