@@ -30,16 +30,29 @@ if(VARVE_TARGET_IS_X86_64)
     target_compile_definitions(varve_private_headers INTERFACE VARVE_HAS_AVX2_HASH)
 endif()
 
-# Nearly every program links these folders. -O3 pays in the files that loop over rows or make one entity's changes, and
-# in the rest it adds a fifth to the size.
+# Nearly every program links these folders, so a Release build optimises each file for what it does. Those that loop
+# over rows or make one entity's changes keep -O3, which elsewhere only adds a fifth to the size. Those that set a
+# world up, or run once for a whole call, are made small.
 if(NOT MSVC)
-    set(VARVE_COMPACT_SOURCES ${VARVE_SOURCES})
-    list(FILTER VARVE_COMPACT_SOURCES INCLUDE REGEX "^(storage|query|core/world|serialize/snapshot)/")
-    list(FILTER VARVE_COMPACT_SOURCES EXCLUDE REGEX
-         "^(query/(iterator|among|batch)|storage/(rows|base/hash)|core/world/(spawn|edit|destroy|access|apply|record))")
-    list(FILTER VARVE_COMPACT_SOURCES EXCLUDE REGEX
-         "^(core/world/(lifecycle|observers|notify)|serialize/snapshot/(table_hashes|layer_save|read_run))")
-    set_source_files_properties(${VARVE_COMPACT_SOURCES} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+    set(VARVE_FAST_SOURCES
+        "query/(iterator|selection|batch|among)" "storage/(rows|base/hash)"
+        "core/world/(spawn|edit|destroy|access|apply|record|lifecycle|observers|notify|toggle)"
+        "serialize/snapshot/(table_hashes|layer_save|read_run)")
+    set(VARVE_SMALL_SOURCES
+        "storage/(archetype|directory|registry|shortcuts|storage|table_list|validate)\\."
+        "storage/base/(default_allocator|memory|pool|utf8)" "storage/types/(shape|shape_check|type)\\."
+        "core/world/(commands|group|range_marks|resources|setup|types|world)\\."
+        "serialize/snapshot/(assembled|effects|read|restore|restore_source|store)\\.")
+    list(JOIN VARVE_FAST_SOURCES "|" VARVE_FAST_SOURCES)
+    list(JOIN VARVE_SMALL_SOURCES "|" VARVE_SMALL_SOURCES)
+    foreach(source IN LISTS VARVE_SOURCES)
+        if(source MATCHES "^(${VARVE_SMALL_SOURCES})")
+            set_property(SOURCE ${source} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+        elseif(source MATCHES "^(storage|query|core/world|serialize/snapshot)/" AND
+               NOT source MATCHES "^(${VARVE_FAST_SOURCES})")
+            set_property(SOURCE ${source} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+        endif()
+    endforeach()
 endif()
 
 # The headers need C11 or C++17. CMake fails on a feature of a language that the host's directory lacks, so
@@ -61,6 +74,8 @@ function(varve_add_library target)
     target_compile_definitions(${target} PRIVATE VARVE_BUILDING)
     target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
     target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:varve_private_headers> ${VARVE_DEPENDENCIES})
+    # Padding before every jump target takes 4% of the code, and only that before functions and loops helps.
+    target_compile_options(${target} PRIVATE $<$<C_COMPILER_ID:GNU>:-fno-align-jumps>)
     varve_enable_warnings(${target})
 endfunction()
 

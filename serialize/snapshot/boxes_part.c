@@ -223,8 +223,8 @@ static void rebase(varve_world *world, const varve_node *tree, const varve_node 
 
 /* ---- Validating ---- */
 
-static const char *check_value(const varve_world *world, const varve_snapshot *base,
-                               const varve_value_site *site, const varve_type **type) {
+static VARVE_COLD const char *check_value(const varve_world *world, const varve_snapshot *base,
+                                          const varve_value_site *site, const varve_type **type) {
     const varve_live_value *live = &site->live;
     const varve_range_log *log = &world->storage.dirty.snapshot_ranges;
     if (varve_site_is_dirty(world, base, site) ||
@@ -239,7 +239,7 @@ static const char *check_value(const varve_world *world, const varve_snapshot *b
     return NULL;
 }
 
-static bool check_owner(uint64_t slot, const varve_node *box, const varve_node *none, void *base) {
+static VARVE_COLD bool check_owner(uint64_t slot, const varve_node *box, const varve_node *none, void *base) {
     const varve_box *info = varve_box_of(box);
     const varve_layer *layer =
         varve_snapshot_chunk(base, varve_snapshot_locate(base, info->entity) >> VARVE_ROW_BITS);
@@ -251,12 +251,14 @@ static bool check_owner(uint64_t slot, const varve_node *box, const varve_node *
             (layer && varve_archetype_column(varve_layer_archetype(layer), info->type->desc.name)));
 }
 
-static bool check_owners(uint64_t id, const varve_node *saved, const varve_node *none, void *base) {
+static VARVE_COLD bool check_owners(uint64_t id, const varve_node *saved, const varve_node *none,
+                                    void *base) {
     (void)id, (void)none;
     return varve_saved_boxes(saved) && varve_trees_compare(varve_saved_boxes(saved), NULL, check_owner, base);
 }
 
-static const char *check(const varve_world *world, const varve_snapshot *base, const varve_type **type) {
+static VARVE_COLD const char *check(const varve_world *world, const varve_snapshot *base,
+                                    const varve_type **type) {
     const varve_storage *storage = &world->storage;
     const char *broken = NULL;
     varve_value_site site;

@@ -112,14 +112,14 @@ typedef struct column_check {
     bool is_same;
 } column_check;
 
-static void check_piece(uint32_t first, uint32_t end, const char *values, void *user) {
+static VARVE_COLD void check_piece(uint32_t first, uint32_t end, const char *values, void *user) {
     column_check *work = user;
     work->is_same &= memcmp(varve_detail_cell(work->chunk, work->column, first), values,
                             (size_t)(end - first) * work->column->size) == 0;
 }
 
-static const char *check_chunk(const varve_storage *storage, uint32_t number, const varve_layer *layer,
-                               const varve_type **type) {
+static VARVE_COLD const char *check_chunk(const varve_storage *storage, uint32_t number,
+                                          const varve_layer *layer, const varve_type **type) {
     const uint32_t count = varve_live_row_count(storage, number);
     VARVE_REQUIRE(count == varve_layer_rows(layer) ||
                   varve_dirty_set_has(&storage->dirty.chunks, VARVE_FOR_SNAPSHOT, number));
@@ -146,7 +146,8 @@ static const char *check_chunk(const varve_storage *storage, uint32_t number, co
     return NULL;
 }
 
-static const char *check(const varve_world *world, const varve_snapshot *base, const varve_type **type) {
+static VARVE_COLD const char *check(const varve_world *world, const varve_snapshot *base,
+                                    const varve_type **type) {
     const size_t limit = VARVE_MAX(world->storage.directory.count, base ? base->chunk_limit : 0);
     const char *broken = NULL;
     for (uint32_t number = 1; !broken && number < limit; number++) {

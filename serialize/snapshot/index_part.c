@@ -107,7 +107,8 @@ static bool are_as_saved(const char *slots, const varve_layer *layer, size_t siz
     return true;
 }
 
-static const char *check(const varve_world *world, const varve_snapshot *base, const varve_type **type) {
+static VARVE_COLD const char *check(const varve_world *world, const varve_snapshot *base,
+                                    const varve_type **type) {
     const varve_storage *storage = &world->storage;
     (void)type;
     for (uint32_t number = 0; number < storage->head.page_count; number++) {

@@ -172,7 +172,8 @@ typedef struct set_check {
     const varve_sparse_set *sparse;
 } set_check;
 
-static bool is_dirty_or_same(uint64_t number, const varve_node *word, const varve_node *none, void *user) {
+static VARVE_COLD bool is_dirty_or_same(uint64_t number, const varve_node *word, const varve_node *none,
+                                        void *user) {
     const set_check *work = user;
     (void)none;
     return (varve_dirty_set_has(&work->storage->dirty.sparse, VARVE_FOR_SNAPSHOT, work->sparse->type->id) &&
@@ -180,7 +181,8 @@ static bool is_dirty_or_same(uint64_t number, const varve_node *word, const varv
            is_same_word(work->storage, work->sparse, (uint32_t)number, (const varve_saved_word *)word);
 }
 
-static const char *check(const varve_world *world, const varve_snapshot *base, const varve_type **type) {
+static VARVE_COLD const char *check(const varve_world *world, const varve_snapshot *base,
+                                    const varve_type **type) {
     const varve_storage *storage = &world->storage;
     for (size_t i = 0; i < storage->sparse_sets.count; i++) {
         set_check work = {storage, varve_simulated_set(storage, storage->sparse_sets.items[i]->type->id)};
