@@ -274,7 +274,9 @@ void *varve_sparse_set_write(varve_storage *storage, varve_sparse_set *sparse, u
 void varve_sparse_set_insert(varve_storage *storage, varve_sparse_set *sparse, varve_entity entity,
                              const void *value) {
     if (sparse->type->is_switch) {
-        varve_switch_flip(storage, sparse, (uint32_t)entity, false);
+        if (!varve_sparse_has_slot(sparse, (uint32_t)entity)) { /* an observer may have got there first */
+            varve_switch_flip(storage, sparse, (uint32_t)entity, false);
+        }
         return;
     }
     assert(sparse->blocks.count > 0);

@@ -83,7 +83,8 @@ static varve_status play(player *p, uint32_t move, uint32_t one, uint32_t two, i
     const varve_component component = p->kinds[kind];
     const void *values[KINDS] = {&number, &number, &(Owned){.value = number}, &other, NULL};
     const varve_value pair[] = {{component, values[kind]}, {p->f.health, &number}};
-    const varve_query *healthy = QUERY(world, {p->f.health});
+    const varve_query *chosen = QUERY(
+        world, {one % 4 ? p->kinds[one / 4 % KINDS] : p->f.health, number % 5 ? VARVE_READ : VARVE_WITHOUT});
     switch (move) {
     case 0:
     case 1:
@@ -109,8 +110,8 @@ static varve_status play(player *p, uint32_t move, uint32_t one, uint32_t two, i
     case 12:
         return varve_entity_count(world) >= SLOTS ? VARVE_OK : varve_clone_many(world, entity, 0, 2, NULL);
     case 13:
-        return number % 2 ? varve_add_all(world, healthy, component, values[kind])
-                          : varve_remove_all(world, healthy, component);
+        return number % 2 ? varve_add_all(world, chosen, component, values[kind])
+                          : varve_remove_all(world, chosen, component);
     case 14:
         varve_defer_set(p->commands, entity, component, values[kind]);
         varve_defer_add(p->commands, other, component, values[kind]);
@@ -121,8 +122,10 @@ static varve_status play(player *p, uint32_t move, uint32_t one, uint32_t two, i
     case 16:
         return varve_propagate(world, &(varve_propagate_desc){p->kinds[0], p->kinds[1], add_up, NULL,
                                                               number % 2 ? entity : 0, 0});
+    case 17:
+        return number % 8 ? VARVE_OK : varve_destroy_all(world, chosen);
     default:
-        return number % 8 ? varve_toggle_all(world, healthy, p->kinds[0], number % 2)
+        return number % 8 ? varve_toggle_all(world, chosen, p->kinds[0], number % 2)
                           : varve_drain(world, component, NULL, NULL, 0);
     }
 }
@@ -165,7 +168,7 @@ Test(sparse_world, a_program_gives_the_same_values_in_tables_and_in_sparse_sets)
         open_player(&sets, VARVE_SPARSE, seed % 2);
         uint64_t state = seed;
         for (int step = 0; step < 2500; step++) {
-            const uint32_t move = next_random(&state) % 18, one = next_random(&state),
+            const uint32_t move = next_random(&state) % 19, one = next_random(&state),
                            two = next_random(&state);
             const int32_t number = (int32_t)(next_random(&state) % 1000);
             check_context("seed %d, step %d, move %d", (int)seed, step, (int)move);
@@ -188,7 +191,7 @@ WORLD_TEST(sparse_world, adding_and_removing_ends_no_loop_and_moves_no_other_val
                                      owning_type(f, VARVE_SPARSE, false), f->buffer};
     varve_entity entities[300];
     spawn_numbered(world, f->health, LENGTH(entities), entities);
-    const varve_query *healthy = QUERY(world, {f->health});
+    const varve_query *healthy = QUERY(world, {f->health, VARVE_READ});
     const void *first = varve_get(world, entities[0], f->health);
     size_t visited = 0;
     for (varve_iter it = varve_query_iter(healthy); varve_next(&it);) {
@@ -288,7 +291,7 @@ WORLD_TEST(sparse_world, propagation_skips_a_world_that_has_not_changed_and_sees
     const varve_component total = number_type(world, "Total", VARVE_SPARSE);
     varve_entity chain[300];
     spawn_numbered(world, f->health, LENGTH(chain), chain);
-    CHECK_OK(world, varve_add_all(world, QUERY(world, {f->health}), total, NULL));
+    CHECK_OK(world, varve_add_all(world, QUERY(world, {f->health, VARVE_READ}), total, NULL));
     for (size_t i = 1; i < LENGTH(chain); i++) {
         CHECK_OK(world, varve_set_parent(world, chain[i - 1], chain[i]));
     }

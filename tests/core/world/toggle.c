@@ -83,7 +83,7 @@ static void lose(fixture *f, varve_entity entity, varve_component glow, int way)
         CHECK_OK(world, varve_take(world, entity, glow, &taken));
         break;
     case 3:
-        CHECK_OK(world, varve_remove_all(world, QUERY(world, {f->health}), glow));
+        CHECK_OK(world, varve_remove_all(world, QUERY(world, {f->health, VARVE_READ}), glow));
         break;
     case 4:
         CHECK_OK(world, varve_defer_remove(commands, entity, glow));
@@ -96,7 +96,7 @@ static void lose(fixture *f, varve_entity entity, varve_component glow, int way)
         CHECK_OK(world, varve_destroy(world, entity));
         break;
     case 7:
-        CHECK_OK(world, varve_destroy_all(world, QUERY(world, {f->health})));
+        CHECK_OK(world, varve_destroy_all(world, QUERY(world, {f->health, VARVE_READ})));
         break;
     case 8:
         CHECK_OK(world, varve_drain(world, glow, NULL, NULL, 0));
@@ -178,7 +178,7 @@ TOGGLE_TEST(bad_input_is_named) {
         CHECK_FAILS(world, varve_toggle(world, entity, (varve_component){999}, on), VARVE_ERR_ARGUMENT,
                     "unknown component");
         CHECK_FAILS(world, varve_toggle_all(world, NULL, glow, on), VARVE_ERR_ARGUMENT, "the query is NULL");
-        CHECK_FAILS(world, varve_toggle_all(world, QUERY(world, {f->health}), f->health, on),
+        CHECK_FAILS(world, varve_toggle_all(world, QUERY(world, {f->health, VARVE_READ}), f->health, on),
                     VARVE_ERR_ARGUMENT, "VARVE_TOGGLE");
         CHECK_EQ(varve_defer_toggle(commands, entity, f->health, on), VARVE_ERR_ARGUMENT);
         CHECK_EQ(varve_defer_toggle_all(commands, NULL, glow, on), VARVE_ERR_ARGUMENT);
@@ -231,7 +231,7 @@ TOGGLE_TEST(a_toggle_ends_no_loop_and_all_of_a_query_can_be_toggled) {
         CHECK_OK(world, varve_add(world, entities[i], glow, NULL));
     }
     const varve_entity outsider = spawn_number(world, glow, 0);
-    const varve_query *healthy = QUERY(world, {f->health});
+    const varve_query *healthy = QUERY(world, {f->health, VARVE_READ});
     size_t visited = 0;
     for (varve_iter it = varve_query_iter(healthy); varve_next(&it); visited += it.count) {
         CHECK_OK(world, varve_toggle(world, entities[0], glow, true));
@@ -320,6 +320,29 @@ TOGGLE_TEST(a_destroy_hook_may_not_toggle) {
     CHECK_OK(world, varve_destroy(world, hook.entity));
     CHECK_EQ(hook.status, VARVE_ERR_BUSY);
     CHECK_ERROR(varve_last_error(world), VARVE_ERR_BUSY, "copy or destroy hook");
+}
+
+TOGGLE_TEST(an_observer_may_toggle_while_a_diff_is_applied) {
+    for (int on = 0; on <= 1; on++) {
+        const varve_entity entity = spawn_number(world, f->health, 1);
+        CHECK_OK(world, varve_add(world, entity, glow, NULL));
+        CHECK_OK(world, varve_toggle(world, entity, glow, !on));
+        varve_snapshot *before = varve_snapshot_take(world, 0);
+        CHECK_OK(world, varve_remove(world, entity, f->health));
+        CHECK_OK(world, varve_toggle(world, entity, glow, on));
+        varve_diff *diff = varve_diff_to_world(before, world, 0);
+        CHECK_OK(world, varve_snapshot_restore(world, before, 0));
+        const varve_observer observer = varve_observe(world, &(varve_observer_desc){.events = VARVE_ON_REMOVE,
+                                                                                    .component = f->health,
+                                                                                    .callback = flip_glow,
+                                                                                    .user = &glow});
+        CHECK_OK(world, varve_diff_apply_all(world, diff, 0));
+        CHECK_EQ(varve_is_on(world, entity, glow), on);
+        CHECK_VALID(world);
+        varve_unobserve(world, observer);
+        varve_diff_destroy(diff);
+        varve_snapshot_destroy(before);
+    }
 }
 
 TOGGLE_TEST(a_restore_brings_back_the_switches) {
