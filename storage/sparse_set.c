@@ -316,6 +316,14 @@ void varve_switch_flip_shared(varve_storage *storage, varve_sparse_set *off, uin
 }
 
 void varve_sparse_set_destroy_values(varve_storage *storage, const varve_sparse_set *sparse) {
+    if (varve_type_has_hooks(sparse->type) && !varve_type_is_local(sparse->type)) {
+        /* By slot, since a hook would see the dense order. */
+        for (uint32_t slot = 0; (slot = varve_sparse_next_slot(sparse, slot));) {
+            varve_type_destroy(&storage->host, sparse->type,
+                               varve_sparse_set_value(sparse, varve_sparse_place(sparse, slot)), 1);
+        }
+        return;
+    }
     for (size_t i = 0; i < varve_sparse_set_slice_count(sparse); i++) {
         const varve_slice slice = varve_sparse_set_slice(sparse, i);
         varve_type_destroy(&storage->host, sparse->type, (void *)slice.values, slice.count);

@@ -149,3 +149,22 @@ Test(destroy_hooks, a_value_that_a_restore_brings_back_is_written_after_its_mark
         varve_world_destroy(world);
     }
 }
+
+static void write_down(void *values, size_t count, void *text) {
+    strncat(text, values, count);
+}
+
+Test(destroy_hooks, a_clear_destroys_sparse_values_by_slot) {
+    char destroyed[4] = "";
+    varve_world *world = varve_world_create(NULL);
+    const varve_component letter = varve_register(
+        world,
+        &(varve_component_desc){
+            .name = "Letter", .size = 1, .flags = VARVE_SPARSE, .destroy = write_down, .user = destroyed});
+    const varve_entity first = varve_create(world);
+    varve_spawn(world, &(varve_value){letter, "b"}, 1);
+    CHECK_OK(world, varve_add(world, first, letter, "a"));
+    CHECK_OK(world, varve_world_clear(world));
+    CHECK_TEXT(destroyed, "ab");
+    varve_world_destroy(world);
+}
