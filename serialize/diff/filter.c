@@ -50,14 +50,22 @@ void varve_diff_filter_discard(varve_memory *memory, varve_diff_filter *filter) 
 
 /* ---- Asking ---- */
 
-bool varve_diff_filter_names(const varve_diff_filter *filter, const varve_type *type) {
+static bool has_name(const varve_diff_filter *filter, const char *wanted, uint64_t hash) {
     size_t probe = 0;
-    for (const char *name; (name = varve_map_next(&filter->names, type->name_hash, &probe));) {
-        if (strcmp(name, type->desc.name) == 0) {
+    for (const char *name; (name = varve_map_next(&filter->names, hash, &probe));) {
+        if (strcmp(name, wanted) == 0) {
             return true;
         }
     }
     return false;
+}
+
+bool varve_diff_filter_names(const varve_diff_filter *filter, const varve_type *type) {
+    if (type->is_switch) {
+        const char *switched = type->desc.name + sizeof VARVE_SWITCH_PREFIX - 1;
+        return has_name(filter, switched, varve_hash(switched, strlen(switched)));
+    }
+    return has_name(filter, type->desc.name, type->name_hash);
 }
 
 bool varve_diff_filter_passes_table(const varve_diff_filter *filter, const varve_archetype *archetype) {

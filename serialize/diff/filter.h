@@ -22,7 +22,7 @@ static inline bool varve_diff_filter_limits(const varve_diff_filter *filter) {
     return filter->names.count > 0;
 }
 
-/* Whether this type is among the names. */
+/* Whether this type is among the names. A switch goes by the name of the type that it switches. */
 bool varve_diff_filter_names(const varve_diff_filter *filter, const varve_type *type);
 
 /* Whether the diff may read this type's values. */

@@ -310,6 +310,21 @@ WORLD_TEST(sparse_snapshots, a_diff_finds_an_owning_value_that_is_the_only_chang
     varve_snapshot_destroy(after);
 }
 
+WORLD_TEST(sparse_snapshots, a_diff_that_is_limited_to_a_toggle_has_its_switch) {
+    const varve_component poison = register_poison(f->world, VARVE_TOGGLE);
+    const varve_entity entity = varve_spawn(f->world, &(varve_value){poison, NULL}, 1);
+    varve_snapshot *start = varve_snapshot_take(f->world, 0);
+    CHECK_OK(f->world, varve_toggle(f->world, entity, poison, false));
+    CHECK(varve_snapshot_get(start, entity, "varve.Off.Poison") == NULL);
+    varve_diff *diff = varve_diff_to_world_with(
+        start, f->world, &(varve_diff_desc){.components = (const char *[]){"Poison"}, .component_count = 1});
+    CHECK_OK(f->world, varve_snapshot_restore(f->world, start, 0));
+    CHECK_OK(f->world, varve_diff_apply_all(f->world, diff, 0));
+    CHECK(!varve_is_on(f->world, entity, poison));
+    varve_diff_destroy(diff);
+    varve_snapshot_destroy(start);
+}
+
 WORLD_TEST(sparse_snapshots, a_revived_entity_has_its_value_again) {
     const varve_component poison = register_poison(f->world, VARVE_SPARSE);
     const varve_entity entity = varve_spawn(f->world, &(varve_value){poison, &(int32_t){5}}, 1);
