@@ -201,7 +201,9 @@ static bool read_off(varve_json_reader *reader, varve_json_value object, varve_j
     return true;
 }
 
-static bool read_entity(varve_json_reader *reader, varve_json_value object, int32_t nested_in) {
+/* Reads all but the children. It is out of line so that its frame is no part of the recursion. */
+static VARVE_NEVER_INLINE bool read_own(varve_json_reader *reader, varve_json_value object, int32_t nested_in,
+                                        varve_json_value *children) {
     varve_json_document *document = &reader->document;
     varve_transfer *transfer = document->transfer;
     if (!varve_json_expect(document, object, '{') ||
@@ -245,9 +247,18 @@ static bool read_entity(varve_json_reader *reader, varve_json_value object, int3
     memcpy(record, &head, sizeof head);
     archetype->records.count += archetype->stride;
     VARVE_APPEND(&reader->entities, entity);
+    *children = own[VARVE_JSON_CHILDREN];
+    return true;
+}
 
-    VARVE_JSON_EACH(child, own[VARVE_JSON_CHILDREN]) {
-        if (!read_entity(reader, child, (int32_t)number)) {
+static bool read_entity(varve_json_reader *reader, varve_json_value object, int32_t nested_in) {
+    const int32_t number = (int32_t)reader->entities.count;
+    varve_json_value children;
+    if (!read_own(reader, object, nested_in, &children)) {
+        return false;
+    }
+    VARVE_JSON_EACH(child, children) {
+        if (!read_entity(reader, child, number)) {
             return false;
         }
     }
