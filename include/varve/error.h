@@ -43,10 +43,8 @@ VARVE_INLINE bool varve_took_effect(varve_status status);
 /** The name of a status, such as "VARVE_ERR_STALE", in static storage. Any thread. */
 VARVE_API const char *varve_status_name(varve_status status);
 
-VARVE_INLINE bool varve_took_effect(varve_status status) {
-    return status == VARVE_OK || status == VARVE_ERR_PARTIAL;
-}
-
 VARVE_END_DECLARATIONS
+
+#include <varve/detail/error_inline.h>
 
 #endif

@@ -15,7 +15,10 @@ VARVE_BEGIN_DECLARATIONS
  * loop or an observer, and in a parallel system wherever varve_get_mut of that value may. Switching on counts
  * as a write, and asking for the present state does nothing. VARVE_ERR_ARGUMENT if the type lacks
  * VARVE_TOGGLE, VARVE_ERR_MISSING if the entity lacks the component, and VARVE_ERR_BUSY in a copy or destroy
- * hook. */
+ * hook.
+ *
+ * A loop does not notice a toggle within the run that it stands on. So for results that do not depend on the
+ * length of runs, toggle only the entity at hand in a loop over that component, and defer the rest. */
 VARVE_API varve_status varve_toggle(varve_world *world, varve_entity entity, varve_component component,
                                     bool on);
 

@@ -24,23 +24,27 @@ static void check_terms_refused(fixture *f, varve_query_desc desc, varve_status 
 
 WORLD_TEST(terms, a_null_before_another_term_is_refused) {
     const varve_component misspelt = varve_lookup(f->world, "Enemey");
-    check_terms_refused(f, (varve_query_desc){.terms = {{misspelt}, {f->frozen}}}, VARVE_ERR_ARGUMENT,
-                        "term 0 is the null component, but another term follows it");
-    check_terms_refused(f, (varve_query_desc){.terms = {{f->enemy}, [VARVE_MAX_TERMS - 1] = {f->frozen}}},
+    check_terms_refused(f, (varve_query_desc){.terms = {{misspelt, VARVE_READ}, {f->frozen, VARVE_READ}}},
+                        VARVE_ERR_ARGUMENT, "term 0 is the null component, but another term follows it");
+    check_terms_refused(f,
+                        (varve_query_desc){.terms = {{f->enemy, VARVE_READ},
+                                                     [VARVE_MAX_TERMS - 1] = {f->frozen, VARVE_READ}}},
                         VARVE_ERR_ARGUMENT, "term 1 is the null component");
 }
 
 WORLD_TEST(terms, under_a_term_count_any_null_is_refused) {
     const varve_component misspelt = varve_lookup(f->world, "Enemey");
-    check_terms_refused(f, (varve_query_desc){.terms = {{misspelt}}, .term_count = 1}, VARVE_ERR_ARGUMENT,
-                        "term 0 is the null component, but term_count includes it");
-    check_terms_refused(f, (varve_query_desc){.terms = {{f->frozen}, {misspelt}}, .term_count = 2},
-                        VARVE_ERR_ARGUMENT, "term 1 is the null component");
+    check_terms_refused(f, (varve_query_desc){.terms = {{misspelt, VARVE_READ}}, .term_count = 1},
+                        VARVE_ERR_ARGUMENT, "term 0 is the null component, but term_count includes it");
+    check_terms_refused(
+        f, (varve_query_desc){.terms = {{f->frozen, VARVE_READ}, {misspelt, VARVE_READ}}, .term_count = 2},
+        VARVE_ERR_ARGUMENT, "term 1 is the null component");
 }
 
 WORLD_TEST(terms, a_term_count_drops_no_term_and_stays_in_the_array) {
-    check_terms_refused(f, (varve_query_desc){.terms = {{f->frozen}, {f->enemy}}, .term_count = 1},
-                        VARVE_ERR_ARGUMENT, "2 terms, but a term_count of 1");
+    check_terms_refused(
+        f, (varve_query_desc){.terms = {{f->frozen, VARVE_READ}, {f->enemy, VARVE_READ}}, .term_count = 1},
+        VARVE_ERR_ARGUMENT, "2 terms, but a term_count of 1");
     check_terms_refused(f, (varve_query_desc){.term_count = VARVE_MAX_TERMS + 1}, VARVE_ERR_LIMIT,
                         "term_count of 33");
 }
