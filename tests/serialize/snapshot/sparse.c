@@ -67,7 +67,8 @@ static void set_value(const side *s, varve_entity entity, int type, uint32_t num
     static uint32_t steps[LONG_LIST];
     const int32_t points = (int32_t)number % 3;
     const Owned owned = {.value = points};
-    const Route route = {number, {.items = steps, .count = number % 2 ? LONG_LIST : 2}, .text = {"a route"}};
+    const Route route = {
+        number, {.items = steps, .count = number % 2 ? LONG_LIST : 2}, .text = {.text = "a route"}};
     const void *values[TYPES] = {&points, NULL, &owned, &route, NULL};
     CHECK_OK(s->world, varve_set(s->world, entity, s->types[type], values[type]));
 }
