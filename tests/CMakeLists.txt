@@ -57,6 +57,8 @@ add_executable(varve_tests ${private_sources} $<TARGET_OBJECTS:varve_public_test
 foreach(target IN ITEMS varve_public_tests varve_tests)
     target_link_libraries(${target} PRIVATE PkgConfig::Criterion Threads::Threads ${VARVE_LIBM})
     target_compile_definitions(${target} PRIVATE VARVE_TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+    # In a Release build it is the library that is tested. The tests themselves compile much sooner like this.
+    target_compile_options(${target} PRIVATE $<$<AND:$<CONFIG:Release>,$<NOT:$<C_COMPILER_ID:MSVC>>>:-O1>)
     varve_enable_warnings(${target} RELAXED)
 endforeach()
 target_include_directories(varve_public_tests PRIVATE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")

@@ -14,10 +14,14 @@ bool varve_diff_pair_sets(varve_comparison *compare) {
         return true;
     }
     if (!varve_view_list_sets(&compare->before, memory, &compare->scratch, &before) ||
-        !varve_view_list_sets(&compare->after, memory, &compare->scratch, &after) ||
-        (before.count + after.count > 0 &&
-         !(compare->sets =
-               varve_comparison_scratch(compare, before.count + after.count, sizeof *compare->sets)))) {
+        !varve_view_list_sets(&compare->after, memory, &compare->scratch, &after)) {
+        return false;
+    }
+    if (before.count + after.count == 0) {
+        return true;
+    }
+    if (!(compare->sets =
+              varve_comparison_scratch(compare, before.count + after.count, sizeof *compare->sets))) {
         return false;
     }
     for (size_t old = 0, next = 0; old < before.count || next < after.count;) {

@@ -77,7 +77,7 @@ static const varve_snapshot *find_heir(const varve_snapshot *snapshot, const var
     }
     const varve_snapshot *other = snapshot->store->first;
     while (other == snapshot || !has_box(other, box)) {
-        assert(other->after);
+        assert(other && other->after);
         other = other->after;
     }
     return other;

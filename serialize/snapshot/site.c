@@ -126,6 +126,7 @@ void varve_site_mark_dirty(varve_world *world, const varve_value_site *site) {
 
 bool varve_site_is_dirty(const varve_world *world, const varve_snapshot *base, const varve_value_site *site) {
     if (!site->live.entity) {
+        assert(site->masks);
         return site->masks->snapshot != 0;
     }
     if (!is_written_whole(site->ticks, varve_snapshot_clean_tick(base))) {

@@ -36,9 +36,9 @@ static bool each_in_word(const change_walk *walk, varve_sparse_set *sparse, cons
             rank++;
         }
         if (change.leaving == change.coming &&
-            (type->is_boxed ? walk->restore->base != NULL
-                            : memcmp(varve_sparse_set_find(sparse, change.leaving), change.value,
-                                     type->desc.size) == 0)) {
+            (change.value
+                 ? memcmp(varve_sparse_set_find(sparse, change.leaving), change.value, type->desc.size) == 0
+                 : walk->restore->base != NULL)) {
             continue;
         }
         if (change.coming && type->is_boxed) {
@@ -192,6 +192,7 @@ static bool commit_change(const varve_sparse_change *change, void *user) {
         varve_type_destroy(&storage->host, type, varve_sparse_set_find(change->set, change->leaving), 1);
     }
     if (change->leaving == change->coming) {
+        assert(value);
         memcpy(varve_sparse_set_write(storage, change->set, varve_slot(change->coming)), value,
                type->desc.size);
         storage->head.ticks[type->id].run_written = storage->head.tick;

@@ -405,13 +405,13 @@ Test(snapshot_cost, a_whole_write_is_seen_before_or_after_a_range_in_the_same_ti
     scene s;
     open_scene(&s);
     varve_snapshot *latest = varve_snapshot_take(s.f.world, 0);
-    for (uint8_t trial = 1; trial <= 2 * HOLDER_COUNT; trial++) {
+    for (int trial = 1; trial <= 2 * HOLDER_COUNT; trial++) {
         const holder which = (holder)(trial % HOLDER_COUNT);
         CHECK(varve_checksum(s.f.world, 0) != 0);
         if (trial <= HOLDER_COUNT) {
-            *write_range(&s, which, 0) = trial;
+            *write_range(&s, which, 0) = (uint8_t)trial;
         }
-        *write_whole(&s, which, 90 * PAGE_BYTES) = trial;
+        *write_whole(&s, which, 90 * PAGE_BYTES) = (uint8_t)trial;
         *write_range(&s, which, 4) = trial;
         take_next(s.f.world, &latest);
         CHECK_EQ(saved_bytes(latest, which)[90 * PAGE_BYTES], trial);
