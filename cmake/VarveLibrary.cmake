@@ -42,7 +42,7 @@ if(NOT MSVC)
         "storage/(archetype|directory|registry|shortcuts|storage|table_list|validate)\\."
         "storage/base/(default_allocator|memory|pool|utf8)" "storage/types/(shape|shape_check|type)\\."
         "core/world/(commands|group|range_marks|resources|setup|types|world)\\."
-        "serialize/snapshot/(assembled|effects|read|restore|restore_source|store)\\.")
+        "serialize/snapshot/(assembled|effects|restore|restore_source)\\.")
     list(JOIN VARVE_FAST_SOURCES "|" VARVE_FAST_SOURCES)
     list(JOIN VARVE_SMALL_SOURCES "|" VARVE_SMALL_SOURCES)
     foreach(source IN LISTS VARVE_SOURCES)

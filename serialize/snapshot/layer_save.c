@@ -9,7 +9,7 @@ enum {
     LARGE_ROOT = 16 << 10, /* or twice that, if starting again copies this much */
     RUN_COST = 32,         /* starting to copy a run of one column costs about as much as this many bytes */
     PADDED_ROWS = 256,     /* from this many rows on, columns begin on cache lines, where memcpy is fastest */
-    FEW_ROWS = 64,         /* up to here the handles are saved whole, so that finding one takes no search */
+    FEW_ROWS = 512,        /* up to here the handles are saved whole, so that finding one takes no search */
     MOST_RUNS = 128,       /* with more of either, the layer is a root */
     MOST_PATCHES = 64
 };
