@@ -26,7 +26,7 @@ VARVE_API void varve_commands_destroy(varve_commands *commands);
  * those that direct calls would give. Structural.
  *
  * A command that no longer makes sense is skipped and its values are destroyed, which is not a failure: its
- * entity has died, say, or it adds what is already there. Each varve_defer_ call lists its own cases.
+ * entity has died, say, or it adds what is already there. Each deferring call lists its own cases.
  *
  * VARVE_ERR_PARTIAL if memory runs out or a limit is met. The commands not yet applied then stay in the
  * buffer for another try, except that a system's buffer drops the one that failed and goes on. */

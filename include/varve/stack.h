@@ -126,7 +126,7 @@ typedef struct varve_stack_listener_desc {
     void *user;
 } varve_stack_listener_desc;
 
-/** Adds a listener, which is called once for each stack whose size or maximum a varve_stack_ call changes.
+/** Adds a listener, which is called once for each stack whose size or maximum a stack call changes.
  * Listeners run in the order added, once all sizes are final. They hear of the source before the target, and
  * before an emptied source is destroyed. A listener may do what an observer may. One added from inside a
  * callback starts with the next change. */
