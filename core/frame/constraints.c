@@ -1,23 +1,16 @@
 #include "core/frame/constraints.h"
 
 #include "core/frame/system.h"
-#include "storage/base/hash.h"
+#include "storage/base/name_map.h"
 
 static const char purpose[] = "a system";
 
+_Static_assert(offsetof(varve_vertex, name) == 0, "a map by name reads it there");
+
 /* ---- Vertices ---- */
 
-static uint64_t key_of(const char *name) {
-    return varve_hash(name, strlen(name));
-}
-
 varve_vertex *varve_constraints_vertex(const varve_constraint_graph *graph, const char *name) {
-    const uint64_t key = key_of(name);
-    size_t probe = 0;
-    varve_vertex *vertex;
-    while ((vertex = varve_map_next(&graph->vertices, key, &probe)) && strcmp(vertex->name, name) != 0) {
-    }
-    return vertex;
+    return varve_name_map_find(&graph->vertices, name);
 }
 
 /* NULL after reporting. */
@@ -29,7 +22,7 @@ static varve_vertex *acquire_vertex(varve_memory *memory, varve_constraint_graph
             return NULL;
         }
         varve_short_name_assign(vertex->name, name);
-        varve_map_insert(&graph->vertices, key_of(name), vertex);
+        varve_map_insert(&graph->vertices, varve_name_map_key(name), vertex);
     }
     vertex->references++;
     return vertex;
@@ -38,7 +31,7 @@ static varve_vertex *acquire_vertex(varve_memory *memory, varve_constraint_graph
 static void release_vertex(varve_memory *memory, varve_constraint_graph *graph, varve_vertex *vertex) {
     if (vertex && --vertex->references == 0) {
         assert(!vertex->system && !vertex->edges[VARVE_EARLIER] && !vertex->edges[VARVE_LATER]);
-        varve_map_remove(&graph->vertices, key_of(vertex->name), vertex);
+        varve_map_remove(&graph->vertices, varve_name_map_key(vertex->name), vertex);
         varve_release(memory, vertex, 1, sizeof *vertex);
     }
 }

@@ -1,20 +1,13 @@
 #include "core/frame/phases.h"
 
-#include "storage/base/hash.h"
+#include "storage/base/name_map.h"
 
 static const char purpose[] = "the schedule";
 
-static uint64_t key_of(const char *name) {
-    return varve_hash(name, strlen(name));
-}
+_Static_assert(offsetof(varve_phase, name) == 0, "a map by name reads it there");
 
 varve_phase *varve_phases_find(const varve_phases *phases, const char *name) {
-    const uint64_t key = key_of(name);
-    size_t probe = 0;
-    varve_phase *phase;
-    while ((phase = varve_map_next(&phases->by_name, key, &probe)) && strcmp(phase->name, name) != 0) {
-    }
-    return phase;
+    return varve_name_map_find(&phases->by_name, name);
 }
 
 static void put(varve_phases *phases, size_t place, varve_phase *phase) {
@@ -37,7 +30,7 @@ bool varve_phases_insert(varve_memory *memory, varve_phases *phases, size_t plac
         put(phases, at, phases->list.items[at - 1]);
     }
     put(phases, place, phase);
-    varve_map_insert(&phases->by_name, key_of(name), phase);
+    varve_map_insert(&phases->by_name, varve_name_map_key(name), phase);
     return true;
 }
 
@@ -46,7 +39,7 @@ void varve_phases_withdraw(varve_memory *memory, varve_phases *phases, uint32_t 
     for (size_t i = 0; i < phases->list.count; i++) {
         varve_phase *phase = phases->list.items[i];
         if (phase->build == build) {
-            varve_map_remove(&phases->by_name, key_of(phase->name), phase);
+            varve_map_remove(&phases->by_name, varve_name_map_key(phase->name), phase);
             varve_release(memory, phase, 1, sizeof *phase);
         } else {
             put(phases, kept++, phase);

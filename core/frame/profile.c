@@ -1,9 +1,11 @@
 #include "core/frame/profile.h"
 
 #include "core/frame/thread.h"
-#include "storage/base/hash.h"
+#include "storage/base/name_map.h"
 
 static const char purpose[] = "the profile";
+
+_Static_assert(offsetof(varve_zone, name) == 0, "a map by name reads it there");
 
 enum {
     DEFAULT_FRAMES = 2
@@ -95,17 +97,8 @@ varve_status varve_profile_configure(varve_world *world, const varve_profile_des
 
 /* ---- Zones ---- */
 
-static const varve_zone *find_zone(const varve_profile *profile, const char *name) {
-    const uint64_t hash = varve_hash(name, strlen(name));
-    size_t probe = 0;
-    const varve_zone *zone;
-    while ((zone = varve_map_next(&profile->zones_by_name, hash, &probe)) && strcmp(zone->name, name) != 0) {
-    }
-    return zone;
-}
-
 const varve_zone *varve_profile_zone(varve_profile *profile, const char *name) {
-    const varve_zone *known = find_zone(profile, name);
+    const varve_zone *known = varve_name_map_find(&profile->zones_by_name, name);
     varve_memory *memory = &profile->world->storage.memory;
     varve_zone *zone;
     if (known || !VARVE_RESERVE(memory, &profile->zones, profile->zones.count + 1, purpose) ||
@@ -116,7 +109,7 @@ const varve_zone *varve_profile_zone(varve_profile *profile, const char *name) {
     varve_short_name_assign(zone->name, name);
     zone->index = profile->zones.count;
     profile->zones.items[profile->zones.count++] = zone;
-    varve_map_insert(&profile->zones_by_name, varve_hash(name, strlen(name)), zone);
+    varve_map_insert(&profile->zones_by_name, varve_name_map_key(name), zone);
     return zone;
 }
 
@@ -271,7 +264,8 @@ static varve_profile_entry entry_of(const varve_profile_frame *frame, const varv
 varve_profile_entry varve_profile_get(const varve_world *world, const char *name, uint32_t frames_ago) {
     const varve_profile *profile = varve_profile_find(world);
     const varve_profile_frame *frame = varve_profile_frame_ago(profile, frames_ago);
-    return frame && name ? entry_of(frame, find_zone(profile, name)) : (varve_profile_entry){0};
+    return frame && name ? entry_of(frame, varve_name_map_find(&profile->zones_by_name, name))
+                         : (varve_profile_entry){0};
 }
 
 size_t varve_profile_entries(const varve_world *world, uint32_t frames_ago, varve_profile_entry *entries,

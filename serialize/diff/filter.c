@@ -2,7 +2,7 @@
 
 #include "core/world/staging.h"
 #include "serialize/diff/diff.h"
-#include "storage/base/hash.h"
+#include "storage/base/name_map.h"
 
 /* ---- Checking names ---- */
 
@@ -39,7 +39,7 @@ bool varve_diff_filter_fill(varve_memory *memory, varve_diff_filter *filter, con
             !varve_map_reserve(memory, &filter->names, 1, VARVE_DIFF_PURPOSE)) {
             return false;
         }
-        varve_map_insert(&filter->names, varve_hash(name, strlen(name)), (void *)name);
+        varve_map_insert(&filter->names, varve_name_map_key(name), (void *)name);
     }
     return true;
 }
@@ -50,22 +50,12 @@ void varve_diff_filter_discard(varve_memory *memory, varve_diff_filter *filter) 
 
 /* ---- Asking ---- */
 
-static bool has_name(const varve_diff_filter *filter, const char *wanted, uint64_t hash) {
-    size_t probe = 0;
-    for (const char *name; (name = varve_map_next(&filter->names, hash, &probe));) {
-        if (strcmp(name, wanted) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 bool varve_diff_filter_names(const varve_diff_filter *filter, const varve_type *type) {
     if (type->is_switch) {
         const char *switched = type->desc.name + sizeof VARVE_SWITCH_PREFIX - 1;
-        return has_name(filter, switched, varve_hash(switched, strlen(switched)));
+        return varve_name_map_find(&filter->names, switched) != NULL;
     }
-    return has_name(filter, type->desc.name, type->name_hash);
+    return varve_name_map_find_keyed(&filter->names, type->desc.name, type->name_hash) != NULL;
 }
 
 bool varve_diff_filter_passes_table(const varve_diff_filter *filter, const varve_archetype *archetype) {
