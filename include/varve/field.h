@@ -47,6 +47,14 @@ typedef struct varve_enumerator {
     int64_t value;
 } varve_enumerator;
 
+/** What happens to a reference when its target is destroyed. See reference.h. */
+typedef enum varve_cleanup {
+    VARVE_CLEANUP_NONE = 0, /**< the handle goes stale */
+    VARVE_CLEANUP_NULL,     /**< the field becomes 0; in a list, the item goes */
+    VARVE_CLEANUP_REMOVE,   /**< the holder loses the component */
+    VARVE_CLEANUP_DESTROY,  /**< the holder is destroyed */
+} varve_cleanup;
+
 /** Describes one member of a struct. VARVE_FIELD and the macros beside it fill this in. */
 typedef struct varve_field {
     const char *name;
@@ -62,6 +70,9 @@ typedef struct varve_field {
     size_t field_count;
     const varve_enumerator *enumerators; /**< of an enum, or of a list's enums */
     size_t enumerator_count;
+
+    bool is_reference;     /**< an entity, or an array or list of them, that varve_referrers finds */
+    varve_cleanup cleanup; /**< of a reference */
 } varve_field;
 
 #define VARVE_MAX_FIELD_DEPTH 16 /**< a component's own fields are at depth 1 */
@@ -78,35 +89,50 @@ typedef struct varve_field {
 #define VARVE_DETAIL_NO_ITEMS VARVE_DETAIL_CAST(varve_kind, 0), 0
 #define VARVE_DETAIL_ALL(array) array, VARVE_DETAIL_LENGTH(array)
 #define VARVE_DETAIL_NONE VARVE_DETAIL_NULL, 0
+/* The last members of a field. */
+#define VARVE_DETAIL_REFERENCE(cleanup) true, cleanup
+#define VARVE_DETAIL_PLAIN false, VARVE_CLEANUP_NONE
 
 /** Describes a member that is one number, entity, varve_string or char array. */
 #define VARVE_FIELD(type, member, field_kind)                         \
     {VARVE_DETAIL_MEMBER(type, member, field_kind), VARVE_DETAIL_ONE, \
-     VARVE_DETAIL_NO_ITEMS, VARVE_DETAIL_NONE, VARVE_DETAIL_NONE}
+     VARVE_DETAIL_NO_ITEMS, VARVE_DETAIL_NONE, VARVE_DETAIL_NONE, VARVE_DETAIL_PLAIN}
 /** Describes a fixed array of numbers, entities, strings or char arrays. */
 #define VARVE_ARRAY(type, member, field_kind)                                        \
     {VARVE_DETAIL_MEMBER(type, member, field_kind), VARVE_DETAIL_MANY(type, member), \
-     VARVE_DETAIL_NO_ITEMS, VARVE_DETAIL_NONE, VARVE_DETAIL_NONE}
+     VARVE_DETAIL_NO_ITEMS, VARVE_DETAIL_NONE, VARVE_DETAIL_NONE, VARVE_DETAIL_PLAIN}
 /** Describes an enum member, given an array of varve_enumerator. */
 #define VARVE_ENUM_FIELD(type, member, enumerators)                   \
     {VARVE_DETAIL_MEMBER(type, member, VARVE_ENUM), VARVE_DETAIL_ONE, \
-     VARVE_DETAIL_NO_ITEMS, VARVE_DETAIL_NONE, VARVE_DETAIL_ALL(enumerators)}
+     VARVE_DETAIL_NO_ITEMS, VARVE_DETAIL_NONE, VARVE_DETAIL_ALL(enumerators), VARVE_DETAIL_PLAIN}
 /** Describes a nested struct, given an array of its fields. */
 #define VARVE_STRUCT_FIELD(type, member, fields)                        \
     {VARVE_DETAIL_MEMBER(type, member, VARVE_STRUCT), VARVE_DETAIL_ONE, \
-     VARVE_DETAIL_NO_ITEMS, VARVE_DETAIL_ALL(fields), VARVE_DETAIL_NONE}
+     VARVE_DETAIL_NO_ITEMS, VARVE_DETAIL_ALL(fields), VARVE_DETAIL_NONE, VARVE_DETAIL_PLAIN}
 /** Describes a fixed array of structs, given an array of their fields. */
 #define VARVE_STRUCT_ARRAY(type, member, fields)                                       \
     {VARVE_DETAIL_MEMBER(type, member, VARVE_STRUCT), VARVE_DETAIL_MANY(type, member), \
-     VARVE_DETAIL_NO_ITEMS, VARVE_DETAIL_ALL(fields), VARVE_DETAIL_NONE}
+     VARVE_DETAIL_NO_ITEMS, VARVE_DETAIL_ALL(fields), VARVE_DETAIL_NONE, VARVE_DETAIL_PLAIN}
 /** Describes a varve_list of numbers, entities, strings or char arrays. */
 #define VARVE_LIST_FIELD(type, member, item_type, item_kind)          \
     {VARVE_DETAIL_MEMBER(type, member, VARVE_LIST), VARVE_DETAIL_ONE, \
-     item_kind, sizeof(item_type), VARVE_DETAIL_NONE, VARVE_DETAIL_NONE}
+     item_kind, sizeof(item_type), VARVE_DETAIL_NONE, VARVE_DETAIL_NONE, VARVE_DETAIL_PLAIN}
 /** Describes a varve_list of structs, given an array of their fields. */
 #define VARVE_STRUCT_LIST(type, member, item_type, fields)            \
     {VARVE_DETAIL_MEMBER(type, member, VARVE_LIST), VARVE_DETAIL_ONE, \
-     VARVE_STRUCT, sizeof(item_type), VARVE_DETAIL_ALL(fields), VARVE_DETAIL_NONE}
+     VARVE_STRUCT, sizeof(item_type), VARVE_DETAIL_ALL(fields), VARVE_DETAIL_NONE, VARVE_DETAIL_PLAIN}
+/** Describes a varve_entity member that is a reference, given its varve_cleanup. */
+#define VARVE_REFERENCE(type, member, cleanup)                          \
+    {VARVE_DETAIL_MEMBER(type, member, VARVE_ENTITY), VARVE_DETAIL_ONE, \
+     VARVE_DETAIL_NO_ITEMS, VARVE_DETAIL_NONE, VARVE_DETAIL_NONE, VARVE_DETAIL_REFERENCE(cleanup)}
+/** Describes a fixed array of references, given their varve_cleanup. */
+#define VARVE_REFERENCE_ARRAY(type, member, cleanup)                                   \
+    {VARVE_DETAIL_MEMBER(type, member, VARVE_ENTITY), VARVE_DETAIL_MANY(type, member), \
+     VARVE_DETAIL_NO_ITEMS, VARVE_DETAIL_NONE, VARVE_DETAIL_NONE, VARVE_DETAIL_REFERENCE(cleanup)}
+/** Describes a varve_list of references, given their varve_cleanup. */
+#define VARVE_REFERENCE_LIST(type, member, cleanup)                   \
+    {VARVE_DETAIL_MEMBER(type, member, VARVE_LIST), VARVE_DETAIL_ONE, \
+     VARVE_ENTITY, sizeof(varve_entity), VARVE_DETAIL_NONE, VARVE_DETAIL_NONE, VARVE_DETAIL_REFERENCE(cleanup)}
 /* clang-format on */
 
 VARVE_END_DECLARATIONS

@@ -41,7 +41,9 @@ static const varve_field *copy_fields(copier *next, const varve_field *fields, s
         *to = (varve_field){.kind = from->kind,
                             .offset = from->offset,
                             .size = from->size,
-                            .count = VARVE_MAX(from->count, 1)};
+                            .count = VARVE_MAX(from->count, 1),
+                            .is_reference = from->is_reference,
+                            .cleanup = from->cleanup};
         to->name = copy_name(next, from->name);
         to->was = copy_name(next, from->was);
         if (from->kind == VARVE_LIST) {
@@ -70,6 +72,14 @@ static size_t scalar_bytes(const varve_field *field, bool *in_order) {
         bytes += scalar_bytes(&field->fields[i], in_order);
     }
     return bytes * field->count;
+}
+
+static uint32_t policies_of(const varve_field *field) {
+    uint32_t policies = field->is_reference ? VARVE_POLICY_BIT(field->cleanup) : 0;
+    for (size_t i = 0; i < field->field_count; i++) {
+        policies |= policies_of(&field->fields[i]);
+    }
+    return policies;
 }
 
 /* Fills in all that follows from the fields of `whole`. */
@@ -139,6 +149,7 @@ varve_status varve_shape_create(varve_memory *memory, const varve_component_desc
     shape->whole.field_count = desc->field_count;
     describe(shape);
     shape->owner_count = count_owners(&shape->whole);
+    shape->policies = policies_of(&shape->whole);
     return VARVE_OK;
 }
 

@@ -8,6 +8,8 @@
 
 #include <varve/component.h>
 
+#define VARVE_POLICY_BIT(cleanup) (1U << (cleanup))
+
 typedef struct varve_shape {
     /* A deep copy, in declared order, with no count of 0; NULL if there are none. */
     const varve_field *fields;
@@ -18,6 +20,7 @@ typedef struct varve_shape {
     size_t encoded_limit; /* an estimate of the largest encoding; SIZE_MAX with a string or a list */
     size_t owner_count;   /* of its strings and lists, but for those inside the items of a list */
     uint32_t kinds;       /* a VARVE_KIND_BIT for each, at any depth */
+    uint32_t policies;    /* a VARVE_POLICY_BIT for each reference, at any depth; 0 if it has none */
     bool owns;            /* a string or list somewhere */
     bool has_entities;    /* an entity somewhere, in lists too */
     bool is_packed;    /* its bytes are its encoding: scalars in order with no gap, or no fields or hooks */

@@ -270,6 +270,19 @@ static varve_status check_element(checker *check, const varve_field *field, varv
     }
 }
 
+static varve_status check_reference(const checker *check, const varve_field *field) {
+    if ((unsigned)field->cleanup > VARVE_CLEANUP_DESTROY) {
+        return REFUSE(check, "%d is no varve_cleanup", (int)field->cleanup);
+    }
+    if ((field->is_reference || field->cleanup) && varve_field_content(field) != VARVE_ENTITY) {
+        return REFUSE(check, "only a field of entities can be a reference or have a clean-up policy");
+    }
+    if (field->cleanup && !field->is_reference) {
+        return REFUSE(check, "it has a clean-up policy, so it needs is_reference: use VARVE_REFERENCE");
+    }
+    return VARVE_OK;
+}
+
 static varve_status check_field(checker *check, const varve_field *field, size_t room) {
     if (!is_kind(field->kind)) {
         return REFUSE(check, "%d is no varve_kind", (int)field->kind);
@@ -287,7 +300,8 @@ static varve_status check_field(checker *check, const varve_field *field, size_t
                       kinds[field->kind].name);
     }
     check->totals.name_bytes += field->was ? strlen(field->was) + 1 : 0;
-    return check_element(check, field, field->kind, field->size / count);
+    const varve_status status = check_reference(check, field);
+    return status == VARVE_OK ? check_element(check, field, field->kind, field->size / count) : status;
 }
 
 static varve_status check_struct(checker *check, const varve_field *fields, size_t count, size_t size) {
