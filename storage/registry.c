@@ -123,6 +123,13 @@ static uint64_t plain_hash(const varve_type *type) {
     return type->owns || varve_type_is_sparse(type) || type->base ? 0 : type->name_hash;
 }
 
+static void note_references(varve_storage *storage, const varve_type *type) {
+    if (type->shape.references) {
+        storage->references = type->shape.references;
+        storage->reference_version++;
+    }
+}
+
 static varve_status add_type(varve_storage *storage, varve_type *type) {
     if (type->id > VARVE_MAX_COMPONENT_TYPES) {
         return VARVE_FAIL(&storage->host, VARVE_ERR_LIMIT,
@@ -150,6 +157,7 @@ static varve_status add_type(varve_storage *storage, varve_type *type) {
     issue_id(storage, registration);
     link_switch(storage, type, registration.sparse);
     varve_map_insert(&storage->names, type->name_hash, type);
+    note_references(storage, type);
     type->references++;
     return VARVE_OK;
 }
@@ -232,6 +240,8 @@ void varve_storage_exchange_type(varve_storage *storage, varve_type *type) {
     }
     varve_map_remove(&storage->names, old->name_hash, old);
     varve_map_insert(&storage->names, type->name_hash, type);
+    note_references(storage, old);
+    note_references(storage, type);
     registration->type = type;
     registration->plain_hash = plain_hash(type);
 }
@@ -247,6 +257,7 @@ void varve_storage_unregister(varve_storage *storage, uint32_t id) {
         varve_storage_unregister(storage, registration->off->type->id);
     }
     link_switch(storage, type, NULL);
+    note_references(storage, type);
     if (registration->sparse) {
         remove_sparse(storage, registration->sparse);
     }

@@ -54,6 +54,8 @@ struct varve_storage {
     size_t ticks_capacity;
     varve_map names;                              /* to types, by name hash */
     VARVE_VECTOR(varve_sparse_set *) sparse_sets; /* in the order of their names */
+    const varve_detail_references *references;    /* NULL until a type has one */
+    uint64_t reference_version;                   /* moves when a type that has one comes or goes */
     uint64_t visit;                               /* numbers the present set of visited ids */
 
     varve_memory memory;   /* for what stays with the world in a swap */

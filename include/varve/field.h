@@ -55,6 +55,9 @@ typedef enum varve_cleanup {
     VARVE_CLEANUP_DESTROY,  /**< the holder is destroyed */
 } varve_cleanup;
 
+/** The library's code for references. A field names it, so that only a program with references links it. */
+VARVE_API const struct varve_detail_references *varve_reference_code(void);
+
 /** Describes one member of a struct. VARVE_FIELD and the macros beside it fill this in. */
 typedef struct varve_field {
     const char *name;
@@ -71,7 +74,8 @@ typedef struct varve_field {
     const varve_enumerator *enumerators; /**< of an enum, or of a list's enums */
     size_t enumerator_count;
 
-    bool is_reference;     /**< an entity, or an array or list of them, that varve_referrers finds */
+    /** varve_reference_code for a reference: an entity, or an array or list of them, that is indexed */
+    const struct varve_detail_references *(*reference)(void);
     varve_cleanup cleanup; /**< of a reference */
 } varve_field;
 
@@ -90,8 +94,8 @@ typedef struct varve_field {
 #define VARVE_DETAIL_ALL(array) array, VARVE_DETAIL_LENGTH(array)
 #define VARVE_DETAIL_NONE VARVE_DETAIL_NULL, 0
 /* The last members of a field. */
-#define VARVE_DETAIL_REFERENCE(cleanup) true, cleanup
-#define VARVE_DETAIL_PLAIN false, VARVE_CLEANUP_NONE
+#define VARVE_DETAIL_REFERENCE(cleanup) varve_reference_code, cleanup
+#define VARVE_DETAIL_PLAIN VARVE_DETAIL_NULL, VARVE_CLEANUP_NONE
 
 /** Describes a member that is one number, entity, varve_string or char array. */
 #define VARVE_FIELD(type, member, field_kind)                         \

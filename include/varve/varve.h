@@ -35,6 +35,7 @@
 #include <varve/profile.h>
 #include <varve/query.h>
 #include <varve/query_text.h>
+#include <varve/reference.h>
 #include <varve/report.h>
 #include <varve/resource.h>
 #include <varve/scene.h>

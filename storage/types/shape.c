@@ -42,7 +42,7 @@ static const varve_field *copy_fields(copier *next, const varve_field *fields, s
                             .offset = from->offset,
                             .size = from->size,
                             .count = VARVE_MAX(from->count, 1),
-                            .is_reference = from->is_reference,
+                            .reference = from->reference ? from->reference()->self : NULL,
                             .cleanup = from->cleanup};
         to->name = copy_name(next, from->name);
         to->was = copy_name(next, from->was);
@@ -74,12 +74,14 @@ static size_t scalar_bytes(const varve_field *field, bool *in_order) {
     return bytes * field->count;
 }
 
-static uint32_t policies_of(const varve_field *field) {
-    uint32_t policies = field->is_reference ? VARVE_POLICY_BIT(field->cleanup) : 0;
-    for (size_t i = 0; i < field->field_count; i++) {
-        policies |= policies_of(&field->fields[i]);
+static void note_references(varve_shape *shape, const varve_field *field) {
+    if (field->reference) {
+        shape->references = field->reference();
+        shape->policies |= VARVE_POLICY_BIT(field->cleanup);
     }
-    return policies;
+    for (size_t i = 0; i < field->field_count; i++) {
+        note_references(shape, &field->fields[i]);
+    }
 }
 
 /* Fills in all that follows from the fields of `whole`. */
@@ -149,7 +151,7 @@ varve_status varve_shape_create(varve_memory *memory, const varve_component_desc
     shape->whole.field_count = desc->field_count;
     describe(shape);
     shape->owner_count = count_owners(&shape->whole);
-    shape->policies = policies_of(&shape->whole);
+    note_references(shape, &shape->whole);
     return VARVE_OK;
 }
 

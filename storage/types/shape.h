@@ -10,7 +10,14 @@
 
 #define VARVE_POLICY_BIT(cleanup) (1U << (cleanup))
 
+/* What varve_reference_code returns: the start of a table of callbacks, which a higher layer defines. */
+typedef struct varve_detail_references {
+    /* That function's address in the library. A module's may be that of a stub, which goes with it. */
+    const struct varve_detail_references *(*self)(void);
+} varve_detail_references;
+
 typedef struct varve_shape {
+    const varve_detail_references *references; /* NULL if it has none */
     /* A deep copy, in declared order, with no count of 0; NULL if there are none. */
     const varve_field *fields;
     size_t field_count;

@@ -274,11 +274,11 @@ static varve_status check_reference(const checker *check, const varve_field *fie
     if ((unsigned)field->cleanup > VARVE_CLEANUP_DESTROY) {
         return REFUSE(check, "%d is no varve_cleanup", (int)field->cleanup);
     }
-    if ((field->is_reference || field->cleanup) && varve_field_content(field) != VARVE_ENTITY) {
+    if ((field->reference || field->cleanup) && varve_field_content(field) != VARVE_ENTITY) {
         return REFUSE(check, "only a field of entities can be a reference or have a clean-up policy");
     }
-    if (field->cleanup && !field->is_reference) {
-        return REFUSE(check, "it has a clean-up policy, so it needs is_reference: use VARVE_REFERENCE");
+    if (field->cleanup && !field->reference) {
+        return REFUSE(check, "it has a clean-up policy, so it must be a reference: use VARVE_REFERENCE");
     }
     return VARVE_OK;
 }

@@ -118,6 +118,9 @@ static varve_status create(varve_memory *memory, const varve_component_desc *des
                          .references = 1,
                          .id = id,
                          .owns = shape.owns || desc->copy || desc->destroy};
+    if (shape.references && !(desc->flags & VARVE_LOCAL)) {
+        type->desc.flags |= VARVE_TRACK_ROWS; /* so that an index reads only the values that were written */
+    }
     type->is_switch = varve_desc_is_switch(desc);
     type->is_boxed = type->owns || desc->size > VARVE_VALUE_PAGE;
     char *names = initial + (has_initial ? desc->size : 0);
