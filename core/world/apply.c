@@ -201,7 +201,8 @@ static varve_status run(varve_commands *commands) {
 }
 
 varve_status varve_commands_apply(varve_commands *commands) {
-    varve_status status = varve_world_begin(commands ? commands->world : NULL, "apply a command buffer");
+    varve_status status = varve_world_begin_local(commands ? commands->world : NULL, "apply a command buffer",
+                                                  (varve_component){0});
     if (status != VARVE_OK || !commands) {
         return status;
     }

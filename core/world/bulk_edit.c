@@ -6,8 +6,10 @@
 #include <assert.h>
 #include <stdlib.h>
 
-varve_status varve_bulk_begin(varve_world *world, const varve_query *query, const char *action) {
-    const varve_status status = varve_world_begin(world, action);
+varve_status varve_bulk_begin(varve_world *world, const varve_query *query, const char *action,
+                              varve_component changed) {
+    const varve_status status =
+        changed.id ? varve_world_begin_local(world, action, changed) : varve_world_begin(world, action);
     if (status == VARVE_OK && (!query || varve_query_storage(query) != &world->storage)) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT, "cannot %s: the query is %s", action,
                           query ? "another world's" : "NULL");

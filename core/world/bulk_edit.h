@@ -7,8 +7,10 @@
 #include "core/world/world.h"
 #include "query/selection.h"
 
-/* varve_world_begin for a call on a query, which must be this world's. */
-varve_status varve_bulk_begin(varve_world *world, const varve_query *query, const char *action);
+/* varve_world_begin for a call on a query, which must be this world's. `changed` is the one component that it
+ * changes, or the null one. */
+varve_status varve_bulk_begin(varve_world *world, const varve_query *query, const char *action,
+                              varve_component changed);
 
 /* Lists the selected entities in scratch memory, in iteration order. NULL after reporting. */
 varve_entity *varve_bulk_list(varve_world *world, const varve_selection *selection, size_t *count);

@@ -1,6 +1,12 @@
 /* What every structural call shares: its beginning, the checks of its arguments, and its end. */
 #include "core/world/commands.h"
 
+static varve_status begin(varve_world *world) {
+    varve_spawn_cache_clear(&world->spawn_cache);
+    varve_reclaim_begin(&world->reclaim, &world->storage);
+    return VARVE_OK;
+}
+
 varve_status varve_world_begin(varve_world *world, const char *action) {
     return varve_world_begin_advising(world, action, "use a command buffer if there is a varve_defer_ call");
 }
@@ -14,8 +20,23 @@ varve_status varve_world_begin_advising(varve_world *world, const char *action, 
         /* The advice is for callbacks, and does not help in a module's set-up. */
         return varve_busy_check(&host->busy, host, action, world->setup ? NULL : advice);
     }
-    varve_spawn_cache_clear(&world->spawn_cache);
-    varve_reclaim_begin(&world->reclaim, &world->storage);
+    return begin(world);
+}
+
+varve_status varve_world_begin_local(varve_world *world, const char *action, varve_component component) {
+    if (!world || !varve_host_is_in_local_system(varve_world_host(world))) {
+        return varve_world_begin(world, action);
+    }
+    const varve_status status = varve_world_check_local(world, component);
+    return status == VARVE_OK ? begin(world) : status;
+}
+
+varve_status varve_world_check_local(varve_world *world, varve_component component) {
+    const varve_type *type = world->is_local_step ? varve_type_of(&world->storage, component) : NULL;
+    if (type && !varve_type_is_local(type)) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
+                          "a local system cannot change '%s', which is not VARVE_LOCAL", type->desc.name);
+    }
     return VARVE_OK;
 }
 
@@ -99,7 +120,9 @@ varve_status varve_check_once(varve_world *world, varve_component component) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT, "component '%s' is named twice",
                           varve_type_of(&world->storage, component)->desc.name);
     }
-    return status;
+    return status == VARVE_OK && VARVE_UNLIKELY(world->is_local_step)
+               ? varve_world_check_local(world, component)
+               : status;
 }
 
 varve_status varve_world_report_missing(varve_world *world, varve_entity entity, varve_component component) {

@@ -182,7 +182,8 @@ static varve_status apply(varve_world *world, varve_entity entity, const varve_e
 }
 
 varve_status varve_world_edit(varve_world *world, varve_entity entity, const varve_edit *edit) {
-    const varve_status status = varve_world_begin(world, "add, set or remove a component");
+    const varve_status status =
+        varve_world_begin_local(world, "add, set or remove a component", (varve_component){0});
     return status == VARVE_OK ? varve_world_end(world, apply(world, entity, edit)) : status;
 }
 

@@ -154,7 +154,8 @@ void *varve_resource_mut(varve_world *world, varve_component component) {
         return NULL;
     }
     VARVE_AUDIT(&world->storage.head, NULL, component.id, true);
-    if (check_present(world, component) != VARVE_OK) {
+    if (check_present(world, component) != VARVE_OK ||
+        (VARVE_UNLIKELY(world->is_local_step) && varve_world_check_local(world, component) != VARVE_OK)) {
         return NULL;
     }
     stamp(world, component.id);
@@ -184,17 +185,41 @@ static varve_status put(varve_world *world, varve_component component, const voi
 
 static const char write_in_place[] = "write through varve_resource_mut";
 
+/* Systems may change some resources where other structural calls are refused. */
+static varve_status begin_change(varve_world *world, varve_component component, const char *action,
+                                 const char *advice) {
+    if (world && world->resource_gate) {
+        return world->resource_gate->enter(world, component, action);
+    }
+    return world && world->is_local_step ? varve_world_begin_local(world, action, component)
+                                         : varve_world_begin_advising(world, action, advice);
+}
+
+static varve_status end_change(varve_world *world, varve_status status) {
+    if (world->resource_gate) {
+        world->resource_gate->leave(world);
+        return status;
+    }
+    return varve_world_end(world, status);
+}
+
 varve_status varve_resource_set(varve_world *world, varve_component component, const void *value) {
-    varve_status status = varve_world_begin_advising(world, "set a resource", write_in_place);
-    status = status == VARVE_OK ? varve_world_check_component(world, component) : status;
-    return status == VARVE_OK ? varve_world_end(world, put(world, component, value, NULL)) : status;
+    varve_status status = begin_change(world, component, "set a resource", write_in_place);
+    if (status != VARVE_OK) {
+        return status;
+    }
+    status = varve_world_check_component(world, component);
+    return end_change(world, status == VARVE_OK ? put(world, component, value, NULL) : status);
 }
 
 varve_status varve_resource_replace(varve_world *world, varve_component component, const void *value,
                                     void *old) {
-    varve_status status = varve_world_begin_advising(world, "replace a resource", write_in_place);
-    status = status == VARVE_OK ? check_present(world, component) : status;
-    return status == VARVE_OK ? varve_world_end(world, put(world, component, value, old)) : status;
+    varve_status status = begin_change(world, component, "replace a resource", write_in_place);
+    if (status != VARVE_OK) {
+        return status;
+    }
+    status = check_present(world, component);
+    return end_change(world, status == VARVE_OK ? put(world, component, value, old) : status);
 }
 
 varve_status varve_resource_take(varve_world *world, varve_component component, void *out) {
@@ -207,10 +232,13 @@ varve_status varve_resource_take(varve_world *world, varve_component component, 
 }
 
 varve_status varve_resource_remove(varve_world *world, varve_component component, void *old) {
-    varve_status status = varve_world_begin(world, "remove a resource");
-    if (status == VARVE_OK && (status = check_present(world, component)) == VARVE_OK) {
+    varve_status status = begin_change(world, component, "remove a resource", "use a command buffer");
+    if (status != VARVE_OK) {
+        return status;
+    }
+    if ((status = check_present(world, component)) == VARVE_OK) {
         give_up(world, type_at(world, component.id), old);
         exchange_block(world, type_at(world, component.id), NULL);
     }
-    return status;
+    return end_change(world, status);
 }

@@ -30,7 +30,8 @@ bool varve_is_on(const varve_world *world, varve_entity entity, varve_component 
 static varve_status check(varve_world *world, varve_entity entity, varve_component component) {
     varve_host *host = varve_world_host(world);
     varve_status status = varve_world_check_entity(world, entity);
-    if (status != VARVE_OK || (status = varve_check_toggle(world, host, component)) != VARVE_OK) {
+    if (status != VARVE_OK || (status = varve_check_toggle(world, host, component)) != VARVE_OK ||
+        (status = varve_world_check_local(world, component)) != VARVE_OK) {
         return status;
     }
     /* Such a hook runs in the middle of a change, which has already decided what becomes of each switch. */
@@ -156,7 +157,7 @@ static varve_status toggle_selection(varve_world *world, varve_selection selecti
 
 varve_status varve_toggle_all(varve_world *world, const varve_query *query, varve_component component,
                               bool on) {
-    varve_status status = varve_bulk_begin(world, query, "toggle a component in all of a query");
+    varve_status status = varve_bulk_begin(world, query, "toggle a component in all of a query", component);
     if (status != VARVE_OK ||
         (status = varve_check_toggle(world, varve_world_host(world), component)) != VARVE_OK) {
         return status;

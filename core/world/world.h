@@ -14,7 +14,7 @@
  * The files of this folder call in one direction. From the bottom: call.c, access.c and group.c; tables,
  * staging, observers and removals; the lifecycle; spawn, edit, destroy and resources; commands; and at the
  * top world.c and the calls on whole worlds. The only ways up are `react`, `scene_hooks`, `check_hashes`,
- * attachments, and reclaim.c, which varve_world_end calls to free tables and logs. */
+ * `resource_gate`, attachments, and reclaim.c, which varve_world_end calls to free tables and logs. */
 #ifndef VARVE_CORE_WORLD_WORLD_H
 #define VARVE_CORE_WORLD_WORLD_H
 
@@ -53,6 +53,12 @@ struct varve_attachment {
     varve_attachment *next;
 };
 
+/* Lets a parallel system set and remove the resources that it has declared, one call at a time. */
+typedef struct varve_resource_gate {
+    varve_status (*enter)(varve_world *world, varve_component component, const char *action);
+    void (*leave)(varve_world *world);
+} varve_resource_gate;
+
 enum {
     VARVE_BUILT_IN_TYPES = 3 /* VARVE_PREFAB, VARVE_DISABLED and VARVE_NAME, whose ids start at 1 */
 };
@@ -75,12 +81,15 @@ struct varve_world {
 
     varve_arena scratch; /* lasts until the structural call under way ends */
     varve_attachment *attachments;
-    varve_busy stepping;            /* a step or a scene event may change the world, but not end it */
-    bool is_restoring;              /* a restore is committing, so no index may catch up */
-    varve_scene_hooks *scene_hooks; /* NULL unless a scene is open */
-    varve_setup *setup;             /* of the module whose set-up function is running, or NULL */
+    varve_busy stepping; /* a step or a scene event may change the world, but not end it */
+    bool is_local_step;  /* local systems are running, so simulation state may not be written */
+    const varve_resource_gate *resource_gate; /* NULL unless parallel systems are running */
+    bool is_restoring;                        /* a restore is committing, so no index may catch up */
+    varve_scene_hooks *scene_hooks;           /* NULL unless a scene is open */
+    varve_setup *setup;                       /* of the module whose set-up function is running, or NULL */
     const char *(*check_hashes)(const varve_world *world); /* for validation; the first checksum sets it */
     uint64_t epoch;                                        /* see varve_world_move_epoch */
+    uint64_t rollback_count;   /* how many of the epoch's moves were restores without VARVE_RESTORE_RETIRE */
     uint64_t links_version;    /* moves when any link changes, which ends a walk */
     varve_atomic marks_in_use; /* these two guard the scratch memory in each varve_link_trailer */
     varve_atomic sets_in_use[VARVE_SLOT_SET_COUNT];
@@ -106,6 +115,13 @@ varve_status varve_world_begin(varve_world *world, const char *action);
 /* varve_world_begin, with other advice in the refusal than to use a command buffer. */
 varve_status varve_world_begin_advising(varve_world *world, const char *action, const char *advice);
 
+/* varve_world_begin for a call that a local system may make too, if this component is local. With the null
+ * component, the call changes no simulation state, or checks each component with varve_world_check_local. */
+varve_status varve_world_begin_local(varve_world *world, const char *action, varve_component component);
+
+/* While local systems run, refuses a registered component that is simulation state. */
+varve_status varve_world_check_local(varve_world *world, varve_component component);
+
 /* Ends a structural call. Returns `status` if it is a failure, and otherwise the result of applying the
  * observers' commands. */
 varve_status varve_world_end(varve_world *world, varve_status status);
@@ -123,7 +139,8 @@ static inline varve_status varve_world_check_component(varve_world *world, varve
 /* Refuses a list that is NULL and not empty. */
 varve_status varve_check_list(varve_host *host, const void *items, size_t count, const char *name);
 
-/* Refuses a component that is unknown, or is already in the visited set. Otherwise adds it to that set. */
+/* Refuses a component that is unknown, is already in the visited set, or fails varve_world_check_local.
+ * Otherwise adds it to that set. */
 varve_status varve_check_once(varve_world *world, varve_component component);
 
 /* Reports that a live entity lacks a registered component, and returns VARVE_ERR_MISSING. */

@@ -1,6 +1,6 @@
 /* Events: values that are sent once and that each reader sees once.
  *
- * An event type is a component type without hooks: a struct or a tag, with a name of up to 200 bytes. Its
+ * An event type is any component type, a struct or a tag, with a name of up to 200 bytes. Its
  * queue is the resource "varve.Events.<name>", so pending events are in snapshots and checksums, and in files
  * if the type has fields. The queue takes the type's flags. Systems use varve_context_send and
  * varve_context_receive. */
@@ -20,7 +20,8 @@ typedef struct varve_events {
 } varve_events;
 
 /** Creates an event type's queue, if it has none. The first send does this too, except from inside an
- * observer. A world also needs the queue before it can restore or load another world's events. Structural. */
+ * observer. A world also needs the queue before it can restore or load another world's events. Until it
+ * has had an event, a queue does not change the checksum. Structural. */
 VARVE_API varve_status varve_events_open(varve_world *world, varve_component type);
 
 /** Destroys an event type's queue, with its events and the systems' cursors, and unregisters the queue's
@@ -40,8 +41,9 @@ VARVE_API varve_status varve_events_send(varve_world *world, varve_component typ
  * queue. Otherwise set it to 0 whenever varve_world_epoch changes. A NULL cursor gives all pending events. */
 VARVE_API varve_events varve_events_read(const varve_world *world, varve_component type, uint64_t *cursor);
 
-/** Ends a frame for every queue: drops the events that were already pending at the previous call. varve_step
- * does this last, so call it only from a loop of your own. Structural. */
+/** Ends a frame for every queue: drops the events that were already pending at the previous call, but for
+ * those that a system has still to read. A step does this, so call it only from a loop of your own.
+ * Structural. */
 VARVE_API varve_status varve_events_advance(varve_world *world);
 
 VARVE_END_DECLARATIONS

@@ -59,8 +59,12 @@ VARVE_API varve_status varve_payloads_close(varve_world *world);
 VARVE_API varve_status varve_payloads_read(varve_world *world, varve_locator locator, const void **bytes);
 
 /** Unloads a blob if it is loaded, and makes later reads of it fail. Releasing it again changes nothing.
- * Refused where structural calls are. */
+ * A parallel system or loop may call it: since other threads may be reading, the release then waits until its
+ * commands are applied. Refused in an observer or a hook. */
 VARVE_API varve_status varve_payloads_release(varve_world *world, uint64_t blob);
+
+/** Records varve_payloads_release in a command buffer. It is skipped if by then there is no such blob. */
+VARVE_API varve_status varve_defer_payloads_release(varve_commands *commands, uint64_t blob);
 
 VARVE_END_DECLARATIONS
 

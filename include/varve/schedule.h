@@ -1,8 +1,9 @@
 /* The schedule: running a world's systems, one frame at a time.
  *
- * The schedule's simulation state is in the resources "varve.Clock" and "varve.Systems" and in the event
- * queues, so it rolls back. Those types are registered when the schedule is first used, so set the schedule
- * up before making a world `like` this one. */
+ * The schedule's simulation state is in the resources "varve.Clock", "varve.Systems" and "varve.SystemsOff"
+ * and in the event queues, so it rolls back. Those types are registered when the schedule is first used, so
+ * set the schedule up before making a world `like` this one. Local systems have a clock of their own, which
+ * does not roll back. */
 #ifndef VARVE_SCHEDULE_H
 #define VARVE_SCHEDULE_H
 
@@ -17,6 +18,9 @@ typedef struct varve_schedule_desc {
     /** The period, in seconds, of the phases from pre-physics to post-physics. 0 runs them once a frame. */
     double fixed_step;
     uint32_t max_fixed_steps; /**< per frame, with any further time dropped; 0 is 8 */
+    /** For how many of the simulation's frames local systems remember their events, to know them in a replay.
+     * A restore that goes further back starts afresh. 0 is 256. */
+    uint32_t max_rollback;
 } varve_schedule_desc;
 
 /** Replaces the schedule's settings, which snapshots do not include. Structural, and VARVE_ERR_BUSY during a
@@ -28,11 +32,34 @@ VARVE_API varve_status varve_schedule_configure(varve_world *world, const varve_
  * VARVE_ERR_MISSING if `before` is unknown. Structural, and VARVE_ERR_BUSY during a step. */
 VARVE_API varve_status varve_phase_add(varve_world *world, const char *name, const char *before);
 
-/** Runs one frame of `delta` seconds, which must be finite and not negative. VARVE_ERR_MISSING if a system's
- * `before` or `after` names an unknown system. If a call fails in a parallel system, or commands or events
- * cannot be applied, the frame still runs to its end and gives VARVE_ERR_PARTIAL. on_error gets each system's
- * first failure. Structural, and VARVE_ERR_BUSY during a step. */
+/** Runs one frame of `delta` seconds, which must be finite and not negative: the simulation's systems, and
+ * then the local ones. VARVE_ERR_MISSING if a system's `before` or `after` names an unknown system. If a call
+ * fails in a parallel system, or commands or events cannot be applied, the frame still runs to its end and
+ * gives VARVE_ERR_PARTIAL. on_error gets each system's first failure. Structural, and VARVE_ERR_BUSY during a
+ * step. */
 VARVE_API varve_status varve_step(varve_world *world, double delta);
+
+/** The first half of varve_step: moves the simulation's clock, runs the systems that are not local, and ages
+ * events. Worlds that get the same calls of this have the same checksum, however they call varve_step_local.
+ * It fails as varve_step does. Structural, and VARVE_ERR_BUSY during a step. */
+VARVE_API varve_status varve_step_simulation(varve_world *world, double delta);
+
+/** The second half of varve_step: moves the local clock, and runs the local systems. It changes no simulation
+ * state, so it is no edit to an undo stack. `delta` is the real time since the previous call. It fails as
+ * varve_step does. Structural, and VARVE_ERR_BUSY during a step. */
+VARVE_API varve_status varve_step_local(varve_world *world, double delta);
+
+/** Runs one phase now, once, and applies its commands: the simulation's systems, and then the local ones.
+ * Conditions, intervals and switches count as in a step. The clocks and the ages of events stay as they are.
+ * VARVE_ERR_MISSING if there is no such phase; otherwise it fails as varve_step does. Structural, and
+ * VARVE_ERR_BUSY during a step. */
+VARVE_API varve_status varve_run_phase(varve_world *world, const char *phase, double delta);
+
+/** Runs one system now, and applies its commands. It runs even if it is switched off or its interval has not
+ * passed, but not if it is done or its condition says no. Its timer, the clocks and the ages of events stay
+ * as they are. VARVE_ERR_MISSING if there is no such system; otherwise it fails as varve_step does.
+ * Structural, and VARVE_ERR_BUSY during a step. */
+VARVE_API varve_status varve_run_system(varve_world *world, const char *name, double delta);
 
 /** Calls varve_step until a system returns VARVE_STOP, every system has returned VARVE_DONE, or a step fails.
  * A `delta` of 0 uses real time. */
@@ -49,6 +76,10 @@ typedef struct varve_clock {
 
 /** Returns the frame count and the simulated time. All zeros before the first step, and after a clear. */
 VARVE_API varve_clock varve_schedule_clock(const varve_world *world);
+
+/** Returns the clock of the local systems, which varve_step and varve_step_local move. No restore, clear or
+ * load changes it. */
+VARVE_API varve_clock varve_schedule_local_clock(const varve_world *world);
 
 typedef struct varve_schedule_stats {
     uint32_t workers;    /**< that work is spread over, the stepping thread included */

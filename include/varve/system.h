@@ -7,7 +7,9 @@
  * receives their events.
  *
  * A system that is not exclusive is called a parallel system, even on one thread. It may touch only the
- * components that it declares. Without NDEBUG, any other access is reported. */
+ * components that it declares. Without NDEBUG, any other access is reported.
+ *
+ * A local system belongs to this machine, as drawing and sound do. All others are the simulation's. */
 #ifndef VARVE_SYSTEM_H
 #define VARVE_SYSTEM_H
 
@@ -48,10 +50,12 @@ typedef struct varve_context {
     /** For varve_query_since: the tick just after the system's previous run, or 0. A restore rolls it back.
      */
     varve_tick last_run;
-    uint64_t frame;  /**< the first is 1 */
-    double time;     /**< in seconds, at the end of this frame or fixed step */
-    float delta;     /**< the seconds to simulate: the frame's, the fixed step, or whole intervals */
-    float blend;     /**< how far the frame is between the last fixed step and the next, from 0 to 1 */
+    uint64_t frame; /**< the first is 1; a local system has this and the time from the local clock */
+    double time;    /**< in seconds, at the end of this frame or fixed step */
+    float delta;    /**< the seconds to simulate: the frame's, the fixed step, or whole intervals */
+    /** How far the frame is between the last fixed step and the next, from 0 to 1. For a local system in a
+     * world with no fixed step, how far it is between two calls of varve_step_simulation. */
+    float blend;
     uint32_t worker; /**< differs between calls that run at the same time */
     void *user;
 } varve_context;
@@ -70,7 +74,7 @@ typedef struct varve_system_desc {
     void *user;
 
     /** If given, the system runs only when this returns true. It may read only what is in `reads`. While it
-     * returns false, the system's interval timer and event cursors do not advance. */
+     * returns false, the system's interval timer stands still, and no events are kept for it. */
     bool (*condition)(const varve_world *world, void *user);
     /** If not 0, the system runs only once this many seconds have passed, and at most once each time that its
      * phase runs. */
@@ -79,7 +83,8 @@ typedef struct varve_system_desc {
     /** The components and resources that the system touches other than through its query's iterator. An
      * `each` system can have no `writes`, and no `reads` that its query writes. Nor can its query read from
      * another entity what it writes. A term that writes a VARVE_TOGGLE component also lets the system switch
-     * it, in the entities that it is given. */
+     * it, in the entities that it is given. A system may set, take and remove the resources in its `writes`.
+     */
     varve_component reads[VARVE_MAX_SYSTEM_ACCESS];
     varve_component writes[VARVE_MAX_SYSTEM_ACCESS];
     varve_component receives[VARVE_MAX_SYSTEM_EVENTS];
@@ -92,6 +97,13 @@ typedef struct varve_system_desc {
     const char *after[VARVE_MAX_SYSTEM_CONSTRAINTS];
     const char *before[VARVE_MAX_SYSTEM_CONSTRAINTS];
     bool loose_order; /**< ignore the names that are not there, instead of failing the step */
+
+    /** The system belongs to this machine, and runs in varve_step_local. Its timer, its event cursors and
+     * whether it is done or off are outside snapshots, checksums and files. It may write and send only
+     * VARVE_LOCAL types. Any other is refused: by varve_system_add if the desc declares it, and otherwise
+     * when the system or its commands try, even if it is exclusive. It cannot be `before` a system that is
+     * not local. */
+    bool local;
 } varve_system_desc;
 
 /** Adds a system, copying all that `desc` points to. The system survives clear, swap and restore.
@@ -101,11 +113,12 @@ typedef struct varve_system_desc {
 VARVE_API varve_status varve_system_add(varve_world *world, const varve_system_desc *desc);
 
 /** Replaces the system of the same name. The new one keeps the old one's place in the order added, its
- * interval timer, its event cursors, and whether it is done. VARVE_ERR_MISSING if there is no such system;
- * otherwise it fails as varve_system_add does. Structural, and VARVE_ERR_BUSY during a step. */
+ * interval timer, its event cursors, and whether it is done or off, unless only one of the two is local.
+ * VARVE_ERR_MISSING if there is no such system; otherwise it fails as varve_system_add does. Structural, and
+ * VARVE_ERR_BUSY during a step. */
 VARVE_API varve_status varve_system_replace(varve_world *world, const varve_system_desc *desc);
 
-/** Removes a system, and forgets its interval timer, its event cursors and whether it was done.
+/** Removes a system, and forgets its interval timer, its event cursors and whether it was done or off.
  * VARVE_ERR_MISSING if there is no such system. Structural, and VARVE_ERR_BUSY during a step. */
 VARVE_API varve_status varve_system_remove(varve_world *world, const char *name);
 
@@ -116,10 +129,25 @@ VARVE_API const varve_system_desc *varve_system_at(const varve_world *world, siz
 /** Whether the system of this name has returned VARVE_DONE. */
 VARVE_API bool varve_system_is_done(const varve_world *world, const char *name);
 
+/** Switches a system off or on. While it is off, steps pass over it as if its condition said no, but
+ * varve_run_system still runs it. The switch is simulation state, and so rolls back, unless the system is
+ * local. VARVE_ERR_MISSING if there is no such system. Structural; an exclusive system may call it. */
+VARVE_API varve_status varve_system_toggle(varve_world *world, const char *name, bool on);
+
+/** Whether there is a system of this name, and it is not switched off. */
+VARVE_API bool varve_system_is_on(const varve_world *world, const char *name);
+
 /** Returns the events of a type that were sent since the system last ran. Asking again in the same run, on
- * any thread, gives the same events. If the type is not in `receives`, it gives none and reports
+ * any thread, gives the same events. A local system does not get an event again when a rollback replays its
+ * frame and an equal one is sent. If the type is not in `receives`, it gives none and reports
  * VARVE_ERR_ARGUMENT. */
 VARVE_API varve_events varve_context_receive(varve_context *context, varve_component type);
+
+/** Returns the events of a type that a local system has received, and that a rollback has withdrawn since it
+ * last ran: their frame was replayed, and no equal one was sent. They are valid until the system returns. A
+ * system that is not local gets none. If the type is not in `receives`, it gives none and reports
+ * VARVE_ERR_ARGUMENT. */
+VARVE_API varve_events varve_context_withdrawn(varve_context *context, varve_component type);
 
 /** Sends a copy of an event, whose type must be in `sends`. Its entity fields may hold placeholders from the
  * context's command buffer. VARVE_ERR_ARGUMENT for any other type or placeholder. */

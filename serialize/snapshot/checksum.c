@@ -1,5 +1,6 @@
 #include "serialize/snapshot/checksum.h"
 
+#include "core/frame/events.h"
 #include "storage/base/require.h"
 
 /* Keys for the parts that have no name. */
@@ -17,7 +18,20 @@ uint64_t varve_checksum_of(uint64_t sum) {
 
 /* ---- Resources ---- */
 
+/* Whether it is an event queue that has never had an event, or whose events are not hashed. That such a queue
+ * is open says nothing about the simulation. */
+static bool is_blank_queue(const varve_type *type, uint64_t digest) {
+    static const varve_queue unused;
+    return type->desc.size == sizeof unused &&
+           strncmp(type->desc.name, VARVE_QUEUE_PREFIX, sizeof VARVE_QUEUE_PREFIX - 1) == 0 &&
+           (!varve_is_hashed(type) ||
+            digest == varve_value_digest(type, (const char *)&unused, NULL, VARVE_WHOLE_VALUE));
+}
+
 uint64_t varve_resource_hash(const varve_type *type, uint64_t digest) {
+    if (is_blank_queue(type, digest)) {
+        return 0;
+    }
     return varve_hash_pair(type->name_hash,
                            varve_is_hashed(type) ? varve_hash_pair(KEY_RESOURCE, digest) : KEY_RESOURCE);
 }
@@ -163,7 +177,7 @@ static void refresh(varve_world *world) {
 }
 
 uint64_t varve_checksum(varve_world *world, uint32_t flags) {
-    if (varve_world_begin(world, "take a checksum") != VARVE_OK ||
+    if (varve_world_begin_local(world, "take a checksum", (varve_component){0}) != VARVE_OK ||
         varve_world_check_flags(world, flags, VARVE_CHECKSUM_PRESENT, "a checksum") != VARVE_OK) {
         return 0;
     }
@@ -172,7 +186,7 @@ uint64_t varve_checksum(varve_world *world, uint32_t flags) {
 }
 
 uint64_t varve_component_checksum(varve_world *world, varve_component component) {
-    if (varve_world_begin(world, "take a checksum") != VARVE_OK ||
+    if (varve_world_begin_local(world, "take a checksum", (varve_component){0}) != VARVE_OK ||
         varve_world_check_component(world, component) != VARVE_OK) {
         return 0;
     }

@@ -107,6 +107,7 @@ static void commit_parts(varve_restore *restore, bool is_exact) {
     world->is_restoring = false;
     varve_stream_finish();
     varve_world_move_epoch(world);
+    world->rollback_count += !restore->retires;
     if (restore->is_foreign) {
         return;
     }

@@ -65,7 +65,7 @@ static varve_snapshot *take_snapshot(varve_store *store, uint32_t flags) {
 
 varve_snapshot *varve_snapshot_take(varve_world *world, uint32_t flags) {
     varve_store *store = NULL;
-    if (varve_world_begin(world, "take a snapshot") != VARVE_OK ||
+    if (varve_world_begin_local(world, "take a snapshot", (varve_component){0}) != VARVE_OK ||
         varve_world_check_flags(world, flags, VARVE_SNAPSHOT_FULL | VARVE_SNAPSHOT_VERIFY,
                                 "taking a snapshot") != VARVE_OK ||
         !(store = varve_store_open(world))) {

@@ -68,6 +68,27 @@ static inline bool varve_host_is_in_value_hook(const varve_host *host) {
     return varve_busy_depth(&host->busy) >= VARVE_VALUE_HOOK_MARK;
 }
 
+/* Call these around the work that a local system does on the stepping thread. The mark refuses structural
+ * calls, but for those that begin with varve_world_begin_local. It counts for more than any depth of
+ * callbacks. */
+enum {
+    VARVE_LOCAL_SYSTEM_MARK = 1 << 15
+};
+
+static inline void varve_host_enter_local_system(varve_host *host) {
+    varve_busy_enter_by(&host->busy, "from inside a local system: it may change only what is VARVE_LOCAL",
+                        VARVE_LOCAL_SYSTEM_MARK);
+}
+
+static inline void varve_host_leave_local_system(varve_host *host) {
+    varve_busy_leave_by(&host->busy, VARVE_LOCAL_SYSTEM_MARK);
+}
+
+/* Whether the caller is a local system itself, and not a callback inside it. */
+static inline bool varve_host_is_in_local_system(const varve_host *host) {
+    return varve_busy_depth(&host->busy) == VARVE_LOCAL_SYSTEM_MARK;
+}
+
 /* For the short paths. The long path then refuses, with varve_busy_check on `busy`. */
 static inline bool varve_host_is_busy(const varve_host *host) {
     return varve_is_busy(&host->busy);
