@@ -395,16 +395,31 @@ bool varve_table_reserve_shrink(varve_storage *storage, varve_table *table) {
     return park(storage, table, capacity);
 }
 
+/* The pool has copied the bytes of a chunk's block from `old`. This moves the values that need more. */
+static void relocate_values(const varve_table *table, uint32_t ordinal, const char *old) {
+    for (uint32_t i = 1; i < table->column_count; i++) {
+        char *values = varve_table_values(table, ordinal, &table->columns[i]);
+        if (table->types[i]->desc.relocate) {
+            varve_type_relocate(table->types[i], values, old + (values - table->rows.chunks[ordinal].block),
+                                varve_table_chunk_rows(table, ordinal));
+        }
+    }
+}
+
 static void relocate_chunks(varve_storage *storage, varve_table *table, varve_pool *pool, size_t kept) {
     for (uint32_t ordinal = 0; ordinal < table->rows.chunk_count; ordinal++) {
         const uint32_t bytes = bytes_of(table, ordinal);
         varve_table_chunk *chunk = &table->rows.chunks[ordinal];
+        const char *old = chunk->block;
         if (chunk->first_row > 0) {
             chunk->block = chunk[-1].block;
         } else if (pool_for(storage, table, bytes) == pool) {
             varve_map_remove(&storage->directory.by_address, block_key(chunk->block, bytes), chunk->block);
             chunk->block = varve_pool_relocate(pool, kept, chunk->block);
             varve_map_insert(&storage->directory.by_address, block_key(chunk->block, bytes), chunk->block);
+        }
+        if (chunk->block != old) {
+            relocate_values(table, ordinal, old);
         }
     }
 }

@@ -177,7 +177,7 @@ varve_status varve_storage_register_alone(varve_storage *storage, const varve_co
     if (status != VARVE_OK) {
         return status;
     }
-    status = known ? varve_type_match(&storage->host, known, type, UINT32_MAX) : add_type(storage, type);
+    status = known ? varve_type_match_again(&storage->host, known, type) : add_type(storage, type);
     *id = known ? known->id : type->id;
     varve_type_release(&memory, type);
     if (!known) {

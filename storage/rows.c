@@ -44,9 +44,15 @@ void varve_table_spawn(varve_storage *storage, varve_table *table, uint32_t coun
     }
 }
 
-static void copy_strided(char *to, const char *from, size_t size, size_t stride, size_t count) {
+static void move_strided(const varve_type *type, char *to, const char *from, size_t stride, size_t count) {
+    const size_t size = type->desc.size;
     if (stride == size) {
-        memcpy(to, from, size * count);
+        varve_type_relocate(type, to, from, count);
+    } else if (type->desc.relocate) {
+        assert(stride > 0 || count == 1);
+        for (size_t i = 0; i < count; i++) {
+            varve_type_relocate(type, to + i * size, from + i * stride, 1);
+        }
     } else if (stride == 0) {
         memcpy(to, from, size);
         for (size_t done = 1; done < count; done *= 2) {
@@ -66,9 +72,8 @@ void varve_table_fill(varve_storage *storage, varve_table *table, uint32_t id, u
     for (uint32_t row = first; row < table->rows.count;) {
         const varve_row_run run = varve_table_run_at(storage, table, row);
         if (column->size > 0) {
-            copy_strided(varve_detail_cell(run.chunk, column, run.first),
-                         (const char *)values + (row - first) * stride, column->size, stride,
-                         run.end - run.first);
+            move_strided(table->types[column->index], varve_detail_cell(run.chunk, column, run.first),
+                         (const char *)values + (row - first) * stride, stride, run.end - run.first);
         }
         varve_stamp_added(storage, run.chunk, column, run.first, run.end);
         row += run.end - run.first;
@@ -141,8 +146,8 @@ static void carry_run(const varve_storage *storage, varve_row_run to, const varv
         if (target->id == 0) {
             continue;
         }
-        memcpy(varve_detail_cell(to.chunk, target, to.first), varve_detail_cell(from, column, from_row),
-               count * column->size);
+        varve_type_relocate(source->types[i], varve_detail_cell(to.chunk, target, to.first),
+                            varve_detail_cell(from, column, from_row), count);
         varve_stamp_carry(&to.chunk->stamps[target->index], &from->stamps[i]);
         if (column->tracks_rows) {
             memcpy(varve_detail_row_ticks(to.chunk, target, to.end - 1),

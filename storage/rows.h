@@ -127,12 +127,27 @@ VARVE_ALWAYS_INLINE void varve_stamp_added(varve_storage *storage, const varve_c
     }
 }
 
-/* Gives a new row the value of a component that it has just gained. */
+/* Moves a value into a column's cell with its type's relocate hook, if it has one. Only a column that tracks
+ * rows can, so no other need ask. */
+static inline bool varve_cell_relocate(const varve_storage *storage, const varve_column_layout *column,
+                                       char *cell, const void *value) {
+    const varve_component_desc *desc = &storage->registry.items[column->id].type->desc;
+    if (VARVE_LIKELY(!desc->relocate)) {
+        return false;
+    }
+    desc->relocate(cell, (void *)value, 1, desc->user);
+    return true;
+}
+
+/* Moves into a new row the value of a component that it has just gained. */
 VARVE_ALWAYS_INLINE void varve_cell_fill(varve_storage *storage, const varve_chunk *chunk,
                                          const varve_column_layout *column, uint32_t row, const void *value) {
     assert(column->id != 0);
     varve_stamp_added(storage, chunk, column, row, row + 1);
-    varve_copy_value(varve_detail_cell(chunk, column, row), value, column->size);
+    char *cell = varve_detail_cell(chunk, column, row);
+    if (VARVE_LIKELY(!column->tracks_rows) || !varve_cell_relocate(storage, column, cell, value)) {
+        varve_copy_value(cell, value, column->size);
+    }
 }
 
 /* Stamps only ever rise, and in a steady loop they already have, so these branches are well predicted. */
@@ -168,6 +183,10 @@ VARVE_ALWAYS_INLINE void varve_cell_carry(const varve_storage *storage, varve_ro
         *varve_detail_row_ticks_at(to.block + target, to_column, to.span, to.index) =
             *varve_detail_row_ticks_at(from.block + source, from_column, from.span, from.index);
         *varve_detail_band_tick_at(to.block + target, to.index) = storage->head.tick;
+        if (varve_cell_relocate(storage, from_column, to.block + (target + to.index * size),
+                                from.block + (source + from.index * size))) {
+            return;
+        }
     }
     varve_copy_value(to.block + (target + to.index * size), from.block + (source + from.index * size), size);
 }
@@ -285,7 +304,7 @@ varve_row_run varve_table_append_run(varve_storage *storage, varve_table *table,
 /* Makes `count` entities in reserved rows and slots, with their values still to be filled. */
 void varve_table_spawn(varve_storage *storage, varve_table *table, uint32_t count);
 
-/* Gives the rows from `first` on the values of a component that they have just gained. */
+/* Moves into the rows from `first` on the values of a component that they have just gained. */
 void varve_table_fill(varve_storage *storage, varve_table *table, uint32_t id, uint32_t first,
                       const void *values, size_t stride);
 

@@ -224,7 +224,7 @@ static bool park(varve_storage *storage, varve_sparse_set *sparse, size_t capaci
 static void move_to_parked(varve_sparse_set *sparse) {
     assert(sparse->count <= sparse->parked.capacity);
     varve_sparse_set_block *first = &sparse->blocks.items[0];
-    memcpy(sparse->parked.values, first->values, sparse->count * sparse->type->desc.size);
+    varve_type_relocate(sparse->type, sparse->parked.values, first->values, sparse->count);
     memcpy(sparse->parked.entities, first->entities, sparse->count * sizeof(varve_entity));
     memcpy(sparse->parked.ticks, first->ticks, sparse->count * sizeof(varve_row_ticks));
     sparse->version++;
@@ -284,8 +284,8 @@ void varve_sparse_set_insert(varve_storage *storage, varve_sparse_set *sparse, v
         move_to_parked(sparse);
     }
     varve_sparse_set_touch(storage, sparse, (uint32_t)entity);
-    memcpy(varve_sparse_append(storage, sparse, varve_sparse_page_of(sparse, (uint32_t)entity), entity),
-           value, sparse->type->desc.size);
+    char *cell = varve_sparse_append(storage, sparse, varve_sparse_page_of(sparse, (uint32_t)entity), entity);
+    varve_type_relocate(sparse->type, cell, value, 1);
 }
 
 void varve_sparse_set_remove(varve_storage *storage, varve_sparse_set *sparse, varve_entity entity) {

@@ -75,7 +75,7 @@ VARVE_ALWAYS_INLINE char *varve_sparse_append(varve_storage *storage, varve_spar
 }
 
 /* Swap-removes a slot's value, without destroying it. `is_small` is a constant, which promises that values
- * have at most VARVE_SMALL_VALUE bytes. */
+ * are plain and have at most VARVE_SMALL_VALUE bytes. */
 VARVE_ALWAYS_INLINE void varve_sparse_erase(varve_storage *storage, varve_sparse_set *sparse,
                                             varve_sparse_page *page, uint32_t slot, bool is_small) {
     assert(!sparse->type->is_switch);
@@ -95,7 +95,7 @@ VARVE_ALWAYS_INLINE void varve_sparse_erase(varve_storage *storage, varve_sparse
     if (is_small) {
         varve_copy_small_value(to->values + hole * size, from->values + row * size, size);
     } else {
-        memcpy(to->values + hole * size, from->values + row * size, size);
+        varve_type_relocate(sparse->type, to->values + hole * size, from->values + row * size, 1);
     }
 }
 

@@ -99,13 +99,17 @@ uint32_t varve_table_measure(const varve_table *table, uint32_t capacity) {
     return (uint32_t)measure(table, capacity);
 }
 
-/* Copies the values and ticks of a table's only chunk to another block, which is laid out as `to`. */
-static void copy_column(const varve_table *table, char *block, const varve_column_layout *to,
+/* Moves the values and ticks of a table's only chunk to another block, which is laid out as `to`. */
+static void move_column(const varve_table *table, char *block, const varve_column_layout *to,
                         const varve_column_layout *from) {
     const uint32_t count = table->rows.count;
     char *target = block + to->offset, *source = table->rows.chunks[0].block + from->offset;
     const size_t bands = count_bands(from, count) * sizeof(varve_tick);
-    memcpy(target - bands, source - bands, bands + (size_t)count * from->size);
+    const varve_type *type = table->types[from->index];
+    memcpy(target - bands, source - bands, type ? bands : count * sizeof(varve_entity));
+    if (type) {
+        varve_type_relocate(type, target, source, count);
+    }
     if (from->tracks_rows && count > 0) {
         memcpy(varve_detail_row_ticks_at(target, to, 1, count - 1),
                varve_detail_row_ticks_at(source, from, 1, count - 1), count * sizeof(varve_row_ticks));
@@ -122,7 +126,7 @@ void varve_table_lay_out(varve_table *table, uint32_t capacity, char *to) {
         column->offset = place_column(table, i, capacity, &end);
         column->band_count = (uint8_t)count_bands(column, capacity);
         if (to) {
-            copy_column(table, to, column, &old);
+            move_column(table, to, column, &old);
         }
         if (i > 0) {
             table->lookup[varve_table_column(table, column->id) - table->lookup] = *column;

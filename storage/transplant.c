@@ -21,14 +21,15 @@ static void carry_column(varve_storage *storage, varve_row_run to, varve_row_run
     if (target->tracks_rows) {
         varve_detail_stamp_bands(to.chunk, target, to.first, to.end, storage->head.tick);
     }
+    const varve_type *type = varve_table_of(to.chunk)->types[index];
     const size_t size = target->size;
     if (values) {
-        memcpy(varve_detail_write_run(&storage->head, to.chunk, target, to.first, to.end),
-               values + from.first * size, count * size);
+        varve_type_relocate(type, varve_detail_write_run(&storage->head, to.chunk, target, to.first, to.end),
+                            values + from.first * size, count);
     } else {
         assert(source->size == size);
-        memcpy(varve_detail_cell(to.chunk, target, to.first),
-               varve_detail_cell(from.chunk, source, from.first), count * size);
+        varve_type_relocate(type, varve_detail_cell(to.chunk, target, to.first),
+                            varve_detail_cell(from.chunk, source, from.first), count);
     }
 }
 

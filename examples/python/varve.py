@@ -47,6 +47,16 @@ class _Field(ctypes.Structure):
         ("field_count", c_size_t),
         ("enumerators", c_void_p),
         ("enumerator_count", c_size_t),
+        ("reference", c_void_p),
+        ("cleanup", c_int),
+        ("string_adapter", c_void_p),
+        ("list_adapter", c_void_p),
+        ("is_unsaved", ctypes.c_bool),
+        ("is_bit_flags", ctypes.c_bool),
+        ("min", ctypes.c_double),
+        ("max", ctypes.c_double),
+        ("unit", c_char_p),
+        ("description", c_char_p),
     ]
 
 
@@ -66,6 +76,9 @@ class _ComponentDesc(ctypes.Structure):
         ("version", c_uint32),
         ("migrate", c_void_p),
         ("base", c_char_p),
+        ("construct", c_void_p),
+        ("relocate", c_void_p),
+        ("equal", c_void_p),
     ]
 
 

@@ -13,8 +13,9 @@
  *   until the next structural change, mark, snapshot or checksum: dirty tracking misses later writes.
  *   Adding or removing a sparse or local component ends only the pointers to values of that type.
  * - A value passed in is copied, through the type's copy hook if it has one. A type with a destroy hook
- *   and no copy hook is move-only: if the call takes effect, the world owns the value. Passing NULL for a
- *   value means the component's initial value.
+ *   and no copy hook is move-only: if the call takes effect, the world owns the value, and the caller's
+ *   memory is uninitialised. moved.h does that for other types. Passing NULL for a value means the
+ *   component's initial value. A value that is passed out goes to uninitialised memory.
  * - A call that fills an array and returns a count returns how many items there are, which may be more than
  *   the capacity. Pass NULL and 0 to learn the count.
  * - A call refuses flags that are not its own.

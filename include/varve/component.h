@@ -35,8 +35,8 @@ typedef struct varve_component_desc {
     const void *initial;
     /** Hooks for values that own memory or other resources. The library supplies both for a type with string
      * or list fields. `copy` gets uninitialised memory in `to`, and if it returns false it must leave nothing
-     * there to destroy. Values are moved with memcpy. A type with hooks is hashed, compared and saved only
-     * through its declared fields. */
+     * there to destroy. Values are moved with memcpy, unless there is a `relocate` hook. A type with hooks
+     * is hashed and saved only through its declared fields, whose strings and lists need adapters. */
     bool (*copy)(void *to, const void *from, size_t count, void *user);
     void (*destroy)(void *values, size_t count, void *user);
     void *user;
@@ -50,6 +50,20 @@ typedef struct varve_component_desc {
     /** The name of a registered base type, whose group this type joins: see group.h. Neither type may be
      * VARVE_LOCAL or VARVE_SPARSE, and if the base is VARVE_UNSAVED then this type must be too. */
     const char *base;
+
+    /* Further hooks, for a type that has `destroy`. Each gets `user`, and none may call the library. */
+
+    /** Makes `count` default values in uninitialised memory, in place of copies of `initial`. If it returns
+     * false it must leave nothing there to destroy. Registering a type that has fields or a copy hook makes
+     * one value, which lasts as long as the type. */
+    bool (*construct)(void *values, size_t count, void *user);
+    /** For values that memcpy may not move. Moves `count` of them to uninitialised memory that does not
+     * overlap, and ends the originals, which `destroy` will not get. All zeros is not a value of such a
+     * type: without `construct` or `initial`, a call that needs a default fails with VARVE_ERR_ARGUMENT. */
+    void (*relocate)(void *to, void *from, size_t count, void *user);
+    /** Whether two values whose declared fields are equal are equal in all else. Diffs and undo ask it.
+     * Without it, a value with bytes that no field declares counts for undo as edited once it is written. */
+    bool (*equal)(const void *value, const void *other, void *user);
 } varve_component_desc;
 
 /** Built-in tags. A query skips entities that have either one, unless one of its terms names that tag. */
@@ -60,8 +74,8 @@ typedef struct varve_component_desc {
 
 /** Registers a component type and returns its id, or the null component on failure. Everything that `desc`
  * points to is copied. Registering the same name and layout again returns the same id, and keeps the first
- * hooks and initial value. A different layout, version or flags is VARVE_ERR_MISMATCH. A new type is refused
- * with VARVE_ERR_BUSY wherever structural calls are. */
+ * hooks and initial value. A different layout, version, flags or clean-up policy is VARVE_ERR_MISMATCH. A new
+ * type is refused with VARVE_ERR_BUSY wherever structural calls are. */
 VARVE_API varve_component varve_register(varve_world *world, const varve_component_desc *desc);
 
 /** Unregisters a type: removes it from every entity, and destroys its values, its resource and its observers.

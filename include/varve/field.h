@@ -22,8 +22,8 @@ typedef enum varve_kind {
     VARVE_ENTITY,
     VARVE_ENUM,   /**< an integer of 1, 2, 4 or 8 bytes with named values; signed if any is negative */
     VARVE_TEXT,   /**< a char array, up to its first NUL or its end; the rest is padding */
-    VARVE_STRING, /**< a varve_string */
-    VARVE_LIST,   /**< a varve_list */
+    VARVE_STRING, /**< a varve_string, or the program's own string with a varve_string_adapter */
+    VARVE_LIST,   /**< a varve_list, or the program's own list with a varve_list_adapter */
     VARVE_STRUCT, /**< a nested struct */
 } varve_kind;
 
@@ -41,6 +41,30 @@ typedef struct varve_list {
     size_t count;
     size_t capacity; /**< the library's; leave it 0 */
 } varve_list;
+
+/** Lets the library read and write a string type of the program's own, such as std::string. The component's
+ * hooks copy and destroy it. The functions may run on any thread, and must not call the library. */
+typedef struct varve_string_adapter {
+    /** Returns the characters, which need not end in a NUL, and sets `*length`. NULL is fine for none. */
+    const char *(*get)(const void *string, size_t *length, void *user);
+    /** Replaces the characters. `text` may lie in the string. Returns false if there is no memory. */
+    bool (*set)(void *string, const char *text, size_t length, void *user);
+    void *user;
+} varve_string_adapter;
+
+/** Lets the library read and write a list type of the program's own whose items are contiguous, such as
+ * std::vector, or std::optional as a list of at most one. The component's hooks copy and destroy it. The
+ * functions may run on any thread, and must not call the library. */
+typedef struct varve_list_adapter {
+    /** Returns the first item, and sets `*count`. NULL is fine for none. */
+    void *(*items)(const void *list, size_t *count, void *user);
+    /** Adds `count` default items at the end. Returns false, having added none, if there is no memory. */
+    bool (*grow)(void *list, size_t count, void *user);
+    /** Destroys `count` items from `index` on, and closes the gap. */
+    void (*erase)(void *list, size_t index, size_t count, void *user);
+    size_t max_count; /**< the most items that it can hold; 0 is no limit */
+    void *user;
+} varve_list_adapter;
 
 typedef struct varve_enumerator {
     const char *name;
@@ -77,6 +101,18 @@ typedef struct varve_field {
     /** varve_reference_code for a reference: an entity, or an array or list of them, that is indexed */
     const struct varve_detail_references *(*reference)(void);
     varve_cleanup cleanup; /**< of a reference */
+
+    const varve_string_adapter *string_adapter; /**< of a VARVE_STRING, or of a list's strings; or NULL */
+    const varve_list_adapter *list_adapter;     /**< of a VARVE_LIST; or NULL */
+
+    bool is_unsaved;   /**< files leave it out, and a load gives it its initial value */
+    bool is_bit_flags; /**< of an enum: its enumerators are bits that combine, as in `Fire|Ice` */
+
+    /* For inspectors. The library keeps these, and does not act on them. */
+    double min;              /**< the range of a number; none if `min` and `max` are both 0 */
+    double max;              /**< either end may be infinite */
+    const char *unit;        /**< such as "m/s"; or NULL */
+    const char *description; /**< for a tooltip; or NULL */
 } varve_field;
 
 #define VARVE_MAX_FIELD_DEPTH 16 /**< a component's own fields are at depth 1 */
@@ -94,8 +130,10 @@ typedef struct varve_field {
 #define VARVE_DETAIL_ALL(array) array, VARVE_DETAIL_LENGTH(array)
 #define VARVE_DETAIL_NONE VARVE_DETAIL_NULL, 0
 /* The last members of a field. */
-#define VARVE_DETAIL_REFERENCE(cleanup) varve_reference_code, cleanup
-#define VARVE_DETAIL_PLAIN VARVE_DETAIL_NULL, VARVE_CLEANUP_NONE
+#define VARVE_DETAIL_NO_OPTIONS \
+    VARVE_DETAIL_NULL, VARVE_DETAIL_NULL, false, false, 0, 0, VARVE_DETAIL_NULL, VARVE_DETAIL_NULL
+#define VARVE_DETAIL_REFERENCE(cleanup) varve_reference_code, cleanup, VARVE_DETAIL_NO_OPTIONS
+#define VARVE_DETAIL_PLAIN VARVE_DETAIL_NULL, VARVE_CLEANUP_NONE, VARVE_DETAIL_NO_OPTIONS
 
 /** Describes a member that is one number, entity, varve_string or char array. */
 #define VARVE_FIELD(type, member, field_kind)                         \
@@ -137,6 +175,11 @@ typedef struct varve_field {
 #define VARVE_REFERENCE_LIST(type, member, cleanup)                   \
     {VARVE_DETAIL_MEMBER(type, member, VARVE_LIST), VARVE_DETAIL_ONE, \
      VARVE_ENTITY, sizeof(varve_entity), VARVE_DETAIL_NONE, VARVE_DETAIL_NONE, VARVE_DETAIL_REFERENCE(cleanup)}
+/** In C, describes a member and sets further members of its varve_field by name:
+ * `VARVE_FIELD_WITH(Car, speed, VARVE_F32, .max = 60, .unit = "m/s")`. */
+#define VARVE_FIELD_WITH(type, member, field_kind, ...)                     \
+    {.name = #member, .kind = (field_kind), .offset = offsetof(type, member), \
+     .size = sizeof VARVE_DETAIL_PART(type, member), __VA_ARGS__}
 /* clang-format on */
 
 VARVE_END_DECLARATIONS

@@ -25,6 +25,7 @@
 #include <varve/inspect.h>
 #include <varve/jobs.h>
 #include <varve/module.h>
+#include <varve/moved.h>
 #include <varve/name.h>
 #include <varve/observer.h>
 #include <varve/order.h>

@@ -79,7 +79,16 @@ static varve_status lay_out(const layout *type, const varve_field **fields, size
             return VARVE_FAIL(host, VARVE_ERR_LIMIT, "component '%s' is past the limit of %u bytes",
                               type->name, VARVE_MAX_COMPONENT_SIZE);
         }
-        field->was = NULL;
+        /* Only the layout is saved. */
+        *field = (varve_field){.name = field->name,
+                               .kind = field->kind,
+                               .count = field->count,
+                               .item_kind = field->item_kind,
+                               .item_size = field->item_size,
+                               .fields = field->fields,
+                               .field_count = field->field_count,
+                               .enumerators = field->enumerators,
+                               .enumerator_count = field->enumerator_count};
         field->offset = *size;
         field->size = element * field->count;
         *size += field->size;

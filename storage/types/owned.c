@@ -248,6 +248,15 @@ bool varve_place_splice(const varve_place *list, const varve_allocator *allocato
     if (added > SIZE_MAX / 2 - changed.count) {
         return false;
     }
+    const varve_list_adapter *adapter = list->field->list_adapter;
+    if (adapter) {
+        assert(!items && (added == 0 || (removed == 0 && index == changed.count)));
+        if (removed > 0) {
+            adapter->erase(list->data, index, removed, adapter->user);
+        }
+        return added == 0 || (changed.count + added <= varve_list_limit(list->field) &&
+                              adapter->grow(list->data, added, adapter->user));
+    }
     bool ok = true;
     if (changed.capacity && changed.count + added <= changed.capacity) {
         ok = splice_in_place(list->field, &changed, allocator, index, removed, items, added);

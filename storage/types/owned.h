@@ -21,7 +21,9 @@ bool varve_place_assign_string(const varve_place *string, const varve_allocator 
                                size_t length);
 
 /* Replaces `removed` items of a list, from `index` on, with deep copies of `added` others, or with zeroed
- * ones if `items` is NULL. The items may lie in the list. A failure changes nothing. */
+ * ones if `items` is NULL. The items may lie in the list. A failure changes nothing.
+ *
+ * A list with an adapter can only lose items, or gain default ones at its end. */
 bool varve_place_splice(const varve_place *list, const varve_allocator *allocator, size_t index,
                         size_t removed, const void *items, size_t added);
 

@@ -1,4 +1,4 @@
-/* Searching a value for kinds of field, and for a list by its address. */
+/* Searching a value for kinds of field, and finding its lists. */
 #include "storage/types/place.h"
 
 #include "storage/types/shape_check.h"
@@ -9,6 +9,13 @@ uint32_t varve_field_kinds(const varve_field *field) {
         kinds |= varve_field_kinds(&field->fields[i]);
     }
     return kinds;
+}
+
+varve_list varve_adapted_list(const varve_place *place) {
+    const varve_list_adapter *adapter = place->field->list_adapter;
+    size_t count = 0;
+    void *items = adapter->items(place->data, &count, adapter->user);
+    return items && count > 0 ? (varve_list){items, count, count} : (varve_list){NULL, 0, 0};
 }
 
 /* Looks at most `hops` lists deep, and goes straight to an element or item that the address lies in. */

@@ -4,7 +4,10 @@
  * can be walked in step. varve_shape_place gives the root.
  *
  * A place in a packed struct may be unaligned, so access it through memcpy or the functions here. Do not
- * write through a place that came from a const value. */
+ * write through a place that came from a const value.
+ *
+ * A string or list may be the program's own, with an adapter in its field. The functions here read both
+ * sorts, except for varve_place_string. */
 #ifndef VARVE_STORAGE_TYPES_PLACE_H
 #define VARVE_STORAGE_TYPES_PLACE_H
 
@@ -84,16 +87,31 @@ static inline const char *varve_place_text(const varve_place *place, size_t *len
         *length = end ? (size_t)(end - place->data) : place->size;
         return place->data;
     }
-    const char *text = varve_place_string(place).text;
-    *length = text ? strlen(text) : 0;
+    const varve_string_adapter *adapter = place->field->string_adapter;
+    const char *text =
+        adapter ? adapter->get(place->data, length, adapter->user) : varve_place_string(place).text;
+    if (!adapter || !text) {
+        *length = text ? strlen(text) : 0;
+    }
     return text ? text : "";
 }
 
+/* The items of a list that has an adapter. */
+varve_list varve_adapted_list(const varve_place *place);
+
 /* A list whose `items` is NULL is empty, whatever its count says. */
 static inline varve_list varve_place_list(const varve_place *place) {
+    if (place->field->list_adapter) {
+        return varve_adapted_list(place);
+    }
     varve_list list;
     memcpy(&list, place->data, sizeof list);
     return list.items ? list : (varve_list){NULL, 0, 0};
+}
+
+/* The most items that a list can hold. */
+static inline size_t varve_list_limit(const varve_field *list) {
+    return list->list_adapter && list->list_adapter->max_count ? list->list_adapter->max_count : SIZE_MAX;
 }
 
 /* ---- Parts ---- */
@@ -136,9 +154,7 @@ static inline varve_place varve_place_part(const varve_place *place, size_t inde
         return (varve_place){place->field, place->data + index * place->size, place->size, 1, place->kind};
     }
     if (place->kind == VARVE_LIST) {
-        varve_list list; /* it has this item, so it needs no check */
-        memcpy(&list, place->data, sizeof list);
-        return varve_item_place(place->field, list.items, index);
+        return varve_item_place(place->field, varve_place_list(place).items, index);
     }
     const varve_field *member = &place->field->fields[index];
     const size_t size = member->count == 1 ? member->size : member->size / member->count;

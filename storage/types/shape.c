@@ -1,16 +1,17 @@
-/* Makes shapes. One allocation holds the fields, then the enumerators, then the names. In the copy, the
- * members that a field's kind does not use are zero, so later code can read them without checking the
- * kind. */
+/* Makes shapes. One allocation holds the fields, then the enumerators, the adapters and the names. In
+ * the copy, the members that a field's kind does not use are zero, so later code can read them without
+ * checking the kind. */
 #include "storage/types/shape.h"
 
 #include "storage/types/shape_check.h"
 
 #include <assert.h>
 
-/* Where to write the next enumerator, field and name. */
+/* Where to write the next of each. */
 typedef struct copier {
     varve_enumerator *enumerators;
     varve_field *fields;
+    char *adapters;
     char *names;
 } copier;
 
@@ -21,6 +22,14 @@ static const char *copy_name(copier *next, const char *name) {
     const size_t size = strlen(name) + 1;
     next->names += size;
     return memcpy(next->names - size, name, size);
+}
+
+static const void *copy_adapter(copier *next, const void *adapter, size_t size) {
+    if (!adapter) {
+        return NULL;
+    }
+    next->adapters += size;
+    return memcpy(next->adapters - size, adapter, size);
 }
 
 static const varve_enumerator *copy_enumerators(copier *next, const varve_enumerator *from, size_t count) {
@@ -43,9 +52,17 @@ static const varve_field *copy_fields(copier *next, const varve_field *fields, s
                             .size = from->size,
                             .count = VARVE_MAX(from->count, 1),
                             .reference = from->reference ? from->reference()->self : NULL,
-                            .cleanup = from->cleanup};
+                            .cleanup = from->cleanup,
+                            .is_unsaved = from->is_unsaved,
+                            .is_bit_flags = from->is_bit_flags,
+                            .min = from->min,
+                            .max = from->max};
         to->name = copy_name(next, from->name);
         to->was = copy_name(next, from->was);
+        to->unit = copy_name(next, from->unit);
+        to->description = copy_name(next, from->description);
+        to->string_adapter = copy_adapter(next, from->string_adapter, sizeof *from->string_adapter);
+        to->list_adapter = copy_adapter(next, from->list_adapter, sizeof *from->list_adapter);
         if (from->kind == VARVE_LIST) {
             to->item_kind = from->item_kind;
             to->item_size = from->item_size;
@@ -74,13 +91,17 @@ static size_t scalar_bytes(const varve_field *field, bool *in_order) {
     return bytes * field->count;
 }
 
-static void note_references(varve_shape *shape, const varve_field *field) {
+/* Notes a field's references, and whose its strings and lists are. */
+static void note_field(varve_shape *shape, const varve_field *field) {
+    shape->is_adapted |= field->string_adapter || field->list_adapter;
+    shape->owns |= (varve_field_content(field) == VARVE_STRING && !field->string_adapter) ||
+                   (field->kind == VARVE_LIST && !field->list_adapter);
     if (field->reference) {
         shape->references = field->reference();
         shape->policies |= VARVE_POLICY_BIT(field->cleanup);
     }
     for (size_t i = 0; i < field->field_count; i++) {
-        note_references(shape, &field->fields[i]);
+        note_field(shape, &field->fields[i]);
     }
 }
 
@@ -89,10 +110,9 @@ static void describe(varve_shape *shape) {
     shape->fields = shape->whole.fields;
     shape->field_count = shape->whole.field_count;
     const uint32_t kinds = shape->kinds = varve_field_kinds(&shape->whole);
-    shape->owns = kinds & VARVE_OWNING_KINDS;
     shape->has_entities = kinds & VARVE_KIND_BIT(VARVE_ENTITY);
     bool in_order = varve_is_little_endian();
-    shape->encoded_limit = shape->owns ? SIZE_MAX : scalar_bytes(&shape->whole, &in_order);
+    shape->encoded_limit = kinds & VARVE_OWNING_KINDS ? SIZE_MAX : scalar_bytes(&shape->whole, &in_order);
     shape->encoded_size = kinds & VARVE_KIND_BIT(VARVE_TEXT) ? SIZE_MAX : shape->encoded_limit;
     shape->is_packed = in_order && shape->encoded_size == shape->size;
 }
@@ -139,19 +159,21 @@ varve_status varve_shape_create(varve_memory *memory, const varve_component_desc
         return status;
     }
     const size_t field_bytes = varve_align_up(totals.fields * sizeof(varve_field), VARVE_PLAIN_ALIGN);
-    const size_t name_offset = field_bytes + totals.enumerators * sizeof(varve_enumerator);
+    const size_t adapter_offset = field_bytes + totals.enumerators * sizeof(varve_enumerator);
+    const size_t name_offset = adapter_offset + totals.adapter_bytes;
     void *block = varve_allocate(memory, name_offset + totals.name_bytes, 1, "a component's fields");
     if (!block) {
         return VARVE_ERR_MEMORY;
     }
-    copier next = {(void *)((char *)block + field_bytes), block, (char *)block + name_offset};
+    copier next = {(void *)((char *)block + field_bytes), block, (char *)block + adapter_offset,
+                   (char *)block + name_offset};
     shape->copy_bytes = name_offset + totals.name_bytes;
     shape->whole.fields = copy_fields(&next, desc->fields, desc->field_count);
     assert(next.names <= (char *)block + shape->copy_bytes);
     shape->whole.field_count = desc->field_count;
     describe(shape);
-    shape->owner_count = count_owners(&shape->whole);
-    note_references(shape, &shape->whole);
+    note_field(shape, &shape->whole);
+    shape->owner_count = shape->owns ? count_owners(&shape->whole) : 0;
     return VARVE_OK;
 }
 
@@ -163,7 +185,8 @@ void varve_shape_release(varve_memory *memory, varve_shape *shape) {
 static bool same_but_for_fields(const varve_field *a, const varve_field *b) {
     bool same = strcmp(a->name, b->name) == 0 && a->kind == b->kind && a->offset == b->offset &&
                 a->size == b->size && a->count == b->count && a->item_kind == b->item_kind &&
-                a->item_size == b->item_size && a->enumerator_count == b->enumerator_count;
+                a->item_size == b->item_size && a->enumerator_count == b->enumerator_count &&
+                !a->string_adapter == !b->string_adapter && !a->list_adapter == !b->list_adapter;
     for (size_t i = 0; same && i < a->enumerator_count; i++) {
         same = a->enumerators[i].value == b->enumerators[i].value &&
                strcmp(a->enumerators[i].name, b->enumerators[i].name) == 0;
@@ -187,4 +210,21 @@ static const char *struct_difference(const varve_field *a, const varve_field *b)
 
 const char *varve_shape_difference(const varve_shape *shape, const varve_shape *other) {
     return struct_difference(&shape->whole, &other->whole);
+}
+
+static const char *policy_difference(const varve_field *a, const varve_field *b) {
+    assert(a->field_count == b->field_count);
+    if (a->reference != b->reference || a->cleanup != b->cleanup || a->is_unsaved != b->is_unsaved ||
+        a->is_bit_flags != b->is_bit_flags) {
+        return a->name;
+    }
+    const char *name = NULL;
+    for (size_t i = 0; !name && i < a->field_count; i++) {
+        name = policy_difference(&a->fields[i], &b->fields[i]);
+    }
+    return name;
+}
+
+const char *varve_shape_policy_difference(const varve_shape *shape, const varve_shape *other) {
+    return policy_difference(&shape->whole, &other->whole);
 }

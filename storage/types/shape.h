@@ -25,10 +25,11 @@ typedef struct varve_shape {
     size_t copy_bytes;    /* of the one allocation that holds the copy */
     size_t encoded_size;  /* of one value; SIZE_MAX if text, a string or a list makes it vary */
     size_t encoded_limit; /* an estimate of the largest encoding; SIZE_MAX with a string or a list */
-    size_t owner_count;   /* of its strings and lists, but for those inside the items of a list */
+    size_t owner_count;   /* of the strings and lists that it owns, but for those inside items */
     uint32_t kinds;       /* a VARVE_KIND_BIT for each, at any depth */
     uint32_t policies;    /* a VARVE_POLICY_BIT for each reference, at any depth; 0 if it has none */
-    bool owns;            /* a string or list somewhere */
+    bool owns;            /* a varve_string or varve_list somewhere */
+    bool is_adapted;      /* a string or list of the program's own somewhere */
     bool has_entities;    /* an entity somewhere, in lists too */
     bool is_packed;    /* its bytes are its encoding: scalars in order with no gap, or no fields or hooks */
     varve_field whole; /* the value as a nameless struct of those fields */
@@ -43,8 +44,12 @@ static inline varve_place varve_shape_place(const varve_shape *shape, const void
 varve_status varve_shape_create(varve_memory *memory, const varve_component_desc *desc, varve_shape *shape);
 void varve_shape_release(varve_memory *memory, varve_shape *shape);
 
-/* The name of a field in which two shapes differ, or NULL if none does. `was` does not count. */
+/* The name of a field in which two shapes' layouts differ, or NULL if none does. */
 const char *varve_shape_difference(const varve_shape *shape, const varve_shape *other);
+
+/* For two shapes of one layout: the name of a field that they have the library treat differently, as a
+ * reference, as bit flags or by not saving it; or NULL. */
+const char *varve_shape_policy_difference(const varve_shape *shape, const varve_shape *other);
 
 /* The copy and destroy hooks of a shape that owns. They report nothing and count no bytes. */
 bool varve_shape_copy(const varve_shape *shape, const varve_allocator *allocator, void *to, const void *from,

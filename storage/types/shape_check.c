@@ -225,7 +225,9 @@ static varve_status check_struct(checker *check, const varve_field *fields, size
 
 /* One element of a field, or one item of a list. */
 static varve_status check_element(checker *check, const varve_field *field, varve_kind kind, size_t size) {
-    if (kinds[kind].size && kinds[kind].size != size) {
+    const bool is_adapted =
+        kind == VARVE_STRING ? field->string_adapter != NULL : kind == VARVE_LIST && field->list_adapter;
+    if (kinds[kind].size && kinds[kind].size != size && !is_adapted) {
         return REFUSE(check, "a %s has %zu bytes, but %s has %zu%s", kinds[kind].name, kinds[kind].size,
                       kind != field->kind ? "an item"
                       : field->count > 1  ? "an element"
@@ -283,6 +285,31 @@ static varve_status check_reference(const checker *check, const varve_field *fie
     return VARVE_OK;
 }
 
+static size_t text_size(const char *text) {
+    return text ? strlen(text) + 1 : 0;
+}
+
+/* Adapters, and what is there for inspectors. */
+static varve_status check_options(checker *check, const varve_field *field) {
+    const varve_string_adapter *string = field->string_adapter;
+    const varve_list_adapter *list = field->list_adapter;
+    const varve_kind content = varve_field_content(field);
+    if ((string && !(content == VARVE_STRING && string->get && string->set)) ||
+        (list && !(field->kind == VARVE_LIST && list->items && list->grow && list->erase))) {
+        return REFUSE(check, "its adapter lacks a function, or is for another kind");
+    }
+    if (field->is_bit_flags && content != VARVE_ENUM) {
+        return REFUSE(check, "only an enum can be bit flags");
+    }
+    if (!(field->min <= field->max)) {
+        return REFUSE(check, "its min is not at most its max");
+    }
+    check->totals.adapter_bytes += (string ? sizeof *string : 0) + (list ? sizeof *list : 0);
+    check->totals.name_bytes +=
+        text_size(field->was) + text_size(field->unit) + text_size(field->description);
+    return VARVE_OK;
+}
+
 static varve_status check_field(checker *check, const varve_field *field, size_t room) {
     if (!is_kind(field->kind)) {
         return REFUSE(check, "%d is no varve_kind", (int)field->kind);
@@ -299,9 +326,10 @@ static varve_status check_field(checker *check, const varve_field *field, size_t
         return REFUSE(check, "its %zu bytes are not %zu values of %s", field->size, count,
                       kinds[field->kind].name);
     }
-    check->totals.name_bytes += field->was ? strlen(field->was) + 1 : 0;
-    const varve_status status = check_reference(check, field);
-    return status == VARVE_OK ? check_element(check, field, field->kind, field->size / count) : status;
+    if (check_reference(check, field) != VARVE_OK || check_options(check, field) != VARVE_OK) {
+        return VARVE_ERR_ARGUMENT;
+    }
+    return check_element(check, field, field->kind, field->size / count);
 }
 
 static varve_status check_struct(checker *check, const varve_field *fields, size_t count, size_t size) {

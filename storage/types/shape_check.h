@@ -10,6 +10,7 @@
 typedef struct varve_shape_totals {
     size_t fields;
     size_t enumerators;
+    size_t adapter_bytes;
     size_t name_bytes;
 } varve_shape_totals;
 

@@ -25,7 +25,8 @@ static void visit_places(const visitor *walk, const varve_place *first, size_t c
         }
     } else if (varve_field_kinds(first->field) & walk->kinds) {
         for (size_t i = 0; i < count; i++) {
-            const varve_list list = varve_place_list(&(varve_place){.data = first->data + i * stride});
+            const varve_list list =
+                varve_place_list(&(varve_place){.field = first->field, .data = first->data + i * stride});
             if (list.count > 0) {
                 const varve_place item = varve_item_place(first->field, list.items, 0);
                 visit_places(walk, &item, list.count, item.size);

@@ -51,6 +51,31 @@ static varve_status check_desc(varve_host *host, const varve_component_desc *des
     return VARVE_OK;
 }
 
+/* What is wrong with a type's set of hooks, or NULL. */
+static const char *find_hook_fault(const varve_component_desc *desc, const varve_shape *shape) {
+    if (!desc->destroy && (desc->construct || desc->relocate || desc->equal || shape->is_adapted)) {
+        return "a destroy hook";
+    }
+    const bool lacks_default = !desc->construct && !(desc->initial && desc->copy);
+    if (lacks_default && (shape->is_adapted || (desc->relocate && desc->initial))) {
+        return "a construct hook, or an initial value and a copy hook";
+    }
+    return NULL;
+}
+
+static varve_status check_hooks(varve_host *host, const varve_component_desc *desc,
+                                const varve_shape *shape) {
+    if (shape->owns && (desc->copy || desc->destroy)) {
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT,
+                          "the library copies and destroys string and list fields, so '%s' can have no hooks",
+                          desc->name);
+    }
+    const char *lack = find_hook_fault(desc, shape);
+    return lack ? VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "with its adapters and other hooks, '%s' needs %s",
+                             desc->name, lack)
+                : VARVE_OK;
+}
+
 bool varve_desc_is_switch(const varve_component_desc *desc) {
     return desc->size == 0 && desc->flags & VARVE_SPARSE &&
            strncmp(desc->name, VARVE_SWITCH_PREFIX, sizeof VARVE_SWITCH_PREFIX - 1) == 0;
@@ -90,6 +115,21 @@ static void release_block(varve_memory *memory, varve_type *type) {
                           VARVE_MAX(align, VARVE_PLAIN_ALIGN));
 }
 
+/* Only files and copies read a constructed initial value, so a type that has no use for one is spared it. */
+static bool make_initial(varve_host *host, varve_type *type, const void *given) {
+    const varve_component_desc *desc = &type->desc;
+    memset(type->initial, 0, desc->size);
+    if (desc->construct ? !desc->copy && desc->field_count == 0 : !given) {
+        return true;
+    }
+    if (desc->construct ? varve_type_construct(host, type, type->initial, 1) != VARVE_OK
+                        : !varve_type_copy(host, type, type->initial, given, 1)) {
+        return false;
+    }
+    type->desc.initial = type->initial;
+    return true;
+}
+
 static varve_status create(varve_memory *memory, const varve_component_desc *desc, uint32_t id,
                            bool has_initial, varve_type **created) {
     varve_shape shape;
@@ -97,11 +137,9 @@ static varve_status create(varve_memory *memory, const varve_component_desc *des
     if (status != VARVE_OK || (status = varve_shape_create(memory, desc, &shape)) != VARVE_OK) {
         return status;
     }
-    if (shape.owns && (desc->copy || desc->destroy)) {
+    if ((status = check_hooks(memory->host, desc, &shape)) != VARVE_OK) {
         varve_shape_release(memory, &shape);
-        return VARVE_FAIL(memory->host, VARVE_ERR_ARGUMENT,
-                          "the library copies and destroys string and list fields, so '%s' can have no hooks",
-                          desc->name);
+        return status;
     }
     const size_t align = choose_align(desc);
     varve_type *type = varve_allocate_aligned(memory, block_size(desc, align, has_initial),
@@ -132,11 +170,7 @@ static varve_status create(varve_memory *memory, const varve_component_desc *des
     type->desc.field_count = shape.field_count;
     type->desc.initial = NULL;
     type->initial = has_initial ? initial : NULL;
-    if (!desc->initial) {
-        memset(initial, 0, has_initial ? desc->size : 0);
-    } else if (varve_type_copy(memory->host, type, initial, desc->initial, 1)) {
-        type->desc.initial = initial;
-    } else {
+    if (has_initial && !make_initial(memory->host, type, desc->initial)) {
         release_block(memory, type);
         return VARVE_ERR_MEMORY;
     }
@@ -151,7 +185,8 @@ varve_status varve_type_create(varve_memory *memory, const varve_component_desc 
 
 varve_status varve_type_create_like(varve_memory *memory, const varve_type *original, uint32_t id,
                                     varve_type **created) {
-    const varve_component_desc desc = varve_type_describe_values(original);
+    varve_component_desc desc = varve_type_describe_values(original);
+    desc.initial = original->shape.is_adapted ? original->initial : NULL; /* checked for, and not read */
     return create(memory, &desc, id, false, created);
 }
 
@@ -202,7 +237,7 @@ void varve_type_release(varve_memory *memory, varve_type *type) {
     if (--type->references > 0) {
         return;
     }
-    if (type->desc.initial && !varve_type_is_move_only(type)) {
+    if (type->desc.initial && (type->desc.construct || !varve_type_is_move_only(type))) {
         varve_type_destroy(memory->host, type, type->initial, 1);
     }
     leave_lease(type);
@@ -222,7 +257,10 @@ varve_component_desc varve_type_describe_values(const varve_type *type) {
                                   .user = varve_type_has_hooks(type) ? desc->user : NULL,
                                   .was = desc->was,
                                   .version = desc->version,
-                                  .base = desc->base};
+                                  .base = desc->base,
+                                  .construct = desc->construct,
+                                  .relocate = desc->relocate,
+                                  .equal = desc->equal};
 }
 
 varve_status varve_type_match(varve_host *host, const varve_type *here, const varve_type *other,
@@ -240,7 +278,7 @@ varve_status varve_type_match(varve_host *host, const varve_type *here, const va
                           "component '%s' is registered with another layout: field '%s' differs", a->name,
                           field);
     }
-    if (!a->copy != !b->copy || !a->destroy != !b->destroy) {
+    if (!a->copy != !b->copy || !a->destroy != !b->destroy || !a->relocate != !b->relocate) {
         return VARVE_FAIL(host, VARVE_ERR_MISMATCH, "component '%s' is registered with another set of hooks",
                           a->name);
     }
@@ -261,6 +299,46 @@ varve_status varve_type_match(varve_host *host, const varve_type *here, const va
     return VARVE_OK;
 }
 
+varve_status varve_type_match_again(varve_host *host, const varve_type *known, const varve_type *again) {
+    const varve_status status = varve_type_match(host, known, again, UINT32_MAX);
+    const char *field =
+        status == VARVE_OK ? varve_shape_policy_difference(&known->shape, &again->shape) : NULL;
+    return field ? VARVE_FAIL(host, VARVE_ERR_MISMATCH,
+                              "component '%s' is registered with another policy for field '%s'",
+                              known->desc.name, field)
+                 : status;
+}
+
+varve_status varve_type_construct(varve_host *host, const varve_type *type, void *to, size_t count) {
+    const varve_component_desc *desc = &type->desc;
+    if (count > 0 && desc->construct) {
+        varve_host_enter_value_hook(host);
+        const bool made = desc->construct(to, count, desc->user);
+        varve_host_leave_value_hook(host);
+        return made ? VARVE_OK
+                    : VARVE_FAIL(host, VARVE_ERR_MEMORY, "the construct hook of component '%s' failed",
+                                 desc->name);
+    }
+    if (count > 0 && desc->relocate && !desc->initial) {
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "component '%s' has no default value", desc->name);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!varve_type_copy(host, type, (char *)to + i * desc->size, type->initial, 1)) {
+            varve_type_destroy(host, type, to, i);
+            return VARVE_ERR_MEMORY;
+        }
+    }
+    return VARVE_OK;
+}
+
+void varve_type_relocate(const varve_type *type, void *to, const void *from, size_t count) {
+    if (!type->desc.relocate) {
+        memcpy(to, from, count * type->desc.size);
+    } else if (count > 0) {
+        type->desc.relocate(to, (void *)from, count, type->desc.user);
+    }
+}
+
 bool varve_type_copy(varve_host *host, const varve_type *type, void *to, const void *from, size_t count) {
     if (count == 0) {
         return true;
@@ -275,7 +353,7 @@ bool varve_type_copy(varve_host *host, const varve_type *type, void *to, const v
         return false;
     }
     if (!type->desc.copy) {
-        memcpy(to, from, count * type->desc.size);
+        varve_type_relocate(type, to, from, count);
         return true;
     }
     varve_host_enter_value_hook(host);

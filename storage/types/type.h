@@ -26,7 +26,7 @@ enum {
 
 typedef struct varve_type {
     varve_component_desc desc; /* its own copy, with align filled in */
-    void *initial;             /* zeros if the desc has none */
+    void *initial;             /* a value if desc.initial is set, and otherwise zeros */
     varve_shape shape;
     varve_allocator allocator; /* for its strings and lists */
     uint64_t name_hash;
@@ -100,7 +100,17 @@ static inline bool varve_type_is_sparse(const varve_type *type) {
 varve_status varve_type_match(varve_host *host, const varve_type *here, const varve_type *other,
                               uint32_t flags);
 
-/* Copies values to uninitialised memory; false after reporting. A move-only type's bytes are copied. */
+/* As varve_type_match, for a type that a program registers again. Its flags and its fields' policies count.
+ */
+varve_status varve_type_match_again(varve_host *host, const varve_type *known, const varve_type *again);
+
+/* Makes default values in uninitialised memory. A failure is reported, and leaves nothing to destroy. */
+varve_status varve_type_construct(varve_host *host, const varve_type *type, void *to, size_t count);
+
+/* Moves values to uninitialised memory that does not overlap, and leaves their old memory so. */
+void varve_type_relocate(const varve_type *type, void *to, const void *from, size_t count);
+
+/* Copies values to uninitialised memory; false after reporting. A move-only type's are relocated. */
 bool varve_type_copy(varve_host *host, const varve_type *type, void *to, const void *from, size_t count);
 void varve_type_destroy(varve_host *host, const varve_type *type, void *values, size_t count);
 
