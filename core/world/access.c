@@ -16,12 +16,17 @@ VARVE_ALWAYS_INLINE const varve_sparse_page *find_page(const varve_world *world,
                : NULL;
 }
 
+static void *find_shown(const varve_world *world, varve_entity entity, varve_component component) {
+    const varve_shown_value *shown = VARVE_UNLIKELY(world->rollback) ? &world->rollback->shown : NULL;
+    return shown && shown->entity == entity && shown->id == component.id ? shown->value : NULL;
+}
+
 const void *varve_detail_get_sparse(const varve_world *world, varve_entity entity,
                                     varve_component component) {
     const varve_sparse_set *sparse = varve_sparse_set_of(&world->storage, component);
     const varve_sparse_page *page = find_page(world, sparse, entity);
     if (!page) {
-        return NULL;
+        return find_shown(world, entity, component);
     }
     return VARVE_UNLIKELY(sparse->type->is_switch)
                ? sparse->type->initial
@@ -38,7 +43,8 @@ VARVE_ALWAYS_INLINE void *get_sparse_mut(varve_world *world, varve_entity entity
 
 void *varve_detail_get_mut_elsewhere(varve_world *world, varve_entity entity, varve_component component) {
     void *value = get_sparse_mut(world, entity, component);
-    if (!value && varve_world_check_entity(world, entity) == VARVE_OK &&
+    if (!value && !(value = find_shown(world, entity, component)) &&
+        varve_world_check_entity(world, entity) == VARVE_OK &&
         varve_world_check_component(world, component) == VARVE_OK) {
         varve_world_report_missing(world, entity, component);
     }

@@ -53,6 +53,10 @@ varve_status varve_world_end(varve_world *world, varve_status status) {
                !(world->scene_hooks && world->scene_hooks->is_held)) {
         varve_reclaim_tables(world);
     }
+    if (VARVE_UNLIKELY(world->external) && varve_took_effect(status) &&
+        world->external->restore(world, false) != VARVE_OK) {
+        status = VARVE_ERR_PARTIAL;
+    }
     if (VARVE_UNLIKELY(world->scene_hooks)) {
         if (world->scene_hooks->is_held) {
             return status;

@@ -5,6 +5,7 @@
 varve_resource_slot *varve_resource_stamp(varve_world *world, uint32_t id) {
     assert(id < world->resources.count);
     varve_resource_slot *slot = &world->resources.items[id];
+    slot->version++;
     if (slot->tick != world->storage.head.tick) {
         slot->tick = world->storage.head.tick;
         varve_dirty_set_touch(&world->storage.dirty.resources, id);

@@ -8,6 +8,7 @@
 typedef struct varve_resource_slot {
     void *value; /* NULL if there is none */
     varve_tick tick;
+    uint64_t version;        /* moves with every write, even within one tick */
     varve_dirty_masks dirty; /* all bits or none */
     uint64_t hash;           /* the checksum's cache */
 } varve_resource_slot;

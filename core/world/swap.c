@@ -90,12 +90,24 @@ static varve_status match_types(varve_world *world, varve_world *other) {
     return status == VARVE_OK ? check_types_agree(&world->storage, &other->storage) : status;
 }
 
+/* The status of the whole call, given one from `other`. The caller looks for the message in `world`. */
+static varve_status join_status(varve_world *world, varve_status status, const varve_world *other,
+                                varve_status others) {
+    return status != VARVE_OK || others == VARVE_OK
+               ? status
+               : VARVE_FAIL(varve_world_host(world), others, "in the other world: %s",
+                            varve_last_error(other)->message);
+}
+
 static varve_status prepare_swap(varve_world *world, varve_world *other) {
     varve_status status = check_swap(&world->storage, &other->storage);
     if (status != VARVE_OK || (status = match_types(world, other)) != VARVE_OK) {
         return status;
     }
-    if ((status = reserve_swap(world, other)) != VARVE_OK) {
+    if ((status = varve_world_save_external(world, VARVE_TO_KEEP)) != VARVE_OK ||
+        (status = join_status(world, status, other, varve_world_save_external(other, VARVE_TO_KEEP))) !=
+            VARVE_OK ||
+        (status = reserve_swap(world, other)) != VARVE_OK) {
         return status;
     }
     /* The call was made on `world`, so a failure in the other is reported there. */
@@ -111,7 +123,11 @@ static varve_status end_scene(varve_world *world, varve_world *other) {
         return VARVE_OK;
     }
     varve_host_enter(varve_world_host(other));
-    const varve_status status = world->scene_hooks->swapping(world);
+    varve_status status = world->scene_hooks->swapping(world);
+    /* The hooks may have changed external state, such as by taking their bodies out of it. */
+    if (varve_world_save_external(world, VARVE_TO_KEEP) != VARVE_OK) {
+        status = VARVE_ERR_PARTIAL;
+    }
     varve_host_leave(varve_world_host(other));
     return status;
 }
@@ -125,15 +141,6 @@ static void finish_swap(varve_world *world, varve_scene_mark arrived) {
     if (world->scene_hooks) {
         world->scene_hooks->swapped(world, arrived);
     }
-}
-
-/* The status of the whole call, given one from `other`. The caller looks for the message in `world`. */
-static varve_status join_status(varve_world *world, varve_status status, const varve_world *other,
-                                varve_status others) {
-    return status != VARVE_OK || others == VARVE_OK
-               ? status
-               : VARVE_FAIL(varve_world_host(world), others, "in the other world: %s",
-                            varve_last_error(other)->message);
 }
 
 static varve_status swap(varve_world *world, varve_world *other) {

@@ -14,15 +14,18 @@
  * The files of this folder call in one direction. From the bottom: call.c, access.c and group.c; tables,
  * staging, observers and removals; the lifecycle; spawn, edit, destroy and resources; commands; and at the
  * top world.c and the calls on whole worlds. The only ways up are `react`, `scene_hooks`, `check_hashes`,
- * `resource_gate`, attachments, and reclaim.c, which varve_world_end calls to free tables and logs. */
+ * `resource_gate`, `external`, `rollback`, attachments, and reclaim.c, which varve_world_end calls to free
+ * tables and logs. */
 #ifndef VARVE_CORE_WORLD_WORLD_H
 #define VARVE_CORE_WORLD_WORLD_H
 
 #include "core/world/bookmarks.h"
+#include "core/world/external_hooks.h"
 #include "core/world/observers.h"
 #include "core/world/reclaim.h"
 #include "core/world/removals.h"
 #include "core/world/resources.h"
+#include "core/world/rollback_hooks.h"
 #include "core/world/scene_hooks.h"
 #include "core/world/setup.h"
 #include "core/world/spawn.h"
@@ -93,6 +96,10 @@ struct varve_world {
     uint64_t links_version;    /* moves when any link changes, which ends a walk */
     varve_atomic marks_in_use; /* these two guard the scratch memory in each varve_link_trailer */
     varve_atomic sets_in_use[VARVE_SLOT_SET_COUNT];
+
+    const varve_external_hooks *external; /* NULL until external state is registered */
+    varve_rollback_hooks *rollback;       /* NULL until a rollback has begun */
+    varve_busy rolling_back;              /* values may be parked, so their types must stay as they are */
 };
 
 static inline varve_host *varve_world_host(varve_world *world) {
@@ -189,6 +196,16 @@ static inline void varve_world_show_arrival(varve_world *world, varve_entity ent
         const varve_component component = {id};
         world->scene_hooks->arriving(world, component, NULL, (void *)varve_get(world, entity, component));
     }
+}
+
+/* Call this before reading or moving all of the world's resources. */
+static inline varve_status varve_world_save_external(varve_world *world, varve_external_need need) {
+    return VARVE_UNLIKELY(world->external) ? world->external->save(world, need) : VARVE_OK;
+}
+
+/* Call this after replacing resources, and before telling observers. VARVE_OK or VARVE_ERR_PARTIAL. */
+static inline varve_status varve_world_restore_external(varve_world *world, bool keeps_unsaved) {
+    return VARVE_UNLIKELY(world->external) ? world->external->restore(world, keeps_unsaved) : VARVE_OK;
 }
 
 /* Call this after a slot's parent or its place among its siblings has changed. It ends the walks under way.

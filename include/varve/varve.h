@@ -16,6 +16,7 @@
 #include <varve/entity.h>
 #include <varve/error.h>
 #include <varve/event.h>
+#include <varve/external.h>
 #include <varve/field.h>
 #include <varve/file.h>
 #include <varve/finder.h>
@@ -39,6 +40,7 @@
 #include <varve/reference.h>
 #include <varve/report.h>
 #include <varve/resource.h>
+#include <varve/rollback.h>
 #include <varve/scene.h>
 #include <varve/scene_event.h>
 #include <varve/schedule.h>

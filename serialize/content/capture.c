@@ -527,7 +527,9 @@ static varve_status capture_world(varve_world *world, const varve_save_desc *des
     desc = prepare_desc(desc);
     const char *verb = target ? "save" : "capture content";
     varve_status status = varve_world_begin(world, verb);
-    if (status != VARVE_OK) {
+    /* Subtrees are saved without resources. */
+    if (status != VARVE_OK ||
+        (desc->root_count == 0 && (status = varve_world_save_external(world, VARVE_TO_READ)) != VARVE_OK)) {
         return status;
     }
     varve_transfer transfer;

@@ -56,17 +56,24 @@ static varve_bound_column *bind_columns(load *work, const varve_content_column *
     return columns;
 }
 
-/* Adding a level to a world that is running must not turn back its clock or lose its pending events. */
+/* Adding a level to a world that is running must not turn back its clock or lose its pending events. Nor may
+ * it replace the external state of the entities that are there. */
+static bool would_disturb(const load *work, const char *resource) {
+    if (strncmp(resource, VARVE_EXTERNAL_PREFIX, sizeof VARVE_EXTERNAL_PREFIX - 1) == 0) {
+        return varve_entity_count(work->world) > 0;
+    }
+    return varve_is_frame_state(resource) && varve_schedule_clock(work->world).frame > 0;
+}
+
 static bool bind_resources(load *work) {
     const varve_content_view *view = work->view;
-    const bool is_running = !work->slots.replaces && varve_schedule_clock(work->world).frame > 0;
     varve_content_column *taken = varve_binder_take(&work->binder, view->resource_count, sizeof *taken);
     if (!taken) {
         return false;
     }
     for (size_t i = 0; i < view->resource_count; i++) {
         const char *name = varve_true_name(view->resources[i].type->name);
-        if (!is_running || !varve_is_frame_state(name)) {
+        if (work->slots.replaces || !would_disturb(work, name)) {
             taken[work->resource_count++] = view->resources[i];
         } else if (!varve_notes_add(work->binder.notes, (varve_note){VARVE_NOTE_DROPPED, name, NULL, 1})) {
             return false;
@@ -363,7 +370,8 @@ static void announce(const load *work) {
     }
 }
 
-static void commit(load *work) {
+/* VARVE_OK or VARVE_ERR_PARTIAL. */
+static varve_status commit(load *work) {
     if (work->slots.replaces) {
         empty_world(work);
     }
@@ -378,8 +386,10 @@ static void commit(load *work) {
         fill_set(work, &work->inserts.items[i]);
     }
     install_resources(work);
+    const varve_status status = varve_world_restore_external(work->world, true);
     notify_scene(work);
     announce(work);
+    return status;
 }
 
 /* ---- The public calls ---- */
@@ -427,14 +437,14 @@ varve_status varve_content_load(varve_world *world, const varve_content *content
     }
     const bool commits = status == VARVE_OK && !given.dry_run;
     if (commits) {
-        commit(&work);
+        status = commit(&work);
     }
     for (size_t i = 0; i < work.resource_value_count; i++) {
         varve_resource_release(world, work.resources[i].binding->to, work.resource_values[i]);
     }
     VARVE_DISCARD(&world->storage.memory, &work.inserts);
     varve_binder_close(&work.binder, commits);
-    varve_notes_close(work.binder.notes, status == VARVE_OK, content->view.entity_count, given.report);
+    varve_notes_close(work.binder.notes, varve_took_effect(status), content->view.entity_count, given.report);
     varve_content_let_go(content);
     if (given.dry_run) {
         varve_reclaim_reserved(world);

@@ -337,7 +337,8 @@ static void commit_resources(const varve_plan *plan, const reservation *reserved
     }
 }
 
-static void commit(const varve_plan *plan, reservation *reserved) {
+/* VARVE_OK or VARVE_ERR_PARTIAL. */
+static varve_status commit(const varve_plan *plan, reservation *reserved) {
     varve_deaths_announce(plan->world, &reserved->deaths);
     announce(plan, VARVE_ON_REMOVE);
     for (size_t i = 0; i < plan->step_count; i++) {
@@ -350,7 +351,9 @@ static void commit(const varve_plan *plan, reservation *reserved) {
     }
     varve_plan_link(plan);
     commit_resources(plan, reserved);
+    const varve_status status = varve_world_restore_external(plan->world, false);
     announce(plan, VARVE_ON_ADD | VARVE_ON_SET);
+    return status;
 }
 
 varve_status varve_plan_apply(varve_world *world, const varve_diff *diff, const size_t *indices, size_t count,
@@ -362,7 +365,7 @@ varve_status varve_plan_apply(varve_world *world, const varve_diff *diff, const 
     status = status == VARVE_OK ? varve_plan_check_tree(&plan) : status;
     status = status == VARVE_OK ? reserve(&plan, &reserved) : status;
     if (status == VARVE_OK) {
-        commit(&plan, &reserved);
+        status = commit(&plan, &reserved);
     } else {
         varve_plan_drop(&plan);
     }
@@ -380,7 +383,7 @@ static varve_status begin(varve_world *world, const varve_diff *diff, uint32_t f
     if (status == VARVE_OK && !diff) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT, "cannot apply a diff that is NULL");
     }
-    return status;
+    return status == VARVE_OK ? varve_world_save_external(world, VARVE_TO_KEEP) : status;
 }
 
 static int ascending(const void *left, const void *right) {

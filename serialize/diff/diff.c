@@ -216,6 +216,10 @@ static varve_diff *compare_with_world(varve_world *world, const varve_snapshot *
     if (store && varve_busy_check(&store->busy, host, "diff a world", NULL) != VARVE_OK) {
         return NULL;
     }
+    /* A callback may be in the middle of a change to external state, so it sees that as last saved. */
+    if (!varve_host_is_busy(host) && varve_world_save_external(world, VARVE_TO_READ) != VARVE_OK) {
+        return NULL;
+    }
     const varve_view live = varve_view_of_world(world), saved = {snapshot, NULL};
     return compare_sides(world_is_after ? saved : live, world_is_after ? live : saved, desc, host);
 }

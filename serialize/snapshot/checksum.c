@@ -176,18 +176,24 @@ static void refresh(varve_world *world) {
     world->check_hashes = check;
 }
 
-uint64_t varve_checksum(varve_world *world, uint32_t flags) {
-    if (varve_world_begin_local(world, "take a checksum", (varve_component){0}) != VARVE_OK ||
-        varve_world_check_flags(world, flags, VARVE_CHECKSUM_PRESENT, "a checksum") != VARVE_OK) {
-        return 0;
-    }
+uint64_t varve_checksum_as_saved(varve_world *world, uint32_t flags) {
     refresh(world);
     return varve_checksum_of(varve_hashes_sum(&world->storage.hashes, !(flags & VARVE_CHECKSUM_PRESENT)));
 }
 
+uint64_t varve_checksum(varve_world *world, uint32_t flags) {
+    if (varve_world_begin_local(world, "take a checksum", (varve_component){0}) != VARVE_OK ||
+        varve_world_check_flags(world, flags, VARVE_CHECKSUM_PRESENT, "a checksum") != VARVE_OK ||
+        varve_world_save_external(world, VARVE_TO_READ) != VARVE_OK) {
+        return 0;
+    }
+    return varve_checksum_as_saved(world, flags);
+}
+
 uint64_t varve_component_checksum(varve_world *world, varve_component component) {
     if (varve_world_begin_local(world, "take a checksum", (varve_component){0}) != VARVE_OK ||
-        varve_world_check_component(world, component) != VARVE_OK) {
+        varve_world_check_component(world, component) != VARVE_OK ||
+        varve_world_save_external(world, VARVE_TO_READ) != VARVE_OK) {
         return 0;
     }
     refresh(world);

@@ -61,6 +61,10 @@ uint64_t varve_future_hash(const varve_record *records, uint64_t floor, uint64_t
 /* The checksum that goes with a sum. */
 uint64_t varve_checksum_of(uint64_t sum);
 
+/* varve_checksum for a call that has just taken a snapshot. It asks for no external state, and cannot fail.
+ */
+uint64_t varve_checksum_as_saved(varve_world *world, uint32_t flags);
+
 /* ---- table_hashes.c ---- */
 
 /* Brings the tables' part of the total up to date. What is dirty has been collected. */

@@ -77,7 +77,8 @@ static varve_status plan(varve_restore *restore) {
     for (int part = 0; planned && part < VARVE_SNAPSHOT_PARTS; part++) {
         planned = varve_parts[part]->reserve(restore);
     }
-    if (planned && (restore->is_repeat || varve_restore_find_effects(restore))) {
+    if (planned && (restore->is_repeat || varve_restore_find_effects(restore)) &&
+        (!restore->world->rollback || restore->world->rollback->reserve(restore))) {
         return VARVE_OK;
     }
     const varve_status status = varve_last_error(restore->world)->status;
@@ -126,7 +127,12 @@ varve_status varve_restore_commit(varve_restore *restore) {
     varve_status status = VARVE_OK;
     const varve_store *store = varve_store_of(world);
     varve_store_enter(store);
-    varve_restore_announce(restore, restore->farewells);
+    varve_status parked = VARVE_OK;
+    if (world->rollback) {
+        parked = world->rollback->take_leave(restore);
+    } else {
+        varve_restore_announce(restore, restore->farewells);
+    }
     if ((restore->expects_hooks || (restore->notifies && restore->farewells)) &&
         !varve_boxes_replan(restore)) {
         status = VARVE_FAIL(varve_world_host(world), VARVE_ERR_PARTIAL,
@@ -140,6 +146,9 @@ varve_status varve_restore_commit(varve_restore *restore) {
     }
     if (world->scene_hooks) {
         world->scene_hooks->restored(world, restore->snapshot->scene, restore->is_foreign);
+    }
+    if (varve_world_restore_external(world, false) != VARVE_OK || parked != VARVE_OK) {
+        status = VARVE_ERR_PARTIAL;
     }
     varve_restore_announce(restore, restore->greetings);
     varve_store_leave(store);

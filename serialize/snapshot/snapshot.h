@@ -38,6 +38,10 @@ struct varve_snapshot {
     varve_snapshot *before;
     varve_snapshot *after;
     varve_tick tick; /* when the world was last the same as it */
+    /* While this is the world's epoch, the world descends from it: a handle that both have names one thing.
+     */
+    uint64_t epoch;
+    varve_tick left_at; /* when a restore took the world off its line of descent, if that is known; or 0 */
     size_t bookmark_count;
     varve_bookmark bookmarks[];
 };

@@ -17,6 +17,7 @@ static varve_snapshot *begin_snapshot(varve_store *store) {
                                            .data_bytes = base ? base->stats.data_bytes : 0},
                                  .page_count = world->storage.head.page_count,
                                  .chunk_limit = (uint32_t)world->storage.directory.count,
+                                 .epoch = world->epoch,
                                  .bookmark_count = bookmark_count};
     snapshot->node.child_count = VARVE_SNAPSHOT_PARTS;
     if (world->scene_hooks) {
@@ -68,7 +69,7 @@ varve_snapshot *varve_snapshot_take(varve_world *world, uint32_t flags) {
     if (varve_world_begin_local(world, "take a snapshot", (varve_component){0}) != VARVE_OK ||
         varve_world_check_flags(world, flags, VARVE_SNAPSHOT_FULL | VARVE_SNAPSHOT_VERIFY,
                                 "taking a snapshot") != VARVE_OK ||
-        !(store = varve_store_open(world))) {
+        varve_world_save_external(world, VARVE_TO_READ) != VARVE_OK || !(store = varve_store_open(world))) {
         return NULL;
     }
     const bool has_ranges = varve_range_log_count(&world->storage.dirty.snapshot_ranges) > 0;

@@ -2,6 +2,7 @@
  * made of what the oldest gave back. */
 #include "serialize/timeline/history.h"
 
+#include "serialize/snapshot/checksum.h"
 #include "serialize/timeline/ring.h"
 
 struct varve_history {
@@ -53,7 +54,7 @@ varve_status varve_history_record(varve_history *history, uint64_t frame) {
         return status;
     }
     if (history->checksums) {
-        varve_ring_at(ring, ring->count - 1)->checksum = varve_checksum(ring->store->world, 0);
+        varve_ring_at(ring, ring->count - 1)->checksum = varve_checksum_as_saved(ring->store->world, 0);
     }
     varve_store_keep_ahead(ring->store, ring->count);
     varve_ring_trim(ring);

@@ -165,14 +165,16 @@ varve_status varve_undo_clear(varve_undo_stack *stack) {
 
 /* ---- Moving between states ---- */
 
-bool varve_undo_has_edits(varve_undo_stack *stack) {
-    if (begin(stack, "look for uncommitted edits") != VARVE_OK) {
-        return false;
-    }
-    /* The world's comes first: if it is the same as the state, the state gets its checksum for nothing. */
-    const uint64_t now = checksum_now(stack), noted = varve_undo_track_of(stack)->checksum;
+/* The world's checksum comes first: if it is the same as the state, the state gets its own for nothing. */
+static bool differs_from_state(varve_undo_stack *stack, uint64_t now) {
+    const uint64_t noted = varve_undo_track_of(stack)->checksum;
     const varve_snapshot *state = varve_undo_current_entry(stack)->snapshot;
     return state && now != (noted ? noted : varve_snapshot_checksum(state, VARVE_CHECKSUM_PRESENT));
+}
+
+bool varve_undo_has_edits(varve_undo_stack *stack) {
+    return begin(stack, "look for uncommitted edits") == VARVE_OK &&
+           differs_from_state(stack, checksum_now(stack));
 }
 
 /* Stands for the current state, which may be outside the ring, in place of an entry's index. */
@@ -204,7 +206,11 @@ static varve_status restore_state(varve_undo_stack *stack, size_t index, uint32_
 }
 
 static varve_status move_to(varve_undo_stack *stack, size_t index, uint32_t flags, const char *action) {
-    if (varve_undo_has_edits(stack)) {
+    const uint64_t now = checksum_now(stack);
+    if (now == 0) { /* external state could not be saved */
+        return varve_last_error(varve_undo_world(stack))->status;
+    }
+    if (differs_from_state(stack, now)) {
         return VARVE_FAIL(host_of(stack), VARVE_ERR_BUSY,
                           "cannot %s while the world has uncommitted edits: commit or discard them first",
                           action);
