@@ -90,12 +90,25 @@ static void audit(varve_work *work, const varve_query_head *query, uint32_t id, 
     }
 }
 
-static const varve_work_kind invocation_kind = {sizeof(invocation), perform, audit};
+static bool owns_resource(const varve_work *work, varve_component component) {
+    const varve_system *system = work->owner;
+    return varve_components_have(system->desc.writes, system->write_count, component.id);
+}
+
+static const varve_work_kind invocation_kind = {sizeof(invocation), perform, audit, owns_resource};
 
 varve_status varve_system_prepare_invocations(varve_system *system, uint32_t workers) {
     for (size_t i = 0; !system->desc.exclusive && i < system->access_count; i++) {
         const varve_access *access = &system->accesses[i];
         if (access->writes && !varve_toggle_reserve(system->world, access->component)) {
+            return VARVE_ERR_MEMORY;
+        }
+    }
+    /* The list of resources cannot grow while other threads read it. */
+    for (size_t i = 0; i < system->write_count; i++) {
+        const varve_component written = system->desc.writes[i];
+        if (varve_describe(system->world, written) &&
+            !varve_resources_extend(system->world, (size_t)written.id + 1)) {
             return VARVE_ERR_MEMORY;
         }
     }
@@ -116,7 +129,7 @@ static void check_condition(varve_work *work, uint32_t worker) {
 }
 
 bool varve_system_condition_holds(varve_system *system, varve_error *cause) {
-    static const varve_work_kind condition_kind = {sizeof(condition_check), check_condition, audit};
+    static const varve_work_kind condition_kind = {sizeof(condition_check), check_condition, audit, NULL};
     cause->status = VARVE_OK;
     if (!system->desc.condition) {
         return true;

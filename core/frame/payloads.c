@@ -1,6 +1,7 @@
 #include "core/frame/payloads.h"
 
 #include "core/frame/thread.h"
+#include "core/frame/work.h"
 
 enum {
     UNLOADED,
@@ -169,14 +170,35 @@ varve_status varve_payloads_read(varve_world *world, varve_locator locator, cons
     return VARVE_OK;
 }
 
+static varve_status release_requested(varve_world *world, const varve_request *request,
+                                      varve_outcome *outcome) {
+    uint64_t blob;
+    memcpy(&blob, request->data, sizeof blob);
+    const payloads *all = payloads_of(world);
+    outcome->skipped = !all || blob >= all->store.blob_count;
+    return outcome->skipped ? VARVE_OK : varve_payloads_release(world, blob);
+}
+
+varve_status varve_defer_payloads_release(varve_commands *commands, uint64_t blob) {
+    return varve_defer_request(
+        commands, &(varve_request){.apply = release_requested, .data = &blob, .data_size = sizeof blob});
+}
+
 varve_status varve_payloads_release(varve_world *world, uint64_t blob) {
-    const varve_status status = varve_world_begin(world, "release a blob");
+    const varve_work *work = varve_work_present(world);
+    varve_commands *deferred = work ? work->commands : NULL;
+    const varve_status status =
+        deferred ? VARVE_OK : varve_world_begin_local(world, "release a blob", (varve_component){0});
     if (status != VARVE_OK) {
         return status;
     }
     payloads *all = find_blob(world, blob);
-    if (all) {
-        release_blob(world, all, (size_t)blob);
+    if (!all) {
+        return VARVE_ERR_MISSING;
     }
-    return all ? VARVE_OK : VARVE_ERR_MISSING;
+    if (deferred) {
+        return varve_defer_payloads_release(deferred, blob);
+    }
+    release_blob(world, all, (size_t)blob);
+    return VARVE_OK;
 }

@@ -1,6 +1,7 @@
 #include "core/frame/work.h"
 
 #include "core/frame/float_mode.h"
+#include "core/frame/thread.h"
 #include "core/links/field_index.h"
 #include "query/iterator.h"
 
@@ -166,10 +167,52 @@ void varve_split_discard(varve_world *world, varve_split *split) {
 /* The piece that this thread is inside, for calls that are given only the world. NULL between pieces. */
 static VARVE_THREAD_LOCAL varve_work *present;
 
+varve_work *varve_work_present(const varve_world *world) {
+    return present && present->world == world ? present : NULL;
+}
+
 static void keep_error(const varve_host *host, const varve_error *error) {
-    if (present && varve_world_host(present->world) == host && present->error.status == VARVE_OK) {
-        present->error = *error;
+    if (present && varve_world_host(present->world) == host) {
+        present->latest = *error;
+        present->error = present->error.status == VARVE_OK ? *error : present->error;
     }
+}
+
+/* No other piece touches a resource that one owns. But changing it uses the world's allocation counts and
+ * scratch arena, so pieces take turns. */
+typedef struct locked_gate {
+    varve_resource_gate gate;
+    varve_atomic is_locked;
+} locked_gate;
+
+static varve_atomic *lock_of(const varve_world *world) {
+    return &((locked_gate *)(void *)world->resource_gate)->is_locked;
+}
+
+static varve_status enter_gate(varve_world *world, varve_component component, const char *action) {
+    varve_host *host = varve_world_host(world);
+    varve_work *work = varve_work_present(world);
+    if (!work || work->is_in_gate || !work->kind->owns_resource) {
+        return varve_busy_check(&host->busy, host, action, "use a command buffer");
+    }
+    if (!work->kind->owns_resource(work, component)) {
+        const varve_component_desc *desc = varve_describe(world, component);
+        return VARVE_FAIL(host, VARVE_ERR_BUSY,
+                          "cannot %s from inside a parallel system: list '%s' in its `writes`, and then set "
+                          "it or write through varve_resource_mut",
+                          action, desc ? desc->name : "(unknown)");
+    }
+    while (varve_atomic_exchange(lock_of(world), 1)) {
+        varve_thread_pause();
+    }
+    work->is_in_gate = true;
+    return VARVE_OK;
+}
+
+static void leave_gate(varve_world *world) {
+    varve_arena_reset(&world->scratch);
+    present->is_in_gate = false;
+    varve_atomic_store(lock_of(world), 0);
 }
 
 static void audit(const varve_world_head *head, const varve_query_head *query, uint32_t id, bool writes) {
@@ -255,6 +298,8 @@ varve_status varve_work_run(varve_world *world, const varve_jobs *jobs, varve_wo
     varve_host_begin_parallel(host);
     host->divert = keep_error;
     world->storage.head.audit = audit;
+    locked_gate resources = {.gate = {enter_gate, leave_gate}};
+    world->resource_gate = &resources.gate;
 
     const bool is_shared = count > 1 && jobs && jobs->run;
     uint32_t fault = is_shared ? hand_out(jobs, pieces, count) : NO_FAULT;
@@ -265,6 +310,7 @@ varve_status varve_work_run(varve_world *world, const varve_jobs *jobs, varve_wo
         }
     }
 
+    world->resource_gate = NULL;
     world->storage.head.audit = NULL;
     host->divert = NULL;
     varve_host_end_parallel(host);

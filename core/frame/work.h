@@ -16,6 +16,8 @@ typedef struct varve_work_kind {
     void (*perform)(varve_work *work, uint32_t worker);
     /* Called for each component that the piece accesses; see varve_world_head. May be NULL. */
     void (*audit)(varve_work *work, const varve_query_head *query, uint32_t id, bool writes);
+    /* Whether the piece may set and remove this resource. NULL if it may not for any. */
+    bool (*owns_resource)(const varve_work *work, varve_component component);
 } varve_work_kind;
 
 struct varve_work {
@@ -26,7 +28,9 @@ struct varve_work {
     const varve_iter *runs;
     size_t run_count;
     varve_atomic is_claimed;
-    varve_error error; /* the first that was reported on its thread while it ran */
+    varve_error error;  /* the first that was reported on its thread while it ran */
+    varve_error latest; /* the last that was */
+    bool is_in_gate;    /* it is in the middle of changing a resource */
 };
 
 typedef VARVE_VECTOR(varve_work *) varve_work_list;
@@ -58,6 +62,9 @@ const varve_error *varve_split_error(const varve_split *split);
 bool varve_split_apply(varve_split *split, varve_error *cause);
 
 void varve_split_discard(varve_world *world, varve_split *split);
+
+/* The piece that this thread is inside, if it is one of this world's. Otherwise NULL. */
+varve_work *varve_work_present(const varve_world *world);
 
 /* Performs each piece once, in the caller's floating-point mode, refusing structural calls meanwhile. If the
  * job system breaks its contract, the pieces are performed all the same, and the result is

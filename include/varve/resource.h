@@ -2,7 +2,8 @@
  * the type's flags say otherwise. Observers and queries do not see them.
  *
  * A pointer to a resource lasts until it is removed, or the world is restored, swapped or loaded into.
- * Calls that set, take or remove one are refused where structural calls are: commands.h can defer them. */
+ * Calls that set, take or remove one are refused where structural calls are, but in a system that has it in
+ * its `writes`. commands.h can defer them. */
 #ifndef VARVE_RESOURCE_H
 #define VARVE_RESOURCE_H
 
