@@ -70,7 +70,7 @@ static VARVE_NEVER_INLINE size_t keep_probed(varve_batch *batch, size_t first, s
     const varve_index *index = &varve_query_storage(query)->index;
     /* Siblings tend to follow each other, and then one answer does for all. */
     const bool is_by_parent =
-        !selection->filters && !((deciding_probes(selection) | query->any) & ~query->inherited);
+        !selection->filters && !((deciding_probes(selection) | query->any) & ~query->by_parent);
     filler fill = {.batch = batch, .count = first};
     uint32_t last_key = UINT32_MAX, present;
     bool is_kept = false;
@@ -197,6 +197,15 @@ VARVE_ALWAYS_INLINE void fill_from_list(filler *fill, varve_cursor *cursor,
     cursor->list = at;
 }
 
+/* Its runs are single rows. It steps a copy, since the batch needs an iterator that has not ended. */
+static VARVE_NEVER_INLINE void fill_by_step(filler *fill, varve_iter *it) {
+    for (varve_iter ahead = *it; fill->count < VARVE_MAX_BATCH && varve_next(&ahead);) {
+        change_chunk(fill, ahead.cursor.chunk);
+        append(fill, ahead.entities[0], ahead.cursor.first_row, true);
+        it->cursor.position = ahead.cursor.position;
+    }
+}
+
 bool varve_next_batch(varve_iter *it, varve_batch *batch) {
     varve_cursor *cursor = &it->cursor;
     if (batch) {
@@ -218,6 +227,10 @@ bool varve_next_batch(varve_iter *it, varve_batch *batch) {
     filler fill = {.batch = batch, .next_segment = batch->detail.segments};
     if (varve_cursor_goes_by_row(cursor)) {
         fill_by_row(&fill, cursor, &selection);
+    } else if (cursor->has_own_order) {
+        filler own = fill; /* so that the other ways keep theirs in registers */
+        fill_by_step(&own, it);
+        fill = own;
     } else if (cursor->list) {
         fill_from_list(&fill, cursor, &selection);
     } else if (deciding_probes(&selection)) {
@@ -337,7 +350,7 @@ static void find_by_entity(const varve_batch *batch, const varve_query *query, u
         return;
     }
     varve_storage *storage = varve_query_storage(query);
-    const bool is_by_parent = query->inherited >> term & 1; /* as in keep_probed */
+    const bool is_by_parent = query->by_parent >> term & 1; /* as in keep_probed */
     uint32_t last_key = UINT32_MAX;
     const void *value = NULL;
     for (size_t i = 0; i < batch->count; i++) {

@@ -1,10 +1,12 @@
 /* What the kinds of iterator share.
  *
- * An iterator goes one of three ways. Which one follows from its query's terms and never from the world:
+ * An iterator goes one of four ways. Which one follows from its query's terms and the call that made it, and
+ * never from the world:
  *
  *     by table and row    the usual way                                    iterator.c
  *     by slot             the query requires a sparse component            iterator.c
  *     along an array      varve_query_among, and the orders built on it    among.c
+ *     its own way         varve_query_referrers                            a higher layer
  *
  * Only in the first do a chunk's runs come one after another.
  *
@@ -39,7 +41,7 @@ static inline varve_selection varve_cursor_selection(const varve_cursor *cursor)
 }
 
 static inline bool varve_cursor_goes_by_row(const varve_cursor *cursor) {
-    return !cursor->list && !varve_cursor_query(cursor)->in_set;
+    return !cursor->list && !cursor->has_own_order && !varve_cursor_query(cursor)->in_set;
 }
 
 static inline bool varve_cursor_versions_hold(const varve_cursor *cursor) {

@@ -1,6 +1,6 @@
 #include "query/query.h"
 
-#include "query/term_flags.h"
+#include "query/term.h"
 #include "storage/base/hash.h"
 
 #include <assert.h>
@@ -149,6 +149,25 @@ varve_component varve_terms_write_inherited(const varve_query_desc *desc) {
     return (varve_component){0};
 }
 
+const char *varve_term_source_fault(const varve_storage *storage, const varve_term *terms, uint32_t index) {
+    const uint32_t flags = terms[index].flags, number = varve_term_field_number(flags);
+    if (!(flags & VARVE_FROM_REFERENCE)) {
+        return NULL;
+    }
+    while (index > 0 && (terms[index].flags & VARVE_FROM_REFERENCE)) {
+        index--;
+    }
+    if (terms[index].flags & (VARVE_FROM_REFERENCE | VARVE_WITHOUT)) {
+        return "is read through a reference, so it must follow a term that reads one";
+    }
+    const varve_field *field = varve_term_field(varve_type_of(storage, terms[index].component), number);
+    if (!field || !(varve_field_kinds(field) & VARVE_KIND_BIT(VARVE_ENTITY))) {
+        return number ? "is read through a field of the term before it, which is missing or holds no entity"
+                      : "is read through the term before it, which has no entity field";
+    }
+    return NULL;
+}
+
 static varve_status check_term(varve_storage *storage, const varve_term *terms, uint32_t index) {
     const varve_term *term = &terms[index];
     const varve_type *type = varve_type_of(storage, term->component);
@@ -157,7 +176,7 @@ static varve_status check_term(varve_storage *storage, const varve_term *terms, 
                           "unknown component %" PRIu32 " in query term %" PRIu32, term->component.id, index);
     }
     const char *fault = varve_term_fault(term->flags);
-    if (fault) {
+    if (fault || (fault = varve_term_source_fault(storage, terms, index))) {
         return VARVE_FAIL(&storage->host, VARVE_ERR_ARGUMENT, "query term %" PRIu32 ", component '%s', %s",
                           index, type->desc.name, fault);
     }
@@ -188,6 +207,7 @@ static void add_term(varve_query *query, varve_term term) {
     query->sparse |= varve_type_is_sparse(type) ? bit : 0;
     query->toggled |= (type->desc.flags & VARVE_TOGGLE) && !(term.flags & VARVE_INCLUDE_OFF) ? bit : 0;
     query->inherited |= term.flags & VARVE_SOURCE_FLAGS ? bit : 0;
+    query->by_parent |= term.flags & (VARVE_FROM_PARENT | VARVE_FROM_ANCESTOR) ? bit : 0;
 }
 
 /* Works out which terms a table decides, and which are left to its rows. */

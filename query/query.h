@@ -26,6 +26,7 @@ struct varve_query {
     uint32_t toggled;   /* its component counts as absent while it is off */
     uint32_t inherited; /* it looks in another entity */
     uint32_t by_entity; /* any of those three, so a table does not decide it */
+    uint32_t by_parent; /* it is inherited, and siblings get the same answer */
     uint32_t columns;   /* neither sparse nor inherited */
     /* Terms that whole words of a bitmap by slot decide: see varve_query_gate. */
     uint32_t in_set;
@@ -82,6 +83,10 @@ static inline bool varve_query_matches_table(const varve_query *query, const var
 /* Counts the terms of a desc, which may be NULL. Refuses a null component that would cut the list short, and
  * a `term_count` that disagrees with it. Whatever reads a desc's terms must ask this first. */
 varve_status varve_query_count_terms(varve_host *host, const varve_query_desc *desc, uint32_t *count);
+
+/* What is wrong with the way to a term's entity, as words that follow its name; or NULL. The components up to
+ * it are registered. */
+const char *varve_term_source_fault(const varve_storage *storage, const varve_term *terms, uint32_t index);
 
 /* A desc that finds this query again. */
 varve_query_desc varve_query_desc_of(const varve_query *query);

@@ -23,9 +23,79 @@ static bool holds(const varve_query *query, uint32_t term, uint32_t slot) {
     return has && !((query->toggled >> term & 1) && has_slot(registration->off, slot));
 }
 
+/* Whether a value may have come, gone or been written in the word of a slot. A page is freed only when it is
+ * empty, so one that is missing may have lost a value. */
+static bool word_was_touched(const varve_sparse_set *set, uint32_t slot, varve_tick since) {
+    const varve_sparse_page *page = varve_sparse_page_at(set, slot >> VARVE_PAGE_SLOT_BITS);
+    return !page || varve_detail_peek(&page->touched[slot / 64 % VARVE_SPARSE_PAGE_WORDS]) > since;
+}
+
+/* Whether an entity that is no holder now may have been one at a tick. Its link tick covers the loss of a
+ * component that lies in tables. */
+static bool may_have_held(const varve_query *query, uint32_t term, uint32_t slot, varve_tick since) {
+    const varve_registration *registration = varve_term_registration(query, term);
+    const varve_component_ticks *ticks = &query->head.world->ticks[query->ids[term]];
+    return (registration->sparse && varve_detail_peek(&ticks->removed) > since &&
+            word_was_touched(registration->sparse, slot, since)) ||
+           (has_slot(registration->off, slot) && word_was_touched(registration->off, slot, since));
+}
+
+/* A search through the entities that a value names, for the holder of a VARVE_FROM_REFERENCE term. */
+typedef struct target_search {
+    const varve_query *query;
+    uint32_t term;
+    uint32_t source;        /* the term whose value it is */
+    uint32_t source_holder; /* 0 if there is no such value */
+    varve_tick since;       /* 0 unless the next is wanted */
+    bool passed_a_holder;   /* an entity that it passed over may have had the component at that tick */
+} target_search;
+
+static uint32_t search_place(target_search *search, const varve_place *place) {
+    if (place->kind == VARVE_ENTITY && place->count == 1) {
+        const varve_entity target = varve_place_bits(place);
+        const varve_query *query = search->query;
+        const bool is_alive = varve_is_live(varve_detail_locate(query->head.world, target));
+        if (is_alive && holds(query, search->term, (uint32_t)target)) {
+            return (uint32_t)target;
+        }
+        search->passed_a_holder |=
+            search->since && target &&
+            (varve_detail_peek(&query->head.world->ticks[query->ids[search->term]].removed) > search->since ||
+             (is_alive && may_have_held(query, search->term, (uint32_t)target, search->since)));
+    }
+    uint32_t holder = 0;
+    for (size_t i = 0, count = varve_place_parts_with(place, VARVE_KIND_BIT(VARVE_ENTITY));
+         !holder && i < count; i++) {
+        const varve_place part = varve_place_part(place, i);
+        holder = search_place(search, &part);
+    }
+    return holder;
+}
+
+/* A reload may have taken the field away, and then nothing is found. */
+static VARVE_NEVER_INLINE uint32_t search_targets(target_search *search, uint32_t slot) {
+    const varve_query *query = search->query;
+    for (search->source = search->term; query->flags[search->source] & VARVE_FROM_REFERENCE;) {
+        search->source--;
+    }
+    const varve_type *type = varve_term_registration(query, search->source)->type;
+    const uint32_t number = varve_term_field_number(query->flags[search->term]);
+    if (!varve_term_field(type, number) ||
+        !(search->source_holder = varve_term_holder(query, search->source, slot))) {
+        return 0;
+    }
+    varve_place place =
+        varve_shape_place(&type->shape, varve_term_value(query, search->source, search->source_holder), 0);
+    place = number ? varve_place_part(&place, number - 1) : place;
+    return search_place(search, &place);
+}
+
 uint32_t varve_term_holder(const varve_query *query, uint32_t term, uint32_t slot) {
     const varve_index *index = &varve_query_storage(query)->index;
     const uint32_t flags = query->flags[term];
+    if (VARVE_UNLIKELY(flags & VARVE_FROM_REFERENCE)) {
+        return search_targets(&(target_search){.query = query, .term = term}, slot);
+    }
     uint32_t candidate = query->inherited >> term & 1 ? varve_parent_slot(index, slot) : slot;
     while (candidate && !holds(query, term, candidate)) {
         candidate = flags & VARVE_FROM_ANCESTOR ? varve_parent_slot(index, candidate) : 0;
@@ -49,16 +119,9 @@ const void *varve_term_value(const varve_query *query, uint32_t term, uint32_t h
 
 /* ---- Changes ---- */
 
-/* Whether a value may have come, gone or been written in the word of a slot. A page is freed only when it is
- * empty, so one that is missing may have lost a value. */
-static bool word_was_touched(const varve_sparse_set *set, uint32_t slot, varve_tick since) {
-    const varve_sparse_page *page = varve_sparse_page_at(set, slot >> VARVE_PAGE_SLOT_BITS);
-    return !page || varve_detail_peek(&page->touched[slot / 64 % VARVE_SPARSE_PAGE_WORDS]) > since;
-}
-
-static bool value_has_changed(const varve_query *query, uint32_t term, uint32_t holder, varve_tick since) {
+static bool value_has_changed(const varve_query *query, uint32_t term, uint32_t holder, varve_tick since,
+                              bool counts_writes) {
     const varve_registration *registration = varve_term_registration(query, term);
-    const bool counts_writes = query->changed >> term & 1;
     const varve_row_ticks *ticks;
     if (registration->type->is_switch) {
         return word_was_touched(registration->sparse, holder, since);
@@ -83,18 +146,9 @@ static bool value_has_changed(const varve_query *query, uint32_t term, uint32_t 
     return (counts_writes ? ticks->written : ticks->added) > since;
 }
 
-/* Whether an entity that is no holder now may have been one at a tick. Its link tick covers the loss of a
- * component that lies in tables. */
-static bool may_have_held(const varve_query *query, uint32_t term, uint32_t slot, varve_tick since) {
-    const varve_registration *registration = varve_term_registration(query, term);
-    const varve_component_ticks *ticks = &query->head.world->ticks[query->ids[term]];
-    return (registration->sparse && varve_detail_peek(&ticks->removed) > since &&
-            word_was_touched(registration->sparse, slot, since)) ||
-           (has_slot(registration->off, slot) && word_was_touched(registration->off, slot, since));
-}
-
-bool varve_term_has_changed(const varve_query *query, uint32_t term, uint32_t slot, uint32_t holder,
-                            varve_tick since) {
+/* Whether an entity may have had another holder at a tick, for a term that looks up the hierarchy. */
+static bool path_has_changed(const varve_query *query, uint32_t term, uint32_t slot, uint32_t holder,
+                             varve_tick since) {
     const varve_index *index = &varve_query_storage(query)->index;
     for (uint32_t below = slot; below != holder; below = varve_parent_slot(index, below)) {
         varve_links *links = varve_index_page_of(index, below)->links;
@@ -104,7 +158,24 @@ bool varve_term_has_changed(const varve_query *query, uint32_t term, uint32_t sl
             return true;
         }
     }
-    return value_has_changed(query, term, holder, since);
+    return false;
+}
+
+/* Whether it may have had another holder at a tick, for a VARVE_FROM_REFERENCE term. */
+static VARVE_NEVER_INLINE bool target_has_changed(const varve_query *query, uint32_t term, uint32_t slot,
+                                                  varve_tick since) {
+    target_search search = {.query = query, .term = term, .since = since};
+    search_targets(&search, slot);
+    return search.passed_a_holder ||
+           value_has_changed(query, search.source, search.source_holder, since, true) ||
+           path_has_changed(query, search.source, slot, search.source_holder, since);
+}
+
+bool varve_term_has_changed(const varve_query *query, uint32_t term, uint32_t slot, uint32_t holder,
+                            varve_tick since) {
+    return (query->flags[term] & VARVE_FROM_REFERENCE ? target_has_changed(query, term, slot, since)
+                                                      : path_has_changed(query, term, slot, holder, since)) ||
+           value_has_changed(query, term, holder, since, query->changed >> term & 1);
 }
 
 uint64_t varve_query_versions(const varve_query *query) {

@@ -1,8 +1,9 @@
 /* The terms that a table does not decide: sparse, toggled and inherited ones.
  *
  * A term's holder is the entity whose component it reads. The term's source says where to look for one: in
- * the entity itself, its parent, or each ancestor in turn. All else here takes the holder as given, so a new
- * source needs only a case in varve_term_holder and one for when its path has changed.
+ * the entity itself, its parent, each ancestor in turn, or each entity that an earlier term names. All else
+ * here takes the holder as given, so a new source needs only a case in varve_term_holder and one for when its
+ * path has changed.
  *
  * Entities are named by slot, and are alive. A component may have been unregistered since its query was made,
  * and then no entity has it. Nothing here writes or allocates, so any thread may ask. */
@@ -10,6 +11,7 @@
 #define VARVE_QUERY_TERM_H
 
 #include "query/query.h"
+#include "query/term_flags.h"
 
 static inline uint32_t varve_slot_location(const varve_storage *storage, uint32_t slot) {
     return varve_index_record(&storage->head, slot)->location;
@@ -18,6 +20,14 @@ static inline uint32_t varve_slot_location(const varve_storage *storage, uint32_
 static inline const varve_registration *varve_term_registration(const varve_query *query, uint32_t term) {
     assert(term < query->head.term_count);
     return &varve_query_storage(query)->registry.items[query->ids[term]];
+}
+
+/* The field of a type, which may be NULL, that varve_term_field_number stands for; or NULL. */
+static inline const varve_field *varve_term_field(const varve_type *type, uint32_t number) {
+    if (!type || number > type->shape.field_count) {
+        return NULL;
+    }
+    return number ? &type->shape.fields[number - 1] : &type->shape.whole;
 }
 
 /* ---- One entity ---- */

@@ -337,22 +337,70 @@ varve_field_index *varve_field_index_get(varve_world *world, const varve_field_i
     return find_index(world, desc);
 }
 
-varve_entity varve_field_index_next(varve_world *world, varve_field_index *index, uint64_t key,
-                                    varve_entity after) {
-    uint32_t slot = varve_key_table_next(&index->table, key, varve_slot(after));
-    while (slot && !value_in(world, index, slot)) {
-        if (may_change_indexes(world)) {
-            varve_key_table_remove(&index->table, slot);
-        }
-        slot = varve_key_table_next(&index->table, key, slot);
+bool varve_field_index_update_all_writes(varve_world *world, varve_field_index *index) {
+    assert(index->marks);
+    if (!has_unconfirmed_values(world, index)) {
+        return true;
     }
-    return varve_handle_at(&world->storage.index, slot);
+    varve_mark(world);
+    return varve_field_index_update(world, index);
 }
 
-/* ---- Validating ---- */
+bool varve_field_index_has(const varve_world *world, const varve_field_index *index, uint64_t key) {
+    const varve_slot_list *slots = varve_key_table_slots(&index->table, key);
+    for (varve_slot_span span = slots ? varve_slot_list_after(slots, 0) : (varve_slot_span){0};
+         span.next != span.end; span = varve_slot_list_after(slots, span.end[-1])) {
+        for (const uint32_t *slot = span.next; slot < span.end; slot++) {
+            if (value_in(world, index, *slot)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
 
-/* Whether the next catch-up will file this slot for its value. */
-static bool is_value_pending(const varve_world *world, const varve_field_index *index, uint32_t slot) {
+bool varve_field_index_next_key(const varve_field_index *index, size_t *at, uint64_t *key) {
+    return varve_key_table_next_key(&index->table, at, key);
+}
+
+size_t varve_field_index_list(varve_world *world, varve_field_index *index, uint64_t key, uint32_t after,
+                              varve_entity *out, size_t capacity) {
+    size_t count = 0;
+    for (const varve_slot_list *slots;
+         count < capacity && (slots = varve_key_table_slots(&index->table, key));) {
+        varve_slot_span span = varve_slot_list_after(slots, after);
+        if (span.next == span.end) {
+            break;
+        }
+        while (span.next < span.end && count < capacity) {
+            const uint32_t slot = *span.next++;
+            const bool is_repeated = slot == after;
+            after = slot;
+            if (VARVE_LIKELY(value_in(world, index, slot))) {
+                out[count] = varve_handle_at(&world->storage.index, slot);
+                count += !is_repeated;
+            } else if (may_change_indexes(world)) {
+                varve_key_table_remove(&world->storage.memory, &index->table, slot);
+                span.next = NULL; /* the list has changed */
+                break;
+            }
+        }
+        if (span.next && !slots->has_runs) {
+            break;
+        }
+    }
+    return count;
+}
+
+varve_entity varve_field_index_next(varve_world *world, varve_field_index *index, uint64_t key,
+                                    varve_entity after) {
+    varve_entity entity;
+    return varve_field_index_list(world, index, key, varve_slot(after), &entity, 1) > 0 ? entity : 0;
+}
+
+/* ---- What is not filed yet ---- */
+
+bool varve_field_index_is_pending(const varve_world *world, const varve_field_index *index, uint32_t slot) {
     const varve_sparse_set *sparse = set_of(world, index);
     if (sparse) {
         return has_new_values(world, index) &&
@@ -369,6 +417,17 @@ static bool is_value_pending(const varve_world *world, const varve_field_index *
            (!column->tracks_rows || (*varve_detail_band_tick(chunk, column, row) > index->since &&
                                      varve_detail_row_ticks(chunk, column, row)->written > index->since));
 }
+
+bool varve_field_index_search_pending(const varve_field_index *index, varve_written_search search) {
+    const varve_storage *storage = search.storage;
+    const varve_sparse_set *sparse = varve_sparse_set_of(storage, search.component);
+    search.since = index ? index->since : 0;
+    return search.since == 0
+               ? varve_search_everywhere(&search, &storage->registry.items[search.component.id].tables)
+               : search_dirty(&search, sparse ? &sparse->dirty : &storage->dirty.chunks);
+}
+
+/* ---- Validating ---- */
 
 /* Whether the next catch-up will file this slot for its parent. */
 static bool is_parent_pending(const varve_world *world, const varve_field_index *index, uint32_t slot) {
@@ -397,7 +456,7 @@ static bool is_unconfirmed(const varve_world *world, const varve_field_index *in
 static bool is_accounted_for(const varve_world *world, const varve_field_index *index, varve_entity entity) {
     const uint32_t slot = varve_slot(entity);
     const void *value = value_in(world, index, slot);
-    if (!value || is_value_pending(world, index, slot) || is_unconfirmed(world, index, slot) ||
+    if (!value || varve_field_index_is_pending(world, index, slot) || is_unconfirmed(world, index, slot) ||
         is_parent_pending(world, index, slot)) {
         return true;
     }

@@ -12,6 +12,7 @@
 #ifndef VARVE_CORE_LINKS_FIELD_INDEX_H
 #define VARVE_CORE_LINKS_FIELD_INDEX_H
 
+#include "core/links/written_values.h"
 #include "core/world/world.h"
 
 typedef struct varve_field_index varve_field_index;
@@ -42,12 +43,34 @@ void varve_field_index_destroy(varve_world *world, varve_field_index *index);
  * there is work to do while parallel systems run or a restore commits. */
 bool varve_field_index_update(varve_world *world, varve_field_index *index);
 
+/* varve_field_index_update for a structural call, which ends every pointer for writing. So it also reads
+ * again what was written through those since the last catch-up. */
+bool varve_field_index_update_all_writes(varve_world *world, varve_field_index *index);
+
 /* Drops all keys, so that the next catch-up files every value. */
 void varve_field_index_empty(varve_world *world, varve_field_index *index);
 
 /* The entity with this key in the lowest slot above that of `after`, which may be 0; or 0. */
 varve_entity varve_field_index_next(varve_world *world, varve_field_index *index, uint64_t key,
                                     varve_entity after);
+
+/* Lists the entities with this key in the slots above `after`, lowest first and once each, until `out` is
+ * full. Returns how many it listed. */
+size_t varve_field_index_list(varve_world *world, varve_field_index *index, uint64_t key, uint32_t after,
+                              varve_entity *out, size_t capacity);
+
+/* Whether any entity has this key. It leaves the index as it is. */
+bool varve_field_index_has(const varve_world *world, const varve_field_index *index, uint64_t key);
+
+/* Steps through the keys that entities may have, in no particular order. Start with *at at 0, and do not list
+ * a key's entities in between. False at the end. */
+bool varve_field_index_next_key(const varve_field_index *index, size_t *at, uint64_t *key);
+
+/* These two let a user read an index that could not catch up, from any thread. The first says whether the
+ * keys of a slot that has the component are out of date. The second visits all such values, or every value if
+ * `index` is NULL; it sets the search's `since` itself. */
+bool varve_field_index_is_pending(const varve_world *world, const varve_field_index *index, uint32_t slot);
+bool varve_field_index_search_pending(const varve_field_index *index, varve_written_search search);
 
 /* Catches up the indexes that the world has, if any, which may take a mark. */
 void varve_field_indexes_catch_up(varve_world *world);

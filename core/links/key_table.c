@@ -3,233 +3,237 @@
 #include "storage/base/map.h"
 #include "storage/base/require.h"
 
-#include <varve/detail/layout.h>
-
-#include <assert.h>
+enum {
+    PAGE_SLOTS = 256,
+    LEAST_CAPACITY = 16,
+    FEW_KEYS = 2, /* a name has as many */
+};
 
 struct varve_key_entry {
     uint64_t key;
-    uint32_t slot;        /* 0 in a free entry */
-    uint32_t next;        /* of the same slot, or in the free list */
-    uint32_t children[2]; /* what comes before it, and what comes after */
+    varve_slot_list slots; /* empty in a free entry */
 };
 
-enum {
-    ITEM_SIZE = sizeof(varve_key_entry) + sizeof(uint32_t), /* an entry and a bucket */
-    LEAST_CAPACITY = 16,
-    MAX_CAPACITY = 1 << 30,
+struct varve_slot_keys {
+    size_t count;
+    union {
+        uint64_t few[FEW_KEYS];
+        uint64_t *many; /* with room for the count, rounded up to a power of two */
+    };
 };
 
 static const char purpose[] = "a field index";
 
-/* ---- Treaps ---- */
-
-/* A parent's priority is above its children's. */
-static uint64_t priority_of(uint32_t number) {
-    const uint64_t mixed = number * UINT64_C(0x9e3779b97f4a7c15);
-    return (mixed ^ mixed >> 32) * UINT64_C(0xd6e8feb86659fd93);
+static varve_index_memory arrays_of(varve_memory *memory, varve_key_table *table) {
+    return (varve_index_memory){memory, &table->heap};
 }
 
-static uint32_t *bucket_of(const varve_key_table *table, uint64_t key) {
-    return &table->buckets[varve_map_home(key) & (table->capacity - 1)];
-}
+/* ---- From a key to its slots ---- */
 
-/* The numbers settle the order when a slot has a key twice. */
-static bool comes_after(const varve_key_table *table, uint32_t number, uint32_t other) {
-    const varve_key_entry *a = &table->entries[number], *b = &table->entries[other];
-    if (a->key != b->key) {
-        return a->key > b->key;
-    }
-    return a->slot != b->slot ? a->slot > b->slot : number > other;
-}
-
-/* The link that leads to an entry, or the one where it belongs if it is in no treap. */
-static uint32_t *link_for(const varve_key_table *table, uint32_t number) {
-    uint32_t *link = bucket_of(table, table->entries[number].key);
-    while (*link && priority_of(*link) > priority_of(number)) {
-        link = &table->entries[*link].children[comes_after(table, number, *link)];
-    }
-    return link;
-}
-
-/* The entry takes the place of a subtree, which it splits into its two children. */
-static void link_entry(varve_key_table *table, uint32_t number) {
-    uint32_t *link = link_for(table, number);
-    uint32_t *ends[2] = {&table->entries[number].children[0], &table->entries[number].children[1]};
-    for (uint32_t rest = *link; rest;) {
-        const bool side = comes_after(table, rest, number);
-        *ends[side] = rest;
-        ends[side] = &table->entries[rest].children[!side];
-        rest = *ends[side];
-    }
-    *ends[0] = *ends[1] = 0;
-    *link = number;
-}
-
-/* The entry's two children are merged in its place. */
-static void unlink_entry(varve_key_table *table, uint32_t number) {
-    uint32_t *link = link_for(table, number);
-    assert(*link == number);
-    uint32_t tops[2] = {table->entries[number].children[0], table->entries[number].children[1]};
-    while (tops[0] && tops[1]) {
-        const bool side = priority_of(tops[1]) > priority_of(tops[0]);
-        *link = tops[side];
-        link = &table->entries[tops[side]].children[!side];
-        tops[side] = *link;
-    }
-    *link = tops[0] | tops[1];
-}
-
-uint32_t varve_key_table_next(const varve_key_table *table, uint64_t key, uint32_t after) {
-    uint32_t slot = 0;
-    for (uint32_t number = table->count > 0 ? *bucket_of(table, key) : 0; number;) {
-        const varve_key_entry *entry = &table->entries[number];
-        const bool matches = entry->key == key && entry->slot > after;
-        slot = matches ? entry->slot : slot;
-        number = entry->children[!matches && entry->key <= key];
-    }
-    return slot;
-}
-
-/* ---- Memory ---- */
-
-static void free_entry(varve_key_table *table, uint32_t number) {
-    table->entries[number] = (varve_key_entry){.next = table->first_free};
-    table->first_free = number;
-}
-
-/* Entries keep their numbers, so the slots' lists stay as they are. */
-static bool reserve_entries(varve_memory *memory, varve_key_table *table, size_t more) {
-    if (more < table->capacity - table->count) {
-        return true;
-    }
-    if (more >= MAX_CAPACITY - table->count) {
-        varve_report(memory->host, VARVE_ERR_LIMIT, "%s holds fewer than %d keys", purpose, MAX_CAPACITY);
-        return false;
-    }
-    const uint32_t capacity = VARVE_MAX(2U << varve_highest_bit(table->count + more), LEAST_CAPACITY);
-    varve_key_entry *entries = varve_allocate(memory, capacity, ITEM_SIZE, purpose);
-    if (!entries) {
-        return false;
-    }
-    if (table->entries) {
-        memcpy(entries, table->entries, table->capacity * sizeof *entries);
-        varve_release(memory, table->entries, table->capacity, ITEM_SIZE);
-    }
-    table->entries = entries;
-    table->buckets = (uint32_t *)(void *)(entries + capacity);
-    table->capacity = capacity;
-    table->first_free = 0;
-    for (uint32_t number = capacity - 1; number > 0; number--) {
-        if (entries[number].slot) {
-            link_entry(table, number);
-        } else {
-            free_entry(table, number);
+/* The key's entry, or the free one where it belongs. The table has a capacity. */
+static varve_key_entry *entry_for(const varve_key_table *table, uint64_t key) {
+    for (size_t at = varve_map_home(key);; at++) {
+        varve_key_entry *entry = &table->entries[at & (table->capacity - 1)];
+        if (entry->key == key || entry->slots.count == 0) {
+            return entry;
         }
     }
+}
+
+static bool reserve_entry(varve_memory *memory, varve_key_table *table) {
+    if (table->count < table->capacity / 2) {
+        return true;
+    }
+    varve_key_table grown = {.capacity = VARVE_MAX(table->capacity * 2, LEAST_CAPACITY)};
+    if (!(grown.entries = varve_allocate(memory, grown.capacity, sizeof *grown.entries, purpose))) {
+        return false;
+    }
+    for (size_t i = 0; i < table->capacity; i++) {
+        if (table->entries[i].slots.count > 0) {
+            *entry_for(&grown, table->entries[i].key) = table->entries[i];
+        }
+    }
+    varve_release(memory, table->entries, table->capacity, sizeof *table->entries);
+    table->entries = grown.entries;
+    table->capacity = grown.capacity;
     return true;
 }
 
-static bool reserve_page(varve_memory *memory, varve_key_table *table, size_t page) {
-    if (!VARVE_RESERVE(memory, &table->pages, page + 1, purpose)) {
+static bool add_slot(varve_memory *memory, varve_key_table *table, uint64_t key, uint32_t slot) {
+    if (!reserve_entry(memory, table)) {
         return false;
     }
+    varve_key_entry *entry = entry_for(table, key);
+    entry->key = key;
+    table->count += entry->slots.count == 0;
+    return varve_slot_list_insert(arrays_of(memory, table), &entry->slots, slot);
+}
+
+/* Fills an entry that has become free with a later one that probed past it, and so on. */
+static void close_hole(varve_key_table *table, size_t hole) {
+    const size_t mask = table->capacity - 1;
+    for (size_t at = (hole + 1) & mask; table->entries[at].slots.count > 0; at = (at + 1) & mask) {
+        if (((at - varve_map_home(table->entries[at].key)) & mask) >= ((at - hole) & mask)) {
+            table->entries[hole] = table->entries[at];
+            hole = at;
+        }
+    }
+    table->entries[hole] = (varve_key_entry){0};
+    table->count--;
+}
+
+static void remove_slot(varve_memory *memory, varve_key_table *table, uint64_t key, uint32_t slot) {
+    varve_key_entry *entry = entry_for(table, key);
+    varve_slot_list_remove(arrays_of(memory, table), &entry->slots, slot);
+    if (entry->slots.count == 0) {
+        close_hole(table, (size_t)(entry - table->entries));
+    }
+}
+
+const varve_slot_list *varve_key_table_slots(const varve_key_table *table, uint64_t key) {
+    const varve_key_entry *entry = table->count > 0 ? entry_for(table, key) : NULL;
+    return entry && entry->slots.count > 0 ? &entry->slots : NULL;
+}
+
+bool varve_key_table_next_key(const varve_key_table *table, size_t *at, uint64_t *key) {
+    while (*at < table->capacity) {
+        const varve_key_entry *entry = &table->entries[(*at)++];
+        if (entry->slots.count > 0) {
+            *key = entry->key;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* ---- From a slot to its keys ---- */
+
+/* NULL if no slot of its page has had a key. */
+static varve_slot_keys *record_of(const varve_key_table *table, uint32_t slot) {
+    varve_slot_keys *page =
+        slot / PAGE_SLOTS < table->pages.count ? table->pages.items[slot / PAGE_SLOTS] : NULL;
+    return page ? &page[slot % PAGE_SLOTS] : NULL;
+}
+
+static varve_slot_keys *add_record(varve_memory *memory, varve_key_table *table, uint32_t slot) {
+    const size_t page = slot / PAGE_SLOTS;
+    if (!VARVE_RESERVE(memory, &table->pages, page + 1, purpose)) {
+        return NULL;
+    }
     while (table->pages.count <= page) {
-        table->pages.items[table->pages.count++] = NULL;
+        VARVE_APPEND(&table->pages, NULL);
     }
-    if (!table->pages.items[page]) {
-        table->pages.items[page] = varve_allocate(memory, VARVE_PAGE_SLOTS, sizeof(uint32_t), purpose);
-    }
-    return table->pages.items[page] != NULL;
+    table->pages.items[page] = varve_allocate(memory, PAGE_SLOTS, sizeof(varve_slot_keys), purpose);
+    return record_of(table, slot);
 }
 
-void varve_key_table_discard(varve_memory *memory, varve_key_table *table) {
-    for (size_t page = 0; page < table->pages.count; page++) {
-        varve_release(memory, table->pages.items[page], VARVE_PAGE_SLOTS, sizeof(uint32_t));
+static uint64_t *keys_in(const varve_slot_keys *record) {
+    return record->count > FEW_KEYS ? record->many : (uint64_t *)record->few;
+}
+
+/* The length of the array for this many keys; 0 if they need none. */
+static size_t room_for(size_t count) {
+    return count > FEW_KEYS ? (size_t)2 << varve_highest_bit(count - 1) : 0;
+}
+
+/* Sets the count, and leaves the keys undefined. A count of 0 cannot fail. */
+static bool resize_record(varve_index_memory memory, varve_slot_keys *record, size_t count) {
+    const size_t had = room_for(record->count), needed = room_for(count);
+    if (had != needed) {
+        uint64_t *many = needed ? varve_index_memory_take(memory, needed * sizeof *many) : NULL;
+        if (needed && !many) {
+            return false;
+        }
+        if (had) {
+            varve_index_memory_give(memory, record->many);
+        }
+        record->many = many;
     }
-    VARVE_DISCARD(memory, &table->pages);
-    varve_release(memory, table->entries, table->capacity, ITEM_SIZE);
-    *table = (varve_key_table){0};
-}
-
-/* ---- A slot's keys ---- */
-
-/* NULL if the slot's page has never had a key. */
-static uint32_t *list_of(const varve_key_table *table, uint32_t slot) {
-    const size_t page = slot >> VARVE_PAGE_SLOT_BITS;
-    uint32_t *lists = page < table->pages.count ? table->pages.items[page] : NULL;
-    return lists ? &lists[slot % VARVE_PAGE_SLOTS] : NULL;
-}
-
-static uint32_t first_entry(const varve_key_table *table, uint32_t slot) {
-    const uint32_t *list = list_of(table, slot);
-    return list ? *list : 0;
+    record->count = count;
+    return true;
 }
 
 bool varve_key_table_holds(const varve_key_table *table, uint32_t slot, const uint64_t *keys, size_t count) {
-    uint32_t number = first_entry(table, slot);
-    for (size_t i = 0; i < count; i++) {
-        if (!number || table->entries[number].key != keys[i]) {
-            return false;
-        }
-        number = table->entries[number].next;
-    }
-    return !number;
-}
-
-void varve_key_table_remove(varve_key_table *table, uint32_t slot) {
-    for (uint32_t *list = list_of(table, slot); list && *list; table->count--) {
-        const uint32_t number = *list;
-        *list = table->entries[number].next;
-        unlink_entry(table, number);
-        free_entry(table, number);
-    }
-}
-
-/* Puts a reserved entry at the front of the slot's list. */
-static void add_key(varve_key_table *table, uint32_t slot, uint64_t key) {
-    uint32_t *list = list_of(table, slot);
-    const uint32_t number = table->first_free;
-    assert(list && number);
-    table->first_free = table->entries[number].next;
-    table->entries[number] = (varve_key_entry){.key = key, .slot = slot, .next = *list};
-    table->count++;
-    *list = number;
-    link_entry(table, number);
+    const varve_slot_keys *record = record_of(table, slot);
+    return (record ? record->count : 0) == count &&
+           (count == 0 || memcmp(keys_in(record), keys, count * sizeof *keys) == 0);
 }
 
 bool varve_key_table_set(varve_memory *memory, varve_key_table *table, uint32_t slot, const uint64_t *keys,
                          size_t count) {
     assert(slot > 0);
-    if (varve_key_table_holds(table, slot, keys, count)) {
-        return true;
+    varve_slot_keys *record = record_of(table, slot);
+    if (!record && (count == 0 || !(record = add_record(memory, table, slot)))) {
+        return count == 0;
     }
-    if (!reserve_page(memory, table, slot >> VARVE_PAGE_SLOT_BITS) ||
-        !reserve_entries(memory, table, count)) {
+    /* A list that has gained or lost an item keeps the keys on both sides of it. */
+    const uint64_t *old = keys_in(record);
+    size_t first = 0, old_end = record->count, end = count;
+    while (first < VARVE_MIN(old_end, end) && old[first] == keys[first]) {
+        first++;
+    }
+    for (; first < VARVE_MIN(old_end, end) && old[old_end - 1] == keys[end - 1]; end--) {
+        old_end--;
+    }
+    for (size_t i = first; i < old_end; i++) {
+        remove_slot(memory, table, old[i], slot);
+    }
+    for (size_t i = first; i < end; i++) {
+        if (!add_slot(memory, table, keys[i], slot)) {
+            return false;
+        }
+    }
+    if (!resize_record(arrays_of(memory, table), record, count)) {
         return false;
     }
-    varve_key_table_remove(table, slot);
-    while (count > 0) {
-        add_key(table, slot, keys[--count]);
+    for (size_t i = 0; i < count; i++) {
+        keys_in(record)[i] = keys[i];
     }
     return true;
+}
+
+void varve_key_table_remove(varve_memory *memory, varve_key_table *table, uint32_t slot) {
+    varve_key_table_set(memory, table, slot, NULL, 0);
+}
+
+void varve_key_table_discard(varve_memory *memory, varve_key_table *table) {
+    for (size_t page = 0; page < table->pages.count; page++) {
+        for (size_t i = 0; table->pages.items[page] && i < PAGE_SLOTS; i++) {
+            resize_record(arrays_of(memory, table), &table->pages.items[page][i], 0);
+        }
+        varve_release(memory, table->pages.items[page], PAGE_SLOTS, sizeof(varve_slot_keys));
+    }
+    VARVE_DISCARD(memory, &table->pages);
+    for (size_t i = 0; i < table->capacity; i++) {
+        varve_slot_list_discard(arrays_of(memory, table), &table->entries[i].slots);
+    }
+    varve_release(memory, table->entries, table->capacity, sizeof *table->entries);
+    varve_heap_trim(memory, &table->heap);
+    *table = (varve_key_table){0};
 }
 
 /* ---- Validating ---- */
 
 const char *varve_key_table_check(const varve_key_table *table) {
-    uint32_t listed = 0, linked = 0;
-    for (size_t slot = 0; slot < table->pages.count << VARVE_PAGE_SLOT_BITS; slot++) {
-        for (uint32_t at = first_entry(table, (uint32_t)slot); at; at = table->entries[at].next) {
-            listed++;
-            VARVE_REQUIRE(at < table->capacity && listed <= table->count);
-            VARVE_REQUIRE(table->entries[at].slot == slot && *link_for(table, at) == at);
+    size_t recorded = 0, listed = 0, used = 0;
+    for (size_t i = 0; i < table->capacity; i++) {
+        const varve_key_entry *entry = &table->entries[i];
+        if (entry->slots.count > 0) {
+            const size_t count = varve_slot_list_check(&entry->slots);
+            VARVE_REQUIRE(count != SIZE_MAX && entry_for(table, entry->key) == entry);
+            listed += count;
+            used++;
         }
     }
-    for (uint32_t i = 0; i < table->capacity; i++) {
-        const uint32_t *children = table->entries[i].children;
-        linked += (uint32_t)((table->buckets[i] != 0) + (children[0] != 0) + (children[1] != 0));
+    for (uint32_t slot = 1; slot < table->pages.count * PAGE_SLOTS; slot++) {
+        const varve_slot_keys *record = record_of(table, slot);
+        for (size_t i = 0; record && i < record->count; i++, recorded++) {
+            const varve_slot_list *slots = varve_key_table_slots(table, keys_in(record)[i]);
+            VARVE_REQUIRE(slots);
+            const varve_slot_span span = varve_slot_list_after(slots, slot - 1);
+            VARVE_REQUIRE(span.next < span.end && *span.next == slot);
+        }
     }
-    VARVE_REQUIRE(listed == table->count && linked == table->count);
+    VARVE_REQUIRE(listed == recorded && used == table->count);
     return NULL;
 }

@@ -1,39 +1,42 @@
 /* A key table: the 64-bit keys of each slot, and the slots under each key in rising order.
  *
- * There is an entry for each key of each slot. A slot's entries form a list, so they can be replaced without
- * knowing the old keys. Each bucket of the hash table is a treap, ordered by key and then by slot: a step
- * costs one probe for a unique key, and the logarithm of their number when slots share one. */
+ * A hash table leads from a key to its slots, which lie in a sorted array, so listing them costs about what
+ * reading them does. A long array is split into runs, which bounds what an insertion moves. Each slot also
+ * keeps its keys, so they can be replaced without knowing the old ones. */
 #ifndef VARVE_CORE_LINKS_KEY_TABLE_H
 #define VARVE_CORE_LINKS_KEY_TABLE_H
 
-#include "storage/base/memory.h"
+#include "core/links/slot_list.h"
 
 typedef struct varve_key_entry varve_key_entry;
+typedef struct varve_slot_keys varve_slot_keys;
 
-/* Zero is an empty table. Entries go by number, and 0 is none. */
+/* Zero is an empty table. */
 typedef struct varve_key_table {
-    varve_key_entry *entries;
-    uint32_t *buckets;              /* the root of each treap; one block with the entries */
-    uint32_t capacity;              /* of both: a power of two */
-    uint32_t count;                 /* of entries in use */
-    uint32_t first_free;            /* the others form a list */
-    VARVE_VECTOR(uint32_t *) pages; /* each slot's first entry, by page of the entity index; some are NULL */
+    varve_key_entry *entries;              /* with linear probing, at most half full */
+    size_t capacity;                       /* a power of two */
+    size_t count;                          /* of different keys */
+    VARVE_VECTOR(varve_slot_keys *) pages; /* by slot; some are NULL */
+    varve_heap heap;                       /* for the arrays of slots and of keys */
 } varve_key_table;
 
 void varve_key_table_discard(varve_memory *memory, varve_key_table *table);
 
-/* Replaces a slot's keys, which may repeat. False after reporting, with nothing changed. */
+/* Replaces a slot's keys, which may repeat. False after reporting, and then the table must be discarded. */
 bool varve_key_table_set(varve_memory *memory, varve_key_table *table, uint32_t slot, const uint64_t *keys,
                          size_t count);
 
 /* Takes away all of a slot's keys. */
-void varve_key_table_remove(varve_key_table *table, uint32_t slot);
+void varve_key_table_remove(varve_memory *memory, varve_key_table *table, uint32_t slot);
 
 /* Whether a slot has exactly these keys, in this order. */
 bool varve_key_table_holds(const varve_key_table *table, uint32_t slot, const uint64_t *keys, size_t count);
 
-/* The lowest slot above `after` that has this key, or 0. */
-uint32_t varve_key_table_next(const varve_key_table *table, uint64_t key, uint32_t after);
+/* The slots that have a key, each as often as it has it; or NULL. */
+const varve_slot_list *varve_key_table_slots(const varve_key_table *table, uint64_t key);
+
+/* Steps through the keys, in no particular order. Start with *at at 0. False at the end. */
+bool varve_key_table_next_key(const varve_key_table *table, size_t *at, uint64_t *key);
 
 /* The first invariant that does not hold, or NULL. */
 const char *varve_key_table_check(const varve_key_table *table);

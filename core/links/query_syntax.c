@@ -6,6 +6,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* In the order in which they are written. */
@@ -20,9 +21,12 @@ static const struct {
     {"include_off", VARVE_INCLUDE_OFF},
     {"from_parent", VARVE_FROM_PARENT},
     {"from_ancestor", VARVE_FROM_ANCESTOR},
+    {"from_reference", VARVE_FROM_REFERENCE},
     {"!", VARVE_WITHOUT},
     {"?", VARVE_OPTIONAL},
 };
+
+static const char field_prefix[] = "from_field.";
 
 enum {
     PREFIX_COUNT = sizeof prefixes / sizeof *prefixes,
@@ -89,6 +93,17 @@ static bool fail_expecting(const scanner *scan, const char *wanted, const char *
                 (int)VARVE_MIN(length, MOST_SHOWN), scan->at, hint);
 }
 
+/* The flags of a word such as "from_field.2", or 0. */
+static uint32_t field_flags(const char *word, size_t length) {
+    const size_t stem = sizeof field_prefix - 1;
+    if (length <= stem || length > stem + 3 || memcmp(word, field_prefix, stem) != 0 ||
+        strspn(word + stem, "0123456789") != length - stem) {
+        return 0;
+    }
+    const unsigned long index = strtoul(word + stem, NULL, 10);
+    return index < varve_term_field_number(UINT32_MAX) ? VARVE_FROM_FIELD(index) : 0;
+}
+
 /* Steps over one flag and returns it, or 0. The last word of a term is its name, whatever it says. */
 static uint32_t read_flag(scanner *scan) {
     const bool is_word = is_plain(*scan->at);
@@ -103,7 +118,9 @@ static uint32_t read_flag(scanner *scan) {
             return prefixes[i].flag;
         }
     }
-    return 0;
+    const uint32_t flags = field_flags(scan->at, length);
+    scan->at = flags ? next : scan->at;
+    return flags;
 }
 
 static bool read_quoted(scanner *scan, varve_text_term *term) {
@@ -225,7 +242,11 @@ void varve_text_term_write(varve_text_writer *writer, const char *name, uint32_t
     put_text(writer, writer->length > 0 ? ", " : "");
     for (size_t i = 0; i < PREFIX_COUNT; i++) {
         if (flags & prefixes[i].flag) {
-            put_text(writer, prefixes[i].text);
+            char field[32];
+            const uint32_t number =
+                prefixes[i].flag == VARVE_FROM_REFERENCE ? varve_term_field_number(flags) : 0;
+            snprintf(field, sizeof field, "%s%u", field_prefix, (unsigned)number - 1);
+            put_text(writer, number ? field : prefixes[i].text);
             put_text(writer, is_plain(*prefixes[i].text) ? " " : "");
         }
     }

@@ -41,10 +41,11 @@ varve_status varve_query_parse(varve_world *world, const char *text, varve_query
     return VARVE_OK;
 }
 
-static varve_status check_term(varve_world *world, varve_term term) {
+static varve_status check_term(varve_world *world, const varve_term *terms, uint32_t index) {
+    const varve_term term = terms[index];
     const varve_status status = varve_world_check_component(world, term.component);
     const char *fault = varve_term_fault(term.flags);
-    if (status != VARVE_OK || !fault) {
+    if (status != VARVE_OK || !(fault || (fault = varve_term_source_fault(&world->storage, terms, index)))) {
         return status;
     }
     return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT, "cannot write a query: '%s' %s",
@@ -61,7 +62,7 @@ size_t varve_query_format(varve_world *world, const varve_query_desc *desc, char
         return 0;
     }
     for (uint32_t i = 0; i < count; i++) {
-        if (check_term(world, desc->terms[i]) != VARVE_OK) {
+        if (check_term(world, desc->terms, i) != VARVE_OK) {
             return 0;
         }
     }

@@ -42,8 +42,15 @@ static VARVE_NEVER_INLINE varve_status destroy_with_sparse(varve_world *world, v
     return VARVE_OK;
 }
 
+/* Any entity may be a target, so a world with references asks their indexes before it takes the short path.
+ */
+static VARVE_NEVER_INLINE bool is_target(varve_world *world, varve_entity entity) {
+    return varve_deaths_may_clean_up(world, &entity, 1);
+}
+
 varve_status varve_destroy(varve_world *world, varve_entity entity) {
-    if (VARVE_UNLIKELY(!world || varve_host_is_busy(varve_world_host(world)))) {
+    if (VARVE_UNLIKELY(!world || varve_host_is_busy(varve_world_host(world))) ||
+        (VARVE_UNLIKELY(world->storage.references) && is_target(world, entity))) {
         return destroy_general(world, entity);
     }
     varve_storage *storage = &world->storage;

@@ -1,8 +1,8 @@
 /* The lifecycle: all that follows when an entity dies, or when a value comes or goes. There are three steps.
  *
  *     collect     List what dies, and reserve room in the removal logs. Only this step can fail.
- *                 Cascades, such as a parent taking its children, happen here, so that a restore
- *                 or a diff can leave them out.
+ *                 Cascades, such as a parent taking its children or a target its referrers, happen
+ *                 here, so that a restore or a diff can leave them out.
  *     announce    Tell the scene, then observers, while everything is still there to be read.
  *     release     Log the removals, unlink, destroy the values, and free the row and the slot.
  *
@@ -11,7 +11,7 @@
 #ifndef VARVE_CORE_WORLD_LIFECYCLE_H
 #define VARVE_CORE_WORLD_LIFECYCLE_H
 
-#include "core/world/world.h"
+#include "core/world/reference_hooks.h"
 #include "query/selection.h"
 
 /* ---- Who is watching ---- */
@@ -30,6 +30,12 @@ static inline bool varve_death_may_be_watched(const varve_world *world, const va
 /* Whether an observer or a removal reader hears when an entity of this table dies. This covers the scene,
  * which observes the components that it cares about. It does not cover the entity's sparse components. */
 VARVE_PURE bool varve_death_is_watched(const varve_world *world, const varve_table *table);
+
+/* False if the death of these entities is certain to set off no reference's clean-up policy. */
+static inline bool varve_deaths_may_clean_up(varve_world *world, const varve_entity *entities, size_t count) {
+    const varve_reference_hooks *hooks = varve_reference_hooks_of(world);
+    return VARVE_UNLIKELY(hooks) && hooks->may_clean_up(world, entities, count);
+}
 
 /* Whether a live slot has something outside its row: a parent, a child or a sparse value. */
 static inline bool varve_slot_has_extras(const varve_storage *storage, uint32_t slot) {
@@ -55,6 +61,8 @@ void varve_birth_announce(varve_world *world, varve_entity entity);
 
 /* ---- Entities that die together ---- */
 
+typedef struct varve_cleanup_plan varve_cleanup_plan;
+
 /* Start from zero and set any options. Then collect, announce and release, within one structural call. */
 typedef struct varve_deaths {
     bool everything;   /* option: every table is collected, so the index is cleared in one go */
@@ -67,12 +75,17 @@ typedef struct varve_deaths {
     size_t table_count;
     VARVE_VECTOR(varve_entity) entities; /* in scratch memory, children before their parents */
     uint64_t *is_listed;                 /* a bit per slot; NULL unless subtrees may overlap */
+    varve_cleanup_plan *cleanup;         /* what becomes of the referrers that survive; may be NULL */
 } varve_deaths;
 
 /* Collects one live entity, with no cascade. Call it once for each, children first. */
 varve_status varve_deaths_collect_exactly(varve_world *world, varve_deaths *deaths, varve_entity entity);
 
-/* Each of these collects some entities and all their descendants, into a list that is still empty. */
+/* Adds the part of a subtree that `is_listed` lacks, with no other cascade. False after reporting. */
+bool varve_deaths_add_subtree(varve_world *world, varve_deaths *deaths, varve_entity root);
+
+/* Each of these collects some entities into a list that is still empty, with all their descendants and, but
+ * for `everything`, all that the clean-up of references destroys. */
 varve_status varve_deaths_collect_subtree(varve_world *world, varve_deaths *deaths, varve_entity root);
 varve_status varve_deaths_collect_selection(varve_world *world, varve_deaths *deaths,
                                             varve_selection selection);
@@ -84,8 +97,8 @@ void varve_deaths_release(varve_world *world, const varve_deaths *deaths);
 
 /* ---- One death ---- */
 
-/* All three steps for a subtree. Each entity is released before the next is announced, and no list is made,
- * so it can fail only if a removal log must grow. */
+/* All three steps for a subtree. Unless references need cleaning up, each entity is released before the next
+ * is announced and no list is made, so it can fail only if a removal log must grow. */
 varve_status varve_subtree_destroy(varve_world *world, varve_entity root);
 
 /* Tells observers that a live entity is about to die, and to lose each of its components. */

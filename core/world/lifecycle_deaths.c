@@ -5,17 +5,8 @@
 /* ---- Collecting ---- */
 
 static bool append(varve_world *world, varve_deaths *deaths, varve_entity entity) {
-    if (deaths->entities.count == deaths->entities.capacity) {
-        const size_t capacity = VARVE_MAX(deaths->entities.count * 2, 16);
-        varve_entity *longer = varve_world_scratch(world, capacity, sizeof *longer);
-        if (!longer) {
-            return false;
-        }
-        if (deaths->entities.count > 0) {
-            memcpy(longer, deaths->entities.items, deaths->entities.count * sizeof *longer);
-        }
-        deaths->entities.items = longer;
-        deaths->entities.capacity = capacity;
+    if (!VARVE_ARENA_RESERVE_ONE(&world->storage.memory, &world->scratch, &deaths->entities)) {
+        return false;
     }
     if (deaths->is_listed) {
         deaths->is_listed[varve_slot(entity) / 64] |= (uint64_t)1 << varve_slot(entity) % 64;
@@ -45,6 +36,20 @@ static bool append_subtree(varve_world *world, varve_deaths *deaths, uint32_t ro
         descending = links->next != 0;
         slot = descending ? links->next : links->parent;
     }
+}
+
+bool varve_deaths_add_subtree(varve_world *world, varve_deaths *deaths, varve_entity root) {
+    assert(deaths->is_listed && varve_is_alive(world, root));
+    return append_subtree(world, deaths, varve_slot(root));
+}
+
+/* Ends a collection, which has succeeded so far if `listed`. */
+static varve_status cascade(varve_world *world, varve_deaths *deaths, bool listed) {
+    const varve_reference_hooks *hooks = deaths->everything ? NULL : varve_reference_hooks_of(world);
+    if (!listed) {
+        return VARVE_ERR_MEMORY;
+    }
+    return hooks ? hooks->collect(world, deaths) : VARVE_OK;
 }
 
 /* Prepares to list `count` subtrees, which may lie inside one another. */
@@ -86,28 +91,33 @@ static bool append_selected(varve_world *world, varve_deaths *deaths, const varv
     return true;
 }
 
-static bool rows_have_extras(const varve_storage *storage, const varve_table *table) {
+/* Whether any death in a table has a consequence that depends on its slot. */
+static bool rows_have_extras(varve_world *world, const varve_deaths *deaths, const varve_table *table) {
+    const varve_storage *storage = &world->storage;
+    const bool may_have = varve_links_may_exist(&storage->index) || varve_sparse_values_may_exist(storage);
     for (uint32_t ordinal = 0; ordinal < varve_table_filled_chunks(table); ordinal++) {
         const varve_entity *entities = varve_table_entities(table, ordinal);
-        for (uint32_t row = 0, count = varve_table_chunk_rows(table, ordinal); row < count; row++) {
+        const uint32_t count = varve_table_chunk_rows(table, ordinal);
+        for (uint32_t row = 0; may_have && row < count; row++) {
             if (varve_slot_has_extras(storage, varve_slot(entities[row]))) {
                 return true;
             }
+        }
+        if (!deaths->everything && varve_deaths_may_clean_up(world, entities, count)) {
+            return true;
         }
     }
     return false;
 }
 
 /* Whether any death in the tables that die whole has a consequence outside its row. */
-static bool needs_list(const varve_world *world, const varve_deaths *deaths) {
-    const varve_storage *storage = &world->storage;
+static bool needs_list(varve_world *world, const varve_deaths *deaths) {
     if (deaths->everything && !varve_world_is_watched(world)) {
         return false; /* all links and sparse sets are cleared at once */
     }
-    const bool has_extras = varve_links_may_exist(&storage->index) || varve_sparse_values_may_exist(storage);
     for (size_t i = 0; i < deaths->table_count; i++) {
         if (varve_death_is_watched(world, deaths->tables[i]) ||
-            (has_extras && rows_have_extras(storage, deaths->tables[i]))) {
+            rows_have_extras(world, deaths, deaths->tables[i])) {
             return true;
         }
     }
@@ -121,7 +131,7 @@ varve_status varve_deaths_collect_exactly(varve_world *world, varve_deaths *deat
 
 varve_status varve_deaths_collect_subtree(varve_world *world, varve_deaths *deaths, varve_entity root) {
     assert(varve_is_alive(world, root) && deaths->entities.count == 0);
-    return append_subtree(world, deaths, varve_slot(root)) ? VARVE_OK : VARVE_ERR_MEMORY;
+    return cascade(world, deaths, append_subtree(world, deaths, varve_slot(root)));
 }
 
 varve_status varve_deaths_collect_selection(varve_world *world, varve_deaths *deaths,
@@ -149,7 +159,7 @@ varve_status varve_deaths_collect_selection(varve_world *world, varve_deaths *de
     for (size_t i = 0; listed && i < selection.tables->count; i++) {
         listed = append_selected(world, deaths, &selection, tables[i]);
     }
-    return listed ? VARVE_OK : VARVE_ERR_MEMORY;
+    return cascade(world, deaths, listed);
 }
 
 varve_status varve_deaths_collect_holders(varve_world *world, varve_deaths *deaths,
@@ -166,13 +176,13 @@ varve_status varve_deaths_collect_holders(varve_world *world, varve_deaths *deat
         for (uint32_t slot = 0; listed && (slot = varve_sparse_next_slot(sparse, slot));) {
             listed = append_subtree(world, deaths, slot);
         }
-        return listed ? VARVE_OK : VARVE_ERR_MEMORY;
+        return cascade(world, deaths, listed);
     }
     for (size_t i = 0; listed && i < varve_sparse_set_slice_count(sparse); i++) {
         const varve_slice slice = varve_sparse_set_slice(sparse, i);
         listed = append_subtrees(world, deaths, slice.entities, slice.count);
     }
-    return listed ? VARVE_OK : VARVE_ERR_MEMORY;
+    return cascade(world, deaths, listed);
 }
 
 /* ---- Announcing and releasing ---- */
@@ -223,6 +233,9 @@ void varve_deaths_release(varve_world *world, const varve_deaths *deaths) {
         varve_index_clear(&storage->index);
         return;
     }
+    if (deaths->cleanup) {
+        varve_reference_hooks_of(world)->commit(world, deaths);
+    }
     mark_tables(deaths, true);
     for (size_t i = 0; i < deaths->entities.count; i++) {
         varve_death_release(world, deaths->entities.items[i], deaths->spared);
@@ -231,10 +244,26 @@ void varve_deaths_release(varve_world *world, const varve_deaths *deaths) {
     release_tables(storage, deaths);
 }
 
+static varve_status destroy_as_list(varve_world *world, varve_entity root) {
+    varve_deaths deaths = {0};
+    const varve_status status = varve_deaths_collect_subtree(world, &deaths, root);
+    if (status == VARVE_OK) {
+        varve_deaths_announce(world, &deaths);
+        varve_deaths_release(world, &deaths);
+    }
+    return status;
+}
+
 varve_status varve_subtree_destroy(varve_world *world, varve_entity root) {
     assert(varve_is_alive(world, root));
     const varve_index *index = &world->storage.index;
     const uint32_t top = varve_slot(root);
+    for (uint32_t slot = world->storage.references ? top : 0; slot;
+         slot = varve_next_below(index, top, slot)) {
+        if (varve_deaths_may_clean_up(world, &(varve_entity){varve_handle_at(index, slot)}, 1)) {
+            return destroy_as_list(world, root);
+        }
+    }
     for (uint32_t slot = varve_removals_have_readers(&world->removals) ? top : 0; slot;
          slot = varve_next_below(index, top, slot)) {
         if (!varve_removals_expect_death(world, varve_handle_at(index, slot))) {

@@ -9,8 +9,8 @@ struct varve_deaths;
 
 typedef struct varve_reference_hooks {
     varve_detail_references head;
-    /* False if the death of these entities is certain to set off no clean-up policy. It allocates nothing
-     * that it needs, and ends the pointers for writing as a structural call does. */
+    /* False if the death of these entities is certain to set off no clean-up policy. It cannot fail, and it
+     * ends the pointers for writing. */
     bool (*may_clean_up)(varve_world *world, const varve_entity *entities, size_t count);
     /* Adds to a list of deaths all that the policies destroy, and plans and reserves their other changes. */
     varve_status (*collect)(varve_world *world, struct varve_deaths *deaths);

@@ -3,7 +3,8 @@
  *     write Position, Velocity, !Frozen, ?Mass, from_parent "Rigid body"
  *
  * Commas separate the terms. A term is a component's name, after its flags: `!` for VARVE_WITHOUT, `?` for
- * VARVE_OPTIONAL, and the words write, any, changed, added, include_off, from_parent and from_ancestor.
+ * VARVE_OPTIONAL, and the words write, any, changed, added, include_off, from_parent, from_ancestor and
+ * from_reference. `from_field.2` is VARVE_FROM_FIELD(2).
  *
  * A name needs double quotes unless it has only letters, digits, `_ . : -` and characters beyond ASCII.
  * Within quotes, a backslash stands before a quote or a backslash. Empty text has no terms. */

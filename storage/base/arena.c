@@ -39,6 +39,21 @@ bool varve_arena_advance(varve_memory *memory, varve_arena *arena, size_t size, 
     return true;
 }
 
+bool varve_arena_grow(varve_memory *memory, varve_arena *arena, void *items, size_t *capacity, size_t size) {
+    const size_t grown = VARVE_MAX(*capacity * 2, 16);
+    void *old, *longer = varve_arena_array(memory, arena, grown, size, VARVE_PLAIN_ALIGN, "scratch memory");
+    if (!longer) {
+        return false;
+    }
+    memcpy(&old, items, sizeof old);
+    if (*capacity > 0) {
+        memcpy(longer, old, *capacity * size);
+    }
+    memcpy(items, &longer, sizeof longer);
+    *capacity = grown;
+    return true;
+}
+
 void varve_arena_discard(varve_memory *memory, varve_arena *arena) {
     while (arena->first) {
         varve_arena_block *block = arena->first;

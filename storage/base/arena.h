@@ -42,6 +42,15 @@ static inline void *varve_arena_array(varve_memory *memory, varve_arena *arena, 
     return varve_arena_take(memory, arena, fits ? count * size : SIZE_MAX / 2, align, purpose);
 }
 
+/* Moves an array in the arena to one that is twice as long; false after reporting. `items` is the address of
+ * its pointer. */
+bool varve_arena_grow(varve_memory *memory, varve_arena *arena, void *items, size_t *capacity, size_t size);
+
+/* Makes room for one more item in a VARVE_VECTOR that lies in the arena. */
+#define VARVE_ARENA_RESERVE_ONE(memory, arena, vector) \
+    ((vector)->count < (vector)->capacity ||           \
+     varve_arena_grow(memory, arena, &(vector)->items, &(vector)->capacity, VARVE_ITEM_SIZE(vector)))
+
 static inline void varve_arena_reset(varve_arena *arena) {
     *arena = (varve_arena){.first = arena->first};
 }

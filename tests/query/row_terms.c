@@ -541,7 +541,7 @@ Test(row_terms, a_rare_component_is_listed_in_row_order_and_found_across_pages) 
 
 WORLD_TEST(row_terms, flags_that_contradict_each_other_are_refused) {
     CHECK_REFUSED(f->world, QUERY(f->world, {f->health, VARVE_FROM_PARENT | VARVE_FROM_ANCESTOR}),
-                  VARVE_ERR_ARGUMENT, "VARVE_FROM_PARENT and VARVE_FROM_ANCESTOR at once");
+                  VARVE_ERR_ARGUMENT, "more than one of VARVE_FROM_PARENT, VARVE_FROM_ANCESTOR");
     CHECK_REFUSED(f->world, QUERY(f->world, {f->health, VARVE_FROM_PARENT | VARVE_WRITE}), VARVE_ERR_ARGUMENT,
                   "is read from another entity");
 }

@@ -145,7 +145,10 @@ typedef struct varve_cursor {
     bool (*step)(struct varve_iter *it); /* moves to the next run; NULL once the loop has ended */
     uint64_t structure;
     uint64_t versions; /* the sum of those of the query's sparse sets, and of `list_version` */
-    varve_tick since;
+    union {
+        varve_tick since;    /* if it is `filtered` */
+        varve_entity target; /* whose referrers it steps over */
+    };
     const varve_entity *list; /* what is left of an array that it steps over */
     const varve_entity *list_end;
     const uint64_t *list_version; /* may be NULL */
@@ -154,9 +157,11 @@ typedef struct varve_cursor {
     uint32_t first_row;           /* of this run, in its chunk */
     uint32_t end_row;
     /* Masks with a bit per term, for this run. Both are 0 outside one. */
-    uint32_t columns; /* it is a column of the chunk, or the table lacks it */
-    uint32_t present; /* it is decided entity by entity, and these have it */
+    uint32_t columns;      /* it is a column of the chunk, or the table lacks it */
+    uint32_t present;      /* it is decided entity by entity, and these have it */
+    uint32_t reference_id; /* the component through which those refer to `target` */
     bool filtered;
+    bool has_own_order; /* only `step` knows what comes next */
 } varve_cursor;
 
 /* The rows of a batch up to `end` that follow the last segment. They lie in one chunk. */
