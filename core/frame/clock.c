@@ -46,6 +46,26 @@ static const varve_component_desc timers_desc = {
     .field_count = VARVE_DETAIL_LENGTH(timer_list_fields),
 };
 
+typedef struct off_entry {
+    varve_short_name system;
+} off_entry;
+
+typedef struct off_list {
+    varve_list systems;
+} off_list;
+
+static const varve_field off_entry_fields[] = {VARVE_FIELD(off_entry, system, VARVE_TEXT)};
+
+static const varve_field off_list_fields[] = {
+    VARVE_STRUCT_LIST(off_list, systems, off_entry, off_entry_fields)};
+
+static const varve_component_desc off_list_desc = {
+    .name = VARVE_OFF_LIST_NAME,
+    .size = sizeof(off_list),
+    .fields = off_list_fields,
+    .field_count = VARVE_DETAIL_LENGTH(off_list_fields),
+};
+
 static const varve_type *find_type(const varve_world *world, const varve_component_desc *desc) {
     const varve_type *type = world ? varve_storage_lookup(&world->storage, desc->name) : NULL;
     return type && varve_state_has_fields(type, desc->fields, desc->field_count) ? type : NULL;
@@ -59,19 +79,21 @@ const varve_type *varve_timers_type(const varve_world *world) {
     return find_type(world, &timers_desc);
 }
 
+const varve_type *varve_off_list_type(const varve_world *world) {
+    return find_type(world, &off_list_desc);
+}
+
 varve_status varve_clock_register(varve_world *world) {
-    return (varve_clock_type(world) || varve_register(world, &clock_desc).id) &&
-                   (varve_timers_type(world) || varve_register(world, &timers_desc).id)
-               ? VARVE_OK
-               : varve_last_error(world)->status;
+    static const varve_component_desc *const descs[] = {&clock_desc, &timers_desc, &off_list_desc};
+    for (size_t i = 0; i < VARVE_DETAIL_LENGTH(descs); i++) {
+        if (!find_type(world, descs[i]) && !varve_register(world, descs[i]).id) {
+            return varve_last_error(world)->status;
+        }
+    }
+    return VARVE_OK;
 }
 
 varve_clock varve_schedule_clock(const varve_world *world) {
     const varve_clock *clock = varve_state(world, varve_clock_type(world));
     return clock ? *clock : (varve_clock){0};
-}
-
-bool varve_system_is_done(const varve_world *world, const char *name) {
-    const varve_timer *timer = name ? varve_system_entry_find(world, varve_timers_type(world), name) : NULL;
-    return timer && timer->done;
 }

@@ -7,6 +7,7 @@
 
 #define VARVE_CLOCK_NAME "varve.Clock"
 #define VARVE_TIMERS_NAME "varve.Systems"
+#define VARVE_OFF_LIST_NAME "varve.SystemsOff" /* the names of the systems that are switched off */
 
 #define VARVE_LONGEST_TIME 1e9
 #define VARVE_PERIODS "from a nanosecond to a billion seconds"
@@ -29,8 +30,9 @@ typedef struct varve_timer {
 /* Each returns that resource's type, or NULL if it is not registered. */
 const varve_type *varve_clock_type(const varve_world *world);
 const varve_type *varve_timers_type(const varve_world *world);
+const varve_type *varve_off_list_type(const varve_world *world);
 
-/* Registers whichever of the two is not there. */
+/* Registers whichever of the three is not there. */
 varve_status varve_clock_register(varve_world *world);
 
 #endif

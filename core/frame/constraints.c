@@ -101,7 +101,7 @@ static bool agrees_with_phases(const varve_system *system) {
         for (const varve_constraint *edge = system->vertex->edges[way]; edge; edge = edge->links[way].next) {
             const varve_system *first = edge->ends[VARVE_EARLIER]->system,
                                *second = edge->ends[VARVE_LATER]->system;
-            if (first && second && first->in_phase->place > second->in_phase->place) {
+            if (first && second && !varve_system_may_precede(first, second)) {
                 return false;
             }
         }

@@ -137,6 +137,16 @@ varve_status varve_queue_create_type(varve_memory *memory, const varve_type *eve
 
 /* ---- Sending and reading ---- */
 
+bool varve_event_copy(varve_host *host, const varve_type *type, void *to, const void *from) {
+    *(char *)to = 0; /* all there is of a tag */
+    return type->desc.size == 0 || varve_type_copy(host, type, to, from, 1);
+}
+
+bool varve_event_equal(varve_host *host, const varve_type *type, const void *event, const void *other) {
+    (void)host;
+    return varve_shape_equal(&type->shape, event, other);
+}
+
 varve_status varve_queue_append(varve_world *world, varve_component event, const void *events, size_t count) {
     assert(!varve_world_host(world)->parallel);
     const varve_type *type = varve_queue_register(world, event);
@@ -187,7 +197,12 @@ varve_status varve_events_send(varve_world *world, varve_component type, const v
     if (host->parallel) {
         return refuse_as_busy(host, "send", event_type, "send it with varve_context_send");
     }
-    if (varve_host_is_busy(host) && !varve_events_exist(world, type)) {
+    if ((status = varve_world_check_local(world, type)) != VARVE_OK) {
+        return status;
+    }
+    const bool may_make_queue =
+        !varve_host_is_busy(host) || (varve_host_is_in_local_system(host) && varve_queue_type(world, type));
+    if (!may_make_queue && !varve_events_exist(world, type)) {
         return refuse_as_busy(host, "make the queue of", event_type, "call varve_events_open first");
     }
     if ((status = varve_check_placeholders(host, NULL, event_type, event)) != VARVE_OK) {
@@ -239,19 +254,63 @@ varve_status varve_events_close(varve_world *world, varve_component type) {
     return queue.id ? varve_unregister(world, queue) : VARVE_OK;
 }
 
-varve_status varve_events_advance(varve_world *world) {
-    const varve_status status = varve_world_begin(world, "advance the event queues");
-    for (uint32_t id = 0; status == VARVE_OK && id < world->resources.count; id++) {
-        varve_queue *queue = world->resources.items[id].value;
-        const varve_type *type = queue ? varve_type_of(&world->storage, (varve_component){id}) : NULL;
-        if (!type || !is_queue(type) || queue->events.count == 0) {
-            continue;
-        }
-        const size_t aged = (size_t)VARVE_MIN(queue->aged, queue->events.count);
-        const varve_place list = varve_state_list(type, varve_state_write(world, type), EVENTS_FIELD);
-        varve_place_splice(&list, &type->allocator, 0, aged, NULL, 0); /* in place, so it cannot fail */
-        queue->dropped += aged;
-        queue->aged = queue->events.count;
+/* ---- Aging ---- */
+
+typedef struct hook_holder {
+    varve_attachment attachment;
+    const varve_queue_hooks *hooks;
+} hook_holder;
+
+static void detach_hooks(varve_attachment *attachment, varve_world *world) {
+    varve_release(&world->storage.memory, attachment, 1, sizeof(hook_holder));
+}
+
+static const varve_attachment_kind hooks_kind = {.detach = detach_hooks};
+
+static const varve_queue_hooks *hooks_of(const varve_world *world) {
+    const hook_holder *holder = (const hook_holder *)(const void *)varve_world_attachment(world, &hooks_kind);
+    return holder ? holder->hooks : NULL;
+}
+
+bool varve_queues_set_hooks(varve_world *world, const varve_queue_hooks *hooks) {
+    hook_holder *holder = varve_world_ensure_attachment(world, &hooks_kind, sizeof *holder, "the schedule");
+    if (holder) {
+        holder->hooks = hooks;
     }
-    return status;
+    return holder != NULL;
+}
+
+static void age(varve_world *world, const varve_type *type, const varve_queue *queue) {
+    const varve_queue_hooks *hooks = hooks_of(world);
+    const uint64_t first = hooks ? hooks->first_wanted(world, type, queue) : varve_queue_aged_end(queue);
+    const size_t count =
+        first > queue->dropped ? (size_t)VARVE_MIN(first - queue->dropped, queue->events.count) : 0;
+    if (count == 0 && queue->aged == queue->events.count) {
+        return; /* so that events which only wait cost a snapshot nothing */
+    }
+    varve_queue *written = varve_state_write(world, type);
+    const varve_place list = varve_state_list(type, written, EVENTS_FIELD);
+    varve_place_splice(&list, &type->allocator, 0, count, NULL, 0); /* in place, so it cannot fail */
+    written->dropped += count;
+    written->aged = written->events.count;
+}
+
+void varve_queues_age(varve_world *world, bool only_local) {
+    for (uint32_t id = 0; id < world->resources.count; id++) {
+        const varve_queue *queue = world->resources.items[id].value;
+        const varve_type *type = queue ? varve_type_of(&world->storage, (varve_component){id}) : NULL;
+        if (type && is_queue(type) && queue->events.count > 0 && (!only_local || varve_type_is_local(type))) {
+            age(world, type, queue);
+        }
+    }
+}
+
+varve_status varve_events_advance(varve_world *world) {
+    varve_status status = varve_world_begin(world, "advance the event queues");
+    const varve_queue_hooks *hooks = status == VARVE_OK ? hooks_of(world) : NULL;
+    if (status != VARVE_OK || (hooks && (status = hooks->before_advance(world)) != VARVE_OK)) {
+        return status;
+    }
+    varve_queues_age(world, false);
+    return VARVE_OK;
 }

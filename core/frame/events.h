@@ -11,7 +11,7 @@
 #define VARVE_QUEUE_PREFIX "varve.Events."
 
 typedef struct varve_queue {
-    varve_list readers; /* of varve_reader, one for each system: see state.h */
+    varve_list readers; /* of varve_reader: see state.h and readers.h */
     varve_list events;  /* an event that is a tag takes one zero byte */
     uint64_t dropped;   /* how many have been dropped, which is the number of the first in the list */
     uint64_t aged;      /* how many at the front were already pending at the last frame boundary */
@@ -48,5 +48,28 @@ varve_events varve_queue_range(const varve_world *world, const varve_type *queue
 static inline uint64_t varve_queue_end(const varve_queue *queue) {
     return queue ? queue->dropped + queue->events.count : 0;
 }
+
+/* The cursor that is past the events which were pending at the last frame boundary. */
+static inline uint64_t varve_queue_aged_end(const varve_queue *queue) {
+    return queue ? queue->dropped + VARVE_MIN(queue->aged, queue->events.count) : 0;
+}
+
+/* Copies one event of varve_event_size bytes to uninitialised memory; false after reporting. */
+bool varve_event_copy(varve_host *host, const varve_type *type, void *to, const void *from);
+
+bool varve_event_equal(varve_host *host, const varve_type *type, const void *event, const void *other);
+
+/* How a world's systems keep the events that they have yet to read. */
+typedef struct varve_queue_hooks {
+    varve_status (*before_advance)(varve_world *world); /* in varve_events_advance */
+    /* The number of the first event to keep, which is no more than varve_queue_aged_end. */
+    uint64_t (*first_wanted)(const varve_world *world, const varve_type *type, const varve_queue *queue);
+} varve_queue_hooks;
+
+/* False after reporting. */
+bool varve_queues_set_hooks(varve_world *world, const varve_queue_hooks *hooks);
+
+/* Ends a frame for every queue, or for those of local types. */
+void varve_queues_age(varve_world *world, bool only_local);
 
 #endif

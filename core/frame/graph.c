@@ -31,18 +31,15 @@ static void write_system(varve_text *text, const varve_system *system) {
 }
 
 static void write_phases(varve_text *text, const varve_schedule *schedule) {
-    const size_t first_fixed = varve_schedule_phase(schedule, VARVE_PHASE_PRE_PHYSICS);
-    const size_t last_fixed = varve_schedule_phase(schedule, VARVE_PHASE_POST_PHYSICS);
     varve_system *const *plan = schedule->plan.items;
     for (size_t at = 0; at < schedule->plan.count; at++) {
         const varve_placement *here = &plan[at]->placement;
         const bool is_last = at + 1 == schedule->plan.count;
         if (at == 0 || plan[at - 1]->placement.phase != here->phase) {
-            const bool is_fixed =
-                schedule->desc.fixed_step > 0 && here->phase >= first_fixed && here->phase <= last_fixed;
             varve_text_print(text, "  subgraph cluster_%zu {\n    label=\"", here->phase);
             write_name(text, plan[at]->phase);
-            varve_text_print(text, "%s\";\n", is_fixed ? " (fixed step)" : "");
+            varve_text_print(text, "%s%s\";\n", plan[at]->desc.local ? " (local)" : "",
+                             varve_schedule_is_fixed(schedule, plan[at]) ? " (fixed step)" : "");
         }
         write_system(text, plan[at]);
         if (is_last || plan[at + 1]->placement.stage != here->stage) {

@@ -78,6 +78,10 @@ static bool is_declared(const varve_system *system, uint32_t id, bool writes, bo
 static void audit(varve_work *work, const varve_query_head *query, uint32_t id, bool writes) {
     const varve_system *system = work->owner;
     const varve_type *type = varve_type_of(&work->world->storage, (varve_component){id});
+    if (writes && system->desc.local &&
+        varve_world_check_local(work->world, (varve_component){id}) != VARVE_OK) {
+        return;
+    }
     if (!type || system->desc.exclusive || (system->query && query == &system->query->head)) {
         return;
     }
@@ -115,6 +119,32 @@ varve_status varve_system_prepare_invocations(varve_system *system, uint32_t wor
     varve_iter it = varve_query_since(system->query, system->context.last_run);
     return varve_split_cut(system->world, &system->split, &invocation_kind, system,
                            system->desc.each ? &it : NULL, workers);
+}
+
+void varve_system_hold_sent_types(varve_system *system) {
+    for (size_t i = 0; i < system->send_count; i++) {
+        if ((system->sent[i] = varve_type_of(&system->world->storage, system->desc.sends[i]))) {
+            system->sent[i]->references++;
+        }
+    }
+}
+
+static void release_sent_types(varve_system *system) {
+    for (size_t i = 0; i < system->send_count; i++) {
+        if (system->sent[i]) {
+            varve_type_release(&system->world->storage.memory, system->sent[i]);
+            system->sent[i] = NULL;
+        }
+    }
+}
+
+void varve_system_run_exclusive(varve_system *system) {
+    assert(system->desc.exclusive && system->split.count == 1);
+    if (system->desc.local) {
+        varve_work_run_local(system->split.pieces.items[0]);
+    } else {
+        perform(system->split.pieces.items[0], 0);
+    }
 }
 
 typedef struct condition_check {
@@ -159,20 +189,25 @@ static bool find_declared(const invocation *self, const varve_component *list, s
     return *place < length && varve_describe(world, type);
 }
 
-varve_events varve_context_receive(varve_context *context, varve_component type) {
+static varve_events read_inbox(varve_context *context, varve_component type,
+                               varve_events (*read)(const varve_system *system, size_t place)) {
     if (!context) {
         return (varve_events){0};
     }
     const invocation *self = invocation_of(context);
     const varve_system *system = self->work.owner;
     size_t place;
-    if (!find_declared(self, system->desc.receives, system->receive_count, type, "receives", &place)) {
-        return (varve_events){0};
-    }
-    /* An exclusive system may have closed the queue since its turn began. */
-    const varve_type *queue =
-        system->desc.exclusive ? varve_queue_type(system->world, type) : system->inbox[place].queue;
-    return varve_queue_range(system->world, queue, system->inbox[place].from, system->inbox[place].to);
+    return find_declared(self, system->desc.receives, system->receive_count, type, "receives", &place)
+               ? read(system, place)
+               : (varve_events){0};
+}
+
+varve_events varve_context_receive(varve_context *context, varve_component type) {
+    return read_inbox(context, type, varve_inbox_received);
+}
+
+varve_events varve_context_withdrawn(varve_context *context, varve_component type) {
+    return read_inbox(context, type, varve_inbox_withdrawn);
 }
 
 varve_status varve_context_send(varve_context *context, varve_component type, const void *event) {
@@ -193,10 +228,8 @@ varve_status varve_context_send(varve_context *context, varve_component type, co
     if (!VARVE_RESERVE(&self->memory, &self->outboxes[place], filled + size, purpose)) {
         return VARVE_ERR_MEMORY;
     }
-    char *copy = self->outboxes[place].items + filled;
-    *copy = 0; /* all there is of a tag */
-    if (sent->desc.size > 0 &&
-        !varve_type_copy(self->memory.host, sent, copy, event ? event : sent->initial, 1)) {
+    if (!varve_event_copy(self->memory.host, sent, self->outboxes[place].items + filled,
+                          event ? event : sent->initial)) {
         return VARVE_ERR_MEMORY;
     }
     self->outboxes[place].count += size;
@@ -234,10 +267,10 @@ static varve_entity resolve(varve_entity entity, void *commands) {
 static bool post_events(const varve_system *system, invocation *self, size_t place) {
     const varve_type *sent = system->sent[place];
     char *events = self->outboxes[place].items;
-    const size_t length = self->outboxes[place].count / varve_event_size(sent);
-    if (length == 0) {
+    if (self->outboxes[place].count == 0) {
         return true;
     }
+    const size_t length = self->outboxes[place].count / varve_event_size(sent);
     if (sent->shape.has_entities) {
         varve_shape_remap(&sent->shape, events, length, resolve, self->work.commands);
     }
@@ -258,7 +291,13 @@ uint32_t varve_system_apply_results(varve_system *system, varve_error *cause) {
     assert(!varve_host_is_busy(varve_world_host(system->world)));
     /* Apply all commands before any event, so that the order of observers' events does not depend on the
      * split. */
-    varve_split_apply(&system->split, cause);
+    if (system->desc.local) {
+        varve_host_enter_local_system(varve_world_host(system->world));
+        varve_split_apply(&system->split, cause);
+        varve_host_leave_local_system(varve_world_host(system->world));
+    } else {
+        varve_split_apply(&system->split, cause);
+    }
     const varve_error *on_worker = varve_split_error(&system->split);
     *cause = on_worker ? *on_worker : *cause;
 
@@ -278,6 +317,7 @@ uint32_t varve_system_apply_results(varve_system *system, varve_error *cause) {
         note_outcome(system, varve_profile_record(system->profile, &self->timing), cause);
         verdicts |= self->verdicts;
     }
+    release_sent_types(system);
     system->split.count = 0;
     return verdicts;
 }

@@ -11,7 +11,13 @@ static varve_status check_phases(varve_schedule *schedule, const varve_system *s
     for (size_t i = 0; i < varve_system_constraint_count(system); i++) {
         const varve_system *first = system->constraints[i].ends[VARVE_EARLIER]->system;
         const varve_system *second = system->constraints[i].ends[VARVE_LATER]->system;
-        if (first && second && first->in_phase->place > second->in_phase->place) {
+        if (first && second && first->desc.local && !second->desc.local) {
+            return VARVE_FAIL(
+                varve_world_host(schedule->world), VARVE_ERR_CYCLE,
+                "system '%s' cannot run before '%s', since local systems run after the simulation's",
+                first->name, second->name);
+        }
+        if (first && second && !varve_system_may_precede(first, second)) {
             return VARVE_FAIL(varve_world_host(schedule->world), VARVE_ERR_CYCLE,
                               "system '%s' cannot run before '%s', since phase '%s' comes after '%s'",
                               first->name, second->name, first->phase, second->phase);
@@ -27,7 +33,7 @@ static void list_pending(const varve_system_list *systems) {
         for (varve_constraint *edge = first->vertex->edges[VARVE_LATER]; edge;
              edge = edge->links[VARVE_LATER].next) {
             varve_system *second = edge->ends[VARVE_LATER]->system;
-            if (second && second->in_phase == first->in_phase) {
+            if (second && second->placement.phase == first->placement.phase) {
                 edge->next_by_rank = second->placement.pending;
                 second->placement.pending = edge;
             }
@@ -106,14 +112,18 @@ static varve_status compute_order(varve_schedule *schedule) {
         if ((status = check_phases(schedule, systems->items[i])) != VARVE_OK) {
             return status;
         }
-        systems->items[i]->placement = (varve_placement){.phase = systems->items[i]->in_phase->place};
+        const size_t offset = systems->items[i]->desc.local ? schedule->phases.list.count : 0;
+        systems->items[i]->placement =
+            (varve_placement){.phase = offset + systems->items[i]->in_phase->place};
     }
     list_pending(systems);
     varve_system **sorted = schedule->plan.items; /* the plan is out of date, so its room is free */
     sort_by_phase(schedule, sorted);
-    for (size_t i = 0; status == VARVE_OK && i < systems->count; i++) {
-        if (sorted[i]->placement.progress == VARVE_UNSEEN) {
-            status = place(schedule, sorted[i]);
+    for (int is_local = 0; is_local < 2; is_local++) {
+        for (size_t i = 0; status == VARVE_OK && i < systems->count; i++) {
+            if (sorted[i]->desc.local == is_local && sorted[i]->placement.progress == VARVE_UNSEEN) {
+                status = place(schedule, sorted[i]);
+            }
         }
     }
     return status;

@@ -46,7 +46,8 @@ static const varve_use *use_at(const stage *now, size_t number) {
 
 /* Whether the stage's commands and events must be applied before this system runs. `last` is its latest. */
 static bool must_end(const stage *now, const varve_system *last, const varve_system *system) {
-    bool ends = last->in_phase != system->in_phase || last->desc.exclusive || system->desc.exclusive;
+    bool ends =
+        last->placement.phase != system->placement.phase || last->desc.exclusive || system->desc.exclusive;
     for (size_t i = 0; !ends && i < system->receive_count; i++) {
         ends = use_at(now, uses_of(now, system->desc.receives[i])->sent) != NULL;
     }

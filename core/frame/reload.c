@@ -1,6 +1,6 @@
 #include "core/frame/reload.h"
 
-#include "core/frame/schedule.h"
+#include "core/frame/progress.h"
 
 static const char purpose[] = "a module's systems";
 
@@ -62,25 +62,13 @@ varve_status varve_schedule_try_drafts(varve_world *world, varve_build_pair buil
     return varve_schedule_order(schedule);
 }
 
-/* Any system may send events of a type that has a new record. */
-static void rebind_events(varve_world *world, varve_system *system) {
-    for (size_t i = 0; i < system->send_count; i++) {
-        varve_type *type = varve_type_of(&world->storage, system->desc.sends[i]);
-        if (type) {
-            type->references++;
-            varve_type_release(&world->storage.memory, system->sent[i]);
-            system->sent[i] = type;
-        }
-    }
-}
-
 /* The successor, if any, inherits `last_run`. Otherwise it would see every entity as newly added. */
 static void retire(varve_schedule *schedule, varve_system *system) {
     varve_system *successor = system->vertex->system;
     if (successor) {
         VARVE_EXCHANGE(size_t, successor->bookmark, system->bookmark);
     }
-    varve_system_erase_state(system, successor);
+    varve_progress_hand_over(system, successor);
     varve_schedule_destroy_system(schedule, system);
 }
 
@@ -97,7 +85,6 @@ void varve_schedule_keep_drafts(varve_world *world, varve_build_pair builds) {
     }
     for (size_t i = 0; i < schedule->systems.count; i++) {
         schedule->systems.items[i]->vertex->is_drafted = false;
-        rebind_events(world, schedule->systems.items[i]);
     }
     VARVE_DISCARD(&world->storage.memory, &schedule->former);
     VARVE_DISCARD(&world->storage.memory, &schedule->drafts);

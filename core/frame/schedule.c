@@ -1,13 +1,14 @@
 /* Setting a schedule up: its settings, its phases and its systems. */
 #include "core/frame/schedule.h"
 
-#include "core/frame/clock.h"
+#include "core/frame/progress.h"
 #include "core/frame/reload.h"
 
 static const char purpose[] = "the schedule";
 
 enum {
-    DEFAULT_MAX_FIXED_STEPS = 8
+    DEFAULT_MAX_FIXED_STEPS = 8,
+    DEFAULT_MAX_ROLLBACK = 256
 };
 
 static const char *const built_in_phases[] = {VARVE_PHASE_INPUT,   VARVE_PHASE_PRE_PHYSICS,
@@ -35,6 +36,7 @@ static void compact(varve_attachment *attachment, varve_world *world) {
         varve_schedule_close_gaps(schedule);
         for (size_t i = 0; i < schedule->systems.count; i++) {
             varve_system_discard_invocations(schedule->systems.items[i]);
+            varve_inboxes_visit_journals(schedule->systems.items[i], varve_journal_compact);
         }
         discard_scratch(schedule);
         VARVE_DISCARD(&world->storage.memory, &schedule->wave);
@@ -89,6 +91,7 @@ static varve_status set_up(varve_schedule *schedule, varve_schedule_desc desc) {
     }
     discard_workers(schedule);
     desc.max_fixed_steps = desc.max_fixed_steps ? desc.max_fixed_steps : DEFAULT_MAX_FIXED_STEPS;
+    desc.max_rollback = desc.max_rollback ? desc.max_rollback : DEFAULT_MAX_ROLLBACK;
     schedule->desc = desc;
     schedule->pool = pool;
     schedule->scratch = scratch;
@@ -110,8 +113,13 @@ varve_status varve_schedule_begin(varve_world *world, const char *action, varve_
     }
     varve_schedule *schedule = *begun =
         varve_world_ensure_attachment(world, &schedule_kind, sizeof *schedule, purpose);
-    if (!schedule || schedule->scratch) {
-        return schedule ? VARVE_OK : VARVE_ERR_MEMORY;
+    if (!schedule) {
+        return VARVE_ERR_MEMORY;
+    }
+    schedule->timers = varve_lookup(world, VARVE_TIMERS_NAME);
+    schedule->off_list = varve_lookup(world, VARVE_OFF_LIST_NAME);
+    if (schedule->scratch) {
+        return VARVE_OK;
     }
     schedule->world = world;
     for (size_t i = schedule->phases.list.count; i < VARVE_DETAIL_LENGTH(built_in_phases); i++) {
@@ -119,6 +127,8 @@ varve_status varve_schedule_begin(varve_world *world, const char *action, varve_
             return VARVE_ERR_MEMORY;
         }
     }
+    schedule->first_fixed = varve_phases_find(&schedule->phases, VARVE_PHASE_PRE_PHYSICS);
+    schedule->last_fixed = varve_phases_find(&schedule->phases, VARVE_PHASE_POST_PHYSICS);
     return set_up(schedule, (varve_schedule_desc){0});
 }
 
@@ -314,7 +324,7 @@ static varve_status install(varve_world *world, const varve_system_desc *desc, b
     if ((status = try_exchange(schedule, old, system)) != VARVE_OK) {
         varve_schedule_destroy_system(schedule, system);
     } else if (old) {
-        varve_system_erase_state(old, system);
+        varve_progress_hand_over(old, system);
         varve_schedule_destroy_system(schedule, old);
     }
     return status;
@@ -345,7 +355,7 @@ varve_status varve_system_remove(varve_world *world, const char *name) {
                           name);
     }
     exchange(schedule, system, NULL);
-    varve_system_erase_state(system, NULL);
+    varve_progress_hand_over(system, NULL);
     varve_schedule_destroy_system(schedule, system);
     return VARVE_OK;
 }

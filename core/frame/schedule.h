@@ -4,16 +4,20 @@
  * A system that would make a cycle is refused as it is added. The order is computed only when it is needed,
  * and the plan on the next step, so adding or removing a system takes no time for the others. The plan cuts
  * the order into stages, between which commands and events are applied, and each stage into waves, in which
- * no two systems conflict. Both depend only on the descs. */
+ * no two systems conflict. Both depend only on the descs. Local systems come after all others, so they
+ * change neither for the simulation. */
 #ifndef VARVE_CORE_FRAME_SCHEDULE_H
 #define VARVE_CORE_FRAME_SCHEDULE_H
 
+#include "core/frame/pace.h"
 #include "core/frame/plan.h"
 
 typedef struct varve_schedule {
     varve_attachment attachment;
     varve_world *world;
     varve_phases phases;
+    const varve_phase *first_fixed, *last_fixed; /* those that a fixed step repeats */
+    varve_component timers, off_list;            /* the types of those resources, when last seen */
     varve_system_list systems; /* by rank; a system that is removed leaves a NULL until the gaps are closed */
     size_t gap_count;
     varve_constraint_graph graph;
@@ -35,6 +39,11 @@ typedef struct varve_schedule {
     varve_scratch *scratch; /* per worker */
     size_t scratch_peak;
     varve_work_list wave;
+
+    varve_clock local_clock;
+    varve_pace pace;
+    float local_blend;      /* of the latest local step */
+    bool awaits_local_half; /* the simulation has stepped since then */
 } varve_schedule;
 
 /* The world's schedule, or NULL if it has none yet. */
@@ -43,9 +52,11 @@ varve_schedule *varve_schedule_find(const varve_world *world);
 /* Begins a call that changes or steps the schedule, which is made if need be. */
 varve_status varve_schedule_begin(varve_world *world, const char *action, varve_schedule **begun);
 
-/* The index of a phase that exists. */
-static inline size_t varve_schedule_phase(const varve_schedule *schedule, const char *name) {
-    return varve_phases_find(&schedule->phases, name)->place;
+/* Whether the system's phase repeats under a fixed step. */
+static inline bool varve_schedule_is_fixed(const varve_schedule *schedule, const varve_system *system) {
+    const size_t place = system->in_phase->place;
+    return schedule->desc.fixed_step > 0 && place >= schedule->first_fixed->place &&
+           place <= schedule->last_fixed->place;
 }
 
 /* The system of this name, or NULL. */

@@ -33,9 +33,10 @@ void *varve_state_write(varve_world *world, const varve_type *type) {
                : NULL;
 }
 
-/* Sets *place to where the entry is, or belongs. */
+/* Sets *place to where the first entry of this name is, or belongs. */
 static void *search(const varve_world *world, const varve_type *type, const char *name, size_t *place) {
     void *state = varve_state(world, type);
+    void *found = NULL;
     *place = 0;
     if (!state) {
         return NULL;
@@ -45,17 +46,14 @@ static void *search(const varve_world *world, const varve_type *type, const char
         const size_t middle = *place + (end - *place) / 2;
         char *entry = varve_place_part(&entries, middle).data;
         const int order = strncmp(entry, name, sizeof(varve_short_name));
-        if (order == 0) {
-            *place = middle;
-            return entry;
-        }
         if (order < 0) {
             *place = middle + 1;
         } else {
             end = middle;
+            found = order == 0 ? entry : NULL;
         }
     }
-    return NULL;
+    return found;
 }
 
 const void *varve_system_entry_find(const varve_world *world, const varve_type *type, const char *name) {

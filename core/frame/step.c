@@ -1,277 +1,15 @@
-/* One frame: the phases in order. Each stage of a phase runs wave by wave, and then its results are applied.
- *
- * Once the clock has advanced, the frame runs to its end, and failures are only recorded. An exclusive system
- * may clear, restore or swap the world, so nothing here keeps a pointer to a resource while a system runs. */
-#include "core/frame/clock.h"
-#include "core/frame/schedule.h"
+/* The calls that run systems: a frame in its two halves, and one phase or system on demand. */
+#include "core/frame/delivery.h"
 #include "core/frame/thread.h"
 
 #include <math.h>
 
-typedef struct frame {
-    varve_schedule *schedule;
-    varve_world *world;
-    uint64_t number;
-    double time;
-    double delta;
-    float blend;
-    bool is_stopping;
-    varve_host first; /* keeps the first failure */
-} frame;
+enum {
+    /* A host that only runs systems on demand ends no frame of the profile, so that is done for it. */
+    MOST_TIMINGS_ON_DEMAND = 4096
+};
 
-/* ---- Failures ---- */
-
-/* Records the world's last error as the frame's failure, unless it has one. */
-static void note_failure(frame *now) {
-    const varve_error *error = varve_last_error(now->world);
-    if (now->first.error.status == VARVE_OK) {
-        varve_report(&now->first, VARVE_ERR_PARTIAL, "frame %" PRIu64 " met %s: %s", now->number,
-                     varve_status_name(error->status), error->message);
-    }
-}
-
-static void report_for_system(frame *now, const varve_system *system, const varve_error *cause) {
-    if (cause->status != VARVE_OK) {
-        varve_report(varve_world_host(now->world), cause->status, "system '%s': %s", system->name,
-                     cause->message);
-        note_failure(now);
-    }
-}
-
-/* ---- A system's turn ---- */
-
-/* NULL after reporting. */
-static varve_timer *write_timer(const varve_system *system) {
-    varve_world *world = system->world;
-    return varve_clock_register(world) == VARVE_OK
-               ? varve_system_entry_write(world, varve_timers_type(world), system->name)
-               : NULL;
-}
-
-/* Finds the system's cursor in a queue, and makes both if need be. A new reader starts at the oldest pending
- * event, and has missed none. NULL after reporting. */
-static const varve_reader *find_reader(const varve_system *system, varve_component event,
-                                       const varve_type **queue) {
-    varve_world *world = system->world;
-    if (!(*queue = varve_queue_register(world, event))) {
-        return NULL;
-    }
-    const varve_reader *known = varve_system_entry_find(world, *queue, system->name);
-    varve_reader *added = known ? NULL : varve_system_entry_write(world, *queue, system->name);
-    if (added) {
-        added->cursor = ((const varve_queue *)varve_state(world, *queue))->dropped;
-    }
-    return known ? known : added;
-}
-
-/* Notes which events this turn will see. The cursors move only once nothing can stop the turn. */
-static bool open_inboxes(varve_system *system) {
-    for (size_t i = 0; i < system->receive_count; i++) {
-        const varve_reader *reader = find_reader(system, system->desc.receives[i], &system->inbox[i].queue);
-        if (!reader) {
-            return false;
-        }
-        system->inbox[i].from = reader->cursor;
-        system->inbox[i].to = varve_queue_end(varve_state(system->world, system->inbox[i].queue));
-    }
-    return true;
-}
-
-static void move_cursors(const varve_system *system) {
-    for (size_t i = 0; i < system->receive_count; i++) {
-        if (system->inbox[i].from != system->inbox[i].to) {
-            varve_reader *reader =
-                varve_system_entry_write(system->world, system->inbox[i].queue, system->name);
-            assert(reader); /* open_inboxes made it, so this allocated nothing */
-            reader->cursor = system->inbox[i].to;
-        }
-    }
-}
-
-/* Decides whether the system runs now, and if so adds its invocations to the wave. False after reporting. */
-static bool begin_turn(frame *now, varve_system *system) {
-    varve_schedule *schedule = now->schedule;
-    varve_error cause;
-    if (varve_system_is_done(now->world, system->name)) {
-        return true;
-    }
-    const bool condition_holds = varve_system_condition_holds(system, &cause);
-    report_for_system(now, system, &cause);
-    if (!condition_holds) {
-        return true;
-    }
-    double delta = now->delta;
-    if (system->desc.interval > 0) {
-        varve_timer *timer = write_timer(system);
-        if (!timer) {
-            return false;
-        }
-        delta = varve_take_periods(&timer->lag, delta, system->desc.interval) * system->desc.interval;
-        if (delta == 0) {
-            return true;
-        }
-    }
-    system->epoch = now->world->epoch;
-    system->scratch = schedule->scratch;
-    system->context = (varve_context){.world = now->world,
-                                      .query = system->query,
-                                      .last_run = now->world->bookmarks.items[system->bookmark].seen,
-                                      .frame = now->number,
-                                      .time = now->time,
-                                      .delta = (float)delta,
-                                      .blend = now->blend,
-                                      .user = system->desc.user};
-    varve_split *split = &system->split;
-    if (!open_inboxes(system) ||
-        varve_system_prepare_invocations(system, varve_jobs_workers(&schedule->desc.jobs)) != VARVE_OK ||
-        !VARVE_RESERVE(&now->world->storage.memory, &schedule->wave, schedule->wave.count + split->count,
-                       "the schedule")) {
-        split->count = 0;
-        return false;
-    }
-    move_cursors(system);
-    assert(schedule->wave.count + split->count <= schedule->wave.capacity);
-    for (size_t i = 0; i < split->count; i++) {
-        schedule->wave.items[schedule->wave.count++] = split->pieces.items[i];
-    }
-    return true;
-}
-
-static void end_turn(frame *now, varve_system *system) {
-    varve_error cause;
-    const uint32_t verdicts = varve_system_apply_results(system, &cause);
-    report_for_system(now, system, &cause);
-    now->is_stopping |= (verdicts & VARVE_STOP) != 0;
-    if (verdicts & VARVE_DONE) {
-        varve_timer *timer = write_timer(system);
-        if (timer) {
-            timer->done = true;
-        } else {
-            report_for_system(now, system, varve_last_error(now->world));
-        }
-    }
-}
-
-/* ---- Waves, stages and phases ---- */
-
-static void run_wave(frame *now, varve_system *const *systems, size_t count) {
-    varve_schedule *schedule = now->schedule;
-    schedule->wave.count = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (!begin_turn(now, systems[i])) {
-            report_for_system(now, systems[i], varve_last_error(now->world));
-        }
-    }
-    if (schedule->wave.count == 0) {
-        return;
-    }
-    if (systems[0]->desc.exclusive) {
-        assert(count == 1 && schedule->wave.count == 1);
-        schedule->wave.items[0]->kind->perform(schedule->wave.items[0], 0);
-    } else if (varve_work_run(now->world, &schedule->desc.jobs, schedule->wave.items, schedule->wave.count) !=
-               VARVE_OK) {
-        note_failure(now);
-    }
-    const varve_tick tick = varve_mark(now->world);
-    for (size_t i = 0; i < count; i++) {
-        /* A system that restored or cleared the world must see those changes in its next run. */
-        if (systems[i]->split.count > 0 && systems[i]->epoch == now->world->epoch) {
-            now->world->bookmarks.items[systems[i]->bookmark].seen = tick;
-        }
-    }
-}
-
-/* Runs the stage that begins at this place in the plan, and returns where the next does. */
-static size_t run_stage(frame *now, size_t start) {
-    assert(now->schedule->is_planned && start < now->schedule->plan.count);
-    varve_system *const *plan = now->schedule->plan.items;
-    const size_t count = now->schedule->plan.count, stage = plan[start]->placement.stage;
-    size_t end = start;
-    while (end < count && plan[end]->placement.stage == stage) {
-        const size_t first = end;
-        while (end < count && plan[end]->placement.stage == stage &&
-               plan[end]->placement.wave == plan[first]->placement.wave) {
-            end++;
-        }
-        run_wave(now, plan + first, end - first);
-    }
-    for (size_t i = start; i < end; i++) {
-        if (now->schedule->order.items[i]->split.count > 0) {
-            end_turn(now, now->schedule->order.items[i]);
-        }
-    }
-    return end;
-}
-
-/* Runs the phases from `first` up to `end`. */
-static void run_phases(frame *now, size_t first, size_t end, double time, double delta) {
-    const varve_system_list *plan = &now->schedule->plan;
-    now->time = time;
-    now->delta = delta;
-    for (size_t at = 0; at < plan->count && plan->items[at]->placement.phase < end;) {
-        at = plan->items[at]->placement.phase < first ? at + 1 : run_stage(now, at);
-    }
-}
-
-/* ---- The frame ---- */
-
-/* Every worker gets room for all that a frame took, since any one of them might do all of the next. */
-static void reclaim_scratch(varve_schedule *schedule) {
-    const uint32_t workers = varve_jobs_workers(&schedule->desc.jobs);
-    size_t taken = 0;
-    for (uint32_t i = 0; i < workers; i++) {
-        taken += schedule->scratch[i].taken;
-    }
-    schedule->scratch_peak = VARVE_MAX(schedule->scratch_peak, taken);
-    for (uint32_t i = 0; i < workers; i++) {
-        varve_scratch_reclaim(&schedule->scratch[i], taken);
-    }
-}
-
-/* Moves the clock by a whole frame, and returns how many fixed steps that holds. */
-static uint32_t move_clock(varve_clock *clock, const varve_schedule_desc *desc, double delta) {
-    clock->frame++;
-    clock->time += delta;
-    clock->stopped = false;
-    if (desc->fixed_step == 0) {
-        return 0;
-    }
-    const uint32_t steps =
-        (uint32_t)fmin(varve_take_periods(&clock->fixed_lag, delta, desc->fixed_step), desc->max_fixed_steps);
-    clock->fixed_steps += steps;
-    for (uint32_t i = 0; i < steps; i++) {
-        clock->fixed_time += desc->fixed_step;
-    }
-    return steps;
-}
-
-static void run_frame(frame *now, varve_clock *clock, double delta) {
-    varve_schedule *schedule = now->schedule;
-    const double step = schedule->desc.fixed_step;
-    double fixed_time = clock->fixed_time;
-    const uint32_t steps = move_clock(clock, &schedule->desc, delta);
-    const double time = clock->time;
-    now->number = clock->frame;
-    now->blend = step > 0 ? (float)fmin(fmax(clock->fixed_lag / step, 0), 1) : 1;
-
-    /* Every reader has a cursor from the first frame on, so one that runs later can tell what it missed. */
-    for (size_t i = 0; i < schedule->order.count; i++) {
-        if (!open_inboxes(schedule->order.items[i])) {
-            report_for_system(now, schedule->order.items[i], varve_last_error(now->world));
-        }
-    }
-    if (step == 0) {
-        run_phases(now, 0, schedule->phases.list.count, time, delta);
-        return;
-    }
-    const size_t first = varve_schedule_phase(schedule, VARVE_PHASE_PRE_PHYSICS);
-    const size_t end = varve_schedule_phase(schedule, VARVE_PHASE_POST_PHYSICS) + 1;
-    run_phases(now, 0, first, time, delta);
-    for (uint32_t i = 0; i < steps; i++) {
-        run_phases(now, first, end, fixed_time += step, step);
-    }
-    run_phases(now, end, schedule->phases.list.count, time, delta);
-}
+/* ---- Beginning and ending a run ---- */
 
 static varve_status check_step(varve_schedule *schedule, double delta) {
     varve_world *world = schedule->world;
@@ -294,38 +32,199 @@ static varve_status check_step(varve_schedule *schedule, double delta) {
     return varve_schedule_check_names(schedule);
 }
 
-static varve_status step(varve_world *world, double delta, bool *stopped) {
+static varve_status open_run(varve_run *run, varve_world *world, const char *action, double delta) {
     varve_schedule *schedule;
-    varve_status status = varve_schedule_begin(world, "step the world", &schedule);
+    varve_status status = varve_schedule_begin(world, action, &schedule);
     if (status != VARVE_OK || (status = check_step(schedule, delta)) != VARVE_OK) {
         return status;
     }
-    varve_clock *clock =
-        varve_profile_ensure(world) ? varve_state_write(world, varve_clock_type(world)) : NULL;
-    if (!clock) {
+    if (!varve_profile_ensure(world) || !varve_delivery_install(schedule)) {
         return VARVE_ERR_MEMORY;
     }
     varve_schedule_plan(schedule);
-    varve_profile_next_frame(world);
+    *run = (varve_run){.schedule = schedule, .world = world};
+    return VARVE_OK;
+}
 
-    frame now = {.schedule = schedule, .world = world};
-    varve_busy_enter(&world->stepping, "during a step");
-    run_frame(&now, clock, delta);
-    if ((*stopped = now.is_stopping)) {
-        clock = varve_clock_register(world) == VARVE_OK ? varve_state_write(world, varve_clock_type(world))
-                                                        : NULL;
-        if (clock) {
-            clock->stopped = true;
-        } else {
-            note_failure(&now);
+/* Call these around the systems of one half. */
+static void enter_half(varve_run *run, bool is_local) {
+    varve_busy_enter(&run->world->stepping, "during a step");
+    run->world->is_local_step = run->is_local = is_local;
+}
+
+static void leave_half(varve_run *run) {
+    run->world->is_local_step = false;
+    varve_busy_leave(&run->world->stepping);
+}
+
+/* Every worker gets room for all that a frame took, since any one of them might do all of the next. */
+static void reclaim_scratch(varve_schedule *schedule) {
+    const uint32_t workers = varve_jobs_workers(&schedule->desc.jobs);
+    size_t taken = 0;
+    for (uint32_t i = 0; i < workers; i++) {
+        taken += schedule->scratch[i].taken;
+    }
+    schedule->scratch_peak = VARVE_MAX(schedule->scratch_peak, taken);
+    for (uint32_t i = 0; i < workers; i++) {
+        varve_scratch_reclaim(&schedule->scratch[i], taken);
+    }
+}
+
+static varve_status close_run(varve_run *run) {
+    reclaim_scratch(run->schedule);
+    return run->first.error.status == VARVE_OK
+               ? VARVE_OK
+               : VARVE_FAIL(varve_world_host(run->world), VARVE_ERR_PARTIAL, "%s", run->first.error.message);
+}
+
+/* ---- A frame ---- */
+
+/* Moves the clock by a whole frame, and returns how many fixed steps that holds. */
+static uint32_t move_clock(varve_clock *clock, const varve_schedule_desc *desc, double delta) {
+    clock->frame++;
+    clock->time += delta;
+    clock->stopped = false;
+    if (desc->fixed_step == 0) {
+        return 0;
+    }
+    const uint32_t steps =
+        (uint32_t)fmin(varve_take_periods(&clock->fixed_lag, delta, desc->fixed_step), desc->max_fixed_steps);
+    clock->fixed_steps += steps;
+    for (uint32_t i = 0; i < steps; i++) {
+        clock->fixed_time += desc->fixed_step;
+    }
+    return steps;
+}
+
+static void run_phases(varve_run *run, size_t first, size_t end, double time, double delta) {
+    run->time = time;
+    run->delta = delta;
+    varve_run_phases(run, first, end);
+}
+
+/* While time stands still the fixed step never comes. Its readers are asked all the same, so that those that
+ * decline hold no events back. */
+static void ask_fixed_readers(varve_run *run) {
+    const varve_system_list *order = &run->schedule->order;
+    for (size_t i = 0; i < order->count; i++) {
+        varve_system *system = order->items[i];
+        if (system->desc.local == run->is_local && system->receive_count > 0 &&
+            varve_schedule_is_fixed(run->schedule, system)) {
+            varve_run_admits(run, system);
         }
     }
-    varve_busy_leave(&world->stepping);
-    varve_events_advance(world);
-    reclaim_scratch(schedule);
-    return now.first.error.status == VARVE_OK
-               ? VARVE_OK
-               : VARVE_FAIL(varve_world_host(world), VARVE_ERR_PARTIAL, "%s", now.first.error.message);
+}
+
+/* Moves a clock, and runs the phases. The simulation's clock may be gone once a system has run. */
+static void run_frame(varve_run *run, varve_clock *clock, double delta) {
+    const varve_schedule *schedule = run->schedule;
+    const double step = schedule->desc.fixed_step;
+    double fixed_time = clock->fixed_time;
+    const uint32_t steps = move_clock(clock, &schedule->desc, delta);
+    const double time = clock->time;
+    run->frame = clock->frame;
+    run->blend = run->is_local ? schedule->local_blend : varve_fixed_blend(clock, step);
+    run->is_stopping = false;
+    if (step == 0) {
+        run_phases(run, 0, schedule->phases.list.count, time, delta);
+        return;
+    }
+    const size_t first = schedule->first_fixed->place, end = schedule->last_fixed->place + 1;
+    run_phases(run, 0, first, time, delta);
+    for (uint32_t i = 0; i < steps; i++) {
+        run_phases(run, first, end, fixed_time += step, step);
+    }
+    if (steps == 0 && delta == 0) {
+        ask_fixed_readers(run);
+    }
+    run_phases(run, end, schedule->phases.list.count, time, delta);
+}
+
+/* NULL after reporting. */
+static varve_clock *write_clock(varve_world *world) {
+    const varve_type *type = varve_clock_type(world);
+    return type || varve_clock_register(world) == VARVE_OK
+               ? varve_state_write(world, type ? type : varve_clock_type(world))
+               : NULL;
+}
+
+/* False, having run nothing, if there is no memory for the clock. */
+static bool step_simulation(varve_run *run, double delta) {
+    varve_clock *clock = write_clock(run->world);
+    if (!clock) {
+        return false;
+    }
+    varve_profile_next_frame(run->world);
+    run->schedule->pace.step_delta = delta;
+    run->schedule->awaits_local_half = true;
+    run->frame = clock->frame + 1;
+    enter_half(run, false);
+    varve_delivery_begin_step(run);
+    run_frame(run, clock, delta);
+    if (run->is_stopping && (clock = write_clock(run->world))) {
+        clock->stopped = true;
+    } else if (run->is_stopping) {
+        varve_run_note_failure(run);
+    }
+    varve_delivery_end_step(run);
+    leave_half(run);
+    return true;
+}
+
+static void step_local(varve_run *run, double delta) {
+    varve_schedule *schedule = run->schedule;
+    const varve_clock simulation = varve_schedule_clock(run->world);
+    const bool is_alone = !schedule->awaits_local_half;
+    schedule->awaits_local_half = false;
+    schedule->local_blend =
+        varve_pace_advance(&schedule->pace, &simulation, schedule->desc.fixed_step, delta);
+    if (is_alone) {
+        varve_profile_next_frame(run->world);
+    }
+    enter_half(run, true);
+    run_frame(run, &schedule->local_clock, delta);
+    schedule->local_clock.stopped = run->is_stopping;
+    if (is_alone) {
+        varve_delivery_age_local(run);
+    }
+    leave_half(run);
+}
+
+varve_status varve_step_simulation(varve_world *world, double delta) {
+    varve_run run;
+    const varve_status status = open_run(&run, world, "step the world", delta);
+    if (status != VARVE_OK) {
+        return status;
+    }
+    return step_simulation(&run, delta) ? close_run(&run) : VARVE_ERR_MEMORY;
+}
+
+varve_status varve_step_local(varve_world *world, double delta) {
+    varve_run run;
+    const varve_status status = open_run(&run, world, "step the local systems", delta);
+    if (status != VARVE_OK) {
+        return status;
+    }
+    step_local(&run, delta);
+    return close_run(&run);
+}
+
+static varve_status step(varve_world *world, double delta, bool *stopped) {
+    varve_run run;
+    const varve_status status = open_run(&run, world, "step the world", delta);
+    if (status != VARVE_OK) {
+        return status;
+    }
+    if (!step_simulation(&run, delta)) {
+        return VARVE_ERR_MEMORY;
+    }
+    *stopped = run.is_stopping;
+    /* The halves keep the same time here, whatever was done to either clock before. */
+    run.schedule->pace =
+        (varve_pace){.step_delta = delta, .seen_time = varve_schedule_clock(world).time - delta};
+    step_local(&run, delta);
+    *stopped |= run.is_stopping;
+    return close_run(&run);
 }
 
 varve_status varve_step(varve_world *world, double delta) {
@@ -352,4 +251,63 @@ varve_status varve_loop(varve_world *world, double delta) {
         previous = began;
     } while (status == VARVE_OK && !stopped && !all_are_done(world));
     return status;
+}
+
+varve_clock varve_schedule_local_clock(const varve_world *world) {
+    const varve_schedule *schedule = varve_schedule_find(world);
+    return schedule ? schedule->local_clock : (varve_clock){0};
+}
+
+/* ---- On demand ---- */
+
+/* Enters a half with its clock as it stands. */
+static void enter_on_demand(varve_run *run, bool is_local, double delta) {
+    const varve_schedule *schedule = run->schedule;
+    const varve_clock clock = is_local ? schedule->local_clock : varve_schedule_clock(run->world);
+    if (varve_profile_frame_ago(varve_profile_find(run->world), 0)->timings.count >= MOST_TIMINGS_ON_DEMAND) {
+        varve_profile_next_frame(run->world);
+    }
+    run->frame = clock.frame;
+    run->time = clock.time;
+    run->delta = delta;
+    run->blend = is_local && clock.frame > 0 ? schedule->local_blend
+                                             : varve_fixed_blend(&clock, schedule->desc.fixed_step);
+    enter_half(run, is_local);
+}
+
+varve_status varve_run_phase(varve_world *world, const char *phase, double delta) {
+    varve_run run;
+    varve_status status = open_run(&run, world, "run a phase", delta);
+    if (status != VARVE_OK ||
+        (status = varve_short_name_check(varve_world_host(world), phase, "phase")) != VARVE_OK) {
+        return status;
+    }
+    const varve_phase *found = varve_phases_find(&run.schedule->phases, phase);
+    if (!found) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_MISSING, "there is no phase '%s' to run", phase);
+    }
+    for (int is_local = 0; is_local < 2; is_local++) {
+        enter_on_demand(&run, is_local, delta);
+        varve_run_phases(&run, found->place, found->place + 1);
+        leave_half(&run);
+    }
+    return close_run(&run);
+}
+
+varve_status varve_run_system(varve_world *world, const char *name, double delta) {
+    varve_run run;
+    varve_status status = open_run(&run, world, "run a system", delta);
+    if (status != VARVE_OK ||
+        (status = varve_short_name_check(varve_world_host(world), name, "system")) != VARVE_OK) {
+        return status;
+    }
+    varve_system *system = varve_schedule_system(run.schedule, name);
+    if (!system) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_MISSING, "there is no system '%s' to run", name);
+    }
+    run.is_forced = true;
+    enter_on_demand(&run, system->desc.local, delta);
+    varve_run_one(&run, system);
+    leave_half(&run);
+    return close_run(&run);
 }

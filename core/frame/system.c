@@ -1,8 +1,6 @@
 /* One system by itself: checking and copying its desc, and comparing its access with another's. */
 #include "core/frame/system.h"
 
-#include "core/frame/clock.h"
-
 static size_t count_components(const varve_component *list, size_t capacity) {
     return varve_component_place(list, capacity, 0);
 }
@@ -69,6 +67,33 @@ static varve_status check_each(varve_world *world, const varve_system_desc *desc
     return VARVE_OK;
 }
 
+/* Refuses a component that a local system would change, unless that is local too. */
+static varve_status check_local(varve_world *world, const varve_system_desc *desc, varve_component component,
+                                const char *verb) {
+    const varve_type *type = varve_type_of(&world->storage, component);
+    if (type && !varve_type_is_local(type)) {
+        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
+                          "system '%s' is local, so it cannot %s '%s', which is not VARVE_LOCAL", desc->name,
+                          verb, type->desc.name);
+    }
+    return VARVE_OK;
+}
+
+static varve_status check_local_access(varve_world *world, const varve_system_desc *desc) {
+    varve_status status = VARVE_OK;
+    for (size_t i = 0; status == VARVE_OK && i < VARVE_MAX_TERMS; i++) {
+        const varve_term term = desc->query.terms[i];
+        status = term.flags & VARVE_WRITE ? check_local(world, desc, term.component, "write") : VARVE_OK;
+    }
+    for (size_t i = 0; status == VARVE_OK && i < VARVE_MAX_SYSTEM_ACCESS; i++) {
+        status = check_local(world, desc, desc->writes[i], "write");
+    }
+    for (size_t i = 0; status == VARVE_OK && i < VARVE_MAX_SYSTEM_EVENTS; i++) {
+        status = check_local(world, desc, desc->sends[i], "send");
+    }
+    return status;
+}
+
 static varve_status check_desc(varve_world *world, const varve_system_desc *desc) {
     varve_host *host = varve_world_host(world);
     varve_status status = check_names(host, desc);
@@ -89,7 +114,8 @@ static varve_status check_desc(varve_world *world, const varve_system_desc *desc
         return status;
     }
     uint32_t term_count;
-    if ((status = varve_query_count_terms(host, &desc->query, &term_count)) != VARVE_OK) {
+    if ((status = varve_query_count_terms(host, &desc->query, &term_count)) != VARVE_OK ||
+        (desc->local && (status = check_local_access(world, desc)) != VARVE_OK)) {
         return status;
     }
     return desc->each ? check_each(world, desc) : VARVE_OK;
@@ -127,17 +153,13 @@ static bool acquire_query_and_queues(varve_system *system) {
         !(system->query = varve_query_create(world, &desc->query))) {
         return false;
     }
-    for (size_t i = 0; i < system->receive_count; i++) {
-        if (!varve_queue_register(world, desc->receives[i])) {
-            return false;
-        }
+    if (!varve_inboxes_create(system)) {
+        return false;
     }
     for (size_t i = 0; i < system->send_count; i++) {
         if (!varve_queue_register(world, desc->sends[i])) {
             return false;
         }
-        system->sent[i] = world->storage.registry.items[desc->sends[i].id].type;
-        system->sent[i]->references++;
     }
     return (system->profile = varve_profile_ensure(world)) &&
            (system->zone = varve_profile_zone(system->profile, system->name));
@@ -195,24 +217,8 @@ void varve_system_destroy(varve_system *system) {
     varve_system_discard_invocations(system);
     varve_bookmark_close(&system->world->bookmarks, system->bookmark);
     varve_query_destroy(system->query);
-    for (size_t i = 0; i < system->send_count && system->sent[i]; i++) {
-        varve_type_release(memory, system->sent[i]);
-    }
+    varve_inboxes_destroy(system);
     varve_release(memory, system, 1, sizeof *system);
-}
-
-void varve_system_erase_state(const varve_system *system, const varve_system *successor) {
-    varve_world *world = system->world;
-    for (size_t i = 0; i < system->receive_count; i++) {
-        const varve_component event = system->desc.receives[i];
-        if (!successor ||
-            !varve_components_have(successor->desc.receives, successor->receive_count, event.id)) {
-            varve_system_entry_erase(world, varve_queue_type(world, event), system->name);
-        }
-    }
-    if (!successor) {
-        varve_system_entry_erase(world, varve_timers_type(world), system->name);
-    }
 }
 
 /* ---- Two systems ---- */

@@ -7,8 +7,9 @@
 #ifndef VARVE_CORE_FRAME_SYSTEM_H
 #define VARVE_CORE_FRAME_SYSTEM_H
 
+#include "core/frame/clock.h"
 #include "core/frame/constraints.h"
-#include "core/frame/events.h"
+#include "core/frame/inbox.h"
 #include "core/frame/phases.h"
 #include "core/frame/profile.h"
 #include "core/frame/scratch.h"
@@ -16,7 +17,7 @@
 
 /* A system's place in the order and the plan. order.c and plan.c fill it in. */
 typedef struct varve_placement {
-    size_t phase;
+    size_t phase; /* its phase's place; for a local system, counted on from the last phase */
     size_t place; /* in the order */
     /* While it is being ordered: the edges to the systems that must precede it, by their rank. */
     varve_constraint *pending;
@@ -50,12 +51,16 @@ struct varve_system {
 
     varve_world *world;
     varve_query *query;
-    varve_type *sent[VARVE_MAX_SYSTEM_EVENTS]; /* referenced, so that unsent events can always be destroyed */
     varve_profile *profile;
     const varve_zone *zone;
     size_t bookmark; /* the index of the world's bookmark that holds its `last_run` */
     size_t rank;     /* its index in the schedule's list, which is in the order added */
     uint32_t build;  /* of the module that added it, or 0 */
+    varve_inbox inbox[VARVE_MAX_SYSTEM_EVENTS];
+
+    /* What the world's resources hold for a system that is not local: see progress.h. */
+    varve_timer local_timer;
+    bool is_locally_off;
 
     /* Its place in the schedule, which fills these in. */
     varve_phase *in_phase;
@@ -64,14 +69,10 @@ struct varve_system {
     varve_placement placement;
 
     /* The current turn. */
-    varve_context context;  /* copied into each invocation */
-    uint64_t epoch;         /* the world's, when the turn began */
-    varve_scratch *scratch; /* per worker */
-    struct {
-        const varve_type *queue;
-        uint64_t from;
-        uint64_t to;
-    } inbox[VARVE_MAX_SYSTEM_EVENTS];
+    varve_context context;                     /* copied into each invocation */
+    uint64_t epoch;                            /* the world's, when the turn began */
+    varve_scratch *scratch;                    /* per worker */
+    varve_type *sent[VARVE_MAX_SYSTEM_EVENTS]; /* referenced, so that unsent events can always be destroyed */
     varve_split split;
 };
 
@@ -81,9 +82,11 @@ struct varve_system {
 varve_status varve_system_create(varve_world *world, const varve_system_desc *desc, varve_system **created);
 void varve_system_destroy(varve_system *system);
 
-/* Erases a system's timer, event cursors and done flag. If it has a successor, this erases only the cursors
- * that the successor does not need. */
-void varve_system_erase_state(const varve_system *system, const varve_system *successor);
+/* Whether one of the first's turns can come before the second's in a frame, by their halves and phases. */
+static inline bool varve_system_may_precede(const varve_system *first, const varve_system *second) {
+    return first->desc.local != second->desc.local ? second->desc.local
+                                                   : first->in_phase->place <= second->in_phase->place;
+}
 
 static inline size_t varve_system_constraint_count(const varve_system *system) {
     return system->after_count + system->before_count;
@@ -115,6 +118,12 @@ bool varve_system_condition_holds(varve_system *system, varve_error *cause);
 
 /* Splits this turn's work into invocations, in the system's `split`. */
 varve_status varve_system_prepare_invocations(varve_system *system, uint32_t workers);
+
+/* Call this for a turn that has invocations, before they run. Applying the results lets go of the types. */
+void varve_system_hold_sent_types(varve_system *system);
+
+/* Runs an exclusive system's one invocation on this thread. */
+void varve_system_run_exclusive(varve_system *system);
 
 /* Applies the invocations' commands, events and counters, and returns their verdicts as bits. `cause` gets
  * the first failure. */

@@ -63,7 +63,7 @@ bool varve_split_apply(varve_split *split, varve_error *cause);
 
 void varve_split_discard(varve_world *world, varve_split *split);
 
-/* The piece that this thread is inside, if it is one of this world's. Otherwise NULL. */
+/* The parallel piece that this thread is inside, if it is one of this world's. Otherwise NULL. */
 varve_work *varve_work_present(const varve_world *world);
 
 /* Performs each piece once, in the caller's floating-point mode, refusing structural calls meanwhile. If the
@@ -71,5 +71,9 @@ varve_work *varve_work_present(const varve_world *world);
  * VARVE_ERR_ARGUMENT. */
 varve_status varve_work_run(varve_world *world, const varve_jobs *jobs, varve_work *const *pieces,
                             size_t count);
+
+/* Performs the piece of an exclusive local system on this thread, refusing changes to simulation state
+ * meanwhile. */
+void varve_work_run_local(varve_work *piece);
 
 #endif

@@ -21,7 +21,8 @@ static varve_component named_after(const varve_world *world, const char *name, c
 }
 
 static bool is_clockwork(const char *name) {
-    return strcmp(name, VARVE_CLOCK_NAME) == 0 || strcmp(name, VARVE_TIMERS_NAME) == 0;
+    return strcmp(name, VARVE_CLOCK_NAME) == 0 || strcmp(name, VARVE_TIMERS_NAME) == 0 ||
+           strcmp(name, VARVE_OFF_LIST_NAME) == 0;
 }
 
 bool varve_is_frame_state(const char *name) {

@@ -106,7 +106,7 @@ WORLD_TEST(events, a_system_before_the_sender_hears_next_frame_and_one_after_it_
     probe_add(f, &slow, (varve_system_desc){.name = "slow", .interval = 5});
     step_frames(f, 5, 1);
     CHECK(before.received == 4 && after.received == 5 && before.missed + after.missed == 0);
-    CHECK(slow.received == 2 && slow.missed == 3);
+    CHECK(slow.received == 5 && slow.missed == 0);
     probe_add(f, &added, (varve_system_desc){.name = "added"});
     step_frames(f, 1, 1);
     CHECK(added.received == 2 && added.missed == 0);

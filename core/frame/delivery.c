@@ -1,0 +1,103 @@
+#include "core/frame/delivery.h"
+
+#include "core/frame/progress.h"
+
+varve_journal_time varve_delivery_time(const varve_schedule *schedule) {
+    return (varve_journal_time){varve_schedule_clock(schedule->world).frame, schedule->desc.max_rollback,
+                                false};
+}
+
+/* ---- What the queues ask ---- */
+
+/* A cursor may have come in a snapshot or a file, from a system of this name that received other events. */
+static bool reads_queue(const varve_system *system, const varve_type *queue) {
+    const varve_component event = varve_lookup(system->world, queue->desc.name + strlen(VARVE_QUEUE_PREFIX));
+    return varve_components_have(system->desc.receives, system->receive_count, event.id) &&
+           (!system->desc.local || varve_type_is_local(queue));
+}
+
+/* See the table in readers.h. */
+static uint64_t first_wanted(const varve_world *world, const varve_type *type, const varve_queue *queue) {
+    const varve_schedule *schedule = varve_schedule_find(world);
+    const varve_reader *readers = queue->readers.items;
+    uint64_t first = varve_queue_aged_end(queue);
+    for (size_t i = 0; i < queue->readers.count; i++) {
+        const varve_reader *reader = &readers[i], *pause = varve_reader_pause(queue, reader);
+        const uint64_t wanted = VARVE_MAX(reader->cursor, pause ? pause->cursor : 0);
+        i += pause != NULL;
+        const bool is_behind = wanted < first && memchr(reader->system, 0, sizeof reader->system);
+        const varve_system *system = is_behind ? varve_schedule_system(schedule, reader->system) : NULL;
+        if (system && reads_queue(system, type) && !varve_progress_is_done(schedule, system) &&
+            (varve_schedule_is_fixed(schedule, system) ||
+             !(pause || varve_progress_is_off(schedule, system)))) {
+            first = wanted;
+        }
+    }
+    return first;
+}
+
+/* A system that is done or off may get no turn in which to say so. */
+static void pass_over_if_idle(const varve_schedule *schedule, varve_system *system) {
+    if (system->desc.local && (system->local_timer.done || system->is_locally_off)) {
+        varve_inboxes_decline(system, varve_schedule_is_fixed(schedule, system));
+    }
+}
+
+/* The host ends a frame of its own. */
+static varve_status before_advance(varve_world *world) {
+    varve_schedule *schedule = varve_schedule_find(world);
+    const varve_journal_time now = varve_delivery_time(schedule);
+    for (size_t i = 0; i < schedule->systems.count; i++) {
+        varve_system *system = schedule->systems.items[i];
+        for (size_t at = 0; system && at < system->receive_count; at++) {
+            varve_journal *journal = system->inbox[at].journal;
+            if (journal && varve_describe(world, journal->event)) {
+                pass_over_if_idle(schedule, system);
+                if (!varve_journal_update(journal, now)) {
+                    return varve_last_error(world)->status;
+                }
+                varve_journal_close_frame(journal);
+            }
+        }
+    }
+    return VARVE_OK;
+}
+
+bool varve_delivery_install(varve_schedule *schedule) {
+    static const varve_queue_hooks hooks = {before_advance, first_wanted};
+    return varve_queues_set_hooks(schedule->world, &hooks);
+}
+
+/* ---- Around a step ---- */
+
+static void update_inboxes(varve_run *run, varve_journal_time now, bool only_local) {
+    const varve_system_list *order = &run->schedule->order;
+    for (size_t i = 0; i < order->count; i++) {
+        varve_system *system = order->items[i];
+        if (system->receive_count == 0 || (only_local && !system->desc.local)) {
+            continue;
+        }
+        if (now.ends_step) {
+            pass_over_if_idle(run->schedule, system);
+        }
+        if (!varve_inboxes_update(system, now)) {
+            varve_run_blame(run, system);
+        }
+    }
+}
+
+void varve_delivery_begin_step(varve_run *run) {
+    update_inboxes(run, varve_delivery_time(run->schedule), false);
+}
+
+void varve_delivery_end_step(varve_run *run) {
+    varve_journal_time now = varve_delivery_time(run->schedule);
+    now.ends_step = true;
+    update_inboxes(run, now, false);
+    varve_queues_age(run->world, false);
+}
+
+void varve_delivery_age_local(varve_run *run) {
+    update_inboxes(run, varve_delivery_time(run->schedule), true);
+    varve_queues_age(run->world, true);
+}
