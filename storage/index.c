@@ -379,6 +379,7 @@ void varve_index_clear(varve_index *index) {
         if (page->links) {
             drop_links(index, page);
             varve_index_mark_links(index, page, UINT64_MAX);
+            index->reparent_tick = index->head->tick;
         }
     }
     index->count = 0;
@@ -413,6 +414,7 @@ static void take_over(varve_index *index, const varve_index *from, varve_record 
     taken.record_pool.huge_pages = taken.link_pool.huge_pages = index->record_pool.huge_pages;
     taken.lowest_ready = false;
     taken.links_tick = taken.dropped_links_tick = 0; /* they were the other world's ticks */
+    taken.reparent_tick = index->reparent_tick ? index->head->tick : 0;
     *index = taken;
     index->head->records = records;
     for (uint32_t number = 0; number < index->head->page_count; number++) {

@@ -59,7 +59,8 @@ typedef struct varve_index {
     size_t capacity;  /* in pages */
     varve_pool record_pool;
     varve_pool link_pool;
-    varve_tick links_tick;         /* the latest tick in any page's links; 0 if there has been no link */
+    varve_tick links_tick;    /* the latest tick in any page's links; 0 if there has been no link */
+    varve_tick reparent_tick; /* when a slot's parent or place among its siblings may last have changed */
     varve_tick dropped_links_tick; /* the latest tick in links that have since been freed */
 } varve_index;
 

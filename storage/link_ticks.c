@@ -9,7 +9,7 @@ static void stamp_reparented(varve_index *index, uint32_t first, uint32_t count)
     varve_link_trailer *trailer = varve_link_trailer_of(links);
     const varve_tick now = index->head->tick;
     varve_link_trailer_stamp(index, trailer, first);
-    trailer->reparent_ticks[varve_slot_group_of(first)] = now;
+    index->reparent_tick = trailer->reparent_ticks[varve_slot_group_of(first)] = now;
     for (uint32_t i = 0; i < count; i++) {
         trailer->slot_ticks[first % VARVE_PAGE_SLOTS + i] = now;
     }

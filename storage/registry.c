@@ -158,6 +158,8 @@ static varve_status add_type(varve_storage *storage, varve_type *type) {
     link_switch(storage, type, registration.sparse);
     varve_map_insert(&storage->names, type->name_hash, type);
     note_references(storage, type);
+    storage->has_inherited_tags |=
+        strncmp(type->desc.name, VARVE_INHERITS_PREFIX, sizeof VARVE_INHERITS_PREFIX - 1) == 0;
     type->references++;
     return VARVE_OK;
 }

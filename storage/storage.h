@@ -13,6 +13,9 @@
 #include "storage/sparse_set.h"
 #include "storage/table.h"
 
+/* Begins the names of the tags that make a change of parent move rows: see core/links/inheritance.h. */
+#define VARVE_INHERITS_PREFIX "varve.Inherits."
+
 /* What the storage knows of one component id. */
 typedef struct varve_registration {
     uint64_t plain_hash; /* its name's hash if it lies in tables and has no hook or base; otherwise 0 */
@@ -56,7 +59,8 @@ struct varve_storage {
     VARVE_VECTOR(varve_sparse_set *) sparse_sets; /* in the order of their names */
     const varve_detail_references *references;    /* NULL until a type has one */
     uint64_t reference_version;                   /* moves when a type that has one comes or goes */
-    uint64_t visit;                               /* numbers the present set of visited ids */
+    bool has_inherited_tags; /* a type whose name has VARVE_INHERITS_PREFIX has been registered */
+    uint64_t visit;          /* numbers the present set of visited ids */
 
     varve_memory memory;   /* for what stays with the world in a swap */
     varve_memory contents; /* for what goes with its entities */

@@ -1,6 +1,8 @@
 /* Changing the hierarchy. hierarchy_walk.c reads it. */
 #include "core/links/hierarchy.h"
 
+#include "core/links/tagging.h"
+
 void varve_hierarchy_unlink(varve_world *world, uint32_t slot) {
     if (varve_parent_slot(&world->storage.index, slot)) {
         varve_links_detach(&world->storage.index, slot);
@@ -11,6 +13,36 @@ void varve_hierarchy_unlink(varve_world *world, uint32_t slot) {
 void varve_hierarchy_link(varve_world *world, uint32_t slot, uint32_t parent, uint32_t before) {
     varve_links_attach(&world->storage.index, slot, parent, before);
     varve_world_relinked(world, slot);
+}
+
+static void relink(varve_world *world, uint32_t slot, varve_entity parent, uint32_t before) {
+    varve_hierarchy_unlink(world, slot);
+    if (parent) {
+        varve_hierarchy_link(world, slot, varve_slot(parent), before);
+    }
+}
+
+/* The general path, for a world in which a move may have observers, or change what a subtree inherits. */
+static varve_status move_subtree(varve_world *world, varve_entity child, varve_entity parent,
+                                 uint32_t before) {
+    const varve_links *links = varve_links_of(&world->storage.index, varve_slot(child));
+    const bool moves = links->parent != varve_slot(parent) || links->next != before;
+    varve_tagging plan;
+    varve_status status = varve_tagging_open(&plan, world);
+    if (status != VARVE_OK) {
+        return status;
+    }
+    if (moves && !varve_transitions_add(world, &plan.transitions, VARVE_ON_REPARENT, child, 0)) {
+        return VARVE_ERR_MEMORY;
+    }
+    if ((status = varve_tagging_inherit(&plan, child, parent, NULL)) != VARVE_OK ||
+        (status = varve_tagging_reserve(&plan)) != VARVE_OK) {
+        return status;
+    }
+    varve_tagging_begin(&plan);
+    relink(world, varve_slot(child), parent, before);
+    varve_tagging_finish(&plan);
+    return VARVE_OK;
 }
 
 static varve_status reparent(varve_world *world, varve_entity child, varve_entity parent, uint32_t before) {
@@ -25,10 +57,10 @@ static varve_status reparent(varve_world *world, varve_entity child, varve_entit
     if (parent && !(varve_links_reserve(storage, slot) && varve_links_reserve(storage, varve_slot(parent)))) {
         return VARVE_ERR_MEMORY;
     }
-    varve_hierarchy_unlink(world, slot);
-    if (parent) {
-        varve_hierarchy_link(world, slot, varve_slot(parent), before);
+    if (VARVE_UNLIKELY(storage->has_inherited_tags || (world->observers.any_events & VARVE_ON_REPARENT))) {
+        return varve_world_end(world, move_subtree(world, child, parent, before));
     }
+    relink(world, slot, parent, before);
     /* Nothing was reserved and no observer ran, so only a scene needs the call to end. */
     return world->scene_hooks ? varve_world_end(world, VARVE_OK) : VARVE_OK;
 }

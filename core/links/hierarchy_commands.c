@@ -1,6 +1,7 @@
 /* Deferred forms of the calls of hierarchy.h, and the deferred spawn under a parent. */
+#include "core/links/hierarchy.h"
+#include "core/links/inheritance.h"
 #include "core/world/commands.h"
-#include "storage/links.h"
 
 /* ---- Moving a child ---- */
 
@@ -51,26 +52,32 @@ static varve_status reserve_links(varve_storage *storage, varve_entity parent) {
     return reserved ? VARVE_OK : VARVE_ERR_MEMORY;
 }
 
-/* The observers' commands wait until the child is linked. So one that destroys the parent takes the child
- * too. */
+/* The child is born with the tags that it inherits, so no query's observer hears of one that is to be hidden.
+ * The observers' commands wait until it is linked. So one that destroys the parent takes the child too. */
 static varve_status spawn_child(varve_world *world, const varve_request *request, varve_outcome *outcome) {
     varve_status status = varve_world_begin(world, "spawn a child");
     if (status != VARVE_OK) {
         return status;
     }
-    if ((status = reserve_links(&world->storage, request->relative)) != VARVE_OK) {
+    const varve_value *values = request->values;
+    size_t count = request->value_count;
+    if ((status = varve_inheritance_extend(world, request->relative, &values, &count)) != VARVE_OK ||
+        (status = reserve_links(&world->storage, request->relative)) != VARVE_OK) {
         return varve_world_end(world, status);
     }
     varve_commands_pause_reactions(world, true);
-    status =
-        varve_world_spawn(world, request->values, request->value_count, VARVE_STAGE_MOVE, &outcome->made);
+    status = varve_world_spawn(world, values, count, VARVE_STAGE_MOVE, &outcome->made);
     varve_commands_pause_reactions(world, false);
     if (!varve_took_effect(status)) {
         return status;
     }
-    const varve_status linked = varve_set_parent(world, outcome->made, request->relative);
-    assert(varve_took_effect(linked)); /* there is room, and no command has run that could destroy either */
-    return varve_world_end(world, status == VARVE_OK ? linked : status);
+    /* There is room, and no command has run that could destroy either. */
+    varve_hierarchy_link(world, varve_slot(outcome->made), varve_slot(request->relative), 0);
+    varve_transition move = {.entity = outcome->made, .event = VARVE_ON_REPARENT};
+    const bool is_heard = world->observers.any_events & VARVE_ON_REPARENT;
+    varve_transitions_announce(world, &(varve_transitions){.items = &move, .count = is_heard},
+                               VARVE_ON_ENTER);
+    return varve_world_end(world, status);
 }
 
 varve_entity varve_defer_spawn_child(varve_commands *commands, varve_entity parent, const varve_value *values,

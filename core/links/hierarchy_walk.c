@@ -33,6 +33,10 @@ varve_entity varve_previous_sibling(const varve_world *world, varve_entity entit
     return varve_next_sibling(world, previous) ? previous : 0;
 }
 
+varve_tick varve_hierarchy_tick(const varve_world *world) {
+    return world ? world->storage.index.reparent_tick : 0;
+}
+
 /* ---- Walks ---- */
 
 varve_walk varve_walk_from(const varve_world *world, varve_entity root) {

@@ -1,10 +1,12 @@
-/* Tagging and copying subtrees. Both first list the subtree, parents first, in scratch memory. They group its
- * entities by destination table, since a table may be reserved in only once. */
+/* Copying subtrees. The subtree is first listed, parents first, in scratch memory. Its
+ * entities are grouped by destination table, since a table may be reserved in only once. */
 #include "core/links/prefab.h"
 
 #include "core/links/hierarchy.h"
+#include "core/links/inheritance.h"
 #include "core/links/prefab_sparse.h"
 #include "core/world/lifecycle.h"
+#include "core/world/scratch_memory.h"
 #include "storage/rows.h"
 
 typedef struct group {
@@ -36,15 +38,6 @@ typedef struct plan {
 
 /* ---- Listing ---- */
 
-static void *take_scratch(size_t size, size_t align, void *world) {
-    (void)align;
-    return varve_world_scratch(world, size, 1);
-}
-
-static void keep_scratch(void *block, size_t size, size_t align, void *world) {
-    (void)block, (void)size, (void)align, (void)world;
-}
-
 /* The keys are addresses or handles, not hashes, so the first match is the right one. */
 static void *look_up(const varve_map *map, uint64_t key) {
     return varve_map_next(map, key, &(size_t){0});
@@ -52,7 +45,7 @@ static void *look_up(const varve_map *map, uint64_t key) {
 
 /* Makes room for a node per entity of the subtree. */
 static varve_status open_plan(plan *work, varve_world *world, varve_entity root) {
-    *work = (plan){.world = world, .scratch = {.allocator = {take_scratch, keep_scratch, world}}};
+    *work = (plan){.world = world, .scratch = varve_scratch_memory(world)};
     const varve_status status = varve_world_check_entity(world, root);
     if (status != VARVE_OK) {
         return status;
@@ -98,70 +91,6 @@ static varve_status reserve_rows(const plan *work, size_t times) {
     return status;
 }
 
-/* ---- Tagging ---- */
-
-static void notify_nodes(const plan *work, uint32_t event, varve_component tag) {
-    for (size_t i = 0; i < work->node_count; i++) {
-        varve_notify(work->world, event, work->nodes[i].entity, tag.id);
-    }
-}
-
-static void move_nodes(const plan *work, varve_component tag, bool present) {
-    varve_storage *storage = &work->world->storage;
-    for (const node *each = work->nodes; each < work->nodes + work->node_count; each++) {
-        varve_table *table = each->group->table;
-        const uint32_t location = varve_table_open_row(storage, table), row = varve_row_at(location);
-        if (present) {
-            varve_stamp_added(storage, varve_chunk_at(storage, location), varve_table_column(table, tag.id),
-                              row, row + 1);
-        } else {
-            varve_removals_record(work->world, tag.id, each->entity);
-        }
-        varve_row_move(storage, each->entity, varve_world_locate(work->world, each->entity), table);
-    }
-}
-
-static varve_status tag_subtree(varve_world *world, varve_entity root, varve_component tag, bool present) {
-    const varve_index *index = &world->storage.index;
-    plan work;
-    varve_status status = open_plan(&work, world, root);
-    for (uint32_t slot = varve_slot(root); slot && status == VARVE_OK;
-         slot = varve_next_below(index, varve_slot(root), slot)) {
-        const varve_entity entity = varve_handle_at(index, slot);
-        varve_table *table = table_of(world, entity);
-        if (varve_table_has(table, tag.id) != present) {
-            status = varve_world_neighbour(world, table, tag, &table);
-            status = status == VARVE_OK ? add_node(&work, entity, table) : status;
-        }
-    }
-    if (status != VARVE_OK || (status = reserve_rows(&work, 1)) != VARVE_OK) {
-        return status;
-    }
-    if (!present) {
-        if (!varve_removals_expect(world, tag.id, work.node_count)) {
-            return VARVE_ERR_MEMORY;
-        }
-        notify_nodes(&work, VARVE_ON_REMOVE, tag);
-    }
-    move_nodes(&work, tag, present);
-    if (present) {
-        notify_nodes(&work, VARVE_ON_ADD, tag);
-    }
-    return VARVE_OK;
-}
-
-varve_status varve_set_prefab(varve_world *world, varve_entity root, bool is_prefab) {
-    const varve_status status = varve_world_begin(world, "make or unmake a prefab");
-    return status == VARVE_OK ? varve_world_end(world, tag_subtree(world, root, VARVE_PREFAB, is_prefab))
-                              : status;
-}
-
-varve_status varve_set_enabled(varve_world *world, varve_entity root, bool is_enabled) {
-    const varve_status status = varve_world_begin(world, "enable or disable an entity");
-    return status == VARVE_OK ? varve_world_end(world, tag_subtree(world, root, VARVE_DISABLED, !is_enabled))
-                              : status;
-}
-
 /* ---- Copying ---- */
 
 typedef struct order {
@@ -172,22 +101,41 @@ typedef struct order {
     bool is_unannounced;
 } order;
 
-static varve_status leave_out(varve_world *world, varve_table **table, varve_component component) {
-    return varve_table_has(*table, component.id) ? varve_world_neighbour(world, *table, component, table)
-                                                 : VARVE_OK;
+/* Leaves out all that makes an entity part of a prefab, and the name of its root. */
+static varve_status strip(const varve_inheritance *rules, varve_table **table, bool is_root) {
+    const varve_inherited_tag *prefab = varve_inheritance_find(rules, VARVE_PREFAB);
+    varve_component dropped[2 + VARVE_INHERITED_ROLES] = {VARVE_PREFAB};
+    size_t count = 1;
+    if (is_root) {
+        dropped[count++] = VARVE_NAME;
+    }
+    if (prefab) {
+        dropped[count++] = prefab->source;
+        dropped[count++] = prefab->marker;
+        dropped[count++] = prefab->kept;
+    }
+    varve_status status = VARVE_OK;
+    for (size_t i = 0; status == VARVE_OK && i < count; i++) {
+        status = varve_table_with_tag(rules->world, table, dropped[i], false);
+    }
+    return status;
 }
 
 static varve_status list_sources(plan *work, const order *wanted) {
     varve_world *world = work->world;
     const uint32_t root = varve_slot(wanted->source);
-    varve_status status = VARVE_OK;
+    varve_inheritance rules;
+    varve_status status = varve_inheritance_open(&rules, world);
+    varve_inheritance_begin(&rules, root, wanted->parent);
     for (uint32_t slot = root; slot && status == VARVE_OK;
          slot = varve_next_below(&world->storage.index, root, slot)) {
         const varve_entity entity = varve_handle_at(&world->storage.index, slot);
         varve_table *table = table_of(world, entity);
         if (wanted->instantiates) {
-            status = leave_out(world, &table, VARVE_PREFAB);
-            status = status == VARVE_OK && slot == root ? leave_out(world, &table, VARVE_NAME) : status;
+            status = strip(&rules, &table, slot == root);
+        }
+        if (status == VARVE_OK && rules.count > 0) {
+            status = varve_inheritance_step(&rules, slot, &table);
         }
         if (status == VARVE_OK && varve_sparse_count(&world->storage, slot) > 0) {
             status = varve_sparse_originals_add(world, &work->sparse, entity, work->node_count);

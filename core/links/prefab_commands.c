@@ -42,6 +42,17 @@ static varve_status set_enabled(varve_world *world, const varve_request *request
     return varve_set_enabled(world, request->entity, *(const bool *)request->data);
 }
 
+static varve_status set_prefab_root(varve_world *world, const varve_request *request,
+                                    varve_outcome *outcome) {
+    (void)outcome;
+    return varve_set_prefab_root(world, request->entity, *(const bool *)request->data);
+}
+
+static varve_status set_active(varve_world *world, const varve_request *request, varve_outcome *outcome) {
+    (void)outcome;
+    return varve_set_active(world, request->entity, *(const bool *)request->data);
+}
+
 static varve_status defer_tag(varve_commands *commands, varve_request_apply *apply, varve_entity root,
                               bool flag) {
     return varve_defer_request(
@@ -56,4 +67,12 @@ varve_status varve_defer_set_prefab(varve_commands *commands, varve_entity root,
 
 varve_status varve_defer_set_enabled(varve_commands *commands, varve_entity root, bool is_enabled) {
     return defer_tag(commands, set_enabled, root, is_enabled);
+}
+
+varve_status varve_defer_set_prefab_root(varve_commands *commands, varve_entity entity, bool is_root) {
+    return defer_tag(commands, set_prefab_root, entity, is_root);
+}
+
+varve_status varve_defer_set_active(varve_commands *commands, varve_entity entity, bool is_active) {
+    return defer_tag(commands, set_active, entity, is_active);
 }

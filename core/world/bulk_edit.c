@@ -45,6 +45,7 @@ typedef struct plan {
     size_t move_count;
     varve_entity *entities; /* for a sparse one */
     size_t entity_count;    /* for both */
+    varve_transitions transitions;
 } plan;
 
 /* Tables that differ only in their member of a group have the same destination. A table may be reserved in
@@ -192,34 +193,69 @@ static varve_status plan_sparse(varve_world *world, varve_sparse_set *sparse, bo
                                                                                           : VARVE_ERR_MEMORY;
 }
 
-static varve_status prepare(varve_world *world, varve_selection selection, varve_component component,
-                            bool adds, plan *work) {
-    assert(varve_type_of(&world->storage, component));
-    varve_sparse_set *sparse = varve_sparse_set_of(&world->storage, component);
-    *work = (plan){.selection = selection, .named.component = component};
-    return sparse ? plan_sparse(world, sparse, adds, work) : plan_moves(world, adds, work);
-}
-
 /* The entity in one row of a move that has not been made yet. */
 static varve_entity departing(const move *step, uint32_t row) {
     return step->rows ? step->rows[row] : varve_table_entity(step->from, row);
 }
 
+static size_t change_count(const move *step, uint32_t event) {
+    return event == VARVE_ON_ADD ? step->change.set_count : step->change.remove_count;
+}
+
+static uint32_t changed_id(const move *step, uint32_t event, size_t i) {
+    return event == VARVE_ON_ADD ? step->change.set[i].component.id : step->change.remove[i].id;
+}
+
+/* Whether observers want any of `wishes` for a component that a move adds or removes. */
+static bool is_wanted(const varve_world *world, const move *step, uint32_t event, uint32_t wishes) {
+    bool wanted = false;
+    for (size_t i = 0; i < change_count(step, event); i++) {
+        wanted |= varve_observers_want(&world->observers, wishes, changed_id(step, event, i));
+    }
+    return wanted;
+}
+
+static bool list_transitions(varve_world *world, uint32_t event, plan *work) {
+    bool listed = true;
+    for (size_t n = 0; n < work->move_count; n++) {
+        const move *step = &work->moves[n];
+        const uint32_t count = is_wanted(world, step, event, VARVE_MATCHES_PRESENCE) ? step->count : 0;
+        for (uint32_t row = 0; row < count; row++) {
+            for (size_t i = 0; listed && i < change_count(step, event); i++) {
+                listed = varve_transitions_add(world, &work->transitions, event, departing(step, row),
+                                               changed_id(step, event, i));
+            }
+        }
+    }
+    const uint32_t id = work->named.component.id;
+    const bool is_followed =
+        work->entities && varve_observers_want(&world->observers, VARVE_MATCHES_PRESENCE, id);
+    for (size_t i = 0; listed && is_followed && i < work->entity_count; i++) {
+        listed = varve_transitions_add(world, &work->transitions, event, work->entities[i], id);
+    }
+    return listed;
+}
+
+static varve_status prepare(varve_world *world, varve_selection selection, varve_component component,
+                            bool adds, plan *work) {
+    assert(varve_type_of(&world->storage, component));
+    varve_sparse_set *sparse = varve_sparse_set_of(&world->storage, component);
+    *work = (plan){.selection = selection, .named.component = component};
+    const varve_status status =
+        sparse ? plan_sparse(world, sparse, adds, work) : plan_moves(world, adds, work);
+    return status != VARVE_OK || list_transitions(world, adds ? VARVE_ON_ADD : VARVE_ON_REMOVE, work)
+               ? status
+               : VARVE_ERR_MEMORY;
+}
+
 /* Tells observers, entity by entity, what each is about to lose or has just gained. */
 static void notify_rows(varve_world *world, uint32_t event, const move *step) {
-    const varve_row_change *change = &step->change;
-    const bool adds = event == VARVE_ON_ADD;
-    const size_t count = adds ? change->set_count : change->remove_count;
-    bool wanted = false;
-    for (size_t i = 0; i < count; i++) {
-        wanted |= varve_observers_want(&world->observers, event,
-                                       adds ? change->set[i].component.id : change->remove[i].id);
-    }
+    const bool wanted = is_wanted(world, step, event, event);
     for (uint32_t row = 0; wanted && row < step->count; row++) {
         const varve_entity entity =
-            adds ? varve_table_entity(step->to, step->first + row) : departing(step, row);
-        for (size_t i = 0; i < count; i++) {
-            varve_notify(world, event, entity, adds ? change->set[i].component.id : change->remove[i].id);
+            event == VARVE_ON_ADD ? varve_table_entity(step->to, step->first + row) : departing(step, row);
+        for (size_t i = 0; i < change_count(step, event); i++) {
+            varve_notify(world, event, entity, changed_id(step, event, i));
         }
     }
 }
@@ -270,6 +306,7 @@ varve_status varve_bulk_edit_add(varve_world *world, varve_selection selection, 
     if (!staged || (status = stage_path(world, &work, value, staged)) != VARVE_OK) {
         return staged ? status : VARVE_ERR_MEMORY;
     }
+    varve_transitions_announce(world, &work.transitions, VARVE_ON_LEAVE);
     for (size_t n = 0; n < work.move_count; n++) {
         const move *step = &work.moves[n];
         move_rows(world, step);
@@ -287,6 +324,7 @@ varve_status varve_bulk_edit_add(varve_world *world, varve_selection selection, 
         notify_rows(world, VARVE_ON_ADD, &work.moves[i]);
     }
     notify_sparse(world, VARVE_ON_ADD, &work, component.id);
+    varve_transitions_announce(world, &work.transitions, VARVE_ON_ENTER);
     return VARVE_OK;
 }
 
@@ -327,6 +365,7 @@ varve_status varve_bulk_edit_remove(varve_world *world, varve_selection selectio
     if (!expected) {
         return VARVE_ERR_MEMORY;
     }
+    varve_transitions_announce(world, &work.transitions, VARVE_ON_LEAVE);
     for (size_t i = 0; i < work.move_count; i++) {
         notify_rows(world, VARVE_ON_REMOVE, &work.moves[i]);
     }
@@ -346,5 +385,6 @@ varve_status varve_bulk_edit_remove(varve_world *world, varve_selection selectio
         varve_sparse_set_remove(storage, sparse, work.entities[i]);
         varve_switch_drop(storage, component, varve_slot(work.entities[i]));
     }
+    varve_transitions_announce(world, &work.transitions, VARVE_ON_ENTER);
     return VARVE_OK;
 }

@@ -44,6 +44,9 @@ varve_status varve_world_end(varve_world *world, varve_status status) {
     if (VARVE_UNLIKELY(world->scene_hooks) && world->scene_hooks->keeps_reservations) {
         return status;
     }
+    if (VARVE_UNLIKELY(world->observers.old_values)) {
+        world->observers.transitions->release_old_values(world);
+    }
     varve_storage_release_reserved(&world->storage);
     varve_removals_release_reserved(&world->removals);
     varve_arena_reset(&world->scratch);

@@ -125,6 +125,15 @@ void varve_callback_list_gather(varve_callback_list *list, uint32_t channel, uin
     }
 }
 
+void varve_callback_list_gather_one(varve_callback_list *list, varve_callback *callback) {
+    assert(list->taken == 0 && list->due.count < list->due.capacity);
+    size_t at = list->due.count++;
+    for (; at > 0 && list->due.items[at - 1]->rank > callback->rank; at--) {
+        list->due.items[at] = list->due.items[at - 1];
+    }
+    list->due.items[at] = callback;
+}
+
 const varve_callback *varve_callback_list_take(varve_memory *memory, varve_callback_list *list) {
     while (list->taken < list->due.count) {
         const varve_callback *callback = list->due.items[list->taken++];

@@ -11,7 +11,7 @@
 #include "storage/base/map.h"
 
 enum {
-    VARVE_CHANNEL_COUNT = 4 /* kinds of event that a callback can ask for */
+    VARVE_CHANNEL_COUNT = 5 /* kinds of event that a callback can ask for */
 };
 
 typedef struct varve_callback varve_callback;
@@ -28,6 +28,8 @@ struct varve_callback {
     uint64_t subject;
     uint32_t channels; /* a bit for each */
     uint32_t build;    /* of the module that added it; see setup.h */
+    uint32_t flags;    /* for the list's owner, as is the next */
+    struct varve_matcher *matcher;
 
     /* The list fills in the rest. */
     uint32_t id;
@@ -73,6 +75,9 @@ void varve_callback_list_end(varve_memory *memory, varve_callback_list *list, va
 
 /* Adds the callbacks of a subject to the next round. Gather each subject at most once. */
 void varve_callback_list_gather(varve_callback_list *list, uint32_t channel, uint64_t subject);
+
+/* Adds one callback to the next round, whatever its subject. It is not in that round yet. */
+void varve_callback_list_gather_one(varve_callback_list *list, varve_callback *callback);
 
 /* The round's next callback that has not ended. Call this until it returns NULL, which ends the round. */
 const varve_callback *varve_callback_list_take(varve_memory *memory, varve_callback_list *list);

@@ -13,6 +13,7 @@ typedef struct plan {
     varve_table *to;
     varve_staged *staged; /* per value to set */
     bool *is_new;         /* per value to set */
+    varve_transitions transitions;
 } plan;
 
 static const char *name_of(const varve_world *world, varve_component component) {
@@ -78,7 +79,10 @@ static varve_status reserve(varve_world *world, plan *change) {
     for (size_t i = 0; reserved && i < whole->set_count; i++) {
         varve_sparse_set *sparse = varve_sparse_set_of(storage, whole->set[i].component);
         change->is_new[i] = !varve_has(world, change->entity, whole->set[i].component);
-        if (sparse && change->is_new[i]) {
+        reserved = varve_transitions_add(world, &change->transitions,
+                                         change->is_new[i] ? VARVE_ON_ADD : VARVE_ON_REPLACE, change->entity,
+                                         whole->set[i].component.id);
+        if (reserved && sparse && change->is_new[i]) {
             reserved = varve_sparse_set_reserve_page(storage, sparse,
                                                      varve_slot(change->entity) >> VARVE_PAGE_SLOT_BITS) &&
                        varve_sparse_set_reserve(storage, sparse, 1);
@@ -86,7 +90,9 @@ static varve_status reserve(varve_world *world, plan *change) {
     }
     for (size_t i = 0; reserved && i < whole->remove_count; i++) {
         reserved = !varve_has(world, change->entity, whole->remove[i]) ||
-                   varve_removals_expect(world, whole->remove[i].id, 1);
+                   (varve_removals_expect(world, whole->remove[i].id, 1) &&
+                    varve_transitions_add(world, &change->transitions, VARVE_ON_REMOVE, change->entity,
+                                          whole->remove[i].id));
     }
     if (!reserved) {
         return VARVE_ERR_MEMORY;
@@ -134,9 +140,10 @@ static void end_removed_values(varve_world *world, const plan *change) {
     }
 }
 
-static void commit(varve_world *world, const plan *change) {
+static void commit(varve_world *world, plan *change) {
     varve_storage *storage = &world->storage;
     const varve_row_change *whole = &change->whole;
+    varve_transitions_announce(world, &change->transitions, VARVE_ON_LEAVE);
     end_removed_values(world, change);
     for (size_t i = 0; i < whole->set_count; i++) {
         if (!change->is_new[i]) {
@@ -162,6 +169,7 @@ static void commit(varve_world *world, const plan *change) {
         varve_notify(world, change->is_new[i] ? VARVE_ON_ADD : VARVE_ON_SET, change->entity,
                      change->staged[i].type->id);
     }
+    varve_transitions_announce(world, &change->transitions, VARVE_ON_ENTER);
 }
 
 static varve_status apply(varve_world *world, varve_entity entity, const varve_edit *edit) {
@@ -216,10 +224,13 @@ static VARVE_NEVER_INLINE varve_status remove_general(varve_world *world, varve_
 
 /* Whether no callback is running, and no observer wants this event. */
 VARVE_ALWAYS_INLINE bool is_quiet(varve_world *world, uint32_t event, varve_component component) {
-    return VARVE_LIKELY(!varve_host_is_busy(varve_world_host(world)) &&
-                        !(event == VARVE_ON_REMOVE
-                              ? varve_loss_is_watched(world, component.id)
-                              : varve_observers_want(&world->observers, event, component.id)));
+    return VARVE_LIKELY(
+        !varve_host_is_busy(varve_world_host(world)) &&
+        !(event == VARVE_ON_REMOVE
+              ? varve_loss_is_watched(world, component.id)
+              : varve_observers_want(&world->observers,
+                                     event == VARVE_ON_ADD ? VARVE_GAIN_EVENTS : VARVE_SET_EVENTS,
+                                     component.id)));
 }
 
 /* ---- In a sparse set, once the slot's page exists ---- */

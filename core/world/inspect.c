@@ -18,6 +18,7 @@ typedef struct target {
     varve_place place;
     varve_place measured; /* if the path ends in .length, that list or array; otherwise its data is NULL */
     uint64_t length;      /* what `place` points to in that case */
+    varve_transitions transitions;
     varve_error cause;
 } target;
 
@@ -73,6 +74,16 @@ static const void *find_value(target *it) {
     return NULL;
 }
 
+/* Lets observers keep the value that is about to be written. */
+static bool expect_write(target *it) {
+    if (!it->writing || it->entity == VARVE_RESOURCES ||
+        varve_transitions_add(it->world, &it->transitions, VARVE_ON_SET, it->entity, it->type->id)) {
+        return true;
+    }
+    it->cause = *varve_last_error(it->world);
+    return false;
+}
+
 static bool find(target *it, bool has_arguments) {
     if (!it->world || !it->path || !has_arguments) {
         return VARVE_BECAUSE(&it->cause, VARVE_ERR_ARGUMENT, "an argument is NULL");
@@ -99,7 +110,7 @@ static bool find(target *it, bool has_arguments) {
         it->length = varve_place_part_count(&it->measured);
         it->place = (varve_place){it->place.field, (char *)&it->length, sizeof it->length, 1, VARVE_U64};
     }
-    return true;
+    return expect_write(it);
 }
 
 static bool expect(target *it, bool suits, const char *wanted) {
@@ -123,6 +134,10 @@ static bool expect_text(target *it) {
 static varve_status conclude(const target *it, bool ok) {
     if (ok) {
         return VARVE_OK;
+    }
+    if (it->writing && it->type && it->world->observers.transitions) {
+        it->world->observers.transitions->release_old_values(it->world);
+        varve_arena_reset(&it->world->scratch);
     }
     char owner[48] = "the resources";
     if (it->entity != VARVE_RESOURCES) {
@@ -162,6 +177,7 @@ static varve_status conclude_write(target *it, bool ok) {
     }
     varve_get_mut(it->world, it->entity, component);
     varve_notify(it->world, VARVE_ON_SET, it->entity, component.id);
+    varve_transitions_announce(it->world, &it->transitions, VARVE_ON_ENTER);
     return varve_world_end(it->world, VARVE_OK);
 }
 

@@ -42,6 +42,7 @@ void varve_birth_announce(varve_world *world, varve_entity entity) {
         varve_notify(world, VARVE_ON_ADD, entity, table->columns[i].id);
     }
     notify_sparse(world, VARVE_ON_ADD, entity);
+    varve_notify_life(world, VARVE_ON_ENTER, entity);
 }
 
 void varve_death_announce(varve_world *world, varve_entity entity) {
@@ -50,6 +51,7 @@ void varve_death_announce(varve_world *world, varve_entity entity) {
         varve_sparse_count(&world->storage, varve_slot(entity)) == 0) {
         return;
     }
+    varve_notify_life(world, VARVE_ON_LEAVE, entity);
     varve_notify_destroy(world, entity);
     for (uint32_t i = 1; i < table->column_count; i++) {
         varve_notify(world, VARVE_ON_REMOVE, entity, table->columns[i].id);
@@ -93,7 +95,9 @@ void varve_value_replace(varve_world *world, varve_entity entity, const varve_ty
     const varve_component component = {type->id};
     void *value = varve_get_mut(world, entity, component);
     assert(value && value != staged);
-    if (type->owns) {
+    const bool is_kept = world->observers.old_values &&
+                         world->observers.transitions->take_old_value(world, entity, type, value);
+    if (type->owns && !is_kept) {
         varve_type_destroy(varve_world_host(world), type, value, 1);
         value = varve_get_mut(world, entity, component); /* the hook may have taken a mark */
     }

@@ -18,7 +18,7 @@
 
 /* Whether an observer or a removal reader hears when an entity loses this component. */
 static inline bool varve_loss_is_watched(const varve_world *world, uint32_t id) {
-    return varve_observers_want(&world->observers, VARVE_ON_REMOVE, id) ||
+    return varve_observers_want(&world->observers, VARVE_LOSS_EVENTS, id) ||
            varve_removals_want(&world->removals, id);
 }
 

@@ -18,3 +18,20 @@ void varve_notify_destroy(varve_world *world, varve_entity entity) {
         world->observers.dispatch(world, VARVE_ON_DESTROY, entity, 0);
     }
 }
+
+void varve_notify_life(varve_world *world, uint32_t event, varve_entity entity) {
+    if (world->observers.matchers) {
+        world->observers.matchers->hear_life(world, event, entity);
+    }
+}
+
+bool varve_transitions_add(varve_world *world, varve_transitions *list, uint32_t event, varve_entity entity,
+                           uint32_t id) {
+    return !world->observers.transitions || world->observers.transitions->add(world, list, event, entity, id);
+}
+
+void varve_transitions_announce(varve_world *world, varve_transitions *list, uint32_t event) {
+    if (list->count > 0) {
+        world->observers.transitions->announce(world, list, event);
+    }
+}

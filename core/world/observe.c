@@ -1,37 +1,109 @@
 /* The public calls that add and end observers. observers.c has the list, and delivers notices. */
-#include "core/world/commands.h"
+#include "core/world/observe.h"
 
-static varve_status check_desc(varve_world *world, const varve_observer_desc *desc) {
+#include "core/world/commands.h"
+#include "storage/rows.h"
+
+static varve_status check_options(varve_world *world, const varve_observer_desc *desc, uint32_t arrival) {
+    varve_host *host = varve_world_host(world);
+    if ((desc->flags & VARVE_OBSERVE_OLD_VALUE) && !(desc->events & VARVE_ON_SET)) {
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "VARVE_OBSERVE_OLD_VALUE needs the event VARVE_ON_SET");
+    }
+    if (!(desc->flags & VARVE_OBSERVE_EXISTING)) {
+        return VARVE_OK;
+    }
+    if (!(desc->events & arrival)) {
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "VARVE_OBSERVE_EXISTING needs the event %s",
+                          arrival == VARVE_ON_ADD ? "VARVE_ON_ADD" : "VARVE_ON_ENTER");
+    }
+    return varve_world_begin_advising(world, "observe with VARVE_OBSERVE_EXISTING", NULL);
+}
+
+varve_status varve_observe_begin(varve_world *world, const varve_observer_desc *desc, uint32_t allowed,
+                                 uint32_t arrival) {
+    varve_host *host = varve_world_host(world);
     if (!desc || !desc->callback || !desc->events) {
-        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT, "an observer needs %s",
-                          desc && desc->callback ? "`events`, such as VARVE_ON_ADD" : "a `callback`");
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "an observer needs %s",
+                          !desc || !desc->callback  ? "a `callback`"
+                          : arrival == VARVE_ON_ADD ? "`events`, such as VARVE_ON_ADD"
+                                                    : "`events`, such as VARVE_ON_ENTER");
+    }
+    if (world->observers.list.last_id == UINT32_MAX) {
+        return VARVE_FAIL(host, VARVE_ERR_LIMIT, "this world has issued its last observer id");
+    }
+    const uint32_t flags = VARVE_OBSERVE_EXISTING | VARVE_OBSERVE_OLD_VALUE;
+    if (varve_world_check_flags(world, desc->events, allowed, "an observer's events") != VARVE_OK ||
+        varve_world_check_flags(world, desc->flags, flags, "an observer") != VARVE_OK) {
+        return VARVE_ERR_ARGUMENT;
+    }
+    const varve_status status = check_options(world, desc, arrival);
+    return status != VARVE_OK || varve_commands_open_reactions(world) ? status : VARVE_ERR_MEMORY;
+}
+
+static varve_status check_subject(varve_world *world, const varve_observer_desc *desc) {
+    varve_host *host = varve_world_host(world);
+    if (desc->events & (VARVE_ON_ENTER | VARVE_ON_LEAVE)) {
+        return VARVE_FAIL(
+            host, VARVE_ERR_ARGUMENT,
+            "VARVE_ON_ENTER and VARVE_ON_LEAVE are not for an observer's events unless it has a "
+            "query: use varve_observe_query");
     }
     if (desc->component_count > 1) {
-        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT,
                           "an observer names one component at most, but its `component_count` is %zu",
                           desc->component_count);
     }
     if (desc->component_count == 1 && desc->component.id == 0) {
         return VARVE_FAIL(
-            varve_world_host(world), VARVE_ERR_ARGUMENT,
+            host, VARVE_ERR_ARGUMENT,
             "an observer's `component_count` is 1, but it has the null component: did a lookup fail?");
     }
-    if (world->observers.list.last_id == UINT32_MAX) {
-        return VARVE_FAIL(varve_world_host(world), VARVE_ERR_LIMIT,
-                          "this world has issued its last observer id");
-    }
-    const varve_status status =
-        varve_world_check_flags(world, desc->events, VARVE_ALL_EVENTS, "an observer's events");
-    return status == VARVE_OK && desc->component.id ? varve_world_check_component(world, desc->component)
-                                                    : status;
+    return desc->component.id ? varve_world_check_component(world, desc->component) : VARVE_OK;
 }
+
+/* ---- What is there already ---- */
+
+static void tell_of_add(varve_world *world, varve_observer observer, varve_entity entity, uint32_t id) {
+    varve_observers_call_one(world, observer,
+                             (varve_notice){.event = VARVE_ON_ADD, .entity = entity, .component = {id}});
+}
+
+/* Sparse values go by slot, since their dense order depends on history. */
+static void tell_of_holders(varve_world *world, varve_observer observer, uint32_t id) {
+    const varve_storage *storage = &world->storage;
+    const varve_sparse_set *sparse = storage->registry.items[id].sparse;
+    for (uint32_t slot = 0;
+         sparse && !sparse->type->is_switch && (slot = varve_sparse_next_slot(sparse, slot));) {
+        tell_of_add(world, observer, varve_handle_at(&storage->index, slot), id);
+    }
+    const varve_table_list *tables = &storage->registry.items[id].tables;
+    for (size_t i = 0; i < tables->count; i++) {
+        const varve_table *table = varve_table_list_read(tables)[i];
+        for (uint32_t row = 0; row < table->rows.count; row++) {
+            tell_of_add(world, observer, varve_table_entity(table, row), id);
+        }
+    }
+}
+
+/* ---- The calls ---- */
 
 varve_observer varve_observe(varve_world *world, const varve_observer_desc *desc) {
     if (!world || varve_host_check_serial(varve_world_host(world), "observe", NULL) != VARVE_OK ||
-        check_desc(world, desc) != VARVE_OK || !varve_commands_open_reactions(world)) {
+        (desc && check_subject(world, desc) != VARVE_OK) ||
+        varve_observe_begin(world, desc, VARVE_CHANNEL_EVENTS, VARVE_ON_ADD) != VARVE_OK) {
         return (varve_observer){0};
     }
-    return varve_observers_add(world, desc);
+    const varve_callback *callback = varve_observers_add(world, desc);
+    const varve_observer added = {callback ? callback->id : 0};
+    if (added.id && (desc->flags & VARVE_OBSERVE_EXISTING)) {
+        const uint32_t named = desc->component.id;
+        const uint32_t last = named ? named : (uint32_t)world->storage.registry.count - 1;
+        for (uint32_t id = named ? named : 1; id <= last; id++) {
+            tell_of_holders(world, added, id);
+        }
+        varve_world_end(world, VARVE_OK);
+    }
+    return added;
 }
 
 void varve_unobserve(varve_world *world, varve_observer observer) {

@@ -67,14 +67,15 @@ static void commit(varve_world *world, const batch *spawn, varve_entity *out) {
     if (out) {
         varve_table_copy_entities(storage, table, first, out);
     }
-    bool is_watched = false;
+    bool is_watched = varve_observers_want(&world->observers, VARVE_MATCHES_LIFE, 0);
     for (size_t i = 0; i < spawn->column_count; i++) {
-        is_watched |= varve_observers_want(&world->observers, VARVE_ON_ADD, spawn->staged[i].type->id);
+        is_watched |= varve_observers_want(&world->observers, VARVE_BIRTH_EVENTS, spawn->staged[i].type->id);
     }
     for (uint32_t row = first; is_watched && row < table->rows.count; row++) {
         for (size_t i = 0; i < spawn->column_count; i++) {
             varve_notify(world, VARVE_ON_ADD, varve_table_entity(table, row), spawn->staged[i].type->id);
         }
+        varve_notify_life(world, VARVE_ON_ENTER, varve_table_entity(table, row));
     }
 }
 
@@ -136,15 +137,16 @@ VARVE_ALWAYS_INLINE varve_entity spawn_plain(varve_world *world, const varve_val
     uint64_t hash = 0;
     for (size_t i = 0; i < count; i++) {
         const uint64_t name_hash = varve_plain_hash(storage, values[i].component.id);
-        if (VARVE_UNLIKELY(name_hash == 0 ||
-                           varve_observers_want(&world->observers, VARVE_ON_ADD, values[i].component.id))) {
+        if (VARVE_UNLIKELY(name_hash == 0 || varve_observers_want(&world->observers, VARVE_BIRTH_EVENTS,
+                                                                  values[i].component.id))) {
             return 0;
         }
         hash += name_hash;
     }
     size_t probe = 0;
     varve_table *table = varve_map_next(&storage->table_map, hash, &probe);
-    if (VARVE_UNLIKELY(!table || table->column_count != count + 1 || !varve_table_has_room(table))) {
+    if (VARVE_UNLIKELY(!table || table->column_count != count + 1 || !varve_table_has_room(table) ||
+                       (count == 0 && varve_observers_want(&world->observers, VARVE_MATCHES_LIFE, 0)))) {
         return 0;
     }
     varve_spawn_cache *cache = &world->spawn_cache;
@@ -267,6 +269,7 @@ static varve_status claim(varve_world *world, varve_entity entity) {
     const uint32_t location = varve_table_open_row(storage, table);
     varve_index_claim(&storage->index, entity, location);
     varve_table_append(storage, table, varve_chunk_at(storage, location), entity);
+    varve_notify_life(world, VARVE_ON_ENTER, entity);
     return VARVE_OK;
 }
 
@@ -286,7 +289,7 @@ varve_entity varve_create_at(varve_world *world, uint32_t slot) {
         return 0;
     }
     const varve_entity entity = varve_handle(slot, (uint32_t)generation);
-    return varve_world_end(world, claim(world, entity)) == VARVE_OK ? entity : 0;
+    return varve_took_effect(varve_world_end(world, claim(world, entity))) ? entity : 0;
 }
 
 varve_status varve_revive(varve_world *world, varve_entity entity) {

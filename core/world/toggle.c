@@ -39,6 +39,13 @@ static varve_status check(varve_world *world, varve_entity entity, varve_compone
         varve_report_busy(host, "toggle a component", "from inside a copy or destroy hook", NULL);
         return VARVE_ERR_BUSY;
     }
+    if (varve_toggle_is_heard(world, component) && !host->parallel && varve_host_is_busy(host) &&
+        !varve_host_is_in_local_system(host)) {
+        return VARVE_FAIL(host, VARVE_ERR_BUSY,
+                          "cannot toggle component '%s' from inside an observer, hook or callback while an "
+                          "observer of a query follows it: use varve_defer_toggle",
+                          varve_describe(world, component)->name);
+    }
     return varve_has(world, entity, component) ? VARVE_OK
                                                : varve_world_report_missing(world, entity, component);
 }
@@ -49,7 +56,9 @@ static varve_status reserve(varve_world *world, varve_sparse_set *off, varve_ent
     if (!varve_world_host(world)->parallel) {
         return varve_sparse_set_reserve_page(&world->storage, off, page) ? VARVE_OK : VARVE_ERR_MEMORY;
     }
-    if (!varve_sparse_page_at(off, page)) {
+    if (!varve_sparse_page_at(off, page) ||
+        (varve_toggle_is_heard(world, component) &&
+         !world->observers.matchers->can_note_toggle(world, entity, component))) {
         return VARVE_FAIL(
             varve_world_host(world), VARVE_ERR_BUSY,
             "cannot toggle component '%s' from a parallel system or loop that does not write it",
@@ -71,6 +80,15 @@ static void flip(varve_world *world, varve_sparse_set *off, varve_entity entity,
     }
 }
 
+/* Tells observers of queries of a flip, and returns whether any may have heard. */
+static bool announce(varve_world *world, varve_entity entity, varve_component component) {
+    const bool is_heard = varve_toggle_is_heard(world, component);
+    if (is_heard) {
+        world->observers.matchers->hear_toggle(world, entity, component);
+    }
+    return is_heard;
+}
+
 static VARVE_NEVER_INLINE varve_status toggle_general(varve_world *world, varve_entity entity,
                                                       varve_component component, bool on) {
     varve_status status = world ? check(world, entity, component) : VARVE_ERR_ARGUMENT;
@@ -79,11 +97,14 @@ static VARVE_NEVER_INLINE varve_status toggle_general(varve_world *world, varve_
     }
     VARVE_AUDIT(&world->storage.head, NULL, component.id, true);
     varve_sparse_set *off = varve_off_set_of(&world->storage, component);
-    if (varve_sparse_has_slot(off, varve_slot(entity)) == on &&
-        (on || (status = reserve(world, off, entity, component)) == VARVE_OK)) {
-        flip(world, off, entity, component, on);
+    if (varve_sparse_has_slot(off, varve_slot(entity)) != on ||
+        (status = reserve(world, off, entity, component)) != VARVE_OK) {
+        return status;
     }
-    return status;
+    flip(world, off, entity, component, on);
+    return announce(world, entity, component) && !varve_world_host(world)->parallel
+               ? varve_world_end(world, VARVE_OK)
+               : VARVE_OK;
 }
 
 /* The short path, outside any callback and in a word that is dirty already. `on` is a constant. */
@@ -122,7 +143,8 @@ static VARVE_NEVER_INLINE varve_status switch_off(varve_world *world, varve_enti
 }
 
 varve_status varve_toggle(varve_world *world, varve_entity entity, varve_component component, bool on) {
-    if (VARVE_UNLIKELY(!world || varve_host_is_busy(varve_world_host(world)))) {
+    if (VARVE_UNLIKELY(!world || varve_host_is_busy(varve_world_host(world)) ||
+                       varve_toggle_is_heard(world, component))) {
         return toggle_general(world, entity, component, on);
     }
     return on ? switch_on(world, entity, component) : switch_off(world, entity, component);
@@ -151,6 +173,9 @@ static varve_status toggle_selection(varve_world *world, varve_selection selecti
     }
     for (size_t i = 0; i < count; i++) {
         flip(world, off, entities[i], component, on);
+    }
+    for (size_t i = 0; i < count; i++) {
+        announce(world, entities[i], component);
     }
     return VARVE_OK;
 }

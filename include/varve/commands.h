@@ -135,6 +135,13 @@ VARVE_API varve_status varve_defer_set_parent(varve_commands *commands, varve_en
 VARVE_API varve_status varve_defer_insert_before(varve_commands *commands, varve_entity child,
                                                  varve_entity sibling);
 
+/** Records varve_set_active. Skipped if the entity has died. */
+VARVE_API varve_status varve_defer_set_active(varve_commands *commands, varve_entity entity, bool is_active);
+
+/** Records varve_set_prefab_root. Skipped if the entity has died. */
+VARVE_API varve_status varve_defer_set_prefab_root(varve_commands *commands, varve_entity entity,
+                                                   bool is_root);
+
 /** Records varve_set_enabled, for the subtree as it is when the buffer is applied. Skipped if the root has
  * died. */
 VARVE_API varve_status varve_defer_set_enabled(varve_commands *commands, varve_entity root, bool is_enabled);

@@ -9,7 +9,8 @@ VARVE_BEGIN_DECLARATIONS
 
 /** Makes `child` the last child of `parent`, or a root if `parent` is 0. VARVE_ERR_CYCLE if `parent` is
  * `child` or one of its descendants. Refused where structural calls are. It invalidates walks. It does not
- * invalidate query iterators, unless it moves entities into or out of a scene: see scene.h. */
+ * invalidate query iterators, unless it moves entities into or out of a scene (see scene.h), changes the tags
+ * that they inherit (see prefab.h), or sets off an observer whose commands are structural. */
 VARVE_API varve_status varve_set_parent(varve_world *world, varve_entity child, varve_entity parent);
 
 /** Moves `child` to just before `sibling`, under the parent of `sibling`. VARVE_ERR_ARGUMENT if `sibling` is
@@ -30,6 +31,11 @@ VARVE_API varve_entity varve_next_sibling(const varve_world *world, varve_entity
 
 /** Returns the entity's previous sibling, or 0 if it is the first child or a root. Constant time. */
 VARVE_API varve_entity varve_previous_sibling(const varve_world *world, varve_entity entity);
+
+/** Returns the tick at which any entity last gained, lost or changed its parent or its place among its
+ * siblings, or 0. Spawning and destroying a child count. So may a restore, a swap, a clear, and a move to
+ * where the entity already was. Compare it with a tick from varve_mark. Constant time. */
+VARVE_API varve_tick varve_hierarchy_tick(const varve_world *world);
 
 /** A depth-first iterator that visits each parent before its children. It allocates nothing and needs no
  * clean-up. */

@@ -3,7 +3,7 @@
  * While it is off, a component keeps its value and its row, and queries treat it as absent. varve_has,
  * varve_get and the other calls on one entity ignore the switch. A component is on when it is added, and
  * replacing its value leaves it as it was. Whether it is on is simulation state, so snapshots, checksums,
- * diffs, files and clones keep it. Observers and removal readers hear nothing of it. */
+ * diffs, files and clones keep it. Only observers of queries hear of it. */
 #ifndef VARVE_TOGGLE_H
 #define VARVE_TOGGLE_H
 
@@ -16,6 +16,9 @@ VARVE_BEGIN_DECLARATIONS
  * as a write, and asking for the present state does nothing. VARVE_ERR_ARGUMENT if the type lacks
  * VARVE_TOGGLE, VARVE_ERR_MISSING if the entity lacks the component, and VARVE_ERR_BUSY in a copy or destroy
  * hook.
+ *
+ * If an observer of a query hears of the toggle, its commands are applied before the call returns, and may
+ * end iterators. Such a toggle is VARVE_ERR_BUSY in any observer or hook: use varve_defer_toggle there.
  *
  * A loop does not notice a toggle within the run that it stands on. So for results that do not depend on the
  * length of runs, toggle only the entity at hand in a loop over that component, and defer the rest. */

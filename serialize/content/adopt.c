@@ -27,6 +27,7 @@ typedef struct adoption {
     void **resource_values; /* NULL for one that stays */
     size_t resource_count;
     size_t entity_count;
+    varve_transitions transitions;
 } adoption;
 
 static const char purpose[] = "adopting components";
@@ -327,6 +328,34 @@ static varve_status stage_resources(adoption *work) {
     return VARVE_OK;
 }
 
+static bool list_transitions_of(adoption *work, varve_entity entity, const varve_bound_column *column) {
+    varve_world *world = work->world;
+    const varve_sparse_set *old = old_off_set(work, column),
+                           *next = varve_binder_off_set(&work->binder, column);
+    const bool stays_off = old && next && varve_sparse_has_slot(old, varve_slot(entity));
+    return (!column->saved ||
+            varve_transitions_add(world, &work->transitions, VARVE_ON_REMOVE, entity, column->saved->id)) &&
+           varve_transitions_add(world, &work->transitions, VARVE_ON_ADD, entity, column->binding->to->id) &&
+           (!stays_off ||
+            varve_transitions_add(world, &work->transitions, VARVE_ON_ADD, entity, next->type->id));
+}
+
+static bool list_transitions(adoption *work) {
+    for (size_t i = 0; work->world->observers.matchers && i < work->departures.count; i++) {
+        const departure *from = &work->departures.items[i];
+        const varve_arrival *arrival = &work->arrivals.items[from->arrival];
+        for (size_t row = 0; row < arrival->count; row++) {
+            for (size_t at = 0; at < arrival->column_count; at++) {
+                if (changes(&arrival->columns[at]) &&
+                    !list_transitions_of(work, from->entities[row], &arrival->columns[at])) {
+                    return false;
+                }
+            }
+        }
+    }
+    return true;
+}
+
 static varve_status prepare(adoption *work) {
     varve_status status = expect_stand_ins(work);
     if (status != VARVE_OK) {
@@ -352,7 +381,7 @@ static varve_status prepare(adoption *work) {
     if (work->has_sparse && work->departures.count > 1) {
         qsort(work->departures.items, work->departures.count, sizeof(departure), by_progress);
     }
-    return stage_resources(work);
+    return list_transitions(work) ? stage_resources(work) : VARVE_ERR_MEMORY;
 }
 
 /* ---- Committing ---- */
@@ -422,6 +451,7 @@ static void adopt_entity(const adoption *work, const departure *from, const varv
 }
 
 static void commit(adoption *work) {
+    varve_transitions_announce(work->world, &work->transitions, VARVE_ON_LEAVE);
     notify(work, VARVE_ON_REMOVE);
     for (size_t i = 0; i < work->departures.count; i++) {
         const departure *from = &work->departures.items[i];
@@ -439,6 +469,7 @@ static void commit(adoption *work) {
         }
     }
     notify(work, VARVE_ON_ADD);
+    varve_transitions_announce(work->world, &work->transitions, VARVE_ON_ENTER);
 }
 
 varve_status varve_adopt_unknown(varve_world *world, varve_file_report *report) {

@@ -1,6 +1,7 @@
 /* Loading content. All that can fail comes first: binding types, converting values, reserving rows and slots.
  * The commit then appends the rows, gives them handles, fills the sparse sets, remaps references and tells
  * the observers. */
+#include "core/links/tagging.h"
 #include "core/world/lifecycle.h"
 #include "serialize/content/binding.h"
 #include "serialize/content/library_types.h"
@@ -34,7 +35,8 @@ typedef struct load {
     size_t resource_count;
     void **resource_values;
     size_t resource_value_count;
-    varve_entity *roots; /* the report's, or NULL */
+    varve_entity *roots;   /* the report's, or NULL */
+    varve_entity *handles; /* by number; NULL unless entities may inherit tags */
 } load;
 
 static varve_status status_of(const load *work) {
@@ -221,6 +223,10 @@ static varve_status prepare(load *work, bool is_dry) {
                                                  varve_select_tables(&world->storage.tables))) != VARVE_OK) {
         return status;
     }
+    if (world->storage.has_inherited_tags &&
+        !(work->handles = varve_world_scratch(world, work->view->entity_count, sizeof *work->handles))) {
+        return VARVE_ERR_MEMORY;
+    }
     return prepare_report(work, !is_dry) ? VARVE_OK : VARVE_ERR_MEMORY;
 }
 
@@ -370,6 +376,19 @@ static void announce(const load *work) {
     }
 }
 
+/* What was saved from under one parent may now lie under another. That moves rows, so `locations` follows. */
+static varve_status inherit(const load *work) {
+    const size_t count = work->view->entity_count;
+    for (size_t number = 0; number < count; number++) {
+        work->handles[number] = entity_numbered(work, number);
+    }
+    const varve_status status = varve_tagging_reconcile(work->world, work->handles, count, true);
+    for (size_t number = 0; number < count; number++) {
+        work->locations[number] = varve_world_locate(work->world, work->handles[number]);
+    }
+    return status;
+}
+
 /* VARVE_OK or VARVE_ERR_PARTIAL. */
 static varve_status commit(load *work) {
     if (work->slots.replaces) {
@@ -386,7 +405,10 @@ static varve_status commit(load *work) {
         fill_set(work, &work->inserts.items[i]);
     }
     install_resources(work);
-    const varve_status status = varve_world_restore_external(work->world, true);
+    varve_status status = work->handles ? inherit(work) : VARVE_OK;
+    if (varve_world_restore_external(work->world, true) != VARVE_OK) {
+        status = VARVE_ERR_PARTIAL;
+    }
     notify_scene(work);
     announce(work);
     return status;

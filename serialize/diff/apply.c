@@ -1,5 +1,6 @@
 /* Applies a plan: reserves, then commits. Removing a row from a table may free the chunks reserved for that
  * table, so all new rows are appended first, and the old rows are removed afterwards. */
+#include "core/links/tagging.h"
 #include "core/world/group.h"
 #include "core/world/lifecycle.h"
 #include "serialize/diff/plan.h"
@@ -17,7 +18,9 @@ typedef struct reservation {
     hole *holes;
     size_t hole_count;
     varve_deaths deaths;
-    void **blocks; /* per resource in the plan; NULL unless it is new */
+    varve_transitions transitions;
+    varve_entity *entities; /* per step; NULL unless entities may inherit tags */
+    void **blocks;          /* per resource in the plan; NULL unless it is new */
 } reservation;
 
 static varve_component component_of(const varve_plan_value *value) {
@@ -179,6 +182,20 @@ static bool reserve_step(varve_world *world, const varve_plan_step *step) {
     return reserved;
 }
 
+static bool list_transitions(varve_world *world, const varve_plan_step *step, varve_transitions *list) {
+    if (step->death || step->birth) {
+        return step->death || varve_transitions_add(world, list, VARVE_ON_ENTER, step->entity, 0);
+    }
+    bool listed = !step->move || varve_transitions_add(world, list, VARVE_ON_REPARENT, step->entity, 0);
+    for (const varve_plan_value *value = step->values; listed && value < step->values + step->value_count;
+         value++) {
+        listed =
+            varve_transitions_add(world, list, value->event == VARVE_ON_SET ? VARVE_ON_REPLACE : value->event,
+                                  step->entity, value->type->id);
+    }
+    return listed;
+}
+
 static bool reserve_resources(const varve_plan *plan, reservation *reserved) {
     const varve_plan_value *values = plan->resources.values;
     void **blocks = varve_world_scratch(plan->world, plan->resources.value_count, sizeof *blocks);
@@ -210,7 +227,12 @@ static varve_status reserve(const varve_plan *plan, reservation *reserved) {
                                             varve_slot(plan->steps[i].entity) >> VARVE_PAGE_SLOT_BITS);
     }
     for (size_t i = 0; has_room && i < plan->step_count; i++) {
-        has_room = reserve_step(plan->world, &plan->steps[i]);
+        has_room = reserve_step(plan->world, &plan->steps[i]) &&
+                   list_transitions(plan->world, &plan->steps[i], &reserved->transitions);
+    }
+    if (has_room && storage->has_inherited_tags) {
+        reserved->entities = varve_world_scratch(plan->world, plan->step_count, sizeof *reserved->entities);
+        has_room = reserved->entities != NULL;
     }
     for (const varve_plan_step *step = plan->deaths; has_room && step; step = step->next) {
         has_room = varve_deaths_collect_exactly(plan->world, &reserved->deaths, step->entity) == VARVE_OK;
@@ -337,8 +359,17 @@ static void commit_resources(const varve_plan *plan, const reservation *reserved
     }
 }
 
+/* The chosen entries may leave an entity under other ancestors than it had where the diff was made. */
+static varve_status inherit(const varve_plan *plan, varve_entity *entities) {
+    for (size_t i = 0; i < plan->step_count; i++) {
+        entities[i] = plan->steps[i].entity;
+    }
+    return varve_tagging_reconcile(plan->world, entities, plan->step_count, false);
+}
+
 /* VARVE_OK or VARVE_ERR_PARTIAL. */
 static varve_status commit(const varve_plan *plan, reservation *reserved) {
+    varve_transitions_announce(plan->world, &reserved->transitions, VARVE_ON_LEAVE);
     varve_deaths_announce(plan->world, &reserved->deaths);
     announce(plan, VARVE_ON_REMOVE);
     for (size_t i = 0; i < plan->step_count; i++) {
@@ -353,7 +384,8 @@ static varve_status commit(const varve_plan *plan, reservation *reserved) {
     commit_resources(plan, reserved);
     const varve_status status = varve_world_restore_external(plan->world, false);
     announce(plan, VARVE_ON_ADD | VARVE_ON_SET);
-    return status;
+    varve_transitions_announce(plan->world, &reserved->transitions, VARVE_ON_ENTER);
+    return !reserved->entities || inherit(plan, reserved->entities) == VARVE_OK ? status : VARVE_ERR_PARTIAL;
 }
 
 varve_status varve_plan_apply(varve_world *world, const varve_diff *diff, const size_t *indices, size_t count,

@@ -14,6 +14,11 @@ typedef struct finder {
     varve_restore_effect **tail;
 } finder;
 
+static bool add_transition(varve_restore *restore, uint32_t event, varve_entity entity, uint32_t id) {
+    return !restore->notifies ||
+           varve_transitions_add(restore->world, &restore->transitions, event, entity, id);
+}
+
 static bool add_effect(finder *find, uint32_t event, varve_entity entity, uint32_t id) {
     varve_restore_effect *effect = varve_world_scratch(find->restore->world, 1, sizeof *effect);
     if (effect) {
@@ -21,7 +26,7 @@ static bool add_effect(finder *find, uint32_t event, varve_entity entity, uint32
         *find->tail = effect;
         find->tail = &effect->next;
     }
-    return effect != NULL;
+    return effect && (event == VARVE_ON_DESTROY || add_transition(find->restore, event, entity, id));
 }
 
 /* Of this entity and its later siblings, the first that the snapshot lacks, or 0. */
@@ -105,17 +110,19 @@ static bool find_greetings(finder *find, const varve_view_chunk *then, const var
                            uint32_t column) {
     const varve_restore *restore = find->restore;
     const varve_type *type = varve_restore_type(restore, then->archetype->types[column]);
-    if (!varve_observers_want(&restore->world->observers, VARVE_ON_ADD | VARVE_ON_SET, type->id)) {
+    if (!varve_observers_want(&restore->world->observers, VARVE_GAIN_EVENTS | VARVE_SET_EVENTS, type->id)) {
         return true;
     }
+    const bool skips_sets = (type->is_boxed && restore->base) ||
+                            !varve_observers_want(&restore->world->observers, VARVE_SET_EVENTS, type->id);
     varve_row_set rows;
     varve_chunks_unshared_rows(then, now, column, then->count, &rows);
     for (uint32_t row, end = 0; varve_row_set_next(&rows, &row, &end);) {
         for (; row < end; row++) {
             const varve_entity entity = varve_view_entity(then, row);
             const char *present = varve_get(restore->world, entity, (varve_component){type->id});
-            if (present && ((type->is_boxed && restore->base) ||
-                            is_same_value(type, present, varve_view_value(then, column, row)))) {
+            if (present &&
+                (skips_sets || is_same_value(type, present, varve_view_value(then, column, row)))) {
                 continue;
             }
             if (!add_effect(find, present ? VARVE_ON_SET : VARVE_ON_ADD, entity, type->id)) {
@@ -130,7 +137,7 @@ static bool find_edited(finder *find) {
     for (const varve_value_edit *edit = find->restore->edits; edit; edit = edit->next) {
         const varve_live_value *live = &edit->site.live;
         if (edit->box && live->entity &&
-            varve_observers_want(&find->restore->world->observers, VARVE_ON_SET, live->type->id) &&
+            varve_observers_want(&find->restore->world->observers, VARVE_SET_EVENTS, live->type->id) &&
             (varve_box_of(edit->box)->is_paged ||
              !is_same_value(live->type, live->data, varve_box_bytes(edit->box))) &&
             !add_effect(find, VARVE_ON_SET, live->entity, live->type->id)) {
@@ -140,14 +147,18 @@ static bool find_edited(finder *find) {
     return true;
 }
 
-/* What dies is listed with the chunks. A switch is no component of the program's, so it has no notices. */
+/* What dies is listed with the chunks. A switch is no component of the program's, so only observers of
+ * queries hear of it. */
 static bool find_sparse_farewell(const varve_sparse_change *change, void *user) {
     finder *find = user;
     varve_world *world = find->restore->world;
     const varve_type *type = change->set->type;
-    if (!change->leaving || change->coming || type->is_switch || !varve_loss_is_watched(world, type->id) ||
+    if (!change->leaving || change->coming || !(type->is_switch || varve_loss_is_watched(world, type->id)) ||
         !varve_snapshot_is_alive(find->restore->snapshot, change->leaving)) {
         return true;
+    }
+    if (type->is_switch) {
+        return add_transition(find->restore, VARVE_ON_REMOVE, change->leaving, type->id);
     }
     return add_effect(find, VARVE_ON_REMOVE, change->leaving, type->id) &&
            varve_removals_expect(world, type->id, 1);
@@ -157,8 +168,12 @@ static bool find_sparse_greeting(const varve_sparse_change *change, void *user) 
     finder *find = user;
     const varve_type *type = change->set->type;
     const uint32_t event = change->leaving == change->coming ? VARVE_ON_SET : VARVE_ON_ADD;
+    if (change->coming && type->is_switch && event == VARVE_ON_ADD) {
+        return add_transition(find->restore, event, change->coming, type->id);
+    }
     if (!change->coming || type->is_switch ||
-        !varve_observers_want(&find->restore->world->observers, event, type->id)) {
+        !varve_observers_want(&find->restore->world->observers,
+                              event == VARVE_ON_ADD ? VARVE_GAIN_EVENTS : VARVE_SET_EVENTS, type->id)) {
         return true;
     }
     if (event == VARVE_ON_SET &&
@@ -226,11 +241,54 @@ static bool find_in_chunks(finder *find, const varve_view *view, const varve_vie
     return found;
 }
 
+/* ---- Births and moves, which are found in the index ---- */
+
+/* The sibling before a slot in one view, among those that have the same parent in the other too. */
+static uint32_t previous_stayer(const varve_view *view, const varve_view *other, uint32_t slot) {
+    const varve_entity parent = varve_view_parent(view, slot);
+    while ((slot = varve_slot(varve_view_previous_sibling(view, slot))) &&
+           (varve_view_entity_at(view, slot) != varve_view_entity_at(other, slot) ||
+            varve_view_parent(other, slot) != parent)) {
+    }
+    return slot;
+}
+
+static bool find_in_page(uint32_t page, void *user) {
+    varve_restore *restore = user;
+    const varve_view now = {restore->base, restore->world}, then = {restore->snapshot, NULL};
+    const varve_view_groups unshared = varve_views_unshared_groups(&now, &then, page);
+    for (uint32_t at = 0; at < VARVE_PAGE_SLOTS; at++) {
+        const uint32_t slot = page << VARVE_PAGE_SLOT_BITS | at;
+        const bool may_differ = (unshared.records | unshared.links) >> varve_slot_group_of(slot) & 1;
+        const varve_entity entity = may_differ ? varve_view_entity_at(&then, slot) : 0;
+        const bool is_new = entity && !varve_is_alive(restore->world, entity);
+        if ((is_new ||
+             (entity && (varve_view_parent(&now, slot) != varve_view_parent(&then, slot) ||
+                         previous_stayer(&now, &then, slot) != previous_stayer(&then, &now, slot)))) &&
+            !add_transition(restore, is_new ? VARVE_ON_ENTER : VARVE_ON_REPARENT, entity, 0)) {
+            return false;
+        }
+        at |= may_differ ? 0 : VARVE_SLOT_GROUP_SIZE - 1;
+    }
+    return true;
+}
+
+/* A birth is found by its components, unless some query asks for none. */
+static bool find_in_index(varve_restore *restore, const varve_view *now, const varve_view *then) {
+    const varve_observers *observers = &restore->world->observers;
+    return !((observers->any_events & VARVE_ON_REPARENT) ||
+             varve_observers_want(observers, VARVE_MATCHES_LIFE, 0)) ||
+           varve_views_each_unshared(now, then, VARVE_PART_INDEX, find_in_page, restore);
+}
+
+/* ---- All of it ---- */
+
 bool varve_restore_find_effects(varve_restore *restore) {
     const varve_world *world = restore->world;
     assert(world);
     const varve_view now = {restore->base, world}, then = {restore->snapshot, NULL};
     finder farewells = {restore, &restore->farewells}, greetings = {restore, &restore->greetings};
+    restore->transitions.needs_sort = true;
     /* A hook may yet give a local component to an entity that dies. */
     if (!restore->notifies && !restore->expects_hooks && !varve_removals_have_readers(&world->removals) &&
         !varve_storage_has_local_values(&world->storage)) {
@@ -238,12 +296,12 @@ bool varve_restore_find_effects(varve_restore *restore) {
     }
     return find_in_chunks(&farewells, &now, &then) &&
            varve_each_sparse_change(restore, find_sparse_farewell, &farewells) &&
-           (!restore->notifies ||
-            (find_in_chunks(&greetings, &then, &now) && find_edited(&greetings) &&
-             varve_each_sparse_change(restore, find_sparse_greeting, &greetings) && sort_greetings(restore)));
+           (!restore->notifies || (find_in_chunks(&greetings, &then, &now) && find_edited(&greetings) &&
+                                   varve_each_sparse_change(restore, find_sparse_greeting, &greetings) &&
+                                   sort_greetings(restore) && find_in_index(restore, &now, &then)));
 }
 
-void varve_restore_announce(const varve_restore *restore, const varve_restore_effect *effects) {
+static void announce(const varve_restore *restore, const varve_restore_effect *effects) {
     for (const varve_restore_effect *effect = effects; restore->notifies && effect; effect = effect->next) {
         if (effect->event == VARVE_ON_DESTROY) {
             varve_death_announce(restore->world, effect->entity);
@@ -251,6 +309,16 @@ void varve_restore_announce(const varve_restore *restore, const varve_restore_ef
             varve_notify(restore->world, effect->event, effect->entity, effect->id);
         }
     }
+}
+
+void varve_restore_announce_farewells(varve_restore *restore) {
+    varve_transitions_announce(restore->world, &restore->transitions, VARVE_ON_LEAVE);
+    announce(restore, restore->farewells);
+}
+
+void varve_restore_announce_greetings(varve_restore *restore) {
+    announce(restore, restore->greetings);
+    varve_transitions_announce(restore->world, &restore->transitions, VARVE_ON_ENTER);
 }
 
 void varve_restore_record_farewells(const varve_restore *restore) {

@@ -1,5 +1,6 @@
 #include "serialize/snapshot/restore.h"
 
+#include "core/world/inherited_types.h"
 #include "serialize/snapshot/restore_source.h"
 
 /* ---- Matching types ---- */
@@ -15,7 +16,10 @@ bool varve_restore_match(varve_restore *restore, const varve_type *saved) {
         return true;
     }
     restore->is_foreign = true;
-    if (!type) {
+    if (!type && !varve_inherited_types_register(restore->world, saved->desc.name)) {
+        return false;
+    }
+    if (!(type = varve_restore_type(restore, saved))) {
         varve_report(varve_world_host(restore->world), VARVE_ERR_MISMATCH,
                      "the snapshot has component '%s', which is not registered in this world",
                      saved->desc.name);
@@ -131,9 +135,10 @@ varve_status varve_restore_commit(varve_restore *restore) {
     if (world->rollback) {
         parked = world->rollback->take_leave(restore);
     } else {
-        varve_restore_announce(restore, restore->farewells);
+        varve_restore_announce_farewells(restore);
     }
-    if ((restore->expects_hooks || (restore->notifies && restore->farewells)) &&
+    if ((restore->expects_hooks ||
+         (restore->notifies && (restore->farewells || restore->transitions.count > 0))) &&
         !varve_boxes_replan(restore)) {
         status = VARVE_FAIL(varve_world_host(world), VARVE_ERR_PARTIAL,
                             "the world is restored, but for what %s wrote meanwhile: %s",
@@ -150,7 +155,7 @@ varve_status varve_restore_commit(varve_restore *restore) {
     if (varve_world_restore_external(world, false) != VARVE_OK || parked != VARVE_OK) {
         status = VARVE_ERR_PARTIAL;
     }
-    varve_restore_announce(restore, restore->greetings);
+    varve_restore_announce_greetings(restore);
     varve_store_leave(store);
     return status;
 }

@@ -55,6 +55,7 @@ struct varve_restore {
 
     varve_restore_effect *farewells; /* told before the commit */
     varve_restore_effect *greetings; /* and after it */
+    varve_transitions transitions;
 };
 
 /* The three steps, each for when the one before has succeeded. The caller has entered the snapshot. The first
@@ -125,7 +126,8 @@ bool varve_each_sparse_change(varve_restore *restore, varve_sparse_change_visito
 
 /* False after reporting. */
 bool varve_restore_find_effects(varve_restore *restore);
-void varve_restore_announce(const varve_restore *restore, const varve_restore_effect *effects);
+void varve_restore_announce_farewells(varve_restore *restore);
+void varve_restore_announce_greetings(varve_restore *restore);
 void varve_restore_record_farewells(const varve_restore *restore);
 
 #endif

@@ -38,6 +38,12 @@ static void hear(const varve_notice *notice, void *user) {
         FAIL("notice %#x does not fit what was heard of %s of %#" PRIx64, notice->event, type_name(type),
              notice->entity);
     }
+    if (notice->event != VARVE_ON_SET || !r->mirror.wants_old_values) {
+        CHECK(notice->old_value == NULL);
+    } else if (notice->old_value || !(ONLY(type) & MOVE_ONLY_TYPES)) {
+        CHECK(notice->old_value != NULL);
+        CHECK_EQ(value_number(type, notice->old_value, &r->model->tokens), copy->cells[type].number);
+    }
     if (notice->event & (VARVE_ON_ADD | VARVE_ON_SET)) {
         copy->entity = notice->entity;
         copy->types |= ONLY(type);
@@ -55,7 +61,8 @@ static void observe(replica *r, model_type type) {
                                           VARVE_ON_ADD | VARVE_ON_SET | VARVE_ON_REMOVE | VARVE_ON_DESTROY,
                                       .component = r->ids[type],
                                       .callback = hear,
-                                      .user = r};
+                                      .user = r,
+                                      .flags = r->mirror.wants_old_values ? VARVE_OBSERVE_OLD_VALUE : 0};
     ATTEMPT_MAKE(r, VARVE_OK, (r->mirror.observers[type] = varve_observe(r->world, &desc)).id);
 }
 
@@ -84,6 +91,7 @@ void mirror_reset(replica *r) {
         copy->types &= r->mirror.watched;
     }
     r->mirror.death_count = r->expected->journal.death_count;
+    roster_reset(r);
 }
 
 void mirror_write(replica *r, varve_entity entity, model_type type, void *value, uint64_t number) {
@@ -94,6 +102,7 @@ void mirror_write(replica *r, varve_entity entity, model_type type, void *value,
 
 void mirror_compare(replica *r) {
     const reference *expected = r->expected;
+    roster_compare(r);
     if (!r->mirror.watched) {
         return;
     }

@@ -2,9 +2,7 @@
 #ifndef VARVE_TESTS_MODEL_MIRROR_H
 #define VARVE_TESTS_MODEL_MIRROR_H
 
-#include "tests/model/reference.h"
-
-typedef struct replica replica;
+#include "tests/model/roster.h"
 
 typedef struct mirror {
     type_set watched;                         /**< all types take one observer, and fewer take one each */
@@ -12,6 +10,8 @@ typedef struct mirror {
     reference copy;                           /**< only its handles, types and numbers mean anything */
     size_t death_count;                       /**< keeps pace with the journal's while all is watched */
     uint64_t notices;                         /**< a hash of those heard, in order */
+    bool wants_old_values;
+    roster roster;
 } mirror;
 
 /** Ends the replica's observers, and observes these types instead. */

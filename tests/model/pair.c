@@ -90,6 +90,7 @@ void pair_close(pair *both) {
         compare_removals(both, place);
     }
     FOR_REPLICAS(r, both) {
+        roster_close(r);
         varve_world_destroy(r->world);
         reference_free(&r->mirror.copy);
     }

@@ -63,7 +63,10 @@ WORLD_TEST(callback_order, observers_of_several_components_run_in_the_order_adde
     for (size_t step = 0; step < STEPS; step++) {
         if (all.count < MOST && below(&all, 4) == 0) {
             member *added = enrol(&all, (uint32_t)(1 + below(&all, 15)) * VARVE_ON_ADD);
-            const varve_observer_desc desc = {added->events, types[added->subject], on_notice, added, 0};
+            const varve_observer_desc desc = {.events = added->events,
+                                              .component = types[added->subject],
+                                              .callback = on_notice,
+                                              .user = added};
             CHECK((added->id = varve_observe(f->world, &desc).id) != 0);
         } else if (all.count > 0 && below(&all, 2) == 0) {
             member *ended = &all.members[below(&all, all.count)];

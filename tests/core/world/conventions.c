@@ -68,19 +68,22 @@ WORLD_TEST(conventions, each_family_of_flags_has_its_own_bits_and_a_call_refuses
     static const struct {
         bool (*call)(stage *s, uint32_t flags);
         uint32_t flags;
+        uint32_t shared; /* more of its own, with the bits of flags that could not be mistaken for them */
     } families[] = {
-        {find_query, VARVE_WRITE | VARVE_OPTIONAL | VARVE_WITHOUT | VARVE_ANY | VARVE_CHANGED | VARVE_ADDED |
-                         VARVE_INCLUDE_OFF | VARVE_FROM_PARENT | VARVE_FROM_ANCESTOR},
+        {find_query,
+         VARVE_WRITE | VARVE_OPTIONAL | VARVE_WITHOUT | VARVE_ANY | VARVE_CHANGED | VARVE_ADDED |
+             VARVE_INCLUDE_OFF | VARVE_FROM_PARENT | VARVE_FROM_ANCESTOR,
+         0},
         {register_type,
-         VARVE_TRACK_ROWS | VARVE_UNSAVED | VARVE_UNHASHED | VARVE_LOCAL | VARVE_SPARSE | VARVE_TOGGLE},
-        {observe, VARVE_ON_ADD | VARVE_ON_SET | VARVE_ON_REMOVE | VARVE_ON_DESTROY},
-        {take, VARVE_SNAPSHOT_FULL | VARVE_SNAPSHOT_VERIFY},
-        {restore, VARVE_RESTORE_RETIRE | VARVE_RESTORE_NOTIFY},
-        {checksum, VARVE_CHECKSUM_PRESENT},
-        {save, VARVE_SAVE_HANDLES | VARVE_SAVE_LOSSY},
-        {load, VARVE_LOAD_REPLACE},
-        {compare, VARVE_DIFF_PRESENT},
-        {apply, VARVE_APPLY_OVERWRITE},
+         VARVE_TRACK_ROWS | VARVE_UNSAVED | VARVE_UNHASHED | VARVE_LOCAL | VARVE_SPARSE | VARVE_TOGGLE, 0},
+        {observe, VARVE_ON_ADD | VARVE_ON_SET | VARVE_ON_REMOVE | VARVE_ON_DESTROY, VARVE_ON_REPARENT},
+        {take, VARVE_SNAPSHOT_FULL | VARVE_SNAPSHOT_VERIFY, 0},
+        {restore, VARVE_RESTORE_RETIRE | VARVE_RESTORE_NOTIFY, 0},
+        {checksum, VARVE_CHECKSUM_PRESENT, 0},
+        {save, VARVE_SAVE_HANDLES | VARVE_SAVE_LOSSY, 0},
+        {load, VARVE_LOAD_REPLACE, 0},
+        {compare, VARVE_DIFF_PRESENT, 0},
+        {apply, VARVE_APPLY_OVERWRITE, 0},
     };
     spawn_number(f->world, f->health, 1);
     stage s = {.f = f, .snapshot = varve_snapshot_take(f->world, 0)};
@@ -92,7 +95,7 @@ WORLD_TEST(conventions, each_family_of_flags_has_its_own_bits_and_a_call_refuses
         for (uint32_t bit = 1; bit != 0; bit <<= 1) {
             check_context("family %zu, flag 0x%x", i, bit);
             varve_clear_last_error(f->world);
-            const bool is_own = families[i].flags & bit;
+            const bool is_own = (families[i].flags | families[i].shared) & bit;
             CHECK_EQ(families[i].call(&s, bit), is_own);
             CHECK_EQ(varve_last_error(f->world)->status, is_own ? VARVE_OK : VARVE_ERR_ARGUMENT);
         }

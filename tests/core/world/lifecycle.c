@@ -69,9 +69,9 @@ WORLD_TEST(short_paths, are_taken_whatever_other_entities_and_types_have) {
     for (int i = 0; i < 80; i++) {
         const varve_component local = register_numbered(world, i, VARVE_LOCAL);
         CHECK_OK(world, varve_add(world, other, local, NULL));
-        CHECK(observe(world, VARVE_ALL_EVENTS, local, &heard).id); /* some share a bit with Health */
+        CHECK(observe(world, VARVE_CHANNEL_EVENTS, local, &heard).id); /* some share a bit with Health */
     }
-    CHECK(observe(world, VARVE_ALL_EVENTS, f->velocity, &heard).id);
+    CHECK(observe(world, VARVE_CHANNEL_EVENTS, f->velocity, &heard).id);
     CHECK(varve_removals_create(world, f->velocity));
     CHECK_OK(world, varve_scene_open(world));
     CHECK_EQ(count_general_paths(f), 0);

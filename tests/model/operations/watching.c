@@ -37,8 +37,23 @@ static void end_a_reader(model *m) {
 static void replace_observers(model *m) {
     const type_set choices[] = {ALL_TYPES, ALL_TYPES, choose_below(m, ALL_TYPES) & m->types, 0};
     const type_set types = choices[choose_below(m, LENGTH(choices))];
+    const bool wants_old_values = choose_one_in(m, 2);
     FOR_REPLICAS(r, m->focus) {
+        r->mirror.wants_old_values = wants_old_values;
         mirror_watch(r, types);
+    }
+}
+
+/* Follows a query and the hierarchy by their notices, or stops. */
+static void replace_the_roster(model *m) {
+    const filter terms = choose_filter(m);
+    const bool stops = choose_one_in(m, 5);
+    FOR_REPLICAS(r, m->focus) {
+        if (stops) {
+            roster_close(r);
+        } else {
+            roster_open(r, terms);
+        }
     }
 }
 
@@ -59,6 +74,7 @@ const operation watching_operations[] = {
     OPERATION(read_removals, 15, HARMLESS | STAPLE),
     OPERATION(end_a_reader, 2, HARMLESS),
     OPERATION(replace_observers, 8, HARMLESS),
+    OPERATION(replace_the_roster, 12, HARMLESS),
     OPERATION(checksum_the_twin, 20, HARMLESS | STAPLE),
     {0},
 };

@@ -97,6 +97,9 @@ static void register_again(model *m) {
     }
     FOR_REPLICAS(r, both) {
         mirror_watch(r, r->mirror.watched);
+        if (filter_named(&r->mirror.roster.terms) & ONLY(type)) {
+            roster_open(r, r->mirror.roster.terms);
+        }
     }
     remake_the_other_pair(m); /* a swap needs the same ids */
 }
