@@ -68,6 +68,9 @@ void varve_command_drop(varve_commands *commands, const varve_command *command) 
     for (size_t i = 0; i < count; i++) {
         varve_commands_drop_value(commands, values[i]);
     }
+    if (command->kind == VARVE_COMMAND_REQUEST && command->request->drop) {
+        command->request->drop(command->request);
+    }
 }
 
 void varve_commands_empty(varve_commands *commands) {

@@ -24,6 +24,7 @@ typedef varve_status varve_request_apply(varve_world *world, const varve_request
 
 struct varve_request {
     varve_request_apply *apply;
+    void (*drop)(const varve_request *request); /* it is skipped or will never be applied; may be NULL */
     varve_entity entity;       /* what the call is about; alive in `apply` if it `needs_entity` */
     varve_entity relative;     /* such as a parent; in `apply` it is alive, or was recorded as 0 */
     const varve_value *values; /* that one entity could hold together */

@@ -48,9 +48,9 @@ static bool copy_twin(varve_world *world, const varve_type *twin, const varve_ty
     return copy != NULL;
 }
 
-bool varve_world_copy_next_type(varve_world *world, const varve_world *from) {
-    assert(world->storage.registry.count < from->storage.registry.count);
-    const varve_type *original = from->storage.registry.items[world->storage.registry.count].type;
+bool varve_world_copy_type(varve_world *world, const varve_world *from, uint32_t id) {
+    assert(id < from->storage.registry.count);
+    const varve_type *original = from->storage.registry.items[id].type;
     if (!original) {
         return varve_storage_skip_id(&world->storage);
     }

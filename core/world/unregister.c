@@ -2,6 +2,7 @@
 #include "core/world/bulk_edit.h"
 #include "core/world/commands.h"
 #include "core/world/detached_type.h"
+#include "core/world/kept.h"
 
 enum {
     FEW_TABLES = 256 /* up to this many are taken out of their lists one by one, and more in one sweep */
@@ -66,6 +67,7 @@ static varve_status unregister(varve_world *world, varve_component component) {
     drop_tables(world, component.id);
     storage->head.structure++;
     varve_storage_unregister(storage, component.id);
+    varve_kept_forget_types(world);
     return VARVE_OK;
 }
 

@@ -170,9 +170,14 @@ varve_attachment *varve_world_attachment(const varve_world *world, const varve_a
 void *varve_world_ensure_attachment(varve_world *world, const varve_attachment_kind *kind, size_t size,
                                     const char *purpose);
 
-/* Registers under the world's next id the type that `from` has under that id. Its name must be free here. If
- * `from` has no type there, the id is skipped. False after reporting. */
-bool varve_world_copy_next_type(varve_world *world, const varve_world *from);
+/* Registers under the world's next id the type that `from` has under `id`. Its name must be free here. If
+ * `from` has no type there, the next id is skipped. False after reporting. */
+bool varve_world_copy_type(varve_world *world, const varve_world *from, uint32_t id);
+
+/* Copies the type that `from` has under the world's next id, so that it has the same id in both. */
+static inline bool varve_world_copy_next_type(varve_world *world, const varve_world *from) {
+    return varve_world_copy_type(world, from, (uint32_t)world->storage.registry.count);
+}
 
 /* Registers the built-in types, or those of `like`; false after reporting. */
 bool varve_world_register_first_types(varve_world *world, const varve_world *like);

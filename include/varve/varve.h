@@ -5,6 +5,7 @@
 
 #include <varve/base.h>
 #include <varve/behaviour.h>
+#include <varve/binding.h>
 #include <varve/bulk.h>
 #include <varve/changes.h>
 #include <varve/checksum.h>

@@ -4,6 +4,7 @@
 #include "core/frame/state.h"
 #include "core/scene/scene.h"
 #include "core/scene/stack_hooks.h"
+#include "core/world/kept.h"
 #include "serialize/module/reload.h"
 #include "storage/base/hash.h"
 
@@ -110,6 +111,7 @@ static varve_status replace_build(varve_world *world, const varve_module_desc *d
                            .setup = {.builds = builds,
                                      .module = varve_hash(desc->name, strlen(desc->name)) | 1,
                                      .first_new_id = (uint32_t)world->storage.registry.count}};
+    varve_kept_forget_types(world); /* so that a binding registers the new build's types afresh */
     varve_status status = desc->setup ? run_setup(&reload, desc) : VARVE_OK;
     status = status == VARVE_OK ? varve_reload_list_types(&reload) : status;
     status = status == VARVE_OK ? varve_reload_check(&reload) : status;
@@ -117,6 +119,8 @@ static varve_status replace_build(varve_world *world, const varve_module_desc *d
     status = status == VARVE_OK ? varve_reload_values(&reload, report) : status;
     (status == VARVE_OK ? keep_new_code : drop_new_code)(world, builds);
     varve_reload_close_types(&reload, status == VARVE_OK);
+    varve_kept_forget_types(world);
+    varve_kept_drop_build(world, status == VARVE_OK ? builds.leaving : builds.arriving);
     return status;
 }
 

@@ -30,9 +30,11 @@
 #define VARVE_DETAIL_COMPONENT(world, type_flags, base_name, type, ...) \
     varve_detail_register<type>(world, #type, type_flags, base_name, {__VA_ARGS__})
 
+#include <varve/binding.h>
+
 /* A host may include the headers inside an extern "C" block of its own. */
 extern "C++" {
-#include <type_traits>
+#include <varve/detail/type_name.hpp>
 
 struct varve_detail_tag {};
 
@@ -41,7 +43,7 @@ template <typename Type, size_t Count>
 static varve_component varve_detail_register(varve_world *world, const char *name, uint32_t flags,
                                              const char *base, const varve_field (&fields)[Count]) {
     static_assert(std::is_trivially_copyable_v<Type>,
-                  "varve moves values by memcpy: hold this type by pointer, with copy and destroy hooks");
+                  "VARVE_COMPONENT is for plain data: use <varve/varve.hpp> for this type");
     varve_component_desc desc{};
     desc.name = name;
     desc.flags = flags;
@@ -57,7 +59,10 @@ static varve_component varve_detail_register(varve_world *world, const char *nam
             desc.initial = &initial;
         }
     }
-    return varve_register(world, &desc);
+    /* The macro's name has no scope, so physics::Body and ai::Body are told apart by their own. */
+    constexpr auto &owner = varve_detail::name_of<std::remove_cv_t<Type>>;
+    const bool has_owner = owner.is_portable && !std::is_same_v<Type, varve_detail_tag>;
+    return varve_register_for(world, &desc, has_owner ? owner.text : nullptr);
 }
 }
 
