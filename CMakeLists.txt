@@ -26,13 +26,12 @@ set(VARVE_SANITIZE "" CACHE STRING "Sanitizers as -fsanitize= takes them, such a
 set(VARVE_USE_MIMALLOC AUTO CACHE STRING
     "Make mimalloc the default allocator: ON, OFF, or AUTO for if it is found and the library is shared")
 set(VARVE_BUILD_JSON AUTO CACHE STRING "Build varve::json: ON, OFF, or AUTO for if Jansson is found")
+set(VARVE_BUILD_NET AUTO CACHE STRING "Build varve::net: ON, OFF, or AUTO for if zstd is found")
 
 include(VarveCompiler)
 include(VarveDependencies)
 include(VarveLibrary)
-if(VARVE_BUILD_JSON)
-    include(VarveJson)
-endif()
+include(VarveOptional)
 if(VARVE_INSTALL)
     include(VarveInstall)
 endif()

@@ -1,5 +1,5 @@
 # Finds what the library is built with, and resolves the options that depend on that. A host may also supply
-# xxHash or Jansson from its own build, through add_subdirectory or FetchContent's OVERRIDE_FIND_PACKAGE.
+# xxHash, Jansson or zstd from its own build, through add_subdirectory or FetchContent's OVERRIDE_FIND_PACKAGE.
 
 # ---- xxHash::header ----
 
@@ -77,5 +77,25 @@ if(VARVE_BUILD_JSON)
         message(FATAL_ERROR
             "varve::json needs Jansson 2.11 or later, and found no such version. Install it (libjansson-dev on "
             "Debian and Ubuntu), or build without JSON: -DVARVE_BUILD_JSON=OFF")
+    endif()
+endif()
+
+# ---- Zstd::library ----
+
+if(VARVE_BUILD_NET)
+    find_package(Zstd 1.4.0 MODULE QUIET)
+    if(NOT TARGET Zstd::library AND (TARGET libzstd_static OR TARGET libzstd_shared))
+        include(FindZstd) # FetchContent answered in its place
+    endif()
+    if(TARGET Zstd::library)
+        set(VARVE_BUILD_NET ON)
+    else()
+        set(varve_no_zstd "varve::net needs zstd 1.4.0 or later, and found no such version. Install it "
+                          "(libzstd-dev on Debian and Ubuntu), or build without it: -DVARVE_BUILD_NET=OFF")
+        if(NOT VARVE_BUILD_NET STREQUAL "AUTO")
+            message(FATAL_ERROR ${varve_no_zstd})
+        endif()
+        message(STATUS "Leaving out varve::net. " ${varve_no_zstd})
+        set(VARVE_BUILD_NET OFF)
     endif()
 endif()

@@ -2,9 +2,12 @@
 
 file(GLOB_RECURSE VARVE_SOURCES CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
      storage/*.c query/*.c core/*.c serialize/*.c)
-list(FILTER VARVE_SOURCES EXCLUDE REGEX "^serialize/json/front/")
+list(FILTER VARVE_SOURCES EXCLUDE REGEX "^serialize/(json|net)/front/")
 if(NOT VARVE_BUILD_JSON)
     list(FILTER VARVE_SOURCES EXCLUDE REGEX "^serialize/json/")
+endif()
+if(NOT VARVE_BUILD_NET)
+    list(FILTER VARVE_SOURCES EXCLUDE REGEX "^serialize/net/")
 endif()
 
 # What is needed to include the library's private headers, for the library and for its tests.

@@ -33,11 +33,12 @@ FOLDERS = [
     "serialize/binary",
     "serialize/json",
     "serialize/module",
+    "serialize/net",
     "tools",
 ]
 
 # These sources are not part of the main library, so only their includes are checked.
-OUTSIDE_LIBRARY = ("tools/", "serialize/json/front/")
+OUTSIDE_LIBRARY = ("tools/", "serialize/json/front/", "serialize/net/front/")
 
 # What a program needs to spawn, query, take a snapshot and restore it. It may link no other folder.
 PROGRAM_FOLDERS = {
