@@ -15,6 +15,10 @@ static void gather(varve_observers *observers, uint32_t event, uint32_t id) {
     }
 }
 
+static bool is_held_back(const varve_world *world, const varve_type *type) {
+    return world->observers.holds_back_local && varve_type_is_local(type);
+}
+
 /* For an event of a whole entity: the observers of any component, and of each that it has. */
 static void gather_by_entity(varve_world *world, uint32_t event, varve_entity entity) {
     const varve_table *table = varve_table_at(&world->storage, varve_world_locate(world, entity));
@@ -23,7 +27,9 @@ static void gather_by_entity(varve_world *world, uint32_t event, varve_entity en
     }
     for (varve_sparse_walk walk = varve_sparse_walk_of(&world->storage, entity);
          varve_sparse_walk_next(&walk);) {
-        gather(&world->observers, event, walk.type->id);
+        if (!is_held_back(world, walk.type)) {
+            gather(&world->observers, event, walk.type->id);
+        }
     }
 }
 
@@ -59,11 +65,22 @@ void varve_observers_tell_reparent(varve_world *world, varve_entity entity, varv
         world, (varve_notice){.event = VARVE_ON_REPARENT, .entity = entity, .old_parent = old_parent});
 }
 
+void varve_observers_tell_held_back(varve_world *world, varve_entity entity, uint32_t id) {
+    gather(&world->observers, VARVE_ON_DESTROY, id);
+    varve_observers_call(world,
+                         (varve_notice){.event = VARVE_ON_DESTROY, .entity = entity, .component = {id}});
+    gather(&world->observers, VARVE_ON_REMOVE, 0);
+    gather(&world->observers, VARVE_ON_REMOVE, id);
+    varve_observers_call(world,
+                         (varve_notice){.event = VARVE_ON_REMOVE, .entity = entity, .component = {id}});
+}
+
 static void dispatch(varve_world *world, uint32_t event, varve_entity entity, uint32_t id) {
     assert(varve_is_alive(world, entity) && (id == 0) == (event == VARVE_ON_DESTROY));
+    const varve_type *type = world->storage.registry.items[id].type;
     if (id == 0) {
         gather_by_entity(world, event, entity);
-    } else if (!world->storage.registry.items[id].type->is_switch) {
+    } else if (!type->is_switch && !is_held_back(world, type)) {
         gather(&world->observers, event, 0);
         gather(&world->observers, event, id);
     }

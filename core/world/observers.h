@@ -41,7 +41,9 @@ typedef struct varve_observers {
     void (*dispatch)(varve_world *world, uint32_t event, varve_entity entity, uint32_t id);
     void (*discard)(varve_world *world);
     varve_callback_list list;
-    uint32_t any_events; /* those that any observer wants; like the filter, it may lag when one ends */
+    bool holds_back_local; /* a restore is about to park the local values of the dying, so those have no
+                              notices */
+    uint32_t any_events;   /* those that any observer wants; like the filter, it may lag when one ends */
 
     /* Each is NULL until an observer needs it. */
     const varve_transition_hooks *transitions;
@@ -81,6 +83,9 @@ void varve_observers_open(varve_world *world);
 /* Makes room for a component's mask; false after reporting. */
 bool varve_observers_reserve_id(varve_world *world, size_t id);
 void varve_observers_note_interest(varve_observers *observers, uint32_t id, uint32_t events);
+
+/* Sends the destroy and remove notices that were held back for one local value. The entity may be dead. */
+void varve_observers_tell_held_back(varve_world *world, varve_entity entity, uint32_t id);
 
 /* Adds an observer whose desc has been checked. NULL after reporting. */
 varve_callback *varve_observers_add(varve_world *world, const varve_observer_desc *desc);

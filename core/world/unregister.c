@@ -9,8 +9,9 @@ enum {
 };
 
 static varve_status check_unregister(varve_world *world, varve_component component) {
-    const varve_status status = varve_world_check_component(world, component);
-    if (status != VARVE_OK) {
+    varve_status status = varve_world_check_component(world, component);
+    if (status != VARVE_OK || (status = varve_busy_check(&world->rolling_back, varve_world_host(world),
+                                                         "unregister a component type", NULL)) != VARVE_OK) {
         return status;
     }
     const varve_type *type = varve_type_of(&world->storage, component);

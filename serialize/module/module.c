@@ -89,10 +89,17 @@ static varve_status run_setup(varve_reload *reload, const varve_module_desc *des
 
 /* ---- Loading ---- */
 
+static void hand_over_external(varve_world *world, varve_build_pair builds) {
+    if (world->external) {
+        world->external->hand_over(world, builds);
+    }
+}
+
 static void keep_new_code(varve_world *world, varve_build_pair builds) {
     varve_schedule_keep_drafts(world, builds);
     varve_observers_hand_over(world, builds);
     varve_stack_hooks_reload(world, builds);
+    hand_over_external(world, builds);
     varve_behaviours_reload(varve_scene_of(world), builds);
 }
 
@@ -101,6 +108,7 @@ static void drop_new_code(varve_world *world, varve_build_pair builds) {
     varve_schedule_drop_drafts(world, builds);
     varve_observers_hand_over(world, withdrawal);
     varve_stack_hooks_reload(world, withdrawal);
+    hand_over_external(world, withdrawal);
     varve_behaviours_drop_drafts(varve_scene_of(world));
 }
 
@@ -126,6 +134,11 @@ static varve_status replace_build(varve_world *world, const varve_module_desc *d
 
 /* With no set-up, it unloads. */
 static varve_status load(varve_world *world, const varve_module_desc *desc, varve_file_report *report) {
+    varve_status status =
+        varve_busy_check(&world->rolling_back, varve_world_host(world), "replace a module", NULL);
+    if (status != VARVE_OK || (status = varve_world_save_external(world, VARVE_TO_KEEP)) != VARVE_OK) {
+        return status;
+    }
     module_list *modules = varve_world_ensure_attachment(world, &modules_kind, sizeof *modules, purpose);
     if (!modules ||
         !VARVE_RESERVE(&world->storage.memory, &modules->entries, modules->entries.count + 1, purpose)) {
@@ -136,7 +149,7 @@ static varve_status load(varve_world *world, const varve_module_desc *desc, varv
     if (builds.arriving == VARVE_NO_BUILD) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_LIMIT, "this world has loaded its last module");
     }
-    const varve_status status = replace_build(world, desc, builds, report);
+    status = replace_build(world, desc, builds, report);
     if (status == VARVE_OK) {
         assert(entry || modules->entries.count < modules->entries.capacity);
         entry = entry ? entry : &modules->entries.items[modules->entries.count++];
