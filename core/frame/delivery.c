@@ -63,8 +63,20 @@ static varve_status before_advance(varve_world *world) {
     return VARVE_OK;
 }
 
+static void closed(varve_world *world, varve_component event) {
+    const varve_system_list *systems = &varve_schedule_find(world)->systems;
+    for (size_t i = 0; i < systems->count; i++) {
+        const varve_system *system = systems->items[i];
+        for (size_t at = 0; system && at < system->receive_count; at++) {
+            if (system->inbox[at].journal && system->desc.receives[at].id == event.id) {
+                varve_journal_discard(system->inbox[at].journal);
+            }
+        }
+    }
+}
+
 bool varve_delivery_install(varve_schedule *schedule) {
-    static const varve_queue_hooks hooks = {before_advance, first_wanted};
+    static const varve_queue_hooks hooks = {before_advance, closed, first_wanted};
     return varve_queues_set_hooks(schedule->world, &hooks);
 }
 

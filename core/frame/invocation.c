@@ -3,12 +3,17 @@
 
 #include "core/world/toggle.h"
 
-static const char purpose[] = "a system's events and counters";
+static const char purpose[] = "a system's counters";
 
 typedef struct count {
     varve_short_name name;
     int64_t amount;
 } count;
+
+typedef struct outbox {
+    varve_list events;
+    varve_event_layout layout; /* of its block, which may outlast the event's type */
+} outbox;
 
 typedef struct invocation {
     varve_work work;
@@ -16,7 +21,7 @@ typedef struct invocation {
     uint32_t verdicts;
     varve_timing timing;
     varve_memory memory; /* counted apart from the world's, since it grows on a worker */
-    VARVE_VECTOR(char) outboxes[VARVE_MAX_SYSTEM_EVENTS];
+    outbox outboxes[VARVE_MAX_SYSTEM_EVENTS];
     VARVE_VECTOR(count) counts;
 } invocation;
 
@@ -221,19 +226,17 @@ varve_status varve_context_send(varve_context *context, varve_component type, co
         return VARVE_ERR_ARGUMENT;
     }
     const varve_type *sent = system->sent[place];
-    if (varve_check_placeholders(self->memory.host, self->work.commands, sent, event) != VARVE_OK) {
+    if (varve_check_placeholders(self->memory.host, self->work.commands, sent, event) != VARVE_OK ||
+        varve_event_check_movable(system->world, self->memory.host, sent, event) != VARVE_OK) {
         return VARVE_ERR_ARGUMENT;
     }
-    const size_t size = varve_event_size(sent), filled = self->outboxes[place].count;
-    if (!VARVE_RESERVE(&self->memory, &self->outboxes[place], filled + size, purpose)) {
-        return VARVE_ERR_MEMORY;
+    outbox *box = &self->outboxes[place];
+    const varve_event_layout layout = varve_event_layout_of(sent);
+    if (box->layout.size != layout.size || box->layout.align != layout.align) {
+        varve_event_list_release(&box->layout, &box->events);
+        box->layout = layout;
     }
-    if (!varve_event_copy(self->memory.host, sent, self->outboxes[place].items + filled,
-                          event ? event : sent->initial)) {
-        return VARVE_ERR_MEMORY;
-    }
-    self->outboxes[place].count += size;
-    return VARVE_OK;
+    return varve_event_list_append(self->memory.host, sent, &box->events, event, 1);
 }
 
 varve_status varve_context_publish(varve_context *context, const char *counter, int64_t amount) {
@@ -266,18 +269,14 @@ static varve_entity resolve(varve_entity entity, void *commands) {
 
 static bool post_events(const varve_system *system, invocation *self, size_t place) {
     const varve_type *sent = system->sent[place];
-    char *events = self->outboxes[place].items;
-    if (self->outboxes[place].count == 0) {
+    varve_list *events = &self->outboxes[place].events;
+    if (events->count == 0) {
         return true;
     }
-    const size_t length = self->outboxes[place].count / varve_event_size(sent);
     if (sent->shape.has_entities) {
-        varve_shape_remap(&sent->shape, events, length, resolve, self->work.commands);
+        varve_shape_remap(&sent->shape, events->items, events->count, resolve, self->work.commands);
     }
-    const varve_status status = varve_queue_append(system->world, system->desc.sends[place], events, length);
-    varve_type_destroy(varve_world_host(system->world), sent, events, length);
-    self->outboxes[place].count = 0;
-    return status == VARVE_OK;
+    return varve_queue_take(system->world, system->desc.sends[place], sent, events) == VARVE_OK;
 }
 
 /* If the call failed, keeps the world's last error as the cause, unless there is an earlier one. */
@@ -326,7 +325,7 @@ void varve_system_discard_invocations(varve_system *system) {
     for (size_t i = 0; i < system->split.pieces.count; i++) {
         invocation *self = invocation_at(system, i);
         for (size_t place = 0; place < system->send_count; place++) {
-            VARVE_DISCARD(&self->memory, &self->outboxes[place]);
+            varve_event_list_release(&self->outboxes[place].layout, &self->outboxes[place].events);
         }
         VARVE_DISCARD(&self->memory, &self->counts);
     }

@@ -1,5 +1,7 @@
 #include "core/frame/journal.h"
 
+#include "storage/types/compare.h"
+
 #include <stdlib.h>
 
 static const char purpose[] = "a local system's events";
@@ -34,7 +36,7 @@ static void *copy_event(varve_journal *journal, const void *event) {
     void *block = journal->spare ? take_spare(journal)
                                  : varve_allocate_aligned(memory_of(journal), block_size(journal),
                                                           block_align(journal), purpose);
-    if (block && !varve_event_copy(memory_of(journal)->host, journal->type, block, event)) {
+    if (block && varve_events_make(memory_of(journal)->host, journal->type, block, event, 1) != VARVE_OK) {
         keep_spare(journal, block);
         return NULL;
     }
@@ -193,7 +195,7 @@ static const varve_journal_entry *claim(varve_journal *journal, const void *even
         }
     }
     for (size_t i = first; i < count && compare_keys(&entries[i], &key) == 0; i++) {
-        if (varve_event_equal(memory_of(journal)->host, journal->type, entries[i].event, event)) {
+        if (varve_type_equal(journal->type, entries[i].event, event)) {
             VARVE_EXCHANGE(varve_journal_entry, entries[first], entries[i]);
             entries[first].is_claimed = true;
             return &entries[first];
@@ -332,16 +334,20 @@ static size_t finish_waiting(varve_journal *journal, varve_delivery delivery) {
 
 /* ---- Updating ---- */
 
-/* A hot reload gives a type a new record. The copies stay if it can read them. */
-static void follow_type(varve_journal *journal, varve_type *type) {
-    if (journal->type && varve_type_match(NULL, type, journal->type, 0) != VARVE_OK) {
+void varve_journal_reload(varve_journal *journal) {
+    const varve_type *type = varve_type_of(&journal->world->storage, journal->event);
+    varve_memory quiet = varve_memory_quiet(memory_of(journal));
+    varve_type *successor;
+    const bool keeps_copies = type && journal->type &&
+                              varve_type_match(NULL, type, journal->type, 0) == VARVE_OK &&
+                              varve_type_create_like(&quiet, type, type->id, &successor) == VARVE_OK;
+    memory_of(journal)->bytes = quiet.bytes;
+    if (keeps_copies) {
+        varve_type_release(memory_of(journal), journal->type);
+        journal->type = successor;
+    } else {
         varve_journal_discard(journal);
     }
-    type->references++;
-    if (journal->type) {
-        varve_type_release(memory_of(journal), journal->type);
-    }
-    journal->type = type;
 }
 
 bool varve_journal_update(varve_journal *journal, varve_journal_time now) {
@@ -350,9 +356,10 @@ bool varve_journal_update(varve_journal *journal, varve_journal_time now) {
     if (!queue_type) {
         return false;
     }
-    varve_type *type = varve_type_of(&world->storage, journal->event);
-    if (type != journal->type) {
-        follow_type(journal, type);
+    const varve_type *type = varve_type_of(&world->storage, journal->event);
+    if (!journal->type &&
+        varve_type_create_like(memory_of(journal), type, type->id, &journal->type) != VARVE_OK) {
+        return false;
     }
     const varve_queue *queue = varve_state(world, queue_type);
     if (journal->queue_id && world->epoch != journal->epoch) {
@@ -417,7 +424,8 @@ static bool reserve_mail(varve_journal *journal, size_t count) {
 static bool post(varve_journal *journal, const varve_journal_entry *entry, size_t *count) {
     char *room = journal->mail +
                  (journal->received_count + journal->withdrawn_count) * varve_event_size(journal->type);
-    const bool copied = varve_event_copy(memory_of(journal)->host, journal->type, room, entry->event);
+    const bool copied =
+        varve_events_make(memory_of(journal)->host, journal->type, room, entry->event, 1) == VARVE_OK;
     *count += copied;
     return copied;
 }

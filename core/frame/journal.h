@@ -40,7 +40,7 @@ typedef struct varve_journal {
     varve_world *world;
     varve_component event;
     const char *system;
-    varve_type *type; /* of the copies; referenced. NULL until the first update */
+    varve_type *type; /* its own copy of the record, so that it blocks no reload; NULL until an update */
 
     varve_journal_entries live;
     varve_journal_entries undone; /* by frame, then hash, then delivery */
@@ -91,6 +91,10 @@ varve_events varve_journal_received(const varve_journal *journal);
 varve_events varve_journal_withdrawn(const varve_journal *journal);
 
 void varve_journal_empty_mail(varve_journal *journal);
+
+/* Call this when a hot reload has replaced types, while the old code is still there. The copies stay if their
+ * layout has. */
+void varve_journal_reload(varve_journal *journal);
 
 /* Frees the memory that no entry needs. */
 void varve_journal_compact(varve_journal *journal);

@@ -1,7 +1,5 @@
 #include "core/frame/readers.h"
 
-#include "storage/types/owned.h"
-
 const varve_reader *varve_reader_pause(const varve_queue *queue, const varve_reader *reader) {
     const varve_reader *end = (const varve_reader *)queue->readers.items + queue->readers.count;
     return reader + 1 < end && strncmp(reader[1].system, reader->system, sizeof reader->system) == 0
@@ -14,8 +12,7 @@ static varve_reader *splice_pause(varve_world *world, const varve_type *type, co
     const varve_reader *reader = varve_system_entry_find(world, type, system);
     varve_queue *queue = varve_state_write(world, type);
     const size_t place = (size_t)(reader - (const varve_reader *)queue->readers.items) + 1;
-    const varve_place readers = varve_state_list(type, queue, 0);
-    return varve_place_splice(&readers, &type->allocator, place, !adds, reader, adds)
+    return varve_state_splice(type, queue, 0, place, !adds, reader, adds)
                ? (varve_reader *)queue->readers.items + place
                : NULL;
 }

@@ -85,6 +85,7 @@ void varve_schedule_keep_drafts(varve_world *world, varve_build_pair builds) {
     }
     for (size_t i = 0; i < schedule->systems.count; i++) {
         schedule->systems.items[i]->vertex->is_drafted = false;
+        varve_inboxes_visit_journals(schedule->systems.items[i], varve_journal_reload);
     }
     VARVE_DISCARD(&world->storage.memory, &schedule->former);
     VARVE_DISCARD(&world->storage.memory, &schedule->drafts);

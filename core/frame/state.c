@@ -33,6 +33,16 @@ void *varve_state_write(varve_world *world, const varve_type *type) {
                : NULL;
 }
 
+bool varve_state_splice(const varve_type *type, void *state, size_t field, size_t index, size_t removed,
+                        const void *items, size_t added) {
+    /* It is a varve_list even where it has an adapter, which could only add at the end. */
+    varve_place list = varve_state_list(type, state, field);
+    varve_field plain = *list.field;
+    plain.list_adapter = NULL;
+    list.field = &plain;
+    return varve_place_splice(&list, &type->allocator, index, removed, items, added);
+}
+
 /* Sets *place to where the first entry of this name is, or belongs. */
 static void *search(const varve_world *world, const varve_type *type, const char *name, size_t *place) {
     void *state = varve_state(world, type);
@@ -69,7 +79,7 @@ void *varve_system_entry_write(varve_world *world, const varve_type *type, const
         return entry;
     }
     const varve_place entries = varve_state_list(type, state, 0);
-    if (!varve_place_splice(&entries, &type->allocator, place, 0, NULL, 1)) {
+    if (!varve_state_splice(type, state, 0, place, 0, NULL, 1)) {
         varve_report(varve_world_host(world), VARVE_ERR_MEMORY, "out of memory for the state of system '%s'",
                      name);
         return NULL;
@@ -83,7 +93,6 @@ void varve_system_entry_erase(varve_world *world, const varve_type *type, const 
     size_t place;
     if (search(world, type, name, &place)) {
         /* Taking items out of a list that a world owns needs no memory. */
-        const varve_place entries = varve_state_list(type, varve_state_write(world, type), 0);
-        varve_place_splice(&entries, &type->allocator, place, 1, NULL, 0);
+        varve_state_splice(type, varve_state_write(world, type), 0, place, 1, NULL, 0);
     }
 }

@@ -39,6 +39,10 @@ static inline varve_place varve_state_list(const varve_type *type, void *state, 
     return varve_place_part(&whole, field);
 }
 
+/* varve_place_splice for one of the resource's lists, whose items have no hooks. */
+bool varve_state_splice(const varve_type *type, void *state, size_t field, size_t index, size_t removed,
+                        const void *items, size_t added);
+
 /* Returns a system's entry in the resource of this type, or NULL. */
 const void *varve_system_entry_find(const varve_world *world, const varve_type *type, const char *name);
 

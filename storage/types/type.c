@@ -110,6 +110,9 @@ static const char *keep_name(char **next, const char *name) {
 
 static void release_block(varve_memory *memory, varve_type *type) {
     const size_t align = type->desc.align;
+    if (type->event) {
+        varve_type_release(memory, type->event);
+    }
     varve_shape_release(memory, &type->shape);
     varve_release_aligned(memory, type, block_size(&type->desc, align, type->initial != NULL),
                           VARVE_MAX(align, VARVE_PLAIN_ALIGN));
@@ -127,6 +130,25 @@ static bool make_initial(varve_host *host, varve_type *type, const void *given) 
         return false;
     }
     type->desc.initial = type->initial;
+    return true;
+}
+
+/* See `event` in varve_type. False after reporting. */
+static bool copy_event_type(varve_memory *memory, varve_type *type) {
+    if (!type->shape.is_adapted || !type->desc.fields[0].list_adapter || !type->desc.user ||
+        strncmp(type->desc.name, VARVE_QUEUE_PREFIX, sizeof VARVE_QUEUE_PREFIX - 1) != 0) {
+        return true;
+    }
+    const varve_type *original = type->desc.user;
+    varve_component_desc desc = varve_type_describe_values(original);
+    desc.initial = original->desc.initial;
+    if (varve_type_create(memory, &desc, 0, &type->event) != VARVE_OK) {
+        return false;
+    }
+    type->desc.user = type->event;
+    for (size_t i = 0; i < type->desc.field_count && type->desc.fields[i].list_adapter; i++) {
+        ((varve_list_adapter *)type->desc.fields[i].list_adapter)->user = type->event;
+    }
     return true;
 }
 
@@ -170,7 +192,7 @@ static varve_status create(varve_memory *memory, const varve_component_desc *des
     type->desc.field_count = shape.field_count;
     type->desc.initial = NULL;
     type->initial = has_initial ? initial : NULL;
-    if (has_initial && !make_initial(memory->host, type, desc->initial)) {
+    if (!copy_event_type(memory, type) || (has_initial && !make_initial(memory->host, type, desc->initial))) {
         release_block(memory, type);
         return VARVE_ERR_MEMORY;
     }

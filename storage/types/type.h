@@ -24,6 +24,9 @@ enum {
 /* The name of a switch is this, and then the name of the type that it switches. */
 #define VARVE_SWITCH_PREFIX "varve.Off."
 
+/* The name of an event queue is this, and then the name of the event's type. */
+#define VARVE_QUEUE_PREFIX "varve.Events."
+
 typedef struct varve_type {
     varve_component_desc desc; /* its own copy, with align filled in */
     void *initial;             /* a value if desc.initial is set, and otherwise zeros */
@@ -41,6 +44,10 @@ typedef struct varve_type {
     /* It was registered from JSON that leaves some of its fields out, so its zeros stand in for the game's
      * initial value, and must not be saved as if they were that. */
     bool lacks_initial;
+
+    /* In an event queue that has hooks: the event's type, which is the `user` of the hooks and adapters. Each
+     * record has a copy of its own, since it may outlive the one that it was made from. */
+    struct varve_type *event;
 
     uint64_t module;    /* the hash of the name of the module that registered it, or 0 */
     varve_lease *lease; /* may be NULL */

@@ -162,8 +162,6 @@ WORLD_TEST(events, a_bad_type_or_no_memory_is_refused_and_leaves_no_queue) {
     memset(name, 'x', 201);
     const varve_component wordy = varve_register(f->world, &(varve_component_desc){.name = name});
     CHECK_FAILS(f->world, varve_events_send(f->world, wordy, NULL), VARVE_ERR_LIMIT, "200 bytes");
-    CHECK_FAILS(f->world, varve_events_send(f->world, f->owned, NULL), VARVE_ERR_ARGUMENT,
-                "'Owned' has hooks");
     CHECK_FAILS(f->world, varve_events_open(f->world, (varve_component){0}), VARVE_ERR_ARGUMENT,
                 "null component");
     for (size_t nth = 1; !varve_events_exist(f->world, f->score); nth++) {

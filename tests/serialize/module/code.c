@@ -171,7 +171,7 @@ WORLD_TEST(module_code, pending_events_migrate_and_readers_keep_their_cursors) {
     CHECK(last->before == 1 && last->number == 2);
 }
 
-WORLD_TEST(module_code, an_event_cannot_gain_hooks_or_change_with_no_fields) {
+WORLD_TEST(module_code, an_event_with_no_fields_cannot_change_while_some_are_pending) {
     varve_world *world = f->world;
     first = (game){.types = {{.name = "Cargo", .size = 4}}};
     second = (game){.types = {{.name = "Cargo", .size = 8}}};
@@ -181,8 +181,35 @@ WORLD_TEST(module_code, an_event_cannot_gain_hooks_or_change_with_no_fields) {
     CHECK_OK(world, varve_events_advance(world));
     CHECK_OK(world, varve_events_advance(world));
     game_replace(world, &first, &second);
+}
+
+static void declare_local_reader(game *g, varve_world *world) {
+    varve_system_add(
+        world, &(varve_system_desc){
+                   .name = "ear", .run = count_events, .user = g, .receives = {g->ids[0]}, .local = true});
+}
+
+WORLD_TEST(module_code, events_with_hooks_and_a_local_readers_copies_pass_to_the_next_build) {
+    varve_world *world = f->world;
+    first = (game){.declare = declare_local_reader};
+    second = first;
     first.types[0] = game_owned(&first, &f->tokens, false);
-    game_check_refused(world, &first, VARVE_ERR_ARGUMENT, "'Cargo' has hooks, so it cannot be an event");
+    second.types[0] = game_owned(&second, &f->tokens, false);
+    CHECK_OK(world, game_load(world, &first));
+    CHECK_OK(world, varve_events_send(world, first.ids[0], &(Owned){.value = 7}));
+    CHECK_OK(world, varve_step_simulation(world, 1));
+
+    game_replace(world, &first, &second);
+    CHECK_EQ(((const Owned *)varve_events_read(world, second.ids[0], NULL).items)->value, 7);
+    CHECK_OK(world, varve_step_local(world, 1));
+    CHECK(strchr(game_take(&second), '1'));
+
+    first = (game){.declare = declare_local_reader};
+    first.types[0] = game_owned(&first, &f->tokens, true);
+    game_replace(world, &second, &first);
+    CHECK_EQ(((const WideOwned *)varve_events_read(world, first.ids[0], NULL).items)->owned.value, 7);
+    CHECK_OK(world, varve_step_local(world, 1));
+    CHECK(strchr(game_take(&first), '0'));
 }
 
 /* ---- Observers ---- */
