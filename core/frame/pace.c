@@ -21,6 +21,7 @@ float varve_pace_advance(varve_pace *pace, const varve_clock *clock, double fixe
     }
     pace->lead += gain;
     if (period == 0) {
+        pace->is_apart = pace->lead > 0;
         return 1;
     }
     const double lag = fixed_step > 0 ? clamp(clock->fixed_lag, period) : 0;

@@ -28,6 +28,14 @@ static varve_status check_unregister(varve_world *world, varve_component compone
                               type->desc.name, member->desc.name);
         }
     }
+    for (uint32_t id = component.id + 1; varve_type_has_hooks(type) && id < world->storage.registry.count;
+         id++) {
+        const varve_type *queue = world->storage.registry.items[id].type;
+        if (queue && queue->event && queue->event->name_hash == type->name_hash) {
+            return VARVE_FAIL(varve_world_host(world), VARVE_ERR_BUSY,
+                              "cannot unregister component '%s' before varve_events_close", type->desc.name);
+        }
+    }
     if (varve_type_has_hooks(type) && (type->references > 1 || varve_commands_mention(world, component))) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_BUSY,
                           "cannot unregister component '%s' while a %s holds values that need its hooks",

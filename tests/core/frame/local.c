@@ -159,7 +159,7 @@ WORLD_TEST(local, commands_on_simulation_state_are_refused_by_name_and_the_rest_
                                       .query.terms = {{f->score, VARVE_READ}}});
     const uint64_t checksum = varve_checksum(f->world, 0);
     CHECK_FAILS(f->world, varve_step_local(f->world, 0), VARVE_ERR_PARTIAL,
-                "system 'meddle': a local system cannot change 'Health'");
+                "system 'meddle': a command was dropped: a local system cannot change 'Score'");
     CHECK(varve_count(f->world, f->buffer) == 3 && varve_checksum(f->world, 0) == checksum);
 }
 

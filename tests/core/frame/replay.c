@@ -184,7 +184,6 @@ REPLAY_TEST(after_a_retiring_restore_or_a_clear_the_same_frames_are_new) {
 REPLAY_TEST(a_restore_past_max_rollback_starts_afresh_and_memory_stays_bounded) {
     fixture *f = r->f;
     CHECK_OK(f->world, varve_schedule_configure(f->world, &(varve_schedule_desc){.max_rollback = 4}));
-    varve_snapshot *checkpoint = varve_snapshot_take(f->world, 0);
     size_t allocations = 0;
     for (int i = 0; i < 200; i++) {
         allocations = i == 150 ? f->memory.allocations : allocations;
@@ -208,7 +207,6 @@ REPLAY_TEST(a_restore_past_max_rollback_starts_afresh_and_memory_stays_bounded) 
             step(r, "");
         }
     }
-    varve_snapshot_destroy(checkpoint);
 }
 
 REPLAY_TEST(a_replaced_reader_remembers_and_one_that_is_off_keeps_nothing) {
@@ -297,6 +295,7 @@ WORLD_TEST(replay, each_session_of_play_gets_its_events) {
     rig r;
     open_rig(&r, f, f->score);
     r.script = "a";
+    CHECK_OK(f->world, varve_scene_set_root(f->world, varve_create(f->world)));
     for (int session = 0; session < 2; session++) {
         memset(r.heard, 0, sizeof r.heard);
         CHECK_OK(f->world, varve_play_start(f->world, NULL));
