@@ -4,6 +4,7 @@
 
 #include "core/links/hierarchy.h"
 #include "core/links/inheritance.h"
+#include "core/links/persistent_id.h"
 #include "core/links/prefab_sparse.h"
 #include "core/world/lifecycle.h"
 #include "core/world/scratch_memory.h"
@@ -302,6 +303,9 @@ static void commit(plan *work, const order *wanted, varve_entity *handles) {
         work->copy = handles + copy * work->node_count;
         varve_sparse_originals_insert(world, &work->sparse, work->copy, to_copy, work);
         join_copy(work, wanted);
+    }
+    if (work->sparse.first) {
+        varve_ids_renew(world, handles, wanted->count * work->node_count);
     }
     for (size_t copy = 0; !wanted->is_unannounced && copy < wanted->count; copy++) {
         varve_announce_copy(world, handles[copy * work->node_count]);

@@ -138,6 +138,7 @@ static varve_scene_mark mark_of(const varve_world *world) {
 
 static void finish_swap(varve_world *world, varve_scene_mark arrived) {
     varve_world_move_epoch(world);
+    world->id_key = 0;
     if (world->scene_hooks) {
         world->scene_hooks->swapped(world, arrived);
     }

@@ -93,6 +93,7 @@ struct varve_world {
     const char *(*check_hashes)(const varve_world *world); /* for validation; the first checksum sets it */
     uint64_t epoch;                                        /* see varve_world_move_epoch */
     uint64_t rollback_count;   /* how many of the epoch's moves were restores without VARVE_RESTORE_RETIRE */
+    uint64_t id_key;           /* for new persistent ids; 0 has one drawn: see core/links/persistent_id.h */
     uint64_t links_version;    /* moves when any link changes, which ends a walk */
     varve_atomic marks_in_use; /* these two guard the scratch memory in each varve_link_trailer */
     varve_atomic sets_in_use[VARVE_SLOT_SET_COUNT];

@@ -24,6 +24,7 @@
 #include <varve/group.h>
 #include <varve/hierarchy.h>
 #include <varve/history.h>
+#include <varve/id.h>
 #include <varve/inspect.h>
 #include <varve/jobs.h>
 #include <varve/module.h>

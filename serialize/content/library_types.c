@@ -3,6 +3,7 @@
 #include "core/frame/clock.h"
 #include "core/frame/events.h"
 #include "core/scene/detach.h"
+#include "core/world/id_types.h"
 #include "core/world/inherited_types.h"
 
 #include <string.h>
@@ -47,7 +48,7 @@ const varve_field *varve_queued_field(const varve_type *saved) {
 }
 
 varve_status varve_register_library_type(varve_world *world, const char *name) {
-    if (!varve_inherited_types_register(world, name)) {
+    if (!varve_inherited_types_register(world, name) || !varve_id_types_register(world, name)) {
         return varve_last_error(world)->status;
     }
     if (varve_lookup(world, name).id) {

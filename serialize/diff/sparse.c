@@ -1,4 +1,5 @@
 /* Sparse components in a diff: finding the slots in which they may differ, and listing how they do. */
+#include "core/world/id_types.h"
 #include "serialize/diff/diff.h"
 
 /* ---- Pairing the two sides' sets ---- */
@@ -59,6 +60,9 @@ static bool search_slot(const set_search *search, uint32_t slot, bool was, bool 
         is ? varve_view_holder(&pair->after, slot) : varve_view_entity_at(&compare->after, slot);
     if (before != after) {
         return varve_suspects_add(&compare->suspects, slot, VARVE_SUSPECT_ALL);
+    }
+    if (varve_type_is_id(pair->type)) {
+        return true;
     }
     if (was && is &&
         (pair->type->is_boxed || !varve_diff_compares(pair->type) ||
@@ -136,6 +140,11 @@ static varve_view_box box_in(const varve_view_set *set, varve_entity entity) {
 }
 
 bool varve_diff_list_sparse(varve_comparison *compare, const varve_set_pair *pair, varve_entity entity) {
+    /* An id comes and goes with its entity, but is no change to one that lives on. */
+    if (varve_type_is_id(pair->type) && varve_view_entity_at(&compare->before, varve_slot(entity)) ==
+                                            varve_view_entity_at(&compare->after, varve_slot(entity))) {
+        return true;
+    }
     if (pair->type->is_boxed) {
         const varve_view_box before = box_in(&pair->before, entity), after = box_in(&pair->after, entity);
         return varve_diff_list_boxes(compare, entity, &before, &after);

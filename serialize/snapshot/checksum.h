@@ -15,6 +15,7 @@
 #ifndef VARVE_SERIALIZE_SNAPSHOT_CHECKSUM_H
 #define VARVE_SERIALIZE_SNAPSHOT_CHECKSUM_H
 
+#include "core/world/id_types.h"
 #include "core/world/world.h"
 #include "serialize/snapshot/digest.h"
 #include "storage/base/hash.h"
@@ -45,7 +46,7 @@ static inline bool varve_is_hashed_alone(const varve_type *type) {
 /* `digest` is 0 unless the type is hashed. */
 static inline uint64_t varve_word_hash(const varve_type *type, uint32_t number, uint64_t present,
                                        uint64_t digest) {
-    return present
+    return present && !varve_type_is_id(type)
                ? varve_hash_pair(varve_hash_pair(type->name_hash, number), varve_hash_pair(present, digest))
                : 0;
 }

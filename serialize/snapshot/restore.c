@@ -1,5 +1,6 @@
 #include "serialize/snapshot/restore.h"
 
+#include "core/world/id_types.h"
 #include "core/world/inherited_types.h"
 #include "serialize/snapshot/restore_source.h"
 
@@ -16,7 +17,8 @@ bool varve_restore_match(varve_restore *restore, const varve_type *saved) {
         return true;
     }
     restore->is_foreign = true;
-    if (!type && !varve_inherited_types_register(restore->world, saved->desc.name)) {
+    if (!type && (!varve_inherited_types_register(restore->world, saved->desc.name) ||
+                  !varve_id_types_register(restore->world, saved->desc.name))) {
         return false;
     }
     if (!(type = varve_restore_type(restore, saved))) {
