@@ -64,5 +64,8 @@ void *varve_detail_write_other(varve_iter *it, size_t term, size_t row, bool who
     for (size_t later = 1; whole_run && later < it->count; later++) {
         varve_sparse_set_write(storage, set, (uint32_t)it->entities[later]);
     }
+    if (VARVE_UNLIKELY(set->type->shape.references)) {
+        varve_dirty_lend(storage, it->entities[row], set->type->id, 1);
+    }
     return varve_sparse_set_write(storage, set, (uint32_t)it->entities[row]);
 }

@@ -7,6 +7,18 @@ void varve_detail_touch(varve_world_head *head, uint32_t chunk_number) {
     varve_dirty_set_touch(&((varve_storage *)(void *)head)->dirty.chunks, chunk_number);
 }
 
+void varve_dirty_lend(varve_storage *storage, varve_entity first, uint32_t id, uint32_t count) {
+    if (!storage->host.parallel) {
+        storage->dirty.loans[storage->dirty.loan_count++ % VARVE_LOAN_COUNT] =
+            (varve_loan){first, storage->head.tick, storage->head.structure, id, count};
+    }
+}
+
+void varve_detail_lend(varve_world_head *head, const varve_chunk *chunk, uint32_t id, uint32_t first,
+                       uint32_t count) {
+    varve_dirty_lend((varve_storage *)(void *)head, varve_chunk_entities(chunk)[first], id, count);
+}
+
 void varve_dirty_discard(varve_memory *memory, varve_dirty *dirty) {
     varve_dirty_set_discard(memory, &dirty->chunks);
     varve_dirty_set_discard(memory, &dirty->pages);

@@ -18,6 +18,20 @@
 #include "storage/row_set.h"
 #include "storage/table.h"
 
+/* A pointer for writing to adjacent values that have references. A stamp says when it was handed out, but the
+ * program may write through it later, so the indexes keep an eye on the last few. */
+typedef struct varve_loan {
+    varve_entity first;
+    varve_tick tick;
+    uint64_t structure;
+    uint32_t id;
+    uint32_t count;
+} varve_loan;
+
+enum {
+    VARVE_LOAN_COUNT = 4
+};
+
 typedef struct varve_dirty {
     varve_dirty_set chunks;
     varve_dirty_set pages; /* of the entity index */
@@ -28,12 +42,17 @@ typedef struct varve_dirty {
     /* Each reader has every boxed value that was last written at or before its tick. */
     varve_tick snapshot_tick;
     varve_tick checksum_tick;
+    varve_loan loans[VARVE_LOAN_COUNT]; /* a ring */
+    uint64_t loan_count;                /* of all that there have been */
 } varve_dirty;
 
 void varve_dirty_discard(varve_memory *memory, varve_dirty *dirty);
 
 /* Hands all that was touched on to the readers, and returns a tick as varve_mark does. */
 varve_tick varve_dirty_collect(varve_storage *storage);
+
+/* Notes a loan, unless parallel systems are running: no index catches up then, so stamps say all. */
+VARVE_COLD void varve_dirty_lend(varve_storage *storage, varve_entity first, uint32_t id, uint32_t count);
 
 /* ---- Ranged writes. For a reader whose log is full, the value is dirty as a whole instead. ---- */
 

@@ -189,18 +189,19 @@ static size_t choose_lookup_size(const varve_component *components, size_t count
 static void add_column(varve_table *table, uint32_t index) {
     const varve_type *type = table->types[index];
     assert(!varve_table_has(table, type->id));
-    const varve_column_layout column = {.id = type->id,
-                                        .size = (uint32_t)type->desc.size,
-                                        .index = (uint16_t)index,
-                                        .tracks_rows =
-                                            type->is_boxed || (type->desc.flags & VARVE_TRACK_ROWS)};
+    const varve_column_layout column = {
+        .id = type->id,
+        .size = (uint32_t)type->desc.size,
+        .index = (uint16_t)index,
+        .tracks_rows = type->shape.references ? VARVE_TRACKS_POINTERS
+                                              : type->is_boxed || (type->desc.flags & VARVE_TRACK_ROWS)};
     table->columns[index] = column;
     table->lookup[varve_table_column(table, type->id) - table->lookup] = column;
     ((varve_component *)varve_table_components(table))[index - 1].id = type->id;
     table->low_ids |= varve_low_id_bit(type->id);
     table->align = VARVE_MAX(table->align, (uint32_t)type->desc.align);
     table->owns |= type->owns;
-    table->tracks_rows |= column.tracks_rows;
+    table->tracks_rows |= column.tracks_rows != 0;
 }
 
 static varve_status check_limits(varve_storage *storage, const varve_component *components, size_t count) {

@@ -3,6 +3,8 @@
 #include "core/frame/float_mode.h"
 #include "core/frame/thread.h"
 #include "core/links/field_index.h"
+#include "core/world/reference_hooks.h"
+#include "core/world/toggle.h"
 #include "query/iterator.h"
 
 #include <stdlib.h>
@@ -141,9 +143,12 @@ bool varve_split_apply(varve_split *split, varve_error *cause) {
     cause->status = VARVE_OK;
     for (size_t i = 0; i < split->count; i++) {
         varve_commands *commands = split->pieces.items[i]->commands;
-        if (commands->list.count > 0 && varve_commands_apply(commands) != VARVE_OK &&
-            cause->status == VARVE_OK) {
-            *cause = *varve_last_error(commands->world);
+        varve_world *world = commands->world;
+        /* Observers that heard of the workers' toggles have commands pending, which come first. */
+        bool is_applied = i > 0 || !world->observers.matchers || world->react(world) == VARVE_OK;
+        is_applied &= commands->list.count == 0 || varve_commands_apply(commands) == VARVE_OK;
+        if (!is_applied && cause->status == VARVE_OK) {
+            *cause = *varve_last_error(world);
         }
     }
     return cause->status == VARVE_OK;
@@ -289,6 +294,9 @@ static uint32_t hand_out(const varve_jobs *jobs, varve_work *const *pieces, size
 varve_status varve_work_run(varve_world *world, const varve_jobs *jobs, varve_work *const *pieces,
                             size_t count) {
     varve_host *host = varve_world_host(world);
+    if (varve_reference_hooks_of(world)) {
+        varve_reference_hooks_of(world)->before_parallel(world);
+    }
     varve_field_indexes_catch_up(world); /* workers may only read them */
     for (varve_attachment *attachment = world->attachments; attachment; attachment = attachment->next) {
         if (attachment->kind->before_parallel) {
@@ -314,6 +322,7 @@ varve_status varve_work_run(varve_world *world, const varve_jobs *jobs, varve_wo
     world->storage.head.audit = NULL;
     host->divert = NULL;
     varve_host_end_parallel(host);
+    varve_toggles_announce(world);
     return fault == NO_FAULT ? VARVE_OK
                              : VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "the job system %s", faults[fault]);
 }

@@ -15,6 +15,7 @@ void varve_cache_marks_note(varve_world *world) {
     varve_cache_marks *marks = (varve_cache_marks *)varve_world_attachment(world, &marks_kind);
     if (marks) {
         marks->closed = varve_closed_tick(marks, world);
+        marks->structure = world->storage.head.structure;
         marks->next = world->storage.head.tick + 1;
     }
 }

@@ -37,6 +37,7 @@ struct varve_cleanup_plan {
     varve_references *references;
     survivor *survivors;
     size_t count;
+    varve_transitions transitions;
 };
 
 /* ---- Who dies ---- */
@@ -205,8 +206,29 @@ static varve_status reserve_clear(varve_world *world, const varve_type *type, co
                             "out of memory for the clean-up of a list in '%s'", type->desc.name);
 }
 
-static varve_status plan_survivor(collector *work, survivor *edit, const hit *hits, size_t count) {
+static varve_status reserve_survivor(collector *work, const survivor *edit, varve_transitions *transitions) {
     varve_world *world = work->world;
+    for (size_t i = 0; i < edit->change.remove_count; i++) {
+        const varve_component removed = edit->change.remove[i];
+        if (varve_has(world, edit->entity, removed) &&
+            (!varve_removals_expect(world, removed.id, 1) ||
+             !varve_transitions_add(world, transitions, VARVE_ON_REMOVE, edit->entity, removed.id))) {
+            return VARVE_ERR_MEMORY;
+        }
+    }
+    for (size_t i = 0; i < edit->cleared_count; i++) {
+        const varve_type *type = varve_type_of(&world->storage, edit->cleared[i]);
+        if (reserve_clear(world, type, value_of(world, edit->entity, type), &work->dying) != VARVE_OK ||
+            !varve_transitions_add(world, transitions, VARVE_ON_SET, edit->entity, type->id)) {
+            return VARVE_ERR_MEMORY;
+        }
+    }
+    return VARVE_OK;
+}
+
+static varve_status plan_survivor(collector *work, varve_cleanup_plan *plan, const hit *hits, size_t count) {
+    varve_world *world = work->world;
+    survivor *edit = &plan->survivors[plan->count++];
     varve_component *components = varve_world_scratch(world, count + 1, sizeof *components);
     if (!components) {
         return VARVE_ERR_MEMORY;
@@ -215,18 +237,11 @@ static varve_status plan_survivor(collector *work, survivor *edit, const hit *hi
     edit->from = edit->to = varve_table_at(&world->storage, varve_world_locate(world, edit->entity));
     const size_t removed = list_hit_types(work, edit, hits, count, REMOVES, components);
     edit->change.remove_count = removed;
-    varve_status status =
+    const varve_status status =
         removed ? varve_row_change_plan(world, edit->from, &edit->change, &edit->to) : VARVE_OK;
     edit->cleared = components + removed;
     edit->cleared_count = list_hit_types(work, edit, hits, count, NULLS, components + removed);
-    for (size_t i = 0; status == VARVE_OK && i < edit->change.remove_count; i++) {
-        status = varve_removals_expect(world, edit->change.remove[i].id, 1) ? VARVE_OK : VARVE_ERR_MEMORY;
-    }
-    for (size_t i = 0; status == VARVE_OK && i < edit->cleared_count; i++) {
-        const varve_type *type = varve_type_of(&world->storage, edit->cleared[i]);
-        status = reserve_clear(world, type, value_of(world, edit->entity, type), &work->dying);
-    }
-    return status;
+    return status == VARVE_OK ? reserve_survivor(work, edit, &plan->transitions) : status;
 }
 
 /* Rows only move to narrower tables. So in this order a table gets all its new rows before it loses any,
@@ -256,21 +271,20 @@ static varve_status reserve_moves(collector *work, varve_cleanup_plan *plan) {
 static varve_status plan_survivors(collector *work, varve_cleanup_plan *plan) {
     hit *hits = work->hits.items;
     const size_t count = work->hits.count;
-    if (count == 0) {
-        return VARVE_OK;
-    }
     if (!(plan->survivors = varve_world_scratch(work->world, count, sizeof *plan->survivors))) {
         return VARVE_ERR_MEMORY;
+    }
+    if (count == 0) {
+        return VARVE_OK;
     }
     qsort(hits, count, sizeof *hits, by_slot_and_name);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && hits[end].entity == hits[first].entity) {
             end++;
         }
-        const varve_status status =
-            is_dying(hits[first].entity, &work->dying)
-                ? VARVE_OK
-                : plan_survivor(work, &plan->survivors[plan->count++], hits + first, end - first);
+        const varve_status status = is_dying(hits[first].entity, &work->dying)
+                                        ? VARVE_OK
+                                        : plan_survivor(work, plan, hits + first, end - first);
         if (status != VARVE_OK) {
             return status;
         }
@@ -350,8 +364,9 @@ static void edit_resources(varve_world *world, dying_set *dying) {
 }
 
 void varve_cleanup_commit(varve_world *world, const varve_deaths *deaths) {
-    const varve_cleanup_plan *plan = deaths->cleanup;
+    varve_cleanup_plan *plan = deaths->cleanup;
     const survivor *end = plan->survivors + plan->count;
+    varve_transitions_announce(world, &plan->transitions, VARVE_ON_LEAVE);
     for (const survivor *edit = plan->survivors; edit < end; edit++) {
         for (size_t i = 0; i < edit->change.remove_count; i++) {
             if (varve_has(world, edit->entity, edit->change.remove[i])) {
@@ -371,4 +386,5 @@ void varve_cleanup_commit(varve_world *world, const varve_deaths *deaths) {
             varve_notify(world, VARVE_ON_SET, edit->entity, edit->cleared[i].id);
         }
     }
+    varve_transitions_announce(world, &plan->transitions, VARVE_ON_ENTER);
 }

@@ -374,11 +374,12 @@ size_t varve_field_index_list(varve_world *world, varve_field_index *index, uint
         }
         while (span.next < span.end && count < capacity) {
             const uint32_t slot = *span.next++;
-            const bool is_repeated = slot == after;
+            if (slot == after) {
+                continue; /* it has the key twice */
+            }
             after = slot;
             if (VARVE_LIKELY(value_in(world, index, slot))) {
-                out[count] = varve_handle_at(&world->storage.index, slot);
-                count += !is_repeated;
+                out[count++] = varve_handle_at(&world->storage.index, slot);
             } else if (may_change_indexes(world)) {
                 varve_key_table_remove(&world->storage.memory, &index->table, slot);
                 span.next = NULL; /* the list has changed */

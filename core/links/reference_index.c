@@ -65,7 +65,7 @@ varve_field_index *varve_reference_index_open(varve_world *world, varve_referenc
 }
 
 void varve_reference_indexes_open(varve_world *world) {
-    varve_references *references = varve_references_of(world);
+    varve_references *references = varve_reference_walk_of(world, (varve_component){0}).references;
     for (size_t i = 0; references && i < references->count; i++) {
         varve_reference_index_open(world, &references->types[i]);
     }
@@ -77,6 +77,7 @@ void varve_reference_indexes_open(varve_world *world) {
 static void detach(varve_attachment *attachment, varve_world *world) {
     varve_references *references = (varve_references *)attachment;
     varve_release(&world->storage.memory, references->types, references->count, sizeof *references->types);
+    varve_late_writes_discard(world, &references->late_writes);
     VARVE_DISCARD(&world->storage.memory, &references->dying);
     varve_release(&world->storage.memory, references, 1, sizeof *references);
 }
@@ -127,7 +128,8 @@ static VARVE_NEVER_INLINE varve_references *renew(varve_world *world) {
     memory->host = NULL;
     varve_references *references =
         varve_world_ensure_attachment(world, &references_kind, sizeof *references, purpose);
-    const bool is_listed = references && list_types(world, memory, references);
+    const bool is_listed = references && (references->late_writes.marks = varve_cache_marks_open(world)) &&
+                           list_types(world, memory, references);
     memory->host = host;
     return is_listed ? references : NULL;
 }
@@ -143,7 +145,11 @@ varve_references *varve_references_of(varve_world *world) {
 /* ---- Lookups ---- */
 
 varve_reference_walk varve_reference_walk_of(varve_world *world, varve_component wanted) {
-    return (varve_reference_walk){.world = world, .references = varve_references_of(world), .wanted = wanted};
+    varve_references *references = varve_references_of(world);
+    if (references) {
+        varve_late_writes_stamp(world, &references->late_writes);
+    }
+    return (varve_reference_walk){.world = world, .references = references, .wanted = wanted};
 }
 
 static bool is_wanted(const varve_reference_walk *walk, const varve_type *type) {

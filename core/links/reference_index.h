@@ -6,6 +6,7 @@
 #define VARVE_CORE_LINKS_REFERENCE_INDEX_H
 
 #include "core/links/field_index.h"
+#include "core/links/late_writes.h"
 #include "core/links/reference_fields.h"
 
 typedef struct varve_reference_type {
@@ -22,6 +23,7 @@ typedef struct varve_references {
     uint64_t version;
     varve_reference_type *types; /* in the order of their names, which is the same in every world */
     size_t count;
+    varve_late_writes late_writes;
     VARVE_VECTOR(uint64_t) dying; /* a bit per slot for cleanup.c, all 0 between its calls */
 } varve_references;
 

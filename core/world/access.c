@@ -36,9 +36,13 @@ const void *varve_detail_get_sparse(const varve_world *world, varve_entity entit
 VARVE_ALWAYS_INLINE void *get_sparse_mut(varve_world *world, varve_entity entity, varve_component component) {
     varve_sparse_set *sparse = varve_sparse_set_of(&world->storage, component);
     const varve_sparse_page *page = find_page(world, sparse, entity);
-    return page && !sparse->type->is_switch
-               ? varve_sparse_write(&world->storage, sparse, page, varve_slot(entity))
-               : NULL;
+    if (!page || sparse->type->is_switch) {
+        return NULL;
+    }
+    if (VARVE_UNLIKELY(sparse->type->shape.references)) {
+        varve_dirty_lend(&world->storage, entity, component.id, 1);
+    }
+    return varve_sparse_write(&world->storage, sparse, page, varve_slot(entity));
 }
 
 void *varve_detail_get_mut_elsewhere(varve_world *world, varve_entity entity, varve_component component) {

@@ -11,7 +11,8 @@
  * Lookups work inside query loops and observers, and in a parallel system that declares the component.
  *
  * A lookup may advance the tick. A value written through a pointer from before a lookup is found only after
- * the next mark or snapshot, or the end of the system; ask for the pointer again to have it found at once. */
+ * the next mark, snapshot or structural change, or the end of the system; ask for the pointer again to have
+ * it found at once. */
 #ifndef VARVE_FINDER_H
 #define VARVE_FINDER_H
 

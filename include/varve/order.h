@@ -11,7 +11,8 @@
  * same order, the loop ends with VARVE_ERR_INVALIDATED.
  *
  * Mending may advance the tick. A write through a pointer from before a mend shows in the order only after
- * the next mark or snapshot, or the end of the system; ask for the pointer again to have it show at once. */
+ * the next mark, snapshot or structural change, or the end of the system; ask for the pointer again to have
+ * it show at once. */
 #ifndef VARVE_ORDER_H
 #define VARVE_ORDER_H
 

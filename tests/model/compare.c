@@ -1,6 +1,7 @@
 #include "tests/model/compare.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 void compare_number(const char *where, varve_entity entity, model_type type, uint64_t actual,
                     uint64_t expected) {
@@ -114,6 +115,35 @@ void compare_snapshot(const model *m, const varve_snapshot *snapshot, const refe
     }
 }
 
+/* Each Link must be listed under its target, and no target may list more than those. */
+static void compare_referrers(const replica *r) {
+    const reference *state = r->expected;
+    bool *seen = calloc(state->slot_count + 1, sizeof *seen);
+    varve_entity *listed = calloc(state->slot_count + 1, sizeof *listed);
+    FOR_RECORDS(each, state) {
+        const uint64_t *target = record_number(each, LINK);
+        if (!target || !*target || seen[varve_slot(each->entity)]) {
+            continue;
+        }
+        const size_t count = varve_referrers(r->world, *target, r->ids[LINK], listed, state->slot_count);
+        CHECK(count > 0 && listed[0] == each->entity);
+        for (size_t i = 0; i < count; i++) {
+            const uint64_t *held = record_number(reference_find(state, listed[i]), LINK);
+            CHECK(held && *held == *target && (i == 0 || varve_slot(listed[i - 1]) < varve_slot(listed[i])));
+            seen[varve_slot(listed[i])] = true;
+        }
+    }
+    for (size_t i = 0; i < REMEMBERED_HANDLES; i++) {
+        const varve_entity handle = r->model->remembered[i];
+        if (varve_referrers(r->world, handle, (varve_component){0}, listed, 1) > 0) {
+            const uint64_t *held = record_number(reference_find(state, listed[0]), LINK);
+            CHECK(held && *held == handle);
+        }
+    }
+    free(listed);
+    free(seen);
+}
+
 static uint64_t digest(const replica *r, uint64_t order) {
     const reference *state = r->expected;
     const type_set hashed = SIMULATED_TYPES & ~ONLY(UNHASHED);
@@ -137,6 +167,9 @@ void compare_pair(pair *both) {
     FOR_REPLICAS(r, both) {
         compare_contents(r);
         mirror_compare(r);
+        if (r->model->has_references && varve_describe(r->world, r->ids[LINK])) {
+            compare_referrers(r);
+        }
     }
     CHECK_EQ(twin->mirror.notices, direct->mirror.notices);
 

@@ -128,6 +128,7 @@ size_t model_run(const scenario *plan, uint64_t seed) {
     m->types = choose_types_in_play(m) | (plan->crowds ? ONLY(PLAIN) | ONLY(ODD) : 0);
     m->sparse = choose_flagged_types(m);
     m->toggled = choose_flagged_types(m);
+    m->has_references = seed % 2 == 1;
     m->focus = &m->pairs[0];
     m->aside = &m->pairs[1];
     for (size_t i = 0; i < REMEMBERED_HANDLES; i++) {

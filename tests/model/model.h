@@ -94,6 +94,7 @@ struct model {
     demo_random random;
     type_set types;           /**< in play for this seed */
     type_set sparse, toggled; /**< those that this seed registers with each flag */
+    bool has_references;      /**< this seed registers LINK as a reference, with no policy */
     counter memory;
     ledger tokens;
     varve_error heard; /**< the latest from any world's on_error */

@@ -11,6 +11,9 @@ static void register_type(replica *r, model_type type) {
     varve_component_desc desc = type_desc(type, &r->model->tokens);
     desc.flags |= (r->model->sparse & ONLY(type) ? VARVE_SPARSE : 0) |
                   (r->model->toggled & ONLY(type) ? VARVE_TOGGLE : 0);
+    static const varve_field reference_field = {
+        .name = "to", .kind = VARVE_ENTITY, .size = sizeof(varve_entity), .reference = varve_reference_code};
+    desc.fields = type == LINK && r->model->has_references ? &reference_field : desc.fields;
     varve_component made = {0};
     ATTEMPT_MAKE(r, VARVE_OK, (made = varve_register(r->world, &desc)).id);
     CHECK_EQ(varve_lookup(r->world, desc.name).id, made.id);

@@ -30,6 +30,7 @@ enum {
     VARVE_CHUNK_ROWS = 1 << VARVE_ROW_BITS, /* the most that a chunk holds */
     VARVE_BAND_ROWS = 32,                   /* see varve_row_ticks */
     VARVE_SHORTCUT_COUNT = 32,
+    VARVE_TRACKS_POINTERS = 2,
 };
 
 /* A slot of the entity index. A dead slot points into chunk 0, which has no columns. */
@@ -43,8 +44,10 @@ typedef struct varve_column_layout {
     uint32_t id; /* 0 in an empty entry of a lookup, and for the handles */
     uint32_t offset;
     uint32_t size;
-    uint16_t index;     /* among the table's columns, and so among a chunk's stamps */
-    bool tracks_rows;   /* for VARVE_TRACK_ROWS, and for values that snapshots save one by one */
+    uint16_t index; /* among the table's columns, and so among a chunk's stamps */
+    /* Not 0 for VARVE_TRACK_ROWS, and for values that snapshots save one by one. VARVE_TRACKS_POINTERS if
+     * they have references. */
+    uint8_t tracks_rows;
     uint8_t band_count; /* per chunk; 0 unless it tracks rows */
 } varve_column_layout;
 
@@ -285,6 +288,10 @@ static inline void varve_detail_stamp_rows(const varve_chunk *chunk, const varve
 /* Puts a chunk in the world's dirty set. Any thread. */
 VARVE_API VARVE_COLD void varve_detail_touch(varve_world_head *head, uint32_t chunk_number);
 
+/* Notes that adjacent values with references are being handed out for writing. Any thread. */
+VARVE_API VARVE_COLD void varve_detail_lend(varve_world_head *head, const varve_chunk *chunk, uint32_t id,
+                                            uint32_t first, uint32_t count);
+
 static inline void varve_detail_mark(varve_dirty_masks *masks, uint64_t pages) {
     masks->snapshot |= pages;
     masks->checksum |= pages;
@@ -310,6 +317,9 @@ static inline void *varve_detail_write_row(varve_world_head *head, const varve_c
         const varve_tick now = head->tick;
         varve_detail_set_written(varve_detail_row_ticks(chunk, column, row), now);
         varve_detail_store(band, now);
+        if (column->tracks_rows == VARVE_TRACKS_POINTERS) {
+            varve_detail_lend(head, chunk, column->id, row, 1);
+        }
     }
     varve_stamp *stamp = &chunk->stamps[column->index];
     varve_detail_mark(&stamp->dirty, (uint64_t)1 << (row >> chunk->page_shift));
@@ -330,6 +340,9 @@ static inline void *varve_detail_write_run(varve_world_head *head, const varve_c
     }
     if (VARVE_UNLIKELY(column->tracks_rows)) {
         varve_detail_stamp_rows(chunk, column, first, end, now);
+        if (column->tracks_rows == VARVE_TRACKS_POINTERS) {
+            varve_detail_lend(head, chunk, column->id, first, end - first);
+        }
     }
     return varve_detail_cell(chunk, column, first);
 }
