@@ -80,8 +80,8 @@ VARVE_API varve_component varve_register(varve_world *world, const varve_compone
 
 /** Unregisters a type: removes it from every entity, and destroys its values, its resource and its observers.
  * Its hooks are never called afterwards, and its id is never reused. VARVE_ERR_BUSY while a snapshot or a
- * command buffer holds values that need its hooks, while another type names it as its base, and in play mode
- * if the edited world has it. Structural. */
+ * command buffer holds values that need its hooks, while another type names it as its base, during a
+ * rollback, and in play mode if the edited world has it. Structural. */
 VARVE_API varve_status varve_unregister(varve_world *world, varve_component component);
 
 /** Returns the type with this name, or the null component if there is none. */

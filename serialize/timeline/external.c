@@ -197,10 +197,11 @@ varve_status varve_external_write(varve_external_writer *writer, const void *dat
     return writer->status;
 }
 
-/* Marks each run of pages in which two lists of one length differ. */
+/* Marks each run of pages in which two lists of one length differ. It is no write of the system that asked.
+ */
 static void mark_differences(varve_world *world, const external *state, const varve_list *old) {
     const char *before = old->items, *after = state->spare.items;
-    varve_range run = {.list = 1};
+    varve_range run = {.id = state->type->id, .list = 1};
     for (size_t offset = 0; offset < old->count; offset += VARVE_VALUE_PAGE) {
         const size_t size = VARVE_MIN(old->count - offset, VARVE_VALUE_PAGE);
         const bool differs = memcmp(before + offset, after + offset, size) != 0;
@@ -209,7 +210,8 @@ static void mark_differences(varve_world *world, const external *state, const va
             run.size += size;
         }
         if (run.size > 0 && (!differs || offset + size == old->count)) {
-            varve_world_write_range(world, state->type, 0, run);
+            varve_dirty_write_resource_range(&world->storage.dirty,
+                                             &varve_resource_stamp(world, run.id)->dirty, run);
             run.size = 0;
         }
     }

@@ -122,6 +122,28 @@ WORLD_TEST(external, is_in_place_before_observers_hear_of_what_came) {
     varve_snapshot_destroy(full);
 }
 
+static varve_verdict push_and_hash(varve_context *context) {
+    physics.bytes[0]++;
+    *(uint64_t *)context->user = varve_checksum(context->world, 0);
+    return VARVE_CONTINUE;
+}
+
+WORLD_TEST(external, is_in_the_checksum_that_a_local_system_takes) {
+    uint64_t checksum = 0;
+    attach(f->world, &physics);
+    engine_fill(&physics, 4, 1);
+    CHECK_OK(f->world, varve_system_add(f->world, &(varve_system_desc){.name = "hash",
+                                                                       .run = push_and_hash,
+                                                                       .user = &checksum,
+                                                                       .exclusive = true,
+                                                                       .local = true}));
+    for (int frame = 0; frame < 2; frame++) {
+        CHECK_OK(f->world, varve_step_local(f->world, 0.25));
+        CHECK_EQ(varve_checksum(f->world, 0), checksum);
+    }
+    CHECK_EQ(varve_last_error(f->world)->status, VARVE_OK);
+}
+
 /* ---- Editors ---- */
 
 WORLD_TEST(external, is_an_edit_that_can_be_undone) {
@@ -199,6 +221,24 @@ WORLD_TEST(external, is_swapped_and_cleared_with_its_world) {
         varve_checksum(f->world, 0);
         engine_fill(&physics, 4, 1);
     }
+    varve_world_destroy(other);
+}
+
+static bool remove_body(theatre *t, const varve_hook *hook, char cue) {
+    (void)t, (void)hook;
+    physics.size -= cue == '-';
+    return false;
+}
+
+SCENE_TEST(external, leaves_in_a_swap_as_the_ending_hooks_left_it) {
+    theatre_cast(t, "e", "A", t->root);
+    attach(world, &physics);
+    engine_fill(&physics, 4, 1);
+    varve_world *other = fixture_twin(f);
+    attach(other, &second);
+    t->direct = remove_body;
+    CHECK_OK(world, varve_world_swap(world, other));
+    CHECK(engine_is(&second, 3, 1));
     varve_world_destroy(other);
 }
 

@@ -340,7 +340,8 @@ WORLD_TEST(rollback, gives_back_the_oldest_value_after_several_restores) {
 
 static bool add_buffer_on_ending(theatre *t, const varve_hook *hook, char cue) {
     if (cue == '-') {
-        varve_defer_add(hook->commands, hook->entity, varve_lookup(t->world, "Buffer"), &(Buffer){5});
+        const varve_component buffer = varve_lookup(t->world, "Buffer");
+        t->count = varve_defer_add(hook->commands, hook->entity, buffer, &(Buffer){5}) == VARVE_OK;
     }
     return false;
 }
@@ -362,6 +363,31 @@ SCENE_TEST(rollback, parks_what_a_scenes_ending_hooks_leave) {
     t->direct = NULL;
     varve_snapshot_destroy(start);
     varve_snapshot_destroy(present);
+}
+
+SCENE_TEST(rollback, says_so_if_what_ending_hooks_add_cannot_be_parked) {
+    varve_snapshot *start = take(world);
+    size_t losses = 0;
+    t->direct = add_buffer_on_ending;
+    for (size_t nth = 1, failures = 1; failures > 0; nth++) {
+        CHECK_OK(world, varve_snapshot_restore(world, start, 0));
+        CHECK_OK(world, varve_world_compact(world));
+        theatre_cast(t, "e", "A", t->root);
+        CHECK_OK(world, varve_rollback_begin(world, NULL));
+        counter_fail_at(&f->memory, nth);
+        const varve_status status = varve_snapshot_restore(world, start, VARVE_RESTORE_NOTIFY);
+        failures = counter_recover(&f->memory);
+        CHECK(status != VARVE_OK || varve_rollback_parked_count(world) == (size_t)t->count);
+        losses +=
+            status == VARVE_ERR_PARTIAL && strstr(varve_last_error(world)->message, "could not be parked");
+        CHECK_EQ(varve_count(world, f->buffer), 0);
+        CHECK_OK(world, varve_rollback_end(world));
+        CHECK_VALID(world);
+        theatre_take(t);
+    }
+    CHECK(losses > 0);
+    t->direct = NULL;
+    varve_snapshot_destroy(start);
 }
 
 /* ---- Upheavals ---- */
