@@ -3,7 +3,7 @@
  *     ./dev example rollback            play the match
  *     ./dev example rollback --desync   plant a bug in one peer, and hunt it down
  *
- * peer.c has the rollback, game.c the game, view.c what does not roll back, and link.c the network. */
+ * peer.c has the rollback, game.c the game, view.c the local systems, and link.c the network. */
 #include "peer.h"
 #include "random.h"
 #include "view.h"
@@ -18,22 +18,34 @@ static bool is_over(const Peer peers[PLAYERS]) {
            (peers[0].agreed_count > FRAMES && peers[1].agreed_count > FRAMES);
 }
 
-/* Only peer 0 draws, so the checksums would show it if drawing touched the game. */
-static void play(Peer peers[PLAYERS]) {
-    static Link links[PLAYERS] = {{.dice = 2}, {.dice = 3}}; /* by sender */
-    uint64_t whims = 4, buttons[PLAYERS] = {0};
-    View view = view_open(&peers[0].game);
-    for (uint32_t now = 0; !is_over(peers); now++) {
-        for (int player = 0; player < PLAYERS; player++) {
-            for (Packet packet; link_receive(&links[1 - player], now, &packet);) {
-                peer_receive(&peers[player], &packet);
-            }
-            if (random_between(&whims, 1, 8) == 1) {
-                buttons[player] = (uint64_t)random_between(&whims, 0, ALL_BUTTONS);
-            }
-            link_send(&links[player], now, peer_tick(&peers[player], buttons[player]));
+/* One tick of both peers, and of the network between them. */
+static void tick(Peer peers[PLAYERS], Link links[PLAYERS], uint32_t now) {
+    static uint64_t whims = 4, buttons[PLAYERS];
+    for (int player = 0; player < PLAYERS; player++) {
+        for (Packet packet; link_receive(&links[1 - player], now, &packet);) {
+            peer_receive(&peers[player], &packet);
         }
-        view_draw(&view, varve_history_snapshot(peers[0].history, peer_confirmed_frame(&peers[0])));
+        if (random_between(&whims, 1, 8) == 1) {
+            buttons[player] = (uint64_t)random_between(&whims, 0, ALL_BUTTONS);
+        }
+        link_send(&links[player], now, peer_tick(&peers[player], buttons[player]));
+    }
+}
+
+/* The frame loop. The screen is faster than the game, and uneven. */
+static void play(Peer peers[PLAYERS], View *view) {
+    static Link links[PLAYERS] = {{.dice = 2}, {.dice = 3}}; /* by sender */
+    uint64_t jitter = 5;
+    double lag = 0;
+    for (uint32_t now = 0; !is_over(peers);) {
+        const double seconds = 1.0 / random_between(&jitter, 90, 150);
+        lag += seconds;
+        while (lag >= TICK_SECONDS) {
+            tick(peers, links, now++);
+            lag -= TICK_SECONDS;
+        }
+        const uint32_t frame = peers[0].frame;
+        view_draw(view, frame > 0 ? varve_history_snapshot(peers[0].history, frame - 1) : NULL, seconds);
     }
 
     printf("link    %d to %d ticks of delay, %" PRIu32 " of %" PRIu32 " packets lost\n", LINK_DELAY,
@@ -44,14 +56,16 @@ static void play(Peer peers[PLAYERS]) {
                peer->player, peer->rollbacks, peer->deepest_rollback, peer->frames_replayed, peer->waits,
                varve_history_measure(peer->history).bytes / 1024);
     }
-    printf("view    %" PRIu32 " sparks, and a sprite that lasted %" PRIu32 " frames\n", view.sparks_made,
-           view.oldest_sprite);
-    view_close(&view);
+    printf("view    %" PRIu64 " frames drawn, and a sprite that lasted %" PRIu32 " of them\n",
+           varve_schedule_local_clock(view->game->world).frame, view->oldest_sprite);
+    printf("sound   %" PRIu32 " blasts played, %" PRIu32 " of them cut short by a rollback\n",
+           view->blasts_played, view->blasts_cut);
 }
 
 /* Peers could agree and both be wrong. A game that knew every input in time must end the same. */
-static bool report_agreement(const Peer peers[PLAYERS]) {
-    const Game replay = game_open();
+static bool report_agreement(const Peer peers[PLAYERS], const View *view) {
+    Game replay;
+    game_open(&replay);
     for (uint32_t frame = 0; frame < FRAMES; frame++) {
         game_step(&replay, (uint64_t[]){peers[0].inputs.ours[frame], peers[1].inputs.ours[frame]});
     }
@@ -62,8 +76,10 @@ static bool report_agreement(const Peer peers[PLAYERS]) {
            match->ships_lost);
     printf("the peers agree on all %d frames, and end on checksum %016" PRIx64 "\n", FRAMES, checksum);
     printf("a replay with no rollback ends %s\n", is_same ? "the same" : "DIFFERENTLY");
+    const bool is_each_once = view->blasts_played - view->blasts_cut == match->rocks_shot;
+    printf("each rock that was shot %s one blast\n", is_each_once ? "had" : "DID NOT have");
     game_close(&replay);
-    return is_same;
+    return is_same && is_each_once;
 }
 
 /* Across a real network, peers would send each other these few numbers. */
@@ -74,7 +90,7 @@ static void compare_components(varve_world *ours, varve_world *theirs) {
             (varve_count(ours, component) > 0 || varve_resource(ours, component))) {
             const uint64_t our_sum = varve_component_checksum(ours, component);
             const uint64_t their_sum = varve_component_checksum(theirs, varve_lookup(theirs, desc->name));
-            printf("  %-12s %016" PRIx64 " %016" PRIx64 "%s\n", desc->name, our_sum, their_sum,
+            printf("  %-18s %016" PRIx64 " %016" PRIx64 "%s\n", desc->name, our_sum, their_sum,
                    our_sum == their_sum ? "" : "  differs");
         }
     }
@@ -112,10 +128,14 @@ int main(int argc, char **argv) {
     peer_open(&peers[1], 1);
     peers[1].game.has_bug = plants_bug;
 
-    play(peers);
+    /* Only peer 0 draws, so the checksums would show it if drawing touched the game. */
+    View view;
+    view_open(&view, &peers[0].game);
+    play(peers, &view);
     const bool went_as_planned = peers[0].has_desync || peers[1].has_desync
                                      ? report_desync(peers) && plants_bug
-                                     : report_agreement(peers) && !plants_bug;
+                                     : report_agreement(peers, &view) && !plants_bug;
+    view_close(&view);
     peer_close(&peers[0]);
     peer_close(&peers[1]);
     return went_as_planned ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -29,10 +29,12 @@ static void correct_wrong_guesses(Peer *peer) {
     if (wrong == present) {
         return;
     }
+    varve_rollback_begin(peer->game.world, NULL); /* keeps the sprites of what the replay makes again */
     varve_history_restore(peer->history, wrong, 0);
     for (peer->frame = wrong; peer->frame < present;) {
         simulate(peer); /* records over the frames that were guessed wrong */
     }
+    varve_rollback_end(peer->game.world);
     peer->rollbacks++;
     peer->frames_replayed += present - wrong;
     if (present - wrong > peer->deepest_rollback) {
@@ -82,7 +84,7 @@ static void read_excerpt(Exchange *exchange, const Excerpt *excerpt) {
 
 void peer_open(Peer *peer, int player) {
     peer->player = player;
-    peer->game = game_open();
+    game_open(&peer->game);
     peer->history = varve_history_create(
         peer->game.world, &(varve_history_desc){.max_frames = HISTORY_FRAMES, .checksums = true});
     varve_history_record(peer->history, 0);

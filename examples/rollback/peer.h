@@ -34,7 +34,7 @@ typedef struct Peer {
     uint32_t rollbacks, frames_replayed, deepest_rollback, waits;
 } Peer;
 
-/* The peer starts as all zeros. */
+/* The peer starts as all zeros, and must not move. */
 void peer_open(Peer *peer, int player);
 void peer_close(const Peer *peer);
 
