@@ -51,10 +51,12 @@ struct text_range {
 /* A type as this compiler prints it. */
 template <class T> constexpr auto spelling() {
 #if defined(__GNUC__) || defined(__clang__)
-    text_range text{__PRETTY_FUNCTION__, __PRETTY_FUNCTION__ + sizeof __PRETTY_FUNCTION__ - sizeof "]"};
+    const char *whole = __PRETTY_FUNCTION__;
+    text_range text{whole, whole + sizeof __PRETTY_FUNCTION__ - sizeof "]"};
     text.first = text.find("T = ") + 4;
 #else
-    text_range text{__FUNCSIG__, __FUNCSIG__ + sizeof __FUNCSIG__ - sizeof ">(void)"};
+    const char *whole = __FUNCSIG__;
+    text_range text{whole, whole + sizeof __FUNCSIG__ - sizeof ">(void)"};
     text.first = text.find("spelling<") + 9;
 #endif
     return text;
@@ -196,6 +198,28 @@ struct type_namer<Template<First, Rest...>>
 template <template <class, auto, auto...> class Template, class Type, auto First, auto... Rest>
 struct type_namer<Template<Type, First, Rest...>>
     : instance_namer<Template<Type, First, Rest...>, Type, constant<First>, constant<Rest>...> {};
+
+/* As in glm::vec. */
+template <template <auto, class, auto...> class Template, auto First, class Type, auto... Rest>
+struct type_namer<Template<First, Type, Rest...>>
+    : instance_namer<Template<First, Type, Rest...>, constant<First>, Type, constant<Rest>...> {};
+
+/* As in glm::mat. */
+template <template <auto, auto, class, auto...> class Template, auto First, auto Second, class Type,
+          auto... Rest>
+struct type_namer<Template<First, Second, Type, Rest...>>
+    : instance_namer<Template<First, Second, Type, Rest...>, constant<First>, constant<Second>, Type,
+                     constant<Rest>...> {};
+
+/* Stands for a type, or for its template if it has one. This is named whatever its arguments are. */
+template <class T> struct without_arguments {};
+
+template <class T> struct type_namer<without_arguments<T>> {
+    static constexpr void write(name_writer &name) {
+        const text_range text = spelling<T>();
+        text.last[-1] == '>' ? name.put_template(text) : name.put_qualified(text);
+    }
+};
 
 template <size_t Length> struct type_name {
     char text[Length + 1];
