@@ -83,10 +83,6 @@ static bool is_declared(const varve_system *system, uint32_t id, bool writes, bo
 static void audit(varve_work *work, const varve_query_head *query, uint32_t id, bool writes) {
     const varve_system *system = work->owner;
     const varve_type *type = varve_type_of(&work->world->storage, (varve_component){id});
-    if (writes && system->desc.local &&
-        varve_world_check_local(work->world, (varve_component){id}) != VARVE_OK) {
-        return;
-    }
     if (!type || system->desc.exclusive || (system->query && query == &system->query->head)) {
         return;
     }
@@ -143,13 +139,24 @@ static void release_sent_types(varve_system *system) {
     }
 }
 
+/* Call these around what a system does on the stepping thread: an exclusive run, and its commands. */
+static void enter_own_code(const varve_system *system) {
+    if (system->desc.local) {
+        varve_host_enter_local_system(varve_world_host(system->world));
+    }
+}
+
+static void leave_own_code(const varve_system *system) {
+    if (system->desc.local) {
+        varve_host_leave_local_system(varve_world_host(system->world));
+    }
+}
+
 void varve_system_run_exclusive(varve_system *system) {
     assert(system->desc.exclusive && system->split.count == 1);
-    if (system->desc.local) {
-        varve_work_run_local(system->split.pieces.items[0]);
-    } else {
-        perform(system->split.pieces.items[0], 0);
-    }
+    enter_own_code(system);
+    perform(system->split.pieces.items[0], 0);
+    leave_own_code(system);
 }
 
 typedef struct condition_check {
@@ -290,13 +297,9 @@ uint32_t varve_system_apply_results(varve_system *system, varve_error *cause) {
     assert(!varve_host_is_busy(varve_world_host(system->world)));
     /* Apply all commands before any event, so that the order of observers' events does not depend on the
      * split. */
-    if (system->desc.local) {
-        varve_host_enter_local_system(varve_world_host(system->world));
-        varve_split_apply(&system->split, cause);
-        varve_host_leave_local_system(varve_world_host(system->world));
-    } else {
-        varve_split_apply(&system->split, cause);
-    }
+    enter_own_code(system);
+    varve_split_apply(&system->split, cause);
+    leave_own_code(system);
     const varve_error *on_worker = varve_split_error(&system->split);
     *cause = on_worker ? *on_worker : *cause;
 

@@ -48,15 +48,20 @@ static void drop_entry(varve_journal *journal, const varve_journal_entry *entry)
     keep_spare(journal, entry->event);
 }
 
+static void drop_undone(varve_journal *journal) {
+    for (size_t i = 0; i < journal->undone.count; i++) {
+        drop_entry(journal, &journal->undone.items[i]);
+    }
+    journal->undone.count = 0;
+}
+
 static void drop_all(varve_journal *journal) {
     for (size_t i = 0; i < journal->live.count; i++) {
         journal->missed += journal->live.items[i].delivery == VARVE_UNDELIVERED;
         drop_entry(journal, &journal->live.items[i]);
     }
-    for (size_t i = 0; i < journal->undone.count; i++) {
-        drop_entry(journal, &journal->undone.items[i]);
-    }
-    journal->live.count = journal->undone.count = journal->first_undelivered = 0;
+    journal->live.count = journal->first_undelivered = 0;
+    drop_undone(journal);
 }
 
 /* FNV-1a, which takes the encoding in any pieces. */
@@ -149,25 +154,23 @@ static void redo_up_to(varve_journal *journal, uint64_t frame) {
 
 /* Only a restore within reach is a rollback. After a clear, a swap, a load, an undo or the end of play, the
  * frames to come are new ones, whatever their numbers. */
-static bool is_same_timeline(const varve_journal *journal, varve_journal_time now) {
+static bool has_rolled_back(const varve_journal *journal, varve_journal_time now) {
     const varve_world *world = journal->world;
-    const bool only_rolled_back =
-        world->epoch - journal->epoch == world->rollback_count - journal->rollback_count;
-    return now.frame == journal->frame ||
-           (only_rolled_back && now.frame + now.max_rollback >= journal->furthest_frame);
+    return world->epoch - journal->epoch == world->rollback_count - journal->rollback_count &&
+           now.frame + now.max_rollback >= journal->furthest_frame;
 }
 
 static void follow_restore(varve_journal *journal, varve_journal_time now, const varve_queue *queue) {
-    const bool is_same = is_same_timeline(journal, now);
+    const bool is_rollback = has_rolled_back(journal, now);
     const bool leaps_ahead =
-        is_same && now.frame > journal->frame && journal->frame == journal->furthest_frame;
-    if (is_same) {
-        undo_after(journal, now.frame);
-        redo_up_to(journal, now.frame);
-    } else {
-        drop_all(journal);
+        is_rollback && now.frame > journal->frame && journal->frame == journal->furthest_frame;
+    if (!is_rollback) {
+        /* An undo in an editor leaves the clock alone, and may bring back input that has been delivered. */
+        (now.frame == journal->frame ? drop_undone : drop_all)(journal);
         journal->furthest_frame = now.frame;
     }
+    undo_after(journal, now.frame);
+    redo_up_to(journal, now.frame);
     /* The events that have aged are of frames that the journal knows, unless it never saw those run. */
     journal->next =
         leaps_ahead ? VARVE_MIN(journal->next, varve_queue_aged_end(queue)) : varve_queue_aged_end(queue);

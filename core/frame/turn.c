@@ -121,6 +121,25 @@ static void end_turn(varve_run *run, varve_system *system) {
 
 /* ---- Waves, stages and phases ---- */
 
+/* Nothing can refuse a write through a pointer, but it moves its component's tick. */
+static void look_for_stray_writes(varve_run *run, varve_system *const *systems, size_t count,
+                                  varve_tick before) {
+    const varve_storage *storage = &run->world->storage;
+    for (uint32_t id = 1; id < storage->registry.count; id++) {
+        const varve_component_ticks *ticks = &storage->head.ticks[id];
+        const varve_type *type = VARVE_MAX(ticks->row_written, ticks->run_written) > before
+                                     ? storage->registry.items[id].type
+                                     : NULL;
+        if (type && !varve_type_is_local(type)) {
+            varve_report(varve_world_host(run->world), VARVE_ERR_ARGUMENT,
+                         "local system '%s'%s wrote to '%s', which is not VARVE_LOCAL", systems[0]->name,
+                         count > 1 ? ", or one that ran beside it," : "", type->desc.name);
+            varve_run_note_failure(run);
+            return;
+        }
+    }
+}
+
 static void run_wave(varve_run *run, varve_system *const *systems, size_t count) {
     varve_schedule *schedule = run->schedule;
     schedule->wave.count = 0;
@@ -132,12 +151,16 @@ static void run_wave(varve_run *run, varve_system *const *systems, size_t count)
     if (schedule->wave.count == 0) {
         return;
     }
+    const varve_tick before = run->is_local ? varve_mark(run->world) : 0;
     if (systems[0]->desc.exclusive) {
         assert(count == 1 && schedule->wave.count == 1);
         varve_system_run_exclusive(systems[0]);
     } else if (varve_work_run(run->world, &schedule->desc.jobs, schedule->wave.items, schedule->wave.count) !=
                VARVE_OK) {
         varve_run_note_failure(run);
+    }
+    if (run->is_local) {
+        look_for_stray_writes(run, systems, count, before);
     }
     const varve_tick tick = varve_mark(run->world);
     for (size_t i = 0; i < count; i++) {

@@ -326,22 +326,3 @@ varve_status varve_work_run(varve_world *world, const varve_jobs *jobs, varve_wo
     return fault == NO_FAULT ? VARVE_OK
                              : VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "the job system %s", faults[fault]);
 }
-
-static void audit_local(const varve_world_head *head, const varve_query_head *query, uint32_t id,
-                        bool writes) {
-    (void)query;
-    varve_work *work = writes && present && &present->world->storage.head == head ? present : NULL;
-    if (work && varve_world_check_local(work->world, (varve_component){id}) != VARVE_OK &&
-        work->error.status == VARVE_OK) {
-        work->error = *varve_last_error(work->world);
-    }
-}
-
-void varve_work_run_local(varve_work *piece) {
-    varve_world *world = piece->world;
-    varve_host_enter_local_system(varve_world_host(world));
-    world->storage.head.audit = audit_local;
-    perform(piece, 0);
-    world->storage.head.audit = NULL;
-    varve_host_leave_local_system(varve_world_host(world));
-}

@@ -72,8 +72,4 @@ varve_work *varve_work_present(const varve_world *world);
 varve_status varve_work_run(varve_world *world, const varve_jobs *jobs, varve_work *const *pieces,
                             size_t count);
 
-/* Performs the piece of an exclusive local system on this thread, refusing changes to simulation state
- * meanwhile. */
-void varve_work_run_local(varve_work *piece);
-
 #endif

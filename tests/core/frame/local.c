@@ -174,7 +174,6 @@ WORLD_TEST(local, a_pointer_to_write_a_simulated_resource_is_refused) {
     CHECK_FAILS(f->world, varve_step_local(f->world, 0), VARVE_ERR_PARTIAL, "cannot change 'Score'");
 }
 
-#ifndef NDEBUG
 static varve_verdict write_value(varve_context *context) {
     varve_get_mut(context->world, varve_next_entity(context->world, 0),
                   ((const fixture *)context->user)->score);
@@ -186,9 +185,8 @@ WORLD_TEST(local, a_pointer_to_write_a_simulated_value_is_reported) {
     add_system(f,
                (varve_system_desc){.name = "meddle", .run = write_value, .local = true, .exclusive = true});
     CHECK_FAILS(f->world, varve_step_local(f->world, 0), VARVE_ERR_PARTIAL,
-                "system 'meddle': a local system cannot change 'Score'");
+                "local system 'meddle' wrote to 'Score'");
 }
-#endif
 
 /* ---- Events of local types ---- */
 

@@ -296,11 +296,15 @@ WORLD_TEST(replay, each_session_of_play_gets_its_events) {
     open_rig(&r, f, f->score);
     r.script = "a";
     CHECK_OK(f->world, varve_scene_set_root(f->world, varve_create(f->world)));
-    for (int session = 0; session < 2; session++) {
+    for (int session = 0; session < 3; session++) {
         memset(r.heard, 0, sizeof r.heard);
         CHECK_OK(f->world, varve_play_start(f->world, NULL));
         CHECK_OK(f->world, varve_play_advance(f->world, 1));
         CHECK_TEXT(r.heard, "a");
+        if (session == 1) {
+            CHECK_OK(f->world, varve_play_rewind(f->world, 1));
+            CHECK_TEXT(hear(&r), "");
+        }
         CHECK_OK(f->world, varve_play_stop(f->world));
     }
     varve_history_destroy(r.history);
