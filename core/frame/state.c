@@ -43,18 +43,19 @@ bool varve_state_splice(const varve_type *type, void *state, size_t field, size_
     return varve_place_splice(&list, &type->allocator, index, removed, items, added);
 }
 
+static char *entry_at(const varve_type *type, const varve_list *entries, size_t place) {
+    assert(place < entries->count && entries->items);
+    return (char *)entries->items + place * type->desc.fields[0].item_size;
+}
+
 /* Sets *place to where the first entry of this name is, or belongs. */
 static void *search(const varve_world *world, const varve_type *type, const char *name, size_t *place) {
-    void *state = varve_state(world, type);
+    const varve_list *entries = varve_state(world, type);
     void *found = NULL;
     *place = 0;
-    if (!state) {
-        return NULL;
-    }
-    const varve_place entries = varve_state_list(type, state, 0);
-    for (size_t end = varve_place_part_count(&entries); *place < end;) {
+    for (size_t end = entries ? entries->count : 0; *place < end;) {
         const size_t middle = *place + (end - *place) / 2;
-        char *entry = varve_place_part(&entries, middle).data;
+        char *entry = entry_at(type, entries, middle);
         const int order = strncmp(entry, name, sizeof(varve_short_name));
         if (order < 0) {
             *place = middle + 1;
@@ -78,13 +79,12 @@ void *varve_system_entry_write(varve_world *world, const varve_type *type, const
     if (!state || entry) {
         return entry;
     }
-    const varve_place entries = varve_state_list(type, state, 0);
     if (!varve_state_splice(type, state, 0, place, 0, NULL, 1)) {
         varve_report(varve_world_host(world), VARVE_ERR_MEMORY, "out of memory for the state of system '%s'",
                      name);
         return NULL;
     }
-    entry = varve_place_part(&entries, place).data;
+    entry = entry_at(type, state, place);
     varve_short_name_assign(entry, name);
     return entry;
 }

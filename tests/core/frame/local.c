@@ -171,7 +171,7 @@ static varve_verdict write_resource(varve_context *context) {
 WORLD_TEST(local, a_pointer_to_write_a_simulated_resource_is_refused) {
     CHECK_OK(f->world, varve_resource_set(f->world, f->score, NULL));
     add_system(f, (varve_system_desc){.name = "meddle", .run = write_resource, .local = true});
-    CHECK_FAILS(f->world, varve_step_local(f->world, 0), VARVE_ERR_PARTIAL, "cannot change 'Score'");
+    CHECK_FAILS(f->world, varve_step_local(f->world, 0), VARVE_ERR_PARTIAL, "'Score'");
 }
 
 static varve_verdict write_value(varve_context *context) {

@@ -258,6 +258,31 @@ REPLAY_TEST(without_memory_no_event_comes_twice) {
     CHECK_TEXT(r->heard, "Acdefghijklm");
 }
 
+Test(replay, any_allocation_of_a_local_reader_may_fail_and_only_delays_its_events) {
+    for (size_t nth = 1, failures = 1; failures > 0; nth++) {
+        fixture f;
+        probe local = {0}, paused = {0};
+        fixture_open(&f, 0);
+        check_context("allocation %zu", nth);
+        local.event = paused.event = f.score;
+        probe_add(&f, &paused, (varve_system_desc){.name = "paused"});
+        CHECK_OK(f.world, varve_system_toggle(f.world, "paused", false));
+        for (int i = 0; i < 3; i++) {
+            CHECK_OK(f.world, varve_events_send(f.world, f.score, NULL));
+        }
+        const varve_system_desc desc = {
+            .name = "local", .run = probe_run, .user = &local, .receives = {f.score}, .local = true};
+        counter_fail_at(&f.memory, nth);
+        const bool is_added = varve_system_add(f.world, &desc) == VARVE_OK;
+        const varve_status status = varve_step(f.world, 1);
+        failures = counter_recover(&f.memory);
+        CHECK(failures > 0 || (is_added && status == VARVE_OK));
+        step_frames(&f, 2, 1);
+        CHECK(local.received == (is_added ? 3U : 0U) && local.missed == 0);
+        fixture_close(&f);
+    }
+}
+
 WORLD_TEST(replay, input_sent_between_steps_comes_once_whether_or_not_the_snapshot_has_it) {
     rig r;
     open_rig(&r, f, f->score);
