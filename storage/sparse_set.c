@@ -376,7 +376,11 @@ void varve_sparse_set_relay(varve_storage *storage, varve_sparse_set *sparse, va
     for (size_t i = 0; i < varve_sparse_set_slice_count(sparse); i++) {
         const varve_slice old = varve_sparse_set_slice(sparse, i);
         assert(i < successor->blocks.count && old.count <= successor->blocks.items[i].capacity);
-        memcpy(successor->blocks.items[i].values, values[i], old.count * successor->type->desc.size);
+        for (size_t row = 0; row < old.count; row++) {
+            varve_type_relocate(successor->type,
+                                successor->blocks.items[i].values + row * successor->type->desc.size,
+                                *values++, 1);
+        }
         memcpy(successor->blocks.items[i].entities, old.entities, old.count * sizeof(varve_entity));
         memcpy(successor->blocks.items[i].ticks, sparse->blocks.items[i].ticks,
                old.count * sizeof(varve_row_ticks));

@@ -177,7 +177,7 @@ void varve_sparse_set_compact(varve_storage *storage, varve_sparse_set *sparse);
 
 /* Gives a set a new type with another layout. `successor` is an empty set of that type, with room reserved
  * for every value; its memory moves to `sparse`. The old values have been destroyed. `values` has the new
- * ones, an array for each slice. */
+ * ones, in the set's order, which are relocated. */
 void varve_sparse_set_relay(varve_storage *storage, varve_sparse_set *sparse, varve_sparse_set *successor,
                             const char *const *values);
 

@@ -41,7 +41,8 @@ static varve_status check_twins(varve_world *world, varve_component from, varve_
     const varve_type *a = varve_type_of(&world->storage, from), *b = varve_type_of(&world->storage, to);
     for (; a && b; a = a->base, b = b->base) {
         if (a->depth != b->depth || a->desc.size != b->desc.size || a->desc.align != b->desc.align ||
-            a->desc.destroy != b->desc.destroy || varve_shape_difference(&a->shape, &b->shape)) {
+            a->desc.destroy != b->desc.destroy || a->desc.relocate != b->desc.relocate ||
+            varve_shape_difference(&a->shape, &b->shape)) {
             return VARVE_FAIL(varve_world_host(world), VARVE_ERR_MISMATCH,
                               "cannot move a value from '%s' to '%s': their layouts, hooks or bases differ",
                               a->desc.name, b->desc.name);

@@ -111,8 +111,20 @@ static void deliver(delivery *work, size_t first_stop) {
     varve_busy_leave(&world->stepping);
 }
 
-/* A move-only value is copied bytewise, and not destroyed. This keeps a reference to the type, since a
- * receiver may unregister it. */
+/* Whether an event stays the sender's, and so is delivered from where it lies. */
+static bool is_lent(const varve_type *type, const void *value) {
+    return value && varve_type_is_move_only(type) && type->desc.relocate;
+}
+
+static varve_status make_copy(varve_host *host, const varve_type *type, void *copy, const void *value) {
+    if (!value) {
+        return varve_type_construct(host, type, copy, 1);
+    }
+    return is_lent(type, value) || varve_type_copy(host, type, copy, value, 1) ? VARVE_OK : VARVE_ERR_MEMORY;
+}
+
+/* A move-only value is lent or copied bytewise, and not destroyed. This keeps a reference to the type, since
+ * a receiver may unregister it. */
 static varve_status deliver_copy(delivery *work, size_t first_stop) {
     varve_world *world = work->scene->world;
     varve_memory *memory = &world->storage.memory;
@@ -122,20 +134,22 @@ static varve_status deliver_copy(delivery *work, size_t first_stop) {
     void *copy = size <= sizeof small && align <= VARVE_PLAIN_ALIGN
                      ? small
                      : varve_allocate_aligned(memory, size, align, purpose);
-    const bool copied = copy && varve_type_copy(varve_world_host(world), type, copy,
-                                                work->event.value ? work->event.value : type->initial, 1);
-    if (copied) {
+    const void *given = work->event.value;
+    const varve_status status =
+        copy ? make_copy(varve_world_host(world), type, copy, given) : VARVE_ERR_MEMORY;
+    if (status == VARVE_OK) {
         type->references++;
-        work->event.value = copy;
+        work->event.value = is_lent(type, given) ? given : copy;
         deliver(work, first_stop);
         work->event.value = NULL;
-        varve_type_destroy(varve_world_host(world), type, copy, !varve_type_is_move_only(type));
+        varve_type_destroy(varve_world_host(world), type, copy,
+                           !varve_type_is_move_only(type) || (!given && type->desc.construct));
         varve_type_release(memory, type);
     }
     if (copy != small) {
         varve_release_aligned(memory, copy, size, align);
     }
-    return copied ? work->status : VARVE_ERR_MEMORY;
+    return status == VARVE_OK ? work->status : status;
 }
 
 varve_status varve_scene_send(varve_world *world, const varve_scene_event *event, bool *consumed_or_null) {

@@ -30,7 +30,7 @@ varve_status varve_world_find_list(varve_world *world, varve_component component
                           "the value of '%s', or its list, is NULL", type->desc.name);
     }
     *place = varve_shape_place(&type->shape, value, 0);
-    if (!varve_place_find_list(place, list)) {
+    if (type->shape.is_adapted || !varve_place_find_list(place, list)) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
                           "the list is not a declared list in this value of component '%s'", type->desc.name);
     }

@@ -130,6 +130,16 @@ VARVE_ALWAYS_INLINE varve_status check_values(varve_commands *commands, const va
     return status;
 }
 
+/* Undoes keep_value, which was given `original`. */
+static VARVE_COLD void give_back(varve_commands *commands, varve_value kept, const void *original) {
+    const varve_type *type = varve_type_of(&commands->world->storage, kept.component);
+    if (!varve_type_is_move_only(type)) {
+        varve_commands_drop_value(commands, kept);
+    } else if (kept.data && type->desc.relocate) {
+        varve_type_relocate(type, (void *)original, kept.data, 1);
+    }
+}
+
 /* Copies checked values into the buffer, all or none. After a failure the caller still owns any that are
  * move-only. NULL after reporting. */
 VARVE_ALWAYS_INLINE varve_value *keep_values(varve_commands *commands, const varve_value *values,
@@ -142,9 +152,7 @@ VARVE_ALWAYS_INLINE varve_value *keep_values(varve_commands *commands, const var
         if (keep_value(commands, varve_type_of(storage, values[i].component), values[i].data, &data) !=
             VARVE_OK) {
             while (i-- > 0) {
-                if (!varve_type_is_move_only(varve_type_of(storage, kept[i].component))) {
-                    varve_commands_drop_value(commands, kept[i]);
-                }
+                give_back(commands, kept[i], values[i].data);
             }
             return NULL;
         }

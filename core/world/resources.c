@@ -64,9 +64,9 @@ void varve_resource_release(varve_world *world, const varve_type *type, void *bl
 static void give_up(varve_world *world, const varve_type *type, void *out) {
     assert(type->id < world->resources.count);
     varve_resource_slot *slot = &world->resources.items[type->id];
-    if (slot->value && out) {
-        memmove(out, slot->value, type->desc.size);
-    } else if (slot->value) {
+    if (slot->value && out && out != slot->value) {
+        varve_type_relocate(type, out, slot->value, 1);
+    } else if (slot->value && !out) {
         varve_type_destroy(varve_world_host(world), type, slot->value, 1);
     }
     stamp(world, type->id);
@@ -85,7 +85,7 @@ void varve_resources_install(varve_world *world, const varve_type *type, void *b
 void varve_resources_overwrite(varve_world *world, const varve_type *type, const void *value) {
     assert(type->id < world->resources.count && world->resources.items[type->id].value);
     give_up(world, type, NULL);
-    memcpy(world->resources.items[type->id].value, value, type->desc.size);
+    varve_type_relocate(type, world->resources.items[type->id].value, value, 1);
 }
 
 void varve_resources_drop(varve_world *world, varve_component component) {
@@ -163,24 +163,32 @@ void *varve_resource_mut(varve_world *world, varve_component component) {
     return world->resources.items[component.id].value;
 }
 
-static varve_status put(varve_world *world, varve_component component, const void *value, void *old) {
+static varve_status put(varve_world *world, varve_component component, const void *value, void *old,
+                        uint32_t stage_flags) {
     const varve_type *type = type_at(world, component.id);
+    /* In an exchange, such a value is not staged, and has to leave `old` before the present one goes there.
+     */
+    const bool exchanges = value && value == old && type->desc.relocate && varve_type_is_move_only(type);
     void *block = NULL;
-    if (!varve_resource(world, component) && !(block = varve_resource_allocate(world, type))) {
+    if ((exchanges || !varve_resource(world, component)) && !(block = varve_resource_allocate(world, type))) {
         return VARVE_ERR_MEMORY;
     }
     varve_staged staged;
     const varve_status status =
-        varve_stage(world, &staged, (varve_column){component, value, 0}, 1, VARVE_STAGE_DETACH);
+        varve_stage(world, &staged, (varve_column){component, value, 0}, 1, stage_flags | VARVE_STAGE_DETACH);
     if (status != VARVE_OK) {
         varve_resource_release(world, type, block);
         return status;
     }
+    if (block) {
+        varve_type_relocate(type, block, staged.data, 1);
+    }
     give_up(world, type, old);
     if (block) {
         exchange_block(world, type, block);
+    } else {
+        varve_type_relocate(type, world->resources.items[component.id].value, staged.data, 1);
     }
-    memcpy(world->resources.items[component.id].value, staged.data, type->desc.size);
     return VARVE_OK;
 }
 
@@ -204,13 +212,18 @@ static varve_status end_change(varve_world *world, varve_status status) {
     return varve_world_end(world, status);
 }
 
-varve_status varve_resource_set(varve_world *world, varve_component component, const void *value) {
+varve_status varve_resources_set(varve_world *world, varve_component component, const void *value,
+                                 uint32_t stage_flags) {
     varve_status status = begin_change(world, component, "set a resource", write_in_place);
     if (status != VARVE_OK) {
         return status;
     }
     status = varve_world_check_component(world, component);
-    return end_change(world, status == VARVE_OK ? put(world, component, value, NULL) : status);
+    return end_change(world, status == VARVE_OK ? put(world, component, value, NULL, stage_flags) : status);
+}
+
+varve_status varve_resource_set(varve_world *world, varve_component component, const void *value) {
+    return varve_resources_set(world, component, value, 0);
 }
 
 varve_status varve_resource_replace(varve_world *world, varve_component component, const void *value,
@@ -220,7 +233,7 @@ varve_status varve_resource_replace(varve_world *world, varve_component componen
         return status;
     }
     status = check_present(world, component);
-    return end_change(world, status == VARVE_OK ? put(world, component, value, old) : status);
+    return end_change(world, status == VARVE_OK ? put(world, component, value, old, 0) : status);
 }
 
 varve_status varve_resource_take(varve_world *world, varve_component component, void *out) {

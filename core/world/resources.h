@@ -50,4 +50,8 @@ void varve_resources_reset(varve_world *world, const varve_staged *staged);
 void varve_resources_swap(varve_world *world, varve_world *other);
 void varve_resources_discard(varve_world *world);
 
+/* varve_resource_set, with flags as for varve_stage. */
+varve_status varve_resources_set(varve_world *world, varve_component component, const void *value,
+                                 uint32_t stage_flags);
+
 #endif

@@ -54,7 +54,7 @@ static varve_status add_successor(varve_world *world, varve_setup *setup, const 
     }
     const varve_type *earlier = varve_setup_successor(setup, id);
     if (earlier) {
-        status = varve_type_match(memory->host, earlier, type, UINT32_MAX);
+        status = varve_type_match_again(memory->host, earlier, type);
         varve_type_release(memory, type);
         return status;
     }

@@ -115,17 +115,17 @@ static varve_status check_capacity(varve_world *world, varve_component component
     return status;
 }
 
-/* Copies bytes, whatever the type owns. */
+/* Copies the handles out, and relocates the values. Either array may be NULL. */
 static void copy_out(const varve_world *world, varve_component component, varve_entity *entities,
                      char *values) {
-    const size_t size = varve_describe(world, component)->size;
+    const varve_type *type = varve_type_of(&world->storage, component);
     size_t done = 0;
     for (slicer walk = slice_values(world, component); next_slice(&walk); done += walk.slice.count) {
         if (entities) {
             memcpy(entities + done, walk.slice.entities, walk.slice.count * sizeof *entities);
         }
         if (values) {
-            memcpy(values + done * size, walk.slice.values, walk.slice.count * size);
+            varve_type_relocate(type, values + done * type->desc.size, walk.slice.values, walk.slice.count);
         }
     }
 }

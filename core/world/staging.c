@@ -42,12 +42,15 @@ varve_status varve_stage(varve_world *world, varve_staged *staged, varve_column 
     const size_t size = type->desc.size;
     const bool given = column.data && size > 0;
     *staged = (varve_staged){type, given ? column.data : type->initial, given ? column.stride : 0, 0};
-    if (given && (flags & VARVE_STAGE_MOVE)) {
+    if (given && (flags & (varve_type_has_hooks(type) ? VARVE_STAGE_MOVE | VARVE_STAGE_MOVE_HOOKED
+                                                      : VARVE_STAGE_MOVE))) {
         return VARVE_OK;
     }
-    const varve_status status = check_column(world, type, column, count);
-    const bool hooked = type->owns && !varve_type_is_move_only(type);
-    if (status != VARVE_OK || !(hooked || (given && (flags & VARVE_STAGE_DETACH)))) {
+    varve_status status = check_column(world, type, column, count);
+    const bool hooked = (type->owns && !varve_type_is_move_only(type)) ||
+                        (!given && (type->desc.construct || type->desc.relocate));
+    const bool detaches = given && (flags & VARVE_STAGE_DETACH) && !type->desc.relocate;
+    if (status != VARVE_OK || !(hooked || detaches)) {
         return status;
     }
 
@@ -56,8 +59,11 @@ varve_status varve_stage(varve_world *world, varve_staged *staged, varve_column 
     if (!copies) {
         return VARVE_ERR_MEMORY;
     }
+    if (!given && (status = varve_type_construct(varve_world_host(world), type, copies, count)) != VARVE_OK) {
+        return status;
+    }
     const size_t batch = staged->stride == size ? count : 1;
-    for (size_t done = 0; done < count; done += batch) {
+    for (size_t done = 0; given && done < count; done += batch) {
         if (!varve_type_copy(varve_world_host(world), type, copies + done * size,
                              staged->data + done * staged->stride, batch)) {
             varve_type_destroy(varve_world_host(world), type, copies, done);

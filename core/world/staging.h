@@ -1,6 +1,6 @@
-/* Staging: copying the values that a call was given, before it changes anything. A copy hook may fail, so
- * owning values are copied to the scratch arena first. The commit then moves them as plain bytes. If the call
- * fails instead, varve_unstage destroys them. */
+/* Staging: copying the values that a call was given, before it changes anything. A hook may fail, so
+ * owning values are copied or constructed in the scratch arena first. The commit then relocates them. If the
+ * call fails instead, varve_unstage destroys them. */
 #ifndef VARVE_CORE_WORLD_STAGING_H
 #define VARVE_CORE_WORLD_STAGING_H
 
@@ -18,9 +18,11 @@ typedef struct varve_staged {
 enum {
     VARVE_STAGE_MOVE = 1 << 0,   /* the caller gives its values up on success, as a command buffer does */
     VARVE_STAGE_DETACH = 1 << 1, /* copy plain values too, as the call may overwrite what they point to */
+    VARVE_STAGE_MOVE_HOOKED = 1 << 2, /* as VARVE_STAGE_MOVE, for types with hooks alone */
 };
 
-/* Stages `count` values of a registered component. */
+/* Stages `count` values of a registered component. A move-only value with a relocate hook is never detached:
+ * it has to stay where it is, should the call fail. */
 varve_status varve_stage(varve_world *world, varve_staged *staged, varve_column column, size_t count,
                          uint32_t flags);
 

@@ -122,7 +122,10 @@ struct varve_migration {
     /** The new value, to be finished by the callback: the type's initial value, with the fields that match by
      * name filled in. It is copied when the callback returns. Its strings and lists are borrowed, so replace
      * them rather than write through them. Its entity references are not handles yet: only copy them from the
-     * old value, or set them to 0. */
+     * old value, or set them to 0.
+     *
+     * A type with adapters, a construct hook or a relocate hook is not copied. This is the real value, to be
+     * changed as the program changes any. */
     void *value;
     /** False if an old value did not fit its new field, which then has its initial value. The load fails
      * unless the callback handles that field and sets this to true. */

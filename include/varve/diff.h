@@ -24,7 +24,7 @@ typedef enum varve_diff_kind {
     VARVE_DIFF_REORDERED,   /**< it moved among its siblings; only the fewest moves needed are listed */
     VARVE_DIFF_ADDED,       /**< a component or resource */
     VARVE_DIFF_REMOVED,     /**< a component or resource */
-    VARVE_DIFF_CHANGED,     /**< one field, or the whole of a value that has hooks or no fields */
+    VARVE_DIFF_CHANGED,     /**< one field; or a whole value, if it has no fields, or hooks and no adapters */
     VARVE_DIFF_ROW_ORDER,   /**< a table's rows are in another order, starting at this entity */
     VARVE_DIFF_FUTURE,      /**< the id allocator's state differs: new entities will get other handles */
 } varve_diff_kind;
@@ -32,7 +32,7 @@ typedef enum varve_diff_kind {
 /** An entry's state on one side of the diff. Members that do not apply are zero. */
 typedef struct varve_diff_state {
     const void *value;     /**< the whole component or resource; see varve_diff_desc.fields_only */
-    const void *field;     /**< the part of it that changed; unaligned if its struct is packed */
+    const void *field;     /**< the part that changed, as the value has it; unaligned in a packed struct */
     varve_entity parent;   /**< set in destroyed, reparented and reordered entries */
     varve_entity previous; /**< the previous sibling, in those entries */
 } varve_diff_state;
@@ -67,9 +67,9 @@ typedef struct varve_diff_desc {
     size_t component_count;        /**< 0 compares all components */
     /** Copy only what changed, so that a small change to a large value is cheap. In every VARVE_DIFF_CHANGED
      * entry, `value` is then NULL on both sides, and `field` points to a copy of that field alone. A type
-     * with hooks is still treated as one field. A type with no fields gets an entry for each byte range that
-     * holds changes: `field_size` bytes, starting at `byte_offset`. Such a diff prints and applies like any
-     * other. */
+     * with hooks is still treated as one field, and one with adapters keeps its values. A type with no fields
+     * gets an entry for each byte range that holds changes: `field_size` bytes, starting at `byte_offset`.
+     * Such a diff prints and applies like any other. */
     bool fields_only;
 } varve_diff_desc;
 

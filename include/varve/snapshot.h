@@ -76,7 +76,7 @@ VARVE_API const void *varve_snapshot_resource(const varve_snapshot *snapshot, co
  * `buffer` is aligned for the component, with room for `it->count` values; VARVE_MAX_RUN is always enough.
  * The result lies there, in the snapshot or in the world, so read it before changing any of those. Strings
  * and lists in it are borrowed. NULL where varve_read gives NULL, and with VARVE_ERR_ARGUMENT for a buffer
- * that is too small. Any thread that may read the term. */
+ * that is too small or a type with a relocate hook. Any thread that may read the term. */
 VARVE_API const void *varve_read_snapshot(const varve_iter *it, size_t term, const varve_snapshot *snapshot,
                                           void *buffer, size_t buffer_size);
 

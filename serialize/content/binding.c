@@ -1,4 +1,5 @@
 #include "serialize/content/binding.h"
+#include "storage/types/owned.h"
 
 #include "core/frame/events.h"
 #include "serialize/content/expansion.h"
@@ -161,7 +162,7 @@ static bool needs_migrate_callback(const varve_binding *binding) {
 static varve_status choose_initial(varve_binder *binder, varve_binding *binding) {
     const varve_type *type = binding->to;
     binding->initial = type->initial;
-    if (!type->desc.initial || !type->shape.has_entities) {
+    if (!type->desc.initial || !type->shape.has_entities || varve_converts_in_place(type)) {
         return VARVE_OK;
     }
     void *copy = take_unclaimed(binder, 1, type->desc.size, VARVE_PLAIN_ALIGN);
@@ -178,7 +179,8 @@ static varve_status match_fields(varve_binder *binder, varve_binding *binding) {
     /* A base that was not saved is converted from a type with no fields, for which any tag will do. */
     const varve_type *from =
         binding->from ? binding->from : binder->world->storage.registry.items[VARVE_PREFAB.id].type;
-    const varve_plan_desc desc = {binding->to, from, true, binder->notes, binding->value_count};
+    const varve_plan_desc desc = {binding->to,         from, true, !binder->keeps_unsaved, binder->notes,
+                                  binding->value_count};
     const varve_status status = varve_conversion_plan(&binding->conversion, &binder->space, &desc);
     return status == VARVE_OK ? choose_initial(binder, binding) : status;
 }
@@ -207,8 +209,10 @@ static varve_status plan_events(varve_binder *binder, varve_binding *queue) {
     }
     VARVE_APPEND(&binder->saved_events, saved);
     *queue->events = (varve_binding){.from = saved, .to = event};
-    status = varve_conversion_plan(&queue->events->conversion, &binder->space,
-                                   &(varve_plan_desc){.to = event, .from = saved, .borrows = true});
+    status = varve_conversion_plan(
+        &queue->events->conversion, &binder->space,
+        &(varve_plan_desc){
+            .to = event, .from = saved, .borrows = true, .skips_unsaved = !binder->keeps_unsaved});
     return status == VARVE_OK ? choose_initial(binder, queue->events) : status;
 }
 
@@ -340,13 +344,19 @@ static const char *fill_omissions(varve_binder *binder, varve_binding *binding, 
     return filled;
 }
 
-/* Converts and migrates one value. The result borrows its strings and lists. */
+/* Converts and migrates one value. If its type converts in place, it has been constructed. Otherwise it is
+ * uninitialised, and the result borrows its strings and lists. */
 static varve_status make_value(varve_binder *binder, varve_binding *binding, char *value, varve_omitted saved,
                                const uint32_t *number) {
     const varve_component_desc *desc = &binding->to->desc;
     const varve_workspace space = {binder->space.memory, &binder->value_arena, &binder->allowance};
     varve_error misfit;
-    memcpy(value, binding->initial, desc->size);
+    if (varve_converts_in_place(binding->to)) {
+        const varve_place place = varve_shape_place(&binding->to->shape, value, 0);
+        varve_place_null_references(&place);
+    } else {
+        memcpy(value, binding->initial, desc->size);
+    }
     const varve_status status = varve_convert_given(&binding->conversion, &space, value, &saved, &misfit);
     if (status != VARVE_OK) {
         return status;
@@ -427,9 +437,10 @@ varve_status varve_binder_stage(varve_binder *binder, varve_bound_column *column
     const varve_type *type = binding->to;
     assert(type);
     const size_t size = type->desc.size;
-    const bool is_copied = type->owns && !varve_type_is_move_only(type);
-    const bool is_ready =
-        varve_conversion_is_copy(&binding->conversion) && !is_copied && !binder->with_omissions;
+    const bool is_in_place = varve_converts_in_place(type);
+    const bool is_copied = type->owns && !varve_type_is_move_only(type) && !is_in_place;
+    const bool is_ready = varve_conversion_is_copy(&binding->conversion) && !is_copied && !is_in_place &&
+                          !binder->with_omissions;
     if (!needs_migrate_callback(binding) && (size == 0 || is_ready)) {
         return VARVE_OK;
     }
@@ -447,8 +458,10 @@ varve_status varve_binder_stage(varve_binder *binder, varve_bound_column *column
     for (size_t row = 0; row < rows; row++) {
         char *made = values + (is_copied ? rows : row) * size;
         varve_arena_reset(&binder->value_arena);
-        const varve_status status = make_row(binder, column, row, numbers ? &numbers[row] : NULL, made);
-        if (status != VARVE_OK) {
+        varve_status status = varve_type_construct(varve_world_host(binder->world), type, made, is_in_place);
+        staged->copies += is_in_place && status == VARVE_OK;
+        if (status != VARVE_OK ||
+            (status = make_row(binder, column, row, numbers ? &numbers[row] : NULL, made)) != VARVE_OK) {
             return status;
         }
         if (is_copied &&
@@ -456,7 +469,7 @@ varve_status varve_binder_stage(varve_binder *binder, varve_bound_column *column
             return VARVE_ERR_MEMORY;
         }
         /* A move-only value owns something only if the callback gave it that. */
-        staged->copies += is_copied || needs_migrate_callback(binding);
+        staged->copies += !is_in_place && (is_copied || needs_migrate_callback(binding));
     }
     column->values = values;
     return VARVE_OK;

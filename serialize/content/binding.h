@@ -13,7 +13,8 @@ typedef struct varve_binding {
     const varve_type *from; /* NULL for a base that only the world has */
     const varve_type *to;   /* a stand-in's is NULL until the bindings are planned */
     size_t value_count;
-    const void *initial;     /* with references nulled, or they would be read as entity numbers */
+    /* With references nulled, or they would be read as entity numbers. Unused if it converts in place. */
+    const void *initial;
     const void *old_initial; /* `initial` in the saved layout; made when a migration first needs it */
     varve_conversion conversion;
     struct varve_binding *events; /* of a queue: its events migrate as values of their own type would */
@@ -36,6 +37,7 @@ typedef struct varve_binder {
     varve_allowance allowance;       /* for plans and converted values */
     varve_allowance world_allowance; /* for tables, rows and slots */
     uint32_t first_new_id;
+    bool keeps_unsaved;        /* the values come from the running program, and not from a file */
     varve_binding_pair *pairs; /* by the saved type's id */
     size_t pair_count;
     const varve_type **renamed; /* the world's types that have a `was`, sorted by it */

@@ -44,21 +44,25 @@ typedef struct layout {
     const varve_limits *limits;
 } layout;
 
-/* Copies fields, giving them offsets and sizes with no padding. Whatever else is wrong with them is left for
- * varve_type_create to find. */
-static varve_status lay_out(const layout *type, const varve_field **fields, size_t count, uint32_t depth,
+/* Copies the fields that are saved, giving them offsets and sizes with no padding. Whatever else is wrong
+ * with them is left for varve_type_create to find. */
+static varve_status lay_out(const layout *type, const varve_field **fields, size_t *count, uint32_t depth,
                             size_t *size) {
     varve_host *host = type->space.memory->host;
     if (varve_check_depth(type->limits, host, type->name, depth) != VARVE_OK) {
         return VARVE_ERR_LIMIT;
     }
-    varve_field *copies = varve_workspace_take(&type->space, count, sizeof *copies, VARVE_PLAIN_ALIGN);
+    varve_field *copies = varve_workspace_take(&type->space, *count, sizeof *copies, VARVE_PLAIN_ALIGN);
     if (!copies) {
         return varve_workspace_status(&type->space);
     }
     *size = 0;
-    for (size_t i = 0; i < count; i++) {
-        varve_field *field = memcpy(&copies[i], &(*fields)[i], sizeof *field);
+    size_t kept = 0;
+    for (size_t i = 0; i < *count; i++) {
+        if (!varve_field_is_saved(&(*fields)[i])) {
+            continue;
+        }
+        varve_field *field = memcpy(&copies[kept++], &(*fields)[i], sizeof *field);
         field->count = VARVE_MAX(field->count, 1);
         const varve_kind kind = varve_field_content(field);
         size_t element = varve_kind_size(kind);
@@ -66,7 +70,7 @@ static varve_status lay_out(const layout *type, const varve_field **fields, size
             element = field->kind == VARVE_LIST ? field->item_size : field->size / field->count;
         } else if (kind == VARVE_STRUCT && field->field_count > 0) {
             const varve_status status =
-                lay_out(type, &field->fields, field->field_count, depth + 1, &element);
+                lay_out(type, &field->fields, &field->field_count, depth + 1, &element);
             if (status != VARVE_OK) {
                 return status;
             }
@@ -94,6 +98,7 @@ static varve_status lay_out(const layout *type, const varve_field **fields, size
         *size += field->size;
     }
     *fields = copies;
+    *count = kept;
     return VARVE_OK;
 }
 
@@ -102,7 +107,7 @@ static varve_status create_type(varve_content *content, varve_component_desc *de
     const layout plan = {
         {&content->memory, scratch, &content->allowance}, desc->name, &content->transfer->limits};
     varve_status status =
-        desc->field_count > 0 ? lay_out(&plan, &desc->fields, desc->field_count, 1, &desc->size) : VARVE_OK;
+        desc->field_count > 0 ? lay_out(&plan, &desc->fields, &desc->field_count, 1, &desc->size) : VARVE_OK;
     if (status != VARVE_OK ||
         (status = claim(content, 1, sizeof **type + desc->size, "a component type")) != VARVE_OK) {
         return status;

@@ -269,7 +269,11 @@ static bool convert_values(capture *work, const varve_catalogue_entry *entry, ch
                           &misfit) != VARVE_OK) {
             return false;
         }
-        assert(misfit.status == VARVE_OK);
+        if (misfit.status != VARVE_OK) { /* only a string with an adapter can hold what a file cannot */
+            varve_report(space.memory->host, misfit.status, "cannot save component '%s': %s", entry->name,
+                         misfit.message);
+            return false;
+        }
     }
     return true;
 }

@@ -1,4 +1,5 @@
 #include "serialize/content/catalogue.h"
+#include "storage/types/shape_check.h"
 
 #include "serialize/content/unknown.h"
 #include "storage/base/hash.h"
@@ -59,8 +60,12 @@ static bool is_opaque(const varve_type *type) {
     return type->desc.size > 0 && type->desc.field_count == 0;
 }
 
-/* The alignment that a compiler would give this field. A type with hooks has no strings or lists. */
+/* The alignment that a compiler would give this field. That of a string or list with an adapter is a guess.
+ */
 static size_t alignment_of(const varve_field *field) {
+    if (field->kind == VARVE_STRING || field->kind == VARVE_LIST) {
+        return (size_t)1 << varve_lowest_bit(field->size / field->count | sizeof(uint64_t));
+    }
     size_t align = varve_kind_is_scalar(field->kind) ? field->size / field->count : 1;
     for (size_t i = 0; i < field->field_count; i++) {
         const size_t inner = alignment_of(&field->fields[i]);
@@ -90,11 +95,14 @@ static bool find_undeclared(const varve_workspace *space, const varve_field *par
     for (size_t i = 0; i < parent->field_count; i++) {
         *found |= sorted[i]->offset - end >= alignment_of(sorted[i]);
         end = sorted[i]->offset + sorted[i]->size;
-        if (sorted[i]->kind == VARVE_STRUCT && !find_undeclared(space, sorted[i], found)) {
+        if (varve_field_content(sorted[i]) == VARVE_STRUCT && !find_undeclared(space, sorted[i], found)) {
             return false;
         }
     }
-    *found |= parent->size / parent->count - end >= alignment_of(parent);
+    const varve_field element = {
+        .kind = VARVE_STRUCT, .fields = parent->fields, .field_count = parent->field_count};
+    *found |= (parent->kind == VARVE_LIST ? parent->item_size : parent->size / parent->count) - end >=
+              alignment_of(&element);
     return true;
 }
 

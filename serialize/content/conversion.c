@@ -1,5 +1,6 @@
 /* Running a conversion. An array, a list and a single value are all sequences, so any can become another. */
 #include "serialize/content/conversion.h"
+#include "storage/types/owned.h"
 
 #include "storage/rows.h"
 #include "storage/types/scalar.h"
@@ -69,7 +70,59 @@ static void *take(converter *run, size_t count, size_t size, size_t declared, si
     return block;
 }
 
+/* Claims what an adapter is about to allocate. */
+static bool claim(converter *run, size_t count, size_t size) {
+    run->has_failed =
+        run->has_failed || varve_allowance_claim(run->space->allowance, run->space->memory->host, count, size,
+                                                 "values") != VARVE_OK;
+    return !run->has_failed;
+}
+
+static void report_no_memory(converter *run, const varve_place *place) {
+    varve_report(run->space->memory->host, VARVE_ERR_MEMORY, "out of memory: could not fill field '%s'",
+                 place->field->name);
+    run->has_failed = true;
+}
+
+static varve_entity to_null(varve_entity entity, void *user) {
+    (void)entity, (void)user;
+    return 0;
+}
+
+void varve_place_null_references(const varve_place *place) {
+    if (place->kind == VARVE_ENTITY) {
+        varve_place_store_bits(place, 0);
+    } else if (place->kind == VARVE_STRUCT) {
+        const varve_shape shape = varve_place_shape(place);
+        varve_shape_remap(&shape, place->data, 1, to_null, NULL);
+    }
+}
+
 /* ---- Leaves ---- */
+
+/* Moves each flag that is set to where its name is now. */
+static bool convert_bit_flags(const varve_match *match, const varve_place *to, const varve_place *from,
+                              varve_error *cause) {
+    const uint64_t bits = varve_place_bits(from);
+    uint64_t left = bits, gone = 0, converted = 0;
+    for (const varve_enum_pair *pair = match->pairs; pair < match->pairs + match->pair_count; pair++) {
+        if (pair->from == 0 || (bits & pair->from) != pair->from) {
+            continue;
+        }
+        if (pair->is_gone) {
+            gone |= pair->from;
+        } else {
+            converted |= pair->to;
+            left &= ~pair->from;
+        }
+    }
+    if (left && ((left & gone) || !match->keeps_numbers || left > varve_low_bits((uint32_t)to->size * 8))) {
+        return VARVE_BECAUSE(cause, VARVE_ERR_LIMIT, "its bits 0x%" PRIx64 " are no longer among its flags",
+                             left);
+    }
+    varve_place_store_bits(to, converted | left);
+    return true;
+}
 
 static bool convert_enum(const varve_match *match, const varve_place *to, const varve_place *from,
                          varve_error *cause) {
@@ -89,6 +142,9 @@ static bool convert_enum(const varve_match *match, const varve_place *to, const 
         varve_place_store_bits(to, pair->to);
         return true;
     }
+    if (match->to->is_bit_flags) {
+        return convert_bit_flags(match, to, from, cause);
+    }
     if (!pair && match->keeps_numbers) {
         return varve_scalar_convert(to, from, cause);
     }
@@ -101,6 +157,16 @@ static bool convert_enum(const varve_match *match, const varve_place *to, const 
 static bool convert_text(converter *run, const varve_place *to, const varve_place *from, varve_error *cause) {
     size_t length;
     const char *text = varve_place_text(from, &length);
+    const varve_string_adapter *adapter = to->field->string_adapter;
+    if (adapter) {
+        if (claim(run, length, 1) && !adapter->set(to->data, text, length, adapter->user)) {
+            report_no_memory(run, to);
+        }
+        return true;
+    }
+    if (from->field->string_adapter && memchr(text, 0, length)) {
+        return VARVE_BECAUSE(cause, VARVE_ERR_LIMIT, "the string has a NUL in it");
+    }
     if (to->kind == VARVE_STRING) {
         char *copy = length > 0 ? take(run, length + 1, 1, 1, 1) : NULL;
         if (copy) {
@@ -191,11 +257,27 @@ static varve_place element_of(const varve_place *place, size_t index) {
     return is_sequence(place) ? varve_place_part(place, index) : *place;
 }
 
-/* Gives a list this many zeroed items. */
+static void make_adapted_items(converter *run, const varve_place *list, size_t count, size_t declared) {
+    varve_place_splice(list, NULL, 0, varve_place_part_count(list), NULL, 0);
+    if (claim(run, count, declared) && !varve_place_splice(list, NULL, 0, 0, NULL, count)) {
+        report_no_memory(run, list);
+    }
+    const bool has_entities = varve_field_kinds(list->field) & VARVE_KIND_BIT(VARVE_ENTITY);
+    for (size_t i = 0; has_entities && !run->has_failed && i < count; i++) {
+        const varve_place item = varve_place_part(list, i);
+        varve_place_null_references(&item);
+    }
+}
+
+/* Gives a list this many items, which are zeroed unless its adapter makes them. */
 static void make_items(converter *run, const varve_place *list, size_t count) {
     const size_t size = list->field->item_size;
     const size_t align = VARVE_MIN(size & (~size + 1), VARVE_MAX_ALIGN);
     const size_t declared = varve_declared_size(list->field->fields, list->field->field_count, size);
+    if (list->field->list_adapter) {
+        make_adapted_items(run, list, count, declared);
+        return;
+    }
     void *items = count > 0 ? take(run, count, size, declared, align) : NULL;
     const varve_list made = {items ? memset(items, 0, count * size) : NULL, items ? count : 0, 0};
     memcpy(list->data, &made, sizeof made);
@@ -204,6 +286,13 @@ static void make_items(converter *run, const varve_place *list, size_t count) {
 static void convert_sequence(converter *run, const varve_match *match, const varve_place *to,
                              const varve_place *from, const varve_trail *trail) {
     const size_t given = length_of(from);
+    if (varve_place_is_list(to) && given > varve_list_limit(to->field)) {
+        varve_error cause;
+        varve_explain(&cause, VARVE_ERR_LIMIT, "%zu items do not fit in a list of at most %zu", given,
+                      varve_list_limit(to->field));
+        record_misfit(run, trail, &cause);
+        return;
+    }
     if (varve_place_is_list(to)) {
         make_items(run, to, given);
     }
@@ -240,11 +329,6 @@ varve_status varve_convert_given(const varve_conversion *conversion, const varve
 varve_status varve_convert(const varve_conversion *conversion, const varve_workspace *space, void *to,
                            const void *from, varve_error *misfit) {
     return varve_convert_given(conversion, space, to, &(varve_omitted){.value = from}, misfit);
-}
-
-static varve_entity to_null(varve_entity entity, void *user) {
-    (void)entity, (void)user;
-    return 0;
 }
 
 varve_status varve_convert_initial(const varve_workspace *space, const varve_type *type, void *value,

@@ -68,6 +68,7 @@ typedef struct varve_plan_desc {
     const varve_type *to;
     const varve_type *from;
     bool borrows; /* the results are copied before the source goes, so may point to its strings and lists */
+    bool skips_unsaved; /* the source is a file, so fields that are not saved keep their values */
     varve_notes *notes; /* gets a note for each field that differs */
     size_t value_count; /* for the notes */
 } varve_plan_desc;
@@ -88,6 +89,18 @@ varve_status varve_convert(const varve_conversion *conversion, const varve_works
 /* varve_convert for a value that may have omissions. It leaves their counterparts in `to` alone. */
 varve_status varve_convert_given(const varve_conversion *conversion, const varve_workspace *space, void *to,
                                  const varve_omitted *from, varve_error *misfit);
+
+/* Nulls the references in a place, which a load would otherwise take for entity numbers. */
+void varve_place_null_references(const varve_place *place);
+
+/* Whether a conversion to this type writes a constructed value where it lies. For any other it writes a
+ * shallow copy, which borrows from the workspace. */
+static inline bool varve_converts_in_place(const varve_type *type) {
+    return type->desc.construct || type->desc.relocate || type->shape.is_adapted;
+}
+
+/* Whether files have a field: it is not marked as unsaved, and nor are all of its own fields. */
+bool varve_field_is_saved(const varve_field *field);
 
 /* Converts the initial value of `from` to a value of `type`, as far as it fits, and nulls its references. */
 varve_status varve_convert_initial(const varve_workspace *space, const varve_type *type, void *value,

@@ -27,6 +27,14 @@ static size_t element_size(const varve_field *field) {
     return field->kind == VARVE_LIST ? field->item_size : field->size / field->count;
 }
 
+bool varve_field_is_saved(const varve_field *field) {
+    bool has_saved_part = field->field_count == 0 || varve_field_content(field) != VARVE_STRUCT;
+    for (size_t i = 0; !has_saved_part && i < field->field_count; i++) {
+        has_saved_part = varve_field_is_saved(&field->fields[i]);
+    }
+    return has_saved_part && !field->is_unsaved;
+}
+
 /* ---- Names ---- */
 
 typedef struct named {
@@ -117,7 +125,8 @@ static bool match_field(const planner *plan, varve_match *match, const varve_tra
     const varve_kind kind = varve_field_content(to);
     const bool same_kind = kind == varve_field_content(from);
     const bool same_size = element_size(to) == element_size(from);
-    bool is_changed = !same_kind || !same_size;
+    /* A string's size says only whose it is. */
+    bool is_changed = !same_kind || (!same_size && kind != VARVE_STRING);
     match->is_mismatched = !can_become(to, from);
     if (same_kind && kind == VARVE_STRUCT) {
         is_changed = false;
@@ -130,10 +139,13 @@ static bool match_field(const planner *plan, varve_match *match, const varve_tra
         }
         is_changed = !match->elements_agree;
     } else {
-        match->elements_agree = !is_changed && (plan->desc->borrows || !is_textual(kind));
+        match->elements_agree =
+            !is_changed &&
+            (!is_textual(kind) || (plan->desc->borrows && !to->string_adapter && !from->string_adapter));
     }
     const bool same_form = to->count == from->count && (to->kind == VARVE_LIST) == (from->kind == VARVE_LIST);
-    if (same_form && match->elements_agree && (plan->desc->borrows || to->kind != VARVE_LIST)) {
+    const bool may_share_list = plan->desc->borrows && !to->list_adapter && !from->list_adapter;
+    if (same_form && match->elements_agree && (may_share_list || to->kind != VARVE_LIST)) {
         match->copied = to->size;
     }
     return (same_form && !is_changed) || note(plan, VARVE_NOTE_FIELD_CONVERTED, above, to->name);
@@ -166,6 +178,9 @@ static bool match_structs(const planner *plan, varve_match *match, const varve_t
     }
     for (size_t i = 0; ok && i < to->field_count; i++) {
         const varve_field *field = &to->fields[i];
+        if (plan->desc->skips_unsaved && !varve_field_is_saved(field)) {
+            continue;
+        }
         named *found = find_name(names, old_count, field->name);
         if (!found || found->is_renamed) {
             found = find_name(names, old_count, field->was);

@@ -85,12 +85,16 @@ static inline const void *field_in(const varve_change *change, const varve_path_
 
 /* ---- Entries ---- */
 
+/* A field with an adapter can be copied only along with its value. */
+static inline bool keeps_values(const varve_change *change) {
+    return !change->compare->keeps_fields_only || change->type->shape.is_adapted;
+}
+
 static inline bool keep_type_and_values(varve_change *change) {
     varve_comparison *compare = change->compare;
     return (change->kept = varve_comparison_keep_type(compare, change->type)) &&
-           (compare->keeps_fields_only ||
-            varve_diff_copy_both(compare->diff, change->kept->type, &change->before, &change->after,
-                                 change->copies));
+           (!keeps_values(change) || varve_diff_copy_both(compare->diff, change->kept->type, &change->before,
+                                                          &change->after, change->copies));
 }
 
 /* A new entry that lacks only the field on each side. */
@@ -122,7 +126,7 @@ bool varve_change_list_field(varve_change *change, const varve_path_step *step, 
                              const varve_place *after) {
     varve_diff *diff = change->compare->diff;
     varve_diff_entry *entry = append(change, step, after->kind, after->size);
-    if (entry && !change->compare->keeps_fields_only) {
+    if (entry && keeps_values(change)) {
         point_into_values(change, step, entry);
         return true;
     }
@@ -134,7 +138,7 @@ bool varve_change_list_owner(varve_change *change, const varve_path_step *step, 
                              const varve_diff_part *before, const varve_diff_part *after) {
     varve_diff *diff = change->compare->diff;
     varve_diff_entry *entry = append(change, step, owner->kind, owner->size);
-    if (entry && !change->compare->keeps_fields_only) {
+    if (entry && keeps_values(change)) {
         point_into_values(change, step, entry);
         return true;
     }
@@ -145,9 +149,9 @@ bool varve_change_list_owner(varve_change *change, const varve_path_step *step, 
 bool varve_change_list_whole(varve_change *change) {
     varve_comparison *compare = change->compare;
     varve_diff_entry *entry = append(change, NULL, VARVE_STRUCT, change->type->desc.size);
-    if (!entry || (compare->keeps_fields_only &&
-                   !varve_diff_copy_both(compare->diff, change->kept->type, &change->before, &change->after,
-                                         change->copies))) {
+    if (!entry ||
+        (!keeps_values(change) && !varve_diff_copy_both(compare->diff, change->kept->type, &change->before,
+                                                        &change->after, change->copies))) {
         return false;
     }
     entry->before.field = change->copies[0];

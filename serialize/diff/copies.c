@@ -1,5 +1,7 @@
 #include "serialize/diff/copies.h"
 
+#include "storage/types/assign.h"
+
 static inline char *take(varve_diff *diff, size_t size, size_t align) {
     return varve_arena_take(&diff->memory, &diff->values, size, align, VARVE_DIFF_PURPOSE);
 }
@@ -97,14 +99,15 @@ static const void *copy_by_parts(box_copy *work) {
     return !type->shape.owns || varve_place_each_owner(&root, copy_owned_part, work) ? work->copy : NULL;
 }
 
-/* For a type that owns something. A move-only value's bytes are copied, and no more. */
+/* For a type that owns something. A move-only value's bytes are copied, and no more, unless it has adapters.
+ */
 static bool copy_owning(varve_diff *diff, const varve_type *kept, char *copy, const char *value) {
-    if (kept->shape.owns || varve_type_is_move_only(kept)) {
+    if (kept->shape.owns || (varve_type_is_move_only(kept) && !kept->shape.is_adapted)) {
         const varve_place root = varve_shape_place(&kept->shape, memcpy(copy, value, kept->desc.size), 0);
         return !kept->shape.owns || varve_place_each_owner(&root, deepen_owner, diff);
     }
     if (!VARVE_RESERVE(&diff->memory, &diff->owned, diff->owned.count + 1, VARVE_DIFF_PURPOSE) ||
-        !varve_type_copy(diff->memory.host, kept, copy, value, 1)) {
+        !varve_type_duplicate(diff->memory.host, kept, copy, value)) {
         return false;
     }
     VARVE_APPEND(&diff->owned, (varve_diff_owned){kept, copy});

@@ -81,8 +81,14 @@ static void append_changed_bytes(varve_text *text, const varve_diff_entry *entry
 }
 
 static void append_change(varve_text *text, const varve_diff_entry *entry) {
-    append_name(text, entry->component->name);
-    if (entry->component->field_count == 0) {
+    const varve_type *type = varve_diff_type(entry);
+    append_name(text, type->desc.name);
+    if (type->desc.equal && !entry->field[0] &&
+        varve_shape_equal(&type->shape, entry->before.field, entry->after.field)) {
+        append(text, " changed"); /* in nothing that can be shown */
+        return;
+    }
+    if (type->desc.field_count == 0) {
         append_changed_bytes(text, entry);
         return;
     }

@@ -1,6 +1,8 @@
 /* Comparing two values, or parts of them, that each lie in one piece. */
 #include "serialize/diff/change.h"
 
+#include "storage/types/compare.h"
+
 /* ---- Bytes ---- */
 
 /* The offset of the first byte that differs from `offset` on, or `size`. */
@@ -125,14 +127,18 @@ bool varve_diff_list_change(varve_comparison *compare, varve_entity entity, cons
                             const char *before, const char *after) {
     assert(before && after && varve_diff_compares(type));
     varve_change change = {compare, entity, type, {.whole = before}, {.whole = after}, NULL, {NULL, NULL}};
-    /* The fields of a type with hooks may describe what it owns, so none can be applied alone. */
-    if (type->shape.field_count > 0 && !varve_type_has_hooks(type)) {
-        return compare_members(&change, NULL, &type->shape.whole, before, after);
+    /* The fields of a type with hooks may describe what it owns, so none can be applied alone, unless it owns
+     * through adapters. */
+    if (type->shape.field_count > 0 && (!varve_type_has_hooks(type) || type->shape.is_adapted)) {
+        const bool listed = compare_members(&change, NULL, &type->shape.whole, before, after);
+        if (!listed || change.kept || !type->desc.equal) {
+            return listed;
+        }
     }
-    if (varve_shape_equal(&type->shape, before, after)) {
+    if (varve_type_equal(type, before, after)) {
         return true;
     }
-    return compare->keeps_fields_only && type->shape.field_count == 0
+    return compare->keeps_fields_only && !varve_type_has_hooks(type)
                ? varve_change_list_bytes(&change, 0, before, after, type->desc.size)
                : varve_change_list_whole(&change);
 }

@@ -14,25 +14,37 @@ static varve_workspace lasting_workspace(varve_json_reader *reader) {
 
 /* Sets `lacks_initial` if the program's initial value does not come back from the file's layout: a field may
  * have been renamed since, or its initial value may not fit its old kind. */
-static bool check_initial(varve_json_reader *reader, varve_json_type *type, const varve_type *known) {
-    varve_memory *memory = &reader->document.transfer->memory;
-    const varve_workspace space = {memory, &reader->document.arena, &reader->document.allowance};
-    const varve_workspace unclaimed = {memory, space.arena, &(varve_allowance){.left = UINT64_MAX}};
-    const size_t size = known->desc.size;
-    char *expected = varve_workspace_take(&unclaimed, 2, size, VARVE_PLAIN_ALIGN);
-    if (!expected || varve_convert_initial(&unclaimed, known, memset(expected, 0, size), known) != VARVE_OK) {
+static bool compare_initial(const varve_workspace *space, varve_json_type *type, const varve_type *known,
+                            char *expected, char *loaded) {
+    const varve_workspace unclaimed = {space->memory, space->arena, &(varve_allowance){.left = UINT64_MAX}};
+    if (varve_convert_initial(&unclaimed, known, expected, known) != VARVE_OK ||
+        varve_convert_initial(&unclaimed, known, loaded, known) != VARVE_OK) {
         return false;
     }
-    char *loaded = memcpy(expected + size, expected, size);
     const varve_plan_desc plan = {.to = known, .from = varve_content_type(type->desc), .borrows = true};
     varve_conversion conversion;
     varve_error misfit;
-    if (varve_conversion_plan(&conversion, &space, &plan) != VARVE_OK ||
-        varve_convert(&conversion, &space, loaded, type->initial, &misfit) != VARVE_OK) {
+    if (varve_conversion_plan(&conversion, space, &plan) != VARVE_OK ||
+        varve_convert(&conversion, space, loaded, type->initial, &misfit) != VARVE_OK) {
         return false;
     }
     type->lacks_initial = misfit.status != VARVE_OK || !varve_shape_equal(&known->shape, loaded, expected);
     return true;
+}
+
+/* Calls compare_initial with two values to convert to. */
+static bool check_initial(varve_json_reader *reader, varve_json_type *type, const varve_type *known) {
+    varve_memory *memory = &reader->document.transfer->memory;
+    const varve_workspace space = {memory, &reader->document.arena, &reader->document.allowance};
+    const size_t size = known->desc.size, constructed = varve_converts_in_place(known) ? 2 : 0;
+    char *values = varve_workspace_take_values(&space, 2, size, 0, known->desc.align);
+    if (!values ||
+        varve_type_construct(memory->host, known, memset(values, 0, 2 * size), constructed) != VARVE_OK) {
+        return false;
+    }
+    const bool ok = compare_initial(&space, type, known, values, values + size);
+    varve_type_destroy(memory->host, known, values, constructed);
+    return ok;
 }
 
 bool varve_json_prepare_initial(varve_json_reader *reader, varve_json_type *type,

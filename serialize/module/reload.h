@@ -26,8 +26,9 @@ typedef struct varve_retype {
 
     /* What its converted resource and sparse values move into. */
     void *resource;
+    const char *resource_value;
     varve_sparse_set sparse;
-    const char **sparse_values; /* per slice */
+    const char **sparse_values; /* per value */
 } varve_retype;
 
 typedef struct varve_table_move {

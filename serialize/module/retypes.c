@@ -14,7 +14,7 @@ static size_t count_values(const varve_world *world, uint32_t id) {
 static bool is_laid_out_alike(const varve_type *type, const varve_type *other) {
     const varve_component_desc *a = &type->desc, *b = &other->desc;
     return a->size == b->size && a->align == b->align && !a->copy == !b->copy && !a->destroy == !b->destroy &&
-           !varve_shape_difference(&type->shape, &other->shape);
+           !a->relocate == !b->relocate && !varve_shape_difference(&type->shape, &other->shape);
 }
 
 static varve_type_change change_between(const varve_type *old, const varve_type *next) {
@@ -45,13 +45,18 @@ static varve_status add(varve_reload *reload, varve_type *next, const varve_rety
     return VARVE_OK;
 }
 
-/* A type that the arriving build lacks keeps its layout and loses its code. */
+/* A type that the arriving build lacks keeps its layout and loses its code. Fields with adapters are code
+ * too. */
 static varve_status add_dropped(varve_reload *reload, const varve_type *old) {
     varve_component_desc desc = old->desc;
     desc.initial = varve_type_has_hooks(old) ? NULL : desc.initial;
     desc.copy = NULL;
     desc.destroy = NULL;
     desc.migrate = NULL;
+    desc.construct = NULL;
+    desc.relocate = NULL;
+    desc.equal = NULL;
+    desc.field_count = old->shape.is_adapted ? 0 : desc.field_count;
     desc.user = NULL;
     varve_type *next;
     const varve_status status = varve_type_create(&reload->world->storage.memory, &desc, old->id, &next);

@@ -56,37 +56,8 @@ static varve_status reserve_resource(varve_reload *reload, varve_retype *retype)
     if (!(retype->resource = varve_resource_allocate(reload->world, retype->next))) {
         return VARVE_ERR_MEMORY;
     }
-    const varve_status status = convert(reload, retype, &value, NULL, 1);
-    if (status == VARVE_OK) {
-        memcpy(retype->resource, value, retype->next->desc.size);
-    }
-    return status;
-}
-
-/* Converts a set's values by slot, so that a migrate callback never sees the set's own order. Sets *values to
- * the results, in the set's order again. */
-static varve_status convert_set(varve_reload *reload, varve_retype *retype, const varve_sparse_set *sparse,
-                                const char **values) {
-    const size_t count = sparse->count, old_size = retype->old->desc.size, size = retype->next->desc.size;
-    char *by_slot = varve_workspace_take(&reload->binder.space, count, old_size, retype->old->desc.align);
-    varve_entity *entities = by_slot ? varve_binder_take(&reload->binder, count, sizeof *entities) : NULL;
-    char *by_place = entities ? varve_binder_take(&reload->binder, count, size) : NULL;
-    if (!by_place) {
-        return status_of(reload);
-    }
-    for (uint32_t slot = 0, i = 0; (slot = varve_sparse_next_slot(sparse, slot)); i++) {
-        const size_t place = varve_sparse_place(sparse, slot);
-        entities[i] = *varve_sparse_set_entity(sparse, place);
-        memcpy(by_slot + i * old_size, varve_sparse_set_value(sparse, place), old_size);
-    }
-    const char *converted = by_slot;
-    const varve_status status = convert(reload, retype, &converted, entities, count);
-    for (size_t i = 0; status == VARVE_OK && i < count; i++) {
-        memcpy(by_place + varve_sparse_place(sparse, varve_slot(entities[i])) * size, converted + i * size,
-               size);
-    }
-    *values = by_place;
-    return status;
+    retype->resource_value = value;
+    return convert(reload, retype, &retype->resource_value, NULL, 1);
 }
 
 static varve_status reserve_sparse(varve_reload *reload, varve_retype *retype) {
@@ -95,15 +66,17 @@ static varve_status reserve_sparse(varve_reload *reload, varve_retype *retype) {
     if (!sparse || sparse->count == 0) {
         return VARVE_OK;
     }
-    const size_t slice_count = varve_sparse_set_slice_count(sparse);
-    if (!(retype->sparse_values = take_zeros(reload, slice_count, sizeof *retype->sparse_values)) ||
+    if (!(retype->sparse_values = take_zeros(reload, sparse->count, sizeof *retype->sparse_values)) ||
         !varve_sparse_set_reserve(storage, &retype->sparse, sparse->count)) {
         return status_of(reload);
     }
-    const varve_status status = convert_set(reload, retype, sparse, &retype->sparse_values[0]);
-    for (size_t i = 1; status == VARVE_OK && i < slice_count; i++) {
-        retype->sparse_values[i] =
-            retype->sparse_values[0] + i * VARVE_SPARSE_BLOCK_ROWS * retype->next->desc.size;
+    /* By slot, so that a migrate callback never sees the set's own order. */
+    varve_status status = VARVE_OK;
+    for (uint32_t slot = 0; status == VARVE_OK && (slot = varve_sparse_next_slot(sparse, slot));) {
+        const size_t place = varve_sparse_place(sparse, slot);
+        retype->sparse_values[place] = varve_sparse_set_value(sparse, place);
+        status =
+            convert(reload, retype, &retype->sparse_values[place], varve_sparse_set_entity(sparse, place), 1);
     }
     return status;
 }
@@ -246,6 +219,7 @@ static void commit_type(varve_world *world, varve_retype *retype) {
         varve_sparse_set_touch_all(storage, sparse); /* its hashes depend on its flags and version */
     }
     if (retype->resource) {
+        varve_type_relocate(retype->next, retype->resource, retype->resource_value, 1);
         varve_resources_install(world, retype->old, retype->resource);
     } else if (id < world->resources.count) {
         varve_resource_mark_dirty(world, id);
@@ -282,6 +256,7 @@ varve_status varve_reload_values(varve_reload *reload, varve_file_report *report
     }
     varve_status status =
         varve_binder_open(&reload->binder, world, 0, varve_allowance_for(&(varve_limits){0}, 0), report);
+    reload->binder.keeps_unsaved = true;
     status = status == VARVE_OK ? reserve(reload) : status;
     if (status == VARVE_OK) {
         commit(reload);

@@ -74,7 +74,12 @@ static void take_step(const varve_restore *restore, const varve_value_edit *edit
         const varve_place value = varve_shape_place(&edit->site.live.type->shape, edit->site.live.data, 0);
         varve_place_each_owner(&value, keep_owner, step);
     }
-    memcpy(step->to.data, step->from, step->count * step->to.size);
+    if (edit->site.live.type->desc.relocate) {
+        varve_type_relocate(edit->site.live.type, step->to.data, step->from,
+                            1); /* its one step is the whole of it */
+    } else {
+        memcpy(step->to.data, step->from, step->count * step->to.size);
+    }
 }
 
 static void drop_steps(const varve_restore *restore, const varve_value_edit *edit) {

@@ -26,8 +26,9 @@ static void unload_cargo(varve_storage *storage, const varve_cargo *cargo) {
         const varve_row_run run = varve_table_run_at(storage, cargo->table, cargo->row + done);
         const uint32_t count = VARVE_MIN(run.end - run.first, cargo->count - done);
         if (cargo->values) {
-            varve_copy_value(varve_detail_cell(run.chunk, column, run.first),
-                             cargo->values + (size_t)done * column->size, (size_t)count * column->size);
+            varve_type_relocate(cargo->table->types[cargo->column],
+                                varve_detail_cell(run.chunk, column, run.first),
+                                cargo->values + (size_t)done * column->size, count);
         }
         for (uint32_t i = 0; i < count; i++) {
             *varve_detail_row_ticks(run.chunk, column, run.first + i) =
@@ -266,7 +267,7 @@ void varve_chunks_commit(varve_restore *restore) {
             load_cargo(storage, cargo);
         }
     }
-    /* No hook runs from here on, so the tick stays as it is. */
+    /* No hook that may call the library runs from here on, so the tick stays as it is. */
     if (moves_rows) {
         varve_each_dirty_layer(restore, mark_arrivals);
     }

@@ -190,6 +190,13 @@ const void *varve_read_snapshot(const varve_iter *it, size_t term, const varve_s
     if (!snapshot || needed == 0) {
         return present;
     }
+    if (type->desc.relocate) {
+        varve_report(varve_world_host(world), VARVE_ERR_ARGUMENT,
+                     "values of '%s' have a relocate hook, so they cannot be gathered: read each with "
+                     "varve_snapshot_get",
+                     name);
+        return NULL;
+    }
     const void *values;
     if (cursor->columns >> term & 1) {
         const varve_chunk *chunk = varve_detail_chunk(cursor);

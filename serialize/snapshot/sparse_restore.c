@@ -193,8 +193,8 @@ static bool commit_change(const varve_sparse_change *change, void *user) {
     }
     if (change->leaving == change->coming) {
         assert(value);
-        memcpy(varve_sparse_set_write(storage, change->set, varve_slot(change->coming)), value,
-               type->desc.size);
+        varve_type_relocate(type, varve_sparse_set_write(storage, change->set, varve_slot(change->coming)),
+                            value, 1);
         storage->head.ticks[type->id].run_written = storage->head.tick;
         return true;
     }

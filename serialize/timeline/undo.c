@@ -1,4 +1,5 @@
 #include "serialize/timeline/undo.h"
+#include "serialize/timeline/hidden_edits.h"
 
 static varve_status begin(const varve_undo_stack *stack, const char *action) {
     return varve_ring_begin(stack ? &stack->editor.ring : NULL, action);
@@ -14,7 +15,10 @@ static uint64_t checksum_now(const varve_undo_stack *stack) {
 }
 
 void varve_undo_mark_clean(varve_undo_stack *stack) {
-    varve_undo_track_of(stack)->checksum = checksum_now(stack);
+    varve_undo_track *track = varve_undo_track_of(stack);
+    track->checksum = checksum_now(stack);
+    track->clean_tick = varve_dirty_collect(&varve_undo_world(stack)->storage);
+    track->has_hidden_edits = false;
     stack->frame_has_edits = stack->has_run_on_edits = false;
 }
 
@@ -83,6 +87,7 @@ static varve_status refuse_null_label(const varve_undo_stack *stack) {
 static varve_status start_from_edited(varve_undo_stack *stack, const varve_session *session) {
     stack->editor.current = 0;
     stack->editor.checksum = 0;
+    stack->editor.has_hidden_edits = false;
     return varve_ring_push_saved(&stack->editor.ring, 0, ++stack->last_id, session->edited);
 }
 
@@ -165,11 +170,19 @@ varve_status varve_undo_clear(varve_undo_stack *stack) {
 
 /* ---- Moving between states ---- */
 
+bool varve_undo_has_hidden_edits(const varve_undo_stack *stack) {
+    const varve_undo_track *track = varve_undo_track_of(stack);
+    return track->has_hidden_edits ||
+           varve_has_hidden_edits(varve_undo_world(stack), varve_undo_current_entry(stack)->snapshot,
+                                  track->clean_tick);
+}
+
 /* The world's checksum comes first: if it is the same as the state, the state gets its own for nothing. */
 static bool differs_from_state(varve_undo_stack *stack, uint64_t now) {
     const uint64_t noted = varve_undo_track_of(stack)->checksum;
     const varve_snapshot *state = varve_undo_current_entry(stack)->snapshot;
-    return state && now != (noted ? noted : varve_snapshot_checksum(state, VARVE_CHECKSUM_PRESENT));
+    return state && (now != (noted ? noted : varve_snapshot_checksum(state, VARVE_CHECKSUM_PRESENT)) ||
+                     varve_undo_has_hidden_edits(stack));
 }
 
 bool varve_undo_has_edits(varve_undo_stack *stack) {

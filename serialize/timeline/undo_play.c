@@ -98,11 +98,15 @@ static void end_play_track(varve_undo_stack *stack) {
 static bool on_event(varve_session_listener *listener, varve_session_event event) {
     varve_undo_stack *stack = (void *)((char *)listener - offsetof(varve_undo_stack, listener));
     if (event == VARVE_SESSION_STOPPED) {
+        /* What the stop has written is no edit. Its restore has moved the tick on. */
+        const varve_world *world = varve_undo_world(stack);
+        stack->editor.clean_tick = world ? world->storage.head.tick - 1 : 0;
         end_play_track(stack);
         return true;
     }
     const varve_session *session = varve_session_of(varve_undo_world(stack));
     if (event == VARVE_SESSION_STARTED) {
+        stack->editor.has_hidden_edits = varve_undo_has_hidden_edits(stack);
         begin_play_track(stack);
         reach_frame(stack, session);
         return varve_undo_ensure_state(stack) == VARVE_OK;

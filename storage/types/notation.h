@@ -8,7 +8,7 @@
 #define VARVE_STORAGE_TYPES_NOTATION_H
 
 #include "storage/base/platform.h"
-#include "storage/types/place.h"
+#include "storage/types/type.h"
 
 #include <varve/world.h>
 
@@ -38,9 +38,18 @@ void varve_text_quote(varve_text *text, const char *letters, size_t length);
 
 void varve_place_format(const varve_place *place, varve_text *text);
 
-/* Reads a value into a place, all or nothing. Fields that the text leaves out keep their values. */
+/* Reads text into the part of a value that a path leads to, all or nothing. Fields that the text leaves out
+ * keep their values. The path is as for varve_place_follow, and has been followed to `place`. */
+bool varve_value_parse(varve_host *host, const varve_type *type, void *value, const char *path,
+                       const varve_place *place, const char *text, varve_error *cause);
+
+/* As varve_value_parse, for a place that has no adapter in it. */
 bool varve_place_parse(const varve_place *place, const varve_allocator *allocator, const char *text,
                        varve_error *cause);
+
+/* Gives a list this many items, by dropping the last ones or adding default ones. */
+bool varve_place_resize(const varve_place *list, const varve_allocator *allocator, uint64_t count,
+                        varve_error *cause);
 
 /* Sets a string or fixed text to these characters, which may overlap it. Fixed text keeps room for a NUL,
  * which the program probably relies on, unless it has no NUL now. */

@@ -74,6 +74,29 @@ void varve_text_quote(varve_text *text, const char *letters, size_t length) {
     append(text, "\"");
 }
 
+/* Names each flag that is set, in declared order, and then gives any other bits as a number. */
+static void append_bit_flags(const varve_place *place, varve_text *text) {
+    const uint64_t bits = varve_place_bits(place);
+    uint64_t left = bits;
+    for (size_t i = 0; i < place->field->enumerator_count; i++) {
+        const varve_enumerator *flag = &place->field->enumerators[i];
+        const uint64_t mask = (uint64_t)flag->value & varve_low_bits((uint32_t)place->size * 8);
+        if ((bits & mask) == mask && (left & mask)) {
+            append(text, left == bits ? "" : "|");
+            append(text, flag->name);
+            left &= ~mask;
+        }
+    }
+    if (left || !bits) {
+        uint64_t room;
+        const varve_place rest = {place->field, (char *)&room, place->size, 1, VARVE_ENUM};
+        char buffer[VARVE_SCALAR_TEXT_SIZE];
+        varve_place_store_bits(&rest, left);
+        append(text, left == bits ? "" : "|");
+        append(text, varve_scalar_format(&rest, buffer));
+    }
+}
+
 void varve_place_format(const varve_place *place, varve_text *text) {
     if (!varve_place_is_leaf(place)) {
         const bool is_struct = varve_place_is_struct(place);
@@ -88,6 +111,8 @@ void varve_place_format(const varve_place *place, varve_text *text) {
             varve_place_format(&part, text);
         }
         append(text, is_struct ? "}" : "]");
+    } else if (place->kind == VARVE_ENUM && place->field->is_bit_flags && !varve_enum_name(place)) {
+        append_bit_flags(place, text);
     } else if (varve_kind_is_scalar(place->kind)) {
         char buffer[VARVE_SCALAR_TEXT_SIZE];
         append(text, varve_scalar_format(place, buffer));

@@ -3,6 +3,7 @@
 #include "storage/types/notation.h"
 
 #include "storage/base/memory.h"
+#include "storage/types/assign.h"
 #include "storage/types/owned.h"
 #include "storage/types/scalar.h"
 
@@ -20,6 +21,10 @@ static bool out_of_memory(varve_error *cause) {
 
 bool varve_place_assign_text(const varve_place *place, const varve_allocator *allocator, const char *letters,
                              size_t length, varve_error *cause) {
+    const varve_string_adapter *adapter = place->field->string_adapter;
+    if (adapter) {
+        return adapter->set(place->data, letters, length, adapter->user) || out_of_memory(cause);
+    }
     if (place->kind == VARVE_STRING) {
         return varve_place_assign_string(place, allocator, letters, length) || out_of_memory(cause);
     }
@@ -31,6 +36,19 @@ bool varve_place_assign_text(const varve_place *place, const varve_allocator *al
     memmove(place->data, letters, length);
     memset(place->data + length, 0, place->size - length);
     return true;
+}
+
+bool varve_place_resize(const varve_place *list, const varve_allocator *allocator, uint64_t count,
+                        varve_error *cause) {
+    const size_t limit = varve_list_limit(list->field), had = varve_place_part_count(list);
+    if (count > limit && limit < SIZE_MAX) {
+        return VARVE_BECAUSE(cause, VARVE_ERR_LIMIT, "the list has room for %zu items, not %" PRIu64, limit,
+                             count);
+    }
+    const size_t kept = VARVE_MIN(had, (size_t)count);
+    return (count == (size_t)count &&
+            varve_place_splice(list, allocator, kept, had - kept, NULL, (size_t)count - kept)) ||
+           VARVE_BECAUSE(cause, VARVE_ERR_MEMORY, "out of memory for %" PRIu64 " items", count);
 }
 
 static bool accept(parser *in, char letter) {
@@ -141,8 +159,8 @@ static bool parse_item(parser *in, const varve_place *place, size_t index) {
         if (varve_place_is_array(place)) {
             return VARVE_BECAUSE(in->cause, VARVE_ERR_FORMAT, "the array has only %zu elements", index);
         }
-        if (!varve_place_splice(place, in->allocator, index, 0, NULL, 1)) {
-            return out_of_memory(in->cause);
+        if (!varve_place_resize(place, in->allocator, index + 1, in->cause)) {
+            return false;
         }
     }
     const varve_place item = varve_place_part(place, index);
@@ -174,7 +192,7 @@ static bool parse_value(parser *in, const varve_place *place) {
     if (varve_place_is_array(place)) {
         return VARVE_BECAUSE(in->cause, VARVE_ERR_FORMAT, "the array has %zu elements, not %zu", had, count);
     }
-    return varve_place_splice(place, in->allocator, count, had - count, NULL, 0) || out_of_memory(in->cause);
+    return varve_place_resize(place, in->allocator, count, in->cause);
 }
 
 static bool parse_whole_text(const varve_place *place, const varve_allocator *allocator, const char *text,
@@ -216,5 +234,42 @@ bool varve_place_parse(const varve_place *place, const varve_allocator *allocato
     if (draft.data != small) {
         varve_release(&memory, draft.data, size, 1);
     }
+    return ok;
+}
+
+/* Parses into a duplicate of a value that has adapters, and uses that up. A move-only value may have more to
+ * it than its duplicate does, so it is assigned to, and not replaced. */
+static bool parse_duplicate(varve_host *host, const varve_type *type, void *value, void *duplicate,
+                            const char *path, const varve_place *place, const char *text,
+                            varve_error *cause) {
+    varve_place draft = varve_shape_place(&type->shape, duplicate, 0);
+    bool ok = varve_place_follow(&draft, path, &(bool){false}, cause) &&
+              parse_whole_text(&draft, &type->allocator, text, cause);
+    if (ok && !varve_type_is_move_only(type)) {
+        varve_type_destroy(host, type, value, 1);
+        varve_type_relocate(type, value, duplicate, 1);
+        return true;
+    }
+    ok = ok && (varve_place_assign(place, &draft) || out_of_memory(cause));
+    varve_type_destroy(host, type, duplicate, 1);
+    return ok;
+}
+
+bool varve_value_parse(varve_host *host, const varve_type *type, void *value, const char *path,
+                       const varve_place *place, const char *text, varve_error *cause) {
+    const bool is_plain =
+        varve_kind_is_scalar(place->kind) || !(varve_field_kinds(place->field) & VARVE_OWNING_KINDS);
+    if (!type->shape.is_adapted || is_plain) {
+        return varve_place_parse(place, &type->allocator, text, cause);
+    }
+    varve_memory memory = {.allocator = type->allocator};
+    void *duplicate = varve_allocate_aligned(&memory, type->desc.size, type->desc.align, "a value");
+    /* The caller reports, so the hooks' own report goes to no host. */
+    varve_host_enter_value_hook(host);
+    const bool is_made = duplicate && varve_type_duplicate(NULL, type, duplicate, value);
+    varve_host_leave_value_hook(host);
+    const bool ok = is_made ? parse_duplicate(host, type, value, duplicate, path, place, text, cause)
+                            : out_of_memory(cause);
+    varve_release_aligned(&memory, duplicate, type->desc.size, type->desc.align);
     return ok;
 }

@@ -422,10 +422,29 @@ static bool refuse_enumerator(const varve_field *field, const char *text, size_t
                          guess.best ? guess.best : field->enumerators[0].name);
 }
 
+/* Names or numbers with bars between them. */
+static bool parse_bit_flags(const varve_place *place, const char *text, const char *end, varve_error *cause) {
+    uint64_t bits = 0, room;
+    const varve_place flag = {place->field, (char *)&room, place->size, 1, VARVE_ENUM};
+    for (const char *bar = text; bar != end; text = bar + (bar != end)) {
+        bar = memchr(text, '|', (size_t)(end - text));
+        bar = bar ? bar : end;
+        if (!varve_scalar_parse(&flag, text, (size_t)(bar - text), cause)) {
+            return false;
+        }
+        bits |= varve_place_bits(&flag);
+    }
+    varve_place_store_bits(place, bits);
+    return true;
+}
+
 bool varve_scalar_parse(const varve_place *place, const char *text, size_t length, varve_error *cause) {
     const char *end = text + length;
     if (parse_name(place, text, end)) {
         return true;
+    }
+    if (place->kind == VARVE_ENUM && place->field->is_bit_flags && memchr(text, '|', length)) {
+        return parse_bit_flags(place, text, end, cause);
     }
     const bool negative = length && *text == '-';
     const char *unsigned_text = text + (negative || (length && *text == '+'));

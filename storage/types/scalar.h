@@ -29,7 +29,7 @@ enum {
 const char *varve_scalar_format(const varve_place *place, char buffer[VARVE_SCALAR_TEXT_SIZE]);
 
 /* Parses all of these characters. It accepts what varve_scalar_format writes, and for a whole number also
- * forms such as 0x1f, 1.0 and 1e3. */
+ * forms such as 0x1f, 1.0 and 1e3, and for bit flags Fire|Ice. */
 bool varve_scalar_parse(const varve_place *place, const char *text, size_t length, varve_error *cause);
 
 /* 0 to 15, or -1. */
