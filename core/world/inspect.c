@@ -15,6 +15,7 @@ typedef struct target {
     const char *path;
     bool writing;
     const varve_type *type;
+    void *value;
     varve_place place;
     varve_place measured; /* if the path ends in .length, that list or array; otherwise its data is NULL */
     uint64_t length;      /* what `place` points to in that case */
@@ -96,12 +97,11 @@ static bool find(target *it, bool has_arguments) {
     if (it->entity != VARVE_RESOURCES && !varve_is_alive(it->world, it->entity)) {
         return VARVE_BECAUSE(&it->cause, VARVE_ERR_STALE, "it is not alive");
     }
-    const void *value = find_value(it);
-    if (!value) {
+    if (!(it->value = (void *)find_value(it))) {
         return false;
     }
     bool is_length;
-    it->place = varve_shape_place(&it->type->shape, value, 0);
+    it->place = varve_shape_place(&it->type->shape, it->value, 0);
     if (!varve_place_follow(&it->place, it->path + strlen(it->type->desc.name), &is_length, &it->cause)) {
         return false;
     }
@@ -158,11 +158,7 @@ static bool apply_length(target *it) {
     if (varve_place_is_array(&it->measured)) {
         return VARVE_BECAUSE(&it->cause, VARVE_ERR_MISMATCH, "an array's length is fixed");
     }
-    const size_t count = (size_t)it->length, had = varve_place_part_count(&it->measured),
-                 kept = VARVE_MIN(had, count);
-    return (count == it->length &&
-            varve_place_splice(&it->measured, allocator_of(it), kept, had - kept, NULL, count - kept)) ||
-           VARVE_BECAUSE(&it->cause, VARVE_ERR_MEMORY, "out of memory for %" PRIu64 " items", it->length);
+    return varve_place_resize(&it->measured, allocator_of(it), it->length, &it->cause);
 }
 
 static varve_status conclude_write(target *it, bool ok) {
@@ -310,6 +306,8 @@ varve_status varve_field_format(varve_world *world, varve_entity entity, const c
 
 varve_status varve_field_parse(varve_world *world, varve_entity entity, const char *path, const char *text) {
     target it = {.world = world, .entity = entity, .path = path, .writing = true};
-    return conclude_write(&it, find(&it, text) &&
-                                   varve_place_parse(&it.place, allocator_of(&it), text, &it.cause));
+    return conclude_write(&it,
+                          find(&it, text) && varve_value_parse(varve_world_host(world), it.type, it.value,
+                                                               path + strlen(it.type->desc.name), &it.place,
+                                                               text, &it.cause));
 }

@@ -67,7 +67,7 @@ void varve_value_release(varve_world *world, varve_entity entity, const varve_ty
     assert(value);
     varve_removals_record(world, type->id, entity);
     if (heir) {
-        varve_copy_value(heir, value, type->desc.size);
+        varve_type_relocate(type, heir, value, 1);
     } else {
         varve_type_destroy(varve_world_host(world), type, value, 1);
     }
@@ -101,7 +101,7 @@ void varve_value_replace(varve_world *world, varve_entity entity, const varve_ty
         varve_type_destroy(varve_world_host(world), type, value, 1);
         value = varve_get_mut(world, entity, component); /* the hook may have taken a mark */
     }
-    varve_copy_value(value, staged, type->desc.size);
+    varve_type_relocate(type, value, staged, 1);
 }
 
 /* Destroys an entity's sparse values, or only the local ones. That of `spared` is removed but not destroyed.

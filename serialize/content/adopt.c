@@ -463,7 +463,7 @@ static void commit(adoption *work) {
     for (size_t i = 0; i < work->resource_count; i++) {
         const varve_bound_column *resource = &work->resources[i];
         if (work->resource_values[i]) {
-            memcpy(work->resource_values[i], resource->values, resource->binding->to->desc.size);
+            varve_type_relocate(resource->binding->to, work->resource_values[i], resource->values, 1);
             varve_resources_install(work->world, resource->binding->to, work->resource_values[i]);
             varve_resources_install(work->world, resource->saved, NULL);
         }

@@ -342,7 +342,7 @@ static void install_resources(load *work) {
     assert(work->resource_value_count == work->resource_count);
     for (size_t i = 0; i < work->resource_count; i++) {
         const varve_type *type = work->resources[i].binding->to;
-        memcpy(work->resource_values[i], work->resources[i].values, type->desc.size);
+        varve_type_relocate(type, work->resource_values[i], work->resources[i].values, 1);
         varve_shape_remap(&type->shape, work->resource_values[i], 1, to_handle, work);
         varve_resources_install(work->world, type, work->resource_values[i]);
     }

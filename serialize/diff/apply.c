@@ -351,8 +351,8 @@ static void commit_resources(const varve_plan *plan, const reservation *reserved
         if (value->event == VARVE_ON_SET) {
             varve_resources_overwrite(plan->world, value->type, value->staged);
         } else if (value->event == VARVE_ON_ADD) {
-            varve_resources_install(plan->world, value->type,
-                                    memcpy(reserved->blocks[i], value->staged, value->type->desc.size));
+            varve_type_relocate(value->type, reserved->blocks[i], value->staged, 1);
+            varve_resources_install(plan->world, value->type, reserved->blocks[i]);
         } else {
             varve_resources_drop(plan->world, component_of(value));
         }

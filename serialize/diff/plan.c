@@ -2,6 +2,8 @@
 #include "serialize/diff/plan.h"
 
 #include "core/world/inherited_types.h"
+#include "storage/types/assign.h"
+#include "storage/types/compare.h"
 #include "storage/types/owned.h"
 
 #include <assert.h>
@@ -54,6 +56,9 @@ static bool is_as_before(const varve_diff_entry *entry, const varve_place *place
     if (entry->kind == VARVE_DIFF_REMOVED) {
         return varve_shape_equal(&type->shape, place->data, entry->before.value);
     }
+    if (varve_type_has_hooks(type) && !entry->field[0]) {
+        return varve_type_equal(type, place->data, entry->before.field);
+    }
     if (type->shape.field_count == 0) {
         return memcmp(place->data + entry->byte_offset, entry->before.field, entry->field_size) == 0;
     }
@@ -96,6 +101,17 @@ static varve_status stage(const varve_plan *plan, varve_plan_value *value, const
     return VARVE_OK;
 }
 
+/* False if there is no memory. */
+static bool write_field(const varve_type *type, const varve_place *place, const varve_diff_entry *entry) {
+    if (type->shape.is_adapted) {
+        const varve_place after = varve_diff_field_place(entry, &entry->after);
+        return varve_place_assign(place, &after);
+    }
+    varve_place_release(place, &type->allocator);
+    memcpy(place->data + entry->byte_offset, entry->after.field, entry->field_size);
+    return varve_place_own(place, &type->allocator);
+}
+
 static varve_status stage_field(const varve_plan *plan, const varve_diff_entry *entry,
                                 varve_plan_value *value, const void *present) {
     if (!value->staged && stage(plan, value, present) != VARVE_OK) {
@@ -105,9 +121,7 @@ static varve_status stage_field(const varve_plan *plan, const varve_diff_entry *
     const bool is_found = varve_diff_find_field(entry, value->staged, &place);
     assert(is_found); /* check_present found it in the value that this is a copy of */
     (void)is_found;
-    varve_place_release(&place, &value->type->allocator);
-    memcpy(place.data + entry->byte_offset, entry->after.field, entry->field_size);
-    return varve_place_own(&place, &value->type->allocator)
+    return write_field(value->type, &place, entry)
                ? VARVE_OK
                : VARVE_PLAN_REFUSE(plan, entry, VARVE_ERR_MEMORY, "out of memory for a copy of the field");
 }

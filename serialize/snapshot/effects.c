@@ -6,6 +6,7 @@
 #include "serialize/snapshot/restore.h"
 #include "serialize/snapshot/view.h"
 #include "storage/rows.h"
+#include "storage/types/compare.h"
 
 #include <stdlib.h>
 
@@ -97,11 +98,11 @@ static bool find_farewells(finder *find, const varve_view_chunk *now, const varv
     return true;
 }
 
-/* Whether observers need not hear that one value replaces the other. Owning values without fields cannot be
- * compared, and `saved` is NULL if it could not be read. */
+/* Whether observers need not hear that one value replaces the other. Owning values with neither fields nor an
+ * equal hook cannot be compared, and `saved` is NULL if it could not be read. */
 static bool is_same_value(const varve_type *type, const char *present, const char *saved) {
-    return saved && (!type->owns || type->shape.field_count > 0) &&
-           varve_shape_equal(&type->shape, present, saved);
+    return saved && (!type->owns || type->shape.field_count > 0 || type->desc.equal) &&
+           varve_type_equal(type, present, saved);
 }
 
 /* Lists the greetings of one column of a chunk of the snapshot. If the snapshot is the world's own, boxed

@@ -1,5 +1,7 @@
 #include "tests/model/types.h"
 
+#include "tests/model/pinned.h"
+
 #include <string.h>
 
 typedef struct Padded {
@@ -42,6 +44,7 @@ static const varve_component_desc descs[TYPE_COUNT + 1] = {
     [LINK] = {"Link", LAYOUT(varve_entity), .fields = &link_field, .field_count = 1},
     [OWNING] = {"Owning", LAYOUT(Owned), .flags = VARVE_TRACK_ROWS, .initial = &initial_owned},
     [MOVE_ONLY] = {"MoveOnly", LAYOUT(Owned)},
+    [PINNED] = {"Pinned", LAYOUT(Pinned)},
     [NOTE] = {"Note", LAYOUT(Note), FIELDS(note_fields)},
     [NAME] = {"VARVE_NAME", LAYOUT(varve_string)},
     [RED] = {.name = "Red"},
@@ -50,6 +53,7 @@ static const varve_component_desc descs[TYPE_COUNT + 1] = {
     [DISABLED] = {.name = "VARVE_DISABLED"},
     [LOCAL] = {"Local", .size = 32, .align = 32, .flags = VARVE_LOCAL},
     [LOCAL_MOVE_ONLY] = {"LocalMoveOnly", LAYOUT(Owned), .flags = VARVE_LOCAL},
+    [LOCAL_PINNED] = {"LocalPinned", LAYOUT(Pinned), .flags = VARVE_LOCAL},
     [LOCAL_TAG] = {"LocalTag", .flags = VARVE_LOCAL},
     [NO_TYPE] = {.name = "no component"},
 };
@@ -58,7 +62,8 @@ varve_component_desc type_desc(model_type type, ledger *tokens) {
     if (!(ONLY(type) & LEDGER_TYPES)) {
         return descs[type];
     }
-    varve_component_desc desc = owned_desc(tokens, descs[type].name);
+    varve_component_desc desc =
+        (ONLY(type) & PINNED_TYPES ? pinned_desc : owned_desc)(tokens, descs[type].name);
     desc.flags = descs[type].flags;
     desc.initial = descs[type].initial;
     if (ONLY(type) & MOVE_ONLY_TYPES) {
@@ -135,6 +140,9 @@ void value_make(model_type type, void *value, uint64_t number, ledger *tokens) {
         *(varve_string *)value = (varve_string){.text = name_text(number)};
     }
     value_overwrite(type, value, number);
+    if (ONLY(type) & PINNED_TYPES) {
+        pinned_complete(value);
+    }
 }
 
 void value_take_back(model_type type, void *value, ledger *tokens) {
@@ -173,6 +181,9 @@ void value_overwrite(model_type type, void *value, uint64_t number) {
 uint64_t value_number(model_type type, const void *value, const ledger *tokens) {
     if (ONLY(type) & TAG_TYPES) {
         return 0;
+    }
+    if (ONLY(type) & PINNED_TYPES && !pinned_is_whole(value)) {
+        return TORN;
     }
     if (ONLY(type) & LEDGER_TYPES) {
         const Owned *owned = value;

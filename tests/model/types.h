@@ -18,14 +18,16 @@ typedef enum model_type {
     LINK,
     OWNING, /* with both hooks, and tracked rows */
     MOVE_ONLY,
-    NOTE, /* a string and a list, which the library copies */
-    NAME, /* VARVE_NAME; its number picks one of a few texts */
+    PINNED, /* it points to itself, so it has a relocate hook; and it has a string with an adapter */
+    NOTE,   /* a string and a list, which the library copies */
+    NAME,   /* VARVE_NAME; its number picks one of a few texts */
     RED,
     BLUE,
     PREFAB,
     DISABLED,
     LOCAL,
     LOCAL_MOVE_ONLY,
+    LOCAL_PINNED, /* move-only too */
     LOCAL_TAG,
     TYPE_COUNT,
     NO_TYPE = TYPE_COUNT, /* stands for the null component */
@@ -43,10 +45,11 @@ enum {
     HIDING_TYPES = ONLY(PREFAB) | ONLY(DISABLED),
     BUILT_IN_TYPES = HIDING_TYPES | ONLY(NAME),
     TAG_TYPES = ONLY(RED) | ONLY(BLUE) | ONLY(LOCAL_TAG) | HIDING_TYPES,
-    LOCAL_TYPES = ONLY(LOCAL) | ONLY(LOCAL_MOVE_ONLY) | ONLY(LOCAL_TAG),
+    LOCAL_TYPES = ONLY(LOCAL) | ONLY(LOCAL_MOVE_ONLY) | ONLY(LOCAL_PINNED) | ONLY(LOCAL_TAG),
     TRACKED_TYPES = ONLY(TRACKED) | ONLY(OWNING),
-    MOVE_ONLY_TYPES = ONLY(MOVE_ONLY) | ONLY(LOCAL_MOVE_ONLY),
-    LEDGER_TYPES = ONLY(OWNING) | MOVE_ONLY_TYPES, /* those that are an Owned */
+    MOVE_ONLY_TYPES = ONLY(MOVE_ONLY) | ONLY(LOCAL_MOVE_ONLY) | ONLY(LOCAL_PINNED),
+    PINNED_TYPES = ONLY(PINNED) | ONLY(LOCAL_PINNED),
+    LEDGER_TYPES = ONLY(OWNING) | ONLY(PINNED) | MOVE_ONLY_TYPES, /* those that begin with an Owned */
     HOOKED_TYPES = LEDGER_TYPES | ONLY(NOTE) | ONLY(NAME),
     SIZED_TYPES = ALL_TYPES & ~TAG_TYPES,
     SIMULATED_TYPES = ALL_TYPES & ~LOCAL_TYPES,

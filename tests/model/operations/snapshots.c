@@ -192,7 +192,7 @@ static void compare_run(const replica *r, const varve_iter *it, model_type type,
 
 static void read_a_snapshot_by_run(model *m) {
     const saved *save = choose_save(m);
-    const model_type type = choose_type(m, SIMULATED_TYPES);
+    const model_type type = choose_type(m, SIMULATED_TYPES & ~PINNED_TYPES);
     if (!save) {
         return;
     }
