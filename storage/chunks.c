@@ -298,11 +298,20 @@ static bool is_about_to_grow(const varve_table *table) {
     return table->parked.data && table->parked.capacity > table->rows.capacity;
 }
 
+void varve_chunks_grow(varve_storage *storage) {
+    for (varve_table *table = storage->reserved_tables; table; table = table->next_reserved) {
+        if (is_about_to_grow(table)) {
+            move_to_parked(storage, table);
+        }
+    }
+}
+
 void varve_table_make_room(varve_storage *storage, varve_table *table) {
-    assert(!varve_table_has_room(table));
     varve_rows *rows = &table->rows;
     if (is_about_to_grow(table)) {
         move_to_parked(storage, table);
+    }
+    if (varve_table_has_room(table)) {
         return;
     }
     assert(rows->chunk_count < rows->held_count && rows->tail_rows == table->full_capacity);

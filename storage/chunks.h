@@ -23,8 +23,12 @@ varve_status varve_table_reserve(varve_storage *storage, varve_table *table, siz
 /* Reserves the table's arrays of chunks and stamps, but no chunk; false after reporting. */
 bool varve_table_reserve_list(varve_storage *storage, varve_table *table, uint32_t chunk_count);
 
-/* Makes room in a full table from what was reserved: starts the next chunk, or moves the only chunk to a
- * larger block. The old block stays readable until reservations are released. */
+/* Moves each only chunk that is reserved to grow to its larger block. That relocates every row's values, so a
+ * commit that ends values before it appends rows must call this first. The old blocks stay readable until
+ * reservations are released. */
+void varve_chunks_grow(varve_storage *storage);
+
+/* Makes room in a table from what was reserved: grows its only chunk, or starts the next if it is full. */
 void varve_table_make_room(varve_storage *storage, varve_table *table);
 
 /* Gives back the last chunk, which is empty and not the only one. */

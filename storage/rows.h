@@ -87,9 +87,11 @@ static inline uint32_t varve_table_next_location(const varve_table *table) {
     return table->rows.tail << VARVE_ROW_BITS | table->rows.tail_rows;
 }
 
-/* Returns the location of the table's next row, which has been reserved, and makes room for it if need be. */
+/* Returns the location of the table's next row, which has been reserved, and makes room for it if need be. A
+ * chunk grows for the first row that comes, and not the one that would not fit, since rows may be filled
+ * later. */
 static inline uint32_t varve_table_open_row(varve_storage *storage, varve_table *table) {
-    if (!varve_table_has_room(table)) {
+    if (!varve_table_has_room(table) || table->parked.data) {
         varve_table_make_room(storage, table);
     }
     return varve_table_next_location(table);
@@ -135,7 +137,9 @@ static inline bool varve_cell_relocate(const varve_storage *storage, const varve
     if (VARVE_LIKELY(!desc->relocate)) {
         return false;
     }
-    desc->relocate(cell, (void *)value, 1, desc->user);
+    if (column->id != storage->drained_id) {
+        desc->relocate(cell, (void *)value, 1, desc->user);
+    }
     return true;
 }
 

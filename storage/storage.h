@@ -47,6 +47,7 @@ struct varve_storage {
     varve_table_list tables;
     uint64_t tables_made; /* numbers them */
     varve_table *reserved_tables;
+    uint32_t drained_id; /* the type whose values have all been moved out, while their holders are released */
     bool has_parked_sparse; /* some sparse set may have a parked block to release */
     varve_directory directory;
     varve_pool chunk_pool;

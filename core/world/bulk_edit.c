@@ -85,6 +85,17 @@ static varve_status reserve_move(varve_world *world, const plan *work, move *ste
     return varve_table_reserve(&world->storage, step->to, step->arrivals);
 }
 
+/* A row that leaves has another moved into its place, so values with a relocate hook last until then. */
+static void destroy_relocating_values(varve_world *world, const move *step, varve_entity entity) {
+    for (size_t i = 0; i < step->change.remove_count; i++) {
+        const varve_type *type = varve_type_of(&world->storage, step->change.remove[i]);
+        if (type->desc.relocate) {
+            varve_type_destroy(varve_world_host(world), type,
+                               (void *)varve_get(world, entity, step->change.remove[i]), 1);
+        }
+    }
+}
+
 static void move_rows(varve_world *world, const move *step) {
     assert(step->to->rows.count == step->first);
     if (!step->rows) {
@@ -92,6 +103,7 @@ static void move_rows(varve_world *world, const move *step) {
         varve_table_move_all(&world->storage, step->from, step->to);
     }
     for (uint32_t i = 0; step->rows && i < step->count; i++) {
+        destroy_relocating_values(world, step, step->rows[i]);
         varve_table_open_row(&world->storage, step->to);
         assert(varve_table_has_room(step->to));
         varve_row_move(&world->storage, step->rows[i], varve_world_locate(world, step->rows[i]), step->to);
@@ -340,10 +352,11 @@ static void release_values(varve_world *world, const move *step, varve_component
         varve_table_destroy_column(storage, step->from, varve_table_column(step->from, component.id)->index);
         return;
     }
+    const varve_type *type = varve_type_of(storage, component);
     for (uint32_t i = 0; i < step->count; i++) {
         varve_removals_record(world, component.id, step->rows[i]);
-        varve_type_destroy(&storage->host, varve_type_of(storage, component),
-                           (void *)varve_get(world, step->rows[i], component), 1);
+        varve_type_destroy(&storage->host, type, (void *)varve_get(world, step->rows[i], component),
+                           !type->desc.relocate);
     }
 }
 

@@ -168,7 +168,9 @@ varve_status varve_drain(varve_world *world, varve_component component, varve_en
     if ((status = varve_deaths_collect_holders(world, &deaths, component)) == VARVE_OK) {
         varve_deaths_announce(world, &deaths);
         copy_out(world, component, entities, values);
+        world->storage.drained_id = deaths.spared;
         varve_deaths_release(world, &deaths);
+        world->storage.drained_id = 0;
     }
     return varve_world_end(world, status);
 }

@@ -372,6 +372,7 @@ static varve_status commit(const varve_plan *plan, reservation *reserved) {
     varve_transitions_announce(plan->world, &reserved->transitions, VARVE_ON_LEAVE);
     varve_deaths_announce(plan->world, &reserved->deaths);
     announce(plan, VARVE_ON_REMOVE);
+    varve_chunks_grow(&plan->world->storage);
     for (size_t i = 0; i < plan->step_count; i++) {
         end_values(plan->world, &plan->steps[i]);
     }

@@ -393,9 +393,25 @@ static void commit_edit(const varve_restore *restore, const varve_value_edit *ed
     }
 }
 
+/* Whether an edit ends a value that its chunk has to relocate, should that grow. */
+static bool ends_after_growth(const varve_value_edit *edit) {
+    return !edit->box && edit->site.live.entity && edit->site.live.type->desc.relocate;
+}
+
 void varve_boxes_commit(varve_restore *restore) {
+    varve_world *world = restore->world;
     for (const varve_value_edit *edit = restore->edits; edit; edit = edit->next) {
-        commit_edit(restore, edit);
+        if (!ends_after_growth(edit)) {
+            commit_edit(restore, edit);
+        }
+    }
+    varve_chunks_grow(&world->storage); /* which ends the edits' pointers */
+    for (const varve_value_edit *edit = restore->edits; edit; edit = edit->next) {
+        const varve_live_value *live = &edit->site.live;
+        if (ends_after_growth(edit)) {
+            void *value = (void *)varve_get(world, live->entity, (varve_component){live->type->id});
+            varve_type_destroy(varve_world_host(world), live->type, value, 1);
+        }
     }
     for (const varve_new_resource *resource = restore->resources; resource; resource = resource->next) {
         varve_resources_install(restore->world, resource->type, resource->block);

@@ -1,0 +1,72 @@
+/* Undo, and edits to what no field declares. */
+#include "tests/support/dialogue.h"
+
+static int32_t *secret_of(varve_world *world, varve_entity entity) {
+    return &((Dialogue *)varve_get_mut(world, entity, varve_lookup(world, "Dialogue")))->secret;
+}
+
+DIALOGUE_TEST(hidden_edits, the_equal_hook_tells_an_edit_from_a_write) {
+    const varve_entity entity = dialogue_put(type, f->world, 0, 11, 0);
+    varve_undo_stack *stack = varve_undo_create(f->world, NULL);
+    *secret_of(f->world, entity) = 0;
+    CHECK(!varve_undo_has_edits(stack));
+    *secret_of(f->world, entity) = 1;
+    CHECK(varve_undo_has_edits(stack));
+    CHECK_OK(f->world, varve_undo_commit(stack, "one"));
+    *secret_of(f->world, entity) = 2;
+    CHECK_FAILS(f->world, varve_undo(stack, 0), VARVE_ERR_BUSY, "uncommitted edits");
+    CHECK_OK(f->world, varve_undo_discard(stack, 0));
+    CHECK_OK(f->world, varve_undo(stack, 0));
+    CHECK_EQ(((const Dialogue *)varve_get(f->world, entity, dialogue))->secret, 0);
+    varve_undo_destroy(stack);
+}
+
+WORLD_TEST(hidden_edits, a_value_that_cannot_be_compared_counts_once_it_is_written) {
+    const varve_entity entity = varve_spawn(f->world, &(varve_value){f->owned, NULL}, 1);
+    CHECK_OK(f->world, varve_resource_set(f->world, f->owned, NULL));
+    varve_undo_stack *stack = varve_undo_create(f->world, NULL);
+    CHECK_OK(f->world, varve_add(f->world, entity, f->enemy, NULL)); /* moving it is no write */
+    CHECK_OK(f->world, varve_remove(f->world, entity, f->enemy));
+    CHECK(!varve_undo_has_edits(stack));
+    for (int is_resource = 0; is_resource < 2; is_resource++) {
+        CHECK(is_resource ? varve_resource_mut(f->world, f->owned) : varve_get_mut(f->world, entity, f->owned));
+        varve_snapshot_destroy(varve_snapshot_take(f->world, 0));
+        CHECK(varve_undo_has_edits(stack));
+        CHECK_OK(f->world, varve_undo_commit(stack, "written"));
+        CHECK(!varve_undo_has_edits(stack));
+    }
+    CHECK_OK(f->world, varve_undo(stack, 0));
+    CHECK_OK(f->world, varve_undo(stack, 0));
+    CHECK_OK(f->world, varve_redo(stack, 0));
+    varve_undo_destroy(stack);
+}
+
+WORLD_TEST(hidden_edits, a_value_that_its_fields_cover_or_that_is_unhashed_does_not_count) {
+    static const varve_field fields[] = {VARVE_FIELD(Owned, token, VARVE_U32), VARVE_FIELD(Owned, value, VARVE_I32)};
+    varve_component_desc covered = owned_desc(&f->tokens, "Covered"), unhashed = owned_desc(&f->tokens, "Unhashed");
+    covered.fields = fields;
+    covered.field_count = LENGTH(fields);
+    unhashed.flags = VARVE_UNHASHED;
+    const varve_value values[] = {{varve_register(f->world, &covered), NULL}, {varve_register(f->world, &unhashed), NULL}};
+    const varve_entity entity = varve_spawn(f->world, values, 2);
+    varve_undo_stack *stack = varve_undo_create(f->world, NULL);
+    CHECK(varve_get_mut(f->world, entity, values[0].component) && varve_get_mut(f->world, entity, values[1].component));
+    CHECK(!varve_undo_has_edits(stack));
+    varve_undo_destroy(stack);
+}
+
+WORLD_TEST(hidden_edits, play_neither_adds_one_nor_hides_one) {
+    const varve_entity entity = varve_spawn(f->world, &(varve_value){f->owned, NULL}, 1);
+    varve_undo_stack *stack = varve_undo_create(f->world, NULL);
+    for (int is_edited = 0; is_edited < 2; is_edited++) {
+        CHECK(!is_edited || varve_get_mut(f->world, entity, f->owned));
+        CHECK_OK(f->world, varve_play_start(f->world, NULL));
+        CHECK(!varve_undo_has_edits(stack));
+        CHECK(varve_get_mut(f->world, entity, f->owned));
+        CHECK(varve_undo_has_edits(stack));
+        CHECK_OK(f->world, varve_undo_commit(stack, "in play"));
+        CHECK_OK(f->world, varve_play_stop(f->world));
+        CHECK_EQ(varve_undo_has_edits(stack), is_edited);
+    }
+    varve_undo_destroy(stack);
+}
