@@ -94,7 +94,7 @@ VARVE_ALWAYS_INLINE void varve_sparse_erase(varve_storage *storage, varve_sparse
     const size_t size = sparse->type->desc.size;
     if (is_small) {
         varve_copy_small_value(to->values + hole * size, from->values + row * size, size);
-    } else {
+    } else if (sparse->type->id != storage->drained_id) {
         varve_type_relocate(sparse->type, to->values + hole * size, from->values + row * size, 1);
     }
 }

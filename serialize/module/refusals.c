@@ -83,8 +83,9 @@ static const char *find_migration_obstacle(const varve_reload *reload, const var
     if (is_opaque(old)) {
         return "changes, and has no fields to migrate by: raise its version and give it a migrate callback";
     }
-    /* A field may be the very thing that the old value owns, and is about to destroy. */
-    if (old->destroy && !next->copy) {
+    /* A field may be the very thing that the old value owns, and is about to destroy. What it owns
+     * through adapters is copied by the conversion. */
+    if (old->destroy && !next->copy && !(old->copy && retype->old->shape.is_adapted)) {
         return "changes, and its values cannot be copied: raise its version and give it a migrate callback";
     }
     return NULL;

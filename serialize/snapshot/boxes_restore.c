@@ -3,6 +3,8 @@
  * chunks or the sparse sets. */
 #include "serialize/snapshot/restore.h"
 
+#include "storage/chunks.h"
+
 /* Bytes to copy into a live value, or into the items of one of its lists. */
 typedef struct varve_edit_step {
     struct varve_edit_step *next;

@@ -12,6 +12,10 @@ static void spawn_crowd(fixture *f, dialogue_type *type, varve_entity *entities,
     }
 }
 
+static varve_query *holders_of(varve_world *world, varve_component component) {
+    return varve_query_get(world, &(varve_query_desc){.terms = {{component, VARVE_READ}}});
+}
+
 /* Each that is alive and has a value has its own. Returns how many do. */
 static size_t check_crowd(const varve_world *world, const varve_entity *entities, size_t count) {
     size_t found = 0;
@@ -30,9 +34,10 @@ DIALOGUE_TEST(relocation, values_follow_their_rows_and_are_never_copied) {
         CHECK_OK(f->world, varve_add(f->world, crowd[i], f->position, NULL));
     }
     for (size_t i = 0; i < CROWD; i += 5) {
-        CHECK_OK(f->world, i % 2 ? varve_destroy(f->world, crowd[i]) : varve_remove(f->world, crowd[i], dialogue));
+        CHECK_OK(f->world,
+                 i % 2 ? varve_destroy(f->world, crowd[i]) : varve_remove(f->world, crowd[i], dialogue));
     }
-    CHECK_OK(f->world, varve_add_all(f->world, VARVE_QUERY(f->world, {dialogue, VARVE_READ}), f->velocity, NULL));
+    CHECK_OK(f->world, varve_add_all(f->world, holders_of(f->world, dialogue), f->velocity, NULL));
     CHECK_OK(f->world, varve_world_compact(f->world));
     CHECK_EQ(check_crowd(f->world, crowd, CROWD), CROWD - CROWD / 5);
     CHECK_EQ(type->counts.copies, 0);
@@ -51,7 +56,8 @@ DIALOGUE_TEST(relocation, compaction_moves_whole_chunks) {
 DIALOGUE_TEST(relocation, a_table_grows_under_rows_that_are_still_to_be_filled) {
     varve_entity first, many[20], clones[30];
     spawn_crowd(f, type, &first, 1);
-    CHECK_OK(f->world, varve_spawn_many(f->world, &(varve_column){.component = dialogue}, 1, LENGTH(many), many));
+    CHECK_OK(f->world,
+             varve_spawn_many(f->world, &(varve_column){.component = dialogue}, 1, LENGTH(many), many));
     CHECK_OK(f->world, varve_clone_many(f->world, first, 0, LENGTH(clones), clones));
     CHECK_EQ(dialogue_number(varve_get(f->world, many[0], dialogue)), DEFAULT_NUMBER);
     CHECK_EQ(dialogue_number(varve_get(f->world, clones[0], dialogue)), FIRST);
@@ -60,12 +66,13 @@ DIALOGUE_TEST(relocation, a_table_grows_under_rows_that_are_still_to_be_filled) 
 
 DIALOGUE_TEST(relocation, some_rows_of_a_table_lose_their_values_at_once) {
     varve_entity crowd[CROWD];
-    const varve_component marked = varve_register(f->world, &(varve_component_desc){.name = "Marked", .flags = VARVE_SPARSE});
+    const varve_component marked =
+        varve_register(f->world, &(varve_component_desc){.name = "Marked", .flags = VARVE_SPARSE});
     spawn_crowd(f, type, crowd, CROWD);
     for (size_t i = 0; i < CROWD; i += 3) {
         CHECK_OK(f->world, varve_add(f->world, crowd[i], marked, NULL));
     }
-    CHECK_OK(f->world, varve_remove_all(f->world, VARVE_QUERY(f->world, {marked, VARVE_READ}), dialogue));
+    CHECK_OK(f->world, varve_remove_all(f->world, holders_of(f->world, marked), dialogue));
     CHECK_EQ(check_crowd(f->world, crowd, CROWD), CROWD - (CROWD + 2) / 3);
 }
 
@@ -130,15 +137,17 @@ DIALOGUE_TEST(relocation, snapshots_are_restored_here_and_in_another_world) {
     CHECK_EQ(dialogue_number(varve_snapshot_get(snapshot, crowd[5], "Dialogue")), FIRST + 5);
 
     static Dialogue buffer[CROWD];
-    varve_iter it = varve_iterate(VARVE_QUERY(f->world, {dialogue, VARVE_READ}));
+    varve_iter it = varve_query_iter(holders_of(f->world, dialogue));
     CHECK(varve_next(&it));
-    CHECK_REFUSED(f->world, varve_read_snapshot(&it, 0, snapshot, buffer, sizeof buffer), VARVE_ERR_ARGUMENT, "varve_snapshot_get");
+    CHECK_REFUSED(f->world, varve_read_snapshot(&it, 0, snapshot, buffer, sizeof buffer), VARVE_ERR_ARGUMENT,
+                  "varve_snapshot_get");
     varve_snapshot_destroy(snapshot);
 }
 
 DIALOGUE_TEST(relocation, a_staging_world_is_swapped_in) {
     varve_world *staging = fixture_twin(f);
-    const varve_entity staged = dialogue_put(type, staging, 0, 11, 0), old = dialogue_put(type, f->world, 0, 12, 0);
+    const varve_entity staged = dialogue_put(type, staging, 0, 11, 0),
+                       old = dialogue_put(type, f->world, 0, 12, 0);
     CHECK_OK(f->world, varve_world_swap(f->world, staging));
     CHECK_EQ(dialogue_number(varve_get(f->world, staged, dialogue)), 11);
     CHECK_EQ(dialogue_number(varve_get(staging, old, dialogue)), 12);
@@ -153,9 +162,12 @@ DIALOGUE_TEST(relocation, values_are_moved_in_at_once_and_through_commands) {
     for (int32_t i = 0; i < 5; i++) {
         dialogue_make(type, &values[i], 10 + i, 0);
     }
-    const varve_entity a = varve_spawn_moved(f->world, (varve_value[]){{f->position, &(Position){1, 2}}, {dialogue, &values[0]}}, 2);
-    CHECK_OK(f->world, varve_reshape_moved(f->world, a, &(varve_value){dialogue, &values[1]}, 1, &f->position, 1));
-    const varve_entity b = varve_defer_spawn_moved(commands, (varve_value[]){{f->health, &(Health){3}}, {dialogue, &values[2]}}, 2);
+    const varve_entity a = varve_spawn_moved(
+        f->world, (varve_value[]){{f->position, &(Position){1, 2}}, {dialogue, &values[0]}}, 2);
+    CHECK_OK(f->world,
+             varve_reshape_moved(f->world, a, &(varve_value){dialogue, &values[1]}, 1, &f->position, 1));
+    const varve_entity b = varve_defer_spawn_moved(
+        commands, (varve_value[]){{f->health, &(Health){3}}, {dialogue, &values[2]}}, 2);
     const varve_entity c = varve_defer_spawn_moved(commands, NULL, 0);
     CHECK_OK(f->world, varve_defer_add_moved(commands, c, dialogue, &values[3]));
     CHECK_OK(f->world, varve_defer_add_moved(commands, c, dialogue, &values[4])); /* skipped, and destroyed */
@@ -181,11 +193,16 @@ DIALOGUE_TEST(relocation, a_value_that_is_refused_stays_the_callers) {
     Dialogue value;
     dialogue_make(type, &value, 11, varve_defer_create(other));
     CHECK_FAILS(f->world, varve_add_moved(f->world, entity, dialogue, &value), VARVE_ERR_EXISTS, "already");
-    CHECK_FAILS(f->world, varve_defer_set_moved(commands, entity, dialogue, &value), VARVE_ERR_ARGUMENT, "placeholder");
-    CHECK_FAILS(f->world, varve_set_moved(f->world, entity, dialogue, owned), VARVE_ERR_ARGUMENT, "take it first");
-    CHECK_FAILS(f->world, varve_resource_set_moved(f->world, dialogue, owned), VARVE_ERR_ARGUMENT, "take it first");
-    CHECK_REFUSED(f->world, varve_spawn_moved(f->world, &(varve_value){dialogue, owned}, 1), VARVE_ERR_ARGUMENT, "take it first");
-    CHECK_REFUSED(f->world, varve_defer_spawn_moved(commands, &(varve_value){dialogue, owned}, 1), VARVE_ERR_ARGUMENT, "take it first");
+    CHECK_FAILS(f->world, varve_defer_set_moved(commands, entity, dialogue, &value), VARVE_ERR_ARGUMENT,
+                "placeholder");
+    CHECK_FAILS(f->world, varve_set_moved(f->world, entity, dialogue, owned), VARVE_ERR_ARGUMENT,
+                "take it first");
+    CHECK_FAILS(f->world, varve_resource_set_moved(f->world, dialogue, owned), VARVE_ERR_ARGUMENT,
+                "take it first");
+    CHECK_REFUSED(f->world, varve_spawn_moved(f->world, &(varve_value){dialogue, owned}, 1),
+                  VARVE_ERR_ARGUMENT, "take it first");
+    CHECK_REFUSED(f->world, varve_defer_spawn_moved(commands, &(varve_value){dialogue, owned}, 1),
+                  VARVE_ERR_ARGUMENT, "take it first");
     CHECK_EQ(varve_set_moved(NULL, entity, dialogue, &value), VARVE_ERR_ARGUMENT);
     CHECK_EQ(varve_defer_set_moved(NULL, entity, dialogue, &value), VARVE_ERR_ARGUMENT);
     CHECK_EQ(dialogue_number(&value), 11);
@@ -212,11 +229,12 @@ Test(relocation, a_move_only_value_stays_the_callers_when_memory_runs_out) {
         dialogue_describe(&type, VARVE_LOCAL);
         type.desc.copy = NULL;
         Dialogue value;
-        const varve_value values[] = {{varve_register(f.world, &type.desc), &value}, {VARVE_NAME, &(varve_string){.text = "copied last"}}};
+        const varve_value values[] = {{varve_register(f.world, &type.desc), &value},
+                                      {VARVE_NAME, &(varve_string){.text = "copied last"}}};
         dialogue_make(&type, &value, 11, 0);
         size_t nth = 1;
         for (;; nth++) {
-            counter_fail_at(&f.memory, nth);
+            counter_fail_from(&f.memory, nth);
             const varve_status status = try_spawn(&f, values, form);
             counter_recover(&f.memory);
             if (status == VARVE_OK) {
@@ -259,7 +277,8 @@ WORLD_TEST(relocation, a_move_only_type_works_as_a_local_component_and_resource)
 DIALOGUE_TEST(relocation, a_construct_hook_that_fails_changes_nothing) {
     const varve_entity entity = varve_create(f->world);
     type->counts.failing = 1;
-    CHECK_FAILS(f->world, varve_add(f->world, entity, dialogue, NULL), VARVE_ERR_MEMORY, "construct hook of component 'Dialogue'");
+    CHECK_FAILS(f->world, varve_add(f->world, entity, dialogue, NULL), VARVE_ERR_MEMORY,
+                "construct hook of component 'Dialogue'");
     CHECK(!varve_has(f->world, entity, dialogue));
     type->counts.failing = 1;
     type->desc.name = "Other";
@@ -280,7 +299,8 @@ WORLD_TEST(relocation, a_type_may_have_an_initial_value_or_no_default_at_all) {
     const varve_component initialised = varve_register(f->world, &type.desc);
     CHECK_EQ(dialogue_number(varve_ensure(f->world, entity, initialised)), 11);
     type.counts.failing = 3;
-    CHECK_FAILS(f->world, varve_spawn_many(f->world, &(varve_column){.component = initialised}, 1, 5, NULL), VARVE_ERR_MEMORY, "copy hook");
+    CHECK_FAILS(f->world, varve_spawn_many(f->world, &(varve_column){.component = initialised}, 1, 5, NULL),
+                VARVE_ERR_MEMORY, "copy hook");
     CHECK_OK(f->world, varve_unregister(f->world, bare));
     CHECK_OK(f->world, varve_unregister(f->world, initialised));
     CHECK_EQ(type.counts.live, 0);

@@ -15,7 +15,8 @@ static size_t transfer(const struct file_format *format, varve_world *to, varve_
     varve_bytes bytes = {0};
     varve_file_report report = {0};
     CHECK_OK(from, format->save(from, &bytes, &(varve_save_desc){.flags = VARVE_SAVE_HANDLES}));
-    CHECK_OK(to, format->load(to, bytes.data, bytes.size, &(varve_load_desc){.flags = VARVE_LOAD_REPLACE, .report = &report}));
+    CHECK_OK(to, format->load(to, bytes.data, bytes.size,
+                              &(varve_load_desc){.flags = VARVE_LOAD_REPLACE, .report = &report}));
     const size_t count = report.note_count;
     varve_file_report_release(&report);
     varve_bytes_release(&bytes);
@@ -31,7 +32,8 @@ DIALOGUE_TEST(adapted_files, they_load_into_a_c_type_and_back_with_the_same_chec
     for (int32_t i = 0; i < 40; i++) {
         last = dialogue_put(type, f->world, 0, 10 + i, last);
     }
-    CHECK_OK(f->world, varve_field_set_int(f->world, varve_entity_at(f->world, 1), "Dialogue.replies.length", 200));
+    CHECK_OK(f->world,
+             varve_field_set_int(f->world, varve_entity_at(f->world, 1), "Dialogue.replies.length", 200));
     CHECK_OK(f->world, varve_resource_set(f->world, dialogue, varve_get(f->world, last, dialogue)));
     const uint64_t checksum = varve_checksum(f->world, 0);
     for (size_t i = 0; i < LENGTH(formats); i++) {
@@ -80,11 +82,15 @@ DIALOGUE_TEST(adapted_files, references_are_remapped_and_a_failed_load_leaves_no
 
 DIALOGUE_TEST(adapted_files, what_json_omits_is_the_constructed_default) {
     (void)type;
-    CHECK_OK(f->world, load_text(f->world, "{\"varve\": 1, \"entities\": [{\"Dialogue\": {\"aside\": [\"psst\"]}}]}"));
+    CHECK_OK(f->world,
+             load_text(f->world, "{\"varve\": 1, \"entities\": [{\"Dialogue\": {\"aside\": [\"psst\"]}}]}"));
     const Dialogue *value = varve_get(f->world, varve_entity_at(f->world, 1), dialogue);
-    CHECK(value->number == DEFAULT_NUMBER && own_string_is(&value->line, "hi") && own_string_is(&value->aside.value, "psst"));
-    CHECK_FAILS(f->world, load_text(f->world, "{\"varve\": 1, \"entities\": [{\"Dialogue\": {\"aside\": [\"a\", \"b\"]}}]}"), VARVE_ERR_LIMIT,
-                "aside: 2 items do not fit in a list of at most 1");
+    CHECK(value->number == DEFAULT_NUMBER && own_string_is(&value->line, "hi") &&
+          own_string_is(&value->aside.value, "psst"));
+    CHECK_FAILS(
+        f->world,
+        load_text(f->world, "{\"varve\": 1, \"entities\": [{\"Dialogue\": {\"aside\": [\"a\", \"b\"]}}]}"),
+        VARVE_ERR_LIMIT, "aside: 2 items do not fit in a list of at most 1");
 }
 
 DIALOGUE_TEST(adapted_files, a_string_with_a_nul_is_an_edit_and_is_not_cut_short_in_a_file) {
@@ -93,7 +99,8 @@ DIALOGUE_TEST(adapted_files, a_string_with_a_nul_is_an_edit_and_is_not_cut_short
     own_string_set(&((Dialogue *)varve_get_mut(f->world, entity, dialogue))->line, "silt\0more", 9);
     CHECK(varve_checksum(f->world, 0) != checksum);
     for (size_t i = 0; i < LENGTH(formats); i++) {
-        CHECK_FAILS(f->world, formats[i].save(f->world, &(varve_bytes){0}, NULL), VARVE_ERR_LIMIT, "line: the string has a NUL");
+        CHECK_FAILS(f->world, formats[i].save(f->world, &(varve_bytes){0}, NULL), VARVE_ERR_LIMIT,
+                    "line: the string has a NUL");
     }
 }
 
@@ -104,18 +111,22 @@ typedef struct OldDialogue {
     int16_t count;
 } OldDialogue;
 
-static const varve_field old_fields[] = {VARVE_FIELD(OldDialogue, speech, VARVE_TEXT), VARVE_FIELD(OldDialogue, count, VARVE_I16)};
+static const varve_field old_fields[] = {VARVE_FIELD(OldDialogue, speech, VARVE_TEXT),
+                                         VARVE_FIELD(OldDialogue, count, VARVE_I16)};
 
 static bool migrate(varve_migration *migration, void *counts) {
     Dialogue *value = migration->value;
     (void)counts;
     CHECK(value->self == value);
-    return varve_content_field(migration->old_type, migration->old_value, "count", VARVE_I32, &value->secret, sizeof value->secret);
+    return varve_content_field(migration->old_type, migration->old_value, "count", VARVE_I32, &value->secret,
+                               sizeof value->secret);
 }
 
 Test(adapted_files, unknown_values_are_adopted_and_migrated_in_place) {
     varve_world *old = varve_world_create(NULL), *world = varve_world_create(NULL);
-    const varve_component was = varve_register(old, &(varve_component_desc){.name = "Dialogue", .size = sizeof(OldDialogue), .fields = old_fields, .field_count = 2});
+    const varve_component was = varve_register(
+        old, &(varve_component_desc){
+                 .name = "Dialogue", .size = sizeof(OldDialogue), .fields = old_fields, .field_count = 2});
     const varve_entity entity = varve_spawn(old, &(varve_value){was, &(OldDialogue){"from long ago", 3}}, 1);
     CHECK_OK(old, varve_resource_set(old, was, &(OldDialogue){"global", 4}));
     transfer(&formats[0], world, old);
@@ -128,7 +139,8 @@ Test(adapted_files, unknown_values_are_adopted_and_migrated_in_place) {
     const varve_component dialogue = varve_register(world, &type.desc);
     CHECK_OK(world, varve_adopt_unknown(world, NULL));
     const Dialogue *value = varve_get(world, entity, dialogue), *resource = varve_resource(world, dialogue);
-    CHECK(value->secret == 3 && value->number == DEFAULT_NUMBER && own_string_is(&value->line, "from long ago"));
+    CHECK(value->secret == 3 && value->number == DEFAULT_NUMBER &&
+          own_string_is(&value->line, "from long ago"));
     CHECK(resource->secret == 4 && own_string_is(&resource->line, "global"));
     varve_world_destroy(old);
     varve_world_destroy(world);
@@ -144,7 +156,9 @@ typedef struct build {
 
 static bool set_up(varve_world *world, void *user) {
     const build *next = user;
-    return (next->type ? varve_register(world, &next->type->desc) : plain_dialogue_register(world, next->flags)).id != 0;
+    return (next->type ? varve_register(world, &next->type->desc)
+                       : plain_dialogue_register(world, next->flags))
+               .id != 0;
 }
 
 static varve_status reload(varve_world *world, dialogue_type *type, uint32_t flags) {

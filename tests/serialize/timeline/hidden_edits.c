@@ -29,7 +29,8 @@ WORLD_TEST(hidden_edits, a_value_that_cannot_be_compared_counts_once_it_is_writt
     CHECK_OK(f->world, varve_remove(f->world, entity, f->enemy));
     CHECK(!varve_undo_has_edits(stack));
     for (int is_resource = 0; is_resource < 2; is_resource++) {
-        CHECK(is_resource ? varve_resource_mut(f->world, f->owned) : varve_get_mut(f->world, entity, f->owned));
+        CHECK(is_resource ? varve_resource_mut(f->world, f->owned)
+                          : varve_get_mut(f->world, entity, f->owned));
         varve_snapshot_destroy(varve_snapshot_take(f->world, 0));
         CHECK(varve_undo_has_edits(stack));
         CHECK_OK(f->world, varve_undo_commit(stack, "written"));
@@ -42,20 +43,25 @@ WORLD_TEST(hidden_edits, a_value_that_cannot_be_compared_counts_once_it_is_writt
 }
 
 WORLD_TEST(hidden_edits, a_value_that_its_fields_cover_or_that_is_unhashed_does_not_count) {
-    static const varve_field fields[] = {VARVE_FIELD(Owned, token, VARVE_U32), VARVE_FIELD(Owned, value, VARVE_I32)};
-    varve_component_desc covered = owned_desc(&f->tokens, "Covered"), unhashed = owned_desc(&f->tokens, "Unhashed");
+    static const varve_field fields[] = {VARVE_FIELD(Owned, token, VARVE_U32),
+                                         VARVE_FIELD(Owned, value, VARVE_I32)};
+    varve_component_desc covered = owned_desc(&f->tokens, "Covered"),
+                         unhashed = owned_desc(&f->tokens, "Unhashed");
     covered.fields = fields;
     covered.field_count = LENGTH(fields);
     unhashed.flags = VARVE_UNHASHED;
-    const varve_value values[] = {{varve_register(f->world, &covered), NULL}, {varve_register(f->world, &unhashed), NULL}};
+    const varve_value values[] = {{varve_register(f->world, &covered), NULL},
+                                  {varve_register(f->world, &unhashed), NULL}};
     const varve_entity entity = varve_spawn(f->world, values, 2);
     varve_undo_stack *stack = varve_undo_create(f->world, NULL);
-    CHECK(varve_get_mut(f->world, entity, values[0].component) && varve_get_mut(f->world, entity, values[1].component));
+    CHECK(varve_get_mut(f->world, entity, values[0].component) &&
+          varve_get_mut(f->world, entity, values[1].component));
     CHECK(!varve_undo_has_edits(stack));
     varve_undo_destroy(stack);
 }
 
 WORLD_TEST(hidden_edits, play_neither_adds_one_nor_hides_one) {
+    CHECK_OK(f->world, varve_scene_set_root(f->world, varve_create(f->world)));
     const varve_entity entity = varve_spawn(f->world, &(varve_value){f->owned, NULL}, 1);
     varve_undo_stack *stack = varve_undo_create(f->world, NULL);
     for (int is_edited = 0; is_edited < 2; is_edited++) {

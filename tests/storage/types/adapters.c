@@ -13,13 +13,16 @@ WORLD_TEST(adapters, a_description_that_cannot_work_is_refused) {
     dialogue_type type;
     dialogue_describe(&type, 0);
     type.desc.destroy = NULL;
-    CHECK_REFUSED(f->world, varve_register(f->world, &type.desc).id, VARVE_ERR_ARGUMENT, "needs a destroy hook");
+    CHECK_REFUSED(f->world, varve_register(f->world, &type.desc).id, VARVE_ERR_ARGUMENT,
+                  "needs a destroy hook");
     dialogue_describe(&type, 0);
     type.desc.construct = NULL;
-    CHECK_REFUSED(f->world, varve_register(f->world, &type.desc).id, VARVE_ERR_ARGUMENT, "needs a construct hook");
+    CHECK_REFUSED(f->world, varve_register(f->world, &type.desc).id, VARVE_ERR_ARGUMENT,
+                  "needs a construct hook");
     dialogue_describe(&type, 0);
     type.replies.erase = NULL;
-    CHECK_REFUSED(f->world, varve_register(f->world, &type.desc).id, VARVE_ERR_ARGUMENT, "Dialogue.replies: its adapter lacks");
+    CHECK_REFUSED(f->world, varve_register(f->world, &type.desc).id, VARVE_ERR_ARGUMENT,
+                  "Dialogue.replies: its adapter lacks");
     dialogue_describe(&type, 0);
     type.fields[0].string_adapter = &type.string;
     CHECK_REFUSED(f->world, varve_register(f->world, &type.desc).id, VARVE_ERR_ARGUMENT, "another kind");
@@ -38,26 +41,36 @@ DIALOGUE_TEST(adapters, they_are_copied_and_are_part_of_the_layout) {
     type->string = (varve_string_adapter){0};
     CHECK_TEXT(format(f->world, entity, "Dialogue.line"), "\"f silt\"");
     Dialogue *value = varve_get_mut(f->world, entity, dialogue);
-    CHECK_FAILS(f->world, varve_list_resize(f->world, dialogue, value, (void *)&value->replies, 1), VARVE_ERR_ARGUMENT, "not a declared list");
+    CHECK_FAILS(f->world, varve_list_resize(f->world, dialogue, value, (void *)&value->replies, 1),
+                VARVE_ERR_ARGUMENT, "not a declared list");
 }
 
 DIALOGUE_TEST(adapters, fields_are_read_and_written_by_path) {
     const varve_entity entity = varve_spawn(f->world, &(varve_value){dialogue, NULL}, 1);
     CHECK_OK(f->world, varve_field_set_text(f->world, entity, "Dialogue.line", "too long to be small"));
     CHECK_OK(f->world, varve_field_set_int(f->world, entity, "Dialogue.replies.length", 2));
-    CHECK_OK(f->world, varve_field_parse(f->world, entity, "Dialogue.replies[1]", "{text: \"no\", speaker: 3v0}"));
+    CHECK_OK(f->world,
+             varve_field_parse(f->world, entity, "Dialogue.replies[1]", "{text: \"no\", speaker: 3v0}"));
     CHECK_OK(f->world, varve_field_parse(f->world, entity, "Dialogue.number", "5"));
     CHECK_OK(f->world, varve_field_parse(f->world, entity, "Dialogue", "{aside: [\"hm\"]}"));
-    const char *expected = "{number: 5, line: \"too long to be small\", "
-                           "replies: [{text: \"\", speaker: null}, {text: \"no\", speaker: 3v0}], aside: [\"hm\"]}";
+    const char *expected =
+        "{number: 5, line: \"too long to be small\", "
+        "replies: [{text: \"\", speaker: null}, {text: \"no\", speaker: 3v0}], aside: [\"hm\"]}";
     CHECK_TEXT(format(f->world, entity, "Dialogue"), expected);
-    CHECK(own_string_is(&((const Dialogue *)varve_get(f->world, entity, dialogue))->replies.items[1].text, "no"));
+    CHECK(own_string_is(&((const Dialogue *)varve_get(f->world, entity, dialogue))->replies.items[1].text,
+                        "no"));
 
-    CHECK_FAILS(f->world, varve_field_set_int(f->world, entity, "Dialogue.aside.length", 2), VARVE_ERR_LIMIT, "room for 1");
-    CHECK_FAILS(f->world, varve_field_parse(f->world, entity, "Dialogue", "{replies: [], aside: [\"a\", \"b\"]}"), VARVE_ERR_LIMIT, "room for 1");
+    CHECK_FAILS(f->world, varve_field_set_int(f->world, entity, "Dialogue.aside.length", 2), VARVE_ERR_LIMIT,
+                "room for 1");
+    CHECK_FAILS(f->world,
+                varve_field_parse(f->world, entity, "Dialogue", "{replies: [], aside: [\"a\", \"b\"]}"),
+                VARVE_ERR_LIMIT, "room for 1");
     for (size_t nth = 1; nth <= 4; nth++) { /* the copy, the line, the third reply and its text */
         type->counts.failing = nth;
-        CHECK_FAILS(f->world, varve_field_parse(f->world, entity, "Dialogue", "{line: \"a\", replies: [{}, {}, {text: \"b\"}]}"), VARVE_ERR_MEMORY, "memory");
+        CHECK_FAILS(f->world,
+                    varve_field_parse(f->world, entity, "Dialogue",
+                                      "{line: \"a\", replies: [{}, {}, {text: \"b\"}]}"),
+                    VARVE_ERR_MEMORY, "memory");
     }
     CHECK_TEXT(format(f->world, entity, "Dialogue"), expected);
 }
@@ -74,7 +87,8 @@ WORLD_TEST(adapters, a_move_only_value_is_parsed_into_and_listed_in_a_diff) {
     CHECK_EQ(((const Dialogue *)varve_get(f->world, entity, dialogue))->secret, 42);
 
     type.counts.failing = 2;
-    CHECK_REFUSED(f->world, varve_diff_to_world(before, f->world, 0), VARVE_ERR_MEMORY, "fields of component 'Dialogue'");
+    CHECK_REFUSED(f->world, varve_diff_to_world(before, f->world, 0), VARVE_ERR_MEMORY,
+                  "fields of component 'Dialogue'");
     varve_diff *diff = varve_diff_to_world(before, f->world, VARVE_DIFF_PRESENT);
     CHECK_OK(f->world, varve_unregister(f->world, dialogue));
     char text[256];
@@ -98,7 +112,8 @@ DIALOGUE_TEST(adapters, references_in_a_list_are_found_and_cleaned_up) {
     type->desc.name = "Gossip";
     type->reply_fields[1] = (varve_field)VARVE_REFERENCE(Reply, speaker, VARVE_CLEANUP_NULL);
     const varve_component gossip = varve_register(f->world, &type->desc);
-    const varve_entity speaker = varve_create(f->world), holder = dialogue_put(type, f->world, 0, 11, speaker);
+    const varve_entity speaker = varve_create(f->world),
+                       holder = dialogue_put(type, f->world, 0, 11, speaker);
     CHECK_OK(f->world, varve_destroy(f->world, speaker));
     const Dialogue *value = varve_get(f->world, holder, gossip);
     CHECK_EQ(value->replies.count, 0);
@@ -110,9 +125,12 @@ DIALOGUE_TEST(adapters, a_diff_lists_and_applies_single_fields) {
     for (int fields_only = 0; fields_only < 2; fields_only++) {
         const varve_entity entity = dialogue_put(type, f->world, 0, 11, 0);
         varve_snapshot *before = varve_snapshot_take(f->world, 0);
-        CHECK_OK(f->world, varve_field_parse(f->world, entity, "Dialogue", "{line: \"a longer line\", replies: [{}, {text: \"x\"}], aside: []}"));
+        CHECK_OK(f->world,
+                 varve_field_parse(f->world, entity, "Dialogue",
+                                   "{line: \"a longer line\", replies: [{}, {text: \"x\"}], aside: []}"));
         const uint64_t after = varve_checksum(f->world, 0);
-        varve_diff *diff = varve_diff_to_world_with(before, f->world, &(varve_diff_desc){.fields_only = fields_only});
+        varve_diff *diff =
+            varve_diff_to_world_with(before, f->world, &(varve_diff_desc){.fields_only = fields_only});
         char text[256];
         varve_diff_format(diff, text, sizeof text);
         CHECK_EQ(varve_diff_count(diff), 3);

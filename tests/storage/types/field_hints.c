@@ -20,8 +20,10 @@ typedef struct Car {
 static const varve_enumerator damages[] = {{"None", 0}, {"Fire", 1}, {"Ice", 2}, {"Rust", 4}};
 static const varve_field cache_fields[] = {VARVE_FIELD_WITH(Cache, label, VARVE_STRING, .is_unsaved = true)};
 static const varve_field car_fields[] = {
-    VARVE_FIELD_WITH(Car, speed, VARVE_F32, .min = -5, .max = INFINITY, .unit = "m/s", .description = "Along the road"),
-    VARVE_FIELD_WITH(Car, damage, VARVE_ENUM, .enumerators = damages, .enumerator_count = 4, .is_bit_flags = true),
+    VARVE_FIELD_WITH(Car, speed, VARVE_F32, .min = -5, .max = INFINITY, .unit = "m/s",
+                     .description = "Along the road"),
+    VARVE_FIELD_WITH(Car, damage, VARVE_ENUM, .enumerators = damages, .enumerator_count = 4,
+                     .is_bit_flags = true),
     VARVE_FIELD_WITH(Car, frames, VARVE_I32, .is_unsaved = true),
     VARVE_STRUCT_FIELD(Car, cache, cache_fields),
 };
@@ -32,8 +34,13 @@ static varve_component register_car(varve_world *world, varve_field changed) {
     for (size_t i = 0; i < LENGTH(fields); i++) {
         fields[i] = changed.name && strcmp(changed.name, car_fields[i].name) == 0 ? changed : car_fields[i];
     }
-    return varve_register(world, &(varve_component_desc){.name = "Car", .size = sizeof(Car), .align = _Alignof(Car), .fields = fields,
-                                                         .field_count = LENGTH(fields), .initial = &(Car){.frames = -1, .cache.label.text = "new"}});
+    return varve_register(
+        world, &(varve_component_desc){.name = "Car",
+                                       .size = sizeof(Car),
+                                       .align = _Alignof(Car),
+                                       .fields = fields,
+                                       .field_count = LENGTH(fields),
+                                       .initial = &(Car){.frames = -1, .cache.label.text = "new"}});
 }
 
 static const varve_field unchanged;
@@ -52,7 +59,8 @@ static varve_status transfer(varve_world *to, varve_world *from, bool as_json, s
     varve_bytes bytes = {0};
     varve_file_report report = {0};
     CHECK_OK(from, (as_json ? varve_json_save_memory : varve_save_memory)(from, &bytes, NULL));
-    const varve_status status = (as_json ? varve_json_load_memory : varve_load_memory)(to, bytes.data, bytes.size, &(varve_load_desc){.report = &report});
+    const varve_status status = (as_json ? varve_json_load_memory : varve_load_memory)(
+        to, bytes.data, bytes.size, &(varve_load_desc){.report = &report});
     *note_count = report.note_count;
     varve_file_report_release(&report);
     varve_bytes_release(&bytes);
@@ -73,23 +81,33 @@ WORLD_TEST(field_hints, inspection_gives_back_a_copy_of_them) {
 }
 
 WORLD_TEST(field_hints, those_that_make_no_sense_are_refused) {
-    CHECK_REFUSED(f->world, register_car(f->world, (varve_field)VARVE_FIELD_WITH(Car, speed, VARVE_F32, .min = 1)).id, VARVE_ERR_ARGUMENT, "Car.speed: its min");
-    CHECK_REFUSED(f->world, register_car(f->world, (varve_field)VARVE_FIELD_WITH(Car, frames, VARVE_I32, .is_bit_flags = true)).id, VARVE_ERR_ARGUMENT, "only an enum");
+    CHECK_REFUSED(f->world,
+                  register_car(f->world, (varve_field)VARVE_FIELD_WITH(Car, speed, VARVE_F32, .min = 1)).id,
+                  VARVE_ERR_ARGUMENT, "Car.speed: its min");
+    CHECK_REFUSED(
+        f->world,
+        register_car(f->world, (varve_field)VARVE_FIELD_WITH(Car, frames, VARVE_I32, .is_bit_flags = true))
+            .id,
+        VARVE_ERR_ARGUMENT, "only an enum");
 }
 
 WORLD_TEST(field_hints, registering_again_must_repeat_the_policies_but_not_the_hints) {
     const varve_component car = register_car(f->world, unchanged);
     CHECK_EQ(register_car(f->world, (varve_field)VARVE_FIELD(Car, speed, VARVE_F32)).id, car.id);
-    CHECK_REFUSED(f->world, register_car(f->world, (varve_field)VARVE_FIELD(Car, frames, VARVE_I32)).id, VARVE_ERR_MISMATCH, "policy for field 'frames'");
+    CHECK_REFUSED(f->world, register_car(f->world, (varve_field)VARVE_FIELD(Car, frames, VARVE_I32)).id,
+                  VARVE_ERR_MISMATCH, "policy for field 'frames'");
 
     typedef Target Aim;
     CHECK(VARVE_COMPONENT(f->world, Aim, VARVE_REFERENCE(Aim, entity, VARVE_CLEANUP_NULL)).id != 0);
-    CHECK_REFUSED(f->world, VARVE_COMPONENT(f->world, Aim, VARVE_REFERENCE(Aim, entity, VARVE_CLEANUP_DESTROY)).id, VARVE_ERR_MISMATCH, "policy for field 'entity'");
+    CHECK_REFUSED(f->world,
+                  VARVE_COMPONENT(f->world, Aim, VARVE_REFERENCE(Aim, entity, VARVE_CLEANUP_DESTROY)).id,
+                  VARVE_ERR_MISMATCH, "policy for field 'entity'");
 }
 
 Test(field_hints, a_clean_up_policy_does_not_count_between_worlds_or_in_files) {
     varve_world *world = varve_world_create(NULL), *other = varve_world_create(NULL);
-    const varve_component target = VARVE_COMPONENT(world, Target, VARVE_REFERENCE(Target, entity, VARVE_CLEANUP_NULL));
+    const varve_component target =
+        VARVE_COMPONENT(world, Target, VARVE_REFERENCE(Target, entity, VARVE_CLEANUP_NULL));
     VARVE_COMPONENT(other, Target, VARVE_REFERENCE(Target, entity, VARVE_CLEANUP_DESTROY));
     varve_spawn(world, &(varve_value){target, &(Target){varve_create(world)}}, 1);
     varve_snapshot *snapshot = varve_snapshot_take(world, 0);
@@ -109,8 +127,10 @@ WORLD_TEST(field_hints, bit_flags_are_spelt_with_bars) {
     CHECK_TEXT(format(f->world, car, "Car.damage"), "Fire|Rust");
     CHECK_OK(f->world, varve_field_set_text(f->world, car, "Car.damage", "Rust|Ice|0x10"));
     CHECK_TEXT(format(f->world, car, "Car.damage"), "Ice|Rust|16");
-    CHECK_FAILS(f->world, varve_field_parse(f->world, car, "Car", "{damage: Fire|Ise}"), VARVE_ERR_FORMAT, "did you mean Ice");
-    CHECK_FAILS(f->world, varve_field_parse(f->world, car, "Car.damage", "Fire|"), VARVE_ERR_FORMAT, "enumerators");
+    CHECK_FAILS(f->world, varve_field_parse(f->world, car, "Car", "{damage: Fire|Ise}"), VARVE_ERR_FORMAT,
+                "did you mean Ice");
+    CHECK_FAILS(f->world, varve_field_parse(f->world, car, "Car.damage", "Fire|"), VARVE_ERR_FORMAT,
+                "enumerators");
     CHECK_OK(f->world, varve_field_parse(f->world, car, "Car", "{damage: None}"));
     CHECK_TEXT(format(f->world, car, "Car.damage"), "None");
 }
@@ -138,7 +158,8 @@ Test(field_hints, bit_flags_are_migrated_by_name_one_by_one) {
 
 Test(field_hints, an_unsaved_field_is_in_neither_format_and_loads_as_its_initial_value) {
     for (int as_json = 0; as_json < 2; as_json++) {
-        varve_world *from = varve_world_create(NULL), *world = varve_world_create(NULL), *older = varve_world_create(NULL);
+        varve_world *from = varve_world_create(NULL), *world = varve_world_create(NULL),
+                    *older = varve_world_create(NULL);
         register_car(from, unchanged);
         register_car(world, unchanged);
         register_car(older, (varve_field)VARVE_FIELD(Car, frames, VARVE_I32));
@@ -146,7 +167,8 @@ Test(field_hints, an_unsaved_field_is_in_neither_format_and_loads_as_its_initial
         size_t notes;
         CHECK_OK(world, transfer(world, from, as_json, &notes));
         CHECK_EQ(notes, 0);
-        CHECK_TEXT(format(world, car, "Car"), "{speed: 2, damage: Fire, frames: -1, cache: {label: \"new\"}}");
+        CHECK_TEXT(format(world, car, "Car"),
+                   "{speed: 2, damage: Fire, frames: -1, cache: {label: \"new\"}}");
 
         /* A program that saves the field finds it missing, and what that program saves is ignored. */
         CHECK_OK(older, transfer(older, from, as_json, &notes));
@@ -164,7 +186,8 @@ Test(field_hints, an_unsaved_field_is_in_neither_format_and_loads_as_its_initial
 Test(field_hints, a_component_with_no_saved_field_is_still_saved_as_present) {
     for (int as_json = 0; as_json < 2; as_json++) {
         varve_world *world = varve_world_create(NULL);
-        const varve_component cache = VARVE_COMPONENT(world, Cache, VARVE_FIELD_WITH(Cache, label, VARVE_STRING, .is_unsaved = true));
+        const varve_component cache =
+            VARVE_COMPONENT(world, Cache, VARVE_FIELD_WITH(Cache, label, VARVE_STRING, .is_unsaved = true));
         varve_spawn(world, &(varve_value){cache, &(Cache){{.text = "warm"}}}, 1);
         CHECK_OK(world, transfer(world, world, as_json, &(size_t){0}));
         CHECK_TEXT(format(world, varve_entity_at(world, 2), "Cache"), "{label: \"\"}");
