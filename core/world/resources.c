@@ -74,7 +74,7 @@ static void give_up(varve_world *world, const varve_type *type, void *out) {
 
 static void exchange_block(varve_world *world, const varve_type *type, void *block) {
     varve_resource_release(world, type, world->resources.items[type->id].value);
-    world->resources.items[type->id].value = block;
+    varve_atomic_store_pointer(&world->resources.items[type->id].value, block);
 }
 
 void varve_resources_install(varve_world *world, const varve_type *type, void *block) {

@@ -203,8 +203,10 @@ static varve_status plan_events(varve_binder *binder, varve_binding *queue) {
         !VARVE_RESERVE(memory, &binder->saved_events, binder->saved_events.count + 1, "loading content")) {
         return status_of(binder);
     }
-    varve_type *saved;
-    if ((status = varve_type_create(memory, &desc, 0, &saved)) != VARVE_OK) {
+    varve_type *saved = queue->from->event; /* in a reload, with the hooks that its adapters need */
+    if (saved) {
+        saved->references++;
+    } else if ((status = varve_type_create(memory, &desc, 0, &saved)) != VARVE_OK) {
         return status;
     }
     VARVE_APPEND(&binder->saved_events, saved);
@@ -381,6 +383,22 @@ static varve_status make_value(varve_binder *binder, varve_binding *binding, cha
     return VARVE_OK;
 }
 
+/* Adds an event to a queue that owns its events through their hooks. `room` is for a shallow copy. */
+static varve_status add_hooked_event(varve_binder *binder, varve_binding *binding, varve_list *events,
+                                     char *room, varve_omitted saved, const uint32_t *number) {
+    varve_host *host = varve_world_host(binder->world);
+    const varve_type *type = binding->to;
+    if (!varve_converts_in_place(type)) {
+        const varve_status status = make_value(binder, binding, room, saved, number);
+        return status == VARVE_OK ? varve_event_list_append(host, type, events, room, 1) : status;
+    }
+    const varve_status status = varve_event_list_append(host, type, events, NULL, 1);
+    return status == VARVE_OK
+               ? make_value(binder, binding, (char *)events->items + (events->count - 1) * type->desc.size,
+                            saved, number)
+               : status;
+}
+
 /* Makes a queue from a copy that has no events, and then each event by itself. */
 static varve_status make_queue(varve_binder *binder, varve_binding *binding, char *value, varve_omitted saved,
                                const uint32_t *number) {
@@ -399,11 +417,16 @@ static varve_status make_queue(varve_binder *binder, varve_binding *binding, cha
     saved.value = memcpy(emptied, saved.value, binding->from->desc.size);
     memset(emptied + offset, 0, sizeof old);
     varve_status status = make_value(binder, binding, value, saved, number);
+    varve_list *list = &((varve_queue *)(void *)value)->events;
     for (size_t i = 0; status == VARVE_OK && i < old.count; i++) {
-        status = make_value(binder, binding->events, events + i * to->size,
-                            (varve_omitted){.value = (const char *)old.items + i * from->size}, number);
+        const varve_omitted event = {.value = (const char *)old.items + i * from->size};
+        status = binding->to->event
+                     ? add_hooked_event(binder, binding->events, list, events, event, number)
+                     : make_value(binder, binding->events, events + i * to->size, event, number);
     }
-    memcpy(value + offsetof(varve_queue, events), &(varve_list){events, old.count, 0}, sizeof(varve_list));
+    if (!binding->to->event) {
+        *list = (varve_list){events, old.count, 0};
+    }
     return status;
 }
 
