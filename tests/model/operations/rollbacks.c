@@ -74,7 +74,7 @@ static void roll_back_for_good(model *m) {
 static void follow_round_trip(reference *state, const reference *visited) {
     reference present = reference_copy(state);
     FOR_RECORDS(each, state) {
-        each->types &= ~LOCAL_TYPES;
+        each->types &= SIMULATED_TYPES;
     }
     reference_restore(state, visited, false);
     reference_restore(state, &present, false);

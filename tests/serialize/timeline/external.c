@@ -34,11 +34,11 @@ WORLD_TEST(external, goes_along_with_a_history_and_its_checksums) {
     CHECK_EQ(varve_checksum(f->world, 0), bare);
     varve_history *history = varve_history_create(f->world, &(varve_history_desc){.checksums = true});
     physics.saves = 0;
-    for (unsigned char frame = 0; frame < LENGTH(sizes); frame++) {
-        engine_fill(&physics, sizes[frame], frame);
+    for (size_t frame = 0; frame < LENGTH(sizes); frame++) {
+        engine_fill(&physics, sizes[frame], (unsigned char)frame);
         CHECK_OK(f->world, varve_history_record(history, frame));
         CHECK(frame == 0 ||
-              varve_history_checksum(history, frame) != varve_history_checksum(history, frame - 1U));
+              varve_history_checksum(history, frame) != varve_history_checksum(history, frame - 1));
     }
     CHECK_EQ(physics.saves, LENGTH(sizes));
     for (size_t i = 0; i < 2 * LENGTH(sizes); i++) {
