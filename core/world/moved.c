@@ -16,8 +16,7 @@ static varve_status check_sources(const varve_world *world, varve_host *host, co
                                   size_t count) {
     for (size_t i = 0; values && i < count; i++) {
         const varve_type *type = type_to_move(world, values[i]);
-        if (type && (varve_owner_of(world, values[i].data) ||
-                     values[i].data == varve_resource(world, values[i].component))) {
+        if (type && varve_world_owns(world, type, values[i].data)) {
             return VARVE_FAIL(
                 host, VARVE_ERR_ARGUMENT,
                 "cannot move a value of component '%s' that the world owns already: take it first",

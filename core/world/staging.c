@@ -3,15 +3,15 @@
 #include "core/world/world.h"
 
 /* A parallel system asks this without declaring the resource, which another may be replacing. */
-static bool is_resource(const varve_world *world, const varve_type *type, const void *value) {
-    return type->id < world->resources.count &&
-           value == varve_atomic_load_pointer(&world->resources.items[type->id].value);
+bool varve_world_owns(const varve_world *world, const varve_type *type, const void *value) {
+    return varve_owner_of(world, value) ||
+           (type->id < world->resources.count &&
+            value == varve_atomic_load_pointer(&world->resources.items[type->id].value));
 }
 
 varve_status varve_check_movable(const varve_world *world, varve_host *host, const varve_type *type,
                                  const void *value) {
-    if (value && varve_type_is_move_only(type) &&
-        (varve_owner_of(world, value) || is_resource(world, type, value))) {
+    if (value && varve_type_is_move_only(type) && varve_world_owns(world, type, value)) {
         return VARVE_FAIL(host, VARVE_ERR_ARGUMENT,
                           "component '%s' is move-only, and the world owns this value already: take it first",
                           type->desc.name);

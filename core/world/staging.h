@@ -29,6 +29,9 @@ varve_status varve_stage(varve_world *world, varve_staged *staged, varve_column 
 /* Destroys the copies in an array of staged columns. */
 void varve_unstage(varve_world *world, const varve_staged *staged, size_t count);
 
+/* Whether a value of this type is a component or the resource in the world. Any thread. */
+bool varve_world_owns(const varve_world *world, const varve_type *type, const void *value);
+
 /* Refuses a move-only value that the world already owns. */
 varve_status varve_check_movable(const varve_world *world, varve_host *host, const varve_type *type,
                                  const void *value);

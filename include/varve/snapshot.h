@@ -30,8 +30,8 @@ VARVE_API varve_snapshot *varve_snapshot_take(varve_world *world, uint32_t flags
 
 /** Brings back handles, values, hierarchy, resources, iteration order and the handles to come, in place,
  * and moves the epoch. What it reverts counts as changed, and systems go back to what they had seen. Local
- * components stay with the entities that stay. The snapshot may be another world's: types are matched by
- * name, and one that is unknown or laid out differently is VARVE_ERR_MISMATCH. Structural. */
+ * components stay with the handles that stay, but see rollback.h. The snapshot may be another world's: types
+ * are matched by name, and one that is unknown or laid out differently is VARVE_ERR_MISMATCH. Structural. */
 VARVE_API varve_status varve_snapshot_restore(varve_world *world, const varve_snapshot *snapshot,
                                               uint32_t flags);
 
