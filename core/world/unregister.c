@@ -8,6 +8,14 @@ enum {
     FEW_TABLES = 256 /* up to this many are taken out of their lists one by one, and more in one sweep */
 };
 
+void varve_world_before_retype(varve_world *world) {
+    for (varve_attachment *attachment = world->attachments; attachment; attachment = attachment->next) {
+        if (attachment->kind->before_retype) {
+            attachment->kind->before_retype(attachment, world);
+        }
+    }
+}
+
 static varve_status check_unregister(varve_world *world, varve_component component) {
     varve_status status = varve_world_check_component(world, component);
     if (status != VARVE_OK || (status = varve_busy_check(&world->rolling_back, varve_world_host(world),
@@ -82,6 +90,7 @@ static varve_status unregister(varve_world *world, varve_component component) {
 
 /* A twin may have a twin of its own. Each pass checks the whole chain and unregisters its last type. */
 static varve_status unregister_with_twins(varve_world *world, varve_component component) {
+    varve_world_before_retype(world);
     varve_component last;
     varve_status status;
     do {

@@ -48,6 +48,9 @@ typedef struct varve_attachment_kind {
     varve_status (*validate)(const varve_attachment *attachment, varve_world *world);
     /* Parallel systems are about to run, and may read it. May be NULL, and removes no attachment. */
     void (*before_parallel)(varve_attachment *attachment, varve_world *world);
+    /* A type is about to be unregistered or reloaded, so a cache must let go of its values. May be NULL, and
+     * removes no attachment. */
+    void (*before_retype)(varve_attachment *attachment, varve_world *world);
     bool outlasts_values; /* a value may own it, so a world that ends detaches it after the destroy hooks */
 } varve_attachment_kind;
 
@@ -170,6 +173,9 @@ varve_attachment *varve_world_attachment(const varve_world *world, const varve_a
 /* Finds the attachment of this kind, or attaches a new one of `size` zeroed bytes. NULL after reporting. */
 void *varve_world_ensure_attachment(varve_world *world, const varve_attachment_kind *kind, size_t size,
                                     const char *purpose);
+
+/* Calls each attachment's `before_retype`. */
+void varve_world_before_retype(varve_world *world);
 
 /* Registers under the world's next id the type that `from` has under `id`. Its name must be free here. If
  * `from` has no type there, the next id is skipped. False after reporting. */

@@ -119,6 +119,7 @@ static varve_status replace_build(varve_world *world, const varve_module_desc *d
                            .setup = {.builds = builds,
                                      .module = varve_hash(desc->name, strlen(desc->name)) | 1,
                                      .first_new_id = (uint32_t)world->storage.registry.count}};
+    varve_world_before_retype(world);
     varve_kept_forget_types(world); /* so that a binding registers the new build's types afresh */
     varve_status status = desc->setup ? run_setup(&reload, desc) : VARVE_OK;
     status = status == VARVE_OK ? varve_reload_list_types(&reload) : status;

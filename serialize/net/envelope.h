@@ -21,6 +21,7 @@ typedef struct varve_message_kind {
 } varve_message_kind;
 
 enum {
+    VARVE_MAX_COMPRESSION = 22,
     VARVE_ENVELOPE_LIMIT = 6 + VARVE_WIRE_NUMBER_LIMIT + 8 /* the most that it adds to a head and a body */
 };
 

@@ -82,12 +82,16 @@ static bool get_list(varve_wire_reader *in, const varve_place *place) {
             count ? varve_wire_take(in, count, like.size, varve_items_align(&like), "a list") : NULL;
         varve_place_lend(place, items ? memset(items, 0, count * like.size) : NULL, items ? count : 0);
     }
-    char *items = varve_wire_is_good(in) ? varve_place_list(place).items : NULL;
-    if (items && count > 0 && varve_kind_is_scalar(field->item_kind)) {
-        return get_scalars(in, field->item_kind, items, count * field->item_size);
+    return varve_wire_is_good(in) && varve_get_items(in, field, varve_place_list(place).items, 0, count);
+}
+
+bool varve_get_items(varve_wire_reader *in, const varve_field *list, char *items, size_t first, size_t end) {
+    if (first < end && varve_kind_is_scalar(list->item_kind)) {
+        return get_scalars(in, list->item_kind, items + first * list->item_size,
+                           (end - first) * list->item_size);
     }
-    for (size_t i = 0; items && i < count && varve_wire_is_good(in); i++) {
-        const varve_place item = varve_item_place(field, items, i);
+    for (size_t i = first; i < end && varve_wire_is_good(in); i++) {
+        const varve_place item = varve_item_place(list, items, i);
         varve_get_place(in, &item);
     }
     return varve_wire_is_good(in);

@@ -20,6 +20,9 @@ void varve_put_value(varve_wire_writer *out, const varve_type *type, const void 
  */
 bool varve_get_place(varve_wire_reader *in, const varve_place *place);
 
+/* varve_get_place for items [first, end) of a list. */
+bool varve_get_items(varve_wire_reader *in, const varve_field *list, char *items, size_t first, size_t end);
+
 /* varve_get_place for a whole value, whose type may have no fields. */
 bool varve_get_value(varve_wire_reader *in, const varve_type *type, void *value);
 

@@ -10,8 +10,7 @@ static size_t resource_bytes(const varve_node *saved) {
     return saved && varve_tree_get(varve_saved_boxes(saved), 0) ? varve_saved_type(saved)->desc.size : 0;
 }
 
-/* Takes a fresh box over, or with NULL removes the one in this slot. */
-static bool put_box(const varve_draft *draft, const varve_type *type, uint32_t slot, varve_node *box) {
+bool varve_draft_put_box(const varve_draft *draft, const varve_type *type, uint32_t slot, varve_node *box) {
     varve_node **types = &draft->snapshot->trees[VARVE_PART_BOXES];
     const size_t old_bytes = resource_bytes(varve_tree_get(*types, type->id));
     const bool is_put = varve_saved_type_put(draft->store, types, type, slot, box);
@@ -19,27 +18,30 @@ static bool put_box(const varve_draft *draft, const varve_type *type, uint32_t s
     return is_put;
 }
 
-static bool save_value(const varve_value_site *site, void *user) {
-    const varve_draft *draft = user;
-    const varve_type *type = site->live.type;
+bool varve_draft_save_value(const varve_draft *draft, const varve_live_value *live) {
+    const varve_type *type = live->type;
     if (varve_type_is_move_only(type)) {
         varve_report(varve_world_host(draft->world), VARVE_ERR_ARGUMENT,
                      "cannot take a snapshot: component '%s' has a destroy hook and no copy hook",
                      type->desc.name);
         return false;
     }
-    const uint32_t slot = varve_slot(site->live.entity);
+    const uint32_t slot = varve_slot(live->entity);
     varve_node *old = varve_snapshot_box(draft->base, type, slot);
-    varve_node *box = varve_box_save(draft->store, &site->live, old, &draft->snapshot->stats.copied_bytes);
+    varve_node *box = varve_box_save(draft->store, live, old, &draft->snapshot->stats.copied_bytes);
     draft->store->has_paged_values |= box && varve_box_of(box)->is_paged;
-    return box && (box == old || put_box(draft, type, slot, box));
+    return box && (box == old || varve_draft_put_box(draft, type, slot, box));
+}
+
+static bool save_value(const varve_value_site *site, void *draft) {
+    return varve_draft_save_value(draft, &site->live);
 }
 
 /* A slot that has a value of the type again keeps its box, for the next to share with. */
 static bool drop_if_gone(const varve_draft *draft, const varve_type *type, uint32_t slot) {
     varve_value_site site;
     return (varve_find_live_value(draft->world, type->id, slot, &site) && site.live.type == type) ||
-           !varve_snapshot_box(draft->snapshot, type, slot) || put_box(draft, type, slot, NULL);
+           !varve_snapshot_box(draft->snapshot, type, slot) || varve_draft_put_box(draft, type, slot, NULL);
 }
 
 typedef struct dropping {

@@ -28,26 +28,30 @@ static void count_layer(varve_snapshot_stats *stats, const varve_layer *layer, s
     }
 }
 
-static bool save_chunk(const varve_draft *draft, uint32_t number) {
-    varve_storage *storage = &draft->world->storage;
+bool varve_draft_put_chunk(const varve_draft *draft, uint32_t number, const varve_live_rows *rows) {
     varve_snapshot *snapshot = draft->snapshot;
     varve_layer *old = (varve_layer *)varve_snapshot_chunk(draft->base, number), *layer = NULL;
-    const uint32_t count = varve_live_row_count(storage, number);
-    if (count > 0) {
-        const varve_chunk *chunk = &storage->head.chunks[number];
-        varve_table *table = varve_table_of(chunk);
-        varve_row_set moved;
-        varve_find_moved_rows(storage, number, old, count, &moved);
-        const varve_live_rows live = {&table->archetype->layout, chunk, table->columns, &moved};
-        if (!varve_dirty_reserve_rows(storage, table) ||
-            !(layer = varve_layer_save(draft->store, &live, old, number, &snapshot->stats.copied_bytes))) {
-            return false;
-        }
+    if (rows && !(layer = varve_layer_save(draft->store, rows, old, number, &snapshot->stats.copied_bytes))) {
+        return false;
     }
     count_layer(&snapshot->stats, old, SIZE_MAX);
     count_layer(&snapshot->stats, layer, 1);
     return layer == old ||
            varve_tree_set(draft->store, &snapshot->trees[VARVE_PART_CHUNKS], number, (varve_node *)layer);
+}
+
+static bool save_chunk(const varve_draft *draft, uint32_t number) {
+    varve_storage *storage = &draft->world->storage;
+    const uint32_t count = varve_live_row_count(storage, number);
+    if (count == 0) {
+        return varve_draft_put_chunk(draft, number, NULL);
+    }
+    const varve_chunk *chunk = &storage->head.chunks[number];
+    varve_table *table = varve_table_of(chunk);
+    varve_row_set moved;
+    varve_find_moved_rows(storage, number, varve_snapshot_chunk(draft->base, number), count, &moved);
+    const varve_live_rows live = {&table->archetype->layout, chunk, table->columns, &moved};
+    return varve_dirty_reserve_rows(storage, table) && varve_draft_put_chunk(draft, number, &live);
 }
 
 static bool save(const varve_draft *draft) {

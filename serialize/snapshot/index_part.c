@@ -43,9 +43,8 @@ static bool save_slots(const varve_draft *draft, const varve_row_layout *layout,
     return *layer != NULL;
 }
 
-static bool save_page(const varve_draft *draft, uint32_t number) {
-    const varve_storage *storage = &draft->world->storage;
-    const varve_index_page *page = &storage->index.pages[number];
+bool varve_draft_put_page(const varve_draft *draft, uint32_t number, const varve_index_page *page,
+                          varve_record *records) {
     const varve_saved_page *old = varve_snapshot_page(draft->base, number);
     varve_saved_page *saved = (varve_saved_page *)varve_store_allocate(draft->store, sizeof *saved);
     if (!saved) {
@@ -54,14 +53,16 @@ static bool save_page(const varve_draft *draft, uint32_t number) {
     *saved = (varve_saved_page){saved->node, old->records, old->links, page->floor, page->issued, page->full};
     saved->node.child_count = 2;
     return varve_tree_set(draft->store, &draft->snapshot->trees[VARVE_PART_INDEX], number, &saved->node) &&
-           save_slots(draft, &record_layout, records_of(storage, number), page->records_dirty.snapshot,
-                      number, &saved->records) &&
+           save_slots(draft, &record_layout, records, page->records_dirty.snapshot, number,
+                      &saved->records) &&
            save_slots(draft, &link_layout, page->links, page->links_dirty.snapshot, number, &saved->links);
 }
 
 static bool save(const varve_draft *draft) {
-    VARVE_FOR_EACH_DIRTY(number, &draft->world->storage.dirty.pages, VARVE_FOR_SNAPSHOT) {
-        if (!save_page(draft, number)) {
+    const varve_storage *storage = &draft->world->storage;
+    VARVE_FOR_EACH_DIRTY(number, &storage->dirty.pages, VARVE_FOR_SNAPSHOT) {
+        if (!varve_draft_put_page(draft, number, &storage->index.pages[number],
+                                  records_of(storage, number))) {
             return false;
         }
     }

@@ -3,6 +3,7 @@
 #ifndef VARVE_SERIALIZE_SNAPSHOT_PART_H
 #define VARVE_SERIALIZE_SNAPSHOT_PART_H
 
+#include "serialize/snapshot/box.h"
 #include "serialize/snapshot/snapshot.h"
 
 typedef struct varve_restore varve_restore;
@@ -14,6 +15,22 @@ typedef struct varve_draft {
     const varve_snapshot *base; /* may be NULL */
     varve_snapshot *snapshot;
 } varve_draft;
+
+/* What a draft is built with, by a take or from a delta. Each keeps the snapshot's figures right, and is NULL
+ * or false after reporting. The base may be NULL. */
+varve_snapshot *varve_draft_begin(varve_store *store, const varve_snapshot *base);
+
+/* With NULL, the chunk goes. */
+bool varve_draft_put_chunk(const varve_draft *draft, uint32_t number, const varve_live_rows *rows);
+
+/* Saves what the page's masks say is dirty. `records` is NULL if the page has none. */
+bool varve_draft_put_page(const varve_draft *draft, uint32_t number, const varve_index_page *page,
+                          varve_record *records);
+
+bool varve_draft_save_value(const varve_draft *draft, const varve_live_value *live);
+
+/* Takes a fresh box over, or with NULL removes the one in this slot. */
+bool varve_draft_put_box(const varve_draft *draft, const varve_type *type, uint32_t slot, varve_node *box);
 
 typedef struct varve_part {
     /* Brings its tree up to date with what is dirty; false after reporting. It changes nothing in the world.

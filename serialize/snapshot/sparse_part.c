@@ -49,18 +49,26 @@ static bool is_same_word(const varve_storage *storage, const varve_sparse_set *s
     return is_same;
 }
 
+varve_saved_word *varve_saved_word_create(varve_store *store, const varve_type *type, uint64_t present) {
+    const size_t entry = sizeof(varve_entity) + bytes_in_word(type);
+    varve_saved_word *word = (varve_saved_word *)varve_store_allocate(
+        store, sizeof *word + varve_count_bits(present) * entry + type->desc.align - 1);
+    if (word) {
+        word->present = present;
+    }
+    return word;
+}
+
 /* The word has a value. NULL after reporting. */
 static varve_saved_word *copy_word(const varve_draft *draft, const varve_sparse_set *sparse,
                                    uint32_t number) {
     const varve_type *type = sparse->type;
     uint64_t left = varve_sparse_word(sparse, number);
     const size_t count = varve_count_bits(left), size = bytes_in_word(type);
-    varve_saved_word *word = (varve_saved_word *)varve_store_allocate(
-        draft->store, sizeof *word + count * (sizeof(varve_entity) + size) + type->desc.align - 1);
+    varve_saved_word *word = varve_saved_word_create(draft->store, type, left);
     if (!word) {
         return NULL;
     }
-    word->present = left;
     char *values = size > 0 ? (char *)varve_saved_values(word, type) : NULL;
     for (size_t i = 0; left; i++) {
         const uint32_t slot = varve_take_slot(&left, number);

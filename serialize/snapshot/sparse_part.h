@@ -33,6 +33,9 @@ static inline const char *varve_saved_values(const varve_saved_word *word, const
     return varve_align_address(word->entities + varve_count_bits(word->present), type->desc.align);
 }
 
+/* A fresh word, whose handles and values are uninitialised; NULL after reporting. */
+varve_saved_word *varve_saved_word_create(varve_store *store, const varve_type *type, uint64_t present);
+
 /* ---- Reading. A snapshot or a saved type may be NULL, and so may what these return. ---- */
 
 /* The saved type with this id, whatever its record. varve_saved_type gives that. */

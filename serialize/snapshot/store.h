@@ -26,6 +26,9 @@ struct varve_store {
     varve_atomic assemblies; /* how many values readers have had put together, modulo 2^32 */
     uint32_t bequests;       /* how many times the charge for one has passed to another snapshot */
     bool has_paged_values;   /* so ranged writes are worth logging */
+    /* A delta has needed a snapshot's checksum. Hashing the world at each take then costs what changed, where
+     * hashing each snapshot would cost all of it. Any thread may set it. */
+    varve_atomic wants_checksums;
     varve_busy busy; /* a snapshot is being taken, restored or destroyed, and callbacks see it half done */
     /* The world's size as last weighed, if it was large, and otherwise 0. A large world's snapshots are
      * copied around the cache, and into the heap, which keeps as much spare: an allocator would give it back

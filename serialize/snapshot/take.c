@@ -1,9 +1,9 @@
 /* Taking a snapshot. It is built aside, and only then becomes the base from which nothing is dirty. */
+#include "serialize/snapshot/checksum.h"
 #include "serialize/snapshot/part.h"
 
-static varve_snapshot *begin_snapshot(varve_store *store) {
+varve_snapshot *varve_draft_begin(varve_store *store, const varve_snapshot *base) {
     const varve_world *world = store->world;
-    const varve_snapshot *base = store->base;
     const size_t bookmark_count = world->bookmarks.count;
     varve_snapshot *snapshot = (varve_snapshot *)varve_store_allocate(
         store, sizeof *snapshot + bookmark_count * sizeof(varve_bookmark));
@@ -33,7 +33,7 @@ static varve_snapshot *begin_snapshot(varve_store *store) {
 }
 
 static varve_snapshot *build(varve_store *store) {
-    const varve_draft draft = {store->world, store, store->base, begin_snapshot(store)};
+    const varve_draft draft = {store->world, store, store->base, varve_draft_begin(store, store->base)};
     for (int part = 0; draft.snapshot && part < VARVE_SNAPSHOT_PARTS; part++) {
         if (!varve_parts[part]->save(&draft)) {
             varve_node_discard(store, &draft.snapshot->node);
@@ -60,6 +60,9 @@ static varve_snapshot *take_snapshot(varve_store *store, uint32_t flags) {
         stats->allocated_bytes = store->used_bytes - used_before;
         varve_snapshot_enlist(snapshot);
         varve_store_mark_saved(store, snapshot);
+        if (varve_atomic_load(&store->wants_checksums)) {
+            varve_checksum_as_saved(store->world, 0);
+        }
     }
     return snapshot;
 }

@@ -1,0 +1,19 @@
+/* Deltas, as front/ and the rest of serialize/net call them. docs/network.md specifies the format, and
+ * delta/writer.h and delta/reader.h describe the two sides. */
+#ifndef VARVE_SERIALIZE_NET_DELTA_H
+#define VARVE_SERIALIZE_NET_DELTA_H
+
+#include "serialize/net/codec.h"
+
+#include <varve/delta.h>
+
+VARVE_API varve_status varve_detail_delta_write(const varve_codec *codec, const varve_snapshot *before,
+                                                const varve_snapshot *after, varve_bytes *bytes,
+                                                const varve_delta_desc *desc, varve_error *error);
+VARVE_API varve_status varve_detail_delta_apply(const varve_codec *codec, varve_world *world,
+                                                const void *data, size_t size,
+                                                const varve_delta_apply_desc *desc);
+VARVE_API varve_status varve_detail_delta_peek(const void *data, size_t size, varve_delta_info *info,
+                                               varve_error *error);
+
+#endif

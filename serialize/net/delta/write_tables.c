@@ -1,0 +1,322 @@
+/* The tables of a delta. An arrival is a row that has another entity than before. It brings the values that
+ * its entity had, so only those that are new to the entity are written. Edits then change values in place. */
+#include "serialize/net/delta/writer.h"
+
+/* A row of a saved chunk, found once for all the columns that its stack has not patched. Zero is no row. */
+typedef struct saved_row {
+    const varve_layer *layer;
+    varve_layer_piece piece;
+    uint32_t row;
+} saved_row;
+
+typedef struct arrival {
+    varve_entity entity;
+    uint32_t row; /* of the table */
+    saved_row now;
+    saved_row origin; /* where the entity was before, if it was alive */
+} arrival;
+
+typedef struct table_writer {
+    varve_delta_writer *work;
+    const varve_view_table
+        *before; /* these two have only the chunks that are not shared, and may have none */
+    const varve_view_table *after;
+    VARVE_VECTOR(arrival) arrivals;
+    uint32_t edited_end; /* the row after the last edit */
+} table_writer;
+
+/* Rows [first, end) of a chunk, which were a chunk's from `twin_first` on. Without a twin, they are new. */
+typedef struct stretch {
+    const varve_view_chunk *chunk;
+    const varve_view_chunk *twin;
+    uint32_t first;
+    uint32_t end;
+    uint32_t twin_first;
+} stretch;
+
+static saved_row find_row(const varve_layer *layer, uint32_t row) {
+    /* A root has every row, so the search ends. */
+    for (const varve_layer *holder = layer->last_move;; holder = holder->below->last_move) {
+        const varve_layer_run *runs = varve_layer_runs(holder);
+        for (const varve_layer_run *run = runs; run < runs + holder->run_count && run->first <= row; run++) {
+            if (row < run->end) {
+                const varve_layer_piece piece = {.rows = (const char *)holder + holder->rows_offset,
+                                                 .stride = holder->stride,
+                                                 .index = (uint16_t)(run->index + row - run->first)};
+                return (saved_row){layer, piece, row};
+            }
+        }
+    }
+}
+
+static const char *value_in(const saved_row *at, uint32_t column) {
+    return varve_layer_has_patched(at->layer, column)
+               ? varve_layer_value(at->layer, column, at->row)
+               : varve_piece_values(&at->piece, at->layer->layout->columns[column]);
+}
+
+/* ---- Edits ---- */
+
+static void put_edits(table_writer *table, uint32_t column, varve_type_pair types, uint32_t row,
+                      const char *before, const char *after, uint32_t count) {
+    varve_delta_writer *work = table->work;
+    for (bool differ = false; count > 0; differ = !differ) {
+        const uint32_t length = varve_delta_measure_run(work, types, before, after, count, differ);
+        if (differ) {
+            varve_delta_name_type(work, types.after);
+            varve_put_number(&work->aside, column);
+            varve_put_signed(&work->aside, (int64_t)row - table->edited_end);
+            varve_put_number(&work->aside, length);
+            varve_delta_put_differences(work, &work->aside, types, before, after, length);
+            table->edited_end = row + length;
+        }
+        row += length;
+        count -= length;
+        before += length * types.before->desc.size;
+        after += length * types.after->desc.size;
+    }
+}
+
+/* Compares one column in rows whose entities have stayed. */
+static void compare_column(table_writer *table, const stretch *rows, uint32_t column,
+                           const varve_row_set *set) {
+    const varve_type_pair types = {rows->twin->archetype->types[column],
+                                   rows->chunk->archetype->types[column]};
+    if (rows->chunk->archetype->layout.columns[column].size == 0 ||
+        !varve_delta_match_types(table->work, types.before, types.after)) {
+        return;
+    }
+    for (uint32_t row, end = 0; varve_row_set_next(set, &row, &end);) {
+        for (uint32_t count; row < end; row += count) {
+            count = end - row;
+            const char *after = varve_layer_span(rows->chunk->saved, column, row, &count);
+            const char *before =
+                varve_layer_span(rows->twin->saved, column, row - rows->first + rows->twin_first, &count);
+            put_edits(table, column, types, varve_view_first_row(rows->chunk) + row, before, after, count);
+        }
+    }
+}
+
+/* ---- Finding what differs ---- */
+
+static void add_arrival(table_writer *table, const varve_view_chunk *chunk, uint32_t row,
+                        varve_entity entity) {
+    varve_delta_writer *work = table->work;
+    if (!varve_delta_is_good(work) ||
+        !varve_delta_check_memory(work, VARVE_RESERVE(work->memory, &table->arrivals,
+                                                      VARVE_MAX(table->arrivals.count + 1, 16), "a delta"))) {
+        return;
+    }
+    const uint32_t location = varve_snapshot_locate(work->before.saved, entity);
+    const varve_layer *origin = varve_snapshot_chunk(work->before.saved, location >> VARVE_ROW_BITS);
+    VARVE_APPEND(&table->arrivals,
+                 (arrival){entity, varve_view_first_row(chunk) + row, find_row(chunk->saved, row),
+                           origin ? find_row(origin, varve_row_at(location)) : (saved_row){0}});
+}
+
+/* Lists the arrivals among rows that may have moved, and leaves the other rows in the set. */
+static void find_arrivals(table_writer *table, const stretch *rows, varve_row_set *moved) {
+    for (uint32_t row, end = 0; varve_row_set_next(moved, &row, &end);) {
+        for (uint32_t count; row < end; row += count) {
+            count = end - row;
+            const varve_entity *after = (const void *)varve_layer_span(rows->chunk->saved, 0, row, &count);
+            const varve_entity *before =
+                rows->twin ? (const void *)varve_layer_span(rows->twin->saved, 0,
+                                                            row - rows->first + rows->twin_first, &count)
+                           : NULL;
+            for (uint32_t i = 0; i < count; i++) {
+                if (!before || before[i] != after[i]) {
+                    add_arrival(table, rows->chunk, row + i, after[i]);
+                    varve_row_set_remove(moved, row + i, row + i + 1);
+                }
+            }
+        }
+    }
+}
+
+/* The pages of a column that were patched since two related stacks parted. */
+static uint64_t patched_pages(const varve_layer *layer, const varve_layer *other, uint32_t column) {
+    uint64_t pages = 0;
+    for (const varve_layer *taken; (taken = varve_layers_take_unshared(&layer, &other));) {
+        for (uint32_t i = 0; i < taken->patch_count; i++) {
+            pages |= taken->patches[i].column == column ? taken->patches[i].pages : 0;
+        }
+    }
+    return pages;
+}
+
+static void compare_stretch(table_writer *table, const stretch *rows) {
+    const varve_layer *layer = rows->chunk->saved, *twin = rows->twin ? rows->twin->saved : NULL;
+    const bool are_related = varve_layers_are_related(layer, twin);
+    varve_row_set stayed, set;
+    varve_row_set_init(&stayed, rows->end);
+    if (are_related) {
+        varve_layers_add_moved(layer, twin, &stayed);
+    } else {
+        varve_row_set_add(&stayed, rows->first, rows->end);
+    }
+    const size_t first_arrival = table->arrivals.count;
+    find_arrivals(table, rows, &stayed);
+    const bool has_stayed = !varve_row_set_is_empty(&stayed);
+    for (uint32_t column = 1; twin && column < rows->chunk->column_count; column++) {
+        const bool is_patched =
+            are_related && (varve_layer_has_patched(layer, column) || varve_layer_has_patched(twin, column));
+        if (is_patched) {
+            varve_row_set_copy(&set, &stayed);
+            varve_row_set_add_pages(&set, patched_pages(layer, twin, column), layer->layout->page_shift);
+        }
+        for (size_t i = first_arrival; is_patched && i < table->arrivals.count; i++) {
+            const uint32_t row = table->arrivals.items[i].now.row;
+            varve_row_set_remove(&set, row, row + 1);
+        }
+        if (is_patched || has_stayed) {
+            compare_column(table, rows, column, is_patched ? &set : &stayed);
+        }
+    }
+}
+
+/* Cuts each chunk where the chunks of `before` end, since those may be of another size. */
+static void compare_chunks(table_writer *table) {
+    uint32_t next_twin = 0;
+    for (uint32_t i = 0; i < table->after->chunk_count && varve_delta_is_good(table->work); i++) {
+        const varve_view_chunk *chunk = &table->after->chunks[i];
+        for (stretch rows = {.chunk = chunk}; rows.end < chunk->count;) {
+            const uint32_t row = varve_view_first_row(chunk) + rows.end;
+            while (next_twin < table->before->chunk_count &&
+                   varve_view_first_row(&table->before->chunks[next_twin]) +
+                           table->before->chunks[next_twin].count <=
+                       row) {
+                next_twin++;
+            }
+            rows = (stretch){.chunk = chunk, .first = rows.end, .end = chunk->count};
+            if (next_twin < table->before->chunk_count) {
+                rows.twin = &table->before->chunks[next_twin];
+                assert(varve_view_first_row(rows.twin) <= row);
+                rows.twin_first = row - varve_view_first_row(rows.twin);
+                rows.end = VARVE_MIN(rows.end, rows.first + (rows.twin->count - rows.twin_first));
+            }
+            compare_stretch(table, &rows);
+        }
+    }
+}
+
+/* ---- Writing ---- */
+
+static void put_identity(const table_writer *table) {
+    varve_delta_writer *work = table->work;
+    if (table->before->chunk_count > 0) {
+        varve_put_number(&work->out, (uint64_t)varve_slot(varve_view_entity(table->before->chunks, 0)) + 1);
+        return;
+    }
+    const varve_archetype *archetype = table->after->archetype;
+    varve_put_number(&work->out, VARVE_DELTA_NEW_TABLE);
+    varve_put_number(&work->out, archetype->layout.column_count - 1);
+    for (uint32_t column = 1; column < archetype->layout.column_count; column++) {
+        varve_put_number(&work->out, varve_delta_name_type(work, archetype->types[column]));
+    }
+}
+
+static void put_arrivals(const table_writer *table) {
+    varve_wire_writer *out = &table->work->out;
+    uint32_t next_row = 0;
+    int64_t next_slot = 0;
+    for (size_t i = 0, count; i < table->arrivals.count; i += count) {
+        const arrival *first = &table->arrivals.items[i];
+        const uint32_t slot = varve_slot(first->entity);
+        for (count = 1; i + count < table->arrivals.count && first[count].row == first->row + count &&
+                        varve_slot(first[count].entity) == slot + count;) {
+            count++;
+        }
+        varve_put_number(out, count);
+        varve_put_number(out, first->row - next_row);
+        varve_put_signed(out, slot - next_slot);
+        next_row = first->row + (uint32_t)count;
+        next_slot = slot + (int64_t)count;
+    }
+    varve_put_number(out, 0);
+}
+
+/* The column of another archetype that has this type's name, or 0. */
+static uint32_t column_like(const varve_archetype *archetype, const varve_type *type, uint32_t hint) {
+    const uint32_t count = archetype->layout.column_count;
+    for (uint32_t column = VARVE_MAX(hint - 1, 1); column <= hint + 1 && column < count; column++) {
+        if (archetype->types[column] == type) {
+            return column;
+        }
+    }
+    return varve_archetype_column(archetype, type->desc.name);
+}
+
+/* Writes one column's values that are new to their entities, and edits those that came with a change. */
+static void put_arriving_values(table_writer *table, uint32_t column) {
+    varve_delta_writer *work = table->work;
+    const varve_type *type = table->after->archetype->types[column];
+    const varve_archetype *origin = NULL;
+    uint32_t had = 0;
+    for (size_t i = 0; i < table->arrivals.count && varve_delta_is_good(work); i++) {
+        const arrival *at = &table->arrivals.items[i];
+        if (at->origin.layer && varve_layer_archetype(at->origin.layer) != origin) {
+            origin = varve_layer_archetype(at->origin.layer);
+            had = column_like(origin, type, column);
+            if (had && !varve_delta_match_types(work, origin->types[had], type)) {
+                return;
+            }
+        }
+        if (at->origin.layer && had) {
+            if (!type->is_boxed) {
+                put_edits(table, column, (varve_type_pair){origin->types[had], type}, at->row,
+                          value_in(&at->origin, had), value_in(&at->now, column), 1);
+            }
+            continue;
+        }
+        varve_delta_name_type(work, type);
+        if (type->is_boxed) {
+            varve_delta_put_box(work, varve_snapshot_box(work->after.saved, type, varve_slot(at->entity)));
+        } else {
+            varve_delta_put_flat(work, type, value_in(&at->now, column));
+        }
+    }
+}
+
+static void put_table(table_writer *table) {
+    varve_delta_writer *work = table->work;
+    table->arrivals.count = work->aside.count = table->edited_end = 0;
+    compare_chunks(table);
+    if (table->arrivals.count == 0 && work->aside.count == 0 && table->before->count == table->after->count) {
+        return;
+    }
+    put_identity(table);
+    varve_put_signed(&work->out, (int64_t)table->after->count - table->before->count);
+    put_arrivals(table);
+    for (uint32_t column = 1;
+         table->arrivals.count > 0 && column < table->after->archetype->layout.column_count; column++) {
+        if (table->after->archetype->types[column]->desc.size > 0) {
+            put_arriving_values(table, column);
+        }
+    }
+    varve_put_bytes(&work->out, work->aside.items, work->aside.count);
+    varve_put_number(&work->out, 0);
+}
+
+void varve_delta_write_tables(varve_delta_writer *work) {
+    static const varve_view_table none;
+    varve_view_tables before, after;
+    if (!varve_delta_check_memory(
+            work,
+            varve_view_list_unshared(&work->before, &work->after, work->memory, &work->arena, &before) &&
+                varve_view_list_unshared(&work->after, &work->before, work->memory, &work->arena, &after))) {
+        return;
+    }
+    table_writer table = {.work = work};
+    for (size_t i = 0, k = 0; (i < before.count || k < after.count) && varve_delta_is_good(work);) {
+        int order = i < before.count ? -1 : 1;
+        if (i < before.count && k < after.count) {
+            order = varve_archetype_order(before.items[i].archetype, after.items[k].archetype);
+        }
+        table.before = order <= 0 ? &before.items[i++] : &none;
+        table.after = order >= 0 ? &after.items[k++] : &none;
+        put_table(&table);
+    }
+    VARVE_DISCARD(work->memory, &table.arrivals);
+    varve_put_number(&work->out, 0);
+}
