@@ -14,6 +14,9 @@ enum {
 /* For each kind: the entity's own setting, the marker of those that inherit, and the mark of a tag given. */
 extern const char varve_inherited_names[VARVE_INHERITED_KINDS][VARVE_INHERITED_ROLES][24];
 
+/* VARVE_PREFAB or VARVE_DISABLED if the name is one of that kind's, and otherwise the null component. */
+varve_component varve_inherited_tag_of(const char *name);
+
 /* If the name is one of those, registers all of its kind that the world lacks. False after reporting. */
 bool varve_inherited_types_register(varve_world *world, const char *name);
 

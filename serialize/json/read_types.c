@@ -1,5 +1,6 @@
 /* Reads types. A type that the file describes uses that description, so that it migrates as in a binary file.
  * Any other type is looked up in the program's world. Content checks that the fields are valid. */
+#include "core/world/inherited_types.h"
 #include "serialize/json/reader.h"
 #include "serialize/json/vocabulary.h"
 
@@ -217,6 +218,10 @@ const varve_json_type *varve_json_use_type(varve_json_reader *reader, varve_json
         return type;
     }
     const varve_component_desc *known = varve_describe(reader->program, varve_lookup(reader->program, name));
+    if (!known && varve_inherited_tag_of(name).id) {
+        return varve_json_make_type(reader, member, &(varve_component_desc){.name = type->name.key}) ? type
+                                                                                                     : NULL;
+    }
     if (!known && !list_former_names(reader)) {
         return NULL;
     }
