@@ -28,7 +28,12 @@ static old_value *find_old_value(const varve_world *world, varve_entity entity, 
 static bool keep_old_value(varve_world *world, varve_entity entity, const varve_type *type, bool copies) {
     varve_observers *observers = &world->observers;
     varve_memory *memory = &world->storage.memory;
-    if (find_old_value(world, entity, type->id) || (copies && varve_type_is_move_only(type))) {
+    /* A scene's hooks may set one value twice, in calls that share their end with a restore's. */
+    const old_value *earlier = find_old_value(world, entity, type->id);
+    if (earlier) {
+        varve_map_remove(&observers->old_value_map, earlier->key, earlier);
+    }
+    if (copies && varve_type_is_move_only(type)) {
         return true;
     }
     old_value *old = varve_world_scratch(world, 1, sizeof *old);
@@ -60,7 +65,9 @@ static void release_old_values(varve_world *world) {
     varve_observers *observers = &world->observers;
     for (const old_value *old; (old = observers->old_values);) {
         observers->old_values = old->next;
-        varve_map_remove(&observers->old_value_map, old->key, old);
+        if (varve_map_next(&observers->old_value_map, old->key, &(size_t){0}) == old) {
+            varve_map_remove(&observers->old_value_map, old->key, old);
+        }
         varve_type_destroy(varve_world_host(world), old->type, old->value, old->is_filled);
     }
 }

@@ -19,8 +19,9 @@ typedef struct reservation {
     size_t hole_count;
     varve_deaths deaths;
     varve_transitions transitions;
-    varve_entity *entities; /* per step; NULL unless entities may inherit tags */
-    void **blocks;          /* per resource in the plan; NULL unless it is new */
+    varve_entity *entities;    /* per step; NULL unless entities may inherit tags */
+    bool births_inherit_first; /* before observers hear of them, as whole entities */
+    void **blocks;             /* per resource in the plan; NULL unless it is new */
 } reservation;
 
 static varve_component component_of(const varve_plan_value *value) {
@@ -182,9 +183,22 @@ static bool reserve_step(varve_world *world, const varve_plan_step *step) {
     return reserved;
 }
 
-static bool list_transitions(varve_world *world, const varve_plan_step *step, varve_transitions *list) {
+/* Whether an entity that is alive goes under one that is new. */
+static bool adopts(const varve_plan *plan) {
+    for (const varve_plan_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+        const varve_entity parent = step->move && !step->birth ? step->move->after.parent : 0;
+        if (parent && !varve_is_alive(plan->world, parent)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool list_transitions(varve_world *world, const varve_plan_step *step, reservation *reserved) {
+    varve_transitions *list = &reserved->transitions;
     if (step->death || step->birth) {
-        return step->death || varve_transitions_add(world, list, VARVE_ON_ENTER, step->entity, 0);
+        return step->death || reserved->births_inherit_first ||
+               varve_transitions_add(world, list, VARVE_ON_ENTER, step->entity, 0);
     }
     bool listed = !step->move || varve_transitions_add(world, list, VARVE_ON_REPARENT, step->entity, 0);
     for (const varve_plan_value *value = step->values; listed && value < step->values + step->value_count;
@@ -219,6 +233,7 @@ static varve_status reserve(const varve_plan *plan, reservation *reserved) {
     if (status != VARVE_OK || (status = reserve_rows(plan)) != VARVE_OK) {
         return status;
     }
+    reserved->births_inherit_first = storage->has_inherited_tags && !adopts(plan);
     bool has_room =
         (reserved->holes = varve_world_scratch(plan->world, plan->step_count, sizeof(hole))) != NULL;
     for (size_t i = 0; has_room && i < plan->step_count; i++) {
@@ -228,7 +243,7 @@ static varve_status reserve(const varve_plan *plan, reservation *reserved) {
     }
     for (size_t i = 0; has_room && i < plan->step_count; i++) {
         has_room = reserve_step(plan->world, &plan->steps[i]) &&
-                   list_transitions(plan->world, &plan->steps[i], &reserved->transitions);
+                   list_transitions(plan->world, &plan->steps[i], reserved);
     }
     if (has_room && storage->has_inherited_tags) {
         reserved->entities = varve_world_scratch(plan->world, plan->step_count, sizeof *reserved->entities);
@@ -242,9 +257,15 @@ static varve_status reserve(const varve_plan *plan, reservation *reserved) {
 
 /* ---- Committing ---- */
 
-static void announce(const varve_plan *plan, uint32_t events) {
+static void announce(const varve_plan *plan, const reservation *reserved, uint32_t events) {
     for (size_t i = 0; i < plan->step_count; i++) {
         const varve_plan_step *step = &plan->steps[i];
+        if (step->birth && reserved->births_inherit_first) {
+            if (events & VARVE_ON_ADD) {
+                varve_birth_announce(plan->world, step->entity);
+            }
+            continue;
+        }
         for (size_t j = 0; j < step->value_count; j++) {
             if (step->values[j].event & events) {
                 varve_notify(plan->world, step->values[j].event, step->entity, step->values[j].type->id);
@@ -360,18 +381,20 @@ static void commit_resources(const varve_plan *plan, const reservation *reserved
 }
 
 /* The chosen entries may leave an entity under other ancestors than it had where the diff was made. */
-static varve_status inherit(const varve_plan *plan, varve_entity *entities) {
+static bool inherit(const varve_plan *plan, varve_entity *entities, bool only_births) {
+    size_t count = 0;
     for (size_t i = 0; i < plan->step_count; i++) {
-        entities[i] = plan->steps[i].entity;
+        entities[count] = plan->steps[i].entity;
+        count += !only_births || plan->steps[i].birth;
     }
-    return varve_tagging_reconcile(plan->world, entities, plan->step_count, false);
+    return varve_tagging_reconcile(plan->world, entities, count, only_births) == VARVE_OK;
 }
 
 /* VARVE_OK or VARVE_ERR_PARTIAL. */
 static varve_status commit(const varve_plan *plan, reservation *reserved) {
     varve_transitions_announce(plan->world, &reserved->transitions, VARVE_ON_LEAVE);
     varve_deaths_announce(plan->world, &reserved->deaths);
-    announce(plan, VARVE_ON_REMOVE);
+    announce(plan, reserved, VARVE_ON_REMOVE);
     varve_chunks_grow(&plan->world->storage);
     for (size_t i = 0; i < plan->step_count; i++) {
         end_values(plan->world, &plan->steps[i]);
@@ -383,10 +406,12 @@ static varve_status commit(const varve_plan *plan, reservation *reserved) {
     }
     varve_plan_link(plan);
     commit_resources(plan, reserved);
-    const varve_status status = varve_world_restore_external(plan->world, false);
-    announce(plan, VARVE_ON_ADD | VARVE_ON_SET);
+    bool is_complete = !reserved->births_inherit_first || inherit(plan, reserved->entities, true);
+    is_complete &= varve_world_restore_external(plan->world, false) == VARVE_OK;
+    announce(plan, reserved, VARVE_ON_ADD | VARVE_ON_SET);
     varve_transitions_announce(plan->world, &reserved->transitions, VARVE_ON_ENTER);
-    return !reserved->entities || inherit(plan, reserved->entities) == VARVE_OK ? status : VARVE_ERR_PARTIAL;
+    is_complete &= !reserved->entities || inherit(plan, reserved->entities, false);
+    return is_complete ? VARVE_OK : VARVE_ERR_PARTIAL;
 }
 
 varve_status varve_plan_apply(varve_world *world, const varve_diff *diff, const size_t *indices, size_t count,
