@@ -124,7 +124,7 @@ varve_status varve_inheritance_extend(varve_world *world, varve_entity parent, c
         const bool is_covered = names(all, *count, kind->marker);
         for (size_t i = 0; !is_covered && i < VARVE_DETAIL_LENGTH(gains); i++) {
             if (!names(all, *count, gains[i])) {
-                all[(*count)++] = (varve_value){gains[i], varve_type_of(&world->storage, gains[i])->initial};
+                all[(*count)++] = (varve_value){gains[i], NULL};
             }
         }
     }

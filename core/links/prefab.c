@@ -193,7 +193,9 @@ static varve_status stage_column(varve_world *world, const group *members, uint3
     *staged = (varve_staged){type, next, type->desc.size, 0};
     for (size_t i = 0; i < times; i++) {
         for (const node *each = members->first; each; each = each->next, next += type->desc.size) {
+            /* The original may lack a tag that its copy inherits. */
             const void *value = varve_get(world, each->entity, (varve_component){type->id});
+            value = value ? value : type->initial;
             if (!varve_type_copy(varve_world_host(world), type, next, value, 1)) {
                 return VARVE_ERR_MEMORY;
             }
