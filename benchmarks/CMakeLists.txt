@@ -60,7 +60,7 @@ endfunction()
 if(TARGET flecs::flecs_static)
     varve_bench_add_peer(varve_bench_flecs flecs::flecs_static
         adapters/flecs_adapter.c adapters/flecs_frame.c adapters/flecs_joins.c adapters/flecs_json.c
-        adapters/flecs_sorted.c)
+        adapters/flecs_references.c adapters/flecs_sorted.c)
     target_compile_definitions(varve_bench PRIVATE BENCH_HAS_FLECS)
 else()
     message(STATUS "varve: no static flecs was found, so it will not be measured")

@@ -34,6 +34,9 @@ bench_function peer_hierarchy_parent, peer_hierarchy_child_of, peer_frame;
 bench_function peer_iterate_sparse, peer_iterate_toggled;
 /* flecs_json.c */
 bench_function peer_save_json_world, peer_save_json_query, peer_load_json;
+/* flecs_references.c */
+bench_function peer_reference_set, peer_reference_set_unfragmented, peer_reference_cleanup,
+    peer_reference_cleanup_unfragmented;
 /* flecs_sorted.c */
 bench_function peer_sorted;
 

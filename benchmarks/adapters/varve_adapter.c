@@ -256,6 +256,8 @@ static const bench_task tasks[] = {
     {"query-create", query_create},
     {"changed", changed},
     {"sorted", task_sorted},
+    {"reference-set", task_reference_set},
+    {"reference-cleanup", task_reference_cleanup},
     {"hierarchy", task_hierarchy},
     {"hierarchy-few", task_hierarchy_few},
     {"frame", task_frame},

@@ -47,6 +47,8 @@ bench_function task_iterate_sparse, task_iterate_toggled, task_iterate_sparse_ru
 bench_function task_save_json, task_load_json;
 /* varve_systems.c */
 bench_function task_systems;
+/* varve_references.c */
+bench_function task_reference_set, task_reference_cleanup;
 /* varve_sorted.c */
 bench_function task_sorted;
 /* varve_tree.c */

@@ -1,14 +1,16 @@
 #include "tools/varve/query_terms.h"
 
 #include "core/links/query_syntax.h"
+#include "query/term_flags.h"
 #include "storage/base/guess.h"
+#include "storage/types/place.h"
 #include "tools/varve/console.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    INHERITED = VARVE_FROM_PARENT | VARVE_FROM_ANCESTOR
+    INHERITED = VARVE_FROM_PARENT | VARVE_FROM_ANCESTOR,
 };
 
 /* ---- Reading ---- */
@@ -87,6 +89,12 @@ bool query_terms_read(query_terms *terms, const document *file, const options *g
         add_name(terms, given->without.words[i], VARVE_WITHOUT);
     }
     for (size_t i = 0; i < terms->count; i++) {
+        if ((terms->items[i].flags & VARVE_FROM_REFERENCE) &&
+            (i == 0 || (terms->items[i - 1].flags & VARVE_WITHOUT))) {
+            complain("'%s' is read through a reference, so it must follow a term that reads one",
+                     terms->items[i].name);
+            return false;
+        }
         remark_if_unknown(file, terms->items[i].name);
     }
     return true;
@@ -100,7 +108,7 @@ void query_terms_release(query_terms *terms) {
 }
 
 bool query_term_is_shown(const query_term *term) {
-    return !(term->flags & (VARVE_WITHOUT | INHERITED));
+    return !(term->flags & (VARVE_WITHOUT | VARVE_SOURCE_FLAGS));
 }
 
 /* ---- Matching. Each array has an entry for every entity, and one for the parent of the roots. ---- */
@@ -139,19 +147,74 @@ static bool *find_holders(const document *file, const query_term *term) {
     return holds;
 }
 
-/* For which entities the term finds its component. */
-static bool *find_sources(const document *file, const query_term *term) {
-    bool *holds = find_holders(file, term);
-    if (!(term->flags & INHERITED)) {
-        return holds;
+static bool names_a_holder(const document *file, const varve_place *place, const bool *holds) {
+    if (place->kind == VARVE_ENTITY && place->count == 1) {
+        const uint64_t number = varve_place_bits(place) - 1;
+        return number < file->top && holds[number];
     }
-    bool *inherits = allocate((size_t)file->top + 1, sizeof *inherits);
-    for (uint32_t i = 0; i < file->top; i++) { /* parents come first */
-        const uint32_t number = file->order[i], parent = document_parent(file, number);
-        inherits[number] = holds[parent] || ((term->flags & VARVE_FROM_ANCESTOR) && inherits[parent]);
+    for (size_t i = 0; i < varve_place_parts_with(place, VARVE_KIND_BIT(VARVE_ENTITY)); i++) {
+        const varve_place part = varve_place_part(place, i);
+        if (names_a_holder(file, &part, holds)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Marks the entities of a column whose value names a holder, in the field that the term goes through. */
+static void follow_column(const document *file, const query_term *term, const varve_content_list *list,
+                          const bool *holds, bool *finds) {
+    const varve_component_desc *type = list->column.type;
+    const varve_field whole = {
+        .kind = VARVE_STRUCT, .fields = type->fields, .field_count = type->field_count};
+    const uint32_t number = varve_term_field_number(term->flags);
+    for (size_t row = 0; number <= type->field_count && row < list->count; row++) {
+        varve_place place = {&whole, (char *)column_value(&list->column, row), type->size, 1, VARVE_STRUCT};
+        place = number ? varve_place_part(&place, number - 1) : place;
+        finds[list->entities[row]] = names_a_holder(file, &place, holds);
+    }
+}
+
+/* Which entities name a holder of the term's component, in their value of the source's. */
+static bool *find_referrers(const document *file, const query_term *term, const query_term *source) {
+    const varve_content_view *view = file->view;
+    bool *holds = find_holders(file, term), *finds = allocate((size_t)file->top + 1, sizeof *finds);
+    for (const varve_content_block *block = view->blocks; block < view->blocks + view->block_count; block++) {
+        for (size_t i = 0; i < block->column_count; i++) {
+            if (strcmp(block->columns[i].type->name, source->name) == 0) {
+                follow_column(file, term,
+                              &(varve_content_list){block->count, block->entities, block->columns[i]}, holds,
+                              finds);
+            }
+        }
+    }
+    for (size_t i = 0; i < view->sparse_count; i++) {
+        if (strcmp(view->sparse[i].column.type->name, source->name) == 0) {
+            follow_column(file, term, &view->sparse[i], holds, finds);
+        }
     }
     free(holds);
-    return inherits;
+    return finds;
+}
+
+/* For which entities the term finds its component. */
+static bool *find_sources(const document *file, const query_term *term) {
+    const query_term *source = term;
+    while (source->flags & VARVE_FROM_REFERENCE) {
+        source--;
+    }
+    bool *holds = find_holders(file, source);
+    bool *passes = source == term ? NULL : find_referrers(file, term, source);
+    bool *finds = allocate((size_t)file->top + 1, sizeof *finds);
+    for (uint32_t i = 0; i < file->top; i++) { /* parents come first */
+        const uint32_t number = file->order[i];
+        const uint32_t nearest = source->flags & INHERITED ? document_parent(file, number) : number;
+        finds[number] = holds[nearest] ? !passes || passes[nearest]
+                                       : (source->flags & VARVE_FROM_ANCESTOR) && finds[nearest];
+    }
+    free(passes);
+    free(holds);
+    return finds;
 }
 
 bool *query_terms_match(const query_terms *terms, const document *file) {
