@@ -305,3 +305,36 @@ WORLD_TEST(relocation, a_type_may_have_an_initial_value_or_no_default_at_all) {
     CHECK_OK(f->world, varve_unregister(f->world, initialised));
     CHECK_EQ(type.counts.live, 0);
 }
+
+/* ---- Scene events ---- */
+
+static bool note_number(const varve_hook *hook) {
+    *(int32_t *)hook->user = dialogue_number(hook->event);
+    return true;
+}
+
+WORLD_TEST(relocation, a_scene_event_is_copied_lent_or_constructed) {
+    static dialogue_type type; /* it outlives the world */
+    int32_t heard = 0;
+    const varve_entity root = varve_spawn(f->world, &(varve_value){f->health, NULL}, 1);
+    CHECK_OK(f->world, varve_behaviour_set(f->world, &(varve_behaviour_desc){.component = f->health,
+                                                                             .receive = note_number,
+                                                                             .user = &heard}));
+    CHECK_OK(f->world, varve_scene_set_root(f->world, root));
+    for (int is_move_only = 0; is_move_only < 2; is_move_only++) {
+        dialogue_describe(&type, 0);
+        type.desc.copy = is_move_only ? NULL : type.desc.copy;
+        Dialogue value;
+        dialogue_make(&type, &value, 11, 0);
+        varve_scene_event event = {
+            .entity = root, .type = varve_register(f->world, &type.desc), .value = &value};
+        CHECK_OK(f->world, varve_scene_send(f->world, &event, NULL));
+        CHECK_EQ(heard, 11);
+        event.value = NULL;
+        CHECK_OK(f->world, varve_scene_send(f->world, &event, NULL));
+        CHECK_EQ(heard, DEFAULT_NUMBER);
+        dialogue_destroy(&type, &value);
+        CHECK_OK(f->world, varve_unregister(f->world, event.type));
+        CHECK_EQ(type.counts.live, 0);
+    }
+}
