@@ -154,7 +154,9 @@ static inline varve_place varve_place_part(const varve_place *place, size_t inde
         return (varve_place){place->field, place->data + index * place->size, place->size, 1, place->kind};
     }
     if (place->kind == VARVE_LIST) {
-        return varve_item_place(place->field, varve_place_list(place).items, index);
+        const varve_list list = varve_place_list(place);
+        assert(list.items); /* it has this item */
+        return varve_item_place(place->field, list.items, index);
     }
     const varve_field *member = &place->field->fields[index];
     const size_t size = member->count == 1 ? member->size : member->size / member->count;
