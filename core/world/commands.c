@@ -77,6 +77,9 @@ void varve_commands_empty(varve_commands *commands) {
     for (; commands->done < commands->list.count; commands->done++) {
         varve_command_drop(commands, &commands->list.items[commands->done]);
     }
+    if (commands->resolve_written) {
+        commands->resolve_written(commands);
+    }
     commands->list.count = commands->done = 0;
     commands->is_spent = true;
     varve_arena_reset(&commands->values);

@@ -49,6 +49,10 @@ struct varve_commands {
     varve_busy in_each; /* varve_each is going to apply it: refuses only its destruction */
     size_t applied;
     size_t skipped;
+    /* Where its placeholders may have been written in place, and what replaces them: see varve_defer_resolve.
+     */
+    const struct varve_written *written;
+    void (*resolve_written)(varve_commands *commands);
 
     uint32_t depth; /* from 1 for a reaction buffer, and 0 for a user's */
     varve_commands *deeper;
@@ -88,6 +92,12 @@ static inline bool varve_is_placeholder(varve_entity entity) {
 static inline uint32_t varve_placeholder_place(varve_entity placeholder) {
     assert(varve_is_placeholder(placeholder));
     return varve_slot(placeholder) & ~VARVE_PLACEHOLDER_BIT;
+}
+
+/* Whether a handle is a placeholder of this buffer's latest batch. */
+static inline bool varve_is_own_placeholder(const varve_commands *commands, varve_entity entity) {
+    return varve_is_placeholder(entity) && varve_generation(entity) == commands->batch &&
+           varve_placeholder_place(entity) < commands->resolved.count;
 }
 
 /* Refuses a placeholder unless it is pending in this buffer, which may be NULL. */

@@ -1,16 +1,11 @@
 /* Placeholders: handles that stand for the entities which a command buffer is going to make. */
 #include "core/world/commands.h"
 
-static bool is_own(const varve_commands *commands, varve_entity placeholder) {
-    return varve_generation(placeholder) == commands->batch &&
-           varve_placeholder_place(placeholder) < commands->resolved.count;
-}
-
 /* ---- Checking ---- */
 
 varve_status varve_check_placeholder(varve_host *host, const varve_commands *commands,
                                      varve_entity placeholder) {
-    if (commands && !commands->is_spent && is_own(commands, placeholder)) {
+    if (commands && !commands->is_spent && varve_is_own_placeholder(commands, placeholder)) {
         return VARVE_OK;
     }
     return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, VARVE_ENTITY_FORMAT " is a placeholder%s",
@@ -48,7 +43,7 @@ varve_entity varve_commands_resolve(const varve_commands *commands, varve_entity
     if (!varve_is_placeholder(placeholder)) {
         return placeholder;
     }
-    return commands && is_own(commands, placeholder)
+    return commands && varve_is_own_placeholder(commands, placeholder)
                ? commands->resolved.items[varve_placeholder_place(placeholder)]
                : 0;
 }

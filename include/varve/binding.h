@@ -104,6 +104,12 @@ VARVE_API void *varve_defer_callback(varve_commands *commands, const varve_defer
  * handle. It does nothing for an unknown component. */
 VARVE_API void varve_commands_resolve_value(varve_commands *commands, varve_component component, void *value);
 
+/** Notes that the buffer's placeholders may be written in place into an entity's component, or with entity 0
+ * into the resource, before or after this call. Once the whole buffer has been applied, they are replaced by
+ * their entities, and those of commands that were skipped or dropped by 0. */
+VARVE_API varve_status varve_defer_resolve(varve_commands *commands, varve_entity entity,
+                                           varve_component component);
+
 VARVE_END_DECLARATIONS
 
 #include <varve/detail/binding_inline.h>
