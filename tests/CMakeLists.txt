@@ -40,6 +40,8 @@ if(VARVE_SANITIZE MATCHES "thread|fuzzer" OR CMAKE_CROSSCOMPILING)
     return()
 endif()
 
+add_subdirectory(cpp)
+
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Criterion REQUIRED IMPORTED_TARGET criterion>=2.4)
 
