@@ -48,6 +48,15 @@ target_compile_definitions(varve_bench PRIVATE
     BENCH_VARVE_VERSION="${PROJECT_VERSION}"
     BENCH_CHART="${PROJECT_BINARY_DIR}/benchmarks.svg")
 
+include(CheckLanguage)
+check_language(CXX)
+if(CMAKE_CXX_COMPILER)
+    enable_language(CXX)
+    target_sources(varve_bench PRIVATE adapters/varve_cpp.cpp)
+    target_compile_features(varve_bench PRIVATE cxx_std_17)
+    target_compile_definitions(varve_bench PRIVATE BENCH_HAS_CPP)
+endif()
+
 add_subdirectory(endurance)
 
 function(varve_bench_add_peer target peer)

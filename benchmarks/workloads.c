@@ -34,6 +34,8 @@ const bench_workload bench_workloads[] = {
      .baseline = "hierarchy", .track_rows = true},
 
     {"iterate", "Position += Velocity * dt", AGAINST(FLOOR, {MILLION, 1.1})},
+    {"iterate-cpp", "the same through world.each in C++", AGAINST(VARVE, {10000, 1.05}),
+     .baseline = "iterate"},
     {"iterate-256", "the same over 256 archetypes", "iterate", AGAINST(BEST, {MILLION, 0.95}), .tags = 8},
     {"iterate-4096", "the same over 4,096 archetypes", "iterate", AGAINST(BEST, {MILLION, 0.8}), .tags = 12},
     {"iterate-sparse", "a tenth have a sparse Velocity, in batches", AGAINST(BEST, {10000, 1.25})},

@@ -239,6 +239,9 @@ static void world_create(bench_trial *trial) {
 
 static const bench_task tasks[] = {
     {"iterate", iterate},
+#ifdef BENCH_HAS_CPP
+    {"iterate-cpp", task_iterate_cpp},
+#endif
     {"iterate-sparse", task_iterate_sparse},
     {"iterate-toggled", task_iterate_toggled},
     {"iterate-sparse-runs", task_iterate_sparse_runs},

@@ -6,6 +6,8 @@
 
 #include "benchmarks/scenes/movers.h"
 
+VARVE_BEGIN_DECLARATIONS
+
 /* A scene has MOST_TAGS tags, as the peers' do. scene_populate adds any more that its workload needs. */
 enum {
     SCENE_MOST_TAGS = 16
@@ -35,6 +37,8 @@ void scene_step(const varve_query *movers);
 void scene_write(const bench_scene *scene, const varve_entity *handles, size_t count, uint32_t pass);
 void scene_verify(const bench_trial *trial, const bench_scene *scene, uint32_t steps);
 
+/* varve_cpp.cpp */
+bench_function task_iterate_cpp;
 /* varve_crowd.c */
 bench_function task_crowd_record, task_crowd_rollback, task_crowd_memory;
 /* varve_files.c */
@@ -56,5 +60,7 @@ bench_function task_hierarchy, task_hierarchy_few;
 /* varve_snapshots.c */
 bench_function task_snapshot, task_restore, task_restore_full, task_checksum, task_checksum_full,
     task_rollback, task_few;
+
+VARVE_END_DECLARATIONS
 
 #endif
