@@ -58,9 +58,9 @@ def prepare(header: Path) -> str:
 
 def main() -> None:
     headers, output = Path(sys.argv[1]), Path(sys.argv[2])
-    output.mkdir(parents=True)
-    for header in sorted(headers.glob("*.h")):
-        (output / header.name).write_text(prepare(header), encoding="utf-8")
+    (output / "cpp").mkdir(parents=True)
+    for header in sorted([*headers.glob("*.h"), *headers.glob("*.hpp"), *headers.glob("cpp/*.hpp")]):
+        (output / header.relative_to(headers)).write_text(prepare(header), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -11,7 +11,8 @@ A block's opening fence gives its role after the language:
     text output     is what the latest commands print, beyond what has been shown for this file so far.
                     They are run again if the file has changed.
 
-C with no role is an error, so none goes unchecked. `cc` is the real one, with strict warnings and sanitizers.
+`cpp` takes the roles of `c`. Either with no role is an error, so no code goes unchecked. `cc` and `c++` are the real
+ones, with strict warnings and sanitizers.
 """
 
 import difflib
@@ -25,10 +26,8 @@ from pathlib import Path
 
 from pages import Block, read_page
 
-STRICT = (
-    "-std=c11 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Werror"
-    " -fsanitize=address,undefined -fno-sanitize-recover=all"
-)
+STRICT = "-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror -fsanitize=address,undefined -fno-sanitize-recover=all"
+COMPILERS = {"cc": f"-std=c11 {STRICT} -Wstrict-prototypes -Wmissing-prototypes", "c++": STRICT}
 TIMEOUT_SECONDS = 600
 
 
@@ -50,15 +49,15 @@ class Terminal:
             elif entry.is_file():
                 shutil.copy(entry, self.folder)
 
-        compiler = shutil.which("cc") or "cc"
-        strict = work / "bin" / "cc"
-        strict.write_text(f'#!/bin/sh\nexec {shlex.quote(compiler)} {STRICT} "$@"\n')
-        strict.chmod(0o755)
+        for name, flags in COMPILERS.items():
+            strict = work / "bin" / name
+            strict.write_text(f'#!/bin/sh\nexec {shlex.quote(shutil.which(name) or "false")} {flags} "$@"\n')
+            strict.chmod(0o755)
         self.environment = os.environ | {
             "HOME": str(work / "home"),
             "PATH": f"{strict.parent}{os.pathsep}{os.environ['PATH']}",
             # For the library, which builds sooner this way and keeps its asserts.
-            "CC": compiler,
+            "CC": shutil.which("cc") or "cc",
             "CMAKE_BUILD_TYPE": "Debug",
             "CMAKE_GENERATOR": "Ninja",
         }
@@ -96,18 +95,18 @@ class Reader:
 
     def follow(self, block: Block) -> None:
         match block.language, block.role:
-            case "c", role if role.startswith("file="):
+            case "c" | "cpp", role if role.startswith("file="):
                 self.finish()
                 self.file, self.shown = self.terminal.folder / role.removeprefix("file="), ""
                 self.save(self.file, block.text)
-            case "c", "definitions" | "statements":
+            case "c" | "cpp", "definitions" | "statements":
                 self.insert(block)
             case "sh", "run":
                 self.commands = block.text
                 self.printed = self.terminal.run(self.commands)
             case "text", "output":
                 self.compare(block.text)
-            case language, role if role or language == "c":
+            case language, role if role or language in ("c", "cpp"):
                 raise Mistake(f'"{language} {role}" is not one of the roles that follow.py lists')
 
     def save(self, file: Path, text: str) -> None:

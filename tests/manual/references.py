@@ -34,7 +34,7 @@ def files_in(folder: Path) -> Iterator[Path]:
 def known_names(checkout: Path, files: list[Path]) -> set[str]:
     names: set[str] = set()
     for file in files:
-        if file.parent == checkout / "include" / "varve":
+        if file.parent in (checkout / "include" / "varve", checkout / "include" / "varve" / "cpp"):
             names.update(NAME.findall(C_COMMENT.sub("", file.read_text(encoding="utf-8"))))
         elif file.name in ("CMakeLists.txt", "dev", "run") or ".cmake" in file.suffixes:
             names.update(NAME.findall(re.sub(r"#.*", "", file.read_text(encoding="utf-8"))))
