@@ -210,7 +210,7 @@ WORLD_TEST(unknown, types_that_the_library_registers_on_first_use_are_known_to_a
     varve_world *world = fixture_twin(f);
     CHECK(varve_spawn(f->world, (varve_value[]){{varve_stack_component(f->world), NULL}}, 1));
 
-    CHECK_OK(f->world, varve_queue_append(f->world, f->health, &(Health){3}, 1));
+    CHECK_OK(f->world, varve_events_send(f->world, f->health, &(Health){3}));
     CHECK_OK(f->world, varve_clock_register(f->world));
     CHECK_OK(f->world, varve_resource_set(f->world, varve_lookup(f->world, VARVE_CLOCK_NAME), NULL));
     varve_file_report report;
