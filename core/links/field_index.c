@@ -130,10 +130,22 @@ static size_t read_keys(const varve_world *world, const varve_field_index *index
 
 /* ---- Filing: each of these returns false when memory runs out ---- */
 
+enum {
+    FILING_BATCH = 32 /* values whose cache misses overlap */
+};
+
+typedef struct filing {
+    const varve_entity *entity;
+    const void *value;
+    uint64_t first_key;
+} filing;
+
 typedef struct filer {
     const varve_world *world;
     varve_field_index *index;
     varve_memory memory; /* the world's, but quiet */
+    size_t waiting;
+    filing batch[FILING_BATCH];
 } filer;
 
 static bool file_value(filer *work, uint32_t slot, const void *value) {
@@ -148,11 +160,50 @@ static bool file_value(filer *work, uint32_t slot, const void *value) {
     return varve_key_table_set(&work->memory, &index->table, slot, index->keys.items, count);
 }
 
+/* Keeps in the batch only the values whose keys have changed, and returns how many. */
+static size_t keep_changed(filer *work) {
+    const varve_field_index *index = work->index;
+    size_t changed = 0;
+    for (size_t i = 0; i < work->waiting; i++) {
+        varve_key_table_prefetch(&index->table, VARVE_STEP_TO_KEYS, varve_slot(*work->batch[i].entity), 0);
+    }
+    for (size_t i = 0; i < work->waiting; i++) {
+        filing each = work->batch[i];
+        const uint32_t slot = varve_slot(*each.entity);
+        const size_t count = read_keys(work->world, index, slot, each.value);
+        if (count > index->keys.capacity ||
+            !varve_key_table_holds(&index->table, slot, index->keys.items, count)) {
+            each.first_key = count > 0 && count <= index->keys.capacity ? index->keys.items[0] : 0;
+            varve_key_table_prefetch(&index->table, VARVE_STEP_TO_ENTRIES, slot, each.first_key);
+            work->batch[changed++] = each;
+        }
+    }
+    return changed;
+}
+
+static bool file_batch(filer *work) {
+    const size_t changed = keep_changed(work);
+    work->waiting = 0;
+    for (const filing *each = work->batch; each < work->batch + changed; each++) {
+        varve_key_table_prefetch(&work->index->table, VARVE_STEP_TO_SLOTS, varve_slot(*each->entity),
+                                 each->first_key);
+    }
+    for (const filing *each = work->batch; each < work->batch + changed; each++) {
+        if (!file_value(work, varve_slot(*each->entity), each->value)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool file_run(void *user, const varve_entity *entities, const char *values, size_t count) {
     filer *work = user;
     const size_t size = varve_type_of(&work->world->storage, work->index->desc.component)->desc.size;
+    varve_prefetch(entities);
+    varve_prefetch(values);
     for (size_t i = 0; i < count; i++) {
-        if (!file_value(work, varve_slot(entities[i]), values + i * size)) {
+        work->batch[work->waiting++] = (filing){entities + i, values + i * size, 0};
+        if (work->waiting == FILING_BATCH && !file_batch(work)) {
             return false;
         }
     }
@@ -201,7 +252,7 @@ static bool file_written_values(filer *work) {
         varve_dirty_set_clear(&index->unconfirmed, VARVE_FOR_INDEXES);
         index->is_all_unconfirmed = is_empty;
     }
-    return is_filed && (!index->marks || add_unconfirmed(work, dirty));
+    return is_filed && file_batch(work) && (!index->marks || add_unconfirmed(work, dirty));
 }
 
 /* Files the slots of a group that may have another parent. */
@@ -242,7 +293,11 @@ static void update_index(varve_world *world, varve_field_index *index, varve_tic
     if (index->desc.refresh && !index->desc.refresh(index->desc.user)) {
         varve_field_index_empty(world, index);
     }
-    filer work = {world, index, varve_memory_quiet(&world->storage.memory)};
+    filer work; /* its batch is left uninitialised */
+    work.world = world;
+    work.index = index;
+    work.memory = varve_memory_quiet(&world->storage.memory);
+    work.waiting = 0;
     const bool has_values = has_new_values(world, index) || has_unconfirmed_values(world, index);
     const bool is_filed = (!has_values || file_written_values(&work)) &&
                           (index->since == 0 || !has_new_parents(world, index) || file_dirty_links(&work));

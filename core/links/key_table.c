@@ -155,8 +155,11 @@ static bool resize_record(varve_index_memory memory, varve_slot_keys *record, si
 
 bool varve_key_table_holds(const varve_key_table *table, uint32_t slot, const uint64_t *keys, size_t count) {
     const varve_slot_keys *record = record_of(table, slot);
-    return (record ? record->count : 0) == count &&
-           (count == 0 || memcmp(keys_in(record), keys, count * sizeof *keys) == 0);
+    bool holds = (record ? record->count : 0) == count;
+    for (size_t i = 0; holds && i < count; i++) {
+        holds = keys_in(record)[i] == keys[i];
+    }
+    return holds;
 }
 
 bool varve_key_table_set(varve_memory *memory, varve_key_table *table, uint32_t slot, const uint64_t *keys,
@@ -190,6 +193,25 @@ bool varve_key_table_set(varve_memory *memory, varve_key_table *table, uint32_t 
         keys_in(record)[i] = keys[i];
     }
     return true;
+}
+
+static void prefetch_key(const varve_key_table *table, varve_key_step step, uint64_t key) {
+    const varve_key_entry *home = &table->entries[varve_map_home(key) & (table->capacity - 1)];
+    varve_prefetch(step == VARVE_STEP_TO_SLOTS && home->slots.capacity ? (const void *)home->slots.slots
+                                                                       : home);
+}
+
+void varve_key_table_prefetch(const varve_key_table *table, varve_key_step step, uint32_t slot,
+                              uint64_t key) {
+    const varve_slot_keys *record = record_of(table, slot);
+    if (step == VARVE_STEP_TO_KEYS || table->capacity == 0) {
+        varve_prefetch(record);
+        return;
+    }
+    prefetch_key(table, step, key);
+    if (record && record->count > 0) {
+        prefetch_key(table, step, keys_in(record)[0]);
+    }
 }
 
 void varve_key_table_remove(varve_memory *memory, varve_key_table *table, uint32_t slot) {

@@ -26,6 +26,16 @@ void varve_key_table_discard(varve_memory *memory, varve_key_table *table);
 bool varve_key_table_set(varve_memory *memory, varve_key_table *table, uint32_t slot, const uint64_t *keys,
                          size_t count);
 
+/* Replacing a slot's keys takes three dependent loads, which are random to the cache. To overlap those of
+ * many slots, prefetch one step for all of them before the next. The last two steps read the first old key
+ * and `key`. */
+typedef enum varve_key_step {
+    VARVE_STEP_TO_KEYS,
+    VARVE_STEP_TO_ENTRIES,
+    VARVE_STEP_TO_SLOTS
+} varve_key_step;
+void varve_key_table_prefetch(const varve_key_table *table, varve_key_step step, uint32_t slot, uint64_t key);
+
 /* Takes away all of a slot's keys. */
 void varve_key_table_remove(varve_memory *memory, varve_key_table *table, uint32_t slot);
 

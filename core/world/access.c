@@ -204,7 +204,7 @@ size_t varve_get_mut_many(varve_world *world, const varve_entity *entities, size
     varve_world_head *head = &world->storage.head;
     size_t found = 0;
     for (size_t i = 0; i < count; i++) {
-        void *value = varve_detail_write_at(head, locate_in_list(head, entities, i, count), component);
+        void *value = varve_detail_write_at(head, locate_in_list(head, entities, i, count), component, true);
         value = VARVE_LIKELY(value) ? value : get_sparse_mut(world, entities[i], component);
         varve_prefetch(value);
         out[i] = value;

@@ -416,7 +416,7 @@ varve_status varve_set(varve_world *world, varve_entity entity, varve_component 
     if (VARVE_UNLIKELY(!varve_is_live(location) || !value)) {
         return set_general(world, entity, component, value, false);
     }
-    char *cell = varve_detail_write_at(&world->storage.head, location, component);
+    char *cell = varve_detail_write_at(&world->storage.head, location, component, false);
     if (!cell) {
         return add_column(world, entity, component, value);
     }

@@ -126,7 +126,7 @@ VARVE_ALWAYS_INLINE varve_status toggle_short(varve_world *world, varve_entity e
         return toggle_general(world, entity, component, on);
     }
     varve_sparse_flip(storage, off, page, slot, !on);
-    if (on && VARVE_UNLIKELY(!varve_detail_write_at(&storage->head, location, component))) {
+    if (on && VARVE_UNLIKELY(!varve_detail_write_at(&storage->head, location, component, false))) {
         varve_detail_get_mut_elsewhere(world, entity, component);
     }
     return VARVE_OK;

@@ -46,7 +46,7 @@ static inline const void *varve_detail_read_at(const varve_world_head *head, uin
 
 /* The value at a location, marked as changed, or NULL if its table has no such column. */
 static inline void *varve_detail_write_at(varve_world_head *head, uint32_t location,
-                                          varve_component component) {
+                                          varve_component component, bool lends) {
     const uint32_t id = varve_detail_key(component);
     const uint32_t number = location >> VARVE_ROW_BITS;
     const uint32_t row = location % VARVE_CHUNK_ROWS;
@@ -60,7 +60,7 @@ static inline void *varve_detail_write_at(varve_world_head *head, uint32_t locat
         return value;
     }
     const varve_column_layout *column = varve_detail_column(chunk, id);
-    return column->id != 0 ? varve_detail_write_row(head, chunk, column, row) : NULL;
+    return column->id != 0 ? varve_detail_write_cell(head, chunk, column, row, lends) : NULL;
 }
 
 static inline const void *varve_detail_get(const varve_world *world, varve_entity entity,
@@ -93,7 +93,7 @@ VARVE_INLINE void *varve_get_mut(varve_world *world, varve_entity entity, varve_
         return NULL;
     }
     VARVE_AUDIT(head, NULL, component.id, true);
-    void *value = varve_detail_write_at(head, varve_detail_locate(head, entity), component);
+    void *value = varve_detail_write_at(head, varve_detail_locate(head, entity), component, true);
     return VARVE_LIKELY(value) ? value : varve_detail_get_mut_elsewhere(world, entity, component);
 }
 

@@ -309,15 +309,16 @@ static inline void varve_detail_stamp(varve_world_head *head, const varve_chunk 
     }
 }
 
-static inline void *varve_detail_write_row(varve_world_head *head, const varve_chunk *chunk,
-                                           const varve_column_layout *column, uint32_t row) {
+/* `lends` says that the program gets the pointer. */
+static inline void *varve_detail_write_cell(varve_world_head *head, const varve_chunk *chunk,
+                                            const varve_column_layout *column, uint32_t row, bool lends) {
     void *value = varve_detail_cell(chunk, column, row);
     if (VARVE_UNLIKELY(column->tracks_rows)) {
         varve_tick *band = varve_detail_band_tick(chunk, column, row);
         const varve_tick now = head->tick;
         varve_detail_set_written(varve_detail_row_ticks(chunk, column, row), now);
         varve_detail_store(band, now);
-        if (column->tracks_rows == VARVE_TRACKS_POINTERS) {
+        if (lends && column->tracks_rows == VARVE_TRACKS_POINTERS) {
             varve_detail_lend(head, chunk, column->id, row, 1);
         }
     }
@@ -325,6 +326,11 @@ static inline void *varve_detail_write_row(varve_world_head *head, const varve_c
     varve_detail_mark(&stamp->dirty, (uint64_t)1 << (row >> chunk->page_shift));
     varve_detail_stamp(head, chunk, stamp, column->id);
     return value;
+}
+
+static inline void *varve_detail_write_row(varve_world_head *head, const varve_chunk *chunk,
+                                           const varve_column_layout *column, uint32_t row) {
+    return varve_detail_write_cell(head, chunk, column, row, true);
 }
 
 static inline void *varve_detail_write_run(varve_world_head *head, const varve_chunk *chunk,
