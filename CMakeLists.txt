@@ -27,6 +27,7 @@ set(VARVE_USE_MIMALLOC AUTO CACHE STRING
     "Make mimalloc the default allocator: ON, OFF, or AUTO for if it is found and the library is shared")
 set(VARVE_BUILD_JSON AUTO CACHE STRING "Build varve::json: ON, OFF, or AUTO for if Jansson is found")
 set(VARVE_BUILD_NET AUTO CACHE STRING "Build varve::net: ON, OFF, or AUTO for if zstd is found")
+set(VARVE_BUILD_INSPECTOR AUTO CACHE STRING "Build varve::inspector: ON, OFF, or AUTO for if libmicrohttpd is found")
 
 include(VarveCompiler)
 include(VarveDependencies)

@@ -99,3 +99,20 @@ if(VARVE_BUILD_NET)
         set(VARVE_BUILD_NET OFF)
     endif()
 endif()
+
+# ---- Microhttpd::library ----
+
+if(VARVE_BUILD_INSPECTOR)
+    find_package(Microhttpd 0.9.73 MODULE QUIET) # the first with MHD_run_wait
+    if(TARGET Microhttpd::library)
+        set(VARVE_BUILD_INSPECTOR ON)
+    else()
+        set(varve_no_http "varve::inspector needs libmicrohttpd 0.9.73 or later, and found no such version. Install it "
+                          "(libmicrohttpd-dev on Debian and Ubuntu), or build without it: -DVARVE_BUILD_INSPECTOR=OFF")
+        if(NOT VARVE_BUILD_INSPECTOR STREQUAL "AUTO")
+            message(FATAL_ERROR ${varve_no_http})
+        endif()
+        message(STATUS "Leaving out varve::inspector. " ${varve_no_http})
+        set(VARVE_BUILD_INSPECTOR OFF)
+    endif()
+endif()

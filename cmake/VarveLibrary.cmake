@@ -9,6 +9,9 @@ endif()
 if(NOT VARVE_BUILD_NET)
     list(FILTER VARVE_SOURCES EXCLUDE REGEX "^serialize/net/")
 endif()
+if(NOT VARVE_BUILD_INSPECTOR)
+    list(FILTER VARVE_SOURCES EXCLUDE REGEX "^serialize/inspector/")
+endif()
 
 # What is needed to include the library's private headers, for the library and for its tests.
 add_library(varve_private_headers INTERFACE)

@@ -1,9 +1,24 @@
-# varve::json and varve::net. Each is the folder front/ of its part of serialize/: the public calls, and all that
-# touches its package. serialize/json/backend.h says why the rest is compiled into the main library.
+# varve::json, varve::net and varve::inspector. Each is a front: the public calls, and all that touches its package.
+# serialize/json/backend.h says why the rest is compiled into the main library.
+
+# Adds the page of `varve view` and of the inspector to a target of the present directory.
+function(varve_embed_page target)
+    set(folder "${PROJECT_SOURCE_DIR}/tools/page")
+    file(GLOB parts CONFIGURE_DEPENDS "${folder}/*")
+    add_custom_command(OUTPUT ${target}_page.c
+        COMMAND "${CMAKE_COMMAND}" -DOUTPUT=${target}_page.c -P "${folder}/embed.cmake"
+        DEPENDS ${parts}
+        VERBATIM)
+    target_sources(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/${target}_page.c")
+endfunction()
 
 function(varve_add_front_library target name dependency core)
-    file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" serialize/${name}/front/*.c)
+    file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" serialize/${name}/front/*.c tools/${name}/*.c)
     add_library(${target} ${ARGN} ${sources})
+    if(name STREQUAL "inspector")
+        varve_embed_page(${target})
+        target_link_libraries(${target} PRIVATE Threads::Threads $<$<PLATFORM_ID:Windows>:ws2_32>)
+    endif()
     set_target_properties(${target} PROPERTIES
         C_VISIBILITY_PRESET hidden
         POSITION_INDEPENDENT_CODE ON)
@@ -42,4 +57,7 @@ if(VARVE_BUILD_JSON)
 endif()
 if(VARVE_BUILD_NET)
     varve_add_optional(net Zstd::library)
+endif()
+if(VARVE_BUILD_INSPECTOR)
+    varve_add_optional(inspector Microhttpd::library)
 endif()

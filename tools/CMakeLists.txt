@@ -10,20 +10,19 @@ if(NOT VARVE_BUILD_JSON)
     return()
 endif()
 
-file(GLOB page_sources CONFIGURE_DEPENDS varve/page/*)
-add_custom_command(OUTPUT varve_page.c
-    COMMAND "${CMAKE_COMMAND}" -DOUTPUT=varve_page.c -P "${CMAKE_CURRENT_SOURCE_DIR}/varve/embed.cmake"
-    DEPENDS varve/embed.cmake ${page_sources}
-    VERBATIM)
-
 file(GLOB command_sources CONFIGURE_DEPENDS varve/*.c)
-add_executable(varve_command ${command_sources} varve_page.c)
+add_executable(varve_command ${command_sources})
+varve_embed_page(varve_command)
 set_target_properties(varve_command PROPERTIES OUTPUT_NAME varve PDB_NAME varve_command)
 target_compile_definitions(varve_command PRIVATE VARVE_COMMAND_VERSION="${PROJECT_VERSION}")
 target_include_directories(varve_command PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(varve_command PRIVATE varve::json ${VARVE_LIBM})
 varve_enable_warnings(varve_command)
 varve_use_process_allocator(varve_command)
+if(VARVE_BUILD_INSPECTOR)
+    target_link_libraries(varve_command PRIVATE varve::inspector)
+    target_compile_definitions(varve_command PRIVATE VARVE_COMMAND_INSPECTS)
+endif()
 if(BUILD_SHARED_LIBS) # the library does not export the syntax of queries
     target_sources(varve_command PRIVATE
         "${PROJECT_SOURCE_DIR}/core/links/query_syntax.c" "${PROJECT_SOURCE_DIR}/storage/base/guess.c")

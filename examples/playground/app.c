@@ -53,7 +53,33 @@ App *app_create(bool is_headless, size_t history_bytes) {
     return app;
 }
 
+#ifdef PLAYGROUND_INSPECTS
+
+bool app_inspect(App *app) {
+    app->inspector = varve_inspector_create(app->player.lake.world,
+                                            &(varve_inspector_desc){.title = "Playground",
+                                                                    .allow_edits = true,
+                                                                    .step_delta = 1.0 / FRAMES_PER_SECOND});
+    printf("Inspect it at %s\n", varve_inspector_url(app->inspector));
+    fflush(stdout);
+    return app->inspector != NULL;
+}
+
+#else
+
+#define varve_inspector_poll(inspector) (void)(inspector)
+#define varve_inspector_destroy(inspector) (void)(inspector)
+
+bool app_inspect(App *app) {
+    (void)app;
+    fputs("playground: it was built without varve::inspector, which needs libmicrohttpd\n", stderr);
+    return false;
+}
+
+#endif
+
 void app_destroy(App *app) {
+    varve_inspector_destroy(app->inspector);
     player_destroy(&app->player);
     if (app->renderer) {
         SDL_DestroyRenderer(app->renderer); /* and its texture */
@@ -66,6 +92,7 @@ void app_turn(App *app) {
     for (SDL_Event event; SDL_PollEvent(&event);) {
         input_handle(app, &event);
     }
+    varve_inspector_poll(app->inspector);
     player_advance(&app->player);
 
     const double start = seconds_now();
@@ -83,8 +110,9 @@ void app_turn(App *app) {
 }
 
 /* A machine that cannot keep up plays in slow motion. */
-void app_run(App *app) {
-    for (double due = seconds_now(); !app->is_quitting;) {
+void app_run(App *app, double seconds) {
+    const double start = seconds_now();
+    for (double due = start; !app->is_quitting && (seconds == 0 || due < start + seconds);) {
         app_turn(app);
         const double now = seconds_now();
         due = SDL_max(due + 1.0 / FRAMES_PER_SECOND, now);

@@ -4,6 +4,8 @@
 
 #include "view.h"
 
+#include <varve/inspector.h>
+
 #include <SDL.h>
 
 typedef struct App {
@@ -12,6 +14,7 @@ typedef struct App {
     SDL_Window *window;
     SDL_Renderer *renderer;
     SDL_Texture *texture;
+    varve_inspector *inspector; /* may be NULL */
     bool is_scrubbing, is_quitting;
 } App;
 
@@ -19,10 +22,13 @@ typedef struct App {
 App *app_create(bool is_headless, size_t history_bytes);
 void app_destroy(App *app);
 
+/* Starts the inspector, and prints its address. False after saying why not. */
+bool app_inspect(App *app);
+
 void app_turn(App *app);
 
-/* Turns at the rate of the simulation until the user quits. */
-void app_run(App *app);
+/* Turns at the rate of the simulation until the user quits, or for so many seconds if that is not 0. */
+void app_run(App *app, double seconds);
 
 /* Writes the latest picture as a BMP file. False after saying why. */
 bool app_save_picture(App *app, const char *path);

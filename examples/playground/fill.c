@@ -27,16 +27,17 @@ static Position place_in_thread(uint64_t seed) {
     return (Position){x, (thread + 0.5f) * WATER_DEPTH / THREAD_COUNT + ripple};
 }
 
-static varve_entity add_folder(varve_world *world, varve_entity root) {
+static varve_entity add_folder(varve_world *world, varve_entity root, const char *name) {
     const varve_entity folder = varve_create(world);
+    varve_set_name(world, folder, name);
     varve_set_parent(world, folder, root);
     return folder;
 }
 
 void lake_fill(Lake *lake) {
     varve_world *world = lake->world;
-    const varve_entity root = varve_create(world), water = add_folder(world, root);
-    lake->sediment = add_folder(world, root);
+    const varve_entity root = add_folder(world, 0, "lake"), water = add_folder(world, root, "water");
+    lake->sediment = add_folder(world, root, "sediment");
     varve_scene_set_root(world, root);
     varve_resource_set(world, lake->currents, NULL);
     varve_resource_set(world, lake->bed, NULL);

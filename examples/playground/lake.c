@@ -196,16 +196,37 @@ static void fail(const varve_error *error, void *user) {
     exit(EXIT_FAILURE);
 }
 
+/* The fields are for the inspector. */
+static void register_types(Lake *lake) {
+    static const varve_field point[] = {
+        VARVE_FIELD_WITH(Position, x, VARVE_F32, .max = LAKE_WIDTH, .unit = "px"),
+        VARVE_FIELD_WITH(Position, y, VARVE_F32, .max = WATER_DEPTH, .unit = "px")};
+    static const varve_field velocity[] = {VARVE_FIELD_WITH(Position, x, VARVE_F32, .unit = "px/s"),
+                                           VARVE_FIELD_WITH(Position, y, VARVE_F32, .unit = "px/s")};
+    varve_world *world = lake->world;
+    lake->position = VARVE_COMPONENT(world, Position, point[0], point[1]);
+    lake->grain = VARVE_COMPONENT(world, Grain,
+                                  VARVE_FIELD_WITH(Grain, sink_speed, VARVE_F32, .max = 200, .unit = "px/s"),
+                                  VARVE_FIELD_WITH(Grain, stream, VARVE_U32, .max = STREAM_COUNT - 1));
+    lake->silt = VARVE_COMPONENT(world, Silt, VARVE_FIELD(Silt, level, VARVE_U32),
+                                 VARVE_FIELD_WITH(Silt, column, VARVE_U16, .max = LAKE_WIDTH - 1),
+                                 VARVE_FIELD_WITH(Silt, paleness, VARVE_U16, .max = 255));
+    lake->eddy = VARVE_COMPONENT(world, Eddy, VARVE_STRUCT_FIELD(Eddy, centre, point),
+                                 VARVE_FIELD_WITH(Eddy, spin, VARVE_F32, .min = -4, .max = 4),
+                                 VARVE_FIELD_WITH(Eddy, age, VARVE_F32, .max = EDDY_SECONDS, .unit = "s"));
+    lake->landing = VARVE_COMPONENT(world, Landing, VARVE_FIELD(Landing, x, VARVE_F32));
+    lake->currents =
+        VARVE_COMPONENT(world, Currents,
+                        VARVE_FIELD_WITH(Currents, velocity, VARVE_STRUCT, .count = GRID_HEIGHT * GRID_WIDTH,
+                                         .fields = velocity, .field_count = 2));
+    lake->bed =
+        VARVE_COMPONENT(world, Bed, VARVE_FIELD(Bed, laid, VARVE_U64), VARVE_ARRAY(Bed, levels, VARVE_U32));
+}
+
 void lake_create(Lake *lake) {
     varve_world *world = varve_world_create(&(varve_world_desc){.on_error = fail});
     *lake = (Lake){.world = world};
-    lake->position = VARVE_COMPONENT(world, Position);
-    lake->grain = VARVE_COMPONENT(world, Grain);
-    lake->silt = VARVE_COMPONENT(world, Silt);
-    lake->eddy = VARVE_COMPONENT(world, Eddy);
-    lake->landing = VARVE_COMPONENT(world, Landing);
-    lake->currents = VARVE_COMPONENT(world, Currents);
-    lake->bed = VARVE_COMPONENT(world, Bed);
+    register_types(lake);
 
     varve_system_desc systems[] = {
         {.name = "age", .query.terms = {{lake->eddy, VARVE_WRITE}}, .each = age},

@@ -16,6 +16,7 @@ typedef struct Options {
     size_t history_bytes;
     const char *screenshot;
     bool check;
+    double headless_seconds; /* 0 for a window */
 } Options;
 
 static bool read_megabytes(const char *text, size_t *bytes) {
@@ -41,8 +42,10 @@ static bool read_options(int argc, char **argv, Options *options) {
             if (!read_megabytes(argv[++i], &options->history_bytes)) {
                 return false;
             }
+        } else if (strcmp(argv[i], "--headless") == 0 && i + 1 < argc && strtod(argv[i + 1], NULL) > 0) {
+            options->headless_seconds = strtod(argv[++i], NULL);
         } else {
-            fputs("usage: playground [--history MEGABYTES] [--screenshot FILE.bmp]\n"
+            fputs("usage: playground [--history MEGABYTES] [--screenshot FILE.bmp | --headless SECONDS]\n"
                   "       playground --check\n",
                   stderr);
             return false;
@@ -56,7 +59,8 @@ int main(int argc, char **argv) {
     if (!read_options(argc, argv, &options)) {
         return EXIT_FAILURE;
     }
-    App *app = app_create(options.check || options.screenshot, options.history_bytes);
+    App *app = app_create(options.check || options.screenshot || options.headless_seconds > 0,
+                          options.history_bytes);
     if (!app) {
         return EXIT_FAILURE;
     }
@@ -68,7 +72,8 @@ int main(int argc, char **argv) {
         succeeded = app_save_picture(app, options.screenshot);
     } else {
         player_play(&app->player);
-        app_run(app);
+        app_inspect(app); /* it plays without, too */
+        app_run(app, options.headless_seconds);
     }
     app_destroy(app);
     return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;

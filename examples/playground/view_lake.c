@@ -29,7 +29,7 @@ static void draw_grains(Canvas *canvas, const Lake *lake) {
         for (size_t i = 0; i < it.count; i++) {
             const int x = (int)positions[i].x, y = (int)positions[i].y;
             if (box_has(LAKE_BOX, x, y)) {
-                brighten(&canvas->pixels[y][x], stream_colours[grains[i].stream]);
+                brighten(&canvas->pixels[y][x], stream_colours[grains[i].stream % STREAM_COUNT]);
             }
         }
     }
@@ -49,8 +49,8 @@ static void draw_silt(Canvas *canvas, const Lake *lake) {
         const Silt *silt = VARVE_READ_AS(Silt, &it, 0);
         for (size_t i = 0; i < it.count; i++) {
             const uint32_t y = LAKE_HEIGHT - BED_DEPTH + mean_level - silt[i].level;
-            if (y < LAKE_HEIGHT) {
-                canvas->pixels[y][silt[i].column] = colours[silt[i].paleness];
+            if (y < LAKE_HEIGHT && silt[i].column < LAKE_WIDTH) { /* the inspector can write anything */
+                canvas->pixels[y][silt[i].column] = colours[silt[i].paleness % 256];
             }
         }
     }

@@ -167,8 +167,8 @@ static bool list_differences(varve_comparison *compare, const varve_diff_desc *d
            (is_limited || desc->flags & VARVE_DIFF_PRESENT || varve_diff_list_future(compare));
 }
 
-static varve_diff *compare_sides(varve_view before, varve_view after, const varve_diff_desc *desc,
-                                 varve_host *host) {
+varve_diff *varve_diff_views(varve_view before, varve_view after, const varve_diff_desc *desc,
+                             const varve_allocator *allocator, varve_host *host) {
     static const varve_diff_desc defaults;
     desc = desc ? desc : &defaults;
     if ((!before.world && !before.saved) || (!after.world && !after.saved)) {
@@ -182,9 +182,10 @@ static varve_diff *compare_sides(varve_view before, varve_view after, const varv
     }
     const varve_world *world = before.world ? before.world : after.world;
     varve_comparison compare;
-    if (!varve_comparison_begin(
-            &compare, before, after,
-            world ? world->storage.memory.allocator : after.saved->store->memory.allocator, host)) {
+    if (!allocator) {
+        allocator = world ? &world->storage.memory.allocator : &after.saved->store->memory.allocator;
+    }
+    if (!varve_comparison_begin(&compare, before, after, *allocator, host)) {
         return NULL;
     }
     const bool listed =
@@ -196,7 +197,8 @@ static varve_diff *compare_sides(varve_view before, varve_view after, const varv
 varve_diff *varve_diff_snapshots_with(const varve_snapshot *before, const varve_snapshot *after,
                                       const varve_diff_desc *desc, varve_error *error) {
     varve_host host = {0};
-    varve_diff *diff = compare_sides((varve_view){before, NULL}, (varve_view){after, NULL}, desc, &host);
+    varve_diff *diff =
+        varve_diff_views((varve_view){before, NULL}, (varve_view){after, NULL}, desc, NULL, &host);
     if (error) {
         *error = host.error;
     }
@@ -221,7 +223,7 @@ static varve_diff *compare_with_world(varve_world *world, const varve_snapshot *
         return NULL;
     }
     const varve_view live = varve_view_of_world(world), saved = {snapshot, NULL};
-    return compare_sides(world_is_after ? saved : live, world_is_after ? live : saved, desc, host);
+    return varve_diff_views(world_is_after ? saved : live, world_is_after ? live : saved, desc, NULL, host);
 }
 
 varve_diff *varve_diff_to_world_with(const varve_snapshot *before, varve_world *after,

@@ -90,6 +90,11 @@ static inline bool varve_diff_compares(const varve_type *type) {
 
 /* The functions below return false or NULL after reporting a failure. */
 
+/* Makes a diff. With no allocator, it uses the world's if a side is a world, and otherwise that of `after`.
+ */
+varve_diff *varve_diff_views(varve_view before, varve_view after, const varve_diff_desc *desc,
+                             const varve_allocator *allocator, varve_host *host);
+
 typedef struct varve_kept_type {
     const varve_type *type;
     const char **paths; /* to each of its own fields, or NULL until an entry needs it */

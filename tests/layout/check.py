@@ -34,6 +34,7 @@ FOLDERS = [
     "serialize/json",
     "serialize/module",
     "serialize/net",
+    "serialize/inspector",
     "tools",
 ]
 

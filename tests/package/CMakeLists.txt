@@ -17,3 +17,8 @@ if(TARGET varve::json)
     add_executable(json_host json_host.c)
     target_link_libraries(json_host PRIVATE varve::json)
 endif()
+
+if(TARGET varve::inspector)
+    add_executable(inspector_host inspector_host.c)
+    target_link_libraries(inspector_host PRIVATE varve::inspector)
+endif()

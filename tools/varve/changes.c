@@ -49,12 +49,48 @@ static bool same_entity(const search *work, uint32_t before, uint32_t after) {
     return was_dead || is_dead ? was_dead == is_dead : work->pairs->partners[BEFORE][before] == after;
 }
 
+/* Two entities may have one path, if siblings share a name. Their ids then tell them apart. `words` holds how
+ * each is spelt. Returns whether it added to them. */
+static bool tell_namesakes_apart(const search *work, text words[2], uint32_t before, uint32_t after) {
+    const size_t length = words[AFTER].length;
+    if (words_differ(words)) {
+        return false;
+    }
+    words[BEFORE].length = words[AFTER].length = length;
+    text_add(&words[BEFORE], " (#");
+    text_add(&words[AFTER], " (#");
+    document_add_id(&words[BEFORE], work->before, before);
+    document_add_id(&words[AFTER], work->after, after);
+    text_add(&words[BEFORE], ")");
+    /* Without handles, the two may even have one number. */
+    const size_t id_length = words[AFTER].length - length;
+    const bool is_same_id =
+        words[BEFORE].length == words[AFTER].length + 1 &&
+        memcmp(words[BEFORE].letters + length, words[AFTER].letters + length, id_length) == 0;
+    text_add(&words[AFTER], is_same_id ? ", another entity)" : ")");
+    return true;
+}
+
+/* Leaves words for a reference that has changed, if its two values would read the same. */
+static void spell_moved_reference(search *work, const value *before, const value *after) {
+    text *words = work->found.words;
+    value_add_text(&words[BEFORE], before, SIZE_MAX);
+    value_add_text(&words[AFTER], after, SIZE_MAX);
+    if (!tell_namesakes_apart(work, words, value_entity(before), value_entity(after))) {
+        words[BEFORE].length = words[AFTER].length = 0;
+    }
+}
+
 /* Values of one kind go by their bits. Others go by their spelling, so a widened 3 is still 3. */
 static bool same_leaf(search *work, const value *before, const value *after) {
     const varve_kind kind = before->field.kind;
     if (kind == after->field.kind && !value_is_sequence(before) && !value_is_sequence(after)) {
         if (kind == VARVE_ENTITY) {
-            return same_entity(work, value_entity(before), value_entity(after));
+            const bool is_same = same_entity(work, value_entity(before), value_entity(after));
+            if (!is_same) {
+                spell_moved_reference(work, before, after);
+            }
+            return is_same;
         }
         if (kind != VARVE_ENUM) {
             size_t before_length, after_length;
@@ -263,6 +299,8 @@ static void compare_entity(search *work, uint32_t number, bool reordered) {
         if (document_parent(work->before, old) != partners[document_parent(work->after, number)]) {
             add_parent(&words[BEFORE], work->before, old);
             add_parent(&words[AFTER], work->after, number);
+            tell_namesakes_apart(work, words, document_parent(work->before, old),
+                                 document_parent(work->after, number));
             tell(work, CHANGE_REPARENTED);
         } else if (reordered) {
             add_place_among_siblings(&words[BEFORE], work->before, old);
@@ -344,7 +382,7 @@ void change_add_place(text *out, const change *found) {
 
 void change_add_side(text *out, const change *found, int side, size_t stop) {
     const value *shown = &found->values[side];
-    if (!shown->file) {
+    if (!shown->file || (shown->field.kind == VARVE_ENTITY && found->words[side].length > 0)) {
         text_add_bytes(out, found->words[side].letters, found->words[side].length);
     } else if (shown->field.size > 0) {
         value_add_text(out, shown, stop);

@@ -3,8 +3,8 @@
 #include "core/links/query_syntax.h"
 #include "query/term_flags.h"
 #include "storage/base/guess.h"
-#include "storage/types/place.h"
 #include "tools/varve/console.h"
+#include "tools/varve/value.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -147,14 +147,13 @@ static bool *find_holders(const document *file, const query_term *term) {
     return holds;
 }
 
-static bool names_a_holder(const document *file, const varve_place *place, const bool *holds) {
-    if (place->kind == VARVE_ENTITY && place->count == 1) {
-        const uint64_t number = varve_place_bits(place) - 1;
-        return number < file->top && holds[number];
+static bool names_a_holder(const value *whole, const bool *holds) {
+    if (whole->field.kind == VARVE_ENTITY && !value_is_sequence(whole)) {
+        return value_entity(whole) < whole->file->top && holds[value_entity(whole)];
     }
-    for (size_t i = 0; i < varve_place_parts_with(place, VARVE_KIND_BIT(VARVE_ENTITY)); i++) {
-        const varve_place part = varve_place_part(place, i);
-        if (names_a_holder(file, &part, holds)) {
+    for (size_t i = 0, count = value_part_count(whole); i < count; i++) {
+        const value part = value_part(whole, i);
+        if (names_a_holder(&part, holds)) {
             return true;
         }
     }
@@ -165,13 +164,11 @@ static bool names_a_holder(const document *file, const varve_place *place, const
 static void follow_column(const document *file, const query_term *term, const varve_content_list *list,
                           const bool *holds, bool *finds) {
     const varve_component_desc *type = list->column.type;
-    const varve_field whole = {
-        .kind = VARVE_STRUCT, .fields = type->fields, .field_count = type->field_count};
     const uint32_t number = varve_term_field_number(term->flags);
     for (size_t row = 0; number <= type->field_count && row < list->count; row++) {
-        varve_place place = {&whole, (char *)column_value(&list->column, row), type->size, 1, VARVE_STRUCT};
-        place = number ? varve_place_part(&place, number - 1) : place;
-        finds[list->entities[row]] = names_a_holder(file, &place, holds);
+        const value whole = value_of(file, &list->column, row);
+        const value through = number ? value_part(&whole, number - 1) : whole;
+        finds[list->entities[row]] = names_a_holder(&through, holds);
     }
 }
 

@@ -7,6 +7,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+const char *base_name(const char *path) {
+    const char *name = path + strlen(path);
+    while (name > path && name[-1] != '/' && name[-1] != '\\') {
+        name--;
+    }
+    return name;
+}
+
 #ifdef _WIN32
 
 /* The C library takes paths in the ANSI code page, and no long ones. So files are opened as varve opens them.
@@ -106,6 +114,10 @@ int64_t milliseconds(void) {
     return (int64_t)GetTickCount64();
 }
 
+void sleep_for(int count) {
+    Sleep((DWORD)count);
+}
+
 char *narrow(const wchar_t *wide) {
     const int size = WideCharToMultiByte(CP_UTF8, 0, wide, -1, NULL, 0, NULL, NULL);
     char *letters = allocate((size_t)size, 1);
@@ -154,6 +166,10 @@ int64_t milliseconds(void) {
     struct timespec now = {0};
     timespec_get(&now, TIME_UTC);
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+void sleep_for(int count) {
+    nanosleep(&(struct timespec){.tv_nsec = count * 1000000L}, NULL);
 }
 
 #endif

@@ -20,11 +20,16 @@ const char *reason_for(int code);
 /* The bytes that are left to read, or 0 for a stream that is no ordinary file. */
 uint64_t remaining_size(FILE *stream);
 
+/* A path without its folders. Those stay out of pages, which get shared. */
+const char *base_name(const char *path);
+
 bool is_terminal(FILE *stream);
 bool is_same_file(const char *path, const char *other);
 
 /* A clock for measuring intervals. */
 int64_t milliseconds(void);
+
+void sleep_for(int count); /* of milliseconds, below 1000 */
 
 #ifdef _WIN32
 /* Returns a UTF-8 copy, for free(). */

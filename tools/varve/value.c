@@ -139,6 +139,9 @@ static void add_float(text *out, const value *leaf, bool json) {
             break;
         }
     }
+    if (!json && strstr(digits, "e+") && fabs(number) < 1e15) { /* people look for 1000000, not 1e+06 */
+        snprintf(digits, sizeof digits, "%.0f", strtod(digits, NULL));
+    }
     text_add(out, json && strcmp(digits, "-0") == 0 ? "-0.0" : digits);
 }
 
@@ -214,9 +217,31 @@ void value_add_json(text *out, const value *whole) {
     add_value(out, whole, true, SIZE_MAX);
 }
 
+uint64_t value_owned_bytes(const value *whole) {
+    size_t length = 0;
+    if (whole->field.kind == VARVE_STRING && !value_is_sequence(whole)) {
+        value_bytes(whole, &length);
+        return length;
+    }
+    const bool is_list = whole->field.kind == VARVE_LIST && whole->field.count <= 1;
+    const size_t count = value_part_count(whole);
+    uint64_t bytes = is_list ? (uint64_t)count * whole->field.item_size : 0;
+    const bool may_own = (is_list ? whole->field.item_kind : whole->field.kind) >= VARVE_STRING;
+    for (size_t i = 0; may_own && i < count; i++) {
+        const value part = value_part(whole, i);
+        bytes += value_owned_bytes(&part);
+    }
+    return bytes;
+}
+
+const char *kind_name(varve_kind kind) {
+    static const char *const names[] = {"",       "bool", "i8",   "i16",    "i32",  "i64",
+                                        "u8",     "u16",  "u32",  "u64",    "f32",  "f64",
+                                        "entity", "enum", "text", "string", "list", "struct"};
+    return names[kind];
+}
+
 static void add_field_type(text *out, varve_field field) {
-    static const char *const kinds[] = {"",    "bool", "i8",  "i16", "i32",    "i64",  "u8",   "u16",
-                                        "u32", "u64",  "f32", "f64", "entity", "enum", "text", "string"};
     if (field.count > 1) {
         add_field_type(out, item_of(field));
         text_print(out, "[%zu]", field.count);
@@ -245,7 +270,7 @@ static void add_field_type(text *out, varve_field field) {
     } else if (field.kind == VARVE_TEXT) {
         text_print(out, "text(%zu)", field.size);
     } else {
-        text_add(out, kinds[field.kind]);
+        text_add(out, kind_name(field.kind));
     }
 }
 

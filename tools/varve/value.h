@@ -32,6 +32,12 @@ void value_add_text(text *out, const value *whole, size_t stop);
 /* As JSON files spell it. An entity is its id. */
 void value_add_json(text *out, const value *whole);
 
+/* The bytes in its strings and lists, at any depth. */
+uint64_t value_owned_bytes(const value *whole);
+
+/* "f32", "string". */
+const char *kind_name(varve_kind kind);
+
 /* "{x: f32, tags: list of string}", escaped. */
 void type_add_text(text *out, const varve_component_desc *type);
 

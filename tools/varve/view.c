@@ -1,19 +1,21 @@
-/* varve view: the page, with a file's data inside it as JSON. page/world.js describes that data.
- * Values are spelled here, as for the terminal, and the page only ever shows them as text. Entities are taken
+/* varve view: the page, with a file's data inside it as JSON. tools/page/file.js describes that data.
+ * Leaves are spelled here, as for the terminal, and the page only ever shows them as text. Entities are taken
  * breadth first, so that a page which cannot hold them all still has the top of the tree. */
+#include "tools/page/page.h"
 #include "tools/varve/changes.h"
 #include "tools/varve/components.h"
 #include "tools/varve/console.h"
-#include "tools/varve/page.h"
 #include "tools/varve/system.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     USUAL_LIMIT = 100000,
     LONGEST_VALUE = 2000,      /* bytes of one field's text */
+    CONTEXT = 200,             /* the bytes that a long value keeps before its first difference */
     LARGEST_SECTION = 64 << 20 /* bytes of entities, and again of differences */
 };
 
@@ -39,25 +41,75 @@ static void add_piece(page *made) {
 }
 
 static void add_name(page *made, const char *name) {
-    text_escape(&made->piece, name ? name : "");
+    text_add(&made->piece, name ? name : ""); /* the page escapes it */
     add_piece(made);
 }
 
-/* Each field after a comma: its text, or the place of the entity that it refers to. */
+/* Its text, or the place of the entity that it refers to. */
+static bool add_leaf(page *made, const value *leaf) {
+    const varve_kind kind = leaf->field.kind;
+    const uint32_t target = kind == VARVE_ENTITY ? value_entity(leaf) : NO_ENTITY;
+    if (kind == VARVE_TEXT || kind == VARVE_STRING) {
+        size_t length;
+        const char *letters = value_bytes(leaf, &length);
+        const bool is_whole = length <= LONGEST_VALUE;
+        text_add(&made->out, is_whole ? "" : "{\"cut\":");
+        text_json_bytes(&made->out, letters, text_fitting(letters, length, LONGEST_VALUE));
+        text_add(&made->out, is_whole ? "" : "}");
+        return is_whole;
+    }
+    if (target < made->shown->top && made->places[target] < made->limit) {
+        text_print(&made->out, "%u", (unsigned)made->places[target]);
+    } else {
+        value_add_text(&made->piece, leaf, LONGEST_VALUE);
+        add_piece(made);
+    }
+    return true;
+}
+
+/* Sequences end once the page has grown to `stop` bytes. Returns whether all of the value is there. */
+static bool add_value(page *made, const value *whole, size_t stop) {
+    if (!value_is_struct(whole) && !value_is_sequence(whole)) {
+        return add_leaf(made, whole);
+    }
+    bool is_whole = true;
+    text_add(&made->out, "[");
+    for (size_t i = 0, count = value_part_count(whole); i < count; i++) {
+        const value part = value_part(whole, i);
+        text_add(&made->out, i ? "," : "");
+        if (value_is_sequence(whole) && made->out.length > stop) {
+            text_print(&made->out, "{\"more\":%zu}]", count - i);
+            return false;
+        }
+        is_whole &= add_value(made, &part, stop);
+    }
+    text_add(&made->out, "]");
+    return is_whole;
+}
+
+/* Each field after a comma. */
 static void add_fields(page *made, const varve_content_column *column, size_t row) {
     const value whole = value_of(made->shown, column, row);
     for (size_t i = 0; i < whole.field.field_count; i++) {
         const value field = value_part(&whole, i);
-        const bool refers = field.field.kind == VARVE_ENTITY && !value_is_sequence(&field);
-        const uint32_t target = refers ? value_entity(&field) : NO_ENTITY;
         text_add(&made->out, ",");
-        if (target < made->shown->top && made->places[target] < made->limit) {
-            text_print(&made->out, "%u", (unsigned)made->places[target]);
-        } else {
-            value_add_text(&made->piece, &field, LONGEST_VALUE);
-            add_piece(made);
-        }
+        made->cut_count += !add_value(made, &field, made->out.length + LONGEST_VALUE);
     }
+}
+
+static void add_shapes(page *made, const varve_field *fields, size_t count) {
+    text_add(&made->out, ",\"fields\":[");
+    for (size_t i = 0; i < count; i++) {
+        const varve_field *field = &fields[i];
+        const bool is_list = field->kind == VARVE_LIST;
+        text_add(&made->out, i ? ",{\"name\":" : "{\"name\":");
+        add_name(made, field->name);
+        text_print(&made->out, ",\"kind\":\"%s\",\"levels\":%d",
+                   kind_name(is_list ? field->item_kind : field->kind), is_list + (field->count > 1));
+        add_shapes(made, field->fields, field->field_count);
+        text_add(&made->out, "}");
+    }
+    text_add(&made->out, "]");
 }
 
 static bool is_name(const varve_content_column *column) {
@@ -67,12 +119,8 @@ static bool is_name(const varve_content_column *column) {
 static void add_files(page *made) {
     text_add(&made->out, "\"files\":[");
     for (const document *file = made->files; file <= made->shown; file++) {
-        const char *name = file->path + strlen(file->path); /* pages get shared, so its folders stay out */
-        while (name > file->path && name[-1] != '/' && name[-1] != '\\') {
-            name--;
-        }
         text_add(&made->out, file > made->files ? ",{\"name\":" : "{\"name\":");
-        add_name(made, name);
+        add_name(made, base_name(file->path));
         text_print(&made->out,
                    ",\"format\":\"%s\",\"bytes\":%zu,\"entities\":%zu,\"handles\":%s,\"dropped\":[",
                    document_format(file), file->size, file->view->entity_count,
@@ -92,12 +140,9 @@ static void add_types_and_resources(page *made) {
     for (size_t i = 0; i < view->type_count; i++) {
         text_add(&made->out, i ? ",{\"name\":" : "{\"name\":");
         add_name(made, view->types[i]->name);
-        text_add(&made->out, ",\"fields\":[");
-        for (size_t k = 0; k < view->types[i]->field_count; k++) {
-            text_add(&made->out, k ? "," : "");
-            add_name(made, view->types[i]->fields[k].name);
-        }
-        text_add(&made->out, "]}");
+        text_add(&made->out, view->types[i]->flags & VARVE_TOGGLE ? ",\"toggle\":true" : "");
+        add_shapes(made, view->types[i]->fields, view->types[i]->field_count);
+        text_add(&made->out, "}");
     }
     text_add(&made->out, "],\n\"resources\":[");
     for (size_t i = 0; i < view->resource_count; i++) {
@@ -109,35 +154,56 @@ static void add_types_and_resources(page *made) {
     text_add(&made->out, "]");
 }
 
+/* All but the object's end. */
+static void add_archetype(page *made, const varve_content_block *block) {
+    uint64_t owned = 0;
+    text_print(&made->out, "{\"count\":%zu,\"rowSize\":%zu,\"types\":[", block->count, block_row_size(block));
+    for (size_t k = 0; k < block->column_count; k++) {
+        text_print(&made->out, "%s%zu", k ? "," : "",
+                   document_type_index(made->shown, block->columns[k].type));
+        for (size_t row = 0; row < block->count; row++) {
+            const value whole = value_of(made->shown, &block->columns[k], row);
+            owned += value_owned_bytes(&whole);
+        }
+    }
+    text_print(&made->out, "],\"owned\":%" PRIu64, owned);
+}
+
+/* The blocks, and after them each sparse component as if it were one. */
 static void add_archetypes(page *made) {
     const varve_content_view *view = made->shown->view;
     text_add(&made->out, ",\n\"archetypes\":[");
     for (size_t i = 0; i < view->block_count; i++) {
-        const varve_content_block *block = &view->blocks[i];
-        text_print(&made->out, "%s{\"count\":%zu,\"rowSize\":%zu,\"types\":[", i ? "," : "", block->count,
-                   block_row_size(block));
-        for (size_t k = 0; k < block->column_count; k++) {
-            text_print(&made->out, "%s%zu", k ? "," : "",
-                       document_type_index(made->shown, block->columns[k].type));
-        }
-        text_add(&made->out, "]}");
+        text_add(&made->out, i ? "," : "");
+        add_archetype(made, &view->blocks[i]);
+        text_add(&made->out, "}");
+    }
+    for (size_t i = 0; i < view->sparse_count; i++) {
+        const varve_content_list *list = &view->sparse[i];
+        text_add(&made->out, i + view->block_count ? "," : "");
+        add_archetype(
+            made, &(varve_content_block){.count = list->count, .columns = &list->column, .column_count = 1});
+        text_add(&made->out, ",\"sparse\":true}");
     }
     text_add(&made->out, "]");
 }
 
 /* What an entity's archetype does not say: a list for each component that is sparse or off. */
 static void add_extras(page *made, uint32_t number) {
+    bool has_any = false;
     for (component_walk walk = components_of(made->shown, number); component_next(&walk);) {
         const bool is_sparse = walk.column->type->flags & VARVE_SPARSE, is_off = component_is_off(&walk);
         if ((is_sparse || is_off) && !is_name(walk.column)) {
-            text_print(&made->out, ",[%zu,%s", document_type_index(made->shown, walk.column->type),
-                       is_off ? "true" : "false");
+            text_print(&made->out, "%s[%zu,%s", has_any ? "," : ",[",
+                       document_type_index(made->shown, walk.column->type), is_off ? "true" : "false");
             if (is_sparse) {
                 add_fields(made, walk.column, walk.row);
             }
             text_add(&made->out, "]");
+            has_any = true;
         }
     }
+    text_add(&made->out, has_any ? "]" : ",0");
 }
 
 static void add_entity(page *made, uint32_t number) {
@@ -150,12 +216,12 @@ static void add_entity(page *made, uint32_t number) {
     document_add_json_id(&made->out, file, number);
     text_add(&made->out, ",");
     add_name(made, file->names[number]);
+    add_extras(made, number);
     for (size_t i = 0; i < block->column_count; i++) {
         if (!is_name(&block->columns[i])) {
             add_fields(made, &block->columns[i], row);
         }
     }
-    add_extras(made, number);
     text_add(&made->out, "]");
 }
 
@@ -169,6 +235,30 @@ static void add_entities(page *made) {
         progress_show("drawing", made->entity_count, count);
     }
     text_add(&made->out, "]");
+}
+
+/* Two long values start shortly before the place where they differ. */
+static void add_sides(page *made, const change *found) {
+    const bool has_both = found->kind != CHANGE_ADDED && found->kind != CHANGE_REMOVED;
+    text sides[2] = {0};
+    change_add_side(&sides[BEFORE], found, BEFORE, has_both ? SIZE_MAX : LONGEST_VALUE);
+    change_add_side(&sides[AFTER], found, AFTER, has_both ? SIZE_MAX : LONGEST_VALUE);
+    size_t shared = 0;
+    while (shared < sides[BEFORE].length && shared < sides[AFTER].length &&
+           sides[BEFORE].letters[shared] == sides[AFTER].letters[shared]) {
+        shared++;
+    }
+    const size_t skipped =
+        shared > LONGEST_VALUE - CONTEXT ? text_fitting(sides[AFTER].letters, shared, shared - CONTEXT) : 0;
+    for (int side = BEFORE; side <= AFTER; side++) {
+        text_add(&made->out, ",");
+        if (sides[side].length > 0) {
+            text_add(&made->piece, skipped ? "\xe2\x80\xa6" : "");
+            text_add_bytes(&made->piece, sides[side].letters + skipped, sides[side].length - skipped);
+        }
+        add_piece(made);
+        text_release(&sides[side]);
+    }
 }
 
 static void add_change(const change *found, void *user) {
@@ -188,11 +278,7 @@ static void add_change(const change *found, void *user) {
     text_add(&made->out, ",");
     change_add_place(&made->piece, found);
     add_piece(made);
-    for (int side = BEFORE; side <= AFTER; side++) {
-        text_add(&made->out, ",");
-        change_add_side(&made->piece, found, side, LONGEST_VALUE);
-        add_piece(made);
-    }
+    add_sides(made, found);
     text_add(&made->out, "]");
 }
 
@@ -215,7 +301,7 @@ static bool compose(page *made, document files[2], const options *given) {
     for (uint32_t place = 0; place < made->shown->top; place++) {
         made->places[made->shown->order[place]] = place;
     }
-    text_print(&made->out, "%s{", (const char *)page_before_data);
+    text_print(&made->out, "%s{", (const char *)varve_page_before_data);
     add_files(made);
     add_types_and_resources(made);
     add_archetypes(made);
@@ -224,7 +310,7 @@ static bool compose(page *made, document files[2], const options *given) {
         return false;
     }
     text_print(&made->out, ",\n\"cutValues\":%zu,\"longestValue\":%d}%s", made->cut_count, LONGEST_VALUE,
-               (const char *)page_after_data);
+               (const char *)varve_page_after_data);
     return true;
 }
 

@@ -1,5 +1,6 @@
 /* Stands in for a game: saves sample worlds into the current folder, each as NAME.varve with handles,
- * NAME-plain.varve without, and NAME.checksum. With a number, it saves only a crowd and a chain of that size.
+ * NAME-plain.varve without, and NAME.checksum. With a number, it saves only a crowd and a chain of that size,
+ * and with "town" only two saves of that.
  */
 #include <varve/varve.h>
 
@@ -7,6 +8,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct Position {
     float x, y;
@@ -171,6 +173,59 @@ static void save_awkward_strings(void) {
     save("awkward");
 }
 
+/* What a page or a diff finds hard: numbers and names to search for, references deep in a value, a large
+ * list, siblings of one name, and long values that differ late. */
+static void save_town(void) {
+    typedef struct Quest {
+        int32_t stage;
+        varve_entity giver;
+    } Quest;
+    typedef struct Journal {
+        float amount;
+        Quest quest;
+        varve_entity pair[2];
+        varve_list friends;
+        varve_string note;
+    } Journal;
+    static const varve_field quest[] = {VARVE_FIELD(Quest, stage, VARVE_I32),
+                                        VARVE_FIELD(Quest, giver, VARVE_ENTITY)};
+    static uint8_t tiles[2000000];
+    static char note[5001];
+    begin();
+    const varve_component journal =
+        VARVE_COMPONENT(world, Journal, VARVE_FIELD(Journal, amount, VARVE_F32),
+                        VARVE_STRUCT_FIELD(Journal, quest, quest), VARVE_ARRAY(Journal, pair, VARVE_ENTITY),
+                        VARVE_LIST_FIELD(Journal, friends, varve_entity, VARVE_ENTITY),
+                        VARVE_FIELD(Journal, note, VARVE_STRING));
+    const varve_component map = varve_register(
+        world,
+        &(varve_component_desc){.name = "Map",
+                                .size = sizeof(Bag),
+                                .fields = (varve_field[]){VARVE_LIST_FIELD(Bag, items, uint8_t, VARVE_U8)},
+                                .field_count = 1});
+    const varve_entity room = place(0, "room", 0, 2);
+    const varve_entity doors[] = {place(room, "door", 1, 0), place(room, "door", 2.5F, 0)};
+    const varve_entity pipe = place(doors[0], "12\" pipe", 3, 0), smith = place(0, "smith", 4, 0);
+    const varve_entity guard = place_enemy(0, "guard", 5, doors[0]), hero = place(0, "hero", 6, 0);
+    const varve_entity land = varve_spawn(world, &(varve_value){map, &(Bag){{tiles, sizeof tiles, 0}}}, 1);
+    varve_set_name(world, land, "land");
+    varve_add(world, hero, health, &(Health){100});
+    varve_add(world, smith, journal, &(Journal){.quest.stage = 1, .note.text = "C:\\saves"});
+    memset(note, 'x', sizeof note - 1);
+    Journal notes = {1000000, {2, smith}, {guard, room}, {(varve_entity[]){pipe, land}, 2, 0}, {note, 0}};
+    varve_add(world, hero, journal, &notes);
+    for (int i = 0; i < 450; i++) {
+        place(land, NULL, 420, 1);
+    }
+    save("town");
+
+    memcpy(note + 4000, "NEWS", 4);
+    varve_set(world, hero, journal, &notes);
+    varve_set(world, guard, target, &(Target){doors[1]});
+    varve_set_parent(world, pipe, doors[1]);
+    save("town-later");
+}
+
 static void save_large(size_t count) {
     begin();
     varve_entity squad = 0, last = 0;
@@ -200,7 +255,9 @@ static void save_large(size_t count) {
 }
 
 int main(int count, char **arguments) {
-    if (count > 1) {
+    if (count > 1 && strcmp(arguments[1], "town") == 0) {
+        save_town();
+    } else if (count > 1) {
         save_large(strtoul(arguments[1], NULL, 10));
     } else {
         save_level();

@@ -1,0 +1,6 @@
+if(VARVE_BUILD_INSPECTOR)
+    varve_add_example(inspector main.c harbour.c)
+    target_link_libraries(varve_example_inspector PRIVATE varve::inspector)
+    add_test(NAME example/inspector COMMAND varve_example_inspector --seconds 1)
+    set_tests_properties(example/inspector PROPERTIES TIMEOUT 300)
+endif()
