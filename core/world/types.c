@@ -61,6 +61,7 @@ bool varve_world_copy_type(varve_world *world, const varve_world *from, uint32_t
     varve_type *copy = register_copy(world, &original->desc);
     if (copy) {
         copy->module = original->module;
+        copy->is_from_file = original->is_from_file;
     }
     return copy &&
            (!original->lease || varve_type_open_lease(varve_world_host(world), copy, original->lease));

@@ -48,6 +48,10 @@ typedef struct varve_progress {
 enum {
     VARVE_SAVE_HANDLES = 1 << 21, /**< also store handles, row order and the id allocator's state */
     VARVE_SAVE_LOSSY = 1 << 22,   /**< drop types that have no fields, instead of failing */
+    /** Save a level, for version control: with a persistent id for every entity, and with no clock or other
+     * state of a running world. Entities that lack an id get one first, and keep it even if the save fails.
+     * As JSON it has only the fields that differ from their initial values. Not with VARVE_SAVE_HANDLES. */
+    VARVE_SAVE_LEVEL = 1 << 6,
 };
 
 typedef struct varve_save_desc {
@@ -57,17 +61,20 @@ typedef struct varve_save_desc {
     varve_limits limits;
     varve_progress progress;
     varve_file_report *report; /**< filled in if it is given */
+    const char *schema;        /**< for JSON: the address of a JSON Schema, to write as "$schema"; or NULL */
 } varve_save_desc;
 
-/** Copies entities and resources into new content, and leaves the world unchanged. A reference to an entity
- * outside the content becomes null. Free the result with varve_content_destroy. Returns NULL on failure:
- * VARVE_ERR_ARGUMENT if a value's type has data but no fields, unless VARVE_SAVE_LOSSY is set, and
- * VARVE_ERR_STALE for a dead root. Refused where structural calls are. */
+/** Copies entities and resources into new content, and leaves the world unchanged, but for the ids that
+ * VARVE_SAVE_LEVEL gives. A reference to an entity outside the content becomes null. Free the result with
+ * varve_content_destroy. Returns NULL on failure: VARVE_ERR_ARGUMENT if a value's type has data but no
+ * fields, unless VARVE_SAVE_LOSSY is set, and VARVE_ERR_STALE for a dead root. Refused where structural calls
+ * are. */
 VARVE_API varve_content *varve_content_capture(varve_world *world, const varve_save_desc *desc);
 
-/** Copies a snapshot's entities and resources into new content, as varve_content_capture does for a world. On
- * failure it returns NULL and fills in `error`, which may be NULL. Any thread, if the allocator of the
- * snapshot's world is thread-safe. */
+/** Copies a snapshot's entities and resources into new content, as varve_content_capture does for a world.
+ * For VARVE_SAVE_LEVEL they must have ids already, or it is VARVE_ERR_MISSING. On failure it returns NULL and
+ * fills in `error`, which may be NULL. Any thread, if the allocator of the snapshot's world is thread-safe.
+ */
 VARVE_API varve_content *varve_content_capture_snapshot(const varve_snapshot *snapshot,
                                                         const varve_save_desc *desc, varve_error *error);
 
@@ -182,6 +189,12 @@ typedef struct varve_content_view {
     const varve_content_list *sparse; /**< the values of VARVE_SPARSE types, sorted by name */
     size_t off_count;
     const varve_content_list *off; /**< where VARVE_TOGGLE types are switched off, sorted by name */
+
+    /** It is a level: every entity has a "varve.Id" of its own, and JSON is written in the form for version
+     * control. Its types have the `initial` that the game had, if that is known. A binary file keeps only the
+     * ids. */
+    bool is_level;
+    const char *schema; /**< what JSON has for "$schema", or NULL */
 } varve_content_view;
 
 /** Returns a view of everything in the content. It is valid until the content is destroyed. */

@@ -17,9 +17,10 @@
 
 VARVE_BEGIN_DECLARATIONS
 
-/** The version that this library writes, unless the content has a VARVE_SPARSE or VARVE_TOGGLE type. */
+/** The version that this library writes, unless the content is a level, or has a schema or a VARVE_SPARSE or
+ * VARVE_TOGGLE type. */
 #define VARVE_JSON_VERSION 1u
-/** The version that it writes for content with such a type. It reads this one and all earlier ones. */
+/** The version that it writes for such content. It reads this one and all earlier ones. */
 #define VARVE_NEWEST_JSON_VERSION 2u
 
 #define VARVE_JSON_MAX_NESTING 256u /**< of objects and arrays; varve writes far fewer */
@@ -54,7 +55,8 @@ typedef struct varve_json_read_desc {
     /** A world that supplies the types that the text does not describe, and the initial values of fields that
      * the text omits. It is only read, and only during the call. If it is NULL, an undescribed type is an
      * error. An omitted field then reads as 0, but stays omitted: varve_content_load gives it its initial
-     * value, varve_json_write_file leaves it out, and varve_content_write_file refuses it. */
+     * value, varve_json_write_file leaves it out, and varve_content_write_file refuses it. In a level that
+     * varve saved, it reads as the initial value of that time, and nothing refuses it. */
     const varve_world *types;
 } varve_json_read_desc;
 

@@ -19,6 +19,10 @@ typedef enum varve_note_kind {
     /** Of a save: the component has hooks, and members that no field declares. Only its fields were saved. */
     VARVE_NOTE_MEMBERS_DROPPED,
     VARVE_NOTE_SWITCHED_ON, /**< `count` values were off, but the component is no longer VARVE_TOGGLE */
+    VARVE_NOTE_IDS_RENEWED, /**< `count` entities got new persistent ids, since others had theirs */
+    /** The component is VARVE_PREFAB or VARVE_DISABLED, and `count` entities lack it though their parent has
+     * it. */
+    VARVE_NOTE_NOT_INHERITED,
 } varve_note_kind;
 
 typedef struct varve_note {

@@ -366,7 +366,8 @@ static varve_status make_value(varve_binder *binder, varve_binding *binding, cha
     varve_migration migration = {&binding->conversion.from->desc, saved.value, value,
                                  misfit.status == VARVE_OK};
     if (needs_migrate_callback(binding)) {
-        if (saved.count > 0 && !(migration.old_value = fill_omissions(binder, binding, &saved))) {
+        if (saved.count > 0 && !binding->from->desc.initial &&
+            !(migration.old_value = fill_omissions(binder, binding, &saved))) {
             return status_of(binder);
         }
         varve_host_enter(varve_world_host(binder->world));

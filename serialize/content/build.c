@@ -42,6 +42,7 @@ typedef struct layout {
     varve_workspace space;
     const char *name;
     const varve_limits *limits;
+    bool keeps_bit_flags; /* a level writes them by name */
 } layout;
 
 /* Copies the fields that are saved, giving them offsets and sizes with no padding. Whatever else is wrong
@@ -92,7 +93,8 @@ static varve_status lay_out(const layout *type, const varve_field **fields, size
                                .fields = field->fields,
                                .field_count = field->field_count,
                                .enumerators = field->enumerators,
-                               .enumerator_count = field->enumerator_count};
+                               .enumerator_count = field->enumerator_count,
+                               .is_bit_flags = field->is_bit_flags && type->keeps_bit_flags};
         field->offset = *size;
         field->size = element * field->count;
         *size += field->size;
@@ -104,8 +106,10 @@ static varve_status lay_out(const layout *type, const varve_field **fields, size
 
 static varve_status create_type(varve_content *content, varve_component_desc *desc, varve_arena *scratch,
                                 varve_type **type) {
-    const layout plan = {
-        {&content->memory, scratch, &content->allowance}, desc->name, &content->transfer->limits};
+    const layout plan = {{&content->memory, scratch, &content->allowance},
+                         desc->name,
+                         &content->transfer->limits,
+                         content->view.is_level};
     varve_status status =
         desc->field_count > 0 ? lay_out(&plan, &desc->fields, &desc->field_count, 1, &desc->size) : VARVE_OK;
     if (status != VARVE_OK ||

@@ -3,7 +3,10 @@
  * run. Each sparse set becomes a list. */
 #include "serialize/content/capture.h"
 
+#include "core/links/persistent_id.h"
 #include "serialize/content/catalogue.h"
+#include "serialize/content/ids.h"
+#include "serialize/content/level.h"
 #include "serialize/content/numbering.h"
 
 #include <assert.h>
@@ -39,6 +42,7 @@ typedef struct capture {
     const varve_save_desc *desc;
     varve_source source;
     bool lends;
+    size_t renewed_ids;
     varve_content *content;
 
     varve_arena arena;
@@ -62,7 +66,24 @@ static bool is_whole(const capture *work) {
     return work->desc->root_count == 0;
 }
 
+static bool is_level(const capture *work) {
+    return work->desc->flags & VARVE_SAVE_LEVEL;
+}
+
 /* ---- Tables to blocks ---- */
+
+static bool takes_column(const capture *work, const varve_view_table *table, uint32_t column) {
+    return !is_level(work) || !varve_is_inherited_column(table->archetype, column);
+}
+
+/* New ids follow from the seed and from handles, so under other handles it would give old ids again. */
+static void choose_ignored(const capture *work) {
+    for (size_t i = 0; i < work->catalogue.entries.count; i++) {
+        varve_catalogue_entry *entry = work->catalogue.entries.items[i];
+        entry->is_ignored = (is_level(work) && varve_is_running_state(entry->name)) ||
+                            (!has_handles(work) && strcmp(entry->name, VARVE_ID_SEED_NAME) == 0);
+    }
+}
 
 static bool count_values(capture *work) {
     const varve_source *source = &work->source;
@@ -81,7 +102,8 @@ static bool count_values(capture *work) {
         work->parts[i].table = i;
         for (uint32_t column = 1; ok && count > 0 && column < source->tables[i].chunks->column_count;
              column++) {
-            ok = varve_catalogue_count(&work->catalogue, source->tables[i].archetype->types[column], count);
+            ok = !takes_column(work, &source->tables[i], column) ||
+                 varve_catalogue_count(&work->catalogue, source->tables[i].archetype->types[column], count);
         }
     }
     for (uint32_t i = 0; ok && is_whole(work) && i < source->resource_count; i++) {
@@ -99,6 +121,9 @@ static bool list_columns(capture *work, table_part *part) {
     }
     part->header.columns = columns;
     for (uint32_t column = 1; column < table->chunks->column_count; column++) {
+        if (!takes_column(work, table, column)) {
+            continue;
+        }
         const varve_content_column saved = {
             varve_catalogue_find(&work->catalogue, table->archetype->types[column])->saved, NULL};
         if (!saved.type) {
@@ -459,16 +484,24 @@ static bool fill_lists(capture *work) {
 /* ---- The whole ---- */
 
 static varve_status check_desc(const varve_save_desc *desc, varve_host *host) {
-    const uint32_t foreign = desc->flags & ~(uint32_t)(VARVE_SAVE_HANDLES | VARVE_SAVE_LOSSY);
+    const uint32_t foreign =
+        desc->flags & ~(uint32_t)(VARVE_SAVE_HANDLES | VARVE_SAVE_LOSSY | VARVE_SAVE_LEVEL);
     if (foreign) {
         return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "flags 0x%" PRIx32 " are not for a save", foreign);
+    }
+    if ((desc->flags & VARVE_SAVE_LEVEL) && (desc->flags & VARVE_SAVE_HANDLES)) {
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT,
+                          "a level has no handles, so VARVE_SAVE_LEVEL cannot go with VARVE_SAVE_HANDLES");
     }
     return varve_check_list(host, desc->roots, desc->root_count, "roots");
 }
 
 static varve_status fill_content(capture *work, varve_notes *notes) {
     varve_content *content = work->content;
-    if (!varve_source_open(&work->source, &work->transfer->memory, &work->arena)) {
+    const char *schema = work->desc->schema;
+    content->view.is_level = is_level(work);
+    if ((schema && !(content->view.schema = varve_content_take_text(content, schema, strlen(schema)))) ||
+        !varve_source_open(&work->source, &work->transfer->memory, &work->arena)) {
         return VARVE_ERR_MEMORY;
     }
     varve_status status =
@@ -479,15 +512,20 @@ static varve_status fill_content(capture *work, varve_notes *notes) {
     if (!count_values(work) || !count_sparse_values(work)) {
         return VARVE_ERR_MEMORY;
     }
+    choose_ignored(work);
     status = varve_catalogue_publish(&work->catalogue, content, work->desc->flags & VARVE_SAVE_LOSSY);
     if (status != VARVE_OK) {
         return status;
     }
     if (!form_blocks(work) || !fill_blocks(work) || !fill_lists(work) || !fill_resources(work) ||
-        !varve_catalogue_report(&work->catalogue, notes)) {
+        !varve_catalogue_report(&work->catalogue, notes) ||
+        !varve_note_renewed_ids(notes, work->renewed_ids)) {
         return varve_content_status(content);
     }
     status = varve_content_order(content);
+    if (status == VARVE_OK && is_level(work)) {
+        status = varve_level_finish(content, &work->catalogue);
+    }
     return status == VARVE_OK ? varve_content_seal(content, !work->lends) : status;
 }
 
@@ -526,14 +564,23 @@ static const varve_save_desc *prepare_desc(const varve_save_desc *desc) {
     return desc ? desc : &defaults;
 }
 
+/* Brings up to date what the content is to have. Subtrees and levels have no external state. */
+static varve_status prepare_world(varve_world *world, const varve_save_desc *desc, size_t *renewed_ids) {
+    if (!(desc->flags & VARVE_SAVE_LEVEL)) {
+        return desc->root_count == 0 ? varve_world_save_external(world, VARVE_TO_READ) : VARVE_OK;
+    }
+    varve_status status = check_desc(desc, varve_world_host(world));
+    status = status == VARVE_OK ? varve_ids_give(world, desc->roots, desc->root_count, renewed_ids) : status;
+    return varve_took_effect(status) ? VARVE_OK : status;
+}
+
 static varve_status capture_world(varve_world *world, const varve_save_desc *desc,
                                   const varve_save_target *target, varve_content **content) {
     desc = prepare_desc(desc);
     const char *verb = target ? "save" : "capture content";
     varve_status status = varve_world_begin(world, verb);
-    /* Subtrees are saved without resources. */
-    if (status != VARVE_OK ||
-        (desc->root_count == 0 && (status = varve_world_save_external(world, VARVE_TO_READ)) != VARVE_OK)) {
+    size_t renewed_ids = 0;
+    if (status != VARVE_OK || (status = prepare_world(world, desc, &renewed_ids)) != VARVE_OK) {
         return status;
     }
     varve_transfer transfer;
@@ -541,7 +588,8 @@ static varve_status capture_world(varve_world *world, const varve_save_desc *des
     capture work = {.transfer = &transfer,
                     .desc = desc,
                     .source.view = varve_view_of_world(world),
-                    .lends = target && target->accepts_lent};
+                    .lends = target && target->accepts_lent && !(desc->flags & VARVE_SAVE_LEVEL),
+                    .renewed_ids = renewed_ids};
     status = run(&work, target);
     *content = work.content;
     return varve_transfer_end(&transfer, status, verb, target ? target->path : NULL, NULL);

@@ -133,6 +133,9 @@ static varve_status refuse_loss(const varve_catalogue *catalogue, varve_host *ho
     size_t length = 0, count = 0, shown = 0;
     for (size_t i = 0; i < catalogue->entries.count; i++) {
         const varve_catalogue_entry *entry = catalogue->entries.items[i];
+        if (entry->is_ignored) {
+            continue;
+        }
         if (entry->type->lacks_initial) {
             return VARVE_FAIL(
                 host, VARVE_ERR_MISSING,
@@ -163,6 +166,10 @@ varve_status varve_catalogue_publish(varve_catalogue *catalogue, varve_content *
     varve_status status = allows_loss ? VARVE_OK : refuse_loss(catalogue, content->memory.host);
     for (size_t i = 0; status == VARVE_OK && i < catalogue->entries.count; i++) {
         varve_catalogue_entry *entry = catalogue->entries.items[i];
+        /* A level does not name what is left out on purpose, which comes and goes as the game runs. */
+        if (entry->is_ignored || (content->view.is_level && is_unsaved(entry->type))) {
+            continue;
+        }
         if (is_opaque(entry->type) || is_unsaved(entry->type)) {
             status = varve_content_add_dropped(content, entry->name);
             continue;
@@ -183,7 +190,7 @@ bool varve_catalogue_report(const varve_catalogue *catalogue, varve_notes *notes
     bool ok = true;
     for (size_t i = 0; ok && i < catalogue->entries.count; i++) {
         const varve_catalogue_entry *entry = catalogue->entries.items[i];
-        if (!entry->saved) {
+        if (!entry->saved && !entry->is_ignored) {
             ok = varve_notes_add(notes,
                                  (varve_note){VARVE_NOTE_DROPPED, entry->name, NULL, entry->value_count});
         } else if (entry->nulled_count > 0) {

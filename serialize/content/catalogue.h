@@ -12,6 +12,7 @@ typedef struct varve_catalogue_entry {
     const char *name;                  /* in the content */
     const varve_component_desc *saved; /* NULL if it is dropped */
     varve_conversion conversion;
+    bool is_ignored;    /* the caller wants none of it, so it is neither saved nor reported */
     bool loses_members; /* it is saved, but not all of it */
     size_t value_count;
     size_t nulled_count; /* of references */

@@ -140,6 +140,14 @@ char *varve_content_take_text(varve_content *content, const char *text, size_t l
 varve_status varve_content_add_type(varve_content *content, const varve_component_desc *desc,
                                     const varve_component_desc **added);
 
+/* Gives one of a level's types an `initial`: the value that the fields which it leaves out were taken from.
+ * It is zeros, for the caller to fill in. */
+static inline void *varve_content_open_initial(const varve_component_desc *desc) {
+    varve_type *type = (varve_type *)varve_content_type(desc);
+    type->desc.initial = type->initial;
+    return memset(type->initial, 0, desc->size);
+}
+
 varve_status varve_content_add_dropped(varve_content *content, const char *name);
 
 /* Sets the number of entities. Call it once, before any reference is stored. If `parents` is not NULL it gets

@@ -1,9 +1,12 @@
 /* Loading content. All that can fail comes first: binding types, converting values, reserving rows and slots.
  * The commit then appends the rows, gives them handles, fills the sparse sets, remaps references and tells
  * the observers. */
+#include "core/links/persistent_id.h"
 #include "core/links/tagging.h"
 #include "core/world/lifecycle.h"
+#include "serialize/content/bare_children.h"
 #include "serialize/content/binding.h"
+#include "serialize/content/ids.h"
 #include "serialize/content/library_types.h"
 #include "serialize/content/regroup.h"
 #include "serialize/content/set_inserts.h"
@@ -24,6 +27,7 @@ typedef struct load {
     varve_binder binder;
     varve_slot_plan slots;
     varve_deaths deaths;
+    varve_id_clashes clashes;
 
     varve_arrival *arrivals; /* the blocks, and then the sparse lists, which have no table */
     size_t arrival_count;
@@ -59,9 +63,10 @@ static varve_bound_column *bind_columns(load *work, const varve_content_column *
 }
 
 /* Adding a level to a world that is running must not turn back its clock or lose its pending events. Nor may
- * it replace the external state of the entities that are there. */
+ * it replace the external state of the entities that are there, or the seed of their ids. */
 static bool would_disturb(const load *work, const char *resource) {
-    if (strncmp(resource, VARVE_EXTERNAL_PREFIX, sizeof VARVE_EXTERNAL_PREFIX - 1) == 0) {
+    if (strcmp(resource, VARVE_ID_SEED_NAME) == 0 ||
+        strncmp(resource, VARVE_EXTERNAL_PREFIX, sizeof VARVE_EXTERNAL_PREFIX - 1) == 0) {
         return varve_entity_count(work->world) > 0;
     }
     return varve_is_frame_state(resource) && varve_schedule_clock(work->world).frame > 0;
@@ -184,7 +189,7 @@ static bool prepare_report(load *work, bool with_roots) {
     if (view->stale_count > 0 && !work->slots.keeps_handles) {
         varve_content_each_column(work->content, note_stale, &stale);
     }
-    bool ok = stale.ok;
+    bool ok = stale.ok && varve_note_bare_children(work->world, work->content, &work->binder.space, notes);
     for (size_t i = 0; ok && i < view->dropped_count; i++) {
         ok = !names_a_component(view->dropped[i]) ||
              varve_notes_add(notes, (varve_note){VARVE_NOTE_DROPPED, view->dropped[i], NULL, 0});
@@ -227,6 +232,10 @@ static varve_status prepare(load *work, bool is_dry) {
         !(work->handles = varve_world_scratch(world, work->view->entity_count, sizeof *work->handles))) {
         return VARVE_ERR_MEMORY;
     }
+    if (!work->slots.replaces &&
+        !varve_id_clashes_find(&work->clashes, world, work->content, work->binder.notes)) {
+        return VARVE_ERR_MEMORY;
+    }
     return prepare_report(work, !is_dry) ? VARVE_OK : VARVE_ERR_MEMORY;
 }
 
@@ -254,6 +263,9 @@ static bool survives(const load *work, const varve_type *type, bool is_exact) {
                                            sizeof *view->dropped, compare_name_with_dropped)) {
         return true;
     }
+    if (strcmp(type->desc.name, VARVE_ID_SEED_NAME) == 0) {
+        return !work->slots.keeps_handles;
+    }
     return varve_type_is_local(type) || ((type->desc.flags & VARVE_UNSAVED) && !is_exact);
 }
 
@@ -269,6 +281,7 @@ static void empty_world(load *work) {
         }
     }
     varve_world_move_epoch(world);
+    world->id_key = 0;
 }
 
 static void append_rows(load *work, size_t index) {
@@ -349,6 +362,14 @@ static void install_resources(load *work) {
     work->resource_value_count = 0;
 }
 
+static void renew_ids(const load *work) {
+    const varve_id_clashes *clashes = &work->clashes;
+    for (size_t i = 0; i < clashes->count; i++) {
+        clashes->entities[i] = entity_numbered(work, (size_t)clashes->entities[i]);
+    }
+    varve_ids_renew(work->world, clashes->entities, clashes->count);
+}
+
 static void notify_scene(const load *work) {
     varve_world *world = work->world;
     for (size_t number = 0; world->scene_hooks && number < work->view->entity_count; number++) {
@@ -405,6 +426,7 @@ static varve_status commit(load *work) {
         fill_set(work, &work->inserts.items[i]);
     }
     install_resources(work);
+    renew_ids(work);
     varve_status status = work->handles ? inherit(work) : VARVE_OK;
     if (varve_world_restore_external(work->world, true) != VARVE_OK) {
         status = VARVE_ERR_PARTIAL;
@@ -489,9 +511,12 @@ varve_status varve_content_register_types(varve_world *world, const varve_conten
             return status;
         }
     }
+    for (size_t id = first_id; id < world->storage.registry.count; id++) {
+        world->storage.registry.items[id].type->is_from_file = true;
+    }
     for (size_t i = 0; i < content->omissions.count; i++) {
         varve_type *type = varve_storage_lookup(&world->storage, content->omissions.items[i].type->name);
-        if (type->id >= first_id) {
+        if (type->id >= first_id && !type->desc.initial) {
             type->lacks_initial = true;
         }
     }

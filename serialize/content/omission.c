@@ -99,7 +99,7 @@ static bool name_field(const varve_omitted *omitted, const varve_place *place, c
 }
 
 varve_status varve_omitted_refuse(const varve_omitted *omitted, varve_host *host) {
-    if (omitted->count == 0) {
+    if (omitted->count == 0 || omitted->items->type->initial) {
         return VARVE_OK;
     }
     const varve_omission *first = omitted->items;

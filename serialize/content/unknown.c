@@ -45,10 +45,14 @@ static uint64_t absorb_fields(uint64_t hash, const varve_field *fields, size_t c
     return hash;
 }
 
+uint64_t varve_layout_hash(uint64_t seed, const varve_component_desc *desc) {
+    return absorb_fields(seed, desc->fields, desc->field_count);
+}
+
 void varve_stand_in_name(const varve_component_desc *desc, char name[VARVE_STAND_IN_NAME_SIZE]) {
     const uint64_t flags = (desc->flags & VARVE_UNHASHED ? 1U : 0U) | (desc->flags & VARVE_SPARSE ? 2U : 0U) |
                            (desc->flags & VARVE_TOGGLE ? 4U : 0U);
     const uint64_t seed = varve_hash_pair(desc->version, flags);
-    snprintf(name, VARVE_STAND_IN_NAME_SIZE, STAND_IN "%016" PRIx64 ":%s",
-             absorb_fields(seed, desc->fields, desc->field_count), varve_true_name(desc->name));
+    snprintf(name, VARVE_STAND_IN_NAME_SIZE, STAND_IN "%016" PRIx64 ":%s", varve_layout_hash(seed, desc),
+             varve_true_name(desc->name));
 }

@@ -22,6 +22,9 @@ static inline bool varve_is_stand_in(const char *name) {
     return varve_true_name(name) != name;
 }
 
+/* A hash of the fields of one of a content's types. */
+uint64_t varve_layout_hash(uint64_t seed, const varve_component_desc *desc);
+
 /* The desc is one of a content's. */
 void varve_stand_in_name(const varve_component_desc *desc, char name[VARVE_STAND_IN_NAME_SIZE]);
 

@@ -1,6 +1,7 @@
 /* Reading the chosen entries: whether each still applies, and the values that they give. */
 #include "serialize/diff/plan.h"
 
+#include "core/world/id_types.h"
 #include "core/world/inherited_types.h"
 #include "storage/types/assign.h"
 #include "storage/types/compare.h"
@@ -39,7 +40,8 @@ static varve_status find_type(varve_plan *plan, const varve_diff_entry *entry, c
         return VARVE_OK;
     }
     if (!varve_storage_lookup(&plan->world->storage, listed->desc.name) &&
-        !varve_inherited_types_register(plan->world, listed->desc.name)) {
+        (!varve_inherited_types_register(plan->world, listed->desc.name) ||
+         !varve_id_types_register(plan->world, listed->desc.name))) {
         return varve_last_error(plan->world)->status;
     }
     if (!(*type = varve_storage_lookup(&plan->world->storage, listed->desc.name))) {

@@ -22,6 +22,10 @@ static size_t line_of(const varve_json_document *document, const char *position,
     return line;
 }
 
+size_t varve_json_line(const varve_json_document *document, const char *position) {
+    return line_of(document, position, &(size_t){0});
+}
+
 static void append_path(const varve_json_document *document, const varve_json_node *node, varve_text *path) {
     if (node->up == 0) {
         if (node != document->root.node) {

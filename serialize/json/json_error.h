@@ -14,6 +14,9 @@ VARVE_COLD VARVE_PRINTF(5) void varve_json_report(varve_json_document *document,
                                                   const char *position, varve_status status,
                                                   const char *format, ...);
 
+/* The line that a position in the text is on, from 1. */
+size_t varve_json_line(const varve_json_document *document, const char *position);
+
 /* All of these report, and are false. */
 #define VARVE_JSON_FAIL(document, value, status, ...) \
     (varve_json_report(document, value, NULL, status, __VA_ARGS__), false)

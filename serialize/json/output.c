@@ -140,11 +140,12 @@ static void put_line(varve_json_output *out) {
 
 void varve_json_put_open(varve_json_output *out, char bracket, bool tall) {
     varve_json_put(out, &bracket, 1);
-    out->depth += tall;
+    out->depth += tall && !out->is_flat;
     out->is_first = true;
 }
 
 void varve_json_put_close(varve_json_output *out, char bracket, bool tall) {
+    tall = tall && !out->is_flat;
     assert(!tall || out->depth > 0);
     out->depth -= tall;
     if (tall && !out->is_first) {
@@ -156,9 +157,9 @@ void varve_json_put_close(varve_json_output *out, char bracket, bool tall) {
 
 void varve_json_put_next(varve_json_output *out, const char *key, bool new_line) {
     if (!out->is_first) {
-        varve_json_put_word(out, ",");
+        varve_json_put_word(out, out->is_apart ? ",\n" : ",");
     }
-    if (new_line) {
+    if (out->is_apart || (new_line && !out->is_flat)) {
         put_line(out);
     } else if (!out->is_first) {
         varve_json_put_word(out, " ");
@@ -167,5 +168,20 @@ void varve_json_put_next(varve_json_output *out, const char *key, bool new_line)
         varve_json_put_string(out, key, strlen(key));
         varve_json_put_word(out, ": ");
     }
-    out->is_first = false;
+    out->is_first = out->is_apart = false;
+}
+
+void varve_json_put_number_member(varve_json_output *out, const char *key, uint64_t number, bool new_line) {
+    varve_json_put_next(out, key, new_line);
+    varve_json_put_number(out, VARVE_U64, number);
+}
+
+void varve_json_put_section(varve_json_output *out, const char *key, char bracket, bool new_line) {
+    varve_json_put_next(out, key, new_line);
+    varve_json_put_open(out, bracket, true);
+}
+
+void varve_json_put_entry(varve_json_output *out) {
+    varve_json_put_next(out, NULL, true);
+    varve_json_put_open(out, '{', false);
 }

@@ -22,6 +22,8 @@ typedef struct varve_json_output {
     size_t used;
     size_t depth;  /* of objects and arrays that take several lines */
     bool is_first; /* nothing has been written in the latest object or array */
+    bool is_apart; /* the next part begins a record */
+    bool is_flat;  /* the record under way stays on one line */
 } varve_json_output;
 
 /* Writes to `bytes` or, if that is NULL, to `path`. If this succeeds, varve_json_end must follow. */
@@ -49,6 +51,15 @@ void varve_json_put_escaped(varve_json_output *out, const char *text, size_t len
 void varve_json_put_string(varve_json_output *out, const char *text, size_t length);
 void varve_json_put_scalar(varve_json_output *out, const varve_place *place);
 
+static inline void varve_json_put_name(varve_json_output *out, const char *name) {
+    varve_json_put_string(out, name, strlen(name));
+}
+
+/* `kind` is VARVE_I64 or VARVE_U64. */
+static inline void varve_json_put_number(varve_json_output *out, varve_kind kind, uint64_t bits) {
+    varve_json_put_scalar(out, &(varve_place){NULL, (char *)&bits, sizeof bits, 1, kind});
+}
+
 /* ---- Objects and arrays. One that is `tall` has its parts on lines of their own. ---- */
 
 void varve_json_put_open(varve_json_output *out, char bracket, bool tall);
@@ -56,5 +67,24 @@ void varve_json_put_close(varve_json_output *out, char bracket, bool tall);
 
 /* Goes before each part: a comma if one is due, a new line if asked, and the key unless it is NULL. */
 void varve_json_put_next(varve_json_output *out, const char *key, bool new_line);
+
+void varve_json_put_number_member(varve_json_output *out, const char *key, uint64_t number, bool new_line);
+
+/* Begins a member that is a tall object or array. */
+void varve_json_put_section(varve_json_output *out, const char *key, char bracket, bool new_line);
+
+/* Begins an object that takes one line of an array. */
+void varve_json_put_entry(varve_json_output *out);
+
+/* These go around a type, a resource or an entity. In a level it is one line unless it is long. It also has
+ * an empty line before it, since git takes edits to adjacent lines for a conflict. */
+static inline void varve_json_begin_record(varve_json_output *out, bool is_level, bool is_long) {
+    out->is_apart = is_level;
+    out->is_flat = is_level && !is_long;
+}
+
+static inline void varve_json_end_record(varve_json_output *out) {
+    out->is_flat = false;
+}
 
 #endif

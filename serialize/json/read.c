@@ -25,6 +25,27 @@ static bool check_version(varve_json_reader *reader) {
                              VARVE_JSON_VERSION);
 }
 
+static bool read_level_flag(varve_json_reader *reader, varve_json_value flag) {
+    if (flag.node && reader->version < 2) {
+        return VARVE_JSON_REFUSE(&reader->document, flag, VARVE_JSON_NEEDS_VERSION_2, flag.node->key);
+    }
+    if (!varve_json_read_number(reader, flag, VARVE_BOOL, &reader->is_level)) {
+        return false;
+    }
+    reader->content->view.is_level = reader->is_level;
+    return !reader->is_level || !reader->has_handles ||
+           VARVE_JSON_REFUSE(&reader->document, flag, "a level has no \"handles\"");
+}
+
+static bool read_schema(varve_json_reader *reader, varve_json_value address) {
+    if (!address.node) {
+        return true;
+    }
+    const char *word = varve_json_read_word(reader, address);
+    reader->content->view.schema = word ? varve_content_take_text(reader->content, word, strlen(word)) : NULL;
+    return reader->content->view.schema != NULL;
+}
+
 static bool read_dropped(varve_json_reader *reader, varve_json_value names) {
     if (!varve_json_expect(&reader->document, names, '[')) {
         return false;
@@ -44,8 +65,7 @@ static bool read_resources(varve_json_reader *reader, varve_json_value resources
         return false;
     }
     VARVE_JSON_EACH(member, resources) {
-        const varve_json_type *type = varve_json_use_type(reader, member, member.node->key);
-        type = type ? varve_json_narrow_type(reader, member, type) : NULL;
+        const varve_json_type *type = varve_json_type_of_member(reader, member, member.node->key);
         void *value = type ? varve_content_take(reader->content, 1, type->desc->size) : NULL;
         if (!value || !varve_json_read_component(reader, member, type, false, VARVE_OWNER_RESOURCE, value) ||
             varve_content_add_resource(reader->content, &(varve_content_column){type->desc, value}) !=
@@ -101,6 +121,8 @@ static bool read_root(varve_json_reader *reader) {
         RESOURCES,
         ENTITIES,
         HANDLES,
+        LEVEL,
+        SCHEMA,
         KEY_COUNT
     };
     enum {
@@ -109,7 +131,8 @@ static bool read_root(varve_json_reader *reader) {
         NEXT,
         HANDLE_KEY_COUNT
     };
-    static const char *const keys[] = {"varve", "dropped", "types", "resources", "entities", "handles"};
+    static const char *const keys[] = {"varve",    "dropped", "types", "resources",
+                                       "entities", "handles", "level", "$schema"};
     static const char *const handle_keys[] = {"dead", "floors", "next"};
     varve_json_document *document = &reader->document;
     varve_content *content = reader->content;
@@ -119,7 +142,8 @@ static bool read_root(varve_json_reader *reader) {
         return false;
     }
     reader->has_handles = root[HANDLES].node != NULL;
-    if (!read_dropped(reader, root[DROPPED]) || !varve_json_read_types(reader, root[TYPES]) ||
+    if (!read_level_flag(reader, root[LEVEL]) || !read_schema(reader, root[SCHEMA]) ||
+        !read_dropped(reader, root[DROPPED]) || !varve_json_read_types(reader, root[TYPES]) ||
         !read_resources(reader, root[RESOURCES]) || !varve_json_read_entities(reader, root[ENTITIES]) ||
         !varve_json_add_entities(reader, handles[DEAD]) || !varve_json_add_lists(reader) ||
         !read_future(reader, handles[FLOORS], handles[NEXT])) {
@@ -128,6 +152,9 @@ static bool read_root(varve_json_reader *reader) {
     for (size_t i = 0; i < content->resources.count; i++) {
         varve_json_resolve(reader, &content->resources.items[i], 1);
     }
+
+    /* A level in which some entities have yet to get their ids could not be written as one. */
+    content->view.is_level = reader->is_level && reader->id_count == reader->entities.count;
 
     varve_json_value part = {0};
     const char *position = NULL;

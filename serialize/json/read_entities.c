@@ -1,6 +1,7 @@
-/* Entities are numbered in the order of the text, parents before the children nested in them. An archetype
- * gathers its entities as records: a header, then each component's value. Sparse components are no part of
- * an archetype, and go to read_lists.c. */
+/* Entities are numbered in the order of the text, or of read_level.c, and before the children nested in them.
+ * An archetype gathers its entities as records: a header, then each component's value. Sparse components are
+ * no part of an archetype, and go to read_lists.c. */
+#include "core/world/inherited_types.h"
 #include "serialize/json/number.h"
 #include "serialize/json/reader.h"
 #include "serialize/json/vocabulary.h"
@@ -43,23 +44,54 @@ static bool is_sparse(const component *each) {
     return each->type->desc->flags & VARVE_SPARSE;
 }
 
+static bool has_member(varve_json_value object, const char *key) {
+    VARVE_JSON_EACH(member, object) {
+        if (strcmp(member.node->key, key) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* From version 2 on, a prefab or disabled tag beside "children" is the setting that covers them. varve never
+ * writes "children", so a save still loads as it was. */
+static const char *covering_name(const varve_json_reader *reader, varve_json_value entity, const char *name) {
+    for (uint32_t kind = 0; reader->version >= 2 && kind < VARVE_INHERITED_KINDS; kind++) {
+        const char *setting = varve_inherited_names[kind][0];
+        if (strcmp(name, varve_describe(reader->program, (varve_component){kind + 1})->name) == 0 &&
+            has_member(entity, varve_json_keys[VARVE_JSON_CHILDREN]) && !has_member(entity, setting)) {
+            return setting;
+        }
+    }
+    return name;
+}
+
+/* Whether a member of version 1 is most likely the key of version 2, and no component. */
+static bool is_newer_key(const varve_json_reader *reader, varve_json_value member) {
+    return varve_json_lead(member) == '[' && strcmp(member.node->key, varve_json_keys[VARVE_JSON_OFF]) == 0 &&
+           reader->version < 2;
+}
+
 static bool list_components(varve_json_reader *reader, varve_json_value entity, component *components,
                             size_t *count) {
     VARVE_JSON_EACH(member, entity) {
         const char *word = member.node->key;
         const varve_json_key key = varve_json_key_of(word, reader->version);
-        /* No component's value is an array, so this was meant as the key. */
-        if (key == VARVE_JSON_COMPONENT && varve_json_lead(member) == '[' &&
-            strcmp(word, varve_json_keys[VARVE_JSON_OFF]) == 0) {
+        if (is_newer_key(reader, member)) {
             return VARVE_JSON_REFUSE(&reader->document, member, VARVE_JSON_NEEDS_VERSION_2, word);
+        }
+        if (key == VARVE_JSON_AFTER && !reader->is_level) {
+            return VARVE_JSON_REFUSE(&reader->document, member,
+                                     "\"after\" is for a file that has \"level\": true");
         }
         const bool is_name = key == VARVE_JSON_NAME;
         if (key != VARVE_JSON_COMPONENT && !is_name) {
             continue;
         }
-        const char *name = is_name ? VARVE_JSON_NAME_TYPE : word + (*word == *VARVE_JSON_ESCAPE);
-        const varve_json_type *type = varve_json_use_type(reader, member, name);
-        if (!type || !(type = varve_json_narrow_type(reader, member, type))) {
+        const char *name = is_name ? VARVE_JSON_NAME_TYPE
+                                   : covering_name(reader, entity, word + (*word == *VARVE_JSON_ESCAPE));
+        const varve_json_type *type = varve_json_type_of_member(reader, member, name);
+        if (!type) {
             return false;
         }
         if (is_name && !varve_json_is_name(type->desc)) {
@@ -116,17 +148,19 @@ static bool find_archetype(varve_json_reader *reader, varve_json_value entity) {
 
 /* ---- Entities ---- */
 
-static bool give_id(varve_json_reader *reader, varve_json_value id, varve_entity reference) {
+static bool give_id(varve_json_reader *reader, varve_json_value id, uint32_t number) {
     varve_json_label *label = varve_json_read_label(reader, id);
     if (!label) {
         return false;
     }
     if (label->reference) {
-        return VARVE_JSON_REFUSE(&reader->document, id, "another entity has the id \"%.40s\" already",
-                                 label->text.key);
+        return VARVE_JSON_REFUSE(
+            &reader->document, id, "another entity has the id \"%.40s\" already, at line %zu%s", label->text,
+            varve_json_line(&reader->document, reader->entities.items[label->reference - 1].position),
+            reader->is_level ? "; remove the \"id\" of a copy, and it gets a new one" : "");
     }
-    label->reference = reference;
-    return true;
+    label->reference = (varve_entity)number + 1;
+    return !reader->is_level || varve_json_add_persistent_id(reader, id, label, number);
 }
 
 /* Reads an entity's "id", "row" and "parent". */
@@ -138,7 +172,7 @@ static bool read_identity(varve_json_reader *reader, varve_json_value object, co
                                  "it needs an unused handle for its \"id\", since the file has \"handles\"");
     }
     if ((reader->has_handles && !varve_json_read_handle(reader, id, &entity->handle)) ||
-        (id.node && !give_id(reader, id, head->number + 1)) ||
+        (id.node && !give_id(reader, id, (uint32_t)head->number)) ||
         !varve_json_read_number(reader, own[VARVE_JSON_ROW], VARVE_U64, &head->row)) {
         return false;
     }
@@ -147,18 +181,24 @@ static bool read_identity(varve_json_reader *reader, varve_json_value object, co
                                  "an entity among \"children\" has its parent already");
     }
     if (parent.node && !varve_json_is_word(parent, "null")) {
-        entity->parent = varve_json_read_label(reader, parent);
+        entity->parent = varve_json_read_mention(reader, parent);
         return entity->parent != NULL;
     }
     return true;
 }
 
-static bool read_component(varve_json_reader *reader, varve_json_value member, uint32_t number,
-                           char *record) {
+static bool read_component(varve_json_reader *reader, varve_json_value member, uint32_t number, char *record,
+                           varve_json_entity *entity) {
     const component *known = member.node->memo;
     void *value =
         is_sparse(known) ? varve_json_add_holder(reader, known->type->desc, number) : record + known->offset;
-    return value && varve_json_read_component(reader, member, known->type, known->is_name, number, value);
+    if (!value || !varve_json_read_component(reader, member, known->type, known->is_name, number, value)) {
+        return false;
+    }
+    if (varve_json_is_name(known->type->desc)) {
+        memcpy(&entity->name, (char *)value + offsetof(varve_string, text), sizeof entity->name);
+    }
+    return true;
 }
 
 /* The type of an entity's component that has this name in the file, or NULL after reporting. */
@@ -225,17 +265,17 @@ static VARVE_NEVER_INLINE bool read_own(varve_json_reader *reader, varve_json_va
         return false;
     }
     char *record = archetype->records.items + offset;
+    varve_json_entity entity = {.position = object.token->text, .nested_in = nested_in};
     varve_json_value own[VARVE_JSON_COMPONENT + 1] = {{0}};
     VARVE_JSON_EACH(member, object) {
         const component *known = member.node->memo;
         assert(!known || is_sparse(known) || known->offset + known->type->desc->size <= archetype->stride);
         if (!known) {
             own[varve_json_key_of(member.node->key, reader->version)] = member;
-        } else if (!read_component(reader, member, (uint32_t)number, record)) {
+        } else if (!read_component(reader, member, (uint32_t)number, record, &entity)) {
             return false;
         }
     }
-    varve_json_entity entity = {.position = object.token->text, .nested_in = nested_in};
     header head = {archetype->next_row, number};
     if (!read_identity(reader, object, own, &entity, &head) ||
         !read_off(reader, object, own[VARVE_JSON_OFF], (uint32_t)number) ||
@@ -270,14 +310,18 @@ bool varve_json_read_entities(varve_json_reader *reader, varve_json_value entiti
     if (!varve_json_expect(document, entities, '[')) {
         return false;
     }
+    const varve_json_value *ordered = NULL;
+    if (reader->is_level && entities.node && !(ordered = varve_json_order_level(reader, entities))) {
+        return false;
+    }
     const uint64_t total = (uint64_t)(document->end - document->text);
-    uint64_t reported = 0;
+    uint64_t done = 0, reported = 0;
     VARVE_JSON_EACH(element, entities) {
-        const uint64_t done = (uint64_t)(element.token->text - document->text);
+        varve_json_value entity = ordered ? *ordered++ : element;
         if (done - reported >= 1U << 20) {
             varve_transfer_progress(document->transfer, "parsing", reported = done, total);
         }
-        varve_json_value entity = element;
+        done += entity.token->length;
         if (!varve_json_open(document, &entity) || !read_entity(reader, entity, -1)) {
             return false;
         }
@@ -302,23 +346,19 @@ static bool add_dead(varve_json_reader *reader, varve_json_value dead) {
     return true;
 }
 
-/* Resolves an id that no entity has. It is an error unless it names a dead handle. */
-static bool resolve_label(varve_json_reader *reader, varve_json_label *label) {
+/* Resolves the labels that name dead handles. */
+static bool refer_to_dead(varve_json_reader *reader) {
     const size_t prefix = strlen(VARVE_JSON_DEAD);
-    varve_entity handle;
-    if (reader->has_handles && strncmp(label->text.key, VARVE_JSON_DEAD, prefix) == 0 &&
-        varve_json_parse_handle(label->text.key + prefix, label->text.length - prefix, &handle)) {
-        return varve_content_refer_to_stale(reader->content, handle, &label->reference) == VARVE_OK;
-    }
-    varve_guess guess = varve_guess_for(label->text.key);
-    for (size_t i = 0; i < reader->label_list.count; i++) {
-        if (reader->label_list.items[i]->reference) {
-            varve_guess_consider(&guess, reader->label_list.items[i]->text.key);
+    for (size_t i = 0; reader->has_handles && i < reader->label_list.count; i++) {
+        varve_json_label *label = reader->label_list.items[i];
+        varve_entity handle;
+        if (!label->reference && strncmp(label->text, VARVE_JSON_DEAD, prefix) == 0 &&
+            varve_json_parse_handle(label->text + prefix, strlen(label->text + prefix), &handle) &&
+            varve_content_refer_to_stale(reader->content, handle, &label->reference) != VARVE_OK) {
+            return false;
         }
     }
-    return VARVE_JSON_REFUSE_AT(
-        &reader->document, label->position, "no entity has the id \"%.40s\"%s", guess.wrong,
-        guess.best ? varve_guess_hint(&guess) : "; an id is given by \"id\", not by \"name\"");
+    return true;
 }
 
 static bool fill_parents(varve_json_reader *reader, int32_t *parents) {
@@ -393,11 +433,8 @@ bool varve_json_add_entities(varve_json_reader *reader, varve_json_value dead) {
     for (size_t i = 0; handles && i < count; i++) {
         handles[i] = reader->entities.items[i].handle;
     }
-    bool ok = add_dead(reader, dead);
-    for (size_t i = 0; ok && i < reader->label_list.count; i++) {
-        ok = reader->label_list.items[i]->reference || resolve_label(reader, reader->label_list.items[i]);
-    }
-    ok = ok && (!parents || fill_parents(reader, parents));
+    bool ok = add_dead(reader, dead) && refer_to_dead(reader) && varve_json_resolve_names(reader) &&
+              (!parents || fill_parents(reader, parents));
     for (size_t i = 0; ok && i < reader->archetype_list.count; i++) {
         ok = add_block(reader, reader->archetype_list.items[i]);
     }

@@ -47,8 +47,25 @@ static bool check_initial(varve_json_reader *reader, varve_json_type *type, cons
     return ok;
 }
 
+/* A level records the initial value that it was saved with. That serves unless the program has one for the
+ * same version. Omissions are still noted for a later load, but not for a stand-in, which takes the record
+ * too. */
+static bool takes_recorded_initial(const varve_json_reader *reader, varve_json_type *type,
+                                   const varve_component_desc *known) {
+    if (!type->desc->initial ||
+        (known && known->version == type->desc->version && !varve_content_type(known)->is_from_file)) {
+        return false;
+    }
+    type->initial = type->desc->initial;
+    type->lacks_initial = known || !reader->is_loading;
+    return true;
+}
+
 bool varve_json_prepare_initial(varve_json_reader *reader, varve_json_type *type,
                                 const varve_component_desc *known) {
+    if (takes_recorded_initial(reader, type, known)) {
+        return true;
+    }
     void *initial = varve_json_take(&reader->document, 1, type->desc->size);
     type->initial = initial;
     type->is_unknown = type->lacks_initial = !known;
@@ -59,6 +76,9 @@ bool varve_json_prepare_initial(varve_json_reader *reader, varve_json_type *type
     if (varve_convert_initial(&space, varve_content_type(type->desc), initial, varve_content_type(known)) !=
         VARVE_OK) {
         return false;
+    }
+    if (reader->is_level && type->desc->size > 0 && !varve_content_type(known)->is_from_file) {
+        memcpy(varve_content_open_initial(type->desc), initial, type->desc->size);
     }
     return !type->description.node || !known->initial || known->field_count == 0 ||
            check_initial(reader, type, varve_content_type(known));
@@ -98,8 +118,8 @@ static bool note_missing(varve_json_reader *reader, varve_json_value object, con
 static bool note_in_struct(varve_json_reader *reader, varve_json_value object, const varve_field *parent,
                            varve_omission at);
 
-static bool note_in_member(varve_json_reader *reader, varve_json_value member, varve_omission at) {
-    const varve_field *field = member.node->memo;
+static bool note_in_field(varve_json_reader *reader, varve_json_value member, const varve_field *field,
+                          varve_omission at) {
     at.offset += (uint32_t)field->offset;
     if (field->kind != VARVE_STRUCT || field->count == 1) {
         return field->kind != VARVE_STRUCT || note_in_struct(reader, member, field, at);
@@ -119,7 +139,10 @@ static bool note_in_member(varve_json_reader *reader, varve_json_value member, v
 /* A value of the wrong form is passed over, for the reading of it to refuse. */
 static bool note_in_struct(varve_json_reader *reader, varve_json_value object, const varve_field *parent,
                            varve_omission at) {
-    if (varve_json_lead(object) != '{') {
+    if (varve_json_lead(object) == '[' && varve_json_wraps_array(parent)) {
+        return note_in_field(reader, object, parent->fields, at);
+    }
+    if (varve_json_lead(object) != '{' && (varve_json_lead(object) != '[' || parent->field_count == 0)) {
         return true;
     }
     if (!varve_json_find_fields(&reader->document, object, parent) ||
@@ -127,7 +150,7 @@ static bool note_in_struct(varve_json_reader *reader, varve_json_value object, c
         return false;
     }
     VARVE_JSON_EACH(member, object) {
-        if (!note_in_member(reader, member, at)) {
+        if (!note_in_field(reader, member, member.node->memo, at)) {
             return false;
         }
     }

@@ -1,6 +1,7 @@
 /* Reads types. A type that the file describes uses that description, so that it migrates as in a binary file.
  * Any other type is looked up in the program's world. Content checks that the fields are valid. */
 #include "core/world/inherited_types.h"
+#include "serialize/json/initial.h"
 #include "serialize/json/reader.h"
 #include "serialize/json/vocabulary.h"
 
@@ -62,9 +63,11 @@ static bool read_field(varve_json_reader *reader, varve_json_value object, varve
         SIZE,
         ENUMERATORS,
         FIELDS,
+        FLAGS,
         KEY_COUNT
     };
-    static const char *const keys[] = {"name", "kind", "count", "items", "size", "enumerators", "fields"};
+    static const char *const keys[] = {"name", "kind",        "count",  "items",
+                                       "size", "enumerators", "fields", "flags"};
     varve_json_document *document = &reader->document;
     varve_json_value members[KEY_COUNT];
     uint32_t count = 1, size = 0;
@@ -72,6 +75,7 @@ static bool read_field(varve_json_reader *reader, varve_json_value object, varve
         !read_kind(reader, members[KIND], &field->kind) ||
         (members[ITEMS].node && !read_kind(reader, members[ITEMS], &field->item_kind)) ||
         !varve_json_read_number(reader, members[COUNT], VARVE_U32, &count) ||
+        !varve_json_read_number(reader, members[FLAGS], VARVE_BOOL, &field->is_bit_flags) ||
         !varve_json_read_number(reader, members[SIZE], VARVE_U32, &size)) {
         return false;
     }
@@ -81,7 +85,7 @@ static bool read_field(varve_json_reader *reader, varve_json_value object, varve
                                    [SIZE] = held == VARVE_TEXT || held == VARVE_ENUM,
                                    [ENUMERATORS] = held == VARVE_ENUM,
                                    [FIELDS] = held == VARVE_STRUCT};
-    for (int key = ITEMS; key < KEY_COUNT; key++) {
+    for (int key = ITEMS; key <= FIELDS; key++) {
         if (needs[key] != (members[key].node != NULL)) {
             return VARVE_JSON_REFUSE(document, object, "a field of this kind %s \"%s\"",
                                      needs[key] ? "needs" : "has no", keys[key]);
@@ -130,9 +134,10 @@ static bool add_described(varve_json_reader *reader, varve_json_type *type) {
         FIELDS,
         SPARSE,
         TOGGLE,
+        INITIAL,
         KEY_COUNT
     };
-    static const char *const keys[] = {"version", "unhashed", "fields", "sparse", "toggle"};
+    static const char *const keys[] = {"version", "unhashed", "fields", "sparse", "toggle", "initial"};
     varve_json_value members[KEY_COUNT];
     varve_component_desc desc = {.name = type->name.key};
     bool unhashed = false, sparse = false, toggle = false;
@@ -144,14 +149,16 @@ static bool add_described(varve_json_reader *reader, varve_json_type *type) {
         !read_fields(reader, members[FIELDS], &desc.fields, &desc.field_count)) {
         return false;
     }
-    for (int key = SPARSE; reader->version < 2 && key <= TOGGLE; key++) {
+    for (int key = SPARSE; reader->version < 2 && key < KEY_COUNT; key++) {
         if (members[key].node) {
             return VARVE_JSON_REFUSE(&reader->document, members[key], VARVE_JSON_NEEDS_VERSION_2, keys[key]);
         }
     }
     desc.flags =
         (unhashed ? VARVE_UNHASHED : 0U) | (sparse ? VARVE_SPARSE : 0U) | (toggle ? VARVE_TOGGLE : 0U);
-    return add_type(reader, type->description, type, &desc);
+    return add_type(reader, type->description, type, &desc) &&
+           (!members[INITIAL].node ||
+            varve_json_read_initial(&reader->document, members[INITIAL], reader->content, type->desc));
 }
 
 static void refuse_unknown(varve_json_reader *reader, varve_json_value member, const char *name) {

@@ -1,4 +1,5 @@
 /* Reads values into places. The walk follows the type, and every member of an object must match a field. */
+#include "core/links/persistent_id.h"
 #include "serialize/json/number.h"
 #include "serialize/json/reader.h"
 #include "storage/types/shape_check.h"
@@ -11,6 +12,21 @@ static bool is_container(varve_json_value value) {
 
 /* ---- Leaves ---- */
 
+/* Text such as "008000" is more likely a colour or a code than eight thousand. */
+static bool check_zeros(varve_json_document *document, varve_json_value value, const char *letters,
+                        size_t length) {
+    const size_t first = length > 0 && (*letters == '-' || *letters == '+');
+    if (varve_json_lead(value) != '"' || length < first + 2 || letters[first] != '0' ||
+        letters[first + 1] < '0' || letters[first + 1] > '9') {
+        return true;
+    }
+    return VARVE_JSON_REFUSE(
+        document, value,
+        "\"%.*s\" begins with a zero, so it may not be decimal; write it without the zeros, or "
+        "with 0x in front for hex",
+        (int)VARVE_MIN(length, 40), letters);
+}
+
 static bool read_scalar(varve_json_document *document, varve_json_value value, const varve_place *place) {
     if (is_container(value) || varve_json_is_word(value, "null")) {
         return varve_json_mismatch(document, value,
@@ -22,8 +38,9 @@ static bool read_scalar(varve_json_document *document, varve_json_value value, c
     size_t length;
     const char *letters = varve_json_letters(document, value, &length);
     varve_error cause;
-    return letters && (varve_json_parse_scalar(place, letters, length, &cause) ||
-                       VARVE_JSON_FAIL(document, value, cause.status, "%s", cause.message));
+    return letters && check_zeros(document, value, letters, length) &&
+           (varve_json_parse_scalar(place, letters, length, &cause) ||
+            VARVE_JSON_FAIL(document, value, cause.status, "%s", cause.message));
 }
 
 bool varve_json_read_number(varve_json_reader *reader, varve_json_value value, varve_kind kind, void *out) {
@@ -107,6 +124,51 @@ static const enum_index *index_enum(varve_json_reader *reader, const varve_place
     return index;
 }
 
+static const varve_enumerator *find_enumerator(const enum_index *index, const varve_field *field,
+                                               varve_span name) {
+    return bsearch(&name, index->by_name, field->enumerator_count, sizeof *index->by_name,
+                   compare_text_with_enumerator);
+}
+
+static varve_span trimmed(const char *first, const char *end) {
+    while (first < end && *first == ' ') {
+        first++;
+    }
+    while (first < end && end[-1] == ' ') {
+        end--;
+    }
+    return (varve_span){first, (size_t)(end - first)};
+}
+
+/* Such as "Ground|Air". An enum that is not declared as bit flags may join only names that are one bit each.
+ */
+static bool read_flags(varve_json_document *document, varve_json_value value, const varve_place *place,
+                       const enum_index *index, varve_span text) {
+    uint64_t bits = 0;
+    for (const char *next = text.data, *end = text.data + text.size, *bar = NULL; bar != end;
+         next = bar + (bar != end)) {
+        bar = memchr(next, '|', (size_t)(end - next));
+        bar = bar ? bar : end;
+        const varve_span name = trimmed(next, bar);
+        const varve_enumerator *flag = find_enumerator(index, place->field, name);
+        varve_error cause;
+        if (flag) {
+            varve_place_store_bits(place, (uint64_t)flag->value);
+        } else if (!check_zeros(document, value, name.data, name.size)) {
+            return false;
+        } else if (!varve_scalar_parse(place, name.data, name.size, &cause)) {
+            return VARVE_JSON_FAIL(document, value, cause.status, "%s", cause.message);
+        }
+        if (!place->field->is_bit_flags && varve_count_bits(varve_place_bits(place)) != 1) {
+            return VARVE_JSON_REFUSE(document, value, "%.*s is not one bit, so | cannot join it to others",
+                                     (int)VARVE_MIN(name.size, 40), name.data);
+        }
+        bits |= varve_place_bits(place);
+    }
+    varve_place_store_bits(place, bits);
+    return true;
+}
+
 static bool read_enum(varve_json_reader *reader, varve_json_value value, const varve_place *place) {
     varve_json_document *document = &reader->document;
     if (is_container(value)) {
@@ -117,18 +179,20 @@ static bool read_enum(varve_json_reader *reader, varve_json_value value, const v
     if (!index || !(text.data = varve_json_letters(document, value, &text.size))) {
         return false;
     }
-    const varve_enumerator *named = varve_json_is_word(value, "null")
-                                        ? NULL
-                                        : bsearch(&text, index->by_name, place->field->enumerator_count,
-                                                  sizeof *named, compare_text_with_enumerator);
+    const varve_enumerator *named =
+        varve_json_is_word(value, "null") ? NULL : find_enumerator(index, place->field, text);
     if (named) {
         varve_place_store_bits(place, (uint64_t)named->value);
         return true;
     }
+    if (memchr(text.data, '|', text.size)) {
+        return read_flags(document, value, place, index, text);
+    }
     const varve_place number = {place->field, place->data, place->size, 1, index->number_kind};
     varve_error cause;
     /* The general way is slow, but words the refusal. */
-    return varve_scalar_parse(&number, text.data, text.size, &cause) || read_scalar(document, value, place);
+    return check_zeros(document, value, text.data, text.size) &&
+           (varve_scalar_parse(&number, text.data, text.size, &cause) || read_scalar(document, value, place));
 }
 
 /* ---- Ids ---- */
@@ -140,6 +204,26 @@ bool varve_json_read_handle(varve_json_reader *reader, varve_json_value value, v
     return letters && (varve_json_parse_handle(letters, length, handle) ||
                        varve_json_mismatch(&reader->document, value,
                                            "a handle such as \"42v0\", since the file has \"handles\""));
+}
+
+static varve_json_label *intern_label(varve_json_reader *reader, const char *text, size_t length) {
+    varve_json_document *document = &reader->document;
+    const varve_id id = reader->is_level ? varve_id_parse(text, length) : 0;
+    varve_json_label *label =
+        reader->is_level ? varve_json_intern(document, &reader->labels, &id, sizeof id, sizeof *label)
+                         : varve_json_intern(document, &reader->labels, text, length, sizeof *label);
+    if (!label || label->mention) {
+        return label;
+    }
+    char *copy = reader->is_level ? varve_json_take(document, length + 1, 1) : NULL;
+    if ((reader->is_level && !copy) || !VARVE_RESERVE(&document->transfer->memory, &reader->label_list,
+                                                      reader->label_list.count + 1, "ids")) {
+        return NULL;
+    }
+    VARVE_APPEND(&reader->label_list, label);
+    label->mention = reader->label_list.count;
+    label->text = copy ? memcpy(copy, text, length) : label->entry.key;
+    return label;
 }
 
 varve_json_label *varve_json_read_label(varve_json_reader *reader, varve_json_value value) {
@@ -159,15 +243,12 @@ varve_json_label *varve_json_read_label(varve_json_reader *reader, varve_json_va
         letters = digits + (*digits == '"');
         length -= *digits == '"' ? 2 : 0;
     }
-    varve_json_label *label =
-        letters ? varve_json_intern(document, &reader->labels, letters, length, sizeof *label) : NULL;
-    if (label && !label->mention) {
-        if (!VARVE_RESERVE(&document->transfer->memory, &reader->label_list, reader->label_list.count + 1,
-                           "ids")) {
-            return NULL;
-        }
-        VARVE_APPEND(&reader->label_list, label);
-        label->mention = reader->label_list.count;
+    return letters ? intern_label(reader, letters, length) : NULL;
+}
+
+const varve_json_label *varve_json_read_mention(varve_json_reader *reader, varve_json_value value) {
+    varve_json_label *label = varve_json_read_label(reader, value);
+    if (label && !label->position) {
         label->position = value.token->text;
     }
     return label;
@@ -175,7 +256,7 @@ varve_json_label *varve_json_read_label(varve_json_reader *reader, varve_json_va
 
 static bool read_reference(varve_json_reader *reader, varve_json_value value, const varve_place *place) {
     const bool is_null = varve_json_is_word(value, "null");
-    const varve_json_label *label = is_null ? NULL : varve_json_read_label(reader, value);
+    const varve_json_label *label = is_null ? NULL : varve_json_read_mention(reader, value);
     varve_place_store_bits(place, label ? label->mention : 0);
     return is_null || label;
 }
@@ -200,8 +281,24 @@ static bool find_field(varve_json_document *document, varve_json_value member, c
     return varve_json_refuse_name(document, member, "field", &guess, "");
 }
 
+static bool match_in_order(varve_json_document *document, varve_json_value array, const varve_field *parent) {
+    if (array.node->count != parent->field_count) {
+        return VARVE_JSON_REFUSE(document, array,
+                                 "an array gives every field in order, and there are %zu, not %zu",
+                                 parent->field_count, array.node->count);
+    }
+    const varve_field *field = parent->fields;
+    VARVE_JSON_EACH(element, array) {
+        element.node->memo = (void *)field++;
+    }
+    return true;
+}
+
 bool varve_json_find_fields(varve_json_document *document, varve_json_value object,
                             const varve_field *parent) {
+    if (varve_json_lead(object) == '[') {
+        return match_in_order(document, object, parent);
+    }
     size_t next = 0;
     VARVE_JSON_EACH(member, object) {
         if (!member.node->memo && !find_field(document, member, parent, next)) {
@@ -213,6 +310,15 @@ bool varve_json_find_fields(varve_json_document *document, varve_json_value obje
 }
 
 static bool read_struct(varve_json_reader *reader, varve_json_value object, const varve_place *place) {
+    const bool is_array = varve_json_lead(object) == '[' && place->field->field_count > 0;
+    if (is_array && varve_json_wraps_array(place->field)) {
+        const varve_place only = varve_place_part(place, 0);
+        return read_place(reader, object, &only);
+    }
+    if (is_array ? !varve_json_find_fields(&reader->document, object, place->field)
+                 : !varve_json_expect(&reader->document, object, '{')) {
+        return false;
+    }
     VARVE_JSON_EACH(member, object) {
         if (!member.node->memo && !varve_json_find_fields(&reader->document, object, place->field)) {
             return false;
@@ -258,7 +364,7 @@ static bool read_elements(varve_json_reader *reader, varve_json_value array, con
 static bool read_place(varve_json_reader *reader, varve_json_value value, const varve_place *place) {
     varve_json_document *document = &reader->document;
     if (varve_place_is_struct(place)) {
-        return varve_json_expect(document, value, '{') && read_struct(reader, value, place);
+        return read_struct(reader, value, place);
     }
     if (!varve_place_is_leaf(place)) {
         return varve_json_expect(document, value, '[') && read_elements(reader, value, place);

@@ -32,16 +32,19 @@ static inline const char *varve_json_name_in_file(const varve_json_type *type) {
     return (type->whole ? type->whole : type)->name.key;
 }
 
-/* An "id". */
+/* An "id", or a name or path that stands for one. */
 typedef struct varve_json_label {
-    varve_json_entry text;
+    varve_json_entry entry; /* its text, or in a level the varve_id that the text stands for */
+    const char *text;
     varve_entity mention;   /* its index plus 1 */
     varve_entity reference; /* what content stores for it; 0 while nothing has this id */
-    const char *position;   /* where it is first met */
+    const char *position;   /* where a parent or a field first refers to it, or NULL */
+    struct varve_json_element *element, *children; /* for read_level.c */
 } varve_json_label;
 
 typedef struct varve_json_entity {
     const char *position;
+    const char *name; /* or NULL */
     varve_entity handle;
     const varve_json_label *parent;
     int32_t nested_in; /* the number of the entity whose "children" it is among, or -1 */
@@ -64,7 +67,10 @@ typedef struct varve_json_reader {
     bool is_loading;            /* into the program, so no user sees the content */
     bool has_former_names;      /* in `types` */
     bool has_handles;
+    bool is_level;
     uint32_t version;
+    const varve_component_desc *id_type; /* of a level, from its first id on */
+    size_t id_count;
 
     varve_json_value descriptions;
     varve_map types, narrowed, enums, labels, archetypes;
@@ -105,9 +111,16 @@ const varve_json_type *varve_json_narrow_type(varve_json_reader *reader, varve_j
 
 /* ---- read_values.c ---- */
 
-/* Sets the `memo` of each member of an object to its field in `parent`. */
+/* Sets the `memo` of each member of an object to its field in `parent`. It does the same for the elements of
+ * an array that gives those fields in order. */
 bool varve_json_find_fields(varve_json_document *document, varve_json_value object,
                             const varve_field *parent);
+
+/* Whether an array that stands for this struct is the value of its only field, and not a list of its fields.
+ */
+static inline bool varve_json_wraps_array(const varve_field *parent) {
+    return parent->field_count == 1 && (parent->fields->count > 1 || parent->fields->kind == VARVE_LIST);
+}
 
 /* Fills in a value of the type from an object, or with `is_name`, from the string that stands for one.
  * `owner` is as in varve_omission. */
@@ -125,6 +138,35 @@ bool varve_json_read_handle(varve_json_reader *reader, varve_json_value value, v
 
 /* The label that a string or a whole number spells. */
 varve_json_label *varve_json_read_label(varve_json_reader *reader, varve_json_value value);
+
+/* varve_json_read_label for a parent or a field, which need an entity to go with it. */
+const varve_json_label *varve_json_read_mention(varve_json_reader *reader, varve_json_value value);
+
+/* ---- read_names.c ---- */
+
+/* Gives each label that is mentioned, and has no entity yet, the one with that name or path. */
+bool varve_json_resolve_names(varve_json_reader *reader);
+
+/* ---- read_level.c ---- */
+
+/* The elements of a level's "entities", in the order in which to number them. */
+const varve_json_value *varve_json_order_level(varve_json_reader *reader, varve_json_value entities);
+
+/* Gives an entity the persistent id that its "id" stands for. */
+bool varve_json_add_persistent_id(varve_json_reader *reader, varve_json_value id,
+                                  const varve_json_label *label, uint32_t number);
+
+/* varve_json_use_type for a level's key, which ends in the type's version unless that is 0. */
+const varve_json_type *varve_json_use_versioned_type(varve_json_reader *reader, varve_json_value member,
+                                                     const char *key);
+
+/* The type in which to store a member's value. `key` has no VARVE_JSON_ESCAPE. */
+static inline const varve_json_type *varve_json_type_of_member(varve_json_reader *reader,
+                                                               varve_json_value member, const char *key) {
+    const varve_json_type *type = reader->is_level ? varve_json_use_versioned_type(reader, member, key)
+                                                   : varve_json_use_type(reader, member, key);
+    return type ? varve_json_narrow_type(reader, member, type) : NULL;
+}
 
 /* ---- read_lists.c ---- */
 

@@ -17,6 +17,11 @@ static bool is_word_letter(char letter) {
            letter == '_' || ((letter | 0x20) >= 'a' && (letter | 0x20) <= 'z');
 }
 
+/* git writes seven of <, |, = or > in a row. */
+static bool is_conflict_marker(const char *at, const char *end) {
+    return end - at > 2 && at[1] == *at && at[2] == *at;
+}
+
 /* These three return what follows the thing that begins at `at`, or NULL if it does not end. */
 
 static inline const char *skip_string(const char *at, const char *end) {
@@ -158,8 +163,11 @@ static inline bool step(scanner *in, const varve_json_scan_desc *desc, const cha
     case '~':
         return refuse(in->scan, "a Markdown code fence is not part of JSON");
     case '<':
-        return refuse(in->scan, desc->end - at > 1 && at[1] == '<' ? "a merge conflict is not resolved"
-                                                                   : "this character has no place in JSON");
+    case '|':
+    case '=':
+    case '>':
+        return refuse(in->scan, is_conflict_marker(at, desc->end) ? "a merge conflict is not resolved"
+                                                                  : "this character has no place in JSON");
     case '\'':
         return refuse(in->scan, "text goes between double quotes, not single ones");
     default:

@@ -22,11 +22,12 @@ typedef enum varve_json_key {
     VARVE_JSON_ROW,
     VARVE_JSON_NAME,
     VARVE_JSON_CHILDREN,
-    VARVE_JSON_OFF, /* from version 2 on; in version 1 it is a component's name like any other */
+    VARVE_JSON_OFF, /* in version 1, this and those after it are components' names like any other */
+    VARVE_JSON_AFTER,
     VARVE_JSON_COMPONENT
 } varve_json_key;
 
-static const char *const varve_json_keys[] = {"id", "parent", "row", "name", "children", "off"};
+static const char *const varve_json_keys[] = {"id", "parent", "row", "name", "children", "off", "after"};
 
 #define VARVE_JSON_ESCAPE "$"
 
@@ -36,8 +37,14 @@ static inline varve_json_key varve_json_key_of(const char *word, uint32_t versio
            (*word != *varve_json_keys[key] || strcmp(word, varve_json_keys[key]) != 0)) {
         key++;
     }
-    return key == VARVE_JSON_OFF && version < 2 ? VARVE_JSON_COMPONENT : (varve_json_key)key;
+    return key >= VARVE_JSON_OFF && version < 2 ? VARVE_JSON_COMPONENT : (varve_json_key)key;
 }
+
+/* In a level, this and a type's version may end a component's key. */
+#define VARVE_JSON_AT_VERSION "@"
+
+/* The tag in "types" whose version is the file's revision. */
+#define VARVE_JSON_REVISION "varve.Revision"
 
 /* The prefix for a reference to a dead handle. Without it, a mistyped id would pass for one. */
 #define VARVE_JSON_DEAD "dead "

@@ -44,6 +44,7 @@ typedef struct varve_type {
     /* It was registered from JSON that leaves some of its fields out, so its zeros stand in for the game's
      * initial value, and must not be saved as if they were that. */
     bool lacks_initial;
+    bool is_from_file; /* it was registered from content, so its zeros may not be the game's initial value */
 
     /* In an event queue that has hooks: the event's type, which is the `user` of the hooks and adapters. Each
      * record has a copy of its own, since it may outlive the one that it was made from. */

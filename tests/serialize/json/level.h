@@ -11,6 +11,8 @@
 #define JSON(...) #__VA_ARGS__
 /** A file that has only these entities. */
 #define ENTITIES(...) "{\"varve\": 1, \"entities\": [" #__VA_ARGS__ "]}"
+/** A level that has only these entities. */
+#define LEVEL_OF(...) "{\"varve\": 2, \"level\": true, \"entities\": [" #__VA_ARGS__ "]}"
 
 /** `JSON_TEST(suite, name) { ... }` has `fixture *f` in scope, whose world also has game.Chest. */
 #define JSON_TEST(suite, name)                     \

@@ -68,8 +68,9 @@ JSON_TEST(json_refusals, a_misspelt_name_is_never_dropped) {
 }
 
 JSON_TEST(json_refusals, a_value_of_the_wrong_type_or_size_is_named_with_its_path) {
-    MALFORMED(LINE_3("{\"Position\": [1, 2]}"),
-              "line 3, entities[1].Position: expected an object, not an array");
+    MALFORMED(LINE_3("{\"Position\": [1, 2, 3]}"),
+              "line 3, entities[1].Position: an array gives every field in order, and there are 2, not 3");
+    MALFORMED(ENTITIES({"Enemy" : []}), "Enemy: expected an object, not an array");
     MALFORMED(LINE_3("7"), "line 3, entities[1]: expected an object, not 7");
     MALFORMED(ENTITIES({"Position" : {"x" : null}}), "Position.x: expected a number, not null");
     MALFORMED(ENTITIES({"Position" : {"x" : true}}), "Position.x: \"true\" is no way to write a VARVE_F32");
@@ -96,7 +97,7 @@ JSON_TEST(json_refusals, ids_and_handles_must_add_up) {
               "no entity has the id \"hall\"; did you mean \"Hall \"?");
     MALFORMED(LINE_3("{\"Target\": {\"entity\": \"hero\"}}"),
               "line 3, column 23: no entity has the id \"hero\"");
-    MALFORMED(ENTITIES({"name" : "hall"}, {"parent" : "hall"}), "given by \"id\", not by \"name\"");
+    MALFORMED(ENTITIES({"name" : "hall"}, {"parent" : "cellar"}), "\"cellar\", nor that name or path");
     MALFORMED(ENTITIES({"id" : 1}, {"id" : "1"}), "entities[1].id: another entity has the id \"1\"");
     MALFORMED(LINE_3("{\"id\": 1, \"parent\": 1}"), "line 3, column 1: entity 1 is its own ancestor");
     MALFORMED(ENTITIES({"id" : 1, "children" : [ {"parent" : 1} ]}), "has its parent already");

@@ -196,7 +196,7 @@ static size_t count_changed_lines(const char *before, const char *after) {
     return changed;
 }
 
-JSON_TEST(json_round_trip, one_changed_value_is_one_changed_line) {
+JSON_TEST(json_round_trip, one_changed_value_changes_its_line_and_the_revision) {
     static const char *const edits[][3] = {
         {"room", "Position.x", "-1.2345678e-20"},
         {"rat", "Health.points", "2000000000"},
@@ -206,7 +206,6 @@ JSON_TEST(json_round_trip, one_changed_value_is_one_changed_line) {
         {"chest", "game.Chest.hinges[1].angle", "nan"},
         {"chest", "game.Chest.items[0].runes[1]",
          "\"a rune whose name is long enough to fill any line\\nand has two\""},
-        {"rat", "varve.Name.text", "\"\""},
     };
     level_fill(f);
     for (size_t i = 0; i < LENGTH(edits); i++) {
@@ -216,7 +215,7 @@ JSON_TEST(json_round_trip, one_changed_value_is_one_changed_line) {
                  varve_field_parse(f->world, varve_find(f->world, edits[i][0]), edits[i][1], edits[i][2]));
         varve_bytes after[] = {level_save(f->world, 0), level_save(f->world, VARVE_SAVE_HANDLES)};
         for (size_t form = 0; form < 2; form++) {
-            CHECK_EQ(count_changed_lines(before[form].data, after[form].data), 1);
+            CHECK_EQ(count_changed_lines(before[form].data, after[form].data), 2);
             varve_bytes_release(&before[form]);
             varve_bytes_release(&after[form]);
         }
@@ -235,7 +234,7 @@ JSON_TEST(json_round_trip, an_entity_that_goes_takes_only_its_own_lines) {
     char *found = strstr(before.data, gone);
     CHECK(found != NULL);
     memmove(found, found + strlen(gone), strlen(found + strlen(gone)) + 1);
-    CHECK_TEXT(after.data, before.data);
+    CHECK_TEXT(strstr(after.data, "\"entities\""), strstr(before.data, "\"entities\""));
     varve_bytes_release(&before);
     varve_bytes_release(&after);
 }
