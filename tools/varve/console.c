@@ -61,6 +61,23 @@ static void say(const char *format, va_list arguments) {
     text_release(&line);
 }
 
+int console_deliver(text *out, const char *path) {
+    if (strcmp(path, "-") == 0) {
+        console_write(out);
+        return EXIT_YES;
+    }
+    FILE *stream = open_to_write(path);
+    if (!stream) {
+        return complain("cannot write '%s': %s", path, reason_for(errno));
+    }
+    const bool written = fwrite(out->letters, 1, out->length, stream) == out->length;
+    const int cause = errno;
+    if (fclose(stream) != 0 || !written) {
+        return complain("cannot write '%s': %s", path, reason_for(written ? errno : cause));
+    }
+    return EXIT_YES;
+}
+
 int complain(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

@@ -22,6 +22,10 @@ int console_close(int status);
 /* Writes the text to standard output, and empties it. */
 void console_write(text *out);
 
+/* Writes the text to a file, or with "-", to standard output. Returns EXIT_YES, or EXIT_TROUBLE after
+ * complaining. */
+int console_deliver(text *out, const char *path);
+
 /* Prints one line, escaped as a whole, so any argument may come from a file. Returns EXIT_TROUBLE. */
 PRINTF_LIKE(1) int complain(const char *format, ...);
 

@@ -77,7 +77,9 @@ static int list_changes(const pairing *pairs, const options *given) {
     listing list = {.given = given, .files = pairs->files};
     if (given->json) {
         text_print(&list.out, "{\"matched_by\": \"%s\", \"changes\": [",
-                   pairs->by_handle ? "handle" : "path");
+                   pairs->by_handle ? "handle"
+                   : pairs->by_id   ? "id"
+                                    : "path");
     }
     const bool finished = changes_find(pairs, given, list_change, &list);
     if (finished && given->json) {

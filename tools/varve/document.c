@@ -204,9 +204,24 @@ int document_complain(const document *file) {
     return complain("%s: %s", file->path, file->error.message);
 }
 
+static void remark_on_notes(const document *file, const varve_file_report *report) {
+    for (size_t i = 0; i < report->note_count; i++) {
+        const varve_note *note = &report->notes[i];
+        if (note->kind == VARVE_NOTE_NOT_INHERITED) {
+            remark("%s: %zu %s %s though %s parent has it; to cover a subtree, give its root %s", file->path,
+                   note->count, note->count == 1 ? "entity lacks" : "entities lack", note->component,
+                   note->count == 1 ? "its" : "their",
+                   strcmp(note->component, "varve.Prefab") == 0 ? "varve.PrefabRoot" : "varve.Inactive");
+        }
+    }
+}
+
 varve_world *document_load(document *file, const options *given) {
-    const varve_load_desc load = {
-        .flags = VARVE_LOAD_REPLACE, .limits = options_limits(given), .progress = progress_listener()};
+    varve_file_report report = {0};
+    const varve_load_desc load = {.flags = VARVE_LOAD_REPLACE,
+                                  .report = &report,
+                                  .limits = options_limits(given),
+                                  .progress = progress_listener()};
     varve_world *world = varve_world_create(&(varve_world_desc){.max_slot = VARVE_MAX_SLOT});
     if (!world) {
         fail(file, VARVE_ERR_MEMORY, "out of memory");
@@ -216,6 +231,8 @@ varve_world *document_load(document *file, const options *given) {
         varve_world_destroy(world);
         return NULL;
     }
+    remark_on_notes(file, &report);
+    varve_file_report_release(&report);
     return world;
 }
 
@@ -275,6 +292,15 @@ size_t block_row_size(const varve_content_block *block) {
 
 const void *column_value(const varve_content_column *column, size_t row) {
     return column->type->size ? (const char *)column->values + row * column->type->size : NULL;
+}
+
+uint64_t document_persistent_id(const document *file, size_t number) {
+    const varve_content_column column = varve_content_get(file->content, number, ID_COMPONENT);
+    uint64_t id = 0;
+    if (column.type) {
+        varve_content_field(column.type, column.values, "value", VARVE_U64, &id, sizeof id);
+    }
+    return id;
 }
 
 void document_add_id(text *out, const document *file, size_t number) {

@@ -8,6 +8,7 @@
 
 #define NO_ENTITY UINT32_MAX
 #define NAME_COMPONENT "varve.Name"
+#define ID_COMPONENT "varve.Id"
 
 /* Where one value of a sparse component is. */
 typedef struct sparse_value {
@@ -59,6 +60,9 @@ const varve_content_block **document_archetypes(const document *file);
 /* Of an entity's values, less what strings and lists point to. */
 size_t block_row_size(const varve_content_block *block);
 const void *column_value(const varve_content_column *column, size_t row);
+
+/* An entity's persistent id, or 0. */
+uint64_t document_persistent_id(const document *file, size_t number);
 
 /* "42v3" if the file has handles, and otherwise the number. */
 void document_add_id(text *out, const document *file, size_t number);

@@ -35,7 +35,8 @@ static const subcommand subcommands[] = {
      "disabled entities count too. Exits with 0 if any entity matches, and 1 if none does.\n\n"
      "Example: varve query save.varve Position Health --without Enemy"},
     {"diff", "BEFORE AFTER", 2, 2, run_diff, "show what differs between two files, field by field",
-     "Entities are matched by handle if both files store handles, and otherwise by path.\n"
+     "Entities are matched by handle if both files store handles, by id if both are\n"
+     "levels, and otherwise by path.\n"
      "Exits with 0 if the files hold the same, 1 if they differ, and 2 on trouble.\n\n"
      "Example: varve diff yesterday.varve level.json"},
     {"checksum", "FILE...", 1, SIZE_MAX, run_checksum, "print the checksum of the world that a file holds",
@@ -44,6 +45,10 @@ static const subcommand subcommands[] = {
     {"view", "FILE [AFTER] -o PAGE", 1, 2, run_view, "write a page to explore a file, or to compare two",
      "The page is one HTML file that needs no network.\n\n"
      "Example: varve view before.varve after.varve -o changes.html"},
+    {"schema", "FILE...", 1, SIZE_MAX, run_schema, "write a JSON Schema of the files' types, for editors",
+     "Give a file \"$schema\": \"level.schema.json\", and an editor completes and checks\n"
+     "its components and fields.\n\n"
+     "Example: varve schema levels/*.json -o level.schema.json"},
 };
 
 typedef enum option_kind {
@@ -78,6 +83,8 @@ static const option known[] = {
     {"--output", "-o", "PAGE", "view", WORD, AT(output), 0, "the page to write; - is standard output"},
     {"--match", NULL, "handle|path", "view", CHOICE, AT(match), 0, "how to pair the files' entities"},
     {"--limit", NULL, "N", "view", NUMBER, AT(limit), 500000, "entities and differences to hold (100000)"},
+    {"--output", "-o", "FILE", "schema", WORD, AT(output), 0,
+     "where to write it; the default is standard output"},
     {"--json", NULL, "", NULL, SWITCH, AT(json), 0, "print the result as JSON"},
     {"--quiet", "-q", "", NULL, SWITCH, AT(quiet), 0, "show no progress and no remarks"},
     {"--max-bytes", NULL, "N", NULL, NUMBER, AT(max_bytes), INT64_MAX,

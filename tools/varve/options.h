@@ -33,5 +33,6 @@ int run_query(const options *given);
 int run_diff(const options *given);
 int run_checksum(const options *given);
 int run_view(const options *given);
+int run_schema(const options *given);
 
 #endif

@@ -11,7 +11,7 @@
 
 /* Hashes of an entity. 0 keeps it out of a round. */
 typedef enum key {
-    KEY_HANDLE,
+    KEY_HANDLE, /* or the persistent id */
     KEY_NAME,
     KEY_SHAPE,    /* the name, and which components it has */
     KEY_CONTENTS, /* its values and its subtree, but not its own name */
@@ -233,6 +233,8 @@ static void prepare_side(matcher *work, int side) {
         const uint32_t number = file->order[place];
         if (work->pairs->by_handle) {
             work->keys[side][number][KEY_HANDLE] = file->view->handles[number];
+        } else if (work->pairs->by_id) {
+            work->keys[side][number][KEY_HANDLE] = document_persistent_id(file, number);
         } else {
             hash_entity(file, number, work->keys[side]);
         }
@@ -243,8 +245,10 @@ static void prepare_side(matcher *work, int side) {
 
 bool pairing_make(pairing *pairs, document files[2], const options *given) {
     const bool have_handles = files[BEFORE].view->has_handles && files[AFTER].view->has_handles;
-    *pairs =
-        (pairing){files, given->match ? strcmp(given->match, "handle") == 0 : have_handles, {NULL, NULL}};
+    *pairs = (pairing){files,
+                       given->match ? strcmp(given->match, "handle") == 0 : have_handles,
+                       !given->match && files[BEFORE].view->is_level && files[AFTER].view->is_level,
+                       {NULL, NULL}};
     if (pairs->by_handle && !have_handles) {
         complain("%s stores no handles to match by", files[files[BEFORE].view->has_handles].path);
         return false;
@@ -253,8 +257,9 @@ bool pairing_make(pairing *pairs, document files[2], const options *given) {
     prepare_side(&work, BEFORE);
     prepare_side(&work, AFTER);
     pair(&work, files[BEFORE].top, files[AFTER].top);
-    pair_by_key(&work, pairs->by_handle ? KEY_HANDLE : KEY_NAME, true);
-    for (size_t done = 0; !pairs->by_handle && done < work.paired_count; done++) {
+    const bool is_exact = pairs->by_handle || pairs->by_id;
+    pair_by_key(&work, is_exact ? KEY_HANDLE : KEY_NAME, true);
+    for (size_t done = 0; !is_exact && done < work.paired_count; done++) {
         pair_children(&work, work.paired[done]);
     }
     for (int side = BEFORE; side <= AFTER; side++) {
