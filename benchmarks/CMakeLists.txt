@@ -1,7 +1,7 @@
 # varve_bench. The peers are optional, and are found through CMAKE_PREFIX_PATH.
 
-if(NOT LINUX OR NOT VARVE_BUILD_JSON)
-    message(STATUS "varve: the benchmarks need Linux and varve::json, and are left out")
+if(NOT LINUX OR NOT VARVE_BUILD_JSON OR NOT VARVE_BUILD_NET)
+    message(STATUS "varve: the benchmarks need Linux, varve::json and varve::net, and are left out")
     return()
 endif()
 
@@ -30,7 +30,8 @@ endif()
 file(GLOB sources CONFIGURE_DEPENDS *.c harness/*.c report/*.c scenes/*.c adapters/floor*.c adapters/varve*.c)
 add_executable(varve_bench ${sources})
 target_link_libraries(varve_bench PRIVATE
-    varve::json varve_bench_settings mimalloc "${VARVE_BENCH_XXHASH}" "${VARVE_BENCH_JANSSON}" m)
+    varve::json varve::net Zstd::library
+    varve_bench_settings mimalloc "${VARVE_BENCH_XXHASH}" "${VARVE_BENCH_JANSSON}" m)
 varve_use_process_allocator(varve_bench)
 varve_enable_warnings(varve_bench)
 # The rows of the workload table name only the members that they use.

@@ -4,6 +4,7 @@
 
 #include "benchmarks/adapters/adapters.h"
 #include "benchmarks/adapters/floor_arena.h"
+#include "benchmarks/adapters/floor_delta.h"
 #include "benchmarks/adapters/hash.h"
 #include "benchmarks/scenes/movers.h"
 
@@ -86,6 +87,7 @@ static const bench_task tasks[] = {
     {"crowd-record", arena_record},
     {"crowd-rollback", arena_rollback},
     {"crowd-memory", arena_memory},
+    {"crowd-delta", arena_delta},
     {NULL, NULL},
 };
 

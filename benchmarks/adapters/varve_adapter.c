@@ -275,6 +275,7 @@ static const bench_task tasks[] = {
     {"crowd-record", task_crowd_record},
     {"crowd-rollback", task_crowd_rollback},
     {"crowd-memory", task_crowd_memory},
+    {"crowd-delta", task_crowd_delta},
     {"save-json", task_save_json},
     {"load-json", task_load_json},
     {"save", task_save},

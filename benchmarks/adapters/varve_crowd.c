@@ -1,14 +1,11 @@
 /* varve's tasks on the crowd: its world, its frame, and a history to roll it back with. */
-#include <inttypes.h>
 #include <stdio.h>
+
+#include <varve/net.h>
 
 #include "benchmarks/adapters/varve_scene.h"
 #include "benchmarks/scenes/crowd.h"
 #include "benchmarks/scenes/netcode.h"
-
-enum {
-    SERIAL_LIMIT = 1000000000 /* a name has nine digits */
-};
 
 typedef struct Inventory {
     varve_list items;
@@ -52,13 +49,9 @@ static void register_types(crowd_world *crowd) {
 
 /* The serial number decides the actor's name and values. */
 static void spawn(const crowd_world *crowd, uint32_t kind_number, bool has_status, uint32_t serial) {
-    uint32_t words[CROWD_ITEMS]; /* also as large as the largest extra */
-    for (uint32_t i = 0; i < CROWD_ITEMS; i++) {
-        words[i] = serial * 2654435761U + i;
-    }
-    char text[CROWD_NAME_BYTES];
-    snprintf(text, sizeof text, "actor_%09" PRIu32, serial % SERIAL_LIMIT);
-    const varve_string name = {.text = text};
+    crowd_values own = crowd_values_of(serial);
+    uint32_t *words = own.words;
+    const varve_string name = {.text = own.name};
     const Position position = position_of(serial);
     const Velocity velocity = velocity_of(0);
     const Inventory inventory = {{.items = words, .count = CROWD_ITEMS}};
@@ -106,7 +99,7 @@ static void churn(const crowd_world *crowd, uint64_t *random) {
         if (i % 2) {
             const uint32_t kind = *(const uint32_t *)varve_get(world, actor, crowd->kind);
             varve_destroy(world, actor);
-            spawn(crowd, kind, has_status, crowd_random(random, SERIAL_LIMIT));
+            spawn(crowd, kind, has_status, crowd_random(random, CROWD_SERIAL_LIMIT));
         } else if (has_status) {
             varve_remove(world, actor, crowd->status);
         } else {
@@ -125,7 +118,7 @@ static void dig(const crowd_world *crowd, uint64_t *random) {
 
 static void simulate(void *state, uint64_t frame) {
     const crowd_world *crowd = state;
-    uint64_t random = frame * 7919;
+    uint64_t random = crowd_seed(frame);
     scene_step(crowd->movers);
     churn(crowd, &random);
     if (crowd->trial->workload->has_map) {
@@ -180,4 +173,26 @@ void task_crowd_rollback(bench_trial *trial) {
 
 void task_crowd_memory(bench_trial *trial) {
     run(trial, netcode_measure_memory);
+}
+
+/* The sender's snapshots are not timed, as the floor's copy of the frame before is not. */
+void task_crowd_delta(bench_trial *trial) {
+    crowd_world crowd = open_crowd(trial);
+    varve_world *receiver = scene_world(trial, crowd.world);
+    varve_snapshot *before = varve_snapshot_take(crowd.world, 0);
+    varve_bytes delta = {0};
+    varve_delta_write(NULL, before, &delta, NULL, NULL);
+    varve_delta_apply(receiver, delta.data, delta.size, 0);
+    while (crowd_next_delta(trial)) {
+        simulate(&crowd, trial->pass);
+        varve_snapshot *after = varve_snapshot_take(crowd.world, 0);
+        crowd_start_delta(trial);
+        varve_delta_write(before, after, &delta, NULL, NULL);
+        varve_delta_apply(receiver, delta.data, delta.size, 0);
+        crowd_stop_delta(trial, delta.size);
+        varve_snapshot_destroy(before);
+        before = after;
+    }
+    trial_check(trial, varve_checksum(receiver, 0) == varve_checksum(crowd.world, 0),
+                "the receiver has another checksum");
 }

@@ -1,5 +1,8 @@
-/* Works out the kinds of the crowd, and the bytes that it holds and writes. Nothing here is timed. */
+/* Works out the kinds of the crowd, and the bytes that it holds and writes. */
 #include "benchmarks/scenes/crowd.h"
+
+#include <inttypes.h>
+#include <stdio.h>
 
 enum {
     SHARED_COMPONENTS = 3, /* Position, name and kind */
@@ -26,6 +29,34 @@ uint32_t crowd_kind_at(const bench_trial *trial, size_t index) {
 
 size_t crowd_churn(const bench_trial *trial) {
     return trial->entities / 100;
+}
+
+crowd_values crowd_values_of(uint32_t serial) {
+    crowd_values values;
+    for (uint32_t i = 0; i < CROWD_ITEMS; i++) {
+        values.words[i] = serial * 2654435761U + i;
+    }
+    snprintf(values.name, sizeof values.name, "actor_%09" PRIu32, serial % CROWD_SERIAL_LIMIT);
+    return values;
+}
+
+/* Both sides play the same frames, and enough of them for stacks of layers to start again. */
+bool crowd_next_delta(bench_trial *trial) {
+    return trial_next_of(trial, 30, 60);
+}
+
+void crowd_start_delta(bench_trial *trial) {
+    if (!trial->workload->bytes) {
+        trial_start(trial);
+    }
+}
+
+void crowd_stop_delta(bench_trial *trial, size_t size) {
+    if (trial->workload->bytes) {
+        trial->total += (double)size;
+    } else {
+        trial_stop(trial);
+    }
 }
 
 /* Spreads a trait evenly over the kinds, which are asked about in order. */

@@ -18,7 +18,8 @@ enum {
     CROWD_NAME_BYTES = 16, /* with the NUL */
     CROWD_ITEMS = 8,       /* 32-bit items in a list */
     CROWD_MAP_BYTES = 4 << 20,
-    CROWD_TILES_PER_FRAME = 4
+    CROWD_TILES_PER_FRAME = 4,
+    CROWD_SERIAL_LIMIT = 1000000000 /* a name has nine digits */
 };
 
 /* Besides these, every actor has a Position, a name and the number of its kind. */
@@ -42,6 +43,23 @@ size_t crowd_extra_size(size_t extra);
 uint32_t crowd_kind_at(const bench_trial *trial, size_t index);
 /* How many actors change shape in a frame. They take turns to toggle their Status and to be replaced. */
 size_t crowd_churn(const bench_trial *trial);
+
+/* What a serial number gives an actor. Its Status, its list and each extra are the first of these words. */
+typedef struct crowd_values {
+    uint32_t words[CROWD_ITEMS];
+    char name[CROWD_NAME_BYTES];
+} crowd_values;
+
+crowd_values crowd_values_of(uint32_t serial);
+
+/* The passes of `delta` and `delta-bytes`, each a frame. One measures the span, and the other the size. */
+bool crowd_next_delta(bench_trial *trial);
+void crowd_start_delta(bench_trial *trial);
+void crowd_stop_delta(bench_trial *trial, size_t size);
+
+static inline uint64_t crowd_seed(uint64_t frame) {
+    return frame * 7919;
+}
 
 /* A seeded random number from 0 to `limit` - 1. */
 uint32_t crowd_random(uint64_t *state, size_t limit);
