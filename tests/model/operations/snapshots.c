@@ -1,6 +1,7 @@
 /* Taking, restoring and destroying snapshots. Any of them may go into either pair, and the twin's may go into
  * the direct world, whose chunk size and ids are others. */
 #include "tests/model/operations.h"
+#include "tests/model/operations/deltas.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -88,7 +89,11 @@ static void restore(model *m) {
         const varve_snapshot *snapshot = save->snapshots[choose_one_in(m, 6) ? TWIN - role : role];
         const uint64_t epoch = varve_world_epoch(r->world);
         const uint64_t notices = r->mirror.notices;
-        ATTEMPT(r, VARVE_OK, varve_snapshot_restore(r->world, snapshot, flags));
+        if (choose_one_in(m, 3)) {
+            restore_through_a_delta(r, snapshot, flags);
+        } else {
+            ATTEMPT(r, VARVE_OK, varve_snapshot_restore(r->world, snapshot, flags));
+        }
         CHECK(varve_world_epoch(r->world) != epoch);
         CHECK(notifies || r->mirror.notices == notices);
     }

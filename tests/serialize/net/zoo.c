@@ -322,3 +322,9 @@ void zoo_play(zoo *z, size_t steps) {
         }
     }
 }
+
+void zoo_begin(zoo *z) {
+    zoo_spawn(z, 24);
+    set_value(z, 0, ZOO_PADDOCK);
+    zoo_play(z, 100);
+}

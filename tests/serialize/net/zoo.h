@@ -83,6 +83,9 @@ void zoo_open(zoo *z, const varve_world_desc *desc, size_t first);
 
 void zoo_spawn(zoo *z, size_t count);
 
+/** Fills a new world with the one small state that the samples and the fuzzers start from. */
+void zoo_begin(zoo *z);
+
 /** Makes that many changes of every kind. They follow from the world and `random` alone. */
 void zoo_play(zoo *z, size_t steps);
 
