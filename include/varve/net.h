@@ -7,5 +7,6 @@
 #define VARVE_NET_H
 
 #include <varve/delta.h>
+#include <varve/desync.h>
 
 #endif
