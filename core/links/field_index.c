@@ -137,7 +137,8 @@ enum {
 typedef struct filing {
     const varve_entity *entity;
     const void *value;
-    uint64_t first_key;
+    uint64_t keys[2]; /* a value with more is filed at once */
+    size_t count;
 } filing;
 
 typedef struct filer {
@@ -148,52 +149,65 @@ typedef struct filer {
     filing batch[FILING_BATCH];
 } filer;
 
-static bool file_value(filer *work, uint32_t slot, const void *value) {
+/* Reads a value's keys into the scratch array. */
+static bool read_all_keys(filer *work, uint32_t slot, const void *value, size_t *count) {
     varve_field_index *index = work->index;
-    const size_t count = read_keys(work->world, index, slot, value);
-    if (count > index->keys.capacity) {
-        if (!VARVE_RESERVE(&work->memory, &index->keys, count, purpose)) {
+    *count = read_keys(work->world, index, slot, value);
+    if (*count > index->keys.capacity) {
+        if (!VARVE_RESERVE(&work->memory, &index->keys, *count, purpose)) {
             return false;
         }
         read_keys(work->world, index, slot, value);
     }
-    return varve_key_table_set(&work->memory, &index->table, slot, index->keys.items, count);
+    return true;
 }
 
-/* Keeps in the batch only the values whose keys have changed, and returns how many. */
-static size_t keep_changed(filer *work) {
-    const varve_field_index *index = work->index;
-    size_t changed = 0;
-    for (size_t i = 0; i < work->waiting; i++) {
-        varve_key_table_prefetch(&index->table, VARVE_STEP_TO_KEYS, varve_slot(*work->batch[i].entity), 0);
-    }
-    for (size_t i = 0; i < work->waiting; i++) {
+static bool file_value(filer *work, uint32_t slot, const void *value) {
+    size_t count;
+    return read_all_keys(work, slot, value, &count) &&
+           varve_key_table_set(&work->memory, &work->index->table, slot, work->index->keys.items, count);
+}
+
+/* Reads the batch's keys, and keeps in it only the values that have yet to be filed. */
+static bool read_batch(filer *work) {
+    varve_field_index *index = work->index;
+    const size_t waiting = work->waiting;
+    work->waiting = 0;
+    for (size_t i = 0; i < waiting; i++) {
         filing each = work->batch[i];
         const uint32_t slot = varve_slot(*each.entity);
-        const size_t count = read_keys(work->world, index, slot, each.value);
-        if (count > index->keys.capacity ||
-            !varve_key_table_holds(&index->table, slot, index->keys.items, count)) {
-            each.first_key = count > 0 && count <= index->keys.capacity ? index->keys.items[0] : 0;
-            varve_key_table_prefetch(&index->table, VARVE_STEP_TO_ENTRIES, slot, each.first_key);
-            work->batch[changed++] = each;
-        }
-    }
-    return changed;
-}
-
-static bool file_batch(filer *work) {
-    const size_t changed = keep_changed(work);
-    work->waiting = 0;
-    for (const filing *each = work->batch; each < work->batch + changed; each++) {
-        varve_key_table_prefetch(&work->index->table, VARVE_STEP_TO_SLOTS, varve_slot(*each->entity),
-                                 each->first_key);
-    }
-    for (const filing *each = work->batch; each < work->batch + changed; each++) {
-        if (!file_value(work, varve_slot(*each->entity), each->value)) {
+        if (!read_all_keys(work, slot, each.value, &each.count) ||
+            (each.count > VARVE_DETAIL_LENGTH(each.keys) &&
+             !varve_key_table_set(&work->memory, &index->table, slot, index->keys.items, each.count))) {
             return false;
+        }
+        if (!varve_key_table_holds(&index->table, slot, index->keys.items, each.count)) {
+            for (size_t k = 0; k < each.count; k++) {
+                each.keys[k] = index->keys.items[k];
+            }
+            varve_key_table_prefetch(&index->table, VARVE_STEP_TO_ENTRIES, slot, each.keys[0]);
+            work->batch[work->waiting++] = each;
         }
     }
     return true;
+}
+
+static void prefetch_batch(const filer *work, varve_key_step step) {
+    for (const filing *each = work->batch; each < work->batch + work->waiting; each++) {
+        varve_key_table_prefetch(&work->index->table, step, varve_slot(*each->entity), each->keys[0]);
+    }
+}
+
+static bool file_batch(filer *work) {
+    prefetch_batch(work, VARVE_STEP_TO_KEYS);
+    bool is_filed = read_batch(work);
+    prefetch_batch(work, VARVE_STEP_TO_SLOTS);
+    for (const filing *each = work->batch; is_filed && each < work->batch + work->waiting; each++) {
+        is_filed = varve_key_table_set(&work->memory, &work->index->table, varve_slot(*each->entity),
+                                       each->keys, each->count);
+    }
+    work->waiting = 0;
+    return is_filed;
 }
 
 static bool file_run(void *user, const varve_entity *entities, const char *values, size_t count) {
@@ -202,7 +216,7 @@ static bool file_run(void *user, const varve_entity *entities, const char *value
     varve_prefetch(entities);
     varve_prefetch(values);
     for (size_t i = 0; i < count; i++) {
-        work->batch[work->waiting++] = (filing){entities + i, values + i * size, 0};
+        work->batch[work->waiting++] = (filing){.entity = entities + i, .value = values + i * size};
         if (work->waiting == FILING_BATCH && !file_batch(work)) {
             return false;
         }
