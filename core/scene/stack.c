@@ -3,7 +3,6 @@
  *
  * No sum here can overflow: an amount is added only if it fits the room, which is a difference of two
  * numbers that are not negative. */
-#include "core/links/hierarchy.h"
 #include "core/links/prefab.h"
 #include "core/scene/stack_hooks.h"
 #include "core/world/lifecycle.h"
@@ -187,13 +186,24 @@ static varve_status check_amount(varve_world *world, const stack_copy *target, c
                           "%" PRId64 " items do not fit " VARVE_ENTITY_FORMAT ", which has room for %" PRId64,
                           amount, VARVE_ENTITY_PARTS(target->entity), room_in(&target->value));
     }
-    if (amount == source->value.size &&
-        varve_hierarchy_contains(&world->storage.index, varve_slot(source->entity),
-                                 varve_slot(target->entity))) {
-        return VARVE_FAIL(host, VARVE_ERR_CYCLE,
-                          "cannot empty " VARVE_ENTITY_FORMAT " into " VARVE_ENTITY_FORMAT
-                          ", which lies under it and would be destroyed with it",
-                          VARVE_ENTITY_PARTS(source->entity), VARVE_ENTITY_PARTS(target->entity));
+    return VARVE_OK;
+}
+
+/* Lists all that dies with an emptied source. The items would be lost if the target were among that. */
+static varve_status collect_emptied(varve_world *world, varve_deaths *emptied, varve_entity target,
+                                    varve_entity source) {
+    const varve_status status = varve_deaths_collect_subtree(world, emptied, source);
+    if (status != VARVE_OK) {
+        return status;
+    }
+    for (size_t i = 0; i < emptied->entities.count; i++) {
+        if (emptied->entities.items[i] == target) {
+            return VARVE_FAIL(varve_world_host(world), VARVE_ERR_CYCLE,
+                              "cannot empty " VARVE_ENTITY_FORMAT " into " VARVE_ENTITY_FORMAT
+                              ", which would be destroyed with it: that lies under it, or dies by the "
+                              "clean-up policy of a reference",
+                              VARVE_ENTITY_PARTS(source), VARVE_ENTITY_PARTS(target));
+        }
     }
     return VARVE_OK;
 }
@@ -216,8 +226,8 @@ static varve_status merge(varve_world *world, varve_stack_transfer *transfer, bo
     }
     varve_deaths emptied = {0};
     if (transfer->amount == source.value.size &&
-        varve_deaths_collect_subtree(world, &emptied, source.entity) != VARVE_OK) {
-        return VARVE_ERR_MEMORY;
+        (status = collect_emptied(world, &emptied, target.entity, source.entity)) != VARVE_OK) {
+        return status;
     }
     const varve_stack_change loss = add_items(world, &source, -transfer->amount);
     const varve_stack_change gain = add_items(world, &target, transfer->amount);

@@ -64,7 +64,8 @@ VARVE_API bool varve_stack_is_compatible(const varve_world *world, varve_entity 
  * - VARVE_ERR_ARGUMENT: the two are one stack, or the amount is not positive or exceeds the source.
  * - VARVE_ERR_MISMATCH: they are not compatible.
  * - VARVE_ERR_LIMIT: the amount does not fit.
- * - VARVE_ERR_CYCLE: the target lies under a source that would be destroyed. */
+ * - VARVE_ERR_CYCLE: the target would be destroyed with the emptied source, because it lies under it or by a
+ *   reference's clean-up policy. */
 VARVE_API varve_status varve_stack_merge(varve_world *world, varve_entity target, varve_entity source,
                                          int64_t amount);
 

@@ -1,4 +1,4 @@
-#include "tests/support/fixture.h"
+#include "tests/core/links/relations.h"
 #include "tests/support/journal.h"
 
 #include <stdio.h>
@@ -159,6 +159,33 @@ WORLD_TEST(stack, a_source_is_not_emptied_into_a_stack_that_would_die_with_it) {
     CHECK_OK(s.world, varve_stack_merge(s.world, inner, outer, 1));
     CHECK_OK(s.world, varve_stack_fill(s.world, outer, inner, NULL));
     CHECK_EQ(size_of(&s, outer), 4);
+}
+
+WORLD_TEST(stack, an_emptied_source_sets_off_the_policies_of_its_referrers) {
+    shop s;
+    open_shop(&s, f);
+    const varve_component hotbar = register_bond(s.world, "Hotbar", VARVE_CLEANUP_REMOVE, 0);
+    const varve_component owner = register_bond(s.world, "Owner", VARVE_CLEANUP_DESTROY, 0);
+    const varve_entity target = stock(&s, s.apple, 2), source = stock(&s, s.apple, 2);
+    const varve_entity label = spawn_bond(s.world, owner, source);
+    CHECK_OK(s.world, varve_link(s.world, target, hotbar, source, NULL));
+    CHECK_OK(s.world, varve_stack_merge(s.world, target, source, 1));
+    CHECK_REFERRERS(s.world, source, ANY_COMPONENT, ENTITIES(target, label));
+    CHECK_OK(s.world, varve_stack_merge(s.world, target, source, 1));
+    CHECK(!varve_is_alive(s.world, label) && !varve_has(s.world, target, hotbar));
+    CHECK_EQ(size_of(&s, target), 4);
+}
+
+WORLD_TEST(stack, a_source_is_not_emptied_into_a_stack_that_a_policy_would_destroy_with_it) {
+    shop s;
+    open_shop(&s, f);
+    const varve_component owner = register_bond(s.world, "Owner", VARVE_CLEANUP_DESTROY, 0);
+    const varve_entity target = stock(&s, s.apple, 2), source = stock(&s, s.apple, 2);
+    CHECK_OK(s.world, varve_set_parent(s.world, target, spawn_bond(s.world, owner, source)));
+    CHECK_FAILS(s.world, varve_stack_fill(s.world, target, source, NULL), VARVE_ERR_CYCLE, "clean-up");
+    CHECK(size_of(&s, target) == 2 && size_of(&s, source) == 2);
+    CHECK_TEXT(heard(&s), "");
+    CHECK_OK(s.world, varve_stack_merge(s.world, target, source, 1));
 }
 
 static bool accepts_no_staler(const varve_world *world, varve_entity stack, varve_entity other, void *user) {
