@@ -21,7 +21,12 @@ void varve_world_write_range(varve_world *world, const varve_type *type, varve_e
     if (!type->is_boxed || varve_type_has_hooks(type) || varve_type_is_local(type)) {
         const varve_component component = {type->id};
         (void)(entity ? varve_get_mut(world, entity, component) : varve_resource_mut(world, component));
-    } else if (entity && varve_type_is_sparse(type)) {
+        return;
+    }
+    if (entity && type->shape.references) {
+        varve_dirty_lend(&world->storage, entity, type->id, 1);
+    }
+    if (entity && varve_type_is_sparse(type)) {
         varve_dirty_write_sparse_range(&world->storage, round_out(type, range));
     } else if (entity) {
         varve_dirty_write_row_range(&world->storage, varve_world_locate(world, entity),

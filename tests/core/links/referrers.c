@@ -81,6 +81,30 @@ WORLD_TEST(referrers, see_a_write_through_a_pointer_from_before_a_lookup) {
     }
 }
 
+typedef struct Roster {
+    varve_entity seats[2000];
+} Roster;
+
+WORLD_TEST(referrers, see_a_write_to_a_range_from_before_a_lookup) {
+    static const varve_field fields[] = {VARVE_REFERENCE_ARRAY(Roster, seats, VARVE_CLEANUP_NULL)};
+    varve_world *world = f->world;
+    for (int is_sparse = 0; is_sparse < 2; is_sparse++) {
+        const varve_component roster =
+            varve_register(world, &(varve_component_desc){.name = is_sparse ? "SparseRoster" : "Roster",
+                                                          .size = sizeof(Roster),
+                                                          .align = _Alignof(Roster),
+                                                          .flags = is_sparse ? VARVE_SPARSE : 0,
+                                                          .fields = fields,
+                                                          .field_count = LENGTH(fields)});
+        const varve_entity guest = varve_create(world);
+        const varve_entity hall = varve_spawn(world, &(varve_value){roster, NULL}, 1);
+        varve_entity *seat = varve_get_mut_range(world, hall, roster, 1500 * sizeof *seat, sizeof *seat);
+        CHECK_REFERRERS(world, guest, roster, NOBODY);
+        *seat = guest;
+        CHECK_REFERRERS(world, guest, roster, ENTITIES(hall));
+    }
+}
+
 WORLD_TEST(referrers, see_a_write_through_an_old_pointer_once_it_has_ended) {
     varve_world *world = f->world;
     const varve_component bond = register_bond(world, "Bond", VARVE_CLEANUP_DESTROY, 0);
