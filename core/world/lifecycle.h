@@ -3,7 +3,8 @@
  *     collect     List what dies, and reserve room in the removal logs. Only this step can fail.
  *                 Cascades, such as a parent taking its children or a target its referrers, happen
  *                 here, so that a restore or a diff can leave them out.
- *     announce    Tell the scene, then observers, while everything is still there to be read.
+ *     announce    Tell the scene, then observers, while everything is still there to be read. Then edit
+ *                 the referrers that survive. No observer runs after this step.
  *     release     Log the removals, unlink, destroy the values, and free the row and the slot.
  *
  * A call may skip all this, and take a short path, when nothing would come of it. That depends only on the

@@ -196,6 +196,10 @@ void varve_deaths_announce(varve_world *world, const varve_deaths *deaths) {
     for (size_t i = 0; i < deaths->entities.count; i++) {
         varve_death_announce(world, deaths->entities.items[i]);
     }
+    /* Observers hear of this too and may read the dying, so it comes before a caller takes `spared`. */
+    if (deaths->cleanup) {
+        varve_reference_hooks_of(world)->commit(world, deaths);
+    }
 }
 
 static void mark_tables(const varve_deaths *deaths, bool doomed) {
@@ -232,9 +236,6 @@ void varve_deaths_release(varve_world *world, const varve_deaths *deaths) {
         release_tables(storage, deaths);
         varve_index_clear(&storage->index);
         return;
-    }
-    if (deaths->cleanup) {
-        varve_reference_hooks_of(world)->commit(world, deaths);
     }
     mark_tables(deaths, true);
     for (size_t i = 0; i < deaths->entities.count; i++) {

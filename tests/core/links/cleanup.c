@@ -276,3 +276,49 @@ WORLD_TEST(cleanup, a_destroy_that_hits_no_reference_needs_no_memory) {
     CHECK_OK(world, varve_destroy(world, target));
     CHECK_EQ(f->memory.allocations, allocations);
 }
+
+static void loot_the_old_target(const varve_notice *notice, void *user) {
+    const fixture *f = user;
+    Health *health = varve_get_mut(notice->world, ((const Bond *)notice->old_value)->to, f->health);
+    health->points = 7;
+}
+
+WORLD_TEST(cleanup, a_drain_takes_its_values_after_the_last_observer_has_run) {
+    varve_world *world = f->world;
+    const varve_component aim = register_bond(world, "Aim", VARVE_CLEANUP_NULL, 0);
+    spawn_bond(world, aim, varve_spawn(world, &(varve_value){f->health, NULL}, 1));
+    varve_observe(world, &(varve_observer_desc){.events = VARVE_ON_SET,
+                                                .component = aim,
+                                                .flags = VARVE_OBSERVE_OLD_VALUE,
+                                                .callback = loot_the_old_target,
+                                                .user = f});
+    Health drained = {0};
+    CHECK_OK(world, varve_drain(world, f->health, NULL, &drained, 1));
+    CHECK_EQ(drained.points, 7);
+}
+
+WORLD_TEST(cleanup, an_instance_refers_to_its_own_parts_and_is_cleaned_up_by_itself) {
+    varve_world *world = f->world;
+    const varve_component owner = register_bond(world, "Owner", VARVE_CLEANUP_DESTROY, VARVE_SPARSE);
+    const varve_component squad = register_squad(world, "Squad", VARVE_CLEANUP_NULL, 0);
+    const varve_entity king = varve_create(world), rider = varve_create(world);
+    const varve_entity horse = spawn_bond(world, owner, rider);
+    const varve_entity prefab = spawn_squad(world, squad, ENTITIES(rider, king, horse));
+    CHECK_OK(world, varve_set_parent(world, rider, prefab));
+    CHECK_OK(world, varve_set_parent(world, horse, prefab));
+    CHECK_OK(world, varve_set_prefab_root(world, prefab, true));
+    CHECK_REFERRERS(world, king, squad, ENTITIES(prefab));
+    varve_entity made[2];
+    CHECK_OK(world, varve_instantiate_many(world, prefab, 0, LENGTH(made), made));
+    const varve_entity first = varve_first_child(world, made[0]), second = varve_first_child(world, made[1]);
+    CHECK_REFERRERS(world, king, squad, ENTITIES(prefab, made[0], made[1]));
+    CHECK_REFERRERS(world, rider, ANY_COMPONENT, ENTITIES(horse, prefab));
+    CHECK_REFERRERS(world, first, ANY_COMPONENT, ENTITIES(made[0], varve_next_sibling(world, first)));
+
+    CHECK_OK(world, varve_destroy(world, first));
+    CHECK_MEMBERS(squad_of(world, made[0], squad), ENTITIES(king));
+    CHECK_OK(world, varve_destroy(world, king));
+    CHECK_MEMBERS(squad_of(world, prefab, squad), ENTITIES(rider, horse));
+    CHECK_OK(world, varve_destroy(world, prefab));
+    CHECK_MEMBERS(squad_of(world, made[1], squad), ENTITIES(second, varve_next_sibling(world, second)));
+}
