@@ -127,6 +127,45 @@ WORLD_TEST(inheritance, a_subtree_that_is_revived_inherits_from_its_parent_as_th
     varve_snapshot_destroy(active);
 }
 
+WORLD_TEST(inheritance, undo_and_redo_bring_back_each_reason_for_the_tag) {
+    varve_world *world = f->world;
+    const varve_entity menu = child_of(f, 0), button = child_of(f, menu), hint = child_of(f, 0);
+    CHECK_OK(world, varve_set_enabled(world, button, false));
+    varve_undo_stack *undo = varve_undo_create(world, NULL);
+    CHECK_OK(world, varve_set_active(world, menu, false));
+    CHECK_OK(world, varve_undo_commit(undo, "hide"));
+    CHECK_OK(world, varve_set_parent(world, hint, menu));
+    CHECK_OK(world, varve_undo_commit(undo, "move"));
+    transcript heard = {0};
+    FOLLOW(world, &heard, VARVE_ON_ENTER | VARVE_ON_LEAVE, {f->health, VARVE_READ});
+    CHECK_OK(world, varve_undo(undo, VARVE_RESTORE_NOTIFY));
+    CHECK_HEARD("enter 3");
+    CHECK_OK(world, varve_undo(undo, VARVE_RESTORE_NOTIFY));
+    CHECK_HEARD("enter 1");
+    CHECK(varve_is_active_self(world, menu) && is_disabled(world, button) && !varve_undo_has_edits(undo));
+    CHECK_OK(world, varve_redo(undo, VARVE_RESTORE_NOTIFY));
+    CHECK_OK(world, varve_redo(undo, VARVE_RESTORE_NOTIFY));
+    CHECK_HEARD("leave 1; leave 3");
+    CHECK_OK(world, varve_set_active(world, menu, true));
+    CHECK_HEARD("enter 1; enter 3");
+    varve_undo_destroy(undo);
+}
+
+SCENE_TEST(inheritance, a_component_that_is_attached_under_an_inactive_entity_waits_to_begin) {
+    const varve_entity room = theatre_cast(t, "room", "", t->root), door = theatre_cast(t, "door", "A", room);
+    CHECK_OK(world, varve_simulation_begin(world));
+    CHECK_OK(world, varve_set_active(world, room, false));
+    CHECK_SCRIPT(t, "+door.A >door.A <door.A");
+    CHECK_OK(world, varve_detach(world, door, t->a));
+    CHECK_OK(world, varve_attach(world, door, t->a));
+    CHECK_SCRIPT(t, "-door.A +door.A");
+    CHECK_OK(world, varve_detach(world, door, t->a));
+    CHECK_OK(world, varve_set_active(world, room, true));
+    CHECK_SCRIPT(t, "-door.A");
+    CHECK_OK(world, varve_attach(world, door, t->a));
+    CHECK_SCRIPT(t, "+door.A >door.A");
+}
+
 WORLD_TEST(inheritance, a_level_need_only_name_the_setting) {
     static const char level[] =
         "{\"varve\": 1, \"entities\": [{\"name\": \"crypt\", \"varve.Inactive\": true,"
