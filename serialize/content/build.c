@@ -42,7 +42,6 @@ typedef struct layout {
     varve_workspace space;
     const char *name;
     const varve_limits *limits;
-    bool keeps_bit_flags; /* a level writes them by name */
 } layout;
 
 /* Copies the fields that are saved, giving them offsets and sizes with no padding. Whatever else is wrong
@@ -84,7 +83,7 @@ static varve_status lay_out(const layout *type, const varve_field **fields, size
             return VARVE_FAIL(host, VARVE_ERR_LIMIT, "component '%s' is past the limit of %u bytes",
                               type->name, VARVE_MAX_COMPONENT_SIZE);
         }
-        /* Only the layout is saved. */
+        /* Only the layout is saved, and what JSON needs to spell bit flags. */
         *field = (varve_field){.name = field->name,
                                .kind = field->kind,
                                .count = field->count,
@@ -94,7 +93,7 @@ static varve_status lay_out(const layout *type, const varve_field **fields, size
                                .field_count = field->field_count,
                                .enumerators = field->enumerators,
                                .enumerator_count = field->enumerator_count,
-                               .is_bit_flags = field->is_bit_flags && type->keeps_bit_flags};
+                               .is_bit_flags = field->is_bit_flags};
         field->offset = *size;
         field->size = element * field->count;
         *size += field->size;
@@ -106,10 +105,8 @@ static varve_status lay_out(const layout *type, const varve_field **fields, size
 
 static varve_status create_type(varve_content *content, varve_component_desc *desc, varve_arena *scratch,
                                 varve_type **type) {
-    const layout plan = {{&content->memory, scratch, &content->allowance},
-                         desc->name,
-                         &content->transfer->limits,
-                         content->view.is_level};
+    const layout plan = {
+        {&content->memory, scratch, &content->allowance}, desc->name, &content->transfer->limits};
     varve_status status =
         desc->field_count > 0 ? lay_out(&plan, &desc->fields, &desc->field_count, 1, &desc->size) : VARVE_OK;
     if (status != VARVE_OK ||
