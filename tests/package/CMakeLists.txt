@@ -18,6 +18,11 @@ if(TARGET varve::json)
     target_link_libraries(json_host PRIVATE varve::json)
 endif()
 
+if(TARGET varve::net)
+    add_executable(net_host net_host.c)
+    target_link_libraries(net_host PRIVATE varve::net)
+endif()
+
 if(TARGET varve::inspector)
     add_executable(inspector_host inspector_host.c)
     target_link_libraries(inspector_host PRIVATE varve::inspector)

@@ -18,6 +18,7 @@ typedef struct receiver {
     varve_attachment attachment;
     varve_store *store; /* held */
     varve_snapshot *last;
+    size_t users; /* calls under way: one may set off a command that makes another */
     varve_memory memory;
     varve_arena arena;
 } receiver;
@@ -226,6 +227,7 @@ static varve_status apply(varve_transfer *transfer, const varve_codec *codec, co
     const uint64_t limit = desc->max_bytes ? desc->max_bytes : default_limit(world, envelope);
     varve_delta_reader work = {.in = varve_wire_reader_of(&kept->memory, &kept->arena, limit),
                                .draft = {.world = world, .store = kept->store}};
+    kept->users++;
     kept->memory.host = &transfer->host;
     varve_snapshot *snapshot = varve_envelope_unpack(envelope, codec, &work.in)
                                    ? read_body(&work, has_base, desc->adds_types)
@@ -241,7 +243,7 @@ static varve_status apply(varve_transfer *transfer, const varve_codec *codec, co
     if (!varve_took_effect(status)) {
         varve_world_forget_types(world, first_new_id);
     }
-    if (!kept->last) {
+    if (--kept->users == 0 && !kept->last) {
         varve_world_remove_attachment(world, &kept->attachment);
         detach(&kept->attachment, world);
     }

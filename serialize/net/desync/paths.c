@@ -52,7 +52,12 @@ static void enter_value(varve_tree_node *node, const varve_type *type, const cha
 }
 
 static bool enter_resource(const varve_hash_tree *tree, varve_tree_node *node, uint64_t key) {
-    for (size_t i = 0; i < tree->resource_count; i++) {
+    const varve_hash_list *listed = &tree->areas[VARVE_AREA_RESOURCES];
+    bool is_listed = false; /* an event queue that was never used is not */
+    for (size_t i = 0; i < listed->count; i++) {
+        is_listed |= listed->items[i].key == key;
+    }
+    for (size_t i = 0; is_listed && i < tree->resource_count; i++) {
         const varve_type *type = tree->resources[i].type;
         if (type->name_hash == key) {
             enter_value(node, type, varve_view_box_value(&tree->resources[i]));
