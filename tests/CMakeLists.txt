@@ -16,6 +16,9 @@ foreach(source IN LISTS plain_sources)
     if(needs_net AND NOT VARVE_BUILD_NET)
         continue()
     endif()
+    if(source MATCHES "/inspector\\.c$" AND NOT VARVE_BUILD_INSPECTOR)
+        continue()
+    endif()
     cmake_path(GET source STEM name)
     add_executable(varve_plain_${name} "${source}")
     target_include_directories(varve_plain_${name} PRIVATE "${PROJECT_SOURCE_DIR}")
@@ -57,6 +60,10 @@ if(NOT VARVE_BUILD_NET)
     list(FILTER sources EXCLUDE REGEX "/tests/serialize/net/")
     set_source_files_properties(model/operations/deltas.c PROPERTIES COMPILE_DEFINITIONS VARVE_TESTS_LACK_NET)
 endif()
+if(VARVE_BUILD_INSPECTOR AND UNIX) # its client uses POSIX sockets
+    file(GLOB inspector_sources CONFIGURE_DEPENDS tools/inspector/*.c)
+    list(APPEND sources ${inspector_sources})
+endif()
 
 # A file that includes a private header may call what a shared library does not export.
 set(private_sources "")
@@ -87,7 +94,7 @@ if(BUILD_SHARED_LIBS)
     add_executable(varve_shared_tests $<TARGET_OBJECTS:varve_public_tests>)
     target_link_libraries(varve_shared_tests PRIVATE
         varve::varve $<TARGET_NAME_IF_EXISTS:varve_json> $<TARGET_NAME_IF_EXISTS:varve_net>
-        PkgConfig::Criterion Threads::Threads ${VARVE_LIBM})
+        $<TARGET_NAME_IF_EXISTS:varve_inspector> PkgConfig::Criterion Threads::Threads ${VARVE_LIBM})
     add_test(NAME varve_shared_tests COMMAND varve_shared_tests)
 endif()
 

@@ -70,9 +70,8 @@ static void spell_value(varve_text *text, const varve_diff_entry *entry, const v
         }
         return;
     }
-    const varve_place place = entry->kind == VARVE_DIFF_CHANGED && *entry->field
-                                  ? varve_diff_field_place(entry, state)
-                                  : varve_shape_place(&type->shape, bytes, 0);
+    const varve_place place = state->field && *entry->field ? varve_diff_field_place(entry, state)
+                                                            : varve_shape_place(&type->shape, bytes, 0);
     if (place.kind == VARVE_ENTITY) {
         spell_entity(text, side, varve_place_bits(&place));
     } else {

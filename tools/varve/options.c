@@ -49,6 +49,10 @@ static const subcommand subcommands[] = {
      "Give a file \"$schema\": \"level.schema.json\", and an editor completes and checks\n"
      "its components and fields.\n\n"
      "Example: varve schema levels/*.json -o level.schema.json"},
+    {"inspect", "FILE", 1, 1, run_inspect, "serve a page to explore a file of any size",
+     "It prints the page's address, which works only on this machine, and serves until\n"
+     "it is interrupted.\n\n"
+     "Example: varve inspect save.varve"},
 };
 
 typedef enum option_kind {
@@ -85,6 +89,9 @@ static const option known[] = {
     {"--limit", NULL, "N", "view", NUMBER, AT(limit), 500000, "entities and differences to hold (100000)"},
     {"--output", "-o", "FILE", "schema", WORD, AT(output), 0,
      "where to write it; the default is standard output"},
+    {"--port", NULL, "N", "inspect", NUMBER, AT(port), UINT16_MAX, "the port to serve on (any that is free)"},
+    {"--timeout", NULL, "SECONDS", "inspect", NUMBER, AT(timeout), UINT32_MAX,
+     "stop serving after this long"},
     {"--json", NULL, "", NULL, SWITCH, AT(json), 0, "print the result as JSON"},
     {"--quiet", "-q", "", NULL, SWITCH, AT(quiet), 0, "show no progress and no remarks"},
     {"--max-bytes", NULL, "N", NULL, NUMBER, AT(max_bytes), INT64_MAX,

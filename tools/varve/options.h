@@ -17,6 +17,7 @@ typedef struct options {
     bool json, quiet, count, all, present, components;
     uint64_t limit; /* 0 if it was not given, as are those below */
     uint64_t max_bytes, max_entities, max_depth, max_expansion;
+    uint64_t port, timeout;
 } options;
 
 /* Answers --help and --version itself. Returns EXIT_YES, or EXIT_TROUBLE after complaining. */
@@ -34,5 +35,6 @@ int run_diff(const options *given);
 int run_checksum(const options *given);
 int run_view(const options *given);
 int run_schema(const options *given);
+int run_inspect(const options *given);
 
 #endif

@@ -7,7 +7,6 @@
 #include "tools/varve/console.h"
 #include "tools/varve/system.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -288,7 +287,9 @@ static bool add_differences(page *made, document files[2], const options *given)
         return false;
     }
     text_print(&made->out, ",\n\"comparison\":{\"matchedBy\":\"%s\",\"changes\":[",
-               pairs.by_handle ? "handle" : "path");
+               pairs.by_handle ? "handle"
+               : pairs.by_id   ? "id"
+                               : "path");
     made->changes_start = made->out.length;
     const bool finished = changes_find(&pairs, given, add_change, made);
     text_print(&made->out, "],\"count\":%zu}", made->change_count);
@@ -314,19 +315,6 @@ static bool compose(page *made, document files[2], const options *given) {
     return true;
 }
 
-static int write_file(const text *whole, const char *path) {
-    FILE *stream = open_to_write(path);
-    if (!stream) {
-        return complain("cannot write '%s': %s", path, reason_for(errno));
-    }
-    const bool written = fwrite(whole->letters, 1, whole->length, stream) == whole->length;
-    const int cause = errno;
-    if (fclose(stream) != 0 || !written) {
-        return complain("cannot write '%s': %s", path, reason_for(written ? errno : cause));
-    }
-    return EXIT_YES;
-}
-
 static int deliver(page *made, const options *given) {
     const size_t entities_left_out = made->shown->top - made->entity_count;
     const size_t changes_left_out = made->change_count - made->listed_change_count;
@@ -336,12 +324,8 @@ static int deliver(page *made, const options *given) {
     if (changes_left_out > 0) {
         remark("the page holds %zu of %zu differences", made->listed_change_count, made->change_count);
     }
-    if (strcmp(given->output, "-") == 0) {
-        console_write(&made->out);
-        return EXIT_YES;
-    }
-    const int status = write_file(&made->out, given->output);
-    if (status == EXIT_YES && given->json) {
+    const int status = console_deliver(&made->out, given->output);
+    if (status == EXIT_YES && given->json && strcmp(given->output, "-") != 0) {
         text_add(&made->piece, "{\"output\": ");
         text_json(&made->piece, given->output);
         text_print(&made->piece,
