@@ -73,7 +73,7 @@ static bool ends_with(const varve_plan *plan, const varve_plan_step *step, varve
  * first. */
 static varve_status reserve_sparse(const varve_plan *plan) {
     varve_storage *storage = &plan->world->storage;
-    const size_t type_count = storage->sparse_sets.count > 0 ? plan->diff->types.count : 0;
+    const size_t type_count = storage->sparse_sets.count > 0 ? storage->registry.count : 0;
     size_t *counts = type_count > 0 ? varve_world_scratch(plan->world, type_count, sizeof *counts) : NULL;
     if (!counts) {
         return type_count > 0 ? VARVE_ERR_MEMORY : VARVE_OK;
@@ -94,12 +94,12 @@ static varve_status reserve_sparse(const varve_plan *plan) {
                                                varve_slot(step->entity) >> VARVE_PAGE_SLOT_BITS)) {
                 return VARVE_ERR_MEMORY;
             }
-            counts[varve_diff_type(value->entry)->id]++;
+            counts[value->type->id]++;
         }
     }
     for (size_t i = 0; i < type_count; i++) {
-        if (counts[i] > 0 && !varve_sparse_set_reserve(
-                                 storage, storage->registry.items[plan->types[i]->id].sparse, counts[i])) {
+        if (counts[i] > 0 &&
+            !varve_sparse_set_reserve(storage, storage->registry.items[i].sparse, counts[i])) {
             return VARVE_ERR_MEMORY;
         }
     }
@@ -196,6 +196,9 @@ static bool adopts(const varve_plan *plan) {
 
 static bool list_transitions(varve_world *world, const varve_plan_step *step, reservation *reserved) {
     varve_transitions *list = &reserved->transitions;
+    if (step->is_unannounced) {
+        return true;
+    }
     if (step->death || step->birth) {
         return step->death || reserved->births_inherit_first ||
                varve_transitions_add(world, list, VARVE_ON_ENTER, step->entity, 0);
@@ -260,6 +263,9 @@ static varve_status reserve(const varve_plan *plan, reservation *reserved) {
 static void announce(const varve_plan *plan, const reservation *reserved, uint32_t events) {
     for (size_t i = 0; i < plan->step_count; i++) {
         const varve_plan_step *step = &plan->steps[i];
+        if (step->is_unannounced) {
+            continue;
+        }
         if (step->birth && reserved->births_inherit_first) {
             if (events & VARVE_ON_ADD) {
                 varve_birth_announce(plan->world, step->entity);
@@ -381,13 +387,14 @@ static void commit_resources(const varve_plan *plan, const reservation *reserved
 }
 
 /* The chosen entries may leave an entity under other ancestors than it had where the diff was made. */
-static bool inherit(const varve_plan *plan, varve_entity *entities, bool only_births) {
+static bool inherit(const varve_plan *plan, const reservation *reserved, bool only_unannounced) {
     size_t count = 0;
-    for (size_t i = 0; i < plan->step_count; i++) {
-        entities[count] = plan->steps[i].entity;
-        count += !only_births || plan->steps[i].birth;
+    for (const varve_plan_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+        reserved->entities[count] = step->entity;
+        count += !only_unannounced || step->is_unannounced || (step->birth && reserved->births_inherit_first);
     }
-    return varve_tagging_reconcile(plan->world, entities, count, only_births) == VARVE_OK;
+    return count == 0 ||
+           varve_tagging_reconcile(plan->world, reserved->entities, count, only_unannounced) == VARVE_OK;
 }
 
 /* VARVE_OK or VARVE_ERR_PARTIAL. */
@@ -406,24 +413,34 @@ static varve_status commit(const varve_plan *plan, reservation *reserved) {
     }
     varve_plan_link(plan);
     commit_resources(plan, reserved);
-    bool is_complete = !reserved->births_inherit_first || inherit(plan, reserved->entities, true);
+    bool is_complete = !reserved->entities || inherit(plan, reserved, true);
     is_complete &= varve_world_restore_external(plan->world, false) == VARVE_OK;
     announce(plan, reserved, VARVE_ON_ADD | VARVE_ON_SET);
     varve_transitions_announce(plan->world, &reserved->transitions, VARVE_ON_ENTER);
-    is_complete &= !reserved->entities || inherit(plan, reserved->entities, false);
+    is_complete &= !reserved->entities || inherit(plan, reserved, false);
     return is_complete ? VARVE_OK : VARVE_ERR_PARTIAL;
+}
+
+varve_status varve_plan_carry_out(varve_plan *plan) {
+    reservation reserved = {0};
+    varve_status status = varve_plan_check_tree(plan);
+    if (status != VARVE_OK || (status = reserve(plan, &reserved)) != VARVE_OK) {
+        varve_plan_drop(plan);
+        return status;
+    }
+    if (plan->on_reserved) {
+        plan->on_reserved(plan);
+    }
+    return commit(plan, &reserved);
 }
 
 varve_status varve_plan_apply(varve_world *world, const varve_diff *diff, const size_t *indices, size_t count,
                               uint32_t flags) {
     varve_plan plan = {.world = world, .diff = diff, .overwrites = flags & VARVE_APPLY_OVERWRITE};
-    reservation reserved = {0};
     varve_hold(&diff->holds);
     varve_status status = varve_plan_read(&plan, indices, count);
-    status = status == VARVE_OK ? varve_plan_check_tree(&plan) : status;
-    status = status == VARVE_OK ? reserve(&plan, &reserved) : status;
     if (status == VARVE_OK) {
-        status = commit(&plan, &reserved);
+        status = varve_plan_carry_out(&plan);
     } else {
         varve_plan_drop(&plan);
     }

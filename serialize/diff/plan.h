@@ -24,6 +24,7 @@ typedef struct varve_plan_step {
     size_t value_count;
     varve_table *table;           /* the table it moves to; NULL if it stays in its row, or dies */
     struct varve_plan_step *next; /* in the list of deaths, or on a stack */
+    bool is_unannounced;          /* observers have yet to hear of the entity, so they hear of no change */
 } varve_plan_step;
 
 typedef struct varve_plan {
@@ -35,8 +36,9 @@ typedef struct varve_plan {
     size_t step_count;
     varve_plan_value *values; /* of all steps */
     size_t value_count;
-    varve_plan_step resources; /* with no entity */
-    varve_plan_step *deaths;   /* children before parents */
+    varve_plan_step resources;                    /* with no entity */
+    varve_plan_step *deaths;                      /* children before parents */
+    void (*on_reserved)(struct varve_plan *plan); /* may be NULL; called once nothing can fail */
 } varve_plan;
 
 /* Reports "cannot apply <the entry's line>: <cause>". */
@@ -58,6 +60,10 @@ varve_status varve_plan_check_tree(varve_plan *plan);
 /* Call the first before rows change, and the second after. */
 void varve_plan_unlink(const varve_plan *plan);
 void varve_plan_link(const varve_plan *plan);
+
+/* Checks, reserves and commits a plan, or else drops it. The plan need not come from a diff: it needs only
+ * its world, its steps and their values. A value needs an entry only if its type is grouped or a switch. */
+varve_status varve_plan_carry_out(varve_plan *plan);
 
 /* Plans and applies entries. Call it between varve_world_begin and varve_world_end. `indices` is as for
  * varve_plan_read. */

@@ -1,0 +1,121 @@
+/* Turns a draft into a plan, and carries that out. */
+#include "core/world/group.h"
+#include "core/world/lifecycle.h"
+#include "serialize/diff/draft.h"
+#include "serialize/diff/plan.h"
+
+#include <stdlib.h>
+
+static bool is_silenced(const varve_draft *draft, varve_entity entity) {
+    for (; entity; entity = varve_draft_parent(draft, entity)) {
+        const varve_draft_entity *found = varve_draft_recall(&draft->touched, entity);
+        if (found && found->is_unannounced) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A plan names its entries when it refuses them. */
+static const varve_diff_entry *keep_entry(varve_draft *draft, varve_diff_entry entry) {
+    varve_diff_entry *kept = varve_draft_take(draft, 1, sizeof *kept);
+    return kept ? memcpy(kept, &entry, sizeof entry) : NULL;
+}
+
+static void plan_value(varve_draft *draft, varve_plan_step *step, const varve_draft_value *staged) {
+    const varve_type *type = staged->type;
+    const void *present = varve_present_value(draft->world, step->entity, type);
+    if (!present == !staged->value && (!present || type->desc.size == 0)) {
+        return;
+    }
+    varve_plan_value *value = &step->values[step->value_count++];
+    *value = (varve_plan_value){.type = type, .staged = staged->value, .event = VARVE_ON_SET};
+    if (present && staged->value) {
+        return;
+    }
+    value->event = present ? VARVE_ON_REMOVE : VARVE_ON_ADD;
+    if (varve_type_is_grouped(type) || type->is_switch) {
+        value->entry =
+            keep_entry(draft, (varve_diff_entry){.kind = present ? VARVE_DIFF_REMOVED : VARVE_DIFF_ADDED,
+                                                 .entity = step->entity,
+                                                 .component = &type->desc,
+                                                 .before.value = present,
+                                                 .after.value = staged->value});
+    }
+}
+
+static void plan_entity(varve_draft *draft, varve_plan *plan, const varve_draft_entity *touched) {
+    static const varve_diff_entry birth = {.kind = VARVE_DIFF_CREATED};
+    varve_plan_step step = {.entity = touched->entity,
+                            .birth = touched->is_new ? &birth : NULL,
+                            .values = plan->values + plan->value_count,
+                            .is_unannounced = is_silenced(draft, touched->entity)};
+    if (touched->is_moved) {
+        step.move = keep_entry(draft, (varve_diff_entry){.kind = VARVE_DIFF_REPARENTED,
+                                                         .entity = touched->entity,
+                                                         .after.parent = touched->parent,
+                                                         .after.previous = touched->previous});
+    }
+    for (const varve_draft_value *staged = touched->values; staged; staged = staged->next) {
+        plan_value(draft, &step, staged);
+    }
+    if (step.birth || step.move || step.value_count > 0) {
+        plan->steps[plan->step_count++] = step;
+        plan->value_count += step.value_count;
+    }
+}
+
+static int by_slot(const void *left, const void *right) {
+    const uint32_t a = varve_slot(((const varve_plan_step *)left)->entity);
+    const uint32_t b = varve_slot(((const varve_plan_step *)right)->entity);
+    return (a > b) - (a < b);
+}
+
+static void make_plan(varve_draft *draft, varve_plan *plan) {
+    size_t value_count = 0;
+    for (size_t i = 0; i < draft->entities.count; i++) {
+        for (const varve_draft_value *staged = draft->entities.items[i]->values; staged;
+             staged = staged->next) {
+            value_count++;
+        }
+    }
+    if (!(plan->steps = varve_draft_take(draft, draft->entities.count, sizeof *plan->steps)) ||
+        !(plan->values = varve_draft_take(draft, value_count, sizeof *plan->values))) {
+        return;
+    }
+    for (size_t i = 0; i < draft->entities.count; i++) {
+        plan_entity(draft, plan, draft->entities.items[i]);
+    }
+    qsort(plan->steps, plan->step_count, sizeof *plan->steps, by_slot);
+}
+
+static void destroy_doomed(varve_draft *draft) {
+    varve_world *world = draft->world;
+    for (size_t i = 0; i < draft->doomed.count; i++) {
+        const varve_entity root = draft->doomed.items[i];
+        varve_storage_release_reserved(&world->storage);
+        varve_removals_release_reserved(&world->removals);
+        if (varve_is_alive(world, root) && varve_subtree_destroy(world, root) != VARVE_OK) {
+            draft->status =
+                VARVE_FAIL(varve_world_host(world), VARVE_ERR_PARTIAL,
+                           "all else is done, but " VARVE_ENTITY_FORMAT " could not be destroyed: %s",
+                           VARVE_ENTITY_PARTS(root), varve_last_error(world)->message);
+        }
+    }
+}
+
+varve_status varve_draft_commit(varve_draft *draft) {
+    varve_plan plan = {.world = draft->world};
+    if (draft->entities.count > 0) {
+        make_plan(draft, &plan);
+    }
+    if (!varve_draft_ok(draft) || draft->entities.count == 0) {
+        return varve_draft_close(draft);
+    }
+    draft->entities.count = 0; /* the plan owns their values now */
+    draft->status = varve_plan_carry_out(&plan);
+    if (varve_took_effect(draft->status)) {
+        destroy_doomed(draft);
+    }
+    return varve_draft_close(draft);
+}
