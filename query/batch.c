@@ -407,6 +407,10 @@ VARVE_ALWAYS_INLINE bool find_values(const varve_batch *batch, size_t term, size
         return false;
     }
     VARVE_AUDIT(query->head.world, &query->head, query->ids[term], writes);
+    const varve_type *type = writes ? varve_term_registration(query, (uint32_t)term)->type : NULL;
+    if (type && VARVE_UNLIKELY(type->shape.references)) {
+        varve_dirty_lend_many(varve_query_storage(query), type->id, batch->entities, batch->count, false);
+    }
     if (query->excluded >> term & 1) {
         clear(values, 0, batch->count);
     } else if (query->columns >> term & 1) {

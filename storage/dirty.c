@@ -14,6 +14,25 @@ void varve_dirty_lend(varve_storage *storage, varve_entity first, uint32_t id, u
     }
 }
 
+void varve_dirty_lend_many(varve_storage *storage, uint32_t id, const varve_entity *entities, size_t count,
+                           bool continues) {
+    varve_bulk_loan *loan = &storage->dirty.bulk_loan;
+    if (storage->host.parallel || count == 0) {
+        return;
+    }
+    loan->entities.count = continues ? loan->entities.count : 0;
+    loan->ids = (loan->tick == storage->head.tick ? loan->ids : 0) | (uint64_t)1 << id % 64;
+    loan->tick = storage->head.tick;
+    loan->structure = storage->head.structure;
+    loan->version++;
+    varve_memory quiet = varve_memory_quiet(&storage->memory);
+    if (VARVE_RESERVE(&quiet, &loan->entities, loan->entities.count + count, "dirty tracking")) {
+        memcpy(loan->entities.items + loan->entities.count, entities, count * sizeof *entities);
+        loan->entities.count += count;
+    }
+    storage->memory.bytes = quiet.bytes;
+}
+
 void varve_detail_lend(varve_world_head *head, const varve_chunk *chunk, uint32_t id, uint32_t first,
                        uint32_t count) {
     varve_dirty_lend((varve_storage *)(void *)head, varve_chunk_entities(chunk)[first], id, count);
@@ -24,6 +43,7 @@ void varve_dirty_discard(varve_memory *memory, varve_dirty *dirty) {
     varve_dirty_set_discard(memory, &dirty->pages);
     varve_dirty_set_discard(memory, &dirty->resources);
     varve_dirty_set_discard(memory, &dirty->sparse);
+    VARVE_DISCARD(memory, &dirty->bulk_loan.entities);
     varve_range_log_discard(memory, &dirty->snapshot_ranges);
     varve_range_log_discard(memory, &dirty->checksum_ranges);
 }

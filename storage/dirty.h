@@ -32,6 +32,15 @@ enum {
     VARVE_LOAN_COUNT = 4
 };
 
+/* The last call that handed out many such pointers at once, as a batch does. */
+typedef struct varve_bulk_loan {
+    VARVE_VECTOR(varve_entity) entities;
+    uint64_t ids; /* a bit for each type, modulo 64, that was lent in this tick */
+    varve_tick tick;
+    uint64_t structure;
+    uint64_t version;
+} varve_bulk_loan;
+
 typedef struct varve_dirty {
     varve_dirty_set chunks;
     varve_dirty_set pages; /* of the entity index */
@@ -44,6 +53,7 @@ typedef struct varve_dirty {
     varve_tick checksum_tick;
     varve_loan loans[VARVE_LOAN_COUNT]; /* a ring */
     uint64_t loan_count;                /* of all that there have been */
+    varve_bulk_loan bulk_loan;
 } varve_dirty;
 
 void varve_dirty_discard(varve_memory *memory, varve_dirty *dirty);
@@ -53,6 +63,10 @@ varve_tick varve_dirty_collect(varve_storage *storage);
 
 /* Notes a loan, unless parallel systems are running: no index catches up then, so stamps say all. */
 VARVE_COLD void varve_dirty_lend(varve_storage *storage, varve_entity first, uint32_t id, uint32_t count);
+
+/* Notes a bulk loan of a type that has references, or with `continues` adds entities to the last one. */
+VARVE_COLD void varve_dirty_lend_many(varve_storage *storage, uint32_t id, const varve_entity *entities,
+                                      size_t count, bool continues);
 
 /* ---- Ranged writes. For a reader whose log is full, the value is dirty as a whole instead. ---- */
 

@@ -3,86 +3,149 @@
 #include "core/links/written_values.h"
 
 enum {
-    MOST_COPIED = 1 << 16 /* bytes: to file more than this again is quicker than to compare it */
+    LARGEST_COPIED = 1024 /* bytes: to file a larger value again is quicker than to compare it */
 };
 
-/* The first of a loan's values, or NULL if its pointer has ended. */
-static const char *values_of(const varve_world *world, const varve_loan *loan, varve_tick closed) {
-    const varve_storage *storage = &world->storage;
-    return loan->count > 0 && loan->tick > closed && loan->structure == storage->head.structure
-               ? varve_value_in_slot(storage, (varve_component){loan->id}, varve_slot(loan->first))
-               : NULL;
+static const char purpose[] = "an index of references";
+
+static bool has_ended(const varve_world *world, const varve_late_writes *late, varve_tick tick,
+                      uint64_t structure) {
+    return structure != world->storage.head.structure || tick <= varve_closed_tick(late->marks, world);
 }
 
-static size_t size_of(const varve_world *world, const varve_loan *loan) {
-    return world->storage.registry.items[loan->id].type->desc.size;
+/* NULL if it was a sparse value, and has gone. */
+static const char *values_of(const varve_world *world, const varve_loan *loan) {
+    return varve_value_in_slot(&world->storage, (varve_component){loan->id}, varve_slot(loan->first));
 }
 
-static void stamp_changed(varve_world *world, varve_watched_loan *watched, const char *values) {
-    const varve_loan *loan = &watched->loan;
-    const size_t size = size_of(world, loan);
-    char *copy = watched->copy.count > 0 ? watched->copy.items : NULL;
-    if (copy && memcmp(copy, values, watched->copy.count) == 0) {
-        return;
+/* How much of each value is copied: all, or nothing. */
+static size_t copied_size(const varve_world *world, const varve_loan *loan) {
+    const size_t size = world->storage.registry.items[loan->id].type->desc.size;
+    return size <= LARGEST_COPIED ? size : 0;
+}
+
+/* ---- Comparing ---- */
+
+static void stamp(varve_world *world, const varve_loan *loan, uint32_t index) {
+    varve_storage *storage = &world->storage;
+    const varve_component component = {loan->id};
+    if (!varve_detail_write_at(&storage->head, varve_world_locate(world, loan->first) + index, component,
+                               false)) {
+        varve_sparse_set_write(storage, varve_sparse_set_of(storage, component), varve_slot(loan->first));
     }
-    const uint32_t location = varve_world_locate(world, loan->first);
-    const varve_entity *entities =
-        varve_chunk_entities(varve_chunk_at(&world->storage, location)) + varve_row_at(location);
-    /* A loop changes a value or two at a time, so equal stretches are skipped whole. */
-    for (size_t first = 0, end; first < loan->count; first = end) {
+}
+
+/* A loop changes a value or two at a time, so equal stretches are skipped whole. */
+static void stamp_changed(varve_world *world, const varve_loan *loan, const char *values, char *copy,
+                          size_t size) {
+    for (uint32_t first = 0, end; first < loan->count; first = end) {
         end = VARVE_MIN(first + VARVE_BAND_ROWS, loan->count);
-        if (copy && memcmp(copy + first * size, values + first * size, (end - first) * size) == 0) {
+        if (size > 0 && memcmp(copy + first * size, values + first * size, (end - first) * size) == 0) {
             continue;
         }
-        for (size_t i = first; i < end; i++) {
-            if (!copy || memcmp(copy + i * size, values + i * size, size) != 0) {
-                varve_get_mut(world, entities[i], (varve_component){loan->id});
+        for (uint32_t i = first; i < end; i++) {
+            if (size == 0 || memcmp(copy + i * size, values + i * size, size) != 0) {
+                stamp(world, loan, i);
+                memcpy(copy + i * size, values + i * size, size);
             }
-        }
-        if (copy) {
-            memcpy(copy + first * size, values + first * size, (end - first) * size);
         }
     }
 }
 
-static void watch(varve_world *world, varve_watched_loan *watched, const char *values) {
-    const size_t bytes = watched->loan.count * size_of(world, &watched->loan);
+static void compare(varve_world *world, const varve_late_writes *late, varve_watch_list *list) {
+    /* The last loan is the newest, and any that end, end together with all before them. */
+    const varve_loan *last = list->loans.count > 0 ? &list->loans.items[list->loans.count - 1] : NULL;
+    if (!last || has_ended(world, late, last->tick, last->structure)) {
+        list->loans.count = 0;
+        return;
+    }
+    char *copy = list->copy.items;
+    for (const varve_loan *loan = list->loans.items; loan <= last; loan++) {
+        const char *values = values_of(world, loan);
+        const size_t size = copied_size(world, loan);
+        if (values && (size == 0 || memcmp(copy, values, loan->count * size) != 0)) {
+            stamp_changed(world, loan, values, copy, size);
+        }
+        copy += loan->count * size;
+    }
+}
+
+/* ---- Copying. What there is no memory for is found when its pointer ends. ---- */
+
+static void watch(const varve_world *world, varve_memory *memory, varve_watch_list *list, varve_loan loan) {
+    const char *values = values_of(world, &loan);
+    const size_t bytes = loan.count * copied_size(world, &loan);
+    if (values && VARVE_RESERVE(memory, &list->loans, list->loans.count + 1, purpose) &&
+        VARVE_RESERVE(memory, &list->copy, list->copy.count + bytes + 1, purpose)) {
+        VARVE_APPEND(&list->loans, loan);
+        memcpy(list->copy.items + list->copy.count, values, bytes);
+        list->copy.count += bytes;
+    }
+}
+
+static void watch_last(const varve_world *world, varve_memory *memory, varve_late_writes *late) {
+    const varve_dirty *dirty = &world->storage.dirty;
+    late->last.loans.count = late->last.copy.count = 0;
+    late->last.version = dirty->loan_count;
+    for (uint64_t i = 0; i < VARVE_LOAN_COUNT; i++) {
+        const varve_loan *loan = &dirty->loans[(dirty->loan_count + i) % VARVE_LOAN_COUNT];
+        if (!has_ended(world, late, loan->tick, loan->structure)) {
+            watch(world, memory, &late->last, *loan);
+        }
+    }
+}
+
+/* Entities in adjacent rows become one loan. */
+static void watch_type(const varve_world *world, varve_memory *memory, varve_watch_list *list, uint32_t id) {
+    const varve_bulk_loan *bulk = &world->storage.dirty.bulk_loan;
+    const bool has_rows = !varve_sparse_set_of(&world->storage, (varve_component){id});
+    for (size_t at = 0, count; at < bulk->entities.count; at += count) {
+        const varve_entity *entities = bulk->entities.items + at;
+        const uint32_t location = varve_world_locate(world, entities[0]);
+        count = 1;
+        while (has_rows && at + count < bulk->entities.count &&
+               varve_row_at(location + (uint32_t)count) != 0 &&
+               varve_world_locate(world, entities[count]) == location + count) {
+            count++;
+        }
+        if (varve_is_live(location)) {
+            watch(world, memory, list,
+                  (varve_loan){entities[0], bulk->tick, bulk->structure, id, (uint32_t)count});
+        }
+    }
+}
+
+static void watch_bulk(const varve_world *world, varve_memory *memory, varve_late_writes *late) {
+    const varve_storage *storage = &world->storage;
+    const varve_bulk_loan *bulk = &storage->dirty.bulk_loan;
+    late->bulk.loans.count = late->bulk.copy.count = 0;
+    late->bulk.version = bulk->version;
+    for (uint32_t id = 1;
+         !has_ended(world, late, bulk->tick, bulk->structure) && id < storage->registry.count; id++) {
+        const varve_type *type = storage->registry.items[id].type;
+        if ((bulk->ids >> id % 64 & 1) && type && type->shape.references) {
+            watch_type(world, memory, &late->bulk, id);
+        }
+    }
+}
+
+void varve_late_writes_review(varve_world *world, varve_late_writes *late) {
+    compare(world, late, &late->last);
+    compare(world, late, &late->bulk);
     varve_memory quiet = varve_memory_quiet(&world->storage.memory);
-    if (bytes <= MOST_COPIED && VARVE_RESERVE(&quiet, &watched->copy, bytes, "an index of references")) {
-        memcpy(watched->copy.items, values, bytes);
-        watched->copy.count = bytes;
+    if (late->last.version != world->storage.dirty.loan_count) {
+        watch_last(world, &quiet, late);
+    }
+    if (late->bulk.version != world->storage.dirty.bulk_loan.version) {
+        watch_bulk(world, &quiet, late);
     }
     world->storage.memory.bytes = quiet.bytes;
 }
 
-void varve_late_writes_review(varve_world *world, varve_late_writes *late) {
-    varve_dirty *dirty = &world->storage.dirty;
-    const varve_tick closed = varve_closed_tick(late->marks, world);
-    const uint64_t loan_count = dirty->loan_count, new_loans = loan_count - late->loan_count;
-    varve_loan loans[VARVE_LOAN_COUNT];
-    memcpy(loans, dirty->loans, sizeof loans); /* stamping lends too */
-    late->is_watching = false;
-    for (uint64_t i = 0; i < VARVE_LOAN_COUNT; i++) {
-        varve_watched_loan *watched = &late->watched[i];
-        const char *values = values_of(world, &watched->loan, closed);
-        if (values) {
-            stamp_changed(world, watched, values);
-        }
-        if ((i - late->loan_count) % VARVE_LOAN_COUNT < new_loans) {
-            watched->loan = loans[i];
-            watched->copy.count = 0;
-            if ((values = values_of(world, &watched->loan, closed))) {
-                watch(world, watched, values);
-            }
-        }
-        watched->loan.count = values ? watched->loan.count : 0;
-        late->is_watching |= values != NULL;
-    }
-    late->loan_count = dirty->loan_count = loan_count;
-}
-
 void varve_late_writes_discard(varve_world *world, varve_late_writes *late) {
-    for (size_t i = 0; i < VARVE_LOAN_COUNT; i++) {
-        VARVE_DISCARD(&world->storage.memory, &late->watched[i].copy);
+    varve_watch_list *lists[] = {&late->last, &late->bulk};
+    for (size_t i = 0; i < VARVE_DETAIL_LENGTH(lists); i++) {
+        VARVE_DISCARD(&world->storage.memory, &lists[i]->loans);
+        VARVE_DISCARD(&world->storage.memory, &lists[i]->copy);
     }
 }

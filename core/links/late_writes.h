@@ -10,17 +10,18 @@
 
 #include "core/links/cache_marks.h"
 
-typedef struct varve_watched_loan {
-    varve_loan loan;         /* its count is 0 if it is not watched */
-    VARVE_VECTOR(char) copy; /* empty if it was too large, or memory ran out */
-} varve_watched_loan;
+/* Loans that are watched, and a copy of their values, one after another. */
+typedef struct varve_watch_list {
+    VARVE_VECTOR(varve_loan) loans;
+    VARVE_VECTOR(char) copy;
+    uint64_t version; /* of what it was made from */
+} varve_watch_list;
 
 /* An empty one is zero but for `marks`. */
 typedef struct varve_late_writes {
     const varve_cache_marks *marks;
-    varve_watched_loan watched[VARVE_LOAN_COUNT]; /* in the places that they have in the ring */
-    uint64_t loan_count;                          /* the storage's, when it last looked */
-    bool is_watching;
+    varve_watch_list last; /* the ring of loans */
+    varve_watch_list bulk;
 } varve_late_writes;
 
 void varve_late_writes_review(varve_world *world, varve_late_writes *late);
@@ -28,7 +29,9 @@ void varve_late_writes_discard(varve_world *world, varve_late_writes *late);
 
 /* Call this before an index of references catches up. */
 static inline void varve_late_writes_stamp(varve_world *world, varve_late_writes *late) {
-    if ((late->is_watching || late->loan_count != world->storage.dirty.loan_count) &&
+    const varve_dirty *dirty = &world->storage.dirty;
+    if ((late->last.loans.count > 0 || late->last.version != dirty->loan_count ||
+         late->bulk.loans.count > 0 || late->bulk.version != dirty->bulk_loan.version) &&
         !world->storage.host.parallel && !world->is_restoring) {
         varve_late_writes_review(world, late);
     }

@@ -210,6 +210,9 @@ size_t varve_get_mut_many(varve_world *world, const varve_entity *entities, size
         out[i] = value;
         found += value != NULL;
     }
+    if (found > 0 && VARVE_UNLIKELY(varve_type_of(&world->storage, component)->shape.references)) {
+        varve_dirty_lend_many(&world->storage, component.id, entities, count, false);
+    }
     return found;
 }
 

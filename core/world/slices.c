@@ -89,6 +89,10 @@ size_t varve_slices_mut(varve_world *world, varve_component component, varve_sli
             continue;
         }
         out[count] = (varve_slice_mut){walk.slice.count, walk.slice.entities, (void *)walk.slice.values};
+        if (VARVE_UNLIKELY(walk.registration->type->shape.references)) {
+            varve_dirty_lend_many(&world->storage, component.id, walk.slice.entities, walk.slice.count,
+                                  count > 0);
+        }
         if (walk.chunk) {
             varve_detail_write_run(head, walk.chunk, varve_detail_column(walk.chunk, component.id), 0,
                                    (uint32_t)walk.slice.count);

@@ -13,9 +13,10 @@
  *
  * Lookups find prefabs, disabled entities and components that are switched off. They work in query loops,
  * observers, and parallel systems that have the component in `reads` or `writes`. A lookup may advance the
- * tick, but a loop can write as it looks up: each lookup checks the last four values or runs that were handed
- * out for writing. A later write through an older pointer is found after the next mark, snapshot or
- * structural change. Without memory for the index it scans, so only a walk can fail for lack of memory.
+ * tick, but a loop can write as it looks up: each lookup checks the last four values or runs, and the last
+ * batch or array of them, that were handed out for writing. A later write through an older pointer is found
+ * after the next mark, snapshot or structural change. Without memory for the index it scans, so only a walk
+ * can fail for lack of memory.
  *
  * A field's varve_cleanup runs when its target is destroyed, in the same call and all or nothing. It does not
  * run for a restore, an undo, a diff, a load or a swap, nor for a handle that was stale when it was written.

@@ -105,6 +105,40 @@ WORLD_TEST(referrers, see_a_write_to_a_range_from_before_a_lookup) {
     }
 }
 
+WORLD_TEST(referrers, see_writes_through_many_pointers_from_one_call) {
+    varve_world *world = f->world;
+    for (size_t round = 0; round < LENGTH(storages) * 3; round++) {
+        const varve_component bond = bond_stored(f, round / 3);
+        const varve_entity prey = varve_create(world);
+        varve_entity hunters[40];
+        void *bonds[VARVE_MAX_BATCH];
+        for (size_t i = 0; i < LENGTH(hunters); i++) {
+            hunters[i] = spawn_bond(world, bond, 0);
+        }
+        varve_iter it =
+            varve_query_iter(varve_query_get(world, &(varve_query_desc){.terms = {{bond, VARVE_WRITE}}}));
+        varve_batch batch;
+        varve_slice_mut slices[LENGTH(hunters)];
+        if (round % 3 == 0) {
+            CHECK(varve_next_batch(&it, &batch) && varve_batch_write(&batch, 0, sizeof(Bond), bonds));
+        } else if (round % 3 == 1) {
+            CHECK_EQ(varve_get_mut_many(world, hunters, LENGTH(hunters), bond, bonds), LENGTH(hunters));
+        }
+        for (size_t i = 0, at = 0,
+                    count = round % 3 == 2 ? varve_slices_mut(world, bond, slices, LENGTH(slices)) : 0;
+             i < count; i++) {
+            for (size_t row = 0; row < slices[i].count; row++) {
+                bonds[at++] = (Bond *)slices[i].values + row;
+            }
+        }
+        for (size_t i = 0; i < LENGTH(hunters); i++) {
+            CHECK_EQ(varve_referrers(world, prey, bond, NULL, 0), i);
+            ((Bond *)bonds[i])->to = prey;
+        }
+        CHECK_OK(world, varve_drain(world, bond, NULL, NULL, 0));
+    }
+}
+
 WORLD_TEST(referrers, see_a_write_through_an_old_pointer_once_it_has_ended) {
     varve_world *world = f->world;
     const varve_component bond = register_bond(world, "Bond", VARVE_CLEANUP_DESTROY, 0);
