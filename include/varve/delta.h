@@ -26,8 +26,8 @@ typedef struct varve_delta_desc {
 /** Options for applying a delta. */
 typedef struct varve_delta_apply_desc {
     uint32_t flags VARVE_DETAIL_OPTIONAL; /**< varve_snapshot_restore's */
-    /** The most bytes that the delta may unpack to and add to the world, together. 0 is the sum of 128 MiB,
-     * 64 times the delta's size and the world's own. Past it the call fails with VARVE_ERR_LIMIT. */
+    /** The most bytes that the delta may unpack to, edit and add to the world, together. 0 is the sum of 128
+     * MiB, 64 times the delta's size and the world's own. Past it the call fails with VARVE_ERR_LIMIT. */
     uint64_t max_bytes VARVE_DETAIL_OPTIONAL;
     /** Register the types that the world lacks, from the descriptions that `describes_types` wrote. */
     bool adds_types VARVE_DETAIL_OPTIONAL;

@@ -245,16 +245,18 @@ static bool plan_steps(editor *work) {
            varve_value_each_part(live, edit_part, work);
 }
 
-static bool plan_edit(const varve_value_site *site, void *user) {
-    editor work = {.restore = user, .edit.site = *site};
-    varve_restore *restore = work.restore;
+static bool is_as_saved(const varve_restore *restore, const varve_value_site *site) {
+    return varve_site_written(site) <= varve_snapshot_clean_tick(restore->base);
+}
+
+static bool plan_value(varve_restore *restore, const varve_value_site *site, bool may_differ) {
+    editor work = {.restore = restore, .edit.site = *site};
     const varve_node *box = varve_snapshot_box(restore->base, site->live.type, varve_slot(site->live.entity));
     work.edit.box = box && varve_box_of(box)->entity == site->live.entity ? box : NULL;
     if (!work.edit.box && !site->masks) {
         return true; /* the sparse part removes it */
     }
-    if (work.edit.box && varve_site_written(site) <= varve_snapshot_clean_tick(restore->base) &&
-        !site->live.written.items) {
+    if (work.edit.box && !may_differ) {
         return true;
     }
     const bool planned = !work.edit.box || plan_steps(&work);
@@ -269,6 +271,27 @@ static bool plan_edit(const varve_value_site *site, void *user) {
     work.edit.next = restore->edits;
     *(restore->edits = kept) = work.edit;
     return true;
+}
+
+static bool plan_edit(const varve_value_site *site, void *user) {
+    varve_restore *restore = user;
+    return plan_value(restore, site,
+                      !is_as_saved(restore, site) ||
+                          (site->live.written.items && !restore->snapshot->pending));
+}
+
+/* One that has been written since is dirty, and is planned as such. */
+static bool plan_pending(varve_restore *restore) {
+    bool planned = true;
+    for (const varve_pending_value *each = restore->snapshot->pending; planned && each; each = each->next) {
+        varve_value_site site;
+        if (varve_find_live_value(restore->world, each->id, each->slot, &site) &&
+            is_as_saved(restore, &site)) {
+            site.live.written = each->differs;
+            planned = plan_value(restore, &site, true);
+        }
+    }
+    return planned;
 }
 
 static void drop_edits(const varve_restore *restore, const varve_value_edit *edit) {
@@ -334,7 +357,7 @@ bool varve_boxes_match(varve_restore *restore) {
 
 static bool plan_edits(varve_restore *restore) {
     varve_range_log_sort(&restore->world->storage.dirty.snapshot_ranges);
-    return varve_each_dirty_value(restore->world, restore->base, plan_edit, restore);
+    return varve_each_dirty_value(restore->world, restore->base, plan_edit, restore) && plan_pending(restore);
 }
 
 bool varve_boxes_reserve(varve_restore *restore) {

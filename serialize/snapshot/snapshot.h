@@ -20,6 +20,14 @@ typedef enum varve_part_id {
     VARVE_SNAPSHOT_PARTS
 } varve_part_id;
 
+/* A boxed value that the world has, and that a snapshot made from a delta has otherwise or lacks. */
+typedef struct varve_pending_value {
+    const struct varve_pending_value *next;
+    uint32_t id;
+    uint32_t slot;
+    varve_ranges differs;
+} varve_pending_value;
+
 struct varve_snapshot {
     varve_node node;
     varve_node *trees[VARVE_SNAPSHOT_PARTS]; /* the node's children */
@@ -42,6 +50,8 @@ struct varve_snapshot {
      */
     uint64_t epoch;
     varve_tick left_at; /* when a restore took the world off its line of descent, if that is known; or 0 */
+    /* Until a snapshot made from a delta is first restored: the values for which `tick` does not hold. */
+    const varve_pending_value *pending;
     size_t bookmark_count;
     varve_bookmark bookmarks[];
 };

@@ -41,15 +41,20 @@ static inline uint64_t varve_likely_generation(varve_record record, uint64_t flo
 }
 
 /* An edit of a plain value is the difference of each word of its flat encoding, as a signed number. Numbers
- * that change a little, floats among them, then take a byte or two. The last word may be short. */
+ * that change a little, floats among them, then take a byte or two. The last word may be short. The first
+ * number is one higher, and a 0 in its place repeats the differences of the value before. */
 enum {
     VARVE_WORD_SIZE = 4,
     VARVE_DIFFERENCE_LIMIT = 5 /* the most bytes that one takes */
 };
 
-static inline uint32_t varve_load_word(const void *bytes, size_t size) {
-    uint32_t word = 0;
-    memcpy(&word, bytes, size);
+static inline size_t varve_word_count(size_t size) {
+    return (size + VARVE_WORD_SIZE - 1) / VARVE_WORD_SIZE;
+}
+
+static inline uint32_t varve_load_word(const void *bytes) {
+    uint32_t word;
+    memcpy(&word, bytes, sizeof word);
     return word;
 }
 

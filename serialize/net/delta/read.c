@@ -131,9 +131,12 @@ static varve_snapshot *read_sections(varve_delta_reader *work, bool has_scene) {
         return NULL;
     }
     snapshot->stats.entity_count = work->draft.base ? work->draft.base->stats.entity_count : 0;
+    snapshot->tick = work->draft.base ? work->draft.base->tick : 0;
     snapshot->epoch = UINT64_MAX; /* the world does not descend from it */
     snapshot->scene = has_scene ? get_scene(in) : (varve_scene_mark){0};
-    work->flat = varve_wire_scratch(in, VARVE_VALUE_PAGE, 1, 1);
+    if ((work->differences = varve_wire_scratch(in, 2, VARVE_VALUE_PAGE, VARVE_PLAIN_ALIGN))) {
+        work->flat = (uint8_t *)memset(work->differences, 0, VARVE_VALUE_PAGE) + VARVE_VALUE_PAGE;
+    }
     varve_delta_read_index(work);
     varve_delta_read_tables(work);
     varve_delta_read_sparse(work);
@@ -203,6 +206,7 @@ static varve_status check_base(varve_transfer *transfer, uint64_t wanted) {
 /* The snapshot is not yet the receiver's, since an observer may set off a call that drops that one. */
 static varve_status restore(varve_world *world, receiver *kept, varve_snapshot *snapshot, uint32_t flags) {
     const varve_status status = varve_snapshot_restore(world, snapshot, flags);
+    snapshot->pending = NULL;
     if (varve_took_effect(status)) {
         VARVE_EXCHANGE(varve_snapshot *, kept->last, snapshot);
     }

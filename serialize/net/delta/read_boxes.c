@@ -28,6 +28,23 @@ typedef struct value_edit {
     uint64_t next_due; /* that of the next one that changes */
 } value_edit;
 
+/* The list is in the world's scratch memory, which lasts to the end of the restore. */
+void varve_delta_add_pending(varve_delta_reader *work, const varve_type *type, uint32_t slot,
+                             varve_ranges differs) {
+    varve_snapshot *snapshot = work->draft.snapshot;
+    if (!varve_wire_is_good(&work->in)) {
+        return;
+    }
+    varve_pending_value *pending = varve_world_scratch(work->draft.world, 1, sizeof *pending);
+    varve_range *ranges =
+        pending ? varve_world_scratch(work->draft.world, differs.count, sizeof *ranges) : NULL;
+    if (varve_delta_accept(work, ranges != NULL) && ranges) {
+        differs.items = differs.items ? memcpy(ranges, differs.items, differs.count * sizeof *ranges) : NULL;
+        *pending = (varve_pending_value){snapshot->pending, type->id, slot, differs};
+        snapshot->pending = pending;
+    }
+}
+
 /* ---- Making and saving a value ---- */
 
 /* A copy of `from`, or with NULL the default. False after a failure, which leaves nothing to destroy. */
@@ -229,8 +246,9 @@ static void get_edit(varve_delta_reader *work, const varve_live_value *old) {
     if (edit.written.count > 0) {
         qsort(edit.written.items, edit.written.count, sizeof none, compare_ranges);
     }
-    save_value(&edit, old->entity,
-               (varve_ranges){edit.written.count ? edit.written.items : &none, edit.written.count});
+    const varve_ranges written = {edit.written.count ? edit.written.items : &none, edit.written.count};
+    save_value(&edit, old->entity, written);
+    varve_delta_add_pending(work, type, varve_slot(old->entity), written);
 }
 
 /* ---- The section ---- */
@@ -247,6 +265,7 @@ static void read_entry(void *user, const varve_type *type, uint32_t slot, varve_
         get_edit(work, &site.live);
     } else if (action == VARVE_DELTA_SET && is_kept) {
         get_whole(work, type, site.live.entity, site.live.data);
+        varve_delta_add_pending(work, type, slot, VARVE_WHOLE_VALUE);
     } else if (action == VARVE_DELTA_SET && slot == 0 && !type->is_switch) {
         get_whole(work, type, 0, NULL);
     } else if (action == VARVE_DELTA_REMOVE && slot == 0) {

@@ -12,61 +12,41 @@ void varve_delta_get_flat(varve_delta_reader *work, const varve_type *type, char
     }
 }
 
-static uint32_t difference_of(uint32_t number) {
-    return number >> 1 ^ (0 - (number & 1));
+static uint32_t difference_of(uint64_t number) {
+    return (uint32_t)(number >> 1 ^ (0 - (number & 1)));
 }
 
-static uint32_t get_difference(varve_wire_reader *in) {
-    return difference_of((uint32_t)varve_get_at_most(in, UINT32_MAX, "a word's difference"));
-}
-
-/* As many words as surely lie in the body, without a check for each byte. Returns how many it read. */
-static size_t add_words_quickly(varve_wire_reader *in, uint8_t *words, size_t count) {
-    const uint8_t *at = in->at;
-    size_t done = 0;
-    for (count = VARVE_MIN(count, varve_wire_left(in) / VARVE_DIFFERENCE_LIMIT); done < count; done++) {
-        uint32_t number = *at;
-        size_t length = 1;
-        if (number > 0x7f) {
-            number &= 0x7f;
-            do {
-                number |= (uint32_t)(at[length] & 0x7f) << 7 * length;
-            } while (at[length++] > 0x7f && length < VARVE_DIFFERENCE_LIMIT);
-            if (length == VARVE_DIFFERENCE_LIMIT && at[length - 1] > 0x0f) {
-                break; /* for the checked path to judge */
-            }
+/* Reads `count` values of `words` whole words each. */
+static void add_words(varve_wire_reader *in, uint32_t *differences, uint8_t *to, size_t words, size_t count) {
+    for (; count > 0; count--) {
+        const uint64_t first = varve_get_at_most(in, (uint64_t)UINT32_MAX + 1, "a word's difference");
+        for (size_t i = 0; first > 0 && i < words; i++) {
+            differences[i] =
+                difference_of(i > 0 ? varve_get_at_most(in, UINT32_MAX, "a word's difference") : first - 1);
         }
-        at += length;
-        uint8_t *word = words + done * VARVE_WORD_SIZE;
-        memcpy(word, &(uint32_t){varve_load_word(word, VARVE_WORD_SIZE) + difference_of(number)},
-               VARVE_WORD_SIZE);
-    }
-    in->at = at;
-    return done;
-}
-
-static void add_words(varve_wire_reader *in, uint8_t *bytes, size_t size) {
-    for (size_t at = add_words_quickly(in, bytes, size / VARVE_WORD_SIZE) * VARVE_WORD_SIZE;
-         at < size && varve_wire_is_good(in); at += VARVE_WORD_SIZE) {
-        const size_t length = VARVE_MIN(size - at, VARVE_WORD_SIZE);
-        memcpy(bytes + at, &(uint32_t){varve_load_word(bytes + at, length) + get_difference(in)}, length);
+        for (size_t i = 0; i < words; i++, to += VARVE_WORD_SIZE) {
+            memcpy(to, &(uint32_t){varve_load_word(to) + differences[i]}, VARVE_WORD_SIZE);
+        }
     }
 }
 
 void varve_delta_get_differences(varve_delta_reader *work, const varve_type *type, char *values,
                                  size_t count) {
-    const size_t size = varve_flat_size(type);
+    const size_t size = varve_flat_size(type), words = varve_word_count(size);
+    /* A repeat takes one byte, however large the value is. */
+    if (!varve_wire_claim(&work->in, count, size + 1, "its edits")) {
+        return;
+    }
     if (varve_delta_trusts(type) && varve_is_flat(type) && size % VARVE_WORD_SIZE == 0) {
-        add_words(&work->in, (uint8_t *)values, count * size);
+        add_words(&work->in, work->differences, (uint8_t *)values, words, count);
         return;
     }
     for (size_t i = 0; i < count && varve_wire_is_good(&work->in); i++, values += type->desc.size) {
+        memset(work->flat, 0, words * VARVE_WORD_SIZE);
         if (varve_delta_trusts(type)) {
             varve_flatten(type, values, work->flat);
-        } else {
-            memset(work->flat, 0, size);
         }
-        add_words(&work->in, work->flat, size);
+        add_words(&work->in, work->differences, work->flat, words, 1);
         varve_unflatten(&work->in, type, values, 0, work->flat, size);
     }
 }

@@ -28,6 +28,7 @@ typedef struct table_reader {
     const varve_archetype *archetype;
     uint32_t old_count;
     uint32_t count;
+    varve_arena arena;  /* for its chunks; each table uses the same memory, which stays in the cache */
     chunk_edit **edits; /* by ordinal */
     VARVE_VECTOR(arrival) arrivals;
 } table_reader;
@@ -72,7 +73,15 @@ static void copy_chunk(const table_reader *table, chunk_edit *edit) {
     }
 }
 
-/* NULL after a failure. */
+/* NULL after a failure, as with the next. */
+static void *take(table_reader *table, size_t size, size_t align) {
+    varve_wire_reader *in = &table->work->in;
+    void *block =
+        varve_wire_is_good(in) ? varve_arena_take(in->memory, &table->arena, size, align, "a delta") : NULL;
+    varve_wire_accept(in, block ? VARVE_OK : VARVE_ERR_MEMORY);
+    return block;
+}
+
 static chunk_edit *open_chunk(table_reader *table, uint32_t ordinal) {
     if (table->edits[ordinal]) {
         return table->edits[ordinal];
@@ -80,11 +89,10 @@ static chunk_edit *open_chunk(table_reader *table, uint32_t ordinal) {
     varve_wire_reader *in = &table->work->in;
     const varve_row_layout *layout = &table->archetype->layout;
     const uint32_t count = varve_rows_in_chunk(table->count, table->archetype->chunk_rows, ordinal);
-    chunk_edit *edit = varve_wire_scratch(in, 1, sizeof *edit, VARVE_PLAIN_ALIGN);
-    varve_stamp *stamps = varve_wire_scratch(in, layout->column_count, sizeof *stamps, VARVE_PLAIN_ALIGN);
-    varve_column_layout *columns =
-        varve_wire_scratch(in, layout->column_count, sizeof *columns, VARVE_PLAIN_ALIGN);
-    char *block = varve_wire_scratch(in, count, layout->row_bytes, layout->align);
+    chunk_edit *edit = take(table, sizeof *edit, VARVE_PLAIN_ALIGN);
+    varve_stamp *stamps = take(table, layout->column_count * sizeof *stamps, VARVE_PLAIN_ALIGN);
+    varve_column_layout *columns = take(table, layout->column_count * sizeof *columns, VARVE_PLAIN_ALIGN);
+    char *block = take(table, (size_t)count * layout->row_bytes, layout->align);
     if (!edit || !stamps || !columns || !block) {
         return NULL;
     }
@@ -169,7 +177,9 @@ static bool open_table(table_reader *table, uint64_t identity) {
         return varve_wire_refuse(in, "a table cannot have %" PRId64 " rows", (int64_t)count);
     }
     table->count = (uint32_t)count;
-    return true;
+    /* As a take does, so that the restore looks at the rows that move and not at their neighbours. */
+    return table->old_count == 0 ||
+           varve_delta_accept(table->work, varve_dirty_reserve_rows(table->storage, found));
 }
 
 static void evict(table_reader *table, uint32_t row) {
@@ -288,10 +298,16 @@ static void read_edits(table_reader *table) {
 static void drop_lost_values(varve_delta_reader *work, uint32_t slot) {
     const varve_storage *storage = &work->draft.world->storage;
     const varve_archetype *old = varve_table_at(storage, varve_old_record(work, slot).location)->archetype;
+    const bool has_died = varve_new_entity(work, slot) != varve_entity_at(work->draft.world, slot);
     for (uint32_t column = old->boxes_first; column < old->boxes_end && varve_wire_is_good(&work->in);
          column++) {
-        if (old->types[column]->is_boxed && !varve_draft_has(work, slot, old->types[column])) {
-            varve_delta_accept(work, varve_draft_put_box(&work->draft, old->types[column], slot, NULL));
+        const varve_type *type = old->types[column];
+        const bool is_dropped = type->is_boxed && !varve_draft_has(work, slot, type);
+        if (is_dropped) {
+            varve_delta_accept(work, varve_draft_put_box(&work->draft, type, slot, NULL));
+        }
+        if (is_dropped || (type->is_boxed && has_died)) {
+            varve_delta_add_pending(work, type, slot, VARVE_WHOLE_VALUE);
         }
     }
     if (varve_sparse_count(storage, slot) > 0 && VARVE_DELTA_RESERVE_ONE(work, &work->suspects)) {
@@ -314,7 +330,9 @@ void varve_delta_read_tables(varve_delta_reader *work) {
         }
         read_edits(&table);
         save_chunks(&table);
+        varve_arena_reset(&table.arena);
     }
+    varve_arena_discard(in->memory, &table.arena);
     varve_delta_finish_index(work);
     for (size_t i = 0; i < work->evicted.count && varve_wire_is_good(in); i++) {
         drop_lost_values(work, work->evicted.items[i]);

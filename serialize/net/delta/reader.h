@@ -24,7 +24,8 @@ typedef struct varve_delta_reader {
     varve_draft draft; /* its base is NULL for a delta that applies to any world */
     const varve_type **types;
     size_t type_count;
-    uint8_t *flat; /* room for the flat encoding of a plain value */
+    uint8_t *flat;         /* room for the flat encoding of a plain value */
+    uint32_t *differences; /* the last that each word had */
 
     struct varve_page_edit **pages; /* by number; NULL for one that is as in the base */
     size_t page_count;
@@ -105,6 +106,10 @@ bool varve_draft_has(const varve_delta_reader *work, uint32_t slot, const varve_
 
 /* Reads a whole value, for an entity or with 0 a resource, into a new box in the draft. */
 void varve_delta_get_box(varve_delta_reader *work, const varve_type *type, varve_entity entity);
+
+/* Tells the restore that a boxed value of the world's differs in these ranges, or is not to stay. */
+void varve_delta_add_pending(varve_delta_reader *work, const varve_type *type, uint32_t slot,
+                             varve_ranges differs);
 
 /* Calls back for each entry of the sparse sets or the boxes, and with `end`, which may be NULL, after each
  * type. A type comes once, and its slots ascend. */

@@ -113,8 +113,11 @@ static void put_body(varve_delta_writer *work, bool describes, varve_wire_writer
 static void write_sections(varve_delta_writer *work) {
     static void (*const sections[])(varve_delta_writer *) = {
         varve_delta_write_index, varve_delta_write_tables, varve_delta_write_sparse, varve_delta_write_boxes};
-    work->flats = varve_arena_take(work->memory, &work->arena, (size_t)2 * VARVE_VALUE_PAGE, 1, "a delta");
-    varve_delta_check_memory(work, work->flats != NULL);
+    work->differences = varve_arena_take(work->memory, &work->arena, (size_t)3 * VARVE_VALUE_PAGE,
+                                         VARVE_PLAIN_ALIGN, "a delta");
+    if (varve_delta_check_memory(work, work->differences != NULL)) {
+        work->flats = (uint8_t *)memset(work->differences, 0, VARVE_VALUE_PAGE) + VARVE_VALUE_PAGE;
+    }
     for (size_t i = 0; i < sizeof sections / sizeof *sections && varve_delta_is_good(work); i++) {
         sections[i](work);
     }

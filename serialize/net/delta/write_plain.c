@@ -16,8 +16,7 @@ static bool are_packed(varve_type_pair types) {
 
 /* Most values that change do so in their first word, which spares the call. */
 static bool bytes_differ(const char *before, const char *after, size_t size) {
-    return (size >= VARVE_WORD_SIZE &&
-            varve_load_word(before, VARVE_WORD_SIZE) != varve_load_word(after, VARVE_WORD_SIZE)) ||
+    return (size >= VARVE_WORD_SIZE && varve_load_word(before) != varve_load_word(after)) ||
            memcmp(before, after, size) != 0;
 }
 
@@ -47,42 +46,47 @@ uint32_t varve_delta_measure_run(varve_delta_writer *work, varve_type_pair types
     return length;
 }
 
-static uint8_t *store_difference(uint8_t *to, uint32_t before, uint32_t after) {
-    const uint32_t difference = after - before;
-    return varve_store_number(to, difference << 1 ^ (0 - (difference >> 31)));
-}
-
-static void put_words(varve_wire_writer *out, const uint8_t *before, const uint8_t *after, size_t size) {
-    uint8_t *to = varve_wire_room(out, (size / VARVE_WORD_SIZE + 1) * VARVE_DIFFERENCE_LIMIT);
+/* Writes `count` values of `words` whole words each. */
+static void put_words(varve_wire_writer *out, uint32_t *differences, const uint8_t *before,
+                      const uint8_t *after, size_t words, size_t count) {
+    uint8_t *to = varve_wire_room(out, count * words * VARVE_DIFFERENCE_LIMIT);
     if (!to) {
         return;
     }
-    size_t at = 0;
-    for (; size - at >= VARVE_WORD_SIZE; at += VARVE_WORD_SIZE) {
-        to = store_difference(to, varve_load_word(before + at, VARVE_WORD_SIZE),
-                              varve_load_word(after + at, VARVE_WORD_SIZE));
-    }
-    if (at < size) {
-        to = store_difference(to, varve_load_word(before + at, size - at),
-                              varve_load_word(after + at, size - at));
+    for (; count > 0; count--) {
+        uint32_t changed = 0;
+        for (size_t i = 0; i < words; i++, before += VARVE_WORD_SIZE, after += VARVE_WORD_SIZE) {
+            const uint32_t difference = varve_load_word(after) - varve_load_word(before);
+            changed |= difference ^ differences[i];
+            differences[i] = difference;
+        }
+        if (!changed) {
+            *to++ = 0;
+            continue;
+        }
+        for (size_t i = 0; i < words; i++) {
+            const uint32_t number = differences[i] << 1 ^ (0 - (differences[i] >> 31));
+            to = varve_store_number(to, (uint64_t)number + (i == 0));
+        }
     }
     out->count = (size_t)(to - out->items);
 }
 
 void varve_delta_put_differences(varve_delta_writer *work, varve_wire_writer *out, varve_type_pair types,
                                  const char *before, const char *after, uint32_t count) {
-    const size_t size = varve_flat_size(types.after);
+    const size_t size = varve_flat_size(types.after), words = varve_word_count(size);
     const bool trusts = varve_delta_trusts(types.after);
     if (trusts && are_packed(types) && size % VARVE_WORD_SIZE == 0) {
-        put_words(out, (const uint8_t *)before, (const uint8_t *)after, count * size);
+        put_words(out, work->differences, (const uint8_t *)before, (const uint8_t *)after, words, count);
         return;
     }
-    memset(work->flats, 0, size);
+    uint8_t *old = memset(work->flats, 0, words * VARVE_WORD_SIZE);
+    uint8_t *now = memset(work->flats + VARVE_VALUE_PAGE, 0, words * VARVE_WORD_SIZE);
     for (size_t i = 0; i < count; i++) {
         if (trusts) {
-            varve_flatten(types.before, before + i * types.before->desc.size, work->flats);
+            varve_flatten(types.before, before + i * types.before->desc.size, old);
         }
-        varve_flatten(types.after, after + i * types.after->desc.size, work->flats + VARVE_VALUE_PAGE);
-        put_words(out, work->flats, work->flats + VARVE_VALUE_PAGE, size);
+        varve_flatten(types.after, after + i * types.after->desc.size, now);
+        put_words(out, work->differences, old, now, words, 1);
     }
 }

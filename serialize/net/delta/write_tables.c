@@ -22,7 +22,9 @@ typedef struct table_writer {
         *before; /* these two have only the chunks that are not shared, and may have none */
     const varve_view_table *after;
     VARVE_VECTOR(arrival) arrivals;
-    uint32_t edited_end; /* the row after the last edit */
+    uint32_t edited_end;    /* the row after the last edit */
+    uint32_t edited_column; /* and its column, or 0 if it cannot grow */
+    size_t length_at;       /* where its length lies, in one byte */
 } table_writer;
 
 /* Rows [first, end) of a chunk, which were a chunk's from `twin_first` on. Without a twin, they are new. */
@@ -34,19 +36,27 @@ typedef struct stretch {
     uint32_t twin_first;
 } stretch;
 
-static saved_row find_row(const varve_layer *layer, uint32_t row) {
-    /* A root has every row, so the search ends. */
+/* *count is cut to how many rows from this one on lie in one piece. A root has every row, so the search ends.
+ */
+static saved_row find_rows(const varve_layer *layer, uint32_t row, uint32_t *count) {
     for (const varve_layer *holder = layer->last_move;; holder = holder->below->last_move) {
-        const varve_layer_run *runs = varve_layer_runs(holder);
-        for (const varve_layer_run *run = runs; run < runs + holder->run_count && run->first <= row; run++) {
-            if (row < run->end) {
-                const varve_layer_piece piece = {.rows = (const char *)holder + holder->rows_offset,
-                                                 .stride = holder->stride,
-                                                 .index = (uint16_t)(run->index + row - run->first)};
-                return (saved_row){layer, piece, row};
-            }
+        const varve_layer_run *run = varve_layer_runs(holder), *end = run + holder->run_count;
+        while (run < end && run->end <= row) {
+            run++;
         }
+        if (run < end && run->first <= row) {
+            const varve_layer_piece piece = {.rows = (const char *)holder + holder->rows_offset,
+                                             .stride = holder->stride,
+                                             .index = (uint16_t)(run->index + row - run->first)};
+            *count = VARVE_MIN(*count, run->end - row);
+            return (saved_row){layer, piece, row};
+        }
+        *count = run < end ? VARVE_MIN(*count, run->first - row) : *count;
     }
+}
+
+static saved_row find_row(const varve_layer *layer, uint32_t row) {
+    return find_rows(layer, row, &(uint32_t){1});
 }
 
 static const char *value_in(const saved_row *at, uint32_t column) {
@@ -57,18 +67,31 @@ static const char *value_in(const saved_row *at, uint32_t column) {
 
 /* ---- Edits ---- */
 
-static void put_edits(table_writer *table, uint32_t column, varve_type_pair types, uint32_t row,
-                      const char *before, const char *after, uint32_t count) {
+/* An edit that goes on where the last one ended joins it. */
+static void begin_edit(table_writer *table, uint32_t column, uint32_t row, uint32_t length) {
+    varve_wire_writer *out = &table->work->aside;
+    if (column == table->edited_column && row == table->edited_end && !out->has_failed &&
+        out->items[table->length_at] + length <= 0x7f) {
+        out->items[table->length_at] = (uint8_t)(out->items[table->length_at] + length);
+    } else {
+        varve_put_number(out, column);
+        varve_put_signed(out, (int64_t)row - table->edited_end);
+        table->length_at = out->count;
+        varve_put_number(out, length);
+    }
+    table->edited_column = length <= 0x7f ? column : 0;
+    table->edited_end = row + length;
+}
+
+static VARVE_NEVER_INLINE void put_runs(table_writer *table, uint32_t column, varve_type_pair types,
+                                        uint32_t row, const char *before, const char *after, uint32_t count) {
     varve_delta_writer *work = table->work;
-    for (bool differ = false; count > 0; differ = !differ) {
+    for (bool differ = true; count > 0; differ = !differ) {
         const uint32_t length = varve_delta_measure_run(work, types, before, after, count, differ);
-        if (differ) {
+        if (differ && length > 0) {
             varve_delta_name_type(work, types.after);
-            varve_put_number(&work->aside, column);
-            varve_put_signed(&work->aside, (int64_t)row - table->edited_end);
-            varve_put_number(&work->aside, length);
+            begin_edit(table, column, row, length);
             varve_delta_put_differences(work, &work->aside, types, before, after, length);
-            table->edited_end = row + length;
         }
         row += length;
         count -= length;
@@ -77,13 +100,45 @@ static void put_edits(table_writer *table, uint32_t column, varve_type_pair type
     }
 }
 
+static inline void put_edits(table_writer *table, uint32_t column, varve_type_pair types, uint32_t row,
+                             const char *before, const char *after, uint32_t count) {
+    if (types.before != types.after || memcmp(before, after, count * types.after->desc.size) != 0) {
+        put_runs(table, column, types, row, before, after, count);
+    }
+}
+
+static bool is_patched(const stretch *rows, uint32_t column) {
+    return varve_layer_has_patched(rows->chunk->saved, column) ||
+           varve_layer_has_patched(rows->twin->saved, column);
+}
+
+/* Compares the columns that neither stack has patched, which share one search for their rows. */
+static void compare_unpatched(table_writer *table, const stretch *rows, const varve_row_set *set) {
+    const varve_archetype *archetype = rows->chunk->archetype, *twin = rows->twin->archetype;
+    for (uint32_t row, end = 0; varve_row_set_next(set, &row, &end);) {
+        for (uint32_t count; row < end; row += count) {
+            count = end - row;
+            const saved_row after = find_rows(rows->chunk->saved, row, &count);
+            const saved_row before =
+                find_rows(rows->twin->saved, row - rows->first + rows->twin_first, &count);
+            for (uint32_t column = 1; column < archetype->layout.column_count; column++) {
+                if (archetype->layout.columns[column].size > 0 && !is_patched(rows, column)) {
+                    put_edits(table, column, (varve_type_pair){twin->types[column], archetype->types[column]},
+                              varve_view_first_row(rows->chunk) + row,
+                              varve_piece_values(&before.piece, twin->layout.columns[column]),
+                              varve_piece_values(&after.piece, archetype->layout.columns[column]), count);
+                }
+            }
+        }
+    }
+}
+
 /* Compares one column in rows whose entities have stayed. */
 static void compare_column(table_writer *table, const stretch *rows, uint32_t column,
                            const varve_row_set *set) {
     const varve_type_pair types = {rows->twin->archetype->types[column],
                                    rows->chunk->archetype->types[column]};
-    if (rows->chunk->archetype->layout.columns[column].size == 0 ||
-        !varve_delta_match_types(table->work, types.before, types.after)) {
+    if (rows->chunk->archetype->layout.columns[column].size == 0) {
         return;
     }
     for (uint32_t row, end = 0; varve_row_set_next(set, &row, &end);) {
@@ -157,21 +212,23 @@ static void compare_stretch(table_writer *table, const stretch *rows) {
     }
     const size_t first_arrival = table->arrivals.count;
     find_arrivals(table, rows, &stayed);
-    const bool has_stayed = !varve_row_set_is_empty(&stayed);
-    for (uint32_t column = 1; twin && column < rows->chunk->column_count; column++) {
-        const bool is_patched =
-            are_related && (varve_layer_has_patched(layer, column) || varve_layer_has_patched(twin, column));
-        if (is_patched) {
-            varve_row_set_copy(&set, &stayed);
+    if (!twin) {
+        return;
+    }
+    compare_unpatched(table, rows, &stayed);
+    for (uint32_t column = 1; column < rows->chunk->column_count; column++) {
+        if (!is_patched(rows, column)) {
+            continue;
+        }
+        varve_row_set_copy(&set, &stayed);
+        if (are_related) {
             varve_row_set_add_pages(&set, patched_pages(layer, twin, column), layer->layout->page_shift);
         }
-        for (size_t i = first_arrival; is_patched && i < table->arrivals.count; i++) {
+        for (size_t i = first_arrival; i < table->arrivals.count; i++) {
             const uint32_t row = table->arrivals.items[i].now.row;
             varve_row_set_remove(&set, row, row + 1);
         }
-        if (is_patched || has_stayed) {
-            compare_column(table, rows, column, is_patched ? &set : &stayed);
-        }
+        compare_column(table, rows, column, &set);
     }
 }
 
@@ -280,7 +337,13 @@ static void put_arriving_values(table_writer *table, uint32_t column) {
 
 static void put_table(table_writer *table) {
     varve_delta_writer *work = table->work;
-    table->arrivals.count = work->aside.count = table->edited_end = 0;
+    table->arrivals.count = work->aside.count = 0;
+    table->edited_end = table->edited_column = 0;
+    /* After a mismatch, nothing is compared. */
+    const varve_archetype *before = table->before->archetype, *after = table->after->archetype;
+    for (uint32_t i = 1; before && after && before != after && i < after->layout.column_count; i++) {
+        varve_delta_match_types(work, before->types[i], after->types[i]);
+    }
     compare_chunks(table);
     if (table->arrivals.count == 0 && work->aside.count == 0 && table->before->count == table->after->count) {
         return;
