@@ -222,7 +222,7 @@ TEST(systems, the_same_exception_comes_out_on_any_number_of_threads) {
 
 TEST(systems, failures_inside_keep_their_message) {
     varve::world world;
-    world.system("fall", [](varve::resource<const Gravity> g) { CHECK(!g && g->pull); });
+    world.system("fall", [](varve::resource<const Gravity> g) { CHECK(!g && g->pull > 0); });
     CHECK_FAILS(world, VARVE_ERR_MISSING, "no resource 'Gravity'", world.step(1));
     world.remove_system("fall");
     world.system("wipe", [&] { world.clear(); });

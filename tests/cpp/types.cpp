@@ -23,7 +23,7 @@ varve_component register_in_c(varve_world *world) {
     return VARVE_COMPONENT(world, Body);
 }
 
-template <class T, int Count> struct Slots { T items[Count]; };
+template <class T, unsigned Count> struct Slots { T items[Count]; };
 
 template <class... Types> struct Box {};
 

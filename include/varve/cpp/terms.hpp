@@ -95,7 +95,7 @@ struct term_info {
     const type_info *reference;
 
     constexpr size_t width() const {
-        return kind == role::value || kind == role::filter ? (reference ? 2 : 1) : 0;
+        return kind == role::value || kind == role::filter ? (flags & VARVE_FROM_REFERENCE ? 2 : 1) : 0;
     }
 };
 
