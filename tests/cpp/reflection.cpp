@@ -136,6 +136,12 @@ struct Cached {
 };
 VARVE_REFLECT(Cached, path);
 
+struct Camera {
+    float zoom;
+    int selected;
+};
+VARVE_REFLECT(Camera, zoom);
+
 template <class T> const varve_field &field_named(varve::world_ref world, const char *name) {
     const varve_component_desc &desc = *varve_describe(world.raw(), world.component<T>());
     const varve_field *field = desc.fields;
@@ -272,7 +278,7 @@ TEST(reflection, an_older_version_migrates) {
 
 TEST(reflection, strings_are_hashed_diffed_and_undone) {
     varve::world world;
-    const varve::entity npc = world.spawn(Dialogue{"hello", {}, 1}, Cached{"a.png"});
+    const varve::entity npc = world.spawn(Dialogue{"hello", {}, 1}, Cached{"a.png"}, Camera{});
     const uint64_t checksum = world.checksum();
     const varve::snapshot before = world.snapshot();
     varve::undo_stack undo(world);
@@ -288,7 +294,10 @@ TEST(reflection, strings_are_hashed_diffed_and_undone) {
 
     /* A member that is not reflected lies where padding could, and its edit is not lost. */
     npc.mut<Cached>().is_loaded = true;
-    CHECK(undo.has_edits());
+    CHECK(undo.has_edits() && undo.commit("load") && !undo.has_edits());
+    npc.mut<Camera>().selected = 1;
+    CHECK(undo.has_edits() && undo.commit("select") && undo.undo() && npc.get<Camera>().selected == 0);
+    CHECK(!varve_describe(world.raw(), world.component<Position>())->destroy);
 }
 
 TEST(reflection, state_outside_the_world_goes_along) {

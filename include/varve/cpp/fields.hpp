@@ -368,6 +368,29 @@ template <class T> constexpr bool is_wholly_reflected() {
     }
 }
 
+template <class T> constexpr bool is_partly_reflected();
+
+template <class T, class... Types> constexpr bool leaves_members_out(const members<Types...> *) {
+    if constexpr (std::is_aggregate_v<T> && (sizeof(Types) + ...) < sizeof(T) &&
+                  !(std::is_array_v<Types> || ...)) {
+        if (decltype(takes_one_more<T, Types...>(0))::value) {
+            return true;
+        }
+    }
+    return (is_partly_reflected<Types>() || ...);
+}
+
+/* Whether it is certain that a value has fields, and a member that they leave out. */
+template <class T> constexpr bool is_partly_reflected() {
+    if constexpr (has<declared_members, T>::value) {
+        return leaves_members_out<T>(&members_of<T>);
+    } else if constexpr (form_of<T>() == form::array) {
+        return is_partly_reflected<item_of<T>>();
+    } else {
+        return false;
+    }
+}
+
 } // namespace detail
 
 template <class T> bool old_version::read(zstring path, T &out) const {

@@ -44,10 +44,10 @@
 #define VARVE_DETAIL_ENUMERATOR(name) varve_enumerator{#name, static_cast<int64_t>(varve_detail_self::name)}
 
 /* Chooses by whether the member stands in brackets: only then does VARVE_DETAIL_PROBE expand. */
-#define VARVE_DETAIL_REFLECTED(member) \
-    VARVE_DETAIL_JOIN(VARVE_DETAIL_REFLECTED_, VARVE_DETAIL_FORM(VARVE_DETAIL_PROBE member))(member)
-#define VARVE_DETAIL_PROBE(...) ~, OPTIONS
-#define VARVE_DETAIL_FORM(...) VARVE_DETAIL_EXPAND(VARVE_DETAIL_SECOND(__VA_ARGS__, ALONE, ~))
+#define VARVE_DETAIL_REFLECTED(member) VARVE_DETAIL_FORM(VARVE_DETAIL_PROBE member)(member)
+#define VARVE_DETAIL_PROBE(...) ~, VARVE_DETAIL_REFLECTED_OPTIONS
+#define VARVE_DETAIL_FORM(...) \
+    VARVE_DETAIL_EXPAND(VARVE_DETAIL_SECOND(__VA_ARGS__, VARVE_DETAIL_REFLECTED_ALONE, ~))
 #define VARVE_DETAIL_SECOND(first, second, ...) second
 #define VARVE_DETAIL_REFLECTED_ALONE(name) \
     ::varve::detail::member<decltype(varve_detail_self::name)>(#name, offsetof(varve_detail_self, name))
@@ -70,15 +70,15 @@ namespace varve {
 
 /** The range of a number, for inspectors. */
 struct range {
-    double min;
-    double max;
+    double least;
+    double most;
 
-    constexpr range(double least, double most) : min(least), max(most) {
+    constexpr range(double from, double to) : least(from), most(to) {
     }
 
     constexpr void apply(varve_field &field) const {
-        field.min = min;
-        field.max = max;
+        field.min = least;
+        field.max = most;
     }
 };
 

@@ -40,12 +40,12 @@ inline varve_component cached_id(const state &owner, const type_info &type) noex
 }
 
 /* The first free slot for a name. */
-inline type_slot &free_slot(span<type_slot> slots, uint32_t name_hash) noexcept {
+inline type_slot &free_slot(span<type_slot> table, uint32_t name_hash) noexcept {
     size_t at = name_hash;
-    while (slots[at & (slots.size() - 1)].type) {
+    while (table[at & (table.size() - 1)].type) {
         at++;
     }
-    return slots[at & (slots.size() - 1)];
+    return table[at & (table.size() - 1)];
 }
 
 /* Gives a world a new table with these slots in it. False after raising. */
@@ -53,14 +53,14 @@ inline bool replace_table(state &owner, span<const type_slot> old, size_t capaci
     varve_keep_desc desc{};
     desc.size = capacity * sizeof(type_slot);
     desc.caches_types = true;
-    auto *slots = static_cast<type_slot *>(varve_keep(owner.world, &desc));
-    if (!slots) {
+    auto *table = static_cast<type_slot *>(varve_keep(owner.world, &desc));
+    if (!table) {
         return static_cast<bool>(raise_last(owner.world));
     }
     for (const type_slot &slot : old) {
-        free_slot({slots, capacity}, slot.name_hash) = slot;
+        free_slot({table, capacity}, slot.name_hash) = slot;
     }
-    varve_drop_kept(owner.world, std::exchange(owner.types, slots));
+    varve_drop_kept(owner.world, std::exchange(owner.types, table));
     owner.type_capacity = capacity;
     return true;
 }

@@ -32,9 +32,12 @@ struct type_info {
 
 VARVE_DETAIL_HIDDEN inline constexpr char this_library = 0;
 
-/* A copyable std::optional<int> may be moved as bytes, but the library uses adapters only with hooks. */
+/* Some plain data needs hooks too. The library uses an adapter, as for std::optional<int>, only with them.
+ * And without them it takes members that no field declares for padding, whose edits an undo stack would not
+ * see. */
 template <class T> constexpr bool has_hooks() {
-    return !std::is_trivially_copyable_v<T> || has_adapters<T>() || !std::is_copy_constructible_v<T>;
+    return !std::is_trivially_copyable_v<T> || has_adapters<T>() || is_partly_reflected<T>() ||
+           !std::is_copy_constructible_v<T>;
 }
 
 template <class T> constexpr bool is_tag() {

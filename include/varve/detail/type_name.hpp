@@ -114,6 +114,11 @@ struct name_writer {
 
     /* The name of a template, from that of an instance. */
     constexpr void put_template(text_range text) {
+        if (text.last[-1] != '>') { /* libc++ has Clang print std::string and its like by their aliases */
+            is_portable = is_portable && text.find("string") != text.last;
+            put(text.find("_view") != text.last ? "std::basic_string_view" : "std::basic_string");
+            return;
+        }
         for (int depth = 0; text.last != text.first;) {
             text.last--;
             depth += (*text.last == '>') - (*text.last == '<');
