@@ -61,7 +61,7 @@ int main(int argc, char **argv) {
     Harbour harbour;
     harbour_create(&harbour, options.fish);
     varve_world *world = harbour.world;
-    varve_history *history = varve_history_create(world, &(varve_history_desc){.max_frames = 600});
+    varve_history *history = varve_history_create(world, &(varve_history_desc){.max_frames = 3600});
 
     varve_inspector *inspector = varve_inspector_create(
         world, &(varve_inspector_desc){

@@ -117,6 +117,10 @@ static bool add_word(varve_search *search, const char *text) {
 
 varve_search *varve_search_create(varve_exchange *exchange) {
     const char *text = varve_parameter(exchange, "search");
+    if (strlen(text) > VARVE_LONGEST_SEARCH) {
+        varve_refuse(exchange, VARVE_HTTP_BAD_REQUEST, "a search has at most %d bytes", VARVE_LONGEST_SEARCH);
+        return NULL;
+    }
     varve_search *search = varve_exchange_array(exchange, 1, sizeof *search);
     char *letters = varve_exchange_array(exchange, strlen(text) + 1, 1);
     if (!search || !letters) {

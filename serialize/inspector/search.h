@@ -8,6 +8,7 @@
 
 enum {
     VARVE_MOST_WORDS = 16,
+    VARVE_LONGEST_SEARCH = 256, /* bytes; this bounds the work on one long string */
     VARVE_REMEMBERED_TYPES = 256
 };
 

@@ -26,7 +26,8 @@ function archetypePanel(source, entities) {
         element("span", "amount", sizes), bar(amount(archetype) / latest.largest));
     },
     open: ({ key, components }) =>
-      entities.filter(key ? { archetype: String(key) } : { query: `include_off "${components[0].replace(/["\\]/g, "\\$&")}"` }),
+      entities.filter(key ? { archetype: String(key) }
+        : { query: `include_off "${components[0].replace(/["\\]/g, "\\$&")}"` }),
   });
 
   for (const order of ["entities", "bytes"]) {

@@ -27,16 +27,18 @@ function frameChart(points, shownFrame, spell, isAmount = false) {
   // A value holds until the next frame, so the line is made of steps.
   const line = points.map(([frame, value], index) => {
     const isJoined = index > 0 && points[index - 1][1] !== null;
-    return (isJoined ? `H${x(frame)}` : "") + (value === null ? "" : isJoined ? `V${y(value)}` : `M${x(frame)} ${y(value)}h0`);
+    return (isJoined ? `H${x(frame)}` : "") +
+      (value === null ? "" : isJoined ? `V${y(value)}` : `M${x(frame)} ${y(value)}h0`);
   }).join("");
   const picture = shape("svg", { viewBox: "0 0 1000 100", preserveAspectRatio: "none", role: "img",
     "aria-label": `From ${spell(lowest)} to ${spell(highest)}, in frames ${oldest} to ${newest}` });
-  picture.append(shape("path", { class: "area", d: isAmount ? `${line}V100H0Z` : "" }), shape("path", { class: "line", d: line }),
+  picture.append(shape("path", { class: "area", d: isAmount ? `${line}V100H0Z` : "" }),
+    shape("path", { class: "line", d: line }),
     shape("path", { class: "cursor", d: shownFrame === undefined ? "" : `M${x(shownFrame)} 0V100` }));
   picture.onclick = (event) => {
     const { left, width } = /** @type {Element} */ (event.currentTarget).getBoundingClientRect();
     act(() => go({ frame: String(Math.round(oldest + ((event.clientX - left) / width) * (newest - oldest))) }));
   };
-  return element("div", "plot", element("span", "highest", spell(highest)), element("span", "lowest", spell(lowest)), picture,
-    element("span", "oldest", `frame ${figure(oldest)}`), element("span", "newest", figure(newest)));
+  return element("div", "plot", element("span", "highest", spell(highest)), element("span", "lowest", spell(lowest)),
+    picture, element("span", "oldest", `frame ${figure(oldest)}`), element("span", "newest", figure(newest)));
 }

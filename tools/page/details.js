@@ -27,9 +27,11 @@ class DetailsPane {
     if (entity) {
       const components = [...entity.components, ...entity.locals ?? []]
         .filter(({ name }) => name !== NAME_COMPONENT || this.values.live?.canEdit());
-      update(pane, this.heading(entity), this.changes(entity), ...await this.values.draw(id, components), await this.referrers(id));
+      update(pane, this.heading(entity), this.changes(entity), ...await this.values.draw(id, components),
+        await this.referrers(id));
     } else {
-      update(pane, element("p", "hint", id ? `There is no entity #${printable(id)} here. It may have been destroyed.` : "No entity is chosen."));
+      update(pane, element("p", "hint",
+        id ? `There is no entity #${printable(id)} here. It may have been destroyed.` : "No entity is chosen."));
     }
     this.shown = id;
     if (isAnother) {
@@ -57,11 +59,13 @@ class DetailsPane {
     if (changes.length === 0 || changes[0].kind === "created") {
       return "";
     }
-    const title = changes.length > SHOWN_CHANGES ? `The first ${SHOWN_CHANGES} of ${figure(changes.length)} differences` : "Differences";
+    const title = changes.length > SHOWN_CHANGES
+      ? `The first ${SHOWN_CHANGES} of ${figure(changes.length)} differences` : "Differences";
     return card(title, element("dl", "", ...changes.slice(0, SHOWN_CHANGES).map((change) => {
       const [before, after] = fromDifference(change, 120);
-      return element("div", "field-line", element("dt", "", change.place || change.kind), element("dd", "", element("span", "",
-        element("span", "before", before), before && after ? " → " : `${before && " "}${change.kind} `, element("span", "after", after))));
+      const between = before && after ? " → " : `${before && " "}${change.kind} `;
+      const sides = element("span", "", element("span", "before", before), between, element("span", "after", after));
+      return element("div", "field-line", element("dt", "", change.place || change.kind), element("dd", "", sides));
     })));
   }
 
@@ -72,11 +76,13 @@ class DetailsPane {
     /** @type {(label: string, step: number) => Node | string} */
     const turn = (label, step) => (first + step < 0 || first + step >= total ? ""
       : button("tool", label, () => act(() => (this.firstReferrer += step))));
-    const title = element("h3", "", `Referred to by ${complete === false ? "at least " : ""}${counted(total, "field", "fields")}`);
+    const title = element("h3", "",
+      `Referred to by ${complete === false ? "at least " : ""}${counted(total, "field", "fields")}`);
     return total === 0 && first === 0 ? "" : withAttributes(card(
       element("div", "head", title, turn("‹ earlier", -REFERRERS_PER_PAGE), turn("more ›", REFERRERS_PER_PAGE)),
       element("dl", "", ...referrers.map(({ id: holder, name, component, field }) => element("div", "field-line",
-        element("dt", "", holder ? this.link({ id: holder, name }) : button("link", "resource", () => act(() => go({ tab: "resources" })))),
+        element("dt", "", holder ? this.link({ id: holder, name })
+          : button("link", "resource", () => act(() => go({ tab: "resources" })))),
         element("dd", "", printable(`${component}.${field}`)))))), { id: "referrers" });
   }
 }
@@ -87,7 +93,8 @@ function resourcePanel(source, reveal) {
   return {
     async draw() {
       const resources = await source.resources(values.focus);
-      update(byId("resources"), element("h2", "", resources.length > 0 ? "Resources" : "No resources"), ...await values.draw("", resources));
+      update(byId("resources"), element("h2", "", resources.length > 0 ? "Resources" : "No resources"),
+        ...await values.draw("", resources));
     },
   };
 }

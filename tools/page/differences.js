@@ -13,7 +13,8 @@ function fromDifference({ before, after }, room) {
     shared++;
   }
   const skipped = shared > room - 6 ? shared - Math.floor(room / 2) : 0;
-  return [before, after].map((side) => printable(skipped > 0 ? `…${side.slice(skipped).replace(/^[\udc00-\udfff]/, "")}` : side));
+  return [before, after].map((side) =>
+    printable(skipped > 0 ? `…${side.slice(skipped).replace(/^[\udc00-\udfff]/, "")}` : side));
 }
 
 /** @param {Source} source @param {EntityPanel} entities @returns {Panel} */
@@ -72,7 +73,8 @@ function differencePanel(source, entities) {
       amend({ kind: place.kind === kind ? "" : kind });
       list.rewind();
     });
-    return withAttributes(button("", `${figure(count)} ${kind}`, choose), { id: `only-${kind}`, "aria-pressed": place.kind === kind });
+    return withAttributes(button("", `${figure(count)} ${kind}`, choose),
+      { id: `only-${kind}`, "aria-pressed": place.kind === kind });
   }
 
   return {

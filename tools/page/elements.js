@@ -85,7 +85,8 @@ function keyOf(node) {
  * `data-key` stays while others come and go around it, and is never taken for another.
  * @param {Element} parent @param {...(Node | string)} children @returns {void} */
 function update(parent, ...children) {
-  const nodes = children.filter((child) => child !== "").map((child) => (typeof child === "string" ? new Text(child) : child));
+  const nodes = children.filter((child) => child !== "").map((child) =>
+    (typeof child === "string" ? new Text(child) : child));
   const keys = new Set(nodes.map(keyOf));
   [...parent.children].filter((old) => keyOf(old) !== null && !keys.has(keyOf(old))).forEach((old) => old.remove());
   nodes.forEach((fresh, index) => {
@@ -98,7 +99,8 @@ function update(parent, ...children) {
       }
     } else if (keyOf(old) !== null && keyOf(old) !== keyOf(fresh)) {
       old.before(fresh);
-    } else if (old instanceof Element && fresh instanceof Element && old.tagName === fresh.tagName && keyOf(old) === keyOf(fresh)) {
+    } else if (old instanceof Element && fresh instanceof Element && old.tagName === fresh.tagName &&
+      keyOf(old) === keyOf(fresh)) {
       updateElement(old, fresh);
     } else {
       old.replaceWith(fresh);

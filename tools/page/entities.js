@@ -179,6 +179,7 @@ class EntityPanel {
       change ? element("span", `badge ${kind}`, kind) : "",
       element("span", "summary", ...marked(printable(summary), this.words)));
     made.style.paddingLeft = `min(40%, ${8 + Math.min(depth ?? 0, 20) * 18}px)`;
-    return withAttributes(made, { "aria-level": depth === undefined ? undefined : depth + 1, "aria-expanded": children ? Boolean(open) : undefined });
+    return withAttributes(made, { "aria-level": depth === undefined ? undefined : depth + 1,
+      "aria-expanded": children ? Boolean(open) : undefined });
   }
 }

@@ -134,7 +134,8 @@ class FileSource {
       return field < this.entityCount() ? { kind, target: this.identity(field) }
         : { kind, text: "an entity that this page leaves out" };
     }
-    return typeof field === "string" ? { kind, text: field } : { kind, text: /** @type {{cut: string}} */ (field).cut, cut: true };
+    return typeof field === "string" ? { kind, text: field }
+      : { kind, text: /** @type {{cut: string}} */ (field).cut, cut: true };
   }
 
   /** @param {Shape} shape @param {number} levels @param {Field} field @param {string} focus what is left of the path
@@ -147,7 +148,8 @@ class FileSource {
     if (levels === 0) {
       const [, chosen, rest] = /^\.?([^.[]*)(.*)$/s.exec(focus) ?? [];
       return { kind: "struct", parts: (shape.fields ?? []).map((member, index) =>
-        ({ name: member.name, ...this.node(member, member.levels ?? 0, parts[index], member.name === chosen ? rest : "") })) };
+        ({ name: member.name,
+          ...this.node(member, member.levels ?? 0, parts[index], member.name === chosen ? rest : "") })) };
     }
     const leftOut = countLeftOut(parts);
     const held = parts.length - (leftOut ? 1 : 0);
@@ -178,7 +180,8 @@ class FileSource {
       } else if (levels === 0) {
         shape.fields?.forEach((member, index) => walk(member.name, member, member.levels ?? 0, parts[index]));
       } else {
-        parts.slice(0, countLeftOut(parts) ? -1 : undefined).forEach((item, index) => walk(index, shape, levels - 1, item));
+        parts.slice(0, countLeftOut(parts) ? -1 : undefined).forEach((item, index) =>
+          walk(index, shape, levels - 1, item));
       }
       trail.pop();
     };
@@ -311,12 +314,14 @@ class FileSource {
   /** @type {Source["archetypes"]} */
   async archetypes(byBytes, window) {
     const all = this.data.archetypes.map(({ count, rowSize, owned, sparse, types }, index) =>
-      ({ key: index + 1, count, row_size: rowSize, owned, sparse, components: types.map((type) => this.data.types[type].name) }));
+      ({ key: index + 1, count, row_size: rowSize, owned, sparse,
+        components: types.map((type) => this.data.types[type].name) }));
     /** @type {(archetype: Archetype) => number} */
     const amount = byBytes ? bytesOf : ({ count }) => count;
     all.sort((first, second) => amount(second) - amount(first));
     return { ...pageOf(all, window), tables: all.filter(({ sparse }) => !sparse).length,
-      bytes: all.reduce((sum, archetype) => sum + bytesOf(archetype), 0), largest: all.length > 0 ? amount(all[0]) : 0 };
+      bytes: all.reduce((sum, archetype) => sum + bytesOf(archetype), 0),
+      largest: all.length > 0 ? amount(all[0]) : 0 };
   }
 
   /** @type {Source["changes"]} */
@@ -326,7 +331,7 @@ class FileSource {
       const words = searchWords(search);
       this.foundChanges = { key, changes: this.allChanges.filter((change) => {
         const line = [change.kind, change.label, change.place, change.before, change.after].join("\n").toLowerCase();
-        return (!kind || change.kind === kind) && words.every((word) => (word.id && change.id && namesId(word, change.id)) ||
+        return (!kind || change.kind === kind) && words.every((word) => namesId(word, change.id ?? "") ||
           line.includes(word.text) || line.includes(word.text.replace(/["\\]/g, "\\$&")));
       }) };
     }

@@ -54,7 +54,8 @@ class VirtualList {
     const spare = 12;
     const height = this.owner.rowHeight();
     const first = Math.max(0, Math.floor((this.frame.scrollTop * this.scale()) / height) - spare);
-    const { total, rows } = await this.owner.load({ first, count: Math.ceil(this.frame.clientHeight / height) + 2 * spare });
+    const { total, rows } =
+      await this.owner.load({ first, count: Math.ceil(this.frame.clientHeight / height) + 2 * spare });
     this.first = first;
     this.rows = rows;
     this.resize(total);

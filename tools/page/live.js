@@ -17,7 +17,8 @@ class Refusal extends Error {
 class LiveSource {
   constructor() {
     /** @type {LiveState} */
-    this.state = { title: "varve", moment: 0, entities: 0, editable: false, in_play: false, paused: false, undo: null, redo: null };
+    this.state = { title: "varve", moment: 0, entities: 0, editable: false, in_play: false, paused: false, undo: null,
+      redo: null };
     /** @type {string | undefined} the frame that `state` is about, or undefined if it is due to be asked for */
     this.stateFrame = undefined;
     /** @type {Map<string, {url: string, answer: any}>} the latest of each route */

@@ -20,7 +20,8 @@ function drawFileHeading(source) {
   // They take one line until they are opened, so that they leave a small window its room.
   const notices = source.notices();
   byId("notices").hidden = notices.length === 0;
-  byId("notices").append(element("summary", "", notices.length > 1 ? `${notices.length} notices: ` : "", notices[0] ?? ""),
+  byId("notices").append(
+    element("summary", "", notices.length > 1 ? `${notices.length} notices: ` : "", notices[0] ?? ""),
     element("div", "", ...notices.map((text) => element("p", "notice", text))));
 }
 
@@ -63,7 +64,8 @@ function liveDrawing(live, panels) {
       await live.catchUp();
       drawLiveHeading(live.state);
       await timeline.draw();
-      const offered = ["entities", "archetypes", "resources", "systems", ...(live.state.timeline ? ["snapshots", "differences"] : [])];
+      const offered = ["entities", "archetypes", "resources", "systems",
+        ...(live.state.timeline ? ["snapshots", "differences"] : [])];
       await panels[drawTabs(panels, offered)].draw();
     } catch (error) {
       if (!(error instanceof Refusal)) {
@@ -83,7 +85,8 @@ function listenToControls() {
     if (event.key === "/" && !isTyping) {
       event.preventDefault();
       const inDifferences = !byId("differences").hidden;
-      act(() => inDifferences || go({ tab: "entities" })).then(() => byId(inDifferences ? "change-search" : "search").focus());
+      act(() => inDifferences || go({ tab: "entities" })).then(() =>
+        byId(inDifferences ? "change-search" : "search").focus());
     } else if (event.key === "Escape" && heldControl) {
       heldControl = null; // the next draw puts its value back
       act();
@@ -103,8 +106,12 @@ function main() {
   const source = data ? new FileSource(data) : new LiveSource();
   const entities = new EntityPanel(source);
   /** @type {Record<string, Panel>} */
-  const panels = { entities, archetypes: archetypePanel(source, entities), differences: differencePanel(source, entities),
-    resources: resourcePanel(source, (id) => entities.reveal(id)) };
+  const panels = {
+    entities,
+    archetypes: archetypePanel(source, entities),
+    differences: differencePanel(source, entities),
+    resources: resourcePanel(source, (id) => entities.reveal(id)),
+  };
   readAddress();
   if (source instanceof LiveSource) {
     Object.assign(panels, { systems: systemPanel(source), snapshots: costPanel(source) });

@@ -14,7 +14,8 @@
  * @param {string} search @returns {Word[]} */
 function searchWords(search) {
   const found = search.toLowerCase().match(/(?:"[^"]*")?(?: *= *(?:"[^"]*")?|[^ ])*/g) ?? [];
-  return found.map((word) => word.replace(/^"([^"]*)"| *= *(?:"([^"]*)")?/g, (_, whole, value) => whole ?? `=${value ?? ""}`))
+  return found.map((word) =>
+    word.replace(/^"([^"]*)"| *= *(?:"([^"]*)")?/g, (_, whole, value) => whole ?? `=${value ?? ""}`))
     .filter(Boolean).map((text) => {
       const [, path = "", value = text] = /^([^=]+)=(.+)$/.exec(text) ?? /^([^=]+?): (.+)$/.exec(text) ?? [];
       const id = (path ? /^@?#?(\d+v\d+)$|^@?#(\d+)$/ : /^#(\d+(?:v\d+)?)$/).exec(value);

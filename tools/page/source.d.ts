@@ -57,8 +57,21 @@ interface Referrers {
   referrers: ({ id: string | null; name: string | null } & FieldAddress)[];
 }
 
-interface Archetype { key?: number; sparse?: boolean; components: string[]; count: number; row_size: number; owned: number }
-interface Archetypes extends Page<Archetype> { tables: number; bytes: number; largest: number; memory?: Record<string, number> }
+interface Archetype {
+  key?: number;
+  sparse?: boolean;
+  components: string[];
+  count: number;
+  row_size: number;
+  owned: number;
+}
+
+interface Archetypes extends Page<Archetype> {
+  tables: number;
+  bytes: number;
+  largest: number;
+  memory?: Record<string, number>;
+}
 
 interface Change { kind: string; id: string | null; label: string; place: string; before: string; after: string }
 interface ChangeFilter { search: string; kind: string }

@@ -17,7 +17,8 @@ async function goToChange(live, address, label) {
     change = await live.ask("change", { ...address, frame: change.previous });
   }
   if (change.previous === undefined) {
-    showMessage(`${label} has no earlier change: it is the same back to frame ${figure(change.frame ?? 0)}, the oldest that is kept.`);
+    showMessage(`${label} has no earlier change: ` +
+      `it is the same back to frame ${figure(change.frame ?? 0)}, the oldest that is kept.`);
   } else if (change.frame === undefined) {
     showMessage(`${label} has changed since frame ${figure(change.previous)} was recorded.`);
   } else {
@@ -41,7 +42,8 @@ function timelineBar(live) {
     show(editable ? (paused ? undefined : frame) : frame === undefined ? timeline?.present : undefined);
     return editable && live.post(paused ? "resume" : "pause");
   });
-  onPress("back", ({ frame, previous, timeline }) => show(frame === undefined ? (timeline?.present ?? 0) - 1 : previous ?? frame));
+  onPress("back", ({ frame, previous, timeline }) =>
+    show(frame === undefined ? (timeline?.present ?? 0) - 1 : previous ?? frame));
   onPress("forward", ({ frame, next, editable, timeline }) => {
     if (frame !== undefined && (next !== undefined || !editable)) {
       return show(next ?? frame);
@@ -78,7 +80,8 @@ function timelineBar(live) {
       byId("rewind").hidden = !(editable && isInPlay && timeline);
       inputById("rewind").disabled = !isPast;
       for (const [id, label] of /** @type {const} */ ([["undo", undo], ["redo", redo]])) {
-        Object.assign(byId(id), { hidden: !editable, disabled: label === null || isPast, title: printable(label ?? "") });
+        Object.assign(byId(id),
+          { hidden: !editable, disabled: label === null || isPast, title: printable(label ?? "") });
       }
     },
   };

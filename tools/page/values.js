@@ -25,7 +25,8 @@ function quoted(text) {
  * @param {{value?: string, checked?: boolean}} state @param {(control: HTMLInputElement) => void} changed
  * @param {...Node} options @returns {HTMLElement} */
 function control(tag, attributes, state, changed, ...options) {
-  const made = Object.assign(withAttributes(element(tag, "", ...options), { ...attributes, "data-key": attributes.type }), state);
+  const made = Object.assign(withAttributes(element(tag, "", ...options),
+    { ...attributes, "data-key": attributes.type }), state);
   made.onchange = (event) => {
     heldControl = null;
     changed(/** @type {HTMLInputElement} */ (event.currentTarget));
@@ -46,7 +47,8 @@ function numberControls(leaf, label, set) {
     }
   };
   const slider = { type: "range", "aria-label": label, min, max, step: leaf.kind[0] === "f" ? (max - min) / 1000 : 1 };
-  return [control("input", { type: "text", class: "number", "aria-label": label, spellcheck: "false" }, { value }, changed),
+  return [control("input", { type: "text", class: "number", "aria-label": label, spellcheck: "false" }, { value },
+    changed),
     Number.isFinite(max - min) ? control("input", slider, { value }, changed) : ""];
 }
 
@@ -74,7 +76,8 @@ function leafControls(leaf, label, set) {
       ({ checked }) => set(String(checked)))];
   }
   if (kind === "string" || kind === "text") {
-    return [control(/[\r\n]/.test(text) ? "textarea" : "input", plain, { value: text }, ({ value }) => set(quoted(value)))];
+    return [control(/[\r\n]/.test(text) ? "textarea" : "input", plain, { value: text }, ({ value }) =>
+      set(quoted(value)))];
   }
   if (kind === "entity" || (kind === "enum" && !leaf.choices)) {
     return [control("input", { ...plain, class: "number" }, { value: text },
@@ -103,9 +106,12 @@ class ValueCards {
     this.entity = entity;
     return components.map((node) => {
       const lines = this.lines(node, "", node);
-      const title = element("h3", "", printable(node.name) + (node.off ? " (off)" : "") + (node.local ? " (local)" : ""));
-      const head = element("div", "head", node.toggle && this.canEdit(node) ? this.drawSwitch(node) : "", title, this.tools(node, "", node));
-      return withAttributes(card(head, lines.length > 0 ? element("dl", "", ...lines) : ""), { "data-key": `${entity} ${node.name}` });
+      const title = element("h3", "",
+        printable(node.name) + (node.off ? " (off)" : "") + (node.local ? " (local)" : ""));
+      const head = element("div", "head", node.toggle && this.canEdit(node) ? this.drawSwitch(node) : "", title,
+        this.tools(node, "", node));
+      return withAttributes(card(head, lines.length > 0 ? element("dl", "", ...lines) : ""),
+        { "data-key": `${entity} ${node.name}` });
     });
   }
 
@@ -159,7 +165,8 @@ class ValueCards {
     const size = element("span", "count", counted(count, "item", "items") +
       (cut ? `, of which this page holds ${figure(first + parts.length)}` : ""));
     /** @type {(index: number) => unknown} */
-    const turnTo = (index) => act(() => (this.focus = { component: component.name, field: `${field}[${Math.max(0, Math.floor(index) || 0)}]` }));
+    const turnTo = (index) => act(() =>
+      (this.focus = { component: component.name, field: `${field}[${Math.max(0, Math.floor(index) || 0)}]` }));
     return count <= ITEMS_PER_PAGE ? [size] : [size,
       button("tool", "‹", () => turnTo(first - ITEMS_PER_PAGE), "Earlier items"),
       control("input", { type: "text", class: "index", "aria-label": "Go to this item" }, { value: String(first) },
@@ -177,7 +184,8 @@ class ValueCards {
     const label = printable(field ? `${component.name}.${field}` : component.name);
     const isPlotted = place.component === component.name && place.field === field;
     const canPlot = field !== "" && !["string", "text", "entity"].includes(node.kind);
-    const plot = button("tool plot-tool", "plot", () => act(() => amend(isPlotted ? { component: "", field: "" } : address)),
+    const plot = button("tool plot-tool", "plot", () =>
+      act(() => amend(isPlotted ? { component: "", field: "" } : address)),
       `Plot ${label} over time`);
     return element("span", "tools", canPlot ? withAttributes(plot, { "aria-pressed": isPlotted }) : "",
       button("tool change-tool", "last change", () => act(() => goToChange(live, { entity, ...address }, label)),

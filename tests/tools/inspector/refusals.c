@@ -114,6 +114,7 @@ Test(inspector_refusals, names_what_is_wrong_with_a_request) {
     CHECK_REPLY(c, get(c, "rows?count=1001"), 400, "at most 1000");
     CHECK_REPLY(c, get(c, "rows?toggled=1v0,x"), 400, "takes handles");
     CHECK_REPLY(c, get(c, "rows?search=a b c d e f g h i j k l m n o p q"), 400, "at most 16 words");
+    CHECK_REPLY(c, get(c, "rows?search=%0257d", 0), 400, "at most 256 bytes");
     CHECK_REPLY(c, get(c, "rows?query=A,,B"), 400, "column 3");
     CHECK_REPLY(c, get(c, "rows?a&b&c&d&e&f&g&h&i&j&k&l&m&n&o&p&q"), 400, "more than 16 parameters");
     CHECK_REPLY(c, get(c, "rows?first=18446744073709551615"), 200, "'rows':[]");

@@ -118,7 +118,7 @@ Test(inspector_timeline, a_change_shows_where_it_differs) {
         varve_resource_set(world, c->f.target, &(Target){doors[i]});
         varve_resource_set(world, raw, (uint8_t[]){0, (uint8_t)i});
         varve_insert_before(world, doors[i], doors[!i]);
-        varve_history_record(history, (uint64_t)(70 + i));
+        varve_history_record(history, 70 + (uint64_t)i);
     }
     CHECK_REPLY(c, get(c, "diff?from=70&to=71"), 200, "'before':'@door#2v1','after':'@door#3v0'");
     CHECK_HAS(c, "xxBxxxxxxxxx\\'','skipped':8791");

@@ -28,9 +28,12 @@ export class Browser {
    * @param {string} selector @param {string} [text] @param {number} [across] how far along it, from 0 to 1
    * @returns {Promise<void>} */
   async click(selector, text = "", across = 0.5) {
-    const box = await this.evaluate(`((found) => (found.scrollIntoView({ block: "nearest" }), found.getBoundingClientRect().toJSON()))(
-      [...document.querySelectorAll(${JSON.stringify(selector)})]
-        .find((each) => each.checkVisibility() && each.textContent.includes(${JSON.stringify(text)})))`);
+    const box = await this.evaluate(`(() => {
+      const found = [...document.querySelectorAll(${JSON.stringify(selector)})]
+        .find((each) => each.checkVisibility() && each.textContent.includes(${JSON.stringify(text)}));
+      found.scrollIntoView({ block: "nearest" });
+      return found.getBoundingClientRect().toJSON();
+    })()`);
     await this.clickAt(Math.round(box.x + box.width * across), Math.round(box.y + box.height / 2));
     await this.evaluate("0");
   }

@@ -40,7 +40,8 @@ export class Chromium extends Browser {
     // A refusal by the page's own server is logged as an error too, and is none.
     if (method === "Runtime.exceptionThrown" ||
         (method === "Log.entryAdded" && params.entry.level === "error" && params.entry.source !== "network") ||
-        (method === "Network.requestWillBeSent" && ![this.url, "data:", "about:"].some((own) => params.request.url.startsWith(own)))) {
+        (method === "Network.requestWillBeSent" &&
+          ![this.url, "data:", "about:"].some((own) => params.request.url.startsWith(own)))) {
       this.problems.push(JSON.stringify(params));
     }
   }
@@ -94,7 +95,8 @@ export class Chromium extends Browser {
 
   /** @param {string} expression whose value is a promise @returns {Promise<any>} */
   async run(expression) {
-    const { result, exceptionDetails } = await this.send("Runtime.evaluate", { expression, awaitPromise: true, returnByValue: true });
+    const { result, exceptionDetails } = await this.send("Runtime.evaluate",
+      { expression, awaitPromise: true, returnByValue: true });
     if (exceptionDetails) {
       throw new Error(`${expression}: ${exceptionDetails.exception.description}`);
     }
@@ -118,7 +120,8 @@ export class Chromium extends Browser {
     for (const key of keys) {
       const codes = { Enter: 13, End: 35, Home: 36, ArrowLeft: 37, ArrowUp: 38, ArrowRight: 39, ArrowDown: 40 };
       const event = { key, windowsVirtualKeyCode: codes[key] };
-      await this.send("Input.dispatchKeyEvent", { type: "keyDown", ...event, text: key === "Enter" ? "\r" : undefined });
+      await this.send("Input.dispatchKeyEvent",
+        { type: "keyDown", ...event, text: key === "Enter" ? "\r" : undefined });
       await this.send("Input.dispatchKeyEvent", { type: "keyUp", ...event });
     }
   }

@@ -48,7 +48,8 @@ export const fileTests = {
     await browser.click("#resources-tab");
     await shows("#resources :is(h3, dt, dd)", "Score", "points", "0");
     await browser.click("#archetypes-tab");
-    const widths = await browser.evaluate("[...document.querySelectorAll('#chart .bar')].map((bar) => bar.offsetWidth)");
+    const widths = await browser.evaluate(
+      "[...document.querySelectorAll('#chart .bar')].map((bar) => bar.offsetWidth)");
     assert.deepEqual(widths.map((/** @type {number} */ width) => Math.round((6 * width) / widths[0])), [6, 2, 1, 1]);
     await browser.click("#by-bytes");
     assert.match((await browser.texts("#chart .row"))[1], /^Bag/);
@@ -176,7 +177,7 @@ export const fileTests = {
     const [before, after] = [await browser.texts("#changes .before"), await browser.texts("#changes .after")];
     assert.deepEqual([...before.slice(0, 2), ...after.slice(0, 2)],
       ["@room/door (#2v0)", "@room/door (#2v0)", "@room/door (#3v0)", "@room/door (#3v0)"]);
-    assert.match(after[2], /^…x{4,20}NEWS/);
+    assert.match(after[2], /^…x{4,20}Y/);
   },
 
   async "keys lead from the search to its matches, and the details follow"() {
@@ -194,7 +195,8 @@ export const fileTests = {
     await browser.resize(700, 400);
     await browser.type("#search", "journal");
     await browser.press("Enter");
-    assert.ok((await browser.evaluate("(document.getElementById('details').scrollTop = 60, document.getElementById('details').scrollTop)")) > 0);
+    await browser.evaluate("document.getElementById('details').scrollTop = 60");
+    assert.ok((await browser.evaluate("document.getElementById('details').scrollTop")) > 0);
     await browser.press("ArrowDown");
     await shows("#details h2", "hero");
     assert.equal(await browser.evaluate("document.getElementById('details').scrollTop"), 0);

@@ -10,10 +10,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Browser } from "./browser.mjs";
 
 // Any free port, and nothing of its own from the network.
-const PREFERENCES = { "marionette.port": 0, "network.dns.disabled": true, "network.captive-portal-service.enabled": false,
+const PREFERENCES = { "marionette.port": 0, "network.dns.disabled": true,
+  "network.captive-portal-service.enabled": false,
   "network.connectivity-service.enabled": false, "datareporting.policy.dataSubmissionEnabled": false };
-const KEYS = { Enter: "\ue006", End: "\ue010", Home: "\ue011", ArrowLeft: "\ue012", ArrowUp: "\ue013", ArrowRight: "\ue014",
-  ArrowDown: "\ue015" };
+const KEYS = { Enter: "\ue006", End: "\ue010", Home: "\ue011", ArrowLeft: "\ue012", ArrowUp: "\ue013",
+  ArrowRight: "\ue014", ArrowDown: "\ue015" };
 
 export class Firefox extends Browser {
   /** @param {string} profile a folder to make */
@@ -23,7 +24,8 @@ export class Firefox extends Browser {
     writeFileSync(join(profile, "user.js"),
       Object.entries(PREFERENCES).map(([name, value]) => `user_pref("${name}", ${value});\n`).join(""));
     this.portFile = join(profile, "MarionetteActivePort");
-    this.process = spawn(process.env.FIREFOX ?? "firefox-esr", ["--headless", "--marionette", "--no-remote", "--profile", profile],
+    this.process = spawn(process.env.FIREFOX ?? "firefox-esr",
+      ["--headless", "--marionette", "--no-remote", "--profile", profile],
       { stdio: "ignore", env: { ...process.env, HOME: profile } });
     this.lastId = 0;
     /** @type {Map<number, (error: any, result?: any) => void>} by a call's id */
@@ -88,7 +90,8 @@ export class Firefox extends Browser {
   async open(url) {
     await this.send("WebDriver:Navigate", { url: "about:blank" });
     await this.send("WebDriver:Navigate", { url });
-    await this.run(`Promise.resolve(addEventListener("error", ({ message }) => (document.documentElement.dataset.problem = message)))`);
+    await this.run(`Promise.resolve(addEventListener("error",
+      ({ message }) => (document.documentElement.dataset.problem = message)))`);
   }
 
   /** @param {string} expression whose value is a promise @returns {Promise<any>} */
@@ -102,7 +105,8 @@ export class Firefox extends Browser {
   /** @param {number} x @param {number} y @returns {Promise<void>} */
   async clickAt(x, y) {
     await this.send("WebDriver:PerformActions", { actions: [{ type: "pointer", id: "mouse",
-      actions: [{ type: "pointerMove", x, y }, { type: "pointerDown", button: 0 }, { type: "pointerUp", button: 0 }] }] });
+      actions: [{ type: "pointerMove", x, y }, { type: "pointerDown", button: 0 },
+        { type: "pointerUp", button: 0 }] }] });
     await this.send("WebDriver:ReleaseActions"); // so that the next is no double click
   }
 

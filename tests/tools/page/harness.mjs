@@ -20,7 +20,8 @@ export let browser;
 let server;
 let pageCount = 0;
 
-/** @param {typeof import("./chromium.mjs").Chromium} Driver @param {() => Promise<void>} job @returns {Promise<void>} */
+/** @param {typeof import("./chromium.mjs").Chromium} Driver @param {() => Promise<void>} job
+ * @returns {Promise<void>} */
 export async function withBrowser(Driver, job) {
   browser = new Driver(join(folder, Driver.name));
   const watchdog = setTimeout(() => browser.process.kill(), 600_000);
@@ -95,13 +96,15 @@ export async function hasFewElements() {
 /** A file's page and a server must find the same in town.varve.
  * @returns {Promise<void>} */
 export async function searches() {
-  for (const [words, ...found] of [["amount=1000000", "hero"], ["amount=1e6", "hero"], ["y=2.0", "room"], ["x=2.5", "door"],
-    ['12" pipe', '12" pipe'], ["C:\\saves", "smith"], ['note="c:\\saves"', "smith"], ["quest.stage=2", "hero"],
-    ["Journal.quest.stage=1", "smith"], ['"stage: 2"', "hero"], ["uest.stage=2"], ["points = 20", "guard"], ["points=10"],
-    ["#42", "#42v0"], ["#42v1"], ["friends=@land", "hero"], ["friends[0]=@land"], ["pair[1]=#1", "hero"],
+  for (const [words, ...found] of [["amount=1000000", "hero"], ["amount=1e6", "hero"], ["y=2.0", "room"],
+    ["x=2.5", "door"], ['12" pipe', '12" pipe'], ["C:\\saves", "smith"], ['note="c:\\saves"', "smith"],
+      ["quest.stage=2", "hero"],
+    ["Journal.quest.stage=1", "smith"], ['"stage: 2"', "hero"], ["uest.stage=2"], ["points = 20", "guard"],
+    ["points=10"], ["#42", "#42v0"], ["#42v1"], ["friends=@land", "hero"], ["friends[0]=@land"], ["pair[1]=#1", "hero"],
     ["giver=null", "smith"], ["@smi", "hero"], ["ENEMY health", "guard"], ["1000000", "hero"]]) {
     await browser.type("#search", words);
-    await shows("#tree-status", `Found ${found.length} of 458 entities`).catch(() => assert.fail(`the search ${words}`));
+    await shows("#tree-status", `Found ${found.length} of 458 entities`).catch(() =>
+      assert.fail(`the search ${words}`));
     await shows("#tree .name", ...found);
   }
 }

@@ -58,7 +58,8 @@ export const liveTests = {
   async "each kind of control edits its field, and is undone"() {
     const url = await openPetrel(0);
     await pause();
-    const ship = async () => (await ask(url, "entity?entity=9v0")).components.find(({ name }) => name === "Ship").parts.map(({ text }) => text);
+    const ship = async () => (await ask(url, "entity?entity=9v0")).components
+      .find(({ name }) => name === "Ship").parts.map(({ text }) => text);
     const before = await ship();
     await browser.type(control("Ship.speed"), "31");
     await browser.press("Enter");
@@ -163,7 +164,8 @@ export const liveTests = {
     await hasFewElements();
     await browser.type("#search", "shoal=12345");
     await shows("#tree-status", "Found 50 of 1,000,019 entities");
-    const sizes = await browser.evaluate("performance.getEntriesByType('resource').map((each) => each.decodedBodySize)");
+    const sizes = await browser.evaluate(
+      "performance.getEntriesByType('resource').map((each) => each.decodedBodySize)");
     assert.ok(sizes.length > 0 && Math.max(...sizes) < 20_000);
   },
 

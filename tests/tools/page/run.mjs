@@ -15,7 +15,8 @@ for (const words of [[], ["town"], ["100000"]]) {
 }
 
 for (const [Driver, tests] of [[Chromium, { ...fileTests, ...liveTests }], [Firefox, fileTests]]) {
-  const chosen = Object.entries(tests).map(([name, test]) => [`${Driver.name}: ${name}`, test]).filter(([name]) => pattern.test(name));
+  const chosen = Object.entries(tests).map(([name, test]) => [`${Driver.name}: ${name}`, test])
+    .filter(([name]) => pattern.test(name));
   await (chosen.length > 0 && withBrowser(Driver, async () => {
     for (const [name, test] of chosen) {
       try {

@@ -219,7 +219,7 @@ static void save_town(void) {
     }
     save("town");
 
-    memcpy(note + 4000, "NEWS", 4);
+    note[4000] = 'Y';
     varve_set(world, hero, journal, &notes);
     varve_set(world, guard, target, &(Target){doors[1]});
     varve_set_parent(world, pipe, doors[1]);
