@@ -41,6 +41,10 @@ typedef struct varve_file_report {
     const varve_note *notes; /**< sorted by component name, then kind, then field */
     size_t note_count;
     void *memory; /**< the library's */
+    /** Of a load: the entity that each of the content's became, by number, and so `entity_count` of them. In
+     * a load by id it is 0 for one that was not loaded, and that nothing refers to. NULL after a save or a
+     * dry run. */
+    const varve_entity *entities;
 } varve_file_report;
 
 /** Frees a report's memory and empties it. It may be called after the world is destroyed. NULL is fine. Any

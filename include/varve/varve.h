@@ -50,6 +50,7 @@
 #include <varve/snapshot.h>
 #include <varve/stack.h>
 #include <varve/stats.h>
+#include <varve/stream.h>
 #include <varve/system.h>
 #include <varve/toggle.h>
 #include <varve/typed.h>

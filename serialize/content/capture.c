@@ -43,6 +43,7 @@ typedef struct capture {
     varve_source source;
     bool lends;
     size_t renewed_ids;
+    const varve_type *away; /* the tag of outsiders; NULL if there are none */
     varve_content *content;
 
     varve_arena arena;
@@ -109,7 +110,8 @@ static bool count_values(capture *work) {
     for (uint32_t i = 0; ok && is_whole(work) && i < source->resource_count; i++) {
         ok = varve_catalogue_count(&work->catalogue, source->resources[i].type, 1);
     }
-    return ok;
+    return ok && (!work->away ||
+                  varve_catalogue_count(&work->catalogue, work->away, work->numbering.outsider_count));
 }
 
 /* The table's columns are in order already, unless a stand-in has gone back to its true name. */
@@ -374,9 +376,23 @@ static bool fill_blocks(capture *work) {
             ok = fill_column(work, &work->blocks[i], column, (varve_content_column *)&block->columns[column]);
         }
         varve_transfer_progress(work->transfer, "capturing", done += block->count,
-                                work->content->view.entity_count);
+                                work->numbering.chosen_count);
     }
     return ok;
+}
+
+static bool fill_outsiders(capture *work) {
+    const varve_numbering *numbering = &work->numbering;
+    if (!work->away) {
+        return true;
+    }
+    varve_content_column tag = {varve_catalogue_find(&work->catalogue, work->away)->saved, NULL};
+    uint32_t *numbers;
+    if (varve_content_add_block(work->content, &tag, 1, numbering->outsider_count, &numbers) != VARVE_OK) {
+        return false;
+    }
+    write_numbers(numbers, (uint32_t)numbering->chosen_count, (uint32_t)numbering->outsider_count);
+    return true;
 }
 
 static bool fill_resource(capture *work, const varve_view_box *from) {
@@ -517,8 +533,8 @@ static varve_status fill_content(capture *work, varve_notes *notes) {
     if (status != VARVE_OK) {
         return status;
     }
-    if (!form_blocks(work) || !fill_blocks(work) || !fill_lists(work) || !fill_resources(work) ||
-        !varve_catalogue_report(&work->catalogue, notes) ||
+    if (!form_blocks(work) || !fill_blocks(work) || !fill_outsiders(work) || !fill_lists(work) ||
+        !fill_resources(work) || !varve_catalogue_report(&work->catalogue, notes) ||
         !varve_note_renewed_ids(notes, work->renewed_ids)) {
         return varve_content_status(content);
     }
@@ -575,7 +591,8 @@ static varve_status prepare_world(varve_world *world, const varve_save_desc *des
 }
 
 static varve_status capture_world(varve_world *world, const varve_save_desc *desc,
-                                  const varve_save_target *target, varve_content **content) {
+                                  const varve_save_target *target, const varve_outsiders *outsiders,
+                                  varve_content **content) {
     desc = prepare_desc(desc);
     const char *verb = target ? "save" : "capture content";
     varve_status status = varve_world_begin(world, verb);
@@ -589,7 +606,10 @@ static varve_status capture_world(varve_world *world, const varve_save_desc *des
                     .desc = desc,
                     .source.view = varve_view_of_world(world),
                     .lends = target && target->accepts_lent && !(desc->flags & VARVE_SAVE_LEVEL),
-                    .renewed_ids = renewed_ids};
+                    .renewed_ids = renewed_ids + outsiders->renewed_ids,
+                    .away =
+                        outsiders->count > 0 ? varve_storage_lookup(&world->storage, VARVE_AWAY_NAME) : NULL,
+                    .numbering = {.outsiders = outsiders->items, .outsider_count = outsiders->count}};
     status = run(&work, target);
     *content = work.content;
     return varve_transfer_end(&transfer, status, verb, target ? target->path : NULL, NULL);
@@ -598,13 +618,18 @@ static varve_status capture_world(varve_world *world, const varve_save_desc *des
 varve_status varve_save_with(varve_world *world, const varve_save_desc *desc,
                              const varve_save_target *target) {
     varve_content *none;
-    return capture_world(world, desc, target, &none);
+    return capture_world(world, desc, target, &(varve_outsiders){0}, &none);
+}
+
+varve_content *varve_capture_with_outsiders(varve_world *world, const varve_save_desc *desc,
+                                            const varve_outsiders *outsiders) {
+    varve_content *content = NULL;
+    capture_world(world, desc, NULL, outsiders, &content);
+    return content;
 }
 
 varve_content *varve_content_capture(varve_world *world, const varve_save_desc *desc) {
-    varve_content *content = NULL;
-    capture_world(world, desc, NULL, &content);
-    return content;
+    return varve_capture_with_outsiders(world, desc, &(varve_outsiders){0});
 }
 
 varve_content *varve_content_capture_snapshot(const varve_snapshot *snapshot, const varve_save_desc *desc,

@@ -33,6 +33,20 @@ bool varve_note_renewed_ids(varve_notes *notes, size_t count) {
            varve_notes_add(notes, (varve_note){VARVE_NOTE_IDS_RENEWED, VARVE_ID_NAME, NULL, count});
 }
 
+/* A new id would cut the references that an entity which is away stands for. False after reporting. */
+static bool check_clash(varve_world *world, const varve_content *content, uint32_t number,
+                        varve_entity holder) {
+    if (!varve_has(world, holder, varve_lookup(world, VARVE_AWAY_NAME)) &&
+        !varve_content_get(content, number, VARVE_AWAY_NAME).type) {
+        return true;
+    }
+    varve_report(varve_world_host(world), VARVE_ERR_EXISTS,
+                 "cannot load entity %" PRIu32 " as a new one: the world has its id, %016" PRIx64
+                 ", and one of the two is away. Use varve_stream_load, which joins them.",
+                 number, varve_id_of(world, holder));
+    return false;
+}
+
 bool varve_id_clashes_find(varve_id_clashes *clashes, varve_world *world, const varve_content *content,
                            varve_notes *notes) {
     const varve_content_list *ids = varve_content_ids(content);
@@ -43,7 +57,11 @@ bool varve_id_clashes_find(varve_id_clashes *clashes, varve_world *world, const 
         return false;
     }
     for (size_t i = 0; i < ids->count; i++) {
-        if (varve_find_id(world, varve_listed_id(ids, i))) {
+        const varve_entity holder = varve_find_id(world, varve_listed_id(ids, i));
+        if (holder && !check_clash(world, content, ids->entities[i], holder)) {
+            return false;
+        }
+        if (holder) {
             clashes->entities[clashes->count++] = ids->entities[i];
         }
     }

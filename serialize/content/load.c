@@ -39,8 +39,9 @@ typedef struct load {
     size_t resource_count;
     void **resource_values;
     size_t resource_value_count;
-    varve_entity *roots;   /* the report's, or NULL */
-    varve_entity *handles; /* by number; NULL unless entities may inherit tags */
+    varve_entity *roots;    /* the report's, or NULL */
+    varve_entity *entities; /* the report's, or NULL */
+    varve_entity *handles;  /* by number; NULL unless entities may inherit tags */
 } load;
 
 static varve_status status_of(const load *work) {
@@ -179,7 +180,7 @@ static bool names_a_component(const char *dropped) {
     return strncmp(dropped, VARVE_MEMBERS_PREFIX, strlen(VARVE_MEMBERS_PREFIX)) != 0;
 }
 
-static bool prepare_report(load *work, bool with_roots) {
+static bool prepare_report(load *work, bool with_entities) {
     const varve_content_view *view = work->view;
     varve_notes *notes = work->binder.notes;
     stale_count stale = {work, 0, true};
@@ -198,7 +199,8 @@ static bool prepare_report(load *work, bool with_roots) {
     for (size_t i = 0; view->parents && i < view->entity_count; i++) {
         root_count -= view->parents[i] >= 0;
     }
-    return ok && varve_notes_reserve_roots(notes, with_roots ? root_count : 0, &work->roots);
+    return ok && varve_notes_reserve_roots(notes, with_entities ? root_count : 0, &work->roots) &&
+           varve_notes_reserve_entities(notes, with_entities ? view->entity_count : 0, &work->entities);
 }
 
 static varve_status reserve_slots_and_rows(load *work) {
@@ -234,7 +236,7 @@ static varve_status prepare(load *work, bool is_dry) {
     }
     if (!work->slots.replaces &&
         !varve_id_clashes_find(&work->clashes, world, work->content, work->binder.notes)) {
-        return VARVE_ERR_MEMORY;
+        return varve_last_error(world)->status;
     }
     return prepare_report(work, !is_dry) ? VARVE_OK : VARVE_ERR_MEMORY;
 }
@@ -388,8 +390,9 @@ static void announce(const load *work) {
     varve_world *world = work->world;
     const varve_content_view *view = work->view;
     for (size_t number = 0, count = 0; work->roots && number < view->entity_count; number++) {
+        work->entities[number] = entity_numbered(work, number);
         if (!view->parents || view->parents[number] < 0) {
-            work->roots[count++] = entity_numbered(work, number);
+            work->roots[count++] = work->entities[number];
         }
     }
     for (size_t number = 0; world->observers.list.count > 0 && number < view->entity_count; number++) {

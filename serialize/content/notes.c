@@ -10,6 +10,7 @@ struct varve_notes {
     VARVE_VECTOR(varve_note) list;
     varve_entity *roots;
     size_t root_count;
+    varve_entity *entities;
 };
 
 void varve_notes_clear_report(varve_file_report *report) {
@@ -59,15 +60,23 @@ bool varve_notes_add(varve_notes *notes, varve_note note) {
     return true;
 }
 
+static varve_entity *take_handles(varve_notes *notes, size_t count) {
+    return varve_arena_array(&notes->memory, &notes->arena, count, sizeof(varve_entity), sizeof(varve_entity),
+                             "a report");
+}
+
 bool varve_notes_reserve_roots(varve_notes *notes, size_t count, varve_entity **roots) {
     *roots = NULL;
     if (!notes || count == 0) {
         return true;
     }
     notes->root_count = count;
-    *roots = notes->roots =
-        varve_arena_array(&notes->memory, &notes->arena, count, sizeof **roots, sizeof **roots, "a report");
-    return *roots;
+    return (*roots = notes->roots = take_handles(notes, count)) != NULL;
+}
+
+bool varve_notes_reserve_entities(varve_notes *notes, size_t count, varve_entity **entities) {
+    *entities = NULL;
+    return !notes || count == 0 || (*entities = notes->entities = take_handles(notes, count)) != NULL;
 }
 
 static int compare_notes(const void *left, const void *right) {
@@ -100,8 +109,8 @@ void varve_notes_close(varve_notes *notes, bool succeeded, size_t entity_count, 
     if (notes && succeeded) {
         sort_and_merge(notes);
         notes->memory.host = NULL;
-        *report = (varve_file_report){entity_count,      notes->roots,      notes->root_count,
-                                      notes->list.items, notes->list.count, notes};
+        *report = (varve_file_report){entity_count,      notes->roots, notes->root_count, notes->list.items,
+                                      notes->list.count, notes,        notes->entities};
     } else if (notes) {
         release(notes);
     }

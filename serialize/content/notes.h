@@ -20,6 +20,9 @@ bool varve_notes_add(varve_notes *notes, varve_note note);
 /* Makes room for the roots, for the caller to fill in. *roots is NULL if the notes are. */
 bool varve_notes_reserve_roots(varve_notes *notes, size_t count, varve_entity **roots);
 
+/* Makes room for a load's entities, for the caller to fill in. *entities is NULL if the notes are. */
+bool varve_notes_reserve_entities(varve_notes *notes, size_t count, varve_entity **entities);
+
 /* Moves the notes into the report if the call succeeded, and otherwise frees them. */
 void varve_notes_close(varve_notes *notes, bool succeeded, size_t entity_count, varve_file_report *report);
 

@@ -1,5 +1,6 @@
 #include "serialize/content/numbering.h"
 
+#include "core/world/id_types.h"
 #include "storage/storage.h"
 
 #include <assert.h>
@@ -198,9 +199,10 @@ varve_status varve_number_entities(varve_numbering *numbering, const varve_sourc
     }
     size_t count = is_whole ? source->entity_count : 0;
     varve_status status = choose(numbering, source, desc, work.memory->host, &count);
-    if (status != VARVE_OK || (status = varve_content_set_entities(
-                                   content, count, source->has_links ? &work.parents : NULL,
-                                   desc->flags & VARVE_SAVE_HANDLES ? &work.handles : NULL)) != VARVE_OK) {
+    if (status != VARVE_OK ||
+        (status = varve_content_set_entities(
+             content, count + numbering->outsider_count, source->has_links ? &work.parents : NULL,
+             desc->flags & VARVE_SAVE_HANDLES ? &work.handles : NULL)) != VARVE_OK) {
         return status;
     }
     bool ok = true;
@@ -212,6 +214,10 @@ varve_status varve_number_entities(varve_numbering *numbering, const varve_sourc
         ok = varve_numbering_reference(numbering, slot) != CHOSEN || number_subtree(&work, slot);
     }
     assert(!ok || work.count == count);
+    numbering->chosen_count = count;
+    for (size_t i = 0; ok && i < numbering->outsider_count; i++) {
+        ok = mark(numbering, varve_slot(numbering->outsiders[i].entity), (uint32_t)(count + i + 1));
+    }
     return ok ? VARVE_OK : VARVE_ERR_MEMORY;
 }
 
@@ -220,6 +226,7 @@ varve_status varve_number_entities(varve_numbering *numbering, const varve_sourc
 typedef struct holder_search {
     const varve_numbering *numbering;
     const varve_view_set *set;
+    size_t limit;         /* of the numbers that count */
     varve_holders *found; /* its items are NULL while they are only counted */
 } holder_search;
 
@@ -229,10 +236,11 @@ static bool find_holders(uint32_t word, void *user) {
     for (uint64_t bits = varve_view_word(search->set, word); bits;) {
         const uint32_t slot = varve_take_slot(&bits, word);
         const uint32_t reference = varve_numbering_reference(search->numbering, slot);
-        if (reference && found->items) {
+        const bool counts = reference != 0 && reference <= search->limit;
+        if (counts && found->items) {
             found->items[found->count] = (varve_holder){reference - 1, slot};
         }
-        found->count += reference != 0;
+        found->count += counts;
     }
     return true;
 }
@@ -244,7 +252,8 @@ static int by_number(const void *left, const void *right) {
 
 bool varve_numbering_list_holders(const varve_numbering *numbering, const varve_view_set *set,
                                   const varve_workspace *space, varve_holders *holders) {
-    holder_search search = {numbering, set, holders};
+    holder_search search = {numbering, set, varve_type_is_id(set->type) ? SIZE_MAX : numbering->chosen_count,
+                            holders};
     *holders = (varve_holders){0};
     varve_sets_each_unshared(set, &(varve_view_set){0}, find_holders, &search);
     *holders = (varve_holders){

@@ -8,9 +8,21 @@
 #include "serialize/content/slot_map.h"
 #include "serialize/content/source.h"
 
+#include <varve/id.h>
+
+/* A live entity outside the chosen subtrees, of which the content has only the id. */
+typedef struct varve_outsider {
+    varve_entity entity;
+    varve_id id;
+} varve_outsider;
+
 typedef VARVE_VECTOR(varve_source_rows) varve_row_list;
 
 typedef struct varve_numbering {
+    const varve_outsider
+        *outsiders; /* option: they are numbered after the chosen entities, and have no rows */
+    size_t outsider_count;
+    size_t chosen_count;
     varve_row_list runs; /* the entities' rows by number, in the transfer's memory, for the caller to free */
     varve_slot_map numbers; /* each chosen slot's number plus 1, if a reference or a sparse set needs it */
 } varve_numbering;
@@ -35,7 +47,8 @@ typedef struct varve_holders {
     size_t count;
 } varve_holders;
 
-/* Lists the chosen entities that are in one of the source's sets, by number; false after reporting. */
+/* Lists the chosen entities that are in one of the source's sets, by number. Outsiders are in the set of ids
+ * alone. False after reporting. */
 bool varve_numbering_list_holders(const varve_numbering *numbering, const varve_view_set *set,
                                   const varve_workspace *space, varve_holders *holders);
 

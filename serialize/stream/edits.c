@@ -1,0 +1,131 @@
+#include "serialize/stream/edits.h"
+
+#include "core/world/id_types.h"
+
+#include <stdlib.h>
+
+varve_status varve_edits_open(varve_edits *edits, varve_world *world) {
+    *edits = (varve_edits){.plan.world = world,
+                           .first_new_type = (uint32_t)world->storage.registry.count,
+                           .next_slot = world->storage.index.lowest};
+    return varve_world_save_external(world, VARVE_TO_KEEP);
+}
+
+varve_entity varve_edits_new_handle(varve_edits *edits) {
+    varve_storage *storage = &edits->plan.world->storage;
+    varve_index *index = &storage->index;
+    for (uint32_t slot = VARVE_MAX(edits->next_slot, 1); slot <= index->max_slot;
+         slot = (slot | (VARVE_SLOT_GROUP_SIZE - 1)) + 1) {
+        if (!varve_index_open_records(&storage->contents, index, slot >> VARVE_PAGE_SLOT_BITS)) {
+            return 0;
+        }
+        const varve_index_page *page = varve_index_page_of(index, slot);
+        const uint64_t unused = ~page->taken[varve_slot_group_of(slot)] >> slot % VARVE_SLOT_GROUP_SIZE;
+        if (unused && (slot += varve_lowest_bit(unused)) <= index->max_slot) {
+            edits->next_slot = slot + 1;
+            return varve_handle(slot, (uint32_t)varve_next_generation(
+                                          *varve_index_record(&storage->head, slot), page->floor));
+        }
+    }
+    varve_report(&storage->host, VARVE_ERR_LIMIT,
+                 "no room for the entities of a load: the slot limit (max_slot) is %" PRIu32,
+                 index->max_slot);
+    return 0;
+}
+
+varve_plan_step *varve_edits_add(varve_edits *edits, varve_entity entity, bool is_birth, size_t value_count) {
+    static const varve_diff_entry birth = {.kind = VARVE_DIFF_CREATED};
+    varve_world *world = edits->plan.world;
+    varve_plan_value *values = varve_world_scratch(world, value_count, sizeof *values);
+    if (!values || !VARVE_ARENA_RESERVE_ONE(&world->storage.memory, &world->scratch, &edits->steps)) {
+        return NULL;
+    }
+    varve_plan_step *step = &edits->steps.items[edits->steps.count++];
+    *step = (varve_plan_step){.entity = entity, .birth = is_birth ? &birth : NULL, .values = values};
+    return step;
+}
+
+bool varve_edits_move(varve_edits *edits, varve_plan_step *step, varve_entity parent, varve_entity previous) {
+    varve_diff_entry *move = varve_world_scratch(edits->plan.world, 1, sizeof *move);
+    if (move) {
+        *move = (varve_diff_entry){.kind = VARVE_DIFF_REPARENTED,
+                                   .entity = step->entity,
+                                   .after = {.parent = parent, .previous = previous}};
+    }
+    step->move = move;
+    return move != NULL;
+}
+
+bool varve_edits_destroy(varve_edits *edits, varve_entity entity) {
+    static const varve_diff_entry death = {.kind = VARVE_DIFF_DESTROYED};
+    varve_plan_step *step = varve_edits_add(edits, entity, false, 0);
+    if (step) {
+        step->death = &death;
+    }
+    return step != NULL;
+}
+
+/* NULL after reporting. */
+static const varve_type *library_type(varve_world *world, const char *name) {
+    const varve_type *type = varve_storage_lookup(&world->storage, name);
+    return type || !varve_id_types_register(world, name) ? type : varve_storage_lookup(&world->storage, name);
+}
+
+bool varve_edits_add_away(varve_edits *edits, varve_entity entity, varve_id id) {
+    varve_world *world = edits->plan.world;
+    const varve_type *types[] = {library_type(world, VARVE_AWAY_NAME),
+                                 varve_type_of(&world->storage, VARVE_DISABLED),
+                                 library_type(world, VARVE_ID_NAME)};
+    const size_t count = VARVE_DETAIL_LENGTH(types) - (id == 0);
+    varve_id *staged = types[0] && types[2] ? varve_world_scratch(world, 1, sizeof id) : NULL;
+    varve_plan_step *step = staged ? varve_edits_add(edits, entity, true, count) : NULL;
+    if (!step) {
+        return false;
+    }
+    *staged = id;
+    for (size_t i = 0; i < count; i++) {
+        step->values[step->value_count++] = (varve_plan_value){NULL, types[i], staged, VARVE_ON_ADD};
+    }
+    return true;
+}
+
+/* ---- Applying ---- */
+
+static int by_slot_with_deaths_first(const void *left, const void *right) {
+    const varve_plan_step *a = left, *b = right;
+    if (varve_slot(a->entity) != varve_slot(b->entity)) {
+        return varve_slot(a->entity) < varve_slot(b->entity) ? -1 : 1;
+    }
+    return (a->death == NULL) - (b->death == NULL);
+}
+
+static void unstage(varve_world *world, const varve_plan_step *step) {
+    varve_plan_drop(&(varve_plan){.world = world, .values = step->values, .value_count = step->value_count});
+}
+
+varve_status varve_edits_close(varve_edits *edits, varve_status status) {
+    varve_plan *plan = &edits->plan;
+    plan->steps = edits->steps.items;
+    plan->step_count = edits->steps.count;
+    if (status == VARVE_OK && plan->step_count > 1) {
+        qsort(plan->steps, plan->step_count, sizeof *plan->steps, by_slot_with_deaths_first);
+    }
+    status = status == VARVE_OK ? varve_plan_carry_out(plan) : status;
+    if (!varve_took_effect(status)) {
+        for (size_t i = 0; i < plan->step_count; i++) {
+            unstage(plan->world, &plan->steps[i]);
+        }
+        unstage(plan->world, &plan->resources);
+        varve_world_forget_types(plan->world, edits->first_new_type);
+    }
+    return status;
+}
+
+bool varve_slot_bits_open(varve_slot_bits *bits, varve_world *world) {
+    const size_t count = (size_t)world->storage.head.page_count * (VARVE_PAGE_SLOTS / 64);
+    bits->words = varve_world_scratch(world, count, sizeof *bits->words);
+    if (bits->words) {
+        memset(bits->words, 0, count * sizeof *bits->words);
+    }
+    return bits->words != NULL;
+}
