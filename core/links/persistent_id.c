@@ -211,6 +211,7 @@ static bool list_gifts(giving *work, const varve_entity *roots, size_t root_coun
 static void commit_gifts(giving *work) {
     varve_world *world = work->ids.world;
     const gift *gifts = work->gifts.items;
+    assert(gifts || work->gifts.count == 0);
     varve_transitions_announce(world, &work->transitions, VARVE_ON_LEAVE);
     for (size_t i = 0; i < work->gifts.count; i++) {
         if (gifts[i].event == VARVE_ON_SET) {

@@ -77,11 +77,17 @@ bool varve_json_prepare_initial(varve_json_reader *reader, varve_json_type *type
         VARVE_OK) {
         return false;
     }
-    if (reader->is_level && type->desc->size > 0 && !varve_content_type(known)->is_from_file) {
+    if (type->description.node && known->initial && known->field_count > 0 &&
+        !check_initial(reader, type, varve_content_type(known))) {
+        return false;
+    }
+    if (type->lacks_initial && type->desc->initial) {
+        type->initial = type->desc->initial;
+    } else if (reader->is_level && !type->lacks_initial && type->desc->size > 0 &&
+               !varve_content_type(known)->is_from_file) {
         memcpy(varve_content_open_initial(type->desc), initial, type->desc->size);
     }
-    return !type->description.node || !known->initial || known->field_count == 0 ||
-           check_initial(reader, type, varve_content_type(known));
+    return true;
 }
 
 /* ---- Omissions ---- */

@@ -117,9 +117,11 @@ void varve_json_put_component(varve_json_writer *to, const varve_content_column 
                               uint32_t owner) {
     const varve_place value = varve_json_place_in(column, row);
     const bool is_resource = owner == VARVE_OWNER_RESOURCE;
-    if (to->content->omissions.count > 0) {
-        to->omitted = varve_omitted_in(to->content, column->type, owner, value.data);
-    }
+    /* A field that was filled in from a level's record is written out in a file that lacks the record. */
+    const bool keeps_omissions =
+        to->content->omissions.count > 0 && (to->view->is_level || !column->type->initial);
+    to->omitted =
+        keeps_omissions ? varve_omitted_in(to->content, column->type, owner, value.data) : (varve_omitted){0};
     put_key(to, column->type, !is_resource && to->is_escaped[varve_content_type(column->type)->id]);
     put_value(to, &value, to->view->is_level ? column->type->initial : NULL);
 }

@@ -5,10 +5,13 @@
 #include <string.h>
 #include <varve/json.h>
 
-/* As a binary file, unless it has omitted fields, which only JSON can hold. */
+/* As a binary file, unless it has omitted fields, which only JSON can hold. A level stays JSON too, since its
+ * text does not give its entities' numbers. */
 static varve_bytes as_bytes(const varve_content *content) {
     varve_bytes bytes = {0};
-    const varve_status status = varve_content_write_memory(content, &bytes, &any_expansion, NULL);
+    const varve_status status = varve_content_inspect(content)->is_level
+                                    ? VARVE_ERR_MISSING
+                                    : varve_content_write_memory(content, &bytes, &any_expansion, NULL);
     REQUIRE(status == VARVE_OK ||
             (status == VARVE_ERR_MISSING &&
              varve_json_write_memory(content, &bytes, &any_expansion, NULL) == VARVE_OK));

@@ -35,6 +35,17 @@ static void skip_ids(replica *r, uint32_t period) {
     } while ((spacer.id + 1) % period != 0);
 }
 
+static varve_verdict do_nothing(varve_context *context) {
+    (void)context;
+    return VARVE_CONTINUE;
+}
+
+/* The first system registers the clock's types. If one pair did that alone, the pairs' ids would part. */
+static void register_clock(varve_world *world) {
+    CHECK_OK(world, varve_system_add(world, &(varve_system_desc){.name = "first", .run = do_nothing}));
+    CHECK_OK(world, varve_system_remove(world, "first"));
+}
+
 static void register_in_any_order(replica *r) {
     for (type_set left = ALL_TYPES & ~BUILT_IN_TYPES; left;) {
         if (r->model->scenario.crowds) {
@@ -68,6 +79,7 @@ static void replica_open(replica *r, size_t role, const replica *like) {
         }
     } else {
         register_in_any_order(r);
+        register_clock(r->world);
     }
     const varve_query_desc all = {
         .terms = {{VARVE_PREFAB, VARVE_OPTIONAL}, {VARVE_DISABLED, VARVE_OPTIONAL}}};

@@ -164,7 +164,7 @@ static void define_struct(text *out, char *name, const varve_field *fields, size
 typedef struct type_list {
     const varve_component_desc **items; /* by name, each once */
     size_t count;
-    bool has_level, has_other; /* among the files */
+    bool has_other; /* than levels, among the files */
 } type_list;
 
 enum {
@@ -213,7 +213,7 @@ static void add_members(text *out, const type_list *types, bool is_entity) {
         const varve_component_desc *type = types->items[i];
         const bool is_escaped = is_entity && (*type->name == '$' || is_entity_key(type->name));
         const bool has_version = type->version > 0 || strchr(type->name, '@');
-        if (types->has_level && has_version) {
+        if (has_version) {
             add_member(out, types, i, is_escaped, true);
         }
         if (types->has_other || (!has_version && strcmp(type->name, ID_COMPONENT) != 0)) {
@@ -298,7 +298,7 @@ static type_list list_types(const document *files, size_t file_count) {
     type_list types = {.items = allocate(total + 1, sizeof *types.items)};
     total = 0;
     for (size_t i = 0; i < file_count; i++) {
-        *(files[i].view->is_level ? &types.has_level : &types.has_other) = true;
+        types.has_other |= !files[i].view->is_level;
         for (size_t k = 0; k < files[i].view->type_count; k++) {
             types.items[total++] = files[i].view->types[k];
         }

@@ -1,4 +1,5 @@
 /* Reading the sparse sets of a delta, a word of 64 slots at a time. */
+#include "core/world/id_types.h"
 #include "serialize/content/expansion.h"
 #include "serialize/net/delta/reader.h"
 #include "serialize/snapshot/sparse_part.h"
@@ -43,7 +44,7 @@ static void save_word(word_edit *edit) {
     }
     const size_t count = varve_count_bits(edit->present), size = bytes_in_word(type);
     const size_t old_count =
-        varve_count_bits(varve_saved_present(word_in(draft->base, type, edit->number * 64)));
+        varve_count_bits(varve_saved_present(word_in(draft->snapshot, type, edit->number * 64)));
     varve_saved_word *word = count ? varve_saved_word_create(draft->store, type, edit->present) : NULL;
     size_t rank = 0;
     for (uint64_t left = word ? edit->present : 0; left; rank++) {
@@ -78,7 +79,7 @@ static bool open_word(word_edit *edit, const varve_type *type, uint32_t slot) {
     if (!varve_wire_is_good(in)) {
         return false;
     }
-    const varve_saved_word *old = word_in(edit->work->draft.base, type, slot);
+    const varve_saved_word *old = word_in(edit->work->draft.snapshot, type, slot);
     edit->type = type;
     edit->number = slot / 64;
     edit->present = varve_saved_present(old);
@@ -146,9 +147,11 @@ static void read_entry(void *user, const varve_type *type, uint32_t slot, varve_
     }
     const varve_entity entity = varve_new_entity(edit->work, slot);
     const varve_entity holder = edit->present >> slot % 64 & 1 ? edit->entities[slot % 64] : 0;
-    if (action == VARVE_DELTA_REMOVE && holder) {
+    /* Persistent ids are outside the checksum, so the sender need not have had the same ones. */
+    const bool is_id = varve_type_is_id(type);
+    if (action == VARVE_DELTA_REMOVE && (holder || is_id)) {
         remove_value(edit, slot);
-    } else if (action == VARVE_DELTA_SET && entity && entity != holder) {
+    } else if (action == VARVE_DELTA_SET && entity && (entity != holder || is_id)) {
         set_value(edit, slot, entity);
     } else if (action == VARVE_DELTA_EDIT && entity && entity == holder && bytes_in_word(type) > 0) {
         varve_delta_get_differences(edit->work, type, edit->values + slot % 64 * type->desc.size, 1);
@@ -162,6 +165,23 @@ static void end_type(void *user) {
     word_edit *edit = user;
     save_word(edit);
     edit->claimed_page = 0;
+}
+
+/* Removes the ids that only this world gave, from entities that the delta destroys. */
+static void drop_orphaned_ids(word_edit *edit) {
+    varve_delta_reader *work = edit->work;
+    const varve_type *type = varve_storage_lookup(&work->draft.world->storage, VARVE_ID_NAME);
+    for (size_t i = 0;
+         type && varve_type_is_id(type) && i < work->suspects.count && varve_wire_is_good(&work->in); i++) {
+        const uint32_t slot = work->suspects.items[i].slot;
+        const varve_saved_word *word = word_in(work->draft.snapshot, type, slot);
+        if (varve_saved_present(word) >> slot % 64 & 1 &&
+            word->entities[varve_saved_rank(word, slot)] != varve_new_entity(work, slot) &&
+            open_word(edit, type, slot)) {
+            remove_value(edit, slot);
+            save_word(edit);
+        }
+    }
 }
 
 /* ---- Checking ---- */
@@ -197,6 +217,7 @@ static void check_suspect(varve_delta_reader *work, varve_sparse_suspect suspect
 void varve_delta_read_sparse(varve_delta_reader *work) {
     word_edit edit = {.work = work};
     varve_delta_read_entries(work, (varve_entry_reader){read_entry, end_type, &edit});
+    drop_orphaned_ids(&edit);
     for (size_t i = 0; i < work->suspects.count && varve_wire_is_good(&work->in); i++) {
         check_suspect(work, work->suspects.items[i]);
     }

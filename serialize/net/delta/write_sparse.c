@@ -1,4 +1,5 @@
 /* The sparse sets of a delta, toggles' switches among them. Edits of boxed values go with the boxes. */
+#include "core/world/id_types.h"
 #include "serialize/net/delta/writer.h"
 #include "serialize/snapshot/sparse_part.h"
 
@@ -17,6 +18,13 @@ static const char *value_in(const varve_saved_word *word, const varve_type *type
     return varve_saved_values(word, type) + varve_saved_rank(word, slot) * type->desc.size;
 }
 
+/* The receiver may have another persistent id or none, so one that changes is sent whole. */
+static bool has_other_id(const varve_type *type, const varve_saved_word *before,
+                         const varve_saved_word *after, uint32_t slot) {
+    return varve_type_is_id(type) &&
+           memcmp(value_in(before, type, slot), value_in(after, type, slot), type->desc.size) != 0;
+}
+
 static void put_slot(set_writer *set, const varve_saved_word *before, const varve_saved_word *after,
                      uint32_t slot) {
     varve_delta_writer *work = set->work;
@@ -24,7 +32,7 @@ static void put_slot(set_writer *set, const varve_saved_word *before, const varv
     const varve_entity holder = holder_in(after, slot);
     if (!holder) {
         varve_delta_put_entry(work, &set->entries, slot, VARVE_DELTA_REMOVE);
-    } else if (holder != holder_in(before, slot)) {
+    } else if (holder != holder_in(before, slot) || has_other_id(type, before, after, slot)) {
         varve_delta_put_entry(work, &set->entries, slot, VARVE_DELTA_SET);
         if (type->is_boxed) {
             varve_delta_put_box(work, varve_snapshot_box(work->after.saved, type, slot));

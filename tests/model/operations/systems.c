@@ -229,6 +229,10 @@ static void try_to_change_the_simulation_in_a_local_system(model *m) {
     if (!reference_find(state, entity) || !reference_find(state, other)) {
         return;
     }
+    /* A command that would make a cycle is skipped before it can be refused. */
+    if (call == REPARENT && reference_is_under(state, other, entity)) {
+        return;
+    }
     FOR_REPLICAS(r, m->focus) {
         errand work = {.replica = r, .call = call, .entity = entity, .other = other, .value = value};
         const varve_status status = run_local_system(&work);

@@ -250,6 +250,30 @@ Test(level_files, a_program_without_the_types_has_the_values_and_keeps_the_bytes
     varve_world_destroy(tool);
 }
 
+Test(level_files, a_renamed_field_that_is_left_out_never_becomes_zero) {
+    const varve_field fields[] = {{.name = "pace", .kind = VARVE_F32, .size = sizeof(float), .was = "speed"}};
+    varve_world *game = varve_world_create(NULL);
+    CHECK(varve_register(game, &(varve_component_desc){.name = "Engine",
+                                                       .size = sizeof(float),
+                                                       .fields = fields,
+                                                       .field_count = 1,
+                                                       .initial = &(float){7},
+                                                       .version = 1})
+              .id);
+    varve_bytes text = engine_level(), binary = {0};
+    CHECK_OK(game, level_load(game, text.data));
+    CHECK_TEXT(level_value(game, "car", "Engine.pace"), "7");
+    varve_content *content =
+        varve_json_read_memory(text.data, text.size, &(varve_json_read_desc){.types = game}, NULL);
+    CHECK_EQ(varve_content_write_memory(content, &binary, NULL, NULL), VARVE_OK);
+    CHECK_OK(game, varve_load_memory(game, binary.data, binary.size, &replace));
+    CHECK_TEXT(level_value(game, "car", "Engine.pace"), "2.5");
+    varve_content_destroy(content);
+    varve_bytes_release(&text);
+    varve_bytes_release(&binary);
+    varve_world_destroy(game);
+}
+
 Test(level_files, a_type_whose_initial_value_is_unknown_keeps_its_zeros) {
     varve_world *game = engine_world((Engine){7, 60}, 0);
     CHECK_OK(game, level_load(game, ENTITIES({"name" : "car", "Engine" : [ 0, 0 ]})));
