@@ -135,7 +135,7 @@ static void edit_own_bytes(value_edit *edit) {
     varve_wire_reader *in = &edit->work->in;
     const varve_type *type = edit->type;
     const size_t flat_size = varve_flat_size(type);
-    for (size_t first, end = 0; get_run(in, flat_size, &first, &end);) {
+    for (size_t first = 0, end = 0; get_run(in, flat_size, &first, &end);) {
         const uint8_t *flat = varve_get_bytes(in, end - first);
         /* Finding a run's place takes a step for each field. */
         if (!flat || !varve_wire_claim(in, 1, type->shape.copy_bytes / sizeof(varve_field), "its edits")) {
@@ -185,7 +185,7 @@ static void edit_list(value_edit *edit, const varve_place *list) {
         array = copy_list(edit, list, count);
     }
     const varve_list items = varve_place_list(list);
-    for (size_t first, end = 0, last_end = 0; get_run(in, items.count, &first, &end); last_end = end) {
+    for (size_t first = 0, end = 0, last_end = 0; get_run(in, items.count, &first, &end); last_end = end) {
         if (first < last_end) {
             varve_wire_refuse(in, "the edits of a list are out of order");
         }

@@ -167,7 +167,8 @@ static bool open_table(table_reader *table, uint64_t identity) {
         found = varve_table_at(table->storage, location);
     }
     if (!found || (table->table && varve_archetype_order(table->archetype, found->archetype) >= 0)) {
-        return varve_wire_refuse(in, "a table is that of a dead entity, or is out of order");
+        varve_wire_refuse(in, "a table is that of a dead entity, or is out of order");
+        return false;
     }
     table->table = found;
     table->archetype = found->archetype;

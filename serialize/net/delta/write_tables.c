@@ -266,6 +266,7 @@ static void put_identity(const table_writer *table) {
         return;
     }
     const varve_archetype *archetype = table->after->archetype;
+    assert(archetype);
     varve_put_number(&work->out, VARVE_DELTA_NEW_TABLE);
     varve_put_number(&work->out, archetype->layout.column_count - 1);
     for (uint32_t column = 1; column < archetype->layout.column_count; column++) {
