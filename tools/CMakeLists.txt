@@ -10,7 +10,7 @@ if(NOT VARVE_BUILD_JSON)
     return()
 endif()
 
-file(GLOB command_sources CONFIGURE_DEPENDS varve/*.c)
+file(GLOB command_sources CONFIGURE_DEPENDS varve/*.c varve/merge/*.c)
 add_executable(varve_command ${command_sources})
 varve_embed_page(varve_command)
 set_target_properties(varve_command PROPERTIES OUTPUT_NAME varve PDB_NAME varve_command)

@@ -4,6 +4,7 @@
 #include "tools/varve/system.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -76,6 +77,20 @@ int console_deliver(text *out, const char *path) {
         return complain("cannot write '%s': %s", path, reason_for(written ? errno : cause));
     }
     return EXIT_YES;
+}
+
+int console_replace(text *out, const char *path) {
+    text aside = {0};
+    text_print(&aside, "%s.%" PRId64 ".tmp%c", path, milliseconds(), '\0');
+    int status = console_deliver(out, aside.letters);
+    if (status == EXIT_YES && !replace_file(aside.letters, path)) {
+        status = complain("cannot replace '%s': %s", path, reason_for(errno));
+    }
+    if (status != EXIT_YES) {
+        remove_file(aside.letters);
+    }
+    text_release(&aside);
+    return status;
 }
 
 int complain(const char *format, ...) {

@@ -10,7 +10,7 @@
 
 enum {
     EXIT_YES = 0,
-    EXIT_NO = 1, /* the files differ, a file is invalid, or nothing matches */
+    EXIT_NO = 1, /* the files differ, a file is invalid, nothing matches, or a merge has conflicts */
     EXIT_TROUBLE = 2
 };
 
@@ -25,6 +25,10 @@ void console_write(text *out);
 /* Writes the text to a file, or with "-", to standard output. Returns EXIT_YES, or EXIT_TROUBLE after
  * complaining. */
 int console_deliver(text *out, const char *path);
+
+/* Writes the text beside an existing file and then renames it, so that a failure leaves that file as it was.
+ * Returns as console_deliver does. */
+int console_replace(text *out, const char *path);
 
 /* Prints one line, escaped as a whole, so any argument may come from a file. Returns EXIT_TROUBLE. */
 PRINTF_LIKE(1) int complain(const char *format, ...);

@@ -1,5 +1,7 @@
 /* varve convert: content goes from one reader straight to the other writer, so nothing is migrated or lost.
  */
+#include "tools/varve/convert.h"
+
 #include "tools/varve/console.h"
 #include "tools/varve/document.h"
 #include "tools/varve/system.h"
@@ -25,13 +27,13 @@ static bool writes_json(const document *file, const char *path, const options *g
     return has_extension(path, ".json") || (!has_extension(path, ".varve") && !file->is_json);
 }
 
-static int print_content(const document *file, bool json, const varve_write_desc *desc) {
+static int print_content(const varve_content *content, bool json, const varve_write_desc *desc) {
     if (!json && is_terminal(stdout)) {
         return complain("a binary file is not for a terminal; name an output file, or use --to json");
     }
     varve_bytes bytes = {0};
     varve_error error;
-    if ((json ? varve_json_write_memory : varve_content_write_memory)(file->content, &bytes, desc, &error)) {
+    if ((json ? varve_json_write_memory : varve_content_write_memory)(content, &bytes, desc, &error)) {
         return complain("%s", error.message);
     }
     text whole = {.letters = bytes.data, .length = bytes.size}, out = {0};
@@ -44,17 +46,22 @@ static int print_content(const document *file, bool json, const varve_write_desc
     return EXIT_YES;
 }
 
-static int convert(const document *file, const char *path, const options *given) {
+int convert_content(const varve_content *content, bool json, const char *path, const options *given) {
     const varve_write_desc desc = {.limits = options_limits(given), .progress = progress_listener()};
-    const bool json = writes_json(file, path, given);
     if (strcmp(path, "-") == 0) {
-        return print_content(file, json, &desc);
+        return print_content(content, json, &desc);
     }
     varve_error error;
-    if ((json ? varve_json_write_file : varve_content_write_file)(file->content, path, &desc, &error)) {
+    if ((json ? varve_json_write_file : varve_content_write_file)(content, path, &desc, &error)) {
         return complain("%s", error.message);
     }
-    if (given->json) {
+    return EXIT_YES;
+}
+
+static int convert(const document *file, const char *path, const options *given) {
+    const bool json = writes_json(file, path, given);
+    const int status = convert_content(file->content, json, path, given);
+    if (status == EXIT_YES && given->json && strcmp(path, "-") != 0) {
         text out = {0};
         text_add(&out, "{\"output\": ");
         text_json(&out, path);
@@ -63,7 +70,7 @@ static int convert(const document *file, const char *path, const options *given)
         console_write(&out);
         text_release(&out);
     }
-    return EXIT_YES;
+    return status;
 }
 
 int run_convert(const options *given) {

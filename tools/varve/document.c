@@ -78,7 +78,8 @@ static bool read_stream(document *file, FILE *stream, uint64_t most, text *bytes
         }
         progress_show("reading", bytes->length, expected);
         if (got < step || (bytes->length == FIRST_STEP && starts_badly(bytes))) {
-            return bytes->length > 0 || fail(file, VARVE_ERR_FORMAT, "the file is empty");
+            file->is_empty = bytes->length == 0;
+            return !file->is_empty || fail(file, VARVE_ERR_FORMAT, "the file is empty");
         }
         /* One byte more than stated, to find the end. */
         step = stated > 0 && stated - bytes->length < READ_STEP ? (size_t)(stated - bytes->length) + 1
@@ -171,15 +172,19 @@ static void index_sparse(document *file) {
     }
 }
 
+void document_index(document *file) {
+    file->top = (uint32_t)file->view->entity_count;
+    index_names(file);
+    index_tree(file);
+    index_sparse(file);
+}
+
 bool document_open(document *file, const char *path, const options *given) {
     if (!document_read(file, path, given)) {
         document_complain(file);
         return false;
     }
-    file->top = (uint32_t)file->view->entity_count;
-    index_names(file);
-    index_tree(file);
-    index_sparse(file);
+    document_index(file);
     return true;
 }
 

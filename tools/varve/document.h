@@ -19,12 +19,13 @@ typedef struct sparse_value {
 typedef struct document {
     const char *path; /* for messages */
     bool is_json;
+    bool is_empty; /* which is a failure to read it */
     size_t size;
     varve_error error; /* why the last call failed */
     varve_content *content;
     const varve_content_view *view;
 
-    /* Only document_open fills these in. */
+    /* Only document_index fills these in. */
     uint32_t top;          /* the entity count, and so the parent of the roots */
     const char **names;    /* NULL for none */
     uint32_t *order;       /* breadth first, so that each entity's children stand together */
@@ -36,6 +37,9 @@ typedef struct document {
 
 /* Reads either format; "-" is standard input. Close the document whether or not this succeeds. */
 bool document_read(document *file, const char *path, const options *given);
+
+/* Fills in the tree and the names of a document that has been read. */
+void document_index(document *file);
 
 /* Reads and indexes it, or complains. */
 bool document_open(document *file, const char *path, const options *given);

@@ -39,6 +39,15 @@ static const subcommand subcommands[] = {
      "levels, and otherwise by path.\n"
      "Exits with 0 if the files hold the same, 1 if they differ, and 2 on trouble.\n\n"
      "Example: varve diff yesterday.varve level.json"},
+    {"merge", "BASE OURS THEIRS -o OUTPUT", 3, 3, run_merge,
+     "merge two edits of a level, by entity and field",
+     "BASE is the level that both started from, and may be empty. OUTPUT may be OURS.\n"
+     "Each conflict is named, and gets markers in OUTPUT unless one side is to win it.\n"
+     "Exits with 0 if no conflict is left, 1 if one is, and 2 on trouble. For git:\n\n"
+     "    git config merge.varve.driver 'varve merge %O %A %B -o %A --label %P'\n"
+     "    git config merge.varve.recursive binary\n"
+     "    echo 'levels/*.json merge=varve' >> .gitattributes\n\n"
+     "Example: varve merge base.json ours.json theirs.json -o level.json"},
     {"checksum", "FILE...", 1, SIZE_MAX, run_checksum, "print the checksum of the world that a file holds",
      "For a complete save with handles, this is the game's own varve_checksum.\n\n"
      "Example: varve checksum --components host.varve guest.varve"},
@@ -82,6 +91,10 @@ static const option known[] = {
     {"--limit", NULL, "N", "query", NUMBER, AT(limit), UINT32_MAX, "list at most N entities"},
     {"--match", NULL, "handle|path", "diff", CHOICE, AT(match), 0, "how to pair the files' entities"},
     {"--limit", NULL, "N", "diff", NUMBER, AT(limit), UINT32_MAX, "list at most N differences"},
+    {"--output", "-o", "OUTPUT", "merge", WORD, AT(output), 0, "the level to write; - is standard output"},
+    {"--ours", NULL, "", "merge", SWITCH, AT(ours), 0, "resolve every conflict for OURS"},
+    {"--theirs", NULL, "", "merge", SWITCH, AT(theirs), 0, "resolve every conflict for THEIRS"},
+    {"--label", NULL, "NAME", "merge", WORD, AT(label), 0, "what messages call the level"},
     {"--components", NULL, "", "checksum", SWITCH, AT(components), 0, "add each component's own checksum"},
     {"--present", NULL, "", "checksum", SWITCH, AT(present), 0, "leave out the handles to come"},
     {"--output", "-o", "PAGE", "view", WORD, AT(output), 0, "the page to write; - is standard output"},
@@ -133,7 +146,8 @@ static void print_help(const subcommand *command) {
     text_print(&out, "  %-21s show this text\n  %-21s show the version\n\n%s\n", "-h, --help", "--version",
                command ? command->details
                        : "A FILE of - is standard input. \"varve COMMAND --help\" tells more.\n"
-                         "Exit status: 0 for success, 1 for different, invalid or no match, 2 for trouble.");
+                         "Exit status: 0 for success, 1 for different, invalid, no match or a conflict,\n2 "
+                         "for trouble.");
     console_write(&out);
     text_release(&out);
 }

@@ -13,8 +13,8 @@ typedef struct word_list {
 typedef struct options {
     int (*run)(const struct options *options); /* NULL after --help, --version or a mistake */
     word_list operands, without;
-    const char *output, *to, *match;
-    bool json, quiet, count, all, present, components;
+    const char *output, *to, *match, *label;
+    bool json, quiet, count, all, present, components, ours, theirs;
     uint64_t limit; /* 0 if it was not given, as are those below */
     uint64_t max_bytes, max_entities, max_depth, max_expansion;
     uint64_t port, timeout;
@@ -32,6 +32,7 @@ int run_validate(const options *given);
 int run_convert(const options *given);
 int run_query(const options *given);
 int run_diff(const options *given);
+int run_merge(const options *given);
 int run_checksum(const options *given);
 int run_view(const options *given);
 int run_schema(const options *given);

@@ -70,6 +70,14 @@ FILE *open_to_write(const char *path) {
     return stream_of(descriptor, "wb");
 }
 
+bool replace_file(const char *from, const char *to) {
+    return varve_filesystem_replace(from, to);
+}
+
+void remove_file(const char *path) {
+    varve_filesystem_remove(path);
+}
+
 const char *reason_for(int code) {
     static char buffer[VARVE_REASON_SIZE];
     return varve_filesystem_reason(code, buffer);
@@ -140,6 +148,14 @@ FILE *open_to_read(const char *path) {
 
 FILE *open_to_write(const char *path) {
     return fopen(path, "wb");
+}
+
+bool replace_file(const char *from, const char *to) {
+    return rename(from, to) == 0;
+}
+
+void remove_file(const char *path) {
+    remove(path);
 }
 
 const char *reason_for(int code) {

@@ -14,6 +14,10 @@ void prepare_streams(void);
 FILE *open_to_read(const char *path);
 FILE *open_to_write(const char *path);
 
+/* Renames a file over another in one step. It sets errno. */
+bool replace_file(const char *from, const char *to);
+void remove_file(const char *path);
+
 /* The text for an errno. It lasts until the next call. */
 const char *reason_for(int code);
 

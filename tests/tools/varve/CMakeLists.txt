@@ -20,3 +20,16 @@ foreach(function IN LISTS functions)
              COMMAND "${script}" $<TARGET_FILE:varve_command> $<TARGET_FILE:varve_samples> ${name})
     set_tests_properties(command/${name} PROPERTIES TIMEOUT 120 SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}")
 endforeach()
+
+# Each trial starts two programs or more, so only an optimised build runs thousands.
+if(NOT WIN32)
+    file(GLOB trial_sources CONFIGURE_DEPENDS merge/*.c)
+    add_executable(varve_merge_trials ${trial_sources})
+    target_include_directories(varve_merge_trials PRIVATE "${PROJECT_SOURCE_DIR}")
+    target_link_libraries(varve_merge_trials PRIVATE varve::json)
+    target_compile_options(varve_merge_trials PRIVATE -UNDEBUG)
+    varve_enable_warnings(varve_merge_trials RELAXED)
+    add_test(NAME command/merge_trials
+             COMMAND varve_merge_trials $<TARGET_FILE:varve_command> $<IF:$<CONFIG:Release>,2000,200>)
+    set_tests_properties(command/merge_trials PROPERTIES TIMEOUT 300)
+endif()

@@ -1,0 +1,189 @@
+#include "tools/varve/merge/instances.h"
+
+#include <string.h>
+
+/* ---- Lines as parsed ---- */
+
+static const node *member_in(const entity *each, side which, const char *key) {
+    return is_in(each, which) && each->id ? node_member(each->in[which].source, key) : &absent_node;
+}
+
+static const node *link_in(const entity *each, side which, const char *name) {
+    return node_member(member_in(each, which, INSTANCE_COMPONENT), name);
+}
+
+static bool is_part(const entity *each, side which) {
+    return link_in(each, which, "part")->kind != NODE_ABSENT;
+}
+
+bool is_stub(const entity *each, side which) {
+    return member_in(each, which, STUB_COMPONENT)->kind != NODE_ABSENT;
+}
+
+bool is_instance(const entity *each, side which) {
+    return member_in(each, which, INSTANCE_COMPONENT)->kind != NODE_ABSENT;
+}
+
+bool has_overrides_only(const entity *each) {
+    return is_instance(each, BASE) || is_part(each, OURS) || is_part(each, THEIRS);
+}
+
+/* ---- Parts ---- */
+
+static entity *root_of(const entity *part, side which) {
+    entity *root = part->in[which].parent;
+    while (is_part(root, which)) {
+        root = root->in[which].parent;
+    }
+    return root;
+}
+
+bool is_removed_part(const entity *each, side which) {
+    const side other = other_side(which);
+    const entity *root = is_part(each, other) && !is_in(each, which) ? root_of(each, other) : NULL;
+    if (!root || !is_in(root, which)) {
+        return false;
+    }
+    for (const entity *part = each; part != root; part = part->in[other].parent) {
+        if (node_lists(link_in(root, which, "removed"), link_in(part, other, "part"))) {
+            return true;
+        }
+    }
+    return !node_equal(link_in(root, which, "prefab"), link_in(root, other, "prefab"));
+}
+
+/* Only the prefab knows where a part that has been moved belongs. */
+bool is_untouched_part(const entity *each, side which) {
+    const side other = other_side(which);
+    return !is_in(each, which) && is_part(each, other) &&
+           link_in(each, other, "moved")->kind == NODE_ABSENT && is_instance(root_of(each, other), which) &&
+           !is_removed_part(each, which);
+}
+
+node untouched_line(merger *m, const entity *each, side which) {
+    static const char *const kept[] = {"prefab", "part", "of", "reference"};
+    const node line = node_make(&m->memory, NODE_OBJECT, 1);
+    *line.parts = node_make(&m->memory, NODE_OBJECT, sizeof kept / sizeof *kept);
+    line.parts->key = INSTANCE_COMPONENT;
+    for (size_t i = 0; i < line.parts->count; i++) {
+        line.parts->parts[i] = *link_in(each, other_side(which), kept[i]);
+    }
+    return line;
+}
+
+/* ---- Lines as translated or merged ---- */
+
+static node *link_field(const record *content, const char *name) {
+    const member *link = find_member(content, INSTANCE_COMPONENT);
+    for (size_t i = 0; link && i < link->value.count; i++) {
+        if (strcmp(link->value.parts[i].key, name) == 0) {
+            return &link->value.parts[i];
+        }
+    }
+    return NULL;
+}
+
+static void unlist(merger *m, node *set, const node *item) {
+    node *kept = pool_take(&m->memory, set->count, sizeof *kept);
+    size_t count = 0;
+    for (size_t i = 0; i < set->count; i++) {
+        kept[count] = set->parts[i];
+        count += !node_equal(&set->parts[i], item);
+    }
+    set->parts = kept;
+    set->count = count;
+    set->is_initial = count == 0;
+}
+
+bool overrides_order(const record *content) {
+    const node *flag = link_field(content, "ordered");
+    return flag && flag->word && strcmp(flag->word, "true") == 0;
+}
+
+static bool have_one_link(const entity *each, side left, side right) {
+    return is_stub(each, left) == is_stub(each, right) &&
+           is_instance(each, left) == is_instance(each, right) &&
+           node_equal(link_in(each, left, "prefab"), link_in(each, right, "prefab")) &&
+           node_equal(link_in(each, left, "part"), link_in(each, right, "part"));
+}
+
+bool check_link(merger *m, const entity *each) {
+    const side first = is_in(each, BASE) ? BASE : is_in(each, OURS) ? OURS : THEIRS;
+    for (side which = OURS; which <= THEIRS; which++) {
+        if (is_in(each, which) && !have_one_link(each, first, which)) {
+            const bool is_about_stub = is_stub(each, first) != is_stub(each, which);
+            focus(m, each, NULL);
+            conflict(m, "link", "changed in %s, but %s %s", side_name(other_side(which)), side_name(which),
+                     is_about_stub ? "has moved it to or from another file"
+                                   : "has changed its link to a prefab");
+            return false;
+        }
+    }
+    return true;
+}
+
+/* One side may override a component that the other has taken off the instance. */
+static void reconcile_components(merger *m, entity *each, node *without) {
+    record kept = {pool_take(&m->memory, each->content.count, sizeof(member)), 0};
+    for (size_t i = 0; i < each->content.count; i++) {
+        const member *own = &each->content.members[i];
+        text quoted = {0};
+        text_print(&quoted, "\"%s\"", own->type ? own->type->name : NAME_COMPONENT);
+        const node name = {.kind = NODE_LEAF, .word = pool_keep(&m->memory, &quoted)};
+        const side remover = node_lists(link_in(each, OURS, "without"), &name) ? OURS : THEIRS;
+        const bool clashes = node_lists(without, &name) && !find_member(&each->in[remover].content, own->key);
+        if (clashes && !find_member(&each->in[BASE].content, own->key)) {
+            focus(m, each, own->type ? own->type->name : own->key);
+            conflict(m, "removed", "overridden in %s, but removed in %s", side_name(other_side(remover)),
+                     side_name(remover));
+        }
+        if (clashes && m->winner != remover) {
+            unlist(m, without, &name);
+        }
+        kept.members[kept.count] = *own;
+        kept.count += !clashes || m->winner != remover;
+    }
+    each->content = kept;
+}
+
+static bool is_reordered(const merger *m, const entity *each, side which) {
+    const size_t count = child_count(m, each, which);
+    bool differs = count != child_count(m, each, BASE);
+    for (size_t i = 0; !differs && i < count; i++) {
+        differs = child_at(m, each, which, i) != child_at(m, each, BASE, i);
+    }
+    return differs;
+}
+
+/* One side may reorder the children, while the other goes back to the prefab's order. */
+static void reconcile_order(merger *m, entity *each) {
+    const side which = overrides_order(&each->in[OURS].content) ? OURS : THEIRS;
+    node *flag = link_field(&each->content, "ordered");
+    if (!flag || overrides_order(&each->content) || !overrides_order(&each->in[BASE].content) ||
+        !overrides_order(&each->in[which].content) || !is_reordered(m, each, which)) {
+        return;
+    }
+    focus(m, each, NULL);
+    conflict(m, "order", "its children are reordered in %s, but back in the prefab's order in %s",
+             side_name(which), side_name(other_side(which)));
+    if (m->winner == which) {
+        *flag = *link_field(&each->in[which].content, "ordered");
+    }
+}
+
+void reconcile_overrides(merger *m, entity *each) {
+    node *without = link_field(&each->content, "without");
+    if (without && without->count > 0) {
+        reconcile_components(m, each, without);
+    }
+    reconcile_order(m, each);
+}
+
+void keep_part(merger *m, const entity *each) {
+    const side loser = other_side(m->winner);
+    node *removed =
+        is_removed_part(each, loser) ? link_field(&root_of(each, m->winner)->content, "removed") : NULL;
+    if (removed) {
+        unlist(m, removed, link_in(each, m->winner, "part"));
+    }
+}
