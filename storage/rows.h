@@ -330,6 +330,9 @@ void varve_table_free_slots(varve_storage *storage, const varve_table *table);
 /* Removes all rows. The caller has already dealt with their values and index records. */
 void varve_table_empty(varve_storage *storage, varve_table *table);
 
+/* varve_table_empty for rows that live on in another table, so that no component counts as removed. */
+void varve_table_forget_rows(varve_storage *storage, varve_table *table);
+
 /* Marks every row as added and written at this storage's current tick. */
 void varve_table_stamp_arrived(varve_storage *storage, varve_table *table);
 

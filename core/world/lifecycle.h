@@ -109,6 +109,11 @@ void varve_death_announce(varve_world *world, varve_entity entity);
  * destroyed. If its table is marked `doomed`, the row is left to go with the table. */
 void varve_death_release(varve_world *world, varve_entity entity, uint32_t spared);
 
+/* Destroys an entity's sparse values, or only the local ones. That of `spared` is removed but not destroyed.
+ */
+void varve_sparse_values_release(varve_storage *storage, varve_entity entity, uint32_t spared,
+                                 bool only_local);
+
 /* For callers that rewrite rows, links and slots themselves. Both log a death that was expected. A restore
  * uses the first, which destroys only the entity's local values. A diff uses the second, which destroys all.
  */

@@ -11,6 +11,8 @@
 #include "storage/base/heap.h"
 #include "storage/base/stream.h"
 
+typedef uint64_t (*varve_take_hook)(varve_world *world, uint32_t flags);
+
 struct varve_store {
     varve_attachment attachment;
     varve_world *world; /* NULL once it has gone */
@@ -26,9 +28,10 @@ struct varve_store {
     varve_atomic assemblies; /* how many values readers have had put together, modulo 2^32 */
     uint32_t bequests;       /* how many times the charge for one has passed to another snapshot */
     bool has_paged_values;   /* so ranged writes are worth logging */
-    /* A delta has needed a snapshot's checksum. Hashing the world at each take then costs what changed, where
-     * hashing each snapshot would cost all of it. Any thread may set it. */
-    varve_atomic wants_checksums;
+    /* NULL, or a varve_take_hook that hashes the world at each take. A delta sets it, from any thread, once
+     * it has needed a snapshot's checksum: this costs what changed, where hashing each snapshot would cost
+     * all of it. */
+    void *after_take;
     varve_busy busy; /* a snapshot is being taken, restored or destroyed, and callbacks see it half done */
     /* The world's size as last weighed, if it was large, and otherwise 0. A large world's snapshots are
      * copied around the cache, and into the heap, which keeps as much spare: an allocator would give it back

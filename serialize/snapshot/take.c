@@ -1,5 +1,4 @@
 /* Taking a snapshot. It is built aside, and only then becomes the base from which nothing is dirty. */
-#include "serialize/snapshot/checksum.h"
 #include "serialize/snapshot/part.h"
 
 varve_snapshot *varve_draft_begin(varve_store *store, const varve_snapshot *base) {
@@ -60,8 +59,9 @@ static varve_snapshot *take_snapshot(varve_store *store, uint32_t flags) {
         stats->allocated_bytes = store->used_bytes - used_before;
         varve_snapshot_enlist(snapshot);
         varve_store_mark_saved(store, snapshot);
-        if (varve_atomic_load(&store->wants_checksums)) {
-            varve_checksum_as_saved(store->world, 0);
+        const varve_take_hook *after_take = varve_atomic_load_pointer(&store->after_take);
+        if (after_take) {
+            (*after_take)(store->world, 0);
         }
     }
     return snapshot;

@@ -1,5 +1,6 @@
 /* The call that writes a delta, and the list of types that its sections share. */
 #include "serialize/net/delta/writer.h"
+#include "serialize/snapshot/checksum.h"
 
 #include "serialize/binary/format.h"
 #include "serialize/net/types.h"
@@ -127,7 +128,8 @@ static void write_sections(varve_delta_writer *work) {
 static bool store_checksum(const varve_snapshot *snapshot, uint8_t *to) {
     const uint64_t checksum = varve_snapshot_checksum(snapshot, 0);
     if (snapshot) {
-        varve_atomic_store(&snapshot->store->wants_checksums, 1);
+        static const varve_take_hook hash_world = varve_checksum_as_saved;
+        varve_atomic_store_pointer(&snapshot->store->after_take, (void *)&hash_world);
     }
     varve_store_little(to, checksum, sizeof checksum);
     return checksum != 0 || !snapshot;
