@@ -206,9 +206,18 @@ constexpr varve_field handle_field(const entity_id *) {
     return single_field<entity_id>(VARVE_ENTITY);
 }
 
+#if defined(_WIN32) && defined(VARVE_SHARED)
+/* The address of a function in a DLL is no constant. */
+inline const varve_detail_references *reference_code() noexcept {
+    return varve_reference_code();
+}
+#else
+constexpr auto reference_code = varve_reference_code;
+#endif
+
 template <varve_cleanup Cleanup> constexpr varve_field handle_field(const reference<Cleanup> *) {
     varve_field field = single_field<entity_id>(VARVE_ENTITY);
-    field.reference = varve_reference_code;
+    field.reference = reference_code;
     field.cleanup = Cleanup;
     return field;
 }

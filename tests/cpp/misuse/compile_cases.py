@@ -1,6 +1,6 @@
 """Compiles each case of cases.txt, and checks that its first error is the static_assert that says what to do.
 
-usage: check.py COMPILER [ARGUMENT...]
+usage: compile_cases.py COMPILER [ARGUMENT...]
 """
 
 import os
