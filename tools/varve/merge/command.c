@@ -137,10 +137,12 @@ static void report(const job *work) {
         text_add(&out, "\n]}\n");
         console_write(&out);
     } else if (m->conflict_count > 0 && !(winner && given->quiet)) {
+        const char *output = strcmp(given->output, "-") == 0 ? "standard output" : given->output;
+        const char *name = given->label ? given->label : output;
         progress_clear();
         fwrite(m->conflicts.letters, 1, m->conflicts.length, stderr);
         text_count(&out, m->conflict_count, "conflict", "conflicts");
-        remark("%s: %.*s%s%s", given->label ? given->label : given->output, (int)out.length, out.letters,
+        remark("%s: %.*s%s%s", name, (int)out.length, out.letters,
                winner ? ", resolved for "
                       : "; keep one side of each marker, or merge with --ours or --theirs",
                winner ? winner : "");

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdarg.h>
+#include <string.h>
 
 enum {
     LONGEST_VALUE = 72, /* bytes */
@@ -57,8 +58,10 @@ const char *spell_value(merger *m, const node *shown) {
     return pool_keep(&m->memory, &out);
 }
 
-static void add_line(text *out, const merger *m, const char *message) {
-    if (!m->subject || m->subject == m->top) {
+static void add_line(text *out, const merger *m, const char *kind, const char *message) {
+    if (!m->subject && strcmp(kind, "type") == 0) {
+        text_add(out, "conflict: type");
+    } else if (!m->subject || m->subject == m->top) {
         text_add(out, m->subject && m->place.length > 0 ? "conflict: resource" : "conflict: file");
     } else {
         text_add(out, "conflict: ");
@@ -100,7 +103,7 @@ void conflict(merger *m, const char *kind, const char *format, ...) {
     if (m->reports_json) {
         add_object(&m->conflicts, m, kind, message);
     } else {
-        add_line(&m->conflicts, m, message);
+        add_line(&m->conflicts, m, kind, message);
     }
     m->conflict_count++;
 }
