@@ -83,14 +83,18 @@ const varve_type *varve_off_list_type(const varve_world *world) {
     return find_type(world, &off_list_desc);
 }
 
+static varve_status register_type(varve_world *world, const varve_component_desc *desc) {
+    return find_type(world, desc) || varve_register(world, desc).id ? VARVE_OK
+                                                                    : varve_last_error(world)->status;
+}
+
 varve_status varve_clock_register(varve_world *world) {
-    static const varve_component_desc *const descs[] = {&clock_desc, &timers_desc, &off_list_desc};
-    for (size_t i = 0; i < VARVE_DETAIL_LENGTH(descs); i++) {
-        if (!find_type(world, descs[i]) && !varve_register(world, descs[i]).id) {
-            return varve_last_error(world)->status;
-        }
-    }
-    return VARVE_OK;
+    const varve_status status = register_type(world, &clock_desc);
+    return status == VARVE_OK ? register_type(world, &timers_desc) : status;
+}
+
+varve_status varve_off_list_register(varve_world *world) {
+    return register_type(world, &off_list_desc);
 }
 
 varve_clock varve_schedule_clock(const varve_world *world) {

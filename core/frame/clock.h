@@ -32,7 +32,10 @@ const varve_type *varve_clock_type(const varve_world *world);
 const varve_type *varve_timers_type(const varve_world *world);
 const varve_type *varve_off_list_type(const varve_world *world);
 
-/* Registers whichever of the three is not there. */
+/* Registers the types of the clock and the timers, unless they are there. */
 varve_status varve_clock_register(varve_world *world);
+
+/* Registers the type of the off list, unless it is there. It takes an id only in a world that needs it. */
+varve_status varve_off_list_register(varve_world *world);
 
 #endif

@@ -24,8 +24,13 @@ bool varve_progress_is_done(const varve_schedule *schedule, const varve_system *
 }
 
 bool varve_progress_is_off(const varve_schedule *schedule, const varve_system *system) {
-    return system->desc.local ? system->is_locally_off
-                              : find_entry(system, schedule->off_list, varve_off_list_type) != NULL;
+    if (system->desc.local) {
+        return system->is_locally_off;
+    }
+    /* Most worlds have no such type, and need look for it again only once they have gained a type. */
+    const bool may_have_list =
+        schedule->off_list.id || schedule->type_count != system->world->storage.registry.count;
+    return may_have_list && find_entry(system, schedule->off_list, varve_off_list_type);
 }
 
 /* A list that is empty goes, so switching a system off and on again leaves the checksum as it was. */
@@ -40,7 +45,7 @@ static void switch_on(varve_world *world, const char *name) {
 }
 
 static varve_status switch_off(varve_world *world, const char *name) {
-    const varve_status status = varve_clock_register(world);
+    const varve_status status = varve_off_list_register(world);
     if (status != VARVE_OK) {
         return status;
     }

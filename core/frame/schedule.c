@@ -117,7 +117,9 @@ varve_status varve_schedule_begin(varve_world *world, const char *action, varve_
         return VARVE_ERR_MEMORY;
     }
     schedule->timers = varve_lookup(world, VARVE_TIMERS_NAME);
-    schedule->off_list = varve_lookup(world, VARVE_OFF_LIST_NAME);
+    const varve_type *off_list = varve_off_list_type(world);
+    schedule->off_list = (varve_component){off_list ? off_list->id : 0};
+    schedule->type_count = world->storage.registry.count;
     if (schedule->scratch) {
         return VARVE_OK;
     }

@@ -18,6 +18,7 @@ typedef struct varve_schedule {
     varve_phases phases;
     const varve_phase *first_fixed, *last_fixed; /* those that a fixed step repeats */
     varve_component timers, off_list;            /* the types of those resources, when last seen */
+    size_t type_count;                           /* of the world, at that time */
     varve_system_list systems; /* by rank; a system that is removed leaves a NULL until the gaps are closed */
     size_t gap_count;
     varve_constraint_graph graph;

@@ -1,9 +1,9 @@
 /* The schedule: running a world's systems, one frame at a time.
  *
  * The schedule's simulation state is in the resources "varve.Clock", "varve.Systems" and "varve.SystemsOff"
- * and in the event queues, so it rolls back. Those types are registered when the schedule is first used, so
- * set the schedule up before making a world `like` this one. Local systems have a clock of their own, which
- * does not roll back. */
+ * and in the event queues, so it rolls back. The first two types are registered when the schedule is first
+ * used, so set the schedule up before making a world `like` this one. The third comes when a system is first
+ * switched off. Local systems have a clock of their own, which does not roll back. */
 #ifndef VARVE_SCHEDULE_H
 #define VARVE_SCHEDULE_H
 

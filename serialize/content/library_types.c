@@ -55,7 +55,8 @@ varve_status varve_register_library_type(varve_world *world, const char *name) {
         return VARVE_OK;
     }
     if (is_clockwork(name)) {
-        return varve_clock_register(world);
+        return strcmp(name, VARVE_OFF_LIST_NAME) == 0 ? varve_off_list_register(world)
+                                                      : varve_clock_register(world);
     }
     const varve_component event = named_after(world, name, VARVE_QUEUE_PREFIX);
     const varve_component detached = named_after(world, name, VARVE_DETACHED_PREFIX);

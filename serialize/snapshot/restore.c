@@ -1,5 +1,6 @@
 #include "serialize/snapshot/restore.h"
 
+#include "core/frame/clock.h"
 #include "core/world/id_types.h"
 #include "core/world/inherited_types.h"
 #include "serialize/snapshot/restore_source.h"
@@ -11,14 +12,22 @@ varve_type *varve_restore_type(const varve_restore *restore, const varve_type *s
     return type == saved ? type : varve_storage_lookup(&restore->world->storage, saved->desc.name);
 }
 
+/* Registers a type that the library makes when it is first needed. It passes over any other. False after
+ * reporting. */
+static bool register_on_first_use(varve_world *world, const varve_component_desc *saved) {
+    if (strcmp(saved->name, VARVE_OFF_LIST_NAME) == 0) {
+        return varve_register(world, saved).id != 0; /* from the snapshot's desc, which links no schedule */
+    }
+    return varve_inherited_types_register(world, saved->name) && varve_id_types_register(world, saved->name);
+}
+
 bool varve_restore_match(varve_restore *restore, const varve_type *saved) {
     const varve_type *type = varve_restore_type(restore, saved);
     if (type == saved) {
         return true;
     }
     restore->is_foreign = true;
-    if (!type && (!varve_inherited_types_register(restore->world, saved->desc.name) ||
-                  !varve_id_types_register(restore->world, saved->desc.name))) {
+    if (!type && !register_on_first_use(restore->world, &saved->desc)) {
         return false;
     }
     if (!(type = varve_restore_type(restore, saved))) {

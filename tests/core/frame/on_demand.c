@@ -122,6 +122,36 @@ WORLD_TEST(on_demand, a_switch_rolls_back_and_leaves_no_trace_once_on) {
     varve_snapshot_destroy(snapshot);
 }
 
+WORLD_TEST(on_demand, the_switches_take_a_type_only_once_used_and_it_reaches_other_worlds) {
+    probe p = {0};
+    const varve_system_desc desc = {.name = "p", .run = probe_run, .user = &p};
+    add_system(f, desc);
+    step_frames(f, 1, 1);
+    CHECK_OK(f->world, varve_system_toggle(f->world, "p", true));
+    CHECK_EQ(VARVE_TAG(f->world, Later).id, varve_lookup(f->world, "varve.Systems").id + 1);
+
+    varve_world *restored = fixture_twin(f), *loaded = fixture_twin(f), *swapped = fixture_twin(f);
+    CHECK_OK(f->world, varve_system_toggle(f->world, "p", false));
+    varve_world *const others[] = {restored, loaded, swapped};
+    for (size_t i = 0; i < LENGTH(others); i++) {
+        CHECK_OK(others[i], varve_system_add(others[i], &desc));
+    }
+    varve_snapshot *snapshot = varve_snapshot_take(f->world, 0);
+    varve_bytes file = {0};
+    CHECK_OK(f->world, varve_save_memory(f->world, &file, NULL));
+    CHECK_OK(restored, varve_snapshot_restore(restored, snapshot, 0));
+    CHECK_OK(loaded, varve_load_memory(loaded, file.data, file.size, NULL));
+    CHECK_OK(swapped, varve_world_swap(swapped, f->world));
+    for (size_t i = 0; i < LENGTH(others); i++) {
+        CHECK(!varve_system_is_on(others[i], "p"));
+        CHECK_OK(others[i], varve_step(others[i], 1));
+        varve_world_destroy(others[i]);
+    }
+    CHECK(p.turns == 1 && varve_system_is_on(f->world, "p"));
+    varve_bytes_release(&file);
+    varve_snapshot_destroy(snapshot);
+}
+
 /* ---- What a parallel system has declared ---- */
 
 typedef struct Note {
