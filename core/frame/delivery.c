@@ -49,16 +49,14 @@ static varve_status before_advance(varve_world *world) {
     const varve_journal_time now = varve_delivery_time(schedule);
     for (size_t i = 0; i < schedule->systems.count; i++) {
         varve_system *system = schedule->systems.items[i];
-        for (size_t at = 0; system && at < system->receive_count; at++) {
-            varve_journal *journal = system->inbox[at].journal;
-            if (journal && varve_describe(world, journal->event)) {
-                pass_over_if_idle(schedule, system);
-                if (!varve_journal_update(journal, now)) {
-                    return varve_last_error(world)->status;
-                }
-                varve_journal_close_frame(journal);
-            }
+        if (!system) {
+            continue;
         }
+        pass_over_if_idle(schedule, system);
+        if (!varve_inboxes_hold(system, now, false)) {
+            return varve_last_error(world)->status;
+        }
+        varve_inboxes_visit_journals(system, varve_journal_close_frame);
     }
     return VARVE_OK;
 }
@@ -82,11 +80,11 @@ bool varve_delivery_install(varve_schedule *schedule) {
 
 /* ---- Around a step ---- */
 
-static void update_inboxes(varve_run *run, varve_journal_time now, bool only_local) {
+static void update_inboxes(varve_run *run, varve_journal_time now) {
     const varve_system_list *order = &run->schedule->order;
     for (size_t i = 0; i < order->count; i++) {
         varve_system *system = order->items[i];
-        if (system->receive_count == 0 || (only_local && !system->desc.local)) {
+        if (system->receive_count == 0) {
             continue;
         }
         if (now.ends_step) {
@@ -99,17 +97,23 @@ static void update_inboxes(varve_run *run, varve_journal_time now, bool only_loc
 }
 
 void varve_delivery_begin_step(varve_run *run) {
-    update_inboxes(run, varve_delivery_time(run->schedule), false);
+    update_inboxes(run, varve_delivery_time(run->schedule));
 }
 
 void varve_delivery_end_step(varve_run *run) {
     varve_journal_time now = varve_delivery_time(run->schedule);
     now.ends_step = true;
-    update_inboxes(run, now, false);
+    update_inboxes(run, now);
     varve_queues_age(run->world, false);
 }
 
 void varve_delivery_age_local(varve_run *run) {
-    update_inboxes(run, varve_delivery_time(run->schedule), true);
+    const varve_system_list *order = &run->schedule->order;
+    const varve_journal_time now = varve_delivery_time(run->schedule);
+    for (size_t i = 0; i < order->count; i++) {
+        if (!varve_inboxes_hold(order->items[i], now, true)) {
+            varve_run_blame(run, order->items[i]);
+        }
+    }
     varve_queues_age(run->world, true);
 }

@@ -77,13 +77,31 @@ void varve_inboxes_hand_over(varve_system *system, varve_system *successor) {
 
 /* ---- Turns ---- */
 
+static bool update_inbox(varve_system *system, size_t place, varve_journal_time now) {
+    varve_inbox *inbox = &system->inbox[place];
+    return inbox->journal
+               ? varve_journal_update(inbox->journal, now)
+               : varve_reader_open(system->world, system->desc.receives[place], system->name, &inbox->unread);
+}
+
 bool varve_inboxes_update(varve_system *system, varve_journal_time now) {
     bool updated = true;
     for (size_t i = 0; i < system->receive_count; i++) {
-        varve_inbox *inbox = &system->inbox[i];
-        updated &= inbox->journal ? varve_journal_update(inbox->journal, now)
-                                  : varve_reader_open(system->world, system->desc.receives[i], system->name,
-                                                      &inbox->unread);
+        updated &= update_inbox(system, i, now);
+    }
+    return updated;
+}
+
+bool varve_inboxes_hold(varve_system *system, varve_journal_time now, bool only_local) {
+    bool updated = true;
+    for (size_t i = 0; i < system->receive_count; i++) {
+        const varve_type *queue = varve_queue_type(system->world, system->desc.receives[i]);
+        const bool will_age =
+            varve_state(system->world, queue) && (!only_local || varve_type_is_local(queue));
+        /* A journal follows restores too, even those that leave no queue. */
+        if (will_age || (queue && system->inbox[i].journal)) {
+            updated &= update_inbox(system, i, now);
+        }
     }
     return updated;
 }

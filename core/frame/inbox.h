@@ -25,6 +25,10 @@ void varve_inboxes_hand_over(varve_system *system, varve_system *successor);
 /* Makes the system's queues and cursors if need be, and updates its journals; false after reporting. */
 bool varve_inboxes_update(varve_system *system, varve_journal_time now);
 
+/* Call this before queues age with no step of the simulation: all, or those of local types. It gives the
+ * system a cursor in each of them, and updates its journals. It makes no queue. False after reporting. */
+bool varve_inboxes_hold(varve_system *system, varve_journal_time now, bool only_local);
+
 /* A turn opens the inboxes, which may fail, and then notes that it has read them. Close them even after a
  * failure. */
 bool varve_inboxes_open(varve_system *system, varve_journal_time now);

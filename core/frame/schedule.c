@@ -1,6 +1,7 @@
 /* Setting a schedule up: its settings, its phases and its systems. */
 #include "core/frame/schedule.h"
 
+#include "core/frame/delivery.h"
 #include "core/frame/progress.h"
 #include "core/frame/reload.h"
 
@@ -124,6 +125,9 @@ varve_status varve_schedule_begin(varve_world *world, const char *action, varve_
         return VARVE_OK;
     }
     schedule->world = world;
+    if (!varve_delivery_install(schedule)) {
+        return VARVE_ERR_MEMORY;
+    }
     for (size_t i = schedule->phases.list.count; i < VARVE_DETAIL_LENGTH(built_in_phases); i++) {
         if (!varve_phases_insert(&world->storage.memory, &schedule->phases, i, built_in_phases[i], 0)) {
             return VARVE_ERR_MEMORY;

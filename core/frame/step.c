@@ -38,7 +38,7 @@ static varve_status open_run(varve_run *run, varve_world *world, const char *act
     if (status != VARVE_OK || (status = check_step(schedule, delta)) != VARVE_OK) {
         return status;
     }
-    if (!varve_profile_ensure(world) || !varve_delivery_install(schedule)) {
+    if (!varve_profile_ensure(world)) {
         return VARVE_ERR_MEMORY;
     }
     varve_schedule_plan(schedule);

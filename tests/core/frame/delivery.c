@@ -167,6 +167,32 @@ WORLD_TEST(delivery, events_that_only_wait_are_not_written_and_outlast_an_advanc
     CHECK_EQ(slow.received, 2);
 }
 
+WORLD_TEST(delivery, a_reader_that_has_not_run_yet_loses_nothing_to_an_advance) {
+    probe reader = {.event = f->score};
+    probe_add(f, &reader, (varve_system_desc){.name = "reader"});
+    for (int i = 0; i < 4; i++) {
+        CHECK_OK(f->world, varve_events_send(f->world, f->score, NULL));
+        CHECK_OK(f->world, varve_events_advance(f->world));
+    }
+    CHECK_OK(f->world, varve_run_system(f->world, "reader", 0));
+    CHECK(reader.received == 4 && reader.missed == 0);
+}
+
+WORLD_TEST(delivery, the_first_local_events_wait_for_the_simulation_through_any_number_of_local_steps) {
+    probe reader = {.event = f->buffer}, other = {.event = f->score};
+    probe_add(f, &reader, (varve_system_desc){.name = "reader"});
+    probe_add(f, &other, (varve_system_desc){.name = "other"});
+    CHECK_OK(f->world, varve_events_send(f->world, f->score, NULL));
+    const uint64_t checksum = varve_checksum(f->world, 0);
+    for (int i = 0; i < 4; i++) {
+        CHECK_OK(f->world, varve_events_send(f->world, f->buffer, NULL));
+        CHECK_OK(f->world, varve_step_local(f->world, 0.25));
+    }
+    CHECK_EQ(varve_checksum(f->world, 0), checksum);
+    CHECK_OK(f->world, varve_step_simulation(f->world, 1));
+    CHECK(reader.received == 4 && reader.missed == 0 && other.received == 1);
+}
+
 WORLD_TEST(delivery, a_queue_that_was_never_used_is_not_in_the_checksum) {
     varve_world *twin = fixture_twin(f);
     probe reader = {.event = f->score};
