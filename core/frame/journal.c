@@ -160,7 +160,8 @@ static bool has_rolled_back(const varve_journal *journal, varve_journal_time now
            now.frame + now.max_rollback >= journal->furthest_frame;
 }
 
-static void follow_restore(varve_journal *journal, varve_journal_time now, const varve_queue *queue) {
+/* Returns whether it was a rollback. */
+static bool follow_restore(varve_journal *journal, varve_journal_time now, const varve_queue *queue) {
     const bool is_rollback = has_rolled_back(journal, now);
     const bool leaps_ahead =
         is_rollback && now.frame > journal->frame && journal->frame == journal->furthest_frame;
@@ -174,6 +175,7 @@ static void follow_restore(varve_journal *journal, varve_journal_time now, const
     /* The events that have aged are of frames that the journal knows, unless it never saw those run. */
     journal->next =
         leaps_ahead ? VARVE_MIN(journal->next, varve_queue_aged_end(queue)) : varve_queue_aged_end(queue);
+    return is_rollback;
 }
 
 /* ---- Taking events ---- */
@@ -365,9 +367,8 @@ bool varve_journal_update(varve_journal *journal, varve_journal_time now) {
         return false;
     }
     const varve_queue *queue = varve_state(world, queue_type);
-    if (journal->queue_id && world->epoch != journal->epoch) {
-        follow_restore(journal, now, queue);
-    }
+    const bool starts_afresh =
+        journal->queue_id && world->epoch != journal->epoch && !follow_restore(journal, now, queue);
     if (journal->queue_id != queue_type->id || journal->next > varve_queue_end(queue)) {
         journal->queue_id = queue_type->id;
         journal->next = queue ? queue->dropped : 0;
@@ -380,6 +381,9 @@ bool varve_journal_update(varve_journal *journal, varve_journal_time now) {
     const bool took_all = varve_type_is_local(type) ? take_from_local_queue(journal, now)
                                                     : take_events(journal, now, queue_type, &journal->next);
     withdraw_up_to(journal, now.frame);
+    if (starts_afresh && took_all) {
+        drop_undone(journal); /* no replay is coming, so a later equal event is a new one */
+    }
     expire(journal, now.max_rollback);
     return took_all;
 }

@@ -126,6 +126,22 @@ static varve_verdict try_everything(varve_context *context) {
     return VARVE_CONTINUE;
 }
 
+WORLD_TEST(local, an_event_that_was_undone_does_not_hide_the_next_equal_one) {
+    probe draw = {.event = f->score};
+    add_local(f, &draw, (varve_system_desc){.name = "draw"});
+    varve_undo_stack *stack = varve_undo_create(f->world, NULL);
+    for (size_t sent = 1; sent <= 3; sent++) {
+        CHECK_OK(f->world, varve_events_send(f->world, f->score, NULL));
+        CHECK_OK(f->world, varve_undo_commit(stack, "send"));
+        CHECK_OK(f->world, varve_step_local(f->world, 1));
+        CHECK_EQ(draw.received, sent);
+        CHECK_OK(f->world, varve_undo(stack, 0));
+        CHECK_OK(f->world, varve_step_local(f->world, 1));
+        CHECK_EQ(draw.received, sent);
+    }
+    varve_undo_destroy(stack);
+}
+
 WORLD_TEST(local, an_exclusive_one_changes_what_is_local_and_nothing_else) {
     probe game = {0};
     spawn_scores(f, 3);
