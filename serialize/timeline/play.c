@@ -130,7 +130,9 @@ static varve_status run_frame(varve_world *world, varve_session *session, double
         return status;
     }
     session->frame++;
-    session->mode = varve_schedule_clock(world).stopped ? VARVE_PAUSED : session->mode;
+    if (varve_schedule_clock(world).stopped || varve_schedule_local_clock(world).stopped) {
+        session->mode = VARVE_PAUSED;
+    }
     status = record(world, session, status);
     varve_session_notify(world, VARVE_SESSION_RAN);
     return status;

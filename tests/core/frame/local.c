@@ -74,6 +74,18 @@ WORLD_TEST(local, one_that_says_stop_ends_the_loop) {
     CHECK_EQ(game.turns, 3);
 }
 
+WORLD_TEST(local, one_that_says_stop_pauses_play) {
+    probe quit = {.verdict = VARVE_STOP};
+    add_local(f, &quit, (varve_system_desc){.name = "quit", .interval = 2});
+    CHECK_OK(f->world, varve_scene_set_root(f->world, varve_create(f->world)));
+    CHECK_OK(f->world, varve_play_start(f->world, NULL));
+    for (int frame = 1; frame <= 3; frame++) {
+        CHECK_OK(f->world, varve_play_resume(f->world));
+        CHECK_OK(f->world, varve_play_advance(f->world, 1));
+        CHECK_EQ(varve_play_inspect(f->world).mode, frame == 2 ? VARVE_PAUSED : VARVE_PLAYING);
+    }
+}
+
 WORLD_TEST(local, drawing_does_not_block_undo) {
     probe draw = {.event = f->score};
     add_local(f, &draw, (varve_system_desc){.name = "draw", .phase = VARVE_PHASE_RENDER, .interval = 0.5});
