@@ -36,9 +36,15 @@ static uint64_t first_wanted(const varve_world *world, const varve_type *type, c
     return first;
 }
 
-/* A system that is done or off may get no turn in which to say so. */
+/* Call this as a frame ends. A local system that is done or off may get no turn in which to say so. Nor does
+ * one on a server, which takes no local steps. */
 static void pass_over_if_idle(const varve_schedule *schedule, varve_system *system) {
-    if (system->desc.local && (system->local_timer.done || system->is_locally_off)) {
+    if (!system->desc.local) {
+        return;
+    }
+    const bool is_abandoned = ++system->frames_without_turn > schedule->desc.max_rollback &&
+                              varve_inboxes_backlog(system) > VARVE_MAX_EVENT_BACKLOG;
+    if (is_abandoned || system->local_timer.done || system->is_locally_off) {
         varve_inboxes_decline(system, varve_schedule_is_fixed(schedule, system));
     }
 }

@@ -150,6 +150,16 @@ void varve_inboxes_wait(varve_system *system, bool is_fixed) {
     }
 }
 
+uint64_t varve_inboxes_backlog(const varve_system *system) {
+    uint64_t count = 0;
+    for (size_t i = 0; i < system->receive_count; i++) {
+        const varve_inbox *inbox = &system->inbox[i];
+        count += inbox->journal ? inbox->journal->live.count - inbox->journal->first_undelivered
+                                : inbox->unread.to - VARVE_MIN(inbox->unread.from, inbox->unread.to);
+    }
+    return count;
+}
+
 /* ---- Reading ---- */
 
 varve_events varve_inbox_received(const varve_system *system, size_t place) {

@@ -41,6 +41,9 @@ bool varve_inboxes_decline(varve_system *system, bool is_fixed);
 /* Notes a turn that was not declined, but in which the system's interval had not passed. */
 void varve_inboxes_wait(varve_system *system, bool is_fixed);
 
+/* How many events were waiting for the system at the last update. */
+uint64_t varve_inboxes_backlog(const varve_system *system);
+
 /* The events of the current turn. */
 varve_events varve_inbox_received(const varve_system *system, size_t place);
 varve_events varve_inbox_withdrawn(const varve_system *system, size_t place);

@@ -61,6 +61,7 @@ struct varve_system {
     /* What the world's resources hold for a system that is not local: see progress.h. */
     varve_timer local_timer;
     bool is_locally_off;
+    uint64_t frames_without_turn; /* of a local system: how many have ended since it was last asked to run */
 
     /* Its place in the schedule, which fills these in. */
     varve_phase *in_phase;

@@ -29,6 +29,7 @@ void varve_run_blame(varve_run *run, const varve_system *system) {
 /* ---- A system's turn ---- */
 
 bool varve_run_admits(varve_run *run, varve_system *system) {
+    system->frames_without_turn = 0;
     if (varve_progress_is_done(run->schedule, system)) {
         return false;
     }

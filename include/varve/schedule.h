@@ -12,6 +12,9 @@
 
 VARVE_BEGIN_DECLARATIONS
 
+/** How many events may wait for a local system that gets no turns. See `max_rollback`. */
+#define VARVE_MAX_EVENT_BACKLOG 65536u
+
 typedef struct varve_schedule_desc {
     uint32_t threads; /**< more than 1 starts a pool of the world's own; not with `jobs` */
     varve_jobs jobs;  /**< the host's job system, or a shared pool's; keep it valid while it is set */
@@ -19,7 +22,8 @@ typedef struct varve_schedule_desc {
     double fixed_step;
     uint32_t max_fixed_steps; /**< per frame, with any further time dropped; 0 is 8 */
     /** For how many of the simulation's frames local systems remember their events, to know them in a replay.
-     * A restore that goes further back starts afresh. 0 is 256. */
+     * A restore that goes further back starts afresh. A local system that has had no turn for longer, as on a
+     * server, misses its events once more than VARVE_MAX_EVENT_BACKLOG wait. 0 is 256. */
     uint32_t max_rollback;
 } varve_schedule_desc;
 

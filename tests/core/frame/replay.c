@@ -258,6 +258,55 @@ REPLAY_TEST(without_memory_no_event_comes_twice) {
     CHECK_TEXT(r->heard, "Acdefghijklm");
 }
 
+enum {
+    FLOOD = VARVE_MAX_EVENT_BACKLOG / 4
+};
+
+static void flood(fixture *f, varve_component event, int frames, bool takes_local_steps) {
+    for (int frame = 0; frame < frames; frame++) {
+        for (int i = 0; i < FLOOD; i++) {
+            CHECK_OK(f->world, varve_events_send(f->world, event, NULL));
+        }
+        CHECK_OK(f->world, takes_local_steps ? varve_step(f->world, 1) : varve_step_simulation(f->world, 1));
+    }
+}
+
+static void destroy_nothing(void *values, size_t count, void *user) {
+    (void)values, (void)count, (void)user;
+}
+
+/* A move-only event waits in its queue, and any other in the reader's copies. */
+Test(replay, events_do_not_pile_up_for_a_reader_that_gets_no_turns) {
+    for (int is_move_only = 0; is_move_only < 2; is_move_only++) {
+        fixture f;
+        fixture_open(&f, 0);
+        check_context(is_move_only ? "move-only" : "plain");
+        const varve_component_desc move_only = {
+            .name = "Voice", .size = 4, .flags = VARVE_LOCAL, .destroy = destroy_nothing};
+        probe p = {.event = is_move_only ? varve_register(f.world, &move_only) : f.score};
+        CHECK_OK(f.world, varve_schedule_configure(f.world, &(varve_schedule_desc){.max_rollback = 2}));
+        probe_add(&f, &p, (varve_system_desc){.name = "sounds", .local = true});
+        flood(&f, p.event, 4, false);
+        CHECK_OK(f.world, varve_step_local(f.world, 1));
+        CHECK(p.received == VARVE_MAX_EVENT_BACKLOG && p.missed == 0);
+
+        p.received = 0;
+        flood(&f, p.event, 9, false);
+        CHECK_OK(f.world, varve_step_local(f.world, 1));
+        CHECK_LE(p.received, VARVE_MAX_EVENT_BACKLOG);
+        CHECK_EQ(p.received + p.missed, 9 * FLOOD);
+        fixture_close(&f);
+    }
+}
+
+WORLD_TEST(replay, a_reader_that_waits_for_its_interval_keeps_any_number_of_events) {
+    probe p = {.event = f->score};
+    CHECK_OK(f->world, varve_schedule_configure(f->world, &(varve_schedule_desc){.max_rollback = 2}));
+    probe_add(f, &p, (varve_system_desc){.name = "slow", .local = true, .interval = 8});
+    flood(f, p.event, 8, true);
+    CHECK(p.received == (size_t)8 * FLOOD && p.missed == 0);
+}
+
 Test(replay, any_allocation_of_a_local_reader_may_fail_and_only_delays_its_events) {
     for (size_t nth = 1, failures = 1; failures > 0; nth++) {
         fixture f;
