@@ -71,10 +71,11 @@ static varve_status check_each(varve_world *world, const varve_system_desc *desc
 static varve_status check_local(varve_world *world, const varve_system_desc *desc, varve_component component,
                                 const char *verb) {
     const varve_type *type = varve_type_of(&world->storage, component);
-    if (type && !varve_type_is_local(type)) {
+    const char *reason = type ? varve_why_not_local(type) : NULL;
+    if (reason) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
-                          "system '%s' is local, so it cannot %s '%s', which is not VARVE_LOCAL", desc->name,
-                          verb, type->desc.name);
+                          "system '%s' is local, so it cannot %s '%s', which %s", desc->name, verb,
+                          type->desc.name, reason);
     }
     return VARVE_OK;
 }

@@ -31,11 +31,21 @@ varve_status varve_world_begin_local(varve_world *world, const char *action, var
     return status == VARVE_OK ? begin(world) : status;
 }
 
+const char *varve_why_not_local(const varve_type *type) {
+    if (!varve_type_is_local(type)) {
+        return "is not VARVE_LOCAL";
+    }
+    /* Such a value decides whether its entity lives. */
+    return type->shape.policies & VARVE_POLICY_BIT(VARVE_CLEANUP_DESTROY) ? "has VARVE_CLEANUP_DESTROY"
+                                                                          : NULL;
+}
+
 varve_status varve_world_check_local(varve_world *world, varve_component component) {
     const varve_type *type = world->is_local_step ? varve_type_of(&world->storage, component) : NULL;
-    if (type && !varve_type_is_local(type)) {
+    const char *reason = type ? varve_why_not_local(type) : NULL;
+    if (reason) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
-                          "a local system cannot change '%s', which is not VARVE_LOCAL", type->desc.name);
+                          "a local system cannot change '%s', which %s", type->desc.name, reason);
     }
     return VARVE_OK;
 }

@@ -133,6 +133,9 @@ varve_status varve_world_begin_local(varve_world *world, const char *action, var
 /* While local systems run, refuses a registered component that is simulation state. */
 varve_status varve_world_check_local(varve_world *world, varve_component component);
 
+/* Why a local system may not change values of this type, in words that follow "which". NULL if it may. */
+const char *varve_why_not_local(const varve_type *type);
+
 /* Ends a structural call. Returns `status` if it is a failure, and otherwise the result of applying the
  * observers' commands. */
 varve_status varve_world_end(varve_world *world, varve_status status);

@@ -66,6 +66,36 @@ WORLD_TEST(local, a_timer_a_verdict_and_a_switch_are_in_no_checksum_or_snapshot)
     varve_snapshot_destroy(snapshot);
 }
 
+typedef struct Leash {
+    varve_entity owner;
+} Leash;
+
+static varve_verdict tie_first_two(varve_context *context) {
+    const varve_entity owner = varve_next_entity(context->world, 0);
+    varve_defer_add(context->commands, varve_next_entity(context->world, owner),
+                    varve_lookup(context->world, "Leash"), &(Leash){owner});
+    return VARVE_CONTINUE;
+}
+
+WORLD_TEST(local, a_local_reference_that_would_destroy_its_entity_is_refused) {
+    static const varve_field field = VARVE_REFERENCE(Leash, owner, VARVE_CLEANUP_DESTROY);
+    const varve_component leash = varve_register(f->world, &(varve_component_desc){.name = "Leash",
+                                                                                   .size = sizeof(Leash),
+                                                                                   .flags = VARVE_LOCAL,
+                                                                                   .fields = &field,
+                                                                                   .field_count = 1});
+    const varve_entity owner = varve_create(f->world), dog = varve_create(f->world);
+    varve_system_desc desc = {.name = "tie", .run = tie_first_two, .writes = {leash}, .local = true};
+    CHECK_FAILS(f->world, varve_system_add(f->world, &desc), VARVE_ERR_ARGUMENT,
+                "'Leash', which has VARVE_CLEANUP_DESTROY");
+    desc.writes[0] = (varve_component){0};
+    add_system(f, desc);
+    CHECK_FAILS(f->world, varve_step_local(f->world, 1), VARVE_ERR_PARTIAL,
+                "'Leash', which has VARVE_CLEANUP_DESTROY");
+    CHECK_OK(f->world, varve_destroy(f->world, owner));
+    CHECK(varve_is_alive(f->world, dog));
+}
+
 WORLD_TEST(local, one_that_says_stop_ends_the_loop) {
     probe quit = {.verdict = VARVE_STOP}, game = {0};
     add_local(f, &quit, (varve_system_desc){.name = "quit", .interval = 3});
