@@ -1,8 +1,8 @@
 /* The systems' cursors in event queues, and which events they keep from being dropped.
  *
- * A system has a cursor in a queue's `readers` from the first step in which the queue has had an event. While
- * its turns are declined, by its condition or its switch, a second entry of the same name follows that one:
- * where it will resume.
+ * A system has a cursor in a queue's `readers` from its first turn or the queue's first aging, once the queue
+ * has had an event. While its turns are declined, by its condition or its switch, a second entry of the same
+ * name follows that one: where it will resume.
  *
  * | Reader                      | Keeps the events from                                                    |
  * | Running, or waiting to      | its cursor                                                               |

@@ -202,6 +202,20 @@ WORLD_TEST(rollback, gives_nothing_to_another_thing_in_another_worlds_snapshot) 
     fixture_close(&server);
 }
 
+WORLD_TEST(rollback, leaves_an_ordinary_restore_to_keep_values_by_handle) {
+    fixture server;
+    fixture_open(&server, 0);
+    const varve_entity other = spawn(&server, server.velocity, 0);
+    varve_snapshot *state = take(server.world);
+    CHECK_EQ(spawn(f, f->enemy, 1), other);
+    CHECK_OK(f->world, varve_rollback_begin(f->world, NULL)); /* one that has ended makes no difference */
+    CHECK_OK(f->world, varve_rollback_end(f->world));
+    CHECK_OK(f->world, varve_snapshot_restore(f->world, state, 0));
+    CHECK(buffer_of(f, other) == 1 && varve_rollback_parked_count(f->world) == 0);
+    varve_snapshot_destroy(state);
+    fixture_close(&server);
+}
+
 WORLD_TEST(rollback, gives_nothing_to_another_thing_in_an_abandoned_future) {
     varve_snapshot *start = take(f->world);
     const varve_entity entity = spawn(f, f->enemy, 0);
