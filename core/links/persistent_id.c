@@ -211,16 +211,16 @@ static bool list_gifts(giving *work, const varve_entity *roots, size_t root_coun
 static void commit_gifts(giving *work) {
     varve_world *world = work->ids.world;
     const gift *gifts = work->gifts.items;
-    assert(gifts || work->gifts.count == 0);
+    const size_t count = work->gifts.count;
     varve_transitions_announce(world, &work->transitions, VARVE_ON_LEAVE);
-    for (size_t i = 0; i < work->gifts.count; i++) {
+    for (size_t i = 0; i < count; i++) {
         if (gifts[i].event == VARVE_ON_SET) {
             overwrite(&work->ids, gifts[i].entity, gifts[i].id);
         } else {
             varve_sparse_set_insert(&world->storage, work->ids.set, gifts[i].entity, &gifts[i].id);
         }
     }
-    for (size_t i = 0; i < work->gifts.count; i++) {
+    for (size_t i = 0; i < count; i++) {
         varve_notify(world, gifts[i].event, gifts[i].entity, work->ids.set->type->id);
     }
     varve_transitions_announce(world, &work->transitions, VARVE_ON_ENTER);

@@ -246,6 +246,11 @@ static varve_status plan_stand_in(varve_binder *binder, varve_binding *binding) 
     varve_component_desc desc = binding->from->desc;
     varve_stand_in_name(&desc, name);
     desc.name = name;
+    /* A binary file does not say which enums are bit flags, so the stand-in that is there decides. */
+    const varve_type *known = varve_storage_lookup(&binder->world->storage, name);
+    if (known && !varve_shape_difference(&known->shape, &binding->from->shape)) {
+        desc.fields = known->desc.fields;
+    }
     varve_component id;
     const varve_status status = varve_storage_register(&binder->world->storage, &desc, &id.id);
     if (status != VARVE_OK) {

@@ -116,6 +116,14 @@ JSON_TEST(json_shorthand, bars_join_flags) {
         varve_content *content = varve_json_read_memory(text.data, text.size, NULL, NULL);
         CHECK_EQ(varve_json_write_memory(content, &again, NULL, NULL), VARVE_OK);
         CHECK_TEXT(again.data, text.data);
+
+        /* A program that lacks the type may meet it in both formats. */
+        varve_world *bare = varve_world_create(NULL);
+        CHECK_OK(bare, varve_content_load(bare, content, NULL));
+        CHECK_OK(bare, varve_save_memory(bare, &again, NULL));
+        CHECK_OK(bare, varve_load_memory(bare, again.data, again.size,
+                                         &(varve_load_desc){.flags = VARVE_LOAD_REPLACE}));
+        varve_world_destroy(bare);
         varve_content_destroy(content);
         varve_bytes_release(&text);
         varve_bytes_release(&again);
