@@ -80,9 +80,9 @@ static bool list_components(varve_json_reader *reader, varve_json_value entity, 
         if (is_newer_key(reader, member)) {
             return VARVE_JSON_REFUSE(&reader->document, member, VARVE_JSON_NEEDS_VERSION_2, word);
         }
-        if (key == VARVE_JSON_AFTER && !reader->is_level) {
+        if ((key == VARVE_JSON_AFTER || key == VARVE_JSON_LAST) && !reader->is_level) {
             return VARVE_JSON_REFUSE(&reader->document, member,
-                                     "\"after\" is for a file that has \"level\": true");
+                                     "\"%s\" is for a file that has \"level\": true", word);
         }
         const bool is_name = key == VARVE_JSON_NAME;
         if (key != VARVE_JSON_COMPONENT && !is_name) {

@@ -36,6 +36,10 @@ static bool read_links(varve_json_reader *reader, element *each) {
     }
     VARVE_JSON_EACH(member, object) {
         const varve_json_key key = varve_json_key_of(member.node->key, reader->version);
+        /* "last" is there for git, and says nothing that "after" does not. */
+        if (key == VARVE_JSON_LAST && !varve_json_read_number(reader, member, VARVE_BOOL, &(bool){0})) {
+            return false;
+        }
         if (key != VARVE_JSON_ID && key != VARVE_JSON_PARENT && key != VARVE_JSON_AFTER) {
             continue;
         }

@@ -24,10 +24,12 @@ typedef enum varve_json_key {
     VARVE_JSON_CHILDREN,
     VARVE_JSON_OFF, /* in version 1, this and those after it are components' names like any other */
     VARVE_JSON_AFTER,
+    VARVE_JSON_LAST,
     VARVE_JSON_COMPONENT
 } varve_json_key;
 
-static const char *const varve_json_keys[] = {"id", "parent", "row", "name", "children", "off", "after"};
+static const char *const varve_json_keys[] = {"id",       "parent", "row",   "name",
+                                              "children", "off",    "after", "last"};
 
 #define VARVE_JSON_ESCAPE "$"
 

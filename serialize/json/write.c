@@ -27,7 +27,8 @@ static void put_entities(varve_json_writer *to, const varve_json_level *level) {
     for (size_t i = 0; i < count && to->out.status == VARVE_OK; i++) {
         const uint32_t number = level->order ? level->order[i].number : (uint32_t)i;
         varve_json_begin_record(&to->out, to->view->is_level, level->is_long && level->is_long[number]);
-        varve_json_put_entity(to, number, level->after ? level->after[number] : -1);
+        varve_json_put_entity(to, number,
+                              level->positions ? level->positions[number] : (varve_json_position){0});
         varve_json_end_record(&to->out);
         if ((i + 1) % ENTITIES_PER_PROGRESS == 0 || i + 1 == count) {
             varve_transfer_progress(to->out.transfer, "writing", i + 1, count);

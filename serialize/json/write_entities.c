@@ -69,7 +69,7 @@ static void put_row(varve_json_writer *to, uint32_t number) {
     *next_row = (uint32_t)row + 1;
 }
 
-void varve_json_put_entity(varve_json_writer *to, uint32_t number, int32_t after) {
+void varve_json_put_entity(varve_json_writer *to, uint32_t number, varve_json_position position) {
     const varve_content_view *view = to->view;
     varve_json_put_section(&to->out, NULL, '{', true);
     if (!to->labels.ordinals || to->labels.ordinals[number]) {
@@ -79,9 +79,13 @@ void varve_json_put_entity(varve_json_writer *to, uint32_t number, int32_t after
         put_link(to, VARVE_JSON_PARENT, view->parents[number]);
     }
     if (view->is_level) {
-        put_link(to, VARVE_JSON_AFTER, after);
+        put_link(to, VARVE_JSON_AFTER, position.after);
     } else {
         put_row(to, number);
+    }
+    if (position.is_last) {
+        varve_json_put_next(&to->out, varve_json_keys[VARVE_JSON_LAST], true);
+        varve_json_put_word(&to->out, "true");
     }
     put_name(to, number);
     varve_json_each_value(to, number, put_member, NULL);

@@ -61,9 +61,11 @@ static void digest_value(varve_json_writer *to, const varve_content_column *colu
     *hash = varve_hash_pair(*hash + varve_content_type(column->type)->name_hash, digest_place(to, &value));
 }
 
-static uint64_t digest_entity(varve_json_writer *to, uint32_t number, int32_t after) {
+static uint64_t digest_entity(varve_json_writer *to, uint32_t number, varve_json_position position) {
     const int32_t parent = to->view->parents ? to->view->parents[number] : -1;
-    uint64_t hash = varve_hash_pair(varve_hash_pair(id_of(to, number), id_of(to, parent)), id_of(to, after));
+    uint64_t hash =
+        varve_hash_pair(varve_hash_pair(id_of(to, number), id_of(to, parent)), id_of(to, position.after)) +
+        position.is_last;
     const varve_content_column name = varve_json_name_of(to, number);
     if (name.type) {
         digest_value(to, &name, 0, number, &hash);
@@ -86,7 +88,7 @@ static void find_long(varve_json_writer *to, varve_json_level *level) {
         varve_json_each_value(to, number, count_value, &count);
         if ((*is_long++ = count > MOST_LEAVES_IN_A_LINE)) {
             level->revision =
-                varve_json_revision_from(sum += digest_entity(to, number, level->after[number]));
+                varve_json_revision_from(sum += digest_entity(to, number, level->positions[number]));
         }
     }
     for (size_t i = 0; i < view->resource_count; i++) {
@@ -102,11 +104,14 @@ static void find_long(varve_json_writer *to, varve_json_level *level) {
 /* ---- The order ---- */
 
 /* `latest` has room for the last child so far of each entity, after that of the roots. */
-static void find_previous_siblings(const varve_content_view *view, int32_t *latest, int32_t *after) {
+static void find_positions(const varve_content_view *view, int32_t *latest, varve_json_position *positions) {
     memset(latest, 0xff, (view->entity_count + 1) * sizeof *latest);
     for (size_t number = 0; number < view->entity_count; number++) {
         int32_t *last = &latest[view->parents ? view->parents[number] + 1 : 0];
-        after[number] = *last;
+        positions[number] = (varve_json_position){.after = *last, .is_last = *last >= 0};
+        if (*last >= 0) {
+            positions[*last].is_last = false;
+        }
         *last = (int32_t)number;
     }
 }
@@ -116,11 +121,12 @@ bool varve_json_plan_level(varve_json_writer *to, const varve_workspace *space, 
     assert(count == (to->ids ? to->ids->count : 0));
     int32_t *latest = varve_workspace_take(space, count + 1, sizeof *latest, VARVE_PLAIN_ALIGN);
     if (!latest || !(level->order = varve_sort_ids(to->ids, space)) ||
-        !(level->after = varve_workspace_take(space, count, sizeof *level->after, VARVE_PLAIN_ALIGN)) ||
+        !(level->positions =
+              varve_workspace_take(space, count, sizeof *level->positions, VARVE_PLAIN_ALIGN)) ||
         !(level->is_long = varve_workspace_take(space, count + to->view->resource_count, sizeof(bool), 1))) {
         return false;
     }
-    find_previous_siblings(to->view, latest, level->after);
+    find_positions(to->view, latest, level->positions);
     find_long(to, level);
     return true;
 }

@@ -71,17 +71,23 @@ typedef void varve_json_value_visitor(varve_json_writer *to, const varve_content
 void varve_json_each_value(varve_json_writer *to, uint32_t number, varve_json_value_visitor *visit,
                            void *user);
 
-/* Writes one element of "entities". `after` is for a level: the previous sibling's number, or -1. */
-void varve_json_put_entity(varve_json_writer *to, uint32_t number, int32_t after);
+/* Where an entity of a level is among its siblings. */
+typedef struct varve_json_position {
+    int32_t after; /* the previous one's number, or -1 */
+    bool is_last;  /* of several. Adding one after it then changes its line, as moving it does. */
+} varve_json_position;
+
+/* Writes one element of "entities". `position` is all zeros outside a level. */
+void varve_json_put_entity(varve_json_writer *to, uint32_t number, varve_json_position position);
 
 /* ---- write_level.c ---- */
 
 /* How a level lays out its entities and resources. */
 typedef struct varve_json_level {
     const varve_numbered_id *order;
-    int32_t *after;    /* by number */
-    bool *is_long;     /* by number, and then by resource: it takes several lines */
-    uint32_t revision; /* of those; 0 if there are none */
+    varve_json_position *positions; /* by number */
+    bool *is_long;                  /* by number, and then by resource: it takes several lines */
+    uint32_t revision;              /* of those; 0 if there are none */
 } varve_json_level;
 
 /* False after reporting. */

@@ -23,6 +23,7 @@ static const built_in entity_keys[] = {
            "\"integer\"]}"},
     {"parent", DEFINITION("a-reference")},
     {"after", DEFINITION("a-reference")},
+    {"last", "{\"type\": \"boolean\"}"},
     {"row", "{\"type\": \"integer\", \"minimum\": 0}"},
     {"name", "{\"type\": \"string\"}"},
     {"children", "{\"type\": \"array\", \"items\": " DEFINITION("an-entity") "}"},

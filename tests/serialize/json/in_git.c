@@ -147,6 +147,33 @@ JSON_TEST(json_in_git, edits_that_disagree_never_load) {
     }
 }
 
+static void add_crate_and_barrel(fixture *f) {
+    add_crate(f);
+    add_barrel(f);
+}
+
+static void put_barrel_first(fixture *f) {
+    CHECK_OK(f->world, varve_insert_before(f->world, named(f, "barrel"), named(f, "crate")));
+}
+
+static void add_keg(fixture *f) {
+    add(f, "keg", 0x1800000000000000);
+}
+
+JSON_TEST(json_in_git, a_last_child_that_is_moved_takes_no_new_sibling_along) {
+    build(f);
+    add_crate_and_barrel(f);
+    CHECK_EQ(merge(f, VARVE_SAVE_LEVEL, add_keg, put_barrel_first), CONFLICT);
+}
+
+JSON_TEST(json_in_git, two_branches_may_each_add_a_last_child) {
+    build(f);
+    add_crate_and_barrel(f);
+    CHECK_EQ(merge(f, VARVE_SAVE_LEVEL, add_keg, put_door_in_hall), MERGED);
+    CHECK_EQ(varve_next_sibling(f->world, named(f, "barrel")), named(f, "keg"));
+    CHECK_EQ(varve_next_sibling(f->world, named(f, "keg")), named(f, "door"));
+}
+
 JSON_TEST(json_in_git, any_two_edits_to_another_save_conflict) {
     build(f);
     CHECK_EQ(merge(f, 0, add_crate, aim_at_door), CONFLICT);
@@ -222,7 +249,7 @@ JSON_TEST(json_in_git, one_edit_to_a_level_is_a_small_diff) {
     add_tiles(f);
     check_diff(f, aim_at_door, 1, 1);
     check_diff(f, add_crate, 0, 1);
-    check_diff(f, put_cellar_in_hall, 1, 1);
+    check_diff(f, put_cellar_in_hall, 2, 2);
     check_diff(f, paint_tile, 1, 2);
     check_diff(f, paint_sky, 1, 2);
 }

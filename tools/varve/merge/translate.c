@@ -175,7 +175,8 @@ static member translate_member(merger *m, const entity *each, side which, const 
 }
 
 static bool is_structure(const char *key) {
-    return !strcmp(key, "id") || !strcmp(key, "parent") || !strcmp(key, "after") || !strcmp(key, "off");
+    return !strcmp(key, "id") || !strcmp(key, "parent") || !strcmp(key, "after") || !strcmp(key, "last") ||
+           !strcmp(key, "off");
 }
 
 void translate_entity(merger *m, entity *each) {

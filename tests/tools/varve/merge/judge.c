@@ -63,9 +63,32 @@ static bool is_in_order(const sequence *base, const sequence *ours, const sequen
     return true;
 }
 
+/* NOBODY stands for both ends. */
+static int next_in(const sequence *list, int item) {
+    const int place = item == NOBODY ? 0 : place_in(list, item) + 1;
+    return item != NOBODY && place == 0 ? NONE : place < list->count ? list->items[place] : NOBODY;
+}
+
+/* Only what the other side has placed may come between two that this side has put together. */
+static bool keeps_neighbours(const sequence *base, const sequence *own, const sequence *other,
+                             const sequence *merged) {
+    for (int i = -1; i < own->count; i++) {
+        const int first = i < 0 ? NOBODY : own->items[i], second = next_in(own, first);
+        int next = next_in(merged, first);
+        while (next != second && next != NOBODY && next != NONE &&
+               next_in(other, next) != next_in(base, next)) {
+            next = next_in(merged, next);
+        }
+        if (next_in(base, first) != second && next != second) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* ---- Verdicts ---- */
 
-const char *judge_clean(const branches *all, const design *merged) {
+const char *judge_clean(const branches *all, const design *merged, bool is_by_lines) {
     const design *base = &all->base, *ours = &all->sides[0], *theirs = &all->sides[1];
     for (int entity = 0; entity < ENTITY_COUNT; entity++) {
         for (cell which = PARENT; which < CELL_COUNT; which++) {
@@ -82,8 +105,10 @@ const char *judge_clean(const branches *all, const design *merged) {
                          &merged->routes[entity])) {
             return "a list is in the wrong order";
         }
-        if (!is_in_order(&base->children[entity], &ours->children[entity], &theirs->children[entity],
-                         &merged->children[entity])) {
+        const sequence *old = &base->children[entity], *one = &ours->children[entity];
+        const sequence *other = &theirs->children[entity], *got = &merged->children[entity];
+        if (!is_in_order(old, one, other, got) && !(is_by_lines && keeps_neighbours(old, one, other, got) &&
+                                                    keeps_neighbours(old, other, one, got))) {
             return "siblings are in the wrong order";
         }
     }

@@ -106,7 +106,7 @@ static void load_result(const trials *run, const char *path, design *merged) {
 static void check_clean(const trials *run) {
     design merged;
     load_result(run, "merged", &merged);
-    expect(run, "varve merge", judge_clean(&run->all, &merged));
+    expect(run, "varve merge", judge_clean(&run->all, &merged, false));
     if (run->seed % CLOSE_LOOK_EVERY == 0) {
         const bool is_same = merge(run, "theirs", "ours", NULL) == 0 && are_equal("merged", "output");
         expect(run, "varve merge", is_same ? NULL : "it depends on which side is ours");
@@ -146,7 +146,8 @@ static void try_git(trials *run) {
     design merged;
     const bool loads = game_load(&run->game, "output", &merged);
     if (loads) {
-        expect(run, "git merge-file", status == 0 ? judge_clean(&run->all, &merged) : "a conflict loads");
+        expect(run, "git merge-file",
+               status == 0 ? judge_clean(&run->all, &merged, true) : "a conflict loads");
     }
     ++*(loads ? &run->git_clean : status == 0 ? &run->git_refused : &run->git_conflicts);
 }
