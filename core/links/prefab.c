@@ -4,6 +4,7 @@
 
 #include "core/links/hierarchy.h"
 #include "core/links/inheritance.h"
+#include "core/links/instance_hooks.h"
 #include "core/links/persistent_id.h"
 #include "core/links/prefab_sparse.h"
 #include "core/world/lifecycle.h"
@@ -308,6 +309,10 @@ static void commit(plan *work, const order *wanted, varve_entity *handles) {
     }
     if (work->sparse.first) {
         varve_ids_renew(world, handles, wanted->count * work->node_count);
+        const varve_instance_hooks *instances = varve_instance_hooks_of(world);
+        if (instances) {
+            instances->copied(world, handles, work->node_count, wanted->count, wanted->instantiates);
+        }
     }
     for (size_t copy = 0; !wanted->is_unannounced && copy < wanted->count; copy++) {
         varve_announce_copy(world, handles[copy * work->node_count]);

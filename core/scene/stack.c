@@ -3,6 +3,7 @@
  *
  * No sum here can overflow: an amount is added only if it fits the room, which is a difference of two
  * numbers that are not negative. */
+#include "core/links/instance_hooks.h"
 #include "core/links/prefab.h"
 #include "core/scene/stack_hooks.h"
 #include "core/world/lifecycle.h"
@@ -136,6 +137,20 @@ varve_status varve_stack_set_maximum(varve_world *world, varve_entity stack, int
 
 /* ---- Merging ---- */
 
+/* The prefab that a stack has through its link, unless it names one itself; or 0. */
+static varve_entity linked_prefab(const varve_world *world, const stack_copy *stack) {
+    const bool names_one = stack->value.prefab && stack->value.prefab != stack->entity;
+    const varve_instance_hooks *instances = names_one ? NULL : varve_instance_hooks_of(world);
+    return instances && !varve_has(world, stack->entity, VARVE_PREFAB)
+               ? instances->prefab_of(world, stack->entity)
+               : 0;
+}
+
+static varve_entity prefab_of(const varve_world *world, const stack_copy *stack) {
+    const varve_entity linked = linked_prefab(world, stack);
+    return linked ? linked : stack->value.prefab;
+}
+
 /* Errors go to `host`, which may be NULL. */
 static varve_status check_compatible(const varve_world *world, varve_host *host, const stack_copy *a,
                                      const stack_copy *b) {
@@ -144,12 +159,13 @@ static varve_status check_compatible(const varve_world *world, varve_host *host,
                           "a stack cannot merge with itself, as " VARVE_ENTITY_FORMAT " would",
                           VARVE_ENTITY_PARTS(a->entity));
     }
-    if (!a->value.prefab || a->value.prefab != b->value.prefab) {
+    const varve_entity prefab = prefab_of(world, a), other = prefab_of(world, b);
+    if (!prefab || prefab != other) {
         return VARVE_FAIL(host, VARVE_ERR_MISMATCH,
                           VARVE_ENTITY_FORMAT " and " VARVE_ENTITY_FORMAT " cannot merge: %s",
                           VARVE_ENTITY_PARTS(a->entity), VARVE_ENTITY_PARTS(b->entity),
-                          a->value.prefab && b->value.prefab ? "they are stacks of different prefabs"
-                                                             : "a stack with no prefab merges with none");
+                          prefab && other ? "they are stacks of different prefabs"
+                                          : "a stack with no prefab merges with none");
     }
     const varve_entity sides[] = {a->entity, b->entity};
     for (size_t i = 0; i < 2; i++) {
@@ -279,7 +295,7 @@ varve_entity varve_stack_create(varve_world *world, varve_entity prefab, varve_e
 
 static varve_status check_split(varve_world *world, const stack_copy *source, int64_t amount) {
     varve_host *host = varve_world_host(world);
-    const varve_entity prefab = source->value.prefab;
+    const varve_entity prefab = prefab_of(world, source);
     if (amount <= 0 || amount >= source->value.size) {
         return VARVE_FAIL(host, VARVE_ERR_ARGUMENT,
                           "cannot split %" PRId64 " items off " VARVE_ENTITY_FORMAT ", a stack of %" PRId64
@@ -305,9 +321,11 @@ varve_entity varve_stack_split(varve_world *world, varve_entity source, int64_t 
         read_valid_stack(world, source, &old) != VARVE_OK || check_split(world, &old, amount) != VARVE_OK) {
         return 0;
     }
-    const stack_copy made = {varve_world_instantiate(world, old.value.prefab, varve_parent(world, source),
-                                                     varve_next_sibling(world, source)),
-                             {0, old.value.maximum, old.value.prefab}};
+    const varve_entity linked = linked_prefab(world, &old);
+    const varve_entity parent = varve_parent(world, source), next = varve_next_sibling(world, source);
+    const stack_copy made = {linked ? varve_instance_hooks_of(world)->instantiate(world, linked, parent, next)
+                                    : varve_world_instantiate(world, old.value.prefab, parent, next),
+                             {0, old.value.maximum, linked ? 0 : old.value.prefab}};
     if (!made.entity) {
         varve_world_end(world, varve_last_error(world)->status);
         return 0;

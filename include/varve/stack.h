@@ -22,7 +22,7 @@ typedef struct varve_stack {
     int64_t size;    /**< 0 or more; initially 1 */
     int64_t maximum; /**< or VARVE_STACK_NO_MAXIMUM */
     /** The prefab that the items are instances of. With 0, as on a prefab itself, the stack cannot merge or
-     * split. */
+     * split, unless it is a linked instance (see instance.h): it then goes by its link. */
     varve_entity prefab;
 } varve_stack;
 

@@ -26,6 +26,7 @@
 #include <varve/history.h>
 #include <varve/id.h>
 #include <varve/inspect.h>
+#include <varve/instance.h>
 #include <varve/jobs.h>
 #include <varve/module.h>
 #include <varve/moved.h>

@@ -3,6 +3,7 @@
  * run. Each sparse set becomes a list. */
 #include "serialize/content/capture.h"
 
+#include "core/links/instance_hooks.h"
 #include "core/links/persistent_id.h"
 #include "serialize/content/catalogue.h"
 #include "serialize/content/ids.h"
@@ -43,7 +44,8 @@ typedef struct capture {
     varve_source source;
     bool lends;
     size_t renewed_ids;
-    const varve_type *away; /* the tag of outsiders; NULL if there are none */
+    const varve_type *away;                /* the tag of outsiders; NULL if there are none */
+    const varve_instance_hooks *instances; /* NULL unless this is a level of a world that has them */
     varve_content *content;
 
     varve_arena arena;
@@ -82,6 +84,7 @@ static void choose_ignored(const capture *work) {
     for (size_t i = 0; i < work->catalogue.entries.count; i++) {
         varve_catalogue_entry *entry = work->catalogue.entries.items[i];
         entry->is_ignored = (is_level(work) && varve_is_running_state(entry->name)) ||
+                            (work->instances && varve_is_link_state(entry->name)) ||
                             (!has_handles(work) && strcmp(entry->name, VARVE_ID_SEED_NAME) == 0);
     }
 }
@@ -512,6 +515,23 @@ static varve_status check_desc(const varve_save_desc *desc, varve_host *host) {
     return varve_check_list(host, desc->roots, desc->root_count, "roots");
 }
 
+static varve_status finish_level(capture *work) {
+    varve_host *host = &work->transfer->host;
+    varve_world *world = work->transfer->world;
+    const varve_catalogue_entry *parts = varve_catalogue_named(&work->catalogue, VARVE_PART_NAME);
+    if (!world && parts && parts->saved) {
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT,
+                          "a level with linked instances cannot come from a snapshot: save the world itself");
+    }
+    varve_status status = varve_level_finish(work->content, &work->catalogue);
+    if (status == VARVE_OK && work->instances &&
+        (status = work->instances->pack_level(world, work->content)) != VARVE_OK &&
+        host->error.status == VARVE_OK) {
+        host->error = *varve_last_error(world);
+    }
+    return status;
+}
+
 static varve_status fill_content(capture *work, varve_notes *notes) {
     varve_content *content = work->content;
     const char *schema = work->desc->schema;
@@ -540,7 +560,7 @@ static varve_status fill_content(capture *work, varve_notes *notes) {
     }
     status = varve_content_order(content);
     if (status == VARVE_OK && is_level(work)) {
-        status = varve_level_finish(content, &work->catalogue);
+        status = finish_level(work);
     }
     return status == VARVE_OK ? varve_content_seal(content, !work->lends) : status;
 }
@@ -580,12 +600,15 @@ static const varve_save_desc *prepare_desc(const varve_save_desc *desc) {
     return desc ? desc : &defaults;
 }
 
-/* Brings up to date what the content is to have. Subtrees and levels have no external state. */
-static varve_status prepare_world(varve_world *world, const varve_save_desc *desc, size_t *renewed_ids) {
+/* Brings up to date what the content is to have. Subtrees and levels have no external state. A level's
+ * roots may gain the named prefabs that they refer to. */
+static varve_status prepare_world(varve_world *world, varve_save_desc *desc, size_t *renewed_ids) {
     if (!(desc->flags & VARVE_SAVE_LEVEL)) {
         return desc->root_count == 0 ? varve_world_save_external(world, VARVE_TO_READ) : VARVE_OK;
     }
     varve_status status = check_desc(desc, varve_world_host(world));
+    const varve_instance_hooks *instances = varve_instance_hooks_of(world);
+    status = status == VARVE_OK && instances ? instances->before_level(world, desc) : status;
     status = status == VARVE_OK ? varve_ids_give(world, desc->roots, desc->root_count, renewed_ids) : status;
     return varve_took_effect(status) ? VARVE_OK : status;
 }
@@ -597,13 +620,15 @@ static varve_status capture_world(varve_world *world, const varve_save_desc *des
     const char *verb = target ? "save" : "capture content";
     varve_status status = varve_world_begin(world, verb);
     size_t renewed_ids = 0;
-    if (status != VARVE_OK || (status = prepare_world(world, desc, &renewed_ids)) != VARVE_OK) {
+    varve_save_desc wider = *desc;
+    if (status != VARVE_OK || (status = prepare_world(world, &wider, &renewed_ids)) != VARVE_OK) {
         return status;
     }
     varve_transfer transfer;
     varve_transfer_begin(&transfer, world, desc->limits, desc->progress);
     capture work = {.transfer = &transfer,
-                    .desc = desc,
+                    .desc = outsiders->count > 0 ? desc : &wider,
+                    .instances = desc->flags & VARVE_SAVE_LEVEL ? varve_instance_hooks_of(world) : NULL,
                     .source.view = varve_view_of_world(world),
                     .lends = target && target->accepts_lent && !(desc->flags & VARVE_SAVE_LEVEL),
                     .renewed_ids = renewed_ids + outsiders->renewed_ids,

@@ -1,6 +1,7 @@
 /* Loading content. All that can fail comes first: binding types, converting values, reserving rows and slots.
  * The commit then appends the rows, gives them handles, fills the sparse sets, remaps references and tells
  * the observers. */
+#include "core/links/instance_hooks.h"
 #include "core/links/persistent_id.h"
 #include "core/links/tagging.h"
 #include "core/world/lifecycle.h"
@@ -39,9 +40,10 @@ typedef struct load {
     size_t resource_count;
     void **resource_values;
     size_t resource_value_count;
-    varve_entity *roots;    /* the report's, or NULL */
-    varve_entity *entities; /* the report's, or NULL */
-    varve_entity *handles;  /* by number; NULL unless entities may inherit tags */
+    varve_entity *roots;                   /* the report's, or NULL */
+    varve_entity *entities;                /* the report's, or NULL */
+    varve_entity *handles;                 /* by number; NULL unless entities may inherit tags */
+    const varve_instance_hooks *instances; /* NULL, or they announce the entities; they need `handles` */
 } load;
 
 static varve_status status_of(const load *work) {
@@ -230,7 +232,7 @@ static varve_status prepare(load *work, bool is_dry) {
                                                  varve_select_tables(&world->storage.tables))) != VARVE_OK) {
         return status;
     }
-    if (world->storage.has_inherited_tags &&
+    if ((world->storage.has_inherited_tags || work->instances) &&
         !(work->handles = varve_world_scratch(world, work->view->entity_count, sizeof *work->handles))) {
         return VARVE_ERR_MEMORY;
     }
@@ -395,7 +397,8 @@ static void announce(const load *work) {
             work->roots[count++] = work->entities[number];
         }
     }
-    for (size_t number = 0; world->observers.list.count > 0 && number < view->entity_count; number++) {
+    const bool is_heard = world->observers.list.count > 0 && !work->instances;
+    for (size_t number = 0; is_heard && number < view->entity_count; number++) {
         varve_birth_announce(world, entity_numbered(work, number));
     }
 }
@@ -455,12 +458,25 @@ static varve_status check_arguments(varve_world *world, const varve_content *con
     return desc->parent ? varve_world_check_entity(world, desc->parent) : VARVE_OK;
 }
 
+/* Kept as unknown components, instances would lack their prefabs' values, or not follow them. */
+static varve_status check_instances(varve_world *world, const varve_content_view *view) {
+    for (size_t i = 0; i < view->type_count; i++) {
+        const char *name = varve_true_name(view->types[i]->name);
+        if ((strcmp(name, VARVE_STUB_NAME) == 0 || strcmp(name, VARVE_PART_NAME) == 0) &&
+            !varve_lookup(world, name).id) {
+            return VARVE_FAIL(varve_world_host(world), VARVE_ERR_MISSING,
+                              "cannot load instances of linked prefabs: call varve_open_prefabs first");
+        }
+    }
+    return VARVE_OK;
+}
+
 varve_status varve_content_load(varve_world *world, const varve_content *content,
                                 const varve_load_desc *desc) {
     const varve_load_desc given = desc ? *desc : (varve_load_desc){0};
     varve_notes_clear_report(given.report);
     varve_status status = check_arguments(world, content, &given);
-    if (status != VARVE_OK) {
+    if (status != VARVE_OK || (status = check_instances(world, &content->view)) != VARVE_OK) {
         return status;
     }
     const bool replaces = given.flags & VARVE_LOAD_REPLACE;
@@ -468,7 +484,8 @@ varve_status varve_content_load(varve_world *world, const varve_content *content
                  .content = content,
                  .view = &content->view,
                  .slots = {content, replaces, replaces && content->view.has_handles, given.parent},
-                 .deaths = {.everything = true, .keeps_chunks = true}};
+                 .deaths = {.everything = true, .keeps_chunks = true},
+                 .instances = varve_instance_hooks_of(world)};
     varve_transfer_begin(&work.transfer, world, given.limits, given.progress);
     if ((status = varve_content_check_limits(content, &work.transfer.limits, varve_world_host(world))) !=
         VARVE_OK) {
@@ -492,6 +509,10 @@ varve_status varve_content_load(varve_world *world, const varve_content *content
     VARVE_DISCARD(&world->storage.memory, &work.inserts);
     varve_binder_close(&work.binder, commits);
     varve_notes_close(work.binder.notes, varve_took_effect(status), content->view.entity_count, given.report);
+    if (commits && work.instances) {
+        const varve_status completed = work.instances->loaded(world, content, work.handles, given.report);
+        status = status == VARVE_OK ? completed : status;
+    }
     varve_content_let_go(content);
     if (given.dry_run) {
         varve_reclaim_reserved(world);

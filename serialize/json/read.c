@@ -208,6 +208,7 @@ static varve_content *read_utf8(varve_transfer *transfer, const varve_json_parse
     varve_map_discard(&transfer->memory, &reader.narrowed);
     varve_map_discard(&transfer->memory, &reader.enums);
     VARVE_DISCARD(&transfer->memory, &reader.given);
+    VARVE_DISCARD(&transfer->memory, &reader.paths);
     varve_map_discard(&transfer->memory, &reader.labels);
     VARVE_DISCARD(&transfer->memory, &reader.label_list);
     varve_json_discard(&reader.document);

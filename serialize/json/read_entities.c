@@ -2,6 +2,7 @@
  * An archetype gathers its entities as records: a header, then each component's value. Sparse components are
  * no part of an archetype, and go to read_lists.c. */
 #include "core/world/inherited_types.h"
+#include "serialize/json/instances.h"
 #include "serialize/json/number.h"
 #include "serialize/json/reader.h"
 #include "serialize/json/vocabulary.h"
@@ -241,6 +242,28 @@ static bool read_off(varve_json_reader *reader, varve_json_value object, varve_j
     return true;
 }
 
+/* If the entity is the stub of a linked instance, the fields that it has are those that it overrides. */
+static bool list_overrides(varve_json_reader *reader, varve_json_value object) {
+    const component *stub = NULL;
+    VARVE_JSON_EACH(member, object) {
+        const component *known = member.node->memo;
+        if (known && varve_json_given_member(known->type->desc) && varve_json_lead(member) == '{' &&
+            !has_member(member, VARVE_JSON_GIVEN_FIELDS)) {
+            stub = known;
+        }
+    }
+    if (!stub) {
+        return true;
+    }
+    VARVE_JSON_EACH(member, object) {
+        const component *known = member.node->memo;
+        if (known && known != stub && !varve_json_note_given(reader, member, known->type)) {
+            return false;
+        }
+    }
+    return varve_json_store_given(reader, stub->type->desc);
+}
+
 /* Reads all but the children. It is out of line so that its frame is no part of the recursion. */
 static VARVE_NEVER_INLINE bool read_own(varve_json_reader *reader, varve_json_value object, int32_t nested_in,
                                         varve_json_value *children) {
@@ -277,7 +300,7 @@ static VARVE_NEVER_INLINE bool read_own(varve_json_reader *reader, varve_json_va
         }
     }
     header head = {archetype->next_row, number};
-    if (!read_identity(reader, object, own, &entity, &head) ||
+    if (!read_identity(reader, object, own, &entity, &head) || !list_overrides(reader, object) ||
         !read_off(reader, object, own[VARVE_JSON_OFF], (uint32_t)number) ||
         !varve_json_expect(document, own[VARVE_JSON_CHILDREN], '[')) {
         return false;

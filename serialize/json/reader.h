@@ -74,7 +74,8 @@ typedef struct varve_json_reader {
 
     varve_json_value descriptions;
     varve_map types, narrowed, enums, labels, archetypes;
-    VARVE_VECTOR(bool) given; /* scratch: by field, whether an object has it */
+    VARVE_VECTOR(bool) given;         /* scratch: by field, whether an object has it */
+    VARVE_VECTOR(varve_string) paths; /* scratch: the fields that a stub gives */
     VARVE_VECTOR(varve_json_label *) label_list;
     VARVE_VECTOR(varve_json_archetype *) archetype_list;
     VARVE_VECTOR(varve_json_entity) entities;
@@ -183,6 +184,14 @@ bool varve_json_switch_off(varve_json_reader *reader, varve_json_value element, 
 bool varve_json_add_lists(varve_json_reader *reader);
 
 void varve_json_discard_lists(varve_json_reader *reader);
+
+/* ---- read_instances.c ---- */
+
+/* Notes the fields that a value gives, once it has been read. */
+bool varve_json_note_given(varve_json_reader *reader, varve_json_value value, const varve_json_type *type);
+
+/* Moves those notes to the stub that was read last. */
+bool varve_json_store_given(varve_json_reader *reader, const varve_component_desc *stub_type);
 
 /* ---- read_entities.c ---- */
 

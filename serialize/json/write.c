@@ -1,6 +1,7 @@
 /* From content to text: the keys of the root, and what is worked out before the first of them. */
 #include "serialize/content/expansion.h"
 #include "serialize/json/backend.h"
+#include "serialize/json/instances.h"
 #include "serialize/json/vocabulary.h"
 #include "serialize/json/writer.h"
 
@@ -128,6 +129,7 @@ static bool index_content(varve_json_writer *to, const varve_workspace *space, v
     }
     if (view->is_level) {
         to->ids = varve_content_ids(to->content);
+        to->stubs = varve_list_named(view->sparse, view->sparse_count, VARVE_STUB_NAME);
         return varve_json_plan_level(to, space, level);
     }
     return view->has_handles || varve_json_label_entities(to, space);

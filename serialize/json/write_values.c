@@ -71,8 +71,7 @@ static size_t count_leaves(const varve_field *field, varve_kind kind, size_t cou
     return each * VARVE_MIN(count, LEAVES_PER_LINE + 1);
 }
 
-/* `baseline` is the value whose fields need not be written, or NULL. */
-static void put_value(varve_json_writer *to, const varve_place *place, const char *baseline) {
+void varve_json_put_value(varve_json_writer *to, const varve_place *place, const char *baseline) {
     if (varve_place_is_leaf(place)) {
         varve_json_put_leaf(to, place);
         return;
@@ -95,7 +94,7 @@ static void put_value(varve_json_writer *to, const varve_place *place, const cha
         }
         varve_json_put_next(&to->out, is_struct ? part.field->name : NULL,
                             tall && (!in_rows || i % ELEMENTS_PER_LINE == 0));
-        put_value(to, &part, usual.data);
+        varve_json_put_value(to, &part, usual.data);
     }
     varve_json_put_close(&to->out, is_struct ? '}' : ']', tall);
 }
@@ -123,5 +122,7 @@ void varve_json_put_component(varve_json_writer *to, const varve_content_column 
     to->omitted =
         keeps_omissions ? varve_omitted_in(to->content, column->type, owner, value.data) : (varve_omitted){0};
     put_key(to, column->type, !is_resource && to->is_escaped[varve_content_type(column->type)->id]);
-    put_value(to, &value, to->view->is_level ? column->type->initial : NULL);
+    if (!to->stubs || is_resource || !varve_json_put_overrides(to, column->type, &value, owner)) {
+        varve_json_put_value(to, &value, to->view->is_level ? column->type->initial : NULL);
+    }
 }

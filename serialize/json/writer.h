@@ -21,7 +21,8 @@ typedef struct varve_json_writer {
     const varve_component_desc *name_type; /* the type that "name" stands for, or NULL */
     bool *is_escaped;                      /* by type: its key in an entity begins with VARVE_JSON_ESCAPE */
     varve_list_index sparse, off;
-    const varve_content_list *ids; /* of a level; otherwise NULL */
+    const varve_content_list *ids;   /* of a level; otherwise NULL */
+    const varve_content_list *stubs; /* of the linked instances in a level, or NULL */
     varve_json_labels labels;
     uint32_t *next_rows;   /* by block: the row that a reader would assume */
     bool *is_mentioned;    /* by stale handle: a value has referred to it */
@@ -53,9 +54,19 @@ void varve_json_put_handle(varve_json_output *out, const char *prefix, varve_ent
 
 void varve_json_put_leaf(varve_json_writer *to, const varve_place *place);
 
+/* `baseline` is the value whose fields need not be written, or NULL. */
+void varve_json_put_value(varve_json_writer *to, const varve_place *place, const char *baseline);
+
 /* Writes a member: a type's name, and a value. `owner` is as in varve_omission. */
 void varve_json_put_component(varve_json_writer *to, const varve_content_column *column, size_t row,
                               uint32_t owner);
+
+/* ---- write_instances.c ---- */
+
+/* If an entity is among the `stubs`, writes the fields that it gives of one of its values, and returns true.
+ */
+bool varve_json_put_overrides(varve_json_writer *to, const varve_component_desc *type,
+                              const varve_place *value, uint32_t number);
 
 /* ---- write_types.c ---- */
 

@@ -30,6 +30,7 @@ FOLDERS = [
     "serialize/timeline",
     "serialize/diff",
     "serialize/content",
+    "serialize/prefab",
     "serialize/stream",
     "serialize/binary",
     "serialize/json",
