@@ -1,0 +1,195 @@
+/* The core of a level editor: prefabs in files of their own, instances with overrides, a variant, persistent
+ * ids, undo and play mode. It writes a few files to the working directory, and removes them again. */
+#include <varve/json.h>
+#include <varve/varve.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct Position {
+    float x, y;
+} Position;
+
+typedef struct Gun {
+    int32_t range, damage;
+} Gun;
+
+#define LEVEL_PATH "editor-level.json"
+
+static void fail(const varve_error *error, void *user) {
+    (void)user;
+    printf("%s: %s\n", varve_status_name(error->status), error->message);
+    exit(EXIT_FAILURE);
+}
+
+/* ---- Files ---- */
+
+typedef char file_path[64];
+
+static const char *path_of_prefab(const char *name, file_path path) {
+    snprintf(path, sizeof(file_path), "editor-%s.json", name);
+    return path;
+}
+
+/* The library calls this when a level names a prefab that the world lacks. */
+static varve_content *read_prefab(const varve_world *world, const char *name, varve_error *error,
+                                  void *user) {
+    (void)user;
+    file_path path;
+    return varve_json_read_file(path_of_prefab(name, path), &(varve_json_read_desc){.types = world}, error);
+}
+
+static void save_prefab(varve_world *world, varve_entity prefab) {
+    file_path path;
+    varve_json_save_file(world, path_of_prefab(varve_prefab_name(world, prefab), path),
+                         &(varve_save_desc){.flags = VARVE_SAVE_LEVEL, .roots = &prefab, .root_count = 1});
+}
+
+static void save_level(varve_world *world) {
+    varve_json_save_file(world, LEVEL_PATH, &(varve_save_desc){.flags = VARVE_SAVE_LEVEL});
+}
+
+static void print_entities_in(const char *path) {
+    FILE *file = fopen(path, "r");
+    for (char line[1024]; file && fgets(line, sizeof line, file);) {
+        if (line[0] == ' ' && line[4] == '{') {
+            fputs(line, stdout);
+        }
+    }
+    if (file) {
+        fclose(file);
+    }
+}
+
+/* ---- The editor ---- */
+
+static varve_world *open_editor(void) {
+    varve_world *world = varve_world_create(&(varve_world_desc){.on_error = fail});
+    VARVE_COMPONENT(world, Position, VARVE_FIELD(Position, x, VARVE_F32),
+                    VARVE_FIELD(Position, y, VARVE_F32));
+    VARVE_COMPONENT(world, Gun, VARVE_FIELD(Gun, range, VARVE_I32), VARVE_FIELD(Gun, damage, VARVE_I32));
+    varve_open_prefabs(world, &(varve_prefabs_desc){.read = read_prefab});
+    return world;
+}
+
+static varve_entity create(varve_world *world, varve_entity parent, const char *name) {
+    const varve_entity entity = varve_create(world);
+    varve_set_name(world, entity, name);
+    varve_set_parent(world, entity, parent);
+    return entity;
+}
+
+static varve_entity place(varve_world *world, varve_entity prefab, varve_entity parent, const char *name,
+                          double x) {
+    const varve_entity instance = varve_instantiate_linked(world, prefab, parent);
+    varve_set_name(world, instance, name);
+    varve_field_set_float(world, instance, "Position.x", x);
+    return instance;
+}
+
+/* An inspector edits a prefab as it does any entity. The update belongs to the same step of undo. */
+static void edit(varve_world *world, varve_undo_stack *stack, const char *entity, const char *field,
+                 int64_t value) {
+    varve_field_set_int(world, varve_find_path(world, 0, entity), field, value);
+    varve_update_instances(world);
+    varve_undo_commit(stack, field);
+}
+
+/* Prints each tower's gun, and marks the fields that it overrides. */
+static void show(varve_world *world, const char *action) {
+    printf("%-22s", action);
+    const varve_entity valley = varve_find(world, "valley");
+    for (varve_entity tower = varve_first_child(world, valley); tower;
+         tower = varve_next_sibling(world, tower)) {
+        const varve_entity gun = varve_find_child(world, tower, "gun");
+        const Gun *value = VARVE_GET_AS(Gun, world, gun, varve_lookup(world, "Gun"));
+        printf("  %s %d%s/%d%s", varve_name(world, tower), (int)value->range,
+               varve_list_overrides(world, gun, "Gun.range", NULL, 0) ? "*" : "", (int)value->damage,
+               varve_list_overrides(world, gun, "Gun.damage", NULL, 0) ? "*" : "");
+    }
+    printf("\n");
+}
+
+/* ---- A day's work ---- */
+
+/* Makes two prefabs and a level, and returns the id of one tower. */
+static varve_id design(void) {
+    varve_world *world = open_editor();
+    const varve_entity tower = create(world, 0, "tower");
+    varve_set_prefab_root(world, tower, true);
+    varve_set(world, tower, varve_lookup(world, "Position"), NULL);
+    varve_set(world, create(world, tower, "gun"), varve_lookup(world, "Gun"),
+              &(Gun){.range = 10, .damage = 2});
+    varve_set_prefab_name(world, tower, "tower");
+
+    const varve_entity sniper = varve_create_variant(world, tower, 0);
+    varve_set_name(world, sniper, "sniper");
+    varve_field_set_int(world, varve_find_child(world, sniper, "gun"), "Gun.range", 40);
+    varve_set_prefab_name(world, sniper, "sniper");
+
+    const varve_entity valley = create(world, 0, "valley");
+    place(world, tower, valley, "north", 1);
+    const varve_entity south = place(world, tower, valley, "south", 2);
+    place(world, sniper, valley, "peak", 3);
+    varve_field_set_int(world, varve_find_child(world, south, "gun"), "Gun.damage", 9);
+    show(world, "design");
+
+    save_prefab(world, tower);
+    save_prefab(world, sniper);
+    save_level(world);
+    print_entities_in(LEVEL_PATH);
+    const varve_id id = varve_id_of(world, south);
+    varve_world_destroy(world);
+    return id;
+}
+
+static void tune(varve_world *world, varve_id id) {
+    varve_undo_stack *stack = varve_undo_create(world, NULL);
+    edit(world, stack, "tower/gun", "Gun.damage", 3);
+    show(world, "tower's damage 3");
+    edit(world, stack, "tower/gun", "Gun.range", 12);
+    show(world, "tower's range 12");
+    varve_undo(stack, 0);
+    show(world, "undo");
+
+    const varve_entity gun = varve_find_child(world, varve_find_id(world, id), "gun");
+    varve_apply_overrides(world, gun, "Gun.damage");
+    varve_undo_commit(stack, "Apply to prefab");
+    show(world, "apply south's damage");
+    varve_undo(stack, 0);
+    varve_revert_overrides(world, gun, NULL);
+    varve_undo_commit(stack, "Revert");
+    show(world, "undo, and revert it");
+    varve_undo_destroy(stack);
+}
+
+static void try_out(varve_world *world) {
+    varve_scene_set_root(world, varve_find(world, "valley"));
+    varve_play_start(world, NULL);
+    varve_field_set_int(world, varve_find_path(world, 0, "sniper/gun"), "Gun.range", 99);
+    varve_update_instances(world);
+    varve_play_advance(world, 1.0 / 60);
+    show(world, "play, with range 99");
+    varve_play_stop(world);
+    show(world, "stop");
+}
+
+int main(void) {
+    const varve_id south = design();
+
+    /* Another session. The level brings its prefabs with it. */
+    varve_world *world = open_editor();
+    varve_json_load_file(world, LEVEL_PATH, NULL);
+    show(world, "load");
+    tune(world, south);
+    try_out(world);
+    save_prefab(world, varve_load_prefab(world, "tower"));
+    save_level(world);
+    varve_world_destroy(world);
+
+    file_path path;
+    remove(path_of_prefab("tower", path));
+    remove(path_of_prefab("sniper", path));
+    remove(LEVEL_PATH);
+    return EXIT_SUCCESS;
+}
