@@ -26,6 +26,9 @@ varve_numbered_id *varve_sort_ids(const varve_content_list *ids, const varve_wor
 /* Notes that this many entities got new ids, unless it is 0; false after reporting. */
 bool varve_note_renewed_ids(varve_notes *notes, size_t count);
 
+/* A local tag in a loader's staging world: an entity that is away may be loaded with this one's id. */
+#define VARVE_SHARES_ID_NAME "varve.SharesId"
+
 /* The entities of a load whose ids the world has already. Zero is none. */
 typedef struct varve_id_clashes {
     varve_entity *entities; /* their numbers, until the load puts their handles there; in scratch memory */

@@ -151,13 +151,16 @@ WORLD_TEST(unload, refuses_what_would_lose_a_cell_or_its_references) {
                   VARVE_ERR_ARGUMENT, "streaming");
     CHECK_REFUSED(world, varve_stream_capture(world, &(varve_save_desc){.root_count = 1}), VARVE_ERR_ARGUMENT,
                   "roots");
+    varve_content *plain =
+        varve_content_capture(world, &(varve_save_desc){.roots = &m.cell, .root_count = 1});
     CHECK_OK(world, varve_unload(world, m.cell));
     CHECK_REFUSED(world, varve_stream_capture(world, &(varve_save_desc){.roots = &m.door, .root_count = 1}),
                   VARVE_ERR_MISSING, "is away");
     CHECK_REFUSED(world, varve_stream_capture(world, &(varve_save_desc){.roots = &m.cell, .root_count = 1}),
                   VARVE_ERR_STALE, "alive");
     CHECK_FAILS(world, varve_unload(world, m.cell), VARVE_ERR_STALE, "alive");
-    CHECK_FAILS(world, varve_content_load(world, cell, NULL), VARVE_ERR_EXISTS, "0000000000000002");
+    CHECK_FAILS(world, varve_content_load(world, plain, NULL), VARVE_ERR_EXISTS, "0000000000000002");
+    varve_content_destroy(plain);
     CHECK(varve_unload(NULL, 1) == VARVE_ERR_ARGUMENT && !varve_stream_capture(NULL, NULL));
     CHECK(!varve_is_away(NULL, 1));
     varve_content_destroy(cell);
@@ -225,4 +228,20 @@ SCENE_TEST(unload, a_scene_sees_entities_leave_and_come_but_not_a_reload) {
     CHECK_OK(world, varve_stream_load(world, content, &desc, NULL));
     CHECK_SCRIPT(t, "");
     varve_content_destroy(content);
+}
+
+WORLD_TEST(unload, a_load_straight_from_a_file_renews_ids_unless_an_entity_is_away) {
+    varve_world *world = f->world;
+    const varve_entity hero = cells_make(f, HERO, 0), door = cells_make(f, DOOR, 0);
+    varve_bytes file = {0};
+    CHECK_OK(world, varve_save_memory(world, &file, NULL));
+    CHECK_OK(world, varve_load_memory(world, file.data, file.size, NULL));
+    CHECK(varve_entity_count(world) == 4 && varve_find_id(world, HERO) == hero);
+
+    CHECK_OK(world, varve_set(world, hero, f->target, &door));
+    varve_content *content = cells_save(world, hero, 0);
+    CHECK_EQ(varve_content_write_memory(content, &file, NULL, NULL), VARVE_OK);
+    CHECK_FAILS(world, varve_load_memory(world, file.data, file.size, NULL), VARVE_ERR_EXISTS, "is away");
+    varve_content_destroy(content);
+    varve_bytes_release(&file);
 }
