@@ -69,23 +69,28 @@ VARVE_API varve_status varve_stream_load(varve_world *world, const varve_content
 /** A load by id that is under way. One thread at a time may use it. */
 typedef struct varve_loader varve_loader;
 
-/** Begins a load into this world, with the component types that the world has now. Free it with
- * varve_loader_destroy. */
+/** Begins a load into this world, with the component types that the world has now. If it has linked prefabs
+ * (see instance.h), this updates instances, gives the prefabs ids and copies them. Free it with
+ * varve_loader_destroy. Structural. */
 VARVE_API varve_loader *varve_loader_create(varve_world *world, const varve_stream_desc *desc);
 
-/** Checks the content, and converts and migrates its values. It does not touch the world, and the content is
- * not needed afterwards. `error` may be NULL. VARVE_ERR_ARGUMENT if the loader is prepared already. Any
- * thread, while the world runs: the world's allocator and the types' callbacks are called on that thread. */
+/** Checks the content, converts and migrates its values, and expands its instances. It does not touch the
+ * world, and the content is not needed afterwards. `error` may be NULL. After VARVE_ERR_PARTIAL, such as for
+ * a missing prefab, the loader can be committed. VARVE_ERR_ARGUMENT if it has been given content before. Any
+ * thread, while the world runs: the world's allocator, the types' callbacks and the prefabs' `read` are
+ * called on that thread. */
 VARVE_API varve_status varve_loader_prepare(varve_loader *loader, const varve_content *content,
                                             varve_error *error);
 
 /** Loads the next `count` entities of a prepared loader, or all that remain if it is 0, as varve_stream_load
  * does. Parents come before their children, and an entity that is referred to before its turn is away until
  * then. One whose parent has been destroyed or unloaded meanwhile is skipped. The last step also sets the
- * resources, and prunes. Each step is all or nothing, and one that fails may be tried again.
+ * resources, and prunes. An instance or a prefab is never divided. Each step is all or nothing, and one that
+ * fails may be tried again.
  *
- * VARVE_ERR_INVALIDATED if the world has been restored, cleared, replaced or swapped since the first step.
- * VARVE_ERR_MISMATCH if a type's layout has changed since the loader was created. Structural. */
+ * VARVE_ERR_INVALIDATED if the world has been restored, cleared, replaced or swapped since the first step, or
+ * a prefab that the content uses has been updated. VARVE_ERR_MISMATCH if a type's layout has changed since
+ * the loader was created. Structural. */
 VARVE_API varve_status varve_loader_commit(varve_loader *loader, size_t count);
 
 /** Returns how many of the content's entities have yet to be committed. It is at least 1 until the last step

@@ -1,6 +1,7 @@
 /* Capturing subtrees together with the entities outside that they refer to. */
 #include "serialize/content/capture.h"
 
+#include "core/links/instance_hooks.h"
 #include "core/links/persistent_id.h"
 #include "serialize/content/notes.h"
 #include "serialize/stream/edits.h"
@@ -11,6 +12,7 @@ typedef struct outsider_search {
     varve_world *world;
     varve_slot_bits seen; /* inside, or listed */
     VARVE_VECTOR(varve_outsider) found;
+    bool is_level; /* which has the links of instances in another form */
     bool ok;
 } outsider_search;
 
@@ -41,22 +43,16 @@ static void search_place(outsider_search *search, const varve_place *place) {
     }
 }
 
-static void search_value(outsider_search *search, varve_entity entity, const varve_type *type) {
-    if (type->shape.has_entities && !(type->desc.flags & (VARVE_LOCAL | VARVE_UNSAVED))) {
-        const varve_place value =
-            varve_shape_place(&type->shape, varve_get(search->world, entity, (varve_component){type->id}), 0);
-        search_place(search, &value);
-    }
-}
-
 static void search_entity(outsider_search *search, varve_entity entity) {
-    varve_storage *storage = &search->world->storage;
-    const varve_table *table = varve_table_at(storage, varve_world_locate(search->world, entity));
-    for (uint32_t column = 1; column < table->column_count; column++) {
-        search_value(search, entity, table->types[column]);
-    }
-    for (varve_sparse_walk walk = varve_sparse_walk_of(storage, entity); varve_sparse_walk_next(&walk);) {
-        search_value(search, entity, walk.type);
+    for (varve_held_types held = varve_held_types_of(search->world, entity); varve_held_types_next(&held);) {
+        const varve_type *type = held.type;
+        if (type->shape.has_entities && !(type->desc.flags & (VARVE_LOCAL | VARVE_UNSAVED)) &&
+            !(search->is_level && varve_is_link_state(type->desc.name))) {
+            const varve_place value = varve_shape_place(
+                &type->shape, varve_get(search->world, entity, (varve_component){type->id}), 0);
+            assert(value.data); /* the entity has the component */
+            search_place(search, &value);
+        }
     }
 }
 
@@ -78,12 +74,14 @@ static varve_status mark_subtree(outsider_search *search, varve_entity root) {
     return VARVE_OK;
 }
 
-static varve_status find_outsiders(outsider_search *search, const varve_save_desc *desc) {
+/* `saved` has the desc's roots, and any that the capture will add. */
+static varve_status find_outsiders(outsider_search *search, const varve_save_desc *desc,
+                                   const varve_save_desc *saved) {
     if (!varve_slot_bits_open(&search->seen, search->world)) {
         return VARVE_ERR_MEMORY;
     }
-    for (size_t i = 0; i < desc->root_count; i++) {
-        const varve_status status = mark_subtree(search, desc->roots[i]);
+    for (size_t i = 0; i < saved->root_count; i++) {
+        const varve_status status = mark_subtree(search, saved->roots[i]);
         if (status != VARVE_OK) {
             return status;
         }
@@ -131,13 +129,19 @@ varve_content *varve_stream_capture(varve_world *world, const varve_save_desc *d
     const varve_save_desc given = desc ? *desc : (varve_save_desc){0};
     varve_notes_clear_report(given.report);
     varve_outsiders outsiders = {0};
-    if (check(world, &given) != VARVE_OK ||
+    /* This gives parts the ids that follow from their roots', and adds the named prefabs that a level refers
+     * to. */
+    const varve_instance_hooks *hooks = varve_instance_hooks_of(world);
+    varve_save_desc level = given;
+    if (!world || check(world, &given) != VARVE_OK ||
+        (hooks && hooks->before_level(world, &level) != VARVE_OK) ||
         !varve_took_effect(varve_ids_give(world, given.roots, given.root_count, &outsiders.renewed_ids))) {
         return NULL;
     }
-    outsider_search search = {.world = world, .ok = true};
+    outsider_search search = {.world = world, .is_level = given.flags & VARVE_SAVE_LEVEL, .ok = true};
     varve_content *content = NULL;
-    if (varve_took_effect(varve_world_end(world, find_outsiders(&search, &given))) &&
+    if (varve_took_effect(
+            varve_world_end(world, find_outsiders(&search, &given, search.is_level ? &level : &given))) &&
         name_outsiders(&search) == VARVE_OK) {
         outsiders.items = search.found.items;
         outsiders.count = search.found.count;

@@ -120,12 +120,3 @@ varve_status varve_edits_close(varve_edits *edits, varve_status status) {
     }
     return status;
 }
-
-bool varve_slot_bits_open(varve_slot_bits *bits, varve_world *world) {
-    const size_t count = (size_t)world->storage.head.page_count * (VARVE_PAGE_SLOTS / 64);
-    bits->words = varve_world_scratch(world, count, sizeof *bits->words);
-    if (bits->words) {
-        memset(bits->words, 0, count * sizeof *bits->words);
-    }
-    return bits->words != NULL;
-}

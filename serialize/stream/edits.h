@@ -8,8 +8,8 @@
 #ifndef VARVE_SERIALIZE_STREAM_EDITS_H
 #define VARVE_SERIALIZE_STREAM_EDITS_H
 
-#include "core/world/world.h"
 #include "serialize/diff/plan.h"
+#include "serialize/stream/survey.h"
 
 #include <varve/id.h>
 #include <varve/stream.h>
@@ -40,6 +40,19 @@ varve_entity varve_edits_new_handle(varve_edits *edits);
 /* Adds a step with room for this many values. The pointer is good until the next step is added. */
 varve_plan_step *varve_edits_add(varve_edits *edits, varve_entity entity, bool is_birth, size_t value_count);
 
+/* Gives the step at this index a value. The edits then own what is staged. */
+static inline void varve_edits_put(varve_edits *edits, size_t index, varve_plan_value value) {
+    varve_plan_step *step = &edits->steps.items[index];
+    step->values[step->value_count++] = value;
+}
+
+/* Uninitialised memory in which to stage a value. */
+static inline void *varve_edits_room_for(const varve_edits *edits, const varve_type *type) {
+    varve_world *world = edits->plan.world;
+    return varve_arena_take(&world->storage.memory, &world->scratch, type->desc.size, type->desc.align,
+                            "scratch memory");
+}
+
 /* Gives a step a new parent, which may be 0, and the sibling that it follows, or 0 to come first. */
 bool varve_edits_move(varve_edits *edits, varve_plan_step *step, varve_entity parent, varve_entity previous);
 
@@ -47,22 +60,5 @@ bool varve_edits_destroy(varve_edits *edits, varve_entity entity);
 
 /* Creates an entity that is away. Its id may be 0. */
 bool varve_edits_add_away(varve_edits *edits, varve_entity entity, varve_id id);
-
-/* ---- Sets of the world's slots ---- */
-
-typedef struct varve_slot_bits {
-    uint64_t *words;
-} varve_slot_bits;
-
-/* Makes an empty set, for the slots that the index has now. */
-bool varve_slot_bits_open(varve_slot_bits *bits, varve_world *world);
-
-static inline void varve_slot_bits_add(varve_slot_bits bits, varve_entity entity) {
-    bits.words[varve_slot(entity) / 64] |= (uint64_t)1 << varve_slot(entity) % 64;
-}
-
-static inline bool varve_slot_bits_has(varve_slot_bits bits, varve_entity entity) {
-    return bits.words[varve_slot(entity) / 64] >> varve_slot(entity) % 64 & 1;
-}
 
 #endif

@@ -1,13 +1,13 @@
 /* Creating and preparing a loader. Only varve_loader_create and varve_stream_load touch the target world. */
 #include "serialize/stream/loader.h"
 
+#include "core/links/instance_hooks.h"
 #include "core/world/id_types.h"
+#include "serialize/content/lists.h"
 #include "serialize/content/notes.h"
+#include "serialize/stream/borrowed.h"
 
-varve_loader *varve_loader_create(varve_world *world, const varve_stream_desc *desc) {
-    if (!world) {
-        return NULL;
-    }
+static varve_loader *create(varve_world *world, const varve_stream_desc *desc, bool borrows) {
     const varve_stream_desc given = desc ? *desc : (varve_stream_desc){0};
     varve_host *host = varve_world_host(world);
     if ((unsigned)given.prune > VARVE_PRUNE_ALL) {
@@ -28,7 +28,15 @@ varve_loader *varve_loader_create(varve_world *world, const varve_stream_desc *d
     }
     memory.host = varve_world_host(staging);
     *loader = (varve_loader){.world = world, .staging = staging, .desc = given, .memory = memory};
+    if (borrows && varve_borrow_prefabs(loader) != VARVE_OK) {
+        varve_loader_destroy(loader);
+        return NULL;
+    }
     return loader;
+}
+
+varve_loader *varve_loader_create(varve_world *world, const varve_stream_desc *desc) {
+    return varve_world_begin(world, "create a loader") == VARVE_OK ? create(world, desc, true) : NULL;
 }
 
 void varve_loader_destroy(varve_loader *loader) {
@@ -38,46 +46,69 @@ void varve_loader_destroy(varve_loader *loader) {
     varve_memory memory = loader->memory;
     memory.host = NULL;
     if (loader->matches) {
-        varve_release(&memory, loader->matches, loader->report.entity_count + 1, sizeof *loader->matches);
+        varve_release(&memory, loader->matches, loader->match_count, sizeof *loader->matches);
     }
+    VARVE_DISCARD(&memory, &loader->borrowed);
     varve_file_report_release(&loader->report);
     varve_world_destroy(loader->staging);
     varve_release(&memory, loader, 1, sizeof *loader);
 }
 
 /* This also builds the index of ids, which the steps then only read. */
-static varve_status check_ids(varve_world *staging) {
-    for (varve_entity staged = 0; (staged = varve_next_entity(staging, staged));) {
-        const varve_id id = varve_id_of(staging, staged);
+static varve_status check_ids(const varve_loader *loader) {
+    varve_world *staging = loader->staging;
+    const varve_entity *entities = loader->report.entities;
+    for (size_t number = 0; number < loader->report.entity_count; number++) {
+        const varve_id id = varve_id_of(staging, entities[number]);
         const varve_entity first = varve_find_id(staging, id);
-        if (id && first != staged) {
-            return VARVE_FAIL(varve_world_host(staging), VARVE_ERR_EXISTS,
-                              "cannot load by id: entities %" PRIu32 " and %" PRIu32
-                              " of the content both have the id %016" PRIx64,
-                              varve_slot(first) - 1, varve_slot(staged) - 1, id);
+        if (id && first != entities[number] && !varve_loader_is_borrowed(loader, first)) {
+            return VARVE_FAIL(
+                varve_world_host(staging), VARVE_ERR_EXISTS,
+                "cannot load by id: entities %zu and %zu of the content both have the id %016" PRIx64,
+                (size_t)varve_slot(first) - 1 - loader->borrowed.count, number, id);
         }
     }
     return VARVE_OK;
 }
 
-static varve_status stage(varve_loader *loader, const varve_content *content) {
+static varve_status open_matches(varve_loader *loader) {
     varve_world *staging = loader->staging;
-    if (loader->matches || varve_entity_count(staging) > 0) {
-        return VARVE_FAIL(varve_world_host(staging), VARVE_ERR_ARGUMENT,
-                          "cannot prepare a loader that has had content already");
+    loader->match_count = 1;
+    for (varve_entity staged = 0; (staged = varve_next_entity(staging, staged));) {
+        loader->match_count = varve_slot(staged);
     }
-    const varve_load_desc load = {
-        .limits = loader->desc.limits, .progress = loader->desc.progress, .report = &loader->report};
-    varve_file_report_release(&loader->report);
-    varve_status status = varve_content_load(staging, content, &load);
-    if (status != VARVE_OK || (status = check_ids(staging)) != VARVE_OK) {
-        return status == VARVE_ERR_PARTIAL ? VARVE_ERR_MEMORY : status; /* the target has none of it */
+    if (!(loader->matches =
+              varve_allocate(&loader->memory, loader->match_count, sizeof *loader->matches, "a loader"))) {
+        return VARVE_ERR_MEMORY;
     }
+    loader->total = varve_entity_count(staging) - loader->borrowed.count;
     loader->away = varve_lookup(staging, VARVE_AWAY_NAME);
     loader->walk = varve_walk_from(staging, 0);
-    loader->matches =
-        varve_allocate(&loader->memory, loader->report.entity_count + 1, sizeof *loader->matches, "a loader");
-    return loader->matches ? VARVE_OK : VARVE_ERR_MEMORY;
+    for (size_t i = 0; i < loader->report.root_count; i++) {
+        varve_loader_counterpart(loader, loader->report.roots[i])->is_root = true;
+    }
+    varve_borrowed_mark_used(loader);
+    return VARVE_OK;
+}
+
+static varve_status stage(varve_loader *loader, const varve_content *content) {
+    if (loader->has_content) {
+        return VARVE_FAIL(varve_world_host(loader->staging), VARVE_ERR_ARGUMENT,
+                          "cannot prepare a loader that has had content already");
+    }
+    loader->has_content = true;
+    const varve_load_desc load = {
+        .limits = loader->desc.limits, .progress = loader->desc.progress, .report = &loader->report};
+    varve_status status = varve_borrowed_make_way(loader, content);
+    if (status != VARVE_OK) {
+        return status;
+    }
+    const varve_status loaded = varve_content_load(loader->staging, content, &load);
+    if (varve_took_effect(loaded) &&
+        ((status = check_ids(loader)) != VARVE_OK || (status = open_matches(loader)) != VARVE_OK)) {
+        return status;
+    }
+    return loaded;
 }
 
 varve_status varve_loader_prepare(varve_loader *loader, const varve_content *content, varve_error *error) {
@@ -96,12 +127,15 @@ varve_status varve_loader_prepare(varve_loader *loader, const varve_content *con
 }
 
 size_t varve_loader_remaining(const varve_loader *loader) {
-    return !loader || loader->is_finished ? 0
-                                          : VARVE_MAX(loader->report.entity_count - loader->done_count, 1);
+    return !loader || loader->is_finished ? 0 : VARVE_MAX(loader->total - loader->done_count, 1);
 }
 
 const varve_file_report *varve_loader_report(const varve_loader *loader) {
     return loader && loader->is_finished ? &loader->report : NULL;
+}
+
+static bool has_instances(const varve_content *content) {
+    return varve_list_named(content->view.sparse, content->view.sparse_count, VARVE_STUB_NAME) != NULL;
 }
 
 varve_status varve_stream_load(varve_world *world, const varve_content *content,
@@ -111,7 +145,7 @@ varve_status varve_stream_load(varve_world *world, const varve_content *content,
     if (status != VARVE_OK) {
         return status;
     }
-    varve_loader *loader = varve_loader_create(world, desc);
+    varve_loader *loader = create(world, desc, content && has_instances(content));
     if (!loader) {
         return varve_last_error(world)->status;
     }
@@ -119,8 +153,12 @@ varve_status varve_stream_load(varve_world *world, const varve_content *content,
     varve_host_enter(varve_world_host(world)); /* its callbacks may do no more than those of any load */
     status = varve_loader_prepare(loader, content, &cause);
     varve_host_leave(varve_world_host(world));
-    status = status == VARVE_OK ? varve_loader_commit(loader, 0)
-                                : VARVE_FAIL(varve_world_host(world), status, "%s", cause.message);
+    const varve_status committed = varve_took_effect(status) ? varve_loader_commit(loader, 0) : VARVE_OK;
+    if (committed != VARVE_OK) {
+        status = committed;
+    } else if (status != VARVE_OK) {
+        varve_report(varve_world_host(world), status, "%s", cause.message);
+    }
     if (varve_took_effect(status) && report) {
         *report = loader->report;
         loader->report.memory = NULL;

@@ -1,4 +1,5 @@
 /* Pruning: destroying the entities that have an id which a loader's content does not name. */
+#include "core/links/instance_hooks.h"
 #include "serialize/stream/loader.h"
 
 typedef struct pruning {
@@ -6,9 +7,14 @@ typedef struct pruning {
     varve_edits *edits;
     varve_slot_bits named; /* by the content, even if only as an outsider */
     varve_slot_bits moving;
+    varve_component prefab_name; /* a level leaves out the prefabs that have one; may be null */
 } pruning;
 
-/* An entity that the content names outlives its parent. */
+static bool is_spared(const pruning *work, varve_entity entity) {
+    return varve_slot_bits_has(work->named, entity) || varve_has(work->world, entity, work->prefab_name);
+}
+
+/* An entity that is spared outlives its parent. */
 static bool rescue(pruning *work, varve_entity entity) {
     if (varve_slot_bits_has(work->moving, entity)) {
         return true;
@@ -20,7 +26,7 @@ static bool rescue(pruning *work, varve_entity entity) {
 static bool destroy_subtree(pruning *work, varve_entity root) {
     bool ok = true;
     for (varve_walk walk = varve_walk_from(work->world, root); ok && varve_walk_next(&walk);) {
-        walk.skip_children = varve_slot_bits_has(work->named, walk.entity);
+        walk.skip_children = is_spared(work, walk.entity);
         ok = walk.skip_children ? rescue(work, walk.entity) : varve_edits_destroy(work->edits, walk.entity);
     }
     return ok;
@@ -31,7 +37,7 @@ static bool destroy_subtree(pruning *work, varve_entity root) {
 static bool prune_below(pruning *work, varve_entity top) {
     bool ok = true;
     for (varve_walk walk = varve_walk_from(work->world, top); ok && varve_walk_next(&walk);) {
-        const bool is_named = varve_slot_bits_has(work->named, walk.entity);
+        const bool is_named = is_spared(work, walk.entity);
         walk.skip_children = walk.entity != top && (is_named || varve_id_of(work->world, walk.entity));
         ok = !walk.skip_children || is_named || destroy_subtree(work, walk.entity);
     }
@@ -41,7 +47,9 @@ static bool prune_below(pruning *work, varve_entity top) {
 static void mark_survivors(pruning *work, const varve_loader *loader) {
     for (varve_entity staged = 0; (staged = varve_next_entity(loader->staging, staged));) {
         varve_entity entity = varve_loader_counterpart(loader, staged)->entity;
-        entity = entity ? entity : varve_find_id(work->world, varve_id_of(loader->staging, staged));
+        if (!entity && !varve_loader_is_borrowed(loader, staged)) {
+            entity = varve_find_id(work->world, varve_id_of(loader->staging, staged));
+        }
         if (varve_is_alive(work->world, entity)) {
             varve_slot_bits_add(work->named, entity);
         }
@@ -62,9 +70,10 @@ bool varve_loader_prune(varve_loader_step *step) {
     if (!varve_slot_bits_open(&work.named, work.world) || !varve_slot_bits_open(&work.moving, work.world)) {
         return false;
     }
+    work.prefab_name = varve_lookup(work.world, VARVE_PREFAB_NAME_NAME);
     mark_survivors(&work, loader);
-    for (size_t number = 0; number < loader->report.entity_count; number++) {
-        const varve_counterpart *match = &loader->matches[number];
+    for (size_t i = 0; i < loader->match_count; i++) {
+        const varve_counterpart *match = &loader->matches[i];
         if (match->loaded_in && varve_is_alive(work.world, match->entity) &&
             !prune_below(&work, match->entity)) {
             return false;

@@ -1,5 +1,5 @@
 /* One step of a loader: which entity each staged one is in the target, and where in the hierarchy it goes. */
-#include "serialize/stream/loader.h"
+#include "serialize/stream/borrowed.h"
 
 /* The staged entities of a step, in the order of the walk. */
 typedef struct batch {
@@ -31,7 +31,7 @@ static bool match_entity(varve_loader_step *step, varve_entity staged) {
     if (!remember(step, match)) {
         return false;
     }
-    match->entity = varve_find_id(loader->world, varve_id_of(loader->staging, staged));
+    match->entity = varve_find_id(loader->world, varve_loader_id_of(loader, staged));
     return match->entity || (match->entity = varve_edits_new_handle(&step->edits));
 }
 
@@ -43,7 +43,7 @@ varve_entity varve_loader_resolve(varve_loader_step *step, varve_entity staged) 
     }
     const bool ok = match_entity(step, staged) &&
                     (varve_is_alive(loader->world, match->entity) ||
-                     varve_edits_add_away(&step->edits, match->entity, varve_id_of(loader->staging, staged)));
+                     varve_edits_add_away(&step->edits, match->entity, varve_loader_id_of(loader, staged)));
     step->has_failed |= !ok;
     return ok ? match->entity : 0;
 }
@@ -92,10 +92,20 @@ static bool take_entity(varve_loader_step *step, batch *taken, varve_entity stag
 
 /* All of a batch is matched before any value is read, so that a reference within it makes nothing away. */
 static bool take_batch(varve_loader_step *step, batch *taken, size_t count) {
-    for (size_t i = 0; (count == 0 || i < count) && varve_walk_next(&taken->walk); i++) {
+    const varve_loader *loader = step->loader;
+    size_t whole_depth = SIZE_MAX; /* of the subtree under way that may not be divided */
+    for (varve_walk next = taken->walk; varve_walk_next(&next); taken->walk = next) {
+        if (varve_loader_is_borrowed(loader, next.entity)) {
+            continue;
+        }
+        if (next.depth <= whole_depth) {
+            if (count > 0 && taken->done_count - loader->done_count >= count) {
+                return true;
+            }
+            whole_depth = varve_is_indivisible(loader, next.entity) ? next.depth : SIZE_MAX;
+        }
         taken->done_count++;
-        if (!varve_loader_is_outsider(step->loader, taken->walk.entity) &&
-            !take_entity(step, taken, taken->walk.entity)) {
+        if (!varve_loader_is_outsider(loader, next.entity) && !take_entity(step, taken, next.entity)) {
             return false;
         }
     }
@@ -122,10 +132,10 @@ static varve_entity previous_described(const varve_loader *loader, varve_entity 
 /* Puts an entity under a parent, after `previous`, which may be NULL. The siblings
  * that move go straight after their anchor, so an entity that follows the anchor now can stay. */
 static bool place_under(varve_loader_step *step, varve_plan_step *edit, varve_counterpart *match,
-                        varve_entity parent, const varve_counterpart *previous, bool is_root) {
+                        varve_entity parent, const varve_counterpart *previous) {
     const varve_loader *loader = step->loader;
     const bool is_there = varve_parent(loader->world, edit->entity) == parent;
-    varve_entity after = is_root && !is_there ? VARVE_AFTER_ALL : 0;
+    varve_entity after = match->is_root && !is_there ? VARVE_AFTER_ALL : 0;
     match->anchor = after;
     if (previous) {
         after = previous->entity ? previous->entity : VARVE_AFTER_ALL;
@@ -149,17 +159,23 @@ static bool place_at_top(varve_loader_step *step, varve_plan_step *edit) {
 static bool list_entity(varve_loader_step *step, batch *taken, varve_entity staged) {
     const varve_loader *loader = step->loader;
     const varve_entity staged_parent = varve_parent(loader->staging, staged);
-    const varve_entity parent =
-        staged_parent ? varve_loader_resolve(step, staged_parent) : loader->desc.parent;
-    const varve_entity previous = staged_parent ? previous_staged(loader, staged) : taken->last_root;
+    varve_counterpart *match = varve_loader_counterpart(loader, staged);
+    varve_entity parent = 0, previous = 0;
+    if (staged_parent) {
+        parent = varve_loader_resolve(step, staged_parent);
+        previous = previous_staged(loader, staged);
+    } else if (match->is_root) {
+        parent = loader->desc.parent;
+        previous = taken->last_root;
+        taken->last_root = staged;
+    }
     size_t index;
     if (step->has_failed || !varve_loader_list_values(step, staged, &index)) {
         return false;
     }
-    taken->last_root = staged_parent ? taken->last_root : staged;
     varve_plan_step *edit = &step->edits.steps.items[index];
-    return parent ? place_under(step, edit, varve_loader_counterpart(loader, staged), parent,
-                                previous ? varve_loader_counterpart(loader, previous) : NULL, !staged_parent)
+    return parent ? place_under(step, edit, match, parent,
+                                previous ? varve_loader_counterpart(loader, previous) : NULL)
                   : place_at_top(step, edit);
 }
 
@@ -173,12 +189,15 @@ static bool list_step(varve_loader_step *step, batch *taken, size_t count) {
         return false;
     }
     memset(step->types, 0, type_count * sizeof *step->types);
+    if (!varve_borrowed_check(step)) {
+        return false;
+    }
     for (size_t i = 0; i < taken->staged.count; i++) {
         if (!list_entity(step, taken, taken->staged.items[i])) {
             return false;
         }
     }
-    return taken->done_count < loader->report.entity_count ||
+    return taken->done_count < loader->total ||
            (varve_loader_list_resources(step) && varve_loader_prune(step));
 }
 
@@ -188,7 +207,8 @@ static void forget_matches(const varve_loader_step *step) {
     for (size_t i = 0; i < step->matched.count; i++) {
         varve_counterpart *match = step->matched.items[i];
         const bool is_sound = loader->done_count > 0 && varve_is_alive(loader->world, match->entity);
-        *match = (varve_counterpart){.entity = is_sound ? match->entity : 0};
+        *match = (varve_counterpart){
+            .entity = is_sound ? match->entity : 0, .is_root = match->is_root, .is_used = match->is_used};
     }
 }
 
@@ -203,7 +223,7 @@ static void finish(varve_loader *loader) {
     }
     report->root_count = root_count;
     for (size_t number = 0; number < report->entity_count; number++) {
-        entities[number] = loader->matches[number].entity;
+        entities[number] = entities[number] ? varve_loader_counterpart(loader, entities[number])->entity : 0;
     }
     loader->is_finished = true;
 }
@@ -226,7 +246,7 @@ static varve_status take_step(varve_loader *loader, size_t count) {
     loader->last_root = taken.last_root;
     loader->done_count = taken.done_count;
     loader->epoch = loader->world->epoch;
-    if (loader->done_count == loader->report.entity_count) {
+    if (loader->done_count == loader->total) {
         finish(loader);
     }
     return status;

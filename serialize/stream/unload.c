@@ -1,7 +1,6 @@
 /* Unloading. The whole subtree dies, and each entity that is still referred to is born again in the same
  * plan, with the same handle, as one that is away. So no reference is rewritten. */
 #include "core/world/id_types.h"
-#include "query/selection.h"
 #include "serialize/stream/edits.h"
 
 typedef struct unload {
@@ -65,9 +64,9 @@ static void search_type(unload *work, varve_component component) {
         const varve_entity entity = varve_handle_at(&storage->index, slot);
         search_rows(work, type, &entity, varve_sparse_set_find(set, entity), 1);
     }
-    const varve_selection holders = varve_select_tables(&storage->registry.items[component.id].tables);
-    varve_table *const *tables = varve_table_list_read(holders.tables);
-    for (size_t i = 0; i < holders.tables->count; i++) {
+    varve_table_list *list = &storage->registry.items[component.id].tables;
+    varve_table *const *tables = varve_table_list_read(list);
+    for (size_t i = 0; i < list->count; i++) {
         search_table(work, tables[i], component);
     }
 }
@@ -93,16 +92,14 @@ static bool list_forgotten(unload *work) {
     if (!tag.id) {
         return true;
     }
-    const varve_selection away = varve_select_tables(&work->world->storage.registry.items[tag.id].tables);
-    varve_table *const *tables = varve_table_list_read(away.tables);
+    varve_table_list *list = &work->world->storage.registry.items[tag.id].tables;
+    varve_table *const *tables = varve_table_list_read(list);
     bool ok = true;
-    for (size_t i = 0; i < away.tables->count; i++) {
-        for (uint32_t ordinal = 0; ordinal < varve_table_filled_chunks(tables[i]); ordinal++) {
-            const varve_entity *entities = varve_table_entities(tables[i], ordinal);
-            for (uint32_t row = 0; ok && row < varve_table_chunk_rows(tables[i], ordinal); row++) {
-                ok = varve_slot_bits_has(work->leaving, entities[row]) || is_needed(work, entities[row]) ||
-                     varve_edits_destroy(&work->edits, entities[row]);
-            }
+    for (size_t i = 0; i < list->count; i++) {
+        for (uint32_t row = 0; ok && row < tables[i]->rows.count; row++) {
+            const varve_entity away = varve_entity_in_row(work->world, tables[i], row);
+            ok = varve_slot_bits_has(work->leaving, away) || is_needed(work, away) ||
+                 varve_edits_destroy(&work->edits, away);
         }
     }
     return ok;

@@ -1,6 +1,7 @@
 /* Bringing staged values over to the target: which to add, set and remove, and their references. */
 #include "serialize/stream/loader.h"
 
+#include "core/links/instance_hooks.h"
 #include "core/world/group.h"
 #include "core/world/id_types.h"
 #include "serialize/content/level.h"
@@ -67,16 +68,11 @@ static varve_entity only_resolve(varve_entity staged, void *user) {
     return staged;
 }
 
-static void *room_for(varve_world *world, const varve_type *type) {
-    return varve_arena_take(&world->storage.memory, &world->scratch, type->desc.size, type->desc.align,
-                            "scratch memory");
-}
-
 /* Makes the value that the staging world will get in exchange for its own. */
 static bool plan_exchange(varve_loader_step *step, varve_exchange exchange) {
     varve_world *world = step->loader->world;
     varve_shape_remap(&exchange.type->shape, exchange.source, 1, only_resolve, step);
-    if (step->has_failed || !(exchange.spare = room_for(world, exchange.type)) ||
+    if (step->has_failed || !(exchange.spare = varve_edits_room_for(&step->edits, exchange.type)) ||
         !VARVE_ARENA_RESERVE_ONE(&world->storage.memory, &world->scratch, &step->exchanges) ||
         varve_type_construct(varve_world_host(world), exchange.type, exchange.staged, 1) != VARVE_OK) {
         return false;
@@ -96,16 +92,15 @@ void varve_loader_exchange_values(varve_plan *plan) {
     }
 }
 
-/* Fills in `value`, whose `staged` is left NULL if the target's present value is equal. */
-static bool stage_value(varve_loader_step *step, const varve_type *type, const void *source,
-                        const void *present, varve_plan_value *value) {
+bool varve_loader_stage_value(varve_loader_step *step, const varve_type *type, const void *source,
+                              const void *present, varve_plan_value *value) {
     varve_world *world = step->loader->world;
     const varve_shape *shape = &type->shape;
     *value = (varve_plan_value){.type = type, .event = present ? VARVE_ON_SET : VARVE_ON_ADD};
     if (present && !shape->has_entities && varve_shape_equal(shape, source, present)) {
         return true;
     }
-    void *copy = room_for(world, type);
+    void *copy = varve_edits_room_for(&step->edits, type);
     if (copy && varve_type_is_move_only(type)) {
         value->staged = plan_exchange(step, (varve_exchange){type, (void *)source, copy, NULL}) ? copy : NULL;
         return value->staged != NULL;
@@ -136,23 +131,11 @@ typedef bool component_visitor(const entity_pair *pair, const varve_type *type);
 
 static bool each_component(const entity_pair *pair, varve_world *world, varve_entity entity,
                            component_visitor *visit) {
-    const varve_table *table = varve_table_at(&world->storage, varve_world_locate(world, entity));
     bool ok = true;
-    for (uint32_t column = 1; ok && column < table->column_count; column++) {
-        ok = visit(pair, table->types[column]);
-    }
-    for (varve_sparse_walk walk = varve_sparse_walk_of(&world->storage, entity);
-         ok && varve_sparse_walk_next(&walk);) {
-        ok = visit(pair, walk.type);
+    for (varve_held_types held = varve_held_types_of(world, entity); ok && varve_held_types_next(&held);) {
+        ok = visit(pair, held.type);
     }
     return ok;
-}
-
-static size_t count_components(const varve_world *world, varve_entity entity) {
-    return varve_is_alive(world, entity)
-               ? varve_table_at(&world->storage, varve_world_locate(world, entity))->column_count +
-                     (size_t)varve_sparse_count(&world->storage, varve_slot(entity))
-               : 0;
 }
 
 /* The plan can refuse a value only for its group, and then names it by its entry. */
@@ -172,31 +155,37 @@ static bool append(const entity_pair *pair, varve_plan_value value) {
                                     .after.value = value.staged};
         value.entry = entry;
     }
-    varve_plan_step *edit = &pair->step->edits.steps.items[pair->index];
-    edit->values[edit->value_count++] = value;
+    varve_edits_put(&pair->step->edits, pair->index, value);
     return true;
 }
 
 static bool list_if_different(const entity_pair *pair, const varve_type *staged_type) {
     const varve_loader *loader = pair->step->loader;
-    if (pair->is_running && varve_is_running_state(staged_type->desc.name)) {
+    if (pair->is_running && !is_held_by_files(&loader->staging->storage, staged_type)) {
         return true;
     }
     const varve_type *type = target_type(pair->step, staged_type);
     varve_plan_value value;
-    if (!type || !stage_value(pair->step, type,
-                              varve_get(loader->staging, pair->staged, (varve_component){staged_type->id}),
-                              varve_get(loader->world, pair->entity, (varve_component){type->id}), &value)) {
+    if (!type ||
+        !varve_loader_stage_value(
+            pair->step, type, varve_get(loader->staging, pair->staged, (varve_component){staged_type->id}),
+            varve_get(loader->world, pair->entity, (varve_component){type->id}), &value)) {
         return false;
     }
     return !value.staged || append(pair, value);
 }
 
-/* An id that the entity got while it was away stays. */
+/* An entity may have got its id while it was away, and a prefab's own file has neither its name nor its
+ * baseline. */
+static bool outlasts_files(const varve_type *type) {
+    return varve_type_is_id(type) || strcmp(type->desc.name, VARVE_PREFAB_NAME_NAME) == 0 ||
+           strcmp(type->desc.name, VARVE_BASELINE_NAME) == 0;
+}
+
 static bool list_if_gone(const entity_pair *pair, const varve_type *type) {
     const varve_loader *loader = pair->step->loader;
     if (!varve_has(loader->staging, pair->staged, varve_lookup(loader->staging, type->desc.name)) &&
-        is_held_by_files(&loader->world->storage, type) && !varve_type_is_id(type)) {
+        is_held_by_files(&loader->world->storage, type) && !outlasts_files(type)) {
         return append(pair, (varve_plan_value){.type = type, .event = VARVE_ON_REMOVE});
     }
     return true;
@@ -209,8 +198,8 @@ bool varve_loader_list_values(varve_loader_step *step, varve_entity staged, size
     const entity_pair pair = {step, staged, entity, *index = step->edits.steps.count,
                               !is_new && !varve_is_away(loader->world, entity)};
     return varve_edits_add(&step->edits, entity, is_new,
-                           count_components(loader->staging, staged) +
-                               count_components(loader->world, entity)) &&
+                           varve_count_held_types(loader->staging, staged) +
+                               varve_count_held_types(loader->world, entity)) &&
            each_component(&pair, loader->staging, staged, list_if_different) &&
            (is_new || each_component(&pair, loader->world, entity, list_if_gone));
 }
@@ -225,8 +214,9 @@ static bool list_resource(varve_loader_step *step, const varve_type *staged_type
     varve_plan_step *resources = &step->edits.plan.resources;
     varve_plan_value *value = &resources->values[resources->value_count];
     const varve_type *type = target_type(step, staged_type);
-    if (!type || !stage_value(step, type, source,
-                              varve_resource(step->loader->world, (varve_component){type->id}), value)) {
+    if (!type ||
+        !varve_loader_stage_value(step, type, source,
+                                  varve_resource(step->loader->world, (varve_component){type->id}), value)) {
         return false;
     }
     resources->value_count += value->staged != NULL;
