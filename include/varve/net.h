@@ -8,5 +8,6 @@
 
 #include <varve/delta.h>
 #include <varve/desync.h>
+#include <varve/recording.h>
 
 #endif
