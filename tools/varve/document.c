@@ -3,6 +3,7 @@
 #include "tools/varve/document.h"
 
 #include "tools/varve/console.h"
+#include "tools/varve/recording.h"
 #include "tools/varve/system.h"
 
 #include <varve/entity.h>
@@ -87,16 +88,39 @@ static bool read_stream(document *file, FILE *stream, uint64_t most, text *bytes
     }
 }
 
-bool document_read(document *file, const char *path, const options *given) {
+static bool read_file(document *file, const char *path, uint64_t most, text *bytes) {
+    static const char recording_signature[] = "\x89VRC";
     const bool is_input = strcmp(path, "-") == 0;
-    const varve_limits limits = options_limits(given);
-    *file = (document){.path = is_input ? "standard input" : path};
     FILE *stream = is_input ? stdin : open_to_read(path);
     if (!stream) {
         return fail(file, VARVE_ERR_IO, reason_for(errno));
     }
+    const bool is_read = read_stream(file, stream, most, bytes);
+    if (!is_input) {
+        fclose(stream);
+    }
+    const size_t length = strlen(recording_signature);
+    file->is_recording = bytes->length >= length && memcmp(bytes->letters, recording_signature, length) == 0;
+    return file->is_recording
+               ? fail(file, VARVE_ERR_ARGUMENT,
+                      "it is a recording; add @FRAME to its path, with a frame's number, first or last")
+               : is_read;
+}
+
+static bool read_frame(document *file, const char *operand, const options *given, text *bytes) {
+    replay run;
+    const bool is_read = replay_open(&run, operand, given) && replay_save(&run, bytes, given);
+    file->error = run.error;
+    replay_close(&run);
+    return is_read;
+}
+
+bool document_read(document *file, const char *path, const options *given) {
+    const varve_limits limits = options_limits(given);
+    *file = (document){.path = strcmp(path, "-") == 0 ? "standard input" : path};
     text bytes = {0};
-    if (read_stream(file, stream, limits.max_bytes, &bytes)) {
+    if (names_a_frame(path) ? read_frame(file, path, given, &bytes)
+                            : read_file(file, path, limits.max_bytes, &bytes)) {
         const varve_read_desc binary = {.limits = limits, .progress = progress_listener()};
         const varve_json_read_desc json = {.limits = limits, .progress = progress_listener()};
         file->size = bytes.length;
@@ -106,9 +130,6 @@ bool document_read(document *file, const char *path, const options *given) {
                             : varve_content_read_memory(bytes.letters, bytes.length, &binary, &file->error);
     }
     text_release(&bytes);
-    if (!is_input) {
-        fclose(stream);
-    }
     file->view = file->content ? varve_content_inspect(file->content) : NULL;
     return file->content != NULL;
 }

@@ -19,7 +19,8 @@ typedef struct sparse_value {
 typedef struct document {
     const char *path; /* for messages */
     bool is_json;
-    bool is_empty; /* which is a failure to read it */
+    bool is_empty;     /* which is a failure to read it */
+    bool is_recording; /* and so is this: a document is only one frame */
     size_t size;
     varve_error error; /* why the last call failed */
     varve_content *content;
@@ -35,7 +36,8 @@ typedef struct document {
     size_t *first_sparse;        /* a place in those, with one more for the end; NULL if there are none */
 } document;
 
-/* Reads either format; "-" is standard input. Close the document whether or not this succeeds. */
+/* Reads either format, or a frame of a recording; "-" is standard input. Close the document whether or not
+ * this succeeds. */
 bool document_read(document *file, const char *path, const options *given);
 
 /* Fills in the tree and the names of a document that has been read. */

@@ -1,5 +1,6 @@
 /* varve info: what a file holds, in a screenful. */
 #include "tools/varve/console.h"
+#include "tools/varve/recording.h"
 #include "tools/varve/value.h"
 
 #include <stdlib.h>
@@ -147,8 +148,11 @@ static void add_json(text *out, const tally *taken) {
 
 int run_info(const options *given) {
     document file;
-    const bool opened = document_open(&file, given->operands.words[0], given);
-    if (opened) {
+    int status = EXIT_YES;
+    if (!document_read(&file, given->operands.words[0], given)) {
+        status = file.is_recording ? describe_recording(given) : document_complain(&file);
+    } else {
+        document_index(&file);
         const tally taken = take_tally(&file);
         text out = {0};
         if (given->json) {
@@ -163,5 +167,5 @@ int run_info(const options *given) {
         free(taken.holders);
     }
     document_close(&file);
-    return opened ? EXIT_YES : EXIT_TROUBLE;
+    return status;
 }

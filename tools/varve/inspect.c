@@ -1,6 +1,7 @@
-/* varve inspect: loads a file into a world, and serves that as a game would. */
+/* varve inspect: loads a file into a world, or a recording into a world and its history, and serves that as a
+ * game would. */
 #include "tools/varve/console.h"
-#include "tools/varve/document.h"
+#include "tools/varve/recording.h"
 #include "tools/varve/system.h"
 
 #ifdef VARVE_COMMAND_INSPECTS
@@ -46,14 +47,31 @@ static int serve(varve_world *world, const varve_inspector_desc *desc, const opt
     return EXIT_YES;
 }
 
+static int inspect_recording(const options *given) {
+    replay run;
+    varve_history *history = replay_open(&run, given->operands.words[0], given) ? replay_history(&run) : NULL;
+    const varve_inspector_desc desc = {
+        .title = base_name(run.path), .port = (uint16_t)given->port, .history = history};
+    const int status = history ? serve(run.world, &desc, given) : replay_complain(&run);
+    varve_history_destroy(history);
+    replay_close(&run);
+    return status;
+}
+
 int run_inspect(const options *given) {
+    const char *operand = given->operands.words[0];
+    if (names_a_frame(operand)) {
+        return inspect_recording(given);
+    }
     document file;
-    varve_world *world =
-        document_read(&file, given->operands.words[0], given) ? document_load(&file, given) : NULL;
+    varve_world *world = document_read(&file, operand, given) ? document_load(&file, given) : NULL;
     for (size_t i = 0; world && i < file.view->dropped_count; i++) {
         remark("%s is incomplete: the save left out %s", file.path, file.view->dropped[i]);
     }
     document_close(&file);
+    if (file.is_recording) {
+        return inspect_recording(given);
+    }
     const varve_inspector_desc desc = {.title = base_name(file.path), .port = (uint16_t)given->port};
     const int status = world ? serve(world, &desc, given) : document_complain(&file);
     varve_world_destroy(world);

@@ -20,6 +20,7 @@ typedef struct subcommand {
 
 static const subcommand subcommands[] = {
     {"info", "FILE", 1, 1, run_info, "list a file's components, archetypes and resources",
+     "For a recording, it counts the frames and says whether the file is complete.\n\n"
      "Example: varve info save.varve"},
     {"validate", "FILE...", 1, SIZE_MAX, run_validate, "check that files are whole and would load",
      "Exits with 0 if all are valid, 1 if one is not, and 2 if one cannot be read.\n\n"
@@ -36,7 +37,7 @@ static const subcommand subcommands[] = {
      "Example: varve query save.varve Position Health --without Enemy"},
     {"diff", "BEFORE AFTER", 2, 2, run_diff, "show what differs between two files, field by field",
      "Entities are matched by handle if both files store handles, by id if both are\n"
-     "levels, and otherwise by path.\n"
+     "levels, and otherwise by path. RECORDING@FRAME is one frame of a recording.\n"
      "Exits with 0 if the files hold the same, 1 if they differ, and 2 on trouble.\n\n"
      "Example: varve diff yesterday.varve level.json"},
     {"merge", "BASE OURS THEIRS -o OUTPUT", 3, 3, run_merge,
@@ -60,8 +61,17 @@ static const subcommand subcommands[] = {
      "Example: varve schema levels/*.json -o level.schema.json"},
     {"inspect", "FILE", 1, 1, run_inspect, "serve a page to explore a file of any size",
      "It prints the page's address, which works only on this machine, and serves until\n"
-     "it is interrupted.\n\n"
+     "it is interrupted. A recording's last 3,600 frames make the page's timeline, or\n"
+     "with RECORDING@FRAME, those up to that frame.\n\n"
      "Example: varve inspect save.varve"},
+    {"extract", "RECORDING FRAME OUTPUT", 3, 3, run_extract, "save one frame of a recording as a file",
+     "FRAME is a number, first or last. OUTPUT is as for convert, and stores handles.\n\n"
+     "Example: varve extract crash.vrec last crash.varve"},
+    {"desync", "RECORDING RECORDING", 2, 2, run_desync, "find where two recordings part",
+     "It names the first frame, entity and field that differ, and the first input that\n"
+     "does. Frames are matched by number, and those that only one has are passed over.\n"
+     "Exits with 0 if the two agree, 1 if they part, and 2 on trouble.\n\n"
+     "Example: varve desync host.vrec guest.vrec"},
 };
 
 typedef enum option_kind {
@@ -85,6 +95,7 @@ typedef struct option {
 
 static const option known[] = {
     {"--to", NULL, "json|binary", "convert", CHOICE, AT(to), 0, "the format to write"},
+    {"--to", NULL, "json|binary", "extract", CHOICE, AT(to), 0, "the format to write"},
     {"--without", NULL, "COMPONENT", "query", WORDS, AT(without), 0, "leave out entities that have this"},
     {"--all", NULL, "", "query", SWITCH, AT(all), 0, "show every component of the entities that match"},
     {"--count", NULL, "", "query", SWITCH, AT(count), 0, "print only how many match"},
@@ -145,7 +156,8 @@ static void print_help(const subcommand *command) {
     }
     text_print(&out, "  %-21s show this text\n  %-21s show the version\n\n%s\n", "-h, --help", "--version",
                command ? command->details
-                       : "A FILE of - is standard input. \"varve COMMAND --help\" tells more.\n"
+                       : "A FILE of - is standard input, and RECORDING@FRAME is one frame of a recording.\n"
+                         "\"varve COMMAND --help\" tells more.\n"
                          "Exit status: 0 for success, 1 for different, invalid, no match or a conflict,\n2 "
                          "for trouble.");
     console_write(&out);

@@ -37,5 +37,7 @@ int run_checksum(const options *given);
 int run_view(const options *given);
 int run_schema(const options *given);
 int run_inspect(const options *given);
+int run_extract(const options *given);
+int run_desync(const options *given);
 
 #endif

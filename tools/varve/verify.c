@@ -1,7 +1,7 @@
 /* varve validate and varve checksum. Both load each file into a world of the file's own types, and go on to
  * the next file after a bad one. */
 #include "tools/varve/console.h"
-#include "tools/varve/document.h"
+#include "tools/varve/recording.h"
 
 #include <varve/checksum.h>
 
@@ -60,6 +60,23 @@ static void report_checksum(text *out, const document *file, varve_world *world,
     text_add(out, given->json && given->components ? "}" : "");
 }
 
+/* Adds a line, or the members of a JSON object, for a sound recording. Otherwise it sets the file's error. */
+static bool validate_recording(text *out, document *file, const char *path, const options *given) {
+    replay run;
+    const bool is_valid = replay_open(&run, path, given) && replay_check(&run);
+    if (!is_valid) {
+        file->error = run.error;
+    } else if (given->json) {
+        text_print(out, ", \"frames\": %zu", run.info.frame_count);
+    } else {
+        text_escape(out, path);
+        text_add(out, ": valid, ");
+        text_count(out, run.info.frame_count, "frame\n", "frames\n");
+    }
+    replay_close(&run);
+    return is_valid;
+}
+
 /* `if_invalid` is the exit status for a file that could be read, but not loaded. */
 static int report_each(const options *given, reporter *report, int if_invalid) {
     int worst = EXIT_YES;
@@ -71,16 +88,20 @@ static int report_each(const options *given, reporter *report, int if_invalid) {
         if (given->json) {
             text_add(&out, i ? ",\n  {\"file\": " : "[\n  {\"file\": ");
             text_json(&out, file.path);
-            text_print(&out, ", \"valid\": %s", world ? "true" : "false");
+        }
+        const bool is_valid = world || (file.is_recording && report == report_validity &&
+                                        validate_recording(&out, &file, given->operands.words[i], given));
+        if (given->json) {
+            text_print(&out, ", \"valid\": %s", is_valid ? "true" : "false");
         }
         if (world) {
             report(&out, &file, world, given);
-        } else {
+        } else if (!is_valid) {
             const bool unread = file.error.status == VARVE_ERR_IO || file.error.status == VARVE_ERR_MEMORY;
             worst = unread || worst == EXIT_TROUBLE ? EXIT_TROUBLE : if_invalid;
             document_complain(&file);
         }
-        if (given->json && !world) {
+        if (given->json && !is_valid) {
             text_print(&out, ", \"status\": \"%s\", \"error\": ", varve_status_name(file.error.status));
             text_json(&out, file.error.message);
         }

@@ -9,6 +9,12 @@ if(WIN32)
 else()
     list(APPEND environment "WINE=")
 endif()
+if(VARVE_BUILD_NET)
+    add_executable(varve_recordings recordings.c)
+    target_link_libraries(varve_recordings PRIVATE varve::net)
+    varve_enable_warnings(varve_recordings RELAXED)
+    list(APPEND environment "RECORDINGS=$<TARGET_FILE:varve_recordings>")
+endif()
 
 # Each function test_NAME in the script is the test command/NAME.
 set(script "${CMAKE_CURRENT_SOURCE_DIR}/command")
