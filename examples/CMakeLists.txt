@@ -39,3 +39,13 @@ set_tests_properties(example/rollback-desync PROPERTIES
     PASS_REGULAR_EXPRESSION "at frame 4321\n.*Health[ 0-9a-f]*differs\n.*\"blue\" Health\\.current [0-9]+ -> [0-9]+\n$")
 
 set_tests_properties(example/inventory PROPERTIES PASS_REGULAR_EXPRESSION "\nscene restored exactly\n$")
+
+# It has a folder of its own, since example/editor writes the same files.
+if(VARVE_BUILD_TOOLS AND TARGET varve_example_editor AND NOT CMAKE_CROSSCOMPILING AND NOT WIN32)
+    file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/editor-merge")
+    add_test(NAME example/editor-merge COMMAND varve_example_editor $<TARGET_FILE:varve_command>
+             WORKING_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/editor-merge")
+    set_tests_properties(example/editor-merge PROPERTIES
+        TIMEOUT 300
+        PASS_REGULAR_EXPRESSION "\nmerge +north 15[*]/5[*] .*(east .* west|west .* east)")
+endif()

@@ -1,5 +1,6 @@
 /* The core of a level editor: prefabs in files of their own, instances with overrides, a variant, persistent
- * ids, undo and play mode. It writes a few files to the working directory, and removes them again. */
+ * ids, undo and play mode. Given the path of the varve command, it also merges two people's edits. It writes
+ * a few files to the working directory, and removes them again. */
 #include <varve/json.h>
 #include <varve/varve.h>
 
@@ -174,7 +175,40 @@ static void try_out(varve_world *world) {
     show(world, "stop");
 }
 
-int main(void) {
+/* ---- Two people, one level ---- */
+
+/* Each starts from the saved level, places a tower, and tunes the same gun. */
+static void work_apart(const char *path, const char *tower, const char *field, int64_t value) {
+    varve_world *world = open_editor();
+    varve_json_load_file(world, LEVEL_PATH, NULL);
+    place(world, varve_load_prefab(world, "tower"), varve_find(world, "valley"), tower, 4);
+    varve_field_set_int(world, varve_find_path(world, 0, "valley/north/gun"), field, value);
+    show(world, path);
+    varve_json_save_file(world, path, &(varve_save_desc){.flags = VARVE_SAVE_LEVEL});
+    varve_world_destroy(world);
+}
+
+/* Runs the command as git does when it is the merge driver. Returns whether the merge was clean. */
+static bool merge(const char *varve) {
+    work_apart("editor-ours.json", "east", "Gun.range", 15);
+    work_apart("editor-theirs.json", "west", "Gun.damage", 5);
+    char command[4096];
+    snprintf(command, sizeof command,
+             "\"%s\" merge " LEVEL_PATH " editor-ours.json editor-theirs.json -o " LEVEL_PATH, varve);
+    fflush(stdout);
+    const bool is_clean = system(command) == 0;
+    if (is_clean) {
+        varve_world *world = open_editor();
+        varve_json_load_file(world, LEVEL_PATH, NULL);
+        show(world, "merge");
+        varve_world_destroy(world);
+    }
+    remove("editor-ours.json");
+    remove("editor-theirs.json");
+    return is_clean;
+}
+
+int main(int count, char **arguments) {
     const varve_id south = design();
 
     /* Another session. The level brings its prefabs with it. */
@@ -187,9 +221,11 @@ int main(void) {
     save_level(world);
     varve_world_destroy(world);
 
+    const bool ok = count < 2 || merge(arguments[1]);
+
     file_path path;
     remove(path_of_prefab("tower", path));
     remove(path_of_prefab("sniper", path));
     remove(LEVEL_PATH);
-    return EXIT_SUCCESS;
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

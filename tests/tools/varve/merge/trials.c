@@ -187,7 +187,7 @@ int main(int count, char **arguments) {
     printf("git merge-file: %lu right, %lu conflicts, %lu refused on loading\n", run.git_clean,
            run.git_conflicts, run.git_refused);
     const bool has_all_outcomes =
-        run.clean > run.git_clean && run.conflicts && run.git_clean && run.git_refused;
+        run.clean > run.git_clean && run.conflicts && run.git_clean && run.git_conflicts;
     expect(&run, "all seeds", total < 100 || has_all_outcomes ? NULL : "an outcome never came up");
 
     static const char *const files[] = {"base",     "ours",  "theirs", "merged",
