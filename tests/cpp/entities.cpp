@@ -1,5 +1,6 @@
 #include "harness.hpp"
 
+#include <algorithm>
 #include <string>
 #include <unordered_set>
 #include <vector>
@@ -148,6 +149,23 @@ TEST(entities, hierarchy_and_names) {
         child.destroy();
     }
     CHECK(seen == std::vector<varve::entity_id>{key, door} && world.entity_count() == 1);
+}
+
+TEST(entities, ranges_work_with_the_standard_algorithms) {
+    varve::world world;
+    const varve::entity root = world.spawn(), first = world.spawn(), second = world.spawn(Frozen{});
+    CHECK(first.set_parent(root) && second.set_parent(root) && second.link<Target>(root));
+    const varve::children_range children = root.children();
+    CHECK(std::vector<varve::entity>(children.begin(), children.end()) == std::vector{first, second});
+    auto at = children.begin();
+    CHECK(*at++ == first && *at++ == second && at == children.end());
+
+    const varve::entity_list led = root.referrers();
+    CHECK(std::count_if(led.begin(), led.end(), [](varve::entity e) { return e.has<Frozen>(); }) == 1);
+#if __cplusplus >= 202002L && defined(__GLIBCXX__)
+    static_assert(std::ranges::input_range<varve::children_range> &&
+                  std::ranges::input_range<varve::entity_list>);
+#endif
 }
 
 TEST(entities, instances_of_a_prefab_refer_to_their_own_parts) {

@@ -7,6 +7,13 @@
 
 #include <varve/cpp/changes.hpp>
 
+/* For the iterator tags. In libstdc++, <iterator> brings <string> and streams with it. */
+#if defined(__GLIBCXX__) && __has_include(<bits/stl_iterator_base_types.h>)
+#include <bits/stl_iterator_base_types.h>
+#else
+#include <iterator>
+#endif
+
 namespace varve {
 
 class world_ref;
@@ -34,6 +41,25 @@ Part &write_part(state *owner, const void *whole, const Part &part, Call call, A
     }
     return required(written);
 }
+
+/* What the standard algorithms need of an iterator over entities, given its prefix ++ and its ==. */
+template <class Self> struct entity_iterator {
+    using iterator_category = std::input_iterator_tag;
+    using value_type = entity;
+    using difference_type = ptrdiff_t;
+    using pointer = void;
+    using reference = entity;
+
+    friend Self operator++(Self &at, int) noexcept {
+        const Self before = at;
+        ++at;
+        return before;
+    }
+
+    friend bool operator!=(const Self &a, const Self &b) noexcept {
+        return !(a == b);
+    }
+};
 
 } // namespace detail
 
@@ -216,8 +242,10 @@ class entity : public entity_changes<entity> {
 /** An entity's children. */
 class children_range {
   public:
-    class iterator {
+    class iterator : public detail::entity_iterator<iterator> {
       public:
+        iterator() noexcept = default;
+
         explicit iterator(entity at) noexcept
             : at_(at), next_(at.beside(varve_next_sibling(at.raw_world(), at.raw()))) {
         }
@@ -232,10 +260,6 @@ class children_range {
 
         bool operator==(const iterator &other) const noexcept {
             return at_.id() == other.at_.id();
-        }
-
-        bool operator!=(const iterator &other) const noexcept {
-            return !(*this == other);
         }
 
       private:
@@ -261,8 +285,10 @@ class children_range {
 /** Entities that a call has listed. It is a copy, so the world may change while you go through it. */
 class entity_list {
   public:
-    class iterator {
+    class iterator : public detail::entity_iterator<iterator> {
       public:
+        iterator() noexcept = default;
+
         iterator(detail::state *owner, const varve_entity *at) noexcept : owner_(owner), at_(at) {
         }
 
@@ -279,13 +305,9 @@ class entity_list {
             return at_ == other.at_;
         }
 
-        bool operator!=(const iterator &other) const noexcept {
-            return at_ != other.at_;
-        }
-
       private:
-        detail::state *owner_;
-        const varve_entity *at_;
+        detail::state *owner_ = nullptr;
+        const varve_entity *at_ = nullptr;
     };
 
     entity_list() noexcept = default;
