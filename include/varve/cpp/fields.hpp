@@ -292,7 +292,7 @@ template <class T> constexpr varve_field field_of() {
     }
 }
 
-/* ---- What the fields cover ---- */
+/* ---- What a type holds ---- */
 
 /* Whether a component type has fields. */
 template <class T> constexpr bool is_reflected() {
@@ -334,70 +334,6 @@ template <class T> constexpr bool has_handles() {
 template <class T> constexpr bool has_references() {
     return has_part<std::conditional_t<is_reflected<T>(), T, int>>(
         [](form, bool is_reference) { return is_reference; });
-}
-
-#if defined(__GNUC__) || defined(__clang__)
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
-#pragma GCC diagnostic ignored "-Wmissing-braces"
-#endif
-template <class T, class... Types>
-auto takes_braces(int) -> decltype(T{std::declval<Types>()...}, std::true_type{});
-template <class T, class... Types> std::false_type takes_braces(...);
-template <class T, class... Types>
-auto takes_one_more(int) -> decltype(T{std::declval<Types>()..., {}}, std::true_type{});
-template <class T, class... Types> std::false_type takes_one_more(...);
-#if defined(__GNUC__) || defined(__clang__)
-#pragma GCC diagnostic pop
-#endif
-
-template <class T> constexpr bool is_wholly_reflected();
-
-/* Either the members fill the struct, or braces take them and not one more. */
-template <class T, class... Types> constexpr bool are_all_members(const members<Types...> *) {
-    if constexpr ((sizeof(Types) + ...) == sizeof(T) || has<glm_vector_parts, T>::value) {
-        return (is_wholly_reflected<Types>() && ...);
-    } else if constexpr (std::is_aggregate_v<T> && !(std::is_array_v<Types> || ...)) {
-        return decltype(takes_braces<T, Types...>(0))::value &&
-               !decltype(takes_one_more<T, Types...>(0))::value && (is_wholly_reflected<Types>() && ...);
-    } else {
-        return false;
-    }
-}
-
-/* Whether it is certain that a value has nothing but its fields and padding. */
-template <class T> constexpr bool is_wholly_reflected() {
-    constexpr form shape = form_of<T>();
-    if constexpr (shape == form::structure) {
-        return are_all_members<T>(&members_of<T>);
-    } else if constexpr (shape == form::array || shape == form::vector || shape == form::optional) {
-        return is_wholly_reflected<item_of<T>>();
-    } else {
-        return true;
-    }
-}
-
-template <class T> constexpr bool is_partly_reflected();
-
-template <class T, class... Types> constexpr bool leaves_members_out(const members<Types...> *) {
-    if constexpr (std::is_aggregate_v<T> && (sizeof(Types) + ...) < sizeof(T) &&
-                  !(std::is_array_v<Types> || ...)) {
-        if (decltype(takes_one_more<T, Types...>(0))::value) {
-            return true;
-        }
-    }
-    return (is_partly_reflected<Types>() || ...);
-}
-
-/* Whether it is certain that a value has fields, and a member that they leave out. */
-template <class T> constexpr bool is_partly_reflected() {
-    if constexpr (has<declared_members, T>::value) {
-        return leaves_members_out<T>(&members_of<T>);
-    } else if constexpr (form_of<T>() == form::array) {
-        return is_partly_reflected<item_of<T>>();
-    } else {
-        return false;
-    }
 }
 
 } // namespace detail

@@ -3,7 +3,7 @@
 #ifndef VARVE_CPP_TYPE_HPP
 #define VARVE_CPP_TYPE_HPP
 
-#include <varve/cpp/fields.hpp>
+#include <varve/cpp/coverage.hpp>
 
 namespace varve {
 
@@ -44,8 +44,15 @@ template <class T> constexpr bool is_tag() {
     return std::is_empty_v<T> && std::is_trivially_copyable_v<T> && std::is_copy_constructible_v<T>;
 }
 
+/* Converts to a T, and to none of its bases. */
+template <class T> struct exactly {
+    template <class Same, class = std::enable_if_t<std::is_same_v<Same, T>>> operator const Same &() const;
+};
+
+/* The type's own ==. One that it gets from a base, or by converting to bool, compares only a part of it. */
 template <class T>
-using equality = decltype(static_cast<bool>(std::declval<const T &>() == std::declval<const T &>()));
+using equality = decltype(static_cast<bool>(std::declval<const T &>() == std::declval<const T &>()),
+                          static_cast<bool>(std::declval<const T &>() == exactly<T>{}));
 template <class T> using items_member = typename T::value_type;
 
 template <class T> struct hooks {

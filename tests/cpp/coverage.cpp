@@ -1,0 +1,132 @@
+/* Undo sees edits to members that reflection leaves out, and padding alone costs a type nothing. */
+#include "harness.hpp"
+
+namespace {
+
+struct HiddenFirst {
+    int hidden;
+    float shown;
+};
+VARVE_REFLECT(HiddenFirst, shown);
+
+/* In the next three, the member lies where padding would. */
+struct HiddenBetween {
+    char first;
+    char hidden;
+    Position last;
+};
+VARVE_REFLECT(HiddenBetween, last, first);
+
+struct BesideArray {
+    float weights[2][2];
+    char label[3];
+    char hidden;
+};
+VARVE_REFLECT(BesideArray, weights, label);
+
+struct BesideReference {
+    char hidden;
+    char shown;
+    varve::reference<> target;
+};
+VARVE_REFLECT(BesideReference, shown, target);
+
+struct Constructed {
+    explicit Constructed(double start = 0) : shown(start) {
+    }
+
+    double shown;
+    int hidden = 0;
+};
+VARVE_REFLECT(Constructed, shown);
+
+struct Base {
+    int hidden;
+};
+struct Derived : Base {
+    float shown;
+};
+VARVE_REFLECT(Derived, shown);
+
+/* `==` compiles for the next two, and does not compare `hidden`. */
+struct Convertible {
+    counted owner;
+    int hidden;
+
+    operator bool() const {
+        return owner.value() != 0;
+    }
+};
+
+struct InheritsEquality : counted {
+    int hidden;
+};
+
+struct OwnEquality {
+    counted owner;
+    int hidden;
+
+    friend bool operator==(const OwnEquality &a, const OwnEquality &b) {
+        return a.owner == b.owner && a.hidden == b.hidden;
+    }
+};
+
+struct Empty {};
+struct Padded : Empty {
+    char label[3];
+    double precise;
+    bool flag;
+};
+VARVE_REFLECT(Padded, flag, precise, label);
+
+struct Aligned {
+    explicit Aligned(char start = 0) : first(start) {
+    }
+
+    char first;
+    alignas(16) float second = 0;
+};
+VARVE_REFLECT(Aligned, first, second);
+
+template <class T> bool undoes_hidden_edit() {
+    varve::world world;
+    const varve::entity e = world.spawn(T{});
+    varve::undo_stack undo(world);
+    e.mut<T>().hidden = 1;
+    return undo.has_edits() && undo.commit("edit") && undo.undo() && e.get<T>().hidden == 0 && undo.redo() &&
+           e.get<T>().hidden == 1;
+}
+
+template <class T> bool is_plain_data() {
+    varve::world world;
+    return !varve_describe(world.raw(), world.component<T>())->destroy;
+}
+
+} // namespace
+
+TEST(coverage, undo_sees_a_plain_member_that_is_left_out) {
+    CHECK(undoes_hidden_edit<HiddenFirst>());
+    CHECK(undoes_hidden_edit<HiddenBetween>());
+    CHECK(undoes_hidden_edit<BesideArray>());
+    CHECK(undoes_hidden_edit<BesideReference>());
+    CHECK(undoes_hidden_edit<Constructed>());
+    CHECK(undoes_hidden_edit<Derived>());
+}
+
+TEST(coverage, padding_is_no_member) {
+    CHECK(is_plain_data<Padded>());
+    CHECK(is_plain_data<Aligned>());
+}
+
+TEST(coverage, undo_trusts_only_a_types_own_equality) {
+    CHECK(undoes_hidden_edit<Convertible>());
+    CHECK(undoes_hidden_edit<InheritsEquality>());
+    CHECK(undoes_hidden_edit<OwnEquality>());
+
+    varve::world world;
+    const varve::entity e = world.spawn(OwnEquality{}, counted{});
+    varve::undo_stack undo(world);
+    e.mut<OwnEquality>().hidden = 0;
+    e.mut<counted>() = 0;
+    CHECK(!undo.has_edits());
+}
