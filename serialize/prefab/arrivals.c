@@ -204,7 +204,7 @@ static void report_stub(varve_arrivals *arrivals, varve_linker *linker, varve_en
                     why_missing(arrivals, name));
     } else if (!varve_stub_is_root(stub) && !varve_linker_own(linker, stub->of, VARVE_STUB_TYPE)) {
         REPORT_KEPT(arrivals, "%s is kept as it is: %s \"%s\"", place,
-                    stub->of || stub->reference ? "its prefab has no part"
+                    stub->of || stub->reference ? "its prefab lacks, or its instance removes, the part"
                                                 : "no instance lies above the part",
                     varve_text_of(stub->part));
     }

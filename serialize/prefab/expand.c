@@ -83,14 +83,16 @@ static varve_entity place_part(expansion *work, const varve_baseline_node *node,
     const varve_entity parent = varve_counterpart(linker, work->root, node->parent);
     varve_entity *given = look_up(work, &work->stubs, node->entity);
     varve_entity entity = varve_counterpart(linker, work->root, node->entity);
-    if (given && *given) {
+    /* A merge can leave a part both removed and overridden. Its stub then stays, and is reported. */
+    const bool is_removed = look_up(work, &work->removed, node->entity);
+    if (given && *given && !is_removed) {
         if (entity && entity != *given) {
             varve_linker_unlink(linker, entity);
         }
         entity = *given;
         *given = 0;
         *stub = stub_of(work, entity);
-    } else if (!parent || look_up(work, &work->removed, node->entity)) {
+    } else if (!parent || is_removed) {
         if (entity) {
             varve_draft_destroy(draft, entity);
         }

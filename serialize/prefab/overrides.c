@@ -303,6 +303,12 @@ static varve_entity source_of(const varve_differences *found, varve_entity entit
 static void adopt(varve_differences *found, varve_entity top, varve_entity_list *adopted) {
     varve_linker *linker = found->linker;
     varve_draft *draft = &linker->draft;
+    if (varve_draft_contains(draft, top, found->baseline->prefab)) {
+        varve_place_name place;
+        VARVE_DRAFT_FAIL(draft, VARVE_ERR_CYCLE,
+                         "the prefab %s would contain itself: it lies under its own instance",
+                         varve_linker_place(linker, found->baseline->prefab, place));
+    }
     for (varve_entity each = top; each && varve_linker_ok(linker);) {
         if (source_of(found, each)) {
             each = varve_draft_next_beside(draft, top, each);

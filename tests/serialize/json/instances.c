@@ -403,8 +403,7 @@ WORKSHOP_TEST(prefab_files, an_override_of_a_part_that_is_gone_is_named_and_kept
     save(world, 0, &level);
     varve_destroy(world, gate);
     varve_destroy(world, w->flag);
-    CHECK_FAILS(world, load(world, level.data), VARVE_ERR_PARTIAL,
-                "is kept as it is: its prefab has no part");
+    CHECK_FAILS(world, load(world, level.data), VARVE_ERR_PARTIAL, "is kept as it is: its prefab lacks");
     CHECK_TEXT(save(world, 0, &again), level.data);
     gate = varve_find(world, "gate");
     CHECK_TEXT(overrides_text(world, gate), "_:$added");
@@ -412,6 +411,11 @@ WORKSHOP_TEST(prefab_files, an_override_of_a_part_that_is_gone_is_named_and_kept
     CHECK_TEXT(tree_text(world, gate), "gate(gun(barrel))");
     CHECK_FAILS(world, load(world, LEVEL("{\"varve.Instance\": {\"part\": \"gun\"}}")), VARVE_ERR_PARTIAL,
                 "no instance lies above");
+    CHECK_FAILS(
+        world,
+        load(world, LEVEL("{\"varve.Instance\": {\"prefab\": \"tower\", \"removed\": [\"gun\"]},"
+                          "\"children\": [{\"varve.Instance\": {\"part\": \"gun\"}, \"Health\": [1]}]}")),
+        VARVE_ERR_PARTIAL, "its instance removes, the part \"gun\"");
 }
 
 WORKSHOP_TEST(prefab_files, a_destroyed_child_goes_from_instances_after_a_load) {

@@ -181,6 +181,8 @@ WORKSHOP_TEST(linked, a_prefab_may_not_contain_itself) {
     CHECK_FAILS(world, varve_update_instances(world), VARVE_ERR_CYCLE, "(\"two\")");
     CHECK_EQ(varve_checksum(world, 0), checksum);
     varve_set_parent(world, two, 0);
+    varve_set_parent(world, w->tower, two);
+    CHECK_FAILS(world, varve_apply_overrides(world, two, NULL), VARVE_ERR_CYCLE, "under its own instance");
     update(world);
 }
 

@@ -72,6 +72,17 @@ WORKSHOP_TEST(overrides, reverting_an_added_child_spares_the_parts_under_it) {
     CHECK_TEXT(tree_text(world, gate), "gate(gun(barrel) flag)");
 }
 
+WORKSHOP_TEST(overrides, a_move_that_depends_on_another_override_is_refused) {
+    const varve_entity gate = place(world, w->tower, "gate"), gun = at(world, gate, "gun");
+    const varve_entity barrel = at(world, gun, "barrel");
+    varve_set_parent(world, barrel, add_child(world, gate, "box"));
+    varve_set_parent(world, gun, barrel);
+    CHECK_FAILS(world, varve_apply_overrides(world, barrel, "$parent"), VARVE_ERR_MISSING, "an addition");
+    CHECK_FAILS(world, varve_revert_overrides(world, barrel, "$parent"), VARVE_ERR_CYCLE, "lies under it");
+    CHECK_OK(world, varve_revert_overrides(world, gate, NULL));
+    CHECK_TEXT(tree_text(world, gate), "gate(gun(barrel) flag)");
+}
+
 WORKSHOP_TEST(overrides, applying_all_reaches_the_prefab_and_its_other_instances) {
     const varve_entity gate = place_edited(w), other = place(world, w->tower, "other");
     const varve_entity sign = at(world, gate, "sign");
