@@ -1,6 +1,7 @@
 /* Creates, seals, inspects and destroys content. */
 #include "serialize/content/content.h"
 
+#include "core/links/instance_hooks.h"
 #include "serialize/content/lists.h"
 #include "storage/types/scalar.h"
 #include "storage/types/shape_check.h"
@@ -71,6 +72,10 @@ uint32_t varve_content_version(const varve_content *content) {
 
 varve_status varve_content_seal(varve_content *content, bool for_users) {
     assert(content->transfer && (!for_users || content->lent.count == 0));
+    /* A load looks up the values of linked instances by entity. */
+    for (size_t i = 0; i < content->sparse.count; i++) {
+        for_users |= strcmp(content->sparse.items[i].column.type->name, VARVE_STUB_NAME) == 0;
+    }
     varve_content_publish(content);
     if (for_users && !(content->entity_rows = varve_content_take(content, content->view.entity_count,
                                                                  sizeof *content->entity_rows))) {

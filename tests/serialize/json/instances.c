@@ -350,6 +350,15 @@ Test(prefab_files, an_override_of_a_field_that_is_gone_is_named_and_kept) {
     CHECK_OK(after.world, varve_revert_overrides(after.world, orphan.entity, NULL));
     CHECK(!strstr(save(after.world, 0, &again), "\"path\": \"Gun"));
 
+    varve_bytes binary = {0};
+    CHECK_OK(before.world,
+             varve_save_memory(before.world, &binary, &(varve_save_desc){.flags = VARVE_SAVE_LEVEL}));
+    varve_destroy(after.world, orphan.entity);
+    CHECK_FAILS(after.world, varve_load_memory(after.world, binary.data, binary.size, NULL),
+                VARVE_ERR_PARTIAL, "overrides Gun.");
+    CHECK_TEXT(save(after.world, 0, &again), kept.data);
+    varve_bytes_release(&binary);
+
     /* The fields come back, as on another branch. */
     varve_destroy(before.world, post);
     CHECK_OK(before.world, load(before.world, kept.data));
