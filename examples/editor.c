@@ -15,7 +15,12 @@ typedef struct Gun {
     int32_t range, damage;
 } Gun;
 
+typedef struct Camera {
+    varve_entity subject;
+} Camera;
+
 #define LEVEL_PATH "editor-level.json"
+#define CELL_PATH "editor-valley.json"
 
 static void fail(const varve_error *error, void *user) {
     (void)user;
@@ -109,6 +114,62 @@ static void show(varve_world *world, const char *action) {
                varve_list_overrides(world, gun, "Gun.damage", NULL, 0) ? "*" : "");
     }
     printf("\n");
+}
+
+/* ---- Reloading and streaming ---- */
+
+static varve_content *read_level(const varve_world *world, const char *path) {
+    varve_error error;
+    varve_content *content = varve_json_read_file(path, &(varve_json_read_desc){.types = world}, &error);
+    if (!content) {
+        fail(&error, NULL);
+    }
+    return content;
+}
+
+/* The file wins, as after a pull. Entities keep their handles, so a selection holds. */
+static void reload(varve_world *world, varve_id selected) {
+    const varve_entity selection = varve_find_id(world, selected);
+    place(world, varve_load_prefab(world, "tower"), varve_find(world, "valley"), "extra", 5);
+    show(world, "place another");
+    varve_content *level = read_level(world, LEVEL_PATH);
+    varve_stream_load(world, level, &(varve_stream_desc){.prune = VARVE_PRUNE_ALL}, NULL);
+    varve_content_destroy(level);
+    show(world, "reload");
+    printf("%s is still selected\n", varve_name(world, selection));
+}
+
+/* The valley leaves and comes back, while a camera goes on watching one of its towers. */
+static void stream(varve_world *world, varve_id watched) {
+    const varve_component camera = VARVE_COMPONENT(world, Camera, VARVE_FIELD(Camera, subject, VARVE_ENTITY));
+    const varve_entity subject = varve_find_id(world, watched), valley = varve_find(world, "valley");
+    const varve_entity viewer = varve_spawn(world, &(varve_value){camera, &(Camera){subject}}, 1);
+
+    varve_content *cell = varve_stream_capture(
+        world, &(varve_save_desc){.flags = VARVE_SAVE_LEVEL, .roots = &valley, .root_count = 1});
+    varve_error error;
+    if (varve_json_write_file(cell, CELL_PATH, NULL, &error) != VARVE_OK) {
+        fail(&error, NULL);
+    }
+    varve_content_destroy(cell);
+    varve_unload(world, valley);
+    printf("unload: the camera's subject is %s\n", varve_is_away(world, subject) ? "away" : "here");
+
+    varve_loader *loader = varve_loader_create(world, NULL);
+    cell = read_level(world, CELL_PATH);
+    if (varve_loader_prepare(loader, cell, &error) != VARVE_OK) { /* a game does this on another thread */
+        fail(&error, NULL);
+    }
+    varve_content_destroy(cell);
+    while (varve_loader_remaining(loader) > 0) {
+        varve_loader_commit(loader, 2); /* and this once a frame */
+        show(world, "stream in");
+    }
+    varve_loader_destroy(loader);
+    printf("the camera watches %s\n",
+           varve_name(world, VARVE_GET_AS(Camera, world, viewer, camera)->subject));
+    varve_destroy(world, viewer);
+    remove(CELL_PATH);
 }
 
 /* ---- A day's work ---- */
@@ -217,6 +278,8 @@ int main(int count, char **arguments) {
     show(world, "load");
     tune(world, south);
     try_out(world);
+    reload(world, south);
+    stream(world, south);
     save_prefab(world, varve_load_prefab(world, "tower"));
     save_level(world);
     varve_world_destroy(world);
