@@ -80,7 +80,7 @@ WORLD_TEST(conventions, each_family_of_flags_has_its_own_bits_and_a_call_refuses
         {take, VARVE_SNAPSHOT_FULL | VARVE_SNAPSHOT_VERIFY, 0},
         {restore, VARVE_RESTORE_RETIRE | VARVE_RESTORE_NOTIFY, 0},
         {checksum, VARVE_CHECKSUM_PRESENT, 0},
-        {save, VARVE_SAVE_HANDLES | VARVE_SAVE_LOSSY, 0},
+        {save, VARVE_SAVE_HANDLES | VARVE_SAVE_LOSSY | VARVE_SAVE_LEVEL, 0},
         {load, VARVE_LOAD_REPLACE, 0},
         {compare, VARVE_DIFF_PRESENT, 0},
         {apply, VARVE_APPLY_OVERWRITE, 0},
