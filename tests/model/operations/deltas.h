@@ -4,7 +4,8 @@
 
 #include "tests/model/model.h"
 
-/** Writes a delta to the snapshot, from nothing or from a snapshot of this world, for it to apply. */
+/** Writes a delta to the snapshot, from nothing or from a snapshot of this world, for it to apply. Now and
+ * then the two go into a recording, and the world seeks in that. */
 void restore_through_a_delta(replica *r, const varve_snapshot *snapshot, uint32_t flags);
 
 #endif
