@@ -2,7 +2,10 @@
  *
  *     | an empty envelope | frame head, input, delta | frame head, input, delta | ... | end head |
  *
- * Nothing is ever rewritten, and there is no index to lose: a reader goes from head to head. */
+ * Nothing is ever rewritten, and there is no index to lose: a reader goes from head to head.
+ *
+ * Heads and deltas hold checksums, which the reader compares with its own. A release that changes
+ * varve_checksum must therefore raise the version, and stop comparing those of older files. */
 #ifndef VARVE_SERIALIZE_NET_RECORDING_FORMAT_H
 #define VARVE_SERIALIZE_NET_RECORDING_FORMAT_H
 
