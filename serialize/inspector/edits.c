@@ -133,7 +133,11 @@ bool varve_poll_toggle(varve_exchange *exchange) {
     if (!varve_parameter_entity(exchange, "entity", &edit.entity)) {
         return false;
     }
-    edit.values[0] = (char *)switch_words[varve_is_on(world, edit.entity, varve_lookup(world, edit.path))];
+    const varve_component component = varve_lookup(world, edit.path);
+    if (component.id == 0) {
+        return varve_refuse(exchange, VARVE_HTTP_NOT_FOUND, "there is no component '%s'", edit.path);
+    }
+    edit.values[0] = (char *)switch_words[varve_is_on(world, edit.entity, component)];
     return make_edit(exchange, &edit);
 }
 

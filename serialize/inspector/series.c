@@ -158,6 +158,7 @@ static bool find_change(varve_exchange *exchange, varve_browser *past, const fie
         return false;
     }
     const varve_pin *same = NULL; /* the oldest frame so far that has the value */
+    bool is_known = shown.type != NULL;
     for (size_t i = pins->frames.count; i-- > 0;) {
         const varve_pin *frame = &pins->frames.items[i];
         sample earlier;
@@ -172,6 +173,7 @@ static bool find_change(varve_exchange *exchange, varve_browser *past, const fie
         }
         if (!are_same(&shown, &earlier)) {
             varve_reply_count(exchange->reply, "previous", frame->frame);
+            is_known = true;
             break;
         }
         same = frame;
@@ -179,7 +181,9 @@ static bool find_change(varve_exchange *exchange, varve_browser *past, const fie
     if (same) {
         varve_reply_count(exchange->reply, "frame", same->frame);
     }
-    return true;
+    return is_known ||
+           varve_refuse(exchange, VARVE_HTTP_NOT_FOUND, "no frame up to this one has '%s%s' there",
+                        address->component, address->path);
 }
 
 bool varve_serve_change(varve_exchange *exchange) {

@@ -77,6 +77,7 @@ Test(inspector_editing, switches_are_undone_and_lengths_are_refused) {
     varve_add(world, 1, wall, NULL);
     client_start(c, &(varve_inspector_desc){.allow_edits = true});
     CHECK_REPLY(c, post(c, "maybe", "toggle?entity=1v0&component=Wall"), 400, "maybe");
+    CHECK_REPLY(c, post(c, "off", "toggle?entity=1v0&component=Wal"), 404, "no component");
     CHECK_REPLY(c, post(c, "off", "toggle?entity=1v0&component=Health"), 400, "VARVE_TOGGLE");
     CHECK_REPLY(c, post(c, "off", "toggle?entity=1v0&component=Wall"), 200, "{}");
     CHECK(!varve_is_on(world, 1, wall));

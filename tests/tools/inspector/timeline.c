@@ -64,6 +64,7 @@ Test(inspector_timeline, a_field_is_plotted_and_its_last_change_is_found) {
     CHECK_REPLY(c, get(c, "change?%s", points), 200, "{'previous':30,'frame':40}");
     CHECK_REPLY(c, get(c, "change?%s&frame=30", points), 200, "{'previous':10,'frame':20}");
     CHECK_REPLY(c, get(c, "change?entity=1v0&component=Position&field=y"), 200, "{'frame':10}");
+    CHECK_REPLY(c, get(c, "change?entity=1v0&component=Position&field=z"), 404, "Position.z");
     CHECK_REPLY(c, get(c, "change?entity=2v0&component=Target"), 200, "{'previous':50,'frame':60}");
     varve_set(c->f.world, 1, c->f.health, &(Health){1});
     CHECK_REPLY(c, get(c, "change?%s", points), 200, "{'previous':60}");
