@@ -53,10 +53,11 @@ VARVE_INSPECTOR_API void varve_inspector_destroy(varve_inspector *inspector);
  * and whoever has it can do all that the page can. Any thread. */
 VARVE_INSPECTOR_API const char *varve_inspector_url(const varve_inspector *inspector);
 
-/** Does the world's share of at most one request, and never waits. Call it once a frame, and also while
- * paused: between steps, or in an exclusive system. Where structural calls are refused it does nothing. It
- * may take a snapshot, so ask again for mutable pointers, and with `allow_edits` it is structural. A
- * request's failure goes to the page, and not to varve_last_error or on_error.
+/** Does the world's share of at most one request, and never waits. A first snapshot is spread over many
+ * polls. Call it once a frame, and also while paused: between steps, or in an exclusive system. Where
+ * structural calls are refused it does nothing. It may take a snapshot, so ask again for mutable pointers,
+ * and with `allow_edits` it is structural. A request's failure goes to the page, and not to varve_last_error
+ * or on_error.
  *
  * Returns whether to run a frame: false while the page has paused the game, but true once for each step. Play
  * mode is paused and stepped through its own calls, so there the result is always true, as it is for NULL. */

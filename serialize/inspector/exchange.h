@@ -22,6 +22,7 @@ typedef struct varve_exchange {
     uint64_t deadline; /* by varve_nanoseconds */
     uint32_t steps;    /* of work, so that the clock is seldom read */
     bool is_late;
+    bool must_repeat; /* the half in the poll, which has more to do */
 
     varve_http_status status;
     char cause[384]; /* of a refusal */

@@ -12,7 +12,14 @@ enum {
     POLL_PATIENCE = 1500, /* milliseconds, like the rest */
     READING_TIME = 3000,
     READING_TIME_IN_POLL = 10,
+    COPYING_TIME_IN_POLL = 2,
+    LONGEST_REST = 1000,
     IDLE_TIME = 3000 /* after which nothing is kept */
+};
+
+enum {
+    COPYING_SHARE = 8, /* a game that polls seldom copies for longer: this part of the time between polls */
+    REST_PER_WORK = 4  /* so that clients get at most a fifth of the game's time, however often they ask */
 };
 
 static const varve_api_route routes[] = {
@@ -169,6 +176,15 @@ static void run_quietly(varve_exchange *exchange) {
     host->error = before.error;
 }
 
+static void run_exchange(varve_inspection *inspection) {
+    const uint64_t start = varve_nanoseconds();
+    inspection->exchange.deadline = start + VARVE_MAX(COPYING_TIME_IN_POLL * MILLISECOND,
+                                                      (start - inspection->post_time) / COPYING_SHARE);
+    run_quietly(&inspection->exchange);
+    const uint64_t end = varve_nanoseconds();
+    inspection->rest_until = end + VARVE_MIN((end - start) * REST_PER_WORK, LONGEST_REST * MILLISECOND);
+}
+
 static void take_job(varve_inspection *inspection) {
     varve_world *world = inspection->world;
     if (world && varve_host_is_busy(varve_world_host(world))) {
@@ -180,7 +196,7 @@ static void take_job(varve_inspection *inspection) {
     }
     varve_unpin_timeline(&inspection->pins);
     if (job == VARVE_JOB_EXCHANGE) {
-        run_quietly(&inspection->exchange);
+        run_exchange(inspection);
     } else if (job == VARVE_JOB_UNPIN_ALL) {
         varve_unpin_all(&inspection->pins);
     }
@@ -205,6 +221,7 @@ bool varve_detail_inspection_poll(varve_inspection *inspection) {
 
 static void post(varve_inspection *inspection, varve_inspection_job job) {
     inspection->is_out = true;
+    inspection->post_time = varve_nanoseconds();
     varve_atomic_store(&inspection->is_done, false);
     varve_atomic_store(&inspection->job, job);
 }
@@ -221,6 +238,24 @@ static bool await(varve_inspection *inspection, const varve_api_request *request
         }
     }
     return true;
+}
+
+/* Has the world's thread run its half, in as many polls as that needs. */
+static bool await_polls(varve_exchange *exchange) {
+    varve_inspection *inspection = exchange->inspection;
+    const varve_api_request *request = exchange->request;
+    do {
+        exchange->must_repeat = false;
+        exchange->status = VARVE_HTTP_OK;
+        while (varve_nanoseconds() < inspection->rest_until && request->nap(request->user)) {
+        }
+        post(inspection, VARVE_JOB_EXCHANGE);
+        if (!await(inspection, request, POLL_PATIENCE)) {
+            return varve_refuse(exchange, VARVE_HTTP_UNAVAILABLE,
+                                "the game is not calling varve_inspector_poll");
+        }
+    } while (exchange->must_repeat);
+    return exchange->status == VARVE_HTTP_OK;
 }
 
 static bool find_route(varve_exchange *exchange) {
@@ -242,7 +277,6 @@ static bool find_route(varve_exchange *exchange) {
 }
 
 static bool serve(varve_exchange *exchange) {
-    varve_inspection *inspection = exchange->inspection;
     if (!find_route(exchange)) {
         return false;
     }
@@ -252,11 +286,7 @@ static bool serve(varve_exchange *exchange) {
     if (held) {
         return browse(exchange, held, NULL) && read_for(exchange, READING_TIME);
     }
-    post(inspection, VARVE_JOB_EXCHANGE);
-    if (!await(inspection, exchange->request, POLL_PATIENCE)) {
-        return varve_refuse(exchange, VARVE_HTTP_UNAVAILABLE, "the game is not calling varve_inspector_poll");
-    }
-    return exchange->status == VARVE_HTTP_OK &&
+    return await_polls(exchange) &&
            (!route->read || exchange->browser.view.world || read_for(exchange, READING_TIME));
 }
 

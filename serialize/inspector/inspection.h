@@ -60,7 +60,9 @@ struct varve_inspection {
     varve_atomic job; /* the one that is posted; whoever exchanges it for none has it */
     varve_atomic is_done;
     bool is_out; /* a job was posted, and the server has not yet had it back; only the server uses this */
-    uint64_t last_request_time;
+    uint64_t last_request_time; /* by varve_nanoseconds, as are the next two */
+    uint64_t post_time;
+    uint64_t rest_until; /* no request gets a poll before this */
 
     varve_inspector_desc desc;
     char title[128];

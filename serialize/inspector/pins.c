@@ -34,7 +34,15 @@ static void replace(varve_pins *pins, varve_pin_id id, varve_snapshot *snapshot,
 bool varve_pin_now(varve_exchange *exchange) {
     varve_world *world = exchange->inspection->world;
     varve_pins *pins = &exchange->inspection->pins;
-    varve_snapshot *snapshot = pins->lacks_snapshots ? NULL : varve_snapshot_take(world, 0);
+    varve_snapshot *snapshot = NULL;
+    if (!pins->lacks_snapshots && varve_head_start_step(&pins->head_start, world, exchange->deadline)) {
+        if (!varve_head_start_is_done(&pins->head_start, world)) {
+            exchange->must_repeat = true;
+            return varve_refuse(exchange, VARVE_HTTP_UNAVAILABLE, "the first snapshot is not finished");
+        }
+        snapshot = varve_snapshot_take(world, 0);
+    }
+    varve_head_start_discard(&pins->head_start);
     if (!snapshot && !pins->lacks_snapshots) {
         if (varve_last_error(world)->status != VARVE_ERR_ARGUMENT) {
             return varve_refuse_as_world(exchange);
@@ -115,6 +123,7 @@ void varve_unpin_all(varve_pins *pins) {
     for (int id = 0; id < VARVE_PIN_COUNT; id++) {
         replace(pins, (varve_pin_id)id, NULL, 0);
     }
+    varve_head_start_discard(&pins->head_start);
     pins->lacks_snapshots = false;
 }
 
@@ -124,5 +133,5 @@ bool varve_pins_are_empty(const varve_pins *pins) {
             return false;
         }
     }
-    return pins->frames.count == 0 && !pins->lacks_snapshots;
+    return pins->frames.count == 0 && !pins->head_start.partial && !pins->lacks_snapshots;
 }

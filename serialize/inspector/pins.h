@@ -7,6 +7,7 @@
 #define VARVE_SERIALIZE_INSPECTOR_PINS_H
 
 #include "serialize/inspector/exchange.h"
+#include "serialize/snapshot/head_start.h"
 
 typedef enum varve_pin_id {
     VARVE_PIN_NOW,
@@ -25,6 +26,7 @@ typedef struct varve_pin {
 typedef struct varve_pins {
     varve_pin pins[VARVE_PIN_COUNT];
     uint64_t last_moment;
+    varve_head_start head_start;
     bool lacks_snapshots; /* the world has a move-only value, so it is read in the poll */
 
     /* The whole timeline, oldest first, for one request. */
@@ -40,7 +42,8 @@ const varve_history *varve_shown_history(const varve_inspection *inspection);
 /* The numbers of its frames, which last as long as the exchange. NULL after reporting. */
 const uint64_t *varve_frame_numbers(varve_exchange *exchange, size_t *count);
 
-/* Pins the world as it is. If it cannot be snapshotted, this succeeds and the pin is empty. */
+/* Pins the world as it is. If it cannot be snapshotted, this succeeds and the pin is empty. A first
+ * snapshot may need more polls, and then this refuses and sets `must_repeat`. */
 bool varve_pin_now(varve_exchange *exchange);
 
 /* A frame that is pinned already stays, though it has grown too old for the history. */

@@ -283,8 +283,9 @@ static VARVE_COLD const char *check(const varve_world *world, const varve_snapsh
             }
         }
     }
-    VARVE_REQUIRE(broken || varve_trees_compare(varve_snapshot_tree(base, VARVE_PART_BOXES), NULL,
-                                                check_owners, (void *)base));
+    VARVE_REQUIRE(
+        broken || (base && base->is_partial) ||
+        varve_trees_compare(varve_snapshot_tree(base, VARVE_PART_BOXES), NULL, check_owners, (void *)base));
     return broken;
 }
 

@@ -40,7 +40,7 @@ bool varve_draft_put_chunk(const varve_draft *draft, uint32_t number, const varv
            varve_tree_set(draft->store, &snapshot->trees[VARVE_PART_CHUNKS], number, (varve_node *)layer);
 }
 
-static bool save_chunk(const varve_draft *draft, uint32_t number) {
+bool varve_draft_save_chunk(const varve_draft *draft, uint32_t number) {
     varve_storage *storage = &draft->world->storage;
     const uint32_t count = varve_live_row_count(storage, number);
     if (count == 0) {
@@ -56,7 +56,7 @@ static bool save_chunk(const varve_draft *draft, uint32_t number) {
 
 static bool save(const varve_draft *draft) {
     VARVE_FOR_EACH_DIRTY(number, &draft->world->storage.dirty.chunks, VARVE_FOR_SNAPSHOT) {
-        if (!save_chunk(draft, number)) {
+        if (!varve_draft_save_chunk(draft, number)) {
             return false;
         }
     }

@@ -58,11 +58,14 @@ bool varve_draft_put_page(const varve_draft *draft, uint32_t number, const varve
            save_slots(draft, &link_layout, page->links, page->links_dirty.snapshot, number, &saved->links);
 }
 
-static bool save(const varve_draft *draft) {
+bool varve_draft_save_page(const varve_draft *draft, uint32_t number) {
     const varve_storage *storage = &draft->world->storage;
-    VARVE_FOR_EACH_DIRTY(number, &storage->dirty.pages, VARVE_FOR_SNAPSHOT) {
-        if (!varve_draft_put_page(draft, number, &storage->index.pages[number],
-                                  records_of(storage, number))) {
+    return varve_draft_put_page(draft, number, &storage->index.pages[number], records_of(storage, number));
+}
+
+static bool save(const varve_draft *draft) {
+    VARVE_FOR_EACH_DIRTY(number, &draft->world->storage.dirty.pages, VARVE_FOR_SNAPSHOT) {
+        if (!varve_draft_save_page(draft, number)) {
             return false;
         }
     }

@@ -27,6 +27,11 @@ bool varve_draft_put_chunk(const varve_draft *draft, uint32_t number, const varv
 bool varve_draft_put_page(const varve_draft *draft, uint32_t number, const varve_index_page *page,
                           varve_record *records);
 
+/* Each brings one piece up to date with the world, but for its boxed values. */
+bool varve_draft_save_page(const varve_draft *draft, uint32_t number);
+bool varve_draft_save_chunk(const varve_draft *draft, uint32_t number);
+bool varve_draft_save_word(const varve_draft *draft, const varve_sparse_set *sparse, uint32_t number);
+
 bool varve_draft_save_value(const varve_draft *draft, const varve_live_value *live);
 
 /* Takes a fresh box over, or with NULL removes the one in this slot. */

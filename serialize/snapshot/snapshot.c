@@ -10,7 +10,7 @@ const varve_part *const varve_parts[VARVE_SNAPSHOT_PARTS] = {[VARVE_PART_BOXES] 
 
 /* ---- The base ---- */
 
-static void set_base(varve_store *store, varve_snapshot *snapshot) {
+void varve_store_set_base(varve_store *store, varve_snapshot *snapshot) {
     store->base = snapshot;
     store->world->storage.dirty.snapshot_tick = varve_snapshot_clean_tick(snapshot);
     store->world->storage.hashes.saved = snapshot ? &snapshot->sums : NULL;
@@ -22,7 +22,7 @@ void varve_store_rebase(varve_store *store, const varve_snapshot *snapshot) {
         varve_parts[part]->rebase(store->world, varve_snapshot_tree(store->base, (varve_part_id)part),
                                   varve_snapshot_tree(snapshot, (varve_part_id)part));
     }
-    set_base(store, (varve_snapshot *)snapshot);
+    varve_store_set_base(store, (varve_snapshot *)snapshot);
 }
 
 void varve_store_mark_saved(varve_store *store, varve_snapshot *snapshot) {
@@ -31,7 +31,7 @@ void varve_store_mark_saved(varve_store *store, varve_snapshot *snapshot) {
     for (int part = 0; part < VARVE_SNAPSHOT_PARTS; part++) {
         varve_parts[part]->mark_saved(world);
     }
-    set_base(store, snapshot);
+    varve_store_set_base(store, snapshot);
     varve_hashes_share(&world->storage);
 }
 

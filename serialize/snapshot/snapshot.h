@@ -36,6 +36,7 @@ struct varve_snapshot {
     varve_scene_mark scene;
     uint32_t page_count;  /* of the index */
     uint32_t chunk_limit; /* above its chunks' numbers */
+    bool is_partial;      /* see head_start.h */
     varve_holds owners;   /* but the first */
     varve_busy busy;      /* a call on any thread is reading it, so its callbacks cannot destroy it */
 
@@ -75,6 +76,9 @@ static inline void varve_snapshot_leave(const varve_snapshot *snapshot) {
 static inline varve_tick varve_snapshot_clean_tick(const varve_snapshot *snapshot) {
     return snapshot && snapshot->tick >= snapshot->store->trusted_from ? snapshot->tick : 0;
 }
+
+/* Changes the base, and leaves it to the caller to change what is dirty. */
+void varve_store_set_base(varve_store *store, varve_snapshot *snapshot);
 
 /* Makes a snapshot of the store's, or NULL, its base. All that the old base and the new do not share becomes
  * dirty, so what is dirty still covers all in which the world differs from its base. */

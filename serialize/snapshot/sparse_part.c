@@ -82,7 +82,7 @@ static varve_saved_word *copy_word(const varve_draft *draft, const varve_sparse_
     return word;
 }
 
-static bool save_word(const varve_draft *draft, const varve_sparse_set *sparse, uint32_t number) {
+bool varve_draft_save_word(const varve_draft *draft, const varve_sparse_set *sparse, uint32_t number) {
     const varve_type *type = sparse->type;
     varve_snapshot *snapshot = draft->snapshot;
     const varve_saved_word *old = varve_saved_word_at(varve_snapshot_sparse_at(snapshot, type->id), number);
@@ -126,7 +126,7 @@ static bool save_set(const varve_draft *draft, uint32_t id) {
         return true;
     }
     VARVE_FOR_EACH_DIRTY(number, &sparse->dirty, VARVE_FOR_SNAPSHOT) {
-        if (!save_word(draft, sparse, number)) {
+        if (!varve_draft_save_word(draft, sparse, number)) {
             return false;
         }
     }

@@ -115,6 +115,7 @@ function main() {
   readAddress();
   if (source instanceof LiveSource) {
     Object.assign(panels, { systems: systemPanel(source), snapshots: costPanel(source) });
+    byId("facts").textContent = "Waiting for the game…"; // a large world's first snapshot takes many frames
     byId("query").hidden = false;
     byId("differences-tab").parentElement?.append(byId("differences-tab"));
     queue.draw = liveDrawing(source, panels);

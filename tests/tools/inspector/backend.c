@@ -1,4 +1,5 @@
 /* The answers without a server in between, so that memory can fail and many worlds can be tried. */
+#include "core/frame/thread.h"
 #include "serialize/inspector/inspection.h"
 #include "tests/support/fixture.h"
 
@@ -87,6 +88,48 @@ Test(inspector_backend, each_route_survives_each_failed_allocation) {
         }
     }
     varve_history_destroy(history);
+    fixture_close(&f);
+}
+
+enum {
+    SLOW_COPY = 3000000 /* nanoseconds, which is more than a poll spends on copying */
+};
+
+static uint64_t copy_times[6];
+static size_t copy_count;
+
+static bool copy_slowly(void *to, const void *from, size_t count, void *user) {
+    const bool *is_slow = user;
+    memcpy(to, from, count * TINY_CHUNK);
+    if (!*is_slow) {
+        return true;
+    }
+    CHECK(copy_count < LENGTH(copy_times));
+    copy_times[copy_count] = varve_nanoseconds();
+    while (varve_nanoseconds() < copy_times[copy_count] + SLOW_COPY) {
+    }
+    copy_count++;
+    return true;
+}
+
+/* A slow machine only makes the gaps longer. */
+Test(inspector_backend, a_first_snapshot_is_spread_over_polls_with_rests_between) {
+    fixture f;
+    fixture_open(&f, TINY_CHUNK);
+    bool is_slow = false;
+    const varve_component slow = varve_register(
+        f.world, &(varve_component_desc){
+                     .name = "Slow", .size = TINY_CHUNK, .align = 1, .copy = copy_slowly, .user = &is_slow});
+    CHECK_OK(f.world,
+             varve_spawn_many(f.world, &(varve_column){.component = slow}, 1, LENGTH(copy_times), NULL));
+    varve_inspection *inspection = varve_detail_inspection_create(f.world, NULL);
+    is_slow = true;
+    CHECK_EQ(ask(inspection, "rows", NULL), 200);
+    CHECK(strncmp(answer, "{\"total\":6,", 11) == 0);
+    CHECK_EQ(copy_count, LENGTH(copy_times));
+    CHECK_LE((uint64_t)SLOW_COPY * 5 * (copy_count - 2), copy_times[copy_count - 1] - copy_times[0]);
+    CHECK_EQ(varve_world_measure(f.world).snapshot_count, 1);
+    varve_detail_inspection_destroy(inspection);
     fixture_close(&f);
 }
 
