@@ -1,5 +1,7 @@
 /* varve: an archetype ECS whose whole world can be saved, restored, hashed and compared at a cost that
- * follows what changed. This header includes all the others but json.h; base.h states their conventions. */
+ * follows what changed. This header includes all the C headers but those of the optional libraries: json.h
+ * (varve::json); net.h, with the headers that it includes (varve::net); and inspector.h (varve::inspector).
+ * base.h states their conventions. */
 #ifndef VARVE_VARVE_H
 #define VARVE_VARVE_H
 
