@@ -210,6 +210,28 @@ static bool refuse_changed(const varve_loader *loader, varve_entity staged) {
     return false;
 }
 
+static varve_entity null_if_dead(varve_entity entity, void *world) {
+    return varve_is_alive(world, entity) ? entity : 0;
+}
+
+/* The staged baseline has null for each dead entity that the prefab refers to, so it is compared with a copy
+ * of the present one that has too. */
+static bool stage_baseline(varve_loader_step *step, const varve_type *type, const void *source,
+                           const void *present, varve_plan_value *value) {
+    varve_world *world = step->loader->world;
+    if (!present) {
+        return varve_loader_stage_value(step, type, source, NULL, value);
+    }
+    varve_baseline_value copy;
+    if (!varve_type_copy(varve_world_host(world), type, &copy, present, 1)) {
+        return false;
+    }
+    varve_shape_remap(&type->shape, &copy, 1, null_if_dead, world);
+    const bool ok = varve_loader_stage_value(step, type, source, &copy, value);
+    varve_type_destroy(varve_world_host(world), type, &copy, 1);
+    return ok;
+}
+
 /* A prefab that had no instance gets the baseline that its first ones made. */
 static bool check_baseline(varve_loader_step *step, varve_entity staged) {
     const varve_loader *loader = step->loader;
@@ -223,8 +245,7 @@ static bool check_baseline(varve_loader_step *step, varve_entity staged) {
     const size_t index = step->edits.steps.count;
     varve_plan_value value;
     if (!varve_edits_add(&step->edits, prefab, false, 1) ||
-        !varve_loader_stage_value(step, type, varve_get(loader->staging, staged, loader->baseline), present,
-                                  &value)) {
+        !stage_baseline(step, type, varve_get(loader->staging, staged, loader->baseline), present, &value)) {
         return false;
     }
     if (value.staged) {

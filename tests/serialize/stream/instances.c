@@ -95,6 +95,19 @@ WORLD_TEST(stream_instances, a_reload_keeps_parts_and_prunes_no_named_prefab) {
     }
 }
 
+WORLD_TEST(stream_instances, a_prefab_may_refer_to_an_entity_that_has_died) {
+    castle c;
+    make_castle(f, &c, "tower");
+    const varve_entity door = cells_make(f, 4, c.tower);
+    CHECK_OK(f->world, varve_set(f->world, c.tower, f->target, &door));
+    CHECK_OK(f->world, varve_destroy(f->world, door));
+    varve_content *cell = cells_save(f->world, c.cell, VARVE_SAVE_LEVEL);
+    CHECK_OK(f->world, varve_unload(f->world, c.cell));
+    CHECK_OK(f->world, varve_stream_load(f->world, cell, NULL, NULL));
+    check_linked(f, f->world, 7);
+    varve_content_destroy(cell);
+}
+
 WORLD_TEST(stream_instances, a_cell_may_use_a_prefab_that_has_only_an_id) {
     castle c;
     make_castle(f, &c, NULL);
