@@ -122,6 +122,51 @@ bool check_link(merger *m, const entity *each) {
     return true;
 }
 
+/* Whether an entity is the root of an instance whose link only the loser has changed. */
+static bool is_relinked_by_loser(const merger *m, const entity *each) {
+    const side loser = other_side(m->winner);
+    return is_instance(each, BASE) && !is_part(each, BASE) && is_in(each, m->winner) && is_in(each, loser) &&
+           have_one_link(each, BASE, m->winner) && !have_one_link(each, BASE, loser);
+}
+
+/* Whether the winner has changed a line, other than by dropping it as the loser has. */
+static bool is_changed_by_winner(const merger *m, const entity *each) {
+    return is_in(each, m->winner)
+               ? !is_in(each, BASE) || !records_equal(&each->in[BASE].content, &each->in[m->winner].content)
+               : is_in(each, other_side(m->winner));
+}
+
+/* An entity's mark is whether it is the root of such an instance, or is the loser's line under one. */
+void keep_links(merger *m) {
+    const side winner = m->winner, loser = other_side(winner);
+    for (entity *each = m->entities; each <= m->top; each++) {
+        each->mark = false;
+    }
+    for (entity *each = m->entities; each < m->top; each++) {
+        const side which = is_in(each, winner) ? winner : BASE;
+        entity *root = is_part(each, which) ? root_of(each, which) : each;
+        root->mark |= is_relinked_by_loser(m, root) && is_changed_by_winner(m, each);
+    }
+    for (entity *each = m->entities; each < m->top; each++) {
+        if (each->mark) {
+            each->content = each->in[winner].content;
+        } else if (is_part(each, winner) && root_of(each, winner)->mark) {
+            each->is_alive = true;
+            each->parent = each->in[winner].parent;
+            each->content = each->in[winner].content;
+        }
+    }
+    const version *lost = &m->versions[loser];
+    for (uint32_t i = 0; i < lost->file.top; i++) {
+        entity *each = lost->entities[lost->file.order[i]];
+        const entity *parent = each->in[loser].parent;
+        if (parent->mark && (!is_in(each, winner) || is_part(each, winner))) {
+            each->mark = true;
+            each->is_alive = is_in(each, winner);
+        }
+    }
+}
+
 /* One side may override a component that the other has taken off the instance. */
 static void reconcile_components(merger *m, entity *each, node *without) {
     record kept = {pool_take(&m->memory, each->content.count, sizeof(member)), 0};

@@ -32,6 +32,10 @@ bool overrides_order(const record *content);
 /* Whether all versions are the same kind of line, with the same link. Otherwise it reports a conflict. */
 bool check_link(merger *m, const entity *each);
 
+/* A link is not one line's alone. Where the loser has unlinked or relinked an instance that the winner has
+ * changed, this gives the result the winner's root and parts, and drops the loser's lines under them. */
+void keep_links(merger *m);
+
 /* Reports and resolves the overrides in an entity's merged content that contradict each other. */
 void reconcile_overrides(merger *m, entity *each);
 

@@ -211,6 +211,7 @@ void merge_entities(merger *m) {
             merge_one_sided(m, each, &work);
         }
     }
+    keep_links(m);
     for (entity *each = m->entities; each <= m->top; each++) {
         if (!each->is_alive && is_untouched_part(each, deleter_of(each)) && each->parent->is_alive &&
             overrides_order(&each->parent->content)) {
