@@ -255,6 +255,21 @@ varve_status varve_ids_give(varve_world *world, const varve_entity *roots, size_
     return varve_world_end(world, is_ready ? VARVE_OK : status_of(world));
 }
 
+varve_status varve_ids_recover(varve_world *world, varve_world *wanted) {
+    if (!world->id_key || world->epoch == world->rollback_count || seed_of(world)) {
+        return VARVE_OK;
+    }
+    const uint64_t key = key_of(world);
+    for (varve_entity entity = 0; (entity = varve_next_entity(world, entity));) {
+        const varve_id id = varve_hash_pair(key, entity);
+        if (!varve_id_of(world, entity) && varve_find_id(wanted, id) && !varve_find_id(world, id) &&
+            !varve_took_effect(varve_set_id(world, entity, id))) {
+            return status_of(world);
+        }
+    }
+    return VARVE_OK;
+}
+
 /* ---- One entity ---- */
 
 varve_id varve_ensure_id(varve_world *world, varve_entity entity) {

@@ -17,6 +17,10 @@
 varve_status varve_ids_give(varve_world *world, const varve_entity *roots, size_t root_count,
                             size_t *renewed);
 
+/* Gives each entity that an undo has left without its id that id again, if `wanted` has an entity with it.
+ * It reads every entity, unless the world has never been taken back or has made no random id. */
+varve_status varve_ids_recover(varve_world *world, varve_world *wanted);
+
 /* For copies that are complete, but not yet announced: gives a new id to each that has one. It cannot fail.
  */
 void varve_ids_renew(varve_world *world, const varve_entity *copies, size_t count);

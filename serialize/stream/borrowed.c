@@ -202,6 +202,28 @@ bool varve_is_indivisible(const varve_loader *loader, varve_entity staged) {
            varve_has(loader->staging, staged, loader->baseline);
 }
 
+varve_entity varve_find_part_without_id(const varve_loader *loader, varve_entity staged) {
+    varve_world *world = loader->world;
+    const varve_part *wanted = varve_get(loader->staging, staged, loader->part);
+    if (!wanted || !varve_is_alive(loader->staging, wanted->root) ||
+        !varve_is_alive(loader->staging, wanted->source)) {
+        return 0;
+    }
+    const varve_entity root = varve_find_id(world, varve_loader_id_of(loader, wanted->root));
+    if (!root) {
+        return 0;
+    }
+    const varve_entity source = varve_find_id(world, varve_loader_id_of(loader, wanted->source));
+    const varve_component type = varve_lookup(world, VARVE_PART_NAME);
+    for (varve_walk walk = varve_walk_from(world, root); source && varve_walk_next(&walk);) {
+        const varve_part *part = varve_get(world, walk.entity, type);
+        if (part && part->root == root && part->source == source && !varve_id_of(world, walk.entity)) {
+            return walk.entity;
+        }
+    }
+    return 0;
+}
+
 static bool refuse_changed(const varve_loader *loader, varve_entity staged) {
     varve_report(varve_world_host(loader->world), VARVE_ERR_INVALIDATED,
                  "cannot go on with a loader: the prefab with the id %016" PRIx64

@@ -20,6 +20,10 @@ void varve_borrowed_mark_used(varve_loader *loader);
  * entities would seem to have been edited. */
 bool varve_is_indivisible(const varve_loader *loader, varve_entity staged);
 
+/* The target's counterpart of a staged part, if that has no id; otherwise 0. A part that an update made gets
+ * its id only at the next save. */
+varve_entity varve_find_part_without_id(const varve_loader *loader, varve_entity staged);
+
 /* Refuses a step if a prefab that was used has been updated in the target since. False after reporting. */
 bool varve_borrowed_check(varve_loader_step *step);
 

@@ -1,6 +1,8 @@
 /* One step of a loader: which entity each staged one is in the target, and where in the hierarchy it goes. */
 #include "serialize/stream/borrowed.h"
 
+#include "core/links/persistent_id.h"
+
 /* The staged entities of a step, in the order of the walk. */
 typedef struct batch {
     VARVE_VECTOR(varve_entity) staged; /* without outsiders, and those that are skipped */
@@ -32,6 +34,7 @@ static bool match_entity(varve_loader_step *step, varve_entity staged) {
         return false;
     }
     match->entity = varve_find_id(loader->world, varve_loader_id_of(loader, staged));
+    match->entity = match->entity ? match->entity : varve_find_part_without_id(loader, staged);
     return match->entity || (match->entity = varve_edits_new_handle(&step->edits));
 }
 
@@ -279,11 +282,17 @@ static varve_status check_step(const varve_loader *loader) {
 varve_status varve_loader_commit(varve_loader *loader, size_t count) {
     varve_world *world = loader ? loader->world : NULL;
     varve_status status = varve_world_begin(world, "commit a loader");
-    if (!loader || status != VARVE_OK || loader->is_finished || (status = check_step(loader)) != VARVE_OK) {
+    if (!loader || status != VARVE_OK || loader->is_finished) {
         return status;
     }
     varve_hold(&loader->holds);
-    status = take_step(loader, count);
+    /* That may read the whole world, which a cell that is only added, over several frames, must not. */
+    if (loader->matches && loader->done_count == 0 && (count == 0 || loader->desc.prune)) {
+        status = varve_ids_recover(world, loader->staging);
+    }
+    if (status == VARVE_OK && (status = check_step(loader)) == VARVE_OK) {
+        status = take_step(loader, count);
+    }
     varve_loader_destroy(loader);
     return varve_world_end(world, status);
 }

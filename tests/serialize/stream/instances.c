@@ -2,6 +2,7 @@
 #include "tests/serialize/stream/cells.h"
 
 #include <varve/instance.h>
+#include <varve/undo.h>
 
 /* A cell with an instance of a tower, whose gun is overridden. The hero aims at its flag, which is not. */
 typedef struct castle {
@@ -106,6 +107,37 @@ WORLD_TEST(stream_instances, a_prefab_may_refer_to_an_entity_that_has_died) {
     CHECK_OK(f->world, varve_stream_load(f->world, cell, NULL, NULL));
     check_linked(f, f->world, 7);
     varve_content_destroy(cell);
+}
+
+WORLD_TEST(stream_instances, a_reload_knows_a_part_that_the_prefab_has_gained_since_the_save) {
+    castle c;
+    make_castle(f, &c, "tower");
+    varve_content *level = cells_save(f->world, 0, VARVE_SAVE_LEVEL);
+    CHECK_OK(f->world, varve_set_parent(f->world, varve_create(f->world), c.tower));
+    CHECK_OK(f->world, varve_update_instances(f->world));
+    const varve_entity part = varve_last_child(f->world, c.gate);
+    cells_load(f->world, level, &(varve_stream_desc){.prune = VARVE_PRUNE_ALL}, 0);
+    CHECK_EQ(varve_entity_count(f->world), 10);
+    CHECK_EQ(varve_last_child(f->world, c.gate), part);
+    varve_content_destroy(level);
+}
+
+WORLD_TEST(stream_instances, a_reload_knows_entities_whose_ids_an_undo_took_away) {
+    castle c;
+    make_castle(f, &c, "tower");
+    varve_world *world = f->world;
+    const varve_entity other = varve_create(world);
+    varve_undo_stack *stack = varve_undo_create(world, NULL);
+    CHECK_OK(world, varve_set(world, other, f->health, &(Health){4}));
+    CHECK_OK(world, varve_undo_commit(stack, "Heal"));
+    varve_content *level = cells_save(world, 0, VARVE_SAVE_LEVEL);
+    CHECK_OK(world, varve_undo(stack, 0));
+    cells_load(world, level, &(varve_stream_desc){.prune = VARVE_PRUNE_ALL}, 0);
+    CHECK_EQ(varve_entity_count(world), 9);
+    CHECK_EQ(health_of(f, world, other), 4);
+    check_linked(f, world, 7);
+    varve_undo_destroy(stack);
+    varve_content_destroy(level);
 }
 
 WORLD_TEST(stream_instances, a_cell_may_use_a_prefab_that_has_only_an_id) {
