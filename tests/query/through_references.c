@@ -84,7 +84,7 @@ WORLD_TEST(through_references, a_term_takes_the_first_target_that_has_it_or_one_
     CHECK_EQ(sum_of(varve_query_iter(query_of(world, "Duel, from_reference Health")), 1), 11);
     const varve_query *both = query_of(world, "Duel, from_field.1 ?Health, from_field.2 Health");
     CHECK(both == varve_query_get(
-                      world, &(varve_query_desc){.terms = {{duel},
+                      world, &(varve_query_desc){.terms = {{duel, VARVE_READ},
                                                            {f->health, VARVE_FROM_FIELD(1) | VARVE_OPTIONAL},
                                                            {f->health, VARVE_FROM_FIELD(2)}}}));
     CHECK_EQ(sum_of(varve_query_iter(both), 1), 1001);

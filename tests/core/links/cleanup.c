@@ -35,7 +35,7 @@ static varve_entity prepare(fixture *f, death way, varve_entity target) {
 static void bring_about(fixture *f, death way, varve_entity victim) {
     varve_world *world = f->world;
     if (way == BULK || way == PARTIAL_BULK) {
-        const varve_query_desc doomed = {.terms = {{way == BULK ? f->enemy : f->buffer}}};
+        const varve_query_desc doomed = {.terms = {{way == BULK ? f->enemy : f->buffer, VARVE_READ}}};
         CHECK_OK(world, varve_destroy_all(world, varve_query_get(world, &doomed)));
     } else if (way == DRAIN) {
         CHECK_OK(world, varve_drain(world, f->enemy, NULL, NULL, 0));
@@ -171,7 +171,7 @@ WORLD_TEST(cleanup, observers_and_removal_readers_hear_of_it_all) {
                                                 .callback = bear_witness,
                                                 .user = &seen});
     varve_observe_query(
-        world, &(varve_query_desc){.terms = {{goes}}},
+        world, &(varve_query_desc){.terms = {{goes, VARVE_READ}}},
         &(varve_observer_desc){.events = VARVE_ON_LEAVE, .callback = bear_witness, .user = &seen});
     varve_removals *reader = varve_removals_create(world, goes);
     const varve_tick before = varve_mark(world);

@@ -355,7 +355,8 @@ WORLD_TEST(referrers, limit_and_group_a_query) {
         CHECK_OK(world, i == 9 ? varve_add(world, unit, f->buffer, NULL) : VARVE_OK);
     }
     const varve_query *query = varve_query_get(
-        world, &(varve_query_desc){.terms = {{f->health}, {bond, VARVE_WRITE}, {f->buffer, VARVE_WITHOUT}}});
+        world, &(varve_query_desc){
+                   .terms = {{f->health, VARVE_READ}, {bond, VARVE_WRITE}, {f->buffer, VARVE_WITHOUT}}});
     varve_entity targets[3];
     CHECK_ENTITIES(targets, varve_targets(world, bond, targets, 3), ENTITIES(sides[0], sides[2]));
     for (size_t group = 0; group < 2; group++) {
