@@ -136,7 +136,26 @@ static bool is_changed_by_winner(const merger *m, const entity *each) {
                : is_in(each, other_side(m->winner));
 }
 
-/* An entity's mark is whether it is the root of such an instance, or is the loser's line under one. */
+static void take_from_winner(const merger *m, entity *part) {
+    part->is_alive = true;
+    part->parent = part->in[m->winner].parent;
+    part->content = part->in[m->winner].content;
+}
+
+/* The loser may have moved a part out of its instance, with those above it, and so made them plain. */
+static void take_back(merger *m, entity *part) {
+    const side loser = other_side(m->winner);
+    for (; is_part(part, m->winner) && is_in(part, loser) && !is_part(part, loser); part = part->parent) {
+        node *removed = link_field(&root_of(part, m->winner)->content, "removed");
+        if (removed) {
+            unlist(m, removed, link_in(part, m->winner, "part"));
+        }
+        take_from_winner(m, part);
+        part->mark = true;
+    }
+}
+
+/* A mark is on each root and part whose link the result keeps, and then on the loser's lines under those. */
 void keep_links(merger *m) {
     const side winner = m->winner, loser = other_side(winner);
     for (entity *each = m->entities; each <= m->top; each++) {
@@ -151,9 +170,9 @@ void keep_links(merger *m) {
         if (each->mark) {
             each->content = each->in[winner].content;
         } else if (is_part(each, winner) && root_of(each, winner)->mark) {
-            each->is_alive = true;
-            each->parent = each->in[winner].parent;
-            each->content = each->in[winner].content;
+            take_from_winner(m, each);
+        } else if (is_changed_by_winner(m, each)) {
+            take_back(m, each);
         }
     }
     const version *lost = &m->versions[loser];
@@ -162,7 +181,10 @@ void keep_links(merger *m) {
         const entity *parent = each->in[loser].parent;
         if (parent->mark && (!is_in(each, winner) || is_part(each, winner))) {
             each->mark = true;
-            each->is_alive = is_in(each, winner);
+            each->is_alive = false;
+            if (is_in(each, winner)) {
+                take_from_winner(m, each);
+            }
         }
     }
 }

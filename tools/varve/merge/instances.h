@@ -33,7 +33,8 @@ bool overrides_order(const record *content);
 bool check_link(merger *m, const entity *each);
 
 /* A link is not one line's alone. Where the loser has unlinked or relinked an instance that the winner has
- * changed, this gives the result the winner's root and parts, and drops the loser's lines under them. */
+ * changed, this gives the result the winner's root and parts, and drops the loser's lines under them. A
+ * part that the loser has moved out of its instance goes back in the same way. */
 void keep_links(merger *m);
 
 /* Reports and resolves the overrides in an entity's merged content that contradict each other. */
