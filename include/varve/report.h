@@ -23,6 +23,9 @@ typedef enum varve_note_kind {
     /** The component is VARVE_PREFAB or VARVE_DISABLED, and `count` entities lack it though their parent has
      * it. */
     VARVE_NOTE_NOT_INHERITED,
+    /** In a level, `count` entities come after the same sibling as another does, as when git has merged two
+     * branches that each put one there. The order of the file decided between them. */
+    VARVE_NOTE_ORDER_TIED,
 } varve_note_kind;
 
 typedef struct varve_note {

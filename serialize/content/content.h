@@ -64,6 +64,7 @@ struct varve_content {
     VARVE_VECTOR(const char *) dropped;
     VARVE_VECTOR(varve_entity) handles;
     VARVE_VECTOR(varve_omission) omissions; /* sorted; only JSON has them */
+    size_t order_ties;                      /* see VARVE_NOTE_ORDER_TIED */
     varve_content_row *entity_rows;         /* by number; NULL in content that no user sees */
 
     /* Lets a save write values straight from the world's chunks. If a column's `values` points to this

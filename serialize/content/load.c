@@ -4,6 +4,7 @@
 #include "core/links/instance_hooks.h"
 #include "core/links/persistent_id.h"
 #include "core/links/tagging.h"
+#include "core/world/id_types.h"
 #include "core/world/lifecycle.h"
 #include "serialize/content/bare_children.h"
 #include "serialize/content/binding.h"
@@ -193,6 +194,9 @@ static bool prepare_report(load *work, bool with_entities) {
         varve_content_each_column(work->content, note_stale, &stale);
     }
     bool ok = stale.ok && varve_note_bare_children(work->world, work->content, &work->binder.space, notes);
+    const size_t ties = work->content->order_ties;
+    ok = ok && (ties == 0 ||
+                varve_notes_add(notes, (varve_note){VARVE_NOTE_ORDER_TIED, VARVE_ID_NAME, NULL, ties}));
     for (size_t i = 0; ok && i < view->dropped_count; i++) {
         ok = !names_a_component(view->dropped[i]) ||
              varve_notes_add(notes, (varve_note){VARVE_NOTE_DROPPED, view->dropped[i], NULL, 0});

@@ -138,6 +138,7 @@ const char *varve_note_name(varve_note_kind kind) {
         [VARVE_NOTE_SWITCHED_ON] = "switched on",
         [VARVE_NOTE_IDS_RENEWED] = "ids renewed",
         [VARVE_NOTE_NOT_INHERITED] = "not inherited",
+        [VARVE_NOTE_ORDER_TIED] = "order tied",
     };
     return kind > 0 && (size_t)kind < VARVE_DETAIL_LENGTH(names) ? names[kind] : "no such note";
 }

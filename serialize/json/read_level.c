@@ -27,6 +27,7 @@ typedef struct ordering {
     element **stack;
     varve_json_value *listed;
     size_t listed_count;
+    size_t ties;
 } ordering;
 
 static bool read_links(varve_json_reader *reader, element *each) {
@@ -69,6 +70,7 @@ static void hang(ordering *work, bool are_first) {
                          : each->parent                             ? &each->parent->children
                                                                     : &work->roots;
         if (each->is_first == are_first) {
+            work->ties += *list && sibling && list == &sibling->followers;
             each->next = *list;
             *list = each;
         }
@@ -111,6 +113,7 @@ const varve_json_value *varve_json_order_level(varve_json_reader *reader, varve_
     }
     hang(&work, false);
     hang(&work, true);
+    reader->content->order_ties = work.ties;
     list_from(&work, &work.roots);
     /* A parent that was not reached is nested, is given by its name, or will be refused. */
     for (size_t i = 0; i < count; i++) {

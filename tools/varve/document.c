@@ -238,6 +238,10 @@ static void remark_on_notes(const document *file, const varve_file_report *repor
                    note->count, note->count == 1 ? "entity lacks" : "entities lack", note->component,
                    note->count == 1 ? "its" : "their",
                    strcmp(note->component, "varve.Prefab") == 0 ? "varve.PrefabRoot" : "varve.Inactive");
+        } else if (note->kind == VARVE_NOTE_ORDER_TIED) {
+            remark("%s: several entities are \"after\" one sibling, so the order of the file decides between "
+                   "them",
+                   file->path);
         }
     }
 }

@@ -174,6 +174,24 @@ JSON_TEST(json_in_git, two_branches_may_each_add_a_last_child) {
     CHECK_EQ(varve_next_sibling(f->world, named(f, "keg")), named(f, "door"));
 }
 
+JSON_TEST(json_in_git, a_load_notes_that_two_entities_come_after_one_sibling) {
+    static const char *const second[] = {"b", "a"};
+    for (size_t ties = 0; ties < LENGTH(second); ties++) {
+        char text[256];
+        snprintf(text, sizeof text,
+                 "{\"varve\": 2, \"level\": true, \"entities\": [{\"id\": \"a\", \"after\": null}, "
+                 "{\"id\": \"b\", \"after\": \"a\"}, {\"id\": \"c\", \"after\": \"%s\"}]}",
+                 second[ties]);
+        varve_file_report report;
+        CHECK_OK(f->world,
+                 varve_json_load_memory(f->world, text, strlen(text),
+                                        &(varve_load_desc){.flags = VARVE_LOAD_REPLACE, .report = &report}));
+        CHECK_EQ(report.note_count, ties);
+        CHECK(ties == 0 || (report.notes[0].kind == VARVE_NOTE_ORDER_TIED && report.notes[0].count == 1));
+        varve_file_report_release(&report);
+    }
+}
+
 JSON_TEST(json_in_git, any_two_edits_to_another_save_conflict) {
     build(f);
     CHECK_EQ(merge(f, 0, add_crate, aim_at_door), CONFLICT);
