@@ -129,6 +129,7 @@ static bool follow_referrer(collector *work, const varve_type *type, varve_entit
     }
     if (type->shape.policies == DESTROYS ||
         varve_references_any(type, value_of(work->world, referrer, type), &destroying)) {
+        varve_row_prefetch(&work->world->storage, varve_world_locate(work->world, referrer));
         return varve_deaths_add_subtree(work->world, work->deaths, referrer);
     }
     if (!VARVE_ARENA_RESERVE_ONE(&work->world->storage.memory, &work->world->scratch, &work->hits)) {

@@ -14,6 +14,10 @@ struct varve_key_entry {
     varve_slot_list slots; /* empty in a free entry */
 };
 
+enum {
+    ENTRY_BYTES = sizeof(varve_key_entry) + 1 /* with its tag */
+};
+
 struct varve_slot_keys {
     size_t count;
     union {
@@ -30,14 +34,27 @@ static varve_index_memory arrays_of(varve_memory *memory, varve_key_table *table
 
 /* ---- From a key to its slots ---- */
 
-/* The key's entry, or the free one where it belongs. The table has a capacity. */
-static varve_key_entry *entry_for(const varve_key_table *table, uint64_t key) {
-    for (size_t at = varve_map_home(key);; at++) {
-        varve_key_entry *entry = &table->entries[at & (table->capacity - 1)];
-        if (entry->key == key || entry->slots.count == 0) {
-            return entry;
-        }
+static uint8_t tag_of(uint64_t key) {
+    return (uint8_t)(varve_map_home(key) >> 24 | 1);
+}
+
+/* The place of the key's entry, or of the free one where it belongs. The table has a capacity. */
+static size_t place_for(const varve_key_table *table, uint64_t key) {
+    const size_t mask = table->capacity - 1;
+    size_t at = varve_map_home(key) & mask;
+    for (const uint8_t tag = tag_of(key);
+         table->tags[at] && (table->tags[at] != tag || table->entries[at].key != key);) {
+        at = (at + 1) & mask;
     }
+    return at;
+}
+
+static varve_key_entry *claim_entry(varve_key_table *table, uint64_t key) {
+    const size_t at = place_for(table, key);
+    table->count += table->tags[at] == 0;
+    table->tags[at] = tag_of(key);
+    table->entries[at].key = key;
+    return &table->entries[at];
 }
 
 static bool reserve_entry(varve_memory *memory, varve_key_table *table) {
@@ -45,45 +62,44 @@ static bool reserve_entry(varve_memory *memory, varve_key_table *table) {
         return true;
     }
     varve_key_table grown = {.capacity = VARVE_MAX(table->capacity * 2, LEAST_CAPACITY)};
-    if (!(grown.entries = varve_allocate(memory, grown.capacity, sizeof *grown.entries, purpose))) {
+    if (!(grown.entries = varve_allocate(memory, grown.capacity, ENTRY_BYTES, purpose))) {
         return false;
     }
+    grown.tags = (uint8_t *)(grown.entries + grown.capacity);
     for (size_t i = 0; i < table->capacity; i++) {
         if (table->entries[i].slots.count > 0) {
-            *entry_for(&grown, table->entries[i].key) = table->entries[i];
+            *claim_entry(&grown, table->entries[i].key) = table->entries[i];
         }
     }
-    varve_release(memory, table->entries, table->capacity, sizeof *table->entries);
+    varve_release(memory, table->entries, table->capacity, ENTRY_BYTES);
     table->entries = grown.entries;
+    table->tags = grown.tags;
     table->capacity = grown.capacity;
     return true;
 }
 
 static bool add_slot(varve_memory *memory, varve_key_table *table, uint64_t key, uint32_t slot) {
-    if (!reserve_entry(memory, table)) {
-        return false;
-    }
-    varve_key_entry *entry = entry_for(table, key);
-    entry->key = key;
-    table->count += entry->slots.count == 0;
-    return varve_slot_list_insert(arrays_of(memory, table), &entry->slots, slot);
+    return reserve_entry(memory, table) &&
+           varve_slot_list_insert(arrays_of(memory, table), &claim_entry(table, key)->slots, slot);
 }
 
 /* Fills an entry that has become free with a later one that probed past it, and so on. */
 static void close_hole(varve_key_table *table, size_t hole) {
     const size_t mask = table->capacity - 1;
-    for (size_t at = (hole + 1) & mask; table->entries[at].slots.count > 0; at = (at + 1) & mask) {
+    for (size_t at = (hole + 1) & mask; table->tags[at]; at = (at + 1) & mask) {
         if (((at - varve_map_home(table->entries[at].key)) & mask) >= ((at - hole) & mask)) {
             table->entries[hole] = table->entries[at];
+            table->tags[hole] = table->tags[at];
             hole = at;
         }
     }
     table->entries[hole] = (varve_key_entry){0};
+    table->tags[hole] = 0;
     table->count--;
 }
 
 static void remove_slot(varve_memory *memory, varve_key_table *table, uint64_t key, uint32_t slot) {
-    varve_key_entry *entry = entry_for(table, key);
+    varve_key_entry *entry = &table->entries[place_for(table, key)];
     varve_slot_list_remove(arrays_of(memory, table), &entry->slots, slot);
     if (entry->slots.count == 0) {
         close_hole(table, (size_t)(entry - table->entries));
@@ -91,8 +107,11 @@ static void remove_slot(varve_memory *memory, varve_key_table *table, uint64_t k
 }
 
 const varve_slot_list *varve_key_table_slots(const varve_key_table *table, uint64_t key) {
-    const varve_key_entry *entry = table->count > 0 ? entry_for(table, key) : NULL;
-    return entry && entry->slots.count > 0 ? &entry->slots : NULL;
+    if (table->count == 0) {
+        return NULL;
+    }
+    const size_t at = place_for(table, key);
+    return table->tags[at] ? &table->entries[at].slots : NULL;
 }
 
 bool varve_key_table_next_key(const varve_key_table *table, size_t *at, uint64_t *key) {
@@ -229,7 +248,7 @@ void varve_key_table_discard(varve_memory *memory, varve_key_table *table) {
     for (size_t i = 0; i < table->capacity; i++) {
         varve_slot_list_discard(arrays_of(memory, table), &table->entries[i].slots);
     }
-    varve_release(memory, table->entries, table->capacity, sizeof *table->entries);
+    varve_release(memory, table->entries, table->capacity, ENTRY_BYTES);
     varve_heap_trim(memory, &table->heap);
     *table = (varve_key_table){0};
 }
@@ -242,7 +261,7 @@ const char *varve_key_table_check(const varve_key_table *table) {
         const varve_key_entry *entry = &table->entries[i];
         if (entry->slots.count > 0) {
             const size_t count = varve_slot_list_check(&entry->slots);
-            VARVE_REQUIRE(count != SIZE_MAX && entry_for(table, entry->key) == entry);
+            VARVE_REQUIRE(count != SIZE_MAX && place_for(table, entry->key) == i && table->tags[i]);
             listed += count;
             used++;
         }

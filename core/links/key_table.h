@@ -13,7 +13,10 @@ typedef struct varve_slot_keys varve_slot_keys;
 
 /* Zero is an empty table. */
 typedef struct varve_key_table {
-    varve_key_entry *entries;              /* with linear probing, at most half full */
+    varve_key_entry *entries; /* with linear probing, at most half full */
+    /* In the same block, a byte of each entry's hash, or 0 if it is free. Most entities are nobody's target,
+     * and a search for a key that is absent reads only these. */
+    uint8_t *tags;
     size_t capacity;                       /* a power of two */
     size_t count;                          /* of different keys */
     VARVE_VECTOR(varve_slot_keys *) pages; /* by slot; some are NULL */
