@@ -4,7 +4,10 @@
 #include "tests/model/compare.h"
 
 enum {
-    MOST_RESTARTS = 2000
+    MOST_RESTARTS = 2000,
+    /* Each of a call's first so many allocations is made to fail, and then ever fewer. Only a loop over the
+     * values of a large world makes more, and every failure costs a comparison of that world. */
+    SWEPT_IN_FULL = 64,
 };
 
 #define REJECT(call, ...) check_failed((call)->file, (call)->line, (call)->what, __VA_ARGS__)
@@ -98,7 +101,7 @@ void attempt_advance(attempt *call) {
 
     /* A world may keep what it reserved before the failure. The next call then asks for less, and counting
      * on would step over some of its allocations. */
-    call->nth++;
+    call->nth += 1 + call->nth / SWEPT_IN_FULL * 8;
     if (m->memory.live_bytes > call->most_bytes) {
         call->most_bytes = m->memory.live_bytes;
         call->nth = 1;
