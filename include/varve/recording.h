@@ -15,8 +15,9 @@
 
 VARVE_BEGIN_DECLARATIONS
 
-#define VARVE_RECORDING_VERSION 1u /**< of the format that this library writes; it reads all up to this one \
-                                    */
+/** The version of the format that this library writes. It reads all up to this one. */
+#define VARVE_RECORDING_VERSION 1u
+
 #define VARVE_MAX_KEYFRAME_INTERVAL 4096u    /**< the most frames from one keyframe to the next */
 #define VARVE_MAX_RECORDED_INPUT (16u << 20) /**< the most bytes of the game's own in one frame */
 

@@ -39,16 +39,15 @@ template <class T, size_t Length> inline constexpr size_t element_count<T[Length
 template <class T, class... Types> constexpr bool takes_more_values() {
     constexpr size_t count = (element_count<Types> + ...);
     constexpr size_t most_to_try = 1024; /* each costs compile time */
-    if constexpr (!std::is_aggregate_v<T> || count > most_to_try) {
-        return false;
-    } else if constexpr (takes_any<T>(std::make_index_sequence<count + 1>{})) {
-        return true;
-    } else if constexpr (!(std::is_array_v<Types> || ...)) {
-        /* A member whose constructor takes anything makes the test above ambiguous. */
-        return decltype(takes_one_more<T, Types...>(0))::value;
-    } else {
-        return false;
+    if constexpr (std::is_aggregate_v<T> && count <= most_to_try) {
+        if constexpr (takes_any<T>(std::make_index_sequence<count + 1>{})) {
+            return true;
+        } else if constexpr (!(std::is_array_v<Types> || ...)) {
+            /* A member whose constructor takes anything makes the test above ambiguous. */
+            return decltype(takes_one_more<T, Types...>(0))::value;
+        }
     }
+    return false;
 }
 
 /* Whether the bytes between the fields and this offset are more than its alignment calls for. */
