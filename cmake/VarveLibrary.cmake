@@ -113,10 +113,21 @@ else()
     target_link_libraries(varve_internals INTERFACE varve)
 endif()
 
+option(VARVE_SHARE_OBJECTS "For varve's own test builds: make the examples' shared library from the static one's objects" OFF)
+mark_as_advanced(VARVE_SHARE_OBJECTS)
+
 # varve_for_modules is the library as a host and its modules share it, which takes a second, shared copy
 # when the library is static.
 if(BUILD_SHARED_LIBS)
     add_library(varve_for_modules ALIAS varve)
+elseif(VARVE_BUILD_EXAMPLES AND LINUX AND VARVE_SHARE_OBJECTS)
+    # The presets for tests compile the library once for both, so their static library has visible symbols.
+    target_compile_definitions(varve PRIVATE VARVE_SHARED)
+    add_library(varve_for_modules SHARED EXCLUDE_FROM_ALL $<TARGET_OBJECTS:varve>)
+    set_target_properties(varve_for_modules PROPERTIES LINKER_LANGUAGE C)
+    target_include_directories(varve_for_modules PUBLIC "${PROJECT_SOURCE_DIR}/include")
+    target_link_libraries(varve_for_modules PRIVATE ${VARVE_DEPENDENCIES})
+    target_compile_definitions(varve_for_modules PUBLIC VARVE_SHARED)
 elseif(VARVE_BUILD_EXAMPLES AND UNIX AND NOT CMAKE_CROSSCOMPILING)
     varve_add_library(varve_for_modules SHARED EXCLUDE_FROM_ALL)
     target_compile_definitions(varve_for_modules PUBLIC VARVE_SHARED)
