@@ -3,6 +3,7 @@
 #include "core/links/tagging.h"
 #include "core/world/group.h"
 #include "core/world/lifecycle.h"
+#include "core/world/row_reservations.h"
 #include "serialize/diff/plan.h"
 #include "storage/rows.h"
 
@@ -138,14 +139,6 @@ static varve_status find_table(const varve_plan *plan, varve_plan_step *step) {
     return status == VARVE_OK ? varve_world_table(world, components, count, &step->table) : status;
 }
 
-static int by_table(const void *left, const void *right) {
-    const varve_table *a = *(varve_table *const *)left, *b = *(varve_table *const *)right;
-    if (a->hash != b->hash) {
-        return a->hash < b->hash ? -1 : 1;
-    }
-    return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
-}
-
 /* A table may be reserved in only once, so count all its arrivals first. */
 static varve_status reserve_rows(const varve_plan *plan) {
     varve_table **targets = varve_world_scratch(plan->world, plan->step_count, sizeof *targets);
@@ -161,15 +154,7 @@ static varve_status reserve_rows(const varve_plan *plan) {
         targets[count] = plan->steps[i].table;
         count += plan->steps[i].table != NULL;
     }
-    qsort(targets, count, sizeof *targets, by_table);
-    varve_status status = VARVE_OK;
-    for (size_t first = 0, end = 0; status == VARVE_OK && first < count; first = end) {
-        while (end < count && targets[end] == targets[first]) {
-            end++;
-        }
-        status = varve_table_reserve(&plan->world->storage, targets[first], end - first);
-    }
-    return status;
+    return varve_world_reserve_rows(plan->world, targets, count);
 }
 
 static bool reserve_step(varve_world *world, const varve_plan_step *step) {
