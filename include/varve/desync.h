@@ -56,7 +56,9 @@ typedef struct varve_desync_desc {
 VARVE_NET_API varve_desync *varve_desync_create(const varve_snapshot *snapshot, const varve_desync_desc *desc,
                                                 varve_error *error);
 
-/** Destroys a search and its report, on a thread that may destroy its snapshot. NULL is fine. */
+/** Destroys a search and its report, on a thread that may destroy its snapshot. NULL is fine. Where
+ * destroying that snapshot would be refused, as in an observer of a restore, so is this, and the search
+ * stays. */
 VARVE_NET_API void varve_desync_destroy(varve_desync *search);
 
 /** Takes the other side's message, or NULL and 0 to begin, and replaces `reply` by the one to send back. Its

@@ -45,7 +45,8 @@ typedef const void *(*varve_input_source)(uint64_t frame, size_t *size, void *us
 
 /** Starts a recording in a file, which it empties if it exists, or returns NULL. A thread of the recorder's
  * own encodes and writes the frames, and may call the types' adapters. Make all later calls on a thread that
- * may destroy the snapshots that you add. `desc` and `error` may be NULL. */
+ * may destroy the snapshots that you add: from an observer of a restore, or from a varve_input_source, they
+ * are VARVE_ERR_BUSY. `desc` and `error` may be NULL. */
 VARVE_NET_API varve_recorder *varve_recorder_create(const char *path, const varve_recorder_desc *desc,
                                                     varve_error *error);
 
@@ -67,7 +68,8 @@ VARVE_NET_API varve_status varve_recorder_add_history(varve_recorder *recorder, 
 VARVE_NET_API varve_status varve_recorder_flush(varve_recorder *recorder, varve_error *error);
 
 /** Writes the frames that wait, marks the file as complete, flushes it and destroys the recorder, even if
- * that fails. It may come before or after the world's end. NULL is fine, for `error` too. */
+ * that fails. It may come before or after the world's end. Only VARVE_ERR_BUSY leaves the recorder as it was.
+ * NULL is fine, for `error` too. */
 VARVE_NET_API varve_status varve_recorder_finish(varve_recorder *recorder, varve_error *error);
 
 /* ---- Reading ---- */
@@ -86,8 +88,10 @@ typedef struct varve_recording_desc {
 
 /** What a recording holds. */
 typedef struct varve_recording_info {
-    uint32_t version;      /**< of its format */
-    uint64_t size;         /**< of the file, in bytes */
+    uint32_t version; /**< of its format */
+    uint32_t
+        release;   /**< the VARVE_VERSION that wrote it; another minor version may compute other checksums */
+    uint64_t size; /**< of the file, in bytes */
     size_t frame_count;    /**< the whole frames, which may be none */
     size_t keyframe_count; /**< among those */
     /** NULL if the recorder finished the file. Otherwise it says where the file is cut short or damaged, and
@@ -98,7 +102,7 @@ typedef struct varve_recording_info {
 /** One frame of a recording. */
 typedef struct varve_recorded_frame {
     uint64_t number;
-    uint64_t checksum; /**< the world's varve_checksum */
+    uint64_t checksum; /**< the world's varve_checksum, in the release that wrote it */
     size_t state_size; /**< the bytes of its keyframe or delta in the file */
     size_t input_size;
     bool is_keyframe;
@@ -115,7 +119,8 @@ VARVE_NET_API varve_recording *varve_recording_open_memory(const void *data, siz
                                                            const varve_recording_desc *desc,
                                                            varve_error *error);
 
-/** Closes a recording, before or after the worlds that it was read into. NULL is fine. */
+/** Closes a recording, before or after the worlds that it was read into, or from a callback of its own seek.
+ * NULL is fine. */
 VARVE_NET_API void varve_recording_close(varve_recording *recording);
 
 /** How many frames a recording has, and whether it is complete. All zero for NULL. */

@@ -1,5 +1,6 @@
 /* The same deltas on every platform: the samples, and those that a seeded game writes here, lead to the same
- * worlds. With a folder as its argument, it writes the samples there. */
+ * worlds. With a folder as its argument, it writes the samples there, as a change to the checksum requires.
+ */
 #include "tests/serialize/net/zoo.h"
 
 #include <varve/net.h>
@@ -8,15 +9,12 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#define FIRST_CHECKSUM UINT64_C(0x34dd793df7e1f6cb)
-#define SECOND_CHECKSUM UINT64_C(0x48107ecb1d1d08df)
-
 enum {
     SAMPLE_LIMIT = 1 << 16
 };
 
 static const char *const names[] = {"whole-1.delta", "change-1.delta"};
-static const uint64_t checksums[] = {FIRST_CHECKSUM, SECOND_CHECKSUM};
+static uint64_t checksums[2]; /* of the game */
 
 static FILE *open_sample(const char *folder, int number, const char *mode) {
     char path[1024];
@@ -32,6 +30,8 @@ static void expect(varve_world *world, const void *delta, size_t size, int numbe
     printf("%s: 0x%016" PRIx64 " %s\n", names[number], varve_checksum(world, 0),
            varve_last_error(world)->message);
     (void)fflush(stdout);
+    varve_delta_info info;
+    assert(varve_delta_peek(delta, size, &info, NULL) == VARVE_OK && info.after == checksums[number]);
     assert(status == VARVE_OK && varve_checksum(world, 0) == checksums[number]);
     assert(varve_world_validate(world) == VARVE_OK);
 }
@@ -57,6 +57,7 @@ int main(int argc, char **argv) {
     varve_bytes bytes = {0};
     varve_world *receiver = varve_world_create(NULL);
     for (int i = 0; i < 2; i++) {
+        checksums[i] = varve_snapshot_checksum(snapshots[i + 1], 0);
         varve_delta_write(snapshots[i], snapshots[i + 1], &bytes,
                           &(varve_delta_desc){.describes_types = true}, NULL);
         if (argc > 1) {

@@ -1,15 +1,13 @@
 /* The same recording on every platform: the sample, and one that a seeded game writes here while it runs on,
- * hold the same frames. With a path as its argument, it writes the sample there. */
+ * hold that game's frames. With a path as its argument, it writes the sample there. A released sample is
+ * never written again: it has to open whatever becomes of the checksum. */
 #include "tests/serialize/net/zoo.h"
 
 #include <varve/net.h>
 
 #include <assert.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-
-#define ALL_CHECKSUMS UINT64_C(0x3206f20e68174a7d)
 
 enum {
     FIRST_FRAME = 1000,
@@ -17,6 +15,7 @@ enum {
 };
 
 static const char inputs[] = "abcdefghijkl";
+static uint64_t checksums[FRAMES]; /* of the game */
 
 static void expect_ok(varve_status status, const varve_error *error) {
     if (status != VARVE_OK) {
@@ -36,6 +35,7 @@ static void record(const char *path) {
     expect_ok(recorder ? VARVE_OK : error.status, &error);
     for (size_t i = 0; i < FRAMES; i++) {
         varve_snapshot *now = varve_snapshot_take(z.world, 0);
+        checksums[i] = varve_checksum(z.world, 0);
         expect_ok(varve_recorder_add(recorder, FIRST_FRAME + i, now, inputs, i, &error), &error);
         varve_snapshot_destroy(now);
         zoo_play(&z, 12);
@@ -53,18 +53,16 @@ static void replay(const char *path, varve_world *world, size_t stride) {
     const varve_recording_info info = varve_recording_measure(recording);
     assert(info.frame_count == FRAMES && info.keyframe_count == 2 && !info.problem);
     varve_bytes input = {0};
-    uint64_t sum = 0;
     for (size_t step = 0; step < FRAMES; step++) {
         const size_t i = step * stride % FRAMES;
         expect_ok(varve_recording_seek(recording, world, FIRST_FRAME + i, 0), varve_last_error(world));
         expect_ok(varve_recording_input(recording, FIRST_FRAME + i, &input, &error), &error);
         assert(input.size == i && (i == 0 || memcmp(input.data, inputs, i) == 0));
-        assert(varve_checksum(world, 0) == varve_recording_frame_at(recording, i).checksum);
-        sum += varve_checksum(world, 0) * (2 * i + 1);
+        assert(varve_checksum(world, 0) == checksums[i]);
+        assert(info.release / 100 != VARVE_VERSION / 100 ||
+               varve_recording_frame_at(recording, i).checksum == checksums[i]);
     }
-    printf("%s: 0x%016" PRIx64 "\n", path, sum);
-    (void)fflush(stdout);
-    assert(sum == ALL_CHECKSUMS && varve_world_validate(world) == VARVE_OK);
+    assert(varve_world_validate(world) == VARVE_OK);
     varve_bytes_release(&input);
     varve_recording_close(recording);
     varve_world_destroy(world);

@@ -1,8 +1,10 @@
 /* varve desync: the first frame at which two recordings part. The frames' heads have their checksums, so only
- * that one frame is decoded. A search between its two states then names the entity and the field. */
+ * that one frame is decoded. A search between its two states then names the entity and the field.
+ * Only recordings of releases with different checksums are decoded frame by frame. */
 #include "tools/varve/console.h"
 #include "tools/varve/recording.h"
 
+#include <varve/checksum.h>
 #include <varve/desync.h>
 #include <varve/entity.h>
 
@@ -45,15 +47,29 @@ static int compare_inputs(comparison *both, uint64_t frame) {
     return EXIT_YES;
 }
 
+static int compare_states(comparison *both) {
+    const bool are_comparable = share_checksums(both->runs[0].info.release, both->runs[1].info.release);
+    uint64_t checksums[2];
+    for (int side = 0; side < 2; side++) {
+        replay *run = &both->runs[side];
+        if (!are_comparable && !replay_seek(run, both->at[side])) {
+            return replay_complain(run);
+        }
+        checksums[side] = are_comparable ? frame_in_hand(both, side).checksum : varve_checksum(run->world, 0);
+    }
+    both->has_parted = checksums[0] != checksums[1];
+    return EXIT_YES;
+}
+
 static int find_frame(comparison *both) {
     while (both->at[0] < both->runs[0].info.frame_count && both->at[1] < both->runs[1].info.frame_count) {
         const varve_recorded_frame ours = frame_in_hand(both, 0), theirs = frame_in_hand(both, 1);
         if (ours.number == theirs.number) {
-            if (!both->inputs_differ && compare_inputs(both, ours.number) != EXIT_YES) {
+            if ((!both->inputs_differ && compare_inputs(both, ours.number) != EXIT_YES) ||
+                compare_states(both) != EXIT_YES) {
                 return EXIT_TROUBLE;
             }
-            if (ours.checksum != theirs.checksum) {
-                both->has_parted = true;
+            if (both->has_parted) {
                 return EXIT_YES;
             }
             both->equal_count++;

@@ -4,6 +4,7 @@
 #include "tools/varve/system.h"
 
 #include <varve/checksum.h>
+#include <varve/version.h>
 
 #include <errno.h>
 #include <inttypes.h>
@@ -158,12 +159,16 @@ static bool check_frame(replay *run, size_t index, varve_bytes *input) {
     char cause[80];
     snprintf(cause, sizeof cause, "frame %" PRIu64 " does not have the checksum that it states",
              frame.number);
-    return varve_checksum(run->world, 0) == frame.checksum || fail(run, VARVE_ERR_FORMAT, cause);
+    return !share_checksums(run->info.release, VARVE_VERSION) ||
+           varve_checksum(run->world, 0) == frame.checksum || fail(run, VARVE_ERR_FORMAT, cause);
 }
 
 bool replay_check(replay *run) {
     varve_bytes input = {0};
     size_t checked = 0;
+    if (!share_checksums(run->info.release, VARVE_VERSION)) {
+        remark("%s: another version of varve wrote it, so its checksums are not compared", run->path);
+    }
     while (checked < run->info.frame_count && check_frame(run, checked, &input)) {
         progress_show("checking", ++checked, run->info.frame_count);
     }

@@ -31,6 +31,11 @@ int replay_complain(const replay *run);
 /* Takes the world to the frame at an index. It is a new world if a type has changed on the way. */
 bool replay_seek(replay *run, size_t index);
 
+/* Whether two releases, each a VARVE_VERSION, compute the same checksums. */
+static inline bool share_checksums(uint32_t release, uint32_t other) {
+    return release / 100 == other / 100;
+}
+
 /* The chosen frame as a binary file with handles. */
 bool replay_save(replay *run, text *bytes, const options *given);
 

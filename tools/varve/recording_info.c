@@ -6,6 +6,9 @@
 
 #ifdef VARVE_COMMAND_REPLAYS
 
+#define RELEASE_FORMAT "%" PRIu32 ".%" PRIu32 ".%" PRIu32
+#define RELEASE_PARTS(release) (release) / 10000, (release) / 100 % 100, (release) % 100
+
 typedef struct totals {
     uint64_t keyframe_bytes, delta_bytes, input_bytes;
     varve_recorded_frame first, last;
@@ -25,8 +28,10 @@ static totals add_up(const replay *run) {
 static void add_text(text *out, const replay *run, const totals *sum) {
     const varve_recording_info *info = &run->info;
     text_escape(out, run->path);
-    text_print(out, "\n  format     recording, version %" PRIu32 ", %" PRIu64 " bytes\n  holds      ",
-               info->version, info->size);
+    text_print(out,
+               "\n  format     recording, version %" PRIu32 ", %" PRIu64
+               " bytes\n  written by varve " RELEASE_FORMAT "\n  holds      ",
+               info->version, info->size, RELEASE_PARTS(info->release));
     text_count(out, info->frame_count, "frame", "frames");
     if (info->frame_count > 0) {
         text_print(out, ": %" PRIu64 " to %" PRIu64, sum->first.number, sum->last.number);
@@ -49,6 +54,7 @@ static void add_json(text *out, const replay *run, const totals *sum) {
                ", \"delta_bytes\": %" PRIu64 ", \"input_bytes\": %" PRIu64,
                info->version, info->size, info->frame_count, info->keyframe_count, sum->keyframe_bytes,
                sum->delta_bytes, sum->input_bytes);
+    text_print(out, ", \"release\": \"" RELEASE_FORMAT "\"", RELEASE_PARTS(info->release));
     if (info->frame_count > 0) {
         text_print(out, ", \"first\": %" PRIu64 ", \"last\": %" PRIu64, sum->first.number, sum->last.number);
     }

@@ -18,7 +18,8 @@ typedef struct receiver {
     varve_attachment attachment;
     varve_store *store; /* held */
     varve_snapshot *last;
-    size_t users; /* calls under way: one may set off a command that makes another */
+    uint64_t last_after; /* the checksum that its delta stated */
+    size_t users;        /* calls under way: one may set off a command that makes another */
     varve_memory memory;
     varve_arena arena;
 } receiver;
@@ -39,9 +40,10 @@ static void detach(varve_attachment *attachment, varve_world *world) {
     varve_release(&world->storage.memory, kept, 1, sizeof *kept);
 }
 
+static const varve_attachment_kind kind = {.detach = detach, .compact = forget, .before_retype = forget};
+
 /* NULL after reporting. */
 static receiver *open_receiver(varve_world *world) {
-    static const varve_attachment_kind kind = {.detach = detach, .compact = forget, .before_retype = forget};
     varve_store *store = varve_store_open(world);
     receiver *kept = store ? varve_world_ensure_attachment(world, &kind, sizeof *kept, "a delta") : NULL;
     if (kept && !kept->store) {
@@ -204,11 +206,13 @@ static varve_status check_base(varve_transfer *transfer, uint64_t wanted) {
 }
 
 /* The snapshot is not yet the receiver's, since an observer may set off a call that drops that one. */
-static varve_status restore(varve_world *world, receiver *kept, varve_snapshot *snapshot, uint32_t flags) {
+static varve_status restore(varve_world *world, receiver *kept, varve_snapshot *snapshot, uint64_t after,
+                            uint32_t flags) {
     const varve_status status = varve_snapshot_restore(world, snapshot, flags);
     snapshot->pending = NULL;
     if (varve_took_effect(status)) {
         VARVE_EXCHANGE(varve_snapshot *, kept->last, snapshot);
+        kept->last_after = after;
     }
     varve_snapshot_destroy(snapshot);
     return status;
@@ -221,7 +225,7 @@ static uint64_t default_limit(const varve_world *world, const varve_envelope *en
 
 /* A step in the world reports there, and the reader to the transfer. */
 static varve_status apply(varve_transfer *transfer, const varve_codec *codec, const varve_envelope *envelope,
-                          bool has_base, const varve_delta_apply_desc *desc) {
+                          varve_delta_info info, const varve_delta_apply_desc *desc) {
     varve_world *world = transfer->world;
     const uint32_t first_new_id = (uint32_t)world->storage.registry.count;
     receiver *kept = open_receiver(world);
@@ -234,15 +238,15 @@ static varve_status apply(varve_transfer *transfer, const varve_codec *codec, co
     kept->users++;
     kept->memory.host = &transfer->host;
     varve_snapshot *snapshot = varve_envelope_unpack(envelope, codec, &work.in)
-                                   ? read_body(&work, has_base, desc->adds_types)
+                                   ? read_body(&work, info.before != 0, desc->adds_types)
                                    : NULL;
     kept->memory.host = NULL;
     varve_arena_reset(&kept->arena);
     if (!snapshot || kept->memory.bytes > KEPT_SCRATCH) {
         varve_arena_discard(&kept->memory, &kept->arena);
     }
-    const varve_status status =
-        snapshot ? restore(world, kept, snapshot, desc->flags) : varve_world_end(world, work.in.status);
+    const varve_status status = snapshot ? restore(world, kept, snapshot, info.after, desc->flags)
+                                         : varve_world_end(world, work.in.status);
     varve_snapshot_destroy((varve_snapshot *)work.draft.base);
     if (!varve_took_effect(status)) {
         varve_world_forget_types(world, first_new_id);
@@ -254,10 +258,8 @@ static varve_status apply(varve_transfer *transfer, const varve_codec *codec, co
     return status;
 }
 
-varve_status varve_detail_delta_apply(const varve_codec *codec, varve_world *world, const void *data,
-                                      size_t size, const varve_delta_apply_desc *desc) {
-    static const varve_delta_apply_desc defaults;
-    desc = desc ? desc : &defaults;
+static varve_status receive(const varve_codec *codec, varve_world *world, const void *data, size_t size,
+                            const varve_delta_apply_desc *desc, bool checks_base) {
     varve_status status = varve_world_begin(world, "apply a delta");
     if (status != VARVE_OK ||
         (status = varve_world_check_flags(world, desc->flags, VARVE_RESTORE_RETIRE | VARVE_RESTORE_NOTIFY,
@@ -272,10 +274,29 @@ varve_status varve_detail_delta_apply(const varve_codec *codec, varve_world *wor
     varve_delta_info info;
     varve_transfer_begin(&transfer, world, (varve_limits){0}, (varve_progress){0});
     if ((status = open_delta(&transfer.host, data, size, &envelope, &info)) == VARVE_OK &&
-        (status = check_base(&transfer, info.before)) == VARVE_OK) {
-        status = apply(&transfer, codec, &envelope, info.before != 0, desc);
+        (!checks_base || (status = check_base(&transfer, info.before)) == VARVE_OK)) {
+        status = apply(&transfer, codec, &envelope, info, desc);
     }
     return transfer.host.error.status != VARVE_OK
                ? varve_transfer_end(&transfer, status, "apply a delta", NULL, NULL)
                : status;
+}
+
+varve_status varve_detail_delta_apply(const varve_codec *codec, varve_world *world, const void *data,
+                                      size_t size, const varve_delta_apply_desc *desc) {
+    static const varve_delta_apply_desc defaults;
+    return receive(codec, world, data, size, desc ? desc : &defaults, true);
+}
+
+varve_status varve_delta_apply_next(const varve_codec *codec, varve_world *world, const void *data,
+                                    size_t size, const varve_delta_apply_desc *desc) {
+    return receive(codec, world, data, size, desc, false);
+}
+
+bool varve_delta_is_at(varve_world *world, uint64_t after) {
+    /* If the world has not changed since the restore, this gives the snapshot its checksum too. */
+    const uint64_t checksum = varve_checksum(world, 0);
+    const receiver *kept = (const receiver *)varve_world_attachment(world, &kind);
+    return checksum != 0 && (checksum == after || (kept && kept->last_after == after &&
+                                                   checksum == varve_snapshot_checksum(kept->last, 0)));
 }

@@ -441,13 +441,21 @@ varve_desync *varve_detail_desync_create(const varve_snapshot *snapshot, const v
 }
 
 void varve_detail_desync_destroy(varve_desync *search) {
-    if (search) {
-        varve_tree_discard(&search->tree);
-        VARVE_DISCARD(&search->memory, &search->room);
-        varve_snapshot_destroy((varve_snapshot *)search->tree.view.saved);
-        varve_memory memory = search->memory;
-        varve_release(&memory, search, 1, sizeof *search);
+    if (!search) {
+        return;
     }
+    varve_snapshot *snapshot = (varve_snapshot *)search->tree.view.saved;
+    /* Where its snapshot would refuse to go, the search stays too, so that nothing leaks. */
+    if (!varve_is_held(&snapshot->owners) &&
+        varve_busy_check(&snapshot->store->busy, snapshot->store->memory.host,
+                         "destroy a search for a desync", NULL) != VARVE_OK) {
+        return;
+    }
+    varve_tree_discard(&search->tree);
+    VARVE_DISCARD(&search->memory, &search->room);
+    varve_snapshot_destroy(snapshot);
+    varve_memory memory = search->memory;
+    varve_release(&memory, search, 1, sizeof *search);
 }
 
 const varve_desync_report *varve_detail_desync_result(const varve_desync *search) {

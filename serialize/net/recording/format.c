@@ -13,7 +13,8 @@ enum {
     HASH_AT = 33
 };
 
-const varve_message_kind varve_recording_kind = {"a recording", "\x89VRC", VARVE_RECORDING_VERSION, 0};
+const varve_message_kind varve_recording_kind = {"a recording", "\x89VRC", VARVE_RECORDING_VERSION,
+                                                 VARVE_RELEASE_SIZE};
 
 void varve_frame_head_store(uint8_t to[VARVE_FRAME_HEAD_SIZE], const varve_frame_head *head) {
     to[KIND_AT] = head->kind;

@@ -1,11 +1,11 @@
 /* The layout of a recording, which docs/network.md specifies:
  *
- *     | an empty envelope | frame head, input, delta | frame head, input, delta | ... | end head |
+ *     | start | frame head, input, delta | frame head, input, delta | ... | end head |
  *
  * Nothing is ever rewritten, and there is no index to lose: a reader goes from head to head.
  *
- * Heads and deltas hold checksums, which the reader compares with its own. A release that changes
- * varve_checksum must therefore raise the version, and stop comparing those of older files. */
+ * The start is an envelope with no body, whose head is the recorder's VARVE_VERSION. Heads and deltas hold
+ * that release's checksums, and another may compute others. So a reader matches them only with each other. */
 #ifndef VARVE_SERIALIZE_NET_RECORDING_FORMAT_H
 #define VARVE_SERIALIZE_NET_RECORDING_FORMAT_H
 
@@ -13,7 +13,8 @@
 #include "serialize/net/recording.h"
 
 enum {
-    VARVE_RECORDING_START_SIZE = 15,
+    VARVE_RELEASE_SIZE = 4,
+    VARVE_RECORDING_START_SIZE = 19,
     VARVE_FRAME_HEAD_SIZE = 41
 };
 

@@ -17,6 +17,9 @@ enum {
 static varve_status read_at(const varve_recording *recording, varve_transfer *transfer, uint64_t offset,
                             void *to, size_t size) {
     assert(offset + size <= recording->size);
+    if (recording->is_closed) {
+        return VARVE_FAIL(&transfer->host, VARVE_ERR_ARGUMENT, "a callback has closed the recording");
+    }
     if (recording->descriptor < 0) {
         if (size > 0) {
             memcpy(to, recording->data + (size_t)offset, size);
@@ -188,6 +191,7 @@ static varve_status read_file(varve_recording *recording, varve_transfer *transf
         return status;
     }
     recording->version = envelope.version;
+    recording->release = (uint32_t)varve_load_little(envelope.head, VARVE_RELEASE_SIZE);
     if (recording->problem.error.status != VARVE_OK) {
         status = drop_torn_frames(recording, transfer);
     }
@@ -262,12 +266,9 @@ varve_recording *varve_detail_recording_open_memory(const void *data, size_t siz
     return recording;
 }
 
-void varve_detail_recording_close(varve_recording *recording) {
-    if (!recording) {
+void varve_recording_let_go(varve_recording *recording) {
+    if (!varve_let_go(&recording->seeks)) {
         return;
-    }
-    if (recording->descriptor >= 0) {
-        varve_filesystem_close(recording->descriptor);
     }
     varve_world_destroy(recording->decoder);
     varve_bytes_release(&recording->buffer);
@@ -276,12 +277,24 @@ void varve_detail_recording_close(varve_recording *recording) {
     varve_release(&memory, recording, 1, sizeof *recording);
 }
 
+void varve_detail_recording_close(varve_recording *recording) {
+    if (!recording) {
+        return;
+    }
+    if (recording->descriptor >= 0) {
+        varve_filesystem_close(recording->descriptor);
+    }
+    recording->is_closed = true;
+    varve_recording_let_go(recording);
+}
+
 varve_recording_info varve_detail_recording_measure(const varve_recording *recording) {
     if (!recording) {
         return (varve_recording_info){0};
     }
     const varve_error *problem = &recording->problem.error;
     return (varve_recording_info){.version = recording->version,
+                                  .release = recording->release,
                                   .size = recording->size,
                                   .frame_count = recording->frames.count,
                                   .keyframe_count = recording->keyframe_count,

@@ -5,6 +5,7 @@
 #define VARVE_SERIALIZE_NET_RECORDING_READER_H
 
 #include "serialize/net/recording/format.h"
+#include "storage/base/holds.h"
 
 typedef struct varve_listed_frame {
     varve_frame_head head;
@@ -19,6 +20,11 @@ struct varve_recording {
     uint64_t max_bytes;
     bool adds_types;
     uint32_t version;
+    uint32_t release;
+
+    /* A seek runs the program's callbacks, which may close the recording. Its source is then gone at once. */
+    varve_holds seeks;
+    bool is_closed;
 
     /* Their numbers rise. The first is a keyframe, and so is one in each VARVE_MAX_KEYFRAME_INTERVAL. */
     VARVE_VECTOR(varve_listed_frame) frames;
@@ -34,6 +40,9 @@ struct varve_recording {
     uintptr_t sought_world;
     size_t sought_index;
 };
+
+/* Ends a seek's hold or the owner's, and frees the recording if that was the last. */
+void varve_recording_let_go(varve_recording *recording);
 
 /* Finds the index of the frame with this number, or fails with VARVE_ERR_MISSING. */
 varve_status varve_recording_find(const varve_recording *recording, varve_host *host, uint64_t number,

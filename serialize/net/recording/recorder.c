@@ -8,6 +8,7 @@
 #include "core/frame/thread.h"
 #include "serialize/content/disk.h"
 #include "serialize/net/recording/writer.h"
+#include "serialize/snapshot/snapshot.h"
 
 enum {
     DEFAULT_PENDING = 32,
@@ -36,6 +37,7 @@ struct varve_recorder {
     /* The game's thread alone uses these. */
     uint64_t released;
     uint64_t last_number;
+    bool is_asking; /* the game's varve_input_source is running */
 
     varve_recording_writer writer; /* the other thread's while written < added */
     size_t capacity;
@@ -183,9 +185,25 @@ varve_recorder *varve_detail_recorder_create(const varve_codec *codec, const cha
     return NULL;
 }
 
-static varve_status begin(varve_transfer *transfer, const varve_recorder *recorder) {
+/* Each call may destroy snapshots, so it is refused where that would be. */
+static varve_status begin(varve_transfer *transfer, varve_recorder *recorder) {
     varve_recording_begin_call(transfer, recorder ? recorder->memory.allocator : varve_default_allocator());
-    return recorder ? VARVE_OK : VARVE_FAIL(&transfer->host, VARVE_ERR_ARGUMENT, "`recorder` is NULL");
+    if (!recorder) {
+        return VARVE_FAIL(&transfer->host, VARVE_ERR_ARGUMENT, "`recorder` is NULL");
+    }
+    if (recorder->is_asking) {
+        return VARVE_FAIL(&transfer->host, VARVE_ERR_BUSY,
+                          "the call comes from the recorder's own input source");
+    }
+    for (uint64_t count = recorder->released; count < recorder->added; count++) {
+        const varve_store *store = slot_of(recorder, count)->snapshot->store;
+        if (varve_is_busy(&store->busy)) {
+            return VARVE_FAIL(
+                &transfer->host, VARVE_ERR_BUSY,
+                "its snapshots cannot be destroyed from inside a call that takes, restores or destroys one");
+        }
+    }
+    return VARVE_OK;
 }
 
 static bool is_later(const varve_recorder *recorder, uint64_t number) {
@@ -249,24 +267,32 @@ varve_status varve_detail_recorder_add(varve_recorder *recorder, uint64_t frame,
     return varve_transfer_end(&transfer, status, "record a frame", NULL, error);
 }
 
+/* The source may change or destroy the history, so its frames are retained first. */
 static varve_status add_history(varve_recorder *recorder, varve_transfer *transfer,
                                 const varve_history *history, varve_input_source input, void *user) {
     const size_t count = varve_history_frames(history, NULL, 0);
-    uint64_t *numbers = varve_allocate(&transfer->memory, count, sizeof *numbers, "a history's frames");
+    const size_t frame_size = sizeof(uint64_t) + sizeof(varve_snapshot *);
+    uint64_t *numbers = varve_allocate(&transfer->memory, count, frame_size, "a history's frames");
     if (!numbers) {
         return VARVE_ERR_MEMORY;
     }
+    varve_snapshot **snapshots = (void *)(numbers + count);
     varve_history_frames(history, numbers, count);
-    varve_status status = VARVE_OK;
-    for (size_t i = 0; i < count && status == VARVE_OK; i++) {
-        if (is_later(recorder, numbers[i])) {
-            size_t size = 0;
-            const void *bytes = input ? input(numbers[i], &size, user) : NULL;
-            status =
-                add(recorder, transfer, numbers[i], varve_history_snapshot(history, numbers[i]), bytes, size);
-        }
+    for (size_t i = 0; i < count; i++) {
+        snapshots[i] = varve_snapshot_retain(varve_history_snapshot(history, numbers[i]));
     }
-    varve_release(&transfer->memory, numbers, count, sizeof *numbers);
+    varve_status status = VARVE_OK;
+    for (size_t i = 0; i < count; i++) {
+        if (status == VARVE_OK && is_later(recorder, numbers[i])) {
+            size_t size = 0;
+            recorder->is_asking = true;
+            const void *bytes = input ? input(numbers[i], &size, user) : NULL;
+            recorder->is_asking = false;
+            status = add(recorder, transfer, numbers[i], snapshots[i], bytes, size);
+        }
+        varve_snapshot_destroy(snapshots[i]);
+    }
+    varve_release(&transfer->memory, numbers, count, frame_size);
     return status;
 }
 
@@ -295,8 +321,11 @@ varve_status varve_detail_recorder_flush(varve_recorder *recorder, varve_error *
 
 varve_status varve_detail_recorder_finish(varve_recorder *recorder, varve_error *error) {
     varve_transfer transfer;
-    if (begin(&transfer, recorder) != VARVE_OK) {
+    if (!recorder) {
         return VARVE_OK;
+    }
+    if (begin(&transfer, recorder) != VARVE_OK) {
+        return varve_transfer_end(&transfer, VARVE_ERR_BUSY, "finish a recording", NULL, error);
     }
     if (recorder->has_thread) {
         varve_lock_acquire(&recorder->lock);

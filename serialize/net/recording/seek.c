@@ -55,7 +55,7 @@ static varve_status decode_frame(seek *call, size_t index) {
     const varve_store *store = varve_store_of(decoder);
     varve_snapshot *before = varve_snapshot_retain(store ? store->base : NULL);
     const size_t used_before = store ? store->used_bytes : 0;
-    status = varve_detail_delta_apply(
+    status = varve_delta_apply_next(
         call->codec, decoder, recording->buffer.data, recording->buffer.size,
         &(varve_delta_apply_desc){.max_bytes = recording->max_bytes, .adds_types = true});
     if (status == VARVE_OK) {
@@ -111,13 +111,6 @@ static varve_status make_keyframe(seek *call, size_t index) {
     /* The snapshot that the last delta made has the mark of the game's scene. A new one would not. */
     const varve_snapshot *snapshot = varve_store_of(recording->decoder)->base;
     assert(snapshot);
-    const uint64_t checksum = varve_checksum(recording->decoder, 0);
-    if (checksum != head_at(recording, index)->checksum) {
-        return checksum == 0 ? VARVE_FAIL(host, VARVE_ERR_MEMORY, "out of memory for a checksum")
-                             : VARVE_FAIL(host, VARVE_ERR_FORMAT,
-                                          "frame %" PRIu64 ": its deltas do not lead to its checksum",
-                                          head_at(recording, index)->number);
-    }
     const varve_delta_desc desc = {
         .compression = -1, .describes_types = true, .allocator = recording->memory.allocator};
     return varve_detail_delta_write(call->codec, NULL, snapshot, &recording->buffer, &desc, &host->error);
@@ -128,7 +121,7 @@ static varve_status make_keyframe(seek *call, size_t index) {
 /* An equal checksum alone would not do, since it leaves out VARVE_UNHASHED values. */
 static bool is_at(const varve_recording *recording, varve_world *world, size_t index) {
     return recording->sought_world == (uintptr_t)world && recording->sought_index == index &&
-           varve_checksum(world, 0) == head_at(recording, index)->checksum;
+           varve_delta_is_at(world, head_at(recording, index)->checksum);
 }
 
 /* Leaves in `buffer` the delta that takes the world to the frame. */
@@ -145,6 +138,31 @@ static varve_status prepare(seek *call, varve_world *world, size_t index) {
     return varve_recording_read_delta(recording, &call->transfer, index, &(varve_envelope){.head = NULL});
 }
 
+static varve_status go_to(const varve_codec *codec, varve_recording *recording, varve_world *world,
+                          uint64_t frame, uint32_t flags) {
+    seek call = {.codec = codec, .recording = recording};
+    size_t index = 0;
+    varve_transfer_begin(&call.transfer, world, (varve_limits){0}, (varve_progress){0});
+    call.transfer.memory.allocator = recording->memory.allocator;
+    varve_status status = varve_recording_find(recording, &call.transfer.host, frame, &index);
+    if (status != VARVE_OK || (status = prepare(&call, world, index)) != VARVE_OK) {
+        return varve_transfer_end(&call.transfer, status, "seek in a recording", NULL, NULL);
+    }
+    /* A callback may read the recording meanwhile, and then gets a buffer of its own. */
+    varve_bytes delta = recording->buffer;
+    recording->buffer = (varve_bytes){0};
+    const varve_delta_apply_desc desc = {
+        .flags = flags, .max_bytes = recording->max_bytes, .adds_types = recording->adds_types};
+    status = varve_delta_apply_next(codec, world, delta.data, delta.size, &desc);
+    varve_bytes_release(&recording->buffer);
+    recording->buffer = delta;
+    if (varve_took_effect(status)) {
+        recording->sought_world = (uintptr_t)world;
+        recording->sought_index = index;
+    }
+    return status;
+}
+
 varve_status varve_detail_recording_seek(const varve_codec *codec, varve_recording *recording,
                                          varve_world *world, uint64_t frame, uint32_t flags) {
     varve_status status = varve_world_begin(world, "seek in a recording");
@@ -156,21 +174,8 @@ varve_status varve_detail_recording_seek(const varve_codec *codec, varve_recordi
     if (!recording) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT, "`recording` is NULL");
     }
-    seek call = {.codec = codec, .recording = recording};
-    size_t index = 0;
-    varve_transfer_begin(&call.transfer, world, (varve_limits){0}, (varve_progress){0});
-    call.transfer.memory.allocator = recording->memory.allocator;
-    if ((status = varve_recording_find(recording, &call.transfer.host, frame, &index)) != VARVE_OK ||
-        (status = prepare(&call, world, index)) != VARVE_OK) {
-        return varve_transfer_end(&call.transfer, status, "seek in a recording", NULL, NULL);
-    }
-    /* An observer may read the recording meanwhile: by then the delta has been read in full. */
-    const varve_delta_apply_desc desc = {
-        .flags = flags, .max_bytes = recording->max_bytes, .adds_types = recording->adds_types};
-    status = varve_detail_delta_apply(codec, world, recording->buffer.data, recording->buffer.size, &desc);
-    if (varve_took_effect(status)) {
-        recording->sought_world = (uintptr_t)world;
-        recording->sought_index = index;
-    }
+    varve_hold(&recording->seeks);
+    status = go_to(codec, recording, world, frame, flags);
+    varve_recording_let_go(recording);
     return status;
 }

@@ -6,6 +6,8 @@
 #include "storage/base/filesystem.h"
 #include "storage/base/hash.h"
 
+#include <varve/version.h>
+
 #include <errno.h>
 
 /* With no interval given, a seek unpacks at most about nine times the world. A small delta costs more to
@@ -78,9 +80,11 @@ varve_status varve_recording_writer_open(varve_recording_writer *writer, const v
                                          const char *path, const varve_recorder_desc *desc) {
     *writer = (varve_recording_writer){.codec = codec, .desc = *desc, .descriptor = -1};
     varve_transfer *transfer = &writer->transfer;
+    uint8_t release[VARVE_RELEASE_SIZE];
+    varve_store_little(release, VARVE_VERSION, sizeof release);
     varve_status status = varve_recording_begin_call(transfer, desc->allocator);
     if (status != VARVE_OK ||
-        (status = varve_envelope_seal(transfer, codec, &varve_recording_kind, NULL,
+        (status = varve_envelope_seal(transfer, codec, &varve_recording_kind, release,
                                       &(varve_wire_writer){.count = 0}, -1, &writer->packed)) != VARVE_OK ||
         (status = open_file(writer, path)) != VARVE_OK) {
         return status;

@@ -1,4 +1,5 @@
 /* Writing recordings, and seeking in them. */
+#include "tests/serialize/net/splice.h"
 #include "tests/serialize/net/tape.h"
 #include "tests/support/theatre.h"
 
@@ -49,9 +50,9 @@ Test(recording, it_lists_its_frames_and_names_one_that_it_lacks) {
     tape_record(&t, 12, &(varve_recorder_desc){.keyframe_interval = 5});
     varve_recording *recording = varve_recording_open(t.path, NULL, NULL);
     const varve_recording_info info = varve_recording_measure(recording);
-    CHECK(info.version == VARVE_RECORDING_VERSION && !info.problem);
+    CHECK(info.version == VARVE_RECORDING_VERSION && info.release == VARVE_VERSION && !info.problem);
     CHECK(info.frame_count == 12 && info.keyframe_count == 3);
-    uint64_t size = 15 + 41;
+    uint64_t size = 19 + 41;
     for (size_t i = 0; i < info.frame_count; i++) {
         const varve_recorded_frame frame = varve_recording_frame_at(recording, i);
         CHECK(frame.number == tape_number(i) && frame.input_size == i && frame.is_keyframe == (i % 5 == 0));
@@ -82,6 +83,30 @@ Test(recording, a_world_that_has_run_on_can_still_seek_to_the_next_frame) {
     zoo_play(&t.game, 20);
     tape_check_frame(&t, recording, t.game.world, 2);
     varve_recording_close(recording);
+    tape_close(&t);
+}
+
+Test(recording, one_from_a_release_with_other_checksums_reads_whole_and_plays_as_cheaply) {
+    tape t;
+    tape_record(&t, 12, &(varve_recorder_desc){.keyframe_interval = 7});
+    forgery file;
+    file.data = tape_read_file(t.path, &file.size);
+    splice_as_of_another_release(file);
+    counter memory = {0};
+    varve_recording *recording = varve_recording_open_memory(
+        file.data, file.size, &(varve_recording_desc){.allocator = counter_allocator(&memory)}, NULL);
+    CHECK_EQ(varve_recording_measure(recording).release, VARVE_VERSION + 100);
+    CHECK(varve_recording_frame_at(recording, 3).checksum != varve_snapshot_checksum(t.states[3], 0));
+    for (size_t i = 0; i < t.count; i++) {
+        tape_check_frame(&t, recording, t.game.world, i);
+    }
+    CHECK_LE(memory.live_blocks, 3); /* it needed no world to decode in */
+    for (size_t step = 0; step < 2 * t.count; step++) {
+        tape_check_frame(&t, recording, t.game.world, step < t.count ? step * 5 % t.count : step - t.count);
+        zoo_play(&t.game, step % 3 * 5);
+    }
+    varve_recording_close(recording);
+    forgery_free(file);
     tape_close(&t);
 }
 
@@ -227,7 +252,7 @@ Test(recording, keyframes_follow_the_size_of_the_deltas_and_types_are_described_
     CHECK(varve_recording_frame_at(recording, 300).is_keyframe);
     CHECK_EQ(varve_recording_measure(recording).keyframe_count, 2 + BUSY / 9);
     const uint8_t *file = tape_read_file(path, &(size_t){0});
-    const size_t second = 15 + 41 + varve_recording_frame_at(recording, 0).state_size + 41;
+    const size_t second = 19 + 41 + varve_recording_frame_at(recording, 0).state_size + 41;
     CHECK_EQ(file[second + 23], 0); /* the first delta's flags */
     free((void *)file);
     varve_recording_close(recording);

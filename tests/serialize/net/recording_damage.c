@@ -145,7 +145,7 @@ Test(recording_damage, heads_that_no_recorder_writes_are_refused) {
         const char *text;
     } edits[] = {{1, 'X', "it is not a recording"},
                  {4, 2, "newer format: version 2"},
-                 {SPLICE_START_SIZE, SPLICE_DELTA, "the frame at byte 15 should be a keyframe"},
+                 {SPLICE_START_SIZE, SPLICE_DELTA, "the frame at byte 19 should be a keyframe"},
                  {s.ends[0], 3, "is of no known kind"},
                  {s.ends[0] + 1, 100, "has a number that does not rise"},
                  {s.ends[0] + 20, 2, "is too large"}};
@@ -185,7 +185,6 @@ Test(recording_damage, a_delta_must_be_the_one_between_its_frames) {
     tape_record(&t, 4, NULL);
     forgery file = splice_begin();
     splice_delta(&file, 0, NULL, t.states[0]);
-    const size_t second = file.size;
     splice_delta(&file, 1, t.states[0], t.states[1]);
     const size_t third = file.size;
     splice_delta(&file, 2, t.states[2], t.states[3]);
@@ -193,12 +192,9 @@ Test(recording_damage, a_delta_must_be_the_one_between_its_frames) {
     check_not_sought(file, 2, 0, VARVE_ERR_FORMAT, "frame 2: its delta is for other frames");
     check_not_sought(file, 0, 100, VARVE_ERR_LIMIT, "past the limit (max_bytes) of 100");
 
-    /* The second frame now states another checksum, in its head and in its delta. */
-    file.data[second + 9] ^= 1;
-    file.data[second + SPLICE_HEAD_SIZE + 14] ^= 1;
-    memcpy(file.data + third + SPLICE_HEAD_SIZE + 6, file.data + second + 9, 8);
+    /* The third delta now claims to follow the second. */
+    memcpy(file.data + third + SPLICE_HEAD_SIZE + 6, &(uint64_t){varve_snapshot_checksum(t.states[1], 0)}, 8);
     splice_reseal(file);
-    check_not_sought(file, 1, 0, VARVE_ERR_FORMAT, "frame 1: its deltas do not lead to its checksum");
     check_not_sought(file, 2, 0, VARVE_ERR_FORMAT, "frame 2: cannot apply a delta");
     forgery_free(file);
     tape_close(&t);

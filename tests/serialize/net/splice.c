@@ -1,5 +1,7 @@
 #include "tests/serialize/net/splice.h"
 
+#include <varve/version.h>
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,6 +14,8 @@ enum {
     INPUT_SIZE_AT = 17,
     DELTA_SIZE_AT = 21,
     INPUT_HASH_AT = 25,
+    RELEASE_AT = 6,
+    DELTA_BASE_AT = 6,
     DELTA_CHECKSUM_AT = 14
 };
 
@@ -29,7 +33,7 @@ static void seal_head(uint8_t *head, size_t input_size) {
 }
 
 forgery splice_begin(void) {
-    return forge_message("\x89VRC", "", 0, NULL, 0);
+    return forge_message("\x89VRC", &(uint32_t){VARVE_VERSION}, sizeof(uint32_t), NULL, 0);
 }
 
 void splice_frame(forgery *recording, uint8_t kind, uint64_t number, const void *delta, size_t size) {
@@ -47,6 +51,25 @@ void splice_frame(forgery *recording, uint8_t kind, uint64_t number, const void 
     }
     seal_head(head, 0);
     *recording = (forgery){data, recording->size + SPLICE_HEAD_SIZE + size};
+}
+
+/* 0, which is no checksum, stays 0. */
+static void scramble(uint8_t *bytes) {
+    uint64_t checksum;
+    memcpy(&checksum, bytes, sizeof checksum);
+    memcpy(bytes, &(uint64_t){checksum * 12345}, sizeof checksum);
+}
+
+void splice_as_of_another_release(forgery recording) {
+    memcpy(recording.data + RELEASE_AT, &(uint32_t){VARVE_VERSION + 100}, sizeof(uint32_t));
+    for (uint8_t *head = recording.data + SPLICE_START_SIZE; *head != SPLICE_END;) {
+        uint8_t *delta = head + SPLICE_HEAD_SIZE + size_at(head + INPUT_SIZE_AT);
+        scramble(head + CHECKSUM_AT);
+        scramble(delta + DELTA_BASE_AT);
+        scramble(delta + DELTA_CHECKSUM_AT);
+        head = delta + size_at(head + DELTA_SIZE_AT);
+    }
+    splice_reseal(recording);
 }
 
 void splice_reseal(forgery recording) {

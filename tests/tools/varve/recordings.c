@@ -1,7 +1,10 @@
 /* Writes the recordings that the command's tests read, in the current folder. */
+#include "tests/serialize/net/splice.h"
+
 #include <varve/net.h>
 #include <varve/varve.h>
 
+#include <stdio.h>
 #include <stdlib.h>
 
 typedef struct Boat {
@@ -57,11 +60,21 @@ static void record(session game) {
     varve_world_destroy(world);
 }
 
+static void copy_as_of_another_release(const char *from, const char *to) {
+    static uint8_t bytes[1 << 16];
+    FILE *in = fopen(from, "rb"), *out = fopen(to, "wb");
+    require(in && out);
+    const forgery file = {bytes, fread(bytes, 1, sizeof bytes, in)};
+    splice_as_of_another_release(file);
+    require(fwrite(file.data, file.size, 1, out) == 1 && fclose(out) == 0 && fclose(in) == 0);
+}
+
 int main(void) {
     record((session){"host.vrec", .first = 1, .last = 50});
     record((session){"guest.vrec", .first = 11, .last = 60, .bug_at = 37});
     record((session){"steered.vrec", .first = 1, .last = 40, .bug_at = 21, .input_at = 20});
     record((session){"reloaded.vrec", .first = 1, .last = 20, .reload_at = 15});
     record((session){"long.vrec", .first = 51, .last = 3700});
+    copy_as_of_another_release("guest.vrec", "foreign.vrec");
     return 0;
 }
