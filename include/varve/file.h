@@ -74,7 +74,7 @@ VARVE_API varve_content *varve_content_read_memory(const void *data, size_t size
 /** Writes content to a `.varve` file atomically: it writes a temporary file beside `path`, flushes it to disk
  * and renames it, so a crash or a full disk leaves the old file intact. A read-only file is refused. A file
  * whose owner, group or ACL this process cannot give to a new one is overwritten from the temporary file
- * instead, which is not atomic; docs/replacing-files.md has the details. Equal content always gives equal
+ * instead, which is not atomic; docs/files.md has the details. Equal content always gives equal
  * bytes. VARVE_ERR_MISSING if the content is JSON that omits a field, and was read without that field's
  * initial value. `error` may be NULL. Any thread. */
 VARVE_API varve_status varve_content_write_file(const varve_content *content, const char *path,

@@ -1,4 +1,4 @@
-/* Writes a component as a tree of nodes that describe themselves. docs/inspector-api.md lists their members.
+/* Writes a component as a tree of nodes that describe themselves. docs/inspector.md lists their members.
  * A list or array shows one page of its items, and a reply has a bounded number of nodes. */
 #ifndef VARVE_SERIALIZE_INSPECTOR_OUTLINE_H
 #define VARVE_SERIALIZE_INSPECTOR_OUTLINE_H
