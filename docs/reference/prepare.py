@@ -19,7 +19,7 @@ COMMENT = re.compile(r"(/\*\*<?)(.*?\*/)", re.DOTALL)
 CODE_OR_MARKUP = re.compile(r"(`[^`]*`|^ \*     .*$)|[\\@#<>%&\"]", re.MULTILINE)
 CODE_OR_NAME = re.compile(r"(`[^`]*`|^ \*     .*$)|\b(?:varve|VARVE)_\w+", re.MULTILINE)
 EXAMPLE = re.compile(r"^ \*\n((?: \*     .*\n)+) \*$", re.MULTILINE)
-FUNCTION = re.compile(r"VARVE_(?:API|JSON_API|INSPECTOR_API|INLINE) [^(]*?(\w+)\(")
+FUNCTION = re.compile(r"VARVE_(?:API|JSON_API|NET_API|INSPECTOR_API|INLINE) [^(]*?(\w+)\(")
 MACRO = re.compile(r"#define (\w+)")
 
 
