@@ -43,10 +43,12 @@ typedef struct bench_workload {
     bench_size sizes[MOST_SIZES];
     const char *baseline;
 
-    unsigned tags; /* entities are dealt in turn into 2^tags archetypes */
+    unsigned tags;       /* entities are dealt in turn into 2^tags archetypes */
+    unsigned archetypes; /* or into only the first so many of those */
     unsigned threads;
     bench_change change;
     bool fixed_size; /* --entities does not apply */
+    bool cold;       /* its task times a single pass, in a new world */
     bool bytes;      /* measures memory, not time */
     bool has_map;    /* the crowd has a tile map */
     bool idle;       /* the crowd stands still */

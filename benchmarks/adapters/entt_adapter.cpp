@@ -43,7 +43,7 @@ template <typename Entity> struct BasicScene {
         for (unsigned tag = 0; tag < trial->workload->tags; tag++) {
             auto &tagged = registry.template storage<Tag>(tag);
             for (size_t i = 0; i < handles.size(); i++) {
-                if (i >> tag & 1U) {
+                if (i % movers_archetypes(trial) >> tag & 1U) {
                     tagged.emplace(handles[i]);
                 }
             }
@@ -81,7 +81,7 @@ void iterate(bench_trial *trial) {
 }
 
 void create(bench_trial *trial) {
-    QuietScene scene(make_handles<Quiet>(trial));
+    auto &scene = make_lasting<QuietScene>(trial, make_handles<Quiet>(trial));
     trial_start(trial);
     scene.fill(trial);
     trial_stop(trial);
@@ -89,7 +89,7 @@ void create(bench_trial *trial) {
 }
 
 void create_bulk(bench_trial *trial) {
-    QuietScene scene(make_handles<Quiet>(trial));
+    auto &scene = make_lasting<QuietScene>(trial, make_handles<Quiet>(trial));
     const Position *positions = movers_positions(trial);
     const Velocity *velocities = movers_velocities(trial);
     trial_start(trial);
@@ -104,7 +104,7 @@ void create_bulk(bench_trial *trial) {
 }
 
 void destroy(bench_trial *trial) {
-    QuietScene scene(trial);
+    auto &scene = make_lasting<QuietScene>(trial, trial);
     std::span<Quiet> order = scene.shuffled(trial);
     trial_start(trial);
     for (Quiet entity : order) {

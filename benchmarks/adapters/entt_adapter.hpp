@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <new>
 #include <span>
 
 #include <entt/entity/group.hpp>
@@ -50,6 +51,13 @@ template <typename Type, typename Handle = Entity> using Storage = entt::storage
 
 template <typename Handle> std::span<Handle> make_handles(const bench_trial *trial) {
     return {static_cast<Handle *>(trial_array(trial, trial->entities, sizeof(Handle))), trial->entities};
+}
+
+/* Never destroyed, like the other libraries' worlds, so that a cold pass inherits no memory from its warm-up.
+ */
+template <typename Type, typename... Arguments>
+Type &make_lasting(const bench_trial *trial, Arguments... arguments) {
+    return *new (trial_array(trial, 1, sizeof(Type))) Type(arguments...);
 }
 
 /* Visits the first `count` values of storages that are in the same order, a page at a time as plain arrays,

@@ -39,15 +39,17 @@ static ecs_table_t *find_table(const flecs_scene *scene, size_t archetype) {
 static void fill(const bench_trial *trial, const flecs_scene *scene) {
     ecs_world_t *world = scene->world;
     ecs_table_t *tables[1 << MOST_TAGS] = {0};
-    size_t archetypes = (size_t)1 << trial->workload->tags;
+    size_t archetypes = movers_archetypes(trial);
     for (size_t i = 0; i < archetypes; i++) {
         tables[i] = find_table(scene, i);
     }
+    size_t archetype = 0;
     for (size_t i = 0; i < trial->entities; i++) {
-        ecs_entity_t entity = ecs_new_w_table(world, tables[i & (archetypes - 1)]);
+        ecs_entity_t entity = ecs_new_w_table(world, tables[archetype]);
         *(Position *)ecs_get_mut_id(world, entity, scene->position) = position_of(i);
         *(Velocity *)ecs_get_mut_id(world, entity, scene->velocity) = velocity_of(i);
         scene->handles[i] = entity;
+        archetype = next_archetype(archetype, archetypes);
     }
 }
 

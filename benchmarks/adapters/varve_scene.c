@@ -49,17 +49,20 @@ void scene_fill(const bench_trial *trial, const bench_scene *scene) {
     Position position;
     Velocity velocity;
     varve_value values[2 + SCENE_MOST_TAGS] = {{scene->position, &position}, {scene->velocity, &velocity}};
-    unsigned tags = trial->workload->tags;
+    const unsigned tags = trial->workload->tags;
+    const size_t archetypes = movers_archetypes(trial);
+    size_t archetype = 0;
     for (size_t i = 0; i < trial->entities; i++) {
         position = position_of(i);
         velocity = velocity_of(i);
         size_t count = 2;
         for (unsigned tag = 0; tag < tags; tag++) {
-            if (i >> tag & 1) {
+            if (archetype >> tag & 1) {
                 values[count++].component = scene->tags[tag];
             }
         }
         scene->handles[i] = varve_spawn(scene->world, values, count);
+        archetype = next_archetype(archetype, archetypes);
     }
 }
 

@@ -65,11 +65,13 @@ static void enter(lineup *field, bench_library library, bench_trial trial, bench
 }
 
 /* varve asks for huge pages itself, and the peers do not. They help a large world and can slow a small one,
- * so a peer runs both with and without them, and is credited with the better. They never save memory. */
+ * so a peer runs both with and without them, and is credited with the better. They never save memory.
+ * varve does not ask for a small world, so it gets the same choice in a cold workload. */
 static void enter_on_huge_pages(lineup *field, bench_library library, bench_trial trial,
                                 bench_figure *figure) {
     bool is_peer = library == LIBRARY_FLECS || library == LIBRARY_ENTT;
-    if (is_peer && !trial.workload->no_huge_pages && !trial.workload->bytes) {
+    bool takes_faults = library == LIBRARY_VARVE && trial.workload->cold;
+    if ((is_peer || takes_faults) && !trial.workload->no_huge_pages && !trial.workload->bytes) {
         trial.huge_heap = true;
         enter(field, library, trial, figure);
     }

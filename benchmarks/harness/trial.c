@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <mimalloc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -62,7 +63,7 @@ void trial_start(bench_trial *trial) {
 }
 
 void trial_stop(bench_trial *trial) {
-    trial->total += reading(trial) - trial->mark;
+    trial->total += reading(trial) - trial->mark - trial->clock_cost;
 }
 
 bool trial_next_of(bench_trial *trial, uint32_t warm_passes, uint32_t timed_passes) {
@@ -108,19 +109,49 @@ void *trial_huge_array(const bench_trial *trial, size_t count, size_t size) {
     return memset(memory, 0, bytes);
 }
 
-/* The range is only reserved: the library still takes the page faults for what it touches. */
+/* The range is only reserved: the library still takes the page faults for what it touches. But one huge page
+ * holds a whole small world, and whether its fault came in a cold pass or before would be chance. So such a
+ * world gets resident memory, as a running game's heap has. */
 static void use_huge_heap(const bench_trial *trial) {
     const size_t align = (size_t)64 << 20; /* of mimalloc's segments */
     const size_t bytes = ((size_t)4 << 30) + trial->entities * 1024 / align * align;
     char *memory = map(trial, bytes + align, MAP_NORESERVE);
     memory += -(uintptr_t)memory % align;
     madvise(memory, bytes, MADV_HUGEPAGE);
+    if (trial->workload->cold && trial->entities <= 20000) {
+        memset(memory, 0, 8 * huge_page);
+    }
     mi_arena_id_t arena = 0;
     bool managed = mi_manage_os_memory_ex(memory, bytes, /*is_committed=*/true, /*is_large=*/false,
                                           /*is_zero=*/true, /*numa_node=*/-1, /*exclusive=*/true, &arena);
     mi_heap_t *heap = managed ? mi_heap_new_in_arena(arena) : NULL;
     trial_check(trial, heap != NULL, "mimalloc refused a heap on huge pages");
     mi_heap_set_default(heap);
+}
+
+/* A small world's pass can be shorter than a reading of the clock, which would draw every ratio towards 1.
+ * The least of several means leaves out interruptions. */
+static double clock_cost(bench_trial blank) {
+    enum {
+        BATCHES = 16,
+        SPANS = 256
+    };
+    double least = INFINITY;
+    for (int batch = 0; batch < BATCHES; batch++) {
+        blank.total = 0;
+        for (int span = 0; span < SPANS; span++) {
+            trial_start(&blank);
+            trial_stop(&blank);
+        }
+        least = fmin(least, blank.total / SPANS);
+    }
+    return least;
+}
+
+/* The process's first touch of a library's code would swamp a cold pass in a small world. */
+static void warm_code(bench_trial small, bench_function *function) {
+    small.entities = small.entities < 1000 ? small.entities : 1000;
+    function(&small);
 }
 
 static void run_child(bench_trial *trial, bench_function *function, double *value) {
@@ -131,13 +162,19 @@ static void run_child(bench_trial *trial, bench_function *function, double *valu
     if (trial->huge_heap) {
         use_huge_heap(trial);
     }
+    if (!trial->workload->bytes) {
+        trial->clock_cost = clock_cost(*trial);
+    }
+    if (trial->workload->cold) {
+        warm_code(*trial, function);
+    }
     function(trial);
     trial_check(trial, trial->total > 0, "nothing was measured");
     *value = trial->total / (trial->pass ? trial->pass - trial->warm_passes : 1);
     _exit(EXIT_SUCCESS);
 }
 
-bool trial_run(bench_trial trial, bench_function *function, double *value) {
+static bool run_process(bench_trial trial, bench_function *function, double *value) {
     double *shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     pid_t child = shared == MAP_FAILED ? -1 : fork();
     if (child == 0) {
@@ -155,4 +192,19 @@ bool trial_run(bench_trial trial, bench_function *function, double *value) {
         munmap(shared, sizeof *shared);
     }
     return ended && status == 0;
+}
+
+bool trial_run(bench_trial trial, bench_function *function, double *value) {
+    const double began = nanoseconds();
+    double total = 0;
+    unsigned processes = 0;
+    do {
+        if (!run_process(trial, function, value)) {
+            return false;
+        }
+        total += *value;
+        processes++;
+    } while (trial.workload->cold && nanoseconds() - began < trial.budget);
+    *value = total / processes;
+    return true;
 }

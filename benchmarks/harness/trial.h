@@ -3,7 +3,7 @@
  * It sets up, times one or more passes, and checks the result. Its value is the mean time of a
  * pass. The process ends with the trial, so nothing needs to be freed.
  *
- *     while (trial_next(trial)) {      (leave the loop out to time a single, cold pass)
+ *     while (trial_next(trial)) {      (a cold workload leaves the loop out, and times a single pass)
  *         prepare();
  *         trial_start(trial);
  *         work();
@@ -36,6 +36,7 @@ typedef struct bench_trial {
     double began;
     double mark; /* the reading at trial_start */
     double total;
+    double clock_cost; /* what an empty span measures, which every span is let off */
 } bench_trial;
 
 typedef void bench_function(bench_trial *trial);
@@ -53,7 +54,8 @@ typedef struct bench_adapter {
     const struct bench_adapter *larger; /* takes over above most_entities */
 } bench_adapter;
 
-/* Runs the function in a child process. On failure, says why on stderr and returns false. */
+/* Runs the function in a child process, or for a cold workload in one after another until the time budget is
+ * spent. On failure, says why on stderr and returns false. */
 bool trial_run(bench_trial trial, bench_function *function, double *value);
 
 /* One pass to warm up, then passes until the time budget is spent. */

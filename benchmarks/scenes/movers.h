@@ -45,6 +45,15 @@ static inline Health health_of(size_t index) {
     return health;
 }
 
+/* Entities are dealt into this many archetypes in turn. The bits of an archetype's number are its tags. */
+static inline size_t movers_archetypes(const bench_trial *trial) {
+    return trial->workload->archetypes ? trial->workload->archetypes : (size_t)1 << trial->workload->tags;
+}
+
+static inline size_t next_archetype(size_t archetype, size_t archetypes) {
+    return archetype + 1 < archetypes ? archetype + 1 : 0;
+}
+
 static inline void advance(Position *position, const Velocity *velocity) {
     position->x += velocity->x * TIME_STEP;
     position->y += velocity->y * TIME_STEP;
