@@ -1,6 +1,7 @@
 /* Iterators over all that a query matches: by table and row, or by slot. See iterator.h.
  *
- * Handing out a whole chunk also prefetches the start of the next, which the hardware cannot guess. */
+ * A game's tables are mostly small, so the usual step is a short one from the end of one table to the start
+ * of the next. It also prefetches what later steps will need, which the hardware cannot guess. */
 #include "query/iterator.h"
 
 #include <assert.h>
@@ -35,51 +36,85 @@ bool varve_iter_invalidate(varve_iter *it) {
 
 /* ---- Prefetch ---- */
 
-/* How many bytes to prefetch from a column's start: enough to last until the hardware prefetcher takes over.
- * Only a few cache misses can be outstanding, and the current run needs them too, so a short column gets
- * less.
- */
-static size_t lead_of(size_t column_bytes) {
-    const size_t lead = VARVE_MIN(4 * VARVE_CACHE_LINE + column_bytes / 16, 16 * VARVE_CACHE_LINE);
-    return VARVE_MIN(lead, column_bytes);
+enum {
+    FEW_TABLES = 32,             /* these stay in the cache from one loop to the next */
+    LARGE_WORLD = 1 << 18,       /* entities: its columns come from memory, and not from a cache */
+    LONG_RUN = 32,               /* rows: a loop over fewer is too short to hide a long prefetch */
+    LEAD = 48 * VARVE_CACHE_LINE /* what a loop reads of a column before the hardware prefetcher takes over */
+};
+
+/* How many tables ahead each stage of prefetch_tables looks. */
+enum {
+    VALUES_AHEAD = 2,
+    CHUNK_AHEAD = 4,
+    TABLE_AHEAD = 6
+};
+
+static bool is_world_large(const varve_query *query) {
+    return varve_query_storage(query)->index.count >= LARGE_WORLD;
 }
 
-/* Inside a stripe each column continues from the chunk before, so only its stamps need prefetching. */
+/* The address need not be valid. */
+VARVE_ALWAYS_INLINE void prefetch_at(const void *base, size_t offset) {
+    varve_prefetch((const void *)((uintptr_t)base + offset));
+}
+
+/* Getting from a table to its values takes three loads in a row, each a likely cache miss. So each is
+ * prefetched two tables before the next needs it. It guesses that ids do not collide in a lookup, and that
+ * the tables' lookups are of one size. */
+VARVE_ALWAYS_INLINE void prefetch_tables(const varve_query *query, varve_table *const *tables, size_t count) {
+    if (count <= TABLE_AHEAD) {
+        return;
+    }
+    const varve_chunk *chunks = query->head.world->chunks;
+    const varve_chunk *chunk = &chunks[tables[VALUES_AHEAD]->rows.tail];
+    const varve_table *table = tables[TABLE_AHEAD];
+    varve_prefetch(&chunks[tables[CHUNK_AHEAD]->rows.tail]);
+    varve_prefetch(&table->rows.count);
+    varve_prefetch(&table->rows.chunk_count);
+    for (uint32_t term = 0; term < query->head.term_count; term++) {
+        const size_t entry = query->ids[term] & chunk->lookup_mask;
+        const varve_column_layout *column = &chunk->lookup[entry];
+        prefetch_at(table->lookup, entry * sizeof *column);
+        prefetch_at(chunk->block, column->offset);
+        if (query->head.writable >> term & 1) {
+            prefetch_at(chunk->stamps, column->index * sizeof(varve_stamp));
+        }
+    }
+}
+
+/* Prefetches the start of each column of a chunk, if it has rows. Inside a stripe a column runs on from the
+ * chunk before, so only its stamp is new. */
 VARVE_ALWAYS_INLINE void prefetch_chunk(const varve_query *query, const varve_table *table,
                                         uint32_t ordinal) {
-    const varve_table_chunk *chunk = &table->rows.chunks[ordinal];
+    if (ordinal >= varve_table_filled_chunks(table)) {
+        return;
+    }
+    const varve_chunk *chunk = varve_table_chunk_at(varve_query_storage(query), table, ordinal);
     const size_t rows = chunk->first_row == 0 ? varve_table_chunk_rows(table, ordinal) : 0;
-    varve_prefetch(&query->head.world->chunks[chunk->number]);
     for (uint32_t term = 0; term < query->head.term_count; term++) {
-        const varve_column_layout *column = varve_table_column(table, query->ids[term]);
-        if (column->size > 0) {
-            varve_prefetch_bytes(varve_table_values(table, ordinal, column), lead_of(rows * column->size));
-            varve_prefetch(table->rows.stamps + (size_t)ordinal * table->column_count + column->index);
-        }
-    }
-}
-
-/* Getting to a table's rows takes three dependent loads, so each is prefetched one table early. */
-VARVE_ALWAYS_INLINE void prefetch_tables(const varve_query *query, varve_table *const *tables, size_t count) {
-    if (count > 2) {
-        varve_prefetch(tables[2]);
-        varve_prefetch(&tables[2]->rows.stamps);
-        varve_prefetch(&tables[2]->lookup_mask);
-    }
-    if (count > 1) {
-        varve_prefetch(tables[1]->rows.chunks);
-        for (uint32_t term = 0; term < query->head.term_count; term++) {
-            varve_prefetch(&tables[1]->lookup[query->ids[term] & tables[1]->lookup_mask]);
-        }
-    }
-    if (count > 0 && tables[0]->rows.count > 0) {
-        prefetch_chunk(query, tables[0], 0);
+        const varve_column_layout *column = varve_detail_column(chunk, query->ids[term]);
+        varve_prefetch(&chunk->stamps[column->index]);
+        varve_prefetch_bytes(varve_detail_origin(chunk, column), VARVE_MIN(rows * column->size, LEAD));
     }
 }
 
 /* ---- Stepping ---- */
 
-/* Moves to the next run. It is compiled twice, so that a loop over whole chunks never tests a row. */
+/* Puts an iterator on rows [first, end) of a chunk, in the query's table at `position`. */
+VARVE_ALWAYS_INLINE void stand_on(varve_iter *it, size_t position, uint32_t chunk, uint32_t first,
+                                  uint32_t end) {
+    varve_cursor *cursor = &it->cursor;
+    it->count = end - first;
+    it->entities = varve_chunk_entities(&cursor->query->world->chunks[chunk]) + first;
+    cursor->position = (uint32_t)position;
+    cursor->chunk = chunk;
+    cursor->first_row = first;
+    cursor->end_row = end;
+}
+
+/* Moves to the next run from anywhere. It is compiled twice, so that a loop over whole chunks never tests a
+ * row. */
 VARVE_ALWAYS_INLINE bool step(varve_iter *it, const varve_selection *selection, bool is_whole) {
     varve_cursor *cursor = &it->cursor;
     const varve_query *query = varve_cursor_query(cursor);
@@ -91,27 +126,25 @@ VARVE_ALWAYS_INLINE bool step(varve_iter *it, const varve_selection *selection, 
         const varve_table *table = tables[at];
         for (const uint32_t chunk_count = varve_table_filled_chunks(table); ordinal < chunk_count;
              ordinal++, first = 0) {
+            if (!is_whole && !varve_selection_may_have_chunk(selection, table, ordinal)) {
+                continue;
+            }
             uint32_t end = varve_table_chunk_rows(table, ordinal);
             if (first >= end ||
                 (!is_whole && !varve_selection_find_run(selection, table, ordinal, &first, &end, &present))) {
                 continue;
             }
-            if (is_whole && ordinal + 1 < chunk_count) {
-                prefetch_chunk(query, table, ordinal + 1);
-            } else if (is_whole) {
-                prefetch_tables(query, tables + at + 1, table_count - at - 1);
-            }
-            cursor->position = at;
-            if (is_whole) {
-                cursor->columns = query->columns;
-            } else {
+            stand_on(it, at, table->rows.chunks[ordinal].number, first, end);
+            if (!is_whole) {
                 varve_cursor_set_terms(cursor, present);
+                return true;
             }
-            cursor->chunk = table->rows.chunks[ordinal].number;
-            cursor->first_row = first;
-            cursor->end_row = end;
-            it->count = end - first;
-            it->entities = varve_table_entities(table, ordinal) + first;
+            cursor->columns = query->columns;
+            if (is_world_large(query)) {
+                const bool ends_table = ordinal + 1 == chunk_count && at + 1 < table_count;
+                prefetch_tables(query, tables + at, ends_table ? table_count - at : 0);
+                prefetch_chunk(query, tables[at + ends_table], ends_table ? 0 : ordinal + 1);
+            }
             return true;
         }
     }
@@ -123,12 +156,61 @@ static bool step_by_row(varve_iter *it) {
         return varve_iter_invalidate(it);
     }
     const varve_selection selection = varve_cursor_selection(&it->cursor);
+    if (it->cursor.chunk == 0 && !varve_selection_may_have_rows(&selection)) {
+        return finish(it);
+    }
     return step(it, &selection, false);
 }
 
-static bool step_by_chunk(varve_iter *it) {
+static VARVE_NEVER_INLINE bool step_by_chunk(varve_iter *it) {
     const varve_selection selection = varve_select(varve_cursor_query(&it->cursor));
     return step(it, &selection, true);
+}
+
+/* The short step, from the last row of a table to the whole of a table that has one chunk. It leaves all else
+ * to step_by_chunk. */
+VARVE_ALWAYS_INLINE bool step_to_table(varve_iter *it, bool prefetches) {
+    varve_cursor *cursor = &it->cursor;
+    const varve_query *query = varve_cursor_query(cursor);
+    if (VARVE_UNLIKELY(!varve_table_list_is_sorted(&query->tables))) {
+        return step_by_chunk(it);
+    }
+    varve_table *const *tables = query->tables.items;
+    const size_t table_count = query->tables.count;
+    size_t at = cursor->position;
+    if (VARVE_LIKELY(cursor->chunk != 0)) {
+        /* This also finds that the list has shifted: see varve_cursor_resume. */
+        if (VARVE_UNLIKELY(at >= table_count || tables[at]->rows.tail != cursor->chunk ||
+                           tables[at]->rows.tail_rows != cursor->end_row)) {
+            return step_by_chunk(it);
+        }
+        at++;
+    }
+    while (at < table_count && VARVE_UNLIKELY(tables[at]->rows.count == 0)) {
+        at++;
+    }
+    if (at >= table_count) {
+        return finish(it);
+    }
+    const varve_rows *rows = &tables[at]->rows;
+    if (VARVE_UNLIKELY(rows->chunk_count > 1 ||
+                       (prefetches && is_world_large(query) && rows->count >= LONG_RUN))) {
+        return step_by_chunk(it);
+    }
+    stand_on(it, at, rows->tail, 0, rows->count);
+    cursor->columns = query->columns;
+    if (prefetches) {
+        prefetch_tables(query, tables + at, table_count - at);
+    }
+    return true;
+}
+
+static bool step_among_few(varve_iter *it) {
+    return step_to_table(it, false);
+}
+
+static bool step_among_many(varve_iter *it) {
+    return step_to_table(it, true);
 }
 
 static bool step_by_slot(varve_iter *it) {
@@ -194,8 +276,11 @@ VARVE_ALWAYS_INLINE varve_iter begin(const varve_query *query, varve_tick since,
     if (VARVE_UNLIKELY(query->by_entity)) {
         return begin_by_entity(query, since, filtered);
     }
+    if (filtered && (query->changed | query->added)) {
+        return begin_with(query, since, filtered, step_by_row, 0);
+    }
     return begin_with(query, since, filtered,
-                      filtered && (query->changed | query->added) ? step_by_row : step_by_chunk, 0);
+                      query->tables.count > FEW_TABLES ? step_among_many : step_among_few, 0);
 }
 
 varve_iter varve_query_iter(const varve_query *query) {

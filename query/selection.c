@@ -8,57 +8,99 @@
 
 /* ---- Change filters ---- */
 
-/* A query's change filters, worked out for one chunk. A row passes if any of the columns has changed in it.
- */
-typedef struct change_filter {
-    bool passes_all; /* a column that has changed keeps no tick per row */
-    uint32_t count;
-    struct {
-        const varve_column_layout *column;
-        bool counts_writes; /* VARVE_CHANGED, as opposed to VARVE_ADDED */
-    } terms[VARVE_MAX_TERMS];
-} change_filter;
-
-/* False if nothing in the chunk has changed. */
-VARVE_ALWAYS_INLINE bool filter_chunk(const varve_selection *selection, const varve_table *table,
-                                      uint32_t ordinal, change_filter *filter) {
+bool varve_selection_may_have_rows(const varve_selection *selection) {
     const varve_query *query = selection->query;
-    const varve_stamp *stamps = table->rows.stamps + (size_t)ordinal * table->column_count;
-    filter->count = 0;
-    filter->passes_all = false;
+    if (!selection->filters || (selection->filters & query->by_entity)) {
+        return true;
+    }
     for (uint32_t terms = selection->filters; terms; terms &= terms - 1) {
         const uint32_t term = varve_lowest_bit(terms);
-        const varve_column_layout *column = varve_table_column(table, query->ids[term]);
-        const bool counts_writes = query->changed >> term & 1;
-        if (column->id == 0 || (counts_writes ? stamps[column->index].written
-                                              : stamps[column->index].added) <= selection->since) {
-            continue;
-        }
-        if (!column->tracks_rows || !(table->types[column->index]->desc.flags & VARVE_TRACK_ROWS)) {
-            return filter->passes_all = true;
-        }
-        filter->terms[filter->count].column = column;
-        filter->terms[filter->count++].counts_writes = counts_writes;
-    }
-    return filter->count > 0;
-}
-
-VARVE_ALWAYS_INLINE bool row_has_changed(const change_filter *filter, const varve_chunk *chunk, uint32_t row,
-                                         varve_tick since) {
-    for (uint32_t i = 0; i < filter->count; i++) {
-        const varve_row_ticks *ticks = varve_detail_row_ticks(chunk, filter->terms[i].column, row);
-        if ((filter->terms[i].counts_writes ? ticks->written : ticks->added) > since) {
+        const varve_component_ticks *ticks = &query->head.world->ticks[query->ids[term]];
+        if (ticks->added > selection->since ||
+            ((query->changed >> term & 1) && (varve_detail_peek(&ticks->row_written) > selection->since ||
+                                              varve_detail_peek(&ticks->run_written) > selection->since))) {
             return true;
         }
     }
     return false;
 }
 
-VARVE_NEVER_INLINE bool varve_selection_may_have_chunk(const varve_selection *selection,
-                                                       const varve_table *table, uint32_t ordinal) {
-    change_filter filter;
-    return !selection->filters || (selection->filters & ~selection->query->columns) ||
-           filter_chunk(selection, table, ordinal, &filter);
+/* A change filter on one column that tracks rows. Its rows are those of the chunk's block. */
+typedef struct row_filter {
+    const varve_tick *bands;      /* that of band 0, from which they run backwards */
+    const varve_row_ticks *ticks; /* those of row 0, likewise */
+    bool counts_writes;           /* VARVE_CHANGED, as opposed to VARVE_ADDED */
+} row_filter;
+
+VARVE_ALWAYS_INLINE bool band_has_changed(const row_filter *filters, uint32_t count, size_t band,
+                                          varve_tick since) {
+    bool has_changed = false;
+    for (uint32_t i = 0; i < count; i++) {
+        has_changed |= varve_detail_peek(filters[i].bands - band) > since;
+    }
+    return has_changed;
+}
+
+VARVE_ALWAYS_INLINE bool row_has_changed(const row_filter *filters, uint32_t count, size_t row,
+                                         varve_tick since) {
+    bool has_changed = false;
+    for (uint32_t i = 0; i < count; i++) {
+        const varve_row_ticks *ticks = filters[i].ticks - row;
+        has_changed |= (filters[i].counts_writes ? ticks->written : ticks->added) > since;
+    }
+    return has_changed;
+}
+
+/* Narrows rows [*first, *end) of a chunk to the first run of them that any of the filters passes. */
+VARVE_ALWAYS_INLINE bool find_changed_rows(const row_filter *filters, uint32_t count, varve_tick since,
+                                           const varve_chunk *chunk, uint32_t *first, uint32_t *end) {
+    const size_t limit = (size_t)chunk->first_row + *end, last_band = (limit - 1) / VARVE_BAND_ROWS;
+    const size_t start = (size_t)chunk->first_row + *first;
+    for (size_t band = start / VARVE_BAND_ROWS; band <= last_band; band++) {
+        if (VARVE_LIKELY(!band_has_changed(filters, count, band, since))) {
+            continue;
+        }
+        const size_t band_end = VARVE_MIN((band + 1) * VARVE_BAND_ROWS, limit);
+        size_t row = VARVE_MAX(band * VARVE_BAND_ROWS, start);
+        while (row < band_end && !row_has_changed(filters, count, row, since)) {
+            row++;
+        }
+        if (row < band_end) {
+            *first = (uint32_t)row - chunk->first_row;
+            while (++row < limit && row_has_changed(filters, count, row, since)) {
+            }
+            *end = (uint32_t)row - chunk->first_row;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* varve_selection_find_run for a selection whose only row terms are change filters on its own columns. */
+static bool find_changed_run(const varve_selection *selection, const varve_table *table, uint32_t ordinal,
+                             uint32_t *first, uint32_t *end) {
+    const varve_chunk *chunk = varve_table_chunk_at(varve_query_storage(selection->query), table, ordinal);
+    row_filter filters[VARVE_MAX_TERMS];
+    uint32_t count = 0;
+    for (uint32_t terms = selection->filters; terms; terms &= terms - 1) {
+        const uint32_t term = varve_lowest_bit(terms);
+        const varve_column_layout *column = varve_selection_changed_column(selection, table, ordinal, term);
+        if (!column) {
+            continue;
+        }
+        if (!column->tracks_rows || !(table->types[column->index]->desc.flags & VARVE_TRACK_ROWS)) {
+            return true;
+        }
+        char *origin = varve_detail_origin(chunk, column);
+        filters[count++] = (row_filter){varve_detail_band_tick_at(origin, 0),
+                                        varve_detail_row_ticks_at(origin, column, chunk->span, 0),
+                                        selection->query->changed >> term & 1};
+    }
+    if (count == 1 && filters[0].counts_writes) { /* the usual case gets loops of its own */
+        const row_filter only = {filters[0].bands, filters[0].ticks, true};
+        return find_changed_rows(&only, 1, selection->since, chunk, first, end);
+    }
+    return count > 0 && find_changed_rows(filters, count, selection->since, chunk, first, end);
 }
 
 /* ---- Entities ---- */
@@ -152,29 +194,9 @@ bool varve_selection_find_run(const varve_selection *selection, const varve_tabl
     }
     assert(selection->query);
     if (selection->query->by_entity) {
-        return (!selection->filters || varve_selection_may_have_chunk(selection, table, ordinal)) &&
-               find_run_by_entity(selection, varve_table_entities(table, ordinal), first, end, present);
+        return find_run_by_entity(selection, varve_table_entities(table, ordinal), first, end, present);
     }
-    change_filter filter;
-    if (!filter_chunk(selection, table, ordinal, &filter)) {
-        return false;
-    }
-    if (filter.passes_all) {
-        return true;
-    }
-    const varve_chunk *chunk = varve_table_chunk_at(varve_query_storage(selection->query), table, ordinal);
-    const varve_tick since = selection->since;
-    const uint32_t limit = *end;
-    uint32_t row = *first;
-    while (row < limit && !row_has_changed(&filter, chunk, row, since)) {
-        row++;
-    }
-    *first = row;
-    while (row < limit && row_has_changed(&filter, chunk, row, since)) {
-        row++;
-    }
-    *end = row;
-    return *first < *end;
+    return find_changed_run(selection, table, ordinal, first, end);
 }
 
 static int compare_rows(const void *left, const void *right) {

@@ -45,6 +45,9 @@ static inline bool varve_selection_is_whole(const varve_selection *selection) {
     return selection->row_terms == 0;
 }
 
+/* False if the change filters are known to pass no row in the whole world. */
+bool varve_selection_may_have_rows(const varve_selection *selection);
+
 /* ---- By entity. The selection is a query's, and the slot's entity is in one of its tables. ---- */
 
 /* The terms that varve_query_gate leaves undecided. */
@@ -73,9 +76,32 @@ uint32_t varve_selection_next_slot(const varve_selection *selection, uint32_t sl
 
 /* ---- By row. These take one of the selection's tables. ---- */
 
+/* The column of a change filter's term, if a chunk has one that has changed; otherwise NULL. */
+static inline const varve_column_layout *varve_selection_changed_column(const varve_selection *selection,
+                                                                        const varve_table *table,
+                                                                        uint32_t ordinal, uint32_t term) {
+    const varve_column_layout *column = varve_table_column(table, selection->query->ids[term]);
+    if (column->id == 0) {
+        return NULL;
+    }
+    const varve_stamp *stamp = &table->rows.stamps[(size_t)ordinal * table->column_count + column->index];
+    return (selection->query->changed >> term & 1 ? stamp->written : stamp->added) > selection->since ? column
+                                                                                                      : NULL;
+}
+
 /* False if the change filters are known to pass no row of a chunk. */
-bool varve_selection_may_have_chunk(const varve_selection *selection, const varve_table *table,
-                                    uint32_t ordinal);
+static inline bool varve_selection_may_have_chunk(const varve_selection *selection, const varve_table *table,
+                                                  uint32_t ordinal) {
+    if (!selection->filters || (selection->filters & ~selection->query->columns)) {
+        return true;
+    }
+    for (uint32_t terms = selection->filters; terms; terms &= terms - 1) {
+        if (varve_selection_changed_column(selection, table, ordinal, varve_lowest_bit(terms))) {
+            return true;
+        }
+    }
+    return false;
+}
 
 /* varve_selection_narrow for an iterator: all rows of the run have the same `present` terms, and are adjacent
  * in each of them. */

@@ -34,10 +34,15 @@ bool varve_table_comes_before(const varve_table *table, const varve_table *other
 
 void varve_table_list_merge(varve_table_list *list);
 
+/* Whether `items` may be read as it is. */
+static inline bool varve_table_list_is_sorted(const varve_table_list *list) {
+    return varve_atomic_load(&list->ordered) == list->count;
+}
+
 /* Returns the tables in order. Use it even where order does not matter, since another thread may be
  * merging. */
 static inline varve_table *const *varve_table_list_read(const varve_table_list *list) {
-    if (VARVE_UNLIKELY(varve_atomic_load(&list->ordered) != list->count)) {
+    if (VARVE_UNLIKELY(!varve_table_list_is_sorted(list))) {
         varve_table_list_merge((varve_table_list *)list);
     }
     return list->items;

@@ -122,6 +122,15 @@ static void changed(bench_trial *trial) {
     }
 }
 
+/* The same with VARVE_TRACK_ROWS, which tracks each entity as EnTT does. */
+static void changed_by_row(bench_trial *trial) {
+    static bench_workload tracked;
+    tracked = *trial->workload;
+    tracked.track_rows = true;
+    trial->workload = &tracked;
+    changed(trial);
+}
+
 static void add_remove(bench_trial *trial) {
     bench_scene scene = scene_populate(trial);
     const varve_entity *order = trial->workload->shuffled ? scene_shuffled(trial, &scene) : scene.handles;
@@ -258,6 +267,7 @@ static const bench_task tasks[] = {
     {"tag-all", tag_all},
     {"query-create", query_create},
     {"changed", changed},
+    {"changed", changed_by_row},
     {"sorted", task_sorted},
     {"reference-set", task_reference_set},
     {"reference-cleanup", task_reference_cleanup},

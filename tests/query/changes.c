@@ -1,6 +1,8 @@
 /* Change ticks, and the queries that filter by them. Score is tracked by row, Health by chunk. */
 #include "tests/support/sample.h"
 
+#include <string.h>
+
 enum {
     COUNT = 9000 /* several chunks of any size */
 };
@@ -284,4 +286,39 @@ WORLD_TEST(changes, ticks_are_right_past_2_to_the_32_and_for_a_reader_that_looke
             CHECK_EQ(since(f, f->health, VARVE_ADDED, varve_mark(f->world)), 0);
         }
     }
+}
+
+WORLD_TEST(changes, filters_on_two_tracked_components_yield_the_rows_of_either) {
+    const varve_component rank = varve_register(
+        f->world,
+        &(varve_component_desc){.name = "Rank", .size = sizeof(int32_t), .flags = VARVE_TRACK_ROWS});
+    CHECK_OK(f->world, varve_spawn_many(f->world, (varve_column[]){{f->score, NULL, 0}, {rank, NULL, 0}}, 2,
+                                        COUNT, entities));
+    const varve_query *either = QUERY(f->world, {f->score, VARVE_CHANGED}, {rank, VARVE_CHANGED});
+    const varve_tick mark = varve_mark(f->world);
+    CHECK_EQ(collect(varve_query_since(either, mark), visited, COUNT), 0);
+    static varve_entity expected[COUNT];
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT; i++) {
+        /* Stretches that overlap, that cross bands and chunks, and that leave whole bands alone. */
+        const bool has_score = i % 700 < 45, has_rank = i % 331 >= 328 || i == COUNT - 1;
+        if (has_score) {
+            write_number(f->world, entities[i], f->score, 1);
+        }
+        if (has_rank) {
+            write_number(f->world, entities[i], rank, 1);
+        }
+        expected[count] = entities[i];
+        count += has_score || has_rank;
+    }
+    CHECK_EQ(collect(varve_query_since(either, mark), visited, COUNT), count);
+    CHECK(memcmp(visited, expected, count * sizeof *visited) == 0);
+}
+
+WORLD_TEST(changes, a_write_after_the_iterator_was_made_is_seen) {
+    const varve_entity entity = spawn_number(f->world, f->score, 1);
+    const varve_iter it = varve_query_since(QUERY(f->world, {f->score, VARVE_CHANGED}), varve_mark(f->world));
+    CHECK_EQ(collect(it, visited, COUNT), 0);
+    write_number(f->world, entity, f->score, 2);
+    CHECK_EQ(collect(it, visited, COUNT), 1);
 }

@@ -1,6 +1,8 @@
 /* Stepping through runs, reading and writing them, and what ends a loop. */
 #include "tests/support/sample.h"
 
+#include <stdlib.h>
+
 WORLD_TEST(iterators, a_loop_reads_and_writes_every_row_once) {
     static varve_entity entities[9000];
     spawn_numbered(f->world, f->health, LENGTH(entities), entities);
@@ -210,4 +212,67 @@ WORLD_TEST(iterators, a_callback_loop_that_fails_keeps_its_commands) {
     CHECK_FAILS(f->world, varve_each(it, commands, defer_then_write, NULL), VARVE_ERR_ARGUMENT, "Health");
     CHECK_EQ(varve_commands_measure(commands).pending, 1);
     CHECK_EQ(varve_entity_count(f->world), 60);
+}
+
+/* Health numbered from 0, in tables that differ by tags. Every third table is left empty, and one is long. */
+static size_t spread_over_tables(fixture *f, uint32_t table_count, size_t longest) {
+    varve_value values[1 + 7] = {{f->health, NULL}};
+    varve_component tags[LENGTH(values) - 1];
+    for (size_t i = 0; i < LENGTH(tags); i++) {
+        const char name[] = {'T', (char)('0' + i), 0};
+        tags[i] = varve_register(f->world, &(varve_component_desc){.name = name});
+    }
+    Health health = {0};
+    values[0].data = &health;
+    for (uint32_t table = 0; table < table_count; table++) {
+        size_t count = 1;
+        for (size_t i = 0; i < LENGTH(tags); i++) {
+            if (table >> i & 1) {
+                values[count++] = (varve_value){tags[i], NULL};
+            }
+        }
+        CHECK_OK(f->world, varve_destroy(f->world, varve_spawn(f->world, values, count)));
+        for (size_t rows = table == 1 ? longest : (size_t)(table % 3) * table; rows > 0; rows--) {
+            CHECK(varve_spawn(f->world, values, count));
+            health.points++;
+        }
+    }
+    return (size_t)health.points;
+}
+
+/* With `batch_every`, some of the steps take a batch, which may stop in the middle of a table. */
+static void check_visits_each_once(fixture *f, size_t count, size_t batch_every) {
+    bool *seen = calloc(count, sizeof *seen);
+    size_t visits = 0;
+    varve_batch batch;
+    varve_iter it = varve_query_iter(QUERY(f->world, {f->health, VARVE_WRITE}, {f->score, VARVE_OPTIONAL}));
+    for (size_t step = 1;; step++) {
+        const bool is_batch = batch_every && step % batch_every == 0;
+        if (!(is_batch ? varve_next_batch(&it, &batch) : varve_next(&it))) {
+            break;
+        }
+        for (size_t i = 0; i < (is_batch ? batch.count : it.count); i++, visits++) {
+            const Health *health =
+                varve_get(f->world, is_batch ? batch.entities[i] : it.entities[i], f->health);
+            CHECK(is_batch || health == (const Health *)varve_write(&it, 0) + i);
+            CHECK(!seen[health->points]);
+            seen[health->points] = true;
+        }
+    }
+    CHECK_EQ(it.status, VARVE_OK);
+    CHECK_EQ(visits, count);
+    free(seen);
+}
+
+WORLD_TEST(iterators, many_tables_of_all_sizes_are_each_visited_once) {
+    const size_t count = spread_over_tables(f, 70, 5000);
+    check_visits_each_once(f, count, 0);
+    check_visits_each_once(f, count, 3);
+}
+
+Test(iterators, a_world_too_large_for_the_cache_is_visited_once) {
+    fixture f;
+    fixture_open(&f, 0);
+    check_visits_each_once(&f, spread_over_tables(&f, 70, 270000), 0);
+    fixture_close(&f);
 }
