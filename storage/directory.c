@@ -89,6 +89,7 @@ void varve_chunk_bind(varve_storage *storage, varve_table *table, uint32_t ordin
                       .ordinal = ordinal & VARVE_MAX_CHUNKS,
                       .span = chunk->span};
     varve_shortcuts_bind(storage, table, chunk->number);
+    varve_move_plan_end(&storage->move_plan);
 }
 
 void varve_chunk_unbind(varve_storage *storage, const varve_table *table, uint32_t number) {

@@ -4,7 +4,9 @@
 #include "storage/storage.h"
 
 void varve_detail_touch(varve_world_head *head, uint32_t chunk_number) {
-    varve_dirty_set_touch(&((varve_storage *)(void *)head)->dirty.chunks, chunk_number);
+    varve_storage *storage = (varve_storage *)(void *)head;
+    varve_move_plan_end(&storage->move_plan); /* a stamp has risen, or the chunk has gone */
+    varve_dirty_set_touch(&storage->dirty.chunks, chunk_number);
 }
 
 void varve_dirty_lend(varve_storage *storage, varve_entity first, uint32_t id, uint32_t count) {
@@ -66,7 +68,7 @@ varve_tick varve_dirty_collect(varve_storage *storage) {
     varve_dirty_set_collect(&storage->dirty.pages);
     varve_dirty_set_collect(&storage->dirty.resources);
     collect_sparse(storage);
-    return storage->head.tick++;
+    return varve_storage_next_tick(storage);
 }
 
 /* ---- Ranged writes ---- */

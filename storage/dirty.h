@@ -87,13 +87,18 @@ void varve_dirty_write_resource_range(varve_dirty *dirty, varve_dirty_masks *mas
 
 /* ---- Rows that come, go or move ---- */
 
-/* Marks pages in which rows were appended. `stamps` are those of the chunk with this number. */
-static inline void varve_mark_rows_added(varve_world_head *head, uint32_t number, varve_stamp *stamps,
-                                         uint64_t pages) {
+/* Touches a chunk in which rows come or go. `stamps` are those of the chunk with this number. */
+static inline void varve_touch_rows(varve_world_head *head, uint32_t number, varve_stamp *stamps) {
     if (VARVE_UNLIKELY(stamps[0].written != head->tick)) {
         stamps[0].written = head->tick;
         varve_detail_touch(head, number);
     }
+}
+
+/* Touches a chunk, and marks the pages in which rows were appended. */
+static inline void varve_mark_rows_added(varve_world_head *head, uint32_t number, varve_stamp *stamps,
+                                         uint64_t pages) {
+    varve_touch_rows(head, number, stamps);
     varve_detail_mark(&stamps[0].dirty, pages);
 }
 
@@ -102,16 +107,12 @@ static inline size_t varve_vacated_word(const varve_table *table, uint32_t ordin
     return (size_t)ordinal * ((table->full_capacity + 63) / 64) + row / 64;
 }
 
-/* Marks a row whose entity has left it, whether or not another takes its place. */
-static inline void varve_mark_row_vacated(varve_world_head *head, varve_table *table, uint32_t number,
-                                          uint32_t row) {
-    const varve_chunk *chunk = &head->chunks[number];
-    varve_mark_rows_added(head, number, chunk->stamps, (uint64_t)1 << (row >> table->page_shift));
-    if (VARVE_UNLIKELY(table->vacated.count > 0)) {
-        const size_t word = varve_vacated_word(table, chunk->ordinal, row);
-        if (word < table->vacated.count) {
-            table->vacated.words[word] |= (uint64_t)1 << row % 64;
-        }
+/* Sets the bit of a row whose entity has left it, whether or not another takes its place. The caller touches
+ * the chunk and marks the row's page. */
+static inline void varve_mark_row_vacated(varve_table *table, uint32_t ordinal, uint32_t row) {
+    const size_t word = varve_vacated_word(table, ordinal, row);
+    if (word < table->vacated.count) {
+        table->vacated.words[word] |= (uint64_t)1 << row % 64;
     }
 }
 

@@ -82,6 +82,7 @@ bool varve_index_extend(varve_memory *memory, varve_index *index, uint32_t page_
 }
 
 static void attach_records(varve_index *index, uint32_t page_number, varve_record *records) {
+    varve_sparse_cursor_close(&storage_of(index)->sparse_cursor);
     index->head->records[page_number] = records ? records : unused_records;
     index->pages[page_number].taken = records ? (uint64_t *)(records + VARVE_PAGE_SLOTS) : NULL;
 }
@@ -417,6 +418,7 @@ static void take_over(varve_index *index, const varve_index *from, varve_record 
     taken.reparent_tick = index->reparent_tick ? index->head->tick : 0;
     *index = taken;
     index->head->records = records;
+    varve_sparse_cursor_close(&storage_of(index)->sparse_cursor);
     for (uint32_t number = 0; number < index->head->page_count; number++) {
         varve_index_page *page = &index->pages[number];
         varve_index_touch(index, page);

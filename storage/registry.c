@@ -116,6 +116,7 @@ static void link_switch(varve_storage *storage, const varve_type *type, varve_sp
     const varve_component switched = varve_switched_by(storage, type);
     if (switched.id) {
         storage->registry.items[switched.id].off = off;
+        varve_sparse_cursor_close(&storage->sparse_cursor);
     }
 }
 
@@ -209,6 +210,7 @@ varve_status varve_storage_add_switch(varve_storage *storage, const varve_type *
     }
     if (status == VARVE_OK) {
         storage->registry.items[type->id].off = storage->registry.items[id].sparse;
+        varve_sparse_cursor_close(&storage->sparse_cursor);
     }
     varve_release(&storage->memory, name, size, 1);
     return status;
@@ -246,6 +248,7 @@ void varve_storage_exchange_type(varve_storage *storage, varve_type *type) {
     note_references(storage, type);
     registration->type = type;
     registration->plain_hash = plain_hash(type);
+    varve_sparse_cursor_close(&storage->sparse_cursor);
 }
 
 void varve_storage_unregister(varve_storage *storage, uint32_t id) {

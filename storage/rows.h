@@ -1,8 +1,7 @@
-/* Row operations: append, fill, move to another table, and remove.
+/* Row operations: append, fill, and move many. move_plan.h moves and removes single rows.
  *
  * Moving a value does not count as writing it, so its ticks move with it: a chunk's stamp rises to that of
- * any chunk that a row comes from. The single-row functions are inline, since they are the whole of a spawn,
- * add or destroy. */
+ * any chunk that a row comes from. The single-row functions are inline, since they are most of a spawn. */
 #ifndef VARVE_STORAGE_ROWS_H
 #define VARVE_STORAGE_ROWS_H
 
@@ -119,6 +118,9 @@ VARVE_ALWAYS_INLINE void varve_stamp_added(varve_storage *storage, const varve_c
                                            const varve_column_layout *column, uint32_t first, uint32_t end) {
     const varve_tick now = storage->head.tick;
     varve_stamp *stamp = &chunk->stamps[column->index];
+    if (VARVE_UNLIKELY(stamp->added != now)) {
+        varve_move_plan_end(&storage->move_plan);
+    }
     stamp->written = stamp->added = now;
     storage->head.ticks[column->id].added = now;
     if (VARVE_UNLIKELY(column->tracks_rows)) {
@@ -154,14 +156,14 @@ VARVE_ALWAYS_INLINE void varve_cell_fill(varve_storage *storage, const varve_chu
     }
 }
 
-/* Stamps only ever rise, and in a steady loop they already have, so these branches are well predicted. */
-static inline void varve_stamp_carry(varve_stamp *to, const varve_stamp *from) {
-    if (VARVE_UNLIKELY(from->written > to->written)) {
-        to->written = from->written;
+/* Returns whether `to` rose. In a steady loop it already has, so these branches are well predicted. */
+static inline bool varve_stamp_carry(varve_stamp *to, const varve_stamp *from) {
+    if (VARVE_LIKELY(from->written <= to->written && from->added <= to->added)) {
+        return false;
     }
-    if (VARVE_UNLIKELY(from->added > to->added)) {
-        to->added = from->added;
-    }
+    to->written = VARVE_MAX(to->written, from->written);
+    to->added = VARVE_MAX(to->added, from->added);
+    return true;
 }
 
 /* A row and the few members of its chunk that a loop over its cells needs, so that they stay in registers. */
@@ -176,13 +178,17 @@ VARVE_ALWAYS_INLINE varve_row varve_row_of(const varve_chunk *chunk, uint32_t ro
     return (varve_row){chunk->block, chunk->stamps, chunk->span, chunk->first_row + row};
 }
 
-VARVE_ALWAYS_INLINE void varve_cell_carry(const varve_storage *storage, varve_row to,
-                                          const varve_column_layout *to_column, varve_row from,
-                                          const varve_column_layout *from_column) {
+VARVE_ALWAYS_INLINE char *varve_row_cell(varve_row row, const varve_column_layout *column) {
+    return row.block + (column->offset * row.span + row.index * column->size);
+}
+
+/* Moves a value and its row ticks. The caller carries the column's stamp. */
+VARVE_ALWAYS_INLINE void varve_cell_move(const varve_storage *storage, varve_row to,
+                                         const varve_column_layout *to_column, varve_row from,
+                                         const varve_column_layout *from_column) {
     assert(to_column->id == from_column->id && to_column->size == from_column->size);
     const uint32_t size = from_column->size;
     const uint32_t target = to_column->offset * to.span, source = from_column->offset * from.span;
-    varve_stamp_carry(&to.stamps[to_column->index], &from.stamps[from_column->index]);
     if (VARVE_UNLIKELY(from_column->tracks_rows)) {
         *varve_detail_row_ticks_at(to.block + target, to_column, to.span, to.index) =
             *varve_detail_row_ticks_at(from.block + source, from_column, from.span, from.index);
@@ -193,6 +199,13 @@ VARVE_ALWAYS_INLINE void varve_cell_carry(const varve_storage *storage, varve_ro
         }
     }
     varve_copy_value(to.block + (target + to.index * size), from.block + (source + from.index * size), size);
+}
+
+VARVE_ALWAYS_INLINE void varve_cell_carry(const varve_storage *storage, varve_row to,
+                                          const varve_column_layout *to_column, varve_row from,
+                                          const varve_column_layout *from_column) {
+    varve_stamp_carry(&to.stamps[to_column->index], &from.stamps[from_column->index]);
+    varve_cell_move(storage, to, to_column, from, from_column);
 }
 
 /* Prefetches what removing this row will touch in its chunk. */
@@ -210,74 +223,12 @@ VARVE_ALWAYS_INLINE void varve_row_prefetch(const varve_storage *storage, uint32
     }
 }
 
-/* Swap-removes a row: the table's last row moves into it. The caller has already dealt with its values and
- * its index record. */
-VARVE_ALWAYS_INLINE void varve_row_remove(varve_storage *storage, uint32_t location) {
-    const varve_chunk *hole = varve_chunk_at(storage, location);
-    const uint32_t row = varve_row_at(location);
-    varve_table *table = varve_table_of(hole);
-    assert(varve_is_live(location) && row < varve_table_chunk_rows(table, hole->ordinal));
-    if (VARVE_UNLIKELY(table->rows.tail_rows == 0)) {
-        varve_table_drop_tail(storage, table);
-    }
-    table->rows.count--;
-    const uint32_t last_row = --table->rows.tail_rows;
-    const varve_chunk *last = &storage->head.chunks[table->rows.tail];
-    varve_mark_row_vacated(&storage->head, table, table->rows.tail, last_row);
-    storage->head.structure++;
-    if (location == varve_table_next_location(table)) {
-        return;
-    }
-    const varve_row to = varve_row_of(hole, row), from = varve_row_of(last, last_row);
-    const varve_entity moved = varve_chunk_entities(last)[last_row];
-    varve_chunk_entities(hole)[row] = moved;
-    varve_mark_row_vacated(&storage->head, table, location >> VARVE_ROW_BITS, row);
-    varve_index_place(&storage->head, &storage->index, (uint32_t)moved, location);
-    const varve_column_layout *end = table->columns + table->column_count;
-    for (const varve_column_layout *column = table->columns + 1; column < end; column++) {
-        varve_cell_carry(storage, to, column, from, column);
-    }
-}
-
-/* Moves an entity to the next row of another table, which has room. Components that the new table lacks are
- * dropped without being destroyed. Fill in the new components before this call, since their source may be in
- * the old row. */
-VARVE_ALWAYS_INLINE void varve_row_move(varve_storage *storage, varve_entity entity, uint32_t location,
-                                        varve_table *table) {
-    const varve_chunk *chunk = &storage->head.chunks[table->rows.tail];
-    const varve_row to = varve_row_of(chunk, table->rows.tail_rows);
-    const varve_row from = varve_row_of(varve_chunk_at(storage, location), varve_row_at(location));
-    const varve_table *source = varve_table_at(storage, location);
-    assert(source != table &&
-           varve_chunk_entities(varve_chunk_at(storage, location))[varve_row_at(location)] == entity);
-    varve_index_place(&storage->head, &storage->index, (uint32_t)entity, varve_table_next_location(table));
-    varve_table_append(storage, table, chunk, entity);
-    const varve_column_layout *end = source->columns + source->column_count;
-    for (const varve_column_layout *column = source->columns + 1; column < end; column++) {
-        const varve_column_layout *target = varve_table_column(table, column->id);
-        if (target->id != 0) {
-            varve_cell_carry(storage, to, target, from, column);
-        } else {
-            storage->head.ticks[column->id].removed = storage->head.tick;
-            varve_index_stamp_loss(&storage->index, (uint32_t)entity);
-        }
-    }
-    varve_row_remove(storage, location);
-}
-
 static inline void varve_table_stamp_removed(varve_storage *storage, const varve_table *table) {
     const varve_tick now = storage->head.tick;
     varve_component_ticks *ticks = storage->head.ticks;
     for (uint32_t i = 1; i < table->column_count; i++) {
         ticks[table->columns[i].id].removed = now;
     }
-}
-
-/* Ends an entity whose values have been destroyed or taken. */
-VARVE_ALWAYS_INLINE void varve_row_kill(varve_storage *storage, varve_entity entity, uint32_t location) {
-    varve_table_stamp_removed(storage, varve_table_at(storage, location));
-    varve_index_free(&storage->head, &storage->index, entity);
-    varve_row_remove(storage, location);
 }
 
 /* ---- Many rows ---- */

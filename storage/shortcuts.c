@@ -6,18 +6,21 @@ static varve_shortcut *entry_for(varve_storage *storage, uint32_t id) {
     return &storage->head.shortcuts[id % VARVE_SHORTCUT_COUNT];
 }
 
-/* A write through a shortcut does not update row ticks, so a column that has them gets no shortcut. */
-static bool applies_to(const varve_shortcut *shortcut, const varve_column_layout *column) {
-    return shortcut->id == column->id && shortcut->size == column->size && !column->tracks_rows;
+varve_column_marks varve_shortcut_marks(const varve_chunk *chunk, const varve_column_layout *column) {
+    if (column->tracks_rows == VARVE_TRACKS_POINTERS) {
+        return (varve_column_marks){0}; /* a write must note its loan too */
+    }
+    return (varve_column_marks){&chunk->stamps[column->index],
+                                column->tracks_rows ? varve_detail_row_ticks(chunk, column, 0) : NULL};
 }
 
 static void bind_column(varve_storage *storage, const varve_column_layout *column, uint32_t number) {
     varve_shortcut *shortcut = entry_for(storage, column->id);
-    if (applies_to(shortcut, column)) {
+    if (shortcut->id == column->id && shortcut->size == column->size) {
         assert(number < shortcut->capacity);
         const varve_chunk *chunk = &storage->head.chunks[number];
-        shortcut->places[number] =
-            (varve_column_place){varve_detail_cell(chunk, column, 0), &chunk->stamps[column->index]};
+        shortcut->values[number] = varve_detail_cell(chunk, column, 0);
+        shortcut->marks[number] = varve_shortcut_marks(chunk, column);
     }
 }
 
@@ -32,24 +35,35 @@ void varve_shortcuts_unbind(varve_storage *storage, const varve_table *table, ui
         varve_shortcut *shortcut = entry_for(storage, table->columns[i].id);
         if (shortcut->id == table->columns[i].id) {
             assert(number < shortcut->capacity);
-            shortcut->places[number] = (varve_column_place){0};
+            shortcut->values[number] = NULL;
+            shortcut->marks[number] = (varve_column_marks){0};
         }
     }
 }
 
-static void release(varve_storage *storage, varve_shortcut *shortcut) {
-    varve_release(&storage->contents, shortcut->places, shortcut->capacity, sizeof *shortcut->places);
+/* A shortcut's two arrays are one block. */
+enum {
+    PLACE_BYTES = sizeof(varve_column_marks) + sizeof(char *)
+};
+
+static void release(varve_memory *memory, varve_shortcut *shortcut) {
+    varve_release(memory, shortcut->marks, shortcut->capacity, PLACE_BYTES);
     *shortcut = (varve_shortcut){0};
 }
 
-static bool lengthen(varve_storage *storage, varve_shortcut *shortcut, size_t count) {
-    const size_t old_capacity = shortcut->capacity;
-    if (!varve_grow(&storage->contents, &shortcut->places, &shortcut->capacity, count,
-                    sizeof *shortcut->places, "the chunk directory")) {
+static bool resize(varve_memory *memory, varve_shortcut *shortcut, size_t capacity) {
+    varve_column_marks *marks = varve_allocate(memory, capacity, PLACE_BYTES, "the chunk directory");
+    if (!marks) {
         return false;
     }
-    memset(shortcut->places + old_capacity, 0,
-           (shortcut->capacity - old_capacity) * sizeof *shortcut->places);
+    const varve_shortcut resized = {(char **)(void *)(marks + capacity), marks, shortcut->id, shortcut->size,
+                                    capacity};
+    for (size_t i = 0; i < VARVE_MIN(capacity, shortcut->capacity); i++) {
+        resized.values[i] = shortcut->values[i];
+        resized.marks[i] = shortcut->marks[i];
+    }
+    release(memory, shortcut);
+    *shortcut = resized;
     return true;
 }
 
@@ -60,8 +74,8 @@ static bool is_free(const varve_storage *storage, const varve_shortcut *shortcut
 }
 
 static bool open_one(varve_storage *storage, varve_shortcut *shortcut, const varve_column_layout *column) {
-    release(storage, shortcut);
-    if (!lengthen(storage, shortcut, storage->directory.capacity)) {
+    release(&storage->contents, shortcut);
+    if (!resize(&storage->contents, shortcut, storage->directory.capacity)) {
         return false;
     }
     shortcut->id = column->id;
@@ -80,8 +94,7 @@ bool varve_shortcuts_open(varve_storage *storage, const varve_table *table) {
     for (uint32_t i = 1; i < table->column_count; i++) {
         const varve_column_layout *column = &table->columns[i];
         varve_shortcut *shortcut = entry_for(storage, column->id);
-        if (column->size > 0 && !column->tracks_rows && is_free(storage, shortcut) &&
-            !open_one(storage, shortcut, column)) {
+        if (column->size > 0 && is_free(storage, shortcut) && !open_one(storage, shortcut, column)) {
             return false;
         }
     }
@@ -91,7 +104,7 @@ bool varve_shortcuts_open(varve_storage *storage, const varve_table *table) {
 bool varve_shortcuts_reserve(varve_storage *storage, size_t count) {
     for (uint32_t i = 0; i < VARVE_SHORTCUT_COUNT; i++) {
         varve_shortcut *shortcut = &storage->head.shortcuts[i];
-        if (shortcut->places && shortcut->capacity < count && !lengthen(storage, shortcut, count)) {
+        if (shortcut->marks && shortcut->capacity < count && !resize(&storage->contents, shortcut, count)) {
             return false;
         }
     }
@@ -101,14 +114,16 @@ bool varve_shortcuts_reserve(varve_storage *storage, size_t count) {
 void varve_shortcuts_shrink(varve_storage *storage, size_t count) {
     for (uint32_t i = 0; i < VARVE_SHORTCUT_COUNT; i++) {
         varve_shortcut *shortcut = &storage->head.shortcuts[i];
-        varve_shrink(&storage->contents, &shortcut->places, &shortcut->capacity, count,
-                     sizeof *shortcut->places);
+        varve_memory quiet = varve_memory_quiet(&storage->contents);
+        if (count < shortcut->capacity / 2 && resize(&quiet, shortcut, count)) {
+            storage->contents.bytes = quiet.bytes;
+        }
     }
 }
 
 void varve_shortcuts_discard(varve_storage *storage) {
     for (uint32_t i = 0; i < VARVE_SHORTCUT_COUNT; i++) {
-        release(storage, &storage->head.shortcuts[i]);
+        release(&storage->contents, &storage->head.shortcuts[i]);
     }
 }
 

@@ -87,6 +87,7 @@ bool varve_sparse_set_reserve_free_pages(varve_storage *storage, varve_sparse_se
 
 /* Frees the pages that have no value. Words that are dirty stay so, and read as empty. */
 static void compact_pages(varve_storage *storage, varve_sparse_set *sparse) {
+    varve_sparse_cursor_close(&storage->sparse_cursor);
     for (size_t i = 0; i < sparse->pages.count; i++) {
         varve_sparse_page *page = sparse->pages.items[i];
         if (page && varve_is_all_zero(page->present, sizeof page->present)) {
@@ -283,9 +284,8 @@ void varve_sparse_set_insert(varve_storage *storage, varve_sparse_set *sparse, v
     if (sparse->parked.capacity > sparse->blocks.items[0].capacity) {
         move_to_parked(sparse);
     }
-    varve_sparse_set_touch(storage, sparse, (uint32_t)entity);
-    char *cell = varve_sparse_append(storage, sparse, varve_sparse_page_of(sparse, (uint32_t)entity), entity);
-    varve_type_relocate(sparse->type, cell, value, 1);
+    const varve_sparse_cursor cursor = varve_sparse_open(storage, sparse, (uint32_t)entity, true);
+    varve_type_relocate(sparse->type, varve_sparse_append(storage, &cursor, entity), value, 1);
 }
 
 void varve_sparse_set_remove(varve_storage *storage, varve_sparse_set *sparse, varve_entity entity) {
@@ -293,15 +293,15 @@ void varve_sparse_set_remove(varve_storage *storage, varve_sparse_set *sparse, v
     if (sparse->type->is_switch) {
         varve_switch_flip(storage, sparse, slot, true);
     } else {
-        varve_sparse_set_touch(storage, sparse, slot);
-        varve_sparse_erase(storage, sparse, varve_sparse_page_of(sparse, slot), slot, false);
+        const varve_sparse_cursor cursor = varve_sparse_open(storage, sparse, slot, false);
+        varve_sparse_erase(storage, &cursor, slot, false);
     }
 }
 
 void varve_switch_flip(varve_storage *storage, varve_sparse_set *off, uint32_t slot, bool on) {
     assert(off->type->is_switch);
-    varve_sparse_set_touch(storage, off, slot);
-    varve_sparse_flip(storage, off, varve_sparse_page_of(off, slot), slot, !on);
+    const varve_sparse_cursor cursor = varve_sparse_open(storage, off, slot, !on);
+    varve_sparse_flip(&cursor, slot, !on);
 }
 
 void varve_switch_flip_shared(varve_storage *storage, varve_sparse_set *off, uint32_t slot, bool on) {
@@ -336,8 +336,8 @@ void varve_sparse_set_clear(varve_storage *storage, varve_sparse_set *sparse) {
     }
     varve_sparse_set_destroy_values(storage, sparse);
     for (uint32_t slot = 0; (slot = varve_sparse_next_slot(sparse, slot));) {
-        varve_sparse_set_touch(storage, sparse, slot);
-        varve_sparse_flip(storage, sparse, varve_sparse_page_of(sparse, slot), slot, false);
+        const varve_sparse_cursor cursor = varve_sparse_open(storage, sparse, slot, false);
+        varve_sparse_flip(&cursor, slot, false);
     }
     sparse->version++;
 }

@@ -67,6 +67,25 @@ typedef struct varve_sparse_set {
     varve_dirty_set dirty; /* by word; it has room for all pages, and stays with the world in a swap */
 } varve_sparse_set;
 
+/* One word of a set, touched and stamped for slots that gain a value or for slots that lose one.
+ *
+ * The storage keeps the last that a short path opened, so that the next call for the same word need not find
+ * it again. Whatever moves the tick, frees or moves a page, or changes a type must close that one. */
+typedef struct varve_sparse_cursor {
+    uint32_t id;  /* the component that the call named */
+    uint32_t key; /* see varve_sparse_key; 0 when it is closed */
+    varve_sparse_set *set;
+    uint64_t *present;
+    /* These are by slot, from the word's first. */
+    uint32_t *counts;
+    uint32_t *places;
+    const varve_record *records;
+} varve_sparse_cursor;
+
+static inline void varve_sparse_cursor_close(varve_sparse_cursor *cursor) {
+    cursor->key = 0;
+}
+
 /* ---- By slot. Any number is fine, unless it says otherwise. ---- */
 
 static inline varve_sparse_page *varve_sparse_page_at(const varve_sparse_set *sparse, uint32_t page_number) {

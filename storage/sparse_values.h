@@ -16,23 +16,83 @@ static inline bool varve_sparse_page_has(const varve_sparse_page *page, uint32_t
     return page->present[slot / 64 % VARVE_SPARSE_PAGE_WORDS] >> slot % 64 & 1;
 }
 
-/* Whether a slot's word has been touched in this tick. What flips a bit below needs that, so that it makes no
- * call and its caller need save no register. */
+/* Whether a slot's word has been touched in this tick. */
 static inline bool varve_sparse_page_is_touched(const varve_storage *storage, const varve_sparse_page *page,
                                                 uint32_t slot) {
     return varve_detail_peek(&page->touched[slot / 64 % VARVE_SPARSE_PAGE_WORDS]) == storage->head.tick;
 }
 
-/* Flips a slot's bit, and brings the counts and ticks into line. A switch is flipped by this alone, which
- * leaves the set's version as it is, and so ends no loop. */
-VARVE_ALWAYS_INLINE void varve_sparse_flip(varve_storage *storage, varve_sparse_set *sparse,
-                                           varve_sparse_page *page, uint32_t slot, bool gains) {
-    assert(varve_sparse_page_has(page, slot) != gains && varve_sparse_page_is_touched(storage, page, slot));
+/* ---- Cursors ---- */
+
+/* What a call does to a slot. */
+typedef enum varve_sparse_edit {
+    VARVE_SPARSE_REMOVE,
+    VARVE_SPARSE_ADD,
+    VARVE_SPARSE_SWITCH_ON,
+    VARVE_SPARSE_SWITCH_OFF
+} varve_sparse_edit;
+
+static inline bool varve_sparse_edit_gains(varve_sparse_edit edit) {
+    return edit == VARVE_SPARSE_ADD || edit == VARVE_SPARSE_SWITCH_OFF;
+}
+
+/* The same for all slots of a word, and never 0. */
+static inline uint32_t varve_sparse_key(uint32_t slot, varve_sparse_edit edit) {
+    return (slot | 63) - edit;
+}
+
+/* Opens the word of a slot that is about to gain or lose a value. Its page exists. */
+VARVE_ALWAYS_INLINE varve_sparse_cursor varve_sparse_open(varve_storage *storage, varve_sparse_set *sparse,
+                                                          uint32_t slot, bool gains) {
+    varve_sparse_page *page = varve_sparse_page_of(sparse, slot);
+    if (!varve_sparse_page_is_touched(storage, page, slot)) {
+        varve_sparse_set_touch(storage, sparse, slot);
+    }
     varve_component_ticks *ticks = &storage->head.ticks[sparse->type->id];
     *(gains ? &ticks->added : &ticks->removed) = storage->head.tick;
+    const size_t word = slot / 64 % VARVE_SPARSE_PAGE_WORDS;
+    return (varve_sparse_cursor){.set = sparse,
+                                 .present = &page->present[word],
+                                 .counts = page->counts + word * 64,
+                                 .places = sparse->type->is_switch ? NULL : page->places + word * 64};
+}
+
+/* Opens the storage's own cursor, for a live slot. */
+VARVE_ALWAYS_INLINE void varve_sparse_cursor_open(varve_storage *storage, varve_sparse_set *sparse,
+                                                  varve_component component, uint32_t slot,
+                                                  varve_sparse_edit edit) {
+    varve_sparse_cursor *cursor = &storage->sparse_cursor;
+    *cursor = varve_sparse_open(storage, sparse, slot, varve_sparse_edit_gains(edit));
+    cursor->id = component.id;
+    cursor->key = varve_sparse_key(slot, edit);
+    cursor->records = varve_index_record(&storage->head, slot - slot % 64);
+}
+
+/* Whether the storage's cursor was opened for a call like this one. */
+VARVE_ALWAYS_INLINE bool varve_sparse_cursor_is_at(const varve_storage *storage, varve_entity entity,
+                                                   varve_component component, varve_sparse_edit edit) {
+    return VARVE_LIKELY(storage->sparse_cursor.id == component.id) &&
+           VARVE_LIKELY(storage->sparse_cursor.key == varve_sparse_key((uint32_t)entity, edit));
+}
+
+/* Whether an entity of the cursor's word is alive, and the edit would change it. */
+VARVE_ALWAYS_INLINE bool varve_sparse_cursor_can_edit(const varve_sparse_cursor *cursor, varve_entity entity,
+                                                      varve_sparse_edit edit) {
+    const varve_record *record = &cursor->records[entity % 64];
+    const bool has = *cursor->present >> entity % 64 & 1;
+    return VARVE_LIKELY(record->generation == (uint32_t)(entity >> 32)) &&
+           VARVE_LIKELY(varve_sparse_edit_gains(edit) ? !has && varve_is_live(record->location) : has);
+}
+
+/* Flips a slot's bit, and brings the counts into line. A switch is flipped by this alone, which leaves the
+ * set's version as it is, and so ends no loop. */
+VARVE_ALWAYS_INLINE void varve_sparse_flip(const varve_sparse_cursor *cursor, uint32_t slot, bool gains) {
+    assert((*cursor->present >> slot % 64 & 1) != gains);
+    uint32_t *count = &cursor->counts[slot % 64];
+    varve_sparse_set *sparse = cursor->set;
+    *cursor->present ^= (uint64_t)1 << slot % 64;
     sparse->count += gains ? 1 : SIZE_MAX;
-    page->present[slot / 64 % VARVE_SPARSE_PAGE_WORDS] ^= (uint64_t)1 << slot % 64;
-    page->counts[slot % VARVE_PAGE_SLOTS] += gains ? 1 : UINT32_MAX;
+    *count += gains ? 1 : UINT32_MAX;
 }
 
 /* ---- Switches. The slot's page exists, and it has the other state. ---- */
@@ -50,7 +110,7 @@ static inline void varve_switch_drop(varve_storage *storage, varve_component com
     }
 }
 
-/* ---- Values. The set is not a switch's, and `page` is the slot's. ---- */
+/* ---- Values. The set is not a switch's, and `cursor` or `page` is the slot's. ---- */
 
 /* Whether a value can be appended with nothing reserved, and no other value moved. */
 static inline bool varve_sparse_set_has_room(const varve_sparse_set *sparse) {
@@ -60,14 +120,15 @@ static inline bool varve_sparse_set_has_room(const varve_sparse_set *sparse) {
 }
 
 /* Returns where the value goes, for the caller to fill. */
-VARVE_ALWAYS_INLINE char *varve_sparse_append(varve_storage *storage, varve_sparse_set *sparse,
-                                              varve_sparse_page *page, varve_entity entity) {
+VARVE_ALWAYS_INLINE char *varve_sparse_append(const varve_storage *storage, const varve_sparse_cursor *cursor,
+                                              varve_entity entity) {
+    varve_sparse_set *sparse = cursor->set;
     assert(!sparse->type->is_switch && varve_sparse_set_has_room(sparse));
     const size_t at = sparse->count, row = at % VARVE_SPARSE_BLOCK_ROWS;
     const varve_sparse_set_block *block = &sparse->blocks.items[at / VARVE_SPARSE_BLOCK_ROWS];
     const varve_tick now = storage->head.tick;
-    varve_sparse_flip(storage, sparse, page, (uint32_t)entity, true);
-    page->places[entity % VARVE_PAGE_SLOTS] = (uint32_t)at;
+    varve_sparse_flip(cursor, (uint32_t)entity, true);
+    cursor->places[entity % 64] = (uint32_t)at;
     sparse->version++;
     block->entities[row] = entity;
     block->ticks[row] = varve_row_ticks_of(now, now);
@@ -76,11 +137,12 @@ VARVE_ALWAYS_INLINE char *varve_sparse_append(varve_storage *storage, varve_spar
 
 /* Swap-removes a slot's value, without destroying it. `is_small` is a constant, which promises that values
  * are plain and have at most VARVE_SMALL_VALUE bytes. */
-VARVE_ALWAYS_INLINE void varve_sparse_erase(varve_storage *storage, varve_sparse_set *sparse,
-                                            varve_sparse_page *page, uint32_t slot, bool is_small) {
+VARVE_ALWAYS_INLINE void varve_sparse_erase(const varve_storage *storage, const varve_sparse_cursor *cursor,
+                                            uint32_t slot, bool is_small) {
+    varve_sparse_set *sparse = cursor->set;
     assert(!sparse->type->is_switch);
-    varve_sparse_flip(storage, sparse, page, slot, false);
-    const size_t at = page->places[slot % VARVE_PAGE_SLOTS], last = sparse->count;
+    const size_t at = cursor->places[slot % 64], last = sparse->count - 1;
+    varve_sparse_flip(cursor, slot, false);
     sparse->version++;
     if (at == last) {
         return;

@@ -8,6 +8,7 @@ bool varve_storage_init(varve_storage *storage, const varve_world_desc *desc) {
     storage->memory = (varve_memory){.allocator = desc->allocator, .host = &storage->host};
     storage->contents = storage->memory;
     storage->head.tick = 1;
+    varve_move_plan_end(&storage->move_plan);
     storage->visit = 1;
     storage->chunk_pool = (varve_pool){.block_size = desc->chunk_size, .huge_pages = !desc->no_huge_pages};
     storage->stripe_pool = storage->chunk_pool;

@@ -10,6 +10,7 @@
 #include "storage/dirty.h"
 #include "storage/hash_totals.h"
 #include "storage/index.h"
+#include "storage/move_plan.h"
 #include "storage/sparse_set.h"
 #include "storage/table.h"
 
@@ -43,6 +44,8 @@ struct varve_storage {
     varve_map table_map;                       /* by signature hash */
     varve_slot_numbers sparse_counts;          /* how many sparse values each slot has */
     varve_host host;
+    varve_sparse_cursor sparse_cursor;
+    varve_move_plan move_plan;
 
     varve_table_list tables;
     uint64_t tables_made; /* numbers them */
@@ -76,6 +79,13 @@ void varve_storage_destroy_values(varve_storage *storage);
 void varve_storage_discard(varve_storage *storage);
 
 void varve_storage_release_reserved(varve_storage *storage);
+
+/* Moves the tick on, and returns the one that has ended. */
+static inline varve_tick varve_storage_next_tick(varve_storage *storage) {
+    varve_move_plan_end(&storage->move_plan);
+    varve_sparse_cursor_close(&storage->sparse_cursor);
+    return storage->head.tick++;
+}
 
 /* How large a storage was, for varve_storage_trim to go back to. */
 typedef struct varve_storage_extent {

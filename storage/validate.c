@@ -1,7 +1,8 @@
 /* Checks the storage's invariants, each from the other side than the one that maintains it. */
 #include "storage/base/require.h"
 #include "storage/links.h"
-#include "storage/rows.h"
+#include "storage/shortcuts.h"
+#include "storage/sparse_values.h"
 
 static const char *check_column(const varve_storage *storage, const varve_table *table,
                                 const varve_chunk *chunk, uint32_t index) {
@@ -9,6 +10,10 @@ static const char *check_column(const varve_storage *storage, const varve_table 
     const varve_stamp *stamp = &chunk->stamps[index];
     const uint32_t count = varve_table_chunk_rows(table, chunk->ordinal);
     VARVE_REQUIRE(stamp->added <= stamp->written && stamp->written <= storage->head.tick);
+    const varve_component_ticks *latest = &storage->head.ticks[column->id];
+    VARVE_REQUIRE(stamp->added <= latest->added);
+    VARVE_REQUIRE(stamp->written <=
+                  VARVE_MAX(VARVE_MAX(latest->row_written, latest->run_written), latest->added));
     VARVE_REQUIRE((uintptr_t)varve_detail_origin(chunk, column) %
                       VARVE_MAX(table->types[index]->desc.align, VARVE_CACHE_LINE) ==
                   0);
@@ -19,6 +24,7 @@ static const char *check_column(const varve_storage *storage, const varve_table 
     for (uint32_t row = 0; column->tracks_rows && row < count; row++) {
         const varve_row_ticks *ticks = varve_detail_row_ticks(chunk, column, row);
         VARVE_REQUIRE(ticks->added > 0 && ticks->added <= stamp->added && ticks->written <= stamp->written);
+        VARVE_REQUIRE(ticks->added <= ticks->written);
         VARVE_REQUIRE(ticks->written <= *varve_detail_band_tick(chunk, column, row));
     }
     return NULL;
@@ -79,10 +85,12 @@ static const char *check_shortcut(const varve_storage *storage, const varve_shor
     for (size_t number = 0; shortcut->id != 0 && number < storage->directory.count; number++) {
         const varve_chunk *chunk = &storage->head.chunks[number];
         const varve_column_layout *column = varve_detail_column(chunk, shortcut->id);
-        const bool leads = column->id != 0 && column->size == shortcut->size && !column->tracks_rows;
-        VARVE_REQUIRE(shortcut->places[number].values ==
-                      (leads ? varve_detail_cell(chunk, column, 0) : NULL));
-        VARVE_REQUIRE(shortcut->places[number].stamp == (leads ? &chunk->stamps[column->index] : NULL));
+        const bool leads = column->id != 0 && column->size == shortcut->size;
+        const varve_column_marks marks =
+            leads ? varve_shortcut_marks(chunk, column) : (varve_column_marks){0};
+        VARVE_REQUIRE(shortcut->values[number] == (leads ? varve_detail_cell(chunk, column, 0) : NULL));
+        VARVE_REQUIRE(shortcut->marks[number].stamp == marks.stamp &&
+                      shortcut->marks[number].ticks == marks.ticks);
     }
     return NULL;
 }
@@ -113,6 +121,52 @@ static const char *check_tables(const varve_storage *storage) {
     const char *broken = NULL;
     for (size_t i = 0; !broken && i < VARVE_SHORTCUT_COUNT; i++) {
         broken = check_shortcut(storage, &storage->head.shortcuts[i]);
+    }
+    return broken;
+}
+
+static const char *check_planned_tail(const varve_storage *storage, const varve_planned_tail *tail) {
+    const varve_chunk *chunk = &storage->head.chunks[tail->table->rows.tail];
+    const uint32_t row = tail->table->rows.tail_rows;
+    VARVE_REQUIRE(tail->entities == varve_chunk_entities(chunk) &&
+                  chunk->stamps[0].written == storage->head.tick);
+    const varve_dirty_masks dirty = chunk->stamps[0].dirty;
+    VARVE_REQUIRE((row & tail->page_mask) == 0 ||
+                  ((dirty.snapshot & dirty.checksum) >> (row >> chunk->page_shift) & 1));
+    return NULL;
+}
+
+static const char *check_ready_chunk(const varve_storage *storage, const varve_chunk *chunk) {
+    const varve_table *from = storage->move_plan.from.table, *to = storage->move_plan.to.table;
+    VARVE_REQUIRE(chunk->lookup == from->lookup && chunk->stamps[0].written == storage->head.tick);
+    for (uint32_t i = 1; i < from->column_count; i++) {
+        varve_stamp own = chunk->stamps[i];
+        VARVE_REQUIRE(!varve_stamp_carry(&own, &storage->head.chunks[from->rows.tail].stamps[i]));
+        const varve_column_layout *twin = to ? varve_table_column(to, from->columns[i].id) : from->columns;
+        if (twin->id == 0) {
+            VARVE_REQUIRE(storage->head.ticks[from->columns[i].id].removed == storage->head.tick);
+            continue;
+        }
+        varve_stamp next = storage->head.chunks[to->rows.tail].stamps[twin->index];
+        VARVE_REQUIRE(!varve_stamp_carry(&next, &own));
+    }
+    return NULL;
+}
+
+static const char *check_move_plan(const varve_storage *storage) {
+    const varve_move_plan *plan = &storage->move_plan;
+    if (plan->structure != storage->head.structure) {
+        return NULL;
+    }
+    const varve_table *to = plan->to.table;
+    VARVE_REQUIRE(plan->left > 0 && plan->left <= plan->from.table->rows.tail_rows);
+    VARVE_REQUIRE(!to || plan->left <= to->rows.capacity - to->rows.tail_rows);
+    const char *broken = check_planned_tail(storage, &plan->from);
+    broken = broken || !to ? broken : check_planned_tail(storage, &plan->to);
+    for (size_t i = 0; !broken && i < VARVE_READY_CHUNKS; i++) {
+        if (plan->ready[i] != UINT32_MAX) {
+            broken = check_ready_chunk(storage, &storage->head.chunks[plan->ready[i]]);
+        }
     }
     return broken;
 }
@@ -188,6 +242,27 @@ static const char *check_sparse_set(const varve_storage *storage, const varve_sp
     return NULL;
 }
 
+static const char *check_sparse_cursor(const varve_storage *storage) {
+    const varve_sparse_cursor *cursor = &storage->sparse_cursor;
+    if (cursor->key == 0) {
+        return NULL;
+    }
+    const varve_component component = {cursor->id};
+    const uint32_t slot = cursor->key - cursor->key % 64, first = slot % VARVE_PAGE_SLOTS;
+    const varve_sparse_edit edit = (varve_sparse_edit)(63 - cursor->key % 64);
+    const varve_sparse_set *off = varve_off_set_of(storage, component);
+    const varve_sparse_set *sparse =
+        edit >= VARVE_SPARSE_SWITCH_ON ? off : varve_sparse_set_of(storage, component);
+    VARVE_REQUIRE(cursor->set == sparse && (edit != VARVE_SPARSE_REMOVE || !off));
+    const varve_sparse_page *page = varve_sparse_page_at(sparse, slot >> VARVE_PAGE_SLOT_BITS);
+    VARVE_REQUIRE(page && varve_sparse_page_is_touched(storage, page, slot));
+    VARVE_REQUIRE(cursor->present == &page->present[first / 64] && cursor->counts == page->counts + first);
+    VARVE_REQUIRE(cursor->records == varve_index_record(&storage->head, slot));
+    const varve_component_ticks *ticks = &storage->head.ticks[sparse->type->id];
+    VARVE_REQUIRE((varve_sparse_edit_gains(edit) ? ticks->added : ticks->removed) == storage->head.tick);
+    return NULL;
+}
+
 static const char *check_sparse(const varve_storage *storage) {
     size_t values = 0, counted = 0;
     for (size_t i = 0; i < storage->sparse_sets.count; i++) {
@@ -199,7 +274,7 @@ static const char *check_sparse(const varve_storage *storage) {
         }
     }
     VARVE_REQUIRE(values == counted);
-    const char *broken = NULL;
+    const char *broken = check_sparse_cursor(storage);
     for (size_t i = 0; !broken && i < storage->sparse_sets.count; i++) {
         broken = check_sparse_set(storage, storage->sparse_sets.items[i]);
     }
@@ -208,6 +283,7 @@ static const char *check_sparse(const varve_storage *storage) {
 
 varve_status varve_storage_validate(varve_storage *storage) {
     const char *broken = check_tables(storage);
+    broken = broken ? broken : check_move_plan(storage);
     broken = broken ? broken : check_index(&storage->index);
     broken = broken ? broken : check_sparse(storage);
     broken = broken ? broken : varve_dirty_check(storage);

@@ -160,7 +160,7 @@ varve_tick varve_mark(varve_world *world) {
         return 0;
     }
     varve_spawn_cache_clear(&world->spawn_cache);
-    return world->storage.head.tick++;
+    return varve_storage_next_tick(&world->storage);
 }
 
 static varve_component_ticks ticks_of(const varve_world *world, varve_component component) {

@@ -4,18 +4,42 @@
 /* How many handles ahead the records are asked for. The values are asked for as they are found, and arrive
  * while later ones are looked up. */
 enum {
-    LOOKAHEAD = 16
+    LOOKAHEAD = 16,
+    CACHED_ENTITIES = 1 << 15 /* in a smaller world, prefetching costs more than it saves */
 };
 
-VARVE_ALWAYS_INLINE uint32_t locate_in_list(const varve_world_head *head, const varve_entity *entities,
-                                            size_t at, size_t count) {
-    if (at + LOOKAHEAD < count) {
-        const uint32_t slot = (uint32_t)entities[at + LOOKAHEAD];
+VARVE_ALWAYS_INLINE void prefetch_record(const varve_world_head *head, const varve_entity *entities,
+                                         size_t at, size_t count) {
+    if (at < count) {
+        const uint32_t slot = (uint32_t)entities[at];
         if (VARVE_LIKELY(slot >> VARVE_PAGE_SLOT_BITS < head->page_count)) {
             varve_prefetch(varve_index_record(head, slot));
         }
     }
-    return varve_detail_locate(head, entities[at]);
+}
+
+/* Finds values through the shortcut alone, from `at` on, and returns the first that it cannot find. It makes
+ * no call and reads copies, so all that it needs stays in registers. `prefetches` is a constant. */
+VARVE_ALWAYS_INLINE size_t follow_shortcut(const varve_world_head *head, varve_shortcut shortcut,
+                                           const varve_entity *entities, size_t at, size_t count,
+                                           const void **out, bool prefetches) {
+    varve_record *const *pages = head->records;
+    const uint32_t page_count = head->page_count;
+    for (; at < count; at++) {
+        if (prefetches) {
+            prefetch_record(head, entities, at + LOOKAHEAD, count);
+        }
+        const uint32_t location = varve_detail_locate_in(pages, page_count, entities[at]);
+        const char *values = shortcut.values[location >> VARVE_ROW_BITS];
+        if (VARVE_UNLIKELY(!values)) {
+            break;
+        }
+        out[at] = values + (size_t)varve_row_at(location) * shortcut.size;
+        if (prefetches) {
+            varve_prefetch(out[at]);
+        }
+    }
+    return at;
 }
 
 size_t varve_get_many(const varve_world *world, const varve_entity *entities, size_t count,
@@ -25,13 +49,22 @@ size_t varve_get_many(const varve_world *world, const varve_entity *entities, si
     }
     VARVE_AUDIT(&world->storage.head, NULL, component.id, false);
     const varve_world_head *head = &world->storage.head;
-    size_t found = 0;
+    const varve_shortcut *shortcut = &head->shortcuts[component.id % VARVE_SHORTCUT_COUNT];
+    const bool has_shortcut = shortcut->id == varve_detail_key(component);
+    const bool prefetches = world->storage.index.count > CACHED_ENTITIES;
+    size_t found = count;
     for (size_t i = 0; i < count; i++) {
-        const void *value = varve_detail_read_at(head, locate_in_list(head, entities, i, count), component);
-        value = VARVE_LIKELY(value) ? value : varve_detail_get_sparse(world, entities[i], component);
-        varve_prefetch(value);
-        out[i] = value;
-        found += value != NULL;
+        if (has_shortcut) {
+            i = prefetches ? follow_shortcut(head, *shortcut, entities, i, count, out, true)
+                           : follow_shortcut(head, *shortcut, entities, i, count, out, false);
+            if (i == count) {
+                break;
+            }
+        }
+        prefetch_record(head, entities, i + LOOKAHEAD, count);
+        out[i] = varve_detail_get(world, entities[i], component);
+        varve_prefetch(out[i]);
+        found -= out[i] == NULL;
     }
     return found;
 }
@@ -47,7 +80,8 @@ size_t varve_get_mut_many(varve_world *world, const varve_entity *entities, size
     varve_world_head *head = &world->storage.head;
     size_t found = 0;
     for (size_t i = 0; i < count; i++) {
-        void *value = varve_detail_write_at(head, locate_in_list(head, entities, i, count), component, true);
+        prefetch_record(head, entities, i + LOOKAHEAD, count);
+        void *value = varve_detail_write_at(head, varve_detail_locate(head, entities[i]), component, true);
         value = VARVE_LIKELY(value) || !varve_detail_get_sparse(world, entities[i], component)
                     ? value
                     : varve_detail_get_mut_elsewhere(world, entities[i], component);

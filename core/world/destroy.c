@@ -38,35 +38,45 @@ static VARVE_NEVER_INLINE varve_status destroy_with_sparse(varve_world *world, v
     for (uint32_t i = 0; i < count; i++) {
         varve_sparse_set_remove(storage, sets[i], entity);
     }
-    varve_row_kill(storage, entity, location);
-    return VARVE_OK;
+    return varve_row_kill(storage, entity, location);
+}
+
+/* The short path for a live entity that nothing watches or refers to. */
+VARVE_ALWAYS_INLINE varve_status destroy_unwatched(varve_world *world, varve_entity entity,
+                                                   uint32_t location) {
+    varve_storage *storage = &world->storage;
+    if (VARVE_UNLIKELY(varve_table_at(storage, location)->owns) ||
+        VARVE_UNLIKELY(varve_is_linked(&storage->index, varve_slot(entity)))) {
+        return destroy_general(world, entity);
+    }
+    const uint32_t sparse_count = varve_sparse_count(storage, varve_slot(entity));
+    return VARVE_UNLIKELY(sparse_count > 0) ? destroy_with_sparse(world, entity, location, sparse_count)
+                                            : varve_row_kill(storage, entity, location);
 }
 
 /* Any entity may be a target, so a world with references asks their indexes before it takes the short path.
  */
-static VARVE_NEVER_INLINE bool is_target(varve_world *world, varve_entity entity) {
-    return varve_deaths_may_clean_up(world, &entity, 1);
+static VARVE_NEVER_INLINE varve_status destroy_after_asking(varve_world *world, varve_entity entity,
+                                                            uint32_t location) {
+    const varve_table *table = varve_table_at(&world->storage, location);
+    if (table->owns || (varve_death_may_be_watched(world, table) && varve_death_is_watched(world, table)) ||
+        varve_deaths_may_clean_up(world, &(varve_entity){entity}, 1)) {
+        return destroy_general(world, entity);
+    }
+    return destroy_unwatched(world, entity, location);
 }
 
 varve_status varve_destroy(varve_world *world, varve_entity entity) {
-    if (VARVE_UNLIKELY(!world || varve_host_is_busy(varve_world_host(world))) ||
-        (VARVE_UNLIKELY(world->storage.references) && is_target(world, entity))) {
+    if (VARVE_UNLIKELY(!world) || VARVE_UNLIKELY(varve_host_is_busy(varve_world_host(world)))) {
         return destroy_general(world, entity);
     }
-    varve_storage *storage = &world->storage;
     const uint32_t location = varve_world_locate(world, entity);
     if (VARVE_UNLIKELY(!varve_is_live(location))) {
         return destroy_general(world, entity);
     }
-    const varve_table *table = varve_table_at(storage, location);
-    if (VARVE_UNLIKELY(table->owns || varve_is_linked(&storage->index, varve_slot(entity)) ||
-                       (varve_death_may_be_watched(world, table) && varve_death_is_watched(world, table)))) {
-        return destroy_general(world, entity);
+    if (VARVE_UNLIKELY(world->storage.references) ||
+        varve_death_may_be_watched(world, varve_table_at(&world->storage, location))) {
+        return destroy_after_asking(world, entity, location);
     }
-    const uint32_t sparse_count = varve_sparse_count(storage, varve_slot(entity));
-    if (VARVE_UNLIKELY(sparse_count > 0)) {
-        return destroy_with_sparse(world, entity, location, sparse_count);
-    }
-    varve_row_kill(storage, entity, location);
-    return VARVE_OK;
+    return destroy_unwatched(world, entity, location);
 }

@@ -233,6 +233,14 @@ VARVE_ALWAYS_INLINE bool is_quiet(varve_world *world, uint32_t event, varve_comp
                                      component.id)));
 }
 
+/* is_quiet for an add or a remove, from the filters alone. It leaves their "maybe" to a longer path. */
+VARVE_ALWAYS_INLINE bool is_surely_quiet(varve_world *world, varve_component component, bool adds) {
+    const uint64_t watched =
+        world->observers.filter.components | (adds ? 0 : world->removals.filter.components);
+    return VARVE_LIKELY(!(watched >> component.id % 64 & 1)) &&
+           VARVE_LIKELY(!varve_host_is_busy(varve_world_host(world)));
+}
+
 /* ---- In a sparse set, once the slot's page exists ---- */
 
 /* The page of a live entity, or NULL if the short path does not apply. */
@@ -244,71 +252,54 @@ VARVE_ALWAYS_INLINE varve_sparse_page *open_page(const varve_world *world, const
                : NULL;
 }
 
+/* These two edit the word of the storage's cursor, which is opened only for small values. */
+static VARVE_NEVER_INLINE varve_status append_at_cursor(varve_storage *storage, varve_entity entity,
+                                                        const void *value) {
+    const varve_type *type = storage->sparse_cursor.set->type;
+    char *cell = varve_sparse_append(storage, &storage->sparse_cursor, entity);
+    varve_copy_fresh_value(cell, value ? value : type->initial, type->desc.size);
+    return VARVE_OK;
+}
+
+static VARVE_NEVER_INLINE varve_status erase_at_cursor(varve_storage *storage, varve_entity entity) {
+    varve_sparse_erase(storage, &storage->sparse_cursor, varve_slot(entity), true);
+    return VARVE_OK;
+}
+
 static VARVE_NEVER_INLINE varve_status add_sparse(varve_world *world, varve_entity entity,
-                                                  varve_component component, const void *value) {
-    varve_sparse_set *sparse = varve_sparse_set_of(&world->storage, component);
+                                                  varve_component component, const void *value,
+                                                  varve_sparse_set *sparse) {
     const varve_sparse_page *page =
         is_quiet(world, VARVE_ON_ADD, component) ? open_page(world, sparse, entity) : NULL;
     if (!page || varve_sparse_page_has(page, varve_slot(entity)) || !varve_sparse_set_has_room(sparse)) {
         return set_general(world, entity, component, value, true);
     }
-    varve_sparse_set_insert(&world->storage, sparse, entity, value ? value : sparse->type->initial);
-    return VARVE_OK;
+    if (sparse->type->desc.size > VARVE_SMALL_VALUE) {
+        varve_sparse_set_insert(&world->storage, sparse, entity, value ? value : sparse->type->initial);
+        return VARVE_OK;
+    }
+    varve_sparse_cursor_open(&world->storage, sparse, component, varve_slot(entity), VARVE_SPARSE_ADD);
+    return append_at_cursor(&world->storage, entity, value);
 }
 
 static VARVE_NEVER_INLINE varve_status remove_sparse(varve_world *world, varve_entity entity,
-                                                     varve_component component) {
-    varve_sparse_set *sparse = varve_sparse_set_of(&world->storage, component);
-    if (!is_quiet(world, VARVE_ON_REMOVE, component) || !open_page(world, sparse, entity)) {
+                                                     varve_component component, varve_sparse_set *sparse) {
+    varve_storage *storage = &world->storage;
+    const varve_sparse_page *page =
+        is_quiet(world, VARVE_ON_REMOVE, component) ? open_page(world, sparse, entity) : NULL;
+    if (!page) {
         return remove_general(world, entity, component);
     }
-    if (varve_sparse_has_slot(sparse, varve_slot(entity))) {
-        varve_switch_drop(&world->storage, component, varve_slot(entity));
-        varve_sparse_set_remove(&world->storage, sparse, entity);
+    if (!varve_sparse_page_has(page, varve_slot(entity))) {
+        return VARVE_OK;
     }
-    return VARVE_OK;
-}
-
-/* The two below are shorter still, for a small value in a word that is dirty already: they make no call.
- * `watched` is a filter's components, whose "maybe" they leave to the two above. */
-VARVE_ALWAYS_INLINE varve_sparse_page *open_dirty_page(varve_world *world, const varve_sparse_set *sparse,
-                                                       varve_entity entity, varve_component component,
-                                                       uint64_t watched) {
-    if (VARVE_UNLIKELY(watched >> component.id % 64 & 1) ||
-        VARVE_UNLIKELY(varve_host_is_busy(varve_world_host(world))) ||
-        VARVE_UNLIKELY(sparse->type->desc.size > VARVE_SMALL_VALUE)) {
-        return NULL;
+    if (sparse->type->desc.size > VARVE_SMALL_VALUE || varve_off_set_of(storage, component)) {
+        varve_switch_drop(storage, component, varve_slot(entity));
+        varve_sparse_set_remove(storage, sparse, entity);
+        return VARVE_OK;
     }
-    varve_sparse_page *page = open_page(world, sparse, entity);
-    return VARVE_LIKELY(page && varve_sparse_page_is_touched(&world->storage, page, varve_slot(entity)))
-               ? page
-               : NULL;
-}
-
-static VARVE_NEVER_INLINE varve_status add_small(varve_world *world, varve_entity entity,
-                                                 varve_component component, const void *value,
-                                                 varve_sparse_set *sparse) {
-    varve_sparse_page *page =
-        open_dirty_page(world, sparse, entity, component, world->observers.filter.components);
-    if (VARVE_UNLIKELY(!page) || VARVE_UNLIKELY(varve_sparse_page_has(page, varve_slot(entity))) ||
-        VARVE_UNLIKELY(!varve_sparse_set_has_room(sparse))) {
-        return add_sparse(world, entity, component, value);
-    }
-    char *cell = varve_sparse_append(&world->storage, sparse, page, entity);
-    varve_copy_fresh_value(cell, value ? value : sparse->type->initial, sparse->type->desc.size);
-    return VARVE_OK;
-}
-
-static VARVE_NEVER_INLINE varve_status remove_small(varve_world *world, varve_entity entity,
-                                                    varve_component component, varve_sparse_set *sparse) {
-    varve_sparse_page *page =
-        open_dirty_page(world, sparse, entity, component,
-                        world->observers.filter.components | world->removals.filter.components);
-    if (VARVE_UNLIKELY(!page) || VARVE_UNLIKELY(!varve_sparse_page_has(page, varve_slot(entity)))) {
-        return remove_sparse(world, entity, component);
-    }
-    varve_sparse_erase(&world->storage, sparse, page, varve_slot(entity), true);
-    return VARVE_OK;
+    varve_sparse_cursor_open(storage, sparse, component, varve_slot(entity), VARVE_SPARSE_REMOVE);
+    return erase_at_cursor(storage, entity);
 }
 
 static VARVE_NEVER_INLINE varve_status set_sparse(varve_world *world, varve_entity entity,
@@ -319,7 +310,7 @@ static VARVE_NEVER_INLINE varve_status set_sparse(varve_world *world, varve_enti
         return set_general(world, entity, component, value, false);
     }
     if (!varve_sparse_page_has(page, varve_slot(entity))) {
-        return add_small(world, entity, component, value, sparse);
+        return add_sparse(world, entity, component, value, sparse);
     }
     varve_copy_value(varve_sparse_write(&world->storage, sparse, page, varve_slot(entity)),
                      value ? value : sparse->type->initial, sparse->type->desc.size);
@@ -338,8 +329,8 @@ VARVE_ALWAYS_INLINE varve_table *follow_edge(const varve_storage *storage, uint3
     return VARVE_LIKELY(table && varve_table_has_room(table)) ? table : NULL;
 }
 
-static VARVE_NEVER_INLINE varve_status add_column(varve_world *world, varve_entity entity,
-                                                  varve_component component, const void *value) {
+static VARVE_NEVER_INLINE varve_status add_by_edge(varve_world *world, varve_entity entity,
+                                                   varve_component component, const void *value) {
     const uint32_t location =
         is_quiet(world, VARVE_ON_ADD, component) ? varve_world_locate(world, entity) : 0;
     varve_table *table = follow_edge(&world->storage, location, component, true);
@@ -347,15 +338,22 @@ static VARVE_NEVER_INLINE varve_status add_column(varve_world *world, varve_enti
         return set_general(world, entity, component, value, true);
     }
     varve_storage *storage = &world->storage;
+    const varve_chunk *chunk = &storage->head.chunks[table->rows.tail];
     const varve_column_layout *column = varve_table_column(table, component.id);
-    varve_cell_fill(storage, &storage->head.chunks[table->rows.tail], column, table->rows.tail_rows,
+    varve_cell_fill(storage, chunk, column, table->rows.tail_rows,
                     value ? value : table->types[column->index]->initial);
     varve_row_move(storage, entity, location, table);
+    if (!column->tracks_rows && column->size <= VARVE_SMALL_VALUE) {
+        varve_move_plan *repeat = &storage->move_plan;
+        repeat->edge = varve_edge_key(component.id, true);
+        repeat->gained = varve_detail_cell(chunk, column, 0);
+        repeat->gained_size = column->size;
+    }
     return VARVE_OK;
 }
 
-static VARVE_NEVER_INLINE varve_status remove_column(varve_world *world, varve_entity entity,
-                                                     varve_component component) {
+static VARVE_NEVER_INLINE varve_status remove_by_edge(varve_world *world, varve_entity entity,
+                                                      varve_component component) {
     const uint32_t location =
         is_quiet(world, VARVE_ON_REMOVE, component) ? varve_world_locate(world, entity) : 0;
     varve_table *table = follow_edge(&world->storage, location, component, false);
@@ -363,45 +361,88 @@ static VARVE_NEVER_INLINE varve_status remove_column(varve_world *world, varve_e
         return remove_general(world, entity, component);
     }
     varve_row_move(&world->storage, entity, location, table);
+    world->storage.move_plan.edge = varve_edge_key(component.id, false);
     return VARVE_OK;
 }
 
+/* Whether a move repeats the last one, so that the plan has all that it needs. */
+VARVE_ALWAYS_INLINE bool repeats(varve_world *world, varve_entity entity, varve_component component,
+                                 bool adds, uint32_t *location) {
+    const varve_storage *storage = &world->storage;
+    if (VARVE_UNLIKELY(storage->move_plan.edge != varve_edge_key(component.id, adds)) ||
+        !is_surely_quiet(world, component, adds)) {
+        return false;
+    }
+    *location = varve_world_locate(world, entity);
+    return varve_move_plan_is_ready(&storage->move_plan, &storage->head, *location);
+}
+
+static VARVE_NEVER_INLINE varve_status add_column(varve_world *world, varve_entity entity,
+                                                  varve_component component, const void *value) {
+    uint32_t location;
+    if (VARVE_UNLIKELY(!repeats(world, entity, component, true, &location))) {
+        return add_by_edge(world, entity, component, value);
+    }
+    const varve_move_plan *repeat = &world->storage.move_plan;
+    varve_copy_fresh_value(repeat->gained + (size_t)repeat->to.table->rows.tail_rows * repeat->gained_size,
+                           value ? value : world->storage.registry.items[component.id].type->initial,
+                           repeat->gained_size);
+    return varve_row_move_as_planned(&world->storage, entity, location);
+}
+
+static VARVE_NEVER_INLINE varve_status remove_column(varve_world *world, varve_entity entity,
+                                                     varve_component component) {
+    uint32_t location;
+    return VARVE_LIKELY(repeats(world, entity, component, false, &location))
+               ? varve_row_move_as_planned(&world->storage, entity, location)
+               : remove_by_edge(world, entity, component);
+}
+
 /* ---- Choosing a path. These only jump, so that no path pays to save another's registers. ---- */
+
+/* Whether the storage's sparse cursor can make an add or a remove. */
+VARVE_ALWAYS_INLINE bool is_at_cursor(varve_world *world, varve_entity entity, varve_component component,
+                                      varve_sparse_edit edit) {
+    return varve_sparse_cursor_is_at(&world->storage, entity, component, edit) &&
+           is_surely_quiet(world, component, edit == VARVE_SPARSE_ADD) &&
+           varve_sparse_cursor_can_edit(&world->storage.sparse_cursor, entity, edit);
+}
 
 varve_status varve_add(varve_world *world, varve_entity entity, varve_component component,
                        const void *value) {
     if (VARVE_UNLIKELY(!world)) {
         return VARVE_ERR_ARGUMENT;
     }
-    varve_sparse_set *sparse =
-        world->storage.head.sparse_type_count ? varve_sparse_set_of(&world->storage, component) : NULL;
-    return sparse ? add_small(world, entity, component, value, sparse)
-                  : add_column(world, entity, component, value);
-}
-
-/* The rest of the choice, for a type that has a switch. */
-static VARVE_NEVER_INLINE varve_status remove_toggled(varve_world *world, varve_entity entity,
-                                                      varve_component component) {
-    if (varve_sparse_set_of(&world->storage, component)) {
-        return remove_sparse(world, entity, component);
+    varve_storage *storage = &world->storage;
+    if (is_at_cursor(world, entity, component, VARVE_SPARSE_ADD) &&
+        VARVE_LIKELY(varve_sparse_set_has_room(storage->sparse_cursor.set))) {
+        return append_at_cursor(storage, entity, value);
     }
-    return varve_sparse_has_slot(varve_off_set_of(&world->storage, component), varve_slot(entity))
-               ? remove_general(world, entity, component)
-               : remove_column(world, entity, component);
+    varve_sparse_set *sparse =
+        storage->head.sparse_type_count ? varve_sparse_set_of(storage, component) : NULL;
+    return sparse ? add_sparse(world, entity, component, value, sparse)
+                  : add_column(world, entity, component, value);
 }
 
 varve_status varve_remove(varve_world *world, varve_entity entity, varve_component component) {
     if (VARVE_UNLIKELY(!world)) {
         return VARVE_ERR_ARGUMENT;
     }
-    if (!world->storage.head.sparse_type_count) {
+    varve_storage *storage = &world->storage;
+    if (is_at_cursor(world, entity, component, VARVE_SPARSE_REMOVE)) {
+        return erase_at_cursor(storage, entity);
+    }
+    if (!storage->head.sparse_type_count) {
         return remove_column(world, entity, component);
     }
-    if (VARVE_UNLIKELY(varve_off_set_of(&world->storage, component))) {
-        return remove_toggled(world, entity, component);
+    varve_sparse_set *sparse = varve_sparse_set_of(storage, component);
+    if (sparse) {
+        return remove_sparse(world, entity, component, sparse);
     }
-    varve_sparse_set *sparse = varve_sparse_set_of(&world->storage, component);
-    return sparse ? remove_small(world, entity, component, sparse) : remove_column(world, entity, component);
+    const varve_sparse_set *off = varve_off_set_of(storage, component);
+    return VARVE_UNLIKELY(off) && varve_sparse_has_slot(off, varve_slot(entity))
+               ? remove_general(world, entity, component)
+               : remove_column(world, entity, component);
 }
 
 varve_status varve_set(varve_world *world, varve_entity entity, varve_component component,

@@ -107,29 +107,64 @@ static VARVE_NEVER_INLINE varve_status toggle_general(varve_world *world, varve_
                : VARVE_OK;
 }
 
-/* The short path, outside any callback and in a word that is dirty already. `on` is a constant. */
-VARVE_ALWAYS_INLINE varve_status toggle_short(varve_world *world, varve_entity entity,
-                                              varve_component component, bool on) {
+/* ---- The short path: outside any callback, and unheard ---- */
+
+static VARVE_NEVER_INLINE varve_status mark_written(varve_world *world, varve_entity entity,
+                                                    varve_component component) {
+    varve_get_mut(world, entity, component);
+    return VARVE_OK;
+}
+
+/* Flips a switch in the word of the storage's cursor. A component that comes on counts as written. */
+VARVE_ALWAYS_INLINE varve_status flip_at_cursor(varve_world *world, varve_entity entity,
+                                                varve_component component, const varve_chunk *chunk,
+                                                const varve_column_layout *column, uint32_t row, bool on) {
+    varve_sparse_flip(&world->storage.sparse_cursor, varve_slot(entity), !on);
+    if (!on) {
+        return VARVE_OK;
+    }
+    varve_stamp *stamp = &chunk->stamps[column->index];
+    if (VARVE_UNLIKELY(column->tracks_rows) || VARVE_UNLIKELY(stamp->written != world->storage.head.tick)) {
+        return mark_written(world, entity, component);
+    }
+    varve_detail_mark(&stamp->dirty, (uint64_t)1 << (row >> chunk->page_shift));
+    return VARVE_OK;
+}
+
+static VARVE_NEVER_INLINE varve_status toggle_unheard(varve_world *world, varve_entity entity,
+                                                      varve_component component, bool on) {
     varve_storage *storage = &world->storage;
     const uint32_t slot = varve_slot(entity);
     varve_sparse_set *off = varve_off_set_of(storage, component);
-    varve_sparse_page *page =
-        VARVE_LIKELY(off) ? varve_sparse_page_at(off, slot >> VARVE_PAGE_SLOT_BITS) : NULL;
-    if (VARVE_UNLIKELY(!page) || VARVE_UNLIKELY(varve_sparse_page_has(page, slot) != on) ||
-        VARVE_UNLIKELY(!varve_sparse_page_is_touched(storage, page, slot))) {
+    const varve_sparse_page *page = off ? varve_sparse_page_at(off, slot >> VARVE_PAGE_SLOT_BITS) : NULL;
+    if (!page || varve_toggle_is_heard(world, component) || !varve_has(world, entity, component)) {
         return toggle_general(world, entity, component, on);
     }
-    /* An entity that has the switch has the component. */
-    const uint32_t location = varve_world_locate(world, entity);
-    if (VARVE_UNLIKELY(on ? !varve_is_live(location)
-                          : !varve_detail_column(varve_chunk_at(storage, location), component.id)->id)) {
-        return toggle_general(world, entity, component, on);
+    if (varve_sparse_page_has(page, slot) != on) {
+        return VARVE_OK;
     }
-    varve_sparse_flip(storage, off, page, slot, !on);
-    if (on && VARVE_UNLIKELY(!varve_detail_write_at(&storage->head, location, component, false))) {
-        varve_detail_get_mut_elsewhere(world, entity, component);
+    varve_sparse_cursor_open(storage, off, component, slot,
+                             on ? VARVE_SPARSE_SWITCH_ON : VARVE_SPARSE_SWITCH_OFF);
+    varve_sparse_flip(&storage->sparse_cursor, slot, !on);
+    return on ? mark_written(world, entity, component) : VARVE_OK;
+}
+
+/* `on` is a constant. It makes no call but the last, so it saves no register. */
+VARVE_ALWAYS_INLINE varve_status toggle_short(varve_world *world, varve_entity entity,
+                                              varve_component component, bool on) {
+    const varve_storage *storage = &world->storage;
+    const varve_sparse_edit edit = on ? VARVE_SPARSE_SWITCH_ON : VARVE_SPARSE_SWITCH_OFF;
+    if (!varve_sparse_cursor_is_at(storage, entity, component, edit) ||
+        varve_filter_has_component(&world->observers.filter, component.id) ||
+        !varve_sparse_cursor_can_edit(&storage->sparse_cursor, entity, edit)) {
+        return toggle_unheard(world, entity, component, on);
     }
-    return VARVE_OK;
+    const uint32_t location = storage->sparse_cursor.records[entity % 64].location;
+    const varve_chunk *chunk = varve_chunk_at(storage, location);
+    const varve_column_layout *column = &chunk->lookup[component.id & chunk->lookup_mask];
+    return VARVE_LIKELY(column->id == component.id)
+               ? flip_at_cursor(world, entity, component, chunk, column, varve_row_at(location), on)
+               : toggle_unheard(world, entity, component, on);
 }
 
 static VARVE_NEVER_INLINE varve_status switch_on(varve_world *world, varve_entity entity,
@@ -137,17 +172,11 @@ static VARVE_NEVER_INLINE varve_status switch_on(varve_world *world, varve_entit
     return toggle_short(world, entity, component, true);
 }
 
-static VARVE_NEVER_INLINE varve_status switch_off(varve_world *world, varve_entity entity,
-                                                  varve_component component) {
-    return toggle_short(world, entity, component, false);
-}
-
 varve_status varve_toggle(varve_world *world, varve_entity entity, varve_component component, bool on) {
-    if (VARVE_UNLIKELY(!world || varve_host_is_busy(varve_world_host(world)) ||
-                       varve_toggle_is_heard(world, component))) {
+    if (VARVE_UNLIKELY(!world) || VARVE_UNLIKELY(varve_host_is_busy(varve_world_host(world)))) {
         return toggle_general(world, entity, component, on);
     }
-    return on ? switch_on(world, entity, component) : switch_off(world, entity, component);
+    return on ? switch_on(world, entity, component) : toggle_short(world, entity, component, false);
 }
 
 /* ---- All of a query ---- */

@@ -30,15 +30,19 @@ VARVE_INLINE bool varve_is_alive(const varve_world *world, varve_entity entity) 
     return world && varve_detail_locate((const varve_world_head *)world, entity) >= VARVE_CHUNK_ROWS;
 }
 
-/* The value at a location, or NULL if its table has no such column. */
+/* The value at a location, or NULL if its table has no such column. The shortcut is read before any test, so
+ * that a loop can hoist it. */
 static inline const void *varve_detail_read_at(const varve_world_head *head, uint32_t location,
                                                varve_component component) {
     const uint32_t id = varve_detail_key(component);
+    const varve_shortcut *shortcut = &head->shortcuts[id % VARVE_SHORTCUT_COUNT];
+    char *const *values = shortcut->values;
+    const uint32_t holder = shortcut->id;
+    const size_t size = shortcut->size;
     const uint32_t number = location >> VARVE_ROW_BITS;
     const uint32_t row = location % VARVE_CHUNK_ROWS;
-    const varve_shortcut *shortcut = &head->shortcuts[id % VARVE_SHORTCUT_COUNT];
-    if (VARVE_LIKELY(shortcut->id == id && shortcut->places[number].values)) {
-        return shortcut->places[number].values + (size_t)row * shortcut->size;
+    if (VARVE_LIKELY(holder == id && values[number])) {
+        return values[number] + row * size;
     }
     const varve_column_layout *column = varve_detail_column(&head->chunks[number], id);
     return column->id != 0 ? varve_detail_cell(&head->chunks[number], column, row) : NULL;
@@ -52,11 +56,21 @@ static inline void *varve_detail_write_at(varve_world_head *head, uint32_t locat
     const uint32_t row = location % VARVE_CHUNK_ROWS;
     const varve_chunk *chunk = &head->chunks[number];
     const varve_shortcut *shortcut = &head->shortcuts[id % VARVE_SHORTCUT_COUNT];
-    if (VARVE_LIKELY(shortcut->id == id && shortcut->places[number].values)) {
-        const varve_column_place place = shortcut->places[number];
-        char *value = place.values + (size_t)row * shortcut->size;
-        varve_detail_mark(&place.stamp->dirty, (uint64_t)1 << (row >> chunk->page_shift));
-        varve_detail_stamp(head, chunk, place.stamp, id);
+    if (VARVE_LIKELY(shortcut->id == id && shortcut->marks[number].stamp)) {
+        const varve_column_marks marks = shortcut->marks[number];
+        char *values = shortcut->values[number];
+        const size_t size = shortcut->size;
+        char *value = values + row * size;
+        if (marks.ticks) {
+            const varve_tick now = head->tick;
+            const uint32_t first = chunk->first_row;
+            VARVE_DETAIL_PREFETCH(marks.ticks - row);
+            VARVE_DETAIL_PREFETCH(value);
+            varve_detail_set_written(marks.ticks - row, now);
+            varve_detail_store(varve_detail_band_tick_at(values - first * size, first + row), now);
+        }
+        varve_detail_mark(&marks.stamp->dirty, (uint64_t)1 << (row >> chunk->page_shift));
+        varve_detail_stamp(head, chunk, marks.stamp, id);
         return value;
     }
     const varve_column_layout *column = varve_detail_column(chunk, id);

@@ -14,11 +14,13 @@
 #define VARVE_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define VARVE_PURE __attribute__((pure))
 #define VARVE_COLD __attribute__((cold))
+#define VARVE_DETAIL_PREFETCH(address) __builtin_prefetch(address, 1)
 #else
 #define VARVE_LIKELY(condition) (condition)
 #define VARVE_UNLIKELY(condition) (condition)
 #define VARVE_PURE
 #define VARVE_COLD
+#define VARVE_DETAIL_PREFETCH(address) ((void)0)
 #endif
 
 VARVE_BEGIN_DECLARATIONS
@@ -89,16 +91,19 @@ typedef struct varve_chunk {
     unsigned span : 8;       /* how many chunks its block holds */
 } varve_chunk;
 
-typedef struct varve_column_place {
-    char *values;
-    varve_stamp *stamp;
-} varve_column_place;
+/* What a write to one column of one chunk must mark. */
+typedef struct varve_column_marks {
+    varve_stamp *stamp;     /* NULL if a write needs the full lookup */
+    varve_row_ticks *ticks; /* of the chunk's first row; NULL unless the column tracks rows */
+} varve_column_marks;
 
+/* Both arrays are by chunk number. */
 typedef struct varve_shortcut {
-    varve_column_place *places; /* by chunk number */
-    size_t capacity;
+    char **values;
+    varve_column_marks *marks;
     uint32_t id; /* 0 in an empty entry */
     uint32_t size;
+    size_t capacity;
 } varve_shortcut;
 
 typedef struct varve_component_ticks {
@@ -200,17 +205,22 @@ static inline char *varve_detail_cell(const varve_chunk *chunk, const varve_colu
     return varve_detail_origin(chunk, column) + (size_t)(chunk->first_row + row) * column->size;
 }
 
-/* The entity's location, which is in chunk 0 unless it is alive. */
-static inline uint32_t varve_detail_locate(const varve_world_head *head, varve_entity entity) {
+static inline uint32_t varve_detail_locate_in(varve_record *const *pages, uint32_t page_count,
+                                              varve_entity entity) {
     const uint32_t slot = (uint32_t)entity;
-    if (VARVE_UNLIKELY(slot >> VARVE_PAGE_SLOT_BITS >= head->page_count)) {
+    if (VARVE_UNLIKELY(slot >> VARVE_PAGE_SLOT_BITS >= page_count)) {
         return 0;
     }
-    const varve_record *record = &head->records[slot >> VARVE_PAGE_SLOT_BITS][slot % VARVE_PAGE_SLOTS];
+    const varve_record *record = &pages[slot >> VARVE_PAGE_SLOT_BITS][slot % VARVE_PAGE_SLOTS];
     if (VARVE_UNLIKELY(record->generation != (uint32_t)(entity >> 32))) {
         return 0;
     }
     return record->location;
+}
+
+/* The entity's location, which is in chunk 0 unless it is alive. */
+static inline uint32_t varve_detail_locate(const varve_world_head *head, varve_entity entity) {
+    return varve_detail_locate_in(head->records, head->page_count, entity);
 }
 
 /* Threads that write different chunks of one component share its ticks. They all store the same value. */
@@ -292,8 +302,10 @@ VARVE_API VARVE_COLD void varve_detail_touch(varve_world_head *head, uint32_t ch
 VARVE_API VARVE_COLD void varve_detail_lend(varve_world_head *head, const varve_chunk *chunk, uint32_t id,
                                             uint32_t first, uint32_t count);
 
+/* The volatile keeps a compiler from making one vector operation of the two, which is slower. */
 static inline void varve_detail_mark(varve_dirty_masks *masks, uint64_t pages) {
-    masks->snapshot |= pages;
+    volatile uint64_t *snapshot = &masks->snapshot;
+    *snapshot = *snapshot | pages;
     masks->checksum |= pages;
 }
 

@@ -1,0 +1,242 @@
+#include "storage/move_plan.h"
+
+#include "storage/rows.h"
+
+/* ---- Planning ---- */
+
+VARVE_ALWAYS_INLINE bool is_planned(const varve_column_layout *column) {
+    return !column->tracks_rows && column->size <= VARVE_SMALL_VALUE &&
+           column->index <= VARVE_PLANNED_COLUMNS;
+}
+
+/* The column in `table`, which may be NULL, of the component of another table's column; or NULL. */
+VARVE_ALWAYS_INLINE const varve_column_layout *twin_of(const varve_table *table,
+                                                       const varve_column_layout *column) {
+    const varve_column_layout *twin = table ? varve_table_column(table, column->id) : NULL;
+    return twin && twin->id != 0 ? twin : NULL;
+}
+
+/* Marks the page of a row of the table's last chunk. */
+VARVE_ALWAYS_INLINE void mark_tail(const varve_world_head *head, const varve_table *table, uint32_t row) {
+    varve_detail_mark(&head->chunks[table->rows.tail].stamps[0].dirty,
+                      (uint64_t)1 << (row >> table->page_shift));
+}
+
+/* `row` is the first that will go or come. A move marks another page only when it reaches one. */
+VARVE_ALWAYS_INLINE varve_row plan_tail(varve_world_head *head, varve_planned_tail *tail, varve_table *table,
+                                        uint32_t row) {
+    const varve_chunk *chunk = &head->chunks[table->rows.tail];
+    *tail = (varve_planned_tail){table, varve_chunk_entities(chunk), (1U << table->page_shift) - 1};
+    varve_mark_rows_added(head, table->rows.tail, chunk->stamps, (uint64_t)1 << (row >> table->page_shift));
+    return varve_row_of(chunk, 0);
+}
+
+/* `to` has room, or is NULL. With `are_lost`, the components that it lacks are stamped as removed. */
+VARVE_ALWAYS_INLINE void make_plan(varve_storage *storage, varve_table *from, varve_table *to,
+                                   bool are_lost) {
+    varve_move_plan *plan = &storage->move_plan;
+    varve_world_head *head = &storage->head;
+    assert(from != to && from->rows.count > 0 && (!to || varve_table_has_room(to)));
+    if (VARVE_UNLIKELY(from->rows.tail_rows == 0)) {
+        varve_table_drop_tail(storage, from);
+    }
+    plan->to.table = NULL;
+    const varve_row last = plan_tail(head, &plan->from, from, from->rows.tail_rows - 1);
+    const varve_row next = to ? plan_tail(head, &plan->to, to, to->rows.tail_rows) : (varve_row){0};
+    plan->left =
+        to ? VARVE_MIN(from->rows.tail_rows, to->rows.capacity - to->rows.tail_rows) : from->rows.tail_rows;
+    plan->loses = false;
+    plan->edge = UINT64_MAX;
+    plan->unplanned = NULL;
+    memset(plan->ready, UINT8_MAX, sizeof plan->ready);
+
+    varve_planned_column *kept = plan->columns, *dropped = plan->columns + VARVE_PLANNED_COLUMNS;
+    for (const varve_column_layout *column = from->columns + from->column_count; --column > from->columns;) {
+        const varve_column_layout *twin = twin_of(to, column);
+        if (!twin && are_lost) {
+            head->ticks[column->id].removed = head->tick;
+            plan->loses = true;
+        }
+        if (VARVE_UNLIKELY(!is_planned(column))) {
+            plan->unplanned = column;
+        } else if (column->size > 0) {
+            *(twin ? kept++ : --dropped) =
+                (varve_planned_column){varve_row_cell(last, column), twin ? varve_row_cell(next, twin) : NULL,
+                                       column->offset, column->size};
+        }
+    }
+    plan->kept_end = kept;
+    plan->dropped = dropped;
+}
+
+/* Passes on the stamps that go with a row which leaves this chunk, and with the one that takes its place. */
+VARVE_ALWAYS_INLINE void carry_stamps(varve_storage *storage, uint32_t number, bool moves) {
+    varve_move_plan *plan = &storage->move_plan;
+    const varve_table *from = plan->from.table, *to = plan->to.table;
+    varve_stamp *stamps = storage->head.chunks[number].stamps;
+    varve_touch_rows(&storage->head, number, stamps);
+    if (moves) {
+        varve_stamp *next = storage->head.chunks[to->rows.tail].stamps;
+        for (uint32_t i = 1; i < from->column_count; i++) {
+            const varve_column_layout *twin = varve_table_column(to, from->columns[i].id);
+            if (twin->id != 0) {
+                varve_stamp_carry(&next[twin->index], &stamps[i]);
+            }
+        }
+    }
+    bool has_risen = false;
+    if (number != from->rows.tail) {
+        const varve_stamp *last = storage->head.chunks[from->rows.tail].stamps;
+        for (uint32_t i = 1; i < from->column_count; i++) {
+            has_risen |= varve_stamp_carry(&stamps[i], &last[i]);
+        }
+    }
+    /* If one has risen, the next row to leave may be the one that brought it. */
+    plan->ready[number % VARVE_READY_CHUNKS] = has_risen ? UINT32_MAX : number;
+}
+
+/* Gets the plan ready for one row, with a new plan unless the last is for the same tables. */
+VARVE_ALWAYS_INLINE void prepare(varve_storage *storage, uint32_t location, varve_table *to, bool are_lost) {
+    const varve_move_plan *plan = &storage->move_plan;
+    varve_table *from = varve_table_at(storage, location);
+    if (plan->structure != storage->head.structure || plan->from.table != from || plan->to.table != to) {
+        make_plan(storage, from, to, are_lost);
+    } else if (varve_move_plan_is_ready(plan, &storage->head, location)) {
+        return;
+    }
+    carry_stamps(storage, location >> VARVE_ROW_BITS, to != NULL);
+}
+
+/* ---- Moving one row ---- */
+
+static VARVE_NEVER_INLINE void move_unplanned(varve_storage *storage, uint32_t location) {
+    const varve_move_plan *plan = &storage->move_plan;
+    const varve_table *from = plan->from.table, *to = plan->to.table;
+    const varve_chunk *chunks = storage->head.chunks;
+    const varve_row hole = varve_row_of(varve_chunk_at(storage, location), varve_row_at(location));
+    const varve_row last = varve_row_of(&chunks[from->rows.tail], from->rows.tail_rows - 1);
+    const varve_column_layout *end = from->columns + from->column_count;
+    for (const varve_column_layout *column = plan->unplanned; column < end; column++) {
+        if (is_planned(column)) {
+            continue;
+        }
+        const varve_column_layout *twin = twin_of(to, column);
+        if (twin) {
+            varve_cell_move(storage, varve_row_of(&chunks[to->rows.tail], to->rows.tail_rows), twin, hole,
+                            column);
+        }
+        if (hole.block != last.block || hole.index != last.index) {
+            varve_cell_move(storage, hole, column, last, column);
+        }
+    }
+}
+
+/* If the hole is the last row, its values are copied onto themselves. */
+VARVE_ALWAYS_INLINE void move_planned(const varve_move_plan *plan, varve_row hole, size_t last_row,
+                                      size_t next_row, bool moves) {
+    const size_t span = hole.span, row = hole.index;
+    const varve_planned_column *column = plan->columns, *end = plan->kept_end;
+    for (; moves && column != end; column++) {
+        const size_t size = column->size;
+        char *cell = hole.block + column->offset * span + row * size;
+        const char *last = column->last + last_row * size;
+        varve_copy_small_value(column->to + next_row * size, cell, size);
+        varve_copy_small_value(cell, last, size);
+    }
+    for (column = plan->dropped; column != plan->columns + VARVE_PLANNED_COLUMNS; column++) {
+        const size_t size = column->size;
+        varve_copy_small_value(hole.block + column->offset * span + row * size,
+                               column->last + last_row * size, size);
+    }
+}
+
+static VARVE_NEVER_INLINE void mark_vacated(varve_storage *storage, uint32_t location) {
+    varve_table *from = storage->move_plan.from.table;
+    varve_mark_row_vacated(from, varve_chunk_at(storage, location)->ordinal, varve_row_at(location));
+    varve_mark_row_vacated(from, from->rows.chunk_count - 1, from->rows.tail_rows - 1);
+}
+
+/* Takes a row out of a chunk whose stamps have been carried, and returns the entity that was last, which now
+ * has its location. That may be the one that left. `moves` is a constant. */
+VARVE_ALWAYS_INLINE varve_entity take_row(varve_storage *storage, uint32_t location, bool moves) {
+    varve_move_plan *plan = &storage->move_plan;
+    if (VARVE_UNLIKELY(plan->unplanned)) {
+        move_unplanned(storage, location);
+    }
+    if (VARVE_UNLIKELY(plan->from.table->vacated.count > 0)) {
+        mark_vacated(storage, location);
+    }
+    const varve_chunk *chunk = varve_chunk_at(storage, location);
+    const uint32_t row = varve_row_at(location);
+    const varve_row hole = varve_row_of(chunk, row);
+    varve_table *from = plan->from.table;
+    assert(plan->left > 0 && varve_table_of(chunk) == from &&
+           row < varve_table_chunk_rows(from, chunk->ordinal));
+    plan->structure = ++storage->head.structure;
+    if (VARVE_UNLIKELY(--plan->left == 0)) {
+        varve_move_plan_end(plan);
+    }
+    from->rows.count--;
+    const uint32_t last_row = --from->rows.tail_rows;
+    if (VARVE_UNLIKELY(((last_row + 1) & plan->from.page_mask) == 0)) {
+        mark_tail(&storage->head, from, last_row);
+    }
+    varve_detail_mark(&hole.stamps[0].dirty, (uint64_t)1 << (row >> from->page_shift));
+    const varve_entity moved = ((varve_entity *)(void *)hole.block)[hole.index] =
+        plan->from.entities[last_row];
+    move_planned(plan, hole, last_row, moves ? plan->to.table->rows.tail_rows : 0, moves);
+    return moved;
+}
+
+/* ---- To another table ---- */
+
+varve_status varve_row_move_as_planned(varve_storage *storage, varve_entity entity, uint32_t location) {
+    assert(varve_chunk_entities(varve_chunk_at(storage, location))[varve_row_at(location)] == entity);
+    const varve_move_plan *plan = &storage->move_plan;
+    varve_index_place(&storage->head, &storage->index, (uint32_t)take_row(storage, location, true), location);
+    varve_table *to = plan->to.table;
+    const uint32_t row = to->rows.tail_rows++;
+    to->rows.count++;
+    plan->to.entities[row] = entity;
+    if (VARVE_UNLIKELY((row & plan->to.page_mask) == 0)) {
+        mark_tail(&storage->head, to, row);
+    }
+    if (VARVE_UNLIKELY(storage->index.links_tick) && plan->loses) {
+        varve_index_stamp_loss(&storage->index, (uint32_t)entity);
+    }
+    varve_index_place(&storage->head, &storage->index, (uint32_t)entity,
+                      to->rows.tail << VARVE_ROW_BITS | row);
+    return VARVE_OK;
+}
+
+void varve_row_move(varve_storage *storage, varve_entity entity, uint32_t location, varve_table *table) {
+    assert(table->rows.capacity > 0);
+    prepare(storage, location, table, true);
+    varve_row_move_as_planned(storage, entity, location);
+}
+
+/* ---- To nowhere ---- */
+
+static VARVE_NEVER_INLINE void prepare_removal(varve_storage *storage, uint32_t location, bool are_lost) {
+    prepare(storage, location, NULL, are_lost);
+}
+
+varve_status varve_row_kill(varve_storage *storage, varve_entity entity, uint32_t location) {
+    if (!varve_move_plan_is_ready(&storage->move_plan, &storage->head, location) ||
+        VARVE_UNLIKELY(storage->move_plan.to.table)) {
+        prepare_removal(storage, location, true);
+    }
+    varve_index_place(&storage->head, &storage->index, (uint32_t)take_row(storage, location, false),
+                      location);
+    varve_index_free(&storage->head, &storage->index, entity);
+    return VARVE_OK;
+}
+
+void varve_row_remove(varve_storage *storage, uint32_t location) {
+    prepare_removal(storage, location, false);
+    const varve_entity moved = take_row(storage, location, false);
+    if (location != varve_table_next_location(storage->move_plan.from.table)) {
+        varve_index_place(&storage->head, &storage->index, (uint32_t)moved, location);
+    }
+    varve_move_plan_end(&storage->move_plan); /* varve_row_kill would take its losses for stamped */
+}
