@@ -160,15 +160,15 @@ static bool add_free_slots(uint32_t page, void *user) {
     varve_hash_tree *tree = user;
     varve_hash_list *list = &tree->areas[VARVE_AREA_FREE_SLOTS];
     const uint64_t floor = varve_view_floor(&tree->view, page);
-    bool added = floor == 0 || add_entry(tree, list, VARVE_KEY_FLOOR + page, floor);
+    bool added = floor == 0 || add_entry(tree, list, page, floor);
     for (uint32_t first = 0; added && first < VARVE_PAGE_SLOTS; first += VARVE_SLOT_GROUP_SIZE) {
         const uint32_t slot = page << VARVE_PAGE_SLOT_BITS | first;
         varve_record buffer[VARVE_SLOT_GROUP_SIZE];
         const varve_record *records = varve_view_record_group(&tree->view, slot, buffer);
         for (uint32_t i = 0; added && i < VARVE_SLOT_GROUP_SIZE; i++) {
             const uint64_t next = varve_next_generation(records[i], floor);
-            added =
-                varve_is_live(records[i].location) || next == floor || add_entry(tree, list, slot + i, next);
+            added = varve_is_live(records[i].location) || next == floor ||
+                    add_entry(tree, list, VARVE_KEY_FREE_SLOT + slot + i, next);
         }
     }
     return added;

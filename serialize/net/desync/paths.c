@@ -79,10 +79,10 @@ static void enter_table(const varve_hash_tree *tree, varve_tree_node *node, uint
 
 /* A floor is told of through the first slot of its page. */
 static void enter_free_slot(const varve_hash_tree *tree, varve_tree_node *node, uint64_t key) {
-    const uint32_t slot = key < VARVE_KEY_FLOOR ? (uint32_t)key : (uint32_t)key << VARVE_PAGE_SLOT_BITS;
+    const uint32_t slot = key >= VARVE_KEY_FREE_SLOT ? (uint32_t)key : (uint32_t)key << VARVE_PAGE_SLOT_BITS;
     const uint64_t floor = varve_view_floor(&tree->view, slot >> VARVE_PAGE_SLOT_BITS);
     varve_text text = TEXT_OF(node->finding.value);
-    if (key < VARVE_KEY_FLOOR) {
+    if (key >= VARVE_KEY_FREE_SLOT) {
         varve_text_print(&text, "%" PRIu32 "v%" PRIu64, slot,
                          varve_next_generation(varve_view_record(&tree->view, slot), floor));
     } else {

@@ -57,7 +57,9 @@ enum {
     VARVE_KEY_CONTENTS = 1
 };
 
-#define VARVE_KEY_FLOOR ((uint64_t)1 << 32) /* among the free slots, plus the page */
+/* Plus its number, the key of a free slot. Lower keys are the floors of pages, which must come first: where
+ * those differ, one side may list a slot that issues the same handle on both. */
+#define VARVE_KEY_FREE_SLOT ((uint64_t)1 << 32)
 
 typedef struct varve_tree_path {
     size_t count;

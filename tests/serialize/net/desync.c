@@ -155,6 +155,21 @@ Test(desync, each_kind_of_structure_is_named) {
     peers_close(&p);
 }
 
+Test(desync, a_slot_that_issues_the_same_handle_on_both_sides_is_not_named) {
+    peers p;
+    peers_open(&p, 0, 0);
+    varve_world *world = p.receiver.world;
+    varve_destroy(p.sender.world, varve_create(p.sender.world));
+    peers_send(&p);
+    varve_snapshot *same = varve_snapshot_take(world, 0);
+    CHECK_OK(world, varve_snapshot_restore(world, same, VARVE_RESTORE_RETIRE));
+    varve_snapshot_destroy(same);
+    expect(&p, VARVE_DESYNC_NEXT_HANDLE,
+           "only the handles to come differ: the next is generation 0 or later from slot 0 on here and "
+           "generation 1 or later from slot 0 on there");
+    peers_close(&p);
+}
+
 Test(desync, the_path_leads_into_arrays_lists_and_raw_bytes) {
     peers p;
     peers_open(&p, 0, 0);
