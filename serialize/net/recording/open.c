@@ -179,12 +179,23 @@ static varve_status drop_torn_frames(varve_recording *recording, varve_transfer 
     return VARVE_OK;
 }
 
+/* Anything but an ordinary file seems to be empty. */
+static varve_status check_is_ordinary(const varve_recording *recording, varve_transfer *transfer) {
+    const ptrdiff_t count = recording->descriptor >= 0 && recording->size == 0
+                                ? varve_filesystem_read(recording->descriptor, &(char){0}, 1)
+                                : 0;
+    if (count < 0) {
+        return varve_disk_fail(transfer, "reading it failed");
+    }
+    return count == 0 ? VARVE_OK : VARVE_FAIL(&transfer->host, VARVE_ERR_IO, "it is not an ordinary file");
+}
+
 static varve_status read_file(varve_recording *recording, varve_transfer *transfer) {
     uint8_t start[VARVE_RECORDING_START_SIZE];
     const size_t size = (size_t)VARVE_MIN(recording->size, sizeof start);
     varve_envelope envelope;
-    varve_status status = read_at(recording, transfer, 0, start, size);
-    if (status != VARVE_OK ||
+    varve_status status = check_is_ordinary(recording, transfer);
+    if (status != VARVE_OK || (status = read_at(recording, transfer, 0, start, size)) != VARVE_OK ||
         (status = varve_envelope_open(&transfer->host, &varve_recording_kind, start, size, &envelope)) !=
             VARVE_OK ||
         (status = list_frames(recording, transfer)) != VARVE_OK) {

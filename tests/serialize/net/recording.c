@@ -354,6 +354,10 @@ Test(recording, bad_arguments_are_named_and_the_recorder_goes_on) {
     varve_recording_close(recording);
     CHECK(!varve_recording_open("absent.vrec", NULL, &error));
     CHECK_ERROR(&error, VARVE_ERR_IO, "cannot open the recording 'absent.vrec'");
+    CHECK(!varve_recording_open("/tmp", NULL, &error));
+    CHECK_EQ(error.status, VARVE_ERR_IO);
+    CHECK(!varve_recording_open("/dev/zero", NULL, &error));
+    CHECK_ERROR(&error, VARVE_ERR_IO, "it is not an ordinary file");
     CHECK(!varve_recording_open_memory(NULL, 1, NULL, &error));
     CHECK_ERROR(&error, VARVE_ERR_ARGUMENT, "`data` is NULL");
     CHECK_EQ(varve_recording_measure(NULL).frame_count, 0);
