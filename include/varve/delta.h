@@ -47,8 +47,9 @@ VARVE_NET_API varve_status varve_delta_write(const varve_snapshot *before, const
                                              varve_error *error);
 
 /** Takes a world that equals the delta's `before` to its `after`, as varve_snapshot_restore would with these
- * flags. VARVE_ERR_MISMATCH for a world in another state or with other types, and VARVE_ERR_FORMAT for
- * damaged bytes. The world keeps a snapshot of the result, so that the next delta costs only what changed:
+ * flags. VARVE_RESTORE_RETIRE changes the handles to come, and so the checksum that the next delta needs.
+ * VARVE_ERR_MISMATCH for a world in another state or with other types, and VARVE_ERR_FORMAT for damaged
+ * bytes. The world keeps a snapshot of the result, so that the next delta costs only what changed:
  * varve_world_compact frees it. Structural. */
 VARVE_NET_API varve_status varve_delta_apply(varve_world *world, const void *data, size_t size,
                                              uint32_t flags);

@@ -40,13 +40,30 @@ static inline uint64_t varve_likely_generation(varve_record record, uint64_t flo
                                           : varve_next_generation(record, floor);
 }
 
-/* An edit of a plain value is the difference of each word of its flat encoding, as a signed number. Numbers
- * that change a little, floats among them, then take a byte or two. The last word may be short. The first
- * number is one higher, and a 0 in its place repeats the differences of the value before. */
+/* An edit of a plain value is the difference of each word of its flat encoding. The last word may be short.
+ * Both sides forecast each difference. A group of words has a byte with a bit for each wrong forecast, and
+ * those differences follow as signed numbers. Numbers that change a little, floats among them, take a byte or
+ * two.
+ */
 enum {
     VARVE_WORD_SIZE = 4,
-    VARVE_DIFFERENCE_LIMIT = 5 /* the most bytes that one takes */
+    VARVE_GROUP_WORDS = 8,
+    VARVE_DIFFERENCE_LIMIT = 6, /* the most bytes that a word takes, with its group's byte */
+    VARVE_FORECAST_COUNT = 2048,
+    VARVE_FORECAST_STEP =
+        37 /* from one place to the next; more than the exponents that one field tends to have */
 };
+
+typedef struct varve_forecasts {
+    uint32_t differences[VARVE_FORECAST_COUNT]; /* all 0 at the start of a delta */
+} varve_forecasts;
+
+/* The forecast for a word is the last difference of one at the same place in its value, and with the same top
+ * nine bits. Those are a float's sign and exponent, so floats that gain the same amount are forecast right,
+ * as are small integers that do, and words that stay as they are. */
+static inline uint32_t *varve_forecast_for(varve_forecasts *forecasts, size_t place, uint32_t old_word) {
+    return &forecasts->differences[(place * VARVE_FORECAST_STEP + (old_word >> 23)) % VARVE_FORECAST_COUNT];
+}
 
 static inline size_t varve_word_count(size_t size) {
     return (size + VARVE_WORD_SIZE - 1) / VARVE_WORD_SIZE;

@@ -136,8 +136,10 @@ static varve_snapshot *read_sections(varve_delta_reader *work, bool has_scene) {
     snapshot->tick = work->draft.base ? work->draft.base->tick : 0;
     snapshot->epoch = UINT64_MAX; /* the world does not descend from it */
     snapshot->scene = has_scene ? get_scene(in) : (varve_scene_mark){0};
-    if ((work->differences = varve_wire_scratch(in, 2, VARVE_VALUE_PAGE, VARVE_PLAIN_ALIGN))) {
-        work->flat = (uint8_t *)memset(work->differences, 0, VARVE_VALUE_PAGE) + VARVE_VALUE_PAGE;
+    if ((work->forecasts =
+             varve_wire_scratch(in, 1, sizeof *work->forecasts + VARVE_VALUE_PAGE, VARVE_PLAIN_ALIGN))) {
+        memset(work->forecasts, 0, sizeof *work->forecasts);
+        work->flat = (uint8_t *)(work->forecasts + 1);
     }
     varve_delta_read_index(work);
     varve_delta_read_tables(work);

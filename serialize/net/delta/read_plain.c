@@ -17,15 +17,24 @@ static uint32_t difference_of(uint64_t number) {
 }
 
 /* Reads `count` values of `words` whole words each. */
-static void add_words(varve_wire_reader *in, uint32_t *differences, uint8_t *to, size_t words, size_t count) {
+static void add_words(varve_wire_reader *in, varve_forecasts *forecasts, uint8_t *to, size_t words,
+                      size_t count) {
     for (; count > 0; count--) {
-        const uint64_t first = varve_get_at_most(in, (uint64_t)UINT32_MAX + 1, "a word's difference");
-        for (size_t i = 0; first > 0 && i < words; i++) {
-            differences[i] =
-                difference_of(i > 0 ? varve_get_at_most(in, UINT32_MAX, "a word's difference") : first - 1);
-        }
-        for (size_t i = 0; i < words; i++, to += VARVE_WORD_SIZE) {
-            memcpy(to, &(uint32_t){varve_load_word(to) + differences[i]}, VARVE_WORD_SIZE);
+        for (size_t first = 0; first < words; first += VARVE_GROUP_WORDS) {
+            const size_t length = VARVE_MIN(words - first, VARVE_GROUP_WORDS);
+            if (in->at == in->end || *in->at >> length) {
+                varve_wire_refuse(in, "an edit ends early, or is of words that its value lacks");
+                return;
+            }
+            uint32_t mask = *in->at++;
+            for (size_t i = first; i < first + length; i++, mask >>= 1, to += VARVE_WORD_SIZE) {
+                const uint32_t old = varve_load_word(to);
+                uint32_t *forecast = varve_forecast_for(forecasts, i, old);
+                if (mask & 1) {
+                    *forecast = difference_of(varve_get_at_most(in, UINT32_MAX, "a word's difference"));
+                }
+                memcpy(to, &(uint32_t){old + *forecast}, VARVE_WORD_SIZE);
+            }
         }
     }
 }
@@ -33,12 +42,12 @@ static void add_words(varve_wire_reader *in, uint32_t *differences, uint8_t *to,
 void varve_delta_get_differences(varve_delta_reader *work, const varve_type *type, char *values,
                                  size_t count) {
     const size_t size = varve_flat_size(type), words = varve_word_count(size);
-    /* A repeat takes one byte, however large the value is. */
+    /* Right forecasts take one byte for a whole group of words. */
     if (!varve_wire_claim(&work->in, count, size + 1, "its edits")) {
         return;
     }
     if (varve_delta_trusts(type) && varve_is_flat(type) && size % VARVE_WORD_SIZE == 0) {
-        add_words(&work->in, work->differences, (uint8_t *)values, words, count);
+        add_words(&work->in, work->forecasts, (uint8_t *)values, words, count);
         return;
     }
     for (size_t i = 0; i < count && varve_wire_is_good(&work->in); i++, values += type->desc.size) {
@@ -46,7 +55,7 @@ void varve_delta_get_differences(varve_delta_reader *work, const varve_type *typ
         if (varve_delta_trusts(type)) {
             varve_flatten(type, values, work->flat);
         }
-        add_words(&work->in, work->differences, work->flat, words, 1);
+        add_words(&work->in, work->forecasts, work->flat, words, 1);
         varve_unflatten(&work->in, type, values, 0, work->flat, size);
     }
 }

@@ -3,6 +3,10 @@
 #include "serialize/net/delta/reader.h"
 #include "storage/rows.h"
 
+enum {
+    MOST_PREFETCHED = 512 /* bytes of a column */
+};
+
 /* A chunk that changes. It poses as one of the world's, for varve_layer_save. */
 typedef struct chunk_edit {
     varve_chunk chunk;
@@ -63,6 +67,11 @@ static void copy_chunk(const table_reader *table, chunk_edit *edit) {
     const uint32_t count = edit->moved.limit;
     const uint32_t kept = VARVE_MIN(
         count, varve_rows_in_chunk(table->old_count, table->archetype->chunk_rows, edit->chunk.ordinal));
+    /* Short columns would each wait for memory in turn. */
+    for (uint32_t i = 0; edit->old && i < layout->column_count; i++) {
+        varve_prefetch_bytes(varve_detail_cell(edit->old, &table->table->columns[i], 0),
+                             VARVE_MIN((size_t)kept * layout->columns[i].size, MOST_PREFETCHED));
+    }
     for (uint32_t i = 0; i < layout->column_count; i++) {
         const varve_saved_column saved = layout->columns[i];
         edit->columns[i] = (varve_column_layout){.offset = saved.offset * count, .size = saved.size};
@@ -105,6 +114,8 @@ static chunk_edit *open_chunk(table_reader *table, uint32_t ordinal) {
                     ? varve_table_chunk_at(table->storage, table->table, ordinal)
                     : NULL;
     edit->number = new_chunk_number(table, ordinal);
+    varve_prefetch_bytes(varve_snapshot_chunk(table->work->draft.base, edit->number),
+                         (size_t)2 * VARVE_CACHE_LINE);
     varve_row_set_init(&edit->moved, count);
     copy_chunk(table, edit);
     return varve_wire_is_good(in) ? table->edits[ordinal] = edit : NULL;

@@ -24,8 +24,8 @@ typedef struct varve_delta_reader {
     varve_draft draft; /* its base is NULL for a delta that applies to any world */
     const varve_type **types;
     size_t type_count;
-    uint8_t *flat;         /* room for the flat encoding of a plain value */
-    uint32_t *differences; /* the last that each word had */
+    uint8_t *flat; /* room for the flat encoding of a plain value */
+    varve_forecasts *forecasts;
 
     struct varve_page_edit **pages; /* by number; NULL for one that is as in the base */
     size_t page_count;

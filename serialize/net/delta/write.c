@@ -114,10 +114,12 @@ static void put_body(varve_delta_writer *work, bool describes, varve_wire_writer
 static void write_sections(varve_delta_writer *work) {
     static void (*const sections[])(varve_delta_writer *) = {
         varve_delta_write_index, varve_delta_write_tables, varve_delta_write_sparse, varve_delta_write_boxes};
-    work->differences = varve_arena_take(work->memory, &work->arena, (size_t)3 * VARVE_VALUE_PAGE,
-                                         VARVE_PLAIN_ALIGN, "a delta");
-    if (varve_delta_check_memory(work, work->differences != NULL)) {
-        work->flats = (uint8_t *)memset(work->differences, 0, VARVE_VALUE_PAGE) + VARVE_VALUE_PAGE;
+    work->forecasts =
+        varve_arena_take(work->memory, &work->arena, sizeof *work->forecasts + (size_t)2 * VARVE_VALUE_PAGE,
+                         VARVE_PLAIN_ALIGN, "a delta");
+    if (varve_delta_check_memory(work, work->forecasts != NULL)) {
+        memset(work->forecasts, 0, sizeof *work->forecasts);
+        work->flats = (uint8_t *)(work->forecasts + 1);
     }
     for (size_t i = 0; i < sizeof sections / sizeof *sections && varve_delta_is_good(work); i++) {
         sections[i](work);

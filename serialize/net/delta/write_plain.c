@@ -47,26 +47,27 @@ uint32_t varve_delta_measure_run(varve_delta_writer *work, varve_type_pair types
 }
 
 /* Writes `count` values of `words` whole words each. */
-static void put_words(varve_wire_writer *out, uint32_t *differences, const uint8_t *before,
+static void put_words(varve_wire_writer *out, varve_forecasts *forecasts, const uint8_t *before,
                       const uint8_t *after, size_t words, size_t count) {
     uint8_t *to = varve_wire_room(out, count * words * VARVE_DIFFERENCE_LIMIT);
     if (!to) {
         return;
     }
     for (; count > 0; count--) {
-        uint32_t changed = 0;
-        for (size_t i = 0; i < words; i++, before += VARVE_WORD_SIZE, after += VARVE_WORD_SIZE) {
-            const uint32_t difference = varve_load_word(after) - varve_load_word(before);
-            changed |= difference ^ differences[i];
-            differences[i] = difference;
-        }
-        if (!changed) {
-            *to++ = 0;
-            continue;
-        }
-        for (size_t i = 0; i < words; i++) {
-            const uint32_t number = differences[i] << 1 ^ (0 - (differences[i] >> 31));
-            to = varve_store_number(to, (uint64_t)number + (i == 0));
+        for (size_t first = 0; first < words; first += VARVE_GROUP_WORDS) {
+            uint8_t *mask_at = to++;
+            uint32_t mask = 0;
+            for (size_t i = first, end = VARVE_MIN(first + VARVE_GROUP_WORDS, words); i < end;
+                 i++, before += VARVE_WORD_SIZE, after += VARVE_WORD_SIZE) {
+                const uint32_t old = varve_load_word(before), difference = varve_load_word(after) - old;
+                uint32_t *forecast = varve_forecast_for(forecasts, i, old);
+                if (difference != *forecast) {
+                    *forecast = difference;
+                    mask |= 1U << (i - first);
+                    to = varve_store_number(to, difference << 1 ^ (0 - (difference >> 31)));
+                }
+            }
+            *mask_at = (uint8_t)mask;
         }
     }
     out->count = (size_t)(to - out->items);
@@ -77,7 +78,7 @@ void varve_delta_put_differences(varve_delta_writer *work, varve_wire_writer *ou
     const size_t size = varve_flat_size(types.after), words = varve_word_count(size);
     const bool trusts = varve_delta_trusts(types.after);
     if (trusts && are_packed(types) && size % VARVE_WORD_SIZE == 0) {
-        put_words(out, work->differences, (const uint8_t *)before, (const uint8_t *)after, words, count);
+        put_words(out, work->forecasts, (const uint8_t *)before, (const uint8_t *)after, words, count);
         return;
     }
     uint8_t *old = memset(work->flats, 0, words * VARVE_WORD_SIZE);
@@ -87,6 +88,6 @@ void varve_delta_put_differences(varve_delta_writer *work, varve_wire_writer *ou
             varve_flatten(types.before, before + i * types.before->desc.size, old);
         }
         varve_flatten(types.after, after + i * types.after->desc.size, now);
-        put_words(out, work->differences, old, now, words, 1);
+        put_words(out, work->forecasts, old, now, words, 1);
     }
 }

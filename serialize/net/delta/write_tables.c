@@ -2,6 +2,10 @@
  * its entity had, so only those that are new to the entity are written. Edits then change values in place. */
 #include "serialize/net/delta/writer.h"
 
+enum {
+    MOST_PREFETCHED = 8 << 10 /* bytes of a layer; the processor follows a longer one by itself */
+};
+
 /* A row of a saved chunk, found once for all the columns that its stack has not patched. Zero is no row. */
 typedef struct saved_row {
     const varve_layer *layer;
@@ -164,9 +168,12 @@ static void add_arrival(table_writer *table, const varve_view_chunk *chunk, uint
     }
     const uint32_t location = varve_snapshot_locate(work->before.saved, entity);
     const varve_layer *origin = varve_snapshot_chunk(work->before.saved, location >> VARVE_ROW_BITS);
+    const saved_row old = origin ? find_row(origin, varve_row_at(location)) : (saved_row){0};
+    for (uint32_t column = 1; origin && column < origin->layout->column_count; column++) {
+        varve_prefetch(varve_piece_values(&old.piece, origin->layout->columns[column]));
+    }
     VARVE_APPEND(&table->arrivals,
-                 (arrival){entity, varve_view_first_row(chunk) + row, find_row(chunk->saved, row),
-                           origin ? find_row(origin, varve_row_at(location)) : (saved_row){0}});
+                 (arrival){entity, varve_view_first_row(chunk) + row, find_row(chunk->saved, row), old});
 }
 
 /* Lists the arrivals among rows that may have moved, and leaves the other rows in the set. */
@@ -362,6 +369,29 @@ static void put_table(table_writer *table) {
     varve_put_number(&work->out, 0);
 }
 
+/* The part of a layer that says what it holds. */
+static void prefetch_head(const varve_layer *layer) {
+    varve_prefetch_bytes(layer, (size_t)2 * VARVE_CACHE_LINE);
+}
+
+/* Comparing many small tables is mostly waiting for memory, so each asks for the layers of the next. */
+static void prefetch_chunk(const varve_layer *layer, const varve_layer *twin) {
+    varve_prefetch_bytes(layer, VARVE_MIN(varve_node_bytes(&layer->node), MOST_PREFETCHED));
+    varve_prefetch_bytes(twin, VARVE_MIN(varve_node_bytes(&twin->node), MOST_PREFETCHED));
+    if (!twin->below || layer->run_count == 0) {
+        return;
+    }
+    if (layer->below) { /* rows have moved, and are looked for down the stack */
+        prefetch_head(twin->below);
+        prefetch_head(twin->last_move);
+        prefetch_head(twin->root);
+    } else { /* the stack has started again, so every row is compared */
+        prefetch_head(twin->last_move);
+        varve_prefetch_bytes(twin->root,
+                             VARVE_MIN((size_t)twin->row_count * twin->layout->row_bytes, MOST_PREFETCHED));
+    }
+}
+
 void varve_delta_write_tables(varve_delta_writer *work) {
     static const varve_view_table none;
     varve_view_tables before, after;
@@ -379,6 +409,9 @@ void varve_delta_write_tables(varve_delta_writer *work) {
         }
         table.before = order <= 0 ? &before.items[i++] : &none;
         table.after = order >= 0 ? &after.items[k++] : &none;
+        if (i < before.count && k < after.count) {
+            prefetch_chunk(after.items[k].chunks->saved, before.items[i].chunks->saved);
+        }
         put_table(&table);
     }
     VARVE_DISCARD(work->memory, &table.arrivals);

@@ -18,7 +18,7 @@ typedef struct varve_delta_writer {
     VARVE_VECTOR(const varve_type *) types; /* those that are named, in order */
     VARVE_VECTOR(uint32_t) type_places;     /* by id: where in `types` to look first */
     uint8_t *flats;                         /* room for the flat encodings of two plain values */
-    uint32_t *differences;                  /* the last that each word had */
+    varve_forecasts *forecasts;
 } varve_delta_writer;
 
 static inline bool varve_delta_is_good(const varve_delta_writer *work) {

@@ -356,6 +356,38 @@ Test(delta, a_row_that_only_moved_is_not_sent_again) {
     varve_world_destroy(world);
 }
 
+Test(delta, words_that_stay_or_gain_alike_take_a_bit_whatever_their_magnitudes) {
+    enum {
+        COUNT = 1000,
+        WORDS = 19
+    };
+    peers p;
+    peers_open(&p, 0, 700);
+    const varve_component_desc desc = {.name = "Wide", .size = WORDS * sizeof(float), .align = sizeof(float)};
+    varve_world *world = p.sender.world;
+    const varve_component wide = varve_register(world, &desc);
+    varve_register(p.receiver.world, &desc);
+    varve_entity entities[COUNT];
+    for (size_t i = 0; i < COUNT; i++) {
+        const float words[WORDS] = {(float)(1 << i % 7) + 0.1F, (float)i,
+                                    [WORDS - 1] = -1.5F * (float)(1 << i % 5)};
+        entities[i] = varve_spawn(world, &(varve_value){wide, words}, 1);
+    }
+    peers_send(&p);
+    for (size_t i = 0; i < COUNT; i++) {
+        float *words = varve_get_mut(world, entities[i], wide);
+        words[0] += 0.01F;
+        words[WORDS - 1] -= 0.02F;
+    }
+    varve_snapshot *after = varve_snapshot_take(world, 0);
+    CHECK_EQ(varve_delta_write(p.sent, after, &p.delta, &(varve_delta_desc){.compression = -1}, NULL),
+             VARVE_OK);
+    varve_snapshot_destroy(after);
+    CHECK_LE(p.delta.size, 3 * COUNT + 200); /* three groups of words */
+    peers_send(&p);
+    peers_close(&p);
+}
+
 Test(delta, a_small_change_to_a_large_world_takes_few_bytes_and_little_memory) {
     peers p;
     peers_open(&p, 0, 0);

@@ -144,6 +144,8 @@ Test(delta_damage, a_structure_that_does_not_add_up_is_refused) {
         CASE("\0\0" "\0" "\1\4\1\0" "\0" "\2\2\0", FORMAT, "1 new rows of a table have no entity"),
         CASE("\0\0" "\0" "\0" "\0" "\2\0\0\0\2", FORMAT, "or is out of order"),
         CASE("\0\0" "\0" "\0" "\0" "\2\0\0\1\6\1", FORMAT, "an edit is past a table's last row"),
+        CASE("\0\0" "\0" "\0" "\0" "\2\0\0\1\0\1\4", FORMAT, "is of words that its value lacks"),
+        CASE("\0\0" "\0" "\0" "\0" "\2\0\0\1\0\2\0", FORMAT, "an edit ends early"),
         CASE("\0\0" "\0" "\0" "\0" "\1\1\0", FORMAT, "a type that is not listed"),
         CASE("\0\0" "\0" "\1\3\0\0" "\0" "\2\1\0\0\0" "\0", FORMAT, "'varve.Off.Speed' is left in slot 3"),
         CASE("\0\0" "\0" "\0" "\0" "\1\0\2\1\0\6\0\0" "\2\1\0\0\0" "\0", FORMAT, "'varve.Off.Speed' is left in slot 3"),
