@@ -322,6 +322,10 @@ varve_status varve_work_run(varve_world *world, const varve_jobs *jobs, varve_wo
     world->storage.head.audit = NULL;
     host->divert = NULL;
     varve_host_end_parallel(host);
+    if (world->attach_later) {
+        world->attach_later(world);
+        world->attach_later = NULL;
+    }
     varve_toggles_announce(world);
     return fault == NO_FAULT ? VARVE_OK
                              : VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "the job system %s", faults[fault]);

@@ -37,6 +37,7 @@ static void propagate_rows(varve_world *world, const varve_propagate_desc *desc)
     work.desc = *desc;
     work.table = NULL;
     work.chunk = NULL;
+    work.kept = NULL;
     work.has_marks = false;
     work.end = work.runs;
     if (!desc->since || !varve_gather_changes(&work, world)) {

@@ -1,13 +1,15 @@
 /* Propagation from parents to children. Nodes are gathered as runs of neighbouring rows with one parent, a
- * batch at a time, so that the host's arithmetic runs in a tight loop of its own. It allocates nothing, since
- * it may run in a parallel system.
+ * batch at a time, so that the host's arithmetic runs in a tight loop of its own. Gathering allocates
+ * nothing, since it may run in a parallel system.
  *
  * propagate_gather.c visits a subtree or the whole world. propagate_changes.c finds the changed subtrees.
- * Both are for components in tables, and propagate_sparse.c is for the rest. */
+ * Both are for components in tables, and propagate_sparse.c is for the rest. kept_runs.h saves a
+ * world that stands still from being gathered again. */
 #ifndef VARVE_CORE_LINKS_PROPAGATE_H
 #define VARVE_CORE_LINKS_PROPAGATE_H
 
 #include "core/links/hierarchy.h"
+#include "core/links/kept_runs.h"
 
 enum {
     VARVE_PROPAGATION_BATCH = 128
@@ -20,6 +22,7 @@ typedef struct varve_propagator {
     uint32_t position;         /* in it, of the row that a walk was begun for */
     bool has_marks;            /* they have been cleared, and some may be set */
     const varve_chunk *chunk;  /* whose rows have been stamped ahead of being gathered, or NULL */
+    varve_kept_runs *kept;     /* gets each batch, or NULL */
     varve_propagation *end;
     varve_propagation runs[VARVE_PROPAGATION_BATCH];
 } varve_propagator;

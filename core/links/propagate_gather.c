@@ -28,14 +28,19 @@ VARVE_ALWAYS_INLINE void *write_rows(varve_world_head *head, const varve_chunk *
     return values;
 }
 
-/* The callback moved the tick, as a mark does, and rows are stamped before they are handed out. So this
- * stamps its batch again, which it may have gone on to write, and the chunk whose other rows are still to
+/* A tag's address does not lead back to its row. */
+static bool is_global_a_tag(const varve_propagator *work) {
+    return varve_type_of(work->storage, work->desc.global)->desc.size == 0;
+}
+
+/* The callback has moved the tick, as a mark does, and rows are stamped before they are handed out. So this
+ * stamps a batch again, which it may have gone on to write, and the chunk whose other rows are still to
  * come. */
-static VARVE_COLD void stamp_again(const varve_propagator *work) {
+static VARVE_COLD void stamp_again(const varve_propagator *work, const varve_propagation *runs,
+                                   size_t count) {
     varve_world_head *head = &work->storage->head;
     const uint32_t id = work->desc.global.id;
-    const bool is_tag = varve_type_of(work->storage, work->desc.global)->desc.size == 0; /* has no address */
-    for (const varve_propagation *run = work->runs; !is_tag && run < work->end; run++) {
+    for (const varve_propagation *run = runs; !is_global_a_tag(work) && run < runs + count; run++) {
         const uint32_t location = varve_detail_locate(head, varve_chunks_owner(work->storage, run->globals));
         const varve_chunk *chunk = varve_chunk_at(work->storage, location);
         const uint32_t row = varve_row_at(location);
@@ -48,14 +53,24 @@ static VARVE_COLD void stamp_again(const varve_propagator *work) {
     }
 }
 
+/* `stamped` is the tick at which the runs were stamped. */
+static void hand_out(const varve_propagator *work, const varve_propagation *runs, size_t count,
+                     varve_tick stamped) {
+    work->desc.combine(runs, count, work->desc.user);
+    if (work->storage->head.tick != stamped) {
+        stamp_again(work, runs, count);
+    }
+}
+
 VARVE_NEVER_INLINE void varve_gather_flush(varve_propagator *work) {
-    const varve_tick before = work->storage->head.tick;
-    if (work->end > work->runs) {
-        work->desc.combine(work->runs, (size_t)(work->end - work->runs), work->desc.user);
+    const size_t count = (size_t)(work->end - work->runs);
+    if (count == 0) {
+        return;
     }
-    if (work->storage->head.tick != before) {
-        stamp_again(work);
+    if (work->kept) {
+        varve_kept_runs_add(work->kept, work->runs, count);
     }
+    hand_out(work, work->runs, count, work->storage->head.tick);
     work->end = work->runs;
 }
 
@@ -178,6 +193,10 @@ VARVE_ALWAYS_INLINE uint32_t gather_siblings(varve_propagator *work, uint32_t sl
     for (;;) {
         const varve_links *links = &pages[slot >> VARVE_PAGE_SLOT_BITS].links[slot % VARVE_PAGE_SLOTS];
         *children |= links->first_child;
+        if (links->first_child) { /* the walk comes to it once these siblings are done */
+            varve_prefetch(varve_links_of(&work->storage->index, links->first_child));
+            varve_prefetch(varve_index_record(&work->storage->head, links->first_child));
+        }
         end++;
         if (!links->next || location_of(work, links->next) != end || varve_row_at(end) == 0) {
             break;
@@ -301,7 +320,14 @@ static VARVE_NEVER_INLINE void gather_chunk(varve_propagator *work, const varve_
     work->chunk = NULL;
 }
 
-static void gather_rows(varve_propagator *work) {
+static void stamp_chunk(varve_propagator *work, const varve_chunk *chunk, uint32_t count) {
+    varve_detail_write_run(&work->storage->head, chunk, varve_detail_column(chunk, work->desc.global.id), 0,
+                           count);
+}
+
+/* Visits the chunks that have both components, in row order. */
+static void each_chunk(varve_propagator *work,
+                       void (*visit)(varve_propagator *work, const varve_chunk *chunk, uint32_t count)) {
     const varve_storage *storage = work->storage;
     const varve_table_list *list = &storage->registry.items[work->desc.global.id].tables;
     for (size_t i = 0; i < list->count; i++) {
@@ -309,16 +335,40 @@ static void gather_rows(varve_propagator *work) {
         const uint32_t chunk_count =
             varve_table_has(table, work->desc.local.id) ? varve_table_filled_chunks(table) : 0;
         for (uint32_t ordinal = 0; ordinal < chunk_count; ordinal++) {
-            gather_chunk(work, varve_table_chunk_at(storage, table, ordinal),
-                         varve_table_chunk_rows(table, ordinal));
+            visit(work, varve_table_chunk_at(storage, table, ordinal),
+                  varve_table_chunk_rows(table, ordinal));
         }
     }
+}
+
+static void hand_out_kept(varve_propagator *work, const varve_kept_runs *kept) {
+    const varve_tick stamped = work->storage->head.tick;
+    each_chunk(work, stamp_chunk);
+    for (size_t first = 0; first < kept->count; first += VARVE_PROPAGATION_BATCH) {
+        hand_out(work, kept->items + first, VARVE_MIN(kept->count - first, VARVE_PROPAGATION_BATCH), stamped);
+    }
+}
+
+static void gather_rows(varve_propagator *work, varve_world *world) {
+    varve_kept_runs *kept =
+        is_global_a_tag(work) ? NULL : varve_kept_runs_begin(world, work->desc.local, work->desc.global);
+    if (kept && kept->state == VARVE_KEPT_READY) {
+        hand_out_kept(work, kept);
+        return;
+    }
+    work->kept = kept;
+    each_chunk(work, gather_chunk);
+    varve_gather_flush(work);
+    if (kept) {
+        varve_kept_runs_end(kept);
+    }
+    work->kept = NULL;
 }
 
 /* The marks serve one call at a time. Another, on a second thread, walks down from each root instead. */
 void varve_gather_world(varve_propagator *work, varve_world *world) {
     if (!varve_atomic_exchange(&world->marks_in_use, 1)) {
-        gather_rows(work);
+        gather_rows(work, world);
         varve_atomic_store(&world->marks_in_use, 0);
         return;
     }

@@ -87,6 +87,8 @@ struct varve_world {
 
     varve_arena scratch; /* lasts until the structural call under way ends */
     varve_attachment *attachments;
+    /* A parallel system cannot add one, so it may leave this to be called once the workers have stopped. */
+    void (*attach_later)(varve_world *world);
     varve_busy stepping; /* a step or a scene event may change the world, but not end it */
     bool is_local_step;  /* local systems are running, so simulation state may not be written */
     const varve_resource_gate *resource_gate; /* NULL unless parallel systems are running */

@@ -195,7 +195,8 @@ static void populate(trial *t, uint32_t gap) {
     }
 }
 
-static void run_trial(uint64_t seed) {
+/* Without `has_ticks` every propagation is a full one, and those after no edit hand out kept runs. */
+static void run_trial(uint64_t seed, bool has_ticks) {
     static const size_t chunk_sizes[] = {TINY_CHUNK, 256, SMALL_CHUNK, 0};
     varve_world_desc desc = {.chunk_size = chunk_sizes[seed / 4 % 4], .no_huge_pages = true};
     trial t = {.world = varve_world_create(&desc), .random = seed};
@@ -218,7 +219,10 @@ static void run_trial(uint64_t seed) {
             propagate(&t, pick(&t), since);
         }
         propagate(&t, 0, since);
-        since = varve_mark(t.world);
+        since = has_ticks ? varve_mark(t.world) : 0;
+        if (!has_ticks) {
+            propagate(&t, 0, 0);
+        }
     }
     const uint64_t checksum = varve_checksum(t.world, 0);
     propagate(&t, 0, 0);
@@ -231,6 +235,12 @@ static void run_trial(uint64_t seed) {
 
 Test(propagation_since, equals_a_full_propagation_after_random_edits) {
     for (uint64_t seed = 0; seed < 64; seed++) {
-        run_trial(seed);
+        run_trial(seed, true);
+    }
+}
+
+Test(propagation_kept, stays_right_through_random_edits) {
+    for (uint64_t seed = 0; seed < 16; seed++) {
+        run_trial(seed, false);
     }
 }

@@ -68,6 +68,14 @@ static void propagate(large_model *m) {
     large_compare(m);
 }
 
+/* From the second call on its runs are kept, and the validator then checks them after every operation. */
+static void propagate_in_full(large_model *m) {
+    for (size_t calls = 1 + large_below(m, 3); calls > 0; calls--) {
+        m->propagated = 0;
+        propagate(m);
+    }
+}
+
 /* ---- Systems ---- */
 
 static varve_verdict propagate_since_last_run(varve_context *context) {
@@ -226,6 +234,7 @@ const large_operation large_reader_operations[] = {
     LARGE_OPERATION(checksum, 12),
     LARGE_OPERATION(checksum_follows_a_write, 6),
     LARGE_OPERATION(propagate, 5),
+    LARGE_OPERATION(propagate_in_full, 3),
     LARGE_OPERATION(step, 12),
     LARGE_OPERATION(diff_some_components, 6),
     LARGE_OPERATION(apply_a_diff, 2),
