@@ -148,6 +148,19 @@ VARVE_ALWAYS_INLINE uint64_t open_segment(filler *fill, const varve_query *query
     return bits;
 }
 
+/* Appends the slots of a word's bits whose entities match. `records` and `places` are the word's. */
+VARVE_ALWAYS_INLINE void append_word(filler *fill, const varve_selection *selection, bool probes,
+                                     const varve_record *records, const uint32_t *places, uint32_t word_start,
+                                     uint64_t bits) {
+    do {
+        const size_t first = fill->count;
+        bits = append_in_chunk(fill, records, places, word_start, bits);
+        if (probes && fill->count > first) {
+            fill->count = keep_probed(fill->batch, first, fill->count, selection);
+        }
+    } while (VARVE_UNLIKELY(bits) && (bits = open_segment(fill, selection->query, records, bits)));
+}
+
 /* It also notes where the values of the set that it follows lie, since it has their page at hand. */
 VARVE_ALWAYS_INLINE void fill_by_slot(filler *result, varve_cursor *cursor, const varve_selection *selection,
                                       bool probes) {
@@ -157,16 +170,13 @@ VARVE_ALWAYS_INLINE void fill_by_slot(filler *result, varve_cursor *cursor, cons
     const bool has_places = !probes && walk.rarest && !walk.rarest->type->is_switch;
     filler fill = *result;
     for (uint64_t bits; fill.count <= FULL_ENOUGH && (bits = varve_gate_walk_next(&walk));) {
-        const uint32_t word_start = (walk.next_word - 1) * 64;
-        const varve_record *records = varve_index_record(query->head.world, word_start);
-        const uint32_t *places = has_places ? &walk.page->places[word_start % VARVE_PAGE_SLOTS] : no_places;
+        const varve_record *records =
+            query->head.world->records[(walk.next_word - 1) / VARVE_SPARSE_PAGE_WORDS];
         do {
-            const size_t first = fill.count;
-            bits = append_in_chunk(&fill, records, places, word_start, bits);
-            if (probes && fill.count > first) {
-                fill.count = keep_probed(fill.batch, first, fill.count, selection);
-            }
-        } while (VARVE_UNLIKELY(bits) && (bits = open_segment(&fill, query, records, bits)));
+            const uint32_t word_start = (walk.next_word - 1) * 64, in_page = word_start % VARVE_PAGE_SLOTS;
+            append_word(&fill, selection, probes, records + in_page,
+                        has_places ? walk.page->places + in_page : no_places, word_start, bits);
+        } while (fill.count <= FULL_ENOUGH && (bits = varve_gate_walk_next_in_page(&walk)));
     }
     if (fill.count > 0) {
         cursor->position = walk.next_word * 64 - 1;

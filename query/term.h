@@ -118,6 +118,18 @@ static inline uint64_t varve_gate_walk_next(varve_gate_walk *walk) {
     return 0;
 }
 
+/* varve_gate_walk_next, but it gives 0 at the end of the last word's page, and the walk may go on after. */
+static inline uint64_t varve_gate_walk_next_in_page(varve_gate_walk *walk) {
+    while (walk->next_word % VARVE_SPARSE_PAGE_WORDS != 0) {
+        const uint32_t word = walk->next_word++;
+        uint64_t bits = varve_atomic_load_wide(&walk->page->present[word % VARVE_SPARSE_PAGE_WORDS]);
+        if (bits && (!walk->query || (bits &= varve_query_gate(walk->query, word)))) {
+            return bits;
+        }
+    }
+    return 0;
+}
+
 /* The last word of a gate that was asked for, since neighbouring rows tend to have neighbouring slots. */
 typedef struct varve_gate {
     const varve_query *query;

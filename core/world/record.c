@@ -63,6 +63,11 @@ VARVE_ALWAYS_INLINE varve_status check_handle(varve_commands *commands, varve_en
 
 /* ---- Values ---- */
 
+/* Whether check_value could refuse a value of a registered type. */
+static bool needs_check(const varve_type *type) {
+    return type->owns || type->shape.has_entities || type->is_switch;
+}
+
 static VARVE_NEVER_INLINE varve_status check_value(varve_commands *commands, varve_component component,
                                                    const void *value) {
     varve_status status = varve_check_component(commands->world, &commands->host, component);
@@ -103,6 +108,23 @@ VARVE_ALWAYS_INLINE varve_status keep_value(varve_commands *commands, const varv
     return VARVE_OK;
 }
 
+/* Refuses a value whose component comes earlier in the list too, or has a rival there. It goes pair by pair,
+ * since only the world's thread may use the visited set. */
+static varve_status check_against_earlier(varve_commands *commands, const varve_value *values, size_t index) {
+    const varve_type *second = varve_type_of(&commands->world->storage, values[index].component);
+    for (size_t earlier = 0; earlier < index; earlier++) {
+        const varve_type *first = varve_type_of(&commands->world->storage, values[earlier].component);
+        if (first == second) {
+            return VARVE_FAIL(&commands->host, VARVE_ERR_ARGUMENT, "component '%s' is named twice",
+                              first->desc.name);
+        }
+        if (second->base && varve_group_excludes(first, second)) {
+            return varve_group_report_rivals(&commands->host, first, second);
+        }
+    }
+    return VARVE_OK;
+}
+
 /* Checks values that are to go on one entity. */
 VARVE_ALWAYS_INLINE varve_status check_values(varve_commands *commands, const varve_value *values,
                                               size_t count) {
@@ -112,20 +134,17 @@ VARVE_ALWAYS_INLINE varve_status check_values(varve_commands *commands, const va
                           count, VARVE_MAX_COMPONENTS_PER_ENTITY);
     }
     varve_status status = varve_check_list(host, values, count, "values");
+    uint64_t seen = 0; /* a bit for each id so far, modulo 64 */
     for (size_t i = 0; status == VARVE_OK && i < count; i++) {
-        status = check_value(commands, values[i].component, values[i].data);
-        /* Pair by pair, since only the world's thread may use the visited set. */
-        for (size_t earlier = 0; status == VARVE_OK && earlier < i; earlier++) {
-            const varve_type *first = varve_type_of(&commands->world->storage, values[earlier].component);
-            const varve_type *second = varve_type_of(&commands->world->storage, values[i].component);
-            if (first == second) {
-                return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "component '%s' is named twice",
-                                  first->desc.name);
-            }
-            if (second->base && varve_group_excludes(first, second)) {
-                return varve_group_report_rivals(host, first, second);
-            }
+        const varve_type *type = varve_type_of(&commands->world->storage, values[i].component);
+        const uint64_t bit = (uint64_t)1 << values[i].component.id % 64;
+        if (VARVE_UNLIKELY(!type || needs_check(type))) {
+            status = check_value(commands, values[i].component, values[i].data);
         }
+        if (status == VARVE_OK && VARVE_UNLIKELY((seen & bit) || (type && type->base))) {
+            status = check_against_earlier(commands, values, i);
+        }
+        seen |= bit;
     }
     return status;
 }
@@ -174,8 +193,7 @@ VARVE_ALWAYS_INLINE varve_status defer_value(varve_commands *commands, varve_com
     if (VARVE_UNLIKELY(!type)) {
         return varve_check_component(commands->world, &commands->host, component);
     }
-    if (VARVE_UNLIKELY(type->owns || type->shape.has_entities || type->is_switch) &&
-        (status = check_value(commands, component, value)) != VARVE_OK) {
+    if (VARVE_UNLIKELY(needs_check(type)) && (status = check_value(commands, component, value)) != VARVE_OK) {
         return status;
     }
     void *kept;
