@@ -27,18 +27,35 @@ if(VARVE_BENCH_XXH_DISPATCH)
     target_compile_definitions(varve_bench_settings INTERFACE BENCH_HAS_XXH_DISPATCH)
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS *.c harness/*.c report/*.c scenes/*.c adapters/floor*.c adapters/varve*.c)
-add_executable(varve_bench ${sources})
-target_link_libraries(varve_bench PRIVATE
-    varve::json varve::net Zstd::library
-    varve_bench_settings mimalloc "${VARVE_BENCH_XXHASH}" "${VARVE_BENCH_JANSSON}" m)
+# The workloads, with every library's adapter. Three programs run them.
+file(GLOB sources CONFIGURE_DEPENDS scenes/*.c adapters/floor*.c adapters/varve*.c)
+add_library(varve_bench_workloads STATIC workloads.c harness/measure.c ${sources})
+target_link_libraries(varve_bench_workloads PUBLIC
+    varve::json varve::net Zstd::library varve_bench_settings "${VARVE_BENCH_XXHASH}" m)
+target_compile_definitions(varve_bench_workloads PRIVATE BENCH_VARVE_VERSION="${PROJECT_VERSION}")
+
+file(GLOB report_sources CONFIGURE_DEPENDS report/*.c)
+add_executable(varve_bench main.c harness/trial.c harness/heap_mimalloc.c ${report_sources})
+target_link_libraries(varve_bench PRIVATE mimalloc "${VARVE_BENCH_JANSSON}")
 varve_use_process_allocator(varve_bench)
-varve_enable_warnings(varve_bench)
+
+add_executable(varve_trial single_trial.c harness/trial.c harness/heap_libc.c)
+add_dependencies(varve_bench varve_trial)
+
+add_executable(varve_counted_trial EXCLUDE_FROM_ALL single_trial.c harness/trial.c harness/heap_libc.c)
+target_compile_definitions(varve_counted_trial PRIVATE BENCH_COUNTS_INSTRUCTIONS)
+set_target_properties(varve_counted_trial PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # it needs Valgrind's headers
+
+varve_enable_warnings(varve_bench_workloads)
+foreach(target IN ITEMS varve_bench varve_trial varve_counted_trial)
+    target_link_libraries(${target} PRIVATE varve_bench_workloads)
+    varve_enable_warnings(${target})
+endforeach()
 # The rows of the workload table name only the members that they use.
 set_source_files_properties(workloads.c PROPERTIES COMPILE_OPTIONS -Wno-missing-field-initializers)
 if(VARVE_TARGET_IS_X86_64)
     set_source_files_properties(adapters/floor_avx2.c PROPERTIES COMPILE_OPTIONS -mavx2)
-    target_compile_definitions(varve_bench PRIVATE BENCH_HAS_AVX2_HASH)
+    target_compile_definitions(varve_bench_workloads PRIVATE BENCH_HAS_AVX2_HASH)
 endif()
 
 string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
@@ -46,16 +63,16 @@ string(STRIP "${CMAKE_C_FLAGS} ${CMAKE_C_FLAGS_${build_type}}" flags)
 target_compile_definitions(varve_bench PRIVATE
     BENCH_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}"
     BENCH_FLAGS="${flags}"
-    BENCH_VARVE_VERSION="${PROJECT_VERSION}"
+    BENCH_TRIAL_PROGRAM="$<TARGET_FILE:varve_trial>"
     BENCH_CHART="${PROJECT_BINARY_DIR}/benchmarks.svg")
 
 include(CheckLanguage)
 check_language(CXX)
 if(CMAKE_CXX_COMPILER)
     enable_language(CXX)
-    target_sources(varve_bench PRIVATE adapters/varve_cpp.cpp)
-    target_compile_features(varve_bench PRIVATE cxx_std_17)
-    target_compile_definitions(varve_bench PRIVATE BENCH_HAS_CPP)
+    target_sources(varve_bench_workloads PRIVATE adapters/varve_cpp.cpp)
+    target_compile_features(varve_bench_workloads PRIVATE cxx_std_17)
+    target_compile_definitions(varve_bench_workloads PRIVATE BENCH_HAS_CPP)
 endif()
 
 add_subdirectory(endurance)
@@ -64,14 +81,14 @@ function(varve_bench_add_peer target peer)
     add_library(${target} OBJECT ${ARGN})
     target_link_libraries(${target} PRIVATE varve_bench_settings ${peer})
     varve_enable_warnings(${target} RELAXED)
-    target_link_libraries(varve_bench PRIVATE ${target})
+    target_link_libraries(varve_bench_workloads PRIVATE ${target})
 endfunction()
 
 if(TARGET flecs::flecs_static)
     varve_bench_add_peer(varve_bench_flecs flecs::flecs_static
         adapters/flecs_adapter.c adapters/flecs_frame.c adapters/flecs_joins.c adapters/flecs_json.c
-        adapters/flecs_references.c adapters/flecs_sorted.c)
-    target_compile_definitions(varve_bench PRIVATE BENCH_HAS_FLECS)
+        adapters/flecs_references.c adapters/flecs_sorted.c adapters/flecs_suite.c)
+    target_compile_definitions(varve_bench_workloads PRIVATE BENCH_HAS_FLECS)
 else()
     message(STATUS "varve: no static flecs was found, so it will not be measured")
 endif()
@@ -89,8 +106,9 @@ if(EnTT_FOUND)
                 -finline-limit=1000 --param=inline-unit-growth=400 --param=large-function-growth=1000)
         endif()
     endforeach()
+    target_sources(varve_bench_entt PRIVATE adapters/entt_suite.cpp)
     target_compile_definitions(varve_bench_entt_wide PRIVATE BENCH_ENTT_WIDE)
-    target_compile_definitions(varve_bench PRIVATE BENCH_HAS_ENTT)
+    target_compile_definitions(varve_bench_workloads PRIVATE BENCH_HAS_ENTT)
 else()
     message(STATUS "varve: EnTT was not found, so it will not be measured")
 endif()

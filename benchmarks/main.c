@@ -19,21 +19,26 @@ static const char usage[] =
     "Usage: varve_bench [options]\n"
     "Measures varve beside flecs, EnTT and flat arrays.\n\n"
     "  --filter TEXT       only workloads whose name contains TEXT; a,b for several, =a for exactly a\n"
-    "  --entities N        instead of each workload's stated sizes\n"
+    "  --entities N        instead of each workload's stated sizes, unless its size is part of it\n"
     "  --repeats N         trials of each library, each in a fresh process (default 5)\n"
     "  --quick             one short repeat, as a smoke test\n"
     "  --milliseconds N    how long a trial repeats its pass, where it can (default 60)\n"
     "  --library NAME      varve, flecs, entt or floor alone, for a profiler\n"
+    "  --malloc NAME       mimalloc or libc, for every library; without it and --filter, all rows\n"
+    "                      run on mimalloc, and those that allocate on libc too\n"
     "  --json FILE         write the results\n"
     "  --svg FILE          where to draw the chart (default: in the build folder)\n"
-    "  --markdown FILE     write the results as a table for the manual\n"
+    "  --markdown FILE     write the results as tables for the manual\n"
     "  --compare OLD.json  show what moved beyond the noise since that run\n"
     "  --list              list the workloads and their targets\n"
-    "  --help              show this\n";
+    "  --help              show this\n\n"
+    "The exit status is 1 if a check failed or a file could not be written, and 2 for bad usage.\n"
+    "A missed target is no failure.\n";
 
 typedef struct options {
     bench_plan plan;
     const char *filter;
+    const char *heap; /* NULL is mimalloc, and in a whole run libc too */
     const char *json;
     const char *svg;
     const char *markdown;
@@ -55,14 +60,21 @@ static bool parse_count(const char *option, const char *text, size_t least, size
 }
 
 static bool parse_library(const char *name, const char **chosen) {
-    for (bench_library library = 0; library < LIBRARY_COUNT; library++) {
-        if (strcmp(name, library_name(library)) == 0) {
-            *chosen = name;
-            return true;
-        }
+    if (library_find(name) == LIBRARY_COUNT) {
+        fprintf(stderr, "varve_bench: --library takes varve, flecs, entt or floor, not '%s'\n", name);
+        return false;
     }
-    fprintf(stderr, "varve_bench: --library takes varve, flecs, entt or floor, not '%s'\n", name);
-    return false;
+    *chosen = name;
+    return true;
+}
+
+static bool parse_malloc(const char *name, const char **chosen) {
+    if (strcmp(name, "mimalloc") != 0 && strcmp(name, "libc") != 0) {
+        fprintf(stderr, "varve_bench: --malloc takes mimalloc or libc, not '%s'\n", name);
+        return false;
+    }
+    *chosen = name;
+    return true;
 }
 
 /* Refused now, rather than after minutes of measuring. A file that is there stays as it is. */
@@ -91,6 +103,8 @@ static bool parse_option(int letter, const char *text, options *chosen) {
         return parse_count("--milliseconds", text, 1, 600000, &chosen->plan.milliseconds);
     case 'b':
         return parse_library(text, &chosen->plan.library);
+    case 'a':
+        return parse_malloc(text, &chosen->heap);
     case 'j':
         return parse_output(text, &chosen->json);
     case 's':
@@ -121,19 +135,13 @@ static bool parse_option(int letter, const char *text, options *chosen) {
 
 static bool parse_options(int argc, char **argv, options *chosen) {
     static const struct option known[] = {
-        {"filter", required_argument, NULL, 'f'},
-        {"entities", required_argument, NULL, 'e'},
-        {"repeats", required_argument, NULL, 'r'},
-        {"milliseconds", required_argument, NULL, 'm'},
-        {"library", required_argument, NULL, 'b'},
-        {"json", required_argument, NULL, 'j'},
-        {"svg", required_argument, NULL, 's'},
-        {"compare", required_argument, NULL, 'c'},
-        {"quick", no_argument, NULL, 'q'},
-        {"list", no_argument, NULL, 'l'},
-        {"markdown", required_argument, NULL, 'k'},
-        {"help", no_argument, NULL, 'h'},
-        {NULL, 0, NULL, 0},
+        {"filter", required_argument, NULL, 'f'},  {"entities", required_argument, NULL, 'e'},
+        {"repeats", required_argument, NULL, 'r'}, {"milliseconds", required_argument, NULL, 'm'},
+        {"library", required_argument, NULL, 'b'}, {"malloc", required_argument, NULL, 'a'},
+        {"json", required_argument, NULL, 'j'},    {"svg", required_argument, NULL, 's'},
+        {"compare", required_argument, NULL, 'c'}, {"quick", no_argument, NULL, 'q'},
+        {"list", no_argument, NULL, 'l'},          {"markdown", required_argument, NULL, 'k'},
+        {"help", no_argument, NULL, 'h'},          {NULL, 0, NULL, 0},
     };
     for (int letter; (letter = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
         if (!parse_option(letter, optarg, chosen)) {
@@ -146,11 +154,18 @@ static bool parse_options(int argc, char **argv, options *chosen) {
     return optind == argc;
 }
 
-static void add_rows(bench_report *report, const bench_workload *workload) {
-    bench_size sizes[MOST_SIZES];
-    const size_t count = workload_sizes(workload, report->plan.entities, sizes);
-    for (size_t i = 0; i < count; i++) {
-        report->results[report->count++] = (bench_result){.workload = workload, .size = sizes[i]};
+static void add_rows(bench_report *report, const options *chosen, bool on_libc, bool all_sizes) {
+    for (const bench_workload *workload = bench_workloads; workload < bench_workloads + bench_workload_count;
+         workload++) {
+        bench_size sizes[MOST_SIZES];
+        const bool is_chosen = !chosen->filter || workload_matches(workload, chosen->filter);
+        const size_t count = is_chosen ? workload_sizes(workload, report->plan.entities, sizes) : 0;
+        for (size_t i = 0; i < count; i++) {
+            if (all_sizes || workload_allocates(workload, sizes[i].entities)) {
+                report->results[report->count++] =
+                    (bench_result){.workload = workload, .size = sizes[i], .on_libc = on_libc};
+            }
+        }
     }
 }
 
@@ -186,7 +201,10 @@ static int run(bench_report *report, const options *chosen) {
     table_print_head(report);
     for (size_t i = 0; i < report->count; i++) {
         bench_result *result = &report->results[i];
-        *result = measure_workload(result->workload, result->size, &report->plan);
+        if (result->on_libc && (i == 0 || !result[-1].on_libc)) {
+            printf("\nWith the C library's malloc:\n");
+        }
+        *result = measure_workload(*result, &report->plan);
         table_print_row(result);
         succeeded &= !result_failed(result);
     }
@@ -209,7 +227,8 @@ static int run(bench_report *report, const options *chosen) {
 }
 
 int main(int argc, char **argv) {
-    options chosen = {.plan = {.repeats = 5, .milliseconds = 60}, .svg = BENCH_CHART};
+    options chosen = {.plan = {.repeats = 5, .milliseconds = 60, .libc_program = BENCH_TRIAL_PROGRAM},
+                      .svg = BENCH_CHART};
     if (!parse_options(argc, argv, &chosen)) {
         return EXIT_USAGE;
     }
@@ -218,15 +237,14 @@ int main(int argc, char **argv) {
         return EXIT_SUCCESS;
     }
     bench_report report = {machine_describe(), chosen.plan,
-                           calloc(bench_workload_count * MOST_SIZES, sizeof(bench_result)), 0};
+                           calloc(bench_workload_count * MOST_SIZES * 2, sizeof(bench_result)), 0};
     if (!report.results) {
         perror("varve_bench");
         return EXIT_FAILURE;
     }
-    for (size_t i = 0; i < bench_workload_count; i++) {
-        if (!chosen.filter || workload_matches(&bench_workloads[i], chosen.filter)) {
-            add_rows(&report, &bench_workloads[i]);
-        }
+    add_rows(&report, &chosen, chosen.heap && strcmp(chosen.heap, "libc") == 0, true);
+    if (!chosen.heap && !chosen.filter && !chosen.list) {
+        add_rows(&report, &chosen, true, false);
     }
     int status = EXIT_SUCCESS;
     if (report.count == 0) {

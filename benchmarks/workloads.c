@@ -17,6 +17,8 @@ enum {
     }
 /* One size, with no target. */
 #define AT(entities) .sizes = {{entities}}
+/* A row of the community's suites. */
+#define SUITE(which) .scene = SCENE_##which, .sizes = {{1000}, {16000}, {256000}}
 
 const bench_workload bench_workloads[] = {
     {"game-record", "record and checksum a frame of a game", "crowd-record",
@@ -126,6 +128,27 @@ const bench_workload bench_workloads[] = {
     {"memory-4096", "one entity in each of 4,096 archetypes", "memory", AGAINST(FLECS, {4096, 0.75}),
      .tags = 12, .fixed_size = true, .bytes = true},
     {"world-create", "make and destroy an empty world", AGAINST(FLECS, {0, 0.05}), .fixed_size = true},
+
+    {"ecs-create", "one at a time, two components", SUITE(PAIRS), .cold = true},
+    {"ecs-destroy", "one at a time, in order", SUITE(PAIRS), .cold = true},
+    {"ecs-get-1", "one component by handle, for writing", "ecs-get", SUITE(PAIRS), .lookups = 1},
+    {"ecs-get-2", "and a second, for reading", "ecs-get", SUITE(PAIRS), .lookups = 2},
+    {"ecs-get-3", "and a third, which half have", "ecs-get", SUITE(HALF_DATA), .lookups = 3},
+    {"ecs-remove-add", "a component off and on, entity by entity", SUITE(PAIRS)},
+    {"ecs-update-2", "two systems", "suite-loops", SUITE(TWO_SYSTEMS)},
+    {"ecs-update-2-mixed", "the same, some lacking a component", "suite-loops", SUITE(TWO_SYSTEMS),
+     .mixed = true},
+    {"ecs-update-7", "seven systems", "suite-loops", SUITE(SEVEN_SYSTEMS)},
+    {"ecs-update-7-mixed", "the same, some lacking a component", "suite-loops", SUITE(SEVEN_SYSTEMS),
+     .mixed = true},
+    {"rust-insert", "in one call, four components", SUITE(BODIES), .cold = true},
+    {"rust-iter", "position += velocity", "suite-loops", SUITE(BODIES)},
+    {"rust-frag-iter", "one float, over 26 archetypes", "suite-loops", SUITE(FRAGMENTS)},
+    {"rust-schedule", "three systems that swap floats", SUITE(SWAPS), .threads = 2},
+    {"rust-heavy", "100 matrix inversions, on two threads", SUITE(HEAVY), .threads = 2, .cold = true},
+    {"rust-add-remove", "a float onto all, then off", SUITE(SINGLES)},
+    {"rust-text", "save and load as JSON", SUITE(BODIES), .cold = true},
+    {"rust-binary", "save and load as bytes", SUITE(BODIES)},
 };
 
 const size_t bench_workload_count = sizeof bench_workloads / sizeof bench_workloads[0];
@@ -160,6 +183,14 @@ bool workload_matches(const bench_workload *workload, const char *filter) {
         filter += length + (filter[length] == ',');
     }
     return false;
+}
+
+bool workload_allocates(const bench_workload *workload, size_t entities) {
+    /* A large world lies in slabs, whoever provides them, so the smaller size is the one that tells. */
+    return (entities < TENTH || workload->sizes[1].entities == 0) &&
+           workload_matches(workload,
+                            "game-,actors-,=delta,=create,=create-bulk,=destroy,=add-remove,=iterate-4096,"
+                            "=frame,=snapshot-churn,=load-json,=load,memory,=world-create");
 }
 
 const char *workload_reference_name(const bench_workload *workload) {

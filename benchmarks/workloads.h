@@ -30,6 +30,20 @@ typedef enum bench_change {
     CHANGE_RUN,
 } bench_change;
 
+/* The scenes of the community's suites: see scenes/suite.h. */
+typedef enum bench_suite_scene {
+    SCENE_NONE, /* in a workload of our own */
+    SCENE_PAIRS,
+    SCENE_HALF_DATA,
+    SCENE_TWO_SYSTEMS,
+    SCENE_SEVEN_SYSTEMS,
+    SCENE_BODIES,
+    SCENE_HEAVY,
+    SCENE_FRAGMENTS,
+    SCENE_SWAPS,
+    SCENE_SINGLES,
+} bench_suite_scene;
+
 typedef struct bench_size {
     size_t entities;
     double target; /* the highest ratio to the reference that passes; 0 is none */
@@ -46,7 +60,10 @@ typedef struct bench_workload {
     unsigned tags;       /* entities are dealt in turn into 2^tags archetypes */
     unsigned archetypes; /* or into only the first so many of those */
     unsigned threads;
+    unsigned lookups; /* of components, in each entity */
     bench_change change;
+    bench_suite_scene scene;
+    bool mixed;      /* some entities of the scene lack a component */
     bool fixed_size; /* --entities does not apply */
     bool cold;       /* its task times a single pass, in a new world */
     bool bytes;      /* measures memory, not time */
@@ -68,6 +85,8 @@ extern const size_t bench_workload_count;
 const bench_workload *workload_find(const char *name);
 /* Whether the name contains any of the comma-separated texts, or equals one that follows a '='. */
 bool workload_matches(const bench_workload *workload, const char *filter);
+/* Whether a whole run measures this row with the C library's malloc too. */
+bool workload_allocates(const bench_workload *workload, size_t entities);
 const char *workload_reference_name(const bench_workload *workload);
 /* Lists the sizes to run, and returns how many there are. With `entities` 0 they are the workload's own.
  * Otherwise there is that one, which has a target only if the workload states it. */

@@ -2,7 +2,6 @@
  * group slows structural changes), reactive storage for change tracking, and no signals where neither
  * needs them. */
 #include <array>
-#include <cstring>
 #include <iterator>
 #include <vector>
 
@@ -231,25 +230,6 @@ void query_create(bench_trial *trial) {
     }
 }
 
-/* Archives over a buffer that is known to be large enough. */
-struct Writer {
-    char *next;
-
-    template <typename Type> void operator()(const Type &value) {
-        std::memcpy(next, &value, sizeof value);
-        next += sizeof value;
-    }
-};
-
-struct Reader {
-    const char *next;
-
-    template <typename Type> void operator()(Type &value) {
-        std::memcpy(&value, next, sizeof value);
-        next += sizeof value;
-    }
-};
-
 size_t save(const QuietRegistry &registry, std::vector<char> &buffer) {
     Writer writer{buffer.data()};
     entt::basic_snapshot{registry}.get<Quiet>(writer).get<Position>(writer).get<Velocity>(writer);
@@ -329,6 +309,19 @@ const bench_task tasks[] = {
     {"rollback", rollback},
     {"memory", memory},
     {"world-create", world_create},
+#ifndef BENCH_ENTT_WIDE /* the suites' worlds never need it */
+    {"ecs-create", suite_create},
+    {"ecs-destroy", suite_destroy},
+    {"ecs-get", suite_get},
+    {"ecs-remove-add", suite_remove_add},
+    {"suite-loops", suite_loops},
+    {"rust-insert", suite_insert},
+    {"rust-schedule", suite_loops},
+    {"rust-schedule", suite_threads},
+    {"rust-heavy", suite_threads},
+    {"rust-add-remove", suite_add_remove},
+    {"rust-binary", suite_binary},
+#endif
     {nullptr, nullptr},
 };
 

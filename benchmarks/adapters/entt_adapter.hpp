@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <new>
 #include <span>
 
@@ -89,6 +90,28 @@ template <typename Group> void step_all(const Group &movers) {
               *movers.template storage<Velocity>());
 }
 
+/* Archives over a buffer that is known to be large enough. */
+struct Writer {
+    char *next;
+
+    template <typename Type> void operator()(const Type &value) {
+        std::memcpy(next, &value, sizeof value);
+        next += sizeof value;
+    }
+};
+
+struct Reader {
+    const char *next;
+
+    template <typename Type> void operator()(Type &value) {
+        std::memcpy(&value, next, sizeof value);
+        next += sizeof value;
+    }
+};
+
+/* entt_suite.cpp */
+bench_function suite_create, suite_insert, suite_destroy, suite_get, suite_remove_add, suite_add_remove,
+    suite_loops, suite_threads, suite_binary;
 /* entt_sorted.cpp */
 bench_function sorted_by_comparison, sorted_by_radix;
 /* entt_frame.cpp */

@@ -345,6 +345,17 @@ static const bench_task tasks[] = {
     {"load-json", peer_load_json},
     {"memory", memory},
     {"world-create", world_create},
+    {"ecs-create", peer_suite_create},
+    {"ecs-destroy", peer_suite_destroy},
+    {"ecs-get", peer_suite_get},
+    {"ecs-remove-add", peer_suite_remove_add},
+    {"suite-loops", peer_suite_loops},
+    {"rust-insert", peer_suite_insert},
+    {"rust-schedule", peer_suite_loops},
+    {"rust-schedule", peer_suite_threads},
+    {"rust-heavy", peer_suite_threads},
+    {"rust-add-remove", peer_suite_add_remove},
+    {"rust-text", peer_suite_text},
     {NULL, NULL},
 };
 

@@ -7,9 +7,9 @@
 #include "benchmarks/scenes/movers.h"
 
 static inline ecs_entity_t peer_component(ecs_world_t *world, size_t size) {
-    return ecs_component_init(world,
-                              &(ecs_component_desc_t){.entity = ecs_new_low_id(world),
-                                                      .type = {.size = (ecs_size_t)size, .alignment = 4}});
+    return ecs_component_init(
+        world, &(ecs_component_desc_t){.entity = ecs_new_low_id(world),
+                                       .type = {.size = (ecs_size_t)size, .alignment = size % 4 ? 1 : 4}});
 }
 
 static inline ecs_entity_t *peer_handles(const bench_trial *trial) {
@@ -39,5 +39,8 @@ bench_function peer_reference_set, peer_reference_set_unfragmented, peer_referen
     peer_reference_cleanup_unfragmented;
 /* flecs_sorted.c */
 bench_function peer_sorted;
+/* flecs_suite.c */
+bench_function peer_suite_create, peer_suite_insert, peer_suite_destroy, peer_suite_get,
+    peer_suite_remove_add, peer_suite_add_remove, peer_suite_loops, peer_suite_threads, peer_suite_text;
 
 #endif

@@ -292,6 +292,18 @@ static const bench_task tasks[] = {
     {"load", task_load},
     {"memory", memory},
     {"world-create", world_create},
+    {"ecs-create", task_suite_create},
+    {"ecs-destroy", task_suite_destroy},
+    {"ecs-get", task_suite_get},
+    {"ecs-remove-add", task_suite_remove_add},
+    {"suite-loops", task_suite_loops},
+    {"rust-insert", task_suite_insert},
+    {"rust-schedule", task_suite_loops},
+    {"rust-schedule", task_suite_threads},
+    {"rust-heavy", task_suite_threads},
+    {"rust-add-remove", task_suite_add_remove},
+    {"rust-text", task_suite_text},
+    {"rust-binary", task_suite_binary},
     {NULL, NULL},
 };
 

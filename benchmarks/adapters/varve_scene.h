@@ -55,6 +55,10 @@ bench_function task_systems;
 bench_function task_reference_set, task_reference_cleanup;
 /* varve_sorted.c */
 bench_function task_sorted;
+/* varve_suite.c */
+bench_function task_suite_create, task_suite_insert, task_suite_destroy, task_suite_get,
+    task_suite_remove_add, task_suite_add_remove, task_suite_loops, task_suite_threads, task_suite_text,
+    task_suite_binary;
 /* varve_tree.c */
 bench_function task_hierarchy, task_hierarchy_few;
 /* varve_snapshots.c */

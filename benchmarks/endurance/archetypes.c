@@ -104,6 +104,10 @@ static scale_scene fill(bench_trial *trial, size_t count) {
 }
 
 scale_scene scale_populate(bench_trial *trial) {
+    return fill(trial, trial->entities);
+}
+
+scale_scene scale_populate_and_read(bench_trial *trial) {
     const scale_scene scene = fill(trial, trial->entities);
     read_queries(trial, &scene);
     return scene;
@@ -129,7 +133,7 @@ void scale_first_read(bench_trial *trial) {
 }
 
 void scale_make_query(bench_trial *trial) {
-    const scale_scene scene = scale_populate(trial);
+    const scale_scene scene = scale_populate_and_read(trial);
     while (trial_next(trial)) {
         for (size_t i = 0; i < QUERY_COUNT; i += QUERY_COUNT / FEW) {
             const varve_query_desc desc = query_of(&scene, i, VARVE_WRITE);
@@ -146,7 +150,7 @@ void scale_make_query(bench_trial *trial) {
 }
 
 void scale_find_query(bench_trial *trial) {
-    const scale_scene scene = scale_populate(trial);
+    const scale_scene scene = scale_populate_and_read(trial);
     varve_query_desc *descs = trial_array(trial, FEW, sizeof *descs);
     for (size_t i = 0; i < FEW; i++) {
         descs[i] = query_of(&scene, i, VARVE_READ);
@@ -185,7 +189,7 @@ static varve_verdict count_rows(varve_context *context, varve_iter *it) {
 }
 
 void scale_step(bench_trial *trial) {
-    const scale_scene scene = scale_populate(trial);
+    const scale_scene scene = scale_populate_and_read(trial);
     size_t visited = 0, expected = 0;
     for (size_t i = 0; i < SYSTEM_COUNT; i++) {
         char name[32];
@@ -195,7 +199,8 @@ void scale_step(bench_trial *trial) {
                          &(varve_system_desc){.name = name,
                                               .query = query_of(&scene, number, VARVE_READ),
                                               .each = count_rows,
-                                              .user = &visited});
+                                              .user = &visited,
+                                              .local = i % 2});
         expected += count_matches(number, trial->entities);
     }
     while (trial_next(trial)) {
@@ -210,7 +215,7 @@ void scale_step(bench_trial *trial) {
 
 /* Half of the entities change tables. */
 void scale_unregister(bench_trial *trial) {
-    const scale_scene scene = scale_populate(trial);
+    const scale_scene scene = scale_populate_and_read(trial);
     trial_start(trial);
     varve_unregister(scene.movers.world, scene.tags[0]);
     trial_stop(trial);
@@ -225,7 +230,7 @@ static void check_table_count(const bench_trial *trial, const scale_scene *scene
 }
 
 void scale_unregister_rare(bench_trial *trial) {
-    const scale_scene scene = scale_populate(trial);
+    const scale_scene scene = scale_populate_and_read(trial);
     while (trial_next_of(trial, 1, 8)) {
         const varve_component rare = register_tag(scene.movers.world, "Rare", trial->pass);
         varve_add(scene.movers.world, scene.movers.handles[trial->pass], rare, NULL);
@@ -237,7 +242,7 @@ void scale_unregister_rare(bench_trial *trial) {
 }
 
 void scale_compact_few(bench_trial *trial) {
-    const scale_scene scene = scale_populate(trial);
+    const scale_scene scene = scale_populate_and_read(trial);
     while (trial_next_of(trial, 1, 8)) {
         varve_add(scene.movers.world, scene.movers.handles[trial->pass], scene.movers.health, NULL);
         varve_remove(scene.movers.world, scene.movers.handles[trial->pass], scene.movers.health);

@@ -31,6 +31,14 @@ typedef struct News {
     varve_entity about;
 } News;
 
+typedef struct Fever {
+    float degrees;
+} Fever;
+
+typedef struct FriendOf {
+    varve_entity other;
+} FriendOf;
+
 static uint32_t roll(Dice *dice, uint32_t sides) {
     dice->state = dice->state * 6364136223846793005U + 1442695040888963407U;
     return (uint32_t)((dice->state >> 32) * sides >> 32);
@@ -59,6 +67,21 @@ static void draw_belongings(const colony *game, Dice *dice, varve_entity entity)
     }
 }
 
+/* A sparse component, and a reference that goes when the friend dies. */
+static void draw_fortune(const colony *game, Dice *dice, varve_entity entity) {
+    if (roll(dice, PACK_RARITY) == 0) {
+        varve_set(game->world, entity, game->fever, &(Fever){39});
+    } else {
+        varve_remove(game->world, entity, game->fever);
+    }
+    const varve_entity other = varve_entity_at(game->world, 1 + roll(dice, varve_slot(entity)));
+    if (roll(dice, PACK_RARITY) == 0 && varve_referrers(game->world, other, game->friend_of, NULL, 0) < 2) {
+        varve_link(game->world, entity, game->friend_of, other, NULL);
+    } else {
+        varve_remove(game->world, entity, game->friend_of);
+    }
+}
+
 static void draw_parent(const colony *game, Dice *dice, varve_entity entity) {
     const uint32_t slot = varve_slot(entity), head = slot - (slot - 1) % FAMILY;
     if (slot != head) {
@@ -78,6 +101,7 @@ static void give_birth(const colony *game, Dice *dice, uint32_t slot) {
     }
     const varve_entity entity = varve_spawn(game->world, values, count);
     draw_belongings(game, dice, entity);
+    draw_fortune(game, dice, entity);
     draw_parent(game, dice, entity);
 }
 
@@ -94,6 +118,7 @@ static varve_verdict churn(varve_context *context) {
             draw_belongings(game, &dice, entity);
         } else if (i % 4 == 2) {
             draw_parent(game, &dice, entity);
+            draw_fortune(game, &dice, entity);
         } else {
             draw_tags(game, &dice, entity);
             varve_context_send(context, game->news, &(News){entity});
@@ -122,6 +147,20 @@ static varve_verdict answer_news(varve_context *context) {
     return VARVE_CONTINUE;
 }
 
+/* A local system, as drawing is: it hears each piece of news once, whatever is rolled back. */
+static varve_verdict show_news(varve_context *context) {
+    colony *game = context->user;
+    const varve_events events = varve_context_receive(context, game->news);
+    for (size_t i = 0; i < events.count; i++) {
+        const varve_entity about = ((const News *)events.items)[i].about;
+        if (varve_slot(about) % PACK_RARITY == 0) {
+            varve_defer_set(context->commands, about, game->portrait, &context->frame);
+        }
+    }
+    game->news_shown += events.count;
+    return VARVE_CONTINUE;
+}
+
 static void hear_death(const varve_notice *notice, void *game) {
     (void)notice;
     ((colony *)game)->deaths_heard++;
@@ -136,6 +175,11 @@ void colony_open(colony *game, varve_world *world, uint32_t size) {
                                  VARVE_LIST_FIELD(Pack, items, uint32_t, VARVE_U32));
     game->dice = VARVE_COMPONENT(world, Dice, VARVE_FIELD(Dice, state, VARVE_U64));
     game->news = VARVE_COMPONENT(world, News, VARVE_FIELD(News, about, VARVE_ENTITY));
+    game->fever = VARVE_COMPONENT_WITH(world, VARVE_SPARSE, Fever, VARVE_FIELD(Fever, degrees, VARVE_F32));
+    game->friend_of =
+        VARVE_COMPONENT(world, FriendOf, VARVE_REFERENCE(FriendOf, other, VARVE_CLEANUP_REMOVE));
+    game->portrait = varve_register(
+        world, &(varve_component_desc){.name = "Portrait", .size = sizeof(uint64_t), .flags = VARVE_LOCAL});
     for (size_t i = 0; i < COLONY_TAGS; i++) {
         char name[16];
         snprintf(name, sizeof name, "Trade%zu", i);
@@ -147,6 +191,7 @@ void colony_open(colony *game, varve_world *world, uint32_t size) {
          .each = drift,
          .query = {.terms = {{game->place, VARVE_WRITE}, {game->drift, VARVE_READ}}}},
         {.name = "answer", .run = answer_news, .user = game, .receives = {game->news}},
+        {.name = "show", .run = show_news, .user = game, .receives = {game->news}, .local = true},
     };
     for (size_t i = 0; i < sizeof systems / sizeof *systems; i++) {
         varve_system_add(world, &systems[i]);

@@ -2,7 +2,11 @@
 #include "benchmarks/endurance/scale.h"
 #include "benchmarks/scenes/tree.h"
 
+#include <varve/net.h>
+
 #include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 static void check_empty(const bench_trial *trial, const bench_scene *scene) {
     trial_check(trial,
@@ -134,6 +138,29 @@ void scale_destroy_tree(bench_trial *trial) {
     varve_destroy(scene.world, scene.handles[0]);
     trial_stop(trial);
     check_empty(trial, &scene);
+}
+
+/* ---- References ---- */
+
+typedef struct Target {
+    varve_entity entity;
+} Target;
+
+varve_component scale_register_reference(varve_world *world) {
+    return VARVE_COMPONENT(world, Target, VARVE_REFERENCE(Target, entity, VARVE_CLEANUP_REMOVE));
+}
+
+/* The first lookup builds the index. */
+void scale_refer(bench_trial *trial) {
+    const bench_scene scene = scale_populate(trial).movers;
+    const varve_component target = scale_register_reference(scene.world);
+    trial_start(trial);
+    for (size_t i = 1; i < trial->entities; i++) {
+        varve_link(scene.world, scene.handles[i], target, scene.handles[tree_parent(i)], NULL);
+    }
+    const size_t found = varve_referrers(scene.world, scene.handles[0], target, NULL, 0);
+    trial_stop(trial);
+    trial_check(trial, found == 4, "the root has the wrong referrers");
 }
 
 /* ---- Snapshots, checksums and diffs ---- */
@@ -268,10 +295,34 @@ void scale_load(bench_trial *trial) {
     scale_verify(trial, &scene, 0);
 }
 
+/* Only deltas are timed: the first frame is the keyframe. */
+void scale_record(bench_trial *trial) {
+    const bench_scene scene = scale_populate(trial).movers;
+    char path[] = "/tmp/varve-scale-XXXXXX";
+    trial_check(trial, close(mkstemp(path)) == 0, "cannot make a file in /tmp");
+    varve_recorder *recorder =
+        varve_recorder_create(path, &(varve_recorder_desc){.is_synchronous = true}, NULL);
+    while (trial_next_of(trial, 2, FEW)) {
+        change(trial, &scene, trial->pass);
+        trial_start(trial);
+        varve_snapshot *snapshot = varve_snapshot_take(scene.world, 0);
+        varve_recorder_add(recorder, trial->pass, snapshot, NULL, 0, NULL);
+        varve_snapshot_destroy(snapshot);
+        trial_stop(trial);
+    }
+    varve_recorder_finish(recorder, NULL);
+    const varve_recording *recording = varve_recording_open(path, NULL, NULL);
+    unlink(path);
+    trial_check(trial,
+                varve_recording_frame_at(recording, trial->pass - 1).checksum ==
+                    varve_checksum(scene.world, 0),
+                "the recording ends in another state");
+}
+
 /* ---- Whole worlds ---- */
 
 void scale_clear(bench_trial *trial) {
-    const bench_scene scene = scale_populate(trial).movers;
+    const bench_scene scene = scale_populate_and_read(trial).movers;
     trial_start(trial);
     varve_world_clear(scene.world);
     trial_stop(trial);
@@ -280,7 +331,7 @@ void scale_clear(bench_trial *trial) {
 
 /* The first half of the entities has died, so chunks move and tables go. */
 void scale_compact(bench_trial *trial) {
-    const bench_scene scene = scale_populate(trial).movers;
+    const bench_scene scene = scale_populate_and_read(trial).movers;
     for (size_t i = 0; i < trial->entities / 2; i++) {
         varve_destroy(scene.world, scene.handles[i]);
     }
@@ -294,7 +345,7 @@ void scale_compact(bench_trial *trial) {
 }
 
 void scale_destroy_world(bench_trial *trial) {
-    const bench_scene scene = scale_populate(trial).movers;
+    const bench_scene scene = scale_populate_and_read(trial).movers;
     scene_verify(trial, &scene, 0);
     trial_start(trial);
     varve_world_destroy(scene.world);

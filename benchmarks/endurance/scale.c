@@ -17,22 +17,21 @@ static const char usage[] =
 
 typedef struct axis {
     const char *name;
-    const char *item;
     size_t sizes[2], quick_sizes[2];
     unsigned tags;
 } axis;
 
 static const axis axes[] = {
-    {"entities", "entity", {1000000, 10000000}, {20000, 200000}, 0},
-    {"archetypes", "archetype", {4096, 65536}, {256, 2048}, ARCHETYPE_TAGS},
+    {"entities", {1000000, 10000000}, {20000, 200000}, 0},
+    {"archetypes", {4096, 65536}, {256, 2048}, ARCHETYPE_TAGS},
 };
 
 enum {
     ENTITIES = 1 << 0,
     ARCHETYPES = 1 << 1,
     BOTH = ENTITIES | ARCHETYPES,
-    RUNS = 3,
-    STALL_RUNS = 5
+    AXIS_COUNT = sizeof axes / sizeof *axes,
+    RUNS = 3
 };
 
 typedef struct operation {
@@ -44,6 +43,7 @@ typedef struct operation {
     bool per_call; /* its work is the same in a world of any size */
     bench_change change;
     bool shuffled;
+    bool sparse;
     size_t count; /* N, for an operation on no axis */
 } operation;
 
@@ -54,15 +54,17 @@ static const operation operations[] = {
     {"make-query", "make and destroy a query", scale_make_query, .axes = ARCHETYPES, .calls = FEW},
     {"iterate", "move every entity", scale_iterate, .axes = BOTH},
     {"iterate-growing", "the same, with a new table each frame", scale_iterate_growing, .axes = ARCHETYPES},
-    {"step", "a frame of 16 systems", scale_step, .axes = ARCHETYPES},
+    {"step", "a frame of 16 systems, half local", scale_step, .axes = ARCHETYPES},
     {"get", "read by handle, in order", scale_get, .axes = ENTITIES},
     {"get-random", "read by handle, shuffled", scale_get, .axes = BOTH, .shuffled = true},
     {"add-remove", "add a component to all, then remove it", scale_add_remove, .axes = BOTH},
+    {"sparse", "the same with a sparse one", scale_add_remove, .axes = ENTITIES, .sparse = true},
     {"destroy", "destroy one by one, in order", scale_destroy, .axes = BOTH},
     {"destroy-random", "the same, shuffled", scale_destroy, .axes = ENTITIES, .shuffled = true},
     {"link", "build a tree of four children a node", scale_link, .axes = ENTITIES},
     {"walk", "walk that tree", scale_walk, .axes = ENTITIES},
     {"destroy-tree", "destroy its root", scale_destroy_tree, .axes = ENTITIES},
+    {"refer", "the same tree of references, and a lookup", scale_refer, .axes = ENTITIES},
     {"snapshot-full", "take one that shares nothing, destroy the last", scale_snapshot, .axes = BOTH,
      .change = CHANGE_UNSHARED},
     {"restore-column", "restore after a write to all", scale_restore, .axes = BOTH, .change = CHANGE_COLUMN},
@@ -88,6 +90,8 @@ static const operation operations[] = {
      .change = CHANGE_SCATTER},
     {"diff-few", "diff after 100 writes", scale_diff, .axes = BOTH, .per_call = true,
      .change = CHANGE_SCATTER},
+    {"record-few", "add a frame to a recording after 100 writes", scale_record, .axes = BOTH,
+     .per_call = true, .change = CHANGE_SCATTER},
     {"find-name", "the first lookup after restoring 100 names", scale_find_name, .axes = ENTITIES,
      .per_call = true},
     {"unregister-rare", "unregister a tag that one entity has", scale_unregister_rare, .axes = ARCHETYPES,
@@ -131,25 +135,13 @@ typedef struct session {
 
 /* ---- Cells ---- */
 
-static bench_text format_time(double nanoseconds) {
-    static const char *const units[] = {"ns", "µs", "ms", "s"};
-    size_t unit = 0;
-    for (; nanoseconds >= 999.5 && unit < 3; unit++) {
-        nanoseconds /= 1000;
+/* Nanoseconds, to three digits. */
+static bench_text format_figure(double time) {
+    if (isnan(time)) {
+        return (bench_text){"FAILED"};
     }
-    bench_text cell;
-    snprintf(cell.text, sizeof cell.text, "%.3g %s", nanoseconds, units[unit]);
-    return cell;
-}
-
-static bench_text format_count(size_t count) {
-    bench_text cell;
-    if (count < 1000) {
-        snprintf(cell.text, sizeof cell.text, "%zu", count);
-    } else {
-        snprintf(cell.text, sizeof cell.text, "%.24s,%03zu", format_count(count / 1000).text, count % 1000);
-    }
-    return cell;
+    const double unit = pow(10, floor(log10(fmax(time, 1000))) - 2);
+    return time < 1000 ? format_number(time) : format_count((size_t)(round(time / unit) * unit));
 }
 
 /* ---- Tables ---- */
@@ -167,8 +159,11 @@ static int compare_times(const void *left, const void *right) {
 
 /* The median cost over the runs, or NAN. */
 static double measure(session *run, const axis *along, const operation *row, size_t size) {
-    const bench_workload workload = {
-        .name = row->name, .tags = along->tags, .change = row->change, .shuffled = row->shuffled};
+    const bench_workload workload = {.name = row->name,
+                                     .tags = along->tags,
+                                     .change = row->change,
+                                     .shuffled = row->shuffled,
+                                     .sparse_health = row->sparse};
     const bench_trial trial = {
         .workload = &workload, .library = "varve", .entities = size, .budget = run->quick ? 1e6 : 1e8};
     const size_t runs = run->quick ? 1 : RUNS;
@@ -183,22 +178,38 @@ static double measure(session *run, const axis *along, const operation *row, siz
     return times[runs / 2] / (double)((row->calls ? row->calls : 1) * (row->per_call ? 1 : size));
 }
 
-static void print_growth(session *run, const axis *along, bool per_call) {
-    const size_t *sizes = run->quick ? along->quick_sizes : along->sizes;
+static void print_growth_head(const session *run, bool per_call) {
+    printf("\n| Per %s | Work", per_call ? "call" : "entity");
+    for (const axis *along = axes; along < axes + AXIS_COUNT; along++) {
+        const size_t *sizes = run->quick ? along->quick_sizes : along->sizes;
+        printf(" | %s %s | %s", format_count(sizes[0]).text, along->name, format_count(sizes[1]).text);
+    }
+    printf(" |\n|---|---|--:|--:|--:|--:|\n");
+}
+
+static bool runs_along(const session *run, const axis *along, const operation *row) {
+    return row->axes >> (along - axes) & 1 && is_chosen(run, along, row->name);
+}
+
+static void print_growth(session *run, bool per_call) {
     const size_t rows_before = run->rows;
     for (const operation *row = operations; row < operations + sizeof operations / sizeof *row; row++) {
-        if (!(row->axes >> (along - axes) & 1) || row->per_call != per_call ||
-            !is_chosen(run, along, row->name)) {
+        if (row->per_call != per_call ||
+            !(runs_along(run, &axes[0], row) || runs_along(run, &axes[1], row))) {
             continue;
         }
         if (run->rows++ == rows_before) {
-            printf("\n| Per %s | Work | %s %s | %s %s | Growth |\n|---|---|--:|--:|--:|\n",
-                   per_call ? "call" : along->item, format_count(sizes[0]).text, along->name,
-                   format_count(sizes[1]).text, along->name);
+            print_growth_head(run, per_call);
         }
-        const double small = measure(run, along, row, sizes[0]), large = measure(run, along, row, sizes[1]);
-        printf("| `%s` | %s | %s | %s | %.1f× |\n", row->name, row->summary, format_time(small).text,
-               format_time(large).text, large / small);
+        printf("| `%s` | %s", row->name, row->summary);
+        for (const axis *along = axes; along < axes + AXIS_COUNT; along++) {
+            for (size_t i = 0; i < 2; i++) {
+                const size_t size = (run->quick ? along->quick_sizes : along->sizes)[i];
+                printf(" | %s",
+                       runs_along(run, along, row) ? format_figure(measure(run, along, row, size)).text : "");
+            }
+        }
+        printf(" |\n");
     }
 }
 
@@ -209,19 +220,20 @@ static void print_counted(session *run, bool per_call) {
             continue;
         }
         if (run->rows++ == rows_before) {
-            printf("\n| Per %s | Work | N | At N | At 10 N | Growth |\n|---|---|--:|--:|--:|--:|\n",
+            printf("\n| Per %s | Work | N | At N | At 10 N |\n|---|---|--:|--:|--:|\n",
                    per_call ? "call" : "item");
         }
         const size_t count = run->quick ? row->count / 10 : row->count;
         const double small = measure(run, &no_axis, row, count),
                      large = measure(run, &no_axis, row, 10 * count);
-        printf("| `%s` | %s | %s | %s | %s | %.1f× |\n", row->name, row->summary, format_count(count).text,
-               format_time(small).text, format_time(large).text, large / small);
+        printf("| `%s` | %s | %s | %s | %s |\n", row->name, row->summary, format_count(count).text,
+               format_figure(small).text, format_figure(large).text);
     }
 }
 
 static void print_stalls(session *run, const axis *along) {
-    static const char *const calls[] = {"create", "add", "add a local component", "destroy"};
+    static const char *const calls[] = {"create",     "add",           "add local", "add sparse",
+                                        "name, find", "link, look up", "destroy"};
     if (!is_chosen(run, along, "stalls")) {
         return;
     }
@@ -230,7 +242,7 @@ static void print_stalls(session *run, const axis *along) {
     const size_t size = (run->quick ? along->quick_sizes : along->sizes)[1];
     stall_figures figures[CALL_COUNT];
     if (!stalls_measure((bench_trial){.workload = &workload, .library = "varve", .entities = size},
-                        run->quick ? 1 : STALL_RUNS, figures)) {
+                        run->quick ? 1 : RUNS, figures)) {
         run->failed = true;
         return;
     }
@@ -239,9 +251,9 @@ static void print_stalls(session *run, const axis *along) {
            format_count(size).text, along->name);
     for (stall_call call = 0; call < CALL_COUNT; call++) {
         const stall_figures *of = &figures[call];
-        printf("| %s | %s | %s | %s | %s | %s |\n", calls[call], format_time(of->median).text,
-               format_time(of->rare).text, format_time(of->worst).text,
-               format_count(of->worst_index + 1).text, format_time(of->worst_of_any_run).text);
+        printf("| %s | %s | %s | %s | %s | %s |\n", calls[call], format_figure(of->median).text,
+               format_figure(of->rare).text, format_figure(of->worst).text,
+               format_count(of->worst_index + 1).text, format_figure(of->worst_of_any_run).text);
     }
 }
 
@@ -262,15 +274,15 @@ int main(int count, char **arguments) {
     }
     setvbuf(stdout, NULL, _IOLBF, 0);
     const bench_machine machine = machine_describe();
-    printf("%s, %ld cores, %s, huge pages: %s.\n", machine.processor, machine.cores, machine.system,
-           machine.huge_pages);
-    for (const axis *along = axes; along < axes + sizeof axes / sizeof *along; along++) {
-        print_growth(&run, along, false);
-        print_growth(&run, along, true);
-        print_stalls(&run, along);
-    }
+    printf("%s, %ld cores, %s, huge pages: %s. Times are in nanoseconds.\n", machine.processor, machine.cores,
+           machine.system, machine.huge_pages);
+    print_growth(&run, false);
+    print_growth(&run, true);
     print_counted(&run, false);
     print_counted(&run, true);
+    for (const axis *along = axes; along < axes + AXIS_COUNT; along++) {
+        print_stalls(&run, along);
+    }
     if (run.rows == 0) {
         fprintf(stderr, "varve_scale: no row's name contains '%s'\n", run.filter);
         return 2;

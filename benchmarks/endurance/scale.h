@@ -30,8 +30,10 @@ static inline bool has_archetypes(const bench_trial *trial) {
 scale_scene scale_open(bench_trial *trial);
 /* Spawns the mover of this index. */
 void scale_spawn(const bench_trial *trial, const scale_scene *scene, size_t index);
-/* Both of the above, and every query has been read once. */
+/* Both of the above. */
 scale_scene scale_populate(bench_trial *trial);
+/* The same, and every query has been read once, which sorts its tables. */
+scale_scene scale_populate_and_read(bench_trial *trial);
 /* The movers are whole and have taken so many steps, and the queries find the right ones. */
 void scale_verify(const bench_trial *trial, const scale_scene *scene, uint32_t steps);
 
@@ -40,9 +42,13 @@ bench_function scale_first_read, scale_make_query, scale_find_query, scale_itera
 
 /* ---- operations.c ---- */
 
+/* Registers a component that is one reference, and goes when its target does. */
+varve_component scale_register_reference(varve_world *world);
+
 bench_function scale_create, scale_create_bulk, scale_iterate, scale_get, scale_add_remove, scale_destroy,
     scale_link, scale_walk, scale_destroy_tree, scale_snapshot, scale_restore, scale_checksum, scale_diff,
-    scale_find_name, scale_save, scale_load, scale_clear, scale_compact, scale_destroy_world;
+    scale_find_name, scale_refer, scale_record, scale_save, scale_load, scale_clear, scale_compact,
+    scale_destroy_world;
 
 /* ---- counts.c ---- */
 
@@ -57,6 +63,9 @@ typedef enum stall_call {
     CALL_CREATE,
     CALL_ADD,
     CALL_ADD_LOCAL,
+    CALL_ADD_SPARSE,
+    CALL_NAME,
+    CALL_REFER,
     CALL_DESTROY,
     CALL_COUNT
 } stall_call;

@@ -2,16 +2,19 @@
  * Exits 1 if a result is wrong, memory grows or too little comes back, and 2 on bad usage. */
 #include "benchmarks/endurance/colony.h"
 
+#include <varve/net.h>
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 static const char usage[] =
     "Usage: varve_soak [--frames N]\n"
-    "Plays N frames (a million) of churn, snapshots, rollbacks, saves and loads, and checks that resident\n"
-    "memory stays flat and that clear and compact give it back.\n";
+    "Plays N frames (a million) of churn, snapshots, rollbacks, recordings, saves and loads, and checks\n"
+    "that resident memory stays flat and that clear and compact give it back.\n";
 
 enum {
     ENTITIES = 250000,
@@ -23,7 +26,8 @@ enum {
     ROLLBACK_DEPTH = 8,
     KEEPSAKE_PERIOD = 125, /* between snapshots that are kept outside the history, and end out of order */
     KEEPSAKES = 4,
-    FILE_PERIOD = 1000
+    FILE_PERIOD = 1000,
+    RECORDING_FRAMES = 1000 /* in each recording, which the next one overwrites */
 };
 
 static const double frame_seconds = 1.0 / 60, most_growth = 0.05, least_returned = 0.95;
@@ -33,8 +37,11 @@ typedef struct soak {
     varve_history *history;
     varve_snapshot *keepsakes[KEEPSAKES];
     varve_bytes file;
+    varve_recorder *recorder;
     uint64_t rollbacks, loads;
 } soak;
+
+static char recording_path[] = "/tmp/varve-soak-XXXXXX";
 
 static void require(bool holds, const char *otherwise) {
     if (!holds) {
@@ -63,7 +70,7 @@ static double resident_mebibytes(void) {
 }
 
 static void play(soak *run, uint64_t frame) {
-    varve_step(run->game.world, frame_seconds);
+    varve_step_simulation(run->game.world, frame_seconds);
     varve_history_record(run->history, frame);
 }
 
@@ -95,8 +102,44 @@ static void save_and_load(soak *run) {
     run->loads++;
 }
 
+static void remove_recording(void) {
+    unlink(recording_path);
+}
+
+/* Ends the recording, and takes the world to its last frame, which is where the world is. */
+static void finish_recording(soak *run, uint64_t frame) {
+    varve_error error;
+    require(varve_recorder_finish(run->recorder, &error) == VARVE_OK, error.message);
+    run->recorder = NULL;
+    varve_recording *recording = varve_recording_open(recording_path, NULL, &error);
+    require(recording, error.message);
+    varve_recording_seek(recording, run->game.world, frame, 0);
+    varve_recording_close(recording);
+    require(varve_checksum(run->game.world, 0) == varve_history_checksum(run->history, frame),
+            "the recording ends in another state");
+}
+
+/* On this thread, or the snapshots that wait for the recorder's own would blur the measure of memory. */
+static void record(soak *run, uint64_t frame) {
+    varve_error error;
+    if (!run->recorder) {
+        run->recorder = varve_recorder_create(
+            recording_path,
+            &(varve_recorder_desc){.is_synchronous = true, .keyframe_interval = RECORDING_FRAMES * 9 / 10},
+            &error);
+        require(run->recorder, error.message);
+    }
+    const varve_snapshot *snapshot = varve_history_snapshot(run->history, frame);
+    require(varve_recorder_add(run->recorder, frame, snapshot, NULL, 0, &error) == VARVE_OK, error.message);
+    if (frame % RECORDING_FRAMES == RECORDING_FRAMES / 4) {
+        finish_recording(run, frame);
+    }
+}
+
 static void advance(soak *run, uint64_t frame) {
     play(run, frame);
+    varve_step_local(run->game.world, frame_seconds);
+    record(run, frame);
     if (frame % ROLLBACK_PERIOD == 0) {
         roll_back(run, frame);
     }
@@ -109,6 +152,7 @@ static void advance(soak *run, uint64_t frame) {
 }
 
 static void let_go(soak *run) {
+    varve_recorder_finish(run->recorder, NULL);
     varve_history_destroy(run->history);
     for (size_t i = 0; i < KEEPSAKES; i++) {
         varve_snapshot_destroy(run->keepsakes[i]);
@@ -118,15 +162,16 @@ static void let_go(soak *run) {
     varve_world_compact(run->game.world);
 }
 
+/* The samples show the run's progress, so they go to stderr. */
 static double print_sample(const soak *run, const char *when, double baseline) {
     const double resident = resident_mebibytes() - baseline;
-    printf("| %s | %.2f | %.2f |\n", when, resident,
-           (double)varve_world_measure(run->game.world).total_bytes / (1 << 20));
+    fprintf(stderr, "%-22s %8.2f %8.2f\n", when, resident,
+            (double)varve_world_measure(run->game.world).total_bytes / (1 << 20));
     return resident;
 }
 
 static void run_soak(uint64_t frames) {
-    printf("| Frame | Resident, MiB | Counted by the world, MiB |\n|--:|--:|--:|\n");
+    fprintf(stderr, "Frame, and MiB that are resident and that the world counts\n");
     const double baseline = resident_mebibytes();
     const time_t began = time(NULL);
     soak run = {0};
@@ -148,11 +193,12 @@ static void run_soak(uint64_t frames) {
     varve_world_validate(run.game.world);
     require(varve_entity_count(run.game.world) == ENTITIES, "the colony has changed its size");
     require(run.game.deaths_heard > frames, "the observer missed deaths");
+    require(run.game.news_shown > frames, "the local system missed news");
     let_go(&run);
     const double returned = 1 - print_sample(&run, "cleared and compacted", baseline) / last;
-    printf("\n%" PRIu64 " frames, %" PRIu64 " rollbacks and %" PRIu64 " saves and loads in %.0f s. "
-           "Once warm, resident memory grew by %.1f%%, and %.1f%% of it came back.\n",
-           frames, run.rollbacks, run.loads, difftime(time(NULL), began), (most / warm - 1) * 100,
+    printf("%" PRIu64 " frames, %" PRIu64 " rollbacks and %" PRIu64 " saves and loads took %.0f s.\n"
+           "Once warm, resident memory was %.1f MiB. It grew by %.1f%%, and %.1f%% of it came back.\n",
+           frames, run.rollbacks, run.loads, difftime(time(NULL), began), warm, (most / warm - 1) * 100,
            returned * 100);
     require(most <= warm * (1 + most_growth), "resident memory grew by more than 5%");
     require(returned >= least_returned, "less than 95% of resident memory came back");
@@ -175,6 +221,8 @@ int main(int count, char **arguments) {
         return 2;
     }
     setvbuf(stdout, NULL, _IOLBF, 0);
+    require(close(mkstemp(recording_path)) == 0, "cannot make a file in /tmp");
+    atexit(remove_recording);
     run_soak((uint64_t)frames);
     return EXIT_SUCCESS;
 }

@@ -28,16 +28,45 @@ static uint32_t now(void) {
     return (uint32_t)time.tv_sec * 1000000000U + (uint32_t)time.tv_nsec;
 }
 
-static void make_call(const bench_trial *trial, const scale_scene *scene, varve_component local,
+/* The calls that fill an index are made for one entity in eight. */
+static size_t count_of(const bench_trial *trial, stall_call call) {
+    return call == CALL_NAME || call == CALL_REFER ? trial->entities / 8 : trial->entities;
+}
+
+/* The component that a kind of call adds, if any. */
+static varve_component component_for(const bench_scene *movers, stall_call call) {
+    if (call == CALL_ADD_LOCAL || call == CALL_ADD_SPARSE) {
+        const bool is_local = call == CALL_ADD_LOCAL;
+        return varve_register(movers->world,
+                              &(varve_component_desc){.name = is_local ? "Mesh" : "Poison",
+                                                      .size = sizeof(Health),
+                                                      .flags = is_local ? VARVE_LOCAL : VARVE_SPARSE});
+    }
+    return call == CALL_REFER  ? scale_register_reference(movers->world)
+           : call == CALL_NAME ? VARVE_NAME
+                               : movers->health;
+}
+
+static void make_call(const bench_trial *trial, const scale_scene *scene, varve_component component,
                       stall_call call, size_t index) {
-    const bench_scene *movers = &scene->movers;
+    varve_world *world = scene->movers.world;
+    const varve_entity entity = scene->movers.handles[index];
     if (call == CALL_CREATE) {
         scale_spawn(trial, scene, index);
     } else if (call == CALL_DESTROY) {
-        varve_destroy(movers->world, movers->handles[index]);
+        varve_destroy(world, entity);
+    } else if (call == CALL_NAME) {
+        char name[32];
+        snprintf(name, sizeof name, "mover %zu", index);
+        varve_set_name(world, entity, name);
+        trial_check(trial, varve_find(world, name) == entity, "a name was not found");
+    } else if (call == CALL_REFER) {
+        const varve_entity target = scene->movers.handles[index + 1];
+        varve_link(world, entity, component, target, NULL);
+        trial_check(trial, varve_referrers(world, target, component, NULL, 0) == 1,
+                    "a referrer was not found");
     } else {
-        varve_add(movers->world, movers->handles[index], call == CALL_ADD ? movers->health : local,
-                  &(Health){1, 2});
+        varve_add(world, entity, component, &(Health){1, 2});
     }
 }
 
@@ -45,30 +74,26 @@ static void run(bench_trial *trial) {
     stall_log *log = ((const stall_workload *)trial->workload)->log;
     const scale_scene scene = scale_open(trial);
     varve_world *world = scene.movers.world;
-    varve_component local = {0};
     trial_start(trial);
     for (stall_call call = 0; call < CALL_COUNT; call++) {
-        if (call == CALL_ADD_LOCAL) {
-            local = varve_register(
-                world, &(varve_component_desc){.name = "Mesh", .size = sizeof(Health), .flags = VARVE_LOCAL});
-        } else if (call == CALL_DESTROY) {
-            scale_verify(trial, &scene, 0);
-            trial_check(trial,
-                        varve_count(world, scene.movers.health) == trial->entities &&
-                            varve_count(world, local) == trial->entities,
-                        "an add was lost");
-        }
+        const varve_component component = component_for(&scene.movers, call);
+        const size_t count = count_of(trial, call);
         uint32_t *least = log->least + call * trial->entities;
-        for (size_t i = 0; i < trial->entities; i++) {
+        for (size_t i = 0; i < count; i++) {
             const uint32_t start = now();
-            make_call(trial, &scene, local, call, i);
+            make_call(trial, &scene, component, call, i);
             const uint32_t time = now() - start;
             least[i] = time < least[i] ? time : least[i];
             log->worst[call] = time > log->worst[call] ? time : log->worst[call];
         }
+        if (call == CALL_CREATE) {
+            scale_verify(trial, &scene, 0);
+        } else if (call != CALL_DESTROY) {
+            trial_check(trial, varve_count(world, component) == count, "an add was lost");
+        }
     }
     trial_stop(trial);
-    trial_check(trial, varve_entity_count(world) == 0 && varve_count(world, local) == 0, "an entity is left");
+    trial_check(trial, varve_entity_count(world) == 0, "an entity is left");
 }
 
 /* The least time that this many of the calls do not exceed, found bit by bit. */
@@ -110,7 +135,8 @@ bool stalls_measure(bench_trial trial, size_t runs, stall_figures figures[CALL_C
         ran = trial_run(trial, run, &total);
     }
     for (stall_call call = 0; ran && call < CALL_COUNT; call++) {
-        figures[call] = summarise(log->least + call * trial.entities, trial.entities, log->worst[call]);
+        figures[call] =
+            summarise(log->least + call * trial.entities, count_of(&trial, call), log->worst[call]);
     }
     munmap(log, sizeof *log + times_size);
     return ran;

@@ -18,6 +18,7 @@ typedef struct entrant {
     bench_function *function;
     bench_figure *figure;
     double values[MOST_REPEATS];
+    bool has_stopped;
 } entrant;
 
 typedef struct lineup {
@@ -45,22 +46,42 @@ const char *library_version(bench_library library) {
     return adapters[library] ? adapters[library]->version : NULL;
 }
 
-static void enter(lineup *field, bench_library library, bench_trial trial, bench_figure *figure) {
-    const bench_adapter *adapter = adapters[library];
-    while (adapter && trial.entities > adapter->most_entities) {
+bench_library library_find(const char *name) {
+    bench_library library = 0;
+    while (library < LIBRARY_COUNT && strcmp(name, library_name(library)) != 0) {
+        library++;
+    }
+    return library;
+}
+
+static const bench_adapter *adapter_for(bench_library library, size_t entities) {
+    const bench_adapter *adapter = library < LIBRARY_COUNT ? adapters[library] : NULL;
+    while (adapter && entities > adapter->most_entities) {
         adapter = adapter->larger;
     }
-    if (!adapter) {
+    return adapter;
+}
+
+bench_function *library_function(bench_library library, const bench_trial *trial) {
+    const bench_adapter *adapter = adapter_for(library, trial->entities);
+    const char *name = trial->workload->task ? trial->workload->task : trial->workload->name;
+    size_t way = 0;
+    for (const bench_task *task = adapter ? adapter->tasks : NULL; task && task->name; task++) {
+        if (strcmp(task->name, name) == 0 && way++ == trial->way) {
+            return task->run;
+        }
+    }
+    return NULL;
+}
+
+static void enter(lineup *field, bench_library library, bench_trial trial, bench_figure *figure) {
+    if (!adapter_for(library, trial.entities)) {
         figure->state = FIGURE_NOT_MEASURED;
-        return;
     }
     trial.library = library_name(library);
-    const char *name = trial.workload->task ? trial.workload->task : trial.workload->name;
-    for (const bench_task *task = adapter->tasks; task->name; task++) {
-        if (strcmp(task->name, name) == 0 && field->count < MOST_ENTRANTS) {
-            field->entrants[field->count++] =
-                (entrant){.trial = trial, .function = task->run, .figure = figure};
-        }
+    for (bench_function *function;
+         field->count < MOST_ENTRANTS && (function = library_function(library, &trial)); trial.way++) {
+        field->entrants[field->count++] = (entrant){.trial = trial, .function = function, .figure = figure};
     }
 }
 
@@ -97,11 +118,23 @@ static bench_figure summarize(double *values, size_t count) {
     return (bench_figure){FIGURE_MEASURED, median, range / 2 / median};
 }
 
+/* A library is credited with its best entrant, so one that is far behind in the first two rounds can stop. */
+static bool is_outrun(const lineup *field, const entrant *slow) {
+    for (const entrant *other = field->entrants; other < field->entrants + field->count; other++) {
+        if (other->figure == slow->figure &&
+            1.25 * fmax(other->values[0], other->values[1]) < fmin(slow->values[0], slow->values[1])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void race(lineup *field, size_t repeats) {
     for (size_t round = 0; round < repeats; round++) {
         for (size_t turn = 0; turn < field->count; turn++) {
             entrant *next = &field->entrants[(round + turn) % field->count];
-            if (next->figure->state != FIGURE_FAILED &&
+            next->has_stopped = round >= 2 && is_outrun(field, next);
+            if (next->figure->state != FIGURE_FAILED && !next->has_stopped &&
                 !trial_run(next->trial, next->function, &next->values[round])) {
                 next->figure->state = FIGURE_FAILED;
             }
@@ -109,7 +142,7 @@ static void race(lineup *field, size_t repeats) {
     }
     for (size_t i = 0; i < field->count; i++) {
         bench_figure *best = field->entrants[i].figure;
-        if (best->state != FIGURE_FAILED) {
+        if (best->state != FIGURE_FAILED && !field->entrants[i].has_stopped) {
             bench_figure figure = summarize(field->entrants[i].values, repeats);
             if (best->state != FIGURE_MEASURED || figure.median < best->median) {
                 *best = figure;
@@ -118,9 +151,22 @@ static void race(lineup *field, size_t repeats) {
     }
 }
 
-static bench_library reference_library(const bench_result *result) {
+bench_library result_better_peer(const bench_result *result) {
     const bench_figure *flecs = &result->figures[LIBRARY_FLECS];
     const bench_figure *entt = &result->figures[LIBRARY_ENTT];
+    bool entt_wins =
+        entt->state == FIGURE_MEASURED && (flecs->state != FIGURE_MEASURED || entt->median < flecs->median);
+    return entt_wins ? LIBRARY_ENTT : LIBRARY_FLECS;
+}
+
+double result_peer_ratio(const bench_result *result) {
+    const bench_figure *varve = &result->figures[LIBRARY_VARVE],
+                       *peer = &result->figures[result_better_peer(result)];
+    return varve->state == FIGURE_MEASURED && peer->state == FIGURE_MEASURED ? varve->median / peer->median
+                                                                             : 0;
+}
+
+static bench_library reference_library(const bench_result *result) {
     switch (result->workload->reference) {
     case AGAINST_FLECS:
         return LIBRARY_FLECS;
@@ -129,11 +175,8 @@ static bench_library reference_library(const bench_result *result) {
     case AGAINST_FLOOR:
         return LIBRARY_FLOOR;
     default:
-        break;
+        return result_better_peer(result);
     }
-    bool entt_wins =
-        entt->state == FIGURE_MEASURED && (flecs->state != FIGURE_MEASURED || entt->median < flecs->median);
-    return entt_wins ? LIBRARY_ENTT : LIBRARY_FLECS;
 }
 
 static void judge(bench_result *result) {
@@ -157,10 +200,12 @@ static void judge(bench_result *result) {
     }
 }
 
-bench_result measure_workload(const bench_workload *workload, bench_size size, const bench_plan *plan) {
-    bench_result result = {.workload = workload, .size = size};
-    bench_trial trial = {
-        .workload = workload, .entities = size.entities, .budget = (double)plan->milliseconds * 1e6};
+bench_result measure_workload(bench_result result, const bench_plan *plan) {
+    const bench_workload *workload = result.workload;
+    bench_trial trial = {.workload = workload,
+                         .entities = result.size.entities,
+                         .program = result.on_libc ? plan->libc_program : NULL,
+                         .budget = (double)plan->milliseconds * 1e6};
     lineup field = {.count = 0};
     for (bench_library library = 0; library < LIBRARY_COUNT; library++) {
         if (!plan->library || strcmp(plan->library, library_name(library)) == 0) {

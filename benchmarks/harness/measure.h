@@ -20,7 +20,8 @@ typedef struct bench_plan {
     size_t entities; /* 0 is each workload's own */
     size_t repeats;
     size_t milliseconds;
-    const char *library; /* NULL is all */
+    const char *library;      /* NULL is all */
+    const char *libc_program; /* the path of varve_trial */
 } bench_plan;
 
 typedef enum bench_state {
@@ -39,6 +40,7 @@ typedef struct bench_figure {
 typedef struct bench_result {
     const bench_workload *workload;
     bench_size size;
+    bool on_libc; /* every library has the C library's malloc, and not mimalloc */
     bench_figure figures[LIBRARY_COUNT];
     bench_figure baseline;      /* varve in the workload that this one is held against */
     const char *reference_name; /* for "best", the peer that won */
@@ -47,10 +49,19 @@ typedef struct bench_result {
 } bench_result;
 
 const char *library_name(bench_library library);
+/* LIBRARY_COUNT if there is none of that name. */
+bench_library library_find(const char *name);
+/* The function for the trial's task, size and way, or NULL. */
+bench_function *library_function(bench_library library, const bench_trial *trial);
 /* NULL for a library that is not installed. */
 const char *library_version(bench_library library);
 
-bench_result measure_workload(const bench_workload *workload, bench_size size, const bench_plan *plan);
+/* Fills in a result that has its workload, size and malloc. */
+bench_result measure_workload(bench_result result, const bench_plan *plan);
+/* flecs or EnTT. */
+bench_library result_better_peer(const bench_result *result);
+/* varve over the better peer, or 0 if either was not measured. */
+double result_peer_ratio(const bench_result *result);
 /* A library's median over the entities, or all of it where there are none. */
 double result_per_entity(const bench_result *result, bench_library library);
 bool result_failed(const bench_result *result);

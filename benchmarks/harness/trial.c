@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
-#include <mimalloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +15,16 @@
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "benchmarks/harness/heap.h"
+
+/* Under callgrind, what would be timed is counted. */
+#ifdef BENCH_COUNTS_INSTRUCTIONS
+#include <valgrind/callgrind.h>
+#else
+#define CALLGRIND_TOGGLE_COLLECT
+#define CALLGRIND_ZERO_STATS
+#endif
 
 /* Positions stay exact in a float for this many steps, so results can be checked with ==. */
 enum {
@@ -44,7 +53,7 @@ static double nanoseconds(void) {
 static double resident_bytes(const bench_trial *trial) {
     static const char key[] = "Anonymous:";
     char text[4096] = {0};
-    mi_collect(true);
+    heap_collect();
     int file = open("/proc/self/smaps_rollup", O_RDONLY);
     trial_check(trial, file >= 0 && read(file, text, sizeof text - 1) > 0,
                 "cannot read /proc/self/smaps_rollup");
@@ -60,9 +69,11 @@ static double reading(const bench_trial *trial) {
 
 void trial_start(bench_trial *trial) {
     trial->mark = reading(trial);
+    CALLGRIND_TOGGLE_COLLECT;
 }
 
 void trial_stop(bench_trial *trial) {
+    CALLGRIND_TOGGLE_COLLECT;
     trial->total += reading(trial) - trial->mark - trial->clock_cost;
 }
 
@@ -73,6 +84,7 @@ bool trial_next_of(bench_trial *trial, uint32_t warm_passes, uint32_t timed_pass
     if (trial->pass == warm_passes) {
         trial->warm_passes = warm_passes;
         trial->total = 0;
+        CALLGRIND_ZERO_STATS;
         trial->began = nanoseconds();
     }
     trial->pass++;
@@ -88,7 +100,7 @@ bool trial_next_in_batch(bench_trial *trial, uint32_t warm_passes, uint32_t batc
 }
 
 bool trial_next(bench_trial *trial) {
-    return trial_next_in_batch(trial, 1, 1);
+    return trial->workload->cold ? trial_next_of(trial, 0, 1) : trial_next_in_batch(trial, 1, 1);
 }
 
 static char *map(const bench_trial *trial, size_t bytes, int flags) {
@@ -109,24 +121,11 @@ void *trial_huge_array(const bench_trial *trial, size_t count, size_t size) {
     return memset(memory, 0, bytes);
 }
 
-/* The range is only reserved: the library still takes the page faults for what it touches. But one huge page
- * holds a whole small world, and whether its fault came in a cold pass or before would be chance. So such a
- * world gets resident memory, as a running game's heap has. */
-static void use_huge_heap(const bench_trial *trial) {
-    const size_t align = (size_t)64 << 20; /* of mimalloc's segments */
-    const size_t bytes = ((size_t)4 << 30) + trial->entities * 1024 / align * align;
-    char *memory = map(trial, bytes + align, MAP_NORESERVE);
-    memory += -(uintptr_t)memory % align;
-    madvise(memory, bytes, MADV_HUGEPAGE);
-    if (trial->workload->cold && trial->entities <= 20000) {
-        memset(memory, 0, 8 * huge_page);
-    }
-    mi_arena_id_t arena = 0;
-    bool managed = mi_manage_os_memory_ex(memory, bytes, /*is_committed=*/true, /*is_large=*/false,
-                                          /*is_zero=*/true, /*numa_node=*/-1, /*exclusive=*/true, &arena);
-    mi_heap_t *heap = managed ? mi_heap_new_in_arena(arena) : NULL;
-    trial_check(trial, heap != NULL, "mimalloc refused a heap on huge pages");
-    mi_heap_set_default(heap);
+/* A library takes the page faults for what it touches. But one huge page holds a whole small world, and
+ * whether its fault came in a cold pass or before would be chance. So such a world gets resident memory, as a
+ * running game's heap has. */
+static size_t resident_heap(const bench_trial *trial) {
+    return trial->workload->cold && trial->entities <= 20000 ? 8 * huge_page : 0;
 }
 
 /* A small world's pass can be shorter than a reading of the clock, which would draw every ratio towards 1.
@@ -154,43 +153,67 @@ static void warm_code(bench_trial small, bench_function *function) {
     function(&small);
 }
 
-static void run_child(bench_trial *trial, bench_function *function, double *value) {
-    if (trial->workload->no_huge_pages) {
+void trial_report(bench_trial trial, bench_function *function) {
+    if (trial.workload->no_huge_pages) {
         /* Where the system gives huge pages unasked, the peers must do without them too. */
         prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
     }
-    if (trial->huge_heap) {
-        use_huge_heap(trial);
+    if (trial.huge_heap) {
+        heap_use_huge_pages(&trial, resident_heap(&trial));
     }
-    if (!trial->workload->bytes) {
-        trial->clock_cost = clock_cost(*trial);
+    if (!trial.workload->bytes) {
+        trial.clock_cost = clock_cost(trial);
     }
-    if (trial->workload->cold) {
-        warm_code(*trial, function);
+    if (trial.workload->cold) {
+        warm_code(trial, function);
     }
-    function(trial);
-    trial_check(trial, trial->total > 0, "nothing was measured");
-    *value = trial->total / (trial->pass ? trial->pass - trial->warm_passes : 1);
+    CALLGRIND_ZERO_STATS;
+    function(&trial);
+    trial_check(&trial, trial.total > 0, "nothing was measured");
+    const uint32_t passes = trial.pass ? trial.pass - trial.warm_passes : 1;
+    dprintf(STDOUT_FILENO, "%.17g %u\n", trial.total / passes, (unsigned)passes);
     _exit(EXIT_SUCCESS);
 }
 
-static bool run_process(bench_trial trial, bench_function *function, double *value) {
-    double *shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    pid_t child = shared == MAP_FAILED ? -1 : fork();
-    if (child == 0) {
-        run_child(&trial, function, shared);
+/* mimalloc takes over as a program is loaded, so a trial without it needs another program. */
+static void report_from_program(const bench_trial *trial) {
+    char entities[24], way[24], budget[32];
+    snprintf(entities, sizeof entities, "%zu", trial->entities);
+    snprintf(way, sizeof way, "%zu", trial->way);
+    snprintf(budget, sizeof budget, "%g", trial->budget);
+    if (trial->huge_heap) {
+        setenv("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1", 1);
     }
+    execl(trial->program, trial->program, trial->library, trial->workload->name, entities, way,
+          trial->huge_heap ? "1" : "0", budget, (char *)NULL);
+    trial_fail(trial, "cannot start varve_trial");
+}
+
+static bool run_process(bench_trial trial, bench_function *function, double *value) {
+    int ends[2];
+    if (pipe(ends) != 0) {
+        complain(&trial, strerror(errno));
+        return false;
+    }
+    const pid_t child = fork();
+    if (child == 0) {
+        dup2(ends[1], STDOUT_FILENO);
+        if (trial.program) {
+            report_from_program(&trial);
+        }
+        trial_report(trial, function);
+    }
+    close(ends[1]);
     int status = 0;
-    bool ended = child > 0 && waitpid(child, &status, 0) == child;
+    const bool ended = child > 0 && waitpid(child, &status, 0) == child;
     if (!ended) {
         complain(&trial, strerror(errno));
     } else if (WIFSIGNALED(status)) {
         complain(&trial, strsignal(WTERMSIG(status)));
     }
-    if (shared != MAP_FAILED) {
-        *value = *shared;
-        munmap(shared, sizeof *shared);
-    }
+    char text[64] = {0};
+    *value = read(ends[0], text, sizeof text - 1) > 0 ? strtod(text, NULL) : 0;
+    close(ends[0]);
     return ended && status == 0;
 }
 

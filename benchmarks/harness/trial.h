@@ -3,7 +3,7 @@
  * It sets up, times one or more passes, and checks the result. Its value is the mean time of a
  * pass. The process ends with the trial, so nothing needs to be freed.
  *
- *     while (trial_next(trial)) {      (a cold workload leaves the loop out, and times a single pass)
+ *     while (trial_next(trial)) {      (a cold workload has a single pass, and may leave the loop out)
  *         prepare();
  *         trial_start(trial);
  *         work();
@@ -28,8 +28,10 @@ typedef struct bench_trial {
     const bench_workload *workload;
     const char *library;
     size_t entities;
-    bool huge_heap; /* malloc gives memory on huge pages */
-    uint32_t pass;  /* passes begun, warm-up included */
+    size_t way;          /* which of the functions that the library lists for the task */
+    const char *program; /* a build of single_trial.c to run it in; NULL is this one */
+    bool huge_heap;      /* malloc gives memory on huge pages */
+    uint32_t pass;       /* passes begun, warm-up included */
 
     uint32_t warm_passes;
     double budget; /* nanoseconds for which trial_next keeps going */
@@ -57,8 +59,10 @@ typedef struct bench_adapter {
 /* Runs the function in a child process, or for a cold workload in one after another until the time budget is
  * spent. On failure, says why on stderr and returns false. */
 bool trial_run(bench_trial trial, bench_function *function, double *value);
+/* Runs the function here, prints its value and the count of its timed passes, and ends the process. */
+__attribute__((noreturn)) void trial_report(bench_trial trial, bench_function *function);
 
-/* One pass to warm up, then passes until the time budget is spent. */
+/* One pass to warm up, then passes until the time budget is spent. In a cold workload, one pass alone. */
 bool trial_next(bench_trial *trial);
 /* So many passes to warm up, then whole batches of them until the time budget is spent. */
 bool trial_next_in_batch(bench_trial *trial, uint32_t warm_passes, uint32_t batch_passes);

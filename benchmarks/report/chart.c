@@ -1,24 +1,35 @@
-/* The results as an SVG chart: one group of bars per workload, in two columns.
- *
- * Workloads differ by orders of magnitude, so each group has its own linear scale, on which its
- * longest bar fills the width. */
+/* The results as an SVG chart: a bar for each row, in three panels. A bar is varve's ratio to the better
+ * peer, or where no peer does the work, to the floor. It starts at 1, on a logarithmic scale that all panels
+ * share. */
 #include <errno.h>
+#include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "benchmarks/report/report.h"
 
 enum {
     MARGIN = 24,
-    HEAD = 92,
-    COLUMN = 460,
-    GUTTER = 36,
-    NAME_WIDTH = 52,
-    LONGEST_BAR = 344,
-    BAR_PITCH = 14,
-    TITLE_HEIGHT = 20,
-    GROUP_GAP = 12,
+    HEAD = 96,
+    COLUMN = 470,
+    GUTTER = 30,
+    NAME_WIDTH = 132,
+    COUNT_WIDTH = 58,
+    TIE = 345,     /* where a ratio of 1 lies in a column */
+    DOUBLING = 20, /* the length of a factor of two */
+    MOST_DOUBLINGS = 4,
+    PITCH = 14,
+    PANEL_HEAD = 38,
+    PANEL_GAP = 22,
 };
+
+typedef enum panel {
+    PANEL_FLOOR,
+    PANEL_PEERS,
+    PANEL_SUITES,
+    PANEL_NONE,
+} panel;
 
 static void write_escaped(FILE *file, const char *text) {
     for (; *text; text++) {
@@ -30,66 +41,63 @@ static void write_escaped(FILE *file, const char *text) {
     }
 }
 
-typedef struct bar {
-    const char *name;
-    const char *color;
-    double value;
-} bar;
-
-static int list_bars(const bench_result *result, bar bars[LIBRARY_COUNT + 1]) {
-    static const char *const colors[LIBRARY_COUNT] = {"#0b6fb8", "#e0a030", "#b583b0", "#a9b0b7"};
-    int count = 0;
-    for (bench_library library = 0; library < LIBRARY_COUNT; library++) {
-        if (result->figures[library].state == FIGURE_MEASURED) {
-            bars[count++] = (bar){library_name(library), colors[library], result->figures[library].median};
-        }
+static panel panel_of(const bench_report *report, const bench_result *result) {
+    if (!report_leads_with(report, result)) {
+        return PANEL_NONE;
     }
-    if (result->baseline.state == FIGURE_MEASURED) {
-        bars[count++] = (bar){result->workload->baseline, "#9cc7e6", result->baseline.median};
+    if (result_peer_ratio(result) > 0) {
+        return result->workload->scene ? PANEL_SUITES : PANEL_PEERS;
     }
-    return count;
+    return result->workload->reference == AGAINST_FLOOR && result->ratio.state == FIGURE_MEASURED
+               ? PANEL_FLOOR
+               : PANEL_NONE;
 }
 
-static int group_height(const bench_result *result) {
-    bar bars[LIBRARY_COUNT + 1];
-    return TITLE_HEIGHT + list_bars(result, bars) * BAR_PITCH + GROUP_GAP;
+static int panel_height(const bench_report *report, panel which) {
+    int rows = 0;
+    for (size_t i = 0; i < report->count; i++) {
+        rows += panel_of(report, &report->results[i]) == which;
+    }
+    return rows ? PANEL_HEAD + rows * PITCH + PANEL_GAP : 0;
 }
 
-static void write_title(FILE *file, const bench_result *result, int x, int y) {
-    fprintf(file, "<text x='%d' y='%d' font-size='13' font-weight='bold'>", x, y);
-    write_escaped(file, result->workload->name);
-    fprintf(file,
-            "<tspan dx='8' font-size='11' font-weight='normal' fill='#59636e'>%zu entities</tspan></text>\n",
-            result->size.entities);
-    if (result->ratio.state != FIGURE_MEASURED) {
+static void write_bar(FILE *file, const bench_result *result, panel which, int x, int y) {
+    const double ratio = which == PANEL_FLOOR ? result->ratio.median : result_peer_ratio(result);
+    const char *other = which == PANEL_FLOOR ? "" : display_name(library_name(result_better_peer(result)));
+    const double length = fmax(fmin(fabs(log2(ratio)), MOST_DOUBLINGS) * DOUBLING, 1);
+    const bool leads = ratio <= 1;
+    fprintf(file, "<text x='%d' y='%d'>%s</text>", x, y + 9, result->workload->name);
+    fprintf(file, "<text x='%d' y='%d' text-anchor='end' fill='#59636e'>%s</text>",
+            x + NAME_WIDTH + COUNT_WIDTH, y + 9, format_count(result->size.entities).text);
+    fprintf(file, "<rect x='%.1f' y='%d' width='%.1f' height='10' fill='%s'/>",
+            x + TIE - (leads ? length : 0), y, length, leads ? "#0b6fb8" : "#d9822b");
+    fprintf(file, "<text x='%d' y='%d' text-anchor='%s'>%s&#215; %s</text>\n", x + TIE + (leads ? 5 : -5),
+            y + 9, leads ? "start" : "end", format_number(ratio).text, other);
+}
+
+static void write_panel(FILE *file, const bench_report *report, panel which, int x, int y) {
+    static const char *const titles[] = {"Against flat arrays with no library",
+                                         "Against the better of flecs and EnTT",
+                                         "The community's suites, against the better peer"};
+    const int height = panel_height(report, which);
+    if (height == 0) {
         return;
     }
-    fprintf(file, "<text x='%d' y='%d' text-anchor='end' fill='%s'>%s &#215; %s", x + COLUMN, y,
-            result_missed(result) ? "#b3261e" : "#1f2328", format_number(result->ratio.median).text,
-            result->reference_name);
-    if (result->verdict) {
-        fprintf(file, ", target %g %s", result->size.target, result->verdict);
+    fprintf(file, "<text x='%d' y='%d' font-size='13' font-weight='bold'>%s</text>\n", x, y + 10,
+            titles[which]);
+    for (int step = -MOST_DOUBLINGS; step <= MOST_DOUBLINGS; step += 2) {
+        const int at = x + TIE + step * DOUBLING;
+        fprintf(file, "<text x='%d' y='%d' text-anchor='middle' fill='#59636e'>%s%d</text>", at,
+                y + PANEL_HEAD - 8, step < 0 ? "1/" : "", 1 << abs(step));
+        fprintf(file, "<path d='M%d %dV%d' stroke='%s'/>\n", at, y + PANEL_HEAD - 4, y + height - PANEL_GAP,
+                step ? "#eaedf0" : "#8c959f");
     }
-    fprintf(file, "</text>\n");
-}
-
-static void write_group(FILE *file, const bench_result *result, int x, int y) {
-    write_title(file, result, x, y + 13);
-    bar bars[LIBRARY_COUNT + 1];
-    int count = list_bars(result, bars);
-    double longest = 0;
-    for (int i = 0; i < count; i++) {
-        longest = bars[i].value > longest ? bars[i].value : longest;
-    }
-    for (int i = 0; i < count; i++) {
-        int top = y + TITLE_HEIGHT + i * BAR_PITCH;
-        double length = bars[i].value / longest * LONGEST_BAR;
-        length = length < 1 ? 1 : length;
-        fprintf(file, "<text x='%d' y='%d' fill='#59636e'>%s</text>", x, top + 9, bars[i].name);
-        fprintf(file, "<rect x='%d' y='%d' width='%.1f' height='10' fill='%s'/>", x + NAME_WIDTH, top, length,
-                bars[i].color);
-        fprintf(file, "<text x='%.1f' y='%d'>%s</text>\n", x + NAME_WIDTH + length + 5, top + 9,
-                format_amount(bars[i].value, result->workload->bytes).text);
+    y += PANEL_HEAD;
+    for (size_t i = 0; i < report->count; i++) {
+        if (panel_of(report, &report->results[i]) == which) {
+            write_bar(file, &report->results[i], which, x, y);
+            y += PITCH;
+        }
     }
 }
 
@@ -100,41 +108,32 @@ static void write_head(FILE *file, const bench_report *report, int height) {
             "font-family='Helvetica, Arial, sans-serif' font-size='11' fill='#1f2328'>\n"
             "<title>varve benchmarks</title>\n<rect width='100%%' height='100%%' fill='#fff'/>\n",
             width, height, width, height);
-    fprintf(
-        file,
-        "<text x='%d' y='36' font-size='18' font-weight='bold'>varve benchmarks: shorter is better</text>\n",
-        MARGIN);
     fprintf(file,
-            "<text x='%d' y='56' fill='#59636e'>Time or memory for the whole workload, median of %zu. "
-            "Each group has its own scale. The floor is the same work on flat arrays.</text>\n",
+            "<text x='%d' y='36' font-size='18' font-weight='bold'>varve's time or memory over the other's: "
+            "left is better</text>\n",
+            MARGIN);
+    fprintf(file,
+            "<text x='%d' y='56' fill='#59636e'>Each row is a workload and its count of entities. Medians of "
+            "%zu, on a "
+            "logarithmic scale. Bars stop at a factor of 16.</text>\n",
             MARGIN, report->plan.repeats);
     fprintf(file, "<text x='%d' y='72' fill='#59636e'>", MARGIN);
     write_escaped(file, report->machine.processor);
     write_escaped(file, ", " BENCH_COMPILER);
     for (bench_library library = 0; library < LIBRARY_FLOOR; library++) {
         const char *version = library_version(library);
-        fprintf(file, ", %s %s", library_name(library), version ? version : "not measured");
+        fprintf(file, ", %s %s", display_name(library_name(library)), version ? version : "not measured");
     }
     fprintf(file, "</text>\n");
 }
 
 static void write_chart(FILE *file, const bench_report *report) {
-    int total = 0;
-    for (size_t i = 0; i < report->count; i++) {
-        total += group_height(&report->results[i]);
-    }
-    size_t split = 0;
-    int left = 0;
-    for (; 2 * left < total; split++) {
-        left += group_height(&report->results[split]);
-    }
-    write_head(file, report, HEAD + left + GROUP_GAP);
-    int y = HEAD;
-    for (size_t i = 0; i < report->count; i++) {
-        y = i == split ? HEAD : y;
-        write_group(file, &report->results[i], i < split ? MARGIN : MARGIN + COLUMN + GUTTER, y);
-        y += group_height(&report->results[i]);
-    }
+    const int floors = panel_height(report, PANEL_FLOOR), left = floors + panel_height(report, PANEL_PEERS);
+    const int right = panel_height(report, PANEL_SUITES);
+    write_head(file, report, HEAD + (left > right ? left : right));
+    write_panel(file, report, PANEL_FLOOR, MARGIN, HEAD);
+    write_panel(file, report, PANEL_PEERS, MARGIN, HEAD + floors);
+    write_panel(file, report, PANEL_SUITES, MARGIN + COLUMN + GUTTER, HEAD);
     fprintf(file, "</svg>\n");
 }
 

@@ -25,10 +25,19 @@ typedef struct bench_text {
     char text[48];
 } bench_text;
 
+/* False for the rows that a whole run repeats with the C library's malloc. */
+static inline bool report_leads_with(const bench_report *report, const bench_result *result) {
+    return result->on_libc == report->results[0].on_libc;
+}
+
 bench_machine machine_describe(void);
 
+/* A reference's name as its makers write it. */
+const char *display_name(const char *name);
 /* Three significant digits, and never an exponent. */
 bench_text format_number(double value);
+/* With commas between its thousands. */
+bench_text format_count(size_t count);
 /* Nanoseconds or bytes, in the unit that suits the value. */
 bench_text format_amount(double value, bool bytes);
 

@@ -43,20 +43,21 @@ static json_t *encode_versions(void) {
 }
 
 bool results_write(const bench_report *report, const char *path) {
-    json_t *rows = json_array();
+    json_t *rows[2] = {json_array(), json_array()};
     for (size_t i = 0; i < report->count; i++) {
         for (bench_library library = 0; library < LIBRARY_COUNT; library++) {
             if (report->results[i].figures[library].state == FIGURE_MEASURED) {
-                json_array_append_new(rows, encode_row(&report->results[i], library));
+                json_array_append_new(rows[report->results[i].on_libc],
+                                      encode_row(&report->results[i], library));
             }
         }
     }
     const bench_machine *machine = &report->machine;
     json_t *root =
-        json_pack("{s{ss sI ss ss} ss ss so sI so}", "machine", "processor", machine->processor, "cores",
+        json_pack("{s{ss sI ss ss} ss ss so sI so so}", "machine", "processor", machine->processor, "cores",
                   (json_int_t)machine->cores, "system", machine->system, "huge_pages", machine->huge_pages,
                   "compiler", BENCH_COMPILER, "flags", BENCH_FLAGS, "versions", encode_versions(), "repeats",
-                  (json_int_t)report->plan.repeats, "results", rows);
+                  (json_int_t)report->plan.repeats, "results", rows[0], "libc_results", rows[1]);
     bool written = root && json_dump_file(root, path, JSON_INDENT(2) | JSON_REAL_PRECISION(10)) == 0;
     if (!written) {
         fprintf(stderr, "varve_bench: cannot write %s: %s\n", path, strerror(errno));
@@ -128,23 +129,23 @@ static bool print_if_moved(const json_t *rows, const json_t *varve, const bench_
         return false;
     }
     bool bytes = result->workload->bytes;
-    printf("  %-20s %8zu %9s -> %-9s %+5.0f%% %-6s (noise %.0f%%, %s%s)\n", result->workload->name,
+    printf("  %-20s %8zu %9s -> %-9s %+5.0f%% %-6s (noise %.0f%%, %s%s%s)\n", result->workload->name,
            result->size.entities,
            by_ratio ? format_number(before.median).text : format_amount(before.median, bytes).text,
            by_ratio ? format_number(now.median).text : format_amount(now.median, bytes).text,
            (factor - 1) * 100, factor < 1 ? "better" : "worse", noise * 100,
            by_ratio ? "ratio to " : "raw value: the machine may have drifted",
-           by_ratio ? result->reference_name : "");
+           by_ratio ? result->reference_name : "", result->on_libc ? ", on libc" : "");
     return true;
 }
 
 void results_compare(const bench_report *report, const json_t *old) {
-    const json_t *rows = json_object_get(old, "results");
     size_t compared = 0;
     size_t moved = 0;
     printf("\nAgainst the earlier run:\n");
     for (size_t i = 0; i < report->count; i++) {
         const bench_result *result = &report->results[i];
+        const json_t *rows = json_object_get(old, result->on_libc ? "libc_results" : "results");
         const json_t *varve = find_row(rows, result, library_name(LIBRARY_VARVE));
         if (varve && result->figures[LIBRARY_VARVE].state == FIGURE_MEASURED) {
             compared++;

@@ -1,29 +1,9 @@
 /* The table on standard output, printed a row at a time as results come in. */
-#include <math.h>
 #include <stdio.h>
 
 #include "benchmarks/report/report.h"
 
 #define ROW_FORMAT "%-20s %8s %14s %14s %14s %14s %12s %8s %-9s %6s %s\n"
-
-bench_text format_number(double value) {
-    int decimals = value > 0 && value < 100 ? 2 - (int)floor(log10(value)) : 0;
-    bench_text number;
-    snprintf(number.text, sizeof number.text, "%.*f", decimals, value);
-    return number;
-}
-
-bench_text format_amount(double value, bool bytes) {
-    static const char *const units[2][4] = {{"ns", "us", "ms", "s"}, {"B", "KiB", "MiB", "GiB"}};
-    double step = bytes ? 1024 : 1000;
-    size_t unit = 0;
-    for (; value >= step && unit < 3; unit++) {
-        value /= step;
-    }
-    bench_text amount;
-    snprintf(amount.text, sizeof amount.text, "%.32s %s", format_number(value).text, units[bytes][unit]);
-    return amount;
-}
 
 static bench_text format_figure(const bench_result *result, bench_library library) {
     static const bench_text words[] = {
@@ -80,6 +60,9 @@ void table_print_foot(const bench_report *report) {
     size_t unjudged = 0;
     for (size_t i = 0; i < report->count; i++) {
         const bench_result *result = &report->results[i];
+        if (!report_leads_with(report, result)) {
+            continue;
+        }
         if (result_missed(result)) {
             missed++;
         } else if (result->verdict) {
