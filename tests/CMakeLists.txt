@@ -77,8 +77,9 @@ endforeach()
 list(REMOVE_ITEM sources ${private_sources})
 
 add_library(varve_public_tests OBJECT main.c ${sources})
-add_executable(varve_tests ${private_sources} $<TARGET_OBJECTS:varve_public_tests>)
-foreach(target IN ITEMS varve_public_tests varve_tests)
+add_library(varve_private_objects OBJECT ${private_sources})
+add_executable(varve_tests $<TARGET_OBJECTS:varve_public_tests>)
+foreach(target IN ITEMS varve_public_tests varve_private_objects)
     target_link_libraries(${target} PRIVATE PkgConfig::Criterion Threads::Threads ${VARVE_LIBM})
     target_compile_definitions(${target} PRIVATE VARVE_TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
     # In a Release build it is the library that is tested. The tests themselves compile much sooner like this.
@@ -87,7 +88,8 @@ foreach(target IN ITEMS varve_public_tests varve_tests)
 endforeach()
 target_include_directories(varve_public_tests PRIVATE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(varve_public_tests PRIVATE xxHash::header)
-target_link_libraries(varve_tests PRIVATE varve_internals)
+target_link_libraries(varve_private_objects PUBLIC varve_internals)
+target_link_libraries(varve_tests PRIVATE varve_private_objects)
 add_test(NAME varve_tests COMMAND varve_tests)
 
 # The public tests once more, against the shared library itself.
@@ -97,6 +99,12 @@ if(BUILD_SHARED_LIBS)
         varve::varve $<TARGET_NAME_IF_EXISTS:varve_json> $<TARGET_NAME_IF_EXISTS:varve_net>
         $<TARGET_NAME_IF_EXISTS:varve_inspector> PkgConfig::Criterion Threads::Threads ${VARVE_LIBM})
     add_test(NAME varve_shared_tests COMMAND varve_shared_tests)
+
+    # The rest. From an archive, the linker takes only the helpers that they use.
+    add_library(varve_test_helpers STATIC $<TARGET_OBJECTS:varve_public_tests>)
+    target_link_libraries(varve_test_helpers PRIVATE varve_internals)
+    add_executable(varve_private_tests $<TARGET_OBJECTS:varve_private_objects>)
+    target_link_libraries(varve_private_tests PRIVATE varve_test_helpers PkgConfig::Criterion Threads::Threads ${VARVE_LIBM})
 endif()
 
 # glibc's localedef builds the locale of locale/decimal_comma.h. It exits with 1 because the locale defines only
