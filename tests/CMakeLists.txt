@@ -35,6 +35,7 @@ endforeach()
 target_sources(varve_plain_golden PRIVATE serialize/content/village.c)
 if(VARVE_BUILD_NET)
     target_sources(varve_plain_golden_delta PRIVATE serialize/net/zoo.c)
+    target_sources(varve_plain_golden_replication PRIVATE serialize/net/zoo.c serialize/net/replication/safari.c)
     target_sources(varve_plain_golden_recording PRIVATE serialize/net/zoo.c)
 endif()
 
@@ -59,7 +60,8 @@ if(NOT VARVE_BUILD_JSON)
 endif()
 if(NOT VARVE_BUILD_NET)
     list(FILTER sources EXCLUDE REGEX "/tests/serialize/net/")
-    set_source_files_properties(model/operations/deltas.c PROPERTIES COMPILE_DEFINITIONS VARVE_TESTS_LACK_NET)
+    set_source_files_properties(model/operations/deltas.c model/operations/replication.c
+                                PROPERTIES COMPILE_DEFINITIONS VARVE_TESTS_LACK_NET)
 endif()
 if(VARVE_BUILD_INSPECTOR AND UNIX) # its client uses POSIX sockets
     file(GLOB inspector_sources CONFIGURE_DEPENDS tools/inspector/*.c)

@@ -9,5 +9,6 @@
 #include <varve/delta.h>
 #include <varve/desync.h>
 #include <varve/recording.h>
+#include <varve/replication.h>
 
 #endif

@@ -28,12 +28,17 @@ static void drop_value(const varve_draft *draft, varve_draft_value *staged) {
     }
 }
 
+static void drop_values(const varve_draft *draft, const varve_draft_entity *holder) {
+    for (varve_draft_value *staged = holder->values; staged; staged = staged->next) {
+        drop_value(draft, staged);
+    }
+}
+
 varve_status varve_draft_close(varve_draft *draft) {
     for (size_t i = 0; i < draft->entities.count; i++) {
-        for (varve_draft_value *staged = draft->entities.items[i]->values; staged; staged = staged->next) {
-            drop_value(draft, staged);
-        }
+        drop_values(draft, draft->entities.items[i]);
     }
+    drop_values(draft, &draft->resources);
     varve_arena_discard(&draft->world->storage.memory, &draft->arena);
     return draft->status;
 }
@@ -212,7 +217,7 @@ void varve_draft_destroy(varve_draft *draft, varve_entity root) {
 void varve_draft_silence(varve_draft *draft, varve_entity root) {
     varve_draft_entity *top = touch(draft, root);
     if (top) {
-        top->is_unannounced = true;
+        top->is_unannounced = draft->has_unannounced = true;
     }
 }
 
@@ -268,8 +273,8 @@ void varve_draft_list_types(varve_draft *draft, varve_entity entity, varve_type_
 }
 
 /* A new record says that the component is removed. */
-static varve_draft_value *touch_value(varve_draft *draft, varve_entity entity, const varve_type *type) {
-    varve_draft_entity *holder = touch(draft, entity);
+static varve_draft_value *touch_value(varve_draft *draft, varve_draft_entity *holder,
+                                      const varve_type *type) {
     varve_draft_value *staged = find_value(holder, type);
     if (!holder || staged || !(staged = varve_draft_take(draft, 1, sizeof *staged))) {
         return staged;
@@ -282,13 +287,13 @@ static varve_draft_value *touch_value(varve_draft *draft, varve_entity entity, c
     return *at = staged;
 }
 
-void *varve_draft_put(varve_draft *draft, varve_entity entity, const varve_type *type, const void *value) {
+static void *put(varve_draft *draft, varve_draft_entity *holder, const varve_type *type, const void *value) {
     if (varve_type_is_move_only(type)) {
         VARVE_DRAFT_FAIL(draft, VARVE_ERR_ARGUMENT, "cannot copy component '%s': it is move-only",
                          type->desc.name);
     }
     void *copy = take_aligned(type->desc.size, type->desc.align, draft);
-    varve_draft_value *staged = copy ? touch_value(draft, entity, type) : NULL;
+    varve_draft_value *staged = copy ? touch_value(draft, holder, type) : NULL;
     if (!staged) {
         return NULL;
     }
@@ -298,6 +303,21 @@ void *varve_draft_put(varve_draft *draft, varve_entity entity, const varve_type 
     }
     drop_value(draft, staged);
     return staged->value = copy;
+}
+
+void *varve_draft_put(varve_draft *draft, varve_entity entity, const varve_type *type, const void *value) {
+    return put(draft, touch(draft, entity), type, value);
+}
+
+void *varve_draft_put_resource(varve_draft *draft, const varve_type *type, const void *value) {
+    if (value) {
+        return put(draft, &draft->resources, type, value);
+    }
+    varve_draft_value *staged = varve_draft_ok(draft) ? touch_value(draft, &draft->resources, type) : NULL;
+    if (staged) {
+        drop_value(draft, staged);
+    }
+    return NULL;
 }
 
 void *varve_draft_write(varve_draft *draft, varve_entity entity, const varve_type *type) {
@@ -311,7 +331,7 @@ void *varve_draft_write(varve_draft *draft, varve_entity entity, const varve_typ
 
 void varve_draft_remove(varve_draft *draft, varve_entity entity, const varve_type *type) {
     varve_draft_value *staged =
-        varve_draft_get(draft, entity, type) ? touch_value(draft, entity, type) : NULL;
+        varve_draft_get(draft, entity, type) ? touch_value(draft, touch(draft, entity), type) : NULL;
     if (!staged) {
         return;
     }

@@ -35,6 +35,10 @@ typedef struct varve_draft {
     VARVE_VECTOR(varve_draft_entity *) entities;
     varve_entity_list doomed; /* the roots of the subtrees to destroy */
     uint32_t last_slot;       /* of a new entity */
+    bool has_unannounced;
+    varve_draft_entity resources; /* only its values count */
+    /* May be NULL. The commit calls it once nothing can fail, before any observer. */
+    void (*on_reserved)(struct varve_draft *draft);
 } varve_draft;
 
 void varve_draft_open(varve_draft *draft, varve_world *world);
@@ -118,6 +122,9 @@ void *varve_draft_write(varve_draft *draft, varve_entity entity, const varve_typ
 
 /* Removes a component and its switch, if the entity has them. */
 void varve_draft_remove(varve_draft *draft, varve_entity entity, const varve_type *type);
+
+/* Sets a resource to a copy of this value, and returns the copy. With NULL it removes the resource. */
+void *varve_draft_put_resource(varve_draft *draft, const varve_type *type, const void *value);
 
 /* What an entity has in the world itself, or NULL. */
 static inline const void *varve_present_value(const varve_world *world, varve_entity entity,

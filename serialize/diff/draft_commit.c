@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 static bool is_silenced(const varve_draft *draft, varve_entity entity) {
-    for (; entity; entity = varve_draft_parent(draft, entity)) {
+    for (; entity && draft->has_unannounced; entity = varve_draft_parent(draft, entity)) {
         const varve_draft_entity *found = varve_draft_recall(&draft->touched, entity);
         if (found && found->is_unannounced) {
             return true;
@@ -24,7 +24,8 @@ static const varve_diff_entry *keep_entry(varve_draft *draft, varve_diff_entry e
 
 static void plan_value(varve_draft *draft, varve_plan_step *step, const varve_draft_value *staged) {
     const varve_type *type = staged->type;
-    const void *present = varve_present_value(draft->world, step->entity, type);
+    const void *present = step->entity ? varve_present_value(draft->world, step->entity, type)
+                                       : varve_resource(draft->world, (varve_component){type->id});
     if (!present == !staged->value && (!present || type->desc.size == 0)) {
         return;
     }
@@ -71,13 +72,18 @@ static int by_slot(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
+static size_t count_values(const varve_draft_entity *holder) {
+    size_t count = 0;
+    for (const varve_draft_value *staged = holder->values; staged; staged = staged->next) {
+        count++;
+    }
+    return count;
+}
+
 static void make_plan(varve_draft *draft, varve_plan *plan) {
-    size_t value_count = 0;
+    size_t value_count = count_values(&draft->resources);
     for (size_t i = 0; i < draft->entities.count; i++) {
-        for (const varve_draft_value *staged = draft->entities.items[i]->values; staged;
-             staged = staged->next) {
-            value_count++;
-        }
+        value_count += count_values(draft->entities.items[i]);
     }
     if (!(plan->steps = varve_draft_take(draft, draft->entities.count, sizeof *plan->steps)) ||
         !(plan->values = varve_draft_take(draft, value_count, sizeof *plan->values))) {
@@ -87,6 +93,23 @@ static void make_plan(varve_draft *draft, varve_plan *plan) {
         plan_entity(draft, plan, draft->entities.items[i]);
     }
     qsort(plan->steps, plan->step_count, sizeof *plan->steps, by_slot);
+    plan->resources.values = plan->values + plan->value_count;
+    for (const varve_draft_value *staged = draft->resources.values; staged; staged = staged->next) {
+        plan_value(draft, &plan->resources, staged);
+    }
+    plan->value_count += plan->resources.value_count;
+}
+
+typedef struct drafted_plan {
+    varve_plan plan;
+    varve_draft *draft;
+} drafted_plan;
+
+static void on_reserved(varve_plan *plan) {
+    varve_draft *draft = ((drafted_plan *)plan)->draft;
+    if (draft->on_reserved) {
+        draft->on_reserved(draft);
+    }
 }
 
 static void destroy_doomed(varve_draft *draft) {
@@ -105,15 +128,19 @@ static void destroy_doomed(varve_draft *draft) {
 }
 
 varve_status varve_draft_commit(varve_draft *draft) {
-    varve_plan plan = {.world = draft->world};
-    if (draft->entities.count > 0) {
-        make_plan(draft, &plan);
+    drafted_plan drafted = {{.world = draft->world, .on_reserved = on_reserved}, draft};
+    const bool is_empty = draft->entities.count == 0 && !draft->resources.values;
+    if (!is_empty) {
+        make_plan(draft, &drafted.plan);
+    } else if (varve_draft_ok(draft)) {
+        on_reserved(&drafted.plan);
     }
-    if (!varve_draft_ok(draft) || draft->entities.count == 0) {
+    if (!varve_draft_ok(draft) || is_empty) {
         return varve_draft_close(draft);
     }
     draft->entities.count = 0; /* the plan owns their values now */
-    draft->status = varve_plan_carry_out(&plan);
+    draft->resources.values = NULL;
+    draft->status = varve_plan_carry_out(&drafted.plan);
     if (varve_took_effect(draft->status)) {
         destroy_doomed(draft);
     }

@@ -49,14 +49,14 @@ static size_t chosen_size(const varve_field *field) {
 
 /* ---- Fingerprints ---- */
 
-static uint64_t hash_fields(uint64_t hash, const varve_field *fields, size_t count) {
+uint64_t varve_hash_fields(uint64_t hash, const varve_field *fields, size_t count) {
     for (size_t i = 0; i < count; i++) {
         const varve_field *field = &fields[i];
         hash = varve_hash_pair(hash, varve_hash(field->name, strlen(field->name)));
         hash = varve_hash_pair(hash, (uint64_t)field->count << 32 | (uint64_t)field->kind << 8 |
                                          (uint64_t)varve_field_content(field));
         hash = varve_hash_pair(hash, (uint64_t)field->field_count << 32 | chosen_size(field));
-        hash = hash_fields(hash, field->fields, field->field_count);
+        hash = varve_hash_fields(hash, field->fields, field->field_count);
     }
     return hash;
 }
@@ -64,7 +64,7 @@ static uint64_t hash_fields(uint64_t hash, const varve_field *fields, size_t cou
 uint32_t varve_type_fingerprint(const varve_type *type) {
     const uint64_t head = varve_hash_pair(
         (uint64_t)type->desc.version << 32 | (flags_of(type) & FINGERPRINTED_FLAGS), raw_size(type));
-    return (uint32_t)hash_fields(head, type->shape.fields, type->shape.field_count);
+    return (uint32_t)varve_hash_fields(head, type->shape.fields, type->shape.field_count);
 }
 
 /* ---- Writing ---- */

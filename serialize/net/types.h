@@ -9,6 +9,9 @@
 /* Two types of one name whose fingerprints agree have the same encodings and checksums. */
 uint32_t varve_type_fingerprint(const varve_type *type);
 
+/* Adds to a hash the part of a fingerprint that the fields decide. */
+uint64_t varve_hash_fields(uint64_t hash, const varve_field *fields, size_t count);
+
 void varve_put_type(varve_wire_writer *out, const varve_type *type, bool describes);
 
 /* Reads a count of types, and returns the world's for each, in the arena. It registers the library's own

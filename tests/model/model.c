@@ -6,11 +6,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const operation *const tables[] = {
-    entity_operations,   component_operations, bulk_operations,     hierarchy_operations, resource_operations,
-    watching_operations, world_operations,     snapshot_operations, diff_operations,      prefab_operations,
-    field_operations,    name_operations,      reaction_operations, toggle_operations,    rollback_operations,
-    system_operations,   level_operations};
+static const operation *const tables[] = {entity_operations,    component_operations, bulk_operations,
+                                          hierarchy_operations, resource_operations,  watching_operations,
+                                          world_operations,     snapshot_operations,  diff_operations,
+                                          prefab_operations,    field_operations,     name_operations,
+                                          reaction_operations,  toggle_operations,    rollback_operations,
+                                          system_operations,    level_operations,     replication_operations};
 
 typedef struct menu {
     const operation *operations[128];

@@ -80,6 +80,7 @@ typedef struct pair {
     reading readings[READER_COUNT];
     moment marks[MARK_COUNT];
     summary seen;
+    struct audience *audience; /**< see operations/replication.h; may be NULL */
 } pair;
 
 typedef struct saved {

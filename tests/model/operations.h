@@ -28,7 +28,8 @@ typedef struct operation {
 extern const operation entity_operations[], component_operations[], bulk_operations[], hierarchy_operations[],
     resource_operations[], watching_operations[], world_operations[], snapshot_operations[],
     diff_operations[], prefab_operations[], field_operations[], name_operations[], reaction_operations[],
-    toggle_operations[], rollback_operations[], system_operations[], level_operations[];
+    toggle_operations[], rollback_operations[], system_operations[], level_operations[],
+    replication_operations[];
 
 /** Spawns so many entities of one random archetype in the pair in focus. */
 void spawn_in_bulk(model *m, size_t rows);

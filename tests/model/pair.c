@@ -2,6 +2,7 @@
 #include "tests/model/attempt.h"
 #include "tests/model/choose.h"
 #include "tests/model/compare.h"
+#include "tests/model/operations/replication.h"
 
 static void hear_error(const varve_error *error, void *user) {
     ((model *)user)->heard = *error;
@@ -101,6 +102,7 @@ void pair_open(model *m, pair *both, const pair *like) {
 
 /* The worlds end their own queries, buffers and readers. */
 void pair_close(pair *both) {
+    audience_close(both);
     for (size_t place = 0; place < READER_COUNT; place++) {
         compare_removals(both, place);
     }

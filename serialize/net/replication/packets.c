@@ -1,0 +1,485 @@
+/* Writes a tick's packets for one client. It first tries every pending ghost in the order of their ids, which
+ * needs no sorting. If they do not fit the budget, it starts again with the most urgent. */
+#include "serialize/binary/format.h"
+#include "serialize/net/replication/server.h"
+
+#define PURPOSE VARVE_REPLICATION_PURPOSE
+
+enum {
+    HEADER_ROOM = 17, /* before a body's first record, for the three numbers that are known last */
+    ID_ROOM = 5,
+    PIECE_ROOM = 22, /* a piece's id, head and four numbers */
+    NEWS_COST = 8    /* looking up an entity that changed costs about as much as checking this many ghosts */
+};
+
+typedef struct varve_draft_packet {
+    size_t start, end; /* in the outbox's bodies, after the room for its header */
+    size_t entry_count;
+} draft_packet;
+
+/* A ghost that competes for the budget. */
+typedef struct varve_claim {
+    float urgency;
+    uint32_t id;
+} claim;
+
+typedef struct packer {
+    varve_viewer *viewer;
+    varve_replicator *replicator;
+    uint8_t *at, *end; /* in the open packet */
+    uint32_t *entry;   /* its next in the flight */
+    uint32_t previous; /* the last id in it */
+    size_t overhead;   /* the most that a packet takes beside what lies between `start` and `end` */
+    size_t record_limit;
+    size_t bytes_left;  /* of the budget, but for the open packet */
+    size_t entry_count; /* in the flight, with the closed packets */
+    bool is_rationed;
+    bool is_behind; /* a shipment is of an older state */
+    varve_status status;
+} packer;
+
+/* ---- What is pending ---- */
+
+static void check_all_ghosts(varve_viewer *viewer) {
+    const uint32_t *changed = viewer->replicator->subjects.changed.items;
+    for (size_t word = 0; word < viewer->pending.count; word++) {
+        const varve_ghost *ghosts = viewer->ghosts.items + word * 64;
+        uint64_t pending = 0;
+        for (size_t i = VARVE_MIN(viewer->ghosts.count - word * 64, 64); i-- > 0;) {
+            const uint32_t tick = changed[ghosts[i].subject];
+            pending = pending * 2 + (tick > ghosts[i].acknowledged);
+            if (VARVE_UNLIKELY(tick == VARVE_DIED)) {
+                varve_viewer_dismiss(viewer, (uint32_t)(word * 64 + i));
+            }
+        }
+        viewer->pending.items[word] = pending;
+    }
+}
+
+static void check_news(varve_viewer *viewer) {
+    const varve_subjects *subjects = &viewer->replicator->subjects;
+    for (size_t i = 0; i < subjects->news.count; i++) {
+        const uint32_t id = varve_viewer_find(viewer, subjects->news.items[i]);
+        varve_put_bit(viewer->pending.items, id, true);
+        if (subjects->changed.items[viewer->ghosts.items[id].subject] == VARVE_DIED) {
+            varve_viewer_dismiss(viewer, id);
+        }
+    }
+}
+
+/* Goes through what has changed or through the view, whichever is less. */
+static void find_pending(varve_viewer *viewer) {
+    const varve_subjects *subjects = &viewer->replicator->subjects;
+    if (viewer->written > 0 && viewer->written + 1 == subjects->tick &&
+        subjects->news_overflowed < subjects->tick &&
+        subjects->news.count < viewer->ghosts.count / NEWS_COST) {
+        check_news(viewer);
+    } else {
+        check_all_ghosts(viewer);
+    }
+}
+
+/* The tick of the last thing that a ghost's record tells. */
+static uint32_t last_event(const varve_viewer *viewer, uint32_t id) {
+    const uint32_t changed = viewer->replicator->subjects.changed.items[viewer->ghosts.items[id].subject];
+    return varve_bit_at(viewer->special.items, id) ? VARVE_MAX(changed, viewer->details.items[id].touched)
+                                                   : changed;
+}
+
+static bool has_news(varve_viewer *viewer, uint32_t id) {
+    const bool is_pending = last_event(viewer, id) > viewer->ghosts.items[id].acknowledged;
+    varve_put_bit(viewer->pending.items, id, is_pending);
+    return is_pending;
+}
+
+/* ---- Packets ---- */
+
+static void close_packet(packer *out) {
+    varve_outbox *outbox = &out->replicator->outbox;
+    draft_packet *draft = &outbox->drafts.items[outbox->drafts.count - 1];
+    draft->end = outbox->bodies.count = (size_t)(out->at - outbox->bodies.items);
+    draft->entry_count = (size_t)(out->entry - out->viewer->flight.entries.items) - out->entry_count;
+    out->entry_count += draft->entry_count;
+    out->bytes_left -= out->overhead + (draft->end - draft->start);
+}
+
+static bool open_packet(packer *out) {
+    varve_memory *memory = &out->replicator->memory;
+    varve_outbox *outbox = &out->replicator->outbox;
+    varve_flight *flight = &out->viewer->flight;
+    const size_t room = VARVE_MIN(out->viewer->desc.packet_size, out->bytes_left) - out->overhead;
+    /* A record takes at least two bytes, and a piece, which has three entries, at least six. */
+    if (!varve_wire_room(&outbox->bodies, HEADER_ROOM + room + VARVE_RECORD_SLACK) ||
+        !VARVE_RESERVE(memory, &outbox->drafts, outbox->drafts.count + 1, PURPOSE) ||
+        !VARVE_RESERVE(memory, &flight->entries, out->entry_count + room / 2, PURPOSE)) {
+        out->status = VARVE_ERR_MEMORY;
+        return false;
+    }
+    VARVE_APPEND(&outbox->drafts, (draft_packet){.start = outbox->bodies.count + HEADER_ROOM});
+    out->at = outbox->bodies.items + outbox->bodies.count + HEADER_ROOM;
+    out->end = out->at + room;
+    out->entry = flight->entries.items + out->entry_count;
+    out->previous = 0;
+    *out->at++ = 0; /* it introduces no channel */
+    return true;
+}
+
+/* Opens another packet, if the budget and the window allow one with room for this. */
+static bool next_packet(packer *out, size_t size) {
+    const varve_outbox *outbox = &out->replicator->outbox;
+    const size_t used =
+        (size_t)(out->at - outbox->bodies.items) - outbox->drafts.items[outbox->drafts.count - 1].start;
+    if (outbox->drafts.count == varve_flight_room(&out->viewer->flight) ||
+        out->bytes_left - out->overhead - used < out->overhead + 1 + size) {
+        return false;
+    }
+    close_packet(out);
+    return open_packet(out);
+}
+
+static inline bool make_room(packer *out, size_t size) {
+    return VARVE_LIKELY(size <= (size_t)(out->end - out->at)) || next_packet(out, size);
+}
+
+/* Until the client answers, half of the first packet names channels in turn. A client with other types can
+ * then say which. */
+static void introduce_channels(packer *out) {
+    const varve_channels *channels = &out->replicator->protocol.channels;
+    const uint32_t total = (uint32_t)channels->count - 1;
+    uint8_t *count = out->at - 1, *at = varve_store_number(out->at, total);
+    const uint8_t *end = out->at + VARVE_MAX((out->end - out->at) / 2, VARVE_NAME_LIMIT + 8);
+    while (*count < VARVE_MIN(total, 0x7f)) {
+        const varve_channel *channel = &channels->items[1 + (out->viewer->introduced + *count) % total];
+        const size_t length = VARVE_MIN(strlen(varve_channel_name(channel)), VARVE_NAME_LIMIT);
+        if (1 + length + VARVE_PRINT_SIZE > (size_t)(end - at)) {
+            break;
+        }
+        *at = (uint8_t)length;
+        memcpy(at + 1, varve_channel_name(channel), length);
+        varve_store_little(at + 1 + length, channel->fingerprint, VARVE_PRINT_SIZE);
+        out->at = at += 1 + length + VARVE_PRINT_SIZE;
+        ++*count;
+    }
+}
+
+static size_t number_size(uint64_t number) {
+    return varve_highest_bit(number | 1) / 7 + 1;
+}
+
+static bool begin_packets(packer *out, varve_viewer *viewer, bool is_rationed) {
+    varve_replicator *replicator = viewer->replicator;
+    const size_t budget = viewer->desc.budget ? viewer->desc.budget : SIZE_MAX;
+    const size_t overhead = VARVE_ENVELOPE_LIMIT - VARVE_WIRE_NUMBER_LIMIT + varve_packet_kind.head_size +
+                            number_size(viewer->desc.packet_size) +
+                            number_size(viewer->flight.sent + VARVE_PACKET_WINDOW) +
+                            number_size(replicator->tick) + number_size(VARVE_PACKET_WINDOW);
+    *out = (packer){.viewer = viewer,
+                    .replicator = replicator,
+                    .overhead = overhead,
+                    .record_limit = VARVE_MIN(viewer->desc.packet_size, budget) - overhead - 1 - ID_ROOM,
+                    .bytes_left = budget,
+                    .entry_count = viewer->flight.entries.count,
+                    .is_rationed = is_rationed};
+    replicator->outbox.bodies.count = replicator->outbox.drafts.count = 0;
+    replicator->outbox.bodies.has_failed = false;
+    if (!open_packet(out)) {
+        return false;
+    }
+    if (viewer->flight.acknowledged == 0) {
+        introduce_channels(out);
+    }
+    return true;
+}
+
+/* Puts the drafts in envelopes, and notes them as sent. Nothing is noted after a failure. */
+static bool seal_packets(packer *out, bool is_complete) {
+    varve_viewer *viewer = out->viewer;
+    varve_flight *flight = &viewer->flight;
+    varve_outbox *outbox = &out->replicator->outbox;
+    const size_t count = outbox->drafts.count;
+    close_packet(out);
+    outbox->sealed.count = outbox->packets.count = 0;
+    outbox->sealed.has_failed = false;
+    if (!varve_wire_room(&outbox->sealed,
+                         outbox->bodies.count + count * (VARVE_ENVELOPE_LIMIT + sizeof(uint64_t))) ||
+        !VARVE_RESERVE(&out->replicator->memory, &outbox->packets, count, PURPOSE) ||
+        !VARVE_RESERVE(&out->replicator->memory, &flight->packets, flight->packets.count + count, PURPOSE)) {
+        return false;
+    }
+    uint8_t head[VARVE_SESSION_SIZE + VARVE_PRINT_SIZE], header[HEADER_ROOM];
+    varve_store_little(head, viewer->desc.session, VARVE_SESSION_SIZE);
+    varve_store_little(head + VARVE_SESSION_SIZE, out->replicator->protocol.channels.fingerprint,
+                       VARVE_PRINT_SIZE);
+    for (size_t i = 0; i < count; i++) {
+        const draft_packet *draft = &outbox->drafts.items[i];
+        const uint8_t *end = varve_store_number(
+            varve_store_number(varve_store_number(header, ++flight->sent), out->replicator->tick),
+            is_complete && i + 1 == count ? count : 0);
+        const size_t header_size = (size_t)(end - header);
+        const uint8_t *body = memcpy(outbox->bodies.items + draft->start - header_size, header, header_size);
+        uint8_t *to = outbox->sealed.items + outbox->sealed.count;
+        const size_t size =
+            varve_datagram_seal(&varve_packet_kind, head, body, header_size + draft->end - draft->start, to);
+        outbox->sealed.count += size;
+        VARVE_APPEND(&outbox->packets, (varve_packet){to, size});
+        VARVE_APPEND(&flight->packets,
+                     (varve_sent_packet){out->replicator->tick, (uint16_t)draft->entry_count, false});
+    }
+    flight->entries.count = out->entry_count;
+    if (flight->acknowledged == 0) {
+        viewer->introduced += outbox->bodies.items[outbox->drafts.items[0].start];
+    }
+    varve_flight_trim(flight, viewer->stats.acknowledged_tick);
+    return true;
+}
+
+/* ---- Records. Each function returns false if it runs out of room or memory. ---- */
+
+static inline void put_id(packer *out, uint32_t id) {
+    out->at = varve_store_number(out->at, varve_zigzag((int64_t)id - out->previous));
+    out->previous = id;
+}
+
+/* VARVE_RECORD_SLACK bytes can be read at `bytes`. */
+static inline bool put_record(packer *out, uint32_t id, const void *bytes, size_t size) {
+    if (!make_room(out, ID_ROOM + size)) {
+        return false;
+    }
+    put_id(out, id);
+    if (VARVE_LIKELY(size <= VARVE_RECORD_SLACK)) {
+        memcpy(out->at, bytes, VARVE_RECORD_SLACK);
+    } else {
+        memcpy(out->at, bytes, size);
+    }
+    out->at += size;
+    *out->entry++ = id;
+    return true;
+}
+
+/* Sends a run of missing grains from `first`, and returns how many. It stops before `end`. */
+static uint32_t put_piece(packer *out, uint32_t id, varve_shipment *shipment, uint32_t first, uint32_t end) {
+    if (!make_room(out, PIECE_ROOM + VARVE_GRAIN)) {
+        return 0;
+    }
+    const size_t most = VARVE_MIN((size_t)(out->end - out->at - PIECE_ROOM) / VARVE_GRAIN, end - first);
+    uint32_t count = 1;
+    while (count < most && !varve_bit_at(shipment->arrived, first + count)) {
+        count++;
+    }
+    put_id(out, id);
+    out->at = varve_store_number(out->at, (uint64_t)count << VARVE_RECORD_COUNT_SHIFT | VARVE_RECORD_PIECE);
+    out->at = varve_store_number(out->at, out->replicator->tick - shipment->tick);
+    out->at = varve_store_number(varve_store_number(out->at, shipment->size), first);
+    const size_t size = VARVE_MIN(count * VARVE_GRAIN, shipment->size - first * VARVE_GRAIN);
+    memcpy(out->at, varve_shipment_bytes(shipment) + first * VARVE_GRAIN, size);
+    out->at += size;
+    *out->entry++ = id | VARVE_PIECE_ENTRY;
+    *out->entry++ = first;
+    *out->entry++ = count;
+    return count;
+}
+
+static bool put_grains(packer *out, uint32_t id, varve_shipment *shipment, uint32_t first, uint32_t end) {
+    while (first < end) {
+        if (varve_bit_at(shipment->arrived, first)) {
+            first++;
+            continue;
+        }
+        const uint32_t count = put_piece(out, id, shipment, first, end);
+        if (count == 0) {
+            return false;
+        }
+        first += count;
+        if (out->is_rationed) {
+            shipment->cursor = first;
+            out->viewer->details.items[id].served = out->replicator->tick;
+        }
+    }
+    return true;
+}
+
+/* Sends each missing grain once, going round from where the last write that lacked room stopped. */
+static bool put_shipment(packer *out, uint32_t id, varve_shipment *shipment) {
+    const uint32_t cursor = shipment->cursor;
+    out->is_behind |= shipment->tick < last_event(out->viewer, id);
+    return put_grains(out, id, shipment, cursor, (uint32_t)varve_grain_count(shipment->size)) &&
+           put_grains(out, id, shipment, 0, cursor);
+}
+
+static bool put_ghost(packer *out, uint32_t id) {
+    static const uint8_t gone[VARVE_RECORD_SLACK] = {VARVE_RECORD_GONE};
+    varve_viewer *viewer = out->viewer;
+    varve_replicator *replicator = out->replicator;
+    const varve_ghost ghost = viewer->ghosts.items[id];
+    varve_ghost_details *details = &viewer->details.items[id];
+    varve_record_request request = {viewer, ghost.subject, ghost.acknowledged, false, 0};
+    if (varve_bit_at(viewer->special.items, id)) {
+        details->may_be_known = true;
+        if (ghost.subject == VARVE_NO_SUBJECT) {
+            return put_record(out, id, gone, 1);
+        }
+        if (details->shipment) {
+            return put_shipment(out, id, details->shipment);
+        }
+        request.remaps = ghost.acknowledged > 0 && details->remapped > ghost.acknowledged;
+        request.input = details->input;
+    }
+    const varve_cached_record *record =
+        varve_records_get(&replicator->records, &replicator->subjects, &request);
+    if (!record) {
+        out->status = replicator->memory.host->error.status;
+        return false;
+    }
+    if (record->size <= out->record_limit) {
+        return put_record(out, id, record + 1, record->size);
+    }
+    if (!(details->shipment = varve_shipment_create(&replicator->memory, replicator->tick, record->size))) {
+        out->status = VARVE_ERR_MEMORY;
+        return false;
+    }
+    memcpy(varve_shipment_bytes(details->shipment), record + 1, record->size);
+    varve_put_bit(viewer->special.items, id, true);
+    return put_shipment(out, id, details->shipment);
+}
+
+/* ---- Choosing ---- */
+
+static bool put_all(packer *out) {
+    varve_viewer *viewer = out->viewer;
+    const varve_records *records = &out->replicator->records;
+    for (uint32_t word = 0; word < viewer->pending.count; word++) {
+        const uint64_t special = viewer->special.items[word];
+        for (uint64_t bits = viewer->pending.items[word] | special; bits;) {
+            const uint32_t id = varve_take_slot(&bits, word);
+            const varve_ghost ghost = viewer->ghosts.items[id];
+            const varve_cached_record *record =
+                special >> id % 64 & 1 ? NULL
+                                       : varve_records_find(records, ghost.subject, ghost.acknowledged);
+            if (VARVE_LIKELY(record && record->size <= out->record_limit)
+                    ? !put_record(out, id, record + 1, record->size)
+                    : has_news(viewer, id) && !put_ghost(out, id)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static bool comes_first(claim a, claim b) {
+    return a.urgency > b.urgency || (!(a.urgency < b.urgency) && a.id < b.id);
+}
+
+static void sift_down(claim *heap, size_t count, size_t at) {
+    const claim moving = heap[at];
+    for (size_t child; (child = 2 * at + 1) < count; at = child) {
+        child += child + 1 < count && comes_first(heap[child + 1], heap[child]);
+        if (!comes_first(heap[child], moving)) {
+            break;
+        }
+        heap[at] = heap[child];
+    }
+    heap[at] = moving;
+}
+
+static size_t list_claims(varve_viewer *viewer, claim *heap) {
+    size_t count = 0;
+    for (uint32_t word = 0; word < viewer->pending.count; word++) {
+        for (uint64_t bits = viewer->pending.items[word] | viewer->special.items[word]; bits;) {
+            const uint32_t id = varve_take_slot(&bits, word);
+            const varve_ghost_details *details = &viewer->details.items[id];
+            const uint32_t since =
+                VARVE_MAX(VARVE_MAX(details->served, viewer->unhindered), details->began - !!id);
+            if (has_news(viewer, id)) {
+                heap[count++] =
+                    (claim){details->priority * (float)VARVE_MAX(viewer->replicator->tick - since, 1), id};
+            }
+        }
+    }
+    for (size_t i = count / 2; i-- > 0;) {
+        sift_down(heap, count, i);
+    }
+    return count;
+}
+
+/* It stops at the first that does not fit, so that small records cannot starve a large one. Returns how many
+ * are left. */
+static size_t put_most_urgent(packer *out) {
+    varve_viewer *viewer = out->viewer;
+    varve_outbox *outbox = &out->replicator->outbox;
+    if (!VARVE_RESERVE(&out->replicator->memory, &outbox->claims, viewer->ghosts.count, PURPOSE)) {
+        out->status = VARVE_ERR_MEMORY;
+        return 0;
+    }
+    claim *heap = outbox->claims.items;
+    size_t count = list_claims(viewer, heap);
+    while (count > 0 && put_ghost(out, heap[0].id)) {
+        viewer->details.items[heap[0].id].served = out->replicator->tick;
+        heap[0] = heap[--count];
+        sift_down(heap, count, 0);
+    }
+    return count;
+}
+
+static varve_status prepare(varve_replicator *replicator) {
+    varve_subjects *subjects = &replicator->subjects;
+    if (!varve_records_reserve(&replicator->records, subjects)) {
+        return VARVE_ERR_MEMORY;
+    }
+    /* Their numbers may have been other subjects' earlier in this tick. */
+    for (size_t i = subjects->fresh_read; i < subjects->fresh.count; i++) {
+        varve_records_forget(&replicator->records, subjects->fresh.items[i]);
+    }
+    return varve_subjects_read_fresh(subjects);
+}
+
+static varve_status write_packets(varve_viewer *viewer, varve_packets *packets) {
+    varve_replicator *replicator = viewer->replicator;
+    const varve_status status = prepare(replicator);
+    if (status != VARVE_OK) {
+        return status;
+    }
+    find_pending(viewer);
+    packer out;
+    size_t waiting = 0;
+    if (begin_packets(&out, viewer, false) && !put_all(&out) && out.status == VARVE_OK &&
+        begin_packets(&out, viewer, true)) {
+        waiting = put_most_urgent(&out);
+    }
+    if (out.status != VARVE_OK || !seal_packets(&out, waiting == 0 && !out.is_behind)) {
+        return out.status != VARVE_OK ? out.status : VARVE_ERR_MEMORY;
+    }
+    viewer->written = replicator->tick;
+    viewer->unhindered = waiting == 0 ? replicator->tick : viewer->unhindered;
+    viewer->stats.waiting_count = waiting;
+    viewer->stats.bytes = replicator->outbox.sealed.count;
+    *packets = (varve_packets){replicator->outbox.packets.items, replicator->outbox.packets.count};
+    return VARVE_OK;
+}
+
+varve_status varve_detail_viewer_write(varve_viewer *viewer, varve_packets *out) {
+    if (out) {
+        *out = (varve_packets){0};
+    }
+    varve_status status = varve_replicator_enter(viewer ? viewer->replicator : NULL, "write packets", true);
+    if (status != VARVE_OK) {
+        return status;
+    }
+    varve_replicator *replicator = viewer->replicator;
+    if (!out) {
+        status = VARVE_FAIL(replicator->memory.host, VARVE_ERR_ARGUMENT, "`out` is NULL");
+    } else if (!replicator->is_updated) {
+        status = VARVE_FAIL(replicator->memory.host, VARVE_ERR_MISSING,
+                            "cannot write packets until varve_replicator_update has succeeded");
+    } else if (viewer->written < replicator->tick) {
+        status = write_packets(viewer, out);
+    }
+    return varve_replicator_leave(replicator, status);
+}
+
+void varve_outbox_discard(varve_memory *memory, varve_outbox *outbox) {
+    VARVE_DISCARD(memory, &outbox->bodies);
+    VARVE_DISCARD(memory, &outbox->sealed);
+    VARVE_DISCARD(memory, &outbox->drafts);
+    VARVE_DISCARD(memory, &outbox->packets);
+    VARVE_DISCARD(memory, &outbox->claims);
+}

@@ -1,0 +1,387 @@
+/* Reads a packet's records into changes. The values that it puts together are checked when they are drafted.
+ */
+#include "serialize/net/replication/replica.h"
+
+enum {
+    CHANGE_COST = 256 /* claimed for each id that a packet affects */
+};
+
+/* ---- Changes ---- */
+
+varve_remote_change *varve_reception_change(varve_reception *work, uint32_t id) {
+    varve_remote *remote = &work->replica->remotes.items[id];
+    if (!remote->change) {
+        varve_remote_change *change = varve_wire_take(&work->in, 1, VARVE_MAX(sizeof *change, CHANGE_COST),
+                                                      VARVE_PLAIN_ALIGN, "an entity");
+        if (change && VARVE_RECEPTION_PUSH(work, &work->changes, change)) {
+            *change = (varve_remote_change){.id = id, .origin = remote->origin, .entity = remote->entity};
+            remote->change = change;
+        }
+    }
+    return varve_wire_is_good(&work->in) ? remote->change : NULL;
+}
+
+varve_remote_change *varve_reception_arrival(const varve_reception *work, varve_entity origin) {
+    size_t probe = 0;
+    varve_remote_change *change;
+    do {
+        change = varve_map_next(&work->arrivals, varve_origin_key(work->replica, origin), &probe);
+    } while (change && change->origin != origin);
+    return change;
+}
+
+static bool make_remote(varve_reception *work, uint64_t id) {
+    varve_replica *replica = work->replica;
+    if (id < replica->remotes.count) {
+        return true;
+    }
+    if (!varve_wire_claim(&work->in, id + 1 - replica->remotes.count, 2 * sizeof(varve_remote), "its ids")) {
+        return false;
+    }
+    if (!VARVE_RESERVE(&replica->memory, &replica->remotes, (size_t)id + 1, VARVE_REPLICATION_PURPOSE)) {
+        return varve_wire_accept(&work->in, VARVE_ERR_MEMORY);
+    }
+    while (replica->remotes.count <= id) {
+        VARVE_APPEND(&replica->remotes, (varve_remote){0});
+    }
+    return true;
+}
+
+/* ---- Values ---- */
+
+static varve_held_value *stage(varve_reception *work, varve_remote_change *change, uint32_t channel,
+                               const uint8_t *bytes, size_t size) {
+    const size_t total = sizeof(varve_held_value) + size;
+    varve_held_value *value = varve_wire_claim(&work->in, 1, total, "a value")
+                                  ? varve_allocate_aligned(&work->replica->memory, total, VARVE_PLAIN_ALIGN,
+                                                           VARVE_REPLICATION_PURPOSE)
+                                  : NULL;
+    if (!value) {
+        varve_wire_accept(&work->in, VARVE_ERR_MEMORY);
+        return NULL;
+    }
+    *value = (varve_held_value){
+        .next = change->values, .channel = channel, .size = (uint32_t)size, .is_removal = !bytes};
+    if (bytes && size > 0) {
+        memcpy(value->bytes, bytes, size);
+    }
+    return change->values = value;
+}
+
+static void skip_unit(varve_wire_reader *in, const varve_unit *unit) {
+    if (unit->size) {
+        varve_get_bytes(in, unit->size);
+        return;
+    }
+    const uint8_t *start = in->at;
+    const size_t size = varve_get_count(in, "the size of some text or a list");
+    if (in->at - start > 1 && in->at[-1] == 0) {
+        varve_wire_refuse(in, "a size has more bytes than it needs");
+    }
+    varve_get_bytes(in, size);
+}
+
+/* The mask of the units from `first` on. `step` counts down to the next that has one, in a long value. */
+static uint64_t get_mask(varve_wire_reader *in, const varve_channel *channel, size_t first, uint64_t *step) {
+    const size_t count = VARVE_MIN(channel->units.count - first, VARVE_MASK_UNITS);
+    if (*step == 0 || --*step > 0) {
+        return 0;
+    }
+    return varve_get_at_most(in, varve_low_bits((uint32_t)count), "a mask of units");
+}
+
+/* Puts together the units that were sent and the rest of `old`, in `out`. Without `old` it only skips them.
+ */
+static void merge_units(varve_wire_reader *in, const varve_channel *channel, const uint8_t *old,
+                        varve_wire_writer *out) {
+    const size_t unit_count = channel->units.count;
+    const bool is_long = unit_count > VARVE_MASK_UNITS;
+    uint64_t step = is_long ? varve_get_number(in) : 1;
+    for (size_t first = 0; first < unit_count && varve_wire_is_good(in); first += VARVE_MASK_UNITS) {
+        const bool has_mask = step == 1;
+        uint64_t mask = get_mask(in, channel, first, &step);
+        for (size_t i = first; i < VARVE_MIN(unit_count, first + VARVE_MASK_UNITS); i++, mask >>= 1) {
+            const varve_unit *unit = &channel->units.items[i];
+            const uint8_t *start = in->at;
+            if (mask & 1) {
+                skip_unit(in, unit);
+            }
+            if (old) {
+                const size_t old_size = varve_unit_size(unit, old);
+                varve_put_bytes(out, mask & 1 ? start : old, mask & 1 ? (size_t)(in->at - start) : old_size);
+                old += old_size;
+            }
+        }
+        step = has_mask && is_long ? varve_get_number(in) : step;
+    }
+    if (step > 0) {
+        varve_wire_refuse(in, "it changes units that '%s' does not have", varve_channel_name(channel));
+    }
+    varve_wire_accept(in, out->has_failed ? VARVE_ERR_MEMORY : VARVE_OK);
+}
+
+/* A record as it is read. With no change, the record is older than what the client has, and is skipped. */
+typedef struct record_reader {
+    varve_reception *work;
+    varve_remote_change *change;
+    uint32_t id;
+    uint32_t tick;
+    bool is_whole;
+    uint64_t named[2 * VARVE_MAX_REPLICATED_TYPES / 64 + 1]; /* a bit for each channel that it has had */
+} record_reader;
+
+static const varve_channel *get_channel(record_reader *record, uint64_t head) {
+    const varve_channels *channels = &record->work->replica->protocol.channels;
+    const uint64_t index = head >> VARVE_CHANNEL_SHIFT, form = head & VARVE_FORMS;
+    const char *problem = NULL;
+    if (index >= channels->count || form == VARVE_FORMS) {
+        problem = "a value is of an unknown channel or form";
+    } else if (channels->items[index].is_resource != (record->id == 0)) {
+        problem = "a resource is given to an entity, or a component to none";
+    } else if (varve_bit_at(record->named, (size_t)index)) {
+        problem = "a record has one channel twice";
+    } else if (record->is_whole && form != VARVE_FORM_WHOLE) {
+        problem = "a whole entity has only part of a value";
+    }
+    if (problem) {
+        varve_wire_refuse(&record->work->in, "%s", problem);
+        return NULL;
+    }
+    varve_put_bit(record->named, (size_t)index, true);
+    return &channels->items[index];
+}
+
+/* Returns the new encoding, which lasts until the next value is read. */
+static const uint8_t *get_encoding(record_reader *record, const varve_channel *channel, bool is_whole,
+                                   const varve_held_value *held, size_t *size) {
+    varve_wire_reader *in = &record->work->in;
+    const uint8_t *start = in->at;
+    if (is_whole) {
+        for (size_t i = 0; channel->varies && i < channel->units.count && varve_wire_is_good(in); i++) {
+            skip_unit(in, &channel->units.items[i]);
+        }
+        varve_get_bytes(in, channel->varies ? 0 : channel->size);
+        *size = (size_t)(in->at - start);
+        return start;
+    }
+    if (channel->units.count == 0 || (record->change && !held)) {
+        varve_wire_refuse(in, "it changes part of a '%s' that the client does not have",
+                          varve_channel_name(channel));
+    }
+    varve_wire_writer *out = &record->work->replica->encoding;
+    out->count = 0;
+    out->has_failed = false;
+    if (varve_wire_claim(in, 1, held ? held->size : channel->units.count, "a value")) {
+        merge_units(in, channel, held ? held->bytes : NULL, out);
+    }
+    if ((*size = out->count) >= VARVE_MAX_RECORD) {
+        varve_wire_refuse(in, "a value has grown past 1 GiB");
+    }
+    return out->items;
+}
+
+static void get_value(record_reader *record) {
+    varve_reception *work = record->work;
+    varve_wire_reader *in = &work->in;
+    const uint64_t head = varve_get_number(in);
+    const varve_channel *channel = get_channel(record, head);
+    if (!channel) {
+        return;
+    }
+    const uint32_t index = (uint32_t)(head >> VARVE_CHANNEL_SHIFT);
+    const varve_held_value *held =
+        record->change ? varve_held_in(work->replica->remotes.items[record->id].values, index) : NULL;
+    if ((head & VARVE_FORMS) == VARVE_FORM_REMOVED) {
+        if (held) {
+            stage(work, record->change, index, NULL, 0);
+        }
+        return;
+    }
+    const uint64_t age =
+        channel->is_interpolated
+            ? varve_get_at_most(in, (uint64_t)record->tick * VARVE_MOTION_LIMIT - 1, "a value's age")
+            : 0;
+    size_t size;
+    const uint8_t *bytes =
+        get_encoding(record, channel, (head & VARVE_FORMS) == VARVE_FORM_WHOLE, held, &size);
+    if (!record->change || !varve_wire_is_good(in) ||
+        (held && held->size == size && memcmp(held->bytes, bytes, size) == 0)) {
+        return;
+    }
+    varve_held_value *value = stage(work, record->change, index, bytes, size);
+    if (value) {
+        const uint32_t motion = (uint32_t)(age % VARVE_MOTION_LIMIT);
+        value->changed = record->tick - (uint32_t)(age / VARVE_MOTION_LIMIT);
+        value->rested = motion > 0 && motion < value->changed ? value->changed - motion : 0;
+    }
+}
+
+/* ---- Records ---- */
+
+/* The server gives an id to another entity, or an entity another id, only once the client has let go. */
+static void get_origin(record_reader *record) {
+    varve_reception *work = record->work;
+    varve_wire_reader *in = &work->in;
+    const uint32_t slot = (uint32_t)varve_get_at_most(in, UINT32_MAX, "a slot");
+    const varve_entity origin =
+        varve_handle(slot, (uint32_t)varve_get_at_most(in, UINT32_MAX, "a generation"));
+    varve_remote_change *change = record->change;
+    if ((origin == 0) != (record->id == 0)) {
+        varve_wire_refuse(in, "only id 0 has the null handle");
+    }
+    if (!change || change->origin == origin || !varve_wire_is_good(in)) {
+        return;
+    }
+    if (change->origin || varve_replica_find(work->replica, origin) ||
+        varve_reception_arrival(work, origin)) {
+        varve_wire_refuse(in, VARVE_ENTITY_FORMAT " has two ids, or shares one", VARVE_ENTITY_PARTS(origin));
+    } else if (varve_map_reserve(in->memory, &work->arrivals, 1, VARVE_REPLICATION_PURPOSE)) {
+        change->origin = origin;
+        varve_map_insert(&work->arrivals, varve_origin_key(work->replica, origin), change);
+    } else {
+        varve_wire_accept(in, VARVE_ERR_MEMORY);
+    }
+}
+
+static void remove_unnamed(const record_reader *record) {
+    for (const varve_held_value *held = record->work->replica->remotes.items[record->id].values; held;
+         held = held->next) {
+        if (!varve_bit_at(record->named, held->channel)) {
+            stage(record->work, record->change, held->channel, NULL, 0);
+        }
+    }
+}
+
+static void get_record(varve_reception *work, uint32_t id, uint32_t tick, uint64_t head) {
+    varve_wire_reader *in = &work->in;
+    const uint64_t kind = head & VARVE_RECORD_KINDS;
+    const bool is_new = tick > work->replica->remotes.items[id].tick;
+    record_reader record = {
+        work, is_new ? varve_reception_change(work, id) : NULL, id, tick, kind == VARVE_RECORD_WHOLE, {0}};
+    varve_remote_change *change = record.change;
+    if (change && change->tick) {
+        varve_wire_refuse(in, "it has two records of id %" PRIu32, id);
+    } else if (kind == VARVE_RECORD_PIECE || (kind == VARVE_RECORD_GONE && (head != kind || id == 0))) {
+        varve_wire_refuse(in, "a record of id %" PRIu32 " has the head %" PRIu64, id, head);
+    } else if (kind == VARVE_RECORD_CHANGES && change && id && !change->origin) {
+        varve_wire_refuse(in, "it changes id %" PRIu32 ", which the client does not have", id);
+    }
+    if (record.is_whole) {
+        get_origin(&record);
+    }
+    const uint64_t input = head & VARVE_RECORD_HAS_INPUT ? varve_get_number(in) : 0;
+    for (uint64_t left = head >> VARVE_RECORD_COUNT_SHIFT; left > 0 && varve_wire_is_good(in); left--) {
+        get_value(&record);
+    }
+    if (change && varve_wire_is_good(in)) {
+        change->tick = tick;
+        change->input = id ? input : 0;
+        change->is_gone = kind == VARVE_RECORD_GONE;
+        if (record.is_whole) {
+            remove_unnamed(&record);
+        }
+    }
+}
+
+/* ---- Pieces ---- */
+
+/* The shipment that a piece belongs to, or NULL if the client has something newer. */
+static varve_shipment *find_shipment(varve_reception *work, uint32_t id, uint32_t tick, uint32_t size) {
+    varve_remote *remote = &work->replica->remotes.items[id];
+    if (tick <= remote->tick || (remote->shipment && remote->shipment->tick > tick)) {
+        return NULL;
+    }
+    if (remote->shipment && remote->shipment->tick == tick) {
+        return remote->shipment->size == size || varve_wire_refuse(&work->in, "two pieces disagree in size")
+                   ? remote->shipment
+                   : NULL;
+    }
+    varve_remote_change *change = varve_reception_change(work, id);
+    if (change && change->replaces_shipment) {
+        varve_wire_refuse(&work->in, "it has pieces of two records of id %" PRIu32, id);
+    }
+    varve_shipment *shipment = change && varve_wire_claim(&work->in, 1, size + size / 128, "a large record")
+                                   ? varve_shipment_create(&work->replica->memory, tick, size)
+                                   : NULL;
+    if (!shipment) {
+        varve_wire_accept(&work->in, VARVE_ERR_MEMORY);
+        return NULL;
+    }
+    change->replaces_shipment = true;
+    change->old_shipment = remote->shipment;
+    return remote->shipment = shipment;
+}
+
+static void get_shipped_record(varve_reception *work, uint32_t id, varve_shipment *shipment) {
+    varve_wire_reader *in = &work->in;
+    const varve_wire_reader packet = *in;
+    in->start = in->at = varve_shipment_bytes(shipment);
+    in->end = in->at + shipment->size;
+    get_record(work, id, shipment->tick, varve_get_number(in));
+    if (varve_wire_finish(in)) {
+        in->start = packet.start, in->at = packet.at, in->end = packet.end;
+    }
+}
+
+static void get_piece(varve_reception *work, uint32_t id, uint64_t count) {
+    varve_wire_reader *in = &work->in;
+    const uint32_t tick = work->tick - (uint32_t)varve_get_at_most(in, work->tick - 1, "a piece's age");
+    const uint32_t size = (uint32_t)varve_get_at_most(in, VARVE_MAX_RECORD, "a record's size");
+    const size_t total = varve_grain_count(size),
+                 first = (size_t)varve_get_at_most(in, total, "a piece's place");
+    if (count == 0 || count > total - first) {
+        varve_wire_refuse(in, "a piece is empty, or lies outside its record");
+        return;
+    }
+    const size_t start = first * VARVE_GRAIN, end = VARVE_MIN(start + (size_t)count * VARVE_GRAIN, size);
+    const uint8_t *bytes = varve_get_bytes(in, end - start);
+    varve_shipment *shipment = bytes ? find_shipment(work, id, tick, size) : NULL;
+    if (!shipment || shipment->missing == 0) {
+        return;
+    }
+    for (size_t at = start; at < end; at += VARVE_GRAIN) {
+        const uint32_t grain = (uint32_t)(at / VARVE_GRAIN);
+        if (!varve_bit_at(shipment->arrived, grain) &&
+            VARVE_RECEPTION_PUSH(work, &work->grains, (varve_filled_grain){shipment, grain})) {
+            memcpy(varve_shipment_bytes(shipment) + at, bytes + (at - start),
+                   VARVE_MIN(end - at, VARVE_GRAIN));
+            varve_shipment_fill(shipment, grain);
+        }
+    }
+    if (shipment->missing == 0) {
+        get_shipped_record(work, id, shipment);
+    }
+}
+
+void varve_receive_records(varve_reception *work) {
+    varve_wire_reader *in = &work->in;
+    for (uint64_t id = 0; varve_wire_left(in) > 0;) {
+        id += (uint64_t)varve_get_signed(in);
+        const uint64_t head = varve_get_number(in);
+        if (id >= VARVE_PIECE_ENTRY) {
+            varve_wire_refuse(in, "an id is out of range");
+        }
+        if (!varve_wire_is_good(in) || !make_remote(work, id)) {
+            return;
+        }
+        if ((head & (VARVE_RECORD_KINDS | VARVE_RECORD_HAS_INPUT)) == VARVE_RECORD_PIECE) {
+            get_piece(work, (uint32_t)id, head >> VARVE_RECORD_COUNT_SHIFT);
+        } else {
+            get_record(work, (uint32_t)id, work->tick, head);
+        }
+    }
+}
+
+void varve_receive_farewell(varve_reception *work) {
+    for (uint32_t id = 0; id < work->replica->remotes.count; id++) {
+        const bool is_used = id == 0 || work->replica->remotes.items[id].origin;
+        varve_remote_change *change = is_used ? varve_reception_change(work, id) : NULL;
+        if (change) {
+            change->tick = UINT32_MAX;
+            change->is_gone = id != 0;
+        }
+        if (change && id == 0) {
+            remove_unnamed(&(record_reader){.work = work, .change = change});
+        }
+    }
+}

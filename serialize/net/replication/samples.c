@@ -1,0 +1,90 @@
+/* Interpolation. A sample is a value and the server's tick at which it came to be, so one that rests costs no
+ * samples. It also says since when the value had been changing, so that a blend does not reach back into a
+ * rest. */
+#include "serialize/net/replication/replica.h"
+
+typedef struct bracket {
+    const varve_channel *channel;
+    const varve_held_value *before, *after;
+    double fraction;
+} bracket;
+
+static const varve_held_value *find_samples(const varve_replica *replica, varve_entity entity,
+                                            varve_component component) {
+    if (!replica || replica->protocol.is_stale) {
+        return NULL;
+    }
+    const uint32_t id = varve_replica_find(replica, varve_detail_replica_origin(replica, entity));
+    for (const varve_held_value *value = id || entity == VARVE_RESOURCES ? replica->remotes.items[id].values
+                                                                         : NULL;
+         value; value = value->next) {
+        const varve_channel *channel = &replica->protocol.channels.items[value->channel];
+        if (channel->is_interpolated && channel->type->id == component.id) {
+            return value;
+        }
+    }
+    return NULL;
+}
+
+static bool find_bracket(const varve_replica *replica, varve_entity entity, varve_component component,
+                         double tick, bracket *found) {
+    const varve_held_value *before = find_samples(replica, entity, component), *after = before;
+    if (!before) {
+        return false;
+    }
+    while (tick < before->changed && before->earlier) {
+        after = before;
+        before = before->earlier;
+    }
+    const double start = VARVE_MAX(before->changed, after->rested);
+    const bool is_between = before != after && tick > start;
+    *found =
+        (bracket){&replica->protocol.channels.items[before->channel], before, is_between ? after : before,
+                  is_between ? (tick - start) / (after->changed - start) : 0};
+    return true;
+}
+
+static varve_entity map_handle(varve_entity origin, void *replica) {
+    return varve_detail_replica_entity(replica, origin);
+}
+
+/* The sample was checked when it came, and its type has nothing to allocate. */
+static void read_sample(const varve_replica *replica, varve_entity entity, const varve_channel *channel,
+                        const varve_held_value *sample, void *value) {
+    const varve_type *type = channel->type;
+    const void *present = entity != VARVE_RESOURCES
+                              ? varve_present_value(replica->world, entity, type)
+                              : varve_resource(replica->world, (varve_component){type->id});
+    varve_wire_reader in = {.start = sample->bytes, .at = sample->bytes, .end = sample->bytes + sample->size};
+    memmove(value, present ? present : type->initial, type->desc.size);
+    varve_channel_decode(channel, &in, value);
+    if (channel->has_entities) {
+        varve_shape_remap(&type->shape, value, 1, map_handle, (void *)replica);
+    }
+}
+
+bool varve_detail_replica_interpolate(const varve_replica *replica, varve_entity entity,
+                                      varve_component component, double tick, void *out) {
+    bracket found;
+    if (!out || !find_bracket(replica, entity, component, tick, &found)) {
+        return false;
+    }
+    read_sample(replica, entity, found.channel, found.before, out);
+    if (found.fraction > 0) {
+        varve_channel_blend(found.channel, found.before->bytes, found.after->bytes, found.fraction, out);
+    }
+    return true;
+}
+
+bool varve_detail_replica_samples(const varve_replica *replica, varve_entity entity,
+                                  varve_component component, double tick, void *before, void *after,
+                                  double *fraction) {
+    bracket found;
+    if (!before || !after || !fraction || !find_bracket(replica, entity, component, tick, &found)) {
+        return false;
+    }
+    read_sample(replica, entity, found.channel, found.before, before);
+    read_sample(replica, entity, found.channel, found.after, after);
+    *fraction = found.fraction;
+    return true;
+}

@@ -1,0 +1,386 @@
+#include "serialize/net/replication/subjects.h"
+
+#include "serialize/diff/draft.h"
+#include "storage/rows.h"
+
+#define PURPOSE VARVE_REPLICATION_PURPOSE
+
+/* ---- Values ---- */
+
+static size_t value_bytes(size_t unit_count, size_t size) {
+    return sizeof(varve_tracked_value) + unit_count * sizeof(uint32_t) + size;
+}
+
+static void release_value(varve_subjects *subjects, varve_tracked_value *value) {
+    varve_mention_index_remove(&subjects->mentions, value->mentions);
+    varve_mentions_release(subjects->memory, value->mentions);
+    varve_release_aligned(subjects->memory, value, value_bytes(value->unit_count, value->size),
+                          VARVE_PLAIN_ALIGN);
+}
+
+static void release_values(varve_subjects *subjects, varve_subject *subject) {
+    while (subject->values) {
+        varve_tracked_value *value = subject->values;
+        subject->values = value->next;
+        release_value(subjects, value);
+    }
+}
+
+/* The list is only a short cut, so it gives up where it would have to grow. */
+static void add_news(varve_subjects *subjects, varve_entity entity) {
+    if (subjects->news.count < subjects->news.capacity) {
+        VARVE_APPEND(&subjects->news, entity);
+    } else {
+        subjects->news_overflowed = subjects->tick + 1;
+    }
+}
+
+/* A value's place in its subject's list. */
+typedef struct value_link {
+    varve_tracked_value *value; /* NULL if there is none */
+    varve_tracked_value *previous;
+} value_link;
+
+static value_link find_value(const varve_subject *subject, uint32_t channel) {
+    value_link link = {subject->values, NULL};
+    while (link.value && link.value->channel != channel) {
+        link = (value_link){link.value->next, link.value};
+    }
+    return link;
+}
+
+/* Puts a value that has changed at the front of its list, in place of the one at the link. */
+static inline void promote(varve_subjects *subjects, uint32_t number, value_link link,
+                           varve_tracked_value *value) {
+    varve_subject *subject = &subjects->all.items[number];
+    uint32_t *changed = &subjects->changed.items[number];
+    if (link.value && !link.previous) {
+        value->next = link.value->next;
+        value->next_changed = link.value->next_changed;
+    } else {
+        if (link.value) {
+            link.previous->next = link.value->next;
+            link.previous->next_changed = link.value->next_changed;
+        }
+        value->next = subject->values;
+        value->next_changed = *changed;
+    }
+    subject->values = value;
+    if (value->changed + 1 < subjects->tick) {
+        value->rested = subjects->tick - 1;
+    }
+    value->changed = subjects->tick;
+    if (*changed != subjects->tick) {
+        *changed = subjects->tick;
+        add_news(subjects, subject->entity);
+    }
+}
+
+/* Stamps the units in which two encodings differ. */
+static inline void stamp_units(const varve_channel *channel, const uint8_t *old, const uint8_t *bytes,
+                               uint32_t *ticks, uint32_t tick) {
+    const varve_unit *units = channel->units.items;
+    for (size_t i = 0, count = channel->units.count; i < count; i++) {
+        if (units[i].size == 4) {
+            ticks[i] = memcmp(old, bytes, 4) != 0 ? tick : ticks[i];
+            old += 4, bytes += 4;
+            continue;
+        }
+        const size_t old_size = varve_unit_size(&units[i], old), size = varve_unit_size(&units[i], bytes);
+        ticks[i] = old_size != size || memcmp(old, bytes, size) != 0 ? tick : ticks[i];
+        old += old_size, bytes += size;
+    }
+}
+
+/* The handles in the encoding at hand. */
+static bool list_mentions(varve_subjects *subjects, uint32_t number, varve_mentions **mentions) {
+    const varve_offsets *handles = &subjects->handles;
+    if (!varve_mention_index_reserve(subjects->memory, &subjects->mentions, handles->count) ||
+        !(*mentions = varve_mentions_create(subjects->memory, handles->count))) {
+        return false;
+    }
+    for (size_t i = 0; i < handles->count; i++) {
+        varve_mention *mention = &(*mentions)->items[i];
+        *mention = (varve_mention){.holder = number, .offset = handles->items[i]};
+        memcpy(&mention->target, subjects->encoding.items + mention->offset, sizeof mention->target);
+    }
+    return true;
+}
+
+static bool has_same_mentions(const varve_subjects *subjects, const varve_mentions *mentions) {
+    if ((mentions ? mentions->count : 0) != subjects->handles.count) {
+        return false;
+    }
+    for (size_t i = 0; mentions && i < mentions->count; i++) {
+        const varve_mention *mention = &mentions->items[i];
+        if (mention->offset != subjects->handles.items[i] ||
+            memcmp(&mention->target, subjects->encoding.items + mention->offset, sizeof(varve_entity)) != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* For a value that comes, goes, or changes its size or mentions. `bytes` is NULL if it goes. */
+static varve_status replace_value(varve_subjects *subjects, uint32_t number, uint32_t index, value_link link,
+                                  const uint8_t *bytes, size_t size) {
+    const varve_channel *channel = &subjects->channels->items[index];
+    const size_t unit_count = bytes ? channel->units.count : 0;
+    varve_tracked_value *old = link.value,
+                        *value = varve_allocate_aligned(subjects->memory, value_bytes(unit_count, size),
+                                                        VARVE_PLAIN_ALIGN, PURPOSE);
+    if (!value) {
+        return VARVE_ERR_MEMORY;
+    }
+    *value =
+        (varve_tracked_value){.size = (uint32_t)size, .unit_count = (uint32_t)unit_count, .channel = index};
+    if (bytes && channel->has_entities && subjects->handles.count > 0 &&
+        !list_mentions(subjects, number, &value->mentions)) {
+        release_value(subjects, value);
+        return VARVE_ERR_MEMORY;
+    }
+    varve_mention_index_add(&subjects->mentions, value->mentions);
+    if (bytes && old && old->added) {
+        value->added = old->added, value->changed = old->changed, value->rested = old->rested;
+        memcpy(value->ticks, old->ticks, unit_count * sizeof(uint32_t));
+        stamp_units(channel, varve_tracked_bytes(old), bytes, value->ticks, subjects->tick);
+    } else if (bytes) {
+        value->added = subjects->tick;
+        value->rested = subjects->tick - 1;
+        for (size_t i = 0; i < unit_count; i++) {
+            value->ticks[i] = subjects->tick;
+        }
+    }
+    if (size > 0) {
+        memcpy(varve_tracked_bytes(value), bytes, size);
+    }
+    promote(subjects, number, link, value);
+    if (old) {
+        release_value(subjects, old);
+    }
+    return VARVE_OK;
+}
+
+static inline varve_status read_at(varve_subjects *subjects, uint32_t number, uint32_t index, value_link link,
+                                   const void *value) {
+    const varve_channel *channel = &subjects->channels->items[index];
+    varve_tracked_value *old = link.value && link.value->added ? link.value : NULL;
+    if (!value) {
+        return old ? replace_value(subjects, number, index, link, NULL, 0) : VARVE_OK;
+    }
+    const uint8_t *bytes = value;
+    size_t size = channel->size;
+    if (!channel->is_verbatim) {
+        const varve_status status =
+            varve_channel_encode(channel, value, &subjects->encoding, &subjects->handles);
+        if (status != VARVE_OK) {
+            return status;
+        }
+        bytes = subjects->encoding.items;
+        size = subjects->encoding.count;
+    }
+    if (!old || old->size != size || (channel->has_entities && !has_same_mentions(subjects, old->mentions))) {
+        return replace_value(subjects, number, index, link, bytes, size);
+    }
+    uint8_t *kept = varve_tracked_bytes(old);
+    if (!varve_bytes_are_equal(kept, bytes, size)) {
+        stamp_units(channel, kept, bytes, old->ticks, subjects->tick);
+        varve_copy_value((char *)kept, (const char *)bytes, size);
+        promote(subjects, number, link, old);
+    }
+    return VARVE_OK;
+}
+
+varve_status varve_subject_read_value(varve_subjects *subjects, uint32_t number, uint32_t channel,
+                                      const void *value) {
+    return read_at(subjects, number, channel, find_value(&subjects->all.items[number], channel), value);
+}
+
+varve_status varve_subject_read_parent(varve_subjects *subjects, uint32_t number) {
+    const varve_entity parent = varve_parent(subjects->world, subjects->all.items[number].entity);
+    return varve_subject_read_value(subjects, number, VARVE_PARENT_CHANNEL, parent ? &parent : NULL);
+}
+
+/* ---- Whole entities ---- */
+
+static uint32_t *slot_entry(const varve_subjects *subjects, varve_entity entity) {
+    const uint32_t slot = varve_slot(entity);
+    return &subjects->by_slot.items[slot >> VARVE_PAGE_SLOT_BITS][slot % VARVE_PAGE_SLOTS];
+}
+
+static void empty(varve_subjects *subjects, uint32_t number) {
+    varve_subject *subject = &subjects->all.items[number];
+    if (subjects->changed.items[number] != VARVE_DIED) {
+        *slot_entry(subjects, subject->entity) = VARVE_NO_SUBJECT;
+        subjects->changed.items[number] = VARVE_DIED;
+        release_values(subjects, subject);
+    }
+}
+
+static void note_death(varve_subjects *subjects, uint32_t number) {
+    empty(subjects, number);
+    add_news(subjects, subjects->all.items[number].entity);
+}
+
+static varve_status drop_lost_values(varve_subjects *subjects, uint32_t number) {
+    const varve_subject *subject = &subjects->all.items[number];
+    for (const varve_tracked_value *value = subject->values, *next; value; value = next) {
+        const varve_type *type = subjects->channels->items[value->channel].type;
+        next = value->next;
+        if (value->added && type && !varve_present_value(subjects->world, subject->entity, type) &&
+            varve_subject_read_value(subjects, number, value->channel, NULL) != VARVE_OK) {
+            return VARVE_ERR_MEMORY;
+        }
+    }
+    return VARVE_OK;
+}
+
+varve_status varve_subject_read(varve_subjects *subjects, uint32_t number) {
+    const varve_storage *storage = &subjects->world->storage;
+    const varve_entity entity = subjects->all.items[number].entity;
+    const uint32_t location = varve_world_locate(subjects->world, entity);
+    if (!varve_is_live(location)) {
+        note_death(subjects, number);
+        return VARVE_OK;
+    }
+    varve_status status = drop_lost_values(subjects, number);
+    const varve_chunk *chunk = varve_chunk_at(storage, location);
+    const varve_table *table = varve_table_of(chunk);
+    for (uint32_t i = 1; status == VARVE_OK && i < table->column_count; i++) {
+        const uint32_t channel = varve_channel_of(subjects->channels, table->columns[i].id);
+        if (channel) {
+            status = varve_subject_read_value(
+                subjects, number, channel,
+                varve_detail_cell(chunk, &table->columns[i], varve_row_at(location)));
+        }
+    }
+    for (varve_sparse_walk walk = varve_sparse_walk_of(storage, entity);
+         status == VARVE_OK && varve_sparse_walk_next(&walk);) {
+        const uint32_t channel = varve_channel_of(subjects->channels, walk.type->id);
+        if (channel) {
+            status = varve_subject_read_value(subjects, number, channel, walk.value);
+        }
+    }
+    return status == VARVE_OK ? varve_subject_read_parent(subjects, number) : status;
+}
+
+varve_status varve_subjects_read_fresh(varve_subjects *subjects) {
+    for (; subjects->fresh_read < subjects->fresh.count; subjects->fresh_read++) {
+        const uint32_t number = subjects->fresh.items[subjects->fresh_read];
+        const varve_status status =
+            subjects->changed.items[number] != VARVE_DIED ? varve_subject_read(subjects, number) : VARVE_OK;
+        if (status != VARVE_OK) {
+            return status;
+        }
+    }
+    return VARVE_OK;
+}
+
+void varve_subjects_begin_tick(varve_subjects *subjects, uint32_t tick) {
+    subjects->tick = tick;
+    subjects->news.count -= subjects->old_news;
+    memmove(subjects->news.items, subjects->news.items + subjects->old_news,
+            subjects->news.count * sizeof(varve_entity));
+    subjects->old_news = 0;
+}
+
+varve_status varve_subjects_end_tick(varve_subjects *subjects) {
+    /* Those that a write has read are read again: the scan cannot tell what that write saw. */
+    subjects->fresh_read = 0;
+    const varve_status status = varve_subjects_read_fresh(subjects);
+    if (status == VARVE_OK) {
+        subjects->fresh.count = subjects->fresh_read = 0;
+        subjects->old_news = subjects->news.count;
+    }
+    return status;
+}
+
+/* ---- Numbers ---- */
+
+bool varve_subjects_reserve(varve_subjects *subjects, size_t more) {
+    varve_memory *memory = subjects->memory;
+    const size_t total = subjects->all.count + more - VARVE_MIN(more, subjects->free_numbers.count);
+    return VARVE_RESERVE(memory, &subjects->all, total, PURPOSE) &&
+           VARVE_RESERVE(memory, &subjects->changed, total, PURPOSE) &&
+           VARVE_RESERVE(memory, &subjects->free_numbers, total, PURPOSE) &&
+           VARVE_RESERVE(memory, &subjects->news, total, PURPOSE) &&
+           VARVE_RESERVE(memory, &subjects->fresh, subjects->fresh.count + more, PURPOSE);
+}
+
+bool varve_subjects_reserve_slot(varve_subjects *subjects, varve_entity entity) {
+    varve_slot_numbers *pages = &subjects->by_slot;
+    const size_t page = varve_slot(entity) >> VARVE_PAGE_SLOT_BITS;
+    if (!VARVE_RESERVE(subjects->memory, pages, page + 1, PURPOSE)) {
+        return false;
+    }
+    while (pages->count <= page) {
+        VARVE_APPEND(pages, NULL);
+    }
+    if (!pages->items[page]) {
+        pages->items[page] = varve_allocate(subjects->memory, VARVE_PAGE_SLOTS, sizeof(uint32_t), PURPOSE);
+    }
+    return pages->items[page] != NULL;
+}
+
+static uint32_t take_number(varve_subjects *subjects, varve_entity entity) {
+    uint32_t number = (uint32_t)subjects->all.count;
+    if (subjects->free_numbers.count > 0) {
+        number = subjects->free_numbers.items[--subjects->free_numbers.count];
+    } else {
+        subjects->all.count = ++subjects->changed.count;
+    }
+    subjects->all.items[number] = (varve_subject){.entity = entity};
+    subjects->changed.items[number] = 0;
+    return number;
+}
+
+uint32_t varve_subjects_hold(varve_subjects *subjects, varve_entity entity) {
+    uint32_t *entry = slot_entry(subjects, entity);
+    if (*entry && subjects->all.items[*entry].entity != entity) {
+        note_death(subjects, *entry);
+    }
+    if (!*entry) {
+        *entry = take_number(subjects, entity);
+        VARVE_APPEND(&subjects->fresh, *entry);
+    }
+    subjects->all.items[*entry].ghost_count++;
+    return *entry;
+}
+
+void varve_subjects_let_go(varve_subjects *subjects, uint32_t number) {
+    assert(number > VARVE_RESOURCES_SUBJECT && subjects->all.items[number].ghost_count > 0);
+    if (--subjects->all.items[number].ghost_count == 0) {
+        empty(subjects, number);
+        VARVE_APPEND(&subjects->free_numbers, number);
+    }
+}
+
+bool varve_subjects_init(varve_subjects *subjects) {
+    subjects->encoding.memory = subjects->memory;
+    if (!varve_subjects_reserve(subjects, VARVE_RESOURCES_SUBJECT + 1)) {
+        return false;
+    }
+    while (subjects->all.count <= VARVE_RESOURCES_SUBJECT) {
+        take_number(subjects, 0);
+    }
+    return true;
+}
+
+void varve_subjects_discard(varve_subjects *subjects) {
+    varve_memory *memory = subjects->memory;
+    for (size_t i = 0; i < subjects->all.count; i++) {
+        release_values(subjects, &subjects->all.items[i]);
+    }
+    for (size_t i = 0; i < subjects->by_slot.count; i++) {
+        varve_release(memory, subjects->by_slot.items[i], VARVE_PAGE_SLOTS, sizeof(uint32_t));
+    }
+    VARVE_DISCARD(memory, &subjects->all);
+    VARVE_DISCARD(memory, &subjects->changed);
+    VARVE_DISCARD(memory, &subjects->free_numbers);
+    VARVE_DISCARD(memory, &subjects->by_slot);
+    VARVE_DISCARD(memory, &subjects->fresh);
+    VARVE_DISCARD(memory, &subjects->news);
+    VARVE_DISCARD(memory, &subjects->encoding);
+    VARVE_DISCARD(memory, &subjects->handles);
+    varve_map_discard(memory, &subjects->mentions.firsts);
+}
