@@ -37,6 +37,7 @@ const bench_workload bench_workloads[] = {
      .has_map = true},
     {"delta-bytes", "the size of that delta", "crowd-delta", AGAINST(FLOOR, {10000, 1.0}), .bytes = true,
      .has_map = true},
+    {"replicate", "a tick of actors for 64 clients that see 500 each", AGAINST(FLOOR, {10000, 0.5})},
     {"few-256", "record, checksum, restore after 100 writes", "few", AT(65536), .tags = 8,
      .fixed_size = true},
     {"few-65536", "the same over 65,536 archetypes, not 256", "few", AGAINST(VARVE, {65536, 3}),

@@ -5,6 +5,7 @@
 #include "benchmarks/adapters/adapters.h"
 #include "benchmarks/adapters/floor_arena.h"
 #include "benchmarks/adapters/floor_delta.h"
+#include "benchmarks/adapters/floor_replicate.h"
 #include "benchmarks/adapters/hash.h"
 #include "benchmarks/scenes/movers.h"
 
@@ -88,6 +89,7 @@ static const bench_task tasks[] = {
     {"crowd-rollback", arena_rollback},
     {"crowd-memory", arena_memory},
     {"crowd-delta", arena_delta},
+    {"replicate", arena_replicate},
     {NULL, NULL},
 };
 

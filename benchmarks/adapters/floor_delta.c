@@ -1,103 +1,10 @@
-/* The arena plays the same frames as varve's crowd, with the same values. It is laid out to compress well:
- * the positions lie together with the movers' in runs, and an actor keeps its place whatever happens to it.
- */
+/* The XOR of two flat arenas, through zstd. The arena is laid out to compress well. */
 #include "benchmarks/adapters/floor_delta.h"
 
 #include <string.h>
 #include <zstd.h>
 
-#include "benchmarks/scenes/crowd.h"
-
-/* What every actor has besides its Position. The values of its kind follow. */
-typedef struct flat_actor {
-    uint32_t generation;
-    uint32_t kind;
-    char name[CROWD_NAME_BYTES];
-    uint32_t has_status;
-    unsigned char status[CROWD_STATUS_BYTES];
-} flat_actor;
-
-typedef struct flat_crowd {
-    const bench_trial *trial;
-    crowd_plan plan;
-    unsigned char *arena; /* the positions, the actors, and the map */
-    size_t size;
-    size_t *offsets; /* of each actor */
-} flat_crowd;
-
-static size_t bytes_of_kind(const crowd_kind *kind) {
-    size_t bytes =
-        (kind->moves ? sizeof(Velocity) : 0) + (kind->carries ? CROWD_ITEMS * sizeof(uint32_t) : 0);
-    for (size_t i = 0; i < kind->extra_count; i++) {
-        bytes += crowd_extra_size(kind->extras[i]);
-    }
-    return bytes;
-}
-
-static flat_actor *actor_at(const flat_crowd *crowd, size_t index) {
-    return (flat_actor *)(void *)(crowd->arena + crowd->offsets[index]);
-}
-
-static unsigned char *put(unsigned char *to, const void *value, size_t size) {
-    return (unsigned char *)memcpy(to, value, size) + size;
-}
-
-static void spawn(const flat_crowd *crowd, size_t index, uint32_t serial) {
-    const crowd_values values = crowd_values_of(serial);
-    flat_actor *actor = actor_at(crowd, index);
-    const crowd_kind *kind = &crowd->plan.kinds[actor->kind];
-    const Velocity velocity = velocity_of(0);
-    ((Position *)(void *)crowd->arena)[index] = position_of(serial);
-    actor->generation++;
-    memcpy(actor->name, values.name, sizeof actor->name);
-    memcpy(actor->status, values.words, actor->has_status ? sizeof actor->status : 0);
-    unsigned char *to = put((unsigned char *)(actor + 1), &velocity, kind->moves ? sizeof velocity : 0);
-    to = put(to, values.words, kind->carries ? sizeof values.words : 0);
-    for (size_t i = 0; i < kind->extra_count; i++) {
-        to = put(to, values.words, crowd_extra_size(kind->extras[i]));
-    }
-}
-
-static flat_crowd open_crowd(const bench_trial *trial) {
-    flat_crowd crowd = {.trial = trial,
-                        .plan = crowd_make_plan(trial),
-                        .size = trial->entities * sizeof(Position),
-                        .offsets = trial_array(trial, trial->entities, sizeof(size_t))};
-    for (size_t i = 0; i < trial->entities; i++) {
-        crowd.offsets[i] = crowd.size;
-        crowd.size += sizeof(flat_actor) + bytes_of_kind(&crowd.plan.kinds[crowd_kind_at(trial, i)]);
-    }
-    crowd.size += CROWD_MAP_BYTES;
-    crowd.arena = trial_huge_array(trial, crowd.size, 1);
-    for (uint32_t i = 0; i < trial->entities; i++) {
-        *actor_at(&crowd, i) = (flat_actor){.kind = crowd_kind_at(trial, i), .has_status = i % 2};
-        spawn(&crowd, i, i);
-    }
-    return crowd;
-}
-
-static void simulate(const flat_crowd *crowd, uint64_t frame) {
-    const Velocity velocity = velocity_of(0);
-    uint64_t random = crowd_seed(frame);
-    for (size_t i = 0; i < crowd->trial->entities; i++) {
-        if (crowd->plan.kinds[actor_at(crowd, i)->kind].moves) {
-            advance((Position *)(void *)crowd->arena + i, &velocity);
-        }
-    }
-    for (size_t i = 0; i < crowd_churn(crowd->trial); i++) {
-        const size_t index = crowd_random(&random, crowd->trial->entities);
-        if (i % 2) {
-            spawn(crowd, index, crowd_random(&random, CROWD_SERIAL_LIMIT));
-        } else {
-            flat_actor *actor = actor_at(crowd, index);
-            actor->has_status = !actor->has_status;
-            memset(actor->status, 0, actor->has_status ? sizeof actor->status : 0);
-        }
-    }
-    for (int i = 0; i < CROWD_TILES_PER_FRAME; i++) {
-        crowd->arena[crowd->size - CROWD_MAP_BYTES + crowd_random(&random, CROWD_MAP_BYTES)]++;
-    }
-}
+#include "benchmarks/adapters/floor_crowd.h"
 
 static void xor_into(unsigned char *restrict to, const unsigned char *restrict from, size_t size) {
     for (size_t i = 0; i < size; i++) {
@@ -106,7 +13,7 @@ static void xor_into(unsigned char *restrict to, const unsigned char *restrict f
 }
 
 void arena_delta(bench_trial *trial) {
-    const flat_crowd crowd = open_crowd(trial);
+    const flat_crowd crowd = flat_crowd_open(trial);
     const size_t size = crowd.size;
     unsigned char *before = trial_huge_array(trial, size, 1), *packed = trial_huge_array(trial, size, 1);
     unsigned char *unpacked = trial_huge_array(trial, size, 1);
@@ -115,7 +22,7 @@ void arena_delta(bench_trial *trial) {
     ZSTD_DCtx *unpacker = ZSTD_createDCtx();
     while (crowd_next_delta(trial)) {
         memcpy(before, crowd.arena, size);
-        simulate(&crowd, trial->pass);
+        flat_crowd_simulate(&crowd, trial->pass);
         crowd_start_delta(trial);
         xor_into(before, crowd.arena, size);
         const size_t packed_size = ZSTD_compressCCtx(packer, packed, size, before, size, 1);

@@ -286,6 +286,7 @@ static const bench_task tasks[] = {
     {"crowd-rollback", task_crowd_rollback},
     {"crowd-memory", task_crowd_memory},
     {"crowd-delta", task_crowd_delta},
+    {"replicate", task_crowd_replicate},
     {"save-json", task_save_json},
     {"load-json", task_load_json},
     {"save", task_save},

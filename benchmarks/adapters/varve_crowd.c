@@ -1,8 +1,10 @@
 /* varve's tasks on the crowd: its world, its frame, and a history to roll it back with. */
 #include <stdio.h>
+#include <string.h>
 
 #include <varve/net.h>
 
+#include "benchmarks/adapters/hash.h"
 #include "benchmarks/adapters/varve_scene.h"
 #include "benchmarks/scenes/crowd.h"
 #include "benchmarks/scenes/netcode.h"
@@ -195,4 +197,136 @@ void task_crowd_delta(bench_trial *trial) {
     }
     trial_check(trial, varve_checksum(receiver, 0) == varve_checksum(crowd.world, 0),
                 "the receiver has another checksum");
+}
+
+/* ---- Replication ---- */
+
+typedef struct crowd_server {
+    crowd_world crowd;
+    varve_replicated_type types[CROWD_EXTRAS + 6];
+    varve_replicator *replicator;
+    varve_viewer *viewers[CROWD_CLIENTS];
+    uint64_t sent[CROWD_CLIENTS]; /* packets */
+    uint64_t *seen_by;            /* by index: a bit for each client */
+    varve_entity *actors;         /* by index, as the clients have been shown them */
+    uint32_t *replaced;           /* the indices of this tick's */
+    unsigned char acks[CROWD_CLIENTS][160];
+    size_t ack_sizes[CROWD_CLIENTS];
+} crowd_server;
+
+static void open_server(bench_trial *trial, crowd_server *server) {
+    const crowd_world *crowd = &server->crowd;
+    const varve_component own[] = {crowd->position, crowd->velocity,  crowd->kind,
+                                   crowd->status,   crowd->inventory, VARVE_NAME};
+    for (size_t i = 0; i < CROWD_EXTRAS + 6; i++) {
+        server->types[i].component = i < CROWD_EXTRAS ? crowd->extras[i] : own[i - CROWD_EXTRAS];
+    }
+    server->replicator =
+        varve_replicator_create(crowd->world, &(varve_replicator_desc){server->types, CROWD_EXTRAS + 6});
+    server->seen_by = trial_array(trial, trial->entities, sizeof *server->seen_by);
+    server->actors = trial_array(trial, trial->entities, sizeof *server->actors);
+    server->replaced = trial_array(trial, trial->entities, sizeof *server->replaced);
+    const crowd_view *views = crowd_make_views(trial);
+    for (uint32_t client = 0; client < CROWD_CLIENTS; client++) {
+        server->viewers[client] =
+            varve_viewer_create(server->replicator, &(varve_viewer_desc){.packet_size = CROWD_PACKET_BYTES,
+                                                                         .session = 1 + client});
+        for (size_t i = 0; i < views[client].count; i++) {
+            const uint32_t index = views[client].indices[i];
+            server->seen_by[index] |= (uint64_t)1 << client;
+            server->actors[index] = varve_entity_at(crowd->world, 1 + index);
+            varve_viewer_show(server->viewers[client], &server->actors[index], 1);
+        }
+    }
+}
+
+/* A game knows what it has spawned, so this is not timed. */
+static size_t list_replaced(const crowd_server *server) {
+    size_t count = 0;
+    for (uint32_t i = 0; i < server->crowd.trial->entities; i++) {
+        const varve_entity actor = varve_entity_at(server->crowd.world, 1 + i);
+        server->replaced[count] = i;
+        count += server->actors[i] != actor;
+        server->actors[i] = actor;
+    }
+    return count;
+}
+
+/* What a client that has had all its packets sends, as docs/replication.md specifies it. To run 64 replicas
+ * in this process would leave the caches as no server finds them. */
+static void write_ack(crowd_server *server, uint32_t client, size_t packet_count) {
+    unsigned char *ack = memcpy(server->acks[client], "\x89VRA\1\0\0\0\0\0", 10), *at = ack + 11;
+    ack[6] = (unsigned char)(1 + client);
+    for (uint64_t left = server->sent[client] += packet_count; left > 0; left >>= 7) {
+        *at++ = (unsigned char)(left > 0x7f ? left | 0x80 : left);
+    }
+    const size_t bitmap_size = packet_count / 8 + 4;
+    *at++ = (unsigned char)bitmap_size;
+    at = (unsigned char *)memset(at, 0xff, bitmap_size) + bitmap_size;
+    ack[10] = (unsigned char)(at - ack - 11);
+    const uint64_t hash = XXH3_64bits(ack, (size_t)(at - ack));
+    memcpy(at, &hash, sizeof hash);
+    server->ack_sizes[client] = (size_t)(at - ack) + sizeof hash;
+}
+
+/* Returns the last client's packets. */
+static varve_packets serve(crowd_server *server, size_t replaced_count, size_t packet_counts[CROWD_CLIENTS]) {
+    for (const uint32_t *index = server->replaced; index < server->replaced + replaced_count; index++) {
+        for (uint64_t clients = server->seen_by[*index]; clients; clients &= clients - 1) {
+            varve_viewer_show(server->viewers[__builtin_ctzll(clients)], &server->actors[*index], 1);
+        }
+    }
+    varve_replicator_update(server->replicator);
+    varve_packets packets;
+    for (size_t client = 0; client < CROWD_CLIENTS; client++) {
+        if (server->ack_sizes[client] > 0) {
+            varve_viewer_read_ack(server->viewers[client], server->acks[client], server->ack_sizes[client]);
+        }
+        varve_viewer_write(server->viewers[client], &packets);
+        packet_counts[client] = packets.count;
+    }
+    return packets;
+}
+
+static void check_client(const crowd_server *server, const varve_world *world, const varve_replica *replica) {
+    const crowd_world *crowd = &server->crowd;
+    size_t seen = 0;
+    for (uint32_t i = 0; i < crowd->trial->entities; i++) {
+        const varve_entity actor = server->actors[i], copy = varve_replica_entity(replica, actor);
+        bool agrees = (copy != 0) == server->seen_by[i] >> (CROWD_CLIENTS - 1);
+        agrees &= !copy ||
+                  (strcmp(varve_name(world, copy), varve_name(crowd->world, actor)) == 0 &&
+                   varve_has(world, copy, crowd->status) == varve_has(crowd->world, actor, crowd->status) &&
+                   memcmp(varve_get(world, copy, crowd->position),
+                          varve_get(crowd->world, actor, crowd->position), sizeof(uint32_t[3])) == 0);
+        trial_check(crowd->trial, agrees, "a client's actor differs");
+        seen += copy != 0;
+    }
+    trial_check(crowd->trial, seen == varve_entity_count(world), "a client has an actor too many");
+}
+
+/* The server's whole tick is timed: its views, the update, the acknowledgements and the packets. One client
+ * is real, to check the result. */
+void task_crowd_replicate(bench_trial *trial) {
+    crowd_server *server = trial_array(trial, 1, sizeof *server);
+    server->crowd = open_crowd(trial);
+    open_server(trial, server);
+    varve_world *world = scene_world(trial, server->crowd.world);
+    varve_replica *replica = varve_replica_create(
+        world, &(varve_replica_desc){.types = server->types, .type_count = CROWD_EXTRAS + 6});
+    while (crowd_next_tick(trial)) {
+        size_t packet_counts[CROWD_CLIENTS];
+        simulate(&server->crowd, trial->pass);
+        const size_t replaced_count = list_replaced(server);
+        trial_start(trial);
+        const varve_packets packets = serve(server, replaced_count, packet_counts);
+        trial_stop(trial);
+        for (size_t i = 0; i < packets.count; i++) {
+            varve_replica_read(replica, packets.items[i].data, packets.items[i].size);
+        }
+        for (uint32_t client = 0; client < CROWD_CLIENTS; client++) {
+            write_ack(server, client, packet_counts[client]);
+        }
+    }
+    check_client(server, world, replica);
 }

@@ -40,7 +40,8 @@ void scene_verify(const bench_trial *trial, const bench_scene *scene, uint32_t s
 /* varve_cpp.cpp */
 bench_function task_iterate_cpp;
 /* varve_crowd.c */
-bench_function task_crowd_record, task_crowd_rollback, task_crowd_memory, task_crowd_delta;
+bench_function task_crowd_record, task_crowd_rollback, task_crowd_memory, task_crowd_delta,
+    task_crowd_replicate;
 /* varve_files.c */
 bench_function task_save, task_load;
 /* varve_frame.c */

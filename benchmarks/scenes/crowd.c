@@ -59,6 +59,24 @@ void crowd_stop_delta(bench_trial *trial, size_t size) {
     }
 }
 
+const crowd_view *crowd_make_views(const bench_trial *trial) {
+    crowd_view *views = trial_array(trial, CROWD_CLIENTS, sizeof *views);
+    uint64_t random = 2;
+    for (crowd_view *view = views; view < views + CROWD_CLIENTS; view++) {
+        for (uint32_t i = 0; i < trial->entities; i++) {
+            if (crowd_random(&random, trial->entities - i) < CROWD_VIEW - view->count) {
+                view->indices[view->count++] = i;
+            }
+        }
+    }
+    return views;
+}
+
+/* Both sides play the same ticks, after those in which the clients join. */
+bool crowd_next_tick(bench_trial *trial) {
+    return trial_next_of(trial, 20, 60);
+}
+
 /* Spreads a trait evenly over the kinds, which are asked about in order. */
 typedef struct trait_quota {
     double wanted; /* the share of the actors that should have it */

@@ -57,6 +57,22 @@ bool crowd_next_delta(bench_trial *trial);
 void crowd_start_delta(bench_trial *trial);
 void crowd_stop_delta(bench_trial *trial, size_t size);
 
+/* The clients of `replicate`. Each sees the actors at some indices, whoever replaces them. */
+enum {
+    CROWD_CLIENTS = 64,
+    CROWD_VIEW = 500,
+    CROWD_PACKET_BYTES = 1200
+};
+
+typedef struct crowd_view {
+    size_t count;
+    uint32_t indices[CROWD_VIEW]; /* ascending */
+} crowd_view;
+
+/* A view for each client, drawn at random. */
+const crowd_view *crowd_make_views(const bench_trial *trial);
+bool crowd_next_tick(bench_trial *trial);
+
 static inline uint64_t crowd_seed(uint64_t frame) {
     return frame * 7919;
 }
