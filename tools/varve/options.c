@@ -107,7 +107,7 @@ static const option known[] = {
     {"--theirs", NULL, "", "merge", SWITCH, AT(theirs), 0, "resolve every conflict for THEIRS"},
     {"--label", NULL, "NAME", "merge", WORD, AT(label), 0, "what messages call the level"},
     {"--components", NULL, "", "checksum", SWITCH, AT(components), 0, "add each component's own checksum"},
-    {"--present", NULL, "", "checksum", SWITCH, AT(present), 0, "leave out the handles to come"},
+    {"--present", NULL, "", "checksum", SWITCH, AT(present), 0, "leave out the id allocator's state"},
     {"--output", "-o", "PAGE", "view", WORD, AT(output), 0, "the page to write; - is standard output"},
     {"--match", NULL, "handle|path", "view", CHOICE, AT(match), 0, "how to pair the files' entities"},
     {"--limit", NULL, "N", "view", NUMBER, AT(limit), 500000, "entities and differences to hold (100000)"},
