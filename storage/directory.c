@@ -90,6 +90,7 @@ void varve_chunk_bind(varve_storage *storage, varve_table *table, uint32_t ordin
                       .span = chunk->span};
     varve_shortcuts_bind(storage, table, chunk->number);
     varve_move_plan_end(&storage->move_plan);
+    varve_sparse_cursor_close(&storage->sparse_cursor);
 }
 
 void varve_chunk_unbind(varve_storage *storage, const varve_table *table, uint32_t number) {

@@ -26,7 +26,8 @@ VARVE_ALWAYS_INLINE void mark_tail(const varve_world_head *head, const varve_tab
 VARVE_ALWAYS_INLINE varve_row plan_tail(varve_world_head *head, varve_planned_tail *tail, varve_table *table,
                                         uint32_t row) {
     const varve_chunk *chunk = &head->chunks[table->rows.tail];
-    *tail = (varve_planned_tail){table, varve_chunk_entities(chunk), (1U << table->page_shift) - 1};
+    *tail = (varve_planned_tail){table, varve_chunk_entities(chunk), table->rows.tail << VARVE_ROW_BITS,
+                                 (1U << table->page_shift) - 1};
     varve_mark_rows_added(head, table->rows.tail, chunk->stamps, (uint64_t)1 << (row >> table->page_shift));
     return varve_row_of(chunk, 0);
 }
@@ -131,17 +132,24 @@ static VARVE_NEVER_INLINE void move_unplanned(varve_storage *storage, uint32_t l
     }
 }
 
-/* If the hole is the last row, its values are copied onto themselves. */
-VARVE_ALWAYS_INLINE void move_planned(const varve_move_plan *plan, varve_row hole, size_t last_row,
-                                      size_t next_row, bool moves) {
+/* Copies the last row's values to the next row of `to`. */
+VARVE_ALWAYS_INLINE void move_last(const varve_move_plan *plan, size_t last_row, size_t next_row) {
+    for (const varve_planned_column *column = plan->columns, *end = plan->kept_end; column != end; column++) {
+        const size_t size = column->size;
+        varve_copy_small_value(column->to + next_row * size, column->last + last_row * size, size);
+    }
+}
+
+/* Copies the last row's values into the hole, and with `moves` the hole's to the next row of `to` first. */
+VARVE_ALWAYS_INLINE void fill_hole(const varve_move_plan *plan, varve_row hole, size_t last_row,
+                                   size_t next_row, bool moves) {
     const size_t span = hole.span, row = hole.index;
     const varve_planned_column *column = plan->columns, *end = plan->kept_end;
     for (; moves && column != end; column++) {
         const size_t size = column->size;
         char *cell = hole.block + column->offset * span + row * size;
-        const char *last = column->last + last_row * size;
         varve_copy_small_value(column->to + next_row * size, cell, size);
-        varve_copy_small_value(cell, last, size);
+        varve_copy_small_value(cell, column->last + last_row * size, size);
     }
     for (column = plan->dropped; column != plan->columns + VARVE_PLANNED_COLUMNS; column++) {
         const size_t size = column->size;
@@ -156,9 +164,9 @@ static VARVE_NEVER_INLINE void mark_vacated(varve_storage *storage, uint32_t loc
     varve_mark_row_vacated(from, from->rows.chunk_count - 1, from->rows.tail_rows - 1);
 }
 
-/* Takes a row out of a chunk whose stamps have been carried, and returns the entity that was last, which now
- * has its location. That may be the one that left. `moves` is a constant. */
-VARVE_ALWAYS_INLINE varve_entity take_row(varve_storage *storage, uint32_t location, bool moves) {
+/* Takes a row out of a chunk whose stamps have been carried. With `moves`, which is a constant, its values go
+ * to the next row of `to`. The caller writes its entity's record. */
+VARVE_ALWAYS_INLINE void take_row(varve_storage *storage, uint32_t location, bool moves) {
     varve_move_plan *plan = &storage->move_plan;
     if (VARVE_UNLIKELY(plan->unplanned)) {
         move_unplanned(storage, location);
@@ -166,12 +174,8 @@ VARVE_ALWAYS_INLINE varve_entity take_row(varve_storage *storage, uint32_t locat
     if (VARVE_UNLIKELY(plan->from.table->vacated.count > 0)) {
         mark_vacated(storage, location);
     }
-    const varve_chunk *chunk = varve_chunk_at(storage, location);
-    const uint32_t row = varve_row_at(location);
-    const varve_row hole = varve_row_of(chunk, row);
     varve_table *from = plan->from.table;
-    assert(plan->left > 0 && varve_table_of(chunk) == from &&
-           row < varve_table_chunk_rows(from, chunk->ordinal));
+    assert(plan->left > 0 && varve_table_at(storage, location) == from);
     plan->structure = ++storage->head.structure;
     if (VARVE_UNLIKELY(--plan->left == 0)) {
         varve_move_plan_end(plan);
@@ -181,11 +185,20 @@ VARVE_ALWAYS_INLINE varve_entity take_row(varve_storage *storage, uint32_t locat
     if (VARVE_UNLIKELY(((last_row + 1) & plan->from.page_mask) == 0)) {
         mark_tail(&storage->head, from, last_row);
     }
+    const uint32_t next_row = moves ? plan->to.table->rows.tail_rows : 0;
+    if (location == (plan->from.first | last_row)) {
+        if (moves) {
+            move_last(plan, last_row, next_row);
+        }
+        return;
+    }
+    const varve_entity moved = plan->from.entities[last_row];
+    varve_index_place(&storage->head, &storage->index, (uint32_t)moved, location);
+    const uint32_t row = varve_row_at(location);
+    const varve_row hole = varve_row_of(varve_chunk_at(storage, location), row);
     varve_detail_mark(&hole.stamps[0].dirty, (uint64_t)1 << (row >> from->page_shift));
-    const varve_entity moved = ((varve_entity *)(void *)hole.block)[hole.index] =
-        plan->from.entities[last_row];
-    move_planned(plan, hole, last_row, moves ? plan->to.table->rows.tail_rows : 0, moves);
-    return moved;
+    ((varve_entity *)(void *)hole.block)[hole.index] = moved;
+    fill_hole(plan, hole, last_row, next_row, moves);
 }
 
 /* ---- To another table ---- */
@@ -193,7 +206,7 @@ VARVE_ALWAYS_INLINE varve_entity take_row(varve_storage *storage, uint32_t locat
 varve_status varve_row_move_as_planned(varve_storage *storage, varve_entity entity, uint32_t location) {
     assert(varve_chunk_entities(varve_chunk_at(storage, location))[varve_row_at(location)] == entity);
     const varve_move_plan *plan = &storage->move_plan;
-    varve_index_place(&storage->head, &storage->index, (uint32_t)take_row(storage, location, true), location);
+    take_row(storage, location, true);
     varve_table *to = plan->to.table;
     const uint32_t row = to->rows.tail_rows++;
     to->rows.count++;
@@ -204,8 +217,7 @@ varve_status varve_row_move_as_planned(varve_storage *storage, varve_entity enti
     if (VARVE_UNLIKELY(storage->index.links_tick) && plan->loses) {
         varve_index_stamp_loss(&storage->index, (uint32_t)entity);
     }
-    varve_index_place(&storage->head, &storage->index, (uint32_t)entity,
-                      to->rows.tail << VARVE_ROW_BITS | row);
+    varve_index_place(&storage->head, &storage->index, (uint32_t)entity, plan->to.first | row);
     return VARVE_OK;
 }
 
@@ -226,17 +238,13 @@ varve_status varve_row_kill(varve_storage *storage, varve_entity entity, uint32_
         VARVE_UNLIKELY(storage->move_plan.to.table)) {
         prepare_removal(storage, location, true);
     }
-    varve_index_place(&storage->head, &storage->index, (uint32_t)take_row(storage, location, false),
-                      location);
+    take_row(storage, location, false);
     varve_index_free(&storage->head, &storage->index, entity);
     return VARVE_OK;
 }
 
 void varve_row_remove(varve_storage *storage, uint32_t location) {
     prepare_removal(storage, location, false);
-    const varve_entity moved = take_row(storage, location, false);
-    if (location != varve_table_next_location(storage->move_plan.from.table)) {
-        varve_index_place(&storage->head, &storage->index, (uint32_t)moved, location);
-    }
+    take_row(storage, location, false);
     varve_move_plan_end(&storage->move_plan); /* varve_row_kill would take its losses for stamped */
 }

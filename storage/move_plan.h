@@ -28,6 +28,7 @@ typedef struct varve_planned_column {
 typedef struct varve_planned_tail {
     varve_table *table;
     varve_entity *entities;
+    uint32_t first;     /* the location of its first row */
     uint32_t page_mask; /* a row with none of these bits begins a page */
 } varve_planned_tail;
 

@@ -190,9 +190,13 @@ VARVE_ALWAYS_INLINE void varve_cell_move(const varve_storage *storage, varve_row
     const uint32_t size = from_column->size;
     const uint32_t target = to_column->offset * to.span, source = from_column->offset * from.span;
     if (VARVE_UNLIKELY(from_column->tracks_rows)) {
-        *varve_detail_row_ticks_at(to.block + target, to_column, to.span, to.index) =
+        const varve_row_ticks ticks =
             *varve_detail_row_ticks_at(from.block + source, from_column, from.span, from.index);
-        *varve_detail_band_tick_at(to.block + target, to.index) = storage->head.tick;
+        *varve_detail_row_ticks_at(to.block + target, to_column, to.span, to.index) = ticks;
+        /* A row that fills a hole in its own table joins a band that has a tick. A new row's may have none.
+         */
+        varve_tick *band = varve_detail_band_tick_at(to.block + target, to.index);
+        *band = to_column == from_column ? VARVE_MAX(*band, ticks.written) : storage->head.tick;
         if (varve_cell_relocate(storage, from_column, to.block + (target + to.index * size),
                                 from.block + (source + from.index * size))) {
             return;
@@ -219,6 +223,10 @@ VARVE_ALWAYS_INLINE void varve_row_prefetch(const varve_storage *storage, uint32
             const char *cell = varve_detail_cell(chunk, column, varve_row_at(location));
             varve_prefetch(cell);
             varve_prefetch(cell + column->size - 1);
+        }
+        if (column->tracks_rows) {
+            varve_prefetch(varve_detail_row_ticks(chunk, column, varve_row_at(location)));
+            varve_prefetch(varve_detail_band_tick(chunk, column, varve_row_at(location)));
         }
     }
 }

@@ -6,21 +6,27 @@ static varve_shortcut *entry_for(varve_storage *storage, uint32_t id) {
     return &storage->head.shortcuts[id % VARVE_SHORTCUT_COUNT];
 }
 
-varve_column_marks varve_shortcut_marks(const varve_chunk *chunk, const varve_column_layout *column) {
+varve_column_place varve_shortcut_place(const varve_chunk *chunk, const varve_column_layout *column) {
+    varve_column_place place = {.values = varve_detail_cell(chunk, column, 0),
+                                .page_shift = chunk->page_shift};
     if (column->tracks_rows == VARVE_TRACKS_POINTERS) {
-        return (varve_column_marks){0}; /* a write must note its loan too */
+        return place; /* a write must note its loan too */
     }
-    return (varve_column_marks){&chunk->stamps[column->index],
-                                column->tracks_rows ? varve_detail_row_ticks(chunk, column, 0) : NULL};
+    place.stamp = &chunk->stamps[column->index];
+    if (column->tracks_rows) {
+        place.ticks = varve_detail_row_ticks(chunk, column, 0);
+        place.band_distance = (uint32_t)(place.values - (char *)varve_detail_band_tick(chunk, column, 0));
+        place.band_row = chunk->first_row % VARVE_BAND_ROWS;
+    }
+    return place;
 }
 
 static void bind_column(varve_storage *storage, const varve_column_layout *column, uint32_t number) {
     varve_shortcut *shortcut = entry_for(storage, column->id);
     if (shortcut->id == column->id && shortcut->size == column->size) {
         assert(number < shortcut->capacity);
-        const varve_chunk *chunk = &storage->head.chunks[number];
-        shortcut->values[number] = varve_detail_cell(chunk, column, 0);
-        shortcut->marks[number] = varve_shortcut_marks(chunk, column);
+        shortcut->places[number] = varve_shortcut_place(&storage->head.chunks[number], column);
+        shortcut->values[number] = shortcut->places[number].values;
     }
 }
 
@@ -36,31 +42,31 @@ void varve_shortcuts_unbind(varve_storage *storage, const varve_table *table, ui
         if (shortcut->id == table->columns[i].id) {
             assert(number < shortcut->capacity);
             shortcut->values[number] = NULL;
-            shortcut->marks[number] = (varve_column_marks){0};
+            shortcut->places[number] = (varve_column_place){0};
         }
     }
 }
 
 /* A shortcut's two arrays are one block. */
 enum {
-    PLACE_BYTES = sizeof(varve_column_marks) + sizeof(char *)
+    PLACE_BYTES = sizeof(varve_column_place) + sizeof(char *)
 };
 
 static void release(varve_memory *memory, varve_shortcut *shortcut) {
-    varve_release(memory, shortcut->marks, shortcut->capacity, PLACE_BYTES);
+    varve_release(memory, shortcut->places, shortcut->capacity, PLACE_BYTES);
     *shortcut = (varve_shortcut){0};
 }
 
 static bool resize(varve_memory *memory, varve_shortcut *shortcut, size_t capacity) {
-    varve_column_marks *marks = varve_allocate(memory, capacity, PLACE_BYTES, "the chunk directory");
-    if (!marks) {
+    varve_column_place *places = varve_allocate(memory, capacity, PLACE_BYTES, "the chunk directory");
+    if (!places) {
         return false;
     }
-    const varve_shortcut resized = {(char **)(void *)(marks + capacity), marks, shortcut->id, shortcut->size,
-                                    capacity};
+    const varve_shortcut resized = {(char **)(void *)(places + capacity), places, shortcut->id,
+                                    shortcut->size, capacity};
     for (size_t i = 0; i < VARVE_MIN(capacity, shortcut->capacity); i++) {
         resized.values[i] = shortcut->values[i];
-        resized.marks[i] = shortcut->marks[i];
+        resized.places[i] = shortcut->places[i];
     }
     release(memory, shortcut);
     *shortcut = resized;
@@ -104,7 +110,7 @@ bool varve_shortcuts_open(varve_storage *storage, const varve_table *table) {
 bool varve_shortcuts_reserve(varve_storage *storage, size_t count) {
     for (uint32_t i = 0; i < VARVE_SHORTCUT_COUNT; i++) {
         varve_shortcut *shortcut = &storage->head.shortcuts[i];
-        if (shortcut->marks && shortcut->capacity < count && !resize(&storage->contents, shortcut, count)) {
+        if (shortcut->places && shortcut->capacity < count && !resize(&storage->contents, shortcut, count)) {
             return false;
         }
     }

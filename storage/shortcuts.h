@@ -15,8 +15,8 @@ enum {
     VARVE_SHORTCUT_ROWS = 256 /* a table's components get shortcuts once it has this many rows */
 };
 
-/* What a shortcut holds for writes to this column. */
-varve_column_marks varve_shortcut_marks(const varve_chunk *chunk, const varve_column_layout *column);
+/* What a shortcut holds for this column. */
+varve_column_place varve_shortcut_place(const varve_chunk *chunk, const varve_column_layout *column);
 
 /* Makes a shortcut for each of the table's components whose entry in the world's head is free; false after
  * reporting. */

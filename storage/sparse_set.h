@@ -70,7 +70,8 @@ typedef struct varve_sparse_set {
 /* One word of a set, touched and stamped for slots that gain a value or for slots that lose one.
  *
  * The storage keeps the last that a short path opened, so that the next call for the same word need not find
- * it again. Whatever moves the tick, frees or moves a page, or changes a type must close that one. */
+ * it again. Whatever moves the tick, frees or moves a page, binds a chunk, or changes a type must close that
+ * one. */
 typedef struct varve_sparse_cursor {
     uint32_t id;  /* the component that the call named */
     uint32_t key; /* see varve_sparse_key; 0 when it is closed */
@@ -80,6 +81,10 @@ typedef struct varve_sparse_cursor {
     uint32_t *counts;
     uint32_t *places;
     const varve_record *records;
+    /* For a switch: the last chunk that was found to have the component, or 0, and that column's stamp. */
+    uint32_t chunk;
+    uint32_t page_shift;
+    varve_stamp *stamp;
 } varve_sparse_cursor;
 
 static inline void varve_sparse_cursor_close(varve_sparse_cursor *cursor) {

@@ -86,13 +86,11 @@ VARVE_ALWAYS_INLINE bool varve_sparse_cursor_can_edit(const varve_sparse_cursor 
 
 /* Flips a slot's bit, and brings the counts into line. A switch is flipped by this alone, which leaves the
  * set's version as it is, and so ends no loop. */
-VARVE_ALWAYS_INLINE void varve_sparse_flip(const varve_sparse_cursor *cursor, uint32_t slot, bool gains) {
+VARVE_ALWAYS_INLINE void varve_sparse_flip(const varve_sparse_cursor *cursor, uint64_t slot, bool gains) {
     assert((*cursor->present >> slot % 64 & 1) != gains);
-    uint32_t *count = &cursor->counts[slot % 64];
-    varve_sparse_set *sparse = cursor->set;
     *cursor->present ^= (uint64_t)1 << slot % 64;
-    sparse->count += gains ? 1 : SIZE_MAX;
-    *count += gains ? 1 : UINT32_MAX;
+    cursor->set->count += gains ? 1 : SIZE_MAX;
+    cursor->counts[slot % 64] += gains ? 1 : UINT32_MAX;
 }
 
 /* ---- Switches. The slot's page exists, and it has the other state. ---- */
@@ -126,12 +124,11 @@ VARVE_ALWAYS_INLINE char *varve_sparse_append(const varve_storage *storage, cons
     assert(!sparse->type->is_switch && varve_sparse_set_has_room(sparse));
     const size_t at = sparse->count, row = at % VARVE_SPARSE_BLOCK_ROWS;
     const varve_sparse_set_block *block = &sparse->blocks.items[at / VARVE_SPARSE_BLOCK_ROWS];
-    const varve_tick now = storage->head.tick;
     varve_sparse_flip(cursor, (uint32_t)entity, true);
     cursor->places[entity % 64] = (uint32_t)at;
     sparse->version++;
     block->entities[row] = entity;
-    block->ticks[row] = varve_row_ticks_of(now, now);
+    block->ticks[row] = varve_row_ticks_of(storage->head.tick, storage->head.tick);
     return block->values + row * sparse->type->desc.size;
 }
 

@@ -86,11 +86,11 @@ static const char *check_shortcut(const varve_storage *storage, const varve_shor
         const varve_chunk *chunk = &storage->head.chunks[number];
         const varve_column_layout *column = varve_detail_column(chunk, shortcut->id);
         const bool leads = column->id != 0 && column->size == shortcut->size;
-        const varve_column_marks marks =
-            leads ? varve_shortcut_marks(chunk, column) : (varve_column_marks){0};
-        VARVE_REQUIRE(shortcut->values[number] == (leads ? varve_detail_cell(chunk, column, 0) : NULL));
-        VARVE_REQUIRE(shortcut->marks[number].stamp == marks.stamp &&
-                      shortcut->marks[number].ticks == marks.ticks);
+        const varve_column_place want = leads ? varve_shortcut_place(chunk, column) : (varve_column_place){0};
+        const varve_column_place *place = &shortcut->places[number];
+        VARVE_REQUIRE(shortcut->values[number] == want.values && place->values == want.values);
+        VARVE_REQUIRE(place->stamp == want.stamp && place->ticks == want.ticks &&
+                      place->band_distance == want.band_distance && place->page_shift == want.page_shift);
     }
     return NULL;
 }
@@ -258,6 +258,11 @@ static const char *check_sparse_cursor(const varve_storage *storage) {
     VARVE_REQUIRE(page && varve_sparse_page_is_touched(storage, page, slot));
     VARVE_REQUIRE(cursor->present == &page->present[first / 64] && cursor->counts == page->counts + first);
     VARVE_REQUIRE(cursor->records == varve_index_record(&storage->head, slot));
+    if (cursor->chunk != 0) {
+        const varve_chunk *chunk = &storage->head.chunks[cursor->chunk];
+        const varve_column_layout *column = varve_detail_column(chunk, cursor->id);
+        VARVE_REQUIRE(!chunk->block || (column->id != 0 && cursor->stamp == &chunk->stamps[column->index]));
+    }
     const varve_component_ticks *ticks = &storage->head.ticks[sparse->type->id];
     VARVE_REQUIRE((varve_sparse_edit_gains(edit) ? ticks->added : ticks->removed) == storage->head.tick);
     return NULL;

@@ -253,15 +253,15 @@ VARVE_ALWAYS_INLINE varve_sparse_page *open_page(const varve_world *world, const
 }
 
 /* These two edit the word of the storage's cursor, which is opened only for small values. */
-static VARVE_NEVER_INLINE varve_status append_at_cursor(varve_storage *storage, varve_entity entity,
-                                                        const void *value) {
-    const varve_type *type = storage->sparse_cursor.set->type;
+VARVE_ALWAYS_INLINE varve_status append_at_cursor(varve_storage *storage, varve_entity entity,
+                                                  const void *value) {
     char *cell = varve_sparse_append(storage, &storage->sparse_cursor, entity);
+    const varve_type *type = storage->sparse_cursor.set->type;
     varve_copy_fresh_value(cell, value ? value : type->initial, type->desc.size);
     return VARVE_OK;
 }
 
-static VARVE_NEVER_INLINE varve_status erase_at_cursor(varve_storage *storage, varve_entity entity) {
+VARVE_ALWAYS_INLINE varve_status erase_at_cursor(varve_storage *storage, varve_entity entity) {
     varve_sparse_erase(storage, &storage->sparse_cursor, varve_slot(entity), true);
     return VARVE_OK;
 }
@@ -300,6 +300,26 @@ static VARVE_NEVER_INLINE varve_status remove_sparse(varve_world *world, varve_e
     }
     varve_sparse_cursor_open(storage, sparse, component, varve_slot(entity), VARVE_SPARSE_REMOVE);
     return erase_at_cursor(storage, entity);
+}
+
+/* These two are for a call like the one that opened the cursor. */
+static VARVE_NEVER_INLINE varve_status add_at_cursor(varve_world *world, varve_entity entity,
+                                                     varve_component component, const void *value) {
+    const varve_sparse_cursor *cursor = &world->storage.sparse_cursor;
+    return is_surely_quiet(world, component, true) &&
+                   varve_sparse_cursor_can_edit(cursor, entity, VARVE_SPARSE_ADD) &&
+                   VARVE_LIKELY(varve_sparse_set_has_room(cursor->set))
+               ? append_at_cursor(&world->storage, entity, value)
+               : add_sparse(world, entity, component, value, cursor->set);
+}
+
+static VARVE_NEVER_INLINE varve_status remove_at_cursor(varve_world *world, varve_entity entity,
+                                                        varve_component component) {
+    const varve_sparse_cursor *cursor = &world->storage.sparse_cursor;
+    return is_surely_quiet(world, component, false) &&
+                   varve_sparse_cursor_can_edit(cursor, entity, VARVE_SPARSE_REMOVE)
+               ? erase_at_cursor(&world->storage, entity)
+               : remove_sparse(world, entity, component, cursor->set);
 }
 
 static VARVE_NEVER_INLINE varve_status set_sparse(varve_world *world, varve_entity entity,
@@ -400,23 +420,14 @@ static VARVE_NEVER_INLINE varve_status remove_column(varve_world *world, varve_e
 
 /* ---- Choosing a path. These only jump, so that no path pays to save another's registers. ---- */
 
-/* Whether the storage's sparse cursor can make an add or a remove. */
-VARVE_ALWAYS_INLINE bool is_at_cursor(varve_world *world, varve_entity entity, varve_component component,
-                                      varve_sparse_edit edit) {
-    return varve_sparse_cursor_is_at(&world->storage, entity, component, edit) &&
-           is_surely_quiet(world, component, edit == VARVE_SPARSE_ADD) &&
-           varve_sparse_cursor_can_edit(&world->storage.sparse_cursor, entity, edit);
-}
-
 varve_status varve_add(varve_world *world, varve_entity entity, varve_component component,
                        const void *value) {
     if (VARVE_UNLIKELY(!world)) {
         return VARVE_ERR_ARGUMENT;
     }
     varve_storage *storage = &world->storage;
-    if (is_at_cursor(world, entity, component, VARVE_SPARSE_ADD) &&
-        VARVE_LIKELY(varve_sparse_set_has_room(storage->sparse_cursor.set))) {
-        return append_at_cursor(storage, entity, value);
+    if (varve_sparse_cursor_is_at(storage, entity, component, VARVE_SPARSE_ADD)) {
+        return add_at_cursor(world, entity, component, value);
     }
     varve_sparse_set *sparse =
         storage->head.sparse_type_count ? varve_sparse_set_of(storage, component) : NULL;
@@ -429,8 +440,8 @@ varve_status varve_remove(varve_world *world, varve_entity entity, varve_compone
         return VARVE_ERR_ARGUMENT;
     }
     varve_storage *storage = &world->storage;
-    if (is_at_cursor(world, entity, component, VARVE_SPARSE_REMOVE)) {
-        return erase_at_cursor(storage, entity);
+    if (varve_sparse_cursor_is_at(storage, entity, component, VARVE_SPARSE_REMOVE)) {
+        return remove_at_cursor(world, entity, component);
     }
     if (!storage->head.sparse_type_count) {
         return remove_column(world, entity, component);

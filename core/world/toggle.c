@@ -115,68 +115,82 @@ static VARVE_NEVER_INLINE varve_status mark_written(varve_world *world, varve_en
     return VARVE_OK;
 }
 
-/* Flips a switch in the word of the storage's cursor. A component that comes on counts as written. */
-VARVE_ALWAYS_INLINE varve_status flip_at_cursor(varve_world *world, varve_entity entity,
-                                                varve_component component, const varve_chunk *chunk,
-                                                const varve_column_layout *column, uint32_t row, bool on) {
-    varve_sparse_flip(&world->storage.sparse_cursor, varve_slot(entity), !on);
-    if (!on) {
-        return VARVE_OK;
+/* Flips a switch in the word and the chunk of the storage's cursor. What comes on counts as written. */
+VARVE_ALWAYS_INLINE varve_status flip_at_cursor(varve_storage *storage, varve_entity entity,
+                                                uint32_t location, bool on) {
+    const varve_sparse_cursor *cursor = &storage->sparse_cursor;
+    varve_sparse_flip(cursor, varve_slot(entity), !on);
+    if (on) {
+        varve_detail_mark(&cursor->stamp->dirty,
+                          (uint64_t)1 << (varve_row_at(location) >> cursor->page_shift));
     }
-    varve_stamp *stamp = &chunk->stamps[column->index];
-    if (VARVE_UNLIKELY(column->tracks_rows) || VARVE_UNLIKELY(stamp->written != world->storage.head.tick)) {
-        return mark_written(world, entity, component);
-    }
-    varve_detail_mark(&stamp->dirty, (uint64_t)1 << (row >> chunk->page_shift));
     return VARVE_OK;
 }
 
-static VARVE_NEVER_INLINE varve_status toggle_unheard(varve_world *world, varve_entity entity,
-                                                      varve_component component, bool on) {
+/* Flips the switch of a live entity in the cursor's word, and moves the cursor to its chunk if it can. */
+static VARVE_NEVER_INLINE varve_status flip_in_word(varve_world *world, varve_entity entity,
+                                                    varve_component component, bool on, uint32_t location) {
     varve_storage *storage = &world->storage;
-    const uint32_t slot = varve_slot(entity);
-    varve_sparse_set *off = varve_off_set_of(storage, component);
-    const varve_sparse_page *page = off ? varve_sparse_page_at(off, slot >> VARVE_PAGE_SLOT_BITS) : NULL;
-    if (!page || varve_toggle_is_heard(world, component) || !varve_has(world, entity, component)) {
+    varve_sparse_cursor *cursor = &storage->sparse_cursor;
+    const varve_chunk *chunk = varve_chunk_at(storage, location);
+    const varve_column_layout *column = varve_detail_column(chunk, component.id);
+    varve_stamp *stamp = &chunk->stamps[column->index];
+    if (VARVE_UNLIKELY(column->id == 0)) {
         return toggle_general(world, entity, component, on);
     }
-    if (varve_sparse_page_has(page, slot) != on) {
+    if (on && VARVE_UNLIKELY(column->tracks_rows || stamp->written != storage->head.tick)) {
+        varve_sparse_flip(cursor, varve_slot(entity), false);
+        return mark_written(world, entity, component);
+    }
+    cursor->chunk = location >> VARVE_ROW_BITS;
+    cursor->page_shift = chunk->page_shift;
+    cursor->stamp = stamp;
+    return flip_at_cursor(storage, entity, location, on);
+}
+
+static VARVE_NEVER_INLINE varve_status toggle_elsewhere(varve_world *world, varve_entity entity,
+                                                        varve_component component, bool on) {
+    varve_storage *storage = &world->storage;
+    const uint32_t slot = varve_slot(entity), location = varve_world_locate(world, entity);
+    varve_sparse_set *off = varve_off_set_of(storage, component);
+    const varve_sparse_page *page = off ? varve_sparse_page_at(off, slot >> VARVE_PAGE_SLOT_BITS) : NULL;
+    const bool is_sparse = varve_sparse_set_of(storage, component);
+    if (!page || varve_sparse_page_has(page, slot) != on || varve_toggle_is_heard(world, component) ||
+        !(is_sparse ? varve_has(world, entity, component)
+                    : varve_detail_column(varve_chunk_at(storage, location), component.id)->id != 0)) {
+        return toggle_general(world, entity, component, on);
+    }
+    if (is_sparse) {
+        flip(world, off, entity, component, on);
         return VARVE_OK;
     }
     varve_sparse_cursor_open(storage, off, component, slot,
                              on ? VARVE_SPARSE_SWITCH_ON : VARVE_SPARSE_SWITCH_OFF);
-    varve_sparse_flip(&storage->sparse_cursor, slot, !on);
-    return on ? mark_written(world, entity, component) : VARVE_OK;
+    return flip_in_word(world, entity, component, on, location);
 }
 
-/* `on` is a constant. It makes no call but the last, so it saves no register. */
+/* `on` is a constant. Its only calls are its last steps, so it saves no register. */
 VARVE_ALWAYS_INLINE varve_status toggle_short(varve_world *world, varve_entity entity,
                                               varve_component component, bool on) {
-    const varve_storage *storage = &world->storage;
+    varve_storage *storage = &world->storage;
+    const varve_sparse_cursor *cursor = &storage->sparse_cursor;
     const varve_sparse_edit edit = on ? VARVE_SPARSE_SWITCH_ON : VARVE_SPARSE_SWITCH_OFF;
     if (!varve_sparse_cursor_is_at(storage, entity, component, edit) ||
         varve_filter_has_component(&world->observers.filter, component.id) ||
-        !varve_sparse_cursor_can_edit(&storage->sparse_cursor, entity, edit)) {
-        return toggle_unheard(world, entity, component, on);
+        !varve_sparse_cursor_can_edit(cursor, entity, edit)) {
+        return toggle_elsewhere(world, entity, component, on);
     }
-    const uint32_t location = storage->sparse_cursor.records[entity % 64].location;
-    const varve_chunk *chunk = varve_chunk_at(storage, location);
-    const varve_column_layout *column = &chunk->lookup[component.id & chunk->lookup_mask];
-    return VARVE_LIKELY(column->id == component.id)
-               ? flip_at_cursor(world, entity, component, chunk, column, varve_row_at(location), on)
-               : toggle_unheard(world, entity, component, on);
-}
-
-static VARVE_NEVER_INLINE varve_status switch_on(varve_world *world, varve_entity entity,
-                                                 varve_component component) {
-    return toggle_short(world, entity, component, true);
+    const uint32_t location = cursor->records[entity % 64].location;
+    return VARVE_LIKELY(location >> VARVE_ROW_BITS == cursor->chunk)
+               ? flip_at_cursor(storage, entity, location, on)
+               : flip_in_word(world, entity, component, on, location);
 }
 
 varve_status varve_toggle(varve_world *world, varve_entity entity, varve_component component, bool on) {
     if (VARVE_UNLIKELY(!world) || VARVE_UNLIKELY(varve_host_is_busy(varve_world_host(world)))) {
         return toggle_general(world, entity, component, on);
     }
-    return on ? switch_on(world, entity, component) : toggle_short(world, entity, component, false);
+    return on ? toggle_short(world, entity, component, true) : toggle_short(world, entity, component, false);
 }
 
 /* ---- All of a query ---- */

@@ -30,60 +30,92 @@ VARVE_INLINE bool varve_is_alive(const varve_world *world, varve_entity entity) 
     return world && varve_detail_locate((const varve_world_head *)world, entity) >= VARVE_CHUNK_ROWS;
 }
 
-/* The value at a location, or NULL if its table has no such column. The shortcut is read before any test, so
- * that a loop can hoist it. */
+/* The value at a location, or NULL if `shortcut` does not lead there. */
+static inline const void *varve_detail_read_shortcut(const varve_shortcut *shortcut, uint32_t location,
+                                                     uint32_t id) {
+    const uint32_t number = location >> VARVE_ROW_BITS;
+    return VARVE_LIKELY(shortcut->id == id && shortcut->values[number])
+               ? shortcut->values[number] + (size_t)(location % VARVE_CHUNK_ROWS) * shortcut->size
+               : NULL;
+}
+
+static inline const void *varve_detail_read_chunk(const varve_world_head *head, uint32_t location,
+                                                  uint32_t id) {
+    const varve_chunk *chunk = &head->chunks[location >> VARVE_ROW_BITS];
+    const varve_column_layout *column = varve_detail_column(chunk, id);
+    return column->id != 0 ? varve_detail_cell(chunk, column, location % VARVE_CHUNK_ROWS) : NULL;
+}
+
+/* The value at a location, or NULL if its table has no such column. */
 static inline const void *varve_detail_read_at(const varve_world_head *head, uint32_t location,
                                                varve_component component) {
     const uint32_t id = varve_detail_key(component);
+    const void *value = varve_detail_read_shortcut(&head->shortcuts[id % VARVE_SHORTCUT_COUNT], location, id);
+    return VARVE_LIKELY(value) ? value : varve_detail_read_chunk(head, location, id);
+}
+
+/* Where a shortcut leads for a write at this location, or NULL. */
+static inline const varve_column_place *varve_detail_place(const varve_world_head *head, uint32_t location,
+                                                           uint32_t id) {
     const varve_shortcut *shortcut = &head->shortcuts[id % VARVE_SHORTCUT_COUNT];
-    char *const *values = shortcut->values;
-    const uint32_t holder = shortcut->id;
-    const size_t size = shortcut->size;
     const uint32_t number = location >> VARVE_ROW_BITS;
-    const uint32_t row = location % VARVE_CHUNK_ROWS;
-    if (VARVE_LIKELY(holder == id && values[number])) {
-        return values[number] + row * size;
+    return VARVE_LIKELY(shortcut->id == id && shortcut->places[number].stamp) ? &shortcut->places[number]
+                                                                              : NULL;
+}
+
+/* Marks the value at a location as changed, and returns it. */
+static inline void *varve_detail_write_place(varve_world_head *head, const varve_column_place *place,
+                                             uint32_t location, uint32_t id) {
+    const varve_tick now = head->tick;
+    const size_t row = location % VARVE_CHUNK_ROWS;
+    varve_stamp *stamp = place->stamp;
+    if (VARVE_UNLIKELY(stamp->written != now)) {
+        varve_detail_stamp(head, &head->chunks[location >> VARVE_ROW_BITS], stamp, id);
     }
-    const varve_column_layout *column = varve_detail_column(&head->chunks[number], id);
-    return column->id != 0 ? varve_detail_cell(&head->chunks[number], column, row) : NULL;
+    char *values = place->values;
+    char *value = values + row * head->shortcuts[id % VARVE_SHORTCUT_COUNT].size;
+    const uint64_t page = (uint64_t)1 << (row >> place->page_shift);
+    if (place->ticks) {
+        varve_tick *first_band = (varve_tick *)(void *)(values - place->band_distance);
+        varve_tick *band = first_band - (place->band_row + row) / VARVE_BAND_ROWS;
+        varve_detail_set_written(place->ticks - row, now);
+        varve_detail_store(band, now);
+    }
+    varve_detail_mark(&stamp->dirty, page);
+    return value;
+}
+
+static inline void *varve_detail_write_chunk(varve_world_head *head, uint32_t location, uint32_t id,
+                                             bool lends) {
+    const varve_chunk *chunk = &head->chunks[location >> VARVE_ROW_BITS];
+    const varve_column_layout *column = varve_detail_column(chunk, id);
+    return column->id != 0 ? varve_detail_write_cell(head, chunk, column, location % VARVE_CHUNK_ROWS, lends)
+                           : NULL;
 }
 
 /* The value at a location, marked as changed, or NULL if its table has no such column. */
 static inline void *varve_detail_write_at(varve_world_head *head, uint32_t location,
                                           varve_component component, bool lends) {
     const uint32_t id = varve_detail_key(component);
-    const uint32_t number = location >> VARVE_ROW_BITS;
-    const uint32_t row = location % VARVE_CHUNK_ROWS;
-    const varve_chunk *chunk = &head->chunks[number];
-    const varve_shortcut *shortcut = &head->shortcuts[id % VARVE_SHORTCUT_COUNT];
-    if (VARVE_LIKELY(shortcut->id == id && shortcut->marks[number].stamp)) {
-        const varve_column_marks marks = shortcut->marks[number];
-        char *values = shortcut->values[number];
-        const size_t size = shortcut->size;
-        char *value = values + row * size;
-        if (marks.ticks) {
-            const varve_tick now = head->tick;
-            const uint32_t first = chunk->first_row;
-            VARVE_DETAIL_PREFETCH(marks.ticks - row);
-            VARVE_DETAIL_PREFETCH(value);
-            varve_detail_set_written(marks.ticks - row, now);
-            varve_detail_store(varve_detail_band_tick_at(values - first * size, first + row), now);
-        }
-        varve_detail_mark(&marks.stamp->dirty, (uint64_t)1 << (row >> chunk->page_shift));
-        varve_detail_stamp(head, chunk, marks.stamp, id);
-        return value;
-    }
-    const varve_column_layout *column = varve_detail_column(chunk, id);
-    return column->id != 0 ? varve_detail_write_cell(head, chunk, column, row, lends) : NULL;
+    const varve_column_place *place = varve_detail_place(head, location, id);
+    return VARVE_LIKELY(place) ? varve_detail_write_place(head, place, location, id)
+                               : varve_detail_write_chunk(head, location, id, lends);
 }
 
+/* All that the usual case needs is read before any branch, so that a loop can keep it in registers. For that
+ * a NULL world reads as one that has no entity. */
 static inline const void *varve_detail_get(const varve_world *world, varve_entity entity,
                                            varve_component component) {
-    const varve_world_head *head = (const varve_world_head *)world;
-    if (VARVE_UNLIKELY(!head)) {
-        return NULL;
+    static varve_world_head empty; /* never written */
+    const varve_world_head *head = world ? (const varve_world_head *)world : &empty;
+    const uint32_t id = varve_detail_key(component);
+    const varve_shortcut shortcut = head->shortcuts[id % VARVE_SHORTCUT_COUNT];
+    const uint32_t location = varve_detail_locate(head, entity);
+    const void *value = varve_detail_read_shortcut(&shortcut, location, id);
+    if (VARVE_LIKELY(value) || !world) {
+        return value;
     }
-    const void *value = varve_detail_read_at(head, varve_detail_locate(head, entity), component);
+    value = varve_detail_read_chunk(head, location, id);
     return VARVE_LIKELY(value) || !head->sparse_type_count
                ? value
                : varve_detail_get_sparse(world, entity, component);
@@ -107,7 +139,13 @@ VARVE_INLINE void *varve_get_mut(varve_world *world, varve_entity entity, varve_
         return NULL;
     }
     VARVE_AUDIT(head, NULL, component.id, true);
-    void *value = varve_detail_write_at(head, varve_detail_locate(head, entity), component, true);
+    const uint32_t id = varve_detail_key(component);
+    const uint32_t location = varve_detail_locate(head, entity);
+    const varve_column_place *place = varve_detail_place(head, location, id);
+    if (VARVE_LIKELY(place)) {
+        return varve_detail_write_place(head, place, location, id);
+    }
+    void *value = varve_detail_write_chunk(head, location, id, true);
     return VARVE_LIKELY(value) ? value : varve_detail_get_mut_elsewhere(world, entity, component);
 }
 

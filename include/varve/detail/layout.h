@@ -14,13 +14,11 @@
 #define VARVE_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define VARVE_PURE __attribute__((pure))
 #define VARVE_COLD __attribute__((cold))
-#define VARVE_DETAIL_PREFETCH(address) __builtin_prefetch(address, 1)
 #else
 #define VARVE_LIKELY(condition) (condition)
 #define VARVE_UNLIKELY(condition) (condition)
 #define VARVE_PURE
 #define VARVE_COLD
-#define VARVE_DETAIL_PREFETCH(address) ((void)0)
 #endif
 
 VARVE_BEGIN_DECLARATIONS
@@ -91,16 +89,20 @@ typedef struct varve_chunk {
     unsigned span : 8;       /* how many chunks its block holds */
 } varve_chunk;
 
-/* What a write to one column of one chunk must mark. */
-typedef struct varve_column_marks {
+/* All that a write to one column of one chunk needs. */
+typedef struct varve_column_place {
+    char *values;
     varve_stamp *stamp;     /* NULL if a write needs the full lookup */
     varve_row_ticks *ticks; /* of the chunk's first row; NULL unless the column tracks rows */
-} varve_column_marks;
+    uint32_t band_distance; /* from the tick of that row's band to `values`, in bytes */
+    uint16_t band_row;      /* that row's place in its band */
+    uint8_t page_shift;
+} varve_column_place;
 
-/* Both arrays are by chunk number. */
+/* Both arrays are by chunk number. Reads have a narrow one of their own, which saves them a shift. */
 typedef struct varve_shortcut {
     char **values;
-    varve_column_marks *marks;
+    varve_column_place *places;
     uint32_t id; /* 0 in an empty entry */
     uint32_t size;
     size_t capacity;
