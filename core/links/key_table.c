@@ -1,22 +1,16 @@
 #include "core/links/key_table.h"
 
-#include "storage/base/map.h"
 #include "storage/base/require.h"
 
 enum {
     PAGE_SLOTS = 256,
-    LEAST_CAPACITY = 16,
     FEW_KEYS = 2, /* a name has as many */
 };
 
-struct varve_key_entry {
+typedef struct key_entry {
     uint64_t key;
-    varve_slot_list slots; /* empty in a free entry */
-};
-
-enum {
-    ENTRY_BYTES = sizeof(varve_key_entry) + 1 /* with its tag */
-};
+    varve_slot_list slots; /* not empty */
+} key_entry;
 
 struct varve_slot_keys {
     size_t count;
@@ -34,95 +28,45 @@ static varve_index_memory arrays_of(varve_memory *memory, varve_key_table *table
 
 /* ---- From a key to its slots ---- */
 
-static uint8_t tag_of(uint64_t key) {
-    return (uint8_t)(varve_map_home(key) >> 24 | 1);
+static key_entry *find_entry(const varve_key_table *table, uint64_t key) {
+    return varve_hash_table_next(&table->keys, sizeof(key_entry), key, &(size_t){0});
 }
 
-/* The place of the key's entry, or of the free one where it belongs. The table has a capacity. */
-static size_t place_for(const varve_key_table *table, uint64_t key) {
-    const size_t mask = table->capacity - 1;
-    size_t at = varve_map_home(key) & mask;
-    for (const uint8_t tag = tag_of(key);
-         table->tags[at] && (table->tags[at] != tag || table->entries[at].key != key);) {
-        at = (at + 1) & mask;
-    }
-    return at;
-}
-
-static varve_key_entry *claim_entry(varve_key_table *table, uint64_t key) {
-    const size_t at = place_for(table, key);
-    table->count += table->tags[at] == 0;
-    table->tags[at] = tag_of(key);
-    table->entries[at].key = key;
-    return &table->entries[at];
-}
-
-static bool reserve_entry(varve_memory *memory, varve_key_table *table) {
-    if (table->count < table->capacity / 2) {
-        return true;
-    }
-    varve_key_table grown = {.capacity = VARVE_MAX(table->capacity * 2, LEAST_CAPACITY)};
-    if (!(grown.entries = varve_allocate(memory, grown.capacity, ENTRY_BYTES, purpose))) {
-        return false;
-    }
-    grown.tags = (uint8_t *)(grown.entries + grown.capacity);
-    for (size_t i = 0; i < table->capacity; i++) {
-        if (table->entries[i].slots.count > 0) {
-            *claim_entry(&grown, table->entries[i].key) = table->entries[i];
-        }
-    }
-    varve_release(memory, table->entries, table->capacity, ENTRY_BYTES);
-    table->entries = grown.entries;
-    table->tags = grown.tags;
-    table->capacity = grown.capacity;
-    return true;
+/* Returns the entry at the cursor or after it, or NULL, and moves the cursor on. */
+static key_entry *next_entry(const varve_key_table *table, size_t *cursor) {
+    key_entry *entry = varve_hash_table_seek(&table->keys, sizeof *entry, cursor);
+    varve_hash_table_step(&table->keys, cursor);
+    return entry;
 }
 
 static bool add_slot(varve_memory *memory, varve_key_table *table, uint64_t key, uint32_t slot) {
-    return reserve_entry(memory, table) &&
-           varve_slot_list_insert(arrays_of(memory, table), &claim_entry(table, key)->slots, slot);
-}
-
-/* Fills an entry that has become free with a later one that probed past it, and so on. */
-static void close_hole(varve_key_table *table, size_t hole) {
-    const size_t mask = table->capacity - 1;
-    for (size_t at = (hole + 1) & mask; table->tags[at]; at = (at + 1) & mask) {
-        if (((at - varve_map_home(table->entries[at].key)) & mask) >= ((at - hole) & mask)) {
-            table->entries[hole] = table->entries[at];
-            table->tags[hole] = table->tags[at];
-            hole = at;
-        }
+    key_entry *entry = find_entry(table, key);
+    if (!entry && varve_hash_table_reserve(memory, &table->keys, sizeof *entry, 1, purpose)) {
+        entry = varve_hash_table_insert(&table->keys, sizeof *entry, key);
     }
-    table->entries[hole] = (varve_key_entry){0};
-    table->tags[hole] = 0;
-    table->count--;
+    return entry && varve_slot_list_insert(arrays_of(memory, table), &entry->slots, slot);
 }
 
 static void remove_slot(varve_memory *memory, varve_key_table *table, uint64_t key, uint32_t slot) {
-    varve_key_entry *entry = &table->entries[place_for(table, key)];
+    key_entry *entry = find_entry(table, key);
+    assert(entry);
     varve_slot_list_remove(arrays_of(memory, table), &entry->slots, slot);
     if (entry->slots.count == 0) {
-        close_hole(table, (size_t)(entry - table->entries));
+        varve_hash_table_remove(&table->keys, sizeof *entry, entry);
     }
 }
 
 const varve_slot_list *varve_key_table_slots(const varve_key_table *table, uint64_t key) {
-    if (table->count == 0) {
-        return NULL;
-    }
-    const size_t at = place_for(table, key);
-    return table->tags[at] ? &table->entries[at].slots : NULL;
+    const key_entry *entry = find_entry(table, key);
+    return entry ? &entry->slots : NULL;
 }
 
 bool varve_key_table_next_key(const varve_key_table *table, size_t *at, uint64_t *key) {
-    while (*at < table->capacity) {
-        const varve_key_entry *entry = &table->entries[(*at)++];
-        if (entry->slots.count > 0) {
-            *key = entry->key;
-            return true;
-        }
+    const key_entry *entry = next_entry(table, at);
+    if (entry) {
+        *key = entry->key;
     }
-    return false;
+    return entry != NULL;
 }
 
 /* ---- From a slot to its keys ---- */
@@ -215,7 +159,9 @@ bool varve_key_table_set(varve_memory *memory, varve_key_table *table, uint32_t 
 }
 
 static void prefetch_key(const varve_key_table *table, varve_key_step step, uint64_t key) {
-    const varve_key_entry *home = &table->entries[varve_map_home(key) & (table->capacity - 1)];
+    const varve_segment *segment = varve_segment_of(&table->keys, key);
+    const key_entry *home =
+        (void *)varve_segment_entry(segment, sizeof *home, varve_segment_home(segment, key));
     varve_prefetch(step == VARVE_STEP_TO_SLOTS && home->slots.capacity ? (const void *)home->slots.slots
                                                                        : home);
 }
@@ -223,7 +169,7 @@ static void prefetch_key(const varve_key_table *table, varve_key_step step, uint
 void varve_key_table_prefetch(const varve_key_table *table, varve_key_step step, uint32_t slot,
                               uint64_t key) {
     const varve_slot_keys *record = record_of(table, slot);
-    if (step == VARVE_STEP_TO_KEYS || table->capacity == 0) {
+    if (step == VARVE_STEP_TO_KEYS || table->keys.count == 0) {
         varve_prefetch(record);
         return;
     }
@@ -245,10 +191,11 @@ void varve_key_table_discard(varve_memory *memory, varve_key_table *table) {
         varve_release(memory, table->pages.items[page], PAGE_SLOTS, sizeof(varve_slot_keys));
     }
     VARVE_DISCARD(memory, &table->pages);
-    for (size_t i = 0; i < table->capacity; i++) {
-        varve_slot_list_discard(arrays_of(memory, table), &table->entries[i].slots);
+    size_t cursor = 0;
+    for (key_entry *entry; (entry = next_entry(table, &cursor));) {
+        varve_slot_list_discard(arrays_of(memory, table), &entry->slots);
     }
-    varve_release(memory, table->entries, table->capacity, ENTRY_BYTES);
+    varve_hash_table_discard(memory, &table->keys, sizeof(key_entry));
     varve_heap_trim(memory, &table->heap);
     *table = (varve_key_table){0};
 }
@@ -256,15 +203,11 @@ void varve_key_table_discard(varve_memory *memory, varve_key_table *table) {
 /* ---- Validating ---- */
 
 const char *varve_key_table_check(const varve_key_table *table) {
-    size_t recorded = 0, listed = 0, used = 0;
-    for (size_t i = 0; i < table->capacity; i++) {
-        const varve_key_entry *entry = &table->entries[i];
-        if (entry->slots.count > 0) {
-            const size_t count = varve_slot_list_check(&entry->slots);
-            VARVE_REQUIRE(count != SIZE_MAX && place_for(table, entry->key) == i && table->tags[i]);
-            listed += count;
-            used++;
-        }
+    size_t recorded = 0, listed = 0, used = 0, cursor = 0;
+    for (const key_entry *entry; (entry = next_entry(table, &cursor)); used++) {
+        const size_t count = varve_slot_list_check(&entry->slots);
+        VARVE_REQUIRE(count > 0 && count != SIZE_MAX && find_entry(table, entry->key) == entry);
+        listed += count;
     }
     for (uint32_t slot = 1; slot < table->pages.count * PAGE_SLOTS; slot++) {
         const varve_slot_keys *record = record_of(table, slot);
@@ -275,6 +218,6 @@ const char *varve_key_table_check(const varve_key_table *table) {
             VARVE_REQUIRE(span.next < span.end && *span.next == slot);
         }
     }
-    VARVE_REQUIRE(listed == recorded && used == table->count);
+    VARVE_REQUIRE(listed == recorded && used == table->keys.count);
     return NULL;
 }

@@ -7,18 +7,13 @@
 #define VARVE_CORE_LINKS_KEY_TABLE_H
 
 #include "core/links/slot_list.h"
+#include "storage/base/hash_table.h"
 
-typedef struct varve_key_entry varve_key_entry;
 typedef struct varve_slot_keys varve_slot_keys;
 
 /* Zero is an empty table. */
 typedef struct varve_key_table {
-    varve_key_entry *entries; /* with linear probing, at most half full */
-    /* In the same block, a byte of each entry's hash, or 0 if it is free. Most entities are nobody's target,
-     * and a search for a key that is absent reads only these. */
-    uint8_t *tags;
-    size_t capacity;                       /* a power of two */
-    size_t count;                          /* of different keys */
+    varve_hash_table keys;                 /* one entry for each different key */
     VARVE_VECTOR(varve_slot_keys *) pages; /* by slot; some are NULL */
     varve_heap heap;                       /* for the arrays of slots and of keys */
 } varve_key_table;

@@ -73,7 +73,7 @@ varve_world *varve_world_create(const varve_world_desc *desc) {
     }
     world->queries.storage = &world->storage;
     /* So that another world's placeholders are unlikely to pass for this one's. */
-    varve_atomic_store(&world->batch_count, (uint32_t)varve_map_home((uintptr_t)world));
+    varve_atomic_store(&world->batch_count, (uint32_t)(varve_spread_key((uintptr_t)world) >> 32));
     if (!varve_storage_init(&world->storage, &complete) ||
         !varve_world_register_first_types(world, complete.like)) {
         release_world(world);

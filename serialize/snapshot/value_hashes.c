@@ -27,12 +27,15 @@ static void remove_entry(varve_world *world, cache *values, entry *old) {
 }
 
 static void sweep(varve_world *world, cache *values, bool removes_all) {
-    for (size_t i = 0; i < values->entries.capacity; i++) {
-        /* A removal may move another entry into this place. */
-        for (entry *old; (old = values->entries.entries[i].value) &&
-                         (removes_all || !(old->entity ? varve_has(world, old->entity, old->component)
-                                                       : varve_resource(world, old->component) != NULL));) {
+    size_t cursor = 0;
+    for (const varve_map_entry *pair;
+         (pair = varve_hash_table_seek(&values->entries, sizeof *pair, &cursor));) {
+        entry *old = pair->value;
+        if (removes_all || !(old->entity ? varve_has(world, old->entity, old->component)
+                                         : varve_resource(world, old->component) != NULL)) {
             remove_entry(world, values, old);
+        } else {
+            varve_hash_table_step(&values->entries, &cursor);
         }
     }
     values->swept_count = values->entries.count;
