@@ -43,7 +43,7 @@ if(NOT MSVC)
     set(VARVE_FAST_SOURCES
         "query/(iterator|selection|batch|among)" "storage/(rows|base/hash)"
         "core/world/(spawn|edit|destroy|access|apply|record|lifecycle|observers|notify|toggle)"
-        "serialize/snapshot/(table_hashes|layer_save|read_run)")
+        "serialize/snapshot/(table_hashes|wide_rehash|chunk_walk|layer_save|read_run)")
     set(VARVE_SMALL_SOURCES
         "storage/(archetype|directory|registry|shortcuts|storage|table_list|validate)\\."
         "storage/base/(default_allocator|memory|pool|utf8)" "storage/types/(shape|shape_check|type)\\."

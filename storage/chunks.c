@@ -325,6 +325,7 @@ void varve_table_drop_tail(varve_storage *storage, varve_table *table) {
     release_from(storage, table, --rows->chunk_count);
     rows->tail = rows->chunks[rows->chunk_count - 1].number;
     rows->tail_rows = rows->capacity;
+    table->hashes.intact_count = VARVE_MIN(table->hashes.intact_count, rows->count);
 }
 
 void varve_table_resize(varve_storage *storage, varve_table *table, uint32_t count) {
@@ -337,6 +338,7 @@ void varve_table_resize(varve_storage *storage, varve_table *table, uint32_t cou
         move_to_parked(storage, table);
     }
     assert(count <= (uint64_t)rows->held_count * rows->capacity);
+    table->hashes.intact_count = VARVE_MIN(table->hashes.intact_count, count);
     rows->count = count;
     rows->chunk_count = VARVE_MAX((count + rows->capacity - 1) / rows->capacity, 1);
     rows->tail = rows->chunks[rows->chunk_count - 1].number;

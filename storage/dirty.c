@@ -77,6 +77,7 @@ varve_tick varve_dirty_collect(varve_storage *storage) {
  * A log is of no use to a reader that has yet to see a whole write. */
 static unsigned log_range(varve_dirty *dirty, varve_row_ticks before, varve_row_ticks *ticks,
                           varve_range range) {
+    dirty->logged_ids |= (uint64_t)1 << range.id % 64;
     if ((before.written <= dirty->snapshot_tick || (before.logged & VARVE_LOGGED_FOR_SNAPSHOT)) &&
         varve_range_log_add(&dirty->snapshot_ranges, range)) {
         ticks->logged |= VARVE_LOGGED_FOR_SNAPSHOT;
@@ -123,19 +124,10 @@ void varve_dirty_write_resource_range(varve_dirty *dirty, varve_dirty_masks *mas
 
 /* ---- A bit per row ---- */
 
-/* Those of a chunk's words that its table has. */
-static uint64_t *words_of(const varve_chunk *chunk, size_t *count) {
-    const varve_table *table = varve_table_of(chunk);
-    const size_t first = varve_vacated_word(table, chunk->ordinal, 0);
-    const size_t end = VARVE_MIN(varve_vacated_word(table, chunk->ordinal + 1U, 0), table->vacated.count);
-    *count = first < end ? end - first : 0;
-    return first < end ? table->vacated.words + first : NULL;
-}
-
 void varve_dirty_add_vacated(const varve_chunk *chunk, uint32_t first, uint32_t end) {
     assert(first < end && end <= varve_table_of(chunk)->full_capacity);
     size_t count;
-    uint64_t *words = words_of(chunk, &count);
+    uint64_t *words = varve_vacated_words(chunk, &count);
     chunk->stamps[0].dirty.snapshot |= varve_detail_pages(first, end, chunk->page_shift);
     for (; first < end && first / 64 < count; first = (first | 63) + 1) {
         words[first / 64] |= varve_word_of_rows(first, end);
@@ -156,7 +148,7 @@ void varve_dirty_vacated_rows(const varve_chunk *chunk, varve_row_set *rows) {
         return;
     }
     size_t count;
-    const uint64_t *words = words_of(chunk, &count);
+    const uint64_t *words = varve_vacated_words(chunk, &count);
     count = VARVE_MIN(count, varve_row_set_words(rows));
     for (uint32_t i = 0; i < count; i++) {
         rows->words[i] |= words[i] & varve_low_bits(rows->limit - i * 64);
@@ -200,10 +192,16 @@ void varve_dirty_discard_rows(varve_storage *storage, varve_table *table) {
 }
 
 void varve_dirty_mark_saved(const varve_chunk *chunk) {
-    size_t count;
-    uint64_t *words = chunk->stamps[0].dirty.snapshot ? words_of(chunk, &count) : NULL;
-    if (words) {
-        memset(words, 0, count * sizeof *words);
+    if (chunk->stamps[0].dirty.snapshot) {
+        size_t count, handed_count = 0;
+        uint64_t *words = varve_vacated_words(chunk, &count);
+        uint64_t *handed = chunk->stamps[0].dirty.checksum ? varve_handed_words(chunk, &handed_count) : NULL;
+        for (size_t i = 0; i < handed_count; i++) {
+            handed[i] |= i < count ? words[i] : UINT64_MAX;
+        }
+        for (size_t i = 0; i < count; i++) {
+            words[i] = 0;
+        }
     }
     for (uint32_t i = 0, columns = varve_table_of(chunk)->column_count; i < columns; i++) {
         chunk->stamps[i].dirty.snapshot = 0;

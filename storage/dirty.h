@@ -3,7 +3,7 @@
  *     which chunks, index pages and resources    a dirty set of each
  *     which pages of which column of a chunk     the masks in the column's stamp
  *     which rows came, went or moved             the masks in the stamp of column 0, which count for every
- *                                                column, narrowed for snapshots by a bit per row
+ *                                                column, narrowed by a bit per row
  *     which slots of a sparse set                that set's own dirty set, by word
  *     which values of a boxed type               their row ticks
  *     which bytes of a large value               a range log, while the row's `logged` bit is set
@@ -48,6 +48,7 @@ typedef struct varve_dirty {
     varve_dirty_set sparse; /* the ids of the sparse sets that have a dirty word, or have gone */
     varve_range_log snapshot_ranges;
     varve_range_log checksum_ranges;
+    uint64_t logged_ids; /* a bit for each type, modulo 64, that may have a value with a `logged` bit */
     /* Each reader has every boxed value that was last written at or before its tick. */
     varve_tick snapshot_tick;
     varve_tick checksum_tick;
@@ -118,6 +119,57 @@ static inline void varve_mark_row_vacated(varve_table *table, uint32_t ordinal, 
 
 /* Marks every row of a chunk as moved: whatever a reader knows of it is void. */
 void varve_mark_chunk_moved(varve_storage *storage, varve_table *table, uint32_t ordinal);
+
+/* Of an array with a bit for each of a table's first rows, the words that are a chunk's. NULL if it has none.
+ */
+static inline uint64_t *varve_chunk_words(const varve_chunk *chunk, uint64_t *words, size_t length,
+                                          size_t *count) {
+    const varve_table *table = varve_table_of(chunk);
+    const size_t first = varve_vacated_word(table, chunk->ordinal, 0);
+    const size_t end = VARVE_MIN(varve_vacated_word(table, chunk->ordinal + 1U, 0), length);
+    *count = first < end ? end - first : 0;
+    return first < end ? words + first : NULL;
+}
+
+static inline uint64_t *varve_vacated_words(const varve_chunk *chunk, size_t *count) {
+    const varve_table *table = varve_table_of(chunk);
+    return varve_chunk_words(chunk, table->vacated.words, table->vacated.count, count);
+}
+
+/* ---- For the checksum of a wide table. Writers keep only the snapshots' bits, which a snapshot hands on.
+ * ---- */
+
+static inline uint64_t *varve_handed_words(const varve_chunk *chunk, size_t *count) {
+    const varve_table *table = varve_table_of(chunk);
+    return varve_chunk_words(chunk, table->hashes.block, table->hashes.moved_words, count);
+}
+
+/* Adds the rows of a chunk that were vacated since the last checksum. Those past the table's `intact_count`
+ * are new too, but need not be among these. */
+static inline void varve_dirty_rows_to_hash(const varve_chunk *chunk, varve_row_set *rows) {
+    size_t count, handed_count;
+    const uint64_t *words = varve_vacated_words(chunk, &count),
+                   *handed = varve_handed_words(chunk, &handed_count);
+    uint64_t pages = chunk->stamps[0].dirty.checksum;
+    count = VARVE_MIN(count, handed_count);
+    for (uint32_t first, end; varve_take_page_run(&pages, chunk->page_shift, rows->limit, &first, &end);) {
+        for (; first < end; first = (first | 63) + 1) {
+            const uint32_t i = first / 64;
+            rows->words[i] |=
+                varve_word_of_rows(first, end) & (i < count ? words[i] | handed[i] : UINT64_MAX);
+        }
+    }
+}
+
+/* Says that the checksum has a chunk's rows in their places. */
+static inline void varve_dirty_mark_rows_hashed(const varve_chunk *chunk) {
+    size_t count = 0;
+    uint64_t *handed = chunk->stamps[0].dirty.checksum ? varve_handed_words(chunk, &count) : NULL;
+    for (size_t i = 0; i < count; i++) {
+        handed[i] = 0;
+    }
+    chunk->stamps[0].dirty.checksum = 0;
+}
 
 /* ---- For snapshots ---- */
 

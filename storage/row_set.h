@@ -99,6 +99,21 @@ static inline bool varve_row_set_next(const varve_row_set *set, uint32_t *first,
     return varve_row_set_find(set, *end, set->limit, first, end);
 }
 
+/* The first of its rows from this one on, or its limit. */
+static inline uint32_t varve_row_set_seek(const varve_row_set *set, uint32_t from) {
+    for (; from < set->limit; from = (from | 63) + 1) {
+        const uint64_t bits = set->words[from / 64] >> from % 64;
+        if (bits) {
+            return from + varve_lowest_bit(bits);
+        }
+    }
+    return set->limit;
+}
+
+#define VARVE_FOR_EACH_ROW(row, set)                                    \
+    for (uint32_t row = varve_row_set_seek(set, 0); row < (set)->limit; \
+         row = varve_row_set_seek(set, row + 1))
+
 /* Removes rows [first, end), which are below the limit. */
 static inline void varve_row_set_remove(varve_row_set *set, uint32_t first, uint32_t end) {
     for (; first < end; first = (first | 63) + 1) {

@@ -269,7 +269,8 @@ void varve_table_link(varve_storage *storage, varve_table *table) {
 void varve_table_forget_hashes(varve_storage *storage, varve_table *table) {
     storage->hashes.tables -= table->hashes.total;
     table->hashes.total = 0;
-    table->hashes.row_count = 0;
+    table->hashes.row_count = table->hashes.moved_words > 0 ? table->hashes.row_count : 0;
+    table->hashes.intact_count = 0;
 }
 
 void varve_table_discard(varve_storage *storage, varve_table *table) {

@@ -75,6 +75,9 @@ typedef struct varve_table_hashes {
     size_t bytes;
     uint32_t row_count; /* that the block covers */
     uint32_t row_capacity;
+    /* Only a wide table has these two. Its block begins with a bit per row: see dirty.h. */
+    uint32_t moved_words;
+    uint32_t intact_count; /* later rows may have changed with no bit to show it */
 } varve_table_hashes;
 
 /* A table's place in the plan of a restore, which is kept here so that planning allocates nothing. */

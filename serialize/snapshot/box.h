@@ -44,6 +44,15 @@ const varve_node *varve_saved_type_named(const varve_node *types, const char *na
 bool varve_saved_type_put(varve_store *store, varve_node **types, const varve_type *type, uint32_t key,
                           varve_node *leaf);
 
+/* Asks for what a value owns, supposing that its first field is a string or a list. */
+VARVE_ALWAYS_INLINE void varve_prefetch_owned(const varve_type *type, const char *value) {
+    if (type->shape.owns && type->desc.size >= sizeof(void *)) {
+        const void *owned;
+        memcpy(&owned, value, sizeof owned);
+        varve_prefetch(owned);
+    }
+}
+
 /* ---- Saving ---- */
 
 typedef struct varve_live_value {

@@ -44,47 +44,82 @@ static bool drop_if_gone(const varve_draft *draft, const varve_type *type, uint3
            !varve_snapshot_box(draft->snapshot, type, slot) || varve_draft_put_box(draft, type, slot, NULL);
 }
 
-typedef struct dropping {
+/* The saved handles of rows that were vacated. They wait here so that they, and then their records, are
+ * fetched side by side. */
+typedef struct vacated_rows {
     const varve_draft *draft;
     const varve_archetype *archetype; /* of the chunk at hand */
-    const varve_type *type;           /* of the sparse set at hand */
     bool has_failed;
-} dropping;
+    size_t count;
+    struct {
+        const varve_entity *entity;
+        const varve_archetype *archetype;
+    } rows[4 * VARVE_MISS_BATCH];
+} vacated_rows;
 
 /* Most rows were vacated by a move, or have a successor with the same components. */
-static void drop_rows(uint32_t first, uint32_t end, const char *handles, void *user) {
-    dropping *work = user;
-    const varve_archetype *archetype = work->archetype;
-    const varve_world *world = work->draft->world;
-    const varve_entity *entities = (const void *)handles;
-    for (uint32_t i = 0; i < end - first; i++) {
-        const uint32_t slot = varve_slot(entities[i]);
-        const varve_chunk *chunk =
-            varve_chunk_at(&world->storage, varve_world_locate(world, varve_entity_at(world, slot)));
-        if (chunk->block && varve_table_of(chunk) == archetype->table) {
+static void drop_batch(vacated_rows *work) {
+    const varve_storage *storage = &work->draft->world->storage;
+    const varve_chunk *chunks[sizeof work->rows / sizeof *work->rows];
+    for (size_t i = 0; i < work->count; i++) {
+        const uint32_t slot = varve_slot(*work->rows[i].entity);
+        const bool has_page = slot >> VARVE_PAGE_SLOT_BITS < storage->head.page_count;
+        chunks[i] =
+            varve_chunk_at(storage, has_page ? varve_index_record(&storage->head, slot)->location : 0);
+    }
+    for (size_t i = 0; i < work->count; i++) {
+        const varve_archetype *archetype = work->rows[i].archetype;
+        if (chunks[i]->block && varve_table_of(chunks[i]) == archetype->table) {
             continue;
         }
         for (uint32_t column = archetype->boxes_first; column < archetype->boxes_end; column++) {
             if (archetype->types[column]->is_boxed) {
-                work->has_failed =
-                    work->has_failed || !drop_if_gone(work->draft, archetype->types[column], slot);
+                work->has_failed = work->has_failed || !drop_if_gone(work->draft, archetype->types[column],
+                                                                     varve_slot(*work->rows[i].entity));
             }
+        }
+    }
+    work->count = 0;
+}
+
+static void add_vacated(uint32_t first, uint32_t end, const char *handles, void *user) {
+    vacated_rows *work = user;
+    for (uint32_t i = 0; i < end - first; i++) {
+        varve_prefetch(work->rows[work->count].entity = (const varve_entity *)(const void *)handles + i);
+        work->rows[work->count].archetype = work->archetype;
+        if (++work->count == sizeof work->rows / sizeof *work->rows) {
+            drop_batch(work);
         }
     }
 }
 
 /* A value that has gone was in a row that has been vacated. */
-static bool drop_from_chunk(const varve_draft *draft, uint32_t number) {
-    const varve_layer *old = varve_snapshot_chunk(draft->base, number);
-    if (!old || varve_layer_archetype(old)->boxes_end == 0) {
-        return true;
+static bool drop_from_chunks(const varve_draft *draft) {
+    const varve_storage *storage = &draft->world->storage;
+    vacated_rows work; /* not zeroed: its list is long */
+    work.draft = draft;
+    work.has_failed = false;
+    work.count = 0;
+    varve_chunk_walk walk;
+    varve_walk_chunks(&walk, storage, VARVE_FOR_SNAPSHOT, draft->base);
+    for (const varve_walked_chunk *at; !work.has_failed && (at = varve_chunk_walk_next(&walk));) {
+        const varve_layer *old = at->layer;
+        if (old && varve_layer_archetype(old)->boxes_end > 0 &&
+            !varve_has_same_rows(storage, at->number, old)) {
+            varve_row_set vacated;
+            work.archetype = varve_layer_archetype(old);
+            varve_find_moved_rows(storage, at->number, old, old->row_count, &vacated);
+            varve_layer_read(old, 0, &vacated, add_vacated, &work);
+        }
     }
-    dropping work = {.draft = draft, .archetype = varve_layer_archetype(old)};
-    varve_row_set vacated;
-    varve_find_moved_rows(&draft->world->storage, number, old, old->row_count, &vacated);
-    varve_layer_read(old, 0, &vacated, drop_rows, &work);
+    drop_batch(&work);
     return !work.has_failed;
 }
+
+typedef struct dropping {
+    const varve_draft *draft;
+    const varve_type *type; /* of the sparse set at hand */
+} dropping;
 
 /* A sparse value that has gone was in a word that is dirty. */
 static bool drop_from_word(uint64_t number, const varve_node *old, const varve_node *none, void *user) {
@@ -118,12 +153,7 @@ static bool drop_from_set(const varve_draft *draft, uint32_t id) {
 static bool save(const varve_draft *draft) {
     varve_dirty *dirty = &draft->world->storage.dirty;
     const varve_node *types = varve_snapshot_tree(draft->base, VARVE_PART_BOXES);
-    bool saved = true;
-    VARVE_FOR_EACH_DIRTY(number, &dirty->chunks, VARVE_FOR_SNAPSHOT) {
-        if (!types || !(saved = drop_from_chunk(draft, number))) {
-            break;
-        }
-    }
+    bool saved = !types || drop_from_chunks(draft);
     VARVE_FOR_EACH_DIRTY(id, &dirty->resources, VARVE_FOR_SNAPSHOT) {
         const varve_node *old = varve_tree_get(types, id);
         saved = saved && (!old || drop_if_gone(draft, varve_saved_type(old), 0));
@@ -188,12 +218,21 @@ static bool log_difference(rebasing *work) {
            varve_value_each_part(live, log_part, work);
 }
 
+static bool may_be_logged(const varve_world *world, uint64_t id) {
+    return world->storage.dirty.logged_ids >> id % 64 & 1;
+}
+
+/* Where the two sides have different entities, or one has none, their chunks or sparse words differ too, and
+ * make the value dirty. So only a `logged` bit would need clearing. */
 static bool rebase_box(uint64_t slot, const varve_node *box, const varve_node *next, void *user) {
     rebasing work = {.world = user, .box = box, .next = next};
     varve_storage *storage = &work.world->storage;
     const uint32_t id = varve_box_of(box ? box : next)->type->id;
     if (slot == 0) {
         varve_dirty_set_add(&storage->dirty.resources, VARVE_FOR_SNAPSHOT, id);
+    } else if ((!box || !next || varve_box_of(box)->entity != varve_box_of(next)->entity) &&
+               !may_be_logged(work.world, id)) {
+        return true;
     }
     if (!varve_find_live_value(work.world, id, (uint32_t)slot, &work.site)) {
         return true;
@@ -203,6 +242,7 @@ static bool rebase_box(uint64_t slot, const varve_node *box, const varve_node *n
         varve_site_mark_dirty(work.world, &work.site);
     } else if (ticks && ticks->written <= storage->dirty.snapshot_tick) {
         ticks->logged |= VARVE_LOGGED_FOR_SNAPSHOT;
+        storage->dirty.logged_ids |= (uint64_t)1 << id % 64;
     }
     return true;
 }

@@ -10,8 +10,14 @@
  * Runs are of the table's rows, not of its chunks, so chunk size plays no part. A run is 256 rows, or as many
  * fewer as keep it within 8 KiB. A value with strings or lists has no bound, and is a run by itself.
  *
- * The world keeps a running total, which checksum.c mends from what is dirty. table_hashes.c caches the runs
- * and value_hashes.c the pages of long arrays. saved_checksum.c works the same sum out for a snapshot. */
+ * A row that moves costs a run of every column. So a wide table, which has five or more hashed components, is
+ * hashed by the cell, as cell_hash.h has it. XXH3 over long runs is faster where whole columns change.
+ *
+ *     wide table = (count of rows, sum of its cells and of (hash of the name, 0) for each other component)
+ *
+ * The world keeps a running total, which checksum.c mends from what is dirty. table_hashes.c caches the runs,
+ * wide_hashes.h the cells, and value_hashes.c the pages of long arrays. saved_checksum.c works the same sum
+ * out for a snapshot. */
 #ifndef VARVE_SERIALIZE_SNAPSHOT_CHECKSUM_H
 #define VARVE_SERIALIZE_SNAPSHOT_CHECKSUM_H
 
@@ -31,6 +37,22 @@ static inline uint32_t varve_run_shift(const varve_type *type) {
     const size_t rows =
         VARVE_VALUE_PAGE / (type ? VARVE_MAX(type->shape.encoded_limit, 1) : sizeof(varve_entity));
     return rows > 1 ? VARVE_MIN(varve_highest_bit(rows), 8) : 0;
+}
+
+static inline uint32_t varve_run_count(uint32_t rows, uint32_t shift) {
+    return (uint32_t)(((uint64_t)rows + (1U << shift) - 1) >> shift);
+}
+
+static inline bool varve_is_wide(const varve_archetype *archetype) {
+    uint32_t hashed = 0;
+    for (uint32_t i = 1; i < archetype->layout.column_count; i++) {
+        hashed += varve_is_hashed(archetype->types[i]);
+    }
+    return hashed >= 5;
+}
+
+static inline uint64_t varve_wide_hash_of(uint32_t rows, uint64_t sum) {
+    return rows > 0 ? varve_hash_pair(rows, sum) : 0;
 }
 
 static inline uint64_t varve_column_hash(const varve_type *type, uint64_t sum_of_runs) {
@@ -74,7 +96,7 @@ void varve_table_hashes_refresh(varve_world *world);
 /* Then mends the run of a value that had ranged writes. */
 void varve_table_hashes_mend(varve_world *world, uint32_t location, uint32_t id, varve_ranges written);
 
-/* A column's hash, once the total is up to date. */
+/* A column's hash, once the total is up to date. In a wide table it reads every row. */
 uint64_t varve_table_column_hash(const varve_storage *storage, const varve_table *table, uint32_t column);
 
 /* The first cached hash that is wrong and not dirty, or NULL. */

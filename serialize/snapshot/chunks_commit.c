@@ -171,24 +171,80 @@ static bool only_moved(const varve_chunk *chunk, const varve_layer *layer, uint3
            !varve_table_of(chunk)->columns[column].tracks_rows;
 }
 
+/* A row that has moved, as a layer has it. */
+typedef struct saved_row {
+    const char *rows;
+    size_t stride;
+    size_t index;
+    size_t row; /* of the chunk */
+} saved_row;
+
+/* The pieces of a chunk's moved rows. Most are a row or two, and are listed row by row. */
+typedef struct moved_pieces {
+    size_t row_count;
+    size_t long_count;
+    saved_row rows[3 * 32];
+    varve_layer_piece pieces[32]; /* the long ones come first */
+} moved_pieces;
+
+static bool take_pieces(const varve_chunk *chunk, const varve_layer *layer, varve_row_set *rows,
+                        moved_pieces *moved) {
+    const size_t count =
+        varve_layer_take_pieces(layer, rows, moved->pieces, sizeof moved->pieces / sizeof *moved->pieces);
+    moved->row_count = moved->long_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const varve_layer_piece piece = moved->pieces[i];
+        chunk->stamps[0].dirty.checksum |= varve_detail_pages(piece.first, piece.end, chunk->page_shift);
+        if (piece.end - piece.first > 3) {
+            moved->pieces[moved->long_count++] = piece;
+            continue;
+        }
+        for (size_t row = piece.first; row < piece.end; row++) {
+            moved->rows[moved->row_count++] =
+                (saved_row){piece.rows, piece.stride, piece.index + row - piece.first, row};
+        }
+    }
+    return count > 0;
+}
+
+/* Copies `head` bytes from the start of each value and `tail` from its end, or with 0 all of it. */
+VARVE_ALWAYS_INLINE void paint_cells(char *values, varve_saved_column saved, const moved_pieces *moved,
+                                     size_t head, size_t tail) {
+    for (const saved_row *each = moved->rows, *end = each + moved->row_count; each < end; each++) {
+        const char *from = each->rows + each->stride * saved.offset + each->index * saved.size;
+        char *to = values + each->row * saved.size;
+        memcpy(to, from, head > 0 ? head : saved.size);
+        memcpy(to + saved.size - tail, from + saved.size - tail, tail);
+    }
+}
+
+static void paint_pieces(char *values, varve_saved_column saved, const moved_pieces *moved, bool streams) {
+    if (saved.size >= 8 && saved.size <= 16) {
+        paint_cells(values, saved, moved, 8, 8);
+    } else if (saved.size == 4) {
+        paint_cells(values, saved, moved, 4, 0);
+    } else if (saved.size > 16 && saved.size <= 32) {
+        paint_cells(values, saved, moved, 16, 16);
+    } else {
+        paint_cells(values, saved, moved, 0, 0);
+    }
+    for (const varve_layer_piece *piece = moved->pieces; piece < moved->pieces + moved->long_count; piece++) {
+        varve_copy_bytes(values + (size_t)piece->first * saved.size, varve_piece_values(piece, saved),
+                         (size_t)(piece->end - piece->first) * saved.size, streams);
+    }
+}
+
 /* Most columns of a chunk with arrivals are of that kind, and share one search through the layers. */
 static void paint_moved(const varve_restore *restore, const varve_chunk *chunk, const varve_layer *layer,
                         varve_row_set *rows) {
     const varve_table *table = varve_table_of(chunk);
-    varve_layer_piece pieces[32];
-    for (size_t count;
-         (count = varve_layer_take_pieces(layer, rows, pieces, sizeof pieces / sizeof *pieces)) > 0;) {
-        for (size_t i = 0; i < count; i++) {
-            chunk->stamps[0].dirty.checksum |=
-                varve_detail_pages(pieces[i].first, pieces[i].end, chunk->page_shift);
-        }
+    moved_pieces moved; /* not zeroed: its lists are long */
+    while (take_pieces(chunk, layer, rows, &moved)) {
         for (uint32_t column = 1; column < table->column_count; column++) {
             const varve_saved_column saved = layer->layout->columns[column];
-            char *values = varve_detail_cell(chunk, &table->columns[column], 0);
-            for (size_t i = saved.size > 0 && only_moved(chunk, layer, column) ? 0 : count; i < count; i++) {
-                varve_copy_rows(values + (size_t)pieces[i].first * saved.size,
-                                varve_piece_values(&pieces[i], saved),
-                                (size_t)(pieces[i].end - pieces[i].first) * saved.size, restore->streams);
+            if (saved.size > 0 && only_moved(chunk, layer, column)) {
+                paint_pieces(varve_detail_cell(chunk, &table->columns[column], 0), saved, &moved,
+                             restore->streams);
             }
         }
     }
@@ -269,7 +325,7 @@ void varve_chunks_commit(varve_restore *restore) {
     }
     /* No hook that may call the library runs from here on, so the tick stays as it is. */
     if (moves_rows) {
-        varve_each_dirty_layer(restore, mark_arrivals);
+        varve_each_dirty_layer(restore, mark_arrivals, false);
     }
     for (varve_table *table = restore->tables; table; table = table->restoring.next) {
         table->restoring.loses_entities |= !restore->base && table->rows.count > 0;
@@ -279,7 +335,7 @@ void varve_chunks_commit(varve_restore *restore) {
         unload_cargo(storage, cargo);
     }
     if (moves_rows) {
-        varve_each_dirty_layer(restore, renumber_chunk);
+        varve_each_dirty_layer(restore, renumber_chunk, false);
     }
-    varve_each_dirty_layer(restore, restore->base ? paint_chunk : import_chunk);
+    varve_each_dirty_layer(restore, restore->base ? paint_chunk : import_chunk, true);
 }

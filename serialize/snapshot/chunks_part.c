@@ -4,11 +4,6 @@
 #include "serialize/snapshot/restore.h"
 #include "storage/base/require.h"
 
-uint32_t varve_live_row_count(const varve_storage *storage, uint32_t number) {
-    const varve_chunk *chunk = &storage->head.chunks[number < storage->directory.count ? number : 0];
-    return chunk->block ? varve_table_chunk_rows(varve_table_of(chunk), chunk->ordinal) : 0;
-}
-
 void varve_find_moved_rows(const varve_storage *storage, uint32_t number, const varve_layer *saved,
                            uint32_t limit, varve_row_set *moved) {
     const uint32_t common = VARVE_MIN(varve_live_row_count(storage, number), varve_layer_rows(saved));
@@ -28,9 +23,11 @@ static void count_layer(varve_snapshot_stats *stats, const varve_layer *layer, s
     }
 }
 
-bool varve_draft_put_chunk(const varve_draft *draft, uint32_t number, const varve_live_rows *rows) {
+/* `old` is the base's layer. */
+static bool put_chunk(const varve_draft *draft, uint32_t number, varve_layer *old,
+                      const varve_live_rows *rows) {
     varve_snapshot *snapshot = draft->snapshot;
-    varve_layer *old = (varve_layer *)varve_snapshot_chunk(draft->base, number), *layer = NULL;
+    varve_layer *layer = NULL;
     if (rows && !(layer = varve_layer_save(draft->store, rows, old, number, &snapshot->stats.copied_bytes))) {
         return false;
     }
@@ -40,27 +37,66 @@ bool varve_draft_put_chunk(const varve_draft *draft, uint32_t number, const varv
            varve_tree_set(draft->store, &snapshot->trees[VARVE_PART_CHUNKS], number, (varve_node *)layer);
 }
 
-bool varve_draft_save_chunk(const varve_draft *draft, uint32_t number) {
-    varve_storage *storage = &draft->world->storage;
-    const uint32_t count = varve_live_row_count(storage, number);
-    if (count == 0) {
-        return varve_draft_put_chunk(draft, number, NULL);
-    }
-    const varve_chunk *chunk = &storage->head.chunks[number];
-    varve_table *table = varve_table_of(chunk);
-    varve_row_set moved;
-    varve_find_moved_rows(storage, number, varve_snapshot_chunk(draft->base, number), count, &moved);
-    const varve_live_rows live = {&table->archetype->layout, chunk, table->columns, &moved};
-    return varve_dirty_reserve_rows(storage, table) && varve_draft_put_chunk(draft, number, &live);
+bool varve_draft_put_chunk(const varve_draft *draft, uint32_t number, const varve_live_rows *rows) {
+    return put_chunk(draft, number, (varve_layer *)varve_snapshot_chunk(draft->base, number), rows);
 }
 
+/* A chunk that is about to be saved. */
+typedef struct saving {
+    varve_walked_chunk at;
+    varve_row_set moved; /* its limit is the count of rows */
+} saving;
+
+/* Finds the rows that have moved, and asks for the first of what will be copied. */
+static void prepare(const varve_storage *storage, varve_walked_chunk at, saving *work) {
+    work->at = at;
+    varve_find_moved_rows(storage, at.number, at.layer, varve_live_row_count(storage, at.number),
+                          &work->moved);
+    if (work->moved.limit == 0) {
+        return;
+    }
+    const varve_chunk chunk = storage->head.chunks[at.number];
+    const varve_table *table = varve_table_of(&chunk);
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        if (chunk.stamps[i].dirty.snapshot) {
+            varve_prefetch_column(varve_detail_cell(&chunk, &table->columns[i], 0));
+        }
+    }
+    varve_prefetch_rows(&chunk, &work->moved);
+}
+
+static bool save_prepared(const varve_draft *draft, const saving *work) {
+    varve_storage *storage = &draft->world->storage;
+    varve_layer *old = (varve_layer *)work->at.layer;
+    if (work->moved.limit == 0) {
+        return put_chunk(draft, work->at.number, old, NULL);
+    }
+    const varve_chunk *chunk = &storage->head.chunks[work->at.number];
+    varve_table *table = varve_table_of(chunk);
+    const varve_live_rows live = {&table->archetype->layout, chunk, table->columns, &work->moved};
+    return varve_dirty_reserve_rows(storage, table) && put_chunk(draft, work->at.number, old, &live);
+}
+
+bool varve_draft_save_chunk(const varve_draft *draft, uint32_t number) {
+    saving work;
+    prepare(&draft->world->storage, (varve_walked_chunk){number, varve_snapshot_chunk(draft->base, number)},
+            &work);
+    return save_prepared(draft, &work);
+}
+
+/* Each chunk is prepared before the one in front of it is copied. */
 static bool save(const varve_draft *draft) {
-    VARVE_FOR_EACH_DIRTY(number, &draft->world->storage.dirty.chunks, VARVE_FOR_SNAPSHOT) {
-        if (!varve_draft_save_chunk(draft, number)) {
+    saving pair[2];
+    size_t count = 0;
+    varve_chunk_walk walk;
+    varve_walk_chunks(&walk, &draft->world->storage, VARVE_FOR_SNAPSHOT, draft->base);
+    for (const varve_walked_chunk *at; (at = varve_chunk_walk_next(&walk)); count++) {
+        prepare(walk.storage, *at, &pair[count % 2]);
+        if (count > 0 && !save_prepared(draft, &pair[(count - 1) % 2])) {
             return false;
         }
     }
-    return true;
+    return count == 0 || save_prepared(draft, &pair[(count - 1) % 2]);
 }
 
 static void mark_saved(varve_world *world) {
@@ -84,18 +120,17 @@ static void add_layer(const varve_chunk *chunk, const varve_layer *layer) {
     }
 }
 
-static bool rebase_chunk(uint64_t number, const varve_node *leaf, const varve_node *next_leaf, void *user) {
-    varve_storage *storage = user;
-    const varve_layer *old = (const varve_layer *)leaf, *next = (const varve_layer *)next_leaf;
-    varve_dirty_set_add(&storage->dirty.chunks, VARVE_FOR_SNAPSHOT, (uint32_t)number);
-    const varve_chunk *chunk = &storage->head.chunks[number < storage->directory.count ? number : 0];
+static void rebase_chunk(varve_storage *storage, uint32_t number, const varve_layer *old,
+                         const varve_layer *next) {
+    varve_dirty_set_add(&storage->dirty.chunks, VARVE_FOR_SNAPSHOT, number);
+    const varve_chunk *chunk = varve_chunk_numbered(storage, number);
     if (!chunk->block) {
-        return true;
+        return;
     }
     const varve_table *table = varve_table_of(chunk);
     if (!varve_layers_are_related(old, next) || old->layout != &table->archetype->layout) {
         varve_dirty_add_vacated(chunk, 0, table->full_capacity);
-        return true;
+        return;
     }
     if (old->row_count < next->row_count) {
         varve_dirty_add_vacated(chunk, old->row_count, next->row_count);
@@ -103,11 +138,60 @@ static bool rebase_chunk(uint64_t number, const varve_node *leaf, const varve_no
     for (const varve_layer *taken; (taken = varve_layers_take_unshared(&old, &next));) {
         add_layer(chunk, taken);
     }
+}
+
+/* Chunks wait here until there is a batch, whose stacks are fetched side by side. */
+typedef struct rebasing {
+    varve_storage *storage;
+    size_t count;
+    uint32_t numbers[VARVE_MISS_BATCH];
+    const varve_layer *old[VARVE_MISS_BATCH];
+    const varve_layer *next[VARVE_MISS_BATCH];
+} rebasing;
+
+static void rebase_batch(rebasing *work) {
+    const varve_layer *old[VARVE_MISS_BATCH], *next[VARVE_MISS_BATCH];
+    size_t count = 0;
+    for (size_t i = 0; i < work->count; i++) {
+        old[count] = work->old[i];
+        next[count] = work->next[i];
+        count += varve_layers_are_related(old[count], next[count]);
+    }
+    for (size_t left; count > 0; count = left) {
+        left = 0;
+        for (size_t i = 0; i < count; i++) {
+            varve_layers_take_unshared(&old[i], &next[i]);
+            varve_prefetch_node(old[left] = old[i]);
+            varve_prefetch_node(next[left] = next[i]);
+            left += old[i] != next[i];
+        }
+    }
+    for (size_t i = 0; i < work->count; i++) {
+        rebase_chunk(work->storage, work->numbers[i], work->old[i], work->next[i]);
+    }
+    work->count = 0;
+}
+
+static bool add_to_batch(uint64_t number, const varve_node *old, const varve_node *next, void *user) {
+    rebasing *work = user;
+    const varve_chunk *chunk = varve_chunk_numbered(work->storage, (uint32_t)number);
+    if (chunk->block) {
+        varve_prefetch_bytes(varve_table_of(chunk), sizeof(varve_table));
+        varve_prefetch(chunk->stamps);
+    }
+    work->numbers[work->count] = (uint32_t)number;
+    work->old[work->count] = (const varve_layer *)old;
+    work->next[work->count] = (const varve_layer *)next;
+    if (++work->count == VARVE_MISS_BATCH) {
+        rebase_batch(work);
+    }
     return true;
 }
 
 static void rebase(varve_world *world, const varve_node *tree, const varve_node *next) {
-    varve_trees_compare(tree, next, rebase_chunk, &world->storage);
+    rebasing work = {.storage = &world->storage};
+    varve_trees_compare(tree, next, add_to_batch, &work);
+    rebase_batch(&work);
 }
 
 typedef struct column_check {

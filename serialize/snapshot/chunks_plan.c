@@ -14,14 +14,17 @@ static bool visit_leaf(uint64_t number, const varve_node *leaf, const varve_node
     return walk->visit(walk->restore, (uint32_t)number, (const varve_layer *)leaf);
 }
 
-bool varve_each_dirty_layer(varve_restore *restore, varve_saved_chunk_visitor *visit) {
+bool varve_each_dirty_layer(varve_restore *restore, varve_saved_chunk_visitor *visit, bool reads_stacks) {
     if (!restore->base) {
         return varve_trees_compare(restore->snapshot->trees[VARVE_PART_CHUNKS], NULL, visit_leaf,
                                    &(layer_walk){restore, visit});
     }
-    VARVE_FOR_EACH_DIRTY(number, &restore->world->storage.dirty.chunks, VARVE_FOR_SNAPSHOT) {
-        const varve_layer *layer = varve_snapshot_chunk(restore->base, number);
-        if (layer && !visit(restore, number, layer)) {
+    varve_chunk_walk walk;
+    varve_walk_chunks(&walk, &restore->world->storage, VARVE_FOR_SNAPSHOT, restore->base);
+    walk.reads_stacks = reads_stacks;
+    for (const varve_walked_chunk *at; (at = varve_chunk_walk_next(&walk));) {
+        const varve_layer *layer = at->layer;
+        if (layer && !visit(restore, at->number, layer)) {
             return false;
         }
     }
@@ -104,7 +107,7 @@ static bool match_layer(varve_restore *restore, uint32_t number, const varve_lay
 }
 
 bool varve_chunks_match(varve_restore *restore) {
-    return varve_each_dirty_layer(restore, match_layer);
+    return varve_each_dirty_layer(restore, match_layer, false);
 }
 
 /* ---- Cargo ---- */
@@ -196,14 +199,8 @@ static void count_rows(varve_restore *restore, varve_table *table, uint32_t rows
     table->restoring.count += rows;
 }
 
-/* Whether the chunk with this number has the rows of the base's layer, which may be NULL, in their places. */
-static bool has_same_rows(const varve_storage *storage, uint32_t number, const varve_layer *layer) {
-    return varve_live_row_count(storage, number) == varve_layer_rows(layer) &&
-           (!layer || storage->head.chunks[number].stamps[0].dirty.snapshot == 0);
-}
-
 static bool plan_layer(varve_restore *restore, uint32_t number, const varve_layer *layer) {
-    if (restore->base && has_same_rows(&restore->world->storage, number, layer)) {
+    if (restore->base && varve_has_same_rows(&restore->world->storage, number, layer)) {
         return true;
     }
     varve_table *table = varve_restore_table(restore, layer);
@@ -218,12 +215,12 @@ bool varve_chunks_reserve(varve_restore *restore) {
     varve_storage *storage = &restore->world->storage;
     VARVE_FOR_EACH_DIRTY(number, &storage->dirty.chunks, VARVE_FOR_SNAPSHOT) {
         const uint32_t count = varve_live_row_count(storage, number);
-        if (count > 0 && !has_same_rows(storage, number, varve_snapshot_chunk(restore->base, number))) {
+        if (count > 0 && !varve_has_same_rows(storage, number, varve_snapshot_chunk(restore->base, number))) {
             count_rows(restore, varve_table_of(&storage->head.chunks[number]), 0 - count);
         }
     }
     bool reserved =
-        varve_each_dirty_layer(restore, plan_layer) &&
+        varve_each_dirty_layer(restore, plan_layer, false) &&
         (!restore->base || !restore->tables || varve_directory_reserve(storage, restore->base->chunk_limit));
     for (varve_table *table = restore->tables; reserved && table; table = table->restoring.next) {
         reserved =

@@ -39,7 +39,7 @@ static inline varve_table *varve_restore_table(const varve_restore *restore, con
 /* Goes through the saved chunks that may differ from the world's. Both walks stop, and return false, once
  * their callback does. */
 typedef bool varve_saved_chunk_visitor(varve_restore *restore, uint32_t number, const varve_layer *layer);
-bool varve_each_dirty_layer(varve_restore *restore, varve_saved_chunk_visitor *visit);
+bool varve_each_dirty_layer(varve_restore *restore, varve_saved_chunk_visitor *visit, bool reads_stacks);
 
 /* Goes through the arrivals in one of them, before any row has moved. */
 bool varve_each_arrival(varve_restore *restore, uint32_t number, const varve_layer *layer,

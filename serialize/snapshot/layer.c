@@ -3,17 +3,34 @@
 
 #include "serialize/snapshot/store.h"
 
-void varve_layer_free(varve_store *store, varve_layer *layer) {
-    do {
-        varve_layer *below = layer->below;
-        varve_store_prefetch_release(below);
-        if (!below && layer->layout->is_archetype) {
-            varve_archetype_release(varve_store_shared_memory(store),
-                                    (varve_archetype *)varve_layer_archetype(layer));
+size_t varve_layers_step_down(const varve_layer **layers, size_t count) {
+    size_t left = 0;
+    for (size_t i = 0; i < count; i++) {
+        varve_prefetch_node(layers[left] = layers[i]->below);
+        left += layers[left] != NULL;
+    }
+    return left;
+}
+
+void varve_layers_free(varve_store *store, varve_layer **layers, size_t count) {
+    while (count > 0) {
+        size_t left = 0;
+        for (size_t i = 0; i < count; i++) {
+            varve_layer *layer = layers[i], *below = layer->below;
+            if (below) {
+                varve_prefetch(layers[left++] = below);
+            } else if (layer->layout->is_archetype) {
+                varve_archetype_release(varve_store_shared_memory(store),
+                                        (varve_archetype *)varve_layer_archetype(layer));
+            }
+            varve_store_release(store, &layer->node);
         }
-        varve_store_release(store, &layer->node);
-        layer = below;
-    } while (layer && --layer->node.count == 0);
+        count = 0;
+        for (size_t i = 0; i < left; i++) {
+            layers[count] = layers[i];
+            count += --layers[i]->node.count == 0;
+        }
+    }
 }
 
 /* ---- Reading ---- */

@@ -74,8 +74,12 @@ typedef struct varve_live_rows {
 varve_layer *varve_layer_save(varve_store *store, const varve_live_rows *live, varve_layer *below,
                               uint32_t seed, size_t *copied);
 
-/* Frees a layer whose count is 0, and lets go of the one below. */
-void varve_layer_free(varve_store *store, varve_layer *layer);
+/* Frees layers whose counts are 0, and lets go of those below. It uses the list up. */
+void varve_layers_free(varve_store *store, varve_layer **layers, size_t count);
+
+/* Replaces each layer by the one below it, which it prefetches. Roots leave the list. Returns the new count.
+ */
+size_t varve_layers_step_down(const varve_layer **layers, size_t count);
 
 /* ---- Reading. The column has bytes, and the rows exist. ---- */
 

@@ -138,16 +138,17 @@ static void copy_runs(const plan *work, char *rows, uint32_t stride, bool stream
     const varve_chunk chunk = *work->live->chunk;
     const varve_layer_run *end = work->runs + work->run_count;
     const varve_column_layout *live = work->live->columns;
-    for (const varve_saved_column *saved = layout->columns; saved < layout->columns + layout->column_count;
-         saved++, live++) {
+    for (const varve_saved_column *saved = layout->columns, *last = saved + layout->column_count;
+         saved < last; saved++, live++) {
         const size_t size = saved->size;
         const char *from = varve_detail_cell(&chunk, live, 0);
         char *to = rows + (size_t)saved->offset * stride;
-        for (const varve_layer_run *run = work->runs; size > 0 && run < end; run++) {
+        const varve_layer_run *run = work->runs;
+        do {
             const size_t bytes = (size_t)(run->end - run->first) * size;
             varve_copy_rows(to, from + run->first * size, bytes, streams);
             to += bytes;
-        }
+        } while (++run < end);
     }
 }
 

@@ -20,7 +20,7 @@ varve_node *varve_node_create(varve_store *store, size_t child_count, size_t dat
 static void free_node(varve_store *store, varve_node *node) {
     switch ((varve_node_kind)node->kind) {
     case VARVE_NODE_LAYER:
-        varve_layer_free(store, (varve_layer *)node);
+        varve_layers_free(store, &(varve_layer *){(varve_layer *)node}, 1);
         return;
     case VARVE_NODE_TYPE:
         varve_type_release(varve_store_shared_memory(store), varve_saved_type(node));
@@ -82,87 +82,144 @@ static bool changes_counts(const varve_node *node, const varve_node *before, con
     return (node != before) & (node != after) & ((node != NULL) | ((before != NULL) & (after != NULL)));
 }
 
-static void recount(varve_store *store, varve_node *node, varve_node *before, varve_node *after,
-                    uint32_t level, int step);
-
-/* It finds the children first, and asks for them all, since each is likely a cache miss. */
-static VARVE_NEVER_INLINE void recount_branch(varve_store *store, const varve_node *node,
-                                              const varve_node *before, const varve_node *after,
-                                              uint32_t level, int step) {
-    varve_node *room[3][VARVE_TREE_WAYS];
-    varve_node *const *children = children_of(node, level, room[0]);
-    varve_node *const *earlier = children_of(before, level, room[1]), *const *later =
-                                                                          children_of(after, level, room[2]);
-    varve_node *const *likest = before ? earlier : later;
+/* A bit for each of 16 children in which two branches differ. */
+static uint32_t different_children(varve_node *const *children, varve_node *const *others) {
     uint32_t different = 0;
     for (uint32_t i = 0; i < VARVE_TREE_WAYS; i++) {
-        different |= (uint32_t)(children[i] != likest[i]) << i;
+        different |= (uint32_t)(children[i] != others[i]) << i;
     }
-    for (uint32_t left = step < 0 ? different : 0; left; left &= left - 1) {
-        varve_store_prefetch_release(children[varve_lowest_bit(left)]);
-        varve_prefetch_bytes(likest[varve_lowest_bit(left)], level > 1 ? 3 * VARVE_CACHE_LINE : 1);
+    return different;
+}
+
+/* ---- Counting ---- */
+
+/* One place in the forest, in a snapshot and its two neighbours. */
+typedef struct place {
+    varve_node *node;
+    varve_node *before;
+    varve_node *after;
+    uint32_t level; /* UNKNOWN_LEVEL at the root of a tree, until the nodes have been read */
+} place;
+
+enum {
+    UNKNOWN_LEVEL = UINT8_MAX,
+    MOST_DYING = 4 * VARVE_MISS_BATCH
+};
+
+typedef struct place_batch {
+    size_t count;
+    place places[VARVE_MISS_BATCH];
+} place_batch;
+
+typedef struct counting {
+    varve_store *store;
+    int step; /* 1 or -1 */
+    size_t dying_count;
+    varve_layer *dying[MOST_DYING]; /* whole stacks may follow these, so they are freed side by side */
+} counting;
+
+static void recount(counting *work, place_batch *batch);
+
+VARVE_ALWAYS_INLINE void add_place(counting *work, place_batch *batch, place at) {
+    if (!changes_counts(at.node, at.before, at.after)) {
+        return;
     }
-    for (; different; different &= different - 1) {
-        const uint32_t i = varve_lowest_bit(different);
-        if (changes_counts(children[i], earlier[i], later[i])) {
-            recount(store, children[i], earlier[i], later[i], level - 1, step);
-        }
+    varve_prefetch_node(at.node);
+    if (at.level > 0) {
+        varve_prefetch_node(at.before ? at.before : at.after);
+    } else {
+        varve_prefetch(at.before);
+    }
+    batch->places[batch->count++] = at;
+    if (batch->count == VARVE_MISS_BATCH) {
+        recount(work, batch);
     }
 }
 
-static uint32_t highest_level(const varve_node *node, const varve_node *before, const varve_node *after) {
-    return VARVE_MAX(level_of(node), VARVE_MAX(level_of(before), level_of(after)));
-}
-
-/* Adds `step`, which is 1 or -1, to the counts that this snapshot changes. Children go first. */
-static void recount(varve_store *store, varve_node *node, varve_node *before, varve_node *after,
-                    uint32_t level, int step) {
-    /* Asked first: a lower node is walked as its own first child, and may be freed as that. */
-    const bool is_here = at_level(node, level);
-    if (level > 0) {
-        recount_branch(store, node, before, after, level, step);
-    }
-    const uint32_t count =
-        level > 0 ? 0 : VARVE_MAX(child_count_of(node), after ? child_count_of(before) : 0);
-    for (uint32_t i = 0; i < count; i++) {
-        varve_node *child = child_of(node, 0, i), *earlier = child_of(before, 0, i),
-                   *later = child_of(after, 0, i);
-        if (changes_counts(child, earlier, later)) {
-            recount(store, child, earlier, later, highest_level(child, earlier, later), step);
+static void add_children(counting *work, place_batch *batch, const place *at) {
+    if (at->level == 0) {
+        const uint32_t count =
+            VARVE_MAX(child_count_of(at->node), at->after ? child_count_of(at->before) : 0);
+        for (uint32_t i = 0; i < count; i++) {
+            add_place(work, batch,
+                      (place){child_of(at->node, 0, i), child_of(at->before, 0, i), child_of(at->after, 0, i),
+                              UNKNOWN_LEVEL});
         }
+        return;
     }
-    if (before == after && at_level(before, level)) {
-        before->count += (uint32_t)step;
-        assert(before->count > 0);
-    }
-    if (is_here && (node->count += (uint32_t)step) == 0) {
-        free_node(store, node);
+    varve_node *room[3][VARVE_TREE_WAYS];
+    varve_node *const *children = children_of(at->node, at->level, room[0]);
+    varve_node *const *earlier = children_of(at->before, at->level, room[1]);
+    varve_node *const *later = children_of(at->after, at->level, room[2]);
+    for (uint32_t left = different_children(children, at->before ? earlier : later); left; left &= left - 1) {
+        const uint32_t i = varve_lowest_bit(left);
+        add_place(work, batch, (place){children[i], earlier[i], later[i], at->level - 1});
     }
 }
 
-/* With no snapshot after it, a new one counts only its fresh nodes. Those that it shares need not be read. */
-static void count_fresh(varve_node *node, const varve_node *before) {
-    node->count = 1;
-    const bool is_alike = before && before->level == node->level && before->child_count == node->child_count;
-    for (uint32_t i = 0; i < node->child_count; i++) {
-        varve_node *child = varve_children(node)[i];
-        const varve_node *earlier = is_alike ? varve_children(before)[i] : NULL;
-        if (child != earlier && varve_node_is_fresh(child)) {
-            count_fresh(child, child->child_count > 0 ? earlier : NULL);
-        }
+static void free_dying(counting *work) {
+    varve_layers_free(work->store, work->dying, work->dying_count);
+    work->dying_count = 0;
+}
+
+static void count_place(counting *work, const place *at) {
+    if (at->before == at->after && at_level(at->before, at->level)) {
+        at->before->count += (uint32_t)work->step;
+        assert(at->before->count > 0);
     }
+    if (!at->node || (at->node->count += (uint32_t)work->step) > 0) {
+        return;
+    }
+    if (at->node->kind != VARVE_NODE_LAYER) {
+        free_node(work->store, at->node);
+        return;
+    }
+    work->dying[work->dying_count++] = (varve_layer *)at->node;
+    if (work->dying_count == MOST_DYING) {
+        free_dying(work);
+    }
+}
+
+/* Changes the counts in these places and under them, and empties the batch. Children go first. */
+static void recount(counting *work, place_batch *batch) {
+    place_batch children;
+    children.count = 0;
+    for (place *at = batch->places; at < batch->places + batch->count; at++) {
+        if (at->level == UNKNOWN_LEVEL) {
+            at->level = VARVE_MAX(level_of(at->node), VARVE_MAX(level_of(at->before), level_of(at->after)));
+        }
+        /* A lower node is walked as its own first child, and counted as that. */
+        varve_node *here = (varve_node *)at_level(at->node, at->level);
+        add_children(work, &children, at);
+        at->node = here;
+    }
+    if (children.count > 0) {
+        recount(work, &children);
+    }
+    for (const place *at = batch->places; at < batch->places + batch->count; at++) {
+        count_place(work, at);
+    }
+    batch->count = 0;
+}
+
+static void count_snapshot(varve_store *store, place root, int step) {
+    counting work; /* neither is zeroed: their lists are long */
+    place_batch batch;
+    work.store = store;
+    work.step = step;
+    work.dying_count = 0;
+    batch.count = 1;
+    batch.places[0] = root;
+    recount(&work, &batch);
+    free_dying(&work);
 }
 
 void varve_nodes_enter(varve_node *node, varve_node *before, varve_node *after) {
-    if (after) {
-        recount(NULL, node, before, after, 0, 1);
-    } else {
-        count_fresh(node, before);
-    }
+    count_snapshot(NULL, (place){node, before, after, 0}, 1);
 }
 
 void varve_nodes_leave(varve_store *store, varve_node *node, varve_node *before, varve_node *after) {
-    recount(store, node, before, after, 0, -1);
+    count_snapshot(store, (place){node, before, after, 0}, -1);
 }
 
 size_t varve_nodes_bytes_beyond(const varve_node *node, const varve_node *other) {
@@ -260,35 +317,64 @@ bool varve_tree_set(varve_store *store, varve_node **tree, uint64_t key, varve_n
     if (!leaf && !varve_tree_get(*tree, key)) {
         return true;
     }
-    varve_node **place = open_path(store, tree, key);
-    if (!place) {
+    varve_node **held = open_path(store, tree, key);
+    if (!held) {
         varve_node_discard(store, leaf);
         return false;
     }
-    varve_node_discard(store, *place);
-    *place = leaf;
+    varve_node_discard(store, *held);
+    *held = leaf;
     if (!leaf) {
         prune_path(store, tree, key);
     }
     return true;
 }
 
-static bool compare(const varve_node *tree, const varve_node *other, uint64_t key, uint32_t level,
-                    varve_leaf_comparer *visit, void *user) {
-    if (level == 0) {
-        return visit(key, tree, other, user);
-    }
-    for (uint32_t i = 0; i < VARVE_TREE_WAYS; i++) {
-        const varve_node *child = child_of(tree, level, i), *other_child = child_of(other, level, i);
-        if (child != other_child &&
-            !compare(child, other_child, key << VARVE_TREE_BITS | i, level - 1, visit, user)) {
-            return false;
+/* Places at one level in which two trees differ, in order of key. */
+typedef struct difference_batch {
+    size_t count;
+    struct {
+        uint64_t key;
+        const varve_node *node;
+        const varve_node *other;
+    } items[VARVE_MISS_BATCH];
+} difference_batch;
+
+static bool compare(const difference_batch *batch, uint32_t level, varve_leaf_comparer *visit, void *user) {
+    difference_batch children;
+    children.count = 0;
+    for (size_t at = 0; at < batch->count; at++) {
+        const uint64_t key = batch->items[at].key;
+        if (level == 0) {
+            if (!visit(key, batch->items[at].node, batch->items[at].other, user)) {
+                return false;
+            }
+            continue;
+        }
+        varve_node *room[2][VARVE_TREE_WAYS];
+        varve_node *const *nodes = children_of(batch->items[at].node, level, room[0]);
+        varve_node *const *others = children_of(batch->items[at].other, level, room[1]);
+        for (uint32_t left = different_children(nodes, others); left; left &= left - 1) {
+            const uint32_t i = varve_lowest_bit(left);
+            children.items[children.count].key = key << VARVE_TREE_BITS | i;
+            varve_prefetch_node(children.items[children.count].node = nodes[i]);
+            varve_prefetch_node(children.items[children.count].other = others[i]);
+            if (++children.count == VARVE_MISS_BATCH) {
+                if (!compare(&children, level - 1, visit, user)) {
+                    return false;
+                }
+                children.count = 0;
+            }
         }
     }
-    return true;
+    return children.count == 0 || compare(&children, level - 1, visit, user);
 }
 
 bool varve_trees_compare(const varve_node *tree, const varve_node *other, varve_leaf_comparer *visit,
                          void *user) {
-    return tree == other || compare(tree, other, 0, VARVE_MAX(level_of(tree), level_of(other)), visit, user);
+    if (tree == other) {
+        return true;
+    }
+    const difference_batch roots = {1, {{0, tree, other}}};
+    return compare(&roots, VARVE_MAX(level_of(tree), level_of(other)), visit, user);
 }

@@ -58,6 +58,18 @@ static inline size_t varve_node_bytes(const varve_node *node) {
     return node ? (size_t)node->units * VARVE_PLAIN_ALIGN : 0;
 }
 
+/* Walks ask for this many nodes, or chunks, before they read the first, so that the misses overlap. */
+enum {
+    VARVE_MISS_BATCH = 16
+};
+
+/* Asks for all of a branch, or the head of a leaf. The node may be NULL. */
+VARVE_ALWAYS_INLINE void varve_prefetch_node(const void *node) {
+    varve_prefetch(node);
+    varve_prefetch((const void *)((uintptr_t)node + VARVE_CACHE_LINE));
+    varve_prefetch((const void *)((uintptr_t)node + 2 * (size_t)VARVE_CACHE_LINE));
+}
+
 /* A fresh, plain leaf with NULL children and uninitialised data; NULL after reporting. */
 varve_node *varve_node_create(varve_store *store, size_t child_count, size_t data_bytes);
 

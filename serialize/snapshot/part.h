@@ -4,7 +4,7 @@
 #define VARVE_SERIALIZE_SNAPSHOT_PART_H
 
 #include "serialize/snapshot/box.h"
-#include "serialize/snapshot/snapshot.h"
+#include "serialize/snapshot/chunk_walk.h"
 
 typedef struct varve_restore varve_restore;
 
@@ -67,7 +67,17 @@ extern const varve_part *const varve_parts[VARVE_SNAPSHOT_PARTS];
 /* ---- What the parts share ---- */
 
 /* The rows that a chunk number has in the world now, which may be none. */
-uint32_t varve_live_row_count(const varve_storage *storage, uint32_t number);
+static inline uint32_t varve_live_row_count(const varve_storage *storage, uint32_t number) {
+    const varve_chunk *chunk = varve_chunk_numbered(storage, number);
+    return chunk->block ? varve_table_chunk_rows(varve_table_of(chunk), chunk->ordinal) : 0;
+}
+
+/* Whether the chunk with this number has the rows of the base's layer, which may be NULL, in their places. */
+static inline bool varve_has_same_rows(const varve_storage *storage, uint32_t number,
+                                       const varve_layer *layer) {
+    return varve_live_row_count(storage, number) == varve_layer_rows(layer) &&
+           (!layer || storage->head.chunks[number].stamps[0].dirty.snapshot == 0);
+}
 
 /* Makes `moved` the rows below `limit` that may have another entity in the world than in `saved`, the base's
  * layer for this chunk number. That may be NULL. */

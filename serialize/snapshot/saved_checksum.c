@@ -1,6 +1,7 @@
 /* The checksum of a snapshot. If the world was hashed while it was the same as the snapshot, that result is
  * at hand. Otherwise the first call reads the whole snapshot. It may be on any thread, so what memory it
  * needs comes from the default allocator. */
+#include "serialize/snapshot/cell_hash.h"
 #include "serialize/snapshot/checksum.h"
 #include "serialize/snapshot/sparse_part.h"
 #include "serialize/snapshot/view.h"
@@ -54,7 +55,45 @@ static bool digest_run(hasher *work, const varve_view_table *table, uint32_t col
     return true;
 }
 
+static bool add_cells(hasher *work, const varve_view_table *table, uint32_t column, uint64_t *sum) {
+    const varve_type *type = table->archetype->types[column];
+    const bool reads_boxes = type && type->is_boxed && varve_cell_is_digested(type);
+    for (uint32_t row = 0, count; row < table->count; row += count) {
+        count = reads_boxes ? 1 : table->count - row;
+        const char *values = varve_view_table_span(table, reads_boxes ? 0 : column, row, &count);
+        uint64_t digest = 0;
+        if (!values ||
+            (reads_boxes &&
+             !digest_box(work,
+                         varve_snapshot_box(work->snapshot, type,
+                                            varve_slot(*(const varve_entity *)(const void *)values)),
+                         &digest))) {
+            return false;
+        }
+        *sum += reads_boxes ? varve_digested_cell_hash(type, row, digest)
+                            : varve_sum_cells(type, row, values, count);
+    }
+    return true;
+}
+
+static bool hash_wide_table(hasher *work, const varve_view_table *table) {
+    uint64_t sum = 0;
+    for (uint32_t column = 0; column < table->archetype->layout.column_count; column++) {
+        const varve_type *type = table->archetype->types[column];
+        if (!varve_is_hashed(type)) {
+            sum += varve_column_hash(type, 0);
+        } else if (!add_cells(work, table, column, &sum)) {
+            return false;
+        }
+    }
+    work->present += varve_wide_hash_of(table->count, sum);
+    return true;
+}
+
 static bool hash_table(hasher *work, const varve_view_table *table) {
+    if (varve_is_wide(table->archetype)) {
+        return hash_wide_table(work, table);
+    }
     uint64_t handles = 0, components = 0;
     for (uint32_t column = 0; column < table->archetype->layout.column_count; column++) {
         const varve_type *type = table->archetype->types[column];

@@ -44,21 +44,64 @@ bool varve_find_live_value(const varve_world *world, uint32_t id, uint32_t slot,
 }
 
 static bool is_written_whole(const varve_row_ticks *ticks, varve_tick since) {
-    return ticks->written > since && !(ticks->logged & VARVE_LOGGED_FOR_SNAPSHOT);
+    return (ticks->written > since) & !(ticks->logged & VARVE_LOGGED_FOR_SNAPSHOT);
 }
 
-static bool each_in_column(const varve_chunk *chunk, uint32_t index, const varve_row_set *moved,
-                           varve_tick since, varve_site_visitor *visit, void *user) {
+/* Rows of boxed columns that may have been written. They wait here so that their ticks, then their values and
+ * boxes, are fetched side by side. */
+typedef struct row_batch {
+    const varve_snapshot *base;
+    varve_site_visitor *visit;
+    void *user;
+    size_t count;
+    struct candidate {
+        const varve_row_ticks *ticks;
+        const varve_chunk *chunk;
+        uint32_t column;
+        uint32_t row;
+    } rows[4 * VARVE_MISS_BATCH];
+} row_batch;
+
+static varve_value_site site_of(const struct candidate *row) {
+    return varve_site_in_row(row->chunk, &varve_table_of(row->chunk)->columns[row->column], row->row);
+}
+
+static bool visit_batch(row_batch *batch) {
+    const varve_tick since = varve_snapshot_clean_tick(batch->base);
+    size_t count = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        batch->rows[count] = batch->rows[i];
+        count += is_written_whole(batch->rows[i].ticks, since);
+    }
+    batch->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const varve_live_value live = site_of(&batch->rows[i]).live;
+        varve_prefetch_owned(live.type, live.data);
+        varve_prefetch_node(varve_snapshot_box(batch->base, live.type, varve_slot(live.entity)));
+    }
+    for (size_t i = 0; i < count; i++) {
+        const varve_value_site site = site_of(&batch->rows[i]);
+        if (!batch->visit(&site, batch->user)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool add_column(row_batch *batch, const varve_chunk *chunk, uint32_t index,
+                       const varve_row_set *moved) {
     const varve_column_layout *column = &varve_table_of(chunk)->columns[index];
     varve_row_set rows;
     varve_find_dirty_rows(chunk, index, moved, &rows);
-    for (uint32_t row, end = 0; varve_row_set_next(&rows, &row, &end);) {
-        for (; row < end; row++) {
-            if (!is_written_whole(varve_detail_row_ticks(chunk, column, row), since)) {
-                continue;
-            }
-            const varve_value_site site = varve_site_in_row(chunk, column, row);
-            if (!visit(&site, user)) {
+    for (uint32_t word = 0; word < varve_row_set_words(&rows); word++) {
+        for (uint64_t bits = rows.words[word]; bits; bits &= bits - 1) {
+            const uint32_t row = word * 64 + varve_lowest_bit(bits);
+            const varve_row_ticks *ticks = varve_detail_row_ticks(chunk, column, row);
+            varve_prefetch(ticks);
+            varve_prefetch(varve_detail_cell(chunk, column, row));
+            varve_prefetch(varve_chunk_entities(chunk) + row);
+            batch->rows[batch->count++] = (struct candidate){ticks, chunk, index, row};
+            if (batch->count == sizeof batch->rows / sizeof *batch->rows && !visit_batch(batch)) {
                 return false;
             }
         }
@@ -66,15 +109,15 @@ static bool each_in_column(const varve_chunk *chunk, uint32_t index, const varve
     return true;
 }
 
-static bool each_in_chunk(const varve_storage *storage, uint32_t number, const varve_snapshot *base,
-                          varve_site_visitor *visit, void *user) {
+static bool add_chunk(row_batch *batch, const varve_storage *storage, uint32_t number,
+                      const varve_layer *saved) {
     const uint32_t count = varve_live_row_count(storage, number);
-    const varve_chunk *chunk = &storage->head.chunks[count > 0 ? number : 0];
-    if (count == 0 || varve_table_of(chunk)->archetype->boxes_end == 0) {
+    if (count == 0) {
         return true;
     }
+    const varve_chunk *chunk = &storage->head.chunks[number];
     const varve_table *table = varve_table_of(chunk);
-    const varve_tick since = varve_snapshot_clean_tick(base);
+    const varve_tick since = varve_snapshot_clean_tick(batch->base);
     varve_row_set moved;
     moved.limit = 0;
     for (uint32_t i = table->archetype->boxes_first; i < table->archetype->boxes_end; i++) {
@@ -82,13 +125,30 @@ static bool each_in_chunk(const varve_storage *storage, uint32_t number, const v
             continue;
         }
         if (moved.limit == 0) {
-            varve_find_moved_rows(storage, number, varve_snapshot_chunk(base, number), count, &moved);
+            varve_find_moved_rows(storage, number, saved, count, &moved);
         }
-        if (!each_in_column(chunk, i, &moved, since, visit, user)) {
+        if (!add_column(batch, chunk, i, &moved)) {
             return false;
         }
     }
     return true;
+}
+
+static bool each_in_chunks(const varve_storage *storage, const varve_snapshot *base,
+                           varve_site_visitor *visit, void *user) {
+    row_batch batch; /* not zeroed: its list is long */
+    batch.base = base;
+    batch.visit = visit;
+    batch.user = user;
+    batch.count = 0;
+    varve_chunk_walk walk;
+    varve_walk_chunks(&walk, storage, VARVE_FOR_SNAPSHOT, base);
+    for (const varve_walked_chunk *at; (at = varve_chunk_walk_next(&walk));) {
+        if (!add_chunk(&batch, storage, at->number, at->layer)) {
+            return false;
+        }
+    }
+    return visit_batch(&batch);
 }
 
 static bool each_in_set(const varve_sparse_set *sparse, varve_tick since, varve_site_visitor *visit,
@@ -148,10 +208,8 @@ bool varve_each_dirty_value(const varve_world *world, const varve_snapshot *base
                             void *user) {
     const varve_dirty *dirty = &world->storage.dirty;
     varve_value_site site;
-    VARVE_FOR_EACH_DIRTY(number, &dirty->chunks, VARVE_FOR_SNAPSHOT) {
-        if (!each_in_chunk(&world->storage, number, base, visit, user)) {
-            return false;
-        }
+    if (!each_in_chunks(&world->storage, base, visit, user)) {
+        return false;
     }
     VARVE_FOR_EACH_DIRTY(id, &dirty->sparse, VARVE_FOR_SNAPSHOT) {
         const varve_sparse_set *sparse = varve_simulated_set(&world->storage, id);

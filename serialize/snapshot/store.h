@@ -13,6 +13,10 @@
 
 typedef uint64_t (*varve_take_hook)(varve_world *world, uint32_t flags);
 
+enum {
+    VARVE_RECYCLED_CLASSES = 45
+};
+
 struct varve_store {
     varve_attachment attachment;
     varve_world *world; /* NULL once it has gone */
@@ -43,6 +47,11 @@ struct varve_store {
     size_t warming_left; /* frames in which the heap still grows ahead of need */
     size_t largest_node; /* that the heap has served */
     varve_heap heap;     /* serves a large world, and any while there are keepers */
+    /* While there are keepers, small nodes wait here for the next of their size. Giving one back to the heap
+     * reads its neighbours, which are cold. */
+    struct varve_recycled *recycled[VARVE_RECYCLED_CLASSES];
+    size_t recycled_bytes;
+    size_t next_emptied; /* of those lists */
 };
 
 /* The world's store, or NULL. Opening makes one, and is NULL after reporting. */
@@ -74,9 +83,8 @@ void varve_store_weigh_world(varve_store *store);
 varve_node *varve_store_allocate(varve_store *store, size_t size);
 void varve_store_release(varve_store *store, varve_node *node); /* NULL is fine */
 
-/* Asks ahead for the start of an allocation, which may be NULL, and for the bookkeeping just before it. */
-VARVE_ALWAYS_INLINE void varve_store_prefetch_release(const void *memory) {
-    varve_prefetch_bytes((const void *)((uintptr_t)memory - VARVE_PLAIN_ALIGN), 2 * VARVE_CACHE_LINE);
+static inline size_t varve_store_spare_bytes(const varve_store *store) {
+    return store->heap.spare_bytes + store->recycled_bytes;
 }
 
 /* What frees the types and archetypes that snapshots share with the world. */

@@ -1,12 +1,12 @@
-/* The checksum's cache of a table: a hash for each run of each column, and their sums. A table that finds no
- * memory for one is hashed whole whenever it is dirty. */
-#include "serialize/snapshot/checksum.h"
+/* The checksum's cache of a table that is not wide: a hash for each run of each column, and their sums. A
+ * table that finds no memory for one is hashed whole whenever it is dirty. */
+#include "serialize/snapshot/chunk_walk.h"
+#include "serialize/snapshot/wide_hashes.h"
 #include "storage/base/require.h"
 #include "storage/rows.h"
 
 enum {
-    PREFETCHED_COLUMN = 8 * VARVE_CACHE_LINE,
-    PREFETCHED_CACHE = 8 * VARVE_CACHE_LINE
+    PREFETCHED_COLUMN = 8 * VARVE_CACHE_LINE
 };
 
 typedef enum column_kind {
@@ -31,8 +31,8 @@ static size_t run_words(const column_hashes *column) {
     return column->kind == BOXED ? 2 : column->kind != UNHASHED;
 }
 
-static uint32_t run_count(uint32_t rows, uint32_t shift) {
-    return (uint32_t)(((uint64_t)rows + (1U << shift) - 1) >> shift);
+static bool is_wide(const varve_table *table) {
+    return table->hashes.block ? table->hashes.moved_words > 0 : varve_is_wide(table->archetype);
 }
 
 static column_hashes *columns_of(const varve_table *table) {
@@ -76,12 +76,15 @@ static uint64_t hash_run(const varve_storage *storage, const varve_table *table,
 
 uint64_t varve_table_column_hash(const varve_storage *storage, const varve_table *table, uint32_t column) {
     const varve_type *type = table->types[column];
+    if (is_wide(table)) {
+        return varve_wide_column_hash(storage, table, column);
+    }
     if (columns_of(table)) {
         return columns_of(table)[column].hash;
     }
     const uint32_t shift = varve_run_shift(type);
     uint64_t sum = 0;
-    for (uint32_t run = 0; varve_is_hashed(type) && run < run_count(table->rows.count, shift); run++) {
+    for (uint32_t run = 0; varve_is_hashed(type) && run < varve_run_count(table->rows.count, shift); run++) {
         sum += hash_run(storage, table, column, shift, run);
     }
     return varve_column_hash(type, sum);
@@ -126,7 +129,7 @@ static size_t lay_out(const varve_table *table, uint32_t capacity, column_hashes
             column.runs = (uint64_t *)(void *)(columns + table->column_count) + words;
             columns[i] = column;
         }
-        words += run_count(capacity, column.shift) * run_words(&column);
+        words += varve_run_count(capacity, column.shift) * run_words(&column);
     }
     return table->column_count * sizeof *columns + words * sizeof(uint64_t);
 }
@@ -150,10 +153,14 @@ static bool grow(varve_storage *storage, varve_table *table) {
         columns[i].sum = old->sum;
         columns[i].hash = old->hash;
         memcpy(columns[i].runs, old->runs,
-               run_count(hashes->row_count, old->shift) * run_words(old) * sizeof *old->runs);
+               varve_run_count(hashes->row_count, old->shift) * run_words(old) * sizeof *old->runs);
     }
     varve_release(&storage->memory, hashes->block, hashes->bytes, 1);
-    *hashes = (varve_table_hashes){hashes->total, columns, bytes, hashes->row_count, capacity};
+    *hashes = (varve_table_hashes){.total = hashes->total,
+                                   .block = columns,
+                                   .bytes = bytes,
+                                   .row_count = hashes->row_count,
+                                   .row_capacity = capacity};
     return true;
 }
 
@@ -196,7 +203,8 @@ static void fit(varve_world *world, varve_table *table) {
     for (uint32_t i = 0; i < table->column_count; i++) {
         const uint32_t shift = columns[i].shift;
         if (had == 0 || (had - 1) >> shift != (count - 1) >> shift) {
-            fit_column(&columns[i], table->types[i], run_count(had, shift), run_count(count, shift));
+            fit_column(&columns[i], table->types[i], varve_run_count(had, shift),
+                       varve_run_count(count, shift));
         }
     }
     table->hashes.row_count = count;
@@ -251,7 +259,7 @@ static VARVE_NEVER_INLINE void refresh_column(varve_world *world, const varve_ta
                 continue;
             }
             for (run = VARVE_MAX(run, (before + row) >> column->shift);
-                 run < run_count(before + row_end, column->shift); run++) {
+                 run < varve_run_count(before + row_end, column->shift); run++) {
                 set_run(column, &column->runs[run],
                         hash_run(&world->storage, table, index, column->shift, run));
             }
@@ -266,25 +274,6 @@ static VARVE_NEVER_INLINE void refresh_column(varve_world *world, const varve_ta
  * that could not be predicted. */
 VARVE_ALWAYS_INLINE void prefetch_column(const varve_table *table, uint32_t index) {
     varve_prefetch_bytes(table->rows.chunks[0].block + table->columns[index].offset, PREFETCHED_COLUMN);
-}
-
-/* Asks for what the values in moved rows own, if their first field is a string or a list. */
-static void prefetch_owned(const varve_table *table, uint32_t index) {
-    const varve_column_layout *layout = &table->columns[index];
-    const column_hashes *column = (const column_hashes *)table->hashes.block + index;
-    const char *values = table->rows.chunks[0].block + layout->offset;
-    const varve_entity *entities = varve_table_entities(table, 0);
-    uint64_t pages =
-        column->kind == BOXED && table->types[index]->shape.owns ? table->rows.stamps[0].dirty.checksum : 0;
-    for (uint32_t row, end; varve_take_page_run(&pages, table->page_shift, table->rows.count, &row, &end);) {
-        for (; row < end; row++) {
-            if (column->runs[(size_t)row * 2 + 1] != entities[row]) {
-                const void *owned;
-                memcpy(&owned, values + (size_t)row * layout->size, sizeof owned);
-                varve_prefetch(owned);
-            }
-        }
-    }
 }
 
 static void refresh_packed(const varve_table *table, uint32_t index, uint64_t pages) {
@@ -316,9 +305,6 @@ static void refresh_small_table(varve_world *world, const varve_table *table) {
         const bool is_due = (moved | stamps[i].dirty.checksum) != 0;
         packed = packed << 1 | (uint64_t)(is_due & (columns[i].kind == PACKED));
         others = others << 1 | (uint64_t)(is_due & (columns[i].kind > PACKED));
-    }
-    for (uint64_t left = moved ? others : 0; left; left &= left - 1) {
-        prefetch_owned(table, varve_lowest_bit(left));
     }
     while (packed) {
         const uint32_t index = varve_lowest_bit(packed);
@@ -368,18 +354,11 @@ static void refresh_around(varve_world *world, varve_table *table, uint32_t ordi
     total_table(storage, table);
 }
 
-/* NULL if the number is not in use. */
-static const varve_chunk *find_chunk(const varve_storage *storage, uint32_t number) {
-    return number < storage->directory.count && storage->head.chunks[number].block
-               ? &storage->head.chunks[number]
-               : NULL;
-}
-
-VARVE_ALWAYS_INLINE void prefetch_table(const varve_chunk *chunk) {
-    if (chunk) {
-        const varve_table *table = varve_table_of(chunk);
-        varve_prefetch_bytes(table->hashes.block, PREFETCHED_CACHE);
-        varve_prefetch_bytes(chunk->block, chunk->stamps[0].dirty.checksum ? 4 * VARVE_CACHE_LINE : 0);
+VARVE_ALWAYS_INLINE void prefetch_chunk(const varve_chunk *chunk) {
+    if (chunk->block && varve_table_of(chunk)->hashes.moved_words > 0) {
+        varve_wide_hashes_prefetch(chunk);
+    } else if (chunk->block && chunk->stamps[0].dirty.checksum) {
+        varve_prefetch_bytes(chunk->block, 4 * VARVE_CACHE_LINE);
     }
 }
 
@@ -398,11 +377,17 @@ static void refresh_chunk(varve_world *world, const varve_chunk *chunk) {
 
 void varve_table_hashes_refresh(varve_world *world) {
     varve_storage *storage = &world->storage;
-    VARVE_FOR_EACH_DIRTY(number, &storage->dirty.chunks, VARVE_FOR_CHECKSUM) {
-        const varve_chunk *chunk = find_chunk(storage, number);
-        prefetch_table(find_chunk(
-            storage, varve_dirty_set_next(&storage->dirty.chunks, VARVE_FOR_CHECKSUM, number + 1)));
-        if (chunk) {
+    varve_chunk_walk walk;
+    varve_walk_chunks(&walk, storage, VARVE_FOR_CHECKSUM, NULL);
+    for (const varve_walked_chunk *at; (at = varve_chunk_walk_next(&walk));) {
+        const varve_chunk *chunk = varve_chunk_numbered(storage, at->number);
+        prefetch_chunk(varve_chunk_numbered(storage, at[1].number));
+        if (!chunk->block || !varve_dirty_set_has(&storage->dirty.chunks, VARVE_FOR_CHECKSUM, at->number)) {
+            continue; /* it was hashed along with another of its table */
+        }
+        if (is_wide(varve_table_of(chunk))) {
+            varve_wide_hashes_refresh(world, chunk);
+        } else {
             refresh_chunk(world, chunk);
         }
     }
@@ -414,6 +399,10 @@ void varve_table_hashes_mend(varve_world *world, uint32_t location, uint32_t id,
     const varve_chunk *chunk = varve_chunk_at(storage, location);
     const uint32_t index = varve_detail_column(chunk, id)->index;
     varve_table *table = index > 0 ? varve_table_of(chunk) : NULL;
+    if (table && is_wide(table)) {
+        varve_wide_hashes_mend(world, location, index, written);
+        return;
+    }
     column_hashes *column = table && columns_of(table) ? &columns_of(table)[index] : NULL;
     if (!column || column->kind == UNHASHED) {
         return;
@@ -449,7 +438,7 @@ static const char *check_column(const varve_storage *storage, const varve_table 
     const column_hashes *column = (const column_hashes *)table->hashes.block + index;
     const uint32_t cached = table->hashes.row_count, count = table->rows.count;
     uint64_t sum = 0;
-    for (uint32_t run = 0; column->kind != UNHASHED && run < run_count(cached, column->shift); run++) {
+    for (uint32_t run = 0; column->kind != UNHASHED && run < varve_run_count(cached, column->shift); run++) {
         const uint32_t first = run << column->shift, end = VARVE_MIN(first + (1U << column->shift), cached);
         const uint64_t hash = column->runs[run * run_words(column)];
         VARVE_REQUIRE(end != VARVE_MIN(first + (1U << column->shift), count) ||
@@ -465,6 +454,12 @@ static const char *check_table(const varve_storage *storage, const varve_table *
     bool has_dirty_chunk = false;
     for (uint32_t ordinal = 0; ordinal < table->rows.chunk_count; ordinal++) {
         has_dirty_chunk |= is_dirty(storage, table, ordinal);
+    }
+    if (is_wide(table)) {
+        VARVE_REQUIRE(has_dirty_chunk || table->hashes.total == varve_wide_table_hash(storage, table));
+        VARVE_REQUIRE(has_dirty_chunk || !varve_wide_cache_fits(table) ||
+                      table->hashes.intact_count == table->rows.count);
+        return varve_wide_hashes_check(storage, table);
     }
     VARVE_REQUIRE(has_dirty_chunk || !columns_of(table) || table->hashes.row_count == table->rows.count);
     VARVE_REQUIRE(has_dirty_chunk || table->hashes.total == hash_table(storage, table));

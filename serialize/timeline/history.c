@@ -165,5 +165,5 @@ varve_history_stats varve_history_measure(const varve_history *history) {
                                  .oldest = ring->count ? varve_ring_at(ring, 0)->number : 0,
                                  .newest = ring->count ? varve_ring_at(ring, ring->count - 1)->number : 0,
                                  .bytes = varve_ring_bytes(ring),
-                                 .spare_bytes = ring->store->heap.spare_bytes};
+                                 .spare_bytes = varve_store_spare_bytes(ring->store)};
 }

@@ -12,16 +12,12 @@ typedef struct varve_piece {
 } piece;
 
 enum {
-    HEADER_BYTES = 16,
-    SMALLEST_PIECE = 64
+    HEADER_BYTES = VARVE_HEAP_HEADER,
+    SMALLEST_PIECE = VARVE_HEAP_LEAST_COST
 };
 
 _Static_assert(offsetof(piece, next) == HEADER_BYTES && HEADER_BYTES % VARVE_PLAIN_ALIGN == 0,
                "what follows a piece's header is aligned");
-
-size_t varve_heap_cost_of(size_t size) {
-    return VARVE_MAX(varve_align_up(HEADER_BYTES + size, VARVE_PLAIN_ALIGN), SMALLEST_PIECE);
-}
 
 /* Four classes to each doubling. */
 static uint32_t class_of(uint64_t size) {

@@ -10,7 +10,9 @@
 #include "storage/base/memory.h"
 
 enum {
-    VARVE_HEAP_CLASSES = 128
+    VARVE_HEAP_CLASSES = 128,
+    VARVE_HEAP_HEADER = 16, /* of each piece */
+    VARVE_HEAP_LEAST_COST = 64
 };
 
 typedef struct varve_heap {
@@ -34,7 +36,9 @@ void *varve_heap_take(varve_heap *heap, size_t size);
 
 /* The bytes that a piece of this size uses, header included. A piece may also absorb a remainder that is too
  * small to split off. */
-size_t varve_heap_cost_of(size_t size);
+static inline size_t varve_heap_cost_of(size_t size) {
+    return VARVE_MAX(varve_align_up(VARVE_HEAP_HEADER + size, VARVE_PLAIN_ALIGN), VARVE_HEAP_LEAST_COST);
+}
 
 /* Frees a piece. If its slab is then empty, the slab goes back to the allocator, provided that `kept_bytes`
  * remain spare in other slabs. */
