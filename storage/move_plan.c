@@ -2,18 +2,85 @@
 
 #include "storage/rows.h"
 
-/* ---- Planning ---- */
+enum {
+    STREAK_TO_PLAN = 3 /* a plan costs about what it saves in this many moves */
+};
 
-VARVE_ALWAYS_INLINE bool is_planned(const varve_column_layout *column) {
-    return !column->tracks_rows && column->size <= VARVE_SMALL_VALUE &&
-           column->index <= VARVE_PLANNED_COLUMNS;
+/* ---- Without a plan ---- */
+
+VARVE_ALWAYS_INLINE void mark_row_left(varve_storage *storage, varve_table *table, uint32_t location) {
+    const varve_chunk *chunk = varve_chunk_at(storage, location);
+    const uint32_t row = varve_row_at(location);
+    varve_mark_rows_added(&storage->head, location >> VARVE_ROW_BITS, chunk->stamps,
+                          (uint64_t)1 << (row >> table->page_shift));
+    if (table->vacated.count > 0) {
+        varve_mark_row_vacated(table, chunk->ordinal, row);
+    }
 }
+
+VARVE_NEVER_INLINE void varve_row_remove(varve_storage *storage, uint32_t location) {
+    const varve_chunk *chunk = varve_chunk_at(storage, location);
+    const uint32_t row = varve_row_at(location);
+    varve_table *table = varve_table_of(chunk);
+    assert(varve_is_live(location) && row < varve_table_chunk_rows(table, chunk->ordinal));
+    if (VARVE_UNLIKELY(table->rows.tail_rows == 0)) {
+        varve_table_drop_tail(storage, table);
+    }
+    table->rows.count--;
+    const uint32_t last_row = --table->rows.tail_rows, last_location = varve_table_next_location(table);
+    storage->head.structure++;
+    mark_row_left(storage, table, last_location);
+    if (location == last_location) {
+        return;
+    }
+    const varve_chunk *tail = varve_chunk_at(storage, last_location);
+    const varve_entity moved = varve_chunk_entities(chunk)[row] = varve_chunk_entities(tail)[last_row];
+    mark_row_left(storage, table, location);
+    varve_index_place(&storage->head, &storage->index, (uint32_t)moved, location);
+    const varve_row hole = varve_row_of(chunk, row), last = varve_row_of(tail, last_row);
+    for (uint32_t i = 1; chunk != tail && i < table->column_count; i++) {
+        varve_stamp_carry(&hole.stamps[i], &last.stamps[i]);
+    }
+    const varve_column_layout *end = table->columns + table->column_count;
+    for (const varve_column_layout *column = table->columns + 1; column < end; column++) {
+        varve_cell_move(storage, hole, column, last, column);
+    }
+}
+
+static VARVE_NEVER_INLINE void move_alone(varve_storage *storage, varve_entity entity, uint32_t location,
+                                          varve_table *to) {
+    const varve_chunk *tail = &storage->head.chunks[to->rows.tail];
+    const varve_row next = varve_row_of(tail, to->rows.tail_rows);
+    const varve_row hole = varve_row_of(varve_chunk_at(storage, location), varve_row_at(location));
+    const varve_table *from = varve_table_at(storage, location);
+    assert(from != to);
+    varve_index_place(&storage->head, &storage->index, (uint32_t)entity, varve_table_next_location(to));
+    varve_table_append(storage, to, tail, entity);
+    const varve_column_layout *end = from->columns + from->column_count;
+    for (const varve_column_layout *column = from->columns + 1; column < end; column++) {
+        const varve_column_layout *twin = varve_table_column(to, column->id);
+        if (VARVE_LIKELY(twin->id == column->id)) {
+            varve_cell_carry(storage, next, twin, hole, column);
+        } else {
+            storage->head.ticks[column->id].removed = storage->head.tick;
+            varve_index_stamp_loss(&storage->index, (uint32_t)entity);
+        }
+    }
+    varve_row_remove(storage, location);
+}
+
+/* ---- Planning ---- */
 
 /* The column in `table`, which may be NULL, of the component of another table's column; or NULL. */
 VARVE_ALWAYS_INLINE const varve_column_layout *twin_of(const varve_table *table,
                                                        const varve_column_layout *column) {
     const varve_column_layout *twin = table ? varve_table_column(table, column->id) : NULL;
     return twin && twin->id != 0 ? twin : NULL;
+}
+
+VARVE_ALWAYS_INLINE bool is_planned(const varve_column_layout *column) {
+    return !column->tracks_rows && column->size <= VARVE_SMALL_VALUE &&
+           column->index <= VARVE_PLANNED_COLUMNS;
 }
 
 /* Marks the page of a row of the table's last chunk. */
@@ -32,9 +99,8 @@ VARVE_ALWAYS_INLINE varve_row plan_tail(varve_world_head *head, varve_planned_ta
     return varve_row_of(chunk, 0);
 }
 
-/* `to` has room, or is NULL. With `are_lost`, the components that it lacks are stamped as removed. */
-VARVE_ALWAYS_INLINE void make_plan(varve_storage *storage, varve_table *from, varve_table *to,
-                                   bool are_lost) {
+/* `to` has room, or is NULL. */
+static VARVE_NEVER_INLINE void make_plan(varve_storage *storage, varve_table *from, varve_table *to) {
     varve_move_plan *plan = &storage->move_plan;
     varve_world_head *head = &storage->head;
     assert(from != to && from->rows.count > 0 && (!to || varve_table_has_room(to)));
@@ -54,7 +120,7 @@ VARVE_ALWAYS_INLINE void make_plan(varve_storage *storage, varve_table *from, va
     varve_planned_column *kept = plan->columns, *dropped = plan->columns + VARVE_PLANNED_COLUMNS;
     for (const varve_column_layout *column = from->columns + from->column_count; --column > from->columns;) {
         const varve_column_layout *twin = twin_of(to, column);
-        if (!twin && are_lost) {
+        if (!twin) {
             head->ticks[column->id].removed = head->tick;
             plan->loses = true;
         }
@@ -71,12 +137,12 @@ VARVE_ALWAYS_INLINE void make_plan(varve_storage *storage, varve_table *from, va
 }
 
 /* Passes on the stamps that go with a row which leaves this chunk, and with the one that takes its place. */
-VARVE_ALWAYS_INLINE void carry_stamps(varve_storage *storage, uint32_t number, bool moves) {
+static VARVE_NEVER_INLINE void carry_stamps(varve_storage *storage, uint32_t number) {
     varve_move_plan *plan = &storage->move_plan;
     const varve_table *from = plan->from.table, *to = plan->to.table;
     varve_stamp *stamps = storage->head.chunks[number].stamps;
     varve_touch_rows(&storage->head, number, stamps);
-    if (moves) {
+    if (to) {
         varve_stamp *next = storage->head.chunks[to->rows.tail].stamps;
         for (uint32_t i = 1; i < from->column_count; i++) {
             const varve_column_layout *twin = varve_table_column(to, from->columns[i].id);
@@ -96,26 +162,35 @@ VARVE_ALWAYS_INLINE void carry_stamps(varve_storage *storage, uint32_t number, b
     plan->ready[number % VARVE_READY_CHUNKS] = has_risen ? UINT32_MAX : number;
 }
 
-/* Gets the plan ready for one row, with a new plan unless the last is for the same tables. */
-VARVE_ALWAYS_INLINE void prepare(varve_storage *storage, uint32_t location, varve_table *to, bool are_lost) {
-    const varve_move_plan *plan = &storage->move_plan;
+/* Gets a plan ready for one row, if there is one for its tables or their streak has earned one. */
+VARVE_ALWAYS_INLINE bool prepare(varve_storage *storage, uint32_t location, varve_table *to) {
+    varve_move_plan *plan = &storage->move_plan;
+    varve_move_streak *streak = &plan->streak;
     varve_table *from = varve_table_at(storage, location);
-    if (plan->structure != storage->head.structure || plan->from.table != from || plan->to.table != to) {
-        make_plan(storage, from, to, are_lost);
+    const uint64_t structure = storage->head.structure;
+    if (plan->structure != structure || plan->from.table != from || plan->to.table != to) {
+        const bool continues = streak->from == from && streak->to == to && streak->structure == structure;
+        const uint32_t length = continues ? streak->length : 0;
+        if (VARVE_LIKELY(length < STREAK_TO_PLAN)) {
+            *streak = (varve_move_streak){.from = from, .to = to, .length = length + 1};
+            return false;
+        }
+        make_plan(storage, from, to);
     } else if (varve_move_plan_is_ready(plan, &storage->head, location)) {
-        return;
+        return true;
     }
-    carry_stamps(storage, location >> VARVE_ROW_BITS, to != NULL);
+    carry_stamps(storage, location >> VARVE_ROW_BITS);
+    return true;
 }
 
-/* ---- Moving one row ---- */
+/* ---- With a plan ---- */
 
 static VARVE_NEVER_INLINE void move_unplanned(varve_storage *storage, uint32_t location) {
     const varve_move_plan *plan = &storage->move_plan;
     const varve_table *from = plan->from.table, *to = plan->to.table;
     const varve_chunk *chunks = storage->head.chunks;
     const varve_row hole = varve_row_of(varve_chunk_at(storage, location), varve_row_at(location));
-    const varve_row last = varve_row_of(&chunks[from->rows.tail], from->rows.tail_rows - 1);
+    const uint32_t last_row = from->rows.tail_rows - 1;
     const varve_column_layout *end = from->columns + from->column_count;
     for (const varve_column_layout *column = plan->unplanned; column < end; column++) {
         if (is_planned(column)) {
@@ -126,8 +201,8 @@ static VARVE_NEVER_INLINE void move_unplanned(varve_storage *storage, uint32_t l
             varve_cell_move(storage, varve_row_of(&chunks[to->rows.tail], to->rows.tail_rows), twin, hole,
                             column);
         }
-        if (hole.block != last.block || hole.index != last.index) {
-            varve_cell_move(storage, hole, column, last, column);
+        if (location != (plan->from.first | last_row)) {
+            varve_cell_move(storage, hole, column, varve_row_of(&chunks[from->rows.tail], last_row), column);
         }
     }
 }
@@ -222,29 +297,39 @@ varve_status varve_row_move_as_planned(varve_storage *storage, varve_entity enti
 }
 
 void varve_row_move(varve_storage *storage, varve_entity entity, uint32_t location, varve_table *table) {
-    assert(table->rows.capacity > 0);
-    prepare(storage, location, table, true);
-    varve_row_move_as_planned(storage, entity, location);
+    assert(varve_table_has_room(table));
+    if (prepare(storage, location, table)) {
+        varve_row_move_as_planned(storage, entity, location);
+        return;
+    }
+    move_alone(storage, entity, location, table);
+    storage->move_plan.streak.structure = storage->head.structure;
 }
 
 /* ---- To nowhere ---- */
 
-static VARVE_NEVER_INLINE void prepare_removal(varve_storage *storage, uint32_t location, bool are_lost) {
-    prepare(storage, location, NULL, are_lost);
-}
-
-varve_status varve_row_kill(varve_storage *storage, varve_entity entity, uint32_t location) {
-    if (!varve_move_plan_is_ready(&storage->move_plan, &storage->head, location) ||
-        VARVE_UNLIKELY(storage->move_plan.to.table)) {
-        prepare_removal(storage, location, true);
-    }
+static VARVE_NEVER_INLINE varve_status kill_as_planned(varve_storage *storage, varve_entity entity,
+                                                       uint32_t location) {
     take_row(storage, location, false);
     varve_index_free(&storage->head, &storage->index, entity);
     return VARVE_OK;
 }
 
-void varve_row_remove(varve_storage *storage, uint32_t location) {
-    prepare_removal(storage, location, false);
-    take_row(storage, location, false);
-    varve_move_plan_end(&storage->move_plan); /* varve_row_kill would take its losses for stamped */
+static VARVE_NEVER_INLINE varve_status kill_unready(varve_storage *storage, varve_entity entity,
+                                                    uint32_t location) {
+    if (prepare(storage, location, NULL)) {
+        return kill_as_planned(storage, entity, location);
+    }
+    varve_table_stamp_removed(storage, varve_table_at(storage, location));
+    varve_index_free(&storage->head, &storage->index, entity);
+    varve_row_remove(storage, location);
+    storage->move_plan.streak.structure = storage->head.structure;
+    return VARVE_OK;
+}
+
+varve_status varve_row_kill(varve_storage *storage, varve_entity entity, uint32_t location) {
+    const varve_move_plan *plan = &storage->move_plan;
+    return varve_move_plan_is_ready(plan, &storage->head, location) && VARVE_LIKELY(!plan->to.table)
+               ? kill_as_planned(storage, entity, location)
+               : kill_unready(storage, entity, location);
 }

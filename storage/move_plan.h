@@ -1,8 +1,8 @@
-/* The plan for taking rows out of one table, to another table or to nowhere.
+/* Taking one row out of a table, to another table or to nowhere.
  *
  * Most of a move depends only on its two tables: where their columns lie, and which stamps and ticks must
- * rise. A plan does that once, and the storage keeps the last one. So each further move between the same
- * tables only copies its values and marks its rows.
+ * rise. So after a few moves in a row between the same tables, the storage makes a plan that has done all
+ * that. Each further move only copies its values and marks its rows.
  *
  * A plan ends with any other structural change. Whatever else moves the tick, raises a column's stamp or
  * moves a chunk must call varve_move_plan_end. */
@@ -32,7 +32,16 @@ typedef struct varve_planned_tail {
     uint32_t page_mask; /* a row with none of these bits begins a page */
 } varve_planned_tail;
 
+/* The last moves that had no plan. Its tables are only compared, so they may have gone. */
+typedef struct varve_move_streak {
+    const varve_table *from;
+    const varve_table *to;
+    uint64_t structure; /* the world's, after the last of them */
+    uint32_t length;
+} varve_move_streak;
+
 typedef struct varve_move_plan {
+    varve_move_streak streak;
     uint64_t structure; /* the world's, after the last move; UINT64_MAX once it has ended */
     uint32_t left;      /* moves until either table needs another chunk */
     bool loses;         /* `to` lacks a component of `from` */

@@ -258,6 +258,18 @@ void varve_sparse_set_touch(varve_storage *storage, varve_sparse_set *sparse, ui
     }
 }
 
+void varve_sparse_cursor_open(varve_storage *storage, varve_component component, uint32_t slot,
+                              varve_sparse_edit edit) {
+    varve_sparse_set *sparse = edit == VARVE_SPARSE_ADD || edit == VARVE_SPARSE_REMOVE
+                                   ? varve_sparse_set_of(storage, component)
+                                   : varve_off_set_of(storage, component);
+    varve_sparse_cursor *cursor = &storage->sparse_cursor;
+    *cursor = varve_sparse_open(storage, sparse, slot, varve_sparse_edit_gains(edit));
+    cursor->id = component.id;
+    cursor->key = varve_sparse_key(slot, edit);
+    cursor->records = varve_index_record(&storage->head, slot - slot % 64);
+}
+
 void varve_sparse_set_touch_all(varve_storage *storage, varve_sparse_set *sparse) {
     for (uint32_t slot = 0; (slot = varve_sparse_next_slot(sparse, slot)); slot |= 63) {
         varve_sparse_set_touch(storage, sparse, slot);

@@ -69,12 +69,13 @@ typedef struct varve_sparse_set {
 
 /* One word of a set, touched and stamped for slots that gain a value or for slots that lose one.
  *
- * The storage keeps the last that a short path opened, so that the next call for the same word need not find
- * it again. Whatever moves the tick, frees or moves a page, binds a chunk, or changes a type must close that
- * one. */
+ * The storage keeps one that two short paths in a row have opened, so that the next call for that word need
+ * not find it again. Whatever moves the tick, frees or moves a page, binds a chunk, or changes a type must
+ * close that one. */
 typedef struct varve_sparse_cursor {
-    uint32_t id;  /* the component that the call named */
-    uint32_t key; /* see varve_sparse_key; 0 when it is closed */
+    uint32_t id;          /* the component that the call named */
+    uint32_t key;         /* see varve_sparse_key; 0 when it is closed */
+    uint32_t offered_key; /* of the last call that it was not open for */
     varve_sparse_set *set;
     uint64_t *present;
     /* These are by slot, from the word's first. */

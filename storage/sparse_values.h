@@ -41,13 +41,12 @@ static inline uint32_t varve_sparse_key(uint32_t slot, varve_sparse_edit edit) {
     return (slot | 63) - edit;
 }
 
-/* Opens the word of a slot that is about to gain or lose a value. Its page exists. */
-VARVE_ALWAYS_INLINE varve_sparse_cursor varve_sparse_open(varve_storage *storage, varve_sparse_set *sparse,
-                                                          uint32_t slot, bool gains) {
-    varve_sparse_page *page = varve_sparse_page_of(sparse, slot);
-    if (!varve_sparse_page_is_touched(storage, page, slot)) {
-        varve_sparse_set_touch(storage, sparse, slot);
-    }
+/* varve_sparse_open, for a word that has been touched in this tick. It makes no call. */
+VARVE_ALWAYS_INLINE varve_sparse_cursor varve_sparse_open_touched(varve_storage *storage,
+                                                                  varve_sparse_set *sparse,
+                                                                  varve_sparse_page *page, uint32_t slot,
+                                                                  bool gains) {
+    assert(varve_sparse_page_is_touched(storage, page, slot));
     varve_component_ticks *ticks = &storage->head.ticks[sparse->type->id];
     *(gains ? &ticks->added : &ticks->removed) = storage->head.tick;
     const size_t word = slot / 64 % VARVE_SPARSE_PAGE_WORDS;
@@ -57,15 +56,24 @@ VARVE_ALWAYS_INLINE varve_sparse_cursor varve_sparse_open(varve_storage *storage
                                  .places = sparse->type->is_switch ? NULL : page->places + word * 64};
 }
 
-/* Opens the storage's own cursor, for a live slot. */
-VARVE_ALWAYS_INLINE void varve_sparse_cursor_open(varve_storage *storage, varve_sparse_set *sparse,
-                                                  varve_component component, uint32_t slot,
-                                                  varve_sparse_edit edit) {
-    varve_sparse_cursor *cursor = &storage->sparse_cursor;
-    *cursor = varve_sparse_open(storage, sparse, slot, varve_sparse_edit_gains(edit));
-    cursor->id = component.id;
-    cursor->key = varve_sparse_key(slot, edit);
-    cursor->records = varve_index_record(&storage->head, slot - slot % 64);
+/* Opens the word of a slot that is about to gain or lose a value. Its page exists. */
+VARVE_ALWAYS_INLINE varve_sparse_cursor varve_sparse_open(varve_storage *storage, varve_sparse_set *sparse,
+                                                          uint32_t slot, bool gains) {
+    varve_sparse_set_touch(storage, sparse, slot);
+    return varve_sparse_open_touched(storage, sparse, varve_sparse_page_of(sparse, slot), slot, gains);
+}
+
+/* Opens the storage's own cursor at a live slot, which is about to have this edit or has just had it. */
+void varve_sparse_cursor_open(varve_storage *storage, varve_component component, uint32_t slot,
+                              varve_sparse_edit edit);
+
+/* Notes a call that the cursor is not open for, and says whether the last had the same key. Only then is it
+ * worth opening. */
+VARVE_ALWAYS_INLINE bool varve_sparse_cursor_is_wanted(varve_storage *storage, uint32_t slot,
+                                                       varve_sparse_edit edit) {
+    const uint32_t key = varve_sparse_key(slot, edit), last = storage->sparse_cursor.offered_key;
+    storage->sparse_cursor.offered_key = key;
+    return VARVE_UNLIKELY(key == last);
 }
 
 /* Whether the storage's cursor was opened for a call like this one. */

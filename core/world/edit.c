@@ -252,74 +252,115 @@ VARVE_ALWAYS_INLINE varve_sparse_page *open_page(const varve_world *world, const
                : NULL;
 }
 
-/* These two edit the word of the storage's cursor, which is opened only for small values. */
-VARVE_ALWAYS_INLINE varve_status append_at_cursor(varve_storage *storage, varve_entity entity,
-                                                  const void *value) {
-    char *cell = varve_sparse_append(storage, &storage->sparse_cursor, entity);
-    const varve_type *type = storage->sparse_cursor.set->type;
-    varve_copy_fresh_value(cell, value ? value : type->initial, type->desc.size);
-    return VARVE_OK;
-}
-
-VARVE_ALWAYS_INLINE varve_status erase_at_cursor(varve_storage *storage, varve_entity entity) {
-    varve_sparse_erase(storage, &storage->sparse_cursor, varve_slot(entity), true);
-    return VARVE_OK;
-}
-
-static VARVE_NEVER_INLINE varve_status add_sparse(varve_world *world, varve_entity entity,
-                                                  varve_component component, const void *value,
-                                                  varve_sparse_set *sparse) {
+/* These two take any plain value, and leave the rest to the general path. */
+static VARVE_NEVER_INLINE varve_status add_plain(varve_world *world, varve_entity entity,
+                                                 varve_component component, const void *value,
+                                                 varve_sparse_set *sparse) {
     const varve_sparse_page *page =
         is_quiet(world, VARVE_ON_ADD, component) ? open_page(world, sparse, entity) : NULL;
     if (!page || varve_sparse_page_has(page, varve_slot(entity)) || !varve_sparse_set_has_room(sparse)) {
         return set_general(world, entity, component, value, true);
     }
-    if (sparse->type->desc.size > VARVE_SMALL_VALUE) {
-        varve_sparse_set_insert(&world->storage, sparse, entity, value ? value : sparse->type->initial);
-        return VARVE_OK;
-    }
-    varve_sparse_cursor_open(&world->storage, sparse, component, varve_slot(entity), VARVE_SPARSE_ADD);
-    return append_at_cursor(&world->storage, entity, value);
+    varve_sparse_set_insert(&world->storage, sparse, entity, value ? value : sparse->type->initial);
+    return VARVE_OK;
 }
 
-static VARVE_NEVER_INLINE varve_status remove_sparse(varve_world *world, varve_entity entity,
-                                                     varve_component component, varve_sparse_set *sparse) {
-    varve_storage *storage = &world->storage;
-    const varve_sparse_page *page =
-        is_quiet(world, VARVE_ON_REMOVE, component) ? open_page(world, sparse, entity) : NULL;
-    if (!page) {
+static VARVE_NEVER_INLINE varve_status remove_plain(varve_world *world, varve_entity entity,
+                                                    varve_component component, varve_sparse_set *sparse) {
+    if (!is_quiet(world, VARVE_ON_REMOVE, component) || !open_page(world, sparse, entity)) {
         return remove_general(world, entity, component);
     }
-    if (!varve_sparse_page_has(page, varve_slot(entity))) {
-        return VARVE_OK;
+    if (varve_sparse_has_slot(sparse, varve_slot(entity))) {
+        varve_switch_drop(&world->storage, component, varve_slot(entity));
+        varve_sparse_set_remove(&world->storage, sparse, entity);
     }
-    if (sparse->type->desc.size > VARVE_SMALL_VALUE || varve_off_set_of(storage, component)) {
-        varve_switch_drop(storage, component, varve_slot(entity));
-        varve_sparse_set_remove(storage, sparse, entity);
-        return VARVE_OK;
-    }
-    varve_sparse_cursor_open(storage, sparse, component, varve_slot(entity), VARVE_SPARSE_REMOVE);
-    return erase_at_cursor(storage, entity);
+    return VARVE_OK;
 }
 
-/* These two are for a call like the one that opened the cursor. */
+/* The rest are shorter still, for a small value in a word that is dirty already: they make no call. */
+VARVE_ALWAYS_INLINE varve_sparse_page *open_dirty_page(varve_world *world, const varve_sparse_set *sparse,
+                                                       varve_entity entity, varve_component component,
+                                                       bool adds) {
+    varve_sparse_page *page =
+        is_surely_quiet(world, component, adds) && VARVE_LIKELY(sparse->type->desc.size <= VARVE_SMALL_VALUE)
+            ? open_page(world, sparse, entity)
+            : NULL;
+    return VARVE_LIKELY(page) &&
+                   VARVE_LIKELY(varve_sparse_page_is_touched(&world->storage, page, varve_slot(entity))) &&
+                   VARVE_LIKELY(varve_sparse_page_has(page, varve_slot(entity)) != adds)
+               ? page
+               : NULL;
+}
+
+VARVE_ALWAYS_INLINE varve_status append_small(varve_storage *storage, const varve_sparse_cursor *cursor,
+                                              varve_entity entity, const void *value) {
+    char *cell = varve_sparse_append(storage, cursor, entity);
+    const varve_type *type = cursor->set->type;
+    varve_copy_fresh_value(cell, value ? value : type->initial, type->desc.size);
+    return VARVE_OK;
+}
+
+/* These two are for a call like the one that opened the storage's cursor. */
 static VARVE_NEVER_INLINE varve_status add_at_cursor(varve_world *world, varve_entity entity,
                                                      varve_component component, const void *value) {
     const varve_sparse_cursor *cursor = &world->storage.sparse_cursor;
     return is_surely_quiet(world, component, true) &&
                    varve_sparse_cursor_can_edit(cursor, entity, VARVE_SPARSE_ADD) &&
                    VARVE_LIKELY(varve_sparse_set_has_room(cursor->set))
-               ? append_at_cursor(&world->storage, entity, value)
-               : add_sparse(world, entity, component, value, cursor->set);
+               ? append_small(&world->storage, cursor, entity, value)
+               : add_plain(world, entity, component, value, cursor->set);
 }
 
 static VARVE_NEVER_INLINE varve_status remove_at_cursor(varve_world *world, varve_entity entity,
                                                         varve_component component) {
     const varve_sparse_cursor *cursor = &world->storage.sparse_cursor;
-    return is_surely_quiet(world, component, false) &&
-                   varve_sparse_cursor_can_edit(cursor, entity, VARVE_SPARSE_REMOVE)
-               ? erase_at_cursor(&world->storage, entity)
-               : remove_sparse(world, entity, component, cursor->set);
+    if (!is_surely_quiet(world, component, false) ||
+        !varve_sparse_cursor_can_edit(cursor, entity, VARVE_SPARSE_REMOVE)) {
+        return remove_plain(world, entity, component, cursor->set);
+    }
+    varve_sparse_erase(&world->storage, cursor, varve_slot(entity), true);
+    return VARVE_OK;
+}
+
+static VARVE_NEVER_INLINE varve_status add_sparse(varve_world *world, varve_entity entity,
+                                                  varve_component component, const void *value,
+                                                  varve_sparse_set *sparse) {
+    varve_storage *storage = &world->storage;
+    varve_sparse_page *page = open_dirty_page(world, sparse, entity, component, true);
+    if (VARVE_UNLIKELY(!page) || VARVE_UNLIKELY(!varve_sparse_set_has_room(sparse))) {
+        return add_plain(world, entity, component, value, sparse);
+    }
+    const varve_sparse_cursor cursor =
+        varve_sparse_open_touched(storage, sparse, page, varve_slot(entity), true);
+    return append_small(storage, &cursor, entity, value);
+}
+
+/* The component has no switch. */
+static VARVE_NEVER_INLINE varve_status remove_sparse(varve_world *world, varve_entity entity,
+                                                     varve_component component, varve_sparse_set *sparse) {
+    varve_storage *storage = &world->storage;
+    varve_sparse_page *page = open_dirty_page(world, sparse, entity, component, false);
+    if (VARVE_UNLIKELY(!page)) {
+        return remove_plain(world, entity, component, sparse);
+    }
+    const varve_sparse_cursor cursor =
+        varve_sparse_open_touched(storage, sparse, page, varve_slot(entity), false);
+    varve_sparse_erase(storage, &cursor, varve_slot(entity), true);
+    return VARVE_OK;
+}
+
+/* An add or a remove that opens the storage's cursor for those after it, if it can. */
+static VARVE_NEVER_INLINE varve_status edit_opening_cursor(varve_world *world, varve_entity entity,
+                                                           varve_component component, const void *value,
+                                                           varve_sparse_set *sparse, bool adds) {
+    if (!open_dirty_page(world, sparse, entity, component, adds) ||
+        (adds && !varve_sparse_set_has_room(sparse))) {
+        return adds ? add_plain(world, entity, component, value, sparse)
+                    : remove_plain(world, entity, component, sparse);
+    }
+    varve_sparse_cursor_open(&world->storage, component, varve_slot(entity),
+                             adds ? VARVE_SPARSE_ADD : VARVE_SPARSE_REMOVE);
+    return adds ? add_at_cursor(world, entity, component, value) : remove_at_cursor(world, entity, component);
 }
 
 static VARVE_NEVER_INLINE varve_status set_sparse(varve_world *world, varve_entity entity,
@@ -363,8 +404,9 @@ static VARVE_NEVER_INLINE varve_status add_by_edge(varve_world *world, varve_ent
     varve_cell_fill(storage, chunk, column, table->rows.tail_rows,
                     value ? value : table->types[column->index]->initial);
     varve_row_move(storage, entity, location, table);
-    if (!column->tracks_rows && column->size <= VARVE_SMALL_VALUE) {
-        varve_move_plan *repeat = &storage->move_plan;
+    varve_move_plan *repeat = &storage->move_plan;
+    if (repeat->structure == storage->head.structure && !column->tracks_rows &&
+        column->size <= VARVE_SMALL_VALUE) {
         repeat->edge = varve_edge_key(component.id, true);
         repeat->gained = varve_detail_cell(chunk, column, 0);
         repeat->gained_size = column->size;
@@ -431,8 +473,12 @@ varve_status varve_add(varve_world *world, varve_entity entity, varve_component 
     }
     varve_sparse_set *sparse =
         storage->head.sparse_type_count ? varve_sparse_set_of(storage, component) : NULL;
-    return sparse ? add_sparse(world, entity, component, value, sparse)
-                  : add_column(world, entity, component, value);
+    if (!sparse) {
+        return add_column(world, entity, component, value);
+    }
+    return varve_sparse_cursor_is_wanted(storage, varve_slot(entity), VARVE_SPARSE_ADD)
+               ? edit_opening_cursor(world, entity, component, value, sparse, true)
+               : add_sparse(world, entity, component, value, sparse);
 }
 
 varve_status varve_remove(varve_world *world, varve_entity entity, varve_component component) {
@@ -447,10 +493,15 @@ varve_status varve_remove(varve_world *world, varve_entity entity, varve_compone
         return remove_column(world, entity, component);
     }
     varve_sparse_set *sparse = varve_sparse_set_of(storage, component);
-    if (sparse) {
-        return remove_sparse(world, entity, component, sparse);
-    }
     const varve_sparse_set *off = varve_off_set_of(storage, component);
+    if (sparse && VARVE_UNLIKELY(off)) {
+        return remove_plain(world, entity, component, sparse);
+    }
+    if (sparse) {
+        return varve_sparse_cursor_is_wanted(storage, varve_slot(entity), VARVE_SPARSE_REMOVE)
+                   ? edit_opening_cursor(world, entity, component, NULL, sparse, false)
+                   : remove_sparse(world, entity, component, sparse);
+    }
     return VARVE_UNLIKELY(off) && varve_sparse_has_slot(off, varve_slot(entity))
                ? remove_general(world, entity, component)
                : remove_column(world, entity, component);

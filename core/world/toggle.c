@@ -115,6 +115,12 @@ static VARVE_NEVER_INLINE varve_status mark_written(varve_world *world, varve_en
     return VARVE_OK;
 }
 
+/* Whether marking its page is all that a write to a column still needs. */
+VARVE_ALWAYS_INLINE bool is_marked_by_page(const varve_storage *storage, const varve_column_layout *column,
+                                           const varve_stamp *stamp) {
+    return VARVE_LIKELY(!column->tracks_rows) && VARVE_LIKELY(stamp->written == storage->head.tick);
+}
+
 /* Flips a switch in the word and the chunk of the storage's cursor. What comes on counts as written. */
 VARVE_ALWAYS_INLINE varve_status flip_at_cursor(varve_storage *storage, varve_entity entity,
                                                 uint32_t location, bool on) {
@@ -138,7 +144,7 @@ static VARVE_NEVER_INLINE varve_status flip_in_word(varve_world *world, varve_en
     if (VARVE_UNLIKELY(column->id == 0)) {
         return toggle_general(world, entity, component, on);
     }
-    if (on && VARVE_UNLIKELY(column->tracks_rows || stamp->written != storage->head.tick)) {
+    if (on && !is_marked_by_page(storage, column, stamp)) {
         varve_sparse_flip(cursor, varve_slot(entity), false);
         return mark_written(world, entity, component);
     }
@@ -148,25 +154,51 @@ static VARVE_NEVER_INLINE varve_status flip_in_word(varve_world *world, varve_en
     return flip_at_cursor(storage, entity, location, on);
 }
 
-static VARVE_NEVER_INLINE varve_status toggle_elsewhere(varve_world *world, varve_entity entity,
-                                                        varve_component component, bool on) {
+/* Flips a switch in any word that is dirty already. `on` is a constant. */
+VARVE_ALWAYS_INLINE varve_status flip_anywhere(varve_world *world, varve_entity entity,
+                                               varve_component component, bool on) {
     varve_storage *storage = &world->storage;
-    const uint32_t slot = varve_slot(entity), location = varve_world_locate(world, entity);
+    const uint32_t slot = varve_slot(entity);
     varve_sparse_set *off = varve_off_set_of(storage, component);
-    const varve_sparse_page *page = off ? varve_sparse_page_at(off, slot >> VARVE_PAGE_SLOT_BITS) : NULL;
-    const bool is_sparse = varve_sparse_set_of(storage, component);
-    if (!page || varve_sparse_page_has(page, slot) != on || varve_toggle_is_heard(world, component) ||
-        !(is_sparse ? varve_has(world, entity, component)
-                    : varve_detail_column(varve_chunk_at(storage, location), component.id)->id != 0)) {
+    varve_sparse_page *page =
+        VARVE_LIKELY(off) ? varve_sparse_page_at(off, slot >> VARVE_PAGE_SLOT_BITS) : NULL;
+    if (VARVE_UNLIKELY(!page) || VARVE_UNLIKELY(varve_sparse_page_has(page, slot) != on) ||
+        VARVE_UNLIKELY(!varve_sparse_page_is_touched(storage, page, slot)) ||
+        varve_toggle_is_heard(world, component)) {
         return toggle_general(world, entity, component, on);
     }
-    if (is_sparse) {
-        flip(world, off, entity, component, on);
-        return VARVE_OK;
+    const uint32_t location = varve_world_locate(world, entity);
+    const varve_chunk *chunk = varve_chunk_at(storage, location);
+    const varve_column_layout *column = varve_detail_column(chunk, component.id);
+    /* An entity that has the switch has the component, which may be sparse. */
+    if (VARVE_UNLIKELY(on ? !varve_is_live(location) : column->id == 0)) {
+        return toggle_general(world, entity, component, on);
     }
-    varve_sparse_cursor_open(storage, off, component, slot,
-                             on ? VARVE_SPARSE_SWITCH_ON : VARVE_SPARSE_SWITCH_OFF);
-    return flip_in_word(world, entity, component, on, location);
+    const varve_sparse_cursor cursor = varve_sparse_open_touched(storage, off, page, slot, !on);
+    varve_sparse_flip(&cursor, slot, !on);
+    if (on) {
+        if (VARVE_UNLIKELY(column->id == 0) ||
+            !is_marked_by_page(storage, column, &chunk->stamps[column->index])) {
+            return mark_written(world, entity, component);
+        }
+        varve_detail_mark(&chunk->stamps[column->index].dirty,
+                          (uint64_t)1 << (varve_row_at(location) >> chunk->page_shift));
+    }
+    const varve_sparse_edit edit = on ? VARVE_SPARSE_SWITCH_ON : VARVE_SPARSE_SWITCH_OFF;
+    if (varve_sparse_cursor_is_wanted(storage, slot, edit)) {
+        varve_sparse_cursor_open(storage, component, slot, edit);
+    }
+    return VARVE_OK;
+}
+
+static VARVE_NEVER_INLINE varve_status switch_on(varve_world *world, varve_entity entity,
+                                                 varve_component component) {
+    return flip_anywhere(world, entity, component, true);
+}
+
+static VARVE_NEVER_INLINE varve_status switch_off(varve_world *world, varve_entity entity,
+                                                  varve_component component) {
+    return flip_anywhere(world, entity, component, false);
 }
 
 /* `on` is a constant. Its only calls are its last steps, so it saves no register. */
@@ -178,7 +210,7 @@ VARVE_ALWAYS_INLINE varve_status toggle_short(varve_world *world, varve_entity e
     if (!varve_sparse_cursor_is_at(storage, entity, component, edit) ||
         varve_filter_has_component(&world->observers.filter, component.id) ||
         !varve_sparse_cursor_can_edit(cursor, entity, edit)) {
-        return toggle_elsewhere(world, entity, component, on);
+        return on ? switch_on(world, entity, component) : switch_off(world, entity, component);
     }
     const uint32_t location = cursor->records[entity % 64].location;
     return VARVE_LIKELY(location >> VARVE_ROW_BITS == cursor->chunk)

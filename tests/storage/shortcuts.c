@@ -94,6 +94,20 @@ WORLD_TEST(shortcuts, writes_through_one_reach_snapshots_checksums_and_change_qu
     varve_snapshot_destroy(snapshot);
 }
 
+WORLD_TEST(shortcuts, a_write_through_one_changes_only_its_row_if_rows_are_tracked) {
+    number(f->world, f->score, 0);
+    CHECK(has_shortcut(f->world, f->score));
+    const varve_query *changed =
+        varve_query_get(f->world, &(varve_query_desc){.terms = {{f->score, VARVE_CHANGED}}});
+    for (uint32_t slot = 1; slot <= MANY; slot += 13) {
+        const varve_tick since = varve_mark(f->world);
+        const varve_entity entity = varve_entity_at(f->world, slot);
+        CHECK_EQ(((Score *)varve_get_mut(f->world, entity, f->score))->points, slot);
+        varve_iter it = varve_query_since(changed, since);
+        CHECK(varve_next(&it) && it.count == 1 && it.entities[0] == entity && !varve_next(&it));
+    }
+}
+
 WORLD_TEST(shortcuts, a_component_that_a_whole_table_loses_is_gone) {
     number(f->world, f->health, 1000);
     const varve_query *all = varve_query_get(f->world, NULL);

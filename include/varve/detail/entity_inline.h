@@ -33,7 +33,7 @@ VARVE_INLINE bool varve_is_alive(const varve_world *world, varve_entity entity) 
 /* The value at a location, or NULL if `shortcut` does not lead there. */
 static inline const void *varve_detail_read_shortcut(const varve_shortcut *shortcut, uint32_t location,
                                                      uint32_t id) {
-    const uint32_t number = location >> VARVE_ROW_BITS;
+    const size_t number = (size_t)location >> VARVE_ROW_BITS;
     return VARVE_LIKELY(shortcut->id == id && shortcut->values[number])
                ? shortcut->values[number] + (size_t)(location % VARVE_CHUNK_ROWS) * shortcut->size
                : NULL;

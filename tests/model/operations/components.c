@@ -162,11 +162,43 @@ static void get_mut(model *m) {
     write_through_pointer(m, false);
 }
 
+/* The same edit to entities of one archetype, one after another, which earns a move plan or a sparse cursor.
+ */
+static void edit_a_run(model *m) {
+    reference *state = &m->focus->reference;
+    varve_entity entity = choose_entity(m);
+    const record *first = reference_find(state, entity);
+    const type_set archetype = first ? first->types : 0;
+    const model_type type = choose_one_in(m, 2) ? choose_type_of(m, entity) : choose_type(m, ALL_TYPES);
+    for (int left = first ? 12 : 0; entity && left > 0;
+         entity = varve_next_entity(m->focus->replicas[DIRECT].world, entity)) {
+        record *target = reference_find(state, entity);
+        if (target->types != archetype) {
+            continue;
+        }
+        left--;
+        const offer value = choose_offer(m, type);
+        FOR_REPLICAS(r, m->focus) {
+            any_value room;
+            const void *data = archetype & ONLY(type) ? NULL : offer_make(m, value, &room);
+            ATTEMPT(r, VARVE_OK,
+                    archetype & ONLY(type) ? varve_remove(r->world, entity, r->ids[type])
+                                           : varve_set(r->world, entity, r->ids[type], data));
+        }
+        if (archetype & ONLY(type)) {
+            reference_remove(state, target, type);
+        } else {
+            reference_set(state, target, type, value.number);
+        }
+    }
+}
+
 const operation component_operations[] = {
     OPERATION(add, 30, DEFERRED),
     OPERATION(set, 30, DEFERRED),
     OPERATION(set_from_the_world, 12, 0),
     OPERATION(remove_one, 30, DEFERRED),
+    OPERATION(edit_a_run, 8, 0),
     OPERATION(take, 10, 0),
     OPERATION(reshape, 20, DEFERRED),
     OPERATION(ensure, 10, 0),
