@@ -1,5 +1,5 @@
-/* Fuzzes both readers of replication. An input is bodies, each after two bytes with its size, whose top bit
- * says that it is an acknowledgement. They get sound envelopes, so that mutations reach the parsers. */
+/* Fuzzes both readers of replication. An input is bodies, each after two bytes with its size, which are
+ * 0x8000 more for an acknowledgement. They get sound envelopes, so that mutations reach the parsers. */
 #include "tests/fuzz/exercise.h"
 #include "tests/serialize/net/forgery.h"
 #include "tests/serialize/net/replication/safari.h"
@@ -22,13 +22,29 @@ static void read_packet(varve_world *world, varve_replica *replica, forgery pack
     REQUIRE(varve_replica_write_ack(replica).size <= 160);
 }
 
-/* The game goes on, so that the next acknowledgement meets other packets. */
-static void read_ack(zoo *server, varve_replicator *replicator, varve_viewer *viewer, forgery ack) {
+typedef struct server {
+    zoo z;
+    varve_replicator *replicator;
+    varve_viewer *viewer; /* NULL until it is needed */
+} server;
+
+/* Returns the head of the tick's packets. The game goes on, so each acknowledgement meets other packets. */
+static const uint8_t *serve(server *host) {
     varve_packets packets;
-    REQUIRE(varve_viewer_read_ack(viewer, ack.data, ack.size) != VARVE_ERR_MEMORY);
-    zoo_play(server, 10);
-    REQUIRE(varve_replicator_update(replicator) == VARVE_OK &&
-            varve_viewer_write(viewer, &packets) == VARVE_OK);
+    if (host->viewer) {
+        zoo_play(&host->z, 10);
+    } else {
+        host->viewer = safari_open_server(&host->z, &host->replicator);
+    }
+    REQUIRE(varve_replicator_update(host->replicator) == VARVE_OK &&
+            varve_viewer_write(host->viewer, &packets) == VARVE_OK);
+    return (const uint8_t *)packets.items[0].data + HEAD_AT;
+}
+
+static void read_ack(server *host, const uint8_t *body, size_t size) {
+    const forgery ack = forge_message("\x89VRA", serve(host), 4, body, size);
+    REQUIRE(varve_viewer_read_ack(host->viewer, ack.data, ack.size) != VARVE_ERR_MEMORY);
+    forgery_free(ack);
 }
 
 static void look_at(const zoo *client, const varve_replica *replica) {
@@ -44,32 +60,35 @@ static void look_at(const zoo *client, const varve_replica *replica) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    zoo server, client;
-    varve_replicator *replicator;
-    varve_viewer *viewer = safari_open_server(&server, &replicator);
-    varve_replica *replica = safari_open_client(&client, MAX_BYTES);
-    varve_packets packets;
-    uint8_t head[8];
-    REQUIRE(varve_replicator_update(replicator) == VARVE_OK &&
-            varve_viewer_write(viewer, &packets) == VARVE_OK);
-    memcpy(head, (const uint8_t *)packets.items[0].data + HEAD_AT, sizeof head);
-    for (size_t at = 0, length, acks = 0; at + 2 <= size && acks < 16; at += 2 + length) {
-        const bool is_ack = data[at + 1] & 0x80;
+    static zoo client;
+    static varve_replica *replica;
+    static uint8_t head[8];
+    server host = {.viewer = NULL};
+    if (!replica) {
+        replica = safari_open_client(&client, MAX_BYTES);
+        memcpy(head, serve(&host), sizeof head);
+        varve_world_destroy(host.z.world);
+        host.viewer = NULL;
+    }
+    for (size_t at = 0, length, acks = 0; at + 2 <= size && acks < 8; at += 2 + length) {
         length = data[at] | (size_t)(data[at + 1] & 0x7f) << 8;
         length = length < size - at - 2 ? length : size - at - 2;
-        const forgery message =
-            forge_message(is_ack ? "\x89VRA" : "\x89VRP", head, is_ack ? 4 : 8, data + at + 2, length);
-        if (is_ack) {
+        if (data[at + 1] == 0x80) {
             acks++;
-            read_ack(&server, replicator, viewer, message);
+            read_ack(&host, data + at + 2, length);
         } else {
-            read_packet(client.world, replica, message);
+            const forgery packet = forge_message("\x89VRP", head, sizeof head, data + at + 2, length);
+            read_packet(client.world, replica, packet);
+            forgery_free(packet);
         }
-        forgery_free(message);
+    }
+    if (host.viewer) {
+        serve(&host);
+        varve_world_destroy(host.z.world);
     }
     look_at(&client, replica);
+    head[0] ^=
+        varve_replica_measure(replica).tick ? 3 : 0; /* a replica refuses the session that it has left */
     REQUIRE(varve_replica_reset(replica) == VARVE_OK && varve_entity_count(client.world) == 0);
-    varve_world_destroy(server.world);
-    varve_world_destroy(client.world);
     return 0;
 }

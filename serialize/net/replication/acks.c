@@ -2,6 +2,10 @@
 #include "serialize/binary/format.h"
 #include "serialize/net/replication/server.h"
 
+enum {
+    PREFETCH_LIMIT = 4096
+};
+
 typedef struct acknowledgement {
     uint64_t newest;
     const uint8_t *bits; /* for `newest`, and on backwards */
@@ -22,18 +26,26 @@ static void note_piece(varve_viewer *viewer, const uint32_t entry[3], uint32_t t
     }
 }
 
-static void note_entries(varve_viewer *viewer, const uint32_t *entry, size_t count, uint32_t tick) {
+/* The special ghosts come second, when their details have been fetched. */
+static void note_entries(varve_viewer *viewer, const uint32_t *entries, size_t count, uint32_t tick) {
     varve_ghost *ghosts = viewer->ghosts.items;
     const uint64_t *special = viewer->special.items;
-    for (const uint32_t *end = entry + count; entry < end; entry++) {
-        const uint32_t id = *entry;
-        if (VARVE_UNLIKELY(id & VARVE_PIECE_ENTRY)) {
-            note_piece(viewer, entry, tick);
-            entry += 2;
-        } else if (VARVE_UNLIKELY(varve_bit_at(special, id))) {
-            varve_viewer_note_arrival(viewer, id, tick);
-        } else {
-            ghosts[id].acknowledged = VARVE_MAX(ghosts[id].acknowledged, tick);
+    uint32_t noted[16];
+    for (const uint32_t *entry = entries, *end = entries + count; entry < end;) {
+        size_t noted_count = 0;
+        for (; entry < end && noted_count < sizeof noted / sizeof *noted; entry++) {
+            const uint32_t id = *entry;
+            if (VARVE_UNLIKELY(id & VARVE_PIECE_ENTRY)) {
+                note_piece(viewer, entry, tick);
+                entry += 2;
+            } else if (VARVE_UNLIKELY(varve_bit_at(special, id))) {
+                varve_prefetch_bytes(&viewer->details.items[noted[noted_count++] = id], VARVE_CACHE_LINE + 1);
+            } else {
+                ghosts[id].acknowledged = VARVE_MAX(ghosts[id].acknowledged, tick);
+            }
+        }
+        for (size_t i = 0; i < noted_count; i++) {
+            varve_viewer_note_arrival(viewer, noted[i], tick);
         }
     }
 }
@@ -84,6 +96,13 @@ varve_status varve_detail_viewer_read_ack(varve_viewer *viewer, const void *data
     if (status != VARVE_OK) {
         return status;
     }
+    const varve_flight *flight = &viewer->flight;
+    varve_prefetch(flight->packets.items);
+    varve_prefetch(viewer->special.items);
+    varve_prefetch_bytes(flight->entries.items,
+                         VARVE_MIN(flight->entries.count * sizeof(uint32_t), PREFETCH_LIMIT));
+    varve_prefetch_bytes(viewer->ghosts.items,
+                         VARVE_MIN(viewer->ghosts.count * sizeof(varve_ghost), PREFETCH_LIMIT));
     varve_host cause = {.user = NULL};
     acknowledgement ack;
     if ((status = parse(viewer, &cause, data, size, &ack)) == VARVE_OK) {

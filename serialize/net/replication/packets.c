@@ -324,8 +324,7 @@ static bool put_ghost(packer *out, uint32_t id) {
         request.remaps = ghost.acknowledged > 0 && details->remapped > ghost.acknowledged;
         request.input = details->input;
     }
-    const varve_cached_record *record =
-        varve_records_get(&replicator->records, &replicator->subjects, &request);
+    const varve_cached_record *record = varve_records_get(&replicator->records, &request);
     if (!record) {
         out->status = replicator->memory.host->error.status;
         return false;
@@ -344,20 +343,41 @@ static bool put_ghost(packer *out, uint32_t id) {
 
 /* ---- Choosing ---- */
 
+/* The short path: copies short, shared records while they fit the open packet. Returns the bits that are
+ * left. It works on local copies, since a store of bytes could alias anything else. */
+static inline uint64_t put_shared(packer *out, uint32_t word, uint64_t bits) {
+    const varve_ghost *ghosts = out->viewer->ghosts.items;
+    const uint64_t special = out->viewer->special.items[word] & bits;
+    const varve_record_cache cache = varve_records_cache(&out->replicator->records);
+    uint8_t *at = out->at, *const end = out->end;
+    uint32_t *entry = out->entry, previous = out->previous;
+    const uint64_t plain = bits & (special - 1) & ~special; /* those below the first special one */
+    uint64_t left = plain;
+    for (; left; left &= left - 1) {
+        const uint32_t id = word * 64 + varve_lowest_bit(left);
+        const varve_cached_record *record =
+            varve_records_find(cache, ghosts[id].subject, ghosts[id].acknowledged);
+        if (VARVE_UNLIKELY(!record || record->size > VARVE_RECORD_SLACK ||
+                           ID_ROOM + record->size > (size_t)(end - at))) {
+            break;
+        }
+        const size_t size = record->size;
+        at = varve_store_number(at, 2 * (id - previous)); /* ids rise, so this is signed */
+        memcpy(at, record + 1, VARVE_RECORD_SLACK);
+        at += size;
+        *entry++ = previous = id;
+    }
+    out->at = at, out->entry = entry, out->previous = previous;
+    return (bits & ~plain) | left;
+}
+
 static bool put_all(packer *out) {
     varve_viewer *viewer = out->viewer;
-    const varve_records *records = &out->replicator->records;
     for (uint32_t word = 0; word < viewer->pending.count; word++) {
-        const uint64_t special = viewer->special.items[word];
-        for (uint64_t bits = viewer->pending.items[word] | special; bits;) {
+        uint64_t bits = viewer->pending.items[word] | viewer->special.items[word];
+        while (bits && (bits = put_shared(out, word, bits))) {
             const uint32_t id = varve_take_slot(&bits, word);
-            const varve_ghost ghost = viewer->ghosts.items[id];
-            const varve_cached_record *record =
-                special >> id % 64 & 1 ? NULL
-                                       : varve_records_find(records, ghost.subject, ghost.acknowledged);
-            if (VARVE_LIKELY(record && record->size <= out->record_limit)
-                    ? !put_record(out, id, record + 1, record->size)
-                    : has_news(viewer, id) && !put_ghost(out, id)) {
+            if (has_news(viewer, id) && !put_ghost(out, id)) {
                 return false;
             }
         }
@@ -420,21 +440,9 @@ static size_t put_most_urgent(packer *out) {
     return count;
 }
 
-static varve_status prepare(varve_replicator *replicator) {
-    varve_subjects *subjects = &replicator->subjects;
-    if (!varve_records_reserve(&replicator->records, subjects)) {
-        return VARVE_ERR_MEMORY;
-    }
-    /* Their numbers may have been other subjects' earlier in this tick. */
-    for (size_t i = subjects->fresh_read; i < subjects->fresh.count; i++) {
-        varve_records_forget(&replicator->records, subjects->fresh.items[i]);
-    }
-    return varve_subjects_read_fresh(subjects);
-}
-
 static varve_status write_packets(varve_viewer *viewer, varve_packets *packets) {
     varve_replicator *replicator = viewer->replicator;
-    const varve_status status = prepare(replicator);
+    const varve_status status = varve_subjects_read_fresh(&replicator->subjects);
     if (status != VARVE_OK) {
         return status;
     }

@@ -163,7 +163,7 @@ static uint64_t hash_layout(const varve_type *type) {
 static void sum_up(varve_channel *channel) {
     uint64_t hash = varve_hash_pair(channel->type ? hash_layout(channel->type) : 0,
                                     (uint64_t)channel->is_resource << 1 | channel->is_interpolated);
-    channel->is_verbatim = true;
+    channel->is_verbatim = channel->is_words = true;
     for (size_t i = 0; i < channel->units.count; i++) {
         const varve_unit *unit = &channel->units.items[i];
         if (unit->grid.step > 0) {
@@ -174,6 +174,7 @@ static void sum_up(varve_channel *channel) {
         }
         channel->is_verbatim &=
             unit->offset == channel->size && unit->size > 0 && !(unit->grid.step > 0) && !unit->has_entities;
+        channel->is_words &= channel->is_verbatim && unit->size == sizeof(uint32_t);
         channel->size += unit->size;
         channel->varies |= unit->size == 0;
         channel->has_entities |= unit->has_entities;

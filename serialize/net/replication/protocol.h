@@ -41,6 +41,7 @@ typedef struct varve_channel {
     uint32_t fingerprint;
     bool varies;
     bool is_verbatim; /* a value is its own encoding, and has no entity */
+    bool is_words;    /* it is verbatim, and each of its units has four bytes */
     bool has_entities;
     bool is_resource;
     bool is_interpolated;

@@ -3,6 +3,11 @@
 #include "serialize/net/replication/server.h"
 #include "storage/rows.h"
 
+enum {
+    USUAL_SIZE = VARVE_MASK_UNITS, /* so it has no more units than a mask has bits */
+    USUAL_ROOM = sizeof(varve_cached_record) + USUAL_SIZE + 3 * VARVE_WIRE_NUMBER_LIMIT + VARVE_RECORD_SLACK
+};
+
 typedef struct record_writer {
     const varve_record_request *request;
     uint8_t *at; /* room was made for all that a value can take */
@@ -95,7 +100,7 @@ static void put_many_units(record_writer *out, const varve_channel *channel,
 
 static void put_value(record_writer *out, const varve_channel *channel, const varve_tracked_value *value,
                       uint32_t tick) {
-    const uint32_t head = value->channel << VARVE_CHANNEL_SHIFT;
+    const uint32_t head = (uint32_t)value->channel << VARVE_CHANNEL_SHIFT;
     if (!value->added) {
         out->at = varve_store_number(out->at, head | VARVE_FORM_REMOVED);
         return;
@@ -167,11 +172,24 @@ static void put_record(record_writer *out, const varve_subjects *subjects, size_
     }
 }
 
-const varve_cached_record *varve_records_get(varve_records *records, const varve_subjects *subjects,
-                                             const varve_record_request *request) {
+/* Completes a record at the end of the cache, which keeps it unless it is personal. */
+static inline void keep(varve_records *records, uint32_t subject, varve_cached_record *record,
+                        const record_writer *out) {
+    uint32_t *place = &records->subjects->cached.items[subject];
+    *record = (varve_cached_record){out->first, out->end - out->first,
+                                    (uint32_t)(out->at - (uint8_t *)(record + 1)), *place};
+    if (!out->is_personal && records->bytes.count < VARVE_MAX_RECORD) {
+        *place = records->base + (uint32_t)(records->bytes.count / 4);
+        records->bytes.count += sizeof *record + varve_align_up(record->size, 4);
+    }
+}
+
+const varve_cached_record *varve_records_get(varve_records *records, const varve_record_request *request) {
+    const varve_subjects *subjects = records->subjects;
     const bool is_personal = request->remaps || request->input;
     const varve_cached_record *found =
-        is_personal ? NULL : varve_records_find(records, request->subject, request->since);
+        is_personal ? NULL
+                    : varve_records_find(varve_records_cache(records), request->subject, request->since);
     if (found) {
         return found;
     }
@@ -184,6 +202,7 @@ const varve_cached_record *varve_records_get(varve_records *records, const varve
                      VARVE_ENTITY_PARTS(subject->entity));
         return NULL;
     }
+    records->bytes.has_failed = false;
     varve_cached_record *record =
         (varve_cached_record *)(void *)varve_wire_room(&records->bytes, (size_t)most);
     if (!record) {
@@ -192,43 +211,71 @@ const varve_cached_record *varve_records_get(varve_records *records, const varve
     record_writer out = {request, (uint8_t *)(record + 1), request->since ? 1 : 0,
                          request->since ? UINT32_MAX : 1, is_personal};
     put_record(&out, subjects, count);
-    uint32_t *place = &records->places.items[request->subject];
-    *record = (varve_cached_record){out.first, out.end - out.first,
-                                    (uint32_t)(out.at - (uint8_t *)(record + 1)), *place};
-    if (!out.is_personal && records->bytes.count < VARVE_MAX_RECORD) {
-        if (!*place) {
-            VARVE_APPEND(&records->cached, request->subject);
-        }
-        *place = (uint32_t)(records->bytes.count / 4);
-        records->bytes.count += sizeof *record + varve_align_up(record->size, 4);
-    }
+    keep(records, request->subject, record, &out);
     return record;
 }
 
-void varve_records_clear(varve_records *records) {
-    while (records->cached.count > 0) {
-        records->places.items[records->cached.items[--records->cached.count]] = 0;
-    }
-    records->bytes.count = 0;
+/* Whether a subject's newest value is short, was edited in this tick, and is likely to stay its only change.
+ */
+static inline bool is_usual(const varve_tracked_value *value, uint32_t tick) {
+    return value && value->changed == tick && value->next_changed + 1 < tick && value->added > 0 &&
+           value->added < tick && !value->mentions && value->size <= USUAL_SIZE;
 }
 
-bool varve_records_reserve(varve_records *records, const varve_subjects *subjects) {
-    records->bytes.memory = subjects->memory;
+/* put_value for up to seven plain words, with no branch on which of them changed. */
+static inline void put_words(record_writer *out, const varve_tracked_value *value, uint32_t tick) {
+    const uint32_t count = value->unit_count, head = (uint32_t)value->channel << VARVE_CHANNEL_SHIFT;
+    const uint32_t *ticks = value->ticks, *words = ticks + count;
+    uint32_t mask = 0, first = VARVE_MAX(out->first, value->added);
+    for (uint32_t i = count; i-- > 0;) {
+        mask = mask * 2 + (ticks[i] == tick);
+        first = VARVE_MAX(first, ticks[i] == tick ? 0 : ticks[i]);
+    }
+    const bool is_whole = mask + 1 == 1U << count;
+    uint8_t *at = varve_store_number(out->at, head | (is_whole ? VARVE_FORM_WHOLE : VARVE_FORM_UNITS));
+    *at = (uint8_t)mask;
+    at += !is_whole;
+    for (uint32_t i = 0; i < count; i++, mask >>= 1) {
+        memcpy(at, &words[i], sizeof *words);
+        at += (mask & 1) * sizeof *words;
+    }
+    out->at = at;
+    out->first = first;
+}
+
+bool varve_records_anticipate(varve_records *records, const varve_value_read *reads, size_t count) {
+    const varve_subjects *subjects = records->subjects;
+    const varve_record_request request = {.since = subjects->tick - 1};
     records->bytes.has_failed = false;
-    if (!VARVE_RESERVE(subjects->memory, &records->places, subjects->all.count, VARVE_REPLICATION_PURPOSE) ||
-        !VARVE_RESERVE(subjects->memory, &records->cached, subjects->all.count, VARVE_REPLICATION_PURPOSE) ||
-        !varve_wire_room(&records->bytes, 4)) {
+    if (!varve_wire_room(&records->bytes, count * USUAL_ROOM)) {
         return false;
     }
-    records->bytes.count = VARVE_MAX(records->bytes.count, 4); /* so that no place is 0 */
-    while (records->places.count < subjects->all.count) {
-        VARVE_APPEND(&records->places, 0);
+    for (const varve_value_read *read = reads; read < reads + count; read++) {
+        const varve_tracked_value *value = subjects->all.items[read->subject].values;
+        if (is_usual(value, subjects->tick)) {
+            varve_cached_record *record = (void *)(records->bytes.items + records->bytes.count);
+            record_writer out = {&request, (uint8_t *)(record + 1), VARVE_MAX(value->next_changed, 1),
+                                 subjects->tick, false};
+            *out.at++ = 1 << VARVE_RECORD_COUNT_SHIFT | VARVE_RECORD_CHANGES;
+            const varve_channel *channel = &subjects->channels->items[value->channel];
+            if (channel->is_words && !channel->is_interpolated && value->unit_count <= 7) {
+                put_words(&out, value, subjects->tick);
+            } else {
+                record_writer general = out; /* so that `out` can stay in registers */
+                put_value(&general, channel, value, subjects->tick);
+                out = general;
+            }
+            keep(records, read->subject, record, &out);
+        }
     }
     return true;
 }
 
-void varve_records_discard(varve_records *records, varve_memory *memory) {
-    VARVE_DISCARD(memory, &records->places);
-    VARVE_DISCARD(memory, &records->cached);
-    VARVE_DISCARD(memory, &records->bytes);
+void varve_records_clear(varve_records *records) {
+    records->base += (uint32_t)(records->bytes.count / 4);
+    records->bytes.count = 0;
+    if (records->base == 0 || records->base > INT32_MAX) {
+        memset(records->subjects->cached.items, 0, records->subjects->cached.count * sizeof(uint32_t));
+        records->base = 1;
+    }
 }

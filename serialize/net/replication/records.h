@@ -19,11 +19,12 @@ typedef struct varve_cached_record {
     uint32_t next; /* of the same subject, or 0 */
 } varve_cached_record;
 
-/* The records of the present tick. A place is an offset in `bytes`, in fours. */
+/* The records of the present tick. A subject's `cached` is the place of its newest. Places go on from tick to
+ * tick, so that emptying the cache visits no subject. */
 typedef struct varve_records {
+    varve_subjects *subjects;
     varve_wire_writer bytes;
-    VARVE_VECTOR(uint32_t) places; /* by subject: its newest record, or 0 */
-    VARVE_VECTOR(uint32_t) cached; /* the subjects that have one; has room for all */
+    uint32_t base; /* the place of the first of these bytes, counted in fours; not 0 */
 } varve_records;
 
 /* What a record depends on. */
@@ -35,30 +36,25 @@ typedef struct varve_record_request {
     uint64_t input;
 } varve_record_request;
 
-/* Call this when subjects change. */
+/* Call this before each tick's first record. */
 void varve_records_clear(varve_records *records);
 
-/* Makes room for all subjects; false after reporting. */
-bool varve_records_reserve(varve_records *records, const varve_subjects *subjects);
-void varve_records_discard(varve_records *records, varve_memory *memory);
+/* What a search reads, for a loop to keep at hand. It lasts until a record is written. */
+typedef struct varve_record_cache {
+    const uint32_t *places;
+    const uint8_t *bytes;
+    uint32_t base;
+} varve_record_cache;
 
-static inline const varve_cached_record *varve_record_at(const varve_records *records, uint32_t place) {
-    return (const varve_cached_record *)(const void *)(records->bytes.items + (size_t)place * 4);
-}
-
-/* Call this when a subject's number is reused. */
-static inline void varve_records_forget(varve_records *records, uint32_t subject) {
-    for (uint32_t place = records->places.items[subject]; place;
-         place = varve_record_at(records, place)->next) {
-        ((varve_cached_record *)varve_record_at(records, place))->span = 0;
-    }
+static inline varve_record_cache varve_records_cache(const varve_records *records) {
+    return (varve_record_cache){records->subjects->cached.items, records->bytes.items, records->base};
 }
 
 /* The cached record of a subject since a tick, or NULL. */
-static inline const varve_cached_record *varve_records_find(const varve_records *records, uint32_t subject,
+static inline const varve_cached_record *varve_records_find(varve_record_cache cache, uint32_t subject,
                                                             uint32_t since) {
-    for (uint32_t place = records->places.items[subject]; place;) {
-        const varve_cached_record *record = varve_record_at(records, place);
+    for (uint32_t place = cache.places[subject]; place >= cache.base;) {
+        const varve_cached_record *record = (const void *)(cache.bytes + (size_t)(place - cache.base) * 4);
         if (since - record->first < record->span) {
             return record;
         }
@@ -68,7 +64,10 @@ static inline const varve_cached_record *varve_records_find(const varve_records 
 }
 
 /* Finds or writes a record, which lasts until the next call. NULL after reporting. */
-const varve_cached_record *varve_records_get(varve_records *records, const varve_subjects *subjects,
-                                             const varve_record_request *request);
+const varve_cached_record *varve_records_get(varve_records *records, const varve_record_request *request);
+
+/* Writes the records that clients will most likely ask for, while values that have just been read are still
+ * in the processor's cache. False after reporting. */
+bool varve_records_anticipate(varve_records *records, const varve_value_read *reads, size_t count);
 
 #endif

@@ -8,7 +8,7 @@ static void detach(varve_attachment *attachment, varve_world *world) {
     }
     VARVE_DISCARD(memory, &replicator->newcomers);
     varve_outbox_discard(memory, &replicator->outbox);
-    varve_records_discard(&replicator->records, memory);
+    VARVE_DISCARD(memory, &replicator->records.bytes);
     varve_scan_discard(&replicator->scan, memory);
     varve_subjects_discard(&replicator->subjects);
     varve_protocol_discard(&replicator->protocol, memory);
@@ -39,6 +39,8 @@ varve_replicator *varve_detail_replicator_create(varve_world *world, const varve
         (varve_memory){.allocator = world->storage.memory.allocator, .host = varve_world_host(world)};
     replicator->subjects = (varve_subjects){
         .world = world, .memory = &replicator->memory, .channels = &replicator->protocol.channels};
+    replicator->records =
+        (varve_records){.subjects = &replicator->subjects, .bytes.memory = &replicator->memory};
     replicator->outbox.bodies.memory = replicator->outbox.sealed.memory = &replicator->memory;
     if (varve_protocol_create(&replicator->protocol, world, &replicator->memory, desc ? desc->types : NULL,
                               desc ? desc->type_count : 0) != VARVE_OK ||
@@ -112,15 +114,15 @@ static varve_status update(varve_replicator *replicator) {
         return status;
     }
     varve_subjects_begin_tick(subjects, replicator->tick + 1);
+    varve_records_clear(&replicator->records);
     replicator->scan.lists_reshaped = has_viewer_of_all(replicator);
-    if ((status = varve_scan_world(&replicator->scan, subjects)) != VARVE_OK) {
+    if ((status = varve_scan_world(&replicator->scan, &replicator->records)) != VARVE_OK) {
         return status;
     }
     if (!fill_views_of_all(replicator)) {
         replicator->scan.is_sound = false;
         return VARVE_ERR_MEMORY;
     }
-    varve_records_clear(&replicator->records);
     return varve_subjects_end_tick(subjects);
 }
 

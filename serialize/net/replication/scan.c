@@ -24,12 +24,33 @@ typedef struct varve_chunk_copy {
     copied_column columns[];
 } chunk_copy;
 
+/* Nearly all that a scan reads is out of the cache, and found through a pointer. So it works in batches: one
+ * pass over a batch prefetches, and the next reads. */
+enum {
+    CHUNK_BATCH = 8,
+    VALUE_BATCH = 64,
+    ENTITY_BATCH = 8,
+    LAST_ROWS = 4,
+    COPY_PREFETCH = 320,  /* bytes, for a copy's head and columns */
+    COLUMN_PREFETCH = 768 /* past this, the processor follows by itself */
+};
+
+typedef struct chunk_visit {
+    const varve_table *table;
+    uint32_t ordinal, number, count;
+} chunk_visit;
+
 typedef struct scanner {
     varve_scan *scan;
     varve_subjects *subjects;
+    varve_records *records;
     const varve_storage *storage;
     varve_tick since;
     varve_status status;
+    size_t chunk_count, value_count, entity_count;
+    chunk_visit chunks[CHUNK_BATCH];
+    varve_value_read values[VALUE_BATCH];
+    varve_entity entities[ENTITY_BATCH];
 } scanner;
 
 static bool keep(scanner *work, varve_status status) {
@@ -37,17 +58,42 @@ static bool keep(scanner *work, varve_status status) {
     return work->status == VARVE_OK;
 }
 
+static void flush_values(scanner *work) {
+    if (work->status == VARVE_OK) {
+        work->status = varve_subjects_read_values(work->subjects, work->values, work->value_count);
+    }
+    if (work->status == VARVE_OK &&
+        !varve_records_anticipate(work->records, work->values, work->value_count)) {
+        work->status = VARVE_ERR_MEMORY;
+    }
+    work->value_count = 0;
+}
+
+static void flush_entities(scanner *work) {
+    if (work->status == VARVE_OK) {
+        work->status = varve_subjects_read_entities(work->subjects, work->entities, work->entity_count);
+    }
+    work->entity_count = 0;
+}
+
+static inline uint32_t prefetch_subject(const scanner *work, varve_entity entity) {
+    const uint32_t number = varve_slot_number(&work->subjects->by_slot, varve_slot(entity));
+    varve_prefetch(&work->subjects->all.items[number]);
+    return number;
+}
+
 static inline void read_value(scanner *work, varve_entity entity, uint32_t channel, const void *value) {
-    const uint32_t number = varve_subject_of(work->subjects, entity);
-    if (number && work->status == VARVE_OK) {
-        work->status = varve_subject_read_value(work->subjects, number, channel, value);
+    const uint32_t number = prefetch_subject(work, entity);
+    work->values[work->value_count] = (varve_value_read){entity, value, channel, number};
+    if ((work->value_count += number != VARVE_NO_SUBJECT) == VALUE_BATCH) {
+        flush_values(work);
     }
 }
 
 static void read_entity(scanner *work, varve_entity entity) {
-    const uint32_t number = varve_subject_of(work->subjects, entity);
-    if (number && work->status == VARVE_OK) {
-        work->status = varve_subject_read(work->subjects, number);
+    work->entities[work->entity_count] = entity;
+    if ((work->entity_count += prefetch_subject(work, entity) != VARVE_NO_SUBJECT) == ENTITY_BATCH) {
+        flush_entities(work);
     }
 }
 
@@ -121,10 +167,33 @@ static void drop_copy(scanner *work, chunk_copy **copy) {
     release_copy(work->subjects->memory, copy);
 }
 
-/* Reads the whole of each entity that is new to its row. */
+/* A removal fills its hole with one of the last rows, which needs no more than its copy moved. */
+static bool follow_move(chunk_copy *copy, uint32_t row, varve_entity entity) {
+    for (uint32_t from = copy->count; from-- > row + 1 && copy->count - from <= LAST_ROWS;) {
+        if (copy->entities[from] != entity) {
+            continue;
+        }
+        for (const copied_column *column = copy->columns; column < copy->columns + copy->column_count;
+             column++) {
+            varve_copy_value(column->values + (size_t)row * column->size,
+                             column->values + (size_t)from * column->size, column->size);
+        }
+        return true;
+    }
+    return false;
+}
+
+static void copy_row(const varve_chunk *chunk, chunk_copy *copy, uint32_t row) {
+    const varve_table *table = varve_table_of(chunk);
+    for (const copied_column *column = copy->columns; column < copy->columns + copy->column_count; column++) {
+        varve_copy_value(column->values + (size_t)row * column->size,
+                         varve_detail_cell(chunk, &table->columns[column->index], row), column->size);
+    }
+}
+
+/* Reads the whole of each entity that is new to the chunk. */
 static void scan_handles(scanner *work, const varve_chunk *chunk, chunk_copy *copy, uint32_t count) {
     const varve_entity *entities = varve_chunk_entities(chunk);
-    const varve_table *table = varve_table_of(chunk);
     for (uint32_t row = count; row < copy->count; row++) {
         note_vacated(work, copy->entities[row]);
     }
@@ -136,13 +205,11 @@ static void scan_handles(scanner *work, const varve_chunk *chunk, chunk_copy *co
             note_vacated(work, copy->entities[row]);
         }
         copy->entities[row] = entities[row];
-        for (const copied_column *column = copy->columns; column < copy->columns + copy->column_count;
-             column++) {
-            varve_copy_value(column->values + (size_t)row * column->size,
-                             varve_detail_cell(chunk, &table->columns[column->index], row), column->size);
+        if (!follow_move(copy, row, entities[row])) {
+            copy_row(chunk, copy, row);
+            read_entity(work, entities[row]);
+            note_reshaped(work, entities[row]);
         }
-        read_entity(work, entities[row]);
-        note_reshaped(work, entities[row]);
     }
     copy->count = count;
 }
@@ -172,26 +239,73 @@ static void scan_plain_rows(scanner *work, const varve_chunk *chunk, const chunk
     memcpy(column->values, values, copy->count * size);
 }
 
-static void scan_chunk(scanner *work, const varve_table *table, uint32_t ordinal) {
-    const uint32_t number = table->rows.chunks[ordinal].number,
-                   count = varve_table_chunk_rows(table, ordinal);
-    const varve_chunk *chunk = &work->storage->head.chunks[number];
-    chunk_copy **kept = &work->scan->chunks.items[number];
-    if (*kept &&
-        ((*kept)->table != table->number || (*kept)->ordinal != ordinal || (*kept)->capacity < count)) {
+static bool has_moved_rows(const scanner *work, const varve_chunk *chunk, const chunk_copy *copy,
+                           uint32_t count) {
+    return chunk->stamps[0].written > work->since || copy->count != count;
+}
+
+/* Finds or makes a chunk's copy, and prefetches what is to be compared. */
+static void prepare_chunk(scanner *work, const chunk_visit *visit) {
+    const varve_chunk *chunk = &work->storage->head.chunks[visit->number];
+    chunk_copy **kept = &work->scan->chunks.items[visit->number];
+    if (*kept && ((*kept)->table != visit->table->number || (*kept)->ordinal != visit->ordinal ||
+                  (*kept)->capacity < visit->count)) {
         drop_copy(work, kept);
     }
-    if (!*kept && !(*kept = make_copy(work, table, ordinal))) {
+    if (!*kept && !(*kept = make_copy(work, visit->table, visit->ordinal))) {
         return;
     }
     chunk_copy *copy = *kept;
-    copy->round = work->scan->round;
-    if (chunk->stamps[0].written > work->since || copy->count != count) {
-        scan_handles(work, chunk, copy, count);
+    bool is_written = has_moved_rows(work, chunk, copy, visit->count);
+    for (const copied_column *column = copy->columns; column < copy->columns + copy->column_count; column++) {
+        if (chunk->stamps[column->index].written > work->since) {
+            const size_t size = VARVE_MIN(visit->count * column->size, COLUMN_PREFETCH);
+            varve_prefetch_bytes(varve_detail_cell(chunk, &visit->table->columns[column->index], 0), size);
+            varve_prefetch_bytes(column->values, size);
+            is_written = true;
+        }
+    }
+    const size_t size = is_written ? VARVE_MIN(visit->count * sizeof(varve_entity), COLUMN_PREFETCH) : 0;
+    varve_prefetch_bytes(copy->entities, size);
+    varve_prefetch_bytes(varve_chunk_entities(chunk),
+                         has_moved_rows(work, chunk, copy, visit->count) ? size : 0);
+}
+
+static void scan_chunk(scanner *work, const chunk_visit *visit) {
+    const varve_chunk *chunk = &work->storage->head.chunks[visit->number];
+    chunk_copy *copy = work->scan->chunks.items[visit->number];
+    if (has_moved_rows(work, chunk, copy, visit->count)) {
+        scan_handles(work, chunk, copy, visit->count);
     }
     for (const copied_column *column = copy->columns; column < copy->columns + copy->column_count; column++) {
         if (chunk->stamps[column->index].written > work->since) {
             (column->size ? scan_plain_rows : scan_ticked_rows)(work, chunk, copy, column);
+        }
+    }
+    copy->round = work->scan->round;
+}
+
+static void flush_chunks(scanner *work) {
+    for (size_t i = 0; i < work->chunk_count && work->status == VARVE_OK; i++) {
+        prepare_chunk(work, &work->chunks[i]);
+    }
+    for (size_t i = 0; i < work->chunk_count && work->status == VARVE_OK; i++) {
+        scan_chunk(work, &work->chunks[i]);
+    }
+    work->chunk_count = 0;
+}
+
+static void visit_table(scanner *work, const varve_table *table) {
+    varve_prefetch_bytes(table->columns, table->column_count * sizeof *table->columns);
+    for (uint32_t ordinal = 0; ordinal < varve_table_filled_chunks(table); ordinal++) {
+        const uint32_t number = table->rows.chunks[ordinal].number;
+        varve_prefetch_bytes(work->storage->head.chunks[number].stamps,
+                             table->column_count * sizeof(varve_stamp));
+        varve_prefetch_bytes(work->scan->chunks.items[number], COPY_PREFETCH);
+        work->chunks[work->chunk_count++] =
+            (chunk_visit){table, ordinal, number, varve_table_chunk_rows(table, ordinal)};
+        if (work->chunk_count == CHUNK_BATCH) {
+            flush_chunks(work);
         }
     }
 }
@@ -207,12 +321,13 @@ static void scan_tables(scanner *work) {
         VARVE_APPEND(&scan->chunks, NULL);
     }
     varve_table *const *tables = varve_table_list_read(&storage->tables);
-    for (size_t i = 0; i < storage->tables.count; i++) {
-        for (uint32_t ordinal = 0; work->status == VARVE_OK && ordinal < varve_table_filled_chunks(tables[i]);
-             ordinal++) {
-            scan_chunk(work, tables[i], ordinal);
-        }
+    for (size_t i = 0, last = storage->tables.count - 1; i < storage->tables.count; i++) {
+        varve_prefetch_bytes(tables[VARVE_MIN(i + 2 * CHUNK_BATCH, last)],
+                             offsetof(varve_table, next_reserved));
+        varve_prefetch(tables[VARVE_MIN(i + CHUNK_BATCH, last)]->rows.chunks);
+        visit_table(work, tables[i]);
     }
+    flush_chunks(work);
     for (size_t i = 0; i < scan->chunks.count; i++) {
         if (scan->chunks.items[i] && scan->chunks.items[i]->round != scan->round) {
             drop_copy(work, &scan->chunks.items[i]);
@@ -330,9 +445,14 @@ static void start_again(scanner *work) {
     }
 }
 
-varve_status varve_scan_world(varve_scan *scan, varve_subjects *subjects) {
+varve_status varve_scan_world(varve_scan *scan, varve_records *records) {
+    varve_subjects *subjects = records->subjects;
     varve_world *world = subjects->world;
-    scanner work = {scan, subjects, &world->storage, scan->since, VARVE_OK};
+    scanner work = {.scan = scan,
+                    .subjects = subjects,
+                    .records = records,
+                    .storage = &world->storage,
+                    .since = scan->since};
     scan->since = varve_mark(world);
     scan->is_sound &= scan->epoch == world->epoch && world->storage.index.dropped_links_tick <= work.since;
     scan->epoch = world->epoch;
@@ -345,6 +465,8 @@ varve_status varve_scan_world(varve_scan *scan, varve_subjects *subjects) {
     if (work.status == VARVE_OK) {
         scan_channels(&work);
     }
+    flush_entities(&work);
+    flush_values(&work);
     if (work.status == VARVE_OK) {
         scan_parents(&work);
     }

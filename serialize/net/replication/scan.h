@@ -6,7 +6,7 @@
 #ifndef VARVE_SERIALIZE_NET_REPLICATION_SCAN_H
 #define VARVE_SERIALIZE_NET_REPLICATION_SCAN_H
 
-#include "serialize/net/replication/subjects.h"
+#include "serialize/net/replication/records.h"
 
 typedef VARVE_VECTOR(uint64_t) varve_slot_bits;
 
@@ -23,7 +23,7 @@ typedef struct varve_scan {
     VARVE_VECTOR(varve_entity) reshaped;
 } varve_scan;
 
-varve_status varve_scan_world(varve_scan *scan, varve_subjects *subjects);
+varve_status varve_scan_world(varve_scan *scan, varve_records *records);
 void varve_scan_discard(varve_scan *scan, varve_memory *memory);
 
 #endif

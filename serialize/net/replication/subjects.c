@@ -7,23 +7,83 @@
 
 /* ---- Values ---- */
 
+enum {
+    VALUE_ALIGN = 8,
+    VARYING_GUESS = 48, /* the room in a block for a string or a list */
+    BLOCK_LIMIT = 4096,
+    BLOCK_PREFETCH = 896
+};
+
+/* A value that is replaced leaves its room unused. */
+typedef struct varve_value_block {
+    uint16_t size, used; /* this head included */
+    bool holds_all; /* no value lies elsewhere or has mentions, so freeing the block is all there is to do */
+    uint8_t padding[3];
+} value_block;
+
 static size_t value_bytes(size_t unit_count, size_t size) {
-    return sizeof(varve_tracked_value) + unit_count * sizeof(uint32_t) + size;
+    return varve_align_up(offsetof(varve_tracked_value, ticks) + unit_count * sizeof(uint32_t) + size,
+                          VALUE_ALIGN);
+}
+
+/* Its other members are zero. NULL after reporting. */
+static varve_tracked_value *make_value(varve_subjects *subjects, value_block *block, uint32_t channel,
+                                       size_t unit_count, size_t size) {
+    const size_t bytes = value_bytes(unit_count, size);
+    const bool fits = block && bytes <= (size_t)(block->size - block->used);
+    varve_tracked_value *value =
+        fits ? (void *)((char *)block + block->used)
+             : varve_allocate_aligned(subjects->memory, bytes, VARVE_PLAIN_ALIGN, PURPOSE);
+    if (block) {
+        block->used = (uint16_t)(block->used + (fits ? bytes : 0));
+        block->holds_all &= fits && !subjects->channels->items[channel].has_entities;
+    }
+    if (value) {
+        *value = (varve_tracked_value){.size = (uint32_t)size,
+                                       .unit_count = (uint32_t)unit_count,
+                                       .channel = (uint16_t)channel,
+                                       .is_in_block = fits};
+    }
+    return value;
 }
 
 static void release_value(varve_subjects *subjects, varve_tracked_value *value) {
     varve_mention_index_remove(&subjects->mentions, value->mentions);
     varve_mentions_release(subjects->memory, value->mentions);
-    varve_release_aligned(subjects->memory, value, value_bytes(value->unit_count, value->size),
-                          VARVE_PLAIN_ALIGN);
+    if (!value->is_in_block) {
+        varve_release_aligned(subjects->memory, value, value_bytes(value->unit_count, value->size),
+                              VARVE_PLAIN_ALIGN);
+    }
 }
 
 static void release_values(varve_subjects *subjects, varve_subject *subject) {
-    while (subject->values) {
+    value_block *block = subject->block;
+    while (subject->values && !(block && block->holds_all)) {
         varve_tracked_value *value = subject->values;
         subject->values = value->next;
         release_value(subjects, value);
     }
+    varve_release_aligned(subjects->memory, block, block ? block->size : 0, VARVE_PLAIN_ALIGN);
+    subject->values = NULL;
+    subject->block = NULL;
+}
+
+/* Makes room for the values of a table's row. */
+static bool make_block(varve_subjects *subjects, varve_subject *subject, const varve_table *table) {
+    size_t size = sizeof(value_block);
+    for (uint32_t i = 1; i < table->column_count; i++) {
+        const uint32_t index = varve_channel_of(subjects->channels, table->columns[i].id);
+        const varve_channel *channel = &subjects->channels->items[index];
+        const size_t bytes =
+            value_bytes(channel->units.count, channel->size + (channel->varies ? VARYING_GUESS : 0));
+        size += index && size + bytes <= BLOCK_LIMIT ? bytes : 0;
+    }
+    if (!(subject->block = varve_allocate_aligned(subjects->memory, size, VARVE_PLAIN_ALIGN, PURPOSE))) {
+        return false;
+    }
+    *subject->block =
+        (value_block){.size = (uint16_t)size, .used = sizeof(value_block), .holds_all = !subject->values};
+    return true;
 }
 
 /* The list is only a short cut, so it gives up where it would have to grow. */
@@ -49,11 +109,21 @@ static value_link find_value(const varve_subject *subject, uint32_t channel) {
     return link;
 }
 
+/* Stamps a value that has changed, and is at the front of its list. */
+static inline void note_change(varve_subjects *subjects, uint32_t number, varve_tracked_value *value) {
+    const uint32_t tick = subjects->tick;
+    value->rested = value->changed + 1 < tick ? tick - 1 : value->rested;
+    value->changed = tick;
+    subjects->cached.items[number] = 0;
+    if (subjects->changed.items[number] != tick) {
+        subjects->changed.items[number] = tick;
+        add_news(subjects, subjects->all.items[number].entity);
+    }
+}
+
 /* Puts a value that has changed at the front of its list, in place of the one at the link. */
-static inline void promote(varve_subjects *subjects, uint32_t number, value_link link,
-                           varve_tracked_value *value) {
+static void promote(varve_subjects *subjects, uint32_t number, value_link link, varve_tracked_value *value) {
     varve_subject *subject = &subjects->all.items[number];
-    uint32_t *changed = &subjects->changed.items[number];
     if (link.value && !link.previous) {
         value->next = link.value->next;
         value->next_changed = link.value->next_changed;
@@ -63,17 +133,10 @@ static inline void promote(varve_subjects *subjects, uint32_t number, value_link
             link.previous->next_changed = link.value->next_changed;
         }
         value->next = subject->values;
-        value->next_changed = *changed;
+        value->next_changed = subjects->changed.items[number];
     }
     subject->values = value;
-    if (value->changed + 1 < subjects->tick) {
-        value->rested = subjects->tick - 1;
-    }
-    value->changed = subjects->tick;
-    if (*changed != subjects->tick) {
-        *changed = subjects->tick;
-        add_news(subjects, subject->entity);
-    }
+    note_change(subjects, number, value);
 }
 
 /* Stamps the units in which two encodings differ. */
@@ -126,14 +189,12 @@ static varve_status replace_value(varve_subjects *subjects, uint32_t number, uin
                                   const uint8_t *bytes, size_t size) {
     const varve_channel *channel = &subjects->channels->items[index];
     const size_t unit_count = bytes ? channel->units.count : 0;
-    varve_tracked_value *old = link.value,
-                        *value = varve_allocate_aligned(subjects->memory, value_bytes(unit_count, size),
-                                                        VARVE_PLAIN_ALIGN, PURPOSE);
+    varve_tracked_value *old = link.value;
+    varve_tracked_value *value =
+        make_value(subjects, subjects->all.items[number].block, index, unit_count, size);
     if (!value) {
         return VARVE_ERR_MEMORY;
     }
-    *value =
-        (varve_tracked_value){.size = (uint32_t)size, .unit_count = (uint32_t)unit_count, .channel = index};
     if (bytes && channel->has_entities && subjects->handles.count > 0 &&
         !list_mentions(subjects, number, &value->mentions)) {
         release_value(subjects, value);
@@ -161,8 +222,9 @@ static varve_status replace_value(varve_subjects *subjects, uint32_t number, uin
     return VARVE_OK;
 }
 
-static inline varve_status read_at(varve_subjects *subjects, uint32_t number, uint32_t index, value_link link,
-                                   const void *value) {
+varve_status varve_subject_read_value(varve_subjects *subjects, uint32_t number, uint32_t index,
+                                      const void *value) {
+    const value_link link = find_value(&subjects->all.items[number], index);
     const varve_channel *channel = &subjects->channels->items[index];
     varve_tracked_value *old = link.value && link.value->added ? link.value : NULL;
     if (!value) {
@@ -191,9 +253,48 @@ static inline varve_status read_at(varve_subjects *subjects, uint32_t number, ui
     return VARVE_OK;
 }
 
-varve_status varve_subject_read_value(varve_subjects *subjects, uint32_t number, uint32_t channel,
-                                      const void *value) {
-    return read_at(subjects, number, channel, find_value(&subjects->all.items[number], channel), value);
+/* The short path, for plain words that were the last to change in their entity. */
+static inline void read_words(varve_subjects *subjects, uint32_t number, varve_tracked_value *value,
+                              const char *words) {
+    const uint32_t tick = subjects->tick, count = value->unit_count;
+    uint32_t *ticks = value->ticks, *kept = ticks + count, differences = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t word;
+        memcpy(&word, words + i * sizeof word, sizeof word);
+        differences |= word ^ kept[i];
+        ticks[i] = word != kept[i] ? tick : ticks[i];
+        kept[i] = word;
+    }
+    if (differences) {
+        note_change(subjects, number, value);
+    }
+}
+
+varve_status varve_subjects_read_values(varve_subjects *subjects, const varve_value_read *reads,
+                                        size_t count) {
+    const varve_subject *all = subjects->all.items;
+    const varve_channel *channels = subjects->channels->items;
+    for (size_t i = 0; i < count; i++) {
+        varve_prefetch_bytes(all[reads[i].subject].values, 2 * VARVE_CACHE_LINE);
+    }
+    for (const varve_value_read *read = reads; read < reads + count; read++) {
+        const varve_subject *subject = &all[read->subject];
+        varve_tracked_value *newest = subject->values;
+        if (subject->entity != read->entity || !subject->block) {
+            continue; /* it is dead, or is fresh and will be read as a whole */
+        }
+        if (newest && newest->channel == read->channel && newest->added && read->value &&
+            channels[read->channel].is_words) {
+            read_words(subjects, read->subject, newest, read->value);
+            continue;
+        }
+        const varve_status status =
+            varve_subject_read_value(subjects, read->subject, read->channel, read->value);
+        if (status != VARVE_OK) {
+            return status;
+        }
+    }
+    return VARVE_OK;
 }
 
 varve_status varve_subject_read_parent(varve_subjects *subjects, uint32_t number) {
@@ -235,7 +336,7 @@ static varve_status drop_lost_values(varve_subjects *subjects, uint32_t number) 
     return VARVE_OK;
 }
 
-varve_status varve_subject_read(varve_subjects *subjects, uint32_t number) {
+static varve_status read_subject(varve_subjects *subjects, uint32_t number) {
     const varve_storage *storage = &subjects->world->storage;
     const varve_entity entity = subjects->all.items[number].entity;
     const uint32_t location = varve_world_locate(subjects->world, entity);
@@ -243,9 +344,12 @@ varve_status varve_subject_read(varve_subjects *subjects, uint32_t number) {
         note_death(subjects, number);
         return VARVE_OK;
     }
-    varve_status status = drop_lost_values(subjects, number);
     const varve_chunk *chunk = varve_chunk_at(storage, location);
     const varve_table *table = varve_table_of(chunk);
+    varve_subject *subject = &subjects->all.items[number];
+    varve_status status = subject->block || make_block(subjects, subject, table)
+                              ? drop_lost_values(subjects, number)
+                              : VARVE_ERR_MEMORY;
     for (uint32_t i = 1; status == VARVE_OK && i < table->column_count; i++) {
         const uint32_t channel = varve_channel_of(subjects->channels, table->columns[i].id);
         if (channel) {
@@ -264,11 +368,30 @@ varve_status varve_subject_read(varve_subjects *subjects, uint32_t number) {
     return status == VARVE_OK ? varve_subject_read_parent(subjects, number) : status;
 }
 
+varve_status varve_subjects_read_entities(varve_subjects *subjects, const varve_entity *entities,
+                                          size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const value_block *block = subjects->all.items[varve_subject_of(subjects, entities[i])].block;
+        if (block) {
+            varve_prefetch_bytes(block, varve_is_alive(subjects->world, entities[i]) ? BLOCK_PREFETCH : 1);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t number = varve_subject_of(subjects, entities[i]);
+        const varve_status status =
+            subjects->all.items[number].block ? read_subject(subjects, number) : VARVE_OK;
+        if (status != VARVE_OK) {
+            return status;
+        }
+    }
+    return VARVE_OK;
+}
+
 varve_status varve_subjects_read_fresh(varve_subjects *subjects) {
     for (; subjects->fresh_read < subjects->fresh.count; subjects->fresh_read++) {
         const uint32_t number = subjects->fresh.items[subjects->fresh_read];
         const varve_status status =
-            subjects->changed.items[number] != VARVE_DIED ? varve_subject_read(subjects, number) : VARVE_OK;
+            subjects->changed.items[number] != VARVE_DIED ? read_subject(subjects, number) : VARVE_OK;
         if (status != VARVE_OK) {
             return status;
         }
@@ -277,6 +400,9 @@ varve_status varve_subjects_read_fresh(varve_subjects *subjects) {
 }
 
 void varve_subjects_begin_tick(varve_subjects *subjects, uint32_t tick) {
+    if (subjects->tick == tick) {
+        return; /* an update failed, and is tried again */
+    }
     subjects->tick = tick;
     subjects->news.count -= subjects->old_news;
     memmove(subjects->news.items, subjects->news.items + subjects->old_news,
@@ -302,6 +428,7 @@ bool varve_subjects_reserve(varve_subjects *subjects, size_t more) {
     const size_t total = subjects->all.count + more - VARVE_MIN(more, subjects->free_numbers.count);
     return VARVE_RESERVE(memory, &subjects->all, total, PURPOSE) &&
            VARVE_RESERVE(memory, &subjects->changed, total, PURPOSE) &&
+           VARVE_RESERVE(memory, &subjects->cached, total, PURPOSE) &&
            VARVE_RESERVE(memory, &subjects->free_numbers, total, PURPOSE) &&
            VARVE_RESERVE(memory, &subjects->news, total, PURPOSE) &&
            VARVE_RESERVE(memory, &subjects->fresh, subjects->fresh.count + more, PURPOSE);
@@ -327,10 +454,10 @@ static uint32_t take_number(varve_subjects *subjects, varve_entity entity) {
     if (subjects->free_numbers.count > 0) {
         number = subjects->free_numbers.items[--subjects->free_numbers.count];
     } else {
-        subjects->all.count = ++subjects->changed.count;
+        subjects->all.count = subjects->cached.count = ++subjects->changed.count;
     }
     subjects->all.items[number] = (varve_subject){.entity = entity};
-    subjects->changed.items[number] = 0;
+    subjects->changed.items[number] = subjects->cached.items[number] = 0;
     return number;
 }
 
@@ -355,6 +482,16 @@ void varve_subjects_let_go(varve_subjects *subjects, uint32_t number) {
     }
 }
 
+uint32_t varve_subjects_begin_visit(varve_subjects *subjects) {
+    if (subjects->visit >= UINT32_MAX - 2) {
+        for (size_t i = 0; i < subjects->all.count; i++) {
+            subjects->all.items[i].visit = 0;
+        }
+        subjects->visit = 0;
+    }
+    return subjects->visit += 2;
+}
+
 bool varve_subjects_init(varve_subjects *subjects) {
     subjects->encoding.memory = subjects->memory;
     if (!varve_subjects_reserve(subjects, VARVE_RESOURCES_SUBJECT + 1)) {
@@ -376,6 +513,7 @@ void varve_subjects_discard(varve_subjects *subjects) {
     }
     VARVE_DISCARD(memory, &subjects->all);
     VARVE_DISCARD(memory, &subjects->changed);
+    VARVE_DISCARD(memory, &subjects->cached);
     VARVE_DISCARD(memory, &subjects->free_numbers);
     VARVE_DISCARD(memory, &subjects->by_slot);
     VARVE_DISCARD(memory, &subjects->fresh);

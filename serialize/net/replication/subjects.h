@@ -25,7 +25,8 @@ typedef struct varve_tracked_value {
     uint32_t rested;       /* it has changed at every tick since this one */
     uint32_t size;         /* of its encoding */
     uint32_t unit_count;
-    uint32_t channel;
+    uint16_t channel;
+    bool is_in_block;
     uint32_t ticks[]; /* one for each unit, and then the encoding */
 } varve_tracked_value;
 
@@ -36,8 +37,9 @@ static inline uint8_t *varve_tracked_bytes(const varve_tracked_value *value) {
 typedef struct varve_subject {
     varve_entity entity;
     varve_tracked_value *values;
-    uint32_t ghost_count; /* 0 if the number is free */
-    uint64_t visit;       /* scratch, for a viewer that compares two views */
+    struct varve_value_block *block; /* holds the values that it began with, side by side; may be NULL */
+    uint32_t ghost_count;            /* 0 if the number is free */
+    uint32_t visit;                  /* scratch, for a viewer that compares two views */
 } varve_subject;
 
 typedef struct varve_subjects {
@@ -45,9 +47,10 @@ typedef struct varve_subjects {
     varve_memory *memory;
     const varve_channels *channels;
     uint32_t tick; /* what a change is stamped with */
-    uint64_t visit;
+    uint32_t visit;
     VARVE_VECTOR(varve_subject) all;
     VARVE_VECTOR(uint32_t) changed;      /* by number: the newest tick in its values */
+    VARVE_VECTOR(uint32_t) cached;       /* by number: a note for records.h, which any change sets to 0 */
     VARVE_VECTOR(uint32_t) free_numbers; /* has room for all */
     varve_slot_numbers by_slot;          /* of those that have not died */
     /* Those that are new since the last update. The first `fresh_read` have been read once, for a write. */
@@ -89,12 +92,27 @@ varve_status varve_subjects_end_tick(varve_subjects *subjects);
 /* Reads the fresh subjects that have no values yet. */
 varve_status varve_subjects_read_fresh(varve_subjects *subjects);
 
-/* Brings one value up to date. It is NULL if the entity lacks it. */
-varve_status varve_subject_read_value(varve_subjects *subjects, uint32_t number, uint32_t channel,
+/* Returns a number for `visit` that no subject has, and of which none has the next. */
+uint32_t varve_subjects_begin_visit(varve_subjects *subjects);
+
+/* Brings the value of the channel at this index up to date. It is NULL if the entity lacks it. */
+varve_status varve_subject_read_value(varve_subjects *subjects, uint32_t number, uint32_t index,
                                       const void *value);
 varve_status varve_subject_read_parent(varve_subjects *subjects, uint32_t number);
 
-/* Brings all of an entity's values up to date, or notes that it has died. */
-varve_status varve_subject_read(varve_subjects *subjects, uint32_t number);
+/* A value that may have changed. */
+typedef struct varve_value_read {
+    varve_entity entity;
+    const void *value;
+    uint32_t channel;
+    uint32_t subject; /* as its slot had it; not VARVE_NO_SUBJECT */
+} varve_value_read;
+
+/* These two take many at once, so that their cache misses overlap. The second brings all of each entity's
+ * values up to date, or notes that it has died. It skips those that are no subject, or a fresh one. */
+varve_status varve_subjects_read_values(varve_subjects *subjects, const varve_value_read *reads,
+                                        size_t count);
+varve_status varve_subjects_read_entities(varve_subjects *subjects, const varve_entity *entities,
+                                          size_t count);
 
 #endif

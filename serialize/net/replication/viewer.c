@@ -288,7 +288,7 @@ static varve_status hide(varve_viewer *viewer, const varve_entity *entities, siz
  */
 static varve_status set_view(varve_viewer *viewer, const varve_entity *entities, size_t count) {
     varve_subjects *subjects = &viewer->replicator->subjects;
-    const uint64_t was_seen = ++subjects->visit, stays = ++subjects->visit;
+    const uint32_t was_seen = varve_subjects_begin_visit(subjects), stays = was_seen + 1;
     const size_t old_count = viewer->ghosts.count;
     for (size_t id = 1; id < old_count; id++) {
         subjects->all.items[viewer->ghosts.items[id].subject].visit = was_seen;
