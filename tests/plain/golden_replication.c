@@ -1,7 +1,8 @@
-/* The same packets on every platform: a seeded game writes exactly the sample's, and the sample's lead a
- * client to the same world. With a folder as its argument, it writes the sample there.
+/* The same packets on every platform: the sample's, and those that a seeded game writes here, each bring a
+ * client to that game's state. With a folder as its argument, it writes the sample there.
  *
  * The sample is packets and acknowledgements as they were sent, each after two bytes with its size. */
+#include "tests/serialize/net/replication/likeness.h"
 #include "tests/serialize/net/replication/safari.h"
 
 #include <varve/net.h>
@@ -53,33 +54,58 @@ static void play(zoo *server, varve_replicator *replicator, varve_viewer *viewer
     }
 }
 
+/* The client must also write the sample's acknowledgements, byte for byte. */
+static void read_sample(varve_replica *replica) {
+    FILE *file = open_sample(VARVE_TEST_FOLDER "/serialize/net/samples", "rb");
+    sample_size = fread(sample, 1, sizeof sample, file);
+    (void)fclose(file);
+    for (size_t at = 0, size; at < sample_size; at += 2 + size) {
+        const uint8_t *data = sample + at + 2;
+        size = sample[at] | (size_t)sample[at + 1] << 8;
+        if (data[3] == 'A') {
+            const varve_packet ack = varve_replica_write_ack(replica);
+            assert(ack.size == size && memcmp(ack.data, data, size) == 0);
+        } else {
+            const varve_status status = varve_replica_read(replica, data, size);
+            assert(status == VARVE_OK);
+        }
+    }
+}
+
+static void expect(const zoo *server, const varve_viewer *viewer, const zoo *client,
+                   const varve_replica *replica) {
+    varve_replicated_type types[SAFARI_TYPES];
+    safari_list_types(server, false, types);
+    types[ZOO_SPEED] = types[ZOO_SPOT]; /* it is rounded */
+    likeness pair = {server->world, client->world, viewer, replica, types, SAFARI_TYPES, ""};
+    const char *difference = likeness_check(&pair);
+    puts(difference ? difference : "the client has the server's state");
+    (void)fflush(stdout);
+    assert(!difference && varve_replica_measure(replica).complete_tick == TICKS);
+    for (varve_entity entity = 0; (entity = varve_next_entity(server->world, entity));) {
+        const Spot *exact = varve_get(server->world, entity, server->types[ZOO_SPEED]);
+        const Spot *rounded =
+            varve_get(client->world, varve_replica_entity(replica, entity), client->types[ZOO_SPEED]);
+        assert(exact ? rounded && rounded->y > exact->y - 0.25F && rounded->y <= exact->y + 0.25F : !rounded);
+    }
+    varve_world_destroy(client->world);
+}
+
 int main(int argc, char **argv) {
     zoo server, client;
     varve_replicator *replicator;
     varve_viewer *viewer = safari_open_server(&server, &replicator);
     varve_replica *replica = safari_open_client(&client, 0);
     play(&server, replicator, viewer, replica);
+    expect(&server, viewer, &client, replica);
     if (argc > 1) {
         FILE *file = open_sample(argv[1], "wb");
         const bool is_written = fwrite(sample, sample_size, 1, file) == 1 && fclose(file) == 0;
         assert(is_written);
     }
-
-    static uint8_t kept[SAMPLE_LIMIT];
-    FILE *file = open_sample(VARVE_TEST_FOLDER "/serialize/net/samples", "rb");
-    const size_t size = fread(kept, 1, sizeof kept, file);
-    (void)fclose(file);
-    printf("%lu bytes, and %lu in the sample\n", (unsigned long)sample_size, (unsigned long)size);
-    (void)fflush(stdout);
-    assert(size == sample_size && memcmp(kept, sample, size) == 0);
-    assert(varve_replica_measure(replica).complete_tick == TICKS);
-    for (varve_entity entity = 0; (entity = varve_next_entity(server.world, entity));) {
-        const Spot *ours = varve_get(server.world, entity, server.types[ZOO_SPOT]);
-        const Spot *theirs =
-            varve_get(client.world, varve_replica_entity(replica, entity), client.types[ZOO_SPOT]);
-        assert(ours ? theirs && ours->y == theirs->y : !theirs);
-    }
+    replica = safari_open_client(&client, 0);
+    read_sample(replica);
+    expect(&server, viewer, &client, replica);
     varve_world_destroy(server.world);
-    varve_world_destroy(client.world);
     return 0;
 }

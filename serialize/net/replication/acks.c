@@ -92,7 +92,8 @@ static varve_status parse(const varve_viewer *viewer, varve_host *host, const vo
 
 varve_status varve_detail_viewer_read_ack(varve_viewer *viewer, const void *data, size_t size) {
     static const char action[] = "read an acknowledgement";
-    varve_status status = varve_replicator_enter(viewer ? viewer->replicator : NULL, action, false);
+    varve_status status =
+        viewer ? varve_replicator_enter(viewer->replicator, action, false) : VARVE_ERR_ARGUMENT;
     if (status != VARVE_OK) {
         return status;
     }

@@ -468,7 +468,8 @@ varve_status varve_detail_viewer_write(varve_viewer *viewer, varve_packets *out)
     if (out) {
         *out = (varve_packets){0};
     }
-    varve_status status = varve_replicator_enter(viewer ? viewer->replicator : NULL, "write packets", true);
+    varve_status status =
+        viewer ? varve_replicator_enter(viewer->replicator, "write packets", true) : VARVE_ERR_ARGUMENT;
     if (status != VARVE_OK) {
         return status;
     }

@@ -128,7 +128,7 @@ static void promote(varve_subjects *subjects, uint32_t number, value_link link, 
         value->next = link.value->next;
         value->next_changed = link.value->next_changed;
     } else {
-        if (link.value) {
+        if (link.value && link.previous) {
             link.previous->next = link.value->next;
             link.previous->next_changed = link.value->next_changed;
         }
@@ -212,7 +212,7 @@ static varve_status replace_value(varve_subjects *subjects, uint32_t number, uin
             value->ticks[i] = subjects->tick;
         }
     }
-    if (size > 0) {
+    if (bytes) {
         memcpy(varve_tracked_bytes(value), bytes, size);
     }
     promote(subjects, number, link, value);

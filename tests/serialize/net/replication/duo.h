@@ -31,7 +31,7 @@ void duo_open(duo *d);
 /** Lists types that end in one with no name, with the ids of a world. Returns how many there are. */
 size_t duo_list(const varve_world *world, const duo_type *named, varve_replicated_type types[DUO_TYPES]);
 
-void duo_connect(duo *d, const duo_type *types, varve_viewer_desc viewer, varve_replica_desc replica);
+void duo_connect(duo *d, const duo_type *named, varve_viewer_desc viewer, varve_replica_desc replica);
 
 /** Opens and connects, with Position, Health, Target and Enemy. */
 void duo_begin(duo *d, varve_viewer_desc viewer);
