@@ -8,6 +8,7 @@ enum {
     IDLE_ALLOWANCE = 16 << 20,    /* bytes of new tables between two looks for idle ones, at least */
     COLUMN_BYTES = 176,           /* a column's layout, lookup, stamp, archetype entry and padding, roughly */
     WIDE_TABLE = 128,             /* columns */
+    SLICE = 1024,                 /* tables that one call looks at */
     FREED_SLOTS = 1 << 16,
 };
 
@@ -84,6 +85,25 @@ static void remember(varve_world *world, const varve_table *table) {
     }
 }
 
+/* Weighs the next slice of the tables, and returns whether that was the last. It keeps ahead of a call that
+ * makes many. Tables that change their places between two slices only blur the estimate. */
+static bool look_further(varve_reclaim *reclaim, const varve_storage *storage) {
+    const size_t slice = SLICE + 4 * (size_t)(storage->tables_made - reclaim->tables_made);
+    const size_t end = VARVE_MIN(reclaim->seen.tables + slice, storage->tables.count);
+    for (; reclaim->seen.tables < end; reclaim->seen.tables++) {
+        const varve_table *table = storage->tables.items[reclaim->seen.tables];
+        *(is_idle(table) ? &reclaim->seen.idle_bytes : &reclaim->seen.kept_bytes) += weight_of(table);
+    }
+    return end == storage->tables.count;
+}
+
+static void start_afresh(varve_reclaim *reclaim, size_t kept_bytes) {
+    reclaim->is_due = false;
+    reclaim->new_bytes = 0;
+    reclaim->kept_bytes = kept_bytes;
+    reclaim->seen.tables = reclaim->seen.idle_bytes = reclaim->seen.kept_bytes = 0;
+}
+
 void varve_reclaim_tables(varve_world *world) {
     varve_storage *storage = &world->storage;
     varve_reclaim *reclaim = &world->reclaim;
@@ -91,13 +111,11 @@ void varve_reclaim_tables(varve_world *world) {
     if (storage->head.structure == reclaim->structure) {
         return;
     }
-    size_t idle_bytes = 0;
-    reclaim->is_due = false;
-    reclaim->new_bytes = reclaim->kept_bytes = 0;
-    for (size_t i = 0; i < storage->tables.count; i++) {
-        const varve_table *table = storage->tables.items[i];
-        *(is_idle(table) ? &idle_bytes : &reclaim->kept_bytes) += weight_of(table);
+    if (!look_further(reclaim, storage)) {
+        return;
     }
+    const size_t idle_bytes = reclaim->seen.idle_bytes;
+    start_afresh(reclaim, reclaim->seen.kept_bytes);
     if (idle_bytes / 2 < VARVE_MAX(reclaim->kept_bytes, IDLE_ALLOWANCE / 4)) {
         return;
     }
@@ -117,6 +135,5 @@ void varve_reclaim_reset(varve_world *world) {
     varve_reclaim *reclaim = &world->reclaim;
     varve_release(&world->storage.memory, reclaim->freed, FREED_SLOTS, sizeof *reclaim->freed);
     reclaim->freed = NULL;
-    reclaim->new_bytes = reclaim->kept_bytes = 0;
-    reclaim->is_due = false;
+    start_afresh(reclaim, 0);
 }

@@ -23,8 +23,12 @@ typedef struct varve_reclaim {
 
     size_t new_bytes;  /* of the tables made since idle ones were last looked for */
     size_t kept_bytes; /* of the tables that were in use then */
-    bool is_due;       /* it is time to look again */
-    uint32_t *freed;   /* a cache of the signatures of freed tables, or NULL */
+    /* A look goes through the tables a slice at a time, over as many calls as that takes. */
+    struct {
+        size_t tables, idle_bytes, kept_bytes;
+    } seen;
+    bool is_due;     /* it is time to look again */
+    uint32_t *freed; /* a cache of the signatures of freed tables, or NULL */
 } varve_reclaim;
 
 static inline void varve_reclaim_begin(varve_reclaim *reclaim, const varve_storage *storage) {
