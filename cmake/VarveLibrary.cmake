@@ -46,7 +46,7 @@ if(NOT MSVC)
         "serialize/snapshot/(table_hashes|wide_rehash|chunk_walk|layer_save|read_run)")
     set(VARVE_SMALL_SOURCES
         "storage/(archetype|directory|registry|shortcuts|storage|table_list|validate)\\."
-        "storage/base/(default_allocator|memory|pool|utf8)" "storage/types/(shape|shape_check|type)\\."
+        "storage/base/(default_allocator|hash_table|memory|pool|utf8)" "storage/types/(shape|shape_check|type)\\."
         "core/world/(commands|group|range_marks|resources|setup|types|world)\\."
         "serialize/snapshot/(assembled|effects|restore|restore_source)\\.")
     list(JOIN VARVE_FAST_SOURCES "|" VARVE_FAST_SOURCES)
