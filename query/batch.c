@@ -254,6 +254,7 @@ bool varve_next_batch(varve_iter *it, varve_batch *batch) {
     it->entities = NULL;
     cursor->first_row = cursor->end_row;
     cursor->columns = cursor->present = 0;
+    cursor->bindings = 0;
     return fill.count > 0 || varve_iter_finish(it, VARVE_OK);
 }
 

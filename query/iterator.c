@@ -1,7 +1,8 @@
 /* Iterators over all that a query matches: by table and row, or by slot. See iterator.h.
  *
  * A game's tables are mostly small, so the usual step is a short one from the end of one table to the start
- * of the next. It also prefetches what later steps will need, which the hardware cannot guess. */
+ * of the next, through the query's column cache. It also prefetches what later steps will need, which the
+ * hardware cannot guess. */
 #include "query/iterator.h"
 
 #include <assert.h>
@@ -83,6 +84,24 @@ VARVE_ALWAYS_INLINE void prefetch_tables(const varve_query *query, varve_table *
     }
 }
 
+/* prefetch_tables for tables that have cache entries, which spare it the directory and the lookup. */
+VARVE_ALWAYS_INLINE void prefetch_cached(const varve_query *query, size_t position) {
+    varve_table *const *tables = query->tables.items + position;
+    const varve_cached_table *entry = varve_cached_table_at(&query->column_cache, position + VALUES_AHEAD);
+    varve_prefetch(&tables[TABLE_AHEAD]->page_shift);
+    varve_prefetch(&tables[TABLE_AHEAD]->rows.chunk_count);
+    if (VARVE_LIKELY(varve_cached_table_holds(entry, tables[VALUES_AHEAD]))) {
+        for (uint32_t term = 0; term < query->head.term_count; term++) {
+            if (entry->columns[term].values) {
+                varve_prefetch(entry->columns[term].values);
+            }
+            if (entry->columns[term].stamp) {
+                varve_prefetch(entry->columns[term].stamp);
+            }
+        }
+    }
+}
+
 /* Prefetches the start of each column of a chunk, if it has rows. Inside a stripe a column runs on from the
  * chunk before, so only its stamp is new. */
 VARVE_ALWAYS_INLINE void prefetch_chunk(const varve_query *query, const varve_table *table,
@@ -140,9 +159,13 @@ VARVE_ALWAYS_INLINE bool step(varve_iter *it, const varve_selection *selection, 
                 return true;
             }
             cursor->columns = query->columns;
+            cursor->bindings = 0;
+            if (ordinal == 0) {
+                varve_column_cache_fill(query, at);
+                prefetch_tables(query, tables + at, table_count - at);
+            }
             if (is_world_large(query)) {
                 const bool ends_table = ordinal + 1 == chunk_count && at + 1 < table_count;
-                prefetch_tables(query, tables + at, ends_table ? table_count - at : 0);
                 prefetch_chunk(query, tables[at + ends_table], ends_table ? 0 : ordinal + 1);
             }
             return true;
@@ -167,50 +190,60 @@ static VARVE_NEVER_INLINE bool step_by_chunk(varve_iter *it) {
     return step(it, &selection, true);
 }
 
-/* The short step, from the last row of a table to the whole of a table that has one chunk. It leaves all else
- * to step_by_chunk. */
-VARVE_ALWAYS_INLINE bool step_to_table(varve_iter *it, bool prefetches) {
+/* Whether the cursor's run ends the table at its position, which the cache has. */
+static bool ends_cached_table(const varve_cursor *cursor, const varve_query *query, size_t filled) {
+    const varve_rows *rows = cursor->position < filled ? &query->tables.items[cursor->position]->rows : NULL;
+    return rows && rows->tail == cursor->chunk && rows->tail_rows == cursor->end_row;
+}
+
+/* The short step, from the last row of a table to the whole of a table that has one chunk and a cache entry
+ * that holds. It leaves all else to step_by_chunk. */
+VARVE_ALWAYS_INLINE bool step_to_cached_table(varve_iter *it, bool prefetches) {
     varve_cursor *cursor = &it->cursor;
     const varve_query *query = varve_cursor_query(cursor);
-    if (VARVE_UNLIKELY(!varve_table_list_is_sorted(&query->tables))) {
-        return step_by_chunk(it);
-    }
-    varve_table *const *tables = query->tables.items;
-    const size_t table_count = query->tables.count;
-    size_t at = cursor->position;
-    if (VARVE_LIKELY(cursor->chunk != 0)) {
-        /* This also finds that the list has shifted: see varve_cursor_resume. */
-        if (VARVE_UNLIKELY(at >= table_count || tables[at]->rows.tail != cursor->chunk ||
-                           tables[at]->rows.tail_rows != cursor->end_row)) {
+    const size_t filled = varve_atomic_load(&query->column_cache.filled);
+    size_t at = (size_t)cursor->position + 1;
+    if (VARVE_UNLIKELY(!varve_detail_is_cached(cursor))) {
+        if (cursor->chunk != 0 && !ends_cached_table(cursor, query, filled)) {
             return step_by_chunk(it);
         }
+        at = cursor->chunk != 0 ? at : 0;
+    }
+    while (at < filled && VARVE_UNLIKELY(query->tables.items[at]->rows.count == 0)) {
         at++;
     }
-    while (at < table_count && VARVE_UNLIKELY(tables[at]->rows.count == 0)) {
-        at++;
+    if (VARVE_UNLIKELY(at >= filled)) {
+        return at >= query->tables.count ? finish(it) : step_by_chunk(it);
     }
-    if (at >= table_count) {
-        return finish(it);
-    }
-    const varve_rows *rows = &tables[at]->rows;
-    if (VARVE_UNLIKELY(rows->chunk_count > 1 ||
-                       (prefetches && is_world_large(query) && rows->count >= LONG_RUN))) {
+    const varve_table *table = query->tables.items[at];
+    const varve_cached_table *entry = varve_cached_table_at(&query->column_cache, at);
+    const uint32_t count = table->rows.count;
+    if (VARVE_UNLIKELY(table->rows.chunk_count > 1 || !varve_cached_table_holds(entry, table) ||
+                       (prefetches && count >= LONG_RUN && is_world_large(query)))) {
         return step_by_chunk(it);
     }
-    stand_on(it, at, rows->tail, 0, rows->count);
+    it->count = count;
+    it->entities = entry->entities;
+    cursor->position = (uint32_t)at;
+    cursor->chunk = table->rows.tail;
+    cursor->first_row = 0;
+    cursor->end_row = count;
     cursor->columns = query->columns;
-    if (prefetches) {
-        prefetch_tables(query, tables + at, table_count - at);
+    cursor->cached = entry->columns;
+    cursor->pages = varve_detail_pages(0, count, table->page_shift);
+    cursor->bindings = query->head.world->bindings;
+    if (prefetches && at + TABLE_AHEAD < filled) {
+        prefetch_cached(query, at);
     }
     return true;
 }
 
 static bool step_among_few(varve_iter *it) {
-    return step_to_table(it, false);
+    return step_to_cached_table(it, false);
 }
 
 static bool step_among_many(varve_iter *it) {
-    return step_to_table(it, true);
+    return step_to_cached_table(it, true);
 }
 
 static bool step_by_slot(varve_iter *it) {

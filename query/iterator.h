@@ -10,8 +10,8 @@
  *
  * Only in the first do a chunk's runs come one after another.
  *
- * A cursor holds numbers, not pointers into the world, so it stays valid when a call reserves memory and then
- * fails. */
+ * A cursor holds numbers, so it stays valid when a call reserves memory and then fails. Its one pointer, into
+ * the query's column cache, counts only while the world's `bindings` stand still. */
 #ifndef VARVE_QUERY_ITERATOR_H
 #define VARVE_QUERY_ITERATOR_H
 

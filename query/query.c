@@ -66,17 +66,24 @@ static varve_query *next_match(match_walk *walk) {
     }
 }
 
+static void remove_table(varve_query *query, const varve_table *table) {
+    varve_table_list_remove(&varve_query_storage(query)->memory, &query->tables, table);
+    varve_column_cache_reset(query);
+}
+
 bool varve_query_cache_admit(varve_query_cache *cache, varve_table *table) {
     match_walk walk = {.cache = cache, .table = table};
     size_t joined = 0;
     for (varve_query *query; (query = next_match(&walk)); joined++) {
-        if (!varve_table_list_reserve(&cache->storage->memory, &query->tables, query->hash)) {
+        if (!varve_table_list_reserve(&cache->storage->memory, &query->tables, query->hash) ||
+            !varve_column_cache_reserve(query)) {
             for (walk = (match_walk){.cache = cache, .table = table}; joined > 0; joined--) {
-                varve_table_list_remove(&cache->storage->memory, &next_match(&walk)->tables, table);
+                remove_table(next_match(&walk), table);
             }
             return false;
         }
         varve_table_list_append(&query->tables, table);
+        varve_column_cache_reset(query);
     }
     return true;
 }
@@ -84,13 +91,18 @@ bool varve_query_cache_admit(varve_query_cache *cache, varve_table *table) {
 void varve_query_cache_remove(varve_query_cache *cache, const varve_table *table) {
     match_walk walk = {.cache = cache, .table = table};
     for (varve_query *query; (query = next_match(&walk));) {
-        varve_table_list_remove(&cache->storage->memory, &query->tables, table);
+        remove_table(query, table);
     }
 }
 
 void varve_query_cache_sweep(varve_query_cache *cache) {
     for (size_t i = 0; i < cache->queries.count; i++) {
-        varve_table_list_sweep(&cache->storage->memory, &cache->queries.items[i]->tables);
+        varve_query *query = cache->queries.items[i];
+        const size_t count = query->tables.count, capacity = query->tables.capacity;
+        varve_table_list_sweep(&cache->storage->memory, &query->tables);
+        if (query->tables.count != count || query->tables.capacity != capacity) {
+            varve_column_cache_reset(query);
+        }
     }
 }
 
@@ -238,6 +250,7 @@ static void classify_terms(varve_query *query) {
 /* ---- The cache ---- */
 
 static void release_query(varve_memory *memory, varve_query *query) {
+    varve_column_cache_discard(query);
     VARVE_DISCARD(memory, &query->tables);
     varve_release(memory, query, 1, sizeof *query);
 }
@@ -286,10 +299,12 @@ static varve_query *create_query(varve_query_cache *cache, const varve_term *ter
         add_term(query, terms[i]);
     }
     classify_terms(query);
-    if (!match_tables(cache->storage, query) || !file_by_key(cache, query)) {
+    if (!match_tables(cache->storage, query) || !varve_column_cache_reserve(query) ||
+        !file_by_key(cache, query)) {
         release_query(memory, query);
         return NULL;
     }
+    varve_column_cache_reset(query);
     varve_map_insert(&cache->by_hash, hash, query);
     cache->queries.items[cache->queries.count++] = query;
     return query;
@@ -382,25 +397,4 @@ void varve_query_cache_discard(varve_query_cache *cache) {
     VARVE_DISCARD(memory, &cache->by_key);
     VARVE_DISCARD(memory, &cache->queries);
     varve_map_discard(memory, &cache->by_hash);
-}
-
-varve_status varve_query_cache_validate(const varve_query_cache *cache) {
-    varve_storage *storage = cache->storage;
-    varve_table *const *tables = varve_table_list_read(&storage->tables);
-    for (size_t i = 0; i < cache->queries.count; i++) {
-        const varve_query *query = cache->queries.items[i];
-        varve_table *const *listed = varve_table_list_read(&query->tables);
-        size_t matched = 0;
-        bool agrees = true;
-        for (size_t t = 0; agrees && t < storage->tables.count; t++) {
-            if (varve_query_matches_table(query, tables[t])) {
-                agrees = matched < query->tables.count && listed[matched++] == tables[t];
-            }
-        }
-        if (!agrees || matched != query->tables.count) {
-            return VARVE_FAIL(&storage->host, VARVE_ERR_MISMATCH,
-                              "a query is corrupt: it does not list the tables that match it, in order");
-        }
-    }
-    return VARVE_OK;
 }

@@ -1,12 +1,13 @@
 /* Queries and their cache.
  *
  * A query is its terms and the list of tables that can match them, which grows as tables appear. selection.h
- * says which rows of those tables match. A query keeps nothing else per table: an iterator finds a column the
- * way varve_get does. The cache finds a query by the XXH3 hash of its terms, which is made from component
+ * says which rows of those tables match. For each table it also caches where its terms lie: see
+ * column_cache.h. The query cache finds a query by the XXH3 hash of its terms, which is made from component
  * names, and confirms a hit term by term. */
 #ifndef VARVE_QUERY_QUERY_H
 #define VARVE_QUERY_QUERY_H
 
+#include "query/column_cache.h"
 #include "storage/storage.h"
 
 #include <varve/query.h>
@@ -16,6 +17,7 @@ typedef struct varve_query_cache varve_query_cache;
 struct varve_query {
     varve_query_head head;
     varve_table_list tables;
+    varve_column_cache column_cache;
     /* Masks with a bit per term. */
     uint32_t required;
     uint32_t excluded;
@@ -62,6 +64,7 @@ struct varve_query_cache {
     varve_query_list queries;
     /* By component id. A table can match only the queries whose key is one of its components, or 0. */
     VARVE_VECTOR(varve_query_list) by_key;
+    size_t column_bytes; /* in the column caches of all its queries */
 };
 
 static inline varve_storage *varve_query_storage(const varve_query *query) {

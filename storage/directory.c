@@ -89,6 +89,10 @@ void varve_chunk_bind(varve_storage *storage, varve_table *table, uint32_t ordin
                       .ordinal = ordinal & VARVE_MAX_CHUNKS,
                       .span = chunk->span};
     varve_shortcuts_bind(storage, table, chunk->number);
+    if (ordinal == 0) {
+        table->binding++;
+        storage->head.bindings++;
+    }
     varve_move_plan_end(&storage->move_plan);
     varve_sparse_cursor_close(&storage->sparse_cursor);
 }

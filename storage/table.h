@@ -98,6 +98,7 @@ struct varve_table {
     uint8_t page_shift; /* set from full_capacity, so dirty masks stay valid as a chunk grows */
     bool owns;          /* some column's values need destroying */
     uint64_t low_ids;   /* a bit for each of its components whose id is under 64 */
+    uint32_t binding;   /* moves whenever its first chunk's columns or stamps may have */
     varve_rows rows;
     struct {
         uint64_t *words;

@@ -126,6 +126,7 @@ typedef struct varve_world_head {
     uint32_t sparse_type_count;
     varve_tick tick;    /* what a write stamps now */
     uint64_t structure; /* moves with every structural change */
+    uint64_t bindings;  /* moves when a query's cached columns may have; not 0 once there is a query */
     /* While parallel systems run, hears of each access to a component or resource, and of its query if any.
      */
     void (*audit)(const struct varve_world_head *head, const struct varve_query_head *query, uint32_t id,
@@ -148,13 +149,23 @@ typedef struct varve_query_head {
     uint32_t writable; /* a bit per term */
 } varve_query_head;
 
+/* Where a query's term lies in a chunk. */
+typedef struct varve_term_column {
+    void *values;       /* NULL if the table lacks it */
+    varve_stamp *stamp; /* NULL unless the term is writable, and a write has no row ticks to set */
+} varve_term_column;
+
 struct varve_iter;
 
 typedef struct varve_cursor {
     const varve_query_head *query;
     bool (*step)(struct varve_iter *it); /* moves to the next run; NULL once the loop has ended */
     uint64_t structure;
-    uint64_t versions; /* the sum of those of the query's sparse sets, and of `list_version` */
+    /* If the run is a whole chunk that its query has cached, the world's as of then; otherwise 0. */
+    uint64_t bindings;
+    const varve_term_column *cached; /* per term, for such a run */
+    uint64_t pages;                  /* the mask of such a run's */
+    uint64_t versions;               /* the sum of those of the query's sparse sets, and of `list_version` */
     union {
         varve_tick since;    /* if it is `filtered` */
         varve_entity target; /* whose referrers it steps over */
@@ -347,19 +358,24 @@ static inline void *varve_detail_write_row(varve_world_head *head, const varve_c
     return varve_detail_write_cell(head, chunk, column, row, true);
 }
 
-static inline void *varve_detail_write_run(varve_world_head *head, const varve_chunk *chunk,
-                                           const varve_column_layout *column, uint32_t first, uint32_t end) {
+/* Marks pages of a column as written by a loop. */
+static inline void varve_detail_stamp_run(varve_world_head *head, uint32_t chunk_number, varve_stamp *stamp,
+                                          uint32_t id, uint64_t pages) {
     const varve_tick now = head->tick;
-    const uint64_t pages = varve_detail_pages(first, end, chunk->page_shift);
-    varve_stamp *stamp = &chunk->stamps[column->index];
-    varve_detail_publish(&head->ticks[column->id].run_written, now);
+    varve_detail_publish(&head->ticks[id].run_written, now);
     varve_detail_mark(&stamp->dirty, pages);
     if (VARVE_UNLIKELY(stamp->written != now)) {
         stamp->written = now;
-        varve_detail_touch(head, (uint32_t)(chunk - head->chunks));
+        varve_detail_touch(head, chunk_number);
     }
+}
+
+static inline void *varve_detail_write_run(varve_world_head *head, const varve_chunk *chunk,
+                                           const varve_column_layout *column, uint32_t first, uint32_t end) {
+    varve_detail_stamp_run(head, (uint32_t)(chunk - head->chunks), &chunk->stamps[column->index], column->id,
+                           varve_detail_pages(first, end, chunk->page_shift));
     if (VARVE_UNLIKELY(column->tracks_rows)) {
-        varve_detail_stamp_rows(chunk, column, first, end, now);
+        varve_detail_stamp_rows(chunk, column, first, end, head->tick);
         if (column->tracks_rows == VARVE_TRACKS_POINTERS) {
             varve_detail_lend(head, chunk, column->id, first, end - first);
         }
