@@ -38,6 +38,13 @@ void varve_dirty_set_discard(varve_memory *memory, varve_dirty_set *set);
 void varve_dirty_set_touch(varve_dirty_set *set, uint32_t number);
 void varve_dirty_set_collect(varve_dirty_set *set);
 
+/* A touch for when no other thread can be touching. An atomic one waits for all earlier stores, unless it
+ * finds its bits set. */
+static inline void varve_dirty_set_touch_alone(varve_dirty_set *set, uint32_t number) {
+    set->words[number / 64].touched |= (uint64_t)1 << number % 64;
+    set->summary[number / 64 / 64].touched |= (uint64_t)1 << number / 64 % 64;
+}
+
 /* The reader's bits in a word, from that of this number on. */
 static inline uint64_t varve_dirty_bits_from(const varve_dirty_word *words, varve_dirty_reader reader,
                                              uint32_t number) {

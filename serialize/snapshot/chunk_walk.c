@@ -66,3 +66,16 @@ void varve_prefetch_rows(const varve_chunk *chunk, const varve_row_set *rows) {
         }
     }
 }
+
+void varve_prefetch_pages(const varve_chunk *chunk, uint32_t column, uint64_t pages,
+                          const varve_layer *saved) {
+    const varve_column_layout *layout = &varve_table_of(chunk)->columns[column];
+    uint64_t starts = pages & ~(pages << 1);
+    for (int left = 4; starts && left > 0; left--, starts &= starts - 1) {
+        const uint32_t row = varve_lowest_bit(starts) << chunk->page_shift;
+        varve_prefetch_column(varve_detail_cell(chunk, layout, row));
+        if (row < varve_layer_rows(saved)) {
+            varve_prefetch_column(varve_layer_value(saved, column, row));
+        }
+    }
+}

@@ -49,11 +49,16 @@ static inline const varve_chunk *varve_chunk_numbered(const varve_storage *stora
     return &storage->head.chunks[number < storage->directory.count ? number : 0];
 }
 
-/* Asks for the start of a column, which in a small table ends before the hardware would pick it up. */
+/* Asks for the start of a piece of a column, which mostly ends before the hardware would pick it up. */
 VARVE_ALWAYS_INLINE void varve_prefetch_column(const char *values) {
     varve_prefetch_node(values);
     varve_prefetch_node((const void *)((uintptr_t)values + 3 * (size_t)VARVE_CACHE_LINE));
 }
+
+/* Does that for the first few runs of these pages of a column. `saved` may be NULL: if not, its rows come
+ * too. */
+void varve_prefetch_pages(const varve_chunk *chunk, uint32_t column, uint64_t pages,
+                          const varve_layer *saved);
 
 /* Asks for the handles and values of the first few of these rows. */
 void varve_prefetch_rows(const varve_chunk *chunk, const varve_row_set *rows);

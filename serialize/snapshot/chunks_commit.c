@@ -49,6 +49,7 @@ static bool mark_arrival(const varve_arrival *arrival) {
     const uint32_t number = table->rows.chunks[arrival->layer->ordinal].number;
     const varve_chunk *chunk = &storage->head.chunks[number],
                       *source = varve_chunk_at(storage, arrival->from);
+    varve_dirty_set_touch_alone(&storage->dirty.chunks, number);
     varve_mark_rows_added(&storage->head, number, chunk->stamps,
                           varve_detail_pages(arrival->first, arrival->end, chunk->page_shift));
     varve_dirty_add_vacated(chunk, arrival->first, arrival->end);
@@ -160,6 +161,7 @@ static void paint_column(painter *work, const varve_layer *layer, varve_row_set 
         varve_detail_mark(&stamp->dirty, work->pages);
     }
     if (work->pages && !has_arrivals) {
+        varve_dirty_set_touch_alone(&work->storage->dirty.chunks, (uint32_t)(work->chunk - head->chunks));
         varve_detail_stamp(head, work->chunk, stamp, column->id);
         head->ticks[column->id].run_written = head->tick;
     }
@@ -260,12 +262,13 @@ static bool paint_chunk(varve_restore *restore, uint32_t number, const varve_lay
     varve_row_set moved, rows;
     varve_find_moved_rows(storage, number, layer, layer->row_count, &moved);
     const bool has_moved = !varve_row_set_is_empty(&moved);
+    const bool streams = restore->streams && has_moved; /* what the game has just written is in the cache */
     for (uint32_t i = has_arrivals ? 0 : 1; i < table->column_count; i++) {
         const bool is_due = has_arrivals ? i == 0 || !only_moved(chunk, layer, i)
                                          : has_moved || chunk->stamps[i].dirty.snapshot;
         if (is_due && layer->layout->columns[i].size > 0) {
             varve_find_dirty_rows(chunk, i, &moved, &rows);
-            paint_column(&(painter){storage, chunk, &table->columns[i], restore->streams, 0}, layer, &rows,
+            paint_column(&(painter){storage, chunk, &table->columns[i], streams, 0}, layer, &rows,
                          has_arrivals);
         }
     }
@@ -325,7 +328,7 @@ void varve_chunks_commit(varve_restore *restore) {
     }
     /* No hook that may call the library runs from here on, so the tick stays as it is. */
     if (moves_rows) {
-        varve_each_dirty_layer(restore, mark_arrivals, false);
+        varve_each_dirty_layer(restore, mark_arrivals, VARVE_READS_HANDLES);
     }
     for (varve_table *table = restore->tables; table; table = table->restoring.next) {
         table->restoring.loses_entities |= !restore->base && table->rows.count > 0;
@@ -335,7 +338,7 @@ void varve_chunks_commit(varve_restore *restore) {
         unload_cargo(storage, cargo);
     }
     if (moves_rows) {
-        varve_each_dirty_layer(restore, renumber_chunk, false);
+        varve_each_dirty_layer(restore, renumber_chunk, VARVE_READS_TABLES);
     }
-    varve_each_dirty_layer(restore, restore->base ? paint_chunk : import_chunk, true);
+    varve_each_dirty_layer(restore, restore->base ? paint_chunk : import_chunk, VARVE_READS_VALUES);
 }

@@ -59,7 +59,7 @@ static void prepare(const varve_storage *storage, varve_walked_chunk at, saving 
     const varve_table *table = varve_table_of(&chunk);
     for (uint32_t i = 0; i < table->column_count; i++) {
         if (chunk.stamps[i].dirty.snapshot) {
-            varve_prefetch_column(varve_detail_cell(&chunk, &table->columns[i], 0));
+            varve_prefetch_pages(&chunk, i, chunk.stamps[i].dirty.snapshot, NULL);
         }
     }
     varve_prefetch_rows(&chunk, &work->moved);

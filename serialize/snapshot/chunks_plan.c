@@ -14,16 +14,45 @@ static bool visit_leaf(uint64_t number, const varve_node *leaf, const varve_node
     return walk->visit(walk->restore, (uint32_t)number, (const varve_layer *)leaf);
 }
 
-bool varve_each_dirty_layer(varve_restore *restore, varve_saved_chunk_visitor *visit, bool reads_stacks) {
+enum {
+    LARGE_CHUNK = 512 /* rows; in a smaller one, those that are dirty lie close enough together */
+};
+
+/* Asks for the first dirty rows of a large chunk, as the world has them and as they were saved. */
+static void prefetch_rows(const varve_storage *storage, varve_walked_chunk at, varve_chunk_reading reads) {
+    const varve_chunk *chunk = varve_chunk_numbered(storage, at.number);
+    if (!chunk->block || at.layer->layout != &varve_table_of(chunk)->archetype->layout) {
+        return;
+    }
+    varve_row_set moved;
+    varve_find_moved_rows(storage, at.number, at.layer, at.layer->row_count, &moved);
+    for (uint32_t i = 0; i < (reads == VARVE_READS_VALUES ? at.layer->layout->column_count : 1); i++) {
+        if (at.layer->layout->columns[i].size == 0) {
+            continue;
+        }
+        varve_prefetch_pages(chunk, i, i > 0 ? chunk->stamps[i].dirty.snapshot : 0, at.layer);
+        for (uint32_t row = varve_row_set_seek(&moved, 0), left = 8; row < moved.limit && left > 0;
+             row = varve_row_set_seek(&moved, row + 1), left--) {
+            varve_prefetch(varve_detail_cell(chunk, &varve_table_of(chunk)->columns[i], row));
+            varve_prefetch(varve_layer_value(at.layer, i, row));
+        }
+    }
+}
+
+bool varve_each_dirty_layer(varve_restore *restore, varve_saved_chunk_visitor *visit,
+                            varve_chunk_reading reads) {
     if (!restore->base) {
         return varve_trees_compare(restore->snapshot->trees[VARVE_PART_CHUNKS], NULL, visit_leaf,
                                    &(layer_walk){restore, visit});
     }
     varve_chunk_walk walk;
     varve_walk_chunks(&walk, &restore->world->storage, VARVE_FOR_SNAPSHOT, restore->base);
-    walk.reads_stacks = reads_stacks;
+    walk.reads_stacks = reads == VARVE_READS_VALUES;
     for (const varve_walked_chunk *at; (at = varve_chunk_walk_next(&walk));) {
         const varve_layer *layer = at->layer;
+        if (reads != VARVE_READS_TABLES && varve_layer_rows(at[1].layer) > LARGE_CHUNK) {
+            prefetch_rows(walk.storage, at[1], reads);
+        }
         if (layer && !visit(restore, at->number, layer)) {
             return false;
         }
@@ -107,7 +136,7 @@ static bool match_layer(varve_restore *restore, uint32_t number, const varve_lay
 }
 
 bool varve_chunks_match(varve_restore *restore) {
-    return varve_each_dirty_layer(restore, match_layer, false);
+    return varve_each_dirty_layer(restore, match_layer, VARVE_READS_TABLES);
 }
 
 /* ---- Cargo ---- */
@@ -220,7 +249,7 @@ bool varve_chunks_reserve(varve_restore *restore) {
         }
     }
     bool reserved =
-        varve_each_dirty_layer(restore, plan_layer, false) &&
+        varve_each_dirty_layer(restore, plan_layer, VARVE_READS_TABLES) &&
         (!restore->base || !restore->tables || varve_directory_reserve(storage, restore->base->chunk_limit));
     for (varve_table *table = restore->tables; reserved && table; table = table->restoring.next) {
         reserved =

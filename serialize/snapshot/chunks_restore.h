@@ -36,10 +36,18 @@ static inline varve_table *varve_restore_table(const varve_restore *restore, con
                                              : varve_archetype_table(&restore->world->storage, archetype);
 }
 
+/* What a visitor of saved chunks reads, so that the walk can prefetch it. */
+typedef enum varve_chunk_reading {
+    VARVE_READS_TABLES,
+    VARVE_READS_HANDLES, /* of the rows that may have moved */
+    VARVE_READS_VALUES,  /* of all that is dirty */
+} varve_chunk_reading;
+
 /* Goes through the saved chunks that may differ from the world's. Both walks stop, and return false, once
  * their callback does. */
 typedef bool varve_saved_chunk_visitor(varve_restore *restore, uint32_t number, const varve_layer *layer);
-bool varve_each_dirty_layer(varve_restore *restore, varve_saved_chunk_visitor *visit, bool reads_stacks);
+bool varve_each_dirty_layer(varve_restore *restore, varve_saved_chunk_visitor *visit,
+                            varve_chunk_reading reads);
 
 /* Goes through the arrivals in one of them, before any row has moved. */
 bool varve_each_arrival(varve_restore *restore, uint32_t number, const varve_layer *layer,

@@ -9,6 +9,7 @@
 
 #define GAME_CHECKSUM UINT64_C(0x5deedbb21f89b5a3)
 #define GAME_FILE_HASH UINT64_C(0xeeea1eea3cc2f872)
+#define WIDE_CHECKSUM UINT64_C(0x4523799b9603e379)
 #define SAMPLE_CHECKSUM UINT64_C(0x1498be020a35a459)
 
 enum {
@@ -146,6 +147,35 @@ static uint64_t checksum_of_file(const char *path, bool has_systems) {
     return checksum;
 }
 
+/* A table of many components is hashed by the cell, with a product of 128 bits that not every compiler has.
+ */
+static uint64_t checksum_of_a_wide_table(void) {
+    static const size_t sizes[] = {3, 4, 12, 24, 100};
+    enum {
+        COUNT = sizeof sizes / sizeof *sizes
+    };
+    varve_world *world = varve_world_create(&(varve_world_desc){.on_error = stop});
+    unsigned char bytes[200];
+    for (size_t i = 0; i < sizeof bytes; i++) {
+        bytes[i] = (unsigned char)(i * 151);
+    }
+    varve_value values[COUNT];
+    for (size_t i = 0; i < COUNT; i++) {
+        const char name[] = {(char)('A' + i), 0};
+        values[i].component =
+            varve_register(world, &(varve_component_desc){.name = name, .size = sizes[i], .align = 1});
+    }
+    for (size_t row = 0; row < 100; row++) {
+        for (size_t i = 0; i < COUNT; i++) {
+            values[i].data = bytes + row;
+        }
+        varve_set_name(world, varve_spawn(world, values, COUNT), row % 2 ? "odd" : "even");
+    }
+    const uint64_t checksum = varve_checksum(world, 0);
+    varve_world_destroy(world);
+    return checksum;
+}
+
 static int mismatches(const char *what, uint64_t found, uint64_t golden) {
     printf("%-18s %016" PRIx64 "%s\n", what, found, found == golden ? "" : "  is not the golden value");
     return found != golden;
@@ -166,6 +196,7 @@ int main(void) {
         varve_world_destroy(g.world);
     }
     remove(saved);
+    wrong += mismatches("a wide table", checksum_of_a_wide_table(), WIDE_CHECKSUM);
     const char *sample = VARVE_TEST_FOLDER "/serialize/binary/samples/version-1.varve";
     wrong += mismatches("the sample file", checksum_of_file(sample, false), SAMPLE_CHECKSUM);
     return wrong ? EXIT_FAILURE : EXIT_SUCCESS;
