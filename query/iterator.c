@@ -109,12 +109,14 @@ VARVE_ALWAYS_INLINE void prefetch_chunk(const varve_query *query, const varve_ta
     if (ordinal >= varve_table_filled_chunks(table)) {
         return;
     }
-    const varve_chunk *chunk = varve_table_chunk_at(varve_query_storage(query), table, ordinal);
+    const varve_table_chunk *chunk = &table->rows.chunks[ordinal];
     const size_t rows = chunk->first_row == 0 ? varve_table_chunk_rows(table, ordinal) : 0;
+    varve_prefetch(&query->head.world->chunks[chunk->number]);
     for (uint32_t term = 0; term < query->head.term_count; term++) {
-        const varve_column_layout *column = varve_detail_column(chunk, query->ids[term]);
-        varve_prefetch(&chunk->stamps[column->index]);
-        varve_prefetch_bytes(varve_detail_origin(chunk, column), VARVE_MIN(rows * column->size, LEAD));
+        const varve_column_layout *column = varve_table_column(table, query->ids[term]);
+        varve_prefetch(table->rows.stamps + (size_t)ordinal * table->column_count + column->index);
+        varve_prefetch_bytes(varve_table_values(table, ordinal, column),
+                             VARVE_MIN(rows * column->size, LEAD));
     }
 }
 
