@@ -263,6 +263,7 @@ void varve_sparse_cursor_open(varve_storage *storage, varve_component component,
     varve_sparse_set *sparse = edit == VARVE_SPARSE_ADD || edit == VARVE_SPARSE_REMOVE
                                    ? varve_sparse_set_of(storage, component)
                                    : varve_off_set_of(storage, component);
+    assert(sparse);
     varve_sparse_cursor *cursor = &storage->sparse_cursor;
     *cursor = varve_sparse_open(storage, sparse, slot, varve_sparse_edit_gains(edit));
     cursor->id = component.id;
