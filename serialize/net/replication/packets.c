@@ -440,6 +440,16 @@ static size_t put_most_urgent(packer *out) {
     return count;
 }
 
+/* The view may change before a failed write is tried again, and its records must then show that. */
+static void drop_unsent_shipments(varve_viewer *viewer) {
+    for (uint32_t id = 0; id < viewer->details.count; id++) {
+        const varve_shipment *shipment = viewer->details.items[id].shipment;
+        if (shipment && shipment->tick > viewer->written) {
+            varve_viewer_drop_shipment(viewer, id);
+        }
+    }
+}
+
 static varve_status write_packets(varve_viewer *viewer, varve_packets *packets) {
     varve_replicator *replicator = viewer->replicator;
     const varve_status status = varve_subjects_read_fresh(&replicator->subjects);
@@ -454,6 +464,7 @@ static varve_status write_packets(varve_viewer *viewer, varve_packets *packets) 
         waiting = put_most_urgent(&out);
     }
     if (out.status != VARVE_OK || !seal_packets(&out, waiting == 0 && !out.is_behind)) {
+        drop_unsent_shipments(viewer);
         return out.status != VARVE_OK ? out.status : VARVE_ERR_MEMORY;
     }
     viewer->written = replicator->tick;
