@@ -139,9 +139,10 @@ VARVE_NET_API varve_status varve_viewer_set_priority(varve_viewer *viewer, varve
 /** Changes the most bytes in a tick's packets for this client. 0 is no limit. */
 VARVE_NET_API varve_status varve_viewer_set_budget(varve_viewer *viewer, size_t budget);
 
-/** Says that the client predicts this entity, and that its state at the next write includes the client's
- * inputs up to this number. The client's `reconcile` hook then gets that number with the state. 0 ends the
- * prediction. VARVE_ERR_MISSING if the entity is not in the view. */
+/** Says that the client predicts this entity, and that the state which the next write sends, that of the last
+ * update before it, includes the client's inputs up to this number. The client's `reconcile` hook then gets
+ * that number with the state. 0 ends the prediction, and the client goes back to the server's values.
+ * VARVE_ERR_MISSING if the entity is not in the view. */
 VARVE_NET_API varve_status varve_viewer_confirm_input(varve_viewer *viewer, varve_entity entity,
                                                       uint64_t input);
 
@@ -201,12 +202,13 @@ VARVE_NET_API varve_replica *varve_replica_create(varve_world *world, const varv
 VARVE_NET_API void varve_replica_destroy(varve_replica *replica);
 
 /** Destroys the entities and resources that came from the server, and makes the replica ready for another
- * connection. Structural. */
+ * connection. If it runs out of memory, call it again. Structural. */
 VARVE_NET_API varve_status varve_replica_reset(varve_replica *replica);
 
 /** Applies a packet, all or nothing. Packets may come in any order, or twice: what is out of date is ignored.
  * VARVE_ERR_FORMAT for damaged bytes, and VARVE_ERR_MISMATCH if the server has other types, or the packet is
- * of another session than the first. Structural. */
+ * of another session than the first. VARVE_ERR_PARTIAL if it is applied, but there was no memory to destroy
+ * an entity: the next packet does that. Structural. */
 VARVE_NET_API varve_status varve_replica_read(varve_replica *replica, const void *data, size_t size);
 
 /** Writes an acknowledgement of the recent packets, in at most 160 bytes. Send one about once a tick. It

@@ -1,4 +1,5 @@
 /* Drafts a packet's changes in the client's world, and keeps them once that cannot fail. */
+#include "core/world/group.h"
 #include "serialize/net/replication/replica.h"
 
 #define PURPOSE VARVE_REPLICATION_PURPOSE
@@ -74,13 +75,26 @@ static void enlist_all(varve_reception *work, bool is_restored) {
         varve_remote_change *change = work->drafted.items[i];
         const bool is_there = change->id == 0 || varve_replica_made(replica, change->entity, change->origin);
         change->entity = is_there ? change->entity : 0;
-        change->rewrites |= change->input != 0;
         if (!is_there && !change->is_gone) {
             make_entity(work, change);
         }
         if (!is_there || change->is_gone) {
             remap_holders(work, change->origin);
         }
+    }
+}
+
+/* A predicted entity is put back whole or not at all, since the client replays its inputs on the result. The
+ * record that ends a prediction puts it back too. */
+static void rewind_predictions(const varve_reception *work) {
+    for (size_t i = 0; i < work->drafted.count; i++) {
+        varve_remote_change *change = work->drafted.items[i];
+        const varve_remote *remote = remote_of(work, change);
+        if (!change->tick && remote->input && (change->rewrites || change->remaps)) {
+            change->tick = remote->tick;
+            change->input = remote->input;
+        }
+        change->rewrites |= change->tick && (change->input || remote->input);
     }
 }
 
@@ -175,11 +189,46 @@ static void write_value(varve_reception *work, const varve_remote_change *change
     }
 }
 
+static bool lies_under(const varve_type *type, const varve_type *base) {
+    do {
+        type = type->base;
+    } while (type && type != base);
+    return type != NULL;
+}
+
+/* The client may have changed an entity's groups itself. Where the server adds or removes a type, the members
+ * that cannot stay go, and missing bases come back. */
+static void fit_group(varve_reception *work, const varve_remote_change *change, const varve_type *type,
+                      bool is_added) {
+    const varve_channels *channels = &work->replica->protocol.channels;
+    varve_draft *draft = &work->draft;
+    varve_type_list held = {0};
+    varve_draft_list_types(draft, change->entity, &held);
+    varve_wire_claim(&work->in, held.count, STEP_COST, "a group");
+    for (size_t i = 0; i < held.count; i++) {
+        const uint32_t index = varve_channel_of(channels, held.items[i]->id);
+        if ((is_added ? varve_group_excludes(held.items[i], type) : lies_under(held.items[i], type)) &&
+            !(index && final_value(work, change, index))) {
+            varve_draft_remove(draft, change->entity, held.items[i]);
+        }
+    }
+    for (const varve_type *base = type->base; is_added && base && is_good(work); base = base->base) {
+        varve_held_value *value = final_value(work, change, varve_channel_of(channels, base->id));
+        if (value && !varve_draft_get(draft, change->entity, base)) {
+            write_value(work, change, value);
+        }
+    }
+}
+
 static void draft_channel(varve_reception *work, const varve_remote_change *change, uint32_t index) {
     const varve_type *type = work->replica->protocol.channels.items[index].type;
     varve_held_value *value = final_value(work, change, index);
     if (!type || !is_good(work)) {
         return;
+    }
+    if (change->id && varve_type_is_grouped(type) &&
+        !value != !varve_draft_get(&work->draft, change->entity, type)) {
+        fit_group(work, change, type, value != NULL);
     }
     if (!value && change->id) {
         varve_draft_remove(&work->draft, change->entity, type);
@@ -247,24 +296,48 @@ static void leave_old_parent(varve_reception *work, const varve_remote_change *c
     }
 }
 
+/* A cycle of the server's own links waits for the record that undoes it. One that passes through an entity of
+ * the client's is cut there. */
 static void join_new_parent(varve_reception *work, varve_remote_change *change) {
     varve_draft *draft = &work->draft;
     const varve_entity wanted = wanted_parent(work, change);
     if (!wanted || varve_draft_parent(draft, change->entity) == wanted) {
         return;
     }
-    varve_entity above = wanted;
+    const varve_type *mark = varve_type_of(&draft->world->storage, work->replica->mark);
+    varve_entity above = wanted, guest = 0;
     while (above && above != change->entity && varve_draft_first_child(draft, change->entity) &&
            varve_wire_claim(&work->in, 1, STEP_COST, "its hierarchy")) {
-        above = varve_draft_parent(draft, above);
+        const varve_entity parent = varve_draft_parent(draft, above);
+        guest = !guest && !varve_draft_get(draft, parent, mark) ? above : guest;
+        above = parent;
     }
-    change->is_unlinked = above == change->entity;
+    change->is_unlinked = above == change->entity && !guest;
+    if (above == change->entity && guest) {
+        varve_draft_move(draft, guest, 0, 0);
+    }
     if (!change->is_unlinked && is_good(work)) {
         varve_draft_move(draft, change->entity, wanted, 0);
     }
 }
 
-/* A restore of the client's world may have brought back entities that had gone. */
+/* The client's own entities under it die too, but not the server's that the client has put under those. */
+static void destroy_entity(varve_reception *work, varve_entity root) {
+    varve_draft *draft = &work->draft;
+    for (varve_entity each = varve_draft_first_child(draft, root); each && is_good(work);) {
+        const varve_entity origin = varve_detail_replica_origin(work->replica, each);
+        if (origin && resolve(work, origin) == each) {
+            const varve_entity next = varve_draft_next_beside(draft, root, each);
+            varve_draft_move(draft, each, 0, 0);
+            each = next;
+        } else {
+            each = varve_draft_next_below(draft, root, each);
+        }
+    }
+    varve_draft_destroy(draft, root);
+}
+
+/* Entities that have gone are still there after a restore of the client's world, or a failed destroy. */
 static void destroy_strays(varve_reception *work) {
     const varve_replica *replica = work->replica;
     const varve_sparse_set *marks = varve_sparse_set_of(&replica->world->storage, replica->mark);
@@ -273,7 +346,7 @@ static void destroy_strays(varve_reception *work) {
         const varve_origin *mark = varve_sparse_set_find(marks, entity);
         if (varve_replica_made(replica, entity, mark->origin) && resolve(work, mark->origin) != entity &&
             varve_draft_is_alive(&work->draft, entity)) {
-            varve_draft_destroy(&work->draft, entity);
+            destroy_entity(work, entity);
         }
     }
 }
@@ -281,6 +354,7 @@ static void destroy_strays(varve_reception *work) {
 static void draft_changes(varve_reception *work) {
     const bool is_restored = work->replica->epoch != work->replica->world->epoch;
     enlist_all(work, is_restored);
+    rewind_predictions(work);
     varve_remote_change *const *changes = work->drafted.items;
     const size_t count = work->drafted.count;
     for (size_t i = 0; i < count && is_good(work); i++) {
@@ -296,10 +370,10 @@ static void draft_changes(varve_reception *work) {
     }
     for (size_t i = 0; i < count && is_good(work); i++) {
         if (changes[i]->is_gone && varve_draft_is_alive(&work->draft, changes[i]->entity)) {
-            varve_draft_destroy(&work->draft, changes[i]->entity);
+            destroy_entity(work, changes[i]->entity);
         }
     }
-    if (is_restored && is_good(work)) {
+    if ((is_restored || work->replica->has_strays) && is_good(work)) {
         destroy_strays(work);
     }
 }
@@ -396,6 +470,7 @@ static void keep_change(varve_replica *replica, varve_remote_change *change) {
         varve_held_release(replica, take_out(replica, &remote->values));
     }
     keep_identity(replica, remote, change);
+    remote->input = change->tick ? change->input : remote->input;
     remote->tick = VARVE_MAX(remote->tick, change->tick);
     varve_shipment_release(&replica->memory, change->old_shipment);
     if (remote->shipment && remote->shipment->tick <= remote->tick) {
@@ -450,7 +525,9 @@ varve_status varve_reception_apply(varve_reception *work) {
     }
     varve_status status =
         is_good(work) && reserve(work) ? varve_draft_commit(&work->draft) : varve_draft_close(&work->draft);
-    if (!work->is_committed) {
+    if (work->is_committed) {
+        replica->has_strays = status == VARVE_ERR_PARTIAL;
+    } else {
         undo(work);
         status = status != VARVE_OK ? status : work->in.status;
     }

@@ -384,7 +384,7 @@ varve_status varve_detail_replica_reset(varve_replica *replica) {
     work.in.budget = UINT64_MAX;
     varve_receive_farewell(&work);
     status = finish(&work, true, action);
-    if (work.is_committed) {
+    if (work.is_committed && !replica->has_strays) {
         forget(replica);
     }
     return status;

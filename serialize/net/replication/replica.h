@@ -44,6 +44,7 @@ typedef struct varve_held_value {
 typedef struct varve_remote {
     varve_entity origin; /* 0 if the id is free */
     varve_entity entity;
+    uint64_t input; /* that of its newest record; 0 unless the client predicts it */
     varve_held_value *values;
     varve_shipment *shipment;
     struct varve_remote_change *change; /* while a packet is being read */
@@ -84,6 +85,7 @@ struct varve_replica {
     uint64_t epoch;       /* the world's, when it was last in step */
     uint64_t weight;      /* of all values */
     uint64_t world_bytes; /* by which packets have grown the world's storage */
+    bool has_strays;      /* an entity that has gone could not be destroyed */
     varve_wire_writer encoding;
     uint8_t ack[VARVE_MAX_ACK_SIZE + VARVE_WIRE_NUMBER_LIMIT];
 };

@@ -293,3 +293,69 @@ Test(replication_refusals, a_server_cannot_make_a_client_hold_more_than_its_limi
     CHECK_LE(200, varve_replica_measure(d.replica).entity_count);
     duo_close(&d);
 }
+
+Test(replication_refusals, an_entity_that_could_not_be_destroyed_goes_with_the_next_packet_or_reset) {
+    static const varve_field fields[] = {VARVE_REFERENCE(Target, entity, VARVE_CLEANUP_REMOVE)};
+    size_t partial[2] = {0};
+    for (size_t round = 0; round < 60; round++) {
+        const bool resets = round % 2;
+        duo d;
+        duo_begin(&d, (varve_viewer_desc){0});
+        varve_world *client = d.client.world;
+        const varve_component aim = varve_register(
+            client, &(varve_component_desc){
+                        .name = "Aim", .size = sizeof(Target), .fields = fields, .field_count = 1});
+        const varve_entity entity = duo_spawn(&d, 0);
+        duo_tick(&d);
+        const varve_entity copy = varve_replica_entity(d.replica, entity);
+        varve_spawn(client, (varve_value[]){{aim, &copy}, {d.client.frozen, NULL}}, 2);
+        varve_destroy(d.server.world, entity);
+        const varve_packet packet = duo_write(&d).items[0];
+        counter_fail_at(&d.client.memory, 1 + round / 2);
+        const varve_status status =
+            resets ? varve_replica_reset(d.replica) : varve_replica_read(d.replica, packet.data, packet.size);
+        counter_recover(&d.client.memory);
+        partial[resets] += status == VARVE_ERR_PARTIAL;
+        if (resets) {
+            CHECK_OK(client, varve_replica_reset(d.replica));
+        } else {
+            duo_tick(&d);
+        }
+        CHECK(!varve_is_alive(client, copy));
+        duo_close(&d);
+    }
+    CHECK(partial[0] > 0 && partial[1] > 0);
+}
+
+Test(replication_refusals, a_write_that_is_tried_again_has_the_view_as_it_is_then) {
+    static const varve_component_desc bulk_desc = {.name = "Bulk", .size = 3000};
+    size_t failing = 1;
+    for (;; failing++) {
+        duo d;
+        duo_open(&d);
+        varve_world *server = d.server.world;
+        const varve_component bulk = varve_register(server, &bulk_desc);
+        varve_register(d.client.world, &bulk_desc);
+        duo_connect(&d, (duo_type[]){{.name = "Bulk"}, {.name = "Target"}, {0}}, (varve_viewer_desc){0},
+                    (varve_replica_desc){0});
+        const varve_entity large = duo_spawn(&d, 0), target = varve_create(server);
+        varve_add(server, large, bulk, NULL);
+        varve_add(server, large, d.server.target, &target);
+        CHECK_OK(server, varve_replicator_update(d.replicator));
+        varve_packets packets;
+        counter_fail_at(&d.server.memory, failing);
+        const varve_status status = varve_viewer_write(d.viewer, &packets);
+        counter_recover(&d.server.memory);
+        if (status == VARVE_OK) {
+            duo_close(&d);
+            break;
+        }
+        CHECK_OK(server, varve_viewer_show(d.viewer, &target, 1));
+        CHECK_OK(server, varve_viewer_write(d.viewer, &packets));
+        duo_deliver(&d, packets);
+        CHECK_EQ(((const Target *)duo_get(&d, large, "Target"))->entity,
+                 varve_replica_entity(d.replica, target));
+        duo_close(&d);
+    }
+    CHECK_LE(4, failing);
+}

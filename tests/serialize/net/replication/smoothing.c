@@ -128,3 +128,35 @@ Test(replication_smoothing, a_wrong_prediction_is_corrected_though_the_server_ch
     CHECK(p.calls == 2 && position->x == 60);
     duo_close(&d);
 }
+
+Test(replication_smoothing, an_entity_is_put_back_when_its_prediction_ends) {
+    duo d;
+    predictor p = {.d = &d, .last_input = 3};
+    duo_open(&d);
+    duo_connect(&d, smooth, (varve_viewer_desc){0}, (varve_replica_desc){.reconcile = replay, .user = &p});
+    const varve_entity car = duo_spawn(&d, 10);
+    varve_viewer_confirm_input(d.viewer, car, 1);
+    duo_tick(&d);
+    CHECK(((const Position *)duo_get(&d, car, "Position"))->x == 12);
+    varve_viewer_confirm_input(d.viewer, car, 0);
+    duo_tick(&d);
+    CHECK(p.calls == 1 && ((const Position *)duo_get(&d, car, "Position"))->x == 10);
+    duo_close(&d);
+}
+
+Test(replication_smoothing, inputs_are_replayed_after_a_restore_of_the_client) {
+    duo d;
+    predictor p = {.d = &d, .last_input = 3};
+    duo_open(&d);
+    duo_connect(&d, smooth, (varve_viewer_desc){0}, (varve_replica_desc){.reconcile = replay, .user = &p});
+    const varve_entity avatar = duo_spawn(&d, 10);
+    varve_viewer_confirm_input(d.viewer, avatar, 1);
+    duo_tick(&d);
+    varve_snapshot *saved = varve_snapshot_take(d.client.world, 0);
+    CHECK_OK(d.client.world, varve_snapshot_restore(d.client.world, saved, 0));
+    duo_tick(&d);
+    CHECK(p.calls == 2 && p.heard.input == 1 && p.heard.tick == 1);
+    CHECK(((const Position *)duo_get(&d, avatar, "Position"))->x == 12);
+    varve_snapshot_destroy(saved);
+    duo_close(&d);
+}

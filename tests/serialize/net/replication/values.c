@@ -210,6 +210,40 @@ Test(replication_values, one_member_of_a_group_replaces_another) {
     duo_close(&d);
 }
 
+Test(replication_values, the_server_overrules_what_the_client_has_done_to_a_group) {
+    static const varve_component_desc orc_desc = {.name = "Orc", .size = sizeof(int32_t), .base = "Health"};
+    duo d;
+    duo_open(&d);
+    varve_world *server = d.server.world, *client = d.client.world;
+    const varve_component orc = varve_register(server, &orc_desc),
+                          own_orc = varve_register(client, &orc_desc);
+    const varve_component elf =
+        varve_register(client, &(varve_component_desc){.name = "Elf", .base = "Health"});
+    duo_connect(&d, (duo_type[]){{.name = "Orc"}, {.name = "Health"}, {0}}, (varve_viewer_desc){0},
+                (varve_replica_desc){0});
+    const varve_entity entity = duo_spawn(&d, 0);
+    varve_add(server, entity, d.server.health, &(Health){7});
+    duo_tick(&d);
+    const varve_entity copy = varve_replica_entity(d.replica, entity);
+
+    CHECK_OK(client, varve_add(client, copy, elf, NULL));
+    varve_add(server, entity, orc, NULL);
+    duo_tick(&d);
+    CHECK_EQ(varve_member_of(client, copy, d.client.health).id, own_orc.id);
+
+    CHECK_OK(client, varve_remove(client, copy, d.client.health));
+    varve_set(server, entity, orc, &(int32_t){1});
+    duo_tick(&d);
+    CHECK(varve_has(client, copy, own_orc));
+    CHECK_EQ(((const Health *)duo_get(&d, entity, "Health"))->points, 7);
+
+    CHECK_OK(client, varve_reshape(client, copy, &(varve_value){elf, NULL}, 1, &own_orc, 1));
+    varve_remove(server, entity, d.server.health);
+    duo_tick(&d);
+    CHECK_EQ(varve_member_of(client, copy, d.client.health).id, 0);
+    duo_close(&d);
+}
+
 Test(replication_values, a_restore_of_the_server_is_sent_as_what_it_changed) {
     duo d;
     duo_begin(&d, (varve_viewer_desc){.see_all = true});

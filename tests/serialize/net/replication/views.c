@@ -109,6 +109,32 @@ Test(replication_views, a_root_may_lie_under_an_entity_of_the_clients) {
     duo_close(&d);
 }
 
+/* The client hangs one of the server's roots on a bone of its own, under another. */
+static void hang_on_bone(duo *d, varve_entity sword, varve_entity knight) {
+    const varve_entity bone = varve_create(d->client.world);
+    CHECK_OK(d->client.world, varve_set_parent(d->client.world, bone, copy_of(d, knight)));
+    CHECK_OK(d->client.world, varve_set_parent(d->client.world, copy_of(d, sword), bone));
+}
+
+Test(replication_views, a_root_under_an_entity_of_the_clients_outlives_it_and_makes_no_cycle) {
+    duo d;
+    duo_begin(&d, (varve_viewer_desc){0});
+    const varve_entity sword = duo_spawn(&d, 0), knight = duo_spawn(&d, 0), squire = duo_spawn(&d, 0);
+    duo_tick(&d);
+    const varve_entity copy = copy_of(&d, sword);
+    hang_on_bone(&d, sword, knight);
+    varve_destroy(d.server.world, knight);
+    duo_tick(&d);
+    CHECK_EQ(copy_of(&d, sword), copy);
+    CHECK_EQ(varve_entity_count(d.client.world), 3);
+
+    hang_on_bone(&d, sword, squire);
+    varve_set_parent(d.server.world, squire, sword);
+    duo_tick(&d);
+    CHECK_EQ(varve_parent(d.client.world, copy_of(&d, squire)), copy);
+    duo_close(&d);
+}
+
 Test(replication_views, a_parent_and_child_that_swap_make_no_cycle_when_half_of_it_is_late) {
     duo d;
     duo_begin(&d, (varve_viewer_desc){.packet_size = VARVE_MIN_PACKET_SIZE});
