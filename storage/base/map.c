@@ -15,14 +15,13 @@ void varve_map_insert(varve_map *map, uint64_t key, void *value) {
 }
 
 void varve_map_remove(varve_map *map, uint64_t key, const void *value) {
+    size_t probe = 0;
     varve_map_entry *entry;
-    for (size_t probe = 0; (entry = varve_hash_table_next(map, sizeof *entry, key, &probe));) {
-        if (entry->value == value) {
-            varve_hash_table_remove(map, sizeof *entry, entry);
-            return;
-        }
-    }
-    assert(!"the pair is in the map");
+    do {
+        entry = varve_hash_table_next(map, sizeof *entry, key, &probe);
+    } while (entry && entry->value != value);
+    assert(entry);
+    varve_hash_table_remove(map, sizeof *entry, entry);
 }
 
 void varve_map_discard(varve_memory *memory, varve_map *map) {
