@@ -45,10 +45,10 @@ if(NOT MSVC)
         "core/world/(spawn|edit|destroy|access|apply|record|lifecycle|observers|notify|toggle)"
         "serialize/snapshot/(table_hashes|wide_rehash|chunk_walk|layer_save|read_run)")
     set(VARVE_SMALL_SOURCES
-        "storage/(archetype|directory|registry|shortcuts|storage|table_list|validate)\\."
+        "storage/(archetype|directory|range_log|registry|shortcuts|storage|table_list|validate)\\."
         "storage/base/(default_allocator|hash_table|memory|pool|utf8)" "storage/types/(shape|shape_check|type)\\."
-        "core/world/(commands|group|range_marks|resources|setup|types|world)\\."
-        "serialize/snapshot/(assembled|effects|restore|restore_source)\\.")
+        "query/(query|term)\\." "core/world/(commands|group|range_marks|removals|resources|setup|types|world)\\."
+        "serialize/snapshot/(assembled|boxes_restore|effects|index_part|restore|restore_source|sparse_restore|view)\\.")
     list(JOIN VARVE_FAST_SOURCES "|" VARVE_FAST_SOURCES)
     list(JOIN VARVE_SMALL_SOURCES "|" VARVE_SMALL_SOURCES)
     foreach(source IN LISTS VARVE_SOURCES)
@@ -56,7 +56,8 @@ if(NOT MSVC)
             set_property(SOURCE ${source} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
         elseif(source MATCHES "^(storage|query|core/world|serialize/snapshot)/" AND
                NOT source MATCHES "^(${VARVE_FAST_SOURCES})")
-            set_property(SOURCE ${source} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+            set_property(SOURCE ${source} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>
+                $<$<AND:$<CONFIG:Release>,$<C_COMPILER_ID:GNU>>:-fno-align-functions>)
         endif()
     endforeach()
 endif()
