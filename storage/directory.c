@@ -3,6 +3,7 @@
 #include "storage/shortcuts.h"
 
 #include <assert.h>
+#include <string.h>
 
 static const varve_column_layout no_columns[1];
 
@@ -10,11 +11,62 @@ static const varve_column_layout no_columns[1];
  * Never written. */
 static const varve_chunk empty_chunk = {.lookup = no_columns};
 
+/* ---- Growing ahead of need ---- */
+
+enum {
+    LEAST_GROWN_AHEAD = 512, /* chunks */
+    ZEROED_AT_ONCE = 32 << 10
+};
+
+static void drop_next_block(varve_storage *storage) {
+    varve_directory *directory = &storage->directory;
+    varve_release(&storage->contents, directory->next_block, directory->next_bytes, 1);
+    directory->next_block = NULL;
+    directory->next_bytes = directory->zeroed_bytes = 0;
+}
+
+/* Doubling the directory and every shortcut in one call would take milliseconds, nearly all in page faults.
+ * So while the last eighth of the numbers is used up, each new one touches a slice of the next block. The
+ * shortcuts move one by one, and the directory last. Without the memory, they double when they must. */
+static void grow_ahead(varve_storage *storage) {
+    varve_directory *directory = &storage->directory;
+    const size_t capacity = directory->capacity * 2;
+    varve_shortcut *shortcut = varve_shortcuts_find_short(storage, capacity);
+    const size_t bytes = capacity * (shortcut ? VARVE_PLACE_BYTES : sizeof(varve_chunk));
+    if (directory->next_bytes != bytes) {
+        drop_next_block(storage);
+        varve_memory quiet = varve_memory_quiet(&storage->contents);
+        if (!(directory->next_block = varve_allocate_aligned(&quiet, bytes, VARVE_PLAIN_ALIGN, ""))) {
+            return;
+        }
+        storage->contents.bytes = quiet.bytes;
+        directory->next_bytes = bytes;
+    }
+    const size_t slice = VARVE_MIN(bytes - directory->zeroed_bytes, ZEROED_AT_ONCE);
+    memset(directory->next_block + directory->zeroed_bytes, 0, slice);
+    if ((directory->zeroed_bytes += slice) < bytes) {
+        return;
+    }
+    if (shortcut) {
+        varve_shortcut_move(&storage->contents, shortcut, directory->next_block, capacity);
+    } else {
+        memcpy(directory->next_block, storage->head.chunks, directory->count * sizeof(varve_chunk));
+        varve_release(&storage->contents, storage->head.chunks, directory->capacity, sizeof(varve_chunk));
+        storage->head.chunks = (varve_chunk *)(void *)directory->next_block;
+        directory->capacity = capacity;
+    }
+    directory->next_block = NULL;
+    directory->next_bytes = directory->zeroed_bytes = 0;
+}
+
+/* ---- Numbers ---- */
+
 void varve_directory_reset(varve_storage *storage) {
     varve_directory *directory = &storage->directory;
     if (directory->capacity > 0) {
         varve_release(&storage->contents, storage->head.chunks, directory->capacity, sizeof(varve_chunk));
     }
+    drop_next_block(storage);
     varve_shortcuts_discard(storage);
     VARVE_DISCARD(&storage->contents, &directory->unused);
     varve_map_discard(&storage->contents, &directory->by_address);
@@ -46,6 +98,10 @@ bool varve_directory_reserve(varve_storage *storage, size_t count) {
         }
         chunks[0] = empty_chunk;
         storage->head.chunks = chunks;
+        drop_next_block(storage);
+    } else if (count > directory->count && directory->capacity >= LEAST_GROWN_AHEAD &&
+               count > directory->capacity / 8 * 7) {
+        grow_ahead(storage);
     }
     for (; directory->count < count; directory->count++) {
         put_unused(storage, directory->unused.count++, (uint32_t)directory->count);
@@ -69,6 +125,7 @@ void varve_directory_trim(varve_storage *storage, size_t least) {
         }
     }
     directory->unused.count = kept;
+    drop_next_block(storage);
     VARVE_SHRINK(&storage->contents, &directory->unused, directory->count);
     varve_shrink(&storage->contents, &storage->head.chunks, &directory->capacity, directory->count,
                  sizeof(varve_chunk));

@@ -47,21 +47,13 @@ void varve_shortcuts_unbind(varve_storage *storage, const varve_table *table, ui
     }
 }
 
-/* A shortcut's two arrays are one block. */
-enum {
-    PLACE_BYTES = sizeof(varve_column_place) + sizeof(char *)
-};
-
 static void release(varve_memory *memory, varve_shortcut *shortcut) {
-    varve_release(memory, shortcut->places, shortcut->capacity, PLACE_BYTES);
+    varve_release(memory, shortcut->places, shortcut->capacity, VARVE_PLACE_BYTES);
     *shortcut = (varve_shortcut){0};
 }
 
-static bool resize(varve_memory *memory, varve_shortcut *shortcut, size_t capacity) {
-    varve_column_place *places = varve_allocate(memory, capacity, PLACE_BYTES, "the chunk directory");
-    if (!places) {
-        return false;
-    }
+void varve_shortcut_move(varve_memory *memory, varve_shortcut *shortcut, void *block, size_t capacity) {
+    varve_column_place *places = block;
     const varve_shortcut resized = {(char **)(void *)(places + capacity), places, shortcut->id,
                                     shortcut->size, capacity};
     for (size_t i = 0; i < VARVE_MIN(capacity, shortcut->capacity); i++) {
@@ -70,7 +62,14 @@ static bool resize(varve_memory *memory, varve_shortcut *shortcut, size_t capaci
     }
     release(memory, shortcut);
     *shortcut = resized;
-    return true;
+}
+
+static bool resize(varve_memory *memory, varve_shortcut *shortcut, size_t capacity) {
+    void *block = varve_allocate(memory, capacity, VARVE_PLACE_BYTES, "the chunk directory");
+    if (block) {
+        varve_shortcut_move(memory, shortcut, block, capacity);
+    }
+    return block != NULL;
 }
 
 /* An entry stays with the first component to take it, until that is unregistered or changes its size. */
@@ -107,10 +106,18 @@ bool varve_shortcuts_open(varve_storage *storage, const varve_table *table) {
     return true;
 }
 
-bool varve_shortcuts_reserve(varve_storage *storage, size_t count) {
+varve_shortcut *varve_shortcuts_find_short(varve_storage *storage, size_t count) {
     for (uint32_t i = 0; i < VARVE_SHORTCUT_COUNT; i++) {
-        varve_shortcut *shortcut = &storage->head.shortcuts[i];
-        if (shortcut->places && shortcut->capacity < count && !resize(&storage->contents, shortcut, count)) {
+        if (storage->head.shortcuts[i].places && storage->head.shortcuts[i].capacity < count) {
+            return &storage->head.shortcuts[i];
+        }
+    }
+    return NULL;
+}
+
+bool varve_shortcuts_reserve(varve_storage *storage, size_t count) {
+    for (varve_shortcut *shortcut; (shortcut = varve_shortcuts_find_short(storage, count));) {
+        if (!resize(&storage->contents, shortcut, count)) {
             return false;
         }
     }

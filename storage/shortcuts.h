@@ -35,4 +35,17 @@ void varve_shortcuts_shrink(varve_storage *storage, size_t count);
 void varve_shortcuts_discard(varve_storage *storage);
 void varve_shortcuts_swap(varve_storage *storage, varve_storage *other);
 
+/* ---- For growing one at a time ---- */
+
+/* For each chunk. A shortcut's two arrays are one block. */
+enum {
+    VARVE_PLACE_BYTES = sizeof(varve_column_place) + sizeof(char *)
+};
+
+/* A shortcut that lacks room for this many chunks, or NULL. */
+varve_shortcut *varve_shortcuts_find_short(varve_storage *storage, size_t count);
+
+/* Moves a shortcut into a block of zeros, which it takes over. */
+void varve_shortcut_move(varve_memory *memory, varve_shortcut *shortcut, void *block, size_t capacity);
+
 #endif

@@ -35,6 +35,10 @@ typedef struct varve_directory {
     VARVE_VECTOR(uint32_t) unused; /* numbers below the count; has room for all */
     varve_map by_address;          /* to each block of chunks, for varve_storage_owner */
     uint32_t size_classes;         /* a bit for each that the map may hold */
+    /* The next block of the directory or of a shortcut, which is being zeroed a slice at a time. */
+    char *next_block;
+    size_t next_bytes;
+    size_t zeroed_bytes;
 } varve_directory;
 
 struct varve_storage {

@@ -1,5 +1,6 @@
 /* Access by handle in tables large enough for shortcuts. The validator checks every place that one holds. */
 #include "storage/shortcuts.h"
+#include "core/world/world.h"
 #include "tests/support/fixture.h"
 
 #include <stdio.h>
@@ -145,4 +146,28 @@ WORLD_TEST(shortcuts, they_follow_chunks_that_are_retagged_moved_renumbered_and_
     check_numbers(f->world, f->health, 2000);
     check_numbers(other, f->health, 1000);
     varve_world_destroy(other);
+}
+
+Test(shortcuts, they_and_the_directory_double_in_different_calls) {
+    fixture f;
+    fixture_open(&f, TINY_CHUNK);
+    const varve_storage *storage = &f.world->storage;
+    const varve_shortcut *positions = &storage->head.shortcuts[f.position.id % VARVE_SHORTCUT_COUNT];
+    const varve_shortcut *healths = &storage->head.shortcuts[f.health.id % VARVE_SHORTCUT_COUNT];
+    const varve_value values[] = {{f.position, &(Position){1, 2}}, {f.velocity, NULL}, {f.health, NULL}};
+    const varve_entity first = varve_spawn(f.world, values, LENGTH(values));
+    size_t doublings = 0;
+    while (storage->directory.count < 2500) {
+        const size_t before[] = {storage->directory.capacity, positions->capacity, healths->capacity};
+        CHECK(varve_spawn(f.world, values, LENGTH(values)));
+        const size_t grown = (size_t)(storage->directory.capacity > before[0]) +
+                             (positions->capacity > before[1]) + (healths->capacity > before[2]);
+        if (before[0] >= 1024) {
+            CHECK_LE(grown, 1);
+            doublings += grown;
+        }
+    }
+    CHECK_EQ(doublings, 6);
+    CHECK(((const Position *)varve_get(f.world, first, f.position))->y == 2);
+    fixture_close(&f);
 }
