@@ -242,3 +242,51 @@ Test(reclaim, tables_that_keep_coming_back_stay_however_many_they_are) {
     free(types);
     fixture_close(&f);
 }
+
+/* ---- More tables than one call looks at ---- */
+
+enum {
+    CROWD_TYPES = 12,
+    CROWD = 1 << CROWD_TYPES /* entities, each in a table of its own: four slices */
+};
+
+static void spawn_crowd(varve_world *world, const varve_component *types) {
+    for (uint32_t mask = 0; mask < CROWD; mask++) {
+        varve_value values[CROWD_TYPES];
+        size_t count = 0;
+        for (size_t i = 0; i < CROWD_TYPES; i++) {
+            values[count] = (varve_value){types[i], NULL};
+            count += mask >> i & 1;
+        }
+        CHECK(varve_spawn(world, values, count) != 0);
+    }
+}
+
+/* A new entity gains `count` types one by one, beside the crowd. Returns how many tables have no chunk or
+ * have gone, of all that were made. */
+static size_t reclaimed_beside_a_crowd(size_t count) {
+    fixture f;
+    fixture_open(&f, 0);
+    varve_component *types = register_types(f.world, CROWD_TYPES + count, sizeof(uint32_t));
+    spawn_crowd(f.world, types);
+    const size_t chunks = varve_world_measure(f.world).chunk_count;
+    const varve_entity entity = varve_create(f.world);
+    for (size_t i = 0; i < count; i++) {
+        CHECK_OK(f.world, varve_add(f.world, entity, types[CROWD_TYPES + i], NULL));
+    }
+    const size_t reclaimed = chunks + count - varve_world_measure(f.world).chunk_count;
+    CHECK_EQ(varve_count(f.world, types[0]), CROWD / 2);
+    CHECK_VALID(f.world);
+    free(types);
+    fixture_close(&f);
+    return reclaimed;
+}
+
+Test(reclaim, idle_tables_are_found_beyond_the_first_slice) {
+    CHECK(reclaimed_beside_a_crowd(800) > 400);
+}
+
+Test(reclaim, the_tables_in_use_count_from_every_slice) {
+    /* These are enough for a look, and too light beside the whole crowd to be worth freeing. */
+    CHECK_EQ(reclaimed_beside_a_crowd(400), 0);
+}
