@@ -5,6 +5,7 @@
 #include <varve/net.h>
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -106,17 +107,20 @@ static void remove_recording(void) {
     unlink(recording_path);
 }
 
-/* Ends the recording, and takes the world to its last frame, which is where the world is. */
+/* Ends the recording, and looks at its last frame in a world of its own, as a replay viewer would. What a
+ * seek needs for a moment varies, and the game's history would keep room for the most that any has needed. */
 static void finish_recording(soak *run, uint64_t frame) {
     varve_error error;
     require(varve_recorder_finish(run->recorder, &error) == VARVE_OK, error.message);
     run->recorder = NULL;
     varve_recording *recording = varve_recording_open(recording_path, NULL, &error);
     require(recording, error.message);
-    varve_recording_seek(recording, run->game.world, frame, 0);
+    varve_world *viewer = varve_world_create(&(varve_world_desc){.like = run->game.world, .on_error = stop});
+    varve_recording_seek(recording, viewer, frame, 0);
     varve_recording_close(recording);
-    require(varve_checksum(run->game.world, 0) == varve_history_checksum(run->history, frame),
+    require(varve_checksum(viewer, 0) == varve_history_checksum(run->history, frame),
             "the recording ends in another state");
+    varve_world_destroy(viewer);
 }
 
 /* On this thread, or the snapshots that wait for the recorder's own would blur the measure of memory. */
@@ -162,6 +166,14 @@ static void let_go(soak *run) {
     varve_world_compact(run->game.world);
 }
 
+/* Saves, loads and seeks free large blocks, of which glibc keeps an amount that swings by a tenth of the
+ * whole. That would hide a leak, or feign one. */
+static void release_free_pages(void) {
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+}
+
 /* The samples show the run's progress, so they go to stderr. */
 static double print_sample(const soak *run, const char *when, double baseline) {
     const double resident = resident_mebibytes() - baseline;
@@ -179,13 +191,16 @@ static void run_soak(uint64_t frames) {
     colony_populate(&run.game);
     run.history = varve_history_create(
         run.game.world, &(varve_history_desc){.max_frames = HISTORY_FRAMES, .checksums = true});
-    double warm = 0, most = 0, last = 0;
+    double warm = 0, most = 0, last = 0, most_untrimmed = 0;
     for (uint64_t frame = 0, sample = 1; sample <= SAMPLES; sample++) {
         while (frame < frames * sample / SAMPLES) {
             advance(&run, ++frame);
         }
         char when[24];
         snprintf(when, sizeof when, "%" PRIu64, frame);
+        const double untrimmed = resident_mebibytes() - baseline;
+        most_untrimmed = untrimmed > most_untrimmed ? untrimmed : most_untrimmed;
+        release_free_pages();
         last = print_sample(&run, when, baseline);
         most = last > most ? last : most;
         warm = sample <= WARM_SAMPLES ? most : warm;
@@ -197,9 +212,10 @@ static void run_soak(uint64_t frames) {
     let_go(&run);
     const double returned = 1 - print_sample(&run, "cleared and compacted", baseline) / last;
     printf("%" PRIu64 " frames, %" PRIu64 " rollbacks and %" PRIu64 " saves and loads took %.0f s.\n"
-           "Once warm, resident memory was %.1f MiB. It grew by %.1f%%, and %.1f%% of it came back.\n",
+           "Once warm, resident memory was %.1f MiB. It grew by %.1f%%, and %.1f%% of it came back.\n"
+           "With the free pages that the C library kept, it was at most %.1f MiB.\n",
            frames, run.rollbacks, run.loads, difftime(time(NULL), began), warm, (most / warm - 1) * 100,
-           returned * 100);
+           returned * 100, most_untrimmed);
     require(most <= warm * (1 + most_growth), "resident memory grew by more than 5%");
     require(returned >= least_returned, "less than 95% of resident memory came back");
     varve_world_destroy(run.game.world);
