@@ -441,7 +441,7 @@ VARVE_ALWAYS_INLINE bool repeats(varve_world *world, varve_entity entity, varve_
 
 static VARVE_NEVER_INLINE varve_status add_column(varve_world *world, varve_entity entity,
                                                   varve_component component, const void *value) {
-    uint32_t location;
+    uint32_t location = 0;
     if (VARVE_UNLIKELY(!repeats(world, entity, component, true, &location))) {
         return add_by_edge(world, entity, component, value);
     }
@@ -454,7 +454,7 @@ static VARVE_NEVER_INLINE varve_status add_column(varve_world *world, varve_enti
 
 static VARVE_NEVER_INLINE varve_status remove_column(varve_world *world, varve_entity entity,
                                                      varve_component component) {
-    uint32_t location;
+    uint32_t location = 0;
     return VARVE_LIKELY(repeats(world, entity, component, false, &location))
                ? varve_row_move_as_planned(&world->storage, entity, location)
                : remove_by_edge(world, entity, component);
