@@ -77,7 +77,7 @@ varve_tick varve_dirty_collect(varve_storage *storage) {
  * A log is of no use to a reader that has yet to see a whole write. */
 static unsigned log_range(varve_dirty *dirty, varve_row_ticks before, varve_row_ticks *ticks,
                           varve_range range) {
-    dirty->logged_ids |= (uint64_t)1 << range.id % 64;
+    varve_atomic_set_bits(&dirty->logged_ids, (uint64_t)1 << range.id % 64);
     if ((before.written <= dirty->snapshot_tick || (before.logged & VARVE_LOGGED_FOR_SNAPSHOT)) &&
         varve_range_log_add(&dirty->snapshot_ranges, range)) {
         ticks->logged |= VARVE_LOGGED_FOR_SNAPSHOT;

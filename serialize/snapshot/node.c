@@ -214,8 +214,8 @@ static void count_snapshot(varve_store *store, place root, int step) {
     free_dying(&work);
 }
 
-void varve_nodes_enter(varve_node *node, varve_node *before, varve_node *after) {
-    count_snapshot(NULL, (place){node, before, after, 0}, 1);
+void varve_nodes_enter(varve_store *store, varve_node *node, varve_node *before, varve_node *after) {
+    count_snapshot(store, (place){node, before, after, 0}, 1);
 }
 
 void varve_nodes_leave(varve_store *store, varve_node *node, varve_node *before, varve_node *after) {

@@ -78,7 +78,7 @@ void varve_node_discard(varve_store *store, varve_node *node);
 
 /* Counts a snapshot's nodes in or out, as it enters or leaves the list between two others. Either of those
  * may be NULL. Leaving frees what only it had. */
-void varve_nodes_enter(varve_node *node, varve_node *before, varve_node *after);
+void varve_nodes_enter(varve_store *store, varve_node *node, varve_node *before, varve_node *after);
 void varve_nodes_leave(varve_store *store, varve_node *node, varve_node *before, varve_node *after);
 
 /* The bytes that one node keeps alive and another in the same place, which may be NULL, does not. */

@@ -76,7 +76,7 @@ void varve_snapshot_enlist(varve_snapshot *snapshot) {
     varve_snapshot *before = store->base, *after = before ? before->after : store->first;
     join(store, before, snapshot);
     join(store, snapshot, after);
-    varve_nodes_enter(&snapshot->node, node_of(before), node_of(after));
+    varve_nodes_enter(store, &snapshot->node, node_of(before), node_of(after));
     store->snapshot_count++;
 }
 

@@ -124,6 +124,7 @@ static bool is_cell_dirty(const varve_storage *storage, const varve_chunk *chunk
 static bool is_entry_right(const varve_storage *storage, const varve_chunk *chunk, const varve_row_set *moved,
                            uint32_t column, uint32_t first, uint32_t end) {
     const varve_table *table = varve_table_of(chunk);
+    assert(table->hashes.moved_words > 0);
     const varve_wide_column *columns = varve_wide_cache_of(table)->columns;
     uint64_t sum = 0;
     for (uint32_t i = 0; i < table->column_count; i++) {
@@ -145,6 +146,7 @@ static bool is_entry_right(const varve_storage *storage, const varve_chunk *chun
 
 static const char *check_chunk(const varve_storage *storage, const varve_chunk *chunk) {
     const varve_table *table = varve_table_of(chunk);
+    assert(table->hashes.moved_words > 0);
     const varve_wide_column *columns = varve_wide_cache_of(table)->columns;
     const uint32_t cached =
         varve_rows_in_chunk(table->hashes.row_count, table->full_capacity, chunk->ordinal);
