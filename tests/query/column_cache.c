@@ -38,7 +38,7 @@ static spread open_spread(fixture *f) {
     spread s = {.f = f,
                 .query = QUERY(f->world, {f->health, VARVE_WRITE}, {f->score, VARVE_WRITE | VARVE_OPTIONAL})};
     for (int i = 0; i < TAGS; i++) {
-        char name[8];
+        char name[16];
         snprintf(name, sizeof name, "Tag%d", i);
         s.tags[i] = varve_register(f->world, &(varve_component_desc){.name = name});
     }
