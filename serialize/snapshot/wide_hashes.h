@@ -1,8 +1,7 @@
 /* The checksum's cache of a wide table. Any sums of cells add up to the same, so it keeps those that suit a
  * game, where rows move all the time and most columns are seldom written.
  *
- *     | a bit per row that moved | varve_wide_cache | a column's record for each | entries of chunk 0 | of 1
- * | ...
+ *     | a bit per row that moved | varve_wide_cache | columns | entries of chunk 0 | of chunk 1 | ...
  *
  * Columns start in the pool, which has one entry for each row: the sum of its cells in those columns. A row
  * that moves then costs its own cells alone. A write to a pooled column costs the rows of its pages, until
