@@ -110,7 +110,7 @@ static bool is_number(const varve_json_token *token) {
                                    token->text, token->length, &cause);
 }
 
-bool varve_json_check_unquoted(varve_json_document *document, varve_json_value value) {
+static bool check_unquoted(varve_json_document *document, varve_json_value value) {
     return strchr("{[\"", varve_json_lead(value)) || varve_json_is_word(value, "true") ||
            varve_json_is_word(value, "false") || varve_json_is_word(value, "null") ||
            is_number(value.token) ||
@@ -123,7 +123,7 @@ bool varve_json_check_syntax(varve_json_document *document, varve_json_value val
         const varve_json_value part = varve_json_after(value, i);
         size_t length;
         if (varve_json_lead(part) == '"' ? !varve_json_letters(document, part, &length)
-                                         : !varve_json_check_unquoted(document, part)) {
+                                         : !check_unquoted(document, part)) {
             return false;
         }
     }

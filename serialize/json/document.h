@@ -75,10 +75,8 @@ bool varve_json_members(varve_json_document *document, varve_json_value object, 
  * until the next call. */
 const char *varve_json_letters(varve_json_document *document, varve_json_value value, size_t *length);
 
-/* The parser sees only skeletons, so a value's own text is checked when it is read. These two are for the
- * rest. The first refuses a word without quotes, unless it is a number, true, false or null. The second
- * checks every string and word in a value that may never be read. */
-bool varve_json_check_unquoted(varve_json_document *document, varve_json_value value);
+/* The parser sees only skeletons, so a value's own text is checked when it is read. This checks every string
+ * and word in a value that may never be read. */
 bool varve_json_check_syntax(varve_json_document *document, varve_json_value value);
 
 /* ---- Memory and steps, all claimed from the allowance ---- */

@@ -175,7 +175,7 @@ static bool read_enum(varve_json_reader *reader, varve_json_value value, const v
         return read_scalar(document, value, place);
     }
     varve_span text;
-    const enum_index *index = varve_json_check_unquoted(document, value) ? index_enum(reader, place) : NULL;
+    const enum_index *index = index_enum(reader, place);
     if (!index || !(text.data = varve_json_letters(document, value, &text.size))) {
         return false;
     }
@@ -199,8 +199,7 @@ static bool read_enum(varve_json_reader *reader, varve_json_value value, const v
 
 bool varve_json_read_handle(varve_json_reader *reader, varve_json_value value, varve_entity *handle) {
     size_t length = 0;
-    const char *letters =
-        varve_json_lead(value) == '"' ? varve_json_letters(&reader->document, value, &length) : "";
+    const char *letters = is_container(value) ? "" : varve_json_letters(&reader->document, value, &length);
     return letters && (varve_json_parse_handle(letters, length, handle) ||
                        varve_json_mismatch(&reader->document, value,
                                            "a handle such as \"42v0\", since the file has \"handles\""));

@@ -133,8 +133,16 @@ JSON_TEST(json_refusals, what_is_not_json_is_refused_wherever_it_is) {
     MALFORMED(UNUSED_TYPE("\"caf\xe9\""), "not UTF-8");
     CHECK_OK(f->world,
              level_load(f->world, UNUSED_TYPE("null, true, -1e999, 0x1f, \"\\u00e9\", {\"a\": []}")));
-    MALFORMED(ENTITIES({"game.Chest" : {"lid" : Open}}), "lid: Open is not JSON; text goes between");
-    MALFORMED("{\"varve\": 1, \"handles\": {\"next\": [2v1]}}", "expected a handle such as \"42v0\"");
+    MALFORMED(ENTITIES({"game.Chest" : {"lid" : Ajar}}), "is not one of its enumerators");
+}
+
+JSON_TEST(json_refusals, an_enumerator_or_a_next_handle_needs_no_quotes) {
+    static const char text[] = "{\"varve\": 1, \"handles\": {\"next\": [2v5]}, \"entities\": ["
+                               "{\"id\": \"1v3\", \"name\": \"box\", \"game.Chest\": {\"lid\": Open}}]}";
+    CHECK_OK(f->world, varve_json_load_memory(f->world, text, strlen(text),
+                                              &(varve_load_desc){.flags = VARVE_LOAD_REPLACE}));
+    CHECK_TEXT(level_value(f->world, "box", "game.Chest.lid"), "Open");
+    CHECK_EQ(varve_create(f->world), UINT64_C(5) << 32 | 2);
 }
 
 JSON_TEST(json_refusals, both_readers_say_what_a_foreign_file_is) {
