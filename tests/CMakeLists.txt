@@ -35,6 +35,7 @@ endforeach()
 target_sources(varve_plain_golden PRIVATE serialize/content/village.c)
 if(VARVE_BUILD_NET)
     target_sources(varve_plain_golden_delta PRIVATE serialize/net/zoo.c)
+    target_sources(varve_plain_golden_desync PRIVATE serialize/net/zoo.c)
     target_sources(varve_plain_golden_replication PRIVATE
         serialize/net/zoo.c serialize/net/replication/likeness.c serialize/net/replication/safari.c)
     target_sources(varve_plain_golden_recording PRIVATE serialize/net/zoo.c)

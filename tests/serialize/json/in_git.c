@@ -29,9 +29,20 @@ static int merge_file(char paths[3][64]) {
     return WEXITSTATUS(status);
 }
 
+static void save(fixture *f, const char *path, uint32_t flags, const char *line_to_drop) {
+    varve_bytes text = level_save(f->world, flags);
+    char *line = line_to_drop ? strstr(text.data, line_to_drop) : NULL;
+    if (line) {
+        memset(line, ' ', strcspn(line, "\n"));
+    }
+    FILE *file = fopen(path, "wb");
+    CHECK(file && fwrite(text.data, text.size, 1, file) == 1 && fclose(file) == 0);
+    varve_bytes_release(&text);
+}
+
 /* Each branch loads the world as it is now, makes its edit and saves. The world ends as the merge, if that
  * loads. */
-static outcome merge(fixture *f, uint32_t flags, edit *ours, edit *theirs) {
+static outcome merge_without(fixture *f, uint32_t flags, edit *ours, edit *theirs, const char *line_to_drop) {
     char folder[] = "/tmp/varve-git-XXXXXX", paths[3][64];
     CHECK(mkdtemp(folder) != NULL);
     for (int i = 0; i < 3; i++) {
@@ -40,7 +51,7 @@ static outcome merge(fixture *f, uint32_t flags, edit *ours, edit *theirs) {
             CHECK_OK(f->world, varve_json_load_file(f->world, paths[0], &replace));
             (i == 1 ? ours : theirs)(f);
         }
-        CHECK_OK(f->world, varve_json_save_file(f->world, paths[i], &(varve_save_desc){.flags = flags}));
+        save(f, paths[i], flags, line_to_drop);
     }
     const bool is_clean = merge_file(paths) == 0;
     const varve_status status = varve_json_load_file(f->world, paths[1], &replace);
@@ -48,6 +59,10 @@ static outcome merge(fixture *f, uint32_t flags, edit *ours, edit *theirs) {
     CHECK(is_clean || strstr(varve_last_error(f->world)->message, "a merge conflict is not resolved"));
     CHECK(remove(paths[0]) == 0 && remove(paths[1]) == 0 && remove(paths[2]) == 0 && rmdir(folder) == 0);
     return !is_clean ? CONFLICT : status == VARVE_OK ? MERGED : REFUSED;
+}
+
+static outcome merge(fixture *f, uint32_t flags, edit *ours, edit *theirs) {
+    return merge_without(f, flags, ours, theirs, NULL);
 }
 
 /* The ids are chosen, since two that are added between the same neighbours conflict. */
@@ -197,6 +212,31 @@ JSON_TEST(json_in_git, any_two_edits_to_another_save_conflict) {
     CHECK_EQ(merge(f, 0, add_crate, aim_at_door), CONFLICT);
     build(f);
     CHECK_EQ(merge(f, VARVE_SAVE_HANDLES, hurt_wall, move_door), CONFLICT);
+}
+
+static varve_entity nth(fixture *f, uint32_t index) {
+    return varve_entity_at(f->world, index + 1);
+}
+
+static void heal_all(fixture *f) {
+    for (uint32_t i = 0; i < 8; i++) {
+        write_number(f->world, nth(f, i), f->health, number_of(f->world, nth(f, i), f->health) + 1);
+    }
+}
+
+static void boost_fifth(fixture *f) {
+    write_number(f->world, nth(f, 4), f->health, 99);
+}
+
+/* Both branches change only numbers, so a revision of the structure would be the same in all three files.
+ * Healing all gives the text that removing the first entity and adding a last one would. */
+JSON_TEST(json_in_git, without_a_revision_of_the_values_an_edit_lands_on_another_entity) {
+    varve_entity entities[8];
+    spawn_numbered(f->world, f->health, LENGTH(entities), entities);
+    CHECK_EQ(merge_without(f, 0, heal_all, boost_fifth, "\"varve.Revision\""), MERGED);
+    CHECK_EQ(number_of(f->world, nth(f, 3), f->health), 99);
+    write_number(f->world, nth(f, 3), f->health, 4);
+    CHECK_EQ(merge(f, 0, heal_all, boost_fifth), CONFLICT);
 }
 
 JSON_TEST(json_in_git, an_id_from_another_version_of_a_save_names_the_same_entity_or_none) {

@@ -127,6 +127,34 @@ WORKSHOP_TEST(prefab_files, a_level_has_only_the_link_and_the_overrides) {
     fixture_close(&other.f);
 }
 
+static const char *read_sample(const char *path, file *to) {
+    FILE *sample = fopen(path, "rb");
+    CHECK(sample && (to->size = fread(to->data, 1, sizeof to->data - 1, sample)) > 0 && fclose(sample) == 0);
+    to->data[to->size] = 0;
+    return to->data;
+}
+
+Test(prefab_files, the_samples_of_a_prefab_and_its_instances_load_and_are_written_the_same) {
+    static file prefab, level, again;
+    shelf host = {
+        {{"tower", read_sample(VARVE_TEST_FOLDER "/serialize/json/version-2-prefab.json", &prefab)}}, 0};
+    workshop w;
+    open_with(&w, &host);
+    read_sample(VARVE_TEST_FOLDER "/serialize/json/version-2-instances.json", &level);
+    CHECK_OK(w.world, varve_json_load_memory(w.world, level.data, level.size,
+                                             &(varve_load_desc){.flags = VARVE_LOAD_REPLACE}));
+    const varve_entity gate = varve_find(w.world, "gate"), plain = varve_find(w.world, "plain");
+    CHECK_TEXT(tree_text(w.world, plain), "plain(gun(barrel) flag)");
+    CHECK_TEXT(overrides_text(w.world, plain), "");
+    CHECK_TEXT(tree_text(w.world, gate), "gate(gun(barrel) lamp)");
+    CHECK(!varve_has(w.world, gate, w.f.health));
+    CHECK_EQ(number(w.world, at(w.world, gate, "gun"), "Position.y"), 9);
+    CHECK_EQ(number(w.world, at(w.world, gate, "gun/barrel"), "Score.points"), 7);
+    CHECK_TEXT(save(w.world, 0, &again), level.data);
+    CHECK_TEXT(save(w.world, varve_load_prefab(w.world, "tower"), &again), prefab.data);
+    fixture_close(&w.f);
+}
+
 Test(prefab_files, random_prefabs_and_levels_load_as_they_were_saved) {
     static const char *const names[] = {"tower", "castle", "keep"};
     for (uint64_t seed = 0; seed < 12; seed++) {
