@@ -74,7 +74,7 @@ static varve_world *open_editor(void) {
     VARVE_COMPONENT(world, Position, VARVE_FIELD(Position, x, VARVE_F32),
                     VARVE_FIELD(Position, y, VARVE_F32));
     VARVE_COMPONENT(world, Gun, VARVE_FIELD(Gun, range, VARVE_I32), VARVE_FIELD(Gun, damage, VARVE_I32));
-    varve_open_prefabs(world, &(varve_prefabs_desc){.read = read_prefab});
+    varve_prefabs_open(world, &(varve_prefabs_desc){.read = read_prefab});
     return world;
 }
 
@@ -101,6 +101,11 @@ static void edit(varve_world *world, varve_undo_stack *stack, const char *entity
     varve_undo_commit(stack, field);
 }
 
+static bool is_override(varve_world *world, varve_entity entity, const char *path) {
+    size_t count;
+    return varve_overrides_of(world, entity, path, NULL, 0, &count) == VARVE_OK && count > 0;
+}
+
 /* Prints each tower's gun, and marks the fields that it overrides. */
 static void show(varve_world *world, const char *action) {
     printf("%-22s", action);
@@ -110,8 +115,8 @@ static void show(varve_world *world, const char *action) {
         const varve_entity gun = varve_find_child(world, tower, "gun");
         const Gun *value = VARVE_GET_AS(Gun, world, gun, varve_lookup(world, "Gun"));
         printf("  %s %d%s/%d%s", varve_name(world, tower), (int)value->range,
-               varve_list_overrides(world, gun, "Gun.range", NULL, 0) ? "*" : "", (int)value->damage,
-               varve_list_overrides(world, gun, "Gun.damage", NULL, 0) ? "*" : "");
+               is_override(world, gun, "Gun.range") ? "*" : "", (int)value->damage,
+               is_override(world, gun, "Gun.damage") ? "*" : "");
     }
     printf("\n");
 }
@@ -133,7 +138,7 @@ static void reload(varve_world *world, varve_id selected) {
     place(world, varve_load_prefab(world, "tower"), varve_find(world, "valley"), "extra", 5);
     show(world, "place another");
     varve_content *level = read_level(world, LEVEL_PATH);
-    varve_stream_load(world, level, &(varve_stream_desc){.prune = VARVE_PRUNE_ALL}, NULL);
+    varve_stream_load(world, level, &(varve_stream_desc){.prune = VARVE_PRUNE_ALL});
     varve_content_destroy(level);
     show(world, "reload");
     printf("%s is still selected\n", varve_name(world, selection));
@@ -152,7 +157,7 @@ static void stream(varve_world *world, varve_id watched) {
         fail(&error, NULL);
     }
     varve_content_destroy(cell);
-    varve_unload(world, valley);
+    varve_stream_unload(world, valley);
     printf("unload: the camera's subject is %s\n", varve_is_away(world, subject) ? "away" : "here");
 
     varve_loader *loader = varve_loader_create(world, NULL);

@@ -106,15 +106,16 @@ static void report(const game *g, const char *when) {
     varve_world *world = g->world;
     const varve_entity knight = varve_find(world, "knight");
     varve_entity found[MOST];
+    size_t count;
     printf("%s: %zu entities, %zu with a target\n", when, varve_entity_count(world),
            varve_count(world, g->target));
     if (knight) {
         print_list(g, "after the knight", found, varve_referrers(world, knight, g->target, found, MOST));
-        print_list(g, "the knight's things", found,
-                   varve_walk_referrers(world, knight, g->owner, found, MOST));
+        varve_referrers_transitive(world, knight, g->owner, found, MOST, &count);
+        print_list(g, "the knight's things", found, count);
     }
-    print_list(g, "on patrol", found,
-               varve_walk_targets(world, varve_find(world, "patrol"), g->squad, found, MOST));
+    varve_targets_transitive(world, varve_find(world, "patrol"), g->squad, found, MOST, &count);
+    print_list(g, "on patrol", found, count);
     print_factions(g);
 }
 

@@ -64,11 +64,11 @@ static bool replays_exactly(const char *path, uint64_t start) {
     if (!recording) {
         on_error(&error, NULL);
     }
-    const varve_recording_info info = varve_recording_measure(recording);
+    const varve_recording_info info = varve_recording_inspect(recording);
     printf("%zu frames in %llu bytes\n", info.frame_count, (unsigned long long)info.size);
 
     varve_world *world = open_game();
-    varve_recording_seek(recording, world, start, 0);
+    varve_recording_seek(world, recording, start, 0);
     varve_bytes input = {0};
     for (uint64_t frame = start + 1; frame <= FRAMES; frame++) {
         if (varve_recording_input(recording, frame, &input, &error) != VARVE_OK) {

@@ -161,9 +161,9 @@ varve_component varve_terms_write_inherited(const varve_query_desc *desc) {
     return (varve_component){0};
 }
 
-const char *varve_term_source_fault(const varve_storage *storage, const varve_term *terms, uint32_t index) {
-    const uint32_t flags = terms[index].flags, number = varve_term_field_number(flags);
-    if (!(flags & VARVE_FROM_REFERENCE)) {
+/* Why a term cannot be read through a reference, as words that follow its name; or NULL. */
+static const char *source_fault(const varve_storage *storage, const varve_term *terms, uint32_t index) {
+    if (!(terms[index].flags & VARVE_FROM_REFERENCE)) {
         return NULL;
     }
     while (index > 0 && (terms[index].flags & VARVE_FROM_REFERENCE)) {
@@ -172,10 +172,9 @@ const char *varve_term_source_fault(const varve_storage *storage, const varve_te
     if (terms[index].flags & (VARVE_FROM_REFERENCE | VARVE_WITHOUT)) {
         return "is read through a reference, so it must follow a term that reads one";
     }
-    const varve_field *field = varve_term_field(varve_type_of(storage, terms[index].component), number);
-    if (!field || !(varve_field_kinds(field) & VARVE_KIND_BIT(VARVE_ENTITY))) {
-        return number ? "is read through a field of the term before it, which is missing or holds no entity"
-                      : "is read through the term before it, which has no entity field";
+    const varve_type *type = varve_type_of(storage, terms[index].component);
+    if (!type || !(varve_field_kinds(&type->shape.whole) & VARVE_KIND_BIT(VARVE_ENTITY))) {
+        return "is read through the term before it, which has no entity field";
     }
     return NULL;
 }
@@ -188,7 +187,7 @@ static varve_status check_term(varve_storage *storage, const varve_term *terms, 
                           "unknown component %" PRIu32 " in query term %" PRIu32, term->component.id, index);
     }
     const char *fault = varve_term_fault(term->flags);
-    if (fault || (fault = varve_term_source_fault(storage, terms, index))) {
+    if (fault || (fault = source_fault(storage, terms, index))) {
         return VARVE_FAIL(&storage->host, VARVE_ERR_ARGUMENT, "query term %" PRIu32 ", component '%s', %s",
                           index, type->desc.name, fault);
     }

@@ -87,10 +87,6 @@ static inline bool varve_query_matches_table(const varve_query *query, const var
  * a `term_count` that disagrees with it. Whatever reads a desc's terms must ask this first. */
 varve_status varve_query_count_terms(varve_host *host, const varve_query_desc *desc, uint32_t *count);
 
-/* What is wrong with the way to a term's entity, as words that follow its name; or NULL. The components up to
- * it are registered. */
-const char *varve_term_source_fault(const varve_storage *storage, const varve_term *terms, uint32_t index);
-
 /* A desc that finds this query again. */
 varve_query_desc varve_query_desc_of(const varve_query *query);
 

@@ -79,14 +79,11 @@ static VARVE_NEVER_INLINE uint32_t search_targets(target_search *search, uint32_
         search->source--;
     }
     const varve_type *type = varve_term_registration(query, search->source)->type;
-    const uint32_t number = varve_term_field_number(query->flags[search->term]);
-    if (!varve_term_field(type, number) ||
-        !(search->source_holder = varve_term_holder(query, search->source, slot))) {
+    if (!type || !(search->source_holder = varve_term_holder(query, search->source, slot))) {
         return 0;
     }
-    varve_place place =
+    const varve_place place =
         varve_shape_place(&type->shape, varve_term_value(query, search->source, search->source_holder), 0);
-    place = number ? varve_place_part(&place, number - 1) : place;
     return search_place(search, &place);
 }
 

@@ -22,14 +22,6 @@ static inline const varve_registration *varve_term_registration(const varve_quer
     return &varve_query_storage(query)->registry.items[query->ids[term]];
 }
 
-/* The field of a type, which may be NULL, that varve_term_field_number stands for; or NULL. */
-static inline const varve_field *varve_term_field(const varve_type *type, uint32_t number) {
-    if (!type || number > type->shape.field_count) {
-        return NULL;
-    }
-    return number ? &type->shape.fields[number - 1] : &type->shape.whole;
-}
-
 /* ---- One entity ---- */
 
 /* The slot of the term's holder for an entity, or 0 if it has none. */

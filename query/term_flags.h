@@ -7,20 +7,13 @@
 enum {
     VARVE_USE_FLAGS = VARVE_WRITE | VARVE_OPTIONAL | VARVE_WITHOUT | VARVE_ANY | VARVE_CHANGED | VARVE_ADDED,
     VARVE_SOURCE_FLAGS = VARVE_FROM_PARENT | VARVE_FROM_ANCESTOR | VARVE_FROM_REFERENCE,
-    VARVE_FIELD_NUMBER_BITS = 0xff << VARVE_DETAIL_FIELD_SHIFT,
     VARVE_TERM_FLAGS = VARVE_USE_FLAGS | VARVE_SOURCE_FLAGS | VARVE_INCLUDE_OFF
 };
-
-/* One more than the index that VARVE_FROM_FIELD was given, or 0. */
-static inline uint32_t varve_term_field_number(uint32_t flags) {
-    return (flags & VARVE_FIELD_NUMBER_BITS) >> VARVE_DETAIL_FIELD_SHIFT;
-}
 
 /* What is wrong with a term's flags, as words that follow its name; or NULL. */
 static inline const char *varve_term_fault(uint32_t flags) {
     const uint32_t source = flags & VARVE_SOURCE_FLAGS;
-    if (flags &
-        ~(uint32_t)(VARVE_TERM_FLAGS | (flags & VARVE_FROM_REFERENCE ? VARVE_FIELD_NUMBER_BITS : 0))) {
+    if (flags & ~(uint32_t)VARVE_TERM_FLAGS) {
         return "has flags that are not for a term";
     }
     if ((flags & VARVE_WITHOUT) && (flags & VARVE_USE_FLAGS) != VARVE_WITHOUT) {

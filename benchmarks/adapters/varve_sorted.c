@@ -29,7 +29,8 @@ void task_sorted(bench_trial *trial) {
             Sprite *value = varve_get_mut(world, handles[sprite_changed(trial, i)], sprite);
             value->depth = sprite_depth(trial->pass, i);
         }
-        const size_t count = varve_order_list(by_depth, sorted, trial->entities);
+        size_t count;
+        varve_order_list(by_depth, sorted, trial->entities, &count);
         const sprite_canvas canvas = draw(world, sprite, sorted, count);
         varve_mark(world); /* as any frame does, so the order takes its second look at these writes */
         trial_stop(trial);

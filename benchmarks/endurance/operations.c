@@ -300,8 +300,7 @@ void scale_record(bench_trial *trial) {
     const bench_scene scene = scale_populate(trial).movers;
     char path[] = "/tmp/varve-scale-XXXXXX";
     trial_check(trial, close(mkstemp(path)) == 0, "cannot make a file in /tmp");
-    varve_recorder *recorder =
-        varve_recorder_create(path, &(varve_recorder_desc){.is_synchronous = true}, NULL);
+    varve_recorder *recorder = varve_recorder_create(path, &(varve_recorder_desc){.synchronous = true}, NULL);
     while (trial_next_of(trial, 2, FEW)) {
         change(trial, &scene, trial->pass);
         trial_start(trial);

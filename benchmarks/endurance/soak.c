@@ -116,7 +116,7 @@ static void finish_recording(soak *run, uint64_t frame) {
     varve_recording *recording = varve_recording_open(recording_path, NULL, &error);
     require(recording, error.message);
     varve_world *viewer = varve_world_create(&(varve_world_desc){.like = run->game.world, .on_error = stop});
-    varve_recording_seek(recording, viewer, frame, 0);
+    varve_recording_seek(viewer, recording, frame, 0);
     varve_recording_close(recording);
     require(varve_checksum(viewer, 0) == varve_history_checksum(run->history, frame),
             "the recording ends in another state");
@@ -129,7 +129,7 @@ static void record(soak *run, uint64_t frame) {
     if (!run->recorder) {
         run->recorder = varve_recorder_create(
             recording_path,
-            &(varve_recorder_desc){.is_synchronous = true, .keyframe_interval = RECORDING_FRAMES * 9 / 10},
+            &(varve_recorder_desc){.synchronous = true, .keyframe_interval = RECORDING_FRAMES * 9 / 10},
             &error);
         require(run->recorder, error.message);
     }

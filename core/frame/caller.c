@@ -3,7 +3,7 @@
 
 #include <varve/binding.h>
 
-varve_caller varve_caller_of(const varve_world *world) {
+varve_caller varve_binding_caller(const varve_world *world) {
     const varve_work *work = world && varve_is_parallel(world) ? varve_work_present(world) : NULL;
     return (varve_caller){.is_busy = world && varve_host_is_busy(&world->storage.host),
                           .is_in_setup = world && world->setup,

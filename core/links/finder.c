@@ -159,7 +159,7 @@ static size_t list_matches(varve_finder *finder, const lookup *wanted, varve_ent
     return count;
 }
 
-size_t varve_finder_int(varve_finder *finder, int64_t value, varve_entity *out, size_t capacity) {
+size_t varve_finder_find_int(varve_finder *finder, int64_t value, varve_entity *out, size_t capacity) {
     lookup wanted = {.key = (uint64_t)value};
     varve_error cause;
     if (!finder) {
@@ -169,7 +169,7 @@ size_t varve_finder_int(varve_finder *finder, int64_t value, varve_entity *out, 
         return refuse(finder, &cause);
     }
     if (varve_key_field_is_text(&wanted.field)) {
-        varve_explain(&cause, VARVE_ERR_MISMATCH, "it is text: use varve_finder_text");
+        varve_explain(&cause, VARVE_ERR_MISMATCH, "it is text: use varve_finder_find_text");
         return refuse(finder, &cause);
     }
     return list_matches(finder, &wanted, out, capacity);
@@ -187,7 +187,7 @@ static bool take_text(lookup *wanted, const char *text, varve_error *cause) {
         return true;
     }
     if (wanted->field.kind != VARVE_ENUM) {
-        return VARVE_BECAUSE(cause, VARVE_ERR_MISMATCH, "it is a number: use varve_finder_int");
+        return VARVE_BECAUSE(cause, VARVE_ERR_MISMATCH, "it is a number: use varve_finder_find_int");
     }
     const varve_field *field = wanted->field.field;
     for (size_t i = 0; i < field->enumerator_count; i++) {
@@ -204,7 +204,7 @@ static bool take_text(lookup *wanted, const char *text, varve_error *cause) {
                          varve_guess_hint(&guess));
 }
 
-size_t varve_finder_text(varve_finder *finder, const char *text, varve_entity *out, size_t capacity) {
+size_t varve_finder_find_text(varve_finder *finder, const char *text, varve_entity *out, size_t capacity) {
     lookup wanted = {0};
     varve_error cause;
     if (!finder) {

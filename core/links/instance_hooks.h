@@ -41,7 +41,7 @@ typedef struct varve_instance_hooks {
     varve_status (*pack_level)(varve_world *world, varve_content *content);
 } varve_instance_hooks;
 
-/* NULL until varve_open_prefabs. */
+/* NULL until varve_prefabs_open. */
 static inline const varve_instance_hooks *varve_instance_hooks_of(const varve_world *world) {
     const varve_type *type = world ? varve_storage_lookup(&world->storage, VARVE_PART_NAME) : NULL;
     return type ? type->desc.user : NULL;

@@ -233,10 +233,10 @@ varve_iter varve_order_iter(varve_order *order) {
                               : failed_iter(status);
 }
 
-size_t varve_order_list(varve_order *order, varve_entity *out, size_t capacity) {
-    if (!order || varve_check_list(varve_world_host(order->world), out, capacity, "out") != VARVE_OK ||
-        prepare(order) != VARVE_OK) {
-        return 0;
+varve_status varve_order_list(varve_order *order, varve_entity *out, size_t capacity, size_t *count) {
+    varve_status status = varve_check_output(order ? order->world : NULL, out, capacity, count);
+    if (!order || status != VARVE_OK || (status = prepare(order)) != VARVE_OK) {
+        return status;
     }
     const varve_entity *entities = order->ordering.list.entities.items;
     const size_t total = order->ordering.list.entities.count;
@@ -245,18 +245,20 @@ size_t varve_order_list(varve_order *order, varve_entity *out, size_t capacity) 
         if (total > 0 && capacity > 0) {
             memcpy(out, entities, VARVE_MIN(total, capacity) * sizeof *out);
         }
-        return total;
+        *count = total;
+        return VARVE_OK;
     }
-    size_t count = 0;
+    size_t found = 0;
     for (size_t i = 0; i < total; i++) {
-        if (varve_query_matches(order->query, entities[i]) && count++ < capacity) {
-            out[count - 1] = entities[i];
+        if (varve_query_matches(order->query, entities[i]) && found++ < capacity) {
+            out[found - 1] = entities[i];
         }
     }
-    return count;
+    *count = found;
+    return VARVE_OK;
 }
 
-varve_iter varve_order_bucket(varve_order *order, const void *value) {
+varve_iter varve_order_bucket_iter(varve_order *order, const void *value) {
     if (!order || !value) {
         return failed_iter(VARVE_FAIL(order ? varve_world_host(order->world) : NULL, VARVE_ERR_ARGUMENT,
                                       "a bucket is found by a value of the component, which cannot be NULL"));
@@ -292,22 +294,23 @@ static varve_bucket bucket_of(const varve_order *order, size_t first, size_t end
     return bucket;
 }
 
-size_t varve_order_buckets(varve_order *order, varve_bucket *out, size_t capacity) {
-    if (!order || varve_check_list(varve_world_host(order->world), out, capacity, "out") != VARVE_OK ||
-        prepare(order) != VARVE_OK) {
-        return 0;
+varve_status varve_order_buckets(varve_order *order, varve_bucket *out, size_t capacity, size_t *count) {
+    varve_status status = varve_check_output(order ? order->world : NULL, out, capacity, count);
+    if (!order || status != VARVE_OK || (status = prepare(order)) != VARVE_OK) {
+        return status;
     }
     const varve_sorted_list *list = &order->ordering.list;
-    size_t count = 0;
+    size_t found = 0;
     enter_comparison(order);
     for (size_t first = 0, end; first < list->entities.count; first = end) {
         end = varve_sorted_list_end_of(list, &order->key, value_of(order, list->entities.items[first]),
                                        first + 1);
         const varve_bucket bucket = bucket_of(order, first, end);
-        if (bucket.count > 0 && count++ < capacity) {
-            out[count - 1] = bucket;
+        if (bucket.count > 0 && found++ < capacity) {
+            out[found - 1] = bucket;
         }
     }
     leave_comparison(order);
-    return count;
+    *count = found;
+    return VARVE_OK;
 }

@@ -6,10 +6,8 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-/* In the order in which they are written. */
 static const struct {
     const char *text;
     uint32_t flag;
@@ -25,8 +23,6 @@ static const struct {
     {"!", VARVE_WITHOUT},
     {"?", VARVE_OPTIONAL},
 };
-
-static const char field_prefix[] = "from_field.";
 
 enum {
     PREFIX_COUNT = sizeof prefixes / sizeof *prefixes,
@@ -50,8 +46,6 @@ static const char *after_word(const char *at) {
 static const char *after_space(const char *at) {
     return at + strspn(at, " \t\r\n");
 }
-
-/* ---- Reading ---- */
 
 typedef struct scanner {
     const char *text;
@@ -93,17 +87,6 @@ static bool fail_expecting(const scanner *scan, const char *wanted, const char *
                 (int)VARVE_MIN(length, MOST_SHOWN), scan->at, hint);
 }
 
-/* The flags of a word such as "from_field.2", or 0. */
-static uint32_t field_flags(const char *word, size_t length) {
-    const size_t stem = sizeof field_prefix - 1;
-    if (length <= stem || length > stem + 3 || memcmp(word, field_prefix, stem) != 0 ||
-        strspn(word + stem, "0123456789") != length - stem) {
-        return 0;
-    }
-    const unsigned long index = strtoul(word + stem, NULL, 10);
-    return index < varve_term_field_number(UINT32_MAX) ? VARVE_FROM_FIELD(index) : 0;
-}
-
 /* Steps over one flag and returns it, or 0. The last word of a term is its name, whatever it says. */
 static uint32_t read_flag(scanner *scan) {
     const bool is_word = is_plain(*scan->at);
@@ -118,9 +101,7 @@ static uint32_t read_flag(scanner *scan) {
             return prefixes[i].flag;
         }
     }
-    const uint32_t flags = field_flags(scan->at, length);
-    scan->at = flags ? next : scan->at;
-    return flags;
+    return 0;
 }
 
 static bool read_quoted(scanner *scan, varve_text_term *term) {
@@ -221,40 +202,4 @@ void varve_text_term_copy_name(const varve_text_term *term, char *out) {
         *out++ = term->name[i];
     }
     *out = 0;
-}
-
-/* ---- Writing ---- */
-
-static void put(varve_text_writer *writer, char letter) {
-    if (++writer->length < writer->capacity) {
-        writer->out[writer->length - 1] = letter;
-        writer->out[writer->length] = 0;
-    }
-}
-
-static void put_text(varve_text_writer *writer, const char *text) {
-    while (*text) {
-        put(writer, *text++);
-    }
-}
-
-void varve_text_term_write(varve_text_writer *writer, const char *name, uint32_t flags) {
-    put_text(writer, writer->length > 0 ? ", " : "");
-    for (size_t i = 0; i < PREFIX_COUNT; i++) {
-        if (flags & prefixes[i].flag) {
-            char field[32];
-            const uint32_t number =
-                prefixes[i].flag == VARVE_FROM_REFERENCE ? varve_term_field_number(flags) : 0;
-            snprintf(field, sizeof field, "%s%u", field_prefix, (unsigned)number - 1);
-            put_text(writer, number ? field : prefixes[i].text);
-            put_text(writer, is_plain(*prefixes[i].text) ? " " : "");
-        }
-    }
-    const char *quote = *after_word(name) ? "\"" : "";
-    put_text(writer, quote);
-    for (; *name; name++) {
-        put_text(writer, *name == '"' || *name == '\\' ? "\\" : "");
-        put(writer, *name);
-    }
-    put_text(writer, quote);
 }

@@ -26,14 +26,4 @@ bool varve_text_term_is(const varve_text_term *term, const char *name);
 /* Writes the term's name, without escapes, to room for `length` characters and a NUL. */
 void varve_text_term_copy_name(const varve_text_term *term, char *out);
 
-/* Text that is written as snprintf does: `length` counts what did not fit too. */
-typedef struct varve_text_writer {
-    char *out;
-    size_t capacity;
-    size_t length;
-} varve_text_writer;
-
-/* Appends a term, after a comma unless it is the first. */
-void varve_text_term_write(varve_text_writer *writer, const char *name, uint32_t flags);
-
 #endif

@@ -1,7 +1,6 @@
-/* Between the text of a query and a desc: the names are those of a world's components. */
+/* From the text of a query to a desc: the names are those of a world's components. */
 #include "core/links/query_syntax.h"
 #include "core/world/world.h"
-#include "query/term_flags.h"
 
 /* The null component after reporting. */
 static varve_component component_of(varve_world *world, const varve_text_term *term) {
@@ -39,37 +38,4 @@ varve_status varve_query_parse(varve_world *world, const char *text, varve_query
     }
     *desc = parsed;
     return VARVE_OK;
-}
-
-static varve_status check_term(varve_world *world, const varve_term *terms, uint32_t index) {
-    const varve_term term = terms[index];
-    const varve_status status = varve_world_check_component(world, term.component);
-    const char *fault = varve_term_fault(term.flags);
-    if (status != VARVE_OK || !(fault || (fault = varve_term_source_fault(&world->storage, terms, index)))) {
-        return status;
-    }
-    return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT, "cannot write a query: '%s' %s",
-                      varve_describe(world, term.component)->name, fault);
-}
-
-size_t varve_query_format(varve_world *world, const varve_query_desc *desc, char *out, size_t capacity) {
-    if (out && capacity > 0) {
-        *out = 0;
-    }
-    uint32_t count;
-    if (!world || varve_check_list(varve_world_host(world), out, capacity, "out") != VARVE_OK ||
-        varve_query_count_terms(varve_world_host(world), desc, &count) != VARVE_OK) {
-        return 0;
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        if (check_term(world, desc->terms, i) != VARVE_OK) {
-            return 0;
-        }
-    }
-    varve_text_writer writer = {out, capacity, 0};
-    for (uint32_t i = 0; i < count; i++) {
-        const varve_term *term = &desc->terms[i];
-        varve_text_term_write(&writer, varve_describe(world, term->component)->name, term->flags);
-    }
-    return writer.length;
 }

@@ -59,11 +59,12 @@ static void reach_referrers(walk *work, varve_entity entity) {
     }
 }
 
-static size_t run(varve_world *world, varve_entity start, varve_component component, varve_entity *out,
-                  size_t capacity, void (*step)(walk *work, varve_entity entity)) {
-    if (varve_check_lookup(world, component, out, capacity) != VARVE_OK ||
-        varve_world_check_entity(world, start) != VARVE_OK) {
-        return 0;
+static varve_status run(varve_world *world, varve_entity start, varve_component component, varve_entity *out,
+                        size_t capacity, size_t *count, void (*step)(walk *work, varve_entity entity)) {
+    varve_status status = varve_check_output(world, out, capacity, count);
+    if (status != VARVE_OK || (status = varve_check_lookup(world, component, out, capacity)) != VARVE_OK ||
+        (status = varve_world_check_entity(world, start)) != VARVE_OK) {
+        return status;
     }
     walk work = {.world = world,
                  .component = component,
@@ -72,21 +73,21 @@ static size_t run(varve_world *world, varve_entity start, varve_component compon
     for (size_t i = 0; !work.has_failed && i < work.reached.count; i++) {
         step(&work, work.reached.items[i]);
     }
-    const size_t count = work.has_failed ? 0 : work.reached.count - 1;
-    for (size_t i = 0; i < VARVE_MIN(count, capacity); i++) {
+    *count = work.has_failed ? 0 : work.reached.count - 1;
+    for (size_t i = 0; i < VARVE_MIN(*count, capacity); i++) {
         out[i] = work.reached.items[i + 1];
     }
     VARVE_DISCARD(&work.memory, &work.reached);
     varve_map_discard(&work.memory, &work.visited);
-    return count;
+    return work.has_failed ? VARVE_ERR_MEMORY : VARVE_OK;
 }
 
-size_t varve_walk_targets(varve_world *world, varve_entity start, varve_component component,
-                          varve_entity *out, size_t capacity) {
-    return run(world, start, component, out, capacity, reach_targets);
+varve_status varve_targets_transitive(varve_world *world, varve_entity start, varve_component component,
+                                      varve_entity *out, size_t capacity, size_t *count) {
+    return run(world, start, component, out, capacity, count, reach_targets);
 }
 
-size_t varve_walk_referrers(varve_world *world, varve_entity start, varve_component component,
-                            varve_entity *out, size_t capacity) {
-    return run(world, start, component, out, capacity, reach_referrers);
+varve_status varve_referrers_transitive(varve_world *world, varve_entity start, varve_component component,
+                                        varve_entity *out, size_t capacity, size_t *count) {
+    return run(world, start, component, out, capacity, count, reach_referrers);
 }

@@ -7,8 +7,8 @@ static const char purpose[] = "a binding's state";
 /* It lies just before its block. The name, if any, lies just after. */
 typedef struct header {
     struct header *next;
-    struct header **link; /* what points to it */
-    varve_keep_desc desc; /* with `align` filled in, and its own copy of the name */
+    struct header **link;         /* what points to it */
+    varve_binding_keep_desc desc; /* with `align` filled in, and its own copy of the name */
     uint32_t build;
 } header;
 
@@ -17,11 +17,11 @@ typedef struct kept_blocks {
     header *lists[2]; /* without a name and with one, newest first */
 } kept_blocks;
 
-static size_t block_offset(const varve_keep_desc *desc) {
+static size_t block_offset(const varve_binding_keep_desc *desc) {
     return varve_align_up(sizeof(header), desc->align);
 }
 
-static size_t whole_size(const varve_keep_desc *desc) {
+static size_t whole_size(const varve_binding_keep_desc *desc) {
     return block_offset(desc) + desc->size + (desc->name ? strlen(desc->name) + 1 : 0);
 }
 
@@ -71,7 +71,7 @@ static kept_blocks *blocks_of(const varve_world *world) {
     return world ? (kept_blocks *)varve_world_attachment(world, &kept_kind) : NULL;
 }
 
-static varve_status check_desc(varve_host *host, const varve_keep_desc *desc) {
+static varve_status check_desc(varve_host *host, const varve_binding_keep_desc *desc) {
     if (!desc || (desc->align & (desc->align - 1)) || desc->align > VARVE_MAX_ALIGN) {
         return VARVE_FAIL(host, VARVE_ERR_ARGUMENT,
                           "a kept block needs a desc, whose alignment is a power of two up to %u",
@@ -84,11 +84,11 @@ static varve_status check_desc(varve_host *host, const varve_keep_desc *desc) {
     return varve_host_check_serial(host, "keep a block", NULL);
 }
 
-void *varve_keep(varve_world *world, const varve_keep_desc *desc) {
+void *varve_binding_keep(varve_world *world, const varve_binding_keep_desc *desc) {
     if (!world || check_desc(varve_world_host(world), desc) != VARVE_OK) {
         return NULL;
     }
-    varve_keep_desc own = *desc;
+    varve_binding_keep_desc own = *desc;
     own.align = VARVE_MAX(own.align, VARVE_PLAIN_ALIGN);
     kept_blocks *blocks = varve_world_ensure_attachment(world, &kept_kind, sizeof *blocks, purpose);
     char *memory =
@@ -108,7 +108,7 @@ void *varve_keep(varve_world *world, const varve_keep_desc *desc) {
     return block;
 }
 
-void *varve_kept(const varve_world *world, const char *name) {
+void *varve_binding_find(const varve_world *world, const char *name) {
     const kept_blocks *blocks = name ? blocks_of(world) : NULL;
     for (header *kept = blocks ? blocks->lists[true] : NULL; kept; kept = kept->next) {
         if (strcmp(kept->desc.name, name) == 0) {
@@ -118,7 +118,7 @@ void *varve_kept(const varve_world *world, const char *name) {
     return NULL;
 }
 
-varve_status varve_drop_kept(varve_world *world, void *block) {
+varve_status varve_binding_drop(varve_world *world, void *block) {
     if (!world || !block) {
         return block ? VARVE_ERR_ARGUMENT : VARVE_OK;
     }
@@ -133,7 +133,7 @@ void varve_kept_forget_types(varve_world *world) {
     const kept_blocks *blocks = blocks_of(world);
     for (size_t i = 0; blocks && i < VARVE_DETAIL_LENGTH(blocks->lists); i++) {
         for (header *kept = blocks->lists[i]; kept; kept = kept->next) {
-            if (kept->desc.caches_types) {
+            if (kept->desc.cache_types) {
                 memset(kept + 1, 0, kept->desc.size);
             }
         }

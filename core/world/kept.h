@@ -1,5 +1,5 @@
-/* Blocks that a world keeps for a binding to another language: see varve_keep. They are in two lists, so that
- * looking up a name does not pass every closure. */
+/* Blocks that a world keeps for a binding to another language: see varve_binding_keep. They are in two lists,
+ * so that looking up a name does not pass every closure. */
 #ifndef VARVE_CORE_WORLD_KEPT_H
 #define VARVE_CORE_WORLD_KEPT_H
 

@@ -31,7 +31,7 @@ varve_status varve_observe_begin(varve_world *world, const varve_observer_desc *
     if (world->observers.list.last_id == UINT32_MAX) {
         return VARVE_FAIL(host, VARVE_ERR_LIMIT, "this world has issued its last observer id");
     }
-    const uint32_t flags = VARVE_OBSERVE_EXISTING | VARVE_OBSERVE_OLD_VALUE;
+    const uint32_t flags = VARVE_OBSERVE_EXISTING | VARVE_OBSERVE_OLD_VALUE | VARVE_OBSERVE_ONE_TYPE;
     if (varve_world_check_flags(world, desc->events, allowed, "an observer's events") != VARVE_OK ||
         varve_world_check_flags(world, desc->flags, flags, "an observer") != VARVE_OK) {
         return VARVE_ERR_ARGUMENT;
@@ -48,15 +48,10 @@ static varve_status check_subject(varve_world *world, const varve_observer_desc 
             "VARVE_ON_ENTER and VARVE_ON_LEAVE are not for an observer's events unless it has a "
             "query: use varve_observe_query");
     }
-    if (desc->component_count > 1) {
-        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT,
-                          "an observer names one component at most, but its `component_count` is %zu",
-                          desc->component_count);
-    }
-    if (desc->component_count == 1 && desc->component.id == 0) {
+    if ((desc->flags & VARVE_OBSERVE_ONE_TYPE) && desc->component.id == 0) {
         return VARVE_FAIL(
             host, VARVE_ERR_ARGUMENT,
-            "an observer's `component_count` is 1, but it has the null component: did a lookup fail?");
+            "an observer has VARVE_OBSERVE_ONE_TYPE and the null component: did a lookup fail?");
     }
     return desc->component.id ? varve_world_check_component(world, desc->component) : VARVE_OK;
 }

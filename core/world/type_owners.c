@@ -1,5 +1,6 @@
 /* Which type of the host's language each component was registered for. An owner is a named block of
- * varve_keep, so a module's owners go with its build, and the next build may move a type to another scope. */
+ * varve_binding_keep, so a module's owners go with its build, and the next build may move a type to another
+ * scope. */
 #include "core/world/world.h"
 
 #include <varve/binding.h>
@@ -26,10 +27,10 @@ static varve_component register_new(varve_world *world, const varve_component_de
     /* The record comes first, so that a failure leaves no type behind. */
     record_key key;
     const size_t size = strlen(owner) + 1;
-    owner_record *record =
-        varve_keep(world, &(varve_keep_desc){.size = sizeof *record + size,
-                                             .name = key_of(key, world->storage.registry.count),
-                                             .release = go_with_build});
+    owner_record *record = varve_binding_keep(
+        world, &(varve_binding_keep_desc){.size = sizeof *record + size,
+                                          .name = key_of(key, world->storage.registry.count),
+                                          .release = go_with_build});
     if (!record) {
         return (varve_component){0};
     }
@@ -37,12 +38,13 @@ static varve_component register_new(varve_world *world, const varve_component_de
     memcpy(record->name, owner, size);
     const varve_component component = varve_register(world, desc);
     if (!component.id) {
-        varve_drop_kept(world, record);
+        varve_binding_drop(world, record);
     }
     return component;
 }
 
-varve_component varve_register_for(varve_world *world, const varve_component_desc *desc, const char *owner) {
+varve_component varve_binding_register(varve_world *world, const varve_component_desc *desc,
+                                       const char *owner) {
     if (!world || !desc || !desc->name || !owner) {
         return varve_register(world, desc);
     }
@@ -52,7 +54,7 @@ varve_component varve_register_for(varve_world *world, const varve_component_des
         return varve_is_parallel(world) ? varve_register(world, desc) : register_new(world, desc, owner);
     }
     record_key key;
-    const owner_record *record = varve_kept(world, key_of(key, known.id));
+    const owner_record *record = varve_binding_find(world, key_of(key, known.id));
     const bool is_leaving = record && world->setup && record->build == world->setup->builds.leaving;
     if (record && !is_leaving && strcmp(record->name, owner) != 0) {
         varve_report(varve_world_host(world), VARVE_ERR_MISMATCH,

@@ -155,6 +155,18 @@ static inline varve_status varve_world_check_component(varve_world *world, varve
 /* Refuses a list that is NULL and not empty. */
 varve_status varve_check_list(varve_host *host, const void *items, size_t count, const char *name);
 
+/* Checks the arguments of a call that fills an array and returns a status, and zeroes its count. The world
+ * may be NULL. */
+static inline varve_status varve_check_output(varve_world *world, const void *out, size_t capacity,
+                                              size_t *count) {
+    varve_host *host = world ? varve_world_host(world) : NULL;
+    if (!count) {
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "`count` is NULL");
+    }
+    *count = 0;
+    return world ? varve_check_list(host, out, capacity, "results") : VARVE_ERR_ARGUMENT;
+}
+
 /* Refuses a component that is unknown, is already in the visited set, or fails varve_world_check_local.
  * Otherwise adds it to that set. */
 varve_status varve_check_once(varve_world *world, varve_component component);

@@ -104,7 +104,7 @@ bool run() {
     bard.destroy();
     undo.commit("another evening");
     std::printf("An edit changes:\n%s",
-                world.diff_from(unedited, VARVE_DIFF_PRESENT).text<std::string>().c_str());
+                world.diff_since(unedited, VARVE_DIFF_PRESENT).text<std::string>().c_str());
     undo.undo();
     const bool is_undone = ask("After undo", miller) == 1 && bard.referrers<TalksTo>().size() == 1;
     return has_spread && is_loaded && is_restored && is_undone;

@@ -151,7 +151,7 @@ static void register_types(Harbour *harbour) {
         VARVE_FIELD_WITH(Ship, speed, VARVE_F32, .max = 30, .unit = "kn", .description = "In a fair wind"),
         VARVE_ENUM_FIELD(Ship, duty, duties),
         VARVE_FIELD_WITH(Ship, licences, VARVE_ENUM, .enumerators = licences, .enumerator_count = 3,
-                         .is_bit_flags = true),
+                         .bit_flags = true),
         VARVE_FIELD(Ship, is_insured, VARVE_BOOL), VARVE_REFERENCE(Ship, bound_for, VARVE_CLEANUP_NULL));
     harbour->hull = VARVE_COMPONENT(world, Hull, VARVE_FIELD_WITH(Hull, points, VARVE_I32, .max = 100));
     harbour->cargo = VARVE_COMPONENT(world, Cargo, VARVE_STRUCT_LIST(Cargo, crates, Crate, crate));

@@ -20,11 +20,11 @@ Game game_open(void) {
     game.animal = VARVE_COMPONENT(world, Animal, VARVE_FIELD(Animal, hunger, VARVE_I32),
                                   VARVE_FIELD(Animal, leader, VARVE_ENTITY));
     game.weather = VARVE_COMPONENT(world, Weather, VARVE_FIELD(Weather, wind, VARVE_F32));
-    game.replicated[0] = (varve_replicated_type){game.position, .interpolated = true, .quantisers = &field,
-                                                 .quantiser_count = 1};
+    game.replicated[0] = (varve_replicated_type){
+        .component = game.position, .interpolated = true, .quantisers = &field, .quantiser_count = 1};
     game.replicated[1] = (varve_replicated_type){.component = game.animal};
     game.replicated[2] = (varve_replicated_type){.component = VARVE_NAME};
-    game.replicated[3] = (varve_replicated_type){game.weather, .resource = true};
+    game.replicated[3] = (varve_replicated_type){.component = game.weather, .resource = true};
     return game;
 }
 

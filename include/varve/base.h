@@ -1,10 +1,13 @@
 /* Handles, linkage, and the conventions that every other header follows.
  *
  * - Zero is null for every id, and the default for every member of a desc (a struct of options). A NULL desc
- *   has all the defaults.
+ *   has all the defaults. Descs may gain members at the end, so name those that you set.
  * - A call that makes something returns it, or 0 or NULL if it fails. Any other call that can fail returns a
  *   status. Either way the reason goes to varve_last_error and on_error, and a call that fails has changed
  *   nothing. The one exception is VARVE_ERR_PARTIAL: see varve_took_effect.
+ * - A call that has no world to report to takes a `varve_error *` as its last argument, which may be NULL.
+ * - A call that returns an iterator puts a failure in the iterator's `status`, and the loop then visits
+ *   nothing. A failure during a loop ends it and sets `status` too, so check that after the loop.
  * - Calls that take a const world accept any handle, record no error and may run on many threads at once. All
  *   other calls are for the one thread that changes the world, unless they say otherwise.
  * - A structural call is one that may create, destroy or move entities. From inside an observer, a hook,
@@ -16,8 +19,10 @@
  *   and no copy hook is move-only: if the call takes effect, the world owns the value, and the caller's
  *   memory is uninitialised. moved.h does that for other types. Passing NULL for a value means the
  *   component's initial value. A value that is passed out goes to uninitialised memory.
- * - A call that fills an array and returns a count returns how many items there are, which may be more than
- *   the capacity. Pass NULL and 0 to learn the count.
+ * - A call that fills an array takes its capacity and gives the number of items that there are, which may be
+ *   more. Pass NULL and 0 to learn that number. If the call can run out of memory, it returns a status and
+ *   sets `*count`, to 0 on failure. Otherwise it returns the number, or 0 if the call is refused, as for a
+ *   bad argument. To tell that from an empty answer, call varve_clear_last_error first.
  * - A call refuses flags that are not its own.
  * - A handle does not say which world it belongs to, so copies of a world can share handles.
  */

@@ -11,30 +11,30 @@ VARVE_BEGIN_DECLARATIONS
 
 /* ---- Memory that a world keeps ---- */
 
-/** Describes a block for varve_keep. */
-typedef struct varve_keep_desc {
+/** Describes a block for varve_binding_keep. */
+typedef struct varve_binding_keep_desc {
     size_t size;
     size_t align;     /**< a power of two; 0 is 16 */
-    const char *name; /**< for varve_kept; may be NULL */
+    const char *name; /**< for varve_binding_find; may be NULL */
     /** Runs just before the block is freed; may be NULL. If it is given in a module's set-up function, the
      * block goes when that build does. */
     void (*release)(void *block);
     /** The block is zeroed whenever an id may have come to mean something else: when a type is unregistered,
      * and before and after a module is loaded or unloaded. */
-    bool caches_types;
-} varve_keep_desc;
+    bool cache_types;
+} varve_binding_keep_desc;
 
-/** Allocates a zeroed block that lasts until varve_drop_kept, or until the world has destroyed its last
+/** Allocates a zeroed block that lasts until varve_binding_drop, or until the world has destroyed its last
  * value. It is in no snapshot, and stays with its world in a swap. NULL on failure. Refused in a parallel
  * system. */
-VARVE_API void *varve_keep(varve_world *world, const varve_keep_desc *desc);
+VARVE_API void *varve_binding_keep(varve_world *world, const varve_binding_keep_desc *desc);
 
-/** Returns the newest block of varve_keep with this name, or NULL. */
-VARVE_API void *varve_kept(const varve_world *world, const char *name);
+/** Returns the newest block of varve_binding_keep with this name, or NULL. */
+VARVE_API void *varve_binding_find(const varve_world *world, const char *name);
 
-/** Releases and frees a block that varve_keep gave for this world. NULL is fine. Refused in a parallel
- * system. */
-VARVE_API varve_status varve_drop_kept(varve_world *world, void *block);
+/** Releases and frees a block that varve_binding_keep gave for this world. NULL is fine. Refused in a
+ * parallel system. */
+VARVE_API varve_status varve_binding_drop(varve_world *world, void *block);
 
 /* ---- Types ---- */
 
@@ -43,8 +43,8 @@ struct varve_component_desc;
 /** Registers a type as varve_register does, for a type of the host's language whose full name is `owner`. It
  * is VARVE_ERR_MISMATCH if this call first registered the name for another owner, so that two types with one
  * short name never share an id. A NULL owner is not checked. */
-VARVE_API varve_component varve_register_for(varve_world *world, const struct varve_component_desc *desc,
-                                             const char *owner);
+VARVE_API varve_component varve_binding_register(varve_world *world, const struct varve_component_desc *desc,
+                                                 const char *owner);
 
 /** Swaps two worlds as varve_world_swap does, though each may have registered types since one was made `like`
  * the other. Both keep all the types, even after a failure.
@@ -65,7 +65,7 @@ typedef struct varve_caller {
 } varve_caller;
 
 /** Tells where the calling code is. Any thread. */
-VARVE_API varve_caller varve_caller_of(const varve_world *world);
+VARVE_API varve_caller varve_binding_caller(const varve_world *world);
 
 /** Whether the world is running parallel systems or a parallel loop, even if on one thread. Any thread. */
 VARVE_INLINE bool varve_is_parallel(const varve_world *world);

@@ -18,7 +18,7 @@ enum {
     VARVE_UNSAVED = 1 << 9,    /**< excluded from files on purpose, and reported as dropped */
     VARVE_UNHASHED = 1 << 10,  /**< its values are excluded from checksums and diffs */
     VARVE_LOCAL = 1 << 11,     /**< stored as VARVE_SPARSE is, and in no snapshot, checksum, diff or file */
-    VARVE_SPARSE = 1 << 30,    /**< stored beside the tables, so adding and removing it moves no row */
+    VARVE_SPARSE = 1 << 30,    /**< stored in a sparse set, so adding and removing it moves no row */
     VARVE_TOGGLE = 1 << 7, /**< it can be switched off, and queries then treat it as absent: see toggle.h */
 };
 

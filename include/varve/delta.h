@@ -1,7 +1,7 @@
 /* Deltas: what two snapshots do not share, as portable bytes. Part of net.h, and of the target varve::net.
  *
- * A delta is exact. The receiver gets the same handles, values, hierarchy, row order and handles to come, and
- * so the same checksum, whatever its platform, chunk size or order of registration. */
+ * A delta is exact. The receiver gets the same handles, values, hierarchy, row order and id allocator state,
+ * and so the same checksum, whatever its platform, chunk size or order of registration. */
 #ifndef VARVE_DELTA_H
 #define VARVE_DELTA_H
 
@@ -15,12 +15,12 @@ VARVE_BEGIN_DECLARATIONS
 
 /** Options for writing a delta. */
 typedef struct varve_delta_desc {
-    /** zstd's level, from 1 to 22; 0 is 1, and a negative one stores the bytes as they are. */
+    /** zstd's level, from 1 to 22; 0 is 1, and a negative level turns compression off. */
     int compression VARVE_DETAIL_OPTIONAL;
-    /** Describe the types that the delta names, for a receiver that has no game code: see `adds_types`. */
-    bool describes_types VARVE_DETAIL_OPTIONAL;
-    varve_allocator allocator
-        VARVE_DETAIL_OPTIONAL; /**< for new bytes and temporaries; zero is the default */
+    /** Describe the types that the delta names, for a receiver that has no game code: see `add_types`. */
+    bool describe_types VARVE_DETAIL_OPTIONAL;
+    /** For new bytes and temporaries; zero is the default. */
+    varve_allocator allocator VARVE_DETAIL_OPTIONAL;
 } varve_delta_desc;
 
 /** Options for applying a delta. */
@@ -29,8 +29,8 @@ typedef struct varve_delta_apply_desc {
     /** The most bytes that the delta may unpack to, edit and add to the world, together. 0 is the sum of 128
      * MiB, 64 times the delta's size and the world's own. Past it the call fails with VARVE_ERR_LIMIT. */
     uint64_t max_bytes VARVE_DETAIL_OPTIONAL;
-    /** Register the types that the world lacks, from the descriptions that `describes_types` wrote. */
-    bool adds_types VARVE_DETAIL_OPTIONAL;
+    /** Register the types that the world lacks, from the descriptions that `describe_types` wrote. */
+    bool add_types VARVE_DETAIL_OPTIONAL;
 } varve_delta_apply_desc;
 
 /** What a delta's header says. */
@@ -39,18 +39,18 @@ typedef struct varve_delta_info {
     uint64_t after;  /**< the checksum of the snapshot that it leads to */
 } varve_delta_info;
 
-/** Writes what takes a world from one snapshot to another into `bytes`, replacing what was there. The two may
- * be in either order, and of different worlds. `before` may be NULL, for a delta that applies to any world,
- * and so may `desc` and `error`. VARVE_ERR_MISMATCH if the two lay one type out differently. Any thread. */
+/** Writes the delta from one snapshot to another into `bytes`, replacing what was there. Either may be the
+ * older, and they may be of different worlds. With a NULL `before`, the delta applies to any world.
+ * `desc` and `error` may be NULL. VARVE_ERR_MISMATCH if the two lay one type out differently. Any thread. */
 VARVE_NET_API varve_status varve_delta_write(const varve_snapshot *before, const varve_snapshot *after,
                                              varve_bytes *bytes, const varve_delta_desc *desc,
                                              varve_error *error);
 
-/** Takes a world that equals the delta's `before` to its `after`, as varve_snapshot_restore would with these
- * flags. VARVE_RESTORE_RETIRE changes the handles to come, and so the checksum that the next delta needs.
- * VARVE_ERR_MISMATCH for a world in another state or with other types, and VARVE_ERR_FORMAT for damaged
- * bytes. The world keeps a snapshot of the result, so that the next delta costs only what changed:
- * varve_world_compact frees it. Structural. */
+/** Takes a world that equals the delta's `before` to its `after`, as varve_snapshot_restore would with
+ * these flags. VARVE_RESTORE_RETIRE changes the id allocator's state, so the checksum may no longer be
+ * the one that the next delta needs. VARVE_ERR_MISMATCH for a world in another state or with other types,
+ * and VARVE_ERR_FORMAT for damaged bytes. The world keeps a snapshot of the result, so that the next
+ * delta costs only what changed: varve_world_compact frees it. Structural. */
 VARVE_NET_API varve_status varve_delta_apply(varve_world *world, const void *data, size_t size,
                                              uint32_t flags);
 

@@ -30,8 +30,8 @@ typedef enum varve_desync_kind {
     VARVE_DESYNC_NEXT_HANDLE,   /**< a free slot will issue another handle */
 } varve_desync_kind;
 
-/** The result of a search. Each text is printable UTF-8, is "" where it does not apply, and is cut if long.
- */
+/** The result of a search. Each text is printable UTF-8, is "" where it does not apply, and is truncated
+ * if it is long. */
 typedef struct varve_desync_report {
     varve_desync_kind kind;
     varve_entity entity;       /**< on this side; 0 for a resource, and if this side has none */
@@ -50,9 +50,8 @@ typedef struct varve_desync_desc {
     varve_allocator allocator VARVE_DETAIL_OPTIONAL; /**< for it and its replies; zero is the default */
 } varve_desync_desc;
 
-/** Makes a search on a snapshot, which it retains, or returns NULL. `desc` and `error` may be NULL. Any
- * thread.
- */
+/** Makes a search on a snapshot, which it retains. Returns NULL on failure. `desc` and `error` may be
+ * NULL. Any thread. */
 VARVE_NET_API varve_desync *varve_desync_create(const varve_snapshot *snapshot, const varve_desync_desc *desc,
                                                 varve_error *error);
 

@@ -1,8 +1,8 @@
 /* Entities and their components, one entity at a time.
  *
- * Every call here that takes a mutable world is structural, except varve_get_mut. Each fails with
- * VARVE_ERR_STALE for an entity that is not alive and VARVE_ERR_ARGUMENT for an unknown component.
- * A value passed in may point into the same world. */
+ * Every call here that takes a mutable world is structural, except varve_get_mut and varve_get_mut_range.
+ * Each fails with VARVE_ERR_STALE for an entity that is not alive and VARVE_ERR_ARGUMENT for an unknown
+ * component. A value passed in may point into the same world. */
 #ifndef VARVE_ENTITY_H
 #define VARVE_ENTITY_H
 

@@ -16,6 +16,7 @@ VARVE_BEGIN_DECLARATIONS
 /** Where a save callback puts its bytes. It lasts for one call. */
 typedef struct varve_external_writer varve_external_writer;
 
+/** Describes external state. */
 typedef struct varve_external_desc {
     const char *name; /**< its identity across worlds and files; the rules for a system's name apply */
     uint32_t flags;   /**< VARVE_UNSAVED and VARVE_UNHASHED, as for a component type */
@@ -36,10 +37,10 @@ typedef struct varve_external_desc {
 } varve_external_desc;
 
 /** Registers external state, and returns the type of its resource, or the null component on failure.
- * varve_unregister ends it. If the world has bytes of this name that no callback has taken, `restore` gets
- * them now. Registering a name again replaces its callbacks, and other flags are VARVE_ERR_MISMATCH. A
- * module's set-up may call this, and a reload then carries the state from one build to the next. Structural.
- */
+ * varve_unregister ends it. If the world has bytes of this name that no callback has taken, `restore`
+ * gets them now. Registering a name again replaces its callbacks; with other flags it is
+ * VARVE_ERR_MISMATCH. A module's set-up may call this, and a reload then carries the state from one build
+ * to the next. Structural. */
 VARVE_API varve_component varve_external_register(varve_world *world, const varve_external_desc *desc);
 
 /** Appends bytes to the state that is being saved. After a failure the save fails too, whatever its callback

@@ -79,7 +79,9 @@ typedef enum varve_cleanup {
     VARVE_CLEANUP_DESTROY,  /**< the holder is destroyed */
 } varve_cleanup;
 
-/** The library's code for references. A field names it, so that only a program with references links it. */
+/** Marks a field as a reference: VARVE_REFERENCE stores this function in the field's `reference`, so that
+ * only a program with references links their code. A binding that fills in a varve_field stores it too.
+ * There is no need to call it. */
 VARVE_API const struct varve_detail_references *varve_reference_code(void);
 
 /** Describes one member of a struct. VARVE_FIELD and the macros beside it fill this in. */
@@ -105,8 +107,8 @@ typedef struct varve_field {
     const varve_string_adapter *string_adapter; /**< of a VARVE_STRING, or of a list's strings; or NULL */
     const varve_list_adapter *list_adapter;     /**< of a VARVE_LIST; or NULL */
 
-    bool is_unsaved;   /**< files leave it out, and a load gives it its initial value */
-    bool is_bit_flags; /**< of an enum: its enumerators are bits that combine, as in `Fire|Ice` */
+    bool unsaved;   /**< files leave it out, and a load gives it its initial value */
+    bool bit_flags; /**< of an enum: its enumerators are bits that combine, as in `Fire|Ice` */
 
     /* For inspectors. The library keeps these, and does not act on them. */
     double min;              /**< the range of a number; none if `min` and `max` are both 0 */

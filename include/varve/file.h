@@ -11,9 +11,11 @@
 
 VARVE_BEGIN_DECLARATIONS
 
-/** The version that this library writes, unless the content has a VARVE_SPARSE or VARVE_TOGGLE type. */
+/** The version that this library writes, unless the content has a VARVE_SPARSE or VARVE_TOGGLE type.
+ * Persistent ids and the links of instances are sparse, so they count. */
 #define VARVE_FORMAT_VERSION 1u
-/** The version that it writes for content with such a type. It reads this one and all earlier ones. */
+/** The version that this library writes for content with a VARVE_SPARSE or VARVE_TOGGLE type. It reads
+ * this one and all earlier ones. */
 #define VARVE_NEWEST_FORMAT_VERSION 2u
 
 /** A buffer that holds a file in memory. Zero it before its first use. Writing to it again replaces the

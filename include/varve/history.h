@@ -3,7 +3,7 @@
  * Frames are snapshots, known by numbers of the caller's choice that rise and may have gaps. Once the ring is
  * full and the world has stopped growing, recording asks the allocator for nothing, and restoring only for
  * the strings and lists that it has to make again. Copy hooks still may. Every call belongs to the world's
- * thread. Errors go to the world, and once that has gone, the frames can only be read. */
+ * thread. Errors go to the world. Once the world is destroyed, the frames can only be read. */
 #ifndef VARVE_HISTORY_H
 #define VARVE_HISTORY_H
 
@@ -42,8 +42,8 @@ VARVE_API varve_history *varve_history_create(varve_world *world, const varve_hi
 /** Destroys the history, before or after its world. NULL is fine. Refused where structural calls are. */
 VARVE_API void varve_history_destroy(varve_history *history);
 
-/** Records the world as this frame. Frames with this number or a higher one are abandoned, and go. It fails
- * as varve_snapshot_take does, and then no frame has gone. */
+/** Records the world as this frame, and drops any older recordings of this frame and of later ones. It
+ * fails as varve_snapshot_take does, and then drops no frame. */
 VARVE_API varve_status varve_history_record(varve_history *history, uint64_t frame);
 
 /** Rolls the world back, or forward, to a frame, as varve_snapshot_restore does and with its flags. Later
@@ -52,17 +52,17 @@ VARVE_API varve_status varve_history_record(varve_history *history, uint64_t fra
 VARVE_API varve_status varve_history_restore(varve_history *history, uint64_t frame, uint32_t flags);
 
 /** Drops the frames below this one, such as those that every peer has confirmed. Refused where structural
- * calls are, as is the next. */
+ * calls are. */
 VARVE_API varve_status varve_history_drop_before(varve_history *history, uint64_t frame);
 
-/** Drops every frame. */
+/** Drops every frame. Refused where structural calls are. */
 VARVE_API varve_status varve_history_clear(varve_history *history);
 
 /** Whether this frame is in the ring. */
 VARVE_API bool varve_history_has(const varve_history *history, uint64_t frame);
 
-/** A frame's snapshot, which is the history's and lasts until the frame goes unless it is retained, or NULL
- * with VARVE_ERR_MISSING. */
+/** Returns a frame's snapshot, or NULL with VARVE_ERR_MISSING. The history owns it, and destroys it with
+ * the frame: use varve_snapshot_retain to keep it longer. */
 VARVE_API const varve_snapshot *varve_history_snapshot(const varve_history *history, uint64_t frame);
 
 /** The world's varve_checksum when the frame was recorded. 0 with VARVE_ERR_MISSING if there is no such

@@ -2,8 +2,7 @@
  *
  * An entity has no id until varve_ensure_id, varve_set_id, a load or a save with VARVE_SAVE_LEVEL gives it
  * one. The id is the sparse component "varve.Id", so it is in snapshots and files, and giving it moves no
- * row. It is no part of the checksum, so saving a level neither counts as an edit nor parts one peer from the
- * others.
+ * row. It is excluded from checksums, so saving a level neither counts as an edit nor desyncs a peer.
  *
  * A clone or an instance of an entity that has an id gets a new one. So does a loaded entity whose id the
  * world already has. New ids are random, and differ from world to world, unless varve_seed_ids is called.
@@ -22,8 +21,8 @@ typedef uint64_t varve_id;
 /** Returns the entity's persistent id, or 0 if it has none or is dead. */
 VARVE_API varve_id varve_id_of(const varve_world *world, varve_entity entity);
 
-/** Returns the entity's persistent id, and first gives it a new one if it has none. 0 on failure. Structural.
- */
+/** Returns the entity's persistent id, and first gives it a new one if it has none. Returns 0 on failure.
+ * Structural. */
 VARVE_API varve_id varve_ensure_id(varve_world *world, varve_entity entity);
 
 /** Gives the entity this persistent id in place of any that it has, or with 0 takes its id away.

@@ -27,6 +27,7 @@ VARVE_BEGIN_DECLARATIONS
 
 typedef struct varve_inspector varve_inspector;
 
+/** Options for an inspector. */
 typedef struct varve_inspector_desc {
     const char *title; /**< for the page's heading; it is copied */
     uint16_t port;     /**< on 127.0.0.1; 0 takes any that is free */
@@ -40,7 +41,7 @@ typedef struct varve_inspector_desc {
     double step_delta; /**< the seconds of a frame that the page steps in play mode; 0 is 1/60 */
 } varve_inspector_desc;
 
-/** Starts serving a world, or returns NULL: with VARVE_ERR_IO if the port cannot be had. Refused where
+/** Starts serving a world, or returns NULL: with VARVE_ERR_IO if the port is not available. Refused where
  * structural calls are. */
 VARVE_INSPECTOR_API varve_inspector *varve_inspector_create(varve_world *world,
                                                             const varve_inspector_desc *desc);

@@ -20,7 +20,8 @@ VARVE_BEGIN_DECLARATIONS
 /** The version that this library writes, unless the content is a level, or has a schema or a VARVE_SPARSE or
  * VARVE_TOGGLE type. */
 #define VARVE_JSON_VERSION 1u
-/** The version that it writes for such content. It reads this one and all earlier ones. */
+/** The version that this library writes for content that VARVE_JSON_VERSION cannot hold. It reads this one
+ * and all earlier ones. */
 #define VARVE_NEWEST_JSON_VERSION 2u
 
 #define VARVE_JSON_MAX_NESTING 256u /**< of objects and arrays; varve writes far fewer */

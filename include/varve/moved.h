@@ -12,8 +12,8 @@
 
 VARVE_BEGIN_DECLARATIONS
 
-/** Creates an entity as varve_spawn does. If it returns one, the caller has given up each value with hooks.
- */
+/** Creates an entity as varve_spawn does. If it returns an entity, the caller has given up each value with
+ * hooks. */
 VARVE_API varve_entity varve_spawn_moved(varve_world *world, const varve_value *values, size_t value_count);
 
 /** Adds a component as varve_add does. If that takes effect, the caller has given up a value with hooks. */

@@ -26,8 +26,8 @@ enum {
     VARVE_ON_SET = 1 << 13,     /**< a set replaced its value */
     VARVE_ON_REMOVE = 1 << 14,  /**< the entity is about to lose the component, by dying too */
     VARVE_ON_DESTROY = 1 << 15, /**< an entity with the component is about to die */
-    VARVE_ON_REPARENT =
-        1 << 16, /**< an entity with the component moved to another parent or among its siblings */
+    /** An entity with the component moved to another parent, or among its siblings. */
+    VARVE_ON_REPARENT = 1 << 16,
     VARVE_ON_ENTER = 1 << 17, /**< for varve_observe_query: the entity has begun to match */
     VARVE_ON_LEAVE = 1 << 18, /**< for varve_observe_query: it is about to stop matching, by dying too */
 };
@@ -39,6 +39,9 @@ enum {
     VARVE_OBSERVE_EXISTING = 1 << 27,
     /** Its set notices have `old_value`. */
     VARVE_OBSERVE_OLD_VALUE = 1 << 28,
+    /** `component` must name a type. A null there, as from a misspelt varve_lookup, is VARVE_ERR_ARGUMENT,
+     * where it would otherwise observe every type. */
+    VARVE_OBSERVE_ONE_TYPE = 1 << 29,
 };
 
 /** What an observer sees. It lasts for one call. */
@@ -59,13 +62,10 @@ typedef struct varve_notice {
 
 typedef struct varve_observer_desc {
     uint32_t events;
-    varve_component component; /**< the null component means any, unless `component_count` is 1 */
+    varve_component component; /**< the null component means any, but see VARVE_OBSERVE_ONE_TYPE */
     void (*callback)(const varve_notice *notice, void *user);
     void *user;
-    /** Set it to 1 if `component` must name a type. A null there, as from a misspelt varve_lookup, is then
-     * VARVE_ERR_ARGUMENT. 0 allows a null, and more than 1 is refused. */
-    size_t component_count;
-    uint32_t flags VARVE_DETAIL_OPTIONAL; /**< VARVE_OBSERVE_EXISTING and VARVE_OBSERVE_OLD_VALUE */
+    uint32_t flags VARVE_DETAIL_OPTIONAL; /**< the VARVE_OBSERVE_ flags */
 } varve_observer_desc;
 
 /** Adds an observer. One added from inside a callback starts with the next notice. Returns an id of 0 on

@@ -4,15 +4,15 @@
  *         .query = {{{sprite}, {position}}}, .component = sprite, .field = "depth"});
  *     for (varve_iter it = varve_order_iter(by_depth); varve_next(&it);) { ... }
  *
- * No row moves. The order is kept between calls, and each call first mends it from what was written, spawned,
- * destroyed, restored or loaded. Ties go by ascending slot, so the order follows from the world's state.
+ * No row moves. The order is cached, and each call first updates it for what was written, spawned, destroyed,
+ * restored or loaded. Ties go by ascending slot, so the order depends only on the world's state.
  *
- * A loop may write keys, and keeps the order that it began with. If a call inside that loop then mends the
+ * A loop may write keys, and keeps the order that it began with. If a call inside that loop then updates the
  * same order, the loop ends with VARVE_ERR_INVALIDATED.
  *
- * Mending may advance the tick. A write through a pointer from before a mend shows in the order only after
- * the next mark, snapshot or structural change, or the end of the system; ask for the pointer again to have
- * it show at once. */
+ * An update may advance the tick. A write through a pointer from before an update shows in the order only
+ * after the next mark, snapshot or structural change, or the end of the system. Ask for the pointer again to
+ * have it show at once. */
 #ifndef VARVE_ORDER_H
 #define VARVE_ORDER_H
 
@@ -31,13 +31,13 @@ typedef struct varve_order_desc {
      * sorts by its bytes. The two zeros of a float tie, and NaN comes after infinity. */
     const char *field VARVE_DETAIL_OPTIONAL;
     /** Gets two values of the component. Returns less than 0 if `a` comes first, more than 0 if `b` does, and
-     * 0 for a tie. If it is no consistent ordering, each entity still comes once, in no particular order. */
+     * 0 for a tie. If it is inconsistent, each entity still comes once, in no particular order. */
     int (*compare)(const void *a, const void *b, void *user) VARVE_DETAIL_OPTIONAL;
     void *user VARVE_DETAIL_OPTIONAL;
     /** Reverses the order of the keys. Ties still go by ascending slot. */
     bool descending VARVE_DETAIL_OPTIONAL;
-    /** Lets parallel systems that declare the query's components use it. The world then mends it before each
-     * batch of them, and they see it as it was then. */
+    /** Lets parallel systems that declare the query's components use it. The world then updates it before
+     * each batch of them, and they see it as it was then. */
     bool parallel VARVE_DETAIL_OPTIONAL;
 } varve_order_desc;
 
@@ -47,37 +47,38 @@ typedef struct varve_bucket {
     size_t count;      /**< of its entities; never 0 */
 } varve_bucket;
 
-/** Makes an order, copying all that `desc` points to. The world frees it when it ends, if you have not.
+/** Makes an order, copying all that `desc` points to. Destroying the world frees its orders.
  *
  * NULL with VARVE_ERR_MISSING if there is no such field, with VARVE_ERR_MISMATCH for a struct, an array or
  * anything in a list, and with VARVE_ERR_ARGUMENT for any other fault in the desc. Refused in a parallel
  * system. A module's set-up function cannot give a `compare`, which would outlive its code. */
 VARVE_API varve_order *varve_order_create(varve_world *world, const varve_order_desc *desc);
 
-/** Frees an order. Do not call it during a loop over the order. NULL is fine. Refused in a parallel system.
- */
+/** Frees an order. Call it before the world is destroyed, and not during a loop over the order. NULL is
+ * fine. Refused in a parallel system. */
 VARVE_API void varve_order_destroy(varve_order *order);
 
 /** An iterator over every entity that the query matches, in order. Its runs are often single rows.
  *
- * If the order cannot be mended, the iterator gives nothing and has the cause in `status`: VARVE_ERR_MEMORY,
+ * If the order cannot be updated, the iterator gives nothing and has the cause in `status`: VARVE_ERR_MEMORY,
  * VARVE_ERR_BUSY in an observer or hook, or in a parallel system unless the desc has `parallel`, or what
  * varve_order_create would report if a reload or varve_unregister has taken the key away. */
 VARVE_API varve_iter varve_order_iter(varve_order *order);
 
-/** Lists the entities that the query matches, in order, and returns how many there are. A small capacity
- * gives the first few. Returns 0 and reports an error where varve_order_iter would fail. */
-VARVE_API size_t varve_order_list(varve_order *order, varve_entity *out, size_t capacity);
+/** Lists the entities that the query matches, in order, and sets `*count` to how many there are. A small
+ * capacity gives the first few. It fails as varve_order_iter does. */
+VARVE_API varve_status varve_order_list(varve_order *order, varve_entity *out, size_t capacity,
+                                        size_t *count);
 
 /** An iterator over one bucket: the entities that tie with `value`, by ascending slot. `value` points to a
  * whole component, such as `&(Cell){.index = 7}`. It fails as varve_order_iter does. */
-VARVE_API varve_iter varve_order_bucket(varve_order *order, const void *value);
+VARVE_API varve_iter varve_order_bucket_iter(varve_order *order, const void *value);
 
-/** Lists the buckets in order, and returns how many there are. Returns 0 and reports an error where
- * varve_order_iter would fail. */
-VARVE_API size_t varve_order_buckets(varve_order *order, varve_bucket *out, size_t capacity);
+/** Lists the buckets in order, and sets `*count` to how many there are. It fails as varve_order_iter does. */
+VARVE_API varve_status varve_order_buckets(varve_order *order, varve_bucket *out, size_t capacity,
+                                           size_t *count);
 
-/** Makes the next mend sort everything again. Call it when something outside the values changes what
+/** Makes the next update sort everything again. Call it when something outside the values changes what
  * `compare` answers, such as the camera's position. Refused in a parallel system. */
 VARVE_API varve_status varve_order_reset(varve_order *order);
 

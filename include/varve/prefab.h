@@ -5,8 +5,8 @@
  *
  * - It inherits it. varve_set_active and varve_set_prefab_root change one entity's setting, and the tag is
  *   then on that entity and on whatever lies under it, now or later.
- * - It was given it. varve_set_enabled and varve_set_prefab tag the entities that a subtree has now, and the
- * tag stays with each wherever it moves.
+ * - It was given it. varve_set_enabled and varve_set_prefab tag the entities that a subtree has now, and
+ *   the tag stays with each wherever it moves.
  *
  * Every change here is structural, all or nothing, and linear in the number of entities that it touches. */
 #ifndef VARVE_PREFAB_H

@@ -38,16 +38,11 @@ enum {
     VARVE_INCLUDE_OFF = 1 << 24,   /**< a VARVE_TOGGLE component counts even while it is switched off */
     VARVE_FROM_PARENT = 1 << 25,   /**< in the entity's parent, and not in the entity */
     VARVE_FROM_ANCESTOR = 1 << 26, /**< in the nearest ancestor that has it, and not in the entity */
-    /** In an entity that the term before names: the first in its entity fields that has the component.
-     * Several terms in a row with this flag all follow the term before the first of them. */
+    /** In an entity that the previous term refers to: the first in its entity fields that has the component.
+     * Give each relationship a component of its own to choose between them. Several terms in a row with this
+     * flag all follow the term before the first of them. */
     VARVE_FROM_REFERENCE = 1 << 29,
 };
-
-#define VARVE_DETAIL_FIELD_SHIFT 16
-
-/** VARVE_FROM_REFERENCE through one field only, given its index (below 255) in the component's `fields`. */
-#define VARVE_FROM_FIELD(index) \
-    (VARVE_FROM_REFERENCE | (VARVE_DETAIL_CAST(uint32_t, index) + 1) << VARVE_DETAIL_FIELD_SHIFT)
 
 /** One condition of a query: a component, and the flags above. */
 typedef struct varve_term {
@@ -64,9 +59,9 @@ typedef struct varve_query_desc {
     size_t term_count VARVE_DETAIL_OPTIONAL;
 } varve_query_desc;
 
-/** An iterator. It stands on a run: rows that are adjacent in one chunk and in every term. So an entity with
- * a sparse or inherited value is a run by itself. It needs no clean-up, so a loop may
- * break. A copy is an independent iterator at the same run, which another thread may use. */
+/** An iterator. It stands on a run: rows that are adjacent in one chunk and in every term. So an entity
+ * with a sparse or inherited value is a run by itself. It needs no clean-up, so a loop may break. A copy
+ * is an independent iterator at the same run, which another thread may use. */
 typedef struct varve_iter {
     size_t count;                 /**< of rows in this run */
     const varve_entity *entities; /**< one per row */

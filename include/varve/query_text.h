@@ -4,7 +4,7 @@
  *
  * Commas separate the terms. A term is a component's name, after its flags: `!` for VARVE_WITHOUT, `?` for
  * VARVE_OPTIONAL, and the words write, any, changed, added, include_off, from_parent, from_ancestor and
- * from_reference. `from_field.2` is VARVE_FROM_FIELD(2).
+ * from_reference.
  *
  * A name needs double quotes unless it has only letters, digits, `_ . : -` and characters beyond ASCII.
  * Within quotes, a backslash stands before a quote or a backslash. Empty text has no terms. */
@@ -20,12 +20,6 @@ VARVE_BEGIN_DECLARATIONS
  * nearest name, VARVE_ERR_ARGUMENT for flags that contradict each other, and VARVE_ERR_LIMIT for too many
  * terms. */
 VARVE_API varve_status varve_query_parse(varve_world *world, const char *text, varve_query_desc *desc);
-
-/** Writes a desc as text that varve_query_parse reads back. As with snprintf, the text is truncated to fit
- * `capacity` with a NUL, and its full length is returned. A desc that varve_query_get would refuse gives
- * empty text, and an error. */
-VARVE_API size_t varve_query_format(varve_world *world, const varve_query_desc *desc, char *out,
-                                    size_t capacity);
 
 VARVE_END_DECLARATIONS
 

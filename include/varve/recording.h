@@ -30,22 +30,23 @@ typedef struct varve_recorder_desc {
     /** Frames from one keyframe to the next. 0 writes one when the deltas since the last add up to eight
      * times its size, and at least every 300 frames. */
     uint32_t keyframe_interval VARVE_DETAIL_OPTIONAL;
-    /** zstd's level, from 1 to 22; 0 is 1, and a negative one stores the bytes as they are. */
+    /** zstd's level, from 1 to 22; 0 is 1, and a negative level turns compression off. */
     int compression VARVE_DETAIL_OPTIONAL;
     /** How many frames may wait to be written before varve_recorder_add waits too; 0 is 32. */
     uint32_t max_pending VARVE_DETAIL_OPTIONAL;
-    /** Start no thread: varve_recorder_add encodes and writes. So it does where no thread can be started. */
-    bool is_synchronous VARVE_DETAIL_OPTIONAL;
+    /** Start no thread: varve_recorder_add encodes and writes. That is also the fallback if no thread can be
+     * started. */
+    bool synchronous VARVE_DETAIL_OPTIONAL;
     /** Zero is the default. It must be thread-safe, unless the recorder is synchronous. */
     varve_allocator allocator VARVE_DETAIL_OPTIONAL;
 } varve_recorder_desc;
 
 /** Gives the game's own bytes for a frame, and sets `size`, which starts at 0. They are copied at once. */
-typedef const void *(*varve_input_source)(uint64_t frame, size_t *size, void *user);
+typedef const void *varve_input_callback(uint64_t frame, size_t *size, void *user);
 
 /** Starts a recording in a file, which it empties if it exists, or returns NULL. A thread of the recorder's
  * own encodes and writes the frames, and may call the types' adapters. Make all later calls on a thread that
- * may destroy the snapshots that you add: from an observer of a restore, or from a varve_input_source, they
+ * may destroy the snapshots that you add: from an observer of a restore, or from a varve_input_callback, they
  * are VARVE_ERR_BUSY. `desc` and `error` may be NULL. */
 VARVE_NET_API varve_recorder *varve_recorder_create(const char *path, const varve_recorder_desc *desc,
                                                     varve_error *error);
@@ -57,10 +58,11 @@ VARVE_NET_API varve_status varve_recorder_add(varve_recorder *recorder, uint64_t
                                               const varve_snapshot *snapshot, const void *input,
                                               size_t input_size, varve_error *error);
 
-/** Adds those frames of a history that come after the last one added, such as for a bug report. If it fails,
- * the frames before the failure stay. `input` and `error` may be NULL. */
+/** Adds those frames of a history that come after the last one added, such as for a bug report. It asks
+ * `input` for each frame's own bytes. If it fails, the frames before the failure stay. `input` and
+ * `error` may be NULL. */
 VARVE_NET_API varve_status varve_recorder_add_history(varve_recorder *recorder, const varve_history *history,
-                                                      varve_input_source input, void *user,
+                                                      varve_input_callback *input, void *user,
                                                       varve_error *error);
 
 /** Waits until every frame that was added is on the disk, where it survives a power cut. The recorder's
@@ -82,16 +84,16 @@ typedef struct varve_recording_desc {
      * way. 0 is 128 MiB plus 64 times the file's size. Past it a call fails with VARVE_ERR_LIMIT. */
     uint64_t max_bytes VARVE_DETAIL_OPTIONAL;
     /** A seek registers the types that its world lacks, from the file's descriptions. */
-    bool adds_types VARVE_DETAIL_OPTIONAL;
+    bool add_types VARVE_DETAIL_OPTIONAL;
     varve_allocator allocator VARVE_DETAIL_OPTIONAL; /**< zero is the default */
 } varve_recording_desc;
 
 /** What a recording holds. */
 typedef struct varve_recording_info {
     uint32_t version; /**< of its format */
-    uint32_t
-        release;   /**< the VARVE_VERSION that wrote it; another minor version may compute other checksums */
-    uint64_t size; /**< of the file, in bytes */
+    /** The VARVE_VERSION that wrote it. Another minor version may compute other checksums. */
+    uint32_t release;
+    uint64_t size;         /**< of the file, in bytes */
     size_t frame_count;    /**< the whole frames, which may be none */
     size_t keyframe_count; /**< among those */
     /** NULL if the recorder finished the file. Otherwise it says where the file is cut short or damaged, and
@@ -124,7 +126,7 @@ VARVE_NET_API varve_recording *varve_recording_open_memory(const void *data, siz
 VARVE_NET_API void varve_recording_close(varve_recording *recording);
 
 /** How many frames a recording has, and whether it is complete. All zero for NULL. */
-VARVE_NET_API varve_recording_info varve_recording_measure(const varve_recording *recording);
+VARVE_NET_API varve_recording_info varve_recording_inspect(const varve_recording *recording);
 
 /** The frame at an index, counted from 0 in the file's order. All zero past the last. */
 VARVE_NET_API varve_recorded_frame varve_recording_frame_at(const varve_recording *recording, size_t index);
@@ -133,7 +135,7 @@ VARVE_NET_API varve_recorded_frame varve_recording_frame_at(const varve_recordin
  * varve_snapshot_restore. The frame after the last one sought costs one delta, and any other a keyframe and
  * the deltas since. VARVE_ERR_MISSING if there is no such frame, and otherwise as varve_delta_apply. Errors
  * go to the world. Structural. */
-VARVE_NET_API varve_status varve_recording_seek(varve_recording *recording, varve_world *world,
+VARVE_NET_API varve_status varve_recording_seek(varve_world *world, varve_recording *recording,
                                                 uint64_t frame, uint32_t flags);
 
 /** Reads the game's own bytes for the frame with this number into `bytes`, replacing what was there. It

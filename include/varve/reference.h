@@ -15,12 +15,12 @@
  * observers, and parallel systems that have the component in `reads` or `writes`. A lookup may advance the
  * tick, but a loop can write as it looks up: each lookup checks the last four values or runs, and the last
  * batch or array of them, that were handed out for writing. A later write through an older pointer is found
- * after the next mark, snapshot or structural change. Without memory for the index it scans, so only a walk
- * can fail for lack of memory.
+ * after the next mark, snapshot or structural change. Without memory for the index it scans, so only the
+ * transitive lookups can fail for lack of memory.
  *
  * A field's varve_cleanup runs when its target is destroyed, in the same call and all or nothing. It does not
- * run for a restore, an undo, a diff, a load or a swap, nor for a handle that was stale when it was written.
- */
+ * run for a restore, an undo, a diff, a load or a swap, nor for a handle that was stale when it was
+ * written. */
 #ifndef VARVE_REFERENCE_H
 #define VARVE_REFERENCE_H
 
@@ -73,16 +73,18 @@ VARVE_API varve_status varve_defer_unlink(varve_commands *commands, varve_entity
                                           varve_component component, varve_entity target);
 
 /** Lists the live entities that `start` refers to through this component (any, if it is null), then those
- * that they refer to, and so on. Each comes once, the nearest first, and `start` never comes. Returns how
- * many there are, or 0 with an error. */
-VARVE_API size_t varve_walk_targets(varve_world *world, varve_entity start, varve_component component,
-                                    varve_entity *out, size_t capacity);
+ * that they refer to, and so on. Each comes once, the nearest first, and `start` never comes. Sets
+ * `*count` to how many there are. VARVE_ERR_STALE if `start` is dead. */
+VARVE_API varve_status varve_targets_transitive(varve_world *world, varve_entity start,
+                                                varve_component component, varve_entity *out, size_t capacity,
+                                                size_t *count);
 
-/** Lists the referrers of `start` through this component (any, if it is null), then their referrers, and so
- * on. Each comes once, the nearest first, and `start` never comes. Returns how many there are, or 0 with an
- * error. */
-VARVE_API size_t varve_walk_referrers(varve_world *world, varve_entity start, varve_component component,
-                                      varve_entity *out, size_t capacity);
+/** Lists the referrers of `start` through this component (any, if it is null), then their referrers, and
+ * so on. Each comes once, the nearest first, and `start` never comes. Sets `*count` to how many there
+ * are. VARVE_ERR_STALE if `start` is dead. */
+VARVE_API varve_status varve_referrers_transitive(varve_world *world, varve_entity start,
+                                                  varve_component component, varve_entity *out,
+                                                  size_t capacity, size_t *count);
 
 VARVE_END_DECLARATIONS
 

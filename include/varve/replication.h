@@ -6,8 +6,8 @@
  * viewer to its replica, and acknowledgements come back. Both sides list the same types, in any order. A
  * "tick" here is the number of one of the replicator's updates, and not a varve_tick.
  *
- * Errors go to the world, and all calls are for its thread. A world frees its replicators and replicas when
- * it ends, so destroy none after that. */
+ * Errors go to the world, and all calls are for its thread. Destroying a world frees its replicators and
+ * replicas, so destroy none after that. */
 #ifndef VARVE_REPLICATION_H
 #define VARVE_REPLICATION_H
 
@@ -33,11 +33,11 @@ typedef struct varve_quantiser {
     double step;
 } varve_quantiser;
 
-/** A type to replicate. All but `component` is optional. */
+/** A type to replicate. All but `component` is optional. It may grow, so name the members that you set. */
 typedef struct varve_replicated_type {
     varve_component component;
-    /** Replicate the resource of this type, to every client, and not the component. List it twice for both.
-     */
+    /** Replicate the resource of this type to every client, and not the component. For both, list the type
+     * twice. */
     bool resource VARVE_DETAIL_OPTIONAL;
     /** Clients keep its recent values, for varve_replica_interpolate. It has no strings, lists or hooks. */
     bool interpolated VARVE_DETAIL_OPTIONAL;
@@ -95,18 +95,17 @@ VARVE_NET_API varve_replicator *varve_replicator_create(varve_world *world,
 /** Destroys a replicator and its viewers. NULL is fine. */
 VARVE_NET_API void varve_replicator_destroy(varve_replicator *replicator);
 
-/** Begins the next tick: finds what has changed in the world, once for all clients. Entities that have died
- * leave every view. It makes a mark, so ask again for mutable pointers. If it fails, nothing can be written
- * until an update succeeds. VARVE_ERR_MISMATCH once a replicated type has been unregistered, or reloaded with
- * other fields.
- */
+/** Begins the next tick: finds what has changed in the world, once for all clients. Entities that have
+ * died leave every view. It calls varve_mark, so ask again for mutable pointers. If it fails, nothing can
+ * be written until an update succeeds. VARVE_ERR_MISMATCH once a replicated type has been unregistered,
+ * or reloaded with other fields. */
 VARVE_NET_API varve_status varve_replicator_update(varve_replicator *replicator);
 
 /** The number of the present tick: how many updates there have been. A restore does not turn it back. */
 VARVE_NET_API uint32_t varve_replicator_tick_count(const varve_replicator *replicator);
 
-/** Makes a viewer for a client that has connected, or returns NULL. Its view is empty, unless it `see_all`.
- * `desc` may be NULL. */
+/** Makes a viewer for a client that has connected, or returns NULL. Its view is empty, unless the desc has
+ * `see_all`. `desc` may be NULL. */
 VARVE_NET_API varve_viewer *varve_viewer_create(varve_replicator *replicator, const varve_viewer_desc *desc);
 
 /** Destroys the viewer of a client that has gone. NULL is fine. */
@@ -117,8 +116,8 @@ VARVE_NET_API void varve_viewer_destroy(varve_viewer *viewer);
 VARVE_NET_API varve_status varve_viewer_show(varve_viewer *viewer, const varve_entity *entities,
                                              size_t count);
 
-/** Takes entities out of a client's view: it destroys them, and references to them become 0. Handles that are
- * not in the view are ignored. An observer may call it. */
+/** Takes entities out of a client's view: the client destroys them, and its references to them become 0.
+ * Handles that are not in the view are ignored. An observer may call it. */
 VARVE_NET_API varve_status varve_viewer_hide(varve_viewer *viewer, const varve_entity *entities,
                                              size_t count);
 
@@ -162,7 +161,7 @@ VARVE_NET_API varve_viewer_stats varve_viewer_measure(const varve_viewer *viewer
 
 typedef struct varve_replica varve_replica;
 
-/** The server's word on an entity that this client predicts. */
+/** The argument of `reconcile`: a predicted entity that has been reset to the server's state. */
 typedef struct varve_correction {
     varve_world *world;
     varve_entity entity; /**< the client's */

@@ -44,12 +44,13 @@ VARVE_API varve_status varve_rollback_begin(varve_world *world, const varve_roll
  * repeated. Structural. */
 VARVE_API varve_status varve_rollback_end(varve_world *world);
 
-/** Gives parked values back as varve_rollback_end does, but leaves the rest parked and the rollback open. Use
- * it to draw a world in the middle of a replay, or while scrubbing. It fails as that call does. Structural.
- */
+/** Gives parked values back as varve_rollback_end does, but leaves the rest parked and the rollback open.
+ * Use it to draw a world in the middle of a replay, or while scrubbing. It fails as varve_rollback_end
+ * does. Structural. */
 VARVE_API varve_status varve_rollback_reclaim(varve_world *world);
 
-/** Returns how many values are parked. */
+/** Returns how many values are parked. After varve_rollback_reclaim, that is how many varve_rollback_end
+ * would destroy: use it to check that `identify` is not too strict. */
 VARVE_API size_t varve_rollback_parked_count(const varve_world *world);
 
 VARVE_END_DECLARATIONS

@@ -1,7 +1,7 @@
 /* Snapshots: immutable copies of a whole world, at a cost that follows what changed.
  *
- * A snapshot shares with the last one taken or restored whatever has not been written since. It depends on
- * this build's struct layouts and stays in memory. Any thread may read one while its world runs on. */
+ * A snapshot copies only what is dirty, and shares the rest with the last one taken or restored. It depends
+ * on this build's struct layouts and stays in memory. Any thread may read one while its world runs on. */
 #ifndef VARVE_SNAPSHOT_H
 #define VARVE_SNAPSHOT_H
 
@@ -24,14 +24,16 @@ enum {
                                          of a scene paired */
 };
 
-/** Takes a snapshot. Owning values go through their copy hook, and a move-only one fails the call with
- * VARVE_ERR_ARGUMENT. Iterators go on, but mutable pointers must be asked for again. */
+/** Takes a snapshot, or returns NULL. Values that own memory go through their copy hook, and a move-only
+ * one fails the call with VARVE_ERR_ARGUMENT. Iterators stay valid, but ask again for any mutable pointer
+ * that you hold. */
 VARVE_API varve_snapshot *varve_snapshot_take(varve_world *world, uint32_t flags);
 
-/** Brings back handles, values, hierarchy, resources, iteration order and the handles to come, in place,
- * and moves the epoch. What it reverts counts as changed, and systems go back to what they had seen. Local
- * components stay with the handles that stay, but see rollback.h. The snapshot may be another world's: types
- * are matched by name, and one that is unknown or laid out differently is VARVE_ERR_MISMATCH. Structural. */
+/** Restores handles, values, hierarchy, resources, iteration order and the id allocator's state, in place,
+ * and advances varve_world_epoch. What it reverts counts as changed, and each system's `last_run` rolls
+ * back. An entity that stays keeps its local components; rollback.h keeps those of the others too. The
+ * snapshot may be another world's: types are matched by name, and one that is unknown or laid out
+ * differently is VARVE_ERR_MISMATCH. Structural. */
 VARVE_API varve_status varve_snapshot_restore(varve_world *world, const varve_snapshot *snapshot,
                                               uint32_t flags);
 

@@ -2,8 +2,8 @@
  * edge. Entities are matched by persistent id (see id.h), so the same calls reload a level in place.
  *
  *     varve_content *cell = varve_stream_capture(world, &(varve_save_desc){.roots = &root, .root_count = 1});
- *     varve_unload(world, root);
- *     varve_stream_load(world, cell, NULL, NULL);
+ *     varve_stream_unload(world, root);
+ *     varve_stream_load(world, cell, NULL);
  *
  * An entity that is not loaded, but that a loaded one refers to, is away. It is alive, and has only its id,
  * VARVE_DISABLED and the tag "varve.Away". So a reference to it is an ordinary handle, which snapshots, undo
@@ -28,7 +28,7 @@ VARVE_API varve_content *varve_stream_capture(varve_world *world, const varve_sa
  * refers to is then away, with its handle and no parent. Local components do not count as referring. Entities
  * that were away, and that nothing refers to any more, are destroyed. It reads every entity field in the
  * world. Structural. */
-VARVE_API varve_status varve_unload(varve_world *world, varve_entity root);
+VARVE_API varve_status varve_stream_unload(varve_world *world, varve_entity root);
 
 /** Whether the entity is alive, but only holds the place of one that is not loaded. */
 VARVE_API bool varve_is_away(const varve_world *world, varve_entity entity);
@@ -43,6 +43,7 @@ typedef enum varve_prune {
     VARVE_PRUNE_ALL,   /**< also those below the desc's `parent`, or in the whole world if that is 0 */
 } varve_prune;
 
+/** Options for a load by id. */
 typedef struct varve_stream_desc {
     /** The parent for the content's roots. With 0, a root that is in the world stays where it is, unless
      * `prune` is VARVE_PRUNE_ALL or the content describes one of its ancestors. */
@@ -50,6 +51,9 @@ typedef struct varve_stream_desc {
     varve_prune prune;
     varve_limits limits;
     varve_progress progress; /**< of the conversion of values, on the thread that does it */
+    /** Filled in if it is given. A loader empties it when it is created and fills it in at its last step, so
+     * it must last until then. */
+    varve_file_report *report;
 } varve_stream_desc;
 
 /** Loads content over the entities that have its ids, and creates the rest, all or nothing. An entity that is
@@ -57,14 +61,14 @@ typedef struct varve_stream_desc {
  * other components, values, parent and place among its siblings. A value that is equal already is not
  * written. A reference to an id outside the content leads to the entity with that id, which is created as
  * away if the world has none. The content's resources are set, but for the clock, events, external state and
- * the seed of ids. `report` may be NULL.
+ * the seed of ids.
  *
  * It migrates and fails as varve_content_load does. VARVE_ERR_EXISTS if two of the content's entities have
  * one id, and VARVE_ERR_CYCLE if it describes the desc's `parent` or an ancestor of that. Structural. */
 VARVE_API varve_status varve_stream_load(varve_world *world, const varve_content *content,
-                                         const varve_stream_desc *desc, varve_file_report *report);
+                                         const varve_stream_desc *desc);
 
-/* ---- The same, over several frames ---- */
+/* ---- Loading by id over several frames ---- */
 
 /** A load by id that is under way. One thread at a time may use it. */
 typedef struct varve_loader varve_loader;
@@ -96,9 +100,6 @@ VARVE_API varve_status varve_loader_commit(varve_loader *loader, size_t count);
 /** Returns how many of the content's entities have yet to be committed. It is at least 1 until the last step
  * has been taken. */
 VARVE_API size_t varve_loader_remaining(const varve_loader *loader);
-
-/** Returns the report of a loader whose last step has been taken, and otherwise NULL. The loader owns it. */
-VARVE_API const varve_file_report *varve_loader_report(const varve_loader *loader);
 
 /** Frees a loader. What it has committed stays in the world, which need not exist any more. NULL is fine. If
  * this is called from a callback during one of the loader's calls, it is freed when that call returns. Any

@@ -28,8 +28,8 @@ VARVE_API varve_status varve_toggle(varve_world *world, varve_entity entity, var
 /** Returns whether the entity has the component and it is not switched off. Any handle and type are fine. */
 VARVE_API bool varve_is_on(const varve_world *world, varve_entity entity, varve_component component);
 
-/** Switches a component on or off in every entity that the query matches and that has it, all or nothing. A
- * query that names the component matches those in which it is off only if that term asks for both states. It
+/** Switches a component on or off in every entity that the query matches and that has it, all or nothing.
+ * A term that names the component needs VARVE_INCLUDE_OFF to match the entities in which it is off. It
  * ends no iterator, and is refused with VARVE_ERR_BUSY wherever structural calls are. */
 VARVE_API varve_status varve_toggle_all(varve_world *world, const varve_query *query,
                                         varve_component component, bool on);

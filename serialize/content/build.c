@@ -93,7 +93,7 @@ static varve_status lay_out(const layout *type, const varve_field **fields, size
                                .field_count = field->field_count,
                                .enumerators = field->enumerators,
                                .enumerator_count = field->enumerator_count,
-                               .is_bit_flags = field->is_bit_flags};
+                               .bit_flags = field->bit_flags};
         field->offset = *size;
         field->size = element * field->count;
         *size += field->size;

@@ -142,7 +142,7 @@ static bool convert_enum(const varve_match *match, const varve_place *to, const 
         varve_place_store_bits(to, pair->to);
         return true;
     }
-    if (match->to->is_bit_flags) {
+    if (match->to->bit_flags) {
         return convert_bit_flags(match, to, from, cause);
     }
     if (!pair && match->keeps_numbers) {

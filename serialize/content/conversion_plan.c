@@ -32,7 +32,7 @@ bool varve_field_is_saved(const varve_field *field) {
     for (size_t i = 0; !has_saved_part && i < field->field_count; i++) {
         has_saved_part = varve_field_is_saved(&field->fields[i]);
     }
-    return has_saved_part && !field->is_unsaved;
+    return has_saved_part && !field->unsaved;
 }
 
 /* ---- Names ---- */

@@ -469,7 +469,7 @@ static varve_status check_instances(varve_world *world, const varve_content_view
         if ((strcmp(name, VARVE_STUB_NAME) == 0 || strcmp(name, VARVE_PART_NAME) == 0) &&
             !varve_lookup(world, name).id) {
             return VARVE_FAIL(varve_world_host(world), VARVE_ERR_MISSING,
-                              "cannot load instances of linked prefabs: call varve_open_prefabs first");
+                              "cannot load instances of linked prefabs: call varve_prefabs_open first");
         }
     }
     return VARVE_OK;

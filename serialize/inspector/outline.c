@@ -47,7 +47,7 @@ static void write_choices(varve_reply *reply, const varve_place *place) {
     if (field->enumerator_count > MOST_CHOICES) {
         return;
     }
-    varve_reply_flag(reply, "bit_flags", field->is_bit_flags);
+    varve_reply_flag(reply, "bit_flags", field->bit_flags);
     varve_reply_open(reply, "choices", '[');
     for (size_t i = 0; i < field->enumerator_count; i++) {
         const uint64_t value = (uint64_t)field->enumerators[i].value & mask;

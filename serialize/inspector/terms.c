@@ -53,16 +53,14 @@ static bool look_in_target(const varve_place *leaf, void *user) {
 }
 
 static void follow(lookup *term, const lookup *through) {
-    const uint32_t field = varve_term_field_number(term->terms->flags[term->index]);
     varve_place value;
-    if (!through->found.type || field > through->found.type->shape.field_count) {
+    if (!through->found.type) {
         return;
     }
     if (!varve_browse_value(&term->terms->exchange->browser, &through->source, through->found, &value)) {
         term->terms->has_failed = true;
         return;
     }
-    value = field ? varve_place_part(&value, field - 1) : value;
     varve_trail_walk(&(varve_field_trail){0}, &value, VARVE_KIND_BIT(VARVE_ENTITY), look_in_target, term);
 }
 

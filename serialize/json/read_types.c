@@ -75,7 +75,7 @@ static bool read_field(varve_json_reader *reader, varve_json_value object, varve
         !read_kind(reader, members[KIND], &field->kind) ||
         (members[ITEMS].node && !read_kind(reader, members[ITEMS], &field->item_kind)) ||
         !varve_json_read_number(reader, members[COUNT], VARVE_U32, &count) ||
-        !varve_json_read_number(reader, members[FLAGS], VARVE_BOOL, &field->is_bit_flags) ||
+        !varve_json_read_number(reader, members[FLAGS], VARVE_BOOL, &field->bit_flags) ||
         !varve_json_read_number(reader, members[SIZE], VARVE_U32, &size)) {
         return false;
     }

@@ -159,7 +159,7 @@ static bool read_flags(varve_json_document *document, varve_json_value value, co
         } else if (!varve_scalar_parse(place, name.data, name.size, &cause)) {
             return VARVE_JSON_FAIL(document, value, cause.status, "%s", cause.message);
         }
-        if (!place->field->is_bit_flags && varve_count_bits(varve_place_bits(place)) != 1) {
+        if (!place->field->bit_flags && varve_count_bits(varve_place_bits(place)) != 1) {
             return VARVE_JSON_REFUSE(document, value, "%.*s is not one bit, so | cannot join it to others",
                                      (int)VARVE_MIN(name.size, 40), name.data);
         }

@@ -48,7 +48,7 @@ static void put_fields(varve_json_output *out, const varve_field *fields, size_t
                 false);
         }
         if (held == VARVE_ENUM) {
-            put_flag(out, "flags", is_level && field->is_bit_flags);
+            put_flag(out, "flags", is_level && field->bit_flags);
             put_enumerators(out, field);
         } else if (held == VARVE_STRUCT) {
             put_fields(out, field->fields, field->field_count, is_level);

@@ -21,7 +21,7 @@ static bool take_flag(const varve_place *place, size_t index, uint64_t *bits) {
 
 static bool is_made_of_flags(const varve_place *place) {
     uint64_t bits = varve_place_bits(place);
-    if (!place->field->is_bit_flags || bits == 0) {
+    if (!place->field->bit_flags || bits == 0) {
         return false;
     }
     for (size_t i = 0; i < place->field->enumerator_count; i++) {

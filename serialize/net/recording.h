@@ -14,7 +14,7 @@ VARVE_API varve_status varve_detail_recorder_add(varve_recorder *recorder, uint6
                                                  size_t input_size, varve_error *error);
 VARVE_API varve_status varve_detail_recorder_add_history(varve_recorder *recorder,
                                                          const varve_history *history,
-                                                         varve_input_source input, void *user,
+                                                         varve_input_callback *input, void *user,
                                                          varve_error *error);
 VARVE_API varve_status varve_detail_recorder_flush(varve_recorder *recorder, varve_error *error);
 VARVE_API varve_status varve_detail_recorder_finish(varve_recorder *recorder, varve_error *error);
@@ -25,11 +25,12 @@ VARVE_API varve_recording *varve_detail_recording_open_memory(const void *data, 
                                                               const varve_recording_desc *desc,
                                                               varve_error *error);
 VARVE_API void varve_detail_recording_close(varve_recording *recording);
-VARVE_API varve_recording_info varve_detail_recording_measure(const varve_recording *recording);
+VARVE_API varve_recording_info varve_detail_recording_inspect(const varve_recording *recording);
 VARVE_API varve_recorded_frame varve_detail_recording_frame_at(const varve_recording *recording,
                                                                size_t index);
-VARVE_API varve_status varve_detail_recording_seek(const varve_codec *codec, varve_recording *recording,
-                                                   varve_world *world, uint64_t frame, uint32_t flags);
+VARVE_API varve_status varve_detail_recording_seek(const varve_codec *codec, varve_world *world,
+                                                   varve_recording *recording, uint64_t frame,
+                                                   uint32_t flags);
 VARVE_API varve_status varve_detail_recording_input(varve_recording *recording, uint64_t frame,
                                                     varve_bytes *bytes, varve_error *error);
 

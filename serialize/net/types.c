@@ -75,8 +75,8 @@ static void put_fields(varve_wire_writer *out, const varve_field *fields, size_t
         const varve_field *field = &fields[i];
         const varve_kind content = varve_field_content(field);
         varve_put_text(out, field->name);
-        varve_put_number(out, (field->is_unsaved ? FIELD_IS_UNSAVED : 0U) |
-                                  (field->is_bit_flags ? FIELD_IS_BIT_FLAGS : 0U));
+        varve_put_number(out, (field->unsaved ? FIELD_IS_UNSAVED : 0U) |
+                                  (field->bit_flags ? FIELD_IS_BIT_FLAGS : 0U));
         varve_put_number(out, field->count);
         varve_put_number(out, (uint64_t)field->kind);
         if (field->kind == VARVE_LIST) {
@@ -130,8 +130,8 @@ static size_t get_fields(varve_wire_reader *in, uint32_t depth, varve_field *own
 static void get_field(varve_wire_reader *in, uint32_t depth, size_t offset, varve_field *field) {
     *field = (varve_field){.name = varve_get_text(in), .offset = offset};
     const uint64_t flags = varve_get_at_most(in, FIELD_FLAGS, "a field's set of flags");
-    field->is_unsaved = flags & FIELD_IS_UNSAVED;
-    field->is_bit_flags = flags & FIELD_IS_BIT_FLAGS;
+    field->unsaved = flags & FIELD_IS_UNSAVED;
+    field->bit_flags = flags & FIELD_IS_BIT_FLAGS;
     field->count = (size_t)varve_get_at_most(in, VARVE_MAX_COMPONENT_SIZE, "a field's count");
     field->kind = (varve_kind)varve_get_at_most(in, VARVE_STRUCT, "a field's kind");
     if (field->kind == VARVE_LIST) {

@@ -187,6 +187,14 @@ static const char *why_missing(const varve_arrivals *arrivals, const char *name)
     return cause && *cause->message ? cause->message : "no prefab has that name or id";
 }
 
+static varve_status status_of_missing(const varve_arrivals *arrivals, const char *name) {
+    if (!varve_draft_ok(&arrivals->memory)) {
+        return VARVE_ERR_MEMORY;
+    }
+    const varve_error *cause = varve_draft_recall(&arrivals->attempts, varve_hash(name, strlen(name)));
+    return cause && !varve_took_effect(cause->status) ? cause->status : VARVE_ERR_MISSING;
+}
+
 #define REPORT_KEPT(arrivals, ...) \
     ((arrivals)->status = VARVE_FAIL(varve_world_host((arrivals)->world), VARVE_ERR_PARTIAL, __VA_ARGS__))
 
@@ -361,8 +369,7 @@ varve_entity varve_load_prefab(varve_world *world, const char *name) {
         prefab = given && strcmp(given, name) == 0 ? arrivals.roots.items[i] : 0;
     }
     if (!prefab) {
-        arrivals.status = VARVE_FAIL(varve_world_host(world),
-                                     varve_draft_ok(&arrivals.memory) ? VARVE_ERR_MISSING : VARVE_ERR_MEMORY,
+        arrivals.status = VARVE_FAIL(varve_world_host(world), status_of_missing(&arrivals, name),
                                      "cannot load prefab '%s': %s", name, why_missing(&arrivals, name));
     }
     varve_draft_close(&arrivals.memory);

@@ -27,7 +27,7 @@ void varve_find_value_differences(varve_differences *found, varve_entity entity,
 /* Adds all at one entity of the instance, and with `is_deep` all under it too. */
 void varve_find_differences(varve_differences *found, varve_entity entity, bool is_deep);
 
-/* Fills `found` with what varve_list_overrides selects, and checks its arguments. Returns false after a
+/* Fills `found` with what varve_overrides_of selects, and checks its arguments. Returns false after a
  * failure, and if the entity is outside any instance. */
 bool varve_select_differences(varve_differences *found, varve_entity entity, const char *path);
 

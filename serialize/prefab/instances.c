@@ -1,4 +1,4 @@
-/* Making, copying, finding and unlinking instances. */
+/* Making, copying, finding and unpacking instances. */
 #include "core/links/persistent_id.h"
 #include "core/links/prefab.h"
 #include "serialize/prefab/hooks.h"
@@ -9,7 +9,6 @@
 
 typedef struct order {
     varve_entity prefab, parent, before;
-    size_t count;
     bool is_variant;
 } order;
 
@@ -51,11 +50,15 @@ static const varve_baseline *prepare(varve_linker *linker, const order *wanted) 
     return varve_linker_ok(linker) ? baseline : NULL;
 }
 
-/* `parts` has room for one for each node. An id only holds a place, until give_ids. */
-static varve_entity draft_instance(varve_linker *linker, const order *wanted, const varve_baseline *baseline,
-                                   const varve_type_list *types, varve_entity *parts) {
+/* Returns the root, or 0 after a failure. An id only holds a place, until give_ids. */
+static varve_entity draft_instance(varve_linker *linker, const order *wanted,
+                                   const varve_baseline *baseline) {
     varve_draft *draft = &linker->draft;
     const varve_baseline_node *nodes = baseline->nodes.items;
+    varve_entity *parts = varve_draft_take(draft, baseline->nodes.count, sizeof *parts);
+    if (!parts) {
+        return 0;
+    }
     const bool has_id = varve_draft_get(draft, wanted->prefab, linker->id);
     for (size_t i = 0; i < baseline->nodes.count; i++) {
         parts[i] = varve_linker_create(
@@ -65,9 +68,10 @@ static varve_entity draft_instance(varve_linker *linker, const order *wanted, co
             varve_draft_put(draft, parts[i], linker->id, &(varve_id){0});
         }
     }
+    varve_type_list types = {0};
     for (size_t i = 0; i < baseline->nodes.count; i++) {
-        varve_copy_shared(&(varve_crossing){linker, parts[0], baseline}, parts[i], nodes[i].entity,
-                          &types[i]);
+        varve_list_shared(linker, nodes[i].entity, i == 0, &types);
+        varve_copy_shared(&(varve_crossing){linker, parts[0], baseline}, parts[i], nodes[i].entity, &types);
     }
     if (wanted->is_variant) {
         varve_draft_put(draft, parts[0], linker->prefab_root, NULL);
@@ -75,19 +79,6 @@ static varve_entity draft_instance(varve_linker *linker, const order *wanted, co
     varve_draft_move(draft, parts[0], wanted->parent, wanted->before);
     varve_draft_silence(draft, parts[0]);
     return parts[0];
-}
-
-static void draft_instances(varve_linker *linker, const order *wanted, const varve_baseline *baseline,
-                            varve_entity *roots) {
-    const size_t size = baseline->nodes.count;
-    varve_type_list *types = varve_draft_take(&linker->draft, size, sizeof *types);
-    varve_entity *parts = varve_draft_take(&linker->draft, size, sizeof *parts);
-    for (size_t i = 0; types && i < size; i++) {
-        varve_list_shared(linker, baseline->nodes.items[i].entity, i == 0, &types[i]);
-    }
-    for (size_t i = 0; types && parts && i < wanted->count && varve_linker_ok(linker); i++) {
-        roots[i] = draft_instance(linker, wanted, baseline, types, parts);
-    }
 }
 
 /* Overwrites the id of a part that has one, and is not yet announced. */
@@ -98,64 +89,39 @@ static void derive_id(const varve_linker *linker, varve_entity entity) {
     }
 }
 
-static void give_ids(varve_world *world, const varve_entity *roots, size_t count) {
+static void give_ids(varve_world *world, varve_entity root) {
     varve_linker linker;
-    if (!varve_linker_peek(&linker, world) || count == 0 || !varve_present_value(world, *roots, linker.id)) {
+    if (!varve_linker_peek(&linker, world) || !varve_present_value(world, root, linker.id)) {
         return;
     }
-    varve_ids_renew(world, roots, count);
-    for (size_t i = 0; i < count; i++) {
-        for (varve_walk walk = varve_walk_from(world, roots[i]); varve_walk_next(&walk);) {
-            derive_id(&linker, walk.entity);
-        }
+    varve_ids_renew(world, &root, 1);
+    for (varve_walk walk = varve_walk_from(world, root); varve_walk_next(&walk);) {
+        derive_id(&linker, walk.entity);
     }
 }
 
-static varve_status instantiate(varve_world *world, const order *wanted, varve_entity *out) {
+static varve_entity instantiate(varve_world *world, const order *wanted) {
     varve_linker linker;
-    varve_status status = varve_linker_begin(&linker, world, "make a linked instance");
-    if (status != VARVE_OK) {
-        return status;
+    if (varve_linker_begin(&linker, world, "make a linked instance") != VARVE_OK) {
+        return 0;
     }
     const varve_baseline *baseline = prepare(&linker, wanted);
-    if (baseline && wanted->count > world->storage.index.max_slot / baseline->nodes.count) {
-        VARVE_DRAFT_FAIL(&linker.draft, VARVE_ERR_LIMIT,
-                         "%zu instances of %zu entities are past the limit (max_slot) of %" PRIu32,
-                         wanted->count, baseline->nodes.count, world->storage.index.max_slot);
+    const varve_entity root = baseline ? draft_instance(&linker, wanted, baseline) : 0;
+    const varve_status status = varve_draft_commit(&linker.draft);
+    if (varve_took_effect(status)) {
+        give_ids(world, root);
+        varve_announce_copy(world, root);
     }
-    varve_entity *roots =
-        varve_linker_ok(&linker) ? varve_world_scratch(world, wanted->count, sizeof *roots) : NULL;
-    if (varve_linker_check(&linker, roots ? VARVE_OK : VARVE_ERR_MEMORY) && baseline && roots) {
-        draft_instances(&linker, wanted, baseline, roots);
-    }
-    status = varve_draft_commit(&linker.draft);
-    if (varve_took_effect(status) && roots) {
-        give_ids(world, roots, wanted->count);
-        for (size_t i = 0; i < wanted->count; i++) {
-            varve_announce_copy(world, roots[i]);
-        }
-        if (out && wanted->count > 0) {
-            memcpy(out, roots, wanted->count * sizeof *out);
-        }
-    }
-    return varve_world_end(world, status);
-}
-
-varve_status varve_instantiate_linked_many(varve_world *world, varve_entity prefab, varve_entity parent,
-                                           size_t count, varve_entity *out_or_null) {
-    return instantiate(world, &(order){.prefab = prefab, .parent = parent, .count = count}, out_or_null);
+    varve_world_end(world, status);
+    return varve_took_effect(status) ? root : 0;
 }
 
 varve_entity varve_instantiate_linked(varve_world *world, varve_entity prefab, varve_entity parent) {
-    varve_entity root = 0;
-    varve_instantiate_linked_many(world, prefab, parent, 1, &root);
-    return root;
+    return instantiate(world, &(order){.prefab = prefab, .parent = parent});
 }
 
 varve_entity varve_create_variant(varve_world *world, varve_entity prefab, varve_entity parent) {
-    varve_entity root = 0;
-    instantiate(world, &(order){.prefab = prefab, .parent = parent, .count = 1, .is_variant = true}, &root);
-    return root;
+    return instantiate(world, &(order){.prefab = prefab, .parent = parent, .is_variant = true});
 }
 
 /* It publishes nothing, since the caller has read values that an update could change. */
@@ -171,12 +137,12 @@ varve_entity varve_instantiate_unannounced(varve_world *world, varve_entity pref
         if (!varve_baseline_of(&linker, prefab)) {
             varve_baseline_store(&linker, baseline);
         }
-        draft_instances(&linker, &(order){prefab, parent, before, 1, false}, baseline, &root);
+        root = draft_instance(&linker, &(order){prefab, parent, before, false}, baseline);
     }
     if (!varve_took_effect(varve_draft_commit(&linker.draft))) {
         return 0;
     }
-    give_ids(world, &root, 1);
+    give_ids(world, root);
     return root;
 }
 
@@ -214,7 +180,7 @@ void varve_instances_copied(varve_world *world, const varve_entity *copies, size
     }
 }
 
-/* ---- Finding and unlinking ---- */
+/* ---- Finding and unpacking ---- */
 
 static varve_part peek_part(const varve_world *world, varve_entity entity) {
     varve_linker linker;
@@ -242,23 +208,26 @@ varve_entity varve_innermost_prefab(const varve_world *world, varve_entity entit
     return source;
 }
 
-size_t varve_instances_of(varve_world *world, varve_entity prefab, varve_entity *out, size_t capacity) {
+varve_status varve_instances_of(varve_world *world, varve_entity prefab, varve_entity *out, size_t capacity,
+                                size_t *count) {
     varve_linker linker;
-    if (varve_linker_open(&linker, world, "list instances") != VARVE_OK ||
-        varve_check_list(varve_world_host(world), out, capacity, "instances") != VARVE_OK) {
-        return 0;
+    varve_status status = varve_check_output(world, out, capacity, count);
+    if (status != VARVE_OK || (status = varve_linker_open(&linker, world, "list instances")) != VARVE_OK) {
+        return status;
     }
     linker.visits_many = true;
     const varve_part_list roots = varve_parts_for(&linker, prefab, prefab);
     for (size_t i = 0; i < roots.count && i < capacity; i++) {
         out[i] = roots.items[i].root;
     }
-    return varve_draft_close(&linker.draft) == VARVE_OK ? roots.count : 0;
+    status = varve_draft_close(&linker.draft);
+    *count = status == VARVE_OK ? roots.count : 0;
+    return status;
 }
 
-varve_status varve_unlink_instance(varve_world *world, varve_entity root) {
+varve_status varve_unpack_instance(varve_world *world, varve_entity root) {
     varve_linker linker;
-    varve_status status = varve_linker_begin(&linker, world, "unlink an instance");
+    varve_status status = varve_linker_begin(&linker, world, "unpack an instance");
     if (status != VARVE_OK || (status = varve_world_check_entity(world, root)) != VARVE_OK) {
         return status;
     }

@@ -27,7 +27,7 @@ varve_status varve_linker_open(varve_linker *linker, varve_world *world, const c
         return VARVE_OK;
     }
     return VARVE_FAIL(world ? varve_world_host(world) : NULL, VARVE_ERR_ARGUMENT,
-                      "cannot %s: call varve_open_prefabs first", action);
+                      "cannot %s: call varve_prefabs_open first", action);
 }
 
 varve_status varve_linker_begin(varve_linker *linker, varve_world *world, const char *action) {

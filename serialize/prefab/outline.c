@@ -42,7 +42,7 @@ static void list_leaves(varve_draft *draft, varve_outline *outline, const varve_
         varve_leaf leaf = {.path = extend_path(draft, outer->path, field->name),
                            .field = field,
                            .offset = outer->offset + field->offset,
-                           .is_saved = outer->is_saved && !field->is_unsaved};
+                           .is_saved = outer->is_saved && !field->unsaved};
         if (field->kind == VARVE_STRUCT && field->count == 1) {
             leaf.key = varve_hash_pair(outer->key, hash_text(field->name));
             list_leaves(draft, outline, field, &leaf);
@@ -108,7 +108,7 @@ static uint64_t digest_place(varve_draft *draft, const varve_place *place, varve
         uint64_t hash = count;
         for (size_t i = 0; i < count; i++) {
             const varve_place part = varve_place_part(place, i);
-            if (!varve_place_is_struct(place) || !part.field->is_unsaved) {
+            if (!varve_place_is_struct(place) || !part.field->unsaved) {
                 hash = varve_hash_pair(hash, digest_place(draft, &part, targets));
             }
         }

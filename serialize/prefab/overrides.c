@@ -24,20 +24,22 @@ static void hand_out(const varve_differences *found, varve_override *out, size_t
     }
 }
 
-size_t varve_list_overrides(varve_world *world, varve_entity entity, const char *path, varve_override *out,
-                            size_t capacity) {
+varve_status varve_overrides_of(varve_world *world, varve_entity entity, const char *path,
+                                varve_override *out, size_t capacity, size_t *count) {
     varve_linker linker;
-    if (varve_linker_open(&linker, world, "list overrides") != VARVE_OK ||
-        varve_host_check_serial(varve_world_host(world), "list overrides", NULL) != VARVE_OK ||
-        varve_check_list(varve_world_host(world), out, capacity, "overrides") != VARVE_OK ||
-        varve_world_check_entity(world, entity) != VARVE_OK) {
-        return 0;
+    varve_status status = varve_check_output(world, out, capacity, count);
+    if (status != VARVE_OK || (status = varve_linker_open(&linker, world, "list overrides")) != VARVE_OK ||
+        (status = varve_host_check_serial(varve_world_host(world), "list overrides", NULL)) != VARVE_OK ||
+        (status = varve_world_check_entity(world, entity)) != VARVE_OK) {
+        return status;
     }
     varve_differences found = {.linker = &linker};
     if (varve_select_differences(&found, entity, path) && capacity > 0) {
         hand_out(&found, out, capacity);
     }
-    return varve_draft_close(&linker.draft) == VARVE_OK ? found.list.count : 0;
+    status = varve_draft_close(&linker.draft);
+    *count = status == VARVE_OK ? found.list.count : 0;
+    return status;
 }
 
 static void refuse_outsider(varve_linker *linker, varve_entity entity) {

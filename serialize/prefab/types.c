@@ -19,7 +19,7 @@ varve_prefabs *varve_prefabs_of(varve_world *world) {
 
 static varve_status share(varve_world *world, varve_world *from) {
     const varve_prefabs *lender = varve_world_attachment(from, &kind) ? varve_prefabs_of(from) : NULL;
-    return varve_open_prefabs(world, lender ? &lender->desc : NULL);
+    return varve_prefabs_open(world, lender ? &lender->desc : NULL);
 }
 
 static const varve_instance_hooks hooks = {.prefab_of = varve_innermost_prefab,
@@ -108,7 +108,7 @@ static bool register_types(varve_world *world) {
            varve_inherited_types_register(world, VARVE_PREFAB_ROOT_NAME);
 }
 
-varve_status varve_open_prefabs(varve_world *world, const varve_prefabs_desc *desc) {
+varve_status varve_prefabs_open(varve_world *world, const varve_prefabs_desc *desc) {
     const varve_status status = varve_world_begin(world, "open linked prefabs");
     if (status != VARVE_OK) {
         return status;

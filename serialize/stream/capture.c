@@ -37,7 +37,7 @@ static void search_place(outsider_search *search, const varve_place *place) {
     const size_t count = varve_place_parts_with(place, VARVE_KIND_BIT(VARVE_ENTITY));
     for (size_t i = 0; i < count; i++) {
         const varve_place part = varve_place_part(place, i);
-        if (!part.field->is_unsaved) {
+        if (!part.field->unsaved) {
             search_place(search, &part);
         }
     }

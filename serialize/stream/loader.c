@@ -36,6 +36,7 @@ static varve_loader *create(varve_world *world, const varve_stream_desc *desc, b
 }
 
 varve_loader *varve_loader_create(varve_world *world, const varve_stream_desc *desc) {
+    varve_notes_clear_report(desc ? desc->report : NULL);
     return varve_world_begin(world, "create a loader") == VARVE_OK ? create(world, desc, true) : NULL;
 }
 
@@ -130,17 +131,13 @@ size_t varve_loader_remaining(const varve_loader *loader) {
     return !loader || loader->is_finished ? 0 : VARVE_MAX(loader->total - loader->done_count, 1);
 }
 
-const varve_file_report *varve_loader_report(const varve_loader *loader) {
-    return loader && loader->is_finished ? &loader->report : NULL;
-}
-
 static bool has_instances(const varve_content *content) {
     return varve_list_named(content->view.sparse, content->view.sparse_count, VARVE_STUB_NAME) != NULL;
 }
 
 varve_status varve_stream_load(varve_world *world, const varve_content *content,
-                               const varve_stream_desc *desc, varve_file_report *report) {
-    varve_notes_clear_report(report);
+                               const varve_stream_desc *desc) {
+    varve_notes_clear_report(desc ? desc->report : NULL);
     varve_status status = varve_world_begin(world, "load content");
     if (status != VARVE_OK) {
         return status;
@@ -158,10 +155,6 @@ varve_status varve_stream_load(varve_world *world, const varve_content *content,
         status = committed;
     } else if (status != VARVE_OK) {
         varve_report(varve_world_host(world), status, "%s", cause.message);
-    }
-    if (varve_took_effect(status) && report) {
-        *report = loader->report;
-        loader->report.memory = NULL;
     }
     varve_loader_destroy(loader);
     return status;

@@ -228,6 +228,10 @@ static void finish(varve_loader *loader) {
     for (size_t number = 0; number < report->entity_count; number++) {
         entities[number] = entities[number] ? varve_loader_counterpart(loader, entities[number])->entity : 0;
     }
+    if (loader->desc.report) {
+        *loader->desc.report = *report;
+        *report = (varve_file_report){0};
+    }
     loader->is_finished = true;
 }
 

@@ -121,7 +121,7 @@ static bool list_edits(unload *work, varve_entity root) {
     return list_forgotten(work) && list_subtree(work, root);
 }
 
-varve_status varve_unload(varve_world *world, varve_entity root) {
+varve_status varve_stream_unload(varve_world *world, varve_entity root) {
     unload work = {.world = world};
     varve_status status = varve_world_begin(world, "unload a subtree");
     if (status != VARVE_OK || (status = varve_world_check_entity(world, root)) != VARVE_OK ||

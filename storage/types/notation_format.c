@@ -111,7 +111,7 @@ void varve_place_format(const varve_place *place, varve_text *text) {
             varve_place_format(&part, text);
         }
         append(text, is_struct ? "}" : "]");
-    } else if (place->kind == VARVE_ENUM && place->field->is_bit_flags && !varve_enum_name(place)) {
+    } else if (place->kind == VARVE_ENUM && place->field->bit_flags && !varve_enum_name(place)) {
         append_bit_flags(place, text);
     } else if (varve_kind_is_scalar(place->kind)) {
         char buffer[VARVE_SCALAR_TEXT_SIZE];

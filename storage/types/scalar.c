@@ -443,7 +443,7 @@ bool varve_scalar_parse(const varve_place *place, const char *text, size_t lengt
     if (parse_name(place, text, end)) {
         return true;
     }
-    if (place->kind == VARVE_ENUM && place->field->is_bit_flags && memchr(text, '|', length)) {
+    if (place->kind == VARVE_ENUM && place->field->bit_flags && memchr(text, '|', length)) {
         return parse_bit_flags(place, text, end, cause);
     }
     const bool negative = length && *text == '-';

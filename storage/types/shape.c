@@ -53,8 +53,8 @@ static const varve_field *copy_fields(copier *next, const varve_field *fields, s
                             .count = VARVE_MAX(from->count, 1),
                             .reference = from->reference ? from->reference()->self : NULL,
                             .cleanup = from->cleanup,
-                            .is_unsaved = from->is_unsaved,
-                            .is_bit_flags = from->is_bit_flags,
+                            .unsaved = from->unsaved,
+                            .bit_flags = from->bit_flags,
                             .min = from->min,
                             .max = from->max};
         to->name = copy_name(next, from->name);
@@ -214,8 +214,8 @@ const char *varve_shape_difference(const varve_shape *shape, const varve_shape *
 
 static const char *policy_difference(const varve_field *a, const varve_field *b) {
     assert(a->field_count == b->field_count);
-    if (a->reference != b->reference || a->cleanup != b->cleanup || a->is_unsaved != b->is_unsaved ||
-        a->is_bit_flags != b->is_bit_flags) {
+    if (a->reference != b->reference || a->cleanup != b->cleanup || a->unsaved != b->unsaved ||
+        a->bit_flags != b->bit_flags) {
         return a->name;
     }
     const char *name = NULL;

@@ -298,7 +298,7 @@ static varve_status check_options(checker *check, const varve_field *field) {
         (list && !(field->kind == VARVE_LIST && list->items && list->grow && list->erase))) {
         return REFUSE(check, "its adapter lacks a function, or is for another kind");
     }
-    if (field->is_bit_flags && content != VARVE_ENUM) {
+    if (field->bit_flags && content != VARVE_ENUM) {
         return REFUSE(check, "only an enum can be bit flags");
     }
     if (!(field->min <= field->max)) {

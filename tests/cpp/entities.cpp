@@ -172,7 +172,7 @@ TEST(entities, instances_of_a_prefab_refer_to_their_own_parts) {
     varve::world world;
     const varve::entity tank = world.spawn(Health{50});
     world.spawn(Owner{tank}).set_parent(tank);
-    CHECK(tank.set_prefab() && world.query<const Health>().count() == 0);
+    CHECK(tank.set_prefab_root() && world.query<const Health>().count() == 0);
     const varve::entity instance = tank.instantiate(), copy = instance.clone();
     CHECK((*instance.children().begin()).get<Owner>().who == instance);
     CHECK((*copy.children().begin()).get<Owner>().who == copy);
@@ -190,9 +190,9 @@ TEST(entities, references_are_indexed_and_cleaned_up) {
     CHECK(wolf.link<Target>(player) && wolf.refers_to<Target>(player));
     const varve::entity_list attackers = player.referrers<Target>();
     CHECK(attackers.size() == 2 && attackers[0] == orc && attackers[1] == wolf);
-    CHECK(player.walk_referrers<Target>().size() == 42 && world.targets<Target>().size() == 2);
+    CHECK(player.referrers_transitive<Target>().size() == 42 && world.targets<Target>().size() == 2);
     for (const varve::entity follower : orc.referrers()) {
-        CHECK(follower.walk_targets<Target>().size() == 2);
+        CHECK(follower.targets_transitive<Target>().size() == 2);
     }
     CHECK(player.destroy() && !orc.has<Target>() && !wolf.has<Target>());
 }

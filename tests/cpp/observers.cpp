@@ -156,7 +156,7 @@ TEST(observers, behaviours_run_through_a_life) {
     CHECK(world.set_scene_root(root) && handle.set_parent(door) && door.set_parent(root) &&
           door.has<Health>());
     CHECK(world.begin_simulation() && world.step(1) && world.step(1) && world.step(1));
-    CHECK(handle.deliver(Knock{4}, VARVE_ROUTE_UP) && !door.deliver(Alarm{}));
+    CHECK(handle.scene_send(Knock{4}, VARVE_ROUTE_UP) && !door.scene_send(Alarm{}));
     CHECK(world.end_simulation() && door.destroy());
     CHECK_TEXT(log, "abp012er4");
 }

@@ -107,7 +107,7 @@ TEST(queries, sparse_and_toggled_terms_read_like_any_other) {
     }
     world.each([](Health &h, Burning &b, Marked, const Shield *s) { h.points = s ? b.heat++ : 1; });
     int sum = 0, shields = 0;
-    world.each([&](const Health &h, varve::even_off<Shield> s) {
+    world.each([&](const Health &h, varve::include_off<Shield> s) {
         sum += h.points;
         shields += s->strength++ >= 0;
     });
@@ -129,8 +129,9 @@ TEST(queries, terms_look_in_other_entities) {
 
     const varve::entity loyal = world.spawn(Faction{root}, Score{0});
     world.spawn(Faction{leaf}, Score{0});
-    world.each(
-        [](Score &score, varve::through<Faction, const Health> leader) { score.points = leader->points; });
+    world.each([](Score &score, varve::from_reference<Faction, const Health> leader) {
+        score.points = leader->points;
+    });
     numbers seen;
     world.query<const Score>().each_referrer<Faction>(
         root, [&](const Score &score) { seen.push_back(score.points); });
@@ -169,7 +170,7 @@ TEST(queries, orders_follow_their_keys) {
         },
         {true});
     moved.mut<Health>().points = 7;
-    CHECK(rising.each(note) && rising.each_tied_with(Health{3}, note) && farthest.each(note));
+    CHECK(rising.each(note) && rising.each_in_bucket(Health{3}, note) && farthest.each(note));
     CHECK(std::exchange(seen, {}) == numbers{3, 3, 7, 9, 3, 3, 3, 9, 3, 7});
     centre = 0;
     CHECK(farthest.reset() && farthest.each(note) && seen == numbers{9, 7, 3, 3});

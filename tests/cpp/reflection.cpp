@@ -202,7 +202,7 @@ TEST(reflection, fields_follow_from_members) {
     const auto field = [&](const char *name) { return field_named<game::Everything>(world, name); };
     CHECK(field("flag").kind == VARVE_BOOL && field("tiny").kind == VARVE_I8 &&
           field("huge").kind == VARVE_U64);
-    CHECK(field("team").kind == VARVE_ENUM && field("element").is_bit_flags &&
+    CHECK(field("team").kind == VARVE_ENUM && field("element").bit_flags &&
           field("unnamed").kind == VARVE_I16);
     CHECK(field("label").kind == VARVE_TEXT && field("grid").count == 6 &&
           field("titles").kind == VARVE_STRING);
@@ -211,7 +211,7 @@ TEST(reflection, fields_follow_from_members) {
     CHECK_TEXT(field("team").enumerators[1].name, "blue");
 
     const varve_field &speed = field_named<game::Engine>(world, "speed");
-    CHECK(speed.min == 0 && speed.max == 50 && field_named<game::Engine>(world, "cache").is_unsaved);
+    CHECK(speed.min == 0 && speed.max == 50 && field_named<game::Engine>(world, "cache").unsaved);
     CHECK_TEXT(speed.unit, "m/s");
     CHECK_TEXT(speed.description, "How fast it goes");
     CHECK_TEXT(field_named<game::Engine>(world, "gear").was, "ratio");
@@ -303,7 +303,7 @@ TEST(reflection, strings_are_hashed_diffed_and_undone) {
 TEST(reflection, state_outside_the_world_goes_along) {
     varve::world world;
     std::string outside = "first";
-    CHECK(varve::keep_external(
+    CHECK(varve::register_external(
         world, "physics", [&](auto write) { write(outside.data(), outside.size()); },
         [&](varve::span<const char> saved) { outside.assign(saved.begin(), saved.end()); }));
     const varve::snapshot before = world.snapshot();

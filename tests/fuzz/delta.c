@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const varve_delta_apply_desc options = {.max_bytes = 4 << 20, .adds_types = true};
+static const varve_delta_apply_desc options = {.max_bytes = 4 << 20, .add_types = true};
 
 /* Whatever a delta has left, the world must be sound, able to send it on, and able to run. */
 static void exercise_world(varve_world *world) {

@@ -15,7 +15,7 @@ enum {
 static void seek(varve_recording *recording, varve_world *world, size_t index) {
     const varve_recorded_frame frame = varve_recording_frame_at(recording, index);
     const uint64_t checksum = varve_checksum(world, 0);
-    const varve_status status = varve_recording_seek(recording, world, frame.number, 0);
+    const varve_status status = varve_recording_seek(world, recording, frame.number, 0);
     if (status != VARVE_OK) {
         REQUIRE(status != VARVE_ERR_MEMORY && status != VARVE_ERR_MISSING);
         REQUIRE(varve_last_error(world)->status == status && varve_checksum(world, 0) == checksum);
@@ -36,9 +36,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     varve_error error = {0};
     varve_recording *recording = varve_recording_open_memory(
-        file.data, size, &(varve_recording_desc){.max_bytes = 4 << 20, .adds_types = true}, &error);
+        file.data, size, &(varve_recording_desc){.max_bytes = 4 << 20, .add_types = true}, &error);
     REQUIRE(recording || error.status == VARVE_ERR_FORMAT);
-    const size_t listed = varve_recording_measure(recording).frame_count;
+    const size_t listed = varve_recording_inspect(recording).frame_count;
     const size_t count = listed < MOST_FRAMES ? listed : MOST_FRAMES;
     varve_world *world = varve_world_create(&(varve_world_desc){.chunk_size = 1024});
     for (size_t i = 0; i < count; i++) {

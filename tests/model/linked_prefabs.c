@@ -79,13 +79,13 @@ static void update_and_check(game *g) {
         CHECK(varve_slot(each) < SLOTS);
         varve_entity *stray = &g->chosen.strays[varve_slot(each)];
         if (own && source && *stray == each) {
-            choose_value(g, each, varve_list_overrides(world, each, "Position.x", NULL, 0));
+            choose_value(g, each, list_overrides(world, each, "Position.x", NULL, 0));
         }
         *stray = source ? 0 : each;
         if (own && source) {
             const bool is_override = g->chosen.entities[varve_slot(each)] == each;
             CHECK(own->x == (is_override ? g->chosen.values[varve_slot(each)] : source->x));
-            CHECK_EQ(varve_list_overrides(world, each, "Position.x", NULL, 0), is_override);
+            CHECK_EQ(list_overrides(world, each, "Position.x", NULL, 0), is_override);
             g->pins += is_override && own->x == source->x;
             g->inherited += !is_override && own->x >= 100;
         }
@@ -96,7 +96,7 @@ static void update_and_check(game *g) {
 static void read_choices(game *g) {
     for (varve_entity each = 0; (each = varve_next_entity(g->w.world, each));) {
         choose_value(g, each,
-                     position_of(g, each) && varve_list_overrides(g->w.world, each, "Position.x", NULL, 0));
+                     position_of(g, each) && list_overrides(g->w.world, each, "Position.x", NULL, 0));
     }
 }
 
@@ -113,7 +113,7 @@ static void write_position(game *g) {
 }
 
 static bool is_clean(game *g, varve_entity root) {
-    return varve_list_overrides(g->w.world, root, NULL, NULL, 0) == 0;
+    return list_overrides(g->w.world, root, NULL, NULL, 0) == 0;
 }
 
 static varve_entity choose_instance(game *g) {
@@ -147,7 +147,7 @@ static void settle_one(game *g, call *run) {
     if (!root || is_clean(g, root)) {
         return;
     }
-    const size_t count = varve_list_overrides(g->w.world, root, NULL, list, LENGTH(list));
+    const size_t count = list_overrides(g->w.world, root, NULL, list, LENGTH(list));
     const varve_override *chosen =
         &list[demo_random_below(&g->random, (uint32_t)(count < LENGTH(list) ? count : LENGTH(list)))];
     char path[64];
@@ -158,7 +158,7 @@ static void settle_one(game *g, call *run) {
     CHECK_OK(g->w.world, is_blocked ? VARVE_OK : status);
     if (status == VARVE_OK && chosen->kind != VARVE_OVERRIDE_ORDER &&
         chosen->kind != VARVE_OVERRIDE_TOGGLED && varve_is_alive(g->w.world, chosen->entity)) {
-        CHECK_EQ(varve_list_overrides(g->w.world, chosen->entity, path, NULL, 0), 0);
+        CHECK_EQ(list_overrides(g->w.world, chosen->entity, path, NULL, 0), 0);
     }
 }
 

@@ -26,7 +26,7 @@ static FILE *open_sample(const char *folder, int number, const char *mode) {
 
 static void expect(varve_world *world, const void *delta, size_t size, int number) {
     const varve_status status =
-        varve_delta_apply_with(world, delta, size, &(varve_delta_apply_desc){.adds_types = true});
+        varve_delta_apply_with(world, delta, size, &(varve_delta_apply_desc){.add_types = true});
     printf("%s: 0x%016" PRIx64 " %s\n", names[number], varve_checksum(world, 0),
            varve_last_error(world)->message);
     (void)fflush(stdout);
@@ -58,8 +58,8 @@ int main(int argc, char **argv) {
     varve_world *receiver = varve_world_create(NULL);
     for (int i = 0; i < 2; i++) {
         checksums[i] = varve_snapshot_checksum(snapshots[i + 1], 0);
-        varve_delta_write(snapshots[i], snapshots[i + 1], &bytes,
-                          &(varve_delta_desc){.describes_types = true}, NULL);
+        varve_delta_write(snapshots[i], snapshots[i + 1], &bytes, &(varve_delta_desc){.describe_types = true},
+                          NULL);
         if (argc > 1) {
             FILE *file = open_sample(argv[1], i, "wb");
             const bool is_written = fwrite(bytes.data, bytes.size, 1, file) == 1 && fclose(file) == 0;

@@ -48,14 +48,14 @@ static void record(const char *path) {
 static void replay(const char *path, varve_world *world, size_t stride) {
     varve_error error;
     varve_recording *recording =
-        varve_recording_open(path, &(varve_recording_desc){.adds_types = true}, &error);
+        varve_recording_open(path, &(varve_recording_desc){.add_types = true}, &error);
     expect_ok(recording ? VARVE_OK : error.status, &error);
-    const varve_recording_info info = varve_recording_measure(recording);
+    const varve_recording_info info = varve_recording_inspect(recording);
     assert(info.frame_count == FRAMES && info.keyframe_count == 2 && !info.problem);
     varve_bytes input = {0};
     for (size_t step = 0; step < FRAMES; step++) {
         const size_t i = step * stride % FRAMES;
-        expect_ok(varve_recording_seek(recording, world, FIRST_FRAME + i, 0), varve_last_error(world));
+        expect_ok(varve_recording_seek(world, recording, FIRST_FRAME + i, 0), varve_last_error(world));
         expect_ok(varve_recording_input(recording, FIRST_FRAME + i, &input, &error), &error);
         assert(input.size == i && (i == 0 || memcmp(input.data, inputs, i) == 0));
         assert(varve_checksum(world, 0) == checksums[i]);

@@ -52,7 +52,7 @@ int main(void) {
     varve_content *content = varve_stream_capture(world, &(varve_save_desc){.roots = &cell, .root_count = 1});
     assert(varve_content_write_memory(content, &work.file, NULL, NULL) == VARVE_OK);
     varve_content_destroy(content);
-    assert(varve_unload(world, cell) == VARVE_OK && varve_entity_count(world) == 2);
+    assert(varve_stream_unload(world, cell) == VARVE_OK && varve_entity_count(world) == 2);
 
     pthread_t thread;
     work.loader = varve_loader_create(world, NULL);
@@ -68,7 +68,9 @@ int main(void) {
         play(world, follows, hero);
     }
     assert(frames == (ENTITIES + 2 + PER_FRAME - 1) / PER_FRAME);
-    assert(varve_walk_targets(world, hero, follows, NULL, 0) == ENTITIES && !varve_is_away(world, leader));
+    size_t followed = 0;
+    varve_targets_transitive(world, hero, follows, NULL, 0, &followed);
+    assert(followed == ENTITIES && !varve_is_away(world, leader));
     assert(varve_entity_count(world) == ENTITIES + 2 && varve_world_validate(world) == VARVE_OK);
 
     varve_loader_destroy(work.loader);

@@ -18,9 +18,6 @@ static varve_component register_duel(varve_world *world) {
 static const varve_query *query_of(varve_world *world, const char *text) {
     varve_query_desc desc;
     CHECK_OK(world, varve_query_parse(world, text, &desc));
-    char written[128];
-    varve_query_format(world, &desc, written, sizeof written);
-    CHECK_TEXT(written, text);
     const varve_query *query = varve_query_get(world, &desc);
     CHECK(query != NULL);
     return query;
@@ -74,7 +71,7 @@ WORLD_TEST(through_references, ships_whose_faction_is_at_war) {
     CHECK_EQ(varve_count(world, faction), 3);
 }
 
-WORLD_TEST(through_references, a_term_takes_the_first_target_that_has_it_or_one_field) {
+WORLD_TEST(through_references, a_term_takes_the_first_target_that_has_it) {
     varve_world *world = f->world;
     const varve_component duel = register_duel(world),
                           squad = register_squad(world, "Squad", VARVE_CLEANUP_NONE, VARVE_SPARSE);
@@ -82,13 +79,6 @@ WORLD_TEST(through_references, a_term_takes_the_first_target_that_has_it_or_one_
     varve_spawn(world, &(varve_value){duel, &(Duel){0, weak, strong}}, 1);
     varve_spawn(world, &(varve_value){duel, &(Duel){0, bare, strong}}, 1);
     CHECK_EQ(sum_of(varve_query_iter(query_of(world, "Duel, from_reference Health")), 1), 11);
-    const varve_query *both = query_of(world, "Duel, from_field.1 ?Health, from_field.2 Health");
-    CHECK(both == varve_query_get(
-                      world, &(varve_query_desc){.terms = {{duel, VARVE_READ},
-                                                           {f->health, VARVE_FROM_FIELD(1) | VARVE_OPTIONAL},
-                                                           {f->health, VARVE_FROM_FIELD(2)}}}));
-    CHECK_EQ(sum_of(varve_query_iter(both), 1), 1001);
-    CHECK_EQ(sum_of(varve_query_iter(both), 2), 20);
 
     const varve_entity team = spawn_squad(world, squad, ENTITIES(0, bare, strong, weak));
     CHECK_OK(world, varve_set_parent(world, varve_create(world), team));
@@ -139,20 +129,11 @@ WORLD_TEST(through_references, a_term_with_no_way_to_its_entity_is_refused) {
         {{{f->health, VARVE_FROM_REFERENCE}}, "must follow a term"},
         {{{duel, VARVE_WITHOUT}, {f->health, VARVE_FROM_REFERENCE}}, "must follow a term"},
         {{{f->position, 0}, {f->health, VARVE_FROM_REFERENCE}}, "has no entity field"},
-        {{{duel, 0}, {f->health, VARVE_FROM_FIELD(0)}}, "missing or holds no entity"},
-        {{{duel, 0}, {f->health, VARVE_FROM_FIELD(3)}}, "missing or holds no entity"},
         {{{duel, 0}, {f->health, VARVE_FROM_REFERENCE | VARVE_WRITE}}, "cannot have VARVE_WRITE"},
         {{{duel, 0}, {f->health, VARVE_FROM_REFERENCE | VARVE_FROM_PARENT}}, "more than one of"},
-        {{{duel, 0}, {f->health, VARVE_FROM_FIELD(1) ^ VARVE_FROM_REFERENCE}}, "not for a term"},
     };
     for (size_t i = 0; i < LENGTH(cases); i++) {
         const varve_query_desc desc = {.terms = {cases[i].terms[0], cases[i].terms[1]}};
         CHECK_REFUSED(world, varve_query_get(world, &desc), VARVE_ERR_ARGUMENT, cases[i].message);
-        CHECK_REFUSED(world, varve_query_format(world, &desc, NULL, 0), VARVE_ERR_ARGUMENT, cases[i].message);
     }
-    varve_query_desc desc;
-    CHECK_FAILS(world, varve_query_parse(world, "Duel, from_field.255 Health", &desc), VARVE_ERR_FORMAT,
-                "column");
-    CHECK_FAILS(world, varve_query_parse(world, "Duel, from_field.1 from_reference Health", &desc),
-                VARVE_ERR_FORMAT, "already");
 }

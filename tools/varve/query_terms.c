@@ -160,15 +160,12 @@ static bool names_a_holder(const value *whole, const bool *holds) {
     return false;
 }
 
-/* Marks the entities of a column whose value names a holder, in the field that the term goes through. */
-static void follow_column(const document *file, const query_term *term, const varve_content_list *list,
-                          const bool *holds, bool *finds) {
-    const varve_component_desc *type = list->column.type;
-    const uint32_t number = varve_term_field_number(term->flags);
-    for (size_t row = 0; number <= type->field_count && row < list->count; row++) {
+/* Marks the entities of a column whose value names a holder. */
+static void follow_column(const document *file, const varve_content_list *list, const bool *holds,
+                          bool *finds) {
+    for (size_t row = 0; row < list->count; row++) {
         const value whole = value_of(file, &list->column, row);
-        const value through = number ? value_part(&whole, number - 1) : whole;
-        finds[list->entities[row]] = names_a_holder(&through, holds);
+        finds[list->entities[row]] = names_a_holder(&whole, holds);
     }
 }
 
@@ -179,15 +176,14 @@ static bool *find_referrers(const document *file, const query_term *term, const 
     for (const varve_content_block *block = view->blocks; block < view->blocks + view->block_count; block++) {
         for (size_t i = 0; i < block->column_count; i++) {
             if (strcmp(block->columns[i].type->name, source->name) == 0) {
-                follow_column(file, term,
-                              &(varve_content_list){block->count, block->entities, block->columns[i]}, holds,
-                              finds);
+                follow_column(file, &(varve_content_list){block->count, block->entities, block->columns[i]},
+                              holds, finds);
             }
         }
     }
     for (size_t i = 0; i < view->sparse_count; i++) {
         if (strcmp(view->sparse[i].column.type->name, source->name) == 0) {
-            follow_column(file, term, &view->sparse[i], holds, finds);
+            follow_column(file, &view->sparse[i], holds, finds);
         }
     }
     free(holds);

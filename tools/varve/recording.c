@@ -89,11 +89,11 @@ bool replay_open(replay *run, const char *operand, const options *given) {
     if (strcmp(run->path, "-") == 0) {
         return fail(run, VARVE_ERR_IO, "a recording cannot come from standard input");
     }
-    const varve_recording_desc desc = {.max_bytes = given->max_bytes, .adds_types = true};
+    const varve_recording_desc desc = {.max_bytes = given->max_bytes, .add_types = true};
     if (!(run->recording = varve_recording_open(run->path, &desc, &run->error))) {
         return false;
     }
-    run->info = varve_recording_measure(run->recording);
+    run->info = varve_recording_inspect(run->recording);
     if (run->info.problem) {
         remark("%s: %s; the frames before that can be read", run->path, run->info.problem);
     }
@@ -116,13 +116,13 @@ static bool seek_in_new_world(replay *run, size_t index) {
     if (!(run->world = varve_world_create(&(varve_world_desc){.max_slot = VARVE_MAX_SLOT}))) {
         return fail(run, VARVE_ERR_MEMORY, "out of memory");
     }
-    return varve_recording_seek(run->recording, run->world, number_at(run, index), 0) == VARVE_OK ||
+    return varve_recording_seek(run->world, run->recording, number_at(run, index), 0) == VARVE_OK ||
            fail_as_the_world_did(run);
 }
 
 bool replay_seek(replay *run, size_t index) {
     const varve_status status =
-        run->world ? varve_recording_seek(run->recording, run->world, number_at(run, index), 0)
+        run->world ? varve_recording_seek(run->world, run->recording, number_at(run, index), 0)
                    : VARVE_ERR_MISMATCH;
     return status == VARVE_ERR_MISMATCH ? seek_in_new_world(run, index)
                                         : status == VARVE_OK || fail_as_the_world_did(run);
@@ -183,7 +183,7 @@ varve_history *replay_history(replay *run) {
     for (size_t index = first; index <= run->chosen; index++) {
         const uint64_t number = number_at(run, index);
         /* A history belongs to one world, so it begins again where a type changes. */
-        if (!history || varve_recording_seek(run->recording, run->world, number, 0) != VARVE_OK) {
+        if (!history || varve_recording_seek(run->world, run->recording, number, 0) != VARVE_OK) {
             varve_history_destroy(history);
             if (!seek_in_new_world(run, index)) {
                 return NULL;

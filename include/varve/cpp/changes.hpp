@@ -145,8 +145,8 @@ template <class Self> class entity_changes {
 
     /** Makes the entity the root of a prefab, or ends that. Queries skip a prefab and all that lies under it.
      */
-    status set_prefab(bool is_prefab = true) const {
-        return change(detail::operations::set_prefab(), about({}, is_prefab));
+    status set_prefab_root(bool is_root = true) const {
+        return change(detail::operations::set_prefab_root(), about({}, is_root));
     }
 
     /** Copies the entity and its subtree, under a parent or as a root. Handles into the subtree are remapped.

@@ -69,7 +69,7 @@ struct route {
 
 /* The buffer that changes go to now. Null if they are made at once, or if a loop has yet to defer one. */
 inline varve_commands *present_commands(const state &owner) noexcept {
-    return varve_is_parallel(owner.world) ? varve_caller_of(owner.world).commands
+    return varve_is_parallel(owner.world) ? varve_binding_caller(owner.world).commands
            : owner.callback_commands      ? owner.callback_commands
            : owner.loop_has_commands      ? owner.loop_commands
                                           : nullptr;

@@ -193,15 +193,15 @@ class entity : public entity_changes<entity> {
     template <class T = void> entity_list referrers() const;
 
     /** The referrers through `T`, then theirs, and so on: each once, the nearest first. */
-    template <class T = void> entity_list walk_referrers() const;
+    template <class T = void> entity_list referrers_transitive() const;
 
     /** The live entities that it refers to through `T`, then those that they refer to, and so on. */
-    template <class T = void> entity_list walk_targets() const;
+    template <class T = void> entity_list targets_transitive() const;
 
     /* ---- Scenes ---- */
 
     /** Hands a scene event to its behaviours, and to those along a route. Returns whether one consumed it. */
-    template <class Event> bool deliver(const Event &event, varve_route route = VARVE_ROUTE_ENTITY) const {
+    template <class Event> bool scene_send(const Event &event, varve_route route = VARVE_ROUTE_ENTITY) const {
         static_assert(std::is_copy_constructible_v<Event>,
                       "a scene event is copied: give it a copy constructor");
         /* Nothing can wait for a type that a callback cannot register yet. */
@@ -234,6 +234,7 @@ class entity : public entity_changes<entity> {
     }
 
     template <class T, class Lister> entity_list list(Lister lister) const;
+    template <class T, class Call> entity_list follow(Call call) const;
 
     detail::state *owner_ = nullptr;
     entity_id id_;
@@ -388,16 +389,23 @@ template <class T, class Lister> entity_list entity::list(Lister lister) const {
             }};
 }
 
+template <class T, class Call> entity_list entity::follow(Call call) const {
+    return list<T>([&](auto... arguments) {
+        size_t count = 0;
+        return detail::checked(owner_, call, arguments..., &count) ? count : 0;
+    });
+}
+
 template <class T> entity_list entity::referrers() const {
     return list<T>(varve_referrers);
 }
 
-template <class T> entity_list entity::walk_referrers() const {
-    return list<T>(varve_walk_referrers);
+template <class T> entity_list entity::referrers_transitive() const {
+    return follow<T>(varve_referrers_transitive);
 }
 
-template <class T> entity_list entity::walk_targets() const {
-    return list<T>(varve_walk_targets);
+template <class T> entity_list entity::targets_transitive() const {
+    return follow<T>(varve_targets_transitive);
 }
 
 } // namespace varve

@@ -112,7 +112,7 @@ inline status raise(const varve_error &cause) {
 
 /* Raises the failure of the C call that this thread has just made. */
 inline status raise_last(const varve_world *world) {
-    return raise(*varve_caller_of(world).error);
+    return raise(*varve_binding_caller(world).error);
 }
 
 /* Reports and raises a failure that the C++ layer has found. */

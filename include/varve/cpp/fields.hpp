@@ -195,7 +195,7 @@ template <class T> constexpr varve_field enum_field() {
         varve_field field = single_field<T>(VARVE_ENUM);
         field.enumerators = enumerators_of<T>.items;
         field.enumerator_count = VARVE_DETAIL_LENGTH(enumerators_of<T>.items);
-        field.is_bit_flags = enumerators_of<T>.are_bits;
+        field.bit_flags = enumerators_of<T>.are_bits;
         return field;
     } else {
         return field_of<std::underlying_type_t<T>>();

@@ -241,7 +241,7 @@ template <class Body> status run_loop(state &owner, varve_iter &it, Body &&body)
                                      << (it.status == VARVE_ERR_INVALIDATED
                                              ? "a loop ended early, since what it goes over was changed "
                                                "at once: by the C API, or by sorting again"
-                                             : varve_caller_of(owner.world).error->message));
+                                             : varve_binding_caller(owner.world).error->message));
     }
     return scope.finish();
 }

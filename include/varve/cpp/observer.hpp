@@ -57,7 +57,7 @@ struct watcher {
 
     void drop_if_done() noexcept {
         if (has_ended && depth == 0) {
-            varve_drop_kept(owner->world, this);
+            varve_binding_drop(owner->world, this);
         }
     }
 
@@ -189,7 +189,7 @@ observer detail::observe(state *owner, Function &function, uint32_t events, uint
     static_assert(std::is_void_v<typename signature<Function>::result>, "an observer returns nothing");
     static_assert(!has_flags(terms, other_entity_flags | VARVE_CHANGED | VARVE_ADDED),
                   "an observer's terms are about the entity as it is: leave out changed, added, from_parent, "
-                  "from_ancestor and through");
+                  "from_ancestor and from_reference");
     static_assert(
         Events == 0 || (!has_flags(terms, ~static_cast<uint32_t>(VARVE_WRITE)) && width_of(terms) <= 1 &&
                         (width_of(terms) == 1 || (Events & (VARVE_ON_DESTROY | VARVE_ON_REPARENT)))),

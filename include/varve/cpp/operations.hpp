@@ -86,7 +86,7 @@ VARVE_DETAIL_OPERATION(set_name, with_name, varve_set_name, varve_defer_set_name
 VARVE_DETAIL_OPERATION(set_parent, with_other, varve_set_parent, varve_defer_set_parent, false)
 VARVE_DETAIL_OPERATION(insert_before, with_other, varve_insert_before, varve_defer_insert_before, false)
 VARVE_DETAIL_OPERATION(set_active, with_flag, varve_set_active, varve_defer_set_active, false)
-VARVE_DETAIL_OPERATION(set_prefab, with_flag, varve_set_prefab_root, varve_defer_set_prefab_root, false)
+VARVE_DETAIL_OPERATION(set_prefab_root, with_flag, varve_set_prefab_root, varve_defer_set_prefab_root, false)
 
 #undef VARVE_DETAIL_OPERATION
 

@@ -26,8 +26,8 @@ struct sorter {
     static void end(varve_world *world, sorter *ended) noexcept {
         if (world && !varve_is_parallel(world)) {
             varve_order_destroy(ended->raw);
-            varve_drop_kept(world, ended->less);
-            varve_drop_kept(world, ended);
+            varve_binding_drop(world, ended->less);
+            varve_binding_drop(world, ended);
         }
     }
 };
@@ -88,8 +88,8 @@ template <class Key, class... Terms> class order {
     }
 
     /** Calls a lambda for each entity whose key ties with this one, by ascending slot. */
-    template <class Function> status each_tied_with(const Key &key, Function &&function) const {
-        return visit(function, varve_order_bucket, &key);
+    template <class Function> status each_in_bucket(const Key &key, Function &&function) const {
+        return visit(function, varve_order_bucket_iter, &key);
     }
 
     /** Makes the next loop sort everything again. Call it when something outside the keys has changed what

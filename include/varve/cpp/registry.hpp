@@ -50,17 +50,17 @@ inline type_slot &free_slot(span<type_slot> table, uint32_t name_hash) noexcept 
 
 /* Gives a world a new table with these slots in it. False after raising. */
 inline bool replace_table(state &owner, span<const type_slot> old, size_t capacity) {
-    varve_keep_desc desc{};
+    varve_binding_keep_desc desc{};
     desc.size = capacity * sizeof(type_slot);
-    desc.caches_types = true;
-    auto *table = static_cast<type_slot *>(varve_keep(owner.world, &desc));
+    desc.cache_types = true;
+    auto *table = static_cast<type_slot *>(varve_binding_keep(owner.world, &desc));
     if (!table) {
         return static_cast<bool>(raise_last(owner.world));
     }
     for (const type_slot &slot : old) {
         free_slot({table, capacity}, slot.name_hash) = slot;
     }
-    varve_drop_kept(owner.world, std::exchange(owner.types, table));
+    varve_binding_drop(owner.world, std::exchange(owner.types, table));
     owner.type_capacity = capacity;
     return true;
 }
@@ -159,11 +159,12 @@ struct found_type {
 
 inline status register_desc(state &owner, const type_info &type, varve_component &id) {
     varve_component_desc desc = type.desc;
-    varve_keep_desc room{};
+    varve_binding_keep_desc room{};
     room.size = desc.size;
     room.align = desc.align;
     /* Made in zeroed memory, so that its padding is zero, and off the stack, since it may be large. */
-    const kept_block initial(owner.world, type.make_initial ? varve_keep(owner.world, &room) : nullptr);
+    const kept_block initial(owner.world,
+                             type.make_initial ? varve_binding_keep(owner.world, &room) : nullptr);
     if (type.make_initial && !initial.get()) {
         return raise_last(owner.world);
     }
@@ -174,7 +175,7 @@ inline status register_desc(state &owner, const type_info &type, varve_component
 inline found_type ensure_type(state &owner, const type_info &type);
 
 inline status register_type(state &owner, const type_info &type, varve_component &id) {
-    const varve_caller caller = varve_caller_of(owner.world);
+    const varve_caller caller = varve_binding_caller(owner.world);
     const bool adopts = !caller.is_in_setup && has_waiting_values(owner, &type);
     if (adopts && (caller.is_busy || owner.loop_depth > 0)) {
         return fail(owner.world, message(VARVE_ERR_BUSY)
@@ -195,7 +196,7 @@ inline status register_type(state &owner, const type_info &type, varve_component
 
 inline found_type ensure_uncached(state &owner, const type_info &type) {
     /* A set-up may fail, and take its types with it. */
-    const bool caches = !varve_is_parallel(owner.world) && !varve_caller_of(owner.world).is_in_setup;
+    const bool caches = !varve_is_parallel(owner.world) && !varve_binding_caller(owner.world).is_in_setup;
     varve_component id{0};
     const status outcome = register_type(owner, type, id);
     if (!outcome) {
@@ -242,7 +243,7 @@ inline found_type want_type(state &owner, const type_info &type) {
     if (VARVE_LIKELY(id.id)) {
         return {id, {}};
     }
-    const varve_caller caller = varve_caller_of(owner.world);
+    const varve_caller caller = varve_binding_caller(owner.world);
     return caller.is_busy && !caller.is_in_setup ? find_type(owner, type) : ensure_uncached(owner, type);
 }
 

@@ -1,7 +1,7 @@
 /* What the C++ layer keeps with a world, and how calls and callbacks pass exceptions around the C between
  * them.
  *
- * All of it lies in blocks of varve_keep. So every library of a program finds the same state from a
+ * All of it lies in blocks of varve_binding_keep. So every library of a program finds the same state from a
  * `varve_world *`, and a module's closures go when its code does. Only the world's thread changes the state,
  * and never while parallel systems run. */
 #ifndef VARVE_CPP_STATE_HPP
@@ -33,11 +33,11 @@ struct state {
 
 /* Finds or makes a world's state. Null after raising. */
 inline state *open_state(varve_world *world) {
-    varve_keep_desc desc{};
+    varve_binding_keep_desc desc{};
     desc.name = "varve.hpp 1";
     desc.size = sizeof(state);
-    void *block = varve_kept(world, desc.name);
-    if (!block && (block = varve_keep(world, &desc))) {
+    void *block = varve_binding_find(world, desc.name);
+    if (!block && (block = varve_binding_keep(world, &desc))) {
         static_cast<state *>(block)->world = world;
     } else if (!block) {
         raise_last(world);
@@ -148,7 +148,7 @@ template <class Code> bool shield(state &owner, Code &&code) noexcept {
         code();
         return true;
     } catch (...) {
-        if (varve_commands *commands = varve_caller_of(owner.world).commands) {
+        if (varve_commands *commands = varve_binding_caller(owner.world).commands) {
             hand_over_later(owner, commands, std::current_exception());
         } else {
             hand_over(owner, std::current_exception());
@@ -239,14 +239,14 @@ bool succeeds(state &owner, Function &function, Argument argument) noexcept {
 /* Runs an observer or a hook. Where the world refuses changes, they go to `commands`. */
 template <class Code> void run_callback(state &owner, varve_commands *commands, Code &&code) noexcept {
     varve_commands *const outer = owner.callback_commands;
-    owner.callback_commands = varve_caller_of(owner.world).is_busy ? commands : outer;
+    owner.callback_commands = varve_binding_caller(owner.world).is_busy ? commands : outer;
     shield(owner, code);
     owner.callback_commands = outer;
 }
 
 /* ---- Objects that the world keeps ---- */
 
-/* Owns a block of varve_keep until it is handed over. */
+/* Owns a block of varve_binding_keep until it is handed over. */
 class kept_block {
   public:
     kept_block(varve_world *world, void *block) noexcept : world_(world), block_(block) {
@@ -256,7 +256,7 @@ class kept_block {
     kept_block &operator=(const kept_block &) = delete;
 
     ~kept_block() {
-        varve_drop_kept(world_, block_);
+        varve_binding_drop(world_, block_);
     }
 
     void *get() const noexcept {
@@ -278,7 +278,7 @@ template <class T, class... Members> T *keep(state &owner, const char *name, Mem
         alignas(T) unsigned char object[sizeof(T)];
         bool is_made;
     };
-    varve_keep_desc desc{};
+    varve_binding_keep_desc desc{};
     desc.name = name;
     desc.size = sizeof(holder);
     desc.align = alignof(holder);
@@ -287,7 +287,7 @@ template <class T, class... Members> T *keep(state &owner, const char *name, Mem
             static_cast<T *>(block)->~T();
         }
     };
-    kept_block block(owner.world, varve_keep(owner.world, &desc));
+    kept_block block(owner.world, varve_binding_keep(owner.world, &desc));
     if (!block.get()) {
         raise_last(owner.world);
         return nullptr;
@@ -310,18 +310,19 @@ status install(state *owner, const char *kind, const char *name, Give give, Memb
         return fail_without_world();
     }
     const varve_error key = closure_name(kind, name);
-    void *earlier =
-        varve_caller_of(owner->world).is_in_setup ? nullptr : varve_kept(owner->world, key.message);
+    void *earlier = varve_binding_caller(owner->world).is_in_setup
+                        ? nullptr
+                        : varve_binding_find(owner->world, key.message);
     Closure *closure = keep<Closure>(*owner, key.message, owner, std::forward<Members>(members)...);
     if (!closure) {
-        return varve_caller_of(owner->world).error->status;
+        return varve_binding_caller(owner->world).error->status;
     }
     kept_block kept(owner->world, closure);
     return outside_loops(owner, "add a system or hooks", [&] {
         const varve_status code = give(closure);
         if (varve_took_effect(code)) {
             kept.release();
-            varve_drop_kept(owner->world, earlier);
+            varve_binding_drop(owner->world, earlier);
         }
         return code;
     });
@@ -354,7 +355,7 @@ class tie {
     ~tie() {
         if (knot_) {
             knot_->end = nullptr;
-            varve_drop_kept(owner_->world, knot_);
+            varve_binding_drop(owner_->world, knot_);
         }
     }
 

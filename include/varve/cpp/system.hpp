@@ -265,7 +265,7 @@ inline status world_ref::remove_system(zstring name) const {
     return now("remove a system", [&](varve_world *world) {
         const varve_error key = detail::closure_name("system", name.c_str());
         const varve_status code = varve_system_remove(world, name.c_str());
-        varve_drop_kept(world, varve_took_effect(code) ? varve_kept(world, key.message) : nullptr);
+        varve_binding_drop(world, varve_took_effect(code) ? varve_binding_find(world, key.message) : nullptr);
         return code;
     });
 }

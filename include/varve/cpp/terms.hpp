@@ -67,11 +67,12 @@ template <class T> using from_parent = detail::elsewhere<T, VARVE_FROM_PARENT>;
 template <class T> using from_ancestor = detail::elsewhere<T, VARVE_FROM_ANCESTOR>;
 
 /** A term that acts as a pointer to a component of the entity that the component `Reference` names:
- * `through<Faction, const AtWar>`, with `const AtWar *` if it is optional. */
-template <class Reference, class T> using through = detail::elsewhere<T, VARVE_FROM_REFERENCE, Reference>;
+ * `from_reference<Faction, const AtWar>`, with `const AtWar *` if it is optional. */
+template <class Reference, class T>
+using from_reference = detail::elsewhere<T, VARVE_FROM_REFERENCE, Reference>;
 
 /** A term that acts as a pointer to a toggled component, even while that is switched off. */
-template <class T> using even_off = detail::elsewhere<T, VARVE_INCLUDE_OFF>;
+template <class T> using include_off = detail::elsewhere<T, VARVE_INCLUDE_OFF>;
 
 namespace detail {
 

@@ -238,7 +238,7 @@ class [[nodiscard]] rollback {
     varve_status close() noexcept {
         const varve_status code = varve_rollback_end(tie_.owner()->world);
         if (varve_took_effect(code)) {
-            varve_drop_kept(tie_.owner()->world, closure_);
+            varve_binding_drop(tie_.owner()->world, closure_);
             tie_ = {};
         }
         return code;
@@ -253,7 +253,7 @@ class [[nodiscard]] rollback {
  * bytes as a `span<const char>`, which is empty for the initial state. Either fails by throwing, or by
  * returning false. */
 template <class Save, class Restore>
-status keep_external(world_ref world, zstring name, Save save, Restore restore, uint32_t flags = 0) {
+status register_external(world_ref world, zstring name, Save save, Restore restore, uint32_t flags = 0) {
     struct closure {
         detail::state *owner;
         Save save;

@@ -135,7 +135,7 @@ struct unsaved_option {
     }
 
     constexpr void apply(varve_field &field) const {
-        field.is_unsaved = true;
+        field.unsaved = true;
     }
 };
 

@@ -88,7 +88,7 @@ class world_ref : public world_changes<world_ref, varve::entity> {
 
     /** The latest failure, or in a parallel system this thread's. A call that succeeds leaves it alone. */
     const varve_error &last_error() const noexcept {
-        return *varve_caller_of(raw()).error;
+        return *varve_binding_caller(raw()).error;
     }
 
     /* ---- Types ---- */
@@ -361,7 +361,7 @@ class world_ref : public world_changes<world_ref, varve::entity> {
     }
 
     /** What has changed since a snapshot, with the flags of varve_diff_to_world. */
-    varve::diff diff_from(const varve::snapshot &before, uint32_t flags = 0) const {
+    varve::diff diff_since(const varve::snapshot &before, uint32_t flags = 0) const {
         varve::diff changes;
         detail::outside_loops(state_, "diff the world", [&] {
             return detail::made(changes.raw_ = varve_diff_to_world(before.raw(), raw(), flags));

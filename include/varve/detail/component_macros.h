@@ -62,7 +62,7 @@ static varve_component varve_detail_register(varve_world *world, const char *nam
     /* The macro's name has no scope, so physics::Body and ai::Body are told apart by their own. */
     constexpr auto &owner = varve_detail::name_of<varve_detail::without_arguments<std::remove_cv_t<Type>>>;
     const bool has_owner = owner.is_portable && !std::is_same_v<Type, varve_detail_tag>;
-    return varve_register_for(world, &desc, has_owner ? owner.text : nullptr);
+    return varve_binding_register(world, &desc, has_owner ? owner.text : nullptr);
 }
 }
 

@@ -155,12 +155,12 @@ static varve_snapshot *read_sections(varve_delta_reader *work, bool has_scene) {
 }
 
 /* The caller destroys the base that this takes. */
-static varve_snapshot *read_body(varve_delta_reader *work, bool has_base, bool adds_types) {
+static varve_snapshot *read_body(varve_delta_reader *work, bool has_base, bool add_types) {
     varve_wire_reader *in = &work->in;
     varve_world *world = work->draft.world;
     const uint64_t flags = varve_get_at_most(in, VARVE_DELTA_FLAGS, "its set of flags");
     work->types =
-        varve_get_types(in, world, flags & VARVE_DELTA_DESCRIBES_TYPES, adds_types, &work->type_count);
+        varve_get_types(in, world, flags & VARVE_DELTA_DESCRIBES_TYPES, add_types, &work->type_count);
     varve_snapshot *base = has_base && varve_wire_is_good(in) ? varve_snapshot_take(world, 0) : NULL;
     if (!varve_wire_is_good(in) || !varve_delta_accept(work, base || !has_base)) {
         return NULL;
@@ -240,7 +240,7 @@ static varve_status apply(varve_transfer *transfer, const varve_codec *codec, co
     kept->users++;
     kept->memory.host = &transfer->host;
     varve_snapshot *snapshot = varve_envelope_unpack(envelope, codec, &work.in)
-                                   ? read_body(&work, info.before != 0, desc->adds_types)
+                                   ? read_body(&work, info.before != 0, desc->add_types)
                                    : NULL;
     kept->memory.host = NULL;
     varve_arena_reset(&kept->arena);

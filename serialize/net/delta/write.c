@@ -148,7 +148,7 @@ static varve_status write_delta(varve_transfer *transfer, const varve_codec *cod
         return work->status != VARVE_OK ? work->status : VARVE_ERR_MEMORY;
     }
     work->aside.count = 0;
-    put_body(work, desc->describes_types, &work->aside);
+    put_body(work, desc->describe_types, &work->aside);
     varve_wire_discard(&work->out);
     return varve_envelope_seal(transfer, codec, &varve_delta_kind, head, &work->aside, desc->compression,
                                bytes);

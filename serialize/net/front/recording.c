@@ -10,7 +10,7 @@ varve_status varve_recorder_add(varve_recorder *recorder, uint64_t frame, const 
 }
 
 varve_status varve_recorder_add_history(varve_recorder *recorder, const varve_history *history,
-                                        varve_input_source input, void *user, varve_error *error) {
+                                        varve_input_callback *input, void *user, varve_error *error) {
     return varve_detail_recorder_add_history(recorder, history, input, user, error);
 }
 
@@ -36,17 +36,17 @@ void varve_recording_close(varve_recording *recording) {
     varve_detail_recording_close(recording);
 }
 
-varve_recording_info varve_recording_measure(const varve_recording *recording) {
-    return varve_detail_recording_measure(recording);
+varve_recording_info varve_recording_inspect(const varve_recording *recording) {
+    return varve_detail_recording_inspect(recording);
 }
 
 varve_recorded_frame varve_recording_frame_at(const varve_recording *recording, size_t index) {
     return varve_detail_recording_frame_at(recording, index);
 }
 
-varve_status varve_recording_seek(varve_recording *recording, varve_world *world, uint64_t frame,
+varve_status varve_recording_seek(varve_world *world, varve_recording *recording, uint64_t frame,
                                   uint32_t flags) {
-    return varve_detail_recording_seek(&varve_zstd_codec, recording, world, frame, flags);
+    return varve_detail_recording_seek(&varve_zstd_codec, world, recording, frame, flags);
 }
 
 varve_status varve_recording_input(varve_recording *recording, uint64_t frame, varve_bytes *bytes,

@@ -226,7 +226,7 @@ static varve_recording *open_source(varve_transfer *transfer, const varve_record
     }
     *recording = *source;
     recording->memory = transfer->memory;
-    recording->adds_types = desc->adds_types;
+    recording->add_types = desc->add_types;
     recording->max_bytes =
         desc->max_bytes ? desc->max_bytes : DEFAULT_LIMIT + DEFAULT_EXPANSION * recording->size;
     const varve_status status = read_file(recording, transfer);
@@ -299,7 +299,7 @@ void varve_detail_recording_close(varve_recording *recording) {
     varve_recording_let_go(recording);
 }
 
-varve_recording_info varve_detail_recording_measure(const varve_recording *recording) {
+varve_recording_info varve_detail_recording_inspect(const varve_recording *recording) {
     if (!recording) {
         return (varve_recording_info){0};
     }

@@ -18,7 +18,7 @@ struct varve_recording {
     const uint8_t *data;
     uint64_t size;
     uint64_t max_bytes;
-    bool adds_types;
+    bool add_types;
     uint32_t version;
     uint32_t release;
 

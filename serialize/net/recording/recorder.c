@@ -37,7 +37,7 @@ struct varve_recorder {
     /* The game's thread alone uses these. */
     uint64_t released;
     uint64_t last_number;
-    bool is_asking; /* the game's varve_input_source is running */
+    bool is_asking; /* the game's varve_input_callback is running */
 
     varve_recording_writer writer; /* the other thread's while written < added */
     size_t capacity;
@@ -176,7 +176,7 @@ varve_recorder *varve_detail_recorder_create(const varve_codec *codec, const cha
         (recorder = make(&transfer, (size_t)(desc->max_pending ? desc->max_pending : DEFAULT_PENDING) + 1))) {
         const varve_status status = varve_recording_writer_open(&recorder->writer, codec, path, desc);
         if (status == VARVE_OK) {
-            recorder->has_thread = !desc->is_synchronous && varve_thread_start(&recorder->thread);
+            recorder->has_thread = !desc->synchronous && varve_thread_start(&recorder->thread);
             return recorder;
         }
         destroy(recorder, &transfer.host, status);
@@ -269,7 +269,7 @@ varve_status varve_detail_recorder_add(varve_recorder *recorder, uint64_t frame,
 
 /* The source may change or destroy the history, so its frames are retained first. */
 static varve_status add_history(varve_recorder *recorder, varve_transfer *transfer,
-                                const varve_history *history, varve_input_source input, void *user) {
+                                const varve_history *history, varve_input_callback *input, void *user) {
     const size_t count = varve_history_frames(history, NULL, 0);
     const size_t frame_size = sizeof(uint64_t) + sizeof(varve_snapshot *);
     uint64_t *numbers = varve_allocate(&transfer->memory, count, frame_size, "a history's frames");
@@ -297,7 +297,7 @@ static varve_status add_history(varve_recorder *recorder, varve_transfer *transf
 }
 
 varve_status varve_detail_recorder_add_history(varve_recorder *recorder, const varve_history *history,
-                                               varve_input_source input, void *user, varve_error *error) {
+                                               varve_input_callback *input, void *user, varve_error *error) {
     varve_transfer transfer;
     varve_status status = begin(&transfer, recorder);
     if (status == VARVE_OK) {

@@ -57,7 +57,7 @@ static varve_status decode_frame(seek *call, size_t index) {
     const size_t used_before = store ? store->used_bytes : 0;
     status = varve_delta_apply_next(
         call->codec, decoder, recording->buffer.data, recording->buffer.size,
-        &(varve_delta_apply_desc){.max_bytes = recording->max_bytes, .adds_types = true});
+        &(varve_delta_apply_desc){.max_bytes = recording->max_bytes, .add_types = true});
     if (status == VARVE_OK) {
         const size_t used = varve_store_of(decoder)->used_bytes;
         call->work += envelope.body_size + (used - VARVE_MIN(used, used_before));
@@ -112,7 +112,7 @@ static varve_status make_keyframe(seek *call, size_t index) {
     const varve_snapshot *snapshot = varve_store_of(recording->decoder)->base;
     assert(snapshot);
     const varve_delta_desc desc = {
-        .compression = -1, .describes_types = true, .allocator = recording->memory.allocator};
+        .compression = -1, .describe_types = true, .allocator = recording->memory.allocator};
     return varve_detail_delta_write(call->codec, NULL, snapshot, &recording->buffer, &desc, &host->error);
 }
 
@@ -152,7 +152,7 @@ static varve_status go_to(const varve_codec *codec, varve_recording *recording, 
     varve_bytes delta = recording->buffer;
     recording->buffer = (varve_bytes){0};
     const varve_delta_apply_desc desc = {
-        .flags = flags, .max_bytes = recording->max_bytes, .adds_types = recording->adds_types};
+        .flags = flags, .max_bytes = recording->max_bytes, .add_types = recording->add_types};
     status = varve_delta_apply_next(codec, world, delta.data, delta.size, &desc);
     varve_bytes_release(&recording->buffer);
     recording->buffer = delta;
@@ -163,8 +163,8 @@ static varve_status go_to(const varve_codec *codec, varve_recording *recording, 
     return status;
 }
 
-varve_status varve_detail_recording_seek(const varve_codec *codec, varve_recording *recording,
-                                         varve_world *world, uint64_t frame, uint32_t flags) {
+varve_status varve_detail_recording_seek(const varve_codec *codec, varve_world *world,
+                                         varve_recording *recording, uint64_t frame, uint32_t flags) {
     varve_status status = varve_world_begin(world, "seek in a recording");
     if (status != VARVE_OK ||
         (status = varve_world_check_flags(world, flags, VARVE_RESTORE_RETIRE | VARVE_RESTORE_NOTIFY,

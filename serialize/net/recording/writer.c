@@ -120,7 +120,7 @@ varve_status varve_recording_writer_close(varve_recording_writer *writer, varve_
 static varve_status write_delta(varve_recording_writer *writer, const varve_snapshot *before,
                                 const varve_snapshot *after, bool describes, varve_envelope *envelope) {
     const varve_delta_desc desc = {
-        .compression = -1, .describes_types = describes, .allocator = writer->desc.allocator};
+        .compression = -1, .describe_types = describes, .allocator = writer->desc.allocator};
     varve_host *host = &writer->transfer.host;
     const varve_status status =
         varve_detail_delta_write(writer->codec, before, after, &writer->stored, &desc, &host->error);

@@ -101,17 +101,17 @@ WORLD_TEST(finder, finds_by_each_kind_of_field) {
     varve_entity found = 0;
     for (size_t i = 0; i < LENGTH(numbers); i++, found = 0) {
         varve_finder *finder = varve_finder_create(world, chest, numbers[i].field);
-        CHECK_EQ(varve_finder_int(finder, numbers[i].value, &found, 1), 1);
+        CHECK_EQ(varve_finder_find_int(finder, numbers[i].value, &found, 1), 1);
         CHECK_EQ(found, odd);
-        CHECK_EQ(varve_finder_int(finder, numbers[i].value + 256, NULL, 0), 0);
+        CHECK_EQ(varve_finder_find_int(finder, numbers[i].value + 256, NULL, 0), 0);
     }
-    CHECK(varve_finder_text(varve_finder_create(world, chest, "lid"), "Broken", &found, 1) == 1 &&
+    CHECK(varve_finder_find_text(varve_finder_create(world, chest, "lid"), "Broken", &found, 1) == 1 &&
           found == odd);
-    CHECK(varve_finder_text(varve_finder_create(world, chest, "code"), "b", &found, 1) == 1 &&
+    CHECK(varve_finder_find_text(varve_finder_create(world, chest, "code"), "b", &found, 1) == 1 &&
           found == plain);
-    CHECK(varve_finder_text(varve_finder_create(world, chest, "label"), "odd", &found, 1) == 1 &&
+    CHECK(varve_finder_find_text(varve_finder_create(world, chest, "label"), "odd", &found, 1) == 1 &&
           found == odd);
-    CHECK(varve_finder_text(varve_finder_create(world, chest, "label"), "", &found, 1) == 1 &&
+    CHECK(varve_finder_find_text(varve_finder_create(world, chest, "label"), "", &found, 1) == 1 &&
           found == plain);
 }
 
@@ -124,14 +124,15 @@ WORLD_TEST(finder, does_not_scan_whatever_the_storage) {
         varve_finder *finder = varve_finder_create(f->world, type, "side");
         CHECK_OK(f->world, varve_world_compact(f->world));
         varve_mark(f->world);
-        CHECK_EQ(varve_finder_int(finder, 1, NULL, 0), 1);
+        CHECK_EQ(varve_finder_find_int(finder, 1, NULL, 0), 1);
         ((Hinge *)varve_get(f->world, entity, type))->side = 2;
-        CHECK_EQ(varve_finder_int(finder, 2, NULL, 0), 0);
+        CHECK_EQ(varve_finder_find_int(finder, 2, NULL, 0), 0);
         CHECK_FAILS(f->world, varve_world_validate(f->world), VARVE_ERR_MISMATCH, "without a stamp");
         CHECK(varve_get_mut(f->world, entity, type) != NULL);
-        CHECK_EQ(varve_finder_int(finder, 2, NULL, 0), 1);
+        CHECK_EQ(varve_finder_find_int(finder, 2, NULL, 0), 1);
         CHECK_OK(f->world, varve_unregister(f->world, type));
-        CHECK_REFUSED(f->world, varve_finder_int(finder, 2, NULL, 0), VARVE_ERR_ARGUMENT, "not registered");
+        CHECK_REFUSED(f->world, varve_finder_find_int(finder, 2, NULL, 0), VARVE_ERR_ARGUMENT,
+                      "not registered");
     }
 }
 
@@ -170,12 +171,15 @@ WORLD_TEST(finder, refuses_what_does_not_suit_its_field) {
     varve_finder *lid = varve_finder_create(world, chest, "lid"),
                  *gold = varve_finder_create(world, chest, "gold");
     varve_finder *code = varve_finder_create(world, chest, "code");
-    CHECK_REFUSED(world, varve_finder_text(lid, "Opne", NULL, 0), VARVE_ERR_MISSING, "did you mean \"Open\"");
-    CHECK_REFUSED(world, varve_finder_text(gold, "1", NULL, 0), VARVE_ERR_MISMATCH, "varve_finder_int");
-    CHECK_REFUSED(world, varve_finder_int(code, 1, NULL, 0), VARVE_ERR_MISMATCH, "varve_finder_text");
-    CHECK_REFUSED(world, varve_finder_text(code, NULL, NULL, 0), VARVE_ERR_ARGUMENT, "NULL");
-    CHECK_REFUSED(world, varve_finder_int(gold, 1, NULL, 1), VARVE_ERR_ARGUMENT, "out");
-    CHECK_EQ(varve_finder_int(NULL, 1, NULL, 0), 0);
+    CHECK_REFUSED(world, varve_finder_find_text(lid, "Opne", NULL, 0), VARVE_ERR_MISSING,
+                  "did you mean \"Open\"");
+    CHECK_REFUSED(world, varve_finder_find_text(gold, "1", NULL, 0), VARVE_ERR_MISMATCH,
+                  "varve_finder_find_int");
+    CHECK_REFUSED(world, varve_finder_find_int(code, 1, NULL, 0), VARVE_ERR_MISMATCH,
+                  "varve_finder_find_text");
+    CHECK_REFUSED(world, varve_finder_find_text(code, NULL, NULL, 0), VARVE_ERR_ARGUMENT, "NULL");
+    CHECK_REFUSED(world, varve_finder_find_int(gold, 1, NULL, 1), VARVE_ERR_ARGUMENT, "out");
+    CHECK_EQ(varve_finder_find_int(NULL, 1, NULL, 0), 0);
 }
 
 /* `user` is the points to be near. */
@@ -202,7 +206,7 @@ WORLD_TEST(order, refuses_a_faulty_desc) {
                       "no term of the query requires");
     }
     CHECK_EQ(varve_order_iter(NULL).status, VARVE_ERR_ARGUMENT);
-    CHECK_FAILS(world, varve_order_bucket(order_by(f, f->health, "points", false), NULL).status,
+    CHECK_FAILS(world, varve_order_bucket_iter(order_by(f, f->health, "points", false), NULL).status,
                 VARVE_ERR_ARGUMENT, "NULL");
 }
 
@@ -235,8 +239,9 @@ WORLD_TEST(order, a_comparison_that_is_no_ordering_still_gives_each_entity_once)
             ((Health *)varve_get_mut(f->world, entities[i], f->health))->points += i % round == 0;
         }
         varve_bucket buckets[COUNT];
-        size_t total = 0;
-        for (size_t i = varve_order_buckets(order, buckets, COUNT); i > 0; i--) {
+        size_t total = 0, bucket_count;
+        CHECK_OK(f->world, varve_order_buckets(order, buckets, COUNT, &bucket_count));
+        for (size_t i = bucket_count; i > 0; i--) {
             total += buckets[i - 1].count;
         }
         CHECK_EQ(total, COUNT);
@@ -266,7 +271,7 @@ WORLD_TEST(order, a_comparison_cannot_change_the_world_or_the_order) {
     self.order = order_with(f, meddle, &self);
     spawn_with(f, f->health, &(Health){2});
     spawn_with(f, f->health, &(Health){1});
-    CHECK_TEXT(slots_of(varve_order_bucket(self.order, &(Health){1})), "2");
+    CHECK_TEXT(slots_of(varve_order_bucket_iter(self.order, &(Health){1})), "2");
     CHECK_LE(2, self.calls);
 }
 
@@ -316,7 +321,7 @@ WORLD_TEST(order, a_loop_may_write_keys_but_ends_if_the_order_is_mended_under_it
         spawn_with(f, f->health, &(Health){i});
     }
     for (varve_iter it = varve_order_iter(order); varve_next(&it);) {
-        CHECK_TEXT(slots_of(varve_order_bucket(order, &(Health){2})), "2"); /* nothing to mend */
+        CHECK_TEXT(slots_of(varve_order_bucket_iter(order, &(Health){2})), "2"); /* nothing to mend */
         CHECK(varve_write(&it, 0) != NULL);
     }
     int32_t visits = 0;
@@ -344,7 +349,9 @@ WORLD_TEST(order, a_pointer_kept_across_lookups_is_caught_up_with_after_a_mark) 
             Hinge *kept = varve_get_mut(world, first, type);
             for (int lookups = 0; lookups < 2; lookups++) {
                 CHECK(varve_get_mut(world, second, type) != NULL);
-                CHECK(varve_finder_int(finder, 5, NULL, 0) == 1 && varve_order_list(order, NULL, 0) == 2);
+                size_t count;
+                CHECK_EQ(varve_finder_find_int(finder, 5, NULL, 0), 1);
+                CHECK(varve_order_list(order, NULL, 0, &count) == VARVE_OK && count == 2);
             }
             const uint8_t side = kept->side = round % 2 ? 2 : 9;
             CHECK_VALID(world);
@@ -354,7 +361,7 @@ WORLD_TEST(order, a_pointer_kept_across_lookups_is_caught_up_with_after_a_mark) 
                 CHECK(varve_find(world, "other") != 0);
             }
             varve_mark(world);
-            CHECK_EQ(varve_finder_int(finder, side, NULL, 0), 1);
+            CHECK_EQ(varve_finder_find_int(finder, side, NULL, 0), 1);
             CHECK_TEXT(slots_of(varve_order_iter(order)), round % 2 ? "1 2" : "2 1");
         }
         CHECK_OK(world, varve_unregister(world, type));
@@ -406,15 +413,16 @@ WORLD_TEST(order, orders_and_finders_follow_a_field_through_reloads) {
             load_cards(world, build % 2, storages[i]);
             CHECK_VALID(world);
             CHECK_TEXT(slots_of(varve_order_iter(order)), "2 1");
-            CHECK_EQ(varve_finder_int(finder, -5, NULL, 0), 1);
+            CHECK_EQ(varve_finder_find_int(finder, -5, NULL, 0), 1);
         }
         load_cards(world, 2, storages[i]);
         CHECK_EQ(varve_find(world, "nobody"), 0);
         CHECK_FAILS(world, varve_order_iter(order).status, VARVE_ERR_MISSING, "no field \"rank\"");
-        CHECK_REFUSED(world, varve_finder_int(finder, 0, NULL, 0), VARVE_ERR_MISSING, "no field \"rank\"");
+        CHECK_REFUSED(world, varve_finder_find_int(finder, 0, NULL, 0), VARVE_ERR_MISSING,
+                      "no field \"rank\"");
         load_cards(world, 1, storages[i]);
         CHECK_TEXT(slots_of(varve_order_iter(order)), "1 2");
-        CHECK_EQ(varve_finder_int(finder, 0, NULL, 0), 2);
+        CHECK_EQ(varve_finder_find_int(finder, 0, NULL, 0), 2);
         CHECK_OK(world, varve_unregister(world, card));
         CHECK_FAILS(world, varve_order_iter(order).status, VARVE_ERR_ARGUMENT, "not registered");
     }
@@ -442,7 +450,7 @@ static varve_verdict look(varve_context *context) {
     varve_iter it = varve_order_iter(self->order);
     self->first = varve_next(&it) ? it.entities[0] : 0;
     self->found = 0;
-    varve_finder_int(self->finder, -2, &self->found, 1);
+    varve_finder_find_int(self->finder, -2, &self->found, 1);
     return VARVE_CONTINUE;
 }
 

@@ -118,8 +118,8 @@ static void change_entity(trial *t, varve_entity entity) {
         Cell *kept = varve_get_mut(t->world, entity, t->cell);
         const bool looks_up = draw(t, 2);
         if (looks_up) {
-            varve_finder_int(t->by_index, 0, NULL, 0);
-            varve_order_list(t->orders[draw(t, ORDERS)], NULL, 0);
+            varve_finder_find_int(t->by_index, 0, NULL, 0);
+            varve_order_list(t->orders[draw(t, ORDERS)], NULL, 0, &(size_t){0});
         }
         *kept = cell;
         t->needs_mark |= looks_up;
@@ -222,23 +222,26 @@ static void check_order(trial *t, size_t which) {
     check_loop(t, varve_order_iter(order), rows, count);
 
     const size_t capacity = draw(t, MOST);
-    CHECK_EQ(varve_order_list(order, entities + MOST - capacity, capacity), count);
+    size_t listed;
+    CHECK_OK(t->world, varve_order_list(order, entities + MOST - capacity, capacity, &listed));
+    CHECK_EQ(listed, count);
     for (size_t i = 0; i < count && i < capacity; i++) {
         CHECK_EQ(entities[MOST - capacity + i], rows[i].entity);
     }
 
     varve_bucket buckets[MOST];
-    size_t first = 0;
-    for (size_t i = 0, bucket_count = varve_order_buckets(order, buckets, MOST); i < bucket_count; i++) {
+    size_t first = 0, bucket_count;
+    CHECK_OK(t->world, varve_order_buckets(order, buckets, MOST, &bucket_count));
+    for (size_t i = 0; i < bucket_count; i++) {
         const size_t end = first + buckets[i].count;
         CHECK(first < end && end <= count && rows[first].key == rows[end - 1].key);
         CHECK(end == count || rows[end].key != rows[first].key);
         CHECK(buckets[i].value == varve_get(t->world, rows[first].entity, t->cell));
-        check_loop(t, varve_order_bucket(order, buckets[i].value), rows + first, end - first);
+        check_loop(t, varve_order_bucket_iter(order, buckets[i].value), rows + first, end - first);
         first = end;
     }
     CHECK_EQ(first, count);
-    check_loop(t, varve_order_bucket(order, &(Cell){1, "material c"}), NULL, 0);
+    check_loop(t, varve_order_bucket_iter(order, &(Cell){1, "material c"}), NULL, 0);
 }
 
 static void check_finder(trial *t) {
@@ -246,8 +249,8 @@ static void check_finder(trial *t) {
     const Cell wanted = draw_cell(t);
     const bool by_name = draw(t, 2);
     counter_fail_at(&t->f->memory, 1 + draw(t, 30));
-    const size_t count = by_name ? varve_finder_text(t->by_name, wanted.name, found, MOST)
-                                 : varve_finder_int(t->by_index, wanted.index, found, MOST);
+    const size_t count = by_name ? varve_finder_find_text(t->by_name, wanted.name, found, MOST)
+                                 : varve_finder_find_int(t->by_index, wanted.index, found, MOST);
     counter_recover(&t->f->memory);
     size_t at = 0;
     for (size_t i = 0, total = list_entities(t->world, entities); i < total; i++) {

@@ -8,56 +8,55 @@ static varve_component tag_named(fixture *f, const char *name) {
     return tag;
 }
 
-static const char *reformat(fixture *f, const char *text) {
-    static char out[256];
-    varve_query_desc desc;
-    CHECK_OK(f->world, varve_query_parse(f->world, text, &desc));
-    const size_t length = varve_query_format(f->world, &desc, out, sizeof out);
-    CHECK_EQ(length, strlen(out));
-    return out;
-}
+static const struct {
+    const char *text;
+    uint32_t flags;
+} spellings[] = {
+    {"Health", 0},
+    {"!Health", VARVE_WITHOUT},
+    {"?Health", VARVE_OPTIONAL},
+    {"write Health", VARVE_WRITE},
+    {"any Health", VARVE_ANY},
+    {"changed Health", VARVE_CHANGED},
+    {"added Health", VARVE_ADDED},
+    {"include_off Health", VARVE_INCLUDE_OFF},
+    {"from_parent Health", VARVE_FROM_PARENT},
+    {"from_reference Health", VARVE_FROM_REFERENCE},
+    {"from_ancestor ?Health", VARVE_FROM_ANCESTOR | VARVE_OPTIONAL},
+};
 
 WORLD_TEST(query_text, each_flag_has_its_spelling) {
-    const struct {
-        const char *text;
-        uint32_t flags;
-    } cases[] = {
-        {"Health", 0},
-        {"!Health", VARVE_WITHOUT},
-        {"?Health", VARVE_OPTIONAL},
-        {"write Health", VARVE_WRITE},
-        {"any Health", VARVE_ANY},
-        {"changed Health", VARVE_CHANGED},
-        {"added Health", VARVE_ADDED},
-        {"include_off Health", VARVE_INCLUDE_OFF},
-        {"from_parent Health", VARVE_FROM_PARENT},
-        {"from_ancestor ?Health", VARVE_FROM_ANCESTOR | VARVE_OPTIONAL},
-    };
-    for (size_t i = 0; i < LENGTH(cases); i++) {
+    for (size_t i = 0; i < LENGTH(spellings); i++) {
         varve_query_desc desc;
-        CHECK_OK(f->world, varve_query_parse(f->world, cases[i].text, &desc));
+        CHECK_OK(f->world, varve_query_parse(f->world, spellings[i].text, &desc));
         CHECK(desc.term_count == 1 && desc.terms[0].component.id == f->health.id);
-        CHECK_EQ(desc.terms[0].flags, cases[i].flags);
-        CHECK_TEXT(reformat(f, cases[i].text), cases[i].text);
+        CHECK_EQ(desc.terms[0].flags, spellings[i].flags);
     }
-    CHECK_TEXT(reformat(f, " Position ,?write\tVelocity,\n! \"Frozen\" "),
-               "Position, write ?Velocity, !Frozen");
-    CHECK_TEXT(reformat(f, " "), "");
+}
+
+WORLD_TEST(query_text, spaces_are_free_and_quotes_allow_any_name) {
+    const varve_term expected[] = {{f->position, 0},
+                                   {f->health, VARVE_OPTIONAL | VARVE_WRITE},
+                                   {tag_named(f, "a \"b\", \\c"), VARVE_WITHOUT},
+                                   {tag_named(f, "write"), 0},
+                                   {tag_named(f, "ns::Größe"), 0}};
+    const char text[] = " Position ,?write\tHealth,\n! \"a \\\"b\\\", \\\\c\" , write,ns::Größe";
+    varve_query_desc desc;
+    CHECK_OK(f->world, varve_query_parse(f->world, text, &desc));
+    CHECK(desc.term_count == LENGTH(expected) && memcmp(desc.terms, expected, sizeof expected) == 0);
+    CHECK_OK(f->world, varve_query_parse(f->world, " ", &desc));
+    CHECK(desc.term_count == 0 && desc.terms[0].component.id == 0);
 }
 
 /* So a flag that terms gain, and text does not, fails here. */
-WORLD_TEST(query_text, whatever_a_query_accepts_reads_back) {
-    const varve_component types[] = {tag_named(f, "write"), tag_named(f, "a \"b\", \\c"),
-                                     tag_named(f, "ns::Größe")};
-    for (uint32_t pair = 0; pair < 32 * 32; pair++) {
-        const uint32_t flags = 1U << pair / 32 | 1U << pair % 32;
-        const varve_query_desc desc = {{{types[pair % 3], flags}, {types[pair / 3 % 3], 0}}, 2};
-        char text[128];
-        const bool is_written = varve_query_format(f->world, &desc, text, sizeof text) > 0;
-        CHECK_EQ(is_written, varve_query_get(f->world, &desc) != NULL);
-        varve_query_desc back;
-        CHECK_OK(f->world, varve_query_parse(f->world, text, &back));
-        CHECK_EQ(varve_query_get(f->world, &back) == varve_query_get(f->world, &desc), is_written);
+WORLD_TEST(query_text, a_query_accepts_no_flag_that_lacks_a_spelling) {
+    uint32_t spelt = 0;
+    for (size_t i = 0; i < LENGTH(spellings); i++) {
+        spelt |= spellings[i].flags;
+    }
+    for (uint32_t flag = 1; flag; flag <<= 1) {
+        const varve_query_desc desc = {.terms = {{f->target, 0}, {f->health, flag}}};
+        CHECK_EQ(varve_query_get(f->world, &desc) != NULL, (spelt & flag) != 0);
     }
 }
 
@@ -105,12 +104,4 @@ WORLD_TEST(query_text, the_limit_of_terms_is_exact) {
     text[sizeof text - 3] = 0;
     CHECK_OK(f->world, varve_query_parse(f->world, text, &desc));
     CHECK_EQ(desc.term_count, VARVE_MAX_TERMS);
-}
-
-WORLD_TEST(query_text, formatting_truncates_as_snprintf_does) {
-    const varve_query_desc desc = {.terms = {{f->health, 0}, {f->enemy, VARVE_WITHOUT}}};
-    char text[9];
-    CHECK_EQ(varve_query_format(f->world, &desc, NULL, 0), 14);
-    CHECK_EQ(varve_query_format(f->world, &desc, text, sizeof text), 14);
-    CHECK_TEXT(text, "Health, ");
 }

@@ -317,8 +317,9 @@ static varve_verdict join_the_hunt(varve_context *call) {
 
 static varve_verdict count_the_hunt(varve_context *call) {
     hunt *game = call->user;
-    game->counted = varve_referrers(call->world, game->prey, game->bond, NULL, 0) +
-                    varve_walk_referrers(call->world, game->prey, game->bond, NULL, 0);
+    size_t all;
+    varve_referrers_transitive(call->world, game->prey, game->bond, NULL, 0, &all);
+    game->counted = varve_referrers(call->world, game->prey, game->bond, NULL, 0) + all;
     return VARVE_CONTINUE;
 }
 
@@ -389,16 +390,24 @@ WORLD_TEST(referrers, a_walk_visits_each_entity_once_and_the_nearest_first) {
              varve_set(world, base, squad, &(Squad){{.items = (varve_entity[]){top, base}, .count = 2}}));
     CHECK_OK(world, varve_destroy(world, gone));
     varve_entity found[8];
-    CHECK_ENTITIES(found, varve_walk_targets(world, top, squad, found, 8), ENTITIES(right, left, base));
-    CHECK_ENTITIES(found, varve_walk_targets(world, aside, any, found, 8), ENTITIES(top, right, left, base));
-    CHECK_ENTITIES(found, varve_walk_referrers(world, base, squad, found, 8), ENTITIES(left, right, top));
-    CHECK_ENTITIES(found, varve_walk_referrers(world, base, any, found, 8),
-                   ENTITIES(left, right, top, aside));
-    CHECK_EQ(varve_walk_targets(world, aside, squad, NULL, 0), 0);
-    CHECK_REFUSED(world, varve_walk_targets(world, gone, squad, found, 8), VARVE_ERR_STALE, "stale");
+    size_t count;
+    CHECK_OK(world, varve_targets_transitive(world, top, squad, found, 8, &count));
+    CHECK_ENTITIES(found, count, ENTITIES(right, left, base));
+    CHECK_OK(world, varve_targets_transitive(world, aside, any, found, 8, &count));
+    CHECK_ENTITIES(found, count, ENTITIES(top, right, left, base));
+    CHECK_OK(world, varve_referrers_transitive(world, base, squad, found, 8, &count));
+    CHECK_ENTITIES(found, count, ENTITIES(left, right, top));
+    CHECK_OK(world, varve_referrers_transitive(world, base, any, found, 8, &count));
+    CHECK_ENTITIES(found, count, ENTITIES(left, right, top, aside));
+    CHECK_OK(world, varve_targets_transitive(world, aside, squad, NULL, 0, &count));
+    CHECK_EQ(count, 0);
+    CHECK_FAILS(world, varve_targets_transitive(world, gone, squad, found, 8, &count), VARVE_ERR_STALE,
+                "stale");
     counter_fail_from(&f->memory, 2);
-    CHECK_REFUSED(world, varve_walk_targets(world, top, squad, found, 8), VARVE_ERR_MEMORY,
-                  "a walk along references");
+    count = 1;
+    CHECK_FAILS(world, varve_targets_transitive(world, top, squad, found, 8, &count), VARVE_ERR_MEMORY,
+                "a walk along references");
+    CHECK_EQ(count, 0);
     counter_recover(&f->memory);
 }
 

@@ -22,8 +22,8 @@ static void count_release(void *block) {
 }
 
 static token *keep_token(varve_world *world, const char *name, int *releases) {
-    token *kept =
-        varve_keep(world, &(varve_keep_desc){.size = sizeof *kept, .name = name, .release = count_release});
+    token *kept = varve_binding_keep(
+        world, &(varve_binding_keep_desc){.size = sizeof *kept, .name = name, .release = count_release});
     kept->releases = releases;
     return kept;
 }
@@ -32,36 +32,38 @@ Test(binding, a_kept_block_is_released_once) {
     counter memory = {0};
     varve_world *world = varve_world_create(&(varve_world_desc){.allocator = counter_allocator(&memory)});
     int releases = 0;
-    CHECK(!varve_kept(world, "state"));
+    CHECK(!varve_binding_find(world, "state"));
     token *older = keep_token(world, "state", &releases), *newer = keep_token(world, "state", &releases);
     keep_token(world, NULL, &releases);
-    CHECK(varve_kept(world, "state") == newer && !varve_kept(world, "other") && !varve_kept(world, NULL));
-    CHECK_OK(world, varve_drop_kept(world, newer));
-    CHECK_OK(world, varve_drop_kept(world, NULL));
-    CHECK(varve_kept(world, "state") == older && releases == 1);
+    CHECK(varve_binding_find(world, "state") == newer && !varve_binding_find(world, "other") &&
+          !varve_binding_find(world, NULL));
+    CHECK_OK(world, varve_binding_drop(world, newer));
+    CHECK_OK(world, varve_binding_drop(world, NULL));
+    CHECK(varve_binding_find(world, "state") == older && releases == 1);
 
-    const char *aligned = varve_keep(world, &(varve_keep_desc){.size = 3, .align = 256});
+    const char *aligned = varve_binding_keep(world, &(varve_binding_keep_desc){.size = 3, .align = 256});
     CHECK((uintptr_t)aligned % 256 == 0 && aligned[2] == 0);
-    CHECK_REFUSED(world, varve_keep(world, &(varve_keep_desc){.align = 3}), VARVE_ERR_ARGUMENT,
-                  "power of two");
-    CHECK_REFUSED(world, varve_keep(world, &(varve_keep_desc){.size = SIZE_MAX}), VARVE_ERR_LIMIT,
-                  "past the limit");
+    CHECK_REFUSED(world, varve_binding_keep(world, &(varve_binding_keep_desc){.align = 3}),
+                  VARVE_ERR_ARGUMENT, "power of two");
+    CHECK_REFUSED(world, varve_binding_keep(world, &(varve_binding_keep_desc){.size = SIZE_MAX}),
+                  VARVE_ERR_LIMIT, "past the limit");
     counter_fail_at(&memory, 1);
-    CHECK_REFUSED(world, varve_keep(world, &(varve_keep_desc){.size = 8}), VARVE_ERR_MEMORY,
+    CHECK_REFUSED(world, varve_binding_keep(world, &(varve_binding_keep_desc){.size = 8}), VARVE_ERR_MEMORY,
                   "a binding's state");
     varve_world_destroy(world);
     CHECK(releases == 3 && memory.live_blocks == 0);
 }
 
 static bool keep_in_setup(varve_world *world, void *releases) {
-    CHECK(varve_caller_of(world).is_in_setup && varve_caller_of(world).is_busy);
+    CHECK(varve_binding_caller(world).is_in_setup && varve_binding_caller(world).is_busy);
     keep_token(world, NULL, releases);
     return *(int *)releases == 0;
 }
 
 Test(binding, blocks_follow_types_and_modules) {
     varve_world *world = varve_world_create(NULL);
-    int *cache = varve_keep(world, &(varve_keep_desc){.size = sizeof *cache, .caches_types = true});
+    int *cache =
+        varve_binding_keep(world, &(varve_binding_keep_desc){.size = sizeof *cache, .cache_types = true});
     *cache = 1;
     CHECK_OK(world, varve_unregister(world, VARVE_TAG(world, Passing)));
     CHECK_EQ(*cache, 0);
@@ -82,21 +84,21 @@ Test(binding, blocks_follow_types_and_modules) {
 }
 
 static bool register_for_owner(varve_world *world, void *owner) {
-    return varve_register_for(world, &(varve_component_desc){.name = "Brain"}, owner).id != 0;
+    return varve_binding_register(world, &(varve_component_desc){.name = "Brain"}, owner).id != 0;
 }
 
 Test(binding, a_name_has_one_owner) {
     varve_world *world = varve_world_create(NULL);
     const varve_component_desc body = {.name = "Body", .size = 4};
-    CHECK_REFUSED(
-        world,
-        varve_register_for(world, &(varve_component_desc){.name = "Body", .size = 4, .align = 3}, "bad::Body")
-            .id,
-        VARVE_ERR_ARGUMENT, "Body");
-    const varve_component first = varve_register_for(world, &body, "physics::Body");
-    CHECK(first.id && varve_register_for(world, &body, "physics::Body").id == first.id);
-    CHECK_EQ(varve_register_for(world, &body, NULL).id, first.id);
-    CHECK_REFUSED(world, varve_register_for(world, &body, "ai::Body").id, VARVE_ERR_MISMATCH,
+    CHECK_REFUSED(world,
+                  varve_binding_register(
+                      world, &(varve_component_desc){.name = "Body", .size = 4, .align = 3}, "bad::Body")
+                      .id,
+                  VARVE_ERR_ARGUMENT, "Body");
+    const varve_component first = varve_binding_register(world, &body, "physics::Body");
+    CHECK(first.id && varve_binding_register(world, &body, "physics::Body").id == first.id);
+    CHECK_EQ(varve_binding_register(world, &body, NULL).id, first.id);
+    CHECK_REFUSED(world, varve_binding_register(world, &body, "ai::Body").id, VARVE_ERR_MISMATCH,
                   "physics::Body, not ai::Body");
 
     /* A new build may move its type. */
@@ -184,21 +186,21 @@ Test(binding, placeholders_that_were_written_in_place_are_replaced) {
 
 static varve_verdict look_around(varve_context *context) {
     varve_world *world = context->world;
-    const varve_caller caller = varve_caller_of(world);
+    const varve_caller caller = varve_binding_caller(world);
     CHECK(varve_is_parallel(world) && caller.is_busy && caller.commands == context->commands);
     varve_report_error(world, VARVE_ERR_LIMIT, "first");
-    CHECK(!varve_keep(world, &(varve_keep_desc){.size = 1}));
+    CHECK(!varve_binding_keep(world, &(varve_binding_keep_desc){.size = 1}));
     CHECK_ERROR(caller.error, VARVE_ERR_BUSY, "cannot keep a block");
-    CHECK_EQ(varve_drop_kept(world, context->user), VARVE_ERR_BUSY);
+    CHECK_EQ(varve_binding_drop(world, context->user), VARVE_ERR_BUSY);
     return VARVE_CONTINUE;
 }
 
 Test(binding, a_parallel_system_has_its_own_buffer_and_error) {
     varve_world *world = varve_world_create(NULL);
-    const varve_caller outside = varve_caller_of(world);
+    const varve_caller outside = varve_binding_caller(world);
     CHECK(!varve_is_parallel(world) && !outside.is_busy && !outside.commands &&
           outside.error == varve_last_error(world));
-    void *block = varve_keep(world, &(varve_keep_desc){.size = 1});
+    void *block = varve_binding_keep(world, &(varve_binding_keep_desc){.size = 1});
     CHECK_OK(world, varve_system_add(
                         world, &(varve_system_desc){.name = "look", .run = look_around, .user = block}));
     CHECK_FAILS(world, varve_step(world, 1), VARVE_ERR_PARTIAL, "first");

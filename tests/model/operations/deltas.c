@@ -16,14 +16,13 @@ static void seek_in_a_recording(replica *r, varve_snapshot *before, const varve_
                                 uint32_t flags) {
     char path[64];
     tape_make_file(path);
-    varve_recorder *recorder =
-        varve_recorder_create(path, &(varve_recorder_desc){.is_synchronous = true}, NULL);
+    varve_recorder *recorder = varve_recorder_create(path, &(varve_recorder_desc){.synchronous = true}, NULL);
     CHECK(!before || varve_recorder_add(recorder, 0, before, NULL, 0, NULL) == VARVE_OK);
     CHECK_EQ(varve_recorder_add(recorder, 1, snapshot, NULL, 0, NULL), VARVE_OK);
     CHECK_EQ(varve_recorder_finish(recorder, NULL), VARVE_OK);
     varve_snapshot_destroy(before);
     varve_recording *recording = varve_recording_open(path, NULL, NULL);
-    ATTEMPT(r, VARVE_OK, varve_recording_seek(recording, r->world, 1, flags));
+    ATTEMPT(r, VARVE_OK, varve_recording_seek(r->world, recording, 1, flags));
     varve_recording_close(recording);
     CHECK_EQ(remove(path), 0);
 }

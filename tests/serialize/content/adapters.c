@@ -168,7 +168,7 @@ static varve_status reload(varve_world *world, dialogue_type *type, uint32_t fla
 static void reload_with_flags(fixture *f, uint32_t flags) {
     dialogue_type type;
     dialogue_describe(&type, flags);
-    type.fields[0].is_unsaved = true; /* a reload keeps it all the same */
+    type.fields[0].unsaved = true; /* a reload keeps it all the same */
     CHECK_OK(f->world, reload(f->world, &type, flags));
     const varve_component dialogue = varve_lookup(f->world, "Dialogue");
     varve_entity crowd[30];

@@ -30,7 +30,7 @@ static varve_content *read_prefab(const varve_world *world, const char *name, va
 
 static void open_with(workshop *w, shelf *host) {
     workshop_open_empty(w, SMALL_CHUNK);
-    CHECK_OK(w->world, varve_open_prefabs(w->world, &(varve_prefabs_desc){read_prefab, host}));
+    CHECK_OK(w->world, varve_prefabs_open(w->world, &(varve_prefabs_desc){read_prefab, host}));
 }
 
 /* It outlasts the world that it came from. */
@@ -373,7 +373,7 @@ Test(prefab_files, an_override_of_a_field_that_is_gone_is_named_and_kept) {
     CHECK_HAS(save(after.world, 0, &kept), "{\"path\": \"Gun.damage\", \"value\": \"9\"}");
     check_rewrites(kept.data);
     varve_override orphan;
-    CHECK_EQ(varve_list_overrides(after.world, varve_find(after.world, "post"), "Gun.damage", &orphan, 1), 1);
+    CHECK_EQ(list_overrides(after.world, varve_find(after.world, "post"), "Gun.damage", &orphan, 1), 1);
     CHECK_EQ(orphan.kind, VARVE_OVERRIDE_ORPHAN);
     CHECK_OK(after.world, varve_revert_overrides(after.world, orphan.entity, NULL));
     CHECK(!strstr(save(after.world, 0, &again), "\"path\": \"Gun"));
@@ -470,7 +470,7 @@ WORKSHOP_TEST(prefab_files, what_would_lose_links_is_refused) {
     static file bytes;
     place(world, w->tower, "gate");
     varve_world *closed = varve_world_create(NULL);
-    CHECK_FAILS(closed, load(closed, save(world, 0, &bytes)), VARVE_ERR_MISSING, "varve_open_prefabs");
+    CHECK_FAILS(closed, load(closed, save(world, 0, &bytes)), VARVE_ERR_MISSING, "varve_prefabs_open");
     CHECK_EQ(varve_entity_count(closed), 0);
     varve_world_destroy(closed);
 
@@ -482,9 +482,9 @@ WORKSHOP_TEST(prefab_files, what_would_lose_links_is_refused) {
 
     shelf host = {{{"pair", LEVEL("{}, {}")}, {"broken", "{\"varve\": 2,\n\"entities\": [}"}}, 0};
     CHECK_REFUSED(world, varve_load_prefab(world, "pair"), VARVE_ERR_MISSING, "no prefab has that name");
-    varve_open_prefabs(world, &(varve_prefabs_desc){read_prefab, &host});
-    CHECK_REFUSED(world, varve_load_prefab(world, "pair"), VARVE_ERR_MISSING, "one root");
-    CHECK_REFUSED(world, varve_load_prefab(world, "broken"), VARVE_ERR_MISSING, "line 2");
+    varve_prefabs_open(world, &(varve_prefabs_desc){read_prefab, &host});
+    CHECK_REFUSED(world, varve_load_prefab(world, "pair"), VARVE_ERR_FORMAT, "one root");
+    CHECK_REFUSED(world, varve_load_prefab(world, "broken"), VARVE_ERR_FORMAT, "line 2");
     CHECK_REFUSED(world, varve_load_prefab(world, NULL), VARVE_ERR_ARGUMENT, "no name");
     CHECK_OK(world, varve_set_prefab_name(world, w->tower, "tower"));
     CHECK_FAILS(world, varve_set_prefab_name(world, w->gun, "tower"), VARVE_ERR_EXISTS, "is taken");

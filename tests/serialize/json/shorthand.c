@@ -97,7 +97,7 @@ JSON_TEST(json_shorthand, bars_join_flags) {
                                    .size = 1,
                                    .enumerators = layers,
                                    .enumerator_count = LENGTH(layers),
-                                   .is_bit_flags = is_declared};
+                                   .bit_flags = is_declared};
         const varve_component type = varve_register(
             f->world, &(varve_component_desc){.name = "Hits", .size = 1, .fields = &field, .field_count = 1});
         CHECK_OK(f->world, level_load(f->world, ENTITIES({"name" : "a", "Hits" : {"layers" : "Ground|Air"}},

@@ -47,8 +47,7 @@ WORLD_TEST(json_streaming, a_cell_is_the_same_text_whatever_else_is_loaded) {
 
 static void load_text(varve_world *world, const char *text) {
     varve_content *content = read_text(world, text, strlen(text));
-    CHECK_OK(world,
-             varve_stream_load(world, content, &(varve_stream_desc){.prune = VARVE_PRUNE_BELOW}, NULL));
+    CHECK_OK(world, varve_stream_load(world, content, &(varve_stream_desc){.prune = VARVE_PRUNE_BELOW}));
     varve_content_destroy(content);
 }
 

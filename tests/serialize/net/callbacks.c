@@ -48,7 +48,7 @@ Test(net_callbacks, an_observer_may_close_the_recording_during_its_seek) {
     varve_world *world = m.tape.game.world;
     open_recording(&m);
     observe(&m, close_on_notice);
-    CHECK_OK(world, varve_recording_seek(m.recording, world, tape_number(2), VARVE_RESTORE_NOTIFY));
+    CHECK_OK(world, varve_recording_seek(world, m.recording, tape_number(2), VARVE_RESTORE_NOTIFY));
     CHECK(m.calls > 0 && m.memory.live_blocks == 0);
     CHECK_EQ(varve_checksum(world, 0), varve_snapshot_checksum(m.tape.states[2], 0));
     tape_close(&m.tape);
@@ -93,7 +93,7 @@ Test(net_callbacks, external_state_may_read_or_close_the_recording_during_its_se
 
     desc.save = close_on_save;
     CHECK(varve_external_register(world, &desc).id);
-    CHECK_FAILS(world, varve_recording_seek(m.recording, world, tape_number(3), 0), VARVE_ERR_ARGUMENT,
+    CHECK_FAILS(world, varve_recording_seek(world, m.recording, tape_number(3), 0), VARVE_ERR_ARGUMENT,
                 "a callback has closed the recording");
     CHECK_EQ(m.memory.live_blocks, 0);
     tape_close(&m.tape);

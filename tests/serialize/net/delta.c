@@ -167,7 +167,7 @@ Test(delta, a_world_with_no_game_code_takes_the_types_that_are_described) {
     CHECK_OK(p.sender.world, varve_events_open(p.sender.world, p.sender.types[ZOO_SPOT]));
     for (size_t frame = 0; frame < 30; frame++) {
         varve_snapshot *now = varve_snapshot_take(p.sender.world, 0);
-        CHECK_EQ(varve_delta_write(p.sent, now, &p.delta, &(varve_delta_desc){.describes_types = true}, NULL),
+        CHECK_EQ(varve_delta_write(p.sent, now, &p.delta, &(varve_delta_desc){.describe_types = true}, NULL),
                  VARVE_OK);
         if (frame == 0) {
             CHECK_FAILS(bare, varve_delta_apply(bare, p.delta.data, p.delta.size, 0), VARVE_ERR_MISMATCH,
@@ -175,7 +175,7 @@ Test(delta, a_world_with_no_game_code_takes_the_types_that_are_described) {
             CHECK(!varve_lookup(bare, "Spot").id);
         }
         CHECK_OK(bare, varve_delta_apply_with(bare, p.delta.data, p.delta.size,
-                                              &(varve_delta_apply_desc){.adds_types = true}));
+                                              &(varve_delta_apply_desc){.add_types = true}));
         CHECK_EQ(varve_checksum(bare, 0), varve_snapshot_checksum(now, 0));
         varve_snapshot_destroy(p.sent);
         p.sent = now;

@@ -68,7 +68,7 @@ Test(delta_damage, a_sound_envelope_can_still_be_newer_or_lie) {
 
 Test(delta_damage, no_change_to_a_body_makes_an_unsound_world) {
     peers p;
-    open_with_a_delta(&p, &(varve_delta_desc){.compression = -1, .describes_types = true});
+    open_with_a_delta(&p, &(varve_delta_desc){.compression = -1, .describe_types = true});
     varve_world *world = p.receiver.world;
     varve_snapshot *base = varve_snapshot_take(world, 0);
     const forgery message = {p.delta.data, p.delta.size};
@@ -119,7 +119,7 @@ static void check_hostile(const hostile *cases, size_t count, bool has_base) {
         const forgery message =
             forge_delta(has_base ? varve_checksum(world, 0) : 0, cases[i].body, cases[i].size);
         CHECK_EQ(try_delta(&p, message.data, message.size,
-                           &(varve_delta_apply_desc){.adds_types = true, .max_bytes = 1 << 20}),
+                           &(varve_delta_apply_desc){.add_types = true, .max_bytes = 1 << 20}),
                  cases[i].status);
         CHECK_ERROR(varve_last_error(world), cases[i].status, cases[i].cause);
         CHECK_VALID(world);

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const varve_recording_desc without_the_game = {.adds_types = true};
+static const varve_recording_desc without_the_game = {.add_types = true};
 
 static void add_world(varve_recorder *recorder, varve_world *world, uint64_t frame) {
     varve_snapshot *snapshot = varve_snapshot_take(world, 0);
@@ -18,13 +18,13 @@ static void add_world(varve_recorder *recorder, varve_world *world, uint64_t fra
 static varve_recording *reopen(varve_recorder *recorder, const char *path) {
     CHECK_EQ(varve_recorder_finish(recorder, NULL), VARVE_OK);
     varve_recording *recording = varve_recording_open(path, &without_the_game, NULL);
-    CHECK(recording && !varve_recording_measure(recording).problem);
+    CHECK(recording && !varve_recording_inspect(recording).problem);
     return recording;
 }
 
 Test(recording, every_frame_comes_back_in_any_order_with_or_without_the_game) {
     const varve_recorder_desc descs[] = {{.keyframe_interval = 7, .max_pending = 1},
-                                         {.is_synchronous = true, .compression = -1},
+                                         {.synchronous = true, .compression = -1},
                                          {.keyframe_interval = 1, .compression = 5}};
     for (size_t kind = 0; kind < LENGTH(descs); kind++) {
         tape t;
@@ -49,7 +49,7 @@ Test(recording, it_lists_its_frames_and_names_one_that_it_lacks) {
     tape t;
     tape_record(&t, 12, &(varve_recorder_desc){.keyframe_interval = 5});
     varve_recording *recording = varve_recording_open(t.path, NULL, NULL);
-    const varve_recording_info info = varve_recording_measure(recording);
+    const varve_recording_info info = varve_recording_inspect(recording);
     CHECK(info.version == VARVE_RECORDING_VERSION && info.release == VARVE_VERSION && !info.problem);
     CHECK(info.frame_count == 12 && info.keyframe_count == 3);
     uint64_t size = 19 + 41;
@@ -63,13 +63,13 @@ Test(recording, it_lists_its_frames_and_names_one_that_it_lacks) {
     CHECK_EQ(varve_recording_frame_at(recording, 12).checksum, 0);
 
     varve_world *world = varve_world_create(NULL);
-    CHECK_FAILS(world, varve_recording_seek(recording, world, 99, 0), VARVE_ERR_MISSING,
+    CHECK_FAILS(world, varve_recording_seek(world, recording, 99, 0), VARVE_ERR_MISSING,
                 "frame 99 is not in it: it holds frames 100 to 113");
-    CHECK_FAILS(world, varve_recording_seek(recording, world, 105, 0), VARVE_ERR_MISSING, "105 was skipped");
-    CHECK_FAILS(world, varve_recording_seek(recording, world, 114, 0), VARVE_ERR_MISSING, "114 is not in it");
-    CHECK_FAILS(world, varve_recording_seek(recording, world, 102, 0), VARVE_ERR_MISMATCH, "not registered");
-    CHECK_FAILS(world, varve_recording_seek(recording, world, 100, 1), VARVE_ERR_ARGUMENT, "flag");
-    CHECK_FAILS(world, varve_recording_seek(NULL, world, 100, 0), VARVE_ERR_ARGUMENT, "`recording` is NULL");
+    CHECK_FAILS(world, varve_recording_seek(world, recording, 105, 0), VARVE_ERR_MISSING, "105 was skipped");
+    CHECK_FAILS(world, varve_recording_seek(world, recording, 114, 0), VARVE_ERR_MISSING, "114 is not in it");
+    CHECK_FAILS(world, varve_recording_seek(world, recording, 102, 0), VARVE_ERR_MISMATCH, "not registered");
+    CHECK_FAILS(world, varve_recording_seek(world, recording, 100, 1), VARVE_ERR_ARGUMENT, "flag");
+    CHECK_FAILS(world, varve_recording_seek(world, NULL, 100, 0), VARVE_ERR_ARGUMENT, "`recording` is NULL");
     varve_world_destroy(world);
     varve_recording_close(recording);
     tape_close(&t);
@@ -95,7 +95,7 @@ Test(recording, one_from_a_release_with_other_checksums_reads_whole_and_plays_as
     counter memory = {0};
     varve_recording *recording = varve_recording_open_memory(
         file.data, file.size, &(varve_recording_desc){.allocator = counter_allocator(&memory)}, NULL);
-    CHECK_EQ(varve_recording_measure(recording).release, VARVE_VERSION + 100);
+    CHECK_EQ(varve_recording_inspect(recording).release, VARVE_VERSION + 100);
     CHECK(varve_recording_frame_at(recording, 3).checksum != varve_snapshot_checksum(t.states[3], 0));
     for (size_t i = 0; i < t.count; i++) {
         tape_check_frame(&t, recording, t.game.world, i);
@@ -122,8 +122,8 @@ Test(recording, values_that_no_checksum_covers_arrive_when_frames_are_skipped) {
         add_world(recorder, world, frame);
     }
     varve_recording *recording = reopen(recorder, t.path);
-    CHECK_OK(world, varve_recording_seek(recording, world, 0, 0));
-    CHECK_OK(world, varve_recording_seek(recording, world, 3, 0));
+    CHECK_OK(world, varve_recording_seek(world, recording, 0, 0));
+    CHECK_OK(world, varve_recording_seek(world, recording, 3, 0));
     CHECK_EQ(*(const uint32_t *)varve_get(world, entity, noise), 2);
     varve_recording_close(recording);
     tape_close(&t);
@@ -153,7 +153,7 @@ WORLD_TEST(recording, observers_and_local_components_never_see_the_frames_on_the
                                                    .component = f->enemy,
                                                    .callback = count_notice,
                                                    .user = &count});
-    CHECK_OK(f->world, varve_recording_seek(recording, f->world, 2, VARVE_RESTORE_NOTIFY));
+    CHECK_OK(f->world, varve_recording_seek(f->world, recording, 2, VARVE_RESTORE_NOTIFY));
     CHECK_EQ(count, 1);
     const Buffer *buffer = varve_get(f->world, staying, f->buffer);
     CHECK(buffer && buffer->handle == 7);
@@ -185,7 +185,7 @@ Test(recording, a_scene_with_tasks_and_events_runs_on_from_a_frame) {
     add_world(recorder, game.world, 1);
     varve_recording *recording = reopen(recorder, path);
 
-    CHECK_OK(viewer.world, varve_recording_seek(recording, viewer.world, 1, VARVE_RESTORE_NOTIFY));
+    CHECK_OK(viewer.world, varve_recording_seek(viewer.world, recording, 1, VARVE_RESTORE_NOTIFY));
     CHECK_SCRIPT(&viewer, "+second.A' >second.A'");
     theatre_step(&game, 4);
     theatre_step(&viewer, 4);
@@ -222,7 +222,7 @@ Test(recording, a_type_that_changes_starts_a_keyframe_even_if_it_was_absent_mean
         varve_world *world = varve_world_create(NULL);
         check_context("frame %zu", i);
         CHECK_EQ(frame.is_keyframe, i == 0 || versions[i] > 1);
-        CHECK_OK(world, varve_recording_seek(recording, world, i, 0));
+        CHECK_OK(world, varve_recording_seek(world, recording, i, 0));
         CHECK_EQ(varve_checksum(world, 0), frame.checksum);
         varve_world_destroy(world);
     }
@@ -250,7 +250,7 @@ Test(recording, keyframes_follow_the_size_of_the_deltas_and_types_are_described_
     }
     varve_recording *recording = reopen(recorder, path);
     CHECK(varve_recording_frame_at(recording, 300).is_keyframe);
-    CHECK_EQ(varve_recording_measure(recording).keyframe_count, 2 + BUSY / 9);
+    CHECK_EQ(varve_recording_inspect(recording).keyframe_count, 2 + BUSY / 9);
     const uint8_t *file = tape_read_file(path, &(size_t){0});
     const size_t second = 19 + 41 + varve_recording_frame_at(recording, 0).state_size + 41;
     CHECK_EQ(file[second + 23], 0); /* the first delta's flags */
@@ -283,10 +283,10 @@ Test(recording, a_history_is_written_out_with_its_inputs) {
     CHECK_EQ(varve_recorder_add_history(recorder, history, NULL, NULL, NULL), VARVE_OK);
     varve_history_destroy(history);
     varve_recording *recording = reopen(recorder, t.path);
-    CHECK_EQ(varve_recording_measure(recording).frame_count, 8);
+    CHECK_EQ(varve_recording_inspect(recording).frame_count, 8);
     varve_bytes input = {0};
     for (uint64_t frame = 11; frame >= 4; frame--) {
-        CHECK_OK(world, varve_recording_seek(recording, world, frame, 0));
+        CHECK_OK(world, varve_recording_seek(world, recording, frame, 0));
         CHECK_EQ(varve_checksum(world, 0), checksums[frame]);
         CHECK_EQ(varve_recording_input(recording, frame, &input, NULL), VARVE_OK);
         CHECK(frame > 9 ? input.size == 0 : input.size == 8 && memcmp(input.data, &frame, 8) == 0);
@@ -305,12 +305,12 @@ Test(recording, it_can_be_read_while_it_is_written) {
         CHECK_EQ(varve_recorder_flush(recorder, NULL), VARVE_OK);
         varve_recording *recording = varve_recording_open(t.path, &without_the_game, NULL);
         CHECK_EQ(tape_add(&t, recorder, NULL), VARVE_OK);
-        const varve_recording_info info = varve_recording_measure(recording);
+        const varve_recording_info info = varve_recording_inspect(recording);
         CHECK(info.frame_count == count && strstr(info.problem, "unfinished"));
         if (count > 0) {
             tape_check_frame(&t, recording, world, count - 1);
         } else {
-            CHECK_FAILS(world, varve_recording_seek(recording, world, 0, 0), VARVE_ERR_MISSING, "no frames");
+            CHECK_FAILS(world, varve_recording_seek(world, recording, 0, 0), VARVE_ERR_MISSING, "no frames");
         }
         varve_recording_close(recording);
     }
@@ -347,7 +347,7 @@ Test(recording, bad_arguments_are_named_and_the_recorder_goes_on) {
     CHECK_ERROR(&error, VARVE_ERR_ARGUMENT, "`history` is NULL");
     CHECK_EQ(varve_recorder_add(recorder, 6, t.states[1], NULL, 0, NULL), VARVE_OK);
     varve_recording *recording = reopen(recorder, t.path);
-    CHECK_EQ(varve_recording_measure(recording).frame_count, 2);
+    CHECK_EQ(varve_recording_inspect(recording).frame_count, 2);
 
     varve_recording_input(recording, 5, NULL, &error);
     CHECK_ERROR(&error, VARVE_ERR_ARGUMENT, "`bytes` is NULL");
@@ -360,6 +360,6 @@ Test(recording, bad_arguments_are_named_and_the_recorder_goes_on) {
     CHECK_ERROR(&error, VARVE_ERR_IO, "it is not an ordinary file");
     CHECK(!varve_recording_open_memory(NULL, 1, NULL, &error));
     CHECK_ERROR(&error, VARVE_ERR_ARGUMENT, "`data` is NULL");
-    CHECK_EQ(varve_recording_measure(NULL).frame_count, 0);
+    CHECK_EQ(varve_recording_inspect(NULL).frame_count, 0);
     tape_close(&t);
 }

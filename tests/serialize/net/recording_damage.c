@@ -13,7 +13,7 @@ enum {
     FRAMES = 6
 };
 
-static const varve_recording_desc without_the_game = {.adds_types = true};
+static const varve_recording_desc without_the_game = {.add_types = true};
 static const varve_recorder_desc two_keyframes = {.keyframe_interval = 4};
 
 typedef struct sample {
@@ -62,7 +62,7 @@ Test(recording_damage, a_file_that_is_cut_anywhere_has_its_whole_frames) {
             CHECK_ERROR(&error, VARVE_ERR_FORMAT, "cut short");
             continue;
         }
-        const varve_recording_info info = varve_recording_measure(recording);
+        const varve_recording_info info = varve_recording_inspect(recording);
         CHECK(info.frame_count == frames_within(&s, size) && strstr(info.problem, "cut short"));
         if (info.frame_count > 0 && size - s.ends[info.frame_count - 1] < 2) {
             tape_check_frame(&s.tape, recording, s.world, info.frame_count - 1);
@@ -79,7 +79,7 @@ Test(recording_damage, a_frame_whose_bytes_never_reached_the_disk_is_left_out) {
     memset(s.file.data + torn, 0, s.file.size - torn);
     varve_recording *recording =
         varve_recording_open_memory(s.file.data, s.file.size, &without_the_game, NULL);
-    const varve_recording_info info = varve_recording_measure(recording);
+    const varve_recording_info info = varve_recording_inspect(recording);
     CHECK(info.frame_count == 3 && info.keyframe_count == 1 && strstr(info.problem, "damaged at byte"));
     tape_check_frame(&s.tape, recording, s.world, 2);
     varve_recording_close(recording);
@@ -97,7 +97,7 @@ static bool is_refused(sample *s, varve_recording *recording, size_t index) {
         return true;
     }
     varve_bytes_release(&input);
-    const varve_status status = varve_recording_seek(recording, s->world, tape_number(index), 0);
+    const varve_status status = varve_recording_seek(s->world, recording, tape_number(index), 0);
     if (status != VARVE_OK) {
         CHECK_FAILED(s->world, status, VARVE_ERR_FORMAT, "cannot seek in a recording: frame 10");
         CHECK_EQ(varve_checksum(s->world, 0), checksum);
@@ -114,7 +114,7 @@ Test(recording_damage, any_damaged_byte_is_noticed_and_the_next_keyframe_still_r
         s.file.data[at] ^= 0x10;
         varve_recording *recording =
             varve_recording_open_memory(s.file.data, s.file.size, &without_the_game, &error);
-        const varve_recording_info info = varve_recording_measure(recording);
+        const varve_recording_info info = varve_recording_inspect(recording);
         const size_t index = frames_within(&s, at);
         if (!recording) {
             CHECK(at < SPLICE_START_SIZE && error.status == VARVE_ERR_FORMAT);
@@ -162,7 +162,7 @@ Test(recording_damage, heads_that_no_recorder_writes_are_refused) {
 static void splice_delta(forgery *file, uint64_t number, const varve_snapshot *before,
                          const varve_snapshot *after) {
     varve_bytes delta = {0};
-    CHECK_EQ(varve_delta_write(before, after, &delta, &(varve_delta_desc){.describes_types = true}, NULL),
+    CHECK_EQ(varve_delta_write(before, after, &delta, &(varve_delta_desc){.describe_types = true}, NULL),
              VARVE_OK);
     splice_frame(file, before ? SPLICE_DELTA : SPLICE_KEYFRAME, number, delta.data, delta.size);
     varve_bytes_release(&delta);
@@ -173,8 +173,8 @@ static void check_not_sought(forgery file, uint64_t frame, uint64_t max_bytes, v
     varve_world *world = varve_world_create(NULL);
     const uint64_t checksum = varve_checksum(world, 0);
     varve_recording *recording = varve_recording_open_memory(
-        file.data, file.size, &(varve_recording_desc){.max_bytes = max_bytes, .adds_types = true}, NULL);
-    CHECK_FAILS(world, varve_recording_seek(recording, world, frame, 0), status, text);
+        file.data, file.size, &(varve_recording_desc){.max_bytes = max_bytes, .add_types = true}, NULL);
+    CHECK_FAILS(world, varve_recording_seek(world, recording, frame, 0), status, text);
     CHECK_EQ(varve_checksum(world, 0), checksum);
     varve_recording_close(recording);
     varve_world_destroy(world);
@@ -222,7 +222,7 @@ Test(recording_damage, a_run_of_small_deltas_can_claim_neither_memory_nor_time) 
         growing.data, growing.size, &(varve_recording_desc){.max_bytes = LIMIT}, NULL);
     varve_world *follower = varve_world_create(&(varve_world_desc){.like = world});
     uint64_t frame = 0;
-    while (varve_recording_seek(recording, follower, frame, 0) == VARVE_OK) {
+    while (varve_recording_seek(follower, recording, frame, 0) == VARVE_OK) {
         frame++;
     }
     CHECK_ERROR(varve_last_error(follower), VARVE_ERR_LIMIT, "its world grows past the limit");
@@ -252,7 +252,7 @@ Test(recording_damage, a_file_that_shrinks_while_it_is_open_is_an_error) {
     open_sample(&s);
     varve_recording *recording = varve_recording_open(s.tape.path, &without_the_game, NULL);
     CHECK_EQ(truncate(s.tape.path, 100), 0);
-    CHECK_FAILS(s.world, varve_recording_seek(recording, s.world, 101, 0), VARVE_ERR_IO, "has shrunk");
+    CHECK_FAILS(s.world, varve_recording_seek(s.world, recording, 101, 0), VARVE_ERR_IO, "has shrunk");
     varve_recording_close(recording);
     close_sample(&s);
 }
@@ -279,7 +279,7 @@ Test(recording_damage, a_full_disk_is_reported_and_leaves_the_frames_before) {
     CHECK_ERROR(&finished, VARVE_ERR_IO, "frame 103 was not written");
 
     varve_recording *recording = varve_recording_open(again.path, &without_the_game, NULL);
-    CHECK_EQ(varve_recording_measure(recording).frame_count, 3);
+    CHECK_EQ(varve_recording_inspect(recording).frame_count, 3);
     tape_check_frame(&again, recording, s.world, 2);
     varve_recording_close(recording);
     tape_close(&again);
@@ -290,7 +290,7 @@ Test(recording_damage, writing_survives_each_failed_allocation) {
     tape t;
     tape_record(&t, 3, NULL);
     counter memory = {0};
-    const varve_recorder_desc desc = {.is_synchronous = true, .allocator = counter_allocator(&memory)};
+    const varve_recorder_desc desc = {.synchronous = true, .allocator = counter_allocator(&memory)};
     for (size_t nth = 1, failures = 1; failures > 0; nth++) {
         check_context("allocation %zu", nth);
         counter_fail_at(&memory, nth);
@@ -306,7 +306,7 @@ Test(recording_damage, writing_survives_each_failed_allocation) {
         CHECK(count == t.count || error.status == VARVE_ERR_MEMORY);
         CHECK_EQ(memory.live_blocks, 0);
         varve_recording *recording = varve_recording_open(t.path, NULL, NULL);
-        CHECK(!recorder || varve_recording_measure(recording).frame_count == count);
+        CHECK(!recorder || varve_recording_inspect(recording).frame_count == count);
         varve_recording_close(recording);
     }
     tape_close(&t);
@@ -316,7 +316,7 @@ Test(recording_damage, reading_survives_each_failed_allocation) {
     sample s;
     open_sample(&s);
     counter memory = {0};
-    const varve_recording_desc desc = {.adds_types = true, .allocator = counter_allocator(&memory)};
+    const varve_recording_desc desc = {.add_types = true, .allocator = counter_allocator(&memory)};
     const uint64_t checksum = varve_checksum(s.world, 0);
     for (size_t nth = 1, failures = 1; failures > 0; nth += 1 + nth / 16) {
         check_context("allocation %zu", nth);
@@ -324,7 +324,7 @@ Test(recording_damage, reading_survives_each_failed_allocation) {
         varve_error error;
         varve_recording *recording = varve_recording_open(s.tape.path, &desc, &error);
         const varve_status status =
-            recording ? varve_recording_seek(recording, s.world, 101, 0) : error.status;
+            recording ? varve_recording_seek(s.world, recording, 101, 0) : error.status;
         failures = counter_recover(&memory);
         if (status == VARVE_OK) {
             failures = 0;

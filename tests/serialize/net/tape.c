@@ -65,7 +65,7 @@ void tape_record(tape *t, size_t count, const varve_recorder_desc *desc) {
 
 void tape_check_frame(const tape *t, varve_recording *recording, varve_world *world, size_t index) {
     const varve_snapshot *state = t->states[index];
-    CHECK_OK(world, varve_recording_seek(recording, world, tape_number(index), 0));
+    CHECK_OK(world, varve_recording_seek(world, recording, tape_number(index), 0));
     CHECK_VALID(world);
     CHECK_EQ(varve_checksum(world, 0), varve_snapshot_checksum(state, 0));
     const char *name = varve_describe(t->game.world, t->game.types[ZOO_NOISE])->name;

@@ -17,7 +17,9 @@ WORKSHOP_TEST(linked, an_instance_is_a_plain_copy_that_knows_its_source) {
 
     varve_entity listed[2];
     const varve_entity loose = varve_instantiate(world, w->tower, 0);
-    CHECK_EQ(varve_instances_of(world, w->tower, listed, 2), 1);
+    size_t count;
+    CHECK_OK(world, varve_instances_of(world, w->tower, listed, 2, &count));
+    CHECK_EQ(count, 1);
     CHECK_EQ(listed[0], gate);
     set_number(world, w->tower, "Position.x", 9);
     update(world);
@@ -218,8 +220,8 @@ WORKSHOP_TEST(linked, an_entity_that_leaves_its_instance_or_loses_its_prefab_is_
     const varve_entity gate = place(world, w->tower, "gate"), gun = at(world, gate, "gun");
     const varve_entity other = place(world, w->tower, "other"), last = place(world, w->tower, "last");
     varve_set_parent(world, gun, 0);
-    CHECK_OK(world, varve_unlink_instance(world, other));
-    CHECK_FAILS(world, varve_unlink_instance(world, other), VARVE_ERR_MISSING, "not the root");
+    CHECK_OK(world, varve_unpack_instance(world, other));
+    CHECK_FAILS(world, varve_unpack_instance(world, other), VARVE_ERR_MISSING, "not the root");
     set_number(world, w->gun, "Position.y", 6);
     update(world);
     CHECK(number(world, gun, "Position.y") == 5 && number(world, at(world, other, "gun"), "Position.y") == 5);
@@ -309,7 +311,7 @@ WORKSHOP_TEST(linked, an_instance_keeps_its_own_member_of_a_group) {
 
 DIALOGUE_TEST(linked, values_with_adapters_follow_field_by_field) {
     varve_world *world = f->world;
-    CHECK_OK(world, varve_open_prefabs(world, NULL));
+    CHECK_OK(world, varve_prefabs_open(world, NULL));
     const varve_entity prefab = varve_create(world);
     dialogue_put(type, world, prefab, 3, prefab);
     varve_set_prefab_root(world, prefab, true);
@@ -351,9 +353,9 @@ WORKSHOP_TEST(linked, bad_arguments_are_refused) {
     CHECK_REFUSED(world, varve_instantiate_linked(world, plain, 0), VARVE_ERR_ARGUMENT, "is not a prefab");
     CHECK_REFUSED(world, varve_instantiate_linked(world, dead, 0), VARVE_ERR_STALE, "not alive");
     CHECK_REFUSED(world, varve_create_variant(world, w->tower, dead), VARVE_ERR_STALE, "not alive");
-    CHECK_FAILS(world, varve_instantiate_linked_many(world, w->tower, 0, SIZE_MAX, NULL), VARVE_ERR_LIMIT,
-                "max_slot");
-    CHECK_REFUSED(world, varve_instances_of(world, w->tower, NULL, 1), VARVE_ERR_ARGUMENT, "NULL");
+    CHECK_FAILS(world, varve_instances_of(world, w->tower, NULL, 1, &(size_t){0}), VARVE_ERR_ARGUMENT,
+                "NULL");
+    CHECK_FAILS(world, varve_instances_of(world, w->tower, NULL, 0, NULL), VARVE_ERR_ARGUMENT, "`count`");
     const varve_entity flag = at(world, place(world, w->tower, "gate"), "flag"),
                        box = add_child(world, 0, "box");
     varve_set_prefab_root(world, box, true);
@@ -368,18 +370,20 @@ WORKSHOP_TEST(linked, bad_arguments_are_refused) {
     CHECK_EQ(inside, VARVE_ERR_BUSY);
 
     varve_world *closed = varve_world_create(&(varve_world_desc){.max_slot = 3});
-    CHECK_FAILS(closed, varve_update_instances(closed), VARVE_ERR_ARGUMENT, "varve_open_prefabs");
+    CHECK_FAILS(closed, varve_update_instances(closed), VARVE_ERR_ARGUMENT, "varve_prefabs_open");
     CHECK(!varve_instance_root(closed, plain) && !varve_prefab_name(closed, plain));
-    CHECK_OK(closed, varve_open_prefabs(closed, NULL));
+    CHECK_OK(closed, varve_prefabs_open(closed, NULL));
     const varve_entity prefab = varve_create(closed);
     varve_set_prefab_root(closed, prefab, true);
-    CHECK_FAILS(closed, varve_instantiate_linked_many(closed, prefab, 0, 3, NULL), VARVE_ERR_LIMIT,
-                "max_slot");
-    CHECK_EQ(varve_entity_count(closed), 1);
+    add_child(closed, prefab, "part");
+    CHECK_REFUSED(closed, varve_instantiate_linked(closed, prefab, 0), VARVE_ERR_LIMIT, "max_slot");
+    CHECK_EQ(varve_entity_count(closed), 2);
     varve_world_destroy(closed);
     CHECK(varve_update_instances(NULL) == VARVE_ERR_ARGUMENT &&
-          varve_open_prefabs(NULL, NULL) == VARVE_ERR_ARGUMENT);
-    CHECK(!varve_instance_source(NULL, plain) && !varve_list_overrides(NULL, plain, NULL, NULL, 0));
+          varve_prefabs_open(NULL, NULL) == VARVE_ERR_ARGUMENT);
+    size_t count = 1;
+    CHECK_EQ(varve_overrides_of(NULL, plain, NULL, NULL, 0, &count), VARVE_ERR_ARGUMENT);
+    CHECK(count == 0 && !varve_instance_source(NULL, plain));
 }
 
 /* ---- The cost of an update ---- */
@@ -429,8 +433,9 @@ WORKSHOP_TEST(linked, an_update_reads_and_writes_only_the_parts_whose_source_cha
     for (varve_entity each = 0; (each = varve_next_entity(world, each));) {
         CHECK_OK(world, varve_set(world, each, letter, NULL));
     }
-    CHECK_OK(world, varve_instantiate_linked_many(world, w->tower, 0, INSTANCES, NULL));
-    CHECK_OK(world, varve_instantiate_linked_many(world, hut, 0, 10, NULL));
+    for (size_t i = 0; i < INSTANCES + 10; i++) {
+        CHECK(varve_instantiate_linked(world, i < INSTANCES ? w->tower : hut, 0) != 0);
+    }
     varve_observe(world,
                   &(varve_observer_desc){.events = VARVE_ON_SET, .callback = count_notice, .user = &notices});
 

@@ -25,18 +25,18 @@ WORKSHOP_TEST(overrides, each_is_listed_with_a_path_that_selects_it) {
     CHECK_TEXT(overrides_text(world, gun), "gun:+Target gun:varve.Off.Shield");
     CHECK_TEXT(overrides_text(world, w->tower), "");
     varve_override found;
-    CHECK_EQ(varve_list_overrides(world, gun, "Shield", &found, 1), 1);
+    CHECK_EQ(list_overrides(world, gun, "Shield", &found, 1), 1);
     CHECK(found.kind == VARVE_OVERRIDE_TOGGLED && found.component.id == w->shield.id &&
           found.source == w->gun);
-    CHECK_EQ(varve_list_overrides(world, gate, "Position", NULL, 0), 1);
+    CHECK_EQ(list_overrides(world, gate, "Position", NULL, 0), 1);
     varve_clear_last_error(world);
-    CHECK_EQ(varve_list_overrides(world, gate, "Position.y", NULL, 0), 0);
+    CHECK_EQ(list_overrides(world, gate, "Position.y", NULL, 0), 0);
     CHECK_OK(world, varve_last_error(world)->status);
-    CHECK_REFUSED(world, varve_list_overrides(world, gate, "Position.z", NULL, 0), VARVE_ERR_MISSING,
-                  "no field \"z\"");
+    CHECK_FAILS(world, varve_overrides_of(world, gate, "Position.z", NULL, 0, &(size_t){0}),
+                VARVE_ERR_MISSING, "no field \"z\"");
 
-    for (size_t left = varve_list_overrides(world, gate, NULL, NULL, 0); left > 0; left--) {
-        CHECK_EQ(varve_list_overrides(world, gate, NULL, &found, 1), left);
+    for (size_t left = list_overrides(world, gate, NULL, NULL, 0); left > 0; left--) {
+        CHECK_EQ(list_overrides(world, gate, NULL, &found, 1), left);
         CHECK_OK(world, varve_revert_overrides(world, found.entity, found.path));
     }
     const char *expected = values_text(w, w->tower);
@@ -58,7 +58,7 @@ WORKSHOP_TEST(overrides, a_child_that_comes_back_is_referred_to_again) {
     varve_destroy(world, at(world, gate, "gun"));
     set_number(world, gate, "Position.x", 40);
     varve_override list[2];
-    CHECK_EQ(varve_list_overrides(world, gate, NULL, list, 2), 2);
+    CHECK_EQ(list_overrides(world, gate, NULL, list, 2), 2);
     CHECK_OK(world, varve_revert_overrides(world, list[1].entity, list[1].path));
     CHECK_TEXT(tree_text(world, gate), "gate(gun(barrel) flag)");
     CHECK_EQ(((const Target *)varve_get(world, gate, w->f.target))->entity, at(world, gate, "gun"));
@@ -150,7 +150,7 @@ WORKSHOP_TEST(overrides, a_struct_goes_by_field_and_an_array_or_a_list_whole) {
     static const varve_field fields[] = {VARVE_STRUCT_FIELD(Stats, speed, speed),
                                          VARVE_ARRAY(Stats, slots, VARVE_I32),
                                          VARVE_LIST_FIELD(Stats, labels, varve_string, VARVE_STRING),
-                                         VARVE_FIELD_WITH(Stats, cache, VARVE_I32, .is_unsaved = true)};
+                                         VARVE_FIELD_WITH(Stats, cache, VARVE_I32, .unsaved = true)};
     varve_set(world, w->tower,
               varve_register(world, &(varve_component_desc){.name = "Stats",
                                                             .size = sizeof(Stats),

@@ -10,7 +10,7 @@ void workshop_open_empty(workshop *w, size_t chunk_size) {
     w->world = w->f.world;
     w->shield = VARVE_COMPONENT_WITH(w->world, VARVE_TOGGLE | VARVE_SPARSE, Shield,
                                      VARVE_FIELD(Shield, points, VARVE_I32));
-    CHECK_OK(w->world, varve_open_prefabs(w->world, NULL));
+    CHECK_OK(w->world, varve_prefabs_open(w->world, NULL));
 }
 
 void workshop_open(workshop *w, size_t chunk_size) {
@@ -39,10 +39,17 @@ varve_entity add_child(varve_world *world, varve_entity parent, const char *name
 }
 
 varve_entity place(varve_world *world, varve_entity prefab, const char *name) {
-    varve_entity root = 0;
-    CHECK_OK(world, varve_instantiate_linked_many(world, prefab, 0, 1, &root));
+    const varve_entity root = varve_instantiate_linked(world, prefab, 0);
+    CHECK_OK(world, root ? VARVE_OK : varve_last_error(world)->status);
     CHECK_OK(world, varve_set_name(world, root, name));
     return root;
+}
+
+size_t list_overrides(varve_world *world, varve_entity entity, const char *path, varve_override *out,
+                      size_t capacity) {
+    size_t count;
+    CHECK_OK(world, varve_overrides_of(world, entity, path, out, capacity, &count));
+    return count;
 }
 
 varve_entity at(varve_world *world, varve_entity root, const char *path) {
@@ -152,7 +159,7 @@ const char *values_text(workshop *w, varve_entity root) {
 
 const char *overrides_text(varve_world *world, varve_entity entity) {
     static varve_override list[512];
-    const size_t count = varve_list_overrides(world, entity, NULL, list, LENGTH(list));
+    const size_t count = list_overrides(world, entity, NULL, list, LENGTH(list));
     CHECK_LE(count, LENGTH(list));
     text *to = new_text();
     for (size_t i = 0; i < count; i++) {

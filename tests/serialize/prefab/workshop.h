@@ -49,6 +49,10 @@ int64_t number(varve_world *world, varve_entity entity, const char *path);
 void set_number(varve_world *world, varve_entity entity, const char *path, int64_t value);
 void update(varve_world *world);
 
+/** The count that varve_overrides_of gives. The call must succeed. */
+size_t list_overrides(varve_world *world, varve_entity entity, const char *path, varve_override *out,
+                      size_t capacity);
+
 /* Each text lasts until the second call of these after it. */
 
 /** The names in a subtree, such as "tower(gun(barrel) flag)". */

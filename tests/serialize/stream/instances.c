@@ -23,7 +23,7 @@ static varve_content *read_prefab(const varve_world *world, const char *name, va
 static void make_castle(fixture *f, castle *c, const char *name) {
     varve_world *world = f->world;
     *c = (castle){.tower = cells_make(f, 1, 0)};
-    CHECK_OK(world, varve_open_prefabs(world, &(varve_prefabs_desc){read_prefab, c}));
+    CHECK_OK(world, varve_prefabs_open(world, &(varve_prefabs_desc){read_prefab, c}));
     cells_make(f, 2, c->tower);
     cells_make(f, 3, c->tower);
     CHECK_OK(world, varve_set_prefab_root(world, c->tower, true));
@@ -56,7 +56,9 @@ static void check_linked(const fixture *f, varve_world *world, int32_t points) {
     CHECK_OK(world, varve_update_instances(world));
     CHECK_EQ(health_of(f, world, varve_first_child(world, gate)), 50);
     CHECK_EQ(health_of(f, world, varve_last_child(world, gate)), points);
-    CHECK_EQ(varve_list_overrides(world, gate, NULL, NULL, 0), 1);
+    size_t count;
+    CHECK_OK(world, varve_overrides_of(world, gate, NULL, NULL, 0, &count));
+    CHECK_EQ(count, 1);
 }
 
 WORLD_TEST(stream_instances, a_reference_to_a_part_holds_and_a_level_follows_the_prefab) {
@@ -64,7 +66,7 @@ WORLD_TEST(stream_instances, a_reference_to_a_part_holds_and_a_level_follows_the
     make_castle(f, &c, "tower");
     for (uint32_t flags = 0; flags <= VARVE_SAVE_LEVEL; flags += VARVE_SAVE_LEVEL) {
         varve_content *cell = cells_save(f->world, varve_find_id(f->world, 10), flags);
-        CHECK_OK(f->world, varve_unload(f->world, varve_find_id(f->world, 10)));
+        CHECK_OK(f->world, varve_stream_unload(f->world, varve_find_id(f->world, 10)));
         CHECK(varve_is_away(f->world, c.flag));
         if (flags) {
             CHECK_OK(f->world, varve_set(f->world, varve_find_id(f->world, 3), f->health, &(Health){8}));
@@ -86,7 +88,7 @@ WORLD_TEST(stream_instances, a_reload_keeps_parts_and_prunes_no_named_prefab) {
         CHECK_OK(f->world, varve_set(f->world, c.flag, f->buffer, NULL));
         CHECK_OK(f->world, varve_destroy(f->world, c.gun));
         CHECK_OK(f->world,
-                 varve_stream_load(f->world, level, &(varve_stream_desc){.prune = VARVE_PRUNE_ALL}, NULL));
+                 varve_stream_load(f->world, level, &(varve_stream_desc){.prune = VARVE_PRUNE_ALL}));
         CHECK(varve_has(f->world, c.flag, f->buffer) && varve_entity_count(f->world) == 8);
         check_linked(f, f->world, 7);
         varve_content_destroy(level);
@@ -103,8 +105,8 @@ WORLD_TEST(stream_instances, a_prefab_may_refer_to_an_entity_that_has_died) {
     CHECK_OK(f->world, varve_set(f->world, c.tower, f->target, &door));
     CHECK_OK(f->world, varve_destroy(f->world, door));
     varve_content *cell = cells_save(f->world, c.cell, VARVE_SAVE_LEVEL);
-    CHECK_OK(f->world, varve_unload(f->world, c.cell));
-    CHECK_OK(f->world, varve_stream_load(f->world, cell, NULL, NULL));
+    CHECK_OK(f->world, varve_stream_unload(f->world, c.cell));
+    CHECK_OK(f->world, varve_stream_load(f->world, cell, NULL));
     check_linked(f, f->world, 7);
     varve_content_destroy(cell);
 }
@@ -145,8 +147,8 @@ WORLD_TEST(stream_instances, a_cell_may_use_a_prefab_that_has_only_an_id) {
     make_castle(f, &c, NULL);
     varve_content *cell = cells_save(f->world, c.cell, VARVE_SAVE_LEVEL);
     CHECK_OK(f->world, varve_set(f->world, varve_find_id(f->world, 3), f->target, &c.hero));
-    CHECK_OK(f->world, varve_unload(f->world, c.cell));
-    CHECK_OK(f->world, varve_stream_load(f->world, cell, NULL, NULL));
+    CHECK_OK(f->world, varve_stream_unload(f->world, c.cell));
+    CHECK_OK(f->world, varve_stream_load(f->world, cell, NULL));
     CHECK_EQ(cells_target(f->world, c.flag, f->target), c.hero);
     check_linked(f, f->world, 7);
     varve_content_destroy(cell);
@@ -163,12 +165,13 @@ WORLD_TEST(stream_instances, reads_a_prefab_that_the_world_lacks_and_reloads_its
     CHECK_OK(world, varve_destroy(world, c.tower));
 
     varve_file_report report;
-    CHECK_OK(world, varve_stream_load(world, cell, &(varve_stream_desc){.parent = c.hero}, &report));
+    CHECK_OK(world,
+             varve_stream_load(world, cell, &(varve_stream_desc){.parent = c.hero, .report = &report}));
     CHECK(c.reads == 1 && report.root_count == 1 && varve_parent(world, report.roots[0]) == c.hero);
     CHECK(!varve_parent(world, varve_find_id(world, 1)));
     check_linked(f, world, 7);
 
-    CHECK_OK(world, varve_stream_load(world, tower, NULL, NULL));
+    CHECK_OK(world, varve_stream_load(world, tower, NULL));
     CHECK_OK(world, varve_update_instances(world));
     CHECK_TEXT(varve_prefab_name(world, varve_find_id(world, 1)), "tower");
     CHECK_EQ(health_of(f, world, varve_last_child(world, varve_first_child(world, report.roots[0]))), 3);
@@ -184,8 +187,7 @@ WORLD_TEST(stream_instances, a_missing_prefab_is_named_and_the_rest_is_loaded) {
     varve_content *cell = cells_save(f->world, c.cell, VARVE_SAVE_LEVEL);
     CHECK_OK(f->world, varve_destroy(f->world, c.cell));
     CHECK_OK(f->world, varve_destroy(f->world, c.tower));
-    CHECK_FAILS(f->world, varve_stream_load(f->world, cell, NULL, NULL), VARVE_ERR_PARTIAL,
-                "'tower' is missing");
+    CHECK_FAILS(f->world, varve_stream_load(f->world, cell, NULL), VARVE_ERR_PARTIAL, "'tower' is missing");
     CHECK(varve_first_child(f->world, varve_find_id(f->world, 10)) != 0);
     varve_content_destroy(cell);
 }
@@ -196,7 +198,7 @@ WORLD_TEST(stream_instances, a_step_takes_a_whole_instance_and_notices_an_update
     varve_world *world = f->world;
     CHECK(varve_instantiate_linked(world, c.tower, c.cell));
     varve_content *cell = cells_save(world, c.cell, VARVE_SAVE_LEVEL);
-    CHECK_OK(world, varve_unload(world, c.cell));
+    CHECK_OK(world, varve_stream_unload(world, c.cell));
     varve_loader *loader = cells_prepare(world, cell, NULL);
     CHECK_OK(world, varve_loader_commit(loader, 2));
     CHECK(varve_loader_remaining(loader) == 3 && !varve_is_away(world, c.flag));
@@ -206,7 +208,7 @@ WORLD_TEST(stream_instances, a_step_takes_a_whole_instance_and_notices_an_update
 
     for (size_t nth = 1;; nth++) {
         counter_fail_at(&f->memory, nth);
-        const varve_status status = varve_stream_load(world, cell, NULL, NULL);
+        const varve_status status = varve_stream_load(world, cell, NULL);
         if (counter_recover(&f->memory) == 0) {
             CHECK_OK(world, status);
             break;

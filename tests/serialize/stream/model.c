@@ -106,7 +106,7 @@ static bool stream_cell(atlas *a, size_t cell) {
     CHECK(a->file_count < LENGTH(a->files));
     a->now.files[cell] = a->files[a->file_count++] =
         cells_save(world, root, pick(&a->random, 2) ? VARVE_SAVE_LEVEL : 0);
-    CHECK_OK(world, varve_unload(world, root));
+    CHECK_OK(world, varve_stream_unload(world, root));
     return true;
 }
 

@@ -33,7 +33,7 @@ WORLD_TEST(stream_reload, keeps_handles_and_what_no_file_holds) {
     CHECK_OK(world, varve_set_parent(world, room, door));
 
     varve_file_report report;
-    CHECK_OK(world, varve_stream_load(world, level, NULL, &report));
+    CHECK_OK(world, varve_stream_load(world, level, &(varve_stream_desc){.report = &report}));
     CHECK(report.entity_count == 3 && report.root_count == 1 && report.roots[0] == room);
     CHECK(report.entities[0] == room && report.entities[1] == door && report.entities[2] == lamp);
     CHECK(health_of(f, door) == 2 && health_of(f, room) == 1 && !varve_has(world, door, f->enemy));
@@ -63,7 +63,7 @@ WORLD_TEST(stream_reload, writes_only_what_differs) {
                   .id);
     }
     const varve_tick mark = varve_mark(world);
-    CHECK_OK(world, varve_stream_load(world, level, NULL, NULL));
+    CHECK_OK(world, varve_stream_load(world, level, NULL));
     CHECK_EQ(notices, 1);
     CHECK_LE(varve_hierarchy_tick(world), mark);
     varve_content_destroy(level);
@@ -143,21 +143,20 @@ WORLD_TEST(stream_reload, refuses_bad_input_and_changes_nothing) {
     CHECK_OK(world, varve_set(world, door, varve_lookup(world, "varve.Id"), &(varve_id){1}));
     varve_content *twice = varve_content_capture(world, NULL);
     const uint64_t before = varve_checksum(world, 0);
-    CHECK_FAILS(world, varve_stream_load(world, twice, NULL, NULL), VARVE_ERR_EXISTS,
+    CHECK_FAILS(world, varve_stream_load(world, twice, NULL), VARVE_ERR_EXISTS,
                 "entities 0 and 1 of the content both have the id 0000000000000001");
-    CHECK_FAILS(world, varve_stream_load(world, content, &(varve_stream_desc){.parent = extra}, NULL),
+    CHECK_FAILS(world, varve_stream_load(world, content, &(varve_stream_desc){.parent = extra}),
                 VARVE_ERR_CYCLE, "own entity 0000000000000001");
-    CHECK_FAILS(world, varve_stream_load(world, content, &(varve_stream_desc){.parent = 99}, NULL),
-                VARVE_ERR_STALE, "alive");
-    CHECK_FAILS(world,
-                varve_stream_load(world, content, &(varve_stream_desc){.limits.max_entities = 2}, NULL),
+    CHECK_FAILS(world, varve_stream_load(world, content, &(varve_stream_desc){.parent = 99}), VARVE_ERR_STALE,
+                "alive");
+    CHECK_FAILS(world, varve_stream_load(world, content, &(varve_stream_desc){.limits.max_entities = 2}),
                 VARVE_ERR_LIMIT, "max_entities");
-    CHECK_FAILS(world, varve_stream_load(world, NULL, NULL, NULL), VARVE_ERR_ARGUMENT, "NULL");
-    CHECK_EQ(varve_stream_load(NULL, content, NULL, NULL), VARVE_ERR_ARGUMENT);
+    CHECK_FAILS(world, varve_stream_load(world, NULL, NULL), VARVE_ERR_ARGUMENT, "NULL");
+    CHECK_EQ(varve_stream_load(NULL, content, NULL), VARVE_ERR_ARGUMENT);
     CHECK_EQ(varve_checksum(world, 0), before);
 
     varve_world *small = varve_world_create(&(varve_world_desc){.max_slot = 2});
-    CHECK_FAILS(small, varve_stream_load(small, content, NULL, NULL), VARVE_ERR_LIMIT, "max_slot");
+    CHECK_FAILS(small, varve_stream_load(small, content, NULL), VARVE_ERR_LIMIT, "max_slot");
     CHECK_EQ(varve_entity_count(small), 0);
     varve_world_destroy(small);
     varve_content_destroy(twice);
@@ -191,7 +190,7 @@ WORLD_TEST(stream_reload, names_a_component_that_a_kept_one_excludes) {
     varve_content *content = cells_save(world, door, 0);
     CHECK_OK(world, varve_remove(world, door, open));
     CHECK_OK(world, varve_add(world, door, held, NULL));
-    CHECK_FAILS(world, varve_stream_load(world, content, NULL, NULL), VARVE_ERR_EXISTS, "'Open' and 'Held'");
+    CHECK_FAILS(world, varve_stream_load(world, content, NULL), VARVE_ERR_EXISTS, "'Open' and 'Held'");
     CHECK(varve_has(world, door, held));
     varve_content_destroy(content);
 }

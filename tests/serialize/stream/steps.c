@@ -23,7 +23,7 @@ static varve_content *make_ring(fixture *f) {
 }
 
 static void check_ring(const fixture *f, const varve_file_report *report) {
-    CHECK(report && report->entity_count == RING + 1 && report->root_count == 1);
+    CHECK(report->entity_count == RING + 1 && report->root_count == 1);
     varve_entity child = varve_first_child(f->world, report->roots[0]);
     for (size_t i = 0; i < RING; i++, child = varve_next_sibling(f->world, child)) {
         CHECK_EQ(child, report->entities[1 + i]);
@@ -35,24 +35,27 @@ static void check_ring(const fixture *f, const varve_file_report *report) {
 
 WORLD_TEST(stream_steps, an_entity_is_away_until_its_turn) {
     varve_content *content = make_ring(f);
-    varve_loader *loader = cells_prepare(f->world, content, NULL);
+    varve_file_report report = {.entity_count = 1};
+    varve_loader *loader = cells_prepare(f->world, content, &(varve_stream_desc){.report = &report});
     varve_content_destroy(content);
     CHECK(varve_entity_count(f->world) == 0 && varve_loader_remaining(loader) == RING + 1);
     CHECK_OK(f->world, varve_loader_commit(loader, 2));
     const varve_entity first = varve_first_child(f->world, varve_entity_at(f->world, 1));
     CHECK(varve_is_away(f->world, cells_target(f->world, first, f->target)));
     CHECK(varve_entity_count(f->world) == 3 && varve_loader_remaining(loader) == RING - 1);
-    CHECK(!varve_loader_report(loader));
+    CHECK(report.entity_count == 0 && !report.roots);
     CHECK_OK(f->world, varve_loader_commit(loader, 0));
     CHECK_OK(f->world, varve_loader_commit(loader, 1));
     CHECK(varve_loader_remaining(loader) == 0 && varve_entity_count(f->world) == RING + 1);
-    check_ring(f, varve_loader_report(loader));
     varve_loader_destroy(loader);
+    check_ring(f, &report);
+    varve_file_report_release(&report);
 }
 
 WORLD_TEST(stream_steps, a_step_that_fails_changes_nothing_and_can_be_tried_again) {
     varve_content *content = make_ring(f);
-    varve_loader *loader = cells_prepare(f->world, content, NULL);
+    varve_file_report report = {.entity_count = 1};
+    varve_loader *loader = cells_prepare(f->world, content, &(varve_stream_desc){.report = &report});
     for (size_t nth = 1; varve_loader_remaining(loader) > 0; nth++) {
         varve_create(f->world); /* it takes the handle that the last attempt chose */
         const uint64_t before = varve_checksum(f->world, 0);
@@ -68,8 +71,9 @@ WORLD_TEST(stream_steps, a_step_that_fails_changes_nothing_and_can_be_tried_agai
         CHECK(status == VARVE_OK || (status == VARVE_ERR_MEMORY && varve_checksum(f->world, 0) == before));
         nth = status == VARVE_OK ? 0 : nth;
     }
-    check_ring(f, varve_loader_report(loader));
     varve_loader_destroy(loader);
+    check_ring(f, &report);
+    varve_file_report_release(&report);
     varve_content_destroy(content);
 }
 
@@ -78,13 +82,15 @@ WORLD_TEST(stream_steps, skips_the_children_of_a_parent_that_has_gone) {
     CHECK_OK(f->world, varve_set(f->world, cells_make(f, 4, 0), f->target, &late));
     varve_content *content = cells_save(f->world, 0, 0);
     CHECK_OK(f->world, varve_destroy(f->world, root));
-    varve_loader *loader = cells_prepare(f->world, content, NULL);
+    varve_file_report report = {.entity_count = 1};
+    varve_loader *loader = cells_prepare(f->world, content, &(varve_stream_desc){.report = &report});
     CHECK_OK(f->world, varve_loader_commit(loader, 1));
-    CHECK_OK(f->world, varve_unload(f->world, varve_find_id(f->world, 1)));
+    CHECK_OK(f->world, varve_stream_unload(f->world, varve_find_id(f->world, 1)));
     CHECK_OK(f->world, varve_loader_commit(loader, 0));
-    const varve_entity *entities = varve_loader_report(loader)->entities;
+    const varve_entity *entities = report.entities;
     CHECK(entities[1] == 0 && varve_is_away(f->world, entities[2]) && varve_entity_count(f->world) == 2);
     CHECK_EQ(cells_target(f->world, entities[3], f->target), entities[2]);
+    varve_file_report_release(&report);
     varve_loader_destroy(loader);
     varve_content_destroy(content);
 }
@@ -113,7 +119,7 @@ WORLD_TEST(stream_steps, refuses_calls_out_of_turn) {
     CHECK_FAILS(world, varve_loader_commit(loader, 1), VARVE_ERR_MISMATCH, "'Health'");
     varve_loader_destroy(loader);
 
-    CHECK(!varve_loader_create(NULL, NULL) && !varve_loader_report(NULL) && !varve_loader_remaining(NULL));
+    CHECK(!varve_loader_create(NULL, NULL) && !varve_loader_remaining(NULL));
     CHECK_EQ(varve_loader_prepare(NULL, content, NULL), VARVE_ERR_ARGUMENT);
     CHECK_EQ(varve_loader_commit(NULL, 0), VARVE_ERR_ARGUMENT);
     varve_loader_destroy(NULL);
@@ -162,7 +168,7 @@ WORLD_TEST(stream_steps, moves_a_value_that_cannot_be_copied) {
     const Dialogue *value = varve_get(f->world, varve_find_id(f->world, 2), unique);
     CHECK(dialogue_number(value) == 5);
     CHECK(varve_is_away(f->world, value->replies.items[0].speaker));
-    CHECK_OK(f->world, varve_unload(f->world, varve_find_id(f->world, 2)));
+    CHECK_OK(f->world, varve_stream_unload(f->world, varve_find_id(f->world, 2)));
     CHECK_EQ(type.counts.live, 1); /* the initial value */
     varve_content_destroy(content);
 }

@@ -55,7 +55,7 @@ WORLD_TEST(unload, keeps_references_and_runs_no_policy) {
     const map m = make_map(f);
     varve_content *cell = cells_save(f->world, m.cell, 0);
     CHECK_OK(f->world, varve_set(f->world, m.door, f->buffer, NULL));
-    CHECK_OK(f->world, varve_unload(f->world, m.cell));
+    CHECK_OK(f->world, varve_stream_unload(f->world, m.cell));
     CHECK_VALID(f->world);
     CHECK(!varve_is_alive(f->world, m.cell) && !varve_is_alive(f->world, m.crate));
     CHECK(varve_is_away(f->world, m.door) && !varve_is_away(f->world, m.key) &&
@@ -63,7 +63,7 @@ WORLD_TEST(unload, keeps_references_and_runs_no_policy) {
     CHECK(!varve_has(f->world, m.door, f->health) && !varve_has(f->world, m.door, f->buffer));
     CHECK(varve_has(f->world, m.door, VARVE_DISABLED) && !varve_parent(f->world, m.door));
 
-    CHECK_OK(f->world, varve_stream_load(f->world, cell, NULL, NULL));
+    CHECK_OK(f->world, varve_stream_load(f->world, cell, NULL));
     CHECK_EQ(varve_find_id(f->world, DOOR), m.door);
     check_joined(f, f->world, m.types);
     varve_content_destroy(cell);
@@ -71,7 +71,7 @@ WORLD_TEST(unload, keeps_references_and_runs_no_policy) {
 
 WORLD_TEST(unload, destroying_an_entity_that_is_away_runs_the_policies) {
     const map m = make_map(f);
-    CHECK_OK(f->world, varve_unload(f->world, m.cell));
+    CHECK_OK(f->world, varve_stream_unload(f->world, m.cell));
     CHECK_OK(f->world, varve_destroy(f->world, m.door));
     CHECK(!varve_is_alive(f->world, m.key));
     CHECK_EQ(((const Route *)varve_get(f->world, m.hero, m.types.route))->stops.count, 1);
@@ -84,11 +84,11 @@ WORLD_TEST(unload, a_resource_keeps_an_entity_away_and_a_local_component_does_no
     const varve_entity hero = cells_make(f, HERO, 0);
     CHECK_OK(f->world, varve_set(f->world, hero, pick, &cell));
     CHECK_OK(f->world, varve_resource_set(f->world, f->target, &door));
-    CHECK_OK(f->world, varve_unload(f->world, cell));
+    CHECK_OK(f->world, varve_stream_unload(f->world, cell));
     CHECK(varve_is_away(f->world, door) && !varve_is_alive(f->world, cell));
 
     CHECK_OK(f->world, varve_resource_remove(f->world, f->target, NULL));
-    CHECK_OK(f->world, varve_unload(f->world, hero));
+    CHECK_OK(f->world, varve_stream_unload(f->world, hero));
     CHECK_EQ(varve_entity_count(f->world), 0);
 }
 
@@ -97,11 +97,11 @@ WORLD_TEST(unload, references_survive_a_save_into_a_world_that_never_streamed) {
     varve_world *other = fixture_twin(f);
     varve_content *cell = cells_save(f->world, m.cell, VARVE_SAVE_LEVEL);
     varve_bytes save = {0};
-    CHECK_OK(f->world, varve_unload(f->world, m.cell));
+    CHECK_OK(f->world, varve_stream_unload(f->world, m.cell));
     CHECK_OK(f->world, varve_save_memory(f->world, &save, NULL));
     CHECK_OK(other, varve_load_memory(other, save.data, save.size, NULL));
     CHECK(varve_is_away(other, varve_find_id(other, DOOR)));
-    CHECK_OK(other, varve_stream_load(other, cell, NULL, NULL));
+    CHECK_OK(other, varve_stream_load(other, cell, NULL));
     check_joined(f, other, m.types);
     varve_bytes_release(&save);
     varve_content_destroy(cell);
@@ -112,13 +112,13 @@ WORLD_TEST(unload, is_one_step_of_an_undo_stack) {
     const map m = make_map(f);
     varve_content *cell = cells_save(f->world, m.cell, 0);
     varve_undo_stack *undo = varve_undo_create(f->world, NULL);
-    CHECK_OK(f->world, varve_unload(f->world, m.cell));
+    CHECK_OK(f->world, varve_stream_unload(f->world, m.cell));
     CHECK_OK(f->world, varve_undo_commit(undo, "unload"));
     CHECK_OK(f->world, varve_undo(undo, 0));
     check_joined(f, f->world, m.types);
     CHECK_OK(f->world, varve_redo(undo, 0));
     CHECK(varve_is_away(f->world, m.door));
-    CHECK_OK(f->world, varve_stream_load(f->world, cell, NULL, NULL));
+    CHECK_OK(f->world, varve_stream_load(f->world, cell, NULL));
     CHECK_OK(f->world, varve_undo_commit(undo, "load"));
     check_joined(f, f->world, m.types);
     CHECK_OK(f->world, varve_undo(undo, 0));
@@ -153,15 +153,15 @@ WORLD_TEST(unload, refuses_what_would_lose_a_cell_or_its_references) {
                   "roots");
     varve_content *plain =
         varve_content_capture(world, &(varve_save_desc){.roots = &m.cell, .root_count = 1});
-    CHECK_OK(world, varve_unload(world, m.cell));
+    CHECK_OK(world, varve_stream_unload(world, m.cell));
     CHECK_REFUSED(world, varve_stream_capture(world, &(varve_save_desc){.roots = &m.door, .root_count = 1}),
                   VARVE_ERR_MISSING, "is away");
     CHECK_REFUSED(world, varve_stream_capture(world, &(varve_save_desc){.roots = &m.cell, .root_count = 1}),
                   VARVE_ERR_STALE, "alive");
-    CHECK_FAILS(world, varve_unload(world, m.cell), VARVE_ERR_STALE, "alive");
+    CHECK_FAILS(world, varve_stream_unload(world, m.cell), VARVE_ERR_STALE, "alive");
     CHECK_FAILS(world, varve_content_load(world, plain, NULL), VARVE_ERR_EXISTS, "0000000000000002");
     varve_content_destroy(plain);
-    CHECK(varve_unload(NULL, 1) == VARVE_ERR_ARGUMENT && !varve_stream_capture(NULL, NULL));
+    CHECK(varve_stream_unload(NULL, 1) == VARVE_ERR_ARGUMENT && !varve_stream_capture(NULL, NULL));
     CHECK(!varve_is_away(NULL, 1));
     varve_content_destroy(cell);
 }
@@ -178,7 +178,7 @@ WORLD_TEST(unload, changes_nothing_without_memory) {
     for (size_t nth = 1;; nth++) {
         CHECK_EQ(varve_checksum(f->world, 0), before);
         counter_fail_from(&f->memory, nth);
-        const varve_status status = varve_unload(f->world, m.cell);
+        const varve_status status = varve_stream_unload(f->world, m.cell);
         counter_recover(&f->memory);
         if (status == VARVE_OK) {
             break;
@@ -190,7 +190,7 @@ WORLD_TEST(unload, changes_nothing_without_memory) {
     for (size_t nth = 1;; nth++) {
         CHECK_EQ(varve_checksum(f->world, 0), unloaded);
         counter_fail_at(&f->memory, nth);
-        const varve_status status = varve_stream_load(f->world, cell, NULL, NULL);
+        const varve_status status = varve_stream_load(f->world, cell, NULL);
         counter_recover(&f->memory);
         if (status == VARVE_OK) {
             break;
@@ -206,7 +206,7 @@ DIALOGUE_TEST(unload, restores_references_in_a_list_with_an_adapter) {
     dialogue_put(type, f->world, cell, 5, hero);
     dialogue_put(type, f->world, hero, 5, cell);
     varve_content *content = cells_save(f->world, cell, 0);
-    CHECK_OK(f->world, varve_unload(f->world, cell));
+    CHECK_OK(f->world, varve_stream_unload(f->world, cell));
     CHECK(varve_is_away(f->world, cell));
     cells_load(f->world, content, NULL, 1);
     const Dialogue *value = varve_get(f->world, cell, dialogue);
@@ -221,11 +221,11 @@ SCENE_TEST(unload, a_scene_sees_entities_leave_and_come_but_not_a_reload) {
     CHECK_OK(world, varve_set(world, t->root, f->target, &door));
     varve_content *content = cells_save(world, door, VARVE_SAVE_LEVEL);
     theatre_take(t);
-    CHECK_OK(world, varve_unload(world, door));
+    CHECK_OK(world, varve_stream_unload(world, door));
     CHECK_SCRIPT(t, "-door.A");
-    CHECK_OK(world, varve_stream_load(world, content, &desc, NULL));
+    CHECK_OK(world, varve_stream_load(world, content, &desc));
     CHECK_SCRIPT(t, "+door.A");
-    CHECK_OK(world, varve_stream_load(world, content, &desc, NULL));
+    CHECK_OK(world, varve_stream_load(world, content, &desc));
     CHECK_SCRIPT(t, "");
     varve_content_destroy(content);
 }

@@ -18,13 +18,13 @@ typedef struct Car {
 } Car;
 
 static const varve_enumerator damages[] = {{"None", 0}, {"Fire", 1}, {"Ice", 2}, {"Rust", 4}};
-static const varve_field cache_fields[] = {VARVE_FIELD_WITH(Cache, label, VARVE_STRING, .is_unsaved = true)};
+static const varve_field cache_fields[] = {VARVE_FIELD_WITH(Cache, label, VARVE_STRING, .unsaved = true)};
 static const varve_field car_fields[] = {
     VARVE_FIELD_WITH(Car, speed, VARVE_F32, .min = -5, .max = INFINITY, .unit = "m/s",
                      .description = "Along the road"),
     VARVE_FIELD_WITH(Car, damage, VARVE_ENUM, .enumerators = damages, .enumerator_count = 4,
-                     .is_bit_flags = true),
-    VARVE_FIELD_WITH(Car, frames, VARVE_I32, .is_unsaved = true),
+                     .bit_flags = true),
+    VARVE_FIELD_WITH(Car, frames, VARVE_I32, .unsaved = true),
     VARVE_STRUCT_FIELD(Car, cache, cache_fields),
 };
 
@@ -86,8 +86,7 @@ WORLD_TEST(field_hints, those_that_make_no_sense_are_refused) {
                   VARVE_ERR_ARGUMENT, "Car.speed: its min");
     CHECK_REFUSED(
         f->world,
-        register_car(f->world, (varve_field)VARVE_FIELD_WITH(Car, frames, VARVE_I32, .is_bit_flags = true))
-            .id,
+        register_car(f->world, (varve_field)VARVE_FIELD_WITH(Car, frames, VARVE_I32, .bit_flags = true)).id,
         VARVE_ERR_ARGUMENT, "only an enum");
 }
 
@@ -187,7 +186,7 @@ Test(field_hints, a_component_with_no_saved_field_is_still_saved_as_present) {
     for (int as_json = 0; as_json < 2; as_json++) {
         varve_world *world = varve_world_create(NULL);
         const varve_component cache =
-            VARVE_COMPONENT(world, Cache, VARVE_FIELD_WITH(Cache, label, VARVE_STRING, .is_unsaved = true));
+            VARVE_COMPONENT(world, Cache, VARVE_FIELD_WITH(Cache, label, VARVE_STRING, .unsaved = true));
         varve_spawn(world, &(varve_value){cache, &(Cache){{.text = "warm"}}}, 1);
         CHECK_OK(world, transfer(world, world, as_json, &(size_t){0}));
         CHECK_TEXT(format(world, varve_entity_at(world, 2), "Cache"), "{label: \"\"}");

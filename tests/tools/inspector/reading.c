@@ -37,7 +37,7 @@ static client *open_level(void) {
                                               .unit = "m", .description = "How deep"),
                              VARVE_FIELD(Locker, tilt, VARVE_I8),
                              VARVE_FIELD_WITH(Locker, locks, VARVE_ENUM, .enumerators = locks,
-                                              .enumerator_count = 2, .is_bit_flags = true),
+                                              .enumerator_count = 2, .bit_flags = true),
                              VARVE_FIELD(Locker, is_open, VARVE_BOOL));
     shield = varve_register(
         world, &(varve_component_desc){.name = "Shield", .size = 2, .flags = VARVE_SPARSE | VARVE_TOGGLE});
@@ -150,7 +150,7 @@ Test(inspector_reading, a_query_matches_what_the_worlds_own_does) {
                                           "Target, from_reference Health",
                                           "Target, from_reference Frozen",
                                           "Locker, from_reference Health, from_reference Frozen",
-                                          "Locker, from_field.0 Shield",
+                                          "Locker, from_reference Shield",
                                           "?Target, !from_reference Health"};
     client *c = open_level();
     for (size_t i = 0; i < LENGTH(queries); i++) {
