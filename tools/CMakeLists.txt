@@ -27,9 +27,10 @@ if(VARVE_BUILD_INSPECTOR)
     target_link_libraries(varve_command PRIVATE varve::inspector)
     target_compile_definitions(varve_command PRIVATE VARVE_COMMAND_INSPECTS)
 endif()
-if(BUILD_SHARED_LIBS) # the library does not export the syntax of queries
+if(BUILD_SHARED_LIBS) # the library does not export the syntax of queries, or its helpers for text
     target_sources(varve_command PRIVATE
-        "${PROJECT_SOURCE_DIR}/core/links/query_syntax.c" "${PROJECT_SOURCE_DIR}/storage/base/guess.c")
+        "${PROJECT_SOURCE_DIR}/core/links/query_syntax.c" "${PROJECT_SOURCE_DIR}/storage/base/guess.c"
+        "${PROJECT_SOURCE_DIR}/storage/base/utf8.c")
 endif()
 if(WIN32 AND BUILD_SHARED_LIBS) # the DLL does not export these functions
     target_sources(varve_command PRIVATE "${PROJECT_SOURCE_DIR}/storage/base/filesystem_windows.c")

@@ -2,6 +2,7 @@
 
 #include "core/links/field_index.h"
 #include "core/links/hierarchy.h"
+#include "core/world/slot_bits.h"
 #include "core/world/transitions.h"
 #include "storage/base/entropy.h"
 #include "storage/base/hash.h"
@@ -174,15 +175,15 @@ static bool list_gift(giving *work, varve_entity entity) {
     return true;
 }
 
-/* `listed` has a bit for each slot, since the subtrees may overlap. */
-static bool list_subtree(giving *work, varve_entity root, uint64_t *listed) {
+/* The subtrees may overlap. */
+static bool list_subtree(giving *work, varve_entity root, varve_slot_bits listed) {
     const varve_index *index = &work->ids.world->storage.index;
     for (uint32_t slot = varve_slot(root); slot; slot = varve_next_below(index, varve_slot(root), slot)) {
-        const uint64_t bit = (uint64_t)1 << slot % 64;
-        if (!(listed[slot / 64] & bit) && !list_gift(work, varve_handle_at(index, slot))) {
+        const varve_entity entity = varve_handle_at(index, slot);
+        if (!varve_slot_bits_has(listed, entity) && !list_gift(work, entity)) {
             return false;
         }
-        listed[slot / 64] |= bit;
+        varve_slot_bits_add(listed, entity);
     }
     return true;
 }
@@ -196,12 +197,8 @@ static bool list_gifts(giving *work, const varve_entity *roots, size_t root_coun
         }
         return ok;
     }
-    const size_t words = (size_t)world->storage.head.page_count * (VARVE_PAGE_SLOTS / 64);
-    uint64_t *listed = varve_world_scratch(world, words, sizeof *listed);
-    if (!listed) {
-        return false;
-    }
-    memset(listed, 0, words * sizeof *listed);
+    varve_slot_bits listed;
+    ok = varve_slot_bits_open(&listed, world);
     for (size_t i = 0; ok && i < root_count; i++) {
         ok = !varve_is_alive(world, roots[i]) || list_subtree(work, roots[i], listed);
     }

@@ -1,6 +1,7 @@
 /* Opening a scene, the callbacks through which it tracks the world, and its root. */
 #include "core/scene/replace.h"
 #include "core/world/commands.h"
+#include "storage/base/prefix.h"
 
 /* ---- Tracking the world ---- */
 
@@ -172,7 +173,7 @@ varve_status varve_scene_check_thread(varve_world *world, const char *action) {
 
 bool varve_scene_owns(const char *name) {
     return strcmp(name, VARVE_SCENE_ROOT_NAME) == 0 || strcmp(name, VARVE_IN_SCENE_NAME) == 0 ||
-           strncmp(name, VARVE_LIFE_PREFIX, strlen(VARVE_LIFE_PREFIX)) == 0;
+           varve_has_prefix(name, VARVE_LIFE_PREFIX);
 }
 
 varve_status varve_scene_check_ordinary(varve_world *world, varve_component component, const char *action) {

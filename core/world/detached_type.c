@@ -1,11 +1,12 @@
 #include "core/world/detached_type.h"
 
+#include "storage/base/prefix.h"
+
 #include <stdio.h>
 #include <string.h>
 
 const char *varve_original_name(const varve_component_desc *twin) {
-    const size_t length = sizeof VARVE_DETACHED_PREFIX - 1;
-    return strncmp(twin->name, VARVE_DETACHED_PREFIX, length) == 0 ? twin->name + length : NULL;
+    return varve_after_prefix(twin->name, VARVE_DETACHED_PREFIX);
 }
 
 varve_component varve_detached_type(const varve_world *world, varve_component component) {

@@ -20,3 +20,13 @@ varve_status varve_world_reserve_rows(varve_world *world, varve_table **tables, 
     }
     return status;
 }
+
+bool varve_world_reserve_sparse(varve_world *world, const size_t *counts, size_t id_count) {
+    for (size_t id = 0; id < id_count; id++) {
+        varve_sparse_set *set = counts[id] > 0 ? world->storage.registry.items[id].sparse : NULL;
+        if (set && !varve_sparse_set_reserve(&world->storage, set, counts[id])) {
+            return false;
+        }
+    }
+    return true;
+}

@@ -2,6 +2,11 @@
 
 #include "core/world/world.h"
 
+void *varve_world_scratch_zeroed(varve_world *world, size_t count, size_t size) {
+    void *items = varve_world_scratch(world, count, size);
+    return items ? memset(items, 0, count * size) : NULL;
+}
+
 static void *take_scratch(size_t size, size_t align, void *world) {
     (void)align;
     return varve_world_scratch(world, size, 1);

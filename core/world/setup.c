@@ -1,4 +1,5 @@
 #include "core/world/world.h"
+#include "storage/base/prefix.h"
 
 /* ---- Pausing ---- */
 
@@ -76,9 +77,7 @@ varve_status varve_setup_register(varve_world *world, varve_setup *setup, const 
         return status;
     }
     varve_type *type = storage->registry.items[*id].type;
-    return strncmp(type->desc.name, library_prefix, sizeof library_prefix - 1) == 0
-               ? VARVE_OK
-               : claim(world, setup, type);
+    return varve_has_prefix(type->desc.name, library_prefix) ? VARVE_OK : claim(world, setup, type);
 }
 
 /* ---- Lists of code ---- */

@@ -1,5 +1,6 @@
 /* Exchanging the entities and resources of two worlds. */
 #include "core/world/world.h"
+#include "storage/base/prefix.h"
 
 #include <string.h>
 
@@ -47,11 +48,9 @@ static varve_status check_swap(varve_storage *storage, const varve_storage *othe
  * more than the other. This registers them in `to` under the same ids. It stops at the first type of the
  * program's. */
 static varve_status share_library_types(varve_world *to, const varve_world *from) {
-    static const char prefix[] = "varve.";
     for (size_t id = to->storage.registry.count; id < from->storage.registry.count; id++) {
         const varve_component_desc *desc = varve_describe(from, (varve_component){(uint32_t)id});
-        if (desc &&
-            (strncmp(desc->name, prefix, sizeof prefix - 1) != 0 || varve_lookup(to, desc->name).id)) {
+        if (desc && (!varve_has_prefix(desc->name, "varve.") || varve_lookup(to, desc->name).id)) {
             break;
         }
         if (!varve_world_copy_next_type(to, from)) {

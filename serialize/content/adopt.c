@@ -1,6 +1,7 @@
 /* Turning stand-ins into the types that have been registered since: a load whose source is the world itself,
  * so entities keep their handles and references need no remapping. */
 #include "core/world/lifecycle.h"
+#include "core/world/row_reservations.h"
 #include "serialize/content/binding.h"
 #include "serialize/content/keyed_rows.h"
 #include "serialize/content/unknown.h"
@@ -66,10 +67,10 @@ static varve_status expect_stand_ins(adoption *work) {
 
 static bool find_concerned(adoption *work) {
     const varve_storage *storage = &work->world->storage;
-    if (!(work->is_concerned = varve_binder_take(&work->binder, storage->registry.count, sizeof(bool)))) {
+    if (!(work->is_concerned =
+              varve_workspace_take_zeroed(&work->binder.space, storage->registry.count, sizeof(bool)))) {
         return false;
     }
-    memset(work->is_concerned, 0, storage->registry.count * sizeof(bool));
     for (size_t id = 0; id < storage->registry.count; id++) {
         const varve_type *type = storage->registry.items[id].type;
         const varve_type *target =
@@ -269,14 +270,13 @@ static varve_status stage_departure(adoption *work, const departure *from) {
     return VARVE_OK;
 }
 
-/* Several arrivals may go to one set, which must be reserved only once. */
 static bool reserve_sets(adoption *work) {
-    varve_storage *storage = &work->world->storage;
-    size_t *totals = varve_binder_take(&work->binder, storage->registry.count, sizeof *totals); /* by id */
+    const varve_storage *storage = &work->world->storage;
+    size_t *totals =
+        varve_workspace_take_zeroed(&work->binder.space, storage->registry.count, sizeof *totals); /* by id */
     if (!totals) {
         return false;
     }
-    memset(totals, 0, storage->registry.count * sizeof *totals);
     for (size_t i = 0; i < work->arrivals.count; i++) {
         const varve_arrival *arrival = &work->arrivals.items[i];
         for (size_t column = 0; column < arrival->column_count; column++) {
@@ -284,13 +284,7 @@ static bool reserve_sets(adoption *work) {
                 changes(&arrival->columns[column]) ? arrival->count : 0;
         }
     }
-    for (size_t i = 0; i < storage->sparse_sets.count; i++) {
-        varve_sparse_set *set = storage->sparse_sets.items[i];
-        if (totals[set->type->id] > 0 && !varve_sparse_set_reserve(storage, set, totals[set->type->id])) {
-            return false;
-        }
-    }
-    return true;
+    return varve_world_reserve_sparse(work->world, totals, storage->registry.count);
 }
 
 /* How far a table is from having only stand-ins. Adopting always moves an entity to a table that is further.

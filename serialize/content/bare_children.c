@@ -44,11 +44,10 @@ static bool is_covered(const int32_t *parents, uint8_t *facts, int32_t number) {
 
 static bool note_kind(const varve_content_view *view, const varve_workspace *space, const char *tag,
                       const char *setting, varve_notes *notes) {
-    uint8_t *facts = varve_workspace_take(space, view->entity_count, 1, 1);
+    uint8_t *facts = varve_workspace_take_zeroed(space, view->entity_count, 1);
     if (!facts) {
         return false;
     }
-    memset(facts, 0, view->entity_count);
     mark_holders(view, tag, facts, HAS_TAG);
     mark_holders(view, setting, facts, IS_COVERED | IS_DECIDED);
     size_t count = 0;

@@ -38,10 +38,9 @@ varve_status varve_binder_open(varve_binder *binder, varve_world *world, size_t 
                              .first_new_id = (uint32_t)storage->registry.count,
                              .pair_count = id_count};
     if (!varve_notes_open(&storage->memory, report, &binder->notes) ||
-        !(binder->pairs = varve_binder_take(binder, id_count, sizeof *binder->pairs))) {
+        !(binder->pairs = varve_workspace_take_zeroed(&binder->space, id_count, sizeof *binder->pairs))) {
         return status_of(binder);
     }
-    memset(binder->pairs, 0, id_count * sizeof *binder->pairs);
     return VARVE_OK;
 }
 

@@ -2,6 +2,7 @@
 #include "serialize/content/content.h"
 
 #include "serialize/content/unknown.h"
+#include "storage/base/prefix.h"
 #include "storage/types/shape_check.h"
 
 #include <assert.h>
@@ -118,7 +119,7 @@ static varve_status create_type(varve_content *content, varve_component_desc *de
         static const char verb[] = "cannot register ";
         const char *cause = content->memory.host->error.message;
         return VARVE_FAIL(content->memory.host, VARVE_ERR_FORMAT, "%s",
-                          strncmp(cause, verb, sizeof verb - 1) == 0 ? cause + sizeof verb - 1 : cause);
+                          varve_has_prefix(cause, verb) ? cause + sizeof verb - 1 : cause);
     }
     return status;
 }
@@ -129,8 +130,7 @@ varve_status varve_content_add_type(varve_content *content, const varve_componen
     if (status != VARVE_OK) {
         return status;
     }
-    if ((desc->flags & VARVE_SPARSE) &&
-        strncmp(desc->name, VARVE_SWITCH_PREFIX, sizeof VARVE_SWITCH_PREFIX - 1) == 0) {
+    if ((desc->flags & VARVE_SPARSE) && varve_has_prefix(desc->name, VARVE_SWITCH_PREFIX)) {
         return VARVE_FAIL(
             content->memory.host, VARVE_ERR_FORMAT,
             "'%.60s' is a switch, which a file does not hold as a component: list '%.60s' as off", desc->name,

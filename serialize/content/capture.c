@@ -91,10 +91,10 @@ static void choose_ignored(const capture *work) {
 
 static bool count_values(capture *work) {
     const varve_source *source = &work->source;
-    if (!(work->parts = take(work, source->table_count, sizeof *work->parts))) {
+    if (!(work->parts = varve_workspace_take_zeroed(&work->catalogue.space, source->table_count,
+                                                    sizeof *work->parts))) {
         return false;
     }
-    memset(work->parts, 0, source->table_count * sizeof *work->parts);
     for (size_t i = 0; i < work->numbering.runs.count; i++) {
         const varve_source_rows *run = &work->numbering.runs.items[i];
         work->parts[run->table].header.count += run->count;

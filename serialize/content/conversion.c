@@ -32,6 +32,11 @@ void *varve_workspace_take(const varve_workspace *space, size_t count, size_t si
     return varve_workspace_take_values(space, count, size, size, align);
 }
 
+void *varve_workspace_take_zeroed(const varve_workspace *space, size_t count, size_t size) {
+    void *items = varve_workspace_take(space, count, size, VARVE_PLAIN_ALIGN);
+    return items ? memset(items, 0, count * size) : NULL;
+}
+
 static size_t write_trail(const varve_trail *trail, char *text) {
     if (!trail) {
         return 0;

@@ -48,6 +48,9 @@ typedef struct varve_workspace {
 /* Uninitialised, and NULL after reporting; the status is then the memory's host's. */
 void *varve_workspace_take(const varve_workspace *space, size_t count, size_t size, size_t align);
 
+/* Takes zeroed items of the library's own. NULL after reporting. */
+void *varve_workspace_take_zeroed(const varve_workspace *space, size_t count, size_t size);
+
 /* The bytes of a struct that its fields cover, or all of them if it has no fields. Only these count against a
  * file's allowance, since no file stores the rest. */
 size_t varve_declared_size(const varve_field *fields, size_t count, size_t size);

@@ -11,7 +11,7 @@ const varve_content_list *varve_content_ids(const varve_content *content) {
     return ids && varve_type_is_id(varve_content_type(ids->column.type)) ? ids : NULL;
 }
 
-static int by_id(const void *left, const void *right) {
+int varve_compare_numbered_ids(const void *left, const void *right) {
     const varve_id a = ((const varve_numbered_id *)left)->id, b = ((const varve_numbered_id *)right)->id;
     return (a > b) - (a < b);
 }
@@ -23,7 +23,7 @@ varve_numbered_id *varve_sort_ids(const varve_content_list *ids, const varve_wor
         for (size_t i = 0; i < count; i++) {
             sorted[i] = (varve_numbered_id){varve_listed_id(ids, i), ids->entities[i]};
         }
-        qsort(sorted, count, sizeof *sorted, by_id);
+        qsort(sorted, count, sizeof *sorted, varve_compare_numbered_ids);
     }
     return sorted;
 }

@@ -20,6 +20,9 @@ typedef struct varve_numbered_id {
     uint32_t number;
 } varve_numbered_id;
 
+/* Orders those by id, for qsort. */
+int varve_compare_numbered_ids(const void *left, const void *right);
+
 /* The list's entries by ascending id, in the workspace. `ids` may be NULL. NULL after reporting. */
 varve_numbered_id *varve_sort_ids(const varve_content_list *ids, const varve_workspace *space);
 

@@ -6,14 +6,11 @@
 #include "serialize/content/ids.h"
 #include "serialize/content/library_types.h"
 #include "serialize/content/unknown.h"
-
-static bool begins_with(const char *name, const char *prefix) {
-    return strncmp(name, prefix, strlen(prefix)) == 0;
-}
+#include "storage/base/prefix.h"
 
 bool varve_is_running_state(const char *name) {
-    return varve_is_frame_state(name) || begins_with(name, VARVE_EXTERNAL_PREFIX) ||
-           begins_with(name, VARVE_LIFE_PREFIX) || strcmp(name, VARVE_IN_SCENE_NAME) == 0;
+    return varve_is_frame_state(name) || varve_has_prefix(name, VARVE_EXTERNAL_PREFIX) ||
+           varve_has_prefix(name, VARVE_LIFE_PREFIX) || strcmp(name, VARVE_IN_SCENE_NAME) == 0;
 }
 
 static bool has_column(const varve_archetype *archetype, const char *name) {

@@ -5,15 +5,12 @@
 #include "core/scene/detach.h"
 #include "core/world/id_types.h"
 #include "core/world/inherited_types.h"
+#include "storage/base/prefix.h"
 
 #include <string.h>
 
-static const char *after(const char *name, const char *prefix) {
-    return strncmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix) : NULL;
-}
-
 static varve_component named_after(const varve_world *world, const char *name, const char *prefix) {
-    const char *rest = after(name, prefix);
+    const char *rest = varve_after_prefix(name, prefix);
     varve_component found = varve_lookup(world, rest);
     for (varve_component each = {0}; rest && !found.id && (each = varve_next_component(world, each)).id;) {
         const char *was = varve_describe(world, each)->was;
@@ -28,11 +25,12 @@ static bool is_clockwork(const char *name) {
 }
 
 bool varve_is_frame_state(const char *name) {
-    return is_clockwork(name) || after(name, VARVE_QUEUE_PREFIX);
+    return is_clockwork(name) || varve_after_prefix(name, VARVE_QUEUE_PREFIX);
 }
 
 const varve_type *varve_queued_type(const varve_world *world, const varve_type *queue) {
-    const varve_component event = varve_lookup(world, after(queue->desc.name, VARVE_QUEUE_PREFIX));
+    const varve_component event =
+        varve_lookup(world, varve_after_prefix(queue->desc.name, VARVE_QUEUE_PREFIX));
     return varve_queue_type(world, event) == queue ? varve_type_of(&world->storage, event) : NULL;
 }
 

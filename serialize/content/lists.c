@@ -34,11 +34,10 @@ bool varve_list_index_build(varve_list_index *index, const varve_workspace *spac
     if (count == 0) {
         return true;
     }
-    size_t *starts = varve_workspace_take(space, entity_count + 1, sizeof *starts, VARVE_PLAIN_ALIGN);
+    size_t *starts = varve_workspace_take_zeroed(space, entity_count + 1, sizeof *starts);
     if (!starts) {
         return false;
     }
-    memset(starts, 0, (entity_count + 1) * sizeof *starts);
     for (size_t i = 0; i < count; i++) {
         for (size_t at = 0; at < lists[i].count; at++) {
             starts[lists[i].entities[at]]++;

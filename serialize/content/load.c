@@ -4,6 +4,7 @@
 #include "core/links/instance_hooks.h"
 #include "core/links/persistent_id.h"
 #include "core/links/tagging.h"
+#include "core/world/held_types.h"
 #include "core/world/id_types.h"
 #include "core/world/lifecycle.h"
 #include "serialize/content/bare_children.h"
@@ -14,6 +15,7 @@
 #include "serialize/content/set_inserts.h"
 #include "serialize/content/slots.h"
 #include "serialize/content/unknown.h"
+#include "storage/base/prefix.h"
 #include "storage/rows.h"
 
 #include <varve/schedule.h>
@@ -69,8 +71,7 @@ static varve_bound_column *bind_columns(load *work, const varve_content_column *
 /* Adding a level to a world that is running must not turn back its clock or lose its pending events. Nor may
  * it replace the external state of the entities that are there, or the seed of their ids. */
 static bool would_disturb(const load *work, const char *resource) {
-    if (strcmp(resource, VARVE_ID_SEED_NAME) == 0 ||
-        strncmp(resource, VARVE_EXTERNAL_PREFIX, sizeof VARVE_EXTERNAL_PREFIX - 1) == 0) {
+    if (strcmp(resource, VARVE_ID_SEED_NAME) == 0 || varve_has_prefix(resource, VARVE_EXTERNAL_PREFIX)) {
         return varve_entity_count(work->world) > 0;
     }
     return varve_is_frame_state(resource) && varve_schedule_clock(work->world).frame > 0;
@@ -180,7 +181,7 @@ static void note_stale(const varve_content_column *column, size_t count, void *u
 
 /* False for a name that stands only for a component's undeclared members. */
 static bool names_a_component(const char *dropped) {
-    return strncmp(dropped, VARVE_MEMBERS_PREFIX, strlen(VARVE_MEMBERS_PREFIX)) != 0;
+    return !varve_has_prefix(dropped, VARVE_MEMBERS_PREFIX);
 }
 
 static bool prepare_report(load *work, bool with_entities) {
@@ -381,13 +382,9 @@ static void renew_ids(const load *work) {
 static void notify_scene(const load *work) {
     varve_world *world = work->world;
     for (size_t number = 0; world->scene_hooks && number < work->view->entity_count; number++) {
-        const varve_table *table = varve_table_at(&world->storage, work->locations[number]);
-        for (uint32_t column = 1; column < table->column_count; column++) {
-            varve_world_show_arrival(world, entity_numbered(work, number), table->columns[column].id);
-        }
-        for (varve_sparse_walk walk = varve_sparse_walk_of(&world->storage, entity_numbered(work, number));
-             varve_sparse_walk_next(&walk);) {
-            varve_world_show_arrival(world, walk.entity, walk.type->id);
+        const varve_entity entity = entity_numbered(work, number);
+        for (varve_held_types held = varve_held_types_of(world, entity); varve_held_types_next(&held);) {
+            varve_world_show_arrival(world, entity, held.type->id);
         }
     }
 }

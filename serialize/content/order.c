@@ -2,6 +2,7 @@
 #include "serialize/content/content.h"
 
 #include "serialize/content/lists.h"
+#include "storage/base/ascending.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -93,18 +94,13 @@ typedef struct renumbering {
     size_t count;
 } renumbering;
 
-static int compare_handles(const void *left, const void *right) {
-    const varve_entity a = *(const varve_entity *)left, b = *(const varve_entity *)right;
-    return (a > b) - (a < b);
-}
-
 static varve_entity renumber(varve_entity reference, void *user) {
     const renumbering *stale = user;
     if (reference <= stale->entity_count || reference - stale->entity_count > stale->old_count) {
         return reference;
     }
     const varve_entity *found = bsearch(&stale->old[reference - stale->entity_count - 1], stale->sorted,
-                                        stale->count, sizeof *found, compare_handles);
+                                        stale->count, sizeof *found, varve_ascending_u64);
     assert(found);
     return stale->entity_count + (size_t)(found - stale->sorted) + 1;
 }
@@ -126,7 +122,7 @@ static varve_status order_stale(varve_content *content) {
         return VARVE_ERR_MEMORY;
     }
     memcpy(old, sorted, old_count * sizeof *old);
-    sort(sorted, old_count, sizeof *sorted, compare_handles);
+    sort(sorted, old_count, sizeof *sorted, varve_ascending_u64);
     size_t count = 1;
     for (size_t i = 1; i < old_count; i++) {
         if (sorted[i] != sorted[count - 1]) {

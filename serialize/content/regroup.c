@@ -17,13 +17,13 @@ typedef struct regrouping {
 static bool choose_lists(regrouping *work, varve_regrouped *result) {
     const varve_content_view *view = work->view;
     const size_t id_count = work->binder->world->storage.registry.count;
-    uint32_t *sources = varve_binder_take(work->binder, id_count, sizeof *sources); /* by the world's id */
+    uint32_t *sources =
+        varve_workspace_take_zeroed(&work->binder->space, id_count, sizeof *sources); /* by the world's id */
     varve_content_list *kept =
         sources ? varve_binder_take(work->binder, view->sparse_count, sizeof *kept) : NULL;
     if (!kept || !(work->joined = varve_binder_take(work->binder, view->sparse_count, sizeof *kept))) {
         return false;
     }
-    memset(sources, 0, id_count * sizeof *sources);
     for (size_t i = 0; i < view->type_count; i++) {
         const varve_type *target = varve_binder_target(work->binder, varve_content_type(view->types[i]));
         sources[target ? target->id : 0]++;

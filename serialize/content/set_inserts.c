@@ -68,11 +68,11 @@ static varve_status reserve_room(varve_binder *binder, const varve_slot_plan *pl
 static varve_status reserve_sets(const varve_set_inserts *inserts, varve_binder *binder,
                                  const varve_slot_plan *plan) {
     const varve_storage *storage = &binder->world->storage;
-    size_t *totals = varve_binder_take(binder, storage->registry.count, sizeof *totals); /* by id */
+    size_t *totals =
+        varve_workspace_take_zeroed(&binder->space, storage->registry.count, sizeof *totals); /* by id */
     if (!totals) {
         return varve_workspace_status(&binder->space);
     }
-    memset(totals, 0, storage->registry.count * sizeof *totals);
     for (size_t i = 0; i < inserts->count; i++) {
         totals[inserts->items[i].set->type->id] += inserts->items[i].count;
     }

@@ -4,7 +4,9 @@
 #include "core/world/group.h"
 #include "core/world/lifecycle.h"
 #include "core/world/row_reservations.h"
+#include "core/world/scratch_memory.h"
 #include "serialize/diff/plan.h"
+#include "storage/base/ascending.h"
 #include "storage/rows.h"
 
 #include <stdlib.h>
@@ -70,16 +72,14 @@ static bool ends_with(const varve_plan *plan, const varve_plan_step *step, varve
     return varve_has(plan->world, step->entity, component);
 }
 
-/* Makes room for the sparse values that arrive. A set may be reserved in only once, so they are counted
- * first. */
 static varve_status reserve_sparse(const varve_plan *plan) {
     varve_storage *storage = &plan->world->storage;
     const size_t type_count = storage->sparse_sets.count > 0 ? storage->registry.count : 0;
-    size_t *counts = type_count > 0 ? varve_world_scratch(plan->world, type_count, sizeof *counts) : NULL;
+    size_t *counts =
+        type_count > 0 ? varve_world_scratch_zeroed(plan->world, type_count, sizeof *counts) : NULL;
     if (!counts) {
         return type_count > 0 ? VARVE_ERR_MEMORY : VARVE_OK;
     }
-    memset(counts, 0, type_count * sizeof *counts);
     for (const varve_plan_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
         for (size_t i = 0; i < step->value_count; i++) {
             const varve_plan_value *value = &step->values[i];
@@ -98,13 +98,7 @@ static varve_status reserve_sparse(const varve_plan *plan) {
             counts[value->type->id]++;
         }
     }
-    for (size_t i = 0; i < type_count; i++) {
-        if (counts[i] > 0 &&
-            !varve_sparse_set_reserve(storage, storage->registry.items[i].sparse, counts[i])) {
-            return VARVE_ERR_MEMORY;
-        }
-    }
-    return VARVE_OK;
+    return varve_world_reserve_sparse(plan->world, counts, type_count) ? VARVE_OK : VARVE_ERR_MEMORY;
 }
 
 static varve_status find_table(const varve_plan *plan, varve_plan_step *step) {
@@ -139,7 +133,6 @@ static varve_status find_table(const varve_plan *plan, varve_plan_step *step) {
     return status == VARVE_OK ? varve_world_table(world, components, count, &step->table) : status;
 }
 
-/* A table may be reserved in only once, so count all its arrivals first. */
 static varve_status reserve_rows(const varve_plan *plan) {
     varve_table **targets = varve_world_scratch(plan->world, plan->step_count, sizeof *targets);
     if (!targets) {
@@ -446,11 +439,6 @@ static varve_status begin(varve_world *world, const varve_diff *diff, uint32_t f
     return status == VARVE_OK ? varve_world_save_external(world, VARVE_TO_KEEP) : status;
 }
 
-static int ascending(const void *left, const void *right) {
-    const size_t a = *(const size_t *)left, b = *(const size_t *)right;
-    return (a > b) - (a < b);
-}
-
 static varve_status apply_chosen(varve_world *world, const varve_diff *diff, const size_t *indices,
                                  size_t count, uint32_t flags) {
     varve_host *host = varve_world_host(world);
@@ -467,7 +455,7 @@ static varve_status apply_chosen(varve_world *world, const varve_diff *diff, con
                               diff->count);
         }
     }
-    qsort(sorted, count, sizeof *sorted, ascending);
+    qsort(sorted, count, sizeof *sorted, varve_ascending_size);
     for (size_t i = 1; i < count; i++) {
         if (sorted[i] == sorted[i - 1]) {
             return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "entry %zu of the diff is chosen twice", sorted[i]);

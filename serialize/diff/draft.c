@@ -1,5 +1,8 @@
 #include "serialize/diff/draft.h"
 
+#include "core/world/held_types.h"
+#include "storage/next_handle.h"
+
 #include <stdlib.h>
 
 static void *take_aligned(size_t size, size_t align, void *user) {
@@ -160,36 +163,14 @@ void varve_draft_move(varve_draft *draft, varve_entity entity, varve_entity pare
     }
 }
 
-/* The handle that the index would issue after those that the draft has taken, or 0. */
-static varve_entity next_handle(varve_draft *draft) {
-    varve_storage *storage = &draft->world->storage;
-    varve_index *index = &storage->index;
-    for (uint64_t next = VARVE_MAX(draft->last_slot + 1, index->lowest); next <= index->max_slot;) {
-        const uint32_t slot = (uint32_t)next;
-        if (!varve_index_open_records(&storage->contents, index, slot >> VARVE_PAGE_SLOT_BITS)) {
-            draft->status = VARVE_ERR_MEMORY;
-            return 0;
-        }
-        const varve_index_page *page = varve_index_page_of(index, slot);
-        const uint64_t taken = page->taken[varve_slot_group_of(slot)];
-        const uint64_t generation =
-            varve_next_generation(*varve_index_record(index->head, slot), page->floor);
-        if (!(taken >> slot % VARVE_SLOT_GROUP_SIZE & 1) && generation < VARVE_NO_GENERATION) {
-            draft->last_slot = slot;
-            return varve_handle(slot, (uint32_t)generation);
-        }
-        next |= page->full == UINT64_MAX ? VARVE_PAGE_SLOTS - 1U
-                : taken == UINT64_MAX    ? VARVE_SLOT_GROUP_SIZE - 1U
-                                         : 0U;
-        next++;
-    }
-    VARVE_DRAFT_FAIL(draft, VARVE_ERR_LIMIT, "the new entities are past the limit (max_slot) of %" PRIu32,
-                     index->max_slot);
-    return 0;
-}
-
 varve_entity varve_draft_create(varve_draft *draft, varve_entity parent) {
-    varve_draft_entity *made = varve_draft_ok(draft) ? touch(draft, next_handle(draft)) : NULL;
+    varve_storage *storage = &draft->world->storage;
+    varve_entity handle = 0;
+    if (varve_draft_ok(draft)) {
+        draft->status =
+            varve_index_next_handle(&storage->contents, &storage->index, &draft->last_slot, &handle);
+    }
+    varve_draft_entity *made = touch(draft, handle);
     if (!made) {
         return 0;
     }
@@ -246,7 +227,6 @@ static int by_name(const void *left, const void *right) {
 }
 
 void varve_draft_list_types(varve_draft *draft, varve_entity entity, varve_type_list *list) {
-    const varve_storage *storage = &draft->world->storage;
     const varve_draft_entity *holder = find(draft, entity);
     list->count = 0;
     for (const varve_draft_value *staged = holder ? holder->values : NULL; staged; staged = staged->next) {
@@ -255,15 +235,10 @@ void varve_draft_list_types(varve_draft *draft, varve_entity entity, varve_type_
         }
     }
     if (varve_is_alive(draft->world, entity)) {
-        const varve_table *table = varve_table_at(storage, varve_world_locate(draft->world, entity));
-        for (uint32_t column = 1; column < table->column_count; column++) {
-            if (!find_value(holder, table->types[column])) {
-                VARVE_DRAFT_PUSH(draft, list, table->types[column]);
-            }
-        }
-        for (varve_sparse_walk walk = varve_sparse_walk_of(storage, entity); varve_sparse_walk_next(&walk);) {
-            if (!find_value(holder, walk.type)) {
-                VARVE_DRAFT_PUSH(draft, list, walk.type);
+        for (varve_held_types held = varve_held_types_of(draft->world, entity);
+             varve_held_types_next(&held);) {
+            if (!find_value(holder, held.type)) {
+                VARVE_DRAFT_PUSH(draft, list, held.type);
             }
         }
     }

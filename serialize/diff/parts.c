@@ -1,6 +1,7 @@
 #include "serialize/diff/parts.h"
 
 #include "serialize/diff/diff.h"
+#include "storage/base/ascending.h"
 
 #include <stdlib.h>
 
@@ -119,11 +120,6 @@ static bool compare_written(const page_search *search, const varve_diff_part *li
     return true;
 }
 
-static int ascending(const void *left, const void *right) {
-    const size_t a = *(const size_t *)left, b = *(const size_t *)right;
-    return (a > b) - (a < b);
-}
-
 bool varve_diff_parts_compare(varve_memory *memory, const varve_diff_part *before,
                               const varve_diff_part *after, varve_page_list *pages) {
     assert(before->items.count == after->items.count && before->items.size == after->items.size);
@@ -139,7 +135,7 @@ bool varve_diff_parts_compare(varve_memory *memory, const varve_diff_part *befor
         return false;
     }
     if (unshared_count > 0 && pages->count > unshared_count) {
-        qsort(pages->items, pages->count, sizeof *pages->items, ascending);
+        qsort(pages->items, pages->count, sizeof *pages->items, varve_ascending_size);
     }
     return true;
 }

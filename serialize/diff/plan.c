@@ -3,6 +3,7 @@
 
 #include "core/world/id_types.h"
 #include "core/world/inherited_types.h"
+#include "core/world/scratch_memory.h"
 #include "storage/types/assign.h"
 #include "storage/types/compare.h"
 #include "storage/types/owned.h"
@@ -216,12 +217,11 @@ static varve_status read_entry(varve_plan *plan, const varve_diff_entry *entry) 
 
 varve_status varve_plan_read(varve_plan *plan, const size_t *indices, size_t count) {
     const varve_diff *diff = plan->diff;
-    if (!(plan->types = varve_world_scratch(plan->world, diff->types.count, sizeof *plan->types)) ||
+    if (!(plan->types = varve_world_scratch_zeroed(plan->world, diff->types.count, sizeof *plan->types)) ||
         !(plan->steps = varve_world_scratch(plan->world, count, sizeof *plan->steps)) ||
         !(plan->values = varve_world_scratch(plan->world, count, sizeof *plan->values))) {
         return VARVE_ERR_MEMORY;
     }
-    memset(plan->types, 0, diff->types.count * sizeof *plan->types);
     for (size_t i = 0; i < count; i++) {
         assert(!indices || i == 0 || indices[i - 1] < indices[i]);
         const varve_status status = read_entry(plan, varve_diff_entry_at(diff, indices ? indices[i] : i));

@@ -2,6 +2,8 @@
 #include "core/scene/scene.h"
 #include "serialize/diff/diff.h"
 #include "serialize/timeline/play.h"
+#include "storage/base/ascending.h"
+#include "storage/base/prefix.h"
 
 #include <stdlib.h>
 
@@ -17,7 +19,7 @@ bool varve_play_can_keep(const varve_diff_entry *entry) {
         return false;
     }
     for (size_t i = 0; entry->component && i < VARVE_DETAIL_LENGTH(schedule_types); i++) {
-        if (strncmp(entry->component->name, schedule_types[i], strlen(schedule_types[i])) == 0) {
+        if (varve_has_prefix(entry->component->name, schedule_types[i])) {
             return false;
         }
     }
@@ -32,10 +34,10 @@ typedef struct selection {
 } selection;
 
 static bool is_life_of(const varve_diff_entry *entry, const varve_component_desc *component) {
-    const size_t length = strlen(VARVE_LIFE_PREFIX);
-    return entry->kind == VARVE_DIFF_ADDED &&
-           strncmp(entry->component->name, VARVE_LIFE_PREFIX, length) == 0 &&
-           strcmp(entry->component->name + length, component->name) == 0;
+    const char *name = entry->kind == VARVE_DIFF_ADDED
+                           ? varve_after_prefix(entry->component->name, VARVE_LIFE_PREFIX)
+                           : NULL;
+    return name && strcmp(name, component->name) == 0;
 }
 
 /* Also selects the added Life component of the value at `index`, if any. An entity's entries are adjacent. */
@@ -53,15 +55,10 @@ static void choose_life(selection *chosen, size_t index) {
     }
 }
 
-static int compare_indices(const void *a, const void *b) {
-    const size_t left = *(const size_t *)a, right = *(const size_t *)b;
-    return (left > right) - (left < right);
-}
-
 /* A value that entered the scene in play is kept with its Life component, so that its hooks see it as
  * resumed. Sorting brings the fields of one value together, so that its life is chosen once. */
 static void choose_lives(selection *chosen) {
-    qsort(chosen->indices, chosen->count, sizeof *chosen->indices, compare_indices);
+    qsort(chosen->indices, chosen->count, sizeof *chosen->indices, varve_ascending_size);
     const varve_diff_entry *latest = NULL;
     for (size_t i = 0, count = chosen->count; i < count; i++) {
         const varve_diff_entry *kept = varve_diff_at(chosen->changes, chosen->indices[i]);

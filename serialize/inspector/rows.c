@@ -4,6 +4,7 @@
 #include "serialize/inspector/outline.h"
 #include "serialize/inspector/search.h"
 #include "serialize/inspector/terms.h"
+#include "storage/base/ascending.h"
 #include "storage/base/hash.h"
 
 #include <stdlib.h>
@@ -27,11 +28,6 @@ typedef struct row_list {
     bool opens_all;
 } row_list;
 
-static int by_handle(const void *left, const void *right) {
-    const varve_entity a = *(const varve_entity *)left, b = *(const varve_entity *)right;
-    return (a > b) - (a < b);
-}
-
 static bool read_toggled(row_list *list) {
     const char *text = varve_parameter(list->exchange, "toggled");
     list->toggled = varve_exchange_array(list->exchange, strlen(text) / 2 + 1, sizeof *list->toggled);
@@ -46,14 +42,15 @@ static bool read_toggled(row_list *list) {
         }
         text += length + (text[length] != 0);
     }
-    qsort(list->toggled, list->toggled_count, sizeof *list->toggled, by_handle);
+    qsort(list->toggled, list->toggled_count, sizeof *list->toggled, varve_ascending_u64);
     list->opens_all = strcmp(varve_parameter(list->exchange, "open"), "all") == 0;
     return true;
 }
 
 static bool is_open(const row_list *list, uint32_t slot) {
     const varve_entity entity = varve_view_entity_at(&list->exchange->browser.view, slot);
-    return list->opens_all == !bsearch(&entity, list->toggled, list->toggled_count, sizeof entity, by_handle);
+    return list->opens_all ==
+           !bsearch(&entity, list->toggled, list->toggled_count, sizeof entity, varve_ascending_u64);
 }
 
 static bool add_row(const row_list *list, uint32_t slot, uint32_t depth) {

@@ -98,14 +98,9 @@ static void put_root(varve_json_writer *to, const varve_json_level *level) {
     varve_json_put_word(out, "\n");
 }
 
-static void *take_zeroed(const varve_workspace *space, size_t count, size_t size) {
-    void *items = varve_workspace_take(space, count, size, VARVE_PLAIN_ALIGN);
-    return items ? memset(items, 0, count * size) : NULL;
-}
-
 static bool index_types(varve_json_writer *to, const varve_workspace *space) {
     const varve_content_view *view = to->view;
-    if (!(to->is_escaped = take_zeroed(space, view->type_count, sizeof *to->is_escaped))) {
+    if (!(to->is_escaped = varve_workspace_take_zeroed(space, view->type_count, sizeof *to->is_escaped))) {
         return false;
     }
     for (size_t i = 0; i < view->type_count; i++) {
@@ -121,8 +116,9 @@ static bool index_types(varve_json_writer *to, const varve_workspace *space) {
 static bool index_content(varve_json_writer *to, const varve_workspace *space, varve_json_level *level) {
     const varve_content_view *view = to->view;
     if (!index_types(to, space) ||
-        !(to->next_rows = take_zeroed(space, view->block_count, sizeof *to->next_rows)) ||
-        !(to->is_mentioned = take_zeroed(space, view->stale_count, sizeof *to->is_mentioned)) ||
+        !(to->next_rows = varve_workspace_take_zeroed(space, view->block_count, sizeof *to->next_rows)) ||
+        !(to->is_mentioned =
+              varve_workspace_take_zeroed(space, view->stale_count, sizeof *to->is_mentioned)) ||
         !varve_list_index_build(&to->sparse, space, view->sparse, view->sparse_count, view->entity_count) ||
         !varve_list_index_build(&to->off, space, view->off, view->off_count, view->entity_count)) {
         return false;

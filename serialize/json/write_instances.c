@@ -2,13 +2,14 @@
 #include "serialize/content/unknown.h"
 #include "serialize/json/instances.h"
 #include "serialize/json/writer.h"
+#include "storage/base/prefix.h"
 
 /* What follows a step's path at the start of some text, or NULL. */
 static const char *after_path(const char *text, const varve_json_step *step) {
     if (step->outer && (!(text = after_path(text, step->outer)) || *text++ != '.')) {
         return NULL;
     }
-    return strncmp(text, step->name, strlen(step->name)) == 0 ? text + strlen(step->name) : NULL;
+    return varve_after_prefix(text, step->name);
 }
 
 /* Whether a path is in the list, or leads to one that is. */

@@ -9,11 +9,6 @@ static varve_status status_of(const varve_reload *reload) {
     return varve_workspace_status(&reload->binder.space);
 }
 
-static void *take_zeros(varve_reload *reload, size_t count, size_t size) {
-    void *block = varve_binder_take(&reload->binder, count, size);
-    return block ? memset(block, 0, count * size) : NULL;
-}
-
 static varve_retype *retype_at(const varve_reload *reload, const varve_table *table, uint32_t column) {
     return reload->by_id[table->columns[column].id];
 }
@@ -66,7 +61,8 @@ static varve_status reserve_sparse(varve_reload *reload, varve_retype *retype) {
     if (!sparse || sparse->count == 0) {
         return VARVE_OK;
     }
-    if (!(retype->sparse_values = take_zeros(reload, sparse->count, sizeof *retype->sparse_values)) ||
+    if (!(retype->sparse_values = varve_workspace_take_zeroed(&reload->binder.space, sparse->count,
+                                                              sizeof *retype->sparse_values)) ||
         !varve_sparse_set_reserve(storage, &retype->sparse, sparse->count)) {
         return status_of(reload);
     }
@@ -115,8 +111,8 @@ static varve_status make_successor(varve_world *world, varve_table_move *move) {
 static varve_status reserve_table(varve_reload *reload, varve_table_move *move) {
     const varve_table *table = move->from;
     const uint32_t chunk_count = varve_table_filled_chunks(table);
-    if (!(move->values =
-              take_zeros(reload, (size_t)chunk_count * table->column_count, sizeof *move->values))) {
+    if (!(move->values = varve_workspace_take_zeroed(
+              &reload->binder.space, (size_t)chunk_count * table->column_count, sizeof *move->values))) {
         return status_of(reload);
     }
     varve_status status = make_successor(reload->world, move);
@@ -147,8 +143,10 @@ static bool needs_successor(const varve_reload *reload, const varve_table *table
 
 static varve_status reserve(varve_reload *reload) {
     const varve_storage *storage = &reload->world->storage;
-    if (!(reload->by_id = take_zeros(reload, storage->registry.count, sizeof *reload->by_id)) ||
-        !(reload->moves = take_zeros(reload, storage->tables.count, sizeof *reload->moves))) {
+    if (!(reload->by_id = varve_workspace_take_zeroed(&reload->binder.space, storage->registry.count,
+                                                      sizeof *reload->by_id)) ||
+        !(reload->moves = varve_workspace_take_zeroed(&reload->binder.space, storage->tables.count,
+                                                      sizeof *reload->moves))) {
         return status_of(reload);
     }
     varve_status status = VARVE_OK;

@@ -4,6 +4,7 @@
 #include "serialize/binary/format.h"
 #include "serialize/content/library_types.h"
 #include "storage/base/hash.h"
+#include "storage/base/prefix.h"
 #include "storage/types/shape_check.h"
 
 enum {
@@ -199,8 +200,7 @@ static void get_description(varve_wire_reader *in, varve_component_desc *desc) {
     desc->field_count = whole.field_count;
     desc->size = whole.field_count > 0 ? size : raw;
     /* The checksum knows an event queue by its size. */
-    if (whole.field_count > 0 &&
-        strncmp(desc->name, VARVE_QUEUE_PREFIX, sizeof VARVE_QUEUE_PREFIX - 1) == 0) {
+    if (whole.field_count > 0 && varve_has_prefix(desc->name, VARVE_QUEUE_PREFIX)) {
         desc->size = VARVE_MAX(desc->size, sizeof(varve_queue));
     }
     /* A type that its hooks or its padding made boxed must be so here too, to have the same encoding. */

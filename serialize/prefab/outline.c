@@ -2,6 +2,7 @@
 
 #include "serialize/content/unknown.h"
 #include "storage/base/hash.h"
+#include "storage/base/prefix.h"
 #include "storage/types/assign.h"
 #include "storage/types/owned.h"
 
@@ -72,7 +73,7 @@ bool varve_type_has_hash(const varve_type *type, uint64_t hash) {
 
 /* What follows a name at the start of a path, or NULL. */
 static const char *after(const char *path, const char *name) {
-    return name && varve_path_is_within(path, name) ? path + strlen(name) : NULL;
+    return name ? varve_after_steps(path, name) : NULL;
 }
 
 const char *varve_present_path(varve_draft *draft, const varve_type *type, const char *path) {
@@ -96,8 +97,7 @@ const char *varve_present_path(varve_draft *draft, const varve_type *type, const
 }
 
 bool varve_path_is_within(const char *path, const char *outer) {
-    const size_t length = strlen(outer);
-    return strncmp(path, outer, length) == 0 && strchr(".[", path[length]);
+    return varve_after_steps(path, outer) != NULL;
 }
 
 /* ---- Values ---- */

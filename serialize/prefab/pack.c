@@ -369,11 +369,6 @@ static void find_stub_type(packing *work) {
     }
 }
 
-static int by_id(const void *left, const void *right) {
-    const varve_id a = ((const varve_numbered_id *)left)->id, b = ((const varve_numbered_id *)right)->id;
-    return (a > b) - (a < b);
-}
-
 /* Stubs that stand for prefabs come last, since the prefabs' slots are no part of the level. */
 static void write_rows(packing *work) {
     varve_draft *draft = &work->linker.draft;
@@ -391,7 +386,7 @@ static void write_rows(packing *work) {
         }
     }
     if (references.count > 1) {
-        qsort(references.items, references.count, sizeof *references.items, by_id);
+        qsort(references.items, references.count, sizeof *references.items, varve_compare_numbered_ids);
     }
     for (size_t i = 0; i < references.count; i++) {
         VARVE_DRAFT_PUSH(draft, &order, references.items[i].number);

@@ -3,6 +3,7 @@
 #include "core/world/group.h"
 #include "core/world/inherited_types.h"
 #include "serialize/prefab/baseline.h"
+#include "storage/base/prefix.h"
 
 enum {
     MARKER = 1, /* roles in varve_inherited_names */
@@ -21,7 +22,7 @@ const varve_outline *varve_outline_of(varve_linker *linker, const varve_type *ty
 
 bool varve_is_shared(const varve_linker *linker, const varve_type *type, bool is_root) {
     const char *name = type->desc.name;
-    if (varve_type_is_local(type) || strncmp(name, "varve.", strlen("varve.")) != 0) {
+    if (varve_type_is_local(type) || !varve_has_prefix(name, "varve.")) {
         return !varve_type_is_local(type);
     }
     for (size_t i = 0; i < VARVE_PREFAB_TYPE_COUNT; i++) {

@@ -175,9 +175,8 @@ varve_status varve_restore_commit(varve_restore *restore) {
 
 varve_status varve_snapshot_restore(varve_world *world, const varve_snapshot *snapshot, uint32_t flags) {
     varve_status status = varve_world_begin(world, "restore a snapshot");
-    if (status != VARVE_OK ||
-        (status = varve_world_check_flags(world, flags, VARVE_RESTORE_RETIRE | VARVE_RESTORE_NOTIFY,
-                                          "restoring a snapshot")) != VARVE_OK) {
+    if (status != VARVE_OK || (status = varve_world_check_flags(world, flags, VARVE_RESTORE_FLAGS,
+                                                                "restoring a snapshot")) != VARVE_OK) {
         return status;
     }
     if (!snapshot) {

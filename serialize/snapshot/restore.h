@@ -16,6 +16,9 @@
 #include "serialize/snapshot/part.h"
 #include "serialize/snapshot/site.h"
 
+/* The flags of a restore, and of each call that ends in one. */
+#define VARVE_RESTORE_FLAGS (VARVE_RESTORE_RETIRE | VARVE_RESTORE_NOTIFY)
+
 /* A boxed value that the world has and that changes, or goes. */
 typedef struct varve_value_edit {
     struct varve_value_edit *next;

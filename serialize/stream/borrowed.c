@@ -1,8 +1,10 @@
 #include "serialize/stream/borrowed.h"
 
 #include "core/links/persistent_id.h"
+#include "core/world/held_types.h"
 #include "serialize/content/ids.h"
 #include "serialize/prefab/types.h"
+#include "storage/rows.h"
 
 typedef VARVE_VECTOR(varve_entity) entity_list;
 
@@ -30,7 +32,7 @@ static bool list_prefabs(varve_world *world, entity_list *roots) {
             return false;
         }
         for (uint32_t row = 0; row < tables[i]->rows.count; row++) {
-            const varve_entity entity = varve_entity_in_row(world, tables[i], row);
+            const varve_entity entity = varve_table_entity(tables[i], row);
             if (is_outermost_prefab(world, entity)) {
                 VARVE_APPEND(roots, entity);
             }

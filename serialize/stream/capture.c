@@ -3,6 +3,8 @@
 
 #include "core/links/instance_hooks.h"
 #include "core/links/persistent_id.h"
+#include "core/world/held_types.h"
+#include "core/world/slot_bits.h"
 #include "serialize/content/notes.h"
 #include "serialize/stream/edits.h"
 

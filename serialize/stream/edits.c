@@ -1,36 +1,20 @@
 #include "serialize/stream/edits.h"
 
 #include "core/world/id_types.h"
+#include "storage/next_handle.h"
 
 #include <stdlib.h>
 
 varve_status varve_edits_open(varve_edits *edits, varve_world *world) {
-    *edits = (varve_edits){.plan.world = world,
-                           .first_new_type = (uint32_t)world->storage.registry.count,
-                           .next_slot = world->storage.index.lowest};
+    *edits = (varve_edits){.plan.world = world, .first_new_type = (uint32_t)world->storage.registry.count};
     return varve_world_save_external(world, VARVE_TO_KEEP);
 }
 
 varve_entity varve_edits_new_handle(varve_edits *edits) {
     varve_storage *storage = &edits->plan.world->storage;
-    varve_index *index = &storage->index;
-    for (uint32_t slot = VARVE_MAX(edits->next_slot, 1); slot <= index->max_slot;
-         slot = (slot | (VARVE_SLOT_GROUP_SIZE - 1)) + 1) {
-        if (!varve_index_open_records(&storage->contents, index, slot >> VARVE_PAGE_SLOT_BITS)) {
-            return 0;
-        }
-        const varve_index_page *page = varve_index_page_of(index, slot);
-        const uint64_t unused = ~page->taken[varve_slot_group_of(slot)] >> slot % VARVE_SLOT_GROUP_SIZE;
-        if (unused && (slot += varve_lowest_bit(unused)) <= index->max_slot) {
-            edits->next_slot = slot + 1;
-            return varve_handle(slot, (uint32_t)varve_next_generation(
-                                          *varve_index_record(&storage->head, slot), page->floor));
-        }
-    }
-    varve_report(&storage->host, VARVE_ERR_LIMIT,
-                 "no room for the entities of a load: the slot limit (max_slot) is %" PRIu32,
-                 index->max_slot);
-    return 0;
+    varve_entity handle = 0;
+    varve_index_next_handle(&storage->contents, &storage->index, &edits->last_slot, &handle);
+    return handle;
 }
 
 varve_plan_step *varve_edits_add(varve_edits *edits, varve_entity entity, bool is_birth, size_t value_count) {

@@ -9,7 +9,6 @@
 #define VARVE_SERIALIZE_STREAM_EDITS_H
 
 #include "serialize/diff/plan.h"
-#include "serialize/stream/survey.h"
 
 #include <varve/id.h>
 #include <varve/stream.h>
@@ -21,7 +20,7 @@ typedef struct varve_edits {
     varve_plan plan;
     VARVE_VECTOR(varve_plan_step) steps;
     uint32_t first_new_type;
-    uint32_t next_slot; /* no slot below it is free for a birth */
+    uint32_t last_slot; /* of a new entity */
 } varve_edits;
 
 varve_status varve_edits_open(varve_edits *edits, varve_world *world);

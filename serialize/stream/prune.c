@@ -1,5 +1,6 @@
 /* Pruning: destroying the entities that have an id which a loader's content does not name. */
 #include "core/links/instance_hooks.h"
+#include "core/world/slot_bits.h"
 #include "serialize/stream/loader.h"
 
 typedef struct pruning {

@@ -2,6 +2,7 @@
 #include "serialize/stream/borrowed.h"
 
 #include "core/links/persistent_id.h"
+#include "core/world/scratch_memory.h"
 
 /* The staged entities of a step, in the order of the walk. */
 typedef struct batch {
@@ -187,11 +188,10 @@ static bool list_entity(varve_loader_step *step, batch *taken, varve_entity stag
 static bool list_step(varve_loader_step *step, batch *taken, size_t count) {
     const varve_loader *loader = step->loader;
     const size_t type_count = loader->staging->storage.registry.count;
-    if (!(step->types = varve_world_scratch(loader->world, type_count, sizeof *step->types)) ||
+    if (!(step->types = varve_world_scratch_zeroed(loader->world, type_count, sizeof *step->types)) ||
         !take_batch(step, taken, count)) {
         return false;
     }
-    memset(step->types, 0, type_count * sizeof *step->types);
     if (!varve_borrowed_check(step)) {
         return false;
     }

@@ -1,7 +1,9 @@
 /* Unloading. The whole subtree dies, and each entity that is still referred to is born again in the same
  * plan, with the same handle, as one that is away. So no reference is rewritten. */
 #include "core/world/id_types.h"
+#include "core/world/slot_bits.h"
 #include "serialize/stream/edits.h"
+#include "storage/rows.h"
 
 typedef struct unload {
     varve_world *world;
@@ -97,7 +99,7 @@ static bool list_forgotten(unload *work) {
     bool ok = true;
     for (size_t i = 0; i < list->count; i++) {
         for (uint32_t row = 0; ok && row < tables[i]->rows.count; row++) {
-            const varve_entity away = varve_entity_in_row(work->world, tables[i], row);
+            const varve_entity away = varve_table_entity(tables[i], row);
             ok = varve_slot_bits_has(work->leaving, away) || is_needed(work, away) ||
                  varve_edits_destroy(&work->edits, away);
         }

@@ -3,6 +3,7 @@
 
 #include "core/links/instance_hooks.h"
 #include "core/world/group.h"
+#include "core/world/held_types.h"
 #include "core/world/id_types.h"
 #include "serialize/content/level.h"
 #include "serialize/content/library_types.h"

@@ -1,5 +1,7 @@
 /* Judging parked values: each goes back to its entity, stays parked, or is destroyed. */
 #include "core/world/lifecycle.h"
+#include "core/world/row_reservations.h"
+#include "core/world/scratch_memory.h"
 #include "serialize/timeline/parking.h"
 
 #include <stdlib.h>
@@ -99,11 +101,10 @@ static bool reserve_one(judgement *work, const verdict *decided, size_t *gains) 
 static bool reserve(judgement *work) {
     varve_world *world = work->world;
     const size_t id_count = work->parking->stocks.count;
-    size_t *gains = varve_world_scratch(world, id_count, sizeof *gains), size = 1, align = 1;
+    size_t *gains = varve_world_scratch_zeroed(world, id_count, sizeof *gains), size = 1, align = 1;
     if (!gains) {
         return false;
     }
-    memset(gains, 0, id_count * sizeof *gains);
     for (const verdict *each = work->verdicts; each < work->verdicts + work->count; each++) {
         if (!reserve_one(work, each, gains)) {
             return false;
@@ -111,11 +112,8 @@ static bool reserve(judgement *work) {
         size = VARVE_MAX(size, each->parked->set->type->desc.size);
         align = VARVE_MAX(align, each->parked->set->type->desc.align);
     }
-    for (uint32_t id = 0; id < id_count; id++) {
-        if (gains[id] > 0 &&
-            !varve_sparse_set_reserve(&world->storage, world->storage.registry.items[id].sparse, gains[id])) {
-            return false;
-        }
+    if (!varve_world_reserve_sparse(world, gains, id_count)) {
+        return false;
     }
     work->room = varve_arena_take(&world->storage.memory, &world->scratch, size, align, "a rollback");
     return work->room != NULL;

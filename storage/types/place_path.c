@@ -1,12 +1,7 @@
 /* Finding a part of a value by its path, such as `.items[3].count`. */
+#include "storage/base/prefix.h"
 #include "storage/types/place.h"
 #include "storage/types/scalar.h"
-
-/* The rest of a path that begins with this whole name, or NULL. */
-static const char *after_name(const char *path, const char *name) {
-    const size_t length = strlen(name);
-    return strncmp(path, name, length) == 0 && strchr(".[", path[length]) ? path + length : NULL;
-}
 
 varve_guess varve_guess_field(const varve_field *parent, const char *wrong, size_t length) {
     varve_guess guess = {.wrong = wrong, .length = length};
@@ -30,7 +25,7 @@ static const char *step_to_field(varve_place *place, const char *path, varve_err
         return NULL;
     }
     for (size_t i = 0; i < place->field->field_count; i++) {
-        const char *rest = after_name(path, place->field->fields[i].name);
+        const char *rest = varve_after_steps(path, place->field->fields[i].name);
         if (rest) {
             *place = varve_place_part(place, i);
             return rest;

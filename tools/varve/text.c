@@ -1,6 +1,7 @@
-/* One decoder decides what is printable, for the terminal, for JSON and for the page. */
+/* Text that grows, and what is printable in it: for the terminal, for JSON and for the page. */
 #include "tools/varve/text.h"
 
+#include "storage/base/utf8.h"
 #include "tools/varve/console.h"
 
 #include <stdarg.h>
@@ -72,42 +73,16 @@ void text_count(text *out, size_t count, const char *one, const char *many) {
     text_print(out, " %s", count == 1 ? one : many);
 }
 
-static bool continues_character(char byte) {
-    return ((unsigned char)byte & 0xc0) == 0x80;
-}
-
-/* The length of the character here, or 0 if it is not UTF-8. */
-static size_t decode(const char *bytes, size_t left, uint32_t *code) {
-    static const uint32_t lowest[] = {0, 0, 0x80, 0x800, 0x10000};
-    *code = (unsigned char)bytes[0];
-    if (*code < 0x80) {
-        return 1;
-    }
-    const size_t length = *code < 0xe0 ? 2 : *code < 0xf0 ? 3 : 4;
-    if (*code < 0xc0 || *code > 0xf4 || left < length) {
-        return 0;
-    }
-    *code &= 0x7fU >> length;
-    for (size_t i = 1; i < length; i++) {
-        if (!continues_character(bytes[i])) {
-            return 0;
-        }
-        *code = *code << 6 | ((unsigned char)bytes[i] & 0x3fU);
-    }
-    const bool is_surrogate = *code >= 0xd800 && *code <= 0xdfff;
-    return *code >= lowest[length] && *code <= 0x10ffff && !is_surrogate ? length : 0;
-}
-
 /* Those that drive a terminal, break a line or reverse the text after them. */
 static bool is_control(uint32_t code) {
-    return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
+    return varve_utf8_is_control(code) || (code >= 0x2028 && code <= 0x202e) ||
            (code >= 0x2066 && code <= 0x2069);
 }
 
 void text_escape_bytes(text *out, const char *bytes, size_t length, const char *special) {
     for (size_t at = 0; at < length;) {
         uint32_t code;
-        const size_t step = decode(bytes + at, length - at, &code);
+        const size_t step = varve_utf8_decode(bytes + at, length - at, &code);
         if (step > 0 && !is_control(code)) {
             text_add(out, step == 1 && strchr(special, bytes[at]) ? "\\" : "");
             text_add_bytes(out, bytes + at, step);
@@ -130,7 +105,7 @@ void text_json_bytes(text *out, const char *bytes, size_t length) {
     text_add(out, "\"");
     for (size_t at = 0; at < length;) {
         uint32_t code;
-        const size_t step = decode(bytes + at, length - at, &code);
+        const size_t step = varve_utf8_decode(bytes + at, length - at, &code);
         if (step == 0 || code == 0xfdd0) { /* as JSON files spell a byte that is not UTF-8 */
             text_print(out, "\\ufdd0%02x", (unsigned char)bytes[at++]);
             continue;
@@ -157,7 +132,7 @@ void text_json(text *out, const char *letters) {
 void text_add_json_source(text *out, const char *json, size_t length) {
     for (size_t at = 0; at < length;) {
         uint32_t code;
-        const size_t step = decode(json + at, length - at, &code);
+        const size_t step = varve_utf8_decode(json + at, length - at, &code);
         if (step > 0 && code != '\n' && is_control(code)) {
             text_print(out, "\\u%04x", (unsigned)code);
         } else {
@@ -171,7 +146,7 @@ size_t text_fitting(const char *bytes, size_t length, size_t most) {
     if (length <= most) {
         return length;
     }
-    for (int backed = 0; backed < 3 && most > 0 && continues_character(bytes[most]); backed++) {
+    for (int backed = 0; backed < 3 && most > 0 && varve_utf8_is_continuation(bytes[most]); backed++) {
         most--;
     }
     return most;

@@ -2,6 +2,7 @@
 #include "serialize/binary/format.h"
 #include "serialize/net/delta/reader.h"
 #include "serialize/net/types.h"
+#include "serialize/snapshot/restore.h"
 #include "serialize/snapshot/sparse_part.h"
 #include "storage/directory.h"
 
@@ -263,9 +264,8 @@ static varve_status apply(varve_transfer *transfer, const varve_codec *codec, co
 static varve_status receive(const varve_codec *codec, varve_world *world, const void *data, size_t size,
                             const varve_delta_apply_desc *desc, bool checks_base) {
     varve_status status = varve_world_begin(world, "apply a delta");
-    if (status != VARVE_OK ||
-        (status = varve_world_check_flags(world, desc->flags, VARVE_RESTORE_RETIRE | VARVE_RESTORE_NOTIFY,
-                                          "applying a delta")) != VARVE_OK) {
+    if (status != VARVE_OK || (status = varve_world_check_flags(world, desc->flags, VARVE_RESTORE_FLAGS,
+                                                                "applying a delta")) != VARVE_OK) {
         return status;
     }
     if (!varve_is_little_endian()) {

@@ -3,6 +3,7 @@
  * share are not read. */
 #include "core/frame/events.h"
 #include "serialize/net/delta/writer.h"
+#include "storage/base/prefix.h"
 
 enum {
     SHORT_GAP = 4, /* equal bytes that cost less to send than to skip */
@@ -342,7 +343,7 @@ static void put_boxes(varve_delta_writer *work, const varve_node *before, const 
     const varve_type *type = varve_saved_type(after ? after : before);
     /* The checksum does not tell an event queue that was never used from none, so the reader may have either.
      */
-    const bool is_queue = strncmp(type->desc.name, VARVE_QUEUE_PREFIX, sizeof VARVE_QUEUE_PREFIX - 1) == 0;
+    const bool is_queue = varve_has_prefix(type->desc.name, VARVE_QUEUE_PREFIX);
     box_writer boxes = {work,
                         {.type = type},
                         before && lie_alike(varve_saved_type(before), type),

@@ -3,7 +3,7 @@
  * will do, the frame is decoded in a world of the recording's own, and one is written from there. */
 #include "serialize/net/delta/format.h"
 #include "serialize/net/recording/reader.h"
-#include "serialize/snapshot/snapshot.h"
+#include "serialize/snapshot/restore.h"
 
 enum {
     WORK_PER_LIMIT = 16 /* what one seek may decode, in multiples of max_bytes */
@@ -166,9 +166,8 @@ static varve_status go_to(const varve_codec *codec, varve_recording *recording, 
 varve_status varve_detail_recording_seek(const varve_codec *codec, varve_world *world,
                                          varve_recording *recording, uint64_t frame, uint32_t flags) {
     varve_status status = varve_world_begin(world, "seek in a recording");
-    if (status != VARVE_OK ||
-        (status = varve_world_check_flags(world, flags, VARVE_RESTORE_RETIRE | VARVE_RESTORE_NOTIFY,
-                                          "seeking in a recording")) != VARVE_OK) {
+    if (status != VARVE_OK || (status = varve_world_check_flags(world, flags, VARVE_RESTORE_FLAGS,
+                                                                "seeking in a recording")) != VARVE_OK) {
         return status;
     }
     if (!recording) {
