@@ -3,6 +3,8 @@
 #ifndef VARVE_SERIALIZE_NET_REPLICATION_H
 #define VARVE_SERIALIZE_NET_REPLICATION_H
 
+#include "serialize/net/codec.h"
+
 #include <varve/replication.h>
 
 VARVE_API varve_replicator *varve_detail_replicator_create(varve_world *world,
@@ -25,13 +27,15 @@ VARVE_API varve_status varve_detail_viewer_set_priority(varve_viewer *viewer, va
 VARVE_API varve_status varve_detail_viewer_set_budget(varve_viewer *viewer, size_t budget);
 VARVE_API varve_status varve_detail_viewer_confirm_input(varve_viewer *viewer, varve_entity entity,
                                                          uint64_t input);
-VARVE_API varve_status varve_detail_viewer_write(varve_viewer *viewer, varve_packets *out);
+VARVE_API varve_status varve_detail_viewer_write(const varve_codec *codec, varve_viewer *viewer,
+                                                 varve_packets *out);
 VARVE_API varve_status varve_detail_viewer_read_ack(varve_viewer *viewer, const void *data, size_t size);
 VARVE_API varve_viewer_stats varve_detail_viewer_measure(const varve_viewer *viewer);
 VARVE_API varve_replica *varve_detail_replica_create(varve_world *world, const varve_replica_desc *desc);
 VARVE_API void varve_detail_replica_destroy(varve_replica *replica);
 VARVE_API varve_status varve_detail_replica_reset(varve_replica *replica);
-VARVE_API varve_status varve_detail_replica_read(varve_replica *replica, const void *data, size_t size);
+VARVE_API varve_status varve_detail_replica_read(const varve_codec *codec, varve_replica *replica,
+                                                 const void *data, size_t size);
 VARVE_API varve_packet varve_detail_replica_write_ack(varve_replica *replica);
 VARVE_API varve_entity varve_detail_replica_entity(const varve_replica *replica, varve_entity origin);
 VARVE_API varve_entity varve_detail_replica_origin(const varve_replica *replica, varve_entity entity);

@@ -362,8 +362,11 @@ static varve_status read_message(step *work, const varve_codec *codec, const voi
         return status;
     }
     if (state->has_ended || *envelope.head != state->next_number) {
+        const bool both_began = *envelope.head == 0 && state->next_number == 1;
         return VARVE_FAIL(host, VARVE_ERR_MISMATCH, "message %d is out of turn%s", *envelope.head,
-                          state->has_ended ? ": the search has ended" : "");
+                          state->has_ended ? ": the search has ended"
+                          : both_began     ? ": both sides began, and only one may"
+                                           : "");
     }
     if (state->next_number >= MOST_MESSAGES) {
         return VARVE_FAIL(host, VARVE_ERR_LIMIT, "it is past the limit of %d messages", MOST_MESSAGES);

@@ -53,7 +53,7 @@ varve_status varve_viewer_confirm_input(varve_viewer *viewer, varve_entity entit
 }
 
 varve_status varve_viewer_write(varve_viewer *viewer, varve_packets *out) {
-    return varve_detail_viewer_write(viewer, out);
+    return varve_detail_viewer_write(&varve_zstd_codec, viewer, out);
 }
 
 varve_status varve_viewer_read_ack(varve_viewer *viewer, const void *data, size_t size) {
@@ -77,7 +77,7 @@ varve_status varve_replica_reset(varve_replica *replica) {
 }
 
 varve_status varve_replica_read(varve_replica *replica, const void *data, size_t size) {
-    return varve_detail_replica_read(replica, data, size);
+    return varve_detail_replica_read(&varve_zstd_codec, replica, data, size);
 }
 
 varve_packet varve_replica_write_ack(varve_replica *replica) {

@@ -158,6 +158,13 @@ static void get_list(varve_wire_reader *in, const varve_place *place) {
 }
 
 bool varve_channel_decode(const varve_channel *channel, varve_wire_reader *in, void *value) {
+    if (channel->is_verbatim && !channel->has_bools && channel->size > 0) {
+        const uint8_t *bytes = varve_get_bytes(in, channel->size);
+        if (bytes) {
+            memcpy(value, bytes, channel->size);
+        }
+        return varve_wire_is_good(in);
+    }
     for (size_t i = 0; i < channel->units.count && varve_wire_is_good(in); i++) {
         const varve_unit *unit = &channel->units.items[i];
         const varve_place place = varve_unit_place(unit, value);

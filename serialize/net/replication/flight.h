@@ -31,12 +31,14 @@ static inline size_t varve_flight_room(const varve_flight *flight) {
 /* Forgets the oldest packets that have arrived, or are taken to be lost. */
 void varve_flight_trim(varve_flight *flight, uint32_t acknowledged_tick);
 
-/* A record that fits no packet, frozen while its grains are sent and acknowledged one by one. */
+/* A record that fits no packet, compressed if that helps. It is frozen while its grains are sent and
+ * acknowledged one by one. */
 typedef struct varve_shipment {
     uint32_t tick;
     uint32_t size;
     uint32_t missing;   /* grains */
     uint32_t cursor;    /* the grain at which the next write goes on */
+    uint32_t lapped;    /* the last tick at which the cursor reached the end, or 0 */
     uint64_t arrived[]; /* a bit for each grain, and then the bytes */
 } varve_shipment;
 

@@ -6,12 +6,14 @@
 
 #define VARVE_REPLICATION_PURPOSE "replication"
 
-/* A record's head is its kind, then this flag, then its count of values. */
+/* A record's head is its kind, then this flag, then its count of values. What pieces add up to is never a
+ * piece, so there that kind means a compressed record, and the count is its size. */
 enum {
     VARVE_RECORD_CHANGES,
     VARVE_RECORD_WHOLE,
     VARVE_RECORD_GONE,
     VARVE_RECORD_PIECE,
+    VARVE_RECORD_COMPRESSED = VARVE_RECORD_PIECE,
     VARVE_RECORD_KINDS = 3,
     VARVE_RECORD_HAS_INPUT = 4,
     VARVE_RECORD_COUNT_SHIFT = 3
@@ -40,6 +42,10 @@ enum {
 
 extern const varve_message_kind varve_packet_kind;
 extern const varve_message_kind varve_ack_kind;
+
+static inline bool varve_record_is(uint64_t head, uint64_t kind) {
+    return (head & (VARVE_RECORD_KINDS | VARVE_RECORD_HAS_INPUT)) == kind;
+}
 
 static inline size_t varve_grain_count(size_t size) {
     return (size + VARVE_GRAIN - 1) / VARVE_GRAIN;

@@ -1,5 +1,8 @@
 /* Writes a tick's packets for one client. It first tries every pending ghost in the order of their ids, which
- * needs no sorting. If they do not fit the budget, it starts again with the most urgent. */
+ * needs no sorting. If they do not fit the budget, it starts again with the most urgent.
+ *
+ * A shipment waits for its turn as any record does, and is then under way. Those under way share the budget
+ * evenly with the rest, so that neither a large entity nor many small ones can hold the others up. */
 #include "serialize/binary/format.h"
 #include "serialize/net/replication/server.h"
 
@@ -23,9 +26,16 @@ typedef struct varve_claim {
     uint32_t id;
 } claim;
 
+/* A heap, with the most urgent first. */
+typedef struct claim_queue {
+    claim *items;
+    size_t count;
+} claim_queue;
+
 typedef struct packer {
     varve_viewer *viewer;
     varve_replicator *replicator;
+    const varve_codec *codec;
     uint8_t *at, *end; /* in the open packet */
     uint32_t *entry;   /* its next in the flight */
     uint32_t previous; /* the last id in it */
@@ -34,7 +44,7 @@ typedef struct packer {
     size_t bytes_left;  /* of the budget, but for the open packet */
     size_t entry_count; /* in the flight, with the closed packets */
     bool is_rationed;
-    bool is_behind; /* a shipment is of an older state */
+    bool is_behind; /* a shipment is of an older state, or not all of it is in these packets */
     varve_status status;
 } packer;
 
@@ -124,13 +134,18 @@ static bool open_packet(packer *out) {
     return true;
 }
 
-/* Opens another packet, if the budget and the window allow one with room for this. */
-static bool next_packet(packer *out, size_t size) {
+/* What is left of the budget, with the open packet as it is. */
+static size_t bytes_left(const packer *out) {
     const varve_outbox *outbox = &out->replicator->outbox;
     const size_t used =
         (size_t)(out->at - outbox->bodies.items) - outbox->drafts.items[outbox->drafts.count - 1].start;
-    if (outbox->drafts.count == varve_flight_room(&out->viewer->flight) ||
-        out->bytes_left - out->overhead - used < out->overhead + 1 + size) {
+    return out->bytes_left - out->overhead - used;
+}
+
+/* Opens another packet, if the budget and the window allow one with room for this. */
+static bool next_packet(packer *out, size_t size) {
+    if (out->replicator->outbox.drafts.count == varve_flight_room(&out->viewer->flight) ||
+        bytes_left(out) < out->overhead + 1 + size) {
         return false;
     }
     close_packet(out);
@@ -166,7 +181,7 @@ static size_t number_size(uint64_t number) {
     return varve_highest_bit(number | 1) / 7 + 1;
 }
 
-static bool begin_packets(packer *out, varve_viewer *viewer, bool is_rationed) {
+static bool begin_packets(packer *out, const varve_codec *codec, varve_viewer *viewer, bool is_rationed) {
     varve_replicator *replicator = viewer->replicator;
     const size_t budget = viewer->desc.budget ? viewer->desc.budget : SIZE_MAX;
     const size_t overhead = VARVE_ENVELOPE_LIMIT - VARVE_WIRE_NUMBER_LIMIT + varve_packet_kind.head_size +
@@ -175,6 +190,7 @@ static bool begin_packets(packer *out, varve_viewer *viewer, bool is_rationed) {
                             number_size(replicator->tick) + number_size(VARVE_PACKET_WINDOW);
     *out = (packer){.viewer = viewer,
                     .replicator = replicator,
+                    .codec = codec,
                     .overhead = overhead,
                     .record_limit = VARVE_MIN(viewer->desc.packet_size, budget) - overhead - 1 - ID_ROOM,
                     .bytes_left = budget,
@@ -279,8 +295,11 @@ static uint32_t put_piece(packer *out, uint32_t id, varve_shipment *shipment, ui
     return count;
 }
 
-static bool put_grains(packer *out, uint32_t id, varve_shipment *shipment, uint32_t first, uint32_t end) {
-    while (first < end) {
+/* Sends each missing grain once. A write that lacks room goes on from where the last such stopped. */
+static bool put_shipment(packer *out, uint32_t id, varve_shipment *shipment) {
+    const uint32_t end = (uint32_t)varve_grain_count(shipment->size);
+    out->is_behind |= out->is_rationed || shipment->tick < last_event(out->viewer, id);
+    for (uint32_t first = out->is_rationed ? shipment->cursor : 0; first < end;) {
         if (varve_bit_at(shipment->arrived, first)) {
             first++;
             continue;
@@ -293,17 +312,35 @@ static bool put_grains(packer *out, uint32_t id, varve_shipment *shipment, uint3
         if (out->is_rationed) {
             shipment->cursor = first;
             out->viewer->details.items[id].served = out->replicator->tick;
+            out->viewer->owes_pieces = false;
         }
+    }
+    if (out->is_rationed) {
+        shipment->cursor = 0;
+        shipment->lapped = out->replicator->tick;
     }
     return true;
 }
 
-/* Sends each missing grain once, going round from where the last write that lacked room stopped. */
-static bool put_shipment(packer *out, uint32_t id, varve_shipment *shipment) {
-    const uint32_t cursor = shipment->cursor;
-    out->is_behind |= shipment->tick < last_event(out->viewer, id);
-    return put_grains(out, id, shipment, cursor, (uint32_t)varve_grain_count(shipment->size)) &&
-           put_grains(out, id, shipment, 0, cursor);
+/* NULL after reporting. */
+static varve_shipment *make_shipment(const packer *out, const varve_cached_record *record) {
+    varve_memory *memory = &out->replicator->memory;
+    uint8_t *packed = varve_allocate_aligned(memory, record->size, VARVE_PLAIN_ALIGN, PURPOSE);
+    if (!packed) {
+        return NULL;
+    }
+    uint8_t *frame = varve_store_number(packed, (uint64_t)record->size << VARVE_RECORD_COUNT_SHIFT |
+                                                    VARVE_RECORD_COMPRESSED);
+    const size_t head_size = (size_t)(frame - packed);
+    const size_t frame_size =
+        out->codec->compress(frame, record->size - head_size, record + 1, record->size, 1);
+    const uint32_t size = frame_size > 0 ? (uint32_t)(head_size + frame_size) : record->size;
+    varve_shipment *shipment = varve_shipment_create(memory, out->replicator->tick, size);
+    if (shipment) {
+        memcpy(varve_shipment_bytes(shipment), frame_size > 0 ? packed : (const uint8_t *)(record + 1), size);
+    }
+    varve_release_aligned(memory, packed, record->size, VARVE_PLAIN_ALIGN);
+    return shipment;
 }
 
 static bool put_ghost(packer *out, uint32_t id) {
@@ -332,11 +369,10 @@ static bool put_ghost(packer *out, uint32_t id) {
     if (record->size <= out->record_limit) {
         return put_record(out, id, record + 1, record->size);
     }
-    if (!(details->shipment = varve_shipment_create(&replicator->memory, replicator->tick, record->size))) {
+    if (!(details->shipment = make_shipment(out, record))) {
         out->status = VARVE_ERR_MEMORY;
         return false;
     }
-    memcpy(varve_shipment_bytes(details->shipment), record + 1, record->size);
     varve_put_bit(viewer->special.items, id, true);
     return put_shipment(out, id, details->shipment);
 }
@@ -401,28 +437,54 @@ static void sift_down(claim *heap, size_t count, size_t at) {
     heap[at] = moving;
 }
 
-static size_t list_claims(varve_viewer *viewer, claim *heap) {
-    size_t count = 0;
+static void make_heap(const claim_queue *queue) {
+    for (size_t i = queue->count / 2; i-- > 0;) {
+        sift_down(queue->items, queue->count, i);
+    }
+}
+
+/* The two queues grow from the two ends of the outbox's claims. A shipment that has sent its last grain makes
+ * no claim until an acknowledgement tells which of them were lost. */
+static void list_claims(packer *out, claim_queue *records, claim_queue *under_way) {
+    varve_viewer *viewer = out->viewer;
+    *records = (claim_queue){out->replicator->outbox.claims.items, 0};
+    *under_way = (claim_queue){records->items + viewer->ghosts.count, 0};
     for (uint32_t word = 0; word < viewer->pending.count; word++) {
         for (uint64_t bits = viewer->pending.items[word] | viewer->special.items[word]; bits;) {
             const uint32_t id = varve_take_slot(&bits, word);
+            if (!has_news(viewer, id)) {
+                continue;
+            }
             const varve_ghost_details *details = &viewer->details.items[id];
             const uint32_t since =
                 VARVE_MAX(VARVE_MAX(details->served, viewer->unhindered), details->began - !!id);
-            if (has_news(viewer, id)) {
-                heap[count++] =
-                    (claim){details->priority * (float)VARVE_MAX(viewer->replicator->tick - since, 1), id};
+            const claim made = {details->priority * (float)VARVE_MAX(out->replicator->tick - since, 1), id};
+            if (!details->shipment || details->served < details->shipment->tick) {
+                records->items[records->count++] = made;
+            } else if (details->shipment->lapped <= viewer->stats.acknowledged_tick) {
+                *--under_way->items = made;
+                under_way->count++;
+            } else {
+                out->is_behind = true;
             }
         }
     }
-    for (size_t i = count / 2; i-- > 0;) {
-        sift_down(heap, count, i);
-    }
-    return count;
+    make_heap(records);
+    make_heap(under_way);
 }
 
-/* It stops at the first that does not fit, so that small records cannot starve a large one. Returns how many
- * are left. */
+/* Serves a queue while over `kept` bytes of the budget are left. It stops at the first that does not fit, so
+ * that small records cannot starve a large one. */
+static void put_queue(packer *out, claim_queue *queue, size_t kept) {
+    while (queue->count > 0 && out->status == VARVE_OK && bytes_left(out) > kept &&
+           put_ghost(out, queue->items[0].id)) {
+        out->viewer->details.items[queue->items[0].id].served = out->replicator->tick;
+        queue->items[0] = queue->items[--queue->count];
+        sift_down(queue->items, queue->count, 0);
+    }
+}
+
+/* Returns how many are left. */
 static size_t put_most_urgent(packer *out) {
     varve_viewer *viewer = out->viewer;
     varve_outbox *outbox = &out->replicator->outbox;
@@ -430,14 +492,16 @@ static size_t put_most_urgent(packer *out) {
         out->status = VARVE_ERR_MEMORY;
         return 0;
     }
-    claim *heap = outbox->claims.items;
-    size_t count = list_claims(viewer, heap);
-    while (count > 0 && put_ghost(out, heap[0].id)) {
-        viewer->details.items[heap[0].id].served = out->replicator->tick;
-        heap[0] = heap[--count];
-        sift_down(heap, count, 0);
+    claim_queue records, under_way;
+    list_claims(out, &records, &under_way);
+    if (under_way.count > 0) {
+        /* The last record may overrun its half and leave no room, and then the pieces go first next time. */
+        put_queue(out, &records, viewer->owes_pieces ? SIZE_MAX : viewer->desc.budget / 2);
+        viewer->owes_pieces = true;
+        put_queue(out, &under_way, 0);
     }
-    return count;
+    put_queue(out, &records, 0);
+    return records.count + under_way.count;
 }
 
 /* The view may change before a failed write is tried again, and its records must then show that. */
@@ -450,7 +514,7 @@ static void drop_unsent_shipments(varve_viewer *viewer) {
     }
 }
 
-static varve_status write_packets(varve_viewer *viewer, varve_packets *packets) {
+static varve_status write_packets(const varve_codec *codec, varve_viewer *viewer, varve_packets *packets) {
     varve_replicator *replicator = viewer->replicator;
     const varve_status status = varve_subjects_read_fresh(&replicator->subjects);
     if (status != VARVE_OK) {
@@ -459,8 +523,8 @@ static varve_status write_packets(varve_viewer *viewer, varve_packets *packets) 
     find_pending(viewer);
     packer out;
     size_t waiting = 0;
-    if (begin_packets(&out, viewer, false) && !put_all(&out) && out.status == VARVE_OK &&
-        begin_packets(&out, viewer, true)) {
+    if (begin_packets(&out, codec, viewer, false) && !put_all(&out) && out.status == VARVE_OK &&
+        begin_packets(&out, codec, viewer, true)) {
         waiting = put_most_urgent(&out);
     }
     if (out.status != VARVE_OK || !seal_packets(&out, waiting == 0 && !out.is_behind)) {
@@ -475,7 +539,7 @@ static varve_status write_packets(varve_viewer *viewer, varve_packets *packets) 
     return VARVE_OK;
 }
 
-varve_status varve_detail_viewer_write(varve_viewer *viewer, varve_packets *out) {
+varve_status varve_detail_viewer_write(const varve_codec *codec, varve_viewer *viewer, varve_packets *out) {
     if (out) {
         *out = (varve_packets){0};
     }
@@ -491,7 +555,7 @@ varve_status varve_detail_viewer_write(varve_viewer *viewer, varve_packets *out)
         status = VARVE_FAIL(replicator->memory.host, VARVE_ERR_MISSING,
                             "cannot write packets until varve_replicator_update has succeeded");
     } else if (viewer->written < replicator->tick) {
-        status = write_packets(viewer, out);
+        status = write_packets(codec, viewer, out);
     }
     return varve_replicator_leave(replicator, status);
 }

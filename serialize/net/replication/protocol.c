@@ -178,6 +178,7 @@ static void sum_up(varve_channel *channel) {
         channel->size += unit->size;
         channel->varies |= unit->size == 0;
         channel->has_entities |= unit->has_entities;
+        channel->has_bools |= unit->kind == VARVE_BOOL;
     }
     channel->fingerprint = (uint32_t)hash;
 }
@@ -308,6 +309,10 @@ varve_status varve_protocol_create(varve_protocol *protocol, varve_world *world,
     }
     if (varve_check_list(memory->host, types, count, "replicated types") != VARVE_OK) {
         return VARVE_ERR_ARGUMENT;
+    }
+    if (types && count == 0) {
+        return VARVE_FAIL(memory->host, VARVE_ERR_ARGUMENT,
+                          "the desc has `types`, but its `type_count` is 0");
     }
     if (count > VARVE_MAX_REPLICATED_TYPES) {
         return VARVE_FAIL(memory->host, VARVE_ERR_LIMIT, "%zu replicated types are past the limit of %u",

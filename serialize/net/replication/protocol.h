@@ -43,6 +43,7 @@ typedef struct varve_channel {
     bool is_verbatim; /* a value is its own encoding, and has no entity */
     bool is_words;    /* it is verbatim, and each of its units has four bytes */
     bool has_entities;
+    bool has_bools;
     bool is_resource;
     bool is_interpolated;
 } varve_channel;

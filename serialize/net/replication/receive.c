@@ -81,43 +81,60 @@ static void skip_unit(varve_wire_reader *in, const varve_unit *unit) {
     varve_get_bytes(in, size);
 }
 
-/* The mask of the units from `first` on. `step` counts down to the next that has one, in a long value. */
-static uint64_t get_mask(varve_wire_reader *in, const varve_channel *channel, size_t first, uint64_t *step) {
-    const size_t count = VARVE_MIN(channel->units.count - first, VARVE_MASK_UNITS);
-    if (*step == 0 || --*step > 0) {
-        return 0;
+/* A value that a record changes in part. Nothing is copied until a unit differs, since a change comes again
+ * in every tick until it is acknowledged. */
+typedef struct value_merge {
+    const varve_channel *channel;
+    const varve_held_value *old;
+    varve_wire_writer *out;
+    size_t unit, offset; /* how far the walk through `old` has come */
+    size_t merged;       /* `out` stands for this many of its bytes */
+} value_merge;
+
+/* Units come in ascending order. */
+static void merge_unit(value_merge *merge, size_t index, const uint8_t *bytes, size_t size) {
+    const varve_unit *units = merge->channel->units.items;
+    const uint8_t *old = merge->old->bytes;
+    if (merge->channel->is_verbatim) {
+        merge->unit = index;
+        merge->offset = units[index].offset;
     }
-    return varve_get_at_most(in, varve_low_bits((uint32_t)count), "a mask of units");
+    for (; merge->unit < index; merge->unit++) {
+        merge->offset += varve_unit_size(&units[merge->unit], old + merge->offset);
+    }
+    const size_t old_size = varve_unit_size(&units[index], old + merge->offset);
+    if ((old_size != size || memcmp(old + merge->offset, bytes, size) != 0) &&
+        varve_wire_room(merge->out, merge->old->size - merge->merged)) {
+        varve_put_bytes(merge->out, old + merge->merged, merge->offset - merge->merged);
+        varve_put_bytes(merge->out, bytes, size);
+        merge->merged = merge->offset + old_size;
+    }
 }
 
-/* Puts together the units that were sent and the rest of `old`, in `out`. Without `old` it only skips them.
- */
-static void merge_units(varve_wire_reader *in, const varve_channel *channel, const uint8_t *old,
-                        varve_wire_writer *out) {
+/* Reads the units that were sent. Without an old value it only skips them. */
+static void get_units(varve_wire_reader *in, value_merge *merge) {
+    const varve_channel *channel = merge->channel;
     const size_t unit_count = channel->units.count;
-    const bool is_long = unit_count > VARVE_MASK_UNITS;
-    uint64_t step = is_long ? varve_get_number(in) : 1;
-    for (size_t first = 0; first < unit_count && varve_wire_is_good(in); first += VARVE_MASK_UNITS) {
-        const bool has_mask = step == 1;
-        uint64_t mask = get_mask(in, channel, first, &step);
-        for (size_t i = first; i < VARVE_MIN(unit_count, first + VARVE_MASK_UNITS); i++, mask >>= 1) {
-            const varve_unit *unit = &channel->units.items[i];
+    const size_t group_count = (unit_count + VARVE_MASK_UNITS - 1) / VARVE_MASK_UNITS;
+    size_t passed = 0; /* groups */
+    for (uint64_t step = group_count > 1 ? varve_get_number(in) : 1; step > 0;
+         step = group_count > 1 ? varve_get_number(in) : 0) {
+        if (step > group_count - passed) {
+            varve_wire_refuse(in, "it changes units that '%s' does not have", varve_channel_name(channel));
+            return;
+        }
+        passed += (size_t)step;
+        const size_t first = (passed - 1) * VARVE_MASK_UNITS;
+        const uint64_t all = varve_low_bits((uint32_t)VARVE_MIN(unit_count - first, VARVE_MASK_UNITS));
+        for (uint64_t mask = varve_get_at_most(in, all, "a mask of units"); mask; mask &= mask - 1) {
+            const size_t index = first + varve_lowest_bit(mask);
             const uint8_t *start = in->at;
-            if (mask & 1) {
-                skip_unit(in, unit);
-            }
-            if (old) {
-                const size_t old_size = varve_unit_size(unit, old);
-                varve_put_bytes(out, mask & 1 ? start : old, mask & 1 ? (size_t)(in->at - start) : old_size);
-                old += old_size;
+            skip_unit(in, &channel->units.items[index]);
+            if (merge->old && varve_wire_is_good(in)) {
+                merge_unit(merge, index, start, (size_t)(in->at - start));
             }
         }
-        step = has_mask && is_long ? varve_get_number(in) : step;
     }
-    if (step > 0) {
-        varve_wire_refuse(in, "it changes units that '%s' does not have", varve_channel_name(channel));
-    }
-    varve_wire_accept(in, out->has_failed ? VARVE_ERR_MEMORY : VARVE_OK);
 }
 
 /* A record as it is read. With no change, the record is older than what the client has, and is skipped. */
@@ -151,7 +168,8 @@ static const varve_channel *get_channel(record_reader *record, uint64_t head) {
     return &channels->items[index];
 }
 
-/* Returns the new encoding, which lasts until the next value is read. */
+/* Returns the new encoding, which lasts until the next value is read, or NULL if no unit that came differs.
+ */
 static const uint8_t *get_encoding(record_reader *record, const varve_channel *channel, bool is_whole,
                                    const varve_held_value *held, size_t *size) {
     varve_wire_reader *in = &record->work->in;
@@ -171,13 +189,18 @@ static const uint8_t *get_encoding(record_reader *record, const varve_channel *c
     varve_wire_writer *out = &record->work->replica->encoding;
     out->count = 0;
     out->has_failed = false;
-    if (varve_wire_claim(in, 1, held ? held->size : channel->units.count, "a value")) {
-        merge_units(in, channel, held ? held->bytes : NULL, out);
+    value_merge merge = {.channel = channel, .old = held, .out = out};
+    if (varve_wire_claim(in, 1, held ? held->size : 0, "a value")) {
+        get_units(in, &merge);
     }
+    if (held && merge.merged > 0) {
+        varve_put_bytes(out, held->bytes + merge.merged, held->size - merge.merged);
+    }
+    varve_wire_accept(in, out->has_failed ? VARVE_ERR_MEMORY : VARVE_OK);
     if ((*size = out->count) >= VARVE_MAX_RECORD) {
         varve_wire_refuse(in, "a value has grown past 1 GiB");
     }
-    return out->items;
+    return merge.merged > 0 ? out->items : NULL;
 }
 
 static void get_value(record_reader *record) {
@@ -204,7 +227,7 @@ static void get_value(record_reader *record) {
     size_t size;
     const uint8_t *bytes =
         get_encoding(record, channel, (head & VARVE_FORMS) == VARVE_FORM_WHOLE, held, &size);
-    if (!record->change || !varve_wire_is_good(in) ||
+    if (!record->change || !bytes || !varve_wire_is_good(in) ||
         (held && held->size == size && memcmp(held->bytes, bytes, size) == 0)) {
         return;
     }
@@ -317,7 +340,19 @@ static void get_shipped_record(varve_reception *work, uint32_t id, varve_shipmen
     const varve_wire_reader packet = *in;
     in->start = in->at = varve_shipment_bytes(shipment);
     in->end = in->at + shipment->size;
-    get_record(work, id, shipment->tick, varve_get_number(in));
+    uint64_t head = varve_get_number(in);
+    if (varve_record_is(head, VARVE_RECORD_COMPRESSED) && head > VARVE_RECORD_COMPRESSED) {
+        const varve_envelope frame = {.packed = in->at,
+                                      .packed_size = varve_wire_left(in),
+                                      .body_size = head >> VARVE_RECORD_COUNT_SHIFT,
+                                      .is_compressed = true};
+        if (frame.body_size > VARVE_MAX_RECORD) {
+            varve_wire_refuse(in, "a compressed record is past 1 GiB");
+        } else if (varve_envelope_unpack(&frame, work->codec, in)) {
+            head = varve_get_number(in);
+        }
+    }
+    get_record(work, id, shipment->tick, head);
     if (varve_wire_finish(in)) {
         in->start = packet.start, in->at = packet.at, in->end = packet.end;
     }
@@ -364,7 +399,7 @@ void varve_receive_records(varve_reception *work) {
         if (!varve_wire_is_good(in) || !make_remote(work, id)) {
             return;
         }
-        if ((head & (VARVE_RECORD_KINDS | VARVE_RECORD_HAS_INPUT)) == VARVE_RECORD_PIECE) {
+        if (varve_record_is(head, VARVE_RECORD_PIECE)) {
             get_piece(work, (uint32_t)id, head >> VARVE_RECORD_COUNT_SHIFT);
         } else {
             get_record(work, (uint32_t)id, work->tick, head);

@@ -283,7 +283,9 @@ static bool read_header(varve_reception *work, const void *data, size_t size) {
         return varve_wire_refuse(in, "its session, number or tick is 0");
     }
     if (replica->session ? work->session != replica->session : work->session == replica->former_session) {
-        return mismatch(in, "it is of another session", "", "");
+        return mismatch(in, "it is of another session", "",
+                        replica->session ? ": call varve_replica_reset before connecting again"
+                                         : ", which a reset has ended");
     }
     check_types(work, (uint32_t)varve_load_little(head + VARVE_SESSION_SIZE, VARVE_PRINT_SIZE));
     return varve_wire_is_good(in) && work->number + VARVE_PACKET_WINDOW > window->newest &&
@@ -360,13 +362,15 @@ static varve_status finish(varve_reception *work, bool applies, const char *acti
     return status;
 }
 
-varve_status varve_detail_replica_read(varve_replica *replica, const void *data, size_t size) {
+varve_status varve_detail_replica_read(const varve_codec *codec, varve_replica *replica, const void *data,
+                                       size_t size) {
     static const char action[] = "read a packet";
     varve_reception work;
     const varve_status status = begin(replica, &work, action);
     if (status != VARVE_OK) {
         return status;
     }
+    work.codec = codec;
     const bool is_new = read_header(&work, data, size);
     if (is_new) {
         varve_receive_records(&work);

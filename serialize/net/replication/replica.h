@@ -116,8 +116,9 @@ typedef struct varve_filled_grain {
 typedef struct varve_reception {
     varve_draft draft; /* first, for its `on_reserved` */
     varve_replica *replica;
-    varve_host cause;    /* where the reader's failures go */
-    varve_memory memory; /* for what lasts no longer than the call */
+    const varve_codec *codec; /* NULL if there is no packet */
+    varve_host cause;         /* where the reader's failures go */
+    varve_memory memory;      /* for what lasts no longer than the call */
     varve_arena arena;
     varve_wire_reader in;
     uint32_t session;

@@ -83,6 +83,7 @@ struct varve_viewer {
     uint32_t written;    /* the tick of its last write */
     uint32_t unhindered; /* that of the last one that had room for everything */
     uint32_t introduced; /* the last channel whose name a packet gave */
+    bool owes_pieces;    /* the last write that lacked room left none for a shipment under way */
 };
 
 /* Begins a call, which varve_replicator_leave ends, or refuses it. One that `reads_values` may not come from

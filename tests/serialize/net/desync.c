@@ -266,6 +266,21 @@ Test(desync, damaged_and_repeated_messages_and_a_lack_of_memory_change_nothing) 
     peers_close(&p);
 }
 
+Test(desync, two_sides_that_both_begin_are_told_so) {
+    peers p;
+    open_herd(&p, 10);
+    exchange talk = begin(&p);
+    varve_bytes other = {0};
+    varve_error error;
+    CHECK_EQ(take_turn(&talk, NULL), VARVE_OK);
+    CHECK_EQ(varve_desync_step(talk.sides[1], NULL, 0, &other, NULL), VARVE_OK);
+    take_turn(&talk, &error);
+    CHECK_ERROR(&error, VARVE_ERR_MISMATCH, "both sides began, and only one may");
+    varve_bytes_release(&other);
+    end(&talk);
+    peers_close(&p);
+}
+
 static varve_status step_forged(varve_desync *search, size_t number, const char *body, size_t size,
                                 varve_error *error) {
     varve_bytes reply = {0};

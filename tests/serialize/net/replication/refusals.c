@@ -33,6 +33,9 @@ Test(replication_refusals, a_type_that_cannot_be_replicated_is_named) {
     expect_bad_quantiser(&f, f.position, (varve_quantiser){"x", 0, 1, 0}, "`step` above 0");
     expect_bad_quantiser(&f, f.position, (varve_quantiser){"x", 0, 1e10, 1}, "`step` above 0");
     expect_bad_quantiser(&f, f.position, (varve_quantiser){"x", 0, 1e300, 1}, "`step` above 0");
+    const varve_replicated_type uncounted = {.component = f.position};
+    CHECK_REFUSED(f.world, varve_replicator_create(f.world, &(varve_replicator_desc){.types = &uncounted}),
+                  VARVE_ERR_ARGUMENT, "`type_count` is 0");
     CHECK_REFUSED(f.world, varve_replica_create(f.world, &(varve_replica_desc){.samples = 1}),
                   VARVE_ERR_ARGUMENT, "from 2");
     fixture_close(&f);
@@ -213,6 +216,12 @@ static const hostile hostiles[] = {
     MALFORMED("\x01\x13\x00\x20\x00", "lies outside its record"),
     MALFORMED("\x01\x0b\x00\x01\x00\x03", "has the head 3"),
     MALFORMED("\x01\x0b\x00\x02\x00\x00\x00", "1 bytes are left over"),
+    /* Compressed records. Each zstd frame holds one byte as it is. */
+    MALFORMED("\x01\x0b\x00\x02\x00\x0bx", "does not unpack"),
+    MALFORMED("\x01\x0b\x00\x0b\x00\x13\x28\xb5\x2f\xfd\x20\x01\x09\x00\x00\x00", "does not unpack"),
+    MALFORMED("\x01\x0b\x00\x0b\x00\x0b\x28\xb5\x2f\xfd\x20\x01\x09\x00\x00\x0b", "has the head 11"),
+    MALFORMED("\x01\x0b\x00\x05\x00\x8b\x80\x80\x80\x20", "past 1 GiB"),
+    {"\x01\x0b\x00\x05\x00\x83\x80\x80\x80\x20", 10, VARVE_ERR_LIMIT, "for its body"},
     MALFORMED("\x01\x0b\x00\x21\x01x\x00\x0b\x00\x22\x01xx", "two pieces disagree"),
     {"\xfe\xff\xff\x7f\x02", 5, VARVE_ERR_LIMIT, "limit of 268435456 bytes, for its ids"},
     {"\x01\x0b\x00\x81\x80\x80\x80\x02\x80\x80\x80\x08x", 13, VARVE_ERR_LIMIT, "for a large record"},
@@ -358,4 +367,24 @@ Test(replication_refusals, a_write_that_is_tried_again_has_the_view_as_it_is_the
         duo_close(&d);
     }
     CHECK_LE(4, failing);
+}
+
+typedef struct Lamp {
+    bool is_lit;
+} Lamp;
+
+Test(replication_refusals, a_bool_that_is_neither_true_nor_false_is_refused) {
+    duo d;
+    duo_open(&d);
+    const varve_component lamp = VARVE_COMPONENT(d.server.world, Lamp, VARVE_FIELD(Lamp, is_lit, VARVE_BOOL));
+    VARVE_COMPONENT(d.client.world, Lamp, VARVE_FIELD(Lamp, is_lit, VARVE_BOOL));
+    duo_connect(&d, (duo_type[]){{.name = "Lamp"}, {0}}, (varve_viewer_desc){0}, (varve_replica_desc){0});
+    varve_add(d.server.world, duo_spawn(&d, 0), lamp, &(Lamp){true});
+    const forgery packet = duo_hold(&d);
+    packet.data[packet.size - 9] = 2; /* the last byte before the hash */
+    forgery_reseal(packet);
+    CHECK_FAILS(d.client.world, varve_replica_read(d.replica, packet.data, packet.size), VARVE_ERR_FORMAT,
+                "a bool is 2");
+    forgery_free(packet);
+    duo_close(&d);
 }

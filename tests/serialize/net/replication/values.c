@@ -141,6 +141,10 @@ Test(replication_values, a_value_larger_than_a_packet_arrives_whole_while_it_cha
                 (duo_type[]){{"Terrain", {.resource = true, .quantisers = &grid, .quantiser_count = 1}}, {0}},
                 (varve_viewer_desc){.packet_size = 200, .budget = 600}, (varve_replica_desc){0});
     varve_resource_set(d.server.world, terrain, NULL);
+    Terrain *rough = varve_resource_mut(d.server.world, terrain);
+    for (size_t i = 0; i < LENGTH(rough->heights); i++) {
+        rough->heights[i] = (double)(i * i % 997);
+    }
     int ticks = 0;
     while (!varve_resource(d.client.world, theirs)) {
         Terrain *written = varve_resource_mut(d.server.world, terrain);

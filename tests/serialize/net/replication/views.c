@@ -266,6 +266,9 @@ Test(replication_views, a_client_that_connects_again_starts_afresh_and_refuses_i
     d.viewer = varve_viewer_create(d.replicator, NULL);
     CHECK_FAILS(d.server.world, varve_viewer_read_ack(d.viewer, old_ack.data, old_ack.size),
                 VARVE_ERR_MISMATCH, "another session");
+    const varve_packet early = duo_write(&d).items[0];
+    CHECK_FAILS(d.client.world, varve_replica_read(d.replica, early.data, early.size), VARVE_ERR_MISMATCH,
+                "call varve_replica_reset");
     CHECK_OK(d.client.world, varve_replica_reset(d.replica));
     CHECK_EQ(varve_entity_count(d.client.world), 1);
     duo_acknowledge(&d);
