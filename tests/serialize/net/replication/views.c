@@ -191,9 +191,10 @@ static void ask_its_origin(const varve_notice *notice, void *user) {
 Test(replication_views, observers_can_show_entities_and_ask_where_they_came_from) {
     duo d;
     duo_begin(&d, (varve_viewer_desc){0});
-    varve_observe(d.server.world, &(varve_observer_desc){VARVE_ON_ADD, d.server.enemy, show_it, &d, 1, 0});
-    varve_observe(d.client.world,
-                  &(varve_observer_desc){VARVE_ON_ADD, d.client.enemy, ask_its_origin, &d, 1, 0});
+    varve_observe(d.server.world,
+                  &(varve_observer_desc){VARVE_ON_ADD, d.server.enemy, show_it, &d, VARVE_OBSERVE_ONE_TYPE});
+    varve_observe(d.client.world, &(varve_observer_desc){VARVE_ON_ADD, d.client.enemy, ask_its_origin, &d,
+                                                         VARVE_OBSERVE_ONE_TYPE});
     const varve_entity entity = varve_spawn(d.server.world, &(varve_value){d.server.enemy, NULL}, 1);
     duo_tick(&d);
     CHECK(copy_of(&d, entity) != 0);
