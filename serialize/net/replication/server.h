@@ -1,7 +1,7 @@
 /* The server's side. The work that clients can share is done once a tick:
  *
  *     scan.c        finds the values that may have changed, from the world's change ticks
- *     subjects.c    keeps the encoding of each entity that some client sees, and when each unit last changed
+ *     subjects.h    keeps the encoding of each entity that some client sees, and when each unit last changed
  *     records.c     writes an entity's changes since a tick, and caches that for the other clients
  *
  * All that a client adds is the tick at which it last acknowledged each entity:

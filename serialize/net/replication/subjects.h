@@ -89,11 +89,27 @@ void varve_subjects_let_go(varve_subjects *subjects, uint32_t number);
 void varve_subjects_begin_tick(varve_subjects *subjects, uint32_t tick);
 varve_status varve_subjects_end_tick(varve_subjects *subjects);
 
-/* Reads the fresh subjects that have no values yet. */
-varve_status varve_subjects_read_fresh(varve_subjects *subjects);
-
 /* Returns a number for `visit` that no subject has, and of which none has the next. */
 uint32_t varve_subjects_begin_visit(varve_subjects *subjects);
+
+/* The list of news is only a short cut, so it gives up where it would have to grow. */
+static inline void varve_subjects_add_news(varve_subjects *subjects, varve_entity entity) {
+    if (subjects->news.count < subjects->news.capacity) {
+        VARVE_APPEND(&subjects->news, entity);
+    } else {
+        subjects->news_overflowed = subjects->tick + 1;
+    }
+}
+
+/* Releases a subject's values, and notes that its entity has died. */
+void varve_subject_note_death(varve_subjects *subjects, uint32_t number);
+
+/* ---- subject_values.c ---- */
+
+void varve_subject_release_values(varve_subjects *subjects, varve_subject *subject);
+
+/* Reads the fresh subjects that have no values yet. */
+varve_status varve_subjects_read_fresh(varve_subjects *subjects);
 
 /* Brings the value of the channel at this index up to date. It is NULL if the entity lacks it. */
 varve_status varve_subject_read_value(varve_subjects *subjects, uint32_t number, uint32_t index,
