@@ -119,11 +119,8 @@ static bool note_stage_change(const varve_value_difference *life, void *user) {
         return true;
     }
     stage_change_list *list = life->is_incoming ? &changes->rises : &changes->falls;
-    if (!VARVE_RESERVE(varve_scene_memory(scene), list, list->count + 1, purpose)) {
-        return false;
-    }
-    VARVE_APPEND(list, (stage_change){life->entity, behaviour, 0, (uint8_t)lower, (uint8_t)higher});
-    return true;
+    return VARVE_PUSH(varve_scene_memory(scene), list, purpose,
+                      (stage_change){life->entity, behaviour, 0, (uint8_t)lower, (uint8_t)higher});
 }
 
 /* An entity's parent in the source, or in the world if the source is NULL. */

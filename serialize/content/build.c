@@ -202,10 +202,9 @@ varve_status varve_content_refer_to_stale(varve_content *content, varve_entity h
         return VARVE_FAIL(content->memory.host, VARVE_ERR_FORMAT,
                           "content without handles cannot refer to a stale one");
     }
-    if (!VARVE_RESERVE(&content->memory, &content->handles, content->handles.count + 1, "content")) {
+    if (!VARVE_PUSH(&content->memory, &content->handles, "content", handle)) {
         return VARVE_ERR_MEMORY;
     }
-    VARVE_APPEND(&content->handles, handle);
     *reference = content->handles.count;
     return VARVE_OK;
 }

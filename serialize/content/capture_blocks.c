@@ -209,11 +209,7 @@ static bool order_by_row(varve_capturer *work) {
 /* ---- Filling the blocks ---- */
 
 static bool lend_values(varve_content *content, const char *values, size_t size) {
-    if (!VARVE_RESERVE(&content->memory, &content->lent, content->lent.count + 1, "content")) {
-        return false;
-    }
-    VARVE_APPEND(&content->lent, (varve_span){values, size});
-    return true;
+    return VARVE_PUSH(&content->memory, &content->lent, "content", (varve_span){values, size});
 }
 
 static bool can_lend(const varve_capturer *work, const varve_catalogue_entry *entry,

@@ -113,22 +113,19 @@ static bool number_page(numberer *work, uint32_t number) {
 static bool record_free_slots(varve_content *content, const varve_source *source, uint32_t number) {
     const varve_source_page page = varve_source_page_at(source, number);
     if (page.floor > 0) {
-        if (!VARVE_RESERVE(&content->memory, &content->floors, content->floors.count + 1, "content")) {
+        if (!VARVE_PUSH(&content->memory, &content->floors, "content", (varve_floor){number, page.floor})) {
             return false;
         }
-        VARVE_APPEND(&content->floors, (varve_floor){number, page.floor});
     }
     for (uint32_t at = 0; page.records && at < VARVE_PAGE_SLOTS; at++) {
         const uint64_t next = varve_next_generation(page.records[at], page.floor);
         if (varve_is_live(page.records[at].location) || next == page.floor) {
             continue;
         }
-        if (!VARVE_RESERVE(&content->memory, &content->next_handles, content->next_handles.count + 1,
-                           "content")) {
+        if (!VARVE_PUSH(&content->memory, &content->next_handles, "content",
+                        varve_handle(number << VARVE_PAGE_SLOT_BITS | at, (uint32_t)next))) {
             return false;
         }
-        VARVE_APPEND(&content->next_handles,
-                     varve_handle(number << VARVE_PAGE_SLOT_BITS | at, (uint32_t)next));
     }
     return true;
 }

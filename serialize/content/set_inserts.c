@@ -4,11 +4,7 @@
 #include "serialize/content/lists.h"
 
 static bool add(varve_set_inserts *inserts, varve_binder *binder, varve_set_insert insert) {
-    if (!VARVE_RESERVE(binder->space.memory, inserts, inserts->count + 1, "loading content")) {
-        return false;
-    }
-    VARVE_APPEND(inserts, insert);
-    return true;
+    return VARVE_PUSH(binder->space.memory, inserts, "loading content", insert);
 }
 
 /* A switch follows its value, which goes to the world's type in some arrivals and to a stand-in in others. */

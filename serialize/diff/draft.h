@@ -68,9 +68,8 @@ static inline void *varve_draft_take(varve_draft *draft, size_t count, size_t si
 const char *varve_draft_copy_text(varve_draft *draft, const char *text);
 
 /* Appends to a vector that lies in the draft's memory, unless there is none. */
-#define VARVE_DRAFT_PUSH(draft, vector, ...)                                           \
-    ((void)(VARVE_RESERVE(&(draft)->memory, vector, (vector)->count + 1, "a draft") && \
-            (VARVE_APPEND(vector, __VA_ARGS__), true)))
+#define VARVE_DRAFT_PUSH(draft, vector, ...) \
+    ((void)VARVE_PUSH(&(draft)->memory, vector, "a draft", __VA_ARGS__))
 
 /* The value under a key that is no hash, or one that is trusted; or NULL. */
 static inline void *varve_draft_recall(const varve_map *map, uint64_t key) {

@@ -91,11 +91,7 @@ static bool compare_page(const page_search *search, size_t page) {
         0) {
         return true;
     }
-    if (!VARVE_RESERVE(search->memory, search->pages, search->pages->count + 1, VARVE_DIFF_PURPOSE)) {
-        return false;
-    }
-    VARVE_APPEND(search->pages, page);
-    return true;
+    return VARVE_PUSH(search->memory, search->pages, VARVE_DIFF_PURPOSE, page);
 }
 
 static bool compare_leaves(uint64_t page, const varve_node *leaf, const varve_node *other, void *search) {

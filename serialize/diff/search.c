@@ -202,11 +202,9 @@ static bool search_tables(varve_comparison *compare) {
 static bool search_value(const varve_type *type, uint32_t slot, void *user) {
     varve_comparison *compare = user;
     if (slot == 0 && varve_diff_filter_passes(&compare->filter, type)) {
-        if (!VARVE_RESERVE(&compare->diff->memory, &compare->resources, compare->resources.count + 1,
-                           VARVE_DIFF_PURPOSE)) {
+        if (!VARVE_PUSH(&compare->diff->memory, &compare->resources, VARVE_DIFF_PURPOSE, type)) {
             return false;
         }
-        VARVE_APPEND(&compare->resources, type);
     }
     if (slot == 0 || !varve_comparison_reads(compare, type) ||
         varve_suspects_parts(&compare->suspects, slot) & VARVE_SUSPECT_ROW) {

@@ -55,12 +55,8 @@ static bool is_open(const row_list *list, uint32_t slot) {
 
 static bool add_row(const row_list *list, uint32_t slot, uint32_t depth) {
     varve_listing *listing = list->listing;
-    if (!VARVE_RESERVE(list->exchange->memory, &listing->rows, listing->rows.count + 1,
-                       "a list of entities")) {
-        return false;
-    }
-    VARVE_APPEND(&listing->rows, (varve_listed){slot, depth});
-    return true;
+    return VARVE_PUSH(list->exchange->memory, &listing->rows, "a list of entities",
+                      (varve_listed){slot, depth});
 }
 
 /* ---- The tree ---- */

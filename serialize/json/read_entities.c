@@ -134,11 +134,9 @@ static bool find_archetype(varve_json_reader *reader, varve_json_value entity) {
     varve_json_archetype *archetype =
         varve_json_intern(document, &reader->archetypes, columns, count * sizeof *columns, sizeof *archetype);
     if (archetype && !archetype->columns) {
-        if (!VARVE_RESERVE(&document->transfer->memory, &reader->archetype_list,
-                           reader->archetype_list.count + 1, "archetypes")) {
+        if (!VARVE_PUSH(&document->transfer->memory, &reader->archetype_list, "archetypes", archetype)) {
             return false;
         }
-        VARVE_APPEND(&reader->archetype_list, archetype);
         archetype->columns = columns;
         archetype->column_count = count;
         archetype->stride = varve_align_up(sizeof(header) + size, sizeof(uint64_t));

@@ -119,4 +119,8 @@ void varve_shrink(varve_memory *memory, void *items, size_t *capacity, size_t ke
 #define VARVE_SHRINK(memory, vector, kept) \
     varve_shrink(memory, &(vector)->items, &(vector)->capacity, kept, VARVE_ITEM_SIZE(vector))
 
+/* Reserves for one item and appends it; false after reporting. */
+#define VARVE_PUSH(memory, vector, purpose, ...) \
+    (VARVE_RESERVE(memory, vector, (vector)->count + 1, purpose) && (VARVE_APPEND(vector, __VA_ARGS__), true))
+
 #endif

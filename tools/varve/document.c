@@ -279,11 +279,12 @@ static int by_type_name(const void *name, const void *type) {
     return strcmp(name, (*(const varve_component_desc *const *)type)->name);
 }
 
-size_t document_type_index(const document *file, const varve_component_desc *type) {
+size_t document_find_type(const document *file, const char *name) {
     const varve_component_desc *const *types = file->view->types;
+    const size_t count = file->view->type_count;
     const varve_component_desc *const *found =
-        bsearch(type->name, types, file->view->type_count, sizeof *types, by_type_name);
-    return (size_t)(found - types);
+        count ? bsearch(name, types, count, sizeof *types, by_type_name) : NULL;
+    return found ? (size_t)(found - types) : NO_TYPE;
 }
 
 static int by_list_name(const void *name, const void *list) {

@@ -7,6 +7,7 @@
 #include "tools/varve/text.h"
 
 #define NO_ENTITY UINT32_MAX
+#define NO_TYPE SIZE_MAX
 #define NAME_COMPONENT "varve.Name"
 #define ID_COMPONENT "varve.Id"
 
@@ -55,7 +56,7 @@ varve_world *document_load(document *file, const options *given);
 
 const char *document_format(const document *file);
 uint32_t document_parent(const document *file, uint32_t number);
-size_t document_type_index(const document *file, const varve_component_desc *type);
+size_t document_find_type(const document *file, const char *name); /* its index, or NO_TYPE */
 
 /* The entities in which a component is off, or NULL if there are none. */
 const varve_content_list *document_off_list(const document *file, const varve_component_desc *type);

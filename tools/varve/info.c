@@ -17,11 +17,11 @@ static tally take_tally(const document *file) {
     tally taken = {file, document_archetypes(file), allocate(view->type_count, sizeof(size_t)), 0};
     for (const varve_content_block *block = view->blocks; block < view->blocks + view->block_count; block++) {
         for (size_t i = 0; i < block->column_count; i++) {
-            taken.holders[document_type_index(file, block->columns[i].type)] += block->count;
+            taken.holders[document_find_type(file, block->columns[i].type->name)] += block->count;
         }
     }
     for (size_t i = 0; i < view->sparse_count; i++) {
-        taken.holders[document_type_index(file, view->sparse[i].column.type)] = view->sparse[i].count;
+        taken.holders[document_find_type(file, view->sparse[i].column.type->name)] = view->sparse[i].count;
     }
     for (uint32_t deepest = file->top ? file->order[file->top - 1] : 0; deepest != file->top; taken.depth++) {
         deepest = document_parent(file, deepest);

@@ -15,15 +15,6 @@ enum {
 
 /* ---- Reading ---- */
 
-static bool has_type(const document *file, const char *name) {
-    for (size_t i = 0; i < file->view->type_count; i++) {
-        if (strcmp(file->view->types[i]->name, name) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool was_dropped(const document *file, const char *name) {
     for (size_t i = 0; i < file->view->dropped_count; i++) {
         if (strcmp(file->view->dropped[i], name) == 0) {
@@ -37,7 +28,7 @@ static bool was_dropped(const document *file, const char *name) {
 static void remark_if_unknown(const document *file, const char *name) {
     if (was_dropped(file, name)) {
         remark("%s: the save left '%s' out", file->path, name);
-    } else if (!has_type(file, name)) {
+    } else if (document_find_type(file, name) == NO_TYPE) {
         varve_guess guess = varve_guess_for(name);
         for (size_t i = 0; i < file->view->type_count; i++) {
             varve_guess_consider(&guess, file->view->types[i]->name);
@@ -61,7 +52,8 @@ static void add_name(query_terms *terms, const char *name, uint32_t flags) {
 static bool add_operand(query_terms *terms, const document *file, const char *operand) {
     /* With no space and no sign of the syntax it can only be a name, even one that text would have to quote.
      */
-    if (!strpbrk(operand, ",!?\" \t\r\n") || has_type(file, operand) || was_dropped(file, operand)) {
+    if (!strpbrk(operand, ",!?\" \t\r\n") || document_find_type(file, operand) != NO_TYPE ||
+        was_dropped(file, operand)) {
         add_name(terms, operand, 0);
         return true;
     }

@@ -146,7 +146,7 @@ static void add_types_and_resources(page *made) {
     text_add(&made->out, "],\n\"resources\":[");
     for (size_t i = 0; i < view->resource_count; i++) {
         text_print(&made->out, "%s[%zu", i ? "," : "",
-                   document_type_index(made->shown, view->resources[i].type));
+                   document_find_type(made->shown, view->resources[i].type->name));
         add_fields(made, &view->resources[i], 0);
         text_add(&made->out, "]");
     }
@@ -159,7 +159,7 @@ static void add_archetype(page *made, const varve_content_block *block) {
     text_print(&made->out, "{\"count\":%zu,\"rowSize\":%zu,\"types\":[", block->count, block_row_size(block));
     for (size_t k = 0; k < block->column_count; k++) {
         text_print(&made->out, "%s%zu", k ? "," : "",
-                   document_type_index(made->shown, block->columns[k].type));
+                   document_find_type(made->shown, block->columns[k].type->name));
         for (size_t row = 0; row < block->count; row++) {
             const value whole = value_of(made->shown, &block->columns[k], row);
             owned += value_owned_bytes(&whole);
@@ -194,7 +194,7 @@ static void add_extras(page *made, uint32_t number) {
         const bool is_sparse = walk.column->type->flags & VARVE_SPARSE, is_off = component_is_off(&walk);
         if ((is_sparse || is_off) && !is_name(walk.column)) {
             text_print(&made->out, "%s[%zu,%s", has_any ? "," : ",[",
-                       document_type_index(made->shown, walk.column->type), is_off ? "true" : "false");
+                       document_find_type(made->shown, walk.column->type->name), is_off ? "true" : "false");
             if (is_sparse) {
                 add_fields(made, walk.column, walk.row);
             }

@@ -9,11 +9,7 @@
 static const char purpose[] = "a search for a desync";
 
 static bool add_entry(varve_hash_tree *tree, varve_hash_list *list, uint64_t key, uint64_t hash) {
-    if (!VARVE_RESERVE(tree->memory, list, list->count + 1, purpose)) {
-        return false;
-    }
-    VARVE_APPEND(list, (varve_hash_entry){key, hash});
-    return true;
+    return VARVE_PUSH(tree->memory, list, purpose, (varve_hash_entry){key, hash});
 }
 
 static int compare_keys(const void *left, const void *right) {

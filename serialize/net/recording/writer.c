@@ -139,12 +139,9 @@ static varve_status note_type(varve_recording_writer *writer, varve_described_ty
                        : VARVE_FAIL(&writer->transfer.host, VARVE_ERR_MISMATCH, "a type has two layouts");
         }
     }
-    if (!VARVE_RESERVE(&writer->transfer.memory, &writer->described, writer->described.count + 1,
-                       "a recording's types")) {
-        return VARVE_ERR_MEMORY;
-    }
-    VARVE_APPEND(&writer->described, type);
-    return VARVE_OK;
+    return VARVE_PUSH(&writer->transfer.memory, &writer->described, "a recording's types", type)
+               ? VARVE_OK
+               : VARVE_ERR_MEMORY;
 }
 
 /* Notes each type that an uncompressed delta with no descriptions names. */
