@@ -7,8 +7,9 @@
  *     varve::entity npc = world.spawn(Dialogue{"hello"});
  *     world.each([](Dialogue &d) { d.volume /= 2; });
  *
- * This includes all of cpp/. Nothing in the namespace varve::detail is API, nor is a member that takes or
- * returns one of its types. json.hpp has the calls that need varve::json. */
+ * Nothing in the namespace varve::detail is API, nor is a member that takes or
+ * returns one of its types. editor.hpp adds play mode, linked prefabs and streaming, and json.hpp the calls
+ * that need varve::json. */
 #ifndef VARVE_VARVE_HPP
 #define VARVE_VARVE_HPP
 

@@ -40,6 +40,37 @@ struct Constructed {
 };
 VARVE_REFLECT(Constructed, shown);
 
+/* In the next three, a class has the member where padding would be. */
+struct HiddenLast {
+    HiddenLast() noexcept {
+    }
+
+    float weight = 0;
+    bool shown = false;
+    char hidden = 0;
+};
+VARVE_REFLECT(HiddenLast, weight, shown);
+
+struct FillsTheEnd {
+    FillsTheEnd() noexcept {
+    }
+
+    float weight = 0;
+    short shown = 0;
+    short hidden = 0;
+};
+VARVE_REFLECT(FillsTheEnd, weight, shown);
+
+struct FillsAGap {
+    FillsAGap() noexcept {
+    }
+
+    short shown = 0;
+    short hidden = 0;
+    int last = 0;
+};
+VARVE_REFLECT(FillsAGap, shown, last);
+
 struct Base {
     int hidden;
 };
@@ -88,6 +119,23 @@ struct Aligned {
 };
 VARVE_REFLECT(Aligned, first, second);
 
+class Private {
+    float weight_;
+    bool flag_;
+
+    friend VARVE_REFLECT(Private, weight_, flag_);
+};
+
+struct PaddedClass {
+    PaddedClass() noexcept {
+    }
+
+    bool first = false;
+    Position middle{};
+    bool last = false;
+};
+VARVE_REFLECT(PaddedClass, first, middle, last);
+
 template <class T> bool undoes_hidden_edit() {
     varve::world world;
     const varve::entity e = world.spawn(T{});
@@ -110,12 +158,17 @@ TEST(coverage, undo_sees_a_plain_member_that_is_left_out) {
     CHECK(undoes_hidden_edit<BesideArray>());
     CHECK(undoes_hidden_edit<BesideReference>());
     CHECK(undoes_hidden_edit<Constructed>());
+    CHECK(undoes_hidden_edit<HiddenLast>());
+    CHECK(undoes_hidden_edit<FillsTheEnd>());
+    CHECK(undoes_hidden_edit<FillsAGap>());
     CHECK(undoes_hidden_edit<Derived>());
 }
 
 TEST(coverage, padding_is_no_member) {
     CHECK(is_plain_data<Padded>());
     CHECK(is_plain_data<Aligned>());
+    CHECK(is_plain_data<Private>());
+    CHECK(is_plain_data<PaddedClass>());
 }
 
 TEST(coverage, undo_trusts_only_a_types_own_equality) {

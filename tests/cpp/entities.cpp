@@ -88,7 +88,7 @@ TEST(entities, components_come_and_go) {
 
 TEST(entities, null_handles_are_refused) {
     const varve::entity null;
-    CHECK(!null && !null.is_alive() && !null.has<Position>() && !null.parent() && !null.find("door"));
+    CHECK(!null && !null.is_alive() && !null.has<Position>() && !null.parent() && !null.find_path("door"));
     CHECK(null.referrers().empty() && null.children().begin() == null.children().end());
     CHECK(fails([&] { return null.set(Position{}); }) && fails([&] { return varve::world_ref().spawn(); }));
     CHECK(fails([] { return varve::query<Position>().each([](Position &) {}); }));
@@ -133,7 +133,8 @@ TEST(entities, hierarchy_and_names) {
     CHECK(level.set_name("level") && door.set_name(std::string("door")));
     CHECK(door.set_parent(level) && key.insert_before(door) && key.parent() == level);
     CHECK_FAILS(world, VARVE_ERR_CYCLE, "entity", level.set_parent(door));
-    CHECK(world.find("door") == door && world.find_path("level/door") == door && level.find("door") == door);
+    CHECK(world.find("door") == door && world.find_path("level/door") == door &&
+          level.find_path("door") == door);
     CHECK_TEXT(door.name(), "door");
     CHECK_TEXT(key.name(), "");
 
@@ -195,6 +196,7 @@ TEST(entities, references_are_indexed_and_cleaned_up) {
         CHECK(follower.targets_transitive<Target>().size() == 2);
     }
     CHECK(player.destroy() && !orc.has<Target>() && !wolf.has<Target>());
+    CHECK_FAILS(world, VARVE_ERR_STALE, "stale", player.referrers_transitive<Target>().size());
 }
 
 TEST(entities, vectors_hold_many_references) {
@@ -230,9 +232,7 @@ TEST(entities, a_part_of_a_large_value_is_written_alone) {
     const varve::snapshot after = world.snapshot(VARVE_SNAPSHOT_VERIFY);
     CHECK(after.try_resource<Map>()->tiles[15000] == 7 && after.try_get<Map>(region)->tiles[3] == 8);
     CHECK(before.try_resource<Map>()->tiles[15000] == 0 && world.validate());
-#if VARVE_DETAIL_THROWS
-    CHECK_FAILS(world, VARVE_ERR_ARGUMENT, "Map", world.mut_resource_part<Map>(empty.tiles[0]));
-#endif
+    CHECK_GIVES_UP(world, VARVE_ERR_ARGUMENT, "Map", world.mut_resource_part<Map>(empty.tiles[0]));
 }
 
 TEST(entities, events_are_read_once_by_each_cursor) {
@@ -259,16 +259,15 @@ TEST(entities, a_buffer_records_for_later) {
     CHECK(commands.spawn().id() && commands.clear() && commands.size() == 0);
 }
 
-#if VARVE_DETAIL_THROWS
 TEST(entities, what_is_missing_is_named) {
     varve::world world;
     const varve::entity ship = world.spawn();
-    CHECK_FAILS(world, VARVE_ERR_MISSING, "entity 1v0 has no component 'Position'", ship.get<Position>());
-    CHECK_FAILS(world, VARVE_ERR_MISSING, "has no component 'Health'", ship.mut<Health>());
-    CHECK_FAILS(world, VARVE_ERR_MISSING, "has no component 'Health'", ship.take<Health>());
-    CHECK_FAILS(world, VARVE_ERR_MISSING, "no resource 'Health'", world.resource<Health>());
+    CHECK_GIVES_UP(world, VARVE_ERR_MISSING, "entity 1v0 has no component 'Position'", ship.get<Position>());
+    CHECK_GIVES_UP(world, VARVE_ERR_MISSING, "has no component 'Health'", ship.mut<Health>());
+    CHECK_GIVES_UP(world, VARVE_ERR_MISSING, "has no component 'Health'", ship.take<Health>());
+    CHECK_GIVES_UP(world, VARVE_ERR_MISSING, "no resource 'Health'", world.resource<Health>());
     CHECK(world.last_error().status == VARVE_ERR_MISSING);
+    CHECK_GIVES_UP(world, VARVE_ERR_STALE, "the entity is null", world.find("nobody").get<Health>());
     ship.destroy();
-    CHECK_FAILS(world, VARVE_ERR_STALE, "entity 1v0 is not alive", ship.get<Position>());
+    CHECK_GIVES_UP(world, VARVE_ERR_STALE, "entity 1v0 is not alive", ship.get<Position>());
 }
-#endif

@@ -1,5 +1,6 @@
 #include "harness.hpp"
 
+#include <csetjmp>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -16,6 +17,10 @@ std::mutex counted_lock;
 std::unordered_set<const counted *> living;
 size_t copy_count = 0;
 int copies_until_failure = 0;
+bool next_array_fails = false;
+
+std::jmp_buf *after_fatal = nullptr;
+varve_error latest_fatal;
 
 [[noreturn]] void end_with(const char *file, int line, const char *what, const char *detail) {
     std::fprintf(stderr, "%s:%d: %s failed: %s%s\n", file, line, running, what, detail);
@@ -62,6 +67,35 @@ void check_error(const varve_error &error, varve_status status, const char *text
     if (error.status != status || !std::strstr(error.message, text)) {
         end_with(file, line, varve_status_name(error.status), error.message);
     }
+}
+
+void stop_program(const char *message) {
+    if (!after_fatal) {
+        end_with(__FILE__, __LINE__, "VARVE_FATAL: ", message);
+    }
+    latest_fatal = varve::detail::message(VARVE_OK) << message;
+    std::longjmp(*after_fatal, 1); // NOLINT(cert-err52-cpp): there are no exceptions
+}
+
+#if !VARVE_DETAIL_THROWS
+varve_error fatal_message_of(const std::function<void()> &code) {
+    std::jmp_buf here;
+    after_fatal = &here;
+    latest_fatal = {};
+    if (setjmp(here) == 0) { // NOLINT(cert-err52-cpp): there are no exceptions
+        code();
+    }
+    after_fatal = nullptr;
+    return latest_fatal;
+}
+#endif
+
+void fail_next_array() {
+    next_array_fails = true;
+}
+
+void *operator new[](size_t size, const std::nothrow_t &) noexcept {
+    return std::exchange(next_array_fails, false) ? nullptr : ::operator new[](size);
 }
 
 counted::counted(int initial) : value_(initial) {

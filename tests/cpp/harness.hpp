@@ -3,7 +3,15 @@
 #ifndef VARVE_TESTS_CPP_HARNESS_HPP
 #define VARVE_TESTS_CPP_HARNESS_HPP
 
+/* Without exceptions, a missing value ends up here. */
+[[noreturn]] void stop_program(const char *message);
+#define VARVE_FATAL(message) stop_program(message)
+
 #include <varve/varve.hpp>
+
+#if !VARVE_DETAIL_THROWS
+#include <functional>
+#endif
 
 struct test_case {
     test_case(const char *test_name, void (*test_body)()) noexcept;
@@ -62,6 +70,17 @@ template <class Code> int mishap_from(Code code) {
 }
 #endif
 
+/* A call that returns a reference fails: it throws, or else gives VARVE_FATAL the message. */
+#if VARVE_DETAIL_THROWS
+#define CHECK_GIVES_UP CHECK_FAILS
+#else
+#define CHECK_GIVES_UP(world, status, text, ...)                                  \
+    (CHECK(strstr(fatal_message_of([&] { (void)(__VA_ARGS__); }).message, text)), \
+     check_error((world).last_error(), status, text, __FILE__, __LINE__))
+
+varve_error fatal_message_of(const std::function<void()> &code);
+#endif
+
 /* Whether the code's last call failed, in either way. */
 template <class Code> bool fails(Code code) {
 #if VARVE_DETAIL_THROWS
@@ -109,6 +128,9 @@ struct scarce_memory {
     size_t live = 0;
     size_t until_failure = 0; /* 1 fails the next allocation, and 0 none */
 };
+
+/* Makes the next `new (std::nothrow) T[n]` fail. */
+void fail_next_array();
 
 /* A path in the temporary folder, whose file goes with it. */
 struct temporary_file {

@@ -1,6 +1,7 @@
 /* Whether a type's fields cover all its members. Undo needs to know, or it would miss edits to the others.
  *
- * C++17 cannot list members. The evidence is where the fields lie, and how many values braces take. */
+ * C++17 cannot list members. The evidence is where the fields lie, how many values braces take, and where
+ * the compiler would put a derived class's member. */
 #ifndef VARVE_CPP_COVERAGE_HPP
 #define VARVE_CPP_COVERAGE_HPP
 
@@ -50,15 +51,47 @@ template <class T, class... Types> constexpr bool takes_more_values() {
     return false;
 }
 
-/* Whether the bytes between the fields and this offset are more than its alignment calls for. */
-template <class Members> constexpr bool has_hole_before(const Members &all, size_t offset, size_t align) {
+/* Where the last field before this offset ends. */
+template <class Members> constexpr size_t end_before(const Members &all, size_t offset) {
     size_t end = 0;
     for (const varve_field &field : all.fields) {
         if (field.offset < offset && field.offset + field.size > end) {
             end = field.offset + field.size;
         }
     }
-    return offset >= end + align;
+    return end;
+}
+
+/* Whether the bytes between the fields and this offset are more than its alignment calls for. */
+template <class Members> constexpr bool has_hole_before(const Members &all, size_t offset, size_t align) {
+    return offset >= end_before(all, offset) + align;
+}
+
+template <class T> struct extended : T { char next; };
+
+struct padded_class {
+    padded_class() noexcept {
+    }
+
+    short wide = 0;
+    char narrow = 0;
+};
+
+/* Whether a class has a member after its last field. Most ABIs put a derived class's first member right after
+ * the base's last, unless the base is a plain C struct. */
+template <class T, class Members> constexpr bool has_member_at_end([[maybe_unused]] const Members &all) {
+    if constexpr (std::is_class_v<T> && !std::is_aggregate_v<T> && !std::is_final_v<T> &&
+                  std::is_trivially_copyable_v<T>) {
+        constexpr bool is_like_c =
+            std::is_standard_layout_v<T> && std::is_trivially_default_constructible_v<T>;
+        constexpr bool reuses_padding = !is_like_c && sizeof(extended<padded_class>) == sizeof(padded_class);
+        VARVE_DETAIL_ALLOW_OFFSETS
+        constexpr size_t end = offsetof(extended<T>, next);
+        VARVE_DETAIL_END_OFFSETS
+        return (reuses_padding || end < sizeof(T)) && end > end_before(all, sizeof(T));
+    } else {
+        return false;
+    }
 }
 
 /* Whether a struct has undeclared bytes that cannot be padding. */
@@ -101,7 +134,9 @@ template <class T> constexpr bool is_partly_reflected();
 
 template <class T, class... Types> constexpr bool leaves_members_out(const members<Types...> *all) {
     if constexpr ((sizeof(Types) + ...) < sizeof(T)) {
-        if (has_hole<T>(*all) || takes_more_values<T, Types...>()) {
+        /* A type with unique representations has no padding at all. */
+        if (std::has_unique_object_representations_v<T> || has_hole<T>(*all) || has_member_at_end<T>(*all) ||
+            takes_more_values<T, Types...>()) {
             return true;
         }
     }

@@ -6,6 +6,7 @@
 #define VARVE_CPP_ENTITY_HPP
 
 #include <varve/cpp/changes.hpp>
+#include <varve/cpp/heap_array.hpp>
 
 /* For the iterator tags. In libstdc++, <iterator> brings <string> and streams with it. */
 #if defined(__GLIBCXX__) && __has_include(<bits/stl_iterator_base_types.h>)
@@ -25,9 +26,9 @@ namespace detail {
 /* A value that the library has found, or else the end of the call. `holder` is null for a resource. */
 template <class T> T &found_or_fail(T *value, state *owner, const entity_id *holder) {
     if (VARVE_UNLIKELY(!value)) {
-        fail_as_missing(owner, holder, *info_of<T>());
+        give_up<T>(report_missing(owner, holder, *info_of<T>()));
     }
-    return required(value);
+    return *value;
 }
 
 /* Marks one part of a value as written, through varve_get_mut_range or varve_resource_mut_range. */
@@ -37,9 +38,9 @@ Part &write_part(state *owner, const void *whole, const Part &part, Call call, A
         static_cast<size_t>(reinterpret_cast<uintptr_t>(&part) - reinterpret_cast<uintptr_t>(whole));
     auto *written = static_cast<Part *>(call(owner->world, arguments..., offset, sizeof part));
     if (!written) {
-        raise_last(owner->world);
+        give_up<Part>(*varve_binding_caller(owner->world).error);
     }
-    return required(written);
+    return *written;
 }
 
 /* What the standard algorithms need of an iterator over entities, given its prefix ++ and its ==. */
@@ -121,8 +122,8 @@ class entity : public entity_changes<entity> {
         return static_cast<const T *>(varve_get(raw_world(), raw(), type));
     }
 
-    /** A component for reading. VARVE_ERR_MISSING or VARVE_ERR_STALE if there is none, which without
-     * exceptions ends the program: use try_get there. */
+    /** A component for reading. VARVE_ERR_MISSING or VARVE_ERR_STALE if there is none. Without exceptions it
+     * needs `VARVE_FATAL`: see error.hpp. */
     template <class T> const T &get() const {
         return detail::found_or_fail(try_get<T>(), owner_, &id_);
     }
@@ -157,7 +158,10 @@ class entity : public entity_changes<entity> {
         detail::outside_loops(owner_, "take a component", [&] {
             return out.fill(varve_take, raw_world(), raw(), detail::id_of<T>(owner_));
         });
-        return std::move(detail::required(out.get()));
+        if (!out.get()) {
+            detail::give_up<T>(*varve_binding_caller(raw_world()).error);
+        }
+        return std::move(*out.get());
     }
 
     /* ---- Names and the hierarchy ---- */
@@ -177,7 +181,7 @@ class entity : public entity_changes<entity> {
     children_range children() const noexcept;
 
     /** The descendant at a path of names such as "door/handle", or null. See varve_find_path. */
-    entity find(zstring path) const {
+    entity find_path(zstring path) const {
         return beside(raw() ? varve_find_path(raw_world(), raw(), path.c_str()) : 0);
     }
 
@@ -314,13 +318,10 @@ class entity_list {
     entity_list() noexcept = default;
 
     /* `lister` fills an array and returns how many there are, as the C API's calls do. */
-    template <class Lister> entity_list(detail::state *owner, Lister lister) : entity_list() {
-        owner_ = owner;
+    template <class Lister> entity_list(detail::state *owner, Lister lister) : owner_(owner) {
         count_ = lister(few_, few);
         if (count_ > few) {
-            const size_t capacity = count_;
-            many_ = new varve_entity[capacity];
-            count_ = lister(many_, capacity);
+            count_ = many_.allocate(owner->world, count_) ? lister(many_.data(), many_.size()) : 0;
         }
     }
 
@@ -334,10 +335,6 @@ class entity_list {
         std::swap(few_, other.few_);
         std::swap(many_, other.many_);
         return *this;
-    }
-
-    ~entity_list() {
-        delete[] many_;
     }
 
     size_t size() const noexcept {
@@ -364,13 +361,13 @@ class entity_list {
     static constexpr size_t few = 16;
 
     const varve_entity *items() const noexcept {
-        return many_ ? many_ : few_;
+        return many_.data() ? many_.data() : few_;
     }
 
     detail::state *owner_ = nullptr;
     size_t count_ = 0;
     varve_entity few_[few] = {};
-    varve_entity *many_ = nullptr;
+    detail::heap_array<varve_entity> many_;
 };
 
 inline children_range entity::children() const noexcept {

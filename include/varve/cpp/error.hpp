@@ -1,5 +1,10 @@
 /* Errors. A call that fails throws varve::error. Without exceptions it returns a failed varve::status or a
- * null object instead. Either way the reason also goes to the world's last_error and on_error. */
+ * null object instead. Either way the reason also goes to the world's last_error and on_error. A call that
+ * has no world takes a `varve_error *` for it.
+ *
+ * Without exceptions, a call that returns a reference has no way to fail. So `get` and its kin then compile
+ * only if the program defines `VARVE_FATAL(message)` as its own way to stop: a statement that does not
+ * return, defined alike in every file before varve is included. Their `try_` forms need nothing. */
 #ifndef VARVE_CPP_ERROR_HPP
 #define VARVE_CPP_ERROR_HPP
 
@@ -121,12 +126,17 @@ inline status fail(varve_world *world, const varve_error &cause) {
     return raise(cause);
 }
 
-/* For a call that returns a reference, and so cannot return a failure. With exceptions it is never null. */
-template <class T> T &required(T *pointer) noexcept {
-    if (!pointer) {
-        std::terminate();
-    }
-    return *pointer;
+/* Fails a call that returns a `T` or a reference to one, and so cannot return a failure. */
+template <class T> [[noreturn]] void give_up([[maybe_unused]] const varve_error &cause) {
+#if VARVE_DETAIL_THROWS
+    throw error(cause);
+#elif defined(VARVE_FATAL)
+    VARVE_FATAL(cause.message);
+#else
+    static_assert(never<T>(),
+                  "without exceptions this call has no way to fail: use try_get, try_mut or the like, "
+                  "or define VARVE_FATAL(message) to stop the program");
+#endif
 }
 
 } // namespace detail

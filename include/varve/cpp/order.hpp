@@ -67,8 +67,8 @@ inline owned<sorter, sorter> make_sorter(state *owner, span<const term_info> ter
 
 } // namespace detail
 
-/** A query's entities in the order of their component `Key`. Each loop first mends it from what has changed.
- * Make one with query::sorted_by. It may outlive its world. */
+/** A query's entities in the order of their component `Key`. Each loop first updates it from what has
+ * changed. Make one with query::sorted_by. It may outlive its world. */
 template <class Key, class... Terms> class order {
     using terms = detail::list<Terms...>;
     static_assert(detail::index_of<const Key>(terms{}) < VARVE_MAX_TERMS,

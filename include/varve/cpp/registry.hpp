@@ -252,22 +252,35 @@ template <class T> varve_component id_of(state *owner) {
     return owner ? find_type(*owner, *info_of<T>()).id : varve_component{0};
 }
 
-/* Raises that an entity, or with null the world, lacks a value. The type may not be registered at all. */
-inline status fail_as_missing(state *owner, const entity_id *holder, const type_info &type) {
-    if (!owner) {
-        return fail_without_world();
-    }
+/* Why an entity, or with null the world, lacks a value. The type may not be registered at all. */
+inline varve_error why_missing(const varve_world *world, const entity_id *holder, const char *name) noexcept {
     if (!holder) {
-        return fail(owner->world, message(VARVE_ERR_MISSING)
-                                      << "there is no resource '" << type.desc.name << "'");
+        return message(VARVE_ERR_MISSING) << "there is no resource '" << name << "'";
     }
     const varve_entity entity = holder->raw();
-    const bool is_alive = varve_is_alive(owner->world, entity);
-    return fail(owner->world,
-                message(is_alive ? VARVE_ERR_MISSING : VARVE_ERR_STALE)
-                    << "entity " << varve_slot(entity) << "v" << varve_generation(entity)
-                    << (is_alive ? " has no component '" : " is not alive, so it has no component '")
-                    << type.desc.name << "'");
+    if (!entity) {
+        return message(VARVE_ERR_STALE) << "the entity is null, so it has no component '" << name << "'";
+    }
+    const bool is_alive = varve_is_alive(world, entity);
+    /* By name, so that a program that does not stream links none of that code. */
+    const bool is_unloaded = varve_has(world, entity, varve_lookup(world, "varve.Away"));
+    return message(is_alive ? VARVE_ERR_MISSING : VARVE_ERR_STALE)
+           << "entity " << varve_slot(entity) << "v" << varve_generation(entity)
+           << (!is_alive     ? " is not alive, so it"
+               : is_unloaded ? " is away (not loaded), so it"
+                             : "")
+           << " has no component '" << name << "'";
+}
+
+/* Tells the world that a value is missing, and returns the error. */
+inline varve_error report_missing(const state *owner, const entity_id *holder,
+                                  const type_info &type) noexcept {
+    if (!owner) {
+        return no_world();
+    }
+    const varve_error cause = why_missing(owner->world, holder, type.desc.name);
+    varve_report_error(owner->world, cause.status, cause.message);
+    return cause;
 }
 
 } // namespace varve::detail

@@ -74,12 +74,16 @@ class diff {
     /** A null diff, which has no entries. */
     diff() noexcept = default;
 
-    /** Compares two snapshots. Any thread. */
-    diff(const snapshot &before, const snapshot &after, uint32_t flags = 0) {
-        varve_error cause{};
-        if (!(raw_ = varve_diff_snapshots(before.raw(), after.raw(), flags, &cause))) {
-            detail::raise(cause);
-        }
+    /** Takes over a diff of the C API's, which may be null. */
+    explicit diff(varve_diff *raw) noexcept : raw_(raw) {
+    }
+
+    /** Compares two snapshots. Any thread. A failure is also written to `why`. */
+    diff(const snapshot &before, const snapshot &after, uint32_t flags = 0, varve_error *why = nullptr)
+        : diff() {
+        detail::without_world(why, [&](varve_error *cause) {
+            return detail::made(raw_ = varve_diff_snapshots(before.raw(), after.raw(), flags, cause));
+        });
     }
 
     diff(diff &&other) noexcept : raw_(std::exchange(other.raw_, nullptr)) {
@@ -116,16 +120,34 @@ class diff {
         return lines;
     }
 
+    /** One entry's line, with no newline: `diff.text<std::string>(index)`. */
+    template <class String> String text(size_t index) const {
+        String line(varve_diff_format_entry(raw_, index, nullptr, 0) + 1, '\0');
+        line.resize(varve_diff_format_entry(raw_, index, &line[0], line.size()));
+        return line;
+    }
+
     /** The C API's diff. */
     const varve_diff *raw() const noexcept {
         return raw_;
     }
 
   private:
-    friend class world_ref;
-
     varve_diff *raw_ = nullptr;
 };
+
+namespace detail {
+
+/* Makes a call that compares the world with something. */
+template <class Function, class... Arguments>
+diff diff_of(state *owner, Function function, Arguments... arguments) {
+    diff changes;
+    outside_loops(owner, "diff the world",
+                  [&] { return made((changes = diff(function(arguments...))).raw()); });
+    return changes;
+}
+
+} // namespace detail
 
 /** A file in memory, from world::save. Saving into it again reuses the memory. */
 class bytes {

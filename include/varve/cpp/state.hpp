@@ -50,9 +50,12 @@ inline varve_world *raw_world(const state *owner) noexcept {
 }
 
 /* For a null entity, and for an object that was moved from or has outlived its world. */
+inline varve_error no_world() noexcept {
+    return message(VARVE_ERR_ARGUMENT) << "there is no world: the object is null, or its world has ended";
+}
+
 inline status fail_without_world() {
-    return raise(message(VARVE_ERR_ARGUMENT)
-                 << "there is no world: the object is null, or its world has ended");
+    return raise(no_world());
 }
 
 /* ---- Exceptions ---- */
@@ -203,6 +206,21 @@ status checked(state *owner, Function function, Arguments... arguments) {
     const varve_status code = function(arguments...);
     scope.rethrow();
     return code == VARVE_OK ? status() : raise_last(owner->world);
+}
+
+/* As `checked`, for a call that any thread may make, and whose last argument is where it says why it failed.
+ */
+template <class Function, class... Arguments>
+status without_world(varve_error *why, Function function, Arguments... arguments) {
+    varve_error cause{};
+    state none{};
+    call scope(none);
+    const bool has_failed = function(arguments..., &cause) != VARVE_OK;
+    if (has_failed && why) {
+        *why = cause;
+    }
+    scope.rethrow();
+    return has_failed ? raise(cause) : status();
 }
 
 /* For `checked`, from a call that returns what it made. The world has the status of a failure. */

@@ -113,6 +113,11 @@ class undo_stack {
         return detail::restoring(stack_.owner(), "redo", varve_redo, raw(), flags);
     }
 
+    /** Undoes or redoes any number of steps at once, to reach a state. It fails as `undo` does. */
+    status seek(varve_undo_state to, uint32_t flags = 0) {
+        return detail::restoring(stack_.owner(), "undo", varve_undo_seek, raw(), to, flags);
+    }
+
     /** Reverts the uncommitted edits. */
     status discard(uint32_t flags = 0) {
         return detail::restoring(stack_.owner(), "discard edits", varve_undo_discard, raw(), flags);
@@ -131,6 +136,11 @@ class undo_stack {
             return VARVE_OK;
         });
         return answer;
+    }
+
+    /** The state that it last committed or restored. Note it when saving, to tell of unsaved changes. */
+    varve_undo_state current() const noexcept {
+        return varve_undo_current(raw());
     }
 
     /** The label of the step that `undo` would undo, or null if there is none. */

@@ -92,7 +92,7 @@ template <class T> struct hooks {
     static void relocate(void *to, void *from, size_t count, void *) noexcept {
         for (size_t i = 0; i < count; i++) {
             T *target = static_cast<T *>(to) + i, *source = static_cast<T *>(from) + i;
-            if constexpr (std::is_nothrow_move_constructible_v<T> || !std::is_default_constructible_v<T>) {
+            if constexpr (!VARVE_DETAIL_THROWS || std::is_nothrow_move_constructible_v<T>) {
                 move(target, source);
             } else if (!shield([&] { move(target, source); })) {
                 ::new (static_cast<void *>(target)) T();
@@ -157,6 +157,10 @@ template <class T> constexpr bool check_component_type() {
     static_assert(
         std::is_move_constructible_v<T> && std::is_destructible_v<T>,
         "rows move, so a component needs a move or copy constructor: hold this type by std::unique_ptr");
+    static_assert(!VARVE_DETAIL_THROWS || std::is_nothrow_move_constructible_v<T> ||
+                      std::is_default_constructible_v<T>,
+                  "a move that throws would leave a row with no value: give this type a noexcept move "
+                  "constructor, or a default constructor");
     static_assert(
         alignof(T) <= VARVE_MAX_ALIGN && sizeof(T) <= VARVE_MAX_COMPONENT_SIZE,
         "this component is past VARVE_MAX_ALIGN or VARVE_MAX_COMPONENT_SIZE: keep its bulk in a std::vector");

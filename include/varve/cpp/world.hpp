@@ -199,8 +199,8 @@ class world_ref : public world_changes<world_ref, varve::entity> {
         return static_cast<const T *>(varve_resource(raw(), detail::id_of<T>(state_)));
     }
 
-    /** A resource for reading. VARVE_ERR_MISSING if there is none, which without exceptions ends the program:
-     * use try_resource there. */
+    /** A resource for reading. VARVE_ERR_MISSING if there is none. Without exceptions it needs `VARVE_FATAL`:
+     * see error.hpp. */
     template <class T> const T &resource() const {
         return detail::found_or_fail(try_resource<T>(), state_, nullptr);
     }
@@ -362,11 +362,7 @@ class world_ref : public world_changes<world_ref, varve::entity> {
 
     /** What has changed since a snapshot, with the flags of varve_diff_to_world. */
     varve::diff diff_since(const varve::snapshot &before, uint32_t flags = 0) const {
-        varve::diff changes;
-        detail::outside_loops(state_, "diff the world", [&] {
-            return detail::made(changes.raw_ = varve_diff_to_world(before.raw(), raw(), flags));
-        });
-        return changes;
+        return detail::diff_of(state_, varve_diff_to_world, before.raw(), raw(), flags);
     }
 
     /** Makes all the changes that a diff lists, with the flags of varve_diff_apply. */

@@ -13,13 +13,15 @@ FOLDER = Path(__file__).parent
 
 
 def first_error(code: str) -> str:
+    flags = [line for line in code.splitlines() if line.startswith("-f")]
+    code = "".join(f"{line}\n" for line in code.splitlines() if line not in flags)
     declarations, _, statements = code.partition("---\n")
     source = (
         f'#include "prelude.hpp"\n{declarations}\n'
         f"void misuse(varve::world_ref world, varve::entity e) {{\n{statements}}}\n"
     )
     result = subprocess.run(
-        [*sys.argv[1:], "-fsyntax-only", "-I", str(FOLDER), "-x", "c++", "-"],
+        [*sys.argv[1:], *flags, "-fsyntax-only", "-I", str(FOLDER), "-x", "c++", "-"],
         input=source,
         capture_output=True,
         text=True,
