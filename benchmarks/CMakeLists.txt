@@ -1,13 +1,13 @@
 # varve_bench. The peers are optional, and are found through CMAKE_PREFIX_PATH.
 
-if(NOT LINUX OR NOT VARVE_BUILD_JSON OR NOT VARVE_BUILD_NET)
-    message(STATUS "varve: the benchmarks need Linux, varve::json and varve::net, and are left out")
+find_library(VARVE_BENCH_XXHASH xxhash)
+find_package(mimalloc CONFIG QUIET)
+if(NOT LINUX OR NOT VARVE_BUILD_JSON OR NOT VARVE_BUILD_NET OR NOT VARVE_BENCH_XXHASH OR NOT TARGET mimalloc)
+    message(STATUS "varve: the benchmarks need Linux, varve::json, varve::net, libxxhash and mimalloc, and are left out")
     return()
 endif()
 
-find_library(VARVE_BENCH_XXHASH xxhash REQUIRED)
 find_library(VARVE_BENCH_JANSSON jansson REQUIRED)
-find_package(mimalloc CONFIG REQUIRED)
 find_package(flecs CONFIG QUIET)
 find_package(EnTT 3.16 CONFIG QUIET)
 

@@ -56,13 +56,17 @@ function(varve_enable_warnings target)
 endfunction()
 
 # varve_use_process_allocator(<executable>)
-# Makes mimalloc the malloc of the whole process, except under sanitizers, which need their own,
-# and in cross builds, which need nothing but xxHash.
+# Makes mimalloc the malloc of the whole process, if it is installed. Sanitizers need their own,
+# and a cross build would find the wrong one.
 function(varve_use_process_allocator target)
     if(VARVE_SANITIZE OR CMAKE_CROSSCOMPILING)
         return()
     endif()
-    find_package(mimalloc CONFIG REQUIRED)
+    find_package(mimalloc CONFIG QUIET)
+    if(NOT TARGET mimalloc)
+        message(STATUS "varve: mimalloc was not found, so ${target} uses the system's malloc")
+        return()
+    endif()
     target_link_libraries(${target} PRIVATE mimalloc)
     if(LINUX)
         # Otherwise the linker drops it from a program that allocates only through other libraries.

@@ -56,10 +56,27 @@ if(VARVE_USE_MIMALLOC)
     list(APPEND VARVE_DEPENDENCIES mimalloc ${CMAKE_DL_LIBS})
 endif()
 
-# ---- Jansson::library ----
+# ---- What the optional targets link ----
+
+# varve_resolve_optional(<name> <the target that it links> <what provides that> <its Debian package>)
+# Makes VARVE_BUILD_<NAME> ON or OFF. Without the dependency, AUTO leaves the target out, and ON is an error.
+function(varve_resolve_optional name dependency needs debian_package)
+    string(TOUPPER "VARVE_BUILD_${name}" option)
+    if(TARGET ${dependency})
+        set(${option} ON PARENT_SCOPE)
+        return()
+    endif()
+    string(CONCAT reason "varve::${name} needs ${needs} or later, and found no such version. Install it "
+                         "(${debian_package} on Debian and Ubuntu), or build without it: -D${option}=OFF")
+    if(NOT ${option} STREQUAL "AUTO")
+        message(FATAL_ERROR "${reason}")
+    endif()
+    message(STATUS "Leaving out varve::${name}. ${reason}")
+    set(${option} OFF PARENT_SCOPE)
+endfunction()
 
 if(VARVE_BUILD_JSON)
-    find_package(Jansson 2.11 MODULE) # the first to give its errors codes
+    find_package(Jansson 2.11 MODULE QUIET) # the first to give its errors codes
     if(NOT TARGET Jansson::library AND TARGET jansson)
         add_library(Jansson::library INTERFACE IMPORTED)
         target_link_libraries(Jansson::library INTERFACE jansson)
@@ -69,50 +86,18 @@ if(VARVE_BUILD_JSON)
             target_include_directories(Jansson::library INTERFACE "${varve_jansson_folder}/include")
         endif()
     endif()
-    if(TARGET Jansson::library)
-        set(VARVE_BUILD_JSON ON)
-    elseif(VARVE_BUILD_JSON STREQUAL "AUTO")
-        set(VARVE_BUILD_JSON OFF)
-    else()
-        message(FATAL_ERROR
-            "varve::json needs Jansson 2.11 or later, and found no such version. Install it (libjansson-dev on "
-            "Debian and Ubuntu), or build without JSON: -DVARVE_BUILD_JSON=OFF")
-    endif()
+    varve_resolve_optional(json Jansson::library "Jansson 2.11" libjansson-dev)
 endif()
-
-# ---- Zstd::library ----
 
 if(VARVE_BUILD_NET)
     find_package(Zstd 1.4.0 MODULE QUIET)
     if(NOT TARGET Zstd::library AND (TARGET libzstd_static OR TARGET libzstd_shared))
         include(FindZstd) # FetchContent answered in its place
     endif()
-    if(TARGET Zstd::library)
-        set(VARVE_BUILD_NET ON)
-    else()
-        set(varve_no_zstd "varve::net needs zstd 1.4.0 or later, and found no such version. Install it "
-                          "(libzstd-dev on Debian and Ubuntu), or build without it: -DVARVE_BUILD_NET=OFF")
-        if(NOT VARVE_BUILD_NET STREQUAL "AUTO")
-            message(FATAL_ERROR ${varve_no_zstd})
-        endif()
-        message(STATUS "Leaving out varve::net. " ${varve_no_zstd})
-        set(VARVE_BUILD_NET OFF)
-    endif()
+    varve_resolve_optional(net Zstd::library "zstd 1.4.0" libzstd-dev)
 endif()
-
-# ---- Microhttpd::library ----
 
 if(VARVE_BUILD_INSPECTOR)
     find_package(Microhttpd 0.9.73 MODULE QUIET) # the first with MHD_run_wait
-    if(TARGET Microhttpd::library)
-        set(VARVE_BUILD_INSPECTOR ON)
-    else()
-        set(varve_no_http "varve::inspector needs libmicrohttpd 0.9.73 or later, and found no such version. Install it "
-                          "(libmicrohttpd-dev on Debian and Ubuntu), or build without it: -DVARVE_BUILD_INSPECTOR=OFF")
-        if(NOT VARVE_BUILD_INSPECTOR STREQUAL "AUTO")
-            message(FATAL_ERROR ${varve_no_http})
-        endif()
-        message(STATUS "Leaving out varve::inspector. " ${varve_no_http})
-        set(VARVE_BUILD_INSPECTOR OFF)
-    endif()
+    varve_resolve_optional(inspector Microhttpd::library "libmicrohttpd 0.9.73" libmicrohttpd-dev)
 endif()

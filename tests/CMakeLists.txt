@@ -52,8 +52,16 @@ endif()
 
 add_subdirectory(cpp)
 
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(Criterion REQUIRED IMPORTED_TARGET criterion>=2.4)
+find_package(PkgConfig QUIET)
+if(PkgConfig_FOUND)
+    pkg_check_modules(Criterion QUIET IMPORTED_TARGET criterion>=2.4)
+endif()
+if(NOT TARGET PkgConfig::Criterion)
+    # Not a mere status: ctest would pass with most of the tests missing.
+    message(WARNING "Leaving out varve_tests, which needs pkg-config and Criterion 2.4. Install them "
+                    "(libcriterion-dev on Debian and Ubuntu), or build without tests: -DVARVE_BUILD_TESTS=OFF")
+    return()
+endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
      storage/*.c query/*.c core/*.c serialize/*.c model/*.c support/*.c locale/*.c)

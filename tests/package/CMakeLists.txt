@@ -2,12 +2,16 @@
 cmake_minimum_required(VERSION 3.25)
 project(host LANGUAGES C)
 
+if(WITH_CPP)
+    enable_language(CXX)
+endif()
+
 if(VARVE_URL)
     include(FetchContent)
     FetchContent_Declare(varve GIT_REPOSITORY "${VARVE_URL}" GIT_TAG main)
     FetchContent_MakeAvailable(varve)
 else()
-    find_package(varve 0.1 REQUIRED COMPONENTS json)
+    find_package(varve 0.1 REQUIRED COMPONENTS ${COMPONENTS})
 endif()
 
 add_executable(host host.c)
@@ -26,4 +30,9 @@ endif()
 if(TARGET varve::inspector)
     add_executable(inspector_host inspector_host.c)
     target_link_libraries(inspector_host PRIVATE varve::inspector)
+endif()
+
+if(WITH_CPP)
+    add_executable(cpp_host cpp_host.cpp)
+    target_link_libraries(cpp_host PRIVATE varve::json)
 endif()

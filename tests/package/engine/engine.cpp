@@ -1,5 +1,6 @@
 // Fails unless varve still tells a NaN from a number, which the host's fast math would prevent.
-#include <varve/varve.h>
+// It compiles only if varve::varve raises the host's C++14 to the C++17 that the header needs.
+#include <varve/varve.hpp>
 
 #include <cstdio>
 #include <cstring>

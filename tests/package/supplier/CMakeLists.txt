@@ -1,5 +1,5 @@
 # A host that supplies varve's dependencies from its own build, on a system that has none of them.
-# SUPPLY is a list of: xxhash_source, xxhash_target, jansson.
+# SUPPLY is a list of: xxhash_source, xxhash_target, jansson, zstd.
 cmake_minimum_required(VERSION 3.25)
 project(supplier LANGUAGES C)
 include(FetchContent)
@@ -7,6 +7,7 @@ include(FetchContent)
 find_file(real_xxhash xxhash.h REQUIRED)
 find_file(real_jansson jansson.h REQUIRED)
 find_library(real_jansson_library jansson REQUIRED)
+find_file(real_zstd zstd.h REQUIRED)
 
 set(CMAKE_FIND_ROOT_PATH "${PROJECT_BINARY_DIR}/nothing")
 foreach(kind IN ITEMS INCLUDE LIBRARY PACKAGE)
@@ -28,6 +29,11 @@ elseif("xxhash_target" IN_LIST SUPPLY)
 endif()
 if("jansson" IN_LIST SUPPLY)
     FetchContent_Declare(jansson SOURCE_DIR "${PROJECT_SOURCE_DIR}/jansson" OVERRIDE_FIND_PACKAGE)
+endif()
+if("zstd" IN_LIST SUPPLY)
+    file(COPY zstd/CMakeLists.txt DESTINATION "${PROJECT_BINARY_DIR}/zstd/build/cmake/lib")
+    supply_header("${real_zstd}" "${PROJECT_BINARY_DIR}/zstd/lib")
+    FetchContent_Declare(zstd SOURCE_DIR "${PROJECT_BINARY_DIR}/zstd" SOURCE_SUBDIR build/cmake/lib OVERRIDE_FIND_PACKAGE)
 endif()
 
 add_subdirectory("${VARVE_SOURCE}" varve)
