@@ -9,7 +9,8 @@
 enum {
     LEAST_STREAMED = 2048, /* under this, the ragged ends cost more than the middle saves */
     LEAST_PREFETCHED = 256,
-    AHEAD = 8 * VARVE_CACHE_LINE
+    NEAR = 8 * VARVE_CACHE_LINE,
+    FAR = 4096 /* asking for less upsets the hardware's own prefetching, and is slower than not asking */
 };
 
 /* On these Xeons one core has so few streaming stores in flight that it is faster to fetch the lines ahead
@@ -28,9 +29,9 @@ VARVE_ALWAYS_INLINE void copy_lines(char *to, const char *from, size_t size, boo
     to += head, from += head, size -= head;
     for (; size >= VARVE_CACHE_LINE;
          to += VARVE_CACHE_LINE, from += VARVE_CACHE_LINE, size -= VARVE_CACHE_LINE) {
-        varve_prefetch((const void *)((uintptr_t)from + AHEAD));
+        varve_prefetch((const void *)((uintptr_t)from + (through_cache ? NEAR : FAR)));
         if (through_cache) {
-            varve_prefetch((const void *)((uintptr_t)to + AHEAD));
+            varve_prefetch((const void *)((uintptr_t)to + NEAR));
         }
         for (int part = 0; part < 4; part++) {
             const __m128i bytes = _mm_loadu_si128((const __m128i *)(const void *)from + part);
@@ -46,8 +47,8 @@ VARVE_ALWAYS_INLINE void copy_lines(char *to, const char *from, size_t size, boo
 
 void varve_stream(void *to, const void *from, size_t size) {
     if (size >= LEAST_PREFETCHED && streams_slowly()) {
-        varve_prefetch_bytes(from, AHEAD);
-        varve_prefetch_bytes(to, AHEAD);
+        varve_prefetch_bytes(from, NEAR);
+        varve_prefetch_bytes(to, NEAR);
         copy_lines(to, from, size, true);
     } else if (size >= LEAST_STREAMED) {
         copy_lines(to, from, size, false);
