@@ -128,15 +128,16 @@ static void rebase_chunk(varve_storage *storage, uint32_t number, const varve_la
         return;
     }
     const varve_table *table = varve_table_of(chunk);
-    if (!varve_layers_are_related(old, next) || old->layout != &table->archetype->layout) {
-        varve_dirty_add_vacated(chunk, 0, table->full_capacity);
-        return;
-    }
-    if (old->row_count < next->row_count) {
+    const bool is_same_table =
+        old && next && old->layout == next->layout && old->layout == &table->archetype->layout;
+    if (is_same_table && old->row_count < next->row_count) {
         varve_dirty_add_vacated(chunk, old->row_count, next->row_count);
     }
-    for (const varve_layer *taken; (taken = varve_layers_take_unshared(&old, &next));) {
+    for (const varve_layer *taken; is_same_table && (taken = varve_layers_take_bridged(&old, &next));) {
         add_layer(chunk, taken);
+    }
+    if (old != next) {
+        varve_dirty_add_vacated(chunk, 0, table->full_capacity);
     }
 }
 
@@ -155,15 +156,15 @@ static void rebase_batch(rebasing *work) {
     for (size_t i = 0; i < work->count; i++) {
         old[count] = work->old[i];
         next[count] = work->next[i];
-        count += varve_layers_are_related(old[count], next[count]);
+        count += old[count] && next[count];
     }
     for (size_t left; count > 0; count = left) {
         left = 0;
         for (size_t i = 0; i < count; i++) {
-            varve_layers_take_unshared(&old[i], &next[i]);
+            const bool goes_on = varve_layers_take_bridged(&old[i], &next[i]) != NULL;
             varve_prefetch_node(old[left] = old[i]);
             varve_prefetch_node(next[left] = next[i]);
-            left += old[i] != next[i];
+            left += goes_on && old[i] != next[i];
         }
     }
     for (size_t i = 0; i < work->count; i++) {

@@ -3,6 +3,10 @@
 
 #include "serialize/snapshot/store.h"
 
+enum {
+    MOST_BRIDGES = 2 /* beyond that, following the layers costs more than copying the chunk */
+};
+
 size_t varve_layers_step_down(const varve_layer **layers, size_t count) {
     size_t left = 0;
     for (size_t i = 0; i < count; i++) {
@@ -12,16 +16,28 @@ size_t varve_layers_step_down(const varve_layer **layers, size_t count) {
     return left;
 }
 
+static void release_root(varve_store *store, const varve_layer *root) {
+    if (root->depth != 0 && varve_layer_bridge(root)->below) {
+        varve_layer_bridge(root)->below->bridge_above = NULL;
+    }
+    if (root->layout->is_archetype) {
+        varve_archetype_release(varve_store_shared_memory(store),
+                                (varve_archetype *)varve_layer_archetype(root));
+    }
+}
+
 void varve_layers_free(varve_store *store, varve_layer **layers, size_t count) {
     while (count > 0) {
         size_t left = 0;
         for (size_t i = 0; i < count; i++) {
             varve_layer *layer = layers[i], *below = layer->below;
+            if (layer->bridge_above) {
+                layer->bridge_above->below = NULL;
+            }
             if (below) {
                 varve_prefetch(layers[left++] = below);
-            } else if (layer->layout->is_archetype) {
-                varve_archetype_release(varve_store_shared_memory(store),
-                                        (varve_archetype *)varve_layer_archetype(layer));
+            } else {
+                release_root(store, layer);
             }
             varve_store_release(store, &layer->node);
         }
@@ -134,24 +150,39 @@ static uint32_t read_runs(const varve_layer *layer, uint32_t column, varve_row_s
     return taken;
 }
 
+/* The values of a column, if one layer has them all; otherwise NULL. `patch` is that layer's for it, or NULL.
+ */
+static const char *whole_column(const varve_layer *layer, const varve_patch *patch, uint32_t column) {
+    if (!layer->below) {
+        return moved_value(layer, varve_layer_runs(layer), column, 0);
+    }
+    const bool is_whole =
+        patch && patch->pages == varve_pages_of(layer->row_count, layer->layout->page_shift);
+    return is_whole ? (const char *)layer + patch->offset : NULL;
+}
+
 void varve_layer_read(const varve_layer *layer, uint32_t column, varve_row_set *rows,
                       varve_piece_reader *read, void *user) {
     assert(rows->limit <= layer->row_count && layer->layout->columns[column].size > 0);
     uint64_t open_pages = UINT64_MAX; /* those that no higher patch has */
-    for (uint32_t left = varve_row_set_count(rows); left > 0; layer = layer->below) {
+    const char *whole;
+    for (uint32_t left = UINT32_MAX;; layer = layer->below) {
         const varve_patch *patch = find_patch(layer, column);
-        if (patch && patch->pages == varve_pages_of(layer->row_count, layer->layout->page_shift)) {
-            const size_t size = layer->layout->columns[column].size;
-            for (uint32_t first, end = 0; varve_row_set_next(rows, &first, &end);) {
-                read(first, end, (const char *)layer + patch->offset + first * size, user);
-            }
-            return;
+        if ((whole = whole_column(layer, patch, column))) {
+            break;
         }
+        left = left == UINT32_MAX ? varve_row_set_count(rows) : left;
         if (patch && (patch->pages & open_pages)) {
             left -= read_patch(layer, patch, patch->pages & open_pages, rows, read, user);
             open_pages &= ~patch->pages;
         }
-        left -= left > 0 ? read_runs(layer, column, rows, read, user) : 0;
+        if (left == 0 || (left -= read_runs(layer, column, rows, read, user)) == 0) {
+            return;
+        }
+    }
+    const size_t size = layer->layout->columns[column].size;
+    for (uint32_t first, end = 0; varve_row_set_next(rows, &first, &end);) {
+        read(first, end, whole + first * size, user);
     }
 }
 
@@ -178,6 +209,19 @@ size_t varve_layer_take_pieces(const varve_layer *layer, varve_row_set *rows, va
 }
 
 /* ---- Comparing ---- */
+
+const varve_layer *varve_layers_take_bridged(const varve_layer **layer, const varve_layer **other) {
+    const varve_layer **deeper = (*layer)->depth >= (*other)->depth ? layer : other, *taken = *deeper;
+    const uint32_t lead = taken->depth - VARVE_MIN((*layer)->depth, (*other)->depth);
+    if (*layer == *other || taken->depth == 0 || lead > MOST_BRIDGES * VARVE_RESTART_DEPTH) {
+        return NULL;
+    }
+    if (!taken->below && !(taken = varve_layer_bridge(taken))->below) {
+        return NULL;
+    }
+    *deeper = taken->below;
+    return taken;
+}
 
 static void add_runs(const varve_layer *layer, varve_row_set *rows) {
     for (uint32_t i = 0; i < layer->run_count; i++) {

@@ -4,7 +4,12 @@
  *
  * A patch is the pages of one column that were written. All else is found in the layers below, down to a
  * root, which has every row. Deep stacks save memory and slow reading down, so a stack starts again once it
- * is a few dozen deep or weighs one and a half roots. Boxed types have no bytes here: see box.h. */
+ * is a few dozen deep or weighs one and a half roots. Boxed types have no bytes here: see box.h.
+ *
+ * A root that takes a stack's place has a bridge in it: the head, patches and runs of the layer that would
+ * have gone on that stack, with no bytes. So a rollback across the new start still knows what changed. A
+ * bridge keeps nothing alive, and loses its `below` when that is freed. Only the world's thread crosses one.
+ */
 #ifndef VARVE_SERIALIZE_SNAPSHOT_LAYER_H
 #define VARVE_SERIALIZE_SNAPSHOT_LAYER_H
 
@@ -25,9 +30,14 @@ typedef struct varve_layer_run {
     uint16_t index;
 } varve_layer_run;
 
+enum {
+    VARVE_RESTART_DEPTH = 256
+};
+
 typedef struct varve_layer {
     varve_node node; /* its count includes the layers that lie directly on it */
     struct varve_layer *below;
+    struct varve_layer *bridge_above; /* the one that leads here, if any */
     const varve_row_layout *layout;
     uint32_t ordinal; /* among its table's chunks */
     uint32_t rows_offset;
@@ -41,7 +51,7 @@ typedef struct varve_layer {
     const struct varve_layer *last_move; /* the highest layer that has runs */
     uint64_t patched_columns;            /* a bit for each, modulo 64 */
     uint32_t stack_bytes;                /* but for the root's */
-    uint32_t depth;
+    uint32_t depth;                      /* plus VARVE_RESTART_DEPTH for each bridge that has led to it */
 
     varve_patch patches[];
 } varve_layer;
@@ -145,6 +155,15 @@ static inline const varve_layer *varve_layers_take_unshared(const varve_layer **
 static inline const varve_layer_run *varve_layer_runs(const varve_layer *layer) {
     return (const varve_layer_run *)(const void *)(layer->patches + layer->patch_count);
 }
+
+/* Of a root whose depth is not 0. */
+static inline varve_layer *varve_layer_bridge(const varve_layer *root) {
+    return (varve_layer *)(void *)((char *)root->patches + sizeof(uint64_t));
+}
+
+/* As varve_layers_take_unshared, but the stacks may also be a bridge or two apart. If it finds no way from
+ * one to the other, it returns NULL with the two still different. Neither is NULL. */
+const varve_layer *varve_layers_take_bridged(const varve_layer **layer, const varve_layer **other);
 
 /* Adds the rows in which a column of two layers, either of which may be NULL, may differ. */
 void varve_layers_add_unshared(const varve_layer *layer, const varve_layer *other, uint32_t column,

@@ -17,6 +17,7 @@ enum {
 typedef struct plan {
     const varve_live_rows *live;
     varve_layer *below; /* NULL for a root */
+    bool is_bridged;    /* the stack is full, and a root with a bridge takes its place */
     uint64_t all_pages;
     uint32_t row_count;
     uint32_t moved_count;
@@ -36,7 +37,7 @@ static size_t align_for(const varve_row_layout *layout, uint32_t rows) {
 
 static void plan_root(plan *work) {
     work->below = NULL;
-    work->moved_count = work->row_count;
+    work->moved_count = work->row_count = work->live->moved->limit;
     work->runs[0] = (varve_layer_run){.end = (uint16_t)work->row_count};
     work->run_count = 1;
     work->patch_count = 0;
@@ -118,11 +119,11 @@ static bool choose_below(plan *work, uint32_t seed) {
     }
     const varve_layer *below = work->below;
     const uint32_t least_depth = whole_bytes >= LARGE_ROOT ? 2 * LEAST_DEPTH : LEAST_DEPTH;
-    if (below->depth >= least_depth + seed % least_depth ||
+    if (below->depth % VARVE_RESTART_DEPTH >= least_depth + seed % least_depth ||
         below->stack_bytes + sizeof *below + moved_bytes + work->patch_bytes > whole_bytes / 2 * 3) {
         /* The stack starts again. If no row has moved since the root, its clean columns are still good. */
-        if (work->run_count > 0 || below->last_move != below->root ||
-            !list_patches(work, below->patched_columns)) {
+        work->is_bridged = work->run_count > 0 || below->last_move != below->root;
+        if (work->is_bridged || !list_patches(work, below->patched_columns)) {
             return false;
         }
         work->below = (varve_layer *)below->root;
@@ -186,12 +187,17 @@ static void join_stack(varve_layer *layer, varve_layer *below) {
     layer->depth = below->depth + 1;
 }
 
-static varve_layer *build(varve_store *store, const plan *work) {
+static size_t head_bytes_of(const plan *work) {
+    return sizeof(varve_layer) + work->patch_count * sizeof(varve_patch) +
+           work->run_count * sizeof(varve_layer_run);
+}
+
+/* `room` bytes are left free after its runs. */
+static varve_layer *build(varve_store *store, const plan *work, size_t room) {
     const varve_row_layout *layout = work->live->layout;
     const uint32_t moved = work->moved_count,
                    stride = moved >= PADDED_ROWS ? (uint32_t)varve_align_up(moved, 16) : moved;
-    const size_t head_bytes = sizeof(varve_layer) + work->patch_count * sizeof(varve_patch) +
-                              work->run_count * sizeof(varve_layer_run);
+    const size_t head_bytes = head_bytes_of(work) + room;
     const size_t align = align_for(layout, moved), rows_bytes = (size_t)stride * layout->row_bytes;
     varve_layer *layer = (varve_layer *)varve_store_allocate(
         store, head_bytes + align - 1 + rows_bytes + work->patch_padding + work->patch_bytes);
@@ -219,11 +225,36 @@ static varve_layer *build(varve_store *store, const plan *work) {
     return layer;
 }
 
+/* `bridged` is the plan of the layer that the stack had no room for, or NULL. */
+static varve_layer *build_root(varve_store *store, const varve_live_rows *live, const plan *bridged) {
+    plan work; /* not zeroed: its lists are long */
+    work.live = live;
+    plan_root(&work);
+    varve_layer *root = build(store, &work, bridged ? sizeof(uint64_t) + head_bytes_of(bridged) : 0);
+    if (!root || !bridged) {
+        return root;
+    }
+    varve_layer *bridge = varve_layer_bridge(root), *below = bridged->below;
+    bridge->below = below;
+    bridge->run_count = (uint16_t)bridged->run_count;
+    bridge->patch_count = (uint16_t)bridged->patch_count;
+    memcpy(bridge->patches, bridged->patches, bridged->patch_count * sizeof *bridged->patches);
+    memcpy(bridge->patches + bridged->patch_count, bridged->runs, bridged->run_count * sizeof *bridged->runs);
+    if (below->bridge_above) {
+        below->bridge_above->below = NULL;
+    }
+    below->bridge_above = bridge;
+    root->depth =
+        VARVE_MAX((below->depth | (VARVE_RESTART_DEPTH - 1)) + 1, VARVE_RESTART_DEPTH); /* it may wrap */
+    return root;
+}
+
 varve_layer *varve_layer_save(varve_store *store, const varve_live_rows *live, varve_layer *below,
                               uint32_t seed, size_t *copied) {
     plan work; /* not zeroed: its lists are long */
     work.live = live;
     work.below = below;
+    work.is_bridged = false;
     work.row_count = live->moved->limit;
     work.all_pages = varve_pages_of(work.row_count, live->layout->page_shift);
     assert(work.row_count > 0);
@@ -233,8 +264,9 @@ varve_layer *varve_layer_save(varve_store *store, const varve_live_rows *live, v
         return below;
     }
     if (!can_stack || !choose_below(&work, seed)) {
-        plan_root(&work);
+        *copied += (size_t)work.row_count * live->layout->row_bytes;
+        return build_root(store, live, work.is_bridged ? &work : NULL);
     }
     *copied += (size_t)work.moved_count * live->layout->row_bytes + work.patch_bytes;
-    return build(store, &work);
+    return build(store, &work, 0);
 }
