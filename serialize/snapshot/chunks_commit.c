@@ -236,18 +236,29 @@ static void paint_pieces(char *values, varve_saved_column saved, const moved_pie
     }
 }
 
+/* Each cell of a row is a cache miss of its own, in the layer and in the chunk. */
+static void prefetch_cells(const varve_chunk *chunk, const varve_row_layout *layout,
+                           const moved_pieces *moved) {
+    const varve_chunk copy = *chunk;
+    const varve_column_layout *live = varve_table_of(chunk)->columns;
+    for (const saved_row *each = moved->rows, *end = each + moved->row_count; each < end; each++) {
+        for (uint32_t i = 1; i < layout->column_count; i++) {
+            const varve_saved_column saved = layout->columns[i];
+            varve_prefetch(each->rows + each->stride * saved.offset + each->index * saved.size);
+            varve_prefetch(varve_detail_cell(&copy, &live[i], (uint32_t)each->row));
+        }
+    }
+}
+
 /* Most columns of a chunk with arrivals are of that kind, and share one search through the layers. */
 static void paint_moved(const varve_restore *restore, const varve_chunk *chunk, const varve_layer *layer,
-                        varve_row_set *rows) {
+                        const moved_pieces *moved) {
     const varve_table *table = varve_table_of(chunk);
-    moved_pieces moved; /* not zeroed: its lists are long */
-    while (take_pieces(chunk, layer, rows, &moved)) {
-        for (uint32_t column = 1; column < table->column_count; column++) {
-            const varve_saved_column saved = layer->layout->columns[column];
-            if (saved.size > 0 && only_moved(chunk, layer, column)) {
-                paint_pieces(varve_detail_cell(chunk, &table->columns[column], 0), saved, &moved,
-                             restore->streams);
-            }
+    for (uint32_t column = 1; column < table->column_count; column++) {
+        const varve_saved_column saved = layer->layout->columns[column];
+        if (saved.size > 0 && only_moved(chunk, layer, column)) {
+            paint_pieces(varve_detail_cell(chunk, &table->columns[column], 0), saved, moved,
+                         restore->streams);
         }
     }
 }
@@ -263,6 +274,13 @@ static bool paint_chunk(varve_restore *restore, uint32_t number, const varve_lay
     varve_find_moved_rows(storage, number, layer, layer->row_count, &moved);
     const bool has_moved = !varve_row_set_is_empty(&moved);
     const bool streams = restore->streams && has_moved; /* what the game has just written is in the cache */
+    varve_row_set left;
+    moved_pieces pieces; /* not zeroed: its lists are long */
+    if (has_arrivals) {
+        varve_row_set_copy(&left, &moved);
+        take_pieces(chunk, layer, &left, &pieces);
+        prefetch_cells(chunk, layer->layout, &pieces);
+    }
     for (uint32_t i = has_arrivals ? 0 : 1; i < table->column_count; i++) {
         const bool is_due = has_arrivals ? i == 0 || !only_moved(chunk, layer, i)
                                          : has_moved || chunk->stamps[i].dirty.snapshot;
@@ -273,7 +291,9 @@ static bool paint_chunk(varve_restore *restore, uint32_t number, const varve_lay
         }
     }
     if (has_arrivals) {
-        paint_moved(restore, chunk, layer, &moved);
+        do {
+            paint_moved(restore, chunk, layer, &pieces);
+        } while (take_pieces(chunk, layer, &left, &pieces));
         stamp_arrivals(&storage->head, chunk);
     }
     return true;
