@@ -243,15 +243,6 @@ static void refresh_values(varve_world *world, const varve_chunk *chunk, uint32_
     }
 }
 
-/* If the run ends by this row. XXH3 itself looks too little ahead for memory that is cold. */
-VARVE_ALWAYS_INLINE void prefetch_run(const varve_table *table, uint32_t index, uint32_t run, uint32_t end) {
-    const uint32_t shift = ((const column_hashes *)table->hashes.block)[index].shift;
-    const varve_column_layout *layout = &table->columns[index];
-    if (shift > 0 && run < end >> shift) {
-        varve_prefetch_bytes(varve_table_cell(table, layout, run << shift), (size_t)layout->size << shift);
-    }
-}
-
 /* Hashes the dirty runs of a column in chunks [first, end). One that lies in two chunks is hashed once. */
 static VARVE_NEVER_INLINE void refresh_column(varve_world *world, const varve_table *table, uint32_t index,
                                               uint32_t first, uint32_t end) {
@@ -269,7 +260,6 @@ static VARVE_NEVER_INLINE void refresh_column(varve_world *world, const varve_ta
             }
             for (run = VARVE_MAX(run, (before + row) >> column->shift);
                  run < varve_run_count(before + row_end, column->shift); run++) {
-                prefetch_run(table, index, run + 1, before + row_end);
                 set_run(column, &column->runs[run],
                         hash_run(&world->storage, table, index, column->shift, run));
             }

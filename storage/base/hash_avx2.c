@@ -2,6 +2,8 @@
 #include "storage/base/hash.h"
 
 #ifdef VARVE_HAS_AVX2_HASH
+/* Long inputs mostly follow one another in memory that is cold, for which its own distance is too short. */
+#define XXH_PREFETCH_DIST 4096
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
