@@ -10,7 +10,8 @@ enum {
     LEAST_STREAMED = 2048, /* under this, the ragged ends cost more than the middle saves */
     LEAST_PREFETCHED = 256,
     NEAR = 8 * VARVE_CACHE_LINE,
-    FAR = 8192 /* asking only a little ahead upsets the hardware's prefetching, and is slower than not asking */
+    FAR =
+        8192 /* asking only a little ahead upsets the hardware's prefetching, and is slower than not asking */
 };
 
 /* On these Xeons one core has so few streaming stores in flight that it is faster to fetch the lines ahead
