@@ -549,7 +549,7 @@ static varve_status validate(const varve_attachment *attachment, varve_world *wo
         if (!is_accounted_for(world, index, entity)) {
             return VARVE_FAIL(varve_world_host(world), VARVE_ERR_MISMATCH,
                               "the index of '%s' is wrong about " VARVE_ENTITY_FORMAT
-                              ": its value was written without a stamp, or the index is corrupt",
+                              ": its value was written but not marked dirty, or the index is corrupt",
                               varve_describe(world, index->desc.component)->name, VARVE_ENTITY_PARTS(entity));
         }
     }

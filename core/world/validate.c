@@ -15,12 +15,11 @@ static varve_status validate_caches(varve_world *world) {
     if (!broken && world->check_hashes) {
         broken = world->check_hashes(world);
     }
-    return broken
-               ? VARVE_FAIL(
-                     varve_world_host(world), VARVE_ERR_MISMATCH,
-                     "a value was written without a stamp, or the checksum's cache is corrupt: expected %s",
-                     broken)
-               : VARVE_OK;
+    return broken ? VARVE_FAIL(varve_world_host(world), VARVE_ERR_MISMATCH,
+                               "a value was written but not marked dirty, or the checksum's cache is "
+                               "corrupt: expected %s",
+                               broken)
+                  : VARVE_OK;
 }
 
 varve_status varve_world_validate(varve_world *world) {

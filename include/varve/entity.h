@@ -87,10 +87,10 @@ VARVE_INLINE const void *varve_get(const varve_world *world, varve_entity entity
  * check. */
 VARVE_INLINE void *varve_get_mut(varve_world *world, varve_entity entity, varve_component component);
 
-/** Like varve_get_mut, but only `size` bytes from `offset` on count as written, so that a snapshot or
- * checksum of a large value reads no more than their pages. A string or list in the range counts as written
- * whole. Returns the address of the byte at `offset`. NULL with VARVE_ERR_ARGUMENT for a range that leaves
- * the value. */
+/** Returns the address of the byte at `offset` in an entity's value, for writing `size` bytes from there.
+ * Only those count as written, so a snapshot or checksum of a large value reads no more than their pages.
+ * A string or list in the range counts as written whole. NULL with VARVE_ERR_ARGUMENT for a range that
+ * leaves the value; otherwise it fails as varve_get_mut does. */
 VARVE_API void *varve_get_mut_range(varve_world *world, varve_entity entity, varve_component component,
                                     size_t offset, size_t size);
 

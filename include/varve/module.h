@@ -15,10 +15,10 @@ VARVE_BEGIN_DECLARATIONS
 typedef struct varve_module_desc {
     const char *name; /**< the same in every build; the rules for a system's name apply */
     /** Runs once in each load, and the pointer is not kept. It may call varve_register, varve_system_add,
-     * varve_phase_add, varve_observe, varve_behaviour_set, varve_external_register, varve_stack_set_rules and
-     * varve_stack_listen, look types up and make queries. Other structural calls are refused. It must not
-     * touch component values, which still have the old layout. The load fails if any call in it fails, or
-     * with VARVE_ERR_ARGUMENT if it returns false. */
+     * varve_phase_add, varve_observe, varve_observe_query, varve_behaviour_set, varve_external_register,
+     * varve_stack_set_rules and varve_stack_listen, look types up and make queries. Other structural calls
+     * are refused. It must not touch component values, which still have the old layout. The load fails if any
+     * call in it fails, or with VARVE_ERR_ARGUMENT if it returns false. */
     bool (*setup)(varve_world *world, void *user);
     void *user;
 } varve_module_desc;

@@ -65,7 +65,7 @@ typedef struct varve_observer_desc {
     varve_component component; /**< the null component means any, but see VARVE_OBSERVE_ONE_TYPE */
     void (*callback)(const varve_notice *notice, void *user);
     void *user;
-    uint32_t flags VARVE_DETAIL_OPTIONAL; /**< the VARVE_OBSERVE_ flags */
+    uint32_t flags VARVE_DETAIL_OPTIONAL; /**< the flags of an observer, above */
 } varve_observer_desc;
 
 /** Adds an observer. One added from inside a callback starts with the next notice. Returns an id of 0 on

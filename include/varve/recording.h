@@ -83,7 +83,9 @@ typedef struct varve_recording_desc {
     /** The most bytes that a frame's world, or one delta, may take. A seek may decode 16 times as much on its
      * way. 0 is 128 MiB plus 64 times the file's size. Past it a call fails with VARVE_ERR_LIMIT. */
     uint64_t max_bytes VARVE_DETAIL_OPTIONAL;
-    /** A seek registers the types that its world lacks, from the file's descriptions. */
+    /** A seek registers the types that its world lacks, from the file's descriptions. A type is registered
+     * when a seek first meets a value of it, so varve_lookup may not find it in earlier frames. Its
+     * references become plain entity fields, which varve_referrers does not search. */
     bool add_types VARVE_DETAIL_OPTIONAL;
     varve_allocator allocator VARVE_DETAIL_OPTIONAL; /**< zero is the default */
 } varve_recording_desc;

@@ -21,9 +21,10 @@ VARVE_API const void *varve_resource(const varve_world *world, varve_component c
  * none. Threads may call it at once for different resources. */
 VARVE_API void *varve_resource_mut(varve_world *world, varve_component component);
 
-/** Like varve_resource_mut, but only `size` bytes from `offset` on count as written, so that a snapshot or
- * checksum of a large resource reads no more than their pages. Returns the address of the byte at `offset`.
- * NULL with VARVE_ERR_ARGUMENT for a range that leaves the value. */
+/** Returns the address of the byte at `offset` in a resource, for writing `size` bytes from there. Only
+ * those count as written, so a snapshot or checksum of a large resource reads no more than their pages.
+ * NULL with VARVE_ERR_ARGUMENT for a range that leaves the value; otherwise it fails as
+ * varve_resource_mut does. */
 VARVE_API void *varve_resource_mut_range(varve_world *world, varve_component component, size_t offset,
                                          size_t size);
 

@@ -48,8 +48,8 @@ varve_status varve_store_validate(const varve_store *store) {
     }
     if (type) {
         return VARVE_FAIL(store->memory.host, VARVE_ERR_MISMATCH,
-                          "component '%s' was written without a stamp, outside its range, through a const "
-                          "pointer, or through one kept past a mark, snapshot or checksum",
+                          "component '%s' was written but not marked dirty: outside its range, through a "
+                          "const pointer, or through one kept past a mark, snapshot or checksum",
                           type->desc.name);
     }
     return broken ? VARVE_FAIL(store->memory.host, VARVE_ERR_MISMATCH,

@@ -86,7 +86,7 @@ WORLD_TEST(dirty, a_lost_range_is_found) {
     for (size_t i = 0; i < LENGTH(logs); i++) {
         CHECK_EQ(varve_range_log_count(logs[i]), 1);
         varve_atomic_store(&logs[i]->count, 0);
-        CHECK_FAILS(f->world, varve_world_validate(f->world), VARVE_ERR_MISMATCH, "without a stamp");
+        CHECK_FAILS(f->world, varve_world_validate(f->world), VARVE_ERR_MISMATCH, "not marked dirty");
         varve_atomic_store(&logs[i]->count, 1);
     }
     varve_snapshot_destroy(snapshot);

@@ -127,7 +127,7 @@ WORLD_TEST(finder, does_not_scan_whatever_the_storage) {
         CHECK_EQ(varve_finder_find_int(finder, 1, NULL, 0), 1);
         ((Hinge *)varve_get(f->world, entity, type))->side = 2;
         CHECK_EQ(varve_finder_find_int(finder, 2, NULL, 0), 0);
-        CHECK_FAILS(f->world, varve_world_validate(f->world), VARVE_ERR_MISMATCH, "without a stamp");
+        CHECK_FAILS(f->world, varve_world_validate(f->world), VARVE_ERR_MISMATCH, "not marked dirty");
         CHECK(varve_get_mut(f->world, entity, type) != NULL);
         CHECK_EQ(varve_finder_find_int(finder, 2, NULL, 0), 1);
         CHECK_OK(f->world, varve_unregister(f->world, type));

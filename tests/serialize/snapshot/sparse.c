@@ -379,11 +379,11 @@ WORLD_TEST(sparse_snapshots, a_write_through_a_const_pointer_is_found) {
     int32_t *value = (int32_t *)varve_get(f->world, entity, poison);
     ++*value;
     CHECK_REFUSED(f->world, varve_snapshot_take(f->world, VARVE_SNAPSHOT_VERIFY), VARVE_ERR_MISMATCH,
-                  "'Poison' was written without a stamp");
+                  "'Poison' was written but not marked dirty");
     --*value;
     CHECK(varve_checksum(f->world, 0));
     ++*value;
-    CHECK_FAILS(f->world, varve_world_validate(f->world), VARVE_ERR_MISMATCH, "without a stamp");
+    CHECK_FAILS(f->world, varve_world_validate(f->world), VARVE_ERR_MISMATCH, "not marked dirty");
     --*value;
     varve_snapshot_destroy(start);
 }

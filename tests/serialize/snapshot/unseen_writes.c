@@ -20,7 +20,7 @@ static void check_is_found(varve_world *world, const void *unseen, const char *n
     CHECK(varve_checksum(world, 0) != 0);
     CHECK_VALID(world);
     *byte ^= 1;
-    CHECK_FAILS(world, varve_world_validate(world), VARVE_ERR_MISMATCH, "without a stamp");
+    CHECK_FAILS(world, varve_world_validate(world), VARVE_ERR_MISMATCH, "not marked dirty");
     *byte ^= 1;
 }
 
@@ -77,7 +77,7 @@ WORLD_TEST(unseen_writes, past_the_range_that_was_asked_for_are_found_after_the_
     bytes = varve_get_mut_range(f->world, entity, blob, 0, 1);
     bytes[2 * PAGE_BYTES] = 2;
     CHECK(varve_checksum(f->world, 0) != 0);
-    CHECK_FAILS(f->world, varve_world_validate(f->world), VARVE_ERR_MISMATCH, "without a stamp");
+    CHECK_FAILS(f->world, varve_world_validate(f->world), VARVE_ERR_MISMATCH, "not marked dirty");
     bytes[2 * PAGE_BYTES] = 1;
 }
 
