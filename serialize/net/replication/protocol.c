@@ -310,7 +310,7 @@ varve_status varve_protocol_create(varve_protocol *protocol, varve_world *world,
     if (varve_check_list(memory->host, types, count, "replicated types") != VARVE_OK) {
         return VARVE_ERR_ARGUMENT;
     }
-    if (types && count == 0) {
+    if (count == 0 && types) {
         return VARVE_FAIL(memory->host, VARVE_ERR_ARGUMENT,
                           "the desc has `types`, but its `type_count` is 0");
     }
