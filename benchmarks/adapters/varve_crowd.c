@@ -252,7 +252,7 @@ static size_t list_replaced(const crowd_server *server) {
     return count;
 }
 
-/* What a client that has had all its packets sends, as docs/replication.md specifies it. To run 64 replicas
+/* What a client that has had all its packets sends, as docs/wire-formats.md specifies it. To run 64 replicas
  * in this process would leave the caches as no server finds them. */
 static void write_ack(crowd_server *server, uint32_t client, size_t packet_count) {
     unsigned char *ack = memcpy(server->acks[client], "\x89VRA\1\0\0\0\0\0", 10), *at = ack + 11;

@@ -1,5 +1,5 @@
 /* Sending a world's changes to another process. Link varve::net to use these calls. They make and take bytes:
- * the transport is the program's. docs/network.md has the formats and the limits.
+ * the transport is the program's. docs/wire-formats.md has the formats and the limits.
  *
  * Every reader treats its bytes as untrusted. Damaged, truncated or malformed bytes are VARVE_ERR_FORMAT,
  * bytes that ask for too much are VARVE_ERR_LIMIT, and neither changes anything. */

@@ -1,4 +1,4 @@
-/* Deltas, as front/ and the rest of serialize/net call them. docs/network.md specifies the format, and
+/* Deltas, as front/ and the rest of serialize/net call them. docs/wire-formats.md specifies the format, and
  * delta/writer.h and delta/reader.h describe the two sides. */
 #ifndef VARVE_SERIALIZE_NET_DELTA_H
 #define VARVE_SERIALIZE_NET_DELTA_H

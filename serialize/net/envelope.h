@@ -1,4 +1,4 @@
-/* The envelope of every message, which docs/network.md specifies:
+/* The envelope of every message, which docs/wire-formats.md specifies:
  *
  *     | signature, 4 bytes | version | packing | head | the body's size, a number | body | hash of all that |
  *

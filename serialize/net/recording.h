@@ -1,4 +1,4 @@
-/* Recordings, as front/ calls them. docs/network.md specifies the format, and recording/writer.h and
+/* Recordings, as front/ calls them. docs/wire-formats.md specifies the format, and recording/writer.h and
  * recording/reader.h describe the two sides. */
 #ifndef VARVE_SERIALIZE_NET_RECORDING_H
 #define VARVE_SERIALIZE_NET_RECORDING_H

@@ -1,4 +1,4 @@
-/* Replication, as front/ calls it. docs/replication.md specifies the format, and replication/server.h and
+/* Replication, as front/ calls it. docs/wire-formats.md specifies the format, and replication/server.h and
  * replication/replica.h describe the two sides. */
 #ifndef VARVE_SERIALIZE_NET_REPLICATION_H
 #define VARVE_SERIALIZE_NET_REPLICATION_H

@@ -1,4 +1,4 @@
-/* Writing and reading the bodies of messages. docs/network.md has the primitives:
+/* Writing and reading the bodies of messages. docs/wire-formats.md has the primitives:
  *
  *     number   unsigned, seven bits to a byte, lowest first, with the high bit set on all but the last
  *     signed   a number that counts 0, -1, 1, -2 and so on

@@ -1,5 +1,5 @@
 /* A snapshot as a tree of hashes, which is the same on every platform. A node's children are sorted by key,
- * so a path of keys leads to the same thing in two snapshots. docs/network.md lists the keys.
+ * so a path of keys leads to the same thing in two snapshots. docs/wire-formats.md lists the keys.
  *
  *     root --+-- entities --slot--> entity --+-- handle, parent
  *            |                               +--name--> value --+-- layout

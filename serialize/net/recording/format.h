@@ -1,4 +1,4 @@
-/* The layout of a recording, which docs/network.md specifies:
+/* The layout of a recording, which docs/wire-formats.md specifies:
  *
  *     | start | frame head, input, delta | frame head, input, delta | ... | end head |
  *

@@ -1,4 +1,4 @@
-/* The numbers in the format of packets and acknowledgements, which docs/replication.md specifies. */
+/* The numbers in the format of packets and acknowledgements, which docs/wire-formats.md specifies. */
 #ifndef VARVE_SERIALIZE_NET_REPLICATION_FORMAT_H
 #define VARVE_SERIALIZE_NET_REPLICATION_FORMAT_H
 
