@@ -102,15 +102,15 @@ VARVE_ALWAYS_INLINE void prefetch_cached(const varve_query *query, size_t positi
     }
 }
 
-/* Prefetches the start of each column of a chunk, if it has rows. Inside a stripe a column runs on from the
- * chunk before, so only its stamp is new. */
+/* Prefetches the stamps of a chunk, if it has rows, and the start of each column unless it is in a stripe.
+ * There the streams are long, and a prefetch far from them slows the hardware's own. */
 VARVE_ALWAYS_INLINE void prefetch_chunk(const varve_query *query, const varve_table *table,
                                         uint32_t ordinal) {
     if (ordinal >= varve_table_filled_chunks(table)) {
         return;
     }
     const varve_table_chunk *chunk = &table->rows.chunks[ordinal];
-    const size_t rows = chunk->first_row == 0 ? varve_table_chunk_rows(table, ordinal) : 0;
+    const size_t rows = chunk->span == 1 ? varve_table_chunk_rows(table, ordinal) : 0;
     varve_prefetch(&query->head.world->chunks[chunk->number]);
     for (uint32_t term = 0; term < query->head.term_count; term++) {
         const varve_column_layout *column = varve_table_column(table, query->ids[term]);

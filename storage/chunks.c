@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    LONGEST_SPAN = 16
+    LONGEST_SPAN = 1 << (VARVE_CHUNK_POOLS - 1)
 };
 
 _Static_assert((LONGEST_SPAN - 1) * VARVE_CHUNK_ROWS <= UINT16_MAX, "a chunk's first_row has 16 bits");
@@ -18,6 +18,14 @@ uint32_t varve_stripe_span(size_t chunk_size) {
     const size_t in_slab = VARVE_HUGE_PAGE / chunk_size;
     const size_t stripes = VARVE_MAX((in_slab + LONGEST_SPAN - 1) / LONGEST_SPAN, 2);
     return (uint32_t)VARVE_MAX(in_slab / stripes, 1);
+}
+
+void varve_chunk_pools_init(varve_storage *storage, size_t chunk_size, bool huge_pages) {
+    for (uint32_t i = 0; i < VARVE_CHUNK_POOLS; i++) {
+        storage->chunk_pools[i] =
+            (varve_pool){.block_size = chunk_size * VARVE_MIN(1U << i, varve_stripe_span(chunk_size)),
+                         .huge_pages = huge_pages};
+    }
 }
 
 /* How many more chunks this one's block has room for. */
@@ -41,7 +49,7 @@ static uint64_t block_key(const char *data, uint32_t bytes) {
 }
 
 static bool is_pooled(const varve_storage *storage, const varve_table *table, uint32_t bytes) {
-    const size_t block_size = storage->chunk_pool.block_size;
+    const size_t block_size = varve_chunk_size(storage);
     return bytes == table->full_bytes && bytes > block_size / 2 && bytes <= block_size &&
            table->align <= VARVE_CACHE_LINE;
 }
@@ -71,9 +79,9 @@ size_t varve_table_spare_bytes(const varve_table *table) {
 /* The pool for a block of this size, or NULL if it comes straight from the allocator. */
 static varve_pool *pool_for(varve_storage *storage, const varve_table *table, uint32_t bytes) {
     if (bytes > table->full_bytes) {
-        return &storage->stripe_pool;
+        return &storage->chunk_pools[varve_highest_bit(bytes / table->full_bytes - 1) + 1];
     }
-    return is_pooled(storage, table, bytes) ? &storage->chunk_pool : NULL;
+    return is_pooled(storage, table, bytes) ? &storage->chunk_pools[0] : NULL;
 }
 
 /* `wanted` is as for varve_pool_take. */
@@ -115,7 +123,7 @@ static void give_block(varve_storage *storage, varve_table *table, char *data, u
 
 /* The size of the block that holds the chunk at this ordinal. */
 static uint32_t bytes_of(const varve_table *table, uint32_t ordinal) {
-    return ordinal == 0 ? table->rows.chunk_bytes : table->full_bytes * table->rows.chunks[ordinal].span;
+    return (ordinal == 0 ? table->rows.chunk_bytes : table->full_bytes) * table->rows.chunks[ordinal].span;
 }
 
 /* Frees the chunks from this ordinal on. A stripe is freed with its first chunk. */
@@ -167,15 +175,23 @@ bool varve_table_reserve_list(varve_storage *storage, varve_table *table, uint32
            resize_list(storage, &storage->contents, table, VARVE_MAX(chunk_count, capacity * 2));
 }
 
-/* How many chunks the table's next block holds. A table takes its first stripe only if it already has a
- * stripe's worth of chunks, or is about to fill one. If it shrinks and grows again, its stripes start at the
- * same ordinal, so that it asks each pool for no more than it gave back. */
+static uint32_t longest_span(const varve_storage *storage, const varve_table *table) {
+    return is_pooled(storage, table, table->full_bytes) ? varve_stripe_span(varve_chunk_size(storage)) : 1;
+}
+
+/* How many chunks the first block holds, in a table of `chunk_count`. */
+static uint32_t first_span(const varve_storage *storage, const varve_table *table, size_t chunk_count) {
+    return chunk_count > 1 && longest_span(storage, table) > 1 ? 2 : 1;
+}
+
+/* How many chunks a later block holds: as many as all before it, or the most that it can if the table is
+ * about to fill those. If a table shrinks and grows again, its longest stripes start at the same ordinal, so
+ * that it asks each pool for no more than it gave back. */
 static uint32_t next_span(const varve_storage *storage, const varve_table *table, size_t wanted) {
     const varve_rows *rows = &table->rows;
-    const uint32_t span = varve_stripe_span(storage->chunk_pool.block_size);
-    const bool wants_stripe = rows->stripes_from > 0 ? rows->held_count >= rows->stripes_from
-                                                     : VARVE_MAX(rows->held_count, wanted) >= span;
-    return wants_stripe && is_pooled(storage, table, table->full_bytes) ? span : 1;
+    const bool skips_ahead =
+        rows->stripes_from > 0 ? rows->held_count >= rows->stripes_from : wanted >= LONGEST_SPAN;
+    return VARVE_MIN(skips_ahead ? LONGEST_SPAN : rows->held_count, longest_span(storage, table));
 }
 
 /* Finds memory for the next chunk of a table that is growing to `chunk_count`. On failure the result's block
@@ -183,9 +199,14 @@ static uint32_t next_span(const varve_storage *storage, const varve_table *table
 static varve_table_chunk place_chunk(varve_storage *storage, varve_table *table, size_t chunk_count) {
     varve_rows *rows = &table->rows;
     if (rows->held_count == 0) {
-        return (varve_table_chunk){.block = take_block(storage, table, rows->chunk_bytes, 1), .span = 1};
+        const uint32_t span = first_span(storage, table, chunk_count);
+        return (varve_table_chunk){.block = take_block(storage, table, rows->chunk_bytes * span, 1),
+                                   .span = (uint8_t)span};
     }
     varve_table_chunk last = rows->chunks[rows->held_count - 1];
+    if (rows->held_count == 1 && table->parked.data) { /* it is about to move there */
+        last = (varve_table_chunk){.block = table->parked.data, .span = table->parked.span};
+    }
     if (room_after(table, &last) > 0) {
         last.first_row = (uint16_t)(last.first_row + table->full_capacity);
         return last;
@@ -193,7 +214,7 @@ static varve_table_chunk place_chunk(varve_storage *storage, varve_table *table,
     const size_t wanted = chunk_count - rows->held_count;
     const uint32_t span = next_span(storage, table, wanted);
     char *block = take_block(storage, table, table->full_bytes * span, (wanted + span - 1) / span);
-    if (block && span > 1 && rows->stripes_from == 0) {
+    if (block && span == longest_span(storage, table) && rows->stripes_from == 0) {
         rows->stripes_from = (uint16_t)rows->held_count;
     }
     return (varve_table_chunk){.block = block, .span = (uint8_t)span};
@@ -228,6 +249,10 @@ static uint32_t capacity_for(const varve_table *table, size_t count) {
     return capacity > table->full_capacity / 4 * 3 ? table->full_capacity : capacity;
 }
 
+static uint32_t first_block_rows(const varve_table *table) {
+    return (uint32_t)table->rows.capacity * table->rows.chunks[0].span;
+}
+
 static void list_as_reserved(varve_storage *storage, varve_table *table) {
     assert(!table->has_reserved);
     table->has_reserved = true;
@@ -236,10 +261,11 @@ static void list_as_reserved(varve_storage *storage, varve_table *table) {
 }
 
 /* Allocates a block for the table's only chunk to move to. */
-static bool park(varve_storage *storage, varve_table *table, uint32_t capacity) {
+static bool park(varve_storage *storage, varve_table *table, uint32_t capacity, uint32_t span) {
     assert(!table->parked.data && table->has_reserved);
     const uint32_t bytes = varve_table_measure(table, capacity);
-    table->parked = (varve_parked_chunk){take_block(storage, table, bytes, 1), capacity, bytes};
+    table->parked = (varve_parked_chunk){take_block(storage, table, bytes * span, 1), (uint16_t)capacity,
+                                         (uint8_t)span, bytes};
     return table->parked.data != NULL;
 }
 
@@ -261,7 +287,7 @@ varve_status varve_table_reserve(varve_storage *storage, varve_table *table, siz
         return VARVE_ERR_MEMORY;
     }
     list_as_reserved(storage, table);
-    const uint32_t capacity = capacity_for(table, count);
+    const uint32_t capacity = capacity_for(table, count), span = first_span(storage, table, chunk_count);
     if (rows->held_count == 0) {
         rows->chunk_bytes = varve_table_measure(table, capacity);
         if (!add_chunk(storage, table, chunk_count)) {
@@ -270,7 +296,7 @@ varve_status varve_table_reserve(varve_storage *storage, varve_table *table, siz
         varve_table_lay_out(table, capacity, NULL);
         rows->chunk_count = 1;
         varve_table_bind(storage, table);
-    } else if (capacity > rows->capacity && !park(storage, table, capacity)) {
+    } else if (capacity * span > first_block_rows(table) && !park(storage, table, capacity, span)) {
         return VARVE_ERR_MEMORY;
     }
     while (rows->held_count < chunk_count) {
@@ -286,16 +312,19 @@ varve_status varve_table_reserve(varve_storage *storage, varve_table *table, siz
 static void move_to_parked(varve_storage *storage, varve_table *table) {
     assert(table->parked.data && table->rows.chunk_count == 1 && table->rows.count <= table->parked.capacity);
     varve_rows *rows = &table->rows;
-    const varve_parked_chunk old = {rows->chunks[0].block, rows->capacity, rows->chunk_bytes};
-    varve_table_lay_out(table, table->parked.capacity, table->parked.data);
-    rows->chunks[0].block = table->parked.data;
+    varve_table_chunk *first = &rows->chunks[0];
+    const varve_parked_chunk old = {first->block, rows->capacity, first->span, rows->chunk_bytes};
+    varve_table_lay_out(table, table->parked.capacity, &table->parked);
+    first->block = table->parked.data;
+    first->span = table->parked.span;
     rows->chunk_bytes = table->parked.bytes;
     table->parked = old;
     varve_table_bind(storage, table); /* the reserved chunks too, as their columns have moved with these */
 }
 
 static bool is_about_to_grow(const varve_table *table) {
-    return table->parked.data && table->parked.capacity > table->rows.capacity;
+    return table->parked.data &&
+           (uint32_t)table->parked.capacity * table->parked.span > first_block_rows(table);
 }
 
 void varve_chunks_grow(varve_storage *storage) {
@@ -363,7 +392,7 @@ void varve_table_rewind(varve_storage *storage, varve_table *table) {
 
 void varve_table_release_reserved(varve_storage *storage, varve_table *table) {
     if (table->parked.data) {
-        give_block(storage, table, table->parked.data, table->parked.bytes);
+        give_block(storage, table, table->parked.data, table->parked.bytes * table->parked.span);
         table->parked.data = NULL;
     }
     release_from(storage, table, table->rows.chunk_count);
@@ -398,12 +427,12 @@ void varve_table_trim(varve_storage *storage, varve_table *table) {
 /* ---- Compacting ---- */
 
 bool varve_table_reserve_shrink(varve_storage *storage, varve_table *table) {
-    const uint32_t capacity = capacity_for(table, table->rows.count);
-    if (table->rows.count == 0 || capacity >= table->rows.capacity) {
+    const uint32_t count = table->rows.count, capacity = capacity_for(table, count);
+    if (count == 0 || count > capacity || capacity >= first_block_rows(table)) {
         return true;
     }
     list_as_reserved(storage, table);
-    return park(storage, table, capacity);
+    return park(storage, table, capacity, 1);
 }
 
 /* The pool has copied the bytes of a chunk's block from `old`. This moves the values that need more. */
@@ -460,8 +489,9 @@ void varve_chunks_compact(varve_storage *storage) {
     }
     varve_storage_release_reserved(storage);
 
-    compact_pool(storage, &storage->chunk_pool);
-    compact_pool(storage, &storage->stripe_pool);
+    for (size_t i = 0; i < VARVE_CHUNK_POOLS; i++) {
+        compact_pool(storage, &storage->chunk_pools[i]);
+    }
     for (size_t i = 0; i < storage->tables.count; i++) {
         varve_table_bind(storage, storage->tables.items[i]);
         release_spares(storage, storage->tables.items[i]);

@@ -1,16 +1,20 @@
 /* Allocates and frees the chunks of tables.
  *
- * A chunk of about the world's chunk size comes from the chunk pool or, once its table is large, from the
- * stripe pool. A table's first chunk is never in a stripe. A small first chunk, or a chunk for an oversized
- * or overaligned row, comes straight from the allocator. If such a chunk is of full size, its table keeps it
- * as a spare when it is freed. */
+ * A table's first block doubles, and its rows move, until it is a stripe of two chunks. After that no row
+ * moves: each new stripe is as long as all before it, up to 16 chunks.
+ *
+ * Stripes, and single chunks of about the world's chunk size, come from a pool for each length. A small first
+ * chunk, or a chunk for an oversized or overaligned row, comes straight from the allocator and is in no
+ * stripe. If such a chunk is of full size, its table keeps it as a spare when it is freed. */
 #ifndef VARVE_STORAGE_CHUNKS_H
 #define VARVE_STORAGE_CHUNKS_H
 
 #include "storage/directory.h"
 
-/* How many chunks of this size a stripe holds; 1 if they are too large for stripes. */
+/* How many chunks of this size the longest stripe holds; 1 if they are too large for stripes. */
 uint32_t varve_stripe_span(size_t chunk_size);
+
+void varve_chunk_pools_init(varve_storage *storage, size_t chunk_size, bool huge_pages);
 
 static inline bool varve_table_has_room(const varve_table *table) {
     return table->rows.tail_rows < table->rows.capacity;
@@ -53,7 +57,7 @@ void varve_table_trim(varve_storage *storage, varve_table *table);
 uint32_t varve_table_chunks_spanned(const varve_table *table);
 size_t varve_table_spare_bytes(const varve_table *table);
 
-/* Reserves a smaller chunk if the table's rows would fit one. varve_chunks_compact then moves them there. */
+/* Reserves a smaller block if the table's rows would fit one. varve_chunks_compact then moves them there. */
 bool varve_table_reserve_shrink(varve_storage *storage, varve_table *table);
 void varve_chunks_compact(varve_storage *storage);
 

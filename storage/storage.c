@@ -1,7 +1,6 @@
 #include "storage/storage.h"
 
 #include "storage/rows.h"
-#include "storage/shortcuts.h"
 
 bool varve_storage_init(varve_storage *storage, const varve_world_desc *desc) {
     storage->host = (varve_host){.on_error = desc->on_error, .user = desc->user};
@@ -10,9 +9,7 @@ bool varve_storage_init(varve_storage *storage, const varve_world_desc *desc) {
     storage->head.tick = 1;
     varve_move_plan_end(&storage->move_plan);
     storage->visit = 1;
-    storage->chunk_pool = (varve_pool){.block_size = desc->chunk_size, .huge_pages = !desc->no_huge_pages};
-    storage->stripe_pool = storage->chunk_pool;
-    storage->stripe_pool.block_size *= varve_stripe_span(desc->chunk_size);
+    varve_chunk_pools_init(storage, desc->chunk_size, !desc->no_huge_pages);
     varve_index_init(storage, desc->max_slot, !desc->no_huge_pages);
     varve_directory_reset(storage);
     return varve_storage_skip_id(storage);
@@ -58,8 +55,9 @@ void varve_storage_discard(varve_storage *storage) {
         }
     }
     varve_directory_reset(storage);
-    varve_pool_discard(&storage->contents, &storage->chunk_pool);
-    varve_pool_discard(&storage->contents, &storage->stripe_pool);
+    for (size_t i = 0; i < VARVE_CHUNK_POOLS; i++) {
+        varve_pool_discard(&storage->contents, &storage->chunk_pools[i]);
+    }
     varve_dirty_discard(&storage->memory, &storage->dirty);
     varve_map_discard(&storage->memory, &storage->names);
     varve_release(&storage->memory, storage->head.ticks, storage->ticks_capacity,
@@ -87,8 +85,9 @@ void varve_storage_trim(varve_storage *storage, varve_storage_extent before) {
     for (size_t i = 0; i < storage->tables.count; i++) {
         varve_table_trim(storage, storage->tables.items[i]);
     }
-    varve_pool_trim(&storage->contents, &storage->chunk_pool);
-    varve_pool_trim(&storage->contents, &storage->stripe_pool);
+    for (size_t i = 0; i < VARVE_CHUNK_POOLS; i++) {
+        varve_pool_trim(&storage->contents, &storage->chunk_pools[i]);
+    }
     for (size_t i = 0; i < storage->sparse_sets.count; i++) {
         varve_sparse_set_compact(storage,
                                  storage->sparse_sets.items[i]); /* with none parked, it moves none */
@@ -118,80 +117,6 @@ varve_status varve_storage_compact(varve_storage *storage) {
     varve_index_compact(&storage->contents, &storage->index);
     storage->head.structure++;
     return VARVE_OK;
-}
-
-static varve_table *twin_of(const varve_storage *storage, const varve_table *table) {
-    return varve_table_find(storage, varve_table_components(table), table->column_count - 1);
-}
-
-bool varve_storage_reserve_swap(varve_storage *storage, const varve_storage *other) {
-    for (size_t i = 0; i < storage->sparse_sets.count; i++) {
-        if (!varve_sparse_set_reserve_swap(storage, storage->sparse_sets.items[i],
-                                           other->sparse_sets.items[i])) {
-            return false;
-        }
-    }
-    return varve_index_extend(&storage->contents, &storage->index, other->head.page_count) &&
-           varve_dirty_set_reserve(&storage->memory, &storage->dirty.chunks, other->directory.count);
-}
-
-/* Frees the chunk of each empty table, which may have no twin to go to, and stamps what is leaving. */
-static void prepare_swap(varve_storage *storage) {
-    for (size_t i = 0; i < storage->tables.count; i++) {
-        varve_table *table = storage->tables.items[i];
-        if (table->rows.count == 0) {
-            varve_table_release_chunks(storage, table);
-        } else {
-            varve_table_stamp_removed(storage, table);
-            varve_table_forget_hashes(storage, table);
-        }
-        for (uint32_t ordinal = 0; ordinal < table->rows.held_count; ordinal++) {
-            varve_detail_touch(&storage->head, table->rows.chunks[ordinal].number);
-        }
-    }
-}
-
-static void finish_swap(varve_storage *storage) {
-    for (size_t i = 0; i < storage->tables.count; i++) {
-        varve_table *table = storage->tables.items[i];
-        varve_table_lay_out(table, table->rows.capacity, NULL);
-        varve_table_bind(storage, table);
-        varve_table_stamp_arrived(storage, table);
-    }
-    storage->head.structure++;
-}
-
-static void swap_slabs(varve_pool *pool, varve_pool *other) {
-    VARVE_EXCHANGE(varve_pool, *pool, *other);
-    VARVE_EXCHANGE(bool, pool->huge_pages, other->huge_pages);
-}
-
-void varve_storage_swap(varve_storage *storage, varve_storage *other) {
-    assert(storage->sparse_sets.count == other->sparse_sets.count &&
-           storage->head.page_count == other->head.page_count);
-    prepare_swap(storage);
-    prepare_swap(other);
-    for (size_t i = 0; i < storage->tables.count; i++) {
-        varve_table *twin = twin_of(other, storage->tables.items[i]);
-        assert(twin || storage->tables.items[i]->rows.count == 0);
-        if (twin) {
-            VARVE_EXCHANGE(varve_rows, storage->tables.items[i]->rows, twin->rows);
-        }
-    }
-    for (size_t i = 0; i < storage->sparse_sets.count; i++) {
-        varve_sparse_set_swap(storage, storage->sparse_sets.items[i], other, other->sparse_sets.items[i]);
-    }
-    VARVE_EXCHANGE(varve_slot_numbers, storage->sparse_counts, other->sparse_counts);
-    VARVE_EXCHANGE(uint64_t, storage->hashes.sparse, other->hashes.sparse);
-    varve_index_swap(&storage->index, &other->index);
-    VARVE_EXCHANGE(varve_chunk *, storage->head.chunks, other->head.chunks);
-    varve_shortcuts_swap(storage, other);
-    VARVE_EXCHANGE(varve_directory, storage->directory, other->directory);
-    swap_slabs(&storage->chunk_pool, &other->chunk_pool);
-    swap_slabs(&storage->stripe_pool, &other->stripe_pool);
-    VARVE_EXCHANGE(size_t, storage->contents.bytes, other->contents.bytes);
-    finish_swap(storage);
-    finish_swap(other);
 }
 
 size_t varve_storage_count(const varve_storage *storage, varve_component component) {

@@ -41,6 +41,10 @@ typedef struct varve_directory {
     size_t zeroed_bytes;
 } varve_directory;
 
+enum {
+    VARVE_CHUNK_POOLS = 5
+};
+
 struct varve_storage {
     varve_world_head head;
     varve_index index;
@@ -57,8 +61,8 @@ struct varve_storage {
     uint32_t drained_id; /* the type whose values have all been moved out, while their holders are released */
     bool has_parked_sparse; /* some sparse set may have a parked block to release */
     varve_directory directory;
-    varve_pool chunk_pool;
-    varve_pool stripe_pool;
+    varve_pool
+        chunk_pools[VARVE_CHUNK_POOLS]; /* pool N has blocks of 2^N chunks, or of as many as a stripe may */
     varve_dirty dirty;
     varve_hash_totals hashes;
 
@@ -83,6 +87,10 @@ void varve_storage_destroy_values(varve_storage *storage);
 void varve_storage_discard(varve_storage *storage);
 
 void varve_storage_release_reserved(varve_storage *storage);
+
+static inline size_t varve_chunk_size(const varve_storage *storage) {
+    return storage->chunk_pools[0].block_size;
+}
 
 /* Moves the tick on, and returns the one that has ended. */
 static inline varve_tick varve_storage_next_tick(varve_storage *storage) {

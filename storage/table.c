@@ -100,10 +100,11 @@ uint32_t varve_table_measure(const varve_table *table, uint32_t capacity) {
 }
 
 /* Moves the values and ticks of a table's only chunk to another block, which is laid out as `to`. */
-static void move_column(const varve_table *table, char *block, const varve_column_layout *to,
-                        const varve_column_layout *from) {
+static void move_column(const varve_table *table, const varve_parked_chunk *block,
+                        const varve_column_layout *to, const varve_column_layout *from) {
     const uint32_t count = table->rows.count;
-    char *target = block + to->offset, *source = table->rows.chunks[0].block + from->offset;
+    char *target = block->data + (size_t)to->offset * block->span,
+         *source = varve_table_values(table, 0, from);
     const size_t bands = count_bands(from, count) * sizeof(varve_tick);
     const varve_type *type = table->types[from->index];
     memcpy(target - bands, source - bands, type ? bands : count * sizeof(varve_entity));
@@ -111,12 +112,13 @@ static void move_column(const varve_table *table, char *block, const varve_colum
         varve_type_relocate(type, target, source, count);
     }
     if (from->tracks_rows && count > 0) {
-        memcpy(varve_detail_row_ticks_at(target, to, 1, count - 1),
-               varve_detail_row_ticks_at(source, from, 1, count - 1), count * sizeof(varve_row_ticks));
+        memcpy(varve_detail_row_ticks_at(target, to, block->span, count - 1),
+               varve_detail_row_ticks_at(source, from, table->rows.chunks[0].span, count - 1),
+               count * sizeof(varve_row_ticks));
     }
 }
 
-void varve_table_lay_out(varve_table *table, uint32_t capacity, char *to) {
+void varve_table_lay_out(varve_table *table, uint32_t capacity, const varve_parked_chunk *to) {
     assert(capacity <= table->full_capacity);
     assert(!to || (table->rows.chunk_count == 1 && table->rows.count <= capacity));
     uint64_t end = 0;
@@ -252,7 +254,7 @@ varve_status varve_table_create(varve_storage *storage, const varve_component *c
     for (uint32_t i = 1; i < table->column_count; i++) {
         add_column(table, i);
     }
-    choose_full_capacity(table, storage->chunk_pool.block_size);
+    choose_full_capacity(table, varve_chunk_size(storage));
     *created = table;
     return VARVE_OK;
 }

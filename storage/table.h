@@ -7,10 +7,10 @@
  * every chunk but the last is full. A table's only chunk starts small and doubles until it is of full size;
  * the offsets of the columns change with it, and are the same in all chunks of a table.
  *
- * The later chunks of a large table lie in stripes, where each column is contiguous across the chunks. A
+ * The chunks of a table that has several lie in stripes, where each column is contiguous across the chunks. A
  * processor takes up to a microsecond to pick up a new stream from memory, and prefetching does not hide it.
  *
- *     stripe: | handles of 16 chunks | column 1 of 16 chunks | ...
+ *     stripe: | handles of 2 to 16 chunks | column 1 of those chunks | ...
  *
  * A chunk's `ordinal` is its position in its table, and its `number` is its position in the directory.
  *
@@ -48,7 +48,7 @@ typedef struct varve_table_chunk {
 typedef struct varve_rows {
     uint32_t count;
     uint16_t capacity;     /* rows per chunk; 0 with no chunk */
-    uint16_t stripes_from; /* the ordinal at which its stripes begin; 0 until it has had one */
+    uint16_t stripes_from; /* the ordinal at which its longest stripes begin; 0 until it has had one */
     uint32_t tail;         /* the number of the last chunk in use */
     uint32_t tail_rows;    /* in that chunk; may be 0, so one row coming and going allocates nothing */
     uint32_t chunk_count;  /* in use */
@@ -64,8 +64,9 @@ typedef struct varve_rows {
  * then the old one until reservations are released. */
 typedef struct varve_parked_chunk {
     char *data;
-    uint32_t capacity;
-    uint32_t bytes;
+    uint16_t capacity;
+    uint8_t span;
+    uint32_t bytes; /* per chunk */
 } varve_parked_chunk;
 
 /* The checksum's cache for a table. Its block is laid out by the checksum. */
@@ -226,6 +227,6 @@ uint32_t varve_table_measure(const varve_table *table, uint32_t capacity);
 
 /* Sets the columns' offsets for chunks of this many rows. If `to` is not NULL, it also copies the rows of the
  * table's only chunk into that block, in the new layout. */
-void varve_table_lay_out(varve_table *table, uint32_t capacity, char *to);
+void varve_table_lay_out(varve_table *table, uint32_t capacity, const varve_parked_chunk *to);
 
 #endif

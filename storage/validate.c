@@ -37,7 +37,7 @@ static const char *check_chunk(const varve_storage *storage, const varve_table *
     const varve_chunk *chunk = &storage->head.chunks[number];
     VARVE_REQUIRE(chunk->block == listed->block && chunk->first_row == listed->first_row &&
                   chunk->span == listed->span && chunk->ordinal == ordinal);
-    VARVE_REQUIRE(chunk->first_row < chunk->span * table->full_capacity && (ordinal > 0 || chunk->span == 1));
+    VARVE_REQUIRE(chunk->first_row < chunk->span * table->full_capacity && (ordinal > 0 || chunk->span <= 2));
     VARVE_REQUIRE(chunk->first_row == 0 || (listed[-1].block == chunk->block &&
                                             listed[-1].first_row + table->full_capacity == chunk->first_row));
     VARVE_REQUIRE(chunk->lookup == table->lookup && chunk->lookup_mask == table->lookup_mask);

@@ -31,10 +31,10 @@ static varve_status check_swap(varve_storage *storage, const varve_storage *othe
     if (a->allocate != b->allocate || a->release != b->release || a->user != b->user) {
         return VARVE_FAIL(&storage->host, VARVE_ERR_MISMATCH, "cannot swap worlds with different allocators");
     }
-    if (storage->chunk_pool.block_size != other->chunk_pool.block_size) {
+    if (varve_chunk_size(storage) != varve_chunk_size(other)) {
         return VARVE_FAIL(&storage->host, VARVE_ERR_MISMATCH,
                           "cannot swap worlds with different chunk sizes: %zu and %zu",
-                          storage->chunk_pool.block_size, other->chunk_pool.block_size);
+                          varve_chunk_size(storage), varve_chunk_size(other));
     }
     if (varve_index_next_live(&storage->index, other->index.max_slot) ||
         varve_index_next_live(&other->index, storage->index.max_slot)) {

@@ -39,13 +39,14 @@ varve_world_stats varve_world_measure(const varve_world *world) {
                                .table_count = storage->tables.count,
                                .query_count = world->queries.queries.count,
                                .snapshot_count = store ? store->snapshot_count : 0,
-                               .spare_bytes = varve_pool_spare_bytes(&storage->chunk_pool) +
-                                              varve_pool_spare_bytes(&storage->stripe_pool) +
-                                              varve_index_spare_bytes(&storage->index),
+                               .spare_bytes = varve_index_spare_bytes(&storage->index),
                                .index_bytes = varve_index_bytes(&storage->index),
                                .snapshot_bytes = store ? store->memory.bytes : 0};
     stats.total_bytes = sizeof *world + storage->memory.bytes + storage->contents.bytes +
                         varve_commands_bytes(world) + stats.snapshot_bytes;
+    for (size_t i = 0; i < VARVE_CHUNK_POOLS; i++) {
+        stats.spare_bytes += varve_pool_spare_bytes(&storage->chunk_pools[i]);
+    }
     for (size_t i = 0; i < storage->tables.count; i++) {
         const varve_table_stats table = measure_table(varve_table_list_read(&storage->tables)[i]);
         stats.chunk_count += table.chunk_count;

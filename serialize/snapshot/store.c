@@ -240,7 +240,7 @@ varve_store *varve_store_open(varve_world *world) {
     if (!store && (store = varve_allocate(&memory, 1, sizeof *store, purpose))) {
         store->world = world;
         store->memory = memory;
-        store->heap.huge_pages = world->storage.chunk_pool.huge_pages;
+        store->heap.huge_pages = world->storage.chunk_pools[0].huge_pages;
         store->used_bytes = memory.bytes;
         varve_world_attach(world, &store->attachment, &kind);
     }

@@ -46,10 +46,10 @@ static varve_world *copy_like(varve_world *caller, const varve_world *model, var
     const varve_storage *storage = &model->storage;
     varve_world *twin =
         varve_world_create(&(varve_world_desc){.allocator = storage->memory.allocator,
-                                               .chunk_size = storage->chunk_pool.block_size,
+                                               .chunk_size = varve_chunk_size(storage),
                                                .like = model,
                                                .max_slot = storage->index.max_slot,
-                                               .no_huge_pages = !storage->chunk_pool.huge_pages});
+                                               .no_huge_pages = !storage->chunk_pools[0].huge_pages});
     if (!twin) {
         varve_report(varve_world_host(caller), VARVE_ERR_MEMORY, "out of memory for swapping worlds");
         return NULL;

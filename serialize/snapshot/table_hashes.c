@@ -273,12 +273,12 @@ static VARVE_NEVER_INLINE void refresh_column(varve_world *world, const varve_ta
 /* Columns are too short for the hardware to pick each up in time. Asking for a fixed amount spares a branch
  * that could not be predicted. */
 VARVE_ALWAYS_INLINE void prefetch_column(const varve_table *table, uint32_t index) {
-    varve_prefetch_bytes(table->rows.chunks[0].block + table->columns[index].offset, PREFETCHED_COLUMN);
+    varve_prefetch_bytes(varve_table_values(table, 0, &table->columns[index]), PREFETCHED_COLUMN);
 }
 
 static void refresh_packed(const varve_table *table, uint32_t index, uint64_t pages) {
     column_hashes *column = (column_hashes *)table->hashes.block + index;
-    const char *values = table->rows.chunks[0].block + table->columns[index].offset;
+    const char *values = varve_table_values(table, 0, &table->columns[index]);
     const size_t size = table->columns[index].size;
     const uint32_t count = table->rows.count, run_rows = 1U << column->shift;
     if (count <= run_rows) {

@@ -33,14 +33,18 @@ static varve_table_stats largest_table(const varve_world *world) {
     return largest;
 }
 
-/* Its table has as many chunks as a stripe, all full and each in a block of its own. */
+enum {
+    SHORT_CHUNKS = 16 /* those of a table's first stripes, of 2, 2, 4 and 8 */
+};
+
+/* Its table has filled its short stripes. */
 static void open_crowd(crowd *c, size_t chunk_size) {
     check_context("chunks of %zu bytes", chunk_size);
     fixture_open(&c->f, chunk_size);
     grow_to(&c->f, c->f.world, chunk_size / 16);
     c->chunk_rows = largest_table(c->f.world).rows_per_chunk;
     c->span = varve_stripe_span(varve_align_up(chunk_size, VARVE_CACHE_LINE));
-    grow_to(&c->f, c->f.world, c->span * c->chunk_rows);
+    grow_to(&c->f, c->f.world, SHORT_CHUNKS * c->chunk_rows);
 }
 
 static void check_numbers(const fixture *f, varve_world *world, size_t count) {
@@ -73,6 +77,13 @@ static size_t count_streams(const varve_world *world, varve_component health) {
     return streams;
 }
 
+/* Whether the only Score written after a tick is this entity's. */
+static bool is_only_change(const fixture *f, varve_world *world, varve_tick since, varve_entity entity) {
+    varve_iter it = varve_query_since(
+        varve_query_get(world, &(varve_query_desc){.terms = {{f->score, VARVE_CHANGED}}}), since);
+    return varve_next(&it) && it.count == 1 && it.entities[0] == entity && !varve_next(&it);
+}
+
 static void for_each_size(void (*body)(crowd *c)) {
     for (size_t i = 0; i < LENGTH(chunk_sizes); i++) {
         crowd c;
@@ -98,17 +109,23 @@ Test(stripes, two_or_more_fill_most_of_a_slab) {
     }
 }
 
-STRIPE_TEST(a_column_runs_on_once_its_table_is_large) {
-    CHECK_EQ(count_streams(c->f.world, c->f.health), c->span);
-    grow_to(&c->f, c->f.world, 3 * c->span * c->chunk_rows);
-    CHECK_EQ(count_streams(c->f.world, c->f.health), c->span + 2);
-    check_numbers(&c->f, c->f.world, 3 * c->span * c->chunk_rows);
+STRIPE_TEST(each_is_as_long_as_all_before_it_up_to_the_longest) {
+    varve_world *world = fixture_twin(&c->f);
+    const size_t ends[] = {2, 4, 8, SHORT_CHUNKS, SHORT_CHUNKS + c->span, SHORT_CHUNKS + 2 * c->span};
+    for (size_t i = 0; i < LENGTH(ends); i++) {
+        grow_to(&c->f, world, ends[i] * c->chunk_rows);
+        CHECK_EQ(count_streams(world, c->f.health), i + 1);
+        CHECK(spawn_numbered(&c->f, world));
+        CHECK_EQ(count_streams(world, c->f.health), i + 2);
+        check_numbers(&c->f, world, ends[i] * c->chunk_rows + 1);
+    }
+    varve_world_destroy(world);
 }
 
-STRIPE_TEST(a_table_made_at_once_has_them_from_its_second_chunk) {
+STRIPE_TEST(a_table_made_at_once_has_the_longest_from_its_third_chunk) {
     varve_world *world = fixture_twin(&c->f);
     const varve_column columns[] = {{.component = c->f.health}, {.component = c->f.score}};
-    CHECK_OK(world, varve_spawn_many(world, columns, 2, (1 + 2 * c->span) * c->chunk_rows, NULL));
+    CHECK_OK(world, varve_spawn_many(world, columns, 2, (2 + 2 * c->span) * c->chunk_rows, NULL));
     CHECK_EQ(count_streams(world, c->f.health), 3);
     CHECK_VALID(world);
     varve_world_destroy(world);
@@ -118,17 +135,18 @@ STRIPE_TEST(statistics_count_a_stripe_whole_and_free_it_with_its_last_row) {
     varve_world *world = c->f.world;
     const size_t before = largest_table(world).chunk_bytes;
     const varve_entity first = spawn_numbered(&c->f, world);
-    CHECK_EQ(largest_table(world).chunk_count, c->span + 1);
-    CHECK_EQ(largest_table(world).chunk_bytes, 2 * before);
+    CHECK_EQ(largest_table(world).chunk_count, SHORT_CHUNKS + 1);
+    const size_t stripe = before / SHORT_CHUNKS * c->span;
+    CHECK_EQ(largest_table(world).chunk_bytes, before + stripe);
     const size_t total = varve_world_measure(world).total_bytes;
     CHECK_OK(world, varve_destroy(world, first));
     CHECK_OK(world, varve_world_compact(world));
     CHECK_EQ(largest_table(world).chunk_bytes, before);
-    CHECK_LE(varve_world_measure(world).total_bytes, total - before);
+    CHECK_LE(varve_world_measure(world).total_bytes, total - stripe);
 }
 
 STRIPE_TEST(an_address_past_the_last_row_has_no_owner) {
-    grow_to(&c->f, c->f.world, (c->span + 2) * c->chunk_rows);
+    grow_to(&c->f, c->f.world, (SHORT_CHUNKS + 2) * c->chunk_rows);
     const varve_entity last = varve_entity_at(c->f.world, (uint32_t)varve_entity_count(c->f.world));
     const Health *value = varve_get(c->f.world, last, c->f.health);
     CHECK_EQ(varve_owner_of(c->f.world, value), last);
@@ -137,15 +155,13 @@ STRIPE_TEST(an_address_past_the_last_row_has_no_owner) {
 
 STRIPE_TEST(a_written_row_alone_counts_as_changed_wherever_it_is_carried) {
     varve_world *world = c->f.world;
-    const uint32_t count = (uint32_t)((c->span + 3) * c->chunk_rows);
+    const uint32_t count = (uint32_t)((SHORT_CHUNKS + 3) * c->chunk_rows);
     grow_to(&c->f, world, count);
     const varve_tick since = varve_mark(world);
     const varve_entity last = varve_entity_at(world, count);
     CHECK(varve_get_mut(world, last, c->f.score));
     CHECK_OK(world, varve_destroy(world, varve_entity_at(world, count - (uint32_t)c->chunk_rows - 1)));
-    varve_iter it = varve_query_since(
-        varve_query_get(world, &(varve_query_desc){.terms = {{c->f.score, VARVE_CHANGED}}}), since);
-    CHECK(varve_next(&it) && it.count == 1 && it.entities[0] == last && !varve_next(&it));
+    CHECK(is_only_change(&c->f, world, since, last));
     check_numbers(&c->f, world, count - 1);
 }
 
@@ -202,10 +218,14 @@ STRIPE_TEST(a_table_that_grew_row_by_row_is_restored_at_once_in_the_memory_it_ha
     check_restore_allocates_nothing(&c->f, c->f.world);
 }
 
+STRIPE_TEST(a_table_of_short_stripes_is_restored_at_once_in_the_memory_it_had) {
+    check_restore_allocates_nothing(&c->f, c->f.world);
+}
+
 STRIPE_TEST(a_table_made_at_once_is_restored_to_a_few_chunks_in_the_memory_it_had) {
     varve_world *world = fixture_twin(&c->f);
     const varve_column columns[] = {{.component = c->f.health}, {.component = c->f.score}};
-    CHECK_OK(world, varve_spawn_many(world, columns, 2, (1 + c->span) * c->chunk_rows, NULL));
+    CHECK_OK(world, varve_spawn_many(world, columns, 2, (2 + SHORT_CHUNKS) * c->chunk_rows, NULL));
     shrink_to(world, c->span / 2 * c->chunk_rows);
     check_restore_allocates_nothing(&c->f, world);
 
@@ -232,4 +252,31 @@ STRIPE_TEST(no_memory_for_one_changes_nothing) {
     }
     CHECK_LE(3, nth);
     CHECK_EQ(varve_entity_count(world), 4 * count);
+}
+
+STRIPE_TEST(a_first_chunk_keeps_its_values_and_ticks_into_a_stripe_and_out_again) {
+    varve_world *world = fixture_twin(&c->f);
+    grow_to(&c->f, world, c->chunk_rows);
+    const size_t one_chunk = largest_table(world).chunk_bytes;
+    const varve_tick since = varve_mark(world);
+    const varve_entity written = varve_entity_at(world, (uint32_t)c->chunk_rows);
+    CHECK(varve_get_mut(world, written, c->f.score));
+
+    for (size_t nth = 1; varve_entity_count(world) == c->chunk_rows; nth++) {
+        check_numbers(&c->f, world, c->chunk_rows);
+        CHECK_EQ(largest_table(world).chunk_bytes, one_chunk);
+        counter_fail_at(&c->f.memory, nth);
+        spawn_numbered(&c->f, world);
+        counter_recover(&c->f.memory);
+    }
+    check_numbers(&c->f, world, c->chunk_rows + 1);
+    CHECK_EQ(count_streams(world, c->f.health), 1);
+    shrink_to(world, c->chunk_rows);
+    CHECK(is_only_change(&c->f, world, since, written));
+
+    CHECK_OK(world, varve_world_compact(world));
+    CHECK_EQ(largest_table(world).chunk_bytes, one_chunk);
+    check_numbers(&c->f, world, c->chunk_rows);
+    CHECK(is_only_change(&c->f, world, since, written));
+    varve_world_destroy(world);
 }
