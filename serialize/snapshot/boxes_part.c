@@ -249,8 +249,7 @@ static bool rebase_box(uint64_t slot, const varve_node *box, const varve_node *n
 
 static bool rebase_type(uint64_t id, const varve_node *saved, const varve_node *next, void *world) {
     const varve_node *boxes = varve_saved_boxes(saved), *next_boxes = varve_saved_boxes(next);
-    (void)id;
-    if (saved && (next || ((const varve_world *)world)->storage.dirty.snapshot_ranges.capacity > 0)) {
+    if (saved && (next || may_be_logged(world, id))) {
         return varve_trees_compare(boxes, next_boxes, rebase_box, world);
     }
     /* Where one side has no value of the type, the chunks or sparse words differ too, and make every such row

@@ -19,7 +19,8 @@ enum {
 };
 
 /* Asks for the first dirty rows of a large chunk, as the world has them and as they were saved. */
-static void prefetch_rows(const varve_storage *storage, varve_walked_chunk at, varve_chunk_reading reads) {
+static void prefetch_both_sides(const varve_storage *storage, varve_walked_chunk at,
+                                varve_chunk_reading reads) {
     const varve_chunk *chunk = varve_chunk_numbered(storage, at.number);
     if (!chunk->block || at.layer->layout != &varve_table_of(chunk)->archetype->layout) {
         return;
@@ -51,7 +52,7 @@ bool varve_each_dirty_layer(varve_restore *restore, varve_saved_chunk_visitor *v
     for (const varve_walked_chunk *at; (at = varve_chunk_walk_next(&walk));) {
         const varve_layer *layer = at->layer;
         if (reads != VARVE_READS_TABLES && varve_layer_rows(at[1].layer) > LARGE_CHUNK) {
-            prefetch_rows(walk.storage, at[1], reads);
+            prefetch_both_sides(walk.storage, at[1], reads);
         }
         if (layer && !visit(restore, at->number, layer)) {
             return false;

@@ -5,10 +5,6 @@
 #include "storage/base/require.h"
 #include "storage/rows.h"
 
-enum {
-    PREFETCHED_COLUMN = 8 * VARVE_CACHE_LINE
-};
-
 typedef enum column_kind {
     UNHASHED,
     PACKED, /* its bytes are its encoding */
@@ -270,12 +266,6 @@ static VARVE_NEVER_INLINE void refresh_column(varve_world *world, const varve_ta
     }
 }
 
-/* Columns are too short for the hardware to pick each up in time. Asking for a fixed amount spares a branch
- * that could not be predicted. */
-VARVE_ALWAYS_INLINE void prefetch_column(const varve_table *table, uint32_t index) {
-    varve_prefetch_bytes(varve_table_values(table, 0, &table->columns[index]), PREFETCHED_COLUMN);
-}
-
 static void refresh_packed(const varve_table *table, uint32_t index, uint64_t pages) {
     column_hashes *column = (column_hashes *)table->hashes.block + index;
     const char *values = varve_table_values(table, 0, &table->columns[index]);
@@ -309,7 +299,7 @@ static void refresh_small_table(varve_world *world, const varve_table *table) {
     while (packed) {
         const uint32_t index = varve_lowest_bit(packed);
         if (packed &= packed - 1) {
-            prefetch_column(table, varve_lowest_bit(packed));
+            varve_prefetch_column(varve_table_values(table, 0, &table->columns[varve_lowest_bit(packed)]));
         }
         refresh_packed(table, index, moved | stamps[index].dirty.checksum);
     }
