@@ -4,6 +4,7 @@
 #include "storage/base/hash.h"
 
 #include <assert.h>
+#include <string.h>
 
 /* ---- Matching ---- */
 
@@ -19,6 +20,21 @@ bool varve_query_matches_high_terms(const varve_query *query, const varve_table 
     return has_any;
 }
 
+/* Counts the tables that match a query, and lists them unless `out` is NULL. */
+static size_t filter_tables(const varve_query *query, const varve_table_list *candidates, varve_table **out) {
+    varve_table *const *tables = varve_table_list_read(candidates);
+    size_t count = 0;
+    for (size_t i = 0; i < candidates->count; i++) {
+        if (varve_query_matches_table(query, tables[i])) {
+            if (out) {
+                out[count] = tables[i];
+            }
+            count++;
+        }
+    }
+    return count;
+}
+
 /* Lists the tables that match a new query. It need only look at those of its rarest required component, which
  * are already in order. */
 static bool match_tables(varve_storage *storage, varve_query *query) {
@@ -27,14 +43,17 @@ static bool match_tables(varve_storage *storage, varve_query *query) {
         const varve_table_list *tables = &storage->registry.items[query->ids[varve_lowest_bit(terms)]].tables;
         candidates = tables->count < candidates->count ? tables : candidates;
     }
-    varve_table *const *tables = varve_table_list_read(candidates);
-    for (size_t i = 0; i < candidates->count; i++) {
-        if (varve_query_matches_table(query, tables[i])) {
-            if (!varve_table_list_reserve(&storage->memory, &query->tables, query->hash)) {
-                return false;
-            }
-            varve_table_list_append(&query->tables, tables[i]);
-        }
+    const size_t count = filter_tables(query, candidates, NULL);
+    /* The spare room differs from query to query, for the reason that varve_table_list_reserve gives. */
+    const size_t capacity = count + count * (size_t)(query->hash % 64) / 64;
+    if (!VARVE_RESERVE(&storage->memory, &query->tables, capacity, "a list of tables")) {
+        return false;
+    }
+    query->tables.count = count;
+    if (count == candidates->count && count > 0) {
+        memcpy(query->tables.items, candidates->items, count * sizeof *candidates->items);
+    } else {
+        filter_tables(query, candidates, query->tables.items);
     }
     varve_table_list_mark_sorted(&query->tables);
     return true;
