@@ -26,10 +26,17 @@ VARVE_ALWAYS_INLINE varve_status begin_command(varve_commands *commands) {
                : VARVE_ERR_MEMORY;
 }
 
-static varve_status push(varve_commands *commands, varve_command command) {
+/* Appends a command, for the caller to give its pointer. It is written in place, since a copy of one that was
+ * just built would wait for those stores. */
+static varve_command *push(varve_commands *commands, varve_command_kind kind, uint32_t id,
+                           varve_entity entity) {
     assert(commands->list.count < commands->list.capacity);
-    commands->list.items[commands->list.count++] = command;
-    return VARVE_OK;
+    varve_command *command = &commands->list.items[commands->list.count++];
+    command->kind = kind;
+    command->id = id;
+    command->entity = entity;
+    command->value = NULL;
+    return command;
 }
 
 /* False after reporting. */
@@ -42,17 +49,14 @@ static bool reserve_placeholder(varve_commands *commands) {
     return VARVE_RESERVE(&commands->memory, &commands->resolved, commands->resolved.count + 1, purpose);
 }
 
-/* Records a command that makes an entity, under the placeholder that was reserved for it. */
-static varve_entity push_with_placeholder(varve_commands *commands, varve_command command) {
-    assert(commands->resolved.count < commands->resolved.capacity);
+/* Issues the placeholder that was reserved for a command that makes an entity. */
+static varve_entity issue_placeholder(varve_commands *commands) {
     if (commands->resolved.count == 0) {
         commands->batch = varve_atomic_add(&commands->world->batch_count, 1);
     }
-    command.entity =
-        varve_handle(VARVE_PLACEHOLDER_BIT | (uint32_t)commands->resolved.count, commands->batch);
-    commands->resolved.items[commands->resolved.count++] = 0;
-    push(commands, command);
-    return command.entity;
+    const uint32_t place = (uint32_t)commands->resolved.count;
+    VARVE_APPEND(&commands->resolved, 0);
+    return varve_handle(VARVE_PLACEHOLDER_BIT | place, commands->batch);
 }
 
 VARVE_ALWAYS_INLINE varve_status check_handle(varve_commands *commands, varve_entity entity) {
@@ -198,7 +202,10 @@ VARVE_ALWAYS_INLINE varve_status defer_value(varve_commands *commands, varve_com
     }
     void *kept;
     status = keep_value(commands, type, value, &kept);
-    return status == VARVE_OK ? push(commands, (varve_command){kind, component.id, entity, {kept}}) : status;
+    if (status == VARVE_OK) {
+        push(commands, kind, component.id, entity)->value = kept;
+    }
+    return status;
 }
 
 varve_status varve_defer_add(varve_commands *commands, varve_entity entity, varve_component component,
@@ -220,7 +227,8 @@ varve_status varve_defer_destroy(varve_commands *commands, varve_entity entity) 
     if (status != VARVE_OK || (status = check_handle(commands, entity)) != VARVE_OK) {
         return status;
     }
-    return push(commands, (varve_command){.kind = VARVE_COMMAND_DESTROY, .entity = entity});
+    push(commands, VARVE_COMMAND_DESTROY, 0, entity);
+    return VARVE_OK;
 }
 
 varve_entity varve_defer_spawn(varve_commands *commands, const varve_value *values, size_t value_count) {
@@ -230,8 +238,9 @@ varve_entity varve_defer_spawn(varve_commands *commands, const varve_value *valu
         (value_count > 0 && !(kept = keep_values(commands, values, value_count)))) {
         return 0;
     }
-    return push_with_placeholder(
-        commands, (varve_command){.kind = VARVE_COMMAND_SPAWN, .id = (uint32_t)value_count, .values = kept});
+    const varve_entity placeholder = issue_placeholder(commands);
+    push(commands, VARVE_COMMAND_SPAWN, (uint32_t)value_count, placeholder)->values = kept;
+    return placeholder;
 }
 
 varve_entity varve_defer_create(varve_commands *commands) {
@@ -292,8 +301,11 @@ varve_status varve_defer_request(varve_commands *commands, const varve_request *
         return status;
     }
     const varve_request *kept = keep_request(commands, request);
-    return kept ? push(commands, (varve_command){.kind = VARVE_COMMAND_REQUEST, .request = kept})
-                : VARVE_ERR_MEMORY;
+    if (!kept) {
+        return VARVE_ERR_MEMORY;
+    }
+    push(commands, VARVE_COMMAND_REQUEST, 0, 0)->request = kept;
+    return VARVE_OK;
 }
 
 varve_entity varve_defer_creation(varve_commands *commands, const varve_request *request) {
@@ -301,9 +313,12 @@ varve_entity varve_defer_creation(varve_commands *commands, const varve_request 
         return 0;
     }
     const varve_request *kept = keep_request(commands, request);
-    return kept ? push_with_placeholder(commands,
-                                        (varve_command){.kind = VARVE_COMMAND_REQUEST, .request = kept})
-                : 0;
+    if (!kept) {
+        return 0;
+    }
+    const varve_entity placeholder = issue_placeholder(commands);
+    push(commands, VARVE_COMMAND_REQUEST, 0, placeholder)->request = kept;
+    return placeholder;
 }
 
 static varve_status make_call(varve_world *world, const varve_request *request, varve_outcome *outcome) {
