@@ -274,6 +274,7 @@ static const bench_task tasks[] = {
     {"hierarchy", task_hierarchy},
     {"hierarchy-few", task_hierarchy_few},
     {"frame", task_frame},
+    {"frame", task_frame_from_lists},
     {"systems", task_systems},
     {"snapshot", task_snapshot},
     {"restore", task_restore},

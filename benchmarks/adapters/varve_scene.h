@@ -46,6 +46,7 @@ bench_function task_crowd_record, task_crowd_rollback, task_crowd_memory, task_c
 bench_function task_save, task_load;
 /* varve_frame.c */
 bench_function task_frame;
+bench_function task_frame_from_lists;
 /* varve_joins.c */
 bench_function task_iterate_sparse, task_iterate_toggled, task_iterate_sparse_runs, task_iterate_toggled_runs;
 /* varve_json.c */
