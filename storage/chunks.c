@@ -407,7 +407,7 @@ void varve_table_release_chunks(varve_storage *storage, varve_table *table) {
     varve_table_forget_hashes(storage, table);
 }
 
-void varve_table_trim(varve_storage *storage, varve_table *table) {
+VARVE_COLD void varve_table_trim(varve_storage *storage, varve_table *table) {
     varve_rows *rows = &table->rows;
     assert(!table->has_reserved);
     if (rows->count == 0) {
@@ -426,7 +426,7 @@ void varve_table_trim(varve_storage *storage, varve_table *table) {
 
 /* ---- Compacting ---- */
 
-bool varve_table_reserve_shrink(varve_storage *storage, varve_table *table) {
+VARVE_COLD bool varve_table_reserve_shrink(varve_storage *storage, varve_table *table) {
     const uint32_t count = table->rows.count, capacity = capacity_for(table, count);
     if (count == 0 || count > capacity || capacity >= first_block_rows(table)) {
         return true;
@@ -472,7 +472,7 @@ static void compact_pool(varve_storage *storage, varve_pool *pool) {
     varve_pool_end_compaction(&storage->contents, pool, kept);
 }
 
-void varve_chunks_compact(varve_storage *storage) {
+VARVE_COLD void varve_chunks_compact(varve_storage *storage) {
     for (size_t i = 0; i < storage->tables.count; i++) {
         varve_table *table = storage->tables.items[i];
         if (table->rows.count == 0) {
