@@ -3,7 +3,8 @@
 #include "storage/rows.h"
 
 enum {
-    STREAK_TO_PLAN = 3 /* a plan costs about what it saves in this many moves */
+    STREAK_TO_PLAN = 3, /* a plan costs about what it saves in this many moves */
+    PREFETCH_BYTES = 8 * VARVE_CACHE_LINE
 };
 
 /* ---- Without a plan ---- */
@@ -66,6 +67,8 @@ static VARVE_NEVER_INLINE void move_alone(varve_storage *storage, varve_entity e
             varve_index_stamp_loss(&storage->index, (uint32_t)entity);
         }
     }
+    /* The removal counts as the second structural change. */
+    storage->move_plan.streak.structure = storage->head.structure + 1;
     varve_row_remove(storage, location);
 }
 
@@ -115,7 +118,7 @@ static VARVE_NEVER_INLINE void make_plan(varve_storage *storage, varve_table *fr
     plan->loses = false;
     plan->edge = UINT64_MAX;
     plan->unplanned = NULL;
-    memset(plan->ready, UINT8_MAX, sizeof plan->ready);
+    plan->ready_first = UINT32_MAX / 2; /* far from any chunk, so the first one clears the bits */
 
     varve_planned_column *kept = plan->columns, *dropped = plan->columns + VARVE_PLANNED_COLUMNS;
     for (const varve_column_layout *column = from->columns + from->column_count; --column > from->columns;) {
@@ -158,27 +161,42 @@ static VARVE_NEVER_INLINE void carry_stamps(varve_storage *storage, uint32_t num
             has_risen |= varve_stamp_carry(&stamps[i], &last[i]);
         }
     }
+    const uint32_t bit = number % VARVE_READY_CHUNKS;
+    if (plan->ready_first != number - bit) {
+        plan->ready_first = number - bit;
+        memset(plan->ready, 0, sizeof plan->ready);
+    }
     /* If one has risen, the next row to leave may be the one that brought it. */
-    plan->ready[number % VARVE_READY_CHUNKS] = has_risen ? UINT32_MAX : number;
+    plan->ready[bit / 64] |= (uint64_t)!has_risen << bit % 64;
 }
 
-/* Gets a plan ready for one row, if there is one for its tables or their streak has earned one. */
-VARVE_ALWAYS_INLINE bool prepare(varve_storage *storage, uint32_t location, varve_table *to) {
+/* Whether the last move was between other tables, so that this one begins a streak. */
+VARVE_ALWAYS_INLINE bool begins_streak(varve_storage *storage, uint32_t location, const varve_table *to) {
+    varve_move_streak *streak = &storage->move_plan.streak;
+    const varve_table *from = varve_table_at(storage, location);
+    if (streak->from == from && streak->to == to) {
+        return false;
+    }
+    streak->from = from;
+    streak->to = to;
+    streak->length = 1;
+    return true;
+}
+
+/* Gets a plan ready for one more row of a streak, if it has one or has earned one. */
+static VARVE_NEVER_INLINE bool prepare(varve_storage *storage, uint32_t location, varve_table *to) {
     varve_move_plan *plan = &storage->move_plan;
     varve_move_streak *streak = &plan->streak;
-    varve_table *from = varve_table_at(storage, location);
-    const uint64_t structure = storage->head.structure;
-    if (plan->structure != structure || plan->from.table != from || plan->to.table != to) {
-        const bool continues = streak->from == from && streak->to == to && streak->structure == structure;
-        const uint32_t length = continues ? streak->length : 0;
-        if (VARVE_LIKELY(length < STREAK_TO_PLAN)) {
-            *streak = (varve_move_streak){.from = from, .to = to, .length = length + 1};
+    if (plan->structure != storage->head.structure) {
+        streak->length = streak->structure == storage->head.structure ? streak->length + 1 : 1;
+        if (streak->length <= STREAK_TO_PLAN) {
             return false;
         }
-        make_plan(storage, from, to);
+        make_plan(storage, varve_table_at(storage, location), to);
     } else if (varve_move_plan_is_ready(plan, &storage->head, location)) {
         return true;
     }
+    assert(plan->from.table == streak->from && plan->to.table == to);
     carry_stamps(storage, location >> VARVE_ROW_BITS);
     return true;
 }
@@ -207,11 +225,18 @@ static VARVE_NEVER_INLINE void move_unplanned(varve_storage *storage, uint32_t l
     }
 }
 
+/* A column's value in the last row. Those below it go next, and a processor is slow to guess that. */
+VARVE_ALWAYS_INLINE const char *last_value(const varve_planned_column *column, size_t last_row, size_t size) {
+    const char *value = column->last + last_row * size;
+    varve_prefetch((const void *)((uintptr_t)value - PREFETCH_BYTES));
+    return value;
+}
+
 /* Copies the last row's values to the next row of `to`. */
 VARVE_ALWAYS_INLINE void move_last(const varve_move_plan *plan, size_t last_row, size_t next_row) {
     for (const varve_planned_column *column = plan->columns, *end = plan->kept_end; column != end; column++) {
         const size_t size = column->size;
-        varve_copy_small_value(column->to + next_row * size, column->last + last_row * size, size);
+        varve_copy_small_value(column->to + next_row * size, last_value(column, last_row, size), size);
     }
 }
 
@@ -224,12 +249,12 @@ VARVE_ALWAYS_INLINE void fill_hole(const varve_move_plan *plan, varve_row hole, 
         const size_t size = column->size;
         char *cell = hole.block + column->offset * span + row * size;
         varve_copy_small_value(column->to + next_row * size, cell, size);
-        varve_copy_small_value(cell, column->last + last_row * size, size);
+        varve_copy_small_value(cell, last_value(column, last_row, size), size);
     }
     for (column = plan->dropped; column != plan->columns + VARVE_PLANNED_COLUMNS; column++) {
         const size_t size = column->size;
         varve_copy_small_value(hole.block + column->offset * span + row * size,
-                               column->last + last_row * size, size);
+                               last_value(column, last_row, size), size);
     }
 }
 
@@ -296,14 +321,23 @@ varve_status varve_row_move_as_planned(varve_storage *storage, varve_entity enti
     return VARVE_OK;
 }
 
-void varve_row_move(varve_storage *storage, varve_entity entity, uint32_t location, varve_table *table) {
-    assert(varve_table_has_room(table));
+static VARVE_NEVER_INLINE void move_in_streak(varve_storage *storage, varve_entity entity, uint32_t location,
+                                              varve_table *table) {
     if (prepare(storage, location, table)) {
         varve_row_move_as_planned(storage, entity, location);
-        return;
+    } else {
+        move_alone(storage, entity, location, table);
     }
-    move_alone(storage, entity, location, table);
-    storage->move_plan.streak.structure = storage->head.structure;
+}
+
+/* It only jumps, so that a scattered move pays two comparisons for plans and saves no register. */
+void varve_row_move(varve_storage *storage, varve_entity entity, uint32_t location, varve_table *table) {
+    assert(varve_table_has_room(table));
+    if (begins_streak(storage, location, table)) {
+        move_alone(storage, entity, location, table);
+    } else {
+        move_in_streak(storage, entity, location, table);
+    }
 }
 
 /* ---- To nowhere ---- */
@@ -317,7 +351,7 @@ static VARVE_NEVER_INLINE varve_status kill_as_planned(varve_storage *storage, v
 
 static VARVE_NEVER_INLINE varve_status kill_unready(varve_storage *storage, varve_entity entity,
                                                     uint32_t location) {
-    if (prepare(storage, location, NULL)) {
+    if (!begins_streak(storage, location, NULL) && prepare(storage, location, NULL)) {
         return kill_as_planned(storage, entity, location);
     }
     varve_table_stamp_removed(storage, varve_table_at(storage, location));

@@ -13,7 +13,7 @@
 
 enum {
     VARVE_PLANNED_COLUMNS = 32,
-    VARVE_READY_CHUNKS = 16
+    VARVE_READY_CHUNKS = 2048
 };
 
 /* A column of small values that have no row ticks. */
@@ -53,13 +53,14 @@ typedef struct varve_move_plan {
     char *gained;  /* the added component's values in the last chunk of `to` */
     uint32_t gained_size;
 
-    /* The chunks of `from` that are touched and have no stamp to pass on, by number modulo their count.
-     * UINT32_MAX is none. */
-    uint32_t ready[VARVE_READY_CHUNKS];
     const varve_column_layout *unplanned; /* the first column that is moved without the plan, or NULL */
     /* Those that `to` has too fill the array from the front, and the others from the back. */
     const varve_planned_column *kept_end;
     const varve_planned_column *dropped;
+    /* A bit for each chunk of `from` that is touched and has no stamp to pass on, by its number from
+     * `ready_first` on. */
+    uint32_t ready_first;
+    uint64_t ready[VARVE_READY_CHUNKS / 64];
     varve_planned_column columns[VARVE_PLANNED_COLUMNS];
 } varve_move_plan;
 
@@ -71,9 +72,9 @@ static inline void varve_move_plan_end(varve_move_plan *plan) {
 /* Whether the plan can move the row at this location, which need not be live, with nothing to do first. */
 static inline bool varve_move_plan_is_ready(const varve_move_plan *plan, const varve_world_head *head,
                                             uint32_t location) {
-    const uint32_t number = location >> VARVE_ROW_BITS;
-    return VARVE_LIKELY(plan->structure == head->structure) &&
-           VARVE_LIKELY(plan->ready[number % VARVE_READY_CHUNKS] == number);
+    const uint32_t bit = (location >> VARVE_ROW_BITS) - plan->ready_first;
+    return VARVE_LIKELY(plan->structure == head->structure) && VARVE_LIKELY(bit < VARVE_READY_CHUNKS) &&
+           VARVE_LIKELY(plan->ready[bit / 64] >> bit % 64 & 1);
 }
 
 /* Moves an entity to the next row of another table, which has room. Components that the new table lacks are

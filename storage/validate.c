@@ -164,8 +164,8 @@ static const char *check_move_plan(const varve_storage *storage) {
     const char *broken = check_planned_tail(storage, &plan->from);
     broken = broken || !to ? broken : check_planned_tail(storage, &plan->to);
     for (size_t i = 0; !broken && i < VARVE_READY_CHUNKS; i++) {
-        if (plan->ready[i] != UINT32_MAX) {
-            broken = check_ready_chunk(storage, &storage->head.chunks[plan->ready[i]]);
+        if (plan->ready[i / 64] >> i % 64 & 1) {
+            broken = check_ready_chunk(storage, &storage->head.chunks[plan->ready_first + i]);
         }
     }
     return broken;

@@ -219,3 +219,34 @@ WORLD_TEST(runs, an_observer_that_begins_in_the_middle_of_one_hears_the_rest) {
         CHECK_EQ(heard, 20);
     }
 }
+
+/* A table whose halves have chunk numbers too far apart for a plan to be ready for both. */
+Test(runs, one_may_range_over_more_chunks_than_a_plan_remembers) {
+    enum {
+        COUNT = 600
+    };
+    fixture f;
+    fixture_open(&f, SMALL_CHUNK);
+    const varve_component filler =
+        varve_register(f.world, &(varve_component_desc){.name = "Filler", .size = SMALL_CHUNK});
+    varve_entity entities[COUNT];
+    for (size_t i = 0; i < COUNT; i++) {
+        const size_t fillers = i == COUNT / 2 ? VARVE_READY_CHUNKS : 0;
+        CHECK_OK(f.world, varve_spawn_many(f.world, &(varve_column){.component = filler}, 1, fillers, NULL));
+        entities[i] = varve_spawn(f.world, &(varve_value){f.position, &(Position){(float)i, 0}}, 1);
+    }
+    varve_mark(f.world);
+    size_t planned = 0;
+    for (size_t step = 0; step < COUNT; step++) {
+        CHECK_OK(f.world, varve_add(f.world, entities[step * 277 % COUNT], f.health, NULL));
+        const varve_storage *storage = (const varve_storage *)(const void *)f.world;
+        if (storage->move_plan.structure == storage->head.structure && planned++ % 16 == 0) {
+            CHECK_VALID(f.world);
+        }
+    }
+    CHECK_LE(COUNT / 2, planned);
+    for (size_t i = 0; i < COUNT; i++) {
+        CHECK_EQ(((const Position *)varve_get(f.world, entities[i], f.position))->x, i);
+    }
+    fixture_close(&f);
+}
