@@ -42,7 +42,7 @@ endif()
 if(NOT MSVC)
     set(VARVE_FAST_SOURCES
         "query/(iterator|selection|batch|among)" "storage/(rows|base/hash)"
-        "core/world/(spawn|edit|destroy|access|apply|record|lifecycle|observers|notify|toggle)"
+        "core/world/(edit|destroy|access|apply|record|lifecycle|observers|notify|toggle)"
         "serialize/snapshot/(table_hashes|wide_rehash|chunk_walk|layer_save|read_run)")
     set(VARVE_SMALL_SOURCES
         "storage/(archetype|directory|range_log|registry|shortcuts|storage|table_list|validate)\\."

@@ -211,6 +211,29 @@ void varve_index_mark_group_full(varve_index *index, uint32_t slot) {
     }
 }
 
+/* Writes the records and handles of a whole slot group, and returns the highest generation among them. */
+static uint32_t fill_group(varve_record *restrict records, varve_entity *restrict entities, uint32_t first,
+                           uint32_t floor, uint32_t location) {
+    uint32_t stored = 0, highest = floor;
+    for (uint32_t i = 0; i < VARVE_SLOT_GROUP_SIZE; i++) {
+        stored |= records[i].generation;
+    }
+    if (stored == 0) { /* as in a new page. This loop vectorises, and the other does not. */
+        for (uint32_t i = 0; i < VARVE_SLOT_GROUP_SIZE; i++) {
+            records[i] = (varve_record){floor, location + i};
+            entities[i] = varve_handle(first + i, floor);
+        }
+        return floor;
+    }
+    for (uint32_t i = 0; i < VARVE_SLOT_GROUP_SIZE; i++) {
+        const uint32_t generation = VARVE_MAX(records[i].generation, floor);
+        highest = VARVE_MAX(highest, generation);
+        records[i] = (varve_record){generation, location + i};
+        entities[i] = varve_handle(first + i, generation);
+    }
+    return highest;
+}
+
 void varve_index_issue_run(varve_index *index, uint32_t location, varve_entity *entities, uint32_t count) {
     for (const varve_entity *end = entities + count; entities < end;) {
         if (!index->lowest_ready) {
@@ -225,15 +248,8 @@ void varve_index_issue_run(varve_index *index, uint32_t location, varve_entity *
         }
         /* A whole slot group is free and wanted, so it is issued at once. */
         assert(first % VARVE_SLOT_GROUP_SIZE == 0 && first + (VARVE_SLOT_GROUP_SIZE - 1) <= index->max_slot);
-        varve_record *records = varve_index_record(index->head, first);
-        const uint32_t floor = (uint32_t)page->floor;
-        uint32_t highest = 0;
-        for (uint32_t i = 0; i < VARVE_SLOT_GROUP_SIZE; i++) {
-            const uint32_t generation = VARVE_MAX(records[i].generation, floor);
-            highest = VARVE_MAX(highest, generation);
-            records[i] = (varve_record){generation, location + i};
-            entities[i] = varve_handle(first + i, generation);
-        }
+        const uint32_t highest = fill_group(varve_index_record(index->head, first), entities, first,
+                                            (uint32_t)page->floor, location);
         entities += VARVE_SLOT_GROUP_SIZE;
         location += VARVE_SLOT_GROUP_SIZE;
         index->count += VARVE_SLOT_GROUP_SIZE;

@@ -179,9 +179,10 @@ VARVE_ALWAYS_INLINE varve_entity varve_index_issue(const varve_world_head *head,
 /* The fast path for repeated spawns: consecutive free slots, starting at the lowest, that can be issued with
  * no search and no further dirty marking. */
 typedef struct varve_slot_run {
-    varve_entity entity;
-    varve_record *record;
+    varve_record *records;
     uint64_t *taken;
+    uint32_t first;
+    uint32_t generation;
     uint32_t stored_generation; /* the run ends early at a record with another generation */
 } varve_slot_run;
 
@@ -203,24 +204,25 @@ static inline uint32_t varve_index_begin_slot_run(varve_index *index, varve_slot
         return 0;
     }
     varve_index_mark_records(index, page, (uint64_t)1 << varve_slot_group_of(slot));
-    *run = (varve_slot_run){varve_handle(slot, (uint32_t)generation), record, taken, record->generation};
+    *run = (varve_slot_run){record, taken, slot, (uint32_t)generation, record->generation};
     return length;
 }
 
-static inline bool varve_slot_run_continues(const varve_slot_run *run) {
-    return run->record->generation == run->stored_generation;
+/* These two take how many of the run's slots have been issued. */
+static inline bool varve_slot_run_continues(const varve_slot_run *run, uint32_t done) {
+    return run->records[done].generation == run->stored_generation;
 }
 
-VARVE_ALWAYS_INLINE varve_entity varve_slot_run_issue(varve_index *index, varve_slot_run *run,
-                                                      uint32_t location) {
-    assert((uint32_t)run->entity == index->lowest && index->lowest <= index->max_slot);
-    assert(run->record->location == VARVE_FREE && varve_slot_run_continues(run));
-    const varve_entity entity = run->entity++;
-    *run->record++ = (varve_record){(uint32_t)(entity >> 32), location};
+VARVE_ALWAYS_INLINE varve_entity varve_slot_run_issue(varve_index *index, const varve_slot_run *run,
+                                                      uint32_t done, uint32_t location) {
+    const uint32_t slot = run->first + done, generation = run->generation;
+    assert(slot == index->lowest && slot <= index->max_slot);
+    assert(run->records[done].location == VARVE_FREE && varve_slot_run_continues(run, done));
+    run->records[done] = (varve_record){generation, location};
     *run->taken |= *run->taken + 1;
-    index->lowest = (uint32_t)entity + 1;
+    index->lowest = slot + 1;
     index->count++;
-    return entity;
+    return varve_handle(slot, generation);
 }
 
 /* Issues `count` slots to consecutive rows, as that many calls of varve_index_issue would. */
@@ -238,22 +240,23 @@ VARVE_ALWAYS_INLINE void varve_index_free(const varve_world_head *head, varve_in
     varve_index_page *page = varve_index_page_of(index, slot);
     assert(varve_is_live(varve_index_record(head, slot)->location));
     assert(varve_index_record(head, slot)->generation == generation && index->count > 0);
-    varve_index_mark_records(index, page, (uint64_t)1 << group);
+    varve_detail_mark(&page->records_dirty, (uint64_t)1 << group);
+    varve_index_stamp(head, index, page);
     index->count--;
     if (VARVE_UNLIKELY(generation == UINT32_MAX)) {
         *varve_index_record(head, slot) = (varve_record){generation, VARVE_RETIRED};
         return;
     }
     *varve_index_record(head, slot) = (varve_record){generation + 1, VARVE_FREE};
-    if (VARVE_UNLIKELY(page->floor == VARVE_NO_GENERATION)) {
-        return;
-    }
-    page->taken[group] &= ~((uint64_t)1 << slot % VARVE_SLOT_GROUP_SIZE);
-    if (VARVE_UNLIKELY(page->full == UINT64_MAX)) {
+    if (VARVE_UNLIKELY(page->taken[group] == UINT64_MAX)) {
+        if (page->floor == VARVE_NO_GENERATION) {
+            return;
+        }
         const uint32_t page_number = slot >> VARVE_PAGE_SLOT_BITS;
         index->closed[page_number / 64] &= ~((uint64_t)1 << page_number % 64);
+        page->full &= ~((uint64_t)1 << group);
     }
-    page->full &= ~((uint64_t)1 << group);
+    page->taken[group] &= ~((uint64_t)1 << slot % VARVE_SLOT_GROUP_SIZE);
     if (slot < index->lowest) {
         index->lowest = slot;
         index->lowest_ready = true;

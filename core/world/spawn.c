@@ -124,22 +124,35 @@ static VARVE_NEVER_INLINE varve_status spawn_general(varve_world *world, const v
                            columns ? spawn_batch(world, &spawn, stage_flags, entity) : VARVE_ERR_MEMORY);
 }
 
-/* ---- The short path: one entity, of plain types, into a table with room ---- */
+/* ---- The short path: one entity, into a table with room, of types that run no hook ---- */
 
-/* Returns 0 if the short path does not apply. The table is found by its hash alone, and each component is
- * confirmed as its cell in the next row is filled. Also primes the spawn cache. */
-VARVE_ALWAYS_INLINE varve_entity spawn_plain(varve_world *world, const varve_value *values, size_t count) {
+/* Whether a type is plain but for its declared strings and lists, as VARVE_NAME is. */
+static bool is_plain_but_for_shape(const varve_type *type) {
+    return type && type->shape.owns && !type->base && !varve_type_is_sparse(type) && !type->desc.construct &&
+           !type->desc.relocate;
+}
+
+/* The table that the short path may spawn into, or NULL. */
+VARVE_ALWAYS_INLINE varve_table *find_open_table(varve_world *world, const varve_value *values,
+                                                 size_t count) {
     if (VARVE_UNLIKELY(!world || (!values && count > 0) || varve_host_is_busy(varve_world_host(world)) ||
                        !world->storage.index.lowest_ready)) {
-        return 0;
+        return NULL;
     }
-    varve_storage *storage = &world->storage;
+    const varve_storage *storage = &world->storage;
     uint64_t hash = 0;
     for (size_t i = 0; i < count; i++) {
-        const uint64_t name_hash = varve_plain_hash(storage, values[i].component.id);
-        if (VARVE_UNLIKELY(name_hash == 0 || varve_observers_want(&world->observers, VARVE_BIRTH_EVENTS,
-                                                                  values[i].component.id))) {
-            return 0;
+        const varve_component component = values[i].component;
+        uint64_t name_hash = varve_plain_hash(storage, component.id);
+        if (VARVE_UNLIKELY(name_hash == 0)) {
+            const varve_type *type = varve_type_of(storage, component);
+            if (!is_plain_but_for_shape(type) || !values[i].data) {
+                return NULL;
+            }
+            name_hash = type->name_hash;
+        }
+        if (VARVE_UNLIKELY(varve_observers_want(&world->observers, VARVE_BIRTH_EVENTS, component.id))) {
+            return NULL;
         }
         hash += name_hash;
     }
@@ -147,47 +160,111 @@ VARVE_ALWAYS_INLINE varve_entity spawn_plain(varve_world *world, const varve_val
     varve_table *table = varve_map_next(&storage->table_map, hash, &probe);
     if (VARVE_UNLIKELY(!table || table->column_count != count + 1 || !varve_table_has_room(table) ||
                        (count == 0 && varve_observers_want(&world->observers, VARVE_MATCHES_LIFE, 0)))) {
-        return 0;
+        return NULL;
     }
-    varve_spawn_cache *cache = &world->spawn_cache;
+    for (size_t i = 0; i < count; i++) {
+        if (VARVE_UNLIKELY(!varve_table_has(table, values[i].component.id))) {
+            return NULL;
+        }
+    }
+    return table;
+}
+
+static VARVE_NEVER_INLINE char *next_cell(const varve_storage *storage, const varve_table *table,
+                                          uint32_t id) {
+    return varve_detail_cell(&storage->head.chunks[table->rows.tail], varve_table_column(table, id),
+                             table->rows.tail_rows);
+}
+
+/* Copies the values that own something into the next row, where nothing can see them yet, so they need no
+ * staging. False after reporting. */
+static VARVE_NEVER_INLINE bool copy_owners(varve_storage *storage, const varve_table *table,
+                                           const varve_value *values, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const varve_type *type = storage->registry.items[values[i].component.id].type;
+        if (!type->owns ||
+            varve_type_copy(&storage->host, type, next_cell(storage, table, type->id), values[i].data, 1)) {
+            continue;
+        }
+        while (i-- > 0) {
+            type = storage->registry.items[values[i].component.id].type;
+            varve_type_destroy(&storage->host, type, next_cell(storage, table, type->id), 1);
+        }
+        return false;
+    }
+    return true;
+}
+
+/* With `has_copies`, the values that own something are in the row already. */
+VARVE_ALWAYS_INLINE varve_entity fill_next_row(varve_storage *storage, varve_table *table,
+                                               const varve_value *values, size_t count, bool has_copies) {
     const varve_chunk chunk = storage->head.chunks[table->rows.tail];
     const uint32_t row = table->rows.tail_rows;
-    bool repeats = count <= VARVE_SPAWN_CACHE_CELLS;
-    varve_spawn_cache_clear(cache);
-    for (size_t i = 0; i < count; i++) {
-        const varve_column_layout *column = varve_detail_column(&chunk, values[i].component.id);
-        if (VARVE_UNLIKELY(column->id == 0)) {
-            varve_detail_touch(&storage->head, table->rows.tail); /* earlier cells were stamped */
-            return 0;
+    for (const varve_value *value = values; count-- > 0; value++) {
+        const varve_column_layout *column = varve_detail_column(&chunk, value->component.id);
+        const void *data = VARVE_LIKELY(value->data) ? value->data : table->types[column->index]->initial;
+        if (VARVE_UNLIKELY(column->tracks_rows) && has_copies && table->types[column->index]->owns) {
+            data = varve_detail_cell(&chunk, column, row);
         }
-        const void *initial = table->types[column->index]->initial;
-        if ((repeats &= !column->tracks_rows && column->size <= VARVE_SMALL_VALUE)) {
-            cache->cells[i] = (varve_spawn_cache_cell){varve_detail_cell(&chunk, column, row + 1), initial,
-                                                       column->id, column->size};
-        }
-        varve_cell_fill(storage, &chunk, column, row, values[i].data ? values[i].data : initial);
+        varve_cell_fill(storage, &chunk, column, row, data);
     }
     const varve_entity entity =
         varve_index_issue(&storage->head, &storage->index, varve_table_next_location(table));
     varve_table_append(storage, table, &chunk, entity);
-    if (repeats && varve_table_has_room(table) &&
-        (cache->left = varve_index_begin_slot_run(&storage->index, &cache->slots))) {
-        cache->left = VARVE_MIN(cache->left, table->rows.capacity - table->rows.tail_rows);
-        cache->structure = storage->head.structure;
-        cache->location = varve_table_next_location(table);
-        cache->count = count;
-        cache->table = table;
-        cache->next_handle = varve_chunk_entities(&chunk) + row + 1;
-        varve_mark_rows_added(&storage->head, table->rows.tail, chunk.stamps,
-                              varve_detail_pages(row, row + 1 + cache->left, chunk.page_shift));
-    }
     return entity;
+}
+
+/* Gets the spawn cache ready for more entities like the one that its table has just gained, if it can. */
+static VARVE_NEVER_INLINE void prime(varve_storage *storage, varve_spawn_cache *cache,
+                                     const varve_value *values, size_t count) {
+    const varve_table *table = cache->table;
+    if (count > VARVE_SPAWN_CACHE_CELLS || table->tracks_rows || !varve_table_has_room(table)) {
+        return;
+    }
+    const varve_chunk *chunk = &storage->head.chunks[table->rows.tail];
+    const uint32_t row = table->rows.tail_rows;
+    for (size_t i = 0; i < count; i++) {
+        const varve_column_layout *column = varve_table_column(table, values[i].component.id);
+        if (column->size > VARVE_SMALL_VALUE) {
+            return;
+        }
+        cache->cells[i] =
+            (varve_spawn_cache_cell){varve_detail_cell(chunk, column, row),
+                                     table->types[column->index]->initial, column->id, column->size};
+    }
+    const uint32_t slots = varve_index_begin_slot_run(&storage->index, &cache->slots);
+    cache->done = 0;
+    cache->length = VARVE_MIN(slots, table->rows.capacity - row);
+    cache->location = varve_table_next_location(table);
+    cache->count = count;
+    cache->entities = varve_chunk_entities(chunk) + row;
+    varve_detail_mark(&chunk->stamps[0].dirty,
+                      varve_detail_pages(row - 1, row + cache->length, chunk->page_shift));
 }
 
 varve_status varve_world_spawn(varve_world *world, const varve_value *values, size_t count,
                                uint32_t stage_flags, varve_entity *entity) {
-    *entity = spawn_plain(world, values, count);
-    return *entity ? VARVE_OK : spawn_general(world, values, count, stage_flags, entity);
+    *entity = 0;
+    varve_table *table = find_open_table(world, values, count);
+    if (VARVE_UNLIKELY(!table)) {
+        return spawn_general(world, values, count, stage_flags, entity);
+    }
+    varve_storage *storage = &world->storage;
+    const bool copies = table->owns && !(stage_flags & VARVE_STAGE_MOVE);
+    if (copies && !copy_owners(storage, table, values, count)) {
+        return VARVE_ERR_MEMORY;
+    }
+    /* A scattered spawn does not pay to prime the cache, nor does one whose caller cannot use it. */
+    varve_spawn_cache *cache = &world->spawn_cache;
+    const bool repeats = cache->table == table && cache->structure == storage->head.structure && !stage_flags;
+    *entity = fill_next_row(storage, table, values, count, copies);
+    varve_spawn_cache_clear(cache);
+    cache->table = table;
+    cache->structure = storage->head.structure;
+    if (repeats) {
+        prime(storage, cache, values, count);
+    }
+    return VARVE_OK;
 }
 
 static VARVE_NEVER_INLINE varve_entity spawn_anew(varve_world *world, const varve_value *values,
@@ -199,103 +276,36 @@ static VARVE_NEVER_INLINE varve_entity spawn_anew(varve_world *world, const varv
 
 /* ---- The cached path: one entity with the same components as the last ---- */
 
-varve_entity varve_spawn(varve_world *world, const varve_value *values, size_t value_count) {
+VARVE_NEVER_INLINE varve_entity varve_spawn(varve_world *world, const varve_value *values,
+                                            size_t value_count) {
     if (VARVE_UNLIKELY(!world || (!values && value_count > 0))) {
         return spawn_anew(world, values, value_count);
     }
     varve_storage *storage = &world->storage;
     varve_spawn_cache *cache = &world->spawn_cache;
-    if (VARVE_UNLIKELY(cache->left == 0 || cache->structure != storage->head.structure ||
+    if (VARVE_UNLIKELY(cache->done >= cache->length || cache->structure != storage->head.structure ||
                        cache->count != value_count || varve_host_is_busy(&storage->host) ||
-                       !varve_slot_run_continues(&cache->slots))) {
+                       !varve_slot_run_continues(&cache->slots, cache->done))) {
         return spawn_anew(world, values, value_count);
     }
-    for (size_t i = 0; i < value_count; i++) {
-        varve_spawn_cache_cell *cell = &cache->cells[i];
-        if (VARVE_UNLIKELY(cell->id != values[i].component.id)) {
-            varve_spawn_cache_clear(cache);
-            return spawn_anew(world, values, value_count);
+    const varve_spawn_cache_cell *cell = cache->cells;
+    for (const varve_value *value = values; cell != cache->cells + value_count; value++, cell++) {
+        if (VARVE_UNLIKELY(cell->id != value->component.id)) {
+            return spawn_anew(world, values, cache->count);
         }
-        char *value = cell->next;
-        cell->next = value + cell->size;
-        varve_copy_fresh_value(value, VARVE_LIKELY(values[i].data) ? values[i].data : cell->initial,
-                               cell->size);
+        varve_copy_fresh_value(cell->values + (size_t)cache->done * cell->size,
+                               VARVE_LIKELY(value->data) ? value->data : cell->initial, cell->size);
     }
-    assert(varve_table_has_room(cache->table) && cache->location == varve_table_next_location(cache->table));
-    const varve_entity entity = varve_slot_run_issue(&storage->index, &cache->slots, cache->location++);
-    *cache->next_handle++ = entity;
+    const uint32_t done = cache->done;
+    assert(cache->location + done == varve_table_next_location(cache->table));
+    cache->done = done + 1;
+    cache->structure = ++storage->head.structure;
     cache->table->rows.tail_rows++;
     cache->table->rows.count++;
-    cache->left--;
-    cache->structure = ++storage->head.structure;
-    return entity;
+    return cache->entities[done] =
+               varve_slot_run_issue(&storage->index, &cache->slots, done, cache->location + done);
 }
 
 varve_entity varve_create(varve_world *world) {
     return varve_spawn(world, NULL, 0);
-}
-
-/* ---- One entity, in a slot of the caller's choice ---- */
-
-static varve_status check_slot(varve_world *world, uint32_t slot) {
-    varve_host *host = varve_world_host(world);
-    if (slot == 0) {
-        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "slot 0 is the null entity's");
-    }
-    if (slot > world->storage.index.max_slot) {
-        return VARVE_FAIL(host, VARVE_ERR_LIMIT, "slot %" PRIu32 " is past the limit (max_slot) of %" PRIu32,
-                          slot, world->storage.index.max_slot);
-    }
-    const varve_entity occupant = varve_entity_at(world, slot);
-    if (occupant) {
-        return VARVE_FAIL(host, VARVE_ERR_EXISTS,
-                          "slot %" PRIu32 " is taken: " VARVE_ENTITY_FORMAT " is alive", slot,
-                          VARVE_ENTITY_PARTS(occupant));
-    }
-    return VARVE_OK;
-}
-
-static varve_status claim(varve_world *world, varve_entity entity) {
-    varve_storage *storage = &world->storage;
-    varve_table *table;
-    varve_status status = varve_world_table(world, NULL, 0, &table);
-    if (status != VARVE_OK || (status = varve_table_reserve(storage, table, 1)) != VARVE_OK) {
-        return status;
-    }
-    if (!varve_index_open_records(&storage->contents, &storage->index,
-                                  varve_slot(entity) >> VARVE_PAGE_SLOT_BITS)) {
-        return VARVE_ERR_MEMORY;
-    }
-    const uint32_t location = varve_table_open_row(storage, table);
-    varve_index_claim(&storage->index, entity, location);
-    varve_table_append(storage, table, varve_chunk_at(storage, location), entity);
-    varve_notify_life(world, VARVE_ON_ENTER, entity);
-    return VARVE_OK;
-}
-
-varve_entity varve_create_at(varve_world *world, uint32_t slot) {
-    if (varve_world_begin(world, "create an entity") != VARVE_OK || check_slot(world, slot) != VARVE_OK) {
-        return 0;
-    }
-    const varve_storage *storage = &world->storage;
-    uint64_t generation = 0;
-    if (slot >> VARVE_PAGE_SLOT_BITS < storage->head.page_count) {
-        generation = varve_next_generation(*varve_index_record(&storage->head, slot),
-                                           varve_index_page_of(&storage->index, slot)->floor);
-    }
-    if (generation == VARVE_NO_GENERATION) {
-        varve_report(varve_world_host(world), VARVE_ERR_LIMIT,
-                     "slot %" PRIu32 " is retired: it has issued its last generation", slot);
-        return 0;
-    }
-    const varve_entity entity = varve_handle(slot, (uint32_t)generation);
-    return varve_took_effect(varve_world_end(world, claim(world, entity))) ? entity : 0;
-}
-
-varve_status varve_revive(varve_world *world, varve_entity entity) {
-    varve_status status = varve_world_begin(world, "revive an entity");
-    if (status != VARVE_OK || (status = check_slot(world, varve_slot(entity))) != VARVE_OK) {
-        return status;
-    }
-    return varve_world_end(world, claim(world, entity));
 }
