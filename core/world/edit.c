@@ -252,6 +252,19 @@ VARVE_ALWAYS_INLINE varve_sparse_page *open_page(const varve_world *world, const
                : NULL;
 }
 
+/* These two end a short path whose checks have passed, in a word that need not be dirty yet. */
+static VARVE_NEVER_INLINE varve_status insert(varve_storage *storage, varve_sparse_set *sparse,
+                                              varve_entity entity, const void *value) {
+    varve_sparse_set_insert(storage, sparse, entity, value ? value : sparse->type->initial);
+    return VARVE_OK;
+}
+
+static VARVE_NEVER_INLINE varve_status erase(varve_storage *storage, varve_sparse_set *sparse,
+                                             varve_entity entity) {
+    varve_sparse_set_remove(storage, sparse, entity);
+    return VARVE_OK;
+}
+
 /* These two take any plain value, and leave the rest to the general path. */
 static VARVE_NEVER_INLINE varve_status add_plain(varve_world *world, varve_entity entity,
                                                  varve_component component, const void *value,
@@ -261,8 +274,7 @@ static VARVE_NEVER_INLINE varve_status add_plain(varve_world *world, varve_entit
     if (!page || varve_sparse_page_has(page, varve_slot(entity)) || !varve_sparse_set_has_room(sparse)) {
         return set_general(world, entity, component, value, true);
     }
-    varve_sparse_set_insert(&world->storage, sparse, entity, value ? value : sparse->type->initial);
-    return VARVE_OK;
+    return insert(&world->storage, sparse, entity, value);
 }
 
 static VARVE_NEVER_INLINE varve_status remove_plain(varve_world *world, varve_entity entity,
@@ -277,17 +289,16 @@ static VARVE_NEVER_INLINE varve_status remove_plain(varve_world *world, varve_en
     return VARVE_OK;
 }
 
-/* The rest are shorter still, for a small value in a word that is dirty already: they make no call. */
-VARVE_ALWAYS_INLINE varve_sparse_page *open_dirty_page(varve_world *world, const varve_sparse_set *sparse,
+/* The rest are shorter still, for a small value. They make no call if its word is dirty already. */
+VARVE_ALWAYS_INLINE varve_sparse_page *open_small_page(varve_world *world, const varve_sparse_set *sparse,
                                                        varve_entity entity, varve_component component,
                                                        bool adds) {
     varve_sparse_page *page =
         is_surely_quiet(world, component, adds) && VARVE_LIKELY(sparse->type->desc.size <= VARVE_SMALL_VALUE)
             ? open_page(world, sparse, entity)
             : NULL;
-    return VARVE_LIKELY(page) &&
-                   VARVE_LIKELY(varve_sparse_page_is_touched(&world->storage, page, varve_slot(entity))) &&
-                   VARVE_LIKELY(varve_sparse_page_has(page, varve_slot(entity)) != adds)
+    return VARVE_LIKELY(page) && VARVE_LIKELY(varve_sparse_page_has(page, varve_slot(entity)) != adds) &&
+                   VARVE_LIKELY(!adds || varve_sparse_set_has_room(sparse))
                ? page
                : NULL;
 }
@@ -326,9 +337,12 @@ static VARVE_NEVER_INLINE varve_status add_sparse(varve_world *world, varve_enti
                                                   varve_component component, const void *value,
                                                   varve_sparse_set *sparse) {
     varve_storage *storage = &world->storage;
-    varve_sparse_page *page = open_dirty_page(world, sparse, entity, component, true);
-    if (VARVE_UNLIKELY(!page) || VARVE_UNLIKELY(!varve_sparse_set_has_room(sparse))) {
+    varve_sparse_page *page = open_small_page(world, sparse, entity, component, true);
+    if (VARVE_UNLIKELY(!page)) {
         return add_plain(world, entity, component, value, sparse);
+    }
+    if (!varve_sparse_page_is_touched(storage, page, varve_slot(entity))) {
+        return insert(storage, sparse, entity, value);
     }
     const varve_sparse_cursor cursor =
         varve_sparse_open_touched(storage, sparse, page, varve_slot(entity), true);
@@ -339,9 +353,12 @@ static VARVE_NEVER_INLINE varve_status add_sparse(varve_world *world, varve_enti
 static VARVE_NEVER_INLINE varve_status remove_sparse(varve_world *world, varve_entity entity,
                                                      varve_component component, varve_sparse_set *sparse) {
     varve_storage *storage = &world->storage;
-    varve_sparse_page *page = open_dirty_page(world, sparse, entity, component, false);
+    varve_sparse_page *page = open_small_page(world, sparse, entity, component, false);
     if (VARVE_UNLIKELY(!page)) {
         return remove_plain(world, entity, component, sparse);
+    }
+    if (!varve_sparse_page_is_touched(storage, page, varve_slot(entity))) {
+        return erase(storage, sparse, entity);
     }
     const varve_sparse_cursor cursor =
         varve_sparse_open_touched(storage, sparse, page, varve_slot(entity), false);
@@ -353,8 +370,7 @@ static VARVE_NEVER_INLINE varve_status remove_sparse(varve_world *world, varve_e
 static VARVE_NEVER_INLINE varve_status edit_opening_cursor(varve_world *world, varve_entity entity,
                                                            varve_component component, const void *value,
                                                            varve_sparse_set *sparse, bool adds) {
-    if (!open_dirty_page(world, sparse, entity, component, adds) ||
-        (adds && !varve_sparse_set_has_room(sparse))) {
+    if (!open_small_page(world, sparse, entity, component, adds)) {
         return adds ? add_plain(world, entity, component, value, sparse)
                     : remove_plain(world, entity, component, sparse);
     }
@@ -423,7 +439,10 @@ static VARVE_NEVER_INLINE varve_status remove_by_edge(varve_world *world, varve_
         return remove_general(world, entity, component);
     }
     varve_row_move(&world->storage, entity, location, table);
-    world->storage.move_plan.edge = varve_edge_key(component.id, false);
+    varve_move_plan *repeat = &world->storage.move_plan;
+    if (repeat->structure == world->storage.head.structure) {
+        repeat->edge = varve_edge_key(component.id, false);
+    }
     return VARVE_OK;
 }
 

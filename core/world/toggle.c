@@ -154,7 +154,14 @@ static VARVE_NEVER_INLINE varve_status flip_in_word(varve_world *world, varve_en
     return flip_at_cursor(storage, entity, location, on);
 }
 
-/* Flips a switch in any word that is dirty already. `on` is a constant. */
+/* The first flip in a word since the tick moved, as most are in a game. */
+static VARVE_NEVER_INLINE varve_status flip_first(varve_world *world, varve_entity entity,
+                                                  varve_component component, bool on, varve_sparse_set *off) {
+    flip(world, off, entity, component, on);
+    return VARVE_OK;
+}
+
+/* Flips a switch in any word. `on` is a constant. */
 VARVE_ALWAYS_INLINE varve_status flip_anywhere(varve_world *world, varve_entity entity,
                                                varve_component component, bool on) {
     varve_storage *storage = &world->storage;
@@ -163,7 +170,6 @@ VARVE_ALWAYS_INLINE varve_status flip_anywhere(varve_world *world, varve_entity 
     varve_sparse_page *page =
         VARVE_LIKELY(off) ? varve_sparse_page_at(off, slot >> VARVE_PAGE_SLOT_BITS) : NULL;
     if (VARVE_UNLIKELY(!page) || VARVE_UNLIKELY(varve_sparse_page_has(page, slot) != on) ||
-        VARVE_UNLIKELY(!varve_sparse_page_is_touched(storage, page, slot)) ||
         varve_toggle_is_heard(world, component)) {
         return toggle_general(world, entity, component, on);
     }
@@ -173,6 +179,9 @@ VARVE_ALWAYS_INLINE varve_status flip_anywhere(varve_world *world, varve_entity 
     /* An entity that has the switch has the component, which may be sparse. */
     if (VARVE_UNLIKELY(on ? !varve_is_live(location) : column->id == 0)) {
         return toggle_general(world, entity, component, on);
+    }
+    if (!varve_sparse_page_is_touched(storage, page, slot)) {
+        return flip_first(world, entity, component, on, off);
     }
     const varve_sparse_cursor cursor = varve_sparse_open_touched(storage, off, page, slot, !on);
     varve_sparse_flip(&cursor, slot, !on);

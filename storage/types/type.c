@@ -355,7 +355,8 @@ varve_status varve_type_construct(varve_host *host, const varve_type *type, void
 
 void varve_type_relocate(const varve_type *type, void *to, const void *from, size_t count) {
     if (!type->desc.relocate) {
-        memcpy(to, from, count * type->desc.size);
+        /* Not memcpy, which -Os makes a string instruction that is slow to start. */
+        memmove(to, from, count * type->desc.size);
     } else if (count > 0) {
         type->desc.relocate(to, (void *)from, count, type->desc.user);
     }
