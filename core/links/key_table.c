@@ -132,6 +132,14 @@ bool varve_key_table_set(varve_memory *memory, varve_key_table *table, uint32_t 
     if (!record && (count == 0 || !(record = add_record(memory, table, slot)))) {
         return count == 0;
     }
+    if (record->count == 1 && count == 1) { /* as for most references */
+        if (record->few[0] == keys[0]) {
+            return true;
+        }
+        remove_slot(memory, table, record->few[0], slot);
+        record->few[0] = keys[0];
+        return add_slot(memory, table, keys[0], slot);
+    }
     /* A list that has gained or lost an item keeps the keys on both sides of it. */
     const uint64_t *old = keys_in(record);
     size_t first = 0, old_end = record->count, end = count;

@@ -126,10 +126,14 @@ bool varve_slot_list_insert(varve_index_memory memory, varve_slot_list *list, ui
     if (!make_room(memory, run)) {
         return false;
     }
-    const uint32_t at = count_below(run, slot);
-    uint32_t *slots = slots_of(run);
-    memmove(slots + at + 1, slots + at, (run->count++ - at) * sizeof *slots);
+    uint32_t *slots = slots_of(run), at = run->count;
+    /* New entities take rising slots, so they need no search. */
+    if (at > 0 && slot < slots[at - 1]) {
+        at = count_below(run, slot);
+        memmove(slots + at + 1, slots + at, (run->count - at) * sizeof *slots);
+    }
     slots[at] = slot;
+    run->count++;
     return true;
 }
 

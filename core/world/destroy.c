@@ -2,12 +2,19 @@
 #include "core/world/lifecycle.h"
 #include "storage/sparse_values.h"
 
-static VARVE_NEVER_INLINE varve_status destroy_general(varve_world *world, varve_entity entity) {
+typedef varve_status destroyer(varve_world *world, varve_entity root);
+
+static VARVE_NEVER_INLINE varve_status destroy_with(varve_world *world, varve_entity entity,
+                                                    destroyer *destroy) {
     varve_status status = varve_world_begin(world, "destroy an entity");
     if (status != VARVE_OK || (status = varve_world_check_entity(world, entity)) != VARVE_OK) {
         return status;
     }
-    return varve_world_end(world, varve_subtree_destroy(world, entity));
+    return varve_world_end(world, destroy(world, entity));
+}
+
+static varve_status destroy_general(varve_world *world, varve_entity entity) {
+    return destroy_with(world, entity, varve_subtree_destroy);
 }
 
 enum {
@@ -59,11 +66,12 @@ VARVE_ALWAYS_INLINE varve_status destroy_unwatched(varve_world *world, varve_ent
 static VARVE_NEVER_INLINE varve_status destroy_after_asking(varve_world *world, varve_entity entity,
                                                             uint32_t location) {
     const varve_table *table = varve_table_at(&world->storage, location);
-    if (table->owns || (varve_death_may_be_watched(world, table) && varve_death_is_watched(world, table)) ||
-        varve_deaths_may_clean_up(world, &(varve_entity){entity}, 1)) {
+    if (table->owns || (varve_death_may_be_watched(world, table) && varve_death_is_watched(world, table))) {
         return destroy_general(world, entity);
     }
-    return destroy_unwatched(world, entity, location);
+    return varve_deaths_may_clean_up(world, &(varve_entity){entity}, 1)
+               ? destroy_with(world, entity, varve_subtree_destroy_as_list)
+               : destroy_unwatched(world, entity, location);
 }
 
 varve_status varve_destroy(varve_world *world, varve_entity entity) {

@@ -102,6 +102,9 @@ void varve_deaths_release(varve_world *world, const varve_deaths *deaths);
  * is announced and no list is made, so it can fail only if a removal log must grow. */
 varve_status varve_subtree_destroy(varve_world *world, varve_entity root);
 
+/* varve_subtree_destroy, for a caller that has found that references may need cleaning up. */
+varve_status varve_subtree_destroy_as_list(varve_world *world, varve_entity root);
+
 /* Tells observers that a live entity is about to die, and to lose each of its components. */
 void varve_death_announce(varve_world *world, varve_entity entity);
 

@@ -245,7 +245,7 @@ void varve_deaths_release(varve_world *world, const varve_deaths *deaths) {
     release_tables(storage, deaths);
 }
 
-static varve_status destroy_as_list(varve_world *world, varve_entity root) {
+varve_status varve_subtree_destroy_as_list(varve_world *world, varve_entity root) {
     varve_deaths deaths = {0};
     const varve_status status = varve_deaths_collect_subtree(world, &deaths, root);
     if (status == VARVE_OK) {
@@ -262,7 +262,7 @@ varve_status varve_subtree_destroy(varve_world *world, varve_entity root) {
     for (uint32_t slot = world->storage.references ? top : 0; slot;
          slot = varve_next_below(index, top, slot)) {
         if (varve_deaths_may_clean_up(world, &(varve_entity){varve_handle_at(index, slot)}, 1)) {
-            return destroy_as_list(world, root);
+            return varve_subtree_destroy_as_list(world, root);
         }
     }
     for (uint32_t slot = varve_removals_have_readers(&world->removals) ? top : 0; slot;
