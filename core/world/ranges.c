@@ -30,7 +30,8 @@ static bool find_component(target *to) {
 static bool find_resource(target *to) {
     to->type = to->world ? varve_type_of(&to->world->storage, to->component) : NULL;
     to->value = (char *)varve_resource(to->world, to->component);
-    return to->value || write_whole(to);
+    return to->value ? varve_world_check_local(to->world, to->component) == VARVE_OK
+                     : write_whole(to) != NULL;
 }
 
 static void *write_bytes(const target *to, size_t offset, size_t size) {

@@ -232,6 +232,32 @@ WORLD_TEST(local, a_pointer_to_write_a_simulated_resource_is_refused) {
     CHECK_FAILS(f->world, varve_step_local(f->world, 0), VARVE_ERR_PARTIAL, "'Score'");
 }
 
+static varve_verdict write_resource_range(varve_context *context) {
+    CHECK(!varve_resource_mut_range(context->world, *(const varve_component *)context->user, 0, 1));
+    return VARVE_CONTINUE;
+}
+
+/* A large resource logs its ranges, and a small one is marked whole. */
+WORLD_TEST(local, a_pointer_to_write_part_of_a_simulated_resource_is_refused) {
+    const size_t sizes[] = {8, 1 << 16};
+    for (size_t i = 0; i < 2; i++) {
+        varve_component map =
+            varve_register(f->world, &(varve_component_desc){.name = "Map", .size = sizes[i]});
+        CHECK_OK(f->world, varve_resource_set(f->world, map, NULL));
+        CHECK_OK(f->world, varve_system_add(f->world, &(varve_system_desc){.name = "meddle",
+                                                                           .run = write_resource_range,
+                                                                           .user = &map,
+                                                                           .local = true,
+                                                                           .exclusive = true}));
+        const varve_tick tick = varve_resource_tick(f->world, map);
+        CHECK_OK(f->world, varve_step_local(f->world, 0));
+        CHECK(strstr(varve_last_error(f->world)->message, "a local system cannot change 'Map'"));
+        CHECK(varve_resource_tick(f->world, map) == tick);
+        CHECK_OK(f->world, varve_system_remove(f->world, "meddle"));
+        CHECK_OK(f->world, varve_unregister(f->world, map));
+    }
+}
+
 static varve_verdict write_value(varve_context *context) {
     varve_get_mut(context->world, varve_next_entity(context->world, 0),
                   ((const fixture *)context->user)->score);
