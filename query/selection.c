@@ -1,6 +1,7 @@
 #include "query/selection.h"
 
 #include "query/term.h"
+#include "storage/base/ascending.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -199,11 +200,6 @@ bool varve_selection_find_run(const varve_selection *selection, const varve_tabl
     return find_changed_run(selection, table, ordinal, first, end);
 }
 
-static int compare_rows(const void *left, const void *right) {
-    const varve_entity a = *(const varve_entity *)left, b = *(const varve_entity *)right;
-    return (a > b) - (a < b);
-}
-
 /* walk_runs for a table with many more rows than a required sparse component has holders. */
 static uint32_t walk_slots(const varve_selection *selection, const varve_table *table, varve_entity *out) {
     const varve_storage *storage = varve_query_storage(selection->query);
@@ -217,7 +213,7 @@ static uint32_t walk_slots(const varve_selection *selection, const varve_table *
         count += varve_table_of(chunk) == table;
     }
     if (out) {
-        qsort(out, count, sizeof *out, compare_rows);
+        qsort(out, count, sizeof *out, varve_ascending_u64);
         for (uint32_t i = 0; i < count; i++) {
             out[i] =
                 varve_table_entities(table, (uint32_t)(out[i] >> VARVE_ROW_BITS))[out[i] % VARVE_CHUNK_ROWS];

@@ -1,6 +1,5 @@
 #include "storage/dirty.h"
 
-#include "storage/base/require.h"
 #include "storage/storage.h"
 
 void varve_detail_touch(varve_world_head *head, uint32_t chunk_number) {
@@ -206,33 +205,4 @@ void varve_dirty_mark_saved(const varve_chunk *chunk) {
     for (uint32_t i = 0, columns = varve_table_of(chunk)->column_count; i < columns; i++) {
         chunk->stamps[i].dirty.snapshot = 0;
     }
-}
-
-/* ---- Validating ---- */
-
-const char *varve_dirty_check_masks(const varve_dirty_set *set, uint32_t number, varve_dirty_masks masks,
-                                    bool is_stamped_now) {
-    VARVE_REQUIRE(!masks.snapshot || varve_dirty_set_has(set, VARVE_FOR_SNAPSHOT, number));
-    VARVE_REQUIRE(!masks.checksum || varve_dirty_set_has(set, VARVE_FOR_CHECKSUM, number));
-    VARVE_REQUIRE(!is_stamped_now || (set->words[number / 64].touched >> number % 64 & 1));
-    return NULL;
-}
-
-const char *varve_dirty_check(const varve_storage *storage) {
-    const varve_tick now = storage->head.tick;
-    const char *broken = NULL;
-    for (uint32_t number = 1; number < storage->directory.count; number++) {
-        const varve_chunk *chunk = &storage->head.chunks[number];
-        for (uint32_t i = 0; !broken && chunk->block && i < varve_table_of(chunk)->column_count; i++) {
-            broken = varve_dirty_check_masks(&storage->dirty.chunks, number, chunk->stamps[i].dirty,
-                                             chunk->stamps[i].written == now);
-        }
-    }
-    for (uint32_t number = 0; !broken && number < storage->head.page_count; number++) {
-        const varve_index_page *page = &storage->index.pages[number];
-        const varve_dirty_masks masks = {page->records_dirty.snapshot | page->links_dirty.snapshot,
-                                         page->records_dirty.checksum | page->links_dirty.checksum};
-        broken = varve_dirty_check_masks(&storage->dirty.pages, number, masks, page->touched == now);
-    }
-    return broken;
 }

@@ -188,11 +188,8 @@ void varve_dirty_discard_rows(varve_storage *storage, varve_table *table);
 /* Says that a chunk is as a snapshot has it. */
 void varve_dirty_mark_saved(const varve_chunk *chunk);
 
-/* ---- Validating: each gives the first invariant that does not hold, or NULL ---- */
-
-const char *varve_dirty_check(const varve_storage *storage);
-
-/* That a dirty set agrees with the masks and the stamp of one of its numbers. */
+/* For validators: the first way in which a dirty set disagrees with the masks and the stamp of one of its
+ * numbers, or NULL. */
 const char *varve_dirty_check_masks(const varve_dirty_set *set, uint32_t number, varve_dirty_masks masks,
                                     bool is_stamped_now);
 

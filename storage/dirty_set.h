@@ -55,7 +55,7 @@ static inline uint64_t varve_dirty_bits_from(const varve_dirty_word *words, varv
 /* The lowest number from this one on that is dirty for the reader, collected or not; or VARVE_NO_NUMBER. */
 uint32_t varve_dirty_set_search(const varve_dirty_set *set, varve_dirty_reader reader, uint32_t from);
 
-/* The same, with no call if it lies in the same word. */
+/* varve_dirty_set_search, with no call if the answer lies in the word of `from`. */
 static inline uint32_t varve_dirty_set_next(const varve_dirty_set *set, varve_dirty_reader reader,
                                             uint32_t from) {
     const uint64_t bits = from / 64 < set->word_count ? varve_dirty_bits_from(set->words, reader, from) : 0;

@@ -286,13 +286,96 @@ static const char *check_sparse(const varve_storage *storage) {
     return broken;
 }
 
+const char *varve_dirty_check_masks(const varve_dirty_set *set, uint32_t number, varve_dirty_masks masks,
+                                    bool is_stamped_now) {
+    VARVE_REQUIRE(!masks.snapshot || varve_dirty_set_has(set, VARVE_FOR_SNAPSHOT, number));
+    VARVE_REQUIRE(!masks.checksum || varve_dirty_set_has(set, VARVE_FOR_CHECKSUM, number));
+    VARVE_REQUIRE(!is_stamped_now || (set->words[number / 64].touched >> number % 64 & 1));
+    return NULL;
+}
+
+static const char *check_dirty(const varve_storage *storage) {
+    const varve_tick now = storage->head.tick;
+    const char *broken = NULL;
+    for (uint32_t number = 1; number < storage->directory.count; number++) {
+        const varve_chunk *chunk = &storage->head.chunks[number];
+        for (uint32_t i = 0; !broken && chunk->block && i < varve_table_of(chunk)->column_count; i++) {
+            broken = varve_dirty_check_masks(&storage->dirty.chunks, number, chunk->stamps[i].dirty,
+                                             chunk->stamps[i].written == now);
+        }
+    }
+    for (uint32_t number = 0; !broken && number < storage->head.page_count; number++) {
+        const varve_index_page *page = &storage->index.pages[number];
+        const varve_dirty_masks masks = {page->records_dirty.snapshot | page->links_dirty.snapshot,
+                                         page->records_dirty.checksum | page->links_dirty.checksum};
+        broken = varve_dirty_check_masks(&storage->dirty.pages, number, masks, page->touched == now);
+    }
+    return broken;
+}
+
 varve_status varve_storage_validate(varve_storage *storage) {
     const char *broken = check_tables(storage);
     broken = broken ? broken : check_move_plan(storage);
     broken = broken ? broken : check_index(&storage->index);
     broken = broken ? broken : check_sparse(storage);
-    broken = broken ? broken : varve_dirty_check(storage);
+    broken = broken ? broken : check_dirty(storage);
     return broken
                ? VARVE_FAIL(&storage->host, VARVE_ERR_MISMATCH, "the storage is corrupt: expected %s", broken)
                : VARVE_OK;
+}
+
+/* ---- The hierarchy ---- */
+
+static bool is_live_slot(const varve_index *index, uint32_t slot) {
+    return slot >> VARVE_PAGE_SLOT_BITS < index->head->page_count &&
+           varve_is_live(varve_index_record(index->head, slot)->location);
+}
+
+/* Whether the children of a slot lead back to it and to each other. Adds them to the count, and stops if that
+ * passes the number of entities, since the list may be a loop. */
+static bool check_children(const varve_index *index, uint32_t slot, size_t *children) {
+    const uint32_t first = varve_links_of(index, slot)->first_child;
+    uint32_t last = 0;
+    for (uint32_t child = first; child; last = child, child = varve_links_of(index, child)->next) {
+        if (!is_live_slot(index, child) || varve_parent_slot(index, child) != slot ||
+            (last && varve_links_of(index, child)->previous != last) || ++*children > index->count) {
+            return false;
+        }
+    }
+    return !first || varve_links_of(index, first)->previous == last;
+}
+
+/* How many slots lie under some root. One that has a parent and is under no root is in a cycle. */
+static size_t count_under_roots(const varve_index *index) {
+    size_t count = 0;
+    for (uint32_t root = 0; (root = (uint32_t)varve_index_next_live(index, root));) {
+        if (!varve_parent_slot(index, root)) {
+            for (uint32_t slot = root; (slot = varve_next_below(index, root, slot));) {
+                count++;
+            }
+        }
+    }
+    return count;
+}
+
+varve_status varve_links_validate(varve_storage *storage) {
+    const varve_index *index = &storage->index;
+    size_t with_parent = 0, children = 0;
+    bool sound = true;
+    for (uint32_t page = 0; page < index->head->page_count; page++) {
+        for (uint32_t i = 0; sound && index->pages[page].links && i < VARVE_PAGE_SLOTS; i++) {
+            const uint32_t slot = page << VARVE_PAGE_SLOT_BITS | i;
+            const varve_links *links = &index->pages[page].links[i];
+            with_parent += links->parent != 0;
+            sound = links->parent || !(links->next | links->previous);
+            if (sound && (links->parent | links->first_child)) {
+                sound = is_live_slot(index, slot) && check_children(index, slot, &children);
+            }
+        }
+    }
+    if (!sound || children != with_parent || (with_parent > 0 && count_under_roots(index) != with_parent)) {
+        return VARVE_FAIL(&storage->host, VARVE_ERR_MISMATCH,
+                          "the hierarchy is corrupt: its links do not form ordered trees");
+    }
+    return VARVE_OK;
 }

@@ -6,6 +6,7 @@
 
 #include "core/links/referrers.h"
 #include "core/world/row_reservations.h"
+#include "storage/base/prefix.h"
 #include "storage/rows.h"
 
 #include <stdlib.h>
@@ -48,9 +49,8 @@ static bool has_policy(const varve_reference_type *entry) {
 
 /* The type's resource, unless it is one of the library's own, such as a queue of events. */
 static const void *resource_of(const varve_world *world, const varve_type *type) {
-    static const char prefix[] = "varve.";
     const void *value = type->id < world->resources.count ? world->resources.items[type->id].value : NULL;
-    return value && strncmp(type->desc.name, prefix, sizeof prefix - 1) != 0 ? value : NULL;
+    return value && !varve_has_prefix(type->desc.name, "varve.") ? value : NULL;
 }
 
 /* False if the type has no index that is up to date, so that lookups will scan. */
@@ -235,7 +235,7 @@ static varve_status plan_survivor(collector *work, varve_cleanup_plan *plan, con
         return VARVE_ERR_MEMORY;
     }
     *edit = (survivor){.entity = hits->entity, .change.remove = components};
-    edit->from = edit->to = varve_table_at(&world->storage, varve_world_locate(world, edit->entity));
+    edit->from = edit->to = varve_entity_table(world, edit->entity);
     const size_t removed = list_hit_types(work, edit, hits, count, REMOVES, components);
     edit->change.remove_count = removed;
     const varve_status status =

@@ -15,6 +15,17 @@ void varve_hierarchy_link(varve_world *world, uint32_t slot, uint32_t parent, ui
     varve_world_relinked(world, slot);
 }
 
+bool varve_hierarchy_reserve_children(varve_storage *storage, varve_entity parent, size_t count) {
+    for (uint32_t page = storage->index.lowest >> VARVE_PAGE_SLOT_BITS; count > 0; page++) {
+        const size_t here = varve_index_count_free(&storage->index, page, count);
+        if (here > 0 && !varve_index_open_links(&storage->contents, &storage->index, page)) {
+            return false;
+        }
+        count -= here;
+    }
+    return !parent || varve_links_reserve(storage, varve_slot(parent));
+}
+
 static void relink(varve_world *world, uint32_t slot, varve_entity parent, uint32_t before) {
     varve_hierarchy_unlink(world, slot);
     if (parent) {
@@ -67,15 +78,17 @@ static varve_status reparent(varve_world *world, varve_entity child, varve_entit
 
 varve_status varve_set_parent(varve_world *world, varve_entity child, varve_entity parent) {
     varve_status status = varve_world_begin(world, "set a parent");
-    status = status == VARVE_OK ? varve_world_check_entity(world, child) : status;
-    status = status == VARVE_OK && parent ? varve_world_check_entity(world, parent) : status;
-    return status == VARVE_OK ? reparent(world, child, parent, 0) : status;
+    if (status != VARVE_OK || (status = varve_world_check_entity(world, child)) != VARVE_OK ||
+        (parent && (status = varve_world_check_entity(world, parent)) != VARVE_OK)) {
+        return status;
+    }
+    return reparent(world, child, parent, 0);
 }
 
 varve_status varve_insert_before(varve_world *world, varve_entity child, varve_entity sibling) {
     varve_status status = varve_world_begin(world, "set a parent");
-    status = status == VARVE_OK ? varve_world_check_entity(world, child) : status;
-    if (status != VARVE_OK || (status = varve_world_check_entity(world, sibling)) != VARVE_OK) {
+    if (status != VARVE_OK || (status = varve_world_check_entity(world, child)) != VARVE_OK ||
+        (status = varve_world_check_entity(world, sibling)) != VARVE_OK) {
         return status;
     }
     const varve_entity parent = varve_parent(world, sibling);

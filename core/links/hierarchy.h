@@ -12,4 +12,8 @@ void varve_hierarchy_unlink(varve_world *world, uint32_t slot);
  * called for the slot and the parent. */
 void varve_hierarchy_link(varve_world *world, uint32_t slot, uint32_t parent, uint32_t before);
 
+/* Makes room for the links of a parent, which may be 0, and of the next `count` entities to be made. Their
+ * slots have been reserved. False after reporting. */
+bool varve_hierarchy_reserve_children(varve_storage *storage, varve_entity parent, size_t count);
+
 #endif

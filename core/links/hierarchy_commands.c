@@ -38,18 +38,9 @@ varve_status varve_defer_insert_before(varve_commands *commands, varve_entity ch
 /* Makes room for the links of a parent and of the next entity to be made, so that joining them cannot fail.
  */
 static varve_status reserve_links(varve_storage *storage, varve_entity parent) {
-    varve_index *index = &storage->index;
-    const varve_status status = varve_index_reserve(&storage->contents, index, 1);
-    if (status != VARVE_OK) {
-        return status;
-    }
-    uint32_t page = index->lowest >> VARVE_PAGE_SLOT_BITS;
-    while (varve_index_count_free(index, page, 1) == 0) {
-        page++;
-    }
-    const bool reserved = varve_links_reserve(storage, page << VARVE_PAGE_SLOT_BITS) &&
-                          varve_links_reserve(storage, varve_slot(parent));
-    return reserved ? VARVE_OK : VARVE_ERR_MEMORY;
+    const varve_status status = varve_index_reserve(&storage->contents, &storage->index, 1);
+    return status != VARVE_OK || varve_hierarchy_reserve_children(storage, parent, 1) ? status
+                                                                                      : VARVE_ERR_MEMORY;
 }
 
 /* The child is born with the tags that it inherits, so no query's observer hears of one that is to be hidden.

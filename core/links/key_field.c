@@ -18,15 +18,6 @@ void varve_key_path_release(varve_memory *memory, char *path) {
     }
 }
 
-static bool is_signed(const varve_place *place) {
-    for (size_t i = 0; place->kind == VARVE_ENUM && i < place->field->enumerator_count; i++) {
-        if (place->field->enumerators[i].value < 0) {
-            return true;
-        }
-    }
-    return place->kind >= VARVE_I8 && place->kind <= VARVE_I64;
-}
-
 bool varve_key_field_resolve(const varve_storage *storage, varve_component component, const char *path,
                              varve_key_field *key, varve_error *cause) {
     const varve_type *type = varve_type_of(storage, component);
@@ -49,6 +40,6 @@ bool varve_key_field_resolve(const varve_storage *storage, varve_component compo
         return VARVE_BECAUSE(cause, VARVE_ERR_MISMATCH, "it is %s, not one number or text",
                              varve_place_is_array(&place) ? "an array" : "a struct");
     }
-    *key = (varve_key_field){place.field, offset, place.size, place.kind, is_signed(&place)};
+    *key = (varve_key_field){place.field, offset, place.size, place.kind, varve_scalar_is_signed(&place)};
     return true;
 }

@@ -3,8 +3,8 @@
 #include "core/links/name_index.h"
 
 #include "core/links/field_index.h"
+#include "core/world/holders.h"
 #include "storage/base/hash.h"
-#include "storage/rows.h"
 
 const char *varve_name(const varve_world *world, varve_entity entity) {
     const varve_string *name = varve_get(world, entity, VARVE_NAME);
@@ -55,15 +55,11 @@ static bool matches(const varve_world *world, varve_entity entity, const lookup 
 }
 
 static varve_entity search(const varve_world *world, const lookup *wanted) {
-    const varve_table_list *list = &world->storage.registry.items[VARVE_NAME.id].tables;
-    varve_table *const *tables = varve_table_list_read(list);
     varve_entity lowest = 0;
-    for (size_t i = 0; i < list->count; i++) {
-        for (uint32_t row = 0; row < tables[i]->rows.count; row++) {
-            const varve_entity entity = varve_table_entity(tables[i], row);
-            if ((!lowest || varve_slot(entity) < varve_slot(lowest)) && matches(world, entity, wanted)) {
-                lowest = entity;
-            }
+    for (varve_holders holders = varve_holders_of(world, VARVE_NAME); varve_holders_next(&holders);) {
+        if ((!lowest || varve_slot(holders.entity) < varve_slot(lowest)) &&
+            matches(world, holders.entity, wanted)) {
+            lowest = holders.entity;
         }
     }
     return lowest;

@@ -81,10 +81,6 @@ static varve_status add_node(plan *work, varve_entity entity, varve_table *table
     return VARVE_OK;
 }
 
-static varve_table *table_of(const varve_world *world, varve_entity entity) {
-    return varve_table_at(&world->storage, varve_world_locate(world, entity));
-}
-
 static varve_status reserve_rows(const plan *work, size_t times) {
     varve_status status = VARVE_OK;
     for (const group *members = work->groups; members && status == VARVE_OK; members = members->next) {
@@ -132,7 +128,7 @@ static varve_status list_sources(plan *work, const order *wanted) {
     for (uint32_t slot = root; slot && status == VARVE_OK;
          slot = varve_next_below(&world->storage.index, root, slot)) {
         const varve_entity entity = varve_handle_at(&world->storage.index, slot);
-        varve_table *table = table_of(world, entity);
+        varve_table *table = varve_entity_table(world, entity);
         if (wanted->instantiates) {
             status = strip(&rules, &table, slot == root);
         }
@@ -162,18 +158,12 @@ static varve_status reserve_slots(const plan *work, const order *wanted) {
                           "%zu copies of %zu entities are past the limit (max_slot) of %" PRIu32,
                           wanted->count, work->node_count, storage->index.max_slot);
     }
-    size_t left = wanted->count * work->node_count;
-    const varve_status status = varve_index_reserve(&storage->contents, &storage->index, left);
+    const size_t total = wanted->count * work->node_count;
+    const varve_status status = varve_index_reserve(&storage->contents, &storage->index, total);
     if (status != VARVE_OK || (!wanted->parent && work->node_count == 1)) {
         return status;
     }
-    bool ok = !wanted->parent || varve_links_reserve(storage, varve_slot(wanted->parent));
-    for (uint32_t page = storage->index.lowest >> VARVE_PAGE_SLOT_BITS; ok && left > 0; page++) {
-        const size_t here = varve_index_count_free(&storage->index, page, left);
-        ok = here == 0 || varve_index_open_links(&storage->contents, &storage->index, page);
-        left -= here;
-    }
-    return ok ? VARVE_OK : VARVE_ERR_MEMORY;
+    return varve_hierarchy_reserve_children(storage, wanted->parent, total) ? VARVE_OK : VARVE_ERR_MEMORY;
 }
 
 /* Plain values are staged for one copy of the subtree, and owning ones for all. */
@@ -322,19 +312,19 @@ static void commit(plan *work, const order *wanted, varve_entity *handles) {
 static varve_status copy_subtree(varve_world *world, const order *wanted, varve_entity *roots) {
     plan work;
     varve_status status = open_plan(&work, world, wanted->source);
-    status = status == VARVE_OK && wanted->parent ? varve_world_check_entity(world, wanted->parent) : status;
-    if (status == VARVE_OK && wanted->instantiates && !varve_has(world, wanted->source, VARVE_PREFAB)) {
+    if (status != VARVE_OK ||
+        (wanted->parent && (status = varve_world_check_entity(world, wanted->parent)) != VARVE_OK)) {
+        return status;
+    }
+    if (wanted->instantiates && !varve_has(world, wanted->source, VARVE_PREFAB)) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
                           VARVE_ENTITY_FORMAT
                           " is not a prefab: make it one with varve_set_prefab, or clone it",
                           VARVE_ENTITY_PARTS(wanted->source));
     }
-    if (status != VARVE_OK || wanted->count == 0) {
-        return status;
-    }
-    status = list_sources(&work, wanted);
-    status = status == VARVE_OK ? reserve_slots(&work, wanted) : status;
-    if (status != VARVE_OK || (status = reserve_rows(&work, wanted->count)) != VARVE_OK) {
+    if (wanted->count == 0 || (status = list_sources(&work, wanted)) != VARVE_OK ||
+        (status = reserve_slots(&work, wanted)) != VARVE_OK ||
+        (status = reserve_rows(&work, wanted->count)) != VARVE_OK) {
         return status;
     }
     varve_entity *handles = varve_world_scratch(world, wanted->count * work.node_count, sizeof *handles);

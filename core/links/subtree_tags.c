@@ -1,10 +1,6 @@
 /* The public calls that disable a subtree or make it a prefab, by inheritance or entity by entity. */
 #include "core/links/tagging.h"
 
-static varve_table *table_of(const varve_world *world, varve_entity entity) {
-    return varve_table_at(&world->storage, varve_world_locate(world, entity));
-}
-
 static varve_status carry_out(varve_tagging *plan) {
     const varve_status status = varve_tagging_reserve(plan);
     if (status == VARVE_OK) {
@@ -36,7 +32,7 @@ static varve_status tag_subtree(varve_world *world, varve_entity root, varve_com
     const varve_inherited_tag *kind = varve_inheritance_find(&plan.rules, tag);
     for (uint32_t slot = varve_slot(root); slot; slot = varve_next_below(index, varve_slot(root), slot)) {
         const varve_entity entity = varve_handle_at(index, slot);
-        varve_table *table = table_of(world, entity);
+        varve_table *table = varve_entity_table(world, entity);
         if ((status = give(world, kind, tag, present, &table)) != VARVE_OK ||
             (status = varve_tagging_list(&plan, entity, table)) != VARVE_OK) {
             return status;
@@ -76,7 +72,7 @@ static varve_status set_source(varve_world *world, varve_entity entity, varve_co
     if (status != VARVE_OK) {
         return status;
     }
-    varve_table *table = table_of(world, entity);
+    varve_table *table = varve_entity_table(world, entity);
     status = varve_table_with_tag(world, &table, varve_inheritance_find(&plan.rules, tag)->source, present);
     if (status != VARVE_OK ||
         (status = varve_tagging_inherit(&plan, entity, varve_parent(world, entity), table)) != VARVE_OK) {

@@ -18,10 +18,6 @@ typedef struct varve_tag_move {
     uint16_t gains, losses; /* a bit for each of the plan's tags */
 } move;
 
-static varve_table *table_of(const varve_world *world, varve_entity entity) {
-    return varve_table_at(&world->storage, varve_world_locate(world, entity));
-}
-
 /* The keys are addresses, so the first match is the right one. */
 static destination *find_destination(const varve_tagging *plan, const varve_table *table) {
     return varve_map_next(&plan->destination_of, (uintptr_t)table, &(size_t){0});
@@ -77,7 +73,7 @@ static bool expect_changes(varve_tagging *plan, move *step) {
 }
 
 varve_status varve_tagging_list(varve_tagging *plan, varve_entity entity, varve_table *to) {
-    const varve_table *from = table_of(plan->rules.world, entity);
+    const varve_table *from = varve_entity_table(plan->rules.world, entity);
     if (from == to) {
         return VARVE_OK;
     }
@@ -99,7 +95,7 @@ varve_status varve_tagging_inherit(varve_tagging *plan, varve_entity root, varve
     varve_inheritance_begin(&plan->rules, top, parent);
     for (uint32_t slot = top; slot;) {
         const varve_entity entity = varve_handle_at(index, slot);
-        varve_table *const before = slot == top && table ? table : table_of(world, entity);
+        varve_table *const before = slot == top && table ? table : varve_entity_table(world, entity);
         varve_table *after = before;
         varve_status status = varve_inheritance_step(&plan->rules, slot, &after);
         if (status != VARVE_OK || (status = varve_tagging_list(plan, entity, after)) != VARVE_OK) {
@@ -158,7 +154,7 @@ static void move_rows(const varve_tagging *plan) {
     }
     for (const move *step = may_chain ? plan->first : NULL; step; step = step->next) {
         if (find_destination(plan, step->from)) {
-            assert(table_of(plan->rules.world, step->entity) == step->from);
+            assert(varve_entity_table(plan->rules.world, step->entity) == step->from);
             move_row(plan, step);
         }
     }

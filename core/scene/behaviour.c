@@ -266,17 +266,21 @@ void varve_behaviours_drop_drafts(varve_scene *scene) {
 /* A module's behaviour stays a draft until the module is loaded. */
 static varve_status set_behaviour(varve_world *world, const varve_behaviour_desc *desc, bool is_draft) {
     varve_status status = varve_scene_begin_between_frames(world, "set a behaviour");
-    if (status == VARVE_OK && !desc) {
+    if (status != VARVE_OK) {
+        return status;
+    }
+    if (!desc) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT, "the behaviour's desc is NULL");
     }
-    status =
-        status == VARVE_OK ? varve_scene_check_ordinary(world, desc->component, "have a behaviour") : status;
-    if (status == VARVE_OK && varve_type_is_local(varve_type_of(&world->storage, desc->component))) {
+    if ((status = varve_scene_check_ordinary(world, desc->component, "have a behaviour")) != VARVE_OK) {
+        return status;
+    }
+    if (varve_type_is_local(varve_type_of(&world->storage, desc->component))) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
                           "component '%s' is local, so it does not roll back and cannot have a behaviour",
                           varve_describe(world, desc->component)->name);
     }
-    if (status != VARVE_OK || (status = varve_scene_open(world)) != VARVE_OK) {
+    if ((status = varve_scene_open(world)) != VARVE_OK) {
         return status;
     }
     status = add_draft(varve_scene_of(world), desc);

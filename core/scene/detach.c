@@ -96,8 +96,10 @@ static bool holds_detached_group(const varve_world *world, varve_entity entity, 
 static varve_status begin_call(varve_world *world, varve_entity entity, varve_component component,
                                const char *action) {
     varve_status status = varve_world_begin(world, action);
-    status = status == VARVE_OK ? varve_world_check_entity(world, entity) : status;
-    return status == VARVE_OK ? varve_scene_check_ordinary(world, component, "be detached") : status;
+    if (status != VARVE_OK || (status = varve_world_check_entity(world, entity)) != VARVE_OK) {
+        return status;
+    }
+    return varve_scene_check_ordinary(world, component, "be detached");
 }
 
 varve_status varve_detach(varve_world *world, varve_entity entity, varve_component component) {
@@ -165,10 +167,21 @@ static varve_status try_attach(varve_world *world, varve_entity entity, varve_co
     return *skipped ? VARVE_OK : varve_attach(world, entity, component);
 }
 
+static varve_status try_discard(varve_world *world, varve_entity entity, varve_component component,
+                                bool *skipped) {
+    *skipped = false;
+    return varve_discard_detached(world, entity, component);
+}
+
 varve_status varve_defer_detach(varve_commands *commands, varve_entity entity, varve_component component) {
     return varve_defer_call(commands, entity, component, try_detach);
 }
 
 varve_status varve_defer_attach(varve_commands *commands, varve_entity entity, varve_component component) {
     return varve_defer_call(commands, entity, component, try_attach);
+}
+
+varve_status varve_defer_discard_detached(varve_commands *commands, varve_entity entity,
+                                          varve_component component) {
+    return varve_defer_call(commands, entity, component, try_discard);
 }

@@ -1,7 +1,7 @@
 #include "core/scene/replace.h"
 
 #include "core/world/commands.h"
-#include "storage/rows.h"
+#include "core/world/holders.h"
 
 #include <stdlib.h>
 
@@ -51,12 +51,9 @@ static varve_status apply_local_commands(varve_scene *scene, bool is_before_comm
 
 /* A scene that is behind may have lives that are no longer under its root. */
 static void end_stray_lives(varve_scene *scene, const varve_behaviour *behaviour) {
-    const varve_table_list *list = &scene->world->storage.registry.items[behaviour->life.id].tables;
-    for (size_t i = 0; i < list->count; i++) {
-        const varve_table *table = varve_table_list_read(list)[i];
-        for (uint32_t row = 0; row < table->rows.count; row++) {
-            varve_life_finish(scene, varve_table_entity(table, row), behaviour);
-        }
+    for (varve_holders holders = varve_holders_of(scene->world, behaviour->life);
+         varve_holders_next(&holders);) {
+        varve_life_finish(scene, holders.entity, behaviour);
     }
 }
 

@@ -206,13 +206,15 @@ varve_entity varve_scene_root(const varve_world *world) {
 
 varve_status varve_scene_set_root(varve_world *world, varve_entity root) {
     varve_status status = varve_world_begin(world, "set the scene's root");
-    status = status == VARVE_OK && root ? varve_world_check_entity(world, root) : status;
-    if (status == VARVE_OK && varve_has(world, root, VARVE_PREFAB)) {
+    if (status != VARVE_OK || (root && (status = varve_world_check_entity(world, root)) != VARVE_OK)) {
+        return status;
+    }
+    if (varve_has(world, root, VARVE_PREFAB)) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
                           VARVE_ENTITY_FORMAT " is a prefab, and cannot be the scene's root",
                           VARVE_ENTITY_PARTS(root));
     }
-    if (status != VARVE_OK || (status = varve_scene_open(world)) != VARVE_OK) {
+    if ((status = varve_scene_open(world)) != VARVE_OK) {
         return status;
     }
     varve_scene *scene = varve_scene_of(world);

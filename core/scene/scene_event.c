@@ -10,10 +10,9 @@ static varve_status check_event(varve_world *world, const varve_scene_event *eve
         return VARVE_FAIL(host, VARVE_ERR_ARGUMENT, "the scene event is NULL");
     }
     varve_status status = varve_world_check_entity(world, event->entity);
-    status = status == VARVE_OK ? varve_world_check_component(world, event->type) : status;
-    status = status == VARVE_OK && event->component.id ? varve_world_check_component(world, event->component)
-                                                       : status;
-    if (status != VARVE_OK) {
+    if (status != VARVE_OK || (status = varve_world_check_component(world, event->type)) != VARVE_OK ||
+        (event->component.id &&
+         (status = varve_world_check_component(world, event->component)) != VARVE_OK)) {
         return status;
     }
     if ((unsigned)event->route > VARVE_ROUTE_DOWN) {
@@ -34,14 +33,8 @@ static varve_status check_event(varve_world *world, const varve_scene_event *eve
 /* ---- The route ---- */
 
 static bool add_stop(varve_scene *scene, varve_entity entity) {
-    if (!varve_behaviour_after(scene, entity, NULL)) {
-        return true;
-    }
-    if (!VARVE_RESERVE(varve_scene_memory(scene), &scene->routes, scene->routes.count + 1, purpose)) {
-        return false;
-    }
-    scene->routes.items[scene->routes.count++] = entity;
-    return true;
+    return !varve_behaviour_after(scene, entity, NULL) ||
+           VARVE_PUSH(varve_scene_memory(scene), &scene->routes, purpose, entity);
 }
 
 static bool list_route(varve_scene *scene, const varve_scene_event *event) {
@@ -157,9 +150,8 @@ varve_status varve_scene_send(varve_world *world, const varve_scene_event *event
         *consumed_or_null = false;
     }
     varve_status status = varve_scene_check_thread(world, "send a scene event");
-    status = status == VARVE_OK ? check_event(world, event) : status;
     varve_scene *scene = varve_scene_of(world);
-    if (status != VARVE_OK || !scene) {
+    if (status != VARVE_OK || (status = check_event(world, event)) != VARVE_OK || !scene) {
         return status;
     }
     delivery work = {.scene = scene, .event = *event, .epoch = world->epoch};

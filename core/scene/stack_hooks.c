@@ -35,12 +35,9 @@ static stack_hooks *hooks_of(const varve_world *world) {
 
 /* NULL after reporting. */
 static stack_hooks *open_hooks(varve_world *world) {
-    stack_hooks *hooks = hooks_of(world);
-    if (!hooks && varve_commands_open_reactions(world) &&
-        (hooks = varve_allocate(&world->storage.memory, 1, sizeof *hooks, purpose))) {
-        varve_world_attach(world, &hooks->attachment, &kind);
-    }
-    return hooks;
+    return varve_commands_open_reactions(world)
+               ? varve_world_ensure_attachment(world, &kind, sizeof(stack_hooks), purpose)
+               : NULL;
 }
 
 varve_component varve_stack_find(const varve_world *world) {

@@ -1,5 +1,5 @@
 #include "core/scene/life.h"
-#include "storage/rows.h"
+#include "core/world/holders.h"
 
 static const char purpose[] = "the scene";
 
@@ -10,15 +10,10 @@ void varve_scene_note(varve_scene *scene, varve_entity entity, uint32_t notes) {
         return;
     }
     /* Do not report a failed allocation, since a full sync makes up for it. */
-    varve_memory *memory = varve_scene_memory(scene);
-    varve_host *host = memory->host;
-    memory->host = NULL;
-    if (!work->needs_full_sync && VARVE_RESERVE(memory, &work->notes, work->notes.count + 1, purpose)) {
-        work->notes.items[work->notes.count++] = (varve_sync_note){entity, notes};
-    } else {
-        work->needs_full_sync = true;
-    }
-    memory->host = host;
+    varve_memory quiet = varve_memory_quiet(varve_scene_memory(scene));
+    work->needs_full_sync =
+        work->needs_full_sync || !VARVE_PUSH(&quiet, &work->notes, purpose, (varve_sync_note){entity, notes});
+    varve_scene_memory(scene)->bytes = quiet.bytes;
 }
 
 /* ---- Visits ---- */
@@ -57,13 +52,9 @@ static void close_visits(varve_sync_state *work) {
 }
 
 static bool visit_all_with(varve_scene *scene, varve_component component) {
-    const varve_table_list *list = &scene->world->storage.registry.items[component.id].tables;
-    for (size_t i = 0; i < list->count; i++) {
-        const varve_table *table = varve_table_list_read(list)[i];
-        for (uint32_t row = 0; row < table->rows.count; row++) {
-            if (!open_visit(scene, varve_table_entity(table, row), 0)) {
-                return false;
-            }
+    for (varve_holders holders = varve_holders_of(scene->world, component); varve_holders_next(&holders);) {
+        if (!open_visit(scene, holders.entity, 0)) {
+            return false;
         }
     }
     return true;
@@ -101,7 +92,7 @@ static bool visit_behaviour_owners(varve_scene *scene) {
     const varve_table *latest = NULL;
     for (varve_walk walk = varve_walk_from(scene->world, scene->root);
          opened && left > 0 && varve_walk_next(&walk);) {
-        const varve_table *table = varve_table_at(storage, varve_world_locate(scene->world, walk.entity));
+        const varve_table *table = varve_entity_table(scene->world, walk.entity);
         if (table != latest) {
             acts = varve_table_has(table, scene->in_scene.id) && has_behaviour(scene, table);
             latest = table;
@@ -132,13 +123,10 @@ static bool visit_noted(varve_scene *scene) {
 /* ---- The root ---- */
 
 static varve_entity find_marked(const varve_scene *scene, varve_entity other_than) {
-    const varve_table_list *list = &scene->world->storage.registry.items[scene->marker.id].tables;
-    for (size_t i = 0; i < list->count; i++) {
-        const varve_table *table = varve_table_list_read(list)[i];
-        for (uint32_t row = 0; row < table->rows.count; row++) {
-            if (varve_table_entity(table, row) != other_than) {
-                return varve_table_entity(table, row);
-            }
+    for (varve_holders holders = varve_holders_of(scene->world, scene->marker);
+         varve_holders_next(&holders);) {
+        if (holders.entity != other_than) {
+            return holders.entity;
         }
     }
     return 0;
@@ -263,7 +251,7 @@ static void run_beginnings(varve_scene *scene, varve_stage_of_life stage) {
 static bool reshape(varve_scene *scene, const varve_visit *visit, bool copies_keep_tags) {
     varve_sync_state *work = &scene->sync;
     varve_world *world = scene->world;
-    const varve_table *table = varve_table_at(&world->storage, varve_world_locate(world, visit->entity));
+    const varve_table *table = varve_entity_table(world, visit->entity);
     varve_sparse_walk walk = varve_sparse_walk_of(&world->storage, visit->entity);
     if (!VARVE_RESERVE(varve_scene_memory(scene), &work->gains, table->column_count + walk.left, purpose) ||
         !VARVE_RESERVE(varve_scene_memory(scene), &work->losses, table->column_count, purpose)) {
@@ -329,14 +317,10 @@ static bool run_passes(varve_scene *scene, bool is_whole_world) {
 /* ---- The sync ---- */
 
 void varve_scene_resume_lives(varve_scene *scene, const varve_behaviour *behaviour) {
-    const varve_table_list *list = &scene->world->storage.registry.items[behaviour->life.id].tables;
-    for (size_t i = 0; i < list->count; i++) {
-        const varve_table *table = varve_table_list_read(list)[i];
-        for (uint32_t row = 0; row < table->rows.count; row++) {
-            varve_life_prepare_resume(varve_life_mut(scene, varve_table_entity(table, row), behaviour),
-                                      VARVE_LIFE_OUTSIDE);
-            scene->sync.needs_full_sync = true;
-        }
+    for (varve_holders holders = varve_holders_of(scene->world, behaviour->life);
+         varve_holders_next(&holders);) {
+        varve_life_prepare_resume(varve_life_mut(scene, holders.entity, behaviour), VARVE_LIFE_OUTSIDE);
+        scene->sync.needs_full_sync = true;
     }
 }
 

@@ -158,13 +158,15 @@ bool varve_is_subscribed(const varve_world *world, varve_entity entity, varve_co
 static varve_status check_subscriber(varve_world *world, varve_entity entity, varve_component component,
                                      varve_physics_tick tick) {
     varve_status status = varve_scene_check_thread(world, "change a subscription");
-    status = status == VARVE_OK ? varve_world_check_entity(world, entity) : status;
-    status = status == VARVE_OK ? varve_world_check_component(world, component) : status;
-    if (status == VARVE_OK && number_of(tick) >= VARVE_TICK_COUNT) {
+    if (status != VARVE_OK || (status = varve_world_check_entity(world, entity)) != VARVE_OK ||
+        (status = varve_world_check_component(world, component)) != VARVE_OK) {
+        return status;
+    }
+    if (number_of(tick) >= VARVE_TICK_COUNT) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
                           "tick %d is neither VARVE_PRE_PHYSICS nor VARVE_POST_PHYSICS", (int)tick);
     }
-    return status;
+    return VARVE_OK;
 }
 
 static varve_status set_subscribed(varve_world *world, varve_entity entity, varve_component component,

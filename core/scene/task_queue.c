@@ -7,11 +7,7 @@ enum {
 };
 
 static bool append(varve_scene *scene, varve_task_entries *list, varve_task_entry entry) {
-    if (!VARVE_RESERVE(varve_scene_memory(scene), list, list->count + 1, "the scene's task queue")) {
-        return false;
-    }
-    list->items[list->count++] = entry;
-    return true;
+    return VARVE_PUSH(varve_scene_memory(scene), list, "the scene's task queue", entry);
 }
 
 /* ---- Heaps ---- */

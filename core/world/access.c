@@ -98,7 +98,7 @@ size_t varve_components_of(const varve_world *world, varve_entity entity, varve_
         return 0;
     }
     const varve_storage *storage = &world->storage;
-    const varve_table *table = varve_table_at(storage, varve_world_locate(world, entity));
+    const varve_table *table = varve_entity_table(world, entity);
     listing list = {out, out ? capacity : 0, 0};
     uint32_t column = 1;
     for (int is_local = false; is_local <= true; is_local++) {

@@ -90,7 +90,7 @@ static varve_status put(varve_commands *commands, const varve_command *command, 
     const varve_type *type = varve_type_of(&world->storage, component);
     resolve_value(commands, type, command->value);
     if (VARVE_UNLIKELY(type->owns || type->base)) {
-        const varve_table *table = varve_table_at(&world->storage, varve_world_locate(world, entity));
+        const varve_table *table = varve_entity_table(world, entity);
         if (varve_group_excludes(varve_group_held(table, type), type)) {
             return skip(commands, command, skipped);
         }

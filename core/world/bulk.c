@@ -5,18 +5,18 @@
 varve_status varve_add_all(varve_world *world, const varve_query *query, varve_component component,
                            const void *value) {
     varve_status status = varve_bulk_begin(world, query, "add a component to all of a query", component);
-    status = status == VARVE_OK ? varve_world_check_component(world, component) : status;
-    return status == VARVE_OK
-               ? varve_world_end(world, varve_bulk_edit_add(world, varve_select(query), component, value))
-               : status;
+    if (status != VARVE_OK || (status = varve_world_check_component(world, component)) != VARVE_OK) {
+        return status;
+    }
+    return varve_world_end(world, varve_bulk_edit_add(world, varve_select(query), component, value));
 }
 
 varve_status varve_remove_all(varve_world *world, const varve_query *query, varve_component component) {
     varve_status status = varve_bulk_begin(world, query, "remove a component from all of a query", component);
-    status = status == VARVE_OK ? varve_world_check_component(world, component) : status;
-    return status == VARVE_OK
-               ? varve_world_end(world, varve_bulk_edit_remove(world, varve_select(query), component))
-               : status;
+    if (status != VARVE_OK || (status = varve_world_check_component(world, component)) != VARVE_OK) {
+        return status;
+    }
+    return varve_world_end(world, varve_bulk_edit_remove(world, varve_select(query), component));
 }
 
 varve_status varve_destroy_all(varve_world *world, const varve_query *query) {

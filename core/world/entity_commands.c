@@ -52,7 +52,7 @@ varve_status varve_defer_revive(varve_commands *commands, varve_entity entity) {
 
 /* Whether the entity holds another member of this type's group, and the request does not remove it. */
 static bool keeps_rival(const varve_world *world, const varve_request *request, const varve_type *type) {
-    const varve_table *table = varve_table_at(&world->storage, varve_world_locate(world, request->entity));
+    const varve_table *table = varve_entity_table(world, request->entity);
     const varve_type *held = varve_group_held(table, type);
     if (!varve_group_excludes(held, type)) {
         return false;

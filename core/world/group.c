@@ -44,8 +44,7 @@ varve_component varve_member_of(const varve_world *world, varve_entity entity, v
         return (varve_component){0};
     }
     const varve_type *held =
-        varve_group_held(varve_table_at(&world->storage, varve_world_locate(world, entity)),
-                         varve_type_of(&world->storage, base));
+        varve_group_held(varve_entity_table(world, entity), varve_type_of(&world->storage, base));
     return held ? (varve_component){held->id} : base; /* a local one is in no table */
 }
 
@@ -81,17 +80,6 @@ varve_status varve_group_check_table(varve_host *host, const varve_table *table)
         if (!varve_table_has(table, type->base->id)) {
             return VARVE_FAIL(host, VARVE_ERR_MISMATCH, "an entity cannot have '%s' without its base '%s'",
                               type->desc.name, type->base->desc.name);
-        }
-    }
-    return VARVE_OK;
-}
-
-varve_status varve_group_validate(varve_world *world) {
-    varve_host *host = varve_world_host(world);
-    for (size_t i = 0; i < world->storage.tables.count; i++) {
-        if (varve_group_check_table(host, world->storage.tables.items[i]) != VARVE_OK) {
-            const varve_error cause = host->error;
-            return VARVE_FAIL(host, VARVE_ERR_MISMATCH, "a table is corrupt: %s", cause.message);
         }
     }
     return VARVE_OK;

@@ -26,6 +26,4 @@ varve_status varve_group_report_rivals(varve_host *host, const varve_type *a, co
 /* Refuses a table with two members of a group (VARVE_ERR_EXISTS), or with a member and not its base. */
 varve_status varve_group_check_table(varve_host *host, const varve_table *table);
 
-varve_status varve_group_validate(varve_world *world);
-
 #endif

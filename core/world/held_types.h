@@ -13,7 +13,7 @@ typedef struct varve_held_types {
 } varve_held_types;
 
 static inline varve_held_types varve_held_types_of(const varve_world *world, varve_entity entity) {
-    return (varve_held_types){.table = varve_table_at(&world->storage, varve_world_locate(world, entity)),
+    return (varve_held_types){.table = varve_entity_table(world, entity),
                               .sparse = varve_sparse_walk_of(&world->storage, entity)};
 }
 

@@ -2,11 +2,6 @@
 
 #include "storage/sparse_values.h"
 
-static varve_table *table_of(const varve_world *world, varve_entity entity) {
-    assert(varve_is_alive(world, entity));
-    return varve_table_at(&world->storage, varve_world_locate(world, entity));
-}
-
 bool varve_death_is_watched(const varve_world *world, const varve_table *table) {
     if (!varve_death_may_be_watched(world, table)) {
         return false;
@@ -37,7 +32,7 @@ static void notify_sparse(varve_world *world, uint32_t event, varve_entity entit
 }
 
 void varve_birth_announce(varve_world *world, varve_entity entity) {
-    const varve_table *table = table_of(world, entity);
+    const varve_table *table = varve_entity_table(world, entity);
     for (uint32_t i = 1; i < table->column_count; i++) {
         varve_notify(world, VARVE_ON_ADD, entity, table->columns[i].id);
     }
@@ -46,7 +41,7 @@ void varve_birth_announce(varve_world *world, varve_entity entity) {
 }
 
 void varve_death_announce(varve_world *world, varve_entity entity) {
-    const varve_table *table = table_of(world, entity);
+    const varve_table *table = varve_entity_table(world, entity);
     if (!varve_filter_has_deaths(world->observers.filter.deaths, table) &&
         varve_sparse_count(&world->storage, varve_slot(entity)) == 0) {
         return;

@@ -79,7 +79,7 @@ static void gather_from(const search *find, uint32_t id, uint32_t reason) {
 static void tell_of_entity(const search *find, varve_entity old_parent) {
     varve_world *world = find->world;
     const varve_entity entity = find->changed.entity;
-    const varve_table *table = varve_table_at(&world->storage, varve_world_locate(world, entity));
+    const varve_table *table = varve_entity_table(world, entity);
     varve_matcher_index_of(world)->search++;
     for (uint32_t i = 0; i < table->column_count; i++) {
         gather_from(find, table->columns[i].id, VARVE_MATCHES_LIFE);

@@ -8,7 +8,7 @@ void varve_notify(varve_world *world, uint32_t event, varve_entity entity, uint3
 }
 
 void varve_notify_destroy(varve_world *world, varve_entity entity) {
-    const varve_table *table = varve_table_at(&world->storage, varve_world_locate(world, entity));
+    const varve_table *table = varve_entity_table(world, entity);
     bool wanted =
         world->observers.list.count > 0 && varve_sparse_count(&world->storage, varve_slot(entity)) > 0;
     for (uint32_t i = 0; !wanted && i < table->column_count; i++) {

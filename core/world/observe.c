@@ -2,7 +2,7 @@
 #include "core/world/observe.h"
 
 #include "core/world/commands.h"
-#include "storage/rows.h"
+#include "core/world/holders.h"
 
 static varve_status check_options(varve_world *world, const varve_observer_desc *desc, uint32_t arrival) {
     varve_host *host = varve_world_host(world);
@@ -58,25 +58,15 @@ static varve_status check_subject(varve_world *world, const varve_observer_desc 
 
 /* ---- What is there already ---- */
 
-static void tell_of_add(varve_world *world, varve_observer observer, varve_entity entity, uint32_t id) {
-    varve_observers_call_one(world, observer,
-                             (varve_notice){.event = VARVE_ON_ADD, .entity = entity, .component = {id}});
-}
-
-/* Sparse values go by slot, since their dense order depends on history. */
-static void tell_of_holders(varve_world *world, varve_observer observer, uint32_t id) {
-    const varve_storage *storage = &world->storage;
-    const varve_sparse_set *sparse = storage->registry.items[id].sparse;
-    for (uint32_t slot = 0;
-         sparse && !sparse->type->is_switch && (slot = varve_sparse_next_slot(sparse, slot));) {
-        tell_of_add(world, observer, varve_handle_at(&storage->index, slot), id);
+static void tell_of_holders(varve_world *world, varve_observer observer, varve_component component) {
+    const varve_type *type = varve_type_of(&world->storage, component);
+    if (!type || type->is_switch) {
+        return;
     }
-    const varve_table_list *tables = &storage->registry.items[id].tables;
-    for (size_t i = 0; i < tables->count; i++) {
-        const varve_table *table = varve_table_list_read(tables)[i];
-        for (uint32_t row = 0; row < table->rows.count; row++) {
-            tell_of_add(world, observer, varve_table_entity(table, row), id);
-        }
+    for (varve_holders holders = varve_holders_of(world, component); varve_holders_next(&holders);) {
+        varve_observers_call_one(
+            world, observer,
+            (varve_notice){.event = VARVE_ON_ADD, .entity = holders.entity, .component = component});
     }
 }
 
@@ -94,7 +84,7 @@ varve_observer varve_observe(varve_world *world, const varve_observer_desc *desc
         const uint32_t named = desc->component.id;
         const uint32_t last = named ? named : (uint32_t)world->storage.registry.count - 1;
         for (uint32_t id = named ? named : 1; id <= last; id++) {
-            tell_of_holders(world, added, id);
+            tell_of_holders(world, added, (varve_component){id});
         }
         varve_world_end(world, VARVE_OK);
     }

@@ -21,7 +21,7 @@ static bool is_held_back(const varve_world *world, const varve_type *type) {
 
 /* For an event of a whole entity: the observers of any component, and of each that it has. */
 static void gather_by_entity(varve_world *world, uint32_t event, varve_entity entity) {
-    const varve_table *table = varve_table_at(&world->storage, varve_world_locate(world, entity));
+    const varve_table *table = varve_entity_table(world, entity);
     for (uint32_t i = 0; i < table->column_count; i++) {
         gather(&world->observers, event, table->columns[i].id);
     }

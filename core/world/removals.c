@@ -174,7 +174,7 @@ VARVE_ALWAYS_INLINE bool visit_hearers(varve_world *world, varve_entity entity, 
     if (!varve_removals_have_readers(logs)) {
         return true;
     }
-    const varve_table *table = varve_table_at(&world->storage, varve_world_locate(world, entity));
+    const varve_table *table = varve_entity_table(world, entity);
     if (!varve_filter_has_deaths(logs->filter.deaths, table) &&
         varve_sparse_count(&world->storage, varve_slot(entity)) == 0) {
         return true;

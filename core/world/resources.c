@@ -22,16 +22,6 @@ void varve_resource_mark_dirty(varve_world *world, uint32_t id) {
     varve_dirty_set_touch(&world->storage.dirty.resources, id);
 }
 
-const char *varve_resources_check(const varve_world *world) {
-    const char *broken = NULL;
-    for (uint32_t id = 0; !broken && id < world->resources.count; id++) {
-        const varve_resource_slot *slot = &world->resources.items[id];
-        broken = varve_dirty_check_masks(&world->storage.dirty.resources, id, slot->dirty,
-                                         slot->tick == world->storage.head.tick);
-    }
-    return broken;
-}
-
 static const varve_type *type_at(const varve_world *world, size_t id) {
     return world->storage.registry.items[id].type;
 }

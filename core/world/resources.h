@@ -25,9 +25,6 @@ varve_resource_slot *varve_resource_stamp(varve_world *world, uint32_t id);
 /* Marks a resource as dirty for snapshots and the checksum, without moving its change tick. */
 void varve_resource_mark_dirty(varve_world *world, uint32_t id);
 
-/* The first invariant of their dirty tracking that does not hold, or NULL. */
-const char *varve_resources_check(const varve_world *world);
-
 /* A block for a resource's value, or NULL after reporting. */
 void *varve_resource_allocate(varve_world *world, const varve_type *type);
 void varve_resource_release(varve_world *world, const varve_type *type, void *block);

@@ -80,19 +80,10 @@ const void *varve_old_value(const varve_world *world, varve_entity entity, uint3
 /* ---- Listing ---- */
 
 static bool append(varve_world *world, varve_transitions *list, varve_transition change) {
-    if (list->count == list->capacity) {
-        const size_t capacity = VARVE_MAX(list->count * 2, 4);
-        varve_transition *longer = varve_world_scratch(world, capacity, sizeof *longer);
-        if (!longer) {
-            return false;
-        }
-        if (list->count > 0) {
-            memcpy(longer, list->items, list->count * sizeof *longer);
-        }
-        list->items = longer;
-        list->capacity = capacity;
+    if (!VARVE_ARENA_RESERVE_ONE(&world->storage.memory, &world->scratch, list)) {
+        return false;
     }
-    list->items[list->count++] = change;
+    VARVE_APPEND(list, change);
     return true;
 }
 

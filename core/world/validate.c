@@ -2,6 +2,28 @@
 #include "core/world/group.h"
 #include "core/world/world.h"
 
+static varve_status validate_groups(varve_world *world) {
+    varve_host *host = varve_world_host(world);
+    for (size_t i = 0; i < world->storage.tables.count; i++) {
+        if (varve_group_check_table(host, world->storage.tables.items[i]) != VARVE_OK) {
+            const varve_error cause = host->error;
+            return VARVE_FAIL(host, VARVE_ERR_MISMATCH, "a table is corrupt: %s", cause.message);
+        }
+    }
+    return VARVE_OK;
+}
+
+/* The first invariant of their dirty tracking that does not hold, or NULL. */
+static const char *check_resources(const varve_world *world) {
+    const char *broken = NULL;
+    for (uint32_t id = 0; !broken && id < world->resources.count; id++) {
+        const varve_resource_slot *slot = &world->resources.items[id];
+        broken = varve_dirty_check_masks(&world->storage.dirty.resources, id, slot->dirty,
+                                         slot->tick == world->storage.head.tick);
+    }
+    return broken;
+}
+
 /* Checks the caches that dirty tracking keeps up to date. */
 static varve_status validate_caches(varve_world *world) {
     for (const varve_attachment *attachment = world->attachments; attachment; attachment = attachment->next) {
@@ -11,7 +33,7 @@ static varve_status validate_caches(varve_world *world) {
             return status;
         }
     }
-    const char *broken = varve_resources_check(world);
+    const char *broken = check_resources(world);
     if (!broken && world->check_hashes) {
         broken = world->check_hashes(world);
     }
@@ -26,7 +48,7 @@ varve_status varve_world_validate(varve_world *world) {
     varve_status status = varve_world_begin(world, "validate a world");
     if (status != VARVE_OK || (status = varve_storage_validate(&world->storage)) != VARVE_OK ||
         (status = varve_query_cache_validate(&world->queries)) != VARVE_OK ||
-        (status = varve_group_validate(world)) != VARVE_OK ||
+        (status = validate_groups(world)) != VARVE_OK ||
         (status = varve_links_validate(&world->storage)) != VARVE_OK) {
         return status;
     }

@@ -116,6 +116,12 @@ static inline uint32_t varve_world_locate(const varve_world *world, varve_entity
     return varve_detail_locate(&world->storage.head, entity);
 }
 
+/* The table of an entity that is alive. */
+static inline varve_table *varve_entity_table(const varve_world *world, varve_entity entity) {
+    assert(varve_is_live(varve_world_locate(world, entity)));
+    return varve_table_at(&world->storage, varve_world_locate(world, entity));
+}
+
 /* Whether it has any observer or removal reader at all. */
 static inline bool varve_world_is_watched(const varve_world *world) {
     return (world->observers.list.count | world->removals.list.count) != 0;

@@ -112,6 +112,18 @@ static void drop_new_code(varve_world *world, varve_build_pair builds) {
     varve_behaviours_drop_drafts(varve_scene_of(world));
 }
 
+/* All that can fail. */
+static varve_status try_build(varve_reload *reload, const varve_module_desc *desc,
+                              varve_file_report *report) {
+    varve_status status = desc->setup ? run_setup(reload, desc) : VARVE_OK;
+    if (status != VARVE_OK || (status = varve_reload_list_types(reload)) != VARVE_OK ||
+        (status = varve_reload_check(reload)) != VARVE_OK ||
+        (status = varve_schedule_try_drafts(reload->world, reload->setup.builds)) != VARVE_OK) {
+        return status;
+    }
+    return varve_reload_values(reload, report);
+}
+
 static varve_status replace_build(varve_world *world, const varve_module_desc *desc, varve_build_pair builds,
                                   varve_file_report *report) {
     varve_reload reload = {.world = world,
@@ -121,11 +133,7 @@ static varve_status replace_build(varve_world *world, const varve_module_desc *d
                                      .first_new_id = (uint32_t)world->storage.registry.count}};
     varve_world_before_retype(world);
     varve_kept_forget_types(world); /* so that a binding registers the new build's types afresh */
-    varve_status status = desc->setup ? run_setup(&reload, desc) : VARVE_OK;
-    status = status == VARVE_OK ? varve_reload_list_types(&reload) : status;
-    status = status == VARVE_OK ? varve_reload_check(&reload) : status;
-    status = status == VARVE_OK ? varve_schedule_try_drafts(world, builds) : status;
-    status = status == VARVE_OK ? varve_reload_values(&reload, report) : status;
+    const varve_status status = try_build(&reload, desc, report);
     (status == VARVE_OK ? keep_new_code : drop_new_code)(world, builds);
     varve_reload_close_types(&reload, status == VARVE_OK);
     varve_kept_forget_types(world);

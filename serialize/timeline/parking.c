@@ -98,7 +98,7 @@ bool varve_parking_take(varve_world *world, varve_sparse_set *set, varve_entity 
 
 /* Whether a component is switched off is its state, like its value. */
 static uint64_t hash_components(const varve_world *world, varve_entity entity) {
-    uint64_t sum = varve_table_at(&world->storage, varve_world_locate(world, entity))->archetype->hash;
+    uint64_t sum = varve_entity_table(world, entity)->archetype->hash;
     for (varve_sparse_walk walk = varve_sparse_walk_of(&world->storage, entity);
          varve_sparse_walk_next(&walk);) {
         sum += varve_type_is_local(walk.type) || walk.type->is_switch ? 0 : walk.type->name_hash;

@@ -36,7 +36,7 @@ static bool is_float(varve_kind kind) {
     return kind == VARVE_F32 || kind == VARVE_F64;
 }
 
-static bool is_signed(const varve_place *place) {
+bool varve_scalar_is_signed(const varve_place *place) {
     return place->kind == VARVE_ENUM ? varve_enum_is_signed(place->field)
                                      : place->kind >= VARVE_I8 && place->kind <= VARVE_I64;
 }
@@ -88,7 +88,7 @@ static number load(const varve_place *place) {
         return (number){.is_real = true, .real = real};
     }
     const uint64_t bits = varve_place_bits(place), mask = varve_low_bits(bit_count(place));
-    const bool negative = bits > mask / 2 && is_signed(place);
+    const bool negative = bits > mask / 2 && varve_scalar_is_signed(place);
     return (number){.negative = negative, .magnitude = negative ? (0 - bits) & mask : bits};
 }
 
@@ -124,7 +124,7 @@ static const char *store_whole(const varve_place *place, number value) {
         }
         value = (number){.negative = value.real < 0, .magnitude = (uint64_t)fabs(value.real)};
     }
-    const bool has_sign = is_signed(place);
+    const bool has_sign = varve_scalar_is_signed(place);
     const uint64_t highest = place->kind == VARVE_BOOL ? 1 : varve_low_bits(bit_count(place) - has_sign);
     if ((value.negative && !has_sign) || value.magnitude - value.negative > highest) {
         return "does not fit";

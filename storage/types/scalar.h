@@ -17,6 +17,9 @@ VARVE_PRINTF(3) void varve_explain(varve_error *cause, varve_status status, cons
  * An entity converts to no other kind. */
 bool varve_scalar_convert(const varve_place *to, const varve_place *from, varve_error *cause);
 
+/* Whether it is a signed integer, or an enum that has a negative value. */
+bool varve_scalar_is_signed(const varve_place *place);
+
 /* The first enumerator with an enum's value, or NULL. */
 const char *varve_enum_name(const varve_place *place);
 
