@@ -1,6 +1,7 @@
 /* The storage's component types, by id and by name. An id is never issued twice, so one that outlives its
  * type is refused instead of meaning another. */
 #include "storage/base/hash.h"
+#include "storage/settings.h"
 #include "storage/storage.h"
 
 #include <string.h>
@@ -121,7 +122,9 @@ static void link_switch(varve_storage *storage, const varve_type *type, varve_sp
 }
 
 static uint64_t plain_hash(const varve_type *type) {
-    return type->owns || varve_type_is_sparse(type) || type->base ? 0 : type->name_hash;
+    return type->owns || varve_type_is_sparse(type) || type->base || varve_type_is_setting(type)
+               ? 0
+               : type->name_hash;
 }
 
 static void note_references(varve_storage *storage, const varve_type *type) {

@@ -1,6 +1,7 @@
 #include "core/world/bulk_edit.h"
 
 #include "core/world/group.h"
+#include "storage/settings.h"
 #include "storage/sparse_values.h"
 
 #include <assert.h>
@@ -112,7 +113,8 @@ static void move_rows(varve_world *world, const move *step) {
 
 static varve_status plan_moves(varve_world *world, bool adds, plan *work) {
     const varve_component *component = &work->named.component;
-    const bool grouped = varve_type_is_grouped(varve_type_of(&world->storage, *component));
+    const varve_type *type = varve_type_of(&world->storage, *component);
+    const bool grouped = varve_type_is_grouped(type), has_rules = grouped || varve_type_is_setting(type);
     size_t count;
     varve_table **tables = varve_world_filled_tables(world, work->selection.tables, &count);
     if (!tables || !(work->moves = varve_world_scratch(world, count, sizeof *work->moves))) {
@@ -128,8 +130,9 @@ static varve_status plan_moves(varve_world *world, bool adds, plan *work) {
         if (step.count == 0) {
             continue;
         }
-        const varve_status status = grouped ? varve_row_change_plan(world, step.from, &step.change, &step.to)
-                                            : varve_world_neighbour(world, step.from, *component, &step.to);
+        const varve_status status = has_rules
+                                        ? varve_row_change_plan(world, step.from, &step.change, &step.to)
+                                        : varve_world_neighbour(world, step.from, *component, &step.to);
         if (status != VARVE_OK) {
             return status;
         }

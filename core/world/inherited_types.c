@@ -1,10 +1,11 @@
 #include "core/world/inherited_types.h"
 
+#include "storage/settings.h"
 #include "storage/storage.h"
 
 const char varve_inherited_names[VARVE_INHERITED_KINDS][VARVE_INHERITED_ROLES][24] = {
-    {"varve.PrefabRoot", VARVE_INHERITS_PREFIX "Prefab", "varve.Keeps.Prefab"},
-    {"varve.Inactive", VARVE_INHERITS_PREFIX "Disabled", "varve.Keeps.Disabled"},
+    {VARVE_PREFAB_ROOT_NAME, VARVE_INHERITS_PREFIX "Prefab", "varve.Keeps.Prefab"},
+    {VARVE_INACTIVE_NAME, VARVE_INHERITS_PREFIX "Disabled", "varve.Keeps.Disabled"},
 };
 
 varve_component varve_inherited_tag_of(const char *name) {

@@ -1,6 +1,8 @@
 #include "core/world/tables.h"
 
 #include "core/world/group.h"
+#include "core/world/inherited_types.h"
+#include "storage/settings.h"
 
 varve_status varve_world_table(varve_world *world, const varve_component *components, size_t count,
                                varve_table **table) {
@@ -154,10 +156,40 @@ static bool visit_named(varve_storage *storage, const varve_row_change *change) 
     return grouped;
 }
 
+/* Refuses to add or remove a setting, since the subtree would not follow. A new row may have one along with
+ * its marker, as a copy of all of an entity's components does. The named components are in the visited set.
+ */
+static varve_status check_settings(varve_world *world, const varve_table *from,
+                                   const varve_row_change *change) {
+    const varve_storage *storage = &world->storage;
+    for (uint32_t kind = 0; kind < VARVE_INHERITED_KINDS; kind++) {
+        const varve_type *setting = varve_storage_lookup(storage, varve_inherited_names[kind][0]);
+        const varve_type *marker = varve_storage_lookup(storage, varve_inherited_names[kind][1]);
+        if (!setting || !marker || !varve_visited_contains(storage, setting->id)) {
+            continue;
+        }
+        bool is_set = false;
+        for (size_t i = 0; i < change->set_count; i++) {
+            is_set |= change->set[i].component.id == setting->id;
+        }
+        if (from ? is_set != varve_table_has(from, setting->id)
+                 : !varve_visited_contains(storage, marker->id)) {
+            return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT,
+                              "'%s' is inherited by a subtree, so change it with varve_set_%s",
+                              setting->desc.name, kind + 1 == VARVE_PREFAB.id ? "prefab_root" : "active");
+        }
+    }
+    return VARVE_OK;
+}
+
 varve_status varve_row_change_plan(varve_world *world, const varve_table *from, varve_row_change *change,
                                    varve_table **to) {
     varve_storage *storage = &world->storage;
-    if (visit_named(storage, change)) {
+    const bool grouped = visit_named(storage, change);
+    if (storage->has_inherited_tags && check_settings(world, from, change) != VARVE_OK) {
+        return VARVE_ERR_ARGUMENT;
+    }
+    if (grouped) {
         varve_visited_clear(storage);
         varve_status status = add_bases(world, from, change);
         if (status != VARVE_OK || (from && (status = remove_paths(world, from, change)) != VARVE_OK)) {

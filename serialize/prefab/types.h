@@ -13,8 +13,7 @@
 #define VARVE_SERIALIZE_PREFAB_TYPES_H
 
 #include "core/links/instance_hooks.h"
-
-#define VARVE_PREFAB_ROOT_NAME "varve.PrefabRoot"
+#include "storage/settings.h"
 
 typedef enum varve_prefab_type {
     VARVE_LINK_TYPE,

@@ -260,3 +260,53 @@ Test(inheritance, a_deep_chain_needs_no_stack) {
     CHECK_EQ(varve_count(world, VARVE_DISABLED), 0);
     varve_world_destroy(world);
 }
+
+/* With these tables in use, each call could otherwise take a short path. */
+static void check_only_the_setter_changes(fixture *f, const char *name, const char *setter,
+                                          varve_entity holder) {
+    varve_world *world = f->world;
+    const varve_component setting = varve_lookup(world, name);
+    const varve_entity bare = child_of(f, 0);
+    const varve_query *all = varve_query_get(
+        world,
+        &(varve_query_desc){.terms = {{VARVE_PREFAB, VARVE_OPTIONAL}, {VARVE_DISABLED, VARVE_OPTIONAL}}});
+    varve_commands *commands = varve_commands_create(world);
+    const uint64_t checksum = varve_checksum(world, 0);
+    CHECK_FAILS(world, varve_add(world, bare, setting, NULL), VARVE_ERR_ARGUMENT, setter);
+    CHECK_FAILS(world, varve_set(world, bare, setting, NULL), VARVE_ERR_ARGUMENT, setter);
+    CHECK_FAILS(world, varve_remove(world, holder, setting), VARVE_ERR_ARGUMENT, setter);
+    CHECK_FAILS(world, varve_take(world, holder, setting, NULL), VARVE_ERR_ARGUMENT, setter);
+    CHECK_FAILS(world, varve_reshape(world, holder, NULL, 0, &setting, 1), VARVE_ERR_ARGUMENT, setter);
+    CHECK_FAILS(world, varve_add_all(world, all, setting, NULL), VARVE_ERR_ARGUMENT, setter);
+    CHECK_FAILS(world, varve_remove_all(world, all, setting), VARVE_ERR_ARGUMENT, setter);
+    CHECK_REFUSED(world, varve_spawn(world, &(varve_value){setting, NULL}, 1), VARVE_ERR_ARGUMENT, setter);
+    CHECK_OK(world, varve_defer_remove(commands, holder, setting));
+    CHECK_FAILS(world, varve_commands_apply(commands), VARVE_ERR_PARTIAL, setter);
+    CHECK_OK(world, varve_set(world, holder, setting, NULL));
+    CHECK_OK(world, varve_remove(world, bare, setting));
+    CHECK_EQ(varve_checksum(world, 0), checksum);
+    varve_commands_destroy(commands);
+}
+
+WORLD_TEST(inheritance, a_setting_cannot_be_added_or_removed_by_hand) {
+    const varve_entity menu = child_of(f, 0), tower = child_of(f, 0);
+    CHECK_OK(f->world, varve_set_active(f->world, menu, false));
+    CHECK_OK(f->world, varve_set_prefab_root(f->world, tower, true));
+    check_only_the_setter_changes(f, "varve.Inactive", "varve_set_active", menu);
+    check_only_the_setter_changes(f, "varve.PrefabRoot", "varve_set_prefab_root", tower);
+}
+
+WORLD_TEST(inheritance, an_entity_can_be_spawned_with_all_the_components_of_an_inactive_one) {
+    const varve_entity menu = child_of(f, 0);
+    CHECK_OK(f->world, varve_set_active(f->world, menu, false));
+    varve_component components[8];
+    varve_value values[LENGTH(components)];
+    const size_t count = varve_components_of(f->world, menu, components, LENGTH(components));
+    for (size_t i = 0; i < count; i++) {
+        values[i] = (varve_value){components[i], NULL};
+    }
+    const varve_entity copy = varve_spawn(f->world, values, count);
+    CHECK(is_disabled(f->world, copy) && !varve_is_active_self(f->world, copy));
+    CHECK_OK(f->world, varve_set_active(f->world, copy, true));
+    CHECK(!is_disabled(f->world, copy));
+}
