@@ -110,6 +110,15 @@ static varve_entity place_part(expansion *work, const varve_baseline_node *node,
 
 /* ---- Values ---- */
 
+/* A stub must list a tag in order to switch it off, and that alone does not pin it. */
+static bool only_switches_off(const expansion *work, varve_entity entity, const varve_baseline_node *node,
+                              const varve_type *type) {
+    const varve_linker *linker = work->linker;
+    const varve_sparse_set *off = varve_off_set_of(&linker->world->storage, (varve_component){type->id});
+    return type->desc.size == 0 && off && varve_present_value(linker->world, entity, off->type) &&
+           !varve_draft_get(&linker->draft, node->entity, off->type);
+}
+
 /* Starts from the source's value, which may have members that no field declares. */
 static void merge_component(expansion *work, varve_entity entity, const varve_baseline_node *node,
                             const varve_stub *stub, const varve_type *type) {
@@ -124,7 +133,8 @@ static void merge_component(expansion *work, varve_entity entity, const varve_ba
         given ? varve_draft_write(&linker->draft, entity, varve_own_type(linker, entity, type)) : NULL;
     for (size_t i = 0; value && i < outline->leaves.count; i++) {
         const varve_leaf *leaf = &outline->leaves.items[i];
-        if (!varve_stub_gives(stub->fields, type, leaf, given)) {
+        if (!varve_stub_gives(stub->fields, type, leaf, given) ||
+            only_switches_off(work, entity, node, type)) {
             continue;
         }
         const varve_baseline_leaf *record = varve_baseline_leaf_of(work->baseline, node, outline, leaf);

@@ -455,3 +455,20 @@ WORKSHOP_TEST(linked, an_update_reads_and_writes_only_the_parts_whose_source_cha
     CHECK_LE(reads, 3 * NODES + 2 * INSTANCES);
     CHECK_EQ(notices, INSTANCES);
 }
+
+WORKSHOP_TEST(linked, a_level_does_not_pin_a_tag_that_an_instance_only_switches_off) {
+    const varve_component lit =
+        varve_register(world, &(varve_component_desc){.name = "Lit", .flags = VARVE_TOGGLE});
+    CHECK_OK(world, varve_add(world, w->tower, lit, NULL));
+    CHECK_OK(world, varve_toggle(world, place(world, w->tower, "gate"), lit, false));
+    varve_bytes level = {0};
+    CHECK_OK(world, varve_save_memory(world, &level, &(varve_save_desc){.flags = VARVE_SAVE_LEVEL}));
+    CHECK_OK(world, varve_load_memory(world, level.data, level.size,
+                                      &(varve_load_desc){.flags = VARVE_LOAD_REPLACE}));
+    const varve_entity gate = varve_find(world, "gate");
+    CHECK_TEXT(overrides_text(world, gate), "gate:varve.Off.Lit");
+    CHECK_OK(world, varve_remove(world, varve_find(world, "tower"), lit));
+    update(world);
+    CHECK(!varve_has(world, gate, lit));
+    varve_bytes_release(&level);
+}
