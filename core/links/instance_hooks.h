@@ -32,6 +32,8 @@ typedef struct varve_instance_hooks {
      * so the load must be done with scratch memory. VARVE_OK or VARVE_ERR_PARTIAL. */
     varve_status (*loaded)(varve_world *world, const varve_content *content, const varve_entity *entities,
                            varve_file_report *report);
+    /* The persistent id that follows for a part from its root's and its source's, or 0. */
+    uint64_t (*derived_id)(const varve_world *world, varve_entity entity);
     /* Gives a world that is `like` another that one's varve_prefabs_desc. */
     varve_status (*share)(varve_world *world, varve_world *from);
 

@@ -6,6 +6,7 @@
 
 /* instances.c */
 varve_entity varve_innermost_prefab(const varve_world *world, varve_entity entity);
+uint64_t varve_part_id(const varve_world *world, varve_entity entity);
 varve_entity varve_instantiate_unannounced(varve_world *world, varve_entity prefab, varve_entity parent,
                                            varve_entity before);
 void varve_instances_copied(varve_world *world, const varve_entity *copies, size_t size, size_t count,

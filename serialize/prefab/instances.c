@@ -196,6 +196,11 @@ varve_entity varve_instance_root(const varve_world *world, varve_entity entity) 
     return peek_part(world, entity).root;
 }
 
+uint64_t varve_part_id(const varve_world *world, varve_entity entity) {
+    varve_linker linker;
+    return varve_linker_peek(&linker, world) ? varve_derived_id(&linker, entity) : 0;
+}
+
 varve_entity varve_innermost_prefab(const varve_world *world, varve_entity entity) {
     varve_entity source = 0;
     for (int depth = 0; depth < VARVE_MAX_PREFAB_DEPTH; depth++) {

@@ -26,6 +26,7 @@ static const varve_instance_hooks hooks = {.prefab_of = varve_innermost_prefab,
                                            .instantiate = varve_instantiate_unannounced,
                                            .copied = varve_instances_copied,
                                            .loaded = varve_instances_loaded,
+                                           .derived_id = varve_part_id,
                                            .share = share,
                                            .before_level = varve_prepare_level,
                                            .pack_level = varve_pack_level};

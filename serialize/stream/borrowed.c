@@ -181,6 +181,24 @@ varve_status varve_borrowed_make_way(varve_loader *loader, const varve_content *
     return status;
 }
 
+/* A level has no line for a part that overrides nothing, so its id is known only once it is expanded. */
+varve_status varve_borrowed_yield_to_parts(varve_loader *loader) {
+    varve_world *staging = loader->staging;
+    const varve_instance_hooks *hooks = loader->borrowed.count > 0 ? varve_instance_hooks_of(staging) : NULL;
+    for (varve_entity staged = 0; hooks && (staged = varve_next_entity(staging, staged));) {
+        if (varve_loader_is_borrowed(loader, staged) || varve_id_of(staging, staged)) {
+            continue;
+        }
+        const varve_id id = hooks->derived_id(staging, staged);
+        const varve_entity copy = id ? varve_find_id(staging, id) : 0;
+        if (copy && varve_loader_is_borrowed(loader, copy) &&
+            (varve_set_id(staging, copy, 0) != VARVE_OK || varve_set_id(staging, staged, id) != VARVE_OK)) {
+            return varve_last_error(staging)->status;
+        }
+    }
+    return VARVE_OK;
+}
+
 void varve_borrowed_mark_used(varve_loader *loader) {
     const varve_world *staging = loader->staging;
     if (!varve_instance_hooks_of(staging)) {

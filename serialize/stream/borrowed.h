@@ -12,8 +12,10 @@
 /* Updates the target's instances, gives its prefabs ids, and copies them. It reports to the target. */
 varve_status varve_borrow_prefabs(varve_loader *loader);
 
-/* These two run just before and after the content is loaded into the staging world, and report to that. */
+/* The first runs just before the content is loaded into the staging world, and the others after. They report
+ * to that world. */
 varve_status varve_borrowed_make_way(varve_loader *loader, const varve_content *content);
+varve_status varve_borrowed_yield_to_parts(varve_loader *loader);
 void varve_borrowed_mark_used(varve_loader *loader);
 
 /* Whether a staged entity's subtree must come in one step: a prefab or an instance that lacks some of its

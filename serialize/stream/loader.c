@@ -7,6 +7,10 @@
 #include "serialize/content/notes.h"
 #include "serialize/stream/borrowed.h"
 
+static void note_error(const varve_error *error, void *user) {
+    ((varve_loader *)user)->ran_out |= error->status == VARVE_ERR_MEMORY;
+}
+
 static varve_loader *create(varve_world *world, const varve_stream_desc *desc, bool borrows) {
     const varve_stream_desc given = desc ? *desc : (varve_stream_desc){0};
     varve_host *host = varve_world_host(world);
@@ -19,8 +23,8 @@ static varve_loader *create(varve_world *world, const varve_stream_desc *desc, b
     if (!loader) {
         return NULL;
     }
-    varve_world *staging =
-        varve_world_create(&(varve_world_desc){.allocator = memory.allocator, .like = world});
+    varve_world *staging = varve_world_create(&(varve_world_desc){
+        .allocator = memory.allocator, .like = world, .on_error = note_error, .user = loader});
     if (!staging) {
         varve_release(&memory, loader, 1, sizeof *loader);
         varve_report(host, VARVE_ERR_MEMORY, "out of memory: could not copy the world's types for a loader");
@@ -105,8 +109,14 @@ static varve_status stage(varve_loader *loader, const varve_content *content) {
         return status;
     }
     const varve_status loaded = varve_content_load(loader->staging, content, &load);
+    /* Instances that are incomplete only for lack of memory must not take the place of whole ones. */
+    if (loaded == VARVE_ERR_PARTIAL && loader->ran_out) {
+        return VARVE_FAIL(varve_world_host(loader->staging), VARVE_ERR_MEMORY,
+                          "out of memory: could not complete the content's entities for a loader");
+    }
     if (varve_took_effect(loaded) &&
-        ((status = check_ids(loader)) != VARVE_OK || (status = open_matches(loader)) != VARVE_OK)) {
+        ((status = varve_borrowed_yield_to_parts(loader)) != VARVE_OK ||
+         (status = check_ids(loader)) != VARVE_OK || (status = open_matches(loader)) != VARVE_OK)) {
         return status;
     }
     return loaded;

@@ -41,6 +41,7 @@ struct varve_loader {
     uint64_t attempts; /* at a step, failed ones included */
     uint64_t epoch;    /* the target's, once a step has been taken */
     bool has_content;  /* it has been given some, even if that was refused */
+    bool ran_out;      /* the staging world has reported VARVE_ERR_MEMORY */
     bool is_finished;
 };
 

@@ -219,3 +219,42 @@ WORLD_TEST(stream_instances, a_step_takes_a_whole_instance_and_notices_an_update
     check_linked(f, world, 9);
     varve_content_destroy(cell);
 }
+
+static void check_a_reload_keeps_the_flag(fixture *f, const castle *c, varve_content *level, varve_id id) {
+    cells_load(f->world, level, &(varve_stream_desc){.prune = VARVE_PRUNE_BELOW}, 0);
+    CHECK_EQ(varve_last_child(f->world, c->gate), c->flag);
+    CHECK_EQ(varve_id_of(f->world, c->flag), id);
+    CHECK_EQ(varve_instance_root(f->world, c->flag), c->gate);
+}
+
+/* The loader's copy of the prefabs then has an entity with the part's id. */
+WORLD_TEST(stream_instances, a_part_with_no_line_keeps_its_handle_though_a_prefab_refers_to_it_or_has_it) {
+    castle c;
+    make_castle(f, &c, NULL);
+    CHECK_OK(f->world, varve_remove(f->world, c.hero, f->target));
+    varve_content *level = varve_content_capture(f->world, &(varve_save_desc){.flags = VARVE_SAVE_LEVEL});
+    const varve_id id = varve_id_of(f->world, c.flag);
+    CHECK_OK(f->world, varve_set(f->world, c.tower, f->target, &c.flag));
+    check_a_reload_keeps_the_flag(f, &c, level, id);
+    CHECK_OK(f->world, varve_set_prefab_root(f->world, c.gate, true));
+    check_a_reload_keeps_the_flag(f, &c, level, id);
+    varve_content_destroy(level);
+}
+
+WORLD_TEST(stream_instances, a_reload_that_runs_out_of_memory_leaves_the_instances_whole) {
+    castle c;
+    make_castle(f, &c, NULL);
+    varve_content *level = varve_content_capture(f->world, &(varve_save_desc){.flags = VARVE_SAVE_LEVEL});
+    CHECK_OK(f->world, varve_set(f->world, c.gun, f->health, &(Health){60}));
+    const uint64_t checksum = varve_checksum(f->world, 0);
+    varve_status status = VARVE_ERR_MEMORY;
+    for (size_t nth = 1; status != VARVE_OK; nth++) {
+        CHECK_EQ(status, VARVE_ERR_MEMORY);
+        CHECK_EQ(varve_checksum(f->world, 0), checksum);
+        counter_fail_at(&f->memory, nth);
+        status = varve_stream_load(f->world, level, &(varve_stream_desc){.prune = VARVE_PRUNE_ALL});
+        counter_recover(&f->memory);
+    }
+    check_linked(f, f->world, 7);
+    varve_content_destroy(level);
+}
