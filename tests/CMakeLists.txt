@@ -67,6 +67,10 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS
      storage/*.c query/*.c core/*.c serialize/*.c model/*.c support/*.c locale/*.c)
 if(NOT VARVE_BUILD_JSON)
     list(FILTER sources EXCLUDE REGEX "/tests/serialize/json/")
+    set_source_files_properties(model/operations/files.c PROPERTIES COMPILE_DEFINITIONS VARVE_TESTS_LACK_JSON)
+elseif(VARVE_BUILD_TOOLS)
+    set_source_files_properties(model/operations/merges.c
+                                PROPERTIES COMPILE_DEFINITIONS VARVE_TEST_COMMAND="$<TARGET_FILE:varve_command>")
 endif()
 if(NOT VARVE_BUILD_NET)
     list(FILTER sources EXCLUDE REGEX "/tests/serialize/net/")
@@ -103,6 +107,9 @@ target_link_libraries(varve_public_tests PRIVATE xxHash::header)
 target_link_libraries(varve_private_objects PUBLIC varve_internals)
 target_link_libraries(varve_tests PRIVATE varve_private_objects)
 add_test(NAME varve_tests COMMAND varve_tests)
+if(VARVE_BUILD_JSON AND VARVE_BUILD_TOOLS) # the model test runs `varve merge`
+    add_dependencies(varve_tests varve_command)
+endif()
 
 # The public tests once more, against the shared library itself.
 if(BUILD_SHARED_LIBS)

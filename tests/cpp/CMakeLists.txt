@@ -12,8 +12,10 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp *.c)
 add_executable(varve_cpp_tests ${sources})
 set_target_properties(varve_cpp_tests PROPERTIES CXX_STANDARD 17 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF)
 target_include_directories(varve_cpp_tests SYSTEM PRIVATE "${VARVE_GLM_INCLUDE_DIR}")
-target_link_libraries(varve_cpp_tests PRIVATE varve::varve $<TARGET_NAME_IF_EXISTS:varve_json> Threads::Threads)
-target_compile_definitions(varve_cpp_tests PRIVATE $<$<TARGET_EXISTS:varve_json>:VARVE_TEST_JSON>)
+target_link_libraries(varve_cpp_tests PRIVATE varve::varve $<TARGET_NAME_IF_EXISTS:varve_json>
+                      $<TARGET_NAME_IF_EXISTS:varve_net> Threads::Threads)
+target_compile_definitions(varve_cpp_tests PRIVATE $<$<TARGET_EXISTS:varve_json>:VARVE_TEST_JSON>
+                           $<$<TARGET_EXISTS:varve_net>:VARVE_TEST_NET>)
 target_compile_options(varve_cpp_tests PRIVATE -O0 -g1) # templates compile several times sooner like this
 varve_enable_warnings(varve_cpp_tests)
 add_test(NAME cpp/tests COMMAND varve_cpp_tests)

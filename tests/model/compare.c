@@ -1,7 +1,10 @@
 #include "tests/model/compare.h"
 
+#include "tests/model/linkage.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 void compare_number(const char *where, varve_entity entity, model_type type, uint64_t actual,
                     uint64_t expected) {
@@ -27,9 +30,21 @@ static size_t tokens_in(model_type type, const void *value) {
     return value && ONLY(type) & LEDGER_TYPES && ((const Owned *)value)->token != 0;
 }
 
+size_t count_model_types(const replica *r, varve_entity entity) {
+    varve_component held[2 * TYPE_COUNT];
+    const size_t count = varve_components_of(r->world, entity, held, LENGTH(held));
+    size_t others = 0;
+    CHECK_LE(count, LENGTH(held));
+    for (size_t i = 0; r->model->scenario.is_editor && i < count; i++) {
+        others += held[i].id > VARVE_NAME.id &&
+                  strncmp(varve_describe(r->world, held[i])->name, "varve.", strlen("varve.")) == 0;
+    }
+    return count - others;
+}
+
 static void compare_components(replica *r, const record *expected, size_t counts[TYPE_COUNT]) {
     const varve_entity entity = expected->entity;
-    CHECK_EQ(varve_components_of(r->world, entity, NULL, 0), type_set_count(expected->types));
+    CHECK_EQ(count_model_types(r, entity), type_set_count(expected->types));
     FOR_TYPES(type, expected->types | r->model->types) {
         const char *value = varve_get(r->world, entity, r->ids[type]);
         compare_value(r->model, replica_name(r), entity, type, value, record_number(expected, type));
@@ -137,11 +152,40 @@ static void compare_referrers(const replica *r) {
         const varve_entity handle = r->model->remembered[i];
         if (varve_referrers(r->world, handle, (varve_component){0}, listed, 1) > 0) {
             const uint64_t *held = record_number(reference_find(state, listed[0]), LINK);
-            CHECK(held && *held == handle);
+            CHECK((held && *held == handle) || reference_find(state, listed[0])->link.source == handle);
         }
     }
     free(listed);
     free(seen);
+}
+
+static void compare_overrides(const replica *r, const record *part) {
+    varve_override list[512];
+    size_t count = 0;
+    CHECK_OK(r->world, varve_overrides_of(r->world, part->entity, NULL, list, LENGTH(list), &count));
+    const type_set expected = linkage_overrides(r->expected, part);
+    CHECK_LE(count, LENGTH(list));
+    FOR_TYPES(type, ALL_TYPES) {
+        bool is_listed = false;
+        for (size_t i = 0; i < count; i++) {
+            is_listed |= list[i].entity == part->entity && list[i].component.id == r->ids[type].id;
+        }
+        if (is_listed != (bool)(expected & ONLY(type))) {
+            FAIL("in %s, %s of %#" PRIx64 " should %sbe an override", replica_name(r), type_name(type),
+                 part->entity, is_listed ? "not " : "");
+        }
+    }
+}
+
+static void compare_links(const replica *r) {
+    FOR_RECORDS(each, r->expected) {
+        const record *root = linkage_root(r->expected, each);
+        CHECK_EQ(varve_instance_root(r->world, each->entity), root ? root->entity : 0);
+        CHECK_EQ(varve_instance_source(r->world, each->entity), root ? each->link.source : 0);
+        if (root && linkage_is_sound(r->expected, root)) {
+            compare_overrides(r, each);
+        }
+    }
 }
 
 static uint64_t digest(const replica *r, uint64_t order) {
@@ -170,6 +214,9 @@ void compare_pair(pair *both) {
         if (r->model->has_references && varve_describe(r->world, r->ids[LINK])) {
             compare_referrers(r);
         }
+        if (r->model->scenario.is_editor) {
+            compare_links(r);
+        }
     }
     CHECK_EQ(twin->mirror.notices, direct->mirror.notices);
 
@@ -178,7 +225,9 @@ void compare_pair(pair *both) {
     now.digest = digest(direct, now.order);
     now.checksum = varve_checksum(direct->world, 0);
     now.present_checksum = varve_checksum(direct->world, VARVE_CHECKSUM_PRESENT);
-    CHECK_EQ(now.present_checksum == both->seen.present_checksum, now.digest == both->seen.digest);
+    /* The digest leaves out an editor's links, scene and clock. */
+    const bool is_same = now.present_checksum == both->seen.present_checksum;
+    CHECK(is_same == (now.digest == both->seen.digest) || (!is_same && direct->model->scenario.is_editor));
     CHECK(now.checksum != both->seen.checksum || now.digest == both->seen.digest);
     both->seen = now;
 }

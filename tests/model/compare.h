@@ -10,6 +10,9 @@ void compare_pair(pair *both);
 /** Validates a world, and compares its entities, values, hierarchy and resources. Allocates nothing. */
 void compare_contents(replica *r);
 
+/** How many components an entity has, but for those that the library keeps in an editor. */
+size_t count_model_types(const replica *r, varve_entity entity);
+
 /** Iteration order, slices, the standing queries and change ticks. Returns a hash of the order. */
 uint64_t compare_queries(const pair *both, const replica *r);
 

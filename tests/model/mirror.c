@@ -15,6 +15,9 @@ static model_type type_of(const replica *r, varve_component component) {
 static void hear(const varve_notice *notice, void *user) {
     replica *r = user;
     const model_type type = type_of(r, notice->component);
+    if (type == NO_TYPE && notice->component.id && r->model->scenario.is_editor) {
+        return;
+    }
     record *copy = reference_slot(&r->mirror.copy, varve_slot(notice->entity));
     CHECK(notice->world == r->world);
     CHECK(varve_is_alive(r->world, notice->entity));
@@ -26,7 +29,7 @@ static void hear(const varve_notice *notice, void *user) {
     }
 
     if (notice->event == VARVE_ON_DESTROY && type == NO_TYPE) {
-        CHECK_EQ(type_set_count(copy->types), varve_components_of(r->world, notice->entity, NULL, 0));
+        CHECK_EQ(type_set_count(copy->types), count_model_types(r, notice->entity));
         r->mirror.death_count++;
         return;
     }

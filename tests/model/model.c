@@ -1,6 +1,7 @@
 /* One seed from start to end. Each seed plays with only some types and operations, which reaches states that
  * an even mix would not: long tables, deep trees, long chains of snapshots. */
 #include "tests/model/operations.h"
+#include "tests/model/operations/editor.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,33 +14,47 @@ static const operation *const tables[] = {entity_operations,    component_operat
                                           reaction_operations,  toggle_operations,    rollback_operations,
                                           system_operations,    level_operations,     replication_operations};
 
+static const operation *const editor_tables[] = {instance_operations, undo_operations,  play_operations,
+                                                 file_operations,     merge_operations, module_operations};
+
 typedef struct menu {
-    const operation *operations[128];
+    const operation *operations[192];
     size_t count;
     uint32_t total_weight;
 } menu;
 
+static void add_to_menu(model *m, menu *chosen, const operation *table) {
+    for (const operation *each = table; each->name; each++) {
+        const bool is_favoured = m->scenario.is_editor && each->flags & CROSSES;
+        const bool is_in = each->flags & STAPLE || is_favoured || !choose_one_in(m, 4);
+        for (uint32_t weight = 0; is_in && weight < (is_favoured ? 40 : 1); weight += each->weight) {
+            CHECK(chosen->count < LENGTH(chosen->operations));
+            chosen->operations[chosen->count++] = each;
+            chosen->total_weight += each->weight;
+        }
+    }
+}
+
 static menu choose_menu(model *m) {
     menu chosen = {0};
     for (size_t i = 0; i < LENGTH(tables); i++) {
-        for (const operation *each = tables[i]; each->name; each++) {
-            if (each->flags & STAPLE || !choose_one_in(m, 4)) {
-                CHECK(chosen.count < LENGTH(chosen.operations));
-                chosen.operations[chosen.count++] = each;
-                chosen.total_weight += each->weight;
-            }
-        }
+        add_to_menu(m, &chosen, tables[i]);
+    }
+    for (size_t i = 0; m->scenario.is_editor && i < LENGTH(editor_tables); i++) {
+        add_to_menu(m, &chosen, editor_tables[i]);
     }
     return chosen;
 }
 
-static const operation *choose_operation(model *m, const menu *from, uint32_t needed_flags) {
+/* One with any of these flags, or any at all for 0. */
+static const operation *choose_operation(model *m, uint32_t flags) {
+    const menu *from = m->menu;
     for (;;) {
         const operation *const *each = from->operations;
         for (uint32_t left = choose_below(m, from->total_weight); left >= (*each)->weight; each++) {
             left -= (*each)->weight;
         }
-        if (((*each)->flags & needed_flags) == needed_flags) {
+        if (flags == 0 || (*each)->flags & flags) {
             return *each;
         }
     }
@@ -52,6 +67,9 @@ static type_set choose_types_in_play(model *m) {
         types |= choose_below(m, 6) < sixths ? ONLY(type) : 0;
     }
     /* A move-only value makes snapshots fail. */
+    if (m->scenario.is_editor) {
+        return (types | ONLY(TRACKED) | ONLY(LINK) | ONLY(PINNED) | ONLY(LOCAL_PINNED)) & ~ONLY(MOVE_ONLY);
+    }
     types &= choose_one_in(m, 3) ? ALL_TYPES : ~ONLY(MOVE_ONLY);
     return types | ONLY(choose_one_in(m, 2) ? TRACKED : OWNING);
 }
@@ -62,7 +80,7 @@ static type_set choose_flagged_types(model *m) {
     return choose_one_in(m, 3) ? 0 : choose_below(m, ALL_TYPES) & SIMULATED_TYPES & ~BUILT_IN_TYPES & ~crowd;
 }
 
-/* With no snapshot to hold any, each token must be in a world. */
+/* With no snapshot or client to hold any, each token must be in a world. */
 static void count_tokens(const model *m) {
     size_t held = 0;
     for (size_t i = 0; i < SNAPSHOT_COUNT; i++) {
@@ -71,6 +89,9 @@ static void count_tokens(const model *m) {
         }
     }
     for (size_t i = 0; i < LENGTH(m->pairs); i++) {
+        if (m->pairs[i].steps || (m->scenario.is_editor && m->pairs[i].audience)) {
+            return;
+        }
         held += m->pairs[i].replicas[DIRECT].tokens_held + m->pairs[i].replicas[TWIN].tokens_held;
     }
     CHECK_EQ(m->tokens.live, held);
@@ -102,14 +123,24 @@ static void announce(const model *m, uint64_t seed, uint32_t step, const char *w
     }
 }
 
-static void take_step(model *m, const menu *from, uint64_t seed, uint32_t step) {
-    const operation *first = choose_operation(m, from, 0);
+void model_take_inner_step(model *m) {
+    const operation *inner = choose_operation(m, DEFERRED | IN_PLAY);
+    if (m->scenario.traces) {
+        fprintf(stderr, "  within that: %s\n", inner->name);
+    }
+    inner->run(m);
+    batch_apply(m);
+    compare_pair(m->focus);
+}
+
+static void take_step(model *m, uint64_t seed, uint32_t step) {
+    const operation *first = choose_operation(m, 0);
     const uint32_t more = first->flags & DEFERRED && choose_one_in(m, 4) ? choose_below(m, MOST_COMMANDS) : 0;
     const uint64_t checksum = m->focus->seen.checksum;
     announce(m, seed, step, first->name);
     first->run(m);
     for (uint32_t i = 0; i < more; i++) {
-        const operation *next = choose_operation(m, from, DEFERRED);
+        const operation *next = choose_operation(m, DEFERRED);
         announce(m, seed, step, next->name);
         next->run(m);
     }
@@ -130,12 +161,18 @@ size_t model_run(const scenario *plan, uint64_t seed) {
     m->sparse = choose_flagged_types(m);
     m->toggled = choose_flagged_types(m);
     m->has_references = seed % 2 == 1;
+    if (plan->is_editor) {
+        m->sparse |= ONLY(choose_type(m, ONLY(TRACKED) | ONLY(LINK) | ONLY(PINNED)));
+        m->toggled |= ONLY(TRACKED) | ONLY(choose_type(m, ONLY(RED) | ONLY(LINK) | ONLY(PINNED)));
+        m->has_references = seed % 4 != 0;
+    }
     m->focus = &m->pairs[0];
     m->aside = &m->pairs[1];
     for (size_t i = 0; i < REMEMBERED_HANDLES; i++) {
         m->remembered[i] = (varve_entity)1 << 32 | (1 + i % 8);
     }
     const menu from = choose_menu(m);
+    m->menu = &from;
 
     announce(m, seed, 0, "making the worlds");
     pair_open(m, m->focus, NULL);
@@ -144,7 +181,7 @@ size_t model_run(const scenario *plan, uint64_t seed) {
         found_worlds(m);
     }
     for (uint32_t step = 1; step <= plan->steps; step++) {
-        take_step(m, &from, seed, step);
+        take_step(m, seed, step);
     }
 
     announce(m, seed, plan->steps + 1, "ending the worlds");
@@ -155,6 +192,9 @@ size_t model_run(const scenario *plan, uint64_t seed) {
     pair_close(m->aside);
     for (size_t i = 0; i < SNAPSHOT_COUNT; i++) {
         saved_discard(m, &m->saves[i]);
+    }
+    for (size_t i = 0; i < ARCHIVE_COUNT; i++) {
+        archive_discard(&m->archives[i]);
     }
     pair_close(m->focus);
     CHECK_EQ(m->memory.live_bytes, 0);

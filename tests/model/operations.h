@@ -12,6 +12,8 @@ enum {
     DEFERRED = 1 << 0, /**< it records one command for the twin, and so may share a step with its like */
     HARMLESS = 1 << 1, /**< it leaves the checksum alone, and with it the order and the handles to come */
     STAPLE = 1 << 2,   /**< every seed has it; each goes without some of the others */
+    IN_PLAY = 1 << 3,  /**< it may run in play mode, as may all that are DEFERRED */
+    CROSSES = 1 << 4,  /**< it is among the passages of crossings.h, so an editor always has it, and often */
 };
 
 typedef struct operation {
@@ -31,11 +33,21 @@ extern const operation entity_operations[], component_operations[], bulk_operati
     toggle_operations[], rollback_operations[], system_operations[], level_operations[],
     replication_operations[];
 
+/** Those that only an editor has. */
+extern const operation instance_operations[], undo_operations[], play_operations[], file_operations[],
+    merge_operations[], module_operations[];
+
 /** Spawns so many entities of one random archetype in the pair in focus. */
 void spawn_in_bulk(model *m, size_t rows);
 
 /** One of the places that hold snapshots, or NULL if none does. */
 const saved *choose_save(model *m);
+
+/** Follows a call that has restored both worlds in focus with these flags, and compares them. */
+void expect_restore(model *m, passage way, const reference *target, const summary *seen, uint32_t flags);
+
+/** Gives a subtree PREFAB or DISABLED, or takes it away. */
+void tag_subtree(model *m, varve_entity root, model_type tag, bool adds, bool defers);
 
 /** Visits the records that a standing query matches as the loop begins. The body may not leave the loop. */
 #define FOR_MATCHES(name, both, place)                                                    \

@@ -2,19 +2,30 @@
 #include "tests/model/attempt.h"
 #include "tests/model/choose.h"
 #include "tests/model/compare.h"
+#include "tests/model/operations/editor.h"
 #include "tests/model/operations/replication.h"
 
 static void hear_error(const varve_error *error, void *user) {
     ((model *)user)->heard = *error;
 }
 
-static void register_type(replica *r, model_type type) {
-    varve_component_desc desc = type_desc(type, &r->model->tokens);
-    desc.flags |= (r->model->sparse & ONLY(type) ? VARVE_SPARSE : 0) |
-                  (r->model->toggled & ONLY(type) ? VARVE_TOGGLE : 0);
+varve_component_desc model_type_desc(model *m, model_type type) {
+    varve_component_desc desc = type_desc(type, &m->tokens);
+    desc.flags |= (m->sparse & ONLY(type) ? VARVE_SPARSE : 0) | (m->toggled & ONLY(type) ? VARVE_TOGGLE : 0);
     static const varve_field reference_field = {
         .name = "to", .kind = VARVE_ENTITY, .size = sizeof(varve_entity), .reference = varve_reference_code};
-    desc.fields = type == LINK && r->model->has_references ? &reference_field : desc.fields;
+    desc.fields = type == LINK && m->has_references ? &reference_field : desc.fields;
+    desc.version = m->versions[type];
+    desc.migrate = m->migrating & ONLY(type) ? value_migrate : NULL;
+    if (m->scenario.is_editor && desc.size > 0 && desc.field_count == 0) {
+        desc.fields = type_bytes_field(type);
+        desc.field_count = 1;
+    }
+    return desc;
+}
+
+static void register_type(replica *r, model_type type) {
+    const varve_component_desc desc = model_type_desc(r->model, type);
     varve_component made = {0};
     ATTEMPT_MAKE(r, VARVE_OK, (made = varve_register(r->world, &desc)).id);
     CHECK_EQ(varve_lookup(r->world, desc.name).id, made.id);
@@ -23,7 +34,17 @@ static void register_type(replica *r, model_type type) {
 
 void pair_register(pair *both, model_type type) {
     FOR_REPLICAS(r, both) {
-        register_type(r, type);
+        if (r->model->scenario.is_editor) {
+            load_modules(r);
+        } else {
+            register_type(r, type);
+        }
+    }
+}
+
+void pair_seed_ids(pair *both) {
+    FOR_REPLICAS(r, both) {
+        CHECK_OK(r->world, r->model->scenario.is_editor ? varve_seed_ids(r->world, 1) : VARVE_OK);
     }
 }
 
@@ -78,6 +99,12 @@ static void replica_open(replica *r, size_t role, const replica *like) {
         FOR_TYPES(type, ALL_TYPES) {
             r->ids[type] = like->ids[type];
         }
+    } else if (m->scenario.is_editor) {
+        load_modules(r);
+        register_clock(r->world);
+        /* A scene that runs out of memory catches up in a later call. scene/ sweeps that. */
+        CHECK_OK(r->world, m->scenario.sweeps ? VARVE_OK : varve_scene_open(r->world));
+        CHECK_OK(r->world, varve_prefabs_open(r->world, NULL));
     } else {
         register_in_any_order(r);
         register_clock(r->world);
@@ -94,6 +121,7 @@ void pair_open(model *m, pair *both, const pair *like) {
         both->replicas[role] = (replica){.model = m, .expected = &both->reference};
         replica_open(&both->replicas[role], role, like ? &like->replicas[role] : NULL);
     }
+    pair_seed_ids(both);
     for (size_t place = 0; place < QUERY_COUNT; place++) {
         pair_set_query(both, place, choose_filter(m));
     }
@@ -103,6 +131,7 @@ void pair_open(model *m, pair *both, const pair *like) {
 /* The worlds end their own queries, buffers and readers. */
 void pair_close(pair *both) {
     audience_close(both);
+    steps_close(both);
     for (size_t place = 0; place < READER_COUNT; place++) {
         compare_removals(both, place);
     }

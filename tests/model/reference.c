@@ -102,6 +102,7 @@ void reference_kill(reference *state, record *victim) {
     note_loss(&state->journal, victim->entity, NO_TYPE);
     state->journal.death_count++;
     victim->entity = victim->parent = 0;
+    victim->link = (linkage){0};
     state->entity_count--;
 }
 
@@ -169,6 +170,11 @@ void reference_remove_resource(reference *state, model_type type) {
     }
 }
 
+void reference_blur(reference *state) {
+    state->journal.blurred = state->journal.now;
+    state->journal.blur_count++;
+}
+
 /* Makes the least changes that give a state the target's entities, and its values of some types. */
 static void become(reference *state, const reference *target, type_set types, bool retire) {
     static const record unused;
@@ -185,6 +191,7 @@ static void become(reference *state, const reference *target, type_set types, bo
         own->entity = wanted->entity;
         own->parent = wanted->parent;
         own->place = wanted->place;
+        own->link = wanted->link;
         FOR_TYPES(type, types & (own->types | wanted->types)) {
             if (!(wanted->types & ONLY(type))) {
                 reference_remove(state, own, type);
@@ -206,8 +213,7 @@ static void become(reference *state, const reference *target, type_set types, bo
     }
     state->entity_count = target->entity_count;
     state->last_place = target->last_place;
-    state->journal.blurred = state->journal.now;
-    state->journal.blur_count++;
+    reference_blur(state);
 }
 
 void reference_restore(reference *state, const reference *saved, bool retire) {

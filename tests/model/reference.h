@@ -13,6 +13,22 @@ typedef struct cell {
     moment written, added;
 } cell;
 
+/** An entity of a prefab as of the last update. */
+typedef struct baseline {
+    varve_entity prefab, parent, previous;
+    size_t size; /**< in the prefab's root: how many entities it had */
+    type_set types, off;
+    uint64_t numbers[TYPE_COUNT];
+} baseline;
+
+/** An entity's share in linked prefabs: see linkage.h. */
+typedef struct linkage {
+    varve_entity source, root; /**< of a part */
+    type_set pinned;
+    bool is_prefab; /**< a linked instance has been made of it */
+    baseline was;
+} linkage;
+
 typedef struct record {
     varve_entity entity;       /**< 0 while the slot is free */
     uint32_t fresh_generation; /**< above all that the slot has had */
@@ -21,6 +37,7 @@ typedef struct record {
     varve_entity parent;
     uint64_t place; /**< rises from one sibling to the next */
     cell cells[TYPE_COUNT];
+    linkage link;
 } record;
 
 typedef struct loss {
@@ -86,6 +103,9 @@ void reference_set_parent(reference *state, record *child, varve_entity parent, 
 
 void reference_set_resource(reference *state, model_type type, uint64_t number);
 void reference_remove_resource(reference *state, model_type type);
+
+/** Notes a call that may report more than it changed. */
+void reference_blur(reference *state);
 
 void reference_restore(reference *state, const reference *saved, bool retire);
 void reference_apply_diff(reference *state, const reference *target);

@@ -21,6 +21,10 @@ static void hear_of_query(const varve_notice *notice, void *user) {
 static void hear_of_move(const varve_notice *notice, void *user) {
     replica *r = user;
     record *known = reference_slot(&r->mirror.roster.parents, varve_slot(notice->entity));
+    if (notice->event == VARVE_ON_DESTROY) {
+        known->entity = 0; /* its handle may come back before the next comparison */
+        return;
+    }
     if (known->entity == notice->entity) {
         CHECK_EQ(notice->old_parent, known->parent);
         known->parent = varve_parent(r->world, notice->entity);
@@ -48,7 +52,8 @@ void roster_open(replica *r, filter terms) {
                                           .callback = hear_of_query,
                                           .user = r,
                                           .flags = VARVE_OBSERVE_EXISTING};
-    const varve_observer_desc moving = {.events = VARVE_ON_REPARENT, .callback = hear_of_move, .user = r};
+    const varve_observer_desc moving = {
+        .events = VARVE_ON_REPARENT | VARVE_ON_DESTROY, .callback = hear_of_move, .user = r};
     ATTEMPT_MAKE(r, VARVE_OK, (list->of_query = varve_observe_query(r->world, &query, &matching)).id);
     ATTEMPT_MAKE(r, VARVE_OK, (list->of_moves = varve_observe(r->world, &moving)).id);
 }

@@ -1,5 +1,6 @@
 /* The model's tests. seeds.h says how to run more seeds, or one alone. */
 #include "tests/model/model.h"
+#include "tests/model/operations/editor.h"
 #include "tests/model/seeds.h"
 
 #include <criterion/criterion.h>
@@ -68,4 +69,20 @@ Test(model, a_failed_allocation_or_copy_changes_nothing) {
 Test(model, a_failure_changes_nothing_where_chunks_and_the_index_grow) {
     const scenario plan = {.population = 100, .reach = 5000, .steps = 60, .sweeps = true};
     CHECK_LE(100, run_seeds(plan, large_chunks, LENGTH(large_chunks), 2));
+}
+
+Test(model, each_kind_of_component_goes_through_each_call_of_an_editor) {
+    crossings table = {0};
+    const scenario plan = {
+        .founders = 6, .population = 20, .reach = 50, .steps = 200, .is_editor = true, .crossings = &table};
+    run_seeds(plan, tiny_chunks, LENGTH(tiny_chunks), 6);
+    if (!seeds_to_run(0).traces) {
+        crossings_require(&table, merge_command() ? 0 : 1U << BY_MERGE);
+    }
+}
+
+Test(model, a_failure_changes_nothing_in_an_editor) {
+    const scenario plan = {
+        .founders = 4, .population = 6, .reach = 20, .steps = 60, .is_editor = true, .sweeps = true};
+    CHECK_LE(100, run_seeds(plan, tiny_chunks, LENGTH(tiny_chunks), 2));
 }

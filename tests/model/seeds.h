@@ -2,6 +2,7 @@
  *
  *     VARVE_MODEL_SEEDS=1000   runs that many seeds of each test
  *     VARVE_MODEL_SEED=17      runs that seed alone and prints its steps; with the above, it is the first
+ *     VARVE_MODEL_CROSSINGS=1  prints how often each kind of component went through each call
  */
 #ifndef VARVE_TESTS_MODEL_SEEDS_H
 #define VARVE_TESTS_MODEL_SEEDS_H

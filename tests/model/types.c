@@ -72,6 +72,13 @@ varve_component_desc type_desc(model_type type, ledger *tokens) {
     return desc;
 }
 
+const varve_field *type_bytes_field(model_type type) {
+    static varve_field fields[TYPE_COUNT];
+    fields[type] =
+        (varve_field){.name = "bytes", .kind = VARVE_U8, .size = type_size(type), .count = type_size(type)};
+    return &fields[type];
+}
+
 const char *type_name(model_type type) {
     return descs[type].name;
 }
@@ -207,4 +214,20 @@ uint64_t value_number(model_type type, const void *value, const ledger *tokens) 
     const unsigned char *bytes = value;
     const bool repeats = memcmp(bytes, bytes + 3, type_size(type) - 3) == 0;
     return repeats ? (uint64_t)(bytes[0] | bytes[1] << 8 | bytes[2] << 16) : TORN;
+}
+
+uint64_t number_migrated(model_type type, uint64_t number) {
+    return type == LINK ? number : value_successor(type, number, 1);
+}
+
+bool value_migrate(varve_migration *migration, void *tokens) {
+    FOR_TYPES(type, ALL_TYPES) {
+        if (strcmp(descs[type].name, migration->old_type->name) == 0) {
+            void *value = migration->value;
+            const uint64_t number = ONLY(type) & LEDGER_TYPES ? (uint64_t)((const Owned *)value)->value
+                                                              : value_number(type, value, tokens);
+            value_overwrite(type, value, number_migrated(type, number));
+        }
+    }
+    return true;
 }

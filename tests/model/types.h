@@ -70,6 +70,10 @@ typedef struct any_value {
 
 /** Built-in types have a name here, for messages, but are not registered. */
 varve_component_desc type_desc(model_type type, ledger *tokens);
+
+/** A field for all the bytes of a type that declares none, so that files can hold it. */
+const varve_field *type_bytes_field(model_type type);
+
 const char *type_name(model_type type);
 size_t type_size(model_type type);
 size_t type_align(model_type type);
@@ -91,5 +95,9 @@ uint64_t value_number(model_type type, const void *value, const ledger *tokens);
 /** A number that value_overwrite can put in place of `number`, by leaving what the value owns alone. */
 uint64_t value_successor(model_type type, uint64_t number, uint32_t salt);
 void value_overwrite(model_type type, void *value, uint64_t number);
+
+/** A migrate callback for any type that can be copied. It changes the number, as number_migrated says. */
+bool value_migrate(varve_migration *migration, void *tokens);
+uint64_t number_migrated(model_type type, uint64_t number);
 
 #endif

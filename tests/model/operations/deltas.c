@@ -6,6 +6,10 @@
 void restore_through_a_delta(replica *r, const varve_snapshot *snapshot, uint32_t flags) {
     ATTEMPT(r, VARVE_OK, varve_snapshot_restore(r->world, snapshot, flags));
 }
+
+void restore_through_a_recording(replica *r, const varve_snapshot *snapshot, uint32_t flags) {
+    restore_through_a_delta(r, snapshot, flags);
+}
 #else
 #include "tests/serialize/net/tape.h"
 
@@ -42,5 +46,10 @@ void restore_through_a_delta(replica *r, const varve_snapshot *snapshot, uint32_
     (choose_one_in(r->model, 8) ? seek_in_a_recording : apply_a_delta)(r, before, snapshot, flags);
     /* The snapshot that the world keeps holds tokens, which the model does not count. */
     CHECK_OK(r->world, varve_world_compact(r->world));
+}
+
+void restore_through_a_recording(replica *r, const varve_snapshot *snapshot, uint32_t flags) {
+    seek_in_a_recording(r, choose_one_in(r->model, 2) ? NULL : varve_snapshot_take(r->world, 0), snapshot,
+                        flags);
 }
 #endif

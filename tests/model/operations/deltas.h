@@ -8,4 +8,7 @@
  * then the two go into a recording, and the world seeks in that. */
 void restore_through_a_delta(replica *r, const varve_snapshot *snapshot, uint32_t flags);
 
+/** Seeks the snapshot in a recording. The world keeps a snapshot of the result. */
+void restore_through_a_recording(replica *r, const varve_snapshot *snapshot, uint32_t flags);
+
 #endif

@@ -40,6 +40,7 @@ static void apply_a_whole_diff(model *m) {
         ATTEMPT(r, VARVE_OK, varve_diff_apply_all(r->world, diff, 0));
         varve_diff_destroy(diff);
     }
+    cross_between(m, BY_DIFF, state, &save->reference);
     reference_apply_diff(state, &save->reference);
 }
 
@@ -108,6 +109,11 @@ static void revive_a_subtree(model *m) {
                 reference_set(state, born, type, each->cells[type].number);
             }
             born->off = each->off;
+            born->link = each->link;
+            if (!reference_find(source, each->link.was.prefab) ||
+                !reference_is_under(source, each->link.was.prefab, root->entity)) {
+                born->link.was = (baseline){0}; /* its prefab may have been updated since */
+            }
         }
     }
     state->last_place += source->last_place;
@@ -118,7 +124,7 @@ static void revive_a_subtree(model *m) {
 
 const operation diff_operations[] = {
     OPERATION(diff_and_checksums_agree, 25, HARMLESS | STAPLE),
-    OPERATION(apply_a_whole_diff, 12, 0),
+    OPERATION(apply_a_whole_diff, 12, CROSSES),
     OPERATION(revive_a_subtree, 10, 0),
     {0},
 };

@@ -34,6 +34,9 @@ static void check_ids_are_apart(varve_world *world) {
 }
 
 static void save_as_level(model *m) {
+    if (m->scenario.is_editor) {
+        return; /* it saves levels of the worlds themselves: see files.c */
+    }
     varve_world *direct = m->focus->replicas[DIRECT].world;
     const varve_save_desc as_level = {.flags = VARVE_SAVE_LEVEL};
     varve_world *editor =

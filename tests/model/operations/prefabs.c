@@ -1,4 +1,5 @@
 /* Tagging and copying whole subtrees. */
+#include "tests/model/copies.h"
 #include "tests/model/operations.h"
 
 #include <stdlib.h>
@@ -18,7 +19,7 @@ static varve_entity choose_root(model *m) {
     return root;
 }
 
-static void tag_subtree(model *m, varve_entity root, model_type tag, bool adds, bool defers) {
+void tag_subtree(model *m, varve_entity root, model_type tag, bool adds, bool defers) {
     reference *state = &m->focus->reference;
     const varve_status expected = status_for(reference_find(state, root));
     FOR_REPLICAS(r, m->focus) {
@@ -74,54 +75,6 @@ static void link_to_a_relative(model *m) {
     }
 }
 
-/** One copy of a subtree, on its way into the reference. */
-typedef struct copying {
-    reference *state;
-    const reference *before;
-    const varve_world *world; /**< is asked only for the handles of the copies */
-    varve_entity *copies;     /**< by the slot of the original */
-} copying;
-
-static const record *child_after(const reference *state, varve_entity parent, const record *previous) {
-    const record *next = NULL;
-    FOR_RECORDS(each, state) {
-        const bool follows = each->parent == parent && (!previous || each->place > previous->place);
-        if (follows && (!next || each->place < next->place)) {
-            next = each;
-        }
-    }
-    return next;
-}
-
-static void create_copies(const copying *job, varve_entity original, varve_entity copy, varve_entity parent) {
-    CHECK(copy != 0);
-    job->copies[varve_slot(original)] = copy;
-    reference_set_parent(job->state, reference_create(job->state, copy, varve_slot(copy)), parent, NULL);
-    varve_entity at = varve_first_child(job->world, copy);
-    for (const record *child = NULL; (child = child_after(job->before, original, child)) != NULL;) {
-        create_copies(job, child->entity, at, copy);
-        at = varve_next_sibling(job->world, at);
-    }
-}
-
-static varve_entity copy_of(const copying *job, varve_entity original) {
-    return reference_find(job->before, original) ? job->copies[varve_slot(original)] : 0;
-}
-
-static void fill_copies(const copying *job, varve_entity root, bool instantiates) {
-    FOR_RECORDS(each, job->before) {
-        record *copy = reference_find(job->state, copy_of(job, each->entity));
-        const type_set dropped = ONLY(PREFAB) | (each->entity == root ? ONLY(NAME) : 0);
-        const type_set types = each->types & SIMULATED_TYPES & ~(instantiates ? dropped : 0);
-        FOR_TYPES(type, copy ? types : 0) {
-            const uint64_t number = each->cells[type].number;
-            const varve_entity inside = type == LINK ? copy_of(job, number) : 0;
-            reference_set(job->state, copy, type, inside ? inside : number);
-            reference_switch(job->state, copy, type, !(each->off & ONLY(type)));
-        }
-    }
-}
-
 typedef struct request {
     varve_entity source, parent;
     size_t count;
@@ -142,14 +95,17 @@ static void request_copies(replica *r, const request *asked, varve_status expect
 
 static void expect_copies(model *m, const request *asked, const varve_entity *roots) {
     reference before = reference_copy(&m->focus->reference);
-    const copying job = {&m->focus->reference, &before, m->focus->replicas[DIRECT].world,
-                         calloc(before.slot_count, sizeof(varve_entity))};
-    CHECK(job.copies != NULL);
+    copying job = copying_begin(asked->instantiates ? AS_INSTANCE : AS_CLONE, &m->focus->reference, &before,
+                                m->focus->replicas[DIRECT].world);
     for (size_t i = 0; i < asked->count; i++) {
-        create_copies(&job, asked->source, roots[i], asked->parent);
-        fill_copies(&job, asked->source, asked->instantiates);
+        copying_create(&job, asked->source, roots[i], asked->parent);
+        copying_fill(&job, asked->source);
     }
-    free(job.copies);
+    FOR_RECORDS(each, &before) {
+        const bool is_cloned = !asked->instantiates && copying_find(&job, each->entity);
+        cross_record(m, BY_CLONE, &before, each, is_cloned ? SIMULATED_TYPES : 0);
+    }
+    copying_end(&job);
     reference_free(&before);
 }
 
@@ -210,7 +166,7 @@ static void instantiate_many(model *m) {
 
 const operation prefab_operations[] = {
     OPERATION(set_prefab, 5, DEFERRED),  OPERATION(set_enabled, 5, DEFERRED),
-    OPERATION(link_to_a_relative, 8, 0), OPERATION(clone_once, 6, 0),
+    OPERATION(link_to_a_relative, 8, 0), OPERATION(clone_once, 6, IN_PLAY | CROSSES),
     OPERATION(clone_many, 4, 0),         OPERATION(instantiate, 6, 0),
     OPERATION(instantiate_many, 4, 0),   {0},
 };

@@ -7,15 +7,16 @@ void audience_close(pair *both) {
     (void)both;
 }
 
+void audience_expect_reload(model *m, type_set new_versions) {
+    (void)m, (void)new_versions;
+}
+
 /* It stands in, so that a seed draws the same operations in every build. */
-static void replicate(model *m) {
+void replicate(model *m) {
     (void)m;
 }
 #else
 #include "tests/serialize/net/replication/likeness.h"
-
-/* The others hold tokens, which the model counts. */
-#define REPLICATED_TYPES (SIMULATED_TYPES & ~LEDGER_TYPES)
 
 typedef struct audience {
     varve_replicated_type types[2 * TYPE_COUNT];
@@ -35,15 +36,43 @@ void audience_close(pair *both) {
     }
 }
 
+/* Outside an editor, the model counts tokens at every step, so a client may hold none. */
+static type_set replicated_types(const model *m) {
+    return SIMULATED_TYPES & ~(m->scenario.is_editor ? ONLY(MOVE_ONLY) : LEDGER_TYPES);
+}
+
+static bool register_types(varve_world *world, void *user) {
+    FOR_TYPES(type, replicated_types(user) & ~BUILT_IN_TYPES) {
+        const varve_component_desc desc = model_type_desc(user, type);
+        varve_register(world, &desc);
+    }
+    return true;
+}
+
+static void load_module(model *m, const audience *client) {
+    CHECK_OK(client->world,
+             varve_module_load(client->world, &(varve_module_desc){"client", register_types, m}, NULL));
+}
+
+void audience_expect_reload(model *m, type_set new_versions) {
+    const audience *client = m->focus->audience;
+    if (new_versions & replicated_types(m)) {
+        CHECK_FAILS(m->focus->replicas[DIRECT].world, varve_replicator_update(client->replicator),
+                    VARVE_ERR_MISMATCH, "was reloaded");
+        audience_close(m->focus);
+    } else if (choose_one_in(m, 2)) {
+        load_module(m, client);
+    }
+}
+
 static audience *open_audience(const replica *server) {
     audience *client = calloc(1, sizeof *client);
     varve_replicated_type types[LENGTH(client->types)];
     client->world = varve_world_create(NULL);
-    FOR_TYPES(type, REPLICATED_TYPES) {
+    load_module(server->model, client);
+    FOR_TYPES(type, replicated_types(server->model)) {
         const varve_component id = server->ids[type];
-        const varve_component theirs = ONLY(type) & BUILT_IN_TYPES
-                                           ? id
-                                           : varve_register(client->world, varve_describe(server->world, id));
+        const varve_component theirs = varve_lookup(client->world, varve_describe(server->world, id)->name);
         for (int is_resource = 0; is_resource < 2; is_resource++) {
             types[client->type_count] = (varve_replicated_type){theirs, .resource = is_resource};
             client->types[client->type_count++] = (varve_replicated_type){id, .resource = is_resource};
@@ -67,7 +96,7 @@ static bool lacks_a_type(const audience *client, const replica *server) {
 }
 
 /* Whatever has happened to the world since the last time, one tick brings the client up to date. */
-static void replicate(model *m) {
+void replicate(model *m) {
     replica *server = &m->focus->replicas[DIRECT];
     if (m->focus->audience && lacks_a_type(m->focus->audience, server)) {
         audience_close(m->focus);
@@ -96,4 +125,4 @@ static void replicate(model *m) {
 }
 #endif
 
-const operation replication_operations[] = {OPERATION(replicate, 12, HARMLESS), {0}};
+const operation replication_operations[] = {OPERATION(replicate, 12, HARMLESS | IN_PLAY), {0}};

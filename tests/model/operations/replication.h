@@ -7,4 +7,11 @@
 /** Ends the pair's client, if it has one. */
 void audience_close(pair *both);
 
+/** Brings the client of the pair in focus up to date, and compares it with the direct world. */
+void replicate(model *m);
+
+/** After the server in focus has reloaded. A new version of a type ends the connection. Otherwise it goes on,
+ * and the client may reload too. */
+void audience_expect_reload(model *m, type_set new_versions);
+
 #endif

@@ -75,6 +75,19 @@ const saved *choose_save(model *m) {
     return NULL;
 }
 
+void expect_restore(model *m, passage way, const reference *target, const summary *seen, uint32_t flags) {
+    pair *both = m->focus;
+    cross_between(m, way, &both->reference, target);
+    reference_restore(&both->reference, target, flags & VARVE_RESTORE_RETIRE);
+    for (size_t role = 0; !(flags & VARVE_RESTORE_NOTIFY) && role < REPLICA_COUNT; role++) {
+        mirror_reset(&both->replicas[role]);
+    }
+    compare_pair(both);
+    CHECK_EQ(both->seen.order, seen->order);
+    CHECK_EQ(both->seen.present_checksum, seen->present_checksum);
+    CHECK(flags & VARVE_RESTORE_RETIRE || both->seen.checksum == seen->checksum);
+}
+
 static void restore(model *m) {
     pair *both = m->focus;
     const saved *save = choose_save(m);
@@ -84,31 +97,24 @@ static void restore(model *m) {
     if (!save) {
         return;
     }
+    passage way = BY_DELTA;
     for (size_t role = 0; role < REPLICA_COUNT; role++) {
         replica *r = &both->replicas[role];
         const varve_snapshot *snapshot = save->snapshots[choose_one_in(m, 6) ? TWIN - role : role];
         const uint64_t epoch = varve_world_epoch(r->world);
         const uint64_t notices = r->mirror.notices;
         if (choose_one_in(m, 3)) {
+            cross_between(m, BY_DELTA, &both->reference, &save->reference);
             restore_through_a_delta(r, snapshot, flags);
         } else {
+            way = BY_RESTORE;
             ATTEMPT(r, VARVE_OK, varve_snapshot_restore(r->world, snapshot, flags));
         }
         CHECK(varve_world_epoch(r->world) != epoch);
         CHECK(notifies || r->mirror.notices == notices);
     }
-    reference_restore(&both->reference, &save->reference, retires);
-    for (size_t role = 0; !notifies && role < REPLICA_COUNT; role++) {
-        mirror_reset(&both->replicas[role]);
-    }
-    compare_pair(both);
-    CHECK_EQ(both->seen.order, save->seen.order);
-    CHECK_EQ(both->seen.present_checksum, save->seen.present_checksum);
-    if (retires) {
-        return;
-    }
-    CHECK_EQ(both->seen.checksum, save->seen.checksum);
-    if (save->foretold[0] && choose_one_in(m, 2)) {
+    expect_restore(m, way, &save->reference, &save->seen, flags);
+    if (!retires && save->foretold[0] && choose_one_in(m, 2)) {
         varve_entity came[FORETOLD_COUNT];
         create_a_few(m, came);
         for (size_t i = 0; i < FORETOLD_COUNT; i++) {
@@ -215,7 +221,7 @@ static void read_a_snapshot_by_run(model *m) {
 const operation snapshot_operations[] = {
     OPERATION(take_a_snapshot, 30, HARMLESS | STAPLE),
     OPERATION(take_one_and_see_what_comes, 5, 0),
-    OPERATION(restore, 25, 0),
+    OPERATION(restore, 25, CROSSES),
     OPERATION(checksum_from_scratch, 4, HARMLESS),
     OPERATION(destroy_a_snapshot, 8, HARMLESS),
     OPERATION(hand_a_snapshot_to_a_new_owner, 3, HARMLESS),

@@ -1,5 +1,6 @@
 /* Operations on whole worlds and their types. */
 #include "tests/model/operations.h"
+#include "tests/model/operations/editor.h"
 
 static void clear(model *m) {
     reference *state = &m->focus->reference;
@@ -14,6 +15,7 @@ static void clear(model *m) {
     FOR_TYPES(type, state->resources) {
         reference_set_resource(state, type, type_initial_number(type));
     }
+    pair_seed_ids(m->focus);
 }
 
 /* Often one world alone, which must not set it apart from the other. */
@@ -79,6 +81,11 @@ static void register_again(model *m) {
     for (size_t i = 0; ONLY(type) & HOOKED_TYPES && i < SNAPSHOT_COUNT; i++) {
         saved_discard(m, &m->saves[i]);
     }
+    if (m->scenario.is_editor) {
+        release_types(m);
+    } else {
+        pair_close(m->aside);
+    }
     unregister(m, type);
     FOR_REPLICAS(r, both) {
         mirror_compare(r);
@@ -101,7 +108,7 @@ static void register_again(model *m) {
             roster_open(r, r->mirror.roster.terms);
         }
     }
-    remake_the_other_pair(m); /* a swap needs the same ids */
+    pair_open(m, m->aside, m->focus); /* a swap needs the same ids */
 }
 
 const operation world_operations[] = {
