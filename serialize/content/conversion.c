@@ -1,13 +1,13 @@
 /* Running a conversion. An array, a list and a single value are all sequences, so any can become another. */
 #include "serialize/content/conversion.h"
-#include "storage/types/owned.h"
 
 #include "storage/rows.h"
+#include "storage/types/owned.h"
 #include "storage/types/scalar.h"
 #include "storage/types/shape_check.h"
+#include "storage/types/trail.h"
 
 #include <assert.h>
-#include <stdio.h>
 
 size_t varve_declared_size(const varve_field *fields, size_t count, size_t size) {
     size_t declared = 0;
@@ -37,23 +37,6 @@ void *varve_workspace_take_zeroed(const varve_workspace *space, size_t count, si
     return items ? memset(items, 0, count * size) : NULL;
 }
 
-static size_t write_trail(const varve_trail *trail, char *text) {
-    if (!trail) {
-        return 0;
-    }
-    const size_t length = write_trail(trail->above, text);
-    const size_t room = VARVE_TRAIL_TEXT_SIZE - length;
-    const int added = trail->name ? snprintf(text + length, room, "%s%.*s", length > 0 ? "." : "",
-                                             VARVE_TRAIL_TEXT_SIZE, trail->name)
-                                  : snprintf(text + length, room, "[%zu]", trail->index);
-    return length + VARVE_MIN((size_t)added, room - 1);
-}
-
-const char *varve_trail_text(const varve_trail *trail, char text[VARVE_TRAIL_TEXT_SIZE]) {
-    text[write_trail(trail, text)] = 0;
-    return text;
-}
-
 typedef struct converter {
     const varve_workspace *space;
     const varve_omitted *omitted; /* NULL if nothing is */
@@ -64,7 +47,8 @@ typedef struct converter {
 static void record_misfit(const converter *run, const varve_trail *trail, const varve_error *cause) {
     char path[VARVE_TRAIL_TEXT_SIZE];
     if (run->misfit->status == VARVE_OK) {
-        varve_explain(run->misfit, cause->status, "%s: %s", varve_trail_text(trail, path), cause->message);
+        varve_trail_format(trail, path, sizeof path);
+        varve_explain(run->misfit, cause->status, "%s: %s", path, cause->message);
     }
 }
 

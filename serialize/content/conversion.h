@@ -109,18 +109,4 @@ bool varve_field_is_saved(const varve_field *field);
 varve_status varve_convert_initial(const varve_workspace *space, const varve_type *type, void *value,
                                    const varve_type *from);
 
-/* The path from a component down to a part of its value, for messages: a linked list of stack frames. */
-typedef struct varve_trail {
-    const struct varve_trail *above;
-    const char *name; /* NULL for an index */
-    size_t index;
-} varve_trail;
-
-enum {
-    VARVE_TRAIL_TEXT_SIZE = 128
-};
-
-/* "stats.items[2].count", cut short if need be. NULL is the empty trail. Returns `text`. */
-const char *varve_trail_text(const varve_trail *trail, char text[VARVE_TRAIL_TEXT_SIZE]);
-
 #endif

@@ -2,6 +2,7 @@
 #include "serialize/content/conversion.h"
 
 #include "storage/types/shape_check.h"
+#include "storage/types/trail.h"
 
 #include <stdlib.h>
 
@@ -15,12 +16,11 @@ static void *take(const planner *plan, size_t count, size_t size) {
 }
 
 static bool note(const planner *plan, varve_note_kind kind, const varve_trail *above, const char *name) {
+    const varve_plan_desc *desc = plan->desc;
     char path[VARVE_TRAIL_TEXT_SIZE];
-    return !plan->desc->notes ||
-           varve_notes_add(plan->desc->notes,
-                           (varve_note){kind, plan->desc->to->desc.name,
-                                        varve_trail_text(&(varve_trail){above, name, 0}, path),
-                                        plan->desc->value_count});
+    varve_trail_format(&(varve_trail){above, name, 0}, path, sizeof path);
+    return !desc->notes ||
+           varve_notes_add(desc->notes, (varve_note){kind, desc->to->desc.name, path, desc->value_count});
 }
 
 static size_t element_size(const varve_field *field) {

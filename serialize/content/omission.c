@@ -1,6 +1,7 @@
 #include "serialize/content/omission.h"
 
 #include "serialize/content/content.h"
+#include "storage/types/trail.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -85,7 +86,7 @@ static bool name_field(const varve_omitted *omitted, const varve_place *place, c
         return false;
     }
     if (place->kind != VARVE_STRUCT) {
-        varve_trail_text(trail, path);
+        varve_trail_format(trail, path, VARVE_TRAIL_TEXT_SIZE);
         return true;
     }
     for (size_t i = 0; i < varve_place_part_count(place); i++) {

@@ -5,55 +5,19 @@
 
 /* ---- Paths ---- */
 
-static size_t step_length(const varve_path_step *step) {
-    if (step->name) {
-        return 1 + strlen(step->name);
-    }
-    size_t length = sizeof "[0]" - 1;
-    for (size_t rest = step->index; rest >= 10; rest /= 10) {
-        length++;
-    }
-    return length;
-}
-
-/* Writes ".name" or "[index]" so that it ends here, and returns where it begins. */
-static char *write_step(const varve_path_step *step, char *end) {
-    if (step->name) {
-        const size_t length = strlen(step->name);
-        end = memcpy(end - length, step->name, length);
-        *--end = '.';
-        return end;
-    }
-    *--end = ']';
-    size_t rest = step->index;
-    do {
-        *--end = (char)('0' + rest % 10);
-        rest /= 10;
-    } while (rest > 0);
-    *--end = '[';
-    return end;
-}
-
 /* The diff's own text of a path, which begins with a dot, or NULL after reporting. */
-static const char *keep_path(varve_diff *diff, const varve_path_step *last) {
-    size_t length = 0;
-    for (const varve_path_step *step = last; step; step = step->outer) {
-        length += step_length(step);
-    }
-    char *text = varve_arena_take(&diff->memory, &diff->values, length + 1, 1, VARVE_DIFF_PURPOSE);
-    if (!text) {
-        return NULL;
-    }
-    text += length;
-    *text = 0;
-    for (const varve_path_step *step = last; step; step = step->outer) {
-        text = write_step(step, text);
+static const char *keep_path(varve_diff *diff, const varve_trail *trail) {
+    const size_t size = varve_trail_format(trail, NULL, 0) + 1;
+    char *text = varve_arena_take(&diff->memory, &diff->values, 1 + size, 1, VARVE_DIFF_PURPOSE);
+    if (text) {
+        text[0] = '.';
+        varve_trail_format(trail, text + 1, size);
     }
     return text;
 }
 
 /* All the entries about one of a type's own fields share a path. With no step, it is the whole value's. */
-static inline const char *path_text(const varve_change *change, const varve_path_step *step) {
+static inline const char *path_text(const varve_change *change, const varve_trail *step) {
     varve_diff *diff = change->compare->diff;
     if (!step || step->outer) {
         return step ? keep_path(diff, step) : ".";
@@ -64,21 +28,20 @@ static inline const char *path_text(const varve_change *change, const varve_path
 
 /* The field at the end of a path, in the diff's own type. For an element or item it is that of its array or
  * list. */
-static inline const varve_field *declared_field(const varve_change *change, const varve_path_step *step) {
+static inline const varve_field *declared_field(const varve_change *change, const varve_trail *step) {
     const varve_field *field =
         step->outer ? declared_field(change, step->outer) : &change->kept->type->shape.whole;
     return step->name ? &field->fields[step->index] : field;
 }
 
 /* The place at the end of a path, in a value of the change's type. */
-static varve_place follow(const varve_change *change, const varve_path_step *step, const void *value) {
+static varve_place follow(const varve_change *change, const varve_trail *step, const void *value) {
     const varve_place outer =
         step->outer ? follow(change, step->outer, value) : varve_shape_place(&change->type->shape, value, 0);
     return varve_place_part(&outer, step->index);
 }
 
-static inline const void *field_in(const varve_change *change, const varve_path_step *step,
-                                   const char *value) {
+static inline const void *field_in(const varve_change *change, const varve_trail *step, const char *value) {
     return step->outer ? follow(change, step, value).data
                        : value + change->type->shape.fields[step->index].offset;
 }
@@ -98,8 +61,8 @@ static inline bool keep_type_and_values(varve_change *change) {
 }
 
 /* A new entry that lacks only the field on each side. */
-VARVE_ALWAYS_INLINE varve_diff_entry *append(varve_change *change, const varve_path_step *step,
-                                             varve_kind kind, size_t size) {
+VARVE_ALWAYS_INLINE varve_diff_entry *append(varve_change *change, const varve_trail *step, varve_kind kind,
+                                             size_t size) {
     const char *path = change->kept || keep_type_and_values(change) ? path_text(change, step) : NULL;
     varve_diff_entry *entry =
         path ? varve_comparison_append(change->compare, VARVE_DIFF_CHANGED, change->entity) : NULL;
@@ -116,13 +79,13 @@ VARVE_ALWAYS_INLINE varve_diff_entry *append(varve_change *change, const varve_p
     return entry;
 }
 
-static inline void point_into_values(const varve_change *change, const varve_path_step *step,
+static inline void point_into_values(const varve_change *change, const varve_trail *step,
                                      varve_diff_entry *entry) {
     entry->before.field = field_in(change, step, change->copies[0]);
     entry->after.field = field_in(change, step, change->copies[1]);
 }
 
-bool varve_change_list_field(varve_change *change, const varve_path_step *step, const varve_place *before,
+bool varve_change_list_field(varve_change *change, const varve_trail *step, const varve_place *before,
                              const varve_place *after) {
     varve_diff *diff = change->compare->diff;
     varve_diff_entry *entry = append(change, step, after->kind, after->size);
@@ -134,7 +97,7 @@ bool varve_change_list_field(varve_change *change, const varve_path_step *step, 
            (entry->after.field = varve_diff_copy_place(diff, after));
 }
 
-bool varve_change_list_owner(varve_change *change, const varve_path_step *step, const varve_place *owner,
+bool varve_change_list_owner(varve_change *change, const varve_trail *step, const varve_place *owner,
                              const varve_diff_part *before, const varve_diff_part *after) {
     varve_diff *diff = change->compare->diff;
     varve_diff_entry *entry = append(change, step, owner->kind, owner->size);

@@ -7,13 +7,7 @@
 #define VARVE_SERIALIZE_DIFF_CHANGE_H
 
 #include "serialize/diff/copies.h"
-
-/* The last step of the path to a field. It is on the stack, and becomes text only if the field is listed. */
-typedef struct varve_path_step {
-    const struct varve_path_step *outer; /* NULL for the first */
-    const char *name;                    /* NULL for an element or item */
-    size_t index;                        /* among the parts of the outer place */
-} varve_path_step;
+#include "storage/types/trail.h"
 
 /* A value that both sides have, and that may have changed. */
 typedef struct varve_change {
@@ -29,11 +23,11 @@ typedef struct varve_change {
 /* ---- Entries ---- */
 
 /* Lists a leaf or a list, given its place on each side. */
-bool varve_change_list_field(varve_change *change, const varve_path_step *step, const varve_place *before,
+bool varve_change_list_field(varve_change *change, const varve_trail *step, const varve_place *before,
                              const varve_place *after);
 
 /* Lists a string or list like `owner`, given its items on each side. */
-bool varve_change_list_owner(varve_change *change, const varve_path_step *step, const varve_place *owner,
+bool varve_change_list_owner(varve_change *change, const varve_trail *step, const varve_place *owner,
                              const varve_diff_part *before, const varve_diff_part *after);
 
 /* Lists the value as a whole. */
@@ -50,13 +44,12 @@ bool varve_diff_list_lone_value(varve_comparison *compare, varve_diff_kind kind,
 
 /* ---- Comparing what lies in one piece ---- */
 
-bool varve_change_compare_places(varve_change *change, const varve_path_step *step, const varve_place *before,
+bool varve_change_compare_places(varve_change *change, const varve_trail *step, const varve_place *before,
                                  const varve_place *after);
 
 /* Compares `count` elements or items of the place at `outer`. `before` and `after` are the first of them, and
  * `first` is their index. */
-bool varve_change_compare_elements(varve_change *change, const varve_path_step *outer,
-                                   const varve_place *before, const varve_place *after, size_t first,
-                                   size_t count);
+bool varve_change_compare_elements(varve_change *change, const varve_trail *outer, const varve_place *before,
+                                   const varve_place *after, size_t first, size_t count);
 
 #endif

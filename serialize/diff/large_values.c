@@ -23,7 +23,7 @@ static size_t offset_of(const field_walk *walk, const varve_place *place) {
 
 /* ---- Strings and lists ---- */
 
-static bool compare_items(field_walk *walk, const varve_path_step *step, const varve_place *list,
+static bool compare_items(field_walk *walk, const varve_trail *step, const varve_place *list,
                           const varve_diff_part *before, const varve_diff_part *after) {
     for (size_t i = 0; i < walk->item_pages.count; i++) {
         const size_t page = walk->item_pages.items[i];
@@ -38,7 +38,7 @@ static bool compare_items(field_walk *walk, const varve_path_step *step, const v
     return true;
 }
 
-static bool compare_owner(field_walk *walk, const varve_path_step *step, const varve_place *owner) {
+static bool compare_owner(field_walk *walk, const varve_trail *step, const varve_place *owner) {
     varve_change *change = walk->change;
     const uint32_t index = walk->owner_index++;
     const size_t offset = offset_of(walk, owner);
@@ -88,7 +88,7 @@ static varve_place place_in(const field_walk *walk, const varve_diff_part *side,
 }
 
 /* For a leaf that crosses from one page into another. */
-static bool compare_split_leaf(field_walk *walk, const varve_path_step *step, const varve_place *leaf) {
+static bool compare_split_leaf(field_walk *walk, const varve_trail *step, const varve_place *leaf) {
     char *both = varve_comparison_scratch(walk->change->compare, 2, leaf->size);
     if (!both) {
         return false;
@@ -101,10 +101,10 @@ static bool compare_split_leaf(field_walk *walk, const varve_path_step *step, co
     return varve_change_compare_places(walk->change, step, &before, &after);
 }
 
-static bool compare_place(field_walk *walk, const varve_path_step *step, const varve_place *place);
+static bool compare_place(field_walk *walk, const varve_trail *step, const varve_place *place);
 
 /* For an array that has no strings or lists. */
-static bool compare_plain_array(field_walk *walk, const varve_path_step *step, const varve_place *array) {
+static bool compare_plain_array(field_walk *walk, const varve_trail *step, const varve_place *array) {
     const size_t start = offset_of(walk, array), end = start + array->count * array->size;
     for (size_t offset = start; (offset = next_suspect_byte(walk, offset)) < end;) {
         const size_t index = (offset - start) / array->size;
@@ -114,7 +114,7 @@ static bool compare_plain_array(field_walk *walk, const varve_path_step *step, c
         const varve_place before = place_in(walk, &walk->before, &first);
         const varve_place after = place_in(walk, &walk->after, &first);
         if (count > 0 ? !varve_change_compare_elements(walk->change, step, &before, &after, index, count)
-                      : !compare_place(walk, &(varve_path_step){step, NULL, index}, &first)) {
+                      : !compare_place(walk, &(varve_trail){step, NULL, index}, &first)) {
             return false;
         }
         offset = start + (index + VARVE_MAX(count, 1)) * array->size;
@@ -122,18 +122,18 @@ static bool compare_plain_array(field_walk *walk, const varve_path_step *step, c
     return true;
 }
 
-static bool compare_each_part(field_walk *walk, const varve_path_step *step, const varve_place *place) {
+static bool compare_each_part(field_walk *walk, const varve_trail *step, const varve_place *place) {
     for (size_t i = 0, count = varve_place_part_count(place); i < count; i++) {
         const varve_place part = varve_place_part(place, i);
         const char *name = varve_place_is_struct(place) ? part.field->name : NULL;
-        if (!compare_place(walk, &(varve_path_step){step, name, i}, &part)) {
+        if (!compare_place(walk, &(varve_trail){step, name, i}, &part)) {
             return false;
         }
     }
     return true;
 }
 
-static bool compare_place(field_walk *walk, const varve_path_step *step, const varve_place *place) {
+static bool compare_place(field_walk *walk, const varve_trail *step, const varve_place *place) {
     if (place->count == 1 && (VARVE_KIND_BIT(place->kind) & VARVE_OWNING_KINDS)) {
         return compare_owner(walk, step, place);
     }

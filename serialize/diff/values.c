@@ -42,16 +42,15 @@ size_t varve_diff_trim_equal_bytes(const char *before, const char *after, size_t
 /* ---- Fields ---- */
 
 /* Elements with equal bytes are skipped in bulk. */
-bool varve_change_compare_elements(varve_change *change, const varve_path_step *outer,
-                                   const varve_place *before, const varve_place *after, size_t first,
-                                   size_t count) {
+bool varve_change_compare_elements(varve_change *change, const varve_trail *outer, const varve_place *before,
+                                   const varve_place *after, size_t first, size_t count) {
     const size_t size = count * after->size;
     varve_place element = *before, other = *after;
     for (size_t offset = 0; (offset = first_difference(before->data, after->data, offset, size)) < size;) {
         const size_t index = offset / after->size;
         element.data = before->data + index * after->size;
         other.data = after->data + index * after->size;
-        if (!varve_change_compare_places(change, &(varve_path_step){outer, NULL, first + index}, &element,
+        if (!varve_change_compare_places(change, &(varve_trail){outer, NULL, first + index}, &element,
                                          &other)) {
             return false;
         }
@@ -70,8 +69,8 @@ static bool is_plainly_equal(const varve_field *field, const char *before, const
 }
 
 /* For a struct that has these fields. */
-static inline bool compare_members(varve_change *change, const varve_path_step *outer,
-                                   const varve_field *whole, const char *before, const char *after) {
+static inline bool compare_members(varve_change *change, const varve_trail *outer, const varve_field *whole,
+                                   const char *before, const char *after) {
     const varve_field *fields = whole->fields;
     for (size_t i = 0, count = whole->field_count; i < count; i++) {
         if (is_plainly_equal(&fields[i], before, after)) {
@@ -81,8 +80,7 @@ static inline bool compare_members(varve_change *change, const varve_path_step *
             varve_place_part(&(varve_place){whole, (char *)before, 0, 1, VARVE_STRUCT}, i);
         varve_place other = member;
         other.data = (char *)after + fields[i].offset;
-        if (!varve_change_compare_places(change, &(varve_path_step){outer, fields[i].name, i}, &member,
-                                         &other)) {
+        if (!varve_change_compare_places(change, &(varve_trail){outer, fields[i].name, i}, &member, &other)) {
             return false;
         }
     }
@@ -97,7 +95,7 @@ static inline bool leaves_equal(const varve_place *before, const varve_place *af
                                            : memcmp(before->data, after->data, after->size) == 0;
 }
 
-static bool compare_parts(varve_change *change, const varve_path_step *step, const varve_place *before,
+static bool compare_parts(varve_change *change, const varve_trail *step, const varve_place *before,
                           const varve_place *after) {
     if (varve_place_is_struct(after)) {
         return compare_members(change, step, after->field, before->data, after->data);
@@ -113,7 +111,7 @@ static bool compare_parts(varve_change *change, const varve_path_step *step, con
     return varve_change_compare_elements(change, step, &first, &other_first, 0, count);
 }
 
-bool varve_change_compare_places(varve_change *change, const varve_path_step *step, const varve_place *before,
+bool varve_change_compare_places(varve_change *change, const varve_trail *step, const varve_place *before,
                                  const varve_place *after) {
     if (varve_place_is_leaf(after)) {
         return leaves_equal(before, after) || varve_change_list_field(change, step, before, after);

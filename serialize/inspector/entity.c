@@ -1,7 +1,8 @@
 /* The routes `entity`, `resources` and `referrers`. */
 #include "serialize/inspector/inspection.h"
 #include "serialize/inspector/outline.h"
-#include "serialize/inspector/trail.h"
+#include "serialize/inspector/search.h"
+#include "storage/types/trail.h"
 
 enum {
     MOST_ANCESTORS = 200
@@ -95,18 +96,18 @@ typedef struct referrer_scan {
     uint64_t count;
     const varve_holder *holder;
     const varve_type *type;
-    varve_field_trail trail;
 } referrer_scan;
 
-static bool visit_reference(const varve_place *leaf, void *user) {
+static bool visit_reference(const varve_place *leaf, const varve_trail *trail, void *user) {
     referrer_scan *scan = user;
     if (varve_place_bits(leaf) == scan->target && varve_window_has(scan->window, scan->count++)) {
         varve_reply *reply = scan->exchange->reply;
         char path[VARVE_LONGEST_PATH];
+        varve_trail_format(trail, path, sizeof path);
         varve_reply_open(reply, NULL, '{');
         varve_outline_identity(reply, &scan->exchange->browser, scan->holder->entity);
         varve_reply_text(reply, "component", scan->type->desc.name);
-        varve_reply_text(reply, "field", varve_trail_spell(&scan->trail, path));
+        varve_reply_text(reply, "field", path);
         varve_reply_close(reply, '}');
     }
     return !varve_exchange_is_late(scan->exchange);
@@ -118,7 +119,7 @@ static bool scan_component(referrer_scan *scan, const varve_holder *holder, varv
     scan->type = held.type;
     return !held.type->shape.has_entities ||
            (varve_browse_value(&scan->exchange->browser, holder, held, &value) &&
-            varve_trail_walk(&scan->trail, &value, VARVE_KIND_BIT(VARVE_ENTITY), visit_reference, scan));
+            varve_trail_walk(&value, NULL, VARVE_KIND_BIT(VARVE_ENTITY), visit_reference, scan));
 }
 
 static bool scan_entity(const varve_holder *holder, void *user) {

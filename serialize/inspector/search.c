@@ -2,6 +2,7 @@
 
 #include "storage/types/notation.h"
 #include "storage/types/scalar.h"
+#include "storage/types/trail.h"
 
 #include <float.h>
 #include <math.h>
@@ -190,11 +191,10 @@ static bool take_name(const char *path, size_t *end, const char *name) {
     return true;
 }
 
-/* Whether the leaf's path ends as this one does, which may leave indices out. */
-static bool is_at(const varve_search *search, const char *path) {
+/* Whether the trail ends as this path does, which may leave indices out. */
+static bool is_at(const varve_search *search, const varve_trail *trail, const char *path) {
     size_t end = strlen(path);
-    for (size_t i = search->trail.count; end > 0 && i-- > 0;) {
-        const varve_trail_step *step = &search->trail.steps[i];
+    for (const varve_trail *step = trail; step && end > 0; step = step->outer) {
         if (step->name && !take_name(path, &end, step->name)) {
             return false;
         }
@@ -239,7 +239,8 @@ static bool is_reference(const varve_search *search, varve_entity target, const 
                                                     name, strlen(name), word->value + (*word->value == '@')));
 }
 
-static bool leaf_matches(const varve_search *search, const varve_place *leaf, const varve_word *word) {
+static bool leaf_matches(const varve_search *search, const varve_place *leaf, const varve_trail *trail,
+                         const varve_word *word) {
     char buffer[VARVE_LONGEST_PATH];
     size_t length;
     const char *text = buffer;
@@ -249,40 +250,41 @@ static bool leaf_matches(const varve_search *search, const varve_place *leaf, co
                                         : has_word(text, length, word->text)) {
             return true;
         }
-        return word->path && is_word(text, length, word->value) && is_at(search, word->path);
+        return word->path && is_word(text, length, word->value) && is_at(search, trail, word->path);
     }
     if (leaf->kind == VARVE_ENTITY) {
-        return (!word->path || is_at(search, word->path)) &&
+        return (!word->path || is_at(search, trail, word->path)) &&
                is_reference(search, varve_place_bits(leaf), word);
     }
     if (leaf->kind != VARVE_BOOL && leaf->kind != VARVE_ENUM) {
-        return is_number(leaf, word) && (!word->path || is_at(search, word->path));
+        return is_number(leaf, word) && (!word->path || is_at(search, trail, word->path));
     }
     varve_text spelt = {buffer, sizeof buffer, 0};
     varve_place_format(leaf, &spelt);
     length = VARVE_MIN(spelt.length, sizeof buffer);
-    return word->path ? is_word(text, length, word->value) && is_at(search, word->path)
+    return word->path ? is_word(text, length, word->value) && is_at(search, trail, word->path)
                       : has_word(text, length, word->text);
 }
 
-static void explain(const varve_search *search, const varve_place *leaf) {
+static void explain(const varve_search *search, const varve_place *leaf, const varve_trail *trail) {
     char path[VARVE_LONGEST_PATH], fact[VARVE_LONGEST_PATH];
+    varve_trail_format(trail, path, sizeof path);
     varve_text text = {fact, sizeof fact, 0};
-    varve_text_print(&text, "%s.%s=", search->type->desc.name, varve_trail_spell(&search->trail, path));
+    varve_text_print(&text, "%s.%s=", search->type->desc.name, path);
     varve_place_format(leaf, &text);
     varve_text_finish(&text);
     varve_reply_text(search->exchange->reply, NULL, fact);
 }
 
-static bool visit_leaf(const varve_place *leaf, void *user) {
+static bool visit_leaf(const varve_place *leaf, const varve_trail *trail, void *user) {
     varve_search *search = user;
     const uint32_t wanted = search->wanted;
     for (uint32_t left = wanted & search->possible; left; left &= left - 1) {
         const uint32_t index = varve_lowest_bit(left);
-        search->wanted &= ~((uint32_t)leaf_matches(search, leaf, &search->words[index]) << index);
+        search->wanted &= ~((uint32_t)leaf_matches(search, leaf, trail, &search->words[index]) << index);
     }
     if (search->explains && search->wanted != wanted && search->type->id != VARVE_NAME.id) {
-        explain(search, leaf);
+        explain(search, leaf, trail);
     }
     return (search->wanted & search->possible) &&
            (search->explains || !varve_exchange_is_late(search->exchange));
@@ -324,7 +326,7 @@ bool varve_search_matches(varve_search *search, const varve_holder *holder, bool
         }
         search->type = held.type;
         search->possible = known->possible;
-        varve_trail_walk(&search->trail, &value, UINT32_MAX, visit_leaf, search);
+        varve_trail_walk(&value, NULL, UINT32_MAX, visit_leaf, search);
     }
     return search->wanted == 0;
 }

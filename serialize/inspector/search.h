@@ -4,11 +4,11 @@
 #define VARVE_SERIALIZE_INSPECTOR_SEARCH_H
 
 #include "serialize/inspector/exchange.h"
-#include "serialize/inspector/trail.h"
 
 enum {
     VARVE_MOST_WORDS = 16,
     VARVE_LONGEST_SEARCH = 256, /* bytes; this bounds the work on one long string */
+    VARVE_LONGEST_PATH = 512,   /* bytes of a path or value in a reply; the rest is cut */
     VARVE_REMEMBERED_TYPES = 256
 };
 
@@ -43,7 +43,6 @@ typedef struct varve_search {
     uint32_t wanted; /* the words that nothing has matched yet */
     uint32_t possible;
     const varve_type *type;
-    varve_field_trail trail;
     bool explains;
     bool has_failed; /* for lack of memory */
 } varve_search;

@@ -2,7 +2,7 @@
 
 #include "core/links/query_syntax.h"
 #include "query/term_flags.h"
-#include "serialize/inspector/trail.h"
+#include "storage/types/trail.h"
 
 bool varve_named_terms_read(varve_named_terms *terms, varve_exchange *exchange) {
     varve_text_query query;
@@ -48,7 +48,8 @@ static bool look_in(lookup *term, varve_entity entity) {
     return look_in_source(term);
 }
 
-static bool look_in_target(const varve_place *leaf, void *user) {
+static bool look_in_target(const varve_place *leaf, const varve_trail *trail, void *user) {
+    (void)trail;
     return look_in(user, varve_place_bits(leaf));
 }
 
@@ -61,7 +62,7 @@ static void follow(lookup *term, const lookup *through) {
         term->terms->has_failed = true;
         return;
     }
-    varve_trail_walk(&(varve_field_trail){0}, &value, VARVE_KIND_BIT(VARVE_ENTITY), look_in_target, term);
+    varve_trail_walk(&value, NULL, VARVE_KIND_BIT(VARVE_ENTITY), look_in_target, term);
 }
 
 static void climb(lookup *term, bool past_parent) {

@@ -21,10 +21,4 @@ static inline const varve_field *varve_json_given_member(const varve_component_d
     return NULL;
 }
 
-/* The last step of a path such as "Stats.speed.max". */
-typedef struct varve_json_step {
-    const struct varve_json_step *outer; /* NULL at the component's name */
-    const char *name;
-} varve_json_step;
-
 #endif

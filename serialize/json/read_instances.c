@@ -2,44 +2,35 @@
 #include "serialize/content/unknown.h"
 #include "serialize/json/instances.h"
 #include "serialize/json/reader.h"
+#include "storage/types/trail.h"
 
 #include <stdlib.h>
 
-static size_t path_length(const varve_json_step *step) {
-    return strlen(step->name) + (step->outer ? path_length(step->outer) + 1 : 0);
-}
-
-static bool add_path(varve_json_reader *reader, const varve_json_step *last) {
-    const size_t length = path_length(last);
-    char *text = varve_content_take(reader->content, length + 1, 1);
+/* The trail begins with the component's name, as in "Stats.speed.max". */
+static bool add_path(varve_json_reader *reader, const varve_trail *trail) {
+    const size_t size = varve_trail_format(trail, NULL, 0) + 1;
+    char *text = varve_content_take(reader->content, size, 1);
     if (!text || !VARVE_RESERVE(&reader->document.transfer->memory, &reader->paths, reader->paths.count + 1,
                                 "overrides")) {
         return false;
     }
-    char *end = text + length;
-    *end = 0;
-    for (const varve_json_step *step = last; step; step = step->outer) {
-        end = memcpy(end - strlen(step->name), step->name, strlen(step->name));
-        if (step->outer) {
-            *--end = '.';
-        }
-    }
+    varve_trail_format(trail, text, size);
     VARVE_APPEND(&reader->paths, (varve_string){text, 0});
     return true;
 }
 
 /* The value has been read, so each of its members knows its field. */
 static bool add_paths(varve_json_reader *reader, varve_json_value value, const varve_field *field,
-                      const varve_json_step *step) {
+                      const varve_trail *step) {
     if (field->kind != VARVE_STRUCT || field->count > 1 || field->field_count == 0) {
         return add_path(reader, step);
     }
     if (varve_json_lead(value) == '"' || (varve_json_lead(value) == '[' && varve_json_wraps_array(field))) {
-        return add_path(reader, &(varve_json_step){step, field->fields->name});
+        return add_path(reader, &(varve_trail){step, field->fields->name, 0});
     }
     VARVE_JSON_EACH(member, value) {
         const varve_field *inner = member.node->memo;
-        if (!add_paths(reader, member, inner, &(varve_json_step){step, inner->name})) {
+        if (!add_paths(reader, member, inner, &(varve_trail){step, inner->name, 0})) {
             return false;
         }
     }
@@ -49,7 +40,7 @@ static bool add_paths(varve_json_reader *reader, varve_json_value value, const v
 bool varve_json_note_given(varve_json_reader *reader, varve_json_value value, const varve_json_type *type) {
     const varve_component_desc *desc = (type->whole ? type->whole : type)->desc;
     return add_paths(reader, value, &varve_content_type(desc)->shape.whole,
-                     &(varve_json_step){NULL, varve_true_name(desc->name)});
+                     &(varve_trail){NULL, varve_true_name(desc->name), 0});
 }
 
 static int by_text(const void *left, const void *right) {

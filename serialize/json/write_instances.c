@@ -3,9 +3,10 @@
 #include "serialize/json/instances.h"
 #include "serialize/json/writer.h"
 #include "storage/base/prefix.h"
+#include "storage/types/trail.h"
 
 /* What follows a step's path at the start of some text, or NULL. */
-static const char *after_path(const char *text, const varve_json_step *step) {
+static const char *after_path(const char *text, const varve_trail *step) {
     if (step->outer && (!(text = after_path(text, step->outer)) || *text++ != '.')) {
         return NULL;
     }
@@ -13,7 +14,7 @@ static const char *after_path(const char *text, const varve_json_step *step) {
 }
 
 /* Whether a path is in the list, or leads to one that is. */
-static bool is_given(varve_list given, const varve_json_step *step) {
+static bool is_given(varve_list given, const varve_trail *step) {
     for (size_t i = 0; i < given.count; i++) {
         const char *text = ((const varve_string *)given.items)[i].text;
         const char *rest = text ? after_path(text, step) : NULL;
@@ -25,7 +26,7 @@ static bool is_given(varve_list given, const varve_json_step *step) {
 }
 
 static void put_given(varve_json_writer *to, const varve_place *place, varve_list given,
-                      const varve_json_step *outer) {
+                      const varve_trail *outer) {
     if (!varve_place_is_struct(place)) {
         varve_json_put_value(to, place, NULL);
         return;
@@ -33,7 +34,7 @@ static void put_given(varve_json_writer *to, const varve_place *place, varve_lis
     varve_json_put_open(&to->out, '{', true);
     for (size_t i = 0; i < place->field->field_count; i++) {
         const varve_place part = varve_place_part(place, i);
-        const varve_json_step step = {outer, part.field->name};
+        const varve_trail step = {outer, part.field->name, i};
         if (is_given(given, &step)) {
             varve_json_put_next(&to->out, step.name, true);
             put_given(to, &part, given, &step);
@@ -71,7 +72,7 @@ bool varve_json_put_overrides(varve_json_writer *to, const varve_component_desc 
         put_stub(to, value, list);
     } else {
         put_given(to, value, varve_place_list(&(varve_place){member, list, member->size, 1, VARVE_LIST}),
-                  &(varve_json_step){NULL, varve_true_name(type->name)});
+                  &(varve_trail){NULL, varve_true_name(type->name), 0});
     }
     return true;
 }
