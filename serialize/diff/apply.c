@@ -32,33 +32,51 @@ static varve_component component_of(const varve_plan_value *value) {
 }
 
 static varve_table *present_table(const varve_world *world, const varve_plan_step *step) {
-    return step->birth ? NULL : varve_table_at(&world->storage, varve_world_locate(world, step->entity));
+    return step->is_birth ? NULL : varve_table_at(&world->storage, varve_world_locate(world, step->entity));
 }
 
 /* ---- Reserving ---- */
 
+/* The entry by which a refusal names a value that comes or goes. If it has none, one is made in `spare`. */
+static const varve_diff_entry *entry_of(const varve_plan *plan, const varve_plan_step *step,
+                                        const varve_plan_value *value, varve_diff_entry *spare) {
+    if (value->entry) {
+        return value->entry;
+    }
+    *spare = (varve_diff_entry){.kind = value->event == VARVE_ON_ADD ? VARVE_DIFF_ADDED : VARVE_DIFF_REMOVED,
+                                .entity = step->entity,
+                                .component = &value->type->desc,
+                                .before.value = varve_get(plan->world, step->entity, component_of(value)),
+                                .after.value = value->staged};
+    return spare;
+}
+
+#define REFUSE_VALUE(plan, step, value, ...) \
+    VARVE_PLAN_REFUSE(plan, entry_of(plan, step, value, &(varve_diff_entry){0}), __VA_ARGS__)
+
 /* A diff adds and removes only what its chosen entries name, and no bases. So check that the entity's final
  * components keep the rule of this value's group. */
-static varve_status check_group(const varve_plan *plan, const varve_plan_value *value,
-                                const varve_component *components, size_t count) {
+static varve_status check_group(const varve_plan *plan, const varve_plan_step *step,
+                                const varve_plan_value *value, const varve_component *components,
+                                size_t count) {
     const varve_type *type = value->type;
     const bool comes = value->event == VARVE_ON_ADD;
     bool lacks_base = comes && type->base;
     for (size_t i = 0; varve_type_is_grouped(type) && i < count; i++) {
         const varve_type *other = varve_type_of(&plan->world->storage, components[i]);
         if (value->event == VARVE_ON_REMOVE && other->base == type) {
-            return VARVE_PLAN_REFUSE(plan, value->entry, VARVE_ERR_EXISTS,
-                                     "no chosen entry removes its member '%s'", other->desc.name);
+            return REFUSE_VALUE(plan, step, value, VARVE_ERR_EXISTS,
+                                "no chosen entry removes its member '%s'", other->desc.name);
         }
         if (comes && varve_group_excludes(type, other)) {
-            return VARVE_PLAN_REFUSE(plan, value->entry, VARVE_ERR_EXISTS,
-                                     "an entity cannot have both '%s' and '%s', which are of one group",
-                                     type->desc.name, other->desc.name);
+            return REFUSE_VALUE(plan, step, value, VARVE_ERR_EXISTS,
+                                "an entity cannot have both '%s' and '%s', which are of one group",
+                                type->desc.name, other->desc.name);
         }
         lacks_base &= other != type->base;
     }
-    return lacks_base ? VARVE_PLAN_REFUSE(plan, value->entry, VARVE_ERR_MISSING,
-                                          "its base '%s' would not be there", type->base->desc.name)
+    return lacks_base ? REFUSE_VALUE(plan, step, value, VARVE_ERR_MISSING, "its base '%s' would not be there",
+                                     type->base->desc.name)
                       : VARVE_OK;
 }
 
@@ -88,8 +106,8 @@ static varve_status reserve_sparse(const varve_plan *plan) {
                 continue;
             }
             if (value->type->is_switch && !ends_with(plan, step, varve_switched_by(storage, value->type))) {
-                return VARVE_PLAN_REFUSE(plan, value->entry, VARVE_ERR_MISSING,
-                                         "the component that it switches off would not be there");
+                return REFUSE_VALUE(plan, step, value, VARVE_ERR_MISSING,
+                                    "the component that it switches off would not be there");
             }
             if (!varve_sparse_set_reserve_page(storage, sparse,
                                                varve_slot(step->entity) >> VARVE_PAGE_SLOT_BITS)) {
@@ -103,7 +121,7 @@ static varve_status reserve_sparse(const varve_plan *plan) {
 
 static varve_status find_table(const varve_plan *plan, varve_plan_step *step) {
     varve_world *world = plan->world;
-    bool changes = step->birth != NULL;
+    bool changes = step->is_birth;
     for (size_t i = 0; i < step->value_count; i++) {
         changes |= step->values[i].event != VARVE_ON_SET && !varve_type_is_sparse(step->values[i].type);
     }
@@ -128,7 +146,7 @@ static varve_status find_table(const varve_plan *plan, varve_plan_step *step) {
     count += varve_list_unvisited(&world->storage, from, components + count);
     varve_status status = VARVE_OK;
     for (size_t i = 0; status == VARVE_OK && i < step->value_count; i++) {
-        status = check_group(plan, &step->values[i], components, count);
+        status = check_group(plan, step, &step->values[i], components, count);
     }
     return status == VARVE_OK ? varve_world_table(world, components, count, &step->table) : status;
 }
@@ -164,7 +182,7 @@ static bool reserve_step(varve_world *world, const varve_plan_step *step) {
 /* Whether an entity that is alive goes under one that is new. */
 static bool adopts(const varve_plan *plan) {
     for (const varve_plan_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
-        const varve_entity parent = step->move && !step->birth ? step->move->after.parent : 0;
+        const varve_entity parent = step->move && !step->is_birth ? step->move->after.parent : 0;
         if (parent && !varve_is_alive(plan->world, parent)) {
             return true;
         }
@@ -177,7 +195,7 @@ static bool list_transitions(varve_world *world, const varve_plan_step *step, re
     if (step->is_unannounced) {
         return true;
     }
-    if (step->death || step->birth) {
+    if (step->death || step->is_birth) {
         return step->death || reserved->births_inherit_first ||
                varve_transitions_add(world, list, VARVE_ON_ENTER, step->entity, 0);
     }
@@ -218,7 +236,7 @@ static varve_status reserve(const varve_plan *plan, reservation *reserved) {
     bool has_room =
         (reserved->holes = varve_world_scratch(plan->world, plan->step_count, sizeof(hole))) != NULL;
     for (size_t i = 0; has_room && i < plan->step_count; i++) {
-        has_room = !plan->steps[i].birth ||
+        has_room = !plan->steps[i].is_birth ||
                    varve_index_open_records(&storage->contents, &storage->index,
                                             varve_slot(plan->steps[i].entity) >> VARVE_PAGE_SLOT_BITS);
     }
@@ -244,7 +262,7 @@ static void announce(const varve_plan *plan, const reservation *reserved, uint32
         if (step->is_unannounced) {
             continue;
         }
-        if (step->birth && reserved->births_inherit_first) {
+        if (step->is_birth && reserved->births_inherit_first) {
             if (events & VARVE_ON_ADD) {
                 varve_birth_announce(plan->world, step->entity);
             }
@@ -322,7 +340,7 @@ static void move_rows(const varve_plan *plan, reservation *reserved) {
     varve_storage *storage = &plan->world->storage;
     for (size_t i = 0; i < plan->step_count; i++) {
         const varve_plan_step *step = &plan->steps[i];
-        const uint32_t old = step->birth ? 0 : varve_world_locate(plan->world, step->entity);
+        const uint32_t old = step->is_birth ? 0 : varve_world_locate(plan->world, step->entity);
         if (old && (step->death || step->table)) {
             reserved->holes[reserved->hole_count++] = (hole){
                 varve_chunk_at(storage, old)->ordinal * (uint32_t)VARVE_CHUNK_ROWS + varve_row_at(old), old};
@@ -369,7 +387,8 @@ static bool inherit(const varve_plan *plan, const reservation *reserved, bool on
     size_t count = 0;
     for (const varve_plan_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
         reserved->entities[count] = step->entity;
-        count += !only_unannounced || step->is_unannounced || (step->birth && reserved->births_inherit_first);
+        count +=
+            !only_unannounced || step->is_unannounced || (step->is_birth && reserved->births_inherit_first);
     }
     return count == 0 ||
            varve_tagging_reconcile(plan->world, reserved->entities, count, only_unannounced) == VARVE_OK;
@@ -430,13 +449,14 @@ varve_status varve_plan_apply(varve_world *world, const varve_diff *diff, const 
 
 static varve_status begin(varve_world *world, const varve_diff *diff, uint32_t flags) {
     varve_status status = varve_world_begin(world, "apply a diff");
-    status = status == VARVE_OK
-                 ? varve_world_check_flags(world, flags, VARVE_APPLY_OVERWRITE, "applying a diff")
-                 : status;
-    if (status == VARVE_OK && !diff) {
+    if (status != VARVE_OK || (status = varve_world_check_flags(world, flags, VARVE_APPLY_OVERWRITE,
+                                                                "applying a diff")) != VARVE_OK) {
+        return status;
+    }
+    if (!diff) {
         return VARVE_FAIL(varve_world_host(world), VARVE_ERR_ARGUMENT, "cannot apply a diff that is NULL");
     }
-    return status == VARVE_OK ? varve_world_save_external(world, VARVE_TO_KEEP) : status;
+    return varve_world_save_external(world, VARVE_TO_KEEP);
 }
 
 static varve_status apply_chosen(varve_world *world, const varve_diff *diff, const size_t *indices,

@@ -1,5 +1,4 @@
 /* Turns a draft into a plan, and carries that out. */
-#include "core/world/group.h"
 #include "core/world/lifecycle.h"
 #include "serialize/diff/draft.h"
 #include "serialize/diff/plan.h"
@@ -16,10 +15,15 @@ static bool is_silenced(const varve_draft *draft, varve_entity entity) {
     return false;
 }
 
-/* A plan names its entries when it refuses them. */
-static const varve_diff_entry *keep_entry(varve_draft *draft, varve_diff_entry entry) {
-    varve_diff_entry *kept = varve_draft_take(draft, 1, sizeof *kept);
-    return kept ? memcpy(kept, &entry, sizeof entry) : NULL;
+/* A plan takes a move in the form of a diff's entry. */
+static const varve_diff_entry *move_of(varve_draft *draft, const varve_draft_entity *touched) {
+    varve_diff_entry *move = varve_draft_take(draft, 1, sizeof *move);
+    if (move) {
+        *move = (varve_diff_entry){.kind = VARVE_DIFF_REPARENTED,
+                                   .entity = touched->entity,
+                                   .after = {.parent = touched->parent, .previous = touched->previous}};
+    }
+    return move;
 }
 
 static void plan_value(varve_draft *draft, varve_plan_step *step, const varve_draft_value *staged) {
@@ -29,38 +33,20 @@ static void plan_value(varve_draft *draft, varve_plan_step *step, const varve_dr
     if (!present == !staged->value && (!present || type->desc.size == 0)) {
         return;
     }
-    varve_plan_value *value = &step->values[step->value_count++];
-    *value = (varve_plan_value){.type = type, .staged = staged->value, .event = VARVE_ON_SET};
-    if (present && staged->value) {
-        return;
-    }
-    value->event = present ? VARVE_ON_REMOVE : VARVE_ON_ADD;
-    if (varve_type_is_grouped(type) || type->is_switch) {
-        value->entry =
-            keep_entry(draft, (varve_diff_entry){.kind = present ? VARVE_DIFF_REMOVED : VARVE_DIFF_ADDED,
-                                                 .entity = step->entity,
-                                                 .component = &type->desc,
-                                                 .before.value = present,
-                                                 .after.value = staged->value});
-    }
+    const uint32_t event = !present ? VARVE_ON_ADD : staged->value ? VARVE_ON_SET : VARVE_ON_REMOVE;
+    step->values[step->value_count++] = (varve_plan_value){NULL, type, staged->value, event};
 }
 
 static void plan_entity(varve_draft *draft, varve_plan *plan, const varve_draft_entity *touched) {
-    static const varve_diff_entry birth = {.kind = VARVE_DIFF_CREATED};
     varve_plan_step step = {.entity = touched->entity,
-                            .birth = touched->is_new ? &birth : NULL,
+                            .move = touched->is_moved ? move_of(draft, touched) : NULL,
                             .values = plan->values + plan->value_count,
+                            .is_birth = touched->is_new,
                             .is_unannounced = is_silenced(draft, touched->entity)};
-    if (touched->is_moved) {
-        step.move = keep_entry(draft, (varve_diff_entry){.kind = VARVE_DIFF_REPARENTED,
-                                                         .entity = touched->entity,
-                                                         .after.parent = touched->parent,
-                                                         .after.previous = touched->previous});
-    }
     for (const varve_draft_value *staged = touched->values; staged; staged = staged->next) {
         plan_value(draft, &step, staged);
     }
-    if (step.birth || step.move || step.value_count > 0) {
+    if (step.is_birth || step.move || step.value_count > 0) {
         plan->steps[plan->step_count++] = step;
         plan->value_count += step.value_count;
     }

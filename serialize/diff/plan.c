@@ -178,7 +178,7 @@ static varve_status read_birth(const varve_plan *plan, varve_plan_step *step, co
                                  "its slot is taken: " VARVE_ENTITY_FORMAT " is alive",
                                  VARVE_ENTITY_PARTS(occupant));
     }
-    step->birth = entry;
+    step->is_birth = true;
     return VARVE_OK;
 }
 
@@ -196,7 +196,7 @@ static varve_status read_entry(varve_plan *plan, const varve_diff_entry *entry) 
     if (entry->kind == VARVE_DIFF_CREATED) {
         return read_birth(plan, step, entry);
     }
-    if (!step->birth && !varve_is_alive(plan->world, entry->entity)) {
+    if (!step->is_birth && !varve_is_alive(plan->world, entry->entity)) {
         return VARVE_PLAN_REFUSE(plan, entry, VARVE_ERR_STALE, VARVE_ENTITY_FORMAT " is not alive",
                                  VARVE_ENTITY_PARTS(entry->entity));
     }

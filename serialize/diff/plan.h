@@ -9,7 +9,7 @@
 #include "serialize/diff/diff.h"
 
 typedef struct varve_plan_value {
-    const varve_diff_entry *entry; /* the first that is about it */
+    const varve_diff_entry *entry; /* the first that is about it; NULL in a plan that is not from a diff */
     const varve_type *type;        /* the world's */
     void *staged;                  /* owned by the plan until the commit; NULL for a removal */
     uint32_t event;                /* VARVE_ON_ADD, VARVE_ON_SET or VARVE_ON_REMOVE */
@@ -17,14 +17,14 @@ typedef struct varve_plan_value {
 
 typedef struct varve_plan_step {
     varve_entity entity;
-    const varve_diff_entry *birth; /* each is NULL unless it was chosen */
-    const varve_diff_entry *death;
-    const varve_diff_entry *move; /* NULL again once it has been made */
-    varve_plan_value *values;     /* by name */
+    const varve_diff_entry *death; /* each is NULL unless it was chosen */
+    const varve_diff_entry *move;  /* NULL again once it has been made */
+    varve_plan_value *values;      /* by name */
     size_t value_count;
     varve_table *table;           /* the table it moves to; NULL if it stays in its row, or dies */
     struct varve_plan_step *next; /* in the list of deaths, or on a stack */
-    bool is_unannounced;          /* observers have yet to hear of the entity, so they hear of no change */
+    bool is_birth;
+    bool is_unannounced; /* observers have yet to hear of the entity, so they hear of no change */
 } varve_plan_step;
 
 typedef struct varve_plan {
@@ -62,7 +62,7 @@ void varve_plan_unlink(const varve_plan *plan);
 void varve_plan_link(const varve_plan *plan);
 
 /* Checks, reserves and commits a plan, or else drops it. The plan need not come from a diff: it needs only
- * its world, its steps and their values. A value needs an entry only if its type is grouped or a switch. */
+ * its world, its steps and their values. */
 varve_status varve_plan_carry_out(varve_plan *plan);
 
 /* Plans and applies entries. Call it between varve_world_begin and varve_world_end. `indices` is as for

@@ -125,7 +125,7 @@ varve_status varve_plan_check_tree(varve_plan *plan) {
 void varve_plan_unlink(const varve_plan *plan) {
     for (size_t i = 0; i < plan->step_count; i++) {
         const varve_plan_step *step = &plan->steps[i];
-        if (step->death || (step->move && !step->birth)) {
+        if (step->death || (step->move && !step->is_birth)) {
             varve_hierarchy_unlink(plan->world, varve_slot(step->entity));
         }
     }

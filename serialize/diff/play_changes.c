@@ -83,8 +83,9 @@ static varve_status try_on_copy(varve_world *world, const selection *chosen) {
                           "out of memory for a world in which to try the changes to keep");
     }
     varve_status status = varve_snapshot_restore(copy, varve_play_edited(world), 0);
-    status = status == VARVE_OK ? varve_diff_apply(copy, chosen->changes, chosen->indices, chosen->count, 0)
-                                : status;
+    if (status == VARVE_OK) {
+        status = varve_diff_apply(copy, chosen->changes, chosen->indices, chosen->count, 0);
+    }
     if (status != VARVE_OK) {
         varve_report(varve_world_host(world), status, "cannot keep these changes: %s",
                      varve_last_error(copy)->message);
@@ -113,10 +114,12 @@ static varve_status stop_and_apply(varve_world *world, const selection *chosen) 
 varve_status varve_play_stop_keeping(varve_world *world, const varve_diff *changes, const size_t *indices,
                                      size_t count) {
     varve_status status = varve_play_begin_call(world, "stop play");
-    status =
-        status == VARVE_OK ? varve_check_list(varve_world_host(world), indices, count, "indices") : status;
-    if (status != VARVE_OK || count == 0) {
-        return status == VARVE_OK ? varve_play_stop(world) : status;
+    if (status != VARVE_OK ||
+        (status = varve_check_list(varve_world_host(world), indices, count, "indices")) != VARVE_OK) {
+        return status;
+    }
+    if (count == 0) {
+        return varve_play_stop(world);
     }
     const size_t room = 2 * sizeof *indices; /* for each entry and its life */
     selection chosen = {changes, varve_allocate(&world->storage.memory, count, room, "changes to keep"), 0,

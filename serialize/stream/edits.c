@@ -18,14 +18,13 @@ varve_entity varve_edits_new_handle(varve_edits *edits) {
 }
 
 varve_plan_step *varve_edits_add(varve_edits *edits, varve_entity entity, bool is_birth, size_t value_count) {
-    static const varve_diff_entry birth = {.kind = VARVE_DIFF_CREATED};
     varve_world *world = edits->plan.world;
     varve_plan_value *values = varve_world_scratch(world, value_count, sizeof *values);
     if (!values || !VARVE_ARENA_RESERVE_ONE(&world->storage.memory, &world->scratch, &edits->steps)) {
         return NULL;
     }
     varve_plan_step *step = &edits->steps.items[edits->steps.count++];
-    *step = (varve_plan_step){.entity = entity, .birth = is_birth ? &birth : NULL, .values = values};
+    *step = (varve_plan_step){.entity = entity, .values = values, .is_birth = is_birth};
     return step;
 }
 
@@ -91,10 +90,12 @@ varve_status varve_edits_close(varve_edits *edits, varve_status status) {
     varve_plan *plan = &edits->plan;
     plan->steps = edits->steps.items;
     plan->step_count = edits->steps.count;
-    if (status == VARVE_OK && plan->step_count > 1) {
-        qsort(plan->steps, plan->step_count, sizeof *plan->steps, by_slot_with_deaths_first);
+    if (status == VARVE_OK) {
+        if (plan->step_count > 1) {
+            qsort(plan->steps, plan->step_count, sizeof *plan->steps, by_slot_with_deaths_first);
+        }
+        status = varve_plan_carry_out(plan);
     }
-    status = status == VARVE_OK ? varve_plan_carry_out(plan) : status;
     if (!varve_took_effect(status)) {
         for (size_t i = 0; i < plan->step_count; i++) {
             unstage(plan->world, &plan->steps[i]);

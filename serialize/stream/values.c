@@ -2,7 +2,6 @@
 #include "serialize/stream/loader.h"
 
 #include "core/links/instance_hooks.h"
-#include "core/world/group.h"
 #include "core/world/held_types.h"
 #include "core/world/id_types.h"
 #include "serialize/content/level.h"
@@ -139,27 +138,6 @@ static bool each_component(const entity_pair *pair, varve_world *world, varve_en
     return ok;
 }
 
-/* The plan can refuse a value only for its group, and then names it by its entry. */
-static bool append(const entity_pair *pair, varve_plan_value value) {
-    varve_world *world = pair->step->loader->world;
-    if (varve_type_is_grouped(value.type) && value.event != VARVE_ON_SET) {
-        varve_diff_entry *entry = varve_world_scratch(world, 1, sizeof *entry);
-        if (!entry) {
-            varve_plan_drop(&(varve_plan){.world = world, .values = &value, .value_count = 1});
-            return false;
-        }
-        *entry = (varve_diff_entry){.kind = value.staged ? VARVE_DIFF_ADDED : VARVE_DIFF_REMOVED,
-                                    .entity = pair->entity,
-                                    .component = &value.type->desc,
-                                    .before.value =
-                                        varve_get(world, pair->entity, (varve_component){value.type->id}),
-                                    .after.value = value.staged};
-        value.entry = entry;
-    }
-    varve_edits_put(&pair->step->edits, pair->index, value);
-    return true;
-}
-
 static bool list_if_different(const entity_pair *pair, const varve_type *staged_type) {
     const varve_loader *loader = pair->step->loader;
     if (pair->is_running && !is_held_by_files(&loader->staging->storage, staged_type)) {
@@ -173,7 +151,10 @@ static bool list_if_different(const entity_pair *pair, const varve_type *staged_
             varve_get(loader->world, pair->entity, (varve_component){type->id}), &value)) {
         return false;
     }
-    return !value.staged || append(pair, value);
+    if (value.staged) {
+        varve_edits_put(&pair->step->edits, pair->index, value);
+    }
+    return true;
 }
 
 /* An entity may have got its id while it was away, and a prefab's own file has neither its name nor its
@@ -187,7 +168,8 @@ static bool list_if_gone(const entity_pair *pair, const varve_type *type) {
     const varve_loader *loader = pair->step->loader;
     if (!varve_has(loader->staging, pair->staged, varve_lookup(loader->staging, type->desc.name)) &&
         is_held_by_files(&loader->world->storage, type) && !outlasts_files(type)) {
-        return append(pair, (varve_plan_value){.type = type, .event = VARVE_ON_REMOVE});
+        varve_edits_put(&pair->step->edits, pair->index,
+                        (varve_plan_value){.type = type, .event = VARVE_ON_REMOVE});
     }
     return true;
 }
