@@ -3,6 +3,8 @@
 #include "tools/varve/merge/merger.h"
 #include "tools/varve/value.h"
 
+#include <varve/json.h>
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,14 +33,32 @@ static field read_field(pool *memory, const node *description, const char *name)
     return read;
 }
 
-static node read_initial(pool *memory, const document *file, const varve_component_desc *desc) {
-    if (!desc->initial) {
+/* The merge compares words, and the command spells some values in another way than the library: 1e+06 for
+ * 1000000. So the value goes through the library, as the one resource of a level. If that fails it keeps
+ * its spelling, which can cost a needless conflict but no edit. */
+static node read_initial(pool *memory, const document *file, const varve_component_desc *desc,
+                         const node *fields) {
+    if (!desc->initial || fields->kind == NODE_ABSENT) {
         return absent_node;
     }
     const value initial = value_of(file, &(varve_content_column){desc, desc->initial}, 0);
     text json = {0};
+    text_add(&json, "{\"varve\": 2, \"level\": true, \"types\": {\"T\": {\"fields\": ");
+    node_print(&json, fields);
+    text_add(&json, "}}, \"resources\": {\"T\": ");
     value_add_json(&json, &initial);
-    return node_parse(memory, pool_keep(memory, &json));
+    text_add(&json, "}}");
+
+    varve_content *content = varve_json_read_memory(json.letters, json.length, NULL, NULL);
+    varve_bytes bytes = {0};
+    if (content && varve_json_write_memory(content, &bytes, NULL, NULL) == VARVE_OK) {
+        json.length = 0;
+        text_add_bytes(&json, bytes.data, bytes.size);
+    }
+    varve_bytes_release(&bytes);
+    varve_content_destroy(content);
+    const node level = node_parse(memory, pool_keep(memory, &json));
+    return *node_member(node_member(&level, "resources"), "T");
 }
 
 /* Adds a type for each of the version's. The text has them in the content's order, but lacks the id's, and
@@ -54,7 +74,8 @@ static void add_types(merger *m, side which) {
             added->name = description->key;
             added->owner = which;
             added->in[which] = read_field(&m->memory, description, description->key);
-            added->initial[which] = read_initial(&m->memory, file, file->view->types[i]);
+            added->initial[which] =
+                read_initial(&m->memory, file, file->view->types[i], node_member(description, "fields"));
         }
     }
 }
