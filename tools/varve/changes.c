@@ -3,6 +3,7 @@
 
 #include "tools/varve/components.h"
 #include "tools/varve/console.h"
+#include "tools/varve/rising_run.h"
 
 #include <varve/checksum.h>
 
@@ -237,36 +238,25 @@ static bool *find_reordered(const search *work) {
     const document *after = work->after;
     const uint32_t *partners = work->pairs->partners[AFTER];
     bool *moved = allocate(after->top, sizeof *moved);
-    uint32_t *run_ends = allocate(after->top, sizeof *run_ends); /* the best last child for each length */
-    uint32_t *previous = allocate(after->top, sizeof *previous);
+    uint32_t *stayers = allocate(after->top, sizeof *stayers);
+    size_t *old_numbers = allocate(after->top, sizeof *old_numbers);
     for (uint32_t parent = 0; parent < after->top; parent++) {
-        size_t longest = 0;
+        size_t count = 0;
         for (uint32_t i = 0; i < after->child_count[parent]; i++) {
             const uint32_t child = after->order[after->first_child[parent] + i], old = partners[child];
-            if (old == NO_ENTITY || document_parent(work->before, old) != partners[parent]) {
-                continue;
+            if (old != NO_ENTITY && document_parent(work->before, old) == partners[parent]) {
+                stayers[count] = child;
+                old_numbers[count++] = old;
             }
-            size_t low = 0;
-            for (size_t high = longest; low < high;) {
-                const size_t middle = low + (high - low) / 2;
-                if (partners[run_ends[middle]] < old) {
-                    low = middle + 1;
-                } else {
-                    high = middle;
-                }
-            }
-            moved[child] = true;
-            previous[child] = low ? run_ends[low - 1] : NO_ENTITY;
-            run_ends[low] = child;
-            longest += low == longest;
         }
-        for (uint32_t kept = longest ? run_ends[longest - 1] : NO_ENTITY; kept != NO_ENTITY;) {
-            moved[kept] = false;
-            kept = previous[kept];
+        bool *is_in_run = count > 1 ? find_rising_run(old_numbers, count) : NULL;
+        for (size_t i = 0; is_in_run && i < count; i++) {
+            moved[stayers[i]] = !is_in_run[i];
         }
+        free(is_in_run);
     }
-    free(run_ends);
-    free(previous);
+    free(stayers);
+    free(old_numbers);
     return moved;
 }
 

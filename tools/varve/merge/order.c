@@ -4,6 +4,7 @@
  * decides. It is a conflict if both sides reorder and have a swap in common, or if no order has just their
  * swaps. A child that only one side has there then goes between its neighbours on that side. */
 #include "tools/varve/merge/instances.h"
+#include "tools/varve/rising_run.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -108,26 +109,16 @@ static bool combine(siblings merged, siblings ours, siblings theirs) {
 /* By a child's place in the merged order, whether it is in a longest run that the side has in that order too.
  * The rest are what the other side moved, and newcomers do not follow them. */
 static bool *find_unmoved(pool *memory, siblings own) {
-    bool *is_unmoved = pool_take(memory, own.count, sizeof *is_unmoved);
-    size_t *ends = pool_take(memory, own.count, sizeof *ends),
-           *before = pool_take(memory, own.count, sizeof *before);
-    size_t longest = 0;
+    size_t *places = pool_take(memory, own.count, sizeof *places);
     for (size_t i = 0; i < own.count; i++) {
-        const size_t place = own.children[i]->mark;
-        size_t low = 0;
-        for (size_t high = longest; low < high;) {
-            const size_t middle = low + (high - low) / 2;
-            low = ends[middle] < place ? middle + 1 : low;
-            high = ends[middle] < place ? high : middle;
-        }
-        before[place] = low > 0 ? ends[low - 1] : SIZE_MAX;
-        ends[low] = place;
-        longest += low == longest;
+        places[i] = own.children[i]->mark;
     }
-    for (size_t place = longest > 0 ? ends[longest - 1] : SIZE_MAX; place != SIZE_MAX;
-         place = before[place]) {
-        is_unmoved[place] = true;
+    bool *is_in_run = find_rising_run(places, own.count);
+    bool *is_unmoved = pool_take(memory, own.count, sizeof *is_unmoved);
+    for (size_t i = 0; i < own.count; i++) {
+        is_unmoved[places[i]] = is_in_run[i];
     }
+    free(is_in_run);
     return is_unmoved;
 }
 
