@@ -123,8 +123,12 @@ static varve_status prepare_world(varve_world *world, varve_save_desc *desc, siz
     }
     varve_status status = check_desc(desc, varve_world_host(world));
     const varve_instance_hooks *instances = varve_instance_hooks_of(world);
-    status = status == VARVE_OK && instances ? instances->before_level(world, desc) : status;
-    status = status == VARVE_OK ? varve_ids_give(world, desc->roots, desc->root_count, renewed_ids) : status;
+    if (status == VARVE_OK && instances) {
+        status = instances->before_level(world, desc);
+    }
+    if (status == VARVE_OK) {
+        status = varve_ids_give(world, desc->roots, desc->root_count, renewed_ids);
+    }
     return varve_took_effect(status) ? VARVE_OK : status;
 }
 

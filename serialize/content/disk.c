@@ -14,6 +14,18 @@ varve_status varve_disk_fail(varve_transfer *transfer, const char *action) {
                       varve_filesystem_reason(errno, reason));
 }
 
+bool varve_disk_write(int descriptor, const void *data, size_t size) {
+    for (size_t done = 0; done < size;) {
+        const ptrdiff_t written = varve_filesystem_write(descriptor, (const char *)data + done,
+                                                         VARVE_MIN(size - done, VARVE_FILE_STEP));
+        if (written <= 0) {
+            return false;
+        }
+        done += (size_t)written;
+    }
+    return true;
+}
+
 varve_status varve_disk_check_path(varve_transfer *transfer, const char *path) {
     return path && *path
                ? VARVE_OK

@@ -10,6 +10,9 @@
 /* Reports VARVE_ERR_IO as "<action>: <what errno says>". */
 varve_status varve_disk_fail(varve_transfer *transfer, const char *action);
 
+/* Writes all of these bytes. False, with errno set and nothing reported, if it cannot. */
+bool varve_disk_write(int descriptor, const void *data, size_t size);
+
 /* Refuses a path that is NULL or empty. */
 varve_status varve_disk_check_path(varve_transfer *transfer, const char *path);
 

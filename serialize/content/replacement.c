@@ -93,21 +93,10 @@ varve_status varve_replacement_begin(varve_replacement *file, varve_transfer *tr
 
 /* ---- Writing ---- */
 
-static bool write_all(int descriptor, const char *data, size_t size) {
-    for (size_t done = 0; done < size;) {
-        const ptrdiff_t written =
-            varve_filesystem_write(descriptor, data + done, VARVE_MIN(size - done, VARVE_FILE_STEP));
-        if (written <= 0) {
-            return false;
-        }
-        done += (size_t)written;
-    }
-    return true;
-}
-
 varve_status varve_replacement_write(varve_replacement *file, const void *data, size_t size) {
     assert(file->descriptor >= 0);
-    return write_all(file->descriptor, data, size) ? VARVE_OK : varve_disk_fail(file->transfer, unwritten);
+    return varve_disk_write(file->descriptor, data, size) ? VARVE_OK
+                                                          : varve_disk_fail(file->transfer, unwritten);
 }
 
 /* ---- Ending by a copy ---- */
@@ -120,7 +109,7 @@ static bool copy_range(int from, int to, uint64_t start, uint64_t end, char buff
     while (start < end) {
         errno = EIO; /* for a file that ends early */
         const ptrdiff_t got = varve_filesystem_read(from, buffer, (size_t)VARVE_MIN(end - start, COPY_BYTES));
-        if (got <= 0 || !write_all(to, buffer, (size_t)got)) {
+        if (got <= 0 || !varve_disk_write(to, buffer, (size_t)got)) {
             return false;
         }
         start += (uint64_t)got;

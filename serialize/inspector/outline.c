@@ -1,5 +1,6 @@
 #include "serialize/inspector/outline.h"
 
+#include "serialize/json/vocabulary.h"
 #include "storage/types/notation.h"
 #include "storage/types/scalar.h"
 
@@ -25,10 +26,7 @@ void varve_outline_identity(varve_reply *reply, const varve_browser *browser, va
 }
 
 static const char *kind_name(const varve_place *place) {
-    static const char *const names[] = {"",       "bool", "i8",   "i16",    "i32",  "i64",
-                                        "u8",     "u16",  "u32",  "u64",    "f32",  "f64",
-                                        "entity", "enum", "text", "string", "list", "struct"};
-    return varve_place_is_array(place) ? "array" : names[place->kind];
+    return varve_place_is_array(place) ? "array" : varve_json_kinds[place->kind];
 }
 
 static void write_hints(varve_reply *reply, const varve_field *field) {

@@ -4,13 +4,14 @@ enum {
     LONGEST_TIMELINE = 65536 /* frames; this bounds the work of one poll */
 };
 
-const varve_history *varve_shown_history(const varve_inspection *inspection) {
+/* Play's history, or else the game's. It may be NULL. */
+static const varve_history *shown_history(const varve_inspection *inspection) {
     const varve_history *play = varve_play_history(inspection->world);
     return play ? play : inspection->desc.history;
 }
 
 const uint64_t *varve_frame_numbers(varve_exchange *exchange, size_t *count) {
-    const varve_history *history = varve_shown_history(exchange->inspection);
+    const varve_history *history = shown_history(exchange->inspection);
     *count = history ? varve_history_frames(history, NULL, 0) : 0;
     uint64_t *numbers = varve_exchange_array(exchange, *count, sizeof *numbers);
     if (numbers && history) {
@@ -55,7 +56,7 @@ bool varve_pin_now(varve_exchange *exchange) {
 
 bool varve_pin_frame(varve_exchange *exchange, varve_pin_id id, uint64_t frame) {
     varve_pins *pins = &exchange->inspection->pins;
-    const varve_history *history = varve_shown_history(exchange->inspection);
+    const varve_history *history = shown_history(exchange->inspection);
     if (history && varve_history_has(history, frame)) {
         replace(pins, id, varve_snapshot_retain(varve_history_snapshot(history, frame)), frame);
         return true;
@@ -92,7 +93,7 @@ const varve_pin *varve_pin_named(varve_exchange *exchange, varve_pin_id id, cons
 bool varve_pin_timeline(varve_exchange *exchange) {
     varve_inspection *inspection = exchange->inspection;
     varve_pins *pins = &inspection->pins;
-    const varve_history *history = varve_shown_history(inspection);
+    const varve_history *history = shown_history(inspection);
     size_t count;
     const uint64_t *numbers = varve_frame_numbers(exchange, &count);
     const size_t kept = VARVE_MIN(count, (size_t)LONGEST_TIMELINE);

@@ -36,10 +36,8 @@ typedef struct varve_pins {
 
 /* ---- In a poll. These return false after refusing. ---- */
 
-/* Play's history, or else the game's. It may be NULL. */
-const varve_history *varve_shown_history(const varve_inspection *inspection);
-
-/* The numbers of its frames, which last as long as the exchange. NULL after reporting. */
+/* The frame numbers of play's history, or else the game's. They last as long as the exchange. NULL after
+ * reporting. */
 const uint64_t *varve_frame_numbers(varve_exchange *exchange, size_t *count);
 
 /* Pins the world as it is. If it cannot be snapshotted, this succeeds and the pin is empty. A first

@@ -1,14 +1,11 @@
 #include "serialize/inspector/reply.h"
 
+#include "serialize/json/vocabulary.h"
 #include "storage/base/utf8.h"
 #include "storage/types/scalar.h"
 
 #include <math.h>
 #include <stdio.h>
-
-enum {
-    RAW_BYTE_MARK = 0xfdd0 /* a noncharacter, which two hexadecimal digits follow */
-};
 
 void varve_reply_clear(varve_reply *reply) {
     reply->json.count = 0;
@@ -52,10 +49,6 @@ void varve_reply_close(varve_reply *reply, char bracket) {
     reply->needs_comma = true;
 }
 
-void varve_reply_null(varve_reply *reply, const char *key) {
-    put(reply, key, "null");
-}
-
 void varve_reply_bool(varve_reply *reply, const char *key, bool value) {
     put(reply, key, value ? "true" : "false");
 }
@@ -93,7 +86,7 @@ void varve_reply_bytes(varve_reply *reply, const char *key, const char *bytes, s
         char escape[sizeof "\\ufdd0ff"];
         uint32_t code;
         step = varve_utf8_decode(bytes + at, length - at, &code);
-        if (step == 0 || code == RAW_BYTE_MARK) {
+        if (step == 0 || code == VARVE_JSON_BYTE_MARK) {
             append(reply, escape, (size_t)snprintf(escape, sizeof escape, "\\ufdd0%02x", (uint8_t)bytes[at]));
             step = 1;
         } else if (varve_utf8_is_control(code) || code == '<') {
@@ -110,6 +103,6 @@ void varve_reply_text(varve_reply *reply, const char *key, const char *text) {
     if (text) {
         varve_reply_bytes(reply, key, text, strlen(text));
     } else {
-        varve_reply_null(reply, key);
+        put(reply, key, "null");
     }
 }

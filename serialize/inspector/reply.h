@@ -26,7 +26,6 @@ void varve_reply_clear(varve_reply *reply);
 void varve_reply_open(varve_reply *reply, const char *key, char bracket);
 void varve_reply_close(varve_reply *reply, char bracket);
 
-void varve_reply_null(varve_reply *reply, const char *key);
 void varve_reply_bool(varve_reply *reply, const char *key, bool value);
 void varve_reply_count(varve_reply *reply, const char *key, uint64_t value);
 void varve_reply_number(varve_reply *reply, const char *key, double value); /* null unless it is finite */

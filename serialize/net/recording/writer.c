@@ -22,15 +22,9 @@ enum {
 /* ---- The file ---- */
 
 static varve_status append(varve_recording_writer *writer, const void *data, size_t size) {
-    for (size_t done = 0; done < size;) {
-        const ptrdiff_t step = varve_filesystem_write(writer->descriptor, (const char *)data + done,
-                                                      VARVE_MIN(size - done, VARVE_FILE_STEP));
-        if (step <= 0) {
-            return varve_disk_fail(&writer->transfer, "writing it failed");
-        }
-        done += (size_t)step;
-    }
-    return VARVE_OK;
+    return varve_disk_write(writer->descriptor, data, size)
+               ? VARVE_OK
+               : varve_disk_fail(&writer->transfer, "writing it failed");
 }
 
 static varve_status append_head(varve_recording_writer *writer, const varve_frame_head *head) {
