@@ -1,5 +1,4 @@
 #include "serialize/content/binding.h"
-#include "storage/types/owned.h"
 
 #include "core/frame/events.h"
 #include "serialize/content/expansion.h"
@@ -8,17 +7,7 @@
 #include "storage/chunks.h"
 
 #include <assert.h>
-#include <stdio.h>
 #include <stdlib.h>
-
-static varve_status status_of(const varve_binder *binder) {
-    return varve_workspace_status(&binder->space);
-}
-
-/* For memory whose size the program decides, and not the file. */
-static void *take_unclaimed(varve_binder *binder, size_t count, size_t size, size_t align) {
-    return varve_workspace_take_values(&binder->space, count, size, 0, align);
-}
 
 /* ---- Opening and closing ---- */
 
@@ -39,7 +28,7 @@ varve_status varve_binder_open(varve_binder *binder, varve_world *world, size_t 
                              .pair_count = id_count};
     if (!varve_notes_open(&storage->memory, report, &binder->notes) ||
         !(binder->pairs = varve_workspace_take_zeroed(&binder->space, id_count, sizeof *binder->pairs))) {
-        return status_of(binder);
+        return varve_workspace_status(&binder->space);
     }
     return VARVE_OK;
 }
@@ -54,10 +43,10 @@ varve_status varve_binder_expect(varve_binder *binder, const varve_component_des
             return status;
         }
     }
-    binder->renamed =
-        take_unclaimed(binder, storage->registry.count, sizeof *binder->renamed, VARVE_PLAIN_ALIGN);
+    binder->renamed = varve_binder_take_unclaimed(binder, storage->registry.count, sizeof *binder->renamed,
+                                                  VARVE_PLAIN_ALIGN);
     if (!binder->renamed) {
-        return status_of(binder);
+        return varve_workspace_status(&binder->space);
     }
     for (size_t id = 0; id < storage->registry.count; id++) {
         const varve_type *type = storage->registry.items[id].type;
@@ -150,23 +139,15 @@ bool varve_binder_note_switched_on(const varve_binder *binder, const varve_bound
     return varve_notes_add(binder->notes, (varve_note){VARVE_NOTE_SWITCHED_ON, name, NULL, count});
 }
 
-static bool is_older(const varve_binding *binding) {
-    return binding->from && binding->from->desc.version < binding->to->desc.version;
-}
-
-static bool needs_migrate_callback(const varve_binding *binding) {
-    return is_older(binding) && binding->to->desc.migrate;
-}
-
 static varve_status choose_initial(varve_binder *binder, varve_binding *binding) {
     const varve_type *type = binding->to;
     binding->initial = type->initial;
     if (!type->desc.initial || !type->shape.has_entities || varve_converts_in_place(type)) {
         return VARVE_OK;
     }
-    void *copy = take_unclaimed(binder, 1, type->desc.size, VARVE_PLAIN_ALIGN);
+    void *copy = varve_binder_take_unclaimed(binder, 1, type->desc.size, VARVE_PLAIN_ALIGN);
     if (!copy) {
-        return status_of(binder);
+        return varve_workspace_status(&binder->space);
     }
     binding->initial = memcpy(copy, type->initial, type->desc.size);
     const varve_workspace unclaimed = {binder->space.memory, &binder->arena,
@@ -200,7 +181,7 @@ static varve_status plan_events(varve_binder *binder, varve_binding *queue) {
     varve_status status = varve_allowance_claim(&binder->allowance, memory->host, 1, desc.size, "an event");
     if (status != VARVE_OK || !(queue->events = varve_binder_take(binder, 1, sizeof *queue->events)) ||
         !VARVE_RESERVE(memory, &binder->saved_events, binder->saved_events.count + 1, "loading content")) {
-        return status_of(binder);
+        return varve_workspace_status(&binder->space);
     }
     varve_type *saved = queue->from->event; /* in a reload, with the hooks that its adapters need */
     if (saved) {
@@ -226,14 +207,14 @@ varve_status varve_binding_plan(varve_binder *binder, varve_binding *binding) {
                           ", which is newer than this program's %" PRIu32,
                           to->name, from->version, to->version);
     }
-    if (to->size > 0 && to->field_count == 0 && from->field_count > 0 && !needs_migrate_callback(binding)) {
+    if (to->size > 0 && to->field_count == 0 && from->field_count > 0 && !varve_binding_migrates(binding)) {
         return VARVE_FAIL(host, VARVE_ERR_MISMATCH,
                           "cannot load component '%s': it was saved with fields, but is registered with none",
                           to->name);
     }
     const bool is_renamed = strcmp(varve_true_name(from->name), to->name) != 0;
     if ((is_renamed && !note(binder, VARVE_NOTE_RENAMED, binding)) ||
-        (is_older(binding) && !note(binder, VARVE_NOTE_MIGRATED, binding))) {
+        (from->version < to->version && !note(binder, VARVE_NOTE_MIGRATED, binding))) {
         return VARVE_ERR_MEMORY;
     }
     const varve_status status = match_fields(binder, binding);
@@ -291,6 +272,8 @@ varve_status varve_binder_plan(varve_binder *binder) {
     return check_sparse_stand_ins(binder);
 }
 
+/* ---- Tables ---- */
+
 static bool supply_base(varve_binder *binder, varve_arrival *arrival, const varve_type *base) {
     varve_bound_column *columns = varve_binder_take(binder, arrival->column_count + 1, sizeof *columns);
     varve_binding *binding = columns ? varve_binder_take(binder, 1, sizeof *binding) : NULL;
@@ -312,198 +295,11 @@ static varve_status supply_bases(varve_binder *binder, varve_arrival *arrival) {
     for (size_t i = 0; i < arrival->column_count; i++) {
         const varve_type *base = arrival->columns[i].binding->to->base;
         if (base && varve_visited_insert(storage, base->id) && !supply_base(binder, arrival, base)) {
-            return status_of(binder);
+            return varve_workspace_status(&binder->space);
         }
     }
     return VARVE_OK;
 }
-
-/* ---- Values ---- */
-
-static varve_status refuse_value(const varve_binder *binder, const varve_binding *binding,
-                                 const uint32_t *number, varve_status status, const char *cause) {
-    char owner[32] = "";
-    if (number) {
-        snprintf(owner, sizeof owner, " of entity %" PRIu32, *number);
-    }
-    return VARVE_FAIL(varve_world_host(binder->world), status, "cannot load component '%.60s'%s: %s",
-                      binding->to->desc.name, owner, cause);
-}
-
-/* Returns the old value for a migrate callback, with the program's initial value in its omitted fields, as
- * JSON that is read with the game has it. NULL after reporting. */
-static const char *fill_omissions(varve_binder *binder, varve_binding *binding, const varve_omitted *saved) {
-    const varve_workspace space = {binder->space.memory, &binder->value_arena, &binder->allowance};
-    const size_t size = binding->from->desc.size;
-    if (!binding->old_initial) {
-        void *initial = varve_binder_take(binder, 1, size);
-        if (!initial || varve_convert_initial(&binder->space, binding->from, memset(initial, 0, size),
-                                              binding->to) != VARVE_OK) {
-            return NULL;
-        }
-        binding->old_initial = initial;
-    }
-    char *filled = varve_workspace_take(&space, 1, size, VARVE_PLAIN_ALIGN);
-    if (filled) {
-        varve_omitted_copy(saved, memcpy(filled, binding->old_initial, size), saved->value, size);
-    }
-    return filled;
-}
-
-/* Converts and migrates one value. If its type converts in place, it has been constructed. Otherwise it is
- * uninitialised, and the result borrows its strings and lists. */
-static varve_status make_value(varve_binder *binder, varve_binding *binding, char *value, varve_omitted saved,
-                               const uint32_t *number) {
-    const varve_component_desc *desc = &binding->to->desc;
-    const varve_workspace space = {binder->space.memory, &binder->value_arena, &binder->allowance};
-    varve_error misfit;
-    if (varve_converts_in_place(binding->to)) {
-        const varve_place place = varve_shape_place(&binding->to->shape, value, 0);
-        varve_place_null_references(&place);
-    } else {
-        memcpy(value, binding->initial, desc->size);
-    }
-    const varve_status status = varve_convert_given(&binding->conversion, &space, value, &saved, &misfit);
-    if (status != VARVE_OK) {
-        return status;
-    }
-    varve_migration migration = {&binding->conversion.from->desc, saved.value, value,
-                                 misfit.status == VARVE_OK};
-    if (needs_migrate_callback(binding)) {
-        if (saved.count > 0 && !binding->from->desc.initial &&
-            !(migration.old_value = fill_omissions(binder, binding, &saved))) {
-            return status_of(binder);
-        }
-        varve_host_enter(varve_world_host(binder->world));
-        const bool migrated = desc->migrate(&migration, desc->user);
-        varve_host_leave(varve_world_host(binder->world));
-        if (!migrated) {
-            return refuse_value(binder, binding, number, VARVE_ERR_MISMATCH,
-                                "its migrate callback refused the value");
-        }
-    }
-    if (misfit.status != VARVE_OK && !migration.fits) {
-        return refuse_value(binder, binding, number, misfit.status, misfit.message);
-    }
-    return VARVE_OK;
-}
-
-/* Adds an event to a queue that owns its events through their hooks. `room` is for a shallow copy. */
-static varve_status add_hooked_event(varve_binder *binder, varve_binding *binding, varve_list *events,
-                                     char *room, varve_omitted saved, const uint32_t *number) {
-    varve_host *host = varve_world_host(binder->world);
-    const varve_type *type = binding->to;
-    if (!varve_converts_in_place(type)) {
-        const varve_status status = make_value(binder, binding, room, saved, number);
-        return status == VARVE_OK ? varve_event_list_append(host, type, events, room, 1) : status;
-    }
-    const varve_status status = varve_event_list_append(host, type, events, NULL, 1);
-    return status == VARVE_OK
-               ? make_value(binder, binding, (char *)events->items + (events->count - 1) * type->desc.size,
-                            saved, number)
-               : status;
-}
-
-/* Makes a queue from a copy that has no events, and then each event by itself. */
-static varve_status make_queue(varve_binder *binder, varve_binding *binding, char *value, varve_omitted saved,
-                               const uint32_t *number) {
-    const varve_workspace space = {binder->space.memory, &binder->value_arena, &binder->allowance};
-    const varve_component_desc *to = &binding->events->to->desc, *from = &binding->events->from->desc;
-    const size_t offset = varve_queued_field(binding->from)->offset;
-    varve_list old;
-    memcpy(&old, saved.value + offset, sizeof old);
-    char *emptied = varve_workspace_take(&space, 1, binding->from->desc.size, 1);
-    char *events = emptied ? varve_workspace_take_values(&space, old.count, to->size,
-                                                         varve_declared_size_of(to), to->align)
-                           : NULL;
-    if (!events) {
-        return status_of(binder);
-    }
-    saved.value = memcpy(emptied, saved.value, binding->from->desc.size);
-    memset(emptied + offset, 0, sizeof old);
-    varve_status status = make_value(binder, binding, value, saved, number);
-    varve_list *list = &((varve_queue *)(void *)value)->events;
-    for (size_t i = 0; status == VARVE_OK && i < old.count; i++) {
-        const varve_omitted event = {.value = (const char *)old.items + i * from->size};
-        status = binding->to->event
-                     ? add_hooked_event(binder, binding->events, list, events, event, number)
-                     : make_value(binder, binding->events, events + i * to->size, event, number);
-    }
-    if (!binding->to->event) {
-        *list = (varve_list){events, old.count, 0};
-    }
-    return status;
-}
-
-static varve_status make_row(varve_binder *binder, const varve_bound_column *column, size_t row,
-                             const uint32_t *number, char *value) {
-    varve_binding *binding = column->binding;
-    varve_omitted saved = {.value = column->values + row * binding->conversion.from->desc.size};
-    if (binder->with_omissions && column->saved) {
-        varve_host *host = varve_world_host(binder->world);
-        saved = varve_omitted_in(binder->with_omissions, &column->saved->desc,
-                                 number ? *number : VARVE_OWNER_RESOURCE, saved.value);
-        /* A stand-in has no initial value, and the next save would write its zeros. */
-        if (binding == &binder->pairs[column->saved->id].stand_in &&
-            varve_omitted_refuse(&saved, host) != VARVE_OK) {
-            return VARVE_FAIL(host, VARVE_ERR_MISSING, "cannot keep an unknown component: %s",
-                              host->error.message);
-        }
-    }
-    return (binding->events ? make_queue : make_value)(binder, binding, value, saved, number);
-}
-
-/* What each of a column's values claims. A base with no fields is free, since no file could have held it. */
-static size_t claimed_size(const varve_bound_column *column) {
-    const varve_component_desc *desc = &column->binding->to->desc;
-    return column->saved || desc->field_count > 0 ? VARVE_MAX(varve_declared_size_of(desc), 1) : 0;
-}
-
-varve_status varve_binder_stage(varve_binder *binder, varve_bound_column *column, size_t rows,
-                                const uint32_t *numbers) {
-    varve_binding *binding = column->binding;
-    const varve_type *type = binding->to;
-    assert(type);
-    const size_t size = type->desc.size;
-    const bool is_in_place = varve_converts_in_place(type);
-    const bool is_copied = type->owns && !varve_type_is_move_only(type) && !is_in_place;
-    const bool is_ready = varve_conversion_is_copy(&binding->conversion) && !is_copied && !is_in_place &&
-                          !binder->with_omissions;
-    if (!needs_migrate_callback(binding) && (size == 0 || is_ready)) {
-        return VARVE_OK;
-    }
-    if (varve_allowance_claim(&binder->allowance, binder->space.memory->host, rows, claimed_size(column),
-                              "values") != VARVE_OK) {
-        return VARVE_ERR_LIMIT;
-    }
-    char *values = take_unclaimed(binder, rows + is_copied, size, type->desc.align);
-    if (!values ||
-        !VARVE_RESERVE(binder->space.memory, &binder->copies, binder->copies.count + 1, "loading content")) {
-        return status_of(binder);
-    }
-    VARVE_APPEND(&binder->copies, (varve_staged){type, values, size, 0});
-    varve_staged *staged = &binder->copies.items[binder->copies.count - 1];
-    for (size_t row = 0; row < rows; row++) {
-        char *made = values + (is_copied ? rows : row) * size;
-        varve_arena_reset(&binder->value_arena);
-        varve_status status = varve_type_construct(varve_world_host(binder->world), type, made, is_in_place);
-        staged->copies += is_in_place && status == VARVE_OK;
-        if (status != VARVE_OK ||
-            (status = make_row(binder, column, row, numbers ? &numbers[row] : NULL, made)) != VARVE_OK) {
-            return status;
-        }
-        if (is_copied &&
-            !varve_type_copy(varve_world_host(binder->world), type, values + row * size, made, 1)) {
-            return VARVE_ERR_MEMORY;
-        }
-        /* A move-only value owns something only if the callback gave it that. */
-        staged->copies += !is_in_place && (is_copied || needs_migrate_callback(binding));
-    }
-    column->values = values;
-    return VARVE_OK;
-}
-
-/* ---- Tables ---- */
 
 static varve_status claim_rows(varve_binder *binder, const varve_arrival *arrival) {
     varve_host *host = varve_world_host(binder->world);
@@ -511,7 +307,7 @@ static varve_status claim_rows(varve_binder *binder, const varve_arrival *arriva
     size_t column_count = 0;
     for (size_t i = 0; i < arrival->column_count; i++) {
         const size_t size =
-            varve_goes_to_a_set(&arrival->columns[i]) ? 0 : claimed_size(&arrival->columns[i]);
+            varve_goes_to_a_set(&arrival->columns[i]) ? 0 : varve_claimed_size(&arrival->columns[i]);
         row_cost += size;
         column_count += size > 0;
     }
@@ -526,7 +322,7 @@ static varve_status find_table(varve_binder *binder, varve_arrival *arrival) {
     varve_storage *storage = &binder->world->storage;
     varve_component *components = varve_binder_take(binder, arrival->column_count, sizeof *components);
     if (!components) {
-        return status_of(binder);
+        return varve_workspace_status(&binder->space);
     }
     size_t count = 0;
     varve_visited_clear(storage);
@@ -557,7 +353,7 @@ varve_status varve_binder_reserve(varve_binder *binder, varve_arrival *arrivals,
                                   bool replaces) {
     varve_arrival *sorted = varve_binder_take(binder, count, sizeof *sorted);
     if (!sorted) {
-        return status_of(binder);
+        return varve_workspace_status(&binder->space);
     }
     for (size_t i = 0; i < count; i++) {
         varve_status status = supply_bases(binder, &arrivals[i]);

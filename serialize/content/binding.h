@@ -25,6 +25,11 @@ typedef struct varve_binding_pair {
     varve_binding stand_in;
 } varve_binding_pair;
 
+static inline bool varve_binding_migrates(const varve_binding *binding) {
+    return binding->from && binding->from->desc.version < binding->to->desc.version &&
+           binding->to->desc.migrate;
+}
+
 /* The state of one load or adoption, from its first allocation to its commit. It must not be moved. */
 typedef struct varve_binder {
     varve_world *world;
@@ -63,6 +68,12 @@ static inline void *varve_binder_take(varve_binder *binder, size_t count, size_t
     return varve_workspace_take(&binder->space, count, size, VARVE_PLAIN_ALIGN);
 }
 
+/* For memory whose size the program decides, and not the file. */
+static inline void *varve_binder_take_unclaimed(varve_binder *binder, size_t count, size_t size,
+                                                size_t align) {
+    return varve_workspace_take_values(&binder->space, count, size, 0, align);
+}
+
 /* One column of an archetype, or one of a set of resources. */
 typedef struct varve_bound_column {
     const varve_type *saved; /* NULL for a base that only the world has */
@@ -70,9 +81,13 @@ typedef struct varve_bound_column {
     varve_binding *binding;
 } varve_bound_column;
 
-/* The world's type that a saved type's values go to, unless an entity has that already. NULL if it is
- * unknown.
- */
+/* What each of a column's values claims. A base with no fields is free, since no file could have held it. */
+static inline size_t varve_claimed_size(const varve_bound_column *column) {
+    const varve_component_desc *desc = &column->binding->to->desc;
+    return column->saved || desc->field_count > 0 ? VARVE_MAX(varve_declared_size_of(desc), 1) : 0;
+}
+
+/* The world's type that a saved type's values go to, unless an entity has that already; or NULL. */
 const varve_type *varve_binder_target(varve_binder *binder, const varve_type *saved);
 
 /* Gives each column its binding. Columns whose names are exactly the world's choose first. */
