@@ -235,7 +235,7 @@ static bool find_holders(uint32_t word, void *user) {
         const uint32_t reference = varve_numbering_reference(search->numbering, slot);
         const bool counts = reference != 0 && reference <= search->limit;
         if (counts && found->items) {
-            found->items[found->count] = (varve_holder){reference - 1, slot};
+            found->items[found->count] = (varve_numbered_slot){reference - 1, slot};
         }
         found->count += counts;
     }
@@ -243,7 +243,8 @@ static bool find_holders(uint32_t word, void *user) {
 }
 
 static int by_number(const void *left, const void *right) {
-    const uint32_t a = ((const varve_holder *)left)->number, b = ((const varve_holder *)right)->number;
+    const uint32_t a = ((const varve_numbered_slot *)left)->number,
+                   b = ((const varve_numbered_slot *)right)->number;
     return (a > b) - (a < b);
 }
 

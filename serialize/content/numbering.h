@@ -37,13 +37,13 @@ static inline uint32_t varve_numbering_reference(const varve_numbering *numberin
     return page ? page[slot % VARVE_PAGE_SLOTS] : 0;
 }
 
-typedef struct varve_holder {
+typedef struct varve_numbered_slot {
     uint32_t number;
     uint32_t slot;
-} varve_holder;
+} varve_numbered_slot;
 
 typedef struct varve_holders {
-    varve_holder *items;
+    varve_numbered_slot *items;
     size_t count;
 } varve_holders;
 

@@ -39,7 +39,7 @@ typedef struct progress {
     bool has_ended;
     question asked;
     varve_tree_node end;
-    varve_finding theirs;
+    varve_desync_finding theirs;
 } progress;
 
 struct varve_desync {
@@ -125,7 +125,7 @@ static void get_path(varve_wire_reader *in, varve_tree_path *path) {
 }
 
 static void put_finding(step *work) {
-    const varve_finding *finding = &work->state->end.finding;
+    const varve_desync_finding *finding = &work->state->end.finding;
     varve_tree_describe(&work->state->end);
     varve_put_number(&work->out, finding->entity);
     varve_put_text(&work->out, finding->table);
@@ -145,7 +145,7 @@ static void get_words(varve_wire_reader *in, char *to, size_t capacity) {
 }
 
 static void get_finding(step *work) {
-    varve_finding *finding = &work->state->theirs;
+    varve_desync_finding *finding = &work->state->theirs;
     finding->entity = varve_get_number(&work->in);
     get_words(&work->in, finding->table, sizeof finding->table);
     get_words(&work->in, finding->component, sizeof finding->component);
@@ -303,7 +303,7 @@ static void write_subject(varve_text *text, const varve_desync_report *report) {
 
 static void write_report(varve_desync *search) {
     const varve_tree_node *end = &search->now.end;
-    const varve_finding *ours = &end->finding, *theirs = &search->now.theirs;
+    const varve_desync_finding *ours = &end->finding, *theirs = &search->now.theirs;
     varve_desync_report *report = &search->report;
     varve_text text = {search->message, sizeof search->message, 0};
     if (end->kind == VARVE_DESYNC_NONE) {

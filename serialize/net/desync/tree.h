@@ -67,13 +67,13 @@ typedef struct varve_tree_path {
 } varve_tree_path;
 
 /* What one side can say of the end of a path. Its texts are printable. */
-typedef struct varve_finding {
+typedef struct varve_desync_finding {
     varve_entity entity;
     char table[256];
     char component[128];
     char field[128];
     char value[128];
-} varve_finding;
+} varve_desync_finding;
 
 typedef enum varve_tree_level {
     VARVE_AT_LEAF, /* or at something that this snapshot lacks */
@@ -93,7 +93,7 @@ typedef struct varve_tree_node {
     const varve_view_table *table;
     const varve_type *type;
     varve_place place;
-    varve_finding finding; /* but for the text of a place */
+    varve_desync_finding finding; /* but for the text of a place */
 } varve_tree_node;
 
 /* ---- hashes.c. Each is false after reporting. ---- */

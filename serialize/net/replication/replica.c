@@ -73,7 +73,7 @@ static void forget(varve_replica *replica) {
     replica->former_session = replica->session ? replica->session : replica->former_session;
     replica->session = 0;
     replica->weight = replica->world_bytes = 0;
-    replica->window = (varve_window){0};
+    replica->window = (varve_packet_window){0};
     replica->stats = (varve_replica_stats){0};
 }
 
@@ -162,13 +162,13 @@ varve_replica_stats varve_detail_replica_measure(const varve_replica *replica) {
 
 /* ---- The window of packets ---- */
 
-static bool has_come(const varve_window *window, uint64_t number) {
+static bool has_come(const varve_packet_window *window, uint64_t number) {
     return window->newest - number < VARVE_PACKET_WINDOW &&
            varve_bit_at(window->arrived, number % VARVE_PACKET_WINDOW);
 }
 
 void varve_replica_note_packet(varve_replica *replica, const varve_reception *work) {
-    varve_window *window = &replica->window;
+    varve_packet_window *window = &replica->window;
     if (work->number == 0) {
         return;
     }
@@ -197,7 +197,7 @@ varve_packet varve_detail_replica_write_ack(varve_replica *replica) {
     if (!replica) {
         return (varve_packet){0};
     }
-    varve_window *window = &replica->window;
+    varve_packet_window *window = &replica->window;
     uint64_t oldest = window->newest;
     for (size_t i = 0; i < VARVE_ACK_REPEATS; i++) {
         oldest = window->oldest[i] ? VARVE_MIN(oldest, window->oldest[i]) : oldest;
@@ -268,7 +268,7 @@ static void check_types(varve_reception *work, uint32_t fingerprint) {
 /* Returns whether the packet is good, and new. One that is too old to acknowledge counts as lost. */
 static bool read_header(varve_reception *work, const void *data, size_t size) {
     varve_replica *replica = work->replica;
-    varve_window *window = &replica->window;
+    varve_packet_window *window = &replica->window;
     varve_wire_reader *in = &work->in;
     const uint8_t *head = varve_datagram_open(in, &varve_packet_kind, data, size, VARVE_MAX_PACKET_SIZE);
     if (!head) {

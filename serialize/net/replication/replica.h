@@ -56,7 +56,7 @@ enum {
 };
 
 /* Which packets have come. */
-typedef struct varve_window {
+typedef struct varve_packet_window {
     uint64_t newest;
     uint64_t arrived[VARVE_PACKET_WINDOW / 64]; /* by number, modulo their count */
     /* The oldest that came before each of the last acknowledgements, or 0. The first is for the next one. */
@@ -64,7 +64,7 @@ typedef struct varve_window {
     /* The newest tick that is known to have had room for everything, and the numbers of its packets. */
     uint32_t closed_tick;
     uint64_t closed_first, closed_last;
-} varve_window;
+} varve_packet_window;
 
 struct varve_replica {
     varve_attachment attachment;
@@ -76,7 +76,7 @@ struct varve_replica {
     varve_replica_stats stats;
     varve_component mark; /* VARVE_ORIGIN_NAME */
     uint32_t session, former_session;
-    varve_window window;
+    varve_packet_window window;
     VARVE_VECTOR(varve_remote) remotes; /* by id */
     varve_map ids;                      /* by a hash of the origin, but for id 0 */
     varve_mention_index mentions;

@@ -360,7 +360,7 @@ static void scan_word(scanner *work, uint32_t channel, const varve_sparse_set *s
 }
 
 static void scan_sparse(scanner *work, uint32_t channel, const varve_sparse_set *sparse) {
-    varve_slot_bits *holders = &work->scan->holders.items[channel];
+    varve_scan_bits *holders = &work->scan->holders.items[channel];
     const size_t word_count = sparse->pages.count * VARVE_SPARSE_PAGE_WORDS;
     if (!VARVE_RESERVE(work->subjects->memory, holders, word_count, PURPOSE)) {
         work->status = VARVE_ERR_MEMORY;
@@ -390,7 +390,7 @@ static void scan_channels(scanner *work) {
         return;
     }
     while (scan->holders.count < channels->count) {
-        VARVE_APPEND(&scan->holders, (varve_slot_bits){0});
+        VARVE_APPEND(&scan->holders, (varve_scan_bits){0});
     }
     for (uint32_t i = 1; work->status == VARVE_OK && i < channels->count; i++) {
         const varve_type *type = channels->items[i].type;

@@ -8,12 +8,12 @@
 
 #include "serialize/net/replication/records.h"
 
-typedef VARVE_VECTOR(uint64_t) varve_slot_bits;
+typedef VARVE_VECTOR(uint64_t) varve_scan_bits;
 
 /* Zero is a scan that has seen nothing. */
 typedef struct varve_scan {
     VARVE_VECTOR(struct varve_chunk_copy *) chunks; /* by chunk number; may be NULL */
-    VARVE_VECTOR(varve_slot_bits) holders;          /* by channel: the slots that had a sparse value */
+    VARVE_VECTOR(varve_scan_bits) holders;          /* by channel: the slots that had a sparse value */
     varve_tick since;
     uint64_t epoch;
     uint32_t round; /* counts scans */
