@@ -16,6 +16,7 @@ typedef struct varve_holders {
 } varve_holders;
 
 static inline varve_holders varve_holders_of(const varve_world *world, varve_component component) {
+    assert(world);
     return (varve_holders){.storage = &world->storage, .component = component};
 }
 

@@ -87,8 +87,10 @@ static varve_status reserve_type(varve_reload *reload, varve_retype *retype) {
         return VARVE_OK;
     }
     varve_status status = varve_binding_plan(&reload->binder, &retype->binding);
-    status = status == VARVE_OK ? reserve_resource(reload, retype) : status;
-    return status == VARVE_OK ? reserve_sparse(reload, retype) : status;
+    if (status != VARVE_OK || (status = reserve_resource(reload, retype)) != VARVE_OK) {
+        return status;
+    }
+    return reserve_sparse(reload, retype);
 }
 
 static varve_status make_successor(varve_world *world, varve_table_move *move) {

@@ -16,8 +16,7 @@ static uint32_t stage_count(const varve_world *world) {
 }
 
 static varve_sparse_set *set_of(varve_storage *storage, uint32_t stage) {
-    const uint32_t id = stage - FIRST_SPARSE_STAGE;
-    return varve_simulated_set(storage, id) ? varve_sparse_set_of(storage, (varve_component){id}) : NULL;
+    return varve_simulated_set(storage, stage - FIRST_SPARSE_STAGE);
 }
 
 /* NULL if the stage has no pieces. */
