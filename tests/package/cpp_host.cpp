@@ -2,6 +2,7 @@
 #include <varve/json.hpp>
 
 #include <cstdio>
+#include <exception>
 #include <string>
 
 struct Sign {
@@ -9,7 +10,7 @@ struct Sign {
 };
 VARVE_REFLECT(Sign, text);
 
-int main() {
+int main() try {
     varve::world saved, loaded;
     saved.spawn(Sign{"keep out"}).set_name("door");
     varve::bytes json;
@@ -21,4 +22,7 @@ int main() {
         std::fputs("cpp_host: the door's sign was lost\n", stderr);
     }
     return works ? 0 : 1;
+} catch (const std::exception &error) {
+    std::fprintf(stderr, "cpp_host: %s\n", error.what());
+    return 1;
 }
