@@ -1,6 +1,7 @@
 /* A model of linked prefabs: random edits to nested prefabs, a variant and their instances. The model knows
  * which Positions were overridden, and so what each must be after an update. Reverts, applies, restores,
- * saves and levels must each give what the others imply, and every call is first failed at some allocation.
+ * saves, levels and reloads must each give what the others imply, and every call is first failed at some
+ * allocation.
  */
 #include "tests/model/seeds.h"
 #include "tests/serialize/prefab/workshop.h"
@@ -129,8 +130,25 @@ static void revert_all(game *g) {
     CHECK_TEXT(values_text(&g->w, root), expected);
 }
 
+/* In the prefab, such a reference would mean each instance's own part. */
+static bool refers_into_its_prefab(const game *g, varve_entity root) {
+    const varve_world *world = g->w.world;
+    for (varve_walk walk = varve_walk_from(world, root); varve_walk_next(&walk);) {
+        const Target *target = varve_get(world, walk.entity, g->w.f.target);
+        for (varve_entity above = target ? target->entity : 0; above; above = varve_parent(world, above)) {
+            if (above == varve_instance_source(world, root)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 static void apply_all(game *g) {
     const varve_entity root = choose_instance(g);
+    if (refers_into_its_prefab(g, root)) {
+        return;
+    }
     snprintf(g->expected, sizeof g->expected, "%s", values_text(&g->w, root));
     const varve_status status = attempt(g, varve_apply_overrides, root, NULL);
     if (status != VARVE_ERR_CYCLE) {
@@ -185,6 +203,24 @@ static void save_and_load(game *g, uint32_t flags) {
     fixture_close(&other.f);
 }
 
+/* Whatever has been edited since, a reload by id must give what a new world gets from the level. */
+static void edit_and_reload(game *g) {
+    varve_world *world = g->w.world;
+    varve_content *level = varve_content_capture(world, &(varve_save_desc){.flags = VARVE_SAVE_LEVEL});
+    workshop other;
+    workshop_open_empty(&other, TINY_CHUNK);
+    CHECK_OK(other.world, varve_content_load(other.world, level, NULL));
+    for (uint32_t edits = 1 + demo_random_below(&g->random, 8); edits > 0; edits--) {
+        workshop_edit(&g->w, &g->random);
+    }
+    varve_content_destroy(varve_content_capture(world, &(varve_save_desc){.flags = VARVE_SAVE_LEVEL}));
+    CHECK_OK(world, varve_stream_load(world, level, &(varve_stream_desc){.prune = VARVE_PRUNE_ALL}));
+    workshop_compare(&g->w, &other);
+    read_choices(g);
+    varve_content_destroy(level);
+    fixture_close(&other.f);
+}
+
 static void play_step(game *g) {
     varve_world *world = g->w.world;
     for (uint32_t edits = demo_random_below(&g->random, 5); edits > 0; edits--) {
@@ -209,6 +245,8 @@ static void play_step(game *g) {
     } else if (choice == 9 && g->snapshot) {
         CHECK_OK(world, varve_snapshot_restore(world, g->snapshot, VARVE_RESTORE_RETIRE));
         g->chosen = g->saved;
+    } else if (choice == 10) {
+        edit_and_reload(g);
     }
     if (choice < 6) {
         read_choices(g);
