@@ -2,9 +2,14 @@
 #include "tests/model/compare.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 static void note(replica *r, const varve_notice *notice) {
     r->mirror.notices = hash_in(hash_in(r->mirror.notices, notice->entity), notice->event);
+    if (r->model->scenario.traces) {
+        fprintf(stderr, "    %s hears %#x of %#" PRIx64 " in its roster\n", replica_name(r), notice->event,
+                notice->entity);
+    }
 }
 
 static void hear_of_query(const varve_notice *notice, void *user) {

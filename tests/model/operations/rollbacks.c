@@ -21,6 +21,9 @@ static void look_back(pair *both, type_set watched) {
         roster_compare(r);
         mirror_watch(r, watched);
     }
+    /* A world that has not descended from the snapshot parks more for a while, and its roster hears of that.
+     */
+    both->replicas[TWIN].mirror.notices = both->replicas[DIRECT].mirror.notices;
 }
 
 /* What is parked depends on whose the snapshot is, so both worlds cross over or neither does. */
