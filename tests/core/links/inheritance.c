@@ -267,6 +267,7 @@ static void check_only_the_setter_changes(fixture *f, const char *name, const ch
     varve_world *world = f->world;
     const varve_component setting = varve_lookup(world, name);
     const varve_entity bare = child_of(f, 0);
+    child_of(f, holder);
     const varve_query *all = varve_query_get(
         world,
         &(varve_query_desc){.terms = {{VARVE_PREFAB, VARVE_OPTIONAL}, {VARVE_DISABLED, VARVE_OPTIONAL}}});

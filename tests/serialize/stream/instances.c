@@ -244,16 +244,17 @@ WORLD_TEST(stream_instances, a_part_with_no_line_keeps_its_handle_though_a_prefa
 WORLD_TEST(stream_instances, a_reload_that_runs_out_of_memory_leaves_the_instances_whole) {
     castle c;
     make_castle(f, &c, NULL);
+    CHECK_OK(f->world, varve_prefabs_open(f->world, NULL));
     varve_content *level = varve_content_capture(f->world, &(varve_save_desc){.flags = VARVE_SAVE_LEVEL});
-    CHECK_OK(f->world, varve_set(f->world, c.gun, f->health, &(Health){60}));
-    const uint64_t checksum = varve_checksum(f->world, 0);
-    varve_status status = VARVE_ERR_MEMORY;
-    for (size_t nth = 1; status != VARVE_OK; nth++) {
-        CHECK_EQ(status, VARVE_ERR_MEMORY);
-        CHECK_EQ(varve_checksum(f->world, 0), checksum);
+    for (size_t nth = 1, failures = 1; failures > 0; nth++) {
+        CHECK_OK(f->world, varve_set(f->world, c.gun, f->health, &(Health){60}));
+        const uint64_t checksum = varve_checksum(f->world, 0);
         counter_fail_at(&f->memory, nth);
-        status = varve_stream_load(f->world, level, &(varve_stream_desc){.prune = VARVE_PRUNE_ALL});
-        counter_recover(&f->memory);
+        const varve_status status =
+            varve_stream_load(f->world, level, &(varve_stream_desc){.prune = VARVE_PRUNE_ALL});
+        failures = counter_recover(&f->memory);
+        CHECK(status == VARVE_OK || (status == VARVE_ERR_MEMORY && varve_checksum(f->world, 0) == checksum));
+        CHECK_EQ(health_of(f, f->world, c.gun), status == VARVE_OK ? 50 : 60);
     }
     check_linked(f, f->world, 7);
     varve_content_destroy(level);
