@@ -138,7 +138,7 @@ static bool matches(const varve_finder *finder, const lookup *wanted, varve_enti
 
 static size_t list_matches(varve_finder *finder, const lookup *wanted, varve_entity *out, size_t capacity) {
     varve_world *world = finder->world;
-    if (varve_check_list(varve_world_host(world), out, capacity, "out") != VARVE_OK) {
+    if (varve_check_list(varve_world_host(world), out, capacity, "results") != VARVE_OK) {
         return 0;
     }
     VARVE_AUDIT(&world->storage.head, NULL, finder->component.id, false);

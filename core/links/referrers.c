@@ -164,7 +164,7 @@ varve_status varve_check_lookup(varve_world *world, varve_component component, c
     }
     varve_host *host = varve_world_host(world);
     const varve_status status = component.id ? varve_check_references(world, host, component) : VARVE_OK;
-    return status == VARVE_OK ? varve_check_list(host, out, capacity, "out") : status;
+    return status == VARVE_OK ? varve_check_list(host, out, capacity, "results") : status;
 }
 
 size_t varve_referrers(varve_world *world, varve_entity target, varve_component component, varve_entity *out,

@@ -50,7 +50,11 @@ static varve_status check_desc(varve_world *world, const varve_query_desc *query
             "an observer of a query hears VARVE_ON_ENTER and VARVE_ON_LEAVE, not VARVE_ON_ADD or "
             "VARVE_ON_REMOVE");
     }
-    if (desc && (desc->component.id || (desc->flags & VARVE_OBSERVE_ONE_TYPE))) {
+    if (desc && (desc->flags & VARVE_OBSERVE_ONE_TYPE)) {
+        return VARVE_FAIL(host, VARVE_ERR_ARGUMENT,
+                          "VARVE_OBSERVE_ONE_TYPE is not for an observer of a query: set its `term_count`");
+    }
+    if (desc && desc->component.id) {
         return VARVE_FAIL(host, VARVE_ERR_ARGUMENT,
                           "an observer of a query has no `component`: make that one of the terms");
     }

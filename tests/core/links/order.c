@@ -178,7 +178,7 @@ WORLD_TEST(finder, refuses_what_does_not_suit_its_field) {
     CHECK_REFUSED(world, varve_finder_find_int(code, 1, NULL, 0), VARVE_ERR_MISMATCH,
                   "varve_finder_find_text");
     CHECK_REFUSED(world, varve_finder_find_text(code, NULL, NULL, 0), VARVE_ERR_ARGUMENT, "NULL");
-    CHECK_REFUSED(world, varve_finder_find_int(gold, 1, NULL, 1), VARVE_ERR_ARGUMENT, "out");
+    CHECK_REFUSED(world, varve_finder_find_int(gold, 1, NULL, 2), VARVE_ERR_ARGUMENT, "2 results is NULL");
     CHECK_EQ(varve_finder_find_int(NULL, 1, NULL, 0), 0);
 }
 

@@ -418,7 +418,7 @@ WORLD_TEST(referrers, bad_arguments_are_refused_by_name) {
                   "'Target' has no reference");
     CHECK_REFUSED(world, varve_targets(world, (varve_component){999}, NULL, 0), VARVE_ERR_ARGUMENT,
                   "unknown component 999");
-    CHECK_REFUSED(world, varve_referrers(world, x, any, NULL, 1), VARVE_ERR_ARGUMENT, "is NULL");
+    CHECK_REFUSED(world, varve_referrers(world, x, any, NULL, 2), VARVE_ERR_ARGUMENT, "2 results is NULL");
     CHECK(!varve_referrers(NULL, x, any, NULL, 0) && !varve_refers_to(NULL, x, any, x) &&
           !varve_refers_to(world, x, (varve_component){999}, x));
 

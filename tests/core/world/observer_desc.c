@@ -20,3 +20,11 @@ WORLD_TEST(observer_desc, one_type_refuses_the_null_of_a_failed_lookup) {
     CHECK(varve_spawn(f->world, values, LENGTH(values)));
     CHECK_EQ(heard, 1);
 }
+
+WORLD_TEST(observer_desc, one_type_is_refused_by_name_for_a_query) {
+    const varve_query_desc query = {.terms = {{f->health, VARVE_READ}}};
+    const varve_observer_desc desc = {
+        .events = VARVE_ON_ENTER, .callback = count_notice, .flags = VARVE_OBSERVE_ONE_TYPE};
+    CHECK_REFUSED(f->world, varve_observe_query(f->world, &query, &desc).id, VARVE_ERR_ARGUMENT,
+                  "VARVE_OBSERVE_ONE_TYPE is not for");
+}
