@@ -283,6 +283,21 @@ SCENE_TEST(tick, comes_once_for_each_fixed_step) {
     CHECK_EQ(t->count, 6);
 }
 
+SCENE_TEST(tick, a_step_that_has_no_memory_for_one_says_so) {
+    const varve_entity entity = theatre_cast(t, "e", "A", t->root);
+    CHECK_OK(world, varve_simulation_begin(world));
+    theatre_step(t, 1);
+    CHECK_OK(world, varve_subscribe(world, entity, t->a, VARVE_PRE_PHYSICS));
+    theatre_take(t);
+
+    counter_fail_from(&f->memory, 1);
+    CHECK_FAILS(world, varve_step(world, 0.25), VARVE_ERR_PARTIAL, VARVE_SYSTEM_PRE_PHYSICS_TICKS);
+    counter_recover(&f->memory);
+    CHECK_SCRIPT(t, "");
+    theatre_step(t, 1);
+    CHECK_SCRIPT(t, "[e.A");
+}
+
 SCENE_TEST(tick, needs_a_hook_and_a_simulating_component) {
     const varve_entity entity = theatre_cast(t, "e", "A", t->root);
     CHECK_FAILS(world, varve_subscribe(world, entity, t->a, VARVE_PRE_PHYSICS), VARVE_ERR_MISSING,
