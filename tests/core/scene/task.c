@@ -283,19 +283,27 @@ SCENE_TEST(tick, comes_once_for_each_fixed_step) {
     CHECK_EQ(t->count, 6);
 }
 
+/* The first steps fill the profile, so that only the list of subscribers has to grow in the next. */
 SCENE_TEST(tick, a_step_that_has_no_memory_for_one_says_so) {
-    const varve_entity entity = theatre_cast(t, "e", "A", t->root);
+    varve_entity crowd[100];
+    for (size_t i = 0; i < LENGTH(crowd); i++) {
+        crowd[i] = theatre_cast(t, "e", "A", t->root);
+    }
     CHECK_OK(world, varve_simulation_begin(world));
-    theatre_step(t, 1);
-    CHECK_OK(world, varve_subscribe(world, entity, t->a, VARVE_PRE_PHYSICS));
+    CHECK_OK(world, varve_subscribe(world, crowd[0], t->a, VARVE_PRE_PHYSICS));
+    theatre_step(t, 4);
+    for (size_t i = 1; i < LENGTH(crowd); i++) {
+        CHECK_OK(world, varve_subscribe(world, crowd[i], t->a, VARVE_PRE_PHYSICS));
+    }
     theatre_take(t);
 
     counter_fail_from(&f->memory, 1);
     CHECK_FAILS(world, varve_step(world, 0.25), VARVE_ERR_PARTIAL, VARVE_SYSTEM_PRE_PHYSICS_TICKS);
     counter_recover(&f->memory);
     CHECK_SCRIPT(t, "");
+    t->direct = check_delta;
     theatre_step(t, 1);
-    CHECK_SCRIPT(t, "[e.A");
+    CHECK_EQ(t->count, LENGTH(crowd));
 }
 
 SCENE_TEST(tick, needs_a_hook_and_a_simulating_component) {
