@@ -280,3 +280,68 @@ STRIPE_TEST(a_first_chunk_keeps_its_values_and_ticks_into_a_stripe_and_out_again
     CHECK(is_only_change(&c->f, world, since, written));
     varve_world_destroy(world);
 }
+
+/* A world whose table has one chunk, which is full, so that the next row moves it. */
+static varve_world *open_brimful(crowd *c) {
+    varve_world *world = fixture_twin(&c->f);
+    grow_to(&c->f, world, c->chunk_rows);
+    return world;
+}
+
+static int32_t health_at(const crowd *c, const varve_world *world, size_t slot) {
+    return ((const Health *)varve_get(world, varve_entity_at(world, (uint32_t)slot), c->f.health))->points;
+}
+
+STRIPE_TEST(the_call_that_moves_a_first_chunk_may_take_its_values_from_there) {
+    enum {
+        SPAWN,
+        SPAWN_MANY,
+        ADD,
+        CLONE,
+        CALLS
+    };
+    for (int call = SPAWN; call < CALLS; call++) {
+        varve_world *world = open_brimful(c);
+        const varve_entity first = varve_entity_at(world, 1);
+        const Health *healths = varve_get(world, first, c->f.health);
+        if (call == SPAWN) {
+            CHECK(varve_spawn(world, (varve_value[]){{c->f.health, healths}, {c->f.score, NULL}}, 2));
+        } else if (call == SPAWN_MANY) {
+            const varve_column columns[] = {{c->f.health, healths, sizeof *healths}, {c->f.score, NULL, 0}};
+            CHECK_OK(world, varve_spawn_many(world, columns, 2, c->chunk_rows, NULL));
+        } else if (call == ADD) {
+            const varve_entity entity = varve_spawn(world, &(varve_value){c->f.score, NULL}, 1);
+            CHECK_OK(world, varve_add(world, entity, c->f.health, varve_get(world, first, c->f.health)));
+        } else {
+            CHECK(varve_clone(world, first, 0));
+        }
+        CHECK(varve_get(world, first, c->f.health) != healths);
+        for (size_t slot = c->chunk_rows + 1; slot <= varve_entity_count(world); slot++) {
+            CHECK_EQ(health_at(c, world, slot), slot - c->chunk_rows);
+        }
+        CHECK_VALID(world);
+        varve_world_destroy(world);
+    }
+}
+
+STRIPE_TEST(a_call_that_fails_to_grow_a_first_chunk_leaves_pointers_and_iterators_valid) {
+    varve_world *world = open_brimful(c);
+    const varve_query *query =
+        varve_query_get(world, &(varve_query_desc){.terms = {{c->f.health, VARVE_WRITE}}});
+    const varve_column columns[] = {{.component = c->f.health}, {.component = c->f.score}};
+    varve_iter it = varve_query_iter(query);
+    CHECK(varve_next(&it));
+    const Health *healths = varve_read(&it, 0);
+    size_t nth = 0;
+    for (varve_status status = VARVE_ERR_MEMORY; status != VARVE_OK;) {
+        CHECK_EQ(status, VARVE_ERR_MEMORY);
+        CHECK(varve_write(&it, 0) == healths && varve_get(world, it.entities[0], c->f.health) == healths);
+        CHECK_EQ(healths[c->chunk_rows - 1].points, c->chunk_rows);
+        counter_fail_at(&c->f.memory, ++nth);
+        status = varve_spawn_many(world, columns, 2, 4 * c->chunk_rows, NULL);
+        counter_recover(&c->f.memory);
+    }
+    CHECK_LE(3, nth);
+    CHECK(!varve_read(&it, 0));
+    varve_world_destroy(world);
+}
