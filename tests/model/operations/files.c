@@ -8,7 +8,6 @@
 
 #ifdef VARVE_TESTS_LACK_JSON
 #define varve_json_save_memory varve_save_memory
-#define varve_json_read_memory(data, size, desc, error) varve_content_read_memory(data, size, NULL, error)
 #else
 #include <varve/json.h>
 #endif
@@ -60,10 +59,15 @@ void archive_save(model *m, archive *file, bool is_level, bool is_json) {
 
 static varve_content *read_archive(const archive *file, const replica *r) {
     varve_error error = {0};
+#ifdef VARVE_TESTS_LACK_JSON
+    (void)r;
+    varve_content *content = varve_content_read_memory(file->bytes.data, file->bytes.size, NULL, &error);
+#else
     varve_content *content =
         file->is_json ? varve_json_read_memory(file->bytes.data, file->bytes.size,
                                                &(varve_json_read_desc){.types = r->world}, &error)
                       : varve_content_read_memory(file->bytes.data, file->bytes.size, NULL, &error);
+#endif
     if (!content) {
         FAIL("the file cannot be read: %s", error.message);
     }
