@@ -86,6 +86,33 @@ void varve_give_derived_id(varve_linker *linker, varve_entity entity) {
     }
 }
 
+static bool has_derived_key(const varve_linker *linker, varve_entity entity) {
+    const varve_part *part = varve_part_of(linker, entity);
+    return (part && part->root != entity) ||
+           varve_stub_is_part(varve_linker_own(linker, entity, VARVE_STUB_TYPE));
+}
+
+void varve_make_keys_unique(varve_linker *linker, varve_entity prefab) {
+    varve_draft *draft = &linker->draft;
+    varve_map taken = {0};
+    for (varve_entity each = prefab; each; each = varve_draft_next_below(draft, prefab, each)) {
+        const varve_id key = has_derived_key(linker, each) ? varve_key_of(linker, prefab, each) : 0;
+        if (key && !varve_draft_recall(&taken, key)) {
+            varve_draft_remember(draft, &taken, key, 1);
+        }
+    }
+    for (varve_entity each = prefab; each; each = varve_draft_next_below(draft, prefab, each)) {
+        varve_id key = has_derived_key(linker, each) ? 0 : varve_key_of(linker, prefab, each);
+        while (key && varve_draft_recall(&taken, key)) {
+            key = varve_hash_pair(key, 1);
+            varve_draft_put(draft, each, linker->types[VARVE_KEY_TYPE], &key);
+        }
+        if (key) {
+            varve_draft_remember(draft, &taken, key, 1);
+        }
+    }
+}
+
 const char *varve_key_text(varve_linker *linker, varve_id key) {
     char text[sizeof "0123456789abcdef"];
     snprintf(text, sizeof text, "%016" PRIx64, key);
@@ -115,10 +142,7 @@ void varve_name_prefab(varve_linker *linker, varve_entity prefab, const char *na
         }
         *key =
             each == prefab ? varve_hash_pair(hash_text(name), 0) : hash_path(linker, each, &hashes, &counts);
-        const varve_part *part = varve_part_of(linker, each);
-        const bool is_derived = (part && part->root != each) ||
-                                varve_stub_is_part(varve_linker_own(linker, each, VARVE_STUB_TYPE));
-        if (!is_derived && !varve_key_of(linker, prefab, each)) {
+        if (!has_derived_key(linker, each) && !varve_key_of(linker, prefab, each)) {
             varve_draft_put(draft, each,
                             varve_find_id(linker->world, *key) ? linker->types[VARVE_KEY_TYPE] : linker->id,
                             key);

@@ -1,8 +1,9 @@
 /* How a level names a prefab and its entities, which must outlast handles.
  *
  * A prefab goes by its name, or else by its persistent id. An entity in it goes by a key: its id, or its
- * varve.PartKey if a load had to give it another id. The parts of an instance are mostly in no file, so their
- * keys and ids are derived from their root's and their source's. Two branches thus agree on them. */
+ * varve.PartKey if it has one, as when a load had to give it another id. The parts of an instance are mostly
+ * in no file, so their keys and ids are derived from their root's and their source's. Two branches thus agree
+ * on them. */
 #ifndef VARVE_SERIALIZE_PREFAB_KEYS_H
 #define VARVE_SERIALIZE_PREFAB_KEYS_H
 
@@ -26,6 +27,10 @@ varve_id varve_derived_id(const varve_linker *linker, varve_entity entity);
 
 /* Gives such a part that id, if it has none and no other entity has that one. */
 void varve_give_derived_id(varve_linker *linker, varve_entity entity);
+
+/* Gives a new key to each entity that shares one. A part that has left a nested instance keeps its id, which
+ * is the key of any part that takes its place. */
+void varve_make_keys_unique(varve_linker *linker, varve_entity prefab);
 
 /* A key or an id as files have it, in the draft's memory. */
 const char *varve_key_text(varve_linker *linker, varve_id key);

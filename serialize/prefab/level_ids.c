@@ -56,6 +56,13 @@ static varve_status give_own_ids(varve_world *world, const varve_save_desc *desc
     return varve_draft_close(&linker.draft);
 }
 
+static void make_keys_unique(varve_linker *linker, varve_prefab_type mark) {
+    const varve_entity_list prefabs = varve_linker_holders(linker, mark);
+    for (size_t i = 0; i < prefabs.count; i++) {
+        varve_make_keys_unique(linker, prefabs.items[i]);
+    }
+}
+
 static void derive_id(varve_linker *linker, varve_entity entity, void *user) {
     (void)user;
     varve_give_derived_id(linker, entity);
@@ -114,6 +121,8 @@ varve_status varve_prepare_level(varve_world *world, varve_save_desc *desc) {
         (status = varve_linker_begin(&linker, world, "save instances")) != VARVE_OK) {
         return status;
     }
+    make_keys_unique(&linker, VARVE_BASELINE_TYPE);
+    make_keys_unique(&linker, VARVE_PREFAB_NAME_TYPE);
     visit_linked(&linker, desc, derive_id, NULL);
     search work = {.linker = &linker, .prefabs = prefabs};
     prefabs->roots.count = 0;

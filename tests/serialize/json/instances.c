@@ -250,6 +250,32 @@ WORKSHOP_TEST(prefab_files, copied_files_and_levels_that_load_twice_keep_their_o
     fixture_close(&other.f);
 }
 
+WORKSHOP_TEST(prefab_files, a_part_that_left_a_nested_instance_is_told_from_the_one_in_its_place) {
+    static file level, again;
+    workshop_furnish(w);
+    save(world, 0, &level); /* which gives the parts their ids */
+    const varve_entity castle = varve_find(world, "castle"), three = varve_find(world, "three");
+    const varve_entity stray = at(world, castle, "west/gun/barrel");
+    const varve_id id = varve_id_of(world, stray);
+    CHECK_OK(world, varve_set_parent(world, stray, at(world, castle, "east")));
+    CHECK_OK(world, varve_revert_overrides(world, at(world, castle, "west"), NULL));
+    set_number(world, at(world, three, "east/barrel"), "Score.points", 1);
+    set_number(world, at(world, three, "west/gun/barrel"), "Score.points", 2);
+
+    save(world, 0, &level);
+    CHECK_EQ(varve_id_of(world, stray), id);
+    check_rewrites(level.data);
+    workshop other;
+    workshop_open_empty(&other, SMALL_CHUNK);
+    CHECK_OK(other.world, load(other.world, level.data));
+    workshop_compare(w, &other);
+    CHECK_EQ(
+        number(other.world, at(other.world, varve_find(other.world, "three"), "east/barrel"), "Score.points"),
+        1);
+    CHECK_TEXT(save(other.world, 0, &again), level.data);
+    fixture_close(&other.f);
+}
+
 WORKSHOP_TEST(prefab_files, a_field_can_refer_to_a_prefab_in_another_file) {
     static file prefab, level, again;
     varve_set_prefab_name(world, w->tower, "tower");
