@@ -170,6 +170,14 @@ varve_entity varve_counterpart(varve_linker *linker, varve_entity root, varve_en
     return lowest;
 }
 
+varve_entity varve_source_in_prefab(varve_linker *linker, varve_entity root, varve_entity entity) {
+    const varve_part *part = varve_linker_own(linker, entity, VARVE_LINK_TYPE);
+    return part && part->root == root && varve_counterpart(linker, root, part->source) == entity &&
+                   varve_draft_contains(&linker->draft, varve_prefab_of_root(linker, root), part->source)
+               ? part->source
+               : 0;
+}
+
 varve_part_list varve_parts_for(varve_linker *linker, varve_entity prefab, varve_entity source) {
     const source_record *record = look_up_source(linker, source);
     varve_part_list found = {0};

@@ -22,6 +22,7 @@ typedef struct varve_linker {
     varve_map indexed_roots;   /* the instances whose parts are all in `counterparts` */
     varve_map counterparts;    /* by root and source; each must be checked */
     bool visits_many;          /* option: look parts up by their source, and not by walking an instance */
+    varve_entity keeps_order;  /* option: the root of an instance that an update must not reorder */
     varve_map baselines;       /* see baseline.h */
     varve_map visits;          /* see update.h */
     uint32_t depth;            /* of the visits under way */
@@ -74,6 +75,10 @@ static inline varve_entity varve_prefab_of_root(const varve_linker *linker, varv
 
 /* An instance's part for a source, which may be dead; or 0. */
 varve_entity varve_counterpart(varve_linker *linker, varve_entity root, varve_entity source);
+
+/* The entity of the prefab for which this one is the instance's part, or 0. A part that was moved out and
+ * back may have none: its source has left the prefab, or has been given another part. */
+varve_entity varve_source_in_prefab(varve_linker *linker, varve_entity root, varve_entity entity);
 
 typedef struct varve_found_part {
     varve_entity entity, root;

@@ -31,7 +31,8 @@ static void note_orders(publication *work) {
         }
         const varve_part_list parts = parts_for(work, node->parent);
         for (size_t j = 0; j < parts.count; j++) {
-            if (varve_is_in_order(linker, work->before, parts.items[j].root, parts.items[j].entity)) {
+            if (parts.items[j].root != linker->keeps_order &&
+                varve_is_in_order(linker, work->before, parts.items[j].root, parts.items[j].entity)) {
                 VARVE_DRAFT_PUSH(&linker->draft, &work->in_order, parts.items[j].entity);
             }
         }

@@ -99,8 +99,8 @@ varve_entity varve_cross(varve_entity target, void *crossing) {
         return varve_baseline_find(way->baseline, target) ? varve_counterpart(way->linker, way->root, target)
                                                           : target;
     }
-    const varve_part *part = varve_part_of(way->linker, target);
-    return part && part->root == way->root ? part->source : target;
+    const varve_entity source = varve_source_in_prefab(way->linker, way->root, target);
+    return source ? source : target;
 }
 
 void varve_copy_component(varve_crossing *crossing, varve_entity to, varve_entity from,

@@ -20,6 +20,13 @@ typedef struct choices {
     varve_entity strays[SLOTS]; /* those that were no part at the last check, and so may have missed edits */
 } choices;
 
+/* A subtree, parents first. Its references are kept as handles, and are cut out of its text. */
+typedef struct look {
+    char text[1 << 16];
+    varve_entity entities[SLOTS], targets[SLOTS];
+    size_t count;
+} look;
+
 typedef struct game {
     workshop w;
     demo_random random;
@@ -27,7 +34,7 @@ typedef struct game {
     varve_snapshot *snapshot;
     float next_value;
     size_t failures, pins, inherited;
-    char expected[1 << 16];
+    look before, after;
 } game;
 
 typedef varve_status call(varve_world *world, varve_entity entity, const char *path);
@@ -93,11 +100,13 @@ static void update_and_check(game *g) {
     }
 }
 
-/* After a call that changes which fields are overrides, in ways that the other checks cover. */
+/* After a call that changes which fields are overrides or which entities are parts, in ways that the other
+ * checks cover. */
 static void read_choices(game *g) {
     for (varve_entity each = 0; (each = varve_next_entity(g->w.world, each));) {
         choose_value(g, each,
                      position_of(g, each) && list_overrides(g->w.world, each, "Position.x", NULL, 0));
+        g->chosen.strays[varve_slot(each)] = varve_instance_source(g->w.world, each) ? 0 : each;
     }
 }
 
@@ -130,33 +139,97 @@ static void revert_all(game *g) {
     CHECK_TEXT(values_text(&g->w, root), expected);
 }
 
-/* In the prefab, such a reference would mean each instance's own part. */
-static bool refers_into_its_prefab(const game *g, varve_entity root) {
-    const varve_world *world = g->w.world;
-    for (varve_walk walk = varve_walk_from(world, root); varve_walk_next(&walk);) {
-        const Target *target = varve_get(world, walk.entity, g->w.f.target);
-        for (varve_entity above = target ? target->entity : 0; above; above = varve_parent(world, above)) {
-            if (above == varve_instance_source(world, root)) {
-                return true;
-            }
-        }
+static varve_entity if_alive(const game *g, varve_entity entity) {
+    return varve_is_alive(g->w.world, entity) ? entity : 0;
+}
+
+static varve_entity target_of(const game *g, varve_entity entity) {
+    const Target *target = varve_get(g->w.world, entity, g->w.f.target);
+    return target ? if_alive(g, target->entity) : 0;
+}
+
+static void take_look(game *g, varve_entity root, look *taken) {
+    char *end = taken->text;
+    for (const char *text = values_text(&g->w, root); *text;) {
+        *end++ = *text;
+        text += *text == '>' ? strcspn(text, "\n") : 1;
     }
-    return false;
+    *end = 0;
+    taken->count = 0;
+    for (varve_walk walk = varve_walk_from(g->w.world, root); varve_walk_next(&walk); taken->count++) {
+        taken->entities[taken->count] = walk.entity;
+        taken->targets[taken->count] = target_of(g, walk.entity);
+    }
+}
+
+/* Fails unless a subtree has what `before` holds. */
+static void check_look(game *g, varve_entity root) {
+    take_look(g, root, &g->after);
+    CHECK_TEXT(g->after.text, g->before.text);
+    for (size_t i = 0; i < g->before.count; i++) {
+        CHECK_EQ(g->after.entities[i], g->before.entities[i]);
+        CHECK_EQ(g->after.targets[i], if_alive(g, g->before.targets[i]));
+    }
+}
+
+/* In the prefab, such a reference means each instance's own part. So it stays an override when applied. */
+static bool refers_into_its_prefab(const game *g, varve_entity entity) {
+    const varve_world *world = g->w.world;
+    const varve_entity prefab = varve_instance_source(world, varve_instance_root(world, entity));
+    varve_entity above = target_of(g, entity);
+    while (above && above != prefab) {
+        above = varve_parent(world, above);
+    }
+    return above != 0;
+}
+
+/* Whether a part's source refers to a part of this very instance, and the part does not override that. */
+static bool inherits_reference_to_part(const game *g, varve_entity root, varve_entity entity) {
+    varve_world *world = g->w.world;
+    const varve_entity target = target_of(g, entity);
+    return varve_instance_root(world, entity) == root && varve_instance_root(world, target) == root &&
+           target == target_of(g, varve_instance_source(world, entity)) &&
+           !list_overrides(world, entity, "Target", NULL, 0) &&
+           !list_overrides(world, entity, "$added", NULL, 0) &&
+           !list_overrides(world, target, "$added", NULL, 0);
 }
 
 static void apply_all(game *g) {
+    varve_world *world = g->w.world;
     const varve_entity root = choose_instance(g);
-    if (refers_into_its_prefab(g, root)) {
+    look *expected = &g->before;
+    bool is_inherited[SLOTS] = {0};
+    take_look(g, root, expected);
+    for (size_t i = 0; i < expected->count; i++) {
+        is_inherited[i] = inherits_reference_to_part(g, root, expected->entities[i]);
+    }
+    const varve_status status = attempt(g, varve_apply_overrides, root, NULL);
+    if (status == VARVE_ERR_CYCLE) {
         return;
     }
-    snprintf(g->expected, sizeof g->expected, "%s", values_text(&g->w, root));
-    const varve_status status = attempt(g, varve_apply_overrides, root, NULL);
-    if (status != VARVE_ERR_CYCLE) {
-        CHECK_OK(g->w.world, status);
-        CHECK_TEXT(values_text(&g->w, root), g->expected);
-        CHECK_TEXT(values_text(&g->w, varve_instance_source(g->w.world, root)), g->expected);
-        CHECK_TEXT(overrides_text(g->w.world, root), "");
+    CHECK_OK(world, status);
+    check_look(g, root);
+    size_t left = 0;
+    for (size_t i = 0; i < expected->count; i++) {
+        left += refers_into_its_prefab(g, expected->entities[i]);
+        expected->entities[i] = varve_instance_source(world, expected->entities[i]);
+        if (!is_inherited[i] && varve_instance_root(world, expected->targets[i]) == root) {
+            expected->targets[i] = varve_instance_source(world, expected->targets[i]);
+        }
     }
+    check_look(g, varve_instance_source(world, root));
+    CHECK_EQ(list_overrides(world, root, NULL, NULL, 0), left);
+}
+
+/* Whether an instance of the tower has another under it, which follows what the first one applies. */
+static bool holds_its_like(const game *g, varve_entity root) {
+    const varve_world *world = g->w.world;
+    bool holds_other = false;
+    for (varve_walk walk = varve_walk_from(world, root); varve_walk_next(&walk);) {
+        const varve_entity other = varve_instance_root(world, walk.entity);
+        holds_other |= other && other != root;
+    }
+    return holds_other && varve_instance_source(world, root) == g->w.tower;
 }
 
 static void settle_one(game *g, call *run) {
@@ -170,13 +243,20 @@ static void settle_one(game *g, call *run) {
         &list[demo_random_below(&g->random, (uint32_t)(count < LENGTH(list) ? count : LENGTH(list)))];
     char path[64];
     snprintf(path, sizeof path, "%s", chosen->path);
+    const bool is_apply = run == varve_apply_overrides, keeps_look = is_apply && !holds_its_like(g, root);
+    take_look(g, root, &g->before);
     const varve_status status = attempt(g, run, chosen->entity, path);
+    if (keeps_look) {
+        check_look(g, root);
+    }
     const bool is_blocked =
         status == VARVE_ERR_CYCLE || (status == VARVE_ERR_MISSING && chosen->kind == VARVE_OVERRIDE_PARENT);
     CHECK_OK(g->w.world, is_blocked ? VARVE_OK : status);
     if (status == VARVE_OK && chosen->kind != VARVE_OVERRIDE_ORDER &&
         chosen->kind != VARVE_OVERRIDE_TOGGLED && varve_is_alive(g->w.world, chosen->entity)) {
-        CHECK_EQ(list_overrides(g->w.world, chosen->entity, path, NULL, 0), 0);
+        const bool stays =
+            is_apply && chosen->component.id == g->w.f.target.id && refers_into_its_prefab(g, chosen->entity);
+        CHECK_EQ(list_overrides(g->w.world, chosen->entity, path, NULL, 0), stays);
     }
 }
 

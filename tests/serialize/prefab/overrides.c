@@ -108,6 +108,78 @@ WORKSHOP_TEST(overrides, applying_one_field_leaves_the_others) {
     CHECK_EQ(number(world, gate, "Position.y"), 3);
 }
 
+WORKSHOP_TEST(overrides, applied_moves_and_additions_keep_their_order) {
+    const varve_entity gate = place(world, w->tower, "gate");
+    add_child(world, gate, "sign");
+    varve_set_parent(world, at(world, gate, "gun/barrel"), gate);
+    add_child(world, gate, "lamp");
+    CHECK_OK(world, varve_apply_overrides(world, gate, NULL));
+    CHECK_TEXT(tree_text(world, gate), "gate(gun flag sign barrel lamp)");
+    CHECK_TEXT(tree_text(world, w->tower), "tower(gun flag sign barrel lamp)");
+    CHECK_TEXT(overrides_text(world, gate), "");
+}
+
+WORKSHOP_TEST(overrides, children_applied_one_by_one_keep_their_order) {
+    const varve_entity gate = place(world, w->tower, "gate"), sign = add_child(world, gate, "sign");
+    CHECK_OK(world, varve_apply_overrides(world, add_child(world, gate, "lamp"), "$added"));
+    CHECK_TEXT(tree_text(world, gate), "gate(gun(barrel) flag sign lamp)");
+    CHECK_TEXT(overrides_text(world, gate), "gate:$order sign:$added");
+    CHECK_OK(world, varve_apply_overrides(world, sign, "$added"));
+    CHECK_TEXT(tree_text(world, w->tower), "tower(gun(barrel) flag sign lamp)");
+    CHECK_TEXT(overrides_text(world, gate), "");
+}
+
+WORKSHOP_TEST(overrides, applying_a_removal_spares_a_part_that_was_moved_away) {
+    const varve_entity gate = place(world, w->tower, "gate");
+    varve_set_parent(world, at(world, gate, "gun/barrel"), gate);
+    varve_destroy(world, at(world, gate, "gun"));
+    varve_override list[2];
+    CHECK_EQ(list_overrides(world, gate, NULL, list, 2), 2);
+    CHECK_OK(world, varve_apply_overrides(world, list[1].entity, list[1].path));
+    CHECK_TEXT(tree_text(world, w->tower), "tower(flag)");
+    CHECK_TEXT(overrides_text(world, gate), "barrel:$added");
+}
+
+WORKSHOP_TEST(overrides, a_former_part_that_comes_back_is_applied_as_an_addition) {
+    const varve_entity gate = place(world, w->tower, "gate");
+    const varve_entity barrel = at(world, gate, "gun/barrel"), flag = at(world, gate, "flag");
+    varve_set_parent(world, barrel, 0);
+    varve_set_parent(world, flag, 0);
+    varve_set_parent(world, w->flag, 0);
+    CHECK_OK(world, varve_revert_overrides(world, gate, NULL)); /* makes another barrel */
+    varve_set_parent(world, barrel, gate);
+    varve_set_parent(world, flag, gate);
+    CHECK_OK(world, varve_apply_overrides(world, gate, NULL));
+    CHECK_TEXT(tree_text(world, w->tower), "tower(gun(barrel) barrel flag)");
+    CHECK_TEXT(overrides_text(world, gate), "");
+}
+
+static varve_entity target_of(const workshop *w, varve_entity entity) {
+    return ((const Target *)varve_get(w->world, entity, w->f.target))->entity;
+}
+
+WORKSHOP_TEST(overrides, a_reference_applied_before_its_target_follows_it_into_the_prefab) {
+    const varve_entity gate = place(world, w->tower, "gate"), other = place(world, w->tower, "other");
+    const varve_entity sign = add_child(world, gate, "sign");
+    varve_set(world, gate, w->f.target, &(Target){sign});
+    CHECK_OK(world, varve_apply_overrides(world, gate, "Target"));
+    CHECK_EQ(target_of(w, other), sign);
+    CHECK_OK(world, varve_apply_overrides(world, sign, "$added"));
+    CHECK_EQ(target_of(w, w->tower), at(world, w->tower, "sign"));
+    CHECK_EQ(target_of(w, other), at(world, other, "sign"));
+    CHECK_EQ(target_of(w, gate), sign);
+    CHECK_TEXT(overrides_text(world, gate), "");
+}
+
+WORKSHOP_TEST(overrides, an_applied_reference_into_the_prefab_stays_an_override) {
+    const varve_entity gate = place(world, w->tower, "gate"), other = place(world, w->tower, "other");
+    varve_set(world, gate, w->f.target, &(Target){w->flag});
+    CHECK_OK(world, varve_apply_overrides(world, gate, NULL));
+    CHECK(target_of(w, gate) == w->flag && target_of(w, w->tower) == w->flag);
+    CHECK_EQ(target_of(w, other), at(world, other, "flag"));
+    CHECK_TEXT(overrides_text(world, gate), "gate:Target.entity");
+}
+
 WORKSHOP_TEST(overrides, an_applied_instance_is_nested_in_the_prefab) {
     const varve_entity lamp = add_child(world, 0, "lamp");
     varve_set(world, add_child(world, lamp, "bulb"), w->f.position, &(Position){1, 1});

@@ -224,7 +224,13 @@ static void edit_tree(workshop *w, demo_random *random, varve_entity entity) {
     if (choice < 3 && varve_entity_count(world) < 90) {
         varve_set(world, add_child(world, entity, name), w->f.position, &(Position){(float)choice, 0});
     } else if (choice == 3 && varve_entity_count(world) < 70 && root_of(world, entity) != w->tower) {
-        varve_instantiate_linked(world, w->tower, entity);
+        if (!varve_instantiate_linked(world, w->tower, entity)) {
+            /* The parent is a part whose source is gone, so the update that comes first would destroy it. */
+            CHECK_EQ(varve_last_error(world)->status, VARVE_ERR_STALE);
+            varve_clear_last_error(world);
+            update(world);
+            CHECK(!varve_is_alive(world, entity));
+        }
     } else if (!varve_parent(world, entity)) {
         return;
     } else if (choice == 4) {
