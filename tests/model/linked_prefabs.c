@@ -131,14 +131,6 @@ static varve_entity choose_instance(game *g) {
     return varve_find(g->w.world, names[demo_random_below(&g->random, LENGTH(names))]);
 }
 
-static void revert_all(game *g) {
-    const varve_entity root = choose_instance(g);
-    CHECK_OK(g->w.world, attempt(g, varve_revert_overrides, root, NULL));
-    CHECK_TEXT(overrides_text(g->w.world, root), "");
-    const char *expected = values_text(&g->w, varve_instance_source(g->w.world, root));
-    CHECK_TEXT(values_text(&g->w, root), expected);
-}
-
 static varve_entity if_alive(const game *g, varve_entity entity) {
     return varve_is_alive(g->w.world, entity) ? entity : 0;
 }
@@ -169,6 +161,25 @@ static void check_look(game *g, varve_entity root) {
     for (size_t i = 0; i < g->before.count; i++) {
         CHECK_EQ(g->after.entities[i], g->before.entities[i]);
         CHECK_EQ(g->after.targets[i], if_alive(g, g->before.targets[i]));
+    }
+}
+
+/* A reference within the prefab maps to the instance's part, and any other stays as it is. */
+static void revert_all(game *g) {
+    varve_world *world = g->w.world;
+    const varve_entity root = choose_instance(g);
+    CHECK_OK(world, attempt(g, varve_revert_overrides, root, NULL));
+    CHECK_TEXT(overrides_text(world, root), "");
+    look *prefab = &g->before, *instance = &g->after;
+    take_look(g, varve_instance_source(world, root), prefab);
+    take_look(g, root, instance);
+    CHECK_TEXT(instance->text, prefab->text);
+    for (size_t i = 0; i < prefab->count; i++) {
+        varve_entity expected = prefab->targets[i];
+        for (size_t j = 0; j < prefab->count; j++) {
+            expected = prefab->entities[j] == prefab->targets[i] ? instance->entities[j] : expected;
+        }
+        CHECK_EQ(instance->targets[i], expected);
     }
 }
 
