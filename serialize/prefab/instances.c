@@ -182,10 +182,25 @@ void varve_instances_copied(varve_world *world, const varve_entity *copies, size
 
 /* ---- Finding and unpacking ---- */
 
+/* A part whose source has left its prefab is one until the next update. */
+static bool was_in_prefab(const varve_linker *linker, const varve_part *part) {
+    const varve_baseline_value *baseline =
+        varve_linker_own(linker, varve_prefab_of_root(linker, part->root), VARVE_BASELINE_TYPE);
+    for (size_t i = 0; baseline && i < varve_count_of(baseline->nodes); i++) {
+        if (((const varve_baseline_node *)baseline->nodes.items)[i].entity == part->source) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static varve_part peek_part(const varve_world *world, varve_entity entity) {
     varve_linker linker;
     const varve_part *part = varve_linker_peek(&linker, world) ? varve_part_of(&linker, entity) : NULL;
-    return part ? *part : (varve_part){0};
+    return part && (part->root == entity || varve_inner_part_of(&linker, entity) ||
+                    was_in_prefab(&linker, part))
+               ? *part
+               : (varve_part){0};
 }
 
 varve_entity varve_instance_source(const varve_world *world, varve_entity entity) {

@@ -31,10 +31,9 @@ static void visit_linked(varve_linker *linker, const varve_save_desc *desc, enti
 }
 
 static void list_if_lacking(varve_linker *linker, varve_entity entity, void *user) {
-    const varve_part *part = varve_part_of(linker, entity);
-    const varve_entity holder = part                                             ? part->root
-                                : varve_has(linker->world, entity, VARVE_PREFAB) ? entity
-                                                                                 : 0;
+    const varve_part *part = varve_inner_part_of(linker, entity);
+    const bool needs_own = varve_part_of(linker, entity) || varve_has(linker->world, entity, VARVE_PREFAB);
+    const varve_entity holder = part ? part->root : needs_own ? entity : 0;
     if (holder && !varve_draft_get(&linker->draft, holder, linker->id)) {
         VARVE_DRAFT_PUSH(&linker->draft, (varve_entity_list *)user, holder);
     }

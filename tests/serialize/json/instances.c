@@ -276,6 +276,31 @@ WORKSHOP_TEST(prefab_files, a_part_that_left_a_nested_instance_is_told_from_the_
     fixture_close(&other.f);
 }
 
+Test(prefab_files, a_part_that_was_away_while_its_source_went_is_saved_as_an_added_child) {
+    static file level;
+    for (int source_lives = 0; source_lives < 2; source_lives++) {
+        workshop w, other;
+        workshop_open(&w, SMALL_CHUNK);
+        workshop_furnish(&w);
+        varve_world *world = w.world;
+        const varve_entity castle = varve_find(world, "castle"), stray = at(world, castle, "east/gun/barrel");
+        CHECK(varve_ensure_id(world, stray) != 0);
+        CHECK_OK(world, varve_set_parent(world, stray, castle));
+        CHECK_OK(world, source_lives ? varve_set_parent(world, w.barrel, 0) : varve_destroy(world, w.barrel));
+        update(world);
+        CHECK_OK(world, varve_set_parent(world, stray, at(world, castle, "east/gun")));
+        update(world);
+        CHECK_EQ(varve_instance_source(world, stray), 0);
+        set_number(world, at(world, varve_find(world, "four"), "east/gun/barrel"), "Score.points", 1);
+
+        workshop_open_empty(&other, SMALL_CHUNK);
+        CHECK_OK(other.world, load(other.world, save(world, 0, &level)));
+        workshop_compare(&w, &other);
+        fixture_close(&other.f);
+        fixture_close(&w.f);
+    }
+}
+
 WORKSHOP_TEST(prefab_files, a_field_can_refer_to_a_prefab_in_another_file) {
     static file prefab, level, again;
     varve_set_prefab_name(world, w->tower, "tower");
