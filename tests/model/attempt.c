@@ -4,7 +4,7 @@
 #include "tests/model/compare.h"
 
 enum {
-    MOST_RESTARTS = 2000,
+    MOST_RESTARTS = 8000, /* a call may keep a few blocks for each entity, one for each restart */
     /* Each of a call's first so many allocations is made to fail, and then ever fewer. Only a loop over the
      * values of a large world makes more, and every failure costs a comparison of that world. */
     SWEPT_IN_FULL = 64,
