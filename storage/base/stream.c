@@ -9,9 +9,9 @@
 enum {
     LEAST_STREAMED = 2048, /* under this, the ragged ends cost more than the middle saves */
     LEAST_PREFETCHED = 256,
-    NEAR = 8 * VARVE_CACHE_LINE,
-    FAR =
-        8192 /* asking only a little ahead upsets the hardware's prefetching, and is slower than not asking */
+    NEAR_AHEAD = 8 * VARVE_CACHE_LINE,
+    /* Asking only a little ahead upsets the hardware's prefetching, and is slower than not asking. */
+    FAR_AHEAD = 8192
 };
 
 /* On these Xeons one core has so few streaming stores in flight that it is faster to fetch the lines ahead
@@ -30,9 +30,9 @@ VARVE_ALWAYS_INLINE void copy_lines(char *to, const char *from, size_t size, boo
     to += head, from += head, size -= head;
     for (; size >= VARVE_CACHE_LINE;
          to += VARVE_CACHE_LINE, from += VARVE_CACHE_LINE, size -= VARVE_CACHE_LINE) {
-        varve_prefetch((const void *)((uintptr_t)from + (through_cache ? NEAR : FAR)));
+        varve_prefetch((const void *)((uintptr_t)from + (through_cache ? NEAR_AHEAD : FAR_AHEAD)));
         if (through_cache) {
-            varve_prefetch((const void *)((uintptr_t)to + NEAR));
+            varve_prefetch((const void *)((uintptr_t)to + NEAR_AHEAD));
         }
         for (int part = 0; part < 4; part++) {
             const __m128i bytes = _mm_loadu_si128((const __m128i *)(const void *)from + part);
@@ -48,8 +48,8 @@ VARVE_ALWAYS_INLINE void copy_lines(char *to, const char *from, size_t size, boo
 
 void varve_stream(void *to, const void *from, size_t size) {
     if (size >= LEAST_PREFETCHED && streams_slowly()) {
-        varve_prefetch_bytes(from, NEAR);
-        varve_prefetch_bytes(to, NEAR);
+        varve_prefetch_bytes(from, NEAR_AHEAD);
+        varve_prefetch_bytes(to, NEAR_AHEAD);
         copy_lines(to, from, size, true);
     } else if (size >= LEAST_STREAMED) {
         copy_lines(to, from, size, false);
