@@ -164,14 +164,10 @@ static const char *whole_column(const varve_layer *layer, const varve_patch *pat
 void varve_layer_read(const varve_layer *layer, uint32_t column, varve_row_set *rows,
                       varve_piece_reader *read, void *user) {
     assert(rows->limit <= layer->row_count && layer->layout->columns[column].size > 0);
+    const varve_patch *patch = find_patch(layer, column);
+    const char *whole = whole_column(layer, patch, column);
     uint64_t open_pages = UINT64_MAX; /* those that no higher patch has */
-    const char *whole;
-    for (uint32_t left = UINT32_MAX;; layer = layer->below) {
-        const varve_patch *patch = find_patch(layer, column);
-        if ((whole = whole_column(layer, patch, column))) {
-            break;
-        }
-        left = left == UINT32_MAX ? varve_row_set_count(rows) : left;
+    for (uint32_t left = whole ? 0 : varve_row_set_count(rows); !whole;) {
         if (patch && (patch->pages & open_pages)) {
             left -= read_patch(layer, patch, patch->pages & open_pages, rows, read, user);
             open_pages &= ~patch->pages;
@@ -179,6 +175,9 @@ void varve_layer_read(const varve_layer *layer, uint32_t column, varve_row_set *
         if (left == 0 || (left -= read_runs(layer, column, rows, read, user)) == 0) {
             return;
         }
+        layer = layer->below;
+        patch = find_patch(layer, column);
+        whole = whole_column(layer, patch, column);
     }
     const size_t size = layer->layout->columns[column].size;
     for (uint32_t first, end = 0; varve_row_set_next(rows, &first, &end);) {
