@@ -197,10 +197,8 @@ static bool was_in_prefab(const varve_linker *linker, const varve_part *part) {
 static varve_part peek_part(const varve_world *world, varve_entity entity) {
     varve_linker linker;
     const varve_part *part = varve_linker_peek(&linker, world) ? varve_part_of(&linker, entity) : NULL;
-    return part && (part->root == entity || varve_inner_part_of(&linker, entity) ||
-                    was_in_prefab(&linker, part))
-               ? *part
-               : (varve_part){0};
+    return part && (varve_prefab_has_source(&linker, part) || was_in_prefab(&linker, part)) ? *part
+                                                                                            : (varve_part){0};
 }
 
 varve_entity varve_instance_source(const varve_world *world, varve_entity entity) {

@@ -55,18 +55,16 @@ static varve_id combine(varve_id root, varve_id source) {
     return root && source ? varve_hash_pair(root, source) : 0;
 }
 
-const varve_part *varve_inner_part_of(const varve_linker *linker, varve_entity entity) {
+/* The link of a part whose key and id are derived, or NULL. That leaves out a root, and a part that was away
+ * while its prefab lost its source: a level has that one as an added child. */
+static const varve_part *inner_part_of(const varve_linker *linker, varve_entity entity) {
     const varve_part *part = varve_part_of(linker, entity);
-    return part && part->root != entity && varve_draft_is_alive(&linker->draft, part->source) &&
-                   varve_draft_contains(&linker->draft, varve_prefab_of_root(linker, part->root),
-                                        part->source)
-               ? part
-               : NULL;
+    return part && part->root != entity && varve_prefab_has_source(linker, part) ? part : NULL;
 }
 
 /* The depth ends a cycle of links, which an update would refuse. */
 static varve_id key_of(const varve_linker *linker, varve_entity prefab, varve_entity entity, uint32_t depth) {
-    const varve_part *part = varve_inner_part_of(linker, entity);
+    const varve_part *part = inner_part_of(linker, entity);
     if (!part || depth > VARVE_MAX_PREFAB_DEPTH) {
         const varve_id key = read_id(linker, entity, linker->types[VARVE_KEY_TYPE]);
         return key ? key : read_id(linker, entity, linker->id);
@@ -81,7 +79,7 @@ varve_id varve_key_of(const varve_linker *linker, varve_entity prefab, varve_ent
 }
 
 varve_id varve_derived_id(const varve_linker *linker, varve_entity entity) {
-    const varve_part *part = varve_inner_part_of(linker, entity);
+    const varve_part *part = inner_part_of(linker, entity);
     return part ? combine(read_id(linker, part->root, linker->id),
                           varve_key_of(linker, varve_prefab_of_root(linker, part->root), part->source))
                 : 0;
@@ -95,7 +93,7 @@ void varve_give_derived_id(varve_linker *linker, varve_entity entity) {
 }
 
 static bool has_derived_key(const varve_linker *linker, varve_entity entity) {
-    return varve_inner_part_of(linker, entity) ||
+    return inner_part_of(linker, entity) ||
            varve_stub_is_part(varve_linker_own(linker, entity, VARVE_STUB_TYPE));
 }
 

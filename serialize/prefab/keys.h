@@ -19,10 +19,6 @@ varve_entity varve_named_prefab_around(const varve_linker *linker, varve_entity 
 /* Names a prefab, and gives its entities that lack a key one that follows from their names. */
 void varve_name_prefab(varve_linker *linker, varve_entity prefab, const char *name);
 
-/* The link of a part whose key and id are derived, or NULL. That leaves out a root, and a part that was away
- * while its prefab lost its source: a level has that one as an added child. */
-const varve_part *varve_inner_part_of(const varve_linker *linker, varve_entity entity);
-
 /* The key of an entity in a prefab, or 0 if an id that it needs is missing. */
 varve_id varve_key_of(const varve_linker *linker, varve_entity prefab, varve_entity entity);
 

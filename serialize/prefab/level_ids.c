@@ -15,25 +15,42 @@ static void visit_subtrees(varve_linker *linker, const varve_entity *roots, size
     }
 }
 
+/* Those that have had an instance, and those that have a name. */
+static varve_entity_list list_prefabs(varve_linker *linker) {
+    varve_entity_list prefabs = varve_linker_holders(linker, VARVE_BASELINE_TYPE);
+    const varve_entity_list named = varve_linker_holders(linker, VARVE_PREFAB_NAME_TYPE);
+    for (size_t i = 0; i < named.count; i++) {
+        if (!varve_linker_own(linker, named.items[i], VARVE_BASELINE_TYPE)) {
+            VARVE_DRAFT_PUSH(&linker->draft, &prefabs, named.items[i]);
+        }
+    }
+    return prefabs;
+}
+
 /* Visits every entity of a prefab, and at least the parts that are to be saved. Some come twice. */
 static void visit_linked(varve_linker *linker, const varve_save_desc *desc, entity_visitor *visit,
                          void *user) {
-    const varve_entity_list used = varve_linker_holders(linker, VARVE_BASELINE_TYPE);
-    const varve_entity_list named = varve_linker_holders(linker, VARVE_PREFAB_NAME_TYPE);
+    const varve_entity_list prefabs = list_prefabs(linker);
     const varve_entity_list parts =
         desc->root_count == 0 ? varve_linker_holders(linker, VARVE_LINK_TYPE) : (varve_entity_list){0};
-    visit_subtrees(linker, used.items, used.count, visit, user);
-    visit_subtrees(linker, named.items, named.count, visit, user);
+    visit_subtrees(linker, prefabs.items, prefabs.count, visit, user);
     visit_subtrees(linker, desc->roots, desc->root_count, visit, user);
     for (size_t i = 0; i < parts.count; i++) {
         visit(linker, parts.items[i], user);
     }
 }
 
+/* The entity whose own id this one's follows from, or 0 if a level needs none for it. */
+static varve_entity id_holder_of(const varve_linker *linker, varve_entity entity) {
+    const varve_part *part = varve_part_of(linker, entity);
+    if (part && varve_prefab_has_source(linker, part)) {
+        return part->root;
+    }
+    return part || varve_has(linker->world, entity, VARVE_PREFAB) ? entity : 0;
+}
+
 static void list_if_lacking(varve_linker *linker, varve_entity entity, void *user) {
-    const varve_part *part = varve_inner_part_of(linker, entity);
-    const bool needs_own = varve_part_of(linker, entity) || varve_has(linker->world, entity, VARVE_PREFAB);
-    const varve_entity holder = part ? part->root : needs_own ? entity : 0;
+    const varve_entity holder = id_holder_of(linker, entity);
     if (holder && !varve_draft_get(&linker->draft, holder, linker->id)) {
         VARVE_DRAFT_PUSH(&linker->draft, (varve_entity_list *)user, holder);
     }
@@ -55,8 +72,8 @@ static varve_status give_own_ids(varve_world *world, const varve_save_desc *desc
     return varve_draft_close(&linker.draft);
 }
 
-static void make_keys_unique(varve_linker *linker, varve_prefab_type mark) {
-    const varve_entity_list prefabs = varve_linker_holders(linker, mark);
+static void make_keys_unique(varve_linker *linker) {
+    const varve_entity_list prefabs = list_prefabs(linker);
     for (size_t i = 0; i < prefabs.count; i++) {
         varve_make_keys_unique(linker, prefabs.items[i]);
     }
@@ -120,8 +137,7 @@ varve_status varve_prepare_level(varve_world *world, varve_save_desc *desc) {
         (status = varve_linker_begin(&linker, world, "save instances")) != VARVE_OK) {
         return status;
     }
-    make_keys_unique(&linker, VARVE_BASELINE_TYPE);
-    make_keys_unique(&linker, VARVE_PREFAB_NAME_TYPE);
+    make_keys_unique(&linker);
     visit_linked(&linker, desc, derive_id, NULL);
     search work = {.linker = &linker, .prefabs = prefabs};
     prefabs->roots.count = 0;

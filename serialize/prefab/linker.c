@@ -102,6 +102,11 @@ const varve_part *varve_part_of(const varve_linker *linker, varve_entity entity)
                : NULL;
 }
 
+bool varve_prefab_has_source(const varve_linker *linker, const varve_part *part) {
+    return varve_draft_is_alive(&linker->draft, part->source) &&
+           varve_draft_contains(&linker->draft, varve_prefab_of_root(linker, part->root), part->source);
+}
+
 static void file_counterpart(varve_linker *linker, varve_entity entity) {
     const varve_part *part = varve_linker_own(linker, entity, VARVE_LINK_TYPE);
     varve_entity *filed = part
@@ -173,7 +178,7 @@ varve_entity varve_counterpart(varve_linker *linker, varve_entity root, varve_en
 varve_entity varve_source_in_prefab(varve_linker *linker, varve_entity root, varve_entity entity) {
     const varve_part *part = varve_linker_own(linker, entity, VARVE_LINK_TYPE);
     return part && part->root == root && varve_counterpart(linker, root, part->source) == entity &&
-                   varve_draft_contains(&linker->draft, varve_prefab_of_root(linker, root), part->source)
+                   varve_prefab_has_source(linker, part)
                ? part->source
                : 0;
 }

@@ -73,6 +73,9 @@ static inline varve_entity varve_prefab_of_root(const varve_linker *linker, varv
     return part ? part->source : 0;
 }
 
+/* Whether a part's source lies in the prefab of the part's instance, as that is now. */
+bool varve_prefab_has_source(const varve_linker *linker, const varve_part *part);
+
 /* An instance's part for a source, which may be dead; or 0. */
 varve_entity varve_counterpart(varve_linker *linker, varve_entity root, varve_entity source);
 
