@@ -64,6 +64,11 @@ typedef struct varve_component_desc {
     /** Whether two values whose declared fields are equal are equal in all else. Diffs and undo ask it.
      * Without it, a value with bytes that no field declares counts for undo as edited once it is written. */
     bool (*equal)(const void *value, const void *other, void *user);
+
+    /** For a type without hooks: the bytes that no field declares may be members, and not only padding. Undo
+     * then compares all the bytes of plain data, and counts every write to a value with strings or lists as
+     * an edit. Checksums, diffs and files still see only the fields. */
+    bool partly_declared;
 } varve_component_desc;
 
 /** Built-in tags. A query skips entities that have either one, unless one of its terms names that tag. */

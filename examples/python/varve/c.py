@@ -114,6 +114,7 @@ class component_desc(Structure):
         ("construct", c_void_p),
         ("relocate", c_void_p),
         ("equal", c_void_p),
+        ("partly_declared", c_bool),
     ]
 
 

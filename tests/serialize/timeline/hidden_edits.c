@@ -76,3 +76,98 @@ WORLD_TEST(hidden_edits, play_neither_adds_one_nor_hides_one) {
     }
     varve_undo_destroy(stack);
 }
+
+/* ---- Types without hooks ---- */
+
+/* Byte 0 is its one field, and its last byte is a member that no field declares. */
+static varve_component register_partly_declared(varve_world *world, size_t size, uint32_t flags) {
+    static const varve_field field = {.name = "shown", .kind = VARVE_U8, .size = 1};
+    return varve_register(world, &(varve_component_desc){.name = "Partial",
+                                                         .size = size,
+                                                         .flags = flags,
+                                                         .fields = &field,
+                                                         .field_count = 1,
+                                                         .partly_declared = true});
+}
+
+/* Entity 0 stands for the resource. */
+static uint8_t *last_byte(varve_world *world, varve_entity entity, varve_component type) {
+    uint8_t *value = entity ? varve_get_mut(world, entity, type) : varve_resource_mut(world, type);
+    return value + varve_describe(world, type)->size - 1;
+}
+
+static void check_last_byte_is_undone(varve_world *world, varve_entity entity, varve_component type) {
+    varve_undo_stack *stack = varve_undo_create(world, NULL);
+    const uint64_t checksum = varve_checksum(world, 0);
+    *last_byte(world, entity, type) = 0;
+    CHECK(!varve_undo_has_edits(stack));
+    *last_byte(world, entity, type) = 1;
+    CHECK(varve_undo_has_edits(stack));
+    varve_snapshot_destroy(varve_snapshot_take(world, 0)); /* the value is no longer dirty */
+    CHECK(varve_undo_has_edits(stack));
+    CHECK_EQ(varve_checksum(world, 0), checksum);
+    CHECK_OK(world, varve_undo_commit(stack, "one"));
+    CHECK(!varve_undo_has_edits(stack));
+    *last_byte(world, entity, type) = 2;
+    CHECK_FAILS(world, varve_undo(stack, 0), VARVE_ERR_BUSY, "uncommitted edits");
+    CHECK_OK(world, varve_undo_discard(stack, 0));
+    CHECK_EQ(*last_byte(world, entity, type), 1);
+    CHECK_OK(world, varve_undo(stack, 0));
+    CHECK_EQ(*last_byte(world, entity, type), 0);
+    CHECK(!varve_undo_has_edits(stack));
+    varve_undo_destroy(stack);
+}
+
+WORLD_TEST(hidden_edits, partly_declared_plain_data_is_compared_by_its_bytes_wherever_it_is_stored) {
+    static const size_t sizes[] = {2, 20000};
+    for (size_t i = 0; i < 2 * LENGTH(sizes); i++) {
+        const varve_component type =
+            register_partly_declared(f->world, sizes[i / 2], i % 2 ? VARVE_SPARSE : 0);
+        varve_entity last = 0;
+        for (int left = 100; left > 0; left--) {
+            last = varve_spawn(f->world, &(varve_value){type, NULL}, 1);
+        }
+        CHECK_OK(f->world, varve_resource_set(f->world, type, NULL));
+        check_last_byte_is_undone(f->world, last, type);
+        check_last_byte_is_undone(f->world, 0, type);
+        CHECK_OK(f->world, varve_unregister(f->world, type));
+    }
+}
+
+WORLD_TEST(hidden_edits, play_keeps_an_uncommitted_edit_to_plain_data_and_adds_none) {
+    const varve_component type = register_partly_declared(f->world, 2, 0);
+    CHECK_OK(f->world, varve_scene_set_root(f->world, varve_create(f->world)));
+    const varve_entity entity = varve_spawn(f->world, &(varve_value){type, NULL}, 1);
+    varve_undo_stack *stack = varve_undo_create(f->world, NULL);
+    for (uint8_t edited = 0; edited < 2; edited++) {
+        *last_byte(f->world, entity, type) = edited;
+        CHECK_OK(f->world, varve_play_start(f->world, NULL));
+        CHECK(!varve_undo_has_edits(stack));
+        *last_byte(f->world, entity, type) = 7;
+        CHECK(varve_undo_has_edits(stack));
+        CHECK_OK(f->world, varve_play_stop(f->world));
+        CHECK_EQ(varve_undo_has_edits(stack), edited);
+        CHECK_EQ(*last_byte(f->world, entity, type), edited);
+    }
+    varve_undo_destroy(stack);
+}
+
+WORLD_TEST(hidden_edits, a_partly_declared_value_with_a_string_counts_once_it_is_written) {
+    typedef struct Sign {
+        varve_string text;
+        uint8_t secret;
+    } Sign;
+    static const varve_field field = VARVE_FIELD(Sign, text, VARVE_STRING);
+    const varve_component_desc desc = {
+        .name = "Sign", .size = sizeof(Sign), .fields = &field, .field_count = 1, .partly_declared = true};
+    const varve_component type = varve_register(f->world, &desc);
+    const varve_entity entity = varve_spawn(f->world, &(varve_value){type, &(Sign){{.text = "inn"}, 0}}, 1);
+    varve_undo_stack *stack = varve_undo_create(f->world, NULL);
+    CHECK(!varve_undo_has_edits(stack));
+    ((Sign *)varve_get_mut(f->world, entity, type))->secret = 1;
+    CHECK(varve_undo_has_edits(stack));
+    CHECK_OK(f->world, varve_undo_commit(stack, "one"));
+    CHECK_OK(f->world, varve_undo(stack, 0));
+    CHECK_EQ(((const Sign *)varve_get(f->world, entity, type))->secret, 0);
+    varve_undo_destroy(stack);
+}
