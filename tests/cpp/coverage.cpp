@@ -1,6 +1,10 @@
 /* Undo sees edits to members that reflection leaves out, and padding alone costs a type nothing. */
 #include "harness.hpp"
 
+#include <optional>
+#include <string>
+#include <vector>
+
 namespace {
 
 struct HiddenFirst {
@@ -79,6 +83,54 @@ struct Derived : Base {
 };
 VARVE_REFLECT(Derived, shown);
 
+/* Nothing that a compiler can tell sets the next ones apart from a type with padding. */
+struct ClassBetween {
+    ClassBetween() noexcept {
+    }
+
+    char first = 0;
+    char hidden = 0;
+    float last = 0;
+};
+VARVE_REFLECT(ClassBetween, first, last);
+
+struct Inherited : ClassBetween {};
+VARVE_REFLECT(Inherited, first, last);
+VARVE_TRAITS(Inherited, varve::sparse);
+
+struct BesideLongArray {
+    float weights[1025];
+    char shown;
+    char hidden;
+};
+VARVE_REFLECT(BesideLongArray, weights, shown);
+
+struct InAUnion {
+    float weight;
+    union {
+        char shown;
+        char both[2];
+    };
+};
+VARVE_REFLECT(InAUnion, weight, shown);
+
+struct Converting {
+    Converting(char start = 0) noexcept : first(start) {
+    }
+
+    char first;
+    char hidden = 0;
+};
+struct OverConverting : Converting {
+    float last;
+};
+VARVE_REFLECT(OverConverting, first, last);
+
+struct Holder {
+    ClassBetween part;
+};
+VARVE_REFLECT(Holder, part);
+
 /* `==` compiles for the next two, and does not compare `hidden`. */
 struct Convertible {
     counted owner;
@@ -136,6 +188,22 @@ struct PaddedClass {
 };
 VARVE_REFLECT(PaddedClass, first, middle, last);
 
+struct PaddedAggregate {
+    bool flag;
+    Position at;
+    varve::reference<> target;
+};
+VARVE_REFLECT(PaddedAggregate, flag, at, target);
+
+struct PaddedOwner {
+    bool flag;
+    std::string text;
+    std::optional<Position> at;
+    std::vector<varve::entity_id> all;
+    varve::entity_id one;
+};
+VARVE_REFLECT(PaddedOwner, flag, text, at, all, one);
+
 template <class T> bool undoes_hidden_edit() {
     varve::world world;
     const varve::entity e = world.spawn(T{});
@@ -164,7 +232,29 @@ TEST(coverage, undo_sees_a_plain_member_that_is_left_out) {
     CHECK(undoes_hidden_edit<Derived>());
 }
 
-TEST(coverage, padding_is_no_member) {
+TEST(coverage, undo_sees_a_member_that_passes_for_padding) {
+    CHECK(undoes_hidden_edit<ClassBetween>());
+    CHECK(undoes_hidden_edit<Inherited>());
+    CHECK(undoes_hidden_edit<BesideLongArray>());
+    CHECK(undoes_hidden_edit<OverConverting>());
+
+    varve::world first;
+    first.declare<Holder>();
+    const varve::world world = varve::world::like(first);
+    const varve::entity e = world.spawn(Holder{}, InAUnion{}, PaddedAggregate{}, PaddedOwner{});
+    const uint64_t checksum = world.checksum();
+    varve::undo_stack undo(world);
+    e.mut<Holder>().part.hidden = 0;
+    e.mut<PaddedOwner>().flag = false;
+    reinterpret_cast<unsigned char *>(&e.mut<PaddedAggregate>())[1] ^= 1; // proven to be padding
+    CHECK(!undo.has_edits());
+    e.mut<Holder>().part.hidden = 1;
+    CHECK(undo.has_edits() && world.checksum() == checksum && undo.discard());
+    e.mut<InAUnion>().both[1] ^= 1;
+    CHECK(undo.has_edits());
+}
+
+TEST(coverage, padding_needs_no_hooks) {
     CHECK(is_plain_data<Padded>());
     CHECK(is_plain_data<Aligned>());
     CHECK(is_plain_data<Private>());

@@ -281,7 +281,7 @@ TEST(lifetimes, an_exception_from_a_copy_comes_out_and_changes_nothing) {
 }
 
 TEST(lifetimes, a_move_that_throws_leaves_a_default) {
-    struct CopyOnly {
+    struct CopyOnly { // no constructor is noexcept, as in libstdc++'s deque
         counted part;
         CopyOnly() = default;
         CopyOnly(const CopyOnly &) = default;

@@ -1,7 +1,7 @@
 /* Whether a type's fields cover all its members. Undo needs to know, or it would miss edits to the others.
  *
- * C++17 cannot list members. The evidence is where the fields lie, how many values braces take, and where
- * the compiler would put a derived class's member. */
+ * C++17 cannot list members. The evidence is where the fields lie, and how many values braces take. It may
+ * prove neither answer, and then undo must assume that what looks like padding is a member. */
 #ifndef VARVE_CPP_COVERAGE_HPP
 #define VARVE_CPP_COVERAGE_HPP
 
@@ -12,6 +12,16 @@ namespace varve::detail {
 /* Initialises a member of any type, or one element of a C array. An empty base is no member. */
 template <size_t> struct any_member {
     template <class T, class = std::enable_if_t<!std::is_empty_v<T>>> operator T() &&;
+};
+
+/* Initialises a member of this very type, and not a base or a union that holds more. Braces would enter a
+ * union that it merely did not convert to, so that conversion is private. */
+template <class Type> class only_member {
+    template <class T, std::enable_if_t<std::is_union_v<T> && !std::is_same_v<T, Type>, int> = 0>
+    operator T() &&;
+
+  public:
+    template <class T, std::enable_if_t<std::is_same_v<T, Type>, int> = 0> operator T() &&;
 };
 
 #if defined(__GNUC__) || defined(__clang__)
@@ -67,33 +77,6 @@ template <class Members> constexpr bool has_hole_before(const Members &all, size
     return offset >= end_before(all, offset) + align;
 }
 
-template <class T> struct extended : T { char next; };
-
-struct padded_class {
-    padded_class() noexcept {
-    }
-
-    short wide = 0;
-    char narrow = 0;
-};
-
-/* Whether a class has a member after its last field. Most ABIs put a derived class's first member right after
- * the base's last, unless the base is a plain C struct. */
-template <class T, class Members> constexpr bool has_member_at_end([[maybe_unused]] const Members &all) {
-    if constexpr (std::is_class_v<T> && !std::is_aggregate_v<T> && !std::is_final_v<T> &&
-                  std::is_trivially_copyable_v<T>) {
-        constexpr bool is_like_c =
-            std::is_standard_layout_v<T> && std::is_trivially_default_constructible_v<T>;
-        constexpr bool reuses_padding = !is_like_c && sizeof(extended<padded_class>) == sizeof(padded_class);
-        VARVE_DETAIL_ALLOW_OFFSETS
-        constexpr size_t end = offsetof(extended<T>, next);
-        VARVE_DETAIL_END_OFFSETS
-        return (reuses_padding || end < sizeof(T)) && end > end_before(all, sizeof(T));
-    } else {
-        return false;
-    }
-}
-
 /* Whether a struct has undeclared bytes that cannot be padding. */
 template <class T, class... Types> constexpr bool has_hole(const members<Types...> &all) {
     /* An alignas may be on any member. */
@@ -108,11 +91,11 @@ template <class T> constexpr bool is_wholly_reflected();
 
 /* Either the members fill the struct, or braces take them and not one more. */
 template <class T, class... Types> constexpr bool are_all_members(const members<Types...> *) {
-    if constexpr ((sizeof(Types) + ...) == sizeof(T) || has<glm_vector_parts, T>::value) {
+    if constexpr ((sizeof(Types) + ...) == sizeof(T)) {
         return (is_wholly_reflected<Types>() && ...);
-    } else if constexpr (std::is_aggregate_v<T> && !(std::is_array_v<Types> || ...)) {
-        return decltype(takes_braces<T, Types...>(0))::value && !takes_more_values<T, Types...>() &&
-               (is_wholly_reflected<Types>() && ...);
+    } else if constexpr (std::is_aggregate_v<T> && !std::is_union_v<T> && !(std::is_array_v<Types> || ...)) {
+        return decltype(takes_braces<T, only_member<Types>...>(0))::value &&
+               !takes_more_values<T, Types...>() && (is_wholly_reflected<Types>() && ...);
     } else {
         return false;
     }
@@ -135,7 +118,7 @@ template <class T> constexpr bool is_partly_reflected();
 template <class T, class... Types> constexpr bool leaves_members_out(const members<Types...> *all) {
     if constexpr ((sizeof(Types) + ...) < sizeof(T)) {
         /* A type with unique representations has no padding at all. */
-        if (std::has_unique_object_representations_v<T> || has_hole<T>(*all) || has_member_at_end<T>(*all) ||
+        if (std::has_unique_object_representations_v<T> || has_hole<T>(*all) ||
             takes_more_values<T, Types...>()) {
             return true;
         }

@@ -33,8 +33,8 @@ struct type_info {
 VARVE_DETAIL_HIDDEN inline constexpr char this_library = 0;
 
 /* Some plain data needs hooks too. The library uses an adapter, as for std::optional<int>, only with them.
- * And without them it takes members that no field declares for padding, whose edits an undo stack would not
- * see. */
+ * And a member that is certain to be unreflected needs them for diffs to ask the type's ==, and for files to
+ * say that they lack it. */
 template <class T> constexpr bool has_hooks() {
     return !std::is_trivially_copyable_v<T> || has_adapters<T>() || is_partly_reflected<T>() ||
            !std::is_copy_constructible_v<T>;
@@ -88,7 +88,7 @@ template <class T> struct hooks {
     }
 
     /* Rows move once nothing can fail. So if a move throws, all that can be done is to leave a default value.
-     */
+     * If that throws too, std::terminate is the only sound end: the row would hold no object. */
     static void relocate(void *to, void *from, size_t count, void *) noexcept {
         for (size_t i = 0; i < count; i++) {
             T *target = static_cast<T *>(to) + i, *source = static_cast<T *>(from) + i;
@@ -199,6 +199,7 @@ template <class T> constexpr type_info make_info() {
     if constexpr (is_reflected<T>()) {
         type.desc.fields = members_of<T>.fields;
         type.desc.field_count = VARVE_DETAIL_LENGTH(members_of<T>.fields);
+        type.desc.partly_declared = !has_hooks<T>() && !is_wholly_reflected<T>();
     }
     if constexpr (has_hooks<T>()) {
         add_hooks<T>(type);
