@@ -46,7 +46,7 @@ if(NOT MSVC)
         "serialize/snapshot/(table_hashes|wide_rehash|chunk_walk|layer_save|read_run)")
     set(VARVE_SMALL_SOURCES
         "storage/(archetype|directory|range_log|registry|shortcuts|storage|table_list|validate)\\."
-        "storage/base/(default_allocator|hash_table|memory|pool|utf8)" "storage/types/(shape|shape_check|type)\\."
+        "storage/base/(default_allocator|hash_table|memory|pool|utf8)" "storage/types/(shape|shape_check|type|type_values)\\."
         "query/(query|term)\\." "core/world/(commands|group|range_marks|removals|resources|setup|types|world)\\."
         "serialize/snapshot/(assembled|boxes_restore|effects|index_part|restore|restore_source|sparse_restore|view)\\.")
     list(JOIN VARVE_FAST_SOURCES "|" VARVE_FAST_SOURCES)

@@ -1,3 +1,4 @@
+/* What a storage does to all of its tables, sparse sets and index at once. Each store does its own share. */
 #include "storage/storage.h"
 
 #include "storage/rows.h"

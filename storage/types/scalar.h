@@ -4,13 +4,8 @@
 #ifndef VARVE_STORAGE_TYPES_SCALAR_H
 #define VARVE_STORAGE_TYPES_SCALAR_H
 
-#include "storage/base/platform.h"
+#include "storage/base/cause.h"
 #include "storage/types/place.h"
-
-VARVE_PRINTF(3) void varve_explain(varve_error *cause, varve_status status, const char *format, ...);
-
-/* Fills in `cause`, and evaluates to false. */
-#define VARVE_BECAUSE(cause, ...) (varve_explain(cause, __VA_ARGS__), false)
 
 /* Converts between scalar kinds. A whole number converts only if the result equals it. Any other number
  * converts only to a float, and may be rounded but may not overflow. Otherwise the cause is VARVE_ERR_LIMIT.
