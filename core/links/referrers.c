@@ -1,63 +1,10 @@
 #include "core/links/referrers.h"
 
+#include "core/links/lowest_slots.h"
+
 enum {
     PAGE = 128 /* entities that are listed at a time */
 };
-
-/* ---- The lowest slots among those that are offered, in any order ---- */
-
-typedef struct lowest {
-    varve_entity *items; /* a heap with the highest slot on top, once `is_heap` */
-    size_t capacity;
-    size_t count; /* of all that were offered */
-    bool is_heap; /* until then they have come in rising order */
-} lowest;
-
-static void sift_down(varve_entity *heap, size_t count, size_t at) {
-    const varve_entity entity = heap[at];
-    for (size_t child; (child = at * 2 + 1) < count; at = child) {
-        child += child + 1 < count && varve_slot(heap[child + 1]) > varve_slot(heap[child]);
-        if (varve_slot(heap[child]) < varve_slot(entity)) {
-            break;
-        }
-        heap[at] = heap[child];
-    }
-    heap[at] = entity;
-}
-
-static void offer(lowest *kept, varve_entity entity) {
-    varve_entity *items = kept->items;
-    const size_t count = VARVE_MIN(kept->count, kept->capacity);
-    kept->count++;
-    if (!kept->is_heap && count > 0 && varve_slot(entity) < varve_slot(items[count - 1])) {
-        kept->is_heap = true;
-        for (size_t at = count / 2; at > 0; at--) {
-            sift_down(items, count, at - 1);
-        }
-    }
-    if (count < kept->capacity) {
-        size_t at = count;
-        for (; kept->is_heap && at > 0 && varve_slot(items[(at - 1) / 2]) < varve_slot(entity);
-             at = (at - 1) / 2) {
-            items[at] = items[(at - 1) / 2];
-        }
-        items[at] = entity;
-    } else if (kept->is_heap && varve_slot(entity) < varve_slot(items[0])) {
-        items[0] = entity;
-        sift_down(items, count, 0);
-    }
-}
-
-/* Sorts what is kept, and returns how many were offered. */
-static size_t finish(const lowest *kept) {
-    for (size_t left = kept->is_heap ? VARVE_MIN(kept->count, kept->capacity) : 0; left > 1; left--) {
-        const varve_entity highest = kept->items[0];
-        kept->items[0] = kept->items[left - 1];
-        kept->items[left - 1] = highest;
-        sift_down(kept->items, left - 1, 0);
-    }
-    return kept->count;
-}
 
 /* ---- Referrers ---- */
 
@@ -66,7 +13,7 @@ typedef struct lookup {
     varve_entity target;
     uint32_t after;
     bool counts_all; /* even those for which there is no room */
-    lowest found;
+    varve_lowest_slots found;
 } lookup;
 
 static bool holds(const varve_type *type, const void *value, varve_entity target) {
@@ -96,7 +43,7 @@ static bool offer_pending(void *user, const varve_entity *entities, const char *
     for (size_t i = 0; i < count; i++) {
         if (varve_slot(entities[i]) > work->after &&
             holds(type, values + i * type->desc.size, work->target) && !was_offered(work, entities[i])) {
-            offer(&work->found, entities[i]);
+            varve_lowest_slots_offer(&work->found, entities[i]);
         }
     }
     return true;
@@ -114,7 +61,7 @@ static void offer_filed(lookup *work) {
             after = varve_slot(page[i]);
             if ((walk->is_caught_up || !varve_field_index_is_pending(walk->world, walk->index, after)) &&
                 !was_offered(work, page[i])) {
-                offer(&work->found, page[i]);
+                varve_lowest_slots_offer(&work->found, page[i]);
                 wanted--;
             }
         }
@@ -146,7 +93,7 @@ static size_t look_up(lookup *work) {
                                                                     .user = work});
         }
     }
-    return finish(&work->found);
+    return varve_lowest_slots_finish(&work->found);
 }
 
 size_t varve_referrers_after(varve_world *world, varve_entity target, varve_component component,
@@ -208,7 +155,7 @@ static bool is_first_use(const varve_reference_walk *walk, varve_entity target) 
 }
 
 /* False if some index could not catch up. */
-static bool offer_keys(varve_world *world, varve_component component, lowest *found) {
+static bool offer_keys(varve_world *world, varve_component component, varve_lowest_slots *found) {
     for (varve_reference_walk walk = varve_reference_walk_of(world, component);
          varve_reference_walk_next(&walk);) {
         if (!walk.is_caught_up) {
@@ -217,7 +164,7 @@ static bool offer_keys(varve_world *world, varve_component component, lowest *fo
         uint64_t key;
         for (size_t at = 0; varve_field_index_next_key(walk.index, &at, &key);) {
             if (varve_is_alive(world, key) && is_first_use(&walk, key)) {
-                offer(found, key);
+                varve_lowest_slots_offer(found, key);
             }
         }
     }
@@ -228,14 +175,14 @@ size_t varve_targets(varve_world *world, varve_component component, varve_entity
     if (varve_check_lookup(world, component, out, capacity) != VARVE_OK) {
         return 0;
     }
-    lowest found = {out, capacity, 0, false};
+    varve_lowest_slots found = {out, capacity, 0, false};
     if (offer_keys(world, component, &found)) {
-        return finish(&found);
+        return varve_lowest_slots_finish(&found);
     }
-    found = (lowest){out, capacity, 0, false};
+    found = (varve_lowest_slots){out, capacity, 0, false};
     for (varve_entity entity = 0, referrer; (entity = varve_next_entity(world, entity));) {
         if (varve_referrers_after(world, entity, component, 0, &referrer, 1) > 0) {
-            offer(&found, entity);
+            varve_lowest_slots_offer(&found, entity);
         }
     }
     return found.count;
