@@ -1,6 +1,8 @@
+/* How long nodes live: making, counting and freeing them. tree.c arranges them by key. */
 #include "serialize/snapshot/node.h"
 
 #include "serialize/snapshot/box.h"
+#include "serialize/snapshot/branch.h"
 #include "serialize/snapshot/layer.h"
 #include "serialize/snapshot/store.h"
 
@@ -45,14 +47,9 @@ void varve_node_discard(varve_store *store, varve_node *node) {
 
 /* ---- Walking nodes in step ---- */
 
-/* A tree grows by putting a new root above the old. So beside a higher tree, a lower one counts as the first
- * child of a branch that is not there. This gives the node that is really at a level, or NULL. */
+/* The node that is really at a level, or NULL: see branch.h. */
 static const varve_node *at_level(const varve_node *node, uint32_t level) {
     return node && node->level == level ? node : NULL;
-}
-
-static uint32_t level_of(const varve_node *node) {
-    return node ? node->level : 0;
 }
 
 static uint32_t child_count_of(const varve_node *node) {
@@ -66,29 +63,9 @@ static varve_node *child_of(const varve_node *node, uint32_t level, uint32_t ind
     return index == 0 ? (varve_node *)node : NULL;
 }
 
-/* The children of a branch, as child_of gives them. Those of one that is not there are listed in `room`. */
-static varve_node *const *children_of(const varve_node *node, uint32_t level, varve_node **room) {
-    static varve_node *const none[VARVE_TREE_WAYS];
-    if (!node || node->level == level) {
-        return node ? varve_children(node) : none;
-    }
-    memcpy(room, none, sizeof none);
-    room[0] = (varve_node *)node;
-    return room;
-}
-
 /* A node in both neighbours but not here is a stretch that this snapshot cuts in two. */
 static bool changes_counts(const varve_node *node, const varve_node *before, const varve_node *after) {
     return (node != before) & (node != after) & ((node != NULL) | ((before != NULL) & (after != NULL)));
-}
-
-/* A bit for each of 16 children in which two branches differ. */
-static uint32_t different_children(varve_node *const *children, varve_node *const *others) {
-    uint32_t different = 0;
-    for (uint32_t i = 0; i < VARVE_TREE_WAYS; i++) {
-        different |= (uint32_t)(children[i] != others[i]) << i;
-    }
-    return different;
 }
 
 /* ---- Counting ---- */
@@ -148,10 +125,11 @@ static void add_children(counting *work, place_batch *batch, const place *at) {
         return;
     }
     varve_node *room[3][VARVE_TREE_WAYS];
-    varve_node *const *children = children_of(at->node, at->level, room[0]);
-    varve_node *const *earlier = children_of(at->before, at->level, room[1]);
-    varve_node *const *later = children_of(at->after, at->level, room[2]);
-    for (uint32_t left = different_children(children, at->before ? earlier : later); left; left &= left - 1) {
+    varve_node *const *children = varve_branch_children(at->node, at->level, room[0]);
+    varve_node *const *earlier = varve_branch_children(at->before, at->level, room[1]);
+    varve_node *const *later = varve_branch_children(at->after, at->level, room[2]);
+    for (uint32_t left = varve_branches_differ(children, at->before ? earlier : later); left;
+         left &= left - 1) {
         const uint32_t i = varve_lowest_bit(left);
         add_place(work, batch, (place){children[i], earlier[i], later[i], at->level - 1});
     }
@@ -186,7 +164,8 @@ static void recount(counting *work, place_batch *batch) {
     children.count = 0;
     for (place *at = batch->places; at < batch->places + batch->count; at++) {
         if (at->level == UNKNOWN_LEVEL) {
-            at->level = VARVE_MAX(level_of(at->node), VARVE_MAX(level_of(at->before), level_of(at->after)));
+            at->level = VARVE_MAX(varve_node_level(at->node),
+                                  VARVE_MAX(varve_node_level(at->before), varve_node_level(at->after)));
         }
         /* A lower node is walked as its own first child, and counted as that. */
         varve_node *here = (varve_node *)at_level(at->node, at->level);
@@ -226,7 +205,7 @@ size_t varve_nodes_bytes_beyond(const varve_node *node, const varve_node *other)
     if (!node || node == other) {
         return 0;
     }
-    const uint32_t level = VARVE_MAX(node->level, level_of(other));
+    const uint32_t level = VARVE_MAX(node->level, varve_node_level(other));
     if (level == 0 && node->kind == VARVE_NODE_LAYER) {
         return varve_layers_bytes_beyond((const varve_layer *)node, (const varve_layer *)other);
     }
@@ -235,146 +214,4 @@ size_t varve_nodes_bytes_beyond(const varve_node *node, const varve_node *other)
         bytes += varve_nodes_bytes_beyond(child_of(node, level, i), child_of(other, level, i));
     }
     return bytes;
-}
-
-/* ---- Trees ---- */
-
-const varve_node *varve_tree_last(const varve_node *tree, uint64_t *key) {
-    for (*key = 0; tree->level > 0;) {
-        uint32_t last = VARVE_TREE_WAYS - 1;
-        while (!varve_children(tree)[last]) {
-            assert(last > 0);
-            last--;
-        }
-        *key = *key << VARVE_TREE_BITS | last;
-        tree = varve_children(tree)[last];
-    }
-    return tree;
-}
-
-/* A fresh branch with the children of another, which may be NULL. */
-static varve_node *copy_branch(varve_store *store, const varve_node *branch, uint32_t level) {
-    varve_node *copy = varve_store_allocate(store, sizeof *copy + VARVE_TREE_WAYS * sizeof copy);
-    if (!copy) {
-        return NULL;
-    }
-    copy->child_count = VARVE_TREE_WAYS;
-    copy->level = (uint8_t)level;
-    if (branch) {
-        memcpy(varve_children(copy), varve_children(branch), VARVE_TREE_WAYS * sizeof copy);
-    } else {
-        memset(varve_children(copy), 0, VARVE_TREE_WAYS * sizeof copy);
-    }
-    return copy;
-}
-
-/* Gives a tree enough levels for the key, and returns how many it has; or -1 after reporting. */
-static int heighten(varve_store *store, varve_node **tree, uint64_t key) {
-    int level = (int)level_of(*tree);
-    for (; key >> level * VARVE_TREE_BITS != 0; level++) {
-        if (*tree) {
-            varve_node *root = copy_branch(store, NULL, (uint32_t)level + 1);
-            if (!root) {
-                return -1;
-            }
-            varve_children(root)[0] = *tree;
-            *tree = root;
-        }
-    }
-    return level;
-}
-
-/* Where the key's leaf is held, under fresh branches; NULL after reporting. */
-static varve_node **open_path(varve_store *store, varve_node **tree, uint64_t key) {
-    int level = heighten(store, tree, key);
-    for (; level > 0; level--) {
-        if (!varve_node_is_fresh(*tree)) {
-            varve_node *copy = copy_branch(store, *tree, (uint32_t)level);
-            if (!copy) {
-                return NULL;
-            }
-            *tree = copy;
-        }
-        tree = &varve_children(*tree)[key >> (level - 1) * VARVE_TREE_BITS & (VARVE_TREE_WAYS - 1)];
-    }
-    return level == 0 ? tree : NULL;
-}
-
-/* Frees the branches on an open path that have no children left. */
-static void prune_path(varve_store *store, varve_node **tree, uint64_t key) {
-    if (level_of(*tree) > 0) {
-        varve_node **children = varve_children(*tree);
-        prune_path(store, &children[key >> ((*tree)->level - 1) * VARVE_TREE_BITS & (VARVE_TREE_WAYS - 1)],
-                   key);
-        if (varve_is_all_zero(children, VARVE_TREE_WAYS * sizeof *children)) {
-            varve_node_discard(store, *tree);
-            *tree = NULL;
-        }
-    }
-}
-
-bool varve_tree_set(varve_store *store, varve_node **tree, uint64_t key, varve_node *leaf) {
-    if (!leaf && !varve_tree_get(*tree, key)) {
-        return true;
-    }
-    varve_node **held = open_path(store, tree, key);
-    if (!held) {
-        varve_node_discard(store, leaf);
-        return false;
-    }
-    varve_node_discard(store, *held);
-    *held = leaf;
-    if (!leaf) {
-        prune_path(store, tree, key);
-    }
-    return true;
-}
-
-/* Places at one level in which two trees differ, in order of key. */
-typedef struct difference_batch {
-    size_t count;
-    struct {
-        uint64_t key;
-        const varve_node *node;
-        const varve_node *other;
-    } items[VARVE_MISS_BATCH];
-} difference_batch;
-
-static bool compare(const difference_batch *batch, uint32_t level, varve_leaf_comparer *visit, void *user) {
-    difference_batch children;
-    children.count = 0;
-    for (size_t at = 0; at < batch->count; at++) {
-        const uint64_t key = batch->items[at].key;
-        if (level == 0) {
-            if (!visit(key, batch->items[at].node, batch->items[at].other, user)) {
-                return false;
-            }
-            continue;
-        }
-        varve_node *room[2][VARVE_TREE_WAYS];
-        varve_node *const *nodes = children_of(batch->items[at].node, level, room[0]);
-        varve_node *const *others = children_of(batch->items[at].other, level, room[1]);
-        for (uint32_t left = different_children(nodes, others); left; left &= left - 1) {
-            const uint32_t i = varve_lowest_bit(left);
-            children.items[children.count].key = key << VARVE_TREE_BITS | i;
-            varve_prefetch_node(children.items[children.count].node = nodes[i]);
-            varve_prefetch_node(children.items[children.count].other = others[i]);
-            if (++children.count == VARVE_MISS_BATCH) {
-                if (!compare(&children, level - 1, visit, user)) {
-                    return false;
-                }
-                children.count = 0;
-            }
-        }
-    }
-    return children.count == 0 || compare(&children, level - 1, visit, user);
-}
-
-bool varve_trees_compare(const varve_node *tree, const varve_node *other, varve_leaf_comparer *visit,
-                         void *user) {
-    if (tree == other) {
-        return true;
-    }
-    const difference_batch roots = {1, {{0, tree, other}}};
-    return compare(&roots, VARVE_MAX(level_of(tree), level_of(other)), visit, user);
 }
