@@ -1,6 +1,7 @@
 #include "query/query.h"
 
 #include "query/term.h"
+#include "query/term_rule.h"
 #include "storage/base/hash.h"
 
 #include <assert.h>
@@ -227,7 +228,7 @@ static void add_term(varve_query *query, varve_term term) {
     const uint32_t bit = 1U << index;
     query->ids[index] = term.component.id;
     query->flags[index] = term.flags;
-    query->required |= term.flags & (VARVE_OPTIONAL | VARVE_WITHOUT | VARVE_ANY) ? 0 : bit;
+    query->required |= varve_term_is_required(term.flags) ? bit : 0;
     query->excluded |= term.flags & VARVE_WITHOUT ? bit : 0;
     query->any |= term.flags & VARVE_ANY ? bit : 0;
     query->changed |= term.flags & VARVE_CHANGED ? bit : 0;

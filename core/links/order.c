@@ -3,6 +3,7 @@
 #include "core/links/written_values.h"
 #include "query/iterator.h"
 #include "query/term_flags.h"
+#include "query/term_rule.h"
 #include "storage/types/scalar.h"
 
 struct varve_order {
@@ -115,8 +116,8 @@ static const varve_attachment_kind order_kind = {
 
 static bool requires_own(const varve_query_desc *query, uint32_t term_count, varve_component component) {
     for (uint32_t i = 0; i < term_count; i++) {
-        if (query->terms[i].component.id == component.id &&
-            !(query->terms[i].flags & (VARVE_OPTIONAL | VARVE_WITHOUT | VARVE_ANY | VARVE_SOURCE_FLAGS))) {
+        if (query->terms[i].component.id == component.id && varve_term_is_required(query->terms[i].flags) &&
+            !(query->terms[i].flags & VARVE_SOURCE_FLAGS)) {
             return true;
         }
     }

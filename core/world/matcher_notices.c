@@ -1,5 +1,6 @@
 /* Which observers of queries a change concerns, and what they hear of it. */
 #include "core/world/matcher_index.h"
+#include "query/term_rule.h"
 
 static const char purpose[] = "an observer";
 
@@ -26,17 +27,14 @@ static bool has_term(const varve_world *world, subject it, varve_term term) {
 }
 
 static bool matches(const varve_world *world, const varve_matcher *match, subject it) {
-    bool needs_any = false, has_any = false;
-    for (const varve_term *term = match->terms; term < match->terms + match->term_count; term++) {
-        if (term->flags & VARVE_ANY) {
-            needs_any = true;
-            has_any = has_any || has_term(world, it, *term);
-        } else if (!(term->flags & VARVE_OPTIONAL) &&
-                   has_term(world, it, *term) == ((term->flags & VARVE_WITHOUT) != 0)) {
-            return false;
+    varve_term_tally tally = {0};
+    for (uint32_t i = 0; i < match->term_count && !tally.is_refused; i++) {
+        const varve_term term = match->terms[i];
+        if (!(term.flags & VARVE_OPTIONAL)) {
+            varve_term_tally_add(&tally, term.flags, has_term(world, it, term));
         }
     }
-    return has_any || !needs_any;
+    return varve_term_tally_accepts(tally);
 }
 
 /* ---- Finding the observers that are due ---- */

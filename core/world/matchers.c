@@ -1,11 +1,8 @@
 /* Filing each matcher under its components, and freeing it. */
 #include "core/world/matcher_index.h"
+#include "query/term_rule.h"
 
 static const char purpose[] = "an observer";
-
-static bool is_required(varve_term term) {
-    return !(term.flags & (VARVE_OPTIONAL | VARVE_WITHOUT | VARVE_ANY));
-}
 
 /* Whether an entity that lacks a term's component may be passed over when it is born or dies. One required
  * term is enough for that, or else all the VARVE_ANY terms. Index `term_count` stands for there being
@@ -13,7 +10,7 @@ static bool is_required(varve_term term) {
 static bool is_key(const varve_matcher *match, uint32_t term) {
     bool has_any = false;
     for (uint32_t i = 0; i < match->term_count; i++) {
-        if (is_required(match->terms[i])) {
+        if (varve_term_is_required(match->terms[i].flags)) {
             return i == term;
         }
         has_any |= (match->terms[i].flags & VARVE_ANY) != 0;

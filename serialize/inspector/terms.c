@@ -2,6 +2,7 @@
 
 #include "core/links/query_syntax.h"
 #include "query/term_flags.h"
+#include "query/term_rule.h"
 #include "storage/types/trail.h"
 
 bool varve_named_terms_read(varve_named_terms *terms, varve_exchange *exchange) {
@@ -75,8 +76,8 @@ static void climb(lookup *term, bool past_parent) {
 
 bool varve_named_terms_match(varve_named_terms *terms, const varve_holder *holder) {
     lookup through = {0};
-    bool wants_any = false, has_any = false;
-    for (size_t i = 0; i < terms->count; i++) {
+    varve_term_tally tally = {0};
+    for (size_t i = 0; i < terms->count && !tally.is_refused; i++) {
         const uint32_t flags = terms->flags[i];
         lookup term = {terms, i, *holder, {0}};
         if (flags & VARVE_FROM_REFERENCE) {
@@ -89,13 +90,7 @@ bool varve_named_terms_match(varve_named_terms *terms, const varve_holder *holde
             }
             through = term;
         }
-        const bool has = term.found.type != NULL;
-        if (flags & VARVE_ANY) {
-            wants_any = true;
-            has_any |= has;
-        } else if (!(flags & VARVE_OPTIONAL) && has == ((flags & VARVE_WITHOUT) != 0)) {
-            return false;
-        }
+        varve_term_tally_add(&tally, flags, term.found.type != NULL);
     }
-    return has_any || !wants_any;
+    return varve_term_tally_accepts(tally);
 }

@@ -2,6 +2,7 @@
 
 #include "core/links/query_syntax.h"
 #include "query/term_flags.h"
+#include "query/term_rule.h"
 #include "storage/base/guess.h"
 #include "tools/varve/console.h"
 #include "tools/varve/value.h"
@@ -204,22 +205,17 @@ static bool *find_sources(const document *file, const query_term *term) {
 
 bool *query_terms_match(const query_terms *terms, const document *file) {
     bool *matches = allocate((size_t)file->top + 1, sizeof *matches);
-    bool *fails = allocate((size_t)file->top + 1, sizeof *fails);
-    bool needs_any = false;
+    varve_term_tally *tallies = allocate((size_t)file->top + 1, sizeof *tallies);
     for (const query_term *term = terms->items; term < terms->items + terms->count; term++) {
         bool *finds = find_sources(file, term);
-        const bool is_any = term->flags & VARVE_ANY, is_without = term->flags & VARVE_WITHOUT;
-        const bool decides = !(term->flags & (VARVE_ANY | VARVE_OPTIONAL));
         for (uint32_t number = 0; number < file->top; number++) {
-            matches[number] |= is_any && finds[number];
-            fails[number] |= decides && finds[number] == is_without;
+            varve_term_tally_add(&tallies[number], term->flags, finds[number]);
         }
-        needs_any |= is_any;
         free(finds);
     }
     for (uint32_t number = 0; number < file->top; number++) {
-        matches[number] = (matches[number] || !needs_any) && !fails[number];
+        matches[number] = varve_term_tally_accepts(tallies[number]);
     }
-    free(fails);
+    free(tallies);
     return matches;
 }
