@@ -24,13 +24,19 @@ void varve_plan_report(const varve_plan *plan, const varve_diff_entry *entry, va
                  length < sizeof line ? "" : "...", cause);
 }
 
-void varve_plan_drop(const varve_plan *plan) {
-    for (size_t i = 0; i < plan->value_count; i++) {
-        if (plan->values[i].staged) {
-            varve_type_destroy(varve_world_host(plan->world), plan->values[i].type, plan->values[i].staged,
-                               1);
+static void drop_values(varve_world *world, const varve_plan_step *step) {
+    for (size_t i = 0; i < step->value_count; i++) {
+        if (step->values[i].staged) {
+            varve_type_destroy(varve_world_host(world), step->values[i].type, step->values[i].staged, 1);
         }
     }
+}
+
+void varve_plan_drop(const varve_plan *plan) {
+    for (size_t i = 0; i < plan->step_count; i++) {
+        drop_values(plan->world, &plan->steps[i]);
+    }
+    drop_values(plan->world, &plan->resources);
 }
 
 /* ---- Components and resources ---- */
@@ -142,13 +148,13 @@ static varve_status read_value(varve_plan *plan, varve_plan_step *step, const va
         return status;
     }
     if (step->value_count == 0) {
-        step->values = plan->values + plan->value_count;
+        step->values = plan->next_value;
     }
     if (step->value_count == 0 || step->values[step->value_count - 1].type != type) {
         const uint32_t event = entry->kind == VARVE_DIFF_REMOVED ? VARVE_ON_REMOVE : VARVE_ON_SET;
         step->values[step->value_count++] =
             (varve_plan_value){entry, type, NULL, present ? event : VARVE_ON_ADD};
-        plan->value_count++;
+        plan->next_value++;
     }
     varve_plan_value *value = &step->values[step->value_count - 1];
     if (entry->kind == VARVE_DIFF_REMOVED) {
@@ -219,7 +225,7 @@ varve_status varve_plan_read(varve_plan *plan, const size_t *indices, size_t cou
     const varve_diff *diff = plan->diff;
     if (!(plan->types = varve_world_scratch_zeroed(plan->world, diff->types.count, sizeof *plan->types)) ||
         !(plan->steps = varve_world_scratch(plan->world, count, sizeof *plan->steps)) ||
-        !(plan->values = varve_world_scratch(plan->world, count, sizeof *plan->values))) {
+        !(plan->next_value = varve_world_scratch(plan->world, count, sizeof *plan->next_value))) {
         return VARVE_ERR_MEMORY;
     }
     for (size_t i = 0; i < count; i++) {

@@ -59,12 +59,12 @@ static varve_entity to_copy(varve_entity original, void *user) {
 /* The staging world has each type under the same id. */
 static void copy_entity(copying *work, varve_entity original, bool is_root) {
     varve_world *from = work->from, *to = work->edits.plan.world;
-    const size_t index = work->edits.steps.count;
-    varve_plan_step *step = varve_edits_add(&work->edits, work->copies[varve_slot(original)], true,
-                                            varve_count_held_types(from, original));
-    work->ok =
-        step && (is_root || varve_edits_move(&work->edits, step, to_copy(varve_parent(from, original), work),
-                                             to_copy(varve_previous_sibling(from, original), work)));
+    const size_t index = work->edits.plan.step_count;
+    varve_plan_step *step = varve_plan_add(&work->edits.plan, work->copies[varve_slot(original)], true,
+                                           varve_count_held_types(from, original));
+    work->ok = step && (is_root ||
+                        varve_plan_move(&work->edits.plan, step, to_copy(varve_parent(from, original), work),
+                                        to_copy(varve_previous_sibling(from, original), work)));
     for (varve_held_types held = varve_held_types_of(from, original);
          work->ok && varve_held_types_next(&held);) {
         const varve_component component = {held.type->id};
@@ -284,9 +284,9 @@ static bool check_baseline(varve_loader_step *step, varve_entity staged) {
         return refuse_changed(loader, staged);
     }
     const void *present = varve_get(world, prefab, (varve_component){type->id});
-    const size_t index = step->edits.steps.count;
+    const size_t index = step->edits.plan.step_count;
     varve_plan_value value;
-    if (!varve_edits_add(&step->edits, prefab, false, 1) ||
+    if (!varve_plan_add(&step->edits.plan, prefab, false, 1) ||
         !stage_baseline(step, type, varve_get(loader->staging, staged, loader->baseline), present, &value)) {
         return false;
     }

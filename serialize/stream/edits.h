@@ -1,10 +1,10 @@
 /* The changes that one streaming call makes to a world. They are gathered in any order, and applied as a
  * diff's plan is: all or nothing, with observers told and no clean-up policy run.
  *
- *     varve_edits_open     add steps, and give them values and moves     varve_edits_close
+ *     varve_edits_open     add steps to the plan, with values and moves     varve_edits_close
  *
- * An entity has at most one step, or a death and then a birth. All of it is in scratch memory, within one
- * structural call. Functions that return false or NULL have reported. */
+ * All of it is in scratch memory, within one structural call. Functions that return false or NULL have
+ * reported. */
 #ifndef VARVE_SERIALIZE_STREAM_EDITS_H
 #define VARVE_SERIALIZE_STREAM_EDITS_H
 
@@ -18,7 +18,6 @@
 
 typedef struct varve_edits {
     varve_plan plan;
-    VARVE_VECTOR(varve_plan_step) steps;
     uint32_t first_new_type;
     uint32_t last_slot; /* of a new entity */
 } varve_edits;
@@ -36,12 +35,9 @@ static inline varve_status varve_edits_failure(const varve_edits *edits) {
 /* The handle that the next entity to be created would get, after those asked for already; 0 on failure. */
 varve_entity varve_edits_new_handle(varve_edits *edits);
 
-/* Adds a step with room for this many values. The pointer is good until the next step is added. */
-varve_plan_step *varve_edits_add(varve_edits *edits, varve_entity entity, bool is_birth, size_t value_count);
-
 /* Gives the step at this index a value. The edits then own what is staged. */
 static inline void varve_edits_put(varve_edits *edits, size_t index, varve_plan_value value) {
-    varve_plan_step *step = &edits->steps.items[index];
+    varve_plan_step *step = &edits->plan.steps[index];
     step->values[step->value_count++] = value;
 }
 
@@ -51,11 +47,6 @@ static inline void *varve_edits_room_for(const varve_edits *edits, const varve_t
     return varve_arena_take(&world->storage.memory, &world->scratch, type->desc.size, type->desc.align,
                             "scratch memory");
 }
-
-/* Gives a step a new parent, which may be 0, and the sibling that it follows, or 0 to come first. */
-bool varve_edits_move(varve_edits *edits, varve_plan_step *step, varve_entity parent, varve_entity previous);
-
-bool varve_edits_destroy(varve_edits *edits, varve_entity entity);
 
 /* Creates an entity that is away. Its id may be 0. */
 bool varve_edits_add_away(varve_edits *edits, varve_entity entity, varve_id id);

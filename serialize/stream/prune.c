@@ -20,15 +20,16 @@ static bool rescue(pruning *work, varve_entity entity) {
     if (varve_slot_bits_has(work->moving, entity)) {
         return true;
     }
-    varve_plan_step *step = varve_edits_add(work->edits, entity, false, 0);
-    return step && varve_edits_move(work->edits, step, 0, 0);
+    varve_plan_step *step = varve_plan_add(&work->edits->plan, entity, false, 0);
+    return step && varve_plan_move(&work->edits->plan, step, 0, 0);
 }
 
 static bool destroy_subtree(pruning *work, varve_entity root) {
     bool ok = true;
     for (varve_walk walk = varve_walk_from(work->world, root); ok && varve_walk_next(&walk);) {
         walk.skip_children = is_spared(work, walk.entity);
-        ok = walk.skip_children ? rescue(work, walk.entity) : varve_edits_destroy(work->edits, walk.entity);
+        ok = walk.skip_children ? rescue(work, walk.entity)
+                                : varve_plan_destroy(&work->edits->plan, walk.entity);
     }
     return ok;
 }
@@ -55,9 +56,9 @@ static void mark_survivors(pruning *work, const varve_loader *loader) {
             varve_slot_bits_add(work->named, entity);
         }
     }
-    for (size_t i = 0; i < work->edits->steps.count; i++) {
-        if (work->edits->steps.items[i].move) {
-            varve_slot_bits_add(work->moving, work->edits->steps.items[i].entity);
+    for (size_t i = 0; i < work->edits->plan.step_count; i++) {
+        if (work->edits->plan.steps[i].move) {
+            varve_slot_bits_add(work->moving, work->edits->plan.steps[i].entity);
         }
     }
 }

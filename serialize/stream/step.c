@@ -149,7 +149,7 @@ static bool place_under(varve_loader_step *step, varve_plan_step *edit, varve_co
         match->anchor = edit->entity;
         return true;
     }
-    return varve_edits_move(&step->edits, edit, parent, after);
+    return varve_plan_move(&step->edits.plan, edit, parent, after);
 }
 
 static bool place_at_top(varve_loader_step *step, varve_plan_step *edit) {
@@ -157,7 +157,7 @@ static bool place_at_top(varve_loader_step *step, varve_plan_step *edit) {
     const varve_entity parent = varve_parent(loader->world, edit->entity);
     const bool stays =
         !parent || (loader->desc.prune != VARVE_PRUNE_ALL && !described_from_here_up(loader, parent));
-    return stays || varve_edits_move(&step->edits, edit, 0, 0);
+    return stays || varve_plan_move(&step->edits.plan, edit, 0, 0);
 }
 
 static bool list_entity(varve_loader_step *step, batch *taken, varve_entity staged) {
@@ -177,7 +177,7 @@ static bool list_entity(varve_loader_step *step, batch *taken, varve_entity stag
     if (step->has_failed || !varve_loader_list_values(step, staged, &index)) {
         return false;
     }
-    varve_plan_step *edit = &step->edits.steps.items[index];
+    varve_plan_step *edit = &step->edits.plan.steps[index];
     return parent ? place_under(step, edit, match, parent,
                                 previous ? varve_loader_counterpart(loader, previous) : NULL)
                   : place_at_top(step, edit);

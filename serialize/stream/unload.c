@@ -78,7 +78,7 @@ static void search_type(unload *work, varve_component component) {
 static bool list_subtree(unload *work, varve_entity root) {
     bool ok = true;
     for (varve_walk walk = varve_walk_from(work->world, root); ok && varve_walk_next(&walk);) {
-        ok = varve_edits_destroy(&work->edits, walk.entity) &&
+        ok = varve_plan_destroy(&work->edits.plan, walk.entity) &&
              (!varve_slot_bits_has(work->wanted, walk.entity) ||
               varve_edits_add_away(&work->edits, walk.entity, varve_id_of(work->world, walk.entity)));
     }
@@ -101,7 +101,7 @@ static bool list_forgotten(unload *work) {
         for (uint32_t row = 0; ok && row < tables[i]->rows.count; row++) {
             const varve_entity away = varve_table_entity(tables[i], row);
             ok = varve_slot_bits_has(work->leaving, away) || is_needed(work, away) ||
-                 varve_edits_destroy(&work->edits, away);
+                 varve_plan_destroy(&work->edits.plan, away);
         }
     }
     return ok;

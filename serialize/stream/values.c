@@ -178,11 +178,11 @@ bool varve_loader_list_values(varve_loader_step *step, varve_entity staged, size
     const varve_loader *loader = step->loader;
     const varve_entity entity = varve_loader_counterpart(loader, staged)->entity;
     const bool is_new = !varve_is_alive(loader->world, entity);
-    const entity_pair pair = {step, staged, entity, *index = step->edits.steps.count,
+    const entity_pair pair = {step, staged, entity, *index = step->edits.plan.step_count,
                               !is_new && !varve_is_away(loader->world, entity)};
-    return varve_edits_add(&step->edits, entity, is_new,
-                           varve_count_held_types(loader->staging, staged) +
-                               varve_count_held_types(loader->world, entity)) &&
+    return varve_plan_add(&step->edits.plan, entity, is_new,
+                          varve_count_held_types(loader->staging, staged) +
+                              varve_count_held_types(loader->world, entity)) &&
            each_component(&pair, loader->staging, staged, list_if_different) &&
            (is_new || each_component(&pair, loader->world, entity, list_if_gone));
 }
