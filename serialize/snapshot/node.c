@@ -57,7 +57,7 @@ static uint32_t child_count_of(const varve_node *node) {
 }
 
 static varve_node *child_of(const varve_node *node, uint32_t level, uint32_t index) {
-    if (at_level(node, level)) {
+    if (node && node->level == level) {
         return index < node->child_count ? varve_children(node)[index] : NULL;
     }
     return index == 0 ? (varve_node *)node : NULL;
