@@ -141,7 +141,7 @@ static void free_dying(counting *work) {
 }
 
 static void count_place(counting *work, const place *at) {
-    if (at->before == at->after && at_level(at->before, at->level)) {
+    if (at->before == at->after && at->before && at->before->level == at->level) {
         at->before->count += (uint32_t)work->step;
         assert(at->before->count > 0);
     }
