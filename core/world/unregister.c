@@ -16,6 +16,14 @@ void varve_world_before_retype(varve_world *world) {
     }
 }
 
+void varve_world_after_retype(varve_world *world) {
+    for (varve_attachment *attachment = world->attachments; attachment; attachment = attachment->next) {
+        if (attachment->kind->after_retype) {
+            attachment->kind->after_retype(attachment, world);
+        }
+    }
+}
+
 static varve_status check_unregister(varve_world *world, varve_component component) {
     varve_status status = varve_world_check_component(world, component);
     if (status != VARVE_OK || (status = varve_busy_check(&world->rolling_back, varve_world_host(world),
@@ -101,6 +109,7 @@ static varve_status unregister_with_twins(varve_world *world, varve_component co
         } while (status == VARVE_OK && (twin = varve_detached_type(world, last)).id);
         status = status == VARVE_OK ? unregister(world, last) : status;
     } while (status == VARVE_OK && last.id != component.id);
+    varve_world_after_retype(world);
     return status;
 }
 

@@ -51,6 +51,8 @@ typedef struct varve_attachment_kind {
     /* A type is about to be unregistered or reloaded, so a cache must let go of its values. May be NULL, and
      * removes no attachment. */
     void (*before_retype)(varve_attachment *attachment, varve_world *world);
+    /* That is over, whether it succeeded or not. May be NULL, and removes no attachment. */
+    void (*after_retype)(varve_attachment *attachment, varve_world *world);
     bool outlasts_values; /* a value may own it, so a world that ends detaches it after the destroy hooks */
 } varve_attachment_kind;
 
@@ -199,6 +201,8 @@ void *varve_world_ensure_attachment(varve_world *world, const varve_attachment_k
 
 /* Calls each attachment's `before_retype`. */
 void varve_world_before_retype(varve_world *world);
+/* Calls each attachment's `after_retype`. */
+void varve_world_after_retype(varve_world *world);
 
 /* Registers under the world's next id the type that `from` has under `id`. Its name must be free here. If
  * `from` has no type there, the next id is skipped. False after reporting. */

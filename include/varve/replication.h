@@ -43,6 +43,9 @@ typedef struct varve_replicated_type {
     bool interpolated VARVE_DETAIL_OPTIONAL;
     const varve_quantiser *quantisers VARVE_DETAIL_OPTIONAL;
     size_t quantiser_count VARVE_DETAIL_OPTIONAL;
+    /** The server has a resource of this type too, and means to keep it from clients. This only stops
+     * varve_replicator_update from asking whether `resource` was forgotten. Clients need not set it. */
+    bool private_resource VARVE_DETAIL_OPTIONAL;
 } varve_replicated_type;
 
 /** Bytes to send as one datagram. */
@@ -98,7 +101,11 @@ VARVE_NET_API void varve_replicator_destroy(varve_replicator *replicator);
 /** Begins the next tick: finds what has changed in the world, once for all clients. Entities that have
  * died leave every view. It calls varve_mark, so ask again for mutable pointers. If it fails, nothing can
  * be written until an update succeeds. VARVE_ERR_MISMATCH once a replicated type has been unregistered,
- * or reloaded with other fields. */
+ * or reloaded with other fields: create the replicator again.
+ *
+ * VARVE_ERR_PARTIAL, once for each type, if the world has a resource of a type that is listed only as a
+ * component, and no entity has had that component. The tick has begun, and the resource is not sent. List the
+ * type with `resource` or with `private_resource`. */
 VARVE_NET_API varve_status varve_replicator_update(varve_replicator *replicator);
 
 /** The number of the present tick: how many updates there have been. A restore does not turn it back. */
@@ -175,8 +182,8 @@ typedef struct varve_replica_desc {
     size_t type_count;
     /** How many values of an interpolated type it keeps for each entity, from 2 to 1,024; 0 is 16. */
     uint32_t samples VARVE_DETAIL_OPTIONAL;
-    /** The most memory that the server can make it and its world hold; 0 is 256 MiB. A packet that would pass
-     * it is VARVE_ERR_LIMIT. */
+    /** The most memory that the server can make it and its world hold; 0 is 256 MiB. See varve_replica_read.
+     */
     uint64_t max_bytes VARVE_DETAIL_OPTIONAL;
     /** Called when a packet has put all of a predicted entity's replicated components back to the server's
      * values. Apply the later inputs again here. It may make any call but varve_world_destroy. */
@@ -201,13 +208,17 @@ VARVE_NET_API varve_replica *varve_replica_create(varve_world *world, const varv
 VARVE_NET_API void varve_replica_destroy(varve_replica *replica);
 
 /** Destroys the entities and resources that came from the server, and makes the replica ready for another
- * connection. If it runs out of memory, call it again. Structural. */
+ * connection, with its types as they are now. If it runs out of memory, call it again. Structural. */
 VARVE_NET_API varve_status varve_replica_reset(varve_replica *replica);
 
 /** Applies a packet, all or nothing. Packets may come in any order, or twice: what is out of date is ignored.
  * VARVE_ERR_FORMAT for damaged bytes, and VARVE_ERR_MISMATCH if the server has other types, or the packet is
  * of another session than the first. VARVE_ERR_PARTIAL if it is applied, but there was no memory to destroy
- * an entity: the next packet does that. Structural. */
+ * an entity: the next packet does that.
+ *
+ * A packet that would pass `max_bytes` is VARVE_ERR_LIMIT. If it also takes entities out of the view, that
+ * much is applied, and it is VARVE_ERR_PARTIAL. Either way the server sends the rest again, and the replica
+ * catches up once its view fits. Meanwhile it may call varve_world_compact. Structural. */
 VARVE_NET_API varve_status varve_replica_read(varve_replica *replica, const void *data, size_t size);
 
 /** Writes an acknowledgement of the recent packets, in at most 160 bytes. Send one about once a tick. It
@@ -223,13 +234,16 @@ VARVE_NET_API varve_entity varve_replica_origin(const varve_replica *replica, va
 /** Writes to `out` what an interpolated component, or with VARVE_RESOURCES a resource, was at a time in the
  * server's ticks. Floats are blended between the two samples around it, and other fields are the earlier
  * sample's. A time outside the samples gives the nearest. False if the entity has no such samples. Any number
- * of threads may call it at once. */
+ * of threads may call it at once.
+ *
+ * If the type is not listed as `interpolated`, it also reports VARVE_ERR_ARGUMENT to the world, on the
+ * calling thread; and VARVE_ERR_MISMATCH once a reload has changed a replicated type. */
 VARVE_NET_API bool varve_replica_interpolate(const varve_replica *replica, varve_entity entity,
                                              varve_component component, double tick, void *out);
 
 /** Writes the two samples that varve_replica_interpolate would blend, and how far the time lies from the
  * first to the second, from 0 to 1. Use it for a blend of your own, as of angles. False if there are no
- * samples. */
+ * samples. It reports the errors that varve_replica_interpolate does. */
 VARVE_NET_API bool varve_replica_samples(const varve_replica *replica, varve_entity entity,
                                          varve_component component, double tick, void *before, void *after,
                                          double *fraction);

@@ -138,6 +138,7 @@ static varve_status replace_build(varve_world *world, const varve_module_desc *d
     varve_reload_close_types(&reload, status == VARVE_OK);
     varve_kept_forget_types(world);
     varve_kept_drop_build(world, status == VARVE_OK ? builds.leaving : builds.arriving);
+    varve_world_after_retype(world);
     return status;
 }
 

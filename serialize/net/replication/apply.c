@@ -275,6 +275,19 @@ static void draft_values(varve_reception *work, const varve_remote_change *chang
     draft_switches(work, change, rewrites ? remote->values : NULL);
 }
 
+/* Does what draft_values would for a farewell, without the channels' types, which may have changed or gone.
+ */
+static void remove_resources(varve_reception *work, const varve_remote_change *change) {
+    const varve_channels *channels = &work->replica->protocol.channels;
+    for (uint32_t i = 1; i < channels->count; i++) {
+        const varve_type *type = varve_type_of(&work->draft.world->storage, channels->items[i].component);
+        if (type && channels->items[i].is_resource &&
+            (change->rewrites || varve_held_in(change->values, i))) {
+            varve_draft_put_resource(&work->draft, type, NULL);
+        }
+    }
+}
+
 /* ---- The hierarchy ---- */
 
 static varve_entity wanted_parent(varve_reception *work, const varve_remote_change *change) {
@@ -359,7 +372,7 @@ static void draft_changes(varve_reception *work) {
     const size_t count = work->drafted.count;
     for (size_t i = 0; i < count && is_good(work); i++) {
         if (!changes[i]->is_gone) {
-            draft_values(work, changes[i]);
+            (work->is_farewell ? remove_resources : draft_values)(work, changes[i]);
             leave_old_parent(work, changes[i]);
         }
     }
@@ -492,6 +505,7 @@ static void keep_changes(varve_draft *draft) {
     }
     replica->stats.entity_count = replica->ids.count;
     replica->epoch = replica->world->epoch;
+    replica->has_slack |= work->has_departures;
     varve_replica_note_packet(replica, work);
     work->is_committed = true;
 }
@@ -534,9 +548,8 @@ varve_status varve_reception_apply(varve_reception *work) {
     for (size_t i = 0; i < work->changes.count; i++) {
         remote_of(work, work->changes.items[i])->change = NULL;
     }
-    if (!work->is_committed && replica->remotes.count > work->remote_count) {
-        replica->remotes.count = work->remote_count;
-        VARVE_SHRINK(&replica->memory, &replica->remotes, work->remote_count);
+    if (!work->is_committed) {
+        varve_remotes_undo(work);
     }
     varve_map_discard(&work->memory, &work->arrivals);
     return status;

@@ -160,18 +160,25 @@ static uint64_t hash_layout(const varve_type *type) {
                              type->shape.fields, type->shape.field_count);
 }
 
-static void sum_up(varve_channel *channel) {
+uint32_t varve_channel_fingerprint(const varve_channel *channel, bool is_resource, bool is_interpolated) {
     uint64_t hash = varve_hash_pair(channel->type ? hash_layout(channel->type) : 0,
-                                    (uint64_t)channel->is_resource << 1 | channel->is_interpolated);
+                                    (uint64_t)is_resource << 1 | is_interpolated);
+    for (size_t i = 0; i < channel->units.count; i++) {
+        const varve_grid *grid = &channel->units.items[i].grid;
+        if (grid->step > 0) {
+            uint64_t step;
+            memcpy(&step, &grid->step, sizeof step);
+            hash = varve_hash_pair(varve_hash_pair(hash, (uint64_t)i << 32 | grid->top),
+                                   varve_hash_pair(step, (uint64_t)grid->lowest));
+        }
+    }
+    return (uint32_t)hash;
+}
+
+static void sum_up(varve_channel *channel) {
     channel->is_verbatim = channel->is_words = true;
     for (size_t i = 0; i < channel->units.count; i++) {
         const varve_unit *unit = &channel->units.items[i];
-        if (unit->grid.step > 0) {
-            uint64_t step;
-            memcpy(&step, &unit->grid.step, sizeof step);
-            hash = varve_hash_pair(varve_hash_pair(hash, (uint64_t)i << 32 | unit->grid.top),
-                                   varve_hash_pair(step, (uint64_t)unit->grid.lowest));
-        }
         channel->is_verbatim &=
             unit->offset == channel->size && unit->size > 0 && !(unit->grid.step > 0) && !unit->has_entities;
         channel->is_words &= channel->is_verbatim && unit->size == sizeof(uint32_t);
@@ -180,12 +187,12 @@ static void sum_up(varve_channel *channel) {
         channel->has_entities |= unit->has_entities;
         channel->has_bools |= unit->kind == VARVE_BOOL;
     }
-    channel->fingerprint = (uint32_t)hash;
+    channel->fingerprint = varve_channel_fingerprint(channel, channel->is_resource, channel->is_interpolated);
 }
 
-static bool is_listed(const varve_protocol *protocol, uint32_t id) {
+static bool is_listed(const varve_protocol *protocol, uint32_t id, bool as_resource) {
     for (size_t i = 0; i < protocol->type_count; i++) {
-        if (protocol->types[i].component.id == id && !protocol->types[i].resource) {
+        if (protocol->types[i].component.id == id && protocol->types[i].resource == as_resource) {
             return true;
         }
     }
@@ -203,8 +210,11 @@ static const char *find_problem(const varve_protocol *protocol, const varve_repl
     if (listed->interpolated && (type->owns || varve_type_has_hooks(type))) {
         return "a type with strings, lists or hooks cannot be interpolated";
     }
-    if (type->base && !listed->resource && !is_listed(protocol, type->base->id)) {
+    if (type->base && !listed->resource && !is_listed(protocol, type->base->id, false)) {
         return "its base is not replicated";
+    }
+    if (listed->private_resource && is_listed(protocol, type->id, true)) {
+        return "it is listed with both `resource` and `private_resource`";
     }
     return NULL;
 }
@@ -222,8 +232,11 @@ static varve_status add_type(builder *build, const varve_protocol *protocol,
         return refuse(build, type, problem);
     }
     varve_channel *channel = &build->channels.items[build->channels.count++];
-    *channel = (varve_channel){
-        .type = type, .is_resource = listed->resource, .is_interpolated = listed->interpolated};
+    *channel = (varve_channel){.type = type,
+                               .component = listed->component,
+                               .is_resource = listed->resource,
+                               .is_interpolated = listed->interpolated,
+                               .has_private_resource = listed->private_resource};
     if (!cut_into_units(build, channel)) {
         return VARVE_ERR_MEMORY;
     }
@@ -232,7 +245,8 @@ static varve_status add_type(builder *build, const varve_protocol *protocol,
     }
     const varve_sparse_set *off = varve_off_set_of(storage, listed->component);
     if (off && !listed->resource) {
-        build->channels.items[build->channels.count++] = (varve_channel){.type = off->type};
+        build->channels.items[build->channels.count++] =
+            (varve_channel){.type = off->type, .component = {off->type->id}};
     }
     return status;
 }
@@ -340,17 +354,36 @@ void varve_protocol_discard(varve_protocol *protocol, varve_memory *memory) {
     varve_arena_discard(memory, &protocol->arena);
 }
 
-varve_status varve_protocol_refresh(varve_protocol *protocol, varve_world *world, varve_memory *memory) {
+/* The first of the new channels that is not as it was, or NULL. */
+static const varve_channel *find_change(const varve_channels *old, const varve_channels *now) {
+    assert(old->count == now->count); /* a reload cannot change VARVE_TOGGLE */
+    for (size_t i = 1; i < now->count; i++) {
+        if (now->items[i].fingerprint != old->items[i].fingerprint) {
+            return &now->items[i];
+        }
+    }
+    return NULL;
+}
+
+varve_status varve_protocol_refresh(varve_protocol *protocol, varve_world *world, varve_memory *memory,
+                                    const char *advice) {
     varve_host *host = memory->host, quiet = {.user = NULL};
     builder build = {.world = world, .memory = memory};
     memory->host = &quiet;
     varve_status status = derive(&build, protocol);
     memory->host = host;
-    if (status != VARVE_OK) {
-        status = VARVE_FAIL(host, status == VARVE_ERR_MEMORY ? status : VARVE_ERR_MISMATCH,
-                            "the replicated types have changed: %s", quiet.error.message);
-    } else if (build.channels.fingerprint != protocol->channels.fingerprint) {
-        status = VARVE_FAIL(host, VARVE_ERR_MISMATCH, "a replicated type was reloaded with other fields");
+    const varve_channel *changed =
+        status == VARVE_OK && advice ? find_change(&protocol->channels, &build.channels) : NULL;
+    if (status == VARVE_ERR_MEMORY) {
+        varve_report(host, status, "%s", quiet.error.message);
+    } else if (status != VARVE_OK) {
+        status = VARVE_FAIL(host, VARVE_ERR_MISMATCH, "the replicated types must be listed again: %s",
+                            quiet.error.message);
+    } else if (changed) {
+        status =
+            VARVE_FAIL(host, VARVE_ERR_MISMATCH,
+                       "the replicated type '%.80s' was reloaded with other fields or another version: %s",
+                       varve_channel_name(changed), advice);
     } else {
         VARVE_EXCHANGE(varve_channels, build.channels, protocol->channels);
         protocol->is_stale = false;

@@ -13,7 +13,8 @@
 #include "serialize/net/replication/format.h"
 
 enum {
-    VARVE_PARENT_CHANNEL = 0
+    VARVE_PARENT_CHANNEL = 0,
+    VARVE_CHANNEL_WORDS = 2 * VARVE_MAX_REPLICATED_TYPES / 64 + 1 /* for a bit for each channel */
 };
 
 /* The multiples of `step` from `lowest` to `lowest + top`. The step is 0 for a float that goes as it is. */
@@ -35,7 +36,8 @@ typedef struct varve_unit {
 } varve_unit;
 
 typedef struct varve_channel {
-    const varve_type *type; /* NULL for the parent */
+    const varve_type *type;    /* NULL for the parent */
+    varve_component component; /* the type's; it can be read while the protocol is stale */
     VARVE_VECTOR(varve_unit) units;
     uint32_t size; /* of its encoding, unless that varies */
     uint32_t fingerprint;
@@ -46,6 +48,7 @@ typedef struct varve_channel {
     bool has_bools;
     bool is_resource;
     bool is_interpolated;
+    bool has_private_resource;
 } varve_channel;
 
 typedef struct varve_channels {
@@ -70,8 +73,14 @@ varve_status varve_protocol_create(varve_protocol *protocol, varve_world *world,
                                    const varve_replicated_type *types, size_t count);
 void varve_protocol_discard(varve_protocol *protocol, varve_memory *memory);
 
-/* Derives a stale protocol's channels again. They keep their numbers and encodings, or it fails. */
-varve_status varve_protocol_refresh(varve_protocol *protocol, varve_world *world, varve_memory *memory);
+/* Derives a stale protocol's channels again. They keep their numbers and encodings, or it fails with a
+ * message that ends in `advice`. With no advice, nothing depends on the old encodings, and they may change.
+ */
+varve_status varve_protocol_refresh(varve_protocol *protocol, varve_world *world, varve_memory *memory,
+                                    const char *advice);
+
+/* The fingerprint that a channel has, or would have, with these options. */
+uint32_t varve_channel_fingerprint(const varve_channel *channel, bool is_resource, bool is_interpolated);
 
 static inline const char *varve_channel_name(const varve_channel *channel) {
     return channel->type ? channel->type->desc.name : "";

@@ -30,23 +30,6 @@ varve_remote_change *varve_reception_arrival(const varve_reception *work, varve_
     return change;
 }
 
-static bool make_remote(varve_reception *work, uint64_t id) {
-    varve_replica *replica = work->replica;
-    if (id < replica->remotes.count) {
-        return true;
-    }
-    if (!varve_wire_claim(&work->in, id + 1 - replica->remotes.count, 2 * sizeof(varve_remote), "its ids")) {
-        return false;
-    }
-    if (!VARVE_RESERVE(&replica->memory, &replica->remotes, (size_t)id + 1, VARVE_REPLICATION_PURPOSE)) {
-        return varve_wire_accept(&work->in, VARVE_ERR_MEMORY);
-    }
-    while (replica->remotes.count <= id) {
-        VARVE_APPEND(&replica->remotes, (varve_remote){0});
-    }
-    return true;
-}
-
 /* ---- Values ---- */
 
 static varve_held_value *stage(varve_reception *work, varve_remote_change *change, uint32_t channel,
@@ -137,14 +120,20 @@ static void get_units(varve_wire_reader *in, value_merge *merge) {
     }
 }
 
-/* A record as it is read. With no change, the record is older than what the client has, and is skipped. */
+/* Which entity a record or a piece is for. One that is skipped may have no id. */
+typedef struct record_address {
+    uint32_t wire_id, id;
+    bool is_skipped;
+} record_address;
+
+/* A record as it is read. With no change it is skipped, as when it is older than what the client has. */
 typedef struct record_reader {
     varve_reception *work;
     varve_remote_change *change;
-    uint32_t id;
+    record_address address;
     uint32_t tick;
     bool is_whole;
-    uint64_t named[2 * VARVE_MAX_REPLICATED_TYPES / 64 + 1]; /* a bit for each channel that it has had */
+    uint64_t named[VARVE_CHANNEL_WORDS]; /* a bit for each channel that it has had */
 } record_reader;
 
 static const varve_channel *get_channel(record_reader *record, uint64_t head) {
@@ -153,7 +142,7 @@ static const varve_channel *get_channel(record_reader *record, uint64_t head) {
     const char *problem = NULL;
     if (index >= channels->count || form == VARVE_FORMS) {
         problem = "a value is of an unknown channel or form";
-    } else if (channels->items[index].is_resource != (record->id == 0)) {
+    } else if (channels->items[index].is_resource != (record->address.wire_id == 0)) {
         problem = "a resource is given to an entity, or a component to none";
     } else if (varve_bit_at(record->named, (size_t)index)) {
         problem = "a record has one channel twice";
@@ -213,7 +202,7 @@ static void get_value(record_reader *record) {
     }
     const uint32_t index = (uint32_t)(head >> VARVE_CHANNEL_SHIFT);
     const varve_held_value *held =
-        record->change ? varve_held_in(work->replica->remotes.items[record->id].values, index) : NULL;
+        record->change ? varve_held_in(work->replica->remotes.items[record->address.id].values, index) : NULL;
     if ((head & VARVE_FORMS) == VARVE_FORM_REMOVED) {
         if (held) {
             stage(work, record->change, index, NULL, 0);
@@ -249,7 +238,7 @@ static void get_origin(record_reader *record) {
     const varve_entity origin =
         varve_handle(slot, (uint32_t)varve_get_at_most(in, UINT32_MAX, "a generation"));
     varve_remote_change *change = record->change;
-    if ((origin == 0) != (record->id == 0)) {
+    if ((origin == 0) != (record->address.wire_id == 0)) {
         varve_wire_refuse(in, "only id 0 has the null handle");
     }
     if (!change || change->origin == origin || !varve_wire_is_good(in)) {
@@ -267,7 +256,7 @@ static void get_origin(record_reader *record) {
 }
 
 static void remove_unnamed(const record_reader *record) {
-    for (const varve_held_value *held = record->work->replica->remotes.items[record->id].values; held;
+    for (const varve_held_value *held = record->work->replica->remotes.items[record->address.id].values; held;
          held = held->next) {
         if (!varve_bit_at(record->named, held->channel)) {
             stage(record->work, record->change, held->channel, NULL, 0);
@@ -275,12 +264,17 @@ static void remove_unnamed(const record_reader *record) {
     }
 }
 
-static void get_record(varve_reception *work, uint32_t id, uint32_t tick, uint64_t head) {
+static void get_record(varve_reception *work, record_address address, uint32_t tick, uint64_t head) {
+    const uint32_t id = address.wire_id;
     varve_wire_reader *in = &work->in;
     const uint64_t kind = head & VARVE_RECORD_KINDS;
-    const bool is_new = tick > work->replica->remotes.items[id].tick;
-    record_reader record = {
-        work, is_new ? varve_reception_change(work, id) : NULL, id, tick, kind == VARVE_RECORD_WHOLE, {0}};
+    const bool is_new = !address.is_skipped && tick > work->replica->remotes.items[address.id].tick;
+    record_reader record = {work,
+                            is_new ? varve_reception_change(work, address.id) : NULL,
+                            address,
+                            tick,
+                            kind == VARVE_RECORD_WHOLE,
+                            {0}};
     varve_remote_change *change = record.change;
     if (change && change->tick) {
         varve_wire_refuse(in, "it has two records of id %" PRIu32, id);
@@ -321,7 +315,7 @@ static varve_shipment *find_shipment(varve_reception *work, uint32_t id, uint32_
     }
     varve_remote_change *change = varve_reception_change(work, id);
     if (change && change->replaces_shipment) {
-        varve_wire_refuse(&work->in, "it has pieces of two records of id %" PRIu32, id);
+        varve_wire_refuse(&work->in, "it has pieces of two records of id %" PRIu32, remote->wire_id);
     }
     varve_shipment *shipment = change && varve_wire_claim(&work->in, 1, size + size / 128, "a large record")
                                    ? varve_shipment_create(&work->replica->memory, tick, size)
@@ -335,7 +329,7 @@ static varve_shipment *find_shipment(varve_reception *work, uint32_t id, uint32_
     return remote->shipment = shipment;
 }
 
-static void get_shipped_record(varve_reception *work, uint32_t id, varve_shipment *shipment) {
+static void get_shipped_record(varve_reception *work, record_address address, varve_shipment *shipment) {
     varve_wire_reader *in = &work->in;
     const varve_wire_reader packet = *in;
     in->start = in->at = varve_shipment_bytes(shipment);
@@ -352,13 +346,13 @@ static void get_shipped_record(varve_reception *work, uint32_t id, varve_shipmen
             head = varve_get_number(in);
         }
     }
-    get_record(work, id, shipment->tick, head);
+    get_record(work, address, shipment->tick, head);
     if (varve_wire_finish(in)) {
         in->start = packet.start, in->at = packet.at, in->end = packet.end;
     }
 }
 
-static void get_piece(varve_reception *work, uint32_t id, uint64_t count) {
+static void get_piece(varve_reception *work, record_address address, uint64_t count) {
     varve_wire_reader *in = &work->in;
     const uint32_t tick = work->tick - (uint32_t)varve_get_at_most(in, work->tick - 1, "a piece's age");
     const uint32_t size = (uint32_t)varve_get_at_most(in, VARVE_MAX_RECORD, "a record's size");
@@ -370,7 +364,8 @@ static void get_piece(varve_reception *work, uint32_t id, uint64_t count) {
     }
     const size_t start = first * VARVE_GRAIN, end = VARVE_MIN(start + (size_t)count * VARVE_GRAIN, size);
     const uint8_t *bytes = varve_get_bytes(in, end - start);
-    varve_shipment *shipment = bytes ? find_shipment(work, id, tick, size) : NULL;
+    varve_shipment *shipment =
+        bytes && !address.is_skipped ? find_shipment(work, address.id, tick, size) : NULL;
     if (!shipment || shipment->missing == 0) {
         return;
     }
@@ -384,30 +379,52 @@ static void get_piece(varve_reception *work, uint32_t id, uint64_t count) {
         }
     }
     if (shipment->missing == 0) {
-        get_shipped_record(work, id, shipment);
+        get_shipped_record(work, address, shipment);
+    }
+}
+
+/* ---- Packets ---- */
+
+static void get_entry(varve_reception *work, uint32_t wire_id, uint64_t head) {
+    const bool is_departure = head == VARVE_RECORD_GONE;
+    const bool is_skipped = work->only_departures && !is_departure;
+    uint32_t id;
+    const bool is_known = varve_remotes_find(work->replica, wire_id, &id);
+    if (!is_known && is_departure) {
+        work->least_tick = work->tick; /* this takes no room, however many there are */
+        return;
+    }
+    if (!is_known && !is_skipped && !varve_remotes_add(work, wire_id, &id)) {
+        return;
+    }
+    const varve_remote *remote = &work->replica->remotes.items[id];
+    work->is_incomplete |= is_skipped;
+    work->has_departures |= is_departure && work->tick > remote->tick && (remote->origin || remote->shipment);
+    const record_address address = {wire_id, id, is_skipped};
+    if (varve_record_is(head, VARVE_RECORD_PIECE)) {
+        get_piece(work, address, head >> VARVE_RECORD_COUNT_SHIFT);
+    } else {
+        get_record(work, address, work->tick, head);
     }
 }
 
 void varve_receive_records(varve_reception *work) {
     varve_wire_reader *in = &work->in;
-    for (uint64_t id = 0; varve_wire_left(in) > 0;) {
-        id += (uint64_t)varve_get_signed(in);
+    for (uint64_t wire_id = 0; varve_wire_left(in) > 0;) {
+        wire_id += (uint64_t)varve_get_signed(in);
         const uint64_t head = varve_get_number(in);
-        if (id >= VARVE_PIECE_ENTRY) {
+        if (wire_id >= VARVE_PIECE_ENTRY) {
             varve_wire_refuse(in, "an id is out of range");
         }
-        if (!varve_wire_is_good(in) || !make_remote(work, id)) {
+        if (!varve_wire_is_good(in)) {
             return;
         }
-        if (varve_record_is(head, VARVE_RECORD_PIECE)) {
-            get_piece(work, (uint32_t)id, head >> VARVE_RECORD_COUNT_SHIFT);
-        } else {
-            get_record(work, (uint32_t)id, work->tick, head);
-        }
+        get_entry(work, (uint32_t)wire_id, head);
     }
 }
 
 void varve_receive_farewell(varve_reception *work) {
+    work->is_farewell = true;
     for (uint32_t id = 0; id < work->replica->remotes.count; id++) {
         const bool is_used = id == 0 || work->replica->remotes.items[id].origin;
         varve_remote_change *change = is_used ? varve_reception_change(work, id) : NULL;

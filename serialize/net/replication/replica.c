@@ -67,11 +67,14 @@ static void forget(varve_replica *replica) {
         varve_shipment_release(&replica->memory, remote->shipment);
         *remote = (varve_remote){0};
     }
+    replica->remotes.count = VARVE_MIN(replica->remotes.count, 1);
+    VARVE_DISCARD(&replica->memory, &replica->spare_ids);
+    varve_map_discard(&replica->memory, &replica->wire_ids);
     varve_map_discard(&replica->memory, &replica->ids);
     varve_map_discard(&replica->memory, &replica->mentions.firsts);
     VARVE_DISCARD(&replica->memory, &replica->unlinked);
     replica->former_session = replica->session ? replica->session : replica->former_session;
-    replica->session = 0;
+    replica->session = replica->tidied = 0;
     replica->weight = replica->world_bytes = 0;
     replica->window = (varve_packet_window){0};
     replica->stats = (varve_replica_stats){0};
@@ -82,17 +85,37 @@ static void detach(varve_attachment *attachment, varve_world *world) {
     forget(replica);
     VARVE_DISCARD(&replica->memory, &replica->remotes);
     VARVE_DISCARD(&replica->memory, &replica->encoding);
-    varve_protocol_discard(&replica->protocol, &replica->memory);
+    varve_protocol_discard(&replica->protocol, &replica->protocol_memory);
     varve_release(&world->storage.memory, replica, 1, sizeof *replica);
+}
+
+/* Between connections it holds no encodings, so the types may change. */
+static varve_status refresh(varve_replica *replica) {
+    varve_host quiet = {.user = NULL};
+    replica->protocol_memory.host = &quiet;
+    const varve_status status =
+        varve_protocol_refresh(&replica->protocol, replica->world, &replica->protocol_memory,
+                               replica->session ? "call varve_replica_reset, and connect again" : NULL);
+    replica->protocol_memory.host = replica->memory.host;
+    replica->retype_error = quiet.error;
+    return status;
 }
 
 static void before_retype(varve_attachment *attachment, varve_world *world) {
     (void)world;
-    ((varve_replica *)attachment)->protocol.is_stale = true;
+    varve_replica *replica = (varve_replica *)attachment;
+    replica->protocol.is_stale = true;
+    replica->retype_error = (varve_error){VARVE_ERR_BUSY, "a type is being reloaded or unregistered"};
+}
+
+/* Interpolation goes on at once, and cannot refresh the protocol itself. The next call reports a failure. */
+static void after_retype(varve_attachment *attachment, varve_world *world) {
+    (void)world;
+    refresh((varve_replica *)attachment);
 }
 
 static const varve_attachment_kind replica_kind = {
-    .detach = detach, .before_retype = before_retype, .outlasts_values = true};
+    .detach = detach, .before_retype = before_retype, .after_retype = after_retype, .outlasts_values = true};
 
 static varve_component register_mark(varve_world *world) {
     static const varve_field fields[] = {VARVE_FIELD(varve_origin, origin, VARVE_U64),
@@ -116,13 +139,14 @@ static bool set_up(varve_replica *replica, varve_world *world, varve_replica_des
         .mentions.seed = varve_entropy(),
         .epoch = world->epoch,
         .encoding.memory = &replica->memory};
+    replica->protocol_memory = replica->memory;
     if (desc.samples < 2 || desc.samples > MOST_SAMPLES) {
         varve_report(varve_world_host(world), VARVE_ERR_ARGUMENT,
                      "a replica keeps from 2 to %d samples, and not %" PRIu32, MOST_SAMPLES, desc.samples);
         return false;
     }
-    if (varve_protocol_create(&replica->protocol, world, &replica->memory, desc.types, desc.type_count) !=
-            VARVE_OK ||
+    if (varve_protocol_create(&replica->protocol, world, &replica->protocol_memory, desc.types,
+                              desc.type_count) != VARVE_OK ||
         !VARVE_RESERVE(&replica->memory, &replica->remotes, 1, VARVE_REPLICATION_PURPOSE)) {
         return false;
     }
@@ -172,14 +196,18 @@ void varve_replica_note_packet(varve_replica *replica, const varve_reception *wo
     if (work->number == 0) {
         return;
     }
+    replica->session = work->session;
+    replica->stats.tick = VARVE_MAX(replica->stats.tick, work->tick);
+    window->least_tick = VARVE_MAX(window->least_tick, work->least_tick);
+    if (work->is_incomplete) {
+        return; /* the server takes it to be lost, and a departure that comes again does no harm */
+    }
     for (uint64_t gap = 1; window->newest + gap < work->number && gap <= VARVE_PACKET_WINDOW; gap++) {
         varve_put_bit(window->arrived, (window->newest + gap) % VARVE_PACKET_WINDOW, false);
     }
     window->newest = VARVE_MAX(window->newest, work->number);
     varve_put_bit(window->arrived, work->number % VARVE_PACKET_WINDOW, true);
     window->oldest[0] = window->oldest[0] ? VARVE_MIN(window->oldest[0], work->number) : work->number;
-    replica->session = work->session;
-    replica->stats.tick = VARVE_MAX(replica->stats.tick, work->tick);
     if (work->closing && work->tick > window->closed_tick) {
         window->closed_tick = work->tick;
         window->closed_first = work->number - (work->closing - 1);
@@ -223,21 +251,37 @@ static bool mismatch(varve_wire_reader *in, const char *before, const char *name
         in, VARVE_FAIL(in->memory->host, VARVE_ERR_MISMATCH, "%s%.100s%s", before, name, after));
 }
 
+/* How the server's channel of this name and fingerprint differs from the client's. */
+static const char *describe_difference(const varve_channel *channel, uint32_t fingerprint) {
+    if (varve_channel_fingerprint(channel, !channel->is_resource, channel->is_interpolated) == fingerprint) {
+        return channel->is_resource ? "' without `.resource = true`, and this client with it"
+                                    : "' with `.resource = true`, and this client without it";
+    }
+    if (varve_channel_fingerprint(channel, channel->is_resource, !channel->is_interpolated) == fingerprint) {
+        return channel->is_interpolated ? "' without `.interpolated = true`, and this client with it"
+                                        : "' with `.interpolated = true`, and this client without it";
+    }
+    return "' with other fields, quantisers or options, or another version";
+}
+
 /* Finds the channel that the server introduces, and sets its bit in `known`; or says how the client differs.
  */
 static void match_channel(varve_wire_reader *in, const varve_channels *channels, const char *name,
                           uint32_t fingerprint, uint64_t *known) {
-    bool has_name = false;
+    const varve_channel *namesake = NULL;
     for (size_t i = 1; i < channels->count; i++) {
         if (channels->items[i].fingerprint == fingerprint) {
             varve_put_bit(known, i, true);
             return;
         }
-        has_name |= strncmp(varve_channel_name(&channels->items[i]), name, VARVE_NAME_LIMIT) == 0;
+        /* Of a type's two channels, the server introduces the component first. */
+        if (strncmp(varve_channel_name(&channels->items[i]), name, VARVE_NAME_LIMIT) == 0 &&
+            (!namesake || varve_bit_at(known, i - 1))) {
+            namesake = &channels->items[i];
+        }
     }
     mismatch(in, "the server replicates '", name,
-             has_name ? "' with other fields, quantisers or options, or another version"
-                      : "', and this client does not");
+             namesake ? describe_difference(namesake, fingerprint) : "', and this client does not");
 }
 
 static void check_types(varve_reception *work, uint32_t fingerprint) {
@@ -246,7 +290,7 @@ static void check_types(varve_reception *work, uint32_t fingerprint) {
     const bool differs = fingerprint != channels->fingerprint;
     const uint64_t count = varve_get_at_most(in, 0x7f, "the count of types that it introduces");
     const uint64_t total = count ? varve_get_number(in) : UINT64_MAX;
-    uint64_t known[2 * VARVE_MAX_REPLICATED_TYPES / 64 + 1] = {0};
+    uint64_t known[VARVE_CHANNEL_WORDS] = {0};
     for (uint64_t i = 0; i < count && varve_wire_is_good(in); i++) {
         const char *name = varve_get_text(in);
         const uint8_t *print = varve_get_bytes(in, VARVE_PRINT_SIZE);
@@ -289,10 +333,11 @@ static bool read_header(varve_reception *work, const void *data, size_t size) {
     }
     check_types(work, (uint32_t)varve_load_little(head + VARVE_SESSION_SIZE, VARVE_PRINT_SIZE));
     return varve_wire_is_good(in) && work->number + VARVE_PACKET_WINDOW > window->newest &&
-           !has_come(window, work->number);
+           work->tick >= window->least_tick && !has_come(window, work->number);
 }
 
-static varve_status begin(varve_replica *replica, varve_reception *work, const char *action) {
+/* Begins a call, which `finish` ends. */
+static varve_status begin(varve_replica *replica, const char *action, bool needs_types) {
     if (!replica) {
         return VARVE_ERR_ARGUMENT;
     }
@@ -303,25 +348,30 @@ static varve_status begin(varve_replica *replica, varve_reception *work, const c
         return status;
     }
     varve_busy_enter(&replica->busy, "while its replica is applying a packet");
-    if (replica->protocol.is_stale) {
-        status = varve_type_of(&world->storage, replica->mark)
-                     ? varve_protocol_refresh(&replica->protocol, world, &replica->memory)
-                     : VARVE_FAIL(host, VARVE_ERR_MISMATCH, "'" VARVE_ORIGIN_NAME "' was unregistered");
+    if (!varve_type_of(&world->storage, replica->mark)) {
+        status = VARVE_FAIL(host, VARVE_ERR_MISMATCH, "'" VARVE_ORIGIN_NAME "' was unregistered");
+    } else if (needs_types && replica->protocol.is_stale && (status = refresh(replica)) != VARVE_OK) {
+        varve_report(host, status, "%s", replica->retype_error.message);
     }
     if (status != VARVE_OK || (status = varve_world_save_external(world, VARVE_TO_KEEP)) != VARVE_OK) {
         varve_busy_leave(&replica->busy);
-        return status;
     }
+    return status;
+}
 
-    *work = (varve_reception){
-        .replica = replica, .session = replica->session, .remote_count = replica->remotes.count};
+/* With no limit, it is for departures. What the replica holds bounds the work of those. */
+static void open_reception(varve_reception *work, varve_replica *replica, bool has_limit) {
+    *work = (varve_reception){.replica = replica,
+                              .session = replica->session,
+                              .remote_count = replica->remotes.count,
+                              .spare_count = replica->spare_ids.count,
+                              .storage_bytes = varve_storage_bytes(&replica->world->storage)};
     replica->memory.host = &work->cause;
-    replica->world_bytes = VARVE_MIN(replica->world_bytes, varve_storage_bytes(&world->storage));
-    const uint64_t held = replica->memory.bytes + replica->weight + replica->world_bytes;
+    replica->world_bytes = VARVE_MIN(replica->world_bytes, work->storage_bytes);
     work->memory = (varve_memory){.allocator = replica->memory.allocator, .host = &work->cause};
-    work->in = varve_wire_reader_of(&work->memory, &work->arena, replica->desc.max_bytes);
-    work->in.budget -= VARVE_MIN(held, work->in.budget);
-    return VARVE_OK;
+    work->in =
+        varve_wire_reader_of(&work->memory, &work->arena, has_limit ? replica->desc.max_bytes : UINT64_MAX);
+    work->in.budget -= VARVE_MIN(varve_remotes_bytes(replica), work->in.budget);
 }
 
 /* The hook may destroy the replica, so this reads none of it afterwards. */
@@ -337,59 +387,93 @@ static void reconcile(const varve_reception *work) {
     }
 }
 
-/* Applies the changes, if there are any to apply, and ends the call. */
-static varve_status finish(varve_reception *work, bool applies, const char *action) {
+/* Ends the call. A failure of the reader's is reported here, and is partial if anything was applied. */
+static varve_status finish(varve_reception *work, varve_status status, const char *action) {
     varve_replica *replica = work->replica;
     varve_world *world = replica->world;
-    const uint64_t before = varve_storage_bytes(&world->storage);
-    varve_status status = applies ? varve_reception_apply(work) : work->in.status;
     replica->memory.host = varve_world_host(world);
-    if (!varve_wire_is_good(&work->in)) {
-        status = VARVE_FAIL(replica->memory.host, work->in.status, "cannot %s: %s", action,
-                            work->cause.error.message);
-    }
-    status = varve_world_end(world, status);
+    status = varve_world_end(world,
+                             varve_wire_is_good(&work->in) || work->is_committed ? status : work->in.status);
     if (replica->encoding.capacity > KEPT_SCRATCH) {
         varve_wire_discard(&replica->encoding);
     }
+    if (work->is_committed) {
+        varve_remotes_count_growth(replica, work->storage_bytes);
+    }
+    if (work->in.status == VARVE_ERR_LIMIT && replica->has_slack && work->tick > replica->tidied) {
+        replica->tidied = work->tick; /* it takes time for every id and table, so once a tick is enough */
+        varve_remotes_make_room(replica);
+    }
+    if (!varve_wire_is_good(&work->in)) {
+        status = VARVE_FAIL(replica->memory.host, work->is_committed ? VARVE_ERR_PARTIAL : work->in.status,
+                            "cannot %s%s: %s", action, work->is_committed ? ", but for its departures" : "",
+                            work->cause.error.message);
+    }
     varve_busy_leave(&replica->busy);
     if (work->is_committed) {
-        const uint64_t grown = replica->world_bytes + varve_storage_bytes(&world->storage);
-        replica->world_bytes = grown - VARVE_MIN(grown, before);
         reconcile(work);
     }
     varve_arena_discard(&work->memory, &work->arena);
     return status;
 }
 
+/* Reads again a packet that there was no room for, and applies its departures, which free some. The reader is
+ * left with its first failure, unless the packet had nothing else or there is another. */
+static varve_status receive_departures(varve_reception *work, const void *data, size_t size) {
+    const varve_error refusal = work->cause.error;
+    varve_arena_discard(&work->memory, &work->arena);
+    open_reception(work, work->replica, false);
+    work->only_departures = true;
+    read_header(work, data, size);
+    varve_receive_records(work);
+    if (work->is_incomplete && !work->has_departures) {
+        varve_wire_accept(&work->in, VARVE_ERR_LIMIT);
+    }
+    const varve_status status = varve_reception_apply(work);
+    if (work->is_incomplete && work->is_committed) {
+        varve_wire_accept(&work->in, VARVE_ERR_LIMIT);
+    }
+    if (work->in.status == VARVE_ERR_LIMIT) {
+        work->cause.error = refusal;
+    }
+    return status;
+}
+
 varve_status varve_detail_replica_read(const varve_codec *codec, varve_replica *replica, const void *data,
                                        size_t size) {
     static const char action[] = "read a packet";
-    varve_reception work;
-    const varve_status status = begin(replica, &work, action);
+    varve_status status = begin(replica, action, true);
     if (status != VARVE_OK) {
         return status;
     }
+    varve_reception work;
+    open_reception(&work, replica, true);
     work.codec = codec;
-    const bool is_new = read_header(&work, data, size);
-    if (is_new) {
+    if (read_header(&work, data, size)) {
         varve_receive_records(&work);
+        status = varve_reception_apply(&work);
+        if (work.in.status == VARVE_ERR_LIMIT) {
+            status = receive_departures(&work, data, size);
+        }
     }
-    return finish(&work, is_new, action);
+    return finish(&work, status, action);
 }
 
 varve_status varve_detail_replica_reset(varve_replica *replica) {
     static const char action[] = "reset a replica";
-    varve_reception work;
-    varve_status status = begin(replica, &work, action);
+    varve_status status = begin(replica, action, false);
     if (status != VARVE_OK) {
         return status;
     }
-    work.in.budget = UINT64_MAX;
+    varve_reception work;
+    open_reception(&work, replica, false);
     varve_receive_farewell(&work);
-    status = finish(&work, true, action);
+    status = finish(&work, varve_reception_apply(&work), action);
     if (work.is_committed && !replica->has_strays) {
         forget(replica);
+        if (replica->protocol.is_stale) {
+            refresh(replica);
+        }
     }
     return status;
 }

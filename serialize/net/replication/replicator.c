@@ -73,7 +73,8 @@ varve_status varve_replicator_enter(varve_replicator *replicator, const char *ac
     }
     varve_busy_enter(&replicator->busy, "from inside another call of its replicator");
     if (reads_values && replicator->protocol.is_stale &&
-        (status = varve_protocol_refresh(&replicator->protocol, replicator->world, &replicator->memory)) !=
+        (status = varve_protocol_refresh(&replicator->protocol, replicator->world, &replicator->memory,
+                                         "create the replicator again, and connect its clients again")) !=
             VARVE_OK) {
         varve_busy_leave(&replicator->busy);
     }
@@ -126,6 +127,30 @@ static varve_status update(varve_replicator *replicator) {
     return varve_subjects_end_tick(subjects);
 }
 
+/* A type that is listed as a component, and has only ever been a resource, was probably meant as that. But
+ * the resource may be a secret, so it is not sent; and entities may be yet to come, so the update stands. */
+static varve_status report_unlisted_resource(varve_replicator *replicator) {
+    const varve_channels *channels = &replicator->protocol.channels;
+    for (size_t i = 1; i < channels->count; i++) {
+        const varve_channel *channel = &channels->items[i];
+        /* A type's resource is numbered just after its component. */
+        const bool is_sent =
+            channel->is_resource || (i + 1 < channels->count && channel[1].type == channel->type);
+        if (is_sent || channel->has_private_resource || varve_bit_at(replicator->scan.met, i) ||
+            varve_bit_at(replicator->queried, i) || !varve_resource(replicator->world, channel->component)) {
+            continue;
+        }
+        varve_put_bit(replicator->queried, i, true);
+        return VARVE_FAIL(
+            replicator->memory.host, VARVE_ERR_PARTIAL,
+            "the resource '%.60s' is not sent, since its type is listed as a component, which no "
+            "entity has: set `.resource = true` on both sides, or `.private_resource = true` to "
+            "keep it on the server",
+            varve_channel_name(channel));
+    }
+    return VARVE_OK;
+}
+
 varve_status varve_detail_replicator_update(varve_replicator *replicator) {
     varve_status status = varve_replicator_enter(replicator, "update a replicator", true);
     if (status != VARVE_OK) {
@@ -133,7 +158,10 @@ varve_status varve_detail_replicator_update(varve_replicator *replicator) {
     }
     status = update(replicator);
     replicator->is_updated = status == VARVE_OK;
-    replicator->tick += replicator->is_updated;
+    if (replicator->is_updated) {
+        replicator->tick++;
+        status = report_unlisted_resource(replicator);
+    }
     return varve_replicator_leave(replicator, status);
 }
 

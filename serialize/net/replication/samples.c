@@ -9,9 +9,34 @@ typedef struct bracket {
     double fraction;
 } bracket;
 
+/* Reports why there are no samples, if the cause is the program's mistake and not the entity's state. */
+static void report_mistake(const varve_replica *replica, varve_component component, bool is_resource) {
+    const varve_channels *channels = &replica->protocol.channels;
+    size_t index = is_resource ? channels->count - 1 : varve_channel_of(channels, component.id);
+    while (is_resource && index > 0 &&
+           !(channels->items[index].is_resource && channels->items[index].component.id == component.id)) {
+        index--;
+    }
+    varve_host *host = varve_world_host(replica->world);
+    if (!channels->items[index].is_interpolated &&
+        varve_check_component(replica->world, host, component) == VARVE_OK) {
+        varve_report(host, VARVE_ERR_ARGUMENT,
+                     "cannot interpolate '%.100s': list it with %s`.interpolated = true`, in the server and "
+                     "the client",
+                     varve_type_of(&replica->world->storage, component)->desc.name,
+                     is_resource ? "`.resource = true` and " : "");
+    }
+}
+
 static const varve_held_value *find_samples(const varve_replica *replica, varve_entity entity,
                                             varve_component component) {
-    if (!replica || replica->protocol.is_stale) {
+    if (!replica) {
+        return NULL;
+    }
+    if (replica->protocol.is_stale) {
+        const varve_error *cause = &replica->retype_error;
+        varve_report(varve_world_host(replica->world), cause->status, "cannot interpolate: %s",
+                     cause->message);
         return NULL;
     }
     const uint32_t id = varve_replica_find(replica, varve_detail_replica_origin(replica, entity));
@@ -23,6 +48,7 @@ static const varve_held_value *find_samples(const varve_replica *replica, varve_
             return value;
         }
     }
+    report_mistake(replica, component, entity == VARVE_RESOURCES);
     return NULL;
 }
 

@@ -148,6 +148,7 @@ static chunk_copy *make_copy(scanner *work, const varve_table *table, uint32_t o
             copy->columns[copy->column_count++] =
                 (copied_column){(uint16_t)i, (uint16_t)channel, size, values};
             values += capacity * size;
+            varve_put_bit(work->scan->met, channel, true);
         }
     }
     return copy;
@@ -349,6 +350,7 @@ static void scan_word(scanner *work, uint32_t channel, const varve_sparse_set *s
         const varve_entity entity = varve_entity_at(work->subjects->world, slot);
         const bool has_flipped = flipped >> slot % 64 & 1;
         if (entity && has_flipped) {
+            varve_put_bit(work->scan->met, channel, true);
             note_reshaped(work, entity);
         }
         if (entity &&

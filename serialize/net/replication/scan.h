@@ -14,6 +14,7 @@ typedef VARVE_VECTOR(uint64_t) varve_scan_bits;
 typedef struct varve_scan {
     VARVE_VECTOR(struct varve_chunk_copy *) chunks; /* by chunk number; may be NULL */
     VARVE_VECTOR(varve_scan_bits) holders;          /* by channel: the slots that had a sparse value */
+    uint64_t met[VARVE_CHANNEL_WORDS];              /* a bit for each channel that some entity has had */
     varve_tick since;
     uint64_t epoch;
     uint32_t round; /* counts scans */

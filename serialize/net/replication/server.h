@@ -41,8 +41,9 @@ struct varve_replicator {
     varve_scan scan;
     varve_records records;
     varve_outbox outbox;
-    varve_entity_list newcomers; /* scratch, for a view that is replaced */
-    varve_viewer *viewers;       /* a list */
+    varve_entity_list newcomers;           /* scratch, for a view that is replaced */
+    varve_viewer *viewers;                 /* a list */
+    uint64_t queried[VARVE_CHANNEL_WORDS]; /* a bit for each channel whose unlisted resource was reported */
     uint32_t tick;
     bool is_updated; /* the last update succeeded */
 };

@@ -59,6 +59,10 @@ void audience_expect_reload(model *m, type_set new_versions) {
     if (new_versions & replicated_types(m)) {
         CHECK_FAILS(m->focus->replicas[DIRECT].world, varve_replicator_update(client->replicator),
                     VARVE_ERR_MISMATCH, "was reloaded");
+        load_module(m, client);
+        CHECK_OK(client->world, varve_replica_reset(client->replica));
+        CHECK_EQ(varve_entity_count(client->world), 0);
+        CHECK_VALID(client->world);
         audience_close(m->focus);
     } else if (choose_one_in(m, 2)) {
         load_module(m, client);

@@ -11,7 +11,8 @@
 enum {
     CLIENTS = 3,
     LINK_ROOM = 1024,
-    LONGEST_DELAY = 6
+    LONGEST_DELAY = 6,
+    CRAMPED_BYTES = 300000
 };
 
 typedef struct datagram {
@@ -43,7 +44,8 @@ typedef struct game {
     uint32_t now;
     bool is_calm;      /* nothing is lost or late */
     bool lacks_memory; /* now and then */
-    size_t exact_ticks, failures;
+    bool lacks_room;   /* in the clients, for all but a small view */
+    size_t exact_ticks, failures, partial_reads;
 } game;
 
 static uint32_t below(game *g, size_t limit) {
@@ -75,6 +77,23 @@ static void post(game *g, client *c, varve_packet packet, bool is_ack) {
     }
 }
 
+static void read_packet(game *g, client *c, datagram packet) {
+    varve_world *world = c->z.world;
+    const uint64_t before = g->lacks_memory || g->lacks_room ? varve_checksum(world, 0) : 0;
+    const size_t held = varve_replica_measure(c->replica).entity_count;
+    arm(g);
+    const varve_status status = varve_replica_read(c->replica, packet.data, packet.size);
+    if (g->lacks_room && (status == VARVE_ERR_LIMIT || status == VARVE_ERR_PARTIAL)) {
+        counter_recover(&g->memory);
+        CHECK_FAILED(world, status, status, "more than the limit");
+        CHECK_LE(varve_replica_measure(c->replica).entity_count, held);
+        CHECK(status == VARVE_ERR_PARTIAL || varve_checksum(world, 0) == before);
+        g->partial_reads += status == VARVE_ERR_PARTIAL;
+    } else if (!judge(g, world, status)) {
+        CHECK_EQ(varve_checksum(world, 0), before);
+    }
+}
+
 static void deliver(game *g, client *c) {
     for (size_t i = 0; i < c->link_count;) {
         const datagram arrived = c->link[i];
@@ -86,11 +105,7 @@ static void deliver(game *g, client *c) {
         if (arrived.is_ack) {
             CHECK_OK(g->z.world, varve_viewer_read_ack(c->viewer, arrived.data, arrived.size));
         } else {
-            const uint64_t before = g->lacks_memory ? varve_checksum(c->z.world, 0) : 0;
-            arm(g);
-            if (!judge(g, c->z.world, varve_replica_read(c->replica, arrived.data, arrived.size))) {
-                CHECK_EQ(varve_checksum(c->z.world, 0), before);
-            }
+            read_packet(g, c, arrived);
         }
         free(arrived.data);
     }
@@ -100,7 +115,7 @@ static void connect_client(game *g, client *c) {
     static const size_t sizes[] = {VARVE_MIN_PACKET_SIZE, 300, 1200, 9000};
     c->desc = (varve_viewer_desc){.packet_size = sizes[below(g, LENGTH(sizes))],
                                   .budget = below(g, 2) ? 0 : 1000 + below(g, 4000),
-                                  .see_all = below(g, 3) == 0,
+                                  .see_all = below(g, 3) == 0 && !g->lacks_room,
                                   .session = 1 + g->now};
     c->loss = 20 * below(g, 3);
     CHECK((c->viewer = varve_viewer_create(g->replicator, &c->desc)) != NULL);
@@ -162,6 +177,36 @@ static bool serve(game *g, client *c) {
     return true;
 }
 
+static bool declare_nothing(varve_world *world, void *user) {
+    (void)world, (void)user;
+    return true;
+}
+
+/* Every entity that has an interpolated value can be drawn straight after a reload. */
+static void reload(game *g, const client *c) {
+    const varve_module_desc module = {.name = "game", .setup = declare_nothing};
+    varve_world *world = c->z.world;
+    CHECK_OK(g->z.world, varve_module_load(g->z.world, &module, NULL));
+    CHECK_OK(world, varve_module_load(world, &module, NULL));
+    for (varve_entity entity = 0; (entity = varve_next_entity(world, entity));) {
+        CHECK_EQ(varve_replica_interpolate(c->replica, entity, c->z.types[ZOO_SPOT], g->now, &(Spot){0}),
+                 varve_has(world, entity, c->z.types[ZOO_SPOT]));
+    }
+}
+
+/* Gives each client a view of about one entity in `stride`. */
+static void thin_views(game *g, uint32_t stride) {
+    for (client *c = g->clients; c < g->clients + CLIENTS; c++) {
+        CHECK_OK(g->z.world, varve_viewer_set_view(c->viewer, NULL, 0));
+        for (varve_entity entity = 0; (entity = varve_next_entity(g->z.world, entity));) {
+            if (below(g, stride) == 0 &&
+                (stride == 1 || !varve_has(g->z.world, entity, g->z.types[ZOO_PADDOCK]))) {
+                CHECK_OK(g->z.world, varve_viewer_show(c->viewer, &entity, 1));
+            }
+        }
+    }
+}
+
 static void disturb(game *g) {
     const uint32_t choice = below(g, 60);
     if (choice < 3) {
@@ -175,6 +220,8 @@ static void disturb(game *g) {
         client *c = &g->clients[below(g, CLIENTS)];
         disconnect_client(c);
         connect_client(g, c);
+    } else if (choice == 7) {
+        reload(g, &g->clients[below(g, CLIENTS)]);
     }
     zoo_play(&g->z, below(g, 3) ? below(g, 12) : 0);
 }
@@ -208,33 +255,42 @@ static void open_game(game *g, uint64_t seed) {
     g->random.state = seed;
     zoo_open(&g->z, &(varve_world_desc){.allocator = allocator, .chunk_size = seed % 2 ? 512 : 0}, 0);
     g->z.random += seed;
-    zoo_spawn(&g->z, seed % 3 ? 30 : 150);
+    zoo_spawn(&g->z, seed % 3 && !g->lacks_room ? 30 : 150);
     safari_list_types(&g->z, false, g->types);
     g->replicator = varve_replicator_create(g->z.world, &(varve_replicator_desc){g->types, SAFARI_TYPES});
     for (size_t i = 0; i < CLIENTS; i++) {
         client *c = &g->clients[i];
         varve_replicated_type types[SAFARI_TYPES];
-        zoo_open(&c->z, &(varve_world_desc){.allocator = allocator}, 1 + 3 * i);
+        zoo_open(&c->z, &(varve_world_desc){.allocator = allocator, .chunk_size = g->lacks_room ? 512 : 0},
+                 1 + 3 * i);
         safari_list_types(&c->z, false, types);
         c->own = varve_create(c->z.world);
-        c->replica =
-            varve_replica_create(c->z.world, &(varve_replica_desc){types, SAFARI_TYPES, .samples = 3});
+        c->replica = varve_replica_create(
+            c->z.world, &(varve_replica_desc){types, SAFARI_TYPES, .samples = 3,
+                                              .max_bytes = g->lacks_room ? CRAMPED_BYTES : 0});
         connect_client(g, c);
     }
 }
 
-static void run_seeds(uint64_t count, bool lacks_memory) {
+static void run_seeds(uint64_t count, bool lacks_memory, bool lacks_room) {
     const seed_range seeds = seeds_to_run(count);
-    size_t exact_ticks = 0, failures = 0;
+    size_t exact_ticks = 0, failures = 0, partial_reads = 0;
     for (uint64_t seed = seeds.first; seed - seeds.first < seeds.count; seed++) {
         game *g = calloc(1, sizeof *g);
         check_context("VARVE_MODEL_SEED=%" PRIu64, seed);
         g->lacks_memory = lacks_memory;
+        g->lacks_room = lacks_room;
         open_game(g, seed);
         for (int round = 0; round < 3; round++) {
             g->is_calm = false;
+            if (lacks_room) {
+                thin_views(g, 1);
+            }
             for (int i = 0; i < 30; i++) {
                 play_tick(g);
+            }
+            if (lacks_room) {
+                thin_views(g, 50);
             }
             g->is_calm = true;
             for (int waited = 0; !play_tick(g); waited++) {
@@ -251,16 +307,22 @@ static void run_seeds(uint64_t count, bool lacks_memory) {
         CHECK_EQ(g->memory.live_bytes, 0);
         exact_ticks += g->exact_ticks;
         failures += g->failures;
+        partial_reads += g->partial_reads;
         free(g);
     }
     CHECK_LE(9 * seeds.count, exact_ticks);
     CHECK_LE(lacks_memory ? 10 * seeds.count : 0, failures);
+    CHECK_LE(lacks_room ? seeds.count : 0, partial_reads);
 }
 
 Test(replication_lossy, clients_converge_and_know_when_they_have) {
-    run_seeds(6, false);
+    run_seeds(6, false, false);
 }
 
 Test(replication_lossy, a_failed_allocation_on_either_side_loses_nothing) {
-    run_seeds(4, true);
+    run_seeds(4, true, false);
+}
+
+Test(replication_lossy, clients_that_were_full_catch_up_once_their_views_shrink) {
+    run_seeds(2, true, true);
 }

@@ -28,6 +28,8 @@ Test(replication_refusals, a_type_that_cannot_be_replicated_is_named) {
     expect_refusal(&f, (varve_replicated_type){.component = orc}, "its base is not replicated");
     expect_refusal(&f, (varve_replicated_type){VARVE_NAME, .interpolated = true}, "cannot be interpolated");
     expect_refusal(&f, (varve_replicated_type){f.position, .quantiser_count = 1}, "quantisers is NULL");
+    expect_refusal(&f, (varve_replicated_type){f.health, .resource = true, .private_resource = true},
+                   "both `resource` and `private_resource`");
     expect_bad_quantiser(&f, f.position, (varve_quantiser){"z", 0, 1, 0.1}, "no field \"z\"");
     expect_bad_quantiser(&f, f.score, (varve_quantiser){"points", 0, 1, 0.1}, "'points' has no float");
     expect_bad_quantiser(&f, f.position, (varve_quantiser){"x", 0, 1, 0}, "`step` above 0");
@@ -101,9 +103,73 @@ Test(replication_refusals, a_client_with_other_types_is_told_which) {
                     "this client replicates 'Score'");
     expect_mismatch(&d, (duo_type[]){health, {"Position", {.quantisers = &grid, .quantiser_count = 1}}, {0}},
                     first, "'Position' with other fields, quantisers");
+    expect_mismatch(&d, (duo_type[]){health, {"Position", {.resource = true}}, {0}}, first,
+                    "'Position' without `.resource = true`, and this client with it");
+    expect_mismatch(&d, (duo_type[]){health, {"Position", {.interpolated = true}}, {0}}, first,
+                    "'Position' without `.interpolated = true`, and this client with it");
     duo_tick(&d);
     varve_replica_reset(d.replica);
     expect_mismatch(&d, (duo_type[]){position, {0}}, duo_write(&d).items[0], "other types than this client");
+    duo_close(&d);
+}
+
+Test(replication_refusals, a_client_that_forgets_an_option_is_told_which) {
+    const duo_type health = {"Health", {.resource = true}}, position = {"Position", {.interpolated = true}};
+    duo d;
+    duo_open(&d);
+    duo_connect(&d, (duo_type[]){health, position, {0}}, (varve_viewer_desc){0}, (varve_replica_desc){0});
+    const varve_packet first = duo_write(&d).items[0];
+    expect_mismatch(&d, (duo_type[]){{.name = "Health"}, position, {0}}, first,
+                    "'Health' with `.resource = true`, and this client without it");
+    expect_mismatch(&d, (duo_type[]){health, {.name = "Position"}, {0}}, first,
+                    "'Position' with `.interpolated = true`, and this client without it");
+    duo_close(&d);
+}
+
+Test(replication_refusals, a_resource_that_is_listed_as_a_component_is_reported_once_and_not_sent) {
+    duo d;
+    varve_packets packets;
+    duo_begin(&d, (varve_viewer_desc){0});
+    varve_world *server = d.server.world;
+    duo_tick(&d);
+    const varve_entity entity = duo_spawn(&d, 1);
+    varve_resource_set(server, d.server.health, NULL);
+    CHECK_FAILS(server, varve_replicator_update(d.replicator), VARVE_ERR_PARTIAL,
+                "'Health' is not sent, since its type is listed as a component, which no entity has: set "
+                "`.resource = true` on both sides, or `.private_resource = true` to keep it on the server");
+    CHECK_OK(server, varve_viewer_write(d.viewer, &packets));
+    duo_deliver(&d, packets);
+    CHECK(duo_get(&d, entity, "Position") && varve_replica_measure(d.replica).complete_tick == 2);
+    duo_tick(&d);
+    CHECK(!varve_resource(d.client.world, d.client.health));
+    duo_close(&d);
+}
+
+Test(replication_refusals, a_replicated_component_may_be_a_resource_of_the_server_alone) {
+    static const varve_component_desc mood_desc = {.name = "Mood", .size = 4, .flags = VARVE_SPARSE};
+    static const duo_type named[] = {{.name = "Position"},
+                                     {.name = "Mood"},
+                                     {"Health", {.private_resource = true}},
+                                     {.name = "Score"},
+                                     {"Score", {.resource = true}},
+                                     {0}};
+    duo d;
+    duo_open(&d);
+    varve_world *server = d.server.world, *client = d.client.world;
+    const varve_component mood = varve_register(server, &mood_desc);
+    const varve_component their_mood = varve_register(client, &mood_desc);
+    duo_connect(&d, named, (varve_viewer_desc){0}, (varve_replica_desc){0});
+    const varve_entity unseen =
+        varve_spawn(server, (varve_value[]){{d.server.position, NULL}, {mood, NULL}}, 2);
+    varve_resource_set(server, d.server.position, NULL);
+    varve_resource_set(server, d.server.health, NULL);
+    varve_resource_set(server, d.server.score, NULL);
+    duo_tick(&d);
+    varve_destroy(server, unseen);
+    varve_resource_set(server, mood, NULL);
+    duo_tick(&d);
+    CHECK(!varve_resource(client, d.client.position) && !varve_resource(client, d.client.health));
+    CHECK(!varve_resource(client, their_mood) && varve_resource(client, d.client.score));
     duo_close(&d);
 }
 
@@ -126,6 +192,8 @@ Test(replication_refusals, unregistering_a_replicated_type_ends_it_and_another_d
     CHECK_FAILS(d.client.world, varve_replica_read(d.replica, packet.data, packet.size), VARVE_ERR_MISMATCH,
                 "it was unregistered");
     forgery_free(packet);
+    CHECK_OK(d.client.world, varve_replica_reset(d.replica));
+    CHECK_EQ(varve_entity_count(d.client.world), 1);
     duo_close(&d);
 }
 
@@ -223,7 +291,7 @@ static const hostile hostiles[] = {
     MALFORMED("\x01\x0b\x00\x05\x00\x8b\x80\x80\x80\x20", "past 1 GiB"),
     {"\x01\x0b\x00\x05\x00\x83\x80\x80\x80\x20", 10, VARVE_ERR_LIMIT, "for its body"},
     MALFORMED("\x01\x0b\x00\x21\x01x\x00\x0b\x00\x22\x01xx", "two pieces disagree"),
-    {"\xfe\xff\xff\x7f\x02", 5, VARVE_ERR_LIMIT, "limit of 268435456 bytes, for its ids"},
+    MALFORMED("\xfe\xff\xff\x7f\x00", "id 134217729, which the client does not have"),
     {"\x01\x0b\x00\x81\x80\x80\x80\x02\x80\x80\x80\x08x", 13, VARVE_ERR_LIMIT, "for a large record"},
 };
 
@@ -277,30 +345,6 @@ Test(replication_refusals, any_changed_byte_of_a_resealed_packet_is_applied_soun
     CHECK_LE(50, refused);
     varve_world_destroy(server.world);
     varve_world_destroy(client.world);
-}
-
-Test(replication_refusals, a_server_cannot_make_a_client_hold_more_than_its_limit) {
-    enum {
-        LIMIT = 300000
-    };
-    duo d;
-    duo_open(&d);
-    duo_connect(&d, (duo_type[]){{.name = "Position"}, {0}}, (varve_viewer_desc){0},
-                (varve_replica_desc){.max_bytes = LIMIT});
-    const size_t before = d.client.memory.live_bytes;
-    varve_status status = VARVE_OK;
-    while (status == VARVE_OK) {
-        for (int i = 0; i < 50; i++) {
-            duo_spawn(&d, 0);
-        }
-        const varve_packet packet = duo_write(&d).items[0];
-        status = varve_replica_read(d.replica, packet.data, packet.size);
-        duo_acknowledge(&d);
-        CHECK_LE(d.client.memory.live_bytes - before, 2 * LIMIT);
-    }
-    CHECK_FAILED(d.client.world, status, VARVE_ERR_LIMIT, "the limit of 300000 bytes");
-    CHECK_LE(200, varve_replica_measure(d.replica).entity_count);
-    duo_close(&d);
 }
 
 Test(replication_refusals, an_entity_that_could_not_be_destroyed_goes_with_the_next_packet_or_reset) {

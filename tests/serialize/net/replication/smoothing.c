@@ -82,6 +82,35 @@ Test(replication_smoothing, handles_are_mapped_and_not_blended_and_a_resource_ha
     duo_close(&d);
 }
 
+Test(replication_smoothing, a_type_that_is_not_listed_as_interpolated_is_named) {
+    duo d;
+    duo_open(&d);
+    duo_connect(&d, smooth, (varve_viewer_desc){0}, (varve_replica_desc){0});
+    varve_world *client = d.client.world;
+    const varve_entity entity = duo_spawn(&d, 0);
+    duo_tick(&d);
+    const varve_entity copy = varve_replica_entity(d.replica, entity);
+    Position out;
+    double fraction;
+    CHECK_REFUSED(client, varve_replica_interpolate(d.replica, copy, d.client.enemy, 1, &out),
+                  VARVE_ERR_ARGUMENT, "'Enemy': list it with `.interpolated = true`");
+    CHECK_REFUSED(client, varve_replica_samples(d.replica, copy, d.client.velocity, 1, &out, &out, &fraction),
+                  VARVE_ERR_ARGUMENT, "'Velocity': list it with `.interpolated = true`");
+    CHECK_REFUSED(client, varve_replica_interpolate(d.replica, VARVE_RESOURCES, d.client.position, 1, &out),
+                  VARVE_ERR_ARGUMENT,
+                  "'Position': list it with `.resource = true` and `.interpolated = true`");
+    CHECK_REFUSED(client, varve_replica_interpolate(d.replica, copy, (varve_component){999}, 1, &out),
+                  VARVE_ERR_ARGUMENT, "unknown component");
+
+    /* To lack a value is no mistake. */
+    varve_clear_last_error(client);
+    CHECK(!varve_replica_interpolate(d.replica, copy, d.client.target, 1, &out));
+    CHECK(!varve_replica_interpolate(d.replica, varve_create(client), d.client.position, 1, &out));
+    CHECK(!varve_replica_interpolate(d.replica, VARVE_RESOURCES, d.client.velocity, 1, &out));
+    CHECK_TEXT(varve_last_error(client)->message, "");
+    duo_close(&d);
+}
+
 typedef struct predictor {
     duo *d;
     uint64_t last_input; /* each is a step of 1 */
