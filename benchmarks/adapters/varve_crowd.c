@@ -199,6 +199,17 @@ void task_crowd_delta(bench_trial *trial) {
                 "the receiver has another checksum");
 }
 
+varve_world *crowd_play_into(bench_trial *trial, varve_recorder *recorder, uint64_t frames) {
+    crowd_world crowd = open_crowd(trial);
+    for (uint64_t frame = 0; frame < frames; frame++) {
+        simulate(&crowd, frame);
+        varve_snapshot *snapshot = varve_snapshot_take(crowd.world, 0);
+        varve_recorder_add(recorder, frame, snapshot, NULL, 0, NULL);
+        varve_snapshot_destroy(snapshot);
+    }
+    return crowd.world;
+}
+
 /* ---- Replication ---- */
 
 typedef struct crowd_server {

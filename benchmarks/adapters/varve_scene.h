@@ -2,6 +2,7 @@
 #ifndef VARVE_BENCHMARKS_VARVE_SCENE_H
 #define VARVE_BENCHMARKS_VARVE_SCENE_H
 
+#include <varve/recording.h>
 #include <varve/varve.h>
 
 #include "benchmarks/scenes/movers.h"
@@ -42,6 +43,8 @@ bench_function task_iterate_cpp;
 /* varve_crowd.c */
 bench_function task_crowd_record, task_crowd_rollback, task_crowd_memory, task_crowd_delta,
     task_crowd_replicate;
+/* Plays so many frames of the crowd into a recorder, and returns its world. */
+varve_world *crowd_play_into(bench_trial *trial, varve_recorder *recorder, uint64_t frames);
 /* varve_files.c */
 bench_function task_save, task_load;
 /* varve_frame.c */

@@ -11,7 +11,8 @@
 static const char usage[] =
     "Usage: varve_scale [options]\n"
     "Measures how cost grows with entities, archetypes and other counts, and the slowest single calls.\n\n"
-    "  --filter TEXT  only rows whose full name, such as archetypes/save or counts/unobserve, has TEXT\n"
+    "  --filter TEXT  only rows whose full name, such as archetypes/save or counts/unobserve, has TEXT;\n"
+    "                 rows under cases/, which other pages of the manual quote, need this or --quick\n"
     "  --quick        smaller worlds and one run, as a smoke test\n"
     "  --help         show this\n";
 
@@ -44,6 +45,7 @@ typedef struct operation {
     bench_change change;
     bool shuffled;
     bool sparse;
+    bool bytes;   /* its figure is a size, and the same in every run */
     size_t count; /* N, for an operation on no axis */
 } operation;
 
@@ -124,7 +126,20 @@ static const operation counted[] = {
      .calls = FEW, .per_call = true, .count = 2000},
 };
 
-static const axis no_axis = {.name = "counts"};
+/* Each is measured at one size. Other pages of the manual have these figures, so a whole run leaves them out.
+ */
+static const operation cases[] = {
+    {"instances-create", "create N linked instances, one call each", scale_instantiate, .count = 10000},
+    {"instances-idle", "update them with no edit", scale_update_idle, .count = 10000},
+    {"instances-field", "the same after editing a field of the root", scale_update_field, .count = 10000},
+    {"instances-child", "the same after adding a child", scale_update_child, .count = 10000},
+    {"recording-deltas", "the deltas of a minute of `game` with N actors", scale_recording_deltas,
+     .bytes = true, .count = 10000},
+    {"recording-keyframes", "its keyframes", scale_recording_keyframes, .bytes = true, .count = 10000},
+    {"recording-seek", "its longest seek", scale_recording_seek, .count = 10000},
+};
+
+static const axis no_axis = {.name = "counts"}, one_size = {.name = "cases"};
 
 typedef struct session {
     const char *filter;
@@ -162,11 +177,12 @@ static double measure(session *run, const axis *along, const operation *row, siz
     const bench_workload workload = {.name = row->name,
                                      .tags = along->tags,
                                      .change = row->change,
+                                     .has_map = along == &one_size,
                                      .shuffled = row->shuffled,
                                      .sparse_health = row->sparse};
     const bench_trial trial = {
         .workload = &workload, .library = "varve", .entities = size, .budget = run->quick ? 1e6 : 1e8};
-    const size_t runs = run->quick ? 1 : RUNS;
+    const size_t runs = run->quick || row->bytes ? 1 : RUNS;
     double times[RUNS];
     for (size_t i = 0; i < runs; i++) {
         if (!trial_run(trial, row->run, &times[i])) {
@@ -175,7 +191,8 @@ static double measure(session *run, const axis *along, const operation *row, siz
         }
     }
     qsort(times, runs, sizeof *times, compare_times);
-    return times[runs / 2] / (double)((row->calls ? row->calls : 1) * (row->per_call ? 1 : size));
+    const bool is_whole = row->per_call || along == &one_size;
+    return times[runs / 2] / (double)((row->calls ? row->calls : 1) * (is_whole ? 1 : size));
 }
 
 static void print_growth_head(const session *run, bool per_call) {
@@ -231,6 +248,21 @@ static void print_counted(session *run, bool per_call) {
     }
 }
 
+static void print_cases(session *run) {
+    const size_t rows_before = run->rows;
+    for (const operation *row = cases; row < cases + sizeof cases / sizeof *row; row++) {
+        if (!(run->quick || *run->filter) || !is_chosen(run, &one_size, row->name)) {
+            continue;
+        }
+        if (run->rows++ == rows_before) {
+            printf("\n| In all | Work | N | At N |\n|---|---|--:|--:|\n");
+        }
+        const size_t count = run->quick ? row->count / 20 : row->count;
+        printf("| `%s` | %s | %s | %s%s |\n", row->name, row->summary, format_count(count).text,
+               format_figure(measure(run, &one_size, row, count)).text, row->bytes ? " bytes" : "");
+    }
+}
+
 static void print_stalls(session *run, const axis *along) {
     static const char *const calls[] = {"create",     "add",           "add local", "add sparse",
                                         "name, find", "link, look up", "destroy"};
@@ -280,6 +312,7 @@ int main(int count, char **arguments) {
     print_growth(&run, true);
     print_counted(&run, false);
     print_counted(&run, true);
+    print_cases(&run);
     for (const axis *along = axes; along < axes + AXIS_COUNT; along++) {
         print_stalls(&run, along);
     }

@@ -57,6 +57,11 @@ bench_function scale_rewind_behaviours, scale_rewind_few, scale_stop_few, scale_
     scale_unregister_locals, scale_queries, scale_command_buffers, scale_add_systems, scale_add_chained,
     scale_add_phases, scale_remove_systems;
 
+/* ---- cases.c ---- */
+
+bench_function scale_instantiate, scale_update_idle, scale_update_field, scale_update_child,
+    scale_recording_deltas, scale_recording_keyframes, scale_recording_seek;
+
 /* ---- stalls.c ---- */
 
 typedef enum stall_call {

@@ -16,8 +16,9 @@ static void read_packet(varve_world *world, varve_replica *replica, forgery pack
     const varve_replica_stats before = varve_replica_measure(replica);
     const varve_status status = varve_replica_read(replica, packet.data, packet.size);
     const varve_replica_stats after = varve_replica_measure(replica);
-    REQUIRE(status == VARVE_OK || status == VARVE_ERR_FORMAT || status == VARVE_ERR_LIMIT);
-    REQUIRE(status == VARVE_OK || (varve_checksum(world, 0) == checksum && after.tick == before.tick));
+    REQUIRE(varve_took_effect(status) || status == VARVE_ERR_FORMAT || status == VARVE_ERR_LIMIT);
+    REQUIRE(status != VARVE_ERR_PARTIAL || after.entity_count <= before.entity_count);
+    REQUIRE(varve_took_effect(status) || (varve_checksum(world, 0) == checksum && after.tick == before.tick));
     REQUIRE(varve_entity_count(world) == after.entity_count);
     REQUIRE(varve_replica_write_ack(replica).size <= 160);
 }

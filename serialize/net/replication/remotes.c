@@ -51,7 +51,7 @@ void varve_remotes_undo(const varve_reception *work) {
     }
 }
 
-/* The unused part of `remotes` is left out. It is never larger than what was counted once. */
+/* The unused part of `remotes` is left out. It is used again before the array grows. */
 uint64_t varve_remotes_bytes(const varve_replica *replica) {
     const size_t unused = replica->remotes.capacity - replica->remotes.count + replica->spare_ids.count;
     return replica->memory.bytes - unused * sizeof(varve_remote) + replica->weight + replica->world_bytes;
