@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#define SWITCH_PREFIX "varve.Off."
+
 /* ---- Lines as parsed ---- */
 
 static const node *member_in(const entity *each, side which, const char *key) {
@@ -189,15 +191,88 @@ void keep_links(merger *m) {
     }
 }
 
+/* An item of a link's `without`. */
+static node without_item(merger *m, const char *prefix, const char *name) {
+    text quoted = {0};
+    text_print(&quoted, "\"%s%s\"", prefix, name);
+    return (node){.kind = NODE_LEAF, .word = pool_keep(&m->memory, &quoted)};
+}
+
+static bool is_without(const entity *each, side which, const node *item) {
+    return node_lists(link_in(each, which, "without"), item);
+}
+
+static const member *find_component(const record *content, const char *name) {
+    for (const member *own = content->members; own < content->members + content->count; own++) {
+        if (own->type && strcmp(own->type->name, name) == 0) {
+            return own;
+        }
+    }
+    return NULL;
+}
+
+/* Undoes the loser's removal of a component that the winner has switched on. `own` may be NULL. */
+static void keep_switched_on(merger *m, entity *each, node *without, const char *name, const member *own) {
+    const node component = without_item(m, "", name);
+    const node switch_on = node_make(&m->memory, NODE_SET, 1);
+    *switch_on.parts = without_item(m, SWITCH_PREFIX, name);
+    unlist(m, without, &component);
+    *without = merge_value(m, &(node){.kind = NODE_SET}, without, &switch_on); /* their union */
+    if (own && !find_member(&each->content, own->key)) {
+        member *members = pool_take(&m->memory, each->content.count + 1, sizeof *members);
+        memcpy(members, each->content.members, each->content.count * sizeof *members);
+        members[each->content.count] = *own;
+        each->content = (record){members, each->content.count + 1};
+    }
+}
+
+/* To switch on what its prefab has off, an instance lists the switch in `without`. So that override is in no
+ * member, and the other side may have removed the component. */
+static void reconcile_switch(merger *m, entity *each, node *without, side keeper, const char *name) {
+    const side remover = other_side(keeper);
+    const node component = without_item(m, "", name), switch_on = without_item(m, SWITCH_PREFIX, name);
+    if (!is_without(each, remover, &component) || is_without(each, keeper, &component) ||
+        is_without(each, BASE, &component) || find_component(&each->in[remover].content, name)) {
+        return;
+    }
+    const member *own = find_component(&each->in[keeper].content, name);
+    const member *base = find_component(&each->in[BASE].content, name);
+    const bool has_new_value = own && !(base && node_equal(&own->value, &base->value));
+    if (!has_new_value && is_without(each, BASE, &switch_on)) {
+        return;
+    }
+    if (!has_new_value) { /* that is a conflict of its own */
+        focus(m, each, name);
+        conflict(m, "removed", "switched on in %s, but removed in %s", side_name(keeper), side_name(remover));
+    }
+    if (m->winner == keeper) {
+        keep_switched_on(m, each, without, name, own);
+    } else {
+        unlist(m, without, &switch_on);
+    }
+}
+
+static void reconcile_switches(merger *m, entity *each, node *without) {
+    const size_t length = strlen(SWITCH_PREFIX);
+    for (side which = OURS; which <= THEIRS; which++) {
+        const node *listed = link_in(each, which, "without");
+        for (size_t i = 0; i < listed->count; i++) {
+            const node *item = &listed->parts[i];
+            const char *name = item->word && *item->word == '"' ? node_unquote(&m->memory, item) : "";
+            if (strncmp(name, SWITCH_PREFIX, length) == 0) {
+                reconcile_switch(m, each, without, which, name + length);
+            }
+        }
+    }
+}
+
 /* One side may override a component that the other has taken off the instance. */
 static void reconcile_components(merger *m, entity *each, node *without) {
     record kept = {pool_take(&m->memory, each->content.count, sizeof(member)), 0};
     for (size_t i = 0; i < each->content.count; i++) {
         const member *own = &each->content.members[i];
-        text quoted = {0};
-        text_print(&quoted, "\"%s\"", own->type ? own->type->name : NAME_COMPONENT);
-        const node name = {.kind = NODE_LEAF, .word = pool_keep(&m->memory, &quoted)};
-        const side remover = node_lists(link_in(each, OURS, "without"), &name) ? OURS : THEIRS;
+        const node name = without_item(m, "", own->type ? own->type->name : NAME_COMPONENT);
+        const side remover = is_without(each, OURS, &name) ? OURS : THEIRS;
         const bool clashes = node_lists(without, &name) && !find_member(&each->in[remover].content, own->key);
         if (clashes && !find_member(&each->in[BASE].content, own->key)) {
             focus(m, each, own->type ? own->type->name : own->key);
@@ -242,6 +317,7 @@ void reconcile_overrides(merger *m, entity *each) {
     node *without = link_field(&each->content, "without");
     if (without && without->count > 0) {
         reconcile_components(m, each, without);
+        reconcile_switches(m, each, without);
     }
     reconcile_order(m, each);
 }
