@@ -51,6 +51,9 @@ static linkage copy_link(const copying *job, linkage link) {
         link.source = link.root = 0;
         link.pinned = 0;
     }
+    if (job->kind == AS_CLONE && link.root && copying_find(job, link.source)) {
+        link.has_cloned_source |= !copying_find(job, reference_find(job->originals, link.root)->link.source);
+    }
     if (!copying_find(job, link.was.prefab)) {
         link.was = (baseline){0};
     }

@@ -8,8 +8,9 @@
 
 static const char *const trait_names[TRAIT_COUNT] = {"sparse", "toggled", "referenced",
                                                      "linked", "local",   "C++"};
-static const char *const passage_names[PASSAGE_COUNT] = {
-    "restore", "undo", "play", "diff", "delta", "seek", "save", "load", "merge", "clone", "module", "level"};
+static const char *const passage_names[PASSAGE_COUNT] = {"restore", "undo",   "play", "diff",  "delta",
+                                                         "seek",    "save",   "load", "merge", "clash",
+                                                         "clone",   "module", "level"};
 
 static void count(const model *m, passage way, const reference *state, const record *each, type_set types,
                   type_set switched) {

@@ -27,6 +27,7 @@ typedef enum passage {
     BY_SAVE,      /* and a load that replaces the world */
     BY_LOAD,      /* into a world that keeps what it has */
     BY_MERGE,     /* of three levels */
+    BY_CONFLICT,  /* in such a merge */
     BY_CLONE,
     BY_MODULE_RELOAD,
     BY_LEVEL_RELOAD,

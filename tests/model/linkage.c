@@ -3,7 +3,9 @@
 const record *linkage_root(const reference *state, const record *part) {
     const record *root = reference_find(state, part->link.root);
     return root && root->link.root == root->entity && reference_find(state, root->link.source) &&
-                   reference_is_under(state, part->entity, root->entity)
+                   reference_is_under(state, part->entity, root->entity) &&
+                   (!part->link.has_cloned_source ||
+                    reference_is_under(state, part->link.source, root->link.source))
                ? root
                : NULL;
 }

@@ -25,7 +25,8 @@ typedef struct baseline {
 typedef struct linkage {
     varve_entity source, root; /**< of a part */
     type_set pinned;
-    bool is_prefab; /**< a linked instance has been made of it */
+    bool has_cloned_source; /**< its source had been moved into the instance, and was cloned with it */
+    bool is_prefab;         /**< a linked instance has been made of it */
     baseline was;
 } linkage;
 

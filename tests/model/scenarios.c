@@ -75,9 +75,9 @@ Test(model, each_kind_of_component_goes_through_each_call_of_an_editor) {
     crossings table = {0};
     const scenario plan = {
         .founders = 6, .population = 20, .reach = 50, .steps = 200, .is_editor = true, .crossings = &table};
-    run_seeds(plan, tiny_chunks, LENGTH(tiny_chunks), 6);
+    run_seeds(plan, tiny_chunks, LENGTH(tiny_chunks), 9);
     if (!seeds_to_run(0).traces) {
-        crossings_require(&table, merge_command() ? 0 : 1U << BY_MERGE);
+        crossings_require(&table, merge_command() ? 0 : 1U << BY_MERGE | 1U << BY_CONFLICT);
     }
 }
 

@@ -2,13 +2,25 @@
 #ifndef VARVE_TESTS_MODEL_EDITOR_H
 #define VARVE_TESTS_MODEL_EDITOR_H
 
-#include "tests/model/model.h"
+#include "tests/model/choose.h"
 
 /** Passes the prefabs' edits on, in the pair in focus. It first unlinks the instances that are not sound. */
 void update_instances(model *m);
 
 /** Follows what a level's load has made of the links. The reference has them as they were at the save. */
 void expect_expanded_instances(model *m);
+
+typedef enum edit_kind {
+    SETS,
+    REMOVES,
+    TOGGLES
+} edit_kind;
+
+/** Mostly a part of an instance, or its source. May be NULL. */
+record *choose_edit_target(model *m);
+
+/** Edits the component of `value.type`. Only SETS reads the rest of the value. */
+void edit_value(model *m, record *target, edit_kind kind, offer value);
 
 /** Sets, removes or toggles a few components of these types, mostly in prefabs and instances. */
 void edit_values(model *m, type_set types);

@@ -100,41 +100,47 @@ static record *choose_part(model *m) {
     return chosen;
 }
 
-static void edit_value(model *m, record *target, model_type type) {
+void edit_value(model *m, record *target, edit_kind kind, offer value) {
     reference *state = &m->focus->reference;
-    const bool toggles = target->types & m->toggled & ONLY(type) && choose_one_in(m, 2);
-    const bool removes = !toggles && choose_one_in(m, 6);
+    const model_type type = value.type;
     const bool on = target->off & ONLY(type);
-    const offer value = choose_offer(m, type);
     FOR_REPLICAS(r, m->focus) {
         any_value room;
-        const void *data = toggles || removes ? NULL : offer_make(m, value, &room);
+        const void *data = kind == SETS ? offer_make(m, value, &room) : NULL;
         ATTEMPT(r, VARVE_OK,
-                toggles   ? varve_toggle(r->world, target->entity, r->ids[type], on)
-                : removes ? varve_remove(r->world, target->entity, r->ids[type])
-                          : varve_set(r->world, target->entity, r->ids[type], data));
+                kind == TOGGLES   ? varve_toggle(r->world, target->entity, r->ids[type], on)
+                : kind == REMOVES ? varve_remove(r->world, target->entity, r->ids[type])
+                                  : varve_set(r->world, target->entity, r->ids[type], data));
     }
-    if (toggles) {
+    if (kind == TOGGLES) {
         reference_switch(state, target, type, on);
-    } else if (removes) {
+    } else if (kind == REMOVES) {
         reference_remove(state, target, type);
     } else {
         reference_set(state, target, type, value.number);
     }
 }
 
+record *choose_edit_target(model *m) {
+    record *part = choose_part(m);
+    if (part && !choose_one_in(m, 2)) {
+        return part;
+    }
+    return reference_find(&m->focus->reference,
+                          part && choose_one_in(m, 2) ? part->link.source : choose_entity(m));
+}
+
 void edit_values(model *m, type_set types) {
-    const reference *state = &m->focus->reference;
     for (uint32_t left = 4 + choose_below(m, 10); left > 0; left--) {
-        record *target = choose_part(m);
-        if (!target || choose_one_in(m, 2)) {
-            target =
-                reference_find(state, target && choose_one_in(m, 2) ? target->link.source : choose_entity(m));
+        record *target = choose_edit_target(m);
+        if (!target) {
+            continue;
         }
-        if (target) {
-            const type_set held = target->types & types & (choose_one_in(m, 2) ? m->toggled : ALL_TYPES);
-            edit_value(m, target, choose_type(m, held && choose_one_in(m, 2) ? held : types));
-        }
+        const type_set held = target->types & types & (choose_one_in(m, 2) ? m->toggled : ALL_TYPES);
+        const model_type type = choose_type(m, held && choose_one_in(m, 2) ? held : types);
+        const bool toggles = target->types & m->toggled & ONLY(type) && choose_one_in(m, 2);
+        const edit_kind kind = toggles ? TOGGLES : choose_one_in(m, 6) ? REMOVES : SETS;
+        edit_value(m, target, kind, choose_offer(m, type));
     }
 }
 

@@ -97,17 +97,17 @@ static void restore(model *m) {
     if (!save) {
         return;
     }
-    passage way = BY_DELTA;
+    /* Both worlds go the same way. A snapshot also knows the generations that its world had issued and then
+     * rolled back, and a delta does not, so after one of each they might retire different ones. */
+    const passage way = choose_one_in(m, 3) ? BY_DELTA : BY_RESTORE;
     for (size_t role = 0; role < REPLICA_COUNT; role++) {
         replica *r = &both->replicas[role];
         const varve_snapshot *snapshot = save->snapshots[choose_one_in(m, 6) ? TWIN - role : role];
         const uint64_t epoch = varve_world_epoch(r->world);
         const uint64_t notices = r->mirror.notices;
-        if (choose_one_in(m, 3)) {
-            cross_between(m, BY_DELTA, &both->reference, &save->reference);
+        if (way == BY_DELTA) {
             restore_through_a_delta(r, snapshot, flags);
         } else {
-            way = BY_RESTORE;
             ATTEMPT(r, VARVE_OK, varve_snapshot_restore(r->world, snapshot, flags));
         }
         CHECK(varve_world_epoch(r->world) != epoch);
