@@ -16,6 +16,10 @@ target_link_libraries(varve_cpp_tests PRIVATE varve::varve $<TARGET_NAME_IF_EXIS
                       $<TARGET_NAME_IF_EXISTS:varve_net> Threads::Threads)
 target_compile_definitions(varve_cpp_tests PRIVATE $<$<TARGET_EXISTS:varve_json>:VARVE_TEST_JSON>
                            $<$<TARGET_EXISTS:varve_net>:VARVE_TEST_NET>)
+if(VARVE_BUILD_JSON AND VARVE_BUILD_TOOLS) # crossings.cpp runs `varve merge`
+    target_compile_definitions(varve_cpp_tests PRIVATE VARVE_TEST_COMMAND="$<TARGET_FILE:varve_command>")
+    add_dependencies(varve_cpp_tests varve_command)
+endif()
 target_compile_options(varve_cpp_tests PRIVATE -O0 -g1) # templates compile several times sooner like this
 varve_enable_warnings(varve_cpp_tests)
 add_test(NAME cpp/tests COMMAND varve_cpp_tests)

@@ -1,29 +1,46 @@
 /* Real C++ values go through each call that copies, restores or converts a world, in a seeded order. After
  * each, the world must agree with a plain list of what its entities should hold. tests/model does the same in
- * more depth, with hooks and adapters in C. */
+ * more depth, with hooks and adapters in C. VARVE_MODEL_SEEDS runs more seeds of this test too. */
 #include "harness.hpp"
 
 #include <varve/editor.hpp>
+#ifdef VARVE_TEST_COMMAND
+#include <varve/json.hpp>
+#endif
 #ifdef VARVE_TEST_NET
 #include <varve/delta.h>
 #endif
 
 #include <array>
+#include <cstdlib>
 #include <memory>
 #include <string>
 #include <vector>
 
 namespace {
 
-/* All that a value holds follows from one number. Short texts lie inside the string, which memcpy would
- * break, and long ones on the heap. */
+/* What Pages should hold: a number for each field. With no text, there should be no value. */
+struct draft {
+    size_t text = 0, lines = 0;
+
+    bool operator==(const draft &other) const {
+        return text == other.text && lines == other.lines;
+    }
+};
+
+/* Short texts lie inside the string, which memcpy would break, and long ones on the heap. The lists of two
+ * numbers have no line in common, so a list merges as a whole. */
 struct Pages {
     std::string text;
     std::vector<std::string> lines;
 
-    static Pages of(size_t number) {
-        return {std::to_string(number) + std::string(number % 40, '.'),
-                {number % 3, std::string(number % 30, '-')}};
+    static Pages of(draft numbers) {
+        Pages made{std::to_string(numbers.text) + std::string(numbers.text % 40, '.'), {}};
+        for (size_t i = 0; numbers.lines && i <= numbers.lines % 3; i++) {
+            made.lines.push_back(std::to_string(numbers.lines) +
+                                 std::string(1 + numbers.lines % 30 + i, '-'));
+        }
+        return made;
     }
 
     bool operator==(const Pages &other) const {
@@ -55,14 +72,49 @@ struct Mesh {
     std::unique_ptr<counted> buffer; // so it is local
 };
 
-constexpr size_t none = 0, prefab = 0, instance = 1, first_plain = 2, cast_size = 6;
+constexpr size_t prefab = 0, instance = 1, first_plain = 2, cast_size = 6;
+
+/* What one component should hold. All is zero if it is absent. */
+struct holding {
+    draft pages;
+    size_t to = 0;       /* of a Letter */
+    bool is_off = false; /* of a Diary */
+
+    explicit operator bool() const {
+        return pages.text != 0;
+    }
+
+    bool operator==(const holding &other) const {
+        return pages == other.pages && to == other.to && is_off == other.is_off;
+    }
+};
 
 /* What an entity should hold. The instance has the prefab's Diary, and a Letter of its own. */
 struct role {
-    size_t diary = none, letter = none, to = 0;
-    bool is_on = true;
+    holding diary, letter;
 };
 using cast = std::array<role, cast_size>;
+
+/* The rules of a three-way merge, as the manual gives them. */
+struct referee {
+    bool has_conflicts = false;
+
+    template <class T> T pick(const T &base, const T &winner, const T &loser) {
+        has_conflicts |= !(winner == base || loser == base || winner == loser);
+        return winner == base ? loser : winner;
+    }
+
+    /* A component that was added or removed merges as a whole, and any other by field. */
+    holding merge(const holding &base, const holding &winner, const holding &loser) {
+        if (!base || !winner || !loser) {
+            return pick(base, winner, loser);
+        }
+        return {{pick(base.pages.text, winner.pages.text, loser.pages.text),
+                 pick(base.pages.lines, winner.pages.lines, loser.pages.lines)},
+                pick(base.to, winner.to, loser.to),
+                pick(base.is_off, winner.is_off, loser.is_off)};
+    }
+};
 
 template <class Book> bool set_up(varve_world *raw, void *) {
     return bool(varve::world_ref(raw).declare<Book, Letter, Mesh>());
@@ -94,7 +146,7 @@ class stage {
     template <class Book> void go_through_everything() {
         const std::array passages{&stage::restore<Book>, &stage::undo<Book>,  &stage::play<Book>,
                                   &stage::diff<Book>,    &stage::delta<Book>, &stage::save<Book>,
-                                  &stage::reload<Book>,  &stage::clone<Book>};
+                                  &stage::reload<Book>,  &stage::clone<Book>, &stage::merge<Book>};
         CHECK(varve::update_instances(world_));
         compare<Book>(entities_, true);
         for (size_t i = 0, first = below(passages.size()); i < passages.size(); i++) {
@@ -112,42 +164,56 @@ class stage {
         return size_t(random_ >> 40) % limit;
     }
 
+    /* Removes the value, or rewrites one or both of its fields. */
+    void revise(holding &value) {
+        const size_t choice = below(4);
+        if (choice == 0) {
+            value = {};
+            return;
+        }
+        if (!value || choice != 1) {
+            value.pages.text = 1 + below(1000);
+        }
+        if (choice != 2) {
+            value.pages.lines = below(4) ? below(1000) : 0;
+        }
+    }
+
     template <class Book> void edit() {
         for (int left = 8; left > 0; left--) {
-            const size_t index = below(cast_size), number = below(4) ? 1 + below(1000) : none;
+            const size_t index = below(cast_size);
             const varve::entity e = entities_[index];
-            role &own = cast_[index];
+            holding &diary = cast_[index].diary, &letter = cast_[index].letter;
             if (index == instance || (index != prefab && below(2))) {
-                own.letter = number;
-                own.to = below(cast_size);
-                CHECK(number ? bool(e.set(Letter{Pages::of(number), entities_[own.to]}))
+                letter.to = below(2) ? below(cast_size) : letter.to;
+                revise(letter);
+                CHECK(letter ? bool(e.set(Letter{Pages::of(letter.pages), entities_[letter.to]}))
                              : bool(e.remove<Letter>()));
-            } else if (own.diary && below(3) == 0) {
-                own.is_on = !own.is_on;
-                CHECK(e.toggle<Book>(own.is_on));
+            } else if (diary && below(3) == 0) {
+                diary.is_off = !diary.is_off;
+                CHECK(e.toggle<Book>(!diary.is_off));
             } else {
-                own.diary = number;
-                own.is_on |= number == none;
-                CHECK(number ? bool(e.set(Book{{}, Pages::of(number)})) : bool(e.remove<Book>()));
+                revise(diary);
+                CHECK(diary ? bool(e.set(Book{{}, Pages::of(diary.pages)})) : bool(e.remove<Book>()));
             }
         }
         CHECK(varve::update_instances(world_));
         cast_[instance].diary = cast_[prefab].diary;
-        cast_[instance].is_on = cast_[prefab].is_on;
     }
 
     template <class Book> void compare_one(varve::entity e, const role &expected, varve::entity to) {
         const Book *book = e.try_get<Book>();
         const Letter *letter = e.try_get<Letter>();
-        CHECK(book ? expected.diary && book->pages == Pages::of(expected.diary) : !expected.diary);
-        CHECK(!book || e.is_on<Book>() == expected.is_on);
-        CHECK(letter ? expected.letter && letter->pages == Pages::of(expected.letter) : !expected.letter);
+        CHECK(book ? expected.diary && book->pages == Pages::of(expected.diary.pages) : !expected.diary);
+        CHECK(!book || e.is_on<Book>() != expected.diary.is_off);
+        CHECK(letter ? expected.letter && letter->pages == Pages::of(expected.letter.pages)
+                     : !expected.letter);
         CHECK(!letter || (letter->to == to && varve_refers_to(world_.raw(), e.raw(), {}, to.raw())));
     }
 
     template <class Book> void compare(const company &all, bool has_meshes) {
         for (size_t i = 0; i < cast_size; i++) {
-            compare_one<Book>(all[i], cast_[i], all[cast_[i].to]);
+            compare_one<Book>(all[i], cast_[i], all[cast_[i].letter.to]);
             const Mesh *mesh = all[i].try_get<Mesh>();
             CHECK(has_meshes && i >= first_plain ? mesh && mesh->buffer->value() == int(i) : !mesh);
         }
@@ -239,10 +305,44 @@ class stage {
     template <class Book> void clone() {
         for (size_t i = instance; i < cast_size; i++) {
             const varve::entity copy = entities_[i].clone();
-            compare_one<Book>(copy, cast_[i], cast_[i].to == i ? copy : entities_[cast_[i].to]);
+            compare_one<Book>(copy, cast_[i], cast_[i].letter.to == i ? copy : entities_[cast_[i].letter.to]);
             CHECK(!copy.has<Mesh>() && varve::instance_source(copy) == varve::instance_source(entities_[i]));
             CHECK(copy.destroy());
         }
+    }
+
+    /* Two branches edit the same few entities, so most merges have conflicts. */
+    template <class Book> void merge() {
+#ifdef VARVE_TEST_COMMAND
+        const temporary_file base_file, side_files[2], merged_file;
+        const cast base = cast_;
+        cast sides[2];
+        CHECK(varve::save_level(world_, base_file));
+        for (size_t side = 0; side < 2; side++) {
+            CHECK(varve::stream_load(world_, varve::read_json(world_, base_file)));
+            cast_ = base;
+            edit<Book>();
+            sides[side] = cast_;
+            CHECK(varve::save_level(world_, side_files[side]));
+        }
+
+        const size_t winner = below(2);
+        referee rules;
+        for (size_t i = 0; i < cast_size; i++) {
+            const role &won = sides[winner][i], &lost = sides[1 - winner][i];
+            cast_[i] = {rules.merge(base[i].diary, won.diary, lost.diary),
+                        rules.merge(base[i].letter, won.letter, lost.letter)};
+        }
+        const auto merge_files = [&](const char *option) {
+            const char *const arguments[] = {
+                VARVE_TEST_COMMAND, "merge", base_file.path, side_files[0].path, side_files[1].path, "-o",
+                merged_file.path,   option,  nullptr};
+            return exit_status_of(arguments);
+        };
+        CHECK(merge_files(nullptr) == (rules.has_conflicts ? 1 : 0));
+        CHECK(!rules.has_conflicts || merge_files(winner == 0 ? "--ours" : "--theirs") == 0);
+        CHECK(varve::stream_load(world_, varve::read_json(world_, merged_file)));
+#endif
     }
 
     varve::world world_;
@@ -255,7 +355,10 @@ class stage {
 } // namespace
 
 TEST(crossings, strings_and_vectors_go_through_every_call_in_two_builds) {
-    for (uint64_t seed = 1; seed <= 10; seed++) {
+    const char *wanted = std::getenv("VARVE_MODEL_SEEDS");
+    const uint64_t count = wanted ? std::strtoull(wanted, nullptr, 10) : 10;
+    CHECK(count > 0);
+    for (uint64_t seed = 1; seed <= count; seed++) {
         stage game(seed);
         game.go_through_everything<FirstDiary>();
         game.load_build<SecondDiary>();

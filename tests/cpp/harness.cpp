@@ -4,7 +4,10 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <fcntl.h>
 #include <mutex>
+#include <spawn.h>
+#include <sys/wait.h>
 #include <unistd.h>
 #include <unordered_set>
 
@@ -175,6 +178,20 @@ temporary_file::temporary_file() {
 
 temporary_file::~temporary_file() {
     std::remove(path);
+}
+
+int exit_status_of(const char *const *arguments) {
+    char *const no_environment[] = {nullptr};
+    posix_spawn_file_actions_t actions;
+    pid_t child = 0;
+    int status = 0;
+    CHECK(posix_spawn_file_actions_init(&actions) == 0 &&
+          posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0) == 0);
+    CHECK(posix_spawn(&child, arguments[0], &actions, nullptr, const_cast<char *const *>(arguments),
+                      no_environment) == 0);
+    posix_spawn_file_actions_destroy(&actions);
+    CHECK(waitpid(child, &status, 0) == child && WIFEXITED(status));
+    return WEXITSTATUS(status);
 }
 
 /* An argument runs only the tests whose names begin with it. */

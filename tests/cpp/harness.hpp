@@ -145,6 +145,10 @@ struct temporary_file {
     char path[32] = "/tmp/varve-cpp-XXXXXX";
 };
 
+/* Runs a program, and discards what it prints as errors. The arguments begin with its path and end in null.
+ */
+int exit_status_of(const char *const *arguments);
+
 struct Position {
     float x, y;
 };
