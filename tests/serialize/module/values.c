@@ -372,3 +372,21 @@ WORLD_TEST(module_values, registered_twice_in_one_set_up_must_agree) {
     game_replace(f->world, &old, &next);
     CHECK_EQ(next.ids[1].id, old.ids[0].id);
 }
+
+WORLD_TEST(module_values, a_value_with_an_old_ranged_write_is_hashed_when_it_moves_after_a_reload) {
+    varve_world *world = f->world;
+    game old = {.types = {old_unit()}}, next = {.types = {new_unit()}};
+    CHECK_OK(world, game_load(world, &old));
+    CHECK(varve_spawn(world, &(varve_value){old.ids[0], NULL}, 1));
+    const varve_component map = varve_register(world, &(varve_component_desc){.name = "Map", .size = 40000});
+    const varve_entity entity = varve_spawn(world, &(varve_value){map, NULL}, 1);
+    varve_checksum(world, 0);
+    *(uint8_t *)varve_get_mut_range(world, entity, map, 0, 1) = 1;
+    varve_checksum(world, 0);
+
+    game_replace(world, &old, &next);
+    CHECK_OK(world, varve_add(world, entity, f->enemy, NULL));
+    const uint64_t checksum = varve_checksum(world, 0);
+    CHECK(varve_get_mut(world, entity, map));
+    CHECK_EQ(varve_checksum(world, 0), checksum);
+}
