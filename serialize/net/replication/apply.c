@@ -445,6 +445,7 @@ static void keep_value(varve_replica *replica, varve_remote *remote, varve_held_
         link = &(*link)->next;
     }
     varve_held_value *old = *link ? take_out(replica, link) : NULL;
+    replica->has_slack |= value->is_removal || (!old && remote->origin); /* it may leave a table empty */
     if (old && !value->is_removal && replica->protocol.channels.items[value->channel].is_interpolated) {
         keep_samples(replica, value, old);
     } else {

@@ -98,7 +98,7 @@ struct varve_replica {
     uint64_t weight;      /* of all values */
     uint64_t world_bytes; /* by which packets have grown the world's storage */
     uint32_t tidied;      /* the tick of the packet for which it last made room */
-    bool has_slack;       /* something has departed since then */
+    bool has_slack;       /* since then an entity has departed, or gained or lost a value */
     bool has_strays;      /* an entity that has gone could not be destroyed */
     varve_wire_writer encoding;
     uint8_t ack[VARVE_MAX_ACK_SIZE + VARVE_WIRE_NUMBER_LIMIT];
@@ -194,8 +194,8 @@ uint64_t varve_remotes_bytes(const varve_replica *replica);
 /* Counts what the world's storage has gained or lost since it had `before` bytes. */
 void varve_remotes_count_growth(varve_replica *replica, uint64_t before);
 
-/* Frees what departures have left behind, in the replica and in its world. It is a structural call of its
- * own, and reports only to the world. */
+/* Frees what entities that went or moved have left behind, in the replica and in its world. It is a
+ * structural call of its own, and reports only to the world. */
 void varve_remotes_make_room(varve_replica *replica);
 
 /* Finds or adds the change of an id that the replica has room for. NULL after a failure. */

@@ -109,6 +109,41 @@ Test(replication_room, a_replica_catches_up_with_any_part_of_a_view_that_was_far
     }
 }
 
+Test(replication_room, tables_that_entities_have_moved_out_of_do_not_fill_a_replica) {
+    enum {
+        TAGS = 9
+    };
+    duo d;
+    duo_open(&d);
+    varve_replicated_type sent[TAGS], taken[TAGS];
+    for (int i = 0; i < TAGS; i++) {
+        const varve_component_desc tag = {.name = (char[]){'T', (char)('0' + i), 0}};
+        sent[i] = (varve_replicated_type){.component = varve_register(d.server.world, &tag)};
+        taken[i] = (varve_replicated_type){.component = varve_register(d.client.world, &tag)};
+    }
+    d.replicator = varve_replicator_create(d.server.world, &(varve_replicator_desc){sent, TAGS});
+    d.viewer = varve_viewer_create(d.replicator, NULL);
+    d.replica = varve_replica_create(
+        d.client.world, &(varve_replica_desc){.types = taken, .type_count = TAGS, .max_bytes = LIMIT / 4});
+    const varve_entity entity = duo_spawn(&d, 0);
+    int refusals = 0;
+    for (int set = 0; set < 1 << TAGS; set++) {
+        for (int i = 0; i < TAGS; i++) {
+            if (set >> i & 1) {
+                varve_set(d.server.world, entity, sent[i].component, NULL);
+            } else if (varve_has(d.server.world, entity, sent[i].component)) {
+                varve_remove(d.server.world, entity, sent[i].component);
+            }
+        }
+        if (!try_tick(&d)) {
+            refusals++;
+            CHECK(try_tick(&d));
+        }
+    }
+    CHECK_LE(2, refusals);
+    duo_close(&d);
+}
+
 Test(replication_room, a_late_packet_does_not_bring_back_an_entity_that_the_replica_has_forgotten) {
     duo d;
     open_cramped(&d, (varve_viewer_desc){0});
