@@ -182,8 +182,8 @@ typedef struct varve_replica_desc {
     size_t type_count;
     /** How many values of an interpolated type it keeps for each entity, from 2 to 1,024; 0 is 16. */
     uint32_t samples VARVE_DETAIL_OPTIONAL;
-    /** The most memory that the server can make it and its world hold; 0 is 256 MiB. See varve_replica_read.
-     */
+    /** The limit on the memory that the server can make it and its world hold; 0 is 256 MiB. Reading a packet
+     * needs room within it too, so leave plenty to spare. See varve_replica_read. */
     uint64_t max_bytes VARVE_DETAIL_OPTIONAL;
     /** Called when a packet has put all of a predicted entity's replicated components back to the server's
      * values. Apply the later inputs again here. It may make any call but varve_world_destroy. */
@@ -218,7 +218,8 @@ VARVE_NET_API varve_status varve_replica_reset(varve_replica *replica);
  *
  * A packet that would pass `max_bytes` is VARVE_ERR_LIMIT. If it also takes entities out of the view, that
  * much is applied, and it is VARVE_ERR_PARTIAL. Either way the server sends the rest again, and the replica
- * catches up once its view fits. Meanwhile it may call varve_world_compact. Structural. */
+ * catches up once enough entities have left the view. Meanwhile it may call varve_world_compact. Structural.
+ */
 VARVE_NET_API varve_status varve_replica_read(varve_replica *replica, const void *data, size_t size);
 
 /** Writes an acknowledgement of the recent packets, in at most 160 bytes. Send one about once a tick. It
