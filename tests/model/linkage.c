@@ -49,6 +49,16 @@ static bool keeps_its_shape(const reference *state, const record *prefab) {
     return size == prefab->link.was.size;
 }
 
+/* Reviving a part whose place has been filled gives its source two. */
+static bool has_a_double(const reference *state, const record *root, const record *part) {
+    FOR_RECORDS(each, state) {
+        if (each != part && each->link.source == part->link.source && linkage_root(state, each) == root) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool linkage_is_sound(const reference *state, const record *root) {
     const record *prefab = reference_find(state, root->link.source);
     if (!prefab->link.is_prefab || !(prefab->types & ONLY(PREFAB)) || !keeps_its_shape(state, prefab) ||
@@ -59,7 +69,8 @@ bool linkage_is_sound(const reference *state, const record *root) {
     FOR_RECORDS(each, state) {
         const record *source = reference_find(state, each->link.source);
         if (linkage_root(state, each) == root &&
-            (each->types & ONLY(PREFAB) || !source || source->link.was.prefab != prefab->entity)) {
+            (each->types & ONLY(PREFAB) || !source || source->link.was.prefab != prefab->entity ||
+             has_a_double(state, root, each))) {
             return false;
         }
     }

@@ -11,13 +11,14 @@ static varve_world *world_with(const varve_world *like, varve_content *content) 
     return world;
 }
 
-/* A level leaves out some resources, and nothing of an entity. */
+/* A level leaves out some resources and the order of rows, and nothing of an entity. */
 static void compare_entities(varve_world *world, varve_world *other) {
     varve_snapshot *snapshot = varve_snapshot_take(world, 0);
     varve_diff *diff = varve_diff_to_world(snapshot, other, VARVE_DIFF_PRESENT);
     CHECK(diff != NULL);
     for (size_t i = 0; i < varve_diff_count(diff); i++) {
-        CHECK_EQ(varve_diff_at(diff, i)->entity, 0);
+        const varve_diff_entry *entry = varve_diff_at(diff, i);
+        CHECK(!entry->entity || entry->kind == VARVE_DIFF_ROW_ORDER);
     }
     varve_diff_destroy(diff);
     varve_snapshot_destroy(snapshot);
