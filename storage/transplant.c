@@ -36,9 +36,6 @@ static void carry_column(varve_storage *storage, varve_row_run to, varve_row_run
 void varve_table_transplant(varve_storage *storage, varve_table *from, varve_table *to,
                             const char *const *values) {
     assert(to->rows.count == 0 && to->column_count == from->column_count);
-    /* A type may have been left out of checksums until now, so no range may be applied to its cached hashes.
-     */
-    storage->dirty.checksum_tick = 0;
     for (uint32_t row = 0; row < from->rows.count;) {
         const varve_row_run source = varve_table_run_at(storage, from, row);
         uint32_t location;

@@ -225,12 +225,10 @@ static void refresh_values(varve_world *world, const varve_chunk *chunk, uint32_
     const varve_entity *entities = varve_chunk_entities(chunk);
     const varve_row_ticks *ticks = varve_detail_row_ticks(chunk, layout, row);
     const varve_tick since = world->storage.dirty.checksum_tick;
-    /* A `logged` bit outlasts its ranges. Once a reload has reset the tick, nothing tells whether any are to
-     * come. */
-    const bool may_wait = !written.items && since > 0;
     for (uint64_t *entry = column->runs + ((size_t)before + row) * 2; row < end; row++, ticks--, entry += 2) {
-        const bool is_due = ticks->written > since ? !may_wait || !(ticks->logged & VARVE_LOGGED_FOR_CHECKSUM)
-                                                   : entry[1] != entities[row];
+        const bool is_due = ticks->written > since
+                                ? written.items || !(ticks->logged & VARVE_LOGGED_FOR_CHECKSUM)
+                                : entry[1] != entities[row];
         if (is_due) {
             const uint64_t digest =
                 varve_cached_value_digest(world, table->types[index], entities[row],

@@ -62,7 +62,13 @@ static void compact(varve_attachment *attachment, varve_world *world) {
     }
 }
 
-static const varve_attachment_kind kind = {.detach = detach, .compact = compact};
+/* A reload may leave a type out of checksums for a time, and its entries would miss the writes in between. */
+static void before_retype(varve_attachment *attachment, varve_world *world) {
+    remove_all(world, (cache *)attachment);
+}
+
+static const varve_attachment_kind kind = {
+    .detach = detach, .compact = compact, .before_retype = before_retype};
 
 void varve_forget_value_hashes(varve_world *world) {
     remove_all(world, (cache *)varve_world_attachment(world, &kind));

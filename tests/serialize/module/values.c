@@ -390,3 +390,35 @@ WORLD_TEST(module_values, a_value_with_an_old_ranged_write_is_hashed_when_it_mov
     CHECK(varve_get_mut(world, entity, map));
     CHECK_EQ(varve_checksum(world, 0), checksum);
 }
+
+/* Entity 0 stands for the resource. */
+static void write_one_byte(varve_world *world, varve_entity entity, varve_component type, size_t offset) {
+    uint8_t *byte = entity ? varve_get_mut_range(world, entity, type, offset, 1)
+                           : varve_resource_mut_range(world, type, offset, 1);
+    *byte = 1;
+}
+
+Test(module_values, what_was_written_while_a_build_left_a_type_unhashed_counts_afterwards) {
+    for (int place = 0; place < 3; place++) { /* a table, a sparse set, a resource */
+        varve_world *world = varve_world_create(NULL);
+        const varve_component_desc desc = {
+            .name = "Map", .size = 40000, .flags = place == 1 ? VARVE_SPARSE : 0};
+        game first = {.types = {desc}}, unhashed = first, last = first;
+        unhashed.types[0].flags |= VARVE_UNHASHED;
+        CHECK_OK(world, game_load(world, &first));
+        const varve_component map = first.ids[0];
+        const varve_entity entity = place < 2 ? varve_spawn(world, &(varve_value){map, NULL}, 1) : 0;
+        CHECK(entity || varve_resource_set(world, map, NULL) == VARVE_OK);
+        varve_checksum(world, 0);
+
+        game_replace(world, &first, &unhashed);
+        write_one_byte(world, entity, map, 0);
+        varve_checksum(world, 0);
+        game_replace(world, &unhashed, &last);
+        write_one_byte(world, entity, map, desc.size - 1);
+        const uint64_t checksum = varve_checksum(world, 0);
+        CHECK(entity ? varve_get_mut(world, entity, map) : varve_resource_mut(world, map));
+        CHECK_EQ(varve_checksum(world, 0), checksum);
+        varve_world_destroy(world);
+    }
+}
