@@ -99,8 +99,12 @@ static bool find_farewells(finder *find, const varve_view_chunk *now, const varv
 }
 
 /* Whether observers need not hear that one value replaces the other. Owning values with neither fields nor an
- * equal hook cannot be compared, and `saved` is NULL if it could not be read. */
+ * equal hook cannot be compared, nor can those that are partly declared, and `saved` is NULL if it could not
+ * be read. */
 static bool is_same_value(const varve_type *type, const char *present, const char *saved) {
+    if (type->desc.partly_declared && !type->desc.equal) {
+        return saved && !type->owns && memcmp(present, saved, type->desc.size) == 0;
+    }
     return saved && (!type->owns || type->shape.field_count > 0 || type->desc.equal) &&
            varve_type_equal(type, present, saved);
 }

@@ -11,7 +11,7 @@ typedef struct search {
     varve_world *world;
     varve_view live, state;
     varve_tick since;
-    varve_view_set set; /* the live one that is being searched */
+    varve_view_set set, saved_set; /* those that are being compared */
 } search;
 
 static bool may_hide_edits(const varve_type *type) {
@@ -19,9 +19,11 @@ static bool may_hide_edits(const varve_type *type) {
            (type->desc.partly_declared || type->desc.equal || !varve_type_is_comparable(type));
 }
 
-/* `saved` is NULL if the snapshot lacks the value, or could not put it together. */
-static bool has_same_bytes(const varve_type *type, const void *live, const void *saved) {
-    return saved && memcmp(live, saved, type->desc.size) == 0;
+/* `saved` is NULL if the snapshot lacks the value, or could not put it together. After a reload its type is
+ * another record, which may have the same fields and checksum in another size. */
+static bool has_same_bytes(const varve_type *type, const void *live, const varve_type *saved_type,
+                           const void *saved) {
+    return saved && saved_type->desc.size == type->desc.size && memcmp(live, saved, type->desc.size) == 0;
 }
 
 /* ---- Resources and boxed values ---- */
@@ -34,15 +36,15 @@ static bool is_value_unedited(const varve_type *type, uint32_t slot, void *user)
         return true;
     }
     type = site.live.type;
-    const varve_node *box = varve_snapshot_box(work->state.saved, type, slot);
-    if (box && !type->owns) {
-        return has_same_bytes(type, site.live.data, varve_box_value(work->state.saved, box));
+    const varve_view_box box = varve_view_box_like(&work->state, type, site.live.entity);
+    if (box.type && !type->owns) {
+        return has_same_bytes(type, site.live.data, box.type, varve_view_box_value(&box));
     }
-    if (!box || !type->desc.equal) {
+    if (box.type != type || !type->desc.equal) {
         return false;
     }
     varve_host_enter_value_hook(varve_world_host(work->world));
-    const bool is_equal = varve_type_equal(type, site.live.data, varve_box_bytes(box));
+    const bool is_equal = varve_type_equal(type, site.live.data, varve_box_bytes(box.saved));
     varve_host_leave_value_hook(varve_world_host(work->world));
     return is_equal;
 }
@@ -53,21 +55,29 @@ static bool may_hide_edits_in_place(const varve_type *type) {
     return !type->is_boxed && may_hide_edits(type);
 }
 
+static bool is_cell_unedited(const search *work, const varve_view_chunk *live, uint32_t column,
+                             uint32_t row) {
+    const varve_type *type = live->archetype->types[column];
+    const varve_view_row saved = varve_view_locate(&work->state, varve_view_entity(live, row));
+    const varve_archetype *archetype = saved.chunk.archetype;
+    const uint32_t saved_column = archetype ? varve_archetype_column(archetype, type->desc.name) : 0;
+    return saved_column &&
+           has_same_bytes(type, varve_view_value(live, column, row), archetype->types[saved_column],
+                          varve_view_value(&saved.chunk, saved_column, saved.row));
+}
+
 static bool is_chunk_unedited(uint32_t number, void *user) {
     const search *work = user;
     const varve_view_chunk live = varve_view_chunk_at(&work->live, number);
     const varve_view_chunk saved = varve_view_chunk_at(&work->state, number);
     for (uint32_t column = 1; column < live.column_count; column++) {
-        const varve_type *type = live.archetype->types[column];
-        if (!may_hide_edits_in_place(type)) {
+        if (!may_hide_edits_in_place(live.archetype->types[column])) {
             continue;
         }
         varve_row_set rows;
         varve_chunks_unshared_rows(&live, &saved, column, live.count, &rows);
         VARVE_FOR_EACH_ROW(row, &rows) {
-            const varve_entity entity = varve_view_entity(&live, row);
-            if (!has_same_bytes(type, varve_view_value(&live, column, row),
-                                varve_snapshot_get(work->state.saved, entity, type->desc.name))) {
+            if (!is_cell_unedited(work, &live, column, row)) {
                 return false;
             }
         }
@@ -80,8 +90,8 @@ static bool is_word_unedited(uint32_t number, void *user) {
     const varve_view_set *set = &work->set;
     for (uint64_t bits = varve_view_word(set, number); bits; bits &= bits - 1) {
         const varve_entity entity = varve_view_holder(set, number * 64 + varve_lowest_bit(bits));
-        if (!has_same_bytes(set->type, varve_view_sparse_value(set, entity),
-                            varve_snapshot_get(work->state.saved, entity, set->type->desc.name))) {
+        if (!has_same_bytes(set->type, varve_view_sparse_value(set, entity), work->saved_set.type,
+                            varve_saved_sparse_value(work->state.saved, work->saved_set.saved, entity))) {
             return false;
         }
     }
@@ -96,11 +106,11 @@ static bool are_sets_unedited(search *work) {
         if (!may_hide_edits_in_place(type)) {
             continue;
         }
-        const varve_node *saved = varve_snapshot_sparse_at(work->state.saved, type->id);
-        const varve_view_set other = {saved ? type : NULL, &work->state, saved, NULL};
+        const varve_node *saved = varve_snapshot_sparse_named(work->state.saved, type->desc.name);
+        work->saved_set = (varve_view_set){saved ? varve_saved_type(saved) : NULL, &work->state, saved, NULL};
         work->set =
             (varve_view_set){type, &work->live, varve_snapshot_sparse_at(work->live.saved, type->id), live};
-        if (!varve_sets_each_unshared(&work->set, &other, is_word_unedited, work)) {
+        if (!varve_sets_each_unshared(&work->set, &work->saved_set, is_word_unedited, work)) {
             return false;
         }
     }

@@ -283,7 +283,8 @@ varve_component_desc varve_type_describe_values(const varve_type *type) {
                                   .base = desc->base,
                                   .construct = desc->construct,
                                   .relocate = desc->relocate,
-                                  .equal = desc->equal};
+                                  .equal = desc->equal,
+                                  .partly_declared = desc->partly_declared};
 }
 
 varve_status varve_type_match(varve_host *host, const varve_type *here, const varve_type *other,

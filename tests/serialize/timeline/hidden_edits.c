@@ -171,3 +171,64 @@ WORLD_TEST(hidden_edits, a_partly_declared_value_with_a_string_counts_once_it_is
     CHECK_EQ(((const Sign *)varve_get(f->world, entity, type))->secret, 0);
     varve_undo_destroy(stack);
 }
+
+static void count_notice(const varve_notice *notice, void *count) {
+    (void)notice;
+    ++*(int *)count;
+}
+
+WORLD_TEST(hidden_edits, observers_hear_that_one_is_undone) {
+    static const uint32_t storages[] = {0, VARVE_SPARSE};
+    for (size_t i = 0; i < LENGTH(storages); i++) {
+        const varve_component type = register_partly_declared(f->world, 2, storages[i]);
+        const varve_entity edited = varve_spawn(f->world, &(varve_value){type, NULL}, 1);
+        const varve_entity rewritten = varve_spawn(f->world, &(varve_value){type, NULL}, 1);
+        int count = 0;
+        varve_observe(f->world, &(varve_observer_desc){.events = VARVE_ON_SET,
+                                                       .component = type,
+                                                       .callback = count_notice,
+                                                       .user = &count});
+        varve_undo_stack *stack = varve_undo_create(f->world, NULL);
+        *last_byte(f->world, edited, type) = 1;
+        *last_byte(f->world, rewritten, type) = 0;
+        CHECK_OK(f->world, varve_undo_discard(stack, VARVE_RESTORE_NOTIFY));
+        CHECK_EQ(count, 1);
+        varve_undo_destroy(stack);
+        CHECK_OK(f->world, varve_unregister(f->world, type));
+    }
+}
+
+typedef struct build {
+    size_t size;
+    uint32_t flags;
+} build;
+
+static bool set_up(varve_world *world, void *user) {
+    const build *next = user;
+    return register_partly_declared(world, next->size, next->flags).id != 0;
+}
+
+Test(hidden_edits, a_reload_is_one_only_if_it_resizes_the_type) {
+    static const size_t sizes[] = {2, 20000};
+    for (size_t i = 0; i < 3 * LENGTH(sizes); i++) { /* a table, a sparse set, a resource */
+        varve_world *world = varve_world_create(NULL);
+        build next = {sizes[i / 3], i % 3 == 1 ? VARVE_SPARSE : 0};
+        const varve_module_desc module = {.name = "game", .setup = set_up, .user = &next};
+        CHECK_OK(world, varve_module_load(world, &module, NULL));
+        const varve_component type = varve_lookup(world, "Partial");
+        const varve_entity entity = i % 3 < 2 ? varve_spawn(world, &(varve_value){type, NULL}, 1) : 0;
+        CHECK(entity || varve_resource_set(world, type, NULL) == VARVE_OK);
+        varve_undo_stack *stack = varve_undo_create(world, NULL);
+
+        CHECK_OK(world, varve_module_load(world, &module, NULL));
+        *last_byte(world, entity, type) = 1;
+        CHECK(varve_undo_has_edits(stack));
+        *last_byte(world, entity, type) = 0;
+        CHECK(!varve_undo_has_edits(stack));
+        next.size++;
+        CHECK_OK(world, varve_module_load(world, &module, NULL));
+        CHECK(varve_undo_has_edits(stack));
+        varve_undo_destroy(stack);
+        varve_world_destroy(world);
+    }
+}
