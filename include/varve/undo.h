@@ -66,8 +66,8 @@ VARVE_API varve_status varve_undo_amend(varve_undo_stack *stack, const char *lab
 
 /** Whether there are uncommitted edits: whether the world's VARVE_CHECKSUM_PRESENT checksum has changed since
  * the stack last committed or restored. A value with hooks that has been written since then counts too,
- * unless its equal hook, or fields that declare all its bytes, show it unchanged. False if the call is
- * refused. */
+ * unless its equal hook, or fields that declare all its bytes, show it unchanged. So does an edit to the
+ * undeclared bytes of a `partly_declared` type. False if the call is refused. */
 VARVE_API bool varve_undo_has_edits(varve_undo_stack *stack);
 
 /** Reverts the uncommitted edits, by restoring the current state. `flags` are varve_snapshot_restore's, and

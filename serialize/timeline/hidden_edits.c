@@ -32,7 +32,7 @@ static bool is_value_unedited(const varve_type *type, uint32_t slot, void *user)
     const search *work = user;
     varve_value_site site;
     if (!varve_find_live_value(work->world, type->id, slot, &site) || !may_hide_edits(site.live.type) ||
-        varve_site_written(&site) <= work->since) {
+        (site.live.type->owns && varve_site_written(&site) <= work->since)) {
         return true;
     }
     type = site.live.type;

@@ -14,12 +14,25 @@ static uint64_t checksum_now(const varve_undo_stack *stack) {
     return varve_checksum(varve_undo_world(stack), VARVE_CHECKSUM_PRESENT);
 }
 
-void varve_undo_mark_clean(varve_undo_stack *stack) {
-    varve_undo_track *track = varve_undo_track_of(stack);
-    track->checksum = checksum_now(stack);
-    track->clean_tick = varve_dirty_collect(&varve_undo_world(stack)->storage);
+void varve_undo_forget_clean(varve_undo_track *track) {
+    varve_snapshot_destroy(track->observed);
+    track->observed = NULL;
+    track->checksum = 0;
     track->has_hidden_edits = false;
+}
+
+bool varve_undo_mark_clean(varve_undo_stack *stack) {
+    varve_world *world = varve_undo_world(stack);
+    varve_undo_track *track = varve_undo_track_of(stack);
+    varve_undo_forget_clean(track);
+    track->checksum = checksum_now(stack);
+    track->clean_tick = varve_dirty_collect(&world->storage);
     stack->frame_has_edits = stack->has_run_on_edits = false;
+    if (!varve_undo_has_hidden_edits(stack)) {
+        return true;
+    }
+    track->observed = varve_snapshot_take(world, 0);
+    return track->observed != NULL;
 }
 
 static size_t step_count(const varve_undo_track *track) {
@@ -31,10 +44,10 @@ static size_t start_of(const varve_undo_track *track, size_t step) {
     return step * track->stride;
 }
 
-static void set_current(varve_undo_stack *stack, size_t index) {
+static bool set_current(varve_undo_stack *stack, size_t index) {
     varve_undo_track_of(stack)->current = index;
     varve_undo_drop_latest(stack);
-    varve_undo_mark_clean(stack);
+    return varve_undo_mark_clean(stack);
 }
 
 /* ---- Making steps ---- */
@@ -86,13 +99,13 @@ static varve_status refuse_null_label(const varve_undo_stack *stack) {
 /* Leaves the editor's track with one state: the world that the stop will bring back. */
 static varve_status start_from_edited(varve_undo_stack *stack, const varve_session *session) {
     stack->editor.current = 0;
-    stack->editor.checksum = 0;
-    stack->editor.has_hidden_edits = false;
+    varve_undo_forget_clean(&stack->editor);
     return varve_ring_push_saved(&stack->editor.ring, 0, ++stack->last_id, session->edited);
 }
 
 static void release_stack(varve_undo_stack *stack) {
     varve_undo_leave_play(stack);
+    varve_undo_forget_clean(&stack->editor);
     varve_ring_destroy(&stack->editor.ring, sizeof *stack);
 }
 
@@ -172,9 +185,10 @@ varve_status varve_undo_clear(varve_undo_stack *stack) {
 
 bool varve_undo_has_hidden_edits(const varve_undo_stack *stack) {
     const varve_undo_track *track = varve_undo_track_of(stack);
+    const varve_snapshot *clean =
+        track->observed ? track->observed : varve_undo_current_entry(stack)->snapshot;
     return track->has_hidden_edits ||
-           varve_has_hidden_edits(varve_undo_world(stack), varve_undo_current_entry(stack)->snapshot,
-                                  track->clean_tick);
+           varve_has_hidden_edits(varve_undo_world(stack), clean, track->clean_tick);
 }
 
 /* The world's checksum comes first: if it is the same as the state, the state gets its own for nothing. */
@@ -207,15 +221,14 @@ static varve_status restore_state(varve_undo_stack *stack, size_t index, uint32_
     if (!varve_took_effect(status)) {
         return status;
     }
-    if (index == CURRENT_STATE) {
-        varve_undo_mark_clean(stack);
-    } else {
-        set_current(stack, index);
-    }
+    const bool is_clean = index == CURRENT_STATE ? varve_undo_mark_clean(stack) : set_current(stack, index);
     if (stack->is_in_play && varve_session_move_to(world, entry->frame, entry->snapshot) != VARVE_OK) {
         return VARVE_ERR_PARTIAL;
     }
-    return status;
+    return is_clean ? status
+                    : VARVE_FAIL(host_of(stack), VARVE_ERR_PARTIAL,
+                                 "what observers changed counts as an uncommitted edit: %s",
+                                 varve_last_error(world)->message);
 }
 
 static varve_status move_to(varve_undo_stack *stack, size_t index, uint32_t flags, const char *action) {

@@ -20,6 +20,8 @@ typedef struct varve_undo_track {
     size_t current;  /* the entry that the world was last brought to, or saved as */
     /* Of the world just after that, including any changes by observers. 0 stands for the state's own. */
     uint64_t checksum;
+    /* The world at that time, if observers had made its partly declared values differ from the state's. */
+    varve_snapshot *observed;
     varve_tick clean_tick; /* later writes may be hidden edits: see hidden_edits.h */
     bool has_hidden_edits; /* there were some when play started */
 } varve_undo_track;
@@ -56,8 +58,12 @@ static inline const varve_ring_entry *varve_undo_current_entry(const varve_undo_
     return stack->latest.number ? &stack->latest : varve_ring_at(&track->ring, track->current);
 }
 
-/* Notes that the world is now at the current state, with no uncommitted edits. */
-void varve_undo_mark_clean(varve_undo_stack *stack);
+/* Notes that the world is now at the current state, with no uncommitted edits. False after reporting, and
+ * what observers have changed may then count as an edit. */
+bool varve_undo_mark_clean(varve_undo_stack *stack);
+
+/* Forgets what was noted, so that the world is compared with the track's state itself. */
+void varve_undo_forget_clean(varve_undo_track *track);
 
 /* Whether the track in use has uncommitted edits that the checksum does not show. */
 bool varve_undo_has_hidden_edits(const varve_undo_stack *stack);

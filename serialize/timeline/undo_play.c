@@ -91,7 +91,7 @@ static void end_play_track(varve_undo_stack *stack) {
     varve_undo_drop_latest(stack);
     varve_ring_discard(&stack->play.ring);
     stack->play.current = 0;
-    stack->play.checksum = 0;
+    varve_undo_forget_clean(&stack->play);
     stack->is_in_play = stack->has_run_on_edits = false;
 }
 

@@ -198,6 +198,75 @@ WORLD_TEST(hidden_edits, observers_hear_that_one_is_undone) {
     }
 }
 
+typedef struct reaction {
+    varve_entity entity; /* 0 for the resource */
+    varve_component type;
+} reaction;
+
+static void write_and_spawn(const varve_notice *notice, void *user) {
+    const reaction *target = user;
+    *last_byte(notice->world, target->entity, target->type) = 5;
+    CHECK(varve_defer_spawn(notice->commands, &(varve_value){target->type, NULL}, 1));
+}
+
+WORLD_TEST(hidden_edits, what_observers_do_to_plain_data_during_an_undo_is_none) {
+    static const size_t sizes[] = {2, 20000};
+    for (size_t i = 0; i < 3 * LENGTH(sizes); i++) { /* a table, a sparse set, a resource */
+        varve_world *world = f->world;
+        const varve_component type =
+            register_partly_declared(world, sizes[i / 3], i % 3 == 1 ? VARVE_SPARSE : 0);
+        reaction target = {i % 3 < 2 ? varve_spawn(world, &(varve_value){type, NULL}, 1) : 0, type};
+        CHECK(target.entity || varve_resource_set(world, type, NULL) == VARVE_OK);
+        varve_undo_stack *stack = varve_undo_create(world, NULL);
+        CHECK(varve_spawn(world, &(varve_value){f->enemy, NULL}, 1));
+        CHECK_OK(world, varve_undo_commit(stack, "spawn"));
+        const varve_observer observer = varve_observe(
+            world,
+            &(varve_observer_desc){
+                .events = VARVE_ON_ADD, .component = f->enemy, .callback = write_and_spawn, .user = &target});
+        CHECK_OK(world, varve_undo(stack, VARVE_RESTORE_NOTIFY));
+        CHECK_OK(world, varve_redo(stack, VARVE_RESTORE_NOTIFY));
+
+        CHECK_EQ(*last_byte(world, target.entity, type), 5);
+        CHECK(!varve_undo_has_edits(stack));
+        for (uint8_t edit = 0; edit < 2; edit++) { /* 0 is what the step itself has */
+            *last_byte(world, target.entity, type) = edit;
+            CHECK(varve_undo_has_edits(stack));
+        }
+        *last_byte(world, target.entity, type) = 5;
+        CHECK_OK(world, varve_undo(stack, 0));
+        varve_unobserve(world, observer);
+        varve_undo_destroy(stack);
+        CHECK_OK(world, varve_unregister(world, type));
+    }
+}
+
+static void write_and_starve(const varve_notice *notice, void *user) {
+    fixture *f = user;
+    *last_byte(notice->world, 0, varve_lookup(notice->world, "Partial")) = 5;
+    counter_fail_from(&f->memory, 1);
+}
+
+WORLD_TEST(hidden_edits, without_memory_to_note_what_observers_did_it_is_one_and_can_be_discarded) {
+    const varve_component type = register_partly_declared(f->world, 20000, 0);
+    CHECK_OK(f->world, varve_resource_set(f->world, type, NULL));
+    const varve_entity entity = varve_spawn(f->world, &(varve_value){f->enemy, NULL}, 1);
+    varve_undo_stack *stack = varve_undo_create(f->world, NULL);
+    CHECK_OK(f->world, varve_destroy(f->world, entity));
+    CHECK_OK(f->world, varve_undo_commit(stack, "destroy"));
+    varve_observe(f->world, &(varve_observer_desc){.events = VARVE_ON_ADD,
+                                                   .component = f->enemy,
+                                                   .callback = write_and_starve,
+                                                   .user = f});
+    CHECK_FAILS(f->world, varve_undo(stack, VARVE_RESTORE_NOTIFY), VARVE_ERR_PARTIAL,
+                "what observers changed");
+    counter_recover(&f->memory);
+    CHECK(varve_is_alive(f->world, entity) && varve_undo_has_edits(stack));
+    CHECK_OK(f->world, varve_undo_discard(stack, 0));
+    CHECK_OK(f->world, varve_redo(stack, 0));
+    varve_undo_destroy(stack);
+}
+
 typedef struct build {
     size_t size;
     uint32_t flags;
