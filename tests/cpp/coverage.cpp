@@ -1,6 +1,8 @@
 /* Undo sees edits to members that reflection leaves out, and padding alone costs a type nothing. */
 #include "harness.hpp"
 
+#include <glm/vec3.hpp>
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -131,6 +133,11 @@ struct Holder {
 };
 VARVE_REFLECT(Holder, part);
 
+/* It is known by its x, y and z, without VARVE_REFLECT. */
+struct OverVector : glm::vec3 {
+    int hidden = 0;
+};
+
 /* `==` compiles for the next two, and does not compare `hidden`. */
 struct Convertible {
     counted owner;
@@ -237,6 +244,7 @@ TEST(coverage, undo_sees_a_member_that_passes_for_padding) {
     CHECK(undoes_hidden_edit<Inherited>());
     CHECK(undoes_hidden_edit<BesideLongArray>());
     CHECK(undoes_hidden_edit<OverConverting>());
+    CHECK(undoes_hidden_edit<OverVector>());
 
     varve::world first;
     first.declare<Holder>();

@@ -29,6 +29,7 @@ using optional_calls = decltype(std::declval<T &>().has_value(), std::declval<T 
 template <class T> using array_calls = decltype(std::tuple_size<T>::value, std::declval<T &>().data());
 template <class T> using glm_vector_parts = std::void_t<typename T::length_type, decltype(T::x)>;
 template <class T> using glm_matrix_parts = std::void_t<typename T::length_type, typename T::col_type>;
+template <class T> using glm_matrix_itself = std::void_t<glm_matrix_parts<T>, typename T::type>;
 template <class T> using y_member = decltype(T::y);
 template <class T> using z_member = decltype(T::z);
 template <class T> using w_member = decltype(T::w);
@@ -145,6 +146,7 @@ template <class T> constexpr auto make_members() {
         return collect_members(member<T>("value", 0));
     } else {
         using part = member<decltype(T::x)>;
+        VARVE_DETAIL_ALLOW_OFFSETS
         if constexpr (has<w_member, T>::value) {
             return collect_members(part("x", offsetof(T, x)), part("y", offsetof(T, y)),
                                    part("z", offsetof(T, z)), part("w", offsetof(T, w)));
@@ -156,6 +158,7 @@ template <class T> constexpr auto make_members() {
         } else {
             return collect_members(part("x", offsetof(T, x)));
         }
+        VARVE_DETAIL_END_OFFSETS
     }
 }
 
@@ -225,6 +228,11 @@ template <varve_cleanup Cleanup> constexpr varve_field handle_field(const refere
 /* An array of arrays is one long array. */
 template <class T> constexpr varve_field array_field() {
     using item = item_of<T>;
+    if constexpr (has<glm_matrix_itself, T>::value) {
+        static_assert(sizeof(T) == sizeof(typename T::type),
+                      "the members that this struct adds to a matrix would be taken for columns: make the "
+                      "matrix a member, not a base");
+    }
     varve_field field{};
     if constexpr (form_of<item>() == form::vector || form_of<item>() == form::optional) {
         field = struct_field<item>();
