@@ -65,9 +65,10 @@ typedef struct varve_component_desc {
      * Without it, a value with bytes that no field declares counts for undo as edited once it is written. */
     bool (*equal)(const void *value, const void *other, void *user);
 
-    /** For a type without hooks: the bytes that no field declares may be members, and not only padding. Undo
-     * then compares all the bytes of plain data, and counts every write to a value with strings or lists as
-     * an edit. Checksums, diffs and files still see only the fields. */
+    /** The bytes that no field declares may be members, and not only padding. Undo, and a restore that
+     * notifies observers, then compare all the bytes of plain data. For a value with strings, lists or hooks
+     * they count every write as an edit, unless there is an `equal` hook. Checksums, diffs and files are the
+     * same with or without it. */
     bool partly_declared;
 } varve_component_desc;
 
@@ -79,8 +80,8 @@ typedef struct varve_component_desc {
 
 /** Registers a component type and returns its id, or the null component on failure. Everything that `desc`
  * points to is copied. Registering the same name and layout again returns the same id, and keeps the first
- * hooks and initial value. A different layout, version, flags or clean-up policy is VARVE_ERR_MISMATCH. A new
- * type is refused with VARVE_ERR_BUSY wherever structural calls are. */
+ * hooks, initial value and `partly_declared`. A different layout, version, flags or clean-up policy is
+ * VARVE_ERR_MISMATCH. A new type is refused with VARVE_ERR_BUSY wherever structural calls are. */
 VARVE_API varve_component varve_register(varve_world *world, const varve_component_desc *desc);
 
 /** Unregisters a type: removes it from every entity, and destroys its values, its resource and its observers.

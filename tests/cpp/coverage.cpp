@@ -220,6 +220,19 @@ template <class T> bool undoes_hidden_edit() {
            e.get<T>().hidden == 1;
 }
 
+/* Of two values, one is edited. */
+template <class T> int count_notices_of_undoing() {
+    int count = 0;
+    varve::world world;
+    const varve::entity e = world.spawn(T{});
+    world.spawn(T{});
+    const auto observer = world.on_set([&](const T &) { count++; });
+    varve::undo_stack undo(world);
+    e.mut<T>().hidden = 1;
+    undo.discard(VARVE_RESTORE_NOTIFY);
+    return count;
+}
+
 template <class T> bool is_plain_data() {
     varve::world world;
     return !varve_describe(world.raw(), world.component<T>())->destroy;
@@ -260,6 +273,13 @@ TEST(coverage, undo_sees_a_member_that_passes_for_padding) {
     CHECK(undo.has_edits() && world.checksum() == checksum && undo.discard());
     e.mut<InAUnion>().both[1] ^= 1;
     CHECK(undo.has_edits());
+}
+
+TEST(coverage, observers_hear_that_an_unreflected_member_is_reverted) {
+    CHECK(count_notices_of_undoing<ClassBetween>() == 1);
+    CHECK(count_notices_of_undoing<OwnEquality>() == 1);
+    CHECK(count_notices_of_undoing<HiddenFirst>() == 1);
+    CHECK(count_notices_of_undoing<Convertible>() == 1);
 }
 
 TEST(coverage, padding_needs_no_hooks) {

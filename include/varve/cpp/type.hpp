@@ -199,7 +199,7 @@ template <class T> constexpr type_info make_info() {
     if constexpr (is_reflected<T>()) {
         type.desc.fields = members_of<T>.fields;
         type.desc.field_count = VARVE_DETAIL_LENGTH(members_of<T>.fields);
-        type.desc.partly_declared = !has_hooks<T>() && !is_wholly_reflected<T>();
+        type.desc.partly_declared = !is_wholly_reflected<T>();
     }
     if constexpr (has_hooks<T>()) {
         add_hooks<T>(type);
