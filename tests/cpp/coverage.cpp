@@ -138,6 +138,23 @@ struct OverVector : glm::vec3 {
     int hidden = 0;
 };
 
+/* These are known by the member functions that they inherit. */
+struct OverString : std::string {
+    int hidden = 0;
+};
+struct OverList : std::vector<int> {
+    int hidden = 0;
+};
+struct OverOptional : std::optional<int> {
+    char hidden = 0; /* it may lie in the base's padding */
+};
+struct OnlyString : std::string {};
+
+struct HoldsOverList {
+    OverList list;
+};
+VARVE_REFLECT(HoldsOverList, list);
+
 /* `==` compiles for the next two, and does not compare `hidden`. */
 struct Convertible {
     counted owner;
@@ -272,6 +289,21 @@ TEST(coverage, undo_sees_a_member_that_passes_for_padding) {
     e.mut<Holder>().part.hidden = 1;
     CHECK(undo.has_edits() && world.checksum() == checksum && undo.discard());
     e.mut<InAUnion>().both[1] ^= 1;
+    CHECK(undo.has_edits());
+}
+
+TEST(coverage, undo_sees_a_member_that_is_added_to_a_container) {
+    CHECK(undoes_hidden_edit<OverString>());
+    CHECK(undoes_hidden_edit<OverList>());
+    CHECK(undoes_hidden_edit<OverOptional>());
+    CHECK(count_notices_of_undoing<OverString>() == 1);
+
+    varve::world world;
+    const varve::entity e = world.spawn(OnlyString{}, HoldsOverList{});
+    varve::undo_stack undo(world);
+    e.mut<OnlyString>().clear();
+    CHECK(!undo.has_edits());
+    e.mut<HoldsOverList>().list.hidden = 1;
     CHECK(undo.has_edits());
 }
 

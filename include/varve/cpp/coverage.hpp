@@ -87,6 +87,22 @@ template <class T, class... Types> constexpr bool has_hole(const members<Types..
            has_hole_before(all, sizeof(T), alignof(T));
 }
 
+template <class Class, class Member> Class *owner_of(Member Class::*);
+
+/* The container that a type is, or derives from. Each standard one declares its own swap. */
+template <class T> using container_itself = std::remove_pointer_t<decltype(detail::owner_of(&T::swap))>;
+
+/* Whether a type may add members to the container that it derives from. An optional ends in padding, where
+ * they can hide. */
+template <class T> constexpr bool may_extend_container() {
+    if constexpr (has<container_itself, T>::value) {
+        return form_of<T>() == form::optional ? !std::is_same_v<T, container_itself<T>>
+                                              : sizeof(T) > sizeof(container_itself<T>);
+    } else {
+        return false;
+    }
+}
+
 template <class T> constexpr bool is_wholly_reflected();
 
 /* Either the members fill the struct, or braces take them and not one more. */
@@ -107,9 +123,9 @@ template <class T> constexpr bool is_wholly_reflected() {
     if constexpr (shape == form::structure) {
         return are_all_members<T>(&members_of<T>);
     } else if constexpr (shape == form::array || shape == form::vector || shape == form::optional) {
-        return is_wholly_reflected<item_of<T>>();
+        return is_wholly_reflected<item_of<T>>() && !may_extend_container<T>();
     } else {
-        return true;
+        return !may_extend_container<T>();
     }
 }
 
