@@ -133,17 +133,21 @@ varve_status varve_query_count_terms(varve_host *host, const varve_query_desc *d
     if (!desc) {
         return VARVE_OK;
     }
-    if (desc->term_count > VARVE_MAX_TERMS) {
-        return VARVE_FAIL(host, VARVE_ERR_LIMIT, "a term_count of %zu is past the limit of %d terms",
-                          desc->term_count, VARVE_MAX_TERMS);
-    }
     uint32_t leading = 0; /* the terms before the first null */
     while (leading < VARVE_MAX_TERMS && desc->terms[leading].component.id != 0) {
         leading++;
     }
+    /* A full list has no null to look for. A program for 0.1 may have set its terms and nothing else. */
+    if (leading == VARVE_MAX_TERMS) {
+        *count = leading;
+        return VARVE_OK;
+    }
+    if (desc->term_count > VARVE_MAX_TERMS) {
+        return VARVE_FAIL(host, VARVE_ERR_LIMIT, "a term_count of %zu is past the limit of %d terms",
+                          desc->term_count, VARVE_MAX_TERMS);
+    }
     uint32_t named = leading;
-    if (leading < VARVE_MAX_TERMS &&
-        !varve_is_all_zero(desc->terms + leading, (VARVE_MAX_TERMS - leading) * sizeof *desc->terms)) {
+    if (!varve_is_all_zero(desc->terms + leading, (VARVE_MAX_TERMS - leading) * sizeof *desc->terms)) {
         for (size_t i = leading; i < VARVE_MAX_TERMS; i++) {
             named += desc->terms[i].component.id != 0;
         }

@@ -55,7 +55,8 @@ typedef struct varve_query_desc {
     /** The list ends at its first null component. A term after that null is refused. */
     varve_term terms[VARVE_MAX_TERMS];
     /** If not 0, the list must have exactly this many terms. Give it when components come from varve_lookup:
-     * without it, a failed lookup in the last term looks like the end of the list. */
+     * without it, a failed lookup in the last term looks like the end of the list. It is not read if all
+     * VARVE_MAX_TERMS terms have a component. */
     size_t term_count VARVE_DETAIL_OPTIONAL;
 } varve_query_desc;
 

@@ -186,7 +186,8 @@ WORLD_TEST(matching, many_queries_come_and_go_without_disturbing_the_rest) {
 }
 
 WORLD_TEST(matching, all_32_terms_can_be_used) {
-    varve_query_desc desc = {0};
+    varve_query_desc desc;
+    memset(&desc, 0xa5, sizeof desc); /* in 0.1, setting every term set the whole desc */
     const varve_entity entity = varve_create(f->world);
     for (int32_t i = 0; i < VARVE_MAX_TERMS; i++) {
         const char name[] = {'T', (char)('A' + i), 0};
